@@ -1,0 +1,99 @@
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { BoundedOutput } from "./bounded-output.ts";
+import { CLIError } from "./errors.ts";
+import { readText } from "./files.ts";
+import { belayFolders } from "./folders.ts";
+import type { Env } from "./host.ts";
+import { runProcess } from "./run-process.ts";
+
+interface Addon {
+  description: string;
+  /** The module that `loadAddon` returns. */
+  main: string;
+  packages: Record<string, string>;
+}
+
+const LLAMA_VERSION = "3.22.3";
+
+/** Only this machine's build: npm would otherwise add over a gigabyte of GPU variants. */
+function llamaBuild(): string {
+  if (process.platform !== "darwin") return `${process.platform}-${process.arch}`;
+  return process.arch === "arm64" ? "mac-arm64-metal" : "mac-x64";
+}
+
+export const ADDONS = {
+  embedded: {
+    description: "Runs an open model in-process, with no key or server",
+    main: "node-llama-cpp",
+    packages: { "node-llama-cpp": LLAMA_VERSION, [`@node-llama-cpp/${llamaBuild()}`]: LLAMA_VERSION },
+  },
+} satisfies Record<string, Addon>;
+
+export type AddonName = keyof typeof ADDONS;
+
+export function addonFolder(name: AddonName, env: Env): string {
+  return join(belayFolders(env).data, "addons", name);
+}
+
+function manifestOf(name: AddonName): string {
+  return JSON.stringify({ private: true, dependencies: ADDONS[name].packages });
+}
+
+/** False too when the installed versions are not the ones that this Belay pins. */
+export function hasAddon(name: AddonName, env: Env): boolean {
+  return readText(join(addonFolder(name, env), "package.json")) === manifestOf(name);
+}
+
+/** Installs beside the final folder and then renames, so that a failed install leaves nothing. */
+export async function installAddon(name: AddonName, env: Env, signal: AbortSignal): Promise<void> {
+  const folder = addonFolder(name, env);
+  mkdirSync(join(folder, ".."), { recursive: true });
+  const draft = mkdtempSync(`${folder}.installing-`);
+  try {
+    writeFileSync(join(draft, "package.json"), manifestOf(name));
+    writeFileSync(join(draft, "index.mjs"), `export * from "${ADDONS[name].main}";\n`);
+    const log = new BoundedOutput(2000);
+    const npm = [
+      "npm",
+      "install",
+      "--prefix",
+      draft,
+      "--ignore-scripts",
+      "--omit=optional",
+      "--no-audit",
+      "--no-fund",
+    ];
+    const { exitCode } = await runProcess(npm, {
+      cwd: draft,
+      env,
+      signal,
+      onStdout: log.add,
+      onStderr: log.add,
+    });
+    if (exitCode !== 0) {
+      throw new CLIError("ADDON_FAILED", `npm could not install the ${name} add-on:\n${log.text().trim()}`);
+    }
+    removeAddon(name, env);
+    renameSync(draft, folder);
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+}
+
+/** False if it was not installed. */
+export function removeAddon(name: AddonName, env: Env): boolean {
+  const folder = addonFolder(name, env);
+  const existed = existsSync(folder);
+  rmSync(folder, { recursive: true, force: true });
+  return existed;
+}
+
+export async function loadAddon(name: AddonName, env: Env): Promise<unknown> {
+  if (!hasAddon(name, env)) {
+    const retry = `belay addons install ${name}`;
+    throw new CLIError("ADDON_REQUIRED", `This needs the ${name} add-on.`, { retry });
+  }
+  return import(pathToFileURL(join(addonFolder(name, env), "index.mjs")).href);
+}

@@ -1,0 +1,45 @@
+import { readFileSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { errorCode } from "./errors.ts";
+
+const MAX_LINK_DEPTH = 40;
+
+/** Runs a file operation, giving undefined if the file is not there. */
+export function ifExists<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+/** UTF-8 text, without its byte-order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+export function readText(path: string): string | undefined {
+  return ifExists(() => decodeText(readFileSync(path)));
+}
+
+/** Where an absolute path leads once every link is followed, even if nothing is there yet. */
+export function realPath(path: string, depth = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    const parent = realPath(dirname(path), depth);
+    const here = join(parent, basename(path));
+    const target = depth < MAX_LINK_DEPTH ? linkTarget(here) : undefined;
+    if (target === undefined) return here;
+    return realPath(target.startsWith("/") ? target : `${parent}/${target}`, depth + 1);
+  }
+}
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Env } from "./host.ts";
+
+export interface Folders {
+  config: string;
+  data: string;
+  cache: string;
+}
+
+export function homeFolder(env: Env): string {
+  return env.HOME || process.getBuiltinModule("node:os").homedir();
+}
+
+export function belayFolders(env: Env): Folders {
+  if (env.BELAY_HOME) {
+    const home = resolve(env.BELAY_HOME);
+    return { config: home, data: home, cache: join(home, "cache") };
+  }
+  const under = (base: string | undefined, fallback: string) =>
+    join(base || join(homeFolder(env), fallback), "belay");
+  return {
+    config: under(env.XDG_CONFIG_HOME, ".config"),
+    data: under(env.XDG_DATA_HOME, ".local/share"),
+    cache: under(env.XDG_CACHE_HOME, ".cache"),
+  };
+}
+
+export function userSettingsFile(env: Env): string {
+  return join(belayFolders(env).config, "settings.json");
+}
+
+/** `folder` and each folder above it, innermost first. */
+export function ancestors(folder: string): string[] {
+  const parent = dirname(folder);
+  return parent === folder ? [folder] : [folder, ...ancestors(parent)];
+}
+
+/** The nearest repository root, else the nearest folder with Belay's project files, else `cwd` itself. */
+export function projectRoot(cwd: string, env: Env): string {
+  // A home folder under version control, or with a BELAY_HOME in it, is not everything's project.
+  const candidates = ancestors(cwd).filter((folder) => folder !== homeFolder(env));
+  const holding = (name: string) => candidates.find((folder) => existsSync(join(folder, name)));
+  return holding(".git") ?? holding("belay.yaml") ?? holding(".belay") ?? cwd;
+}
+
+/** Whether `path` is `folder` or lies below it. Both must be absolute and normalised. */
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+}

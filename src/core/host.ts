@@ -1,0 +1,29 @@
+import type { Readable, Writable } from "node:stream";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+/** A person at a keyboard. */
+export interface Terminal {
+  /** Resolves to the line typed. A secret one is not echoed. */
+  ask(question: string, options?: { secret?: boolean }): Promise<string>;
+}
+
+/** What standard input held. `silent` is an open pipe on which nothing arrived in time. */
+export type PipedInput = Uint8Array | "none" | "silent";
+
+/** The world outside a program. Everything below the entry point is handed one. */
+export interface Host {
+  readonly env: Env;
+  readonly cwd: string;
+  /** Aborts when the process is asked to stop. */
+  readonly signal: AbortSignal;
+  readonly stdin: Readable;
+  readonly stdout: Writable;
+  readonly stderr: Writable & { isTTY?: boolean; columns?: number };
+  /** Present when both stdin and stdout are terminals. */
+  readonly terminal: Terminal | undefined;
+  /** Reads standard input to its end, giving up if the first byte takes longer than `patienceMs`. */
+  readPipedInput(patienceMs: number): PipedInput;
+  /** Moves the whole process, so that a handler's own relative paths follow `--cwd`. */
+  changeDirectory(path: string): void;
+}

@@ -1,0 +1,50 @@
+import {
+  applyEdits,
+  getNodeValue,
+  modify,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
+import { configError } from "./config-file.ts";
+import { kebabCase } from "./text.ts";
+
+/** A second `"deny"` would silently replace the first. */
+function findRepeatedKey(node: Node): Node | undefined {
+  const seen = new Set<unknown>();
+  for (const child of node.children ?? []) {
+    const key = node.type === "object" ? child.children?.[0] : undefined;
+    if (key && seen.has(key.value)) return key;
+    if (key) seen.add(key.value);
+    const nested = findRepeatedKey(child);
+    if (nested) return nested;
+  }
+  return undefined;
+}
+
+export function parseJsonc(text: string, path: string): unknown {
+  const at = (offset: number) => `${path}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (error) {
+    const problem = kebabCase(printParseErrorCode(error.error)).replaceAll("-", " ");
+    throw configError(
+      at(error.offset),
+      `not valid JSON (${problem}). Fix that line; the file was left as it is.`,
+    );
+  }
+  if (!tree) return undefined;
+  const repeated = findRepeatedKey(tree);
+  if (repeated) throw configError(at(repeated.offset), `"${repeated.value}" appears twice. Merge the two.`);
+  return getNodeValue(tree);
+}
+
+/** Sets one value, keeping the comments and layout around it. */
+export function setJsoncValue(text: string, keys: string[], value: unknown): string {
+  return applyEdits(
+    text,
+    modify(text, keys, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }),
+  );
+}

@@ -1,0 +1,80 @@
+import type { Writable } from "node:stream";
+import { CLIError, errorCode } from "./errors.ts";
+import type { Host, Terminal } from "./host.ts";
+import { readStandardInput } from "./stdin.ts";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+const terminal: Terminal = {
+  async ask(question, options) {
+    const { askAtTerminal } = await import("./terminal.ts");
+    return askAtTerminal(question, options?.secret ?? false);
+  },
+};
+
+function flushed(stream: Writable): Promise<unknown> {
+  return new Promise((resolve) => stream.write("", resolve));
+}
+
+export interface ProcessHost extends Host {
+  /** Ends the process once all output has reached its reader, however slow. */
+  exit(code: number): Promise<never>;
+}
+
+export function processHost(): ProcessHost {
+  const stopping = new AbortController();
+  const stop = (signal: string) => stopping.abort(new CLIError("INTERRUPTED", `Interrupted by ${signal}.`));
+  const watchSignals = (method: "on" | "off") => {
+    for (const signal of STOP_SIGNALS) process[method](signal, stop);
+  };
+  watchSignals("on");
+
+  // Node opens each standard stream on first use, at a cost that a quiet run need not pay.
+  const opened = new Set<Writable>();
+  let writeFailed = false;
+  function open<Stream extends Writable>(stream: Stream): Stream {
+    if (opened.has(stream)) return stream;
+    opened.add(stream);
+    // A reader that left early, like `head`, wanted no more. Any other lost output is a failure.
+    return stream.on("error", (error) => {
+      writeFailed ||= errorCode(error) !== "EPIPE" && errorCode(error) !== "ECONNRESET";
+    });
+  }
+
+  return {
+    env: process.env,
+    signal: stopping.signal,
+    get cwd() {
+      return process.cwd();
+    },
+    get stdin() {
+      return process.stdin;
+    },
+    get stdout() {
+      return open(process.stdout);
+    },
+    get stderr() {
+      return open(process.stderr);
+    },
+    get terminal() {
+      const { isatty } = process.getBuiltinModule("node:tty");
+      return isatty(0) && isatty(1) ? terminal : undefined;
+    },
+    readPipedInput(patienceMs) {
+      // The read blocks the event loop, so only the default action can honour a signal meanwhile.
+      watchSignals("off");
+      try {
+        return readStandardInput(patienceMs);
+      } finally {
+        watchSignals("on");
+      }
+    },
+    changeDirectory: (path) => process.chdir(path),
+    async exit(code) {
+      watchSignals("off");
+      await Promise.all([...opened].map(flushed));
+      await new Promise((resolve) => process.nextTick(resolve));
+      process.exit(code || Number(writeFailed));
+    },
+  };
+}

@@ -1,0 +1,13 @@
+import { parse, YAMLParseError } from "yaml";
+import { configError } from "./config-file.ts";
+import { messageOf } from "./errors.ts";
+
+export function parseYaml(text: string, path: string): unknown {
+  try {
+    // The library's own messages quote the source, which may hold a secret.
+    return parse(text, { merge: true, prettyErrors: false, logLevel: "error" }) ?? undefined;
+  } catch (error) {
+    const line = error instanceof YAMLParseError ? `:${text.slice(0, error.pos[0]).split("\n").length}` : "";
+    throw configError(`${path}${line}`, `not valid YAML (${messageOf(error)}).`);
+  }
+}
