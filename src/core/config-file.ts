@@ -1,14 +1,9 @@
 import { statSync } from "node:fs";
-import { CLIError, messageOf } from "./errors.ts";
+import { configError, messageOf } from "./errors.ts";
 import { ifExists, readText } from "./files.ts";
 import { parseJson } from "./json.ts";
 
 const MAX_CONFIG_MIB = 64;
-
-/** `where` is a file, with its line or field if known. */
-export function configError(where: string, problem: string): CLIError {
-  return new CLIError("INVALID_CONFIG", `${where}: ${problem}`);
-}
 
 /** The text of a file that a user wrote. Undefined if it does not exist. */
 export function readConfigText(path: string): string | undefined {

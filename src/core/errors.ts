@@ -70,6 +70,11 @@ export class UsageError extends CLIError {
   }
 }
 
+/** `where` is a file, with its line or field if known. */
+export function configError(where: string, problem: string): CLIError {
+  return new CLIError("INVALID_CONFIG", `${where}: ${problem}`);
+}
+
 export function isCLIError(value: unknown): value is CLIError {
   return value instanceof Error && BRAND in value;
 }

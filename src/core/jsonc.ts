@@ -7,7 +7,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { configError } from "./config-file.ts";
+import { configError } from "./errors.ts";
 import { kebabCase } from "./text.ts";
 
 /** A second `"deny"` would silently replace the first. */

@@ -1,6 +1,6 @@
 import { en } from "zod/locales";
 import type * as z from "zod/mini";
-import { configError } from "./config-file.ts";
+import { configError } from "./errors.ts";
 
 /** Checks what a user's file held, naming the file and each wrong field. */
 export function checkShape<Shape extends z.ZodMiniType>(

@@ -86,3 +86,16 @@ export function didYouMean(word: string, candidates: Iterable<string>): string {
   const guess = nearest(word, candidates);
   return guess === undefined ? "" : ` Did you mean '${guess}'?`;
 }
+
+/** Nine letters and digits that stand for `text`. It tells names apart; it is no defence against forgery. */
+export function shortHash(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(36).padStart(9, "0").slice(-9);
+}
+
+/** A name that every model provider accepts for a tool. Distinct names stay distinct. */
+export function toolName(name: string): string {
+  if (/^[\w-]{1,64}$/.test(name)) return name;
+  return `${name.replace(/[^\w-]/g, "_").slice(0, 54)}_${shortHash(name)}`;
+}

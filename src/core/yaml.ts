@@ -1,6 +1,5 @@
 import { parse, YAMLParseError } from "yaml";
-import { configError } from "./config-file.ts";
-import { messageOf } from "./errors.ts";
+import { configError, messageOf } from "./errors.ts";
 
 export function parseYaml(text: string, path: string): unknown {
   try {

@@ -1,0 +1,70 @@
+export type Effect = "read" | "write" | "destructive";
+
+/** `routine` is a write that modes may allow: a project's build or test script, `git add`, `git commit`. */
+export type CommandEffect = Effect | "routine" | "unknown";
+
+/** Why a person's own say is needed: ordinary approval, or the production gate. */
+export type Need = "approval" | "production";
+
+/** One simple command of a shell line, with its wrappers taken off. */
+export interface ShellPart {
+  words: string[];
+  /** The command as typed, then with each assignment, wrapper and path prefix removed in turn. */
+  spellings: string[];
+  effect: Effect | "unknown";
+  routine: boolean;
+  /** Every folder that it may run in. */
+  folders: string[];
+  /** Absolute paths that it names, as far as the text shows. */
+  reads: string[];
+  writes: string[];
+  /** The part of `writes` that comes from redirections. */
+  redirects: string[];
+  /** It holds a consent flag, or a command that only a person may give. */
+  claims?: Need;
+}
+
+export interface FileAction {
+  kind: "file";
+  tool: string;
+  effect: "read" | "write";
+  /** Absolute, with links not yet followed. */
+  path: string;
+}
+
+export interface ShellAction {
+  kind: "shell";
+  tool: string;
+  line: string;
+  parts: ShellPart[];
+}
+
+/** Reads from the network, or from Belay's own catalogues. */
+export interface LookupAction {
+  kind: "lookup";
+  tool: string;
+  url?: string;
+}
+
+/** One invocation of a program's leaf. */
+export interface CommandAction {
+  kind: "command";
+  /** The name that rules know it by. */
+  tool: string;
+  /** The head word and canonical verbs, then the arguments. */
+  line: string;
+  effect: Effect;
+  production: boolean;
+  /** The effect is a foreign server's own claim, which does not make it one of the agent's read tools. */
+  claimed?: boolean;
+}
+
+/** What a caller is about to do. Tools and programs describe actions; only the gate judges them. */
+export type Action = FileAction | ShellAction | LookupAction | CommandAction;
+
+/** One line that tells a person what would happen. */
+export function describeAction(action: Action): string {
+  if (action.kind === "file") return `${action.tool} ${action.path}`;
+  if (action.kind === "lookup") return `${action.tool} ${action.url ?? ""}`.trim();
+  return action.line;
+}

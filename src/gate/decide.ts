@@ -1,0 +1,35 @@
+import type { Action, CommandAction, Effect } from "./action.ts";
+import { checkAgent } from "./agent-checks.ts";
+import { allow, ask, type Decision, deny, type Policy, strictest, type Tier } from "./policy.ts";
+
+const GATED_EFFECTS: Record<Tier, readonly Effect[]> = {
+  manual: ["write", "destructive"],
+  balanced: ["destructive"],
+  autonomous: [],
+};
+
+function checkTier({ effect, production }: CommandAction, tier: Tier): Decision {
+  if (production) return ask("it touches production", "production");
+  if (GATED_EFFECTS[tier].includes(effect))
+    return ask(`the ${tier} tier needs approval for ${effect} commands`);
+  return allow(`the ${tier} tier allows ${effect} commands`);
+}
+
+/** Settles a question where the policy already holds its answer. */
+function settle(decision: Decision, { granted, agent }: Policy): Decision {
+  if (decision.verdict !== "ask") return decision;
+  if (granted === "production" || granted === decision.needs) return allow("a person approved it");
+  if (agent?.mode === "dontAsk") return deny(`${decision.reason}, and dontAsk mode never asks`);
+  if (agent?.mode === "bypassPermissions" && decision.needs !== "production") {
+    return allow("bypassPermissions mode skips questions");
+  }
+  return decision;
+}
+
+/** The gate. Every route to an effect, whoever calls, comes through here. */
+export function decide(action: Action, policy: Policy): Decision {
+  const byCaller = policy.agent && checkAgent(action, policy.agent);
+  const byTier = action.kind === "command" ? checkTier(action, policy.tier) : undefined;
+  const decision = strictest(byCaller ?? byTier ?? allow("a person is acting"), byTier);
+  return settle(decision, policy);
+}

@@ -1,0 +1,54 @@
+import { allow, ask, type Decision, deny, type Mode } from "./policy.ts";
+
+const WORK = {
+  read: "reading",
+  edit: "editing files",
+  inspect: "read-only commands",
+  routine: "build, test and commit commands",
+  shell: "this command",
+  custom: "this tool",
+};
+
+/** The kinds of work that modes tell apart. */
+export type Work = keyof typeof WORK;
+
+type Answer = "allow" | "ask" | "deny" | "classify";
+
+const ANSWERS: Record<Mode, Record<Work, Answer>> = {
+  default: { read: "allow", edit: "ask", inspect: "ask", routine: "ask", shell: "ask", custom: "ask" },
+  plan: { read: "allow", edit: "deny", inspect: "allow", routine: "deny", shell: "deny", custom: "deny" },
+  acceptEdits: {
+    read: "allow",
+    edit: "allow",
+    inspect: "allow",
+    routine: "allow",
+    shell: "ask",
+    custom: "ask",
+  },
+  auto: {
+    read: "allow",
+    edit: "allow",
+    inspect: "allow",
+    routine: "allow",
+    shell: "classify",
+    custom: "ask",
+  },
+  dontAsk: { read: "allow", edit: "deny", inspect: "allow", routine: "deny", shell: "deny", custom: "deny" },
+  bypassPermissions: {
+    read: "allow",
+    edit: "allow",
+    inspect: "allow",
+    routine: "allow",
+    shell: "allow",
+    custom: "allow",
+  },
+};
+
+/** What a mode says when no rule has spoken. */
+export function modeAnswer(mode: Mode, work: Work): Decision {
+  const answer = ANSWERS[mode][work];
+  if (answer === "allow") return allow(`${mode} mode allows ${WORK[work]}`);
+  if (answer === "deny") return deny(`${mode} mode does not allow ${WORK[work]}`);
+  const reason = `${mode} mode needs approval for ${WORK[work]}`;
+  return answer === "ask" ? ask(reason) : { verdict: "ask", reason, needs: "approval", classifiable: true };
+}

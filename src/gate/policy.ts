@@ -1,0 +1,68 @@
+import type { Need } from "./action.ts";
+import type { Rules } from "./rules.ts";
+
+/** Strictest first. */
+export const TIERS = ["manual", "balanced", "autonomous"] as const;
+export type Tier = (typeof TIERS)[number];
+
+export const MODES = ["default", "plan", "acceptEdits", "auto", "dontAsk", "bypassPermissions"] as const;
+export type Mode = (typeof MODES)[number];
+
+/** Where things are. Every folder is absolute, with links resolved. */
+export interface Places {
+  home: string;
+  /** Relative patterns in rules start here. */
+  project: string;
+  /** Folders outside the project where writing is ordinary, such as the temporary one. */
+  scratch: string[];
+  /** Belay's own folders. */
+  own: string[];
+  /** Follows links. It is passed in so that the gate itself touches no file. */
+  resolve(path: string): string;
+}
+
+export interface AgentPolicy {
+  mode: Mode;
+  rules: Rules;
+  places: Places;
+}
+
+export interface Policy {
+  tier: Tier;
+  /** What a person granted for this one action, by flag or at a prompt. */
+  granted?: Need;
+  /** Present when the caller is the agent. */
+  agent?: AgentPolicy;
+}
+
+export type Decision =
+  | { verdict: "allow" | "deny"; reason: string }
+  | {
+      verdict: "ask";
+      reason: string;
+      needs: Need;
+      /** In auto mode, the classifier may answer in the person's place. */
+      classifiable?: boolean;
+    };
+
+export const allow = (reason: string): Decision => ({ verdict: "allow", reason });
+export const deny = (reason: string): Decision => ({ verdict: "deny", reason });
+export const ask = (reason: string, needs: Need = "approval"): Decision => ({
+  verdict: "ask",
+  reason,
+  needs,
+});
+
+function severity(decision: Decision): number {
+  if (decision.verdict !== "ask") return decision.verdict === "deny" ? 4 : 0;
+  if (decision.needs === "production") return 3;
+  return decision.classifiable ? 1 : 2;
+}
+
+/** Deny beats ask, and ask beats allow. Among equals the first gives the reason. */
+export function strictest(first: Decision, ...others: (Decision | undefined)[]): Decision {
+  return others.reduce<Decision>(
+    (worst, next) => (next && severity(next) > severity(worst) ? next : worst),
+    first,
+  );
+}

@@ -1,0 +1,90 @@
+import { join } from "node:path";
+import { UsageError } from "../core/errors.ts";
+
+export interface Rule {
+  /** As the user wrote it. */
+  text: string;
+  tool: string;
+  pattern?: string;
+}
+
+export type Rules = Record<"allow" | "ask" | "deny", readonly Rule[]>;
+
+export const NO_RULES: Rules = { allow: [], ask: [], deny: [] };
+
+export function parseRule(text: string): Rule {
+  const [, tool, pattern] = /^([\w*.-]+)\s*(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
+  if (!tool) throw new UsageError(`'${text}' is not a permission rule. Write Tool, Tool(pattern) or *.`);
+  return { text: text.trim(), tool, pattern: pattern === "*" ? undefined : pattern?.trim() || undefined };
+}
+
+/** Splits `Read,Bash(git log, -n)` at the commas and spaces outside brackets. */
+export function splitRuleList(list: string): string[] {
+  const rules = [""];
+  let depth = 0;
+  for (const character of list) {
+    depth += Number(character === "(") - Number(character === ")");
+    if (depth === 0 && /[\s,]/.test(character)) rules.push("");
+    else rules[rules.length - 1] += character;
+  }
+  return rules.filter(Boolean);
+}
+
+/** `*` stands for any characters. Not a regular expression, whose time could grow with each star. */
+function matchesWhole(pattern: string, text: string): boolean {
+  const [first = "", ...pieces] = pattern.split("*");
+  const last = pieces.pop();
+  if (last === undefined) return text === first;
+  if (!text.startsWith(first)) return false;
+  let position = first.length;
+  for (const piece of pieces) {
+    const found = text.indexOf(piece, position);
+    if (found < 0) return false;
+    position = found + piece.length;
+  }
+  return text.endsWith(last) && text.length - last.length >= position;
+}
+
+/** `mcp__files` covers every tool of that server. */
+export function namesTool(rule: Rule, tool: string): boolean {
+  return (
+    matchesWhole(rule.tool, tool) || (rule.tool.startsWith("mcp__") && tool.startsWith(`${rule.tool}__`))
+  );
+}
+
+/** A prefix ends at a word's end, so that `ls` does not cover `lsof`. */
+export function matchesCommand(pattern: string, line: string): boolean {
+  const prefix = pattern.replace(/:\*$/, "");
+  if (prefix.includes("*")) return matchesWhole(prefix, line) || matchesWhole(prefix, `${line} `);
+  const splitsWord = /\w$/.test(prefix) && /^\w/.test(line.slice(prefix.length));
+  return line.startsWith(prefix) && !splitsWord;
+}
+
+interface Anchors {
+  home: string;
+  project: string;
+}
+
+function absolutePatterns(pattern: string, { home, project }: Anchors): string[] {
+  if (pattern.startsWith("~/")) return [join(home, pattern.slice(2))];
+  // Claude Code's settings write an absolute path as //path, and one in the project as /path.
+  if (pattern.startsWith("//")) return [pattern.slice(1)];
+  if (pattern.startsWith("/")) return [pattern, join(project, pattern)];
+  return [join(project, pattern)];
+}
+
+/** A pattern covers the paths that it matches, and everything below them. */
+export function matchesPath(pattern: string, path: string, anchors: Anchors): boolean {
+  return absolutePatterns(pattern, anchors).some((absolute) => {
+    const whole = absolute.replace(/\/(\*\*)?$/, "");
+    const spellings = [whole, whole.replaceAll("/**/", "/")];
+    return spellings.some((each) => matchesWhole(each, path) || matchesWhole(`${each}/*`, path));
+  });
+}
+
+export function matchesUrl(pattern: string, url: string): boolean {
+  if (!pattern.startsWith("domain:")) return matchesCommand(pattern, url);
+  const domain = pattern.slice("domain:".length).trim().toLowerCase();
+  const host = new URL(url).hostname.replace(/\.$/, "");
+  return matchesWhole(domain, host) || host.endsWith(`.${domain}`);
+}

@@ -1,0 +1,37 @@
+import type { Env, PipedInput, Terminal } from "../core/host.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { Secrets } from "../core/secrets.ts";
+import type { CommandAction, Need } from "../gate/action.ts";
+import type { Decision } from "../gate/policy.ts";
+import type { Globals } from "./invocation.ts";
+import type { Program } from "./program.ts";
+
+export interface Reporter {
+  progress(event: JsonObject): void;
+  warn(message: string): void;
+  /** Takes a status line off the screen, before anything else is written there. */
+  clear(): void;
+}
+
+/** What a handler's invocation is made from. */
+export interface Surroundings {
+  readonly env: Env;
+  readonly cwd: string;
+  readonly signal: AbortSignal;
+  readonly secrets: Secrets;
+  readonly terminal?: Terminal;
+  readPipedInput(patienceMs: number): PipedInput;
+  reporter(globals: Globals): Reporter;
+}
+
+/** A route into a program: a terminal, a script, an MCP client. */
+export interface Caller extends Surroundings {
+  /** Puts an action to the gate under this caller's policy. `claimed` is the consent flag on the line. */
+  judge(action: CommandAction, claimed: Need | undefined): Promise<Decision>;
+  /** Asks a person a yes-or-no question. Undefined when none can be asked. */
+  confirm(question: string, globals: Globals): Promise<boolean | undefined>;
+  /** Called for `--cwd`, with an absolute folder that exists. */
+  changeDirectory?(path: string): void;
+  /** Answers `--mcp`, until the client leaves. */
+  serveMcp?(program: Program): Promise<void>;
+}

@@ -1,0 +1,125 @@
+import { realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { toCLIError, UsageError } from "../core/errors.ts";
+import { ifExists } from "../core/files.ts";
+import type { Caller } from "./caller.ts";
+import { passGate } from "./consent.ts";
+import { type Globals, IOResult } from "./invocation.ts";
+import type { SpecNode } from "./node.ts";
+import { type Output, renderError, renderResult } from "./output.ts";
+import { prepare } from "./prepare.ts";
+import { commandWords, Forward, type Program } from "./program.ts";
+import { type Line, scan } from "./scan.ts";
+
+/** What `cd` would do, without doing it. */
+function folderAt(cwd: string, typed: string | undefined): string {
+  if (typed === undefined) return cwd;
+  const folder = resolve(cwd, typed);
+  if (!ifExists(() => statSync(folder).isDirectory()))
+    throw new UsageError(`--cwd: '${typed}' is not a directory.`);
+  return realpathSync(folder);
+}
+
+function moved(caller: Caller, typed: string | undefined): Caller {
+  if (typed === undefined) return caller;
+  const cwd = folderAt(caller.cwd, typed);
+  caller.changeDirectory?.(cwd);
+  return Object.create(caller, { cwd: { value: cwd } });
+}
+
+/** The answer to a global flag that stands in for the command, if the line has one. */
+async function answerGlobals(program: Program, line: Line, caller: Caller): Promise<IOResult | undefined> {
+  const { globals, problem } = line;
+  const { head, spec, defaultLeaf } = program;
+  const path = line.path.filter((node) => node !== defaultLeaf);
+  if (problem?.mistake.kind === "unknownVerb") return undefined;
+  if (globals.help) {
+    const help = (await import("./help.ts")).renderHelp(program, path);
+    return new IOResult({ stdout: help, data: { help } });
+  }
+  // A mistyped flag must not pass unnoticed beside these.
+  if (problem && problem.mistake.kind !== "missingVerb") return undefined;
+  if (globals.version) {
+    const version = spec.version ?? "0.0.0";
+    return new IOResult({ stdout: `${head} ${version}\n`, data: { name: head, version } });
+  }
+  if (globals.schema) {
+    const data = (await import("./schema.ts")).treeSchema(
+      path.at(-1) ?? spec,
+      commandWords(program, path).join(" "),
+    );
+    return new IOResult({ stdout: `${JSON.stringify(data, null, 2)}\n`, data });
+  }
+  if (!globals.mcp) return undefined;
+  if (!caller.serveMcp || globals.json || path.length > 1)
+    throw new UsageError(`Serve MCP with '${head} --mcp' alone.`);
+  await caller.serveMcp(program);
+  return new IOResult();
+}
+
+async function run(program: Program, line: Line, caller: Caller): Promise<unknown> {
+  const answer = await answerGlobals(program, line, caller);
+  if (answer) return answer;
+  const prepared = await prepare(program, line, caller);
+  await passGate(prepared.action, program, line, caller);
+  return prepared.run();
+}
+
+/** Turns what a handler returned into bounded output. */
+export async function finish(result: unknown, program: Program, line: Line, caller: Pick<Caller, "secrets">) {
+  const { json } = line.globals;
+  const output = renderResult(result, { json, secrets: caller.secrets });
+  const { limit } = line.path.at(-1) as SpecNode;
+  if (!limit || line.globals.help || line.globals.schema) return output;
+  return (await import("./limits.ts")).applyLimit(
+    output,
+    limit,
+    commandWords(program, line.path).join(" "),
+    json,
+  );
+}
+
+/** Takes any words, so that the global flags can be read before the real program is known. */
+const ANY_PROGRAM: Program = {
+  head: "",
+  spec: {
+    name: "",
+    aliases: [],
+    options: [],
+    positional: [],
+    subcommands: [],
+    write: false,
+    rest: { type: "str" },
+  },
+};
+
+/** Global flags before `belay run HEAD` hold for the program after it. */
+function inherit(line: Line, outer: Partial<Globals>): Line {
+  const set = Object.entries(outer).filter(([, value]) => value === true);
+  return { ...line, globals: { ...line.globals, ...Object.fromEntries(set) } };
+}
+
+/** The one way to run a command: parse, gate, run, bound the output. Failures are output too. */
+export async function invoke(
+  program: Program,
+  argv: readonly string[],
+  caller: Caller,
+  inherited: Partial<Globals> = {},
+): Promise<Output> {
+  let line = inherit(scan(program, argv), inherited);
+  try {
+    const here = moved(caller, line.globals.cwd);
+    const result = await run(program, line, here);
+    if (!(result instanceof Forward)) return await finish(result, program, line, here);
+    const outer = line.globals;
+    const inner = scan(ANY_PROGRAM, result.argv).globals;
+    line = inherit(line, { json: inner.json });
+    return await invoke(await result.load(folderAt(here.cwd, inner.cwd)), result.argv, here, outer);
+  } catch (thrown) {
+    const error = toCLIError(thrown);
+    const prog = commandWords(program, line.path).join(" ");
+    return renderError(error, prog, { json: line.globals.json, secrets: caller.secrets });
+  } finally {
+    caller.reporter(line.globals).clear();
+  }
+}

@@ -1,0 +1,81 @@
+import type { Effect } from "../gate/action.ts";
+import type { ConfigModel } from "./infer.ts";
+import type { CLIInvocation } from "./invocation.ts";
+import type { Operand, Option } from "./option.ts";
+
+export type UsageStyle = "argparse" | "git" | "clap";
+
+export interface Limit {
+  readonly maxLines?: number;
+  readonly maxBytes?: number;
+  readonly timeoutSeconds?: number;
+  /** Default `truncate`. */
+  readonly onExceed?: "truncate" | "error";
+}
+
+/** The fields of a node whose types do not depend on one another. */
+export interface Fields {
+  /** The canonical word, which messages use. */
+  readonly name: string;
+  readonly aliases: readonly string[];
+  /** The summary in help. */
+  readonly description?: string;
+  /** The closing text of help. */
+  readonly epilog?: string;
+  /** The leaf changes something. A label for the gate: it neither performs nor permits anything. */
+  readonly write: boolean;
+  /** The change cannot be undone. Implies `write`. */
+  readonly destructive?: boolean;
+  /** One repeating slot, after `positional`. */
+  readonly rest?: Operand;
+  readonly limit?: Limit;
+  /** Exact words that are dropped when they come before `--`. */
+  readonly ignoreTokens?: readonly string[];
+  /** As in tar: a dashless first word is a cluster of options, whose values follow in order. */
+  readonly oldOptionStyle?: boolean;
+  /** A path option, like tar's `-C`, against which later path operands resolve. */
+  readonly operandBase?: string;
+  /** On the root: what `--version` prints. */
+  readonly version?: string;
+  /** On the root: the wording of help and errors at every level. Default `argparse`. */
+  readonly usageStyle?: UsageStyle;
+  /** On the root: the manual that `docs` prints, as Markdown by topic. */
+  readonly docs?: Readonly<Record<string, string>>;
+  /** On the root: the resource kinds that the same service backs. */
+  readonly serves?: readonly string[];
+  /** On the root: the source of a whole program, in place of `fn` or `subcommands`. */
+  readonly script?: string;
+  /** The runtime that runs `script`. */
+  readonly runtime?: string;
+}
+
+/** A constructed node. */
+export interface SpecNode extends Fields {
+  readonly options: readonly Option[];
+  readonly positional: readonly Operand[];
+  readonly configModel?: ConfigModel;
+  /** Empty on a leaf. */
+  readonly subcommands: readonly SpecNode[];
+  readonly fn?: (inv: CLIInvocation) => unknown;
+  readonly production?: boolean | ((inv: CLIInvocation) => boolean | Promise<boolean>);
+}
+
+export const isGroup = (node: SpecNode): boolean => node.subcommands.length > 0;
+
+export const slotsOf = (node: SpecNode): readonly Operand[] =>
+  node.rest ? [...node.positional, node.rest] : node.positional;
+
+export function effectOf(node: SpecNode): Effect {
+  if (node.destructive) return "destructive";
+  return node.write ? "write" : "read";
+}
+
+export function findChild(children: readonly SpecNode[], word: string): SpecNode | undefined {
+  return children.find((child) => child.name === word || child.aliases.includes(word));
+}
+
+/** The path from `node` to each of its leaves, in declaration order. */
+export function leafPaths(node: SpecNode): SpecNode[][] {
+  if (!isGroup(node)) return [[node]];
+  return node.subcommands.flatMap(leafPaths).map((path) => [node, ...path]);
+}

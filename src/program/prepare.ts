@@ -1,0 +1,97 @@
+import { untilAborted, withTimeout } from "../core/abort.ts";
+import { CLIError } from "../core/errors.ts";
+import { plural, shellLine } from "../core/text.ts";
+import type { CommandAction } from "../gate/action.ts";
+import { bind } from "./bind.ts";
+import type { Surroundings } from "./caller.ts";
+import type { CLIInvocation } from "./invocation.ts";
+import { effectOf, type SpecNode } from "./node.ts";
+import { Problem } from "./problem.ts";
+import { commandWords, type Program } from "./program.ts";
+import type { Line } from "./scan.ts";
+
+/** How long an open pipe may stay silent before a command goes on without it. */
+const STDIN_PATIENCE_MS = 1000;
+
+/** A checked invocation that has not run yet. */
+export interface Prepared {
+  action: CommandAction;
+  /** Resolves to whatever the handler returned. Only what the gate has allowed may be run. */
+  run(): Promise<unknown>;
+}
+
+async function bindOrExplain(program: Program, line: Line, where: Surroundings) {
+  try {
+    return bind(line, where);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    throw (await import("./usage.ts")).usageError(program, error);
+  }
+}
+
+function readInput(where: Surroundings, line: Line): Uint8Array | null {
+  // A lone dash asks for standard input as plainly as --stdin does.
+  const wanted = line.globals.stdin || line.argv.includes("-");
+  const input = where.readPipedInput(wanted ? Infinity : STDIN_PATIENCE_MS);
+  if (input === "silent") {
+    where
+      .reporter(line.globals)
+      .warn("Nothing arrived on standard input, so it is ignored. Pass --stdin to wait for it.");
+  }
+  return typeof input === "string" ? null : input;
+}
+
+async function invocationsOf(program: Program, line: Line, where: Surroundings) {
+  const bound = await bindOrExplain(program, line, where);
+  const { cwd, secrets } = where;
+  const { argv, globals } = line;
+  const isBuiltin = program.builtins?.some((builtin) => line.path.includes(builtin));
+  const config = (!isBuiltin && (await program.config?.(where))) || null;
+  const reporter = where.reporter(globals);
+  const env = Object.freeze({ ...where.env });
+  let stdin: Uint8Array | null | undefined;
+  return (signal: AbortSignal): CLIInvocation => ({
+    ...bound,
+    ...{ argv: Object.freeze([...argv]), config, env, cwd, globals, signal, secrets },
+    get stdin() {
+      if (stdin === undefined) stdin = readInput(where, line);
+      return stdin;
+    },
+    get terminal() {
+      return globals.json ? undefined : where.terminal;
+    },
+    progress: (event) =>
+      reporter.progress(secrets.redact(typeof event === "string" ? { message: event } : event)),
+    warn: (message) => reporter.warn(secrets.redactText(message)),
+  });
+}
+
+function runLeaf(leaf: SpecNode, invocation: (signal: AbortSignal) => CLIInvocation, signal: AbortSignal) {
+  const { fn, limit } = leaf;
+  if (!fn) throw new CLIError("NO_RUNTIME", "No runtime is available to run a script program here.");
+  const seconds = limit?.timeoutSeconds ?? 0;
+  const reason = () => new CLIError("TIMEOUT", `timed out after ${plural(seconds, "second")}`);
+  // A handler that ignores its signal must not hold up the caller.
+  return withTimeout({ timeoutMs: seconds * 1000, reason, signal }, async (limited) => {
+    limited.throwIfAborted();
+    return untilAborted(Promise.resolve(fn(invocation(limited))), limited);
+  });
+}
+
+/** Checks a line, and describes to the gate what running it would do. */
+export async function prepare(program: Program, line: Line, where: Surroundings): Promise<Prepared> {
+  const invocation = await invocationsOf(program, line, where);
+  const leaf = line.path.at(-1) as SpecNode;
+  const { production } = leaf;
+  const action: CommandAction = {
+    kind: "command",
+    tool: program.head,
+    line: where.secrets.redactText(shellLine([...commandWords(program, line.path), ...line.args])),
+    effect: effectOf(leaf),
+    production: Boolean(
+      typeof production === "function" ? await production(invocation(where.signal)) : production,
+    ),
+    claimed: program.foreign,
+  };
+  return { action, run: async () => runLeaf(leaf, invocation, where.signal) };
+}

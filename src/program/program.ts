@@ -1,0 +1,63 @@
+import type { Env } from "../core/host.ts";
+import type { Secrets } from "../core/secrets.ts";
+import type { UnknownConfig } from "./infer.ts";
+import type { SpecNode } from "./node.ts";
+import type { Option } from "./option.ts";
+
+/** A tree installed under a head word. */
+export interface Program {
+  readonly head: string;
+  readonly spec: SpecNode;
+  /** The words that start it from a shell, for `retry` lines. Default: the head. */
+  readonly launcher?: () => readonly string[];
+  /** The validated config. It is called only for a real invocation, so help needs no credentials. */
+  readonly config?: (caller: ConfigContext) => UnknownConfig | Promise<UnknownConfig>;
+  /** Verbs that the route adds, such as `completions`. A declared verb of the same name wins. */
+  readonly builtins?: readonly SpecNode[];
+  /** The leaf that runs when a line has no verb, as `belay -p` does. */
+  readonly defaultLeaf?: SpecNode;
+  /** Verbs that are never offered as MCP tools. */
+  readonly unserved?: readonly SpecNode[];
+  /** Global flags beyond the usual ones. */
+  readonly globals?: readonly Option[];
+  /** Its effects are a foreign server's own claims. */
+  readonly foreign?: boolean;
+}
+
+export interface ConfigContext {
+  readonly env: Env;
+  readonly secrets: Secrets;
+}
+
+/** A handler's way to hand its remaining words to another program, as `belay run` does. */
+export class Forward {
+  constructor(
+    readonly argv: readonly string[],
+    readonly load: (cwd: string) => Promise<Program>,
+  ) {}
+}
+
+export const GLOBAL_OPTIONS: readonly Option[] = [
+  { short: "-h", long: "--help", description: "show this help message and exit" },
+  { long: "--json", description: "print one JSON object" },
+  { long: "--cwd", type: "str", metavar: "DIR", description: "run as if started in DIR" },
+  { long: "--quiet", description: "print no progress" },
+  { long: "--stdin", description: "wait for piped input, however slow" },
+  { long: "--approve", description: "approve this command" },
+  { short: "-y", long: "--yes", description: "answer yes to everything but production" },
+  { long: "--confirm-production", description: "confirm this one change to production" },
+  { long: "--version", description: "print the version" },
+  { long: "--schema", description: "print the command tree as JSON" },
+  { long: "--mcp", description: "serve the commands as MCP tools on stdio" },
+];
+
+export const globalOptionsOf = (program: Program): readonly Option[] => [
+  ...GLOBAL_OPTIONS,
+  ...(program.globals ?? []),
+];
+
+/** The head and the canonical verbs of a path from the root. */
+export function commandWords(program: Program, path: readonly SpecNode[]): string[] {
+  const verbs = path.slice(1).filter((node) => node !== program.defaultLeaf);
+  return [program.head, ...verbs.map((node) => node.name)];
+}

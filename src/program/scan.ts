@@ -1,0 +1,230 @@
+import type { Globals } from "./invocation.ts";
+import { findChild, isGroup, type SpecNode, slotsOf } from "./node.ts";
+import { fitsType, isNumeric, keyOf, type Operand, type Option, spellingsOf, takesValue } from "./option.ts";
+import { type Mistake, Problem } from "./problem.ts";
+import { globalOptionsOf, type Program } from "./program.ts";
+
+/** One use of an option: `true` when bare, else its one or two words. */
+export type Use = true | string[];
+
+/** A line sorted into verbs, options and operands. No value has been checked yet. */
+export interface Line {
+  readonly argv: readonly string[];
+  readonly path: readonly SpecNode[];
+  /** `argv` without its verbs. */
+  readonly args: readonly string[];
+  readonly uses: ReadonlyMap<Option, readonly Use[]>;
+  /** Each with the `operandBase` values that came before it. */
+  readonly operands: readonly { word: string; bases: string[] }[];
+  readonly globals: Globals;
+  /** The last position in `argv` at which a flag could be added. */
+  readonly optionsEnd: number;
+  /** The first mistake. Scanning goes on past it, because a later `--json` decides how it is reported. */
+  readonly problem?: Problem;
+}
+
+/** The operand slots that remain, given which options were supplied. */
+export function openSlots(leaf: SpecNode, isSupplied: (spelling: string) => boolean): Operand[] {
+  return slotsOf(leaf).filter((slot) => !slot.providedBy?.some(isSupplied));
+}
+
+class Scanner {
+  readonly path: SpecNode[];
+  readonly uses = new Map<Option, Use[]>();
+  readonly operands: { word: string; bases: string[] }[] = [];
+  readonly verbPositions = new Set<number>();
+  readonly globalOptions: readonly Option[];
+  problem: Problem | undefined;
+  optionsEnd: number;
+  #node: SpecNode;
+  #position = 0;
+  #optionsEnded = false;
+  #atFirstWord = true;
+
+  constructor(
+    readonly program: Program,
+    readonly argv: readonly string[],
+  ) {
+    this.#node = program.spec;
+    this.path = [program.spec];
+    this.globalOptions = globalOptionsOf(program);
+    this.optionsEnd = argv.length;
+  }
+
+  run(): void {
+    for (let word = this.#next(); word !== undefined; word = this.#next()) this.#read(word);
+    if (this.path.length === 1 && this.program.defaultLeaf) this.#descend(this.program.defaultLeaf);
+    if (isGroup(this.#node)) this.#fail({ kind: "missingVerb" });
+  }
+
+  #next(): string | undefined {
+    return this.argv[this.#position++];
+  }
+
+  #read(word: string): void {
+    const atFirstWord = this.#atFirstWord;
+    this.#atFirstWord = false;
+    if (this.#optionsEnded) this.#readPlain(word);
+    else if (word === "--") this.#endOptions();
+    else if (this.#node.ignoreTokens?.includes(word)) return;
+    else if (word.startsWith("--")) this.#readLong(word);
+    else if (word.startsWith("-") && word !== "-") this.#readCluster(word);
+    else if (atFirstWord && this.#node.oldOptionStyle) this.#readOldStyle(word);
+    else this.#readPlain(word);
+  }
+
+  #fail(mistake: Mistake): void {
+    this.problem ??= new Problem(mistake, [...this.path]);
+  }
+
+  #endOptions(): void {
+    if (!this.#optionsEnded) this.optionsEnd = this.#position - 1;
+    this.#optionsEnded = true;
+  }
+
+  #descend(child: SpecNode): void {
+    this.path.push(child);
+    this.#node = child;
+    this.#atFirstWord = true;
+  }
+
+  #readPlain(word: string): void {
+    if (isGroup(this.#node)) return this.#readVerb(word);
+    const base = this.#node.operandBase && this.#declared(this.#node.operandBase);
+    const bases = (base && this.uses.get(base)?.flat().map(String)) || [];
+    if (this.#nextSlot()?.remainder) this.#endOptions();
+    this.operands.push({ word, bases });
+  }
+
+  #readVerb(word: string): void {
+    const children = [
+      ...this.#node.subcommands,
+      ...(this.path.length === 1 ? (this.program.builtins ?? []) : []),
+    ];
+    const child = findChild(children, word);
+    if (!child) return this.#fail({ kind: "unknownVerb", word, known: children.map(({ name }) => name) });
+    this.verbPositions.add(this.#position - 1);
+    this.#descend(child);
+  }
+
+  #nextSlot(): Operand | undefined {
+    const isSupplied = (spelling: string) =>
+      [...this.uses.keys()].some((each) => spellingsOf(each).includes(spelling));
+    return openSlots(this.#node, isSupplied)[this.operands.length] ?? this.#node.rest;
+  }
+
+  /** A group's options are also accepted after its verb, since no descendant may reuse their spellings. */
+  #inScope(): Option[] {
+    return this.path.flatMap((node) => node.options);
+  }
+
+  #declared(spelling: string): Option | undefined {
+    return this.#inScope().find((option) => option.short === spelling || option.long === spelling);
+  }
+
+  /** A declared spelling hides a global one. */
+  #exact(spelling: string): Option | undefined {
+    return (
+      this.#declared(spelling) ?? this.globalOptions.find((option) => spellingsOf(option).includes(spelling))
+    );
+  }
+
+  #hasTextRest(): boolean {
+    return this.#node.rest?.type === "str" || this.#nextSlot()?.remainder === true;
+  }
+
+  /** A dashed word that names no option here. */
+  #readUnknown(word: string, spelling: string): void {
+    const { builtins = [], defaultLeaf } = this.program;
+    const atRoot = this.path.length === 1 && this.operands.length === 0;
+    // A program that is a single leaf has no verbs, so its built-in ones are spelled like options.
+    const builtin =
+      atRoot && !isGroup(this.#node) && this.uses.size === 0 && findChild(builtins, word.slice(2));
+    if (builtin) {
+      this.#descend(builtin);
+    } else if (atRoot && defaultLeaf) {
+      this.#descend(defaultLeaf);
+      this.#read(word);
+    } else if (this.#hasTextRest() || (isNumeric(this.#nextSlot()?.type) && fitsType("float", word))) {
+      this.#readPlain(word);
+    } else {
+      this.#fail({ kind: "unknownOption", spelling });
+    }
+  }
+
+  #readLong(word: string): void {
+    const equals = word.indexOf("=");
+    const spelling = equals < 0 ? word : word.slice(0, equals);
+    const exact = this.#exact(spelling);
+    // Global flags never expand, so consent cannot be abbreviated.
+    const expands = (option: Option) =>
+      !this.#hasTextRest() && spelling !== "--" && option.long?.startsWith(spelling);
+    const [option, ...others] = exact ? [exact] : this.#inScope().filter(expands);
+    if (!option) return this.#readUnknown(word, spelling);
+    if (others.length) {
+      const candidates = [option, ...others].map(({ long }) => long ?? "");
+      return this.#fail({ kind: "ambiguousOption", spelling, candidates });
+    }
+    const value = equals < 0 ? undefined : word.slice(equals + 1);
+    const long = option.long ?? spelling;
+    if (value !== undefined && !takesValue(option))
+      this.#fail({ kind: "unexpectedValue", spelling: long, value });
+    else if (value !== undefined && option.pair) this.#fail({ kind: "pairWithEquals", spelling: long });
+    else this.#use(option, long, value);
+  }
+
+  #readCluster(word: string): void {
+    const shorthand = /^-\d+$/.test(word) && this.#inScope().find((option) => option.numericShorthand);
+    if (shorthand) return this.#use(shorthand, word, word.slice(1));
+    // Nothing takes effect until every letter is known, because the whole word may turn out to be an operand.
+    const found: [Option, string, string?][] = [];
+    for (let index = 1; index < word.length; index++) {
+      const spelling = `-${word[index]}`;
+      const option = this.#exact(spelling);
+      if (!option) return this.#readUnknown(word, spelling);
+      const attaches = takesValue(option) && !(option.valueOptional && option.shortValue === false);
+      found.push([option, spelling, (attaches && word.slice(index + 1)) || undefined]);
+      if (attaches) break;
+    }
+    for (const use of found) this.#use(...use);
+  }
+
+  #readOldStyle(word: string): void {
+    for (const letter of word) {
+      const option = this.#declared(`-${letter}`);
+      if (option) this.#use(option, `-${letter}`);
+      else this.#fail({ kind: "unknownOption", spelling: `-${letter}` });
+    }
+  }
+
+  #use(option: Option, spelling: string, attached?: string): void {
+    let use: Use = true;
+    if (takesValue(option) && !(option.valueOptional && attached === undefined)) {
+      const words = [attached ?? this.#next(), ...(option.pair ? [this.#next()] : [])];
+      if (!words.every((word) => word !== undefined))
+        return this.#fail({ kind: "missingValue", spelling, option });
+      use = words;
+    }
+    const uses = this.uses.get(option) ?? [];
+    uses.push(use);
+    this.uses.set(option, uses);
+  }
+}
+
+/** Sorts the words after a program's head. It never throws, and no word goes unaccounted for. */
+export function scan(program: Program, argv: readonly string[]): Line {
+  const scanner = new Scanner(program, argv);
+  scanner.run();
+  const { path, uses, operands, optionsEnd, problem, globalOptions } = scanner;
+  const values = globalOptions.map((option) => {
+    const last = uses.get(option)?.at(-1);
+    return [keyOf(option), takesValue(option) ? (last as string[] | undefined)?.[0] : last === true];
+  });
+  const args = argv.filter((_word, position) => !scanner.verbPositions.has(position));
+  return { argv, path, args, uses, operands, optionsEnd, problem, globals: Object.fromEntries(values) };
+}
+
+/** The same line with one more flag. */
+export function withFlag({ argv, optionsEnd }: Line, flag: string): string[] {
+  return argv.toSpliced(optionsEnd, 0, flag);
+}

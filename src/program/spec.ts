@@ -1,0 +1,88 @@
+import type { ConfigModel, FlagsOf, OperandsOf, UnknownConfig } from "./infer.ts";
+import type { CLIInvocation } from "./invocation.ts";
+import type { Fields, SpecNode } from "./node.ts";
+import type { Operand, Option } from "./option.ts";
+import { validateNode } from "./validate.ts";
+
+export type CLISpec = SpecNode;
+
+type Invocation<Options extends readonly Option[], Slots extends readonly Operand[], Config> = CLIInvocation<
+  FlagsOf<Options>,
+  Config,
+  OperandsOf<Slots, "text">,
+  OperandsOf<Slots, "path">
+>;
+
+interface Declaration<Options, Slots, Config, Given> extends Partial<Fields> {
+  name: string;
+  /** Parsed at this level. A group's values reach the leaf's `flags`. */
+  options?: Options;
+  /** Ordered operand slots. */
+  positional?: Slots;
+  /** On the root: a zod object that validates each install's config and marks its secrets. */
+  configModel?: ConfigModel<Config>;
+  /** Makes a group. */
+  subcommands?: readonly CLISpec[];
+  /** Makes a leaf. Returns an object, a list or an `IOResult`, or a promise of one. */
+  fn?: (inv: Given) => unknown;
+  /** Whether this invocation touches production. Only a person can then let it run. */
+  production?: boolean | ((inv: Given) => boolean | Promise<boolean>);
+}
+
+interface SpecConstructor<Inherited extends readonly Option[], InheritedConfig> {
+  new <
+    const Options extends readonly Option[] = [],
+    const Slots extends readonly Operand[] = [],
+    Config = InheritedConfig,
+  >(
+    declaration: Declaration<
+      Options,
+      Slots,
+      Config,
+      NoInfer<Invocation<(Inherited[number] | Options[number])[], Slots, Config>>
+    >,
+  ): CLISpec;
+}
+
+interface SpecClass extends SpecConstructor<[], UnknownConfig> {
+  /**
+   * `CLISpec` for the leaves below a given root or group, so that its config and options have types in them.
+   * A leaf is built before its parent, so it cannot learn them otherwise.
+   */
+  under<const Options extends readonly Option[] = [], Config = UnknownConfig>(parent: {
+    configModel?: ConfigModel<Config>;
+    options?: Options;
+  }): SpecConstructor<Options, Config>;
+}
+
+/** A frozen copy, so that nothing changes a tree after it has been validated. */
+function frozen<Value>(value: Value): Value {
+  if (Array.isArray(value)) return Object.freeze(value.map(frozen)) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  return Object.freeze(
+    Object.fromEntries(Object.entries(value).map(([key, item]) => [key, frozen(item)])),
+  ) as Value;
+}
+
+/** One node of a command tree. It is validated when constructed, and immutable. */
+export const CLISpec = class CLISpec {
+  constructor(declaration: SpecNode) {
+    const { configModel, subcommands, ...fields } = declaration;
+    const { aliases = [], options = [], positional = [] } = fields;
+    Object.assign(this, frozen({ ...fields, aliases, options, positional }), {
+      configModel,
+      subcommands: Object.freeze([...(subcommands ?? [])]),
+      write: Boolean(fields.write || fields.destructive),
+    });
+    validateNode(Object.freeze(this) as unknown as SpecNode);
+  }
+
+  static under() {
+    return CLISpec;
+  }
+} as unknown as SpecClass;
+
+/** Recognises a tree by its shape, since a program file may bring its own copy of this module. */
+export function isSpec(value: unknown): value is CLISpec {
+  return typeof value === "object" && value !== null && Object.isFrozen(value) && "subcommands" in value;
+}

@@ -1,0 +1,109 @@
+import type { JsonObject } from "../core/json.ts";
+import { own } from "../core/json.ts";
+import { camelCase, kebabCase } from "../core/text.ts";
+import { type SpecNode, slotsOf } from "./node.ts";
+import { isList, keyOf, type Operand, type Option, spellingOf, takesValue } from "./option.ts";
+
+/** A leaf as a tool: a JSON Schema, and the way back from an input to a line. */
+export interface LeafTool {
+  schema: JsonObject;
+  /** The input must fit the schema. Its values stay values: none can become a flag. */
+  toArgv(input: JsonObject): string[];
+}
+
+const JSON_TYPES = { bool: "boolean", str: "string", path: "string", int: "integer", float: "number" };
+
+function optionSchema(option: Option): JsonObject {
+  const { type = "bool", description } = option;
+  if (option.count) return { type: "integer", minimum: 0, maximum: 100, description };
+  const isNumber = type === "int" || type === "float";
+  const choices = option.choices?.map((choice) => (isNumber ? Number(choice) : String(choice)));
+  const scalar = { type: JSON_TYPES[type], enum: choices };
+  if (option.pair)
+    return {
+      type: "array",
+      items: { type: "string" },
+      description: `${description ?? ""} (name, value, …)`.trim(),
+    };
+  if (option.multiple) return { type: "array", items: scalar, description };
+  if (option.valueOptional) return { anyOf: [scalar, { type: "boolean" }], description };
+  return { ...scalar, description, default: option.default };
+}
+
+function optionWords(option: Option, value: unknown): string[] {
+  const spelling = spellingOf(option);
+  if (value === undefined || value === false) return [];
+  if (!takesValue(option)) return Array<string>(Number(value)).fill(spelling);
+  const values = isList(option) ? (value as unknown[]) : [value];
+  if (option.pair) return values.flatMap((item, index) => (index % 2 ? [`${item}`] : [spelling, `${item}`]));
+  return values.flatMap((item) => {
+    if (item === true) return [spelling];
+    return option.long ? [`${spelling}=${item}`] : [spelling, `${item}`];
+  });
+}
+
+function operandKeys(slots: readonly Operand[], taken: string[]): string[] {
+  const keys = new Set(taken);
+  return slots.map((slot) => {
+    const base = camelCase(kebabCase(slot.name ?? "")) || "arg";
+    let key = base;
+    for (let number = 2; keys.has(key); number++) key = `${base}${number}`;
+    keys.add(key);
+    return key;
+  });
+}
+
+/** `path` leads from the root to a leaf. */
+export function leafTool(path: readonly SpecNode[]): LeafTool {
+  const leaf = path.at(-1) as SpecNode;
+  const options = path.flatMap((node) => node.options);
+  const keys = operandKeys(slotsOf(leaf), options.map(keyOf));
+  const slots = slotsOf(leaf).map((slot, index) => ({ slot, key: keys[index] ?? "" }));
+
+  const slotProperties = slots.map(({ slot, key }) => {
+    const scalar = { type: JSON_TYPES[slot.type ?? "path"] };
+    const repeats = slot === leaf.rest || slot.remainder;
+    return [key, { ...(repeats ? { type: "array", items: scalar } : scalar), description: slot.description }];
+  });
+  const properties = [...slotProperties, ...options.map((option) => [keyOf(option), optionSchema(option)])];
+  const required = [
+    ...slots.filter(({ slot }) => slot.required && !slot.providedBy).map(({ key }) => key),
+    ...options.filter((option) => option.required && !option.env && option.default === undefined).map(keyOf),
+  ];
+  const schema = {
+    type: "object",
+    properties: Object.fromEntries(properties),
+    required,
+    additionalProperties: false,
+  };
+  // Leaving out an optional operand must not move a later one into its slot.
+  const dependentRequired = slots
+    .map(({ key }, index) => {
+      return [
+        key,
+        slots
+          .slice(0, index)
+          .flatMap((earlier) => (earlier.slot.required || earlier.slot.providedBy ? [] : [earlier.key])),
+      ];
+    })
+    .filter(([, earlier]) => earlier?.length);
+  return {
+    schema: JSON.parse(
+      JSON.stringify({
+        ...schema,
+        dependentRequired: dependentRequired.length ? Object.fromEntries(dependentRequired) : undefined,
+      }),
+    ),
+    toArgv(input) {
+      const operands = slots.flatMap(({ key }) => own(input, key) ?? []).map(String);
+      const ambiguous = (word: string) =>
+        word.startsWith("-") || leaf.ignoreTokens?.includes(word) || leaf.oldOptionStyle;
+      return [
+        ...path.slice(1).map(({ name }) => name),
+        ...options.flatMap((option) => optionWords(option, own(input, keyOf(option)))),
+        ...(operands.some(ambiguous) ? ["--"] : []),
+        ...operands,
+      ];
+    },
+  };
+}

@@ -1,0 +1,183 @@
+import { CLIError } from "../core/errors.ts";
+import { didYouMean } from "../core/text.ts";
+import { isGroup, type SpecNode, slotsOf } from "./node.ts";
+import {
+  fitsChoices,
+  fitsType,
+  isList,
+  isNumeric,
+  keyOf,
+  type Operand,
+  type Option,
+  spellingOf,
+  spellingsOf,
+  takesValue,
+} from "./option.ts";
+
+const names = (list: string) => list.split(" ");
+
+const NODE_FIELDS = names(
+  "name aliases description epilog write destructive production fn subcommands options positional rest limit " +
+    "ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
+);
+const OPTION_FIELDS = names(
+  "short long type description metavar required env default choices multiple count pair numericShorthand " +
+    "valueOptional shortValue",
+);
+const OPERAND_FIELDS = names("name type description required providedBy textWhen remainder");
+const LIMIT_NUMBERS = ["maxLines", "maxBytes", "timeoutSeconds"] as const;
+const VALUE_TYPES = names("str int float path");
+const ROOT_FIELDS = ["configModel", "script", "serves"] as const;
+
+/** If a program could take these for its own, a caller could not tell data from consent. */
+export const RESERVED_FLAGS = ["--approve", "--confirm-production"];
+
+/** Each check yields its problems, with the fix. */
+type Problems = Generator<string>;
+
+/** A mistyped `destructive` would leave a command ungated, so no unknown field passes. */
+function* unknownFields(what: string, value: object, known: readonly string[]): Problems {
+  for (const field of Object.keys(value)) {
+    if (!known.includes(field)) yield `${what} has no field '${field}'.${didYouMean(field, known)}`;
+  }
+}
+
+function* oneOf(what: string, value: string | undefined, known: string[]): Problems {
+  if (value !== undefined && !known.includes(value))
+    yield `${what} is '${value}'. Use one of: ${known.join(", ")}.`;
+}
+
+function* repeats(values: readonly string[]): Generator<string> {
+  const seen = new Set<string>();
+  for (const value of values) {
+    if (seen.has(value)) yield value;
+    seen.add(value);
+  }
+}
+
+function* checkKind(node: SpecNode): Problems {
+  const kinds = [node.fn !== undefined, isGroup(node), node.script !== undefined].filter(Boolean);
+  if (kinds.length !== 1) yield "give it exactly one of fn, subcommands and script.";
+  if (node.fn !== undefined && typeof node.fn !== "function") yield "fn must be a function.";
+  if (node.script !== undefined && node.configModel)
+    yield "a script takes no configModel. Remove one of the two.";
+  if (node.runtime !== undefined && node.script === undefined) yield "runtime needs a script.";
+  if (node.configModel && node.configModel._zod?.def.type !== "object")
+    yield "configModel must be a zod object.";
+  if (!isGroup(node)) return;
+  if (slotsOf(node).length) yield "a group takes no operands. Move them to its leaves.";
+  if (node.write || node.production) yield "write, destructive and production belong on its leaves.";
+}
+
+function* checkChildren({ subcommands }: SpecNode): Problems {
+  if (!subcommands.every((child) => Object.isFrozen(child)))
+    yield "every subcommand must be a new CLISpec({…}).";
+  for (const word of repeats(subcommands.flatMap((child) => [child.name, ...child.aliases]))) {
+    yield `two subcommands answer to '${word}'. Rename one.`;
+  }
+  for (const child of subcommands) {
+    for (const field of ROOT_FIELDS) {
+      if (child[field] !== undefined) yield `'${child.name}' has ${field}, which belongs on the root.`;
+    }
+  }
+}
+
+function* checkValues(option: Option, name: string): Problems {
+  const { type, choices } = option;
+  if (!takesValue(option)) {
+    for (const field of [
+      "choices",
+      "default",
+      "multiple",
+      "pair",
+      "valueOptional",
+      "numericShorthand",
+    ] as const) {
+      if (option[field] !== undefined && option[field] !== false)
+        yield `${name} is a boolean, so ${field} needs a type.`;
+    }
+    return;
+  }
+  if (option.count) yield `${name} takes a value, so it cannot count.`;
+  if (option.valueOptional && (!option.long || option.pair))
+    yield `${name}: valueOptional needs long, and no pair.`;
+  if (choices?.length === 0) yield `${name} has an empty list of choices.`;
+  for (const choice of choices ?? []) {
+    if (!fitsType(type, `${choice}`)) yield `${name}: the choice '${choice}' is not a valid ${type}.`;
+  }
+  if (option.default === undefined) return;
+  const word = `${option.default}`;
+  const rightKind =
+    typeof option.default === "string" || (typeof option.default === "number" && isNumeric(type));
+  if (!rightKind || !fitsType(type, word)) yield `${name}: the default '${word}' is not a valid ${type}.`;
+  if (!fitsChoices(option, word)) yield `${name}: the default '${word}' is not among its choices.`;
+}
+
+function* checkOption(option: Option): Problems {
+  const { short, long } = option;
+  const name = `option ${spellingOf(option)}`;
+  yield* unknownFields(name, option, OPTION_FIELDS);
+  if (!short && !long) yield "an option needs a spelling: short, long or both.";
+  if (short && !/^-[^\s=-]$/.test(short)) yield `${name}: short must be a dash and one character, like -v.`;
+  if (long && !/^--[^\s=-][^\s=]*$/.test(long))
+    yield `${name}: long must be two dashes and a word, like --all.`;
+  if (long && RESERVED_FLAGS.includes(long)) yield `${name} is reserved for consent. Choose another name.`;
+  yield* oneOf(`${name}: type`, option.type, ["bool", ...VALUE_TYPES]);
+  yield* checkValues(option, name);
+}
+
+/** Two options clash by spelling, or by filling the same key. */
+const identitiesOf = (option: Option) => [...spellingsOf(option), `the key ${keyOf(option)}`];
+
+function* checkDescendants(node: SpecNode, taken: Set<string>): Problems {
+  for (const child of node.subcommands) {
+    const clash = child.options.flatMap(identitiesOf).find((identity) => taken.has(identity));
+    if (clash) yield `both it and '${child.name}' declare ${clash}. Keep one.`;
+    yield* checkDescendants(child, taken);
+  }
+}
+
+function* checkOptions(node: SpecNode): Problems {
+  for (const option of node.options) yield* checkOption(option);
+  const identities = node.options.flatMap(identitiesOf);
+  for (const identity of repeats(identities)) yield `${identity} is declared twice.`;
+  if (identities.length) yield* checkDescendants(node, new Set(identities));
+  if (node.operandBase === undefined) return;
+  const base = node.options.find((option) => spellingsOf(option).includes(node.operandBase ?? ""));
+  if (base?.type !== "path" || isList(base) || base.valueOptional) {
+    yield `operandBase '${node.operandBase}' must be the spelling of one of its single-value path options.`;
+  }
+}
+
+function* checkOperand(operand: Operand, isLast: boolean): Problems {
+  const name = `operand ${operand.name ?? "ARG"}`;
+  yield* unknownFields(name, operand, OPERAND_FIELDS);
+  yield* oneOf(`${name}: type`, operand.type, VALUE_TYPES);
+  if (operand.remainder && !isLast) yield `${name}: only the last slot can be a remainder.`;
+}
+
+function* checkNode(node: SpecNode): Problems {
+  yield* unknownFields("a node", node, NODE_FIELDS);
+  for (const word of [node.name, ...node.aliases]) {
+    if (typeof word !== "string" || !/^\S+$/.test(word))
+      yield `a name or alias must be one word, not '${word}'.`;
+  }
+  yield* checkKind(node);
+  yield* checkChildren(node);
+  yield* checkOptions(node);
+  const slots = slotsOf(node);
+  for (const [index, slot] of slots.entries()) yield* checkOperand(slot, index === slots.length - 1);
+  yield* oneOf("usageStyle", node.usageStyle, ["argparse", "git", "clap"]);
+  if (!node.limit) return;
+  yield* unknownFields("limit", node.limit, [...LIMIT_NUMBERS, "onExceed"]);
+  yield* oneOf("limit.onExceed", node.limit.onExceed, ["truncate", "error"]);
+  for (const field of LIMIT_NUMBERS) {
+    if (!((node.limit[field] ?? 1) > 0)) yield `limit.${field} must be a number above zero.`;
+  }
+}
+
+/** Throws at the first problem. Children have been validated already, when they were constructed. */
+export function validateNode(node: SpecNode): void {
+  const [problem] = checkNode(node);
+  if (problem) throw new CLIError("INVALID_CONFIG", `Command '${node.name}': ${problem}`);
+}

@@ -1,0 +1,134 @@
+import {
+  type CallToolResult,
+  CLIENT_CAPABILITIES_META_KEY,
+  inputRequired,
+  inputResponse,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { untilAborted } from "../core/abort.ts";
+import { UsageError } from "../core/errors.ts";
+import type { Host } from "../core/host.ts";
+import { isObject, type JsonObject } from "../core/json.ts";
+import { schemaProblems } from "../core/json-schema.ts";
+import type { Secrets } from "../core/secrets.ts";
+import type { Caller, Reporter } from "../program/caller.ts";
+import { invoke } from "../program/invoke.ts";
+import { renderError } from "../program/output.ts";
+import type { Program } from "../program/program.ts";
+import { inAgentShell, judge } from "./judge.ts";
+import { type ServedTool, servedTools, toToolResult } from "./mcp-tools.ts";
+import { progressText } from "./reporter.ts";
+
+const CONFIRMATION = {
+  type: "object",
+  properties: { confirm: { type: "boolean", title: "Run it", default: false } },
+  required: ["confirm"],
+} satisfies Parameters<typeof inputRequired.elicit>[0]["requestedSchema"];
+
+interface Connection {
+  program: Program;
+  host: Host;
+  secrets: Secrets;
+  server: Server;
+  /** Questions that are out, by a key that cannot be guessed. An answer counts once, for that exact call. */
+  asked: Map<string, string>;
+}
+
+function canElicit({ server, host }: Connection, { mcpReq }: ServerContext): boolean {
+  // In the agent's shell, the client may be the agent itself.
+  if (inAgentShell(host.env)) return false;
+  const envelope: JsonObject = { ...mcpReq.envelope };
+  const capabilities = envelope[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
+  const elicitation = isObject(capabilities) && capabilities.elicitation;
+  return isObject(elicitation) && ("form" in elicitation || !("url" in elicitation));
+}
+
+/** The person's answer to the question about this call, if the request brings one. */
+function takeAnswer({ asked }: Connection, { mcpReq }: ServerContext, call: string): boolean | undefined {
+  for (const key of Object.keys(mcpReq.inputResponses ?? {})) {
+    if (asked.get(key) !== call) continue;
+    asked.delete(key);
+    const response = inputResponse(mcpReq.inputResponses, key);
+    return response.kind === "elicit" && response.action === "accept" && response.content?.confirm === true;
+  }
+  return undefined;
+}
+
+function reporterFor({ host }: Connection, { mcpReq }: ServerContext): Reporter {
+  const progressToken = mcpReq._meta?.progressToken;
+  let progress = 0;
+  return {
+    progress(event) {
+      if (progressToken === undefined) return;
+      const params = { progressToken, progress: ++progress, message: progressText(event) };
+      // The client may have left, which its call will notice.
+      mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
+    },
+    warn: (message) => host.stderr.write(`${message}\n`),
+    clear() {},
+  };
+}
+
+async function callTool(connection: Connection, tool: ServedTool, input: JsonObject, context: ServerContext) {
+  const { program, host, secrets, asked } = connection;
+  const problems = schemaProblems(tool.schema, input);
+  if (problems.length) {
+    const error = new UsageError(`Invalid arguments: ${problems.join(" ")}`);
+    return toToolResult(renderError(error, program.head, { json: true, secrets }));
+  }
+  const argv = tool.toArgv(input);
+  const call = JSON.stringify(argv);
+  const reporter = reporterFor(connection, context);
+  let question: string | undefined;
+  const caller: Caller = {
+    env: host.env,
+    cwd: host.cwd,
+    signal: context.mcpReq.signal,
+    secrets,
+    readPipedInput: () => "none",
+    reporter: () => reporter,
+    // Consent is never a tool argument, whatever the line turns out to hold.
+    judge: (action) => judge(action, undefined, host.env),
+    async confirm(text) {
+      const answer = takeAnswer(connection, context, call);
+      if (answer === undefined && canElicit(connection, context)) question = text;
+      return answer;
+    },
+  };
+  const result: CallToolResult = toToolResult(await invoke(program, argv, caller, { json: true }));
+  if (question === undefined) return result;
+  const key = crypto.randomUUID();
+  asked.set(key, call);
+  return inputRequired({
+    inputRequests: { [key]: inputRequired.elicit({ message: question, requestedSchema: CONFIRMATION }) },
+  });
+}
+
+function createServer(program: Program, host: Host, secrets: Secrets): Server {
+  const { head, spec } = program;
+  const tools = servedTools(program);
+  const identity = { name: head, version: spec.version ?? "0.0.0" };
+  const server = new Server(identity, { capabilities: { tools: {} }, instructions: spec.description });
+  const connection = { program, host, secrets, server, asked: new Map<string, string>() };
+  server.setRequestHandler("tools/list", () => ({
+    tools: [...tools.values()].map((tool) => tool.definition),
+  }));
+  server.setRequestHandler("tools/call", ({ params }, context) => {
+    const tool = tools.get(params.name);
+    if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool '${params.name}'.`);
+    return callTool(connection, tool, params.arguments ?? {}, context);
+  });
+  return server;
+}
+
+/** Serves a program's leaves as MCP tools on standard input and output, until the client leaves. */
+export async function serveMcp(program: Program, host: Host, secrets: Secrets): Promise<void> {
+  const left = new Promise((resolve) => host.stdin.once("end", resolve).once("close", resolve));
+  const transport = new StdioServerTransport(host.stdin, host.stdout);
+  const served = serveStdio(() => createServer(program, host, secrets), { transport });
+  await untilAborted(left, host.signal).finally(() => served.close());
+}

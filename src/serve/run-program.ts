@@ -1,0 +1,47 @@
+import { untilAborted } from "../core/abort.ts";
+import type { Host } from "../core/host.ts";
+import { stopAllGroups } from "../core/process-groups.ts";
+import { Secrets } from "../core/secrets.ts";
+import type { Caller } from "../program/caller.ts";
+import { invoke } from "../program/invoke.ts";
+import type { Program } from "../program/program.ts";
+import { inAgentShell, judge } from "./judge.ts";
+import { stderrReporters } from "./reporter.ts";
+
+/** A terminal in the agent's shell is one that the agent made, so no person is at it. */
+const personAt = (host: Host) => (inAgentShell(host.env) ? undefined : host.terminal);
+
+function commandLineCaller(host: Host, head: string): Caller {
+  const { env, signal } = host;
+  const secrets = new Secrets();
+  const reporter = stderrReporters(host, head);
+  return {
+    env,
+    signal,
+    secrets,
+    reporter,
+    cwd: host.cwd,
+    get terminal() {
+      return personAt(host);
+    },
+    readPipedInput: (patienceMs) => host.readPipedInput(patienceMs),
+    changeDirectory: (path) => host.changeDirectory(path),
+    judge: (action, claimed) => judge(action, claimed, env),
+    async confirm(question, globals) {
+      const terminal = globals.json ? undefined : personAt(host);
+      if (!terminal) return undefined;
+      reporter(globals).clear();
+      return /^y(es)?$/i.test((await untilAborted(terminal.ask(`${question} [y/N] `), signal)).trim());
+    },
+    serveMcp: async (program) => (await import("./mcp.ts")).serveMcp(program, host, secrets),
+  };
+}
+
+/** Runs one line as a command-line program would, and resolves to its exit code. */
+export async function runProgram(program: Program, argv: readonly string[], host: Host): Promise<number> {
+  const { stdout, stderr, exitCode } = await invoke(program, argv, commandLineCaller(host, program.head));
+  if (stdout.length) host.stdout.write(stdout);
+  if (stderr.length) host.stderr.write(stderr);
+  await stopAllGroups();
+  return exitCode;
+}
