@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Env } from "./host.ts";
+import { shortHash } from "./text.ts";
 
 export interface Folders {
   config: string;
@@ -47,4 +48,10 @@ export function projectRoot(cwd: string, env: Env): string {
 /** Whether `path` is `folder` or lies below it. Both must be absolute and normalised. */
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+}
+
+/** The folder in which Belay keeps what it knows of one project. */
+export function projectDataFolder(root: string, env: Env): string {
+  const slug = root.replace(/[^A-Za-z0-9]+/g, "-").slice(-80);
+  return join(belayFolders(env).data, "projects", `${slug}-${shortHash(root)}`);
 }

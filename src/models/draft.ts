@@ -1,0 +1,101 @@
+import { isObject, type JsonObject } from "../core/json.ts";
+import {
+  type AssistantMessage,
+  callsOf,
+  NO_USAGE,
+  type Reasoning,
+  type Text,
+  type ToolCall,
+  type Usage,
+} from "./message.ts";
+import type { ModelRequest, Reply, Source, StopReason } from "./model.ts";
+import { repairJson } from "./repair-json.ts";
+import type { Selection } from "./select.ts";
+
+/** A call as it streamed in: its id may be missing or reused, and its arguments may not parse. */
+export interface DraftCall {
+  type: "call";
+  id: string;
+  name: string;
+  json: string;
+  signature?: string;
+}
+
+export type DraftPart = Text | Reasoning | DraftCall;
+
+/** A reply that a wire is still filling in. */
+export interface Draft {
+  parts: DraftPart[];
+  usage: Usage;
+  sources: Source[];
+  /** Set once the provider has said that the reply is over. */
+  stop?: StopReason;
+}
+
+export const newDraft = (): Draft => ({ parts: [], usage: NO_USAGE, sources: [] });
+
+const CUT_OFF =
+  "The call was cut off before its end, so it did not run. Send it again, in smaller pieces if it is long.";
+
+async function parseArguments(json: string): Promise<{ input: JsonObject; fault?: string }> {
+  const repair = await repairJson(json.trim() || "{}");
+  if (!repair.ok)
+    return { input: {}, fault: `The call did not run, because of its arguments: ${repair.reason}.` };
+  if (repair.truncated) return { input: {}, fault: CUT_OFF };
+  // Some models encode the arguments twice.
+  if (typeof repair.value === "string" && repair.value.startsWith("{")) return parseArguments(repair.value);
+  const input = repair.value ?? {};
+  return isObject(input)
+    ? { input }
+    : { input: {}, fault: "The call did not run: its arguments must be an object." };
+}
+
+/** Hands out ids that no earlier call in the conversation has. */
+function uniqueIds({ messages }: ModelRequest): (wanted: string) => string {
+  const taken = new Set(messages.flatMap(callsOf).map(({ id }) => id));
+  return (wanted) => {
+    let id = wanted || `call_${taken.size + 1}`;
+    for (let number = taken.size + 1; taken.has(id); number++) id = `${wanted || "call"}_${number}`;
+    taken.add(id);
+    return id;
+  };
+}
+
+/** Turns a finished draft into a message whose calls are well formed. */
+export async function toReply(
+  draft: Draft,
+  request: ModelRequest,
+  { provider, model }: Selection,
+): Promise<Reply> {
+  const { usage, sources, stop = "end_turn" } = draft;
+  const tagged =
+    provider.tagsInText && draft.parts.some((part) => part.type === "text" && part.text.includes("<"));
+  const parts = tagged ? await (await import("./tags.ts")).readTags(draft.parts, request.tools) : draft.parts;
+  const lastCall = parts.findLast((part) => part.type === "call");
+  const uniqueId = lastCall && uniqueIds(request);
+
+  const content: AssistantMessage["content"] = [];
+  for (const part of parts) {
+    if (part.type !== "call") {
+      content.push(part);
+      continue;
+    }
+    const { name, signature, json } = part;
+    // Even arguments that parse may be only the start of what was meant.
+    const parsed =
+      stop !== "end_turn" && part === lastCall ? { input: {}, fault: CUT_OFF } : await parseArguments(json);
+    content.push({
+      type: "call",
+      id: uniqueId?.(part.id) ?? "",
+      name,
+      signature,
+      ...parsed,
+    } satisfies ToolCall);
+  }
+  return {
+    message: { role: "assistant", content, origin: { provider: provider.id, model } },
+    usage,
+    stop,
+    sources,
+  };
+}

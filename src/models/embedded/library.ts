@@ -1,0 +1,65 @@
+import type { JsonObject } from "../../core/json.ts";
+
+// The part of node-llama-cpp that is used here. It is an add-on, so its own types are not there to import.
+
+export interface FunctionCallItem {
+  type: "functionCall";
+  name: string;
+  params: JsonObject;
+  result: string;
+  startsNewChunk: boolean;
+}
+
+export type HistoryItem =
+  { type: "system" | "user"; text: string } | { type: "model"; response: (string | FunctionCallItem)[] };
+
+export interface Sequence {
+  contextSize: number;
+  tokenMeter: { usedInputTokens: number; usedOutputTokens: number };
+}
+
+interface GenerateOptions {
+  functions?: Record<string, { description: string; params: JsonObject }>;
+  documentFunctionParams?: boolean;
+  maxTokens: number;
+  budgets: { thoughtTokens: number };
+  signal: AbortSignal;
+  onResponseChunk(chunk: { type?: "segment"; text: string }): void;
+  contextShift: { strategy(): never };
+}
+
+export interface Chat {
+  generateResponse(
+    history: HistoryItem[],
+    options: GenerateOptions,
+  ): Promise<{
+    functionCalls?: { functionName: string; params: unknown }[];
+    metadata: { stopReason: string };
+  }>;
+}
+
+interface LoadedModel {
+  createContext(options: { contextSize: { max: number } }): Promise<{ getSequence(): Sequence }>;
+}
+
+export interface Library {
+  getLlama(options: {
+    build: "never";
+    logLevel: "disabled";
+    progressLogs: false;
+    maxThreads: number;
+  }): Promise<{
+    loadModel(options: { modelPath: string }): Promise<LoadedModel>;
+  }>;
+  LlamaChat: new (options: { contextSequence: Sequence }) => Chat;
+  resolveModelFile(
+    uri: string,
+    options: {
+      directory: string;
+      cli: false;
+      signal: AbortSignal;
+      endpoints?: { huggingFace: string };
+      onProgress(status: { totalSize: number; downloadedSize: number }): void;
+    },
+  ): Promise<string>;
+}

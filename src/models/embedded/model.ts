@@ -1,0 +1,123 @@
+import { CLIError } from "../../core/errors.ts";
+import type { Env } from "../../core/host.ts";
+import { isObject, type JsonObject } from "../../core/json.ts";
+import { newDraft, toReply } from "../draft.ts";
+import { type AssistantMessage, callsOf, type Message, NO_USAGE, textOf } from "../message.ts";
+import type { Model, ModelRequest, Reply, ToolSpec } from "../model.ts";
+import type { Selection } from "../select.ts";
+import { appendDelta, IMAGE_OMITTED, resultText } from "../wires/wire.ts";
+import type { FunctionCallItem, HistoryItem } from "./library.ts";
+import { loadChat } from "./load.ts";
+
+/** The library keeps each result inside its call. */
+function responseOf(message: AssistantMessage, next: Message | undefined): (string | FunctionCallItem)[] {
+  const results = next?.role === "tool" ? next.results : [];
+  const calls = callsOf(message).map(({ name, input }, index): FunctionCallItem => {
+    const result = results[index];
+    return {
+      type: "functionCall",
+      name,
+      params: input,
+      result: result ? resultText(result) : "",
+      startsNewChunk: index === 0,
+    };
+  });
+  return [textOf(message), ...calls].filter(Boolean);
+}
+
+function toHistory({ system, messages }: ModelRequest): HistoryItem[] {
+  const history: HistoryItem[] = [{ type: "system", text: system }];
+  for (const [index, message] of messages.entries()) {
+    const last = history.at(-1);
+    if (message.role === "user") {
+      history.push({
+        type: "user",
+        text: message.content.map((part) => (part.type === "text" ? part.text : IMAGE_OMITTED)).join("\n"),
+      });
+    } else if (message.role === "assistant" && last?.type === "model") {
+      last.response.push(...responseOf(message, messages[index + 1]));
+    } else if (message.role === "assistant") {
+      history.push({ type: "model", response: responseOf(message, messages[index + 1]) });
+    }
+  }
+  return history;
+}
+
+/** The library's grammar makes the model write every property, so an optional one is allowed to be null. */
+function toFunction({
+  name,
+  description,
+  schema,
+}: ToolSpec): [string, { description: string; params: JsonObject }] {
+  const required = Array.isArray(schema.required) ? schema.required : [];
+  const properties = Object.entries(isObject(schema.properties) ? schema.properties : {}).map(
+    ([key, property]) => {
+      return [key, required.includes(key) ? property : { oneOf: [{ type: "null" }, property] }];
+    },
+  );
+  return [name, { description, params: { type: "object", properties: Object.fromEntries(properties) } }];
+}
+
+const withoutNulls = (_key: string, value: unknown) => value ?? undefined;
+
+/** An open model that runs inside this process. */
+export class EmbeddedModel implements Model {
+  readonly name: string;
+  readonly provider: Model["provider"];
+  readonly hostedSearch = false;
+  #loaded: Awaited<ReturnType<typeof loadChat>> | undefined;
+
+  constructor(
+    readonly selection: Selection,
+    readonly env: Env,
+  ) {
+    this.name = selection.model;
+    this.provider = { id: selection.provider.id, name: selection.provider.name };
+  }
+
+  contextTokens(): number {
+    return this.#loaded?.sequence.contextSize ?? this.selection.provider.contextTokens;
+  }
+
+  async complete(request: ModelRequest): Promise<Reply> {
+    this.#loaded ??= await loadChat(this.name, this.contextTokens(), this.env, request);
+    const { chat, sequence } = this.#loaded;
+    const { tools, signal, onEvent } = request;
+    const { usedInputTokens, usedOutputTokens } = sequence.tokenMeter;
+    const draft = newDraft();
+    const { functionCalls = [], metadata } = await chat.generateResponse(toHistory(request), {
+      ...(tools.length
+        ? { functions: Object.fromEntries(tools.map(toFunction)), documentFunctionParams: true }
+        : {}),
+      maxTokens: request.maxTokens,
+      budgets: { thoughtTokens: request.thinkingBudget ?? 0 },
+      signal,
+      onResponseChunk: ({ type, text }) =>
+        appendDelta(draft.parts, type === "segment" ? "reasoning" : "text", text, onEvent),
+      contextShift: {
+        // Left to itself, the library would silently forget the start of the conversation.
+        strategy() {
+          throw new CLIError(
+            "CONTEXT_LIMIT",
+            `The conversation no longer fits ${sequence.contextSize} tokens.`,
+          );
+        },
+      },
+    });
+    for (const { functionName, params } of functionCalls) {
+      draft.parts.push({
+        type: "call",
+        id: "",
+        name: functionName,
+        json: JSON.stringify(params ?? {}, withoutNulls),
+      });
+    }
+    draft.stop = metadata.stopReason === "maxTokens" ? "max_tokens" : "end_turn";
+    draft.usage = {
+      ...NO_USAGE,
+      inputTokens: sequence.tokenMeter.usedInputTokens - usedInputTokens,
+      outputTokens: sequence.tokenMeter.usedOutputTokens - usedOutputTokens,
+    };
+    return toReply(draft, request, this.selection);
+  }
+}

@@ -1,0 +1,107 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { CLIError } from "../core/errors.ts";
+import { isObject, parseJson } from "../core/json.ts";
+import { ellipsize, oneLine } from "../core/text.ts";
+
+const OVERFLOW =
+  /prompt is too long|context_length_exceeded|maximum context length|exceeds? the (available )?context (size|window|limit)|exceeded max context length|input token count.*exceeds/i;
+const SPENT_QUOTA =
+  /insufficient_quota|usage_limit|quota|credit balance|insufficient (balance|credits)|billing/i;
+const BAD_KEY = /authentication_error|invalid_api_key|api key (is )?not valid/i;
+
+/** An error inside a stream has no status, so its type stands in for one. */
+const STATUS_BY_TYPE: [RegExp, number][] = [
+  [/authentication|invalid_api_key/, 401],
+  [/not_found/, 404],
+  [/rate_limit|quota/, 429],
+  [/invalid_|context_length|exceed_context/, 400],
+];
+
+/** What a provider said when it refused or broke off a request. */
+export class Failure extends Error {
+  readonly status: number;
+  readonly body: unknown;
+  /** The whole body, for finding the codes and field names that providers put in different places. */
+  readonly text: string;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(body: unknown, response?: { status: number; headers: IncomingHttpHeaders }) {
+    const parsed = typeof body === "string" ? (parseJson(body) ?? ellipsize(body, 500)) : body;
+    super(ellipsize(oneLine(wordsOf(parsed)), 600));
+    this.body = parsed;
+    this.text = JSON.stringify(parsed) ?? "";
+    this.status = response?.status ?? statusOf(parsed);
+    this.retryAfterMs = response && retryAfterMs(response.headers, this.text);
+  }
+
+  get isOverflow(): boolean {
+    return OVERFLOW.test(this.text) && this.status !== 429;
+  }
+
+  /** Gemini words its per-minute limit as a quota too, but then says when to come back. */
+  get isSpentQuota(): boolean {
+    if (this.status === 402 || this.text.includes("insufficient_quota")) return true;
+    const perMinute =
+      /per ?minute/i.test(this.text) || (/rate.limit.reached/i.test(this.text) && this.status === 429);
+    return [400, 403, 429].includes(this.status) && SPENT_QUOTA.test(this.text) && !perMinute;
+  }
+
+  get isBadKey(): boolean {
+    return this.status === 401 || this.status === 403 || BAD_KEY.test(this.text);
+  }
+
+  get isTransient(): boolean {
+    return (
+      ([408, 409, 429].includes(this.status) || this.status >= 500) && !this.isSpentQuota && !this.isOverflow
+    );
+  }
+}
+
+function wordsOf(body: unknown): string {
+  if (Array.isArray(body) && body.length === 1 && isObject(body[0]) && "error" in body[0])
+    return wordsOf(body[0]);
+  if (!isObject(body)) return typeof body === "string" ? body : (JSON.stringify(body) ?? "");
+  const inner = body.error ?? body.message ?? body.detail;
+  return inner ? wordsOf(inner) : JSON.stringify(body);
+}
+
+function statusOf(body: unknown): number {
+  const error = isObject(body) && isObject(body.error) ? body.error : body;
+  if (!isObject(error)) return 500;
+  if (typeof error.code === "number" && error.code >= 400 && error.code < 600) return error.code;
+  return STATUS_BY_TYPE.find(([pattern]) => pattern.test(`${error.type} ${error.code}`))?.[1] ?? 500;
+}
+
+function retryAfterMs(headers: IncomingHttpHeaders, text: string): number | undefined {
+  const header = headers["retry-after"] ?? /"retryDelay":"([\d.]+)s"/.exec(text)?.[1];
+  const waits = [
+    Number(headers["retry-after-ms"]),
+    Number(header) * 1000,
+    Date.parse(header ?? "") - Date.now(),
+  ];
+  return waits.find((wait) => wait >= 0);
+}
+
+interface Blame {
+  provider: string;
+  model: string;
+  /** Where the credential came from, such as a variable's name. */
+  credentialSource: string | undefined;
+}
+
+/** One message that names the cause, with the provider's own words, status and body. */
+export function explainFailure(failure: Failure, { provider, model, credentialSource }: Blame): CLIError {
+  const { status, body, message } = failure;
+  const said = message ? `: ${message}` : ".";
+  const error = (code: string, text: string) => new CLIError(code, text, { details: { status, body } });
+  if (failure.isOverflow) return error("CONTEXT_LIMIT", `The conversation no longer fits ${model}${said}`);
+  if (failure.isSpentQuota)
+    return error("QUOTA_EXHAUSTED", `${provider} says that the quota is used up${said}`);
+  if (failure.isBadKey) {
+    const what = credentialSource ? `rejected the credentials from ${credentialSource}` : "needs a key";
+    return error("UNAUTHENTICATED", `${provider} ${what} (HTTP ${status})${said}`);
+  }
+  if (status === 404)
+    return error("NOT_FOUND", `${provider} has no model '${model}' at this URL (HTTP 404)${said}`);
+  return error("PROVIDER_ERROR", `${provider} failed (HTTP ${status})${said}`);
+}

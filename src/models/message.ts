@@ -1,0 +1,94 @@
+import type { JsonObject } from "../core/json.ts";
+
+// These types are stored in journals as they are, so a change to them is a change of format.
+
+export interface Text {
+  type: "text";
+  text: string;
+}
+
+export interface Image {
+  type: "image";
+  mediaType: "image/png" | "image/jpeg" | "image/gif" | "image/webp";
+  /** Base64. */
+  data: string;
+}
+
+export interface Reasoning {
+  type: "reasoning";
+  text: string;
+  /** What its provider demands back unaltered: a signed block, or an encrypted item. */
+  sealed?: JsonObject;
+}
+
+export interface ToolCall {
+  type: "call";
+  /** Unique in its session. */
+  id: string;
+  name: string;
+  input: JsonObject;
+  /** Gemini signs a call, and wants the signature back on it. */
+  signature?: string;
+  /** Why it must never run, such as arguments that were cut off. */
+  fault?: string;
+}
+
+export interface ToolResult {
+  callId: string;
+  text: string;
+  isError?: boolean;
+  images?: Image[];
+}
+
+export interface UserMessage {
+  role: "user";
+  content: (Text | Image)[];
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: (Text | Reasoning | ToolCall)[];
+  /** Reasoning and signatures go back only to where they came from. */
+  origin: { provider: string; model: string };
+}
+
+/** The results of every call in the message before it, in the same order. */
+export interface ToolMessage {
+  role: "tool";
+  results: ToolResult[];
+}
+
+/** Never changed once made: wires cache its encoding by identity. */
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+export interface Usage {
+  /** Without cached tokens. */
+  inputTokens: number;
+  outputTokens: number;
+  cacheWriteTokens: number;
+  cacheReadTokens: number;
+}
+
+export const NO_USAGE: Usage = { inputTokens: 0, outputTokens: 0, cacheWriteTokens: 0, cacheReadTokens: 0 };
+
+export function addUsage(left: Usage, right: Usage): Usage {
+  return {
+    inputTokens: left.inputTokens + right.inputTokens,
+    outputTokens: left.outputTokens + right.outputTokens,
+    cacheWriteTokens: left.cacheWriteTokens + right.cacheWriteTokens,
+    cacheReadTokens: left.cacheReadTokens + right.cacheReadTokens,
+  };
+}
+
+export const userMessage = (text: string, images: Image[] = []): UserMessage => ({
+  role: "user",
+  content: [...images, { type: "text", text }],
+});
+
+export function textOf({ content }: UserMessage | AssistantMessage): string {
+  return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("");
+}
+
+export function callsOf(message: Message | undefined): ToolCall[] {
+  return message?.role === "assistant" ? message.content.filter((part) => part.type === "call") : [];
+}

@@ -1,0 +1,52 @@
+import { parseJson } from "../core/json.ts";
+
+export type Repair =
+  | {
+      ok: true;
+      value: unknown;
+      /** 1 unchanged, 2 trailing commas removed, 3 control characters escaped, 4 brackets closed. */
+      stage: 1 | 2 | 3 | 4;
+      /** The text stopped in the middle of a value, so the value is not what was meant. */
+      truncated: boolean;
+    }
+  | { ok: false; reason: string };
+
+/** A string, which may be open at the end of the text, or one character outside strings. */
+const TOKENS = /"[^"\\]*(?:\\[\s\S][^"\\]*)*(?:"|\\?$)|,(?=\s*[}\]])/g;
+
+const isString = (token: string) => token.startsWith('"');
+
+function removeTrailingCommas(text: string): string {
+  return text.replace(TOKENS, (token) => (isString(token) ? token : ""));
+}
+
+function escapeControls(text: string): string {
+  const escapeOne = (character: string) => JSON.stringify(character).slice(1, -1);
+  return text.replace(TOKENS, (token) => token.replace(/\p{Cc}/gu, escapeOne));
+}
+
+/** Only a closed string or bracket is surely whole. `12` may have been `120`, and more may follow a comma. */
+function endsInsideValue(text: string): boolean {
+  const outline = text.replace(TOKENS, (token) => (parseJson(token) === undefined ? "…" : '""'));
+  return !/(:\s*""|[}\]]|true|false|null)\s*$/.test(outline);
+}
+
+/** Parses a model's JSON, repairing it in stages until it parses. */
+export async function repairJson(text: string): Promise<Repair> {
+  let candidate = text;
+  const stages = [String, removeTrailingCommas, escapeControls];
+  for (const [index, repair] of stages.entries()) {
+    candidate = repair(candidate);
+    const value = parseJson(candidate);
+    if (value !== undefined) return { ok: true, value, stage: (index + 1) as 1 | 2 | 3, truncated: false };
+  }
+  // The library would also turn prose into a JSON string.
+  if (!/^\s*[{[]/.test(candidate)) return { ok: false, reason: "it is not JSON" };
+  try {
+    const { jsonrepair } = await import("jsonrepair");
+    const value: unknown = JSON.parse(jsonrepair(candidate));
+    return { ok: true, value, stage: 4, truncated: endsInsideValue(candidate) };
+  } catch {
+    return { ok: false, reason: "it is not valid JSON, and could not be repaired" };
+  }
+}

@@ -1,0 +1,68 @@
+import type { JsonObject } from "../core/json.ts";
+import type { Message } from "./message.ts";
+import type { ModelRequest, ToolSpec } from "./model.ts";
+import { encodeJson, type Target, type Wire } from "./wires/wire.ts";
+
+const COMMA = Buffer.from(",");
+
+/** The last is where the next request will read from. The one before is where this one does. */
+const CACHED_MESSAGES = 2;
+
+/** Builds request bodies from cached pieces, so that a long conversation costs a copy and no more. */
+export class BodyEncoder {
+  readonly #messages = new WeakMap<Message, Buffer>();
+  readonly #tools = new WeakMap<readonly ToolSpec[], string>();
+
+  constructor(
+    readonly wire: Wire,
+    readonly target: Target,
+  ) {}
+
+  /** The fields that a provider may turn down. */
+  settings(request: ModelRequest): JsonObject {
+    const { provider, rejected } = this.target;
+    const fields = Object.entries({ ...this.wire.settings(request, this.target), ...provider.extraBody });
+    return Object.fromEntries(fields.filter(([name, value]) => value !== undefined && !rejected.has(name)));
+  }
+
+  encode(request: ModelRequest): Buffer {
+    const { wire, target } = this;
+    const { fields, item } = request.system.trim() ? wire.instructions(request.system, target) : {};
+    const head = encodeJson({ ...this.settings(request), ...fields }).slice(0, -1);
+    const first = item ? `${encodeJson(item)},` : "";
+    const opening = Buffer.from(`${head}${this.#encodeTools(request)},"${wire.listField}":[${first}`);
+    return Buffer.concat([opening, ...this.#encodeMessages(request.messages), Buffer.from("]}")]);
+  }
+
+  #encodeTools({ tools, hostedSearch }: ModelRequest): string {
+    if (hostedSearch) return `,"tools":${encodeJson([this.wire.searchTool])}`;
+    if (tools.length === 0) return "";
+    const encoded =
+      this.#tools.get(tools) ?? encodeJson(tools.map((tool) => this.wire.tool(tool, this.target)));
+    this.#tools.set(tools, encoded);
+    return `,"tools":${encoded}`;
+  }
+
+  #encodeMessages(messages: readonly Message[]): Buffer[] {
+    const { markCached } = this.wire;
+    const recent = messages.slice(-2 * CACHED_MESSAGES).filter(({ role }) => role !== "assistant");
+    const marked = this.target.rejected.has("cache_control") ? [] : recent.slice(-CACHED_MESSAGES);
+    const pieces: Buffer[] = [];
+    for (const [index, message] of messages.entries()) {
+      const encoded = this.#encodeMessage(message, messages[index - 1]);
+      if (index > 0) pieces.push(COMMA);
+      if (markCached && marked.includes(message as (typeof marked)[number]))
+        pieces.push(...markCached(encoded));
+      else pieces.push(encoded);
+    }
+    return pieces;
+  }
+
+  #encodeMessage(message: Message, previous: Message | undefined): Buffer {
+    const cached = this.#messages.get(message);
+    if (cached) return cached;
+    const encoded = Buffer.from(encodeJson(this.wire.items(message, previous, this.target)).slice(1, -1));
+    this.#messages.set(message, encoded);
+    return encoded;
+  }
+}

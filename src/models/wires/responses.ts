@@ -1,0 +1,162 @@
+import type { Responses } from "openai/resources/responses/responses";
+import type { Draft, DraftPart } from "../draft.ts";
+import { Failure } from "../failure.ts";
+import type { AssistantMessage, Image, Message, Text } from "../message.ts";
+import type { ModelEvent, ModelRequest } from "../model.ts";
+import {
+  bearer,
+  dataUrl,
+  effortOf,
+  encodeJson,
+  IMAGE_OMITTED,
+  isOwn,
+  NO_REPLY,
+  type Reader,
+  resultText,
+  type Target,
+  takesImages,
+  type Wire,
+  wireId,
+  wireName,
+} from "./wire.ts";
+
+type Item = Responses.ResponseInputItem;
+
+function userItem(parts: (Text | Image)[], target: Target): Item {
+  const content = parts.flatMap((part): Responses.ResponseInputContent[] => {
+    if (part.type === "text") return part.text.trim() ? [{ type: "input_text", text: part.text }] : [];
+    if (!takesImages(target)) return [{ type: "input_text", text: IMAGE_OMITTED }];
+    return [{ type: "input_image", image_url: dataUrl(part), detail: "auto" }];
+  });
+  return { type: "message", role: "user", content: content.length ? content : NO_REPLY };
+}
+
+/** Nothing is stored at the provider, so no item may refer to one by id alone. */
+function assistantItems(message: AssistantMessage, target: Target): Item[] {
+  const say = (content: string): Item => ({ type: "message", role: "assistant", content });
+  const items = message.content.flatMap((part): Item[] => {
+    if (part.type === "text") return part.text.trim() ? [say(part.text)] : [];
+    if (part.type === "reasoning")
+      return part.sealed && isOwn(message, target) ? [part.sealed as unknown as Item] : [];
+    return [
+      {
+        type: "function_call",
+        call_id: wireId(part.id, target),
+        name: wireName(part),
+        arguments: encodeJson(part.input),
+      },
+    ];
+  });
+  // A reasoning item is rejected unless something follows it.
+  return items.length && items.at(-1)?.type !== "reasoning" ? items : [...items, say(NO_REPLY)];
+}
+
+function items(message: Message, _previous: Message | undefined, target: Target): Item[] {
+  if (message.role === "user") return [userItem(message.content, target)];
+  if (message.role === "assistant") return assistantItems(message, target);
+  const outputs = message.results.map((result): Item => {
+    return {
+      type: "function_call_output",
+      call_id: wireId(result.callId, target),
+      output: resultText(result),
+    };
+  });
+  const images = message.results.flatMap((result) => result.images ?? []);
+  return images.length ? [...outputs, userItem(images, target)] : outputs;
+}
+
+function settings({ maxTokens, thinkingBudget }: ModelRequest, { provider, model, outputCap }: Target) {
+  // A provider from settings lists no reasoning models, and any of its models may be one.
+  const reasons = provider.reasoningModels?.test(model) ?? true;
+  return {
+    model,
+    stream: true,
+    store: false,
+    max_output_tokens: Math.min(maxTokens, outputCap),
+    include: reasons ? ["reasoning.encrypted_content"] : undefined,
+    reasoning: reasons && thinkingBudget ? { effort: effortOf(thinkingBudget) } : undefined,
+  } satisfies Partial<Responses.ResponseCreateParamsStreaming>;
+}
+
+function partsOf(item: Responses.ResponseOutputItem, draft: Draft): DraftPart[] {
+  if (item.type === "function_call")
+    return [{ type: "call", id: item.call_id ?? "", name: item.name, json: item.arguments ?? "" }];
+  if (item.type === "reasoning") {
+    const { id, summary = [], content, encrypted_content } = item;
+    const text = [...summary, ...(content ?? [])].map((piece) => piece.text).join("\n");
+    const sealed = encrypted_content ? { type: "reasoning", id, summary, encrypted_content } : undefined;
+    return [{ type: "reasoning", text, sealed }];
+  }
+  if (item.type !== "message") return [];
+  return item.content.map((piece) => {
+    if (piece.type === "refusal") {
+      draft.stop = "refusal";
+      return { type: "text", text: piece.refusal };
+    }
+    const citations = piece.annotations?.filter((note) => note.type === "url_citation") ?? [];
+    draft.sources.push(...citations.map(({ title, url }) => ({ title, url })));
+    return { type: "text", text: piece.text };
+  });
+}
+
+function finish(response: Responses.Response, streamed: Responses.ResponseOutputItem[], draft: Draft): void {
+  const { usage, incomplete_details, output } = response;
+  // Some servers leave the final list empty, and others send no event for each finished item.
+  draft.parts = (streamed.length >= (output?.length ?? 0) ? streamed : output).flatMap((item) =>
+    partsOf(item, draft),
+  );
+  const cached = usage?.input_tokens_details?.cached_tokens ?? 0;
+  draft.usage = {
+    inputTokens: Math.max(0, (usage?.input_tokens ?? 0) - cached),
+    outputTokens: usage?.output_tokens ?? 0,
+    cacheWriteTokens: 0,
+    cacheReadTokens: cached,
+  };
+  if (incomplete_details?.reason === "content_filter") draft.stop = "refusal";
+  draft.stop ??= response.status === "incomplete" || incomplete_details ? "max_tokens" : "end_turn";
+}
+
+function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
+  const finished: Responses.ResponseOutputItem[] = [];
+  return (raw) => {
+    const event = raw as unknown as Responses.ResponseStreamEvent;
+    if (event.type === "error" || raw.error) throw new Failure(raw);
+    switch (event.type) {
+      case "response.failed":
+        throw new Failure({ error: event.response?.error ?? "the response failed" });
+      case "response.output_text.delta":
+        emit({ type: "text", text: event.delta });
+        return false;
+      case "response.reasoning_summary_text.delta":
+      case "response.reasoning_text.delta":
+        emit({ type: "reasoning", text: event.delta });
+        return false;
+      case "response.output_item.done":
+        finished.push(event.item);
+        return false;
+      case "response.incomplete":
+        finish({ ...event.response, status: "incomplete" }, finished, draft);
+        return true;
+      case "response.completed":
+        finish(event.response, finished, draft);
+        return true;
+      default:
+        return false;
+    }
+  };
+}
+
+/** OpenAI Responses, without server-side state. */
+export const wire: Wire = {
+  path: "/responses",
+  listField: "input",
+  headers: bearer,
+  settings,
+  tool: ({ name, description, schema }): Responses.FunctionTool => {
+    return { type: "function", name, description, parameters: schema, strict: false };
+  },
+  searchTool: { type: "web_search" } satisfies Responses.WebSearchTool,
+  instructions: (instructions) => ({ fields: { instructions } }),
+  items,
+  reader,
+};
