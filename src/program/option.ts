@@ -49,7 +49,10 @@ export interface Operand {
 }
 
 /** An instance has exactly the type of its declaration, from which a handler's types are inferred. */
-type Declaring<Shape> = new <const Declared extends Shape>(declaration: Declared) => Declared;
+interface Declaring<Shape> {
+  readonly prototype: Shape;
+  new <const Declared extends Shape>(declaration: Declared): Declared;
+}
 
 class Declaration {
   constructor(fields: object) {
@@ -61,7 +64,8 @@ export const Option = class Option extends Declaration {} as Declaring<Option>;
 export const Operand = class Operand extends Declaration {} as Declaring<Operand>;
 
 export const spellingOf = (option: Option): string => option.long ?? option.short ?? "";
-export const spellingsOf = (option: Option): string[] => [option.short, option.long].filter((each) => each !== undefined);
+export const spellingsOf = (option: Option): string[] =>
+  [option.short, option.long].filter((each) => each !== undefined);
 export const takesValue = (option: Option): boolean => (option.type ?? "bool") !== "bool";
 export const isList = (option: Option): boolean => Boolean(option.multiple || option.pair);
 
@@ -75,12 +79,16 @@ export function metavarOf(option: Option): string {
 /** Whether `word` is a valid spelling of a value of this type. */
 export function fitsType(type: Option["type"], word: string): boolean {
   if (type === "int") return /^[+-]?\d+$/.test(word) && Number.isSafeInteger(Number(word));
-  if (type === "float") return /^[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?$/.test(word) && Number.isFinite(Number(word));
+  if (type === "float")
+    return /^[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?$/.test(word) && Number.isFinite(Number(word));
   return true;
 }
 
 export const isNumeric = (type: Option["type"]): boolean => type === "int" || type === "float";
 
 export function fitsChoices({ type, choices }: Option, word: string): boolean {
-  return choices?.some((choice) => (isNumeric(type) ? Number(choice) === Number(word) : `${choice}` === word)) ?? true;
+  return (
+    choices?.some((choice) => (isNumeric(type) ? Number(choice) === Number(word) : `${choice}` === word)) ??
+    true
+  );
 }

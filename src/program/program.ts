@@ -20,6 +20,10 @@ export interface Program {
   readonly unserved?: readonly SpecNode[];
   /** Global flags beyond the usual ones. */
   readonly globals?: readonly Option[];
+  /** Whether other options stand for `--json`. `last` gives the last value of one that is on the line. */
+  readonly impliesJson?: (last: (long: string) => string | undefined) => boolean;
+  /** Changes whenever its code or config does. An approval is bound to it. */
+  readonly fingerprint?: string;
   /** Its effects are a foreign server's own claims. */
   readonly foreign?: boolean;
 }

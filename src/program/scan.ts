@@ -216,12 +216,17 @@ export function scan(program: Program, argv: readonly string[]): Line {
   const scanner = new Scanner(program, argv);
   scanner.run();
   const { path, uses, operands, optionsEnd, problem, globalOptions } = scanner;
-  const values = globalOptions.map((option) => {
-    const last = uses.get(option)?.at(-1);
-    return [keyOf(option), takesValue(option) ? (last as string[] | undefined)?.[0] : last === true];
-  });
+  const lastValue = (option?: Option) => option && (uses.get(option)?.at(-1) as string[] | undefined)?.[0];
+  const values = globalOptions.map((option) => [
+    keyOf(option),
+    takesValue(option) ? lastValue(option) : uses.has(option),
+  ]);
+  const globals = Object.fromEntries(values);
+  globals.json ||=
+    program.impliesJson?.((long) => lastValue([...uses.keys()].find((option) => option.long === long))) ??
+    false;
   const args = argv.filter((_word, position) => !scanner.verbPositions.has(position));
-  return { argv, path, args, uses, operands, optionsEnd, problem, globals: Object.fromEntries(values) };
+  return { argv, path, args, uses, operands, optionsEnd, problem, globals };
 }
 
 /** The same line with one more flag. */

@@ -1,0 +1,67 @@
+import type { Env } from "../core/host.ts";
+import type { Secrets } from "../core/secrets.ts";
+import type { Need } from "../gate/action.ts";
+import type { AgentPolicy, Tier } from "../gate/policy.ts";
+import type { ToolCall, ToolResult, Usage } from "../models/message.ts";
+import type { Model, ModelEvent, StopReason } from "../models/model.ts";
+import type { Decider } from "../sessions/entry.ts";
+import type { Session } from "../sessions/session.ts";
+import type { AgentWorkspace } from "../workspace/workspace.ts";
+import type { ScopedRule } from "./instructions.ts";
+import type { Tool } from "./tool.ts";
+
+export type AgentEvent =
+  | ModelEvent
+  /** One reply has arrived whole. */
+  | { type: "turn"; usage: Usage }
+  | { type: "call"; call: ToolCall }
+  | {
+      type: "decision";
+      call: ToolCall;
+      action: string;
+      verdict: "allow" | "deny";
+      reason: string;
+      by: Decider;
+    }
+  | { type: "result"; call: ToolCall; result: ToolResult };
+
+/** What the gate needs a person to decide. */
+export interface Question {
+  call: ToolCall;
+  /** What would happen, in one line. */
+  action: string;
+  /** Such as the diff of an edit. */
+  preview?: string;
+  reason: string;
+  needs: Need;
+  /** The same only for the same call, with the same effect, in the same place. */
+  fingerprint: string;
+}
+
+export interface Answer {
+  allow: boolean;
+  /** Passed on to the model. */
+  reason?: string;
+}
+
+/** Everything that the loop works with. Faces differ only in `emit` and `ask`. */
+export interface Agent {
+  readonly model: Model;
+  sideModel(): Promise<Model>;
+  readonly session: Session;
+  readonly workspace: AgentWorkspace;
+  readonly system: string;
+  readonly scopedRules: readonly ScopedRule[];
+  readonly tools: readonly Tool[];
+  readonly policy: { tier: Tier; agent: AgentPolicy };
+  readonly limits: { maxTurns: number; maxTokens: number; thinkingBudget?: number };
+  readonly env: Env;
+  readonly secrets: Secrets;
+  emit(event: AgentEvent): void;
+  /** Resolves to undefined when nobody is there, which parks the run. */
+  ask(question: Question): Promise<Answer | undefined>;
+}
+
+export type Outcome =
+  | { status: "stopped"; stop: StopReason | "max_turns"; message: string; turns: number }
+  | { status: "parked"; question: Question; turns: number };

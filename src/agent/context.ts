@@ -1,0 +1,55 @@
+import { decide } from "../gate/decide.ts";
+import { type Message, userMessage } from "../models/message.ts";
+import type { Model, ModelRequest, Reply } from "../models/model.ts";
+import type { Agent } from "./agent.ts";
+import type { SideRequest, ToolContext } from "./tool.ts";
+
+const MAX_RESULT_BYTES = 100_000;
+const SIDE_MAX_TOKENS = 4096;
+
+/** Sends one request, and journals what it cost. */
+export async function complete(agent: Agent, model: Model, request: ModelRequest): Promise<Reply> {
+  const reply = await model.complete(request);
+  agent.session.append({ type: "usage", usage: reply.usage, origin: reply.message.origin });
+  return reply;
+}
+
+export async function askAside(
+  agent: Agent,
+  { system, prompt, hostedSearch }: SideRequest,
+  signal: AbortSignal,
+) {
+  const messages: Message[] = [userMessage(agent.secrets.redactText(prompt))];
+  const model = hostedSearch ? agent.model : await agent.sideModel();
+  const onEvent: ModelRequest["onEvent"] = (event) => {
+    // Its text is not the agent's answer, and a retry of it voids none of that answer.
+    if (event.type === "retry") agent.emit({ type: "warning", message: `${event.reason} Retrying.` });
+  };
+  return complete(agent, model, {
+    system,
+    messages,
+    tools: [],
+    maxTokens: SIDE_MAX_TOKENS,
+    hostedSearch,
+    signal,
+    onEvent,
+  });
+}
+
+export function toolContext(agent: Agent, signal: AbortSignal): ToolContext {
+  const { workspace, session, env, secrets, model, policy } = agent;
+  return {
+    workspace,
+    session,
+    env,
+    secrets,
+    signal,
+    // At about four bytes a token, this lets one result fill a quarter of the window.
+    maxResultBytes: Math.min(MAX_RESULT_BYTES, model.contextTokens()),
+    hasHostedSearch: model.hostedSearch,
+    mayRead: (path) =>
+      decide({ kind: "file", tool: "Read", effect: "read", path }, policy).verdict === "allow",
+    askAside: (request) => askAside(agent, request, signal),
+    warn: (message) => agent.emit({ type: "warning", message }),
+  };
+}

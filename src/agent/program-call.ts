@@ -1,0 +1,40 @@
+import type { Surroundings } from "../program/caller.ts";
+import { finish } from "../program/invoke.ts";
+import { asText } from "../program/output.ts";
+import { prepare } from "../program/prepare.ts";
+import type { Program } from "../program/program.ts";
+import { scan } from "../program/scan.ts";
+import type { Plan, ToolContext, ToolOutput } from "./tool.ts";
+
+/** Plans one call of a program that the agent knows as the tool `tool`. Consent flags in `argv` grant nothing. */
+export async function planProgramCall(
+  tool: string,
+  program: Program,
+  argv: string[],
+  context: ToolContext,
+): Promise<Plan & { run(): Promise<ToolOutput> }> {
+  const { env, secrets, signal, warn, workspace } = context;
+  const reporter = { progress() {}, clear() {}, warn };
+  const where: Surroundings = {
+    env,
+    secrets,
+    signal,
+    cwd: workspace.cwd,
+    readPipedInput: () => "none",
+    reporter: () => reporter,
+  };
+  const line = scan(program, argv);
+  const { action, run } = await prepare(program, line, where);
+  return {
+    action: { ...action, tool },
+    fingerprint: program.fingerprint,
+    async run() {
+      const { stdout, stderr, exitCode } = await finish(await run(), program, line, where);
+      const text = [stdout, stderr]
+        .map((output) => asText(output).trimEnd())
+        .filter(Boolean)
+        .join("\n");
+      return { text, isError: exitCode !== 0 };
+    },
+  };
+}

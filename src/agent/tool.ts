@@ -1,0 +1,91 @@
+import type { Env } from "../core/host.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { Secrets } from "../core/secrets.ts";
+import type { Action } from "../gate/action.ts";
+import type { Image } from "../models/message.ts";
+import type { Reply, ToolSpec } from "../models/model.ts";
+import type { Session } from "../sessions/session.ts";
+import type { AgentWorkspace } from "../workspace/workspace.ts";
+
+export interface ToolOutput {
+  text: string;
+  isError?: boolean;
+  images?: Image[];
+}
+
+/** A call that has been understood but has not run. */
+export interface Plan {
+  action: Action;
+  /** What would change, for the person who is asked. */
+  preview?(): Promise<string>;
+  /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */
+  fingerprint?: string;
+  /** May throw: the message becomes an error result. */
+  run(): Promise<ToolOutput | string>;
+}
+
+export interface SideRequest {
+  system: string;
+  prompt: string;
+  /** Ask the main model, with its provider's own web search. */
+  hostedSearch?: boolean;
+}
+
+export interface ToolContext {
+  readonly workspace: AgentWorkspace;
+  readonly session: Session;
+  /** Belay's own environment, with the keys that the shell never sees. */
+  readonly env: Env;
+  readonly secrets: Secrets;
+  readonly signal: AbortSignal;
+  /** The most text that a result should hold, given the model's window. */
+  readonly maxResultBytes: number;
+  readonly hasHostedSearch: boolean;
+  /** Whether the gate would let Read open this file without a question. */
+  mayRead(path: string): boolean;
+  /** One question to a cheaper model, outside the conversation. */
+  askAside(request: SideRequest): Promise<Reply>;
+  warn(message: string): void;
+}
+
+export interface Tool extends ToolSpec {
+  /** Describes the call to the gate. It must change nothing, since the gate may refuse. */
+  plan(input: JsonObject, context: ToolContext): Promise<Plan>;
+}
+
+interface Property {
+  type: "string" | "integer" | "boolean";
+  description?: string;
+  enum?: readonly string[];
+  minimum?: number;
+}
+
+type ValueOf<Declared extends Property> = Declared extends { enum: readonly (infer Choice)[] }
+  ? Choice
+  : { string: string; integer: number; boolean: boolean }[Declared["type"]];
+
+type Properties = Record<string, Property>;
+
+type Input<Required extends Properties, Optional extends Properties> = {
+  [Key in keyof Required]: ValueOf<Required[Key]>;
+} & { [Key in keyof Optional]?: ValueOf<Optional[Key]> };
+
+/** Declares a built-in tool, whose input type follows from its schema. The loop validates before it plans. */
+export function defineTool<
+  const Required extends Properties,
+  const Optional extends Properties,
+>(declaration: {
+  name: string;
+  description: string;
+  required: Required;
+  optional: Optional;
+  plan(input: Input<Required, Optional>, context: ToolContext): Plan | Promise<Plan>;
+}): Tool {
+  const { name, description, required, optional, plan } = declaration;
+  return {
+    name,
+    description,
+    schema: { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) },
+    plan: async (input, context) => plan(input as Input<Required, Optional>, context),
+  };
+}

@@ -1,0 +1,145 @@
+import { resolve } from "node:path";
+import type { FileAction } from "../../gate/action.ts";
+import { defineTool, type Plan, type Tool, type ToolContext } from "../tool.ts";
+import type { Change } from "./change.ts";
+import type { SearchService } from "./web-search.ts";
+
+// Only the declarations are needed for the first request. Each tool's code loads when it is first called.
+
+const text = { type: "string" } as const;
+const flag = { type: "boolean" } as const;
+const count = { type: "integer", minimum: 0 } as const;
+
+function locate(path: string, { workspace }: ToolContext): string {
+  return resolve(
+    workspace.cwd,
+    path.replace(/^~(?=\/|$)/, () => workspace.home),
+  );
+}
+
+const reading = (tool: string, path: string): FileAction => ({ kind: "file", tool, effect: "read", path });
+
+async function planChange(tool: string, path: string, change: Change, context: ToolContext): Promise<Plan> {
+  const { applyChange, previewChange } = await import("./change.ts");
+  return {
+    action: { kind: "file", tool, effect: "write", path },
+    preview: () => previewChange(path, change, context),
+    run: () => applyChange(path, change, context),
+  };
+}
+
+const bash = defineTool({
+  name: "Bash",
+  description:
+    "Run a Bash command in the working directory. Each call is a new shell with no input or terminal. Long output loses its middle. Use Read, Edit, Glob and Grep for files.",
+  required: { command: text },
+  optional: { timeout: { ...count, description: "Milliseconds. Default 120000, at most 600000" } },
+  plan: async (input, context) => (await import("./bash.ts")).planBash(input, context),
+});
+
+const read = defineTool({
+  name: "Read",
+  description: "Read a text file, with line numbers, or an image. Gives up to 2000 lines.",
+  required: { file_path: text },
+  optional: {
+    offset: { ...count, description: "First line, from 1" },
+    limit: { ...count, description: "Number of lines" },
+  },
+  plan({ file_path, ...range }, context) {
+    const path = locate(file_path, context);
+    return {
+      action: reading("Read", path),
+      run: async () => (await import("./read.ts")).readFile(path, range, context),
+    };
+  },
+});
+
+const write = defineTool({
+  name: "Write",
+  description: "Create a file and its folders, or replace a whole file. To change part of one, use Edit.",
+  required: { file_path: text, content: text },
+  optional: {},
+  async plan({ file_path, content }, context) {
+    const { replaceFile } = await import("./edit.ts");
+    return planChange("Write", locate(file_path, context), replaceFile(content), context);
+  },
+});
+
+const edit = defineTool({
+  name: "Edit",
+  description:
+    "Replace exact text in a file. old_string must occur once, unless replace_all is set. Copy it from Read, with its tabs and without the line numbers.",
+  required: { file_path: text, old_string: text, new_string: text },
+  optional: { replace_all: flag },
+  async plan(input, context) {
+    const { replaceText } = await import("./edit.ts");
+    const change = replaceText(input.old_string, input.new_string, input.replace_all ?? false);
+    return planChange("Edit", locate(input.file_path, context), change, context);
+  },
+});
+
+const glob = defineTool({
+  name: "Glob",
+  description: "List the files that match a pattern such as src/**/*.ts, newest first. Skips ignored files.",
+  required: { pattern: text },
+  optional: { path: { ...text, description: "Folder to start from" } },
+  async plan({ pattern, path = "." }, context) {
+    const { findFiles, splitPattern } = await import("./glob.ts");
+    const { base, rest } = splitPattern(pattern);
+    const folder = locate(/^[/~]/.test(base) ? base : `${path || "."}/${base}`, context);
+    return { action: reading("Glob", folder), run: () => findFiles(folder, rest, context) };
+  },
+});
+
+const grep = defineTool({
+  name: "Grep",
+  description: "Search file contents with a ripgrep regular expression. Skips ignored files.",
+  required: { pattern: text },
+  optional: {
+    path: { ...text, description: "File or folder" },
+    glob: { ...text, description: "Only files like *.ts" },
+    output_mode: {
+      ...text,
+      enum: ["files_with_matches", "content", "count"],
+      description: "Default files_with_matches",
+    },
+    "-i": { ...flag, description: "Ignore case" },
+    "-n": { ...flag, description: "Line numbers. Default true" },
+    "-A": { ...count, description: "Lines after" },
+    "-B": { ...count, description: "Lines before" },
+    "-C": { ...count, description: "Lines around" },
+    head_limit: { ...count, description: "Most results. Default 250" },
+  },
+  plan(input, context) {
+    const path = locate(input.path ?? ".", context);
+    return {
+      action: reading("Grep", path),
+      run: async () => (await import("./grep.ts")).grep({ ...input, path }, context),
+    };
+  },
+});
+
+const webFetch = defineTool({
+  name: "WebFetch",
+  description: "Fetch a web page and answer a question about it.",
+  required: { url: text, prompt: { ...text, description: "What you need from the page" } },
+  optional: {},
+  plan: async (input, context) => (await import("./web-fetch.ts")).planFetch(input, context),
+});
+
+function webSearch(service: SearchService): Tool {
+  return defineTool({
+    name: "WebSearch",
+    description: "Search the web. Gives titles, URLs and extracts.",
+    required: { query: text },
+    optional: { max_results: count },
+    plan: ({ query, max_results }, context) => ({
+      action: { kind: "lookup", tool: "WebSearch" },
+      run: async () => (await import("./web-search.ts")).searchWeb(query, max_results, service, context),
+    }),
+  });
+}
+
+export function builtinTools(search: SearchService): Tool[] {
+  return [bash, read, write, edit, glob, grep, webFetch, webSearch(search)];
+}

@@ -1,0 +1,46 @@
+import { digest } from "../../core/digest.ts";
+import { decodeText } from "../../core/files.ts";
+import { REDACTED } from "../../core/secrets.ts";
+import type { ToolContext } from "../tool.ts";
+import { isStale, MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
+import { readWhole, statFile } from "./read.ts";
+
+/** Makes a file's new content from its old, which is undefined if there is no file yet. Throws to refuse. */
+export type Change = (before: Buffer | undefined) => { content: Buffer; summary: string };
+
+const markersIn = (content: Buffer | undefined) => content?.toString("latin1").split(REDACTED).length ?? 1;
+
+async function compute(path: string, change: Change, context: ToolContext) {
+  const stat = await statFile(path, context.workspace);
+  if (stat && stat.size > MAX_EDIT_BYTES) throw new Error(`${path} is over the limit of 32 MiB for editing.`);
+  const before = stat && (await readWhole(path, context.workspace));
+  if (before && isStale(path, digest(before), context)) {
+    throw new Error(`${path} has changed since you last read it. Read it again first.`);
+  }
+  const { content, summary } = change(before);
+  const hadSecret = before && !before.equals(context.secrets.redactBytes(before));
+  if (hadSecret && markersIn(content) > markersIn(before)) {
+    throw new Error(
+      `${REDACTED} stands for a secret in this file, which would be lost. Use Edit on other lines.`,
+    );
+  }
+  return { before, content, summary };
+}
+
+export async function applyChange(path: string, change: Change, context: ToolContext): Promise<string> {
+  const { content, summary } = await compute(path, change, context);
+  await context.workspace.write(path, content);
+  const stat = await context.workspace.stat(path);
+  if (stat) noteSeen(path, digest(content), stat, context);
+  return `${summary} ${path}`;
+}
+
+/** A unified diff. It throws as the change itself would, so that nobody is asked about one that cannot work. */
+export async function previewChange(path: string, change: Change, context: ToolContext): Promise<string> {
+  const { before = Buffer.alloc(0), content } = await compute(path, change, context);
+  const { createPatch } = await import("diff");
+  const patch = createPatch(path, decodeText(before), decodeText(content), undefined, undefined, {
+    timeout: 2000,
+  });
+  return patch?.slice(patch.indexOf("--- ")) ?? `The whole file becomes:\n${decodeText(content)}`;
+}

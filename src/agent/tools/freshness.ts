@@ -1,0 +1,49 @@
+import { newHash } from "../../core/digest.ts";
+import { realPath } from "../../core/files.ts";
+import type { FileStat } from "../../workspace/workspace.ts";
+import type { ToolContext } from "../tool.ts";
+
+/** Larger files can be read in parts, but are neither edited nor tracked. */
+export const MAX_EDIT_BYTES = 32 * 2 ** 20;
+
+const stampOf = ({ size, modifiedMs }: FileStat) => `${size}@${modifiedMs}`;
+
+async function hashFile(path: string, { workspace }: ToolContext): Promise<string> {
+  const hash = newHash();
+  for await (const chunk of workspace.read(path)) hash.update(chunk);
+  return hash.digest("hex");
+}
+
+/** Notes what a file holds now that the agent has read or written it. */
+export function noteSeen(path: string, hash: string, stat: FileStat, { session }: ToolContext): void {
+  session.append({ type: "seen", path: realPath(path), hash, stamp: stampOf(stat) });
+}
+
+/** Whether a file's content differs from what the agent last saw. A new time alone is no change. */
+export function isStale(path: string, hash: string, { session }: ToolContext): boolean {
+  const seen = session.seen.get(realPath(path));
+  return seen !== undefined && seen.hash !== hash;
+}
+
+/** Runs a command of the agent's, and takes whatever it does to up-to-date files as the agent's own edits. */
+export async function asOwnChanges<Result>(
+  context: ToolContext,
+  run: () => Promise<Result>,
+): Promise<Result> {
+  const tracked = async (path: string) => {
+    const stat = await context.workspace.stat(path);
+    return stat?.kind === "file" && stat.size <= MAX_EDIT_BYTES ? stat : undefined;
+  };
+  const fresh = new Map<string, string>();
+  for (const [path, seen] of context.session.seen) {
+    const stat = await tracked(path);
+    if (stat && (stampOf(stat) === seen.stamp || (await hashFile(path, context)) === seen.hash))
+      fresh.set(path, stampOf(stat));
+  }
+  const result = await run();
+  for (const [path, stamp] of fresh) {
+    const stat = await tracked(path);
+    if (stat && stampOf(stat) !== stamp) noteSeen(path, await hashFile(path, context), stat, context);
+  }
+  return result;
+}

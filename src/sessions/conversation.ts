@@ -1,0 +1,55 @@
+import { callsOf, type Message, type ToolCall, type ToolResult, userMessage } from "../models/message.ts";
+import type { Entry, Sighting } from "./entry.ts";
+
+const INTERRUPTED =
+  "Interrupted: the run ended before this call finished. It may have partly run. Check before repeating it.";
+const NOT_APPROVED = "Not run: the conversation went on while this turn was waiting for approval.";
+
+/** What a journal's entries add up to. Every call gets exactly one result, whatever the journal lacks. */
+export class Conversation {
+  readonly messages: Message[] = [];
+  readonly seen = new Map<string, Sighting>();
+  readonly instructed = new Set<string>();
+  readonly spending: Extract<Entry, { type: "usage" }>[] = [];
+  /** The approval that the open turn is waiting for. */
+  parkedOn: string | undefined;
+  #calls: ToolCall[] = [];
+  #results = new Map<string, ToolResult>();
+
+  /** The calls of the last turn that have no result yet. */
+  openCalls(): ToolCall[] {
+    return this.#calls.filter(({ id }) => !this.#results.has(id));
+  }
+
+  apply(entry: Entry): void {
+    if (entry.type === "message") this.#addMessage(entry.message);
+    if (entry.type === "result") this.#addResult(entry.result);
+    if (entry.type === "usage") this.spending.push(entry);
+    if (entry.type === "seen") this.seen.set(entry.path, entry);
+    if (entry.type === "instructed") this.instructed.add(entry.path);
+    if (entry.type === "parked") this.parkedOn = entry.approvalId;
+    if (entry.type === "decision") this.parkedOn = undefined;
+  }
+
+  #addMessage(message: Message): void {
+    const text = this.parkedOn ? NOT_APPROVED : INTERRUPTED;
+    for (const { id } of this.openCalls()) this.#addResult({ callId: id, text, isError: true });
+    if (message.role === "assistant" && (this.messages.at(-1)?.role ?? "assistant") === "assistant") {
+      this.messages.push(userMessage("(a message is missing here)"));
+    }
+    this.messages.push(message);
+    this.#calls = callsOf(message);
+    this.#results = new Map();
+    this.parkedOn = undefined;
+  }
+
+  #addResult(result: ToolResult): void {
+    if (!this.openCalls().some(({ id }) => id === result.callId)) return;
+    this.#results.set(result.callId, result);
+    if (this.openCalls().length) return;
+    this.messages.push({
+      role: "tool",
+      results: this.#calls.flatMap(({ id }) => this.#results.get(id) ?? []),
+    });
+  }
+}

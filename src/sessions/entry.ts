@@ -1,0 +1,54 @@
+import { isObject, type JsonObject } from "../core/json.ts";
+import type { AssistantMessage, ToolResult, Usage, UserMessage } from "../models/message.ts";
+
+export const JOURNAL_VERSION = 1;
+
+export type Decider = "gate" | "person" | "classifier" | "hook";
+
+/** A file's content when the agent last saw it. `stamp` saves hashing a file that nobody has touched. */
+export interface Sighting {
+  hash: string;
+  stamp: string;
+}
+
+/** One line of a journal. A reader skips types that it does not know, so adding one needs no new version. */
+export type Entry =
+  | { type: "session"; version: number; id: string; createdAt: string; cwd: string }
+  | { type: "message"; message: UserMessage | AssistantMessage }
+  /** Written as each call finishes, so that a kill loses only the calls still running. */
+  | { type: "result"; result: ToolResult }
+  | { type: "usage"; usage: Usage; origin: AssistantMessage["origin"] }
+  | {
+      type: "decision";
+      callId: string;
+      action: string;
+      verdict: "allow" | "deny";
+      reason: string;
+      by: Decider;
+    }
+  | { type: "parked"; callId: string; approvalId: string }
+  | ({ type: "seen"; path: string } & Sighting)
+  /** A path-scoped instruction file has been shown to the model. */
+  | { type: "instructed"; path: string };
+
+const isText = (value: unknown) => typeof value === "string";
+
+function isPart(part: unknown): boolean {
+  if (!isObject(part)) return false;
+  if (part.type === "call") return isText(part.id) && isText(part.name) && isObject(part.input);
+  return part.type === "image" ? isText(part.data) : isText(part.text);
+}
+
+function isMessage(message: unknown): boolean {
+  if (!isObject(message) || !Array.isArray(message.content) || !message.content.every(isPart)) return false;
+  return message.role === "user" || (message.role === "assistant" && isObject(message.origin));
+}
+
+/** Whether a parsed line has the fields that deriving a session relies on. */
+export function isIntact(line: JsonObject): boolean {
+  if (line.type === "message") return isMessage(line.message);
+  if (line.type === "result")
+    return isObject(line.result) && isText(line.result.callId) && isText(line.result.text);
+  if (line.type === "usage") return isObject(line.usage) && isObject(line.origin);
+  return isText(line.type);
+}

@@ -1,0 +1,63 @@
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { ifExists } from "../core/files.ts";
+import { homeFolder } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import type { AgentWorkspace } from "./workspace.ts";
+
+const CHUNK_BYTES = 65_536;
+
+/** Nobody is at this shell, so whatever would wait for a person must end at once. */
+const UNATTENDED: Env = {
+  EDITOR: "true",
+  VISUAL: "true",
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  MANPAGER: "cat",
+  GIT_TERMINAL_PROMPT: "0",
+  DEBIAN_FRONTEND: "noninteractive",
+  TERM: "dumb",
+  // With it, `cd` could go somewhere other than where the gate saw it go.
+  CDPATH: undefined,
+};
+
+async function* readChunks(path: string): AsyncGenerator<Buffer> {
+  const descriptor = openSync(path, "r");
+  try {
+    for (;;) {
+      const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+      const length = readSync(descriptor, buffer);
+      if (length === 0) return;
+      yield buffer.subarray(0, length);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** This machine's own files and Bash. `env` is all that a command will see. */
+export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
+  const shellEnv = { ...env, ...UNATTENDED, PWD: cwd };
+  return {
+    cwd,
+    home: homeFolder(env),
+    async stat(path) {
+      const stats = ifExists(() => statSync(path));
+      if (!stats) return undefined;
+      const kind = stats.isFile() ? "file" : stats.isDirectory() ? "directory" : "other";
+      return { kind, size: stats.size, modifiedMs: stats.mtimeMs };
+    },
+    read: readChunks,
+    write: async (path, content) => (await import("../core/write-file.ts")).writeWhole(path, content),
+    listFiles: async (folder, visit, signal) =>
+      (await import("./ripgrep.ts")).listFiles(folder, visit, { cwd, signal }),
+    search: async (query, visit, signal) =>
+      (await import("./ripgrep.ts")).search(query, visit, { cwd, signal }),
+    async shell(line, { signal, timeoutMs, onOutput }) {
+      const { runProcess } = await import("../core/run-process.ts");
+      const options = { cwd, env: shellEnv, signal, timeoutMs, onStdout: onOutput, onStderr: onOutput };
+      return runProcess(["bash", "-c", "--", line], options);
+    },
+  };
+}

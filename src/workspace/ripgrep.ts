@@ -1,0 +1,97 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
+import { BoundedOutput } from "../core/bounded-output.ts";
+import { CLIError } from "../core/errors.ts";
+import { runProcess } from "../core/run-process.ts";
+import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
+
+const TIMEOUT_MS = 60_000;
+const MAX_LINE_BYTES = 500;
+const WINDOW_BYTES = 200;
+
+const COMMON = ["--no-config", "--no-require-git", "--no-messages", "--hidden", "--null"];
+const SKIP_GIT = "--glob=!.git";
+
+/** `PATH\0NUMBER:COLUMN:OFFSET:TEXT` for a match, `PATH\0NUMBER-OFFSET-TEXT` for context, `PATH\0COUNT`. */
+const HIT = /([^\0]*)\0(\d+)(?::(\d+):(\d+):|(-)\d+-)?([^\n]*)\n/y;
+const FILE = /([^\0]*)\0/y;
+
+interface Setting {
+  cwd: string;
+  signal: AbortSignal;
+}
+
+/** Runs ripgrep, and stops it as soon as `visit` has had enough records. */
+async function ripgrep(
+  args: string[],
+  record: RegExp,
+  visit: Visitor<RegExpExecArray>,
+  { cwd, signal }: Setting,
+) {
+  const { rgPath } = await import("@vscode/ripgrep");
+  const enough = new AbortController();
+  const errors = new BoundedOutput(2000);
+  const decoder = new StringDecoder();
+  let pending = "";
+  function onStdout(chunk: Buffer) {
+    const text = pending + decoder.write(chunk);
+    const pattern = new RegExp(record);
+    let consumed = 0;
+    for (let match = pattern.exec(text); match && !enough.signal.aborted; match = pattern.exec(text)) {
+      consumed = pattern.lastIndex;
+      if (!visit(match)) enough.abort();
+    }
+    pending = enough.signal.aborted ? "" : text.slice(consumed);
+  }
+  const options = { cwd, env: {}, timeoutMs: TIMEOUT_MS, onStdout, onStderr: errors.add };
+  try {
+    const end = await runProcess([rgPath, ...COMMON, ...args], {
+      ...options,
+      signal: AbortSignal.any([signal, enough.signal]),
+    });
+    if (end.timedOut) throw new CLIError("TIMEOUT", "The search took over a minute. Narrow its path.");
+    if (end.exitCode === 2 && errors.text()) throw new CLIError("FAILED", errors.text().trim());
+  } catch (error) {
+    if (signal.aborted || !enough.signal.aborted) throw error;
+  }
+}
+
+function textAround(path: string, lineOffset: number, column: number): string {
+  const start = Math.max(0, column - 1 - WINDOW_BYTES);
+  const buffer = Buffer.alloc(2 * WINDOW_BYTES);
+  const descriptor = openSync(path, "r");
+  const length = readSync(descriptor, buffer, 0, buffer.length, lineOffset + start);
+  closeSync(descriptor);
+  const [text = ""] = buffer.toString("utf8", 0, length).split("\n");
+  return `[long line, cut to the text around byte ${column}] ${text.replace(/^\ufffd+|\ufffd+$/g, "")}`;
+}
+
+function toHit([, path = "", number, column, offset, dash, text = ""]: RegExpExecArray): SearchHit {
+  // A line too long to print is never held in memory: the part that matters is read from the file.
+  const omitted =
+    column !== undefined && /^\[Omitted long (matching line|line with \d+ match(es)?)\]\r?$/.test(text);
+  const shown = omitted ? textAround(path, Number(offset), Number(column)) : text.replace(/\r$/, "");
+  return { path, number: Number(number), text: shown, isContext: dash !== undefined };
+}
+
+export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: Setting): Promise<void> {
+  const { pattern, path, glob, ignoreCase, want, before = 0, after = 0 } = query;
+  const lines = ["--line-number", "--column", "--byte-offset", "--no-heading", "--no-context-separator"];
+  const format = {
+    lines: [
+      ...lines,
+      `--max-columns=${MAX_LINE_BYTES}`,
+      `--before-context=${before}`,
+      `--after-context=${after}`,
+    ],
+    files: ["--count", "--max-count=1"],
+    counts: ["--count"],
+  }[want];
+  const filters = [...(glob ? [`--glob=${glob}`] : []), SKIP_GIT, ...(ignoreCase ? ["--ignore-case"] : [])];
+  const args = ["--with-filename", "--crlf", ...format, ...filters, `--regexp=${pattern}`, "--", path];
+  return ripgrep(args, HIT, (record) => visit(toHit(record)), setting);
+}
+
+export function listFiles(folder: string, visit: Visitor<string>, setting: Setting): Promise<void> {
+  return ripgrep(["--files", SKIP_GIT, "--", folder], FILE, ([, path = ""]) => visit(path), setting);
+}

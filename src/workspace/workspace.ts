@@ -1,0 +1,54 @@
+import type { ProcessEnd } from "../core/run-process.ts";
+
+export interface FileStat {
+  kind: "file" | "directory" | "other";
+  size: number;
+  modifiedMs: number;
+}
+
+export interface ShellOptions {
+  signal: AbortSignal;
+  timeoutMs: number;
+  /** Receives stdout and stderr, in the order in which they arrive. */
+  onOutput(chunk: Buffer): void;
+}
+
+export interface SearchQuery {
+  pattern: string;
+  /** A file or a folder. */
+  path: string;
+  glob?: string;
+  ignoreCase?: boolean;
+  /** `lines` finds lines; `files` and `counts` give one hit for each file. */
+  want: "lines" | "files" | "counts";
+  before?: number;
+  after?: number;
+}
+
+export interface SearchHit {
+  path: string;
+  /** The line's number, or the file's number of matching lines. */
+  number: number;
+  /** A long line is cut down to the part around its match. */
+  text?: string;
+  isContext?: boolean;
+}
+
+/** Return false to stop the listing or search. */
+export type Visitor<Item> = (item: Item) => boolean;
+
+/** Files and a shell, as the agent's tools see them. Every path is absolute. */
+export interface AgentWorkspace {
+  readonly cwd: string;
+  readonly home: string;
+  /** Follows links. Undefined if nothing is there. */
+  stat(path: string): Promise<FileStat | undefined>;
+  /** In pieces, so that a file of any size can be read in fixed memory. */
+  read(path: string): AsyncIterable<Buffer>;
+  /** All or nothing. Creates folders, and keeps links and modes. */
+  write(path: string, content: Buffer): Promise<void>;
+  /** Leaves out what the project's ignore files do. */
+  listFiles(folder: string, visit: Visitor<string>, signal: AbortSignal): Promise<void>;
+  search(query: SearchQuery, visit: Visitor<SearchHit>, signal: AbortSignal): Promise<void>;
+  shell(line: string, options: ShellOptions): Promise<ProcessEnd>;
+}
