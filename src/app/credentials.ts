@@ -1,0 +1,66 @@
+import { CLIError } from "../core/errors.ts";
+import type { Env } from "../core/host.ts";
+import { own } from "../core/json.ts";
+import type { Provider } from "../models/providers.ts";
+import type { Catalogue } from "../models/select.ts";
+import type { Credential } from "../models/wires/wire.ts";
+import type { Project } from "./project.ts";
+
+/** Credentials from the command line. They are never stored. */
+export interface Keys {
+  apiKey?: string;
+  authToken?: string;
+  openaiApiKey?: string;
+}
+
+/** Gives the credential to send now, refreshing it if need be. */
+export type CredentialSource = () => Promise<Credential>;
+
+const OTHER_SECRET_VARIABLES = ["BRAVE_API_KEY", "BELAY_REGISTRY_TOKEN"];
+
+/** The variables that hold Belay's own keys. The agent's shell gets none of them. */
+export function secretVariables({ providers }: Catalogue): string[] {
+  const names = providers.flatMap(({ keyVariables, tokenVariable }) => [
+    ...keyVariables,
+    ...(tokenVariable ? [tokenVariable] : []),
+  ]);
+  return [...new Set([...names, ...OTHER_SECRET_VARIABLES])];
+}
+
+export const isOpenAi = (provider: Provider): boolean => provider.keyVariables.includes("OPENAI_API_KEY");
+
+function candidates(
+  provider: Provider,
+  keys: Keys,
+  env: Env,
+): [Credential["kind"], string, string | undefined][] {
+  const { keyVariables, tokenVariable = "" } = provider;
+  return [
+    ["key", "--openai-api-key", isOpenAi(provider) ? keys.openaiApiKey : undefined],
+    ["key", "--api-key", keys.apiKey],
+    ["token", "--auth-token", keys.authToken],
+    ...keyVariables.map((name): ["key", string, string | undefined] => ["key", name, own(env, name)]),
+    ["token", tokenVariable, own(env, tokenVariable)],
+  ];
+}
+
+/** Flags first, then the environment. */
+export async function findCredential(
+  provider: Provider,
+  keys: Keys,
+  project: Project,
+): Promise<CredentialSource | undefined> {
+  const [kind, source, given] =
+    candidates(provider, keys, project.env).find(([, , text]) => text?.trim()) ?? [];
+  if (!kind || !source || !given) return undefined;
+  // A key pasted from a file often brings its line ending.
+  const value = given.trim();
+  project.secrets.add(value);
+  if (/[^!-~]/.test(value)) {
+    throw new CLIError(
+      "UNAUTHENTICATED",
+      `${source} holds a space or a character that no key has. Copy the key again.`,
+    );
+  }
+  return async () => ({ kind, value, source });
+}

@@ -1,0 +1,122 @@
+import { readFileSync } from "node:fs";
+import { dirname, relative, resolve } from "node:path";
+import type { Source } from "../connectors/source.ts";
+import { digest } from "../core/digest.ts";
+import { CLIError, configError } from "../core/errors.ts";
+import { ifExists } from "../core/files.ts";
+import type { JsonObject } from "../core/json.ts";
+import { substitute, variablesIn } from "../core/variables.ts";
+import { validateConfig } from "../program/config.ts";
+import type { Program } from "../program/program.ts";
+import type { Manifest, ManifestEntry } from "./manifest.ts";
+import type { Project } from "./project.ts";
+
+/** A program that `belay.yaml` installs and a person has trusted. Nothing of it has run yet. */
+export interface Install {
+  head: string;
+  /** The variables that its entry consumes. */
+  variables: string[];
+  open(): Promise<Program>;
+}
+
+/** The trusted part of an entry that is not in `belay.yaml` itself, and how to make a program of both. */
+interface Backing {
+  hash: string;
+  open(fields: JsonObject, source: Source): Promise<Program>;
+}
+
+async function codeBacking(
+  { fields, where }: ManifestEntry,
+  folder: string,
+  project: Project,
+): Promise<Backing | undefined> {
+  const copy = await (await import("./program-file.ts")).trustedCopy(
+    String(fields.cli),
+    folder,
+    where,
+    project,
+  );
+  if (!copy) return undefined;
+  return {
+    hash: copy.hash,
+    async open({ config }, { head, secrets }) {
+      if (copy.changed.length) {
+        project.warn(
+          `${copy.changed.join(", ")} changed, so the copy that was trusted runs. Review, then run 'belay trust'.`,
+        );
+      }
+      const spec = await copy.load();
+      const valid = validateConfig(spec, config, where, secrets);
+      return { head, spec, config: () => valid };
+    },
+  };
+}
+
+/** The document says where requests go, and so where the credentials go. */
+function documentBacking(
+  { fields, where }: ManifestEntry,
+  folder: string,
+  { root, trust, env }: Project,
+): Backing | undefined {
+  const path = resolve(folder, substitute(String(fields.openapi), env, where));
+  const bytes = ifExists(() => readFileSync(path));
+  if (!bytes)
+    throw configError(where, `there is no file ${path}. "openapi" names a file, relative to belay.yaml.`);
+  const subject = relative(root, path);
+  if (!trust.allows(subject, bytes)) return undefined;
+  const document = { path, bytes, hash: trust.used[subject] ?? "" };
+  return {
+    hash: document.hash,
+    open: async ({ config }, source) =>
+      (await import("../connectors/openapi/program.ts")).openApiProgram(document, config, source),
+  };
+}
+
+const BACKINGS = {
+  cli: codeBacking,
+  openapi: documentBacking,
+  mcp: (): Backing => ({
+    hash: "",
+    open: async ({ mcp }, source) => (await import("../connectors/mcp/program.ts")).mcpProgram(mcp, source),
+  }),
+  script: (): Backing => ({
+    hash: "",
+    open: async (_fields, { where }) => {
+      throw new CLIError("NO_RUNTIME", `${where} is a script program, and no script runtime is available.`);
+    },
+  }),
+};
+
+/** Undefined while the entry, or the file behind it, is waiting for trust. */
+export async function trustedInstall(
+  entry: ManifestEntry,
+  manifest: Manifest,
+  project: Project,
+): Promise<Install | undefined> {
+  const { head, kind, fields, where } = entry;
+  const { root, trust, env, secrets, signal } = project;
+  const folder = dirname(manifest.path);
+  const listed = trust.allows(`${relative(root, manifest.path)}: clis.${head}`, JSON.stringify(fields));
+  const backing = listed ? await BACKINGS[kind](entry, folder, project) : undefined;
+  if (!backing) return undefined;
+
+  function fill(): JsonObject {
+    try {
+      return substitute(fields, env, where);
+    } catch (error) {
+      // This throws too, naming every variable that the file lacks, so that they can all be set at once.
+      substitute(
+        manifest.entries.map((each) => each.fields),
+        env,
+        where,
+      );
+      throw error;
+    }
+  }
+  async function open(): Promise<Program> {
+    const filled = fill();
+    const program = await (backing as Backing).open(filled, { head, where, folder, env, secrets, signal });
+    return { ...program, fingerprint: digest(JSON.stringify([backing?.hash, filled])) };
+  }
+  return { head, variables: variablesIn(fields), open };
+}

@@ -1,0 +1,169 @@
+import { join } from "node:path";
+import type { Agent } from "../agent/agent.ts";
+import { type Instructions, loadInstructions } from "../agent/instructions.ts";
+import { systemPrompt } from "../agent/prompt.ts";
+import { belayFolders, isInside, projectDataFolder } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import { decide } from "../gate/decide.ts";
+import type { Model } from "../models/model.ts";
+import type { Catalogue, Selection } from "../models/select.ts";
+import { AGENT_VARIABLE } from "../serve/judge.ts";
+import { Session, sessionPath } from "../sessions/session.ts";
+import { hostWorkspace } from "../workspace/host.ts";
+import { catalogueOf } from "./catalogue.ts";
+import { chooseModel, connectModel } from "./choose-model.ts";
+import { type Keys, secretVariables } from "./credentials.ts";
+import { policyOf } from "./policy.ts";
+import { openProject, type Project, type Site, warnIfUntrusted } from "./project.ts";
+import type { RunOptions, SessionOptions } from "./run-options.ts";
+import { openToolbox } from "./tools.ts";
+
+const DEFAULT_MAX_TURNS = 25;
+const DEFAULT_MAX_TOKENS = 16_384;
+
+/** What a face brings to a run. */
+export type Face = Pick<Agent, "emit" | "ask">;
+
+export interface RunRequest {
+  options: RunOptions;
+  session: SessionOptions;
+  keys: Keys;
+}
+
+export interface Run {
+  agent: Agent;
+  project: Project;
+  /** The options that would set this run up again, with its model and trust pinned. */
+  options: RunOptions;
+  close(): Promise<void>;
+}
+
+export const sessionsFolder = ({ root, env }: Pick<Project, "root" | "env">): string =>
+  join(projectDataFolder(root, env), "sessions");
+
+function openSession(project: Project, { sessionId, resume }: SessionOptions): Session {
+  const session = new Session(
+    sessionPath(sessionsFolder(project), { id: sessionId, resume }),
+    project.cwd,
+    project.secrets,
+  );
+  const { damagedLines, path } = session;
+  if (damagedLines.length)
+    project.warn(
+      `${path}: skipped damaged line ${damagedLines.slice(0, 20).join(", ")}. The rest was loaded.`,
+    );
+  return session;
+}
+
+export function instructionsOf(project: Project, policy: Agent["policy"]): Promise<Instructions> {
+  const { root, cwd, env, trust, warn } = project;
+  // Whatever the mode, a file that the agent would have to ask for does not slip in through an import.
+  const asking = { ...policy, agent: { ...policy.agent, mode: "default" as const } };
+  const mayRead = (path: string) =>
+    decide({ kind: "file", tool: "instructions", effect: "read", path }, asking).verdict === "allow";
+  const mayInclude = (path: string) =>
+    mayRead(path) && (isInside(path, root) || trust.allows(`import of ${path}`, path));
+  const personalFile = join(belayFolders(env).config, "AGENTS.md");
+  return loadInstructions({
+    project: root,
+    cwd,
+    home: policy.agent.places.home,
+    personalFile,
+    mayInclude,
+    warn,
+  });
+}
+
+function shellEnvironment({ env }: Project, hidden: string[], { tier }: Agent["policy"]): Env {
+  const visible = Object.entries(env).filter(([name]) => !hidden.includes(name));
+  return { ...Object.fromEntries(visible), [AGENT_VARIABLE]: tier };
+}
+
+async function modelsOf(
+  session: Session,
+  { options, keys }: RunRequest,
+  catalogue: Catalogue,
+  project: Project,
+) {
+  const previous = session.messages.findLast((message) => message.role === "assistant")?.origin;
+  const selection = await chooseModel(options, previous, keys, catalogue, project);
+  const connect = (chosen: Selection) => connectModel(chosen, options, keys, catalogue, project);
+  const model = await connect(selection);
+  const { provider } = selection;
+  if (options.thinking && provider.wire === "chat" && !provider.reasoningModels?.test(model.name)) {
+    project.warn(`${model.name} takes no thinking budget, so --thinking is ignored.`);
+  }
+  let side: Promise<Model> | undefined;
+  const sideModel = () =>
+    (side ??= provider.sideModel ? connect({ provider, model: provider.sideModel }) : Promise.resolve(model));
+  return { model, sideModel };
+}
+
+async function assemble(project: Project, session: Session, request: RunRequest, face: Face): Promise<Run> {
+  const { cwd, env, secrets } = project;
+  const { options, keys } = request;
+  const catalogue = catalogueOf(project.settings);
+  const keyVariables = secretVariables(catalogue);
+  for (const value of [...keyVariables.map((name) => env[name]), ...Object.values(keys)])
+    secrets.add(value?.trim());
+
+  const policy = policyOf(project, options);
+  const { model, sideModel } = await modelsOf(session, request, catalogue, project);
+  const { always, scoped } = await instructionsOf(project, policy);
+  const toolbox = await openToolbox(project, policy.agent.rules, options);
+  warnIfUntrusted(project);
+
+  const { systemPrompt: replacement, appendSystemPrompt: addition, brief } = options;
+  const system = systemPrompt({
+    replacement,
+    addition,
+    brief,
+    cwd,
+    date: session.createdAt.slice(0, 10),
+    instructions: always,
+  });
+  const { maxTurns = DEFAULT_MAX_TURNS, maxTokens = DEFAULT_MAX_TOKENS, thinking } = options;
+  const agent: Agent = {
+    ...face,
+    model,
+    sideModel,
+    session,
+    workspace: hostWorkspace(
+      cwd,
+      shellEnvironment(project, [...keyVariables, ...toolbox.privateVariables], policy),
+    ),
+    system: secrets.redactText(system),
+    scopedRules: scoped,
+    tools: toolbox.tools,
+    policy,
+    limits: { maxTurns, maxTokens, thinkingBudget: thinking || undefined },
+    env,
+    secrets,
+  };
+  const pinned = {
+    model: model.name,
+    provider: model.provider.id,
+    permissionMode: policy.agent.mode,
+    trust: project.trust.used,
+  };
+  async function close() {
+    session.close();
+    await toolbox.close();
+  }
+  return { agent, project, options: { ...options, ...pinned }, close };
+}
+
+/** Turns options, settings and trust into an agent that is ready for its loop. */
+export async function openRun(site: Site, request: RunRequest, face: Face): Promise<Run> {
+  const project = await openProject(site, request.options.trust ?? false);
+  const session = openSession(project, request.session);
+  try {
+    const run = await assemble(project, session, request, face);
+    return Object.keys(project.settings.hooks ?? {}).length
+      ? await (await import("./hooks.ts")).withHooks(run)
+      : run;
+  } catch (error) {
+    session.close();
+    throw error;
+  }
+}

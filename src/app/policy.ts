@@ -1,0 +1,30 @@
+import { realPath } from "../core/files.ts";
+import { belayFolders, homeFolder } from "../core/folders.ts";
+import type { AgentPolicy, Places, Tier } from "../gate/policy.ts";
+import { parseRule } from "../gate/rules.ts";
+import { DEFAULT_TIER } from "../serve/tier.ts";
+import type { Project } from "./project.ts";
+import type { RunOptions } from "./run-options.ts";
+import { DEFAULT_MODE } from "./settings.ts";
+
+function placesOf({ root, env }: Project): Places {
+  return {
+    home: realPath(homeFolder(env)),
+    project: root,
+    scratch: [realPath(env.TMPDIR || "/tmp")],
+    own: [...new Set(Object.values(belayFolders(env)).map((folder) => realPath(folder)))],
+    resolve: realPath,
+  };
+}
+
+/** The policy for the agent: settings, with the run's own flags on top. */
+export function policyOf(project: Project, options: RunOptions): { tier: Tier; agent: AgentPolicy } {
+  const { tier = DEFAULT_TIER, permissions = {} } = project.settings;
+  const { allow = [], ask = [], deny = [], defaultMode = DEFAULT_MODE } = permissions;
+  const rules = {
+    allow: [...allow, ...(options.allowedTools ?? [])].map(parseRule),
+    ask: ask.map(parseRule),
+    deny: [...deny, ...(options.disallowedTools ?? [])].map(parseRule),
+  };
+  return { tier, agent: { mode: options.permissionMode ?? defaultMode, rules, places: placesOf(project) } };
+}

@@ -1,0 +1,40 @@
+import { realPath } from "../core/files.ts";
+import { projectRoot } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import type { Secrets } from "../core/secrets.ts";
+import { loadSettings } from "./settings.ts";
+import type { Settings } from "./settings-shape.ts";
+import { type Grants, Trust } from "./trust.ts";
+
+/** Where Belay was started. A command's invocation is one. */
+export interface Site {
+  readonly cwd: string;
+  readonly env: Env;
+  readonly secrets: Secrets;
+  readonly signal: AbortSignal;
+  warn(message: string): void;
+}
+
+export interface Project extends Site {
+  readonly root: string;
+  readonly trust: Trust;
+  readonly settings: Settings;
+}
+
+/** `trusted` is true for `--trust`, or what a parked run relied on. */
+export async function openProject(site: Site, trusted: boolean | Grants): Promise<Project> {
+  const { env, secrets, signal, warn } = site;
+  const cwd = realPath(site.cwd);
+  const root = projectRoot(cwd, env);
+  const trust = new Trust(root, env, trusted);
+  return { cwd, env, secrets, signal, warn, root, trust, settings: await loadSettings(trust, warn) };
+}
+
+/** Call once everything has been loaded, so that there is one note for all of it. */
+export function warnIfUntrusted({ trust, warn }: Project): void {
+  if (trust.waiting.length === 0) return;
+  const files = [...new Set(trust.waiting)].join(", ");
+  warn(
+    `Not trusted yet, so only restrictions apply from: ${files}. Review, then run 'belay trust' or pass --trust.`,
+  );
+}

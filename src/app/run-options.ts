@@ -1,0 +1,39 @@
+import type { JsonObject } from "../core/json.ts";
+import type { Mode } from "../gate/policy.ts";
+import type { ModelOptions } from "./choose-model.ts";
+import type { Grants } from "./trust.ts";
+
+/** How a run is set up. A parked run stores this, so it is plain JSON, is part of a format, and holds no key. */
+export interface RunOptions extends ModelOptions {
+  /** Default: the one in settings, else `auto`. */
+  permissionMode?: Mode;
+  /** Rules such as `Bash(npm test)`. If any is a bare name, only the tools named are offered. */
+  allowedTools?: string[];
+  /** Rules. A bare name also hides its tool. */
+  disallowedTools?: string[];
+  /** True to trust the project's files for this run. */
+  trust?: boolean | Grants;
+  /** Absolute paths of files that name MCP servers. */
+  mcpConfig?: string[];
+  /** Default 25. */
+  maxTurns?: number;
+  /** For each reply. Default 16384. */
+  maxTokens?: number;
+  /** A budget of tokens. Default: off. */
+  thinking?: number;
+  systemPrompt?: string;
+  appendSystemPrompt?: string;
+  brief?: boolean;
+  /** The JSON Schema that the final answer must fit. */
+  jsonSchema?: JsonObject;
+  /** Seconds for the whole run. Default 0, which is no limit. */
+  timeout?: number;
+  verbose?: boolean;
+}
+
+export interface SessionOptions {
+  /** Starts a session with this id, or continues it. */
+  sessionId?: string;
+  /** Continues the latest session, or the one whose id starts with `sessionId`. */
+  resume?: boolean;
+}

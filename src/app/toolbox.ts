@@ -1,0 +1,12 @@
+import type { Tool } from "../agent/tool.ts";
+
+/** Some of a run's tools, and what was started for them. */
+export interface Toolbox {
+  tools: Tool[];
+  /** Variables that these tools consume, which the agent's shell must not see. */
+  privateVariables: string[];
+  close?(): Promise<void>;
+}
+
+/** Whether a tool of this name is to be offered to the model at all. */
+export type Offer = (name: string) => boolean;

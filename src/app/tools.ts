@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { builtinTools } from "../agent/tools/builtin.ts";
+import { belayFolders } from "../core/folders.ts";
+import { namesTool, parseRule, type Rules } from "../gate/rules.ts";
+import type { Project } from "./project.ts";
+import type { RunOptions } from "./run-options.ts";
+import type { Offer, Toolbox } from "./toolbox.ts";
+
+/** A tool that could never be used is not worth its tokens. */
+function offerOf({ deny }: Rules, { allowedTools = [] }: RunOptions): Offer {
+  const named = allowedTools.map(parseRule);
+  const limited = named.some((rule) => rule.pattern === undefined);
+  return (name) => {
+    if (deny.some((rule) => rule.pattern === undefined && namesTool(rule, name))) return false;
+    return !limited || named.some((rule) => namesTool(rule, name));
+  };
+}
+
+function builtins({ env, settings }: Project, offer: Offer): Toolbox {
+  const search = {
+    searxngUrl: env.SEARXNG_URL || settings.webSearch?.searxngUrl,
+    braveUrl: env.BRAVE_API_URL || settings.webSearch?.braveUrl,
+    braveKey: env.BRAVE_API_KEY?.trim(),
+  };
+  return { tools: builtinTools(search).filter(({ name }) => offer(name)), privateVariables: [] };
+}
+
+/** Every tool of a run. A source that is not in use is not loaded. */
+export async function openToolbox(
+  project: Project,
+  rules: Rules,
+  options: RunOptions,
+): Promise<Required<Toolbox>> {
+  const offer = offerOf(rules, options);
+  const boxes = [builtins(project, offer)];
+  if (existsSync(join(belayFolders(project.env).data, "tools"))) {
+    boxes.push(await (await import("./installed-tools.ts")).installedTools(project, offer));
+  }
+  if (options.mcpConfig?.length || Object.keys(project.settings.mcpServers ?? {}).length) {
+    boxes.push(await (await import("./mcp-tools.ts")).mcpTools(project, options.mcpConfig ?? [], offer));
+  }
+  return {
+    tools: boxes.flatMap(({ tools }) => tools),
+    privateVariables: boxes.flatMap(({ privateVariables }) => privateVariables),
+    async close() {
+      await Promise.all(boxes.map((box) => box.close?.()));
+    },
+  };
+}

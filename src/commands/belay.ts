@@ -1,0 +1,52 @@
+import { VERSION } from "../core/package.ts";
+import type { Program } from "../program/program.ts";
+import { CLISpec } from "../program/spec.ts";
+import { completionsCommand, docsCommand } from "../serve/builtins.ts";
+import { ACCOUNT_COMMANDS } from "./accounts.ts";
+import { ADDONS } from "./addons.ts";
+import { APPROVALS } from "./approvals.ts";
+import { MCP } from "./mcp.ts";
+import { MODELS } from "./models.ts";
+import { PERMISSIONS } from "./permissions.ts";
+import { PROMPT } from "./prompt.ts";
+import { RUN } from "./run.ts";
+import { TOOL } from "./tool.ts";
+import { TRUST } from "./trust.ts";
+
+const DOCS = docsCommand(async () => (await import("./manual.ts")).belayTopics());
+const COMPLETIONS = completionsCommand(() => BELAY);
+
+const TREE = new CLISpec({
+  name: "belay",
+  version: VERSION,
+  description:
+    'A coding agent, and the toolkit for the command lines it drives.\nTo run the agent: belay -p "PROMPT"',
+  epilog: "Run 'belay docs' for the manual.",
+  subcommands: [
+    MODELS,
+    APPROVALS,
+    PERMISSIONS,
+    TRUST,
+    RUN,
+    TOOL,
+    MCP,
+    ...ACCOUNT_COMMANDS,
+    ADDONS,
+    DOCS,
+    COMPLETIONS,
+  ],
+});
+
+/** Belay's own command line. Declarations are small and load at once; every handler loads when it is called. */
+export const BELAY: Program = {
+  head: "belay",
+  spec: TREE,
+  defaultLeaf: PROMPT,
+  globals: [
+    { long: "--trust", description: "trust this project's files for one run" },
+    { long: "--session-id", type: "str", metavar: "ID", description: "start or continue this session" },
+  ],
+  // A client's model must not be able to give consent.
+  unserved: [APPROVALS, PERMISSIONS, TRUST, RUN, TOOL, ...ACCOUNT_COMMANDS, COMPLETIONS],
+  impliesJson: (last) => last("--output") === "json" || last("--json-schema") !== undefined,
+};

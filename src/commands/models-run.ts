@@ -1,0 +1,87 @@
+import { catalogueOf } from "../app/catalogue.ts";
+import { baseUrlOf } from "../app/choose-model.ts";
+import { findCredential } from "../app/credentials.ts";
+import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
+import { hasAddon } from "../core/addons.ts";
+import { readBody, sendRequest } from "../core/http.ts";
+import { isObject, parseJson } from "../core/json.ts";
+import { apiUrl } from "../models/client.ts";
+import type { Provider } from "../models/providers.ts";
+import { type Catalogue, selectModel } from "../models/select.ts";
+import { bearer, type Credential } from "../models/wires/wire.ts";
+import type { CLIInvocation } from "../program/invocation.ts";
+import { trustFlag } from "./person.ts";
+
+const PROBE_TIMEOUT_MS = 1000;
+
+interface Availability {
+  usable: boolean;
+  status: string;
+  models: string[];
+}
+
+/** Asks a local server what it has. Hosted providers are not contacted. */
+async function probe(
+  provider: Provider,
+  credential: Credential | undefined,
+  project: Project,
+): Promise<Availability> {
+  const url = apiUrl(baseUrlOf(provider, {}, project), "/models");
+  const { env, signal } = project;
+  try {
+    const limits = { firstByteTimeoutMs: PROBE_TIMEOUT_MS, idleTimeoutMs: PROBE_TIMEOUT_MS };
+    const response = await sendRequest({ url, headers: bearer(credential), env, signal, ...limits });
+    const listing = parseJson(String(await readBody(response, 2 ** 22)));
+    if (response.status !== 200 || !isObject(listing))
+      return { usable: false, status: `HTTP ${response.status} from ${url.origin}`, models: [] };
+    const models = (Array.isArray(listing.data) ? listing.data.filter(isObject) : []).map(
+      ({ id }) => `${provider.id}/${id}`,
+    );
+    return {
+      usable: models.length > 0,
+      status: `running at ${url.origin}${models.length ? "" : ", with no model"}`,
+      models,
+    };
+  } catch {
+    signal.throwIfAborted();
+    return { usable: false, status: `not running at ${url.origin}`, models: [] };
+  }
+}
+
+async function availability(
+  provider: Provider,
+  catalogue: Catalogue,
+  project: Project,
+): Promise<Availability> {
+  const models = provider.defaultModel ? [selectModel({ provider: provider.id }, catalogue).model] : [];
+  if (provider.wire === "embedded") {
+    return {
+      usable: true,
+      status: hasAddon("embedded", project.env) ? "add-on installed" : "installs on first use",
+      models,
+    };
+  }
+  const credential = await (await findCredential(provider, {}, project))?.();
+  if (provider.local) return probe(provider, credential, project);
+  if (credential) return { usable: true, status: `credentials from ${credential.source}`, models };
+  return { usable: Boolean(provider.keyless), status: `${provider.keyVariables[0]} is not set`, models };
+}
+
+export async function listModels(inv: CLIInvocation<{ aliases: boolean }>): Promise<object[]> {
+  const project = await openProject(inv, trustFlag(inv));
+  warnIfUntrusted(project);
+  const catalogue = catalogueOf(project.settings);
+  if (inv.flags.aliases) {
+    return Object.keys(catalogue.aliases).map((alias) => {
+      const { model, provider } = selectModel({ model: alias }, catalogue);
+      return { alias, model, provider: provider.id };
+    });
+  }
+  const describe = async (provider: Provider) => ({
+    id: provider.id,
+    name: provider.name,
+    ...(await availability(provider, catalogue, project)),
+  });
+  const rows = await Promise.all(catalogue.providers.map(describe));
+  return rows.sort((a, b) => Number(b.usable) - Number(a.usable));
+}

@@ -1,0 +1,8 @@
+import { CLISpec } from "../program/spec.ts";
+
+export const MODELS = new CLISpec({
+  name: "models",
+  description: "Show which providers and models are usable now",
+  options: [{ long: "--aliases", description: "list the aliases instead" }],
+  fn: async (inv) => (await import("./models-run.ts")).listModels(inv),
+});

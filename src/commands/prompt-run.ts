@@ -1,0 +1,92 @@
+import { readFileSync, statSync } from "node:fs";
+import type { RunOptions } from "../app/run-options.ts";
+import { CLIError, UsageError } from "../core/errors.ts";
+import { decodeText, ifExists } from "../core/files.ts";
+import { runOneShot } from "../faces/oneshot.ts";
+import { splitRuleList } from "../gate/rules.ts";
+import type { Image } from "../models/message.ts";
+import type { CLIInvocation, IOResult } from "../program/invocation.ts";
+import { requirePerson } from "./person.ts";
+import type { PromptFlags } from "./prompt.ts";
+
+type Invocation = CLIInvocation<PromptFlags>;
+
+function noPromptError({ terminal }: Invocation): CLIError {
+  if (terminal)
+    return new UsageError(
+      `belay: give a prompt with -p, as in: belay -p "explain this project"\nTry 'belay --help' for more information.`,
+    );
+  return new CLIError("TTY_REQUIRED", "There is no terminal, so give Belay a prompt with -p, or a command.", {
+    agent:
+      'Headless commands: `belay -p "PROMPT" --json`, `belay models`, `belay docs`. `belay --help` lists them all.',
+    retry: "belay --help",
+  });
+}
+
+function promptText(typed: string, { stdin }: Invocation): string {
+  const piped = stdin ? decodeText(stdin).trimEnd() : "";
+  if (piped.includes("\0"))
+    throw new UsageError("Standard input is not UTF-8 text. Attach an image with --image.");
+  const text = [typed === "-" ? "" : typed, piped].filter((part) => part.trim()).join("\n\n");
+  if (!text) throw new UsageError("The prompt is empty. Give it after -p, or pipe it to 'belay -p -'.");
+  return text;
+}
+
+async function loadImage(path: string): Promise<Image> {
+  const { checkImageSize, toImage } = await import("../models/images.ts");
+  const stats = ifExists(() => statSync(path));
+  if (!stats?.isFile()) throw new UsageError(`--image: there is no file ${path}.`);
+  checkImageSize(path, stats.size);
+  return toImage(path, readFileSync(path));
+}
+
+function checkRanges({ maxTurns, maxTokens, thinking, timeout }: PromptFlags): void {
+  const ranges = {
+    "--max-turns": [maxTurns, 1],
+    "--max-tokens": [maxTokens, 1],
+    "--thinking": [thinking, 0],
+    "--timeout": [timeout, 0],
+  };
+  for (const [name, [value, least = 0]] of Object.entries(ranges)) {
+    if (value !== undefined && value < least)
+      throw new UsageError(`${name} must be ${least} or more, not ${value}.`);
+  }
+}
+
+async function optionsOf(inv: Invocation): Promise<RunOptions> {
+  const { flags, globals } = inv;
+  // A second agent would answer to a policy of the first one's choosing.
+  requirePerson(inv.env, "start another agent with belay -p");
+  checkRanges(flags);
+  if (globals.yes && flags.permissionMode && flags.permissionMode !== "bypassPermissions") {
+    throw new UsageError(
+      `-y means bypassPermissions, so it cannot go with --permission-mode ${flags.permissionMode}.`,
+    );
+  }
+  const { model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout } = flags;
+  const { systemPrompt, appendSystemPrompt, brief, verbose, jsonSchema } = flags;
+  return {
+    ...{ model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout },
+    ...{ systemPrompt, appendSystemPrompt, brief, verbose, trust: globals.trust },
+    permissionMode: globals.yes ? "bypassPermissions" : flags.permissionMode,
+    mcpConfig: flags.mcpConfig,
+    allowedTools: flags.allowedTools.flatMap(splitRuleList),
+    disallowedTools: flags.disallowedTools.flatMap(splitRuleList),
+    jsonSchema:
+      jsonSchema === undefined
+        ? undefined
+        : (await import("../faces/answer-schema.ts")).parseAnswerSchema(jsonSchema),
+  };
+}
+
+export async function runPrompt(inv: Invocation): Promise<IOResult> {
+  const { print, image, resume, apiKey, authToken, openaiApiKey } = inv.flags;
+  if (print === undefined) throw noPromptError(inv);
+  const request = {
+    options: await optionsOf(inv),
+    session: { resume, sessionId: inv.globals.sessionId },
+    keys: { apiKey, authToken, openaiApiKey },
+  };
+  const images = await Promise.all(image.map(loadImage));
+  return runOneShot(inv, request, { prompt: promptText(print, inv), images });
+}

@@ -1,0 +1,73 @@
+import { MODES } from "../gate/policy.ts";
+import type { FlagsOf } from "../program/infer.ts";
+import { CLISpec } from "../program/spec.ts";
+import { KEY_OPTIONS } from "./key-options.ts";
+
+const OPTIONS = [
+  {
+    short: "-p",
+    long: "--print",
+    type: "str",
+    metavar: "TEXT",
+    description: "run one prompt, joined by piped input; '-' reads only that",
+  },
+  { short: "-m", long: "--model", type: "str", description: "a name, an alias, PROVIDER/NAME or 'embedded'" },
+  { long: "--provider", type: "str", metavar: "ID", description: "the provider, whatever the model's name" },
+  { long: "--image", type: "path", multiple: true, metavar: "FILE", description: "attach an image" },
+  { long: "--resume", description: "continue the latest session, or the one that --session-id names" },
+  {
+    long: "--permission-mode",
+    type: "str",
+    metavar: "MODE",
+    choices: MODES,
+    description: "what runs unasked; auto unless settings say otherwise",
+  },
+  {
+    long: "--allowed-tools",
+    type: "str",
+    multiple: true,
+    metavar: "RULES",
+    description: "allow these; bare names also limit what is offered",
+  },
+  { long: "--disallowed-tools", type: "str", multiple: true, metavar: "RULES", description: "deny these" },
+  {
+    long: "--mcp-config",
+    type: "path",
+    multiple: true,
+    metavar: "FILE",
+    description: "add the MCP servers in this file",
+  },
+  { long: "--output", type: "str", choices: ["text", "json"], description: "the format of the result" },
+  { long: "--output-version", type: "str", choices: ["1"], description: "the JSON result's version" },
+  {
+    long: "--json-schema",
+    type: "str",
+    metavar: "JSON",
+    description: "make the answer fit a JSON Schema; implies --json",
+  },
+  { long: "--timeout", type: "float", metavar: "SECONDS", description: "stop the whole run after this long" },
+  { long: "--max-turns", type: "int", metavar: "N", description: "the most replies from the model (25)" },
+  { long: "--max-tokens", type: "int", metavar: "N", description: "the most tokens in one reply (16384)" },
+  {
+    long: "--thinking",
+    type: "int",
+    metavar: "BUDGET",
+    description: "tokens that the model may spend on reasoning",
+  },
+  { long: "--system-prompt", type: "str", metavar: "TEXT", description: "replace the system prompt" },
+  { long: "--append-system-prompt", type: "str", metavar: "TEXT", description: "add to the system prompt" },
+  { long: "--brief", description: "ask for terse answers" },
+  { long: "--verbose", description: "show each call, decision and result on stderr" },
+  { long: "--api-url", type: "str", metavar: "URL", description: "the selected provider's base URL" },
+  { long: "--openai-api-url", type: "str", metavar: "URL", description: "OpenAI's base URL" },
+  ...KEY_OPTIONS,
+] as const;
+
+export type PromptFlags = FlagsOf<typeof OPTIONS>;
+
+/** What `belay` does without a verb. The gate judges each of the agent's calls, so the run itself is no write. */
+export const PROMPT = new CLISpec({
+  name: "prompt",
+  options: OPTIONS,
+  fn: async (inv) => (await import("./prompt-run.ts")).runPrompt(inv),
+});

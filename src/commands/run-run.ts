@@ -1,0 +1,55 @@
+import { installedToolProgram } from "../app/installed-tools.ts";
+import { trustedInstall } from "../app/installs.ts";
+import { readManifest } from "../app/manifest.ts";
+import { openProject, type Project } from "../app/project.ts";
+import { CLIError } from "../core/errors.ts";
+import { own } from "../core/json.ts";
+import { didYouMean } from "../core/text.ts";
+import type { CLIInvocation } from "../program/invocation.ts";
+import type { Program } from "../program/program.ts";
+import { withBuiltins } from "../serve/builtins.ts";
+import { trustFlag } from "./person.ts";
+
+type Invocation = Omit<CLIInvocation, "flags">;
+
+export async function listPrograms({ cwd }: Invocation): Promise<object> {
+  const entries = (await readManifest(cwd))?.entries ?? [];
+  const items = entries.map(({ head, kind }) => ({ head, kind }));
+  return {
+    count: items.length,
+    items,
+    message: items.length ? undefined : "No belay.yaml here installs a program.",
+  };
+}
+
+function trustError({ trust }: Project, head: string): CLIError {
+  const message = `'${head}' waits for trust in ${trust.waiting.at(-1)}. Review it, then run 'belay trust' or 'belay run --trust ${head} …'.`;
+  const agent = "Nothing ran. Only the person can trust a project: ask them.";
+  return new CLIError("TRUST_REQUIRED", message, { retry: "belay trust", agent });
+}
+
+async function findProgram(head: string, project: Project): Promise<Program> {
+  const { cwd, settings } = project;
+  const manifest = await readManifest(cwd);
+  const entry = manifest?.entries.find((each) => each.head === head);
+  if (manifest && entry) {
+    const install = await trustedInstall(entry, manifest, project);
+    if (!install) throw trustError(project, head);
+    return install.open();
+  }
+  const tool = await installedToolProgram(head, project);
+  if (tool) return tool;
+  if (own(settings.mcpServers, head))
+    return (await import("../app/mcp-tools.ts")).settingsServerProgram(head, project);
+  const heads = manifest?.entries.map((each) => each.head) ?? [];
+  const advice = didYouMean(head, heads) || ` Add it under "clis" in ${manifest?.path ?? "a belay.yaml"}.`;
+  throw new CLIError("NOT_FOUND", `No program '${head}' is installed.${advice}`);
+}
+
+export async function openProgram(head: string, cwd: string, inv: Invocation): Promise<Program> {
+  const { env, secrets, signal, warn, argv, texts } = inv;
+  const project = await openProject({ cwd, env, secrets, signal, warn }, trustFlag(inv));
+  // Whatever came before the head, such as --trust, belongs in a retry too.
+  const launcher = () => ["belay", ...argv.slice(0, argv.length - texts.length), head];
+  return withBuiltins({ ...(await findProgram(head, project)), launcher });
+}

@@ -1,0 +1,19 @@
+import { Forward } from "../program/program.ts";
+import { CLISpec } from "../program/spec.ts";
+
+export const RUN = new CLISpec({
+  name: "run",
+  description: "Call a program that belay.yaml installs, an installed tool or an MCP server",
+  rest: {
+    name: "HEAD ARG",
+    type: "str",
+    remainder: true,
+    description: "the program and its arguments; none lists the programs",
+  },
+  async fn(inv) {
+    const { listPrograms, openProgram } = await import("./run-run.ts");
+    const [head, ...argv] = inv.texts;
+    if (head === undefined) return listPrograms(inv);
+    return new Forward(argv, (cwd) => openProgram(head, cwd, inv));
+  },
+});

@@ -1,0 +1,46 @@
+import { rmSync } from "node:fs";
+import { trustedInstall } from "../app/installs.ts";
+import { readManifest } from "../app/manifest.ts";
+import { instructionsOf } from "../app/open-run.ts";
+import { policyOf } from "../app/policy.ts";
+import { openProject, type Project, type Site } from "../app/project.ts";
+import { TRUST_VERSION, type TrustRecord, trustFile } from "../app/trust.ts";
+import { realPath } from "../core/files.ts";
+import { projectRoot } from "../core/folders.ts";
+import { writeRecord } from "../core/write-file.ts";
+import type { CLIInvocation } from "../program/invocation.ts";
+import { requirePerson } from "./person.ts";
+
+/** Loads everything that asks about trust, and starts none of it. */
+async function survey(site: Site, trusted: boolean): Promise<Project> {
+  const project = await openProject(site, trusted);
+  await instructionsOf({ ...project, warn() {} }, policyOf(project, {}));
+  const manifest = await readManifest(project.cwd);
+  if (manifest) for (const entry of manifest.entries) await trustedInstall(entry, manifest, project);
+  return project;
+}
+
+export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: boolean }>): Promise<object> {
+  const { flags, env } = inv;
+  if (flags.revoke) {
+    const project = projectRoot(realPath(inv.cwd), env);
+    rmSync(trustFile(project, env), { force: true });
+    return { message: "This project is no longer trusted.", project };
+  }
+  if (!flags.check) requirePerson(env, "trust a project");
+  const { root, trust } = await survey(inv, !flags.check);
+  if (!flags.check) {
+    const record: TrustRecord = { version: TRUST_VERSION, project: root, grants: trust.used };
+    writeRecord(trustFile(root, env), record);
+  }
+  const items = [
+    ...Object.keys(trust.used).map((name) => ({ name, status: "trusted" })),
+    ...trust.waiting.map((name) => ({ name, status: "waiting" })),
+  ];
+  return {
+    count: items.length,
+    items,
+    project: root,
+    message: items.length ? undefined : "Nothing here needs trust.",
+  };
+}

@@ -1,0 +1,9 @@
+import type { Program } from "../../program/program.ts";
+import type { Source } from "../source.ts";
+export async function openApiProgram(
+  _document: { path: string; bytes: Buffer; hash: string },
+  _config: unknown,
+  _source: Source,
+): Promise<Program> {
+  throw new Error("This part is not built yet.");
+}

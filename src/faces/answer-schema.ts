@@ -1,0 +1,36 @@
+import { messageOf, UsageError } from "../core/errors.ts";
+import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { schemaProblems } from "../core/json-schema.ts";
+import { repairJson } from "../models/repair-json.ts";
+
+export function parseAnswerSchema(text: string): JsonObject {
+  const schema = parseJson(text);
+  if (!isObject(schema))
+    throw new UsageError(`--json-schema must be a JSON Schema object, such as '{"type":"object"}'.`);
+  try {
+    schemaProblems(schema, {});
+  } catch (error) {
+    throw new UsageError(`--json-schema is not a usable schema: ${messageOf(error)}`);
+  }
+  return schema;
+}
+
+export function schemaInstruction(schema: JsonObject): string {
+  return `Your final message must be only a JSON value that fits this JSON Schema:\n${JSON.stringify(schema)}`;
+}
+
+export interface CheckedAnswer {
+  /** Null if the answer held no JSON. */
+  result: unknown;
+  problems: string[];
+}
+
+/** Models wrap JSON in a code fence or a sentence, however they are asked. */
+export async function checkAnswer(text: string, schema: JsonObject): Promise<CheckedAnswer> {
+  const fenced = /```(?:json)?\s*\n([\s\S]*)```/.exec(text)?.[1];
+  const bracketed = /[{[][\s\S]*[}\]]/.exec(text)?.[0];
+  const whole = parseJson(text) === undefined ? undefined : text;
+  const repair = await repairJson(whole ?? fenced ?? bracketed ?? text);
+  if (!repair.ok || repair.truncated) return { result: null, problems: ["It is not whole JSON."] };
+  return { result: repair.value, problems: schemaProblems(schema, repair.value) };
+}

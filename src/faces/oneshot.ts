@@ -1,0 +1,124 @@
+import type { Answer, Outcome, Question } from "../agent/agent.ts";
+import { runLoop } from "../agent/loop.ts";
+import { PLAN_MODE_NOTE } from "../agent/prompt.ts";
+import { openRun, type Run, type RunRequest } from "../app/open-run.ts";
+import { untilAborted, withTimeout } from "../core/abort.ts";
+import { amend, CLIError, toCLIError } from "../core/errors.ts";
+import { ellipsize, plural, printable, shellLine } from "../core/text.ts";
+import { type Image, type UserMessage, userMessage } from "../models/message.ts";
+import { consentError } from "../program/consent.ts";
+import type { CLIInvocation, IOResult } from "../program/invocation.ts";
+import type { Approval } from "../sessions/approvals.ts";
+import type { CheckedAnswer } from "./answer-schema.ts";
+import { reportTo } from "./report.ts";
+import { resumeLine, toResult } from "./result.ts";
+
+const MAX_PREVIEW_LENGTH = 8000;
+
+type Invocation = Omit<CLIInvocation, "flags">;
+
+/** A run begins with a prompt, or with a person's answer to the question that parked it. */
+export type Opening = { prompt: string; images: Image[] } | { approval: Approval; answer: Answer };
+
+const shown = ({ action, preview }: Pick<Question, "action" | "preview">) =>
+  preview ? `${action}\n${ellipsize(preview, MAX_PREVIEW_LENGTH).trimEnd()}` : action;
+
+function askerFor(inv: Invocation, opening: Opening, signal: AbortSignal) {
+  let stored = "approval" in opening ? opening : undefined;
+  return async (question: Question): Promise<Answer | undefined> => {
+    // A yes is for exactly what the person saw. A no holds for the call, whatever it has become.
+    const applies = stored?.answer.allow
+      ? stored.approval.fingerprint === question.fingerprint
+      : stored?.approval.callId === question.call.id;
+    const answer = applies ? stored?.answer : undefined;
+    if (stored && !applies && stored.approval.callId === question.call.id)
+      inv.warn("What was approved has changed since, so it needs a new answer.");
+    stored = undefined;
+    if (answer || !inv.terminal) return answer;
+    inv.warn(`The agent needs you, because ${question.reason}.`);
+    const typed = await untilAborted(
+      inv.terminal.ask(`${printable(shown(question))}\nAllow this? [y/N] `),
+      signal,
+    );
+    return { allow: /^y(es)?$/i.test(typed.trim()) };
+  };
+}
+
+async function promptOf(opening: Opening, { agent, options }: Run): Promise<UserMessage | undefined> {
+  if (!("prompt" in opening)) return undefined;
+  const schema =
+    options.jsonSchema && (await import("./answer-schema.ts")).schemaInstruction(options.jsonSchema);
+  // These ride on the message, because a change to the system prompt would spoil the provider's cache.
+  const notes = [agent.policy.agent.mode === "plan" && PLAN_MODE_NOTE, schema];
+  return userMessage([opening.prompt, ...notes].filter(Boolean).join("\n\n"), opening.images);
+}
+
+/** Runs the loop. An answer that misses the schema gets one chance to be corrected. */
+async function converse(
+  run: Run,
+  prompt: UserMessage | undefined,
+  signal: AbortSignal,
+): Promise<Outcome & { answer?: CheckedAnswer }> {
+  const { agent, options } = run;
+  const first = await runLoop(agent, prompt, signal);
+  if (!options.jsonSchema || first.status === "parked") return first;
+  const { checkAnswer } = await import("./answer-schema.ts");
+  const answer = await checkAnswer(first.message, options.jsonSchema);
+  const maxTurns = agent.limits.maxTurns - first.turns;
+  if (answer.problems.length === 0 || first.stop !== "end_turn" || maxTurns === 0)
+    return { ...first, answer };
+
+  const correction = userMessage(
+    `That does not fit the schema. ${answer.problems.join(" ")} Send only the corrected JSON.`,
+  );
+  const second = await runLoop({ ...agent, limits: { ...agent.limits, maxTurns } }, correction, signal);
+  if (second.status === "parked") return second;
+  return {
+    ...second,
+    turns: first.turns + second.turns,
+    answer: await checkAnswer(second.message, options.jsonSchema),
+  };
+}
+
+async function parkedError(run: Run, question: Question, json: boolean): Promise<CLIError> {
+  const { id, expiresAt, tool, input, action, preview, reason, needs } = (
+    await import("../app/park.ts")
+  ).park(run, question);
+  const flags = [...(needs === "production" ? ["--confirm-production"] : []), ...(json ? ["--json"] : [])];
+  const message = `The agent needs a person, because ${reason}: ${shown(question)}`;
+  const details = { approvalId: id, expiresAt, tool, input, action, preview };
+  return consentError(needs, message, shellLine(["belay", "approvals", "approve", id, ...flags]), details);
+}
+
+async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSignal): Promise<IOResult> {
+  const { session } = run.agent;
+  if ("approval" in opening)
+    (await import("../app/park.ts")).claim(run, opening.approval, opening.answer.allow);
+  else if (session.parkedOn)
+    (await import("../sessions/approvals.ts")).removeApproval(session.parkedOn, run.project.env);
+  const spentBefore = session.spending.length;
+  try {
+    const outcome = await converse(run, await promptOf(opening, run), signal);
+    if (outcome.status === "parked") throw await parkedError(run, outcome.question, json);
+    return await toResult(outcome, run, session.spending.slice(spentBefore), json);
+  } catch (thrown) {
+    const error = toCLIError(thrown);
+    const retry = error.retry ?? (error.code === "TIMEOUT" ? resumeLine(run) : undefined);
+    throw amend(error, { retry, details: { sessionId: session.id } });
+  }
+}
+
+/** One run from start to end, with its answer on stdout. */
+export function runOneShot(inv: Invocation, request: RunRequest, opening: Opening): Promise<IOResult> {
+  const { timeout = 0, verbose = false } = request.options;
+  const reason = () => new CLIError("TIMEOUT", `Timed out after ${plural(timeout, "second")}.`);
+  return withTimeout({ timeoutMs: timeout * 1000, reason, signal: inv.signal }, async (signal) => {
+    const { cwd, env, secrets, warn } = inv;
+    const site = { cwd: "approval" in opening ? opening.approval.cwd : cwd, env, secrets, warn, signal };
+    const run = await openRun(site, request, {
+      emit: reportTo(inv, verbose),
+      ask: askerFor(inv, opening, signal),
+    });
+    return drive(run, opening, inv.globals.json, signal).finally(run.close);
+  });
+}

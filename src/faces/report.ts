@@ -1,0 +1,44 @@
+import type { AgentEvent } from "../agent/agent.ts";
+import { ellipsize, oneLine } from "../core/text.ts";
+import type { ToolCall } from "../models/message.ts";
+import type { CLIInvocation } from "../program/invocation.ts";
+
+type Stderr = Pick<CLIInvocation, "progress" | "warn" | "globals">;
+
+const brief = (text: string) => ellipsize(oneLine(text), 160);
+
+function describeCall({ name, input }: ToolCall): string {
+  const subject = input.command ?? input.file_path ?? input.pattern ?? input.url ?? input.query;
+  return brief(`${name} ${typeof subject === "string" ? subject : JSON.stringify(input)}`);
+}
+
+/** What `--verbose` adds for an event. */
+function detailOf(event: AgentEvent): string | undefined {
+  if (event.type === "call") return describeCall(event.call);
+  if (event.type === "decision") return `  ${event.verdict}: ${event.reason}`;
+  if (event.type === "result")
+    return `  ${event.call.name} ${event.result.isError ? "failed" : "done"}: ${brief(event.result.text)}`;
+  if (event.type !== "turn") return undefined;
+  const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = event.usage;
+  return `reply: ${inputTokens + cacheWriteTokens} tokens in, ${cacheReadTokens} cached, ${outputTokens} out`;
+}
+
+/** Shows a headless run's events on stderr. Stdout is kept for the answer. */
+export function reportTo({ progress, warn, globals }: Stderr, verbose: boolean): (event: AgentEvent) => void {
+  const warned = new Set<string>();
+  return (event) => {
+    const detail = verbose ? detailOf(event) : undefined;
+    if (detail && !globals.json) warn(detail);
+    else if (event.type === "call")
+      progress({ type: "call", tool: event.call.name, message: describeCall(event.call) });
+    else if (detail) progress({ type: event.type, message: detail.trim() });
+
+    if (event.type === "progress") progress(event);
+    if (event.type === "retry")
+      warn(`${event.reason} Retrying in ${(event.delayMs / 1000).toFixed(1)} s (attempt ${event.attempt}).`);
+    if (event.type === "warning" && !warned.has(event.message)) {
+      warned.add(event.message);
+      warn(event.message);
+    }
+  };
+}

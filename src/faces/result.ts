@@ -1,0 +1,99 @@
+import type { Outcome } from "../agent/agent.ts";
+import type { Run } from "../app/open-run.ts";
+import { CLIError, toEnvelope } from "../core/errors.ts";
+import { plural, printable, shellLine } from "../core/text.ts";
+import { addUsage, NO_USAGE } from "../models/message.ts";
+import { IOResult } from "../program/invocation.ts";
+import type { Session } from "../sessions/session.ts";
+import type { CheckedAnswer } from "./answer-schema.ts";
+
+export const OUTPUT_VERSION = "1";
+
+export type Stopped = Extract<Outcome, { status: "stopped" }> & { answer?: CheckedAnswer };
+
+export function resumeLine({ agent }: Run): string {
+  return shellLine(["belay", "--resume", "--session-id", agent.session.id, "-p", "Continue."]);
+}
+
+/** Why a run that stopped has not done its job. */
+function shortfall({ stop, turns, answer }: Stopped, run: Run): CLIError | undefined {
+  const retry = resumeLine(run);
+  switch (stop) {
+    case "max_turns":
+      return new CLIError(
+        "MAX_TURNS",
+        `Stopped unfinished after ${plural(turns, "turn")}. Raise --max-turns, or resume.`,
+        { retry },
+      );
+    case "max_tokens":
+      return new CLIError(
+        "MAX_TOKENS",
+        "The answer was cut off at the output limit. Raise --max-tokens, or resume.",
+        { retry },
+      );
+    case "context_limit":
+      return new CLIError(
+        "CONTEXT_LIMIT",
+        "The conversation no longer fits the model. Start a new session, or use a larger model.",
+      );
+    case "refusal":
+      return new CLIError("REFUSAL", "The model refused to answer.");
+    case "end_turn":
+      if (!answer?.problems.length) return undefined;
+      return new CLIError(
+        "SCHEMA_MISMATCH",
+        `The answer does not fit --json-schema: ${answer.problems.join(" ")}`,
+      );
+  }
+}
+
+/** Undefined unless every model that was used has a price. */
+async function totalCost(spending: Session["spending"]): Promise<number | undefined> {
+  const { costOf } = await import("../models/prices.ts");
+  const costs = await Promise.all(spending.map(({ usage, origin }) => costOf(usage, origin)));
+  if (!costs.every((cost) => cost !== undefined)) return undefined;
+  return Number(costs.reduce((sum, cost) => sum + cost, 0).toFixed(6));
+}
+
+async function toDocument(stopped: Stopped, { agent }: Run, spending: Session["spending"]) {
+  const usage = spending.map((entry) => entry.usage).reduce(addUsage, NO_USAGE);
+  return {
+    version: OUTPUT_VERSION,
+    message: stopped.message,
+    model: agent.model.name,
+    provider: agent.model.provider.name,
+    usage: {
+      input_tokens: usage.inputTokens,
+      output_tokens: usage.outputTokens,
+      cache_creation_input_tokens: usage.cacheWriteTokens,
+      cache_read_input_tokens: usage.cacheReadTokens,
+    },
+    cost_usd: await totalCost(spending),
+    stop_reason: stopped.stop,
+    turns: stopped.turns,
+    session_id: agent.session.id,
+    ...(stopped.answer && {
+      result: stopped.answer.result,
+      schema_valid: stopped.answer.problems.length === 0,
+    }),
+  };
+}
+
+/** What a finished run prints. `spending` is this run's alone, not the whole session's. */
+export async function toResult(
+  stopped: Stopped,
+  run: Run,
+  spending: Session["spending"],
+  json: boolean,
+): Promise<IOResult> {
+  const error = shortfall(stopped, run);
+  const exitCode = error?.exitCode;
+  if (json)
+    return new IOResult({
+      data: { ...(await toDocument(stopped, run, spending)), ...(error && toEnvelope(error)) },
+      exitCode,
+    });
+  const text = printable(stopped.message).trimEnd();
+  const stderr = error && printable(`belay: ${error.message}\n${error.retry ? `Run: ${error.retry}\n` : ""}`);
+  return new IOResult({ stdout: text && `${text}\n`, stderr, exitCode });
+}

@@ -1,0 +1,22 @@
+import { readFileSync } from "node:fs";
+import { defineConfig } from "vitest/config";
+
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
+
+const project = (name, include, exclude, testTimeout) => ({
+  define: { BELAY_VERSION: JSON.stringify(version) },
+  test: { name, include, exclude, testTimeout, hookTimeout: testTimeout },
+});
+
+export default defineConfig({
+  test: {
+    projects: [
+      // Needs only Node, and the shell that the agent itself runs.
+      project("main", ["test/**/*.test.ts"], ["test/integration/**", "test/live/**"], 60_000),
+      // Needs the programs that .ci/run installs.
+      project("integration", ["test/integration/**/*.test.ts"], [], 120_000),
+      // Downloads a model.
+      project("live", ["test/live/**/*.test.ts"], [], 900_000),
+    ],
+  },
+});
