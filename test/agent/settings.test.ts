@@ -1,0 +1,164 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { say } from "../../src/testing.ts";
+import { runCalls } from "../support/calls.ts";
+import { scratch } from "../support/scratch.ts";
+
+describe("settings (K2)", () => {
+  test("load with a BOM, CRLF, comments and a trailing comma, behind a symlink", async () => {
+    const text =
+      '\ufeff{\r\n  // mine\r\n  "model": "vllm/chosen",\r\n  "permissions": { "deny": ["Read(a.txt)",], },\r\n}\r\n';
+    const place = await scratch({ files: { "a.txt": "A", "../dotfiles/belay.json": text } });
+    mkdirSync(place.data);
+    symlinkSync(place.path("../dotfiles/belay.json"), join(place.data, "settings.json"));
+    expect(await runCalls(place, [["Read", { file_path: "a.txt" }]])).toEqual([
+      expect.stringContaining("Read(a.txt) denies it"),
+    ]);
+    expect(place.model.requests[0].body.model).toBe("chosen");
+  });
+
+  test.each([
+    ['{\n"permissions": {\n"deny": ["Bash" "Read"]}}', "settings.json:3: not valid JSON"],
+    ['{"permissions": {"deny": ["Bash"],\n"deny": []}}', 'settings.json:2: "deny" appears twice'],
+    ['{"permissions": {"deny": "Bash"}}', '"permissions.deny": expected array'],
+    ['{"permissions": {"deny": ["Bash(rm"]}}', "'Bash(rm' is not a permission rule"],
+    ['{"tier": "loose"}', '"tier"'],
+    ["[]", "expected object"],
+    [Buffer.from("\ufeff{}", "utf16le"), "Save it as UTF-8"],
+  ])("that are broken (%s) stop the run, and are left as they are", async (content, message) => {
+    const place = await scratch({ files: { ".belay/settings.json": content } });
+    const run = await place.belay(["-p", "go"]);
+    expect([run.exitCode, run.stderr, place.model.requests]).toEqual([
+      2,
+      expect.stringContaining(message),
+      [],
+    ]);
+    expect(run.stderr).toContain(place.path(".belay/settings.json"));
+    expect(place.read(".belay/settings.json", null)).toEqual(Buffer.from(content));
+  });
+
+  test("a mistyped key is pointed out, but another product's own keys are not", async () => {
+    const files = {
+      ".belay/settings.json": { permissions: { denny: ["Bash"] } },
+      ".claude/settings.json": { statusLine: {} },
+    };
+    const run = await (await scratch({ files, script: [say("ok")] })).belay(["-p", "go"]);
+    expect(run.stderr).toMatch(/^belay: .*"permissions\.denny" is not a setting.*Did you mean 'deny'\?\n$/);
+  });
+
+  test("later files win, rule lists add up, and flags win over all", async () => {
+    const files = {
+      ".claude/settings.json": { model: "vllm/claude", permissions: { deny: ["Glob"] } },
+      ".belay/settings.local.json": { model: "vllm/local", permissions: { deny: ["Grep"] } },
+    };
+    const place = await scratch({
+      files,
+      script: [say("a"), say("b")],
+      settings: { model: "vllm/user", permissions: { deny: ["Web*"] } },
+    });
+    await place.belay(["-p", "go", "--trust"]);
+    await place.belay([
+      "-p",
+      "go",
+      "--trust",
+      "-m",
+      "vllm/flag",
+      "--allowed-tools",
+      "Read,Grep",
+      "--allowed-tools",
+      "Bash(git log, x)",
+    ]);
+    const sent = place.model.requests.map(({ body }) => [
+      body.model,
+      ...body.tools.map((tool) => tool.function.name),
+    ]);
+    expect(sent[0].slice(0, 5)).toEqual(["local", "Bash", "Read", "Write", "Edit"]);
+    expect(sent[0].filter((name) => /^(G|Web)/.test(name))).toEqual([]);
+    expect(sent[1]).toEqual(["flag", "Bash", "Read"]);
+  });
+
+  test("without BELAY_HOME, the XDG folders are used", async () => {
+    const place = await scratch({
+      files: { "../config/belay/settings.json": { model: "vllm/xdg" } },
+      script: [say("ok")],
+    });
+    const run = await place.belay(["-p", "go", "--json"], {
+      env: { BELAY_HOME: undefined, XDG_CONFIG_HOME: place.path("../config") },
+    });
+    expect([run.json.model, place.exists("../home/.local/share/belay/projects")]).toEqual(["xdg", true]);
+  });
+});
+
+describe("instructions", () => {
+  async function systemFor(files, flags = [], prepare = (_place) => {}) {
+    const place = await scratch({ files, script: [say("ok")] });
+    prepare(place);
+    const { stderr } = await place.belay(["-p", "go", ...flags]);
+    const system = place.model.requests[0].body.system[0].text;
+    return {
+      stderr,
+      blocks: [...system.matchAll(/<instructions.*>\n(.*(?:\n.*)*?)\n<\/instructions>/g)].map(
+        (match) => match[1],
+      ),
+    };
+  }
+
+  test("come from each folder down to the working directory, outermost first, without repeats", async () => {
+    const files = {
+      "../home/belay/AGENTS.md": "mine",
+      "../AGENTS.md": "above",
+      "AGENTS.md": "\ufeffroot\r\nrules\r\n",
+      "INIT.md": "root\nrules",
+      "a/CLAUDE.md": "inner",
+      "a/b/AGENTS.md": "below",
+    };
+    const link = (place) => symlinkSync("AGENTS.md", place.path("CLAUDE.md"));
+    expect((await systemFor(files, ["--cwd", "a"], link)).blocks).toEqual(["mine", "root\nrules", "inner"]);
+  });
+
+  test("import three deep, but not from a code fence", async () => {
+    const files = {
+      "AGENTS.md": "@./d/1.md\n```\n@./x.md\n```",
+      "d/1.md": "one\n@./2.md",
+      "d/2.md": "two\n@./3.md",
+      "d/3.md": "three\n@./4.md",
+      "d/4.md": "four",
+      "x.md": "x",
+    };
+    expect((await systemFor(files)).blocks).toEqual(["one\ntwo\nthree\n@./4.md\n```\n@./x.md\n```"]);
+  });
+
+  test("cannot bring in a secret, or a file from outside the project", async () => {
+    const files = {
+      "AGENTS.md": "@../outside.md\n@./.env",
+      "../outside.md": "private",
+      "../linked.md": "private too",
+      ".env": "TOKEN=1",
+    };
+    const { blocks, stderr } = await systemFor(files, [], (place) =>
+      symlinkSync("../linked.md", place.path("CLAUDE.md")),
+    );
+    expect([blocks, stderr.match(/left out/g).length]).toEqual([["@../outside.md\n@./.env"], 3]);
+  });
+
+  test("in rule files load always, or once a matching file is touched", async () => {
+    const files = {
+      ".claude/rules/all.md": "always",
+      ".claude/rules/sql.md": '---\r\npaths:\r\n  - "db/**/*.{sql,psql}"\r\n---\r\nno DROP',
+      ".claude/rules/text.md": "---\npaths: *.txt, *.md\n---\nbe plain",
+      "db/a.sql": "x",
+      "a.txt": "y",
+    };
+    expect((await systemFor(files)).blocks).toEqual(["always"]);
+    const results = await runCalls(
+      await scratch({ files }),
+      ["db/a.sql", "db/a.sql", "a.txt"].map((file_path) => ["Read", { file_path }]),
+    );
+    expect(results).toEqual([
+      expect.stringContaining("no DROP"),
+      "1\tx",
+      expect.stringContaining("be plain"),
+    ]);
+  });
+});
