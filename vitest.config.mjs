@@ -14,9 +14,9 @@ export default defineConfig({
       // Needs only Node, and the shell that the agent itself runs.
       project("main", ["test/**/*.test.ts"], ["test/integration/**", "test/live/**"], 60_000),
       // Needs the programs that .ci/run installs.
-      project("integration", ["test/integration/**/*.test.ts"], [], 120_000),
+      project("integration", ["test/integration/*.test.ts"], [], 120_000),
       // Downloads a model.
-      project("live", ["test/live/**/*.test.ts"], [], 900_000),
+      project("live", ["test/live/*.test.ts"], [], 900_000),
     ],
   },
 });

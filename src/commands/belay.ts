@@ -7,6 +7,7 @@ import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
 import { MCP } from "./mcp.ts";
 import { MODELS } from "./models.ts";
+import { NEW } from "./new.ts";
 import { PERMISSIONS } from "./permissions.ts";
 import { PROMPT } from "./prompt.ts";
 import { RUN } from "./run.ts";
@@ -27,6 +28,7 @@ const TREE = new CLISpec({
     APPROVALS,
     PERMISSIONS,
     TRUST,
+    NEW,
     RUN,
     TOOL,
     MCP,

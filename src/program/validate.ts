@@ -93,8 +93,8 @@ function* checkValues(option: Option, name: string): Problems {
       "valueOptional",
       "numericShorthand",
     ] as const) {
-      if (option[field] !== undefined && option[field] !== false)
-        yield `${name} is a boolean, so ${field} needs a type.`;
+      const isSet = field === "default" ? option.default !== undefined : option[field];
+      if (isSet) yield `${name} is a boolean, so ${field} needs a type.`;
     }
     return;
   }

@@ -127,6 +127,8 @@ function createServer(program: Program, host: Host, secrets: Secrets): Server {
 
 /** Serves a program's leaves as MCP tools on standard input and output, until the client leaves. */
 export async function serveMcp(program: Program, host: Host, secrets: Secrets): Promise<void> {
+  // Stdout is the protocol now, so a handler's console.log must go elsewhere.
+  globalThis.console = new console.Console(host.stderr);
   const left = new Promise((resolve) => host.stdin.once("end", resolve).once("close", resolve));
   const transport = new StdioServerTransport(host.stdin, host.stdout);
   const served = serveStdio(() => createServer(program, host, secrets), { transport });

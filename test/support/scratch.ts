@@ -98,7 +98,13 @@ export async function scratch({ files = {}, script = [], env = {}, settings = un
         .map((entry) => join(entry.parentPath, entry.name));
       return Object.fromEntries(paths.map((file) => [file, readFileSync(file, "utf8")]));
     },
-    journalPath: () => Object.keys(place.stored()).find((file) => file.endsWith(".jsonl")),
+    journalPath() {
+      const projects = join(data, "projects");
+      return join(
+        projects,
+        readdirSync(projects, { recursive: true }).find((name) => name.endsWith(".jsonl")),
+      );
+    },
     journal: () =>
       place
         .read(place.journalPath())

@@ -1,0 +1,98 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { callTool, say } from "../../src/testing.ts";
+import { scratch } from "../support/scratch.ts";
+import { startLlamaCpp, startOllama } from "./servers.ts";
+
+const servers = {};
+
+beforeAll(async () => {
+  servers.ollama = await startOllama();
+  servers.llamacpp = await startLlamaCpp(servers.ollama.gguf);
+});
+
+afterAll(() => Promise.all(Object.values(servers).map(({ stop }) => stop())));
+
+const EXAMPLES = { "apple.txt": "red", "sky.txt": "blue", "lemon.txt": "yellow", "snow.txt": "white" };
+const FLAGS = [
+  "--session-id",
+  "live",
+  "--allowed-tools",
+  "Read",
+  "--system-prompt",
+  "Use the Read tool to read files.",
+];
+
+/**
+ * A model of 135 million parameters calls a tool only by imitation, so the session opens with scripted examples.
+ * The last request names a file that none of them does: the call for it is the real model's own.
+ */
+async function expectRealCall(place, modelFlags, env = {}) {
+  place.write("grass.txt", "green");
+  for (const [name, colour] of Object.entries(EXAMPLES)) {
+    place.write(name, colour);
+    place.model.steps.push(callTool("Read", { file_path: name }), say(`It says ${colour}.`));
+    await place.belay(["-p", `Read the file ${name}`, ...FLAGS, "-m", "vllm/scripted"]);
+  }
+  const seeded = place.journal().length;
+  const run = await place.belay(
+    ["-p", "Read the file grass.txt", ...FLAGS, ...modelFlags, "--max-tokens", "64", "--json"],
+    { env },
+  );
+  expect(run.json).toMatchObject({
+    stop_reason: "end_turn",
+    turns: 2,
+    message: expect.stringContaining("green"),
+  });
+  expect(run.json.usage.output_tokens).toBeGreaterThan(10);
+  const results = place
+    .journal()
+    .slice(seeded)
+    .filter(({ type }) => type === "result");
+  expect(results).toMatchObject([{ result: { text: "1\tgreen" } }]);
+}
+
+test.each([
+  ["ollama", "ollama"],
+  ["ollama", "anthropic"],
+  ["ollama", "openai-responses"],
+  ["llamacpp", "llamacpp"],
+  ["llamacpp", "anthropic"],
+  ["llamacpp", "openai-responses"],
+])("a real model on %s calls a tool through the %s provider's wire", async (server, provider) => {
+  // Ollama's compatible endpoints ignore the Modelfile's temperature.
+  const place = await scratch({ settings: { providers: { [provider]: { extraBody: { temperature: 0 } } } } });
+  await expectRealCall(place, [
+    "-m",
+    "smol",
+    "--provider",
+    provider,
+    "--api-url",
+    servers[server].url,
+    "--api-key",
+    "none",
+  ]);
+});
+
+test("-m embedded installs its add-on, and a real model calls a tool in-process", async () => {
+  const place = await scratch();
+  // npm may need this machine's certificates to reach its registry.
+  const npm = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+  await expectRealCall(place, ["-m", `embedded/${servers.ollama.gguf}`], npm);
+  expect((await place.belay(["addons", "list", "--json"])).json.items).toMatchObject([
+    { name: "embedded", installed: true },
+  ]);
+  expect((await place.belay(["addons", "remove", "embedded", "--json"])).json.removed).toBe(true);
+});
+
+test("Ollama's silent truncation is noticed", async () => {
+  const place = await scratch({ env: { OLLAMA_API_URL: servers.ollama.url } });
+  const run = await place.belay([
+    "-p",
+    "one two three ".repeat(3000),
+    "-m",
+    "ollama/smol",
+    "--max-tokens",
+    "4",
+  ]);
+  expect(run.stderr).toMatch(/Ollama truncated the prompt.*window of 4096/);
+});
