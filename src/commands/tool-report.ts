@@ -1,0 +1,67 @@
+import { toolEnvironment } from "../app/installed-tools.ts";
+import { openProject, type Site } from "../app/project.ts";
+import { checkTool } from "../connectors/tool-json/checks.ts";
+import { addCredentials } from "../connectors/tool-json/credentials.ts";
+import { openInstalled } from "../connectors/tool-json/installed.ts";
+import { type Entry, ToolStore } from "../connectors/tool-json/store.ts";
+import { CLIError, messageOf, toEnvelope } from "../core/errors.ts";
+import { ellipsize, oneLine } from "../core/text.ts";
+import { IOResult } from "../program/invocation.ts";
+import { renderTable } from "../program/table.ts";
+
+const MAX_SUMMARY_LENGTH = 80;
+
+const statusOf = ({ disabled }: Entry) => (disabled ? "disabled" : "enabled");
+
+async function rowOf(entry: Entry, store: ToolStore, { warn }: Site): Promise<object> {
+  const { name } = entry;
+  try {
+    const { type, read_only, description } = (await openInstalled(entry, store)).definition;
+    const summary = ellipsize(oneLine(description), MAX_SUMMARY_LENGTH);
+    return {
+      name,
+      status: statusOf(entry),
+      type,
+      effect: read_only ? "read" : "write",
+      description: summary,
+    };
+  } catch (error) {
+    warn(messageOf(error));
+    return { name, status: "damaged" };
+  }
+}
+
+export async function list(site: Site): Promise<object> {
+  const store = new ToolStore(site.env);
+  const items = await Promise.all(store.entries().map((entry) => rowOf(entry, store, site)));
+  const message = items.length ? undefined : "No tools are installed. Add one with 'belay tool install DIR'.";
+  return { count: items.length, items, message };
+}
+
+export async function info(name: string, { env, secrets }: Site): Promise<object> {
+  const store = new ToolStore(env);
+  const entry = store.entry(name);
+  const { definition, folder } = await openInstalled(entry, store);
+  addCredentials(definition, env, secrets);
+  return {
+    ...definition,
+    status: statusOf(entry),
+    source: entry.source,
+    installedAt: entry.installedAt,
+    folder,
+  };
+}
+
+export async function test(name: string, site: Site): Promise<object> {
+  const { cwd, secrets, signal } = site;
+  const store = new ToolStore(site.env);
+  const { definition, folder } = await openInstalled(store.entry(name), store);
+  const env = toolEnvironment(definition, await openProject(site, false));
+  const items = await checkTool(definition, { folder, cwd, env, secrets, signal });
+  const failed = items.filter(({ status }) => status === "failed").map(({ check }) => check);
+  if (!failed.length) return { message: `${name} passed.`, count: items.length, items };
+
+  const message = `${name} failed: ${failed.join(", ")}.`;
+  const data = toEnvelope(new CLIError("CHECK_FAILED", message, { details: { items } }));
+  return new IOResult({ stdout: renderTable(secrets.redact({ message, items })), exitCode: 1, data });
+}

@@ -1,0 +1,23 @@
+import { join } from "node:path";
+import { CLIError, configError, messageOf } from "../../core/errors.ts";
+import { DEFINITION_FILE, type Definition } from "./definition.ts";
+import { readDefinition } from "./read-definition.ts";
+import type { Entry, ToolStore } from "./store.ts";
+
+export interface InstalledTool {
+  definition: Definition;
+  folder: string;
+}
+
+export async function openInstalled({ name }: Entry, store: ToolStore): Promise<InstalledTool> {
+  const folder = store.folder(name);
+  const path = join(folder, DEFINITION_FILE);
+  try {
+    const { definition } = await readDefinition(path);
+    if (definition.name !== name) throw configError(path, `"name" is no longer '${name}'.`);
+    return { definition, folder };
+  } catch (error) {
+    const fix = `Run 'belay tool update ${name}' or 'belay tool remove ${name}'.`;
+    throw new CLIError("DAMAGED_FILE", `The tool '${name}' is damaged. ${fix} ${messageOf(error)}`);
+  }
+}
