@@ -17,7 +17,7 @@ import type { Offer, Toolbox } from "./toolbox.ts";
 
 /** The agent's own tools that only some runs have, or that a later Belay will. */
 const RESERVED_NAMES =
-  /^(Agent|Skill|ToolSearch|ToolCall|AskUserQuestion|Memory(Share|Save|List|Read|Forget))$/;
+  /^(Agent|Skill|ToolSearch|CallTool|ListMcpResources|ReadMcpResource|AskUserQuestion|Memory(Share|Save|List|Read|Forget))$/;
 
 /** Rules know a tool by its name, so one that took another's name would take its permissions too. */
 export function checkToolName(name: string, where: string): void {

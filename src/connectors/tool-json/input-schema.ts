@@ -2,9 +2,15 @@ import { dereference, type Schema } from "@cfworker/json-schema";
 import * as z from "zod/mini";
 import { configError, messageOf } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
+import { schemaProblems } from "../../core/json-schema.ts";
 import { checkShape } from "../../core/shape.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"];
+
+const BOUNDS =
+  "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems".split(
+    " ",
+  );
 
 function isRegExp(pattern: string): boolean {
   try {
@@ -29,6 +35,7 @@ const KEYWORDS = z.object({
   pattern: z.optional(
     z.string().check(z.refine(isRegExp, "give a regular expression that is valid with /u")),
   ),
+  ...Object.fromEntries(BOUNDS.map((keyword) => [keyword, z.optional(z.number())])),
   anyOf: branches,
   oneOf: branches,
   allOf: branches,
@@ -71,6 +78,15 @@ export function defaultsOf(schema: JsonObject): JsonObject {
     return [name, isObject(property) ? property.default : undefined];
   });
   return Object.fromEntries(defaults.filter(([, value]) => value !== undefined && value !== null));
+}
+
+/** Defaults are filled in after an input is checked, so one that breaks its own schema is noted here. */
+export function unfitDefaults(schema: JsonObject): string[] {
+  return Object.entries(defaultsOf(schema)).flatMap(([name, value]) =>
+    schemaProblems(schema, { [name]: value })
+      .filter((problem) => problem.startsWith(`${name}: `))
+      .map((problem) => `"input_schema": a default does not fit: ${problem}`),
+  );
 }
 
 /** The schema for what a caller must give, which is nothing that has a default. */

@@ -5,7 +5,7 @@ import { checkShape } from "../../core/shape.ts";
 import { didYouMean } from "../../core/text.ts";
 import { checkPlaceholders } from "./check-placeholders.ts";
 import { CLI, DEFINITION_FILE, type Definition, HTTP, programsOf } from "./definition.ts";
-import { checkInputSchema } from "./input-schema.ts";
+import { checkInputSchema, unfitDefaults } from "./input-schema.ts";
 import { checkUrls } from "./url.ts";
 
 const REFUSED_TYPES = {
@@ -52,6 +52,10 @@ export async function readDefinition(path: string): Promise<{ definition: Defini
   const definition = { ...checked, input_schema: checkInputSchema(checked.input_schema, path) };
   for (const [field, word] of programsOf(definition)) checkProgram(word, field, path);
   if (definition.type === "http") checkUrls(definition, path);
-  const notes = [...unknownFields(fields, Object.keys(shape.shape)), ...checkPlaceholders(definition, path)];
+  const notes = [
+    ...unknownFields(fields, Object.keys(shape.shape)),
+    ...unfitDefaults(definition.input_schema),
+    ...checkPlaceholders(definition, path),
+  ];
   return { definition, notes };
 }
