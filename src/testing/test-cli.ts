@@ -48,7 +48,7 @@ export async function testCli(
   const answers = options.answers && [...options.answers];
   const host: Host = {
     // No folder can exist below a device.
-    env: { BELAY_HOME: "/dev/null/belay", ...options.env },
+    env: { BELAY_HOME: "/dev/null/belay", BELAY_KEYCHAIN: "off", ...options.env },
     cwd,
     signal: new AbortController().signal,
     stdin: Readable.from([]),

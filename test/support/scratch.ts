@@ -61,7 +61,15 @@ export async function scratch({ files = {}, script = [], env = {}, settings = un
   });
   const data = join(home, "belay");
   const PATH = [bin, dirname(process.execPath), "/usr/local/bin", "/usr/bin", "/bin"].join(":");
-  const base = { PATH, HOME: home, TMPDIR: temp, BELAY_HOME: data, ...model.env, ...env };
+  const base = {
+    PATH,
+    HOME: home,
+    TMPDIR: temp,
+    BELAY_HOME: data,
+    BELAY_KEYCHAIN: "off",
+    ...model.env,
+    ...env,
+  };
 
   const path = (name) => resolve(project, name);
   const launch = (argv, options = {}) =>
