@@ -1,0 +1,84 @@
+import { spawn } from "node:child_process";
+import { untilAborted, withTimeout } from "../core/abort.ts";
+import { CLIError } from "../core/errors.ts";
+import type { Env, Terminal } from "../core/host.ts";
+import { type Listener, listenForCallback } from "./callback.ts";
+import { type Authorization, authorize, type Grant, isRefusal } from "./oauth.ts";
+import { signInError } from "./secret.ts";
+import type { WriteContext } from "./store.ts";
+
+const WAIT_MINUTES = 10;
+
+export interface BrowserSignIn extends Authorization {
+  /** For an issuer that accepts only one redirect address. */
+  port?: number;
+  /** The line that starts this sign-in again. */
+  retry: string;
+}
+
+function openerOf({ BROWSER, DISPLAY, WAYLAND_DISPLAY }: Env): string | undefined {
+  if (BROWSER) return BROWSER;
+  if (process.platform === "darwin") return "open";
+  return DISPLAY || WAYLAND_DISPLAY ? "xdg-open" : undefined;
+}
+
+/** The address is printed too, so a failure needs no message. */
+function openBrowser(page: URL, env: Env): void {
+  const opener = openerOf(env);
+  if (!opener) return;
+  // Not through startProcess, which would close the browser when Belay ends.
+  const child = spawn(opener, [page.href], { env, detached: true, stdio: "ignore" });
+  child.on("error", () => {}).unref();
+}
+
+/** Reads the address at which the browser ended, `CODE#STATE`, or a code alone, which PKCE still binds. */
+function readPasted(text: string, state: string, retry: string): URLSearchParams {
+  if (!text) throw signInError("The sign-in was cancelled.", retry);
+  const [before = "", fragment] = text.split("#");
+  const isAddress = /(^|[?&])(code|error|state)=/.test(before);
+  const answer = new URLSearchParams(
+    isAddress ? before.slice(before.indexOf("?") + 1) : { code: before, state: fragment ?? state },
+  );
+  if (answer.get("state") !== state)
+    throw signInError("What was pasted belongs to another sign-in: its state does not match.", retry);
+  return answer;
+}
+
+/** Whichever comes first: the browser's return, or what the person pastes. */
+async function visit(page: URL, listener: Listener, terminal: Terminal, env: Env, retry: string) {
+  const state = page.searchParams.get("state") ?? "";
+  const returned = listener.answerTo(state);
+  openBrowser(page, env);
+  // The address is part of the question, so that --quiet cannot hide it.
+  const question = `Open this address in a browser to sign in:
+
+${page.href}
+
+If the browser ends on a page that does not load, paste that page's address here. An empty line cancels.
+`;
+  const pasted = terminal.ask(question).then((text) => readPasted(text.trim(), state, retry));
+  const answer = await Promise.race([returned, pasted]);
+  if (answer.has("code")) return answer;
+  const reason = answer.get("error_description") ?? answer.get("error") ?? "no code came back";
+  throw signInError(`The sign-in was not completed: ${reason}`, retry);
+}
+
+export async function signInWithBrowser(
+  request: BrowserSignIn,
+  terminal: Terminal,
+  context: WriteContext,
+): Promise<Grant> {
+  const { retry, port = 0 } = request;
+  const reason = () => new CLIError("TIMEOUT", `Nobody signed in within ${WAIT_MINUTES} minutes.`, { retry });
+  const limit = { timeoutMs: WAIT_MINUTES * 60_000, reason, signal: context.signal };
+  const listener = await listenForCallback(port);
+  const wait = (page: URL) =>
+    withTimeout(limit, (signal) => untilAborted(visit(page, listener, terminal, context.env, retry), signal));
+  try {
+    return await authorize(request, listener.redirectUri, wait, context);
+  } catch (error) {
+    throw isRefusal(error) ? signInError(`The sign-in was refused: ${error.message}`, retry) : error;
+  } finally {
+    listener.close();
+  }
+}
