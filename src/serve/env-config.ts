@@ -13,6 +13,8 @@ export function variableOf(spec: CLISpec, { path }: ConfigField): string {
   return [spec.name, ...path].map(constantCase).join("_");
 }
 
+export const fieldName = ({ path }: ConfigField): string => path.join(".");
+
 /** Text that is not what the field wants stays text, for the model to refuse in its own words. */
 function toValue(text: string, { type }: ConfigField): unknown {
   if (type === "boolean" && /^[01]$/.test(text)) return text === "1";
@@ -29,19 +31,43 @@ function setAt(target: JsonObject, [key = "", ...below]: string[], value: unknow
   setAt(target[key] as JsonObject, below, value);
 }
 
-/** The config of a standalone program, from one variable for each field. */
-export async function configFromEnv(spec: CLISpec, { env, secrets }: ConfigContext): Promise<UnknownConfig> {
+/** The values that `login` stored for these fields, by field name. */
+async function storedValues(
+  spec: CLISpec,
+  fields: ConfigField[],
+  context: ConfigContext,
+  loginLine?: () => string,
+) {
+  const names = fields.filter(({ secret }) => secret).map(fieldName);
+  if (!loginLine || names.length === 0) return {};
+  return (await import("./login-stored.ts")).storedSecrets(spec, names, context, loginLine);
+}
+
+/**
+ * The config of a standalone program: one variable for each field, then what `login` stored for a secret one.
+ * `loginLine` gives the command that signs in, if the program has one.
+ */
+export async function configFromEnv(
+  spec: CLISpec,
+  context: ConfigContext,
+  loginLine?: () => string,
+): Promise<UnknownConfig> {
   if (!spec.configModel) return null;
+  const fields = configFields(spec.configModel);
+  const variable = (field: ConfigField) => own(context.env, variableOf(spec, field));
+  const unset = fields.filter((field) => !variable(field));
+  const stored = await storedValues(spec, unset, context, loginLine);
+
   const given: JsonObject = {};
   const missing: ConfigField[] = [];
-  for (const field of configFields(spec.configModel)) {
-    const text = own(env, variableOf(spec, field));
+  for (const field of fields) {
+    const text = variable(field) || own(stored, fieldName(field));
     if (text) setAt(given, field.path, toValue(text, field));
     else if (field.required) missing.push(field);
   }
-  if (missing.length === 0)
-    return validateConfig(spec, given, `${constantCase(spec.name)}_* variables`, secrets);
+  const where = `${constantCase(spec.name)}_* variables${Object.keys(stored).length ? " and stored secrets" : ""}`;
+  if (missing.length === 0) return validateConfig(spec, given, where, context.secrets);
   const problem = `Set ${missing.map((field) => variableOf(spec, field)).join(" and ")}.`;
   if (!missing.some((field) => field.secret)) throw configError("not configured", problem);
-  throw new CLIError("UNAUTHENTICATED", `Not signed in. ${problem}`);
+  throw new CLIError("UNAUTHENTICATED", `Not signed in. ${problem}`, { retry: loginLine?.() });
 }

@@ -7,6 +7,7 @@ import type { Program } from "../program/program.ts";
 import type { CLISpec } from "../program/spec.ts";
 import { withBuiltins } from "./builtins.ts";
 import { configFromEnv } from "./env-config.ts";
+import { loginOf } from "./login.ts";
 import { runProgram } from "./run-program.ts";
 
 export interface RunOptions {
@@ -29,12 +30,17 @@ function launcherOf(spec: CLISpec, env: Env): string[] {
 
 /** A tree as a program of its own. */
 export function standaloneProgram(spec: CLISpec, config?: object, launcher?: () => string[]): Program {
+  const bare = { head: spec.name, spec, launcher };
+  if (config)
+    return withBuiltins({
+      ...bare,
+      config: ({ secrets }) => validateConfig(spec, config, spec.name, secrets),
+    });
+  const login = loginOf(bare);
   return withBuiltins({
-    head: spec.name,
-    spec,
-    launcher,
-    config: (context) =>
-      config ? validateConfig(spec, config, spec.name, context.secrets) : configFromEnv(spec, context),
+    ...bare,
+    builtins: login?.commands,
+    config: (context) => configFromEnv(spec, context, login?.line),
   });
 }
 
