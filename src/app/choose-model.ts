@@ -1,15 +1,23 @@
-import { CLIError } from "../core/errors.ts";
+import { CLIError, UsageError } from "../core/errors.ts";
 import { httpUrl } from "../core/http.ts";
 import { own } from "../core/json.ts";
-import { didYouMean } from "../core/text.ts";
+import { didYouMean, shellLine } from "../core/text.ts";
 import type { Model } from "../models/model.ts";
 import { openModel } from "../models/open.ts";
 import { COMPATIBLE, type Provider } from "../models/providers.ts";
 import { type Catalogue, type Selection, selectModel } from "../models/select.ts";
-import { findCredential, isOpenAi, type Keys } from "./credentials.ts";
+import {
+  type Forced,
+  findCredential,
+  forcedServices,
+  givenCredential,
+  isOpenAi,
+  type Keys,
+} from "./credentials.ts";
 import type { Project } from "./project.ts";
+import { serviceOf } from "./sign-in-service.ts";
 
-export interface ModelOptions {
+export interface ModelOptions extends Forced {
   model?: string;
   provider?: string;
   apiUrl?: string;
@@ -21,6 +29,34 @@ const WAYS_TO_START = `No model is named, and no provider has credentials. There
   2. Use a local server: -m ollama/MODEL, or lmstudio/, llamacpp/, vllm/ or jan/.
   3. Use no key and no server: -m embedded, which downloads a small open model.`;
 
+/** A key in a flag or a variable comes before any stored account, whichever provider it is for. */
+async function firstWithCredentials(keys: Keys, catalogue: Catalogue, project: Project): Promise<Selection> {
+  const usable = catalogue.providers.filter(
+    (provider) => provider.defaultModel && provider.wire !== "embedded",
+  );
+  const provider =
+    (keys.openaiApiKey ? usable.filter(isOpenAi) : usable).find((each) =>
+      givenCredential(each, keys, project),
+    ) ?? (await import("./sign-in-stored.ts")).firstSignedIn(usable, project.env);
+  if (!provider) throw new CLIError("UNAUTHENTICATED", WAYS_TO_START);
+  return selectModel({ provider: provider.id }, catalogue);
+}
+
+const namesModel = ({ model, provider }: ModelOptions) => model !== undefined || provider !== undefined;
+
+/** What was asked for. `--oauth` and `--openai` overrule a remembered model of another provider. */
+function wantedModel(options: ModelOptions, remembered: ModelOptions | undefined, catalogue: Catalogue) {
+  const wanted = namesModel(options) ? options : remembered;
+  const selection = wanted && selectModel(wanted, catalogue);
+  const forced = forcedServices(options);
+  if (forced.length === 0 || (selection && forced.includes(serviceOf(selection.provider)))) return selection;
+  if (wanted !== options) return selectModel({ provider: forced[0] }, catalogue);
+  const flag = options.oauth ? "--oauth" : "--openai";
+  throw new UsageError(
+    `${flag} is for the provider '${forced[0]}', which does not serve ${selection?.model}.`,
+  );
+}
+
 /** Flags, then the model that the session last used, then settings, then the first provider with credentials. */
 export async function chooseModel(
   options: ModelOptions,
@@ -28,19 +64,13 @@ export async function chooseModel(
   keys: Keys,
   catalogue: Catalogue,
   project: Project,
-) {
+): Promise<Selection> {
   const { settings } = project;
-  if (options.model !== undefined || options.provider !== undefined) return selectModel(options, catalogue);
-  if (previous) return selectModel(previous, catalogue);
-  if (settings.model || settings.provider) return selectModel(settings, catalogue);
-  const usable = catalogue.providers.filter(
-    (provider) => provider.defaultModel && provider.wire !== "embedded",
-  );
-  for (const provider of keys.openaiApiKey ? usable.filter(isOpenAi) : usable) {
-    if (await findCredential(provider, keys, project))
-      return selectModel({ provider: provider.id }, catalogue);
-  }
-  throw new CLIError("UNAUTHENTICATED", WAYS_TO_START);
+  const remembered = previous ?? (settings.model || settings.provider ? settings : undefined);
+  const { provider, model } =
+    wantedModel(options, remembered, catalogue) ?? (await firstWithCredentials(keys, catalogue, project));
+  const found = await findCredential(provider, keys, project, options);
+  return { provider: found?.provider ?? provider, model };
 }
 
 /** The URL that a flag or a variable gives, with its source. */
@@ -73,7 +103,8 @@ function missingKey({ provider, model }: Selection, { aliases }: Catalogue): CLI
     provider === COMPATIBLE
       ? `${unknown} For an OpenAI-compatible server, set OPENAI_API_URL or OPENAI_API_KEY. See 'belay models'.`
       : `${provider.name} needs a key for ${model}. Set ${provider.keyVariables[0]}, or run 'belay login'.`;
-  return new CLIError("UNAUTHENTICATED", message);
+  const retry = provider === COMPATIBLE ? undefined : shellLine(["belay", "login", serviceOf(provider)]);
+  return new CLIError("UNAUTHENTICATED", message, { retry });
 }
 
 /** Finds the selection's URL and credentials, and opens it. Nothing is sent yet. */
@@ -86,13 +117,14 @@ export async function connectModel(
 ): Promise<Model> {
   const { provider } = selection;
   const { env, settings, secrets } = project;
-  const credential = await findCredential(provider, keys, project);
+  const found = await findCredential(provider, keys, project, options);
   const isOwnServer = provider === COMPATIBLE && urlOverride(provider, options, project);
-  if (!credential && !provider.keyless && !isOwnServer) throw missingKey(selection, catalogue);
+  if (!found && !provider.keyless && !isOwnServer) throw missingKey(selection, catalogue);
   for (const [name, value] of Object.entries(provider.headers ?? {})) {
     if (/auth|key|token|secret/i.test(name)) secrets.add(value.replace(/^Bearer /, ""));
   }
-  return openModel(selection, env, () => ({
+  const credential = await found?.open(baseUrlOf(provider, options, project));
+  return openModel({ ...selection, provider: found?.provider ?? provider }, env, () => ({
     url: baseUrlOf(provider, options, project),
     credential: async () => credential?.(),
     env,

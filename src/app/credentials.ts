@@ -1,3 +1,4 @@
+import type { Account } from "../auth/accounts.ts";
 import { CLIError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import { own } from "../core/json.ts";
@@ -5,6 +6,7 @@ import type { Provider } from "../models/providers.ts";
 import type { Catalogue } from "../models/select.ts";
 import type { Credential } from "../models/wires/wire.ts";
 import type { Project } from "./project.ts";
+import { serviceOf } from "./sign-in-service.ts";
 
 /** Credentials from the command line. They are never stored. */
 export interface Keys {
@@ -15,6 +17,23 @@ export interface Keys {
 
 /** Gives the credential to send now, refreshing it if need be. */
 export type CredentialSource = () => Promise<Credential>;
+
+export interface Forced {
+  /** Use Anthropic's stored OAuth sign-in, even if a key is set. */
+  oauth?: boolean;
+  /** Use the stored ChatGPT sign-in, even if a key is set. */
+  openai?: boolean;
+}
+
+export interface Found {
+  /** The provider, as it must be called with this credential. */
+  provider: Provider;
+  source: string;
+  /** Absent for a flag or a variable. */
+  account?: Account;
+  /** Reads the secret, for use at this URL. */
+  open(url: URL): Promise<CredentialSource>;
+}
 
 const OTHER_SECRET_VARIABLES = ["BRAVE_API_KEY", "BELAY_REGISTRY_TOKEN"];
 
@@ -44,12 +63,8 @@ function candidates(
   ];
 }
 
-/** Flags first, then the environment. */
-export async function findCredential(
-  provider: Provider,
-  keys: Keys,
-  project: Project,
-): Promise<CredentialSource | undefined> {
+/** The credential from a flag or, failing that, from the environment. */
+export function givenCredential(provider: Provider, keys: Keys, project: Project): Credential | undefined {
   const [kind, source, given] =
     candidates(provider, keys, project.env).find(([, , text]) => text?.trim()) ?? [];
   if (!kind || !source || !given) return undefined;
@@ -62,5 +77,24 @@ export async function findCredential(
       `${source} holds a space or a character that no key has. Copy the key again.`,
     );
   }
-  return async () => ({ kind, value, source });
+  return { kind, value, source };
+}
+
+/** The providers whose browser sign-in must be used, even where a key is set. */
+export function forcedServices({ oauth, openai }: Forced): string[] {
+  return [...(oauth ? ["anthropic"] : []), ...(openai ? ["openai"] : [])];
+}
+
+/** Flags first, then the environment, then a stored account. No stored secret is read yet. */
+export async function findCredential(
+  provider: Provider,
+  keys: Keys,
+  project: Project,
+  forced: Forced = {},
+): Promise<Found | undefined> {
+  if (provider.wire === "embedded") return undefined;
+  const isForced = forcedServices(forced).includes(serviceOf(provider));
+  const given = isForced ? undefined : givenCredential(provider, keys, project);
+  if (given) return { provider, source: given.source, open: async () => async () => given };
+  return (await import("./sign-in-stored.ts")).storedCredential(provider, isForced, project);
 }

@@ -12,6 +12,13 @@ const positive = z.optional(z.number().check(z.positive()));
 const rules = z.optional(z.array(z.string()));
 const table = <Value extends z.ZodMiniType>(value: Value) => z.optional(z.record(z.string(), value));
 
+const OAUTH = z.strictObject({
+  issuer: z.string(),
+  clientId: z.string().check(z.minLength(1)),
+  scope: text,
+  port: z.optional(z.int().check(z.gte(1), z.lte(65_535))),
+});
+
 const PROVIDER = z.strictObject({
   name: text,
   url: text,
@@ -22,6 +29,7 @@ const PROVIDER = z.strictObject({
   contextTokens: positive,
   headers: table(z.string()),
   extraBody: table(z.unknown()),
+  oauth: z.optional(OAUTH),
 });
 
 const PERMISSIONS = z.object({
@@ -39,6 +47,7 @@ const SETTINGS = z.object({
   provider: text,
   aliases: table(z.string()),
   providers: table(PROVIDER),
+  chatgpt: z.optional(z.strictObject({ issuer: text })),
   permissions: z.optional(PERMISSIONS),
   tier: z.optional(z.enum(TIERS)),
   approvalExpiryHours: positive,

@@ -3,6 +3,7 @@ import { baseUrlOf } from "../app/choose-model.ts";
 import { findCredential } from "../app/credentials.ts";
 import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
 import { hasAddon } from "../core/addons.ts";
+import { errorCode } from "../core/errors.ts";
 import { readBody, sendRequest } from "../core/http.ts";
 import { isObject, parseJson } from "../core/json.ts";
 import { apiUrl } from "../models/client.ts";
@@ -61,10 +62,19 @@ async function availability(
       models,
     };
   }
-  const credential = await (await findCredential(provider, {}, project))?.();
-  if (provider.local) return probe(provider, credential, project);
-  if (credential) return { usable: true, status: `credentials from ${credential.source}`, models };
-  return { usable: Boolean(provider.keyless), status: `${provider.keyVariables[0]} is not set`, models };
+  try {
+    const found = await findCredential(provider, {}, project);
+    if (provider.local) {
+      const credential = await found?.open(baseUrlOf(provider, {}, project));
+      return await probe(provider, await credential?.(), project);
+    }
+    if (found) return { usable: true, status: `credentials from ${found.source}`, models };
+    return { usable: Boolean(provider.keyless), status: `${provider.keyVariables[0]} is not set`, models };
+  } catch (error) {
+    // One provider's accounts must not hide the other rows.
+    if (errorCode(error) !== "ACCOUNT_REQUIRED") throw error;
+    return { usable: false, status: "several accounts: run 'belay accounts select'", models };
+  }
 }
 
 export async function listModels(inv: CLIInvocation<{ aliases: boolean }>): Promise<object[]> {

@@ -5,7 +5,7 @@ import { decodeText, ifExists } from "../core/files.ts";
 import { runOneShot } from "../faces/oneshot.ts";
 import { splitRuleList } from "../gate/rules.ts";
 import type { Image } from "../models/message.ts";
-import type { CLIInvocation, IOResult } from "../program/invocation.ts";
+import type { CLIInvocation } from "../program/invocation.ts";
 import { requirePerson } from "./person.ts";
 import type { PromptFlags } from "./prompt.ts";
 
@@ -68,6 +68,8 @@ async function optionsOf(inv: Invocation): Promise<RunOptions> {
   return {
     ...{ model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout },
     ...{ systemPrompt, appendSystemPrompt, brief, verbose, trust: globals.trust },
+    oauth: flags.oauth || undefined,
+    openai: flags.openai || undefined,
     permissionMode: globals.yes ? "bypassPermissions" : flags.permissionMode,
     mcpConfig: flags.mcpConfig,
     allowedTools: flags.allowedTools.flatMap(splitRuleList),
@@ -79,8 +81,11 @@ async function optionsOf(inv: Invocation): Promise<RunOptions> {
   };
 }
 
-export async function runPrompt(inv: Invocation): Promise<IOResult> {
+export async function runPrompt(inv: Invocation): Promise<object> {
   const { print, image, resume, apiKey, authToken, openaiApiKey } = inv.flags;
+  const { login, logout, openaiLogin, openaiLogout } = inv.flags;
+  if (login || logout || openaiLogin || openaiLogout)
+    return (await import("./login-flags.ts")).runSignInFlag(inv);
   if (print === undefined) throw noPromptError(inv);
   const request = {
     options: await optionsOf(inv),

@@ -61,6 +61,12 @@ const OPTIONS = [
   { long: "--api-url", type: "str", metavar: "URL", description: "the selected provider's base URL" },
   { long: "--openai-api-url", type: "str", metavar: "URL", description: "OpenAI's base URL" },
   ...KEY_OPTIONS,
+  { long: "--oauth", description: "use Anthropic's stored OAuth sign-in, even if a key is set" },
+  { long: "--openai", description: "use the stored ChatGPT sign-in, even if a key is set" },
+  { long: "--login", description: "the same as: belay login anthropic" },
+  { long: "--logout", description: "the same as: belay logout anthropic" },
+  { long: "--openai-login", description: "sign in with ChatGPT" },
+  { long: "--openai-logout", description: "sign out of ChatGPT" },
 ] as const;
 
 export type PromptFlags = FlagsOf<typeof OPTIONS>;

@@ -1,0 +1,101 @@
+import { catalogueOf } from "../app/catalogue.ts";
+import { givenCredential } from "../app/credentials.ts";
+import type { Project } from "../app/project.ts";
+import type { Issuer } from "../app/sign-in.ts";
+import { serviceOf } from "../app/sign-in-service.ts";
+import { CHATGPT_ACCOUNT, loginLine, providerAccounts } from "../app/sign-in-stored.ts";
+import { type Account, accountInUse, DEFAULT_ACCOUNT, placeOf } from "../auth/accounts.ts";
+import { signInError } from "../auth/secret.ts";
+import { pipedSecret, typedSecret } from "../auth/secret-input.ts";
+import { saveAccount } from "../auth/store.ts";
+import { UsageError } from "../core/errors.ts";
+import { own } from "../core/json.ts";
+import { printable, shellLine } from "../core/text.ts";
+import type { Provider } from "../models/providers.ts";
+import { selectModel } from "../models/select.ts";
+import { accountProviders, type Invocation, projectOf, providerNamed } from "./accounts-site.ts";
+import { requirePerson } from "./person.ts";
+
+const NO_SUBSCRIPTION =
+  "Anthropic does not allow Pro or Max logins in third-party tools, so this takes an API key.";
+
+interface LoginRequest {
+  provider?: string;
+  account?: string;
+  chatgpt?: boolean;
+}
+
+function checkName(name: string): string {
+  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+-]{0,63}$/u.test(name)) return name;
+  throw new UsageError("--account takes one word of up to 64 letters, digits, '_', '.', '@', '+' and '-'.");
+}
+
+/** The provider of the model in settings, else Anthropic. A person is asked. */
+async function unnamedProvider({ terminal }: Invocation, project: Project): Promise<string> {
+  const { model, provider } = project.settings;
+  const inSettings = model
+    ? serviceOf(selectModel({ model, provider }, catalogueOf(project.settings)).provider)
+    : provider;
+  const providers = accountProviders(project).filter(({ local }) => !local);
+  const ids = providers.map(({ id }) => id);
+  const usual = ids.find((id) => id === inSettings) ?? "anthropic";
+  const typed = await terminal?.ask(printable(`Providers: ${ids.join(", ")}\nWhich one? [${usual}] `));
+  return typed?.trim().toLowerCase() || usual;
+}
+
+function checkKey(key: string): string {
+  // A line copied from a .env file would otherwise be stored, and fail only at the provider.
+  if (!/[^!-~]|^["']|^[A-Z_]+_(KEY|TOKEN)=/.test(key)) return key;
+  throw new UsageError(
+    "That is more than a key. Give the key alone, with no spaces, quotes or NAME= before it.",
+  );
+}
+
+async function storeKey(provider: Provider, name: string, piped: string | undefined, inv: Invocation) {
+  const fields = { service: provider.id, name, kind: "key" } as const;
+  const key = piped ?? (await typedSecret(inv, printable(`${provider.name} API key`)));
+  if (key) return saveAccount(fields, { key: checkKey(key) }, inv);
+  const ways = `Type it at a terminal, pipe it in, or set ${provider.keyVariables[0]}.`;
+  throw signInError(`No key was given. ${ways}`, loginLine(fields));
+}
+
+async function signInTo(
+  provider: Provider,
+  name: string,
+  chatgpt: boolean,
+  inv: Invocation,
+  project: Project,
+) {
+  const inBrowser = async (at: Issuer) =>
+    (await import("../app/sign-in.ts")).signIn(provider, name, at, inv.terminal, project);
+  if (chatgpt) return inBrowser("chatgpt");
+  const gateway = own(project.settings.providers, provider.id)?.oauth;
+  if (!gateway && provider.id === "anthropic") inv.warn(NO_SUBSCRIPTION);
+  const piped = pipedSecret(inv);
+  return gateway && !piped ? inBrowser(gateway) : storeKey(provider, name, piped, inv);
+}
+
+function report(account: Account, provider: Provider, project: Project): object {
+  const { service, name, kind, identity, place } = account;
+  const shadow = givenCredential(provider, {}, project);
+  if (shadow) project.warn(`${shadow.source} is set, and comes before any stored account.`);
+  const inUse = accountInUse(providerAccounts(project.env, service))?.name === name;
+  const stored = `Signed in to ${provider.name}, and stored the account in ${placeOf(account, project.env)}.`;
+  return {
+    message: inUse ? stored : `${stored} There are several, so this one is used only once you select it.`,
+    ...{ provider: service, account: name, kind, identity, store: place },
+    next: inUse ? undefined : shellLine(["belay", "accounts", "select", service, name]),
+  };
+}
+
+export async function login(inv: Invocation, request: LoginRequest): Promise<object> {
+  requirePerson(inv.env, "sign in");
+  const { chatgpt = false } = request;
+  const name = checkName(request.account ?? (chatgpt ? CHATGPT_ACCOUNT : DEFAULT_ACCOUNT));
+  const project = await projectOf(inv);
+  const word = request.provider ?? (chatgpt ? "openai" : await unnamedProvider(inv, project));
+  const provider = providerNamed(word, project);
+  if (chatgpt && provider.id !== "openai")
+    throw new UsageError(`--chatgpt signs in to openai, not to ${word}.`);
+  return report(await signInTo(provider, name, chatgpt, inv, project), provider, project);
+}
