@@ -44,6 +44,8 @@ export interface LookupAction {
   kind: "lookup";
   tool: string;
   url?: string;
+  /** It starts a subagent of this type, each of whose own actions comes to the gate in turn. */
+  subagent?: string;
 }
 
 /** One invocation of a program's leaf. */
@@ -65,6 +67,6 @@ export type Action = FileAction | ShellAction | LookupAction | CommandAction;
 /** One line that tells a person what would happen. */
 export function describeAction(action: Action): string {
   if (action.kind === "file") return `${action.tool} ${action.path}`;
-  if (action.kind === "lookup") return `${action.tool} ${action.url ?? ""}`.trim();
+  if (action.kind === "lookup") return `${action.tool} ${action.url ?? action.subagent ?? ""}`.trim();
   return action.line;
 }

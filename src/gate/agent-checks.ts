@@ -66,11 +66,11 @@ function checkFile({ tool, effect, path }: FileAction, agent: AgentPolicy): Deci
   return strictest(permission(agent, work, allowing), guardPath(effect, path, agent, tool));
 }
 
-function checkLookup({ tool, url }: LookupAction, agent: AgentPolicy): Decision {
-  const applies = ruleFor(tool, (pattern) => url !== undefined && matchesUrl(pattern, url));
+function checkLookup({ tool, url, subagent }: LookupAction, agent: AgentPolicy): Decision {
+  const applies = ruleFor(tool, (pattern) => (url ? matchesUrl(pattern, url) : pattern === subagent));
   const linkLocal = url !== undefined && LINK_LOCAL.test(new URL(url).hostname);
   return strictest(
-    permission(agent, "read", applies),
+    permission(agent, subagent ? "delegate" : "read", applies),
     restriction(agent, applies),
     linkLocal ? ask("a link-local address may serve this machine's credentials") : undefined,
   );

@@ -28,6 +28,8 @@ function settle(decision: Decision, { granted, agent }: Policy): Decision {
 
 /** The gate. Every route to an effect, whoever calls, comes through here. */
 export function decide(action: Action, policy: Policy): Decision {
+  if (policy.agent?.deniesWrites && checkAgent(action, { ...policy.agent, mode: "plan" }).verdict === "deny")
+    return deny("this agent may only read, and only what the rules allow");
   const byCaller = policy.agent && checkAgent(action, policy.agent);
   const byTier = action.kind === "command" ? checkTier(action, policy.tier) : undefined;
   const decision = strictest(byCaller ?? byTier ?? allow("a person is acting"), byTier);

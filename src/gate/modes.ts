@@ -7,6 +7,7 @@ const WORK = {
   routine: "build, test and commit commands",
   shell: "this command",
   custom: "this tool",
+  delegate: "subagents",
 };
 
 /** The kinds of work that modes tell apart. */
@@ -14,7 +15,7 @@ export type Work = keyof typeof WORK;
 
 type Answer = "allow" | "ask" | "deny" | "classify";
 
-const ANSWERS: Record<Mode, Record<Work, Answer>> = {
+const ANSWERS: Record<Mode, Record<Exclude<Work, "delegate">, Answer>> = {
   default: { read: "allow", edit: "ask", inspect: "ask", routine: "ask", shell: "ask", custom: "ask" },
   plan: { read: "allow", edit: "deny", inspect: "allow", routine: "deny", shell: "deny", custom: "deny" },
   acceptEdits: {
@@ -46,7 +47,8 @@ const ANSWERS: Record<Mode, Record<Work, Answer>> = {
 
 /** What a mode says when no rule has spoken. */
 export function modeAnswer(mode: Mode, work: Work): Decision {
-  const answer = ANSWERS[mode][work];
+  // Starting a subagent changes nothing, so it is treated as a read-only command is.
+  const answer = ANSWERS[mode][work === "delegate" ? "inspect" : work];
   if (answer === "allow") return allow(`${mode} mode allows ${WORK[work]}`);
   if (answer === "deny") return deny(`${mode} mode does not allow ${WORK[work]}`);
   const reason = `${mode} mode needs approval for ${WORK[work]}`;

@@ -25,6 +25,8 @@ export interface AgentPolicy {
   mode: Mode;
   rules: Rules;
   places: Places;
+  /** Whatever plan mode denies is denied too. Plan mode itself would allow some things that `mode` asks about. */
+  deniesWrites?: boolean;
 }
 
 export interface Policy {
