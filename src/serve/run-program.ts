@@ -1,5 +1,6 @@
 import { untilAborted } from "../core/abort.ts";
 import type { Host } from "../core/host.ts";
+import { lastWorkDone } from "../core/last-work.ts";
 import { stopAllGroups } from "../core/process-groups.ts";
 import { Secrets } from "../core/secrets.ts";
 import type { Caller } from "../program/caller.ts";
@@ -42,6 +43,7 @@ export async function runProgram(program: Program, argv: readonly string[], host
   const { stdout, stderr, exitCode } = await invoke(program, argv, commandLineCaller(host, program.head));
   if (stdout.length) host.stdout.write(stdout);
   if (stderr.length) host.stderr.write(stderr);
+  await lastWorkDone();
   await stopAllGroups();
   return exitCode;
 }
