@@ -47,14 +47,6 @@ function shortfall({ stop, turns, answer }: Stopped, run: Run): CLIError | undef
   }
 }
 
-/** Undefined unless every model that was used has a price. */
-async function totalCost(spending: Session["spending"]): Promise<number | undefined> {
-  const { costOf } = await import("../models/prices.ts");
-  const costs = await Promise.all(spending.map(({ usage, origin }) => costOf(usage, origin)));
-  if (!costs.every((cost) => cost !== undefined)) return undefined;
-  return Number(costs.reduce((sum, cost) => sum + cost, 0).toFixed(6));
-}
-
 async function toDocument(stopped: Stopped, { agent }: Run, spending: Session["spending"]) {
   const usage = spending.map((entry) => entry.usage).reduce(addUsage, NO_USAGE);
   return {
@@ -68,7 +60,7 @@ async function toDocument(stopped: Stopped, { agent }: Run, spending: Session["s
       cache_creation_input_tokens: usage.cacheWriteTokens,
       cache_read_input_tokens: usage.cacheReadTokens,
     },
-    cost_usd: await totalCost(spending),
+    cost_usd: await (await import("../models/prices.ts")).totalCost(spending),
     stop_reason: stopped.stop,
     turns: stopped.turns,
     session_id: agent.session.id,

@@ -15,3 +15,12 @@ export async function costOf(
   return calcPrice(counts, origin.model, { providerId: origin.provider.replace(/-responses$/, "") })
     ?.total_price;
 }
+
+/** Undefined unless every model that was used has a price. */
+export async function totalCost(
+  spending: readonly { usage: Usage; origin: { provider: string; model: string } }[],
+): Promise<number | undefined> {
+  const costs = await Promise.all(spending.map(({ usage, origin }) => costOf(usage, origin)));
+  if (!costs.every((cost) => cost !== undefined)) return undefined;
+  return Number(costs.reduce((sum, cost) => sum + cost, 0).toFixed(6));
+}
