@@ -29,7 +29,11 @@ export type Entry =
   | { type: "parked"; callId: string; approvalId: string }
   | ({ type: "seen"; path: string } & Sighting)
   /** A path-scoped instruction file has been shown to the model. */
-  | { type: "instructed"; path: string };
+  | { type: "instructed"; path: string }
+  /** A call has started a subagent, or is continuing it. `agentId` names the subagent's own journal. */
+  | { type: "subagent"; callId: string; agentId: string }
+  /** From here on, `summary` stands for every message but the last `kept`. */
+  | { type: "compacted"; summary: string; kept: number };
 
 const isText = (value: unknown) => typeof value === "string";
 
@@ -50,5 +54,7 @@ export function isIntact(line: JsonObject): boolean {
   if (line.type === "result")
     return isObject(line.result) && isText(line.result.callId) && isText(line.result.text);
   if (line.type === "usage") return isObject(line.usage) && isObject(line.origin);
+  if (line.type === "subagent") return isText(line.callId) && /^\w+$/.test(String(line.agentId ?? ""));
+  if (line.type === "compacted") return isText(line.summary) && Number.isInteger(line.kept);
   return isText(line.type);
 }

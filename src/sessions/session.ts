@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
 import type { Secrets } from "../core/secrets.ts";
@@ -57,6 +57,12 @@ export class Session extends Conversation {
     this.#journal.append(entry);
     this.apply(entry);
     return entry;
+  }
+
+  /** A subagent's journal. It lies in a folder of this session's, where `listSessions` does not look. */
+  openChild(agentId: string, cwd: string): Session {
+    const path = join(dirname(this.path), `${this.id}.agents`, `${agentId}${EXTENSION}`);
+    return new Session(path, cwd, this.#secrets);
   }
 
   close(): void {
