@@ -85,7 +85,7 @@ async function modelsOf(
   catalogue: Catalogue,
   project: Project,
 ) {
-  const previous = session.messages.findLast((message) => message.role === "assistant")?.origin;
+  const previous = session.origin;
   const selection = await chooseModel(options, previous, keys, catalogue, project);
   const connect = (chosen: Selection) => connectModel(chosen, options, keys, catalogue, project);
   const model = await connect(selection);
@@ -96,7 +96,9 @@ async function modelsOf(
   let side: Promise<Model> | undefined;
   const sideModel = () =>
     (side ??= provider.sideModel ? connect({ provider, model: provider.sideModel }) : Promise.resolve(model));
-  return { model, sideModel };
+  const namedModel = async (name: string) =>
+    (await import("./named-model.ts")).openNamedModel(name, selection, options, keys, catalogue, project);
+  return { model, sideModel, namedModel };
 }
 
 async function assemble(project: Project, session: Session, request: RunRequest, face: Face): Promise<Run> {
@@ -108,7 +110,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     secrets.add(value?.trim());
 
   const policy = policyOf(project, options);
-  const { model, sideModel } = await modelsOf(session, request, catalogue, project);
+  const { model, sideModel, namedModel } = await modelsOf(session, request, catalogue, project);
   const { always, scoped } = await instructionsOf(project, policy);
   const toolbox = await openToolbox(project, policy.agent.rules, options);
   warnIfUntrusted(project);
@@ -123,10 +125,12 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     instructions: always,
   });
   const { maxTurns = DEFAULT_MAX_TURNS, maxTokens = DEFAULT_MAX_TOKENS, thinking } = options;
+  const { compactAtPercent } = project.settings;
   const agent: Agent = {
     ...face,
     model,
     sideModel,
+    namedModel,
     session,
     workspace: hostWorkspace(
       cwd,
@@ -136,7 +140,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     scopedRules: scoped,
     tools: toolbox.tools,
     policy,
-    limits: { maxTurns, maxTokens, thinkingBudget: thinking || undefined },
+    limits: { maxTurns, maxTokens, thinkingBudget: thinking || undefined, compactAtPercent },
     env,
     secrets,
   };

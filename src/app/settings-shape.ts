@@ -42,6 +42,7 @@ const SETTINGS = z.object({
   permissions: z.optional(PERMISSIONS),
   tier: z.optional(z.enum(TIERS)),
   approvalExpiryHours: positive,
+  compactAtPercent: z.optional(z.number().check(z.gte(10), z.lte(100))),
   network: z.optional(
     z.strictObject({
       firstByteTimeoutSeconds: positive,

@@ -1,0 +1,26 @@
+import { UsageError } from "../core/errors.ts";
+import type { Model } from "../models/model.ts";
+import { type Catalogue, type Selection, selectModel } from "../models/select.ts";
+import { connectModel, type ModelOptions } from "./choose-model.ts";
+import { isOpenAi, type Keys } from "./credentials.ts";
+import type { Project } from "./project.ts";
+
+/** Opens the model that a subagent or a hook names, in a run whose own model is `main`. */
+export async function openNamedModel(
+  name: string,
+  main: Selection,
+  options: ModelOptions,
+  keys: Keys,
+  catalogue: Catalogue,
+  project: Project,
+): Promise<Model> {
+  const selection = name === main.model ? main : selectModel({ model: name }, catalogue);
+  const { provider } = selection;
+  if (provider.wire === "embedded" && selection !== main)
+    throw new UsageError(`'${name}' may have to be downloaded, so only -m can name it.`);
+  if (provider.id === main.provider.id || (isOpenAi(provider) && isOpenAi(main.provider)))
+    return connectModel(selection, options, keys, catalogue, project);
+  // --api-key and --api-url were meant for the run's own provider, and must not reach another.
+  const { openaiApiKey } = keys;
+  return connectModel(selection, { ...options, apiUrl: undefined }, { openaiApiKey }, catalogue, project);
+}
