@@ -7,6 +7,7 @@ import type { Model, ModelEvent, StopReason } from "../models/model.ts";
 import type { Decider } from "../sessions/entry.ts";
 import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
+import type { FireHooks } from "./hooks/events.ts";
 import type { ScopedRule } from "./instructions.ts";
 import type { Tool } from "./tool.ts";
 
@@ -23,7 +24,12 @@ export type AgentEvent =
       reason: string;
       by: Decider;
     }
-  | { type: "result"; call: ToolCall; result: ToolResult };
+  | { type: "result"; call: ToolCall; result: ToolResult }
+  /** The earlier messages are being summarised, and then have been. */
+  | { type: "compacting"; tokens: number }
+  | { type: "compacted"; replaced: number }
+  /** What a subagent does. Its text is not part of the answer. */
+  | { type: "subagent"; agentId: string; agentType: string; event: AgentEvent };
 
 /** What the gate needs a person to decide. */
 export interface Question {
@@ -48,15 +54,25 @@ export interface Answer {
 export interface Agent {
   readonly model: Model;
   sideModel(): Promise<Model>;
+  /** Opens a model by a name that `-m` would take. */
+  namedModel(name: string): Promise<Model>;
   readonly session: Session;
+  readonly parent?: Agent;
   readonly workspace: AgentWorkspace;
   readonly system: string;
   readonly scopedRules: readonly ScopedRule[];
   readonly tools: readonly Tool[];
   readonly policy: { tier: Tier; agent: AgentPolicy };
-  readonly limits: { maxTurns: number; maxTokens: number; thinkingBudget?: number };
+  readonly limits: {
+    maxTurns: number;
+    maxTokens: number;
+    thinkingBudget?: number;
+    compactAtPercent?: number;
+  };
   readonly env: Env;
   readonly secrets: Secrets;
+  /** Absent when the user has no hooks. */
+  readonly fire?: FireHooks;
   emit(event: AgentEvent): void;
   /** Resolves to undefined when nobody is there, which parks the run. */
   ask(question: Question): Promise<Answer | undefined>;

@@ -1,29 +1,38 @@
 import { boundText } from "../core/bounded-output.ts";
 import { messageOf } from "../core/errors.ts";
-import type { Action } from "../gate/action.ts";
-import type { ToolCall } from "../models/message.ts";
+import { type Action, describeAction } from "../gate/action.ts";
+import type { ToolCall, ToolResult } from "../models/message.ts";
 import type { Agent, Question } from "./agent.ts";
 import { toolContext } from "./context.ts";
+import type { ToolUse } from "./hooks/events.ts";
 import { checkInput } from "./input.ts";
 import { permit } from "./permit.ts";
-import type { Plan, ToolContext, ToolOutput } from "./tool.ts";
+import { Parked, type Plan, type ToolContext, type ToolOutput } from "./tool.ts";
 
 /** Tools bound their own text. This leaves room for the notes that they add about it. */
 const NOTE_BYTES = 1000;
 
-function onlyReads(action: Action): boolean {
-  if (action.kind === "shell") return action.parts.every((part) => part.effect === "read");
-  return action.kind === "lookup" || action.effect === "read";
+interface Planned {
+  plan: Plan;
+  /** The call as hooks see it: under the name that rules know, with the input that the tool really gets. */
+  use: ToolUse;
 }
 
-async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Promise<Plan> {
+function onlyReads(action: Action): boolean {
+  if (action.kind === "shell") return action.parts.every((part) => part.effect === "read");
+  return action.kind === "lookup" ? !action.subagent : action.effect === "read";
+}
+
+async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Promise<Planned> {
   if (call.fault) throw new Error(call.fault);
   const tool = agent.tools.find(({ name }) => name === call.name);
   if (!tool)
     throw new Error(
       `There is no tool '${call.name}'. Use one of: ${agent.tools.map(({ name }) => name).join(", ")}.`,
     );
-  return tool.plan(await checkInput(call.input, tool), context);
+  const input = await checkInput(call.input, tool);
+  const plan = await tool.plan(input, context);
+  return { plan, use: { tool_name: plan.action.tool, tool_input: plan.input ?? input } };
 }
 
 /** Instructions that the project scopes to this path, each the first time that it applies. */
@@ -35,35 +44,63 @@ function rulesFor({ scopedRules, session }: Agent, action: Action): string[] {
   return due.map(({ text }) => text);
 }
 
-function record(agent: Agent, call: ToolCall, output: ToolOutput): void {
+function record(agent: Agent, call: ToolCall, output: ToolOutput): ToolResult {
   const { result } = agent.session.append({
     type: "result",
     result: { callId: call.id, ...output, isError: output.isError || undefined },
   });
   agent.emit({ type: "result", call, result });
+  return result;
 }
 
-/** A call that fails is a result like any other. One that is interrupted has none. */
-function recordFailure(
+function failure(error: unknown, { secrets, maxResultBytes }: ToolContext): ToolOutput {
+  return { text: boundText(secrets.redactText(messageOf(error)), maxResultBytes), isError: true };
+}
+
+async function fireResult(
   agent: Agent,
-  call: ToolCall,
-  error: unknown,
-  { signal, maxResultBytes }: ToolContext,
-): void {
-  if (!signal.aborted)
-    record(agent, call, { text: boundText(messageOf(error), maxResultBytes), isError: true });
+  use: ToolUse,
+  result: ToolResult,
+  signal: AbortSignal,
+): Promise<void> {
+  const { callId, text, isError = false } = result;
+  const tool_result = { type: "tool_result", tool_use_id: callId, content: text, is_error: isError } as const;
+  await agent.fire?.("PostToolUse", { ...use, tool_result }, signal);
+  if (isError) await agent.fire?.("PostToolUseFailure", { ...use, error: text }, signal);
 }
 
-async function execute(agent: Agent, call: ToolCall, plan: Plan, context: ToolContext): Promise<void> {
+async function outputOf(agent: Agent, plan: Plan, context: ToolContext): Promise<ToolOutput> {
   try {
     const returned = await plan.run();
     const output = typeof returned === "string" ? { text: returned } : returned;
     // Secrets go first, since a cut through one would leave a part that no longer matches.
     const text = boundText(agent.secrets.redactText(output.text), context.maxResultBytes + NOTE_BYTES);
-    record(agent, call, { ...output, text: [text, ...rulesFor(agent, plan.action)].join("\n\n") });
+    return { ...output, text: [text, ...rulesFor(agent, plan.action)].join("\n\n") };
   } catch (error) {
-    recordFailure(agent, call, error, context);
+    if (error instanceof Parked || context.signal.aborted) throw error;
+    return failure(error, context);
   }
+}
+
+async function execute(agent: Agent, call: ToolCall, { plan, use }: Planned, context: ToolContext) {
+  const result = record(agent, call, await outputOf(agent, plan, context));
+  await fireResult(agent, use, result, context.signal);
+}
+
+/** Throws unless the user's hooks, and then the gate, let the call run. A hook can refuse, but never allow. */
+async function admit(agent: Agent, call: ToolCall, { plan, use }: Planned, signal: AbortSignal) {
+  // A subagent that parked was admitted when it began. The waiting answer is for its own question.
+  if (agent.session.subagents.has(call.id)) return;
+  const reason = await agent.fire?.("PreToolUse", use, signal);
+  if (reason !== undefined) {
+    const decision = { action: describeAction(plan.action), verdict: "deny", reason, by: "hook" } as const;
+    agent.session.append({ type: "decision", callId: call.id, ...decision });
+    agent.emit({ type: "decision", call, ...decision });
+    throw new Error(`Blocked by one of the user's hooks: ${reason}`);
+  }
+  const answer = await permit(agent, call, plan);
+  if (answer.verdict === "park") throw new Parked(answer.question);
+  if (answer.verdict === "deny") throw new Error(`Permission denied: ${answer.reason}.`);
 }
 
 /**
@@ -71,22 +108,26 @@ async function execute(agent: Agent, call: ToolCall, plan: Plan, context: ToolCo
  * Stops at a question that nobody can answer, and returns it.
  */
 export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Question | undefined> {
-  const context = toolContext(agent, signal);
   const reads: Promise<void>[] = [];
   let question: Question | undefined;
   for (const call of agent.session.openCalls()) {
     if (question || signal.aborted) break;
+    const context = toolContext(agent, call, signal);
+    // A call that fails is a result like any other. One that is parked or interrupted has none.
+    const fail = (error: unknown) => {
+      if (error instanceof Parked) question ??= error.question;
+      else if (!signal.aborted) record(agent, call, failure(error, context));
+    };
     agent.emit({ type: "call", call });
     try {
-      const plan = await planCall(agent, call, context);
-      if (!onlyReads(plan.action)) await Promise.all(reads);
-      const answer = await permit(agent, call, plan);
-      if (answer.verdict === "park") question = answer.question;
-      else if (answer.verdict === "deny") throw new Error(`Permission denied: ${answer.reason}.`);
-      else if (onlyReads(plan.action)) reads.push(execute(agent, call, plan, context));
-      else await execute(agent, call, plan, context);
+      const planned = await planCall(agent, call, context);
+      const runsAlone = !onlyReads(planned.plan.action);
+      if (runsAlone) await Promise.all(reads);
+      await admit(agent, call, planned, signal);
+      if (runsAlone) await execute(agent, call, planned, context);
+      else reads.push(execute(agent, call, planned, context).catch(fail));
     } catch (error) {
-      recordFailure(agent, call, error, context);
+      fail(error);
     }
   }
   await Promise.all(reads);

@@ -1,5 +1,5 @@
 import { decide } from "../gate/decide.ts";
-import { type Message, userMessage } from "../models/message.ts";
+import { type Message, type ToolCall, userMessage } from "../models/message.ts";
 import type { Model, ModelRequest, Reply } from "../models/model.ts";
 import type { Agent } from "./agent.ts";
 import type { SideRequest, ToolContext } from "./tool.ts";
@@ -7,20 +7,21 @@ import type { SideRequest, ToolContext } from "./tool.ts";
 const MAX_RESULT_BYTES = 100_000;
 const SIDE_MAX_TOKENS = 4096;
 
-/** Sends one request, and journals what it cost. */
+/** Sends one request, and journals what it cost, here and in every session above. */
 export async function complete(agent: Agent, model: Model, request: ModelRequest): Promise<Reply> {
   const reply = await model.complete(request);
-  agent.session.append({ type: "usage", usage: reply.usage, origin: reply.message.origin });
+  for (let payer: Agent | undefined = agent; payer; payer = payer.parent)
+    payer.session.append({ type: "usage", usage: reply.usage, origin: reply.message.origin });
   return reply;
 }
 
 export async function askAside(
   agent: Agent,
-  { system, prompt, hostedSearch }: SideRequest,
+  { system, prompt, hostedSearch, model: chosen, maxTokens = SIDE_MAX_TOKENS }: SideRequest,
   signal: AbortSignal,
 ) {
   const messages: Message[] = [userMessage(agent.secrets.redactText(prompt))];
-  const model = hostedSearch ? agent.model : await agent.sideModel();
+  const model = chosen ?? (hostedSearch ? agent.model : await agent.sideModel());
   const onEvent: ModelRequest["onEvent"] = (event) => {
     // Its text is not the agent's answer, and a retry of it voids none of that answer.
     if (event.type === "retry") agent.emit({ type: "warning", message: `${event.reason} Retrying.` });
@@ -29,16 +30,17 @@ export async function askAside(
     system,
     messages,
     tools: [],
-    maxTokens: SIDE_MAX_TOKENS,
+    maxTokens,
     hostedSearch,
     signal,
     onEvent,
   });
 }
 
-export function toolContext(agent: Agent, signal: AbortSignal): ToolContext {
+export function toolContext(agent: Agent, call: ToolCall, signal: AbortSignal): ToolContext {
   const { workspace, session, env, secrets, model, policy } = agent;
   return {
+    caller: { agent, call },
     workspace,
     session,
     env,

@@ -2,10 +2,11 @@ import { errorCode, messageOf } from "../core/errors.ts";
 import { textOf, type UserMessage } from "../models/message.ts";
 import type { Reply } from "../models/model.ts";
 import type { Agent, Outcome } from "./agent.ts";
+import { isNearlyFull } from "./compact-size.ts";
 import { complete } from "./context.ts";
 
-/** Undefined when the conversation no longer fits the model. */
-async function nextReply(agent: Agent, signal: AbortSignal): Promise<Reply | undefined> {
+/** Undefined when the provider says that the conversation does not fit. */
+async function tryReply(agent: Agent, signal: AbortSignal): Promise<Reply | undefined> {
   const { model, system, tools, session, limits, emit } = agent;
   const { maxTokens, thinkingBudget } = limits;
   try {
@@ -26,17 +27,18 @@ async function nextReply(agent: Agent, signal: AbortSignal): Promise<Reply | und
   }
 }
 
-/**
- * The agent loop: run the open calls, ask the model, and repeat until it calls nothing.
- * Without a prompt it continues a parked turn. All of its state is in the session, so it can stop anywhere.
- */
-export async function runLoop(
-  agent: Agent,
-  prompt: UserMessage | undefined,
-  signal: AbortSignal,
-): Promise<Outcome> {
+/** Undefined when the conversation does not fit the model, and cannot be made to. */
+async function nextReply(agent: Agent, signal: AbortSignal): Promise<Reply | undefined> {
+  if (isNearlyFull(agent)) await (await import("./compact.ts")).compactIfWorthwhile(agent, signal);
+  for (;;) {
+    const reply = await tryReply(agent, signal);
+    // Each compaction leaves fewer messages, so this ends, and no request is sent twice.
+    if (reply || !(await (await import("./compact.ts")).compact(agent, signal))) return reply;
+  }
+}
+
+async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
   const { session, limits } = agent;
-  if (prompt) session.append({ type: "message", message: prompt });
   let message = "";
   for (let turns = 0; ; ) {
     const question = session.openCalls().length
@@ -56,4 +58,25 @@ export async function runLoop(
       session.openCalls().length > 0 && (reply.stop === "end_turn" || reply.stop === "max_tokens");
     if (!goesOn) return { status: "stopped", stop: reply.stop, message, turns };
   }
+}
+
+/**
+ * The agent loop: run the open calls, ask the model, and repeat until it calls nothing.
+ * Without a prompt it continues a parked turn. All of its state is in the session, so it can stop anywhere.
+ */
+export async function runLoop(
+  agent: Agent,
+  prompt: UserMessage | undefined,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  // A subagent's prompt is not the user's, and its start and stop are events of their own.
+  const fire = agent.parent ? undefined : agent.fire;
+  if (prompt) {
+    agent.session.append({ type: "message", message: prompt });
+    await fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
+  }
+  const outcome = await takeTurns(agent, signal);
+  if (outcome.status === "stopped")
+    await fire?.("Stop", { stop_reason: outcome.stop, response_text: outcome.message }, signal);
+  return outcome;
 }

@@ -2,10 +2,11 @@ import type { Env } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Action } from "../gate/action.ts";
-import type { Image } from "../models/message.ts";
-import type { Reply, ToolSpec } from "../models/model.ts";
+import type { Image, ToolCall } from "../models/message.ts";
+import type { Model, Reply, ToolSpec } from "../models/model.ts";
 import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
+import type { Agent, Question } from "./agent.ts";
 
 export interface ToolOutput {
   text: string;
@@ -16,6 +17,8 @@ export interface ToolOutput {
 /** A call that has been understood but has not run. */
 export interface Plan {
   action: Action;
+  /** Set by a tool that only forwards to another, so that hooks see the input of the one that runs. */
+  input?: JsonObject;
   /** What would change, for the person who is asked. */
   preview?(): Promise<string>;
   /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */
@@ -24,14 +27,26 @@ export interface Plan {
   run(): Promise<ToolOutput | string>;
 }
 
+/** Thrown by a running call that has met a question which nobody is there to answer. The call stays open. */
+export class Parked extends Error {
+  constructor(readonly question: Question) {
+    super(question.reason);
+  }
+}
+
 export interface SideRequest {
   system: string;
   prompt: string;
   /** Ask the main model, with its provider's own web search. */
   hostedSearch?: boolean;
+  /** Default: the provider's cheaper model. */
+  model?: Model;
+  maxTokens?: number;
 }
 
 export interface ToolContext {
+  /** Who is calling. Only a tool that starts another agent should need it. */
+  readonly caller: { agent: Agent; call: ToolCall };
   readonly workspace: AgentWorkspace;
   readonly session: Session;
   /** Belay's own environment, with the keys that the shell never sees. */

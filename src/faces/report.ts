@@ -1,5 +1,5 @@
 import type { AgentEvent } from "../agent/agent.ts";
-import { ellipsize, oneLine } from "../core/text.ts";
+import { ellipsize, oneLine, plural } from "../core/text.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 
@@ -8,7 +8,8 @@ type Stderr = Pick<CLIInvocation, "progress" | "warn" | "globals">;
 const brief = (text: string) => ellipsize(oneLine(text), 160);
 
 function describeCall({ name, input }: ToolCall): string {
-  const subject = input.command ?? input.file_path ?? input.pattern ?? input.url ?? input.query;
+  const subject =
+    input.command ?? input.file_path ?? input.pattern ?? input.url ?? input.query ?? input.description;
   return brief(`${name} ${typeof subject === "string" ? subject : JSON.stringify(input)}`);
 }
 
@@ -18,6 +19,7 @@ function detailOf(event: AgentEvent): string | undefined {
   if (event.type === "decision") return `  ${event.verdict}: ${event.reason}`;
   if (event.type === "result")
     return `  ${event.call.name} ${event.result.isError ? "failed" : "done"}: ${brief(event.result.text)}`;
+  if (event.type === "compacted") return `compacted: a summary replaces ${plural(event.replaced, "message")}`;
   if (event.type !== "turn") return undefined;
   const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = event.usage;
   return `reply: ${inputTokens + cacheWriteTokens} tokens in, ${cacheReadTokens} cached, ${outputTokens} out`;
@@ -26,13 +28,17 @@ function detailOf(event: AgentEvent): string | undefined {
 /** Shows a headless run's events on stderr. Stdout is kept for the answer. */
 export function reportTo({ progress, warn, globals }: Stderr, verbose: boolean): (event: AgentEvent) => void {
   const warned = new Set<string>();
-  return (event) => {
+  return function report(event, subagent?: string): void {
+    if (event.type === "subagent") return report(event.event, event.agentType);
+    const label = subagent ? `[${subagent}] ` : "";
     const detail = verbose ? detailOf(event) : undefined;
-    if (detail && !globals.json) warn(detail);
+    if (detail && !globals.json) warn(label + detail);
     else if (event.type === "call")
-      progress({ type: "call", tool: event.call.name, message: describeCall(event.call) });
-    else if (detail) progress({ type: event.type, message: detail.trim() });
+      progress({ type: "call", tool: event.call.name, subagent, message: label + describeCall(event.call) });
+    else if (detail) progress({ type: event.type, subagent, message: label + detail.trim() });
 
+    if (event.type === "compacting")
+      progress({ type: event.type, subagent, message: `${label}Summarising the conversation so far` });
     if (event.type === "progress") progress(event);
     if (event.type === "retry")
       warn(`${event.reason} Retrying in ${(event.delayMs / 1000).toFixed(1)} s (attempt ${event.attempt}).`);

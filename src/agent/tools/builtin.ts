@@ -140,6 +140,29 @@ function webSearch(service: SearchService): Tool {
   });
 }
 
+const agent = defineTool({
+  name: "Agent",
+  description:
+    "Hand a task to a subagent and get its report, so that a long search or review stays out of your context. Without subagent_type it sees this conversation; with one, only your prompt. Explore, Plan and the reviewers only read.",
+  required: { description: { ...text, description: "A few words" }, prompt: text },
+  optional: {
+    subagent_type: {
+      ...text,
+      enum: [
+        "general-purpose",
+        "verification",
+        "orchestrator",
+        "Explore",
+        "Plan",
+        "code-reviewer",
+        "security-reviewer",
+      ],
+    },
+    model: { ...text, description: "Default: yours" },
+  },
+  plan: async (input, context) => (await import("../subagent.ts")).planSubagent(input, context),
+});
+
 export function builtinTools(search: SearchService): Tool[] {
-  return [bash, read, write, edit, glob, grep, webFetch, webSearch(search)];
+  return [bash, read, write, edit, glob, grep, webFetch, webSearch(search), agent];
 }

@@ -1,0 +1,75 @@
+import { messageOf } from "../core/errors.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Agent } from "./agent.ts";
+import { estimateTokens, fixedTokens, requestTokens, thresholdTokens } from "./compact-size.ts";
+import { summarise } from "./compact-summary.ts";
+
+/** The newest messages stay as they are, within each of these. One tool result of the largest size fits. */
+const KEEP = { tokens: 30_000, shareOfThreshold: 0.35, shareOfHistory: 0.6 };
+
+/** In a tiny window the threshold is never far away, and a summary for each turn would be all that got done. */
+const MIN_REPLIES_BETWEEN = 3;
+const MIN_SHARE_FREED = 0.2;
+
+/** The session's `replyCount` when a summary was last asked for, whatever came of it. */
+const lastAttempts = new WeakMap<Session, number>();
+
+/** Where the kept messages begin: at a reply, so that no result loses its call. */
+function cutOf(agent: Agent): number {
+  const { messages } = agent.session;
+  let room = Math.min(
+    KEEP.tokens,
+    thresholdTokens(agent) * KEEP.shareOfThreshold,
+    estimateTokens(messages) * KEEP.shareOfHistory,
+  );
+  let cut = messages.length;
+  // At least two messages go, since one comes in their place.
+  for (let index = messages.length - 1; index >= 2; index--) {
+    room -= estimateTokens(messages.slice(index, index + 1));
+    if (room < 0) break;
+    if (messages[index]?.role === "assistant") cut = index;
+  }
+  return cut;
+}
+
+/** Instructions for certain paths arrive in tool results, which a summary would paraphrase or drop. */
+function scopedInstructions({ scopedRules, session }: Agent): string[] {
+  return scopedRules.filter(({ path }) => session.instructed.has(path)).map(({ text }) => text);
+}
+
+/** Replaces the earlier messages with a summary. False, with nothing changed, if that cannot be done. */
+export async function compact(agent: Agent, signal: AbortSignal): Promise<boolean> {
+  const { session } = agent;
+  const count = session.messages.length;
+  if (count < 2) return false;
+  lastAttempts.set(session, session.replyCount);
+  const tokens = requestTokens(agent);
+  const before = { message_count: count, input_tokens: tokens, threshold: thresholdTokens(agent) };
+  await agent.fire?.("PreCompact", before, signal);
+  agent.emit({ type: "compacting", tokens });
+
+  const cut = cutOf(agent);
+  let written: string;
+  try {
+    written = await summarise(agent, session.messages.slice(0, cut), signal);
+  } catch (error) {
+    signal.throwIfAborted();
+    const message = `The conversation could not be summarised, and is kept whole: ${messageOf(error)}`;
+    agent.emit({ type: "warning", message });
+    return false;
+  }
+  const summary = [written, ...scopedInstructions(agent)].join("\n\n");
+  session.append({ type: "compacted", summary, kept: count - cut });
+  agent.emit({ type: "compacted", replaced: cut });
+  await agent.fire?.("PostCompact", { original_count: count, summary_length: summary.length }, signal);
+  return true;
+}
+
+/** Compacts ahead of need, unless that was just tried, or what must stay is what fills the window. */
+export async function compactIfWorthwhile(agent: Agent, signal: AbortSignal): Promise<void> {
+  const { session } = agent;
+  if (session.replyCount - (lastAttempts.get(session) ?? -Infinity) < MIN_REPLIES_BETWEEN) return;
+  const staying = new Set([...session.userMessages.slice(-1), ...session.messages.slice(cutOf(agent))]);
+  const freed = requestTokens(agent) - fixedTokens(agent) - estimateTokens([...staying]);
+  if (freed >= thresholdTokens(agent) * MIN_SHARE_FREED) await compact(agent, signal);
+}
