@@ -39,6 +39,8 @@ async function readSettings(path: string, warn: Warn): Promise<Settings | undefi
   );
   // Another product's files have keys of its own.
   if (!/\/\.(claude\/.*|mcp\.json)$/.test(path)) for (const note of notes) warn(`${path}: ${note}`);
+  if (Object.keys(settings.hooks ?? {}).length)
+    settings.hooks = (await import("./hooks-shape.ts")).checkHooks(settings.hooks ?? {}, path, warn);
   return settings;
 }
 
