@@ -59,7 +59,12 @@ describe("the threshold", () => {
     const place = await scratch({
       files: filesOf(1, 4000),
       settings: windowOf(4096),
-      script: [read("f0"), read("f0"), read("f0"), say("the gist"), say("Done.")],
+      script: [
+        read("f0"),
+        read("f0"),
+        read("f0"),
+        ...Array(4).fill((request) => say(isSummary(request) ? "the gist" : "Done.")),
+      ],
     });
     // Each scripted reply reports 100 tokens, however much was sent.
     expect((await place.belay(["-p", "go"])).stdout).toBe("Done.\n");
