@@ -32,7 +32,8 @@ function optionSchema(option: Option): JsonObject {
 
 function optionWords(option: Option, value: unknown): string[] {
   const spelling = spellingOf(option);
-  if (value === undefined || value === false) return [];
+  // Leaving a flag out means false, unless false is one of its values.
+  if (value === undefined || (value === false && !option.choices?.includes("false"))) return [];
   if (!takesValue(option)) return Array<string>(Number(value)).fill(spelling);
   const values = isList(option) ? (value as unknown[]) : [value];
   if (option.pair) return values.flatMap((item, index) => (index % 2 ? [`${item}`] : [spelling, `${item}`]));
