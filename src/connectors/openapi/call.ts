@@ -1,0 +1,44 @@
+import { withTimeout } from "../../core/abort.ts";
+import { CLIError } from "../../core/errors.ts";
+import { plural } from "../../core/text.ts";
+import type { CLIInvocation } from "../../program/invocation.ts";
+import { type Endpoint, isRead } from "./api.ts";
+import { chooseCredentials } from "./auth.ts";
+import { buildPayload } from "./body.ts";
+import type { Install } from "./config.ts";
+import { buildHeaders, buildUrl, readArguments, serverOf } from "./request.ts";
+import { toError, toResult } from "./result.ts";
+import { type ApiRequest, send } from "./send.ts";
+
+const DEFAULT_TIMEOUT_SECONDS = 120;
+const NOT_MODIFIED = 304;
+
+function buildRequest(endpoint: Endpoint, inv: CLIInvocation, { config, where }: Install): ApiRequest {
+  const { method, path, body, security, accept = "application/json, */*;q=0.8" } = endpoint;
+  const args = readArguments(endpoint, inv);
+  const url = buildUrl(serverOf(endpoint, config, where), path, args);
+  const credentials = chooseCredentials(security, config, where, inv.secrets);
+  return {
+    method,
+    url,
+    accept,
+    headers: buildHeaders(args, credentials, config),
+    queryKeys: credentials.filter((each) => each.in === "query"),
+    payload: body && buildPayload(body, inv),
+  };
+}
+
+/** Runs one operation. Nothing is sent until the whole line has been checked, and nothing is retried. */
+export async function call(endpoint: Endpoint, inv: CLIInvocation, install: Install): Promise<unknown> {
+  const request = buildRequest(endpoint, inv, install);
+  const seconds = install.config.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+  const caution = isRead(endpoint.method)
+    ? ""
+    : " The change may have been made: check before you repeat it.";
+  const reason = () =>
+    new CLIError("TIMEOUT", `${request.url.origin} took over ${plural(seconds, "second")}.${caution}`);
+  const limit = { timeoutMs: seconds * 1000, reason, signal: inv.signal };
+  const reply = await withTimeout(limit, (signal) => send(request, install.env, signal));
+  if (reply.status < 300 || reply.status === NOT_MODIFIED) return toResult(reply, endpoint, inv);
+  throw toError(reply, endpoint, install.where, inv.secrets);
+}

@@ -1,0 +1,116 @@
+import type * as z from "zod/mini";
+import { type CLIError, configError } from "../../core/errors.ts";
+import { decodeText } from "../../core/files.ts";
+import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
+import { checkShape } from "../../core/shape.ts";
+
+const MAX_DOCUMENT_MIB = 64;
+
+/** Below these keys a `$ref` is somebody's data, not a reference. */
+const DATA_KEY = /^(examples?|default|enum|const|x-.*)$/;
+
+/** A parsed document. Wherever a method takes `at`, that is the field to name in an error. */
+export class Document {
+  constructor(
+    readonly file: string,
+    readonly root: JsonObject,
+  ) {}
+
+  error(at: string, problem: string): CLIError {
+    return configError(`${this.file}: ${at}`, problem);
+  }
+
+  /** What one `$ref` points to. */
+  target(ref: string, at: string): JsonObject {
+    if (!ref.startsWith("#")) throw this.#externalRef(ref, at);
+    let value: unknown = ref.startsWith("#/") ? this.root : undefined;
+    for (const step of ref.split("/").slice(1)) {
+      value = typeof value === "object" ? own(value as JsonObject, pointerKey(step)) : undefined;
+    }
+    // In 3.1, `true` is a schema.
+    if (typeof value === "boolean") return {};
+    if (isObject(value)) return value;
+    throw this.error(at, `$ref '${ref}' points to nothing. Use a path such as '#/components/schemas/Pet'.`);
+  }
+
+  /** Follows `value` if it is a reference, and checks what it leads to. */
+  read<Shape extends z.ZodMiniType>(shape: Shape, value: unknown, at: string): z.output<Shape> {
+    const followed = new Set<string>();
+    let current = value;
+    while (isObject(current) && typeof current.$ref === "string") {
+      const { $ref, ...beside } = current;
+      if (followed.has($ref)) throw this.error(at, `$ref '${$ref}' leads only to itself. Define it.`);
+      followed.add($ref);
+      current = { ...this.target($ref, at), ...beside };
+    }
+    return checkShape(shape, current, `${this.file}: ${at}`);
+  }
+
+  refuseExternalRefs(): void {
+    // A map visits what is added to it, once each: YAML aliases can make a value contain itself.
+    const places = new Map<object, string>([[this.root, ""]]);
+    for (const [value, at] of places) {
+      for (const [key, child] of Object.entries(value)) {
+        if (key === "$ref" && typeof child === "string" && !child.startsWith("#"))
+          throw this.#externalRef(child, at || key);
+        const isData = DATA_KEY.test(key) && !/\.(properties|responses|headers)$/.test(at);
+        if (typeof child === "object" && child && !isData && !places.has(child))
+          places.set(child, at ? `${at}.${key}` : key);
+      }
+    }
+  }
+
+  #externalRef(ref: string, at: string): CLIError {
+    return this.error(
+      at,
+      `$ref '${ref}' is external, and only this file is trusted. Bundle the description into one file.`,
+    );
+  }
+}
+
+function pointerKey(step: string): string {
+  const decoded = process.getBuiltinModule("node:querystring").unescape(step);
+  return decoded.replaceAll("~1", "/").replaceAll("~0", "~");
+}
+
+async function parse(file: string, bytes: Buffer): Promise<unknown> {
+  if (bytes.length > MAX_DOCUMENT_MIB * 2 ** 20)
+    throw configError(
+      file,
+      `is over the limit of ${MAX_DOCUMENT_MIB} MiB. Use an edition that keeps its $refs.`,
+    );
+  if (bytes.includes(0)) throw configError(file, "is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.");
+  const text = decodeText(bytes);
+  const plain = parseJson(text);
+  if (plain !== undefined) return plain;
+  if (/\.jsonc?$/i.test(file)) return (await import("../../core/jsonc.ts")).parseJsonc(text, file);
+  return (await import("../../core/yaml.ts")).parseYaml(text, file);
+}
+
+function checkEdition(root: unknown, file: string): JsonObject {
+  if (isObject(root) && root.swagger !== undefined) {
+    throw configError(
+      file,
+      "is a Swagger 2 document, and Belay reads OpenAPI 3.0 and 3.1. Convert it, for example with swagger2openapi.",
+    );
+  }
+  if (!isObject(root) || (typeof root.openapi !== "string" && typeof root.openapi !== "number"))
+    throw configError(
+      file,
+      'is not an OpenAPI document. It needs a top-level field such as "openapi: 3.1.0".',
+    );
+  // Unquoted in YAML, 3.0 is the number 3.
+  if (!/^3($|\.[01]($|\.))/.test(String(root.openapi)))
+    throw configError(
+      file,
+      `"openapi" is ${root.openapi}, and Belay reads 3.0 and 3.1. Convert it to one of them.`,
+    );
+  return root;
+}
+
+/** Takes the bytes that were trusted, since the file may have changed after that. */
+export async function openDocument(file: string, bytes: Buffer): Promise<Document> {
+  const document = new Document(file, checkEdition(await parse(file, bytes), file));
+  document.refuseExternalRefs();
+  return document;
+}
