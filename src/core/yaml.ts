@@ -1,10 +1,11 @@
 import { parse, YAMLParseError } from "yaml";
 import { configError, messageOf } from "./errors.ts";
 
-export function parseYaml(text: string, path: string): unknown {
+/** `maxAliasCount` bounds how far one anchor may expand. */
+export function parseYaml(text: string, path: string, maxAliasCount = 100): unknown {
   try {
     // The library's own messages quote the source, which may hold a secret.
-    return parse(text, { merge: true, prettyErrors: false, logLevel: "error" }) ?? undefined;
+    return parse(text, { merge: true, maxAliasCount, prettyErrors: false, logLevel: "error" }) ?? undefined;
   } catch (error) {
     const line = error instanceof YAMLParseError ? `:${text.slice(0, error.pos[0]).split("\n").length}` : "";
     throw configError(`${path}${line}`, `not valid YAML (${messageOf(error)}).`);
