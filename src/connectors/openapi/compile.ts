@@ -33,9 +33,12 @@ function readRoutes(document: Document, path: string, value: unknown): Route[] {
   const item = document.read(PATH_ITEM, value ?? {}, itemAt);
   const shared = readParameters(document, item.parameters, itemAt);
   return Object.keys(item)
-    .filter((key) => METHODS.includes(key.toLowerCase()))
+    .filter((key) => METHODS.includes(key.toLowerCase()) || (isObject(item[key]) && !key.startsWith("x-")))
     .map((key) => {
       const at = `${itemAt}.${key}`;
+      // A mistyped method would otherwise lose its operation without a word.
+      if (!METHODS.includes(key.toLowerCase()))
+        throw document.error(at, `this is not a method. Use one of: ${METHODS.join(", ")}.`);
       const operation = document.read(OPERATION, item[key] ?? {}, at);
       const declared = [...shared, ...readParameters(document, operation.parameters, at)];
       const server = operation.servers?.[0] ?? item.servers?.[0];

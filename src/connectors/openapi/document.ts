@@ -1,3 +1,5 @@
+import { isUtf8 } from "node:buffer";
+import { unescape as percentDecode } from "node:querystring";
 import type * as z from "zod/mini";
 import { type CLIError, configError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
@@ -5,6 +7,9 @@ import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
 import { checkShape } from "../../core/shape.ts";
 
 const MAX_DOCUMENT_MIB = 64;
+
+/** Every operation may share one anchor, such as a list of error responses. */
+const MAX_YAML_ALIASES = 10_000;
 
 /** Below these keys a `$ref` is somebody's data, not a reference. */
 const DATA_KEY = /^(examples?|default|enum|const|x-.*)$/;
@@ -69,8 +74,7 @@ export class Document {
 }
 
 function pointerKey(step: string): string {
-  const decoded = process.getBuiltinModule("node:querystring").unescape(step);
-  return decoded.replaceAll("~1", "/").replaceAll("~0", "~");
+  return percentDecode(step).replaceAll("~1", "/").replaceAll("~0", "~");
 }
 
 async function parse(file: string, bytes: Buffer): Promise<unknown> {
@@ -79,12 +83,12 @@ async function parse(file: string, bytes: Buffer): Promise<unknown> {
       file,
       `is over the limit of ${MAX_DOCUMENT_MIB} MiB. Use an edition that keeps its $refs.`,
     );
-  if (bytes.includes(0)) throw configError(file, "is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.");
+  if (!isUtf8(bytes) || bytes.includes(0)) throw configError(file, "is not UTF-8 text. Save it as UTF-8.");
   const text = decodeText(bytes);
   const plain = parseJson(text);
   if (plain !== undefined) return plain;
   if (/\.jsonc?$/i.test(file)) return (await import("../../core/jsonc.ts")).parseJsonc(text, file);
-  return (await import("../../core/yaml.ts")).parseYaml(text, file);
+  return (await import("../../core/yaml.ts")).parseYaml(text, file, MAX_YAML_ALIASES);
 }
 
 function checkEdition(root: unknown, file: string): JsonObject {

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { basename, extname } from "node:path";
-import { UsageError } from "../../core/errors.ts";
-import { ifExists } from "../../core/files.ts";
+import { CLIError, UsageError } from "../../core/errors.ts";
+import { ifExists, realPath } from "../../core/files.ts";
+import { belayFolders, isInside } from "../../core/folders.ts";
 import { own } from "../../core/json.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import type { Input } from "./api.ts";
@@ -34,11 +35,19 @@ export interface Part {
 /** A document may give a list or a range of types, and a part needs exactly one. */
 const declaredType = (field?: Input) => field?.contentType?.match(/^[\w.+-]+\/[\w.+-]+$/)?.[0];
 
+/** The file is read by Belay's process, whoever named it, and these places hold that process's credentials. */
+function refusePrivateFile(path: string, label: string, { env }: CLIInvocation): void {
+  const folders = [...Object.values(belayFolders(env)), "/proc"];
+  if (folders.some((folder) => isInside(realPath(path), realPath(folder))))
+    throw new CLIError("PERMISSION_DENIED", `${label}: ${path} is private to Belay, and is never uploaded.`);
+}
+
 function readUpload(path: string, { label }: Input, inv: CLIInvocation): Uint8Array {
   if (path === "-") {
     if (inv.stdin) return inv.stdin;
     throw new UsageError(`${label} is '-', but nothing was piped.`);
   }
+  refusePrivateFile(path, label, inv);
   const stats = ifExists(() => statSync(path));
   if (!stats?.isFile()) throw new UsageError(`${label}: there is no file ${path}.`);
   if (stats.size > MAX_FILE_MIB * 2 ** 20)
