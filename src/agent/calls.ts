@@ -18,7 +18,8 @@ function onlyReads(action: Action): boolean {
 
 async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Promise<Plan> {
   if (call.fault) throw new Error(call.fault);
-  const tool = agent.tools.find(({ name }) => name === call.name);
+  const known = agent.tools.flatMap((tool) => [tool, ...(tool.deferred ?? [])]);
+  const tool = known.find(({ name }) => name === call.name);
   if (!tool)
     throw new Error(
       `There is no tool '${call.name}'. Use one of: ${agent.tools.map(({ name }) => name).join(", ")}.`,

@@ -49,6 +49,8 @@ export interface ToolContext {
 }
 
 export interface Tool extends ToolSpec {
+  /** Tools that are reached through this one. A model that calls one by its own name is served too. */
+  deferred?: readonly Tool[];
   /** Describes the call to the gate. It must change nothing, since the gate may refuse. */
   plan(input: JsonObject, context: ToolContext): Promise<Plan>;
 }
