@@ -134,6 +134,7 @@ export class WireModel implements Model {
     const { firstByteTimeoutSeconds, idleTimeoutSeconds = IDLE_SECONDS } = endpoint.limits;
     const credential = await endpoint.credential();
     this.#credentialSource = credential?.source;
+    await this.#encoder.prepareTools(request);
     const response = await sendRequest({
       url: apiUrl(endpoint.url, wire.path),
       method: "POST",

@@ -48,6 +48,10 @@ export interface Provider {
   tagsInText?: boolean;
   /** It silently drops what exceeds the loaded window, which `/api/ps` reports. */
   truncatesSilently?: boolean;
+  /** Tool schemas may use only OpenAPI 3.0's keywords: no `$ref`, no `const`, and one type to a value. */
+  narrowSchemas?: boolean;
+  /** What the names of a tool's inputs must match. */
+  propertyNames?: RegExp;
   /** From settings: added to every request. */
   headers?: Record<string, string>;
   extraBody?: JsonObject;
@@ -88,6 +92,7 @@ export const PROVIDERS: readonly Provider[] = [
     windows: [[/^claude-(3|haiku-4|(sonnet|opus)-4(-[0-5]|-2025|$))/, 200_000]],
     budgetModels: /^claude-(3|\w+-4(-[0-6]|$))/,
     hostedSearch: true,
+    propertyNames: /^[\w.-]{1,64}$/,
   },
   {
     ...OPENAI,
@@ -128,6 +133,7 @@ export const PROVIDERS: readonly Provider[] = [
     sideModel: "gemini-2.5-flash",
     contextTokens: 1_000_000,
     signsCalls: true,
+    narrowSchemas: true,
   },
   {
     id: "deepseek",

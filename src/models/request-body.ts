@@ -1,6 +1,7 @@
 import type { JsonObject } from "../core/json.ts";
 import type { Message } from "./message.ts";
 import type { ModelRequest, ToolSpec } from "./model.ts";
+import { hasPlainSchema } from "./tool-schema-plain.ts";
 import { encodeJson, type Target, type Wire } from "./wires/wire.ts";
 
 const COMMA = Buffer.from(",");
@@ -25,6 +26,14 @@ export class BodyEncoder {
     return Object.fromEntries(fields.filter(([name, value]) => value !== undefined && !rejected.has(name)));
   }
 
+  /** Call before `encode`. The translation is loaded only for schemas that some provider would refuse. */
+  async prepareTools({ tools, onEvent }: ModelRequest): Promise<void> {
+    if (this.#tools.has(tools) || tools.every(hasPlainSchema)) return;
+    const { fitTools } = await import("./tool-schema.ts");
+    const fitted = fitTools(tools, this.target.provider, (message) => onEvent({ type: "warning", message }));
+    this.#tools.set(tools, this.#toolsField(fitted));
+  }
+
   encode(request: ModelRequest): Buffer {
     const { wire, target } = this;
     const { fields, item } = request.system.trim() ? wire.instructions(request.system, target) : {};
@@ -36,11 +45,14 @@ export class BodyEncoder {
 
   #encodeTools({ tools, hostedSearch }: ModelRequest): string {
     if (hostedSearch) return `,"tools":${encodeJson([this.wire.searchTool])}`;
-    if (tools.length === 0) return "";
-    const encoded =
-      this.#tools.get(tools) ?? encodeJson(tools.map((tool) => this.wire.tool(tool, this.target)));
+    const encoded = this.#tools.get(tools) ?? this.#toolsField(tools);
     this.#tools.set(tools, encoded);
-    return `,"tools":${encoded}`;
+    return encoded;
+  }
+
+  #toolsField(tools: readonly ToolSpec[]): string {
+    if (tools.length === 0) return "";
+    return `,"tools":${encodeJson(tools.map((tool) => this.wire.tool(tool, this.target)))}`;
   }
 
   #encodeMessages(messages: readonly Message[]): Buffer[] {
