@@ -9,7 +9,7 @@ import type { Trust } from "./trust.ts";
 export const DEFAULT_MODE: Mode = "auto";
 
 /** Later ones win. */
-const PROJECT_FILES = [
+export const PROJECT_FILES = [
   ".claude/rules.d/model-aliases.json",
   ".mcp.json",
   ".claude/settings.json",
