@@ -1,5 +1,21 @@
+import { configError } from "../../core/errors.ts";
+import { didYouMean } from "../../core/text.ts";
 import type { Program } from "../../program/program.ts";
 import type { Source } from "../source.ts";
-export async function mcpProgram(_server: unknown, _source: Source): Promise<Program> {
-  throw new Error("This part is not built yet.");
+import { isDisabled, parseServer, SERVER_KEYS, unknownServerKeys } from "./config.ts";
+import { Connection } from "./connection.ts";
+import { serverProgram } from "./tree.ts";
+
+/** Connects to a server for as long as the source's signal lasts. Its variables are filled in already. */
+export async function mcpProgram(server: unknown, source: Source): Promise<Program> {
+  const { where, signal } = source;
+  const [unknown] = unknownServerKeys(server);
+  if (unknown !== undefined) {
+    const advice = didYouMean(unknown, SERVER_KEYS) || ` Use: ${SERVER_KEYS.join(", ")}.`;
+    throw configError(where, `unknown key "${unknown}".${advice}`);
+  }
+  if (isDisabled(server)) throw configError(where, 'is disabled. Remove "disabled" to use it.');
+  const connection = await Connection.open(parseServer(server, where), source);
+  signal.addEventListener("abort", () => void connection.close(), { once: true });
+  return serverProgram(connection);
 }

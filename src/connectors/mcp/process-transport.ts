@@ -1,0 +1,112 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { BoundedOutput } from "../../core/bounded-output.ts";
+import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
+import { ifExists } from "../../core/files.ts";
+import { stopGroup } from "../../core/process-groups.ts";
+import { startProcess } from "../../core/run-process.ts";
+import type { Source } from "../source.ts";
+import type { ProcessAddress } from "./config.ts";
+
+/** All that a server gets of Belay's environment. */
+const INHERITED = ["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"];
+
+const MAX_MESSAGE_MIB = 32;
+const KEPT_STDERR_BYTES = 32_000;
+const SHOWN_STDERR_LENGTH = 600;
+
+/** How long a server has to leave by itself, and how long its output may trail its exit. */
+const GRACE_MS = 300;
+
+/** The SDK's framing, on a process group. Its own stdio transport stops only a launcher, not what that started. */
+export class ProcessTransport implements Transport {
+  onclose: Transport["onclose"];
+  onerror: Transport["onerror"];
+  onmessage: Transport["onmessage"];
+  /** Why the server is gone, unless it was asked to go. */
+  fate: string | undefined;
+  readonly #stderr = new BoundedOutput(KEPT_STDERR_BYTES);
+  readonly #messages = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MIB * 2 ** 20 });
+  #child: (ChildProcessWithoutNullStreams & { pid: number }) | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(
+    readonly address: ProcessAddress,
+    readonly source: Source,
+  ) {}
+
+  async start(): Promise<void> {
+    const { address, source } = this;
+    const cwd = resolve(source.folder, address.cwd);
+    if (!ifExists(() => statSync(cwd).isDirectory()))
+      throw new CLIError("NOT_FOUND", `Its "cwd", ${cwd}, is not a directory.`);
+    const env = { ...Object.fromEntries(INHERITED.map((name) => [name, source.env[name]])), ...address.env };
+    const started = await startProcess(address.argv, { cwd, env, stdio: "pipe" }).catch((error) => {
+      if (errorCode(error) !== "NOT_FOUND" || !address.argv[0]?.includes(" ")) throw error;
+      throw new CLIError("NOT_FOUND", `${messageOf(error)} Put its arguments in "args".`);
+    });
+    const child = started as typeof started & ChildProcessWithoutNullStreams;
+    this.#child = child;
+    // A broken pipe means that the server has gone, and its exit says more about why.
+    child.stdin.on("error", () => {});
+    child.stdout.on("data", (chunk: Buffer) => this.#receive(chunk));
+    child.stderr.on("data", this.#stderr.add);
+    child.once("exit", (code, signal) => {
+      if (!this.#closing) this.fate = signal ? `It was ended by ${signal}.` : `It exited with code ${code}.`;
+      void this.close();
+    });
+  }
+
+  #receive(chunk: Buffer): void {
+    if (this.#closing && !this.fate) return;
+    try {
+      this.#messages.append(chunk);
+    } catch {
+      this.fate = `It sent a message over the limit of ${MAX_MESSAGE_MIB} MiB.`;
+      void this.close();
+    }
+    while (this.#deliverNext());
+  }
+
+  #deliverNext(): boolean {
+    try {
+      const message = this.#messages.readMessage();
+      if (message) this.onmessage?.(message);
+      return message !== null;
+    } catch {
+      // Servers log to stdout by mistake, some of them in JSON.
+      return true;
+    }
+  }
+
+  send: Transport["send"] = async (message) => {
+    this.#child?.stdin.write(serializeMessage(message));
+  };
+
+  /** The end of what the server wrote to stderr. Secrets go first, since a cut one would no longer match. */
+  lastWords(): string {
+    const text = this.source.secrets.redactText(this.#stderr.text()).trim();
+    return text.length > SHOWN_STDERR_LENGTH ? `…${text.slice(-SHOWN_STDERR_LENGTH).toWellFormed()}` : text;
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#stop().then(() => this.onclose?.());
+    return this.#closing;
+  }
+
+  async #stop(): Promise<void> {
+    const child = this.#child;
+    if (!child) return;
+    child.stdin.end();
+    if (child.stdout.readable || child.stderr.readable) {
+      await new Promise((done) => {
+        const timer = setTimeout(done, GRACE_MS);
+        child.once("close", () => done(clearTimeout(timer)));
+      });
+    }
+    await stopGroup(child.pid);
+    for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
+  }
+}
