@@ -1,9 +1,77 @@
+import type { Tool } from "../agent/tool.ts";
+import { deferTools, fitsBudget } from "../agent/tools/tool-search.ts";
+import { isDisabled, type ServerConfig } from "../connectors/mcp/config.ts";
+import { Connection } from "../connectors/mcp/connection.ts";
+import { mcpProgram } from "../connectors/mcp/program.ts";
+import { CLIError, messageOf } from "../core/errors.ts";
+import type { Rule } from "../gate/rules.ts";
 import type { Program } from "../program/program.ts";
+import { isDenied, offeredTools, resourceTools } from "./mcp-calls.ts";
+import {
+  configOf,
+  credentialVariables,
+  type Declared,
+  declaredServers,
+  filledEntry,
+  sourceOf,
+} from "./mcp-servers.ts";
 import type { Project } from "./project.ts";
 import type { Offer, Toolbox } from "./toolbox.ts";
-export async function mcpTools(_project: Project, _configFiles: string[], _offer: Offer): Promise<Toolbox> {
-  throw new Error("This part is not built yet.");
+
+/** No rule can spell this name, so only one that covers a whole server matches it. */
+const EVERY_TOOL = " ";
+
+async function connectOrWarn(
+  server: Declared,
+  config: ServerConfig,
+  project: Project,
+): Promise<Connection[]> {
+  try {
+    return [await Connection.open(config, sourceOf(server, project))];
+  } catch (error) {
+    if (!project.signal.aborted) project.warn(messageOf(error));
+    return [];
+  }
 }
-export async function settingsServerProgram(_name: string, _project: Project): Promise<Program> {
-  throw new Error("This part is not built yet.");
+
+function toolsOf(connections: Connection[], offer: Offer, deny: readonly Rule[]): Tool[] {
+  const offered = connections.map((each) => ({ server: each.name, tools: offeredTools(each, offer, deny) }));
+  const tools = offered.flatMap((each) => each.tools);
+  const servers = offered.filter((each) => each.tools.length).map(({ server }) => server);
+  const withResources = connections.filter(({ hasResources }) => hasResources);
+  return [
+    ...(fitsBudget(tools) ? tools : deferTools(tools, servers)),
+    ...(withResources.length ? resourceTools(withResources).filter(({ name }) => offer(name)) : []),
+  ];
+}
+
+/** Connects to every server at once. A wrong entry stops the run before any starts; a failed server only warns. */
+export async function mcpTools(
+  project: Project,
+  configFiles: string[],
+  offer: Offer,
+  deny: readonly Rule[] = [],
+): Promise<Toolbox> {
+  const servers = (await declaredServers(project, configFiles))
+    .filter(({ entry }) => !isDisabled(entry))
+    .map((server) => ({ server, config: configOf(server, project) }));
+  const privateVariables = servers.flatMap(({ server, config }) =>
+    credentialVariables(server, config, project),
+  );
+  const attempts = servers
+    .filter(({ server }) => !isDenied(deny, server.name, EVERY_TOOL))
+    .map(({ server, config }) => connectOrWarn(server, config, project));
+  const connections = (await Promise.all(attempts)).flat();
+  async function close() {
+    await Promise.all(connections.map((connection) => connection.close()));
+  }
+  if (project.signal.aborted) await close();
+  project.signal.throwIfAborted();
+  return { tools: toolsOf(connections, offer, deny), privateVariables, close };
+}
+
+export async function settingsServerProgram(name: string, project: Project): Promise<Program> {
+  const server = (await declaredServers(project, [])).find((each) => each.name === name);
+  if (!server) throw new CLIError("NOT_FOUND", `Settings have no MCP server '${name}'.`);
+  return mcpProgram(filledEntry(server, project), sourceOf(server, project));
 }

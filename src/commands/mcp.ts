@@ -1,7 +1,33 @@
 import { CLISpec } from "../program/spec.ts";
+
+const handlers = () => import("./mcp-run.ts");
+
+const OPTIONS = [
+  {
+    long: "--mcp-config",
+    type: "path",
+    multiple: true,
+    metavar: "FILE",
+    description: "include the MCP servers in this file",
+  },
+] as const;
+
 export const MCP = new CLISpec({
   name: "mcp",
-  fn() {
-    throw new Error("This part is not built yet.");
-  },
+  description: "Show the MCP servers, and what they offer the agent",
+  subcommands: [
+    new CLISpec({
+      name: "list",
+      description: "Connect to each server, and show its status, tool count and context cost",
+      options: OPTIONS,
+      fn: async (inv) => (await handlers()).listServers(inv),
+    }),
+    new CLISpec({
+      name: "tools",
+      description: "List a server's tools, with the names that rules and 'belay run' use",
+      options: OPTIONS,
+      positional: [{ name: "SERVER", type: "str", required: true }],
+      fn: async (inv) => (await handlers()).listTools(inv.texts[0], inv),
+    }),
+  ],
 });

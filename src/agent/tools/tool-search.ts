@@ -1,0 +1,121 @@
+import { isObject, type JsonObject } from "../../core/json.ts";
+import { didYouMean, ellipsize, kebabCase } from "../../core/text.ts";
+import type { ToolSpec } from "../../models/model.ts";
+import { checkInput } from "../input.ts";
+import { defineTool, type Tool } from "../tool.ts";
+
+/** Definitions that total less than this are cheaper to send than to search for. */
+const BUDGET_BYTES = 8192;
+
+const MAX_DEFINITIONS = 5;
+const MAX_OTHER_NAMES = 40;
+
+const definitionOf = ({ name, description, schema }: ToolSpec) =>
+  JSON.stringify({ name, description, input_schema: schema });
+
+export const definitionBytes = (tools: readonly ToolSpec[]): number =>
+  tools.reduce((total, tool) => total + Buffer.byteLength(definitionOf(tool)), 0);
+
+export const fitsBudget = (tools: readonly ToolSpec[]): boolean => definitionBytes(tools) < BUDGET_BYTES;
+
+const namesOf = (tools: readonly Tool[]) => tools.map(({ name }) => name);
+
+/** A plural matches its singular. */
+const wordsOf = (text: string) =>
+  kebabCase(text)
+    .split("-")
+    .filter(Boolean)
+    .map((word) => word.replace(/(?<=...)s$/, ""));
+
+/** Best first. A word counts for more in a name than in a description, and for more the fewer tools have it. */
+function rank(tools: readonly Tool[], query: string): Tool[] {
+  const entries = tools.map((tool) => {
+    const fields = Object.keys(isObject(tool.schema.properties) ? tool.schema.properties : {});
+    const text = wordsOf([tool.description, ...fields].join(" "));
+    return { tool, name: wordsOf(tool.name), text, score: query.includes(tool.name) ? tool.name.length : 0 };
+  });
+  for (const word of new Set(wordsOf(query))) {
+    const weightIn = (words: string[]) =>
+      words.includes(word) ? 2 : Number(word.length > 1 && words.some((each) => each.includes(word)));
+    const hits = entries
+      .map((entry) => ({ entry, weight: 3 * weightIn(entry.name) + weightIn(entry.text) }))
+      .filter(({ weight }) => weight > 0);
+    for (const { entry, weight } of hits) entry.score += weight * Math.log(1 + tools.length / hits.length);
+  }
+  return entries
+    .filter(({ score }) => score > 0)
+    .sort((left, right) => right.score - left.score)
+    .map(({ tool }) => tool);
+}
+
+/** Whole definitions only, since a cut one cannot be called. The rest are named. */
+function show(found: Tool[], most: number, maxBytes: number): string[] {
+  let count = Math.min(found.length, most);
+  while (count > 1 && definitionBytes(found.slice(0, count)) > maxBytes) count--;
+  const others = namesOf(found.slice(count, count + MAX_OTHER_NAMES));
+  const unnamed = found.length - count - others.length;
+  return [
+    ...found.slice(0, count).map(definitionOf),
+    ...(others.length ? [`Also: ${others.join(", ")}${unnamed ? `, and ${unnamed} more` : ""}.`] : []),
+  ];
+}
+
+const unknownTool = (name: string, tools: readonly Tool[]) =>
+  `There is no tool '${name}' to find.${didYouMean(name, namesOf(tools))}`;
+
+function search(tools: readonly Tool[], query: string, maxBytes: number): string[] {
+  if (/^\*?$/.test(query)) return namesOf(tools);
+  const [, list] = /^select:(.*)$/is.exec(query) ?? [];
+  if (list === undefined) return show(rank(tools, query), MAX_DEFINITIONS, maxBytes);
+  const wanted = [...new Set(list.split(/[\s,]+/).filter(Boolean))];
+  const found = wanted.flatMap((name) => tools.filter((tool) => tool.name === name));
+  const unknown = wanted.filter((name) => !namesOf(found).includes(name));
+  return [...show(found, Infinity, maxBytes), ...unknown.map((name) => unknownTool(name, tools))];
+}
+
+function searchTool(tools: readonly Tool[], sources: string[]): Tool {
+  return defineTool({
+    name: "ToolSearch",
+    description:
+      `Find more tools, from: ${ellipsize(sources.join(", "), 300)}. ` +
+      "Gives each one's name and input schema. Run them with CallTool.",
+    required: {
+      query: { type: "string", description: "Keywords; select:NAME,NAME for exact tools; * for every name" },
+    },
+    optional: {},
+    plan: ({ query }, { maxResultBytes }) => ({
+      action: { kind: "lookup", tool: "ToolSearch" },
+      run: async () =>
+        search(tools, query.trim(), maxResultBytes).join("\n") ||
+        "No tool matches. Try other words, or * for every name.",
+    }),
+  });
+}
+
+/** It has no action of its own: the gate sees the plan of the tool that it names. */
+function callTool(tools: readonly Tool[]): Tool {
+  return {
+    name: "CallTool",
+    description: "Run a tool that ToolSearch found.",
+    schema: {
+      type: "object",
+      properties: {
+        name: { type: "string" },
+        input: { type: "object", description: "The tool's own input, fitting its schema" },
+      },
+      required: ["name"],
+      additionalProperties: false,
+    },
+    deferred: tools,
+    async plan({ name, input = {} }, context) {
+      const tool = tools.find((each) => each.name === name);
+      if (!tool) throw new Error(`${unknownTool(`${name}`, tools)} Use ToolSearch.`);
+      return tool.plan(await checkInput(input as JsonObject, tool), context);
+    },
+  };
+}
+
+/** Two fixed tools that stand for any number, so that the list sent to the model neither grows nor changes. */
+export function deferTools(tools: readonly Tool[], sources: string[]): Tool[] {
+  return [searchTool(tools, sources), callTool(tools)];
+}
