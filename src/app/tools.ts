@@ -38,7 +38,9 @@ export async function openToolbox(
     boxes.push(await (await import("./installed-tools.ts")).installedTools(project, offer));
   }
   if (options.mcpConfig?.length || Object.keys(project.settings.mcpServers ?? {}).length) {
-    boxes.push(await (await import("./mcp-tools.ts")).mcpTools(project, options.mcpConfig ?? [], offer));
+    boxes.push(
+      await (await import("./mcp-tools.ts")).mcpTools(project, options.mcpConfig ?? [], offer, rules.deny),
+    );
   }
   return {
     tools: boxes.flatMap(({ tools }) => tools),
