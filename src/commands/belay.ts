@@ -47,6 +47,6 @@ export const BELAY: Program = {
     { long: "--session-id", type: "str", metavar: "ID", description: "start or continue this session" },
   ],
   // A client's model must not be able to give consent.
-  unserved: [APPROVALS, PERMISSIONS, TRUST, RUN, TOOL, ...ACCOUNT_COMMANDS, COMPLETIONS],
+  unserved: [APPROVALS, PERMISSIONS, TRUST, RUN, TOOL, MCP, ...ACCOUNT_COMMANDS, COMPLETIONS],
   impliesJson: (last) => last("--output") === "json" || last("--json-schema") !== undefined,
 };
