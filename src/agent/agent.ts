@@ -49,6 +49,7 @@ export interface Agent {
   readonly model: Model;
   sideModel(): Promise<Model>;
   readonly session: Session;
+  readonly parent?: Agent;
   readonly workspace: AgentWorkspace;
   readonly system: string;
   readonly scopedRules: readonly ScopedRule[];
