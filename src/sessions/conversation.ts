@@ -11,6 +11,7 @@ export class Conversation {
   readonly seen = new Map<string, Sighting>();
   readonly instructed = new Set<string>();
   readonly spending: Extract<Entry, { type: "usage" }>[] = [];
+  readonly decisions: Extract<Entry, { type: "decision" }>[] = [];
   /** The approval that the open turn is waiting for. */
   parkedOn: string | undefined;
   #calls: ToolCall[] = [];
@@ -28,7 +29,8 @@ export class Conversation {
     if (entry.type === "seen") this.seen.set(entry.path, entry);
     if (entry.type === "instructed") this.instructed.add(entry.path);
     if (entry.type === "parked") this.parkedOn = entry.approvalId;
-    if (entry.type === "decision") this.parkedOn = undefined;
+    if (entry.type === "decision") this.decisions.push(entry);
+    if (entry.type === "decision" || entry.type === "result") this.parkedOn = undefined;
   }
 
   #addMessage(message: Message): void {
