@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { ifExists } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
@@ -36,6 +36,15 @@ async function* readChunks(path: string): AsyncGenerator<Buffer> {
   }
 }
 
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    // Whatever stops this listing stops the shell's too.
+    return [];
+  }
+}
+
 /** This machine's own files and Bash. `env` is all that a command will see. */
 export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
   const shellEnv = { ...env, ...UNATTENDED, PWD: cwd };
@@ -49,6 +58,7 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
       return { kind, size: stats.size, modifiedMs: stats.mtimeMs };
     },
     read: readChunks,
+    namesIn,
     write: async (path, content) => (await import("../core/write-file.ts")).writeWhole(path, content),
     listFiles: async (folder, visit, signal) =>
       (await import("./ripgrep.ts")).listFiles(folder, visit, { cwd, signal }),

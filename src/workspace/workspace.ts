@@ -47,6 +47,8 @@ export interface AgentWorkspace {
   read(path: string): AsyncIterable<Buffer>;
   /** All or nothing. Creates folders, and keeps links and modes. */
   write(path: string, content: Buffer): Promise<void>;
+  /** The names in a folder, or none. With it, the gate can see what a shell glob stands for. */
+  namesIn?(folder: string): string[];
   /** Leaves out what the project's ignore files do. */
   listFiles(folder: string, visit: Visitor<string>, signal: AbortSignal): Promise<void>;
   search(query: SearchQuery, visit: Visitor<SearchHit>, signal: AbortSignal): Promise<void>;
