@@ -1,4 +1,11 @@
-import { callsOf, type Message, type ToolCall, type ToolResult, userMessage } from "../models/message.ts";
+import {
+  callsOf,
+  type Message,
+  type ToolCall,
+  type ToolResult,
+  type UserMessage,
+  userMessage,
+} from "../models/message.ts";
 import type { Entry, Sighting } from "./entry.ts";
 
 const INTERRUPTED =
@@ -8,12 +15,16 @@ const NOT_APPROVED = "Not run: the conversation went on while this turn was wait
 /** What a journal's entries add up to. Every call gets exactly one result, whatever the journal lacks. */
 export class Conversation {
   readonly messages: Message[] = [];
+  /** What was really said to this agent, oldest first. Compaction neither adds to it nor takes from it. */
+  readonly userMessages: UserMessage[] = [];
   readonly seen = new Map<string, Sighting>();
   readonly instructed = new Set<string>();
   readonly spending: Extract<Entry, { type: "usage" }>[] = [];
   readonly decisions: Extract<Entry, { type: "decision" }>[] = [];
   /** The approval that the open turn is waiting for. */
   parkedOn: string | undefined;
+  /** The call that it is about, which may be a subagent's. */
+  parkedCallId: string | undefined;
   #calls: ToolCall[] = [];
   #results = new Map<string, ToolResult>();
 
@@ -29,8 +40,9 @@ export class Conversation {
     if (entry.type === "seen") this.seen.set(entry.path, entry);
     if (entry.type === "instructed") this.instructed.add(entry.path);
     if (entry.type === "parked") this.parkedOn = entry.approvalId;
+    if (entry.type === "parked") this.parkedCallId = entry.callId;
     if (entry.type === "decision") this.decisions.push(entry);
-    if (entry.type === "decision" || entry.type === "result") this.parkedOn = undefined;
+    if (entry.type === "decision") this.parkedOn = undefined;
   }
 
   #addMessage(message: Message): void {
@@ -43,6 +55,7 @@ export class Conversation {
     this.#calls = callsOf(message);
     this.#results = new Map();
     this.parkedOn = undefined;
+    if (message.role === "user") this.userMessages.push(message);
   }
 
   #addResult(result: ToolResult): void {
