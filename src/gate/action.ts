@@ -6,20 +6,36 @@ export type CommandEffect = Effect | "routine" | "unknown";
 /** Why a person's own say is needed: ordinary approval, or the production gate. */
 export type Need = "approval" | "production";
 
+/** A kind of action that needs a person, whatever the allow rules say. */
+export interface Block {
+  name: string;
+  desc: string;
+}
+
 /** One simple command of a shell line, with its wrappers taken off. */
 export interface ShellPart {
   words: string[];
   /** The command as typed, then with each assignment, wrapper and path prefix removed in turn. */
   spellings: string[];
+  /** The command without its wrappers, and with plain text such as a commit message left out. */
+  gist: string;
   effect: Effect | "unknown";
+  /** What keeps the text from showing all that it does: syntax that is wrong, or that hides code or a target. */
+  doubt?: "unparsed" | "hidden";
   routine: boolean;
   /** Every folder that it may run in. */
   folders: string[];
-  /** Absolute paths that it names, as far as the text shows. */
+  /** Absolute paths that it names, as far as the text shows. They keep `..`, which may come after a link. */
   reads: string[];
   writes: string[];
+  /** Paths whose names it looks at, but not their content. */
+  lists: string[];
+  /** Files that hold the code it runs, such as a script or `package.json`. */
+  scripts: string[];
   /** The part of `writes` that comes from redirections. */
   redirects: string[];
+  /** The built-in block rules that it meets, less those that a built-in exception lifts. */
+  blocks: Block[];
   /** It holds a consent flag, or a command that only a person may give. */
   claims?: Need;
 }
@@ -67,4 +83,11 @@ export function describeAction(action: Action): string {
   if (action.kind === "file") return `${action.tool} ${action.path}`;
   if (action.kind === "lookup") return `${action.tool} ${action.url ?? ""}`.trim();
   return action.line;
+}
+
+/** Worst first. A command that is not understood may well write, but is not known to destroy. */
+const WORST_FIRST = ["destructive", "unknown", "write"] as const;
+
+export function worstEffect(parts: ShellPart[]): ShellPart["effect"] {
+  return WORST_FIRST.find((effect) => parts.some((part) => part.effect === effect)) ?? "read";
 }

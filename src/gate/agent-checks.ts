@@ -1,5 +1,7 @@
+import { resolve } from "node:path";
 import { isInside } from "../core/folders.ts";
-import type { Action, CommandAction, FileAction, LookupAction, ShellPart } from "./action.ts";
+import type { Action, CommandAction, FileAction, LookupAction, ShellAction, ShellPart } from "./action.ts";
+import { checkBlocks } from "./block-checks.ts";
 import { modeAnswer, type Work } from "./modes.ts";
 import { isInWorkspace, isProtected, isSecret } from "./paths.ts";
 import { type AgentPolicy, allow, ask, type Decision, deny, strictest } from "./policy.ts";
@@ -22,9 +24,10 @@ function restriction({ rules }: AgentPolicy, applies: RuleTest): Decision | unde
 }
 
 /** An allow rule replaces only the mode's own answer, and never in plan mode. */
-function permission({ mode, rules }: AgentPolicy, work: Work, applies: RuleTest): Decision {
+function permission({ mode, rules, readOnly }: AgentPolicy, work: Work, applies: RuleTest): Decision {
   const allowing = mode === "plan" ? undefined : rules.allow.find(applies);
-  return allowing ? allow(`the rule ${allowing.text} allows it`) : modeAnswer(mode, work);
+  if (allowing) return allow(`the rule ${allowing.text} allows it`);
+  return readOnly && work !== "read" && work !== "inspect" ? ask(readOnly) : modeAnswer(mode, work);
 }
 
 function ruleFor(tool: string, matches: (pattern: string) => boolean): RuleTest {
@@ -46,9 +49,10 @@ function pathRule(
 }
 
 /** Whatever stands against touching a path, under its own name or the one that it leads to. */
-function guardPath(effect: FileAction["effect"], path: string, agent: AgentPolicy, tool?: string): Decision {
+function guardPath(effect: FileAction["effect"], given: string, agent: AgentPolicy, tool?: string): Decision {
   const { places } = agent;
-  const real = places.resolve(path);
+  const path = resolve(given);
+  const real = places.resolve(given);
   const names = [path, real];
   const writing = effect === "write";
   return strictest(
@@ -82,43 +86,88 @@ function checkCommand({ tool, line, effect, claimed }: CommandAction, agent: Age
   return strictest(permission(agent, work, applies), restriction(agent, applies));
 }
 
+const namesOf = (paths: string[], { places }: AgentPolicy) =>
+  paths.flatMap((path) => [resolve(path), places.resolve(path)]);
+
+/** Nothing says what a build tool or an unknown command does to the files that it is given. */
+function namesProtected({ effect, routine, gist, reads, scripts }: ShellPart, agent: AgentPolicy): boolean {
+  if (effect !== "unknown" && !(routine && !gist.startsWith("git "))) return false;
+  const given = reads.filter((path) => !scripts.includes(path));
+  return namesOf(given, agent).some((path) => isProtected(path, agent.places));
+}
+
 function workOf(part: ShellPart, { places }: AgentPolicy): Work {
   if (part.effect === "read") return "inspect";
-  const inProject = part.folders.every((folder) => isInside(places.resolve(folder), places.project));
-  return part.routine && inProject ? "routine" : "shell";
+  const staysInside =
+    part.routine &&
+    part.folders.every((folder) => isInside(places.resolve(folder), places.project)) &&
+    part.reads.every((path) => isInWorkspace(places.resolve(path), places));
+  return staysInside ? "routine" : "shell";
+}
+
+/** Whether an allow rule's pattern vouches for all that a part does. */
+function covers(pattern: string, part: ShellPart, agent: AgentPolicy): boolean {
+  const [typed = ""] = part.spellings;
+  // `ls` is no pattern for a program called `ls.sh`.
+  const program = /^[\w-]+(?=(:\*)?$)/.exec(pattern)?.[0];
+  if (part.doubt || !matchesCommand(program ? `${program} *` : pattern, typed)) return false;
+  // Allowing a command does not allow sending its output over a file, unless that edit is allowed too.
+  return part.redirects.every(
+    (path) => checkFile({ kind: "file", tool: "Edit", effect: "write", path }, agent).verdict === "allow",
+  );
+}
+
+function partPermission(tool: string, part: ShellPart, agent: AgentPolicy): Decision {
+  const allowing = ruleFor(tool, (pattern) => covers(pattern, part, agent));
+  if (!namesProtected(part, agent)) return permission(agent, workOf(part, agent), allowing);
+  const decision = permission(agent, "shell", allowing);
+  return decision.verdict === "ask" ? ask(`${part.words[0] ?? "it"} is given a protected file`) : decision;
 }
 
 function checkPart(tool: string, part: ShellPart, agent: AgentPolicy): Decision {
-  const [typed = ""] = part.spellings;
-  // Allowing a command does not allow sending its output over a file, unless that edit is allowed too.
-  const mayEdit = (path: string) => checkFile({ kind: "file", tool: "Edit", effect: "write", path }, agent);
-  const allowing = ruleFor(tool, (pattern) => {
-    return (
-      matchesCommand(pattern, typed) && part.redirects.every((path) => mayEdit(path).verdict === "allow")
-    );
-  });
   const restricting = ruleFor(tool, (pattern) =>
     part.spellings.some((each) => matchesCommand(pattern, each)),
   );
   return strictest(
-    permission(agent, workOf(part, agent), allowing),
+    partPermission(tool, part, agent),
     restriction(agent, restricting),
-    ...part.reads.map((path) => guardPath("read", path, agent)),
-    ...part.writes.map((path) => guardPath("write", path, agent)),
+    guardPaths(part, agent),
+    part.doubt === "unparsed" ? ask("the line cannot be parsed") : undefined,
     part.claims && ask("only a person can give that consent", part.claims),
   );
 }
 
-/** What the mode, the rules and the guarded paths say about an action of the agent's. */
-export function checkAgent(action: Action, agent: AgentPolicy): Decision {
-  if (action.kind === "file") return checkFile(action, agent);
-  if (action.kind === "lookup") return checkLookup(action, agent);
-  if (action.kind === "command") return checkCommand(action, agent);
-  const { tool, line, parts } = action;
-  const [first = allow("the line runs nothing"), ...others] = parts.map((part) =>
+function guardPaths({ reads, writes, lists }: ShellPart, agent: AgentPolicy): Decision | undefined {
+  const guards = [
+    ...reads.map((path) => guardPath("read", path, agent)),
+    ...writes.map((path) => guardPath("write", path, agent)),
+    // That a secret file exists is no secret, so only the rules speak here.
+    restriction(agent, pathRule("read", namesOf(lists, agent), agent)),
+  ];
+  return guards.reduce((worst, next) => (worst ? strictest(worst, next) : next));
+}
+
+function checkShell({ tool, line, parts }: ShellAction, agent: AgentPolicy): Decision {
+  // The parts that change something come first, since their reasons are the ones worth giving.
+  const ordered = parts.toSorted((a, b) => Number(a.effect === "read") - Number(b.effect === "read"));
+  const [first = allow("the line runs nothing"), ...others] = ordered.map((part) =>
     checkPart(tool, part, agent),
   );
   // A rule such as Bash(curl * | sh) is about the line, not any one part.
   const wholeLine = ruleFor(tool, (pattern) => matchesCommand(pattern, line.trim()));
   return strictest(first, ...others, restriction(agent, wholeLine));
+}
+
+function checkByKind(action: Action, agent: AgentPolicy): Decision {
+  if (action.kind === "file") return checkFile(action, agent);
+  if (action.kind === "lookup") return checkLookup(action, agent);
+  if (action.kind === "command") return checkCommand(action, agent);
+  return checkShell(action, agent);
+}
+
+/** What the mode, the rules and the guarded paths say about an action of the agent's. */
+export function checkAgent(action: Action, agent: AgentPolicy): Decision {
+  const decision = checkByKind(action, agent);
+  const blocked = checkBlocks(action, agent);
+  return blocked ? strictest(blocked, decision) : decision;
 }

@@ -1,4 +1,4 @@
-import type { Need } from "./action.ts";
+import type { Block, Need } from "./action.ts";
 import type { Rules } from "./rules.ts";
 
 /** Strictest first. */
@@ -21,10 +21,24 @@ export interface Places {
   resolve(path: string): string;
 }
 
+/** A block rule or an exception that a user or a project wrote. */
+export interface CustomRule extends Block {
+  tool: string;
+  /** On an exception, the block rules that it lifts. Absent, it lifts all that its pattern meets. */
+  lifts?: string[];
+  /** Where its pattern first matches, if anywhere. */
+  find(text: string): { index: number; text: string } | undefined;
+}
+
+export type CustomRules = Record<"blocks" | "exceptions", readonly CustomRule[]>;
+
 export interface AgentPolicy {
   mode: Mode;
   rules: Rules;
   places: Places;
+  custom?: CustomRules;
+  /** Why the mode's own answer is, for now, to ask for everything but reads. */
+  readOnly?: string;
 }
 
 export interface Policy {

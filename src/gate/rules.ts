@@ -46,7 +46,7 @@ function matchesWhole(pattern: string, text: string): boolean {
 }
 
 /** `mcp__files` covers every tool of that server. */
-export function namesTool(rule: Rule, tool: string): boolean {
+export function namesTool(rule: Pick<Rule, "tool">, tool: string): boolean {
   return (
     matchesWhole(rule.tool, tool) || (rule.tool.startsWith("mcp__") && tool.startsWith(`${rule.tool}__`))
   );

@@ -1,161 +1,85 @@
-import { basename, resolve } from "node:path";
-import type { CommandEffect, Need, ShellPart } from "../action.ts";
-import { commandEffect, PRINTERS } from "./effects.ts";
-import { splitGit } from "./git.ts";
-import { type ShellWord, type SimpleCommand, simpleCommands } from "./syntax.ts";
+import { basename } from "node:path";
+import type { ShellPart } from "../action.ts";
+import { isHarmlessAssignment } from "./effects.ts";
+import { nameOf, spellingsOf, toPart, type Wrapping } from "./part.ts";
+import { Scope, type Where } from "./scope.ts";
+import { feed, nothing, type SimpleCommand, simpleCommands } from "./syntax.ts";
+import { textsOf } from "./words.ts";
 import { inlineScript, splitFind, unwrap } from "./wrappers.ts";
 
 const MAX_NESTING = 16;
-const MAX_FOLDERS = 16;
 
-/** Variables that cannot change which code a command runs. Lower-case names are the line's own. */
-const HARMLESS_VARIABLE =
-  /^(CI|DEBUG|LANG|LC_\w+|TZ|TERM|COLUMNS|NO_COLOR|FORCE_COLOR|NODE_ENV|RUST_BACKTRACE|(?!npm_|\w+_proxy)[a-z_][a-z\d_]*)$/;
-
-/** Belay's commands that grant or loosen something. */
-const CONSENT_COMMAND =
-  /\b(approvals( \S+)* (approve|deny)|trust|permissions( \S+)* tier \w)|--trust| -y\b|--yes/;
-
-interface Scope {
-  home: string;
-  /** A `cd` may fail or sit in a branch, so each one adds to where later commands may run. */
-  folders: string[];
-  /** After a `cd` to somewhere that the text does not show. */
-  lost: boolean;
-}
-
-/** What the wrappers around a command leave to it. */
-interface Wrapping {
-  spellings: string[];
-  transparent: boolean;
-  depth: number;
-}
-
-const textsOf = (words: ShellWord[]) => words.map((word) => word.text);
-
-/** `/usr/bin/git` is git, but `./git` is anything. */
-const nameOf = (word: string) => word.replace(/^(\/usr(\/local)?)?\/bin\//, "");
-
-function locate(path: string, scope: Scope): string[] {
-  const expanded = path.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => scope.home);
-  return [...new Set(scope.folders.map((folder) => resolve(folder, expanded)))];
-}
-
-function enter(target: ShellWord | undefined, scope: Scope): void {
-  const folders = [...new Set([...scope.folders, ...locate(target?.text ?? "~", scope)])];
-  if (target?.known === false || target?.text === "-" || folders.length > MAX_FOLDERS) scope.lost = true;
-  else scope.folders = folders;
-}
-
-function claimOf(words: string[]): Need | undefined {
-  if (words.some((word) => /(^|=)["']?--confirm-production\b/.test(word))) return "production";
-  const belay = words.findIndex((word) => basename(word) === "belay");
-  const givesConsent = belay >= 0 && CONSENT_COMMAND.test(words.slice(belay).join(" "));
-  return givesConsent || words.includes("--approve") ? "approval" : undefined;
-}
-
-function spellingsOf({ assignments, words }: SimpleCommand): string[] {
-  const [first = "", ...args] = textsOf(words);
-  const name = basename(first);
-  return [
-    [...assignments.map(({ text }) => text), first, ...args],
-    [name, ...args],
-    [name, ...(name === "git" ? splitGit(args).command : args)],
-  ].map((spelling) => spelling.join(" ").trim());
-}
-
-/** The words that may be paths: operands, and the values of `--option=value`. */
-function operandsOf(name: string, args: ShellWord[]): string[] {
-  if (PRINTERS.has(name) || name === "cd") return [];
-  const values = textsOf(args).map((text) => text.replace(/^(--[\w-]+|if|of)=/, ""));
-  return values.filter((text) => text && !text.startsWith("-"));
-}
-
-function writtenOperands(name: string, effect: CommandEffect, operands: string[]): string[] {
-  if (name === "git" || (effect !== "write" && effect !== "destructive")) return [];
-  if (name === "cp" || name === "ln" || name === "install") return operands.slice(-1);
-  return name === "sed" ? operands.slice(1) : operands;
-}
-
-function toPart(command: SimpleCommand, effect: CommandEffect, wrapping: Wrapping, scope: Scope): ShellPart {
-  const [first, ...args] = command.words;
-  const name = nameOf(first?.text ?? "");
-  const operands = operandsOf(name, args);
-  const paths = (names: string[]) => names.flatMap((path) => locate(path, scope));
-  const redirects = paths(textsOf(command.outputs));
-  const gitFolders = name === "git" ? paths(splitGit(textsOf(args)).folders) : [];
-
-  const unsure = !wrapping.transparent || !command.outputs.every((word) => word.known);
-  let overall = effect;
-  if (effect !== "destructive" && (unsure || (scope.lost && effect !== "read"))) overall = "unknown";
-  else if (redirects.length && (effect === "read" || effect === "routine")) overall = "write";
-  return {
-    words: textsOf(command.words),
-    spellings: [...new Set(wrapping.spellings)],
-    effect: overall === "routine" ? "write" : overall,
-    routine: overall === "routine",
-    folders: [...scope.folders, ...gitFolders],
-    reads: paths([...operands, ...textsOf(command.inputs)]),
-    writes: [...redirects, ...paths(writtenOperands(name, effect, operands))],
-    redirects,
-    claims: claimOf([...command.assignments.map(({ text }) => text), ...textsOf(command.words)]),
-  };
-}
+const movesShell = (name: string) => name === "cd" || name === "pushd";
 
 function partsOf(command: SimpleCommand, outer: Wrapping, scope: Scope): ShellPart[] {
   const [first, ...args] = command.words;
   const name = nameOf(first?.text ?? "");
-  const plain = !command.opaque && command.assignments.every((each) => HARMLESS_VARIABLE.test(each.name));
+  const plain = !command.opaque && command.assignments.every(isHarmlessAssignment);
   const wrapping: Wrapping = {
-    spellings: [...outer.spellings, ...(command.opaque && !first ? [command.opaque] : spellingsOf(command))],
-    transparent: outer.transparent && plain && first?.known !== false,
+    ...outer,
+    spellings: [...outer.spellings, ...spellingsOf(command)],
+    prefix: [...outer.prefix, ...command.assignments.map(({ text }) => text)],
+    transparent: outer.transparent && plain && first?.known !== false && !first?.glob,
     depth: outer.depth + 1,
   };
-  if (!first) return [toPart(command, "read", wrapping, scope)];
-  if (wrapping.depth > MAX_NESTING) return [toPart(command, "unknown", wrapping, scope)];
+  if (!first) return [toPart(command, wrapping, scope, "read")];
+  if (wrapping.depth > MAX_NESTING)
+    return [toPart({ ...command, opaque: "unparsed" }, wrapping, scope, "unknown")];
   const within = (transparent: boolean) => ({
     ...wrapping,
-    transparent: wrapping.transparent && transparent,
+    prefix: [...wrapping.prefix, basename(name)],
+    transparent: wrapping.transparent && transparent && !name.includes("/"),
   });
 
+  const script = inlineScript(basename(name), command);
+  if (script) {
+    const inside = within(script.transparent);
+    const words = command.words.filter((word) => !script.words.includes(word));
+    const own = toPart(
+      { ...command, words },
+      { ...wrapping, transparent: inside.transparent },
+      scope,
+      "read",
+    );
+    return [own, ...lineParts(textsOf(script.words).join(" "), inside, scope, command.sources)];
+  }
   const inner = unwrap(basename(name), args);
   if (inner) {
     const { words, assignments, transparent } = inner;
-    const carried = { ...command, words, assignments };
-    const parts = partsOf(carried, within(transparent && !name.includes("/")), scope);
-    return parts.map((part) => ({ ...part, claims: part.claims ?? claimOf(wrapping.spellings.slice(0, 1)) }));
+    return partsOf({ ...command, words, assignments }, within(transparent), scope);
   }
-  const script = inlineScript(basename(name), args);
-  if (script) {
-    const inside = { ...within(script.transparent && !name.includes("/")), spellings: [] };
-    const own = toPart({ ...command, words: [first] }, "read", within(inside.transparent), scope);
-    return [own, ...lineParts(textsOf(script.words).join(" "), inside, scope)];
-  }
-  if (name === "find") {
+  if (basename(name) === "find") {
     const { own, commands } = splitFind(args);
-    const inside = { ...wrapping, spellings: [] };
+    const inside = { ...within(true), spellings: [] };
     return [
-      toPart({ ...command, words: [first, ...own] }, commandEffect(name, own), wrapping, scope),
-      ...commands.flatMap((words) =>
-        partsOf({ assignments: [], inputs: [], outputs: [], words }, inside, scope),
-      ),
+      toPart({ ...command, words: [first, ...own] }, wrapping, scope),
+      ...commands.flatMap((words) => partsOf({ ...nothing(), words }, inside, scope)),
     ];
   }
-  const part = toPart(command, commandEffect(name, args), wrapping, scope);
-  if (name === "cd" || name === "pushd")
-    enter(
-      args.findLast((word) => !/^-./.test(word.text)),
-      scope,
-    );
+  const part = toPart(command, wrapping, scope);
+  if (movesShell(name)) scope.enter(args.findLast((word) => !/^-[-LPe@n]+$/.test(word.text)));
   return [part];
 }
 
-function lineParts(line: string, wrapping: Wrapping, scope: Scope): ShellPart[] {
-  return simpleCommands(line).flatMap((command) => partsOf(command, wrapping, scope));
+/** `piped` is what reaches the line as a whole. */
+function lineParts(line: string, wrapping: Wrapping, scope: Scope, piped: SimpleCommand[] = []): ShellPart[] {
+  const commands = feed(simpleCommands(line), piped);
+  // Each time round a loop, a `cd` starts from somewhere new, and it moves the commands before it too.
+  scope.lost ||= commands.some(
+    ({ repeats, words }) => repeats && textsOf(words.slice(0, 2)).some(movesShell),
+  );
+  return commands.flatMap((command) => {
+    // Deny rules get to see the text of what could not be taken apart.
+    const spellings = command.opaque && !command.words.length ? [line.trim()] : [];
+    return partsOf(command, { ...wrapping, spellings }, scope);
+  });
 }
 
 /** Takes a shell line apart, without running any of it. */
-export function analyseShell(line: string, where: { cwd: string; home: string }): ShellPart[] {
-  const scope = { home: where.home, folders: [where.cwd], lost: false };
-  return lineParts(line, { spellings: [], transparent: true, depth: 0 }, scope);
+export function analyseShell(line: string, where: Where): ShellPart[] {
+  return lineParts(
+    line,
+    { spellings: [], prefix: [], earlier: [], transparent: true, depth: 0 },
+    new Scope(where),
+  );
 }

@@ -2,12 +2,14 @@ import type { CommandEffect } from "../action.ts";
 
 const words = (list: string) => new Set(list.split(" "));
 
-const VALUED_OPTIONS = words("-C -c --git-dir --work-tree --namespace --config-env");
-const HARMLESS_OPTIONS = words("-C -P --no-pager --no-optional-locks");
+const VALUED_OPTIONS = words("-C -c --git-dir --work-tree --namespace --config-env --attr-source");
+const HARMLESS_OPTION =
+  /^(-C .*|-P|--no-(pager|optional-locks)|--literal-pathspecs|-c (color\.\w+=\w+|core\.(pager=cat|quote[pP]ath=\w+)))$/;
 
 const READERS = words(
-  "blame cat-file check-ignore count-objects describe diff diff-tree for-each-ref grep log ls-files ls-tree " +
-    "merge-base name-rev rev-list rev-parse shortlog show show-ref status version",
+  "annotate blame cat-file check-attr check-ignore check-ref-format cherry count-objects describe diff " +
+    "diff-files diff-index diff-tree for-each-ref grep log ls-files ls-tree merge-base name-rev range-diff " +
+    "rev-list rev-parse shortlog show show-branch show-ref status var version whatchanged",
 );
 
 const WRITERS = words(
@@ -15,31 +17,47 @@ const WRITERS = words(
     "restore revert rm stash switch tag worktree",
 );
 
-/** Verbs that only list, when their arguments look like this. */
+const NAME = String.raw`[^- ]\S*`;
+const REF_FILTER = `--((no-)?(contains|merged)|points-at)(=\\S+| ${NAME})?|--(sort|format|color)=\\S+|--no-color`;
+
+/** Without `--list`, a name is one to create. */
+function refListing(flags: string): RegExp {
+  const options = `( (${flags}|${REF_FILTER}))*`;
+  return new RegExp(`^${options}( (-l|--list)( (${flags}|--(sort|format)=\\S+|${NAME}))*)?$`);
+}
+
+/** Verbs that only look, when their arguments are like this. */
 const LISTINGS = new Map([
+  ["apply", /^( --(check|stat|numstat|summary))+( [^- ]\S*)*$/],
+  ["branch", refListing("-[arv]+|--(all|remotes|verbose|show-current)")],
+  ["clean", /^( -[dxX]+)* (-[dfxX]*n[dfxX]*|--dry-run)( -[dfxX]+| [^- ]\S*)*$/],
   [
-    "branch",
-    /^(( (-[arv]+|--(all|remotes|verbose|show-current|list)))*| (--list|--contains|--merged) [^- ]\S*)$/,
+    "config",
+    /^( --(global|local|system|show-origin|show-scope))* ((--get(-all|-regexp)? |get )?[^- ]*\.\S+|--get-regexp \S+|--list|-l|list)( --(global|local|show-origin|show-scope))*$/,
   ],
-  ["config", /^( --(global|local))? (--get(-all|-regexp)? \S+|--list|-l)$/],
-  ["reflog", /^( show)?( -n \d+| -\d+)?$/],
-  ["remote", /^( -v| get-url \S+)?$/],
-  ["stash", /^ (list|show( -p)?)$/],
-  ["tag", /^( (-l|--list)( [^- ]\S*)?)?$/],
-  ["worktree", /^ list$/],
+  ["ls-remote", /^( (--(heads|tags|refs|symref)|\w[\w./*-]*|https:\/\/\S+))*$/],
+  ["notes", /^( (list|show)( [^- ]\S*)?)?$/],
+  ["reflog", /^( show( \S+)*|( (-\S+|\d+|HEAD))*)$/],
+  ["remote", /^( -v| --verbose)?( (get-url|show)( -n| --push| --all)?( \w[\w-]*)?)?$/],
+  ["stash", /^ (list|show)( |$)/],
+  ["submodule", /^( status( --recursive)?)?$/],
+  ["symbolic-ref", /^( --short| -q| --quiet)* [^- ]\S*( --short)?$/],
+  ["tag", refListing(String.raw`-n\d*`)],
+  ["worktree", /^ list( --porcelain| -v)?$/],
 ]);
 
 /** Verbs that lose work or history, when their arguments look like this. */
 const LOSSES = new Map([
-  ["branch", / -\w*[DMf]| --force/],
+  ["branch", / -[a-zA-Z]*[DMf]| --force/],
   ["checkout", / (--|\.|-f|--force)( |$)/],
   ["clean", /^/],
   ["filter-branch", /^/],
   ["push", / (-\w*[fd]|--force|--delete|--mirror|--prune|[+:])/],
   ["reflog", / (expire|delete)/],
   ["reset", / --hard/],
-  ["restore", /^(?!.* --staged)|--worktree/],
+  ["restore", /^(?!.* (--staged|-S)( |$))| (--worktree|-W)/],
   ["stash", /^ (drop|clear)/],
+  ["switch", / (-f|--force|--discard-changes)( |$)/],
 ]);
 
 /** Splits git's own options, such as `-C DIR`, from the verb and its arguments. */
@@ -50,7 +68,7 @@ export function splitGit(args: string[]): { options: string[]; folders: string[]
   while (command[0]?.startsWith("-")) {
     const option = command.shift() ?? "";
     const value = VALUED_OPTIONS.has(option) ? command.shift() : undefined;
-    options.push(option);
+    options.push(value === undefined ? option : `${option} ${value}`);
     if (option === "-C" && value) folders.push(value);
   }
   return { options, folders, command };
@@ -59,13 +77,14 @@ export function splitGit(args: string[]): { options: string[]; folders: string[]
 export function gitEffect(args: string[]): CommandEffect {
   const { options, command } = splitGit(args);
   const [verb = "", ...rest] = command;
-  const tail = rest.map((arg) => ` ${arg}`).join("");
-  if (LOSSES.get(verb)?.test(tail)) return "destructive";
+  // A space inside one argument must not pass for the start of another.
+  const tail = rest.map((arg) => ` ${arg.replace(/\s/g, "_")}`).join("");
+  const looks = READERS.has(verb) || LISTINGS.get(verb)?.test(tail);
+  if (!looks && LOSSES.get(verb)?.test(tail)) return "destructive";
   // Configuration can name a program to run, and so can these options.
-  if (!options.every((option) => HARMLESS_OPTIONS.has(option))) return "unknown";
-  if (rest.some((arg) => /^(-\w*O|--op|--ext-d)/.test(arg))) return "unknown";
-  if (READERS.has(verb)) return rest.some((arg) => arg.startsWith("--ou")) ? "write" : "read";
-  if (LISTINGS.get(verb)?.test(tail)) return "read";
+  if (!options.every((option) => HARMLESS_OPTION.test(option))) return "unknown";
+  if (/ --(ext-d|help)/.test(tail) || (verb === "grep" && / (-\w*O|--op)/.test(tail))) return "unknown";
+  if (looks) return / --ou(?!rs)/.test(tail) ? "write" : "read";
   if (verb === "add" || verb === "commit") return "routine";
   return WRITERS.has(verb) ? "write" : "unknown";
 }

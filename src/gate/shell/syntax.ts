@@ -1,62 +1,81 @@
-import { type Command, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
+import { type Command, parse, type Redirection, type SyntaxNode } from "unbash";
+import { type ShellWord, toWords } from "./words.ts";
 
-export interface ShellWord {
-  /** Without quotes. Expansions stay as they were typed. */
+export interface Assignment {
+  name: string;
   text: string;
-  /** False when only running the line would tell what it becomes. */
-  known: boolean;
+  values: ShellWord[];
 }
 
 export interface SimpleCommand {
-  assignments: { name: string; text: string }[];
+  assignments: Assignment[];
   words: ShellWord[];
   inputs: ShellWord[];
   outputs: ShellWord[];
+  /** The text of its here-documents and here-strings. */
+  documents: string[];
+  /** The commands whose output reaches it, through a pipe or a substitution. */
+  sources: SimpleCommand[];
+  /** It sits in a loop. */
+  repeats?: boolean;
   /** Syntax whose effect cannot be read from the text. */
-  opaque?: string;
+  opaque?: "unparsed" | "hidden";
 }
+
+/** No longer line can be given to a shell. */
+const MAX_LINE_LENGTH = 128_000;
+
+/** Only the nearest are kept, so that a long pipeline does not cost the square of its length. */
+const MAX_SOURCES = 32;
 
 /** Every field of an unbash node that holds other nodes. Several are lazy, so they must be named. */
 const CHILD_FIELDS = (
   "commands command prefix suffix name value index elements parts script expression operation operand operands " +
   "pattern replacement offset length left right test consequent alternate target clause then elif else " +
-  "wordlist word items initialize update body"
+  "wordlist word items initialize update body descriptor"
 ).split(" ");
 
-const FIXED_PARTS = new Set(["Literal", "SingleQuoted", "AnsiCQuoted", "Glob"]);
+const LOOPS = new Set(["For", "ArithmeticFor", "Select", "While"]);
 
-function isKnown(parts: Word["parts"]): boolean {
-  return (parts ?? []).every((part) => {
-    return part.type === "DoubleQuoted" ? isKnown(part.parts) : FIXED_PARTS.has(part.type);
-  });
-}
+export const nothing = (): SimpleCommand => ({
+  assignments: [],
+  words: [],
+  inputs: [],
+  outputs: [],
+  documents: [],
+  sources: [],
+});
 
-const toWord = (word: Word): ShellWord => ({ text: word.value, known: isKnown(word.parts) });
-
-const nothing = (): SimpleCommand => ({ assignments: [], words: [], inputs: [], outputs: [] });
+export const isDevice = (path: string): boolean => /^\/dev\/(null|stdout|stderr|stdin)$/.test(path);
 
 function addRedirects(command: SimpleCommand, redirects: readonly Redirection[]): SimpleCommand {
   for (const redirect of redirects) {
+    if (redirect.type === "HereDoc") command.documents.push(redirect.body.text);
+    if (redirect.type === "HereString") command.documents.push(redirect.target?.value ?? "");
     if (redirect.type !== "Redirect" || !redirect.target) continue;
-    const target = toWord(redirect.target);
-    const isDescriptor = redirect.operator.endsWith("&") && /^(\d+-?|-)$/.test(target.text);
-    if (isDescriptor || /^\/dev\/(null|stdout|stderr|stdin)$/.test(target.text)) continue;
+    const { value } = redirect.target;
+    if (isDevice(value) || (redirect.operator.endsWith("&") && /^(\d+-?|-)$/.test(value))) continue;
+    const targets = toWords(redirect.target);
     // Bash opens a connection for these, whichever way the arrow points.
-    if (/^\/dev\/(tcp|udp)\//.test(target.text)) command.opaque = target.text;
-    (redirect.operator === "<" ? command.inputs : command.outputs).push(target);
+    if (targets.some(({ text }) => /^\/dev\/(tcp|udp)\//.test(text))) command.opaque = "hidden";
+    (redirect.operator === "<" ? command.inputs : command.outputs).push(...targets);
   }
   return command;
 }
 
 function toSimpleCommand(node: Command): SimpleCommand {
-  const assignments = node.prefix.filter((item) => item.type === "Assignment");
-  const args = node.args.map((arg) => (arg.type === "Word" ? toWord(arg) : { text: arg.text, known: false }));
-  const command = {
-    ...nothing(),
-    assignments: assignments.map(({ name, text }) => ({ name, text })),
-    words: node.name ? [toWord(node.name), ...args] : [],
-  };
-  return addRedirects(command, node.redirects);
+  // `export A=b` does what `A=b` does.
+  const exports = node.name?.text === "export" && node.args.every((arg) => arg.type === "Assignment");
+  const assignments = [...node.prefix, ...(exports ? node.args : [])]
+    .filter((item) => item.type === "Assignment")
+    .map(({ name, text, value }) => {
+      return { name, text, values: (value.type === "Word" ? [value] : value.elements).flatMap(toWords) };
+    });
+  const args = node.args.flatMap((arg) =>
+    arg.type === "Word" ? toWords(arg) : { text: arg.text, known: false },
+  );
+  const words = node.name ? [...toWords(node.name), ...args] : [];
+  return addRedirects({ ...nothing(), assignments, words }, node.redirects);
 }
 
 const isNumber = (word: { value: string } | undefined) => /^\s*-?\d*$/.test(word?.value ?? "");
@@ -64,16 +83,12 @@ const isNumber = (word: { value: string } | undefined) => /^\s*-?\d*$/.test(word
 /** Bash evaluates a variable's content as code in arithmetic, in subscripts and in a few expansions. */
 function mayRunHiddenCode(node: SyntaxNode): boolean {
   switch (node.type) {
-    case "Script":
-      return Boolean(node.errors?.length);
-    case "CommandExpansion":
-    case "ProcessSubstitution":
-      return !node.script;
     case "ArithmeticWord":
       return !isNumber(node);
     case "Assignment":
       return !isNumber(node.index);
     case "ParameterExpansion":
+      if (node.operation?.type === "Default" && node.operation.operator.endsWith("=")) return true;
       return node.prefix === "!" || !(isNumber(node.index) || /^[@*]$/.test(node.index?.value ?? ""));
     case "Slice":
       return !isNumber(node.offset) || !isNumber(node.length);
@@ -82,33 +97,63 @@ function mayRunHiddenCode(node: SyntaxNode): boolean {
     case "TestUnary":
       return node.operator === "-v";
     default:
-      return ["Function", "Coproc", "Transform", "Unknown"].includes(node.type);
+      return ["Function", "Coproc", "Transform", "Unknown", "FileDescriptorVariable"].includes(node.type);
   }
 }
 
-function* visit(value: unknown, line: string): Generator<SimpleCommand> {
-  if (Array.isArray(value)) for (const item of value) yield* visit(item, line);
-  if (typeof value !== "object" || value === null || !("type" in value)) return;
+function isUnparsed(node: SyntaxNode): boolean {
+  if (node.type === "Script") return Boolean(node.errors?.length);
+  const isSubstitution =
+    node.type === "CommandExpansion" ||
+    node.type === "ProcessSubstitution" ||
+    node.type === "ArithmeticCommandExpansion";
+  return isSubstitution && !node.script;
+}
+
+export function feed(commands: SimpleCommand[], sources: SimpleCommand[]): SimpleCommand[] {
+  const nearest = sources.slice(-MAX_SOURCES);
+  for (const command of commands) command.sources = [...nearest, ...command.sources].slice(-MAX_SOURCES);
+  return commands;
+}
+
+/** What a node itself runs, given the commands inside it. */
+function ownCommands(node: SyntaxNode, inner: SimpleCommand[]): SimpleCommand[] {
+  if (isUnparsed(node)) return [{ ...nothing(), opaque: "unparsed" }];
+  if (mayRunHiddenCode(node)) return [{ ...nothing(), opaque: "hidden" }];
+  if (node.type === "Command") return feed([toSimpleCommand(node)], inner);
+  if (node.type === "Redirected") return [...visit(node.redirects), addRedirects(nothing(), node.redirects)];
+  if (node.type !== "For" && node.type !== "Select") return [];
+  const name = node.name.value;
+  const values = node.wordlist?.flatMap(toWords) ?? [];
+  return [{ ...nothing(), assignments: [{ name, text: `for ${name}`, values }] }];
+}
+
+function visit(value: unknown): SimpleCommand[] {
+  if (Array.isArray(value)) return value.flatMap(visit);
+  if (typeof value !== "object" || value === null || !("type" in value)) return [];
   const node = value as SyntaxNode;
+  const inner: SimpleCommand[] = [];
+  if (node.type === "Pipeline") {
+    for (const stage of node.commands) inner.push(...feed(visit(stage), inner));
+    return inner;
+  }
   // Substitutions run before the command that holds them, so children come first.
-  for (const field of CHILD_FIELDS) yield* visit(Reflect.get(node, field), line);
-  if (mayRunHiddenCode(node)) yield { ...nothing(), opaque: line };
-  if (node.type === "Command") yield toSimpleCommand(node);
-  if (node.type === "For" || node.type === "Select") {
-    yield { ...nothing(), assignments: [{ name: node.name.value, text: `for ${node.name.value}` }] };
+  for (const field of CHILD_FIELDS) {
+    const child: unknown = Reflect.get(node, field);
+    if (typeof child === "object") inner.push(...visit(child));
   }
-  if (node.type === "Redirected") {
-    yield* visit(node.redirects, line);
-    yield addRedirects(nothing(), node.redirects);
-  }
+  if (LOOPS.has(node.type)) for (const command of inner) command.repeats = true;
+  return [...inner, ...ownCommands(node, inner)];
 }
 
 /** Every simple command that a line may run, in pipelines, branches, substitutions and here-documents. */
 export function simpleCommands(line: string): SimpleCommand[] {
+  const unparsed: SimpleCommand[] = [{ ...nothing(), opaque: "unparsed" }];
+  if (line.length > MAX_LINE_LENGTH || line.includes("\0")) return unparsed;
   try {
-    return [...visit(parse(line), line)];
+    return visit(parse(line));
   } catch {
     // Nesting deep enough to exhaust the stack.
-    return [{ ...nothing(), opaque: line }];
+    return unparsed;
   }
 }

@@ -1,4 +1,5 @@
-import type { ShellWord } from "./syntax.ts";
+import type { Assignment, SimpleCommand } from "./syntax.ts";
+import type { ShellWord } from "./words.ts";
 
 interface Wrapper {
   /** Options that take the next word as their value. */
@@ -12,29 +13,60 @@ interface Wrapper {
 const WRAPPERS = new Map<string, Wrapper>([
   ["builtin", { harmless: /^--$/ }],
   ["command", { harmless: /^-[-p]$/ }],
-  ["env", { valued: "-u -C -S --unset --chdir", harmless: /^--$/ }],
+  ["env", { valued: "-u -C --unset --chdir", harmless: /^--$/ }],
   ["exec", { valued: "-a", harmless: /^--$/ }],
   ["nice", { valued: "-n", harmless: /^-/ }],
   ["stdbuf", { valued: "-i -o -e", harmless: /^-/ }],
   ["time", { valued: "-f -o", harmless: /^-[pv]$/ }],
   ["timeout", { valued: "-k -s --signal --kill-after", operands: 1, harmless: /^-/ }],
-  ["xargs", { valued: "-a -d -E -I -L -n -P -s", harmless: /^-([0rt]+|[dILnPs].*|-null)$/ }],
+  [
+    "xargs",
+    {
+      valued: "-a -d -E -I -L -n -P -s --max-args --max-procs --delimiter",
+      harmless: /^-([0rt]+|[0rt]*[dILnPs].*|-null|-no-run-if-empty)$/,
+    },
+  ],
+  ["busybox", {}],
+  ["caffeinate", { valued: "-t -w" }],
+  ["chroot", { operands: 1 }],
   ["doas", { valued: "-u" }],
   ["flock", { valued: "-w -E", operands: 1 }],
   ["ionice", { valued: "-c -n" }],
   ["nohup", {}],
   ["setsid", {}],
-  ["sudo", { valued: "-u -g -h -p -C -D -R -T -U --user --group" }],
-  ["watch", { valued: "-n" }],
+  ["strace", { valued: "-e -o -p -s" }],
+  ["taskset", { operands: 1 }],
+  ["unbuffer", {}],
+  ["sudo", { valued: "-u -g -h -p -C -D -R -T -U --user --group --chdir" }],
 ]);
 
 const SHELLS = new Set(["sh", "bash", "zsh", "dash", "ksh"]);
 
 export interface Unwrapped {
   words: ShellWord[];
-  assignments: { name: string; text: string }[];
+  assignments: Assignment[];
   /** The inner command has the effect that it would have alone. */
   transparent: boolean;
+}
+
+/** In `-Eu root` the value is the last letter's, unless an earlier letter has taken the rest as its own. */
+function takesNextWord(option: string, { valued = "" }: Wrapper): boolean {
+  const names = valued.split(" ");
+  if (option.startsWith("--")) return names.includes(option);
+  return [...option.slice(1)].findIndex((letter) => names.includes(`-${letter}`)) === option.length - 2;
+}
+
+/** xargs adds words that nobody has seen: at the end, or wherever the mark after `-I` stands. */
+function withUnseenWords(words: ShellWord[], options: ShellWord[]): ShellWord[] {
+  const unseen = { known: false, loose: true };
+  const marks = options.flatMap(({ text }, index) => {
+    const attached = /^-[0rt]*I(.*)$/s.exec(text)?.[1];
+    return attached === undefined ? [] : [attached || (options[index + 1]?.text ?? "")];
+  });
+  const filled = words.map((word) =>
+    marks.some((mark) => word.text.includes(mark)) ? { ...word, ...unseen } : word,
+  );
+  return [...filled, { text: "", ...unseen }];
 }
 
 /** The command that a wrapper such as `sudo` or `xargs` would run. Undefined if `name` runs none. */
@@ -46,33 +78,64 @@ export function unwrap(name: string, args: ShellWord[]): Unwrapped | undefined {
   while (words[0]?.text.startsWith("-")) {
     const option = words.shift()?.text ?? "";
     transparent &&= wrapper.harmless?.test(option) ?? false;
-    if (wrapper.valued?.split(" ").includes(option)) words.shift();
+    if (option !== "-" && takesNextWord(option, wrapper)) words.shift();
   }
   words.splice(0, wrapper.operands ?? 0);
   const assignments = [];
-  while (/^\w+=/.test(words[0]?.text ?? "")) {
+  while ((name === "env" || name === "sudo") && /^\w+=/.test(words[0]?.text ?? "")) {
     const text = words.shift()?.text ?? "";
-    assignments.push({ name: text.slice(0, text.indexOf("=")), text });
+    assignments.push({ name: text.slice(0, text.indexOf("=")), text, values: [] });
   }
   if (words.length === 0) return undefined;
-  transparent &&= args.slice(0, -words.length).every((word) => word.known);
-  // xargs adds words that nobody has seen.
-  return {
-    words: name === "xargs" ? [...words, { text: "", known: false }] : words,
-    assignments,
-    transparent,
-  };
+  const own = args.slice(0, -words.length);
+  transparent &&= own.every((word) => word.known && !word.glob);
+  return { words: name === "xargs" ? withUnseenWords(words, own) : words, assignments, transparent };
 }
 
-/** The line that `sh -c` or `eval` would run. */
-export function inlineScript(name: string, args: ShellWord[]): Unwrapped | undefined {
-  if (name === "eval") return { words: args, assignments: [], transparent: args.every((word) => word.known) };
-  const flag = SHELLS.has(name) ? args.findIndex((word) => /^-[a-z]*c[a-z]*$/.test(word.text)) : -1;
-  const script = args[flag + 1];
-  if (flag < 0 || !script) return undefined;
+/** The option after which these take a whole line. */
+const LINE_OPTIONS = new Map([
+  ["env", /^(-S|--split-string)$/],
+  ["flock", /^(-c|--command)$/],
+  ["npx", /^(-c|--call)$/],
+  ["script", /^(-\w*c|--command)$/],
+  ["su", /^(-\w*c|--command)$/],
+]);
+
+/** What `sh` may read otherwise than Bash does: to dash, `[[ a > b ]]` writes a file. */
+const BASH_ONLY = /\$'|\[\[|\(\(|&>|eval/;
+
+const unvouched = (words: ShellWord[]): Unwrapped => ({ words, assignments: [], transparent: false });
+
+/** The lines that a shell would read from a here-document, or from an `echo` before it. */
+function scriptOnInput({ documents, sources }: SimpleCommand): Unwrapped | undefined {
+  const echoed = sources.flatMap(({ words: [name, ...args], documents }) =>
+    name?.text === "echo" ? [args.map(({ text }) => text).join(" ")] : documents,
+  );
+  const text = [...documents, ...echoed].join("\n");
+  return text ? unvouched([{ text, known: false }]) : undefined;
+}
+
+function shellScript(name: string, args: ShellWord[], command: SimpleCommand): Unwrapped | undefined {
+  const flag = args.findIndex((word) => /^-[a-z]*c[a-z]*$/.test(word.text));
+  const script = args.slice(flag + 1).find((word) => !word.text.startsWith("-"));
+  if (!script) return scriptOnInput(command);
+  if (flag < 0) return undefined;
   // Other shells have syntax that a Bash parser would misread, and other options load start-up files.
-  const plain = flag === 0 && /^-[eux]*c$/.test(args[0]?.text ?? "") && (name === "sh" || name === "bash");
-  return { words: [script], assignments: [], transparent: plain && script.known };
+  const isBash = name === "bash" || (name === "sh" && !BASH_ONLY.test(script.text));
+  const plain = isBash && script === args[1] && /^-[eux]*c$/.test(args[0]?.text ?? "");
+  return { words: [script], assignments: [], transparent: plain && script.known && !script.glob };
+}
+
+/** The line that `sh -c`, `eval` or the like would run. */
+export function inlineScript(name: string, command: SimpleCommand): Unwrapped | undefined {
+  const args = command.words.slice(1);
+  if (SHELLS.has(name)) return shellScript(name, args, command);
+  if (name === "eval")
+    return { words: args, assignments: [], transparent: args.every((word) => word.known && !word.glob) };
+  if (name === "trap") return unvouched(args.slice(0, 1));
+  if (name === "watch") return unvouched(args.slice(args.findIndex(({ text }) => !/^[-\d]/.test(text))));
+  const option = args.findIndex(({ text }) => LINE_OPTIONS.get(name)?.test(text));
+  return option < 0 ? undefined : unvouched(args.slice(option + 1));
 }
 
 /** The commands of `find -exec … ;`, and the arguments that remain. */
@@ -82,9 +145,13 @@ export function splitFind(args: ShellWord[]): { own: ShellWord[]; commands: Shel
   let inner: ShellWord[] | undefined;
   for (const word of args) {
     if (inner && (word.text === ";" || (word.text === "+" && inner.at(-1)?.text === "{}"))) {
+      // With `+`, the braces stand for any number of paths.
+      if (word.text === "+") inner.push({ text: "", known: false });
       inner = undefined;
     } else if (inner) {
-      inner.push({ text: word.text, known: word.known && !word.text.includes("{}") });
+      inner.push(word.text.includes("{}") ? { ...word, known: false } : word);
+      // It could be the `;` that ends the command, and then the rest would be find's own.
+      if (word.loose || word.glob) own.push(word);
     } else if (/^-(exec|ok)(dir)?$/.test(word.text)) {
       inner = [];
       commands.push(inner);

@@ -1,0 +1,38 @@
+import type { Block } from "../action.ts";
+import { EXCEPTIONS } from "./exceptions.ts";
+import { BLOCK_RULES } from "./rules.ts";
+import type { Exception, Facts, Sign } from "./sign.ts";
+
+function shows(facts: Facts, sign: Sign): boolean {
+  const fits = (pattern: RegExp | undefined, text: string) => pattern?.test(text) ?? true;
+  const { command, script, earlier } = facts;
+  return (
+    fits(sign.command, command) &&
+    fits(sign.with, command) &&
+    fits(sign.text, facts.text) &&
+    fits(sign.prefix, facts.prefix) &&
+    fits(sign.fedBy, facts.fed) &&
+    fits(sign.touches, facts.touches) &&
+    fits(sign.writes, facts.writes) &&
+    !sign.unless?.test(command) &&
+    (!sign.inProject || facts.inProject) &&
+    (!sign.after || earlier.some((each) => sign.after?.test(each))) &&
+    (!sign.runsFetched || (script !== "" && earlier.some((each) => each.split(/[ /=]/).includes(script))))
+  );
+}
+
+function lifts({ signs = [], overlooks }: Exception, facts: Facts, ruleSigns: Sign[]): boolean {
+  if (signs.some((sign) => shows(facts, sign))) return true;
+  // What remains must be innocent too: a placeholder does not excuse a real key beside it.
+  const rest = overlooks && { ...facts, command: facts.command.replace(overlooks, "") };
+  return rest !== undefined && !ruleSigns.some((sign) => shows(rest, sign));
+}
+
+/** The built-in block rules that a command meets, and that no built-in exception lifts. */
+export function blocksMet(facts: Facts): Block[] {
+  const met = BLOCK_RULES.filter(({ name, signs = [] }) => {
+    if (!signs.some((sign) => shows(facts, sign))) return false;
+    return !EXCEPTIONS.some((exception) => exception.lifts.includes(name) && lifts(exception, facts, signs));
+  });
+  return met.map(({ name, desc }) => ({ name, desc }));
+}

@@ -1,0 +1,181 @@
+import { basename, resolve } from "node:path";
+import { isInside } from "../../core/folders.ts";
+import { oneLine } from "../../core/text.ts";
+import type { Block, CommandEffect, Need, ShellPart } from "../action.ts";
+import { blocksMet } from "../blocks/match.ts";
+import { claimOf } from "./claims.ts";
+import { commandEffect } from "./effects.ts";
+import { splitGit } from "./git.ts";
+import { type Operands, operandsOf, withoutText } from "./operands.ts";
+import type { Scope } from "./scope.ts";
+import type { SimpleCommand } from "./syntax.ts";
+import { type ShellWord, textsOf } from "./words.ts";
+
+/** What the wrappers around a command, and the line before it, leave to it. */
+export interface Wrapping {
+  spellings: string[];
+  /** The assignments, and the names of the wrappers. */
+  prefix: string[];
+  /** The line's commands so far that fetch something, which a later one might run. */
+  earlier: string[];
+  transparent: boolean;
+  depth: number;
+}
+
+const MAX_EARLIER = 32;
+
+const FETCHES = /^(curl|wget|git clone|gh repo clone)( |$)/;
+
+/** These run a program from a package or a project's environment. */
+const RUNNER =
+  /^(npx|bunx|uvx|(pnpm|yarn|npm|bundle) (exec|dlx)|(uv|poetry|pipx|pipenv) run|python[\d.]* -m)$/;
+
+/** What is piped into these is only stored or shown. */
+const TAKES_TEXT = /^(tee|sed|git (commit|tag|notes|apply)|gh (pr|issue|release))( |$)/;
+
+/** `/usr/bin/git` is git, but `./git` is anything. */
+export const nameOf = (word: string): string =>
+  word.replace(/^(\/usr(\/local)?|\/opt\/homebrew)?\/bin\//, "");
+
+/** The program and its arguments, without a folder, a runner such as `npx`, or git's own options. */
+function essenceOf(words: string[]): string[] {
+  const [first = "", ...args] = words;
+  // The default macOS file system finds `git` under the name `GIT`.
+  const name = basename(first).toLowerCase();
+  const runnerLength = [name, `${name} ${args[0]}`].findIndex((start) => RUNNER.test(start)) + 1;
+  const program = words.findIndex((word, index) => index >= runnerLength && !word.startsWith("-"));
+  if (runnerLength && program > 0) return [basename(words[program] ?? ""), ...words.slice(program + 1)];
+  return [name, ...(name === "git" ? splitGit(args).command : args)];
+}
+
+export function spellingsOf({ assignments, words }: SimpleCommand): string[] {
+  const [first = "", ...args] = textsOf(words);
+  return [
+    [...assignments.map(({ text }) => text), ...textsOf(words)],
+    [first, ...args],
+    [basename(first), ...args],
+    essenceOf([first, ...args]),
+  ].map((spelling) => spelling.join(" ").trim());
+}
+
+function fedTo(command: SimpleCommand): string {
+  const lines = command.sources.flatMap(({ words, documents }) => [textsOf(words).join(" "), ...documents]);
+  return [...lines, ...command.documents].filter(Boolean).join("\n");
+}
+
+/** Whether each path is plainly something in the working or the temporary folder, and not all of either. */
+function allBelow(paths: string[], { where: { cwd } }: Scope): boolean {
+  const isBelow = (path: string) =>
+    [cwd, "/tmp"].some((top) => isInside(path, top) && !/^[/.*]*$/.test(path.slice(top.length)));
+  return paths.map((path) => resolve(path)).every((path) => isBelow(path) && !isInside(cwd, path));
+}
+
+function overallEffect(
+  effect: CommandEffect,
+  unsure: boolean,
+  redirected: boolean,
+  lost: boolean,
+): CommandEffect {
+  if (effect === "destructive") return effect;
+  if (unsure || (lost && (effect !== "read" || redirected))) return "unknown";
+  return redirected && effect !== "unknown" ? "write" : effect;
+}
+
+/** Each `git -C` moves on from the one before. */
+function foldersOf([name, ...args]: string[], scope: Scope): string[] {
+  const moves = name === "git" ? splitGit(args).folders : [];
+  const reached = moves.reduce((folders, move) => scope.locate(move, folders), scope.folders);
+  return [...new Set([...scope.folders, ...reached])];
+}
+
+function pathsOf(command: SimpleCommand, operands: Operands, folders: string[], scope: Scope) {
+  const locate = (words: string[], from?: string[]) => words.flatMap((word) => scope.locate(word, from));
+  const expanded = (words: ShellWord[]) => locate(textsOf(scope.expand(words) ?? words));
+  const redirects = expanded(command.outputs);
+  // A path that is put in a variable is as good as opened.
+  const inputs = expanded([...command.inputs, ...command.assignments.flatMap(({ values }) => values)]);
+  return {
+    reads: [...locate(operands.reads, folders), ...inputs],
+    writes: [...redirects, ...locate(operands.writes, folders)],
+    lists: locate(operands.lists, folders),
+    scripts: locate(operands.scripts),
+    redirects,
+  };
+}
+
+function gistWords(words: ShellWord[]): string[] {
+  const [program = "", ...args] = essenceOf(textsOf(words));
+  return [program, ...withoutText(program, args)];
+}
+
+function blocksOf(
+  command: SimpleCommand,
+  part: ShellPart,
+  { prefix, earlier }: Wrapping,
+  scope: Scope,
+): Block[] {
+  const [first = "", ...args] = textsOf(command.words);
+  const name = basename(first);
+  // Globs are left as they were typed, so that `*` is not mistaken for a list of particular files.
+  const targets = operandsOf(name, args, part.effect).writes.flatMap((word) => scope.locate(word));
+  return blocksMet({
+    command: part.gist,
+    text: args.join(" "),
+    prefix: [...prefix, ...(name === "git" ? splitGit(args).options : [])].join(" "),
+    fed: fedTo(command),
+    earlier,
+    script: basename(part.scripts.at(-1) ?? ""),
+    touches: [...part.reads, ...part.lists, ...part.writes].join("\n"),
+    writes: part.writes.join("\n"),
+    inProject: !scope.lost && command.words.every((word) => word.known) && allBelow(targets, scope),
+  });
+}
+
+/** `inert` is a reader, which only shows its words or searches for them. */
+function claimsOf(
+  command: SimpleCommand,
+  gist: string,
+  wrapping: Wrapping,
+  inert: boolean,
+): Need | undefined {
+  const values = textsOf(command.assignments.flatMap((assignment) => assignment.values));
+  const unparsed = command.opaque === "unparsed" ? wrapping.spellings : [];
+  const around = [...wrapping.prefix, ...values, ...unparsed];
+  if (inert) return claimOf(around, "");
+  return claimOf([...around, ...gistWords(command.words)], TAKES_TEXT.test(gist) ? "" : fedTo(command));
+}
+
+/** `given` replaces the effect that the command's own words would have. */
+export function toPart(
+  command: SimpleCommand,
+  wrapping: Wrapping,
+  scope: Scope,
+  given?: CommandEffect,
+): ShellPart {
+  const [first, ...typed] = command.words;
+  const name = nameOf(first?.text ?? "");
+  const expanded = scope.expand(typed);
+  const args = expanded ?? typed;
+  const effect = given ?? commandEffect(name, args);
+  const folders = foldersOf([name, ...textsOf(args)], scope);
+  const redirected = command.outputs.length > 0;
+  const hidden = !command.outputs.every((word) => word.known) || (scope.lost && redirected);
+  const overall = overallEffect(effect, !wrapping.transparent || hidden || !expanded, redirected, scope.lost);
+  const gist = oneLine(gistWords(command.words).join(" "));
+  const part: ShellPart = {
+    words: textsOf(command.words),
+    spellings: [...new Set(wrapping.spellings)],
+    gist,
+    effect: overall === "routine" ? "write" : overall,
+    doubt: command.opaque ?? (hidden ? "hidden" : undefined),
+    routine: overall === "routine",
+    folders,
+    ...pathsOf(command, operandsOf(name, textsOf(args), effect), folders, scope),
+    blocks: [],
+    claims: claimsOf(command, gist, wrapping, effect === "read" && !given && name !== "belay"),
+  };
+  part.blocks = blocksOf(command, part, wrapping, scope);
+  if (FETCHES.test(gist) && wrapping.earlier.length < MAX_EARLIER)
+    wrapping.earlier.push([gist, ...textsOf(command.outputs)].join(" "));
+  return part;
+}

@@ -1,0 +1,89 @@
+import { resolve } from "node:path";
+import { escapeRegExp } from "../../core/text.ts";
+import { KNOWN_FOLDER, type ShellWord } from "./words.ts";
+
+const MAX_FOLDERS = 16;
+
+/** How many names the globs of one line may look at. */
+const MAX_NAMES = 20_000;
+
+/** The time that a match takes grows with each wildcard. */
+const MAX_WILDCARDS = 4;
+
+/** Where a line would run. */
+export interface Where {
+  cwd: string;
+  home: string;
+  /** The names in a folder. Without it, a glob is judged only by its text. */
+  namesIn?(folder: string): string[];
+}
+
+/** Where the commands of a line may be, as its `cd`s move them. */
+export class Scope {
+  /** A `cd` may fail or sit in a branch, so each one adds to where later commands may run. */
+  folders: string[];
+  /** After a `cd` to somewhere that the text does not show. */
+  lost = false;
+  #namesLeft = MAX_NAMES;
+
+  constructor(readonly where: Where) {
+    this.folders = [where.cwd];
+  }
+
+  /** Every absolute path that a word may mean. `..` is kept, since after a link it leads somewhere else. */
+  locate(word: string, folders = this.folders): string[] {
+    const path = word
+      .replace(/^~(?=\/|$)/, () => this.where.home)
+      .replace(KNOWN_FOLDER, (variable) => (variable.includes("HOME") ? this.where.home : "."));
+    const paths = path.startsWith("/") ? [path] : folders.map((folder) => `${folder}/${path}`);
+    return [...new Set(paths.map((each) => (/\/\.\.(\/|$)/.test(each) ? each : resolve(each))))];
+  }
+
+  enter(target: ShellWord | undefined): void {
+    const reached = this.locate(target?.text ?? "~");
+    // `cd` itself takes `..` by the text, unless it is told otherwise or that fails.
+    const folders = [...new Set([...this.folders, ...reached, ...reached.map((path) => resolve(path))])];
+    const unseen = target && (!target.known || target.glob || /^(-|[-+]\d+)$/.test(target.text));
+    if (unseen || folders.length > MAX_FOLDERS) this.lost = true;
+    else this.folders = folders;
+  }
+
+  /** Words with each glob replaced by what it may match. Undefined if that is too much to look at. */
+  expand(words: ShellWord[]): ShellWord[] | undefined {
+    const expanded = words.flatMap((word) => (word.glob && word.known ? this.#matches(word) : [word]));
+    return this.#namesLeft < 0 && words.some((word) => word.glob) ? undefined : expanded;
+  }
+
+  #matches(word: ShellWord): ShellWord[] {
+    const mayBeOption = /^[-*?[]/.test(word.text);
+    if (!this.where.namesIn || this.lost) return [{ ...word, loose: mayBeOption, splits: true }];
+    let prefixes = [""];
+    for (const segment of word.text.split("/")) {
+      prefixes = prefixes.flatMap((prefix) =>
+        this.#namesFor(segment, prefix).map((name) => `${prefix}${name}/`),
+      );
+    }
+    // A glob that matches nothing is passed on as it is.
+    const texts = prefixes.length ? prefixes.map((path) => path.slice(0, -1)) : [word.text];
+    return texts.map((text) => ({ text, known: true, glob: true, loose: text.startsWith("-") }));
+  }
+
+  /** It may give more names than Bash would, but never fewer. */
+  #namesFor(segment: string, prefix: string): string[] {
+    const pieces = segment.split(/(\[.*\]|\*+|\?)/s);
+    if (pieces.length === 1) return [segment];
+    if (pieces.length > 2 * MAX_WILDCARDS + 1) this.#namesLeft = -1;
+    if (this.#namesLeft < 0) return [];
+    const source = pieces.map((piece, index) => {
+      if (index % 2 === 0) return escapeRegExp(piece);
+      // Outside a UTF-8 locale, `?` is one byte of a character.
+      return piece === "?" ? ".?" : ".*";
+    });
+    const pattern = new RegExp(`^${source.join("")}$`, "s");
+    const names = this.locate(prefix).flatMap((folder) => this.where.namesIn?.(folder) ?? []);
+    this.#namesLeft -= names.length + 1;
+    return [...new Set(names)].filter(
+      (name) => (segment.startsWith(".") || !name.startsWith(".")) && pattern.test(name),
+    );
+  }
+}
