@@ -26,5 +26,6 @@ export function policyOf(project: Project, options: RunOptions): { tier: Tier; a
     ask: ask.map(parseRule),
     deny: [...deny, ...(options.disallowedTools ?? [])].map(parseRule),
   };
-  return { tier, agent: { mode: options.permissionMode ?? defaultMode, rules, places: placesOf(project) } };
+  const mode = options.permissionMode ?? defaultMode;
+  return { tier, agent: { mode, rules, places: placesOf(project), custom: project.customRules } };
 }

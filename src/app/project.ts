@@ -2,6 +2,8 @@ import { realPath } from "../core/files.ts";
 import { projectRoot } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
+import type { CustomRules } from "../gate/policy.ts";
+import { loadCustomRules } from "./block-rules.ts";
 import { loadSettings } from "./settings.ts";
 import type { Settings } from "./settings-shape.ts";
 import { type Grants, Trust } from "./trust.ts";
@@ -19,6 +21,7 @@ export interface Project extends Site {
   readonly root: string;
   readonly trust: Trust;
   readonly settings: Settings;
+  readonly customRules?: CustomRules;
 }
 
 /** `trusted` is true for `--trust`, or what a parked run relied on. */
@@ -27,7 +30,9 @@ export async function openProject(site: Site, trusted: boolean | Grants): Promis
   const cwd = realPath(site.cwd);
   const root = projectRoot(cwd, env);
   const trust = new Trust(root, env, trusted);
-  return { cwd, env, secrets, signal, warn, root, trust, settings: await loadSettings(trust, warn) };
+  const settings = await loadSettings(trust, warn);
+  const customRules = await loadCustomRules(trust, warn);
+  return { cwd, env, secrets, signal, warn, root, trust, settings, customRules };
 }
 
 /** Call once everything has been loaded, so that there is one note for all of it. */
