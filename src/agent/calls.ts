@@ -80,7 +80,7 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
     try {
       const plan = await planCall(agent, call, context);
       if (!onlyReads(plan.action)) await Promise.all(reads);
-      const answer = await permit(agent, call, plan);
+      const answer = await permit(agent, call, plan, signal);
       if (answer.verdict === "park") question = answer.question;
       else if (answer.verdict === "deny") throw new Error(`Permission denied: ${answer.reason}.`);
       else if (onlyReads(plan.action)) reads.push(execute(agent, call, plan, context));

@@ -20,7 +20,8 @@ export class Conversation {
   readonly seen = new Map<string, Sighting>();
   readonly instructed = new Set<string>();
   readonly spending: Extract<Entry, { type: "usage" }>[] = [];
-  readonly decisions: Extract<Entry, { type: "decision" }>[] = [];
+  /** Each with the number of user messages that came before it. */
+  readonly decisions: (Extract<Entry, { type: "decision" }> & { prompts: number })[] = [];
   /** The approval that the open turn is waiting for. */
   parkedOn: string | undefined;
   /** The call that it is about, which may be a subagent's. */
@@ -41,7 +42,7 @@ export class Conversation {
     if (entry.type === "instructed") this.instructed.add(entry.path);
     if (entry.type === "parked") this.parkedOn = entry.approvalId;
     if (entry.type === "parked") this.parkedCallId = entry.callId;
-    if (entry.type === "decision") this.decisions.push(entry);
+    if (entry.type === "decision") this.decisions.push({ ...entry, prompts: this.userMessages.length });
     if (entry.type === "decision") this.parkedOn = undefined;
   }
 
