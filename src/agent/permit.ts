@@ -1,15 +1,29 @@
 import { digest } from "../core/digest.ts";
 import { describeAction } from "../gate/action.ts";
 import { decide } from "../gate/decide.ts";
+import { ask, type Decision } from "../gate/policy.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { Decider } from "../sessions/entry.ts";
 import type { Agent, Question } from "./agent.ts";
+import { lineageOf, whyReadOnly } from "./classifier-denials.ts";
 import type { Plan } from "./tool.ts";
 
 export type Permit = { verdict: "allow" | "deny"; reason: string } | { verdict: "park"; question: Question };
 
-/** Puts a planned call to the gate and, if the gate asks, to a person. Every answer is journalled. */
-export async function permit(agent: Agent, call: ToolCall, plan: Plan): Promise<Permit> {
+function gateDecision(agent: Agent, call: ToolCall, plan: Plan): Decision {
+  const { policy, session } = agent;
+  const readOnly = policy.agent.mode === "auto" ? whyReadOnly(agent) : undefined;
+  const decision = decide(plan.action, { ...policy, agent: { ...policy.agent, readOnly } });
+  // A subagent's question parks the topmost session.
+  const wasAsked = lineageOf(agent).some((each) => each.session.parkedCallId === call.id);
+  if (!wasAsked || decision.verdict === "deny") return decision;
+  // A person's answer is waiting. Neither the classifier nor a rule added since may speak over it.
+  if (decision.verdict === "ask") return ask(decision.reason, decision.needs);
+  return session.parkedOn ? ask("a person was asked about it") : decision;
+}
+
+/** Puts a planned call to the gate and, if the gate asks, to the classifier or a person. Every answer is journalled. */
+export async function permit(agent: Agent, call: ToolCall, plan: Plan, signal: AbortSignal): Promise<Permit> {
   const action = describeAction(plan.action);
   function settle(verdict: "allow" | "deny", reason: string, by: Decider): Permit {
     agent.session.append({ type: "decision", callId: call.id, action, verdict, reason, by });
@@ -17,8 +31,12 @@ export async function permit(agent: Agent, call: ToolCall, plan: Plan): Promise<
     return { verdict, reason };
   }
 
-  const decision = decide(plan.action, agent.policy);
+  let decision = gateDecision(agent, call, plan);
   if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "gate");
+  if (decision.classifiable && plan.action.kind === "shell") {
+    decision = await (await import("./classifier.ts")).classify(agent, plan.action, signal);
+    if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "classifier");
+  }
 
   const { reason, needs } = decision;
   const preview = await plan.preview?.();
