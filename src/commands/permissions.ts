@@ -1,7 +1,46 @@
+import { MODES } from "../gate/policy.ts";
+import type { FlagsOf } from "../program/infer.ts";
 import { CLISpec } from "../program/spec.ts";
+
+const POLICY_OPTIONS = [
+  { long: "--permission-mode", type: "str", metavar: "MODE", choices: MODES, description: "as for belay -p" },
+  { long: "--allowed-tools", type: "str", multiple: true, metavar: "RULES", description: "allow these" },
+  { long: "--disallowed-tools", type: "str", multiple: true, metavar: "RULES", description: "deny these" },
+] as const;
+
+export type PolicyFlags = FlagsOf<typeof POLICY_OPTIONS>;
+
 export const PERMISSIONS = new CLISpec({
   name: "permissions",
-  fn() {
-    throw new Error("This part is not built yet.");
-  },
+  description: "See what the gate would decide, and set the tier",
+  subcommands: [
+    new CLISpec({
+      name: "check",
+      description: "Explain the decision on a shell line of the agent's, without running it",
+      positional: [{ name: "LINE", type: "str", description: "the whole line, in quotes" }],
+      options: [
+        {
+          long: "--file",
+          type: "path",
+          metavar: "FILE",
+          description: "check each line of FILE; '-' is stdin",
+        },
+        ...POLICY_OPTIONS,
+      ],
+      fn: async (inv) => (await import("./permissions-check.ts")).check(inv, inv.texts[0]),
+    }),
+    new CLISpec({
+      name: "show",
+      description: "List the mode, the tier and the rules in force",
+      options: POLICY_OPTIONS,
+      fn: async (inv) => (await import("./permissions-show.ts")).show(inv),
+    }),
+    // It has a gate of its own. As a write, the manual tier would ask before being made no looser.
+    new CLISpec({
+      name: "tier",
+      description: "Show the tier, or save it in your settings",
+      positional: [{ name: "NAME", type: "str", description: "manual, balanced or autonomous" }],
+      fn: async (inv) => (await import("./permissions-tier.ts")).tier(inv, inv.texts[0]),
+    }),
+  ],
 });
