@@ -99,7 +99,7 @@ async function admit(agent: Agent, call: ToolCall, { plan, use }: Planned, signa
     agent.emit({ type: "decision", call, ...decision });
     throw new Error(`Blocked by one of the user's hooks: ${reason}`);
   }
-  const answer = await permit(agent, call, plan);
+  const answer = await permit(agent, call, plan, signal);
   if (answer.verdict === "park") throw new Parked(answer.question);
   if (answer.verdict === "deny") throw new Error(`Permission denied: ${answer.reason}.`);
 }

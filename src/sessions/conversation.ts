@@ -28,6 +28,8 @@ export class Conversation {
   readonly seen = new Map<string, Sighting>();
   readonly instructed = new Set<string>();
   readonly spending: Extract<Entry, { type: "usage" }>[] = [];
+  /** Each with the number of user messages that came before it. */
+  readonly decisions: (Extract<Entry, { type: "decision" }> & { prompts: number })[] = [];
   /** The approval that the open turn is waiting for. */
   parkedOn: string | undefined;
   /** The call that it is about, which may be a subagent's. */
@@ -54,6 +56,7 @@ export class Conversation {
     if (entry.type === "instructed") this.instructed.add(entry.path);
     if (entry.type === "parked") this.parkedOn = entry.approvalId;
     if (entry.type === "parked") this.parkedCallId = entry.callId;
+    if (entry.type === "decision") this.decisions.push({ ...entry, prompts: this.userMessages.length });
     if (entry.type === "decision" || entry.type === "subagent") this.parkedOn = undefined;
     if (entry.type === "subagent") this.subagents.set(entry.callId, entry.agentId);
     if (entry.type === "compacted") this.#compact(entry.summary, entry.kept);
