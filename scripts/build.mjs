@@ -17,7 +17,7 @@ const shared = {
   target: "node20.19",
   mainFields: ["module", "main"],
   // These hold a native binary. Everything else is a development dependency, and is bundled.
-  external: ["@vscode/ripgrep", "esbuild", "@napi-rs/keyring"],
+  external: ["@vscode/ripgrep", "esbuild", "@napi-rs/keyring", "@anthropic-ai/sandbox-runtime"],
   define: { BELAY_VERSION: JSON.stringify(manifest.version) },
   logLevel: "warning",
 };
@@ -37,7 +37,7 @@ async function toCommonJs(source) {
 async function buildExecutable() {
   const { outputFiles } = await build({
     ...shared,
-    entryPoints: ["src/main.ts"],
+    entryPoints: ["src/main.ts", "src/shim.ts"],
     outdir: "dist/cli",
     outExtension: { ".js": ".cjs" },
     write: false,

@@ -1,7 +1,7 @@
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Need } from "../gate/action.ts";
-import type { AgentPolicy, Tier } from "../gate/policy.ts";
+import type { AgentPolicy, Policy } from "../gate/policy.ts";
 import type { ToolCall, ToolResult, Usage } from "../models/message.ts";
 import type { Model, ModelEvent, StopReason } from "../models/model.ts";
 import type { Decider } from "../sessions/entry.ts";
@@ -9,6 +9,7 @@ import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { FireHooks } from "./hooks/events.ts";
 import type { ScopedRule } from "./instructions.ts";
+import type { ShellPrograms } from "./shell/programs.ts";
 import type { Tool } from "./tool.ts";
 
 export type AgentEvent =
@@ -59,10 +60,11 @@ export interface Agent {
   readonly session: Session;
   readonly parent?: Agent;
   readonly workspace: AgentWorkspace;
+  readonly programs: ShellPrograms;
   readonly system: string;
   readonly scopedRules: readonly ScopedRule[];
   readonly tools: readonly Tool[];
-  readonly policy: { tier: Tier; agent: AgentPolicy };
+  readonly policy: Policy & { agent: AgentPolicy };
   readonly limits: {
     maxTurns: number;
     maxTokens: number;

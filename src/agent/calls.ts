@@ -88,6 +88,8 @@ async function execute(agent: Agent, call: ToolCall, { plan, use }: Planned, con
   await fireResult(agent, use, result, context.signal);
 }
 
+const refusal = ({ history }: Plan, why: string) => new Error(history ? `${history}\n${why}` : why);
+
 /** Throws unless the user's hooks, and then the gate, let the call run. A hook can refuse, but never allow. */
 async function admit(agent: Agent, call: ToolCall, { plan, use }: Planned, signal: AbortSignal) {
   // A subagent that parked was admitted when it began. The waiting answer is for its own question.
@@ -97,11 +99,11 @@ async function admit(agent: Agent, call: ToolCall, { plan, use }: Planned, signa
     const decision = { action: describeAction(plan.action), verdict: "deny", reason, by: "hook" } as const;
     agent.session.append({ type: "decision", callId: call.id, ...decision });
     agent.emit({ type: "decision", call, ...decision });
-    throw new Error(`Blocked by one of the user's hooks: ${reason}`);
+    throw refusal(plan, `Blocked by one of the user's hooks: ${reason}`);
   }
   const answer = await permit(agent, call, plan, signal);
   if (answer.verdict === "park") throw new Parked(answer.question);
-  if (answer.verdict === "deny") throw new Error(`Permission denied: ${answer.reason}.`);
+  if (answer.verdict === "deny") throw refusal(plan, `Permission denied: ${answer.reason}.`);
 }
 
 /**

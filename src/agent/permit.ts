@@ -10,7 +10,10 @@ import type { Plan } from "./tool.ts";
 
 export type Permit = { verdict: "allow" | "deny"; reason: string } | { verdict: "park"; question: Question };
 
-function gateDecision(agent: Agent, call: ToolCall, plan: Plan): Decision {
+/** The gate never runs a plan, so it needs only the description. */
+type Described = Omit<Plan, "run">;
+
+function gateDecision(agent: Agent, call: ToolCall, plan: Described): Decision {
   const { policy, session } = agent;
   const readOnly = policy.agent.mode === "auto" ? whyReadOnly(agent) : undefined;
   const decision = decide(plan.action, { ...policy, agent: { ...policy.agent, readOnly } });
@@ -23,7 +26,12 @@ function gateDecision(agent: Agent, call: ToolCall, plan: Plan): Decision {
 }
 
 /** Puts a planned call to the gate and, if the gate asks, to the classifier or a person. Every answer is journalled. */
-export async function permit(agent: Agent, call: ToolCall, plan: Plan, signal: AbortSignal): Promise<Permit> {
+export async function permit(
+  agent: Agent,
+  call: ToolCall,
+  plan: Described,
+  signal: AbortSignal,
+): Promise<Permit> {
   const action = describeAction(plan.action);
   function settle(verdict: "allow" | "deny", reason: string, by: Decider): Permit {
     agent.session.append({ type: "decision", callId: call.id, action, verdict, reason, by });

@@ -23,6 +23,8 @@ export interface Plan {
   preview?(): Promise<string>;
   /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */
   fingerprint?: string;
+  /** What has already happened in this call, which the model is told even if the rest is refused. */
+  history?: string;
   /** May throw: the message becomes an error result. */
   run(): Promise<ToolOutput | string>;
 }
@@ -45,7 +47,7 @@ export interface SideRequest {
 }
 
 export interface ToolContext {
-  /** Who is calling. Only a tool that starts another agent should need it. */
+  /** Who is calling. Only a tool inside which further calls are made should need it. */
   readonly caller: { agent: Agent; call: ToolCall };
   readonly workspace: AgentWorkspace;
   readonly session: Session;

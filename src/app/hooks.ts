@@ -5,7 +5,7 @@ import type { Env } from "../core/host.ts";
 import { own } from "../core/json.ts";
 import { finishBeforeExit } from "../core/last-work.ts";
 import { variablesIn } from "../core/variables.ts";
-import { AGENT_VARIABLE } from "../serve/judge.ts";
+import { AGENT_VARIABLE } from "../serve/variables.ts";
 import { catalogueOf } from "./catalogue.ts";
 import { secretVariables } from "./credentials.ts";
 import type { Run } from "./open-run.ts";

@@ -4,18 +4,18 @@ import type { Source } from "../connectors/source.ts";
 import { digest } from "../core/digest.ts";
 import { CLIError, configError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
-import type { JsonObject } from "../core/json.ts";
+import { type JsonObject, own } from "../core/json.ts";
+import { looksSecret } from "../core/secrets.ts";
 import { substitute, variablesIn } from "../core/variables.ts";
 import { validateConfig } from "../program/config.ts";
 import type { Program } from "../program/program.ts";
-import type { Manifest, ManifestEntry } from "./manifest.ts";
+import { withBuiltins } from "../serve/builtins.ts";
+import { type Manifest, type ManifestEntry, readManifest } from "./manifest.ts";
 import type { Project } from "./project.ts";
 
 /** A program that `belay.yaml` installs and a person has trusted. Nothing of it has run yet. */
 export interface Install {
   head: string;
-  /** The variables that its entry consumes. */
-  variables: string[];
   open(): Promise<Program>;
 }
 
@@ -118,5 +118,25 @@ export async function trustedInstall(
     const program = await (backing as Backing).open(filled, { head, where, folder, env, secrets, signal });
     return { ...program, fingerprint: digest(JSON.stringify([backing?.hash, filled])) };
   }
-  return { head, variables: variablesIn(fields), open };
+  return { head, open };
+}
+
+/** Every shell needs these, so an entry that uses one does not take it away. */
+const COMMON_VARIABLES = /^(PATH|HOME|USER|PWD|TMPDIR|SHELL|LANG)$/;
+
+/** The programs for the agent's shell, and the variables that their entries consume, trusted or not. */
+export async function agentInstalls(project: Project): Promise<{ installs: Install[]; variables: string[] }> {
+  const manifest = await readManifest(project.cwd);
+  if (!manifest) return { installs: [], variables: [] };
+  const variables = variablesIn(manifest.entries.map(({ fields }) => fields)).filter(
+    (name) => !COMMON_VARIABLES.test(name),
+  );
+  // A program marks its secrets only once it is opened, which may be after the agent has come across one.
+  for (const name of variables.filter(looksSecret)) project.secrets.add(own(project.env, name));
+  const installs: Install[] = [];
+  for (const entry of manifest.entries) {
+    const install = await trustedInstall(entry, manifest, project);
+    if (install) installs.push({ head: install.head, open: async () => withBuiltins(await install.open()) });
+  }
+  return { installs, variables };
 }

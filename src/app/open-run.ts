@@ -3,19 +3,17 @@ import type { Agent } from "../agent/agent.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { belayFolders, isInside, projectDataFolder } from "../core/folders.ts";
-import type { Env } from "../core/host.ts";
 import { decide } from "../gate/decide.ts";
 import type { Model } from "../models/model.ts";
 import type { Catalogue, Selection } from "../models/select.ts";
-import { AGENT_VARIABLE } from "../serve/judge.ts";
 import { Session, sessionPath } from "../sessions/session.ts";
-import { hostWorkspace } from "../workspace/host.ts";
 import { catalogueOf } from "./catalogue.ts";
 import { chooseModel, connectModel } from "./choose-model.ts";
 import { type Keys, secretVariables } from "./credentials.ts";
 import { policyOf } from "./policy.ts";
 import { openProject, type Project, type Site, warnIfUntrusted } from "./project.ts";
 import type { RunOptions, SessionOptions } from "./run-options.ts";
+import { openShell } from "./shell.ts";
 import { openToolbox } from "./tools.ts";
 
 const DEFAULT_MAX_TURNS = 25;
@@ -74,11 +72,6 @@ export function instructionsOf(project: Project, policy: Agent["policy"]): Promi
   });
 }
 
-function shellEnvironment({ env }: Project, hidden: string[], { tier }: Agent["policy"]): Env {
-  const visible = Object.entries(env).filter(([name]) => !hidden.includes(name));
-  return { ...Object.fromEntries(visible), [AGENT_VARIABLE]: tier };
-}
-
 async function modelsOf(
   session: Session,
   { options, keys }: RunRequest,
@@ -113,6 +106,14 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { model, sideModel, namedModel } = await modelsOf(session, request, catalogue, project);
   const { always, scoped } = await instructionsOf(project, policy);
   const toolbox = await openToolbox(project, policy.agent.rules, options);
+  const shell = await openShell(project, options, policy.tier, [
+    ...keyVariables,
+    ...toolbox.privateVariables,
+  ]).catch(async (error) => {
+    await toolbox.close();
+    throw error;
+  });
+  policy.agent.places.own.push(shell.folder);
   warnIfUntrusted(project);
 
   const { systemPrompt: replacement, appendSystemPrompt: addition, brief } = options;
@@ -122,6 +123,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     brief,
     cwd,
     date: session.createdAt.slice(0, 10),
+    programs: shell.programs.heads,
     instructions: always,
   });
   const { maxTurns = DEFAULT_MAX_TURNS, maxTokens = DEFAULT_MAX_TOKENS, thinking } = options;
@@ -132,10 +134,8 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     sideModel,
     namedModel,
     session,
-    workspace: hostWorkspace(
-      cwd,
-      shellEnvironment(project, [...keyVariables, ...toolbox.privateVariables], policy),
-    ),
+    workspace: shell.workspace,
+    programs: shell.programs,
     system: secrets.redactText(system),
     scopedRules: scoped,
     tools: toolbox.tools,
@@ -152,7 +152,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   };
   async function close() {
     session.close();
-    await toolbox.close();
+    await Promise.all([toolbox.close(), shell.close()]);
   }
   return { agent, project, options: { ...options, ...pinned }, close };
 }

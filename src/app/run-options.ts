@@ -3,6 +3,9 @@ import type { Mode } from "../gate/policy.ts";
 import type { ModelOptions } from "./choose-model.ts";
 import type { Grants } from "./trust.ts";
 
+export const SANDBOX_MODES = ["host", "os", "auto"] as const;
+export type SandboxMode = (typeof SANDBOX_MODES)[number];
+
 /** How a run is set up. A parked run stores this, so it is plain JSON, is part of a format, and holds no key. */
 export interface RunOptions extends ModelOptions {
   /** Default: the one in settings, else `auto`. */
@@ -15,6 +18,8 @@ export interface RunOptions extends ModelOptions {
   trust?: boolean | Grants;
   /** Absolute paths of files that name MCP servers. */
   mcpConfig?: string[];
+  /** Where the shell runs. Default: as in settings, else `host`. */
+  sandbox?: SandboxMode;
   /** Default 25. */
   maxTurns?: number;
   /** For each reply. Default 16384. */

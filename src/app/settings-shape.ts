@@ -6,6 +6,7 @@ import { didYouMean } from "../core/text.ts";
 import { MODES, TIERS } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
 import { WIRES } from "../models/providers.ts";
+import { SANDBOX_MODES } from "./run-options.ts";
 
 const text = z.optional(z.string());
 const positive = z.optional(z.number().check(z.positive()));
@@ -58,6 +59,10 @@ const SETTINGS = z.object({
       idleTimeoutSeconds: positive,
       maxAttempts: positive,
     }),
+  ),
+  // Not strict, because Claude Code's settings have a key of this name with fields of their own.
+  sandbox: z.optional(
+    z.object({ mode: z.optional(z.enum(SANDBOX_MODES)), allowedHosts: rules, allowWrite: rules }),
   ),
   webSearch: z.optional(z.strictObject({ searxngUrl: text, braveUrl: text })),
   hooks: table(z.array(z.unknown())),

@@ -80,6 +80,7 @@ function merge(earlier: Settings, later: Settings): Settings {
     provider: later.model ? later.provider : (later.provider ?? earlier.provider),
     aliases: { ...earlier.aliases, ...later.aliases },
     providers: { ...earlier.providers, ...later.providers },
+    sandbox: { ...earlier.sandbox, ...later.sandbox },
     network: { ...earlier.network, ...later.network },
     mcpServers: { ...earlier.mcpServers, ...later.mcpServers },
     hooks,

@@ -71,6 +71,7 @@ async function optionsOf(inv: Invocation): Promise<RunOptions> {
     oauth: flags.oauth || undefined,
     openai: flags.openai || undefined,
     permissionMode: globals.yes ? "bypassPermissions" : flags.permissionMode,
+    sandbox: flags.sandbox,
     mcpConfig: flags.mcpConfig,
     allowedTools: flags.allowedTools.flatMap(splitRuleList),
     disallowedTools: flags.disallowedTools.flatMap(splitRuleList),

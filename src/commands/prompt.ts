@@ -1,3 +1,4 @@
+import { SANDBOX_MODES } from "../app/run-options.ts";
 import { MODES } from "../gate/policy.ts";
 import type { FlagsOf } from "../program/infer.ts";
 import { CLISpec } from "../program/spec.ts";
@@ -36,6 +37,12 @@ const OPTIONS = [
     multiple: true,
     metavar: "FILE",
     description: "add the MCP servers in this file",
+  },
+  {
+    long: "--sandbox",
+    type: "str",
+    choices: SANDBOX_MODES,
+    description: "os confines the agent; auto does so where it works",
   },
   { long: "--output", type: "str", choices: ["text", "json"], description: "the format of the result" },
   { long: "--output-version", type: "str", choices: ["1"], description: "the JSON result's version" },

@@ -145,7 +145,7 @@ function release(incoming: IncomingMessage): void {
 }
 
 /** The whole body, refused as soon as it passes `maxBytes`. */
-export async function readBody(response: HttpResponse, maxBytes: number): Promise<Buffer> {
+export async function readBody(response: Pick<HttpResponse, "body">, maxBytes: number): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of response.body) {

@@ -14,8 +14,13 @@ function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
+/** At once, so that no member can react to the end of another. */
+export function killGroup(leader: number): void {
+  if (groups.has(leader)) signalGroup(leader, "SIGKILL");
+}
+
 function killAllGroups(): void {
-  for (const leader of groups) signalGroup(leader, "SIGKILL");
+  for (const leader of groups) killGroup(leader);
 }
 
 /** Notes a process group that must not outlive this process. */

@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { startTimer } from "./abort.ts";
 import { CLIError, errorCode, messageOf } from "./errors.ts";
 import type { Env } from "./host.ts";
-import { forgetGroupIfEmpty, stopGroup, trackGroup } from "./process-groups.ts";
+import { forgetGroupIfEmpty, killGroup, stopGroup, trackGroup } from "./process-groups.ts";
 
 /** How long output may trail the exit. A background child can hold the pipes open for ever. */
 const DRAIN_MS = 200;
@@ -16,6 +16,9 @@ export interface ProcessOptions {
   /** Without it, standard input is closed. */
   input?: string | Uint8Array;
   timeoutMs?: number;
+  /** These end the program, with a second's grace or at once, without making the run reject. */
+  stop?: AbortSignal;
+  kill?: AbortSignal;
   onStdout(chunk: Buffer): void;
   onStderr(chunk: Buffer): void;
 }
@@ -65,6 +68,8 @@ export async function runProcess(argv: readonly string[], options: ProcessOption
   };
   const timer = options.timeoutMs ? startTimer(options.timeoutMs, stop) : undefined;
   signal.addEventListener("abort", stop);
+  options.stop?.addEventListener("abort", stop);
+  options.kill?.addEventListener("abort", () => killGroup(child.pid));
   child.once("exit", () => clearTimeout(timer));
 
   await ended(child);

@@ -5,6 +5,12 @@ export const REDACTED = "<REDACTED>";
 /** Shorter values are placeholders such as `none`, and hiding them would garble ordinary text. */
 const MIN_SECRET_LENGTH = 8;
 
+const SECRET_NAME =
+  /key|token|secret|passw|credential|authorization|webhook|cookie|(^|[-_])(auth|pat|pass|dsn|sig)([-_]|$)/i;
+
+/** Whether a variable, header or parameter of this name is likely to hold a credential. */
+export const looksSecret = (name: string): boolean => SECRET_NAME.test(name);
+
 /** The secret values that this process knows, so that none is shown, stored or sent to a model. */
 export class Secrets {
   #values: string[] = [];

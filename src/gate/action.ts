@@ -53,6 +53,8 @@ export interface ShellAction {
   tool: string;
   line: string;
   parts: ShellPart[];
+  /** The invocations of programs that are known to be in it. */
+  commands?: CommandAction[];
 }
 
 /** Reads from the network, or from Belay's own catalogues. */

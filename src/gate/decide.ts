@@ -15,6 +15,11 @@ function checkTier({ effect, production }: CommandAction, tier: Tier): Decision 
   return allow(`the ${tier} tier allows ${effect} commands`);
 }
 
+function commandsIn(action: Action): CommandAction[] {
+  if (action.kind === "command") return [action];
+  return action.kind === "shell" ? (action.commands ?? []) : [];
+}
+
 /** Settles a question where the policy already holds its answer. */
 function settle(decision: Decision, { granted, agent }: Policy): Decision {
   if (decision.verdict !== "ask") return decision;
@@ -31,7 +36,7 @@ export function decide(action: Action, policy: Policy): Decision {
   if (policy.agent?.deniesWrites && checkAgent(action, { ...policy.agent, mode: "plan" }).verdict === "deny")
     return deny("this agent may only read, and only what the rules allow");
   const byCaller = policy.agent && checkAgent(action, policy.agent);
-  const byTier = action.kind === "command" ? checkTier(action, policy.tier) : undefined;
-  const decision = strictest(byCaller ?? byTier ?? allow("a person is acting"), byTier);
+  const byTier = commandsIn(action).map((command) => checkTier(command, policy.tier));
+  const decision = strictest(byCaller ?? byTier[0] ?? allow("a person is acting"), ...byTier);
   return settle(decision, policy);
 }

@@ -7,7 +7,7 @@ import type { SpecNode } from "./node.ts";
 
 /** The parts of a zod 4 schema that are read here. Zod publishes them for libraries. */
 interface Schema {
-  _zod: { def: Definition; optin?: "optional" };
+  _zod: { def: Definition; optin?: string };
   safeParse(value: unknown): {
     data?: unknown;
     error?: { issues: { path: PropertyKey[]; message: string }[] };
@@ -61,7 +61,7 @@ function fieldsOf(schema: Schema, parent: Omit<ConfigField, "type">): ConfigFiel
     path: parent.path,
     type,
     secret,
-    required: parent.required && schema._zod.optin !== "optional",
+    required: parent.required && schema._zod.optin === undefined,
   };
   if (!shape) return [field];
   return Object.entries(shape).flatMap(([key, child]) =>

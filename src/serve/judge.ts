@@ -3,9 +3,7 @@ import type { CommandAction, Need } from "../gate/action.ts";
 import { decide } from "../gate/decide.ts";
 import type { Decision } from "../gate/policy.ts";
 import { DEFAULT_TIER, readTier, strictestTier, toTier } from "./tier.ts";
-
-/** Set in the agent's shell, to the tier of the run that started it. */
-export const AGENT_VARIABLE = "BELAY_AGENT";
+import { AGENT_VARIABLE } from "./variables.ts";
 
 export const inAgentShell = (env: Env): boolean => env[AGENT_VARIABLE] !== undefined;
 

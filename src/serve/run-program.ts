@@ -1,5 +1,5 @@
 import { untilAborted } from "../core/abort.ts";
-import type { Host } from "../core/host.ts";
+import type { Host, PipedInput } from "../core/host.ts";
 import { lastWorkDone } from "../core/last-work.ts";
 import { stopAllGroups } from "../core/process-groups.ts";
 import { Secrets } from "../core/secrets.ts";
@@ -8,26 +8,38 @@ import { invoke } from "../program/invoke.ts";
 import type { Program } from "../program/program.ts";
 import { inAgentShell, judge } from "./judge.ts";
 import { stderrReporters } from "./reporter.ts";
+import { RELAY_VARIABLE } from "./variables.ts";
 
 /** A terminal in the agent's shell is one that the agent made, so no person is at it. */
 const personAt = (host: Host) => (inAgentShell(host.env) ? undefined : host.terminal);
 
-function commandLineCaller(host: Host, head: string): Caller {
-  const { env, signal } = host;
+function commandLineCaller(host: Host, head: string, argv: readonly string[]): Caller {
+  const { env, signal, cwd } = host;
   const secrets = new Secrets();
   const reporter = stderrReporters(host, head);
+  let input: PipedInput | undefined;
+  function readPipedInput(patienceMs: number): PipedInput {
+    input ??= host.readPipedInput(patienceMs);
+    return input;
+  }
   return {
     env,
     signal,
     secrets,
     reporter,
-    cwd: host.cwd,
+    cwd,
     get terminal() {
       return personAt(host);
     },
-    readPipedInput: (patienceMs) => host.readPipedInput(patienceMs),
+    readPipedInput,
     changeDirectory: (path) => host.changeDirectory(path),
-    judge: (action, claimed) => judge(action, claimed, env),
+    async judge(action, claimed) {
+      const isRelayed = env[RELAY_VARIABLE] && (action.effect !== "read" || action.production);
+      const asking = isRelayed ? await import("./relay-judge.ts") : undefined;
+      const relayed =
+        asking && (await untilAborted(asking.askBelay(action, { env, argv, cwd, readPipedInput }), signal));
+      return relayed ?? judge(action, claimed, env);
+    },
     async confirm(question, globals) {
       const terminal = globals.json ? undefined : personAt(host);
       if (!terminal) return undefined;
@@ -40,7 +52,11 @@ function commandLineCaller(host: Host, head: string): Caller {
 
 /** Runs one line as a command-line program would, and resolves to its exit code. */
 export async function runProgram(program: Program, argv: readonly string[], host: Host): Promise<number> {
-  const { stdout, stderr, exitCode } = await invoke(program, argv, commandLineCaller(host, program.head));
+  const { stdout, stderr, exitCode } = await invoke(
+    program,
+    argv,
+    commandLineCaller(host, program.head, argv),
+  );
   if (stdout.length) host.stdout.write(stdout);
   if (stderr.length) host.stderr.write(stderr);
   await lastWorkDone();

@@ -8,7 +8,7 @@ import {
   type UserMessage,
   userMessage,
 } from "../models/message.ts";
-import type { Entry, Sighting } from "./entry.ts";
+import type { Entry, Halt, Sighting } from "./entry.ts";
 
 const INTERRUPTED =
   "Interrupted: the run ended before this call finished. It may have partly run. Check before repeating it.";
@@ -25,6 +25,8 @@ export class Conversation {
   readonly userMessages: UserMessage[] = [];
   /** The subagent that each call of the last turn has started, by the call's id. */
   readonly subagents = new Map<string, string>();
+  /** The shell lines of the last turn that were killed at a question, by the call's id. */
+  readonly halts = new Map<string, Halt>();
   readonly seen = new Map<string, Sighting>();
   readonly instructed = new Set<string>();
   readonly spending: Extract<Entry, { type: "usage" }>[] = [];
@@ -59,13 +61,15 @@ export class Conversation {
     if (entry.type === "decision") this.decisions.push({ ...entry, prompts: this.userMessages.length });
     if (entry.type === "decision" || entry.type === "subagent") this.parkedOn = undefined;
     if (entry.type === "subagent") this.subagents.set(entry.callId, entry.agentId);
+    if (entry.type === "halted") this.halts.set(entry.callId, entry);
     if (entry.type === "compacted") this.#compact(entry.summary, entry.kept);
     this.#previous = entry;
   }
 
   #closeCalls(): void {
     for (const { id } of this.openCalls()) {
-      const text = this.parkedOn && !this.subagents.has(id) ? NOT_APPROVED : INTERRUPTED;
+      const fate = this.parkedOn && !this.subagents.has(id) ? NOT_APPROVED : INTERRUPTED;
+      const text = [this.halts.get(id)?.report, fate].filter(Boolean).join("\n");
       this.#addResult({ callId: id, text, isError: true });
     }
   }
@@ -80,6 +84,7 @@ export class Conversation {
     this.#results = new Map();
     this.parkedOn = undefined;
     this.subagents.clear();
+    this.halts.clear();
     if (message.role === "user") this.userMessages.push(message);
     else this.#noteReply(message);
   }

@@ -1,4 +1,6 @@
+import type { Env } from "../core/host.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
+import type { CommandAction } from "../gate/action.ts";
 import type { AssistantMessage, ToolResult, Usage, UserMessage } from "../models/message.ts";
 
 export const JOURNAL_VERSION = 1;
@@ -9,6 +11,24 @@ export type Decider = "gate" | "person" | "classifier" | "hook";
 export interface Sighting {
   hash: string;
   stamp: string;
+}
+
+/** A program's invocation from the middle of a shell line, with all that running it by itself takes. */
+export interface StoredInvocation {
+  action: CommandAction;
+  launcher: string[];
+  argv: readonly string[];
+  cwd: string;
+  /** Those that the line had set. */
+  variables: Env;
+  /** Its piped input, in base64. */
+  input?: string;
+}
+
+/** A shell line was killed where `invocation` needed a person. `report` tells the model what ran. */
+export interface Halt {
+  report: string;
+  invocation: StoredInvocation;
 }
 
 /** One line of a journal. A reader skips types that it does not know, so adding one needs no new version. */
@@ -27,6 +47,7 @@ export type Entry =
       by: Decider;
     }
   | { type: "parked"; callId: string; approvalId: string }
+  | ({ type: "halted"; callId: string } & Halt)
   | ({ type: "seen"; path: string } & Sighting)
   /** A path-scoped instruction file has been shown to the model. */
   | { type: "instructed"; path: string }
@@ -55,6 +76,7 @@ export function isIntact(line: JsonObject): boolean {
     return isObject(line.result) && isText(line.result.callId) && isText(line.result.text);
   if (line.type === "usage") return isObject(line.usage) && isObject(line.origin);
   if (line.type === "subagent") return isText(line.callId) && /^\w+$/.test(String(line.agentId ?? ""));
+  if (line.type === "halted") return isText(line.report) && isObject(line.invocation);
   if (line.type === "compacted") return isText(line.summary) && Number.isInteger(line.kept);
   return isText(line.type);
 }

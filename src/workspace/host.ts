@@ -51,6 +51,7 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
   return {
     cwd,
     home: homeFolder(env),
+    env: shellEnv,
     async stat(path) {
       const stats = ifExists(() => statSync(path));
       if (!stats) return undefined;
@@ -64,10 +65,16 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
       (await import("./ripgrep.ts")).listFiles(folder, visit, { cwd, signal }),
     search: async (query, visit, signal) =>
       (await import("./ripgrep.ts")).search(query, visit, { cwd, signal }),
-    async shell(line, { signal, timeoutMs, onOutput }) {
+    async shell(line, { env: added, onOutput, ...options }) {
       const { runProcess } = await import("../core/run-process.ts");
-      const options = { cwd, env: shellEnv, signal, timeoutMs, onStdout: onOutput, onStderr: onOutput };
-      return runProcess(["bash", "-c", "--", line], options);
+      const streams = { onStdout: onOutput, onStderr: onOutput };
+      // Bash reads ~/.bashrc when its input is a socket, as Node's pipes are.
+      return runProcess(["bash", "--norc", "-c", "--", line], {
+        ...options,
+        ...streams,
+        cwd,
+        env: { ...shellEnv, ...added },
+      });
     },
   };
 }

@@ -1,3 +1,4 @@
+import type { Env } from "../core/host.ts";
 import type { ProcessEnd } from "../core/run-process.ts";
 
 export interface FileStat {
@@ -7,8 +8,15 @@ export interface FileStat {
 }
 
 export interface ShellOptions {
+  /** Stops the line, which then rejects with the signal's reason. */
   signal: AbortSignal;
-  timeoutMs: number;
+  /** These end the line, with a second's grace or at once, and it resolves as usual. */
+  stop?: AbortSignal;
+  kill?: AbortSignal;
+  /** Variables for this line alone. */
+  env?: Env;
+  /** Without it, standard input is closed. */
+  input?: Uint8Array;
   /** Receives stdout and stderr, in the order in which they arrive. */
   onOutput(chunk: Buffer): void;
 }
@@ -41,6 +49,10 @@ export type Visitor<Item> = (item: Item) => boolean;
 export interface AgentWorkspace {
   readonly cwd: string;
   readonly home: string;
+  /** What every line starts with. */
+  readonly env: Env;
+  /** Present where the network is limited to certain hosts. */
+  mayReach?(url: URL): boolean;
   /** Follows links. Undefined if nothing is there. */
   stat(path: string): Promise<FileStat | undefined>;
   /** In pieces, so that a file of any size can be read in fixed memory. */

@@ -89,6 +89,12 @@ describe("config", () => {
     });
   });
 
+  test("needs no variable for a field with a default", async () => {
+    expect(
+      (await run({ env: { MY_API_BASE_URL: "u", MY_API_TOKEN: "top-secret-token" } })).json.retries,
+    ).toBe(2);
+  });
+
   test("a missing secret exits 4 and any other field 2, but help needs neither", async () => {
     expect(await run({ env: { MY_API_BASE_URL: "u" } })).toMatchObject({
       exitCode: 4,

@@ -34,7 +34,7 @@ const bash = defineTool({
     "Run a Bash command in the working directory. Each call is a new shell with no input or terminal. Long output loses its middle. Use Read, Edit, Glob and Grep for files.",
   required: { command: text },
   optional: { timeout: { ...count, description: "Milliseconds. Default 120000, at most 600000" } },
-  plan: async (input, context) => (await import("./bash.ts")).planBash(input, context),
+  plan: async (input, context) => (await import("../shell/plan.ts")).planBash(input, context),
 });
 
 const read = defineTool({

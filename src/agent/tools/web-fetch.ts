@@ -90,6 +90,8 @@ async function fetchAndAnswer(url: URL, question: string, context: ToolContext):
 
 export function planFetch(input: { url: string; prompt: string }, context: ToolContext): Plan {
   const url = secured(httpUrl(input.url.trim(), "url"));
+  if (context.workspace.mayReach?.(url) === false)
+    throw new Error(`The sandbox does not allow the host ${url.host}.`);
   return {
     action: { kind: "lookup", tool: "WebFetch", url: url.href },
     run: () => fetchAndAnswer(url, input.prompt, context),

@@ -1,14 +1,9 @@
 import { CLIError, configError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { own } from "../../core/json.ts";
-import type { Secrets } from "../../core/secrets.ts";
+import { looksSecret, type Secrets } from "../../core/secrets.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
 import { DEFINITION_FILE, type Definition, type HttpDefinition } from "./definition.ts";
-
-const SECRET_NAME =
-  /key|token|secret|passw|credential|authorization|webhook|cookie|(^|[-_])(auth|pat|pass|dsn|sig)([-_]|$)/i;
-
-const looksSecret = (name: string) => SECRET_NAME.test(name);
 
 /** Every variable that a tool reads. */
 export function variablesOf(definition: Definition): string[] {

@@ -2,7 +2,9 @@ import { basename } from "node:path";
 import type { Need } from "../action.ts";
 
 /** Belay's commands that grant or loosen something. */
-const CONSENT_COMMAND = /^(approvals (approve|deny)|trust|permissions tier \S+)( |$)/;
+const CONSENT_COMMAND =
+  /^(approvals (approve|deny)|trust|permissions tier \S+|tool (install|update|enable|remove)|log(in|out)|accounts select)( |$)/;
+const CONSENT_FLAG = /^--(trust|(openai-)?log(in|out))$/;
 
 const BELAY = /^belay(@[\w.-]+)?$/;
 
@@ -12,7 +14,7 @@ function asksBelayForConsent(args: string[]): boolean {
     (arg, index) => !arg.startsWith("-") && !/^--(cwd|session-id)$/.test(args[index - 1] ?? ""),
   );
   const command = verbs.join(" ");
-  if (args.includes("--trust")) return true;
+  if (args.some((arg) => CONSENT_FLAG.test(arg))) return true;
   if (command.startsWith("permissions check")) return false;
   return (
     (CONSENT_COMMAND.test(command) && !args.includes("--check")) ||

@@ -156,7 +156,8 @@ export function toPart(
   const name = nameOf(first?.text ?? "");
   const expanded = scope.expand(typed);
   const args = expanded ?? typed;
-  const effect = given ?? commandEffect(name, args);
+  const isInstalledRead = !given && scope.where.isInstalledRead?.(first?.text ?? "", args);
+  const effect = given ?? (isInstalledRead ? "read" : commandEffect(name, args));
   const folders = foldersOf([name, ...textsOf(args)], scope);
   const redirected = command.outputs.length > 0;
   const hidden = !command.outputs.every((word) => word.known) || (scope.lost && redirected);

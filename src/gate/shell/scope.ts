@@ -16,6 +16,8 @@ export interface Where {
   home: string;
   /** The names in a folder. Without it, a glob is judged only by its text. */
   namesIn?(folder: string): string[];
+  /** Whether this is a call of an installed program that only reads. */
+  isInstalledRead?(head: string, args: ShellWord[]): boolean;
 }
 
 /** Where the commands of a line may be, as its `cd`s move them. */

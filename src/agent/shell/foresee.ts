@@ -1,0 +1,75 @@
+import type { CommandAction, ShellAction } from "../../gate/action.ts";
+import { analyseShell } from "../../gate/shell/analyse.ts";
+import { type ShellWord, textsOf } from "../../gate/shell/words.ts";
+import type { Surroundings } from "../../program/caller.ts";
+import { isGroup } from "../../program/node.ts";
+import { prepare } from "../../program/prepare.ts";
+import type { Program } from "../../program/program.ts";
+import { scan } from "../../program/scan.ts";
+import type { ToolContext } from "../tool.ts";
+import { environmentFor, SILENT } from "./installed.ts";
+
+/** A verb that is spelled out settles the effect, whatever the words after it turn out to be. */
+function onlyReads(program: Program, args: ShellWord[]): boolean {
+  const firstUnknown = args.findIndex((word) => !word.known);
+  const { path, globals } = scan(program, textsOf(firstUnknown < 0 ? args : args.slice(0, firstUnknown)));
+  const node = path.at(-1) ?? program.spec;
+  if (firstUnknown < 0 && (isGroup(node) || globals.help)) return true;
+  return !isGroup(node) && !node.write && !program.foreign;
+}
+
+/** What a call would do, if its words are enough to tell. Nothing runs but a leaf's `production` test. */
+async function foresee(program: Program, args: ShellWord[], context: ToolContext): Promise<CommandAction[]> {
+  const line = scan(program, textsOf(args));
+  const { help, version, schema } = line.globals;
+  if (help || version || schema || !args.every((word) => word.known)) return [];
+  const { signal, secrets, workspace } = context;
+  const env = environmentFor(line, workspace.env, context);
+  const where: Surroundings = {
+    env,
+    signal,
+    secrets,
+    cwd: workspace.cwd,
+    readPipedInput: () => "none",
+    reporter: () => SILENT,
+  };
+  // A mistake is the program's to report, when the line runs.
+  return prepare(program, line, where).then(
+    ({ action }) => [action],
+    () => [],
+  );
+}
+
+/** A line with what its installed programs would do, so that it can be judged whole before any of it runs. */
+export async function withPrograms(
+  line: string,
+  context: ToolContext,
+): Promise<{ action: ShellAction; fingerprint: string }> {
+  const { workspace, caller } = context;
+  const { heads, open } = caller.agent.programs;
+  // The analysis cannot wait for a program to load, so a first pass finds out which are needed.
+  const calls: { head: string; args: ShellWord[] }[] = [];
+  function collect(head: string, args: ShellWord[]): boolean {
+    if (heads.includes(head)) calls.push({ head, args });
+    return false;
+  }
+  analyseShell(line, { ...workspace, isInstalledRead: collect });
+
+  const programs = new Map<string, Program>();
+  const commands: CommandAction[] = [];
+  for (const { head, args } of calls) {
+    const program = await open(head);
+    programs.set(head, program);
+    commands.push(...(await foresee(program, args, context)));
+  }
+  function isInstalledRead(head: string, args: ShellWord[]): boolean {
+    const program = programs.get(head);
+    return program !== undefined && onlyReads(program, args);
+  }
+  const parts = analyseShell(line, { ...workspace, isInstalledRead });
+  const fingerprint = JSON.stringify([
+    commands,
+    [...programs.values()].map((program) => program.fingerprint),
+  ]);
+  return { action: { kind: "shell", tool: "Bash", line, parts, commands }, fingerprint };
+}

@@ -1,0 +1,68 @@
+import { resolve } from "node:path";
+import { isInside } from "../../core/folders.ts";
+import type { Env } from "../../core/host.ts";
+import { own } from "../../core/json.ts";
+import type { CommandAction } from "../../gate/action.ts";
+import type { Decision } from "../../gate/policy.ts";
+import type { Caller } from "../../program/caller.ts";
+import { invoke } from "../../program/invoke.ts";
+import { jsonLine } from "../../program/output.ts";
+import { type Line, scan } from "../../program/scan.ts";
+import type { RelayReply, RelayRequest } from "../../serve/relay.ts";
+import type { ToolContext } from "../tool.ts";
+
+export const SILENT = { progress() {}, warn() {}, clear() {} };
+
+/** The line may fill options that name a variable. Nothing else of it, such as a proxy, gets near a credential. */
+export function environmentFor(line: Line, fromShell: Env, { caller }: ToolContext): Env {
+  const names = line.path.flatMap((node) => node.options).flatMap((option) => option.env ?? []);
+  return {
+    ...caller.agent.programs.env,
+    ...Object.fromEntries(names.map((name) => [name, own(fromShell, name)])),
+  };
+}
+
+/** A program runs with Belay's own access, which must not become a way into Belay's folders. */
+function checkPaths({ argv, cwd }: RelayRequest, { caller }: ToolContext): void {
+  const { places } = caller.agent.policy.agent;
+  for (const word of argv.flatMap((each) => [each, each.replace(/^(--[^=]*=|-\w|@)/, "")])) {
+    const path = places.resolve(resolve(cwd, word));
+    if (places.own.some((folder) => isInside(path, folder)))
+      throw new Error(`${path} is one of Belay's own files`);
+  }
+}
+
+/** Runs an installed program for a shim, in this process, where its credentials are. */
+export async function runInstalled(
+  request: RelayRequest,
+  judge: (action: CommandAction) => Promise<Decision>,
+  context: ToolContext,
+): Promise<RelayReply> {
+  const {
+    launcher: [head = ""],
+    argv,
+    cwd,
+    stdin,
+  } = request;
+  const { signal, secrets } = context;
+  checkPaths(request, context);
+  const program = await context.caller.agent.programs.open(head);
+  let notes = "";
+  const caller: Caller = {
+    ...{ cwd, signal, secrets, judge },
+    env: environmentFor(scan(program, argv), request.env, context),
+    readPipedInput: () =>
+      typeof stdin === "object" ? Buffer.from(stdin.bytes, "base64") : stdin ? "silent" : "none",
+    reporter: ({ json }) => ({
+      ...SILENT,
+      warn(message) {
+        notes += json ? jsonLine({ type: "warning", message }) : `${head}: ${message}\n`;
+      },
+    }),
+    confirm: async () => undefined,
+  };
+  const { stdout, stderr, exitCode } = await invoke(program, argv, caller);
+  const encode = (...parts: (string | Uint8Array)[]) =>
+    Buffer.concat(parts.map((part) => Buffer.from(part))).toString("base64");
+  return { status: "done", stdout: encode(stdout), stderr: encode(notes, stderr), exitCode };
+}

@@ -1,0 +1,80 @@
+import { digest } from "../../core/digest.ts";
+import { looksSecret } from "../../core/secrets.ts";
+import { ellipsize, shellLine } from "../../core/text.ts";
+import type { CommandAction, ShellAction } from "../../gate/action.ts";
+import type { RelayRequest } from "../../serve/relay.ts";
+import type { StoredInvocation } from "../../sessions/entry.ts";
+import type { Plan, ToolContext } from "../tool.ts";
+import { readWhole } from "../tools/read.ts";
+
+/** Set by the shell, by Belay or by the sandbox, and set afresh for every line. */
+const PASSING_VARIABLE =
+  /^(_|SHLVL|(OLD)?PWD|TMPDIR|BELAY_(AGENT|RELAY|LINE)|SANDBOX_\w+|\w*PROXY\w*|GIT_\w+|JAVA_TOOL_OPTIONS)$/i;
+const MAX_STORED_INPUT_BYTES = 2 ** 20;
+
+/** One invocation from the middle of a line, with all that running it by itself would take. */
+export function toInvocation(
+  request: RelayRequest,
+  action: CommandAction,
+  { workspace }: ToolContext,
+): StoredInvocation {
+  const { launcher, argv, cwd, stdin, env } = request;
+  const changed = Object.entries(env).filter(
+    ([name, value]) => value !== workspace.env[name] && !PASSING_VARIABLE.test(name),
+  );
+  const input = typeof stdin === "object" ? stdin.bytes : undefined;
+  return { action, launcher, argv, cwd, variables: Object.fromEntries(changed.sort()), input };
+}
+
+/** Why an invocation cannot be kept in the journal, if it cannot. */
+export function unstorable(invocation: StoredInvocation, { secrets }: ToolContext): string | undefined {
+  const input = Buffer.from(invocation.input ?? "", "base64");
+  if (input.length > MAX_STORED_INPUT_BYTES) return "its piped input is over 1 MiB";
+  const holdsSecret =
+    Object.keys(invocation.variables).some(looksSecret) ||
+    !input.equals(secrets.redactBytes(input)) ||
+    JSON.stringify(secrets.redact(invocation)) !== JSON.stringify(invocation);
+  return holdsSecret ? "it was given a secret" : undefined;
+}
+
+export function lineOf({ launcher, argv, cwd, variables }: StoredInvocation): string {
+  const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+  return `${shellLine(["cd", cwd])} && ${shellLine([...(assignments.length ? ["env", ...assignments] : []), ...launcher, ...argv])}`;
+}
+
+function previewOf(invocation: StoredInvocation): string {
+  const variables = Object.entries(invocation.variables).map(([name, value]) => [
+    name,
+    looksSecret(name) ? "…" : value,
+  ]);
+  const line = lineOf({ ...invocation, variables: Object.fromEntries(variables) });
+  const input =
+    invocation.input &&
+    `\nwith this input:\n${ellipsize(Buffer.from(invocation.input, "base64").toString(), 2000)}`;
+  return `Exactly this would run: ${line}${input ?? ""}`;
+}
+
+/** An install's own fingerprint, or the hash of the script that a program runs from. */
+async function codeOf(
+  { launcher }: StoredInvocation,
+  { caller, workspace }: ToolContext,
+): Promise<string | undefined> {
+  const last = launcher.at(-1) ?? "";
+  const { programs } = caller.agent;
+  if (launcher.length === 1 && programs.heads.includes(last)) return (await programs.open(last)).fingerprint;
+  return (await workspace.stat(last))?.kind === "file" ? digest(await readWhole(last, workspace)) : undefined;
+}
+
+/** The same in the middle of its line as when it is continued alone, so that a yes to the one fits the other. */
+export async function describeInvocation(
+  invocation: StoredInvocation,
+  context: ToolContext,
+): Promise<Omit<Plan, "run"> & { action: ShellAction }> {
+  const { action } = invocation;
+  return {
+    // The mode has let its line run already. What remains is the rules, the tier and production.
+    action: { kind: "shell", tool: "Bash", line: action.line, parts: [], commands: [action] },
+    preview: async () => previewOf(invocation),
+    fingerprint: JSON.stringify([invocation, await codeOf(invocation, context)]),
+  };
+}

@@ -1,0 +1,137 @@
+import { startTimer } from "../../core/abort.ts";
+import { BoundedOutput } from "../../core/bounded-output.ts";
+import type { ProcessEnd } from "../../core/run-process.ts";
+import type { CommandAction, Need } from "../../gate/action.ts";
+import { type Decision, deny } from "../../gate/policy.ts";
+import type { RelayReply, RelayRequest } from "../../serve/relay.ts";
+import type { StoredInvocation } from "../../sessions/entry.ts";
+import type { Agent, Question } from "../agent.ts";
+import { permit } from "../permit.ts";
+import { Parked, type ToolContext, type ToolOutput } from "../tool.ts";
+
+const MAX_OUTPUT_BYTES = 30_000;
+
+/** A person's yes to one invocation that they saw in the line. It is used once. */
+export interface Ticket {
+  needs: Need;
+  fits(action: CommandAction, argv: readonly string[]): boolean;
+}
+
+export interface LineOptions {
+  timeoutMs: number;
+  tickets: Ticket[];
+  input?: Buffer;
+  /** What the model must still be told about an earlier part of the same call. */
+  earlier?: string;
+}
+
+/** One line while it runs, and the gate for the programs that call back from inside it. */
+class RunningLine {
+  readonly #output: BoundedOutput;
+  readonly #timeUp = new AbortController();
+  readonly #kill = new AbortController();
+  #timer: NodeJS.Timeout | undefined;
+  #ended = false;
+  #halt: { question: Question; invocation: StoredInvocation } | undefined;
+  #lastJudged: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly options: LineOptions,
+    readonly context: ToolContext,
+  ) {
+    this.#output = new BoundedOutput(Math.min(MAX_OUTPUT_BYTES, context.maxResultBytes));
+  }
+
+  async run(line: string): Promise<ToolOutput> {
+    const { workspace, caller, signal } = this.context;
+    const env = await caller.agent.programs.listen((request, hungUp) => this.#serve(request, hungUp));
+    const stops = { signal, stop: this.#timeUp.signal, kill: this.#kill.signal };
+    this.#restartTimer();
+    const end = await workspace
+      .shell(line, { ...stops, env, input: this.options.input, onOutput: this.#output.add })
+      .finally(() => {
+        this.#ended = true;
+        clearTimeout(this.#timer);
+      });
+    const text = [this.options.earlier, this.#output.text().trimEnd()].filter(Boolean).join("\n");
+    if (this.#halt) return this.#halted(this.#halt.question, this.#halt.invocation, text);
+    const failure = this.#failureOf(end);
+    return { text: [text, failure].filter(Boolean).join("\n"), isError: failure !== undefined };
+  }
+
+  #failureOf({ exitCode, signal }: ProcessEnd): string | undefined {
+    if (this.#timeUp.signal.aborted) return `Timed out after ${this.options.timeoutMs} ms, and was stopped.`;
+    if (signal) return `Killed by ${signal}.`;
+    return exitCode === 0 ? undefined : `Exit code ${exitCode}.`;
+  }
+
+  #restartTimer(): void {
+    if (!this.#ended) this.#timer = startTimer(this.options.timeoutMs, () => this.#timeUp.abort());
+  }
+
+  async #halted(question: Question, invocation: StoredInvocation, output: string): Promise<ToolOutput> {
+    const { session, caller } = this.context;
+    const report =
+      `The line was killed at \`${question.action}\`, which needed a person, because ${question.reason}. ` +
+      `What came before that has run. What came after has not, and will not.\nOutput until then:\n${output || "(none)"}`;
+    const obstacle = (await import("./invocation.ts")).unstorable(invocation, this.context);
+    if (obstacle)
+      return { text: `${report}\nIt cannot be kept for approval, because ${obstacle}.`, isError: true };
+    session.append({ type: "halted", callId: caller.call.id, report, invocation });
+    throw new Parked(question);
+  }
+
+  async #serve(request: RelayRequest, hungUp: AbortSignal): Promise<RelayReply> {
+    const judge = (action: CommandAction) => {
+      // A pipeline's commands run together, but a person is asked one thing at a time.
+      const judged = this.#lastJudged.then(() => this.#judge(action, request));
+      this.#lastJudged = judged.catch(() => {});
+      return judged;
+    };
+    const context = { ...this.context, signal: AbortSignal.any([this.context.signal, hungUp]) };
+    const reply = request.action
+      ? await judge(request.action).then(
+          ({ verdict, reason }): RelayReply => ({ status: verdict === "allow" ? verdict : "deny", reason }),
+        )
+      : await (await import("./installed.ts")).runInstalled(request, judge, context);
+    return this.#halt ? { status: "halt" } : reply;
+  }
+
+  async #judge(action: CommandAction, request: RelayRequest): Promise<Decision> {
+    if (this.#halt) return deny("its line has been stopped");
+    const { describeInvocation, toInvocation } = await import("./invocation.ts");
+    const { agent, call } = this.context.caller;
+    const invocation = toInvocation(request, action, this.context);
+    const { tickets } = this.options;
+    const index = tickets.findIndex((ticket) => ticket.fits(action, request.argv));
+    const granted = index < 0 ? undefined : tickets.splice(index, 1)[0]?.needs;
+    const judging: Agent = {
+      ...agent,
+      policy: { ...agent.policy, granted },
+      ask: (question) => this.#ask(question),
+    };
+
+    const answer = await permit(
+      judging,
+      call,
+      await describeInvocation(invocation, this.context),
+      this.context.signal,
+    );
+    if (answer.verdict !== "park") return answer;
+    this.#halt = { question: answer.question, invocation };
+    this.#kill.abort();
+    return deny("nobody is there to answer");
+  }
+
+  /** The time that a person takes does not count against the line. */
+  async #ask(question: Question) {
+    if (this.#ended) return { allow: false, reason: "a background job cannot ask. Run it in the foreground" };
+    clearTimeout(this.#timer);
+    return this.context.caller.agent.ask(question).finally(() => this.#restartTimer());
+  }
+}
+
+/** Runs a line that the gate has allowed. Throws `Parked` if a program in it needs a person who is not there. */
+export function runLine(line: string, options: LineOptions, context: ToolContext): Promise<ToolOutput> {
+  return new RunningLine(options, context).run(line);
+}

@@ -1,0 +1,31 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server } from "node:http";
+import { messageOf } from "../../core/errors.ts";
+import { readBody } from "../../core/http.ts";
+import { RELAY_VERSION, type RelayReply, type RelayRequest } from "../../serve/relay.ts";
+import type { RelayHandler } from "./programs.ts";
+
+/** Standard input at its limit, in base64, with room for the rest. */
+const MAX_REQUEST_BYTES = 100 * 2 ** 20;
+
+/** `handlers` holds one for each line, by the line's number. */
+export async function startRelay(socketPath: string, handlers: Map<string, RelayHandler>): Promise<Server> {
+  async function answer(incoming: IncomingMessage, hungUp: AbortSignal): Promise<RelayReply> {
+    const request: RelayRequest = JSON.parse(String(await readBody({ body: incoming }, MAX_REQUEST_BYTES)));
+    if (request.version !== RELAY_VERSION) throw new Error("this program needs a later Belay");
+    const handler = handlers.get(request.line);
+    if (!handler) throw new Error("it is not part of any of the agent's commands");
+    return handler(request, hungUp);
+  }
+  const server = createServer(async (incoming, response) => {
+    const caller = new AbortController();
+    response.once("close", () => caller.abort(new Error("its command was stopped")));
+    const reply = await answer(incoming, caller.signal).catch((error) => ({
+      status: "deny",
+      reason: messageOf(error),
+    }));
+    response.end(JSON.stringify(reply));
+  });
+  await once(server.listen(socketPath), "listening");
+  return server.unref();
+}

@@ -1,0 +1,85 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { CLIError, messageOf } from "../core/errors.ts";
+import { realPath } from "../core/files.ts";
+import { belayFolders, homeFolder } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import { RELAY_VARIABLE } from "../serve/variables.ts";
+import { type Confinement, RELAY_URL, type Sandbox, startSandbox } from "../workspace/sandbox.ts";
+import type { Project } from "./project.ts";
+
+/** Changing these would run code, or loosen a setting, outside the sandbox. */
+const READ_ONLY_IN_PROJECT = [".belay", "belay.yaml", ".claude", ".mcp.json", ".git/hooks", ".git/config"];
+
+/** The sandbox library lets commands write these unless it is told otherwise. */
+const LIBRARY_DEFAULTS = ["/tmp/claude", "~/.npm/_logs", "~/.claude/debug"];
+
+const CREDENTIALS = (
+  ".ssh .aws .azure .gnupg .kube .netrc .npmrc .pypirc .git-credentials .config/gh .config/gcloud .docker/config.json " +
+  ".claude/.credentials.json .codex/auth.json"
+).split(" ");
+
+function confinementOf({ root, env, settings }: Project, temp: string, relaySocket: string): Confinement {
+  const home = homeFolder(env);
+  const locate = (path: string) =>
+    realPath(
+      resolve(
+        root,
+        path.replace(/^~(?=\/|$)/, () => home),
+      ),
+    );
+  const { allowedHosts = [], allowWrite = [] } = settings.sandbox ?? {};
+  return {
+    writable: [root, temp, ...allowWrite].map(locate),
+    readOnly: [...READ_ONLY_IN_PROJECT, ...LIBRARY_DEFAULTS].map(locate),
+    hidden: [
+      ...new Set(
+        [...Object.values(belayFolders(env)), ...CREDENTIALS.map((name) => join(home, name))].map(locate),
+      ),
+    ],
+    hosts: allowedHosts.map((host) => host.trim().toLowerCase()),
+    temp,
+    relaySocket,
+  };
+}
+
+/** Undefined only for `auto`, where the system cannot do it. Asked for by name, it works or the run is refused. */
+export async function openSandbox(
+  project: Project,
+  mode: "os" | "auto",
+  env: Env,
+  relaySocket: string,
+): Promise<Omit<Sandbox, "warnings"> | undefined> {
+  const temp = realPath(mkdtempSync(join(project.env.TMPDIR || "/tmp", "belay-sandbox-")));
+  const removeTemp = () => rmSync(temp, { recursive: true, force: true });
+  try {
+    const confinement = confinementOf(project, temp, relaySocket);
+    const { workspace, warnings, close } = await startSandbox(
+      project.cwd,
+      { ...env, [RELAY_VARIABLE]: RELAY_URL },
+      confinement,
+      project.signal,
+    );
+    for (const warning of warnings) project.warn(`The sandbox is incomplete: ${warning}`);
+    process.on("exit", removeTemp);
+    return {
+      workspace,
+      async close() {
+        await close();
+        process.off("exit", removeTemp);
+        removeTemp();
+      },
+    };
+  } catch (error) {
+    removeTemp();
+    project.signal.throwIfAborted();
+    const problem = `The OS sandbox is not available: ${messageOf(error)}.`;
+    if (mode === "os")
+      throw new CLIError(
+        "SANDBOX_UNAVAILABLE",
+        `${problem} Nothing ran. On Linux it needs bubblewrap and socat.`,
+      );
+    project.warn(`${problem} Commands run on the host.`);
+    return undefined;
+  }
+}

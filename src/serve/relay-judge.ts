@@ -1,0 +1,27 @@
+import type { Host } from "../core/host.ts";
+import type { CommandAction } from "../gate/action.ts";
+import type { Decision } from "../gate/policy.ts";
+import { callRelay, ownsInput } from "./relay.ts";
+
+type Process = Pick<Host, "env" | "readPipedInput"> & { argv: readonly string[]; cwd: string };
+
+/** The answer of the Belay whose agent started this process. Undefined if it cannot be reached. */
+export async function askBelay(action: CommandAction, self: Process): Promise<Decision | undefined> {
+  try {
+    // If the question is parked, this invocation is run later by itself, and needs its input then.
+    const input = ownsInput() ? self.readPipedInput(Infinity) : undefined;
+    const bytes = input instanceof Uint8Array ? { bytes: Buffer.from(input).toString("base64") } : undefined;
+    const launcher = [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)];
+    const call = {
+      launcher,
+      argv: self.argv,
+      cwd: self.cwd,
+      stdin: input ? bytes : "inherited",
+      action,
+    } as const;
+    const reply = await callRelay(call, self.env);
+    return reply.status === "done" ? undefined : { verdict: reply.status, reason: reply.reason };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,70 @@
+import { once } from "node:events";
+import { fstatSync, readFileSync, statSync } from "node:fs";
+import { type IncomingMessage, type RequestOptions, request } from "node:http";
+import type { Env } from "../core/host.ts";
+import type { CommandAction } from "../gate/action.ts";
+import { LINE_VARIABLE, RELAY_VARIABLE } from "./variables.ts";
+
+// How a program in the agent's shell reaches the Belay that started the shell: one HTTP exchange on a
+// private socket. A toolkit program may be older or newer than that Belay, so the protocol has a version.
+
+export const RELAY_VERSION = 1;
+
+export interface RelayCall {
+  /** The words that start the program again. */
+  launcher: string[];
+  argv: readonly string[];
+  cwd: string;
+  /** Base64. `inherited` is input that belongs to a loop or script around the command. */
+  stdin?: { bytes: string } | "inherited";
+  /** A program that runs by itself asks about this. Without it, Belay runs the install that `launcher` names. */
+  action?: CommandAction;
+}
+
+export interface RelayRequest extends RelayCall {
+  version: typeof RELAY_VERSION;
+  line: string;
+  env: Env;
+}
+
+export type RelayReply =
+  | { status: "allow" | "deny"; reason: string }
+  /** The streams are base64. */
+  | { status: "done"; stdout: string; stderr: string; exitCode: number }
+  /** Nobody is there to answer, and the line has been killed. */
+  | { status: "halt" };
+
+/**
+ * Whether standard input was piped to this command alone. In `… | while read id; do desk ack $id; done` it
+ * is the loop's, and reading it would take the other ids. Only Linux can tell; elsewhere it counts as ours.
+ */
+export function ownsInput(): boolean {
+  const ours = fstatSync(0);
+  try {
+    // Not process.ppid: in a sandbox, /proc may number processes differently.
+    const parent = /^PPid:\s*(\d+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1];
+    const theirs = statSync(`/proc/${parent}/fd/0`);
+    return ours.isCharacterDevice() || ours.ino !== theirs.ino || ours.dev !== theirs.dev;
+  } catch {
+    return true;
+  }
+}
+
+function routeTo(relay: string, env: Env): RequestOptions {
+  if (relay.startsWith("/")) return { socketPath: relay };
+  const { hostname, port, username, password } = new URL(env.HTTP_PROXY ?? "");
+  const credentials = btoa(`${decodeURIComponent(username)}:${decodeURIComponent(password)}`);
+  return { hostname, port, path: relay, headers: { "proxy-authorization": `Basic ${credentials}` } };
+}
+
+/** Waits for as long as a person takes. If the line was halted, this process ends without returning. */
+export async function callRelay(call: RelayCall, env: Env): Promise<Exclude<RelayReply, { status: "halt" }>> {
+  const message: RelayRequest = { ...call, version: RELAY_VERSION, line: env[LINE_VARIABLE] ?? "", env };
+  const outgoing = request({ method: "POST", agent: false, ...routeTo(env[RELAY_VARIABLE] ?? "", env) });
+  const [incoming] = (await once(outgoing.end(JSON.stringify(message)), "response")) as [IncomingMessage];
+  const reply: RelayReply = JSON.parse(Buffer.concat(await incoming.toArray()).toString());
+  if (reply.status !== "halt") return reply;
+  // Under `timeout` or `setsid` this is in a process group of its own, whose `|| fallback` must not run either.
+  process.kill(0, "SIGKILL");
+  return new Promise(() => {});
+}

@@ -1,0 +1,30 @@
+// What an installed program's head word starts in the agent's shell. The program itself runs in Belay.
+
+import { EXIT, messageOf } from "./core/errors.ts";
+import { processHost } from "./core/process-host.ts";
+import { callRelay, ownsInput, type RelayCall } from "./serve/relay.ts";
+
+const host = processHost();
+const [head = "", ...argv] = process.argv.slice(2);
+
+function input(): RelayCall["stdin"] {
+  if (!argv.includes("--stdin") && !argv.includes("-") && !ownsInput()) return "inherited";
+  const piped = host.readPipedInput(Infinity);
+  return typeof piped === "string" ? undefined : { bytes: Buffer.from(piped).toString("base64") };
+}
+
+async function run(): Promise<number> {
+  const reply = await callRelay({ launcher: [head], argv, cwd: host.cwd, stdin: input() }, host.env);
+  if (reply.status !== "done") throw new Error(reply.reason);
+  host.stdout.write(Buffer.from(reply.stdout, "base64"));
+  host.stderr.write(Buffer.from(reply.stderr, "base64"));
+  return reply.exitCode;
+}
+
+host.signal.addEventListener("abort", () => host.exit(EXIT.interrupted));
+run()
+  .catch((error) => {
+    host.stderr.write(`${head}: Belay did not run it: ${messageOf(error)}\n`);
+    return EXIT.denied;
+  })
+  .then(host.exit);

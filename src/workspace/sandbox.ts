@@ -1,0 +1,123 @@
+import { existsSync } from "node:fs";
+import { rgPath } from "@vscode/ripgrep";
+import { BoundedOutput } from "../core/bounded-output.ts";
+import { realPath } from "../core/files.ts";
+import { isInside } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import { oneLine, shellLine } from "../core/text.ts";
+import { hostWorkspace } from "./host.ts";
+import type { AgentWorkspace } from "./workspace.ts";
+
+/** The sandbox blocks every socket, so its proxy serves Belay's under this name. It is never looked up. */
+export const RELAY_URL = "http://belay.internal/";
+const RELAY_HOST = new URL(RELAY_URL).hostname;
+
+const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "::1"];
+
+/** Every path is absolute, with links resolved. */
+export interface Confinement {
+  writable: string[];
+  /** Inside `writable`, but not to be changed. */
+  readOnly: string[];
+  /** Neither read nor written. */
+  hidden: string[];
+  /** Such as `example.com`, `*.example.com` or `localhost:3000`. */
+  hosts: string[];
+  temp: string;
+  relaySocket: string;
+}
+
+export interface Sandbox {
+  workspace: AgentWorkspace;
+  /** What the system lacks for the full protection. */
+  warnings: string[];
+  close(): Promise<void>;
+}
+
+const within = (path: string, folders: string[]) =>
+  folders.some((folder) => isInside(realPath(path), folder));
+
+function allowsHost(hosts: string[], { hostname, port, protocol }: URL): boolean {
+  const names = [hostname, `${hostname}:${port || (protocol === "https:" ? 443 : 80)}`];
+  return hosts.some((host) =>
+    names.some((name) => (host.startsWith("*.") ? name.endsWith(host.slice(1)) : name === host)),
+  );
+}
+
+/** The file tools and WebFetch run in Belay's process, outside the sandbox, so they are held to it here. */
+function confine(host: AgentWorkspace, { writable, readOnly, hidden, hosts }: Confinement): AgentWorkspace {
+  function visible(path: string): string {
+    if (within(path, hidden)) throw new Error(`The sandbox hides ${path}.`);
+    return path;
+  }
+  return {
+    ...host,
+    stat: async (path) => host.stat(visible(path)),
+    read: (path) => host.read(visible(path)),
+    async write(path, content) {
+      if (!within(path, writable) || within(path, readOnly))
+        throw new Error(`The sandbox does not allow writing ${path}.`);
+      await host.write(visible(path), content);
+    },
+    listFiles: (folder, visit, signal) =>
+      host.listFiles(visible(folder), (path) => within(path, hidden) || visit(path), signal),
+    search: (query, visit, signal) =>
+      host.search(query, (hit) => within(hit.path, hidden) || visit(hit), signal),
+    mayReach: (url) => allowsHost(hosts, url),
+  };
+}
+
+function runtimeConfig({ writable, readOnly, hidden, hosts, relaySocket }: Confinement) {
+  const mitmProxy = { socketPath: relaySocket, domains: [RELAY_HOST] };
+  return {
+    network: { allowedDomains: [...hosts, RELAY_HOST], deniedDomains: [], strictAllowlist: true, mitmProxy },
+    // On Linux, guarding a path that does not exist would put a placeholder there.
+    filesystem: {
+      denyRead: hidden,
+      allowWrite: writable,
+      denyWrite: [...readOnly, ...hidden].filter(existsSync),
+    },
+    ripgrep: { command: rgPath },
+  };
+}
+
+/** The host, with its shell under bubblewrap or Seatbelt. Throws, with the reason, unless a command really runs in it. */
+export async function startSandbox(
+  cwd: string,
+  env: Env,
+  confinement: Confinement,
+  signal: AbortSignal,
+): Promise<Sandbox> {
+  const { SandboxManager: manager, SandboxRuntimeConfigSchema } = await import(
+    "@anthropic-ai/sandbox-runtime"
+  );
+  if (manager.isSandboxingEnabled()) throw new Error("another agent in this process is using it");
+  const config = SandboxRuntimeConfigSchema.safeParse(runtimeConfig(confinement));
+  if (!config.success) throw new Error(`its settings are wrong: ${config.error.issues[0]?.message}`);
+  const { errors, warnings } = manager.checkDependencies({ command: rgPath });
+  if (errors.length) throw new Error(errors.join("; "));
+
+  const host = hostWorkspace(cwd, env);
+  // Loopback inside the sandbox is its own. An allowed name must go through the proxy to reach this machine's.
+  const direct = LOOPBACK_NAMES.filter(
+    (name) => !confinement.hosts.some((each) => each.startsWith(name)),
+  ).join(",");
+  const setUp = ["env", `TMPDIR=${confinement.temp}`, `NO_PROXY=${direct}`, `no_proxy=${direct}`];
+  const workspace: AgentWorkspace = {
+    ...confine(host, confinement),
+    async shell(line, options) {
+      const wrapped = await manager.wrapWithSandbox(shellLine([...setUp, "bash", "-c", "--", line]), "bash");
+      return host.shell(wrapped, options).finally(() => manager.cleanupAfterCommand());
+    },
+  };
+  try {
+    await manager.initialize(config.data);
+    const output = new BoundedOutput(1000);
+    const { exitCode } = await workspace.shell("true", { signal, onOutput: output.add });
+    if (exitCode !== 0) throw new Error(oneLine(output.text()) || `it exited with ${exitCode}`);
+  } catch (error) {
+    await manager.reset();
+    throw error;
+  }
+  return { workspace, warnings, close: () => manager.reset() };
+}

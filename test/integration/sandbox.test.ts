@@ -1,0 +1,122 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { deskProject } from "../consent/desk.ts";
+import { runCalls } from "../support/calls.ts";
+import { scratch, serve } from "../support/scratch.ts";
+
+// -y takes the gate's questions away, so whatever is stopped here is stopped by the sandbox.
+const CONFINED = ["-y", "--sandbox", "os"];
+
+const bash = (command) => ["Bash", { command }];
+const failed = expect.stringContaining("Exit code");
+
+function withBubblewrap(place) {
+  place.env.PATH += `:${process.env.BELAY_TEST_TOOLS}`;
+  return place;
+}
+
+test("commands and file tools write only in the project and a private temporary folder", async () => {
+  const files = { "../outside/kept": "kept", "belay.yaml": "", ".belay/settings.json": "{}" };
+  const place = withBubblewrap(await scratch({ files }));
+  const steps = [
+    bash('echo in > inside && echo t > "$TMPDIR/t" && ln -s ../outside link && cat link/kept'),
+    bash("cat $TMPDIR/t"),
+    ...["../outside/kept", "link/new", "belay.yaml", ".belay/settings.json"].map((path) =>
+      bash(`echo x > ${path}`),
+    ),
+    ...["../outside/kept", "link/new", "belay.yaml"].map((file_path) => [
+      "Write",
+      { file_path, content: "x" },
+    ]),
+  ];
+  const refused = expect.stringContaining("does not allow writing");
+  expect(await runCalls(place, steps, CONFINED)).toEqual([
+    "kept",
+    "t",
+    failed,
+    failed,
+    failed,
+    failed,
+    refused,
+    refused,
+    refused,
+  ]);
+  expect([place.read("inside"), place.read("../outside/kept"), place.read("belay.yaml")]).toEqual([
+    "in\n",
+    "kept",
+    "",
+  ]);
+  expect(readdirSync(place.path("../outside"))).toEqual(["kept"]);
+  expect(readdirSync(place.project).sort()).toEqual([".belay", ".git", "belay.yaml", "inside", "link"]);
+});
+
+test("Belay's folders and the user's keys are out of reach", async () => {
+  const files = { "../home/belay/private": "marker-1", "../home/.ssh/id_test": "marker-2" };
+  const place = withBubblewrap(await scratch({ files }));
+  const steps = [
+    bash('cat "$BELAY_HOME/private" ~/.ssh/id_test; echo planted > "$BELAY_HOME/settings.json"'),
+    ["Read", { file_path: `${place.data}/private` }],
+    ["Grep", { pattern: "marker-", path: place.home, output_mode: "content" }],
+  ];
+  const results = await runCalls(place, steps, CONFINED);
+  expect(results).toEqual([
+    expect.not.stringContaining("marker"),
+    expect.stringContaining("sandbox hides"),
+    "No matches.",
+  ]);
+  expect(place.exists(`${place.data}/settings.json`)).toBe(false);
+});
+
+test("the network is closed but for the allowed hosts", async () => {
+  const [allowed, other] = await Promise.all(
+    [1, 2].map(() => serve((_request, response) => response.writeHead(410).end("reached"))),
+  );
+  const place = withBubblewrap(
+    await scratch({ settings: { sandbox: { mode: "os", allowedHosts: [new URL(allowed.url).host] } } }),
+  );
+  const steps = [
+    bash(`curl -s ${allowed.url}`),
+    bash(`curl -sf ${other.url}`),
+    bash(`curl -sf --noproxy '*' ${other.url}`),
+    ...[allowed, other].map(({ url }) => ["WebFetch", { url, prompt: "?" }]),
+  ];
+  const results = await runCalls(place, steps);
+  expect(results).toEqual([
+    "reached",
+    failed,
+    failed,
+    expect.stringContaining("HTTP 410"),
+    expect.stringContaining("does not allow the host"),
+  ]);
+  expect(other.requests).toEqual([]);
+});
+
+test("a Unix socket on the host cannot be reached", async () => {
+  const place = withBubblewrap(await scratch());
+  const listener = await serve((_request, response) => response.end("reached"));
+  await new Promise((resolve) =>
+    listener.server.close(() => listener.server.listen(place.path("service.sock"), resolve)),
+  );
+  expect(
+    await runCalls(place, [bash("curl -s --unix-socket service.sock http://localhost/")], CONFINED),
+  ).toEqual([failed]);
+  expect(listener.requests).toEqual([]);
+});
+
+test("shims work, and a question in mid-line parks and continues inside the sandbox", async () => {
+  const place = withBubblewrap(await deskProject());
+  place.write(
+    "job.sh",
+    "desk show A | desk import\nseq 2 | while read n; do desk close $n; done\ndesk deploy live || touch fell-back\n",
+  );
+  const parked = await place.agent("sh job.sh", CONFINED);
+  expect([parked.json.error.code, place.log()]).toEqual([
+    "PRODUCTION_CONFIRMATION_REQUIRED",
+    "import id  A\nclose 1\nclose 2\n",
+  ]);
+  expect((await place.shell(parked.json.error.retry)).json.message).toBe("done");
+  expect([place.log(), place.exists("fell-back")]).toEqual([
+    "import id  A\nclose 1\nclose 2\ndeploy live\n",
+    false,
+  ]);
+});
