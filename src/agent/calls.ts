@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { boundText } from "../core/bounded-output.ts";
 import { messageOf } from "../core/errors.ts";
 import { type Action, describeAction } from "../gate/action.ts";
@@ -111,6 +112,8 @@ async function admit(agent: Agent, call: ToolCall, { plan, use }: Planned, signa
  * Stops at a question that nobody can answer, and returns it.
  */
 export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Question | undefined> {
+  // Each read that is under way listens to it, and Node would warn on stderr past ten.
+  setMaxListeners(0, signal);
   const reads: Promise<void>[] = [];
   let question: Question | undefined;
   for (const call of agent.session.openCalls()) {

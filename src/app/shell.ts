@@ -32,11 +32,14 @@ export interface Shell {
 const without = (env: Env, names: string[]): Env =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !names.includes(name)));
 
-async function installsOf(project: Project): Promise<{ installs: Install[]; variables: string[] }> {
+async function installsOf(
+  project: Project,
+  closed: AbortSignal,
+): Promise<{ installs: Install[]; variables: string[] }> {
   const hasManifest = ancestors(project.cwd).some((folder) => existsSync(join(folder, "belay.yaml")));
-  return hasManifest
-    ? (await import("./installs.ts")).agentInstalls(project)
-    : { installs: [], variables: [] };
+  if (!hasManifest) return { installs: [], variables: [] };
+  const signal = AbortSignal.any([project.signal, closed]);
+  return (await import("./installs.ts")).agentInstalls({ ...project, signal });
 }
 
 function opener(installs: Install[]): ShellPrograms["open"] {
@@ -90,7 +93,9 @@ export async function openShell(
   hidden: string[],
 ): Promise<Shell> {
   const { env, cwd, settings } = project;
-  const { installs, variables } = await installsOf(project);
+  // An installed MCP server stays connected until its signal aborts.
+  const closing = new AbortController();
+  const { installs, variables } = await installsOf(project, closing.signal);
   const heads = installs.map(({ head }) => head);
   const temp = realPath(env.TMPDIR || "/tmp");
   const folder = join(temp.length > MAX_TEMP_PATH_LENGTH ? realPath("/tmp") : temp, `belay-${randomId(10)}`);
@@ -111,6 +116,7 @@ export async function openShell(
     programs: { heads, open: opener(installs), env: without(env, hidden), listen: relay.listen },
     folder,
     async close() {
+      closing.abort();
       await sandbox?.close();
       await relay.close();
     },

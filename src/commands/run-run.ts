@@ -1,7 +1,8 @@
 import { installedToolProgram } from "../app/installed-tools.ts";
 import { trustedInstall } from "../app/installs.ts";
 import { readManifest } from "../app/manifest.ts";
-import { openProject, type Project } from "../app/project.ts";
+import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
+import { ToolStore } from "../connectors/tool-json/store.ts";
 import { CLIError } from "../core/errors.ts";
 import { own } from "../core/json.ts";
 import { didYouMean } from "../core/text.ts";
@@ -12,14 +13,21 @@ import { trustFlag } from "./person.ts";
 
 type Invocation = Omit<CLIInvocation, "flags">;
 
-export async function listPrograms({ cwd }: Invocation): Promise<object> {
+/** In the order in which a head is looked up. */
+async function installedHeads({ cwd, env, settings }: Project): Promise<{ head: string; kind: string }[]> {
   const entries = (await readManifest(cwd))?.entries ?? [];
-  const items = entries.map(({ head, kind }) => ({ head, kind }));
-  return {
-    count: items.length,
-    items,
-    message: items.length ? undefined : "No belay.yaml here installs a program.",
-  };
+  return [
+    ...entries.map(({ head, kind }) => ({ head, kind })),
+    ...new ToolStore(env).entries().map(({ name }) => ({ head: name, kind: "tool" })),
+    ...Object.keys(settings.mcpServers ?? {}).map((head) => ({ head, kind: "mcp" })),
+  ];
+}
+
+export async function listPrograms(inv: Invocation): Promise<object> {
+  const project = await openProject(inv, trustFlag(inv));
+  warnIfUntrusted(project);
+  const items = await installedHeads(project);
+  return { count: items.length, items, message: items.length ? undefined : "No program is installed." };
 }
 
 function trustError({ trust }: Project, head: string): CLIError {
@@ -41,7 +49,9 @@ async function findProgram(head: string, project: Project): Promise<Program> {
   if (tool) return tool;
   if (own(settings.mcpServers, head))
     return (await import("../app/mcp-tools.ts")).settingsServerProgram(head, project);
-  const heads = manifest?.entries.map((each) => each.head) ?? [];
+  // It may be a server that only the untrusted settings name.
+  warnIfUntrusted(project);
+  const heads = (await installedHeads(project)).map((each) => each.head);
   const advice = didYouMean(head, heads) || ` Add it under "clis" in ${manifest?.path ?? "a belay.yaml"}.`;
   throw new CLIError("NOT_FOUND", `No program '${head}' is installed.${advice}`);
 }

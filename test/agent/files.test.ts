@@ -245,6 +245,18 @@ describe("searching", () => {
     ]);
   });
 
+  test("many at once leave stderr as NDJSON", async () => {
+    const calls = Array.from({ length: 15 }, () => ({ name: "Bash", input: { command: "sleep 0.3" } }));
+    const place = await scratch({ script: [{ calls }, { text: "ok" }] });
+    const { stderr } = await place.belay(["-p", "go", "--json"]);
+    expect(
+      stderr
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line).type),
+    ).toEqual(Array(15).fill("call"));
+  });
+
   test("Grep has three modes, filters and context", async () => {
     const greps = [
       { pattern: "todo" },

@@ -59,6 +59,17 @@ describe("an installed program in the agent's shell", () => {
     expect(place.results()).toEqual([expect.stringContaining("one of Belay's own files")]);
   });
 
+  test("cannot be given a file that a rule denies, even from a script", async () => {
+    const place = await deskProject();
+    place.write("private/a", "");
+    place.write("hidden.sh", "desk close private/a");
+    await place.agent("sh hidden.sh", ["-y", "--disallowed-tools", "Read(private/**)"]);
+    expect([place.results(), place.log()]).toEqual([
+      [expect.stringContaining("Read(private/**) denies it")],
+      "",
+    ]);
+  });
+
   test("is not there until the project is trusted, and its variables are hidden even so", async () => {
     const place = await deskProject();
     await place.belay(["trust", "--revoke"]);

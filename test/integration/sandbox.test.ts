@@ -67,6 +67,16 @@ test("Belay's folders and the user's keys are out of reach", async () => {
   expect(place.exists(`${place.data}/settings.json`)).toBe(false);
 });
 
+test("Belay's own process, which holds the keys, cannot be seen", async () => {
+  const place = withBubblewrap(await scratch());
+  const [found] = await runCalls(
+    place,
+    [bash("cat /proc/[0-9]*/environ 2>/dev/null | grep -ac 'ANTHROPIC_API_[K]EY'")],
+    CONFINED,
+  );
+  expect(found).toMatch(/^0\n/);
+});
+
 test("the network is closed but for the allowed hosts", async () => {
   const [allowed, other] = await Promise.all(
     [1, 2].map(() => serve((_request, response) => response.writeHead(410).end("reached"))),

@@ -1,8 +1,10 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { isInside } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { own } from "../../core/json.ts";
 import type { CommandAction } from "../../gate/action.ts";
+import { decide } from "../../gate/decide.ts";
 import type { Decision } from "../../gate/policy.ts";
 import type { Caller } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
@@ -22,13 +24,19 @@ export function environmentFor(line: Line, fromShell: Env, { caller }: ToolConte
   };
 }
 
-/** A program runs with Belay's own access, which must not become a way into Belay's folders. */
-function checkPaths({ argv, cwd }: RelayRequest, { caller }: ToolContext): void {
-  const { places } = caller.agent.policy.agent;
-  for (const word of argv.flatMap((each) => [each, each.replace(/^(--[^=]*=|-\w|@)/, "")])) {
+/** A program runs with Belay's own access, which must not become a way to files that the agent may not have. */
+async function checkPaths({ argv, cwd }: RelayRequest, { caller, workspace }: ToolContext): Promise<void> {
+  const { policy } = caller.agent;
+  const { places } = policy.agent;
+  for (const word of new Set(argv.flatMap((each) => [each, each.replace(/^(--[^=]*=|-\w)?@?/, "")]))) {
     const path = places.resolve(resolve(cwd, word));
     if (places.own.some((folder) => isInside(path, folder)))
       throw new Error(`${path} is one of Belay's own files`);
+    if (!existsSync(path)) continue;
+    // In a sandbox, this throws for what it hides.
+    await workspace.stat(path);
+    const decision = decide({ kind: "file", tool: "Bash", effect: "read", path }, policy);
+    if (decision.verdict === "deny") throw new Error(`it names ${path}, and ${decision.reason}`);
   }
 }
 
@@ -45,7 +53,7 @@ export async function runInstalled(
     stdin,
   } = request;
   const { signal, secrets } = context;
-  checkPaths(request, context);
+  await checkPaths(request, context);
   const program = await context.caller.agent.programs.open(head);
   let notes = "";
   const caller: Caller = {

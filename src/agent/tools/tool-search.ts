@@ -110,7 +110,8 @@ function callTool(tools: readonly Tool[]): Tool {
     async plan({ name, input = {} }, context) {
       const tool = tools.find((each) => each.name === name);
       if (!tool) throw new Error(`${unknownTool(`${name}`, tools)} Use ToolSearch.`);
-      return tool.plan(await checkInput(input as JsonObject, tool), context);
+      const checked = await checkInput(input as JsonObject, tool);
+      return { ...(await tool.plan(checked, context)), input: checked };
     },
   };
 }
