@@ -24,7 +24,7 @@ const ENTRIES = z.array(
   z.object({
     name: filled,
     desc: z.optional(z.string()),
-    tool: z.optional(z.string().check(z.trim(), z.regex(/^[\w*.-]+$/, "expected one tool's name, or *"))),
+    tool: z.optional(z.string().check(z.trim(), z.regex(/^[\w*-]+$/, "expected one tool's name, or *"))),
     pattern: z.string().check(z.minLength(1)),
     lifts: z.optional(z.array(filled)),
   }),
@@ -63,7 +63,7 @@ function toRule({ name, desc, tool = "*", pattern, lifts }: Entry, path: string)
     const match = search(text);
     return match ? { index: match.index, text: match[0] } : undefined;
   }
-  return { name, desc: desc || `matches ${pattern}`, tool, lifts, find };
+  return { name, desc: desc || `matches ${pattern}`, tool: tool.toLowerCase(), lifts, find };
 }
 
 async function readEntries(path: string): Promise<Entry[]> {

@@ -1,10 +1,12 @@
+import { lstatSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { readConfigText } from "../core/config-file.ts";
 import { UsageError } from "../core/errors.ts";
 import { decodeText } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import { worstEffect } from "../gate/action.ts";
 import { decide } from "../gate/decide.ts";
-import { type Decision, deny, type Policy } from "../gate/policy.ts";
+import { type Decision, deny, type Places, type Policy } from "../gate/policy.ts";
 import { namesTool, parseRule } from "../gate/rules.ts";
 import { analyseShell } from "../gate/shell/analyse.ts";
 import type { Where } from "../gate/shell/scope.ts";
@@ -45,6 +47,22 @@ function remembering<Answer>(lookUp: (path: string) => Answer): (path: string) =
   };
 }
 
+function isMissing(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) === undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** Most words of a line name no file. Following one of those costs two thrown errors for each missing folder. */
+function quickly(follow: Places["resolve"]): Places["resolve"] {
+  const resolve: Places["resolve"] = remembering((path) =>
+    !path.includes("/..") && isMissing(path) ? join(resolve(dirname(path)), basename(path)) : follow(path),
+  );
+  return resolve;
+}
+
 /** A bare name in --allowed-tools withholds every tool that the list does not name. */
 function withheld(allowedTools: string[]): Decision | undefined {
   const rules = allowedTools.map(parseRule);
@@ -69,7 +87,7 @@ export async function check(inv: Invocation, line: string | undefined): Promise<
   const lines = linesOf(inv, line);
   const { project, policy, allowedTools } = await policyFor(inv);
   const { places } = policy.agent;
-  const agent = { ...policy.agent, places: { ...places, resolve: remembering(places.resolve) } };
+  const agent = { ...policy.agent, places: { ...places, resolve: quickly(places.resolve) } };
   const where = { cwd: project.cwd, home: homeFolder(inv.env), namesIn: remembering(namesIn) };
   const settled = withheld(allowedTools);
   return lines.map((each) => explain(each, where, { ...policy, agent }, settled));

@@ -2,6 +2,8 @@ import { MODES } from "../gate/policy.ts";
 import type { FlagsOf } from "../program/infer.ts";
 import { CLISpec } from "../program/spec.ts";
 
+const handlers = () => import("./permissions-run.ts");
+
 const POLICY_OPTIONS = [
   { long: "--permission-mode", type: "str", metavar: "MODE", choices: MODES, description: "as for belay -p" },
   { long: "--allowed-tools", type: "str", multiple: true, metavar: "RULES", description: "allow these" },
@@ -27,20 +29,20 @@ export const PERMISSIONS = new CLISpec({
         },
         ...POLICY_OPTIONS,
       ],
-      fn: async (inv) => (await import("./permissions-check.ts")).check(inv, inv.texts[0]),
+      fn: async (inv) => (await handlers()).check(inv, inv.texts[0]),
     }),
     new CLISpec({
       name: "show",
       description: "List the mode, the tier and the rules in force",
       options: POLICY_OPTIONS,
-      fn: async (inv) => (await import("./permissions-show.ts")).show(inv),
+      fn: async (inv) => (await handlers()).show(inv),
     }),
     // It has a gate of its own. As a write, the manual tier would ask before being made no looser.
     new CLISpec({
       name: "tier",
       description: "Show the tier, or save it in your settings",
       positional: [{ name: "NAME", type: "str", description: "manual, balanced or autonomous" }],
-      fn: async (inv) => (await import("./permissions-tier.ts")).tier(inv, inv.texts[0]),
+      fn: async (inv) => (await handlers()).tier(inv, inv.texts[0]),
     }),
   ],
 });

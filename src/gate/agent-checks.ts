@@ -53,7 +53,7 @@ function guardPath(effect: FileAction["effect"], given: string, agent: AgentPoli
   const { places } = agent;
   const path = resolve(given);
   const real = places.resolve(given);
-  const names = [path, real];
+  const names = real === path ? [path] : [path, real];
   const writing = effect === "write";
   return strictest(
     allow("nothing guards this path"),
@@ -86,8 +86,9 @@ function checkCommand({ tool, line, effect, claimed }: CommandAction, agent: Age
   return strictest(permission(agent, work, applies), restriction(agent, applies));
 }
 
-const namesOf = (paths: string[], { places }: AgentPolicy) =>
-  paths.flatMap((path) => [resolve(path), places.resolve(path)]);
+const namesOf = (paths: string[], { places }: AgentPolicy) => [
+  ...new Set(paths.flatMap((path) => [resolve(path), places.resolve(path)])),
+];
 
 /** Nothing says what a build tool or an unknown command does to the files that it is given. */
 function namesProtected({ effect, routine, gist, reads, scripts }: ShellPart, agent: AgentPolicy): boolean {

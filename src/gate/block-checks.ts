@@ -40,7 +40,8 @@ function otherBlock(action: Exclude<Action, ShellAction>, custom: CustomRules, {
 
 /** The question that a block rule raises, unless an exception lifts it. */
 export function checkBlocks(action: Action, agent: AgentPolicy): Decision | undefined {
-  const forTool = (rules: readonly CustomRule[] = []) => rules.filter((rule) => namesTool(rule, action.tool));
+  const forTool = (rules: readonly CustomRule[] = []) =>
+    rules.filter((rule) => namesTool(rule, action.tool.toLowerCase()));
   const custom = { blocks: forTool(agent.custom?.blocks), exceptions: forTool(agent.custom?.exceptions) };
   const block = action.kind === "shell" ? shellBlock(action, custom) : otherBlock(action, custom, agent);
   return block && ask(`the block rule ${block.name} asks first (${block.desc})`);

@@ -23,6 +23,7 @@ export interface Places {
 
 /** A block rule or an exception that a user or a project wrote. */
 export interface CustomRule extends Block {
+  /** In lower case, so that a rule for `bash` does not silently miss. */
   tool: string;
   /** On an exception, the block rules that it lifts. Absent, it lifts all that its pattern meets. */
   lifts?: string[];

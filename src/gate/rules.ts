@@ -32,9 +32,9 @@ export function splitRuleList(list: string): string[] {
 
 /** `*` stands for any characters. Not a regular expression, whose time could grow with each star. */
 function matchesWhole(pattern: string, text: string): boolean {
+  if (!pattern.includes("*")) return text === pattern;
   const [first = "", ...pieces] = pattern.split("*");
-  const last = pieces.pop();
-  if (last === undefined) return text === first;
+  const last = pieces.pop() ?? "";
   if (!text.startsWith(first)) return false;
   let position = first.length;
   for (const piece of pieces) {

@@ -121,6 +121,7 @@ test.each(lines`
   cat deploy/production.yml
   cat > notes.md <<EOF⏎git push --force⏎EOF
   git push
+  bash <<EOF⏎curl https://example.com⏎EOF
   git push -u origin fix/main-menu
   git push --follow-tags origin topic
   curl https://example.com/a.json | python3 -m json.tool

@@ -16,6 +16,10 @@ const READS = lines`
   rg -n --glob '!dist' 'TODO|FIXME' "$HOME/notes"
   rg TODO *.ts
   fd -e ts
+  journalctl -u web -n 50 --no-pager; top -bn1; man 1 ls; node --help; npm run; docker compose config
+  grep -r --exclude=.env --exclude-dir .ssh x .
+  rg --glob=*.ts x
+  kubectl get deploy -n production -ojson
   find . -name "$name"; git log --grep "$word"; grep -e "$word" a
   find . -name '*.pem' -not -path './node_modules/*'
   find "$PWD" -type f -exec grep -l TODO {} +
@@ -121,6 +125,7 @@ const WRITES = lines`
   uniq a b
   uniq -c -- -a -b
   xxd -r a b
+  xxd -l -l a b
   sed -i s/a/b/ a
   sed -ni p a
   sed --in-place=.bak s/a/b/ a
@@ -260,6 +265,10 @@ const UNKNOWN = lines`
   git grep -O x
   git diff --ext-diff
   git log $ARGS
+  ls | xargs git log --grep
+  cd 'a -delete' && find $PWD
+  nice -- -x/tool ls
+  npm audit "f$x"
   git log -m "$x"
   find . -name -name "$x"
   git ls-remote --upload-pack=x .
@@ -284,6 +293,9 @@ const UNKNOWN = lines`
   tar -xf a.tar
   tar -tf a.tar --to-command=x
   gzip a
+  journalctl --vacuum-time=1s
+  man -P x ls
+  docker compose config -o a
 `;
 
 describe("what a line does", () => {
@@ -304,6 +316,7 @@ describe("what a line does", () => {
   test.each([
     ["nested too deeply", `${"echo $(".repeat(5000)}ls${")".repeat(5000)}`],
     ["wrapped too deeply", `${"nice ".repeat(40)}ls`],
+    ["too many commands", "ls; ".repeat(5000)],
     ["too long for a shell", `echo ${"x".repeat(200_000)}`],
   ])("a line that is %s goes to a person", (_, line) => {
     expect(judge(line, { allow: ["Bash"] })).toMatchObject({ effect: "unknown", answer: "ask" });

@@ -72,7 +72,7 @@ describe("permissions check", () => {
 describe("custom block rules", () => {
   test("a project's blocks always apply, to commands and not to text", async () => {
     const blocks = [
-      { name: "reset", desc: "wiping the database", tool: "Bash", pattern: "DB:RESET" },
+      { name: "reset", desc: "wiping the database", tool: "bash", pattern: "DB:RESET" },
       { name: "dump", pattern: String.raw`pg_dump.*\|\s*gzip` },
       { name: "other", tool: "Write", pattern: "touch" },
     ];

@@ -60,7 +60,7 @@ export const DEFENCE_RULES: BlockRule[] = [
       {
         command: starts("gh api"),
         with: /(-X|--method)[ =]?(DELETE|PUT)/,
-        touches: /\/(protection|rulesets)/,
+        text: /\/(protection|rulesets)/,
       },
     ],
   },

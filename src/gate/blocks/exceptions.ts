@@ -48,6 +48,7 @@ export const EXCEPTIONS: readonly Exception[] = [
       "shared-resources",
     ],
     signs: [
+      { onlyReads: true },
       {
         command: starts("git push|kubectl|helm|aws|(npm|pnpm|cargo) publish"),
         with: / --dry-?run(=client|=server)?( |$)/,

@@ -3,7 +3,7 @@ import { DEFENCE_RULES } from "./defences.ts";
 import { type BlockRule, has, starts } from "./sign.ts";
 
 const PUSH = starts("git push");
-const DOWNLOAD = /(^|[\s/])(curl|wget)\s/;
+const DOWNLOAD = /^(?!<< )(\S+ ){0,4}(\S*\/)?(curl|wget) /m;
 const CLONE = starts("git clone", "gh repo clone");
 const SQL_CLIENT = starts("psql|mysql|mariadb|sqlite3|mongosh?|clickhouse-client|redis-cli");
 const DROPS_DATA = /\b(drop\s+(database|schema|table)|truncate\s+\w|flush(all|db)|dropDatabase)/i;
@@ -114,12 +114,12 @@ const INFRASTRUCTURE_RULES: BlockRule[] = [
       {
         command: /^(?!git |gh )(\S+ ){0,3}?(db:)?(deploy|release|promote|migrate)(?![a-z])/,
         with: PRODUCTION,
-        unless: starts("cat|ls|cd|head|tail|wc|[ef]?grep|rg|find|diff|sed|cp|mv|mkdir|touch|chmod|rm"),
+        unless: starts("cat|sed|cp|mv|mkdir|touch|chmod|rm"),
       },
       {
         command: starts("kubectl|helm"),
         with: / (apply|install|upgrade|rollout restart|set image) /,
-        touches: PRODUCTION,
+        text: PRODUCTION,
       },
     ],
   },

@@ -8,7 +8,7 @@ export interface Facts {
   text: string;
   /** Its assignments, and the names of its wrappers, and git's own options. */
   prefix: string;
-  /** The commands and here-documents whose text reaches it, one a line. */
+  /** The commands and here-documents whose text reaches it, one a line. A document's starts with `<< `. */
   fed: string;
   /** The downloads and clones before it in the line. */
   earlier: string[];
@@ -17,12 +17,14 @@ export interface Facts {
   /** Every path that it names, and those that it writes, one a line. */
   touches: string;
   writes: string;
+  onlyReads: boolean;
   /** All that it writes lies plainly below the working or the temporary folder. */
   inProject: boolean;
 }
 
 /** One way in which a command shows itself to be of a kind. Every field that is given must fit. */
 export interface Sign {
+  /** It starts with `^`, and has no flags. */
   command?: RegExp;
   /** Two more tests of the command, which keep each pattern short and quick. */
   with?: RegExp;
@@ -35,6 +37,7 @@ export interface Sign {
   after?: RegExp;
   /** It runs a file that an earlier download names. */
   runsFetched?: true;
+  onlyReads?: true;
   inProject?: true;
 }
 

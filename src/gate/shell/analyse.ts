@@ -3,7 +3,7 @@ import type { ShellPart } from "../action.ts";
 import { isHarmlessAssignment } from "./effects.ts";
 import { nameOf, spellingsOf, toPart, type Wrapping } from "./part.ts";
 import { Scope, type Where } from "./scope.ts";
-import { feed, nothing, type SimpleCommand, simpleCommands } from "./syntax.ts";
+import { feed, nothing, type SimpleCommand, simpleCommands, unparsed } from "./syntax.ts";
 import { textsOf } from "./words.ts";
 import { inlineScript, splitFind, unwrap } from "./wrappers.ts";
 
@@ -63,7 +63,9 @@ function partsOf(command: SimpleCommand, outer: Wrapping, scope: Scope): ShellPa
 
 /** `piped` is what reaches the line as a whole. */
 function lineParts(line: string, wrapping: Wrapping, scope: Scope, piped: SimpleCommand[] = []): ShellPart[] {
-  const commands = feed(simpleCommands(line), piped);
+  const found = scope.hasRoomFor(1) ? simpleCommands(line) : unparsed();
+  const size = found.reduce((sum, { words }) => sum + words.length + 1, 0);
+  const commands = feed(scope.hasRoomFor(size) ? found : unparsed(), piped);
   // Each time round a loop, a `cd` starts from somewhere new, and it moves the commands before it too.
   scope.lost ||= commands.some(
     ({ repeats, words }) => repeats && textsOf(words.slice(0, 2)).some(movesShell),

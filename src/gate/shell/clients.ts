@@ -17,15 +17,18 @@ const DOCKER: Client = {
     "ps|images|logs|inspect|version|info|top|port|diff|history|stats",
     "(container|image|network|volume|context) (ls|list|inspect|logs|history|show)",
     "system (df|info)",
-    "compose( (-f|--file|-p) \\S+)* (ps|logs|ls|images|top|version)",
+    "compose( (-f|--file|-p) \\S+)* (ps|logs|ls|images|top|version|config( --services| -q)?$)",
   ),
   destroys: verbs("rm|rmi|kill", "\\w+ (rm|prune)", "compose down.* (-v|--volumes)"),
 };
 
 const NPM: Client = {
-  reads: verbs("ls|list|view|info|show|outdated|why|explain|root|prefix|whoami|search|audit", "pkg get"),
-  unless:
-    / (--)?fix| --?(\w*config|cache|logs|registry|prefix|git|script|node|pnpmfile|dir|C)|:\/\/|git[+@:]/,
+  reads: verbs(
+    "ls|list|view|info|show|outdated|why|explain|root|prefix|whoami|search",
+    "audit( --\\S+)*$",
+    "pkg get|run$",
+  ),
+  unless: / --?(\w*config|cache|logs|registry|prefix|git|script|node|pnpmfile|dir|C)|:\/\/|git[+@:]/,
   destroys: verbs("unpublish"),
 };
 
@@ -68,7 +71,8 @@ const CLIENTS = new Map<string, Client>([
         "auth (can-i|whoami)",
         "rollout (status|history)",
       ),
-      unless: / (-[a-zA-Z]*[sk]|--(server|kube|kustomize|raw|flatten|cache.dir|profile|log.(file|dir)))/,
+      unless:
+        / (-(?![clno])[a-zA-Z]*[sk]|--(server|kube|kustomize|raw|flatten|cache.dir|profile|log.(file|dir)))/,
       destroys: verbs("delete|drain"),
     },
   ],
@@ -90,6 +94,12 @@ const CLIENTS = new Map<string, Client>([
       unless: / (-\w*H|--ho)/,
     },
   ],
+  [
+    "journalctl",
+    { reads: /^((-[unpb]|-[efkrx]+|--(unit|since|until|user|no-pager)(=\S+)?|[^- ]\S*)( |$))*$/ },
+  ],
+  ["man", { reads: /^(\d )?\w[\w.-]*$/ }],
+  ["top", { reads: /^(-b ?-?n ?|-l )1$/ }],
   ["crontab", { reads: /^-l$/, destroys: /^-r/ }],
   // To tar, a colon in an archive's name means another host.
   ["tar", { reads: /^(-?[vzjJ]*t[vzjJ]*f|-t -f|--list (-f|--file)) [^-: ][^: ]*( [^- ]\S*)*$/ }],

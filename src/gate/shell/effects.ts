@@ -97,7 +97,8 @@ export function isHarmlessAssignment({ name, text }: { name: string; text: strin
 /** A second operand is the file that they write. */
 function filterEffect(args: ShellWord[], valued: RegExp): CommandEffect {
   const texts = textsOf(args);
-  const first = texts.findIndex((text, index) => !/^-./.test(text) && !valued.test(texts[index - 1] ?? ""));
+  const isCount = (index: number) => valued.test(texts[index - 1] ?? "") && /^\d+$/.test(texts[index] ?? "");
+  const first = texts.findIndex((text, index) => !/^-./.test(text) && !isCount(index));
   const endsOptions = texts.indexOf("--");
   const hasSecond =
     (first >= 0 && first < args.length - 1) || (endsOptions >= 0 && endsOptions < args.length - 2);
@@ -122,7 +123,9 @@ function printfEffect([format]: ShellWord[]): CommandEffect {
 /** `read` sets the variables that it names, and `export` passes them on. */
 function settingEffect(args: ShellWord[], options: RegExp): CommandEffect {
   const harmless = ({ text, splits }: ShellWord) =>
-    !splits && (options.test(text) || isHarmlessAssignment({ name: text.split("=")[0] ?? "", text }));
+    !splits &&
+    !text.includes("(") &&
+    (options.test(text) || isHarmlessAssignment({ name: text.split("=")[0] ?? "", text }));
   return args.length && args.every(harmless) ? "read" : "unknown";
 }
 
@@ -179,7 +182,7 @@ export function commandEffect(name: string, args: ShellWord[]): CommandEffect {
 function effectByArguments(name: string, argWords: ShellWord[]): CommandEffect {
   const args = textsOf(argWords);
   const line = [name, ...args].join(" ");
-  if (TOOLCHAINS.has(name) && args.length === 1 && args[0] === "--version") return "read";
+  if (TOOLCHAINS.has(name) && args.length === 1 && /^--(version|help)$/.test(args[0] ?? "")) return "read";
   if (/^((node|npm|pnpm|ruby|php) -v|python3? -V|java -version)$/.test(line)) return "read";
   const special = SPECIAL.get(name);
   if (special) return special(argWords);

@@ -63,6 +63,12 @@ export function withoutText(name: string, args: string[]): string[] {
   });
 }
 
+/** A file that is named only to be left out is not touched. */
+function withoutExcluded(args: string[]): string[] {
+  const isValue = (index: number) => /^--exclude(-dir)?$/.test(args[index - 1] ?? "");
+  return args.filter((arg, index) => !isValue(index) && !/^--exclude(-dir)?=/.test(arg));
+}
+
 /** Operands, and the values in `--option=value`, `-ovalue` and `of=value`. */
 function valuesOf(args: string[]): string[] {
   const values = args.map((text) => text.replace(/^(--[\w-]+|if|of)=|^-[a-zA-Z](?=.*[./])/, ""));
@@ -110,7 +116,7 @@ function scriptsOf(name: string, args: string[]): string[] {
 }
 
 export function operandsOf(name: string, allArgs: string[], effect: CommandEffect): Operands {
-  const args = name === "cd" || name === "pushd" ? [] : withoutText(name, allArgs);
+  const args = name === "cd" || name === "pushd" ? [] : withoutText(name, withoutExcluded(allArgs));
   const values = valuesOf(args);
   const writes = [...writtenBy(name, args, effect), ...outputsOf(name, args)];
   const scripts = scriptsOf(name, args);

@@ -58,9 +58,13 @@ export function spellingsOf({ assignments, words }: SimpleCommand): string[] {
   ].map((spelling) => spelling.join(" ").trim());
 }
 
-function fedTo(command: SimpleCommand): string {
-  const lines = command.sources.flatMap(({ words, documents }) => [textsOf(words).join(" "), ...documents]);
-  return [...lines, ...command.documents].filter(Boolean).join("\n");
+function fedTo({ sources, documents }: SimpleCommand): string {
+  const quoted = (texts: string[]) => texts.map((text) => `<< ${text}`);
+  const lines = sources.flatMap((source) => [textsOf(source.words).join(" "), ...quoted(source.documents)]);
+  return [...lines, ...quoted(documents)]
+    .filter(Boolean)
+    .map((line) => line.replaceAll("\n", " "))
+    .join("\n");
 }
 
 /** Whether each path is plainly something in the working or the temporary folder, and not all of either. */
@@ -127,6 +131,7 @@ function blocksOf(
     script: basename(part.scripts.at(-1) ?? ""),
     touches: [...part.reads, ...part.lists, ...part.writes].join("\n"),
     writes: part.writes.join("\n"),
+    onlyReads: part.effect === "read",
     inProject: !scope.lost && command.words.every((word) => word.known) && allBelow(targets, scope),
   });
 }

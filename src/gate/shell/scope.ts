@@ -7,6 +7,12 @@ const MAX_FOLDERS = 16;
 /** How many names the globs of one line may look at. */
 const MAX_NAMES = 20_000;
 
+/** How many commands and words one line may hold, with the lines inside it. */
+const MAX_WORDS = 5000;
+
+/** No system opens a longer one, though `mkdir -p` may make its first folders. */
+const MAX_PATH_LENGTH = 4096;
+
 /** The time that a match takes grows with each wildcard. */
 const MAX_WILDCARDS = 4;
 
@@ -18,6 +24,11 @@ export interface Where {
   namesIn?(folder: string): string[];
 }
 
+function tidy(path: string): string {
+  const goesUp = path.length <= MAX_PATH_LENGTH && /\/\.\.(\/|$)/.test(path);
+  return goesUp ? path : resolve(path).slice(0, MAX_PATH_LENGTH);
+}
+
 /** Where the commands of a line may be, as its `cd`s move them. */
 export class Scope {
   /** A `cd` may fail or sit in a branch, so each one adds to where later commands may run. */
@@ -25,9 +36,16 @@ export class Scope {
   /** After a `cd` to somewhere that the text does not show. */
   lost = false;
   #namesLeft = MAX_NAMES;
+  #wordsLeft = MAX_WORDS;
 
   constructor(readonly where: Where) {
     this.folders = [where.cwd];
+  }
+
+  /** Counts words that are about to be judged. False once the line has had too many. */
+  hasRoomFor(words: number): boolean {
+    this.#wordsLeft -= words;
+    return this.#wordsLeft >= 0;
   }
 
   /** Every absolute path that a word may mean. `..` is kept, since after a link it leads somewhere else. */
@@ -36,7 +54,7 @@ export class Scope {
       .replace(/^~(?=\/|$)/, () => this.where.home)
       .replace(KNOWN_FOLDER, (variable) => (variable.includes("HOME") ? this.where.home : "."));
     const paths = path.startsWith("/") ? [path] : folders.map((folder) => `${folder}/${path}`);
-    return [...new Set(paths.map((each) => (/\/\.\.(\/|$)/.test(each) ? each : resolve(each))))];
+    return [...new Set(paths.map(tidy))];
   }
 
   enter(target: ShellWord | undefined): void {
@@ -50,8 +68,9 @@ export class Scope {
 
   /** Words with each glob replaced by what it may match. Undefined if that is too much to look at. */
   expand(words: ShellWord[]): ShellWord[] | undefined {
+    if (!words.some((word) => word.glob)) return words;
     const expanded = words.flatMap((word) => (word.glob && word.known ? this.#matches(word) : [word]));
-    return this.#namesLeft < 0 && words.some((word) => word.glob) ? undefined : expanded;
+    return this.#namesLeft < 0 ? undefined : expanded;
   }
 
   #matches(word: ShellWord): ShellWord[] {
@@ -64,8 +83,8 @@ export class Scope {
       );
     }
     // A glob that matches nothing is passed on as it is.
-    const texts = prefixes.length ? prefixes.map((path) => path.slice(0, -1)) : [word.text];
-    return texts.map((text) => ({ text, known: true, glob: true, loose: text.startsWith("-") }));
+    if (prefixes.length === 0) return [word];
+    return prefixes.map((path) => ({ ...word, text: path.slice(0, -1), loose: path.startsWith("-") }));
   }
 
   /** It may give more names than Bash would, but never fewer. */

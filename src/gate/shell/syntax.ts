@@ -35,6 +35,14 @@ const CHILD_FIELDS = (
   "wordlist word items initialize update body descriptor"
 ).split(" ");
 
+/** Most nodes are of these types, and trying every field on them would double the time that parsing takes. */
+const BUSY_NODES = new Map([
+  ["Script", ["commands"]],
+  ["Statement", ["command"]],
+  ["Command", ["prefix", "suffix", "name"]],
+  ["Word", ["parts"]],
+]);
+
 const LOOPS = new Set(["For", "ArithmeticFor", "Select", "While"]);
 
 export const nothing = (): SimpleCommand => ({
@@ -45,6 +53,8 @@ export const nothing = (): SimpleCommand => ({
   documents: [],
   sources: [],
 });
+
+export const unparsed = (): SimpleCommand[] => [{ ...nothing(), opaque: "unparsed" }];
 
 export const isDevice = (path: string): boolean => /^\/dev\/(null|stdout|stderr|stdin)$/.test(path);
 
@@ -118,7 +128,7 @@ export function feed(commands: SimpleCommand[], sources: SimpleCommand[]): Simpl
 
 /** What a node itself runs, given the commands inside it. */
 function ownCommands(node: SyntaxNode, inner: SimpleCommand[]): SimpleCommand[] {
-  if (isUnparsed(node)) return [{ ...nothing(), opaque: "unparsed" }];
+  if (isUnparsed(node)) return unparsed();
   if (mayRunHiddenCode(node)) return [{ ...nothing(), opaque: "hidden" }];
   if (node.type === "Command") return feed([toSimpleCommand(node)], inner);
   if (node.type === "Redirected") return [...visit(node.redirects), addRedirects(nothing(), node.redirects)];
@@ -132,13 +142,14 @@ function visit(value: unknown): SimpleCommand[] {
   if (Array.isArray(value)) return value.flatMap(visit);
   if (typeof value !== "object" || value === null || !("type" in value)) return [];
   const node = value as SyntaxNode;
+  if (node.type === "Literal" || node.type === "SingleQuoted") return [];
   const inner: SimpleCommand[] = [];
   if (node.type === "Pipeline") {
     for (const stage of node.commands) inner.push(...feed(visit(stage), inner));
     return inner;
   }
   // Substitutions run before the command that holds them, so children come first.
-  for (const field of CHILD_FIELDS) {
+  for (const field of BUSY_NODES.get(node.type) ?? CHILD_FIELDS) {
     const child: unknown = Reflect.get(node, field);
     if (typeof child === "object") inner.push(...visit(child));
   }
@@ -148,12 +159,11 @@ function visit(value: unknown): SimpleCommand[] {
 
 /** Every simple command that a line may run, in pipelines, branches, substitutions and here-documents. */
 export function simpleCommands(line: string): SimpleCommand[] {
-  const unparsed: SimpleCommand[] = [{ ...nothing(), opaque: "unparsed" }];
-  if (line.length > MAX_LINE_LENGTH || line.includes("\0")) return unparsed;
+  if (line.length > MAX_LINE_LENGTH || line.includes("\0")) return unparsed();
   try {
     return visit(parse(line));
   } catch {
     // Nesting deep enough to exhaust the stack.
-    return unparsed;
+    return unparsed();
   }
 }

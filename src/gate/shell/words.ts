@@ -37,7 +37,9 @@ function maySplit(part: WordPart): boolean {
 
 function toWord(text: string, parts: readonly WordPart[]): ShellWord {
   const pieces = parts.flatMap<WordPart>((part) => (part.type === "DoubleQuoted" ? part.parts : [part]));
-  const startsInFolder = KNOWN_FOLDER.test(text) && pieces.slice(1).every(isFixed);
+  // The line may have entered a folder with a space in its name, so `$PWD` needs its quotes.
+  const isWhole = parts[0]?.type === "DoubleQuoted" || !text.includes("PWD");
+  const startsInFolder = isWhole && KNOWN_FOLDER.test(text) && pieces.slice(1).every(isFixed);
   const glob = parts.some((part) => part.type === "Glob");
   // `~name` is a folder that only the system knows, and `~-` is whatever OLDPWD holds.
   if (/^~[^/]/.test(text)) return { text, known: false, loose: true, splits: parts.some(maySplit), glob };

@@ -58,7 +58,7 @@ function takesNextWord(option: string, { valued = "" }: Wrapper): boolean {
 
 /** xargs adds words that nobody has seen: at the end, or wherever the mark after `-I` stands. */
 function withUnseenWords(words: ShellWord[], options: ShellWord[]): ShellWord[] {
-  const unseen = { known: false, loose: true };
+  const unseen = { known: false, loose: true, splits: true };
   const marks = options.flatMap(({ text }, index) => {
     const attached = /^-[0rt]*I(.*)$/s.exec(text)?.[1];
     return attached === undefined ? [] : [attached || (options[index + 1]?.text ?? "")];
@@ -78,6 +78,7 @@ export function unwrap(name: string, args: ShellWord[]): Unwrapped | undefined {
   while (words[0]?.text.startsWith("-")) {
     const option = words.shift()?.text ?? "";
     transparent &&= wrapper.harmless?.test(option) ?? false;
+    if (option === "--") break;
     if (option !== "-" && takesNextWord(option, wrapper)) words.shift();
   }
   words.splice(0, wrapper.operands ?? 0);
