@@ -143,7 +143,7 @@ function guardPaths({ reads, writes, lists }: ShellPart, agent: AgentPolicy): De
     ...reads.map((path) => guardPath("read", path, agent)),
     ...writes.map((path) => guardPath("write", path, agent)),
     // That a secret file exists is no secret, so only the rules speak here.
-    restriction(agent, pathRule("read", namesOf(lists, agent), agent)),
+    lists.length ? restriction(agent, pathRule("read", namesOf(lists, agent), agent)) : undefined,
   ];
   return guards.reduce((worst, next) => (worst ? strictest(worst, next) : next));
 }

@@ -18,7 +18,7 @@ export interface Facts {
   touches: string;
   writes: string;
   onlyReads: boolean;
-  /** All that it writes lies plainly below the working or the temporary folder. */
+  /** All that it destroys lies plainly below the working or the temporary folder. */
   inProject: boolean;
 }
 

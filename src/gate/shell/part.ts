@@ -59,6 +59,7 @@ export function spellingsOf({ assignments, words }: SimpleCommand): string[] {
 }
 
 function fedTo({ sources, documents }: SimpleCommand): string {
+  if (sources.length === 0 && documents.length === 0) return "";
   const quoted = (texts: string[]) => texts.map((text) => `<< ${text}`);
   const lines = sources.flatMap((source) => [textsOf(source.words).join(" "), ...quoted(source.documents)]);
   return [...lines, ...quoted(documents)]
@@ -67,11 +68,18 @@ function fedTo({ sources, documents }: SimpleCommand): string {
     .join("\n");
 }
 
-/** Whether each path is plainly something in the working or the temporary folder, and not all of either. */
-function allBelow(paths: string[], { where: { cwd } }: Scope): boolean {
+/** Whether all that a command destroys is plainly in the working or the temporary folder, and not all of either. */
+function destroysOnlyBelow(words: ShellWord[], scope: Scope): boolean {
+  if (scope.lost || !words.every((word) => word.known)) return false;
+  const [first = "", ...args] = textsOf(words);
+  const { cwd } = scope.where;
   const isBelow = (path: string) =>
     [cwd, "/tmp"].some((top) => isInside(path, top) && !/^[/.*]*$/.test(path.slice(top.length)));
-  return paths.map((path) => resolve(path)).every((path) => isBelow(path) && !isInside(cwd, path));
+  // Globs are left as they were typed, so that `*` is not mistaken for a list of particular files.
+  const targets = operandsOf(basename(first), args, "destructive").writes.flatMap((word) =>
+    scope.locate(word),
+  );
+  return targets.map((path) => resolve(path)).every((path) => isBelow(path) && !isInside(cwd, path));
 }
 
 function overallEffect(
@@ -120,8 +128,6 @@ function blocksOf(
 ): Block[] {
   const [first = "", ...args] = textsOf(command.words);
   const name = basename(first);
-  // Globs are left as they were typed, so that `*` is not mistaken for a list of particular files.
-  const targets = operandsOf(name, args, part.effect).writes.flatMap((word) => scope.locate(word));
   return blocksMet({
     command: part.gist,
     text: args.join(" "),
@@ -132,7 +138,7 @@ function blocksOf(
     touches: [...part.reads, ...part.lists, ...part.writes].join("\n"),
     writes: part.writes.join("\n"),
     onlyReads: part.effect === "read",
-    inProject: !scope.lost && command.words.every((word) => word.known) && allBelow(targets, scope),
+    inProject: part.effect === "destructive" && destroysOnlyBelow(command.words, scope),
   });
 }
 
