@@ -15,29 +15,24 @@ const LINES = {
 
 const home = mkdtempSync(join(tmpdir(), "belay-bench-"));
 
-async function contender(name, splitting) {
-  const outdir = join(home, `${name}-${splitting}`);
+async function contender(name) {
   await build({
     entryPoints: [join(import.meta.dirname, "toolkit", `${name}.mjs`)],
-    ...{ bundle: true, minify: true, platform: "node", format: "esm", splitting, outdir },
+    ...{ bundle: true, minify: true, platform: "node", format: "esm", outdir: home },
     outExtension: { ".js": ".mjs" },
     // Commander is CommonJS, and needs this in an ES module.
     banner: { js: name === "commander" ? "const require = process.getBuiltinModule;" : "" },
   });
   function time(args) {
     const start = performance.now();
-    execFileSync(process.execPath, [join(outdir, `${name}.mjs`), ...args], { env: { HOME: home } });
+    execFileSync(process.execPath, [join(home, `${name}.mjs`), ...args], { env: { HOME: home } });
     return performance.now() - start;
   }
   return () => Object.fromEntries(Object.entries(LINES).map(([label, args]) => [label, time(args)]));
 }
 
 try {
-  const contenders = {
-    commander: await contender("commander", false),
-    "belay, one file": await contender("belay", false),
-    "belay, split": await contender("belay", true),
-  };
+  const contenders = { commander: await contender("commander"), belay: await contender("belay") };
   console.table(await compare(contenders, 31));
   console.log(machine());
 } finally {

@@ -1,14 +1,4 @@
-import {
-  type CallToolResult,
-  CLIENT_CAPABILITIES_META_KEY,
-  inputRequired,
-  inputResponse,
-  ProtocolError,
-  ProtocolErrorCode,
-  Server,
-  type ServerContext,
-} from "@modelcontextprotocol/server";
-import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
 import { untilAborted } from "../core/abort.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Host } from "../core/host.ts";
@@ -20,6 +10,16 @@ import { invoke } from "../program/invoke.ts";
 import { renderError } from "../program/output.ts";
 import type { Program } from "../program/program.ts";
 import { inAgentShell, judge } from "./judge.ts";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  inputRequired,
+  inputResponse,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  StdioServerTransport,
+  serveStdio,
+} from "./mcp-sdk.ts";
 import { type ServedTool, servedTools, toToolResult } from "./mcp-tools.ts";
 import { progressText } from "./reporter.ts";
 

@@ -1,0 +1,55 @@
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+import { SHARED } from "./options.mjs";
+
+/** An `import` of one of Node's modules loads it at start-up, even from a chunk that a user's bundle never runs. */
+const builtinsOnDemand = {
+  name: "builtins on demand",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: "builtin" }));
+    plugin.onLoad({ filter: /^/, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule("${path}");`,
+    }));
+  },
+};
+
+/** V8 passes over a compressed string many times faster than over code. See src/serve/mcp-sdk.ts. */
+const sdkAsText = {
+  name: "SDK as text",
+  setup(plugin) {
+    plugin.onResolve({ filter: /mcp-sdk\.ts$/ }, () => ({ path: "src/serve/mcp-sdk.ts", namespace: "text" }));
+    plugin.onLoad({ filter: /^/, namespace: "text" }, async ({ path }) => {
+      const options = {
+        ...SHARED,
+        entryPoints: [path],
+        splitting: false,
+        format: "cjs",
+        minify: true,
+        write: false,
+      };
+      const packed = gzipSync((await build(options)).outputFiles[0].contents).toString("base64");
+      const source = `String(process.getBuiltinModule("node:zlib").gunzipSync(Buffer.from("${packed}", "base64")))`;
+      const compiled = `process.getBuiltinModule("node:vm").compileFunction(${source}, ["module", "require"])`;
+      return {
+        contents: `const sdk = {}; ${compiled}(sdk, process.getBuiltinModule); module.exports = sdk.exports;`,
+      };
+    });
+  },
+};
+
+/** Each entry is built alone, so that the toolkit is not cut into chunks for the agent's sake. */
+function buildEntry(name) {
+  return build({
+    ...SHARED,
+    entryPoints: [`src/${name}.ts`],
+    outdir: "dist/lib",
+    chunkNames: `${name}-[name]-[hash]`,
+    minifySyntax: true,
+    plugins: [builtinsOnDemand, sdkAsText],
+    // Bundled CommonJS packages expect these two. Neither uses import.meta, so a user can bundle the result.
+    banner: { js: "const require = process.getBuiltinModule;" },
+    define: { ...SHARED.define, __filename: '"belay"' },
+  });
+}
+
+export const buildLibrary = () => Promise.all(["index", "agent", "testing"].map(buildEntry));
