@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -10,6 +11,8 @@ const project = (name, include, exclude, testTimeout) => ({
 
 export default defineConfig({
   test: {
+    // Most tests spend their time waiting for a process.
+    maxWorkers: availableParallelism() + 1,
     projects: [
       // Needs only Node, and the shell that the agent itself runs.
       project("main", ["test/**/*.test.ts"], ["test/integration/**", "test/live/**"], 60_000),

@@ -115,7 +115,8 @@ export function fakeKeychain(place) {
 
 /** A copy of Belay that cannot find the real keyring package. Returns how to run it. */
 export function copyOfBelay(place, env) {
-  cpSync(join(ROOT, "dist/cli"), place.path("dist/cli"), { recursive: true });
+  for (const part of ["dist/main.cjs", "dist/cli"])
+    cpSync(join(ROOT, part), place.path(part), { recursive: true });
   return (args, options = {}) =>
-    place.node([place.path("dist/cli/main.cjs"), ...args], { ...options, env: { ...env, ...options.env } });
+    place.node([place.path("dist/main.cjs"), ...args], { ...options, env: { ...env, ...options.env } });
 }

@@ -71,14 +71,14 @@ describe("placeholders", () => {
       }),
       cliTool({ args_template: ["=$TEXT"], input_schema }),
     ];
-    const long = "x".repeat(3_000_000);
+    const long = "x".repeat(1_100_000);
     const results = await resultsOf(tools, [
       ["piped", { text: `\0${long}` }],
       ["demo", { text: "a\0b" }],
       ["demo", { text: long }],
     ]);
     expect(results.map((result) => result.trim())).toEqual([
-      "3000003",
+      "1100003",
       "An input holds a NUL character, which no argument can carry.",
       'The input is too long for arguments. The tool needs a "stdin_template".',
     ]);
