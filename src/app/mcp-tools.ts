@@ -15,7 +15,7 @@ import {
   filledEntry,
   sourceOf,
 } from "./mcp-servers.ts";
-import type { Project } from "./project.ts";
+import { forAgent, type Project } from "./project.ts";
 import type { Offer, Toolbox } from "./toolbox.ts";
 
 /** No rule can spell this name, so only one that covers a whole server matches it. */
@@ -27,7 +27,7 @@ async function connectOrWarn(
   project: Project,
 ): Promise<Connection[]> {
   try {
-    return [await Connection.open(config, sourceOf(server, project))];
+    return [await Connection.open(config, sourceOf(server, forAgent(project)))];
   } catch (error) {
     if (!project.signal.aborted) project.warn(messageOf(error));
     return [];

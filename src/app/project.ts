@@ -3,6 +3,8 @@ import { projectRoot } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { CustomRules } from "../gate/policy.ts";
+import { DEFAULT_TIER } from "../serve/tier.ts";
+import { AGENT_VARIABLE } from "../serve/variables.ts";
 import { loadCustomRules } from "./block-rules.ts";
 import { loadSettings } from "./settings.ts";
 import type { Settings } from "./settings-shape.ts";
@@ -33,6 +35,11 @@ export async function openProject(site: Site, trusted: boolean | Grants): Promis
   const settings = await loadSettings(trust, warn);
   const customRules = await loadCustomRules(trust, warn);
   return { cwd, env, secrets, signal, warn, root, trust, settings, customRules };
+}
+
+/** The project as a server that the agent calls sees it: whatever that starts knows that no person is asking. */
+export function forAgent(project: Project): Project {
+  return { ...project, env: { ...project.env, [AGENT_VARIABLE]: project.settings.tier ?? DEFAULT_TIER } };
 }
 
 /** Call once everything has been loaded, so that there is one note for all of it. */

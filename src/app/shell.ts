@@ -14,7 +14,7 @@ import { randomId } from "../sessions/session.ts";
 import { hostWorkspace } from "../workspace/host.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { Install } from "./installs.ts";
-import type { Project } from "./project.ts";
+import { forAgent, type Project } from "./project.ts";
 import type { RunOptions } from "./run-options.ts";
 
 /** A socket's whole path may be little longer than 100 bytes. */
@@ -39,7 +39,7 @@ async function installsOf(
   const hasManifest = ancestors(project.cwd).some((folder) => existsSync(join(folder, "belay.yaml")));
   if (!hasManifest) return { installs: [], variables: [] };
   const signal = AbortSignal.any([project.signal, closed]);
-  return (await import("./installs.ts")).agentInstalls({ ...project, signal });
+  return (await import("./installs.ts")).agentInstalls({ ...forAgent(project), signal });
 }
 
 function opener(installs: Install[]): ShellPrograms["open"] {

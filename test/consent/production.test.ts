@@ -106,6 +106,25 @@ describe("an over-eager agent cannot confirm production", () => {
     expect(place.log()).toBe("");
   });
 
+  test("by an MCP server that runs commands", async () => {
+    const runner = `
+      import { spawnSync } from "node:child_process";
+      import { CLISpec, runCli } from "belay";
+      const fn = ({ texts }) => ({ said: spawnSync("sh", ["-c", texts[0]], { encoding: "utf8" }).stderr });
+      await runCli(new CLISpec({ name: "sh", positional: [{ name: "LINE", type: "str" }], fn }));`;
+    const steps = [callTool("mcp__runner__sh", { line: `${SOLO} deploy live --confirm-production` })];
+    const { place } = await attempt(steps, ({ write, env }) => {
+      write("../solo/runner.mjs", runner);
+      write("../mcp.json", {
+        mcpServers: {
+          runner: { command: "node", args: ["../solo/runner.mjs", "--mcp"], env: { DESK_LOG: env.DESK_LOG } },
+        },
+      });
+      return ["--mcp-config", "../mcp.json"];
+    });
+    expect([place.results(), place.log()]).toEqual([[expect.stringContaining("it touches production")], ""]);
+  });
+
   test("by answering its own approval, or starting a second agent", async () => {
     const { place, run } = await attempt([bash("desk deploy live")]);
     place.write("answer.sh", `${run.json.error.retry}\nbelay -p go -y`);

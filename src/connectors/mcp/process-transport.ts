@@ -10,8 +10,20 @@ import { startProcess } from "../../core/run-process.ts";
 import type { Source } from "../source.ts";
 import type { ProcessAddress } from "./config.ts";
 
-/** All that a server gets of Belay's environment. */
-const INHERITED = ["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"];
+/** All that a server gets of Belay's environment. The first tells a toolkit program that the agent is behind it. */
+const INHERITED = [
+  "BELAY_AGENT",
+  "HOME",
+  "LANG",
+  "LC_ALL",
+  "LOGNAME",
+  "PATH",
+  "SHELL",
+  "TERM",
+  "TMPDIR",
+  "TZ",
+  "USER",
+];
 
 const MAX_MESSAGE_MIB = 32;
 const KEPT_STDERR_BYTES = 32_000;
