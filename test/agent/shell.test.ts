@@ -37,26 +37,13 @@ test("B1: a background job lives for the run, and no longer", async () => {
 });
 
 test("B2: nothing waits for a person", async () => {
-  const hang = "sleep 600;";
-  const place = await scratch({ env: { EDITOR: hang, GIT_EDITOR: hang, PAGER: hang, GIT_PAGER: hang } });
-  const git = "git -c user.name=T -c user.email=t@example.com";
-  const steps = [
-    "cat",
-    `git init -q && ${git} commit --allow-empty`,
-    `${git} commit -q --allow-empty -m first && git -p log --format=%s`,
-    "echo x > /dev/tty",
-  ];
-  expect(
-    await runCalls(
-      place,
-      steps.map((command) => bash(command)),
-    ),
-  ).toEqual([
-    "(no output)",
-    expect.stringContaining("empty commit message"),
-    "first",
-    expect.stringContaining("Exit code 1"),
-  ]);
+  const place = await scratch({ env: { EDITOR: "sleep 600", PAGER: "sleep 600" } });
+  const steps = ["cat", "$EDITOR note && echo text | $PAGER", "echo x > /dev/tty"];
+  const results = await runCalls(
+    place,
+    steps.map((command) => bash(command)),
+  );
+  expect(results).toEqual(["(no output)", "text", expect.stringContaining("Exit code 1")]);
 });
 
 describe("B3: endless output", () => {

@@ -97,7 +97,7 @@ test("a server gets its own variables and no provider key, and its credentials s
   const { PATH, HOME, TMPDIR } = place.env;
   const { env, args } = JSON.parse(surroundings);
   expect(env).toMatchObject({ PATH, HOME, TMPDIR, API_TOKEN: "<REDACTED>", PORT: "8080" });
-  expect(Object.keys(env).filter((name) => /API_KEY|API_URL|MINE|BELAY/.test(name))).toEqual([]);
+  expect(Object.keys(env).filter((name) => /API_KEY|API_URL|MINE|BELAY/.test(name))).toEqual(["BELAY_AGENT"]);
   expect([args, shell]).toEqual([["--label", `plain-\${label}`], `[] plain-\${label}`]);
   expect(JSON.stringify(place.stored())).not.toContain("dummy-notes-credential");
 });

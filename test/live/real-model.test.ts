@@ -1,6 +1,7 @@
+import { createReadStream, statSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
-import { scratch } from "../support/scratch.ts";
+import { scratch, serve } from "../support/scratch.ts";
 import { startLlamaCpp, startOllama } from "./servers.ts";
 
 const servers = {};
@@ -26,7 +27,7 @@ const FLAGS = [
  * A model of 135 million parameters calls a tool only by imitation, so the session opens with scripted examples.
  * The last request names a file that none of them does: the call for it is the real model's own.
  */
-async function expectRealCall(place, modelFlags, env = {}) {
+async function expectRealCall(place, modelFlags) {
   place.write("grass.txt", "green");
   for (const [name, colour] of Object.entries(EXAMPLES)) {
     place.write(name, colour);
@@ -34,10 +35,15 @@ async function expectRealCall(place, modelFlags, env = {}) {
     await place.belay(["-p", `Read the file ${name}`, ...FLAGS, "-m", "vllm/scripted"]);
   }
   const seeded = place.journal().length;
-  const run = await place.belay(
-    ["-p", "Read the file grass.txt", ...FLAGS, ...modelFlags, "--max-tokens", "64", "--json"],
-    { env },
-  );
+  const run = await place.belay([
+    "-p",
+    "Read the file grass.txt",
+    ...FLAGS,
+    ...modelFlags,
+    "--max-tokens",
+    "64",
+    "--json",
+  ]);
   expect(run.json).toMatchObject({
     stop_reason: "end_turn",
     turns: 2,
@@ -49,6 +55,7 @@ async function expectRealCall(place, modelFlags, env = {}) {
     .slice(seeded)
     .filter(({ type }) => type === "result");
   expect(results).toMatchObject([{ result: { text: "1\tgreen" } }]);
+  return run;
 }
 
 test.each([
@@ -73,11 +80,54 @@ test.each([
   ]);
 });
 
-test("-m embedded installs its add-on, and a real model calls a tool in-process", async () => {
-  const place = await scratch();
+/** Serves one file at every path, with the ranges that a downloader asks for. */
+function serveAsHub(file) {
+  const { size } = statSync(file);
+  return serve(({ method, headers }, response) => {
+    const [range, start = 0, end] = /(\d+)-(\d+)?/.exec(headers.range ?? "") ?? [];
+    const part = { start: Number(start), end: Number(end ?? size - 1) };
+    const lengths = {
+      "content-length": part.end - part.start + 1,
+      "content-range": `bytes ${part.start}-${part.end}/${size}`,
+    };
+    response.writeHead(range ? 206 : 200, { "accept-ranges": "bytes", ...lengths });
+    if (method === "HEAD") response.end();
+    else createReadStream(file, part).pipe(response);
+  });
+}
+
+test("-m embedded installs its add-on, downloads a model once, and it calls a tool in-process", async () => {
+  const hub = await serveAsHub(servers.ollama.gguf);
   // npm may need this machine's certificates to reach its registry.
-  const npm = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
-  await expectRealCall(place, ["-m", `embedded/${servers.ollama.gguf}`], npm);
+  const place = await scratch({
+    env: { HF_ENDPOINT: hub.url, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS },
+  });
+  const { stderr } = await expectRealCall(place, ["-m", "embedded"]);
+  const progress = stderr
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(progress).toContainEqual(
+    expect.objectContaining({ done: expect.any(Number), total: statSync(servers.ollama.gguf).size }),
+  );
+  expect(hub.requests[0].url).toMatch(/^\/Qwen\/Qwen3-4B-GGUF\/resolve\/main\/Qwen3-4B-Q4_K_M\.gguf/);
+
+  const downloads = hub.requests.length;
+  for (const model of ["embedded", `embedded/${servers.ollama.gguf}`]) {
+    const again = await place.belay([
+      "-p",
+      "Hello",
+      "-m",
+      model,
+      "--allowed-tools",
+      "Read",
+      "--max-tokens",
+      "4",
+      "--json",
+    ]);
+    expect(again.json.usage.output_tokens).toBeGreaterThan(0);
+  }
+  expect(hub.requests).toHaveLength(downloads);
   expect((await place.belay(["addons", "list", "--json"])).json.items).toMatchObject([
     { name: "embedded", installed: true },
   ]);

@@ -26,6 +26,7 @@ import {
   resultText,
   type Target,
   takesImages,
+  usageOf,
   type Wire,
   wireId,
   wireName,
@@ -163,13 +164,8 @@ function callReader(draft: Draft): (delta: CallDelta) => void {
 }
 
 function countTokens(draft: Draft, counts: Counts): void {
-  const cached = counts.prompt_tokens_details?.cached_tokens ?? counts.prompt_cache_hit_tokens ?? 0;
-  draft.usage = {
-    inputTokens: Math.max(0, (counts.prompt_tokens ?? 0) - cached),
-    outputTokens: counts.completion_tokens ?? 0,
-    cacheWriteTokens: 0,
-    cacheReadTokens: cached,
-  };
+  const cached = counts.prompt_tokens_details?.cached_tokens ?? counts.prompt_cache_hit_tokens;
+  draft.usage = usageOf(counts.prompt_tokens, cached, counts.completion_tokens);
 }
 
 function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {

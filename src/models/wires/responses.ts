@@ -15,6 +15,7 @@ import {
   resultText,
   type Target,
   takesImages,
+  usageOf,
   type Wire,
   wireId,
   wireName,
@@ -105,13 +106,11 @@ function finish(response: Responses.Response, streamed: Responses.ResponseOutput
   draft.parts = (streamed.length >= (output?.length ?? 0) ? streamed : output).flatMap((item) =>
     partsOf(item, draft),
   );
-  const cached = usage?.input_tokens_details?.cached_tokens ?? 0;
-  draft.usage = {
-    inputTokens: Math.max(0, (usage?.input_tokens ?? 0) - cached),
-    outputTokens: usage?.output_tokens ?? 0,
-    cacheWriteTokens: 0,
-    cacheReadTokens: cached,
-  };
+  draft.usage = usageOf(
+    usage?.input_tokens,
+    usage?.input_tokens_details?.cached_tokens,
+    usage?.output_tokens,
+  );
   if (incomplete_details?.reason === "content_filter") draft.stop = "refusal";
   draft.stop ??= response.status === "incomplete" || incomplete_details ? "max_tokens" : "end_turn";
 }

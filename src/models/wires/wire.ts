@@ -1,7 +1,7 @@
 import { type JsonObject, mapStrings } from "../../core/json.ts";
 import { shortHash } from "../../core/text.ts";
 import type { Draft, DraftPart } from "../draft.ts";
-import type { AssistantMessage, Image, Message, ToolCall, ToolResult } from "../message.ts";
+import type { AssistantMessage, Image, Message, ToolCall, ToolResult, Usage } from "../message.ts";
 import type { ModelEvent, ModelRequest, ToolSpec } from "../model.ts";
 import type { Selection } from "../select.ts";
 
@@ -81,6 +81,17 @@ export function wireId(id: string, { provider }: Target): string {
 /** A model may call a tool by a name that its provider would not accept back. */
 export const wireName = ({ name }: ToolCall): string =>
   name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+
+/** For the wires on which the prompt's count includes its cached tokens. Some servers send null for a count. */
+export function usageOf(prompt?: number | null, cached?: number | null, output?: number | null): Usage {
+  const cacheReadTokens = cached ?? 0;
+  return {
+    inputTokens: Math.max(0, (prompt ?? 0) - cacheReadTokens),
+    outputTokens: output ?? 0,
+    cacheWriteTokens: 0,
+    cacheReadTokens,
+  };
+}
 
 export function effortOf(budget: number): "low" | "medium" | "high" {
   if (budget < 4096) return "low";
