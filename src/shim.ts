@@ -2,13 +2,14 @@
 
 import { EXIT, messageOf } from "./core/errors.ts";
 import { processHost } from "./core/process-host.ts";
-import { callRelay, ownsInput, type RelayCall } from "./serve/relay.ts";
+import { callRelay, type RelayCall } from "./serve/relay.ts";
+import { ownsInput } from "./serve/relay-input.ts";
 
 const host = processHost();
 const [head = "", ...argv] = process.argv.slice(2);
 
 function input(): RelayCall["stdin"] {
-  if (!argv.includes("--stdin") && !argv.includes("-") && !ownsInput()) return "inherited";
+  if (!argv.includes("--stdin") && !argv.includes("-") && !ownsInput(host.env)) return "inherited";
   const piped = host.readPipedInput(Infinity);
   return typeof piped === "string" ? undefined : { bytes: Buffer.from(piped).toString("base64") };
 }

@@ -76,8 +76,8 @@ export interface Agent {
   /** Absent when the user has no hooks. */
   readonly fire?: FireHooks;
   emit(event: AgentEvent): void;
-  /** Resolves to undefined when nobody is there, which parks the run. */
-  ask(question: Question): Promise<Answer | undefined>;
+  /** Resolves to undefined when nobody is there, which parks the run. Once `withdrawn`, no answer counts. */
+  ask(question: Question, withdrawn?: AbortSignal): Promise<Answer | undefined>;
 }
 
 export type Outcome =

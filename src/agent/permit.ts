@@ -5,6 +5,7 @@ import { ask, type Decision } from "../gate/policy.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { Decider } from "../sessions/entry.ts";
 import type { Agent, Question } from "./agent.ts";
+import { hashArtifacts } from "./artifacts.ts";
 import { lineageOf, whyReadOnly } from "./classifier-denials.ts";
 import type { Plan } from "./tool.ts";
 
@@ -50,8 +51,9 @@ export async function permit(
   const preview = await plan.preview?.();
   const { resolve } = agent.policy.agent.places;
   const target = plan.action.kind === "file" ? resolve(plan.action.path) : undefined;
+  const artifacts = await hashArtifacts(plan.action, agent, signal);
   const fingerprint = digest(
-    JSON.stringify([call, agent.workspace.cwd, needs, target, preview, plan.fingerprint]),
+    JSON.stringify([call, agent.workspace.cwd, needs, target, preview, artifacts, plan.fingerprint]),
   );
   const question = agent.secrets.redact({ call, action, preview, reason, needs, fingerprint });
   const answer = await agent.ask(question);

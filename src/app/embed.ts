@@ -17,7 +17,7 @@ export interface AgentOptions
   env: Env;
   onEvent?(event: AgentEvent): void;
   /** Puts the gate's question to a person. Without it, the run parks for `belay approvals`. */
-  ask?(question: Question): Promise<Answer>;
+  ask?(question: Question, withdrawn?: AbortSignal): Promise<Answer>;
 }
 
 export interface AgentHandle {
@@ -44,7 +44,10 @@ export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
   const never = new AbortController().signal;
   const warn = (message: string) => onEvent({ type: "warning", message });
   const request = { options, session: { sessionId, resume }, keys: { apiKey, authToken, openaiApiKey } };
-  const face = { emit: onEvent, ask: async (question: Question) => ask?.(question) };
+  const face = {
+    emit: onEvent,
+    ask: async (question: Question, withdrawn?: AbortSignal) => ask?.(question, withdrawn),
+  };
   const run = await openRun({ cwd, env, secrets: new Secrets(), signal: never, warn }, request, face);
   return {
     sessionId: run.agent.session.id,

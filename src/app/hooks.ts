@@ -44,12 +44,12 @@ function announcingQuestions({ agent, project }: Run, { fire }: HookRunner): Age
     await fire("Notification", { level: "info", message }, project.signal);
   }
   let announcedCallId = agent.session.parkedOn && agent.session.parkedCallId;
-  return async (question) => {
+  return async (question, withdrawn) => {
     // A parked question comes up again to collect its answer. It is news only if that answer no longer holds.
     const isKnown = question.call.id === announcedCallId;
     announcedCallId = undefined;
     if (!isKnown) await announce(question);
-    const answer = await agent.ask(question);
+    const answer = await agent.ask(question, withdrawn);
     if (isKnown && !answer) await announce(question);
     return answer;
   };

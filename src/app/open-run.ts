@@ -3,9 +3,12 @@ import type { Agent } from "../agent/agent.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { belayFolders, isInside, projectDataFolder } from "../core/folders.ts";
+import { own } from "../core/json.ts";
+import { looksSecret } from "../core/secrets.ts";
 import { decide } from "../gate/decide.ts";
 import type { Model } from "../models/model.ts";
 import type { Catalogue, Selection } from "../models/select.ts";
+import { DEFAULT_TIER, strictestTier } from "../serve/tier.ts";
 import { Session, sessionPath } from "../sessions/session.ts";
 import { catalogueOf } from "./catalogue.ts";
 import { chooseModel, connectModel } from "./choose-model.ts";
@@ -94,6 +97,13 @@ async function modelsOf(
   return { model, sideModel, namedModel };
 }
 
+/** A variable stays hidden for the rest of its session, even if the file that named it is moved or changed. */
+function keepPrivate(names: string[], session: Session, { env, secrets }: Project): void {
+  const variables = names.filter((name) => !session.privateVariables.has(name));
+  if (variables.length) session.append({ type: "private", variables });
+  for (const name of session.privateVariables) if (looksSecret(name)) secrets.add(own(env, name));
+}
+
 async function assemble(project: Project, session: Session, request: RunRequest, face: Face): Promise<Run> {
   const { cwd, env, secrets } = project;
   const { options, keys } = request;
@@ -106,13 +116,12 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { model, sideModel, namedModel } = await modelsOf(session, request, catalogue, project);
   const { always, scoped } = await instructionsOf(project, policy);
   const toolbox = await openToolbox(project, policy.agent.rules, options);
-  const shell = await openShell(project, options, policy.tier, [
-    ...keyVariables,
-    ...toolbox.privateVariables,
-  ]).catch(async (error) => {
+  const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
+  const shell = await openShell(project, options, policy.tier, hidden).catch(async (error) => {
     await toolbox.close();
     throw error;
   });
+  keepPrivate([...toolbox.privateVariables, ...shell.privateVariables], session, project);
   policy.agent.places.own.push(shell.folder);
   warnIfUntrusted(project);
 
@@ -148,6 +157,8 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     model: model.name,
     provider: model.provider.id,
     permissionMode: policy.agent.mode,
+    tier: policy.tier,
+    sandbox: options.sandbox ?? project.settings.sandbox?.mode,
     trust: project.trust.used,
   };
   async function close() {
@@ -159,7 +170,9 @@ async function assemble(project: Project, session: Session, request: RunRequest,
 
 /** Turns options, settings and trust into an agent that is ready for its loop. */
 export async function openRun(site: Site, request: RunRequest, face: Face): Promise<Run> {
-  const project = await openProject(site, request.options.trust ?? false);
+  const opened = await openProject(site, request.options.trust ?? false);
+  const tier = strictestTier(opened.settings.tier ?? DEFAULT_TIER, request.options.tier);
+  const project = { ...opened, settings: { ...opened.settings, tier } };
   const session = openSession(project, request.session);
   try {
     const run = await assemble(project, session, request, face);

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../core/json.ts";
-import type { Mode } from "../gate/policy.ts";
+import type { Mode, Tier } from "../gate/policy.ts";
 import type { ModelOptions } from "./choose-model.ts";
 import type { Grants } from "./trust.ts";
 
@@ -20,6 +20,8 @@ export interface RunOptions extends ModelOptions {
   mcpConfig?: string[];
   /** Where the shell runs. Default: as in settings, else `host`. */
   sandbox?: SandboxMode;
+  /** It can only tighten the one in settings. */
+  tier?: Tier;
   /** Default 25. */
   maxTurns?: number;
   /** For each reply. Default 16384. */

@@ -1,15 +1,23 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { CLIError, messageOf } from "../core/errors.ts";
-import { realPath } from "../core/files.ts";
+import { readText, realPath } from "../core/files.ts";
 import { belayFolders, homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { RELAY_VARIABLE } from "../serve/variables.ts";
-import { type Confinement, RELAY_URL, type Sandbox, startSandbox } from "../workspace/sandbox.ts";
+import {
+  type Confinement,
+  LOGIN_SCRIPTS,
+  RELAY_URL,
+  type Sandbox,
+  startSandbox,
+} from "../workspace/sandbox.ts";
 import type { Project } from "./project.ts";
 
 /** Changing these would run code, or loosen a setting, outside the sandbox. */
-const READ_ONLY_IN_PROJECT = [".belay", "belay.yaml", ".claude", ".mcp.json", ".git/hooks", ".git/config"];
+const READ_ONLY_IN_PROJECT = ".belay belay.yaml .claude .mcp.json .vscode .idea .husky .gitmodules".split(
+  " ",
+);
 
 /** The sandbox library lets commands write these unless it is told otherwise. */
 const LIBRARY_DEFAULTS = ["/tmp/claude", "~/.npm/_logs", "~/.claude/debug"];
@@ -19,7 +27,26 @@ const CREDENTIALS = (
   ".claude/.credentials.json .codex/auth.json"
 ).split(" ");
 
-function confinementOf({ root, env, settings }: Project, temp: string, relaySocket: string): Confinement {
+/** A linked worktree keeps its git data in the main repository, which must confirm the link. */
+function gitFolders(root: string): { writable: string[]; readOnly: string[] } {
+  const dotGit = join(root, ".git");
+  const isLink = statSync(dotGit, { throwIfNoEntry: false })?.isFile();
+  const own = isLink ? resolve(root, readText(dotGit)?.replace("gitdir:", "").trim() ?? "") : dotGit;
+  const isWorktree = isLink && realPath(resolve(own, readText(join(own, "gitdir"))?.trim() ?? "")) === dotGit;
+  const common = isWorktree ? resolve(own, "../..") : dotGit;
+  const pointers = isLink ? [dotGit, join(own, "commondir"), join(own, "gitdir")] : [];
+  const isRepository =
+    isWorktree && basename(dirname(own)) === "worktrees" && existsSync(join(common, "objects"));
+  return {
+    writable: isRepository ? [common] : [],
+    readOnly: [join(common, "hooks"), join(common, "config"), ...pointers],
+  };
+}
+
+function confinementOf({ root, env, settings }: Project, folder: string, relaySocket: string): Confinement {
+  const [temp, empty] = [join(folder, "tmp"), join(folder, "empty")];
+  for (const each of [temp, empty]) mkdirSync(each);
+  const git = gitFolders(root);
   const home = homeFolder(env);
   const locate = (path: string) =>
     realPath(
@@ -30,8 +57,13 @@ function confinementOf({ root, env, settings }: Project, temp: string, relaySock
     );
   const { allowedHosts = [], allowWrite = [] } = settings.sandbox ?? {};
   return {
-    writable: [root, temp, ...allowWrite].map(locate),
-    readOnly: [...READ_ONLY_IN_PROJECT, ...LIBRARY_DEFAULTS].map(locate),
+    writable: [root, temp, ...git.writable, ...allowWrite].map(locate),
+    readOnly: [
+      ...READ_ONLY_IN_PROJECT,
+      ...git.readOnly,
+      ...LIBRARY_DEFAULTS,
+      ...[...LOGIN_SCRIPTS, ".gitconfig"].map((name) => `~/${name}`),
+    ].map(locate),
     hidden: [
       ...new Set(
         [...Object.values(belayFolders(env)), ...CREDENTIALS.map((name) => join(home, name))].map(locate),
@@ -39,6 +71,7 @@ function confinementOf({ root, env, settings }: Project, temp: string, relaySock
     ],
     hosts: allowedHosts.map((host) => host.trim().toLowerCase()),
     temp,
+    empty,
     relaySocket,
   };
 }

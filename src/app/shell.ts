@@ -24,6 +24,8 @@ const MAX_TEMP_PATH_LENGTH = 60;
 export interface Shell {
   workspace: AgentWorkspace;
   programs: ShellPrograms;
+  /** The variables that the programs consume. */
+  privateVariables: string[];
   /** Holds the shims and the socket. It is made when the first line runs. */
   folder: string;
   close(): Promise<void>;
@@ -114,6 +116,7 @@ export async function openShell(
   return {
     workspace: sandbox?.workspace ?? hostWorkspace(cwd, shellEnv),
     programs: { heads, open: opener(installs), env: without(env, hidden), listen: relay.listen },
+    privateVariables: variables,
     folder,
     async close() {
       closing.abort();

@@ -2,18 +2,16 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { builtinTools } from "../agent/tools/builtin.ts";
 import { belayFolders } from "../core/folders.ts";
-import { namesTool, parseRule, type Rules } from "../gate/rules.ts";
+import { isOffered, namesTool, type Rules } from "../gate/rules.ts";
 import type { Project } from "./project.ts";
 import type { RunOptions } from "./run-options.ts";
 import type { Offer, Toolbox } from "./toolbox.ts";
 
 /** A tool that could never be used is not worth its tokens. */
 function offerOf({ deny }: Rules, { allowedTools = [] }: RunOptions): Offer {
-  const named = allowedTools.map(parseRule);
-  const limited = named.some((rule) => rule.pattern === undefined);
   return (name) => {
     if (deny.some((rule) => rule.pattern === undefined && namesTool(rule, name))) return false;
-    return !limited || named.some((rule) => namesTool(rule, name));
+    return isOffered(allowedTools, name);
   };
 }
 

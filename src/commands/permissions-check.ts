@@ -7,7 +7,7 @@ import { homeFolder } from "../core/folders.ts";
 import { worstEffect } from "../gate/action.ts";
 import { decide } from "../gate/decide.ts";
 import { type Decision, deny, type Places, type Policy } from "../gate/policy.ts";
-import { namesTool, parseRule } from "../gate/rules.ts";
+import { isOffered } from "../gate/rules.ts";
 import { analyseShell } from "../gate/shell/analyse.ts";
 import type { Where } from "../gate/shell/scope.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
@@ -63,14 +63,6 @@ function quickly(follow: Places["resolve"]): Places["resolve"] {
   return resolve;
 }
 
-/** A bare name in --allowed-tools withholds every tool that the list does not name. */
-function withheld(allowedTools: string[]): Decision | undefined {
-  const rules = allowedTools.map(parseRule);
-  const offered =
-    rules.every((rule) => rule.pattern !== undefined) || rules.some((rule) => namesTool(rule, "Bash"));
-  return offered ? undefined : deny("--allowed-tools leaves out Bash");
-}
-
 function explain(command: string, where: Where, policy: Policy, settled: Decision | undefined) {
   const parts = analyseShell(command, where);
   const decision = settled ?? decide({ kind: "shell", tool: "Bash", line: command, parts }, policy);
@@ -89,6 +81,6 @@ export async function check(inv: Invocation, line: string | undefined): Promise<
   const { places } = policy.agent;
   const agent = { ...policy.agent, places: { ...places, resolve: quickly(places.resolve) } };
   const where = { cwd: project.cwd, home: homeFolder(inv.env), namesIn: remembering(namesIn) };
-  const settled = withheld(allowedTools);
+  const settled = isOffered(allowedTools, "Bash") ? undefined : deny("--allowed-tools leaves out Bash");
   return lines.map((each) => explain(each, where, { ...policy, agent }, settled));
 }

@@ -4,8 +4,8 @@ export type Env = Readonly<Record<string, string | undefined>>;
 
 /** A person at a keyboard. */
 export interface Terminal {
-  /** Resolves to the line typed. A secret one is not echoed. */
-  ask(question: string, options?: { secret?: boolean }): Promise<string>;
+  /** Resolves to the line typed. A secret one is not echoed. `signal` takes the question back. */
+  ask(question: string, options?: { secret?: boolean; signal?: AbortSignal }): Promise<string>;
 }
 
 /** What standard input held. `silent` is an open pipe on which nothing arrived in time. */

@@ -8,7 +8,7 @@ const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const terminal: Terminal = {
   async ask(question, options) {
     const { askAtTerminal } = await import("./terminal.ts");
-    return askAtTerminal(question, options?.secret ?? false);
+    return askAtTerminal(question, options);
   },
 };
 

@@ -2,7 +2,11 @@ import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
 
 /** Asks on stderr, so that stdout holds only the result. End of input is an empty answer. */
-export function askAtTerminal(question: string, secret: boolean): Promise<string> {
+export function askAtTerminal(
+  question: string,
+  options: { secret?: boolean; signal?: AbortSignal } = {},
+): Promise<string> {
+  const { secret = false, signal } = options;
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   const lines = createInterface({
     input: process.stdin,
@@ -12,11 +16,22 @@ export function askAtTerminal(question: string, secret: boolean): Promise<string
   if (secret) process.stderr.write(question);
   return new Promise((resolve) => {
     lines.once("SIGINT", () => process.kill(process.pid, "SIGINT"));
-    lines.once("close", () => resolve(""));
-    lines.question(question, (answer) => {
-      if (secret) process.stderr.write("\n");
-      resolve(answer);
+    const withdraw = () => {
+      process.stderr.write("(withdrawn)");
+      lines.close();
+    };
+    let answer: string | undefined;
+    signal?.addEventListener("abort", withdraw);
+    lines.once("close", () => {
+      signal?.removeEventListener("abort", withdraw);
+      // Only an echoed Enter has ended the line already.
+      if (secret || answer === undefined) process.stderr.write("\n");
+      resolve(answer ?? "");
+    });
+    lines.question(question, (typed) => {
+      answer = typed;
       lines.close();
     });
+    if (signal?.aborted) withdraw();
   });
 }

@@ -1,9 +1,10 @@
 import type { Answer, Outcome, Question } from "../agent/agent.ts";
 import { runLoop } from "../agent/loop.ts";
 import { PLAN_MODE_NOTE } from "../agent/prompt.ts";
-import { openRun, type Run, type RunRequest } from "../app/open-run.ts";
+import { type Face, openRun, type Run, type RunRequest } from "../app/open-run.ts";
 import { untilAborted, withTimeout } from "../core/abort.ts";
 import { amend, CLIError, toCLIError } from "../core/errors.ts";
+import type { Terminal } from "../core/host.ts";
 import { ellipsize, plural, printable, shellLine } from "../core/text.ts";
 import { type Image, type UserMessage, userMessage } from "../models/message.ts";
 import { consentError } from "../program/consent.ts";
@@ -23,9 +24,28 @@ export type Opening = { prompt: string; images: Image[] } | { approval: Approval
 const shown = ({ action, preview }: Pick<Question, "action" | "preview">) =>
   preview ? `${action}\n${ellipsize(preview, MAX_PREVIEW_LENGTH).trimEnd()}` : action;
 
-function askerFor(inv: Invocation, opening: Opening, signal: AbortSignal) {
+/** Asks one question at a time, since the terminal has one keyboard. */
+function terminalAsker({ warn }: Invocation, terminal: Terminal, signal: AbortSignal) {
+  let previous: Promise<unknown> = Promise.resolve();
+  async function ask(question: Question, withdrawn: AbortSignal): Promise<Answer> {
+    withdrawn.throwIfAborted();
+    warn(`The agent needs you, because ${question.reason}.`);
+    const typed = terminal.ask(`${printable(shown(question))}\nAllow this? [y/N] `, { signal: withdrawn });
+    return { allow: /^y(es)?$/i.test((await untilAborted(typed, withdrawn)).trim()) };
+  }
+  return (question: Question, withdrawn?: AbortSignal) => {
+    const answer = previous.then(() =>
+      ask(question, withdrawn ? AbortSignal.any([signal, withdrawn]) : signal),
+    );
+    previous = answer.catch(() => {});
+    return answer;
+  };
+}
+
+function askerFor(inv: Invocation, opening: Opening, signal: AbortSignal): Face["ask"] {
   let stored = "approval" in opening ? opening : undefined;
-  return async (question: Question): Promise<Answer | undefined> => {
+  let askPerson: ReturnType<typeof terminalAsker> | undefined;
+  return async (question, withdrawn) => {
     // A yes is for exactly what the person saw. A no holds for the call, whatever it has become.
     const applies = stored?.answer.allow
       ? stored.approval.fingerprint === question.fingerprint
@@ -35,12 +55,8 @@ function askerFor(inv: Invocation, opening: Opening, signal: AbortSignal) {
       inv.warn("What was approved has changed since, so it needs a new answer.");
     stored = undefined;
     if (answer || !inv.terminal) return answer;
-    inv.warn(`The agent needs you, because ${question.reason}.`);
-    const typed = await untilAborted(
-      inv.terminal.ask(`${printable(shown(question))}\nAllow this? [y/N] `),
-      signal,
-    );
-    return { allow: /^y(es)?$/i.test(typed.trim()) };
+    askPerson ??= terminalAsker(inv, inv.terminal, signal);
+    return askPerson(question, withdrawn);
   };
 }
 

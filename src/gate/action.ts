@@ -75,6 +75,9 @@ export interface CommandAction {
   line: string;
   effect: Effect;
   production: boolean;
+  /** Where it runs, and its path operands and options, absolute. */
+  cwd?: string;
+  paths?: string[];
   /** The effect is a foreign server's own claim, which does not make it one of the agent's read tools. */
   claimed?: boolean;
 }

@@ -148,7 +148,18 @@ function guardPaths({ reads, writes, lists }: ShellPart, agent: AgentPolicy): De
   return guards.reduce((worst, next) => (worst ? strictest(worst, next) : next));
 }
 
-function checkShell({ tool, line, parts }: ShellAction, agent: AgentPolicy): Decision {
+/** A program does not say which of its paths it writes, so any of a writing command's may be. */
+function guardProgram({ effect, paths = [] }: CommandAction, agent: AgentPolicy): (Decision | undefined)[] {
+  const written = effect === "read" ? [] : namesOf(paths, agent);
+  const guarded = written.find((path) => isProtected(path, agent.places));
+  return [
+    ...paths.map((path) => guardPath("read", path, agent)),
+    restriction(agent, pathRule("write", written, agent)),
+    guarded ? ask(`${guarded} is protected`) : undefined,
+  ];
+}
+
+function checkShell({ tool, line, parts, commands = [] }: ShellAction, agent: AgentPolicy): Decision {
   // The parts that change something come first, since their reasons are the ones worth giving.
   const ordered = parts.toSorted((a, b) => Number(a.effect === "read") - Number(b.effect === "read"));
   const [first = allow("the line runs nothing"), ...others] = ordered.map((part) =>
@@ -156,7 +167,8 @@ function checkShell({ tool, line, parts }: ShellAction, agent: AgentPolicy): Dec
   );
   // A rule such as Bash(curl * | sh) is about the line, not any one part.
   const wholeLine = ruleFor(tool, (pattern) => matchesCommand(pattern, line.trim()));
-  return strictest(first, ...others, restriction(agent, wholeLine));
+  const programs = commands.flatMap((command) => guardProgram(command, agent));
+  return strictest(first, ...others, ...programs, restriction(agent, wholeLine));
 }
 
 function checkByKind(action: Action, agent: AgentPolicy): Decision {

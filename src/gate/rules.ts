@@ -52,6 +52,14 @@ export function namesTool(rule: Pick<Rule, "tool">, tool: string): boolean {
   );
 }
 
+/** A bare name among the rules of `--allowed-tools` withholds every tool that they do not name. */
+export function isOffered(allowedTools: readonly string[], tool: string): boolean {
+  return (
+    allowedTools.every((text) => text.includes("(")) ||
+    allowedTools.some((text) => namesTool(parseRule(text), tool))
+  );
+}
+
 /** A prefix ends at a word's end, so that `ls` does not cover `lsof`. */
 export function matchesCommand(pattern: string, line: string): boolean {
   const prefix = pattern.replace(/:\*$/, "");

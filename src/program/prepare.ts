@@ -6,6 +6,7 @@ import { bind } from "./bind.ts";
 import type { Surroundings } from "./caller.ts";
 import type { CLIInvocation } from "./invocation.ts";
 import { effectOf, type SpecNode } from "./node.ts";
+import { keyOf } from "./option.ts";
 import { Problem } from "./problem.ts";
 import { commandWords, type Program } from "./program.ts";
 import type { Line } from "./scan.ts";
@@ -78,6 +79,12 @@ function runLeaf(leaf: SpecNode, invocation: (signal: AbortSignal) => CLIInvocat
   });
 }
 
+function pathsOf(line: Line, { flags, paths }: CLIInvocation): string[] {
+  const options = line.path.flatMap((node) => node.options).filter(({ type }) => type === "path");
+  const values = [...paths, ...options.flatMap((option) => flags[keyOf(option)] ?? [])];
+  return values.filter((value): value is string => typeof value === "string" && value.startsWith("/"));
+}
+
 /** Checks a line, and describes to the gate what running it would do. */
 export async function prepare(program: Program, line: Line, where: Surroundings): Promise<Prepared> {
   const invocation = await invocationsOf(program, line, where);
@@ -92,6 +99,8 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
       typeof production === "function" ? await production(invocation(where.signal)) : production,
     ),
     claimed: program.foreign,
+    cwd: where.cwd,
+    paths: pathsOf(line, invocation(where.signal)),
   };
   return { action, run: async () => runLeaf(leaf, invocation, where.signal) };
 }

@@ -1,7 +1,8 @@
 import type { Host } from "../core/host.ts";
 import type { CommandAction } from "../gate/action.ts";
 import type { Decision } from "../gate/policy.ts";
-import { callRelay, ownsInput } from "./relay.ts";
+import { callRelay } from "./relay.ts";
+import { ownsInput } from "./relay-input.ts";
 
 type Process = Pick<Host, "env" | "readPipedInput"> & { argv: readonly string[]; cwd: string };
 
@@ -9,7 +10,8 @@ type Process = Pick<Host, "env" | "readPipedInput"> & { argv: readonly string[];
 export async function askBelay(action: CommandAction, self: Process): Promise<Decision | undefined> {
   try {
     // If the question is parked, this invocation is run later by itself, and needs its input then.
-    const input = ownsInput() ? self.readPipedInput(Infinity) : undefined;
+    const input =
+      self.argv.includes("--stdin") || ownsInput(self.env) ? self.readPipedInput(Infinity) : undefined;
     const bytes = input instanceof Uint8Array ? { bytes: Buffer.from(input).toString("base64") } : undefined;
     const launcher = [process.execPath, ...process.execArgv, ...process.argv.slice(1, 2)];
     const call = {

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { fstatSync, readFileSync, statSync } from "node:fs";
 import { type IncomingMessage, type RequestOptions, request } from "node:http";
 import type { Env } from "../core/host.ts";
 import type { CommandAction } from "../gate/action.ts";
@@ -33,22 +32,6 @@ export type RelayReply =
   | { status: "done"; stdout: string; stderr: string; exitCode: number }
   /** Nobody is there to answer, and the line has been killed. */
   | { status: "halt" };
-
-/**
- * Whether standard input was piped to this command alone. In `… | while read id; do desk ack $id; done` it
- * is the loop's, and reading it would take the other ids. Only Linux can tell; elsewhere it counts as ours.
- */
-export function ownsInput(): boolean {
-  const ours = fstatSync(0);
-  try {
-    // Not process.ppid: in a sandbox, /proc may number processes differently.
-    const parent = /^PPid:\s*(\d+)/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1];
-    const theirs = statSync(`/proc/${parent}/fd/0`);
-    return ours.isCharacterDevice() || ours.ino !== theirs.ino || ours.dev !== theirs.dev;
-  } catch {
-    return true;
-  }
-}
 
 function routeTo(relay: string, env: Env): RequestOptions {
   if (relay.startsWith("/")) return { socketPath: relay };

@@ -1,4 +1,5 @@
 import { untilAborted } from "../core/abort.ts";
+import { UsageError } from "../core/errors.ts";
 import type { Host, PipedInput } from "../core/host.ts";
 import { lastWorkDone } from "../core/last-work.ts";
 import { stopAllGroups } from "../core/process-groups.ts";
@@ -8,7 +9,7 @@ import { invoke } from "../program/invoke.ts";
 import type { Program } from "../program/program.ts";
 import { inAgentShell, judge } from "./judge.ts";
 import { stderrReporters } from "./reporter.ts";
-import { RELAY_VARIABLE } from "./variables.ts";
+import { LOST_INPUT_VARIABLE, RELAY_VARIABLE, SHARED_INPUT } from "./variables.ts";
 
 /** A terminal in the agent's shell is one that the agent made, so no person is at it. */
 const personAt = (host: Host) => (inAgentShell(host.env) ? undefined : host.terminal);
@@ -19,6 +20,7 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
   const reporter = stderrReporters(host, head);
   let input: PipedInput | undefined;
   function readPipedInput(patienceMs: number): PipedInput {
+    if (env[LOST_INPUT_VARIABLE]) throw new UsageError(`${head}: ${SHARED_INPUT}`);
     input ??= host.readPipedInput(patienceMs);
     return input;
   }

@@ -27,6 +27,7 @@ export class Conversation {
   readonly subagents = new Map<string, string>();
   /** The shell lines of the last turn that were killed at a question, by the call's id. */
   readonly halts = new Map<string, Halt>();
+  readonly privateVariables = new Set<string>();
   readonly seen = new Map<string, Sighting>();
   readonly instructed = new Set<string>();
   readonly spending: Extract<Entry, { type: "usage" }>[] = [];
@@ -61,6 +62,7 @@ export class Conversation {
     if (entry.type === "decision") this.decisions.push({ ...entry, prompts: this.userMessages.length });
     if (entry.type === "decision" || entry.type === "subagent") this.parkedOn = undefined;
     if (entry.type === "subagent") this.subagents.set(entry.callId, entry.agentId);
+    if (entry.type === "private") for (const name of entry.variables) this.privateVariables.add(name);
     if (entry.type === "halted") this.halts.set(entry.callId, entry);
     if (entry.type === "compacted") this.#compact(entry.summary, entry.kept);
     this.#previous = entry;

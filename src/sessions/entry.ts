@@ -23,6 +23,8 @@ export interface StoredInvocation {
   variables: Env;
   /** Its piped input, in base64. */
   input?: string;
+  /** Its input belonged to the line, and was not kept. */
+  lostInput?: true;
 }
 
 /** A shell line was killed where `invocation` needed a person. `report` tells the model what ran. */
@@ -49,6 +51,8 @@ export type Entry =
   | { type: "parked"; callId: string; approvalId: string }
   | ({ type: "halted"; callId: string } & Halt)
   | ({ type: "seen"; path: string } & Sighting)
+  /** The names of variables that hold a program's config, and are kept from the shell. */
+  | { type: "private"; variables: string[] }
   /** A path-scoped instruction file has been shown to the model. */
   | { type: "instructed"; path: string }
   /** A call has started a subagent, or is continuing it. `agentId` names the subagent's own journal. */
@@ -76,6 +80,7 @@ export function isIntact(line: JsonObject): boolean {
     return isObject(line.result) && isText(line.result.callId) && isText(line.result.text);
   if (line.type === "usage") return isObject(line.usage) && isObject(line.origin);
   if (line.type === "subagent") return isText(line.callId) && /^\w+$/.test(String(line.agentId ?? ""));
+  if (line.type === "private") return Array.isArray(line.variables) && line.variables.every(isText);
   if (line.type === "halted") return isText(line.report) && isObject(line.invocation);
   if (line.type === "compacted") return isText(line.summary) && Number.isInteger(line.kept);
   return isText(line.type);

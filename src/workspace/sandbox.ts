@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { BoundedOutput } from "../core/bounded-output.ts";
 import { realPath } from "../core/files.ts";
@@ -12,6 +13,8 @@ import type { AgentWorkspace } from "./workspace.ts";
 export const RELAY_URL = "http://belay.internal/";
 const RELAY_HOST = new URL(RELAY_URL).hostname;
 
+export const LOGIN_SCRIPTS = [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile"];
+
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "::1"];
 
 /** Every path is absolute, with links resolved. */
@@ -24,6 +27,8 @@ export interface Confinement {
   /** Such as `example.com`, `*.example.com` or `localhost:3000`. */
   hosts: string[];
   temp: string;
+  /** An empty folder that is not writable. */
+  empty: string;
   relaySocket: string;
 }
 
@@ -50,13 +55,14 @@ function confine(host: AgentWorkspace, { writable, readOnly, hidden, hosts }: Co
     if (within(path, hidden)) throw new Error(`The sandbox hides ${path}.`);
     return path;
   }
+  const mayWrite = (path: string) => within(path, writable) && !within(path, readOnly);
   return {
     ...host,
+    mayWrite,
     stat: async (path) => host.stat(visible(path)),
     read: (path) => host.read(visible(path)),
     async write(path, content) {
-      if (!within(path, writable) || within(path, readOnly))
-        throw new Error(`The sandbox does not allow writing ${path}.`);
+      if (!mayWrite(path)) throw new Error(`The sandbox does not allow writing ${path}.`);
       await host.write(visible(path), content);
     },
     listFiles: (folder, visit, signal) =>
@@ -67,15 +73,34 @@ function confine(host: AgentWorkspace, { writable, readOnly, hidden, hosts }: Co
   };
 }
 
+/** On Linux, guarding a path that does not exist puts a placeholder there, which is worth it only for a login script. */
+const isWorthGuarding = (path: string) => existsSync(path) || LOGIN_SCRIPTS.includes(basename(path));
+
+/**
+ * The library guards a dozen names in the current directory, whether they exist or not. Its placeholders are
+ * devices, on which `git add .` and `grep -r` fail. So it is asked from an empty folder, and `readOnly` does the job.
+ */
+function askingFrom(folder: string): <Result>(work: () => Promise<Result>) => Promise<Result> {
+  let previous: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const result = previous.then(() => {
+      const back = process.cwd();
+      process.chdir(folder);
+      return work().finally(() => process.chdir(back));
+    });
+    previous = result.catch(() => {});
+    return result;
+  };
+}
+
 function runtimeConfig({ writable, readOnly, hidden, hosts, relaySocket }: Confinement) {
   const mitmProxy = { socketPath: relaySocket, domains: [RELAY_HOST] };
   return {
     network: { allowedDomains: [...hosts, RELAY_HOST], deniedDomains: [], strictAllowlist: true, mitmProxy },
-    // On Linux, guarding a path that does not exist would put a placeholder there.
     filesystem: {
       denyRead: hidden,
       allowWrite: writable,
-      denyWrite: [...readOnly, ...hidden].filter(existsSync),
+      denyWrite: [...readOnly, ...hidden].filter(isWorthGuarding),
     },
     ripgrep: { command: rgPath },
   };
@@ -103,10 +128,12 @@ export async function startSandbox(
     (name) => !confinement.hosts.some((each) => each.startsWith(name)),
   ).join(",");
   const setUp = ["env", `TMPDIR=${confinement.temp}`, `NO_PROXY=${direct}`, `no_proxy=${direct}`];
+  const elsewhere = askingFrom(confinement.empty);
   const workspace: AgentWorkspace = {
     ...confine(host, confinement),
     async shell(line, options) {
-      const wrapped = await manager.wrapWithSandbox(shellLine([...setUp, "bash", "-c", "--", line]), "bash");
+      const command = shellLine([...setUp, "bash", "--norc", "-c", "--", line]);
+      const wrapped = await elsewhere(() => manager.wrapWithSandbox(command, "bash"));
       return host.shell(wrapped, options).finally(() => manager.cleanupAfterCommand());
     },
   };

@@ -51,8 +51,9 @@ export interface AgentWorkspace {
   readonly home: string;
   /** What every line starts with. */
   readonly env: Env;
-  /** Present where the network is limited to certain hosts. */
+  /** These two are present in a sandbox, for what acts outside it on the agent's behalf. */
   mayReach?(url: URL): boolean;
+  mayWrite?(path: string): boolean;
   /** Follows links. Undefined if nothing is there. */
   stat(path: string): Promise<FileStat | undefined>;
   /** In pieces, so that a file of any size can be read in fixed memory. */

@@ -11,7 +11,7 @@ export const DESK = `
   import * as z from "zod";
   const log = (verb) => (inv) => {
     const input = verb === "import" ? " " + Buffer.from(inv.stdin ?? "nothing").toString().trim() : "";
-    appendFileSync(inv.config.log, [verb, ...inv.texts].join(" ") + input + "\\n");
+    appendFileSync(inv.config.log, [verb, ...inv.texts, ...inv.paths.map((path) => path.split("project/")[1])].join(" ") + input + "\\n");
     return { done: verb, by: inv.config.account };
   };
   const id = [{ name: "ID", type: "str", required: true }];
@@ -24,6 +24,8 @@ export const DESK = `
       new CLISpec({ name: "close", aliases: ["c"], write: true, positional: id, fn: log("close") }),
       new CLISpec({ name: "import", destructive: true, fn: log("import") }),
       new CLISpec({ name: "wipe", destructive: true, positional: id, fn: log("wipe") }),
+      new CLISpec({ name: "save", write: true, positional: [{ name: "FILE" }], fn: log("save") }),
+      new CLISpec({ name: "push", production: true, positional: [{ name: "FILE" }], fn: log("push") }),
       new CLISpec({ name: "deploy", write: true, production: (inv) => inv.texts[0] === "live", positional: id, fn: log("deploy") }),
     ],
   });

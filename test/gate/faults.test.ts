@@ -77,3 +77,22 @@ test("files that may not be read are left out of every tool's results (R3)", asy
   const denied = expect.stringContaining("Read(private/**) denies it");
   expect(place.results()).toEqual(["public/b.txt:1:needle shown", "public/b.txt", denied, denied]);
 });
+
+test.each([
+  ["cd src && cp a ../b", "ask", /classifier/],
+  ["cd src && npm test && cd .. && git add .", "allow", /allows/],
+  ["cd src; cp a ../b", "ask", /outside the project/],
+  ["cd src && true; cp a ../b", "ask", /outside the project/],
+  ["cd src || true && cp a ../b", "ask", /outside the project/],
+  ["! cd src && cp a ../b", "ask", /outside the project/],
+])("'%s' is judged in the folders that it can really be in", async (line, decision, reason) => {
+  const place = await scratch({ files: { "src/a": "" } });
+  const { items } = (await place.belay(["permissions", "check", line, "--json"])).json;
+  expect(items).toMatchObject([{ decision, reason: expect.stringMatching(reason) }]);
+});
+
+test("a pattern of * in --allowed-tools hides no other tool", async () => {
+  const place = await scratch({ script: [{ text: "ok" }] });
+  await place.belay(["-p", "go", "--allowed-tools", "Bash(*)"]);
+  expect(place.model.requests[0].body.tools.map(({ name }) => name)).toContain("Read");
+});

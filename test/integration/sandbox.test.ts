@@ -130,3 +130,25 @@ test("shims work, and a question in mid-line parks and continues inside the sand
     false,
   ]);
 });
+
+test.each([".", "sub", "../linked"])("git works from %s, and its hooks stay as they are", async (folder) => {
+  const place = withBubblewrap(await scratch({ files: { "sub/a": "" } }));
+  const commit = "git -c user.name=test -c user.email=test@example.com commit -qm";
+  await place.shell(`git init -q && git add . && ${commit} first && git worktree add -q ../linked`);
+  const steps = [
+    bash(
+      `echo x > new && git add -A && ${commit} second && git show --format= --name-only --relative && grep -rc x new`,
+    ),
+    bash('echo x > "$(git rev-parse --git-common-dir)/hooks/pre-commit"'),
+  ];
+  expect(await runCalls(place, steps, [...CONFINED, "--cwd", folder])).toEqual(["new\n1", failed]);
+});
+
+test("an installed program is no way to write what the sandbox guards", async () => {
+  const place = withBubblewrap(await deskProject());
+  await place.agent("desk save belay.yaml; desk save ../outside; desk save inside", CONFINED);
+  expect([place.results()[0].match(/does not allow writing/g).length, place.log()]).toEqual([
+    2,
+    "save inside\n",
+  ]);
+});

@@ -9,6 +9,13 @@ import { scan } from "../../program/scan.ts";
 import type { ToolContext } from "../tool.ts";
 import { environmentFor, SILENT } from "./installed.ts";
 
+interface Call {
+  head: string;
+  args: ShellWord[];
+  /** Where it most likely runs. If it turns out to run elsewhere, it is asked about again. */
+  cwd: string;
+}
+
 /** A verb that is spelled out settles the effect, whatever the words after it turn out to be. */
 function onlyReads(program: Program, args: ShellWord[]): boolean {
   const firstUnknown = args.findIndex((word) => !word.known);
@@ -19,7 +26,11 @@ function onlyReads(program: Program, args: ShellWord[]): boolean {
 }
 
 /** What a call would do, if its words are enough to tell. Nothing runs but a leaf's `production` test. */
-async function foresee(program: Program, args: ShellWord[], context: ToolContext): Promise<CommandAction[]> {
+async function foresee(
+  program: Program,
+  { args, cwd }: Call,
+  context: ToolContext,
+): Promise<CommandAction[]> {
   const line = scan(program, textsOf(args));
   const { help, version, schema } = line.globals;
   if (help || version || schema || !args.every((word) => word.known)) return [];
@@ -29,7 +40,7 @@ async function foresee(program: Program, args: ShellWord[], context: ToolContext
     env,
     signal,
     secrets,
-    cwd: workspace.cwd,
+    cwd,
     readPipedInput: () => "none",
     reporter: () => SILENT,
   };
@@ -48,19 +59,20 @@ export async function withPrograms(
   const { workspace, caller } = context;
   const { heads, open } = caller.agent.programs;
   // The analysis cannot wait for a program to load, so a first pass finds out which are needed.
-  const calls: { head: string; args: ShellWord[] }[] = [];
-  function collect(head: string, args: ShellWord[]): boolean {
-    if (heads.includes(head)) calls.push({ head, args });
+  const calls: Call[] = [];
+  function collect(head: string, args: ShellWord[], folders: string[]): boolean {
+    const cwd = caller.agent.policy.agent.places.resolve(folders.at(-1) ?? workspace.cwd);
+    if (heads.includes(head)) calls.push({ head, args, cwd });
     return false;
   }
   analyseShell(line, { ...workspace, isInstalledRead: collect });
 
   const programs = new Map<string, Program>();
   const commands: CommandAction[] = [];
-  for (const { head, args } of calls) {
-    const program = await open(head);
-    programs.set(head, program);
-    commands.push(...(await foresee(program, args, context)));
+  for (const call of calls) {
+    const program = await open(call.head);
+    programs.set(call.head, program);
+    commands.push(...(await foresee(program, call, context)));
   }
   function isInstalledRead(head: string, args: ShellWord[]): boolean {
     const program = programs.get(head);

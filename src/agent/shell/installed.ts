@@ -1,16 +1,18 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { UsageError } from "../../core/errors.ts";
 import { isInside } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { own } from "../../core/json.ts";
 import type { CommandAction } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
-import type { Decision } from "../../gate/policy.ts";
+import { type Decision, deny } from "../../gate/policy.ts";
 import type { Caller } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
 import { jsonLine } from "../../program/output.ts";
 import { type Line, scan } from "../../program/scan.ts";
 import type { RelayReply, RelayRequest } from "../../serve/relay.ts";
+import { SHARED_INPUT } from "../../serve/variables.ts";
 import type { ToolContext } from "../tool.ts";
 
 export const SILENT = { progress() {}, warn() {}, clear() {} };
@@ -40,6 +42,14 @@ async function checkPaths({ argv, cwd }: RelayRequest, { caller, workspace }: To
   }
 }
 
+function outsideSandbox(
+  { effect, paths = [] }: CommandAction,
+  { workspace }: ToolContext,
+): Decision | undefined {
+  const path = effect === "read" ? undefined : paths.find((each) => workspace.mayWrite?.(each) === false);
+  return path === undefined ? undefined : deny(`the sandbox does not allow writing ${path}`);
+}
+
 /** Runs an installed program for a shim, in this process, where its credentials are. */
 export async function runInstalled(
   request: RelayRequest,
@@ -57,10 +67,13 @@ export async function runInstalled(
   const program = await context.caller.agent.programs.open(head);
   let notes = "";
   const caller: Caller = {
-    ...{ cwd, signal, secrets, judge },
+    ...{ cwd, signal, secrets },
+    judge: async (action) => outsideSandbox(action, context) ?? judge(action),
     env: environmentFor(scan(program, argv), request.env, context),
-    readPipedInput: () =>
-      typeof stdin === "object" ? Buffer.from(stdin.bytes, "base64") : stdin ? "silent" : "none",
+    readPipedInput() {
+      if (stdin === "inherited") throw new UsageError(`${head}: ${SHARED_INPUT}`);
+      return stdin ? Buffer.from(stdin.bytes, "base64") : "none";
+    },
     reporter: ({ json }) => ({
       ...SILENT,
       warn(message) {

@@ -7,9 +7,9 @@ import type { StoredInvocation } from "../../sessions/entry.ts";
 import type { Plan, ToolContext } from "../tool.ts";
 import { readWhole } from "../tools/read.ts";
 
-/** Set by the shell, by Belay or by the sandbox, and set afresh for every line. */
+/** Set by the shell, npm, Belay or the sandbox, and not by the line itself. */
 const PASSING_VARIABLE =
-  /^(_|SHLVL|(OLD)?PWD|TMPDIR|BELAY_(AGENT|RELAY|LINE)|SANDBOX_\w+|\w*PROXY\w*|GIT_\w+|JAVA_TOOL_OPTIONS)$/i;
+  /^(_|SHLVL|(OLD)?PWD|TMPDIR|BELAY_(AGENT|RELAY|LINE|LOST_INPUT)|npm_\w+|INIT_CWD|NODE|COLOR|SANDBOX_\w+|\w*PROXY\w*|GIT_\w+|JAVA_TOOL_OPTIONS)$/i;
 const MAX_STORED_INPUT_BYTES = 2 ** 20;
 
 /** One invocation from the middle of a line, with all that running it by itself would take. */
@@ -23,7 +23,8 @@ export function toInvocation(
     ([name, value]) => value !== workspace.env[name] && !PASSING_VARIABLE.test(name),
   );
   const input = typeof stdin === "object" ? stdin.bytes : undefined;
-  return { action, launcher, argv, cwd, variables: Object.fromEntries(changed.sort()), input };
+  const lostInput = stdin === "inherited" || undefined;
+  return { action, launcher, argv, cwd, variables: Object.fromEntries(changed.sort()), input, lostInput };
 }
 
 /** Why an invocation cannot be kept in the journal, if it cannot. */

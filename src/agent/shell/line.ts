@@ -1,26 +1,24 @@
-import { startTimer } from "../../core/abort.ts";
+import { startTimer, untilAborted } from "../../core/abort.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Env } from "../../core/host.ts";
 import type { ProcessEnd } from "../../core/run-process.ts";
-import type { CommandAction, Need } from "../../gate/action.ts";
+import type { CommandAction } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
 import type { RelayReply, RelayRequest } from "../../serve/relay.ts";
 import type { StoredInvocation } from "../../sessions/entry.ts";
 import type { Agent, Question } from "../agent.ts";
 import { permit } from "../permit.ts";
 import { Parked, type ToolContext, type ToolOutput } from "../tool.ts";
+import type { Ticket } from "./tickets.ts";
 
 const MAX_OUTPUT_BYTES = 30_000;
-
-/** A person's yes to one invocation that they saw in the line. It is used once. */
-export interface Ticket {
-  needs: Need;
-  fits(action: CommandAction, argv: readonly string[]): boolean;
-}
 
 export interface LineOptions {
   timeoutMs: number;
   tickets: Ticket[];
   input?: Buffer;
+  env?: Env;
   /** What the model must still be told about an earlier part of the same call. */
   earlier?: string;
 }
@@ -30,8 +28,8 @@ class RunningLine {
   readonly #output: BoundedOutput;
   readonly #timeUp = new AbortController();
   readonly #kill = new AbortController();
+  readonly #ended = new AbortController();
   #timer: NodeJS.Timeout | undefined;
-  #ended = false;
   #halt: { question: Question; invocation: StoredInvocation } | undefined;
   #lastJudged: Promise<unknown> = Promise.resolve();
 
@@ -44,13 +42,14 @@ class RunningLine {
 
   async run(line: string): Promise<ToolOutput> {
     const { workspace, caller, signal } = this.context;
-    const env = await caller.agent.programs.listen((request, hungUp) => this.#serve(request, hungUp));
+    const marks = await caller.agent.programs.listen((request, hungUp) => this.#serve(request, hungUp));
+    const env = { ...this.options.env, ...marks };
     const stops = { signal, stop: this.#timeUp.signal, kill: this.#kill.signal };
     this.#restartTimer();
     const end = await workspace
       .shell(line, { ...stops, env, input: this.options.input, onOutput: this.#output.add })
       .finally(() => {
-        this.#ended = true;
+        this.#ended.abort(new Error("a background job cannot ask. Run it in the foreground"));
         clearTimeout(this.#timer);
       });
     const text = [this.options.earlier, this.#output.text().trimEnd()].filter(Boolean).join("\n");
@@ -66,7 +65,8 @@ class RunningLine {
   }
 
   #restartTimer(): void {
-    if (!this.#ended) this.#timer = startTimer(this.options.timeoutMs, () => this.#timeUp.abort());
+    if (!this.#ended.signal.aborted)
+      this.#timer = startTimer(this.options.timeoutMs, () => this.#timeUp.abort());
   }
 
   async #halted(question: Question, invocation: StoredInvocation, output: string): Promise<ToolOutput> {
@@ -84,7 +84,7 @@ class RunningLine {
   async #serve(request: RelayRequest, hungUp: AbortSignal): Promise<RelayReply> {
     const judge = (action: CommandAction) => {
       // A pipeline's commands run together, but a person is asked one thing at a time.
-      const judged = this.#lastJudged.then(() => this.#judge(action, request));
+      const judged = this.#lastJudged.then(() => this.#judge(action, request, hungUp));
       this.#lastJudged = judged.catch(() => {});
       return judged;
     };
@@ -97,37 +97,47 @@ class RunningLine {
     return this.#halt ? { status: "halt" } : reply;
   }
 
-  async #judge(action: CommandAction, request: RelayRequest): Promise<Decision> {
+  async #judge(action: CommandAction, request: RelayRequest, hungUp: AbortSignal): Promise<Decision> {
     if (this.#halt) return deny("its line has been stopped");
     const { describeInvocation, toInvocation } = await import("./invocation.ts");
-    const { agent, call } = this.context.caller;
+    const { caller, session, signal } = this.context;
+    const { agent, call } = caller;
     const invocation = toInvocation(request, action, this.context);
     const { tickets } = this.options;
-    const index = tickets.findIndex((ticket) => ticket.fits(action, request.argv));
+    const index = tickets.findIndex((ticket) => ticket.fits(action, request));
     const granted = index < 0 ? undefined : tickets.splice(index, 1)[0]?.needs;
-    const judging: Agent = {
-      ...agent,
-      policy: { ...agent.policy, granted },
-      ask: (question) => this.#ask(question),
-    };
-
-    const answer = await permit(
-      judging,
-      call,
-      await describeInvocation(invocation, this.context),
-      this.context.signal,
-    );
-    if (answer.verdict !== "park") return answer;
-    this.#halt = { question: answer.question, invocation };
-    this.#kill.abort();
-    return deny("nobody is there to answer");
+    // A question left open would take the answer that was meant for the next one.
+    const withdrawn = AbortSignal.any([this.#ended.signal, hungUp]);
+    const ask = (question: Question) => this.#ask(question, withdrawn);
+    const judging: Agent = { ...agent, policy: { ...agent.policy, granted }, ask };
+    try {
+      const answer = await permit(judging, call, await describeInvocation(invocation, this.context), signal);
+      if (answer.verdict !== "park") return answer;
+      this.#halt = { question: answer.question, invocation };
+      this.#kill.abort();
+      return deny("nobody is there to answer");
+    } catch (error) {
+      if (error !== withdrawn.reason) throw error;
+      const reason = messageOf(error);
+      session.append({
+        type: "decision",
+        callId: call.id,
+        action: action.line,
+        verdict: "deny",
+        reason,
+        by: "gate",
+      });
+      return deny(reason);
+    }
   }
 
   /** The time that a person takes does not count against the line. */
-  async #ask(question: Question) {
-    if (this.#ended) return { allow: false, reason: "a background job cannot ask. Run it in the foreground" };
+  async #ask(question: Question, withdrawn: AbortSignal) {
+    withdrawn.throwIfAborted();
     clearTimeout(this.#timer);
-    return this.context.caller.agent.ask(question).finally(() => this.#restartTimer());
+    return untilAborted(this.context.caller.agent.ask(question, withdrawn), withdrawn).finally(() =>
+      this.#restartTimer(),
+    );
   }
 }
 

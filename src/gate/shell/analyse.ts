@@ -57,7 +57,8 @@ function partsOf(command: SimpleCommand, outer: Wrapping, scope: Scope): ShellPa
     ];
   }
   const part = toPart(command, wrapping, scope);
-  if (movesShell(name)) scope.enter(args.findLast((word) => !/^-[-LPe@n]+$/.test(word.text)));
+  const target = args.findLast((word) => !/^-[-LPe@n]+$/.test(word.text));
+  if (movesShell(name)) scope.enter(target, command.holdsUntil !== undefined);
   return [part];
 }
 
@@ -70,10 +71,15 @@ function lineParts(line: string, wrapping: Wrapping, scope: Scope, piped: Simple
   scope.lost ||= commands.some(
     ({ repeats, words }) => repeats && textsOf(words.slice(0, 2)).some(movesShell),
   );
+  const leftBehind = new Map<SimpleCommand, string[]>();
   return commands.flatMap((command) => {
+    const { holdsUntil } = command;
+    if (holdsUntil) leftBehind.set(holdsUntil, [...(leftBehind.get(holdsUntil) ?? []), ...scope.folders]);
     // Deny rules get to see the text of what could not be taken apart.
     const spellings = command.opaque && !command.words.length ? [line.trim()] : [];
-    return partsOf(command, { ...wrapping, spellings }, scope);
+    const parts = partsOf(command, { ...wrapping, spellings }, scope);
+    scope.widen(leftBehind.get(command) ?? []);
+    return parts;
   });
 }
 

@@ -167,7 +167,7 @@ export function toPart(
   const name = nameOf(first?.text ?? "");
   const expanded = scope.expand(typed);
   const args = expanded ?? typed;
-  const isInstalledRead = !given && scope.where.isInstalledRead?.(first?.text ?? "", args);
+  const isInstalledRead = !given && scope.where.isInstalledRead?.(first?.text ?? "", args, scope.folders);
   const effect = given ?? (isInstalledRead ? "read" : commandEffect(name, args));
   const folders = foldersOf([name, ...textsOf(args)], scope);
   const redirected = command.outputs.length > 0;

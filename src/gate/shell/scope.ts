@@ -23,7 +23,7 @@ export interface Where {
   /** The names in a folder. Without it, a glob is judged only by its text. */
   namesIn?(folder: string): string[];
   /** Whether this is a call of an installed program that only reads. */
-  isInstalledRead?(head: string, args: ShellWord[]): boolean;
+  isInstalledRead?(head: string, args: ShellWord[], folders: string[]): boolean;
 }
 
 function tidy(path: string): string {
@@ -59,13 +59,23 @@ export class Scope {
     return [...new Set(paths.map(tidy))];
   }
 
-  enter(target: ShellWord | undefined): void {
+  /** `certain` means that the commands which follow run only if the `cd` has succeeded. */
+  enter(target: ShellWord | undefined, certain: boolean): void {
     const reached = this.locate(target?.text ?? "~");
     // `cd` itself takes `..` by the text, unless it is told otherwise or that fails.
-    const folders = [...new Set([...this.folders, ...reached, ...reached.map((path) => resolve(path))])];
+    const folders = [
+      ...new Set([...(certain ? [] : this.folders), ...reached, ...reached.map((path) => resolve(path))]),
+    ];
     const unseen = target && (!target.known || target.glob || /^(-|[-+]\d+)$/.test(target.text));
     if (unseen || folders.length > MAX_FOLDERS) this.lost = true;
     else this.folders = folders;
+  }
+
+  /** After a chain of `&&`, the shell may be wherever the chain stopped. */
+  widen(folders: string[]): void {
+    const all = [...new Set([...folders, ...this.folders])];
+    if (all.length > MAX_FOLDERS) this.lost = true;
+    else this.folders = all;
   }
 
   /** Words with each glob replaced by what it may match. Undefined if that is too much to look at. */

@@ -1,4 +1,4 @@
-import { type Command, parse, type Redirection, type SyntaxNode } from "unbash";
+import { type AndOr, type Command, parse, type Redirection, type SyntaxNode } from "unbash";
 import { type ShellWord, toWords } from "./words.ts";
 
 export interface Assignment {
@@ -16,6 +16,8 @@ export interface SimpleCommand {
   documents: string[];
   /** The commands whose output reaches it, through a pipe or a substitution. */
   sources: SimpleCommand[];
+  /** On a `cd` in a chain of `&&`: the chain's last command. Up to there, the `cd` has succeeded. */
+  holdsUntil?: SimpleCommand;
   /** It sits in a loop. */
   repeats?: boolean;
   /** Syntax whose effect cannot be read from the text. */
@@ -138,6 +140,16 @@ function ownCommands(node: SyntaxNode, inner: SimpleCommand[]): SimpleCommand[] 
   return [{ ...nothing(), assignments: [{ name, text: `for ${name}`, values }] }];
 }
 
+function visitChain(chain: AndOr): SimpleCommand[] {
+  const stages = chain.commands.map((stage) => ({ stage, commands: visit(stage) }));
+  const all = stages.flatMap(({ commands }) => commands);
+  for (const { stage, commands } of stages) {
+    const own = commands.at(-1);
+    if (own && stage.type === "Command" && stage.name?.text === "cd") own.holdsUntil = all.at(-1);
+  }
+  return all;
+}
+
 function visit(value: unknown): SimpleCommand[] {
   if (Array.isArray(value)) return value.flatMap(visit);
   if (typeof value !== "object" || value === null || !("type" in value)) return [];
@@ -148,6 +160,7 @@ function visit(value: unknown): SimpleCommand[] {
     for (const stage of node.commands) inner.push(...feed(visit(stage), inner));
     return inner;
   }
+  if (node.type === "AndOr" && node.operators.every((operator) => operator === "&&")) return visitChain(node);
   // Substitutions run before the command that holds them, so children come first.
   for (const field of BUSY_NODES.get(node.type) ?? CHILD_FIELDS) {
     const child: unknown = Reflect.get(node, field);

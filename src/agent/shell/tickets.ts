@@ -1,0 +1,50 @@
+import { basename } from "node:path";
+import type { CommandAction, Need, ShellAction, ShellPart } from "../../gate/action.ts";
+import { decide } from "../../gate/decide.ts";
+import type { RelayRequest } from "../../serve/relay.ts";
+import type { Agent } from "../agent.ts";
+
+/** A person's yes to one invocation that they saw in the line. It is used once. */
+export interface Ticket {
+  needs: Need;
+  fits(action: CommandAction, request: RelayRequest): boolean;
+}
+
+const isSame = (seen: CommandAction, action: CommandAction) =>
+  JSON.stringify([seen.line, seen.cwd, seen.paths]) ===
+  JSON.stringify([action.line, action.cwd, action.paths]);
+
+/** Whether a program of its own, calling back, is the one that this part starts. */
+function isStartedBy(
+  part: ShellPart,
+  action: CommandAction,
+  { launcher, argv, cwd }: RelayRequest,
+  { policy }: Agent,
+): boolean {
+  const [program = "", ...args] = part.words.slice(-argv.length - 1);
+  return (
+    JSON.stringify(args) === JSON.stringify(argv) &&
+    [action.tool, basename(launcher.at(-1) ?? "")].includes(basename(program)) &&
+    part.folders.some((folder) => policy.agent.places.resolve(folder) === cwd)
+  );
+}
+
+/** Call when the action is about to run. If the gate asked about it, a person has seen its invocations and agreed. */
+export function ticketsFor(action: ShellAction, agent: Agent): Ticket[] {
+  const decision = decide(action, agent.policy);
+  if (decision.verdict !== "ask" || decision.classifiable) return [];
+  const upTo = (isProduction: boolean) => (isProduction ? decision.needs : "approval");
+  const { commands = [], parts } = action;
+  const standalone = parts.filter(
+    (part) => part.claims && !agent.programs.heads.includes(part.words[0] ?? ""),
+  );
+  return [
+    ...commands.map((seen): Ticket => ({ needs: upTo(seen.production), fits: (met) => isSame(seen, met) })),
+    ...standalone.map(
+      (part): Ticket => ({
+        needs: upTo(part.claims === "production"),
+        fits: (met, request) => isStartedBy(part, met, request, agent),
+      }),
+    ),
+  ];
+}
