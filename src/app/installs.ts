@@ -9,6 +9,7 @@ import { looksSecret } from "../core/secrets.ts";
 import { substitute, variablesIn } from "../core/variables.ts";
 import { validateConfig } from "../program/config.ts";
 import type { Program } from "../program/program.ts";
+import { validateRoot } from "../program/validate.ts";
 import { withBuiltins } from "../serve/builtins.ts";
 import { type Manifest, type ManifestEntry, readManifest } from "./manifest.ts";
 import type { Project } from "./project.ts";
@@ -16,13 +17,16 @@ import type { Project } from "./project.ts";
 /** A program that `belay.yaml` installs and a person has trusted. Nothing of it has run yet. */
 export interface Install {
   head: string;
-  open(): Promise<Program>;
+  /** `forHelp` lets it open while variables are missing. A real call then fails for them. */
+  open(purpose?: { forHelp: boolean }): Promise<Program>;
 }
 
 /** The trusted part of an entry that is not in `belay.yaml` itself, and how to make a program of both. */
 interface Backing {
   hash: string;
   open(fields: JsonObject, source: Source): Promise<Program>;
+  /** The tree, from fields whose variables are not filled in. A server has none until it is started. */
+  describe?(fields: JsonObject, source: Source): Promise<Program>;
 }
 
 async function codeBacking(
@@ -39,6 +43,7 @@ async function codeBacking(
   if (!copy) return undefined;
   return {
     hash: copy.hash,
+    describe: async (_fields, { head }) => ({ head, spec: await copy.load() }),
     async open({ config }, { head, secrets }) {
       if (copy.changed.length) {
         project.warn(
@@ -46,6 +51,7 @@ async function codeBacking(
         );
       }
       const spec = await copy.load();
+      validateRoot(spec);
       const valid = validateConfig(spec, config, where, secrets);
       return { head, spec, config: () => valid };
     },
@@ -65,10 +71,11 @@ function documentBacking(
   const subject = relative(root, path);
   if (!trust.allows(subject, bytes)) return undefined;
   const document = { path, bytes, hash: trust.used[subject] ?? "" };
+  const connector = () => import("../connectors/openapi/program.ts");
   return {
     hash: document.hash,
-    open: async ({ config }, source) =>
-      (await import("../connectors/openapi/program.ts")).openApiProgram(document, config, source),
+    open: async ({ config }, source) => (await connector()).openApiProgram(document, config, source),
+    describe: async ({ config }, source) => (await connector()).describeApi(document, config, source),
   };
 }
 
@@ -113,9 +120,16 @@ export async function trustedInstall(
       throw error;
     }
   }
-  async function open(): Promise<Program> {
-    const filled = fill();
-    const program = await (backing as Backing).open(filled, { head, where, folder, env, secrets, signal });
+  async function open({ forHelp } = { forHelp: false }): Promise<Program> {
+    const source = { head, where, folder, env, secrets, signal };
+    let filled: JsonObject;
+    try {
+      filled = fill();
+    } catch (error) {
+      if (!forHelp || !backing?.describe) throw error;
+      return { ...(await backing.describe(fields, source)), config: () => Promise.reject(error) };
+    }
+    const program = await (backing as Backing).open(filled, source);
     return { ...program, fingerprint: digest(JSON.stringify([backing?.hash, filled])) };
   }
   return { head, open };

@@ -44,6 +44,7 @@ export const BELAY: Program = {
   head: "belay",
   spec: TREE,
   defaultLeaf: PROMPT,
+  forwardingLeaf: RUN,
   globals: [
     { long: "--trust", description: "trust this project's files for one run" },
     { long: "--session-id", type: "str", metavar: "ID", description: "start or continue this session" },

@@ -20,6 +20,7 @@ import { didYouMean, ellipsize, oneLine } from "../core/text.ts";
 import { parseRule } from "../gate/rules.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import { requirePerson, trustFlag } from "./person.ts";
+import { trustLine } from "./run-trust.ts";
 
 const BYTES_PER_TOKEN = 4;
 
@@ -109,7 +110,9 @@ export async function listServers(inv: Invocation): Promise<object> {
     count: items.length,
     items,
     message: items.length ? undefined : "No MCP server is configured. See 'belay docs mcp'.",
-    next: findings.some(({ status }) => status === "untrusted") ? "belay trust" : undefined,
+    next: findings.some(({ status }) => status === "untrusted")
+      ? trustLine(inv.cwd, inv.globals.cwd !== undefined)
+      : undefined,
   };
 }
 
@@ -123,7 +126,9 @@ export async function listTools(name: string, inv: Invocation): Promise<object[]
   const { status, connection, error } = await examine(server, project);
   if (status === "untrusted") {
     const message = `'${name}' waits for trust in ${server.file}. Review it first.`;
-    throw new CLIError("TRUST_REQUIRED", message, { retry: "belay trust" });
+    throw new CLIError("TRUST_REQUIRED", message, {
+      retry: trustLine(inv.cwd, inv.globals.cwd !== undefined),
+    });
   }
   if (!connection) throw error ?? configError(server.where, 'is disabled. Remove "disabled" to use it.');
   return [...verbsOf(connection)].map(([tool, verb]) => {

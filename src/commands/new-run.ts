@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists, readText } from "../core/files.ts";
 import { packageFile } from "../core/package.ts";
@@ -9,6 +10,9 @@ import { checkHead } from "../program/head.ts";
 /** The template is a working program of this name, so that the project's own checks cover it. */
 const TEMPLATE_NAME = "starter";
 
+/** Resolves from Belay's own folder, so it finds the zod that Belay was installed with. */
+const fromBelay = createRequire(packageFile("package.json"));
+
 function manifestFor(name: string): string {
   const manifest = {
     name,
@@ -16,7 +20,7 @@ function manifestFor(name: string): string {
     type: "module",
     bin: { [name]: "cli.mjs" },
     scripts: { test: "node --test" },
-    dependencies: { belay: `file:${packageFile()}` },
+    dependencies: { belay: `file:${packageFile()}`, zod: `^${fromBelay("zod/package.json").version}` },
   };
   return `${JSON.stringify(manifest, null, 2)}\n`;
 }
@@ -42,8 +46,9 @@ export function scaffold(name: string, cwd: string): object {
   ]);
   for (const [file, text] of files)
     writeWhole(join(folder, file), text, file === "cli.mjs" ? 0o755 : undefined);
-  // The link that `npm install` would make, so that the program runs at once and offline.
+  // In place of `npm install`, so that the program runs at once and offline.
   mkdirSync(join(folder, "node_modules"));
   symlinkSync(packageFile(), join(folder, "node_modules", "belay"));
+  symlinkSync(dirname(fromBelay.resolve("zod/package.json")), join(folder, "node_modules", "zod"));
   return { folder, files: [...files.keys()].sort(), next: `cd ${name} && npm test && ./cli.mjs --help` };
 }

@@ -4,12 +4,14 @@ import { readManifest } from "../app/manifest.ts";
 import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
 import { ToolStore } from "../connectors/tool-json/store.ts";
 import { CLIError } from "../core/errors.ts";
+import { realPath } from "../core/files.ts";
 import { own } from "../core/json.ts";
 import { didYouMean } from "../core/text.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import type { Program } from "../program/program.ts";
 import { withBuiltins } from "../serve/builtins.ts";
 import { trustFlag } from "./person.ts";
+import { hasTrustFlag, trustLine } from "./run-trust.ts";
 
 type Invocation = Omit<CLIInvocation, "flags">;
 
@@ -30,20 +32,27 @@ export async function listPrograms(inv: Invocation): Promise<object> {
   return { count: items.length, items, message: items.length ? undefined : "No program is installed." };
 }
 
-function trustError({ trust }: Project, head: string): CLIError {
-  const message = `'${head}' waits for trust in ${trust.waiting.at(-1)}. Review it, then run 'belay trust' or 'belay run --trust ${head} …'.`;
+function trustError({ trust }: Project, head: string, retry: string): CLIError {
+  const message = `'${head}' waits for trust in ${trust.waiting.at(-1)}. Review it, then run '${retry}', or put --trust before '${head}' for one run.`;
   const agent = "Nothing ran. Only the person can trust a project: ask them.";
-  return new CLIError("TRUST_REQUIRED", message, { retry: "belay trust", agent });
+  return new CLIError("TRUST_REQUIRED", message, { retry, agent });
 }
 
-async function findProgram(head: string, project: Project): Promise<Program> {
+/** A guess is enough: if the line turns out to be a real call, it still fails for what it lacks. */
+function asksForHelp(words: readonly string[]): boolean {
+  const isBuiltin = /^(--)?(docs|completions)$/.test(words[0] ?? "");
+  return isBuiltin || words.some((word) => ["-h", "--help", "--schema", "--version"].includes(word));
+}
+
+async function findProgram(head: string, project: Project, inv: Invocation): Promise<Program> {
   const { cwd, settings } = project;
   const manifest = await readManifest(cwd);
   const entry = manifest?.entries.find((each) => each.head === head);
   if (manifest && entry) {
     const install = await trustedInstall(entry, manifest, project);
-    if (!install) throw trustError(project, head);
-    return install.open();
+    const moved = inv.globals.cwd !== undefined || cwd !== realPath(inv.cwd);
+    if (!install) throw trustError(project, head, trustLine(cwd, moved));
+    return install.open({ forHelp: asksForHelp(inv.texts.slice(1)) });
   }
   const tool = await installedToolProgram(head, project);
   if (tool) return tool;
@@ -58,8 +67,11 @@ async function findProgram(head: string, project: Project): Promise<Program> {
 
 export async function openProgram(head: string, cwd: string, inv: Invocation): Promise<Program> {
   const { env, secrets, signal, warn, argv, texts } = inv;
-  const project = await openProject({ cwd, env, secrets, signal, warn }, trustFlag(inv));
+  const trust = inv.globals.trust || hasTrustFlag(texts.slice(1));
+  const trusted = trustFlag({ env, globals: { ...inv.globals, trust } });
+  const project = await openProject({ cwd, env, secrets, signal, warn }, trusted);
   // Whatever came before the head, such as --trust, belongs in a retry too.
   const launcher = () => ["belay", ...argv.slice(0, argv.length - texts.length), head];
-  return withBuiltins({ ...(await findProgram(head, project)), launcher });
+  const globals = [{ long: "--trust", description: "trust this project's files for one run" }];
+  return withBuiltins({ ...(await findProgram(head, project, inv)), launcher, globals });
 }

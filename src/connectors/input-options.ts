@@ -5,6 +5,7 @@ import { kebabCase, oneLine } from "../core/text.ts";
 import type { FlagValue } from "../program/infer.ts";
 import { fitsChoices, fitsType, keyOf, type Option } from "../program/option.ts";
 import { GLOBAL_OPTIONS } from "../program/program.ts";
+import { mapWideIntegers } from "../program/wide-integers.ts";
 
 type Flags = Readonly<Record<string, FlagValue>>;
 
@@ -85,11 +86,23 @@ const BOOLEAN_FORM: Form = {
   write: (value) => (typeof value === "boolean" ? [`${value}`] : undefined),
 };
 
+/** Like `parseJson`, but it refuses an integer that it would round: that would be another record's id. */
+function parseFlag(flag: FlagValue, spelling: string): unknown {
+  const value = parseJson(`${flag}`);
+  if (value === undefined) return undefined;
+  mapWideIntegers(`${flag}`, (digits) => {
+    throw new UsageError(
+      `${spelling}: ${digits} is beyond 2^53, and would be rounded. If the tool takes text there, write "${digits}".`,
+    );
+  });
+  return value;
+}
+
 function jsonForm(allowsText: boolean): Form {
   return {
     option: { type: "str", metavar: "JSON" },
     read(flag, spelling) {
-      const value = parseJson(`${flag}`);
+      const value = parseFlag(flag, spelling);
       if (value !== undefined) return value;
       if (allowsText) return flag;
       throw new UsageError(`${spelling} takes JSON, such as '{"name": "value"}' or '[1, 2]'.`);
@@ -130,7 +143,7 @@ function helpOf(property: unknown, isRequired: boolean): string | undefined {
 }
 
 function wholeInput(flag: FlagValue): JsonObject {
-  const input = flag === undefined ? {} : parseJson(`${flag}`);
+  const input = flag === undefined ? {} : parseFlag(flag, "--input");
   if (!isObject(input)) throw new UsageError(`--input takes one JSON object, such as '{"name": "value"}'.`);
   return input;
 }

@@ -1,4 +1,5 @@
 import type { Readable, Writable } from "node:stream";
+import type { Crashes } from "./crashes.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -22,6 +23,8 @@ export interface Host {
   readonly stderr: Writable & { isTTY?: boolean; columns?: number };
   /** Present when both stdin and stdout are terminals. */
   readonly terminal: Terminal | undefined;
+  /** Present when the whole process belongs to this program. */
+  readonly crashes?: Crashes;
   /** Reads standard input to its end, giving up if the first byte takes longer than `patienceMs`. */
   readPipedInput(patienceMs: number): PipedInput;
   /** Moves the whole process, so that a handler's own relative paths follow `--cwd`. */

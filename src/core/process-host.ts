@@ -1,4 +1,5 @@
 import type { Writable } from "node:stream";
+import { processCrashes } from "./crashes.ts";
 import { CLIError, errorCode } from "./errors.ts";
 import type { Host, Terminal } from "./host.ts";
 import { readStandardInput } from "./stdin.ts";
@@ -44,6 +45,7 @@ export function processHost(): ProcessHost {
   return {
     env: process.env,
     signal: stopping.signal,
+    crashes: processCrashes((error) => stopping.abort(error)),
     get cwd() {
       return process.cwd();
     },

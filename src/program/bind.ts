@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Env } from "../core/host.ts";
-import { own } from "../core/json.ts";
+import { variableUses } from "./from-env.ts";
 import type { FlagValue } from "./infer.ts";
 import type { SpecNode } from "./node.ts";
 import {
@@ -30,15 +30,6 @@ interface Setting {
 }
 
 type Fail = (mistake: Mistake) => never;
-
-/** What the line or the environment gave. A default does not count as supplied. */
-function suppliedUses(option: Option, line: Line, env: Env): readonly Use[] {
-  const variable = option.env && own(env, option.env);
-  const typed = line.uses.get(option);
-  if (typed || !variable) return typed ?? [];
-  if (takesValue(option)) return [[variable]];
-  return /^(0|false|no|off)$/i.test(variable) ? [] : [true];
-}
 
 /** By convention `-` is standard input, not a file. */
 const resolvePath = (folders: string[], word: string) => (word === "-" ? word : resolve(...folders, word));
@@ -99,7 +90,10 @@ export function bind(line: Line, { env, cwd }: Setting): Bound {
   };
   const leaf = line.path.at(-1) as SpecNode;
   const options = line.path.flatMap((node) => node.options);
-  const supplied = new Map(options.map((option) => [option, suppliedUses(option, line, env)]));
+  // A default does not count as supplied.
+  const supplied = new Map(
+    options.map((option) => [option, line.uses.get(option) ?? variableUses(option, env)]),
+  );
   const values = new Map([...supplied].map(([option, uses]) => [option, flagValue(option, uses, cwd, fail)]));
   for (const [option, uses] of supplied) {
     if (option.required && !uses.length && option.default === undefined)
@@ -113,6 +107,9 @@ export function bind(line: Line, { env, cwd }: Setting): Bound {
   const base = spelled(leaf.operandBase);
   const untypedBase = base && !line.uses.has(base) ? values.get(base) : undefined;
   const roots = typeof untypedBase === "string" ? [cwd, untypedBase] : [cwd];
+  // Each typed base starts from the one before it, for the flag as for the operands.
+  const typedBases = base && line.uses.get(base)?.flat().map(String);
+  if (base && typedBases) values.set(base, resolve(cwd, ...typedBases));
 
   const entries = [...values].filter(([, value]) => value !== undefined);
   const flags = Object.freeze(Object.fromEntries(entries.map(([option, value]) => [keyOf(option), value])));

@@ -1,3 +1,4 @@
+import type { Crashes } from "../core/crashes.ts";
 import type { Env, PipedInput, Terminal } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
@@ -30,6 +31,7 @@ export interface Caller extends Surroundings {
   judge(action: CommandAction, claimed: Need | undefined): Promise<Decision>;
   /** Asks a person a yes-or-no question. Undefined when none can be asked. */
   confirm(question: string, globals: Globals): Promise<boolean | undefined>;
+  readonly crashes?: Crashes;
   /** Called for `--cwd`, with an absolute folder that exists. */
   changeDirectory?(path: string): void;
   /** Answers `--mcp`, until the client leaves. */

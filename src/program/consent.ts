@@ -1,15 +1,19 @@
-import { CLIError } from "../core/errors.ts";
+import { amend, CLIError } from "../core/errors.ts";
 import { printable, shellLine } from "../core/text.ts";
 import type { CommandAction, Need } from "../gate/action.ts";
 import type { Caller } from "./caller.ts";
+import { spelledOut } from "./from-env.ts";
 import type { Globals } from "./invocation.ts";
-import type { Program } from "./program.ts";
-import { type Line, withFlag } from "./scan.ts";
+import { launcherOf, type Program } from "./program.ts";
+import { type Line, withFlags } from "./scan.ts";
 
 const CONSENT = {
   approval: { code: "APPROVAL_REQUIRED", flag: "--approve" },
   production: { code: "PRODUCTION_CONFIRMATION_REQUIRED", flag: "--confirm-production" },
 } satisfies Record<Need, object>;
+
+/** Enough for a writer that started with this process, and too short to notice on a silent pipe. */
+const PIPE_PATIENCE_MS = 100;
 
 /** The error that stands for a question nobody was there to answer. */
 export function consentError(needs: Need, message: string, retry: string, details: object): CLIError {
@@ -20,6 +24,21 @@ export function consentError(needs: Need, message: string, retry: string, detail
 function claimOf({ approve, yes, confirmProduction }: Globals): Need | undefined {
   if (confirmProduction) return "production";
   return approve || yes ? "approval" : undefined;
+}
+
+/** It uses the input up, so it is only for a command that will not run. */
+function hasPipedInput(caller: Caller): boolean {
+  try {
+    return typeof caller.readPipedInput(PIPE_PATIENCE_MS) !== "string";
+  } catch {
+    // There was more than the limit, which the retry will report if its handler reads it.
+    return true;
+  }
+}
+
+function withPipeAdvice(error: CLIError): CLIError {
+  const advice = "Pipe the same input to the retry again.";
+  return amend(error, { message: `${error.message} ${advice}`, agent: `${error.agent} ${advice}` });
 }
 
 /** Returns if the gate, or the person that it asks, lets the action run. Throws otherwise. */
@@ -43,10 +62,15 @@ export async function passGate(
   );
   if (answer) return;
   if (answer === false) throw new CLIError("DECLINED", "Declined. Nothing ran.");
+  const piped = line.globals.stdin || hasPipedInput(caller);
+  const hasOwnFlag = line.path.some(({ options }) => options.some(({ long }) => long === "--stdin"));
+  // With --stdin, a retry that is run without the input fails, where it would have done something else.
+  const stdinFlag = piped && !line.globals.stdin && !hasOwnFlag ? ["--stdin"] : [];
   const retry = shellLine([
-    ...(program.launcher?.() ?? [program.head]),
-    ...withFlag(line, CONSENT[decision.needs].flag),
+    ...launcherOf(program),
+    ...withFlags(spelledOut(program, line, caller), [...stdinFlag, CONSENT[decision.needs].flag]),
   ]);
   const details = { command: action.line, effect: action.effect, production: action.production };
-  throw consentError(decision.needs, `${change} needs a person, because ${reason}.`, retry, details);
+  const error = consentError(decision.needs, `${change} needs a person, because ${reason}.`, retry, details);
+  throw piped ? withPipeAdvice(error) : error;
 }

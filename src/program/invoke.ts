@@ -8,7 +8,7 @@ import { type Globals, IOResult } from "./invocation.ts";
 import type { SpecNode } from "./node.ts";
 import { type Output, renderError, renderResult } from "./output.ts";
 import { prepare } from "./prepare.ts";
-import { commandWords, Forward, type Program } from "./program.ts";
+import { commandWords, Forward, launcherOf, type Program } from "./program.ts";
 import { type Line, scan } from "./scan.ts";
 
 /** What `cd` would do, without doing it. */
@@ -53,7 +53,8 @@ async function answerGlobals(program: Program, line: Line, caller: Caller): Prom
   if (!globals.mcp) return undefined;
   if (!caller.serveMcp || globals.json || path.length > 1)
     throw new UsageError(`Serve MCP with '${head} --mcp' alone.`);
-  await caller.serveMcp(program);
+  const folder = globals.cwd === undefined ? [] : ["--cwd", caller.cwd];
+  await caller.serveMcp({ ...program, launcher: () => [...launcherOf(program), ...folder] });
   return new IOResult();
 }
 
@@ -106,15 +107,20 @@ export async function invoke(
   caller: Caller,
   inherited: Partial<Globals> = {},
 ): Promise<Output> {
-  let line = inherit(scan(program, argv), inherited);
+  const typed = inherit(scan(program, argv), inherited);
+  const forwarded = typed.path.at(-1) === program.forwardingLeaf ? typed.operands.slice(1) : [];
+  const inner = scan(
+    ANY_PROGRAM,
+    forwarded.map(({ word }) => word),
+  ).globals;
+  const line = inherit(typed, { json: inner.json });
+  const guarded = <T>(work: Promise<T>) => caller.crashes?.guard(work) ?? work;
   try {
     const here = moved(caller, line.globals.cwd);
-    const result = await run(program, line, here);
+    const result = await guarded(run(program, line, here));
     if (!(result instanceof Forward)) return await finish(result, program, line, here);
-    const outer = line.globals;
-    const inner = scan(ANY_PROGRAM, result.argv).globals;
-    line = inherit(line, { json: inner.json });
-    return await invoke(await result.load(folderAt(here.cwd, inner.cwd)), result.argv, here, outer);
+    const next = await guarded(result.load(folderAt(here.cwd, inner.cwd)));
+    return await invoke(next, result.argv, here, typed.globals);
   } catch (thrown) {
     const error = toCLIError(thrown);
     const prog = commandWords(program, line.path).join(" ");

@@ -4,6 +4,7 @@ import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { plural } from "../core/text.ts";
 import type { Limit } from "./node.ts";
 import { asText, jsonLine, type Output } from "./output.ts";
+import { keepingDigits } from "./wide-integers.ts";
 
 function describe({ maxLines, maxBytes }: Limit): string {
   return [maxLines && plural(maxLines, "line"), maxBytes && plural(maxBytes, "byte")]
@@ -46,7 +47,8 @@ export function applyLimit(output: Output, limit: Limit, prog: string, json: boo
     throw new CLIError("OUTPUT_LIMIT", `output is over the limit of ${describe(limit)}`);
 
   const notice = `output truncated at ${describe(limit)}`;
-  if (isObject(document)) return { ...output, stdout: jsonLine(truncateDocument(document, limit, notice)) };
+  const truncate = (text: string) => jsonLine(truncateDocument(JSON.parse(text), limit, notice));
+  if (isObject(document)) return { ...output, stdout: keepingDigits(asText(output.stdout), truncate) };
   const head = bytes.subarray(0, kept);
   const stdout = typeof output.stdout === "string" ? new StringDecoder().write(head) : head;
   return { ...output, stdout, stderr: `${asText(output.stderr)}${prog}: ${notice}\n` };

@@ -69,6 +69,15 @@ export const spellingsOf = (option: Option): string[] =>
 export const takesValue = (option: Option): boolean => (option.type ?? "bool") !== "bool";
 export const isList = (option: Option): boolean => Boolean(option.multiple || option.pair);
 
+/** The most that a count can be when it is given as a number. */
+export const MAX_COUNT = 100;
+
+/** One use of an option, written so that its value cannot be taken for a flag. */
+export function wordsOf(option: Option, value: string | true): string[] {
+  if (value === true) return [spellingOf(option)];
+  return option.long ? [`${option.long}=${value}`] : [spellingOf(option), value];
+}
+
 /** The option's key in `inv.flags`. */
 export const keyOf = (option: Option): string => camelCase(spellingOf(option).replace(/^--?/, ""));
 

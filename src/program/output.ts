@@ -5,6 +5,7 @@ import type { Secrets } from "../core/secrets.ts";
 import { printable } from "../core/text.ts";
 import { type IOResult, isIOResult } from "./invocation.ts";
 import { renderTable } from "./table.ts";
+import { keepingDigits } from "./wide-integers.ts";
 
 /** What an invocation printed, whichever route it took. */
 export interface Output {
@@ -46,14 +47,19 @@ function toDocument(result: unknown): JsonObject {
   return Object.keys(value).length ? value : { ok: true };
 }
 
-function rawDocument({ data, stdout, stderr, exitCode }: IOResult): JsonObject {
-  if (data) return toDocument(data);
-  const text = asText(stdout);
+function rawDocument(text: string, { stderr, exitCode }: IOResult): JsonObject {
   const parsed = parseJson(text);
   const document = toDocument(typeof parsed === "object" ? parsed : text && { stdout: text });
   if (exitCode === 0 || "error" in document) return text ? document : { ok: true };
   const message = asText(stderr).trim() || `Failed with exit code ${exitCode}.`;
   return { error: { code: "FAILED", message, details: text ? document : undefined } };
+}
+
+function rawJson(result: IOResult, secrets: Secrets): string {
+  if (result.data) return jsonLine(secrets.redact(toDocument(result.data)));
+  const print = (text: string) => jsonLine(secrets.redact(rawDocument(text, result)));
+  const text = asText(result.stdout);
+  return typeof parseJson(text) === "object" ? keepingDigits(text, print) : print(text);
 }
 
 function renderRaw(result: IOResult, { json, secrets }: Format): Output {
@@ -64,7 +70,7 @@ function renderRaw(result: IOResult, { json, secrets }: Format): Output {
   if (!json) return { stdout: redact(result.stdout), stderr: redact(result.stderr), exitCode, mutated };
   const note = exitCode === 0 ? asText(redact(result.stderr)).trim() : "";
   const stderr = note && jsonLine({ type: "warning", message: note });
-  return { stdout: jsonLine(secrets.redact(rawDocument(result))), stderr, exitCode, mutated };
+  return { stdout: rawJson(result, secrets), stderr, exitCode, mutated };
 }
 
 export function renderResult(result: unknown, format: Format): Output {

@@ -1,9 +1,10 @@
 import { untilAborted, withTimeout } from "../core/abort.ts";
-import { CLIError } from "../core/errors.ts";
+import { CLIError, UsageError } from "../core/errors.ts";
 import { plural, shellLine } from "../core/text.ts";
 import type { CommandAction } from "../gate/action.ts";
 import { bind } from "./bind.ts";
 import type { Surroundings } from "./caller.ts";
+import { spelledOut } from "./from-env.ts";
 import type { CLIInvocation } from "./invocation.ts";
 import { effectOf, type SpecNode } from "./node.ts";
 import { Problem } from "./problem.ts";
@@ -38,6 +39,8 @@ function readInput(where: Surroundings, line: Line): Uint8Array | null {
       .reporter(line.globals)
       .warn("Nothing arrived on standard input, so it is ignored. Pass --stdin to wait for it.");
   }
+  if (input === "none" && line.globals.stdin)
+    throw new UsageError("--stdin was given, but nothing was piped. Pipe the input, or leave the flag out.");
   return typeof input === "string" ? null : input;
 }
 
@@ -86,7 +89,9 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
   const action: CommandAction = {
     kind: "command",
     tool: program.head,
-    line: where.secrets.redactText(shellLine([...commandWords(program, line.path), ...line.args])),
+    line: where.secrets.redactText(
+      shellLine([...commandWords(program, line.path), ...spelledOut(program, line, where).args]),
+    ),
     effect: effectOf(leaf),
     production: Boolean(
       typeof production === "function" ? await production(invocation(where.signal)) : production,

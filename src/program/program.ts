@@ -3,6 +3,7 @@ import type { Secrets } from "../core/secrets.ts";
 import type { UnknownConfig } from "./infer.ts";
 import type { SpecNode } from "./node.ts";
 import type { Option } from "./option.ts";
+import type { LeafTool } from "./tool-schema.ts";
 
 /** A tree installed under a head word. */
 export interface Program {
@@ -18,6 +19,10 @@ export interface Program {
   readonly defaultLeaf?: SpecNode;
   /** Verbs that are never offered as MCP tools. */
   readonly unserved?: readonly SpecNode[];
+  /** A leaf as an MCP tool, where the one that is derived from its options would lose something. */
+  readonly serveAs?: (leaf: SpecNode, derived: LeafTool) => LeafTool;
+  /** The leaf that returns a `Forward`. A `--json` among its operands holds for its own errors too. */
+  readonly forwardingLeaf?: SpecNode;
   /** Global flags beyond the usual ones. */
   readonly globals?: readonly Option[];
   /** Whether other options stand for `--json`. `last` gives the last value of one that is on the line. */
@@ -59,6 +64,8 @@ export const globalOptionsOf = (program: Program): readonly Option[] => [
   ...GLOBAL_OPTIONS,
   ...(program.globals ?? []),
 ];
+
+export const launcherOf = (program: Program): readonly string[] => program.launcher?.() ?? [program.head];
 
 /** The head and the canonical verbs of a path from the root. */
 export function commandWords(program: Program, path: readonly SpecNode[]): string[] {

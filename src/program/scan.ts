@@ -13,9 +13,10 @@ export interface Line {
   readonly path: readonly SpecNode[];
   /** `argv` without its verbs. */
   readonly args: readonly string[];
+  readonly verbPositions: ReadonlySet<number>;
   readonly uses: ReadonlyMap<Option, readonly Use[]>;
   /** Each with the `operandBase` values that came before it. */
-  readonly operands: readonly { word: string; bases: string[] }[];
+  readonly operands: readonly { word: string; position: number; bases: string[] }[];
   readonly globals: Globals;
   /** The last position in `argv` at which a flag could be added. */
   readonly optionsEnd: number;
@@ -31,7 +32,7 @@ export function openSlots(leaf: SpecNode, isSupplied: (spelling: string) => bool
 class Scanner {
   readonly path: SpecNode[];
   readonly uses = new Map<Option, Use[]>();
-  readonly operands: { word: string; bases: string[] }[] = [];
+  readonly operands: { word: string; position: number; bases: string[] }[] = [];
   readonly verbPositions = new Set<number>();
   readonly globalOptions: readonly Option[];
   problem: Problem | undefined;
@@ -93,7 +94,7 @@ class Scanner {
     const base = this.#node.operandBase && this.#declared(this.#node.operandBase);
     const bases = (base && this.uses.get(base)?.flat().map(String)) || [];
     if (this.#nextSlot()?.remainder) this.#endOptions();
-    this.operands.push({ word, bases });
+    this.operands.push({ word, position: this.#position - 1, bases });
   }
 
   #readVerb(word: string): void {
@@ -215,7 +216,7 @@ class Scanner {
 export function scan(program: Program, argv: readonly string[]): Line {
   const scanner = new Scanner(program, argv);
   scanner.run();
-  const { path, uses, operands, optionsEnd, problem, globalOptions } = scanner;
+  const { path, verbPositions, uses, operands, optionsEnd, problem, globalOptions } = scanner;
   const lastValue = (option?: Option) => option && (uses.get(option)?.at(-1) as string[] | undefined)?.[0];
   const values = globalOptions.map((option) => [
     keyOf(option),
@@ -225,11 +226,17 @@ export function scan(program: Program, argv: readonly string[]): Line {
   globals.json ||=
     program.impliesJson?.((long) => lastValue([...uses.keys()].find((option) => option.long === long))) ??
     false;
-  const args = argv.filter((_word, position) => !scanner.verbPositions.has(position));
-  return { argv, path, args, uses, operands, optionsEnd, problem, globals };
+  const args = argv.filter((_word, position) => !verbPositions.has(position));
+  return { argv, path, args, verbPositions, uses, operands, optionsEnd, problem, globals };
 }
 
-/** The same line with one more flag. */
-export function withFlag({ argv, optionsEnd }: Line, flag: string): string[] {
-  return argv.toSpliced(optionsEnd, 0, flag);
+/** The same line with more flags. `leading` ones go before its operands. */
+export function withFlags(line: Line, flags: string[], leading: string[] = []): string[] {
+  const { argv, optionsEnd, verbPositions, operands } = line;
+  const operandsStart = Math.min(operands[0]?.position ?? optionsEnd, optionsEnd);
+  // A verb may follow `--`, but its options are known only after it.
+  const lateVerbs = argv.filter((_word, position) => position >= optionsEnd && verbPositions.has(position));
+  const rest = argv.filter((_word, position) => position >= optionsEnd && !verbPositions.has(position));
+  const middle = argv.slice(operandsStart, optionsEnd);
+  return [...argv.slice(0, operandsStart), ...lateVerbs, ...leading, ...middle, ...flags, ...rest];
 }

@@ -63,8 +63,11 @@ function fieldLines(fields: JsonObject): string[] {
 /** A result for people: its message, its list as a table, its other fields, then what to run next. */
 export function renderTable(result: JsonObject): string {
   const { message, next, ...fields } = result;
-  const { items, count: _count, ...besideList } = fields;
+  const { items, count, ...others } = fields;
   const isList = Array.isArray(items);
+  // The rows show how many they are, but not a total of which they are one page.
+  const besideList =
+    count === undefined || (isList && count === items.length) ? others : { count, ...others };
   const lines = [
     ...(typeof message === "string"
       ? [textOf(message)]

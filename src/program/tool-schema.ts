@@ -1,21 +1,36 @@
-import type { JsonObject } from "../core/json.ts";
-import { own } from "../core/json.ts";
+import { UsageError } from "../core/errors.ts";
+import type { Env } from "../core/host.ts";
+import { type JsonObject, own } from "../core/json.ts";
 import { camelCase, kebabCase } from "../core/text.ts";
+import { variableUses } from "./from-env.ts";
 import { type SpecNode, slotsOf } from "./node.ts";
-import { isList, keyOf, type Operand, type Option, spellingOf, takesValue } from "./option.ts";
+import {
+  isList,
+  keyOf,
+  MAX_COUNT,
+  type Operand,
+  type Option,
+  spellingOf,
+  spellingsOf,
+  takesValue,
+  wordsOf,
+} from "./option.ts";
 
 /** A leaf as a tool: a JSON Schema, and the way back from an input to a line. */
 export interface LeafTool {
   schema: JsonObject;
-  /** The input must fit the schema. Its values stay values: none can become a flag. */
-  toArgv(input: JsonObject): string[];
+  /**
+   * The input must fit the schema. Its values stay values: none can become a flag.
+   * Throws a `UsageError` for an input that no line can say.
+   */
+  toArgv(input: JsonObject, env: Env): string[];
 }
 
 const JSON_TYPES = { bool: "boolean", str: "string", path: "string", int: "integer", float: "number" };
 
 function optionSchema(option: Option): JsonObject {
   const { type = "bool", description } = option;
-  if (option.count) return { type: "integer", minimum: 0, maximum: 100, description };
+  if (option.count) return { type: "integer", minimum: 0, maximum: MAX_COUNT, description };
   const isNumber = type === "int" || type === "float";
   const choices = option.choices?.map((choice) => (isNumber ? Number(choice) : String(choice)));
   const scalar = { type: JSON_TYPES[type], enum: choices };
@@ -36,10 +51,38 @@ function optionWords(option: Option, value: unknown): string[] {
   if (value === undefined || (value === false && !option.choices?.includes("false"))) return [];
   if (!takesValue(option)) return Array<string>(Number(value)).fill(spelling);
   const values = isList(option) ? (value as unknown[]) : [value];
+  if (option.pair && values.length % 2)
+    throw new UsageError(`${keyOf(option)} needs a value after each name, so an even number of items.`);
   if (option.pair) return values.flatMap((item, index) => (index % 2 ? [`${item}`] : [spelling, `${item}`]));
-  return values.flatMap((item) => {
-    if (item === true) return [spelling];
-    return option.long ? [`${spelling}=${item}`] : [spelling, `${item}`];
+  return values.flatMap((item) => wordsOf(option, item === true || `${item}`));
+}
+
+/** A line says false, zero or an empty list by leaving the option out, which lets its fallback in. */
+function checkedWords(option: Option, value: unknown, env: Env): string[] {
+  const words = optionWords(option, value);
+  if (value === undefined || words.length) return words;
+  const hasVariable = variableUses(option, env).length > 0;
+  if (!hasVariable && option.default === undefined) return words;
+  const cause = hasVariable ? `${option.env} is set for this server` : `it defaults to '${option.default}'`;
+  throw new UsageError(`${keyOf(option)} cannot be ${JSON.stringify(value)}, because ${cause}.`);
+}
+
+/** Operands are known only by their order, so each must land in the slot that it was given for. */
+function operandWords(
+  slots: { slot: Operand; key: string }[],
+  input: JsonObject,
+  supplied: Option[],
+): string[] {
+  let gap: string | undefined;
+  return slots.flatMap(({ slot, key }) => {
+    const words = [own(input, key) ?? []].flat().map(String);
+    const provider = supplied.find((option) =>
+      spellingsOf(option).some((spelling) => slot.providedBy?.includes(spelling)),
+    );
+    if (provider && words.length) throw new UsageError(`Give ${key} or ${keyOf(provider)}, not both.`);
+    if (gap && words.length) throw new UsageError(`${key} needs ${gap} as well.`);
+    if (!provider && words.length === 0) gap ??= key;
+    return words;
   });
 }
 
@@ -95,13 +138,17 @@ export function leafTool(path: readonly SpecNode[]): LeafTool {
         dependentRequired: dependentRequired.length ? Object.fromEntries(dependentRequired) : undefined,
       }),
     ),
-    toArgv(input) {
-      const operands = slots.flatMap(({ key }) => own(input, key) ?? []).map(String);
+    toArgv(input, env) {
+      const wordsFor = (option: Option) => checkedWords(option, own(input, keyOf(option)), env);
+      const supplied = options.filter(
+        (option) => wordsFor(option).length || variableUses(option, env).length,
+      );
+      const operands = operandWords(slots, input, supplied);
       const ambiguous = (word: string) =>
         word.startsWith("-") || leaf.ignoreTokens?.includes(word) || leaf.oldOptionStyle;
       return [
         ...path.slice(1).map(({ name }) => name),
-        ...options.flatMap((option) => optionWords(option, own(input, keyOf(option)))),
+        ...options.flatMap(wordsFor),
         ...(operands.some(ambiguous) ? ["--"] : []),
         ...operands,
       ];

@@ -76,6 +76,8 @@ function* checkChildren({ subcommands }: SpecNode): Problems {
     yield `two subcommands answer to '${word}'. Rename one.`;
   }
   for (const child of subcommands) {
+    const dashed = [child.name, ...child.aliases].find((word) => word.startsWith("-"));
+    if (dashed) yield `the subcommand '${dashed}' would be read as an option. Drop the dash.`;
     for (const field of ROOT_FIELDS) {
       if (child[field] !== undefined) yield `'${child.name}' has ${field}, which belongs on the root.`;
     }
@@ -173,6 +175,20 @@ function* checkNode(node: SpecNode): Problems {
   yield* oneOf("limit.onExceed", node.limit.onExceed, ["truncate", "error"]);
   for (const field of LIMIT_NUMBERS) {
     if (!((node.limit[field] ?? 1) > 0)) yield `limit.${field} must be a number above zero.`;
+  }
+}
+
+/** Checks what only a whole tree shows: an operand may name an option of any group above it. */
+export function validateRoot(node: SpecNode, inherited: readonly Option[] = []): void {
+  const options = [...inherited, ...node.options];
+  for (const child of node.subcommands) validateRoot(child, options);
+  for (const { name = "ARG", providedBy = [], textWhen = [] } of slotsOf(node)) {
+    const unknown = [...providedBy, ...textWhen].find(
+      (spelling) => !options.some((option) => spellingsOf(option).includes(spelling)),
+    );
+    if (unknown === undefined) continue;
+    const problem = `operand ${name} depends on '${unknown}', which is not one of its options' spellings.`;
+    throw new CLIError("INVALID_CONFIG", `Command '${node.name}': ${problem}`);
   }
 }
 

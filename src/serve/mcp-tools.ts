@@ -10,9 +10,10 @@ export interface ServedTool extends LeafTool {
   definition: Tool;
 }
 
-function toServedTool(name: string, path: SpecNode[]): ServedTool {
+function toServedTool(name: string, path: SpecNode[], { serveAs }: Program): ServedTool {
   const leaf = path.at(-1) as SpecNode;
-  const tool = leafTool(path);
+  const derived = leafTool(path);
+  const tool = serveAs?.(leaf, derived) ?? derived;
   const effect = effectOf(leaf);
   const definition: Tool = {
     name,
@@ -24,14 +25,15 @@ function toServedTool(name: string, path: SpecNode[]): ServedTool {
 }
 
 /** One tool for each leaf, named by its verbs: `issues close` becomes `issues_close`. */
-export function servedTools({ head, spec, unserved = [] }: Program): Map<string, ServedTool> {
+export function servedTools(program: Program): Map<string, ServedTool> {
+  const { head, spec, unserved = [] } = program;
   const tools = new Map<string, ServedTool>();
   for (const path of leafPaths(spec)) {
     if (path.some((node) => unserved.includes(node))) continue;
     const verbs = path.slice(1).map(({ name }) => name);
     const plain = toolName(verbs.join("_") || head);
     const name = tools.has(plain) ? toolName(`${plain}_${shortHash(verbs.join(" "))}`) : plain;
-    tools.set(name, toServedTool(name, path));
+    tools.set(name, toServedTool(name, path, program));
   }
   return tools;
 }

@@ -1,6 +1,7 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
 import { untilAborted } from "../core/abort.ts";
-import { UsageError } from "../core/errors.ts";
+import { toCLIError, UsageError } from "../core/errors.ts";
 import type { Host } from "../core/host.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
 import { schemaProblems } from "../core/json-schema.ts";
@@ -28,6 +29,9 @@ const CONFIRMATION = {
   properties: { confirm: { type: "boolean", title: "Run it", default: false } },
   required: ["confirm"],
 } satisfies Parameters<typeof inputRequired.elicit>[0]["requestedSchema"];
+
+/** Leads from a stray error to the call that started it, which might otherwise never answer. */
+const currentCall = new AsyncLocalStorage<AbortController>();
 
 interface Connection {
   program: Program;
@@ -75,19 +79,22 @@ function reporterFor({ host }: Connection, { mcpReq }: ServerContext): Reporter 
 
 async function callTool(connection: Connection, tool: ServedTool, input: JsonObject, context: ServerContext) {
   const { program, host, secrets, asked } = connection;
-  const problems = schemaProblems(tool.schema, input);
-  if (problems.length) {
-    const error = new UsageError(`Invalid arguments: ${problems.join(" ")}`);
-    return toToolResult(renderError(error, program.head, { json: true, secrets }));
+  let argv: string[];
+  try {
+    const problems = schemaProblems(tool.schema, input);
+    if (problems.length) throw new UsageError(`Invalid arguments: ${problems.join(" ")}`);
+    argv = tool.toArgv(input, host.env);
+  } catch (error) {
+    return toToolResult(renderError(toCLIError(error), program.head, { json: true, secrets }));
   }
-  const argv = tool.toArgv(input);
+  const crashed = new AbortController();
   const call = JSON.stringify(argv);
   const reporter = reporterFor(connection, context);
   let question: string | undefined;
   const caller: Caller = {
     env: host.env,
     cwd: host.cwd,
-    signal: context.mcpReq.signal,
+    signal: AbortSignal.any([context.mcpReq.signal, crashed.signal]),
     secrets,
     readPipedInput: () => "none",
     reporter: () => reporter,
@@ -99,7 +106,9 @@ async function callTool(connection: Connection, tool: ServedTool, input: JsonObj
       return answer;
     },
   };
-  const result: CallToolResult = toToolResult(await invoke(program, argv, caller, { json: true }));
+  const result: CallToolResult = toToolResult(
+    await currentCall.run(crashed, () => invoke(program, argv, caller, { json: true })),
+  );
   if (question === undefined) return result;
   const key = crypto.randomUUID();
   asked.set(key, call);
@@ -129,6 +138,10 @@ function createServer(program: Program, host: Host, secrets: Secrets): Server {
 export async function serveMcp(program: Program, host: Host, secrets: Secrets): Promise<void> {
   // Stdout is the protocol now, so a handler's console.log must go elsewhere.
   globalThis.console = new console.Console(host.stderr);
+  host.crashes?.divert((error) => {
+    host.stderr.write(renderError(error, program.head, { json: false, secrets }).stderr);
+    currentCall.getStore()?.abort(error);
+  });
   const left = new Promise((resolve) => host.stdin.once("end", resolve).once("close", resolve));
   const transport = new StdioServerTransport(host.stdin, host.stdout);
   const served = serveStdio(() => createServer(program, host, secrets), { transport });

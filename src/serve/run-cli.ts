@@ -5,6 +5,7 @@ import { processHost } from "../core/process-host.ts";
 import { validateConfig } from "../program/config.ts";
 import type { Program } from "../program/program.ts";
 import type { CLISpec } from "../program/spec.ts";
+import { validateRoot } from "../program/validate.ts";
 import { withBuiltins } from "./builtins.ts";
 import { configFromEnv } from "./env-config.ts";
 import { loginOf } from "./login.ts";
@@ -30,6 +31,7 @@ function launcherOf(spec: CLISpec, env: Env): string[] {
 
 /** A tree as a program of its own. */
 export function standaloneProgram(spec: CLISpec, config?: object, launcher?: () => string[]): Program {
+  validateRoot(spec);
   const bare = { head: spec.name, spec, launcher };
   if (config)
     return withBuiltins({

@@ -28,6 +28,7 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
     secrets,
     reporter,
     cwd,
+    crashes: host.crashes,
     get terminal() {
       return personAt(host);
     },

@@ -88,11 +88,22 @@ function programOf(connection: Connection, subcommands: CLISpec[]): Program {
 
 /** The whole server as a command line. */
 export function serverProgram(connection: Connection): Program {
-  const verbs = [...verbsOf(connection)].map(([tool, verb]) => toolLeaf(connection, tool, verb, print));
+  const tools = new Map(
+    [...verbsOf(connection)].map(([tool, verb]) => [toolLeaf(connection, tool, verb, print), tool]),
+  );
+  const verbs = [...tools.keys()];
   if (connection.hasResources) verbs.push(resourcesGroup(connection, print));
   if (verbs.length === 0)
     throw new CLIError("NOT_FOUND", `MCP server '${connection.name}' has no tools and no resources.`);
-  return programOf(connection, verbs);
+  return {
+    ...programOf(connection, verbs),
+    serveAs(leaf, derived) {
+      const schema = tools.get(leaf)?.schema;
+      if (!schema) return derived;
+      const { toArgv } = inputOptions(schema);
+      return { schema: { ...schema, type: "object" }, toArgv: (input) => [leaf.name, ...toArgv(input)] };
+    },
+  };
 }
 
 export function toolCall(

@@ -1,17 +1,32 @@
+import { isObject } from "../../core/json.ts";
 import type { Program } from "../../program/program.ts";
 import type { Source } from "../source.ts";
 import { loadApi } from "./cache.ts";
 import { readConfig } from "./config.ts";
+import { keepingLists } from "./served.ts";
 import { buildTree } from "./tree.ts";
 
+interface Document {
+  path: string;
+  bytes: Buffer;
+  hash: string;
+}
+
 /** An OpenAPI 3.0 or 3.1 document as a program, with one verb for each operation. */
-export async function openApiProgram(
-  document: { path: string; bytes: Buffer; hash: string },
-  given: unknown,
-  source: Source,
-): Promise<Program> {
+export async function openApiProgram(document: Document, given: unknown, source: Source): Promise<Program> {
   const { head, where, env } = source;
   const api = await loadApi(document, env);
   const config = readConfig(given, api, source);
-  return { head, spec: buildTree(head, api, { config, where, env }), config: () => config };
+  return {
+    head,
+    spec: buildTree(head, api, { config, where, env }),
+    config: () => config,
+    serveAs: keepingLists,
+  };
+}
+
+/** The same tree without credentials, for help. Of the config, only the names of its headers shape it. */
+export function describeApi(document: Document, given: unknown, source: Source): Promise<Program> {
+  const names = isObject(given) && isObject(given.headers) ? Object.keys(given.headers) : [];
+  return openApiProgram(document, { headers: Object.fromEntries(names.map((name) => [name, ""])) }, source);
 }

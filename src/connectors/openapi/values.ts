@@ -2,9 +2,8 @@ import { UsageError } from "../../core/errors.ts";
 import { own, parseJson } from "../../core/json.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { fitsChoices, fitsType, keyOf } from "../../program/option.ts";
+import { mapWideIntegers } from "../../program/wide-integers.ts";
 import type { Input } from "./api.ts";
-
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 const TYPE_NAMES: Record<string, string> = {
   integer: "an integer",
@@ -17,9 +16,8 @@ const TYPE_NAMES: Record<string, string> = {
 /** Like `parseJson`, but an integer that a number would round, such as a 64-bit id, becomes text. */
 export function parseExact(text: string): unknown {
   const parsed = parseJson(text);
-  if (parsed === undefined || !/\d{16}/.test(text)) return parsed;
-  const isTooWide = (token: string) => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
-  return parseJson(text.replace(STRING_OR_NUMBER, (token) => (isTooWide(token) ? `"${token}"` : token)));
+  const quoted = parsed === undefined ? text : mapWideIntegers(text, (digits) => `"${digits}"`);
+  return quoted === text ? parsed : parseJson(quoted);
 }
 
 export function jsonTypeOf(value: unknown): string {

@@ -5,6 +5,7 @@ import { type HttpRequest, sendRequest } from "../../core/http.ts";
 import { type JsonObject, own } from "../../core/json.ts";
 import { VERSION } from "../../core/package.ts";
 import { cut } from "../../core/text.ts";
+import { parseExact } from "../openapi/values.ts";
 import { type Call, timeoutError } from "./call.ts";
 import { expand } from "./credentials.ts";
 import { DEFINITION_FILE, type HttpDefinition, sendsBody } from "./definition.ts";
@@ -49,12 +50,15 @@ export function headersOf(definition: HttpDefinition, env: Env): Record<string, 
 function failure(definition: HttpDefinition, reply: Awaited<ReturnType<typeof exchange>>, call: Call) {
   const { status, location } = reply;
   // Secrets go first, since a cut through one would leave a part that no longer matches.
-  const body = cut(call.secrets.redactText(reply.body), MAX_ERROR_CHARACTERS);
+  const text = call.secrets.redactText(reply.body);
+  const start = cut(text, MAX_ERROR_CHARACTERS).trim();
   // Following it would take the headers to an address that the definition does not name.
   const redirect = status < 400 && location ? `redirects to ${location}, which is not followed` : undefined;
-  const message = own(definition.error_map, `${status}`) ?? redirect ?? (body.trim() || "(no body)");
+  const message = own(definition.error_map, `${status}`) ?? redirect ?? (start || "(no body)");
   const code = status === 401 ? "UNAUTHENTICATED" : "UPSTREAM_ERROR";
-  return new CLIError(code, `HTTP ${status}: ${message}`, { details: { status, body } });
+  return new CLIError(code, `HTTP ${status}: ${message}`, {
+    details: { status, body: parseExact(text) ?? text },
+  });
 }
 
 export async function callHttp(definition: HttpDefinition, input: JsonObject, call: Call) {

@@ -39,7 +39,8 @@ async function run(tool: InstalledTool, input: JsonObject, env: Env, inv: CLIInv
 export function toolProgram(tool: InstalledTool, env: Env): ToolProgram {
   const { definition, folder } = tool;
   const { name, description, input_schema, read_only } = definition;
-  const { options, toInput, toArgv } = inputOptions(callerSchema(input_schema));
+  const schema = callerSchema(input_schema);
+  const { options, toInput, toArgv } = inputOptions(schema);
   const spec = new CLISpec({
     name,
     description,
@@ -50,6 +51,7 @@ export function toolProgram(tool: InstalledTool, env: Env): ToolProgram {
   const program: Program = {
     head: name,
     spec,
+    serveAs: () => ({ schema: { ...schema, type: "object" }, toArgv }),
     // It runs before the gate, so nobody is asked about a call that could not be made.
     config({ secrets }) {
       addCredentials(definition, env, secrets);

@@ -2,7 +2,7 @@ import { configError, UsageError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { variablesIn } from "../../core/variables.ts";
 import type { HttpDefinition } from "./definition.ts";
-import { fill, isPlaceholder, type Part, parseTemplate, valueFor } from "./template.ts";
+import { fill, isPlaceholder, type Part, parseTemplate } from "./template.ts";
 
 /** Unlike `httpUrl`, it never repeats the text, which may hold a credential. */
 export function toUrl(text: string, field: string, where: string): URL {
@@ -36,13 +36,12 @@ export function fillUrl(parts: Part[], input: JsonObject, where: string): URL {
   checkOrigin(parts, where);
   const text = fill(parts, input, (value) => encodeURIComponent(value.toWellFormed()));
   // No encoding protects a segment of dots or an empty one. A second filling shows which segments hold an input.
-  const given = parts.filter((part) => !isPlaceholder(part) || valueFor(part, input) !== undefined);
-  const marked = segmentsOf(fill(given, input, () => "input"));
+  const marked = segmentsOf(fill(parts, input, () => "input"));
   const moved = segmentsOf(text).find((segment, index) => {
     return segment !== marked[index] && /^(\.|%2e){0,2}$/i.test(segment);
   });
   if (moved === undefined) return toUrl(text, "url", where);
-  const value = moved ? `'${moved}'` : "empty";
+  const value = moved ? `'${moved}'` : "empty or left out";
   throw new UsageError(
     `An input in the URL's path cannot be ${value}: the request would go to another path.`,
   );
