@@ -115,6 +115,8 @@ test("any input goes to a line and back unchanged", () => {
     { requiredKeys: [] },
   );
   const roundTrips = (input) => {
+    // An integer beyond 2^53 is refused, since it may have been rounded on its way here.
+    fc.pre(!/[:,[]-?\d{16,}[,\]}]/.test(JSON.stringify(input)));
     const line = scan(program, toArgv(input));
     expect(Object.values(line.globals).filter(Boolean)).toEqual([]);
     expect(new Map(Object.entries(toInput(bind(line, { env: {}, cwd: "/" }).flags)))).toEqual(

@@ -54,7 +54,7 @@ describe("the request", () => {
       "/items/..%2Fa%20b%3Fc%3Dd%23e%0D%0A?mode=$ID",
       "/items/%24%7BMODE%7D?mode=$ID",
       "/items/%252e%252e?mode=$ID",
-      "/items/?mode=$ID",
+      expect.stringContaining("cannot be empty or left out"),
       "/find?q=%7B%22id%22%3A%22a%26b%22%7D",
     ]);
   });
@@ -73,7 +73,7 @@ describe("the request", () => {
     const refusal = (value) =>
       `An input in the URL's path cannot be ${value}: the request would go to another path.`;
     expect(await resultsOf(tools, calls, { BASE: url })).toEqual([
-      ...["'..'", "'.'", "empty", "'..'"].map(refusal),
+      ...["'..'", "'.'", "empty or left out", "'..'"].map(refusal),
       expect.stringContaining("an input cannot choose the host"),
     ]);
     expect(requests).toEqual([]);
@@ -127,14 +127,14 @@ describe("the reply", () => {
     ]);
     const run = (status) =>
       place.belay(["run", "demo", "--status", status, "--json"], { env: { LOGIN: TOKEN } });
-    const body = `${"x".repeat(495)}<REDA`;
+    const body = `${"x".repeat(495)}<REDACTED>`;
     expect(await run("404")).toMatchObject({
       json: {
         error: { code: "UPSTREAM_ERROR", message: "HTTP 404: No such city.", details: { status: 404, body } },
       },
       exitCode: 1,
     });
-    expect((await run("500")).json.error.message).toBe(`HTTP 500: ${body}`);
+    expect((await run("500")).json.error.message).toBe(`HTTP 500: ${body.slice(0, 500)}`);
     expect((await run("401")).exitCode).toBe(4);
     expect((await run("302")).json.error.message).toBe("HTTP 302: redirects to /200, which is not followed");
     expect(requests).toHaveLength(4);

@@ -43,7 +43,7 @@ describe("an option", () => {
     [[{ long: "--n", type: "int", env: "N", default: 1, required: true }], "", { n: 7 }],
     [[{ long: "--n", type: "int", env: "N" }], "--n 2", { n: 2 }],
     [[{ long: "--n", type: "int", env: "UNSET", default: 1, required: true }], "", { n: 1 }],
-    [[{ long: "--on", env: "N" }], "", { on: true }],
+    [[{ long: "--on", count: true, env: "N" }], "", { on: 7 }],
     [[{ long: "--version", type: "str" }, { short: "-h" }], "--version 2 -h", { version: "2", h: true }],
     [[{ long: "--constructor", type: "str" }], "--constructor __proto__", { constructor: "__proto__" }],
   ])("%j reads '%s'", async (options, line, flags) => {

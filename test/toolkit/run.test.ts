@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { scratch } from "../support/scratch.ts";
+import { single } from "../connectors/openapi-support.ts";
+import { ROOT, scratch } from "../support/scratch.ts";
 
 const DESK = `
   import { CLISpec, runCli, secret } from "belay";
@@ -43,6 +45,29 @@ test("help goes by the installed name, and global flags work before the verb", a
   expect(
     (await place.belay(["--json", "--approve", "--trust", "run", "desk-eng", "wipe", "a"])).json,
   ).toEqual({ wiped: ["a"] });
+});
+
+test("help needs no credentials, and a call names every one that is missing", async () => {
+  const clis = {
+    "desk-eng": { cli: "./desk.ts", config: { account: "eng", token: TOKEN } },
+    pets: { openapi: "pets.json", config: { baseUrl: OTHER } },
+  };
+  const place = await open(JSON.stringify({ clis }), { "pets.json": single("GET /pets") });
+  const run = (...words) => place.belay(["run", "--trust", ...words], { env: { DESK_TOKEN: "" } });
+  for (const [head, verb] of [
+    ["desk-eng", "who"],
+    ["pets", "go"],
+  ]) {
+    const [help, schema, call] = await Promise.all([
+      run(head, "--help"),
+      run(head, "--schema"),
+      run(head, verb),
+    ]);
+    expect([help.stdout, schema.json.name]).toEqual([expect.stringContaining(verb), head]);
+    expect([call.exitCode, call.stderr]).toEqual([2, expect.stringContaining("DESK_TOKEN and OTHER_TOKEN")]);
+  }
+  // Here -h is an operand, so the line is a real call.
+  expect((await run("desk-eng", "wipe", "--approve", "--", "-h")).stderr).toContain("needs DESK_TOKEN");
 });
 
 test("a gated call exits 3 with a retry line that runs", async () => {
@@ -139,11 +164,30 @@ test("belay new makes a program that runs, passes its test and installs", async 
   expect((await place.belay(["new", "../out"])).exitCode).toBe(2);
 });
 
+test("the manual's first program runs when it is pasted into a new project", async () => {
+  const place = await scratch({ env: { PAGER_ACCOUNT: "eng", PAGER_TOKEN: "dummy-token" } });
+  await place.belay(["new", "pager"]);
+  const manual = (await place.belay(["docs", "toolkit"])).stdout;
+  place.write("pager/cli.mjs", manual.split(/```\w*/)[1]);
+  const run = await place.node(["pager/cli.mjs", "ack", "INC-1", "--by", "me", "--json"]);
+  expect(run.json).toEqual({ acknowledged: "INC-1", by: "me" });
+  expect(Object.keys(JSON.parse(place.read("pager/package.json")).dependencies)).toEqual(["belay", "zod"]);
+});
+
+test("prepare builds where there is a build script, fails with it, and does nothing without one", async () => {
+  const { prepare } = JSON.parse(readFileSync(`${ROOT}/package.json`, "utf8")).scripts;
+  const place = await scratch({ files: { "package.json": { type: "module" } } });
+  expect((await place.shell(prepare)).exitCode).toBe(0);
+  place.write("scripts/build.mjs", 'console.log("building"); await Promise.reject(new Error("broken"));');
+  expect(await place.shell(prepare)).toMatchObject({ exitCode: 1, stdout: "building\n" });
+});
+
 test("belay docs prints the manual, a topic and the index", async () => {
   const place = await scratch();
   const { items } = (await place.belay(["docs", "--list", "--json"])).json;
   const whole = (await place.belay(["docs"])).stdout;
   expect(items[0].topic).toBe("overview");
+  expect(items.map(({ topic }) => topic)).toEqual(expect.arrayContaining(["exit-codes", "workflows"]));
   for (const { title } of items) expect(whole).toContain(`# ${title}\n`);
   expect((await place.belay(["docs", "overview"])).stdout).toBe(
     whole.slice(0, whole.indexOf(`\n# ${items[1].title}\n`)),
