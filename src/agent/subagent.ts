@@ -66,7 +66,8 @@ function inheritMessages(parent: Session, child: Session): void {
     else for (const result of message.results) child.append({ type: "result", result });
   }
   // It has read what its parent read, so a file that changed since is stale for it too.
-  for (const [path, { hash, stamp }] of parent.seen) child.append({ type: "seen", path, hash, stamp });
+  for (const [path, { hash, stamp, unread }] of parent.seen)
+    child.append({ type: "seen", path, hash, stamp, unread });
 }
 
 function promptOf(task: Task, { policy }: Agent) {

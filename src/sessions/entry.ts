@@ -11,6 +11,8 @@ export type Decider = "gate" | "person" | "classifier" | "hook";
 export interface Sighting {
   hash: string;
   stamp: string;
+  /** It changed while a command ran, perhaps by another hand, and the agent has not read it since. */
+  unread?: boolean;
 }
 
 /** A program's invocation from the middle of a shell line, with all that running it by itself takes. */
