@@ -35,8 +35,11 @@ export interface Endpoint {
 /** A base URL may or may not end in `/v1`. One that has a version elsewhere, like Gemini's, is left alone. */
 export function apiUrl(base: URL, path: string): URL {
   const url = new URL(base);
-  const root = url.pathname.replace(/\/+$/, "");
-  url.pathname = `${root}${/\/v\d+\w*(\/|$)/.test(root) ? "" : "/v1"}${path}`;
+  const given = url.pathname.replace(/\/+$/, "");
+  // People also paste the whole endpoint.
+  const root = given.replace(/\/(chat\/completions|messages|responses)$/, "");
+  const isComplete = root !== given || /\/v\d+\w*(\/|$)/.test(root);
+  url.pathname = `${root}${isComplete ? "" : "/v1"}${path}`;
   return url;
 }
 
@@ -135,6 +138,12 @@ export class WireModel implements Model {
     const credential = await endpoint.credential();
     this.#credentialSource = credential?.source;
     await this.#encoder.prepareTools(request);
+    const timeouts = {
+      firstByteTimeoutMs:
+        1000 * (firstByteTimeoutSeconds ?? (provider.local ? LOCAL_FIRST_BYTE_SECONDS : FIRST_BYTE_SECONDS)),
+      idleTimeoutMs: 1000 * idleTimeoutSeconds,
+    };
+    const sentAt = Date.now();
     const response = await sendRequest({
       url: apiUrl(endpoint.url, wire.path),
       method: "POST",
@@ -148,14 +157,12 @@ export class WireModel implements Model {
       body: this.#encoder.encode(request),
       env: endpoint.env,
       signal: request.signal,
-      firstByteTimeoutMs:
-        1000 * (firstByteTimeoutSeconds ?? (provider.local ? LOCAL_FIRST_BYTE_SECONDS : FIRST_BYTE_SECONDS)),
-      idleTimeoutMs: 1000 * idleTimeoutSeconds,
+      ...timeouts,
     });
     if (response.status >= 300)
       throw new Failure(String(await readBody(response, MAX_ERROR_BYTES)), response);
     const draft = newDraft();
-    await readStream(response.body, wire.reader(draft, request.onEvent), draft);
+    await readStream(response.body, wire.reader(draft, request.onEvent), draft, { sentAt, ...timeouts });
     return toReply(draft, request, this.#target);
   }
 }

@@ -70,7 +70,9 @@ export async function toReply(
   const { usage, sources, stop = "end_turn" } = draft;
   const tagged =
     provider.tagsInText && draft.parts.some((part) => part.type === "text" && part.text.includes("<"));
-  const parts = tagged ? await (await import("./tags.ts")).readTags(draft.parts, request.tools) : draft.parts;
+  const parts = tagged
+    ? await (await import("./tags.ts")).readTags(draft.parts, request.tools, stop === "end_turn")
+    : draft.parts;
   const lastCall = parts.findLast((part) => part.type === "call");
   const uniqueId = lastCall && uniqueIds(request);
 

@@ -5,8 +5,12 @@ import { ellipsize, oneLine } from "../core/text.ts";
 
 const OVERFLOW =
   /prompt is too long|context_length_exceeded|maximum context length|exceeds? the (available )?context (size|window|limit)|exceeded max context length|input token count.*exceeds/i;
-const SPENT_QUOTA =
-  /insufficient_quota|usage_limit|quota|credit balance|insufficient (balance|credits)|billing/i;
+const USED_UP =
+  /usage_limit|reached your[^."]* usage limit|credit balance|insufficient (balance|credits)|quota[^."]{0,30}(used up|exhausted)|(used up|exhausted)[^."]{0,30}quota|quota.*per ?day/i;
+const SHORT_LIMIT = /per ?minute|rate.limit.reached/i;
+const COME_BACK = /(retry|try again) (in|after) \d|resource has been exhausted/i;
+/** A server that was started wrongly says so with a 500, and waiting will not help. */
+const MISCONFIGURED = /requires --jinja/;
 const BAD_KEY = /authentication_error|invalid_api_key|api key (is )?not valid/i;
 
 /** An error inside a stream has no status, so its type stands in for one. */
@@ -38,12 +42,14 @@ export class Failure extends Error {
     return OVERFLOW.test(this.text) && this.status !== 429;
   }
 
-  /** Gemini words its per-minute limit as a quota too, but then says when to come back. */
+  /** Passing limits are worded as quotas too, but then the provider says to come back. */
   get isSpentQuota(): boolean {
-    if (this.status === 402 || this.text.includes("insufficient_quota")) return true;
-    const perMinute =
-      /per ?minute/i.test(this.text) || (/rate.limit.reached/i.test(this.text) && this.status === 429);
-    return [400, 403, 429].includes(this.status) && SPENT_QUOTA.test(this.text) && !perMinute;
+    const { status, text } = this;
+    if (status === 402 || text.includes("insufficient_quota")) return true;
+    if (![400, 403, 429].includes(status) || SHORT_LIMIT.test(text)) return false;
+    if (USED_UP.test(text)) return true;
+    const passes = status === 429 && (this.retryAfterMs !== undefined || COME_BACK.test(text));
+    return /quota|billing/i.test(text) && !passes;
   }
 
   get isBadKey(): boolean {
@@ -51,9 +57,8 @@ export class Failure extends Error {
   }
 
   get isTransient(): boolean {
-    return (
-      ([408, 409, 429].includes(this.status) || this.status >= 500) && !this.isSpentQuota && !this.isOverflow
-    );
+    const mayPass = [408, 409, 429].includes(this.status) || this.status >= 500;
+    return mayPass && !this.isSpentQuota && !this.isOverflow && !MISCONFIGURED.test(this.text);
   }
 }
 
@@ -73,7 +78,7 @@ function statusOf(body: unknown): number {
 }
 
 function retryAfterMs(headers: IncomingHttpHeaders, text: string): number | undefined {
-  const header = headers["retry-after"] ?? /"retryDelay":"([\d.]+)s"/.exec(text)?.[1];
+  const header = headers["retry-after"] ?? /(?:"retryDelay":"|retry in )([\d.]+) ?s/i.exec(text)?.[1];
   const waits = [
     Number(headers["retry-after-ms"]),
     Number(header) * 1000,

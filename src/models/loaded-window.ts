@@ -16,7 +16,7 @@ export async function loadedWindow(
   signal: AbortSignal,
 ): Promise<number | undefined> {
   const url = new URL(baseUrl);
-  url.pathname = `${url.pathname.replace(/(\/v1)?\/*$/, "")}/api/ps`;
+  url.pathname = `${url.pathname.replace(/(\/v1(\/chat\/completions)?)?\/*$/, "")}/api/ps`;
   try {
     const response = await sendRequest({ url, env, signal, firstByteTimeoutMs: 1000, idleTimeoutMs: 1000 });
     const listing = parseJson(String(await readBody(response, 2 ** 20)));

@@ -11,6 +11,11 @@ export type Repair =
     }
   | { ok: false; reason: string };
 
+const INVALID: Repair = {
+  ok: false,
+  reason: "it is not valid JSON. Inside a string, double each backslash and escape each double quote",
+};
+
 /** A string, which may be open at the end of the text, or one character outside strings. */
 const TOKENS = /"[^"\\]*(?:\\[\s\S][^"\\]*)*(?:"|\\?$)|,(?=\s*[}\]])/g;
 
@@ -20,9 +25,22 @@ function removeTrailingCommas(text: string): string {
   return text.replace(TOKENS, (token) => (isString(token) ? token : ""));
 }
 
+/** One after a backslash is left alone: escaping it would turn a continued line into the two characters `\n`. */
 function escapeControls(text: string): string {
-  const escapeOne = (character: string) => JSON.stringify(character).slice(1, -1);
-  return text.replace(TOKENS, (token) => token.replace(/\p{Cc}/gu, escapeOne));
+  const escapeOne = (piece: string) => (piece.length === 1 ? JSON.stringify(piece).slice(1, -1) : piece);
+  return text.replace(TOKENS, (token) => token.replace(/\\[\s\S]|\p{Cc}/gu, escapeOne));
+}
+
+/** Whether the text is an object that has reached its end, valid or not. */
+export function isClosedObject(text: string): boolean {
+  if (!text.trimEnd().endsWith("}")) return false;
+  const outline = text.replace(TOKENS, "");
+  return outline.includes("{") && outline.split("{").length === outline.split("}").length;
+}
+
+function onlyCloses(text: string, repaired: string): boolean {
+  const start = text.trimEnd();
+  return repaired.startsWith(start) && /^[\s}\]]*$/.test(repaired.slice(start.length));
 }
 
 /** Only a closed string or bracket is surely whole. `12` may have been `120`, and more may follow a comma. */
@@ -44,9 +62,12 @@ export async function repairJson(text: string): Promise<Repair> {
   if (!/^\s*[{[]/.test(candidate)) return { ok: false, reason: "it is not JSON" };
   try {
     const { jsonrepair } = await import("jsonrepair");
-    const value: unknown = JSON.parse(jsonrepair(candidate));
-    return { ok: true, value, stage: 4, truncated: endsInsideValue(candidate) };
+    const repaired = jsonrepair(candidate);
+    const truncated = endsInsideValue(candidate);
+    // The library also guesses, as by dropping a stray backslash, and a guess must never run.
+    if (!truncated && !onlyCloses(candidate, repaired)) return INVALID;
+    return { ok: true, value: JSON.parse(repaired), stage: 4, truncated };
   } catch {
-    return { ok: false, reason: "it is not valid JSON, and could not be repaired" };
+    return INVALID;
   }
 }

@@ -16,8 +16,40 @@ function failOnBareError(text: string): void {
     throw new Failure(value);
 }
 
-/** Feeds a reply's events to `read` until it is whole. A reply that stops short is a failure. */
-export async function readStream(body: AsyncIterable<Buffer>, read: Reader, draft: Draft): Promise<void> {
+const KEEP_ALIVE = /^(ping|keep[-_]?alive|heartbeat)$/;
+
+export interface Patience {
+  /** When the request was sent, by `Date.now()`. */
+  sentAt: number;
+  firstByteTimeoutMs: number;
+  idleTimeoutMs: number;
+}
+
+/** Pings keep a connection's own timers from firing, so the same limits are held against the model's events. */
+function watchProgress({ sentAt, firstByteTimeoutMs, idleTimeoutMs }: Patience) {
+  let since = sentAt;
+  let limitMs = firstByteTimeoutMs;
+  return {
+    note() {
+      since = Date.now();
+      limitMs = idleTimeoutMs;
+    },
+    failIfStalled() {
+      if (Date.now() - since <= limitMs) return;
+      const message = `The server sent nothing but pings for ${limitMs / 1000} seconds.`;
+      throw new CLIError("NETWORK_ERROR", message, { details: { cause: "STALLED" } });
+    },
+  };
+}
+
+/** Feeds a reply's events to `read` until it is whole. A reply that gives no reason for stopping is a failure. */
+export async function readStream(
+  body: AsyncIterable<Buffer>,
+  read: Reader,
+  draft: Draft,
+  patience: Patience,
+): Promise<void> {
+  const progress = watchProgress(patience);
   let ended = false;
   let sawEvent = false;
   let stray = "";
@@ -28,6 +60,8 @@ export async function readStream(body: AsyncIterable<Buffer>, read: Reader, draf
       if (ended) return;
       const event = parseJson(data);
       if (name === "error") throw new Failure(event ?? data);
+      if (KEEP_ALIVE.test(name ?? "") || (isObject(event) && KEEP_ALIVE.test(String(event.type)))) return;
+      if (data.trim()) progress.note();
       if (isObject(event)) ended = read(event);
       else if (data.trim() === "[DONE]") ended = true;
       else if (data.trim()) throw new Failure(`the stream held an event that is not JSON: ${cut(data, 100)}`);
@@ -41,14 +75,15 @@ export async function readStream(body: AsyncIterable<Buffer>, read: Reader, draf
   for await (const chunk of body) {
     const text = decoder.write(chunk);
     parser.feed(text);
-    if (ended) return;
+    if (ended) break;
     const lineEnd = text.lastIndexOf("\n");
     unfinishedLine = cut(lineEnd < 0 ? unfinishedLine + text : text.slice(lineEnd + 1), MAX_STRAY_LENGTH);
     failOnBareError(stray + unfinishedLine);
+    progress.failIfStalled();
   }
   // A last event may lack its blank line.
   parser.feed("\n\n");
-  if (ended || draft.stop) return;
+  if (draft.stop) return;
   if (sawEvent || !stray) throw new Failure("the reply ended before it was finished");
   throw new CLIError(
     "PROVIDER_ERROR",

@@ -90,6 +90,7 @@ describe("WebSearch", () => {
       },
       { type: "content_block_start", index: 1, content_block: found },
       { type: "content_block_start", index: 2, content_block: { type: "text", text: "It says so." } },
+      { type: "message_delta", delta: { stop_reason: "end_turn" } },
       { type: "message_stop" },
     ];
     const place = await scratch({ script: [callTool(...search), { events }, say("ok")] });

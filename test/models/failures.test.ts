@@ -75,6 +75,9 @@ describe("P9: a reply that breaks off after some text", () => {
       "sonnet",
       '{\n  "error": {\n    "message": "upstream died"\n  }\n}\n',
     ],
+    ["[DONE] but no reason", "4o", "data: [DONE]\n\n"],
+    ["an abort", "4o", frame({ choices: [{ delta: {}, finish_reason: "abort" }] })],
+    ["message_stop but no reason", "sonnet", frame({ type: "message_stop" })],
     ["no finish event", "sonnet"],
     ["no finish event", "codex"],
     ["no finish event", "4o"],
@@ -103,6 +106,24 @@ describe("P10: silence", () => {
     expect((await turn(place, "vllm/x")).json.message).toBe("ok");
   });
 
+  test.each([
+    ["vllm/x", "firstByteTimeoutSeconds", "", ": ping\n\n"],
+    [
+      "sonnet",
+      "idleTimeoutSeconds",
+      'data: {"type":"message_start","message":{}}\n\n',
+      'event: ping\ndata: {"type":"ping"}\n\n',
+    ],
+  ])("with pings from %s ends at %s", async (model, limit, opening, ping) => {
+    const pinging = (_request, response) => {
+      response.writeHead(200).write(opening + ping);
+      const timer = setInterval(() => response.write(ping), 20);
+      response.on("close", () => clearInterval(timer));
+    };
+    const place = await open([pinging], { network: { [limit]: 0.5, maxAttempts: 1 } });
+    expect((await turn(place, model)).json.error.message).toContain("for 0.5 seconds");
+  });
+
   test("past the first-byte limit ends in an error", async () => {
     const place = await open([() => undefined], {
       network: { firstByteTimeoutSeconds: 0.3, maxAttempts: 1 },
@@ -128,6 +149,22 @@ describe("P11: limits", () => {
   test("retries stop after ten attempts", async () => {
     const place = await open(Array(12).fill({ ...badRequest("busy", 503), headers: { "retry-after": "0" } }));
     expect([(await turn(place, "sonnet")).exitCode, place.model.requests.length]).toEqual([1, 10]);
+  });
+
+  const soon = { headers: { "retry-after": "0" } };
+
+  test.each([
+    [{ ...badRequest("Quota exceeded for requests", 429), ...soon }, undefined],
+    [badRequest("You exceeded your current quota. Please retry in 0.1s.", 429), undefined],
+    [badRequest("Resource has been exhausted (e.g. check quota).", 429), undefined],
+    [{ ...badRequest("insufficient_quota", 429), ...soon }, "QUOTA_EXHAUSTED"],
+    [{ ...badRequest("Your quota is used up", 429), ...soon }, "QUOTA_EXHAUSTED"],
+    [badRequest("You have reached your specified API usage limits."), "QUOTA_EXHAUSTED"],
+    [badRequest("tools param requires --jinja flag", 500), "PROVIDER_ERROR"],
+  ])("after %j, the run's error is %s", async (refusal, code) => {
+    const place = await open([refusal, say("ok")]);
+    const { error } = (await turn(place, "4o")).json;
+    expect([error?.code, place.model.requests.length]).toEqual([code, code ? 1 : 2]);
   });
 
   test("a spent quota stops at once, in the provider's words", async () => {

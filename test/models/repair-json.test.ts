@@ -19,6 +19,16 @@ test.each(["", "I cannot do that", "{]{"])("%j gives an error value", async (tex
   expect(await repairJson(text)).toEqual({ ok: false, reason: expect.any(String) });
 });
 
+test.each([
+  String.raw`{"command": "rm old\ notes.txt"}`,
+  String.raw`{"content": "r'\d+'"}`,
+  String.raw`{"file_path": "C:\Users"}`,
+  '{"command": "ls \\\n -l"}',
+  '{"command": "echo "a" b"}',
+])("%j is not changed into something that parses", async (text) => {
+  expect(await repairJson(text)).toEqual({ ok: false, reason: expect.stringContaining("not valid JSON") });
+});
+
 test("no prefix of a call yields a shortened command that would run", async () => {
   const property = fc.asyncProperty(fc.string({ unit: "binary" }), fc.nat(), async (command, length) => {
     const json = JSON.stringify({ command });

@@ -1,5 +1,4 @@
 import type OpenAI from "openai";
-import { parseJson } from "../../core/json.ts";
 import type { Draft, DraftCall } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import {
@@ -12,6 +11,7 @@ import {
   textOf,
 } from "../message.ts";
 import type { ModelEvent, ModelRequest, StopReason } from "../model.ts";
+import { isClosedObject } from "../repair-json.ts";
 import {
   appendDelta,
   bearer,
@@ -45,7 +45,7 @@ type Delta = {
 };
 type Counts = OpenAI.CompletionUsage & { prompt_cache_hit_tokens?: number };
 type Chunk = {
-  choices?: { delta?: Delta; finish_reason?: string | null }[];
+  choices?: { delta?: Delta | null; finish_reason?: string | null }[];
   usage?: Counts | null;
   x_groq?: { usage?: Counts };
 };
@@ -59,6 +59,8 @@ const STOPS = new Map<string, StopReason>([
   ["model_length", "context_limit"],
   ["content_filter", "refusal"],
 ]);
+
+const BROKEN_OFF = /^(error|network_error|abort(ed)?|cancell?ed|insufficient_system_resource)$/;
 
 const reasons = ({ provider, model }: Target) => provider.reasoningModels?.test(model) ?? false;
 
@@ -140,16 +142,18 @@ function startsAnother(call: DraftCall, id?: string, name?: string, json?: strin
   if (id && call.id && id !== call.id) return true;
   if (!name || !call.name) return false;
   // Some servers repeat the name on every fragment, so the same name is a new call only after whole arguments.
-  return name !== call.name || (parseJson(call.json) !== undefined && (Boolean(json) || !id));
+  return name !== call.name || (isClosedObject(call.json) && (Boolean(json) || !id));
 }
 
 /** Servers omit `index`, repeat it, or omit ids, so a call is told from the next by whatever is there. */
 function callReader(draft: Draft): (delta: CallDelta) => void {
-  const byIndex = new Map<number | undefined, DraftCall>();
+  const byIndex = new Map<number, DraftCall>();
+  const byId = new Map<string | undefined, DraftCall>();
   let last: DraftCall | undefined;
   return ({ id, index, function: fragment, extra_content }) => {
     const { name, arguments: json } = fragment ?? {};
-    let call = byIndex.get(index) ?? (name ? undefined : last);
+    const isIndexed = typeof index === "number";
+    let call = isIndexed ? (byIndex.get(index) ?? (name ? undefined : last)) : (byId.get(id) ?? last);
     if (!call || startsAnother(call, id, name, json)) {
       call = { type: "call", id: "", name: "", json: "" };
       draft.parts.push(call);
@@ -158,7 +162,8 @@ function callReader(draft: Draft): (delta: CallDelta) => void {
     call.name ||= name ?? "";
     call.json += typeof json === "object" && json ? JSON.stringify(json) : (json ?? "");
     call.signature ??= extra_content?.google?.thought_signature;
-    byIndex.set(index, call);
+    if (isIndexed) byIndex.set(index, call);
+    if (id) byId.set(id, call);
     last = call;
   };
 }
@@ -176,7 +181,8 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
   return (raw) => {
     if (raw.error || raw.object === "error") throw new Failure(raw);
     const { choices, usage, x_groq }: Chunk = raw;
-    const { delta = {}, finish_reason: finish } = choices?.[0] ?? {};
+    const delta = choices?.[0]?.delta ?? {};
+    const finish = choices?.[0]?.finish_reason;
     append("reasoning", delta.reasoning_content ?? delta.reasoning);
     for (const piece of Array.isArray(delta.content)
       ? delta.content
@@ -190,8 +196,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
 
     const counts = usage ?? x_groq?.usage;
     if (counts) countTokens(draft, counts);
-    if (finish === "error" || finish === "insufficient_system_resource")
-      throw new Failure(`the reply ended with '${finish}'`);
+    if (finish && BROKEN_OFF.test(finish)) throw new Failure(`the reply ended with '${finish}'`);
     if (finish) draft.stop = refused ? "refusal" : (STOPS.get(finish) ?? "end_turn");
     // Usage may still follow the finish, so only [DONE] or the end of the body ends this stream.
     return false;

@@ -165,7 +165,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
     if (raw.type === "error") throw new Failure(raw);
     const event = raw as unknown as Anthropic.RawMessageStreamEvent;
     if (event.type === "message_start") countTokens(draft, event.message.usage);
-    if (event.type === "content_block_delta") extend(open.get(event.index), event.delta, emit);
+    if (event.type === "content_block_delta" && event.delta) extend(open.get(event.index), event.delta, emit);
     if (event.type === "content_block_start") {
       const part = openBlock(event.content_block, draft);
       if (part) open.set(event.index, part);
@@ -173,7 +173,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
     }
     if (event.type === "message_delta") {
       countTokens(draft, event.usage);
-      if (event.delta.stop_reason) draft.stop = STOPS[event.delta.stop_reason] ?? "end_turn";
+      if (event.delta?.stop_reason) draft.stop = STOPS[event.delta.stop_reason] ?? "end_turn";
     }
     return event.type === "message_stop";
   };
