@@ -1,19 +1,24 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { BoundedOutput } from "../core/bounded-output.ts";
 import { CLIError } from "../core/errors.ts";
+import { realPath } from "../core/files.ts";
 import { runProcess } from "../core/run-process.ts";
+import { fileFilter } from "./globs.ts";
 import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
 
 const TIMEOUT_MS = 60_000;
 const MAX_LINE_BYTES = 500;
 const WINDOW_BYTES = 200;
+const MAX_FILES_BEHIND_LINKS = 5000;
 
 const COMMON = ["--no-config", "--no-require-git", "--no-messages", "--hidden", "--null"];
 const SKIP_GIT = "--glob=!.git";
 
 /** `PATH\0NUMBER:COLUMN:OFFSET:TEXT` for a match, `PATH\0NUMBER-OFFSET-TEXT` for context, `PATH\0COUNT`. */
-const HIT = /([^\0]*)\0(\d+)(?::(\d+):(\d+):|(-)\d+-)?([^\n]*)\n/y;
+const HIT =
+  /(?:[^\0\n]*: WARNING: stopped searching binary file.*\n)*([^\0]*)\0(\d+)(?::(\d+):(\d+):|(-)\d+-)?([^\n]*)\n/y;
 const FILE = /([^\0]*)\0/y;
 
 interface Setting {
@@ -71,7 +76,18 @@ function toHit([, path = "", number, column, offset, dash, text = ""]: RegExpExe
   const omitted =
     column !== undefined && /^\[Omitted long (matching line|line with \d+ match(es)?)\]\r?$/.test(text);
   const shown = omitted ? textAround(path, Number(offset), Number(column)) : text.replace(/\r$/, "");
-  return { path, number: Number(number), text: shown, isContext: dash !== undefined };
+  return {
+    path,
+    number: Number(number),
+    text: shown.replaceAll("\0", "\ufffd"),
+    isContext: dash !== undefined,
+  };
+}
+
+/** ripgrep's `--glob` overrides ignore files. A file type does not, and still spares it most of the reading. */
+function typeFlags(glob = ""): string[] {
+  const name = /^(?!!)(?:.*\/)?([\w.*-]+(?:\{[\w,]+\})?)$/.exec(glob)?.[1];
+  return name && !name.includes("**") ? [`--type-add=wanted:${name}`, "--type=wanted"] : [];
 }
 
 export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: Setting): Promise<void> {
@@ -87,11 +103,43 @@ export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: S
     files: ["--count", "--max-count=1"],
     counts: ["--count"],
   }[want];
-  const filters = [...(glob ? [`--glob=${glob}`] : []), SKIP_GIT, ...(ignoreCase ? ["--ignore-case"] : [])];
+  // A file that was asked for by name is searched whatever it holds.
+  const isFile = statSync(path).isFile();
+  const filters = [
+    ...(isFile ? ["--text"] : typeFlags(glob)),
+    SKIP_GIT,
+    ...(ignoreCase ? ["--ignore-case"] : []),
+  ];
   const args = ["--with-filename", "--crlf", ...format, ...filters, `--regexp=${pattern}`, "--", path];
-  return ripgrep(args, HIT, (record) => visit(toHit(record)), setting);
+  const wanted = glob && !isFile ? fileFilter(glob) : undefined;
+  const isWanted = (file = "") => !wanted || wanted(relative(path, file));
+  return ripgrep(args, HIT, (record) => !isWanted(record[1]) || visit(toHit(record)), setting);
 }
 
-export function listFiles(folder: string, visit: Visitor<string>, setting: Setting): Promise<void> {
-  return ripgrep(["--files", SKIP_GIT, "--", folder], FILE, ([, path = ""]) => visit(path), setting);
+/** Says whether a file is reached from `top` through a link to a folder. */
+function behindLink(top: string): (path: string) => boolean {
+  const realTop = realPath(top);
+  const known = new Map<string, boolean>();
+  return (path) => {
+    const folder = dirname(path);
+    const isBehind = known.get(folder) ?? realPath(folder) !== join(realTop, relative(top, folder));
+    known.set(folder, isBehind);
+    return isBehind;
+  };
+}
+
+/** Lists links to files, but nothing behind a link to a folder. */
+export async function listFiles(folder: string, visit: Visitor<string>, setting: Setting): Promise<void> {
+  const list = (flags: string[], each: Visitor<string>) =>
+    ripgrep(["--files", ...flags, SKIP_GIT, "--", folder], FILE, ([, path = ""]) => each(path), setting);
+  const isBehindLink = behindLink(folder);
+  const listed = new Set<string>();
+  let strays = 0;
+  await list(["--follow"], (path) => {
+    if (isBehindLink(path)) return ++strays < MAX_FILES_BEHIND_LINKS;
+    listed.add(path);
+    return visit(path);
+  });
+  // ripgrep follows both kinds of link or neither, and a linked folder may be a whole disk.
+  if (strays >= MAX_FILES_BEHIND_LINKS) await list([], (path) => listed.has(path) || visit(path));
 }

@@ -139,6 +139,22 @@ describe("F7: a file that changed since it was read", () => {
     expect(place.read("f")).toBe("new");
   });
 
+  test("during a command that does not name it takes an Edit, but no Write until it is read", async () => {
+    const place = await scratch({ files: { f: "old", g: "old", "save.sh": "echo saved > f" } });
+    const results = await runCalls(place, [
+      read("f"),
+      read("g"),
+      ["Bash", { command: "sh save.sh; sed -i s/old/own/ g" }],
+      write("g", "new"),
+      edit("f", "saved", "kept"),
+      write("f", "lost"),
+      read("f"),
+      write("f", "new"),
+    ]);
+    expect(results.slice(5, 7)).toEqual([expect.stringContaining("Read it again"), "1\tkept"]);
+    expect([place.read("f"), place.read("g")]).toEqual(["new", "new"]);
+  });
+
   test("is still known to be stale after a resume", async () => {
     const place = await scratch({ files: { f: "old" } });
     await runCalls(place, [read("f")]);
@@ -280,4 +296,9 @@ describe("searching", () => {
       expect.stringContaining("unclosed group"),
     ]);
   });
+});
+
+test("Edit refuses matches that overlap", async () => {
+  const place = await scratch({ files: { f: "}\n}\n}\n" } });
+  expect(await runCalls(place, [edit("f", "}\n}\n", "x")])).toEqual([expect.stringContaining("overlap")]);
 });

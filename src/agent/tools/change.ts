@@ -2,11 +2,14 @@ import { digest } from "../../core/digest.ts";
 import { decodeText } from "../../core/files.ts";
 import { REDACTED } from "../../core/secrets.ts";
 import type { ToolContext } from "../tool.ts";
-import { isStale, MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
+import { isStale, isUnread, MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
 import { readWhole, statFile } from "./read.ts";
 
-/** Makes a file's new content from its old, which is undefined if there is no file yet. Throws to refuse. */
-export type Change = (before: Buffer | undefined) => { content: Buffer; summary: string };
+/**
+ * Makes a file's new content from its old, which is undefined if there is no file yet. Throws to refuse.
+ * `unread` says that the old content has changes which the agent has not seen.
+ */
+export type Change = (before: Buffer | undefined, unread?: boolean) => { content: Buffer; summary: string };
 
 const markersIn = (content: Buffer | undefined) => content?.toString("latin1").split(REDACTED).length ?? 1;
 
@@ -17,21 +20,22 @@ async function compute(path: string, change: Change, context: ToolContext) {
   if (before && isStale(path, digest(before), context)) {
     throw new Error(`${path} has changed since you last read it. Read it again first.`);
   }
-  const { content, summary } = change(before);
+  const unread = before !== undefined && isUnread(path, context);
+  const { content, summary } = change(before, unread);
   const hadSecret = before && !before.equals(context.secrets.redactBytes(before));
   if (hadSecret && markersIn(content) > markersIn(before)) {
     throw new Error(
       `${REDACTED} stands for a secret in this file, which would be lost. Use Edit on other lines.`,
     );
   }
-  return { before, content, summary };
+  return { before, content, summary, unread };
 }
 
 export async function applyChange(path: string, change: Change, context: ToolContext): Promise<string> {
-  const { content, summary } = await compute(path, change, context);
+  const { content, summary, unread } = await compute(path, change, context);
   await context.workspace.write(path, content);
   const stat = await context.workspace.stat(path);
-  if (stat) noteSeen(path, digest(content), stat, context);
+  if (stat) noteSeen(path, digest(content), stat, context, unread);
   return `${summary} ${path}`;
 }
 

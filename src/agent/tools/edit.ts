@@ -23,8 +23,9 @@ function checkEncoding(before: Buffer, text: string): void {
 }
 
 export function replaceFile(text: string): Change {
-  return (before) => {
+  return (before, unread) => {
     if (!before) return { content: Buffer.from(text), summary: "Created" };
+    if (unread) throw new Error("The file changed while a command ran. Read it again first, or use Edit.");
     if (before.includes(0)) return { content: Buffer.from(text), summary: "Replaced" };
     checkEncoding(before, text);
     const old = before.toString("latin1");
@@ -71,6 +72,13 @@ function occurrences(file: string, wanted: string): [start: number, end: number]
   return ranges;
 }
 
+/** A text that was found once may still start at a second place, inside that match. */
+function overlapsItself(file: string, wanted: string): boolean {
+  const plain = file.replaceAll("\r\n", "\n");
+  const needle = wanted.replaceAll("\r\n", "\n");
+  return plain.includes(needle, plain.indexOf(needle) + 1);
+}
+
 export function replaceText(oldText: string, newText: string, everywhere: boolean): Change {
   return (before) => {
     if (oldText === "" && before?.length)
@@ -89,6 +97,8 @@ export function replaceText(oldText: string, newText: string, everywhere: boolea
         `old_string occurs ${ranges.length} times. Add nearby lines to make it unique, or set replace_all.`,
       );
     }
+    if (!everywhere && overlapsItself(file, toBytes(oldText)))
+      throw new Error("old_string occurs in places that overlap. Add nearby lines to make it unique.");
     const usual = usualEnding(file);
     const pieces = ranges.flatMap(([start, end], index) => [
       file.slice(ranges[index - 1]?.[1] ?? 0, start),

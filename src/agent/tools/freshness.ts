@@ -15,8 +15,20 @@ async function hashFile(path: string, { workspace }: ToolContext): Promise<strin
 }
 
 /** Notes what a file holds now that the agent has read or written it. */
-export function noteSeen(path: string, hash: string, stat: FileStat, { session }: ToolContext): void {
-  session.append({ type: "seen", path: realPath(path), hash, stamp: stampOf(stat) });
+export function noteSeen(
+  path: string,
+  hash: string,
+  stat: FileStat,
+  { session }: ToolContext,
+  unread = false,
+): void {
+  session.append({
+    type: "seen",
+    path: realPath(path),
+    hash,
+    stamp: stampOf(stat),
+    ...(unread && { unread }),
+  });
 }
 
 /** Whether a file's content differs from what the agent last saw. A new time alone is no change. */
@@ -25,7 +37,21 @@ export function isStale(path: string, hash: string, { session }: ToolContext): b
   return seen !== undefined && seen.hash !== hash;
 }
 
-/** Runs a command of the agent's, and takes whatever it does to up-to-date files as the agent's own edits. */
+export function isUnread(path: string, { session }: ToolContext): boolean {
+  return session.seen.get(realPath(path))?.unread ?? false;
+}
+
+/** The files that the command's own text says it writes. */
+async function namedWrites({ caller, workspace }: ToolContext): Promise<Set<string>> {
+  const { analyseShell } = await import("../../gate/shell/analyse.ts");
+  const parts = analyseShell(String(caller.call.input.command ?? ""), workspace);
+  return new Set(parts.flatMap(({ writes }) => writes.map((path) => realPath(path))));
+}
+
+/**
+ * Runs a command of the agent's, and notes what became of the files that were up to date. A change that the
+ * command does not name may be a person's save: Edit can still match its text, but Write would lose it.
+ */
 export async function asOwnChanges<Result>(
   context: ToolContext,
   run: () => Promise<Result>,
@@ -41,9 +67,14 @@ export async function asOwnChanges<Result>(
       fresh.set(path, stampOf(stat));
   }
   const result = await run();
+  let named: Set<string> | undefined;
   for (const [path, stamp] of fresh) {
     const stat = await tracked(path);
-    if (stat && stampOf(stat) !== stamp) noteSeen(path, await hashFile(path, context), stat, context);
+    if (!stat || stampOf(stat) === stamp) continue;
+    named ??= await namedWrites(context);
+    const hash = await hashFile(path, context);
+    const unread = isUnread(path, context) || (isStale(path, hash, context) && !named.has(path));
+    noteSeen(path, hash, stat, context, unread);
   }
   return result;
 }

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import picomatch from "picomatch";
+import { globMatcher } from "../../workspace/globs.ts";
 import type { ToolContext } from "../tool.ts";
 import { shownPath } from "./listing.ts";
 
@@ -18,7 +19,7 @@ export async function findFiles(folder: string, pattern: string, context: ToolCo
   const { workspace, signal } = context;
   if ((await workspace.stat(folder))?.kind !== "directory")
     return `No files match: there is no folder ${folder}.`;
-  const matches = picomatch(pattern, { dot: true });
+  const matches = globMatcher(pattern);
   const paths: string[] = [];
   const visit = (path: string) => {
     if (matches(relative(folder, path)) && context.mayRead(path)) paths.push(path);
