@@ -1,3 +1,5 @@
+import { groupsInSessions, noteLeaderEnded, trackSession } from "./process-sessions.ts";
+
 const GRACE_MS = 1000;
 const POLL_MS = 10;
 
@@ -14,38 +16,51 @@ function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
+/** The group of `leader` and the others in its session. Without a leader, those of every session. */
+function groupsOf(leader?: number): number[] {
+  const tracked = [...groups].filter((group) => leader === undefined || group === leader);
+  return [...new Set([...tracked, ...groupsInSessions(leader)])];
+}
+
 /** At once, so that no member can react to the end of another. */
 export function killGroup(leader: number): void {
   if (groups.has(leader)) signalGroup(leader, "SIGKILL");
+  for (const group of groupsInSessions(leader)) signalGroup(group, "SIGKILL");
 }
 
 function killAllGroups(): void {
-  for (const leader of groups) killGroup(leader);
+  for (const group of groupsOf()) signalGroup(group, "SIGKILL");
 }
 
 /** Notes a process group that must not outlive this process. */
 export function trackGroup(leader: number): void {
   if (!process.listeners("exit").includes(killAllGroups)) process.on("exit", killAllGroups);
   groups.add(leader);
+  trackSession(leader);
 }
 
-/** Forgets a group if it has emptied, before the system can give its id to a stranger. */
+/** Call when a leader has ended. Forgets its group if it has emptied, before the system can give its id to a stranger. */
 export function forgetGroupIfEmpty(leader: number): void {
   signalGroup(leader, 0);
+  noteLeaderEnded(leader);
 }
 
 /** Asks every member to stop, and kills those that remain after a second. */
-export async function stopGroup(leader: number): Promise<void> {
-  if (!groups.has(leader) || !signalGroup(leader, "SIGTERM")) return;
+async function stop(leader?: number): Promise<void> {
+  let left = groupsOf(leader).filter((group) => signalGroup(group, "SIGTERM"));
+  if (left.length === 0) return;
   const deadline = Date.now() + GRACE_MS;
-  while (Date.now() < deadline) {
+  while (left.length && Date.now() < deadline) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    if (!signalGroup(leader, 0)) return;
+    left = left.filter((group) => signalGroup(group, 0));
   }
-  signalGroup(leader, "SIGKILL");
-  groups.delete(leader);
+  // A member may have started another group meanwhile.
+  for (const group of [...left, ...groupsInSessions(leader)]) {
+    signalGroup(group, "SIGKILL");
+    groups.delete(group);
+  }
 }
 
-export async function stopAllGroups(): Promise<void> {
-  await Promise.all([...groups].map(stopGroup));
-}
+export const stopGroup = (leader: number): Promise<void> => stop(leader);
+
+export const stopAllGroups = (): Promise<void> => stop();

@@ -81,6 +81,26 @@ describe("B4: a grandchild that ignores SIGTERM", () => {
   });
 });
 
+describe.runIf(process.platform === "linux")("B4: a job in a process group of its own", () => {
+  const job = `timeout 60 sh -c 'trap "" TERM; echo $$ > pid.tmp; mv pid.tmp pid; sleep 60' &`;
+
+  test("is killed at the timeout", async () => {
+    const place = await scratch();
+    let survived = true;
+    const look = () => {
+      survived = isRunning(Number(place.read("pid")));
+    };
+    await runCalls(place, [bash(`${job} wait`, 1500), look]);
+    expect(survived).toBe(false);
+  });
+
+  test("ends with the run, though its shell ended long before", async () => {
+    const place = await scratch();
+    await runCalls(place, [bash(`${job} until [ -e pid ]; do sleep 0.05; done`)]);
+    await vi.waitUntil(() => !isRunning(Number(place.read("pid"))), { timeout: 5000 });
+  });
+});
+
 test("writes keep their order, and a read after one sees it", async () => {
   const calls = [
     { name: "Bash", input: { command: "sleep 0.3; echo 1 >> log" } },

@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync } from "node:fs";
+
+// A program such as `timeout` leaves its parent's process group, but not its session. Only Linux lists sessions.
+
+const TICKS_PER_SECOND = 100;
+
+/** For each session that this process started, the clock tick by which its leader had ended. */
+const sessions = new Map<number, number>();
+
+function readProc(name: string): string {
+  try {
+    return readFileSync(`/proc/${name}`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+export function trackSession(leader: number): void {
+  if (process.platform === "linux") sessions.set(leader, Infinity);
+}
+
+export function noteLeaderEnded(leader: number): void {
+  if (sessions.has(leader))
+    sessions.set(leader, Math.round(Number.parseFloat(readProc("uptime")) * TICKS_PER_SECOND));
+}
+
+function listProcesses(): { group: number; session: number; startTick: number }[] {
+  const pids = readProc("self/stat") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
+  return pids.flatMap((pid) => {
+    const stat = readProc(`${pid}/stat`);
+    // These follow the program's name, which may itself hold spaces and brackets.
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    if (!stat || fields[0] === "Z") return [];
+    return [{ group: Number(fields[2]), session: Number(fields[3]), startTick: Number(fields[19]) }];
+  });
+}
+
+/**
+ * The live groups in one of our sessions, or in all of them. An emptied session's id can pass to a stranger,
+ * so a session counts as ours only while it has a member that started before our leader ended.
+ */
+export function groupsInSessions(leader?: number): number[] {
+  const leaders = [...sessions.keys()].filter((each) => leader === undefined || each === leader);
+  const processes = leaders.length ? listProcesses() : [];
+  return leaders.flatMap((each) => {
+    const members = processes.filter(({ session }) => session === each);
+    if (members.some(({ startTick }) => startTick <= (sessions.get(each) ?? -1)))
+      return members.map(({ group }) => group);
+    sessions.delete(each);
+    return [];
+  });
+}
