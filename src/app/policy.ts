@@ -4,6 +4,7 @@ import type { AgentPolicy, Places, Tier } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
 import { DEFAULT_TIER } from "../serve/tier.ts";
 import type { Project } from "./project.ts";
+import { checkRuleName } from "./rule-names.ts";
 import type { RunOptions } from "./run-options.ts";
 import { DEFAULT_MODE } from "./settings.ts";
 
@@ -21,6 +22,8 @@ function placesOf({ root, env }: Project): Places {
 export function policyOf(project: Project, options: RunOptions): { tier: Tier; agent: AgentPolicy } {
   const { tier = DEFAULT_TIER, permissions = {} } = project.settings;
   const { allow = [], ask = [], deny = [], defaultMode = DEFAULT_MODE } = permissions;
+  const typed = [...(options.allowedTools ?? []), ...(options.disallowedTools ?? [])];
+  for (const note of typed.flatMap(checkRuleName)) project.warn(note);
   const rules = {
     allow: [...allow, ...(options.allowedTools ?? [])].map(parseRule),
     ask: ask.map(parseRule),

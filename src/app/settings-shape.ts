@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
+import { readConfigText } from "../core/config-file.ts";
 import { configError, messageOf } from "../core/errors.ts";
 import { isObject } from "../core/json.ts";
+import { placeOfKey } from "../core/jsonc.ts";
 import { checkShape } from "../core/shape.ts";
 import { didYouMean } from "../core/text.ts";
 import { MODES, TIERS } from "../gate/policy.ts";
-import { parseRule } from "../gate/rules.ts";
 import { WIRES } from "../models/providers.ts";
+import { checkRuleName } from "./rule-names.ts";
 import { SANDBOX_MODES } from "./run-options.ts";
 
 const text = z.optional(z.string());
@@ -72,27 +74,37 @@ const SETTINGS = z.object({
 export type Settings = z.output<typeof SETTINGS>;
 export type ProviderSettings = z.output<typeof PROVIDER>;
 
-function unknownKeys(value: unknown, shape: object, prefix = ""): string[] {
+function unknownKeys(value: unknown, shape: object, path: string, prefix = ""): string[] {
   const known = Object.keys(shape);
   const unknown = Object.keys(isObject(value) ? value : {}).filter((key) => !known.includes(key));
-  return unknown.map((key) => `"${prefix}${key}" is not a setting, and is ignored.${didYouMean(key, known)}`);
+  // Another product's files have keys of its own, so only a likely slip is worth a note there.
+  const isForeign = /\/\.(claude\/.*|mcp\.json)$/.test(path);
+  return unknown
+    .filter((key) => !isForeign || didYouMean(key, known))
+    .map((key) => `"${prefix}${key}" is not a setting, and is ignored.${didYouMean(key, known)}`);
 }
 
-/** Checks one file's settings. `notes` names the keys that Belay does not know. */
-export function checkSettings(value: unknown, path: string): { settings: Settings; notes: string[] } {
-  const settings = checkShape(SETTINGS, value, path);
-  const { allow = [], ask = [], deny = [] } = settings.permissions ?? {};
+function checkRules(
+  { permissions: { allow = [], ask = [], deny = [] } = {} }: Settings,
+  path: string,
+): string[] {
   try {
-    for (const rule of [...allow, ...ask, ...deny]) parseRule(rule);
+    return [...allow, ...ask, ...deny].flatMap(checkRuleName);
   } catch (error) {
     throw configError(path, messageOf(error));
   }
+}
+
+/** Checks one file's settings. `notes` names the keys and tools that Belay does not know. */
+export function checkSettings(value: unknown, path: string): { settings: Settings; notes: string[] } {
+  const settings = checkShape(SETTINGS, value, (keys) => placeOfKey(readConfigText(path) ?? "", path, keys));
   const permissions = isObject(value) ? value.permissions : undefined;
   return {
     settings,
     notes: [
-      ...unknownKeys(value, SETTINGS.shape),
-      ...unknownKeys(permissions, PERMISSIONS.shape, "permissions."),
+      ...unknownKeys(value, SETTINGS.shape, path),
+      ...unknownKeys(permissions, PERMISSIONS.shape, path, "permissions."),
+      ...checkRules(settings, path),
     ],
   };
 }

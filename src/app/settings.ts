@@ -37,8 +37,7 @@ async function readSettings(path: string, warn: Warn): Promise<Settings | undefi
     path.endsWith("model-aliases.json") ? { aliases: value } : value,
     path,
   );
-  // Another product's files have keys of its own.
-  if (!/\/\.(claude\/.*|mcp\.json)$/.test(path)) for (const note of notes) warn(`${path}: ${note}`);
+  for (const note of notes) warn(`${path}: ${note}`);
   if (Object.keys(settings.hooks ?? {}).length)
     settings.hooks = (await import("./hooks-shape.ts")).checkHooks(settings.hooks ?? {}, path, warn);
   return settings;

@@ -1,5 +1,6 @@
 import {
   applyEdits,
+  findNodeAtLocation,
   getNodeValue,
   modify,
   type Node,
@@ -23,8 +24,23 @@ function findRepeatedKey(node: Node): Node | undefined {
   return undefined;
 }
 
+const placeOf = (text: string, path: string, offset: number) =>
+  `${path}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+
+/** `PATH:LINE` for the value at `keys`, or only the path if there is no such value. */
+export function placeOfKey(text: string, path: string, keys: PropertyKey[]): string {
+  const tree = parseTree(text);
+  const node =
+    tree &&
+    findNodeAtLocation(
+      tree,
+      keys.filter((key) => typeof key !== "symbol"),
+    );
+  return node ? placeOf(text, path, node.offset) : path;
+}
+
 export function parseJsonc(text: string, path: string): unknown {
-  const at = (offset: number) => `${path}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+  const at = (offset: number) => placeOf(text, path, offset);
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;

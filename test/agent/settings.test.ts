@@ -162,3 +162,15 @@ describe("instructions", () => {
     ]);
   });
 });
+
+test.each([
+  ['{"permissions": {"Deny": ["Bash"]}}', 0, /"permissions.Deny".*Did you mean 'deny'/],
+  ['{"permisions": {}}', 0, /Did you mean 'permissions'/],
+  ['{"env": {}, "statusLine": {}, "permissions": {"deny": ["Task", "git", "mcp__x"]}}', 0, /^$/],
+  ['{"permissions": {"deny": ["read(private/**)"]}}', 2, /settings.json: .*Write 'Read'/],
+  ['{\n"permissions": {\n"deny": "Bash"}}', 2, /settings.json:3: "permissions.deny"/],
+])("K2: no deny rule is lost in silence from %j", async (text, exitCode, words) => {
+  const place = await scratch({ files: { ".claude/settings.json": text }, script: [say("ok")] });
+  const run = await place.belay(["-p", "go"]);
+  expect([run.exitCode, run.stderr]).toEqual([exitCode, expect.stringMatching(words)]);
+});
