@@ -103,7 +103,7 @@ async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSig
     return await toResult(outcome, run, session.spending.slice(spentBefore), json);
   } catch (thrown) {
     const error = toCLIError(thrown);
-    const retry = error.retry ?? (error.code === "TIMEOUT" ? resumeLine(run) : undefined);
+    const retry = error.retry ?? (error.code === "TIMEOUT" ? resumeLine(run, "--timeout", json) : undefined);
     throw amend(error, { retry, details: { sessionId: session.id } });
   }
 }
