@@ -1,7 +1,7 @@
 import { CLIError, UsageError } from "../core/errors.ts";
 import { httpUrl } from "../core/http.ts";
 import { own } from "../core/json.ts";
-import { didYouMean, shellLine } from "../core/text.ts";
+import { nearest, shellLine } from "../core/text.ts";
 import type { Model } from "../models/model.ts";
 import { openModel } from "../models/open.ts";
 import { COMPATIBLE, type Provider } from "../models/providers.ts";
@@ -97,8 +97,18 @@ export function baseUrlOf(provider: Provider, options: ModelOptions, project: Pr
   return url;
 }
 
-function missingKey({ provider, model }: Selection, { aliases }: Catalogue): CLIError {
-  const unknown = `Unknown model '${model}': no provider matches it.${didYouMean(model, Object.keys(aliases))}`;
+/** What a name that matches no provider was probably meant to be, as a sentence to append, or nothing. */
+function likelyMeant(model: string, { aliases, providers }: Catalogue): string {
+  const ids = providers.map(({ id }) => id);
+  const guess = nearest(model, [...ids, ...Object.keys(aliases)]);
+  // Any two letters are near `4o`.
+  if (guess === undefined || (model.length < 3 && guess !== model.toLowerCase())) return "";
+  const needsModel = ids.includes(guess) && guess !== "embedded" && !own(aliases, guess);
+  return ` Did you mean '${guess}${needsModel ? "/MODEL" : ""}'?`;
+}
+
+function missingKey({ provider, model }: Selection, catalogue: Catalogue): CLIError {
+  const unknown = `Unknown model '${model}': no provider matches it.${likelyMeant(model, catalogue)}`;
   const message =
     provider === COMPATIBLE
       ? `${unknown} For an OpenAI-compatible server, set OPENAI_API_URL or OPENAI_API_KEY. See 'belay models'.`
@@ -120,6 +130,13 @@ export async function connectModel(
   const found = await findCredential(provider, keys, project, options);
   const isOwnServer = provider === COMPATIBLE && urlOverride(provider, options, project);
   if (!found && !provider.keyless && !isOwnServer) throw missingKey(selection, catalogue);
+  // On a server of one's own, a name such as `llama3` is no slip for `llama`.
+  const isDeliberate = options.provider !== undefined || (isOwnServer && /\d/.test(selection.model));
+  const advice = provider === COMPATIBLE && !isDeliberate && likelyMeant(selection.model, catalogue);
+  if (advice) {
+    const { host } = baseUrlOf(provider, options, project);
+    project.warn(`No provider matches '${selection.model}', so it is sent to ${host}.${advice}`);
+  }
   for (const [name, value] of Object.entries(provider.headers ?? {})) {
     if (/auth|key|token|secret/i.test(name)) secrets.add(value.replace(/^Bearer /, ""));
   }

@@ -1,7 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import type { RunOptions } from "../app/run-options.ts";
-import { CLIError, UsageError } from "../core/errors.ts";
+import { withTimeout } from "../core/abort.ts";
+import { CLIError, errorCode, UsageError } from "../core/errors.ts";
 import { decodeText, ifExists } from "../core/files.ts";
+import { plural } from "../core/text.ts";
 import { runOneShot } from "../faces/oneshot.ts";
 import { splitRuleList } from "../gate/rules.ts";
 import type { Image } from "../models/message.ts";
@@ -30,6 +32,16 @@ function promptText(typed: string, { stdin }: Invocation): string {
   const text = [typed === "-" ? "" : typed, piped].filter((part) => part.trim()).join("\n\n");
   if (!text) throw new UsageError("The prompt is empty. Give it after -p, or pipe it to 'belay -p -'.");
   return text;
+}
+
+/** A synchronous read keeps every timer from firing, but a script's time limit interrupts it from another thread. */
+function withinTime<Value>(timeoutMs: number, read: () => Value, reason: () => Error): Value {
+  const timeout = Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1);
+  try {
+    return process.getBuiltinModule("node:vm").runInNewContext("read()", { read }, { timeout });
+  } catch (error) {
+    throw errorCode(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? reason() : error;
+  }
 }
 
 async function loadImage(path: string): Promise<Image> {
@@ -94,5 +106,16 @@ export async function runPrompt(inv: Invocation): Promise<object> {
     keys: { apiKey, authToken, openaiApiKey },
   };
   const images = await Promise.all(image.map(loadImage));
-  return runOneShot(inv, request, { prompt: promptText(print, inv), images });
+  const readPrompt = () => promptText(print, inv);
+  const { timeout } = request.options;
+  if (!timeout) return runOneShot(inv, request, { prompt: readPrompt(), images });
+
+  // The clock starts here, so that the wait for standard input counts.
+  const timeoutMs = timeout * 1000;
+  const reason = () => new CLIError("TIMEOUT", `Timed out after ${plural(timeout, "second")}.`);
+  const stillOpen = () => new CLIError("TIMEOUT", `${reason().message} Standard input was still open.`);
+  return withTimeout({ timeoutMs, reason, signal: inv.signal }, (signal) => {
+    const prompt = withinTime(timeoutMs, readPrompt, stillOpen);
+    return runOneShot({ ...inv, signal }, request, { prompt, images });
+  });
 }

@@ -1,13 +1,26 @@
+import { dereference, type Schema } from "@cfworker/json-schema";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { schemaProblems } from "../core/json-schema.ts";
 import { repairJson } from "../models/repair-json.ts";
+
+const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
+
+/** The validator takes any word for a type, and then no answer could ever fit. */
+function checkTypes(schema: JsonObject): void {
+  const subschemas = Object.values(dereference(structuredClone(schema) as Schema));
+  for (const type of subschemas.flatMap((each) => (typeof each === "boolean" ? [] : (each.type ?? [])))) {
+    if (!TYPES.includes(type))
+      throw new Error(`${JSON.stringify(type)} is not a type. Use one of: ${TYPES.join(", ")}.`);
+  }
+}
 
 export function parseAnswerSchema(text: string): JsonObject {
   const schema = parseJson(text);
   if (!isObject(schema))
     throw new UsageError(`--json-schema must be a JSON Schema object, such as '{"type":"object"}'.`);
   try {
+    checkTypes(schema);
     schemaProblems(schema, {});
   } catch (error) {
     throw new UsageError(`--json-schema is not a usable schema: ${messageOf(error)}`);

@@ -11,25 +11,68 @@ export const OUTPUT_VERSION = "1";
 
 export type Stopped = Extract<Outcome, { status: "stopped" }> & { answer?: CheckedAnswer };
 
-export function resumeLine({ agent }: Run): string {
-  return shellLine(["belay", "--resume", "--session-id", agent.session.id, "-p", "Continue."]);
+type FlagValue = string | number | boolean | string[] | undefined;
+
+/** `options` holds no key, and its `trust` is what was relied on, not what was typed. */
+function flagsOf({ options, project }: Run): Record<string, FlagValue> {
+  return {
+    "--cwd": project.cwd !== project.env.PWD && project.cwd,
+    "--model": options.model,
+    "--provider": options.provider,
+    "--api-url": options.apiUrl,
+    "--openai-api-url": options.openaiApiUrl,
+    "--oauth": options.oauth,
+    "--openai": options.openai,
+    "--permission-mode": options.permissionMode,
+    "--allowed-tools": options.allowedTools,
+    "--disallowed-tools": options.disallowedTools,
+    "--trust": project.trust.given === true,
+    "--sandbox": options.sandbox,
+    "--mcp-config": options.mcpConfig,
+    "--max-turns": options.maxTurns,
+    "--max-tokens": options.maxTokens,
+    "--timeout": options.timeout,
+    "--thinking": options.thinking,
+    "--system-prompt": options.systemPrompt,
+    "--append-system-prompt": options.appendSystemPrompt,
+    "--json-schema": options.jsonSchema && JSON.stringify(options.jsonSchema),
+    "--brief": options.brief,
+    "--verbose": options.verbose,
+  };
+}
+
+function wordsOf(flag: string, value: FlagValue): string[] {
+  if (value === undefined || typeof value === "boolean") return value ? [flag] : [];
+  const texts = [value].flat().map(String);
+  return texts.flatMap((text) => (text.startsWith("-") ? [`${flag}=${text}`] : [flag, text]));
+}
+
+/** The line that continues a run under the same restrictions, but without the limit that it hit. */
+export function resumeLine(
+  run: Run,
+  hit: "--max-turns" | "--max-tokens" | "--timeout",
+  json: boolean,
+): string {
+  const flags = Object.entries({ ...flagsOf(run), "--json": json, [hit]: undefined });
+  const words = flags.flatMap(([flag, value]) => wordsOf(flag, value));
+  const line = ["belay", "--resume", "--session-id", run.agent.session.id, ...words, "-p", "Continue."];
+  return shellLine(line.map((word) => run.project.secrets.redactText(word)));
 }
 
 /** Why a run that stopped has not done its job. */
-function shortfall({ stop, turns, answer }: Stopped, run: Run): CLIError | undefined {
-  const retry = resumeLine(run);
+function shortfall({ stop, turns, answer }: Stopped, run: Run, json: boolean): CLIError | undefined {
   switch (stop) {
     case "max_turns":
       return new CLIError(
         "MAX_TURNS",
         `Stopped unfinished after ${plural(turns, "turn")}. Raise --max-turns, or resume.`,
-        { retry },
+        { retry: resumeLine(run, "--max-turns", json) },
       );
     case "max_tokens":
       return new CLIError(
         "MAX_TOKENS",
         "The answer was cut off at the output limit. Raise --max-tokens, or resume.",
-        { retry },
+        { retry: resumeLine(run, "--max-tokens", json) },
       );
     case "context_limit":
       return new CLIError(
@@ -78,7 +121,7 @@ export async function toResult(
   spending: Session["spending"],
   json: boolean,
 ): Promise<IOResult> {
-  const error = shortfall(stopped, run);
+  const error = shortfall(stopped, run, json);
   const exitCode = error?.exitCode;
   if (json)
     return new IOResult({

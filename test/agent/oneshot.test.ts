@@ -148,7 +148,7 @@ describe("an unfinished run exits 1 with one document (C3)", () => {
     const run = await place.belay(["-p", "go", "--max-turns", "2", "--json"]);
     expect(run.exitCode).toBe(1);
     expect(run.json).toMatchObject({ stop_reason: "max_turns", turns: 2, error: { code: "MAX_TURNS" } });
-    expect((await place.shell(run.json.error.retry)).stdout).toBe("finished\n");
+    expect((await place.shell(run.json.error.retry)).json.message).toBe("finished");
     expect(place.results()).toHaveLength(2);
   });
 
