@@ -6,7 +6,7 @@ import { repairJson } from "./repair-json.ts";
 // Local servers pass on a model's own markup when they have no parser for it.
 
 /** A fence opens at the start of a line, and closes on a line of its own with at least as many marks. */
-const FENCE_OPENING = /^(?<indent>[ \t>]*)(?:[-*] |\d+\. )?(?<fence>`{3,}(?!.*`)|~{3,})/.source;
+const FENCE_OPENING = /^(?<indent>[ \t>]*)(?:[-*] |\d+\. )?(?<fence>`{3,}(?!`)(?!.*`)|~{3,})/.source;
 const FENCE_CLOSING = String.raw`^(?:\k<indent>)? {0,3}\k<fence>[\x60~]*[ \t]*$`;
 
 /** Whichever starts first wins, so a call inside code stays text, and code inside a call stays in the call. */
