@@ -206,7 +206,8 @@ test("belay/agent drives the same loop in-process, with events and questions", a
   });
   expect(await agent.send("more")).toMatchObject({ message: "again" });
   await agent.close();
-  expect(ask.mock.calls).toMatchObject([[{ needs: "approval", preview: expect.stringContaining("+x") }]]);
+  const questions = ask.mock.calls.map(([question]) => question);
+  expect(questions).toMatchObject([{ needs: "approval", preview: expect.stringContaining("+x") }]);
   expect([place.read("a"), events.slice(0, 5)]).toEqual([
     "x\n",
     ["turn", "call", "decision", "result", "text"],
