@@ -1,0 +1,73 @@
+/** What is known of a file, folder or link without reading it. */
+export interface FileInfo {
+  kind: "file" | "directory" | "link";
+  /** In bytes. A remote store may not know it. */
+  size?: number;
+  modifiedMs?: number;
+  /** Unix permission bits. */
+  mode?: number;
+  /** Where a link leads. Absent if that is outside the workspace. */
+  target?: string;
+}
+
+export interface Entry extends FileInfo {
+  name: string;
+}
+
+/**
+ * A workspace's files, as one caller may use them: each operation passes the mount's mode, the policies and the
+ * gate. Paths are absolute. A failure is an `Error` whose `code` is the usual one, such as `ENOENT` or `EACCES`.
+ */
+export interface Files {
+  /** Follows links. Undefined if nothing is there. */
+  stat(path: string): Promise<FileInfo | undefined>;
+  /** Like `stat`, but describes a link itself. */
+  lstat(path: string): Promise<FileInfo | undefined>;
+  /** Where a path leads once every link is followed, even if nothing is there yet. */
+  realPath(path: string): Promise<string>;
+  /** Sorted by name. */
+  list(path: string): Promise<Entry[]>;
+  read(path: string): Promise<Uint8Array>;
+  /** Text is written as UTF-8. The folder must exist. */
+  write(path: string, content: string | Uint8Array): Promise<void>;
+  append(path: string, content: string | Uint8Array): Promise<void>;
+  mkdir(path: string, options?: { recursive?: boolean }): Promise<void>;
+  /** Without `recursive`, a folder must be empty. */
+  remove(path: string, options?: { recursive?: boolean }): Promise<void>;
+  copy(from: string, to: string): Promise<void>;
+  rename(from: string, to: string): Promise<void>;
+  link(path: string, target: string): Promise<void>;
+  /** Does nothing on a store that keeps no modes or times. */
+  setInfo(path: string, info: Pick<FileInfo, "mode" | "modifiedMs">): Promise<void>;
+}
+
+export const MOUNT_MODES = ["read", "write", "exec"] as const;
+
+/** Each allows what the one before it does. `exec` lets a file be started by its path. */
+export type MountMode = (typeof MOUNT_MODES)[number];
+
+export interface MountInfo {
+  path: string;
+  /** The resource's kind, such as `disk`. */
+  kind: string;
+  mode: MountMode;
+}
+
+/** A handler's access to the workspace that it runs in. */
+export interface Doors {
+  /** One file operation, as in `dispatch("read", inv.paths[0])`. */
+  dispatch<Name extends keyof Files>(name: Name, ...args: Parameters<Files[Name]>): ReturnType<Files[Name]>;
+  statPath(path: string): Promise<FileInfo | undefined>;
+  readonly ns: {
+    readonly mounts: readonly MountInfo[];
+    /** The mount that holds a path, going by its text alone. */
+    mountOf(path: string): MountInfo | undefined;
+    realPath(path: string): Promise<string>;
+  };
+  /** The calling shell's variables, as they are now. A change passes the policies, and throws if they deny it. */
+  readonly sessionView: {
+    get(name: string): string | undefined;
+    set(name: string, value: string): void;
+    unset(name: string): void;
+  };
+}

@@ -1,0 +1,23 @@
+import * as z from "zod/mini";
+import { configError } from "../../core/errors.ts";
+import type { JsonObject } from "../../core/json.ts";
+import { checkShape } from "../../core/shape.ts";
+import { camelCase } from "../../core/text.ts";
+
+/** Checks a mount's config. As with a program's, its own keys may be written in snake_case. */
+export function checkConfig<Shape extends z.ZodMiniType>(
+  shape: Shape,
+  config: JsonObject,
+  where: string,
+): z.output<Shape> {
+  const entries = new Map(Object.entries(config).map(([key, value]) => [camelCase(key), value]));
+  if (entries.size < Object.keys(config).length)
+    throw configError(where, "a config key is given twice. Keep one spelling.");
+  return checkShape(shape, Object.fromEntries(entries), `${where}.config`);
+}
+
+const RAM = z.strictObject({ maxBytes: z.optional(z.int().check(z.positive())) });
+const FOLDER = z.strictObject({ root: z.string().check(z.minLength(1)) });
+
+export const ramConfig = (config: JsonObject, where: string) => checkConfig(RAM, config, where);
+export const folderConfig = (config: JsonObject, where: string) => checkConfig(FOLDER, config, where);

@@ -1,0 +1,162 @@
+import {
+  appendFileSync,
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmdirSync,
+  statSync,
+  symlinkSync,
+  unlinkSync,
+  utimesSync,
+} from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { configError } from "../../core/errors.ts";
+import { ifExists, realPath } from "../../core/files.ts";
+import { homeFolder, isInside } from "../../core/folders.ts";
+import type { JsonObject } from "../../core/json.ts";
+import type { Entry, FileInfo } from "../../program/doors.ts";
+import { FileError, MAX_FILE_BYTES, type Resource, type ResourceContext } from "./resource.ts";
+
+export interface DiskOptions {
+  /** A folder that exists. */
+  root: string;
+  /** Folders of the host that stay out of reach, even if they are below the root. */
+  hidden?: readonly string[];
+}
+
+/** A folder of this machine. Nothing outside it can be reached, whatever its links say. */
+export class DiskResource implements Resource {
+  readonly kind = "disk";
+  readonly config: { root: string };
+  readonly #hidden: readonly string[];
+
+  constructor({ root, hidden = [] }: DiskOptions, where = "DiskResource") {
+    const real = realPath(resolve(root));
+    if (!ifExists(() => statSync(real).isDirectory()))
+      throw configError(where, `there is no folder ${resolve(root)}. Make it, or change "root".`);
+    this.config = { root: real };
+    this.#hidden = hidden.map((folder) => realPath(folder));
+  }
+
+  async list(path: string): Promise<Entry[] | undefined> {
+    const folder = this.#followed(path);
+    return ifExists(() => readdirSync(folder))?.flatMap((name) => {
+      const info = this.#describe(join(folder, name));
+      return info ? [{ name, ...info }] : [];
+    });
+  }
+
+  async stat(path: string): Promise<FileInfo | undefined> {
+    return this.#describe(this.#located(path));
+  }
+
+  async read(path: string): Promise<Uint8Array | undefined> {
+    const file = this.#followed(path);
+    const { kind, size = 0 } = this.#describe(file) ?? {};
+    if (size > MAX_FILE_BYTES) throw new FileError("EFBIG", path);
+    return kind === "file" ? readFileSync(file) : undefined;
+  }
+
+  async write(path: string, content: Uint8Array): Promise<void> {
+    const { writeWhole } = await import("../../core/write-file.ts");
+    const file = this.#followed(path);
+    if (!this.#describe(file) && ifExists(() => lstatSync(file)))
+      throw new FileError("EACCES", path, "it is a device, socket or pipe");
+    writeWhole(file, Buffer.from(content));
+  }
+
+  async append(path: string, content: Uint8Array): Promise<void> {
+    appendFileSync(this.#followed(path), content);
+  }
+
+  async mkdir(path: string): Promise<void> {
+    mkdirSync(this.#followed(path));
+  }
+
+  /** Other programs will follow the link too, so it may not lead them out of the folder. */
+  async link(path: string, target: string): Promise<void> {
+    const link = this.#located(path);
+    if (target.startsWith("/") || !this.#mayReach(realPath(`${dirname(link)}/${target}`)))
+      throw new FileError("EACCES", path, "a link on disk must be relative, and stay inside its mount");
+    symlinkSync(target, link);
+  }
+
+  async remove(path: string): Promise<void> {
+    const target = this.#located(path);
+    if (lstatSync(target).isDirectory()) rmdirSync(target);
+    else unlinkSync(target);
+  }
+
+  async rename(from: string, to: string): Promise<void> {
+    const source = this.#located(from);
+    // A hidden folder is known by its path, so it would come into view.
+    if (this.#hidden.some((folder) => isInside(folder, source))) throw new FileError("EACCES", from);
+    renameSync(source, this.#located(to));
+  }
+
+  async setInfo(path: string, { mode, modifiedMs }: Pick<FileInfo, "mode" | "modifiedMs">): Promise<void> {
+    const target = this.#followed(path);
+    // The bits above these would let a file run as its owner.
+    if (mode !== undefined) chmodSync(target, mode & 0o777);
+    if (modifiedMs !== undefined) utimesSync(target, modifiedMs / 1000, modifiedMs / 1000);
+  }
+
+  #isHidden(hostPath: string): boolean {
+    return this.#hidden.some((folder) => isInside(hostPath, folder));
+  }
+
+  #mayReach(hostPath: string): boolean {
+    return isInside(hostPath, this.config.root) && !this.#isHidden(hostPath);
+  }
+
+  /** The host's path, with every link followed. */
+  #followed(path: string): string {
+    const real = realPath(join(this.config.root, path));
+    if (!this.#mayReach(real)) throw new FileError("EACCES", path, "it leads outside its mount");
+    return real;
+  }
+
+  /** The host's path, with a final link left as it is. */
+  #located(path: string): string {
+    const located = join(this.#followed(dirname(path)), basename(path));
+    if (!this.#mayReach(located)) throw new FileError("EACCES", path, "it leads outside its mount");
+    return located;
+  }
+
+  /** Devices, sockets and pipes are left out: a read of one may never end. */
+  #describe(hostPath: string): FileInfo | undefined {
+    const stats = this.#isHidden(hostPath) ? undefined : ifExists(() => lstatSync(hostPath));
+    if (!stats) return undefined;
+    const info = { modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
+    if (stats.isFile()) return { kind: "file", size: stats.size, ...info };
+    if (stats.isDirectory()) return { kind: "directory", ...info };
+    return stats.isSymbolicLink() ? { kind: "link", target: this.#targetOf(hostPath), ...info } : undefined;
+  }
+
+  /** Relative, so that it means the same wherever the folder is mounted. */
+  #targetOf(link: string): string | undefined {
+    const written = readlinkSync(link);
+    const real = realPath(link);
+    if (!this.#mayReach(real)) return undefined;
+    const staysInside =
+      !written.startsWith("/") && !join(relative(this.config.root, link), "..", written).startsWith("../");
+    return staysInside ? written : relative(dirname(link), real) || ".";
+  }
+}
+
+/** The absolute folder that a config's `root` names. */
+export async function rootOf(config: JsonObject, { where, folder, env }: ResourceContext): Promise<string> {
+  const { root } = (await import("./config.ts")).folderConfig(config, where);
+  return resolve(
+    folder,
+    root.replace(/^~(?=\/|$)/, () => homeFolder(env)),
+  );
+}
+
+export async function diskFromConfig(config: JsonObject, context: ResourceContext): Promise<DiskResource> {
+  return new DiskResource({ root: await rootOf(config, context) }, context.where);
+}

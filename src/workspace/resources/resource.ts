@@ -1,0 +1,100 @@
+import type { Env } from "../../core/host.ts";
+import type { JsonObject } from "../../core/json.ts";
+import type { Entry, FileInfo } from "../../program/doors.ts";
+
+export interface ListedEntry extends Entry {
+  /** A file's bytes, where the listing brought them anyway. They go to the cache, which spares a request. */
+  content?: Uint8Array;
+}
+
+/**
+ * What a mount shows. `kind`, `list` and `read` make a read-only one; `write`, `mkdir` and `remove` make it writable.
+ *
+ * A path is absolute within the resource, with no `.`, `..`, link or final slash. Before a change, the workspace has
+ * checked the mount's mode, that the folder above exists, and that the path is of the right kind.
+ */
+export interface Resource {
+  /** The name that it is registered under. */
+  readonly kind: string;
+  /** Its content lives in another service: it is cached, shared by copies, and left out of snapshots. */
+  readonly remote?: boolean;
+  /** What its kind's factory needs to make it again. A snapshot stores it. */
+  readonly config?: JsonObject;
+  /** The keys of `config` that hold secrets. Their values stay out of output and snapshots. */
+  readonly secretKeys?: readonly string[];
+
+  /** In any order. Undefined if there is no such folder. */
+  list(path: string, signal: AbortSignal): Promise<ListedEntry[] | undefined>;
+  /** Undefined if there is no such file. */
+  read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined>;
+  /** Never asked about `/`, but may be about a path below a file. Default: looked up in the folder's listing. */
+  stat?(path: string, signal: AbortSignal): Promise<FileInfo | undefined>;
+
+  write?(path: string, content: Uint8Array, signal: AbortSignal): Promise<void>;
+  mkdir?(path: string, signal: AbortSignal): Promise<void>;
+  /** A file, a link or an empty folder. */
+  remove?(path: string, signal: AbortSignal): Promise<void>;
+
+  /** To a file that exists. Default: a read, then a write. */
+  append?(path: string, content: Uint8Array, signal: AbortSignal): Promise<void>;
+  /** Nothing is at `to`, or a file that a file replaces. Default: a copy, then a removal. */
+  rename?(from: string, to: string, signal: AbortSignal): Promise<void>;
+  /** Makes a link. The workspace follows links itself, and looks for them only in a resource that has this. */
+  link?(path: string, target: string, signal: AbortSignal): Promise<void>;
+  setInfo?(path: string, info: Pick<FileInfo, "mode" | "modifiedMs">, signal: AbortSignal): Promise<void>;
+  /** Lets go of connections. A later call opens them again, since a copy of the workspace may share them. */
+  close?(): Promise<void>;
+}
+
+/** Where a mount's config came from. */
+export interface ResourceContext {
+  /** Names the mount in errors. */
+  where: string;
+  /** Relative paths in the config start here. */
+  folder: string;
+  /** Where proxy variables are read. */
+  env: Env;
+}
+
+/** Checks a config, and makes a resource of it. It should not connect yet. */
+export type ResourceFactory = (config: JsonObject, context: ResourceContext) => Resource | Promise<Resource>;
+
+/** The largest file that a workspace reads or writes, since each is held whole. */
+export const MAX_FILE_BYTES = 64 * 2 ** 20;
+
+const PROBLEMS = {
+  EACCES: "Permission denied",
+  EEXIST: "File exists",
+  EFBIG: "File too large",
+  EINVAL: "Invalid argument",
+  EISDIR: "Is a directory",
+  ELOOP: "Too many levels of symbolic links",
+  ENOENT: "No such file or directory",
+  ENOSPC: "No space left on device",
+  ENOTDIR: "Not a directory",
+  ENOTEMPTY: "Directory not empty",
+  ENOTSUP: "Operation not supported",
+  EROFS: "Read-only file system",
+  EIO: "Input/output error",
+};
+
+export type FileErrorCode = keyof typeof PROBLEMS;
+
+export const isFileErrorCode = (code: string): code is FileErrorCode => Object.hasOwn(PROBLEMS, code);
+
+/** A failed file operation. The workspace replaces a resource's own `path` with the one that the caller knows. */
+export class FileError extends Error {
+  /** The message without its code and path. */
+  readonly problem: string;
+
+  constructor(
+    readonly code: FileErrorCode,
+    readonly path: string,
+    readonly detail?: string,
+  ) {
+    const problem = detail ? `${PROBLEMS[code]} (${detail})` : PROBLEMS[code];
+    // The shell's commands look for the code in the message.
+    super(`${code}: ${problem}, '${path}'`);
+    this.problem = problem;
+  }
+}
