@@ -45,7 +45,7 @@ function buildEntry(name) {
     outdir: "dist/lib",
     chunkNames: `${name}-[name]-[hash]`,
     minifySyntax: true,
-    plugins: [builtinsOnDemand, sdkAsText],
+    plugins: [...SHARED.plugins, builtinsOnDemand, sdkAsText],
     // Bundled CommonJS packages expect these two. Neither uses import.meta, so a user can bundle the result.
     banner: { js: "const require = process.getBuiltinModule;" },
     define: { ...SHARED.define, __filename: '"belay"' },

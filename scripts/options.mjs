@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { shellPlugin } from "./shell-plugin.mjs";
 
 const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 
@@ -13,5 +14,6 @@ export const SHARED = {
   // These hold a native binary. Everything else is a development dependency, and is bundled.
   external: ["@vscode/ripgrep", "esbuild", "@napi-rs/keyring", "@anthropic-ai/sandbox-runtime"],
   define: { BELAY_VERSION: JSON.stringify(version) },
+  plugins: [shellPlugin],
   logLevel: "warning",
 };

@@ -1,10 +1,33 @@
-// The toolkit. It loads no model or terminal-interface code.
+// The toolkit and the workspace. It loads no model or terminal-interface code.
 
 export { CLIError, type ErrorEnvelope, type ErrorExtras, UsageError } from "./core/errors.ts";
 export { secret } from "./program/config.ts";
+export type { Doors, Entry, FileInfo, Files, MountInfo, MountMode } from "./program/doors.ts";
 export type { FlagsOf } from "./program/infer.ts";
 export { type CLIInvocation, type Globals, IOResult, type IOResultFields } from "./program/invocation.ts";
 export type { Limit, UsageStyle } from "./program/node.ts";
 export { Operand, Option } from "./program/option.ts";
 export { CLISpec } from "./program/spec.ts";
 export { type RunOptions, runCli } from "./serve/run-cli.ts";
+export { DiskResource } from "./workspace/resources/disk.ts";
+export { RAMResource } from "./workspace/resources/ram.ts";
+export { registerResource } from "./workspace/resources/registry.ts";
+export {
+  FileError,
+  type ListedEntry,
+  type Resource,
+  type ResourceContext,
+  type ResourceFactory,
+} from "./workspace/resources/resource.ts";
+export type { Ask, WorkspaceLimits } from "./workspace/virtual/core.ts";
+export type { ExecuteOptions, ExecuteResult } from "./workspace/virtual/execute.ts";
+export { registerCliSpec } from "./workspace/virtual/installs.ts";
+export type { MountOptions } from "./workspace/virtual/mounts.ts";
+export type {
+  CommandEvent,
+  FileEvent,
+  Refusal,
+  VariableEvent,
+  WorkspacePolicy,
+} from "./workspace/virtual/policies.ts";
+export { Workspace, type WorkspaceOptions } from "./workspace/virtual/workspace.ts";

@@ -46,6 +46,8 @@ export interface FileAction {
   effect: "read" | "write";
   /** Absolute, with links not yet followed. */
   path: string;
+  /** A command does it, in a line that the mode has already let run. */
+  inLine?: boolean;
 }
 
 export interface ShellAction {

@@ -20,6 +20,16 @@ function commandsIn(action: Action): CommandAction[] {
   return action.kind === "shell" ? (action.commands ?? []) : [];
 }
 
+function pathsWritten(action: Action): string[] {
+  if (action.kind === "file") return action.effect === "write" ? [action.path] : [];
+  return action.kind === "shell" ? action.parts.flatMap((part) => part.writes) : [];
+}
+
+function checkMounts(action: Action, { tier, isShared }: Policy): Decision | undefined {
+  const isGated = isShared && GATED_EFFECTS[tier].includes("write") && pathsWritten(action).some(isShared);
+  return isGated ? ask(`the ${tier} tier needs approval for writes to a mount`) : undefined;
+}
+
 /** Settles a question where the policy already holds its answer. */
 function settle(decision: Decision, { granted, agent }: Policy): Decision {
   if (decision.verdict !== "ask") return decision;
@@ -37,6 +47,7 @@ export function decide(action: Action, policy: Policy): Decision {
     return deny("this agent may only read, and only what the rules allow");
   const byCaller = policy.agent && checkAgent(action, policy.agent);
   const byTier = commandsIn(action).map((command) => checkTier(command, policy.tier));
-  const decision = strictest(byCaller ?? byTier[0] ?? allow("a person is acting"), ...byTier);
+  const first = byCaller ?? byTier[0] ?? allow("a person is acting");
+  const decision = strictest(first, ...byTier, checkMounts(action, policy));
   return settle(decision, policy);
 }

@@ -19,6 +19,8 @@ export interface Places {
   own: string[];
   /** Follows links. It is passed in so that the gate itself touches no file. */
   resolve(path: string): string;
+  /** In a virtual workspace, the path on the host that this one stands for. Rules hold for both. */
+  onHost?(path: string): string | undefined;
 }
 
 /** A block rule or an exception that a user or a project wrote. */
@@ -48,6 +50,8 @@ export interface Policy {
   tier: Tier;
   /** What a person granted for this one action, by flag or at a prompt. */
   granted?: Need;
+  /** In a virtual workspace, whether a write here reaches beyond it. The tier governs those as it does commands. */
+  isShared?(path: string): boolean;
   /** Present when the caller is the agent. */
   agent?: AgentPolicy;
 }

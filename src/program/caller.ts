@@ -1,10 +1,13 @@
 import type { Crashes } from "../core/crashes.ts";
+import type { CLIError } from "../core/errors.ts";
 import type { Env, PipedInput, Terminal } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { CommandAction, Need } from "../gate/action.ts";
 import type { Decision } from "../gate/policy.ts";
+import type { Doors } from "./doors.ts";
 import type { Globals } from "./invocation.ts";
+import { jsonLine } from "./output.ts";
 import type { Program } from "./program.ts";
 
 export interface Reporter {
@@ -21,6 +24,7 @@ export interface Surroundings {
   readonly signal: AbortSignal;
   readonly secrets: Secrets;
   readonly terminal?: Terminal;
+  readonly doors?: Doors;
   readPipedInput(patienceMs: number): PipedInput;
   reporter(globals: Globals): Reporter;
 }
@@ -31,9 +35,29 @@ export interface Caller extends Surroundings {
   judge(action: CommandAction, claimed: Need | undefined): Promise<Decision>;
   /** Asks a person a yes-or-no question. Undefined when none can be asked. */
   confirm(question: string, globals: Globals): Promise<boolean | undefined>;
+  /** Hears that a question had nobody to answer it, and may reword the error that says so. */
+  unanswered?(error: CLIError): CLIError;
   readonly crashes?: Crashes;
+  /** The folder that `--cwd` names, where files are not the host's. It throws if there is none. */
+  folderAt?(typed: string): Promise<string>;
   /** Called for `--cwd`, with an absolute folder that exists. */
   changeDirectory?(path: string): void;
   /** Answers `--mcp`, until the client leaves. */
   serveMcp?(program: Program): Promise<void>;
+}
+
+export const SILENT: Reporter = { progress() {}, warn() {}, clear() {} };
+
+/** For a route whose output arrives all at once: progress is dropped, and warnings are kept for its stderr. */
+export function collectWarnings(head: string): Pick<Surroundings, "reporter"> & { text(): string } {
+  let text = "";
+  return {
+    text: () => text,
+    reporter: ({ json }) => ({
+      ...SILENT,
+      warn(message) {
+        text += json ? jsonLine({ type: "warning", message }) : `${head}: ${message}\n`;
+      },
+    }),
+  };
 }

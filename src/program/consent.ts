@@ -16,7 +16,12 @@ const CONSENT = {
 const PIPE_PATIENCE_MS = 100;
 
 /** The error that stands for a question nobody was there to answer. */
-export function consentError(needs: Need, message: string, retry: string, details: object): CLIError {
+export function consentError(
+  needs: Need,
+  message: string,
+  retry: string | undefined,
+  details: object,
+): CLIError {
   const agent = "Nothing ran. Show this to the person, and run `retry` only once they agree.";
   return new CLIError(CONSENT[needs].code, message, { retry, agent, details: { ...details } });
 }
@@ -72,5 +77,6 @@ export async function passGate(
   ]);
   const details = { command: action.line, effect: action.effect, production: action.production };
   const error = consentError(decision.needs, `${change} needs a person, because ${reason}.`, retry, details);
-  throw piped ? withPipeAdvice(error) : error;
+  const routed = caller.unanswered?.(error) ?? error;
+  throw piped && routed.retry ? withPipeAdvice(routed) : routed;
 }

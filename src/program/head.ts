@@ -6,14 +6,16 @@ const SHELL_WORDS = words(
   "alias bg bind break builtin case cd command continue coproc declare do done echo elif else enable esac eval " +
     "exec exit export false fg fi for function getopts hash help history if in jobs kill let local popd printf " +
     "pushd pwd read readonly return select set shift shopt source test then time trap true type typeset ulimit " +
-    "umask unalias unset until wait while",
+    "compgen complete compopt dirs mapfile readarray umask unalias unset until wait while",
 );
 
-/** The gate knows what these do by name, so no program may take their place. */
+/** The gate knows these by name, or the virtual shell has them, so no program may take their place. */
 const GENERAL_COMMANDS = words(
-  "awk base64 basename bash belay cat chmod comm cp curl cut date diff dirname du env file find git grep head jq " +
-    "ln ls man mkdir mv node paste python python3 rg rm rmdir sed seq sh sleep sort stat sudo tail tar tee timeout " +
-    "touch tr tree uniq wc which xargs",
+  "awk base64 basename bash belay cat chmod clear column comm cp curl cut date diff dirname du egrep env expand " +
+    "expr fgrep file find fold git grep gunzip gzip head hostname html-to-markdown join jq ln ls man md5sum mkdir " +
+    "mktemp mv nl node od paste printenv python python3 readlink rev rg rm rmdir sed seq sh sha1sum sha256sum " +
+    "sleep sort split stat strings sudo tac tail tar tee timeout touch tr tree unexpand uniq wc which whoami xan " +
+    "xargs yes yq zcat",
 );
 
 /** Throws unless a program can be installed under this word. */

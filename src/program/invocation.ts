@@ -1,6 +1,7 @@
 import type { Env, Terminal } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
+import type { Doors } from "./doors.ts";
 import type { FlagValue, UnknownConfig } from "./infer.ts";
 
 /** The flags that every program accepts, before or after its verb. */
@@ -44,6 +45,8 @@ export interface CLIInvocation<
   readonly env: Env;
   readonly cwd: string;
   readonly globals: Globals;
+  /** The files and variables of the workspace that it runs in. Absent outside one, where paths are the host's. */
+  readonly doors?: Doors;
   /** Aborts on Ctrl-C, on cancellation and at `limit.timeoutSeconds`. */
   readonly signal: AbortSignal;
   /** Present only when a person is there to answer: never when headless, under `--json` or over MCP. */

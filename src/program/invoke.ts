@@ -20,9 +20,9 @@ function folderAt(cwd: string, typed: string | undefined): string {
   return realpathSync(folder);
 }
 
-function moved(caller: Caller, typed: string | undefined): Caller {
+async function moved(caller: Caller, typed: string | undefined): Promise<Caller> {
   if (typed === undefined) return caller;
-  const cwd = folderAt(caller.cwd, typed);
+  const cwd = (await caller.folderAt?.(typed)) ?? folderAt(caller.cwd, typed);
   caller.changeDirectory?.(cwd);
   return Object.create(caller, { cwd: { value: cwd } });
 }
@@ -116,7 +116,7 @@ export async function invoke(
   const line = inherit(typed, { json: inner.json });
   const guarded = <T>(work: Promise<T>) => caller.crashes?.guard(work) ?? work;
   try {
-    const here = moved(caller, line.globals.cwd);
+    const here = await moved(caller, line.globals.cwd);
     const result = await guarded(run(program, line, here));
     if (!(result instanceof Forward)) return await finish(result, program, line, here);
     const next = await guarded(result.load(folderAt(here.cwd, inner.cwd)));

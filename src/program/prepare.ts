@@ -47,7 +47,7 @@ function readInput(where: Surroundings, line: Line): Uint8Array | null {
 
 async function invocationsOf(program: Program, line: Line, where: Surroundings) {
   const bound = await bindOrExplain(program, line, where);
-  const { cwd, secrets } = where;
+  const { cwd, secrets, doors } = where;
   const { argv, globals } = line;
   const isBuiltin = program.builtins?.some((builtin) => line.path.includes(builtin));
   const config = (!isBuiltin && (await program.config?.(where))) || null;
@@ -56,7 +56,7 @@ async function invocationsOf(program: Program, line: Line, where: Surroundings) 
   let stdin: Uint8Array | null | undefined;
   return (signal: AbortSignal): CLIInvocation => ({
     ...bound,
-    ...{ argv: Object.freeze([...argv]), config, env, cwd, globals, signal, secrets },
+    ...{ argv: Object.freeze([...argv]), config, env, cwd, globals, signal, secrets, doors },
     get stdin() {
       if (stdin === undefined) stdin = readInput(where, line);
       return stdin;
@@ -72,7 +72,8 @@ async function invocationsOf(program: Program, line: Line, where: Surroundings) 
 
 function runLeaf(leaf: SpecNode, invocation: (signal: AbortSignal) => CLIInvocation, signal: AbortSignal) {
   const { fn, limit } = leaf;
-  if (!fn) throw new CLIError("NO_RUNTIME", "No runtime is available to run a script program here.");
+  if (!fn)
+    throw new CLIError("NO_RUNTIME", "A script program runs only once it is installed in a workspace.");
   const seconds = limit?.timeoutSeconds ?? 0;
   const reason = () => new CLIError("TIMEOUT", `timed out after ${plural(seconds, "second")}`);
   // A handler that ignores its signal must not hold up the caller.

@@ -50,6 +50,7 @@ class Scanner {
     this.path = [program.spec];
     this.globalOptions = globalOptionsOf(program);
     this.optionsEnd = argv.length;
+    this.#optionsEnded = program.verbatim ?? false;
   }
 
   run(): void {

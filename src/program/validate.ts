@@ -1,6 +1,6 @@
 import { CLIError } from "../core/errors.ts";
 import { didYouMean } from "../core/text.ts";
-import { isGroup, type SpecNode, slotsOf } from "./node.ts";
+import { isGroup, type Limit, type SpecNode, slotsOf } from "./node.ts";
 import {
   fitsChoices,
   fitsType,
@@ -170,11 +170,14 @@ function* checkNode(node: SpecNode): Problems {
   const slots = slotsOf(node);
   for (const [index, slot] of slots.entries()) yield* checkOperand(slot, index === slots.length - 1);
   yield* oneOf("usageStyle", node.usageStyle, ["argparse", "git", "clap"]);
-  if (!node.limit) return;
-  yield* unknownFields("limit", node.limit, [...LIMIT_NUMBERS, "onExceed"]);
-  yield* oneOf("limit.onExceed", node.limit.onExceed, ["truncate", "error"]);
+  if (node.limit) yield* checkLimit(node.limit);
+}
+
+export function* checkLimit(limit: Limit): Problems {
+  yield* unknownFields("limit", limit, [...LIMIT_NUMBERS, "onExceed"]);
+  yield* oneOf("limit.onExceed", limit.onExceed, ["truncate", "error"]);
   for (const field of LIMIT_NUMBERS) {
-    if (!((node.limit[field] ?? 1) > 0)) yield `limit.${field} must be a number above zero.`;
+    if (!((limit[field] ?? 1) > 0)) yield `limit.${field} must be a number above zero.`;
   }
 }
 

@@ -1,13 +1,13 @@
 import type { CommandAction, ShellAction } from "../../gate/action.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
 import { type ShellWord, textsOf } from "../../gate/shell/words.ts";
-import type { Surroundings } from "../../program/caller.ts";
+import { SILENT, type Surroundings } from "../../program/caller.ts";
 import { isGroup } from "../../program/node.ts";
 import { prepare } from "../../program/prepare.ts";
 import type { Program } from "../../program/program.ts";
 import { scan } from "../../program/scan.ts";
 import type { ToolContext } from "../tool.ts";
-import { environmentFor, SILENT } from "./installed.ts";
+import { environmentFor } from "./installed.ts";
 
 interface Call {
   head: string;

@@ -7,15 +7,12 @@ import { own } from "../../core/json.ts";
 import type { CommandAction } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
-import type { Caller } from "../../program/caller.ts";
+import { type Caller, collectWarnings } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
-import { jsonLine } from "../../program/output.ts";
 import { type Line, scan } from "../../program/scan.ts";
 import type { RelayReply, RelayRequest } from "../../serve/relay.ts";
 import { SHARED_INPUT } from "../../serve/variables.ts";
 import type { ToolContext } from "../tool.ts";
-
-export const SILENT = { progress() {}, warn() {}, clear() {} };
 
 /** The line may fill options that name a variable. Nothing else of it, such as a proxy, gets near a credential. */
 export function environmentFor(line: Line, fromShell: Env, { caller }: ToolContext): Env {
@@ -65,7 +62,7 @@ export async function runInstalled(
   const { signal, secrets } = context;
   await checkPaths(request, context);
   const program = await context.caller.agent.programs.open(head);
-  let notes = "";
+  const warnings = collectWarnings(head);
   const caller: Caller = {
     ...{ cwd, signal, secrets },
     judge: async (action) => outsideSandbox(action, context) ?? judge(action),
@@ -74,16 +71,11 @@ export async function runInstalled(
       if (stdin === "inherited") throw new UsageError(`${head}: ${SHARED_INPUT}`);
       return stdin ? Buffer.from(stdin.bytes, "base64") : "none";
     },
-    reporter: ({ json }) => ({
-      ...SILENT,
-      warn(message) {
-        notes += json ? jsonLine({ type: "warning", message }) : `${head}: ${message}\n`;
-      },
-    }),
+    reporter: warnings.reporter,
     confirm: async () => undefined,
   };
   const { stdout, stderr, exitCode } = await invoke(program, argv, caller);
   const encode = (...parts: (string | Uint8Array)[]) =>
     Buffer.concat(parts.map((part) => Buffer.from(part))).toString("base64");
-  return { status: "done", stdout: encode(stdout), stderr: encode(notes, stderr), exitCode };
+  return { status: "done", stdout: encode(stdout), stderr: encode(warnings.text(), stderr), exitCode };
 }

@@ -1,0 +1,36 @@
+import { readFileSync } from "node:fs";
+
+/** Each of just-bash's files starts with this, which works neither in CommonJS nor in a user's own bundle. */
+const OWN_REQUIRE = 'import{createRequire} from"node:module";const require=createRequire(import.meta.url);';
+
+/** Where it makes an interpreter for a line. */
+const SEAM = /new (\w+)(\(\w+,\w+\)\.executeScript\()/g;
+
+/** Commands that Belay does not offer, and compressors that need a native build. */
+const LEFT_OUT = /\/(python3|sqlite3|js-exec|curl)-\w+\.js$|^(@mongodb-js\/zstd|node-liblzma|guarded-fetch)$/;
+
+function openSeam(source) {
+  if (source.match(SEAM)?.length !== 1)
+    throw new Error("just-bash has changed: see src/workspace/shell/internals.ts.");
+  return source.replace(SEAM, "new(this.interpreterFrom($1))$2");
+}
+
+/**
+ * Bundles just-bash with one change: Belay may extend its interpreter. Its public interface has no way to keep a
+ * shell's state, to put a builtin to a policy, or to stop a line between `a || b`.
+ */
+export const shellPlugin = {
+  name: "just-bash",
+  setup(plugin) {
+    plugin.onResolve({ filter: LEFT_OUT }, ({ importer }) =>
+      importer.includes("/just-bash/") ? { path: "left out", namespace: "left out" } : undefined,
+    );
+    plugin.onLoad({ filter: /^/, namespace: "left out" }, () => ({
+      contents: 'throw new Error("not available in this shell");',
+    }));
+    plugin.onLoad({ filter: /\/just-bash\/dist\/bundle\/.*\.js$/ }, ({ path }) => {
+      const source = readFileSync(path, "utf8").replace(OWN_REQUIRE, "");
+      return { contents: path.endsWith("/bundle/index.js") ? openSeam(source) : source };
+    });
+  },
+};

@@ -1,0 +1,54 @@
+import type { CommandNode, ExecResult, PipelineNode, ScriptNode, StatementNode } from "just-bash";
+
+// The parts of just-bash that it does not export, as far as Belay uses them. Its version is pinned, and
+// scripts/shell-plugin.mjs opens the one seam that leads to them.
+
+export type FunctionNode = Extract<CommandNode, { type: "FunctionDef" }>;
+
+export const ATTRIBUTES = [
+  "exportedVars",
+  "readonlyVars",
+  "associativeArrays",
+  "integerVars",
+  "lowercaseVars",
+  "uppercaseVars",
+  "namerefs",
+] as const;
+
+export interface InterpreterState extends Partial<Record<(typeof ATTRIBUTES)[number], Set<string>>> {
+  env: Map<string, string>;
+  arrays?: Map<string, { kind: "indexed" | "associative"; elements: Map<string, string> }>;
+  functions: Map<string, FunctionNode>;
+  cwd: string;
+  previousDir: string;
+  directoryStack?: string[];
+  lastExitCode: number;
+  options: Record<string, boolean>;
+  shoptOptions: Record<string, boolean>;
+  signal?: AbortSignal;
+}
+
+export type CommandCall = [
+  name: string,
+  args: string[],
+  quoted: boolean[],
+  stdin: string,
+  skipsFunctions?: boolean,
+  usesDefaultPath?: boolean,
+  stdinDescriptor?: number,
+  isStdinRedirected?: boolean,
+];
+
+export declare class Interpreter {
+  constructor(options: unknown, state: InterpreterState);
+  readonly ctx: { state: InterpreterState };
+  executeScript(node: ScriptNode): Promise<ExecResult>;
+  /** Before all else, it throws just-bash's own error if the state's signal has aborted. */
+  executeStatement(node: StatementNode): Promise<ExecResult>;
+  executePipeline(node: PipelineNode): Promise<ExecResult>;
+  executeCommand(node: CommandNode, stdin: string, ownsStdin?: boolean): Promise<ExecResult>;
+  /** A file that is started by its path, or found on PATH. */
+  executeUserScript(path: string, args: string[], stdin?: string): Promise<ExecResult>;
+  /** Any simple command, once its words are expanded and its redirections open. */
+  runCommand(...call: CommandCall): Promise<ExecResult>;
+}

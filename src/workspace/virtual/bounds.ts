@@ -1,0 +1,51 @@
+import { startTimer } from "../../core/abort.ts";
+import { CLIError } from "../../core/errors.ts";
+import { own } from "../../core/json.ts";
+import { plural } from "../../core/text.ts";
+import type { Limit } from "../../program/node.ts";
+import { tightest } from "./policies.ts";
+
+/** The limits of one running command. They tighten as policies speak, and as it touches mounts. */
+export class Bounds {
+  readonly signal: AbortSignal;
+  limit: Limit | undefined;
+  /** Set once its time is up. */
+  timeout: CLIError | undefined;
+  readonly #timeUp = new AbortController();
+  readonly #startedAt = Date.now();
+  #timer: NodeJS.Timeout | undefined;
+
+  /** Most workspaces set no limits, and `mayTighten` spares each of their commands a signal of its own. */
+  constructor(
+    readonly name: string,
+    readonly outer: AbortSignal,
+    readonly mayTighten: boolean,
+  ) {
+    this.signal = mayTighten ? this.#timeUp.signal : outer;
+    if (mayTighten) outer.addEventListener("abort", this.#follow);
+  }
+
+  touch(limits: Readonly<Record<string, Limit>> | undefined): void {
+    const limit = own(limits, this.name);
+    if (limit) this.tighten(limit);
+  }
+
+  tighten(limit: Limit): void {
+    const before = this.limit?.timeoutSeconds;
+    this.limit = tightest(this.limit, limit);
+    const { timeoutSeconds } = this.limit;
+    if (timeoutSeconds === undefined || timeoutSeconds === before) return;
+    clearTimeout(this.#timer);
+    this.#timer = startTimer(Math.max(0, this.#startedAt + timeoutSeconds * 1000 - Date.now()), () => {
+      this.timeout = new CLIError("TIMEOUT", `timed out after ${plural(timeoutSeconds, "second")}`);
+      this.#timeUp.abort(this.timeout);
+    });
+  }
+
+  end(): void {
+    clearTimeout(this.#timer);
+    this.outer.removeEventListener("abort", this.#follow);
+  }
+
+  readonly #follow = () => this.#timeUp.abort(this.outer.reason);
+}

@@ -1,0 +1,116 @@
+import { basename, dirname, join } from "node:path";
+import { LRUCache } from "lru-cache";
+import { untilAborted } from "../../core/abort.ts";
+import { digest } from "../../core/digest.ts";
+import { ancestors, isInside } from "../../core/folders.ts";
+import type { Entry, FileInfo } from "../../program/doors.ts";
+import type { Resource } from "../resources/resource.ts";
+import type { CacheOptions } from "./mounts.ts";
+
+const DEFAULT_MAX_BYTES = 64 * 2 ** 20;
+const DEFAULT_SECONDS = 600;
+
+/** Roughly what one key or entry takes in memory, besides its name. */
+const OVERHEAD_BYTES = 200;
+
+interface Answers {
+  list: Map<string, Entry> | undefined;
+  stat: FileInfo | undefined;
+  read: Uint8Array | undefined;
+}
+
+type Question = keyof Answers;
+
+/** The wrapper lets "nothing is there" be kept too. */
+type Kept = { answer: Answers[Question] };
+
+function sizeOf({ answer }: Kept, key: string): number {
+  const own = OVERHEAD_BYTES + key.length;
+  if (answer instanceof Uint8Array) return own + answer.length;
+  const names = answer instanceof Map ? [...answer.keys()] : [];
+  return names.reduce((sum, name) => sum + OVERHEAD_BYTES + name.length, own);
+}
+
+/** A remote resource's answers, kept for a while within a size bound. */
+export class CachedStore {
+  /** The hash of each file as it was read. A snapshot keeps them, to notice drift. */
+  readonly fingerprints = new Map<string, string>();
+  readonly #kept: LRUCache<string, Kept> | undefined;
+  #changes = 0;
+
+  constructor(
+    readonly resource: Resource,
+    { maxBytes = DEFAULT_MAX_BYTES, seconds = DEFAULT_SECONDS }: CacheOptions = {},
+  ) {
+    const bounds = { maxSize: Math.ceil(maxBytes), ttl: Math.ceil(seconds * 1000), sizeCalculation: sizeOf };
+    this.#kept = maxBytes > 0 && seconds > 0 ? new LRUCache(bounds) : undefined;
+  }
+
+  async list(path: string, signal: AbortSignal): Promise<Entry[] | undefined> {
+    const listing = await this.#listing(path, signal);
+    return listing && [...listing.values()];
+  }
+
+  async stat(path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
+    const { resource } = this;
+    const folder = dirname(path);
+    // A folder may be huge, so it is listed for one name only when there is no other way.
+    if (!resource.stat || this.#kept?.has(`list ${folder}`))
+      return (await this.#listing(folder, signal))?.get(basename(path));
+    return this.#ask("stat", path, signal, async () => resource.stat?.(path, signal));
+  }
+
+  async read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined> {
+    const body = await this.#ask("read", path, signal, () => this.resource.read(path, signal));
+    if (body) this.fingerprints.set(path, digest(body));
+    // A caller may change what it is given.
+    return body && new Uint8Array(body);
+  }
+
+  /** Forgets a file or an empty folder, and the folders above it, which a store may make or drop with it. */
+  forget(path: string): void {
+    this.#changes++;
+    this.fingerprints.delete(path);
+    for (const each of ancestors(path))
+      for (const question of ["list", "stat", "read"]) this.#kept?.delete(`${question} ${each}`);
+  }
+
+  /** Forgets every answer. What was read below `changed` has been changed on purpose, which is no drift. */
+  drop(changed = "/"): void {
+    this.#changes++;
+    this.#kept?.clear();
+    for (const path of this.fingerprints.keys()) if (isInside(path, changed)) this.fingerprints.delete(path);
+  }
+
+  #listing(path: string, signal: AbortSignal): Promise<Answers["list"]> {
+    return this.#ask("list", path, signal, async (keep) => {
+      const listed = await this.resource.list(path, signal);
+      if (!listed) return undefined;
+      const listing = new Map<string, Entry>();
+      for (const { content, ...entry } of listed) {
+        if (content) keep(`read ${join(path, entry.name)}`, content);
+        listing.set(entry.name, { size: content?.length, ...entry });
+      }
+      return listing;
+    });
+  }
+
+  async #ask<Asked extends Question>(
+    question: Asked,
+    path: string,
+    signal: AbortSignal,
+    fetch: (keep: (key: string, answer: Answers[Question]) => void) => Promise<Answers[Asked]>,
+  ): Promise<Answers[Asked]> {
+    const key = `${question} ${path}`;
+    const kept = this.#kept?.get(key);
+    if (kept) return kept.answer as Answers[Asked];
+    const changes = this.#changes;
+    const keep = (under: string, answer: Answers[Question]) => {
+      // An answer that was on its way during a change may be from before it.
+      if (changes === this.#changes) this.#kept?.set(under, { answer });
+    };
+    const answer = await untilAborted(fetch(keep), signal);
+    keep(key, answer);
+    return answer;
+  }
+}

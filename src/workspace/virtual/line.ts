@@ -1,0 +1,142 @@
+import { startTimer, untilAborted } from "../../core/abort.ts";
+import { CLIError } from "../../core/errors.ts";
+import { plural, printable } from "../../core/text.ts";
+import { type Decision, strictest } from "../../gate/policy.ts";
+import { consentError } from "../../program/consent.ts";
+import type { Files } from "../../program/doors.ts";
+import type { Output } from "../../program/output.ts";
+import { FileError } from "../resources/resource.ts";
+import type { Bounds } from "./bounds.ts";
+import type { Core } from "./core.ts";
+import { type FileOperation, MountedFiles } from "./files.ts";
+import type { LineGate } from "./gate.ts";
+import { mountOf, SCRATCH_FOLDER } from "./mounts.ts";
+import { type CommandEvent, consult, objectionTo, type Refusal, type VariableEvent } from "./policies.ts";
+
+const MAX_REFUSALS = 1000;
+
+/** A policy, the gate or a person said no. */
+export class Refused extends FileError {
+  constructor(subject: string, reason: string) {
+    super("EACCES", subject, reason);
+  }
+}
+
+/** Ends a line at a question that nobody is there to answer. It holds what the asking program printed. */
+export class Halt extends Error {
+  constructor(
+    readonly error: CLIError,
+    readonly output: Output,
+  ) {
+    super(error.message);
+  }
+}
+
+/** One line while it runs: its clock, and the gate and policies for all that it does. */
+export class RunningLine {
+  readonly signal: AbortSignal;
+  readonly files: Files;
+  readonly refusals: Refusal[] = [];
+  /** The commands that are running, outermost first. */
+  readonly running: Bounds[] = [];
+  /** Once it is true, running the line again might do something twice. */
+  hasChanged = false;
+  readonly #stopper = new AbortController();
+  /** A redirection alone writes twice, and a person should be asked once. */
+  readonly #answers = new Map<string, Promise<boolean | undefined>>();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    readonly text: string,
+    readonly core: Core,
+    readonly gate: LineGate,
+    readonly timeoutSeconds: number,
+    signal: AbortSignal,
+  ) {
+    this.signal = AbortSignal.any([signal, this.#stopper.signal]);
+    const current = () => this.running.at(-1)?.signal ?? this.signal;
+    this.files = new MountedFiles(core.mounts, current, (operation, path) =>
+      this.#guardFile(operation, path),
+    );
+    this.#startClock();
+  }
+
+  stop(reason: Error): void {
+    this.#stopper.abort(reason);
+  }
+
+  /** A handler may have kept its doors, which close with the line. */
+  end(): void {
+    clearTimeout(this.#timer);
+    this.stop(new Error("The line that this belongs to has ended."));
+  }
+
+  /** The time that a person takes does not count against the line. */
+  async ask(question: string): Promise<boolean | undefined> {
+    clearTimeout(this.#timer);
+    const asked = Promise.resolve().then(() =>
+      this.gate.ask?.(this.core.secrets.redactText(question), this.signal),
+    );
+    return untilAborted(asked, this.signal).finally(() => this.#startClock());
+  }
+
+  refuse(kind: Refusal["kind"], subject: string, reason: string): Refused {
+    if (this.refusals.length < MAX_REFUSALS)
+      this.refusals.push(this.core.secrets.redact({ kind, subject, reason }));
+    return new Refused(subject, reason);
+  }
+
+  /** What the policies say of the innermost running command. Their limits hold for it from now on. */
+  async consult(event: CommandEvent): Promise<Decision> {
+    const { decision, limit } = await consult(this.core.policies, (policy) => policy.command?.(event));
+    if (limit) this.running.at(-1)?.tighten(limit);
+    return decision;
+  }
+
+  /** Returns if a decision, or the person that it asks, allows something. Throws otherwise. */
+  async settle(decision: Decision, kind: Refusal["kind"], subject: string, change: string): Promise<void> {
+    if (decision.verdict === "allow") return;
+    const { reason } = decision;
+    if (decision.verdict !== "ask") throw this.refuse(kind, subject, reason);
+    const question = printable(`Allow ${change}? It needs you because ${reason}.`);
+    const earlier = kind === "file" ? this.#answers.get(question) : undefined;
+    const asking = earlier ?? this.ask(question);
+    this.#answers.set(question, asking);
+    const answer = await asking;
+    if (answer) return;
+    if (answer === false) throw this.refuse(kind, subject, "a person declined");
+    const retry =
+      kind === "file" && !this.hasChanged ? this.gate.retry?.(this.text, ["--approve"]) : undefined;
+    const message = `The line stopped before ${change}, which needs a person, because ${reason}.`;
+    this.stop(consentError(decision.needs, message, retry, { [kind]: subject }));
+    throw this.signal.reason;
+  }
+
+  guardVariable(event: VariableEvent): void {
+    const reason = objectionTo(this.core.policies, event);
+    if (reason !== undefined) throw this.refuse("variable", event.name, reason);
+  }
+
+  async #guardFile(operation: FileOperation, path: string): Promise<void> {
+    const { mounts, policies } = this.core;
+    const mount = mountOf(mounts, path);
+    this.running.at(-1)?.touch(mount?.limits);
+    const { decision } = await consult(policies, (policy) => policy.file?.({ operation, path }));
+    const effect = operation === "write" || operation === "remove" ? "write" : "read";
+    // The gate's rules are about content. That a file exists is no secret.
+    const isGated = operation !== "stat" && decision.verdict !== "deny";
+    const gated = isGated
+      ? await this.gate.file({ kind: "file", tool: "Bash", effect, path, inLine: true })
+      : undefined;
+    const change = `${{ write: "writing", remove: "removing" }[operation as string] ?? "reading"} ${path}`;
+    await this.settle(strictest(decision, gated), "file", path, change);
+    if (effect === "write" && mount?.path !== SCRATCH_FOLDER) this.hasChanged = true;
+  }
+
+  #startClock(): void {
+    clearTimeout(this.#timer);
+    if (!this.timeoutSeconds || this.signal.aborted) return;
+    const message = `The line timed out after ${plural(this.timeoutSeconds, "second")}.`;
+    this.#timer = startTimer(this.timeoutSeconds * 1000, () => this.stop(new CLIError("TIMEOUT", message)));
+  }
+}

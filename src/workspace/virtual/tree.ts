@@ -1,0 +1,111 @@
+import { join, resolve } from "node:path";
+import { errorCode, messageOf } from "../../core/errors.ts";
+import { isInside } from "../../core/folders.ts";
+import type { Entry, FileInfo } from "../../program/doors.ts";
+import { FileError, isFileErrorCode, type Resource } from "../resources/resource.ts";
+import { innerPath, type Mount, mountOf } from "./mounts.ts";
+import { cacheOf, statIn, storeOf } from "./store.ts";
+
+const MAX_LINKS = 40;
+
+const isPlainName = (name: string) => !/^\.{0,2}$|[/\0]/.test(name);
+
+/** Names the path as the caller knows it. The system's own message would give away the host's. */
+function toFileError(thrown: unknown, path: string): FileError {
+  if (thrown instanceof FileError) return new FileError(thrown.code, path, thrown.detail);
+  const code = errorCode(thrown) ?? "";
+  if (code === "EPERM") return new FileError("EACCES", path);
+  if (code === "ENAMETOOLONG") return new FileError("EINVAL", path, "the name is too long");
+  return isFileErrorCode(code) ? new FileError(code, path) : new FileError("EIO", path, messageOf(thrown));
+}
+
+/** Every mount as one tree of paths. It follows links, and asks nobody's leave. */
+export class Tree {
+  constructor(
+    readonly mounts: readonly Mount[],
+    readonly signal: () => AbortSignal,
+  ) {}
+
+  /** Where a path leads. With `keepLast`, a link at its end is not followed. */
+  async follow(path: string, keepLast = false): Promise<string> {
+    if (path.includes("\0")) throw new FileError("EINVAL", path);
+    const pending = resolve("/", path).split("/").reverse();
+    let real = "/";
+    let links = 0;
+    for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+      const next = join(real, name);
+      const mayBeLink = mountOf(this.mounts, next)?.resource.link && !(keepLast && pending.length === 0);
+      const info = mayBeLink ? await this.info(next) : undefined;
+      if (info?.kind !== "link") {
+        real = next;
+        continue;
+      }
+      if (info.target === undefined) throw new FileError("EACCES", path, "it leads outside its mount");
+      if (++links > MAX_LINKS) throw new FileError("ELOOP", path);
+      if (info.target.startsWith("/")) real = "/";
+      pending.push(...info.target.split("/").reverse());
+    }
+    return real;
+  }
+
+  /** Whether this is a mount's top, or a folder above one. Those exist, and cannot be moved. */
+  holdsMount(path: string): boolean {
+    return this.mounts.some((mount) => isInside(mount.path, path));
+  }
+
+  async info(path: string): Promise<FileInfo | undefined> {
+    if (this.holdsMount(path)) return { kind: "directory" };
+    return this.#use(path, (mount, inner, signal) => statIn(storeOf(mount), inner, signal));
+  }
+
+  async entries(path: string): Promise<Entry[] | undefined> {
+    const listed = await this.#use(path, (mount, inner, signal) => storeOf(mount).list(inner, signal));
+    if (!listed && !this.holdsMount(path)) return undefined;
+    const entries = new Map<string, Entry>();
+    for (const { content: _content, ...entry } of listed ?? []) entries.set(entry.name, entry);
+    for (const mount of this.mounts.filter((each) => isInside(each.path, path))) {
+      const name = mount.path.slice(path.length).split("/").find(Boolean) ?? "";
+      entries.set(name, { name, kind: "directory" });
+    }
+    return [...entries.values()]
+      .filter(({ name }) => isPlainName(name))
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  content(path: string): Promise<Uint8Array | undefined> {
+    return this.#use(path, (mount, inner, signal) => storeOf(mount).read(inner, signal));
+  }
+
+  /** A failed change may have landed, so the cache forgets the path either way. */
+  async change(path: string, work: (resource: Resource, inner: string, signal: AbortSignal) => unknown) {
+    await this.#use(path, async (mount, inner, signal) => {
+      try {
+        await work(mount.resource, inner, signal);
+      } finally {
+        cacheOf(mount)?.forget(inner);
+      }
+    });
+  }
+
+  /** A path and all that is below it, each folder before its content. Links are not followed. */
+  async *walk(path: string, info: FileInfo): AsyncGenerator<{ path: string; info: FileInfo }> {
+    yield { path, info };
+    if (info.kind !== "directory") return;
+    for (const entry of (await this.entries(path)) ?? []) yield* this.walk(join(path, entry.name), entry);
+  }
+
+  async #use<Result>(
+    path: string,
+    work: (mount: Mount, inner: string, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const signal = this.signal();
+    signal.throwIfAborted();
+    const mount = mountOf(this.mounts, path);
+    try {
+      return mount && (await work(mount, innerPath(mount, path), signal));
+    } catch (thrown) {
+      signal.throwIfAborted();
+      throw toFileError(thrown, path);
+    }
+  }
+}
