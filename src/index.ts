@@ -10,7 +10,14 @@ export { Operand, Option } from "./program/option.ts";
 export { CLISpec } from "./program/spec.ts";
 export { type RunOptions, runCli } from "./serve/run-cli.ts";
 export { DiskResource } from "./workspace/resources/disk.ts";
+export {
+  type HTTPCollection,
+  type HTTPConfig,
+  type HTTPPagination,
+  HTTPResource,
+} from "./workspace/resources/http/resource.ts";
 export { RAMResource } from "./workspace/resources/ram.ts";
+export { type RedisConfig, RedisResource } from "./workspace/resources/redis/resource.ts";
 export { registerResource } from "./workspace/resources/registry.ts";
 export {
   FileError,
@@ -19,6 +26,7 @@ export {
   type ResourceContext,
   type ResourceFactory,
 } from "./workspace/resources/resource.ts";
+export { type S3Config, S3Resource } from "./workspace/resources/s3/resource.ts";
 export type { Ask, WorkspaceLimits } from "./workspace/virtual/core.ts";
 export type { ExecuteOptions, ExecuteResult } from "./workspace/virtual/execute.ts";
 export { registerCliSpec } from "./workspace/virtual/installs.ts";

@@ -6,6 +6,12 @@ import type { Resource, ResourceContext, ResourceFactory } from "./resource.ts";
 const KINDS = new Map<string, ResourceFactory>([
   ["ram", async (config, context) => (await import("./ram.ts")).ramFromConfig(config, context)],
   ["disk", async (config, context) => (await import("./disk.ts")).diskFromConfig(config, context)],
+  ["s3", async (config, context) => (await import("./s3/resource.ts")).s3FromConfig(config, context)],
+  [
+    "redis",
+    async (config, context) => (await import("./redis/resource.ts")).redisFromConfig(config, context),
+  ],
+  ["http", async (config, context) => (await import("./http/resource.ts")).httpFromConfig(config, context)],
 ]);
 
 /** Lets `belay.yaml`, snapshots and `serves` name a kind of resource. Throws if the name is taken. */

@@ -1,0 +1,90 @@
+import type { Env } from "../../../core/host.ts";
+import type { HttpResponse } from "../../../core/http.ts";
+import { quoteServer } from "../remote/quote.ts";
+import { sendWithRetries, shortText, succeeded, wholeBody } from "../remote/requests.ts";
+import { FileError } from "../resource.ts";
+import type { HTTPConfig } from "./resource.ts";
+import { parseExactly } from "./values.ts";
+
+const MAX_REDIRECTS = 5;
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+export interface Reply {
+  /** Where it came from, after any redirect. */
+  url: URL;
+  body: unknown;
+  linkHeader: string;
+}
+
+/** Reads JSON from one origin, and from no other. In each method, `path` is the file to blame. */
+export class Api {
+  readonly #base: URL;
+  readonly #headers: Record<string, string>;
+  readonly #credentials: string[];
+  readonly #env: Env;
+
+  constructor({ baseUrl, token, headers = {} }: HTTPConfig, env: Env) {
+    const given = token ? { ...headers, authorization: `Bearer ${token}` } : headers;
+    this.#base = new URL(baseUrl);
+    this.#headers = { accept: "application/json", ...given };
+    // A server may repeat a credential without its scheme.
+    this.#credentials = Object.values(given).flatMap((value) => [value, value.replace(/^\S+ +/, "")]);
+    this.#env = env;
+  }
+
+  /** The URL of a path from the config. */
+  urlOf(apiPath: string): URL {
+    return new URL(`${this.#base.href.replace(/\/$/, "")}/${apiPath.replace(/^\//, "")}`);
+  }
+
+  /** The URL of a link that the server gave. */
+  follow(link: string, from: URL, path: string): URL {
+    if (!URL.canParse(link, from.href)) throw this.fault(from, "gave a link that is not a URL", path);
+    const url = new URL(link, from);
+    if (url.protocol === this.#base.protocol && url.host === this.#base.host) return url;
+    const other = this.quote(`${url.protocol}//${url.host}`);
+    throw this.fault(from, `leads to ${other}, and requests go only to the origin of "baseUrl"`, path);
+  }
+
+  /** Undefined if nothing is there. */
+  async get(first: URL, path: string, signal: AbortSignal): Promise<Reply | undefined> {
+    let url = first;
+    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+      const response = await sendWithRetries({ url, headers: this.#headers, env: this.#env, signal }, path);
+      if (succeeded(response)) return this.#parse(url, response, path);
+      const { status, headers } = response;
+      const text = await shortText(response, signal);
+      if (status === 404 || status === 410) return undefined;
+      if (!REDIRECTS.includes(status) || !headers.location) throw this.#refusal(url, status, text, path);
+      url = this.follow(headers.location, url, path);
+    }
+    throw this.fault(first, `redirects more than ${MAX_REDIRECTS} times`, path);
+  }
+
+  fault(url: URL, problem: string, path: string): FileError {
+    return new FileError("EIO", path, `${this.#nameOf(url)} ${problem}`);
+  }
+
+  quote(text: string): string {
+    return quoteServer(text, this.#credentials);
+  }
+
+  async #parse(url: URL, response: HttpResponse, path: string): Promise<Reply> {
+    const text = new TextDecoder().decode(await wholeBody(response, path));
+    // Some APIs answer "no content" for an empty list.
+    const body = response.status === 204 ? [] : parseExactly(text);
+    if (body === undefined) throw this.fault(url, "did not answer with JSON", path);
+    return { url, body, linkHeader: String(response.headers.link ?? "") };
+  }
+
+  #refusal(url: URL, status: number, text: string, path: string): FileError {
+    const answer = `answered ${this.quote(`${status} ${text}`)}`;
+    if (status !== 401 && status !== 403) return this.fault(url, answer, path);
+    return new FileError("EACCES", path, `${this.#nameOf(url)} ${answer}. Check "token" and "headers"`);
+  }
+
+  /** Without the query, which may hold a secret. */
+  #nameOf(url: URL): string {
+    return this.quote(url.origin + url.pathname);
+  }
+}

@@ -1,0 +1,81 @@
+import LinkHeader from "http-link-header";
+import type { Reply } from "./api.ts";
+import type { HTTPPagination } from "./resource.ts";
+import { textAt, valueAt } from "./values.ts";
+
+const NEXT_URL_FIELDS = ["next", "links.next", "_links.next.href", "@odata.nextLink"];
+const MORE_FIELDS = ["has_more", "hasMore", "more"];
+const CURSOR_FIELDS = ["next", "next_cursor", "nextCursor", "next_page_token", "nextPageToken", "next_page"];
+
+/** How far a listing has come, with the latest page counted. */
+export interface Progress {
+  pages: number;
+  records: number;
+  /** The id of the latest page's last record. Undefined if that page is empty. */
+  lastId: string | undefined;
+}
+
+/** The way to the next page. A `problem` means that there seems to be one, and no way to it. */
+export type Next = { link: string } | { param: string; value: string } | { problem: string } | undefined;
+
+/** Undefined if the page does not say. */
+function hasMore(pagination: HTTPPagination, { body }: Reply, progress: Progress): boolean | undefined {
+  const more = "more" in pagination && pagination.more ? valueAt(body, pagination.more) : undefined;
+  if (typeof more === "boolean") return more;
+  const total = "total" in pagination && pagination.total ? textAt(body, pagination.total) : "";
+  return /^\d+$/.test(total) ? progress.records < Number(total) : undefined;
+}
+
+function fromLinkHeader({ linkHeader }: Reply): Next {
+  try {
+    const link = LinkHeader.parse(linkHeader).rel("next")[0]?.uri;
+    return link === undefined ? undefined : { link };
+  } catch {
+    return { problem: "sent a Link header that cannot be read" };
+  }
+}
+
+/** With no config. One page of several must not pass for the whole list. */
+function guess(reply: Reply): Next {
+  const link = NEXT_URL_FIELDS.map((field) => textAt(reply.body, field)).find((text) =>
+    /^(https?:|[/?])/.test(text),
+  );
+  const next = fromLinkHeader(reply) ?? (link ? { link } : undefined);
+  const sign =
+    MORE_FIELDS.find((field) => valueAt(reply.body, field) === true) ??
+    CURSOR_FIELDS.find((field) => textAt(reply.body, field));
+  return next ?? (sign ? { problem: `has more pages, going by its "${sign}"` } : undefined);
+}
+
+function step(pagination: HTTPPagination, reply: Reply, { pages, records, lastId }: Progress): Next {
+  switch (pagination.type) {
+    case "none":
+      return undefined;
+    case "link":
+      return fromLinkHeader(reply);
+    case "url": {
+      const link = textAt(reply.body, pagination.next);
+      return link ? { link } : undefined;
+    }
+    case "cursor": {
+      if (!pagination.next && lastId === "") return { problem: "ends in a record with no id to go on from" };
+      const value = pagination.next ? textAt(reply.body, pagination.next) : lastId;
+      return value ? { param: pagination.param, value } : undefined;
+    }
+    default: {
+      const { type, param = type, first = type === "page" ? 1 : 0 } = pagination;
+      const value = String(first + (type === "page" ? pages : records));
+      return lastId === undefined ? undefined : { param, value };
+    }
+  }
+}
+
+export function nextPage(pagination: HTTPPagination | undefined, reply: Reply, progress: Progress): Next {
+  if (!pagination) return guess(reply);
+  const more = hasMore(pagination, reply, progress);
+  if (more === false) return undefined;
+  const next = step(pagination, reply, progress);
+  // A total may count records that the caller cannot see, so an empty page outweighs it.
+  const isCutShort = !next && more && progress.lastId !== undefined;
+  return isCutShort ? { problem: "says that it has more pages, but not where" } : next;
+}

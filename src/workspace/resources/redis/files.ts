@@ -1,0 +1,142 @@
+import { basename, dirname, join } from "node:path/posix";
+import { RESP_TYPES } from "@redis/client";
+import { isObject, type JsonObject, parseJson } from "../../../core/json.ts";
+import type { Entry, FileInfo } from "../../../program/doors.ts";
+import { isPathSegment } from "../remote/fields.ts";
+import { FileError, MAX_FILE_BYTES } from "../resource.ts";
+import { redisConfig } from "./config.ts";
+import { type Client, Connection } from "./connection.ts";
+
+// The stored layout, after the prefix:
+//   version      a string, LAYOUT_VERSION
+//   file:PATH    a string, the file's bytes
+//   folder:PATH  a hash, from each name in the folder to JSON with its `kind` and `modifiedMs`
+const LAYOUT_VERSION = "1";
+const DEFAULT_PREFIX = "belay:";
+
+type Kind = "file" | "directory";
+
+const encodeInfo = (kind: Kind) => JSON.stringify({ kind, modifiedMs: Date.now() });
+
+function decodeInfo(text: string, path: string): FileInfo {
+  const info = parseJson(text);
+  if (!isObject(info) || (info.kind !== "file" && info.kind !== "directory"))
+    throw new FileError("EIO", path, 'its entry in Redis is not one that Belay writes. Check "prefix"');
+  return { kind: info.kind, modifiedMs: typeof info.modifiedMs === "number" ? info.modifiedMs : undefined };
+}
+
+function checkSize(size: number, path: string): void {
+  if (size > MAX_FILE_BYTES)
+    throw new FileError("EFBIG", path, `the limit is ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+}
+
+/** Files and folders as Redis keys. Each change is one transaction. */
+export class RedisFiles {
+  readonly #prefix: string;
+  readonly #connection: Connection;
+
+  constructor(given: JsonObject, where: string) {
+    const { url, prefix = DEFAULT_PREFIX } = redisConfig(given, where);
+    this.#prefix = prefix;
+    this.#connection = new Connection(url, (client) => this.#checkVersion(client));
+  }
+
+  list(path: string, signal: AbortSignal): Promise<Entry[] | undefined> {
+    return this.#connection.use(path, signal, async (client) => {
+      if (path !== "/" && (await this.#find(client, path))?.kind !== "directory") return undefined;
+      // As a Map, because an object would lose a file named `__proto__`.
+      const fields = await client.withTypeMapping({ [RESP_TYPES.MAP]: Map }).hGetAll(this.#folderKey(path));
+      const entries = [...fields]
+        .filter(([name]) => isPathSegment(name))
+        .map(async ([name, text]) => ({ name, ...(await this.#describe(client, join(path, name), text)) }));
+      return Promise.all(entries);
+    });
+  }
+
+  stat(path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
+    return this.#connection.use(path, signal, (client) => this.#find(client, path));
+  }
+
+  read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined> {
+    return this.#connection.use(path, signal, async (client) => {
+      const key = this.#fileKey(path);
+      checkSize(await client.strLen(key), path);
+      return (await client.withTypeMapping({ [RESP_TYPES.BLOB_STRING]: Buffer }).get(key)) ?? undefined;
+    });
+  }
+
+  async write(path: string, content: Uint8Array, signal: AbortSignal): Promise<void> {
+    await this.#connection.use(path, signal, (client) =>
+      this.#enter(client, path, "file").set(this.#fileKey(path), Buffer.from(content)).exec(),
+    );
+  }
+
+  async append(path: string, content: Uint8Array, signal: AbortSignal): Promise<void> {
+    await this.#connection.use(path, signal, async (client) => {
+      const key = this.#fileKey(path);
+      checkSize((await client.strLen(key)) + content.length, path);
+      await this.#enter(client, path, "file").append(key, Buffer.from(content)).exec();
+    });
+  }
+
+  async mkdir(path: string, signal: AbortSignal): Promise<void> {
+    await this.#connection.use(path, signal, (client) => this.#enter(client, path, "directory").exec());
+  }
+
+  async remove(path: string, signal: AbortSignal): Promise<void> {
+    await this.#connection.use(path, signal, async (client) => {
+      // The caller may have judged by a cached listing.
+      if (await client.exists(this.#folderKey(path)))
+        throw new FileError("ENOTEMPTY", path, "another client has written to it");
+      await client
+        .multi()
+        .hDel(this.#folderKey(dirname(path)), basename(path))
+        .del(this.#fileKey(path))
+        .exec();
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  /** Begins a transaction that enters `path` in its folder. */
+  #enter(client: Client, path: string, kind: Kind) {
+    const transaction = client.multi().setNX(this.#versionKey(), LAYOUT_VERSION);
+    // If another client has just removed a folder above, nothing would lead to the new entry.
+    for (let folder = dirname(path); folder !== dirname(folder); folder = dirname(folder))
+      transaction.hSetNX(this.#folderKey(dirname(folder)), basename(folder), encodeInfo("directory"));
+    return transaction.hSet(this.#folderKey(dirname(path)), basename(path), encodeInfo(kind));
+  }
+
+  async #find(client: Client, path: string): Promise<FileInfo | undefined> {
+    const text = await client.hGet(this.#folderKey(dirname(path)), basename(path));
+    return text === null ? undefined : this.#describe(client, path, text);
+  }
+
+  /** The size is asked for and not stored, so that appends by several clients cannot make it wrong. */
+  async #describe(client: Client, path: string, text: string): Promise<FileInfo> {
+    const info = decodeInfo(text, path);
+    return info.kind === "file" ? { ...info, size: await client.strLen(this.#fileKey(path)) } : info;
+  }
+
+  async #checkVersion(client: Client): Promise<void> {
+    const version = await client.get(this.#versionKey());
+    if (version !== null && version !== LAYOUT_VERSION)
+      throw new Error(
+        `the key ${this.#versionKey()} names a layout that this version cannot read. Update Belay, or change "prefix"`,
+      );
+  }
+
+  #versionKey(): string {
+    return `${this.#prefix}version`;
+  }
+
+  #fileKey(path: string): string {
+    return `${this.#prefix}file:${path}`;
+  }
+
+  #folderKey(path: string): string {
+    return `${this.#prefix}folder:${path}`;
+  }
+}

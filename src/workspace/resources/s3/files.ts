@@ -1,0 +1,116 @@
+import { dirname } from "node:path/posix";
+import { errorCode } from "../../../core/errors.ts";
+import type { JsonObject } from "../../../core/json.ts";
+import type { Entry, FileInfo } from "../../../program/doors.ts";
+import { isPathSegment } from "../remote/fields.ts";
+import type { RemoteContext } from "../remote/setup.ts";
+import { FileError } from "../resource.ts";
+import { Bucket } from "./bucket.ts";
+import { s3Config, segmentsOf } from "./config.ts";
+import type { Listed } from "./listing.ts";
+
+const PAGE_SIZE = 1000;
+const MAX_FOLDER_ENTRIES = 1_000_000;
+
+/** Undefined for the folder's own marker, and for a key that no path can name. */
+function entryOf({ key, ...info }: Listed, prefix: string): Entry | undefined {
+  const name = key.slice(prefix.length).replace(/\/$/, "");
+  if (!key.startsWith(prefix) || !isPathSegment(name)) return undefined;
+  return key.endsWith("/") ? { name, kind: "directory" } : { name, ...info };
+}
+
+function ignoreDenial(error: unknown): undefined {
+  if (errorCode(error) !== "EACCES") throw error;
+}
+
+/**
+ * A bucket's keys as files and folders. A folder exists while some key starts with its name and a slash; an empty
+ * one is kept by a marker, an object with just that key. A folder hides an object of the same name.
+ */
+export class S3Files {
+  readonly #bucket: Bucket;
+  readonly #rootFolders: string[];
+
+  constructor(given: JsonObject, { where, env }: RemoteContext) {
+    const config = s3Config(given, where);
+    this.#bucket = new Bucket(config, env);
+    this.#rootFolders = segmentsOf(config.prefix);
+  }
+
+  async list(path: string, signal: AbortSignal): Promise<Entry[] | undefined> {
+    const prefix = this.#prefixOf(path);
+    const entries = new Map<string, Entry>();
+    let count = 0;
+    for await (const item of this.#bucket.list(prefix, PAGE_SIZE, { path, signal })) {
+      if (++count > MAX_FOLDER_ENTRIES)
+        throw new FileError("EFBIG", path, `the folder has over ${MAX_FOLDER_ENTRIES} entries`);
+      const entry = entryOf(item, prefix);
+      if (entry && entries.get(entry.name)?.kind !== "directory") entries.set(entry.name, entry);
+    }
+    return count > 0 || path === "/" ? [...entries.values()] : undefined;
+  }
+
+  async stat(path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
+    const [below, object] = await Promise.allSettled([
+      this.#firstKeys(path, signal),
+      this.#bucket.head(this.#keyOf(path), { path, signal }),
+    ]);
+    const file = object.status === "fulfilled" ? object.value : undefined;
+    if (below.status === "rejected") {
+      // Keys may be allowed to read objects but not to list them.
+      if (file && errorCode(below.reason) === "EACCES") return file;
+      // This error comes first because a reply to HEAD has no body to give a reason in.
+      throw below.reason;
+    }
+    if (below.value.length > 0) return { kind: "directory" };
+    if (object.status === "rejected") throw object.reason;
+    return file;
+  }
+
+  read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined> {
+    return this.#bucket.get(this.#keyOf(path), { path, signal });
+  }
+
+  write(path: string, content: Uint8Array, signal: AbortSignal): Promise<void> {
+    return this.#bucket.put(this.#keyOf(path), content, { path, signal });
+  }
+
+  mkdir(path: string, signal: AbortSignal): Promise<void> {
+    return this.#bucket.put(this.#prefixOf(path), new Uint8Array(), { path, signal });
+  }
+
+  async remove(path: string, signal: AbortSignal): Promise<void> {
+    const marker = this.#prefixOf(path);
+    const below = await this.#firstKeys(path, signal);
+    if (below.some((key) => key !== marker))
+      throw new FileError("ENOTEMPTY", path, "it holds keys that are new, or that no path can name");
+    await this.#bucket.delete(below.length > 0 ? marker : this.#keyOf(path), { path, signal });
+    // Keys may be allowed to delete objects but not to make them.
+    await this.#keepFolder(dirname(path), signal).catch(ignoreDenial);
+  }
+
+  /** A folder without a marker would vanish with its last key. */
+  async #keepFolder(path: string, signal: AbortSignal): Promise<void> {
+    if (path !== "/" && (await this.#firstKeys(path, signal)).length === 0) await this.mkdir(path, signal);
+  }
+
+  /** Two are enough to tell a missing folder, an empty one and a full one apart. */
+  async #firstKeys(path: string, signal: AbortSignal): Promise<string[]> {
+    const keys: string[] = [];
+    for await (const { key } of this.#bucket.list(this.#prefixOf(path), 2, { path, signal }))
+      if (keys.push(key) === 2) break;
+    return keys;
+  }
+
+  #keyOf(path: string): string {
+    const names = segmentsOf(path);
+    // A URL would resolve a `..`, and so reach outside the prefix.
+    if (!names.every(isPathSegment)) throw new FileError("EINVAL", path, "no key has this path");
+    return [...this.#rootFolders, ...names].join("/");
+  }
+
+  #prefixOf(path: string): string {
+    const key = this.#keyOf(path);
+    return key && `${key}/`;
+  }
+}
