@@ -22,6 +22,8 @@ export interface Resource {
   readonly config?: JsonObject;
   /** The keys of `config` that hold secrets. Their values stay out of output and snapshots. */
   readonly secretKeys?: readonly string[];
+  /** What stays out of output, where that is not just those values: the password within a URL, say. */
+  readonly secretValues?: readonly string[];
 
   /** In any order. Undefined if there is no such folder. */
   list(path: string, signal: AbortSignal): Promise<ListedEntry[] | undefined>;

@@ -64,12 +64,11 @@ export interface Core extends CoreSettings {
 }
 
 function noteSecrets({ resource }: Mount, secrets: Secrets): void {
-  for (const key of resource.secretKeys ?? []) {
-    mapStrings(own(resource.config, key), (value) => {
-      secrets.add(value);
-      return value;
-    });
-  }
+  const values = resource.secretValues ?? resource.secretKeys?.map((key) => own(resource.config, key));
+  mapStrings(values, (value) => {
+    secrets.add(value);
+    return value;
+  });
 }
 
 export function createCore(
