@@ -36,6 +36,7 @@ export class CachedStore {
   /** The hash of each file as it was read. A snapshot keeps them, to notice drift. */
   readonly fingerprints = new Map<string, string>();
   readonly #kept: LRUCache<string, Kept> | undefined;
+  readonly #underWay = new Map<string, { answer: Promise<Answers[Question]>; signal: AbortSignal }>();
   #changes = 0;
 
   constructor(
@@ -60,6 +61,17 @@ export class CachedStore {
     return this.#ask("stat", path, signal, async () => resource.stat?.(path, signal));
   }
 
+  /** Asks again about a path that seems to be missing, since `touch` and `>>` would replace a file made meanwhile. */
+  async statBeforeWriting(path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
+    const folder = dirname(path);
+    const isKept = this.#kept?.has(`list ${folder}`) || this.#kept?.has(`stat ${path}`);
+    const info = await this.stat(path, signal);
+    if (info || !isKept) return info;
+    const fresh = await untilAborted(this.#statAfresh(path, signal), signal);
+    if (fresh) this.forget(path);
+    return fresh;
+  }
+
   async read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined> {
     const body = await this.#ask("read", path, signal, () => this.resource.read(path, signal));
     if (body) this.fingerprints.set(path, digest(body));
@@ -69,7 +81,7 @@ export class CachedStore {
 
   /** Forgets a file or an empty folder, and the folders above it, which a store may make or drop with it. */
   forget(path: string): void {
-    this.#changes++;
+    this.#noteChange();
     this.fingerprints.delete(path);
     for (const each of ancestors(path))
       for (const question of ["list", "stat", "read"]) this.#kept?.delete(`${question} ${each}`);
@@ -77,9 +89,19 @@ export class CachedStore {
 
   /** Forgets every answer. What was read below `changed` has been changed on purpose, which is no drift. */
   drop(changed = "/"): void {
-    this.#changes++;
+    this.#noteChange();
     this.#kept?.clear();
     for (const path of this.fingerprints.keys()) if (isInside(path, changed)) this.fingerprints.delete(path);
+  }
+
+  #noteChange(): void {
+    this.#changes++;
+    this.#underWay.clear();
+  }
+
+  async #statAfresh(path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
+    if (this.resource.stat) return this.resource.stat(path, signal);
+    return (await this.resource.list(dirname(path), signal))?.find(({ name }) => name === basename(path));
   }
 
   #listing(path: string, signal: AbortSignal): Promise<Answers["list"]> {
@@ -104,13 +126,22 @@ export class CachedStore {
     const key = `${question} ${path}`;
     const kept = this.#kept?.get(key);
     if (kept) return kept.answer as Answers[Asked];
+    const shared = this.#underWay.get(key);
+    // Commands look at many files at once. Another line's request is not shared, since that line may be cancelled.
+    if (shared?.signal === signal) return shared.answer as Promise<Answers[Asked]>;
     const changes = this.#changes;
     const keep = (under: string, answer: Answers[Question]) => {
       // An answer that was on its way during a change may be from before it.
       if (changes === this.#changes) this.#kept?.set(under, { answer });
     };
-    const answer = await untilAborted(fetch(keep), signal);
-    keep(key, answer);
-    return answer;
+    const request = { answer: untilAborted(fetch(keep), signal), signal };
+    this.#underWay.set(key, request);
+    try {
+      const answer = await request.answer;
+      keep(key, answer);
+      return answer;
+    } finally {
+      if (this.#underWay.get(key) === request) this.#underWay.delete(key);
+    }
   }
 }

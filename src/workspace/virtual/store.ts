@@ -21,7 +21,15 @@ export function cacheOf({ resource, cache }: Mount): CachedStore | undefined {
 }
 
 /** Where a mount's reads go. */
-export const storeOf = (mount: Mount): Store => cacheOf(mount) ?? mount.resource;
+export function storeOf(mount: Mount): Store {
+  const cache = cacheOf(mount);
+  if (!cache || mount.mode === "read") return cache ?? mount.resource;
+  return {
+    list: (path, signal) => cache.list(path, signal),
+    read: (path, signal) => cache.read(path, signal),
+    stat: (path, signal) => cache.statBeforeWriting(path, signal),
+  };
+}
 
 export async function statIn(store: Store, path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
   if (path === "/") return { kind: "directory" };

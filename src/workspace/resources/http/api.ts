@@ -1,8 +1,10 @@
 import type { Env } from "../../../core/host.ts";
 import type { HttpResponse } from "../../../core/http.ts";
+import { Secrets } from "../../../core/secrets.ts";
 import { quoteServer } from "../remote/quote.ts";
 import { sendWithRetries, shortText, succeeded, wholeBody } from "../remote/requests.ts";
 import { FileError } from "../resource.ts";
+import { credentialsIn } from "./credentials.ts";
 import type { HTTPConfig } from "./resource.ts";
 import { parseExactly } from "./values.ts";
 
@@ -20,15 +22,20 @@ export interface Reply {
 export class Api {
   readonly #base: URL;
   readonly #headers: Record<string, string>;
+  readonly #query: Record<string, string>;
   readonly #credentials: string[];
+  readonly #secrets = new Secrets();
   readonly #env: Env;
 
-  constructor({ baseUrl, token, headers = {} }: HTTPConfig, env: Env) {
+  constructor(config: HTTPConfig, env: Env) {
+    const { baseUrl, token, headers = {}, query = {} } = config;
     const given = token ? { ...headers, authorization: `Bearer ${token}` } : headers;
     this.#base = new URL(baseUrl);
     this.#headers = { accept: "application/json", ...given };
-    // A server may repeat a credential without its scheme.
-    this.#credentials = Object.values(given).flatMap((value) => [value, value.replace(/^\S+ +/, "")]);
+    this.#query = query;
+    // Nothing is lost by hiding too much in an error.
+    this.#credentials = [...credentialsIn(config), ...Object.values(headers), ...Object.values(query)];
+    for (const credential of credentialsIn(config)) this.#secrets.add(credential);
     this.#env = env;
   }
 
@@ -50,7 +57,8 @@ export class Api {
   async get(first: URL, path: string, signal: AbortSignal): Promise<Reply | undefined> {
     let url = first;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await sendWithRetries({ url, headers: this.#headers, env: this.#env, signal }, path);
+      const request = { url: this.#withQuery(url), headers: this.#headers, env: this.#env, signal };
+      const response = await sendWithRetries(request, path);
       if (succeeded(response)) return this.#parse(url, response, path);
       const { status, headers } = response;
       const text = await shortText(response, signal);
@@ -69,6 +77,18 @@ export class Api {
     return quoteServer(text, this.#credentials);
   }
 
+  /** A record may repeat a credential, as in a link to itself. Hidden only in output, it could be copied or encoded. */
+  withoutSecrets(record: unknown): unknown {
+    return this.#secrets.redact(record);
+  }
+
+  #withQuery(url: URL): URL {
+    const full = new URL(url);
+    for (const [name, value] of Object.entries(this.#query))
+      if (!full.searchParams.has(name)) full.searchParams.set(name, value);
+    return full;
+  }
+
   async #parse(url: URL, response: HttpResponse, path: string): Promise<Reply> {
     const text = new TextDecoder().decode(await wholeBody(response, path));
     // Some APIs answer "no content" for an empty list.
@@ -80,7 +100,7 @@ export class Api {
   #refusal(url: URL, status: number, text: string, path: string): FileError {
     const answer = `answered ${this.quote(`${status} ${text}`)}`;
     if (status !== 401 && status !== 403) return this.fault(url, answer, path);
-    return new FileError("EACCES", path, `${this.#nameOf(url)} ${answer}. Check "token" and "headers"`);
+    return new FileError("EACCES", path, `${this.#nameOf(url)} ${answer}. Check the mount's credentials`);
   }
 
   /** Without the query, which may hold a secret. */

@@ -32,6 +32,8 @@ export class Collection {
   readonly #folder: string;
   readonly #config: HTTPCollection;
   readonly #maxPages: number;
+  /** Where each file was last seen. Without it, a list too large for the cache would be paged once for each file. */
+  readonly #places = new Map<string, { page: URL; digest: string }>();
 
   constructor(api: Api, folder: string, config: HTTPCollection, maxPages: number) {
     this.#api = api;
@@ -45,17 +47,31 @@ export class Collection {
     const isNew = firstTimes();
     const copies = new Map<string, number>();
     let bytes = 0;
-    for await (const record of this.#records(signal)) {
+    this.#places.clear();
+    for await (const { record, page } of this.#records(signal)) {
       const [title, id, content] = [this.#titleOf(record), this.#idOf(record), printExactly(record)];
+      const digest = digestOf(content);
       // A record comes twice when the list shifts between two pages.
-      if (id && !isNew(digestOf(content))) continue;
+      if (id && !isNew(digest)) continue;
       bytes += content.length;
       if (bytes > MAX_FILE_BYTES) throw this.#tooLong(`${MAX_FILE_BYTES / 2 ** 20} MiB. Narrow its "query"`);
       const plainName = fileName(title, id);
       const copy = (copies.get(plainName) ?? 0) + 1;
       copies.set(plainName, copy);
-      yield { name: fileName(title, id, copy), id, content };
+      const name = fileName(title, id, copy);
+      this.#places.set(name, { page, digest });
+      yield { name, id, content };
     }
+  }
+
+  /** One record, as the list gives it. */
+  async listed(name: string, signal: AbortSignal): Promise<Uint8Array | undefined> {
+    const unchanged = await this.#whereLastSeen(name, signal);
+    if (unchanged) return unchanged;
+    let found: Buffer | undefined;
+    // Going on to the end finds the new place of every other file.
+    for await (const file of this.files(signal)) if (file.name === name) found = file.content;
+    return found;
   }
 
   /** Whether the record is read from a URL of its own. No URL can hold `.` or `..` as a part of its path. */
@@ -71,10 +87,19 @@ export class Collection {
     if (!reply) return undefined;
     const record = item ? valueAt(reply.body, item) : reply.body;
     if (record === undefined) throw this.#api.fault(url, `has no "${item}". Check "detail"`, path);
-    return printExactly(record);
+    return printExactly(this.#api.withoutSecrets(record));
   }
 
-  async *#records(signal: AbortSignal): AsyncGenerator<unknown> {
+  async #whereLastSeen(name: string, signal: AbortSignal): Promise<Buffer | undefined> {
+    const place = this.#places.get(name);
+    if (!place) return undefined;
+    // A cursor may have expired. Any other fault is met again, and reported, when the list is read afresh.
+    const reply = await this.#api.get(place.page, this.#path(), signal).catch(() => undefined);
+    const contents = reply ? this.#recordsIn(reply).map(printExactly) : [];
+    return contents.find((content) => digestOf(content) === place.digest);
+  }
+
+  async *#records(signal: AbortSignal): AsyncGenerator<{ record: unknown; page: URL }> {
     const isNew = firstTimes();
     const progress: Progress = { pages: 0, records: 0, lastId: undefined };
     for (let url: URL | undefined = this.#firstUrl(); url; ) {
@@ -88,7 +113,7 @@ export class Collection {
         throw this.#tooLong(
           `${this.#maxPages} pages. Narrow its "query", ask for larger pages, or raise "maxPages"`,
         );
-      yield* records;
+      for (const record of records) yield { record, page: url };
       progress.pages += 1;
       progress.records += records.length;
       progress.lastId = records.length > 0 ? this.#idOf(records.at(-1)) : undefined;
@@ -123,7 +148,11 @@ export class Collection {
     return url;
   }
 
-  #recordsIn({ url, body }: Reply): unknown[] {
+  #recordsIn(reply: Reply): unknown[] {
+    return this.#listIn(reply).map((record) => this.#api.withoutSecrets(record));
+  }
+
+  #listIn({ url, body }: Reply): unknown[] {
     const { items } = this.#config;
     if (Array.isArray(body) && (!items || body.length === 0)) return body;
     const keys = isObject(body) ? Object.keys(body) : [];

@@ -53,7 +53,8 @@ const HTTP = z.strictObject({
   baseUrl: WEB_ADDRESS,
   token: z.optional(CREDENTIAL),
   headers: z.optional(z.record(z.string(), HEADER_VALUE)),
-  collections: z.record(z.string(), COLLECTION),
+  query: z.optional(z.record(z.string(), z.string())),
+  collections: z.record(z.string(), z.nullable(COLLECTION)),
   maxPages: z.optional(z.int().check(z.positive())),
 });
 

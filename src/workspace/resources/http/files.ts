@@ -17,7 +17,7 @@ export class HTTPFiles {
     const { collections, maxPages = DEFAULT_MAX_PAGES } = config;
     const api = new Api(config, env);
     for (const [folder, collection] of Object.entries(collections))
-      this.#collections.set(folder, new Collection(api, folder, collection, maxPages));
+      this.#collections.set(folder, new Collection(api, folder, collection ?? {}, maxPages));
   }
 
   async list(path: string, signal: AbortSignal): Promise<ListedEntry[] | undefined> {
@@ -38,7 +38,6 @@ export class HTTPFiles {
     const id = idIn(name);
     if (!collection || id === undefined || deeper.length > 0) return undefined;
     if (collection.hasDetail(id)) return collection.detail(id, path, signal);
-    for await (const file of collection.files(signal)) if (file.name === name) return file.content;
-    return undefined;
+    return collection.listed(name, signal);
   }
 }

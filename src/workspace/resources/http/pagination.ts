@@ -3,9 +3,20 @@ import type { Reply } from "./api.ts";
 import type { HTTPPagination } from "./resource.ts";
 import { textAt, valueAt } from "./values.ts";
 
-const NEXT_URL_FIELDS = ["next", "links.next", "_links.next.href", "@odata.nextLink"];
+const NEXT_URL_FIELDS = [
+  "next",
+  "next_page",
+  "links.next",
+  "paging.next",
+  "_links.next.href",
+  "@odata.nextLink",
+];
 const MORE_FIELDS = ["has_more", "hasMore", "more"];
 const CURSOR_FIELDS = ["next", "next_cursor", "nextCursor", "next_page_token", "nextPageToken", "next_page"];
+const TOTAL_FIELDS = ["total", "total_count", "totalCount"];
+
+/** Where a page keeps such fields, if not at its top. */
+const ENVELOPES = ["", "meta.", "pagination.", "paging.", "response_metadata."];
 
 /** How far a listing has come, with the latest page counted. */
 export interface Progress {
@@ -35,16 +46,24 @@ function fromLinkHeader({ linkHeader }: Reply): Next {
   }
 }
 
-/** With no config. One page of several must not pass for the whole list. */
+/** A field that speaks of more pages. One page of several must not pass for the whole list. */
+function signOfMore({ body }: Reply, { records }: Progress): string | undefined {
+  const places = (fields: string[]) =>
+    ENVELOPES.flatMap((envelope) => fields.map((field) => envelope + field));
+  const flag = places(MORE_FIELDS).find((field) => typeof valueAt(body, field) === "boolean");
+  if (flag) return valueAt(body, flag) ? flag : undefined;
+  return (
+    places(CURSOR_FIELDS).find((field) => textAt(body, field)) ??
+    places(TOTAL_FIELDS).find((field) => Number(textAt(body, field)) > records)
+  );
+}
+
+/** With no config. */
 function guess(reply: Reply): Next {
   const link = NEXT_URL_FIELDS.map((field) => textAt(reply.body, field)).find((text) =>
     /^(https?:|[/?])/.test(text),
   );
-  const next = fromLinkHeader(reply) ?? (link ? { link } : undefined);
-  const sign =
-    MORE_FIELDS.find((field) => valueAt(reply.body, field) === true) ??
-    CURSOR_FIELDS.find((field) => textAt(reply.body, field));
-  return next ?? (sign ? { problem: `has more pages, going by its "${sign}"` } : undefined);
+  return fromLinkHeader(reply) ?? (link ? { link } : undefined);
 }
 
 function step(pagination: HTTPPagination, reply: Reply, { pages, records, lastId }: Progress): Next {
@@ -71,11 +90,13 @@ function step(pagination: HTTPPagination, reply: Reply, { pages, records, lastId
 }
 
 export function nextPage(pagination: HTTPPagination | undefined, reply: Reply, progress: Progress): Next {
-  if (!pagination) return guess(reply);
-  const more = hasMore(pagination, reply, progress);
-  if (more === false) return undefined;
-  const next = step(pagination, reply, progress);
+  const more = pagination && hasMore(pagination, reply, progress);
+  if (more === false || pagination?.type === "none") return undefined;
+  const next = pagination ? step(pagination, reply, progress) : guess(reply);
   // A total may count records that the caller cannot see, so an empty page outweighs it.
-  const isCutShort = !next && more && progress.lastId !== undefined;
-  return isCutShort ? { problem: "says that it has more pages, but not where" } : next;
+  if (next || progress.lastId === undefined) return next;
+  if (more) return { problem: "says that it has more pages, but not where" };
+  // Once a way to go on has worked, it is trusted to tell the end too.
+  const sign = progress.pages === 1 ? signOfMore(reply, progress) : undefined;
+  return sign ? { problem: `has more pages, going by its "${sign}"` } : undefined;
 }

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../../core/json.ts";
 import { keysAmong, type RemoteContext, remoteContext } from "../remote/setup.ts";
 import type { ListedEntry, Resource, ResourceContext } from "../resource.ts";
+import { credentialsIn } from "./credentials.ts";
 import type { HTTPFiles } from "./files.ts";
 
 /** Fields of a page that tell when the list has ended, which spares asking for an empty page. */
@@ -40,8 +41,10 @@ export type HTTPConfig = {
   /** Sent as a bearer token. */
   token?: string;
   headers?: Record<string, string>;
-  /** By the name of the folder that shows each. */
-  collections: Record<string, HTTPCollection>;
+  /** Added to every request. An API key goes here, and not in a collection's `query`, which snapshots store. */
+  query?: Record<string, string>;
+  /** By the name of the folder that shows each. Null, as YAML reads a bare key, takes every default. */
+  collections: Record<string, HTTPCollection | null>;
   /** For one collection. Default 1,000. */
   maxPages?: number;
 };
@@ -51,6 +54,7 @@ export class HTTPResource implements Resource {
   readonly kind = "http";
   readonly remote = true;
   readonly secretKeys: readonly string[];
+  readonly secretValues: readonly string[];
   readonly #context: RemoteContext;
   #files?: Promise<HTTPFiles>;
 
@@ -58,7 +62,8 @@ export class HTTPResource implements Resource {
     readonly config: HTTPConfig,
     context: Partial<ResourceContext> = {},
   ) {
-    this.secretKeys = keysAmong(config, ["token", "headers"]);
+    this.secretKeys = keysAmong(config, ["token", "headers", "query"]);
+    this.secretValues = credentialsIn(config);
     this.#context = remoteContext("HTTPResource", context);
   }
 

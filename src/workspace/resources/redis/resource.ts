@@ -1,3 +1,4 @@
+import { unescape as percentDecode } from "node:querystring";
 import type { JsonObject } from "../../../core/json.ts";
 import type { Entry, FileInfo } from "../../../program/doors.ts";
 import type { Resource, ResourceContext } from "../resource.ts";
@@ -10,11 +11,19 @@ export type RedisConfig = {
   prefix?: string;
 };
 
+/** A URL that cannot be parsed may hold a password anywhere. */
+function secretsIn(url: string): string[] {
+  if (!URL.canParse(url)) return [url];
+  const { password } = new URL(url);
+  return password ? [password, percentDecode(password)] : [];
+}
+
 /** Files and folders kept in a Redis database. The config is checked at first use. */
 export class RedisResource implements Resource {
   readonly kind = "redis";
   readonly remote = true;
-  readonly secretKeys: readonly string[] = ["url"];
+  readonly secretKeys: readonly string[];
+  readonly secretValues: readonly string[];
   readonly #where: string;
   #files?: Promise<RedisFiles>;
 
@@ -22,6 +31,8 @@ export class RedisResource implements Resource {
     readonly config: RedisConfig,
     context: Partial<ResourceContext> = {},
   ) {
+    this.secretValues = secretsIn(config.url);
+    this.secretKeys = this.secretValues.length > 0 ? ["url"] : [];
     this.#where = context.where ?? "RedisResource";
   }
 
