@@ -6,6 +6,7 @@ import type { Resource, ResourceContext, ResourceFactory } from "./resource.ts";
 const KINDS = new Map<string, ResourceFactory>([
   ["ram", async (config, context) => (await import("./ram.ts")).ramFromConfig(config, context)],
   ["disk", async (config, context) => (await import("./disk.ts")).diskFromConfig(config, context)],
+  ["overlay", async (config, context) => (await import("./overlay/overlay.ts")).overlayFromConfig(config, context)],
   ["s3", async (config, context) => (await import("./s3/resource.ts")).s3FromConfig(config, context)],
   [
     "redis",
@@ -13,6 +14,11 @@ const KINDS = new Map<string, ResourceFactory>([
   ],
   ["http", async (config, context) => (await import("./http/resource.ts")).httpFromConfig(config, context)],
 ]);
+
+const BUILT_IN = new Set(KINDS.keys());
+
+/** Whether this process chose to offer a kind, by `registerResource`. */
+export const isAddedKind = (kind: string): boolean => KINDS.has(kind) && !BUILT_IN.has(kind);
 
 /** Lets `belay.yaml`, snapshots and `serves` name a kind of resource. Throws if the name is taken. */
 export function registerResource(kind: string, factory: ResourceFactory): void {

@@ -1,0 +1,117 @@
+import { dirname } from "node:path";
+import * as z from "zod/mini";
+import { CLIError, configError, errorCode } from "../../../core/errors.ts";
+import { decodeText } from "../../../core/files.ts";
+import { parseJson } from "../../../core/json.ts";
+import { checkVersion } from "../../../core/records.ts";
+import type { FileInfo } from "../../../program/doors.ts";
+import { appendIn, statIn } from "../../virtual/store.ts";
+import { NEVER } from "../bulk.ts";
+import type { Resource } from "../resource.ts";
+
+const VERSION = 1;
+
+const STATE = z.object({
+  kind: z.enum(["file", "directory", "link"]),
+  /** Absent from something new that was given none. */
+  mode: z.optional(z.int().check(z.gte(0), z.lte(0o777))),
+  target: z.optional(z.string()),
+  /** Of a file's content. The overlay's own content has none stored, so that appending stays cheap. */
+  hash: z.optional(z.string()),
+  /** Of a folder. A file's time is that of its content. */
+  modifiedMs: z.optional(z.number()),
+});
+
+/** `base` is what the disk held when the overlay first changed the path. Null is nothing. */
+const MARK = z.object({ base: z.nullable(STATE), now: z.nullable(STATE) });
+
+export type State = z.output<typeof STATE>;
+export type Mark = z.output<typeof MARK>;
+
+/** `/a/b` is kept in `/v1/in/a/in/b`. A user's names are only ever inside an `in`, so none can meet ours. */
+const placeOf = (path: string) => `/v${VERSION}${path === "/" ? "" : path.replaceAll("/", "/in/")}`;
+
+const markFile = (path: string) => `${placeOf(path)}/mark.json`;
+const contentFile = (path: string) => `${placeOf(path)}/content`;
+
+const damaged = (path: string) =>
+  new CLIError("DAMAGED_FILE", `The overlay's record of ${path.slice(1)} is damaged. Discard its changes.`);
+
+/** An overlay's changes as they are stored. Each path has files of its own, so processes can share the store. */
+export class Marks {
+  constructor(readonly store: Resource) {}
+
+  async check(): Promise<void> {
+    const { store } = this;
+    if (!store.write || !store.mkdir || !store.remove)
+      throw configError("OverlayResource", `"changes" must be a resource that can be written.`);
+    for (const { name } of (await store.list("/", NEVER)) ?? [])
+      if (/^v\d+$/.test(name)) checkVersion("The overlay's store", Number(name.slice(1)), VERSION);
+  }
+
+  async get(path: string): Promise<Mark | undefined> {
+    const bytes = await this.store.read(markFile(path), NEVER);
+    if (!bytes) return undefined;
+    const { data } = MARK.safeParse(parseJson(decodeText(bytes)));
+    if (!data) throw damaged(path);
+    return data;
+  }
+
+  /** The content goes first, so that a mark never lacks it. */
+  async set(path: string, mark: Mark, content?: Uint8Array): Promise<void> {
+    await this.#makeFolder(placeOf(path));
+    if (content) await this.store.write?.(contentFile(path), content, NEVER);
+    await this.store.write?.(markFile(path), Buffer.from(JSON.stringify(mark)), NEVER);
+    if (mark.now?.kind !== "file") await this.#removeAll(contentFile(path));
+  }
+
+  /** The names in a folder that may have a mark. */
+  async namesIn(path: string): Promise<string[]> {
+    return ((await this.store.list(`${placeOf(path)}/in`, NEVER)) ?? []).map(({ name }) => name);
+  }
+
+  async content(path: string): Promise<Uint8Array> {
+    const content = await this.store.read(contentFile(path), NEVER);
+    if (!content) throw damaged(path);
+    return content;
+  }
+
+  contentInfo(path: string): Promise<FileInfo | undefined> {
+    return statIn(this.store, contentFile(path), NEVER);
+  }
+
+  append(path: string, content: Uint8Array): Promise<void> {
+    return appendIn(this.store, contentFile(path), content, NEVER);
+  }
+
+  async touch(path: string, modifiedMs: number): Promise<void> {
+    await this.store.setInfo?.(contentFile(path), { modifiedMs }, NEVER);
+  }
+
+  /** Forgets a path and all that is below it. */
+  async clear(path: string): Promise<void> {
+    await this.#removeAll(markFile(path));
+    await this.#removeAll(placeOf(path));
+  }
+
+  async #makeFolder(folder: string): Promise<void> {
+    if (await statIn(this.store, folder, NEVER)) return;
+    await this.#makeFolder(dirname(folder));
+    await this.store.mkdir?.(folder, NEVER).catch(unless("EEXIST"));
+  }
+
+  async #removeAll(place: string): Promise<void> {
+    const info = await statIn(this.store, place, NEVER);
+    if (!info) return;
+    const entries = info.kind === "directory" ? await this.store.list(place, NEVER) : [];
+    for (const { name } of entries ?? []) await this.#removeAll(`${place}/${name}`);
+    await this.store.remove?.(place, NEVER).catch(unless("ENOENT", "ENOTEMPTY"));
+  }
+}
+
+/** Lets pass the failures that only mean that another process was at work too. */
+function unless(...codes: string[]): (error: unknown) => void {
+  return (error) => {
+    if (!codes.includes(errorCode(error) ?? "")) throw error;
+  };
+}

@@ -1,0 +1,117 @@
+import type { JsonObject } from "../../../core/json.ts";
+import type { Entry, FileInfo } from "../../../program/doors.ts";
+import { type DiskOptions, DiskResource, rootOf } from "../disk.ts";
+import { RAMResource } from "../ram.ts";
+import type { Resource, ResourceContext } from "../resource.ts";
+import type { Layers } from "./layers.ts";
+
+export interface OverlayOptions extends DiskOptions {
+  /** Where the changes are kept. It must be writable, and hold nothing else. Default: in memory. */
+  changes?: Resource;
+}
+
+export interface OverlayChange {
+  /** Relative to the root. One that became another kind of thing is listed twice: deleted, then added. */
+  path: string;
+  change: "added" | "modified" | "deleted";
+  kind: FileInfo["kind"];
+}
+
+export interface OverlayDiff {
+  changes: OverlayChange[];
+  /** For `git apply`. Binary files are only named, at its top. */
+  patch: string;
+}
+
+/** A folder of this machine that seems to be writable. It stays as it is until `apply`. */
+export class OverlayResource implements Resource {
+  readonly kind = "overlay";
+  readonly config: { root: string };
+  /** Every change, in a layout of the overlay's own. */
+  readonly changes: Resource;
+  readonly #folder: DiskOptions;
+  readonly #lower: DiskResource;
+  #layers: Promise<Layers> | undefined;
+  #lastInLine: Promise<unknown> = Promise.resolve();
+
+  constructor({ changes = new RAMResource(), root, hidden }: OverlayOptions, where = "OverlayResource") {
+    this.#lower = new DiskResource({ root, hidden }, where);
+    this.config = this.#lower.config;
+    this.changes = changes;
+    this.#folder = { root: this.config.root, hidden };
+  }
+
+  async list(path: string): Promise<Entry[] | undefined> {
+    return (await this.#open()).list(path);
+  }
+
+  async stat(path: string): Promise<FileInfo | undefined> {
+    return (await this.#open()).stat(path);
+  }
+
+  async read(path: string): Promise<Uint8Array | undefined> {
+    return (await this.#open()).read(path);
+  }
+
+  write(path: string, content: Uint8Array): Promise<void> {
+    return this.#inTurn((layers) => layers.write(path, content));
+  }
+
+  append(path: string, content: Uint8Array): Promise<void> {
+    return this.#inTurn((layers) => layers.append(path, content));
+  }
+
+  mkdir(path: string): Promise<void> {
+    return this.#inTurn((layers) => layers.mkdir(path));
+  }
+
+  link(path: string, target: string): Promise<void> {
+    return this.#inTurn((layers) => layers.link(path, target));
+  }
+
+  remove(path: string): Promise<void> {
+    return this.#inTurn((layers) => layers.remove(path));
+  }
+
+  setInfo(path: string, info: Pick<FileInfo, "mode" | "modifiedMs">): Promise<void> {
+    return this.#inTurn((layers) => layers.setInfo(path, info));
+  }
+
+  /** What `apply` would do to the folder as it is now. */
+  diff(): Promise<OverlayDiff> {
+    return this.#inTurn(async (layers) => (await import("./diff.ts")).diff(layers));
+  }
+
+  /**
+   * Writes the changes to the folder, and clears them. If a file on disk has changed since the overlay first changed
+   * it, this throws `OVERLAY_CONFLICT` and writes nothing, unless `force` lets the overlay win.
+   */
+  apply({ force = false } = {}): Promise<OverlayChange[]> {
+    return this.#inTurn(async (layers) => (await import("./apply.ts")).apply(layers, force));
+  }
+
+  discard(): Promise<void> {
+    return this.#inTurn((layers) => layers.marks.clear("/"));
+  }
+
+  /** Another overlay of the same folder. */
+  withChanges(changes: Resource): OverlayResource {
+    return new OverlayResource({ ...this.#folder, changes });
+  }
+
+  #open(): Promise<Layers> {
+    this.#layers ??= import("./layers.ts").then(({ openLayers }) => openLayers(this.#lower, this.changes));
+    return this.#layers;
+  }
+
+  /** A change takes several steps, and those of two changes must not mix. */
+  #inTurn<Result>(work: (layers: Layers) => Promise<Result>): Promise<Result> {
+    const turn = this.#lastInLine.then(() => this.#open()).then(work);
+    this.#lastInLine = turn.catch(() => {});
+    return turn;
+  }
+}
+
+export async function overlayFromConfig(config: JsonObject, context: ResourceContext): Promise<Resource> {
+  return new OverlayResource({ root: await rootOf(config, context) }, context.where);
+}
