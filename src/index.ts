@@ -16,7 +16,12 @@ export {
   type HTTPPagination,
   HTTPResource,
 } from "./workspace/resources/http/resource.ts";
-export { type OverlayChange, type OverlayDiff, type OverlayOptions, OverlayResource } from "./workspace/resources/overlay/overlay.ts";
+export {
+  type OverlayChange,
+  type OverlayDiff,
+  type OverlayOptions,
+  OverlayResource,
+} from "./workspace/resources/overlay/overlay.ts";
 export { RAMResource } from "./workspace/resources/ram.ts";
 export { type RedisConfig, RedisResource } from "./workspace/resources/redis/resource.ts";
 export { registerResource } from "./workspace/resources/registry.ts";

@@ -62,9 +62,9 @@ export async function bundleProgram(module: string, folder: string, where: strin
   return { code: outputFiles[0]?.text ?? "", inputs: Object.fromEntries(inputs) };
 }
 
-/** Runs a stored bundle, and returns what its module exports. */
-export async function importBundle(path: string): Promise<Record<string, unknown>> {
+/** Runs a bundle, and returns what its module exports. */
+export async function importBundle(url: string): Promise<Record<string, unknown>> {
   // A file that ends in `await runCli(…)` can then be both an executable and an install.
   Reflect.set(globalThis, Symbol.for(LIBRARY_KEY), { ...library, runCli: async () => {} });
-  return (await import(pathToFileURL(path).href)).exported;
+  return (await import(url)).exported;
 }

@@ -3,12 +3,16 @@ import { join } from "node:path";
 import { readYamlFile } from "../core/config-file.ts";
 import { configError } from "../core/errors.ts";
 import { ancestors } from "../core/folders.ts";
-import { isObject, type JsonObject } from "../core/json.ts";
+import type { Env } from "../core/host.ts";
+import { isObject, type JsonObject, own } from "../core/json.ts";
+import { looksSecret, type Secrets } from "../core/secrets.ts";
 import { didYouMean } from "../core/text.ts";
+import { substitute, variablesIn } from "../core/variables.ts";
 import { checkHead } from "../program/head.ts";
 
 const KINDS = ["cli", "openapi", "mcp", "script"] as const;
 const ENTRY_KEYS = [...KINDS, "runtime", "config"];
+const MOUNT_KEYS = ["resource", "mode", "config", "limits", "cache"];
 const TOP_KEYS = ["version", "mode", "mounts", "clis", "organisation", "product", "services", "environments"];
 const MANIFEST_VERSION = 1;
 
@@ -21,9 +25,18 @@ export interface ManifestEntry {
   where: string;
 }
 
+/** One mount, before its variables are filled in. */
+export interface ManifestMount {
+  path: string;
+  /** The file's `mode` is among them as `defaultMode`, so that a change to it needs trust too. */
+  fields: JsonObject;
+  where: string;
+}
+
 export interface Manifest {
   path: string;
   entries: ManifestEntry[];
+  mounts: ManifestMount[];
 }
 
 function checkKeys(value: unknown, known: string[] | undefined, where: string): JsonObject {
@@ -53,15 +66,48 @@ function toEntry(head: string, value: unknown, path: string): ManifestEntry {
   return { head, kind, fields, where };
 }
 
+function toMount(path: string, value: unknown, defaultMode: unknown, file: string): ManifestMount {
+  const where = `${file}: mounts.${path}`;
+  const fields = checkKeys(value, MOUNT_KEYS, where);
+  if (typeof fields.resource !== "string")
+    throw configError(where, 'give it a "resource", such as ram, disk, overlay, s3, redis or http.');
+  return { path, fields: { ...fields, defaultMode }, where };
+}
+
+export async function readManifestFile(path: string): Promise<Manifest> {
+  const top = checkKeys((await readYamlFile(path)) ?? {}, TOP_KEYS, path);
+  if ((top.version ?? MANIFEST_VERSION) !== MANIFEST_VERSION)
+    throw configError(path, `"version" must be ${MANIFEST_VERSION}. A later one needs a later Belay.`);
+  const section = (key: string) => Object.entries(checkKeys(top[key] ?? {}, undefined, `${path}: ${key}`));
+  return {
+    path,
+    entries: section("clis").map(([head, value]) => toEntry(head, value, path)),
+    mounts: section("mounts").map(([prefix, value]) => toMount(prefix, value, top.mode, path)),
+  };
+}
+
 /** The nearest `belay.yaml` at or above `cwd`. */
 export async function readManifest(cwd: string): Promise<Manifest | undefined> {
   const path = ancestors(cwd)
     .map((folder) => join(folder, "belay.yaml"))
     .find(existsSync);
-  if (!path) return undefined;
-  const { version = MANIFEST_VERSION, clis } = checkKeys((await readYamlFile(path)) ?? {}, TOP_KEYS, path);
-  if (version !== MANIFEST_VERSION)
-    throw configError(path, `"version" must be ${MANIFEST_VERSION}. A later one needs a later Belay.`);
-  const installs = Object.entries(checkKeys(clis ?? {}, undefined, `${path}: clis`));
-  return { path, entries: installs.map(([head, value]) => toEntry(head, value, path)) };
+  return path ? readManifestFile(path) : undefined;
+}
+
+const allFields = ({ entries, mounts }: Manifest) => [...entries, ...mounts].map(({ fields }) => fields);
+
+/** Throws, naming every variable that the file lacks, so that they can all be set at once. */
+export function checkVariables(manifest: Manifest, env: Env, where = manifest.path): void {
+  substitute(allFields(manifest), env, where);
+}
+
+/** Every shell needs these, so a file that uses one does not take it away. */
+const COMMON_VARIABLES = /^(PATH|HOME|USER|PWD|TMPDIR|SHELL|LANG)$/;
+
+/** The variables that the file consumes, trusted or not. Those that look secret are hidden from now on. */
+export function claimVariables(manifest: Manifest, env: Env, secrets: Secrets): string[] {
+  const variables = variablesIn(allFields(manifest)).filter((name) => !COMMON_VARIABLES.test(name));
+  // A program marks its secrets only once it is opened, which may be after the agent has come across one.
+  for (const name of variables.filter(looksSecret)) secrets.add(own(env, name));
+  return variables;
 }

@@ -19,9 +19,15 @@ export interface Site {
   warn(message: string): void;
 }
 
-export interface Project extends Site {
+/** All that it takes to open what `belay.yaml` names. */
+export interface TrustedSite extends Site {
   readonly root: string;
   readonly trust: Trust;
+  /** A host program is loading the file for itself, so nothing is read from Belay's folders or stored there. */
+  readonly isEmbedded?: boolean;
+}
+
+export interface Project extends TrustedSite {
   readonly settings: Settings;
   readonly customRules?: CustomRules;
 }

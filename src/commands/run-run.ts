@@ -1,5 +1,5 @@
 import { installedToolProgram } from "../app/installed-tools.ts";
-import { trustedInstall } from "../app/installs.ts";
+import { onHost, trustedInstall } from "../app/installs.ts";
 import { readManifest } from "../app/manifest.ts";
 import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
 import { ToolStore } from "../connectors/tool-json/store.ts";
@@ -52,7 +52,7 @@ async function findProgram(head: string, project: Project, inv: Invocation): Pro
     const install = await trustedInstall(entry, manifest, project);
     const moved = inv.globals.cwd !== undefined || cwd !== realPath(inv.cwd);
     if (!install) throw trustError(project, head, trustLine(cwd, moved));
-    return install.open({ forHelp: asksForHelp(inv.texts.slice(1)) });
+    return onHost(await install.open({ forHelp: asksForHelp(inv.texts.slice(1)) }), manifest, project);
   }
   const tool = await installedToolProgram(head, project);
   if (tool) return tool;

@@ -5,6 +5,7 @@ import { instructionsOf } from "../app/open-run.ts";
 import { policyOf } from "../app/policy.ts";
 import { openProject, type Project, type Site } from "../app/project.ts";
 import { TRUST_VERSION, type TrustRecord, trustFile } from "../app/trust.ts";
+import { trustedMount } from "../app/virtual/mounts.ts";
 import { realPath } from "../core/files.ts";
 import { projectRoot } from "../core/folders.ts";
 import { writeRecord } from "../core/write-file.ts";
@@ -16,7 +17,9 @@ async function survey(site: Site, trusted: boolean): Promise<Project> {
   const project = await openProject(site, trusted);
   await instructionsOf({ ...project, warn() {} }, policyOf(project, {}));
   const manifest = await readManifest(project.cwd);
-  if (manifest) for (const entry of manifest.entries) await trustedInstall(entry, manifest, project);
+  if (!manifest) return project;
+  for (const mount of manifest.mounts) await trustedMount(mount, manifest, project);
+  for (const entry of manifest.entries) await trustedInstall(entry, manifest, project);
   return project;
 }
 

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { DiskResource, HTTPResource, RAMResource } from "belay";
+import { DiskResource, HTTPResource, OverlayResource, RAMResource } from "belay";
 import { onTestFinished } from "vitest";
 import { serve } from "../support/scratch.ts";
 import { contract, RECORDS, readingContract } from "./contract.ts";
@@ -17,6 +17,7 @@ function emptyFolder() {
 
 contract("ram", () => new RAMResource());
 contract("disk", () => new DiskResource({ root: emptyFolder() }));
+contract("overlay", () => new OverlayResource({ root: emptyFolder() }));
 contract("a third party's local resource", () => new MapResource({}, { remote: false }));
 contract("a third party's remote resource", () => new MapResource());
 

@@ -3,7 +3,7 @@
 import { printable } from "../../core/text.ts";
 
 /** No line is running, so there is nothing to cancel. */
-export const NEVER = new AbortController().signal;
+export const NEVER: AbortSignal = new AbortController().signal;
 
 /** For something that was given no mode. */
 export const USUAL_MODES = { file: 0o644, directory: 0o755, link: 0o777 };

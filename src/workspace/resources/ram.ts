@@ -15,6 +15,10 @@ const newFolder = (): Node => ({ kind: "directory", modifiedMs: Date.now(), chil
 
 const infoOf = ({ bytes: _bytes, children: _children, ...info }: Node): FileInfo => info;
 
+export function checkRoom(path: string, totalBytes: number, { maxBytes = DEFAULT_MAX_BYTES }): void {
+  if (totalBytes > maxBytes) throw new FileError("ENOSPC", path, `the mount holds at most ${maxBytes} bytes`);
+}
+
 /** Files in this process's memory. */
 export class RAMResource implements Resource {
   readonly kind = "ram";
@@ -101,9 +105,7 @@ export class RAMResource implements Resource {
   }
 
   #grow(path: string, bytes: number): void {
-    const { maxBytes = DEFAULT_MAX_BYTES } = this.config;
-    if (this.#usedBytes + bytes > maxBytes)
-      throw new FileError("ENOSPC", path, `the mount holds at most ${maxBytes} bytes`);
+    checkRoom(path, this.#usedBytes + bytes, this.config);
     this.#usedBytes += bytes;
   }
 }

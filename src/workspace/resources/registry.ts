@@ -6,7 +6,10 @@ import type { Resource, ResourceContext, ResourceFactory } from "./resource.ts";
 const KINDS = new Map<string, ResourceFactory>([
   ["ram", async (config, context) => (await import("./ram.ts")).ramFromConfig(config, context)],
   ["disk", async (config, context) => (await import("./disk.ts")).diskFromConfig(config, context)],
-  ["overlay", async (config, context) => (await import("./overlay/overlay.ts")).overlayFromConfig(config, context)],
+  [
+    "overlay",
+    async (config, context) => (await import("./overlay/overlay.ts")).overlayFromConfig(config, context),
+  ],
   ["s3", async (config, context) => (await import("./s3/resource.ts")).s3FromConfig(config, context)],
   [
     "redis",

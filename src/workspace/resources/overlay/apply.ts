@@ -67,7 +67,8 @@ async function carryOut(layers: Layers, steps: Difference[]): Promise<void> {
   for (const step of wanting("file")) await writeFile(layers, step);
   for (const { path, wanted } of wanting("link")) await lower.link(path, wanted?.target ?? "");
   // Last, since a folder's mode may forbid the writes above.
-  for (const { path, wanted } of wanting("directory").reverse()) await lower.setInfo(path, { mode: wanted?.mode });
+  for (const { path, wanted } of wanting("directory").reverse())
+    await lower.setInfo(path, { mode: wanted?.mode });
 }
 
 export async function apply(layers: Layers, force: boolean): Promise<OverlayChange[]> {

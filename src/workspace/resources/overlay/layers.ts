@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import { digest } from "../../../core/digest.ts";
 import { errorCode } from "../../../core/errors.ts";
 import type { Entry, FileInfo } from "../../../program/doors.ts";
-import type { DiskResource } from "../disk.ts";
 import { USUAL_MODES } from "../bulk.ts";
+import type { DiskResource } from "../disk.ts";
 import { FileError, type Resource } from "../resource.ts";
 import { type Mark, Marks, type State } from "./marks.ts";
 
@@ -101,7 +101,11 @@ export class Layers {
     const { base, now } = await this.#prepare(path);
     const time = modifiedMs ?? info.modifiedMs;
     const state = { kind, mode: mode === undefined ? now?.mode : mode & 0o777 };
-    await this.marks.set(path, { base, now: kind === "file" ? state : { ...state, modifiedMs: time } }, content);
+    await this.marks.set(
+      path,
+      { base, now: kind === "file" ? state : { ...state, modifiedMs: time } },
+      content,
+    );
     if (kind === "file" && time !== undefined) await this.marks.touch(path, time);
   }
 
@@ -172,7 +176,12 @@ export class Layers {
   async #describe(path: string, { now }: Mark): Promise<FileInfo | undefined> {
     if (!now) return undefined;
     const { size, modifiedMs } = (now.kind === "file" && (await this.marks.contentInfo(path))) || {};
-    return { ...now, size, modifiedMs: modifiedMs ?? now.modifiedMs, mode: now.mode ?? USUAL_MODES[now.kind] };
+    return {
+      ...now,
+      size,
+      modifiedMs: modifiedMs ?? now.modifiedMs,
+      mode: now.mode ?? USUAL_MODES[now.kind],
+    };
   }
 
   /** A path's mark, or one that says "as on disk". The folders above it get theirs. */
