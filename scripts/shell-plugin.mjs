@@ -6,13 +6,17 @@ const OWN_REQUIRE = 'import{createRequire} from"node:module";const require=creat
 /** Where it makes an interpreter for a line. */
 const SEAM = /new (\w+)(\(\w+,\w+\)\.executeScript\()/g;
 
+/** The class of the errors that it throws at a limit. */
+const LIMIT_ERROR = /exitCode:([\w$]+)\.EXIT_CODE/;
+
 /** Commands that Belay does not offer, and compressors that need a native build. */
 const LEFT_OUT = /\/(python3|sqlite3|js-exec|curl)-\w+\.js$|^(@mongodb-js\/zstd|node-liblzma|guarded-fetch)$/;
 
 function openSeam(source) {
-  if (source.match(SEAM)?.length !== 1)
+  const limitError = LIMIT_ERROR.exec(source)?.[1];
+  if (source.match(SEAM)?.length !== 1 || !limitError)
     throw new Error("just-bash has changed: see src/workspace/shell/internals.ts.");
-  return source.replace(SEAM, "new(this.interpreterFrom($1))$2");
+  return source.replace(SEAM, (_, base, call) => `new(this.interpreterFrom(${base},${limitError}))${call}`);
 }
 
 /**

@@ -18,11 +18,6 @@ const KINDS = new Map<string, ResourceFactory>([
   ["http", async (config, context) => (await import("./http/resource.ts")).httpFromConfig(config, context)],
 ]);
 
-const BUILT_IN = new Set(KINDS.keys());
-
-/** Whether this process chose to offer a kind, by `registerResource`. */
-export const isAddedKind = (kind: string): boolean => KINDS.has(kind) && !BUILT_IN.has(kind);
-
 /** Lets `belay.yaml`, snapshots and `serves` name a kind of resource. Throws if the name is taken. */
 export function registerResource(kind: string, factory: ResourceFactory): void {
   if (KINDS.has(kind)) throw configError("registerResource", `the kind '${kind}' is already registered.`);

@@ -74,7 +74,9 @@ export class ShellFileSystem implements IFileSystem {
   }
 
   async stat(path: string): Promise<FsStat> {
-    return toStat(await this.#info(path, "stat"), path);
+    const stat = toStat(await this.#info(path, "stat"), path);
+    // `mv` and `cp` refuse to replace a file that they cannot tell from their source. There are no hard links.
+    return { ...stat, identity: await this.files.realPath(path) };
   }
 
   async lstat(path: string): Promise<FsStat> {
@@ -134,8 +136,7 @@ export class ShellFileSystem implements IFileSystem {
   }
 
   async realpath(path: string): Promise<string> {
-    await this.stat(path);
-    return this.files.realPath(path);
+    return (await this.stat(path)).identity ?? path;
   }
 
   resolvePath(base: string, path: string): string {

@@ -25,6 +25,8 @@ export interface InterpreterState extends Partial<Record<(typeof ATTRIBUTES)[num
   lastExitCode: number;
   options: Record<string, boolean>;
   shoptOptions: Record<string, boolean>;
+  /** The descriptor that the input of the enclosing loop or group was copied from. */
+  groupStdinSourceFd?: number;
   signal?: AbortSignal;
 }
 
@@ -39,11 +41,16 @@ export type CommandCall = [
   isStdinRedirected?: boolean,
 ];
 
+/** It ends a whole script, and each construct that it passes through adds what was printed until then. */
+export declare class LimitError extends Error {
+  constructor(message: string);
+  stderr: string;
+}
+
 export declare class Interpreter {
   constructor(options: unknown, state: InterpreterState);
   readonly ctx: { state: InterpreterState };
   executeScript(node: ScriptNode): Promise<ExecResult>;
-  /** Before all else, it throws just-bash's own error if the state's signal has aborted. */
   executeStatement(node: StatementNode): Promise<ExecResult>;
   executePipeline(node: PipelineNode): Promise<ExecResult>;
   executeCommand(node: CommandNode, stdin: string, ownsStdin?: boolean): Promise<ExecResult>;

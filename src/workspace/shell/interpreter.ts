@@ -13,12 +13,11 @@ import { mountOf } from "../virtual/mounts.ts";
 import { holdsBytes, toBytes, toText, withByteEscapes } from "./bytes.ts";
 import { type Starting, toResult } from "./commands.ts";
 import type { Failures } from "./failures.ts";
-import type { CommandCall, Interpreter, InterpreterState } from "./internals.ts";
+import type { CommandCall, Interpreter, InterpreterState, LimitError } from "./internals.ts";
+import { decodingVariables, readsBytes } from "./readers.ts";
 
 /** The interpreter never waits for anything real, so it must pause for timers and Ctrl-C to be heard. */
 const MAX_BUSY_MS = 20;
-
-const NOTHING: StatementNode = { type: "Statement", pipelines: [], operators: [], background: false };
 
 /** What the interpreters of one line share. `bash -c`, `xargs` and their like each start another. */
 export interface Shell {
@@ -41,16 +40,28 @@ function asText(result: ExecResult): ExecResult {
 
 function forPipe(result: ExecResult): ExecResult {
   if (!holdsBytes(result.stdout)) return result;
-  return { ...result, stdout: toBytes(result.stdout).toString("latin1"), stdoutKind: "bytes" };
+  const stdout = toBytes(result.stdout).toString("latin1");
+  // What was counted was the longer, escaped form.
+  return { ...result, stdout, stdoutKind: "bytes", internalOutputAccounting: undefined };
 }
 
 /** just-bash's interpreter, with the gate before each command, bytes kept whole, and a way to stop it anywhere. */
-export function extendInterpreter(Base: typeof Interpreter, shell: Shell): typeof Interpreter {
+export function extendInterpreter(
+  Base: typeof Interpreter,
+  Limit: typeof LimitError,
+  shell: Shell,
+): typeof Interpreter {
   const { line, failures } = shell;
   const { mounts, policies, installs, secrets } = line.core;
   const hasCommandHooks = policies.some((policy) => policy.command);
   const mayHaveLimits = hasCommandHooks || mounts.some((mount) => mount.limits);
   const afterPipe = new WeakSet<CommandNode>();
+
+  /** just-bash's own error for an abort drops all that the line has printed. */
+  class Stopped extends Limit {
+    override name = "Stopped";
+    override stderr = "";
+  }
 
   return class extends Base {
     constructor(options: unknown, state: InterpreterState) {
@@ -63,6 +74,11 @@ export function extendInterpreter(Base: typeof Interpreter, shell: Shell): typeo
         shell.isOverLimit ||= error?.name === "ExecutionLimitError";
         throw error;
       });
+    }
+
+    override async executeStatement(node: StatementNode): Promise<ExecResult> {
+      this.#stopIfAborted();
+      return super.executeStatement(node);
     }
 
     override async executePipeline(node: PipelineNode): Promise<ExecResult> {
@@ -80,13 +96,13 @@ export function extendInterpreter(Base: typeof Interpreter, shell: Shell): typeo
         shell.busySince = performance.now();
       }
       // just-bash looks only between statements, which would let an `|| fallback` run.
-      await this.#stopIfAborted();
+      this.#stopIfAborted();
       const piped = Number(afterPipe.has(node));
       shell.pipesIn += piped;
       try {
         return forPipe(failures.explain("bash", await super.executeCommand(node, stdin, ownsStdin)));
       } catch (error) {
-        if (error === this.ctx.state.signal?.reason) await this.#stopIfAborted();
+        if (!(error instanceof Stopped)) this.#stopIfAborted();
         return failures.fail(error);
       } finally {
         shell.pipesIn -= piped;
@@ -100,7 +116,7 @@ export function extendInterpreter(Base: typeof Interpreter, shell: Shell): typeo
     }
 
     override async runCommand(...[name, args, ...rest]: CommandCall): Promise<ExecResult> {
-      await this.#stopIfAborted();
+      this.#stopIfAborted();
       const { state } = this.ctx;
       const outer = state.signal;
       // A command has a file in /bin too, and limits and policies must know it under that name.
@@ -134,7 +150,8 @@ export function extendInterpreter(Base: typeof Interpreter, shell: Shell): typeo
         await line.settle(decision, "command", words, `\`${words}\``);
       }
       shell.starting = { state, hasInput: isRedirected || shell.pipesIn > 0 };
-      return super.runCommand(...call);
+      const run = () => super.runCommand(...call);
+      return !isFunction && readsBytes(state, call) ? decodingVariables(state, args, run) : run();
     }
 
     #bounded(result: ExecResult, { name, limit, timeout }: Bounds, args: string[]): ExecResult {
@@ -156,8 +173,8 @@ export function extendInterpreter(Base: typeof Interpreter, shell: Shell): typeo
       return toResult(renderError(toCLIError(error), name, { json, secrets }));
     }
 
-    async #stopIfAborted(): Promise<void> {
-      if (this.ctx.state.signal?.aborted) await super.executeStatement(NOTHING);
+    #stopIfAborted(): void {
+      if (this.ctx.state.signal?.aborted) throw new Stopped("stopped");
     }
   };
 }

@@ -8,7 +8,7 @@ import { asBuffer, toBytes } from "./bytes.ts";
 import { GENERAL_COMMANDS, ownCommands, type Starting } from "./commands.ts";
 import { Failures } from "./failures.ts";
 import { ShellFileSystem } from "./filesystem.ts";
-import type { Interpreter, InterpreterState } from "./internals.ts";
+import type { Interpreter, InterpreterState, LimitError } from "./internals.ts";
 import { extendInterpreter, type Shell } from "./interpreter.ts";
 import { restoreState, saveState } from "./state.ts";
 import { checkInherited, guardVariables } from "./variables.ts";
@@ -55,7 +55,8 @@ function createBash(shell: Shell, { cwd, variables, attributes }: ShellState): B
     defenseInDepth: false,
   });
   return Object.assign(bash, {
-    interpreterFrom: (Base: typeof Interpreter) => extendInterpreter(Base, shell),
+    interpreterFrom: (Base: typeof Interpreter, Limit: typeof LimitError) =>
+      extendInterpreter(Base, Limit, shell),
     // This is where just-bash guesses whether its output is text or bytes. Here it is always text.
     logResult: (result: ExecResult) => result,
   });
@@ -85,12 +86,9 @@ export async function runShell(line: RunningLine, saved: ShellState, stdin?: Uin
   });
   // just-bash exits 126 at a limit, which here means a refusal.
   const exitCode = shell.isOverLimit && result.exitCode === EXIT.denied ? EXIT.failed : result.exitCode;
-  const stderr = line.signal.aborted
-    ? result.stderr.replaceAll("bash: execution aborted\n", "")
-    : result.stderr;
   return {
     stdout: toBytes(result.stdout),
-    stderr: toBytes(stderr.replace(/,? increase executionLimits\.\w+/g, "")),
+    stderr: toBytes(result.stderr.replace(/,? increase executionLimits\.\w+/g, "")),
     exitCode,
     state: outermost ? saveState(outermost, exitCode) : saved,
   };

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { startTimer } from "../../core/abort.ts";
 import { CLIError } from "../../core/errors.ts";
 import { own } from "../../core/json.ts";
@@ -22,7 +23,9 @@ export class Bounds {
     readonly mayTighten: boolean,
   ) {
     this.signal = mayTighten ? this.#timeUp.signal : outer;
-    if (mayTighten) outer.addEventListener("abort", this.#follow);
+    if (!mayTighten) return;
+    setMaxListeners(0, this.signal);
+    outer.addEventListener("abort", this.#follow);
   }
 
   touch(limits: Readonly<Record<string, Limit>> | undefined): void {

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { startTimer, untilAborted } from "../../core/abort.ts";
 import { CLIError } from "../../core/errors.ts";
 import { plural, printable } from "../../core/text.ts";
@@ -54,6 +55,8 @@ export class RunningLine {
     signal: AbortSignal,
   ) {
     this.signal = AbortSignal.any([signal, this.#stopper.signal]);
+    // A command may wait for many files at once.
+    setMaxListeners(0, this.signal);
     const current = () => this.running.at(-1)?.signal ?? this.signal;
     this.files = new MountedFiles(core.mounts, current, (operation, path) =>
       this.#guardFile(operation, path),

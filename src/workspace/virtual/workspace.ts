@@ -12,6 +12,8 @@ import { describeMount, type MountOptions, toMount } from "./mounts.ts";
 import type { WorkspacePolicy } from "./policies.ts";
 import type { HistoryEntry } from "./sessions.ts";
 
+type Mounts = Readonly<Record<string, Resource | MountOptions>>;
+
 export interface WorkspaceOptions {
   /** For each mount that names none. */
   mode?: MountMode;
@@ -41,34 +43,34 @@ function checkOptions({ tier, limits = {} }: WorkspaceOptions): void {
   }
 }
 
+function coreFrom(mounts: Mounts, options: WorkspaceOptions): Core {
+  checkOptions(options);
+  const mounted = Object.entries(mounts).map(([path, given]) => toMount(path, given, options.mode));
+  return createCore(mounted, {
+    ...options,
+    cwd: options.cwd && resolve("/", options.cwd),
+    limits: { ...DEFAULT_LIMITS, ...options.limits },
+    secrets: new Secrets(),
+    host: { env: process.env, cwd: process.cwd() },
+  });
+}
+
+/** By the options that stand for it. A static block would keep the shell in the bundle of every toolkit program. */
+const readyMade = new WeakMap<WorkspaceOptions, Core>();
+
 /** The face of a workspace that was put together elsewhere. */
-export let workspaceOf: (core: Core) => Workspace;
+export function workspaceOf(core: Core): Workspace {
+  const options = {};
+  readyMade.set(options, core);
+  return new Workspace({}, options);
+}
 
 /** Mounts, a shell and installed programs, with no access to the host but what the mounts give. */
 export class Workspace {
-  #core: Core;
+  readonly #core: Core;
 
-  static {
-    workspaceOf = (core) => {
-      const workspace = new Workspace();
-      workspace.#core = core;
-      return workspace;
-    };
-  }
-
-  constructor(
-    mounts: Readonly<Record<string, Resource | MountOptions>> = {},
-    options: WorkspaceOptions = {},
-  ) {
-    checkOptions(options);
-    const mounted = Object.entries(mounts).map(([path, given]) => toMount(path, given, options.mode));
-    this.#core = createCore(mounted, {
-      ...options,
-      cwd: options.cwd && resolve("/", options.cwd),
-      limits: { ...DEFAULT_LIMITS, ...options.limits },
-      secrets: new Secrets(),
-      host: { env: process.env, cwd: process.cwd() },
-    });
+  constructor(mounts: Mounts = {}, options: WorkspaceOptions = {}) {
+    this.#core = readyMade.get(options) ?? coreFrom(mounts, options);
   }
 
   get mounts(): MountInfo[] {
