@@ -74,7 +74,7 @@ function toMount(path: string, value: unknown, defaultMode: unknown, file: strin
   return { path, fields: { ...fields, defaultMode }, where };
 }
 
-export async function readManifestFile(path: string): Promise<Manifest> {
+async function readManifestFile(path: string): Promise<Manifest> {
   const top = checkKeys((await readYamlFile(path)) ?? {}, TOP_KEYS, path);
   if ((top.version ?? MANIFEST_VERSION) !== MANIFEST_VERSION)
     throw configError(path, `"version" must be ${MANIFEST_VERSION}. A later one needs a later Belay.`);

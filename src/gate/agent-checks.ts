@@ -48,17 +48,12 @@ function pathRule(
   };
 }
 
-function withHostPath(path: string, { places }: AgentPolicy): string[] {
-  const onHost = places.onHost?.(path);
-  return onHost === undefined ? [path] : [path, onHost];
-}
-
 /** Whatever stands against touching a path, under its own name or the one that it leads to. */
 function guardPath(effect: FileAction["effect"], given: string, agent: AgentPolicy, tool?: string): Decision {
   const { places } = agent;
   const path = resolve(given);
   const real = places.resolve(given);
-  const names = real === path ? withHostPath(path, agent) : [path, real];
+  const names = real === path ? [path] : [path, real];
   const writing = effect === "write";
   return strictest(
     allow("nothing guards this path"),
@@ -71,7 +66,7 @@ function guardPath(effect: FileAction["effect"], given: string, agent: AgentPoli
 
 function checkFile({ tool, effect, path, inLine }: FileAction, agent: AgentPolicy): Decision {
   if (inLine && agent.mode !== "plan") return guardPath(effect, path, agent);
-  const allowing = pathRule(effect, withHostPath(agent.places.resolve(path), agent), agent, tool);
+  const allowing = pathRule(effect, [agent.places.resolve(path)], agent, tool);
   const work = effect === "read" ? "read" : "edit";
   return strictest(permission(agent, work, allowing), guardPath(effect, path, agent, tool));
 }
@@ -92,8 +87,8 @@ function checkCommand({ tool, line, effect, claimed }: CommandAction, agent: Age
   return strictest(permission(agent, work, applies), restriction(agent, applies));
 }
 
-const namesOf = (paths: string[], agent: AgentPolicy) => [
-  ...new Set(paths.flatMap((path) => [resolve(path), ...withHostPath(agent.places.resolve(path), agent)])),
+const namesOf = (paths: string[], { places }: AgentPolicy) => [
+  ...new Set(paths.flatMap((path) => [resolve(path), places.resolve(path)])),
 ];
 
 /** Nothing says what a build tool or an unknown command does to the files that it is given. */

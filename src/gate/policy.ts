@@ -19,8 +19,6 @@ export interface Places {
   own: string[];
   /** Follows links. It is passed in so that the gate itself touches no file. */
   resolve(path: string): string;
-  /** In a virtual workspace, the path on the host that this one stands for. Rules hold for both. */
-  onHost?(path: string): string | undefined;
 }
 
 /** A block rule or an exception that a user or a project wrote. */

@@ -13,8 +13,6 @@ export interface Program {
   readonly launcher?: () => readonly string[];
   /** The validated config. It is called only for a real invocation, so help needs no credentials. */
   readonly config?: (caller: ConfigContext) => UnknownConfig | Promise<UnknownConfig>;
-  /** The config as the install gave it, which a snapshot stores. Absent from a program that a connector made. */
-  readonly givenConfig?: unknown;
   /** Every word is an operand, `--help` and `--json` too. It is how a script without a grammar is called. */
   readonly verbatim?: boolean;
   /** Verbs that the route adds, such as `completions`. A declared verb of the same name wins. */

@@ -18,7 +18,7 @@ const KINDS = new Map<string, ResourceFactory>([
   ["http", async (config, context) => (await import("./http/resource.ts")).httpFromConfig(config, context)],
 ]);
 
-/** Lets `belay.yaml`, snapshots and `serves` name a kind of resource. Throws if the name is taken. */
+/** Lets `belay.yaml` and `serves` name a kind of resource. Throws if the name is taken. */
 export function registerResource(kind: string, factory: ResourceFactory): void {
   if (KINDS.has(kind)) throw configError("registerResource", `the kind '${kind}' is already registered.`);
   KINDS.set(kind, factory);

@@ -16,11 +16,11 @@ export interface ListedEntry extends Entry {
 export interface Resource {
   /** The name that it is registered under. */
   readonly kind: string;
-  /** Its content lives in another service: it is cached, shared by copies, and left out of snapshots. */
+  /** Its content lives in another service, so it is cached. */
   readonly remote?: boolean;
-  /** What its kind's factory needs to make it again. A snapshot stores it. */
+  /** What its kind's factory needs to make it again. */
   readonly config?: JsonObject;
-  /** The keys of `config` that hold secrets. Their values stay out of output and snapshots. */
+  /** The keys of `config` that hold secrets. Their values stay out of output. */
   readonly secretKeys?: readonly string[];
   /** What stays out of output, where that is not just those values: the password within a URL, say. */
   readonly secretValues?: readonly string[];
@@ -44,7 +44,7 @@ export interface Resource {
   /** Makes a link. The workspace follows links itself, and looks for them only in a resource that has this. */
   link?(path: string, target: string, signal: AbortSignal): Promise<void>;
   setInfo?(path: string, info: Pick<FileInfo, "mode" | "modifiedMs">, signal: AbortSignal): Promise<void>;
-  /** Lets go of connections. A later call opens them again, since a copy of the workspace may share them. */
+  /** Lets go of connections. A later call opens them again, since another workspace may share them. */
   close?(): Promise<void>;
 }
 

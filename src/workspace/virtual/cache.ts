@@ -1,8 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { untilAborted } from "../../core/abort.ts";
-import { digest } from "../../core/digest.ts";
-import { ancestors, isInside } from "../../core/folders.ts";
+import { ancestors } from "../../core/folders.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 import type { Resource } from "../resources/resource.ts";
 import type { CacheOptions } from "./mounts.ts";
@@ -33,8 +32,6 @@ function sizeOf({ answer }: Kept, key: string): number {
 
 /** A remote resource's answers, kept for a while within a size bound. */
 export class CachedStore {
-  /** The hash of each file as it was read. A snapshot keeps them, to notice drift. */
-  readonly fingerprints = new Map<string, string>();
   readonly #kept: LRUCache<string, Kept> | undefined;
   readonly #underWay = new Map<string, { answer: Promise<Answers[Question]>; signal: AbortSignal }>();
   #changes = 0;
@@ -74,7 +71,6 @@ export class CachedStore {
 
   async read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined> {
     const body = await this.#ask("read", path, signal, () => this.resource.read(path, signal));
-    if (body) this.fingerprints.set(path, digest(body));
     // A caller may change what it is given.
     return body && new Uint8Array(body);
   }
@@ -82,16 +78,13 @@ export class CachedStore {
   /** Forgets a file or an empty folder, and the folders above it, which a store may make or drop with it. */
   forget(path: string): void {
     this.#noteChange();
-    this.fingerprints.delete(path);
     for (const each of ancestors(path))
       for (const question of ["list", "stat", "read"]) this.#kept?.delete(`${question} ${each}`);
   }
 
-  /** Forgets every answer. What was read below `changed` has been changed on purpose, which is no drift. */
-  drop(changed = "/"): void {
+  drop(): void {
     this.#noteChange();
     this.#kept?.clear();
-    for (const path of this.fingerprints.keys()) if (isInside(path, changed)) this.fingerprints.delete(path);
   }
 
   #noteChange(): void {

@@ -111,9 +111,7 @@ export class MountedFiles implements Files {
     }
     await this.#tree
       .change(source, (resource, inner, signal) => resource.rename?.(inner, innerPath(mount, target), signal))
-      .finally(() => {
-        for (const each of [source, target]) cacheOf(mount)?.drop(innerPath(mount, each));
-      });
+      .finally(() => cacheOf(mount)?.drop());
   }
 
   async link(path: string, target: string): Promise<void> {

@@ -16,7 +16,7 @@ function checkSpec(spec: CLISpec, where: string): void {
   validateRoot(spec);
 }
 
-/** Lets `cli:` in `belay.yaml`, and snapshots, find a tree by its name. Throws if the name is taken. */
+/** Lets `cli:` in `belay.yaml` find a tree by its name. Throws if the name is taken. */
 export function registerCliSpec(spec: CLISpec): void {
   checkSpec(spec, "registerCliSpec");
   if (NAMED_SPECS.has(spec.name))
@@ -45,7 +45,7 @@ export function toProgram(
   for (const kind of spec.serves ?? []) resourceFactory(kind, `${where}: serves`);
   const config =
     spec.script === undefined ? validateConfig(spec, given, where, secrets) : scriptConfig(given, where);
-  return { head, spec, config: () => config, givenConfig: given ?? null };
+  return { head, spec, config: () => config };
 }
 
 export function install({ installs, secrets }: Core, head: string, spec: CLISpec, config: unknown): void {

@@ -55,22 +55,12 @@ function coreFrom(mounts: Mounts, options: WorkspaceOptions): Core {
   });
 }
 
-/** By the options that stand for it. A static block would keep the shell in the bundle of every toolkit program. */
-const readyMade = new WeakMap<WorkspaceOptions, Core>();
-
-/** The face of a workspace that was put together elsewhere. */
-export function workspaceOf(core: Core): Workspace {
-  const options = {};
-  readyMade.set(options, core);
-  return new Workspace({}, options);
-}
-
 /** Mounts, a shell and installed programs, with no access to the host but what the mounts give. */
 export class Workspace {
   readonly #core: Core;
 
   constructor(mounts: Mounts = {}, options: WorkspaceOptions = {}) {
-    this.#core = readyMade.get(options) ?? coreFrom(mounts, options);
+    this.#core = coreFrom(mounts, options);
   }
 
   get mounts(): MountInfo[] {

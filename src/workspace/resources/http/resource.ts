@@ -41,7 +41,7 @@ export type HTTPConfig = {
   /** Sent as a bearer token. */
   token?: string;
   headers?: Record<string, string>;
-  /** Added to every request. An API key goes here, and not in a collection's `query`, which snapshots store. */
+  /** Added to every request. An API key goes here, and not in a collection's `query`, whose values are not hidden. */
   query?: Record<string, string>;
   /** By the name of the folder that shows each. Null, as YAML reads a bare key, takes every default. */
   collections: Record<string, HTTPCollection | null>;

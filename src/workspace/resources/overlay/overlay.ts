@@ -29,7 +29,6 @@ export class OverlayResource implements Resource {
   readonly config: { root: string };
   /** Every change, in a layout of the overlay's own. */
   readonly changes: Resource;
-  readonly #folder: DiskOptions;
   readonly #lower: DiskResource;
   #layers: Promise<Layers> | undefined;
   #lastInLine: Promise<unknown> = Promise.resolve();
@@ -38,7 +37,6 @@ export class OverlayResource implements Resource {
     this.#lower = new DiskResource({ root, hidden }, where);
     this.config = this.#lower.config;
     this.changes = changes;
-    this.#folder = { root: this.config.root, hidden };
   }
 
   async list(path: string): Promise<Entry[] | undefined> {
@@ -92,11 +90,6 @@ export class OverlayResource implements Resource {
 
   discard(): Promise<void> {
     return this.#inTurn((layers) => layers.marks.clear("/"));
-  }
-
-  /** Another overlay of the same folder. */
-  withChanges(changes: Resource): OverlayResource {
-    return new OverlayResource({ ...this.#folder, changes });
   }
 
   #open(): Promise<Layers> {

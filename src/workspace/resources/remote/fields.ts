@@ -16,7 +16,7 @@ function isBareAddress(text: string): boolean {
   return /^https?:$/.test(protocol) && !username && !password && !search && !hash;
 }
 
-/** It is stored in snapshots and named in errors, so it may not carry a credential. */
+/** It is named in errors, so it may not carry a credential. */
 export const WEB_ADDRESS = z
   .string()
   .check(
