@@ -8,7 +8,7 @@ import { substitute } from "../core/variables.ts";
 import type { Program } from "../program/program.ts";
 import { CLISpec, isSpec } from "../program/spec.ts";
 import { registeredSpec, toProgram } from "../workspace/virtual/installs.ts";
-import type { ManifestEntry } from "./manifest.ts";
+import { isReference, type ManifestEntry } from "./manifest.ts";
 import type { TrustedSite } from "./project.ts";
 
 /** The trusted part of an entry that is not in `belay.yaml` itself, and how to make a program of both. */
@@ -34,10 +34,9 @@ async function codeBacking({ fields, where }: ManifestEntry, folder: string, sit
   const typed = String(fields.cli);
   const registered = registeredSpec(typed);
   if (registered) return treeBacking("", async () => registered);
-  const isName = !/[:/]|\.[cm]?[jt]s$/.test(typed);
-  const advertised = isName
-    ? (await import("./advertised.ts")).findAdvertised(typed, folder, where)
-    : undefined;
+  const advertised = isReference(typed)
+    ? undefined
+    : (await import("./advertised.ts")).findAdvertised(typed, folder, where);
   const copy = await (await import("./program-file.ts")).trustedCopy(
     advertised ?? typed,
     folder,

@@ -39,6 +39,9 @@ export interface Manifest {
   mounts: ManifestMount[];
 }
 
+/** Whether a `cli` or a `resource` points at code. Otherwise it is a registered or advertised name. */
+export const isReference = (typed: string): boolean => /[:/]|\.[cm]?[jt]s$/.test(typed);
+
 function checkKeys(value: unknown, known: string[] | undefined, where: string): JsonObject {
   if (!isObject(value)) throw configError(where, "must be a map of names to values.");
   const unknown = known && Object.keys(value).find((key) => !known.includes(key));

@@ -11,7 +11,7 @@ import { RAMResource } from "../../workspace/resources/ram.ts";
 import { resourceFactory } from "../../workspace/resources/registry.ts";
 import type { Resource, ResourceContext, ResourceFactory } from "../../workspace/resources/resource.ts";
 import { checkMode, type Mount, toMount } from "../../workspace/virtual/mounts.ts";
-import type { Manifest, ManifestMount } from "../manifest.ts";
+import { isReference, type Manifest, type ManifestMount } from "../manifest.ts";
 import type { TrustedSite } from "../project.ts";
 import { nameFor, workspaceFolder } from "./folders.ts";
 import { KeptRAM } from "./kept-ram.ts";
@@ -44,8 +44,6 @@ const FACTORY = {
   noun: "resource factory",
   example: "a function from a config to a resource",
 };
-
-const isReference = (resource: string) => /[:/]|\.[cm]?[jt]s$/.test(resource);
 
 /** The folder that a mount shows is trusted with it, so that a changed link cannot put another in its place. */
 async function trustedContent({ fields }: ManifestMount, context: ResourceContext): Promise<string> {

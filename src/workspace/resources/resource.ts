@@ -64,6 +64,17 @@ export type ResourceFactory = (config: JsonObject, context: ResourceContext) => 
 /** The largest file that a workspace reads or writes, since each is held whole. */
 export const MAX_FILE_BYTES = 64 * 2 ** 20;
 
+/** How many links one path may lead through. */
+export const MAX_LINKS = 40;
+
+/** Whether a path can hold `name` as one of its parts. */
+export const isPathSegment = (name: string): boolean => !/^\.{0,2}$|[/\0]/.test(name);
+
+export function checkSize(size: number, path: string): void {
+  if (size > MAX_FILE_BYTES)
+    throw new FileError("EFBIG", path, `the limit is ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+}
+
 const PROBLEMS = {
   EACCES: "Permission denied",
   EEXIST: "File exists",

@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import { untilAborted } from "../../core/abort.ts";
 import { ancestors } from "../../core/folders.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
+import { statIn } from "../resources/defaults.ts";
 import type { Resource } from "../resources/resource.ts";
 import type { CacheOptions } from "./mounts.ts";
 
@@ -64,7 +65,7 @@ export class CachedStore {
     const isKept = this.#kept?.has(`list ${folder}`) || this.#kept?.has(`stat ${path}`);
     const info = await this.stat(path, signal);
     if (info || !isKept) return info;
-    const fresh = await untilAborted(this.#statAfresh(path, signal), signal);
+    const fresh = await untilAborted(statIn(this.resource, path, signal), signal);
     if (fresh) this.forget(path);
     return fresh;
   }
@@ -90,11 +91,6 @@ export class CachedStore {
   #noteChange(): void {
     this.#changes++;
     this.#underWay.clear();
-  }
-
-  async #statAfresh(path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
-    if (this.resource.stat) return this.resource.stat(path, signal);
-    return (await this.resource.list(dirname(path), signal))?.find(({ name }) => name === basename(path));
   }
 
   #listing(path: string, signal: AbortSignal): Promise<Answers["list"]> {

@@ -1,9 +1,10 @@
 import { dirname, resolve } from "node:path";
 import { isInside } from "../../core/folders.ts";
 import type { Entry, FileInfo, Files } from "../../program/doors.ts";
-import { FileError, MAX_FILE_BYTES } from "../resources/resource.ts";
+import { appendIn } from "../resources/defaults.ts";
+import { checkSize, FileError } from "../resources/resource.ts";
 import { innerPath, type Mount, mountOf } from "./mounts.ts";
-import { appendIn, cacheOf } from "./store.ts";
+import { cacheOf } from "./store.ts";
 import { Tree } from "./tree.ts";
 
 /** `write` is any change but a removal. */
@@ -11,8 +12,6 @@ export type FileOperation = "stat" | "list" | "read" | "write" | "remove";
 
 /** Throws unless the caller may do this. */
 export type Guard = (operation: FileOperation, path: string) => void | Promise<void>;
-
-const TOO_LARGE = `the limit is ${MAX_FILE_BYTES / 2 ** 20} MiB`;
 
 const toBytes = (content: string | Uint8Array) =>
   typeof content === "string" ? Buffer.from(content) : content;
@@ -52,7 +51,7 @@ export class MountedFiles implements Files {
     const real = await this.#reach("read", path);
     const { kind, size = 0 } = await this.#existing(real, path);
     if (kind === "directory") throw new FileError("EISDIR", path);
-    if (size > MAX_FILE_BYTES) throw new FileError("EFBIG", path, TOO_LARGE);
+    checkSize(size, path);
     const content = await this.#tree.content(real);
     if (!content) throw new FileError("ENOENT", path);
     return content;
@@ -187,8 +186,7 @@ export class MountedFiles implements Files {
     if (!existing) await this.#checkFolderOf(real, path);
     const adds = appends && existing !== undefined;
     if (adds && content.length === 0) return;
-    if (content.length + (adds ? (existing.size ?? 0) : 0) > MAX_FILE_BYTES)
-      throw new FileError("EFBIG", path, TOO_LARGE);
+    checkSize(content.length + (adds ? (existing.size ?? 0) : 0), path);
     await this.#tree.change(real, (resource, inner, signal) =>
       adds ? appendIn(resource, inner, content, signal) : resource.write?.(inner, content, signal),
     );

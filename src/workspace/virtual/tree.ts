@@ -2,13 +2,16 @@ import { join, resolve } from "node:path";
 import { errorCode, messageOf } from "../../core/errors.ts";
 import { isInside } from "../../core/folders.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
-import { FileError, isFileErrorCode, type Resource } from "../resources/resource.ts";
+import { statIn } from "../resources/defaults.ts";
+import {
+  FileError,
+  isFileErrorCode,
+  isPathSegment,
+  MAX_LINKS,
+  type Resource,
+} from "../resources/resource.ts";
 import { innerPath, type Mount, mountOf } from "./mounts.ts";
-import { cacheOf, statIn, storeOf } from "./store.ts";
-
-const MAX_LINKS = 40;
-
-const isPlainName = (name: string) => !/^\.{0,2}$|[/\0]/.test(name);
+import { cacheOf, storeOf } from "./store.ts";
 
 /** Names the path as the caller knows it. The system's own message would give away the host's. */
 function toFileError(thrown: unknown, path: string): FileError {
@@ -68,7 +71,7 @@ export class Tree {
       entries.set(name, { name, kind: "directory" });
     }
     return [...entries.values()]
-      .filter(({ name }) => isPlainName(name))
+      .filter(({ name }) => isPathSegment(name))
       .sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 

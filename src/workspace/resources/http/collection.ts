@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digest } from "../../../core/digest.ts";
 import { isObject } from "../../../core/json.ts";
 import { FileError, MAX_FILE_BYTES } from "../resource.ts";
 import type { Api, Reply } from "./api.ts";
@@ -18,8 +18,6 @@ export interface RecordFile {
   content: Buffer;
 }
 
-const digestOf = (content: string | Buffer) => createHash("sha256").update(content).digest("base64");
-
 /** Returns a check that is true the first time it meets each text. */
 function firstTimes(): (text: string) => boolean {
   const seen = new Set<string>();
@@ -33,7 +31,7 @@ export class Collection {
   readonly #config: HTTPCollection;
   readonly #maxPages: number;
   /** Where each file was last seen. Without it, a list too large for the cache would be paged once for each file. */
-  readonly #places = new Map<string, { page: URL; digest: string }>();
+  readonly #places = new Map<string, { page: URL; hash: string }>();
 
   constructor(api: Api, folder: string, config: HTTPCollection, maxPages: number) {
     this.#api = api;
@@ -50,16 +48,16 @@ export class Collection {
     this.#places.clear();
     for await (const { record, page } of this.#records(signal)) {
       const [title, id, content] = [this.#titleOf(record), this.#idOf(record), printExactly(record)];
-      const digest = digestOf(content);
+      const hash = digest(content);
       // A record comes twice when the list shifts between two pages.
-      if (id && !isNew(digest)) continue;
+      if (id && !isNew(hash)) continue;
       bytes += content.length;
       if (bytes > MAX_FILE_BYTES) throw this.#tooLong(`${MAX_FILE_BYTES / 2 ** 20} MiB. Narrow its "query"`);
       const plainName = fileName(title, id);
       const copy = (copies.get(plainName) ?? 0) + 1;
       copies.set(plainName, copy);
       const name = fileName(title, id, copy);
-      this.#places.set(name, { page, digest });
+      this.#places.set(name, { page, hash });
       yield { name, id, content };
     }
   }
@@ -96,7 +94,7 @@ export class Collection {
     // A cursor may have expired. Any other fault is met again, and reported, when the list is read afresh.
     const reply = await this.#api.get(place.page, this.#path(), signal).catch(() => undefined);
     const contents = reply ? this.#recordsIn(reply).map(printExactly) : [];
-    return contents.find((content) => digestOf(content) === place.digest);
+    return contents.find((content) => digest(content) === place.hash);
   }
 
   async *#records(signal: AbortSignal): AsyncGenerator<{ record: unknown; page: URL }> {
@@ -107,7 +105,7 @@ export class Collection {
       const reply = await this.#page(url, progress, signal);
       if (!reply) return;
       const records = this.#recordsIn(reply);
-      if (records.length > 0 && !isNew(digestOf(JSON.stringify(records)))) throw this.#looping(url);
+      if (records.length > 0 && !isNew(digest(JSON.stringify(records)))) throw this.#looping(url);
       // One more page is allowed if it is the empty one that ends the list.
       if (progress.pages >= this.#maxPages + (records.length > 0 ? 0 : 1))
         throw this.#tooLong(

@@ -2,7 +2,8 @@ import * as z from "zod/mini";
 import { configError } from "../../../core/errors.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { checkConfig } from "../config.ts";
-import { CREDENTIAL, HEADER_VALUE, isPathSegment, TEXT, WEB_ADDRESS } from "../remote/fields.ts";
+import { CREDENTIAL, HEADER_VALUE, TEXT, WEB_ADDRESS } from "../remote/fields.ts";
+import { isPathSegment } from "../resource.ts";
 import type { HTTPConfig } from "./resource.ts";
 
 const FIELD = z.optional(TEXT);

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../../core/json.ts";
-import { keysAmong, type RemoteContext, remoteContext } from "../remote/setup.ts";
-import type { ListedEntry, Resource, ResourceContext } from "../resource.ts";
+import { RemoteResource } from "../remote/resource.ts";
+import { keysAmong, remoteContext } from "../remote/setup.ts";
+import type { Resource, ResourceContext } from "../resource.ts";
 import { credentialsIn } from "./credentials.ts";
 import type { HTTPFiles } from "./files.ts";
 
@@ -50,34 +51,19 @@ export type HTTPConfig = {
 };
 
 /** A JSON API's collections, as read-only folders of `<name>__<id>.json`. The config is checked at first use. */
-export class HTTPResource implements Resource {
+export class HTTPResource extends RemoteResource<HTTPFiles> implements Resource {
   readonly kind = "http";
-  readonly remote = true;
   readonly secretKeys: readonly string[];
   readonly secretValues: readonly string[];
-  readonly #context: RemoteContext;
-  #files?: Promise<HTTPFiles>;
 
   constructor(
     readonly config: HTTPConfig,
     context: Partial<ResourceContext> = {},
   ) {
+    const remote = remoteContext("HTTPResource", context);
+    super(() => import("./files.ts").then(({ HTTPFiles }) => new HTTPFiles(config, remote)));
     this.secretKeys = keysAmong(config, ["token", "headers", "query"]);
     this.secretValues = credentialsIn(config);
-    this.#context = remoteContext("HTTPResource", context);
-  }
-
-  async list(path: string, signal: AbortSignal): Promise<ListedEntry[] | undefined> {
-    return (await this.#load()).list(path, signal);
-  }
-
-  async read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined> {
-    return (await this.#load()).read(path, signal);
-  }
-
-  #load(): Promise<HTTPFiles> {
-    this.#files ??= import("./files.ts").then(({ HTTPFiles }) => new HTTPFiles(this.config, this.#context));
-    return this.#files;
   }
 }
 

@@ -5,10 +5,9 @@ import { errorCode } from "../../../core/errors.ts";
 import type { Entry, FileInfo } from "../../../program/doors.ts";
 import { USUAL_MODES } from "../bulk.ts";
 import type { DiskResource } from "../disk.ts";
-import { FileError, type Resource } from "../resource.ts";
+import { FileError, MAX_LINKS, type Resource } from "../resource.ts";
 import { type Mark, Marks, type State } from "./marks.ts";
 
-const MAX_LINKS = 40;
 const MAX_NAME_BYTES = 255;
 
 interface Place {

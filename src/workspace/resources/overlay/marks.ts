@@ -5,8 +5,8 @@ import { decodeText } from "../../../core/files.ts";
 import { parseJson } from "../../../core/json.ts";
 import { checkVersion } from "../../../core/records.ts";
 import type { FileInfo } from "../../../program/doors.ts";
-import { appendIn, statIn } from "../../virtual/store.ts";
 import { NEVER } from "../bulk.ts";
+import { appendIn, statIn } from "../defaults.ts";
 import type { Resource } from "../resource.ts";
 
 const VERSION = 1;

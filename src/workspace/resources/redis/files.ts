@@ -2,8 +2,7 @@ import { basename, dirname, join } from "node:path/posix";
 import { RESP_TYPES } from "@redis/client";
 import { isObject, type JsonObject, parseJson } from "../../../core/json.ts";
 import type { Entry, FileInfo } from "../../../program/doors.ts";
-import { isPathSegment } from "../remote/fields.ts";
-import { FileError, MAX_FILE_BYTES } from "../resource.ts";
+import { checkSize, FileError, isPathSegment } from "../resource.ts";
 import { redisConfig } from "./config.ts";
 import { type Client, Connection } from "./connection.ts";
 
@@ -23,11 +22,6 @@ function decodeInfo(text: string, path: string): FileInfo {
   if (!isObject(info) || (info.kind !== "file" && info.kind !== "directory"))
     throw new FileError("EIO", path, 'its entry in Redis is not one that Belay writes. Check "prefix"');
   return { kind: info.kind, modifiedMs: typeof info.modifiedMs === "number" ? info.modifiedMs : undefined };
-}
-
-function checkSize(size: number, path: string): void {
-  if (size > MAX_FILE_BYTES)
-    throw new FileError("EFBIG", path, `the limit is ${MAX_FILE_BYTES / 2 ** 20} MiB`);
 }
 
 /** Files and folders as Redis keys. Each change is one transaction. */

@@ -22,6 +22,3 @@ export const WEB_ADDRESS = z
   .check(
     z.refine(isBareAddress, "must be an http:// or https:// URL, with no user, password, query or fragment"),
   );
-
-/** Whether a path can hold `name` as one of its parts. */
-export const isPathSegment = (name: string): boolean => !/^\.{0,2}$|[/\0]/.test(name);

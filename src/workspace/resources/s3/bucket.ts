@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { AwsV4Signer } from "aws4fetch";
+import { digest } from "../../../core/digest.ts";
 import type { Env } from "../../../core/host.ts";
 import type { HttpResponse } from "../../../core/http.ts";
 import type { FileInfo } from "../../../program/doors.ts";
@@ -128,12 +128,11 @@ export class Bucket {
   async #signedHeaders(url: URL, { method, body }: S3Request): Promise<Record<string, string>> {
     const { accessKeyId, secretAccessKey, sessionToken, region = DEFAULT_REGION } = this.#config;
     if (!accessKeyId || !secretAccessKey) return {};
-    // With the body's hash signed, the store refuses an upload that was damaged on the way.
-    const hash = createHash("sha256").update(body ?? "");
     const signer = new AwsV4Signer({
       method,
       url: url.href,
-      headers: { "x-amz-content-sha256": hash.digest("hex") },
+      // With the body's hash signed, the store refuses an upload that was damaged on the way.
+      headers: { "x-amz-content-sha256": digest(body ?? "") },
       service: "s3",
       region,
       accessKeyId,

@@ -2,7 +2,8 @@ import * as z from "zod/mini";
 import { configError } from "../../../core/errors.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { checkConfig } from "../config.ts";
-import { CREDENTIAL, isPathSegment, WEB_ADDRESS } from "../remote/fields.ts";
+import { CREDENTIAL, WEB_ADDRESS } from "../remote/fields.ts";
+import { isPathSegment } from "../resource.ts";
 import type { S3Config } from "./resource.ts";
 
 /** The parts of a prefix or path, whether or not it is written with slashes around it. */

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/json.ts";
-import type { Entry, FileInfo } from "../../../program/doors.ts";
-import { keysAmong, type RemoteContext, remoteContext } from "../remote/setup.ts";
+import { WritableRemoteResource } from "../remote/resource.ts";
+import { keysAmong, remoteContext } from "../remote/setup.ts";
 import type { Resource, ResourceContext } from "../resource.ts";
 import type { S3Files } from "./files.ts";
 
@@ -21,48 +21,17 @@ export type S3Config = {
 };
 
 /** A bucket of any S3-compatible store. The config is checked at first use. */
-export class S3Resource implements Resource {
+export class S3Resource extends WritableRemoteResource<S3Files> implements Resource {
   readonly kind = "s3";
-  readonly remote = true;
   readonly secretKeys: readonly string[];
-  readonly #context: RemoteContext;
-  #files?: Promise<S3Files>;
 
   constructor(
     readonly config: S3Config,
     context: Partial<ResourceContext> = {},
   ) {
+    const remote = remoteContext("S3Resource", context);
+    super(() => import("./files.ts").then(({ S3Files }) => new S3Files(config, remote)));
     this.secretKeys = keysAmong(config, ["accessKeyId", "secretAccessKey", "sessionToken"]);
-    this.#context = remoteContext("S3Resource", context);
-  }
-
-  async list(path: string, signal: AbortSignal): Promise<Entry[] | undefined> {
-    return (await this.#load()).list(path, signal);
-  }
-
-  async stat(path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
-    return (await this.#load()).stat(path, signal);
-  }
-
-  async read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined> {
-    return (await this.#load()).read(path, signal);
-  }
-
-  async write(path: string, content: Uint8Array, signal: AbortSignal): Promise<void> {
-    return (await this.#load()).write(path, content, signal);
-  }
-
-  async mkdir(path: string, signal: AbortSignal): Promise<void> {
-    return (await this.#load()).mkdir(path, signal);
-  }
-
-  async remove(path: string, signal: AbortSignal): Promise<void> {
-    return (await this.#load()).remove(path, signal);
-  }
-
-  #load(): Promise<S3Files> {
-    this.#files ??= import("./files.ts").then(({ S3Files }) => new S3Files(this.config, this.#context));
-    return this.#files;
   }
 }
 
