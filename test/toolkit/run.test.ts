@@ -37,6 +37,12 @@ test("a TypeScript program runs with no node_modules, from a folder below, with 
   expect(JSON.stringify(place.stored())).not.toContain("#1");
 });
 
+test("a script program exits 127, and says that there is no runtime", async () => {
+  const place = await open("clis:\n  hi:\n    script: hi.py\n", { "hi.py": "print(1)" });
+  const run = await place.belay(["run", "--trust", "hi"]);
+  expect([run.exitCode, run.stderr]).toEqual([127, "hi: No script runtime is available.\n"]);
+});
+
 test("help goes by the installed name, and global flags work before the verb", async () => {
   const place = await open();
   expect((await place.belay(["run", "--trust", "desk-eng", "--help"])).stdout).toMatch(

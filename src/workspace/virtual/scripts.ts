@@ -23,11 +23,10 @@ function runtimeNameOf({ runtime, name, script = "" }: SpecNode): string | undef
 }
 
 function noRuntime(name: string | undefined): CLIError {
+  const names = Object.keys(RUNTIMES).join(", ");
+  if (!names) return new CLIError("NO_RUNTIME", "No script runtime is available.");
   const problem = name ? `There is no runtime '${name}'` : "Nothing says which language this script is in";
-  return new CLIError(
-    "NO_RUNTIME",
-    `${problem}. Set "runtime" to one of: ${Object.keys(RUNTIMES).join(", ")}.`,
-  );
+  return new CLIError("NO_RUNTIME", `${problem}. Set "runtime" to one of: ${names}.`);
 }
 
 function variablesOf({ env, config }: CLIInvocation): Record<string, string> {
