@@ -7,8 +7,6 @@ import { serve } from "../support/scratch.ts";
 import { contract, RECORDS, readingContract } from "./contract.ts";
 import { MapResource } from "./map-resource.ts";
 
-// Redis and S3 meet the same contract in test/integration.
-
 function emptyFolder() {
   const folder = mkdtempSync(join(tmpdir(), "belay-test-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
