@@ -15,6 +15,11 @@ export const NO_RULES: Rules = { allow: [], ask: [], deny: [] };
 export function parseRule(text: string): Rule {
   const [, tool, pattern] = /^([\w*.-]+)\s*(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
   if (!tool) throw new UsageError(`'${text}' is not a permission rule. Write Tool, Tool(pattern) or *.`);
+  // Copied from a web page, such a rule looks right and matches nothing. A file's name may really hold one.
+  if (/[\u00a0\u2007\u202f]/.test(pattern?.trim() ?? ""))
+    throw new UsageError(
+      `The rule '${text}' holds a no-break space. Type a plain space there, or * to match either.`,
+    );
   return { text: text.trim(), tool, pattern: pattern === "*" ? undefined : pattern?.trim() || undefined };
 }
 

@@ -23,6 +23,7 @@ describe("settings (K2)", () => {
     ['{"permissions": {"deny": ["Bash"],\n"deny": []}}', 'settings.json:2: "deny" appears twice'],
     ['{"permissions": {"deny": "Bash"}}', '"permissions.deny": expected array'],
     ['{"permissions": {"deny": ["Bash(rm"]}}', "'Bash(rm' is not a permission rule"],
+    ['{"permissions": {"deny": ["Bash(git\u00a0push)"]}}', "holds a no-break space"],
     ['{"tier": "loose"}', '"tier"'],
     ["[]", "expected object"],
     [Buffer.from("\ufeff{}", "utf16le"), "Save it as UTF-8"],

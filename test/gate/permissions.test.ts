@@ -62,6 +62,7 @@ describe("permissions check", () => {
     [["--file", "missing.txt"], "there is no file"],
     [["--file", "wide.txt"], "Save it as UTF-8"],
     [["ls", "-y", "--permission-mode", "plan"], "cannot go with"],
+    [["ls", "--allowed-tools", "Read(my\u202fnotes/**)"], "holds a no-break space"],
     [["ls", "--allowed-tools", "Bash(ls"], "is not a permission rule"],
   ])("%j is refused", async (args, message) => {
     const run = await check(await scratch({ files: { "wide.txt": Buffer.from("ls", "utf16le") } }), args);
