@@ -17,7 +17,7 @@ const TOKEN_SHAPES = [
   /SG\.[\w-]{16,}\.[\w-]{16,}/,
   /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/,
 ];
-const TOKEN = new RegExp(`(?<![\\w-])(?:${TOKEN_SHAPES.map(({ source }) => source).join("|")})`, "g");
+export const TOKEN = new RegExp(`(?<![\\w-])(?:${TOKEN_SHAPES.map(({ source }) => source).join("|")})`, "g");
 
 /** In each of these, the first group is kept and the rest is the secret. */
 const INTRODUCED = [

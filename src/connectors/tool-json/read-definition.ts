@@ -37,9 +37,8 @@ function unknownFields(value: JsonObject, known: string[]): string[] {
     .map((key) => `"${key}" is no field of ${value.type} tools, and is ignored.${didYouMean(key, known)}`);
 }
 
-/** Reads and checks a TOOL.json. `notes` names what is allowed, but probably not meant. */
-export async function readDefinition(path: string): Promise<{ definition: Definition; notes: string[] }> {
-  const value = await readJsonFile(path);
+/** Checks what a TOOL.json holds. `notes` names what is allowed, but probably not meant. */
+export function checkDefinition(value: unknown, path: string): { definition: Definition; notes: string[] } {
   if (!isObject(value))
     throw configError(
       path,
@@ -59,3 +58,5 @@ export async function readDefinition(path: string): Promise<{ definition: Defini
   ];
   return { definition, notes };
 }
+
+export const readDefinition = async (path: string) => checkDefinition(await readJsonFile(path), path);

@@ -1,6 +1,7 @@
 import { type Exception, has, starts } from "./sign.ts";
 
-const INSTALLERS = [
+/** Where the makers of toolchains keep their own installers, as patterns. */
+export const INSTALLERS = [
   String.raw`sh\.rustup\.rs/?`,
   String.raw`bun\.sh/install`,
   String.raw`deno\.land/install\.sh`,

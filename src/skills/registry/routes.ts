@@ -1,0 +1,96 @@
+import { CLIError, UsageError } from "../../core/errors.ts";
+import type { JsonObject } from "../../core/json.ts";
+import {
+  type Kind,
+  type Listing,
+  MAX_DOCUMENT_BYTES,
+  MAX_FEEDBACK_LENGTH,
+  optionalText,
+  type Publication,
+} from "./protocol.ts";
+import type { Shelf } from "./shelf.ts";
+import { toolPublication } from "./tools.ts";
+
+/** JSON may spell one character in six bytes. */
+const MAX_FEEDBACK_BYTES = 8 * MAX_FEEDBACK_LENGTH;
+
+const CHECKS: Record<Kind, (body: JsonObject) => Publication> = {
+  skills: toolPublication,
+  tools: toolPublication,
+};
+
+export interface Call {
+  shelf: Shelf;
+  /** What stands in the path for `NAME`. */
+  name: string;
+  query: URLSearchParams;
+  body: JsonObject;
+}
+
+export interface Route {
+  method: string;
+  /** After `/api/KIND`. */
+  path: string[];
+  needsToken?: boolean;
+  /** Without it, no body is read. */
+  maxBodyBytes?: number;
+  answer(call: Call): object;
+}
+
+/** Those that hold any word of the query, by how many, with a word in the name counting double. */
+function matching(listings: Listing[], query: string): Listing[] {
+  const words = [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))];
+  const hits = (text: string) => words.filter((word) => text.toLowerCase().includes(word)).length;
+  return listings
+    .map((listing) => ({ listing, score: 2 * hits(listing.name) + hits(listing.description) }))
+    .filter(({ score }) => score > 0 || query.trim() === "")
+    .sort((a, b) => b.score - a.score)
+    .map(({ listing }) => listing);
+}
+
+function publish({ shelf, body }: Call): object {
+  const publication = CHECKS[shelf.kind](body);
+  if (publication.listing.name.toLowerCase() === "search")
+    throw new UsageError("'search' names one of the registry's routes. Choose another name.");
+  return { ...publication.listing, ...shelf.publish(publication) };
+}
+
+function addFeedback({ shelf, name, body }: Call): object {
+  const text = optionalText(body.text);
+  if (!text) throw new UsageError('Feedback needs a "text".');
+  if (text.length > MAX_FEEDBACK_LENGTH)
+    throw new CLIError("TOO_LARGE", `Feedback may be at most ${MAX_FEEDBACK_LENGTH} characters long.`);
+  shelf.addFeedback(name, text);
+  return { name, received: true };
+}
+
+function remove({ shelf, name }: Call): object {
+  shelf.delete(name);
+  return { name, deleted: true };
+}
+
+function restore({ shelf, name }: Call): object {
+  shelf.restore(name);
+  return { name, restored: true };
+}
+
+/** The first that fits answers. */
+export const ROUTES: readonly Route[] = [
+  { method: "GET", path: [], answer: ({ shelf }) => ({ [shelf.kind]: shelf.list() }) },
+  {
+    method: "GET",
+    path: ["search"],
+    answer: ({ shelf, query }) => ({ [shelf.kind]: matching(shelf.list(), query.get("q") ?? "") }),
+  },
+  { method: "POST", path: ["publish"], needsToken: true, maxBodyBytes: MAX_DOCUMENT_BYTES, answer: publish },
+  { method: "GET", path: ["NAME"], answer: ({ shelf, name }) => shelf.get(name) },
+  { method: "DELETE", path: ["NAME"], needsToken: true, answer: remove },
+  { method: "POST", path: ["NAME", "restore"], needsToken: true, answer: restore },
+  { method: "POST", path: ["NAME", "feedback"], maxBodyBytes: MAX_FEEDBACK_BYTES, answer: addFeedback },
+  {
+    method: "GET",
+    path: ["NAME", "feedback"],
+    needsToken: true,
+    answer: ({ shelf, name }) => ({ feedback: shelf.feedback(name) }),
+  },
+];

@@ -1,0 +1,128 @@
+import { timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { createServer, type IncomingMessage, type Server } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { join } from "node:path";
+import { digest } from "../../core/digest.ts";
+import { CLIError, errorCode, isCLIError, messageOf, toEnvelope, UsageError } from "../../core/errors.ts";
+import { decodeText } from "../../core/files.ts";
+import { readBody } from "../../core/http.ts";
+import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
+import { tryLock } from "../../core/lock.ts";
+import { KINDS, TOKEN_VARIABLE } from "./protocol.ts";
+import { ROUTES } from "./routes.ts";
+import { Shelf } from "./shelf.ts";
+
+const STATUSES: Record<string, number> = {
+  USAGE: 400,
+  INVALID_CONFIG: 400,
+  UNAUTHENTICATED: 401,
+  READ_ONLY: 403,
+  NOT_FOUND: 404,
+  NO_SUCH_ROUTE: 404,
+  TOO_LARGE: 413,
+  SCAN_BLOCKED: 422,
+};
+
+export interface RegistryOptions {
+  folder: string;
+  host: string;
+  port: number;
+  /** Without it, nothing can be published. */
+  token?: string;
+  /** Hears of failures that are the server's own. A client is told only that there was one. */
+  warn(message: string): void;
+}
+
+function checkToken({ headers }: IncomingMessage, token: string | undefined): void {
+  if (!token)
+    throw new CLIError("READ_ONLY", `This registry is read-only: it was started without ${TOKEN_VARIABLE}.`);
+  const given = /^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
+  if (!timingSafeEqual(Buffer.from(digest(given)), Buffer.from(digest(token))))
+    throw new CLIError("UNAUTHENTICATED", "The publishing token is missing or wrong.");
+}
+
+async function jsonBody(request: IncomingMessage, maxBytes: number): Promise<JsonObject> {
+  // A web page cannot send this type to another site without that site's leave.
+  if (!/^application\/json\b/i.test(request.headers["content-type"] ?? ""))
+    throw new UsageError("Send the body with Content-Type: application/json.");
+  const tooLarge = new CLIError("TOO_LARGE", `The request is over the limit of ${maxBytes} bytes.`);
+  if (Number(request.headers["content-length"]) > maxBytes) throw tooLarge;
+  const bytes = await readBody({ body: request.iterator({ destroyOnReturn: false }) }, maxBytes).catch(() => {
+    throw tooLarge;
+  });
+  const body = parseJson(decodeText(bytes));
+  if (!isObject(body)) throw new UsageError("The body must be one JSON object.");
+  return body;
+}
+
+async function answer(
+  request: IncomingMessage,
+  shelves: Shelf[],
+  token: string | undefined,
+): Promise<object> {
+  const [path = "", ...query] = (request.url ?? "").split("?");
+  // No name needs escaping, so one that is escaped is simply not found.
+  const [api, kind, ...words] = path.split("/").filter(Boolean);
+  const shelf = api === "api" ? shelves.find((each) => each.kind === kind) : undefined;
+  const route = ROUTES.find(
+    (each) =>
+      each.method === request.method &&
+      each.path.length === words.length &&
+      each.path.every((word, index) => word === "NAME" || word === words[index]),
+  );
+  if (!shelf || !route)
+    throw new CLIError("NO_SUCH_ROUTE", "There is no such route. Start at /api/skills or /api/tools.");
+  if (route.needsToken) checkToken(request, token);
+  const body = route.maxBodyBytes ? await jsonBody(request, route.maxBodyBytes) : {};
+  return route.answer({ shelf, name: words[0] ?? "", query: new URLSearchParams(query.join("?")), body });
+}
+
+function refusal(thrown: unknown, { warn }: RegistryOptions): [status: number, body: object] {
+  const status = isCLIError(thrown) && own(STATUSES, thrown.code);
+  if (status) return [status, toEnvelope(thrown)];
+  warn(messageOf(thrown));
+  return [500, toEnvelope(new CLIError("FAILED", "The registry failed. Its log says why."))];
+}
+
+async function listen(options: RegistryOptions): Promise<Server> {
+  const { folder, host, port, token } = options;
+  const shelves = KINDS.map((kind) => new Shelf(folder, kind));
+  const server = createServer(async (request, response) => {
+    const [status, body] = await answer(request, shelves, token).then(
+      (value) => [200, value] as const,
+      (thrown) => refusal(thrown, options),
+    );
+    // A client that is still sending would not get to read its refusal.
+    request.resume();
+    response.writeHead(status, { "content-type": "application/json", "x-content-type-options": "nosniff" });
+    response.end(JSON.stringify(body));
+  });
+  await once(server.listen(port, host), "listening").catch((error) => {
+    const problem =
+      errorCode(error) === "EADDRINUSE" ? "it is in use. Choose another --port" : messageOf(error);
+    throw new CLIError("FAILED", `Cannot listen on ${host}:${port}: ${problem}.`);
+  });
+  return server;
+}
+
+/** Serves the registry that is kept in a folder, creating it if need be. */
+export async function startRegistry(options: RegistryOptions): Promise<{ url: string; close(): void }> {
+  const { folder } = options;
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const unlock = tryLock(join(folder, "server.lock"));
+  if (!unlock) throw new CLIError("ALREADY_EXISTS", `Another registry is serving ${folder}.`);
+  const server = await listen(options).catch((error) => {
+    unlock();
+    throw error;
+  });
+  const { address, port } = server.address() as AddressInfo;
+  return {
+    url: `http://${isIPv6(address) ? `[${address}]` : address}:${port}`,
+    close() {
+      server.close().closeAllConnections();
+      unlock();
+    },
+  };
+}
