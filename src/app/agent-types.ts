@@ -4,11 +4,10 @@ import { type AgentType, BUILT_IN_TYPES, FORK } from "../agent/subagent/types.ts
 import { readConfigText } from "../core/config-file.ts";
 import { messageOf } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
-import { belayFolders, isInside } from "../core/folders.ts";
+import { belayFolders } from "../core/folders.ts";
 import { type Frontmatter, parseFrontmatter } from "../core/frontmatter.ts";
-import { decide } from "../gate/decide.ts";
 import { parseRule, splitRuleList } from "../gate/rules.ts";
-import { policyOf } from "./policy.ts";
+import { mayShow } from "./may-show.ts";
 import type { Project } from "./project.ts";
 import { checkRuleName } from "./rule-names.ts";
 import type { RunOptions } from "./run-options.ts";
@@ -99,15 +98,10 @@ function heldToTrust(type: AgentType, { trust }: Project): AgentType {
   return { ...rest, warnings: [...(type.warnings ?? []), warning] };
 }
 
-function projectTypes(project: Project, { disallowedTools }: RunOptions): AgentType[] {
-  const { root, trust } = project;
-  const policy = policyOf({ ...project, warn() {} }, { disallowedTools, permissionMode: "default" });
-  // A link must not bring the model a file that the agent would have to ask for.
-  const mayRead = (path: string) =>
-    decide({ kind: "file", tool: "instructions", effect: "read", path }, policy).verdict === "allow" &&
-    (isInside(path, root) || trust.allows(`import of ${path}`, path));
+function projectTypes(project: Project, options: RunOptions): AgentType[] {
+  const mayRead = mayShow(project, options);
   return [".claude/agents", ".belay/agents"]
-    .flatMap((folder) => filesIn(join(root, folder)))
+    .flatMap((folder) => filesIn(join(project.root, folder)))
     .map((file) => heldToTrust(readType(file, mayRead), project));
 }
 

@@ -4,17 +4,18 @@ import type { HookSettings } from "../agent/hooks/hook.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
-import { belayFolders, isInside, projectDataFolder } from "../core/folders.ts";
+import { realPath } from "../core/files.ts";
+import { belayFolders, homeFolder, projectDataFolder } from "../core/folders.ts";
 import { own } from "../core/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret } from "../core/secrets.ts";
-import { decide } from "../gate/decide.ts";
 import { DEFAULT_TIER, strictestTier } from "../serve/tier.ts";
 import { damageNote } from "../sessions/journal.ts";
 import { Session, sessionPath } from "../sessions/session.ts";
 import { catalogueOf } from "./catalogue.ts";
 import { checkpointerFor } from "./checkpointer.ts";
 import { type Keys, secretVariables } from "./credentials.ts";
+import { mayShow } from "./may-show.ts";
 import { memoryFor } from "./memory-prompt.ts";
 import { policyOf } from "./policy.ts";
 import { openProject, type Project, type Site, warnIfUntrusted } from "./project.ts";
@@ -62,21 +63,14 @@ function openSession(project: Project, { sessionId, resume }: SessionOptions): S
   return session;
 }
 
-export function instructionsOf(project: Project, policy: Agent["policy"]): Promise<Instructions> {
-  const { root, cwd, env, trust, warn } = project;
-  // Whatever the mode, a file that the agent would have to ask for does not slip in through an import.
-  const asking = { ...policy, agent: { ...policy.agent, mode: "default" as const } };
-  const mayRead = (path: string) =>
-    decide({ kind: "file", tool: "instructions", effect: "read", path }, asking).verdict === "allow";
-  const mayInclude = (path: string) =>
-    mayRead(path) && (isInside(path, root) || trust.allows(`import of ${path}`, path));
-  const personalFile = join(belayFolders(env).config, "AGENTS.md");
+export function instructionsOf(project: Project, options: RunOptions): Promise<Instructions> {
+  const { root, cwd, env, warn } = project;
   return loadInstructions({
     project: root,
     cwd,
-    home: policy.agent.places.home,
-    personalFile,
-    mayInclude,
+    home: realPath(homeFolder(env)),
+    personalFile: join(belayFolders(env).config, "AGENTS.md"),
+    mayInclude: mayShow(project, options),
     warn,
   });
 }
@@ -126,7 +120,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     catalogue,
     project,
   );
-  const { always, scoped } = await instructionsOf(project, policy);
+  const { always, scoped } = await instructionsOf(project, options);
   const toolbox = await openToolbox(project, policy.agent.rules, options, face.askUser !== undefined);
   const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
   const shell = await openShell(project, options, session, hidden).catch(async (error) => {

@@ -15,6 +15,7 @@ import { PERMISSIONS } from "./permissions.ts";
 import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
+import { SKILLS } from "./skills.ts";
 import { TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
 import { WORKSPACE } from "./workspace.ts";
@@ -39,6 +40,7 @@ const TREE = new CLISpec({
     EXEC,
     WORKSPACE,
     TOOL,
+    SKILLS,
     MEMORY,
     MCP,
     ...ACCOUNT_COMMANDS,

@@ -4,7 +4,6 @@ import { trustedInstall } from "../app/installs.ts";
 import { readManifest } from "../app/manifest.ts";
 import { instructionsOf } from "../app/open-run.ts";
 import { currentRoot } from "../app/place.ts";
-import { policyOf } from "../app/policy.ts";
 import { openProject, type Project, type Site } from "../app/project.ts";
 import { TRUST_VERSION, type TrustRecord, trustFile } from "../app/trust.ts";
 import { trustedMount } from "../app/virtual/mounts.ts";
@@ -15,7 +14,7 @@ import { requirePerson } from "./person.ts";
 /** Loads everything that asks about trust, and starts none of it. */
 async function survey(site: Site, trusted: boolean): Promise<Project> {
   const project = await openProject(site, trusted);
-  await instructionsOf({ ...project, warn() {} }, policyOf(project, {}));
+  await instructionsOf({ ...project, warn() {} }, {});
   agentTypes(project);
   const manifest = await readManifest(project.cwd);
   if (!manifest) return project;

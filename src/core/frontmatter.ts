@@ -10,15 +10,22 @@ const QUOTED = /^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)')(?:\s+#.*)?$/;
 /** A comma, unless it is inside a glob's braces or a rule's parentheses. */
 const SEPARATOR = /,(?![^{]*\}|[^(]*\))/;
 
-export interface Frontmatter {
-  /** Whether the text has a header at all. */
-  found: boolean;
-  /** What follows the header, with LF line ends. */
-  body: string;
+interface Fields {
   /** Undefined if the key is missing or has no value. */
   text(key: string): string | undefined;
   /** Takes `a, b`, `[a, b]` and `- a` lines. Undefined if the key is missing or has no value. */
   list(key: string): string[] | undefined;
+  /** The key and its value as written, for a caller that needs real YAML. */
+  section(key: string): string | undefined;
+  /** The keys that are indented under this one. */
+  nested(key: string): Fields;
+}
+
+export interface Frontmatter extends Fields {
+  /** Whether the text has a header at all. */
+  found: boolean;
+  /** What follows the header, with LF line ends. */
+  body: string;
 }
 
 function unquoted(value: string): string | undefined {
@@ -32,10 +39,14 @@ const linesOf = (value: string) =>
     .map((line) => line.trim())
     .filter((line) => line && !/^#(\s|$)/.test(line));
 
-function blockText(style: string, block: string): string {
+function dedented(block: string): string {
   const indent = /^[ \t]*(?=\S)/m.exec(block)?.[0] ?? "";
   const lines = block.split("\n").map((line) => (line.startsWith(indent) ? line.slice(indent.length) : ""));
-  const text = lines.join("\n").trim();
+  return lines.join("\n").trim();
+}
+
+function blockText(style: string, block: string): string {
+  const text = dedented(block);
   return style === "|" ? text : text.replace(/\n(\n*)/g, (_, blanks) => blanks || " ");
 }
 
@@ -57,6 +68,16 @@ function listOf(value: string): string[] | undefined {
   return items.map((item) => unquoted(item.trim()) ?? item.trim()).filter(Boolean);
 }
 
+function fieldsIn(block: string): Fields {
+  const fields = new Map([...block.matchAll(FIELD)].map(([, key, value]) => [key, value]));
+  return {
+    text: (key) => textOf(fields.get(key) ?? "") || undefined,
+    list: (key) => listOf(fields.get(key) ?? ""),
+    section: (key) => (fields.get(key)?.trim() ? `${key}:${fields.get(key)}` : undefined),
+    nested: (key) => fieldsIn(dedented(fields.get(key) ?? "")),
+  };
+}
+
 /**
  * Reads the `---` header of a Markdown file as people write it. That is often not YAML, which rejects
  * `description: Deploy: staging only` and takes `paths: *.ts` for an alias.
@@ -64,11 +85,5 @@ function listOf(value: string): string[] | undefined {
 export function parseFrontmatter(source: string): Frontmatter {
   const whole = source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
   const [header = "", block = ""] = HEADER.exec(whole) ?? [];
-  const fields = new Map([...block.matchAll(FIELD)].map(([, key, value]) => [key, value]));
-  return {
-    found: header !== "",
-    body: whole.slice(header.length),
-    text: (key) => textOf(fields.get(key) ?? "") || undefined,
-    list: (key) => listOf(fields.get(key) ?? ""),
-  };
+  return { found: header !== "", body: whole.slice(header.length), ...fieldsIn(block) };
 }

@@ -1,0 +1,17 @@
+import { isInside } from "../core/folders.ts";
+import { decide } from "../gate/decide.ts";
+import { policyOf } from "./policy.ts";
+import type { Project } from "./project.ts";
+import type { RunOptions } from "./run-options.ts";
+
+/**
+ * Whether a file that the project points to may be shown to the model. Whatever the mode, a link or an import
+ * must not bring it one that the agent would have to ask for.
+ */
+export function mayShow(project: Project, { disallowedTools }: RunOptions): (path: string) => boolean {
+  const { root, trust } = project;
+  const policy = policyOf({ ...project, warn() {} }, { disallowedTools, permissionMode: "default" });
+  return (path) =>
+    decide({ kind: "file", tool: "instructions", effect: "read", path }, policy).verdict === "allow" &&
+    (isInside(path, root) || trust.allows(`import of ${path}`, path));
+}

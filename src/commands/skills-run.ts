@@ -1,0 +1,77 @@
+import { openProject, type Site } from "../app/project.ts";
+import { openSkills } from "../app/skills.ts";
+import { UsageError } from "../core/errors.ts";
+import { ellipsize, printable, shellLine } from "../core/text.ts";
+import { type CLIInvocation, IOResult } from "../program/invocation.ts";
+import { renderTable } from "../program/table.ts";
+import { type Listed, readResource, type SkillLibrary } from "../skills/library.ts";
+import { asText, FULL_TEXT_NOTE, resourceNote } from "../skills/present.ts";
+import { summaryOf } from "../skills/skill.ts";
+
+type Invocation = Site & Pick<CLIInvocation, "globals" | "progress" | "terminal">;
+
+export async function libraryFor(inv: Invocation): Promise<SkillLibrary> {
+  const project = await openProject(inv, inv.globals.trust ?? false);
+  return openSkills(project, {}, (done, total) => inv.progress(`Embedding skills: ${done} of ${total}`));
+}
+
+function tableOf(items: Listed[], message: string | undefined): string {
+  const rows = items.map(({ id, source, description }) => ({
+    id,
+    source,
+    description: ellipsize(description, 100),
+  }));
+  return renderTable({ count: rows.length, items: rows, message });
+}
+
+export async function search(query: string, limit: number, inv: Invocation): Promise<IOResult> {
+  if (limit < 1) throw new UsageError(`--limit must be 1 or more, not ${limit}.`);
+  const { items, model } = await (await libraryFor(inv)).search(query, { limit });
+  const [best] = items;
+  const message = best ? undefined : "No skill matches.";
+  const note = model ? undefined : FULL_TEXT_NOTE;
+  const next = best && shellLine(["belay", "skills", "load", best.id]);
+  const data = {
+    count: items.length,
+    items,
+    ranking: model ? "meaning" : "full-text",
+    model,
+    message,
+    note,
+    next,
+  };
+  return new IOResult({ stdout: tableOf(items, message) + (note ? `\n${note}\n` : ""), data });
+}
+
+export async function list(inv: Invocation): Promise<IOResult> {
+  const items = await (await libraryFor(inv)).list();
+  const message = items.length ? undefined : "There are no skills. Write one with 'belay skills create'.";
+  return new IOResult({ stdout: tableOf(items, message), data: { count: items.length, items, message } });
+}
+
+export async function load(id: string, inv: Invocation): Promise<IOResult> {
+  const skill = await (await libraryFor(inv)).load(id);
+  const { source, folder, resources, body } = skill;
+  const data = { ...summaryOf(skill), source, folder, resources, content: body };
+  const note = resourceNote(skill, `Print one with 'belay skills resource ${skill.id} PATH'.`);
+  return new IOResult({ stdout: printable(`${[body, note].filter(Boolean).join("\n\n")}\n`), data });
+}
+
+export async function info(id: string, inv: Invocation): Promise<object> {
+  const skill = await (await libraryFor(inv)).load(id);
+  const { source, folder, author, license, resources, allowedTools, hooks } = skill;
+  const hasHooks = hooks === undefined ? undefined : true;
+  return { ...summaryOf(skill), source, folder, author, license, resources, allowedTools, hasHooks };
+}
+
+export async function resource(id: string, path: string, inv: Invocation): Promise<IOResult> {
+  const skill = await (await libraryFor(inv)).load(id);
+  const bytes = readResource(skill, path);
+  const content = asText(bytes);
+  const base64 = content === undefined ? Buffer.from(bytes).toString("base64") : undefined;
+  const shown = () => printable(content ?? `${path} is not text. Redirect the output to a file.\n`);
+  return new IOResult({
+    stdout: inv.terminal ? shown() : bytes,
+    data: { id: skill.id, path, content, base64 },
+  });
+}

@@ -1,0 +1,205 @@
+import { join, posix } from "node:path";
+import { CLIError, messageOf, UsageError } from "../core/errors.ts";
+import { realPath } from "../core/files.ts";
+import { didYouMean, ellipsize } from "../core/text.ts";
+import { indexText } from "./full-text.ts";
+import { type Group, rank } from "./rank.ts";
+import { cacheFileOf, indexShelf, openFolder, type ShelfIndex } from "./shelf.ts";
+import { isSkillId, SKILL_FILE, type SkillSummary, summaryOf } from "./skill.ts";
+import type { Embedder, OpenSkill, Shelf, SkillSource } from "./source.ts";
+
+export const DEFAULT_LIMIT = 5;
+
+const MAX_QUERY_LENGTH = 2000;
+
+export interface LibraryOptions {
+  /** A skill on a later shelf replaces one of the same name on an earlier one. */
+  shelves: Shelf[];
+  remote?: SkillSource;
+  cacheFolder: string;
+  /** Resolves to undefined where there is no embedding model. */
+  embedder?(): Promise<Embedder | undefined>;
+  signal: AbortSignal;
+  warn(message: string): void;
+  onProgress?(done: number, total: number): void;
+}
+
+export type Listed = SkillSummary & { source: string };
+export type Loaded = OpenSkill & { source: string };
+
+export interface Found {
+  items: Listed[];
+  /** The model that ranked them by meaning. Absent when only their words counted. */
+  model?: string;
+}
+
+interface Entry extends SkillSummary {
+  /** Absent for a remote skill. */
+  place?: { shelf: Shelf; folderName: string };
+}
+
+/** Every skill that can be used here. It sees a change to a folder at once, so one may serve a whole session. */
+export class SkillLibrary {
+  readonly #indexes = new Map<Shelf, ShelfIndex>();
+  readonly #warned = new Set<string>();
+  #embedder: Promise<Embedder | undefined> | undefined;
+
+  constructor(readonly options: LibraryOptions) {}
+
+  /** The skills on this machine, by name. */
+  local(): Listed[] {
+    const entries = [...winners(this.#shelved()).values()].filter(isReadable);
+    return entries.map((entry) => this.#listed(entry)).sort((a, b) => (a.id < b.id ? -1 : 1));
+  }
+
+  async list(): Promise<Listed[]> {
+    const local = this.local();
+    this.#warnOfFaults();
+    const ids = new Set(local.map(({ id }) => id));
+    const remote = await this.#fromRemote((source) => source.list());
+    return [...local, ...remote.filter(({ id }) => !ids.has(id)).map((skill) => this.#listed(skill))];
+  }
+
+  /** `forAgent` leaves out the skills that only a person may start. */
+  async search(typed: string, { limit = DEFAULT_LIMIT, forAgent = false } = {}): Promise<Found> {
+    const query = typed.trim().normalize();
+    if (!query) throw new UsageError("The query is empty. Describe the task in a few words.");
+    if (query.length > MAX_QUERY_LENGTH)
+      throw new UsageError(`The query is over the limit of ${MAX_QUERY_LENGTH} characters.`);
+    const groups = this.#shelved();
+    this.#warnOfFaults();
+    const local = winners(groups);
+    const offered = await this.#fromRemote((source) => source.search(query, limit));
+    const remote: Entry[] = offered.filter(({ id }) => !local.has(id));
+    const { ranked, model } = await this.#rank(
+      [...groups, { skills: remote, text: indexText(remote) }],
+      query,
+    );
+
+    const items: Listed[] = [];
+    // A registry has seen its skills' bodies, so what it offers counts as a match whatever the ranking says.
+    for (const entry of new Set([...ranked, ...remote])) {
+      if (items.length >= limit) break;
+      const isReplaced = entry.place && local.get(entry.id) !== entry;
+      if (!isReplaced && !(forAgent && entry.personOnly) && isReadable(entry))
+        items.push(this.#listed(entry));
+    }
+    return { items, model };
+  }
+
+  /** Undefined if no folder on this machine has it. Throws if the one that has it is too large or malformed. */
+  openLocal(typed: string): Loaded | undefined {
+    const id = typed.normalize();
+    for (const shelf of this.options.shelves.toReversed()) {
+      const { skills, faults } = this.#index(shelf);
+      const found =
+        skills.find((skill) => skill.id === id) ??
+        faults.find((fault) => fault.folderName.normalize() === id);
+      if (found)
+        return { ...openFolder(join(shelf.path, found.folderName), shelf.mayRead), source: shelf.name };
+    }
+    return undefined;
+  }
+
+  /** Undefined if there is no such skill, here or at the remote source. */
+  async find(id: string): Promise<Loaded | undefined> {
+    const { remote } = this.options;
+    const local = this.openLocal(id);
+    if (local || !remote || !isSkillId(id)) return local;
+    const fetched = await remote.open(id);
+    return fetched && { ...fetched, source: remote.name };
+  }
+
+  async load(id: string): Promise<Loaded> {
+    const skill = await this.find(id);
+    if (skill) return skill;
+    const ids = this.local().map((each) => each.id);
+    const message = `There is no skill '${ellipsize(id, 80)}'.${didYouMean(id, ids)}`;
+    throw new CLIError("NOT_FOUND", message, { retry: "belay skills list" });
+  }
+
+  #index(shelf: Shelf): ShelfIndex {
+    const index = indexShelf(shelf.path, this.options.cacheFolder, this.#indexes.get(shelf));
+    this.#indexes.set(shelf, index);
+    return index;
+  }
+
+  #shelved(): (Group<Entry> & { shelf: Shelf })[] {
+    return this.options.shelves.map((shelf) => {
+      const { skills, text } = this.#index(shelf);
+      const entries = skills.map((skill) => ({ ...skill, place: { shelf, folderName: skill.folderName } }));
+      return { shelf, text, skills: entries };
+    });
+  }
+
+  #listed(entry: Entry): Listed {
+    return { ...summaryOf(entry), source: entry.place?.shelf.name ?? this.options.remote?.name ?? "" };
+  }
+
+  #warn(message: string): void {
+    if (!this.#warned.has(message)) this.options.warn(message);
+    this.#warned.add(message);
+  }
+
+  #warnOfFaults(): void {
+    for (const { faults } of this.#indexes.values())
+      for (const { message } of faults) this.#warn(`A skill is left out. ${message}`);
+  }
+
+  /** A registry that is down must not take the local skills with it. */
+  async #fromRemote(ask: (source: SkillSource) => Promise<SkillSummary[]>): Promise<SkillSummary[]> {
+    const { remote, signal } = this.options;
+    try {
+      return remote ? await ask(remote) : [];
+    } catch (error) {
+      signal.throwIfAborted();
+      this.#warn(`The ${remote?.name}'s skills are left out. ${messageOf(error)}`);
+      return [];
+    }
+  }
+
+  async #rank(groups: (Group<Entry> & { shelf?: Shelf })[], query: string) {
+    const { cacheFolder, onProgress, signal } = this.options;
+    try {
+      this.#embedder ??= this.options.embedder?.();
+      const embedder = await this.#embedder;
+      const [vector] = (await embedder?.embed([query])) ?? [];
+      if (embedder && vector) {
+        const fileOf = (shelf: Shelf) => `${cacheFileOf(cacheFolder, shelf.path, embedder.name)}.vectors`;
+        const kept = groups.map((group) => ({ ...group, file: group.shelf && fileOf(group.shelf) }));
+        return {
+          ranked: await rank(kept, query, { embedder, query: vector, onProgress }),
+          model: embedder.name,
+        };
+      }
+    } catch (error) {
+      signal.throwIfAborted();
+      this.#embedder = undefined;
+      this.#warn(`The embedding model failed, so only words are matched. ${messageOf(error)}`);
+    }
+    return { ranked: await rank(groups, query) };
+  }
+}
+
+const winners = (groups: Group<Entry>[]) =>
+  new Map(groups.flatMap(({ skills }) => skills.map((skill) => [skill.id, skill] as const)));
+
+function isReadable({ place }: Entry): boolean {
+  if (!place?.shelf.mayRead) return true;
+  return place.shelf.mayRead(realPath(join(place.shelf.path, place.folderName, SKILL_FILE)));
+}
+
+/** One of a skill's own files. No path leads anywhere else, since only a name in its list is ever opened. */
+export function readResource(skill: OpenSkill, typed: string): Uint8Array {
+  const wanted = posix.normalize(typed).normalize();
+  const name = skill.resources.find((each) => each.normalize() === wanted);
+  if (name !== undefined) return skill.read(name);
+  const leaves = wanted.startsWith("/") || wanted.startsWith("../");
+  const problem = leaves
+    ? `'${typed}' is outside the skill '${skill.id}'.`
+    : `The skill '${skill.id}' has no resource '${typed}'.`;
+  const offer = skill.resources.length
+    ? `It has: ${ellipsize(skill.resources.join(", "), 1000)}`
+    : "It has none.";
+  throw new CLIError("NOT_FOUND", `${problem} ${offer}`);
+}

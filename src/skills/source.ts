@@ -1,0 +1,38 @@
+import type { Skill, SkillSummary } from "./skill.ts";
+
+/** A skill, with the files that come with it. */
+export interface OpenSkill extends Skill {
+  /** Absent for a skill that is not on this machine. */
+  folder?: string;
+  /** The paths of its other files, such as `references/api.md`. */
+  resources: string[];
+  /** Reads one of `resources`. The library refuses any other path before it gets here. */
+  read(path: string): Uint8Array;
+}
+
+/** Skills that are fetched on demand, such as a registry's. The local folders come first. */
+export interface SkillSource {
+  /** Shown as a skill's `source`. */
+  readonly name: string;
+  list(): Promise<SkillSummary[]>;
+  /** Best first. */
+  search(query: string, limit: number): Promise<SkillSummary[]>;
+  /** Undefined if it has no such skill. */
+  open(id: string): Promise<OpenSkill | undefined>;
+}
+
+/** A folder that holds one folder for each skill. */
+export interface Shelf {
+  /** Shown as a skill's `source`. */
+  name: string;
+  path: string;
+  /** Whether a file here, with its links followed, may be shown. Default: any. */
+  mayRead?(path: string): boolean;
+}
+
+/** Turns texts into unit vectors that lie close together when the texts mean much the same. */
+export interface Embedder {
+  /** Names the model. Vectors of different names are never compared. */
+  readonly name: string;
+  embed(texts: string[]): Promise<Float32Array[]>;
+}
