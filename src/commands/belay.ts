@@ -16,7 +16,7 @@ import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SKILLS } from "./skills.ts";
-import { TOOL } from "./tool.ts";
+import { CATALOG, TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
 import { WORKSPACE } from "./workspace.ts";
 
@@ -40,6 +40,7 @@ const TREE = new CLISpec({
     EXEC,
     WORKSPACE,
     TOOL,
+    CATALOG,
     SKILLS,
     MEMORY,
     MCP,
@@ -73,6 +74,7 @@ export const BELAY: Program = {
     EXEC,
     WORKSPACE,
     TOOL,
+    CATALOG,
     MCP,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,

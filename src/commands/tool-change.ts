@@ -1,56 +1,67 @@
 import { checkToolName } from "../app/installed-tools.ts";
 import type { Site } from "../app/project.ts";
-import { definitionPath, readSource, type ToolSource } from "../connectors/tool-json/source.ts";
+import { catalogOffer, isCatalogSource, type ToolOffer } from "../app/tool-catalog.ts";
+import { copyFiles } from "../connectors/tool-json/files.ts";
+import { reachOf } from "../connectors/tool-json/reach.ts";
+import { definitionPath, readSource } from "../connectors/tool-json/source.ts";
 import { type Entry, ToolStore } from "../connectors/tool-json/store.ts";
 import { CLIError, configError, toCLIError } from "../core/errors.ts";
 import { requirePerson } from "./person.ts";
 
-async function checkedSource(path: string, store: ToolStore, { warn }: Site): Promise<ToolSource> {
-  const source = await readSource(path, store);
-  checkToolName(source.definition.name, path);
-  for (const note of source.notes) warn(`${path}: ${note}`);
-  return source;
+async function localOffer(path: string, store: ToolStore): Promise<ToolOffer> {
+  const { definition, notes, files } = await readSource(path, store);
+  return { source: path, definition, notes, copyTo: (folder) => copyFiles(files, folder) };
 }
 
-function entryFor({ definition, path }: ToolSource, disabled: boolean): Entry {
-  return { name: definition.name, source: path, disabled, installedAt: new Date().toISOString() };
+async function checkedOffer(source: string, store: ToolStore, site: Site): Promise<ToolOffer> {
+  const offer = await (isCatalogSource(source) ? catalogOffer(source, site) : localOffer(source, store));
+  checkToolName(offer.definition.name, source);
+  for (const note of offer.notes) site.warn(`${source}: ${note}`);
+  return offer;
+}
+
+function entryFor({ definition, source, registry }: ToolOffer, disabled: boolean): Entry {
+  return { name: definition.name, source, registry, disabled, installedAt: new Date().toISOString() };
 }
 
 export async function install(word: string, site: Site): Promise<object> {
   requirePerson(site.env, "install a tool");
   const store = new ToolStore(site.env);
-  const source = await checkedSource(definitionPath(word, site.cwd), store, site);
-  const { name, type } = source.definition;
+  const source = isCatalogSource(word) ? word : definitionPath(word, site.cwd);
+  const offer = await checkedOffer(source, store, site);
+  const { name, type } = offer.definition;
   const replaced = await store.locked(site.signal, () => {
     const old = store.entries().find((each) => each.name.toLowerCase() === name.toLowerCase());
     // On macOS the two would share one folder.
     if (old && old.name !== name)
-      throw configError(
-        source.path,
-        `"name": '${old.name}' is installed. Remove it, or choose another name.`,
-      );
-    store.put(entryFor(source, false), source.files);
+      throw configError(source, `"name": '${old.name}' is installed. Remove it, or choose another name.`);
+    store.put(entryFor(offer, false), offer.copyTo);
     return old?.source;
   });
   return {
     message: replaced ? `Installed ${name}, in place of the copy from ${replaced}.` : `Installed ${name}.`,
     name,
     type,
+    // The person did not write this one, so they are told what it can do.
+    ...(isCatalogSource(source) && reachOf(offer.definition)),
     folder: store.folder(name),
     next: [`belay tool test ${name}`, `belay run ${name} --help`],
   };
 }
 
-async function updateOne({ name, source: path }: Entry, store: ToolStore, site: Site): Promise<void> {
-  const source = await checkedSource(path, store, site);
-  if (source.definition.name !== name)
+async function updateOne({ name, source, registry }: Entry, store: ToolStore, site: Site): Promise<void> {
+  const offer = await checkedOffer(source, store, site);
+  if (offer.definition.name !== name)
     throw configError(
-      path,
+      source,
       `"name" is no longer '${name}'. Install it as a new tool, and remove the old one.`,
     );
-  await store.locked(site.signal, () =>
-    store.put(entryFor(source, store.entry(name).disabled), source.files),
-  );
+  if (offer.registry !== registry)
+    throw configError(
+      source,
+      `it came from ${registry}. To take the one at ${offer.registry}, install it again.`,
+    );
+  await store.locked(site.signal, () => store.put(entryFor(offer, store.entry(name).disabled), offer.copyTo));
 }
 
 /** One tool that fails does not keep the others from being updated. */

@@ -1,15 +1,19 @@
 import { toolEnvironment } from "../app/installed-tools.ts";
 import { openProject, type Site } from "../app/project.ts";
+import { catalogOffer, isCatalogSource, searchCatalog } from "../app/tool-catalog.ts";
 import { checkTool } from "../connectors/tool-json/checks.ts";
 import { addCredentials } from "../connectors/tool-json/credentials.ts";
 import { openInstalled } from "../connectors/tool-json/installed.ts";
+import { reachOf } from "../connectors/tool-json/reach.ts";
 import { type Entry, ToolStore } from "../connectors/tool-json/store.ts";
 import { CLIError, messageOf, toEnvelope } from "../core/errors.ts";
-import { ellipsize, oneLine } from "../core/text.ts";
+import { ellipsize, oneLine, shellLine } from "../core/text.ts";
 import { IOResult } from "../program/invocation.ts";
 import { renderTable } from "../program/table.ts";
 
 const MAX_SUMMARY_LENGTH = 80;
+
+const summaryOf = (description: string) => ellipsize(oneLine(description), MAX_SUMMARY_LENGTH);
 
 const statusOf = ({ disabled }: Entry) => (disabled ? "disabled" : "enabled");
 
@@ -17,13 +21,12 @@ async function rowOf(entry: Entry, store: ToolStore, { warn }: Site): Promise<ob
   const { name } = entry;
   try {
     const { type, read_only, description } = (await openInstalled(entry, store)).definition;
-    const summary = ellipsize(oneLine(description), MAX_SUMMARY_LENGTH);
     return {
       name,
       status: statusOf(entry),
       type,
       effect: read_only ? "read" : "write",
-      description: summary,
+      description: summaryOf(description),
     };
   } catch (error) {
     warn(messageOf(error));
@@ -34,11 +37,43 @@ async function rowOf(entry: Entry, store: ToolStore, { warn }: Site): Promise<ob
 export async function list(site: Site): Promise<object> {
   const store = new ToolStore(site.env);
   const items = await Promise.all(store.entries().map((entry) => rowOf(entry, store, site)));
-  const message = items.length ? undefined : "No tools are installed. Add one with 'belay tool install DIR'.";
+  const message = items.length
+    ? undefined
+    : "No tools are installed. See 'belay tool catalog', or add your own with 'belay tool install DIR'.";
   return { count: items.length, items, message };
 }
 
-export async function info(name: string, { env, secrets }: Site): Promise<object> {
+export async function catalog(query: string, site: Site): Promise<object> {
+  const found = await searchCatalog(query, site);
+  const entries = new ToolStore(site.env).entries();
+  const items = found.map((item) => ({
+    ...item,
+    installed: entries.some(({ source }) => source === item.source),
+  }));
+  if (items.length === 0)
+    return { count: 0, items, message: `No tool matches '${query}'.`, next: "belay tool catalog" };
+  const rows = items.map(({ source, effect, installed, description }) => {
+    return { source, effect, installed: installed ? "yes" : "", description: summaryOf(description) };
+  });
+  const advice = "Read one with 'belay tool info SOURCE', and add it with 'belay tool install SOURCE'.";
+  return new IOResult({
+    stdout: `${renderTable({ items: rows })}${advice}\n`,
+    data: { count: items.length, items },
+  });
+}
+
+async function preview(source: string, site: Site): Promise<object> {
+  const { definition, notes, registry } = await catalogOffer(source, site);
+  for (const note of notes) site.warn(`${source}: ${note}`);
+  const { name, description } = definition;
+  const next = shellLine(["belay", "tool", "install", source]);
+  const summary = { name, description, ...reachOf(definition), ...(registry && { registry }), next };
+  return new IOResult({ stdout: renderTable(summary), data: { ...definition, ...summary, source } });
+}
+
+export async function info(name: string, site: Site): Promise<object> {
+  if (isCatalogSource(name)) return preview(name, site);
+  const { env, secrets } = site;
   const store = new ToolStore(env);
   const entry = store.entry(name);
   const { definition, folder } = await openInstalled(entry, store);
@@ -47,6 +82,7 @@ export async function info(name: string, { env, secrets }: Site): Promise<object
     ...definition,
     status: statusOf(entry),
     source: entry.source,
+    ...(entry.registry && { registry: entry.registry }),
     installedAt: entry.installedAt,
     folder,
   };

@@ -84,7 +84,7 @@ test("install refuses with exit 2, and stores nothing", async () => {
     [writeTool(place, cliTool({ name: "mcp__files__read" })), "marks the tools of MCP servers"],
     [writeTool(place, cliTool({ name: "absent", binary: "./run.sh" })), "./run.sh is not a file"],
     [writeTool(place, cliTool({ name: "plain", binary: "./run.sh" })), "Run chmod +x"],
-    ["official:gh", "this Belay has no catalogue"],
+    ["github:acme/tools", "tools are downloaded only from a registry"],
     ["empty", "TOOL.json: there is no such file"],
   ];
   const runs = await Promise.all(cases.map(([source]) => place.belay(["tool", "install", source])));

@@ -53,7 +53,9 @@ async function importTool(job: ImportJob, folder: string, store: ToolStore): Pro
   await job.change(store.folder(name), () =>
     store.locked(job.site.signal, () => {
       if (!installed())
-        store.put({ name, source: path, disabled, installedAt: new Date().toISOString() }, files);
+        store.put({ name, source: path, disabled, installedAt: new Date().toISOString() }, (copy) =>
+          copyFiles(files, copy),
+        );
     }),
   );
   return imported([...(disabled ? ["It stays disabled."] : []), ...notes, ...source.notes]);

@@ -17,15 +17,15 @@ export interface ToolSource {
   files: ToolFile[];
 }
 
-/** The definition that `belay tool install WORD` means. */
+/** The definition on this machine that a word means. */
 export function definitionPath(word: string, cwd: string): string {
   const path = resolve(cwd, word);
   const stats = ifExists(() => statSync(path));
   if (stats) return stats.isDirectory() ? join(path, DEFINITION_FILE) : path;
-  const problem = /^(official:|registry:|github:|https?:)/.test(word)
-    ? `'${word}' cannot be installed: this Belay has no catalogue, and downloads no tools`
+  const problem = /^(github:|https?:)/.test(word)
+    ? `'${word}' is not on this machine, and tools are downloaded only from a registry`
     : `There is no file or folder ${path}`;
-  throw new UsageError(`${problem}. Name a ${DEFINITION_FILE} on this machine, or its folder.`);
+  throw new UsageError(`${problem}. Name a ${DEFINITION_FILE} or its folder, or see 'belay tool catalog'.`);
 }
 
 function checkOwnPrograms(definition: Definition, folder: string, path: string): void {

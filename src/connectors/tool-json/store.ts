@@ -11,7 +11,6 @@ import { readRecord } from "../../core/records.ts";
 import { didYouMean } from "../../core/text.ts";
 import { writeRecord } from "../../core/write-file.ts";
 import { TOOL_NAME } from "./definition.ts";
-import { copyFiles, type ToolFile } from "./files.ts";
 
 const INDEX_VERSION = 1;
 const LOCK_PATIENCE_MS = 15_000;
@@ -19,8 +18,10 @@ const LOCK_POLL_MS = 25;
 
 const ENTRY = z.object({
   name: z.string().check(z.regex(TOOL_NAME)),
-  /** The absolute path of the definition that was installed. */
+  /** The absolute path of the definition that was installed, `official:NAME` or `registry:NAME`. */
   source: z.string(),
+  /** The address of the registry that it came from. */
+  registry: z.optional(z.string()),
   disabled: z.boolean(),
   installedAt: z.string(),
 });
@@ -79,13 +80,13 @@ export class ToolStore {
     );
   }
 
-  /** Call under the lock. If any step fails, the old tool stays as it was. */
-  put(entry: Entry, files: ToolFile[]): void {
+  /** Call under the lock. `copyTo` creates the folder. If any step fails, the old tool stays as it was. */
+  put(entry: Entry, copyTo: (folder: string) => void): void {
     const { current, previous } = this.#places(entry.name);
     const draft = join(this.root, ".draft");
     discard(draft);
     try {
-      copyFiles(files, draft);
+      copyTo(draft);
       if (existsSync(current)) {
         discard(previous);
         renameSync(current, previous);

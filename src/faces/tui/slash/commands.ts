@@ -4,6 +4,7 @@ import { nearest } from "../../../core/text.ts";
 import { KEYS } from "../controls.ts";
 import { BLANK, columnsOf } from "../output/style.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
+import { CATALOG_COMMAND } from "./catalog.ts";
 import { CHANGE_COMMANDS } from "./changes.ts";
 import type { SlashCommand } from "./command.ts";
 import { FIGURE_COMMANDS } from "./figures.ts";
@@ -41,6 +42,7 @@ export const COMMANDS: readonly SlashCommand[] = [
   ...MEMORY_COMMANDS,
   ...PROMPT_COMMANDS,
   ...ACCOUNT_COMMANDS,
+  CATALOG_COMMAND,
   exit,
 ];
 
