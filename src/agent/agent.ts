@@ -10,6 +10,7 @@ import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { FireHooks } from "./hooks/events.ts";
 import type { ScopedRule } from "./instructions.ts";
 import type { ShellPrograms } from "./shell/programs.ts";
+import type { Skills } from "./skills.ts";
 import type { Roster } from "./subagent/roster.ts";
 import type { AgentType } from "./subagent/types.ts";
 import type { Tool } from "./tool.ts";
@@ -87,6 +88,7 @@ export interface Agent {
   /** Opens a model by a name that `-m` would take. Without one, it is the provider's default. */
   namedModel(name: string | undefined, provider?: string): Promise<Model>;
   agentTypes(): Promise<AgentType[]>;
+  skills(): Promise<Skills>;
   readonly background: Roster;
   /** Set by a face with no later turn: the loop waits for background subagents, and its signal stops them. */
   readonly awaitsBackground?: boolean;
@@ -110,7 +112,7 @@ export interface Agent {
   };
   readonly env: Env;
   readonly secrets: Secrets;
-  /** Absent when the user has no hooks. */
+  /** Absent from the agent that a hook itself runs on. */
   readonly fire?: FireHooks;
   /** A person sees the work as it happens, so it is worth reporting in detail. */
   readonly isWatched?: boolean;

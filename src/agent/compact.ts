@@ -1,4 +1,5 @@
 import { messageOf } from "../core/errors.ts";
+import { userMessage } from "../models/message.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Agent } from "./agent.ts";
 import { estimateTokens, fixedTokens, requestTokens, thresholdTokens } from "./compact-size.ts";
@@ -6,6 +7,8 @@ import { summarise } from "./compact-summary.ts";
 
 /** The newest messages stay as they are, within each of these. One tool result of the largest size fits. */
 const KEEP = { tokens: 30_000, shareOfThreshold: 0.35, shareOfHistory: 0.6 };
+
+const SKILLS_SHARE_OF_THRESHOLD = 0.2;
 
 /** In a tiny window the threshold is never far away, and a summary for each turn would be all that got done. */
 const MIN_REPLIES_BETWEEN = 3;
@@ -38,6 +41,18 @@ function scopedInstructions({ scopedRules, session }: Agent): string[] {
   return scopedRules.filter(({ path }) => session.instructed.has(path)).map(({ text }) => text);
 }
 
+/** So do skills. The latest are kept word for word, while they leave the window room to work in. */
+function activeSkills(agent: Agent): string[] {
+  let room = thresholdTokens(agent) * SKILLS_SHARE_OF_THRESHOLD;
+  const kept = [...agent.session.skills].reverse().map(([id, text]) => {
+    const tokens = estimateTokens([userMessage(text)]);
+    if (tokens > room) return `[The skill '${id}' was loaded. Load it again if you still need it.]`;
+    room -= tokens;
+    return text;
+  });
+  return kept.reverse();
+}
+
 /**
  * Replaces the earlier messages with a summary, written to the user's `instructions` if there are any.
  * False, with nothing changed, if there is too little to summarise, or after a warning if the summary failed.
@@ -62,7 +77,7 @@ export async function compact(agent: Agent, signal: AbortSignal, instructions?: 
     agent.emit({ type: "warning", message });
     return false;
   }
-  const summary = [written, ...scopedInstructions(agent)].join("\n\n");
+  const summary = [written, ...scopedInstructions(agent), ...activeSkills(agent)].join("\n\n");
   // Compacting closes any open calls, and their results make one more message.
   const kept = count - cut + (session.openCalls().length ? 1 : 0);
   session.append({ type: "compacted", summary, kept });

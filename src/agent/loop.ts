@@ -1,6 +1,7 @@
 import { errorCode, messageOf } from "../core/errors.ts";
-import { textOf, type UserMessage } from "../models/message.ts";
+import { textOf, typedText, type UserMessage } from "../models/message.ts";
 import type { Reply } from "../models/model.ts";
+import type { Entry } from "../sessions/entry.ts";
 import type { Agent, Outcome } from "./agent.ts";
 import { isNearlyFull } from "./compact-size.ts";
 import { complete } from "./context.ts";
@@ -74,6 +75,13 @@ async function afterBackground(agent: Agent, outcome: Outcome, signal: AbortSign
   return { status: "parked", question, turns: outcome.turns };
 }
 
+/** Only the user starts a skill with `/NAME`. A subagent's prompt is the agent's own word. */
+async function entriesOf(agent: Agent, prompt: UserMessage): Promise<Entry[]> {
+  if (agent.parent || !typedText(prompt).trimStart().startsWith("/"))
+    return [{ type: "message", message: prompt }];
+  return (await import("./skill-prompt.ts")).withSkill(agent, prompt);
+}
+
 /**
  * The agent loop: run the open calls, ask the model, and repeat until it calls nothing.
  * Without a prompt it continues a parked turn, or takes up the reports of background subagents.
@@ -87,7 +95,7 @@ export async function runLoop(
   // A subagent's prompt is not the user's, and its start and stop are events of their own.
   const fire = agent.parent ? undefined : agent.fire;
   if (prompt) {
-    agent.session.append({ type: "message", message: prompt });
+    for (const entry of await entriesOf(agent, prompt)) agent.session.append(entry);
     await fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
   }
   async function finishTurn(): Promise<Outcome> {

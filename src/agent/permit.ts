@@ -2,11 +2,13 @@ import { digest } from "../core/digest.ts";
 import { describeAction } from "../gate/action.ts";
 import { decide } from "../gate/decide.ts";
 import { ask, type Decision } from "../gate/policy.ts";
+import { parseRule } from "../gate/rules.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { Decider } from "../sessions/entry.ts";
 import type { Agent, Question } from "./agent.ts";
 import { hashArtifacts } from "./artifacts.ts";
 import { whyReadOnly } from "./classifier-denials.ts";
+import { topmostOf } from "./lineage.ts";
 import type { Plan } from "./tool.ts";
 
 export type Permit = { verdict: "allow" | "deny"; reason: string } | { verdict: "park"; question: Question };
@@ -14,8 +16,19 @@ export type Permit = { verdict: "allow" | "deny"; reason: string } | { verdict: 
 /** The gate never runs a plan, so it needs only the description. */
 type Described = Omit<Plan, "run">;
 
+/** The agent's policy, with the tool list of the skill that the person started this turn with. */
+function policyNow(agent: Agent): Agent["policy"] {
+  const { policy } = agent;
+  const started = [...topmostOf(agent).session.skillRules.values()].find(({ tools }) => tools);
+  if (!started) return policy;
+  const { id, tools = [], allows = [] } = started;
+  const rules = { ...policy.agent.rules, allow: [...policy.agent.rules.allow, ...allows.map(parseRule)] };
+  return { ...policy, agent: { ...policy.agent, rules, skill: { id, tools: tools.map(parseRule) } } };
+}
+
 function gateDecision(agent: Agent, call: ToolCall, plan: Described): Decision {
-  const { policy, session } = agent;
+  const { session } = agent;
+  const policy = policyNow(agent);
   const readOnly = policy.agent.mode === "auto" ? whyReadOnly(agent) : undefined;
   const decision = decide(plan.action, { ...policy, agent: { ...policy.agent, readOnly } });
   const wasAsked = session.lastParked?.callId === call.id;
@@ -55,7 +68,7 @@ export async function permit(
     JSON.stringify([call, agent.workspace.cwd, needs, target, preview, artifacts, plan.fingerprint]),
   );
   const always = agent.isWatched
-    ? (await import("../gate/always.ts")).alwaysRules(plan.action, agent.policy, agent.programs.heads)
+    ? (await import("../gate/always.ts")).alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
     : undefined;
   const agentId = agent.session.id;
   const question = agent.secrets.redact({

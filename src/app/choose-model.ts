@@ -2,6 +2,7 @@ import { CLIError, UsageError } from "../core/errors.ts";
 import { httpUrl } from "../core/http.ts";
 import { own } from "../core/json.ts";
 import { nearest, shellLine } from "../core/text.ts";
+import type { Endpoint } from "../models/client.ts";
 import type { Model } from "../models/model.ts";
 import { openModel } from "../models/open.ts";
 import { COMPATIBLE, type Provider } from "../models/providers.ts";
@@ -117,14 +118,14 @@ function missingKey({ provider, model }: Selection, catalogue: Catalogue): CLIEr
   return new CLIError("UNAUTHENTICATED", message, { retry });
 }
 
-/** Finds the selection's URL and credentials, and opens it. Nothing is sent yet. */
-export async function connectModel(
+/** Finds the selection's URL and credentials. Nothing is sent yet. */
+export async function connectEndpoint(
   selection: Selection,
   options: ModelOptions,
   keys: Keys,
   catalogue: Catalogue,
   project: Project,
-): Promise<Model> {
+): Promise<{ selection: Selection; endpoint(): Endpoint }> {
   const { provider } = selection;
   const { env, settings, secrets } = project;
   const found = await findCredential(provider, keys, project, options);
@@ -141,10 +142,22 @@ export async function connectModel(
     if (/auth|key|token|secret/i.test(name)) secrets.add(value.replace(/^Bearer /, ""));
   }
   const credential = await found?.open(baseUrlOf(provider, options, project));
-  return openModel({ ...selection, provider: found?.provider ?? provider }, env, () => ({
+  const endpoint = () => ({
     url: baseUrlOf(provider, options, project),
     credential: async () => credential?.(),
     env,
     limits: settings.network ?? {},
-  }));
+  });
+  return { selection: { ...selection, provider: found?.provider ?? provider }, endpoint };
+}
+
+export async function connectModel(
+  wanted: Selection,
+  options: ModelOptions,
+  keys: Keys,
+  catalogue: Catalogue,
+  project: Project,
+): Promise<Model> {
+  const { selection, endpoint } = await connectEndpoint(wanted, options, keys, catalogue, project);
+  return openModel(selection, project.env, endpoint);
 }

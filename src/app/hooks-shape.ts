@@ -49,7 +49,7 @@ const ESSENTIAL_FIELDS = ["args", "shell"];
 
 interface Source {
   path: string;
-  /** Refuses a name that Belay does not know or, in Claude Code's files, warns that it is ignored. */
+  /** Refuses a name that Belay does not know or, in a skill or Claude Code's files, warns that it is ignored. */
   unknown(field: string, what: string, name: string, known: readonly string[]): void;
 }
 
@@ -101,7 +101,7 @@ export function checkHooks(
   path: string,
   warn: (message: string) => void,
 ): HookSettings {
-  const isForeign = /\/\.claude\/[^/]+$/.test(path);
+  const isForeign = /\/(\.claude\/[^/]+|SKILL\.md)$/.test(path);
   const source: Source = {
     path,
     unknown(field, what, name, known) {

@@ -11,9 +11,9 @@ import { secretVariables } from "./credentials.ts";
 import type { Run } from "./open-run.ts";
 
 /** How long the end of a run waits for webhooks, and how long an interrupted one waits for anything. */
-const GRACE_MS = 1500;
+export const GRACE_MS = 1500;
 
-function commandEnvironment({ project, agent }: Run): Env {
+export function commandEnvironment({ project, agent }: Run): Env {
   const hidden = secretVariables(catalogueOf(project.settings));
   const visible = Object.entries(project.env).filter(([name]) => !hidden.includes(name));
   return {
@@ -26,7 +26,7 @@ function commandEnvironment({ project, agent }: Run): Env {
 }
 
 /** A webhook's URL and headers are where its credentials are. */
-function hideWebhookSecrets(settings: HookSettings, { project }: Run): void {
+export function hideWebhookSecrets(settings: HookSettings, { project }: Run): void {
   const hooks = Object.values(settings).flatMap((groups) => groups.flatMap((group) => group.hooks));
   const sent = hooks.flatMap((hook) => (hook.type === "webhook" ? [hook.url, hook.headers] : []));
   for (const name of variablesIn(sent)) project.secrets.add(own(project.env, name)?.trim());

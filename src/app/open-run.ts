@@ -22,6 +22,7 @@ import { openProject, type Project, type Site, warnIfUntrusted } from "./project
 import { openModels, type RunModels } from "./run-models.ts";
 import type { RunOptions, SessionOptions } from "./run-options.ts";
 import { openHostShell, type Shell } from "./shell.ts";
+import type { SkillHooks } from "./skill-hooks.ts";
 import { openToolbox } from "./tools.ts";
 
 const DEFAULT_MAX_TURNS = 25;
@@ -144,12 +145,14 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   });
   const { maxTurns = DEFAULT_MAX_TURNS, maxTokens = DEFAULT_MAX_TOKENS, thinking } = options;
   const { compactAtPercent } = project.settings;
+  let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
     ...askingInTurn(face),
     model,
     sideModel,
     namedModel,
     agentTypes: async () => (await import("./agent-types.ts")).agentTypes(project, options),
+    skills: () => (skills ??= import("./skill-use.ts").then(({ skillsFor }) => skillsFor(project, options))),
     background: new Roster(session, async (...given) =>
       (await import("../agent/subagent/run.ts")).resumeSubagent(...given),
     ),
@@ -183,6 +186,23 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   return { agent, project, options: { ...options, ...pinned }, switchModel, close };
 }
 
+/** A skill may bring hooks at any time. Their code loads only if one does. */
+function withSkillHooks(run: Run): Run {
+  const { agent } = run;
+  let opened: Promise<SkillHooks> | undefined;
+  const fire: Agent["fire"] = async (event, fields, signal) => {
+    const reason = await agent.fire?.(event, fields, signal);
+    if (reason !== undefined || agent.session.skillRules.size === 0) return reason;
+    opened ??= import("./skill-hooks.ts").then(({ skillHooks }) => skillHooks(run));
+    return (await opened).fire(event, fields, signal);
+  };
+  async function close() {
+    await (await opened)?.close();
+    await run.close();
+  }
+  return { ...run, agent: { ...agent, fire }, close };
+}
+
 /** Turns options, settings and trust into an agent that is ready for its loop. */
 export async function openRun(site: Site, request: RunRequest, face: Face): Promise<Run> {
   const opened = await openProject(site, request.options.trust ?? false);
@@ -191,9 +211,8 @@ export async function openRun(site: Site, request: RunRequest, face: Face): Prom
   const session = openSession(project, request.session);
   try {
     const run = await assemble(project, session, request, face);
-    return request.isLive || Object.keys(project.settings.hooks ?? {}).length
-      ? await (await import("./hooks.ts")).withHooks(run)
-      : run;
+    const hasHooks = request.isLive || Object.keys(project.settings.hooks ?? {}).length > 0;
+    return withSkillHooks(hasHooks ? await (await import("./hooks.ts")).withHooks(run) : run);
   } catch (error) {
     session.close();
     throw error;

@@ -10,6 +10,10 @@ import type { Project } from "./project.ts";
 import { checkRuleName } from "./rule-names.ts";
 import type { RunOptions } from "./run-options.ts";
 import { DEFAULT_MODE } from "./settings.ts";
+import { skillDataFolder, userSkillsFolder } from "./skill-folders.ts";
+
+/** If such a folder is itself a link, the place that it leads to does not become ordinary. */
+const unfollowed = (folder: string) => join(realPath(dirname(folder)), basename(folder));
 
 function placesOf({ root, env }: Project): Places {
   return {
@@ -17,8 +21,8 @@ function placesOf({ root, env }: Project): Places {
     project: root,
     scratch: [realPath(env.TMPDIR || "/tmp")],
     own: [...new Set(Object.values(belayFolders(env)).map((folder) => realPath(folder)))],
-    // If one is itself a link, the place that it leads to does not become ordinary.
-    memory: memoryFolders({ root, env }).map((folder) => join(realPath(dirname(folder)), basename(folder))),
+    memory: [...memoryFolders({ root, env }), skillDataFolder(env)].map(unfollowed),
+    skills: unfollowed(userSkillsFolder(env)),
     resolve: realPath,
     aliases: worktreeAliases(root),
   };

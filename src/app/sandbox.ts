@@ -13,11 +13,11 @@ import {
   startSandbox,
 } from "../workspace/sandbox.ts";
 import type { Project } from "./project.ts";
+import { userSkillsFolder } from "./skill-folders.ts";
 
 /** Changing these would run code, or loosen a setting, outside the sandbox. */
-const READ_ONLY_IN_PROJECT = ".belay belay.yaml .claude .mcp.json .vscode .idea .husky .gitmodules".split(
-  " ",
-);
+const READ_ONLY_IN_PROJECT =
+  ".belay belay.yaml .claude .agents .mcp.json .vscode .idea .husky .gitmodules".split(" ");
 
 /** The sandbox library lets commands write these unless it is told otherwise. */
 const LIBRARY_DEFAULTS = ["/tmp/claude", "~/.npm/_logs", "~/.claude/debug"];
@@ -69,6 +69,7 @@ function confinementOf({ root, env, settings }: Project, folder: string, relaySo
         [...Object.values(belayFolders(env)), ...CREDENTIALS.map((name) => join(home, name))].map(locate),
       ),
     ],
+    shown: [locate(userSkillsFolder(env))],
     hosts: allowedHosts.map((host) => host.trim().toLowerCase()),
     temp,
     empty,

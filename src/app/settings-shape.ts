@@ -48,6 +48,7 @@ const SETTINGS = z.object({
   version: z.optional(z.literal(1)),
   model: text,
   provider: text,
+  embeddingModel: text,
   aliases: table(z.string()),
   providers: table(PROVIDER),
   chatgpt: z.optional(z.strictObject({ issuer: text })),

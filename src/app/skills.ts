@@ -1,8 +1,10 @@
 import { join } from "node:path";
+import { messageOf } from "../core/errors.ts";
 import { belayFolders } from "../core/folders.ts";
 import { packageFile } from "../core/package.ts";
-import { type LibraryOptions, SkillLibrary } from "../skills/library.ts";
+import { type LibraryOptions, type Loaded, SkillLibrary } from "../skills/library.ts";
 import type { Shelf } from "../skills/source.ts";
+import { openEmbedder } from "./embedder.ts";
 import { mayShow } from "./may-show.ts";
 import type { Project } from "./project.ts";
 import type { RunOptions } from "./run-options.ts";
@@ -31,8 +33,28 @@ export function openSkills(
       ...projectShelves(project, options),
     ],
     cacheFolder: join(belayFolders(env).cache, "skills"),
+    embedder: () => openEmbedder(project),
     signal,
     warn,
     onProgress,
   });
+}
+
+/** Whether a skill's tool list and hooks may take effect. Its text needs no trust. */
+export function isTrustedSkill({ source, folder, allowedTools, hooks }: Loaded, { trust }: Project): boolean {
+  if (source !== "project") return folder !== undefined;
+  return trust.allows(`tools and hooks of ${folder}`, JSON.stringify([allowedTools, hooks]));
+}
+
+/** Asks about every skill of the project's that needs trust. */
+export function surveySkills(project: Project): void {
+  const library = new SkillLibrary({ ...openSkills(project).options, shelves: projectShelves(project) });
+  for (const { id } of library.local()) {
+    try {
+      const skill = library.openLocal(id);
+      if (skill?.allowedTools || skill?.hooks) isTrustedSkill(skill, project);
+    } catch (error) {
+      project.warn(messageOf(error));
+    }
+  }
 }

@@ -5,6 +5,7 @@ import { readManifest } from "../app/manifest.ts";
 import { instructionsOf } from "../app/open-run.ts";
 import { currentRoot } from "../app/place.ts";
 import { openProject, type Project, type Site } from "../app/project.ts";
+import { surveySkills } from "../app/skills.ts";
 import { TRUST_VERSION, type TrustRecord, trustFile } from "../app/trust.ts";
 import { trustedMount } from "../app/virtual/mounts.ts";
 import { writeRecord } from "../core/write-file.ts";
@@ -16,6 +17,7 @@ async function survey(site: Site, trusted: boolean): Promise<Project> {
   const project = await openProject(site, trusted);
   await instructionsOf({ ...project, warn() {} }, {});
   agentTypes(project);
+  surveySkills(project);
   const manifest = await readManifest(project.cwd);
   if (!manifest) return project;
   for (const mount of manifest.mounts) await trustedMount(mount, manifest, project);

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { type AddonModel, fetchModel } from "./addon-model.ts";
 import { BoundedOutput } from "./bounded-output.ts";
 import { CLIError } from "./errors.ts";
 import { readText } from "./files.ts";
@@ -10,9 +11,10 @@ import { runProcess } from "./run-process.ts";
 
 interface Addon {
   description: string;
-  /** The module that `loadAddon` returns. */
-  main: string;
+  /** The modules whose exports `loadAddon` returns. */
+  main: string | string[];
   packages: Record<string, string>;
+  model?: AddonModel;
 }
 
 const LLAMA_VERSION = "3.22.3";
@@ -32,6 +34,21 @@ export const ADDONS = {
     description: "Runs an open model in-process, with no key or server",
     main: "node-llama-cpp",
     packages: { "node-llama-cpp": LLAMA_VERSION, [`@node-llama-cpp/${llamaBuild()}`]: LLAMA_VERSION },
+  },
+  embeddings: {
+    description: "Searches skills by meaning, with a small model that runs in-process",
+    main: ["onnxruntime-node", "@huggingface/tokenizers"],
+    packages: { "onnxruntime-node": "1.31.1", "@huggingface/tokenizers": "0.2.0" },
+    // Apache-2.0, 23 MB.
+    model: {
+      name: "Xenova/all-MiniLM-L6-v2",
+      revision: "751bff37182d3f1213fa05d7196b954e230abad9",
+      files: {
+        "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+        "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+        "tokenizer_config.json": "9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3",
+      },
+    },
   },
   monty: {
     description: "Runs script programs in Monty, a small sandboxed Python that starts quickly",
@@ -62,7 +79,10 @@ export async function installAddon(name: AddonName, env: Env, signal: AbortSigna
   const draft = mkdtempSync(`${folder}.installing-`);
   try {
     writeFileSync(join(draft, "package.json"), manifestOf(name));
-    writeFileSync(join(draft, "index.mjs"), `export * from "${ADDONS[name].main}";\n`);
+    const { main, model }: Addon = ADDONS[name];
+    const exports = [main].flat().map((module) => `export * from "${module}";\n`);
+    writeFileSync(join(draft, "index.mjs"), exports.join(""));
+    if (model) await fetchModel(model, draft, env, signal);
     const log = new BoundedOutput(2000);
     const npm = [
       "npm",

@@ -9,6 +9,12 @@ export function subjectOf({ name, input }: Pick<ToolCall, "name" | "input">): {
   if (name === "CallTool" && typeof input.name === "string")
     return subjectOf({ name: input.name, input: isObject(input.input) ? input.input : {} });
   const subject =
-    input.command ?? input.file_path ?? input.pattern ?? input.url ?? input.query ?? input.description;
+    input.command ??
+    input.file_path ??
+    input.pattern ??
+    input.url ??
+    input.skill ??
+    input.query ??
+    input.description;
   return { name, subject: typeof subject === "string" ? subject : JSON.stringify(input) };
 }

@@ -66,6 +66,8 @@ export interface LookupAction {
   kind: "lookup";
   tool: string;
   url?: string;
+  /** It loads this skill, or one of its files. */
+  skill?: string;
   /** It starts a subagent of this type, each of whose own actions comes to the gate in turn. */
   subagent?: string;
   /** A branch and its files are made for that subagent, which is an edit. */
@@ -96,7 +98,8 @@ export function describeAction(action: Action): string {
   if (action.kind === "file") return `${action.tool} ${action.path}`;
   if (action.kind === "lookup" && action.inWorktree)
     return `${action.tool} ${action.subagent}, in a worktree`;
-  if (action.kind === "lookup") return `${action.tool} ${action.url ?? action.subagent ?? ""}`.trim();
+  if (action.kind === "lookup")
+    return `${action.tool} ${action.url ?? action.skill ?? action.subagent ?? ""}`.trim();
   return action.line;
 }
 

@@ -24,10 +24,15 @@ function restriction({ rules }: AgentPolicy, applies: RuleTest): Decision | unde
 }
 
 /** An allow rule replaces only the mode's own answer, and never in plan mode. */
-function permission({ mode, rules, readOnly }: AgentPolicy, work: Work, applies: RuleTest): Decision {
+function permission({ mode, rules, readOnly, skill }: AgentPolicy, work: Work, applies: RuleTest): Decision {
+  const changes = work !== "read" && work !== "inspect";
+  const unlisted =
+    changes && skill && !skill.tools.some(applies)
+      ? ask(`the skill ${skill.id} does not list it`)
+      : undefined;
   const allowing = mode === "plan" ? undefined : rules.allow.find(applies);
-  if (allowing) return allow(`the rule ${allowing.text} allows it`);
-  return readOnly && work !== "read" && work !== "inspect" ? ask(readOnly) : modeAnswer(mode, work);
+  if (allowing) return unlisted ?? allow(`the rule ${allowing.text} allows it`);
+  return strictest(readOnly && changes ? ask(readOnly) : modeAnswer(mode, work), unlisted);
 }
 
 function ruleFor(tool: string, matches: (pattern: string) => boolean): RuleTest {
@@ -72,8 +77,11 @@ function checkFile({ tool, effect, path, inLine, managed }: FileAction, agent: A
   return strictest(permission(agent, work, applies), guard);
 }
 
-function checkLookup({ tool, url, subagent, inWorktree }: LookupAction, agent: AgentPolicy): Decision {
-  const applies = ruleFor(tool, (pattern) => (url ? matchesUrl(pattern, url) : pattern === subagent));
+function checkLookup(action: LookupAction, agent: AgentPolicy): Decision {
+  const { tool, url, skill, subagent, inWorktree } = action;
+  const applies = ruleFor(tool, (pattern) =>
+    url ? matchesUrl(pattern, url) : pattern === (skill ?? subagent),
+  );
   const linkLocal = url !== undefined && LINK_LOCAL.test(new URL(url).hostname);
   const starting = inWorktree ? "edit" : "delegate";
   return strictest(

@@ -15,7 +15,7 @@ const SECRET_FILES = [
 
 /** Changing one of these changes what runs later, or what the agent may do. */
 const PROTECTED_FILES = [
-  /\/\.(git|vscode|idea|claude|belay|husky)(\/|$)/i,
+  /\/\.(git|vscode|idea|claude|belay|husky|agents\/skills)(\/|$)/i,
   /\/(belay\.yaml|\.mcp\.json|\.gitconfig|\.gitmodules)$/i,
   /\/\.(bashrc|bash_profile|bash_login|profile|zshrc|zshenv|zprofile)$/i,
 ];
@@ -46,7 +46,8 @@ function isOwn(path: string, { own, memory = [] }: Places): boolean {
 export const isCredentialFile = (path: string): boolean => SECRET_FILES.some((pattern) => pattern.test(path));
 
 export function isSecret(path: string, places: Places): boolean {
-  return isCredentialFile(path) || isOwn(path, places);
+  const isSkill = places.skills !== undefined && isInside(path, places.skills);
+  return isCredentialFile(path) || (isOwn(path, places) && !isSkill);
 }
 
 /** Only the part below the project or a memory folder counts, so that either may itself live under `.claude`. */
@@ -54,7 +55,9 @@ export function isProtected(path: string, places: Places): boolean {
   // A link in a memory folder's place would bring another folder's files to the model.
   if (places.memory?.includes(path)) return true;
   const relevant = `/${path.slice(ordinaryFolder(path, places)?.length)}`;
-  return isSecret(path, places) || PROTECTED_FILES.some((pattern) => pattern.test(relevant));
+  return (
+    isCredentialFile(path) || isOwn(path, places) || PROTECTED_FILES.some((pattern) => pattern.test(relevant))
+  );
 }
 
 export function isInWorkspace(path: string, places: Places): boolean {

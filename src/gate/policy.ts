@@ -1,5 +1,5 @@
 import type { Block, Need } from "./action.ts";
-import type { Rules } from "./rules.ts";
+import type { Rule, Rules } from "./rules.ts";
 
 /** Strictest first. */
 export const TIERS = ["manual", "balanced", "autonomous"] as const;
@@ -19,8 +19,10 @@ export interface Places {
   scratch: string[];
   /** Belay's own folders. */
   own: string[];
-  /** The folders within `own` that hold memory, which the agent may treat as it does the project. */
+  /** The folders within `own` that hold memory and skills' data, which the agent may treat as it does the project. */
   memory?: string[];
+  /** The folder within `own` that holds the user's skills. The agent reads and runs their files. */
+  skills?: string;
   /** Follows links. It is passed in so that the gate itself touches no file. */
   resolve(path: string): string;
   /** The paths that one in a virtual workspace or a worktree stands for. Rules hold for them all. */
@@ -48,6 +50,8 @@ export interface AgentPolicy {
   custom?: CustomRules;
   /** Why the mode's own answer is, for now, to ask for everything but reads. */
   readOnly?: string;
+  /** The person has started a skill that lists its tools. Any other change needs them. */
+  skill?: { id: string; tools: readonly Rule[] };
 }
 
 export interface Policy {

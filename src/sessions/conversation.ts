@@ -8,7 +8,14 @@ import {
   type UserMessage,
   userMessage,
 } from "../models/message.ts";
-import { type BackgroundTask, type Entry, type Halt, IMPORTED_ORIGIN, type Sighting } from "./entry.ts";
+import {
+  type BackgroundTask,
+  type Entry,
+  type Halt,
+  IMPORTED_ORIGIN,
+  type Sighting,
+  type SkillRules,
+} from "./entry.ts";
 
 const INTERRUPTED =
   "Interrupted: the run ended before this call finished. It may have partly run. Check before repeating it.";
@@ -32,6 +39,10 @@ export class Conversation {
   readonly privateVariables = new Set<string>();
   readonly seen = new Map<string, Sighting>();
   readonly instructed = new Set<string>();
+  /** The instructions of each skill that has been loaded, the latest last. */
+  readonly skills = new Map<string, string>();
+  /** Of the skills that were started since the last prompt. */
+  readonly skillRules = new Map<string, SkillRules>();
   memory: string | undefined;
   readonly spending: Extract<Entry, { type: "usage" }>[] = [];
   /** Each with the number of user messages that came before it. */
@@ -60,6 +71,11 @@ export class Conversation {
 
   apply(entry: Entry): void {
     if (entry.type === "message") this.#addMessage(entry.message);
+    if (entry.type === "message" && entry.message.role === "user") this.skillRules.clear();
+    if (entry.type === "skill") this.skills.delete(entry.id);
+    if (entry.type === "skill") this.skills.set(entry.id, entry.text);
+    // Loading a skill again must not free the agent from the list that it was started with.
+    if (entry.type === "skill_rules" && !this.skillRules.has(entry.id)) this.skillRules.set(entry.id, entry);
     if (entry.type === "result") this.#addResult(entry.result);
     if (entry.type === "usage") this.spending.push(entry);
     if (entry.type === "seen") this.seen.set(entry.path, entry);

@@ -63,6 +63,17 @@ export interface BackgroundTask {
   report?: string;
 }
 
+/** What a skill asks for, as far as it is trusted. It holds until the next prompt. */
+export interface SkillRules {
+  id: string;
+  folder?: string;
+  /** Permission rules. A change by a tool that none of them names needs a person. */
+  tools?: string[];
+  /** Those of them that allow their tools without a question. */
+  allows?: string[];
+  hooks?: JsonObject;
+}
+
 /** One line of a journal. A reader skips types that it does not know, so adding one needs no new version. */
 export type Entry =
   | { type: "session"; version: number; id: string; createdAt: string; cwd: string; forkedFrom?: string }
@@ -90,6 +101,9 @@ export type Entry =
   | { type: "rewound"; note: string }
   /** A path-scoped instruction file has been shown to the model. */
   | { type: "instructed"; path: string }
+  /** A skill's instructions have been shown to the model. */
+  | { type: "skill"; id: string; text: string }
+  | ({ type: "skill_rules" } & SkillRules)
   /** A call has started a subagent, or is continuing it. `agentId` names the subagent's own journal. */
   | { type: "subagent"; callId: string; agentId: string }
   /** The state of a background subagent. The last entry for an id holds. */
@@ -122,6 +136,7 @@ export function isIntact(line: JsonObject): boolean {
   if (line.type === "background")
     return isObject(line.task) && /^\w+$/.test(String(line.task.id ?? "")) && isObject(line.task.input);
   if (line.type === "notice") return isText(line.text);
+  if (line.type === "skill") return isText(line.id) && isText(line.text);
   if (line.type === "memory") return isText(line.text);
   if (line.type === "private") return Array.isArray(line.variables) && line.variables.every(isText);
   if (line.type === "rewound") return isText(line.note);

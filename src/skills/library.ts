@@ -2,11 +2,12 @@ import { join, posix } from "node:path";
 import { CLIError, messageOf, UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { didYouMean, ellipsize } from "../core/text.ts";
+import type { Embedder } from "../models/embeddings/embedder.ts";
 import { indexText } from "./full-text.ts";
 import { type Group, rank } from "./rank.ts";
 import { cacheFileOf, indexShelf, openFolder, type ShelfIndex } from "./shelf.ts";
 import { isSkillId, SKILL_FILE, type SkillSummary, summaryOf } from "./skill.ts";
-import type { Embedder, OpenSkill, Shelf, SkillSource } from "./source.ts";
+import type { OpenSkill, Shelf, SkillSource } from "./source.ts";
 
 export const DEFAULT_LIMIT = 5;
 
@@ -56,7 +57,7 @@ export class SkillLibrary {
     const local = this.local();
     this.#warnOfFaults();
     const ids = new Set(local.map(({ id }) => id));
-    const remote = await this.#fromRemote((source) => source.list());
+    const remote = (await this.#fromRemote((source) => source.list())) ?? [];
     return [...local, ...remote.filter(({ id }) => !ids.has(id)).map((skill) => this.#listed(skill))];
   }
 
@@ -69,7 +70,7 @@ export class SkillLibrary {
     const groups = this.#shelved();
     this.#warnOfFaults();
     const local = winners(groups);
-    const offered = await this.#fromRemote((source) => source.search(query, limit));
+    const offered = (await this.#fromRemote((source) => source.search(query, limit))) ?? [];
     const remote: Entry[] = offered.filter(({ id }) => !local.has(id));
     const { ranked, model } = await this.#rank(
       [...groups, { skills: remote, text: indexText(remote) }],
@@ -101,17 +102,20 @@ export class SkillLibrary {
     return undefined;
   }
 
-  /** Undefined if there is no such skill, here or at the remote source. */
+  /** Undefined if there is no such skill, or if only a remote source that is down could have it. */
   async find(id: string): Promise<Loaded | undefined> {
+    return this.openLocal(id) ?? this.#fromRemote(() => this.#openRemote(id));
+  }
+
+  async #openRemote(id: string): Promise<Loaded | undefined> {
     const { remote } = this.options;
-    const local = this.openLocal(id);
-    if (local || !remote || !isSkillId(id)) return local;
+    if (!remote || !isSkillId(id)) return undefined;
     const fetched = await remote.open(id);
     return fetched && { ...fetched, source: remote.name };
   }
 
   async load(id: string): Promise<Loaded> {
-    const skill = await this.find(id);
+    const skill = this.openLocal(id) ?? (await this.#openRemote(id));
     if (skill) return skill;
     const ids = this.local().map((each) => each.id);
     const message = `There is no skill '${ellipsize(id, 80)}'.${didYouMean(id, ids)}`;
@@ -147,14 +151,14 @@ export class SkillLibrary {
   }
 
   /** A registry that is down must not take the local skills with it. */
-  async #fromRemote(ask: (source: SkillSource) => Promise<SkillSummary[]>): Promise<SkillSummary[]> {
+  async #fromRemote<Answer>(ask: (source: SkillSource) => Promise<Answer>): Promise<Answer | undefined> {
     const { remote, signal } = this.options;
     try {
-      return remote ? await ask(remote) : [];
+      return remote && (await ask(remote));
     } catch (error) {
       signal.throwIfAborted();
       this.#warn(`The ${remote?.name}'s skills are left out. ${messageOf(error)}`);
-      return [];
+      return undefined;
     }
   }
 

@@ -1,6 +1,6 @@
+import type { Embedder } from "../models/embeddings/embedder.ts";
 import { readCache, writeCache } from "./cache.ts";
 import type { SkillSummary } from "./skill.ts";
-import type { Embedder } from "./source.ts";
 
 const VECTORS_VERSION = 1;
 const BATCH_SIZE = 64;

@@ -29,10 +29,3 @@ export interface Shelf {
   /** Whether a file here, with its links followed, may be shown. Default: any. */
   mayRead?(path: string): boolean;
 }
-
-/** Turns texts into unit vectors that lie close together when the texts mean much the same. */
-export interface Embedder {
-  /** Names the model. Vectors of different names are never compared. */
-  readonly name: string;
-  embed(texts: string[]): Promise<Float32Array[]>;
-}

@@ -26,6 +26,8 @@ export interface Confinement {
   readOnly: string[];
   /** Neither read nor written. */
   hidden: string[];
+  /** Inside `hidden`, but to be read all the same. */
+  shown: string[];
   /** Such as `example.com`, `*.example.com` or `localhost:3000`. */
   hosts: string[];
   temp: string;
@@ -45,12 +47,14 @@ const within = (path: string, folders: string[]) =>
   folders.some((folder) => isInside(realPath(path), folder));
 
 /** The file tools and WebFetch run in Belay's process, outside the sandbox, so they are held to it here. */
-function confine(host: AgentWorkspace, { writable, readOnly, hidden, hosts }: Confinement): AgentWorkspace {
+function confine(host: AgentWorkspace, confinement: Confinement): AgentWorkspace {
+  const { writable, readOnly, hidden, shown, hosts } = confinement;
+  const isHidden = (path: string) => within(path, hidden) && !within(path, shown);
   function visible(path: string): string {
-    if (within(path, hidden)) throw new Error(`The sandbox hides ${path}.`);
+    if (isHidden(path)) throw new Error(`The sandbox hides ${path}.`);
     return path;
   }
-  const mayWrite = (path: string) => within(path, writable) && !within(path, readOnly);
+  const mayWrite = (path: string) => within(path, writable) && !within(path, [...readOnly, ...shown]);
   return {
     ...host,
     mayWrite,
@@ -61,9 +65,8 @@ function confine(host: AgentWorkspace, { writable, readOnly, hidden, hosts }: Co
       await host.write(visible(path), content);
     },
     listFiles: (folder, visit, signal) =>
-      host.listFiles(visible(folder), (path) => within(path, hidden) || visit(path), signal),
-    search: (query, visit, signal) =>
-      host.search(query, (hit) => within(hit.path, hidden) || visit(hit), signal),
+      host.listFiles(visible(folder), (path) => isHidden(path) || visit(path), signal),
+    search: (query, visit, signal) => host.search(query, (hit) => isHidden(hit.path) || visit(hit), signal),
     mayReach: (url) => allowsHost(hosts, url),
   };
 }
@@ -85,12 +88,13 @@ function askingFrom(folder: string): <Result>(work: () => Promise<Result>) => Pr
     });
 }
 
-function runtimeConfig({ writable, readOnly, hidden, hosts, relaySocket }: Confinement) {
+function runtimeConfig({ writable, readOnly, hidden, shown, hosts, relaySocket }: Confinement) {
   const mitmProxy = { socketPath: relaySocket, domains: [RELAY_HOST] };
   return {
     network: { allowedDomains: [...hosts, RELAY_HOST], deniedDomains: [], strictAllowlist: true, mitmProxy },
     filesystem: {
       denyRead: hidden,
+      allowRead: shown,
       allowWrite: writable,
       denyWrite: [...readOnly, ...hidden].filter(isWorthGuarding),
     },

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { FileAction } from "../../gate/action.ts";
 import { defineTool, type Plan, type Tool, type ToolContext } from "../tool.ts";
 import type { Change } from "./change.ts";
+import { skillTool } from "./skill.ts";
 import type { SearchService } from "./web-search.ts";
 
 // Only the declarations are needed for the first request. Each tool's code loads when it is first called.
@@ -178,6 +179,6 @@ const askUserQuestion = defineTool({
 });
 
 export function builtinTools(search: SearchService, canAskUser = false): Tool[] {
-  const tools = [bash, read, write, edit, glob, grep, webFetch, webSearch(search), agent];
+  const tools = [bash, read, write, edit, glob, grep, webFetch, webSearch(search), agent, skillTool];
   return canAskUser ? [...tools, askUserQuestion] : tools;
 }

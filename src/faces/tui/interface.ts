@@ -26,6 +26,7 @@ import { chooseFirstModel, ensureOpen, offerTrust } from "./setup.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
 import { showSession } from "./slash/sessions.ts";
+import { completableSkills } from "./slash/skills.ts";
 import { Status } from "./status.ts";
 import { takeTurn } from "./turn.ts";
 
@@ -116,6 +117,7 @@ export class Interface {
     const workspace = () => this.chat.live?.agent.workspace;
     const completer = new Completer(
       () => COMMANDS,
+      () => this.chat.live && completableSkills(this.chat.live.agent),
       workspace,
       signal,
       () => {

@@ -54,9 +54,12 @@ function matchFiles(typed: string, paths: string[]): Suggestion[] {
 export class Completer {
   #paths: string[] = [];
   #listedAt = 0;
+  #skills: { list: readonly Completable[]; listedAt: number } = { list: [], listedAt: 0 };
 
   constructor(
     readonly commands: () => readonly Completable[],
+    /** Undefined until there is a session. */
+    readonly skills: () => Promise<readonly Completable[]> | undefined,
     readonly workspace: () => AgentWorkspace | undefined,
     readonly signal: AbortSignal,
     /** Called when there may be other suggestions than before. */
@@ -75,7 +78,9 @@ export class Completer {
   #command(typed: string, argument: string | undefined): Completion {
     const commands = this.commands();
     if (argument === undefined) {
-      const matching = commands.filter(({ name }) => name.startsWith(typed));
+      this.#refreshSkills();
+      const skills = this.#skills.list.filter(({ name }) => !commands.some((each) => each.name === name));
+      const matching = [...commands, ...skills].filter(({ name }) => name.startsWith(typed));
       matching.sort((a, b) => Number(b.name === typed) - Number(a.name === typed));
       return {
         start: 0,
@@ -85,6 +90,19 @@ export class Completer {
     const choices = commands.find(({ name }) => name === typed)?.choices ?? [];
     const suggestions = choices.filter((each) => each.startsWith(argument)).map((text) => ({ text }));
     return { start: typed.length + 2, suggestions };
+  }
+
+  #refreshSkills(): void {
+    const listing = Date.now() - this.#skills.listedAt < FILES_FRESH_MS ? undefined : this.skills();
+    if (!listing) return;
+    this.#skills.listedAt = Date.now();
+    // /skills says what is wrong with a folder that cannot be listed.
+    void listing
+      .catch(() => [])
+      .then((list) => {
+        this.#skills.list = list;
+        this.onChange();
+      });
   }
 
   #refresh(): void {

@@ -1,6 +1,4 @@
 import chalk from "chalk";
-import { UsageError } from "../../../core/errors.ts";
-import { nearest } from "../../../core/text.ts";
 import { KEYS } from "../controls.ts";
 import { BLANK, columnsOf } from "../output/style.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
@@ -11,6 +9,7 @@ import { MEMORY_COMMANDS } from "./memory.ts";
 import { PROMPT_COMMANDS } from "./prompts.ts";
 import { SESSION_COMMANDS } from "./sessions.ts";
 import { SETTING_COMMANDS } from "./settings.ts";
+import { SKILL_COMMANDS, skillCommand } from "./skills.ts";
 
 const help: SlashCommand = {
   name: "help",
@@ -39,25 +38,16 @@ export const COMMANDS: readonly SlashCommand[] = [
   ...CHANGE_COMMANDS,
   ...FIGURE_COMMANDS,
   ...MEMORY_COMMANDS,
+  ...SKILL_COMMANDS,
   ...PROMPT_COMMANDS,
   ...ACCOUNT_COMMANDS,
   exit,
 ];
 
-function unknown(name: string): SlashCommand {
-  const guess = nearest(
-    name,
-    COMMANDS.map((command) => command.name),
-  );
-  const advice = guess ? `Did you mean /${guess}?` : "/help lists them.";
-  const run = () => Promise.reject(new UsageError(`There is no command /${name}. ${advice}`));
-  return { name, summary: "", anytime: true, run };
-}
-
 /** The command that a prompt is, if it is one. A path such as `/usr/bin` is not. */
 export function commandIn(text: string): { command: SlashCommand; argument: string } | undefined {
-  const [, name, argument = ""] = /^\/([\w-]+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
+  const [, name, argument = ""] = /^\/([\p{L}\p{M}\p{N}_-]+)(?:\s+(.*))?$/su.exec(text.trim()) ?? [];
   if (name === undefined) return undefined;
   const command = COMMANDS.find((each) => each.name === name || each.aliases?.includes(name));
-  return { command: command ?? unknown(name), argument };
+  return { command: command ?? skillCommand(name, COMMANDS), argument };
 }

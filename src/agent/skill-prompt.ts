@@ -1,0 +1,14 @@
+import { typedText, type UserMessage, withNotes } from "../models/message.ts";
+import type { Entry } from "../sessions/entry.ts";
+import type { Agent } from "./agent.ts";
+
+/** The journal's entries for a prompt. If it is `/NAME args` and a skill has that name, the skill comes with it. */
+export async function withSkill(agent: Agent, prompt: UserMessage): Promise<Entry[]> {
+  const [, name, args = ""] = /^\/([\p{L}\p{M}\p{N}_-]+)(?:\s+(.*))?$/su.exec(typedText(prompt).trim()) ?? [];
+  const skills = await agent.skills();
+  const skill = name && (await skills.find(name));
+  if (!skill) return [{ type: "message", message: prompt }];
+  const { text, rules } = await skills.activate(skill, args, "person");
+  const message = withNotes(prompt, [`[The user starts this skill. Follow it.]\n${text}`]);
+  return [{ type: "message", message }, { type: "skill", id: skill.id, text }, ...(rules ? [rules] : [])];
+}

@@ -1,0 +1,47 @@
+import type { Agent } from "../../../agent/agent.ts";
+import { UsageError } from "../../../core/errors.ts";
+import { ellipsize, nearest } from "../../../core/text.ts";
+import type { Completable } from "../input/completion.ts";
+import { takeTurn } from "../turn.ts";
+import { type SlashCommand, wordsOf } from "./command.ts";
+
+const skills: SlashCommand = {
+  name: "skills",
+  usage: "[QUERY]",
+  summary: "List the skills, or search them. /NAME starts one",
+  run: (query, { belay, signal }) =>
+    belay.show(query ? ["skills", "search", "--", query] : ["skills", "list"], signal),
+};
+
+const skill: SlashCommand = {
+  name: "skill",
+  usage: "VERB",
+  summary: "Run a skills command, such as info, create or install",
+  choices: ["info", "load", "create", "capture", "install", "uninstall"],
+  run: (argument, { belay, signal }) => belay.show(["skills", ...wordsOf(argument || "--help")], signal),
+};
+
+export const SKILL_COMMANDS = [skills, skill];
+
+/** What a name that is no built-in command stands for. */
+export function skillCommand(name: string, builtIn: readonly Completable[]): SlashCommand {
+  return {
+    name,
+    summary: "",
+    async run(argument, context) {
+      const known = await (await context.open()).agent.skills();
+      if (await known.find(name)) return takeTurn(`/${name} ${argument}`.trimEnd(), context);
+      const guess = nearest(name, [
+        ...builtIn.map((each) => each.name),
+        ...known.local().map(({ id }) => id),
+      ]);
+      const advice = guess ? `Did you mean /${guess}?` : "/help lists them, and /skills the skills.";
+      throw new UsageError(`There is no command /${name}. ${advice}`);
+    },
+  };
+}
+
+export async function completableSkills(agent: Agent): Promise<Completable[]> {
+  const local = (await agent.skills()).local();
+  return local.map(({ id, description }) => ({ name: id, summary: ellipsize(description, 120) }));
+}
