@@ -70,6 +70,8 @@ const SETTINGS = z.object({
     z.object({ mode: z.optional(z.enum(SANDBOX_MODES)), allowedHosts: rules, allowWrite: rules }),
   ),
   webSearch: z.optional(z.strictObject({ searxngUrl: text, braveUrl: text })),
+  /** Read only from the user's own file. */
+  support: z.optional(z.strictObject({ url: z.string(), headers: table(z.string()) })),
   hooks: table(z.array(z.unknown())),
   mcpServers: table(z.unknown()),
 });

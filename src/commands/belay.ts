@@ -5,6 +5,7 @@ import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
+import { DOCTOR } from "./doctor.ts";
 import { EXEC } from "./exec.ts";
 import { IMPORT } from "./import.ts";
 import { MCP } from "./mcp.ts";
@@ -16,6 +17,7 @@ import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SKILLS } from "./skills.ts";
+import { SUPPORT } from "./support.ts";
 import { CATALOG, TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
 import { WORKSPACE } from "./workspace.ts";
@@ -47,6 +49,8 @@ const TREE = new CLISpec({
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
+    DOCTOR,
+    SUPPORT,
     DOCS,
     COMPLETIONS,
   ],
@@ -67,6 +71,8 @@ export const BELAY: Program = {
     SESSIONS,
     MEMORY,
     IMPORT,
+    DOCTOR,
+    SUPPORT,
     APPROVALS,
     PERMISSIONS,
     TRUST,

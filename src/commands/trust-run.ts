@@ -13,7 +13,7 @@ import type { CLIInvocation } from "../program/invocation.ts";
 import { requirePerson } from "./person.ts";
 
 /** Loads everything that asks about trust, and starts none of it. */
-async function survey(site: Site, trusted: boolean): Promise<Project> {
+export async function survey(site: Site, trusted: boolean): Promise<Project> {
   const project = await openProject(site, trusted);
   await instructionsOf({ ...project, warn() {} }, {});
   agentTypes(project);

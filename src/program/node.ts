@@ -71,6 +71,9 @@ export function effectOf(node: SpecNode): Effect {
   return node.write ? "write" : "read";
 }
 
+export const destructiveOptions = (path: readonly SpecNode[]): Option[] =>
+  path.flatMap(({ options }) => options).filter(({ destructive }) => destructive);
+
 export function findChild(children: readonly SpecNode[], word: string): SpecNode | undefined {
   return children.find((child) => child.name === word || child.aliases.includes(word));
 }

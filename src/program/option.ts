@@ -31,6 +31,8 @@ export interface Option {
   readonly valueOptional?: boolean;
   /** Default true. When false, the short form of a `valueOptional` option takes no attached value. */
   readonly shortValue?: boolean;
+  /** Giving it makes a call destructive, whatever its leaf is. */
+  readonly destructive?: boolean;
 }
 
 export interface Operand {

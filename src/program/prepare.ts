@@ -1,13 +1,13 @@
 import { untilAborted, withTimeout } from "../core/abort.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { plural, shellLine } from "../core/text.ts";
-import type { CommandAction } from "../gate/action.ts";
+import type { CommandAction, Effect } from "../gate/action.ts";
 import { bind } from "./bind.ts";
 import type { Surroundings } from "./caller.ts";
 import { spelledOut } from "./from-env.ts";
 import type { CLIInvocation } from "./invocation.ts";
-import { effectOf, type SpecNode } from "./node.ts";
-import { keyOf } from "./option.ts";
+import { destructiveOptions, effectOf, type SpecNode } from "./node.ts";
+import { keyOf, type Option, takesValue } from "./option.ts";
 import { Problem } from "./problem.ts";
 import { commandWords, type Program } from "./program.ts";
 import type { Line } from "./scan.ts";
@@ -92,6 +92,15 @@ function pathsOf(line: Line, { flags, paths }: CLIInvocation): string[] {
   return values.filter((value): value is string => typeof value === "string" && value.startsWith("/"));
 }
 
+function effectOfCall({ path }: Line, { flags }: CLIInvocation): Effect {
+  const isGiven = (option: Option) => {
+    const value = flags[keyOf(option)];
+    if (Array.isArray(value)) return value.length > 0;
+    return takesValue(option) ? value !== undefined : Boolean(value);
+  };
+  return destructiveOptions(path).some(isGiven) ? "destructive" : effectOf(path.at(-1) as SpecNode);
+}
+
 /** Checks a line, and describes to the gate what running it would do. */
 export async function prepare(program: Program, line: Line, where: Surroundings): Promise<Prepared> {
   const invocation = await invocationsOf(program, line, where);
@@ -105,7 +114,7 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
     line: where.secrets.redactText(
       shellLine([...commandWords(program, line.path), ...spelledOut(program, line, where).args]),
     ),
-    effect: dryRun ? "read" : effectOf(leaf),
+    effect: dryRun ? "read" : effectOfCall(line, invocation(where.signal)),
     production: Boolean(
       typeof production === "function" ? await production(invocation(where.signal)) : production,
     ),

@@ -1,7 +1,7 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { isObject, parseJson } from "../core/json.ts";
 import { shortHash, toolName } from "../core/text.ts";
-import { effectOf, leafPaths, type SpecNode } from "../program/node.ts";
+import { destructiveOptions, effectOf, leafPaths, type SpecNode } from "../program/node.ts";
 import { asText, type Output } from "../program/output.ts";
 import type { Program } from "../program/program.ts";
 import { type LeafTool, leafTool } from "../program/tool-schema.ts";
@@ -14,7 +14,7 @@ function toServedTool(name: string, path: SpecNode[], { serveAs }: Program): Ser
   const leaf = path.at(-1) as SpecNode;
   const derived = leafTool(path);
   const tool = serveAs?.(leaf, derived) ?? derived;
-  const effect = tool.effect ?? effectOf(leaf);
+  const effect = tool.effect ?? (destructiveOptions(path).length ? "destructive" : effectOf(leaf));
   const definition: Tool = {
     name,
     description: leaf.description,

@@ -2,7 +2,7 @@ import type { CommandAction, ShellAction } from "../../gate/action.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
 import { type ShellWord, textsOf } from "../../gate/shell/words.ts";
 import { SILENT, type Surroundings } from "../../program/caller.ts";
-import { isGroup } from "../../program/node.ts";
+import { destructiveOptions, isGroup } from "../../program/node.ts";
 import { prepare } from "../../program/prepare.ts";
 import type { Program } from "../../program/program.ts";
 import { scan } from "../../program/scan.ts";
@@ -22,7 +22,7 @@ function onlyReads(program: Program, args: ShellWord[]): boolean {
   const { path, globals } = scan(program, textsOf(firstUnknown < 0 ? args : args.slice(0, firstUnknown)));
   const node = path.at(-1) ?? program.spec;
   if (firstUnknown < 0 && (isGroup(node) || globals.help)) return true;
-  return !isGroup(node) && !node.write && !program.foreign;
+  return !isGroup(node) && !node.write && !program.foreign && destructiveOptions(path).length === 0;
 }
 
 /** What a call would do, if its words are enough to tell. Nothing runs but a leaf's `production` test. */

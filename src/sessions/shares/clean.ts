@@ -62,7 +62,7 @@ function cleanValue(value: unknown, clean: Clean): unknown {
   return isObject(value) ? cleanFields(value, clean) : value;
 }
 
-function cleanFields(fields: JsonObject, clean: Clean): JsonObject {
+export function cleanFields(fields: JsonObject, clean: Clean): JsonObject {
   const entries = Object.entries(fields).map(([key, value]) => [
     clean(key),
     isSecretField(key) ? REDACTED : cleanValue(value, clean),

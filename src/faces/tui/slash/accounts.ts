@@ -45,4 +45,5 @@ export const ACCOUNT_COMMANDS: SlashCommand[] = [
   },
   { ...forwarding("tool", "Manage installed tools, as 'belay tool' does", ["tool"]), usage: "VERB" },
   forwarding("mcp", "Show the MCP servers", ["mcp", "list"]),
+  forwarding("doctor", "Check the set-up, as 'belay doctor' does", ["doctor"]),
 ];

@@ -1,0 +1,60 @@
+import { examine, type Report } from "../app/doctor/report.ts";
+import { openDestination } from "../app/support/destination.ts";
+import { masked } from "../app/support/evidence.ts";
+import { sendParcel } from "../app/support/send.ts";
+import { CLIError, toEnvelope } from "../core/errors.ts";
+import { printable } from "../core/text.ts";
+import { type CLIInvocation, IOResult } from "../program/invocation.ts";
+import { trustFlag } from "./person.ts";
+import { checkLabel } from "./support-run.ts";
+import { survey } from "./trust-run.ts";
+
+type Invocation = CLIInvocation<{ noLogs: boolean; ticket?: string }>;
+
+const STATUS_WIDTH = "warning".length + 2;
+
+const reportOf = (inv: Invocation) =>
+  examine(inv, { trusted: trustFlag(inv), logs: !inv.flags.noLogs, survey });
+
+const indented = (text: string, width: number) => text.replaceAll("\n", `\n${" ".repeat(width)}`);
+
+/** A table would fold a detail of several lines, and push each fix far to the right. */
+function toText({ version, platform, items, logs = [], message }: Report): string {
+  const nameWidth = Math.max(...items.map(({ check }) => check.length)) + 2;
+  const checks = items.map(({ check, status, detail, fix }) => {
+    const text = indented(fix ? `${detail}\nFix: ${fix}` : detail, STATUS_WIDTH + nameWidth);
+    return status.padEnd(STATUS_WIDTH) + check.padEnd(nameWidth) + text;
+  });
+  const recent = logs.map(({ source, at, text }) => indented(`${source}, ${at}:\n${text}`, 2));
+  const sections = [`Belay ${version} on ${platform}`, checks.join("\n"), ...recent, message];
+  return `${printable(sections.join("\n\n"))}\n`;
+}
+
+async function uploadOf(inv: Invocation) {
+  checkLabel("--ticket", inv.flags.ticket);
+  const destination = openDestination(inv);
+  // Masking changes only the text in it.
+  const report = masked(await reportOf(inv), inv) as unknown as Report;
+  return { destination, report };
+}
+
+export async function previewUpload(inv: Invocation): Promise<IOResult> {
+  const { destination, report } = await uploadOf(inv);
+  return new IOResult({ stdout: `This report would go to ${destination.recipient}:\n\n${toText(report)}` });
+}
+
+async function upload(ticket: string, inv: Invocation): Promise<object> {
+  const { destination, report } = await uploadOf(inv);
+  const parcel = { identity: ticket, parts: [{ kind: "report", fields: { ticket, report } } as const] };
+  return { ...(await sendParcel(parcel, destination, inv)), ticket };
+}
+
+export async function runDoctor(inv: Invocation): Promise<object> {
+  if (inv.flags.ticket !== undefined) return upload(inv.flags.ticket, inv);
+  const report = await reportOf(inv);
+  const stdout = toText(report);
+  if (report.items.every(({ status }) => status !== "failed")) return new IOResult({ stdout, data: report });
+  const { message, ...details } = report;
+  const data = toEnvelope(new CLIError("CHECK_FAILED", message, { details }));
+  return new IOResult({ stdout, exitCode: 1, data });
+}

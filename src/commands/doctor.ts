@@ -1,0 +1,21 @@
+import { CLISpec } from "../program/spec.ts";
+
+const handlers = () => import("./doctor-run.ts");
+
+export const DOCTOR = new CLISpec({
+  name: "doctor",
+  description: "Check the set-up, and say how to fix what is wrong",
+  epilog: "It shows no credential, and sends nothing without --ticket. It exits 1 if a check fails.",
+  options: [
+    { long: "--no-logs", description: "leave out the recent logs" },
+    {
+      long: "--ticket",
+      type: "str",
+      metavar: "ID",
+      destructive: true,
+      description: "upload the report to support, for this ticket; asks first",
+    },
+  ],
+  preview: async (inv) => (await handlers()).previewUpload(inv),
+  fn: async (inv) => (await handlers()).runDoctor(inv),
+});
