@@ -3,7 +3,7 @@ import { type Comparison, scoreMeaning } from "./meaning.ts";
 import type { SkillSummary } from "./skill.ts";
 
 /** Meaning leads. Words settle close cases, and find the rare names that a model has never seen. */
-const TEXT_SHARE = 0.5;
+const TEXT_SHARE = 0.8;
 
 /** Below this a skill that shares no word with the query has nothing to do with it. */
 const LEAST_CLOSENESS = 0.12;

@@ -131,6 +131,7 @@ test("-m embedded installs its add-on, downloads a model once, and it calls a to
   expect(hub.requests).toHaveLength(downloads);
   expect((await place.belay(["addons", "list", "--json"])).json.items).toMatchObject([
     { name: "embedded", installed: true },
+    { name: "embeddings", installed: false },
     { name: "monty", installed: false },
   ]);
   expect((await place.belay(["addons", "remove", "embedded", "--json"])).json.removed).toBe(true);
