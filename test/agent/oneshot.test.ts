@@ -70,7 +70,7 @@ test("the first request is under 8,000 bytes, and offers the core tools", async 
   const [{ raw, body }] = place.model.requests;
   expect(Buffer.byteLength(raw)).toBeLessThan(8000);
   expect(body.tools.map(({ name }) => name).join(" ")).toBe(
-    "Bash Read Write Edit Glob Grep WebFetch WebSearch Agent ToolSearch CallTool",
+    "Bash Read Write Edit Glob Grep WebFetch WebSearch Agent Skill ToolSearch CallTool",
   );
 });
 
