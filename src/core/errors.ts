@@ -111,10 +111,22 @@ function upstreamDetails(thrown: unknown): JsonObject | undefined {
   return { status, body: thrown.body ?? response.data ?? thrown.error };
 }
 
+/** The system's own words hide these causes: a folder that cannot be made is even reported as missing. */
+export function storageProblem(thrown: unknown): string | undefined {
+  if (!isObject(thrown) || typeof thrown.syscall !== "string") return undefined;
+  const { code, syscall, path } = thrown;
+  const what = typeof path === "string" ? `Cannot write ${path}` : "Cannot write";
+  if (code === "ENOSPC" || code === "EDQUOT") return `${what}: the disk is full (${code}).`;
+  const isReadOnly = code === "EROFS" || (syscall === "mkdir" && (code === "ENOENT" || code === "EACCES"));
+  return isReadOnly ? `${what}: its folder is read-only or missing (${code}).` : undefined;
+}
+
 export function toCLIError(thrown: unknown): CLIError {
   if (isCLIError(thrown)) return thrown;
   const details = upstreamDetails(thrown);
-  return new CLIError(details ? "UPSTREAM_ERROR" : "FAILED", messageOf(thrown), { details });
+  return new CLIError(details ? "UPSTREAM_ERROR" : "FAILED", storageProblem(thrown) ?? messageOf(thrown), {
+    details,
+  });
 }
 
 export function toEnvelope({ code, message, retry, agent, details }: CLIError): ErrorEnvelope {

@@ -2,8 +2,8 @@ import { parseJson } from "./json.ts";
 
 const HEADER = /^\s*---[ \t]*\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/;
 
-/** A key at the margin, and the lines under it that are indented, blank, comments or list items. */
-const FIELD = /^([\w-]+)[ \t]*:(.*(?:\n(?:[ \t#-].*|$))*)/gm;
+/** A key at the margin, and the lines under it that are indented, blank, comments or list items. Only LF ends one. */
+const FIELD = /(?<![^\n])([\w-]+)[ \t]*:([^\n]*(?:\n(?:[ \t#-][^\n]*|(?![^\n])))*)/g;
 
 const QUOTED = /^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)')(?:\s+#.*)?$/;
 

@@ -1,10 +1,12 @@
 import { groupsInSessions, noteLeaderEnded, trackSession } from "./process-sessions.ts";
+import { dismissReaper, ensureReaper, tellReaper } from "./reaper.ts";
 
 const GRACE_MS = 1000;
 const POLL_MS = 10;
 
 /** Groups that may still have members, such as a shell's background jobs. */
 const groups = new Set<number>();
+const strays = new Set<number>();
 
 /** False when the group has no members left. */
 function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
@@ -30,19 +32,39 @@ export function killGroup(leader: number): void {
 
 function killAllGroups(): void {
   for (const group of groupsOf()) signalGroup(group, "SIGKILL");
+  dismissReaper();
+}
+
+const targets = () => [...strays, ...[...groups].map((group) => -group)];
+
+/** Call before starting a process, so that no moment passes between its start and `trackGroup`. */
+export function prepareToTrack(): void {
+  if (!process.listeners("exit").includes(killAllGroups)) process.on("exit", killAllGroups);
+  ensureReaper();
+}
+
+/** Has processes that a library started, and stops itself, stopped if this one is killed. Returns how to undo that. */
+export function trackStrays(pids: number[]): () => void {
+  prepareToTrack();
+  for (const pid of pids) strays.add(pid);
+  tellReaper(targets());
+  return () => {
+    for (const pid of pids) strays.delete(pid);
+    tellReaper(targets());
+  };
 }
 
 /** Notes a process group that must not outlive this process. */
 export function trackGroup(leader: number): void {
-  if (!process.listeners("exit").includes(killAllGroups)) process.on("exit", killAllGroups);
   groups.add(leader);
   trackSession(leader);
+  tellReaper(targets(), { leader, endTick: Number.MAX_SAFE_INTEGER });
 }
 
 /** Call when a leader has ended. Forgets its group if it has emptied, before the system can give its id to a stranger. */
 export function forgetGroupIfEmpty(leader: number): void {
   signalGroup(leader, 0);
-  noteLeaderEnded(leader);
+  tellReaper(targets(), { leader, endTick: noteLeaderEnded(leader) });
 }
 
 /** Asks every member to stop, and kills those that remain after a second. */

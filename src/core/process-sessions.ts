@@ -19,9 +19,17 @@ export function trackSession(leader: number): void {
   if (process.platform === "linux") sessions.set(leader, Infinity);
 }
 
-export function noteLeaderEnded(leader: number): void {
-  if (sessions.has(leader))
-    sessions.set(leader, Math.round(Number.parseFloat(readProc("uptime")) * TICKS_PER_SECOND));
+/** Returns the present clock tick, or -1 where sessions are not listed. */
+export function noteLeaderEnded(leader: number): number {
+  if (!sessions.has(leader)) return -1;
+  const tick = Math.round(Number.parseFloat(readProc("uptime")) * TICKS_PER_SECOND);
+  sessions.set(leader, tick);
+  return tick;
+}
+
+/** This process's own children, where the system lists them. */
+export function childIds(): number[] {
+  return (readProc(`self/task/${process.pid}/children`).match(/\d+/g) ?? []).map(Number);
 }
 
 function listProcesses(): { group: number; session: number; startTick: number }[] {

@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { startTimer } from "./abort.ts";
 import { CLIError, errorCode, messageOf } from "./errors.ts";
 import type { Env } from "./host.ts";
-import { forgetGroupIfEmpty, killGroup, stopGroup, trackGroup } from "./process-groups.ts";
+import { forgetGroupIfEmpty, killGroup, prepareToTrack, stopGroup, trackGroup } from "./process-groups.ts";
 
 /** How long output may trail the exit. A background child can hold the pipes open for ever. */
 const DRAIN_MS = 200;
@@ -35,6 +35,7 @@ export async function startProcess(
   [program = "", ...args]: readonly string[],
   options: { cwd: string; env: Env; stdio: StdioOptions },
 ): Promise<ChildProcess & { pid: number }> {
+  prepareToTrack();
   const child = spawn(program, args, { ...options, detached: true });
   const { pid } = child;
   if (pid === undefined) {

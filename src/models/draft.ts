@@ -61,6 +61,21 @@ function uniqueIds({ messages }: ModelRequest): (wanted: string) => string {
   };
 }
 
+/** A wire copies what a server sent. Once such a part was in the history, every later request would fail. */
+function checkParts(parts: DraftPart[]): void {
+  for (const part of parts) {
+    const texts = part.type === "call" ? [part.id ?? "", part.name, part.json] : [part.text];
+    if (texts.some((text) => typeof text !== "string"))
+      throw new Error(`a ${part.type} lacks some of its text`);
+  }
+}
+
+/** Counts are added up, priced and stored, so one that is no number is taken for none. */
+function checkedUsage(usage: Usage): Usage {
+  const counts = Object.entries(usage).map(([name, count]) => [name, count > 0 ? Number(count) : 0]);
+  return Object.fromEntries(counts);
+}
+
 /** Turns a finished draft into a message whose calls are well formed. */
 export async function toReply(
   draft: Draft,
@@ -68,6 +83,7 @@ export async function toReply(
   { provider, model }: Selection,
 ): Promise<Reply> {
   const { usage, sources, stop = "end_turn" } = draft;
+  checkParts(draft.parts);
   const tagged =
     provider.tagsInText && draft.parts.some((part) => part.type === "text" && part.text.includes("<"));
   const parts = tagged
@@ -96,7 +112,7 @@ export async function toReply(
   }
   return {
     message: { role: "assistant", content, origin: { provider: provider.id, model } },
-    usage,
+    usage: checkedUsage(usage),
     stop,
     sources,
   };

@@ -128,6 +128,7 @@ function isMessage(message: unknown): boolean {
 
 /** Whether a parsed line has the fields that deriving a session relies on. */
 export function isIntact(line: JsonObject): boolean {
+  if (line.type === "session") return isText(line.createdAt);
   if (line.type === "message") return isMessage(line.message);
   if (line.type === "result")
     return isObject(line.result) && isText(line.result.callId) && isText(line.result.text);

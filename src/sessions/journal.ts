@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname } from "node:path";
-import { CLIError } from "../core/errors.ts";
+import { CLIError, storageProblem } from "../core/errors.ts";
 import { readText } from "../core/files.ts";
 import { isObject, parseJson } from "../core/json.ts";
 import { tryLock } from "../core/lock.ts";
@@ -46,10 +46,23 @@ export const damageNote = (path: string, lines: number[]): string =>
 
 const toLine = (entry: Entry): string => `${JSON.stringify(entry)}\n`;
 
+/** A run cannot go on without its journal, so the error says how to give it one. */
+function storing<Result>(path: string, write: () => Result): Result {
+  try {
+    return write();
+  } catch (error) {
+    const problem = storageProblem(Object.assign(error as object, { path }));
+    if (!problem) throw error;
+    const advice =
+      "What was saved is kept. Make room there, or set BELAY_HOME to a folder that you can write.";
+    throw new CLIError("FAILED", `${problem} ${advice}`);
+  }
+}
+
 /** Takes the right to change a journal, and returns how to give it up. Reading one needs no lock. */
 export function lockJournal(path: string): () => void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const unlock = tryLock(`${path}.lock`);
+  storing(path, () => mkdirSync(dirname(path), { recursive: true, mode: 0o700 }));
+  const unlock = storing(path, () => tryLock(`${path}.lock`));
   if (unlock) return unlock;
   const message = `Session ${basename(path, ".jsonl")} is in use by another process. Wait for it to end.`;
   throw new CLIError("SESSION_BUSY", message);
@@ -93,11 +106,13 @@ export class Journal {
     // Once closed, the file may be another process's. Work that ends late is lost, as it is in a kill.
     if (!this.#unlock) return;
     const start = this.#endsMidLine ? "\n" : "";
-    this.#descriptor ??= openSync(this.path, "a", 0o600);
-    // A full disk can cut a line short, and the next must not be joined to it.
-    this.#endsMidLine = true;
-    appendFileSync(this.#descriptor, start + toLine(entry));
-    this.#endsMidLine = false;
+    storing(this.path, () => {
+      this.#descriptor ??= openSync(this.path, "a", 0o600);
+      // A full disk can cut a line short, and the next must not be joined to it.
+      this.#endsMidLine = true;
+      appendFileSync(this.#descriptor, start + toLine(entry));
+      this.#endsMidLine = false;
+    });
   }
 
   /** A second call does nothing, since the lock may be another's by then. */

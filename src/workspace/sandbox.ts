@@ -5,6 +5,8 @@ import { BoundedOutput } from "../core/bounded-output.ts";
 import { realPath } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
+import { trackStrays } from "../core/process-groups.ts";
+import { childIds } from "../core/process-sessions.ts";
 import { createQueue } from "../core/queue.ts";
 import { oneLine, shellLine } from "../core/text.ts";
 import { hostWorkspace } from "./host.ts";
@@ -133,14 +135,22 @@ export async function startSandbox(
       return host.shell(wrapped, options).finally(() => manager.cleanupAfterCommand());
     },
   };
+  let untrack = () => {};
+  async function close() {
+    untrack();
+    await manager.reset();
+  }
   try {
+    // The library starts relays of its own, and does not say which.
+    const earlier = childIds();
     await manager.initialize(config.data);
+    untrack = trackStrays(childIds().filter((pid) => !earlier.includes(pid)));
     const output = new BoundedOutput(1000);
     const { exitCode } = await workspace.shell("true", { signal, onOutput: output.add });
     if (exitCode !== 0) throw new Error(oneLine(output.text()) || `it exited with ${exitCode}`);
   } catch (error) {
-    await manager.reset();
+    await close();
     throw error;
   }
-  return { workspace, warnings, close: () => manager.reset() };
+  return { workspace, warnings, close };
 }

@@ -47,11 +47,18 @@ test("B2: nothing waits for a person", async () => {
 });
 
 describe("B3: endless output", () => {
-  test("keeps its head, its tail, the amount omitted and the status, in a small heap", async () => {
-    const place = await scratch({ env: { NODE_OPTIONS: "--max-old-space-size=64" } });
+  const PEAK =
+    'process.on("exit", () => require("fs").writeFileSync("peak-kib", String(process.resourceUsage().maxRSS)))';
+
+  test("keeps its head, its tail, the amount omitted and the status, in under 130 MB", async () => {
+    const place = await scratch({
+      files: { "peak.cjs": PEAK },
+      env: { NODE_OPTIONS: "--require ./peak.cjs" },
+    });
     const [result] = await runCalls(place, [
       bash("echo first; head -c 1000000000 /dev/zero | tr '\\0' x; echo; echo fatal; exit 2"),
     ]);
+    expect(Number(place.read("peak-kib")) / 1024).toBeLessThan(130);
     expect(result).toMatch(/^first\nx+\n\[… 9999\d{5} bytes omitted …\]\nx+\nfatal\nExit code 2\.$/);
     expect(result.length).toBeLessThan(31_000);
   });

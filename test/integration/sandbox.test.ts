@@ -1,8 +1,10 @@
 import { readdirSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { callTool } from "../../src/testing.ts";
 import { deskProject } from "../consent/desk.ts";
+import { addUserSkill } from "../skills/support.ts";
 import { runCalls } from "../support/calls.ts";
-import { scratch, serve } from "../support/scratch.ts";
+import { isRunning, scratch, serve } from "../support/scratch.ts";
 
 // -y takes the gate's questions away, so whatever is stopped here is stopped by the sandbox.
 const CONFINED = ["-y", "--sandbox", "os"];
@@ -163,4 +165,28 @@ test("the memory tools work, though commands cannot see their folder", async () 
   ];
   const [, read, seen] = await runCalls(place, steps, CONFINED);
   expect([read, seen]).toEqual([expect.stringContaining("Uses vim"), failed]);
+});
+
+test("the user's skills can be read and run, but not changed, and the rest of Belay's folder stays hidden", async () => {
+  const place = withBubblewrap(await scratch({ settings: {} }));
+  const folder = addUserSkill(place, "greet", "Greets");
+  place.write(`${folder}/greet.sh`, "echo hello");
+  const lines = [`sh ${folder}/greet.sh`, `echo x > ${folder}/greet.sh`, `cat ${place.data}/settings.json`];
+  expect(await runCalls(place, lines.map(bash), CONFINED)).toEqual(["hello", failed, failed]);
+});
+
+test("after SIGKILL, neither a command nor the sandbox's own relays are left running", async () => {
+  const place = withBubblewrap(await scratch({ script: [callTool(...bash("touch started; sleep 600"))] }));
+  const { child } = place.start(["-p", "go", ...CONFINED]);
+  await vi.waitUntil(() => place.exists("started"), { timeout: 30_000 });
+  const below = (pid) => {
+    const children = place.read(`/proc/${pid}/task/${pid}/children`).match(/\d+/g) ?? [];
+    return children.flatMap((each) => [Number(each), ...below(each)]);
+  };
+  const pids = below(child.pid);
+  expect(pids.map((pid) => place.read(`/proc/${pid}/comm`))).toEqual(
+    expect.arrayContaining(["socat\n", "sleep\n"]),
+  );
+  child.kill("SIGKILL");
+  await vi.waitFor(() => expect(pids.filter(isRunning)).toEqual([]), { timeout: 20_000 });
 });
