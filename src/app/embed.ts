@@ -1,11 +1,13 @@
-import type { AgentEvent, Answer, Outcome, Question } from "../agent/agent.ts";
-import { runLoop } from "../agent/loop.ts";
+import type { AgentEvent, Outcome, Question } from "../agent/agent.ts";
+import { UsageError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import { Secrets } from "../core/secrets.ts";
-import { userMessage } from "../models/message.ts";
+import { MODES, type Mode } from "../gate/policy.ts";
+import type { CheckpointSummary, RewindPlan } from "./checkpoints.ts";
 import type { Keys } from "./credentials.ts";
-import { openRun } from "./open-run.ts";
-import { park } from "./park.ts";
+import { HostedRun, type Prompt } from "./hosted-run.ts";
+import type { LiveAnswer } from "./live-run.ts";
+import { DEFAULT_MAX_TURNS } from "./open-run.ts";
 import type { RunOptions, SessionOptions } from "./run-options.ts";
 
 export interface AgentOptions
@@ -16,56 +18,75 @@ export interface AgentOptions
   /** Where keys, URLs and Belay's folders are found, and what the agent's shell inherits. */
   env: Env;
   onEvent?(event: AgentEvent): void;
-  /** Puts the gate's question to a person. Without it, the run parks for `belay approvals`. */
-  ask?(question: Question, withdrawn?: AbortSignal): Promise<Answer>;
+  /** Puts the gate's question to a person. Without it, or without an answer, the run parks for `belay approvals`. */
+  ask?(question: Question, withdrawn?: AbortSignal): Promise<LiveAnswer | undefined>;
   /** Puts the model's own question to a person. With it, the model gets the AskUserQuestion tool. */
   askUser?(question: string, options: string[], signal: AbortSignal): Promise<string | undefined>;
 }
 
 export interface AgentHandle {
   readonly sessionId: string;
-  /** Runs one prompt to its end, and that of its background subagents. Send one at a time. */
-  send(prompt: string, signal?: AbortSignal): Promise<Outcome & { approvalId?: string }>;
-  /** Between prompts: replaces the earlier messages with a summary. False if nothing changed. */
+  /** Runs one prompt to its end, and that of its background subagents. Prompts queue. `signal` interrupts it. */
+  send(prompt: string | Prompt, signal?: AbortSignal): Promise<Outcome & { approvalId?: string }>;
+  /** From the next prompt on. Rejects, and changes nothing, if the model is unknown or has no credentials. */
+  setModel(model: string, provider?: string): Promise<void>;
+  /** From the next call on, even in a turn that is under way. */
+  setMode(mode: Mode): void;
+  /** Asks for terse answers from the next prompt on. */
+  setBrief(enabled: boolean): void;
+  /** Replaces the earlier messages with a summary. False if nothing changed. */
   compact(instructions?: string, signal?: AbortSignal): Promise<boolean>;
+  /** One for each prompt that changed files, oldest first. */
+  checkpoints(): Promise<CheckpointSummary[]>;
+  /** What a rewind to a checkpoint, by default the last, would do. No file changes until its `apply`. */
+  planRewind(checkpointId?: string): Promise<RewindPlan>;
+  /** Interrupts a prompt that is under way. */
   close(): Promise<void>;
 }
 
-/** The same agent as `belay -p`, inside your own program. */
-export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
-  const {
-    cwd,
-    env,
-    onEvent = () => {},
-    ask,
-    askUser,
-    sessionId,
-    resume,
-    apiKey,
-    authToken,
-    openaiApiKey,
-    ...options
-  } = given;
-  const never = new AbortController().signal;
-  const warn = (message: string) => onEvent({ type: "warning", message });
-  const request = { options, session: { sessionId, resume }, keys: { apiKey, authToken, openaiApiKey } };
-  const face = {
-    emit: onEvent,
-    askUser,
-    awaitsBackground: true,
-    ask: async (question: Question, withdrawn?: AbortSignal) => ask?.(question, withdrawn),
-  };
-  const run = await openRun({ cwd, env, secrets: new Secrets(), signal: never, warn }, request, face);
+function handleOf(hosted: HostedRun): AgentHandle {
+  const { live } = hosted;
   return {
-    sessionId: run.agent.session.id,
-    async send(prompt, signal = never) {
-      const outcome = await runLoop(run.agent, userMessage(prompt), signal);
-      return outcome.status === "parked"
-        ? { ...outcome, approvalId: park(run, outcome.question).id }
-        : outcome;
+    sessionId: hosted.sessionId,
+    async send(prompt, signal) {
+      const outcome = await hosted.send(typeof prompt === "string" ? { text: prompt } : prompt, signal);
+      if (outcome.status === "stopped") return outcome;
+      const { approval, ...parked } = outcome;
+      return { ...parked, approvalId: approval.id };
     },
-    compact: async (instructions, signal = never) =>
-      (await import("../agent/compact.ts")).compact(run.agent, signal, instructions),
-    close: run.close,
+    setModel: (model, provider) => live.setModel({ model, provider }),
+    setMode(mode) {
+      if (!MODES.includes(mode))
+        throw new UsageError(`There is no mode '${mode}'. Use: ${MODES.join(", ")}.`);
+      live.setMode(mode);
+    },
+    setBrief(enabled) {
+      live.isBrief = enabled;
+    },
+    compact: (instructions, signal) => hosted.compact(instructions, signal),
+    checkpoints: () => hosted.checkpoints(),
+    planRewind: (checkpointId) => hosted.planRewind(checkpointId),
+    close: () => hosted.close(),
   };
+}
+
+/** The same agent as `belay --ndjson`, inside your own program. */
+export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
+  const { cwd, env, onEvent, ask, askUser, sessionId, resume, apiKey, authToken, openaiApiKey, ...options } =
+    given;
+  const emit = (event: AgentEvent) => onEvent?.(event);
+  const warn = (message: string) => emit({ type: "warning", message });
+  const site = { cwd, env, secrets: new Secrets(), signal: new AbortController().signal, warn };
+  const request = {
+    options: { ...options, maxTurns: options.maxTurns ?? DEFAULT_MAX_TURNS },
+    session: { sessionId, resume },
+    keys: { apiKey, authToken, openaiApiKey },
+  };
+  const hosted = await HostedRun.open(site, request, {
+    emit,
+    askUser,
+    isWatched: Boolean(onEvent ?? ask),
+    ask: async (question, withdrawn) => ask?.(question, withdrawn),
+  });
+  return handleOf(hosted);
 }

@@ -1,6 +1,8 @@
 import type { Agent, Answer, Outcome, Question } from "../agent/agent.ts";
 import { runLoop } from "../agent/loop.ts";
 import { BRIEF, PLAN_MODE_NOTE } from "../agent/prompt.ts";
+import type { Tool } from "../agent/tool.ts";
+import { innerCall } from "../agent/tools/deferred.ts";
 import { withAllowed } from "../gate/always.ts";
 import type { Mode } from "../gate/policy.ts";
 import { type UserMessage, withNotes } from "../models/message.ts";
@@ -14,10 +16,22 @@ const MAX_TURNS = 200;
 
 const PLAN_MODE_ENDED = "[Plan mode has ended: you may make changes.]";
 
-export interface LiveFace extends Omit<Face, "ask"> {
-  /** `always` holds for the rest of the run, except for production. */
-  ask(question: Question, withdrawn?: AbortSignal): Promise<Answer & { always?: boolean }>;
+const BRIEF_ENDED = "[Answers need no longer be terse.]";
+
+export interface LiveAnswer extends Answer {
+  /**
+   * Keeps a yes for the rest of the run, except for production. `true` covers this question and its like.
+   * `"tool"` allows the whole tool, as a rule with its name would.
+   */
+  always?: boolean | "tool";
 }
+
+export interface LiveFace extends Omit<Face, "ask"> {
+  /** Resolves to undefined when nobody is there, which parks the run. */
+  ask(question: Question, withdrawn?: AbortSignal): Promise<LiveAnswer | undefined>;
+}
+
+const paragraphs = (...texts: (string | undefined)[]) => texts.filter(Boolean).join("\n\n");
 
 /** Only a command's action says all that its call does. The rest of that call is a description, which varies. */
 const repeatKey = ({ call, action, preview, reason, needs }: Question) =>
@@ -26,25 +40,31 @@ const repeatKey = ({ call, action, preview, reason, needs }: Question) =>
 /** A run that lasts for many prompts, while a person changes its model, its mode and what it may do. */
 export class LiveRun {
   /** Asks for terse answers from the next prompt on. */
-  isBrief = false;
+  isBrief: boolean;
   #agent: Agent;
   #options: RunOptions;
+  #wasBrief: boolean;
   #wasPlanning = false;
   #modeBeforePlan: Mode = "auto";
 
   private constructor(readonly run: Run) {
     this.#agent = run.agent;
     this.#options = run.options;
+    this.isBrief = run.options.brief ?? false;
+    this.#wasBrief = this.isBrief;
   }
 
   static async open(site: Site, request: RunRequest, face: LiveFace): Promise<LiveRun> {
     // Where no rule can stand for a yes, it is remembered for exactly the same question.
     const repeats = new Set<string>();
-    async function ask(question: Question, withdrawn?: AbortSignal): Promise<Answer> {
+    async function ask(question: Question, withdrawn?: AbortSignal): Promise<Answer | undefined> {
       if (repeats.has(repeatKey(question))) return { allow: true, reason: "always allowed in this session" };
-      const { always, ...answer } = await face.ask(question, withdrawn);
+      const given = await face.ask(question, withdrawn);
+      if (!given) return undefined;
+      const { always, ...answer } = given;
       if (!always || !answer.allow || question.needs === "production") return answer;
-      if (question.always) policy.agent = withAllowed(policy.agent, question.always);
+      const rules = always === "tool" ? [innerCall(question.call).name] : question.always;
+      if (rules) policy.agent = withAllowed(policy.agent, rules);
       else repeats.add(repeatKey(question));
       return answer;
     }
@@ -86,6 +106,17 @@ export class LiveRun {
     this.#options = { ...this.#options, thinking: budget };
   }
 
+  setTools(tools: readonly Tool[]): void {
+    this.#agent = { ...this.#agent, tools };
+  }
+
+  /** Ends the system prompt with `text`, in place of what an earlier call put there. */
+  setInstructions(text: string): void {
+    const { agent, options } = this.run;
+    this.#agent = { ...this.#agent, system: paragraphs(agent.system, agent.secrets.redactText(text)) };
+    this.#options = { ...this.#options, appendSystemPrompt: paragraphs(options.appendSystemPrompt, text) };
+  }
+
   /** Throws, and changes nothing, if the model is unknown or has no credentials. */
   async setModel(wanted: WantedModel): Promise<void> {
     const { model, options } = await this.run.switchModel(wanted);
@@ -111,8 +142,9 @@ export class LiveRun {
     const isPlanning = this.mode === "plan";
     const notes = [
       isPlanning ? PLAN_MODE_NOTE : this.#wasPlanning && PLAN_MODE_ENDED,
-      this.isBrief && `[${BRIEF}]`,
+      this.isBrief ? `[${BRIEF}]` : this.#wasBrief && BRIEF_ENDED,
     ];
+    this.#wasBrief = this.isBrief;
     this.#wasPlanning = isPlanning;
     return withNotes(prompt, notes);
   }

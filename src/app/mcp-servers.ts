@@ -24,6 +24,8 @@ export interface Declared {
   where: string;
   /** Where its command starts. */
   folder: string;
+  /** A program sent it with its values filled in, so `${NAME}` in them is only text. */
+  isLiteral?: boolean;
 }
 
 function declaredIn(content: unknown, file: string, folder: string): Declared[] {
@@ -50,13 +52,17 @@ export async function declaredInSettings({ root, env }: Project): Promise<Declar
   return lists.flat();
 }
 
-/** The servers that may start. Of two with one name the later wins, and `configFiles` come last. */
-export async function declaredServers(project: Project, configFiles: readonly string[]): Promise<Declared[]> {
+/** The servers that may start. Of two with one name the later wins, and `given` come last. */
+export async function declaredServers(
+  project: Project,
+  configFiles: readonly string[],
+  given: Declared[] = [],
+): Promise<Declared[]> {
   const inForce = ({ name, entry }: Declared) =>
     isDeepStrictEqual(own(project.settings.mcpServers, name), entry);
   const servers = (await declaredInSettings(project)).filter(inForce);
   for (const file of configFiles) servers.push(...(await readConfigFile(file, project)));
-  return [...new Map(servers.map((server) => [server.name, server])).values()];
+  return [...new Map([...servers, ...given].map((server) => [server.name, server])).values()];
 }
 
 export function sourceOf({ name, where, folder }: Declared, { env, secrets, signal }: Project): Source {
@@ -64,8 +70,8 @@ export function sourceOf({ name, where, folder }: Declared, { env, secrets, sign
 }
 
 /** The entry with its variables filled in. Other products share these files, so their keys are let through. */
-export function filledEntry({ entry, where }: Declared, { env, warn }: Project): unknown {
-  if (!isObject(entry)) return entry;
+export function filledEntry({ entry, where, isLiteral }: Declared, { env, warn }: Project): unknown {
+  if (isLiteral || !isObject(entry)) return entry;
   for (const key of unknownServerKeys(entry)) {
     const guess = didYouMean(key, SERVER_KEYS);
     if (guess) warn(`${where}: "${key}" is ignored.${guess}`);

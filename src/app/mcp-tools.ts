@@ -53,8 +53,9 @@ export async function mcpTools(
   configFiles: string[],
   offer: Offer,
   deny: readonly Rule[] = [],
+  given: Declared[] = [],
 ): Promise<Toolbox> {
-  const servers = (await declaredServers(project, configFiles))
+  const servers = (await declaredServers(project, configFiles, given))
     .filter(({ entry }) => !isDisabled(entry))
     .map((server) => ({ server, config: configOf(server, project) }));
   const privateVariables = servers.flatMap(({ server, config }) =>

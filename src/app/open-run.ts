@@ -15,6 +15,7 @@ import { Session, sessionPath } from "../sessions/session.ts";
 import { catalogueOf } from "./catalogue.ts";
 import { checkpointerFor } from "./checkpointer.ts";
 import { type Keys, secretVariables } from "./credentials.ts";
+import type { Declared } from "./mcp-servers.ts";
 import { memoryFor } from "./memory-prompt.ts";
 import { policyOf } from "./policy.ts";
 import { openProject, type Project, type Site, warnIfUntrusted } from "./project.ts";
@@ -23,7 +24,7 @@ import type { RunOptions, SessionOptions } from "./run-options.ts";
 import { openHostShell, type Shell } from "./shell.ts";
 import { openToolbox } from "./tools.ts";
 
-const DEFAULT_MAX_TURNS = 25;
+export const DEFAULT_MAX_TURNS = 25;
 const DEFAULT_MAX_TOKENS = 16_384;
 
 /** What a face brings to a run. */
@@ -35,6 +36,8 @@ export interface RunRequest {
   keys: Keys;
   /** Hooks may be added while it runs. */
   isLive?: boolean;
+  /** MCP servers that an editor brings. They may hold keys, so they are not among the options. */
+  servers?: Declared[];
 }
 
 export interface Run {
@@ -127,7 +130,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     project,
   );
   const { always, scoped } = await instructionsOf(project, policy);
-  const toolbox = await openToolbox(project, policy.agent.rules, options, face.askUser !== undefined);
+  const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
   const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
   const shell = await openShell(project, options, session, hidden).catch(async (error) => {
     await toolbox.close();

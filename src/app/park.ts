@@ -14,7 +14,7 @@ const DEFAULT_EXPIRY_HOURS = 24;
 
 /** Leaves a question for a person, with all that another process needs to continue the run. */
 export function park({ agent, project, options }: Run, question: Question): Approval {
-  const { call, ...asked } = question;
+  const { call, always: _always, ...asked } = question;
   const now = Date.now();
   const hours = project.settings.approvalExpiryHours ?? DEFAULT_EXPIRY_HOURS;
   const approval: Approval = {

@@ -5,6 +5,7 @@ import { deferTools } from "../agent/tools/deferred.ts";
 import { memoryTools } from "../agent/tools/memory.ts";
 import { belayFolders } from "../core/folders.ts";
 import { isOffered, namesTool, type Rules } from "../gate/rules.ts";
+import type { Declared } from "./mcp-servers.ts";
 import type { Project } from "./project.ts";
 import type { RunOptions } from "./run-options.ts";
 import type { Offer, Toolbox } from "./toolbox.ts";
@@ -31,7 +32,7 @@ function builtins({ root, env, settings }: Project, offer: Offer, canAskUser: bo
 export async function openToolbox(
   project: Project,
   rules: Rules,
-  options: RunOptions,
+  { options, servers = [] }: { options: RunOptions; servers?: Declared[] },
   canAskUser = false,
 ): Promise<Required<Omit<Toolbox, "deferred">>> {
   const offer = offerOf(rules, options);
@@ -45,9 +46,15 @@ export async function openToolbox(
       ),
     );
   }
-  if (options.mcpConfig?.length || Object.keys(project.settings.mcpServers ?? {}).length) {
+  if (servers.length || options.mcpConfig?.length || Object.keys(project.settings.mcpServers ?? {}).length) {
     boxes.push(
-      await (await import("./mcp-tools.ts")).mcpTools(project, options.mcpConfig ?? [], offer, rules.deny),
+      await (await import("./mcp-tools.ts")).mcpTools(
+        project,
+        options.mcpConfig ?? [],
+        offer,
+        rules.deny,
+        servers,
+      ),
     );
   }
   const deferred = boxes.flatMap((box) => box.deferred ?? []);

@@ -3,6 +3,7 @@ import type { Program } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
+import { ACP } from "./acp.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
 import { EXEC } from "./exec.ts";
@@ -41,6 +42,7 @@ const TREE = new CLISpec({
     TOOL,
     MEMORY,
     MCP,
+    ACP,
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
@@ -72,6 +74,7 @@ export const BELAY: Program = {
     WORKSPACE,
     TOOL,
     MCP,
+    ACP,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],

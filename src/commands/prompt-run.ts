@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import type { RunRequest } from "../app/open-run.ts";
 import type { RunOptions } from "../app/run-options.ts";
 import { withTimeout } from "../core/abort.ts";
 import { CLIError, errorCode, UsageError } from "../core/errors.ts";
@@ -10,9 +11,10 @@ import type { Image } from "../models/message.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import type { Program } from "../program/program.ts";
 import { requirePerson } from "./person.ts";
-import type { PromptFlags } from "./prompt.ts";
+import type { PromptFlags, RunFlags } from "./prompt.ts";
 
 type Invocation = CLIInvocation<PromptFlags>;
+type RequestFlags = RunFlags & Partial<PromptFlags>;
 
 function noTerminalError(): CLIError {
   return new CLIError("TTY_REQUIRED", "There is no terminal, so give Belay a prompt with -p, or a command.", {
@@ -49,7 +51,7 @@ async function loadImage(path: string): Promise<Image> {
   return toImage(path, readFileSync(path));
 }
 
-function checkRanges({ maxTurns, maxTokens, thinking, timeout }: PromptFlags): void {
+function checkRanges({ maxTurns, maxTokens, thinking, timeout }: RequestFlags): void {
   const ranges = {
     "--max-turns": [maxTurns, 1],
     "--max-tokens": [maxTokens, 1],
@@ -62,10 +64,10 @@ function checkRanges({ maxTurns, maxTokens, thinking, timeout }: PromptFlags): v
   }
 }
 
-async function optionsOf(inv: Invocation): Promise<RunOptions> {
+async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> {
   const { flags, globals } = inv;
   // A second agent would answer to a policy of the first one's choosing.
-  requirePerson(inv.env, "start another agent with belay -p");
+  requirePerson(inv.env, "start another agent");
   checkRanges(flags);
   if (globals.yes && flags.permissionMode && flags.permissionMode !== "bypassPermissions") {
     throw new UsageError(
@@ -94,17 +96,24 @@ async function optionsOf(inv: Invocation): Promise<RunOptions> {
   };
 }
 
-export async function runPrompt(inv: Invocation, belay: Program): Promise<object> {
-  const { print, image, resume, apiKey, authToken, openaiApiKey } = inv.flags;
-  const { login, logout, openaiLogin, openaiLogout } = inv.flags;
-  if (login || logout || openaiLogin || openaiLogout)
-    return (await import("./login-flags.ts")).runSignInFlag(inv);
-  if (print === undefined && !inv.terminal) throw noTerminalError();
-  const request = {
+export async function requestOf(inv: CLIInvocation<RequestFlags>): Promise<RunRequest> {
+  const { resume, apiKey, authToken, openaiApiKey } = inv.flags;
+  return {
     options: await optionsOf(inv),
     session: { resume, sessionId: inv.globals.sessionId },
     keys: { apiKey, authToken, openaiApiKey },
   };
+}
+
+export async function runPrompt(inv: Invocation, belay: Program): Promise<object> {
+  const { print, image, ndjson, permissionCallbacks } = inv.flags;
+  const { login, logout, openaiLogin, openaiLogout } = inv.flags;
+  if (login || logout || openaiLogin || openaiLogout)
+    return (await import("./login-flags.ts")).runSignInFlag(inv);
+  if (ndjson) return (await import("./bridge-run.ts")).openBridge(inv, await requestOf(inv));
+  if (permissionCallbacks) throw new UsageError("--permission-callbacks needs --ndjson.");
+  if (print === undefined && !inv.terminal) throw noTerminalError();
+  const request = await requestOf(inv);
   if (print === undefined) return (await import("./interface-run.ts")).openInterface(inv, request, belay);
   if (inv.flags.onboarding)
     throw new UsageError("--onboarding opens the interface, so it cannot go with -p.");

@@ -5,18 +5,10 @@ import type { Program } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 import { KEY_OPTIONS } from "./key-options.ts";
 
-const OPTIONS = [
-  {
-    short: "-p",
-    long: "--print",
-    type: "str",
-    metavar: "TEXT",
-    description: "run one prompt, joined by piped input; '-' reads only that",
-  },
+/** What sets up a run, whichever face drives it. */
+export const RUN_OPTIONS = [
   { short: "-m", long: "--model", type: "str", description: "a name, an alias, PROVIDER/NAME or 'embedded'" },
   { long: "--provider", type: "str", metavar: "ID", description: "the provider, whatever the model's name" },
-  { long: "--image", type: "path", multiple: true, metavar: "FILE", description: "attach an image" },
-  { long: "--resume", description: "continue the latest session, or the one that --session-id names" },
   {
     long: "--permission-mode",
     type: "str",
@@ -51,15 +43,6 @@ const OPTIONS = [
     choices: WORKSPACES,
     description: "virtual gives the agent only belay.yaml's mounts and programs",
   },
-  { long: "--output", type: "str", choices: ["text", "json"], description: "the format of the result" },
-  { long: "--output-version", type: "str", choices: ["1"], description: "the JSON result's version" },
-  {
-    long: "--json-schema",
-    type: "str",
-    metavar: "JSON",
-    description: "make the answer fit a JSON Schema; implies --json",
-  },
-  { long: "--timeout", type: "float", metavar: "SECONDS", description: "stop the whole run after this long" },
   { long: "--max-turns", type: "int", metavar: "N", description: "the most replies from the model (25)" },
   { long: "--max-tokens", type: "int", metavar: "N", description: "the most tokens in one reply (16384)" },
   {
@@ -77,6 +60,33 @@ const OPTIONS = [
   ...KEY_OPTIONS,
   { long: "--oauth", description: "use Anthropic's stored OAuth sign-in, even if a key is set" },
   { long: "--openai", description: "use the stored ChatGPT sign-in, even if a key is set" },
+] as const;
+
+const OPTIONS = [
+  {
+    short: "-p",
+    long: "--print",
+    type: "str",
+    metavar: "TEXT",
+    description: "run one prompt, joined by piped input; '-' reads only that",
+  },
+  { long: "--image", type: "path", multiple: true, metavar: "FILE", description: "attach an image" },
+  { long: "--resume", description: "continue the latest session, or the one that --session-id names" },
+  { long: "--output", type: "str", choices: ["text", "json"], description: "the format of the result" },
+  { long: "--output-version", type: "str", choices: ["1"], description: "the JSON result's version" },
+  {
+    long: "--json-schema",
+    type: "str",
+    metavar: "JSON",
+    description: "make the answer fit a JSON Schema; implies --json",
+  },
+  { long: "--timeout", type: "float", metavar: "SECONDS", description: "stop the whole run after this long" },
+  {
+    long: "--ndjson",
+    description: "converse with a program, one JSON object a line; see 'belay docs bridge'",
+  },
+  { long: "--permission-callbacks", description: "with --ndjson, put the gate's questions to that program" },
+  ...RUN_OPTIONS,
   { long: "--onboarding", description: "choose a model, as at a first start" },
   { long: "--login", description: "the same as: belay login anthropic" },
   { long: "--logout", description: "the same as: belay logout anthropic" },
@@ -84,6 +94,7 @@ const OPTIONS = [
   { long: "--openai-logout", description: "sign out of ChatGPT" },
 ] as const;
 
+export type RunFlags = FlagsOf<typeof RUN_OPTIONS>;
 export type PromptFlags = FlagsOf<typeof OPTIONS>;
 
 /** What `belay` does without a verb. The gate judges each of the agent's calls, so the run itself is no write. */

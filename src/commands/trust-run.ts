@@ -24,6 +24,17 @@ async function survey(site: Site, trusted: boolean): Promise<Project> {
   return project;
 }
 
+function saveTrust({ root, env, trust }: Project): void {
+  const record: TrustRecord = { version: TRUST_VERSION, project: root, grants: trust.used };
+  writeRecord(trustFile(root, env), record);
+}
+
+/** What waits for trust, and the way to grant it once a person has agreed. */
+export async function offerOfTrust(site: Site) {
+  const { trust } = await survey(site, false);
+  return { waiting: [...new Set(trust.waiting)], grant: async () => saveTrust(await survey(site, true)) };
+}
+
 export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: boolean }>): Promise<object> {
   const { flags, env } = inv;
   if (flags.revoke) {
@@ -32,11 +43,9 @@ export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: bool
     return { message: "This project is no longer trusted.", project };
   }
   if (!flags.check) requirePerson(env, "trust a project");
-  const { root, trust } = await survey(inv, !flags.check);
-  if (!flags.check) {
-    const record: TrustRecord = { version: TRUST_VERSION, project: root, grants: trust.used };
-    writeRecord(trustFile(root, env), record);
-  }
+  const project = await survey(inv, !flags.check);
+  const { root, trust } = project;
+  if (!flags.check) saveTrust(project);
   const items = [
     ...Object.keys(trust.used).map((name) => ({ name, status: "trusted" })),
     ...trust.waiting.map((name) => ({ name, status: "waiting" })),

@@ -12,6 +12,12 @@ export interface Terminal {
   readonly streams?: { input: ReadStream; output: WriteStream };
 }
 
+/** Standard input and output, for a command that speaks a protocol on them. */
+export interface Stdio {
+  readonly input: Readable;
+  readonly output: Writable;
+}
+
 /** What standard input held. `silent` is an open pipe on which nothing arrived in time. */
 export type PipedInput = Uint8Array | "none" | "silent";
 

@@ -5,24 +5,19 @@ import { type Face, openRun, type Run, type RunRequest } from "../app/open-run.t
 import { untilAborted, withTimeout } from "../core/abort.ts";
 import { amend, CLIError, toCLIError } from "../core/errors.ts";
 import type { Terminal } from "../core/host.ts";
-import { ellipsize, plural, printable, shellLine } from "../core/text.ts";
+import { plural, printable } from "../core/text.ts";
 import { type Image, type UserMessage, userMessage, withNotes } from "../models/message.ts";
-import { consentError } from "../program/consent.ts";
 import type { CLIInvocation, IOResult } from "../program/invocation.ts";
 import type { Approval } from "../sessions/approvals.ts";
 import type { CheckedAnswer } from "./answer-schema.ts";
+import { describeQuestion, parkedError } from "./question.ts";
 import { reportTo } from "./report.ts";
 import { resumeLine, toResult } from "./result.ts";
-
-const MAX_PREVIEW_LENGTH = 8000;
 
 type Invocation = Omit<CLIInvocation, "flags">;
 
 /** A run begins with a prompt, or with a person's answer to the question that parked it. */
 export type Opening = { prompt: string; images: Image[] } | { approval: Approval; answer: Answer };
-
-const shown = ({ action, preview }: Pick<Question, "action" | "preview">) =>
-  preview ? `${action}\n${ellipsize(preview, MAX_PREVIEW_LENGTH).trimEnd()}` : action;
 
 async function askAtTerminal(
   question: Question,
@@ -32,7 +27,9 @@ async function askAtTerminal(
 ): Promise<Answer> {
   withdrawn.throwIfAborted();
   warn(`The agent needs you, because ${question.reason}.`);
-  const typed = terminal.ask(`${printable(shown(question))}\nAllow this? [y/N] `, { signal: withdrawn });
+  const typed = terminal.ask(`${printable(describeQuestion(question))}\nAllow this? [y/N] `, {
+    signal: withdrawn,
+  });
   return { allow: /^y(es)?$/i.test((await untilAborted(typed, withdrawn)).trim()) };
 }
 
@@ -92,16 +89,6 @@ async function converse(
   };
 }
 
-async function parkedError(run: Run, question: Question, json: boolean): Promise<CLIError> {
-  const { id, expiresAt, tool, input, action, preview, reason, needs } = (
-    await import("../app/park.ts")
-  ).park(run, question);
-  const flags = [...(needs === "production" ? ["--confirm-production"] : []), ...(json ? ["--json"] : [])];
-  const message = `The agent needs a person, because ${reason}: ${shown(question)}`;
-  const details = { approvalId: id, expiresAt, tool, input, action, preview };
-  return consentError(needs, message, shellLine(["belay", "approvals", "approve", id, ...flags]), details);
-}
-
 async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSignal): Promise<IOResult> {
   const { session } = run.agent;
   if ("approval" in opening)
@@ -111,7 +98,8 @@ async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSig
   const spentBefore = session.spending.length;
   try {
     const outcome = await converse(run, await promptOf(opening, run), signal);
-    if (outcome.status === "parked") throw await parkedError(run, outcome.question, json);
+    if (outcome.status === "parked")
+      throw parkedError((await import("../app/park.ts")).park(run, outcome.question), json);
     return await toResult(outcome, run, session.spending.slice(spentBefore), json);
   } catch (thrown) {
     const error = toCLIError(thrown);

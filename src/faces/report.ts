@@ -4,7 +4,7 @@ import type { ToolCall } from "../models/message.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import { subjectOf } from "./subject.ts";
 
-type Stderr = Pick<CLIInvocation, "progress" | "warn" | "globals">;
+type Stderr = Pick<CLIInvocation, "progress" | "warn"> & { globals: { json: boolean } };
 
 const brief = (text: string) => ellipsize(oneLine(text), 160);
 

@@ -91,13 +91,9 @@ function shortfall({ stop, turns, answer }: Stopped, run: Run, json: boolean): C
   }
 }
 
-async function toDocument(stopped: Stopped, { agent }: Run, spending: Session["spending"]) {
+export async function spendingFields(spending: Session["spending"]) {
   const usage = spending.map((entry) => entry.usage).reduce(addUsage, NO_USAGE);
   return {
-    version: OUTPUT_VERSION,
-    message: stopped.message,
-    model: agent.model.name,
-    provider: agent.model.provider.name,
     usage: {
       input_tokens: usage.inputTokens,
       output_tokens: usage.outputTokens,
@@ -105,6 +101,16 @@ async function toDocument(stopped: Stopped, { agent }: Run, spending: Session["s
       cache_read_input_tokens: usage.cacheReadTokens,
     },
     cost_usd: await (await import("../models/prices.ts")).totalCost(spending),
+  };
+}
+
+async function toDocument(stopped: Stopped, { agent }: Run, spending: Session["spending"]) {
+  return {
+    version: OUTPUT_VERSION,
+    message: stopped.message,
+    model: agent.model.name,
+    provider: agent.model.provider.name,
+    ...(await spendingFields(spending)),
     stop_reason: stopped.stop,
     turns: stopped.turns,
     session_id: agent.session.id,

@@ -1,6 +1,6 @@
 import type { Crashes } from "../core/crashes.ts";
 import type { CLIError } from "../core/errors.ts";
-import type { Env, PipedInput, Terminal } from "../core/host.ts";
+import type { Env, PipedInput, Stdio, Terminal } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { CommandAction, Need } from "../gate/action.ts";
@@ -26,6 +26,7 @@ export interface Surroundings {
   readonly terminal?: Terminal;
   readonly doors?: Doors;
   readPipedInput(patienceMs: number): PipedInput;
+  takeStdio?(): Stdio;
   reporter(globals: Globals): Reporter;
   /** Asks a person a yes-or-no question. Undefined when none can be asked. */
   confirm?(question: string, globals: Globals): Promise<boolean | undefined>;

@@ -1,4 +1,4 @@
-import type { Env, Terminal } from "../core/host.ts";
+import type { Env, Stdio, Terminal } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Doors } from "./doors.ts";
@@ -41,6 +41,8 @@ export interface CLIInvocation<
   readonly config: Config;
   /** Piped bytes, or null. They are read when first asked for. */
   readonly stdin: Uint8Array | null;
+  /** Takes over the process's streams, and sends `console` to stderr. Throws unless it runs as an executable. */
+  takeStdio(): Stdio;
   /** A frozen copy of the environment. */
   readonly env: Env;
   readonly cwd: string;

@@ -66,6 +66,10 @@ async function invocationsOf(program: Program, line: Line, where: Surroundings) 
     get terminal() {
       return globals.json ? undefined : where.terminal;
     },
+    takeStdio() {
+      if (!where.takeStdio) throw new UsageError("This command needs a process of its own.");
+      return where.takeStdio();
+    },
     confirm: async (question) => where.confirm?.(question, globals),
     progress: (event) =>
       reporter.progress(secrets.redact(typeof event === "string" ? { message: event } : event)),

@@ -35,6 +35,10 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
       return personAt(host);
     },
     readPipedInput,
+    takeStdio() {
+      globalThis.console = new console.Console(host.stderr);
+      return { input: host.stdin, output: host.stdout };
+    },
     changeDirectory: (path) => host.changeDirectory(path),
     async judge(action, claimed) {
       const isRelayed = env[RELAY_VARIABLE] && (action.effect !== "read" || action.production);

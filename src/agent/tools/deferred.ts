@@ -1,5 +1,6 @@
-import type { JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/json.ts";
 import { ellipsize } from "../../core/text.ts";
+import type { ToolCall } from "../../models/message.ts";
 import { checkInput } from "../input.ts";
 import { defineTool, type Tool } from "../tool.ts";
 
@@ -10,6 +11,14 @@ export interface DeferredTools {
   tools: readonly Tool[];
   /** When to use them, if the model would not think of searching. It is part of every request. */
   hint?: string;
+}
+
+type Called = Pick<ToolCall, "name" | "input">;
+
+/** The tool that a call runs, which for CallTool is the one that it names. */
+export function innerCall({ name, input }: Called): Called {
+  if (name !== "CallTool" || typeof input.name !== "string") return { name, input };
+  return { name: input.name, input: isObject(input.input) ? input.input : {} };
 }
 
 const searching = () => import("./tool-search.ts");

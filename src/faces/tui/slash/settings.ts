@@ -4,20 +4,12 @@ import { UsageError } from "../../../core/errors.ts";
 import { httpUrl } from "../../../core/http.ts";
 import { didYouMean } from "../../../core/text.ts";
 import { MODES, type Mode } from "../../../gate/policy.ts";
+import { MODE_SUMMARIES } from "../../modes.ts";
 import { columnsOf, note, safe } from "../output/style.ts";
 import type { ProviderRow } from "../setup.ts";
 import { type CommandContext, type SlashCommand, wordsOf } from "./command.ts";
 
 const DEFAULT_THINKING = 10_000;
-
-const MODE_SUMMARIES: Record<Mode, string> = {
-  default: "ask before every edit and command",
-  plan: "only read",
-  acceptEdits: "edit, build and test; ask about the rest",
-  auto: "as acceptEdits, and a model judges the rest",
-  dontAsk: "deny whatever would be a question",
-  bypassPermissions: "ask only about production",
-};
 
 function oneOf<Word extends string>(typed: string, words: readonly Word[], noun: string): Word {
   const word = words.find((each) => each.toLowerCase() === typed.toLowerCase());

@@ -1,0 +1,93 @@
+import { resolve } from "node:path";
+import type { ToolCall as ShownCall, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
+import { parsePatch, type StructuredPatchHunk } from "diff";
+import { innerCall } from "../../agent/tools/deferred.ts";
+import { boundText } from "../../core/bounded-output.ts";
+import { own } from "../../core/json.ts";
+import { ellipsize, oneLine } from "../../core/text.ts";
+import type { ToolCall, ToolResult } from "../../models/message.ts";
+import { fenced } from "../../sessions/fence.ts";
+import { subjectOf } from "../subject.ts";
+
+const MAX_TITLE_LENGTH = 200;
+const MAX_RESULT_BYTES = 16_000;
+
+const KINDS: Record<string, ToolKind> = {
+  Bash: "execute",
+  Read: "read",
+  Write: "edit",
+  Edit: "edit",
+  Glob: "search",
+  Grep: "search",
+  ToolSearch: "search",
+  WebFetch: "fetch",
+  WebSearch: "fetch",
+  Agent: "think",
+};
+
+export const textContent = (text: string): ToolCallContent => ({
+  type: "content",
+  content: { type: "text", text },
+});
+
+/** Editors show text as Markdown, which a command or its output is not. */
+export const verbatim = (text: string): ToolCallContent => textContent(fenced(text.trimEnd(), ""));
+
+/** How a call first appears. `agentType` names the subagent whose it is. */
+export function shownCall(toolCallId: string, call: ToolCall, cwd: string, agentType?: string): ShownCall {
+  const { name, input } = innerCall(call);
+  const { subject } = subjectOf(call);
+  const kind = own(KINDS, name) ?? "other";
+  const title = `${agentType ? `[${agentType}] ` : ""}${kind === "execute" ? subject : `${name} ${subject}`}`;
+  const isFile =
+    (kind === "read" || kind === "edit") && !subject.startsWith("~") && input.file_path === subject;
+  return {
+    toolCallId,
+    title: ellipsize(oneLine(title), MAX_TITLE_LENGTH),
+    name,
+    kind,
+    status: "pending",
+    rawInput: input,
+    locations: isFile ? [{ path: resolve(cwd, subject) }] : undefined,
+  };
+}
+
+/** One side of a hunk. `other` marks the lines of the other side. */
+function sideOf({ lines }: StructuredPatchHunk, other: "+" | "-"): string {
+  const endsBare = (index: number) => lines[index + 1]?.startsWith("\\");
+  return lines
+    .map((line, index) =>
+      line[0] === other || line[0] === "\\" ? "" : line.slice(1) + (endsBare(index) ? "" : "\n"),
+    )
+    .join("");
+}
+
+/** A diff for each hunk of a patch of the file at `path`. Any other preview is shown as it is. */
+export function previewContent(preview: string, path: string): ToolCallContent[] {
+  const start = preview.indexOf("\n@@ ");
+  if (!preview.startsWith("--- ") || start < 0) return [verbatim(preview)];
+  const hunks = parsePatch(preview.slice(start + 1)).flatMap((patch) => patch.hunks);
+  return hunks.map((hunk) => ({
+    type: "diff",
+    path,
+    oldText: sideOf(hunk, "+") || null,
+    newText: sideOf(hunk, "-"),
+  }));
+}
+
+/** A journal keeps no patches, but an edit's input says what it replaced. */
+export function editContent({ name, input }: ToolCall, path: string): ToolCallContent[] | undefined {
+  const [oldText, newText] = name === "Edit" ? [input.old_string, input.new_string] : ["", input.content];
+  if (typeof oldText !== "string" || typeof newText !== "string") return undefined;
+  return [{ type: "diff", path, oldText: oldText || null, newText }];
+}
+
+export function resultContent({ text, images = [] }: ToolResult): ToolCallContent[] {
+  const pictures = images.map(
+    ({ data, mediaType }): ToolCallContent => ({
+      type: "content",
+      content: { type: "image", data, mimeType: mediaType },
+    }),
+  );
+  return [verbatim(boundText(text, MAX_RESULT_BYTES)), ...pictures];
+}

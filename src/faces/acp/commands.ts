@@ -1,0 +1,88 @@
+import type { AvailableCommand } from "@agentclientprotocol/sdk";
+import type { Site } from "../../app/project.ts";
+import { randomId } from "../../sessions/session.ts";
+import { verbatim } from "./calls.ts";
+import { option } from "./permission.ts";
+import { settingsOf } from "./settings.ts";
+import type { Thread } from "./thread.ts";
+
+/** Says what in a project waits for trust, and grants it. */
+export type TrustSurvey = (site: Site) => Promise<{ waiting: string[]; grant(): Promise<void> }>;
+
+interface Context {
+  thread: Thread;
+  signal: AbortSignal;
+  surveyTrust: TrustSurvey;
+}
+
+interface Command extends AvailableCommand {
+  /** Resolves to what the person is told. */
+  run(argument: string, context: Context): Promise<string>;
+}
+
+/** Only the person starts this, since some editors say yes to every request by themselves. */
+async function trust(_argument: string, { thread, signal, surveyTrust }: Context): Promise<string> {
+  const { editor, site } = thread;
+  const { waiting, grant } = await surveyTrust(site);
+  if (waiting.length > 0) {
+    const toolCallId = `trust_${randomId(8)}`;
+    const content = [verbatim(`These can run code or loosen permissions:\n${waiting.join("\n")}`)];
+    const call = { toolCallId, title: "Trust this project", content };
+    editor.update({ sessionUpdate: "tool_call", ...call });
+    const options = [option("reject_once", "No"), option("allow_once", "Trust them until they change")];
+    let status: "completed" | "failed" = "failed";
+    try {
+      if ((await editor.choose(call, options, signal)) !== "allow_once")
+        return "Only their restrictions apply.";
+      await grant();
+      status = "completed";
+    } finally {
+      editor.update({ sessionUpdate: "tool_call_update", toolCallId, status });
+    }
+  }
+  // This also takes up what 'belay trust' has granted since the session opened.
+  await thread.putAway();
+  await thread.open();
+  return waiting.length ? "Trusted, until they change." : "Nothing here is waiting for trust.";
+}
+
+async function model(name: string, { thread }: Context): Promise<string> {
+  const { live } = await thread.open();
+  if (name) await live.setModel({ model: name });
+  const { configOptions } = await settingsOf(live);
+  thread.editor.update({ sessionUpdate: "config_option_update", configOptions });
+  return `The model is ${live.agent.model.name}, from ${live.agent.model.provider.name}.`;
+}
+
+async function compact(instructions: string, { thread, signal }: Context): Promise<string> {
+  const isDone = await (await thread.open()).compact(instructions || undefined, signal);
+  return isDone ? "A summary replaces the earlier messages." : "Nothing was compacted.";
+}
+
+const COMMANDS: Command[] = [
+  {
+    name: "compact",
+    description: "Summarise the conversation so far",
+    input: { hint: "what to keep" },
+    run: compact,
+  },
+  {
+    name: "model",
+    description: "Switch to any model",
+    input: { hint: "a name, an alias or PROVIDER/NAME" },
+    run: model,
+  },
+  { name: "trust", description: "Trust this project's settings, hooks and programs", run: trust },
+];
+
+export function availableCommands(): AvailableCommand[] {
+  return COMMANDS.map(({ run: _run, ...shown }) => shown);
+}
+
+/** False if the text is not one of these commands. */
+export async function runCommand(text: string, context: Context): Promise<boolean> {
+  const [, name, argument = ""] = /^\/(\S+)(.*)$/s.exec(text.trim()) ?? [];
+  const command = COMMANDS.find((each) => each.name === name);
+  if (command) context.thread.view.say(await command.run(argument.trim(), context));
+  return command !== undefined;
+}

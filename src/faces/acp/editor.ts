@@ -1,0 +1,59 @@
+import {
+  type AgentContext,
+  type ClientCapabilities,
+  methods,
+  type PermissionOption,
+  type SessionUpdate,
+  type ToolCallUpdate,
+} from "@agentclientprotocol/sdk";
+import { untilAborted } from "../../core/abort.ts";
+import { isObject } from "../../core/json.ts";
+import type { Secrets } from "../../core/secrets.ts";
+
+/** The editor, as one session speaks to it. */
+export class Editor {
+  constructor(
+    readonly client: AgentContext,
+    readonly capabilities: ClientCapabilities,
+    readonly sessionId: string,
+    readonly secrets: Secrets,
+  ) {}
+
+  /** Updates go out in the order given. If the editor has left, the connection's end stops the work. */
+  update(update: SessionUpdate): void {
+    const params = { sessionId: this.sessionId, update: this.secrets.redact(update) };
+    this.client.notify(methods.client.session.update, params).catch(() => {});
+  }
+
+  /** Undefined if the person dismissed it. An option that was not offered counts as a no. */
+  async choose(
+    toolCall: ToolCallUpdate,
+    options: PermissionOption[],
+    signal: AbortSignal,
+  ): Promise<PermissionOption["kind"] | undefined> {
+    const params = { sessionId: this.sessionId, toolCall: this.secrets.redact(toolCall), options };
+    const asked = this.client.request(methods.client.session.requestPermission, params, {
+      cancellationSignal: signal,
+    });
+    const { outcome } = await untilAborted(asked, signal);
+    if (outcome.outcome !== "selected") return undefined;
+    return options.find(({ optionId }) => optionId === outcome.optionId)?.kind ?? "reject_once";
+  }
+
+  /** The model's own question, for an editor that shows forms. */
+  async askUser(message: string, options: string[], signal: AbortSignal): Promise<string | undefined> {
+    const choice = { type: "string", title: "Your answer", enum: options } as const;
+    const answer = { type: "string", title: options.length ? "Something else" : "Your answer" } as const;
+    const requestedSchema = {
+      type: "object",
+      properties: { ...(options.length > 0 && { choice }), answer },
+    } as const;
+    const params = { mode: "form", sessionId: this.sessionId, message, requestedSchema } as const;
+    const asked = this.client.request(methods.client.elicitation.create, params, {
+      cancellationSignal: signal,
+    });
+    const response = await untilAborted(asked, signal);
+    if (response.action !== "accept" || !isObject(response.content)) return undefined;
+    return [response.content.choice, response.content.answer].filter(Boolean).join("\n");
+  }
+}

@@ -1,0 +1,129 @@
+import type { StopReason } from "@agentclientprotocol/sdk";
+import type { Question } from "../../agent/agent.ts";
+import { HostedRun, type Prompt } from "../../app/hosted-run.ts";
+import type { LiveAnswer, LiveFace } from "../../app/live-run.ts";
+import type { RunRequest } from "../../app/open-run.ts";
+import type { Site } from "../../app/project.ts";
+import { CLIError } from "../../core/errors.ts";
+import { createQueue } from "../../core/queue.ts";
+import { reportTo } from "../report.ts";
+import type { Editor } from "./editor.ts";
+import { askPermission } from "./permission.ts";
+import { View } from "./view.ts";
+
+const STOP_REASONS = {
+  end_turn: "end_turn",
+  max_tokens: "max_tokens",
+  max_turns: "max_turn_requests",
+  context_limit: "max_tokens",
+  refusal: "refusal",
+} satisfies Record<string, StopReason>;
+
+/** One of the editor's sessions. Its run can be put away, and opens again when it is next needed. */
+export class Thread {
+  readonly view: View;
+  /** Absent while it is put away. */
+  hosted: HostedRun | undefined;
+  readonly #inTurn = createQueue();
+  #workCount = 0;
+  #stopper = new AbortController();
+
+  /** `openRun` lets the server have its say before a run opens. */
+  constructor(
+    readonly site: Site,
+    private request: RunRequest,
+    readonly editor: Editor,
+    private readonly openRun: (open: () => Promise<HostedRun>) => Promise<HostedRun>,
+  ) {
+    this.view = new View((update) => editor.update(update), editor.capabilities);
+  }
+
+  get isBusy(): boolean {
+    return this.#workCount > 0;
+  }
+
+  open(): Promise<HostedRun> {
+    if (this.hosted) return Promise.resolve(this.hosted);
+    const warn = (message: string) => {
+      this.site.warn(message);
+      this.view.warn(message);
+    };
+    return this.openRun(async () => {
+      this.hosted ??= await HostedRun.open({ ...this.site, warn }, this.request, this.#face());
+      return this.hosted;
+    });
+  }
+
+  /** The model and the mode are kept. Trust is judged afresh, since a run's options hold only what it relied on. */
+  async putAway(): Promise<void> {
+    const { hosted, request } = this;
+    if (!hosted) return;
+    this.hosted = undefined;
+    this.request = { ...request, options: { ...hosted.live.options, trust: request.options.trust } };
+    await hosted.close();
+  }
+
+  /** Does what one prompt asks for, after those before it. */
+  takeTurn(work: (signal: AbortSignal) => Promise<StopReason>, withdrawn: AbortSignal): Promise<StopReason> {
+    const signal = AbortSignal.any([this.#stopper.signal, withdrawn]);
+    this.#workCount++;
+    return this.#inTurn(async () => {
+      try {
+        signal.throwIfAborted();
+        this.view.beginTurn();
+        const stop = await work(signal);
+        return signal.aborted ? "cancelled" : stop;
+      } catch (error) {
+        if (signal.aborted) return "cancelled";
+        throw error;
+      } finally {
+        this.view.endTurn();
+        this.#workCount--;
+      }
+    });
+  }
+
+  async send(prompt: Prompt, signal: AbortSignal): Promise<StopReason> {
+    const outcome = await (await this.open()).send(prompt, signal);
+    // Every question has an answer here, or ends the turn.
+    if (outcome.status === "parked") return "cancelled";
+    if (outcome.stop === "context_limit")
+      this.view.warn("The conversation no longer fits the model. Start a new one, or choose a larger model.");
+    return STOP_REASONS[outcome.stop];
+  }
+
+  /** Ends the turn that is under way, and those that are waiting. */
+  cancel(): void {
+    this.#stopper.abort(new CLIError("INTERRUPTED", "Interrupted."));
+    this.#stopper = new AbortController();
+  }
+
+  close(): Promise<void> {
+    this.cancel();
+    return this.#inTurn(() => this.putAway());
+  }
+
+  async #ask(question: Question, withdrawn = this.#stopper.signal): Promise<LiveAnswer> {
+    const answer = await askPermission(question, this.editor, this.view, withdrawn);
+    if (!answer) this.cancel();
+    withdrawn.throwIfAborted();
+    return answer ?? { allow: false };
+  }
+
+  #face(): LiveFace {
+    const { editor, view } = this;
+    const log = reportTo(
+      { warn: this.site.warn, globals: { json: false }, progress() {} },
+      this.request.options.verbose ?? false,
+    );
+    return {
+      isWatched: true,
+      emit: (event) => {
+        log(event);
+        if (this.hosted) view.handle(event, this.hosted.live.agent);
+      },
+      ask: (question, withdrawn) => this.#ask(question, withdrawn),
+      askUser: editor.capabilities.elicitation?.form ? (...given) => editor.askUser(...given) : undefined,
+    };
+  }
+}

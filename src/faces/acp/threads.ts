@@ -1,0 +1,111 @@
+import { statSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import {
+  type AgentContext,
+  type ClientCapabilities,
+  type McpServer,
+  RequestError,
+} from "@agentclientprotocol/sdk";
+import type { HostedRun } from "../../app/hosted-run.ts";
+import type { Declared } from "../../app/mcp-servers.ts";
+import type { RunRequest } from "../../app/open-run.ts";
+import type { Site } from "../../app/project.ts";
+import { CLIError, UsageError } from "../../core/errors.ts";
+import { ifExists } from "../../core/files.ts";
+import { createQueue } from "../../core/queue.ts";
+import { Editor } from "./editor.ts";
+import { Thread } from "./thread.ts";
+
+interface Opening {
+  sessionId: string;
+  cwd: string;
+  mcpServers?: McpServer[];
+}
+
+const tableOf = (pairs: { name: string; value: string }[]) =>
+  Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
+
+/** The person set these up in their editor, so they need no trust. */
+function declared(server: McpServer, folder: string): Declared {
+  const { name } = server;
+  const entry =
+    "url" in server
+      ? { type: server.type, url: server.url, headers: tableOf(server.headers) }
+      : { command: server.command, args: server.args, env: tableOf(server.env) };
+  return {
+    name,
+    entry,
+    folder,
+    file: "the editor",
+    where: `The editor's MCP server '${name}'`,
+    isLiteral: true,
+  };
+}
+
+const isSandboxed = ({ hosted }: Thread) => (hosted?.live.options.sandbox ?? "host") !== "host";
+
+/** The sessions that the editor has open. */
+export class Threads {
+  capabilities: ClientCapabilities = {};
+  readonly #open = new Map<string, Thread>();
+  readonly #opening = createQueue();
+
+  constructor(
+    readonly site: Site,
+    readonly request: RunRequest,
+  ) {}
+
+  siteAt(cwd: string): Site {
+    if (!isAbsolute(cwd) || !ifExists(() => statSync(cwd).isDirectory()))
+      throw new UsageError(`"cwd" must be the absolute path of a folder, and '${cwd}' is not.`);
+    return { ...this.site, cwd };
+  }
+
+  named(sessionId: string): Thread {
+    const thread = this.#open.get(sessionId);
+    if (!thread) throw RequestError.sessionNotFound(sessionId);
+    return thread;
+  }
+
+  has(sessionId: string): boolean {
+    return this.#open.has(sessionId);
+  }
+
+  /** One that is open already starts afresh, with the servers that are given now. */
+  async open({ sessionId, cwd, mcpServers = [] }: Opening, client: AgentContext): Promise<Thread> {
+    const site = this.siteAt(cwd);
+    const servers = mcpServers.map((server) => declared(server, cwd));
+    const request = { ...this.request, session: { sessionId }, servers };
+    const editor = new Editor(client, this.capabilities, sessionId, site.secrets);
+    const thread: Thread = new Thread(site, request, editor, (open) => this.#openRun(thread, open));
+    await this.close(sessionId);
+    await thread.open();
+    this.#open.set(sessionId, thread);
+    return thread;
+  }
+
+  async close(sessionId: string): Promise<void> {
+    const thread = this.#open.get(sessionId);
+    this.#open.delete(sessionId);
+    await thread?.close();
+  }
+
+  async closeAll(): Promise<void> {
+    await this.#opening(async () => {});
+    await Promise.all([...this.#open.keys()].map((id) => this.close(id)));
+  }
+
+  /** A process has one OS sandbox, so sessions take turns with it. None may go on without it instead. */
+  #openRun(thread: Thread, open: () => Promise<HostedRun>): Promise<HostedRun> {
+    return this.#opening(async () => {
+      const holder = [...this.#open.values()].find((other) => other !== thread && isSandboxed(other));
+      if (holder?.isBusy)
+        throw new CLIError(
+          "CONFLICT",
+          "Another session is working in the sandbox. Wait for it, or cancel it.",
+        );
+      await holder?.putAway();
+      return open();
+    });
+  }
+}

@@ -1,0 +1,165 @@
+import type { Question } from "../../agent/agent.ts";
+import type { CallerTool } from "../../app/caller-tools.ts";
+import type { HostedRun } from "../../app/hosted-run.ts";
+import type { LiveAnswer } from "../../app/live-run.ts";
+import { withTimeout } from "../../core/abort.ts";
+import { CLIError, UsageError } from "../../core/errors.ts";
+import type { JsonObject } from "../../core/json.ts";
+import { createQueue } from "../../core/queue.ts";
+import { didYouMean, ellipsize, plural } from "../../core/text.ts";
+import { publicCallId } from "../origin.ts";
+import { parkedError } from "../question.ts";
+import { asText, fieldsOf, type Input, promptOf } from "./inputs.ts";
+import type { Line } from "./lines.ts";
+import {
+  checkpointList,
+  type Ending,
+  endingOutputs,
+  errorOutput,
+  type Output,
+  permissionRequest,
+  rewindResult,
+} from "./outputs.ts";
+import { Replies } from "./replies.ts";
+
+type Handler = (value: JsonObject) => unknown;
+
+/** One conversation with a program. It answers the lines that it is given, and never throws. */
+export class Bridge {
+  /** The caller has said that it is done. */
+  hasEnded = false;
+  readonly #inTurn = createQueue();
+  /** One for each message that has not ended, oldest first. */
+  readonly #turns: AbortController[] = [];
+  readonly #results = new Replies<Input<"tool_result">>("call of your tools");
+  readonly #answers = new Replies<Input<"permission_response">>("permission request");
+  #questionCount = 0;
+
+  /** What depends on the conversation waits for the messages before it. The rest is answered at once. */
+  readonly #handlers = new Map<string, Handler>([
+    ["message", (value) => this.#queueMessage(value)],
+    ["set_model", (value) => this.#inTurn(() => this.#setModel(fieldsOf("set_model", value)))],
+    ["set_brief", (value) => this.#inTurn(async () => this.#setBrief(fieldsOf("set_brief", value)))],
+    ["checkpoint_list", () => this.#inTurn(async () => this.write(await checkpointList(this.hosted)))],
+    ["rewind", (value) => this.#inTurn(() => this.#rewind(fieldsOf("rewind", value)))],
+    ["tool_result", (value) => this.#takeResult(fieldsOf("tool_result", value))],
+    ["permission_response", (value) => this.#takeAnswer(fieldsOf("permission_response", value))],
+    ["ping", () => this.write({ type: "pong" })],
+    ["interrupt", () => this.#interrupt()],
+    ["end_session", () => this.#end()],
+  ]);
+
+  constructor(
+    readonly hosted: HostedRun,
+    readonly write: (output: Output) => void,
+  ) {}
+
+  async take(line: Line): Promise<void> {
+    if ("problem" in line) return this.write(errorOutput(line.problem, { line: line.number }));
+    const { type } = line.value;
+    const handler = typeof type === "string" ? this.#handlers.get(type) : undefined;
+    try {
+      if (!handler) throw this.#unknownType(type);
+      await handler(line.value);
+    } catch (error) {
+      this.write(errorOutput(error, { line: line.number, in_reply_to: handler && type }));
+    }
+  }
+
+  /** Call when the input has ended. Resolves once all that was queued is done. */
+  finish(): Promise<void> {
+    this.#results.end();
+    this.#answers.end();
+    return this.#inTurn(async () => {});
+  }
+
+  async ask(question: Question, withdrawn?: AbortSignal): Promise<LiveAnswer | undefined> {
+    const id = `permission_${++this.#questionCount}`;
+    const ask = () => this.write(permissionRequest(id, question, this.hosted.sessionId));
+    const answer = await this.#answers.wait(id, ask, withdrawn);
+    if (!answer) return undefined;
+    return {
+      allow: answer.allow,
+      reason: answer.reason || undefined,
+      always: answer.remember ? "tool" : false,
+    };
+  }
+
+  #unknownType(type: unknown): CLIError {
+    const types = [...this.#handlers.keys()];
+    const choices = ` Use one of: ${types.join(", ")}.`;
+    if (typeof type !== "string") return new UsageError(`The line has no "type".${choices}`);
+    const shown = ellipsize(type, 80);
+    return new UsageError(`Unknown message type '${shown}'.${didYouMean(shown, types) || choices}`);
+  }
+
+  /** Its stopper exists from now on, so that an interrupt on the very next line finds it. */
+  #queueMessage(value: JsonObject): Promise<void> {
+    const stopper = new AbortController();
+    this.#turns.push(stopper);
+    return this.#inTurn(() => this.#takeTurn(value, stopper.signal).finally(() => this.#turns.shift()));
+  }
+
+  async #takeTurn(value: JsonObject, signal: AbortSignal): Promise<void> {
+    const { session } = this.hosted.live.agent;
+    const spentBefore = session.spending.length;
+    const repliesBefore = session.replyCount;
+    const ending = await this.#converse(value, signal).catch((error): Ending => {
+      if (!signal.aborted) throw error;
+      return { message: "", turns: session.replyCount - repliesBefore, stop: "interrupted" };
+    });
+    for (const output of await endingOutputs(ending, this.hosted, spentBefore)) this.write(output);
+  }
+
+  async #converse(value: JsonObject, signal: AbortSignal): Promise<Ending> {
+    const prompt = promptOf(fieldsOf("message", value), (name) => this.#runnerOf(name));
+    const { timeout = 0 } = this.hosted.live.options;
+    const reason = () => new CLIError("TIMEOUT", `Timed out after ${plural(timeout, "second")}.`);
+    const outcome = await withTimeout({ timeoutMs: timeout * 1000, reason, signal }, (limited) =>
+      this.hosted.send(prompt, limited),
+    );
+    if (outcome.status === "parked") throw parkedError(outcome.approval, false);
+    return outcome;
+  }
+
+  #runnerOf(name: string): CallerTool["run"] {
+    return async (input, { callId, agentId, signal }) => {
+      const id = publicCallId(callId, agentId, this.hosted.sessionId);
+      const ask = () => this.write({ type: "tool_use", id, name, input, needs_result: true });
+      const result = await this.#results.wait(id, ask, signal);
+      if (!result) throw new Error("The program that provides this tool has left, so no result will come.");
+      if (result.is_error) throw new Error(asText(result.content) || "The tool failed.");
+      return asText(result.content);
+    };
+  }
+
+  #takeResult(result: Input<"tool_result">): void {
+    this.#results.give(result.id, result);
+  }
+
+  #takeAnswer(answer: Input<"permission_response">): void {
+    this.#answers.give(answer.request_id, answer);
+  }
+
+  #setModel({ model, provider }: Input<"set_model">): Promise<void> {
+    return this.hosted.live.setModel({ model, provider: provider ?? undefined });
+  }
+
+  #setBrief({ enabled }: Input<"set_brief">): void {
+    this.hosted.live.isBrief = enabled;
+    this.write({ type: "brief_mode", enabled });
+  }
+
+  async #rewind(input: Input<"rewind">): Promise<void> {
+    this.write(await rewindResult(input, this.hosted));
+  }
+
+  #interrupt(): void {
+    const turn = this.#turns.find(({ signal }) => !signal.aborted);
+    turn?.abort(new CLIError("INTERRUPTED", "Interrupted."));
+  }
+
+  #end(): void {
+    this.hasEnded = true;
+  }
+}

@@ -1,0 +1,86 @@
+import * as z from "zod/mini";
+import type { CallerTool } from "../../app/caller-tools.ts";
+import type { Prompt } from "../../app/hosted-run.ts";
+import { messageOf, UsageError } from "../../core/errors.ts";
+import type { JsonObject } from "../../core/json.ts";
+import { checkShape } from "../../core/shape.ts";
+
+// Many languages write null for a field that was not given.
+const maybeText = z.nullish(z.string());
+const maybeFlag = z.nullish(z.boolean());
+const maybeSchema = z.nullish(z.record(z.string(), z.unknown()));
+
+const BLOCK = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string() }),
+  z.object({ type: z.literal("image"), source: z.object({ data: z.base64() }) }),
+]);
+
+const CONTENT = z.pipe(
+  z.transform((value) => (typeof value === "string" ? [{ type: "text", text: value }] : value)),
+  z.array(BLOCK, "give the prompt as text, or as a list of text and image blocks"),
+);
+
+const TOOL = z.object({
+  name: z.string(),
+  description: maybeText,
+  input_schema: maybeSchema,
+  parameters: maybeSchema,
+  deferred: maybeFlag,
+});
+
+const SHAPES = {
+  message: z.object({
+    content: CONTENT,
+    system: maybeText,
+    context: z.optional(z.unknown()),
+    tools: z.nullish(z.array(TOOL)),
+  }),
+  tool_result: z.object({ id: z.string(), content: z.optional(z.unknown()), is_error: maybeFlag }),
+  permission_response: z.object({
+    request_id: z.string(),
+    allow: z.boolean(),
+    remember: maybeFlag,
+    reason: maybeText,
+  }),
+  set_model: z.object({ model: z.string(), provider: maybeText }),
+  set_brief: z.object({ enabled: z.boolean() }),
+  rewind: z.object({ message_id: z.string(), dry_run: maybeFlag }),
+};
+
+export type Input<Type extends keyof typeof SHAPES> = z.output<(typeof SHAPES)[Type]>;
+
+export function fieldsOf<Type extends keyof typeof SHAPES>(type: Type, value: JsonObject): Input<Type> {
+  try {
+    return checkShape(SHAPES[type], value, type) as Input<Type>;
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+}
+
+/** For a field that may hold text or any other JSON. */
+export function asText(value: unknown): string {
+  if (value === undefined || value === null) return "";
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** `runnerOf` gives the function that has the caller run one of its tools. */
+export function promptOf(
+  { content, system, context, tools }: Input<"message">,
+  runnerOf: (name: string) => CallerTool["run"],
+): Prompt {
+  return {
+    text: content.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n\n"),
+    images: content.flatMap((block) =>
+      block.type === "image" ? [Buffer.from(block.source.data, "base64")] : [],
+    ),
+    system: system ?? undefined,
+    context: asText(context),
+    tools: tools?.map(({ name, description, input_schema, parameters, deferred }) => ({
+      name,
+      description: description ?? undefined,
+      inputSchema: input_schema ?? parameters ?? undefined,
+      deferred: deferred ?? undefined,
+      run: runnerOf(name),
+    })),
+  };
+}

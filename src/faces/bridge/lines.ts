@@ -1,0 +1,56 @@
+import { isUtf8 } from "node:buffer";
+import { type CLIError, messageOf, UsageError } from "../../core/errors.ts";
+import { isObject, type JsonObject } from "../../core/json.ts";
+
+const MAX_LINE_MIB = 32;
+const NEWLINE = 0x0a;
+
+/** `number` counts from 1, blank lines included. */
+export type Line = { number: number } & ({ value: JsonObject } | { problem: CLIError });
+
+const refused = (number: number, why: string): Line => ({
+  number,
+  problem: new UsageError(`Line ${number} ${why}`),
+});
+
+function parse(bytes: Buffer, number: number): Line[] {
+  if (!isUtf8(bytes)) return [refused(number, "is not UTF-8.")];
+  // This takes off a byte-order mark and a carriage return too.
+  const text = bytes.toString().trim();
+  if (!text) return [];
+  try {
+    const value: unknown = JSON.parse(text);
+    return [
+      isObject(value) ? { number, value } : refused(number, 'is not an object such as {"type":"ping"}.'),
+    ];
+  } catch (error) {
+    return [refused(number, `is not JSON: ${messageOf(error)}. Send one object a line.`)];
+  }
+}
+
+/** Node's own line reader has no limit. Here a line is refused as it passes one, and its rest is not kept. */
+export async function* readLines(input: AsyncIterable<Buffer>): AsyncGenerator<Line> {
+  let number = 1;
+  let size = 0;
+  /** Undefined while the rest of a refused line goes by. */
+  let pieces: Buffer[] | undefined = [];
+  for await (const chunk of input) {
+    for (let start = 0; start < chunk.length; ) {
+      const found = chunk.indexOf(NEWLINE, start);
+      const end = found < 0 ? chunk.length : found;
+      pieces?.push(chunk.subarray(start, end));
+      size += end - start;
+      start = end + 1;
+      if (pieces && size > MAX_LINE_MIB * 2 ** 20) {
+        pieces = undefined;
+        yield refused(number, `is over the limit of ${MAX_LINE_MIB} MiB.`);
+      }
+      if (found < 0) break;
+      if (pieces) yield* parse(Buffer.concat(pieces), number);
+      pieces = [];
+      size = 0;
+      number++;
+    }
+  }
+  if (pieces) yield* parse(Buffer.concat(pieces), number);
+}

@@ -1,0 +1,83 @@
+import type { AgentEvent } from "../../agent/agent.ts";
+import { HostedRun } from "../../app/hosted-run.ts";
+import { DEFAULT_MAX_TURNS, type RunRequest } from "../../app/open-run.ts";
+import { untilAborted } from "../../core/abort.ts";
+import { CLIError, EXIT } from "../../core/errors.ts";
+import { finishBeforeExit } from "../../core/last-work.ts";
+import { VERSION } from "../../core/package.ts";
+import type { CLIInvocation } from "../../program/invocation.ts";
+import { reportTo } from "../report.ts";
+import { Bridge } from "./bridge.ts";
+import { readLines } from "./lines.ts";
+import { errorOutput, eventOutput, type Output } from "./outputs.ts";
+
+type Invocation = Omit<CLIInvocation, "flags">;
+
+/** Some line readers split at these, though JSON allows them in a string. */
+const escapeSeparators = (json: string) =>
+  json.replace(/[\u0085\u2028\u2029]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+async function openBridge(
+  inv: Invocation,
+  request: RunRequest,
+  hasCallbacks: boolean,
+  write: (output: Output) => void,
+): Promise<Bridge> {
+  const report = reportTo(
+    { warn: inv.warn, globals: inv.globals, progress() {} },
+    request.options.verbose ?? false,
+  );
+  let bridge: Bridge | undefined;
+  function emit(event: AgentEvent): void {
+    report(event);
+    const output = bridge && eventOutput(event, bridge.hosted);
+    if (output) write(output);
+  }
+  const options = { ...request.options, maxTurns: request.options.maxTurns ?? DEFAULT_MAX_TURNS };
+  const hosted = await HostedRun.open(
+    inv,
+    { ...request, options },
+    {
+      emit,
+      ask: async (question, withdrawn) => (hasCallbacks ? bridge?.ask(question, withdrawn) : undefined),
+    },
+  );
+  bridge = new Bridge(hosted, write);
+  return bridge;
+}
+
+async function converse(bridge: Bridge, input: AsyncIterable<Buffer>): Promise<number> {
+  const { sessionId, live } = bridge.hosted;
+  const { session } = live.agent;
+  const parkedBefore = session.parkedOn;
+  bridge.write({ type: "ready", version: VERSION, mode: "native", session_id: sessionId });
+  for await (const line of readLines(input)) {
+    // Reading goes on while a turn runs, since later lines hold its answers.
+    void bridge.take(line);
+    if (bridge.hasEnded) break;
+  }
+  await bridge.finish();
+  const hasParked = session.parkedOn !== undefined && session.parkedOn !== parkedBefore;
+  return hasParked && !bridge.hasEnded ? EXIT.needsPerson : EXIT.done;
+}
+
+/** Serves one conversation on standard input and output, and resolves to the exit code. */
+export async function runBridge(
+  inv: Invocation,
+  request: RunRequest,
+  hasCallbacks: boolean,
+): Promise<number> {
+  const { input, output } = inv.takeStdio();
+  const write = (line: Output) =>
+    void output.write(`${escapeSeparators(JSON.stringify(inv.secrets.redact(line)))}\n`);
+  const bridge = await openBridge(inv, request, hasCallbacks, write).catch((error) => {
+    write(errorOutput(error));
+    throw error;
+  });
+  const close = () => bridge.hosted.close();
+  inv.signal.addEventListener("abort", () => finishBeforeExit(close()));
+  // Nothing more is spent for a caller that cannot hear the result.
+  const deaf = new AbortController();
+  output.once("error", () => deaf.abort(new CLIError("FAILED", "The caller has stopped reading.")));
+  return untilAborted(converse(bridge, input), deaf.signal).finally(close);
+}
