@@ -4,8 +4,8 @@ import { trustedInstall } from "../app/installs.ts";
 import { readManifest } from "../app/manifest.ts";
 import { instructionsOf } from "../app/open-run.ts";
 import { currentRoot } from "../app/place.ts";
-import { policyOf } from "../app/policy.ts";
 import { openProject, type Project, type Site } from "../app/project.ts";
+import { surveySkills } from "../app/skills.ts";
 import { TRUST_VERSION, type TrustRecord, trustFile } from "../app/trust.ts";
 import { trustedMount } from "../app/virtual/mounts.ts";
 import { writeRecord } from "../core/write-file.ts";
@@ -15,8 +15,9 @@ import { requirePerson } from "./person.ts";
 /** Loads everything that asks about trust, and starts none of it. */
 async function survey(site: Site, trusted: boolean): Promise<Project> {
   const project = await openProject(site, trusted);
-  await instructionsOf({ ...project, warn() {} }, policyOf(project, {}));
+  await instructionsOf({ ...project, warn() {} }, {});
   agentTypes(project);
+  surveySkills(project);
   const manifest = await readManifest(project.cwd);
   if (!manifest) return project;
   for (const mount of manifest.mounts) await trustedMount(mount, manifest, project);

@@ -8,6 +8,12 @@ export function subjectOf(call: Pick<ToolCall, "name" | "input">): {
 } {
   const { name, input } = innerCall(call);
   const subject =
-    input.command ?? input.file_path ?? input.pattern ?? input.url ?? input.query ?? input.description;
+    input.command ??
+    input.file_path ??
+    input.pattern ??
+    input.url ??
+    input.skill ??
+    input.query ??
+    input.description;
   return { name, subject: typeof subject === "string" ? subject : JSON.stringify(input) };
 }

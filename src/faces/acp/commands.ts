@@ -1,10 +1,15 @@
 import type { AvailableCommand } from "@agentclientprotocol/sdk";
+import type { Agent } from "../../agent/agent.ts";
 import type { Site } from "../../app/project.ts";
+import { ellipsize } from "../../core/text.ts";
 import { randomId } from "../../sessions/session.ts";
 import { verbatim } from "./calls.ts";
 import { option } from "./permission.ts";
 import { settingsOf } from "./settings.ts";
 import type { Thread } from "./thread.ts";
+
+const MAX_SKILLS = 1000;
+const MAX_DESCRIPTION_LENGTH = 200;
 
 /** Says what in a project waits for trust, and grants it. */
 export type TrustSurvey = (site: Site) => Promise<{ waiting: string[]; grant(): Promise<void> }>;
@@ -75,8 +80,17 @@ const COMMANDS: Command[] = [
   { name: "trust", description: "Trust this project's settings, hooks and programs", run: trust },
 ];
 
-export function availableCommands(): AvailableCommand[] {
-  return COMMANDS.map(({ run: _run, ...shown }) => shown);
+/** The loop itself starts a skill that a prompt names, whether it is listed here or not. */
+export async function availableCommands(agent: Agent): Promise<AvailableCommand[]> {
+  const skills = (await agent.skills()).local().filter(({ id }) => !COMMANDS.some(({ name }) => name === id));
+  return [
+    ...COMMANDS.map(({ run: _run, ...shown }) => shown),
+    ...skills.slice(0, MAX_SKILLS).map(({ id, description }) => ({
+      name: id,
+      description: ellipsize(description, MAX_DESCRIPTION_LENGTH),
+      input: { hint: "arguments" },
+    })),
+  ];
 }
 
 /** False if the text is not one of these commands. */

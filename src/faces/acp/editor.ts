@@ -1,14 +1,18 @@
 import {
   type AgentContext,
   type ClientCapabilities,
+  type CreateElicitationRequest,
   methods,
   type PermissionOption,
+  type RequestPermissionRequest,
   type SessionUpdate,
   type ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import { untilAborted } from "../../core/abort.ts";
 import { isObject } from "../../core/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
+
+/** Takes a request back, without waiting for the editor to agree. */
+const until = (signal: AbortSignal) => ({ cancellationSignal: signal, stopWaitingOnCancel: true });
 
 /** The editor, as one session speaks to it. */
 export class Editor {
@@ -31,11 +35,16 @@ export class Editor {
     options: PermissionOption[],
     signal: AbortSignal,
   ): Promise<PermissionOption["kind"] | undefined> {
-    const params = { sessionId: this.sessionId, toolCall: this.secrets.redact(toolCall), options };
-    const asked = this.client.request(methods.client.session.requestPermission, params, {
-      cancellationSignal: signal,
-    });
-    const { outcome } = await untilAborted(asked, signal);
+    const params: RequestPermissionRequest = {
+      sessionId: this.sessionId,
+      toolCall: this.secrets.redact(toolCall),
+      options,
+    };
+    const { outcome } = await this.client.request(
+      methods.client.session.requestPermission,
+      params,
+      until(signal),
+    );
     if (outcome.outcome !== "selected") return undefined;
     return options.find(({ optionId }) => optionId === outcome.optionId)?.kind ?? "reject_once";
   }
@@ -48,11 +57,13 @@ export class Editor {
       type: "object",
       properties: { ...(options.length > 0 && { choice }), answer },
     } as const;
-    const params = { mode: "form", sessionId: this.sessionId, message, requestedSchema } as const;
-    const asked = this.client.request(methods.client.elicitation.create, params, {
-      cancellationSignal: signal,
-    });
-    const response = await untilAborted(asked, signal);
+    const params: CreateElicitationRequest = {
+      mode: "form",
+      sessionId: this.sessionId,
+      message,
+      requestedSchema,
+    };
+    const response = await this.client.request(methods.client.elicitation.create, params, until(signal));
     if (response.action !== "accept" || !isObject(response.content)) return undefined;
     return [response.content.choice, response.content.answer].filter(Boolean).join("\n");
   }

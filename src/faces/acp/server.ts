@@ -3,7 +3,7 @@ import * as acp from "@agentclientprotocol/sdk";
 import type { RunRequest } from "../../app/open-run.ts";
 import { placeOf } from "../../app/place.ts";
 import { readTranscript, sessionSummaries } from "../../app/sessions.ts";
-import { toCLIError, UsageError } from "../../core/errors.ts";
+import { messageOf, toCLIError, UsageError } from "../../core/errors.ts";
 import { finishBeforeExit } from "../../core/last-work.ts";
 import { VERSION } from "../../core/package.ts";
 import type { Secrets } from "../../core/secrets.ts";
@@ -57,10 +57,14 @@ function initialize(
 async function introduce(thread: Thread) {
   const { live } = await thread.open();
   const settings = await settingsOf(live);
-  const commands = availableCommands();
-  setImmediate(() =>
-    thread.editor.update({ sessionUpdate: "available_commands_update", availableCommands: commands }),
-  );
+  setImmediate(async () => {
+    try {
+      const commands = await availableCommands(live.agent);
+      thread.editor.update({ sessionUpdate: "available_commands_update", availableCommands: commands });
+    } catch (error) {
+      live.run.project.warn(messageOf(error));
+    }
+  });
   return settings;
 }
 

@@ -50,6 +50,8 @@ export class Thread {
     };
     return this.openRun(async () => {
       this.hosted ??= await HostedRun.open({ ...this.site, warn }, this.request, this.#face());
+      if (this.hosted.live.run.project.trust.waiting.length)
+        this.view.warn("Type /trust to review this project's files and trust them here.");
       return this.hosted;
     });
   }
