@@ -140,9 +140,10 @@ export class LiveRun {
   /** These ride on the message, because a change to the system prompt would spoil the provider's cache. */
   #withNotes(prompt: UserMessage): UserMessage {
     const isPlanning = this.mode === "plan";
+    const isBriefAnyway = this.run.options.brief && this.#wasBrief;
     const notes = [
       isPlanning ? PLAN_MODE_NOTE : this.#wasPlanning && PLAN_MODE_ENDED,
-      this.isBrief ? `[${BRIEF}]` : this.#wasBrief && BRIEF_ENDED,
+      this.isBrief ? !isBriefAnyway && `[${BRIEF}]` : this.#wasBrief && BRIEF_ENDED,
     ];
     this.#wasBrief = this.isBrief;
     this.#wasPlanning = isPlanning;

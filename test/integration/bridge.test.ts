@@ -1,6 +1,27 @@
-import { test } from "vitest";
-import { checkExampleClient } from "../faces/support.ts";
-import { ROOT } from "../support/scratch.ts";
+import { expect, test } from "vitest";
+import { callTool, say } from "../../src/testing.ts";
+import { openEditor } from "../faces/editor.ts";
+import { checkExampleClient, silence } from "../faces/support.ts";
+import { ROOT, scratch } from "../support/scratch.ts";
 
 test("the Python client runs its own tool, and puts questions to a person", () =>
   checkExampleClient(() => `python3 "${ROOT}/examples/bridge/client.py"`));
+
+test("an editor's sessions take turns with the sandbox, and none goes on without it", async () => {
+  const place = await scratch({ files: { "../outside/kept": "kept" } });
+  place.env.PATH += `:${process.env.BELAY_TEST_TOOLS}`;
+  const editor = await openEditor(place, ["-y", "--sandbox", "auto"]);
+  const [first, second] = [(await editor.open()).sessionId, (await editor.open()).sessionId];
+
+  const { step, asked } = silence();
+  const working = editor.turn(second, [step]);
+  await asked;
+  await expect(editor.turn(first, [])).rejects.toThrow("Another session is working in the sandbox");
+  await editor.cancel(second);
+  await working;
+
+  const command = "echo in > inside; echo x > ../outside/kept";
+  await editor.turn(first, [callTool("Bash", { command }), say("ok")]);
+  expect([place.read("inside"), place.read("../outside/kept")]).toEqual(["in\n", "kept"]);
+  expect((await editor.end()).exitCode).toBe(0);
+});

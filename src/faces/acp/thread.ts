@@ -26,6 +26,7 @@ export class Thread {
   hosted: HostedRun | undefined;
   readonly #inTurn = createQueue();
   #workCount = 0;
+  #lastClose: Promise<void> | undefined;
   #stopper = new AbortController();
 
   /** `openRun` lets the server have its say before a run opens. */
@@ -59,10 +60,12 @@ export class Thread {
   /** The model and the mode are kept. Trust is judged afresh, since a run's options hold only what it relied on. */
   async putAway(): Promise<void> {
     const { hosted, request } = this;
-    if (!hosted) return;
-    this.hosted = undefined;
-    this.request = { ...request, options: { ...hosted.live.options, trust: request.options.trust } };
-    await hosted.close();
+    if (hosted) {
+      this.hosted = undefined;
+      this.request = { ...request, options: { ...hosted.live.options, trust: request.options.trust } };
+      this.#lastClose = hosted.close();
+    }
+    await this.#lastClose;
   }
 
   /** Does what one prompt asks for, after those before it. */

@@ -42,13 +42,13 @@ function declared(server: McpServer, folder: string): Declared {
   };
 }
 
-const isSandboxed = ({ hosted }: Thread) => (hosted?.live.options.sandbox ?? "host") !== "host";
-
 /** The sessions that the editor has open. */
 export class Threads {
   capabilities: ClientCapabilities = {};
   readonly #open = new Map<string, Thread>();
   readonly #opening = createQueue();
+  /** The last one whose run asked for the OS sandbox. */
+  #sandboxed: Thread | undefined;
 
   constructor(
     readonly site: Site,
@@ -98,14 +98,16 @@ export class Threads {
   /** A process has one OS sandbox, so sessions take turns with it. None may go on without it instead. */
   #openRun(thread: Thread, open: () => Promise<HostedRun>): Promise<HostedRun> {
     return this.#opening(async () => {
-      const holder = [...this.#open.values()].find((other) => other !== thread && isSandboxed(other));
-      if (holder?.isBusy)
+      const holder = this.#sandboxed === thread ? undefined : this.#sandboxed;
+      if (holder?.hosted && holder.isBusy)
         throw new CLIError(
           "CONFLICT",
           "Another session is working in the sandbox. Wait for it, or cancel it.",
         );
       await holder?.putAway();
-      return open();
+      const hosted = await open();
+      if ((hosted.live.options.sandbox ?? "host") !== "host") this.#sandboxed = thread;
+      return hosted;
     });
   }
 }

@@ -29,6 +29,7 @@ export class View {
   readonly #warned = new Set<string>();
   /** Warnings from before the first prompt. An editor drops updates for a session that it does not know yet. */
   #held: string[] | undefined = [];
+  #hasShownProgress = false;
 
   constructor(
     readonly send: (update: SessionUpdate) => void,
@@ -49,6 +50,7 @@ export class View {
   beginTurn(): void {
     for (const message of this.#held ?? []) this.#notice(message);
     this.#held = undefined;
+    this.#hasShownProgress = false;
   }
 
   /** A call that was interrupted has no result, and would spin for ever. */
@@ -91,6 +93,7 @@ export class View {
     if (event.type === "turn") this.#showUsage(event.usage, agent);
     if (event.type === "warning") this.warn(event.message);
     if (event.type === "retry") this.#notice(`${event.reason} Retrying (attempt ${event.attempt}).`);
+    if (event.type === "progress") this.#showProgress(event.message);
     if (event.type === "compacting") this.#notice("Summarising the conversation so far.", "info");
   }
 
@@ -128,6 +131,12 @@ export class View {
       status: result.isError ? "failed" : "completed",
       content: diff ?? resultContent(result),
     });
+  }
+
+  /** Such as a model's download. A notice cannot be updated, so a turn has only the first. */
+  #showProgress(message: string): void {
+    if (!this.#hasShownProgress) this.#notice(message, "info");
+    this.#hasShownProgress = true;
   }
 
   #showUsage(
