@@ -102,6 +102,9 @@ function runtimeConfig({ writable, readOnly, hidden, shown, hosts, relaySocket }
   };
 }
 
+/** The library goes on calling itself enabled after a reset, though it is free to be set up again. */
+let wasReleased = false;
+
 /** The host, with its shell under bubblewrap or Seatbelt. Throws, with the reason, unless a command really runs in it. */
 export async function startSandbox(
   cwd: string,
@@ -112,7 +115,8 @@ export async function startSandbox(
   const { SandboxManager: manager, SandboxRuntimeConfigSchema } = await import(
     "@anthropic-ai/sandbox-runtime"
   );
-  if (manager.isSandboxingEnabled()) throw new Error("another agent in this process is using it");
+  if (manager.isSandboxingEnabled() && !wasReleased)
+    throw new Error("another agent in this process is using it");
   const config = SandboxRuntimeConfigSchema.safeParse(runtimeConfig(confinement));
   if (!config.success) throw new Error(`its settings are wrong: ${config.error.issues[0]?.message}`);
   const { errors, warnings } = manager.checkDependencies({ command: rgPath });
@@ -133,14 +137,19 @@ export async function startSandbox(
       return host.shell(wrapped, options).finally(() => manager.cleanupAfterCommand());
     },
   };
+  async function close() {
+    await manager.reset();
+    wasReleased = true;
+  }
   try {
+    wasReleased = false;
     await manager.initialize(config.data);
     const output = new BoundedOutput(1000);
     const { exitCode } = await workspace.shell("true", { signal, onOutput: output.add });
     if (exitCode !== 0) throw new Error(oneLine(output.text()) || `it exited with ${exitCode}`);
   } catch (error) {
-    await manager.reset();
+    await close();
     throw error;
   }
-  return { workspace, warnings, close: () => manager.reset() };
+  return { workspace, warnings, close };
 }

@@ -11,7 +11,8 @@ test("an editor's sessions take turns with the sandbox, and none goes on without
   const place = await scratch({ files: { "../outside/kept": "kept" } });
   place.env.PATH += `:${process.env.BELAY_TEST_TOOLS}`;
   const editor = await openEditor(place, ["-y", "--sandbox", "auto"]);
-  const [first, second] = [(await editor.open()).sessionId, (await editor.open()).sessionId];
+  const first = (await editor.open()).sessionId;
+  const second = (await editor.open({ cwd: place.path("../outside") })).sessionId;
 
   const { step, asked } = silence();
   const working = editor.turn(second, [step]);
@@ -23,5 +24,5 @@ test("an editor's sessions take turns with the sandbox, and none goes on without
   const command = "echo in > inside; echo x > ../outside/kept";
   await editor.turn(first, [callTool("Bash", { command }), say("ok")]);
   expect([place.read("inside"), place.read("../outside/kept")]).toEqual(["in\n", "kept"]);
-  expect((await editor.end()).exitCode).toBe(0);
+  expect(await editor.end()).toMatchObject({ exitCode: 0, stderr: "" });
 });
