@@ -17,6 +17,8 @@ export interface AgentOptions
   cwd: string;
   /** Where keys, URLs and Belay's folders are found, and what the agent's shell inherits. */
   env: Env;
+  /** Adds the `output` and `diff` events, and the rules in a question's `always`. */
+  isWatched?: boolean;
   onEvent?(event: AgentEvent): void;
   /** Puts the gate's question to a person. Without it, or without an answer, the run parks for `belay approvals`. */
   ask?(question: Question, withdrawn?: AbortSignal): Promise<LiveAnswer | undefined>;
@@ -72,7 +74,7 @@ function handleOf(hosted: HostedRun): AgentHandle {
 
 /** The same agent as `belay --ndjson`, inside your own program. */
 export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
-  const { cwd, env, onEvent, ask, askUser, sessionId, resume, apiKey, authToken, openaiApiKey, ...options } =
+  const { cwd, env, isWatched, onEvent, ask, askUser, sessionId, resume, apiKey, authToken, openaiApiKey, ...options } =
     given;
   const emit = (event: AgentEvent) => onEvent?.(event);
   const warn = (message: string) => emit({ type: "warning", message });
@@ -85,7 +87,7 @@ export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
   const hosted = await HostedRun.open(site, request, {
     emit,
     askUser,
-    isWatched: Boolean(onEvent ?? ask),
+    isWatched,
     ask: async (question, withdrawn) => ask?.(question, withdrawn),
   });
   return handleOf(hosted);

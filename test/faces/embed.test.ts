@@ -34,6 +34,7 @@ test("always, a change of mode and model, typed events and a rewind", async () =
   const script = [write("a.txt"), write("b.txt"), say("ok"), write("c.txt"), say("ok")];
   const { place, agent } = await open(script, {
     permissionMode: "default",
+    isWatched: true,
     onEvent: (event) => events.push(event),
     async ask(question) {
       questions.push(question.always);
@@ -65,7 +66,7 @@ test("always, a change of mode and model, typed events and a rewind", async () =
 
 test("a later prompt withdraws a parked question, and closing interrupts a turn", async () => {
   const { step, asked } = silence();
-  const { place, agent } = await open([write("a.txt"), step], { permissionMode: "default", onEvent() {} });
+  const { place, agent } = await open([write("a.txt"), step], { permissionMode: "default", isWatched: true });
   const approvals = () => Object.entries(place.stored()).filter(([path]) => path.includes("/approvals/"));
   const { approvalId } = await agent.send("write");
   expect(approvals()).toEqual([[expect.stringContaining(approvalId), expect.not.stringContaining("always")]]);
