@@ -74,8 +74,20 @@ function handleOf(hosted: HostedRun): AgentHandle {
 
 /** The same agent as `belay --ndjson`, inside your own program. */
 export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
-  const { cwd, env, isWatched, onEvent, ask, askUser, sessionId, resume, apiKey, authToken, openaiApiKey, ...options } =
-    given;
+  const {
+    cwd,
+    env,
+    isWatched,
+    onEvent,
+    ask,
+    askUser,
+    sessionId,
+    resume,
+    apiKey,
+    authToken,
+    openaiApiKey,
+    ...options
+  } = given;
   const emit = (event: AgentEvent) => onEvent?.(event);
   const warn = (message: string) => emit({ type: "warning", message });
   const site = { cwd, env, secrets: new Secrets(), signal: new AbortController().signal, warn };

@@ -4,7 +4,8 @@ import { RUN_OPTIONS } from "./prompt.ts";
 export const ACP = new CLISpec({
   name: "acp",
   description: "Be an editor's agent, over the Agent Client Protocol on standard input and output",
-  epilog: "The editor starts this command. A turn has 200 replies unless --max-turns is given.\nRun 'belay docs editors' to set one up.",
+  epilog:
+    "The editor starts this command. A turn has 200 replies unless --max-turns is given.\nRun 'belay docs editors' to set one up.",
   options: [...RUN_OPTIONS, { long: "--login", description: "sign in, as 'belay login' does, and exit" }],
   fn: async (inv) => (await import("./acp-run.ts")).runAcp(inv),
 });
