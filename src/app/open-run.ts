@@ -16,6 +16,7 @@ import { catalogueOf } from "./catalogue.ts";
 import { checkpointerFor } from "./checkpointer.ts";
 import { type Keys, secretVariables } from "./credentials.ts";
 import { mayShow } from "./may-show.ts";
+import type { Declared } from "./mcp-servers.ts";
 import { memoryFor } from "./memory-prompt.ts";
 import { policyOf } from "./policy.ts";
 import { openProject, type Project, type Site, warnIfUntrusted } from "./project.ts";
@@ -25,7 +26,7 @@ import { openHostShell, type Shell } from "./shell.ts";
 import type { SkillHooks } from "./skill-hooks.ts";
 import { openToolbox } from "./tools.ts";
 
-const DEFAULT_MAX_TURNS = 25;
+export const DEFAULT_MAX_TURNS = 25;
 const DEFAULT_MAX_TOKENS = 16_384;
 
 /** What a face brings to a run. */
@@ -37,6 +38,8 @@ export interface RunRequest {
   keys: Keys;
   /** Hooks may be added while it runs. */
   isLive?: boolean;
+  /** MCP servers that an editor brings. They may hold keys, so they are not among the options. */
+  servers?: Declared[];
 }
 
 export interface Run {
@@ -122,7 +125,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     project,
   );
   const { always, scoped } = await instructionsOf(project, options);
-  const toolbox = await openToolbox(project, policy.agent.rules, options, face.askUser !== undefined);
+  const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
   const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
   const shell = await openShell(project, options, session, hidden).catch(async (error) => {
     await toolbox.close();

@@ -1,3 +1,4 @@
+import { CLIError } from "../core/errors.ts";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
@@ -104,6 +105,9 @@ function runtimeConfig({ writable, readOnly, hidden, shown, hosts, relaySocket }
   };
 }
 
+/** The library has one sandbox for the whole process. */
+let isInUse = false;
+
 /** The host, with its shell under bubblewrap or Seatbelt. Throws, with the reason, unless a command really runs in it. */
 export async function startSandbox(
   cwd: string,
@@ -114,7 +118,7 @@ export async function startSandbox(
   const { SandboxManager: manager, SandboxRuntimeConfigSchema } = await import(
     "@anthropic-ai/sandbox-runtime"
   );
-  if (manager.isSandboxingEnabled()) throw new Error("another agent in this process is using it");
+  if (isInUse) throw new CLIError("CONFLICT", "another agent in this process is using it");
   const config = SandboxRuntimeConfigSchema.safeParse(runtimeConfig(confinement));
   if (!config.success) throw new Error(`its settings are wrong: ${config.error.issues[0]?.message}`);
   const { errors, warnings } = manager.checkDependencies({ command: rgPath });
@@ -139,8 +143,10 @@ export async function startSandbox(
   async function close() {
     untrack();
     await manager.reset();
+    isInUse = false;
   }
   try {
+    isInUse = true;
     // The library starts relays of its own, and does not say which.
     const earlier = childIds();
     await manager.initialize(config.data);

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { callTool } from "../../src/testing.ts";
+import { startInterface } from "../tui/terminal.ts";
+import { callTool, say } from "../../src/testing.ts";
 import { deskProject } from "../consent/desk.ts";
 import { addUserSkill } from "../skills/support.ts";
 import { runCalls } from "../support/calls.ts";
@@ -189,4 +190,14 @@ test("after SIGKILL, neither a command nor the sandbox's own relays are left run
   );
   child.kill("SIGKILL");
   await vi.waitFor(() => expect(pids.filter(isRunning)).toEqual([]), { timeout: 20_000 });
+});
+
+test("the interface is still confined after /clear", async () => {
+  const script = [callTool(...bash("echo x > ../outside")), say("tried")];
+  const place = withBubblewrap(await scratch({ script }));
+  const terminal = await startInterface(place, ["-y", "--sandbox", "auto"]);
+  await terminal.send("/clear");
+  await terminal.idle();
+  await terminal.run("go", "tried");
+  expect([place.results(), place.exists("../outside")]).toEqual([[failed], false]);
 });
