@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { belayFolders } from "../core/folders.ts";
 import { packageFile } from "../core/package.ts";
 import { type LibraryOptions, SkillLibrary } from "../skills/library.ts";
+import { registrySource } from "../skills/registry/source.ts";
 import type { Shelf } from "../skills/source.ts";
 import { mayShow } from "./may-show.ts";
 import type { Project } from "./project.ts";
@@ -30,6 +31,7 @@ export function openSkills(
       { name: "user", path: userSkillsFolder(env) },
       ...projectShelves(project, options),
     ],
+    remote: registrySource(project),
     cacheFolder: join(belayFolders(env).cache, "skills"),
     signal,
     warn,

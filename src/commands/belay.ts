@@ -16,6 +16,7 @@ import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SKILLS } from "./skills.ts";
+import { SHARING_COMMANDS } from "./skills-sharing.ts";
 import { TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
 import { WORKSPACE } from "./workspace.ts";
@@ -74,6 +75,7 @@ export const BELAY: Program = {
     WORKSPACE,
     TOOL,
     MCP,
+    ...SHARING_COMMANDS,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],

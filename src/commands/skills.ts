@@ -1,4 +1,5 @@
 import { CLISpec } from "../program/spec.ts";
+import { SHARING_COMMANDS } from "./skills-sharing.ts";
 
 const run = () => import("./skills-run.ts");
 
@@ -60,5 +61,6 @@ export const SKILLS = new CLISpec({
       ],
       fn: async (inv) => (await import("./skills-create.ts")).create(inv.texts[0], inv.flags, inv),
     }),
+    ...SHARING_COMMANDS,
   ],
 });

@@ -58,6 +58,7 @@ export interface SpecNode extends Fields {
   readonly subcommands: readonly SpecNode[];
   readonly fn?: (inv: CLIInvocation) => unknown;
   readonly preview?: (inv: CLIInvocation) => unknown;
+  readonly effect?: (inv: CLIInvocation) => Effect | Promise<Effect>;
   readonly production?: boolean | ((inv: CLIInvocation) => boolean | Promise<boolean>);
 }
 

@@ -105,7 +105,7 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
     line: where.secrets.redactText(
       shellLine([...commandWords(program, line.path), ...spelledOut(program, line, where).args]),
     ),
-    effect: dryRun ? "read" : effectOf(leaf),
+    effect: dryRun ? "read" : ((await leaf.effect?.(invocation(where.signal))) ?? effectOf(leaf)),
     production: Boolean(
       typeof production === "function" ? await production(invocation(where.signal)) : production,
     ),

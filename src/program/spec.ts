@@ -1,3 +1,4 @@
+import type { Effect } from "../gate/action.ts";
 import type { ConfigModel, FlagsOf, OperandsOf, UnknownConfig } from "./infer.ts";
 import type { CLIInvocation } from "./invocation.ts";
 import type { Fields, SpecNode } from "./node.ts";
@@ -30,6 +31,8 @@ interface Declaration<Options, Slots, Config, Given> extends Partial<Fields> {
    * If the leaf declares `--dry-run`, that flag runs it in place of `fn`, as a read.
    */
   preview?: (inv: Given) => unknown;
+  /** What this invocation does, where its flags decide. `write` and `destructive` then declare the worst case. */
+  effect?: (inv: Given) => Effect | Promise<Effect>;
   /** Whether this invocation touches production. Only a person can then let it run. */
   production?: boolean | ((inv: Given) => boolean | Promise<boolean>);
 }

@@ -18,7 +18,7 @@ const names = (list: string) => list.split(" ");
 
 const NODE_FIELDS = names(
   "name aliases description epilog write destructive production fn subcommands options positional rest limit " +
-    "preview ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
+    "preview effect ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
 );
 const OPTION_FIELDS = names(
   "short long type description metavar required env default choices multiple count pair numericShorthand " +

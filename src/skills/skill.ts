@@ -12,7 +12,7 @@ import { splitRuleList } from "../gate/rules.ts";
 export const SKILL_FILE = "SKILL.md";
 export const MAX_SKILL_FILE_KIB = 256;
 
-const MAX_DESCRIPTION_LENGTH = 1024;
+export const MAX_DESCRIPTION_LENGTH = 1024;
 
 /** What a search or a listing shows. */
 export interface SkillSummary {

@@ -13,8 +13,8 @@ import { configError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
 
-const MAX_ENTRIES = 2000;
-const MAX_MIB = 32;
+export const MAX_ENTRIES = 2000;
+export const MAX_MIB = 32;
 
 /** `name` is its path inside the tool's folder. */
 export type ToolFile =

@@ -52,7 +52,16 @@ function toListing(item: unknown): Listing[] {
   const [description = "", author, version, checksum] = ["description", "author", "version", "checksum"].map(
     (key) => optionalText(item[key]),
   );
-  return [{ name: item.name, description, author, version, checksum }];
+  return [
+    {
+      name: item.name,
+      description,
+      author,
+      version,
+      checksum,
+      personOnly: item.personOnly === true || undefined,
+    },
+  ];
 }
 
 function pathOf(name: string, ...rest: string[]): string {

@@ -20,6 +20,7 @@ export interface Listing {
   author?: string;
   version?: string;
   checksum?: string;
+  personOnly?: boolean;
 }
 
 /** Something checked and fit to be served. */

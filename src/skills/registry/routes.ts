@@ -9,13 +9,14 @@ import {
   type Publication,
 } from "./protocol.ts";
 import type { Shelf } from "./shelf.ts";
+import { skillPublication } from "./skills.ts";
 import { toolPublication } from "./tools.ts";
 
 /** JSON may spell one character in six bytes. */
 const MAX_FEEDBACK_BYTES = 8 * MAX_FEEDBACK_LENGTH;
 
 const CHECKS: Record<Kind, (body: JsonObject) => Publication> = {
-  skills: toolPublication,
+  skills: skillPublication,
   tools: toolPublication,
 };
 

@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
 import { digest } from "../../core/digest.ts";
 import { CLIError, errorCode, isCLIError, messageOf, toEnvelope, UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
@@ -63,8 +64,10 @@ async function answer(
   token: string | undefined,
 ): Promise<object> {
   const [path = "", ...query] = (request.url ?? "").split("?");
-  // No name needs escaping, so one that is escaped is simply not found.
-  const [api, kind, ...words] = path.split("/").filter(Boolean);
+  const [api, kind, ...words] = path
+    .split("/")
+    .filter(Boolean)
+    .map((word) => percentDecode(word));
   const shelf = api === "api" ? shelves.find((each) => each.kind === kind) : undefined;
   const route = ROUTES.find(
     (each) =>

@@ -1,10 +1,11 @@
-import { isUtf8 } from "node:buffer";
 import { CLIError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
 import { isCredentialFile } from "../../gate/paths.ts";
 import { secretScrubber } from "../../sessions/scrub.ts";
+import { asText } from "../present.ts";
+import { SKILL_FILE } from "../skill.ts";
 import { hiddenIn, plainly } from "./hidden.ts";
 import { RULES, type Rule } from "./rules.ts";
 import { secretIn } from "./secrets.ts";
@@ -92,11 +93,11 @@ function hooksIn(lines: string[]): Finding[] {
   const end = lines.findIndex((line, index) => index > 0 && line.trim() === "---");
   const index = lines.slice(0, Math.max(end, 0)).findIndex((line) => /^["']?hooks["']?\s*:/.test(line));
   const message = "declares hooks, which run commands without asking";
-  return index < 0 ? [] : [{ level: "WARN", rule: "hooks", file: "SKILL.md", line: index + 1, message }];
+  return index < 0 ? [] : [{ level: "WARN", rule: "hooks", file: SKILL_FILE, line: index + 1, message }];
 }
 
 function scanFile(file: string, content: Uint8Array): Finding[] {
-  const isText = isUtf8(content) && !content.includes(0);
+  const isText = asText(content) !== undefined;
   if (!isText && MEDIA.test(file)) return [];
   // One stray byte does not stop a shell or a model, so it must not stop the scan.
   const lines = decodeText(content).split(/\r\n?|\n/);
@@ -118,7 +119,7 @@ function scanFile(file: string, content: Uint8Array): Finding[] {
       line: 1,
       message: "is not text, so it cannot be checked",
     });
-  return file === "SKILL.md" ? [...hooksIn(lines), ...findings] : findings;
+  return file === SKILL_FILE ? [...hooksIn(lines), ...findings] : findings;
 }
 
 /** Looks for what a skill must not do. It matches patterns, so SAFE means only that none was found. */

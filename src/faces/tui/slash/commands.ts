@@ -7,6 +7,7 @@ import { ACCOUNT_COMMANDS } from "./accounts.ts";
 import { CHANGE_COMMANDS } from "./changes.ts";
 import type { SlashCommand } from "./command.ts";
 import { FIGURE_COMMANDS } from "./figures.ts";
+import { MARKETPLACE } from "./marketplace.ts";
 import { MEMORY_COMMANDS } from "./memory.ts";
 import { PROMPT_COMMANDS } from "./prompts.ts";
 import { SESSION_COMMANDS } from "./sessions.ts";
@@ -39,6 +40,7 @@ export const COMMANDS: readonly SlashCommand[] = [
   ...CHANGE_COMMANDS,
   ...FIGURE_COMMANDS,
   ...MEMORY_COMMANDS,
+  MARKETPLACE,
   ...PROMPT_COMMANDS,
   ...ACCOUNT_COMMANDS,
   exit,

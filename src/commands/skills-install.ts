@@ -1,0 +1,231 @@
+import { basename, dirname, join } from "node:path";
+import { currentRoot } from "../app/place.ts";
+import { userSkillsFolder } from "../app/skill-folders.ts";
+import { projectSkillsFolder } from "../app/skills.ts";
+import { CLIError, toCLIError, UsageError } from "../core/errors.ts";
+import { realPath } from "../core/files.ts";
+import { didYouMean, ellipsize, plural, printable, shellLine } from "../core/text.ts";
+import type { Effect } from "../gate/action.ts";
+import { IOResult } from "../program/invocation.ts";
+import { renderTable } from "../program/table.ts";
+import { type Bundle, checksumOf } from "../skills/bundle.ts";
+import { Installs, isTaken, type Origin } from "../skills/installs.ts";
+import { findingLine, refuseIfBlocked, type Scan, scanFiles } from "../skills/scan/scan.ts";
+import { isSkillId, SKILL_FILE } from "../skills/skill.ts";
+import { FORMATS, formatNamed, type Reading } from "../skills/sources/formats.ts";
+import type { Offer } from "../skills/sources/offer.ts";
+import { type Source, withOffers } from "../skills/sources/source.ts";
+import { requirePerson } from "./person.ts";
+import { libraryFor } from "./skills-run.ts";
+import { type Invocation, oncePerCommand, sourceNamed } from "./skills-target.ts";
+
+interface Destination {
+  project?: boolean;
+  folder?: string;
+}
+
+type Installing = Invocation<
+  Destination & { list: boolean; pick: readonly string[]; format?: string; name?: string; force: boolean }
+>;
+
+/** A skill that has passed the scan, and where it is to go. */
+export interface Planned {
+  bundle: Bundle;
+  scan: Scan;
+  folder: string;
+  origin: Origin;
+  /** What a person should know beyond the scan. */
+  note?: string;
+}
+
+function shelfFor({ project, folder }: Destination, inv: Invocation): string {
+  if (project && folder) throw new UsageError("Give --project or --folder, not both.");
+  return folder ?? (project ? projectSkillsFolder(currentRoot(inv)) : userSkillsFolder(inv.env));
+}
+
+/** The folders of skills that Belay may change, the user's first. */
+export function ownShelves(flags: Destination, inv: Invocation): string[] {
+  const shelves = [shelfFor(flags, inv)];
+  return flags.project || flags.folder
+    ? shelves
+    : [...new Set([...shelves, shelfFor({ project: true }, inv)])];
+}
+
+function readingOf({ format: word, name }: Installing["flags"]): Reading {
+  const format = word === undefined ? undefined : formatNamed(word);
+  if (word !== undefined && !format)
+    throw new UsageError(`--format takes ${FORMATS.join(", ")}, not '${word}'.`);
+  return { format, name };
+}
+
+function picked(offers: Offer[], { pick }: Installing["flags"], source: Source): Offer[] {
+  const names = new Set(pick.flatMap((list) => list.split(",")).map((name) => name.trim()));
+  if (offers.length === 0) throw new CLIError("NOT_FOUND", `${source.shown} lists no skills.`);
+  if (names.size === 0) return offers;
+  const ids = offers.map(({ id }) => id);
+  const missing = [...names].find((name) => !ids.includes(name));
+  if (missing !== undefined)
+    throw new CLIError(
+      "NOT_FOUND",
+      `${source.shown} has no skill '${missing}'.${didYouMean(missing, ids)} --list shows them.`,
+    );
+  return offers.filter(({ id }) => names.has(id));
+}
+
+function checkReplaceable({ folder, origin }: Planned, { env, flags }: Installing): string | undefined {
+  if (!isTaken(folder)) return undefined;
+  if (realPath(folder) === realPath(origin.source))
+    throw new CLIError("ALREADY_EXISTS", `It is already installed, at ${folder}.`);
+  const installs = new Installs(env);
+  const isSame = installs.find(folder)?.source === origin.source;
+  if (flags.force || (isSame && installs.isUntouched(folder))) return "It replaces the one that is there.";
+  const problem = isSame ? "has been edited" : "did not come from this source";
+  throw new CLIError("ALREADY_EXISTS", `${folder} exists, and ${problem}. Pass --force to replace it.`);
+}
+
+async function planOne(offer: Offer, source: Source, inv: Installing): Promise<Planned> {
+  const bundle = await offer.open();
+  const { id } = bundle.skill;
+  const { name = id } = inv.flags;
+  if (name !== id) throw new UsageError(`--name is only for a rules file. This skill's name is '${id}'.`);
+  const scan = scanFiles(bundle.files);
+  refuseIfBlocked(id, scan);
+  const origin = { source: source.address, pick: offer.id, ...readingOf(inv.flags) };
+  const planned = { bundle, scan, origin, folder: join(shelfFor(inv.flags, inv), id) };
+  return { ...planned, note: checkReplaceable(planned, inv) };
+}
+
+/** Nothing is installed unless all of it can be. */
+async function planAll(offers: Offer[], source: Source, inv: Installing): Promise<Planned[]> {
+  const plans = new Map<string, Planned>();
+  const failures: CLIError[] = [];
+  for (const offer of offers) {
+    try {
+      const planned = await planOne(offer, source, inv);
+      const key = planned.folder.toLowerCase();
+      if (plans.has(key))
+        throw new CLIError("ALREADY_EXISTS", `'${offer.id}' is a second ${planned.bundle.skill.id}.`);
+      plans.set(key, planned);
+    } catch (thrown) {
+      inv.signal.throwIfAborted();
+      failures.push(toCLIError(thrown));
+    }
+  }
+  const [failure] = failures;
+  if (!failure) return [...plans.values()];
+  if (offers.length === 1) throw failure;
+  const sound = [...plans.values()].map(({ origin }) => origin.pick);
+  const advice = sound.length ? ` For the others, pass ${shellLine(["--pick", sound.join(",")])}` : "";
+  const lines = [...failures.map(({ message }) => message), `Nothing was installed.${advice}`];
+  throw new CLIError(failure.code, lines.join("\n"), { details: { installable: sound } });
+}
+
+const planInstall = oncePerCommand(async (inv: Installing) => {
+  const source = await sourceNamed(inv.texts[0] ?? "", inv);
+  inv.progress(`Reading ${source.shown}`);
+  const plans = await withOffers(source, readingOf(inv.flags), inv, (offers) =>
+    planAll(picked(offers, inv.flags, source), source, inv),
+  );
+  return { source, plans };
+});
+
+export function itemOf({ bundle, scan, folder }: Planned) {
+  const { id, description, version } = bundle.skill;
+  const { verdict, findings } = scan;
+  return {
+    id,
+    description,
+    version,
+    folder,
+    checksum: checksumOf(bundle),
+    verdict,
+    findings: findings.length ? findings : undefined,
+  };
+}
+
+/** What a person reads before they agree. */
+export function planLines({ bundle, scan, note }: Planned): string[] {
+  const { id, description } = bundle.skill;
+  const details = [ellipsize(description, 200), ...(note ? [note] : []), ...scan.findings.map(findingLine)];
+  return [
+    `${id}: ${scan.verdict}, ${plural(bundle.files.length, "file")}`,
+    ...details.map((line) => `  ${line}`),
+  ];
+}
+
+export function report(lines: string[], data: object, exitCode = 0): IOResult {
+  return new IOResult({ stdout: printable(`${lines.join("\n")}\n`), data, exitCode });
+}
+
+/** Copies the skills, and says where any work of the person's own was kept. */
+export function carryOut(plans: Planned[], inv: Invocation) {
+  const installs = new Installs(inv.env);
+  const items = plans.map((planned) => ({
+    ...itemOf(planned),
+    backup: installs.put(planned.folder, planned.bundle, planned.origin),
+  }));
+  const notes = items.flatMap(({ id, findings = [], backup }) => [
+    ...findings.map((finding) => `${id}: ${findingLine(finding)}`),
+    ...(backup ? [`The ${id} that was there is kept in ${backup}.`] : []),
+  ]);
+  return { items, notes };
+}
+
+async function list(inv: Installing): Promise<IOResult> {
+  const source = await sourceNamed(inv.texts[0] ?? "", inv);
+  const items = await withOffers(source, readingOf(inv.flags), inv, async (offers) =>
+    offers.map(({ id, description }) => ({ id, description })),
+  );
+  const message = items.length ? undefined : `${source.shown} lists no skills.`;
+  const rows = items.map(({ id, description }) => ({ id, description: ellipsize(description, 100) }));
+  return new IOResult({
+    stdout: renderTable({ items: rows, message }),
+    data: { count: items.length, items, message },
+  });
+}
+
+/** An installed skill speaks to every later session, so no tier or mode lets the agent add one. */
+export function effect(inv: Installing): Effect {
+  if (inv.flags.list) return "read";
+  requirePerson(inv.env, "install a skill");
+  return "destructive";
+}
+
+export async function preview(inv: Installing): Promise<IOResult> {
+  const { source, plans } = await planInstall(inv);
+  const message = `From ${source.shown}, into ${shelfFor(inv.flags, inv)}:`;
+  return report([message, ...plans.flatMap(planLines)], {
+    dryRun: true,
+    source: source.shown,
+    count: plans.length,
+    items: plans.map(itemOf),
+  });
+}
+
+export async function install(inv: Installing): Promise<IOResult> {
+  if (inv.flags.list) return list(inv);
+  const { source, plans } = await planInstall(inv);
+  const { items, notes } = carryOut(plans, inv);
+  const message = `Installed ${items.map(({ id }) => id).join(", ")} in ${shelfFor(inv.flags, inv)}.`;
+  return report([message, ...notes], { message, source: source.shown, count: items.length, items });
+}
+
+/** A skill that was written by hand may be in a folder of another name. */
+async function folderToRemove(id: string, shelves: string[], inv: Invocation): Promise<string> {
+  if (!isSkillId(id)) throw new UsageError(`'${id}' is not a skill's name.`);
+  const named = shelves.map((shelf) => join(shelf, id)).find(isTaken);
+  if (named) return named;
+  const folder = (await libraryFor(inv)).openLocal(id)?.folder;
+  const shelf = folder && shelves.find((each) => realPath(each) === dirname(folder));
+  if (folder && shelf) return join(shelf, basename(folder));
+  const other = folder ? ` The one in ${folder} is not Belay's to remove.` : "";
+  throw new CLIError("NOT_FOUND", `There is no skill '${id}' in ${shelves.join(" or ")}.${other}`);
+}
+
+export async function uninstall(id: string, flags: Destination, inv: Invocation): Promise<object> {
+  const folder = await folderToRemove(id, ownShelves(flags, inv), inv);
+  // --folder may name any folder, and what is in it need not be a skill.
+  if (flags.folder && !isTaken(join(folder, SKILL_FILE)))
+    throw new CLIError("NOT_FOUND", `${folder} is not a skill.`);
+  return { id, folder, removed: true, backup: new Installs(inv.env).remove(folder) };
+}

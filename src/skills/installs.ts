@@ -1,0 +1,146 @@
+import {
+  cpSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { digest } from "../core/digest.ts";
+import { ifExists, realPath } from "../core/files.ts";
+import { belayFolders } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import { own } from "../core/json.ts";
+import { readRecord } from "../core/records.ts";
+import { shortHash } from "../core/text.ts";
+import { writeRecord } from "../core/write-file.ts";
+import { type Bundle, type BundleFile, readFiles } from "./bundle.ts";
+import type { Reading } from "./sources/formats.ts";
+
+/** Where a skill came from, which is all that an update needs. */
+export interface Origin extends Reading {
+  /** It may hold a credential. */
+  source: string;
+  /** Its name among the source's skills. */
+  pick: string;
+}
+
+/** It is kept in the data folder: a skill's own folder holds only the author's files, and cannot forge it. */
+export interface Install extends Origin {
+  version: 1;
+  folder: string;
+  installedAt: string;
+  /** Each file's SHA-256, as it was installed. */
+  files: Record<string, string>;
+}
+
+export interface Change {
+  path: string;
+  change: "added" | "changed" | "removed";
+}
+
+export const digestsOf = (files: BundleFile[]): Install["files"] =>
+  Object.fromEntries(files.map(({ path, content }) => [path, digest(content)]));
+
+export function changesBetween(before: Install["files"], after: Install["files"]): Change[] {
+  return [...new Set([...Object.keys(before), ...Object.keys(after)])].sort().flatMap((path): Change[] => {
+    const [old, now] = [own(before, path), own(after, path)];
+    if (old === now) return [];
+    if (old === undefined) return [{ path, change: "added" }];
+    return [{ path, change: now === undefined ? "removed" : "changed" }];
+  });
+}
+
+/** A link counts, even one that leads nowhere. */
+export const isTaken = (folder: string): boolean => ifExists(() => lstatSync(folder)) !== undefined;
+
+function writeFiles(files: BundleFile[], folder: string): void {
+  for (const { path, content, executable } of files) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content, { flag: "wx", mode: executable ? 0o777 : 0o666 });
+  }
+}
+
+/** The skills that Belay has copied, wherever it put them. */
+export class Installs {
+  readonly #records: string;
+  readonly #backups: string;
+
+  constructor(env: Env) {
+    const { data } = belayFolders(env);
+    this.#records = join(data, "skill-installs");
+    this.#backups = join(data, "skill-backups");
+  }
+
+  find(folder: string): Install | undefined {
+    return isTaken(folder) ? readRecord<Install>(this.#recordPath(folder), 1) : undefined;
+  }
+
+  /** Those in one folder of skills. */
+  inside(shelf: string): Install[] {
+    const names = ifExists(() => readdirSync(shelf)) ?? [];
+    return names.sort().flatMap((name) => this.find(join(shelf, name)) ?? []);
+  }
+
+  /** Whether a folder holds nothing but what was installed there, so that it can be fetched again. */
+  isUntouched(folder: string): boolean {
+    const install = this.find(folder);
+    if (!install || isTaken(join(folder, ".git"))) return false;
+    try {
+      return changesBetween(install.files, digestsOf(readFiles(folder))).length === 0;
+    } catch {
+      // It has outgrown the limits or gained a link, and either is a change.
+      return false;
+    }
+  }
+
+  /** The skill appears whole or not at all. Returns where a person's own work in its place was kept. */
+  put(folder: string, { files }: Bundle, origin: Origin): string | undefined {
+    mkdirSync(dirname(folder), { recursive: true });
+    const staging = mkdtempSync(join(dirname(folder), ".install-"));
+    try {
+      writeFiles(files, join(staging, "new"));
+      const backup = this.#backUp(folder);
+      ifExists(() => renameSync(folder, join(staging, "old")));
+      renameSync(join(staging, "new"), folder);
+      const install: Install = {
+        version: 1,
+        ...origin,
+        folder,
+        installedAt: new Date().toISOString(),
+        files: digestsOf(files),
+      };
+      writeRecord(this.#recordPath(folder), install);
+      return backup;
+    } finally {
+      rmSync(staging, { recursive: true, force: true });
+    }
+  }
+
+  /** Returns where a person's own work was kept. */
+  remove(folder: string): string | undefined {
+    const backup = this.#backUp(folder);
+    rmSync(this.#recordPath(folder), { force: true });
+    rmSync(folder, { recursive: true });
+    return backup;
+  }
+
+  /** Only a link goes, so what it leads to needs no copy. */
+  #backUp(folder: string): string | undefined {
+    if (!isTaken(folder) || lstatSync(folder).isSymbolicLink() || this.isUntouched(folder)) return undefined;
+    mkdirSync(this.#backups, { recursive: true, mode: 0o700 });
+    const backup = join(
+      mkdtempSync(join(this.#backups, `${new Date().toISOString().slice(0, 10)}-`)),
+      basename(folder),
+    );
+    cpSync(folder, backup, { recursive: true, verbatimSymlinks: true });
+    return backup;
+  }
+
+  #recordPath(folder: string): string {
+    return join(this.#records, `${shortHash(join(realPath(dirname(folder)), basename(folder)))}.json`);
+  }
+}

@@ -1,0 +1,31 @@
+import type { JsonObject } from "../../core/json.ts";
+import { ellipsize } from "../../core/text.ts";
+import type { Bundle } from "../bundle.ts";
+import { fromDocument, toDocument } from "../document.ts";
+import { refuseIfBlocked, scanFiles } from "../scan/scan.ts";
+import type { RegistryClient } from "./client.ts";
+import { optionalText, type Publication } from "./protocol.ts";
+
+/** Checks a skill that is to be published. The server does so again, since any client may call it. */
+export function skillPublication(body: JsonObject): Publication {
+  const bundle = fromDocument(body, "The skill");
+  const { id, description, version, personOnly } = bundle.skill;
+  refuseIfBlocked(id, scanFiles(bundle.files));
+  const document = toDocument(bundle);
+  const author = optionalText(body.author) ?? bundle.skill.author;
+  return {
+    listing: {
+      name: id,
+      description,
+      author: author && ellipsize(author, 200),
+      version,
+      checksum: document.checksum,
+      personOnly,
+    },
+    document,
+  };
+}
+
+export async function fetchSkill(registry: RegistryClient, name: string): Promise<Bundle> {
+  return fromDocument({ name, ...(await registry.get(name)) }, `registry:${name}`);
+}

@@ -1,0 +1,52 @@
+import { errorCode } from "../../core/errors.ts";
+import { ellipsize, oneLine } from "../../core/text.ts";
+import { isSkillId, MAX_DESCRIPTION_LENGTH, SKILL_FILE, type SkillSummary } from "../skill.ts";
+import type { OpenSkill, SkillSource } from "../source.ts";
+import type { RegistryClient, RegistrySite } from "./client.ts";
+import { type Listing, URL_VARIABLE } from "./protocol.ts";
+
+function toSummaries(listings: Listing[]): SkillSummary[] {
+  return listings
+    .filter(({ name }) => isSkillId(name))
+    .map(({ name, description, version, personOnly }) => ({
+      id: name,
+      displayName: name,
+      description: ellipsize(oneLine(description), MAX_DESCRIPTION_LENGTH),
+      version,
+      personOnly,
+    }));
+}
+
+/** Nobody has confirmed this skill, so it is only text, with no hooks or tool rules. Nor is its server trusted to scan. */
+async function openSkill(registry: RegistryClient, id: string): Promise<OpenSkill | undefined> {
+  const [{ fetchSkill }, { refuseIfBlocked, scanFiles }] = await Promise.all([
+    import("./skills.ts"),
+    import("../scan/scan.ts"),
+  ]);
+  const bundle = await fetchSkill(registry, id).catch((error) => {
+    if (errorCode(error) !== "NOT_FOUND") throw error;
+  });
+  if (!bundle) return undefined;
+  refuseIfBlocked(`registry:${id}`, scanFiles(bundle.files));
+  const files = new Map(bundle.files.map(({ path, content }) => [path, content]));
+  return {
+    ...bundle.skill,
+    id,
+    hooks: undefined,
+    allowedTools: undefined,
+    resources: [...files.keys()].filter((path) => path !== SKILL_FILE),
+    read: (path) => files.get(path) ?? new Uint8Array(),
+  };
+}
+
+/** The registry's skills, for the library. Nothing is loaded or sent until one is wanted. */
+export function registrySource(site: RegistrySite): SkillSource | undefined {
+  if (!site.env[URL_VARIABLE]?.trim()) return undefined;
+  const connect = async () => (await import("./client.ts")).requireRegistry("skills", site);
+  return {
+    name: "registry",
+    list: async () => toSummaries(await (await connect()).list()),
+    search: async (query, limit) => toSummaries(await (await connect()).list(query)).slice(0, limit),
+    open: async (id) => openSkill(await connect(), id),
+  };
+}

@@ -1,0 +1,100 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { join, posix } from "node:path";
+import { BoundedOutput } from "../../core/bounded-output.ts";
+import { amend, CLIError, isCLIError } from "../../core/errors.ts";
+import { realPath } from "../../core/files.ts";
+import { runProcess } from "../../core/run-process.ts";
+import { oneLine } from "../../core/text.ts";
+import { offersOnDisk } from "./disk.ts";
+import type { Reading } from "./formats.ts";
+import type { Offer, SourceSite } from "./offer.ts";
+
+const GIT_TIMEOUT_SECONDS = 300;
+
+/** No hook runs, no helper program is a transport, and the bytes are the author's on every machine. */
+const SETTINGS = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "protocol.ext.allow=never",
+  "core.autocrlf=false",
+];
+
+export interface Repository {
+  url: string;
+  /** A branch, a tag or a whole commit id. */
+  ref?: string;
+  /** A folder or a file in it. */
+  path?: string;
+  /** Names it in errors. */
+  shown: string;
+}
+
+async function checkOut(
+  { url, ref = "HEAD", shown }: Repository,
+  folder: string,
+  site: SourceSite,
+): Promise<void> {
+  // In a git hook these name the user's own repository, which would then be checked out over.
+  const inherited = Object.entries(site.env).filter(
+    ([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$/.test(name),
+  );
+  const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0" };
+  async function git(cwd: string, ...args: string[]): Promise<void> {
+    const errors = new BoundedOutput(2000);
+    const { exitCode, timedOut } = await runProcess(
+      ["git", ...SETTINGS.flatMap((each) => ["-c", each]), ...args],
+      {
+        cwd,
+        env,
+        signal: site.signal,
+        timeoutMs: GIT_TIMEOUT_SECONDS * 1000,
+        onStdout() {},
+        onStderr: errors.add,
+      },
+    );
+    if (timedOut)
+      throw new CLIError("TIMEOUT", `Fetching ${shown} took over ${GIT_TIMEOUT_SECONDS} seconds.`);
+    if (exitCode !== 0)
+      throw new CLIError("FAILED", `Cannot fetch ${shown}. Git says: ${oneLine(errors.text())}`);
+  }
+  await git("/", "init", "--quiet", "--template=", folder);
+  // Unlike a clone, a fetch takes a commit's id too.
+  await git(folder, "fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref);
+  await git(folder, "checkout", "--quiet", "FETCH_HEAD");
+}
+
+/** Checks a repository out for as long as `work` takes. Git's own credentials apply, so it may be private. */
+export async function withOffersInGit<Result>(
+  repository: Repository,
+  reading: Reading,
+  site: SourceSite,
+  work: (offers: Offer[]) => Promise<Result>,
+): Promise<Result> {
+  const temp = realPath(mkdtempSync(join(site.env.TMPDIR || "/tmp", "belay-skills-")));
+  const remove = () => rmSync(temp, { recursive: true, force: true });
+  // An interrupted command exits without waiting for its handler.
+  process.on("exit", remove);
+  // A skill at the top of a repository may be known only by that repository's name.
+  const name = posix.basename(repository.url.replace(/(\/?\.git)?\/*$/, "")).replace(/^\.*$|[^\w.-]/g, "-");
+  const root = join(temp, name);
+  const renamed = (text: string) => text.replaceAll(`${temp}/`, "");
+  function rethrow(error: unknown): never {
+    throw isCLIError(error) ? amend(error, { message: renamed(error.message) }) : error;
+  }
+  try {
+    await checkOut(repository, root, site);
+    const offers = offersOnDisk(join(root, repository.path ?? ""), reading, root);
+    return await work(
+      offers.map(({ id, description, open }) => ({
+        id,
+        description: renamed(description),
+        open: () => open().catch(rethrow),
+      })),
+    );
+  } catch (error) {
+    return rethrow(error);
+  } finally {
+    process.off("exit", remove);
+    remove();
+  }
+}
