@@ -5,6 +5,7 @@ import { ifExists } from "../core/files.ts";
 import { projectRoot } from "../core/folders.ts";
 import { WORKTREES } from "../gate/paths.ts";
 import { listApprovals, removeApproval } from "../sessions/approvals.ts";
+import { Conversation } from "../sessions/conversation.ts";
 import type { Entry } from "../sessions/entry.ts";
 import { forkEntries } from "../sessions/fork.ts";
 import { createJournal, damageNote, lockJournal, readJournal } from "../sessions/journal.ts";
@@ -36,6 +37,14 @@ function readEntries(path: string, { warn }: SessionSite): Entry[] {
 export function readTranscript(project: SessionSite, id?: string): Transcript {
   const session = findSession(sessionsFolder(project), id);
   return transcriptOf(session, readEntries(session.path, project));
+}
+
+/** The model that replied last in a session, as a resumed run would choose it. */
+export function lastModel(project: SessionSite, id: string): Conversation["origin"] {
+  const conversation = new Conversation();
+  for (const entry of readJournal(findSession(sessionsFolder(project), id).path).entries)
+    conversation.apply(entry);
+  return conversation.origin;
 }
 
 export interface ForkOptions {

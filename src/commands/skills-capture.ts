@@ -3,7 +3,7 @@ import { catalogueOf } from "../app/catalogue.ts";
 import { chooseModel, connectModel } from "../app/choose-model.ts";
 import type { Keys } from "../app/credentials.ts";
 import { openProject, type Project } from "../app/project.ts";
-import { readTranscript } from "../app/sessions.ts";
+import { lastModel, readTranscript } from "../app/sessions.ts";
 import { openSkills } from "../app/skills.ts";
 import { CLIError } from "../core/errors.ts";
 import { homeFolder } from "../core/folders.ts";
@@ -38,10 +38,11 @@ function finishedSession(project: Project, id: string | undefined): Transcript {
   throw new CLIError("FAILED", `The session ${transcript.id} stopped before its last answer. ${advice}`);
 }
 
-async function openModel(flags: Flags, project: Project): Promise<Model> {
+/** By default the session goes only to the model that has already seen it. */
+async function openModel(flags: Flags, sessionId: string, project: Project): Promise<Model> {
   const catalogue = catalogueOf(project.settings);
   const options = { model: flags.model };
-  const selection = await chooseModel(options, undefined, flags, catalogue, project);
+  const selection = await chooseModel(options, lastModel(project, sessionId), flags, catalogue, project);
   return connectModel(selection, options, flags, catalogue, project);
 }
 
@@ -74,7 +75,7 @@ export async function capture(id: string, flags: Flags, inv: Invocation): Promis
   const folder = draftFolder(id, flags.user, inv);
   const project = await openProject(inv, trustFlag(inv));
   const transcript = finishedSession(project, inv.globals.sessionId);
-  const model = await openModel(flags, project);
+  const model = await openModel(flags, transcript.id, project);
   const scrub = scrubberFor(project);
   const focus = flags.focus && scrub(flags.focus);
   const similar = flags.force ? [] : await similarSkills(id, focus ?? scrub(transcript.title), project);

@@ -145,8 +145,14 @@ export function itemOf({ bundle, scan, folder }: Planned) {
 
 /** What a person reads before they agree. */
 export function planLines({ bundle, scan, note }: Planned): string[] {
-  const { id, description } = bundle.skill;
-  const details = [ellipsize(description, 200), ...(note ? [note] : []), ...scan.findings.map(findingLine)];
+  const { id, description, allowedTools = [] } = bundle.skill;
+  const allows = allowedTools.length ? [`When you start it, it allows: ${allowedTools.join(", ")}`] : [];
+  const details = [
+    ellipsize(description, 200),
+    ...allows,
+    ...(note ? [note] : []),
+    ...scan.findings.map(findingLine),
+  ];
   return [
     `${id}: ${scan.verdict}, ${plural(bundle.files.length, "file")}`,
     ...details.map((line) => `  ${line}`),

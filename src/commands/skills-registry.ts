@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { openProject } from "../app/project.ts";
 import { untilAborted } from "../core/abort.ts";
 import { UsageError } from "../core/errors.ts";
 import { belayFolders } from "../core/folders.ts";
@@ -9,6 +10,7 @@ import { toDocument } from "../skills/document.ts";
 import { registryToken, requireRegistry } from "../skills/registry/client.ts";
 import { TOKEN_VARIABLE, URL_VARIABLE } from "../skills/registry/protocol.ts";
 import { findingLine, refuseIfBlocked, scanFiles } from "../skills/scan/scan.ts";
+import { trustFlag } from "./person.ts";
 import { report } from "./skills-install.ts";
 import { type Invocation, oncePerCommand, onlySkill, sourceNamed } from "./skills-target.ts";
 
@@ -91,8 +93,11 @@ export async function serve(
   if (!host.trim()) throw new UsageError("--host is empty. To listen on every address, give 0.0.0.0.");
   const folder = given ?? join(belayFolders(inv.env).data, "registry");
   const token = registryToken(inv);
+  const embedder = await (await import("../app/embedder.ts")).openEmbedder(
+    await openProject(inv, trustFlag(inv)),
+  );
   const { startRegistry } = await import("../skills/registry/server.ts");
-  const { url, close } = await startRegistry({ folder, host, port, token, warn: inv.warn });
+  const { url, close } = await startRegistry({ folder, host, port, token, embedder, warn: inv.warn });
   try {
     if (inv.globals.json) inv.progress({ type: "listening", url, folder, readOnly: !token });
     else inv.warn(`Serving ${folder}. Clients set ${URL_VARIABLE}=${url}`);

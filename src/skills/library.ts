@@ -11,7 +11,7 @@ import type { OpenSkill, Shelf, SkillSource } from "./source.ts";
 
 export const DEFAULT_LIMIT = 5;
 
-const MAX_QUERY_LENGTH = 2000;
+export const MAX_QUERY_LENGTH = 2000;
 
 export interface LibraryOptions {
   /** A skill on a later shelf replaces one of the same name on an earlier one. */

@@ -23,9 +23,14 @@ export interface Listing {
   personOnly?: boolean;
 }
 
-/** Something checked and fit to be served. */
-export interface Publication {
+export interface Searchable {
   listing: Listing;
+  /** A skill's instructions. */
+  body?: string;
+}
+
+/** Something checked and fit to be served. */
+export interface Publication extends Searchable {
   /** What `GET /api/KIND/NAME` adds to the listing. */
   document: JsonObject;
 }

@@ -1,8 +1,8 @@
 import { CLIError, UsageError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
+import { MAX_QUERY_LENGTH } from "../library.ts";
 import {
   type Kind,
-  type Listing,
   MAX_DOCUMENT_BYTES,
   MAX_FEEDBACK_LENGTH,
   optionalText,
@@ -14,6 +14,8 @@ import { toolPublication } from "./tools.ts";
 
 /** JSON may spell one character in six bytes. */
 const MAX_FEEDBACK_BYTES = 8 * MAX_FEEDBACK_LENGTH;
+
+const MAX_MATCHES = 100;
 
 const CHECKS: Record<Kind, (body: JsonObject) => Publication> = {
   skills: skillPublication,
@@ -38,15 +40,11 @@ export interface Route {
   answer(call: Call): object;
 }
 
-/** Those that hold any word of the query, by how many, with a word in the name counting double. */
-function matching(listings: Listing[], query: string): Listing[] {
-  const words = [...new Set(query.toLowerCase().match(/[\p{L}\p{N}]+/gu))];
-  const hits = (text: string) => words.filter((word) => text.toLowerCase().includes(word)).length;
-  return listings
-    .map((listing) => ({ listing, score: 2 * hits(listing.name) + hits(listing.description) }))
-    .filter(({ score }) => score > 0 || query.trim() === "")
-    .sort((a, b) => b.score - a.score)
-    .map(({ listing }) => listing);
+async function search({ shelf, query }: Call): Promise<object> {
+  const words = (query.get("q") ?? "").trim().normalize();
+  if (words.length > MAX_QUERY_LENGTH)
+    throw new CLIError("TOO_LARGE", `The query is over the limit of ${MAX_QUERY_LENGTH} characters.`);
+  return { [shelf.kind]: words ? (await shelf.search(words)).slice(0, MAX_MATCHES) : shelf.list() };
 }
 
 function publish({ shelf, body }: Call): object {
@@ -78,11 +76,7 @@ function restore({ shelf, name }: Call): object {
 /** The first that fits answers. */
 export const ROUTES: readonly Route[] = [
   { method: "GET", path: [], answer: ({ shelf }) => ({ [shelf.kind]: shelf.list() }) },
-  {
-    method: "GET",
-    path: ["search"],
-    answer: ({ shelf, query }) => ({ [shelf.kind]: matching(shelf.list(), query.get("q") ?? "") }),
-  },
+  { method: "GET", path: ["search"], answer: search },
   { method: "POST", path: ["publish"], needsToken: true, maxBodyBytes: MAX_DOCUMENT_BYTES, answer: publish },
   { method: "GET", path: ["NAME"], answer: ({ shelf, name }) => shelf.get(name) },
   { method: "DELETE", path: ["NAME"], needsToken: true, answer: remove },

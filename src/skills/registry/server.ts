@@ -11,6 +11,7 @@ import { decodeText } from "../../core/files.ts";
 import { readBody } from "../../core/http.ts";
 import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
 import { tryLock } from "../../core/lock.ts";
+import type { Embedder } from "../../models/embeddings/embedder.ts";
 import { KINDS, TOKEN_VARIABLE } from "./protocol.ts";
 import { ROUTES } from "./routes.ts";
 import { Shelf } from "./shelf.ts";
@@ -32,6 +33,8 @@ export interface RegistryOptions {
   port: number;
   /** Without it, nothing can be published. */
   token?: string;
+  /** With it, a search ranks by meaning too. */
+  embedder?: Embedder;
   /** Hears of failures that are the server's own. A client is told only that there was one. */
   warn(message: string): void;
 }
@@ -91,7 +94,7 @@ function refusal(thrown: unknown, { warn }: RegistryOptions): [status: number, b
 
 async function listen(options: RegistryOptions): Promise<Server> {
   const { folder, host, port, token } = options;
-  const shelves = KINDS.map((kind) => new Shelf(folder, kind));
+  const shelves = KINDS.map((kind) => new Shelf(folder, kind, options));
   const server = createServer(async (request, response) => {
     const [status, body] = await answer(request, shelves, token).then(
       (value) => [200, value] as const,

@@ -6,14 +6,21 @@ import { ifExists } from "../../core/files.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { readRecord } from "../../core/records.ts";
 import { writeRecord } from "../../core/write-file.ts";
-import { type Feedback, type Kind, type Listing, NOUNS, type Publication } from "./protocol.ts";
+import {
+  type Feedback,
+  type Kind,
+  type Listing,
+  NOUNS,
+  type Publication,
+  type Searchable,
+} from "./protocol.ts";
+import { Search, type SearchOptions } from "./search.ts";
 
 /** Anyone may send feedback, so there must be an end to it. */
 const MAX_FEEDBACK_COUNT = 1000;
 
-interface Entry {
+interface Entry extends Searchable {
   version: 1;
-  listing: Listing;
   /** The file under `documents` that is served. */
   documentFile: string;
   publishedAt: string;
@@ -37,10 +44,13 @@ const keyOf = (name: string) => name.toLowerCase();
 export class Shelf {
   readonly #entries = new Map<string, Entry>();
   readonly #folder: string;
+  /** Built at the first search after a change. */
+  #search: Search | undefined;
 
   constructor(
     root: string,
     readonly kind: Kind,
+    readonly searching: Omit<SearchOptions, "cacheFolder">,
   ) {
     this.#folder = join(root, kind);
     const names = ifExists(() => readdirSync(this.#folder)) ?? [];
@@ -51,8 +61,15 @@ export class Shelf {
   }
 
   list(): Listing[] {
-    const published = [...this.#entries.values()].filter(({ deletedAt }) => !deletedAt);
-    return published.map(({ listing }) => listing).sort((a, b) => a.name.localeCompare(b.name));
+    return this.#offered().map(({ listing }) => listing);
+  }
+
+  search(query: string): Promise<Listing[]> {
+    this.#search ??= new Search(this.#offered(), {
+      ...this.searching,
+      cacheFolder: join(this.#folder, "cache"),
+    });
+    return this.#search.find(query);
   }
 
   get(name: string): JsonObject {
@@ -63,12 +80,12 @@ export class Shelf {
   }
 
   /** The entry changes last, so a publication that is cut short leaves the one before it whole. */
-  publish({ listing, document }: Publication): { replaced: boolean } {
+  publish({ listing, body, document }: Publication): { replaced: boolean } {
     const old = this.#entries.get(keyOf(listing.name));
     const documentFile = `${keyOf(listing.name)}-${digest(JSON.stringify(document)).slice(0, 16)}.json`;
     const stored: StoredDocument = { version: 1, document };
     writeRecord(this.#documentPath(documentFile), stored);
-    this.#save({ version: 1, listing, documentFile, publishedAt: new Date().toISOString() });
+    this.#save({ version: 1, listing, body, documentFile, publishedAt: new Date().toISOString() });
     if (old && old.documentFile !== documentFile)
       rmSync(this.#documentPath(old.documentFile), { force: true });
     return { replaced: old !== undefined };
@@ -101,6 +118,11 @@ export class Shelf {
     writeRecord(this.#feedbackPath(entry), stored);
   }
 
+  #offered(): Entry[] {
+    const entries = [...this.#entries.values()].filter(({ deletedAt }) => !deletedAt);
+    return entries.sort((a, b) => a.listing.name.localeCompare(b.listing.name));
+  }
+
   #known(name: string): Entry {
     const entry = this.#entries.get(keyOf(name));
     if (entry) return entry;
@@ -117,6 +139,7 @@ export class Shelf {
     const key = keyOf(entry.listing.name);
     writeRecord(join(this.#folder, `${key}.json`), entry);
     this.#entries.set(key, entry);
+    this.#search = undefined;
   }
 
   #documentPath(file: string): string {

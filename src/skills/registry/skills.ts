@@ -7,12 +7,12 @@ import type { RegistryClient } from "./client.ts";
 import { optionalText, type Publication } from "./protocol.ts";
 
 /** Checks a skill that is to be published. The server does so again, since any client may call it. */
-export function skillPublication(body: JsonObject): Publication {
-  const bundle = fromDocument(body, "The skill");
-  const { id, description, version, personOnly } = bundle.skill;
+export function skillPublication(given: JsonObject): Publication {
+  const bundle = fromDocument(given, "The skill");
+  const { id, description, version, personOnly, body } = bundle.skill;
   refuseIfBlocked(id, scanFiles(bundle.files));
   const document = toDocument(bundle);
-  const author = optionalText(body.author) ?? bundle.skill.author;
+  const author = optionalText(given.author) ?? bundle.skill.author;
   return {
     listing: {
       name: id,
@@ -22,6 +22,7 @@ export function skillPublication(body: JsonObject): Publication {
       checksum: document.checksum,
       personOnly,
     },
+    body,
     document,
   };
 }

@@ -17,7 +17,7 @@ function toSummaries(listings: Listing[]): SkillSummary[] {
     }));
 }
 
-/** Nobody has confirmed this skill, so it is only text, with no hooks or tool rules. Nor is its server trusted to scan. */
+/** Nobody has confirmed this skill, and its server may not scan, so it is scanned here before it is shown. */
 async function openSkill(registry: RegistryClient, id: string): Promise<OpenSkill | undefined> {
   const [{ fetchSkill }, { refuseIfBlocked, scanFiles }] = await Promise.all([
     import("./skills.ts"),
@@ -32,8 +32,6 @@ async function openSkill(registry: RegistryClient, id: string): Promise<OpenSkil
   return {
     ...bundle.skill,
     id,
-    hooks: undefined,
-    allowedTools: undefined,
     resources: [...files.keys()].filter((path) => path !== SKILL_FILE),
     read: (path) => files.get(path) ?? new Uint8Array(),
   };
