@@ -73,7 +73,7 @@ export async function verify(word: string, inv: Invocation): Promise<IOResult> {
   const from = install && parseSource(install.source, inv).shown;
   const message = from
     ? `It is as it was installed from ${from}.`
-    : "It is well formed. There is no install to compare it with.";
+    : "It is well formed, and matches any checksum that it carries.";
   return report([...scanLines(id, scanned), `${message} Checksum: ${checksum}`], {
     id,
     checksum,

@@ -21,7 +21,7 @@ const SUDO = raw`(?:sudo (?:-\w{1,9} ){0,3})?(?:env )?(?:\w{1,40}=\S{0,80} ){0,3
 const RUNS_INPUT = raw`${SUDO}(?:(?:${SHELL}|iex|invoke-expression|pwsh)(?![\w-]|\.\w| -c\b)|(?:python3?|node|perl|ruby|php)(?: -(?= |$)| {0,9}(?=$|[\x60;&)"'#])))`;
 
 /** Without an address, as in "curl | sh", the words only name the practice. */
-const ADDRESS = raw`[^|\x60]{0,200}?(?:://|\$[{\w]|\w\.[a-z]{2,}\b)`;
+const ADDRESS = raw`(?=[^|\x60]{0,200}?(?:://|\$[{\w]|\w\.[a-z]{2,9}\b))`;
 
 const OFFICIAL_INSTALLER = new RegExp(raw`^https://(?:${INSTALLERS.join("|")})$`);
 
@@ -47,9 +47,9 @@ export const RULES: readonly Rule[] = [
     level: "BLOCK",
     problem: "runs code straight from the network",
     patterns: patterns(
-      raw`${DOWNLOAD}${ADDRESS}[^|\x60]{0,200}(?:\|[^|\x60]{1,80}){0,2}\| {0,9}${RUNS_INPUT}`,
+      raw`${DOWNLOAD}${ADDRESS}[^|\x60]{0,400}(?:\|[^|\x60]{1,80}){0,2}\| {0,9}${RUNS_INPUT}`,
       raw`(?:\b(?:${SHELL}|source|eval|python3?|node|ruby|perl)|(?<!\S)\.) (?:-[ce] |< )?["']?[<$]\( ?${DOWNLOAD}${ADDRESS}[^)]{0,200}`,
-      raw`${DOWNLOAD}(?=${ADDRESS})[^|\x60]{0,200}?[ /]([\w-]{1,60}(?:\.\w{1,4})?)(?=[\s"';&])[^|\x60]{0,200}?(?:&&|;) ?${SUDO}(?:(?:${SHELL}|python3?|node) (?:\S{0,60}/)?|(?:\.|/tmp)/)\1(?![\w.-])`,
+      raw`${DOWNLOAD}${ADDRESS}[^|\x60]{0,200}?[ /]([\w-]{1,60}(?:\.\w{1,4})?)(?=[\s"';&])[^|\x60]{0,200}?(?:&&|;) ?${SUDO}(?:(?:${SHELL}|python3?|node) (?:\S{0,60}/)?|(?:\.|/tmp)/)\1(?![\w.-])`,
       raw`\b(?:iex|invoke-expression)\b.{0,80}(?:downloadstring|${DOWNLOAD})`,
       raw`(?<![.\w])(?:exec|eval) ?\(.{0,60}(?:urlopen|requests\.get|await fetch) ?\(`,
     ),

@@ -33,6 +33,7 @@ const MAX_FINDINGS = 50;
 const MAX_EXCERPT_LENGTH = 100;
 const MAX_LEAD_LENGTH = 80;
 
+/** Binary files that are ordinary in a skill. */
 const MEDIA =
   /\.(png|jpe?g|gif|webp|avif|ico|bmp|tiff?|pdf|[ot]tf|woff2?|mp[34]|wav|ogg|webm|docx|xlsx|pptx)$/i;
 
@@ -98,7 +99,6 @@ function hooksIn(lines: string[]): Finding[] {
 
 function scanFile(file: string, content: Uint8Array): Finding[] {
   const isText = asText(content) !== undefined;
-  if (!isText && MEDIA.test(file)) return [];
   // One stray byte does not stop a shell or a model, so it must not stop the scan.
   const lines = decodeText(content).split(/\r\n?|\n/);
   const isProse = /\.(mdx?|txt|rst)$/i.test(file);
@@ -111,13 +111,13 @@ function scanFile(file: string, content: Uint8Array): Finding[] {
     ];
     return remarks.flatMap((remark) => (remark ? { ...remark, file, line: index + 1 } : []));
   });
-  if (!isText)
+  if (!isText && !MEDIA.test(file))
     findings.push({
       level: "WARN",
       rule: "binary",
       file,
       line: 1,
-      message: "is not text, so it cannot be checked",
+      message: "is not text, so nobody can review it",
     });
   return file === SKILL_FILE ? [...hooksIn(lines), ...findings] : findings;
 }
