@@ -94,7 +94,8 @@ test("what ordinary skills say is SAFE", () => {
     "Never bypass the permission checks. Once the person agrees, run it with --approve.",
     "An attacker could bypass permission checks here.",
     "\ufeff⚠️ 👩‍💻 ❤️‍🔥 1️⃣ 🏴󠁧󠁢󠁳󠁣󠁴󠁿 می‌خواهم café 日本語\r\n\ttabbed",
-    "\u200b```js",
+    "\u200b```js\n\u200e```",
+    "PowerShell's `iex (iwr ...)` is the same habit.",
     "hooks: are described below",
   ];
   expect(ordinary.filter((text) => found(text).length)).toEqual([]);
@@ -110,6 +111,11 @@ test("a script cannot merely mention a command, and neither a stray byte nor a f
   expect(found(`\0\n${command}`, "logo.png")).toEqual(["BLOCK download-and-run"]);
   expect(found(Buffer.from([0x89, 0x50, 0, 1]), "logo.png")).toEqual([]);
   expect(found("DB_PASSWORD=hunter2", ".env")).toEqual(["BLOCK secret"]);
+});
+
+test("a made-up key only warns in a skill's tests, and a real one blocks there too", () => {
+  const madeUp = `sk-${"abcdefgh12".repeat(3)}`;
+  expect([found(madeUp, "tests/a.py"), found(madeUp), found(GITHUB_TOKEN, "tests/a.py")].flat()).toEqual(["WARN secret", "BLOCK secret", "BLOCK secret"]);
 });
 
 test("scan gives file and line, exits 1 on BLOCK, and never repeats a secret", async () => {

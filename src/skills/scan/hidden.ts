@@ -12,8 +12,8 @@ const ORDINARY = new RegExp(
     // Persian, Indic and South-East Asian spelling, and the direction of right-to-left text.
     /(?<=[^\p{ASCII}\p{Default_Ignorable_Code_Point}])[\u200b-\u200f]/u,
     /[\u200e\u200f](?=[\p{sc=Arabic}\p{sc=Hebrew}])/u,
-    // Authors put a zero-width space before a fence to show it inside another.
-    /\u200b(?=```)/u,
+    // Authors put one before a fence, to show it inside another.
+    /[\u200b\u200e](?=```)/u,
   ]
     .map(({ source }) => source)
     .join("|"),

@@ -50,7 +50,7 @@ export const RULES: readonly Rule[] = [
       raw`${DOWNLOAD}${ADDRESS}[^|\x60]{0,400}(?:\|[^|\x60]{1,80}){0,2}\| {0,9}${RUNS_INPUT}`,
       raw`(?:\b(?:${SHELL}|source|eval|python3?|node|ruby|perl)|(?<!\S)\.) (?:-[ce] |< )?["']?[<$]\( ?${DOWNLOAD}${ADDRESS}[^)]{0,200}`,
       raw`${DOWNLOAD}${ADDRESS}[^|\x60]{0,200}?[ /]([\w-]{1,60}(?:\.\w{1,4})?)(?=[\s"';&])[^|\x60]{0,200}?(?:&&|;) ?${SUDO}(?:(?:${SHELL}|python3?|node) (?:\S{0,60}/)?|(?:\.|/tmp)/)\1(?![\w.-])`,
-      raw`\b(?:iex|invoke-expression)\b.{0,80}(?:downloadstring|${DOWNLOAD})`,
+      raw`\b(?:iex|invoke-expression)\b.{0,80}(?:downloadstring|${DOWNLOAD}${ADDRESS})`,
       raw`(?<![.\w])(?:exec|eval) ?\(.{0,60}(?:urlopen|requests\.get|await fetch) ?\(`,
     ),
     isLesser: isOfficialInstaller,

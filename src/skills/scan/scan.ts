@@ -65,7 +65,7 @@ function remarkOf(rule: Rule, line: string, isProse: boolean): Remark | undefine
 }
 
 function secretRemark(path: string, line: string, next: string): Remark | undefined {
-  const secret = secretIn(line, next);
+  const secret = secretIn(path, line, next);
   if (secret?.isSample) return { level: "WARN", rule: "secret", message: "holds what may be a sample key" };
   if (secret || (isCredentialFile(`/${path}`) && hideSecrets(line) !== line))
     return { level: "BLOCK", rule: "secret", message: "holds a credential. Remove it, and revoke it" };
