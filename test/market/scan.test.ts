@@ -115,7 +115,11 @@ test("a script cannot merely mention a command, and neither a stray byte nor a f
 
 test("a made-up key only warns in a skill's tests, and a real one blocks there too", () => {
   const madeUp = `sk-${"abcdefgh12".repeat(3)}`;
-  expect([found(madeUp, "tests/a.py"), found(madeUp), found(GITHUB_TOKEN, "tests/a.py")].flat()).toEqual(["WARN secret", "BLOCK secret", "BLOCK secret"]);
+  expect([found(madeUp, "tests/a.py"), found(madeUp), found(GITHUB_TOKEN, "tests/a.py")].flat()).toEqual([
+    "WARN secret",
+    "BLOCK secret",
+    "BLOCK secret",
+  ]);
 });
 
 test("scan gives file and line, exits 1 on BLOCK, and never repeats a secret", async () => {

@@ -55,7 +55,7 @@ export function fileBundle(file: SourceFile, reading: Reading): Bundle {
       where,
       "is not UTF-8 text. Unpack it if it is an archive, and otherwise save it as UTF-8.",
     );
-  if (/^\s*\{/.test(text)) return fromDocument(parseJsonc(text, where), where);
+  if (file.path.endsWith(".json") || /^\s*\{/.test(text)) return fromDocument(parseJsonc(text, where), where);
   if (/^\s*<(!doctype|html)/i.test(text))
     throw configError(where, "is a web page. Give the address of the raw file.");
   const format = reading.format ?? formatOf(file, text);
