@@ -12,7 +12,7 @@ import { splitRuleList } from "../gate/rules.ts";
 export const SKILL_FILE = "SKILL.md";
 export const MAX_SKILL_FILE_KIB = 256;
 
-const MAX_DESCRIPTION_LENGTH = 1024;
+export const MAX_DESCRIPTION_LENGTH = 1024;
 
 /** What a search or a listing shows. */
 export interface SkillSummary {
@@ -39,9 +39,9 @@ export interface Skill extends SkillSummary {
 
 export const isSkillId = (name: string): boolean => /^[\p{L}\p{N}][\p{L}\p{N}_-]{0,63}$/u.test(name);
 
-/** The format asks for `pdf-tools`, but published skills also say `PDF Tools`. */
+/** The format asks for `pdf-tools`, but published skills also say `PDF Tools` and `pdf/tools`. */
 function idOf(name: string, where: string): string {
-  const id = isSkillId(name) || /[/\\]/.test(name) ? name : kebabCase(name);
+  const id = isSkillId(name) ? name : kebabCase(name);
   if (isSkillId(id)) return id;
   const advice = "Use up to 64 letters, digits and hyphens.";
   throw configError(where, `'${ellipsize(name, 80)}' cannot be a skill's name. ${advice}`);

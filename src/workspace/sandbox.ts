@@ -1,8 +1,8 @@
-import { CLIError } from "../core/errors.ts";
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { BoundedOutput } from "../core/bounded-output.ts";
+import { CLIError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";

@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { startInterface } from "../tui/terminal.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { deskProject } from "../consent/desk.ts";
 import { addUserSkill } from "../skills/support.ts";
 import { runCalls } from "../support/calls.ts";
 import { isRunning, scratch, serve } from "../support/scratch.ts";
+import { startInterface } from "../tui/terminal.ts";
 
 // -y takes the gate's questions away, so whatever is stopped here is stopped by the sandbox.
 const CONFINED = ["-y", "--sandbox", "os"];
