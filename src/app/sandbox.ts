@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { CLIError, messageOf } from "../core/errors.ts";
+import { CLIError, errorCode, messageOf } from "../core/errors.ts";
 import { readText, realPath } from "../core/files.ts";
 import { belayFolders, homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
@@ -108,6 +108,9 @@ export async function openSandbox(
     removeTemp();
     project.signal.throwIfAborted();
     const problem = `The OS sandbox is not available: ${messageOf(error)}.`;
+    // `auto` is for systems that have no sandbox, and this one has.
+    if (errorCode(error) === "CONFLICT")
+      throw new CLIError("SANDBOX_UNAVAILABLE", `${problem} Close that one first.`);
     if (mode === "os")
       throw new CLIError(
         "SANDBOX_UNAVAILABLE",

@@ -3,6 +3,7 @@ import type { Program } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
+import { ACP } from "./acp.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
 import { DOCTOR } from "./doctor.ts";
@@ -17,6 +18,7 @@ import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SKILLS } from "./skills.ts";
+import { SHARING_COMMANDS } from "./skills-sharing.ts";
 import { SUPPORT } from "./support.ts";
 import { CATALOG, TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
@@ -46,6 +48,7 @@ const TREE = new CLISpec({
     SKILLS,
     MEMORY,
     MCP,
+    ACP,
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
@@ -82,6 +85,8 @@ export const BELAY: Program = {
     TOOL,
     CATALOG,
     MCP,
+    ACP,
+    ...SHARING_COMMANDS,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],

@@ -12,10 +12,11 @@ export const DOCTOR = new CLISpec({
       long: "--ticket",
       type: "str",
       metavar: "ID",
-      destructive: true,
       description: "upload the report to support, for this ticket; asks first",
     },
   ],
+  destructive: true,
+  effect: ({ flags }) => (flags.ticket === undefined ? "read" : "destructive"),
   preview: async (inv) => (await handlers()).previewUpload(inv),
   fn: async (inv) => (await handlers()).runDoctor(inv),
 });

@@ -58,6 +58,7 @@ export interface SpecNode extends Fields {
   readonly subcommands: readonly SpecNode[];
   readonly fn?: (inv: CLIInvocation) => unknown;
   readonly preview?: (inv: CLIInvocation) => unknown;
+  readonly effect?: (inv: CLIInvocation) => Effect | Promise<Effect>;
   readonly production?: boolean | ((inv: CLIInvocation) => boolean | Promise<boolean>);
 }
 
@@ -70,9 +71,6 @@ export function effectOf(node: SpecNode): Effect {
   if (node.destructive) return "destructive";
   return node.write ? "write" : "read";
 }
-
-export const destructiveOptions = (path: readonly SpecNode[]): Option[] =>
-  path.flatMap(({ options }) => options).filter(({ destructive }) => destructive);
 
 export function findChild(children: readonly SpecNode[], word: string): SpecNode | undefined {
   return children.find((child) => child.name === word || child.aliases.includes(word));

@@ -18,11 +18,11 @@ const names = (list: string) => list.split(" ");
 
 const NODE_FIELDS = names(
   "name aliases description epilog write destructive production fn subcommands options positional rest limit " +
-    "preview ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
+    "preview effect ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
 );
 const OPTION_FIELDS = names(
   "short long type description metavar required env default choices multiple count pair numericShorthand " +
-    "destructive valueOptional shortValue",
+    "valueOptional shortValue",
 );
 const OPERAND_FIELDS = names("name type description required providedBy textWhen remainder");
 const LIMIT_NUMBERS = ["maxLines", "maxBytes", "timeoutSeconds"] as const;

@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
@@ -48,6 +49,19 @@ test("one broken thing does not hide the others", async () => {
   expect(findingsOf(details, "sign-in")[0].status).toBe("skipped");
   expect(findingsOf(details, "git")).toMatchObject([
     { status: "warning", fix: expect.stringContaining("git-scm") },
+  ]);
+});
+
+test("a service's programs are checked only where they are needed, and the project's copy is not run", async () => {
+  const services = { api: { path: "api", define: { proto: "proto" }, deploy: { tofu: "infra" } } };
+  const buf = "node_modules/.bin/buf";
+  const place = await scratch({ files: { "belay.yaml": { services }, [buf]: "#!/bin/sh\nexit 1\n" } });
+  chmodSync(place.path(buf), 0o755);
+  const { details } = (await place.belay(["doctor", "--json"], { env: { PATH: place.home } })).json.error;
+  expect(["buf", "tofu", "terraform"].map((name) => findingsOf(details, name))).toMatchObject([
+    [{ status: "ok", detail: place.path(buf) }],
+    [{ status: "warning", fix: expect.stringContaining("opentofu.org") }],
+    [],
   ]);
 });
 

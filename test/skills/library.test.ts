@@ -51,7 +51,7 @@ describe("reading a skill", () => {
       open: ["---\nname: open\ndescription: x\n", "no closing '---'"],
       bare: ["# Only text", "no frontmatter"],
       vague: ["---\nname: vague\n---\nx", "no description"],
-      climber: [skillText("../up", "x"), "cannot be a skill's name"],
+      dots: [skillText("../..", "x"), "cannot be a skill's name"],
       wide: [Buffer.from(`\uFEFF${skillText("wide", "x")}`, "utf16le"), "UTF-16"],
       long: [skillText("long", "x", "x".repeat(300_000)), "limit of 256 KiB"],
     };

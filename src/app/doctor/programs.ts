@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { isExecutable } from "../../connectors/tool-json/cli.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { errorCode } from "../../core/errors.ts";
 import { runProcess } from "../../core/run-process.ts";
@@ -14,6 +16,8 @@ export interface NeededProgram {
   purpose: string;
   fix: string;
   ifMissing: "warning" | "failed";
+  /** Where the project may have a copy. That is the project's code, so it is found but never run. */
+  projectFolders?: string[];
 }
 
 export const BASH: NeededProgram = {
@@ -32,9 +36,11 @@ export const GIT: NeededProgram = {
 
 /** Asks a program for its version, which also shows that it starts. */
 export async function checkProgram(
-  { name, purpose, fix, ifMissing }: NeededProgram,
+  { name, purpose, fix, ifMissing, projectFolders = [] }: NeededProgram,
   site: Site,
 ): Promise<Finding> {
+  const ownCopy = projectFolders.map((folder) => join(folder, name)).find(isExecutable);
+  if (ownCopy) return ok(ownCopy);
   const unusable = (problem: string) => ({ status: ifMissing, detail: `It ${purpose}, but ${problem}`, fix });
   const output = new BoundedOutput(2000);
   try {

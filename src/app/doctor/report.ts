@@ -13,6 +13,7 @@ import { type Log, sessionLogs } from "./logs.ts";
 import { checkAddons, checkFolders, checkNode, checkSupport, checkTools } from "./machine.ts";
 import { BASH, checkProgram, GIT } from "./programs.ts";
 import { checkManifest, checkSandbox, checkSettings, checkSignIn, checkTier, checkTrust } from "./project.ts";
+import { programsOfServices } from "./services.ts";
 
 const MAX_LOG_BYTES = 800;
 
@@ -90,14 +91,14 @@ export async function examine(given: Site, how: Examination): Promise<Report> {
       return [warning(toCLIError(error).message, "Pass --no-logs to leave them out.")];
     }
   }
+  const programs = [BASH, GIT, ...(await programsOfServices(site))];
   const checks: Record<string, Check> = {
     node: checkNode,
     folders: () => checkFolders(site),
     ...projectChecks(site, how),
     "add-ons": () => checkAddons(site),
     tools: () => checkTools(site),
-    bash: () => checkProgram(BASH, site),
-    git: () => checkProgram(GIT, site),
+    ...Object.fromEntries(programs.map((program) => [program.name, () => checkProgram(program, site)])),
     support: () => checkSupport(site),
     ...(how.logs && { logs: gatherLogs }),
   };

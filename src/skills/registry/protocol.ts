@@ -20,11 +20,17 @@ export interface Listing {
   author?: string;
   version?: string;
   checksum?: string;
+  personOnly?: boolean;
+}
+
+export interface Searchable {
+  listing: Listing;
+  /** A skill's instructions. */
+  body?: string;
 }
 
 /** Something checked and fit to be served. */
-export interface Publication {
-  listing: Listing;
+export interface Publication extends Searchable {
   /** What `GET /api/KIND/NAME` adds to the listing. */
   document: JsonObject;
 }

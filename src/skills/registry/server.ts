@@ -4,12 +4,14 @@ import { mkdirSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
 import { digest } from "../../core/digest.ts";
 import { CLIError, errorCode, isCLIError, messageOf, toEnvelope, UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { readBody } from "../../core/http.ts";
 import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
 import { tryLock } from "../../core/lock.ts";
+import type { Embedder } from "../../models/embeddings/embedder.ts";
 import { KINDS, TOKEN_VARIABLE } from "./protocol.ts";
 import { ROUTES } from "./routes.ts";
 import { Shelf } from "./shelf.ts";
@@ -31,6 +33,8 @@ export interface RegistryOptions {
   port: number;
   /** Without it, nothing can be published. */
   token?: string;
+  /** With it, a search ranks by meaning too. */
+  embedder?: Embedder;
   /** Hears of failures that are the server's own. A client is told only that there was one. */
   warn(message: string): void;
 }
@@ -63,8 +67,10 @@ async function answer(
   token: string | undefined,
 ): Promise<object> {
   const [path = "", ...query] = (request.url ?? "").split("?");
-  // No name needs escaping, so one that is escaped is simply not found.
-  const [api, kind, ...words] = path.split("/").filter(Boolean);
+  const [api, kind, ...words] = path
+    .split("/")
+    .filter(Boolean)
+    .map((word) => percentDecode(word));
   const shelf = api === "api" ? shelves.find((each) => each.kind === kind) : undefined;
   const route = ROUTES.find(
     (each) =>
@@ -88,7 +94,7 @@ function refusal(thrown: unknown, { warn }: RegistryOptions): [status: number, b
 
 async function listen(options: RegistryOptions): Promise<Server> {
   const { folder, host, port, token } = options;
-  const shelves = KINDS.map((kind) => new Shelf(folder, kind));
+  const shelves = KINDS.map((kind) => new Shelf(folder, kind, options));
   const server = createServer(async (request, response) => {
     const [status, body] = await answer(request, shelves, token).then(
       (value) => [200, value] as const,

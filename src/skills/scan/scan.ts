@@ -1,10 +1,11 @@
-import { isUtf8 } from "node:buffer";
 import { CLIError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
 import { isCredentialFile } from "../../gate/paths.ts";
 import { secretScrubber } from "../../sessions/scrub.ts";
+import { asText } from "../present.ts";
+import { SKILL_FILE } from "../skill.ts";
 import { hiddenIn, plainly } from "./hidden.ts";
 import { RULES, type Rule } from "./rules.ts";
 import { secretIn } from "./secrets.ts";
@@ -32,6 +33,7 @@ const MAX_FINDINGS = 50;
 const MAX_EXCERPT_LENGTH = 100;
 const MAX_LEAD_LENGTH = 80;
 
+/** Binary files that are ordinary in a skill. */
 const MEDIA =
   /\.(png|jpe?g|gif|webp|avif|ico|bmp|tiff?|pdf|[ot]tf|woff2?|mp[34]|wav|ogg|webm|docx|xlsx|pptx)$/i;
 
@@ -63,7 +65,7 @@ function remarkOf(rule: Rule, line: string, isProse: boolean): Remark | undefine
 }
 
 function secretRemark(path: string, line: string, next: string): Remark | undefined {
-  const secret = secretIn(line, next);
+  const secret = secretIn(path, line, next);
   if (secret?.isSample) return { level: "WARN", rule: "secret", message: "holds what may be a sample key" };
   if (secret || (isCredentialFile(`/${path}`) && hideSecrets(line) !== line))
     return { level: "BLOCK", rule: "secret", message: "holds a credential. Remove it, and revoke it" };
@@ -92,12 +94,11 @@ function hooksIn(lines: string[]): Finding[] {
   const end = lines.findIndex((line, index) => index > 0 && line.trim() === "---");
   const index = lines.slice(0, Math.max(end, 0)).findIndex((line) => /^["']?hooks["']?\s*:/.test(line));
   const message = "declares hooks, which run commands without asking";
-  return index < 0 ? [] : [{ level: "WARN", rule: "hooks", file: "SKILL.md", line: index + 1, message }];
+  return index < 0 ? [] : [{ level: "WARN", rule: "hooks", file: SKILL_FILE, line: index + 1, message }];
 }
 
 function scanFile(file: string, content: Uint8Array): Finding[] {
-  const isText = isUtf8(content) && !content.includes(0);
-  if (!isText && MEDIA.test(file)) return [];
+  const isText = asText(content) !== undefined;
   // One stray byte does not stop a shell or a model, so it must not stop the scan.
   const lines = decodeText(content).split(/\r\n?|\n/);
   const isProse = /\.(mdx?|txt|rst)$/i.test(file);
@@ -110,15 +111,15 @@ function scanFile(file: string, content: Uint8Array): Finding[] {
     ];
     return remarks.flatMap((remark) => (remark ? { ...remark, file, line: index + 1 } : []));
   });
-  if (!isText)
+  if (!isText && !MEDIA.test(file))
     findings.push({
       level: "WARN",
       rule: "binary",
       file,
       line: 1,
-      message: "is not text, so it cannot be checked",
+      message: "is not text, so nobody can review it",
     });
-  return file === "SKILL.md" ? [...hooksIn(lines), ...findings] : findings;
+  return file === SKILL_FILE ? [...hooksIn(lines), ...findings] : findings;
 }
 
 /** Looks for what a skill must not do. It matches patterns, so SAFE means only that none was found. */
