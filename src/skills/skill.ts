@@ -41,7 +41,7 @@ export const isSkillId = (name: string): boolean => /^[\p{L}\p{N}][\p{L}\p{N}_-]
 
 /** The format asks for `pdf-tools`, but published skills also say `PDF Tools` and `pdf/tools`. */
 function idOf(name: string, where: string): string {
-  const id = isSkillId(name) ? name : kebabCase(name);
+  const id = isSkillId(name) || name.includes("..") ? name : kebabCase(name);
   if (isSkillId(id)) return id;
   const advice = "Use up to 64 letters, digits and hyphens.";
   throw configError(where, `'${ellipsize(name, 80)}' cannot be a skill's name. ${advice}`);
