@@ -34,7 +34,8 @@ async function destinationFor(inv: Invocation) {
 
 function textOf(inv: Invocation): string {
   const [typed = "-"] = inv.texts;
-  const text = (typed === "-" ? decodeText(inv.stdin ?? new Uint8Array()) : typed).trim();
+  const given = typed === "-" ? decodeText(inv.stdin ?? new Uint8Array()) : typed;
+  const text = given.replace(/\r\n?/g, "\n").trim();
   if (!text) throw new UsageError("Give the message as an argument, or pipe it in.");
   if (text.includes("\0")) throw new UsageError("The message is not UTF-8 text (UTF-16, perhaps).");
   if (text.length > MAX_MESSAGE_LENGTH)
