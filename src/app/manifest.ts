@@ -37,6 +37,8 @@ export interface Manifest {
   path: string;
   entries: ManifestEntry[];
   mounts: ManifestMount[];
+  /** The whole file. Services and environments are checked by the commands that use them. */
+  fields: JsonObject;
 }
 
 /** Whether a `cli` or a `resource` points at code. Otherwise it is a registered or advertised name. */
@@ -89,6 +91,7 @@ export async function readManifestFile(path: string): Promise<Manifest> {
     path,
     entries: section("clis").map(([head, value]) => toEntry(head, value, path)),
     mounts: section("mounts").map(([prefix, value]) => toMount(prefix, value, top.mode, path)),
+    fields: top,
   };
 }
 

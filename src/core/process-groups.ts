@@ -1,4 +1,4 @@
-import { groupsInSessions, noteLeaderEnded, trackSession } from "./process-sessions.ts";
+import { forgetSession, groupsInSessions, noteLeaderEnded, trackSession } from "./process-sessions.ts";
 
 const GRACE_MS = 1000;
 const POLL_MS = 10;
@@ -43,6 +43,12 @@ export function trackGroup(leader: number): void {
 export function forgetGroupIfEmpty(leader: number): void {
   signalGroup(leader, 0);
   noteLeaderEnded(leader);
+}
+
+/** Lets a group outlive this process after all. */
+export function releaseGroup(leader: number): void {
+  groups.delete(leader);
+  forgetSession(leader);
 }
 
 /** Asks every member to stop, and kills those that remain after a second. */

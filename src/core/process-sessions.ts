@@ -19,6 +19,10 @@ export function trackSession(leader: number): void {
   if (process.platform === "linux") sessions.set(leader, Infinity);
 }
 
+export function forgetSession(leader: number): void {
+  sessions.delete(leader);
+}
+
 export function noteLeaderEnded(leader: number): void {
   if (sessions.has(leader))
     sessions.set(leader, Math.round(Number.parseFloat(readProc("uptime")) * TICKS_PER_SECOND));

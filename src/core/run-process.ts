@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { startTimer } from "./abort.ts";
 import { CLIError, errorCode, messageOf } from "./errors.ts";
 import type { Env } from "./host.ts";
-import { forgetGroupIfEmpty, killGroup, stopGroup, trackGroup } from "./process-groups.ts";
+import { forgetGroupIfEmpty, killGroup, releaseGroup, stopGroup, trackGroup } from "./process-groups.ts";
 
 /** How long output may trail the exit. A background child can hold the pipes open for ever. */
 const DRAIN_MS = 200;
@@ -19,6 +19,8 @@ export interface ProcessOptions {
   /** These end the program, with a second's grace or at once, without making the run reject. */
   stop?: AbortSignal;
   kill?: AbortSignal;
+  /** If the program ends by itself, what it started in the background is left running. */
+  leavesRunning?: boolean;
   onStdout(chunk: Buffer): void;
   onStderr(chunk: Buffer): void;
 }
@@ -76,6 +78,7 @@ export async function runProcess(argv: readonly string[], options: ProcessOption
   signal.removeEventListener("abort", stop);
   await stopping;
   signal.throwIfAborted();
+  if (options.leavesRunning) releaseGroup(child.pid);
   return { exitCode: child.exitCode, signal: child.signalCode, timedOut: stopping !== undefined };
 }
 

@@ -15,8 +15,8 @@ export const looksSecret = (name: string): boolean => SECRET_NAME.test(name);
 export class Secrets {
   #values: string[] = [];
 
-  add(value: string | undefined): void {
-    if (value === undefined || value.length < MIN_SECRET_LENGTH || this.#values.includes(value)) return;
+  add(value: string | undefined, minLength = MIN_SECRET_LENGTH): void {
+    if (value === undefined || value.length < minLength || this.#values.includes(value)) return;
     // Servers echo a secret as it travelled: inside JSON, or in a URL.
     const spellings = [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())];
     this.#values = [...new Set([...this.#values, ...spellings])].sort((a, b) => b.length - a.length);

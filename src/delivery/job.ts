@@ -1,0 +1,38 @@
+import { amend, toCLIError } from "../core/errors.ts";
+import { shellLine } from "../core/text.ts";
+import type { Job, JobFunction } from "../operations/job.ts";
+import type { Outcome } from "../operations/operation.ts";
+import type { Source } from "./checkout.ts";
+import type { ServiceConfig } from "./config.ts";
+import { ProductStore, type Step } from "./store.ts";
+
+/** What every step is told. It is all that a worker knows of the project, and was trusted before it was queued. */
+export interface StepInput {
+  /** Names the product in the store. */
+  key: string;
+  service: string;
+  /** `<org>.<product>.<service>`. */
+  name: string;
+  config: ServiceConfig;
+  source: Source;
+  /** What a follow-up command must repeat, such as `--cwd`. */
+  flags: string[];
+}
+
+export const followUp = ({ flags }: Pick<StepInput, "flags">, ...words: string[]): string =>
+  shellLine(["belay", ...words, ...flags]);
+
+/** Makes a job of a step. A failure that names no better command points to the log. */
+export function stepJob<Input extends StepInput>(
+  step: Step,
+  work: (job: Job<Input>, store: ProductStore) => Promise<Outcome>,
+): JobFunction<Input> {
+  return async (job) => {
+    const store = new ProductStore(job.records, job.input.key);
+    await store.noteOperation(step, job.input.service, job.name);
+    return work(job, store).catch((thrown) => {
+      const error = toCLIError(thrown);
+      throw amend(error, { retry: error.retry ?? `belay logs ${step} ${job.name}` });
+    });
+  };
+}

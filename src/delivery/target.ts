@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import { belayFolders } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import { looksSecret, type Secrets } from "../core/secrets.ts";
+import type { StepInput } from "./job.ts";
+import type { Build } from "./store.ts";
+
+/** Under a name such as `DB_PASSWORD`, even a value this short is masked. */
+const MIN_CREDENTIAL_LENGTH = 3;
+
+/** One service in one environment, and what this machine keeps of it between deploys. */
+export class Target {
+  readonly folder: string;
+
+  constructor(
+    private readonly input: Pick<StepInput, "key" | "service" | "name">,
+    readonly environment: string,
+    env: Env,
+  ) {
+    this.folder = join(belayFolders(env).data, "deployments", input.key, input.service, environment);
+  }
+
+  get log(): string {
+    return join(this.folder, "runtime.log");
+  }
+
+  /** For the service's own use, such as a process id. */
+  get data(): string {
+    return join(this.folder, "data");
+  }
+
+  get releases(): string {
+    return join(this.folder, "releases");
+  }
+
+  artifact({ version }: Build): string {
+    return join(this.releases, version, "artifact");
+  }
+
+  /** What the service's commands are given. */
+  variables(build: Build, own: Record<string, string>): Record<string, string> {
+    return {
+      ...own,
+      BELAY_SERVICE: this.input.service,
+      BELAY_ENVIRONMENT: this.environment,
+      BELAY_VERSION: build.version,
+      BELAY_COMMIT: build.commit,
+      BELAY_ARTIFACT: this.artifact(build),
+      BELAY_DATA: this.data,
+      BELAY_LOG: this.log,
+    };
+  }
+
+  /** Keeps the environment's values out of all output. Logs are masked a line at a time, so each line counts too. */
+  mask(variables: Record<string, string>, secrets: Secrets): void {
+    // With `NODE_ENV=production`, masking would take the environment's own name out of every result.
+    const isPublic = (text: string) => this.environment.includes(text) || this.input.name.includes(text);
+    for (const [name, value] of Object.entries(variables)) {
+      if (isPublic(value)) continue;
+      secrets.add(value, looksSecret(name) ? MIN_CREDENTIAL_LENGTH : undefined);
+      for (const line of value.split("\n")) secrets.add(line.trim());
+    }
+  }
+}
