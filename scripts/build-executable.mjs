@@ -60,7 +60,7 @@ function writePack(pack, chunks) {
 export async function buildExecutable() {
   const { outputFiles, metafile } = await build({
     ...SHARED,
-    entryPoints: ["src/main.ts", "src/shim.ts"],
+    entryPoints: ["src/main.ts", "src/shim.ts", "src/worker.ts"],
     outdir: "dist/cli",
     outExtension: { ".js": ".cjs" },
     plugins: [...SHARED.plugins, inkPlugin],

@@ -11,6 +11,7 @@ import { MCP } from "./mcp.ts";
 import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { NEW } from "./new.ts";
+import { LOGS, OPERATIONS } from "./operations.ts";
 import { PERMISSIONS } from "./permissions.ts";
 import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
@@ -41,6 +42,8 @@ const TREE = new CLISpec({
     TOOL,
     MEMORY,
     MCP,
+    OPERATIONS,
+    LOGS,
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,

@@ -1,0 +1,68 @@
+import type { CLIInvocation } from "../program/invocation.ts";
+import { CLISpec } from "../program/spec.ts";
+import type { Operations } from "./operations.ts";
+import { TIMEOUT_OPTION } from "./options.ts";
+
+/** Gives `work` the operations of the program that was called. */
+export type Opener = (
+  inv: Pick<CLIInvocation, "env" | "cwd" | "secrets">,
+  work: (operations: Operations) => Promise<object>,
+) => Promise<object>;
+
+const handlers = () => import("./commands-run.ts");
+
+const NAME = [{ name: "NAME", type: "str", required: true, description: "operations/<uuid>" }] as const;
+
+/** The `operations` verb, which Belay and every program with a long-running leaf have. */
+export function operationsCommand(open: Opener): CLISpec {
+  return new CLISpec({
+    name: "operations",
+    description: "Wait for, inspect or cancel long-running work",
+    subcommands: [
+      new CLISpec({
+        name: "wait",
+        description: "Wait until an operation ends, showing its progress",
+        epilog:
+          "Exits 0 if it succeeded, 1 if it failed or was cancelled, 3 if it needs a person, 5 at --timeout.",
+        positional: NAME,
+        options: [TIMEOUT_OPTION],
+        fn: (inv) => open(inv, async (operations) => (await handlers()).wait(inv, operations, inv.texts[0])),
+      }),
+      new CLISpec({
+        name: "describe",
+        description: "Show an operation as it is now",
+        positional: NAME,
+        fn: (inv) => open(inv, (operations) => operations.describe(inv.texts[0])),
+      }),
+      new CLISpec({
+        name: "list",
+        description: "List operations, newest first",
+        options: [
+          { long: "--active", description: "only those that are not done" },
+          {
+            long: "--limit",
+            type: "int",
+            metavar: "N",
+            default: 20,
+            description: "the most to show; 0 for all",
+          },
+        ],
+        fn: (inv) => open(inv, async (operations) => (await handlers()).list(inv.flags, operations)),
+      }),
+      new CLISpec({
+        name: "cancel",
+        description: "Stop an operation, and wait until it has stopped",
+        write: true,
+        positional: NAME,
+        fn: (inv) =>
+          open(inv, async (operations) => (await handlers()).cancel(inv, operations, inv.texts[0])),
+      }),
+      new CLISpec({
+        name: "logs",
+        description: "Print an operation's whole log",
+        positional: NAME,
+        fn: (inv) => open(inv, async (operations) => (await handlers()).logs(operations, inv.texts[0])),
+      }),
+    ],
+  });
+}

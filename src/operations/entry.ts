@@ -1,0 +1,59 @@
+import { digest } from "../core/digest.ts";
+import type { CLIError, ErrorEnvelope } from "../core/errors.ts";
+import { toEnvelope } from "../core/errors.ts";
+import type { Need } from "../gate/action.ts";
+import type { Outcome, Status } from "./operation.ts";
+
+/** The collection that holds the entries, by id. */
+export const ENTRIES = "operations";
+
+/** A waiter that falls further behind than this misses the oldest steps. The log has them all. */
+const KEPT_STEPS = 20;
+
+export interface Step {
+  notes: string;
+  done?: number;
+  total?: number;
+}
+
+/** An operation as it is stored. */
+export interface Entry {
+  id: string;
+  kind: string;
+  title: string;
+  /** The head of the program that started it. */
+  program: string;
+  input: object;
+  lanes: readonly string[];
+  repeatable: boolean;
+  consent?: { needs: Need; binding: string };
+  createdAt: string;
+  endedAt?: string;
+  status: Status;
+  /** How often it has begun. A worker's writes count only while this is the number that it began under. */
+  attempt: number;
+  /** The process that must be alive for it to go on, in the runner's own terms. */
+  worker?: string;
+  cancelling?: boolean;
+  /** The latest steps, and how many there have been in all. */
+  steps: Step[];
+  stepCount: number;
+  outcome: Outcome;
+  error?: ErrorEnvelope["error"];
+}
+
+export const nameOf = ({ id }: Pick<Entry, "id">): string => `operations/${id}`;
+
+export function bindingOf({ id, kind, input, createdAt }: Entry, needs: Need): string {
+  return digest(JSON.stringify([id, kind, input, createdAt, needs]));
+}
+
+export function withSteps(entry: Entry, added: Step[]): Entry {
+  const steps = [...entry.steps, ...added].slice(-KEPT_STEPS);
+  return { ...entry, steps, stepCount: entry.stepCount + added.length };
+}
+
+export function ended(entry: Entry, status: Status, error?: CLIError): Entry {
+  const endedAt = new Date().toISOString();
+  return { ...entry, status, endedAt, worker: undefined, error: error && toEnvelope(error).error };
+}

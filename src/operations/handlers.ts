@@ -1,0 +1,67 @@
+import { untilAborted, withTimeout } from "../core/abort.ts";
+import { CLIError, EXIT, UsageError } from "../core/errors.ts";
+import { plural, printable } from "../core/text.ts";
+import { type CLIInvocation, IOResult } from "../program/invocation.ts";
+import { renderTable } from "../program/table.ts";
+import type { JobRequest } from "./job.ts";
+import type { Operation } from "./operation.ts";
+import type { Operations } from "./operations.ts";
+
+/** The part of an invocation that waiting needs. Its flags are those of `OPERATION_OPTIONS`. */
+export interface Waiter extends Pick<CLIInvocation, "signal" | "progress" | "secrets" | "globals"> {
+  flags: { async?: boolean; timeout?: number };
+}
+
+const withJson = (line: string, { globals }: Waiter) => (globals.json ? `${line} --json` : line);
+
+function checkTimeout({ flags: { timeout = 0 } }: Waiter): number {
+  if (timeout < 0) throw new UsageError(`--timeout must be 0 or more, not ${timeout}.`);
+  return timeout;
+}
+
+/** Streams progress until the operation is done or needs a person. At `--timeout` it throws, and the work goes on. */
+export function waitFor(inv: Waiter, operations: Operations, name: string): Promise<Operation> {
+  const seconds = checkTimeout(inv);
+  const reason = () =>
+    new CLIError("TIMEOUT", `Stopped waiting after ${plural(seconds, "second")}. ${name} goes on.`, {
+      retry: withJson(operations.command("wait", name), inv),
+      details: { name },
+    });
+  return withTimeout({ timeoutMs: seconds * 1000, reason, signal: inv.signal }, (signal) =>
+    untilAborted(operations.wait(name, signal, inv.progress), signal),
+  );
+}
+
+function exitCodeOf({ status }: Operation): number {
+  if (status === "waiting") return EXIT.needsPerson;
+  return status === "failed" || status === "cancelled" ? EXIT.failed : EXIT.done;
+}
+
+/** An operation as a command's result. One that failed is still the document on stdout, but exits 1. */
+export function operationResult(operation: Operation, { secrets }: Pick<Waiter, "secrets">): IOResult {
+  const {
+    error,
+    retry: _retry,
+    done: _done,
+    ...fields
+  } = JSON.parse(JSON.stringify(secrets.redact(operation)));
+  const problem = error ? [error.message, error.retry && `Run: ${error.retry}`].filter(Boolean) : [];
+  return new IOResult({
+    data: operation,
+    stdout: renderTable(fields),
+    stderr: printable(problem.map((line) => `${line}\n`).join("")),
+    exitCode: exitCodeOf(operation),
+  });
+}
+
+/**
+ * Starts a job. With `--async` it resolves at once, and otherwise as `waitFor` does. A handler ends like this:
+ *
+ *     withOperations(inv, async (operations) => operationResult(await runJob(inv, operations, request), inv))
+ */
+export async function runJob(inv: Waiter, operations: Operations, request: JobRequest): Promise<Operation> {
+  checkTimeout(inv);
+  const started = await operations.start(request);
+  if (!inv.flags.async) return waitFor(inv, operations, started.name);
+  return { ...started, next: withJson(operations.command("wait", started.name), inv) };
+}

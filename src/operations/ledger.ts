@@ -1,0 +1,93 @@
+import { CLIError } from "../core/errors.ts";
+import { Artifacts } from "./artifacts.ts";
+import { ENTRIES, type Entry, ended, nameOf, withSteps } from "./entry.ts";
+import type { Shared } from "./job.ts";
+import { isDone } from "./operation.ts";
+import { Records } from "./records.ts";
+import type { Runner } from "./runner.ts";
+
+/** A job that has taken this many workers with it may be what kills them. */
+const MAX_ATTEMPTS = 3;
+
+/** How often a waiter makes sure that the worker lives. Every other change wakes it at once. */
+const LIVENESS_MS = 1000;
+
+export const cancelledError = (): CLIError => new CLIError("CANCELLED", "The operation was cancelled.");
+
+function lostError({ repeatable }: Entry): CLIError {
+  const advice = repeatable
+    ? "Start it again."
+    : "Some of its work may have been done, so it was not run again. Check before you repeat it.";
+  return new CLIError("WORKER_LOST", `The worker stopped before the operation ended. ${advice}`);
+}
+
+/** One runner's operations: the reading and changing of entries that callers and workers have in common. */
+export class Ledger implements Shared {
+  readonly records: Records;
+  readonly artifacts: Artifacts;
+
+  constructor(readonly runner: Runner) {
+    this.records = new Records(runner.store);
+    this.artifacts = new Artifacts(runner.blobs);
+  }
+
+  /** Changes an entry. One that is done stays as it is. */
+  change(id: string, change: (entry: Entry) => Entry): Promise<Entry> {
+    return this.records.update<Entry>(ENTRIES, id, (entry) => {
+      if (!entry) throw new CLIError("NOT_FOUND", `There is no ${nameOf({ id })}.`);
+      return isDone(entry.status) ? entry : change(entry);
+    });
+  }
+
+  /** What becomes of an entry whose worker has stopped. */
+  abandoned(entry: Entry): Entry {
+    if (entry.cancelling) return ended(entry, "cancelled", cancelledError());
+    if (!this.runner.takesOver || !entry.repeatable || entry.attempt >= MAX_ATTEMPTS)
+      return ended(entry, "failed", lostError(entry));
+    const notes = "Its worker stopped. Another will run it from the start.";
+    return withSteps({ ...entry, status: "queued", worker: undefined, outcome: {} }, [{ notes }]);
+  }
+
+  /** A dead worker reports nothing, so whoever reads an entry looks for it. */
+  async #checked(entry: Entry): Promise<Entry> {
+    const { id, worker, attempt } = entry;
+    if (worker === undefined || (await this.runner.isAlive(worker))) return entry;
+    return this.change(id, (now) =>
+      now.worker === worker && now.attempt === attempt ? this.abandoned(now) : now,
+    );
+  }
+
+  async read(id: string): Promise<Entry | undefined> {
+    const entry = await this.records.get<Entry>(ENTRIES, id);
+    return entry && this.#checked(entry);
+  }
+
+  async list(): Promise<Entry[]> {
+    return Promise.all((await this.records.list<Entry>(ENTRIES)).map((entry) => this.#checked(entry)));
+  }
+
+  /** Yields the entry now, and again whenever it may have changed, until it is gone or `signal` aborts. */
+  async *follow(id: string, signal: AbortSignal): AsyncGenerator<Entry> {
+    let wake = () => {};
+    const onChange = () => wake();
+    const unwatch = await this.runner.store.watch(ENTRIES, id, onChange);
+    const timer = setInterval(onChange, LIVENESS_MS);
+    signal.addEventListener("abort", onChange);
+    try {
+      for (;;) {
+        signal.throwIfAborted();
+        const changed = new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+        const entry = await this.read(id);
+        if (!entry) return;
+        yield entry;
+        await changed;
+      }
+    } finally {
+      signal.removeEventListener("abort", onChange);
+      clearInterval(timer);
+      unwatch();
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import type { Host } from "../core/host.ts";
+import { isObject, parseJson } from "../core/json.ts";
+import { stopAllGroups } from "../core/process-groups.ts";
+import { attempt } from "./attempt.ts";
+import { type Entry, nameOf, withSteps } from "./entry.ts";
+import type { JobKinds } from "./job.ts";
+import { operationAhead } from "./lanes.ts";
+import { Ledger } from "./ledger.ts";
+import { localRunner, OPERATION_VARIABLE } from "./local.ts";
+import { isDone } from "./operation.ts";
+import { processMark } from "./process-mark.ts";
+
+async function untilDone(ledger: Ledger, id: string, signal: AbortSignal): Promise<void> {
+  for await (const { status } of ledger.follow(id, signal)) if (isDone(status)) return;
+}
+
+/** Returns when nothing is ahead of the job in its lanes, or when it has been cancelled. */
+async function waitForTurn(ledger: Ledger, entry: Entry, stopped: AbortSignal): Promise<void> {
+  for (let ahead = await operationAhead(ledger, entry); ahead; ahead = await operationAhead(ledger, entry)) {
+    const notes = `Waiting for ${nameOf(ahead)} (${ahead.title})`;
+    if (isDone((await ledger.change(entry.id, (now) => withSteps(now, [{ notes }]))).status)) return;
+    const over = new AbortController();
+    const signal = AbortSignal.any([stopped, over.signal]);
+    await Promise.race([ahead, entry].map(({ id }) => untilDone(ledger, id, signal))).finally(() =>
+      over.abort(),
+    );
+  }
+}
+
+/** The life of the process that `localRunner` started: one job. */
+export async function workLocally(host: Host, kinds: JobKinds): Promise<void> {
+  const { [OPERATION_VARIABLE]: id = "", ...env } = host.env;
+  // A program that the job starts must not take itself for a worker.
+  delete process.env[OPERATION_VARIABLE];
+  const handoff = parseJson(Buffer.concat(await host.stdin.toArray()).toString());
+  const ledger = new Ledger(localRunner({ env, cwd: host.cwd }));
+  const entry = await ledger.read(id);
+  const self = processMark(process.pid);
+  // Only the process that was started for a job, after its gate, may run it.
+  if (!self || entry?.worker !== self || !isObject(handoff)) return;
+  await waitForTurn(ledger, entry, host.signal);
+  await attempt(ledger, id, { id: self, kinds, env, signal: host.signal, handoff });
+  await stopAllGroups();
+}

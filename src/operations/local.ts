@@ -1,0 +1,55 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { belayFolders } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import { packageFile } from "../core/package.ts";
+import { DiskStore } from "./disk-store.ts";
+import { isMarkAlive, processMark } from "./process-mark.ts";
+import type { Runner } from "./runner.ts";
+
+/** Tells a process that it was started to work on the operation with this id. */
+export const OPERATION_VARIABLE = "BELAY_OPERATION";
+
+export interface LocalSite {
+  env: Env;
+  cwd: string;
+  /** Node's arguments for a worker. Default: Belay's own worker. */
+  workerArgs?: readonly string[];
+}
+
+/** Gives each job a detached process of its own. */
+export function localRunner({ env, cwd, workerArgs }: LocalSite): Runner {
+  const store = new DiskStore(join(belayFolders(env).data, "operations"));
+  return {
+    store,
+    blobs: store,
+    takesOver: false,
+    logsUri: (id) => pathToFileURL(store.logPath(id)).href,
+    async dispatch({ id }, save, handoff = {}) {
+      // In a session of its own, with none of the caller's streams, it outlives the caller and its terminal.
+      const child = spawn(process.execPath, workerArgs ?? [packageFile("dist", "cli", "worker.cjs")], {
+        cwd,
+        env: { ...env, [OPERATION_VARIABLE]: id },
+        detached: true,
+        stdio: ["pipe", "ignore", "ignore"],
+      });
+      await once(child, "spawn");
+      child.unref();
+      // A worker that is gone already is reported by whoever next looks at the operation.
+      child.stdin.on("error", () => {});
+      try {
+        await save(processMark(child.pid ?? 0) ?? "gone");
+        await new Promise((resolve) => child.stdin.write(JSON.stringify(handoff), resolve));
+      } finally {
+        // The worker reads to the end before it looks for its entry.
+        child.stdin.destroy();
+      }
+    },
+    isAlive: async (worker) => isMarkAlive(worker),
+    // Each worker watches the operation that is ahead of it.
+    async nudge() {},
+    async close() {},
+  };
+}

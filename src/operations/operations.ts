@@ -1,0 +1,186 @@
+import { CLIError, UsageError } from "../core/errors.ts";
+import type { Secrets } from "../core/secrets.ts";
+import { ellipsize, oneLine, shellLine } from "../core/text.ts";
+import { bindingOf, ENTRIES, type Entry, ended, nameOf } from "./entry.ts";
+import type { JobRequest, Shared } from "./job.ts";
+import { joinLanes, leaveLanes } from "./lanes.ts";
+import { cancelledError, Ledger } from "./ledger.ts";
+import { isDone, type Operation, type Status } from "./operation.ts";
+import type { Runner } from "./runner.ts";
+
+const MAX_TITLE_LENGTH = 100;
+
+const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/;
+
+/** One change of state, as a waiter reports it. */
+export type ProgressEvent = {
+  operation: string;
+  state: Status;
+  notes?: string;
+  done?: number;
+  total?: number;
+};
+
+export interface OperationsSite {
+  local: Runner;
+  /** Connects when it is first needed. */
+  cluster?: () => Promise<Runner>;
+  secrets: Secrets;
+  /** The head under which operations are started. `belay` sees those of every program, and another only its own. */
+  program: string;
+  /** The words that start that program from a shell. */
+  launcher: readonly string[];
+}
+
+export interface ListFilter {
+  active?: boolean;
+  kind?: string;
+}
+
+/** The id in a name, in a `logsUri`, or by itself. */
+function idIn(name: string): string {
+  const id = new RegExp(`(?:^|/)(${UUID.source})(?:$|\\.log$|/logs$)`).exec(name.trim().toLowerCase())?.[1];
+  if (!id)
+    throw new UsageError(`'${name}' is not the name of an operation, which looks like operations/<uuid>.`);
+  return id;
+}
+
+function eventsSince(seen: Entry | undefined, entry: Entry): ProgressEvent[] {
+  const { status, steps, stepCount } = entry;
+  const operation = nameOf(entry);
+  const count = stepCount - (seen?.stepCount ?? 0);
+  const state = status === "queued" ? status : "running";
+  const events = (count ? steps.slice(-count) : []).map((step) => ({ operation, state, ...step }) as const);
+  // The document on stdout tells of the end.
+  return events.length || status !== state || status === seen?.status ? events : [{ operation, state }];
+}
+
+/** What a command can do with operations, wherever they run. */
+export class Operations {
+  readonly #local: Ledger;
+  #cluster: Promise<Ledger> | undefined;
+
+  constructor(private readonly site: OperationsSite) {
+    this.#local = new Ledger(site.local);
+  }
+
+  /** Where a job goes unless it is `local`. */
+  async #main(): Promise<Ledger> {
+    this.#cluster ??= this.site.cluster?.().then((runner) => new Ledger(runner));
+    return this.#cluster ?? this.#local;
+  }
+
+  /** The records and artifacts that jobs will see. */
+  shared(): Promise<Shared> {
+    return this.#main();
+  }
+
+  /** A line that runs one of this program's `operations` commands. */
+  command(...words: string[]): string {
+    return shellLine([...this.site.launcher, "operations", ...words]);
+  }
+
+  #isVisible({ program }: Entry): boolean {
+    return this.site.program === "belay" || this.site.program === program;
+  }
+
+  async #find(name: string): Promise<{ ledger: Ledger; entry: Entry }> {
+    const id = idIn(name);
+    const here = await this.#local.read(id);
+    const ledger = here ? this.#local : await this.#main();
+    const entry = here ?? (await ledger.read(id));
+    if (entry && this.#isVisible(entry)) return { ledger, entry };
+    throw new CLIError("NOT_FOUND", `There is no ${nameOf({ id })}.`, { retry: this.command("list") });
+  }
+
+  #show({ runner }: Ledger, entry: Entry): Operation {
+    const { id, title, status, outcome, error, steps } = entry;
+    const name = nameOf(entry);
+    const done = isDone(status);
+    const isUnderWay = !done && status !== "waiting";
+    const fields = Object.entries(outcome).filter(([, value]) => !Array.isArray(value) || value.length);
+    const next = { succeeded: outcome.next, failed: this.command("logs", name) }[status as string];
+    return {
+      ...{ name, title, done, status },
+      notes: isUnderWay ? steps.at(-1)?.notes : undefined,
+      ...Object.fromEntries(fields),
+      error,
+      retry: status === "waiting" ? error?.retry : undefined,
+      logsUri: runner.logsUri(id),
+      next: isUnderWay ? this.command("wait", name) : next,
+    };
+  }
+
+  /** Resolves once the job is stored, and will be done whatever becomes of this process. */
+  async start(request: JobRequest): Promise<Operation> {
+    const { kind, input, lanes = [], repeatable = false, consent, handoff } = request;
+    const ledger = request.local ? this.#local : await this.#main();
+    const entry: Entry = {
+      id: process.getBuiltinModule("node:crypto").randomUUID(),
+      title: ellipsize(oneLine(this.site.secrets.redactText(request.title)), MAX_TITLE_LENGTH),
+      ...{ kind, program: this.site.program, input, lanes, repeatable, createdAt: new Date().toISOString() },
+      ...{ status: "queued", attempt: 0, steps: [], stepCount: 0, outcome: {} },
+    };
+    if (consent) entry.consent = { needs: consent, binding: bindingOf(entry, consent) };
+    async function save(worker?: string) {
+      await ledger.records.put(ENTRIES, entry.id, { ...entry, worker });
+      await joinLanes(ledger, entry);
+    }
+    await ledger.runner.dispatch(entry, save, handoff);
+    return this.#show(ledger, entry);
+  }
+
+  async describe(name: string): Promise<Operation> {
+    const { ledger, entry } = await this.#find(name);
+    return this.#show(ledger, entry);
+  }
+
+  /** Newest first. */
+  async list({ active, kind }: ListFilter = {}): Promise<(Operation & { createdAt: string })[]> {
+    const found = [];
+    for (const ledger of new Set([this.#local, await this.#main()])) {
+      const wanted = (await ledger.list()).filter(
+        (entry) =>
+          this.#isVisible(entry) && (kind ?? entry.kind) === entry.kind && !(active && isDone(entry.status)),
+      );
+      found.push(...wanted.map((entry) => ({ ...this.#show(ledger, entry), createdAt: entry.createdAt })));
+    }
+    return found.sort((left, right) => right.createdAt.localeCompare(left.createdAt));
+  }
+
+  /** Resolves when it is done, or waiting for a person. `signal` ends the wait alone. */
+  async wait(
+    name: string,
+    signal: AbortSignal,
+    report: (event: ProgressEvent) => void = () => {},
+  ): Promise<Operation> {
+    const { ledger, entry: first } = await this.#find(name);
+    let seen: Entry | undefined;
+    for await (const entry of ledger.follow(first.id, signal)) {
+      for (const event of eventsSince(seen, entry)) report(event);
+      if (entry.status !== "queued" && entry.status !== "running") return this.#show(ledger, entry);
+      seen = entry;
+    }
+    return this.describe(name);
+  }
+
+  /** Resolves when the work has stopped. One that is done already is left as it is. */
+  async cancel(name: string, signal: AbortSignal): Promise<Operation> {
+    const { ledger, entry } = await this.#find(name);
+    const changed = await ledger.change(entry.id, (now) =>
+      now.status === "running" ? { ...now, cancelling: true } : ended(now, "cancelled", cancelledError()),
+    );
+    if (isDone(changed.status)) await leaveLanes(ledger, changed);
+    return this.wait(name, signal);
+  }
+
+  /** The whole log so far, as it was masked when it was written. */
+  async logs(name: string): Promise<string> {
+    const { ledger, entry } = await this.#find(name);
+    return (await ledger.runner.store.readLog(entry.id, 0)).text;
+  }
+
+  async close(): Promise<void> {
+    await (await this.#cluster?.catch(() => undefined))?.runner.close();
+  }
+}

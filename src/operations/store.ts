@@ -1,0 +1,29 @@
+/** Large values, each written once. */
+export interface Blobs {
+  getBlob(key: string): Promise<Uint8Array | undefined>;
+  putBlob(key: string, bytes: Uint8Array): Promise<void>;
+}
+
+/** A piece of a log, and where the next one begins. */
+export interface LogPiece {
+  text: string;
+  cursor: number;
+}
+
+/** Given the stored text, returns the new one. Undefined stands for no value. It may be called more than once. */
+export type Change = (text: string | undefined) => string | undefined;
+
+/** What operations are kept in: a folder, Redis or PostgreSQL. All else is built on this, once. */
+export interface Store extends Blobs {
+  get(collection: string, key: string): Promise<string | undefined>;
+  /** Every value, in no order. */
+  list(collection: string): Promise<string[]>;
+  /** Changes a value with no other change in between. */
+  update(collection: string, key: string, change: Change): Promise<void>;
+  /** Calls `listener` after each change, and perhaps at other times. Resolves to how to stop, once it is listening. */
+  watch(collection: string, key: string, listener: () => void): Promise<() => void>;
+  appendLog(id: string, text: string): Promise<void>;
+  /** All that follows `cursor`. The start is 0. */
+  readLog(id: string, cursor: number): Promise<LogPiece>;
+  removeLog(id: string): Promise<void>;
+}
