@@ -5,9 +5,11 @@ export { secret } from "./program/config.ts";
 export type { Doors, Entry, FileInfo, Files, MountInfo, MountMode } from "./program/doors.ts";
 export type { FlagsOf } from "./program/infer.ts";
 export { type CLIInvocation, type Globals, IOResult, type IOResultFields } from "./program/invocation.ts";
+export type { LongRunningOptions } from "./program/long-running.ts";
 export type { Limit, UsageStyle } from "./program/node.ts";
 export { Operand, Option } from "./program/option.ts";
 export { CLISpec } from "./program/spec.ts";
+export { longRunning } from "./serve/long-running.ts";
 export { type RunOptions, runCli } from "./serve/run-cli.ts";
 export { DiskResource } from "./workspace/resources/disk.ts";
 export {

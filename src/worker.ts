@@ -2,7 +2,15 @@
 
 import { JOB_KINDS } from "./app/job-kinds.ts";
 import { processHost } from "./core/process-host.ts";
+import type { JobKinds } from "./operations/job.ts";
 import { workLocally } from "./operations/local-worker.ts";
+import { AGENT_KIND } from "./operations/options.ts";
+
+/** These act on the caller's own files and credentials, so a cluster's workers do not have them. */
+const LOCAL_KINDS: JobKinds = {
+  [AGENT_KIND]: async () => (await import("./faces/background.ts")).agentJob,
+  program: async () => (await import("./app/program-job.ts")).programJob,
+};
 
 const host = processHost();
-workLocally(host, JOB_KINDS).then(() => host.exit(0));
+workLocally(host, { ...JOB_KINDS, ...LOCAL_KINDS }).then(() => host.exit(0));

@@ -2,6 +2,7 @@ import { dirname, relative } from "node:path";
 import { digest } from "../core/digest.ts";
 import type { JsonObject } from "../core/json.ts";
 import { substitute } from "../core/variables.ts";
+import { longRunningOf } from "../program/long-running.ts";
 import type { Program } from "../program/program.ts";
 import { withBuiltins } from "../serve/builtins.ts";
 import { backingOf } from "./backings.ts";
@@ -13,6 +14,7 @@ import {
   readManifest,
 } from "./manifest.ts";
 import type { TrustedSite } from "./project.ts";
+import type { Grants } from "./trust.ts";
 
 /** A program that `belay.yaml` installs and a person has trusted. Nothing of it has run yet. */
 export interface Install {
@@ -57,8 +59,18 @@ export async function trustedInstall(
   return { head, open };
 }
 
+/** What a worker needs to open an install as its caller did. */
+export type HandedInstall = { head: string; folder: string; grants: Grants; fingerprint?: string };
+
+async function withWorkers(program: Program, { env, cwd, trust }: TrustedSite): Promise<Program> {
+  const { head, fingerprint } = program;
+  const handoff: HandedInstall = { head, fingerprint, folder: cwd, grants: trust.used };
+  return (await import("../operations/detach.ts")).detach(program, { kind: "program", env, cwd, handoff });
+}
+
 /** A program as `belay run` and the host's shell call it. A script sees the workspace's files there too. */
 export async function onHost(program: Program, manifest: Manifest, site: TrustedSite): Promise<Program> {
+  if (longRunningOf(program.spec)) return withWorkers(program, site);
   if (program.spec.script === undefined) return program;
   return (await import("./virtual/host-script.ts")).hostScript(program, manifest, site);
 }

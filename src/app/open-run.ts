@@ -9,6 +9,7 @@ import { belayFolders, homeFolder, projectDataFolder } from "../core/folders.ts"
 import { own } from "../core/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret } from "../core/secrets.ts";
+import { hideClusterSecrets } from "../operations/variables.ts";
 import { DEFAULT_TIER, strictestTier } from "../serve/tier.ts";
 import { damageNote } from "../sessions/journal.ts";
 import { Session, sessionPath } from "../sessions/session.ts";
@@ -113,6 +114,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const keyVariables = secretVariables(catalogue);
   for (const value of [...keyVariables.map((name) => env[name]), ...Object.values(keys)])
     secrets.add(value?.trim());
+  hideClusterSecrets(env, secrets);
 
   const policy = policyOf(project, options);
   const { model, sideModel, namedModel, switchModel } = await openModels(

@@ -2,7 +2,13 @@ import type { Answer } from "../agent/agent.ts";
 import type { Keys } from "../app/credentials.ts";
 import type { Env } from "../core/host.ts";
 import type { CLIInvocation, IOResult } from "../program/invocation.ts";
-import { type Approval, hasExpired, listApprovals, readApproval } from "../sessions/approvals.ts";
+import {
+  type Approval,
+  approveLine,
+  hasExpired,
+  listApprovals,
+  readApproval,
+} from "../sessions/approvals.ts";
 import { requirePerson } from "./person.ts";
 
 const statusOf = (approval: Approval) => (hasExpired(approval) ? "expired" : "waiting");
@@ -22,8 +28,7 @@ export function list(env: Env): object {
 export function show(id: string, env: Env): object {
   const approval = readApproval(id, env);
   const { version: _version, run: _run, fingerprint: _fingerprint, ...shown } = approval;
-  const next = `belay approvals approve ${id}${approval.needs === "production" ? " --confirm-production" : ""}`;
-  return { ...shown, status: statusOf(approval), next };
+  return { ...shown, status: statusOf(approval), next: approveLine(approval, false) };
 }
 
 export const touchesProduction = (id: string, env: Env): boolean =>
@@ -38,5 +43,7 @@ export async function answer(inv: CLIInvocation<Keys>, id: string, given: Answer
     session: { sessionId: approval.sessionId, resume: true },
     keys: { apiKey, authToken, openaiApiKey },
   };
-  return (await import("../faces/oneshot.ts")).runOneShot(inv, request, { approval, answer: given });
+  const opening = { approval, answer: given };
+  const continued = await (await import("./prompt-async.ts")).continueInBackground(inv, request, opening);
+  return continued ?? (await import("../faces/oneshot.ts")).runOneShot(inv, request, opening);
 }

@@ -11,7 +11,7 @@ import { MCP } from "./mcp.ts";
 import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { NEW } from "./new.ts";
-import { LOGS, OPERATIONS } from "./operations.ts";
+import { LOGS, OPERATIONS, WORKER } from "./operations.ts";
 import { PERMISSIONS } from "./permissions.ts";
 import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
@@ -46,6 +46,7 @@ const TREE = new CLISpec({
     MCP,
     OPERATIONS,
     LOGS,
+    WORKER,
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
@@ -77,6 +78,7 @@ export const BELAY: Program = {
     WORKSPACE,
     TOOL,
     MCP,
+    WORKER,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],

@@ -1,7 +1,14 @@
 import { type Opener, operationsCommand } from "../operations/commands.ts";
+import { AGENT_KIND, WORKER_OPTIONS } from "../operations/options.ts";
 import { CLISpec } from "../program/spec.ts";
+import { inAgentShell } from "../serve/judge.ts";
 
-const open: Opener = async (inv, work) => (await import("../operations/open.ts")).withOperations(inv, work);
+const open: Opener = async ({ env, cwd, secrets, overMcp }, work) => {
+  const { withOperations } = await import("../operations/open.ts");
+  // A background run holds the person's conversation, which is not for another model to read or to end.
+  const hiddenKinds = overMcp || inAgentShell(env) ? [AGENT_KIND] : [];
+  return withOperations({ env, cwd, secrets, hiddenKinds }, work);
+};
 
 export const OPERATIONS = operationsCommand(open);
 
@@ -12,5 +19,16 @@ export const LOGS = new CLISpec({
   async fn(inv) {
     const { logs } = await import("../operations/commands-run.ts");
     return open(inv, (operations) => logs(operations, inv.texts[0]));
+  },
+});
+
+export const WORKER = new CLISpec({
+  name: "worker",
+  description: "Run the builds and deploys of the cluster that BELAY_CLUSTER_URL names",
+  epilog: "It runs until it is stopped. It then hands its builds to other workers, and finishes its deploys.",
+  options: WORKER_OPTIONS,
+  async fn(inv) {
+    const { JOB_KINDS } = await import("../app/job-kinds.ts");
+    return (await import("./worker-run.ts")).runWorker(inv, JOB_KINDS);
   },
 });

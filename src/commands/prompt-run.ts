@@ -99,6 +99,8 @@ export async function runPrompt(inv: Invocation, belay: Program): Promise<object
   const { login, logout, openaiLogin, openaiLogout } = inv.flags;
   if (login || logout || openaiLogin || openaiLogout)
     return (await import("./login-flags.ts")).runSignInFlag(inv);
+  if (print === undefined && inv.flags.async)
+    throw new UsageError("--async needs a prompt. Give one with -p.");
   if (print === undefined && !inv.terminal) throw noTerminalError();
   const request = {
     options: await optionsOf(inv),
@@ -110,6 +112,13 @@ export async function runPrompt(inv: Invocation, belay: Program): Promise<object
     throw new UsageError("--onboarding opens the interface, so it cannot go with -p.");
   const images = await Promise.all(image.map(loadImage));
   const readPrompt = () => promptText(print, inv);
+  if (inv.flags.async)
+    return (await import("./prompt-async.ts")).startInBackground(
+      inv,
+      request,
+      { prompt: readPrompt(), images },
+      print,
+    );
   const { timeout } = request.options;
   if (!timeout) return runOneShot(inv, request, { prompt: readPrompt(), images });
 

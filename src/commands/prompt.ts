@@ -60,6 +60,7 @@ const OPTIONS = [
     description: "make the answer fit a JSON Schema; implies --json",
   },
   { long: "--timeout", type: "float", metavar: "SECONDS", description: "stop the whole run after this long" },
+  { long: "--async", description: "run in the background, and return the operation's name at once" },
   { long: "--max-turns", type: "int", metavar: "N", description: "the most replies from the model (25)" },
   { long: "--max-tokens", type: "int", metavar: "N", description: "the most tokens in one reply (16384)" },
   {

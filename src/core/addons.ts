@@ -55,6 +55,11 @@ export const ADDONS = {
     main: "@pydantic/monty",
     packages: { "@pydantic/monty": MONTY_VERSION, [`@pydantic/monty-${montyBuild()}`]: MONTY_VERSION },
   },
+  cluster: {
+    description: "Runs builds and deploys on a team's workers, through Redis or PostgreSQL",
+    main: "bullmq",
+    packages: { bullmq: "6.9.0", ioredis: "6.2.0", pg: "8.23.1" },
+  },
 } satisfies Record<string, Addon>;
 
 export type AddonName = keyof typeof ADDONS;

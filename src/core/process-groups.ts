@@ -64,3 +64,15 @@ async function stop(leader?: number): Promise<void> {
 export const stopGroup = (leader: number): Promise<void> => stop(leader);
 
 export const stopAllGroups = (): Promise<void> => stop();
+
+/** Tells `listener` the groups whenever they change. It wraps the set, so that only a worker pays for this. */
+export function watchGroups(listener: (leaders: number[]) => void): void {
+  const telling =
+    <Result>(change: (leader: number) => Result) =>
+    (leader: number) => {
+      const result = change.call(groups, leader);
+      listener([...groups]);
+      return result;
+    };
+  Object.assign(groups, { add: telling(groups.add), delete: telling(groups.delete) });
+}

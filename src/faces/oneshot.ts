@@ -5,7 +5,7 @@ import { type Face, openRun, type Run, type RunRequest } from "../app/open-run.t
 import { untilAborted, withTimeout } from "../core/abort.ts";
 import { amend, CLIError, toCLIError } from "../core/errors.ts";
 import type { Terminal } from "../core/host.ts";
-import { ellipsize, plural, printable, shellLine } from "../core/text.ts";
+import { ellipsize, plural, printable } from "../core/text.ts";
 import { type Image, type UserMessage, userMessage, withNotes } from "../models/message.ts";
 import { consentError } from "../program/consent.ts";
 import type { CLIInvocation, IOResult } from "../program/invocation.ts";
@@ -93,13 +93,12 @@ async function converse(
 }
 
 async function parkedError(run: Run, question: Question, json: boolean): Promise<CLIError> {
-  const { id, expiresAt, tool, input, action, preview, reason, needs } = (
-    await import("../app/park.ts")
-  ).park(run, question);
-  const flags = [...(needs === "production" ? ["--confirm-production"] : []), ...(json ? ["--json"] : [])];
+  const approval = (await import("../app/park.ts")).park(run, question);
+  const { id, expiresAt, tool, input, action, preview, reason, needs } = approval;
+  const retry = (await import("../sessions/approvals.ts")).approveLine(approval, json);
   const message = `The agent needs a person, because ${reason}: ${shown(question)}`;
   const details = { approvalId: id, expiresAt, tool, input, action, preview };
-  return consentError(needs, message, shellLine(["belay", "approvals", "approve", id, ...flags]), details);
+  return consentError(needs, message, retry, details);
 }
 
 async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSignal): Promise<IOResult> {

@@ -1,19 +1,29 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { amend, CLIError, EXIT, toCLIError, toEnvelope } from "../core/errors.ts";
+import { sleep } from "../core/abort.ts";
+import type { Crashes } from "../core/crashes.ts";
+import { amend, CLIError, errorCode, toCLIError, toEnvelope } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import { type JsonObject, own } from "../core/json.ts";
-import { looksSecret, Secrets } from "../core/secrets.ts";
+import { Secrets } from "../core/secrets.ts";
 import { bindingOf, ENTRIES, type Entry, ended, nameOf, withSteps } from "./entry.ts";
 import type { Job, JobKinds } from "./job.ts";
 import { JobOutput } from "./job-output.ts";
 import { leaveLanes } from "./lanes.ts";
 import { cancelledError, type Ledger } from "./ledger.ts";
 import type { Outcome } from "./operation.ts";
-import { hideClusterPassword } from "./variables.ts";
+import { AGENT_KIND } from "./options.ts";
+import { mask, maskEnvironment } from "./variables.ts";
 
 const CONSENT_LIFE_MS = 24 * 3_600_000;
+
+/** An announcement of a cancellation is lost if the connection is down just then. */
+const LOOK_AGAIN_MS = 2000;
+
+const END_TRIES = 10;
+const END_PAUSE_MS = 1000;
 
 /** The process that does a job. */
 export interface Worker {
@@ -23,7 +33,11 @@ export interface Worker {
   env: Env;
   /** Aborts when it is told to stop. */
   signal: AbortSignal;
+  /** Aborts when it is told to hand back what is repeatable, and to finish the rest. */
+  draining?: AbortSignal;
   handoff?: JsonObject;
+  /** Present when the process does this job alone, so that a crash is the job's failure. */
+  crashes?: Crashes;
 }
 
 function checkConsent(entry: Entry): void {
@@ -41,22 +55,19 @@ class Attempt {
   readonly #stopping = new AbortController();
   readonly #output: JobOutput;
   #folder: string | undefined;
+  #isRepeatable: boolean;
 
   constructor(
     private readonly ledger: Ledger,
     private readonly entry: Entry,
     private readonly worker: Worker,
   ) {
-    for (const [name, value] of Object.entries(worker.env)) if (value && looksSecret(name)) this.#mask(value);
-    hideClusterPassword(worker.env, this.#secrets);
+    maskEnvironment(worker.env, this.#secrets);
+    this.#isRepeatable = entry.repeatable;
     this.#output = new JobOutput(this.#secrets, {
       log: (text) => ledger.runner.store.appendLog(entry.id, text),
       steps: (steps) => this.#change((now) => withSteps(now, steps)),
     });
-  }
-
-  #mask(value: string): void {
-    for (const part of [value, ...value.split("\n").map((line) => line.trim())]) this.#secrets.add(part);
   }
 
   #holds({ status, attempt }: Entry): boolean {
@@ -92,16 +103,18 @@ class Attempt {
       secrets: this.#secrets,
       records: ledger.records,
       artifacts: ledger.artifacts,
-      mask: (value) => this.#mask(value),
+      mask: (value) => mask(value, this.#secrets),
       folder: () => {
         this.#folder ??= realpathSync(mkdtempSync(join(tmpdir(), "belay-job-")));
         return this.#folder;
       },
-      progress: (notes, share) => this.#output.step({ notes, ...share }),
+      progress: (notes, share) => this.#output.step(notes, share),
       log: (text) => this.#output.log(text),
       logStream: () => this.#output.stream(),
       report: async (outcome) => void (await this.#change((now) => this.#laidOver(now, outcome))),
       forbidRepeat: async () => {
+        signal.throwIfAborted();
+        this.#isRepeatable = false;
         this.#stopIfUnwanted(await this.#change((now) => ({ ...now, repeatable: false })));
         signal.throwIfAborted();
       },
@@ -117,15 +130,20 @@ class Attempt {
     const signal = AbortSignal.any([this.#stopping.signal, this.worker.signal]);
     const run = await load();
     signal.throwIfAborted();
-    return run(this.#job(signal));
+    const running = run(this.#job(signal));
+    return this.worker.crashes?.guard(running) ?? running;
   }
 
   #afterFailure(now: Entry, error: CLIError): Entry {
-    if (now.cancelling || this.worker.signal.aborted) return this.ledger.abandoned(now);
+    const { signal } = this.worker;
+    // A crash aborts the worker's signal too, but is a failure with a cause to show.
+    const wasStopped =
+      this.#stopping.signal.aborted || (signal.aborted && errorCode(signal.reason) !== "FAILED");
+    if (now.cancelling || wasStopped) return this.ledger.abandoned(now);
     const { error: shown } = this.#secrets.redact(toEnvelope(error));
     // Only a parked agent has left behind what it takes to go on.
-    const isParked = error.exitCode === EXIT.needsPerson && error.details?.approvalId !== undefined;
-    if (isParked) return { ...now, status: "waiting", worker: undefined, error: shown };
+    if (error.details?.approvalId && now.kind === AGENT_KIND)
+      return { ...now, status: "waiting", worker: undefined, error: shown };
     return ended(now, "failed", amend(error, shown));
   }
 
@@ -141,40 +159,58 @@ class Attempt {
     }
   }
 
-  async run(): Promise<Entry> {
-    const { ledger, entry } = this;
+  /** Stops the job when it is cancelled, taken over or handed back. Resolves to how to stop watching. */
+  async #watch(): Promise<() => void> {
+    const { ledger, entry, worker } = this;
     const look = () =>
       ledger.records.get<Entry>(ENTRIES, entry.id).then(
         (now) => this.#stopIfUnwanted(now),
         () => {},
       );
+    const handBack = () => this.#isRepeatable && this.#stopping.abort(worker.draining?.reason);
     const unwatch = await ledger.runner.store.watch(ENTRIES, entry.id, look);
+    const timer = setInterval(look, LOOK_AGAIN_MS);
+    worker.draining?.addEventListener("abort", handBack);
+    if (worker.draining?.aborted) handBack();
     await look();
+    return () => {
+      worker.draining?.removeEventListener("abort", handBack);
+      clearInterval(timer);
+      unwatch();
+    };
+  }
+
+  /** A deploy that has succeeded should not be reported lost because the server was restarting just then. */
+  async #end(ending: (now: Entry) => Entry): Promise<Entry> {
+    for (let tries = 1; tries < END_TRIES; tries++) {
+      const entry = await this.#change(ending).catch(() => sleep(END_PAUSE_MS, this.worker.signal));
+      if (entry) return entry;
+    }
+    return this.#change(ending);
+  }
+
+  async run(): Promise<Entry> {
+    const unwatch = await this.#watch();
     const ending = await this.#ending();
     unwatch();
     await this.#output.close();
-    try {
-      return await this.#change(ending);
-    } finally {
-      if (this.#folder) rmSync(this.#folder, { recursive: true, force: true });
-    }
+    // A folder that cannot be removed is no reason to lose the outcome.
+    if (this.#folder) await rm(this.#folder, { recursive: true, force: true }).catch(() => {});
+    return this.#end(ending);
   }
 }
 
-/** Runs a job whose turn has come, unless it is no longer `from`. Resolves to the entry as that leaves it. */
-export async function attempt(
-  ledger: Ledger,
-  id: string,
-  worker: Worker,
-  from: "queued" | "waiting" = "queued",
-): Promise<Entry> {
-  let isOurs = false;
+/** Runs a job whose turn has come, unless it is no longer queued. Resolves to the entry as that leaves it. */
+export async function attempt(ledger: Ledger, id: string, worker: Worker): Promise<Entry> {
   const entry = await ledger.change(id, (now) => {
-    isOurs = now.status === from;
-    if (!isOurs) return now;
-    return { ...now, status: "running", attempt: now.attempt + 1, worker: worker.id, error: undefined };
+    if (now.status !== "queued") return now;
+    return withSteps({ ...now, status: "running", attempt: now.attempt + 1, worker: worker.id }, [
+      { state: "running" },
+    ]);
   });
-  const last = isOurs && entry.status === "running" ? await new Attempt(ledger, entry, worker).run() : entry;
+  const isOurs = entry.status === "running" && entry.worker === worker.id;
+  const last = isOurs ? await new Attempt(ledger, entry, worker).run() : entry;
   if (last.endedAt) await leaveLanes(ledger, last);
+  await ledger.forgetOld();
   return last;
 }

@@ -5,7 +5,7 @@ import { TIMEOUT_OPTION } from "./options.ts";
 
 /** Gives `work` the operations of the program that was called. */
 export type Opener = (
-  inv: Pick<CLIInvocation, "env" | "cwd" | "secrets">,
+  inv: Pick<CLIInvocation, "env" | "cwd" | "secrets" | "overMcp">,
   work: (operations: Operations) => Promise<object>,
 ) => Promise<object>;
 

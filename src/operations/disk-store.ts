@@ -1,18 +1,9 @@
-import {
-  appendFileSync,
-  createReadStream,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  watch,
-} from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, watch } from "node:fs";
 import { dirname, join } from "node:path";
 import { ifExists, readText } from "../core/files.ts";
 import { withLock } from "../core/lock.ts";
 import { writeWhole } from "../core/write-file.ts";
-import type { Change, LogPiece, Store } from "./store.ts";
+import type { Change, Store } from "./store.ts";
 
 /** One file name, which cannot be `..` or hold a slash. */
 const fileName = (text: string) => encodeURIComponent(text.toWellFormed()).replaceAll(".", "%2E");
@@ -75,11 +66,8 @@ export class DiskStore implements Store {
     appendFileSync(this.logPath(id), text, { mode: 0o600 });
   }
 
-  async readLog(id: string, cursor: number): Promise<LogPiece> {
-    const path = this.logPath(id);
-    if (!existsSync(path)) return { text: "", cursor };
-    const bytes = Buffer.concat(await createReadStream(path, { start: cursor }).toArray());
-    return { text: bytes.toString(), cursor: cursor + bytes.length };
+  async readLog(id: string): Promise<string> {
+    return readText(this.logPath(id)) ?? "";
   }
 
   async removeLog(id: string): Promise<void> {

@@ -11,7 +11,8 @@ export const ENTRIES = "operations";
 const KEPT_STEPS = 20;
 
 export interface Step {
-  notes: string;
+  state: "queued" | "running";
+  notes?: string;
   done?: number;
   total?: number;
 }
@@ -44,6 +45,11 @@ export interface Entry {
 
 export const nameOf = ({ id }: Pick<Entry, "id">): string => `operations/${id}`;
 
+/** The id of the approval that it is waiting for, if it is. */
+export function approvalOf({ status, error }: Entry): string | undefined {
+  return status === "waiting" ? String(error?.details?.approvalId) : undefined;
+}
+
 export function bindingOf({ id, kind, input, createdAt }: Entry, needs: Need): string {
   return digest(JSON.stringify([id, kind, input, createdAt, needs]));
 }
@@ -55,5 +61,12 @@ export function withSteps(entry: Entry, added: Step[]): Entry {
 
 export function ended(entry: Entry, status: Status, error?: CLIError): Entry {
   const endedAt = new Date().toISOString();
-  return { ...entry, status, endedAt, worker: undefined, error: error && toEnvelope(error).error };
+  return {
+    ...entry,
+    status,
+    endedAt,
+    worker: undefined,
+    cancelling: undefined,
+    error: error && toEnvelope(error).error,
+  };
 }

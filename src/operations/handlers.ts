@@ -5,10 +5,11 @@ import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import { renderTable } from "../program/table.ts";
 import type { JobRequest } from "./job.ts";
 import type { Operation } from "./operation.ts";
-import type { Operations } from "./operations.ts";
+import type { Operations, ProgressEvent } from "./operations.ts";
 
 /** The part of an invocation that waiting needs. Its flags are those of `OPERATION_OPTIONS`. */
-export interface Waiter extends Pick<CLIInvocation, "signal" | "progress" | "secrets" | "globals"> {
+export interface Waiter
+  extends Pick<CLIInvocation, "signal" | "progress" | "warn" | "terminal" | "secrets" | "globals"> {
   flags: { async?: boolean; timeout?: number };
 }
 
@@ -19,17 +20,31 @@ function checkTimeout({ flags: { timeout = 0 } }: Waiter): number {
   return timeout;
 }
 
+function show(event: ProgressEvent, inv: Waiter): void {
+  const { state, notes, done, total } = event;
+  if (inv.globals.json) inv.progress({ ...event });
+  else if (inv.terminal || total !== undefined) inv.progress({ message: notes ?? state, done, total });
+  // Without a terminal there is no status line, and a CI log would stay empty until the end.
+  else if (notes) inv.warn(notes);
+}
+
 /** Streams progress until the operation is done or needs a person. At `--timeout` it throws, and the work goes on. */
 export function waitFor(inv: Waiter, operations: Operations, name: string): Promise<Operation> {
   const seconds = checkTimeout(inv);
+  const retry = withJson(operations.command("wait", name), inv);
   const reason = () =>
     new CLIError("TIMEOUT", `Stopped waiting after ${plural(seconds, "second")}. ${name} goes on.`, {
-      retry: withJson(operations.command("wait", name), inv),
+      retry,
       details: { name },
     });
+  const onInterrupt = () => inv.warn(`The work goes on. To wait again: ${retry}`);
+  inv.signal.addEventListener("abort", onInterrupt);
   return withTimeout({ timeoutMs: seconds * 1000, reason, signal: inv.signal }, (signal) =>
-    untilAborted(operations.wait(name, signal, inv.progress), signal),
-  );
+    untilAborted(
+      operations.wait(name, signal, (event) => show(event, inv)),
+      signal,
+    ),
+  ).finally(() => inv.signal.removeEventListener("abort", onInterrupt));
 }
 
 function exitCodeOf({ status }: Operation): number {

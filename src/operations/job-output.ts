@@ -32,10 +32,10 @@ export class JobOutput {
     this.#add(text.endsWith("\n") ? text : `${text}\n`);
   }
 
-  step(step: Step): void {
-    const notes = ellipsize(oneLine(this.secrets.redactText(step.notes)), MAX_NOTES_LENGTH);
-    this.#steps.push({ ...step, notes });
-    this.log(step.notes);
+  step(notes: string, share?: Pick<Step, "done" | "total">): void {
+    const brief = ellipsize(oneLine(this.secrets.redactText(notes)), MAX_NOTES_LENGTH);
+    this.#steps.push({ state: "running", notes: brief, ...share });
+    this.log(notes);
   }
 
   /** Holds back the last, unfinished line, since a secret may be split between two chunks. */

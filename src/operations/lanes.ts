@@ -1,4 +1,4 @@
-import type { Entry } from "./entry.ts";
+import { type Entry, nameOf, withSteps } from "./entry.ts";
 import type { Ledger } from "./ledger.ts";
 import { isDone } from "./operation.ts";
 
@@ -43,4 +43,12 @@ export async function operationAhead(ledger: Ledger, place: Place): Promise<Entr
     await leaveLanes(ledger, other);
   }
   return undefined;
+}
+
+/** Tells those who wait for `entry` what it is behind, unless that is the last thing that they were told. */
+export function noteWaiting(ledger: Ledger, { id }: Entry, ahead: Entry): Promise<Entry> {
+  const notes = `Waiting for ${nameOf(ahead)} (${ahead.title})`;
+  return ledger.change(id, (now) =>
+    now.steps.at(-1)?.notes === notes ? now : withSteps(now, [{ state: "queued", notes }]),
+  );
 }

@@ -1,16 +1,19 @@
 import { CLIError } from "../core/errors.ts";
 import { Artifacts } from "./artifacts.ts";
-import { ENTRIES, type Entry, ended, nameOf, withSteps } from "./entry.ts";
+import { approvalOf, ENTRIES, type Entry, ended, nameOf, withSteps } from "./entry.ts";
 import type { Shared } from "./job.ts";
 import { isDone } from "./operation.ts";
 import { Records } from "./records.ts";
 import type { Runner } from "./runner.ts";
 
 /** A job that has taken this many workers with it may be what kills them. */
-const MAX_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 5;
 
 /** How often a waiter makes sure that the worker lives. Every other change wakes it at once. */
 const LIVENESS_MS = 1000;
+
+const DAY_MS = 24 * 3_600_000;
+const KEPT_DAYS = 30;
 
 export const cancelledError = (): CLIError => new CLIError("CANCELLED", "The operation was cancelled.");
 
@@ -45,15 +48,31 @@ export class Ledger implements Shared {
     if (!this.runner.takesOver || !entry.repeatable || entry.attempt >= MAX_ATTEMPTS)
       return ended(entry, "failed", lostError(entry));
     const notes = "Its worker stopped. Another will run it from the start.";
-    return withSteps({ ...entry, status: "queued", worker: undefined, outcome: {} }, [{ notes }]);
+    return withSteps({ ...entry, status: "queued", worker: undefined, outcome: {} }, [
+      { state: "queued", notes },
+    ]);
   }
 
   /** A dead worker reports nothing, so whoever reads an entry looks for it. */
   async #checked(entry: Entry): Promise<Entry> {
     const { id, worker, attempt } = entry;
+    if (entry.status === "waiting") return this.#checkedWaiting(entry);
     if (worker === undefined || (await this.runner.isAlive(worker))) return entry;
     return this.change(id, (now) =>
       now.worker === worker && now.attempt === attempt ? this.abandoned(now) : now,
+    );
+  }
+
+  /** A session that a person resumes by hand drops its question, and so leaves its operation behind. */
+  async #checkedWaiting(entry: Entry): Promise<Entry> {
+    const approval = approvalOf(entry) ?? "";
+    if (this.runner.approvals?.isPending(approval)) return entry;
+    const error = new CLIError(
+      "CANCELLED",
+      "Its question is no longer waiting: the session went on without it.",
+    );
+    return this.change(entry.id, (now) =>
+      approvalOf(now) === approval ? ended(now, "cancelled", error) : now,
     );
   }
 
@@ -64,6 +83,21 @@ export class Ledger implements Shared {
 
   async list(): Promise<Entry[]> {
     return Promise.all((await this.records.list<Entry>(ENTRIES)).map((entry) => this.#checked(entry)));
+  }
+
+  /** Removes operations that ended long ago, with their logs. Of all who call it in a day, one does the work. */
+  async forgetOld(): Promise<void> {
+    const now = Date.now();
+    const isOlder = (time: number, days: number) => now - time > days * DAY_MS;
+    const swept = await this.records.update<number>("upkeep", "swept", (last = 0) =>
+      isOlder(last, 1) ? now : last,
+    );
+    if (swept !== now) return;
+    for (const { id, endedAt } of await this.records.list<Entry>(ENTRIES)) {
+      if (!endedAt || !isOlder(Date.parse(endedAt), KEPT_DAYS)) continue;
+      await this.runner.store.removeLog(id);
+      await this.records.remove(ENTRIES, id);
+    }
   }
 
   /** Yields the entry now, and again whenever it may have changed, until it is gone or `signal` aborts. */

@@ -1,13 +1,15 @@
 import type { Host } from "../core/host.ts";
 import { isObject, parseJson } from "../core/json.ts";
+import { lastWorkDone } from "../core/last-work.ts";
 import { stopAllGroups } from "../core/process-groups.ts";
 import { attempt } from "./attempt.ts";
-import { type Entry, nameOf, withSteps } from "./entry.ts";
+import type { Entry } from "./entry.ts";
 import type { JobKinds } from "./job.ts";
-import { operationAhead } from "./lanes.ts";
+import { noteWaiting, operationAhead } from "./lanes.ts";
 import { Ledger } from "./ledger.ts";
 import { localRunner, OPERATION_VARIABLE } from "./local.ts";
 import { isDone } from "./operation.ts";
+import { stopOrphansIfKilled } from "./orphans.ts";
 import { processMark } from "./process-mark.ts";
 
 async function untilDone(ledger: Ledger, id: string, signal: AbortSignal): Promise<void> {
@@ -17,8 +19,7 @@ async function untilDone(ledger: Ledger, id: string, signal: AbortSignal): Promi
 /** Returns when nothing is ahead of the job in its lanes, or when it has been cancelled. */
 async function waitForTurn(ledger: Ledger, entry: Entry, stopped: AbortSignal): Promise<void> {
   for (let ahead = await operationAhead(ledger, entry); ahead; ahead = await operationAhead(ledger, entry)) {
-    const notes = `Waiting for ${nameOf(ahead)} (${ahead.title})`;
-    if (isDone((await ledger.change(entry.id, (now) => withSteps(now, [{ notes }]))).status)) return;
+    if (isDone((await noteWaiting(ledger, entry, ahead)).status)) return;
     const over = new AbortController();
     const signal = AbortSignal.any([stopped, over.signal]);
     await Promise.race([ahead, entry].map(({ id }) => untilDone(ledger, id, signal))).finally(() =>
@@ -39,6 +40,8 @@ export async function workLocally(host: Host, kinds: JobKinds): Promise<void> {
   // Only the process that was started for a job, after its gate, may run it.
   if (!self || entry?.worker !== self || !isObject(handoff)) return;
   await waitForTurn(ledger, entry, host.signal);
-  await attempt(ledger, id, { id: self, kinds, env, signal: host.signal, handoff });
+  stopOrphansIfKilled();
+  await attempt(ledger, id, { id: self, kinds, env, signal: host.signal, handoff, crashes: host.crashes });
+  await lastWorkDone();
   await stopAllGroups();
 }

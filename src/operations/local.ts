@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { belayFolders } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { packageFile } from "../core/package.ts";
+import { isPending, removeApproval } from "../sessions/approvals.ts";
 import { DiskStore } from "./disk-store.ts";
 import { isMarkAlive, processMark } from "./process-mark.ts";
 import type { Runner } from "./runner.ts";
@@ -27,11 +28,12 @@ export function localRunner({ env, cwd, workerArgs }: LocalSite): Runner {
     blobs: store,
     takesOver: false,
     logsUri: (id) => pathToFileURL(store.logPath(id)).href,
-    async dispatch({ id }, save, handoff = {}) {
+    approvals: { isPending: (id) => isPending(id, env), withdraw: (id) => removeApproval(id, env) },
+    async dispatch(entry, save, handoff = {}) {
       // In a session of its own, with none of the caller's streams, it outlives the caller and its terminal.
       const child = spawn(process.execPath, workerArgs ?? [packageFile("dist", "cli", "worker.cjs")], {
         cwd,
-        env: { ...env, [OPERATION_VARIABLE]: id },
+        env: { ...env, [OPERATION_VARIABLE]: entry.id },
         detached: true,
         stdio: ["pipe", "ignore", "ignore"],
       });
@@ -40,7 +42,7 @@ export function localRunner({ env, cwd, workerArgs }: LocalSite): Runner {
       // A worker that is gone already is reported by whoever next looks at the operation.
       child.stdin.on("error", () => {});
       try {
-        await save(processMark(child.pid ?? 0) ?? "gone");
+        await save({ ...entry, worker: processMark(child.pid ?? 0) ?? "gone" });
         await new Promise((resolve) => child.stdin.write(JSON.stringify(handoff), resolve));
       } finally {
         // The worker reads to the end before it looks for its entry.

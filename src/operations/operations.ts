@@ -1,11 +1,12 @@
 import { CLIError, UsageError } from "../core/errors.ts";
+import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { ellipsize, oneLine, shellLine } from "../core/text.ts";
-import { bindingOf, ENTRIES, type Entry, ended, nameOf } from "./entry.ts";
+import { approvalOf, bindingOf, ENTRIES, type Entry, ended, nameOf, type Step } from "./entry.ts";
 import type { JobRequest, Shared } from "./job.ts";
 import { joinLanes, leaveLanes } from "./lanes.ts";
 import { cancelledError, Ledger } from "./ledger.ts";
-import { isDone, type Operation, type Status } from "./operation.ts";
+import { isDone, type Operation } from "./operation.ts";
 import type { Runner } from "./runner.ts";
 
 const MAX_TITLE_LENGTH = 100;
@@ -13,13 +14,7 @@ const MAX_TITLE_LENGTH = 100;
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/;
 
 /** One change of state, as a waiter reports it. */
-export type ProgressEvent = {
-  operation: string;
-  state: Status;
-  notes?: string;
-  done?: number;
-  total?: number;
-};
+export type ProgressEvent = { operation: string } & Step;
 
 export interface OperationsSite {
   local: Runner;
@@ -30,6 +25,8 @@ export interface OperationsSite {
   program: string;
   /** The words that start that program from a shell. */
   launcher: readonly string[];
+  /** Kinds of operation that this caller may not see. */
+  hiddenKinds?: readonly string[];
 }
 
 export interface ListFilter {
@@ -45,14 +42,13 @@ function idIn(name: string): string {
   return id;
 }
 
+/** There is no event for the end, which the document on stdout tells of. */
 function eventsSince(seen: Entry | undefined, entry: Entry): ProgressEvent[] {
-  const { status, steps, stepCount } = entry;
-  const operation = nameOf(entry);
-  const count = stepCount - (seen?.stepCount ?? 0);
-  const state = status === "queued" ? status : "running";
-  const events = (count ? steps.slice(-count) : []).map((step) => ({ operation, state, ...step }) as const);
-  // The document on stdout tells of the end.
-  return events.length || status !== state || status === seen?.status ? events : [{ operation, state }];
+  const count = entry.stepCount - (seen?.stepCount ?? 0);
+  const steps = count ? entry.steps.slice(-count) : [];
+  // The first event comes at once, so that a caller who is cut off has the name.
+  if (!seen && steps.length === 0 && entry.status === "queued") steps.push({ state: "queued" });
+  return steps.map((step) => ({ operation: nameOf(entry), ...step }));
 }
 
 /** What a command can do with operations, wherever they run. */
@@ -80,8 +76,9 @@ export class Operations {
     return shellLine([...this.site.launcher, "operations", ...words]);
   }
 
-  #isVisible({ program }: Entry): boolean {
-    return this.site.program === "belay" || this.site.program === program;
+  #isVisible({ program, kind }: Entry): boolean {
+    const { program: self, hiddenKinds = [] } = this.site;
+    return (self === "belay" || self === program) && !hiddenKinds.includes(kind);
   }
 
   async #find(name: string): Promise<{ ledger: Ledger; entry: Entry }> {
@@ -102,7 +99,7 @@ export class Operations {
     const next = { succeeded: outcome.next, failed: this.command("logs", name) }[status as string];
     return {
       ...{ name, title, done, status },
-      notes: isUnderWay ? steps.at(-1)?.notes : undefined,
+      notes: steps.at(-1)?.state === status ? steps.at(-1)?.notes : undefined,
       ...Object.fromEntries(fields),
       error,
       retry: status === "waiting" ? error?.retry : undefined,
@@ -122,12 +119,30 @@ export class Operations {
       ...{ status: "queued", attempt: 0, steps: [], stepCount: 0, outcome: {} },
     };
     if (consent) entry.consent = { needs: consent, binding: bindingOf(entry, consent) };
-    async function save(worker?: string) {
-      await ledger.records.put(ENTRIES, entry.id, { ...entry, worker });
-      await joinLanes(ledger, entry);
+    let stored = entry;
+    async function save(dispatched: Entry) {
+      stored = dispatched;
+      await ledger.records.put(ENTRIES, entry.id, stored);
+      await joinLanes(ledger, stored);
     }
     await ledger.runner.dispatch(entry, save, handoff);
-    return this.#show(ledger, entry);
+    return this.#show(ledger, stored);
+  }
+
+  /** Gives a new worker to the operation that is waiting for this approval, and resolves to its name, if there is one. */
+  async resume(approval: string, handoff: JsonObject): Promise<string | undefined> {
+    const ledger = this.#local;
+    const entry = (await ledger.list()).find((each) => approvalOf(each) === approval);
+    if (!entry) return undefined;
+    async function save({ id, worker }: Entry) {
+      await ledger.change(id, (now) => {
+        if (approvalOf(now) !== approval)
+          throw new CLIError("NOT_FOUND", `Approval ${approval} has been answered already.`);
+        return { ...now, status: "queued", worker, error: undefined, steps: [] };
+      });
+    }
+    await ledger.runner.dispatch(entry, save, handoff);
+    return nameOf(entry);
   }
 
   async describe(name: string): Promise<Operation> {
@@ -171,13 +186,15 @@ export class Operations {
       now.status === "running" ? { ...now, cancelling: true } : ended(now, "cancelled", cancelledError()),
     );
     if (isDone(changed.status)) await leaveLanes(ledger, changed);
+    const approval = approvalOf(entry);
+    if (approval) ledger.runner.approvals?.withdraw(approval);
     return this.wait(name, signal);
   }
 
   /** The whole log so far, as it was masked when it was written. */
   async logs(name: string): Promise<string> {
     const { ledger, entry } = await this.#find(name);
-    return (await ledger.runner.store.readLog(entry.id, 0)).text;
+    return ledger.runner.store.readLog(entry.id);
   }
 
   async close(): Promise<void> {

@@ -9,8 +9,10 @@ export interface Runner {
   /** Whether another worker comes for a job whose own has died. */
   readonly takesOver: boolean;
   logsUri(id: string): string;
-  /** Has a worker come for the job. `save` stores the entry, with the worker if that is known, and must come first. */
-  dispatch(entry: Entry, save: (worker?: string) => Promise<void>, handoff?: JsonObject): Promise<void>;
+  /** The questions of parked agents, which are kept on the machine that ran them. */
+  readonly approvals?: { isPending(id: string): boolean; withdraw(id: string): void };
+  /** Has a worker come for the job. `save` stores the entry, with what the runner adds to it, before that worker begins. */
+  dispatch(entry: Entry, save: (entry: Entry) => Promise<void>, handoff?: JsonObject): Promise<void>;
   isAlive(worker: string): Promise<boolean>;
   /** Tells a job that was behind another in a lane to look again. */
   nudge(id: string): Promise<void>;

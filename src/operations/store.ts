@@ -4,12 +4,6 @@ export interface Blobs {
   putBlob(key: string, bytes: Uint8Array): Promise<void>;
 }
 
-/** A piece of a log, and where the next one begins. */
-export interface LogPiece {
-  text: string;
-  cursor: number;
-}
-
 /** Given the stored text, returns the new one. Undefined stands for no value. It may be called more than once. */
 export type Change = (text: string | undefined) => string | undefined;
 
@@ -23,7 +17,6 @@ export interface Store extends Blobs {
   /** Calls `listener` after each change, and perhaps at other times. Resolves to how to stop, once it is listening. */
   watch(collection: string, key: string, listener: () => void): Promise<() => void>;
   appendLog(id: string, text: string): Promise<void>;
-  /** All that follows `cursor`. The start is 0. */
-  readLog(id: string, cursor: number): Promise<LogPiece>;
+  readLog(id: string): Promise<string>;
   removeLog(id: string): Promise<void>;
 }

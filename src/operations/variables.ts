@@ -1,18 +1,37 @@
 import type { Env } from "../core/host.ts";
-import type { Secrets } from "../core/secrets.ts";
+import { looksSecret, type Secrets } from "../core/secrets.ts";
 
 /** The Redis or PostgreSQL server that a team's callers and workers share. */
 export const CLUSTER_VARIABLE = "BELAY_CLUSTER_URL";
 
+/** The bucket that holds a cluster's artifacts, if its server should not. */
+export const S3_VARIABLES = {
+  url: "BELAY_CLUSTER_S3_URL",
+  keyId: "BELAY_CLUSTER_S3_KEY_ID",
+  secret: "BELAY_CLUSTER_S3_SECRET",
+};
+
 /** Whether jobs go to other machines, so that they can rely on no file of this one. */
 export const hasCluster = (env: Env): boolean => Boolean(env[CLUSTER_VARIABLE]);
 
-/** Makes the password in the cluster's URL a secret, both as it is written there and as it is sent. */
-export function hideClusterPassword(env: Env, secrets: Secrets): void {
+/** Masks the bucket's key, and the password in the server's URL, both as it is written there and as it is sent. */
+export function hideClusterSecrets(env: Env, secrets: Secrets): void {
+  secrets.add(env[S3_VARIABLES.secret]);
   const url = URL.parse(env[CLUSTER_VARIABLE] ?? "");
   const password = url?.password || url?.searchParams.get("password");
   if (!password) return;
   // A password too short to be masked by itself still is within the URL.
   for (const secret of [env[CLUSTER_VARIABLE], password]) secrets.add(secret);
   secrets.add(process.getBuiltinModule("node:querystring").unescape(password));
+}
+
+/** Masks a value and each of its lines, since a log is masked a line at a time. */
+export function mask(value: string, secrets: Secrets): void {
+  for (const part of [value, ...value.split("\n").map((line) => line.trim())]) secrets.add(part);
+}
+
+/** Masks every variable that is likely to hold a credential. */
+export function maskEnvironment(env: Env, secrets: Secrets): void {
+  for (const [name, value] of Object.entries(env)) if (value && looksSecret(name)) mask(value, secrets);
+  hideClusterSecrets(env, secrets);
 }

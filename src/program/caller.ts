@@ -25,6 +25,7 @@ export interface Surroundings {
   readonly secrets: Secrets;
   readonly terminal?: Terminal;
   readonly doors?: Doors;
+  readonly overMcp?: boolean;
   readPipedInput(patienceMs: number): PipedInput;
   reporter(globals: Globals): Reporter;
   /** Asks a person a yes-or-no question. Undefined when none can be asked. */

@@ -47,6 +47,8 @@ export interface CLIInvocation<
   readonly globals: Globals;
   /** The files and variables of the workspace that it runs in. Absent outside one, where paths are the host's. */
   readonly doors?: Doors;
+  /** True when an MCP client is calling, so that the reader is a model. */
+  readonly overMcp?: boolean;
   /** Aborts on Ctrl-C, on cancellation and at `limit.timeoutSeconds`. */
   readonly signal: AbortSignal;
   /** Present only when a person is there to answer: never when headless, under `--json` or over MCP. */

@@ -49,7 +49,7 @@ function readInput(where: Surroundings, line: Line): Uint8Array | null {
 
 async function invocationsOf(program: Program, line: Line, where: Surroundings) {
   const bound = await bindOrExplain(program, line, where);
-  const { cwd, secrets, doors } = where;
+  const { cwd, secrets, doors, overMcp } = where;
   const { argv, globals } = line;
   const isBuiltin = program.builtins?.some((builtin) => line.path.includes(builtin));
   const config = (!isBuiltin && (await program.config?.(where))) || null;
@@ -58,7 +58,7 @@ async function invocationsOf(program: Program, line: Line, where: Surroundings) 
   let stdin: Uint8Array | null | undefined;
   return (signal: AbortSignal): CLIInvocation => ({
     ...bound,
-    ...{ argv: Object.freeze([...argv]), config, env, cwd, globals, signal, secrets, doors },
+    ...{ argv: Object.freeze([...argv]), config, env, cwd, globals, signal, secrets, doors, overMcp },
     get stdin() {
       if (stdin === undefined) stdin = readInput(where, line);
       return stdin;

@@ -98,6 +98,7 @@ function newCall(connection: Connection, argv: string[], context: ServerContext)
     const caller: Caller = {
       env: host.env,
       cwd: host.cwd,
+      overMcp: true,
       signal: AbortSignal.any([call.stopper.signal, host.signal]),
       secrets,
       readPipedInput: () => "none",

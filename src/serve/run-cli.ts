@@ -3,6 +3,7 @@ import { realPath } from "../core/files.ts";
 import type { Env } from "../core/host.ts";
 import { processHost } from "../core/process-host.ts";
 import { validateConfig } from "../program/config.ts";
+import { longRunningOf } from "../program/long-running.ts";
 import type { Program } from "../program/program.ts";
 import type { CLISpec } from "../program/spec.ts";
 import { validateRoot } from "../program/validate.ts";
@@ -50,5 +51,6 @@ export function standaloneProgram(spec: CLISpec, config?: object, launcher?: () 
 export async function runCli(spec: CLISpec, options: RunOptions = {}): Promise<never> {
   const host = processHost();
   const program = standaloneProgram(spec, options.config, () => launcherOf(spec, host.env));
-  return host.exit(await runProgram(program, options.argv ?? process.argv.slice(2), host));
+  const run = longRunningOf(spec)?.runProgram ?? runProgram;
+  return host.exit(await run(program, options.argv ?? process.argv.slice(2), host));
 }

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
@@ -39,6 +39,13 @@ const folderOf = (env: Env) => join(belayFolders(env).data, "approvals");
 const pathOf = (id: string, env: Env) => join(folderOf(env), `${id}.json`);
 
 export const hasExpired = (approval: Approval): boolean => Date.parse(approval.expiresAt) <= Date.now();
+
+export const isPending = (id: string, env: Env): boolean => existsSync(pathOf(id, env));
+
+/** The command with which a person says yes. */
+export function approveLine({ id, needs }: Approval, json: boolean): string {
+  return `belay approvals approve ${id}${needs === "production" ? " --confirm-production" : ""}${json ? " --json" : ""}`;
+}
 
 export function saveApproval(approval: Approval, env: Env): void {
   writeRecord(pathOf(approval.id, env), approval);

@@ -132,6 +132,7 @@ test("-m embedded installs its add-on, downloads a model once, and it calls a to
   expect((await place.belay(["addons", "list", "--json"])).json.items).toMatchObject([
     { name: "embedded", installed: true },
     { name: "monty", installed: false },
+    { name: "cluster", installed: false },
   ]);
   expect((await place.belay(["addons", "remove", "embedded", "--json"])).json.removed).toBe(true);
 });

@@ -245,6 +245,7 @@ test("belay addons lists, and names the choices for an unknown add-on", async ()
   expect((await place.belay(["addons", "list", "--json"])).json.items).toMatchObject([
     { name: "embedded", installed: false },
     { name: "monty", installed: false },
+    { name: "cluster", installed: false },
   ]);
   expect(await place.belay(["addons", "install", "x"])).toMatchObject({
     exitCode: 2,

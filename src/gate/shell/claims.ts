@@ -3,7 +3,7 @@ import type { Need } from "../action.ts";
 
 /** Belay's commands that grant or loosen something. */
 const CONSENT_COMMAND =
-  /^(approvals (approve|deny)|trust|permissions tier \S+|tool (install|update|enable|remove)|log(in|out)|accounts select|workspace apply|import)( |$)/;
+  /^(approvals (approve|deny)|trust|permissions tier \S+|tool (install|update|enable|remove)|log(in|out)|accounts select|workspace apply|import|worker)( |$)/;
 const CONSENT_FLAG = /^--(trust|(openai-)?log(in|out))$/;
 /** With every prefix that the parser expands. */
 const DISK_FLAG = /^--d(i(sk?)?)?$/;

@@ -106,7 +106,17 @@ const CLIENTS = new Map<string, Client>([
   ["unzip", { reads: /^-[lpv]( [^- ]\S*)+$/ }],
   ["gzip", { reads: /^-(d?c|cd|l|t)( [^- ]\S*)*$/ }],
   ["gunzip", { reads: /^-[clt]( [^- ]\S*)*$/ }],
-  ["belay", { reads: verbs("docs|--help", "permissions (check|show)", "approvals (list|show)") }],
+  [
+    "belay",
+    {
+      reads: verbs(
+        "docs|--help",
+        "permissions (check|show)",
+        "approvals (list|show)",
+        "operations (wait|describe|list|logs)|logs",
+      ),
+    },
+  ],
 ]);
 
 export const isClient = (name: string): boolean => CLIENTS.has(name);

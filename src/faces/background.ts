@@ -1,0 +1,56 @@
+import type { RunRequest } from "../app/open-run.ts";
+import { amend, toCLIError } from "../core/errors.ts";
+import type { Env } from "../core/host.ts";
+import type { JsonObject } from "../core/json.ts";
+import { Secrets } from "../core/secrets.ts";
+import { outcomeOf, reporterFor } from "../operations/command-job.ts";
+import type { Job } from "../operations/job.ts";
+import type { Outcome } from "../operations/operation.ts";
+import type { CLIInvocation, Globals } from "../program/invocation.ts";
+import { approveLine, isPending } from "../sessions/approvals.ts";
+import { type Opening, runOneShot } from "./oneshot.ts";
+
+/** A run as it goes down the pipe to its worker. It may hold keys, and none of it is stored. */
+export type HandedRun = { request: RunRequest; opening: Opening; cwd: string; env: Env; globals: Globals };
+
+function invocationFor(
+  job: Job,
+  { cwd, env, globals }: HandedRun,
+  secrets: Secrets,
+): Omit<CLIInvocation, "flags"> {
+  const reporter = reporterFor(job);
+  return {
+    ...{ argv: [], texts: [], paths: [], config: null, stdin: null, terminal: undefined },
+    ...{ cwd, env, secrets, signal: job.signal, globals: { ...globals, json: true } },
+    confirm: async () => undefined,
+    progress: (event) =>
+      reporter.progress(secrets.redact(typeof event === "string" ? { message: event } : event)),
+    warn: (message) => reporter.warn(secrets.redactText(message)),
+  };
+}
+
+/** A headless run as an operation, whose `result` is what the run prints under `--json`. */
+export async function agentJob(job: Job): Promise<Outcome> {
+  const run = job.handoff as HandedRun;
+  const { request, opening, env, globals } = run;
+  // The job masks every variable that looks secret. The model is shown just what it would be in the foreground.
+  const secrets = new Secrets();
+  try {
+    const { data, exitCode } = await runOneShot(invocationFor(job, run, secrets), request, opening);
+    const { error, ...result } = secrets.redact(data as JsonObject);
+    await job.report({ result });
+    return outcomeOf({ ...result, error }, exitCode);
+  } catch (thrown) {
+    const raw = toCLIError(thrown);
+    const { message, retry, details } = raw;
+    const error = amend(raw, secrets.redact({ message, retry, details }));
+    if (details?.approvalId && !globals.json) throw amend(error, { retry: retry?.replace(/ --json$/, "") });
+    if (!("approval" in opening) || !isPending(opening.approval.id, env)) throw error;
+    // It failed before the answer was used, for want of a key perhaps, so the question stands.
+    const { approval } = opening;
+    throw amend(error, {
+      retry: retry ?? approveLine(approval, globals.json),
+      details: { approvalId: approval.id },
+    });
+  }
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { startTimer } from "../../core/abort.ts";
+import { CLIError, messageOf } from "../../core/errors.ts";
+import type { Env } from "../../core/host.ts";
+import { attempt } from "../attempt.ts";
+import { type Entry, nameOf } from "../entry.ts";
+import type { JobKinds } from "../job.ts";
+import { noteWaiting, operationAhead } from "../lanes.ts";
+import { Ledger } from "../ledger.ts";
+import { isDone } from "../operation.ts";
+import { stopOrphansIfKilled } from "../orphans.ts";
+import { ANY_WORKER, type Cluster, openCluster } from "./cluster.ts";
+import { loadPackage, type Processor } from "./library.ts";
+
+export interface WorkerOptions {
+  kinds: JobKinds;
+  env: Env;
+  concurrency: number;
+  /** How long a worker may be silent before it is given up for dead. */
+  leaseMs: number;
+  /** Once it aborts, repeatable jobs are handed back, and the others are finished. */
+  signal: AbortSignal;
+  onReady(): void;
+  /** Hears when this worker has begun an operation, and what has come of it. */
+  report(event: { operation: string; title: string; state: string }): void;
+  warn(message: string): void;
+}
+
+/** Renews a lease until it is released. `lost` aborts if the server has been out of reach for all of its life. */
+async function holdLease({ store }: Cluster, name: string, lifeMs: number) {
+  const losing = new AbortController();
+  const lose = () =>
+    losing.abort(new CLIError("WORKER_LOST", "This worker has lost touch with the cluster."));
+  let expiry: NodeJS.Timeout | undefined;
+  async function renew() {
+    const sentAt = performance.now();
+    await store.renewLease(name, lifeMs);
+    clearTimeout(expiry);
+    expiry = startTimer(lifeMs - (performance.now() - sentAt), lose).unref();
+  }
+  await renew();
+  const timer = setInterval(() => renew().catch(() => {}), lifeMs / 4);
+  return { lost: losing.signal, release: () => clearInterval(timer) };
+}
+
+/** Each attempt has a lease of its own, so one that breaks off is noticed even though its process lives on. */
+async function attemptUnderLease(ledger: Ledger, cluster: Cluster, entry: Entry, options: WorkerOptions) {
+  const { kinds, env, leaseMs, signal, report } = options;
+  const id = randomUUID();
+  const { lost, release } = await holdLease(cluster, id, leaseMs);
+  const about = { operation: nameOf(entry), title: entry.title };
+  report({ ...about, state: "running" });
+  const last = await attempt(ledger, entry.id, { id, kinds, env, signal: lost, draining: signal }).finally(
+    release,
+  );
+  report({ ...about, state: last.status });
+  return last;
+}
+
+function processorFor(cluster: Cluster, options: WorkerOptions): Processor {
+  const ledger = new Ledger(cluster);
+  const { DelayedError } = loadPackage("bullmq", options.env);
+  return async (job, token) => {
+    let entry = await ledger.read(job.id);
+    if (!entry || isDone(entry.status)) return;
+    const ahead = await operationAhead(ledger, entry);
+    if (ahead) await noteWaiting(ledger, entry, ahead);
+    else if (entry.status === "queued" && !options.signal.aborted)
+      entry = await attemptUnderLease(ledger, cluster, entry, options);
+    if (isDone(entry.status)) return;
+    // It goes back to the queue. If those that wait held a worker each, none might be left for the one ahead of them.
+    await job.moveToDelayed(Date.now() + Math.ceil(options.leaseMs / 4), token);
+    // A nudge that came just before it was held back has been missed.
+    if (ahead && !(await operationAhead(ledger, entry))) await cluster.nudge(job.id);
+    throw new DelayedError();
+  };
+}
+
+/** Does a cluster's jobs until `signal` aborts, and resolves when none is left running. */
+export async function serveCluster(options: WorkerOptions): Promise<void> {
+  const { env, concurrency, leaseMs, signal, warn } = options;
+  const cluster = await openCluster(env);
+  try {
+    stopOrphansIfKilled();
+    const worker = cluster.consume(processorFor(cluster, options), concurrency, leaseMs);
+    worker.on("error", (error) => warn(`The cluster's server: ${messageOf(error)}`));
+    await worker.waitUntilReady();
+    const presence = await holdLease(cluster, ANY_WORKER, leaseMs);
+    options.onReady();
+    if (!signal.aborted) await once(signal, "abort");
+    presence.release();
+    await worker.close();
+  } finally {
+    await cluster.close();
+  }
+}

@@ -1,0 +1,82 @@
+import type { Env } from "../core/host.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { CLIInvocation, IOResult } from "../program/invocation.ts";
+import { longRunningOf } from "../program/long-running.ts";
+import { findChild, isGroup, type SpecNode } from "../program/node.ts";
+import { commandWords, launcherOf, type Program } from "../program/program.ts";
+import type { HandedCall } from "./command-job.ts";
+import { operationsCommand } from "./commands.ts";
+import { operationResult, runJob } from "./handlers.ts";
+import { localRunner } from "./local.ts";
+import { Operations } from "./operations.ts";
+
+/** How a worker comes to hold the same program as its caller. */
+export interface Relaunch {
+  kind: string;
+  env: Env;
+  cwd: string;
+  /** Node's arguments. Default: Belay's own worker. */
+  workerArgs?: readonly string[];
+  /** What the job's function needs to find the program. */
+  handoff?: JsonObject;
+}
+
+const VERB = "operations";
+
+/** A program that is one command has no room for a verb, and one may have its own by that name. */
+const hasRoom = ({ spec }: Program) => isGroup(spec) && !findChild(spec.subcommands, VERB);
+
+function operationsOf(
+  program: Program,
+  relaunch: Relaunch,
+  { secrets }: Pick<CLIInvocation, "secrets">,
+): Operations {
+  const launcher = hasRoom(program) ? launcherOf(program) : ["belay"];
+  return new Operations({ local: localRunner(relaunch), secrets, program: program.head, launcher });
+}
+
+function handedCall(inv: CLIInvocation, readsStdin: boolean): HandedCall {
+  const { argv, globals, cwd, env } = inv;
+  // Looking at a pipe that nobody writes to takes a second, and one that belongs to a loop would be used up.
+  if (!readsStdin && !globals.stdin && !argv.includes("-")) return { argv, globals, cwd, env };
+  return { argv, globals, cwd, env, stdin: inv.stdin && Buffer.from(inv.stdin).toString("base64") };
+}
+
+async function start(
+  program: Program,
+  path: SpecNode[],
+  relaunch: Relaunch,
+  inv: CLIInvocation,
+): Promise<IOResult> {
+  const { lane, readsStdin = false } = longRunningOf(path.at(-1) as SpecNode) ?? {};
+  const name = typeof lane === "function" ? lane(inv) : lane;
+  const request = {
+    kind: relaunch.kind,
+    // Any argument may be a secret, so none is stored.
+    title: commandWords(program, path).join(" "),
+    input: {},
+    lanes: name === undefined ? [] : [`programs/${program.head}/${name}`],
+    handoff: { ...relaunch.handoff, ...handedCall(inv, readsStdin) },
+  };
+  return operationResult(await runJob(inv, operationsOf(program, relaunch, inv), request), inv);
+}
+
+/** The program with its long-running leaves handed to workers, and with the `operations` verb. */
+export function detach(program: Program, relaunch: Relaunch): Program {
+  function rewrite(node: SpecNode, above: SpecNode[]): SpecNode {
+    if (!longRunningOf(node)) return node;
+    const path = [...above, node];
+    if (isGroup(node)) return { ...node, subcommands: node.subcommands.map((child) => rewrite(child, path)) };
+    // The limit is the worker's to apply, to the work and to its result.
+    return { ...node, limit: undefined, fn: (inv) => start(program, path, relaunch, inv) };
+  }
+  const spec = rewrite(program.spec, []);
+  if (!hasRoom(program)) return { ...program, spec };
+  const verb = operationsCommand((inv, work) => work(operationsOf(program, relaunch, inv)));
+  // As a subcommand it is served over MCP, and as a builtin it needs no config.
+  return {
+    ...program,
+    spec: { ...spec, subcommands: [...spec.subcommands, verb] },
+    builtins: [...(program.builtins ?? []), verb],
+  };
+}
