@@ -11,11 +11,12 @@ import { MCP } from "./mcp.ts";
 import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { NEW } from "./new.ts";
-import { LOGS, OPERATIONS } from "./operations.ts";
+import { LOGS, OPERATIONS, WORKER } from "./operations.ts";
 import { PERMISSIONS } from "./permissions.ts";
 import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
+import { SKILLS } from "./skills.ts";
 import { TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
 import { WORKSPACE } from "./workspace.ts";
@@ -40,10 +41,12 @@ const TREE = new CLISpec({
     EXEC,
     WORKSPACE,
     TOOL,
+    SKILLS,
     MEMORY,
     MCP,
     OPERATIONS,
     LOGS,
+    WORKER,
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
@@ -75,6 +78,7 @@ export const BELAY: Program = {
     WORKSPACE,
     TOOL,
     MCP,
+    WORKER,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],
