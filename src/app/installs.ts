@@ -82,6 +82,8 @@ export async function agentInstalls(
   const manifest = await readManifest(site.cwd);
   if (!manifest) return { installs: [], variables: [] };
   const variables = claimVariables(manifest, site.env, site.secrets);
+  if (site.trust.given && manifest.fields.services)
+    await (await import("./service-trust.ts")).surveyServices(manifest, site);
   const installs: Install[] = [];
   for (const entry of manifest.entries) {
     const install = await trustedInstall(entry, manifest, site);

@@ -17,6 +17,7 @@ import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { Install } from "./installs.ts";
 import { forAgent, type Project } from "./project.ts";
 import type { RunOptions } from "./run-options.ts";
+import { GRANTS_VARIABLE } from "./trust.ts";
 
 /** A socket's whole path may be little longer than 100 bytes. */
 const MAX_TEMP_PATH_LENGTH = 60;
@@ -110,6 +111,7 @@ export async function openHostShell(
     ...(heads.length > 0 && { PATH: [join(folder, "bin"), env.PATH].filter(Boolean).join(delimiter) }),
     [AGENT_VARIABLE]: tier,
     [RELAY_VARIABLE]: relay.socket,
+    [GRANTS_VARIABLE]: project.trust.given ? JSON.stringify(project.trust.used) : undefined,
   };
   const mode = options.sandbox ?? settings.sandbox?.mode ?? "host";
   const sandbox =

@@ -5,13 +5,15 @@ import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
+import { DELIVERY_COMMANDS } from "./delivery.ts";
+import { ENVIRONMENT } from "./environment.ts";
 import { EXEC } from "./exec.ts";
 import { IMPORT } from "./import.ts";
 import { MCP } from "./mcp.ts";
 import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { NEW } from "./new.ts";
-import { LOGS, OPERATIONS, WORKER } from "./operations.ts";
+import { OPERATIONS, WORKER } from "./operations.ts";
 import { PERMISSIONS } from "./permissions.ts";
 import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
@@ -44,8 +46,9 @@ const TREE = new CLISpec({
     SKILLS,
     MEMORY,
     MCP,
+    ...DELIVERY_COMMANDS,
+    ENVIRONMENT,
     OPERATIONS,
-    LOGS,
     WORKER,
     ...ACCOUNT_COMMANDS,
     ADDONS,
@@ -78,6 +81,7 @@ export const BELAY: Program = {
     WORKSPACE,
     TOOL,
     MCP,
+    ENVIRONMENT,
     WORKER,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,

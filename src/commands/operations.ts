@@ -3,24 +3,14 @@ import { AGENT_KIND, WORKER_OPTIONS } from "../operations/options.ts";
 import { CLISpec } from "../program/spec.ts";
 import { inAgentShell } from "../serve/judge.ts";
 
-const open: Opener = async ({ env, cwd, secrets, overMcp }, work) => {
+export const openOperations: Opener = async ({ env, cwd, secrets, overMcp }, work) => {
   const { withOperations } = await import("../operations/open.ts");
   // A background run holds the person's conversation, which is not for another model to read or to end.
   const hiddenKinds = overMcp || inAgentShell(env) ? [AGENT_KIND] : [];
   return withOperations({ env, cwd, secrets, hiddenKinds }, work);
 };
 
-export const OPERATIONS = operationsCommand(open);
-
-export const LOGS = new CLISpec({
-  name: "logs",
-  description: "Print an operation's whole log",
-  positional: [{ name: "NAME", type: "str", required: true, description: "operations/<uuid>" }],
-  async fn(inv) {
-    const { logs } = await import("../operations/commands-run.ts");
-    return open(inv, (operations) => logs(operations, inv.texts[0]));
-  },
-});
+export const OPERATIONS = operationsCommand(openOperations);
 
 export const WORKER = new CLISpec({
   name: "worker",

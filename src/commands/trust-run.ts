@@ -5,6 +5,7 @@ import { readManifest } from "../app/manifest.ts";
 import { instructionsOf } from "../app/open-run.ts";
 import { currentRoot } from "../app/place.ts";
 import { openProject, type Project, type Site } from "../app/project.ts";
+import { surveyServices } from "../app/service-trust.ts";
 import { surveySkills } from "../app/skills.ts";
 import { TRUST_VERSION, type TrustRecord, trustFile } from "../app/trust.ts";
 import { trustedMount } from "../app/virtual/mounts.ts";
@@ -22,6 +23,7 @@ async function survey(site: Site, trusted: boolean): Promise<Project> {
   if (!manifest) return project;
   for (const mount of manifest.mounts) await trustedMount(mount, manifest, project);
   for (const entry of manifest.entries) await trustedInstall(entry, manifest, project);
+  await surveyServices(manifest, project);
   return project;
 }
 

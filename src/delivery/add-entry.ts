@@ -3,7 +3,12 @@ import { readConfigText } from "../core/config-file.ts";
 import { writeWhole } from "../core/write-file.ts";
 
 /** Adds a service or an environment to `belay.yaml`, keeping its comments and line endings. */
-export function addEntry(file: string, section: "services" | "environments", id: string, entry: object): void {
+export function addEntry(
+  file: string,
+  section: "services" | "environments",
+  id: string,
+  entry: object,
+): void {
   const before = readConfigText(file) ?? "";
   const document = parseDocument(before.replace(/\r\n?/g, "\n"));
   const map = document.get(section);

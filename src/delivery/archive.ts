@@ -1,6 +1,6 @@
 // Folders in the artifact store, through which they travel between machines.
 
-import { createReadStream, createWriteStream, lstatSync, mkdirSync, readdirSync, readlinkSync, rmSync } from "node:fs";
+import { createReadStream, createWriteStream, lstatSync, mkdirSync, readlinkSync, rmSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";

@@ -15,7 +15,9 @@ const FOUND_PROBLEMS = 100;
 const MAX_DIAGNOSTICS = 5;
 const MAX_MESSAGE_LENGTH = 200;
 
-const OUT = z.string().check(z.regex(/(^|\/)\w[\w-]*\/?$/, "must end in a language's name, as gen/python does"));
+const OUT = z
+  .string()
+  .check(z.regex(/(^|\/)\w[\w-]*\/?$/, "must end in a language's name, as gen/python does"));
 const TEMPLATE = z.looseObject({ plugins: z.array(z.looseObject({ out: OUT })) });
 
 const DEFAULT_TEMPLATE: z.output<typeof TEMPLATE> = {
@@ -74,7 +76,10 @@ export class Buf {
     if (!first) throw commandError("DEFINE_FAILED", command, end, stdout + stderr);
     await this.job.report({ diagnostics: diagnostics.slice(0, MAX_DIAGNOSTICS) });
     const place = first.file ? `${first.file}:${first.line}: ` : "";
-    throw new CLIError(code, `buf found ${plural(diagnostics.length, noun)}. ${place}${first.message}${advice}`);
+    throw new CLIError(
+      code,
+      `buf found ${plural(diagnostics.length, noun)}. ${place}${first.message}${advice}`,
+    );
   }
 
   async #run(cwd: string, ...args: string[]): Promise<void> {
@@ -101,6 +106,8 @@ export class Buf {
     const plugins = template.plugins.map((plugin) => ({ ...plugin, out: basename(plugin.out) }));
     const options = ["--template", JSON.stringify({ ...template, plugins }), "--output", output];
     await this.#run(home ?? this.folder, "generate", this.folder, ...options);
-    return [...new Set(plugins.map(({ out }) => out))].filter((language) => existsSync(join(output, language)));
+    return [...new Set(plugins.map(({ out }) => out))].filter((language) =>
+      existsSync(join(output, language)),
+    );
   }
 }

@@ -28,7 +28,10 @@ function dockerBuild(tag: string, output: string): string[] {
 function declaredArtifact(folder: string, artifact: string, output: string): string {
   const path = realPath(join(folder, artifact));
   if (!existsSync(path))
-    throw new CLIError("BUILD_FAILED", `The build left no '${artifact}', which belay.yaml names as its artifact.`);
+    throw new CLIError(
+      "BUILD_FAILED",
+      `The build left no '${artifact}', which belay.yaml names as its artifact.`,
+    );
   if (statSync(path).isDirectory()) return path;
   copyFileSync(path, join(output, basename(artifact)));
   return output;
@@ -45,7 +48,9 @@ async function make(job: Job<BuildInput>, folder: string, version: string): Prom
     const message = `Nothing says how to build ${service}. Give it "build: { run: COMMAND, artifact: FOLDER }" in belay.yaml, or commit a Dockerfile.`;
     throw new CLIError("NOT_CONFIGURED", message, { retry: "belay docs dbd" });
   }
-  const command = isDocker ? dockerBuild(`${name.toLowerCase().replaceAll(".", "-")}:${version}`, output) : run;
+  const command = isDocker
+    ? dockerBuild(`${name.toLowerCase().replaceAll(".", "-")}:${version}`, output)
+    : run;
   const variables = {
     BELAY_SERVICE: service,
     BELAY_VERSION: version,

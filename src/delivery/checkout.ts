@@ -26,7 +26,12 @@ export async function checkOut(
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const git = (...args: string[]) =>
     runQuietly("CHECKOUT_FAILED", { run: ["git", ...args], cwd: folder }, where);
-  await git("init", "--quiet", "--template=", `--object-format=${commit.length > SHA1_LENGTH ? "sha256" : "sha1"}`);
+  await git(
+    "init",
+    "--quiet",
+    "--template=",
+    `--object-format=${commit.length > SHA1_LENGTH ? "sha256" : "sha1"}`,
+  );
   await git("fetch", "--quiet", "--no-auto-gc", "--depth=1", "--", repository, commit);
   await git("checkout", "--quiet", "--force", "--detach", commit);
   if (isReused) await git("clean", "--quiet", "-ffdx");

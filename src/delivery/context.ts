@@ -1,10 +1,10 @@
 import { dirname, relative, resolve } from "node:path";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
-import { filesIn } from "./files-in.ts";
 import { isInside } from "../core/folders.ts";
 import { didYouMean } from "../core/text.ts";
 import type { Config, ServiceConfig } from "./config.ts";
+import { filesIn } from "./files-in.ts";
 
 export interface Service {
   id: string;
@@ -41,7 +41,8 @@ export function toService(id: string, config: ServiceConfig, base: string): Serv
 
 /** Reads `<org>/build/<product>/<service>`. The first `build` counts, since a service may have one of its own. */
 function namesIn(folder: string): { organisation?: string; product?: string; service?: Service } {
-  const [, above, organisation, product, id] = /^(.*?\/([^/]+)\/build\/([^/]+))(?:\/([^/]+))?/.exec(folder) ?? [];
+  const [, above, organisation, product, id] =
+    /^(.*?\/([^/]+)\/build\/([^/]+))(?:\/([^/]+))?/.exec(folder) ?? [];
   return { organisation, product, service: above && id ? toService(id, { path: id }, above) : undefined };
 }
 

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import type { Job } from "../operations/job.ts";
 import type { Outcome } from "../operations/operation.ts";
-import { filesIn } from "./files-in.ts";
 import { fetchFolder, hashFolder, storeFolder } from "./archive.ts";
 import { BREAKING, Buf, LINT } from "./buf.ts";
 import { checkOut, folderIn } from "./checkout.ts";
 import { definePathOf, majorOf, protoFilesIn } from "./context.ts";
+import { filesIn } from "./files-in.ts";
 import { followUp, type StepInput, stepJob } from "./job.ts";
 import { shortCommit } from "./repository.ts";
 import type { Definition } from "./store.ts";
@@ -87,7 +87,8 @@ export const defineJob = stepJob<DefineInput>("define", async (job, store) => {
   await buf.compile(join(output, IMAGE));
   const languages = await buf.generate(serviceFolder, output);
   const sha256 = await hashFolder(output);
-  if (latest?.sha256 === sha256) return outcomeOf(job, latest, `Nothing has changed since ${latest.version}.`);
+  if (latest?.sha256 === sha256)
+    return outcomeOf(job, latest, `Nothing has changed since ${latest.version}.`);
 
   const version = nextVersion(major, latest);
   const packageId = `${name}.v${numbersOf(version)[0]}`;

@@ -1,6 +1,6 @@
 // Brings a definition's generated code into the service, to be committed with it.
 
-import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
@@ -48,7 +48,10 @@ function installCommand(path: string, { serviceFolder, root }: Installation): st
 function checkReplaceable(folder: string): void {
   const names = ifExists(() => readdirSync(folder)) ?? [];
   if (names.length && !names.includes(MARKER))
-    throw new CLIError("ALREADY_EXISTS", `${folder} holds files that Belay did not put there. Move them away first.`);
+    throw new CLIError(
+      "ALREADY_EXISTS",
+      `${folder} holds files that Belay did not put there. Move them away first.`,
+    );
 }
 
 async function install(language: string, from: string, installation: Installation) {
@@ -57,7 +60,8 @@ async function install(language: string, from: string, installation: Installatio
   rmSync(folder, { recursive: true, force: true });
   cpSync(from, folder, { recursive: true });
   writeFileSync(join(folder, MARKER), `${definition.packageId} ${definition.version}\n`);
-  if (![folder, serviceFolder].every((each) => existsSync(join(each, "package.json")))) return { language, folder };
+  if (![folder, serviceFolder].every((each) => existsSync(join(each, "package.json"))))
+    return { language, folder };
   const run = installCommand(pathOf(language), installation);
   await runQuietly("INSTALL_FAILED", { run, cwd: serviceFolder }, installation);
   return { language, folder, packageManager: run[0] };
@@ -70,7 +74,8 @@ export async function installPackages(installation: Installation) {
     const unpacked = join(scratch, "package");
     await fetchFolder(definition.archive, artifacts, unpacked);
     const installed = [];
-    for (const language of languages) installed.push(await install(language, join(unpacked, language), installation));
+    for (const language of languages)
+      installed.push(await install(language, join(unpacked, language), installation));
     return installed;
   });
 }

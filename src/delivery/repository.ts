@@ -2,7 +2,7 @@
 
 import { relative, resolve } from "node:path";
 import { type GitSite, inertGit } from "../agent/subagent/git.ts";
-import { CLIError, UsageError } from "../core/errors.ts";
+import { CLIError } from "../core/errors.ts";
 import { oneLine, plural, shellLine } from "../core/text.ts";
 import { capture } from "./tools.ts";
 
@@ -20,7 +20,10 @@ export class Repository {
   ) {}
 
   static async open({ cwd, env, signal }: GitSite): Promise<Repository> {
-    const { exitCode, stdout, stderr } = await capture({ run: ["git", "rev-parse", "--show-toplevel"], cwd }, { env, signal });
+    const { exitCode, stdout, stderr } = await capture(
+      { run: ["git", "rev-parse", "--show-toplevel"], cwd },
+      { env, signal },
+    );
     const root = stdout.replace(/\n$/, "");
     if (exitCode === 0) return new Repository(root, { cwd: root, env, signal });
     const message = `Belay works from a commit, and found no repository at ${cwd} (${oneLine(stderr)}).`;
@@ -78,11 +81,13 @@ export class Repository {
 
   /** The commit that was named, else the branch's latest pushed one. Without a remote, its latest local one. */
   async choose({ commit, branch }: Revision): Promise<string> {
-    const onBranch = branch ?? (commit === undefined ? await this.#line("branch", "--show-current") : undefined);
+    const onBranch =
+      branch ?? (commit === undefined ? await this.#line("branch", "--show-current") : undefined);
     const latest = onBranch === undefined ? undefined : await this.#latestOn(onBranch);
     if (latest && commit === undefined) return latest;
     const found = await this.#commitOf(commit ?? "HEAD");
-    if (found && (!latest || (await this.ask("merge-base", "--is-ancestor", found, latest)) !== undefined)) return found;
+    if (found && (!latest || (await this.ask("merge-base", "--is-ancestor", found, latest)) !== undefined))
+      return found;
     const message = `There is no commit '${commit}' ${latest ? `on ${branch}` : `in ${this.root}`}.`;
     throw new CLIError("NOT_FOUND", message, { retry: "git log --oneline -10" });
   }

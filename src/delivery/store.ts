@@ -1,4 +1,5 @@
 import type { Records } from "../operations/records.ts";
+import type { Variables } from "./variables.ts";
 
 export type Step = "define" | "build" | "deploy";
 
@@ -35,7 +36,7 @@ export interface Deployment {
 export interface StoredEnvironment {
   /** Kept with the variables, so that no edit or copy of `belay.yaml` gets at them more cheaply. */
   production: boolean;
-  variables: Record<string, string>;
+  variables: Variables;
 }
 
 interface Versions {
@@ -89,8 +90,12 @@ export class ProductStore {
     return (await this.#get("environments", id)) ?? NEW_ENVIRONMENT;
   }
 
-  async changeEnvironment(id: string, change: (now: StoredEnvironment) => StoredEnvironment): Promise<void> {
-    await this.#update<StoredEnvironment>(["environments", id], (now = NEW_ENVIRONMENT) => change(now));
+  async markProduction(id: string, production: boolean): Promise<void> {
+    await this.#update<StoredEnvironment>(["environments", id], (now = NEW_ENVIRONMENT) => ({ ...now, production }));
+  }
+
+  async changeVariables(id: string, change: (variables: Variables) => Variables): Promise<void> {
+    await this.#update<StoredEnvironment>(["environments", id], (now = NEW_ENVIRONMENT) => ({ ...now, variables: change(now.variables) }));
   }
 
   lastOperation(step: Step, service: string): Promise<string | undefined> {

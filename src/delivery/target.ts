@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { belayFolders } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { looksSecret, type Secrets } from "../core/secrets.ts";
+import { mask } from "../operations/variables.ts";
 import type { StepInput } from "./job.ts";
 import type { Build } from "./store.ts";
 
@@ -51,14 +52,14 @@ export class Target {
     };
   }
 
-  /** Keeps the environment's values out of all output. Logs are masked a line at a time, so each line counts too. */
+  /** Keeps the environment's values out of all output. */
   mask(variables: Record<string, string>, secrets: Secrets): void {
     // With `NODE_ENV=production`, masking would take the environment's own name out of every result.
     const isPublic = (text: string) => this.environment.includes(text) || this.input.name.includes(text);
     for (const [name, value] of Object.entries(variables)) {
       if (isPublic(value)) continue;
-      secrets.add(value, looksSecret(name) ? MIN_CREDENTIAL_LENGTH : undefined);
-      for (const line of value.split("\n")) secrets.add(line.trim());
+      mask(value, secrets);
+      if (looksSecret(name)) secrets.add(value, MIN_CREDENTIAL_LENGTH);
     }
   }
 }

@@ -1,6 +1,6 @@
 // Plans and applies with OpenTofu or Terraform, which take the same commands.
 
-import { existsSync, readFileSync, renameSync } from "node:fs";
+import { renameSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { readText } from "../core/files.ts";
 import { parseJson } from "../core/json.ts";
@@ -70,14 +70,20 @@ async function withState(
 export async function runInfrastructure(job: Job<StepInput>, store: ProductStore, infra: Infrastructure) {
   const { tool, folder, target, planOnly } = infra;
   const data = join(job.folder(), `terraform-${target.environment}`);
-  const variables = { ...infra.variables, ...asInputs(infra.variables), TF_DATA_DIR: data, TF_IN_AUTOMATION: "1" };
+  const variables = {
+    ...infra.variables,
+    ...asInputs(infra.variables),
+    TF_DATA_DIR: data,
+    TF_IN_AUTOMATION: "1",
+  };
   const run = (...args: string[]) =>
     runLogged(
       planOnly ? "PLAN_FAILED" : "DEPLOY_FAILED",
       { run: [tool, ...args], cwd: folder, variables, leavesRunning: !planOnly },
       job,
     );
-  const act = (...args: string[]) => run(...(planOnly ? ["plan"] : ["apply", "-auto-approve"]), ...UNATTENDED, ...args);
+  const act = (...args: string[]) =>
+    run(...(planOnly ? ["plan"] : ["apply", "-auto-approve"]), ...UNATTENDED, ...args);
 
   await run("init", ...UNATTENDED);
   const { backend } = (parseJson(readText(join(data, "terraform.tfstate")) ?? "{}") ?? {}) as Initialised;
@@ -86,6 +92,8 @@ export async function runInfrastructure(job: Job<StepInput>, store: ProductStore
   if (isRemote && !(infra.variables.TF_WORKSPACE ?? job.env.TF_WORKSPACE))
     await run("workspace", "select", "-or-create", "-no-color", target.environment);
   const keepsItsOwn = isRemote || isAbsolute(backend?.config?.path ?? "");
-  const output = keepsItsOwn ? await act() : await withState(job, store, infra, (file) => act(`-state=${file}`));
+  const output = keepsItsOwn
+    ? await act()
+    : await withState(job, store, infra, (file) => act(`-state=${file}`));
   return SUMMARY.exec(output)?.[0] ?? "";
 }

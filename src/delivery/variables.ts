@@ -13,7 +13,9 @@ export type Variables = Record<string, string>;
 /** No message quotes a word, since a mistyped one may be a secret. `place` says which it is. */
 function checked(name: string, value: string, place: string): [string, string] {
   if (!NAME.test(name) || name === "__proto__")
-    throw new UsageError(`${place} is not NAME=VALUE. A name has letters, digits and _, and starts with no digit.`);
+    throw new UsageError(
+      `${place} is not NAME=VALUE. A name has letters, digits and _, and starts with no digit.`,
+    );
   if (/^BELAY_/i.test(name)) throw new UsageError(`${name}: names that start with BELAY_ are Belay's own.`);
   if (Buffer.byteLength(value) > MAX_VALUE_KIB * 1024)
     throw new UsageError(`The value of ${name} is over the limit of ${MAX_VALUE_KIB} KiB.`);

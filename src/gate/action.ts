@@ -86,6 +86,8 @@ export interface CommandAction {
   /** Where it runs, and its path operands and options, absolute. */
   cwd?: string;
   paths?: string[];
+  /** What a leaf that looked things up says would change. A parked yes is bound to it. */
+  change?: string;
   /** The effect is a foreign server's own claim, which does not make it one of the agent's read tools. */
   claimed?: boolean;
 }

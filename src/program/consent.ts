@@ -2,7 +2,6 @@ import { amend, CLIError } from "../core/errors.ts";
 import { printable, shellLine } from "../core/text.ts";
 import type { Need } from "../gate/action.ts";
 import type { Caller } from "./caller.ts";
-import { spelledOut } from "./from-env.ts";
 import type { Globals } from "./invocation.ts";
 import { asText, renderResult } from "./output.ts";
 import type { Prepared } from "./prepare.ts";
@@ -70,7 +69,7 @@ export async function passGate(
 
   const summary = line.path.at(-1)?.description?.split("\n")[0];
   const change = `\`${action.line}\`${summary ? ` (${summary})` : ""}`;
-  const preview = await previewOf(prepared, caller);
+  const preview = action.change ?? (await previewOf(prepared, caller));
   const answer = await caller.confirm?.(
     printable(lines(preview, `Run ${change}? It needs you because ${reason}.`)),
     line.globals,
@@ -83,7 +82,7 @@ export async function passGate(
   const stdinFlag = piped && !line.globals.stdin && !hasOwnFlag ? ["--stdin"] : [];
   const retry = shellLine([
     ...launcherOf(program),
-    ...withFlags(spelledOut(program, line, caller), [...stdinFlag, CONSENT[decision.needs].flag]),
+    ...withFlags(prepared.exact, [...stdinFlag, CONSENT[decision.needs].flag]),
   ]);
   const details = { command: action.line, effect: action.effect, production: action.production, preview };
   const message = lines(`${change} needs a person, because ${reason}.`, preview);

@@ -49,6 +49,19 @@ export interface Fields {
   readonly runtime?: string;
 }
 
+/** What a leaf's `resolve` has found that this invocation would do. */
+export interface Resolved {
+  /** Words that spell out what the line left open, such as the latest version. The question and `retry` have them. */
+  readonly pins?: readonly string[];
+  /** Default: the leaf's own. */
+  readonly effect?: Effect;
+  readonly production?: boolean;
+  /** What would change. A person sees it before they answer the gate. */
+  readonly preview?: string;
+  /** Does exactly that, once the gate has allowed it. Returns what `fn` would. */
+  run(): unknown;
+}
+
 /** A constructed node. */
 export interface SpecNode extends Fields {
   readonly options: readonly Option[];
@@ -57,6 +70,7 @@ export interface SpecNode extends Fields {
   /** Empty on a leaf. */
   readonly subcommands: readonly SpecNode[];
   readonly fn?: (inv: CLIInvocation) => unknown;
+  readonly resolve?: (inv: CLIInvocation) => Resolved | Promise<Resolved>;
   readonly preview?: (inv: CLIInvocation) => unknown;
   readonly production?: boolean | ((inv: CLIInvocation) => boolean | Promise<boolean>);
 }

@@ -6,11 +6,11 @@ import { bind } from "./bind.ts";
 import type { Surroundings } from "./caller.ts";
 import { spelledOut } from "./from-env.ts";
 import type { CLIInvocation } from "./invocation.ts";
-import { effectOf, type SpecNode } from "./node.ts";
+import { effectOf, type Resolved, type SpecNode } from "./node.ts";
 import { keyOf } from "./option.ts";
 import { Problem } from "./problem.ts";
 import { commandWords, type Program } from "./program.ts";
-import type { Line } from "./scan.ts";
+import { type Line, scan, withFlags } from "./scan.ts";
 
 /** How long an open pipe may stay silent before a command goes on without it. */
 const STDIN_PATIENCE_MS = 1000;
@@ -18,6 +18,8 @@ const STDIN_PATIENCE_MS = 1000;
 /** A checked invocation that has not run yet. */
 export interface Prepared {
   action: CommandAction;
+  /** The line with all that it left open spelled out. */
+  exact: Line;
   /** Resolves to whatever the handler returned. Only what the gate has allowed may be run. */
   run(): Promise<unknown>;
   /** Resolves to what the leaf says that it would do. */
@@ -92,27 +94,36 @@ function pathsOf(line: Line, { flags, paths }: CLIInvocation): string[] {
   return values.filter((value): value is string => typeof value === "string" && value.startsWith("/"));
 }
 
+function withPins(program: Program, line: Line, pins: readonly string[] = []): Line {
+  return pins.length ? { ...scan(program, withFlags(line, [...pins])), globals: line.globals } : line;
+}
+
 /** Checks a line, and describes to the gate what running it would do. */
 export async function prepare(program: Program, line: Line, where: Surroundings): Promise<Prepared> {
   const invocation = await invocationsOf(program, line, where);
   const leaf = line.path.at(-1) as SpecNode;
-  const { production, preview } = leaf;
-  const runPreview = preview && (async () => runLeaf({ ...leaf, fn: preview }, invocation, where.signal));
-  const dryRun = invocation(where.signal).flags.dryRun === true ? runPreview : undefined;
+  const { production, preview, resolve } = leaf;
+  const runAs = (fn: SpecNode["fn"]) => async () => runLeaf({ ...leaf, fn }, invocation, where.signal);
+  const resolved = resolve && ((await runAs(resolve)()) as Resolved);
+  const dryRun = preview && invocation(where.signal).flags.dryRun === true ? runAs(preview) : undefined;
+  const exact = withPins(program, spelledOut(program, line, where), resolved?.pins);
+  const change = resolved?.preview && where.secrets.redactText(resolved.preview);
   const action: CommandAction = {
     kind: "command",
     tool: program.head,
-    line: where.secrets.redactText(
-      shellLine([...commandWords(program, line.path), ...spelledOut(program, line, where).args]),
-    ),
-    effect: dryRun ? "read" : effectOf(leaf),
+    line: where.secrets.redactText(shellLine([...commandWords(program, line.path), ...exact.args])),
+    effect: dryRun ? "read" : (resolved?.effect ?? effectOf(leaf)),
     production: Boolean(
-      typeof production === "function" ? await production(invocation(where.signal)) : production,
+      typeof production === "function"
+        ? await production(invocation(where.signal))
+        : (production ?? resolved?.production),
     ),
+    change,
     claimed: program.foreign,
     cwd: where.cwd,
     paths: pathsOf(line, invocation(where.signal)),
   };
-  if (dryRun) return { action, run: dryRun };
-  return { action, run: async () => runLeaf(leaf, invocation, where.signal), preview: runPreview };
+  if (dryRun) return { action, exact, run: dryRun };
+  if (resolved) return { action, exact, run: runAs(() => resolved.run()) };
+  return { action, exact, run: runAs(leaf.fn), preview: preview && runAs(preview) };
 }

@@ -1,6 +1,6 @@
 import type { ConfigModel, FlagsOf, OperandsOf, UnknownConfig } from "./infer.ts";
 import type { CLIInvocation } from "./invocation.ts";
-import type { Fields, SpecNode } from "./node.ts";
+import type { Fields, Resolved, SpecNode } from "./node.ts";
 import type { Operand, Option } from "./option.ts";
 import { validateNode } from "./validate.ts";
 
@@ -25,6 +25,8 @@ interface Declaration<Options, Slots, Config, Given> extends Partial<Fields> {
   subcommands?: readonly CLISpec[];
   /** Makes a leaf. Returns an object, a list or an `IOResult`, or a promise of one. */
   fn?: (inv: Given) => unknown;
+  /** Makes a leaf that must look something up before the gate can judge it. It changes nothing: its `run` does. */
+  resolve?: (inv: Given) => Resolved | Promise<Resolved>;
   /**
    * Returns what `fn` would do, and changes nothing. A person sees it before they answer the gate.
    * If the leaf declares `--dry-run`, that flag runs it in place of `fn`, as a read.

@@ -18,7 +18,7 @@ const names = (list: string) => list.split(" ");
 
 const NODE_FIELDS = names(
   "name aliases description epilog write destructive production fn subcommands options positional rest limit " +
-    "preview ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
+    "resolve preview ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
 );
 const OPTION_FIELDS = names(
   "short long type description metavar required env default choices multiple count pair numericShorthand " +
@@ -56,9 +56,13 @@ function* repeats(values: readonly string[]): Generator<string> {
 }
 
 function* checkKind(node: SpecNode): Problems {
-  const kinds = [node.fn !== undefined, isGroup(node), node.script !== undefined].filter(Boolean);
+  const kinds = [(node.fn ?? node.resolve) !== undefined, isGroup(node), node.script !== undefined].filter(
+    Boolean,
+  );
   if (kinds.length !== 1) yield "give it exactly one of fn, subcommands and script.";
   if (node.fn !== undefined && typeof node.fn !== "function") yield "fn must be a function.";
+  if (node.resolve !== undefined && (node.fn || node.production || typeof node.resolve !== "function"))
+    yield "resolve must be a function, in place of fn and production.";
   if (node.preview !== undefined && !(node.fn && typeof node.preview === "function"))
     yield "preview must be a function, beside fn.";
   if (node.script !== undefined && node.configModel)

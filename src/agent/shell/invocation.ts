@@ -52,7 +52,9 @@ function previewOf(invocation: StoredInvocation): string {
   const input =
     invocation.input &&
     `\nwith this input:\n${ellipsize(Buffer.from(invocation.input, "base64").toString(), 2000)}`;
-  return `Exactly this would run: ${line}${input ?? ""}`;
+  return [invocation.action.change, `Exactly this would run: ${line}${input ?? ""}`]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** An install's own fingerprint, or the hash of the script that a program runs from. */

@@ -11,8 +11,8 @@ export interface Ticket {
 }
 
 const isSame = (seen: CommandAction, action: CommandAction) =>
-  JSON.stringify([seen.line, seen.cwd, seen.paths]) ===
-  JSON.stringify([action.line, action.cwd, action.paths]);
+  JSON.stringify([seen.line, seen.cwd, seen.paths, seen.change]) ===
+  JSON.stringify([action.line, action.cwd, action.paths, action.change]);
 
 /** Whether a program of its own, calling back, is the one that this part starts. */
 function isStartedBy(

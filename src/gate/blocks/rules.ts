@@ -114,7 +114,8 @@ const INFRASTRUCTURE_RULES: BlockRule[] = [
       {
         command: /^(?!git |gh )(\S+ ){0,3}?(db:)?(deploy|release|promote|migrate)(?![a-z])/,
         with: PRODUCTION,
-        unless: starts("cat|sed|cp|mv|mkdir|touch|chmod|rm"),
+        // Belay's own deploy knows which environments are production, and asks by itself.
+        unless: starts("cat|sed|cp|mv|mkdir|touch|chmod|rm", "belay"),
       },
       {
         command: starts("kubectl|helm"),

@@ -114,6 +114,7 @@ const CLIENTS = new Map<string, Client>([
         "permissions (check|show)",
         "approvals (list|show)",
         "operations (wait|describe|list|logs)|logs",
+        "(context|service) view|environment list",
       ),
     },
   ],
