@@ -44,6 +44,11 @@ function asksForHelp(words: readonly string[]): boolean {
   return isBuiltin || words.some((word) => ["-h", "--help", "--schema", "--version"].includes(word));
 }
 
+/** Whatever came before the head, such as --trust, belongs in a retry too. */
+function launcherFor(head: string, { argv, texts }: Invocation): () => string[] {
+  return () => ["belay", ...argv.slice(0, argv.length - texts.length), head];
+}
+
 async function findProgram(head: string, project: Project, inv: Invocation): Promise<Program> {
   const { cwd, settings } = project;
   const manifest = await readManifest(cwd);
@@ -52,7 +57,8 @@ async function findProgram(head: string, project: Project, inv: Invocation): Pro
     const install = await trustedInstall(entry, manifest, project);
     const moved = inv.globals.cwd !== undefined || cwd !== realPath(inv.cwd);
     if (!install) throw trustError(project, head, trustLine(cwd, moved));
-    return onHost(await install.open({ forHelp: asksForHelp(inv.texts.slice(1)) }), manifest, project);
+    const program = await install.open({ forHelp: asksForHelp(inv.texts.slice(1)) });
+    return onHost({ ...program, launcher: launcherFor(head, inv) }, manifest, project);
   }
   const tool = await installedToolProgram(head, project);
   if (tool) return tool;
@@ -66,12 +72,11 @@ async function findProgram(head: string, project: Project, inv: Invocation): Pro
 }
 
 export async function openProgram(head: string, cwd: string, inv: Invocation): Promise<Program> {
-  const { env, secrets, signal, warn, argv, texts } = inv;
+  const { env, secrets, signal, warn, texts } = inv;
   const trust = inv.globals.trust || hasTrustFlag(texts.slice(1));
   const trusted = trustFlag({ env, globals: { ...inv.globals, trust } });
   const project = await openProject({ cwd, env, secrets, signal, warn }, trusted);
-  // Whatever came before the head, such as --trust, belongs in a retry too.
-  const launcher = () => ["belay", ...argv.slice(0, argv.length - texts.length), head];
+  const launcher = launcherFor(head, inv);
   const globals = [{ long: "--trust", description: "trust this project's files for one run" }];
   return withBuiltins({ ...(await findProgram(head, project, inv)), launcher, globals });
 }

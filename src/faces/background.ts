@@ -48,9 +48,7 @@ export async function agentJob(job: Job): Promise<Outcome> {
     if (!("approval" in opening) || !isPending(opening.approval.id, env)) throw error;
     // It failed before the answer was used, for want of a key perhaps, so the question stands.
     const { approval } = opening;
-    throw amend(error, {
-      retry: retry ?? approveLine(approval, globals.json),
-      details: { approvalId: approval.id },
-    });
+    const approve = approveLine(approval, globals.json);
+    throw amend(error, { details: { approvalId: approval.id, approve } });
   }
 }

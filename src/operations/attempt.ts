@@ -11,7 +11,6 @@ import { Secrets } from "../core/secrets.ts";
 import { bindingOf, ENTRIES, type Entry, ended, nameOf, withSteps } from "./entry.ts";
 import type { Job, JobKinds } from "./job.ts";
 import { JobOutput } from "./job-output.ts";
-import { leaveLanes } from "./lanes.ts";
 import { cancelledError, type Ledger } from "./ledger.ts";
 import type { Outcome } from "./operation.ts";
 import { AGENT_KIND } from "./options.ts";
@@ -202,6 +201,8 @@ class Attempt {
 
 /** Runs a job whose turn has come, unless it is no longer queued. Resolves to the entry as that leaves it. */
 export async function attempt(ledger: Ledger, id: string, worker: Worker): Promise<Entry> {
+  // Upkeep comes first, so that nothing is written once the operation is seen to be done.
+  await ledger.forgetOld().catch(() => {});
   const entry = await ledger.change(id, (now) => {
     if (now.status !== "queued") return now;
     return withSteps({ ...now, status: "running", attempt: now.attempt + 1, worker: worker.id }, [
@@ -209,8 +210,5 @@ export async function attempt(ledger: Ledger, id: string, worker: Worker): Promi
     ]);
   });
   const isOurs = entry.status === "running" && entry.worker === worker.id;
-  const last = isOurs ? await new Attempt(ledger, entry, worker).run() : entry;
-  if (last.endedAt) await leaveLanes(ledger, last);
-  await ledger.forgetOld();
-  return last;
+  return isOurs ? new Attempt(ledger, entry, worker).run() : entry;
 }

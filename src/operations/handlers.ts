@@ -56,11 +56,11 @@ function exitCodeOf({ status }: Operation): number {
 export function operationResult(operation: Operation, { secrets }: Pick<Waiter, "secrets">): IOResult {
   const {
     error,
-    retry: _retry,
+    retry = error?.retry,
     done: _done,
     ...fields
   } = JSON.parse(JSON.stringify(secrets.redact(operation)));
-  const problem = error ? [error.message, error.retry && `Run: ${error.retry}`].filter(Boolean) : [];
+  const problem = error ? [error.message, retry && `Run: ${retry}`].filter(Boolean) : [];
   return new IOResult({
     data: operation,
     stdout: renderTable(fields),

@@ -39,7 +39,7 @@ export async function operationAhead(ledger: Ledger, place: Place): Promise<Entr
   for (const other of placesAhead(await joinLanes(ledger, place), place).reverse()) {
     const entry = await ledger.read(other.id);
     if (entry && !isDone(entry.status)) return entry;
-    // Its worker died, or it was cancelled before it had one.
+    // On one machine, a place is given up by whoever finds that its operation is over.
     await leaveLanes(ledger, other);
   }
   return undefined;

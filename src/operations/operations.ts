@@ -102,7 +102,7 @@ export class Operations {
       notes: steps.at(-1)?.state === status ? steps.at(-1)?.notes : undefined,
       ...Object.fromEntries(fields),
       error,
-      retry: status === "waiting" ? error?.retry : undefined,
+      retry: status === "waiting" ? String(error?.details?.approve ?? error?.retry) : undefined,
       logsUri: runner.logsUri(id),
       next: isUnderWay ? this.command("wait", name) : next,
     };

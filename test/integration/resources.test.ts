@@ -1,9 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { withShop } from "../operations/support.ts";
 import { freePort } from "../support/ports.ts";
+import { scratch } from "../support/scratch.ts";
 import { complaint, contract, lines, mount, ODD_NAMES, output } from "../workspace/contract.ts";
 import { CLISpec, RedisResource, S3Resource } from "../workspace/library.ts";
-import { REDIS_PASSWORD, S3_KEYS, S3_READER_KEYS, START_TIMEOUT_MS, startRedis, startS3 } from "./stores.ts";
+import {
+  linkAddon,
+  REDIS_PASSWORD,
+  S3_KEYS,
+  S3_READER_KEYS,
+  START_TIMEOUT_MS,
+  startRedis,
+  startS3,
+} from "./stores.ts";
 
 let redis: Awaited<ReturnType<typeof startRedis>>;
 let s3: Awaited<ReturnType<typeof startS3>>;
@@ -199,4 +209,24 @@ describe("redis", () => {
     own = await startRedis(own.port);
     expect(await output(ws, "echo 3 > g; cat g")).toBe("3\n");
   });
+});
+
+// It is here, and not with the cluster's other tests, because an S3 server is slow to start.
+test("a cluster with a bucket keeps its artifacts there, and none on its server", async () => {
+  const env = {
+    BELAY_CLUSTER_URL: redis.url,
+    BELAY_CLUSTER_S3_URL: `s3://${s3.bucket}/team/builds?endpoint=${s3.endpoint}`,
+    BELAY_CLUSTER_S3_KEY_ID: S3_KEYS.accessKeyId,
+    BELAY_CLUSTER_S3_SECRET: S3_KEYS.secretAccessKey,
+  };
+  const place = await scratch({ env, files: { in: "built" } });
+  linkAddon(place.data);
+  const { artifacts } = await withShop(place);
+  const { digest } = await artifacts.put(place.path("in"));
+  await artifacts.fetch(digest, place.path("out"));
+  expect([place.read("out"), await s3.get(`team/builds/pieces/${digest}`)]).toEqual(["built", "built"]);
+  expect([await artifacts.has("0".repeat(64)), await redis.send("KEYS", "belay:artifacts:*")]).toEqual([
+    false,
+    [],
+  ]);
 });

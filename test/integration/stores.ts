@@ -1,38 +1,61 @@
-// Redis and an S3 server on loopback, each with a client that is not Belay's.
+// Redis, PostgreSQL and an S3 server on loopback, each with a client that is not Belay's.
 
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { createClient } from "@redis/client";
 import { AwsClient } from "aws4fetch";
+import pg from "pg";
+import { ADDONS } from "../../src/core/addons.ts";
 import { freePort } from "../support/ports.ts";
 
 export const START_TIMEOUT_MS = 240_000;
 
 export const REDIS_PASSWORD = "p@ss/word:of#redis";
+export const POSTGRES_PASSWORD = "p@ss/word:of#postgres";
 export const S3_KEYS = { accessKeyId: "writer-key-id", secretAccessKey: "writer/secret+key" };
 export const S3_READER_KEYS = { accessKeyId: "reader-key-id", secretAccessKey: "reader/secret+key" };
 
 /** SeaweedFS also listens this far above each port that it is given. */
 const GRPC_OFFSET = 10_000;
 
+/** Stands in for `belay addons install cluster`, with the same packages. */
+export function linkAddon(home) {
+  const folder = join(home, "addons/cluster");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(
+    join(folder, "package.json"),
+    JSON.stringify({ private: true, dependencies: ADDONS.cluster.packages }),
+  );
+  symlinkSync(join(import.meta.dirname, "node_modules"), join(folder, "node_modules"));
+}
+
 /** Runs a server in a folder of its own until `check` passes, and gives the function that stops it. */
-async function startServer(name, args, files, check) {
+async function startServer(
+  name,
+  args,
+  files,
+  check,
+  { user = undefined, setUp = undefined, signal = "SIGKILL" } = {},
+) {
   const tools = process.env.BELAY_TEST_TOOLS;
   if (!tools) throw new Error(`Set BELAY_TEST_TOOLS to the folder that holds ${name}, as .ci/run does.`);
   const folder = mkdtempSync(join(tmpdir(), "belay-test-"));
   for (const [file, content] of Object.entries(files)) writeFileSync(join(folder, file), content);
-  const child = spawn(join(tools, name), args, { cwd: folder, env: { HOME: folder, TMPDIR: folder } });
+  if (user) chownSync(folder, user.uid, user.gid);
+  const options = { cwd: folder, env: { HOME: folder, TMPDIR: folder }, ...user };
+  if (setUp) execFileSync(join(tools, setUp[0]), setUp.slice(1), options);
+  const child = spawn(join(tools, name), args, options);
   let log = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log += text));
   await once(child, "spawn");
   const closed = once(child, "close");
   async function stop() {
-    child.kill("SIGKILL");
+    child.kill(signal);
     await closed;
     rmSync(folder, { recursive: true, force: true });
   }
@@ -62,6 +85,34 @@ export async function startRedis(wantedPort = 0) {
   }
   const args = ["--bind", "127.0.0.1", "--port", String(port), "--save", "", "--requirepass", REDIS_PASSWORD];
   return { port, url, send, stop: await startServer("redis-server", args, {}, () => send("PING")) };
+}
+
+export async function startPostgres() {
+  const port = await freePort();
+  const url = `postgres://belay:${encodeURIComponent(POSTGRES_PASSWORD)}@127.0.0.1:${port}/postgres`;
+  async function query(text) {
+    const client = new pg.Client(url).on("error", () => {});
+    await client.connect();
+    return (await client.query(text).finally(() => client.end())).rows;
+  }
+  const options = {
+    // It refuses to run as root.
+    user: process.getuid() === 0 ? { uid: 65534, gid: 65534 } : undefined,
+    setUp: "initdb -D data -U belay --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync".split(
+      " ",
+    ),
+    // This one ends its children too, at once.
+    signal: "SIGQUIT",
+  };
+  const args = ["-D", "data", "-h", "127.0.0.1", "-p", String(port), "-k", "", "-F"];
+  const stop = await startServer(
+    "postgres",
+    args,
+    { password: POSTGRES_PASSWORD },
+    () => query("select 1"),
+    options,
+  );
+  return { port, url, query, stop };
 }
 
 /** Both ports of each pair lie below those that the system hands out, so no other test takes one meanwhile. */

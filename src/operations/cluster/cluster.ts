@@ -15,6 +15,10 @@ const QUEUE = "operations";
 /** The lease that every worker renews. */
 export const ANY_WORKER = "any-worker";
 
+/** The lease that a caller takes between queuing a job and storing its entry. */
+export const arrivalOf = (id: string): string => `arrival/${id}`;
+const ARRIVAL_MS = 120_000;
+
 const SERVERS = new Map<string, new (url: string, env: Env) => Server>([
   ["redis:", RedisServer],
   ["rediss:", RedisServer],
@@ -64,12 +68,13 @@ export class Cluster implements Runner {
   }
 
   async dispatch(entry: Entry, save: (entry: Entry) => Promise<void>): Promise<void> {
-    const job = await this.#openQueue().add(entry.kind, {}, { ...JOB_OPTIONS, jobId: entry.id });
+    await this.store.renewLease(arrivalOf(entry.id), ARRIVAL_MS);
+    await this.#openQueue().add(entry.kind, {}, { ...JOB_OPTIONS, jobId: entry.id });
     const notes = "No worker is running. It begins once 'belay worker' is started.";
     await save(
       (await this.store.hasLease(ANY_WORKER)) ? entry : withSteps(entry, [{ state: "queued", notes }]),
     );
-    await job.promote();
+    await this.nudge(entry.id);
   }
 
   isAlive(worker: string): Promise<boolean> {

@@ -6,11 +6,11 @@ import type { Env } from "../../core/host.ts";
 import { attempt } from "../attempt.ts";
 import { type Entry, nameOf } from "../entry.ts";
 import type { JobKinds } from "../job.ts";
-import { noteWaiting, operationAhead } from "../lanes.ts";
+import { leaveLanes, noteWaiting, operationAhead } from "../lanes.ts";
 import { Ledger } from "../ledger.ts";
 import { isDone } from "../operation.ts";
 import { stopOrphansIfKilled } from "../orphans.ts";
-import { ANY_WORKER, type Cluster, openCluster } from "./cluster.ts";
+import { ANY_WORKER, arrivalOf, type Cluster, openCluster } from "./cluster.ts";
 import { loadPackage, type Processor } from "./library.ts";
 
 export interface WorkerOptions {
@@ -61,14 +61,20 @@ async function attemptUnderLease(ledger: Ledger, cluster: Cluster, entry: Entry,
 function processorFor(cluster: Cluster, options: WorkerOptions): Processor {
   const ledger = new Ledger(cluster);
   const { DelayedError } = loadPackage("bullmq", options.env);
+  /** Resolves to whether the queue is finished with the job. */
+  async function advance(entry: Entry): Promise<boolean> {
+    const isWanted = entry.status === "queued" && !options.signal.aborted;
+    const last = isWanted ? await attemptUnderLease(ledger, cluster, entry, options) : entry;
+    if (isDone(last.status)) await leaveLanes(ledger, last);
+    return isDone(last.status);
+  }
   return async (job, token) => {
-    let entry = await ledger.read(job.id);
-    if (!entry || isDone(entry.status)) return;
-    const ahead = await operationAhead(ledger, entry);
+    // In this order, a job that has neither is one whose caller died before it could store the entry.
+    const isArriving = await cluster.isAlive(arrivalOf(job.id));
+    const entry = await ledger.read(job.id);
+    const ahead = entry?.status === "queued" && (await operationAhead(ledger, entry));
     if (ahead) await noteWaiting(ledger, entry, ahead);
-    else if (entry.status === "queued" && !options.signal.aborted)
-      entry = await attemptUnderLease(ledger, cluster, entry, options);
-    if (isDone(entry.status)) return;
+    else if (entry ? await advance(entry) : !isArriving) return;
     // It goes back to the queue. If those that wait held a worker each, none might be left for the one ahead of them.
     await job.moveToDelayed(Date.now() + Math.ceil(options.leaseMs / 4), token);
     // A nudge that came just before it was held back has been missed.
