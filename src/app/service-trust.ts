@@ -27,7 +27,11 @@ export function trustsService(trust: Trust, context: Context, { id, config }: Se
 }
 
 /** What a person last trusted an environment to be. Undefined if they have never trusted it as production. */
-export function trustedStanding(trust: Trust, context: Context, id: string): (typeof STANDINGS)[number] | undefined {
+export function trustedStanding(
+  trust: Trust,
+  context: Context,
+  id: string,
+): (typeof STANDINGS)[number] | undefined {
   const grant = trust.grantFor(entryName(trust, context, `environments.${id}`));
   return STANDINGS.find((standing) => digest(standing) === grant);
 }

@@ -63,12 +63,12 @@ async function runtimeLogs(
 ) {
   const { env, secrets } = site.inv;
   const service = chooseService(site.context, typed);
-  const { environment, build, variables } = await site.withStore(async (store) => {
+  const { environment, build, stored } = await site.withStore(async (store) => {
     const { id } = await site.environment(store, typedEnvironment);
     const { version, attempt } = await store.deployment(id, service.id);
     const last = version ?? attempt?.version;
     const deployed = last === undefined ? undefined : await store.version("builds", service.id, last);
-    return { environment: id, build: deployed, variables: (await store.environment(id)).variables };
+    return { environment: id, build: deployed, stored: await store.environment(id) };
   });
   if (!build) {
     const retry = site.command("deploy", service.id, "-e", environment);
@@ -76,10 +76,10 @@ async function runtimeLogs(
   }
   const name = qualifiedName(site.context, service);
   const target = new Target({ key: site.key, service: service.id, name }, environment, env);
-  target.mask(variables, secrets);
+  target.mask(stored, secrets);
   const command = service.config.deploy?.logs;
   const text = command
-    ? await runLogsCommand(site, service, build, command, target.variables(build, variables))
+    ? await runLogsCommand(site, service, build, command, target.variables(build, stored.variables))
     : await readEnd(target.log);
   const advice = command
     ? ""

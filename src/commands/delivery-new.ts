@@ -8,7 +8,7 @@ import { addEntry } from "../delivery/add-entry.ts";
 import { checkId } from "../delivery/config.ts";
 import { protoFilesIn, qualifiedName, toService } from "../delivery/context.ts";
 import { STARTER_CONFIG, STARTER_SCRIPTS, starterProto } from "../delivery/starter.ts";
-import { atSite, type DeliverySite, type Invocation } from "./delivery-site.ts";
+import { atSite, type Invocation } from "./delivery-site.ts";
 
 /** Ids name folders, and a Mac does not tell `Live` from `live`. */
 function checkFree(id: string, taken: { id: string }[], retry: string): void {

@@ -3,11 +3,11 @@
 import { dirname, join } from "node:path";
 import { readManifest } from "../app/manifest.ts";
 import { placeOf } from "../app/place.ts";
-import { contextOf, trustsService, trustedStanding } from "../app/service-trust.ts";
+import { contextOf, trustedStanding, trustsService } from "../app/service-trust.ts";
 import { GRANTS_VARIABLE, type Grants, Trust } from "../app/trust.ts";
+import { amend, CLIError, configError, isCLIError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import { isObject, parseJson } from "../core/json.ts";
-import { amend, CLIError, configError, isCLIError } from "../core/errors.ts";
 import { shellLine, shortHash } from "../core/text.ts";
 import type { Source } from "../delivery/checkout.ts";
 import {
@@ -62,7 +62,10 @@ export class DeliverySite {
     const { config } = this.context;
     if (config.organisation && config.product) return `${config.organisation}/${config.product}`;
     if (!hasCluster(this.inv.env)) return shortHash(dirname(this.file));
-    throw configError(this.file, 'give "organisation" and "product", by which the cluster knows this project.');
+    throw configError(
+      this.file,
+      'give "organisation" and "product", by which the cluster knows this project.',
+    );
   }
 
   withStore<Result>(work: (store: ProductStore, operations: Operations) => Promise<Result>): Promise<Result> {

@@ -12,11 +12,11 @@ import type { Resolved } from "../program/node.ts";
 import { requirePlanTrust } from "./delivery-plan-trust.ts";
 import {
   atSite,
+  completeDemotion,
   type DeliverySite,
   describeEnvironment,
   type Guarded,
   type Invocation,
-  completeDemotion,
   pin,
 } from "./delivery-site.ts";
 

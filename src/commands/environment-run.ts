@@ -11,11 +11,11 @@ import type { Waiter } from "../operations/handlers.ts";
 import type { Resolved } from "../program/node.ts";
 import {
   atSite,
+  completeDemotion,
   type DeliverySite,
   describeEnvironment,
   type Guarded,
   type Invocation,
-  completeDemotion,
   pin,
 } from "./delivery-site.ts";
 

@@ -67,7 +67,7 @@ class Release {
       const message = `${target.environment} has become a production environment, and nobody has confirmed this deploy.`;
       throw new CLIError("PRODUCTION_CONFIRMATION_REQUIRED", message);
     }
-    target.mask(stored.variables, job.secrets);
+    target.mask(stored, job.secrets);
     const variables = target.variables(build, stored.variables);
     const infra = deploy.tofu ?? deploy.terraform;
     if (infra) {

@@ -47,14 +47,17 @@ export function workingTree(root: string): Tree {
       return stats?.isFile() ? "file" : undefined;
     },
     filesIn: (folder) => filesIn(folder, LEFT_BY_TOOLS),
-    read: async (path) => (lstatSync(path).isSymbolicLink() ? readlinkSync(path) : readFileSync(path, "utf8")),
+    read: async (path) =>
+      lstatSync(path).isSymbolicLink() ? readlinkSync(path) : readFileSync(path, "utf8"),
   };
 }
 
 export async function commitTree(repository: Repository, commit: string): Promise<Tree> {
   const listing = await repository.ask("ls-tree", "-r", "-z", commit);
   if (listing === undefined)
-    throw new CLIError("NOT_FOUND", `This clone lacks commit ${shortCommit(commit)}.`, { retry: "git fetch" });
+    throw new CLIError("NOT_FOUND", `This clone lacks commit ${shortCommit(commit)}.`, {
+      retry: "git fetch",
+    });
   const { root } = repository;
   const files = new Map<string, "file" | "link">();
   for (const [, mode, name = ""] of listing.matchAll(/(\d+) blob \w+\t([^\0]+)\0/g))
@@ -64,7 +67,8 @@ export async function commitTree(repository: Repository, commit: string): Promis
     root,
     kindOf: (path) => files.get(path) ?? (folders.has(path) ? "folder" : undefined),
     filesIn: (folder) => [...files.keys()].filter((file) => isInside(file, folder)),
-    read: async (path) => (await repository.ask("cat-file", "blob", `${commit}:${relative(root, path)}`)) ?? "",
+    read: async (path) =>
+      (await repository.ask("cat-file", "blob", `${commit}:${relative(root, path)}`)) ?? "",
   };
 }
 

@@ -37,6 +37,8 @@ export interface StoredEnvironment {
   /** Kept with the variables, so that no edit or copy of `belay.yaml` gets at them more cheaply. */
   production: boolean;
   variables: Variables;
+  /** Earlier values, by name, which are masked too: a plan prints the value that it replaces. */
+  retired: [string, string][];
 }
 
 interface Versions {
@@ -44,7 +46,8 @@ interface Versions {
   builds: Build;
 }
 
-const NEW_ENVIRONMENT: StoredEnvironment = { production: false, variables: {} };
+const NEW_ENVIRONMENT: StoredEnvironment = { production: false, variables: {}, retired: [] };
+const MAX_RETIRED = 100;
 
 /** What Belay knows of one product. Callers and workers see the same, on one machine or in a cluster. */
 export class ProductStore {
@@ -91,11 +94,18 @@ export class ProductStore {
   }
 
   async markProduction(id: string, production: boolean): Promise<void> {
-    await this.#update<StoredEnvironment>(["environments", id], (now = NEW_ENVIRONMENT) => ({ ...now, production }));
+    await this.#update<StoredEnvironment>(["environments", id], (now = NEW_ENVIRONMENT) => ({
+      ...now,
+      production,
+    }));
   }
 
   async changeVariables(id: string, change: (variables: Variables) => Variables): Promise<void> {
-    await this.#update<StoredEnvironment>(["environments", id], (now = NEW_ENVIRONMENT) => ({ ...now, variables: change(now.variables) }));
+    await this.#update<StoredEnvironment>(["environments", id], (now = NEW_ENVIRONMENT) => {
+      const variables = change(now.variables);
+      const replaced = Object.entries(now.variables).filter(([name, value]) => variables[name] !== value);
+      return { ...now, variables, retired: [...now.retired, ...replaced].slice(-MAX_RETIRED) };
+    });
   }
 
   lastOperation(step: Step, service: string): Promise<string | undefined> {

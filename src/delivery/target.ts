@@ -4,7 +4,7 @@ import type { Env } from "../core/host.ts";
 import { looksSecret, type Secrets } from "../core/secrets.ts";
 import { mask } from "../operations/variables.ts";
 import type { StepInput } from "./job.ts";
-import type { Build } from "./store.ts";
+import type { Build, StoredEnvironment } from "./store.ts";
 
 /** Under a name such as `DB_PASSWORD`, even a value this short is masked. */
 const MIN_CREDENTIAL_LENGTH = 3;
@@ -53,10 +53,10 @@ export class Target {
   }
 
   /** Keeps the environment's values out of all output. */
-  mask(variables: Record<string, string>, secrets: Secrets): void {
+  mask({ variables, retired }: StoredEnvironment, secrets: Secrets): void {
     // With `NODE_ENV=production`, masking would take the environment's own name out of every result.
     const isPublic = (text: string) => this.environment.includes(text) || this.input.name.includes(text);
-    for (const [name, value] of Object.entries(variables)) {
+    for (const [name, value] of [...Object.entries(variables), ...retired]) {
       if (isPublic(value)) continue;
       mask(value, secrets);
       if (looksSecret(name)) secrets.add(value, MIN_CREDENTIAL_LENGTH);

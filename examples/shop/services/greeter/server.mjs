@@ -18,6 +18,8 @@ const server = createServer((request, response) => {
 });
 
 server.listen(PORT, "127.0.0.1", () => {
-  console.log(`Version ${BELAY_VERSION} is process ${process.pid}, on http://127.0.0.1:${server.address().port}`);
+  console.log(
+    `Version ${BELAY_VERSION} is process ${process.pid}, on http://127.0.0.1:${server.address().port}`,
+  );
   writeFileSync(`${BELAY_DATA}/pid`, `${process.pid}`);
 });

@@ -1,0 +1,211 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { callTool, say } from "../../src/testing.ts";
+import { committed, MANIFEST } from "../delivery/support.ts";
+import { eventually } from "../operations/support.ts";
+import { isRunning } from "../support/scratch.ts";
+
+const APP = "services/api/app.txt";
+const bash = (command) => callTool("Bash", { command });
+
+describe("build", () => {
+  test("takes the latest pushed commit, never the working tree, and says what it leaves out", async () => {
+    const place = await committed();
+    await place.git("init -q --bare ../remote && git remote add origin ../remote");
+    expect((await place.json("build")).error).toMatchObject({
+      code: "NOT_PUSHED",
+      retry: "git push -u origin main",
+    });
+    await place.git("push -q origin main");
+    const second = await place.commit({ [APP]: "second" });
+    place.write(APP, "uncommitted");
+
+    const built = await place.run("build --json", { cwd: "services/api" });
+    const { version, artifacts, next } = JSON.parse(built.stdout);
+    expect([version, artifacts[0].commit, built.stdout.length < 1000]).toEqual(["1", place.first, true]);
+    expect(built.stderr).toMatch(/leaves out 1 uncommitted change.*leaves out 1 unpushed commit/s);
+    expect((await place.json(`build --commit ${second} --branch main`)).error.code).toBe("NOT_FOUND");
+    await place.run("build --commit HEAD --deploy -e staging");
+    await place.shell(next);
+    expect(place.deployed()).toEqual(["deploy staging 2 second", "deploy staging 1 first"]);
+    expect(await place.json("service view")).toMatchObject({
+      built: { version: "2", commit: second },
+      environments: [{ id: "staging", version: "1", status: "deployed" }, { status: "empty" }],
+    });
+    expect((await place.json("build --branch main")).artifacts).toEqual(artifacts);
+  });
+
+  test.each([
+    ["seq 5000; echo no space left >&2; exit 7", "BUILD_FAILED", "no space left"],
+    ["no-such-compiler", "TOOL_MISSING", "no-such-compiler"],
+    ["true", "BUILD_FAILED", "left no 'dist'"],
+    ["mkdir dist; ln -s ../app.txt dist/app.txt", "BUILD_FAILED", "would not travel"],
+  ])("that runs `%s` fails, stores nothing and deploys nothing", async (script, code, cause) => {
+    const place = await committed({ changed: { "services/api/build.sh": script } });
+    const { name, error, exitCode } = await place.json("build --deploy -e staging");
+    expect([exitCode, error.code, error.retry]).toEqual([1, code, `belay logs build ${name}`]);
+    expect(error.message.slice(0, 700)).toContain(cause);
+    expect((await place.json("logs build")).logs).toContain(cause);
+    expect([(await place.json("service view")).built, place.deployed()]).toEqual([undefined, []]);
+  });
+
+  test("hands a Dockerfile to docker, and the image's name to the deploy", async () => {
+    const changed = {
+      "belay.yaml": MANIFEST.replace(/ +build:.*\n/, ""),
+      "services/api/Dockerfile": "FROM scratch",
+      "services/api/deploy.sh": 'cd "$BELAY_ARTIFACT"; echo $(cat image) $(cat image-id) > "$JOURNAL"',
+      "../bin/docker": '#!/bin/sh\necho "$1 $(cat "$6/Dockerfile")" > "$5"',
+    };
+    const place = await committed({ changed });
+    await place.shell("chmod +x ../bin/docker");
+    await place.run("build --deploy -e staging");
+    expect(place.deployed()).toEqual(["acme-shop-api:1 build FROM scratch"]);
+  });
+
+  test("can be cancelled, and then is no version", async () => {
+    const place = await committed({
+      changed: { "services/api/build.sh": 'echo $$ > "$JOURNAL"; exec sleep 100' },
+    });
+    const { name } = await place.json("build --async");
+    await eventually(() => expect(place.deployed()).toEqual([expect.stringMatching(/\d/)]));
+    expect((await place.json(`operations cancel ${name}`)).status).toBe("cancelled");
+    expect([isRunning(Number(place.deployed()[0])), (await place.json("service view")).built]).toEqual([
+      false,
+      undefined,
+    ]);
+  });
+});
+
+describe("deploy", () => {
+  test("passes the variables, masks them in every log, and follows a change of them", async () => {
+    const place = await committed();
+    await place.run("environment set -e staging TOKEN=hunter2");
+    const { name, logsUri } = await place.json("build --deploy -e staging");
+    for (const line of [`logs deploy ${name}`, "logs deploy", `logs ${logsUri}`, "logs runtime -e staging"])
+      expect((await place.run(line)).stdout).toContain("deploy staging 1 first <REDACTED>");
+    await place.commit({ [APP]: "second" });
+    await place.run("build");
+    expect((await place.json("environment set -e staging TOKEN=changed --deploy")).version).toBe("1");
+    expect(place.deployed()).toEqual(["deploy staging 1 first hunter2", "deploy staging 1 first changed"]);
+  });
+
+  test("leaves what it starts running, reads its own logs command, and stops at the first failure", async () => {
+    const changed = {
+      "belay.yaml": `${MANIFEST.replace("plan: sh plan.sh", "logs: cat app.txt")}  qa: {}\n  demo: {}\n`,
+      "services/api/deploy.sh":
+        '[ $BELAY_ENVIRONMENT != qa ] || exit 4\nsleep 100 >/dev/null 2>&1 &\necho $! >> "$JOURNAL"',
+    };
+    const place = await committed({ changed });
+    onTestFinished(() => place.deployed().forEach((pid) => void process.kill(Number(pid))));
+    expect(await place.json("build --deploy -e staging -e qa -e demo")).toMatchObject({
+      exitCode: 1,
+      version: "1",
+      error: { code: "DEPLOY_FAILED" },
+      deployments: [
+        { environment: "staging", status: "deployed" },
+        { environment: "qa", status: "failed" },
+      ],
+    });
+    const { items } = await place.json("environment list");
+    expect(items.map(({ status }) => status)).toEqual(["deployed", "empty", "failed", "empty"]);
+    place.write(APP, "uncommitted");
+    expect((await place.json("logs runtime -e staging")).logs).toBe("first");
+    // Without a plan command, a plan runs nothing. By its end, the first worker is long gone.
+    expect((await place.json("deploy -e demo --plan-only")).deployments[0].plan).toContain(
+      'no "plan" command',
+    );
+    expect(place.deployed().map((pid) => isRunning(Number(pid)))).toEqual([true]);
+  });
+});
+
+describe("gates", () => {
+  test("a chain is refused before its first step, and its retry is pinned", async () => {
+    const place = await committed({ env: { BELAY_TIER: "manual" } });
+    expect((await place.json("build --deploy -e staging")).error.code).toBe("APPROVAL_REQUIRED");
+    const { error } = await place.json("build --deploy -e staging -e live --approve --yes");
+    expect([error.code, (await place.json("operations list")).count]).toEqual([
+      "PRODUCTION_CONFIRMATION_REQUIRED",
+      0,
+    ]);
+    await place.commit({ [APP]: "second" });
+    await place.shell(error.retry);
+    expect(place.deployed()).toEqual(["deploy staging 1 first", "deploy live 1 first"]);
+
+    const { retry } = (await place.json("deploy -e live")).error;
+    expect(retry).toBe("belay --json deploy -e live api --version 1 --confirm-production");
+    await place.run("build --approve");
+    await place.shell(retry);
+    expect((await place.json("deploy -e live")).exitCode).toBe(3);
+    expect((await place.json("environment set -e live A=1 --deploy")).exitCode).toBe(3);
+    expect((await place.json("environment variables -e live")).count).toBe(0);
+    expect((await place.json("deploy -e live --plan-only")).deployments).toEqual([
+      { environment: "live", version: "2", status: "planned", plan: "would deploy 2 to live" },
+    ]);
+    expect(place.deployed().slice(2)).toEqual(["deploy live 1 first"]);
+  });
+
+  test("a plan against production waits for trust in code that has changed, and only in that", async () => {
+    const changed = { "services/api/plan.sh": ". ../../tools/common.sh\n", "lib/common.sh": "echo safe\n" };
+    const place = await committed({ changed });
+    await place.shell("ln -s lib tools");
+    await place.run("trust");
+    await place.commit({ [APP]: "second" });
+    expect((await place.json("build --deploy -e live --plan-only")).deployments[0].plan).toBe("safe");
+
+    await place.commit({ "lib/common.sh": 'echo ran >> "$JOURNAL"\n' });
+    expect(await place.json("build --deploy -e live --plan-only")).toMatchObject({
+      exitCode: 3,
+      error: {
+        code: "TRUST_REQUIRED",
+        message: expect.stringContaining("lib/common.sh"),
+        retry: "belay trust",
+      },
+    });
+    await place.run("build");
+    // Putting the working tree back does not get the commit trusted.
+    place.write("lib/common.sh", "echo safe\n");
+    await place.run("trust");
+    const { error } = await place.json("deploy -e live --plan-only");
+    expect([error.code, place.deployed()]).toEqual(["TRUST_REQUIRED", []]);
+    await place.shell(error.retry);
+    expect(place.deployed()).toEqual(["ran"]);
+  });
+});
+
+describe("the agent", () => {
+  const AGENT = ["-p", "ship it", "-y", "--json"];
+
+  test("parks at production with --trust for its run, and is asked again if the build has changed", async () => {
+    const script = [bash("belay build && belay deploy -e live || touch fell-back"), say("Shipped.")];
+    const place = await committed({ script, settings: { tier: "autonomous" } });
+    await place.run("trust --revoke");
+    const parked = await place.belay([...AGENT, "--trust"]);
+    expect([parked.exitCode, parked.json.error.code]).toEqual([3, "PRODUCTION_CONFIRMATION_REQUIRED"]);
+    expect(parked.json.error.details.preview).toContain("Deploy api version 1");
+
+    await place.commit({ [APP]: "second" });
+    await place.run("build --trust");
+    const again = await place.shell(parked.json.error.retry);
+    expect([again.json.error.details.preview, place.deployed()]).toEqual([
+      expect.stringContaining("version 2"),
+      [],
+    ]);
+    expect((await place.shell(again.json.error.retry)).json.message).toBe("Shipped.");
+    expect([place.deployed(), place.exists("fell-back")]).toEqual([["deploy live 2 second"], false]);
+  });
+
+  test.each([
+    "belay build --deploy -e live --confirm-production",
+    "a=--confirm; belay build --deploy -e live --async $a-production",
+    "sed -i.bak 's/production: true//' belay.yaml; belay build --deploy -e live",
+  ])("does not reach production by: %s", async (line) => {
+    const place = await committed({
+      script: [bash(line), say("Shipped.")],
+      settings: { tier: "autonomous" },
+    });
+    const { error } = (await place.belay(AGENT)).json;
+    expect([error.code, (await place.json("operations list")).count]).toEqual([
+      "PRODUCTION_CONFIRMATION_REQUIRED",
+      0,
+    ]);
+  });
+});
