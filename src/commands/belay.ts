@@ -3,6 +3,7 @@ import type { Program } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
+import { ACP } from "./acp.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
 import { EXEC } from "./exec.ts";
@@ -47,6 +48,7 @@ const TREE = new CLISpec({
     OPERATIONS,
     LOGS,
     WORKER,
+    ACP,
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
@@ -79,6 +81,7 @@ export const BELAY: Program = {
     TOOL,
     MCP,
     WORKER,
+    ACP,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],

@@ -2,7 +2,7 @@ import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { sleep } from "./abort.ts";
 import { CLIError, errorCode } from "./errors.ts";
-import { ifExists } from "./files.ts";
+import { ifExists, readText } from "./files.ts";
 
 /** Long enough for a holder that is waiting on the network to give up. */
 const LOCK_WAIT_MS = 90_000;
@@ -10,7 +10,8 @@ const LOCK_POLL_MS = 25;
 
 function isRunning(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    // Where no init process collects them, the dead stay listed.
+    return process.kill(pid, 0) && !/\) Z /.test(readText(`/proc/${pid}/stat`) ?? "");
   } catch (error) {
     return errorCode(error) === "EPERM";
   }

@@ -1,5 +1,5 @@
 import { untilAborted, withTimeout } from "../core/abort.ts";
-import { CLIError, EXIT, UsageError } from "../core/errors.ts";
+import { CLIError, EXIT, isCLIError, messageOf, UsageError } from "../core/errors.ts";
 import { plural, printable } from "../core/text.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import { renderTable } from "../program/table.ts";
@@ -29,7 +29,7 @@ function show(event: ProgressEvent, inv: Waiter): void {
 }
 
 /** Streams progress until the operation is done or needs a person. At `--timeout` it throws, and the work goes on. */
-export function waitFor(inv: Waiter, operations: Operations, name: string): Promise<Operation> {
+export async function waitFor(inv: Waiter, operations: Operations, name: string): Promise<Operation> {
   const seconds = checkTimeout(inv);
   const retry = withJson(operations.command("wait", name), inv);
   const reason = () =>
@@ -39,12 +39,20 @@ export function waitFor(inv: Waiter, operations: Operations, name: string): Prom
     });
   const onInterrupt = () => inv.warn(`The work goes on. To wait again: ${retry}`);
   inv.signal.addEventListener("abort", onInterrupt);
-  return withTimeout({ timeoutMs: seconds * 1000, reason, signal: inv.signal }, (signal) =>
-    untilAborted(
-      operations.wait(name, signal, (event) => show(event, inv)),
-      signal,
-    ),
-  ).finally(() => inv.signal.removeEventListener("abort", onInterrupt));
+  try {
+    return await withTimeout({ timeoutMs: seconds * 1000, reason, signal: inv.signal }, (signal) =>
+      untilAborted(
+        operations.wait(name, signal, (event) => show(event, inv)),
+        signal,
+      ),
+    );
+  } catch (error) {
+    if (isCLIError(error)) throw error;
+    const message = `Lost touch with ${name}, which may well go on: ${messageOf(error)}`;
+    throw new CLIError("WAIT_FAILED", message, { retry, details: { name } });
+  } finally {
+    inv.signal.removeEventListener("abort", onInterrupt);
+  }
 }
 
 function exitCodeOf({ status }: Operation): number {

@@ -22,7 +22,8 @@ export interface LocalSite {
 
 /** Gives each job a detached process of its own. */
 export function localRunner({ env, cwd, workerArgs }: LocalSite): Runner {
-  const store = new DiskStore(join(belayFolders(env).data, "operations"));
+  const { data } = belayFolders(env);
+  const store = new DiskStore(join(data, "operations"));
   return {
     store,
     blobs: store,
@@ -33,7 +34,8 @@ export function localRunner({ env, cwd, workerArgs }: LocalSite): Runner {
       // In a session of its own, with none of the caller's streams, it outlives the caller and its terminal.
       const child = spawn(process.execPath, workerArgs ?? [packageFile("dist", "cli", "worker.cjs")], {
         cwd,
-        env: { ...env, [OPERATION_VARIABLE]: entry.id },
+        // A relative home must mean the same folder to both.
+        env: { ...env, BELAY_HOME: env.BELAY_HOME && data, [OPERATION_VARIABLE]: entry.id },
         detached: true,
         stdio: ["pipe", "ignore", "ignore"],
       });

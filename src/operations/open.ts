@@ -24,7 +24,7 @@ export async function withOperations<Result>(
     cluster: hasCluster(env)
       ? async () => (await import("./cluster/cluster.ts")).openCluster(env)
       : undefined,
-    ...{ secrets, hiddenKinds, program: "belay", launcher: ["belay"] },
+    ...{ secrets, hiddenKinds, program: "belay", commandLine: ["belay", "operations"] },
   });
   return work(operations).finally(() => operations.close());
 }

@@ -1,10 +1,10 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { CLISpec, longRunning, RAMResource, Workspace } from "belay";
 import { expect, onTestFinished, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { BELAY, ROOT, scratch, start } from "../support/scratch.ts";
-import { CLISpec, longRunning, RAMResource, Workspace } from "../workspace/library.ts";
 import { eventually } from "./support.ts";
 
 const TOKEN = "vault-token-0123456789";
@@ -139,6 +139,18 @@ test("an MCP client starts and follows a program's operations, and sees no agent
   place.model.steps.push(say("private"));
   await place.shell((await place.belay(["-p", "go", "--async", "--json"])).json.next);
   expect((await (await connect(BELAY))("operations_list", {})).items).toMatchObject([{ name }]);
+});
+
+test("a program that is one command has --operations", async () => {
+  const place = await open();
+  place.write(
+    "one.mjs",
+    `import { CLISpec, longRunning, runCli } from "belay";
+    await runCli(longRunning(new CLISpec({ name: "one", fn: () => ({ cwd: process.cwd() }) })));`,
+  );
+  const { next } = (await place.node(["one.mjs", "--async", "--cwd", "..", "--json"])).json;
+  expect(next).toContain("one.mjs --operations wait operations/");
+  expect((await place.shell(next)).json.result).toEqual({ cwd: place.root });
 });
 
 test("in a virtual workspace the leaf runs in place", async () => {

@@ -9,7 +9,6 @@ import type { JobKinds } from "../job.ts";
 import { leaveLanes, noteWaiting, operationAhead } from "../lanes.ts";
 import { Ledger } from "../ledger.ts";
 import { isDone } from "../operation.ts";
-import { stopOrphansIfKilled } from "../orphans.ts";
 import { ANY_WORKER, arrivalOf, type Cluster, openCluster } from "./cluster.ts";
 import { loadPackage, type Processor } from "./library.ts";
 
@@ -88,7 +87,6 @@ export async function serveCluster(options: WorkerOptions): Promise<void> {
   const { env, concurrency, leaseMs, signal, warn } = options;
   const cluster = await openCluster(env);
   try {
-    stopOrphansIfKilled();
     const worker = cluster.consume(processorFor(cluster, options), concurrency, leaseMs);
     worker.on("error", (error) => warn(`The cluster's server: ${messageOf(error)}`));
     await worker.waitUntilReady();
