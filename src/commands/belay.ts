@@ -3,6 +3,7 @@ import type { Program } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
+import { ACP } from "./acp.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
 import { DELIVERY_COMMANDS } from "./delivery.ts";
@@ -50,6 +51,7 @@ const TREE = new CLISpec({
     ENVIRONMENT,
     OPERATIONS,
     WORKER,
+    ACP,
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
@@ -83,6 +85,7 @@ export const BELAY: Program = {
     MCP,
     ENVIRONMENT,
     WORKER,
+    ACP,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],

@@ -1,10 +1,12 @@
 import { forgetSession, groupsInSessions, noteLeaderEnded, trackSession } from "./process-sessions.ts";
+import { dismissReaper, ensureReaper, tellReaper } from "./reaper.ts";
 
 const GRACE_MS = 1000;
 const POLL_MS = 10;
 
 /** Groups that may still have members, such as a shell's background jobs. */
 const groups = new Set<number>();
+const strays = new Set<number>();
 
 /** False when the group has no members left. */
 function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
@@ -30,25 +32,46 @@ export function killGroup(leader: number): void {
 
 function killAllGroups(): void {
   for (const group of groupsOf()) signalGroup(group, "SIGKILL");
+  dismissReaper();
+}
+
+const targets = () => [...strays, ...[...groups].map((group) => -group)];
+
+/** Call before starting a process, so that no moment passes between its start and `trackGroup`. */
+export function prepareToTrack(): void {
+  if (!process.listeners("exit").includes(killAllGroups)) process.on("exit", killAllGroups);
+  ensureReaper();
+}
+
+/** Has processes that a library started, and stops itself, stopped if this one is killed. Returns how to undo that. */
+export function trackStrays(pids: number[]): () => void {
+  prepareToTrack();
+  for (const pid of pids) strays.add(pid);
+  tellReaper(targets());
+  return () => {
+    for (const pid of pids) strays.delete(pid);
+    tellReaper(targets());
+  };
 }
 
 /** Notes a process group that must not outlive this process. */
 export function trackGroup(leader: number): void {
-  if (!process.listeners("exit").includes(killAllGroups)) process.on("exit", killAllGroups);
   groups.add(leader);
   trackSession(leader);
+  tellReaper(targets(), { leader, endTick: Number.MAX_SAFE_INTEGER });
 }
 
 /** Call when a leader has ended. Forgets its group if it has emptied, before the system can give its id to a stranger. */
 export function forgetGroupIfEmpty(leader: number): void {
   signalGroup(leader, 0);
-  noteLeaderEnded(leader);
+  tellReaper(targets(), { leader, endTick: noteLeaderEnded(leader) });
 }
 
-/** Lets a group outlive this process after all. */
+/** Lets a group outlive this process after all, even if this one is killed. */
 export function releaseGroup(leader: number): void {
   groups.delete(leader);
   forgetSession(leader);
+  tellReaper(targets(), { leader, endTick: -1 });
 }
 
 /** Asks every member to stop, and kills those that remain after a second. */
@@ -70,15 +93,3 @@ async function stop(leader?: number): Promise<void> {
 export const stopGroup = (leader: number): Promise<void> => stop(leader);
 
 export const stopAllGroups = (): Promise<void> => stop();
-
-/** Tells `listener` the groups whenever they change. It wraps the set, so that only a worker pays for this. */
-export function watchGroups(listener: (leaders: number[]) => void): void {
-  const telling =
-    <Result>(change: (leader: number) => Result) =>
-    (leader: number) => {
-      const result = change.call(groups, leader);
-      listener([...groups]);
-      return result;
-    };
-  Object.assign(groups, { add: telling(groups.add), delete: telling(groups.delete) });
-}

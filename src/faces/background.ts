@@ -6,23 +6,18 @@ import { Secrets } from "../core/secrets.ts";
 import { outcomeOf, reporterFor } from "../operations/command-job.ts";
 import type { Job } from "../operations/job.ts";
 import type { Outcome } from "../operations/operation.ts";
-import type { CLIInvocation, Globals } from "../program/invocation.ts";
+import type { Globals } from "../program/invocation.ts";
 import { approveLine, isPending } from "../sessions/approvals.ts";
-import { type Opening, runOneShot } from "./oneshot.ts";
+import { type Invocation, type Opening, runOneShot } from "./oneshot.ts";
 
 /** A run as it goes down the pipe to its worker. It may hold keys, and none of it is stored. */
 export type HandedRun = { request: RunRequest; opening: Opening; cwd: string; env: Env; globals: Globals };
 
-function invocationFor(
-  job: Job,
-  { cwd, env, globals }: HandedRun,
-  secrets: Secrets,
-): Omit<CLIInvocation, "flags"> {
+function invocationFor(job: Job, { cwd, env, globals }: HandedRun, secrets: Secrets): Invocation {
   const reporter = reporterFor(job);
   return {
-    ...{ argv: [], texts: [], paths: [], config: null, stdin: null, terminal: undefined },
     ...{ cwd, env, secrets, signal: job.signal, globals: { ...globals, json: true } },
-    confirm: async () => undefined,
+    terminal: undefined,
     progress: (event) =>
       reporter.progress(secrets.redact(typeof event === "string" ? { message: event } : event)),
     warn: (message) => reporter.warn(secrets.redactText(message)),

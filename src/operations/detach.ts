@@ -23,16 +23,16 @@ export interface Relaunch {
 
 const VERB = "operations";
 
-/** A program that is one command has no room for a verb, and one may have its own by that name. */
-const hasRoom = ({ spec }: Program) => isGroup(spec) && !findChild(spec.subcommands, VERB);
-
 function operationsOf(
   program: Program,
   relaunch: Relaunch,
   { secrets }: Pick<CLIInvocation, "secrets">,
 ): Operations {
-  const launcher = hasRoom(program) ? launcherOf(program) : ["belay"];
-  return new Operations({ local: localRunner(relaunch), secrets, program: program.head, launcher });
+  const { head, spec } = program;
+  // A program that is one command spells its built-in verbs like options. One with its own by that name borrows Belay's.
+  const verb = isGroup(spec) ? VERB : `--${VERB}`;
+  const commandLine = findChild(spec.subcommands, VERB) ? ["belay", VERB] : [...launcherOf(program), verb];
+  return new Operations({ local: localRunner(relaunch), secrets, program: head, commandLine });
 }
 
 function handedCall(inv: CLIInvocation, readsStdin: boolean): HandedCall {
@@ -71,12 +71,12 @@ export function detach(program: Program, relaunch: Relaunch): Program {
     return { ...node, limit: undefined, fn: (inv) => start(program, path, relaunch, inv) };
   }
   const spec = rewrite(program.spec, []);
-  if (!hasRoom(program)) return { ...program, spec };
+  if (findChild(spec.subcommands, VERB)) return { ...program, spec };
   const verb = operationsCommand((inv, work) => work(operationsOf(program, relaunch, inv)));
   // As a subcommand it is served over MCP, and as a builtin it needs no config.
   return {
     ...program,
-    spec: { ...spec, subcommands: [...spec.subcommands, verb] },
+    spec: isGroup(spec) ? { ...spec, subcommands: [...spec.subcommands, verb] } : spec,
     builtins: [...(program.builtins ?? []), verb],
   };
 }

@@ -9,7 +9,6 @@ import { noteWaiting, operationAhead } from "./lanes.ts";
 import { Ledger } from "./ledger.ts";
 import { localRunner, OPERATION_VARIABLE } from "./local.ts";
 import { isDone } from "./operation.ts";
-import { stopOrphansIfKilled } from "./orphans.ts";
 import { processMark } from "./process-mark.ts";
 
 async function untilDone(ledger: Ledger, id: string, signal: AbortSignal): Promise<void> {
@@ -40,7 +39,6 @@ export async function workLocally(host: Host, kinds: JobKinds): Promise<void> {
   // Only the process that was started for a job, after its gate, may run it.
   if (!self || entry?.worker !== self || !isObject(handoff)) return;
   await waitForTurn(ledger, entry, host.signal);
-  stopOrphansIfKilled();
   await attempt(ledger, id, { id: self, kinds, env, signal: host.signal, handoff, crashes: host.crashes });
   await lastWorkDone();
   await stopAllGroups();

@@ -23,8 +23,8 @@ export interface OperationsSite {
   secrets: Secrets;
   /** The head under which operations are started. `belay` sees those of every program, and another only its own. */
   program: string;
-  /** The words that start that program from a shell. */
-  launcher: readonly string[];
+  /** The words that lead to that program's `operations` commands. */
+  commandLine: readonly string[];
   /** Kinds of operation that this caller may not see. */
   hiddenKinds?: readonly string[];
 }
@@ -73,7 +73,7 @@ export class Operations {
 
   /** A line that runs one of this program's `operations` commands. */
   command(...words: string[]): string {
-    return shellLine([...this.site.launcher, "operations", ...words]);
+    return shellLine([...this.site.commandLine, ...words]);
   }
 
   #isVisible({ program, kind }: Entry): boolean {

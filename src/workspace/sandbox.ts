@@ -2,9 +2,12 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { BoundedOutput } from "../core/bounded-output.ts";
+import { CLIError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
+import { trackStrays } from "../core/process-groups.ts";
+import { childIds } from "../core/process-sessions.ts";
 import { createQueue } from "../core/queue.ts";
 import { oneLine, shellLine } from "../core/text.ts";
 import { hostWorkspace } from "./host.ts";
@@ -102,6 +105,9 @@ function runtimeConfig({ writable, readOnly, hidden, shown, hosts, relaySocket }
   };
 }
 
+/** The library has one sandbox for the whole process. */
+let isInUse = false;
+
 /** The host, with its shell under bubblewrap or Seatbelt. Throws, with the reason, unless a command really runs in it. */
 export async function startSandbox(
   cwd: string,
@@ -112,7 +118,7 @@ export async function startSandbox(
   const { SandboxManager: manager, SandboxRuntimeConfigSchema } = await import(
     "@anthropic-ai/sandbox-runtime"
   );
-  if (manager.isSandboxingEnabled()) throw new Error("another agent in this process is using it");
+  if (isInUse) throw new CLIError("CONFLICT", "another agent in this process is using it");
   const config = SandboxRuntimeConfigSchema.safeParse(runtimeConfig(confinement));
   if (!config.success) throw new Error(`its settings are wrong: ${config.error.issues[0]?.message}`);
   const { errors, warnings } = manager.checkDependencies({ command: rgPath });
@@ -133,14 +139,24 @@ export async function startSandbox(
       return host.shell(wrapped, options).finally(() => manager.cleanupAfterCommand());
     },
   };
+  let untrack = () => {};
+  async function close() {
+    untrack();
+    await manager.reset();
+    isInUse = false;
+  }
   try {
+    isInUse = true;
+    // The library starts relays of its own, and does not say which.
+    const earlier = childIds();
     await manager.initialize(config.data);
+    untrack = trackStrays(childIds().filter((pid) => !earlier.includes(pid)));
     const output = new BoundedOutput(1000);
     const { exitCode } = await workspace.shell("true", { signal, onOutput: output.add });
     if (exitCode !== 0) throw new Error(oneLine(output.text()) || `it exited with ${exitCode}`);
   } catch (error) {
-    await manager.reset();
+    await close();
     throw error;
   }
-  return { workspace, warnings, close: () => manager.reset() };
+  return { workspace, warnings, close };
 }
