@@ -37,7 +37,7 @@ export function toolEnvironment(definition: Definition, project: Project, hidden
 }
 
 /** Trouble with the installed tools is no reason to stop a run that may never call one. */
-function entriesOrNone(store: ToolStore, { warn }: Project): Entry[] {
+export function entriesOrNone(store: ToolStore, { warn }: Project): Entry[] {
   try {
     return store.entries();
   } catch (error) {
@@ -104,11 +104,14 @@ export async function installedTools(project: Project, offer: Offer, onHost: boo
   return { tools, privateVariables };
 }
 
+export async function toolAsProgram(entry: Entry, store: ToolStore, project: Project): Promise<Program> {
+  const tool = await openEnabled(entry, store);
+  return (await connector()).toolProgram(tool, toolEnvironment(tool.definition, project)).program;
+}
+
 /** An installed tool, for `belay run`. Undefined if there is none of that name. */
 export async function installedToolProgram(name: string, project: Project): Promise<Program | undefined> {
   const store = new ToolStore(project.env);
   const entry = entriesOrNone(store, project).find((each) => each.name === name);
-  if (!entry) return undefined;
-  const tool = await openEnabled(entry, store);
-  return (await connector()).toolProgram(tool, toolEnvironment(tool.definition, project)).program;
+  return entry && toolAsProgram(entry, store, project);
 }

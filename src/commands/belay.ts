@@ -7,7 +7,7 @@ import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
 import { EXEC } from "./exec.ts";
 import { IMPORT } from "./import.ts";
-import { MCP } from "./mcp.ts";
+import { mcpCommand } from "./mcp.ts";
 import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { NEW } from "./new.ts";
@@ -21,6 +21,7 @@ import { WORKSPACE } from "./workspace.ts";
 
 const DOCS = docsCommand(async () => (await import("./manual.ts")).belayTopics());
 const COMPLETIONS = completionsCommand(() => BELAY);
+const MCP = mcpCommand(() => BELAY);
 
 const TREE = new CLISpec({
   name: "belay",

@@ -1,53 +1,66 @@
-import { describeWorkspace } from "../app/virtual/describe.ts";
-import type { ProjectWorkspace } from "../app/virtual/workspace.ts";
-import { boundText } from "../core/bounded-output.ts";
+import { openProject, warnIfUntrusted } from "../app/project.ts";
+import { programTools } from "../app/served-programs.ts";
+import { UsageError } from "../core/errors.ts";
+import type { Host } from "../core/host.ts";
 import { VERSION } from "../core/package.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import type { Program } from "../program/program.ts";
-import { CLISpec } from "../program/spec.ts";
-import { LINE_OPTIONS } from "./exec.ts";
-import { launcherFor, runLine, toDocument, workspaceFor } from "./exec-run.ts";
+import { divertConsole, serveOnStdio } from "../serve/mcp.ts";
+import { type Offer, offerOf } from "../serve/mcp-tools.ts";
+import { endpointOf, type HttpFlags, TOKEN_VARIABLE } from "./mcp-endpoint.ts";
+import { ownTools } from "./mcp-own-tools.ts";
+import { trustFlag } from "./person.ts";
 
-/** For each stream, since all of it goes to a model. */
-const MAX_OUTPUT_BYTES = 60_000;
+type Invocation = CLIInvocation<HttpFlags & { workspace: boolean; http: boolean }>;
 
-type Serving = Omit<CLIInvocation, "flags">;
+const INSTRUCTIONS =
+  "Belay's skills, and this project's installed programs. If you have a shell, prefer the `belay` command. Search the skills before a task that is new to you. APPROVAL_REQUIRED and PRODUCTION_CONFIRMATION_REQUIRED mean that nothing ran: show the person the message and its `retry` line, which is theirs to run.";
 
-function executeCommand(workspace: ProjectWorkspace, serving: Serving): CLISpec {
-  const { sessionId } = serving.globals;
+async function projectOffer(belay: Program, inv: Invocation): Promise<Offer> {
+  const trusted = trustFlag(inv);
+  const project = await openProject(inv, trusted);
+  const flags = trusted ? ["--trust"] : [];
   // The client chose the server's folder, so a person's retry has to name it.
-  const launcher = launcherFor({ cwd: serving.cwd, globals: { ...serving.globals, cwd: serving.cwd } });
-  return new CLISpec({
-    name: "execute",
-    description: `Run a line of Bash. The folder, variables and functions last between calls. ${describeWorkspace(workspace.core)}`,
-    options: LINE_OPTIONS,
-    positional: [{ name: "COMMAND", type: "str", required: true, description: "The whole line" }],
-    async fn(inv) {
-      const result = await runLine(workspace, inv, { session: sessionId ?? `mcp-${process.pid}`, launcher });
-      if (sessionId !== undefined) workspace.state.saveShell(sessionId);
-      const [stdout, stderr] = [result.stdout, result.stderr].map((text) =>
-        boundText(text, MAX_OUTPUT_BYTES),
-      );
-      const data = { ...toDocument(result), stdout, stderr, stdoutBase64: undefined };
-      return new IOResult({ data, exitCode: result.exitCode });
-    },
+  const launcher = ["belay", "--cwd", project.cwd];
+  const own = ownTools({ ...belay, launcher: () => launcher }, flags);
+  const installed = await programTools(project, [...launcher, ...flags, "run"], [...own.keys()]);
+  warnIfUntrusted(project);
+  const tools = new Map([...own, ...installed]);
+  return { name: "belay", version: VERSION, instructions: INSTRUCTIONS, tools };
+}
+
+async function openOffer(belay: Program, inv: Invocation, host: Host): Promise<Offer> {
+  // A program may print as it loads.
+  divertConsole(host);
+  if (!inv.flags.workspace) return projectOffer(belay, inv);
+  return offerOf(await (await import("./mcp-workspace.ts")).workspaceServer(inv));
+}
+
+async function overStdio(belay: Program, inv: Invocation, host: Host): Promise<IOResult> {
+  const { port, host: address, allowHost } = inv.flags;
+  if (port !== undefined || address !== undefined || allowHost.length)
+    throw new UsageError("--port, --host and --allow-host need --http.");
+  if (inv.globals.json)
+    throw new UsageError("--json needs --http: otherwise standard output is the protocol's.");
+  if (host.terminal)
+    inv.warn("Waiting for an MCP client on standard input. Ctrl-C stops; --http listens on a port.");
+  await serveOnStdio(await openOffer(belay, inv, host), host, inv.secrets);
+  return new IOResult();
+}
+
+async function overHttp(belay: Program, inv: Invocation, host: Host): Promise<never> {
+  const { tokenSource, ...endpoint } = await endpointOf(inv);
+  // No program that is served gets the key to the server.
+  const env = { ...inv.env, [TOKEN_VARIABLE]: undefined };
+  const offer = await openOffer(belay, Object.create(inv, { env: { value: env } }), host);
+  const { serveOnHttp } = await import("../serve/mcp-http.ts");
+  return serveOnHttp(offer, endpoint, Object.create(host, { env: { value: env } }), inv.secrets, (url) => {
+    const message = `Listening on ${url}. The bearer token is in ${tokenSource}.`;
+    if (inv.globals.json) inv.progress({ type: "listening", message, url, tokenSource });
+    else inv.warn(message);
   });
 }
 
-/** The workspace as a program with one command, for `--mcp` to serve. */
-export async function workspaceServer(serving: Serving): Promise<Program> {
-  const workspace = await workspaceFor(serving);
-  if (workspace.untrusted.length)
-    serving.warn(`Waiting for trust: ${workspace.untrusted.join(", ")}. Review, then run 'belay trust'.`);
-  return {
-    head: "belay",
-    spec: new CLISpec({
-      name: "belay",
-      version: VERSION,
-      description: "A virtual workspace of mounts and installed programs.",
-      subcommands: [executeCommand(workspace, serving)],
-    }),
-    // The gate judges what is in the line, but a client must not take the tool for a harmless one.
-    serveAs: (_leaf, derived) => ({ ...derived, effect: "destructive" }),
-  };
+export function serve(belay: Program, inv: Invocation, host: Host): Promise<IOResult> {
+  return inv.flags.http ? overHttp(belay, inv, host) : overStdio(belay, inv, host);
 }

@@ -1,4 +1,4 @@
-import { Forward } from "../program/program.ts";
+import { type Program, Serve } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 
 const handlers = () => import("./mcp-run.ts");
@@ -13,30 +13,53 @@ const OPTIONS = [
   },
 ] as const;
 
-export const MCP = new CLISpec({
-  name: "mcp",
-  description: "Show the agent's MCP servers, or be one",
-  subcommands: [
-    new CLISpec({
-      name: "list",
-      description: "Connect to each server, and show its status, tool count and context cost",
-      options: OPTIONS,
-      fn: async (inv) => (await handlers()).listServers(inv),
-    }),
-    new CLISpec({
-      name: "tools",
-      description: "List a server's tools, with the names that rules and 'belay run' use",
-      options: OPTIONS,
-      positional: [{ name: "SERVER", type: "str", required: true }],
-      fn: async (inv) => (await handlers()).listTools(inv.texts[0], inv),
-    }),
-    new CLISpec({
-      name: "serve",
-      description: "Serve another agent over MCP, on standard input and output",
-      options: [
-        { long: "--workspace", required: true, description: "offer the virtual shell, as one execute tool" },
-      ],
-      fn: (inv) => new Forward(["--mcp"], async () => (await import("./mcp-serve.ts")).workspaceServer(inv)),
-    }),
-  ],
-});
+function serveCommand(belay: () => Program): CLISpec {
+  return new CLISpec({
+    name: "serve",
+    description: "Offer skills, build specifications and the installed programs to another agent",
+    epilog:
+      "Over HTTP, clients send a bearer token: BELAY_MCP_TOKEN, or else one that is made for you.\nRun 'belay docs mcp' for more.",
+    options: [
+      { long: "--workspace", description: "offer only the virtual shell, as one execute tool" },
+      { long: "--http", description: "serve streamable HTTP, in place of standard input and output" },
+      {
+        long: "--port",
+        type: "int",
+        metavar: "N",
+        description: "with --http: default 7437; 0 takes a free one",
+      },
+      { long: "--host", type: "str", metavar: "ADDRESS", description: "with --http: default 127.0.0.1" },
+      {
+        long: "--allow-host",
+        type: "str",
+        multiple: true,
+        metavar: "NAME",
+        description: "with --http: accept this name too, in Host and Origin headers",
+      },
+    ],
+    fn: (inv) => new Serve(async (host) => (await import("./mcp-serve.ts")).serve(belay(), inv, host)),
+  });
+}
+
+/** It takes a function because its server offers some of the program that it is part of. */
+export const mcpCommand = (belay: () => Program): CLISpec =>
+  new CLISpec({
+    name: "mcp",
+    description: "Show the agent's MCP servers, or be one",
+    subcommands: [
+      new CLISpec({
+        name: "list",
+        description: "Connect to each server, and show its status, tool count and context cost",
+        options: OPTIONS,
+        fn: async (inv) => (await handlers()).listServers(inv),
+      }),
+      new CLISpec({
+        name: "tools",
+        description: "List a server's tools, with the names that rules and 'belay run' use",
+        options: OPTIONS,
+        positional: [{ name: "SERVER", type: "str", required: true }],
+        fn: async (inv) => (await handlers()).listTools(inv.texts[0], inv),
+      }),
+      serveCommand(belay),
+    ],
+  });

@@ -68,6 +68,27 @@ export const SESSIONS = new CLISpec({
       fn: async (inv) => (await handlers()).exportSession(inv, inv.texts[0]),
     }),
     new CLISpec({
+      name: "spec",
+      description: "Turn a session into a written build specification, in .belay/specs",
+      write: true,
+      positional: ID_OR_LATEST,
+      options: [
+        {
+          long: "--name",
+          type: "str",
+          metavar: "NAME",
+          description: "the specification; one that exists is added to. Default: from the first line",
+        },
+        {
+          long: "--notes",
+          type: "str",
+          metavar: "TEXT",
+          description: "Markdown to use in place of a session: the goal, requirements, decisions and checks",
+        },
+      ],
+      fn: async (inv) => (await import("./sessions-spec.ts")).spec(inv, inv.texts[0]),
+    }),
+    new CLISpec({
       name: "delete",
       description: "Delete a session, with its subagents' journals, waiting approvals and checkpoints",
       destructive: true,

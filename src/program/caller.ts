@@ -1,6 +1,6 @@
 import type { Crashes } from "../core/crashes.ts";
 import type { CLIError } from "../core/errors.ts";
-import type { Env, PipedInput, Terminal } from "../core/host.ts";
+import type { Env, Host, PipedInput, Terminal } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { CommandAction, Need } from "../gate/action.ts";
@@ -42,6 +42,8 @@ export interface Caller extends Surroundings {
   folderAt?(typed: string): Promise<string>;
   /** Called for `--cwd`, with an absolute folder that exists. */
   changeDirectory?(path: string): void;
+  /** Present when the whole process is this command's. */
+  readonly host?: Host;
   /** Answers `--mcp`, until the client leaves. */
   serveMcp?(program: Program): Promise<void>;
 }

@@ -8,7 +8,7 @@ import { type Globals, IOResult } from "./invocation.ts";
 import type { SpecNode } from "./node.ts";
 import { type Output, renderError, renderResult } from "./output.ts";
 import { prepare } from "./prepare.ts";
-import { commandWords, Forward, launcherOf, type Program } from "./program.ts";
+import { commandWords, Forward, launcherOf, type Program, Serve } from "./program.ts";
 import { type Line, scan } from "./scan.ts";
 
 /** What `cd` would do, without doing it. */
@@ -63,7 +63,10 @@ async function run(program: Program, line: Line, caller: Caller): Promise<unknow
   if (answer) return answer;
   const prepared = await prepare(program, line, caller);
   await passGate(prepared, program, line, caller);
-  return prepared.run();
+  const result = await prepared.run();
+  if (!(result instanceof Serve)) return result;
+  if (!caller.host) throw new UsageError("This command is a server, so it needs a process of its own.");
+  return result.run(caller.host);
 }
 
 /** Turns what a handler returned into bounded output. */

@@ -1,4 +1,4 @@
-import type { Env } from "../core/host.ts";
+import type { Env, Host } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { UnknownConfig } from "./infer.ts";
@@ -49,6 +49,11 @@ export class Forward {
     readonly argv: readonly string[],
     readonly load: (cwd: string) => Promise<Program>,
   ) {}
+}
+
+/** A handler's way to become a server, which needs the process's own streams and must outlive its crashes. */
+export class Serve {
+  constructor(readonly run: (host: Host) => Promise<unknown>) {}
 }
 
 export const GLOBAL_OPTIONS: readonly Option[] = [

@@ -100,8 +100,8 @@ function operandKeys(slots: readonly Operand[], taken: string[]): string[] {
   });
 }
 
-/** `path` leads from the root to a leaf. */
-export function leafTool(path: readonly SpecNode[]): LeafTool {
+/** `path` leads from the root to a leaf. A `verbatim` program would take `--` for one more operand. */
+export function leafTool(path: readonly SpecNode[], verbatim = false): LeafTool {
   const leaf = path.at(-1) as SpecNode;
   const options = path.flatMap((node) => node.options);
   const keys = operandKeys(slotsOf(leaf), options.map(keyOf));
@@ -152,7 +152,7 @@ export function leafTool(path: readonly SpecNode[]): LeafTool {
       return [
         ...path.slice(1).map(({ name }) => name),
         ...options.flatMap(wordsFor),
-        ...(operands.some(ambiguous) ? ["--"] : []),
+        ...(!verbatim && operands.some(ambiguous) ? ["--"] : []),
         ...operands,
       ];
     },

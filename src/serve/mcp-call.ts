@@ -15,6 +15,7 @@ export class HeldCall {
   #ended: Promise<Stage> | undefined;
   #onQuestion: ((stage: Stage) => void) | undefined;
   #onAnswer: ((answer: boolean | undefined) => void) | undefined;
+  #unfollow: (() => void) | undefined;
 
   constructor(readonly run: (call: HeldCall) => Promise<Output>) {}
 
@@ -33,12 +34,20 @@ export class HeldCall {
 
   /** Starts the call, or gives it its answer. Resolves at its next question, or at its end. */
   async advance(signal: AbortSignal, answer?: boolean): Promise<Stage> {
-    signal.addEventListener("abort", () => this.stopper.abort(signal.reason));
+    this.#unfollow?.();
+    const stop = () => this.stopper.abort(signal.reason);
+    signal.addEventListener("abort", stop);
+    this.#unfollow = () => signal.removeEventListener("abort", stop);
     const asked = new Promise<Stage>((resolve) => {
       this.#onQuestion = resolve;
     });
     this.#onAnswer?.(answer);
     this.#ended ??= this.run(this).then((output) => ({ output }));
     return Promise.race([asked, this.#ended]);
+  }
+
+  /** Lets the call go on waiting when its latest request is closed. */
+  outliveRequest(): void {
+    this.#unfollow?.();
   }
 }

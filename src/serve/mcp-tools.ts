@@ -3,39 +3,63 @@ import { isObject, parseJson } from "../core/json.ts";
 import { shortHash, toolName } from "../core/text.ts";
 import { effectOf, leafPaths, type SpecNode } from "../program/node.ts";
 import { asText, type Output } from "../program/output.ts";
-import type { Program } from "../program/program.ts";
+import { commandWords, type Program } from "../program/program.ts";
 import { type LeafTool, leafTool } from "../program/tool-schema.ts";
 
 export interface ServedTool extends LeafTool {
   definition: Tool;
+  /** The program that one call runs in. */
+  open(): Program | Promise<Program>;
+  /** Default: `toToolResult`. */
+  present?(output: Output): CallToolResult;
 }
 
-function toServedTool(name: string, path: SpecNode[], { serveAs }: Program): ServedTool {
+/** All that a server offers, whatever its transport. */
+export interface Offer {
+  name: string;
+  version?: string;
+  instructions?: string;
+  tools: Map<string, ServedTool>;
+}
+
+/** `path` leads from the program's root to a leaf. */
+export function toServedTool(name: string, path: readonly SpecNode[], program: Program): ServedTool {
   const leaf = path.at(-1) as SpecNode;
-  const derived = leafTool(path);
-  const tool = serveAs?.(leaf, derived) ?? derived;
+  const derived = leafTool(path, program.verbatim);
+  const tool = program.serveAs?.(leaf, derived) ?? derived;
   const effect = tool.effect ?? effectOf(leaf);
   const definition: Tool = {
     name,
-    description: leaf.description,
+    description: leaf.description ?? `Run ${commandWords(program, path).join(" ")}`,
     inputSchema: tool.schema as Tool["inputSchema"],
     annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destructive" },
   };
-  return { ...tool, definition };
+  return { ...tool, definition, open: () => program };
 }
 
-/** One tool for each leaf, named by its verbs: `issues close` becomes `issues_close`. */
-export function servedTools(program: Program): Map<string, ServedTool> {
+/** One tool for each leaf, named by `prefix` and its verbs: `issues close` becomes `issues_close`. */
+export function servedTools(
+  program: Program,
+  prefix: string[] = [],
+  taken: Iterable<string> = [],
+): Map<string, ServedTool> {
   const { head, spec, unserved = [] } = program;
+  const names = new Set(taken);
   const tools = new Map<string, ServedTool>();
   for (const path of leafPaths(spec)) {
     if (path.some((node) => unserved.includes(node))) continue;
-    const verbs = path.slice(1).map(({ name }) => name);
-    const plain = toolName(verbs.join("_") || head);
-    const name = tools.has(plain) ? toolName(`${plain}_${shortHash(verbs.join(" "))}`) : plain;
+    const words = [...prefix, ...path.slice(1).map(({ name }) => name)];
+    const plain = toolName(words.join("_") || head);
+    const name = names.has(plain) ? toolName(`${plain}_${shortHash(words.join(" "))}`) : plain;
+    names.add(name);
     tools.set(name, toServedTool(name, path, program));
   }
   return tools;
+}
+
+export function offerOf(program: Program): Offer {
+  const { head, spec } = program;
+  return { name: head, version: spec.version, instructions: spec.description, tools: servedTools(program) };
 }
 
 /** `output` is what the same call prints under `--json`. */

@@ -22,7 +22,7 @@ import {
   StdioServerTransport,
   serveStdio,
 } from "./mcp-sdk.ts";
-import { type ServedTool, servedTools, toToolResult } from "./mcp-tools.ts";
+import { type Offer, offerOf, type ServedTool, toToolResult } from "./mcp-tools.ts";
 import { progressText } from "./reporter.ts";
 
 const CONFIRMATION = {
@@ -35,7 +35,6 @@ const CONFIRMATION = {
 const currentCall = new AsyncLocalStorage<AbortController>();
 
 interface Connection {
-  program: Program;
   host: Host;
   secrets: Secrets;
   server: Server;
@@ -44,6 +43,7 @@ interface Connection {
 }
 
 interface Waiting {
+  tool: ServedTool;
   argv: string[];
   call: HeldCall;
   /** The latest request for it, which progress goes to. */
@@ -60,11 +60,11 @@ function canElicit({ server, host }: Connection, { mcpReq }: ServerContext): boo
 }
 
 /** The call that this request brings a person's answer for, if there is one. */
-function takeAnswer({ asked }: Connection, context: ServerContext, argv: string[]) {
+function takeAnswer({ asked }: Connection, context: ServerContext, tool: ServedTool, argv: string[]) {
   const { inputResponses } = context.mcpReq;
   for (const key of Object.keys(inputResponses ?? {})) {
     const waiting = asked.get(key);
-    if (!waiting || JSON.stringify(waiting.argv) !== JSON.stringify(argv)) continue;
+    if (waiting?.tool !== tool || JSON.stringify(waiting.argv) !== JSON.stringify(argv)) continue;
     asked.delete(key);
     waiting.context = context;
     const response = inputResponse(inputResponses, key);
@@ -91,8 +91,11 @@ function reporterFor({ host }: Connection, latest: () => ServerContext): Reporte
   };
 }
 
-function newCall(connection: Connection, argv: string[], context: ServerContext): Waiting {
-  const { program, host, secrets } = connection;
+const failure = (error: unknown, secrets: Secrets) =>
+  renderError(toCLIError(error), "", { json: true, secrets });
+
+function newCall(connection: Connection, tool: ServedTool, argv: string[], context: ServerContext): Waiting {
+  const { host, secrets } = connection;
   const reporter = reporterFor(connection, () => waiting.context);
   function run(call: HeldCall) {
     const caller: Caller = {
@@ -106,59 +109,78 @@ function newCall(connection: Connection, argv: string[], context: ServerContext)
       judge: (action) => judge(action, undefined, host.env),
       confirm: canElicit(connection, context) ? (question) => call.ask(question) : undefined,
     };
-    return currentCall.run(call.stopper, () => invoke(program, argv, caller, { json: true }));
+    const openAndInvoke = async () => invoke(await tool.open(), argv, caller, { json: true });
+    return currentCall.run(call.stopper, openAndInvoke).catch((error) => failure(error, secrets));
   }
-  const waiting = { argv, context, call: new HeldCall(run) };
+  const waiting = { tool, argv, context, call: new HeldCall(run) };
   return waiting;
 }
 
 async function callTool(connection: Connection, tool: ServedTool, input: JsonObject, context: ServerContext) {
-  const { program, host, secrets, asked } = connection;
+  const { host, secrets, asked } = connection;
   let argv: string[];
   try {
     const problems = schemaProblems(tool.schema, input);
     if (problems.length) throw new UsageError(`Invalid arguments: ${problems.join(" ")}`);
     argv = tool.toArgv(input, host.env);
   } catch (error) {
-    return toToolResult(renderError(toCLIError(error), program.head, { json: true, secrets }));
+    return toToolResult(failure(error, secrets));
   }
-  const answered = takeAnswer(connection, context, argv);
-  const waiting = answered?.waiting ?? newCall(connection, argv, context);
+  const answered = takeAnswer(connection, context, tool, argv);
+  const waiting = answered?.waiting ?? newCall(connection, tool, argv, context);
   const stage = await waiting.call.advance(context.mcpReq.signal, answered?.answer);
-  if ("output" in stage) return toToolResult(stage.output);
+  if ("output" in stage) return (tool.present ?? toToolResult)(stage.output);
+  // Since 2026-07-28 a question ends its request. Before that, the request stays open, and can still be cancelled.
+  if (context.mcpReq.envelope) waiting.call.outliveRequest();
   const key = crypto.randomUUID();
   asked.set(key, waiting);
   const question = inputRequired.elicit({ message: stage.question, requestedSchema: CONFIRMATION });
   return inputRequired({ inputRequests: { [key]: question } });
 }
 
-function createServer(program: Program, host: Host, secrets: Secrets): Server {
-  const { head, spec } = program;
-  const tools = servedTools(program);
-  const identity = { name: head, version: spec.version ?? "0.0.0" };
-  const server = new Server(identity, { capabilities: { tools: {} }, instructions: spec.description });
-  const connection = { program, host, secrets, server, asked: new Map<string, Waiting>() };
-  server.setRequestHandler("tools/list", () => ({
-    tools: [...tools.values()].map((tool) => tool.definition),
-  }));
-  server.setRequestHandler("tools/call", ({ params }, context) => {
-    const tool = tools.get(params.name);
-    if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool '${params.name}'.`);
-    return callTool(connection, tool, params.arguments ?? {}, context);
-  });
-  return server;
+/** Makes the servers of one process. Over HTTP, a question and its answer may come to different ones. */
+export function serverFactory(offer: Offer, host: Host, secrets: Secrets): () => Server {
+  const { name, version = "0.0.0", instructions, tools } = offer;
+  const asked = new Map<string, Waiting>();
+  return () => {
+    const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
+    server.setRequestHandler("tools/list", () => ({
+      tools: [...tools.values()].map((tool) => tool.definition),
+    }));
+    server.setRequestHandler("tools/call", ({ params }, context) => {
+      const tool = tools.get(params.name);
+      if (!tool)
+        throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool '${params.name}'.`);
+      return callTool({ host, secrets, server, asked }, tool, params.arguments ?? {}, context);
+    });
+    return server;
+  };
 }
 
-/** Serves a program's leaves as MCP tools on standard input and output, until the client leaves. */
-export async function serveMcp(program: Program, host: Host, secrets: Secrets): Promise<void> {
-  // Stdout is the protocol now, so a handler's console.log must go elsewhere.
+/** Stdout belongs to the protocol or the result, so a program's console.log must go elsewhere. */
+export function divertConsole(host: Host): void {
   globalThis.console = new console.Console(host.stderr);
+}
+
+/** From here on, a stray error fails only the call that it came from. */
+export function outliveCrashes(name: string, host: Host, secrets: Secrets): void {
   host.crashes?.divert((error) => {
-    host.stderr.write(renderError(error, program.head, { json: false, secrets }).stderr);
+    host.stderr.write(renderError(error, name, { json: false, secrets }).stderr);
     currentCall.getStore()?.abort(error);
   });
+}
+
+/** Serves on standard input and output, until the client leaves. */
+export async function serveOnStdio(offer: Offer, host: Host, secrets: Secrets): Promise<void> {
+  outliveCrashes(offer.name, host, secrets);
   const left = new Promise((resolve) => host.stdin.once("end", resolve).once("close", resolve));
   const transport = new StdioServerTransport(host.stdin, host.stdout);
-  const served = serveStdio(() => createServer(program, host, secrets), { transport });
+  const served = serveStdio(serverFactory(offer, host, secrets), { transport });
   await untilAborted(left, host.signal).finally(() => served.close());
+}
+
+/** Answers `--mcp`: each of a program's leaves is a tool. */
+export function serveProgram(program: Program, host: Host, secrets: Secrets): Promise<void> {
+  divertConsole(host);
+  return serveOnStdio(offerOf(program), host, secrets);
 }

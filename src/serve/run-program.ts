@@ -30,6 +30,7 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
     secrets,
     reporter,
     cwd,
+    host,
     crashes: host.crashes,
     get terminal() {
       return personAt(host);
@@ -49,7 +50,7 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
       reporter(globals).clear();
       return /^y(es)?$/i.test((await untilAborted(terminal.ask(`${question} [y/N] `), signal)).trim());
     },
-    serveMcp: async (program) => (await import("./mcp.ts")).serveMcp(program, host, secrets),
+    serveMcp: async (program) => (await import("./mcp.ts")).serveProgram(program, host, secrets),
   };
 }
 

@@ -1,0 +1,47 @@
+import { findChild, type SpecNode } from "../program/node.ts";
+import type { Program } from "../program/program.ts";
+import type { LeafTool } from "../program/tool-schema.ts";
+import { type ServedTool, toServedTool } from "../serve/mcp-tools.ts";
+
+/** One of Belay's commands as a tool. Its schema, effect, gate and `retry` line are the command's own. */
+interface OwnTool {
+  name: string;
+  verbs: string[];
+  /** For a model that has no manual. */
+  description: string;
+  /** Narrows the schema, or checks an input, where a client may do less than a shell. */
+  adapt?(derived: LeafTool): LeafTool;
+}
+
+/** What `belay mcp serve` offers of Belay itself. */
+const OWN_TOOLS: OwnTool[] = [
+  {
+    name: "SpecIt",
+    verbs: ["sessions", "spec"],
+    description:
+      "Turn a session into a written build specification, saved in the project. With no arguments, that is the project's latest Belay session. This server cannot see your own conversation: to use that, write it up in `notes`. Give `name` to add to a specification.",
+  },
+];
+
+function pathTo(verbs: string[], root: SpecNode): SpecNode[] {
+  const [verb, ...deeper] = verbs;
+  if (verb === undefined) return [root];
+  const child = findChild(root.subcommands, verb);
+  if (!child) throw new Error(`'${root.name}' has no command '${verb}'.`);
+  return [root, ...pathTo(deeper, child)];
+}
+
+/** `flags` are the global ones that every call gets. */
+export function ownTools(belay: Program, flags: string[]): Map<string, ServedTool> {
+  const tools = new Map<string, ServedTool>();
+  for (const { name, verbs, description, adapt } of OWN_TOOLS) {
+    const serveAs: Program["serveAs"] = (_leaf, derived) => adapt?.(derived) ?? derived;
+    const tool = toServedTool(name, pathTo(verbs, belay.spec), { ...belay, serveAs });
+    tools.set(name, {
+      ...tool,
+      definition: { ...tool.definition, description },
+      toArgv: (input, env) => [...flags, ...tool.toArgv(input, env)],
+    });
+  }
+  return tools;
+}
