@@ -4,23 +4,25 @@ import type { HookSettings } from "../agent/hooks/hook.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
-import { belayFolders, isInside, projectDataFolder } from "../core/folders.ts";
+import { realPath } from "../core/files.ts";
+import { belayFolders, homeFolder, projectDataFolder } from "../core/folders.ts";
 import { own } from "../core/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret } from "../core/secrets.ts";
-import { decide } from "../gate/decide.ts";
 import { DEFAULT_TIER, strictestTier } from "../serve/tier.ts";
 import { damageNote } from "../sessions/journal.ts";
 import { Session, sessionPath } from "../sessions/session.ts";
 import { catalogueOf } from "./catalogue.ts";
 import { checkpointerFor } from "./checkpointer.ts";
 import { type Keys, secretVariables } from "./credentials.ts";
+import { mayShow } from "./may-show.ts";
 import { memoryFor } from "./memory-prompt.ts";
 import { policyOf } from "./policy.ts";
 import { openProject, type Project, type Site, warnIfUntrusted } from "./project.ts";
 import { openModels, type RunModels } from "./run-models.ts";
 import type { RunOptions, SessionOptions } from "./run-options.ts";
 import { openHostShell, type Shell } from "./shell.ts";
+import type { SkillHooks } from "./skill-hooks.ts";
 import { openToolbox } from "./tools.ts";
 
 const DEFAULT_MAX_TURNS = 25;
@@ -62,21 +64,14 @@ function openSession(project: Project, { sessionId, resume }: SessionOptions): S
   return session;
 }
 
-export function instructionsOf(project: Project, policy: Agent["policy"]): Promise<Instructions> {
-  const { root, cwd, env, trust, warn } = project;
-  // Whatever the mode, a file that the agent would have to ask for does not slip in through an import.
-  const asking = { ...policy, agent: { ...policy.agent, mode: "default" as const } };
-  const mayRead = (path: string) =>
-    decide({ kind: "file", tool: "instructions", effect: "read", path }, asking).verdict === "allow";
-  const mayInclude = (path: string) =>
-    mayRead(path) && (isInside(path, root) || trust.allows(`import of ${path}`, path));
-  const personalFile = join(belayFolders(env).config, "AGENTS.md");
+export function instructionsOf(project: Project, options: RunOptions): Promise<Instructions> {
+  const { root, cwd, env, warn } = project;
   return loadInstructions({
     project: root,
     cwd,
-    home: policy.agent.places.home,
-    personalFile,
-    mayInclude,
+    home: realPath(homeFolder(env)),
+    personalFile: join(belayFolders(env).config, "AGENTS.md"),
+    mayInclude: mayShow(project, options),
     warn,
   });
 }
@@ -126,7 +121,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     catalogue,
     project,
   );
-  const { always, scoped } = await instructionsOf(project, policy);
+  const { always, scoped } = await instructionsOf(project, options);
   const toolbox = await openToolbox(project, policy.agent.rules, options, face.askUser !== undefined);
   const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
   const shell = await openShell(project, options, session, hidden).catch(async (error) => {
@@ -150,12 +145,14 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   });
   const { maxTurns = DEFAULT_MAX_TURNS, maxTokens = DEFAULT_MAX_TOKENS, thinking } = options;
   const { compactAtPercent } = project.settings;
+  let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
     ...askingInTurn(face),
     model,
     sideModel,
     namedModel,
     agentTypes: async () => (await import("./agent-types.ts")).agentTypes(project, options),
+    skills: () => (skills ??= import("./skill-use.ts").then(({ skillsFor }) => skillsFor(project, options))),
     background: new Roster(session, async (...given) =>
       (await import("../agent/subagent/run.ts")).resumeSubagent(...given),
     ),
@@ -189,6 +186,23 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   return { agent, project, options: { ...options, ...pinned }, switchModel, close };
 }
 
+/** A skill may bring hooks at any time. Their code loads only if one does. */
+function withSkillHooks(run: Run): Run {
+  const { agent } = run;
+  let opened: Promise<SkillHooks> | undefined;
+  const fire: Agent["fire"] = async (event, fields, signal) => {
+    const reason = await agent.fire?.(event, fields, signal);
+    if (reason !== undefined || agent.session.skillRules.size === 0) return reason;
+    opened ??= import("./skill-hooks.ts").then(({ skillHooks }) => skillHooks(run));
+    return (await opened).fire(event, fields, signal);
+  };
+  async function close() {
+    await (await opened)?.close();
+    await run.close();
+  }
+  return { ...run, agent: { ...agent, fire }, close };
+}
+
 /** Turns options, settings and trust into an agent that is ready for its loop. */
 export async function openRun(site: Site, request: RunRequest, face: Face): Promise<Run> {
   const opened = await openProject(site, request.options.trust ?? false);
@@ -197,9 +211,8 @@ export async function openRun(site: Site, request: RunRequest, face: Face): Prom
   const session = openSession(project, request.session);
   try {
     const run = await assemble(project, session, request, face);
-    return request.isLive || Object.keys(project.settings.hooks ?? {}).length
-      ? await (await import("./hooks.ts")).withHooks(run)
-      : run;
+    const hasHooks = request.isLive || Object.keys(project.settings.hooks ?? {}).length > 0;
+    return withSkillHooks(hasHooks ? await (await import("./hooks.ts")).withHooks(run) : run);
   } catch (error) {
     session.close();
     throw error;
