@@ -1,3 +1,4 @@
+import type { JsonObject } from "../core/json.ts";
 import { findChild, type SpecNode } from "../program/node.ts";
 import type { Program } from "../program/program.ts";
 import type { LeafTool } from "../program/tool-schema.ts";
@@ -13,8 +14,33 @@ interface OwnTool {
   adapt?(derived: LeafTool): LeafTool;
 }
 
+/** A shell splits a phrase into a list of words. A client gives it whole. */
+function withOneText(key: string, tool: LeafTool): LeafTool {
+  const properties = tool.schema.properties as Record<string, JsonObject>;
+  const text = { type: "string", description: properties[key]?.description };
+  return { ...tool, schema: { ...tool.schema, properties: { ...properties, [key]: text } } };
+}
+
 /** What `belay mcp serve` offers of Belay itself. */
 const OWN_TOOLS: OwnTool[] = [
+  {
+    name: "SearchSkills",
+    verbs: ["skills", "search"],
+    description:
+      "Find skills: written know-how for a task. Say the task in your own words, then read the best match with LoadSkill.",
+    adapt: (derived) => withOneText("query", derived),
+  },
+  {
+    name: "LoadSkill",
+    verbs: ["skills", "load"],
+    description:
+      "Read a skill's instructions, by the id that SearchSkills gave. `resources` lists its other files.",
+  },
+  {
+    name: "LoadSkillResources",
+    verbs: ["skills", "resource"],
+    description: "Read one of the files that LoadSkill listed. One that is not text comes as `base64`.",
+  },
   {
     name: "SpecIt",
     verbs: ["sessions", "spec"],

@@ -157,3 +157,25 @@ test.each([
   const { exitCode, stdout, stderr } = await inProcess(await scratch(), ["mcp", "serve", ...flags], { env });
   expect([exitCode, stdout + stderr]).toEqual([2, expect.stringContaining(message)]);
 });
+
+test("a client finds a skill, loads it and reads its files, but nothing beside them", async () => {
+  const place = await scratch({
+    files: {
+      ".belay/skills/splice/SKILL.md":
+        "---\nname: splice\ndescription: Splice a frayed rope\n---\nUnlay the strands.\n",
+      ".belay/skills/splice/references/eye.md": "Three tucks.",
+      ".belay/skills/private.md": "not the skill's",
+    },
+  });
+  const { call } = await overStdio(place);
+  expect((await call("SearchSkills", { query: "--json frayed rope", limit: 1 })).items).toMatchObject([
+    { id: "splice" },
+  ]);
+  expect(await call("LoadSkill", { id: "splice" })).toMatchObject({
+    content: "Unlay the strands.",
+    resources: ["references/eye.md"],
+  });
+  const read = (path) => call("LoadSkillResources", { id: "splice", path });
+  expect((await read("references/eye.md")).content).toBe("Three tucks.");
+  expect(Object.keys(await read("../private.md"))).toEqual(["error"]);
+});
