@@ -12,6 +12,7 @@ import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { NEW } from "./new.ts";
 import { PERMISSIONS } from "./permissions.ts";
+import { pluginCommand } from "./plugin.ts";
 import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
@@ -23,6 +24,7 @@ import { WORKSPACE } from "./workspace.ts";
 const DOCS = docsCommand(async () => (await import("./manual.ts")).belayTopics());
 const COMPLETIONS = completionsCommand(() => BELAY);
 const MCP = mcpCommand(() => BELAY);
+const PLUGIN = pluginCommand(() => BELAY);
 
 const TREE = new CLISpec({
   name: "belay",
@@ -44,6 +46,7 @@ const TREE = new CLISpec({
     SKILLS,
     MEMORY,
     MCP,
+    PLUGIN,
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
@@ -75,6 +78,7 @@ export const BELAY: Program = {
     WORKSPACE,
     TOOL,
     MCP,
+    PLUGIN,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],

@@ -1,11 +1,11 @@
 import { openProject, warnIfUntrusted } from "../app/project.ts";
 import { programTools } from "../app/served-programs.ts";
 import { UsageError } from "../core/errors.ts";
-import type { Host } from "../core/host.ts";
+import { divertConsole, type Host } from "../core/host.ts";
 import { VERSION } from "../core/package.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import type { Program } from "../program/program.ts";
-import { divertConsole, serveOnStdio } from "../serve/mcp.ts";
+import { serveOnStdio } from "../serve/mcp.ts";
 import { type Offer, offerOf } from "../serve/mcp-tools.ts";
 import { endpointOf, type HttpFlags, TOKEN_VARIABLE } from "./mcp-endpoint.ts";
 import { ownTools } from "./mcp-own-tools.ts";

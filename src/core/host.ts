@@ -33,3 +33,9 @@ export interface Host {
   /** Moves the whole process, so that a handler's own relative paths follow `--cwd`. */
   changeDirectory(path: string): void;
 }
+
+/** For when stdout belongs to a protocol, which a program's console.log would break. */
+export function divertConsole(host: Host): void {
+  const { Console } = process.getBuiltinModule("node:console");
+  globalThis.console = new Console(host.stderr);
+}

@@ -65,7 +65,7 @@ async function run(program: Program, line: Line, caller: Caller): Promise<unknow
   await passGate(prepared, program, line, caller);
   const result = await prepared.run();
   if (!(result instanceof Serve)) return result;
-  if (!caller.host) throw new UsageError("This command is a server, so it needs a process of its own.");
+  if (!caller.host) throw new UsageError("This command needs a process of its own.");
   return result.run(caller.host);
 }
 

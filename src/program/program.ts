@@ -51,7 +51,7 @@ export class Forward {
   ) {}
 }
 
-/** A handler's way to become a server, which needs the process's own streams and must outlive its crashes. */
+/** A handler's way to speak a protocol, for which it needs the process's own streams. */
 export class Serve {
   constructor(readonly run: (host: Host) => Promise<unknown>) {}
 }

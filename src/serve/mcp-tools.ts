@@ -30,7 +30,7 @@ export function toServedTool(name: string, path: readonly SpecNode[], program: P
   const effect = tool.effect ?? effectOf(leaf);
   const definition: Tool = {
     name,
-    description: leaf.description ?? `Run ${commandWords(program, path).join(" ")}`,
+    description: leaf.description || `Run ${commandWords(program, path).join(" ")}`,
     inputSchema: tool.schema as Tool["inputSchema"],
     annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destructive" },
   };

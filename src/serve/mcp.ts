@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { ServerContext } from "@modelcontextprotocol/server";
 import { untilAborted } from "../core/abort.ts";
 import { toCLIError, UsageError } from "../core/errors.ts";
-import type { Host } from "../core/host.ts";
+import { divertConsole, type Host } from "../core/host.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
 import { schemaProblems } from "../core/json-schema.ts";
 import type { Secrets } from "../core/secrets.ts";
@@ -155,11 +155,6 @@ export function serverFactory(offer: Offer, host: Host, secrets: Secrets): () =>
     });
     return server;
   };
-}
-
-/** Stdout belongs to the protocol or the result, so a program's console.log must go elsewhere. */
-export function divertConsole(host: Host): void {
-  globalThis.console = new console.Console(host.stderr);
 }
 
 /** From here on, a stray error fails only the call that it came from. */

@@ -3,12 +3,12 @@ import type { Need } from "../action.ts";
 
 /** Belay's commands that grant or loosen something. */
 const CONSENT_COMMAND =
-  /^(approvals (approve|deny)|trust|permissions tier \S+|tool (install|update|enable|remove)|log(in|out)|accounts select|workspace apply|import)( |$)/;
+  /^(approvals (approve|deny)|trust|permissions tier \S+|tool (install|update|enable|remove)|log(in|out)|accounts select|workspace apply|import|plugin (un)?install)( |$)/;
 const CONSENT_FLAG = /^--(trust|(openai-)?log(in|out))$/;
 /** With every prefix that the parser expands. */
 const DISK_FLAG = /^--d(i(sk?)?)?$/;
 
-const BELAY = /^belay(@[\w.-]+)?$/;
+export const isBelay = (word: string): boolean => /^belay(@[\w.-]+)?$/.test(basename(word));
 
 function asksBelayForConsent(args: string[]): boolean {
   if (args.some((arg) => /^(--help|-h)$/.test(arg))) return false;
@@ -32,7 +32,7 @@ function asksBelayForConsent(args: string[]): boolean {
  */
 export function claimOf(words: string[], fed: string): Need | undefined {
   if (/(?<![\w-])--confirm-production(?![\w-])/.test(`${words.join(" ")}\n${fed}`)) return "production";
-  const belay = words.findIndex((word) => BELAY.test(basename(word)));
+  const belay = words.findIndex(isBelay);
   if (belay >= 0 && asksBelayForConsent(words.slice(belay + 1))) return "approval";
   return words.some((word) => /^(\w+=["']?)?--approve["']?$/.test(word)) ? "approval" : undefined;
 }

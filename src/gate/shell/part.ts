@@ -38,7 +38,7 @@ export const nameOf = (word: string): string =>
   word.replace(/^(\/usr(\/local)?|\/opt\/homebrew)?\/bin\//, "");
 
 /** The program and its arguments, without a folder, a runner such as `npx`, or git's own options. */
-function essenceOf(words: string[]): string[] {
+export function essenceOf(words: string[]): string[] {
   const [first = "", ...args] = words;
   // The default macOS file system finds `git` under the name `GIT`.
   const name = basename(first).toLowerCase();

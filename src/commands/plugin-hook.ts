@@ -1,0 +1,34 @@
+import { checkAgentName } from "../app/plugin/agents.ts";
+import { answerHook } from "../app/plugin/claude-hook.ts";
+import { amend, CLIError, EXIT, toCLIError } from "../core/errors.ts";
+import { decodeText } from "../core/files.ts";
+import { divertConsole, type Host } from "../core/host.ts";
+import { isObject, parseJson } from "../core/json.ts";
+import { type CLIInvocation, IOResult } from "../program/invocation.ts";
+import { jsonLine } from "../program/output.ts";
+import type { Program } from "../program/program.ts";
+
+type Invocation = CLIInvocation<{ refresh: boolean }, unknown, [string, ...string[]]>;
+
+async function answer(belay: Program, inv: Invocation): Promise<object | undefined> {
+  const event = parseJson(decodeText(inv.stdin ?? new Uint8Array()));
+  if (!isObject(event) || typeof event.hook_event_name !== "string")
+    throw new CLIError(
+      "FAILED",
+      "Standard input must hold one hook event: a JSON object with hook_event_name.",
+    );
+  const { env, secrets, signal } = inv;
+  const site = { cwd: typeof event.cwd === "string" ? event.cwd : inv.cwd, env, secrets, signal, warn() {} };
+  if (inv.flags.refresh) return (await import("../app/plugin/skills.ts")).refreshSkills(site);
+  return answerHook(event, belay, site);
+}
+
+export async function hook(belay: Program, inv: Invocation, host: Host): Promise<IOResult> {
+  checkAgentName(inv.texts[0]);
+  divertConsole(host);
+  const data = await answer(belay, inv).catch((error) => {
+    // Claude Code takes exit 2 as an order to drop the prompt, or to block the tool.
+    throw amend(toCLIError(error), { exitCode: EXIT.failed });
+  });
+  return new IOResult({ stdout: data && jsonLine(data), data });
+}
