@@ -60,7 +60,7 @@ test("anything more than that is left to Claude Code's own rules", async () => {
     ...[
       "belay sessions show",
       "belay mcp serve",
-      "belay exec ls",
+      "belay exec 'find . -type f'",
       "belay run desk list",
       "belay -p hi",
       "belay new app",

@@ -12,8 +12,9 @@ import { type BelayCall, callsIn, effectOfCall, leafOf, onlyDescribes, runsOther
 /** The changes that need no question from the host. Belay's own gate still judges each. */
 const WORKFLOW = ["define", "build", "deploy", "packages install", "environment set"];
 
-/** Among the words for another program, whose grammar is not known here. `-y` may be one of a cluster. */
-const FORWARDED_CONSENT = /(^|[\s"'])(--(approve|yes|confirm-production)|-[A-Za-z]*y[A-Za-z]*)($|[\s"';&|)])/;
+/** Among the words for another program, whose grammar is not known here. `-y` may be in a cluster, but not in find's. */
+const FORWARDED_CONSENT =
+  /(^|[\s"'])(--(approve|yes|confirm-production)|-(?!type|empty)[A-Za-z]*y[A-Za-z]*)($|[\s"';&|)])/;
 
 export interface Verdict {
   decision: "allow" | "ask" | "deny";
