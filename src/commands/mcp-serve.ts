@@ -1,11 +1,10 @@
 import { openProject, warnIfUntrusted } from "../app/project.ts";
 import { programTools } from "../app/served-programs.ts";
 import { UsageError } from "../core/errors.ts";
-import { divertConsole, type Host } from "../core/host.ts";
 import { VERSION } from "../core/package.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import type { Program } from "../program/program.ts";
-import { serveOnStdio } from "../serve/mcp.ts";
+import { type ServerHost, serveOnStdio } from "../serve/mcp.ts";
 import { type Offer, offerOf } from "../serve/mcp-tools.ts";
 import { endpointOf, type HttpFlags, TOKEN_VARIABLE } from "./mcp-endpoint.ts";
 import { ownTools } from "./mcp-own-tools.ts";
@@ -29,38 +28,46 @@ async function projectOffer(belay: Program, inv: Invocation): Promise<Offer> {
   return { name: "belay", version: VERSION, instructions: INSTRUCTIONS, tools };
 }
 
-async function openOffer(belay: Program, inv: Invocation, host: Host): Promise<Offer> {
-  // A program may print as it loads.
-  divertConsole(host);
+async function openOffer(belay: Program, inv: Invocation): Promise<Offer> {
   if (!inv.flags.workspace) return projectOffer(belay, inv);
   return offerOf(await (await import("./mcp-workspace.ts")).workspaceServer(inv));
 }
 
-async function overStdio(belay: Program, inv: Invocation, host: Host): Promise<IOResult> {
+/** Call it before any program loads, since one may print as it does. */
+function takeProcess(inv: Invocation): ServerHost {
+  const { env, cwd, signal } = inv;
+  const { input, output, errors, crashes } = inv.takeStdio();
+  return { env, cwd, signal, stdin: input, stdout: output, stderr: errors, crashes };
+}
+
+async function overStdio(belay: Program, inv: Invocation): Promise<IOResult> {
   const { port, host: address, allowHost } = inv.flags;
   if (port !== undefined || address !== undefined || allowHost.length)
     throw new UsageError("--port, --host and --allow-host need --http.");
   if (inv.globals.json)
     throw new UsageError("--json needs --http: otherwise standard output is the protocol's.");
-  if (host.terminal)
+  if (inv.terminal)
     inv.warn("Waiting for an MCP client on standard input. Ctrl-C stops; --http listens on a port.");
-  await serveOnStdio(await openOffer(belay, inv, host), host, inv.secrets);
+  const host = takeProcess(inv);
+  await serveOnStdio(await openOffer(belay, inv), host, inv.secrets);
   return new IOResult();
 }
 
-async function overHttp(belay: Program, inv: Invocation, host: Host): Promise<never> {
-  const { tokenSource, ...endpoint } = await endpointOf(inv);
+async function overHttp(belay: Program, given: Invocation): Promise<never> {
+  const { tokenSource, ...endpoint } = await endpointOf(given);
   // No program that is served gets the key to the server.
-  const env = { ...inv.env, [TOKEN_VARIABLE]: undefined };
-  const offer = await openOffer(belay, Object.create(inv, { env: { value: env } }), host);
+  const inv: Invocation = Object.create(given, {
+    env: { value: { ...given.env, [TOKEN_VARIABLE]: undefined } },
+  });
+  const host = takeProcess(inv);
   const { serveOnHttp } = await import("../serve/mcp-http.ts");
-  return serveOnHttp(offer, endpoint, Object.create(host, { env: { value: env } }), inv.secrets, (url) => {
+  return serveOnHttp(await openOffer(belay, inv), endpoint, host, inv.secrets, (url) => {
     const message = `Listening on ${url}. The bearer token is in ${tokenSource}.`;
     if (inv.globals.json) inv.progress({ type: "listening", message, url, tokenSource });
     else inv.warn(message);
   });
 }
 
-export function serve(belay: Program, inv: Invocation, host: Host): Promise<IOResult> {
-  return inv.flags.http ? overHttp(belay, inv, host) : overStdio(belay, inv, host);
+export function serve(belay: Program, inv: Invocation): Promise<IOResult> {
+  return inv.flags.http ? overHttp(belay, inv) : overStdio(belay, inv);
 }

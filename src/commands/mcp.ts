@@ -1,4 +1,4 @@
-import { type Program, Serve } from "../program/program.ts";
+import type { Program } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 
 const handlers = () => import("./mcp-run.ts");
@@ -37,7 +37,7 @@ function serveCommand(belay: () => Program): CLISpec {
         description: "with --http: accept this name too, in Host and Origin headers",
       },
     ],
-    fn: (inv) => new Serve(async (host) => (await import("./mcp-serve.ts")).serve(belay(), inv, host)),
+    fn: async (inv) => (await import("./mcp-serve.ts")).serve(belay(), inv),
   });
 }
 

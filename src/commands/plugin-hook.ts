@@ -2,7 +2,6 @@ import { checkAgentName } from "../app/plugin/agents.ts";
 import { answerHook } from "../app/plugin/claude-hook.ts";
 import { amend, CLIError, EXIT, toCLIError } from "../core/errors.ts";
 import { decodeText } from "../core/files.ts";
-import { divertConsole, type Host } from "../core/host.ts";
 import { isObject, parseJson } from "../core/json.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import { jsonLine } from "../program/output.ts";
@@ -23,9 +22,10 @@ async function answer(belay: Program, inv: Invocation): Promise<object | undefin
   return answerHook(event, belay, site);
 }
 
-export async function hook(belay: Program, inv: Invocation, host: Host): Promise<IOResult> {
+export async function hook(belay: Program, inv: Invocation): Promise<IOResult> {
   checkAgentName(inv.texts[0]);
-  divertConsole(host);
+  // An installed program may print as it loads, which would spoil the answer.
+  inv.takeStdio();
   const data = await answer(belay, inv).catch((error) => {
     // Claude Code takes exit 2 as an order to drop the prompt, or to block the tool.
     throw amend(toCLIError(error), { exitCode: EXIT.failed });

@@ -1,4 +1,4 @@
-import { type Program, Serve } from "../program/program.ts";
+import type { Program } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 
 const handlers = () => import("./plugin-run.ts");
@@ -43,7 +43,7 @@ export const pluginCommand = (belay: () => Program): CLISpec =>
         description: "Answer one hook event on standard input; the installed hooks run this",
         positional: [{ ...AGENT, required: true }],
         options: [{ long: "--refresh", description: "update the index of skills, and say nothing" }],
-        fn: (inv) => new Serve(async (host) => (await import("./plugin-hook.ts")).hook(belay(), inv, host)),
+        fn: async (inv) => (await import("./plugin-hook.ts")).hook(belay(), inv),
       }),
     ],
   });

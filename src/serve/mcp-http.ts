@@ -15,9 +15,8 @@ import { LRUCache } from "lru-cache";
 import { untilAborted } from "../core/abort.ts";
 import { digest } from "../core/digest.ts";
 import { CLIError, errorCode, messageOf } from "../core/errors.ts";
-import type { Host } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
-import { outliveCrashes, serverFactory } from "./mcp.ts";
+import { outliveCrashes, type ServerHost, serverFactory } from "./mcp.ts";
 import type { Offer } from "./mcp-tools.ts";
 
 const PATH = "/mcp";
@@ -103,7 +102,7 @@ async function listen(listener: Listener, { hostname, port }: Endpoint): Promise
 export async function serveOnHttp(
   offer: Offer,
   endpoint: Endpoint,
-  host: Host,
+  host: ServerHost,
   secrets: Secrets,
   onListening: (url: string) => void,
 ): Promise<never> {

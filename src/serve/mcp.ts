@@ -34,8 +34,10 @@ const CONFIRMATION = {
 /** Leads from a stray error to the call that started it, which might otherwise never answer. */
 const currentCall = new AsyncLocalStorage<AbortController>();
 
+export type ServerHost = Pick<Host, "env" | "cwd" | "signal" | "stdin" | "stdout" | "stderr" | "crashes">;
+
 interface Connection {
-  host: Host;
+  host: ServerHost;
   secrets: Secrets;
   server: Server;
   /** Questions that are out, by a key that cannot be guessed. An answer counts once, for that exact call. */
@@ -139,7 +141,7 @@ async function callTool(connection: Connection, tool: ServedTool, input: JsonObj
 }
 
 /** Makes the servers of one process. Over HTTP, a question and its answer may come to different ones. */
-export function serverFactory(offer: Offer, host: Host, secrets: Secrets): () => Server {
+export function serverFactory(offer: Offer, host: ServerHost, secrets: Secrets): () => Server {
   const { name, version = "0.0.0", instructions, tools } = offer;
   const asked = new Map<string, Waiting>();
   return () => {
@@ -158,7 +160,7 @@ export function serverFactory(offer: Offer, host: Host, secrets: Secrets): () =>
 }
 
 /** From here on, a stray error fails only the call that it came from. */
-export function outliveCrashes(name: string, host: Host, secrets: Secrets): void {
+export function outliveCrashes(name: string, host: ServerHost, secrets: Secrets): void {
   host.crashes?.divert((error) => {
     host.stderr.write(renderError(error, name, { json: false, secrets }).stderr);
     currentCall.getStore()?.abort(error);
@@ -166,7 +168,7 @@ export function outliveCrashes(name: string, host: Host, secrets: Secrets): void
 }
 
 /** Serves on standard input and output, until the client leaves. */
-export async function serveOnStdio(offer: Offer, host: Host, secrets: Secrets): Promise<void> {
+export async function serveOnStdio(offer: Offer, host: ServerHost, secrets: Secrets): Promise<void> {
   outliveCrashes(offer.name, host, secrets);
   const left = new Promise((resolve) => host.stdin.once("end", resolve).once("close", resolve));
   const transport = new StdioServerTransport(host.stdin, host.stdout);

@@ -1,6 +1,6 @@
 import { untilAborted } from "../core/abort.ts";
 import { UsageError } from "../core/errors.ts";
-import type { Host, PipedInput } from "../core/host.ts";
+import { divertConsole, type Host, type PipedInput } from "../core/host.ts";
 import { lastWorkDone } from "../core/last-work.ts";
 import { stopAllGroups } from "../core/process-groups.ts";
 import { Secrets } from "../core/secrets.ts";
@@ -30,12 +30,15 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
     secrets,
     reporter,
     cwd,
-    host,
     crashes: host.crashes,
     get terminal() {
       return personAt(host);
     },
     readPipedInput,
+    takeStdio() {
+      divertConsole(host);
+      return { input: host.stdin, output: host.stdout, errors: host.stderr, crashes: host.crashes };
+    },
     changeDirectory: (path) => host.changeDirectory(path),
     async judge(action, claimed) {
       const isRelayed = env[RELAY_VARIABLE] && (action.effect !== "read" || action.production);
