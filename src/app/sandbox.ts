@@ -109,7 +109,8 @@ export async function openSandbox(
     project.signal.throwIfAborted();
     const problem = `The OS sandbox is not available: ${messageOf(error)}.`;
     // `auto` is for systems that have no sandbox, and this one has.
-    if (errorCode(error) === "CONFLICT") throw new CLIError("SANDBOX_UNAVAILABLE", `${problem} Close that one first.`);
+    if (errorCode(error) === "CONFLICT")
+      throw new CLIError("SANDBOX_UNAVAILABLE", `${problem} Close that one first.`);
     if (mode === "os")
       throw new CLIError(
         "SANDBOX_UNAVAILABLE",
