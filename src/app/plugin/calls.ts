@@ -13,8 +13,8 @@ import type { Program } from "../../program/program.ts";
 import { type Line, scan } from "../../program/scan.ts";
 import type { Site } from "../project.ts";
 
-/** An installed program's own code runs as it loads, and a hook that times out has no say. */
-const LOAD_PATIENCE_MS = 5000;
+/** Finding an effect may load a program or reach a remote, and a hook that times out has no say. */
+const PATIENCE_MS = 5000;
 
 /** One use of `belay` in a shell line. */
 export interface BelayCall {
@@ -59,7 +59,8 @@ export function runsOthers(line: Line, belay: Program): boolean {
 /** The effect that the gate will be told. For a line that cannot be checked, it is the one that its leaf declares. */
 async function effectOfLine(program: Program, line: Line, site: Site): Promise<Effect> {
   if (onlyDescribes(line) || isGroup(leafOf(line))) return "read";
-  return prepare(program, line, { ...site, readPipedInput: () => "none", reporter: () => SILENT }).then(
+  const prepared = prepare(program, line, { ...site, readPipedInput: () => "none", reporter: () => SILENT });
+  return untilAborted(prepared, site.signal).then(
     ({ action }) => action.effect,
     () => effectOf(leafOf(line)),
   );
@@ -87,10 +88,8 @@ export async function effectOfCall(
   belay: Program,
   outer: Site,
 ): Promise<Effect | "unknown"> {
-  const site = { ...outer, cwd };
+  const site = { ...outer, cwd, signal: AbortSignal.any([outer.signal, AbortSignal.timeout(PATIENCE_MS)]) };
   if (!runsOthers(line, belay)) return effectOfLine(belay, line, site);
   if (leafOf(line) !== belay.forwardingLeaf) return "unknown";
-  return untilAborted(forwardedEffect(line, site), AbortSignal.timeout(LOAD_PATIENCE_MS)).catch(
-    () => "unknown",
-  );
+  return untilAborted(forwardedEffect(line, site), site.signal).catch(() => "unknown");
 }

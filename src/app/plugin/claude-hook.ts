@@ -1,5 +1,5 @@
 import { boundText } from "../../core/bounded-output.ts";
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject, parseJson } from "../../core/json.ts";
 import { type Caller, SILENT } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
 import { asText } from "../../program/output.ts";
@@ -10,6 +10,7 @@ import { DIGEST, PRIMER } from "./primer.ts";
 
 /** With the primer, this stays under the 10,000 characters that Claude Code takes from a hook. */
 const MAX_CONTEXT_BYTES = 4000;
+const CONTEXT_PATIENCE_MS = 5000;
 
 /** These go on from a conversation that has had the primer. */
 const CONTINUED = ["resume", "compact", "fork"];
@@ -18,13 +19,17 @@ const CONTINUED = ["resume", "compact", "fork"];
 async function serviceContext(belay: Program, site: Site): Promise<string> {
   const caller: Caller = {
     ...site,
+    // The environments' state may be on a cluster that is down.
+    signal: AbortSignal.any([site.signal, AbortSignal.timeout(CONTEXT_PATIENCE_MS)]),
     readPipedInput: () => "none",
     reporter: () => SILENT,
     judge: (action) => judge(action, undefined, site.env),
   };
-  const { stdout, exitCode } = await invoke(belay, ["context", "view", "--json"], caller);
-  if (exitCode !== 0) return "";
-  return `\n\`belay context view --json\` printed this here:\n${boundText(asText(stdout), MAX_CONTEXT_BYTES)}`;
+  const text = asText((await invoke(belay, ["context", "view", "--json"], caller)).stdout);
+  const view = parseJson(text);
+  const lists = isObject(view) ? [view.services, view.environments] : [];
+  if (!lists.some((list) => Array.isArray(list) && list.length)) return "";
+  return `\n\`belay context view --json\` printed this here:\n${boundText(text, MAX_CONTEXT_BYTES)}`;
 }
 
 async function onSessionStart({ source }: JsonObject, belay: Program, site: Site): Promise<JsonObject> {

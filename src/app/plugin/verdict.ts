@@ -30,6 +30,9 @@ export interface Proposal {
   sessionId?: string;
 }
 
+const isWorkflow = ({ path }: Line, belay: Program) =>
+  WORKFLOW.includes(commandWords(belay, path).slice(1).join(" "));
+
 const reveals = ({ uses, argv }: Line) =>
   argv.includes("--reveal") || [...uses.keys()].some(({ long }) => long === "--reveal");
 
@@ -82,7 +85,7 @@ function needsNoQuestion(line: Line, isRead: boolean, belay: Program): boolean {
   // What no MCP client is offered is private, or runs other code.
   const isWithheld = line.path.some((node) => belay.unserved?.includes(node));
   if (line.problem || isWithheld || namesPath(line)) return false;
-  return isRead || WORKFLOW.includes(commandWords(belay, line.path).slice(1).join(" "));
+  return isRead || isWorkflow(line, belay);
 }
 
 /** The line as it was typed where the flag can simply follow it, and otherwise written out again. */
@@ -114,7 +117,12 @@ export async function judgeLine(
   const why = consentReason(command, parts, calls, belay);
   if (why) return question(why, proposal);
 
-  const effects = await Promise.all(calls.map((call) => effectOfCall(call, belay, site)));
+  // Checking a build fetches its branch, and only plan mode needs to know whether it is a dry run.
+  const effects = await Promise.all(
+    calls.map((call) =>
+      isWorkflow(call.line, belay) && !isPlanning ? "write" : effectOfCall(call, belay, site),
+    ),
+  );
   if (effects.includes("destructive"))
     return question("it cannot be undone, or it reveals secrets", proposal);
   if (isPlanning && effects.some((effect) => effect !== "read"))
