@@ -10,22 +10,26 @@ import { DELIVERY_COMMANDS } from "./delivery.ts";
 import { ENVIRONMENT } from "./environment.ts";
 import { EXEC } from "./exec.ts";
 import { IMPORT } from "./import.ts";
-import { MCP } from "./mcp.ts";
+import { mcpCommand } from "./mcp.ts";
 import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { NEW } from "./new.ts";
 import { OPERATIONS, WORKER } from "./operations.ts";
 import { PERMISSIONS } from "./permissions.ts";
+import { pluginCommand } from "./plugin.ts";
 import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SKILLS } from "./skills.ts";
+import { SHARING_COMMANDS } from "./skills-sharing.ts";
 import { TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
 import { WORKSPACE } from "./workspace.ts";
 
 const DOCS = docsCommand(async () => (await import("./manual.ts")).belayTopics());
 const COMPLETIONS = completionsCommand(() => BELAY);
+const MCP = mcpCommand(() => BELAY);
+const PLUGIN = pluginCommand(() => BELAY);
 
 const TREE = new CLISpec({
   name: "belay",
@@ -51,6 +55,7 @@ const TREE = new CLISpec({
     ENVIRONMENT,
     OPERATIONS,
     WORKER,
+    PLUGIN,
     ACP,
     ...ACCOUNT_COMMANDS,
     ADDONS,
@@ -85,7 +90,9 @@ export const BELAY: Program = {
     MCP,
     ENVIRONMENT,
     WORKER,
+    PLUGIN,
     ACP,
+    ...SHARING_COMMANDS,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],

@@ -72,6 +72,7 @@ export interface SpecNode extends Fields {
   readonly fn?: (inv: CLIInvocation) => unknown;
   readonly resolve?: (inv: CLIInvocation) => Resolved | Promise<Resolved>;
   readonly preview?: (inv: CLIInvocation) => unknown;
+  readonly effect?: (inv: CLIInvocation) => Effect | Promise<Effect>;
   readonly production?: boolean | ((inv: CLIInvocation) => boolean | Promise<boolean>);
 }
 

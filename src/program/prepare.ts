@@ -116,7 +116,7 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
     kind: "command",
     tool: program.head,
     line: where.secrets.redactText(shellLine([...commandWords(program, line.path), ...exact.args])),
-    effect: dryRun ? "read" : (resolved?.effect ?? effectOf(leaf)),
+    effect: dryRun ? "read" : ((await leaf.effect?.(invocation(where.signal))) ?? effectOf(leaf)),
     production: Boolean(
       typeof production === "function"
         ? await production(invocation(where.signal))
