@@ -1,7 +1,7 @@
 // How soon `--async` returns, beside `belay --version`. Usage: node bench/operations.mjs
 
-import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { execFile, execSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -17,6 +17,10 @@ mkdirSync(join(cwd, ".git"), { recursive: true });
 const model = await startScriptedModel(Array.from({ length: ROUNDS + 1 }, () => say("Done.")));
 const env = { PATH: "/usr/bin:/bin", HOME: home, BELAY_KEYCHAIN: "off", ...model.env };
 
+writeFileSync(join(cwd, "belay.yaml"), "services:\n  api: { build: { run: 'true' } }\n");
+const identity = "-c user.name=bench -c user.email=bench@example.com";
+execSync(`git init -q && git add -A && git ${identity} commit -qm first`, { cwd, env });
+
 async function belay(...args) {
   const start = performance.now();
   const running = promisify(execFile)(process.execPath, [BELAY, ...args, "--json"], { cwd, env });
@@ -26,15 +30,18 @@ async function belay(...args) {
 }
 
 let name;
+async function startAsync(...args) {
+  const started = await belay(...args, "--async");
+  name = started.result.name;
+  // It throws unless the work succeeds, and keeps the worker from slowing what is timed next.
+  await belay("operations", "wait", name);
+  return started;
+}
+
 const contenders = {
   "--version": () => belay("--version"),
-  async "-p --async"() {
-    const started = await belay("-p", "Say done.", "--async");
-    name = started.result.name;
-    // It throws unless the run succeeds, and keeps the worker from slowing what is timed next.
-    await belay("operations", "wait", name);
-    return started;
-  },
+  "-p --async": () => startAsync("-p", "Say done."),
+  "build --async": () => startAsync("build", "--trust"),
   "operations describe": () => belay("operations", "describe", name),
 };
 

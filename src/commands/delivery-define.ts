@@ -82,7 +82,6 @@ export function define(inv: Invocation<DefineFlags>, typed: string | undefined):
     };
     return {
       pins: [...pin(typed, service.id), ...pin(commit, source.commit, "--commit")],
-      effect: dryRun ? "read" : "write",
       preview: `Define ${service.id} from commit ${shortCommit(source.commit)}${install ? ", and install it" : ""}.`,
       async run() {
         const defined = await site.withStore((_store, operations) => runJob(inv, operations, request));

@@ -145,7 +145,6 @@ export function deploy(
       pins,
       preview,
       run,
-      effect: flags.planOnly ? "read" : "write",
       production: destination.needsConfirmation,
     };
   });

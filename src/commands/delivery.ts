@@ -96,6 +96,7 @@ const DEFINE = new CLISpec({
     { long: "--install", description: "then bring the package into the service" },
     ...OPERATION_OPTIONS,
   ],
+  effect: ({ flags }) => (flags.dryRun ? "read" : "write"),
   resolve: async (inv) => (await packages()).define(inv, inv.texts[0]),
 });
 
@@ -148,6 +149,7 @@ const DEPLOY = new CLISpec({
     PLAN_ONLY,
     ...OPERATION_OPTIONS,
   ],
+  effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
   resolve: async (inv) => (await steps()).deploy(inv, inv.texts[0]),
 });
 

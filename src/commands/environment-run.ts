@@ -58,7 +58,6 @@ export function variables(inv: Invocation<Chosen & { reveal: boolean }>): Promis
     const message = items.length ? undefined : `${environment.id} has no variables.`;
     return {
       pins,
-      effect: reveal ? "destructive" : "read",
       production: reveal && environment.production,
       preview: `Print the values of the variables of ${describeEnvironment(environment)}.`,
       run: () => ({ count: items.length, items, environment: environment.id, message }),

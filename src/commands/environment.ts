@@ -38,10 +38,12 @@ export const ENVIRONMENT = new CLISpec({
     new CLISpec({
       name: "variables",
       description: "List an environment's variables",
+      destructive: true,
       options: [
         ENVIRONMENT_OPTION,
         { long: "--reveal", description: "show the values; this needs approval" },
       ],
+      effect: ({ flags }) => (flags.reveal ? "destructive" : "read"),
       resolve: async (inv) => (await handlers()).variables(inv),
     }),
     new CLISpec({

@@ -21,6 +21,17 @@ function withOneText(key: string, tool: LeafTool): LeafTool {
   return { ...tool, schema: { ...tool.schema, properties: { ...properties, [key]: text } } };
 }
 
+/** A client may not be looking at this clone, so `HEAD` or a branch need not mean the commit that it thinks. */
+function withExactCommit(tool: LeafTool): LeafTool {
+  const commit = {
+    type: "string",
+    pattern: "^[0-9a-fA-F]{7,64}$",
+    description: "a commit's hash, never HEAD or a branch",
+  };
+  const properties = { ...(tool.schema.properties as JsonObject), commit };
+  return { ...tool, schema: { ...tool.schema, properties, required: ["commit"] } };
+}
+
 /** What `belay mcp serve` offers of Belay itself. */
 const OWN_TOOLS: OwnTool[] = [
   {
@@ -46,6 +57,25 @@ const OWN_TOOLS: OwnTool[] = [
     verbs: ["sessions", "spec"],
     description:
       "Turn a session into a written build specification, saved in the project. With no arguments, that is the project's latest Belay session. This server cannot see your own conversation: to use that, write it up in `notes`. Give `name` to add to a specification.",
+  },
+  {
+    name: "RunDefine",
+    verbs: ["define"],
+    description:
+      "Lint a service's protobuf files at one commit, refuse breaking changes, and generate a versioned package. It waits, and returns the operation.",
+    adapt: withExactCommit,
+  },
+  {
+    name: "RunBuild",
+    verbs: ["build"],
+    description:
+      "Build a versioned artifact from a service's latest pushed commit, or from `commit`. Uncommitted work is left out. With `deploy`, it then deploys it. It waits, and returns the operation.",
+  },
+  {
+    name: "RunDeploy",
+    verbs: ["deploy"],
+    description:
+      "Deploy a build of a service. Preview with `planOnly` first. Only a person can confirm a production environment. It waits, and returns the operation.",
   },
 ];
 

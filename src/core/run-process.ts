@@ -4,7 +4,14 @@ import type { Socket } from "node:net";
 import { startTimer } from "./abort.ts";
 import { CLIError, errorCode, messageOf } from "./errors.ts";
 import type { Env } from "./host.ts";
-import { forgetGroupIfEmpty, killGroup, prepareToTrack, releaseGroup, stopGroup, trackGroup } from "./process-groups.ts";
+import {
+  forgetGroupIfEmpty,
+  killGroup,
+  prepareToTrack,
+  releaseGroup,
+  stopGroup,
+  trackGroup,
+} from "./process-groups.ts";
 
 /** How long output may trail the exit. A background child can hold the pipes open for ever. */
 const DRAIN_MS = 200;

@@ -53,8 +53,6 @@ export interface Fields {
 export interface Resolved {
   /** Words that spell out what the line left open, such as the latest version. The question and `retry` have them. */
   readonly pins?: readonly string[];
-  /** Default: the leaf's own. */
-  readonly effect?: Effect;
   readonly production?: boolean;
   /** What would change. A person sees it before they answer the gate. */
   readonly preview?: string;

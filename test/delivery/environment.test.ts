@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { MANIFEST, product } from "./support.ts";
 
 const NEEDS_CONFIRMATION = { exitCode: 3, error: { code: "PRODUCTION_CONFIRMATION_REQUIRED" } };
@@ -119,12 +119,10 @@ describe("gates", () => {
 
   test("a person at a terminal is told what would change", async () => {
     const place = await product();
-    const declined = await place.run("environment set -e live A=1", { answers: [""] });
-    expect([declined.exitCode, declined.stderr]).toEqual([
-      1,
-      expect.stringContaining("Set A in live (production)."),
-    ]);
-    await place.run("environment set -e live B=1", { answers: ["y"] });
+    const ask = vi.fn().mockResolvedValueOnce("").mockResolvedValueOnce("y");
+    expect((await place.run("environment set -e live A=1", { terminal: { ask } })).exitCode).toBe(1);
+    expect(ask.mock.calls[0][0]).toContain("Set A in live (production).");
+    await place.run("environment set -e live B=1", { terminal: { ask } });
     expect(await valuesIn(place, "live")).toEqual({ B: "1" });
   });
 });

@@ -1,6 +1,4 @@
-import { Readable } from "node:stream";
-import { BELAY } from "../../src/commands/belay.ts";
-import { runProgram } from "../../src/serve/run-program.ts";
+import { inProcess } from "../serve/support.ts";
 import { scratch } from "../support/scratch.ts";
 
 export const MANIFEST = `organisation: acme
@@ -15,29 +13,11 @@ environments:
   live: { production: true }
 `;
 
-/** Runs Belay's own command line in this process. `answers` are what a person at a terminal types. */
-async function inProcess(argv, { env, cwd, answers }) {
-  const output = { stdout: "", stderr: "" };
-  const stream = (name) => ({ write: (text) => (output[name] += text) });
-  async function ask(question) {
-    output.stderr += question;
-    return answers.shift();
-  }
-  const exitCode = await runProgram(BELAY, argv, {
-    ...{ env, cwd, signal: new AbortController().signal, stdin: Readable.from([]) },
-    ...{ stdout: stream("stdout"), stderr: stream("stderr"), terminal: answers && { ask } },
-    readPipedInput: () => "none",
-    changeDirectory() {},
-  } as never);
-  return { ...output, exitCode };
-}
-
 /** A scratch project. `run` and `json` take a list of words, or a line in which no word has a space. */
 export async function product({ files = {}, ...others } = {}) {
   const place = await scratch({ files: { "belay.yaml": MANIFEST, ...files }, ...others });
   const wordsOf = (line) => (Array.isArray(line) ? line : line.split(" "));
-  const run = (line, { cwd = ".", env = {}, answers = undefined } = {}) =>
-    inProcess(wordsOf(line), { env: { ...place.env, ...env }, cwd: place.path(cwd), answers });
+  const run = (line, options = {}) => inProcess(place, wordsOf(line), options);
   async function json(line, options = {}) {
     const { stdout, exitCode } = await run(["--json", ...wordsOf(line)], options);
     return { ...JSON.parse(stdout), exitCode };

@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { committed, MANIFEST } from "../delivery/support.ts";
 import { eventually } from "../operations/support.ts";
+import { overStdio } from "../serve/support.ts";
 import { isRunning } from "../support/scratch.ts";
 
 const APP = "services/api/app.txt";
@@ -208,4 +209,35 @@ describe("the agent", () => {
       0,
     ]);
   });
+});
+
+test("MCP's tools start the same operations, behind the same gates", async () => {
+  const place = await committed();
+  const { call } = await overStdio(place);
+  expect((await call("RunDefine", { commit: "HEAD" })).error.code).toBe("USAGE");
+  expect((await call("RunDefine", { commit: place.first })).error.message).toContain("has no 'proto'");
+  const { name } = await call("RunBuild", { deploy: true, environment: ["staging"] });
+  expect((await place.json(`operations describe ${name}`)).status).toBe("succeeded");
+  expect((await call("RunDeploy", { environment: ["live"], confirmProduction: true })).error.code).toBe(
+    "USAGE",
+  );
+  const { error } = await call("RunDeploy", { environment: ["live"] });
+  expect([error.code, place.deployed()]).toEqual([
+    "PRODUCTION_CONFIRMATION_REQUIRED",
+    ["deploy staging 1 first"],
+  ]);
+  await place.shell(error.retry, { cwd: place.home });
+
+  const questions = [];
+  function elicit({ message }) {
+    questions.push(message);
+    return { action: "accept", content: { confirm: true } };
+  }
+  const asking = await overStdio(place, ["--trust"], { elicit });
+  await asking.call("RunDeploy", { service: "api", environment: ["live"] });
+  expect(questions).toEqual([expect.stringContaining("Deploy api version 1")]);
+  expect(place.deployed().slice(1)).toEqual(["deploy live 1 first", "deploy live 1 first"]);
+  await place.commit({ "services/api/plan.sh": "echo changed" });
+  const planned = await asking.call("RunBuild", { deploy: true, planOnly: true, environment: ["live"] });
+  expect(planned.error.code).toBe("TRUST_REQUIRED");
 });

@@ -26,7 +26,7 @@ export const DESK = `
 export const WITH_DESK = { "belay.yaml": "clis:\n  desk: { cli: ./desk.mjs }\n", "desk.mjs": DESK, log: "" };
 
 /** Runs a line of Belay's in this process, which is many times cheaper than in one of its own. */
-export async function inProcess(place, argv, { stdin = "", env = {} } = {}) {
+export async function inProcess(place, argv, { stdin = "", env = {}, cwd = ".", terminal = undefined } = {}) {
   const output = { stdout: "", stderr: "" };
   const stream = (name) =>
     new Writable({
@@ -37,7 +37,8 @@ export async function inProcess(place, argv, { stdin = "", env = {} } = {}) {
     });
   const exitCode = await runProgram(PROGRAM, argv, {
     env: { ...place.env, ...env },
-    cwd: place.project,
+    cwd: place.path(cwd),
+    terminal,
     signal: new AbortController().signal,
     stdin: Readable.from([]),
     stdout: stream("stdout"),
