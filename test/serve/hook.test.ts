@@ -178,3 +178,30 @@ test("input that is no event fails without exit 2, which would block the session
   expect(await send(place, "SomeLaterEvent", {})).toBeUndefined();
   expect(await send(place, "PreToolUse", { tool_name: "Bash", tool_input: null })).toBeUndefined();
 });
+
+test("a service's context is given, its workflow is allowed, and its secrets are asked about", async () => {
+  const manifest =
+    "organisation: acme\nproduct: shop\nservices:\n  api: { path: api }\nenvironments:\n  live: { production: true }";
+  const place = await scratch({ files: { "belay.yaml": manifest, "api/server.mjs": "" } });
+  for (const source of ["startup", "compact"]) {
+    const { additionalContext } = await send(place, "SessionStart", { source, cwd: place.path("api") });
+    expect(JSON.parse(additionalContext.trimEnd().split("\n").at(-1))).toMatchObject({
+      service: "api",
+      environments: [{ id: "live", production: true }],
+    });
+  }
+  const workflow = ["belay define", "belay build --deploy -e live", "belay packages install"];
+  await expectAll(place, [...workflow, "belay context view"], "default", "allow");
+  await expectAll(place, [...workflow, "belay environment set A=b"], "plan", "deny");
+  expect((await propose(place, "belay deploy -e live")).updatedInput.command).toBe(
+    "belay deploy -e live --session-id s-1",
+  );
+  const asked = ["variables --reveal", "variables --rev", "variables $FLAG", "unset A", "refresh"];
+  await expectAll(
+    place,
+    asked.map((words) => `belay environment ${words}`),
+    "auto",
+    "ask",
+  );
+  await expectAll(place, ["belay environment set A=b", "belay acp"], "default", undefined);
+});

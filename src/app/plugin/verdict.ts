@@ -10,7 +10,7 @@ import type { Site } from "../project.ts";
 import { type BelayCall, callsIn, effectOfCall, leafOf, onlyDescribes, runsOthers } from "./calls.ts";
 
 /** The changes that need no question from the host. Belay's own gate still judges each. */
-const WORKFLOW = ["define", "build", "deploy", "packages install", "environment set"];
+const WORKFLOW = ["define", "build", "deploy", "packages install"];
 
 /** Among the words for another program, whose grammar is not known here. `-y` may be in a cluster, but not in find's. */
 const FORWARDED_CONSENT =
@@ -47,9 +47,8 @@ function mayHideConsent({ args, line }: BelayCall, belay: Program): boolean {
   if (args.every(({ known }) => known)) return false;
   // A word in a verb's place could be any command.
   if (line.problem?.mistake.kind === "unknownVerb" || line.path[1]?.name === "exec") return true;
-  const { write, production, options } = leafOf(line);
-  const isGated =
-    write || production || options.some(({ long }) => long === "--reveal") || runsOthers(line, belay);
+  const { write, production, resolve } = leafOf(line);
+  const isGated = write || production || resolve || runsOthers(line, belay);
   return Boolean(isGated) && args.some(({ loose }) => loose);
 }
 
