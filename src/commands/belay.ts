@@ -6,14 +6,18 @@ import { ACCOUNT_COMMANDS } from "./accounts.ts";
 import { ACP } from "./acp.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
+import { DELIVERY_COMMANDS } from "./delivery.ts";
 import { DOCTOR } from "./doctor.ts";
+import { ENVIRONMENT } from "./environment.ts";
 import { EXEC } from "./exec.ts";
 import { IMPORT } from "./import.ts";
-import { MCP } from "./mcp.ts";
+import { mcpCommand } from "./mcp.ts";
 import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { NEW } from "./new.ts";
+import { OPERATIONS, WORKER } from "./operations.ts";
 import { PERMISSIONS } from "./permissions.ts";
+import { pluginCommand } from "./plugin.ts";
 import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
@@ -26,6 +30,8 @@ import { WORKSPACE } from "./workspace.ts";
 
 const DOCS = docsCommand(async () => (await import("./manual.ts")).belayTopics());
 const COMPLETIONS = completionsCommand(() => BELAY);
+const MCP = mcpCommand(() => BELAY);
+const PLUGIN = pluginCommand(() => BELAY);
 
 const TREE = new CLISpec({
   name: "belay",
@@ -48,6 +54,11 @@ const TREE = new CLISpec({
     SKILLS,
     MEMORY,
     MCP,
+    ...DELIVERY_COMMANDS,
+    ENVIRONMENT,
+    OPERATIONS,
+    WORKER,
+    PLUGIN,
     ACP,
     ...ACCOUNT_COMMANDS,
     ADDONS,
@@ -85,6 +96,9 @@ export const BELAY: Program = {
     TOOL,
     CATALOG,
     MCP,
+    ENVIRONMENT,
+    WORKER,
+    PLUGIN,
     ACP,
     ...SHARING_COMMANDS,
     ...ACCOUNT_COMMANDS,

@@ -5,6 +5,7 @@ import { sendParcel } from "../app/support/send.ts";
 import { CLIError, toEnvelope } from "../core/errors.ts";
 import { printable } from "../core/text.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
+import type { Resolved } from "../program/node.ts";
 import { trustFlag } from "./person.ts";
 import { checkLabel } from "./support-run.ts";
 import { survey } from "./trust-run.ts";
@@ -30,31 +31,29 @@ function toText({ version, platform, items, logs = [], message }: Report): strin
   return `${printable(sections.join("\n\n"))}\n`;
 }
 
-async function uploadOf(inv: Invocation) {
-  checkLabel("--ticket", inv.flags.ticket);
+/** The checks run before the gate, so that the report which a person approves is the one that is sent. */
+async function upload(ticket: string, inv: Invocation): Promise<Resolved> {
+  checkLabel("--ticket", ticket);
   const destination = openDestination(inv);
   // Masking changes only the text in it.
   const report = masked(await reportOf(inv), inv) as unknown as Report;
-  return { destination, report };
-}
-
-export async function previewUpload(inv: Invocation): Promise<IOResult> {
-  const { destination, report } = await uploadOf(inv);
-  return new IOResult({ stdout: `This report would go to ${destination.recipient}:\n\n${toText(report)}` });
-}
-
-async function upload(ticket: string, inv: Invocation): Promise<object> {
-  const { destination, report } = await uploadOf(inv);
   const parcel = { identity: ticket, parts: [{ kind: "report", fields: { ticket, report } } as const] };
-  return { ...(await sendParcel(parcel, destination, inv)), ticket };
+  return {
+    preview: `This report would go to ${destination.recipient}:\n\n${toText(report).trimEnd()}`,
+    run: async () => ({ ...(await sendParcel(parcel, destination, inv)), ticket }),
+  };
 }
 
-export async function runDoctor(inv: Invocation): Promise<object> {
-  if (inv.flags.ticket !== undefined) return upload(inv.flags.ticket, inv);
+async function show(inv: Invocation): Promise<IOResult> {
   const report = await reportOf(inv);
   const stdout = toText(report);
   if (report.items.every(({ status }) => status !== "failed")) return new IOResult({ stdout, data: report });
   const { message, ...details } = report;
   const data = toEnvelope(new CLIError("CHECK_FAILED", message, { details }));
   return new IOResult({ stdout, exitCode: 1, data });
+}
+
+export async function resolveDoctor(inv: Invocation): Promise<Resolved> {
+  const { ticket } = inv.flags;
+  return ticket === undefined ? { run: () => show(inv) } : upload(ticket, inv);
 }

@@ -1,7 +1,5 @@
 import { CLISpec } from "../program/spec.ts";
 
-const handlers = () => import("./doctor-run.ts");
-
 export const DOCTOR = new CLISpec({
   name: "doctor",
   description: "Check the set-up, and say how to fix what is wrong",
@@ -17,6 +15,5 @@ export const DOCTOR = new CLISpec({
   ],
   destructive: true,
   effect: ({ flags }) => (flags.ticket === undefined ? "read" : "destructive"),
-  preview: async (inv) => (await handlers()).previewUpload(inv),
-  fn: async (inv) => (await handlers()).runDoctor(inv),
+  resolve: async (inv) => (await import("./doctor-run.ts")).resolveDoctor(inv),
 });

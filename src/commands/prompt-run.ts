@@ -110,6 +110,8 @@ export async function runPrompt(inv: Invocation, belay: Program): Promise<object
   const { login, logout, openaiLogin, openaiLogout } = inv.flags;
   if (login || logout || openaiLogin || openaiLogout)
     return (await import("./login-flags.ts")).runSignInFlag(inv);
+  if (inv.flags.async && (print === undefined || ndjson))
+    throw new UsageError("--async needs a prompt given with -p, and cannot go with --ndjson.");
   if (ndjson) return (await import("./bridge-run.ts")).openBridge(inv, await requestOf(inv));
   if (permissionCallbacks) throw new UsageError("--permission-callbacks needs --ndjson.");
   if (print === undefined && !inv.terminal) throw noTerminalError();
@@ -119,6 +121,10 @@ export async function runPrompt(inv: Invocation, belay: Program): Promise<object
     throw new UsageError("--onboarding opens the interface, so it cannot go with -p.");
   const images = await Promise.all(image.map(loadImage));
   const readPrompt = () => promptText(print, inv);
+  if (inv.flags.async) {
+    const { startInBackground } = await import("./prompt-async.ts");
+    return startInBackground(inv, request, { prompt: readPrompt(), images }, print);
+  }
   const { timeout } = request.options;
   if (!timeout) return runOneShot(inv, request, { prompt: readPrompt(), images });
 

@@ -1,4 +1,4 @@
-import { groupsInSessions, noteLeaderEnded, trackSession } from "./process-sessions.ts";
+import { forgetSession, groupsInSessions, noteLeaderEnded, trackSession } from "./process-sessions.ts";
 import { dismissReaper, ensureReaper, tellReaper } from "./reaper.ts";
 
 const GRACE_MS = 1000;
@@ -65,6 +65,13 @@ export function trackGroup(leader: number): void {
 export function forgetGroupIfEmpty(leader: number): void {
   signalGroup(leader, 0);
   tellReaper(targets(), { leader, endTick: noteLeaderEnded(leader) });
+}
+
+/** Lets a group outlive this process after all, even if this one is killed. */
+export function releaseGroup(leader: number): void {
+  groups.delete(leader);
+  forgetSession(leader);
+  tellReaper(targets(), { leader, endTick: -1 });
 }
 
 /** Asks every member to stop, and kills those that remain after a second. */

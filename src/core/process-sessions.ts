@@ -19,6 +19,10 @@ export function trackSession(leader: number): void {
   if (process.platform === "linux") sessions.set(leader, Infinity);
 }
 
+export function forgetSession(leader: number): void {
+  sessions.delete(leader);
+}
+
 /** Returns the present clock tick, or -1 where sessions are not listed. */
 export function noteLeaderEnded(leader: number): number {
   if (!sessions.has(leader)) return -1;

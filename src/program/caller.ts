@@ -25,6 +25,7 @@ export interface Surroundings {
   readonly secrets: Secrets;
   readonly terminal?: Terminal;
   readonly doors?: Doors;
+  readonly overMcp?: boolean;
   readPipedInput(patienceMs: number): PipedInput;
   takeStdio?(): Stdio;
   reporter(globals: Globals): Reporter;

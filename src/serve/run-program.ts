@@ -1,6 +1,6 @@
 import { untilAborted } from "../core/abort.ts";
 import { UsageError } from "../core/errors.ts";
-import type { Host, PipedInput } from "../core/host.ts";
+import { divertConsole, type Host, type PipedInput } from "../core/host.ts";
 import { lastWorkDone } from "../core/last-work.ts";
 import { stopAllGroups } from "../core/process-groups.ts";
 import { Secrets } from "../core/secrets.ts";
@@ -36,8 +36,8 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
     },
     readPipedInput,
     takeStdio() {
-      globalThis.console = new console.Console(host.stderr);
-      return { input: host.stdin, output: host.stdout };
+      divertConsole(host);
+      return { input: host.stdin, output: host.stdout, errors: host.stderr, crashes: host.crashes };
     },
     changeDirectory: (path) => host.changeDirectory(path),
     async judge(action, claimed) {
@@ -53,7 +53,7 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
       reporter(globals).clear();
       return /^y(es)?$/i.test((await untilAborted(terminal.ask(`${question} [y/N] `), signal)).trim());
     },
-    serveMcp: async (program) => (await import("./mcp.ts")).serveMcp(program, host, secrets),
+    serveMcp: async (program) => (await import("./mcp.ts")).serveProgram(program, host, secrets),
   };
 }
 

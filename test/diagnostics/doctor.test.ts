@@ -17,6 +17,8 @@ test("doctor names what is wrong with its fix, shows recent failures, and holds 
   });
   await place.belay(["-p", "go", "-y"]);
   place.write(join(place.data, "addons/monty/package.json"), {});
+  await place.belay(["plugin", "install", "claude-code", "--approve"]);
+  place.write(join(place.home, ".claude/settings.json"), {});
   const requestCount = place.model.requests.length;
 
   const run = await place.belay(["doctor", "--json"], { env: { VAULT_PASSWORD: "a plain phrase" } });
@@ -29,6 +31,7 @@ test("doctor names what is wrong with its fix, shows recent failures, and holds 
     status: "ok",
     detail: expect.stringContaining("ANTHROPIC_API_KEY"),
   });
+  expect(first("plugins")).toMatchObject({ status: "warning", fix: "belay plugin install claude-code" });
   expect(first("tier").detail).toMatch(/^manual/);
   expect(run.json.logs).toMatchObject([{ text: expect.stringMatching(/^refused\n<REDACTED>/) }]);
   expect(run.stdout).not.toContain(place.env.ANTHROPIC_API_KEY);

@@ -11,3 +11,12 @@ test("doctor tries a sandbox that is turned on", async () => {
     detail: "On, and a command ran in it.",
   });
 });
+
+test("doctor shows the log of a failed build", async () => {
+  const services = { api: { build: { run: "echo no compiler; exit 1", artifact: "dist" } } };
+  const place = await scratch({ files: { "belay.yaml": { services } } });
+  const commit = "git -c user.name=test -c user.email=test@example.com commit -qm first";
+  await place.shell(`git init -q && git add . && ${commit} && belay build --trust`);
+  const { json } = await place.belay(["doctor", "--json"]);
+  expect(json.logs).toMatchObject([{ text: expect.stringMatching(/^no compiler$/m) }]);
+});

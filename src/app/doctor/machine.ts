@@ -7,6 +7,9 @@ import { ADDONS, type AddonName, addonFolder, hasAddon } from "../../core/addons
 import { messageOf } from "../../core/errors.ts";
 import { ancestors, belayFolders } from "../../core/folders.ts";
 import { shellLine } from "../../core/text.ts";
+import { CLUSTER_VARIABLE, hasCluster } from "../../operations/variables.ts";
+import { CLAUDE_CODE } from "../plugin/agents.ts";
+import { ClaudeSettings, hasPluginRecord } from "../plugin/claude-settings.ts";
 import type { Site } from "../project.ts";
 import { openDestination } from "../support/destination.ts";
 import { type Finding, failed, ok, orElse, warning } from "./finding.ts";
@@ -49,7 +52,23 @@ export function checkAddons({ env }: Site): Finding[] {
       ? ok(name)
       : warning(`${name} is not the version that this Belay needs.`, `belay addons install ${name}`),
   );
+  if (hasCluster(env) && !present.includes("cluster"))
+    findings.push(warning(`${CLUSTER_VARIABLE} needs the cluster add-on.`, "belay addons install cluster"));
   return orElse(findings, "None is installed.");
+}
+
+/** Another product's settings are opened only if Belay has a record of installing its plugin. */
+export function checkPlugins({ env }: Site): Finding {
+  if (!hasPluginRecord(env)) return ok("None is installed.");
+  const settings = new ClaudeSettings(env);
+  const status = settings.status();
+  if (status !== "installed")
+    return warning(`${CLAUDE_CODE} is ${status}.`, `belay plugin install ${CLAUDE_CODE}`);
+  if (!settings.hooksAreOff) return ok(`${CLAUDE_CODE}, in ${settings.path}`);
+  return warning(
+    `${CLAUDE_CODE} has its hooks turned off.`,
+    `Remove "disableAllHooks" from ${settings.path}.`,
+  );
 }
 
 /** Healthchecks are left to `belay tool test`, since they run programs and send requests. */

@@ -9,6 +9,7 @@ import { chooseModel, connectModel } from "../choose-model.ts";
 import { findCredential } from "../credentials.ts";
 import { checkVariables, readManifest } from "../manifest.ts";
 import type { Project, Site } from "../project.ts";
+import { contextOf } from "../service-trust.ts";
 import { DEFAULT_MODE, PROJECT_FILES } from "../settings.ts";
 import { openUserSettings } from "../user-settings.ts";
 import { type Finding, failed, ok, orElse, warning } from "./finding.ts";
@@ -26,6 +27,8 @@ export function checkSettings({ root, env, settings }: Project, notes: string[])
 export async function checkManifest({ cwd, env }: Site): Promise<Finding[]> {
   const manifest = await readManifest(cwd);
   if (!manifest) return [];
+  // This checks the services and environments.
+  contextOf(cwd, manifest);
   try {
     checkVariables(manifest, env);
     return [ok(manifest.path)];

@@ -9,8 +9,8 @@ import { placeOf } from "../place.ts";
 import { openProject, type Project, type Site } from "../project.ts";
 import { learnSecrets } from "../support/evidence.ts";
 import { type Finding, failed, warning } from "./finding.ts";
-import { type Log, sessionLogs } from "./logs.ts";
-import { checkAddons, checkFolders, checkNode, checkSupport, checkTools } from "./machine.ts";
+import { type Log, recentLogs } from "./logs.ts";
+import { checkAddons, checkFolders, checkNode, checkPlugins, checkSupport, checkTools } from "./machine.ts";
 import { BASH, checkProgram, GIT } from "./programs.ts";
 import { checkManifest, checkSandbox, checkSettings, checkSignIn, checkTier, checkTrust } from "./project.ts";
 import { programsOfServices } from "./services.ts";
@@ -83,20 +83,22 @@ export async function examine(given: Site, how: Examination): Promise<Report> {
   const site = placeOf(given);
   await learnSecrets(site);
   const logs: Log[] = [];
-  function gatherLogs(): Finding[] {
+  async function gatherLogs(): Promise<Finding[]> {
     try {
-      logs.push(...sessionLogs(site));
+      logs.push(...(await recentLogs(site)));
       return [];
     } catch (error) {
       return [warning(toCLIError(error).message, "Pass --no-logs to leave them out.")];
     }
   }
-  const programs = [BASH, GIT, ...(await programsOfServices(site))];
+  // A belay.yaml that cannot be read has a finding of its own.
+  const programs = [BASH, GIT, ...(await programsOfServices(site).catch(() => []))];
   const checks: Record<string, Check> = {
     node: checkNode,
     folders: () => checkFolders(site),
     ...projectChecks(site, how),
     "add-ons": () => checkAddons(site),
+    plugins: () => checkPlugins(site),
     tools: () => checkTools(site),
     ...Object.fromEntries(programs.map((program) => [program.name, () => checkProgram(program, site)])),
     support: () => checkSupport(site),

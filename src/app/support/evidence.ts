@@ -6,6 +6,7 @@ import { ToolStore } from "../../connectors/tool-json/store.ts";
 import { boundText } from "../../core/bounded-output.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { looksSecret } from "../../core/secrets.ts";
+import { hideClusterSecrets } from "../../operations/variables.ts";
 import { cleanFields, textCleaner } from "../../sessions/shares/clean.ts";
 import type { TranscriptMessage } from "../../sessions/transcript.ts";
 import { catalogueOf } from "../catalogue.ts";
@@ -40,6 +41,7 @@ async function addToolSecrets({ env, secrets }: Site): Promise<void> {
  * support when something is broken, so a store that cannot be read is passed over.
  */
 export async function learnSecrets(site: Site): Promise<void> {
+  hideClusterSecrets(site.env, site.secrets);
   await Promise.allSettled([addProviderSecrets(site), addStoredSecrets(site), addToolSecrets(site)]);
 }
 

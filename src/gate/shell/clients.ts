@@ -106,7 +106,18 @@ const CLIENTS = new Map<string, Client>([
   ["unzip", { reads: /^-[lpv]( [^- ]\S*)+$/ }],
   ["gzip", { reads: /^-(d?c|cd|l|t)( [^- ]\S*)*$/ }],
   ["gunzip", { reads: /^-[clt]( [^- ]\S*)*$/ }],
-  ["belay", { reads: verbs("docs|--help", "permissions (check|show)", "approvals (list|show)") }],
+  [
+    "belay",
+    {
+      reads: verbs(
+        "docs|--help",
+        "permissions (check|show)",
+        "approvals (list|show)",
+        "operations (wait|describe|list|logs)|logs",
+        "(context|service) view|environment list",
+      ),
+    },
+  ],
 ]);
 
 export const isClient = (name: string): boolean => CLIENTS.has(name);
