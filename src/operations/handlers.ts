@@ -84,7 +84,7 @@ export function operationResult(operation: Operation, { secrets }: Pick<Waiter, 
  */
 export async function runJob(inv: Waiter, operations: Operations, request: JobRequest): Promise<Operation> {
   checkTimeout(inv);
-  const started = await operations.start(request);
+  const started = await operations.start(request, { unattended: inv.flags.async });
   if (!inv.flags.async) return waitFor(inv, operations, started.name);
   return { ...started, next: withJson(operations.command("wait", started.name), inv) };
 }

@@ -28,6 +28,8 @@ export function localRunner({ env, cwd, workerArgs }: LocalSite): Runner {
     store,
     blobs: store,
     takesOver: false,
+    // The OS sandbox sets it. Every process in there, and all that it stored in Belay's folder, goes with its command.
+    endsWithCaller: Boolean(env.SANDBOX_RUNTIME),
     logsUri: (id) => pathToFileURL(store.logPath(id)).href,
     approvals: { isPending: (id) => isPending(id, env), withdraw: (id) => removeApproval(id, env) },
     async dispatch(entry, save, handoff = {}) {

@@ -109,9 +109,11 @@ export class Operations {
   }
 
   /** Resolves once the job is stored, and will be done whatever becomes of this process. */
-  async start(request: JobRequest): Promise<Operation> {
+  async start(request: JobRequest, { unattended = false } = {}): Promise<Operation> {
     const { kind, input, lanes = [], repeatable = false, consent, handoff } = request;
     const ledger = request.local ? this.#local : await this.#main();
+    if (unattended && ledger.runner.endsWithCaller)
+      throw new UsageError("No work outlives its command in this sandbox. Leave out --async.");
     const entry: Entry = {
       id: process.getBuiltinModule("node:crypto").randomUUID(),
       title: ellipsize(oneLine(this.site.secrets.redactText(request.title)), MAX_TITLE_LENGTH),

@@ -8,6 +8,8 @@ export interface Runner {
   readonly blobs: Blobs;
   /** Whether another worker comes for a job whose own has died. */
   readonly takesOver: boolean;
+  /** Its workers end when their caller does, so there must be one that waits. */
+  readonly endsWithCaller?: boolean;
   logsUri(id: string): string;
   /** The questions of parked agents, which are kept on the machine that ran them. */
   readonly approvals?: { isPending(id: string): boolean; withdraw(id: string): void };

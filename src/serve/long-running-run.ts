@@ -1,14 +1,14 @@
 import type { Host } from "../core/host.ts";
+import { runCommandJob } from "../operations/command-job.ts";
 import { detach } from "../operations/detach.ts";
 import type { Job } from "../operations/job.ts";
 import { OPERATION_VARIABLE } from "../operations/local.ts";
+import { workLocally } from "../operations/local-worker.ts";
 import type { Program } from "../program/program.ts";
 import { withBuiltins } from "./builtins.ts";
 import { runProgram } from "./run-program.ts";
 
 async function work(program: Program, host: Host): Promise<number> {
-  const { workLocally } = await import("../operations/local-worker.ts");
-  const { runCommandJob } = await import("../operations/command-job.ts");
   await workLocally(host, { command: async () => (job: Job) => runCommandJob(program, job) });
   return 0;
 }

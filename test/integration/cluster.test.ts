@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { ADDONS } from "../../src/core/addons.ts";
 import { runnerContract, WORKER_ENV } from "../operations/contract.ts";
 import { eventually, shopScript, withShop } from "../operations/support.ts";
-import { scratch } from "../support/scratch.ts";
+import { isRunning, scratch } from "../support/scratch.ts";
 import fixtures from "./package.json" with { type: "json" };
 import { linkAddon, START_TIMEOUT_MS, startPostgres, startRedis } from "./stores.ts";
 
@@ -136,6 +136,32 @@ describe.each(Object.entries(BACKENDS))("a cluster on %s", (_name, { start, drop
       2, 1, 2, 1,
     ]);
   });
+
+  // Leases and attempts work alike on both servers, and each of these waits for a lease to run out.
+  if (start === startRedis) {
+    test("a frozen worker is taken over, and changes nothing when it wakes", async () => {
+      const shop = await open();
+      const name = await shop.job([["mark", "frozen"], shop.hold("go")], { repeatable: true });
+      const { pid } = await shop.reached("frozen");
+      process.kill(pid, "SIGSTOP");
+      await shop.reached("frozen", 2);
+      process.kill(pid, "SIGCONT");
+      const { output } = workers.find(({ child }) => child.pid === pid);
+      await eventually(() => expect(workers.find(({ child }) => child.pid === pid).output).not.toBe(output));
+      shop.release("go");
+      expect((await shop.wait(name)).result).toEqual({ attempt: 2 });
+    });
+
+    test("a worker that is cut off stops its programs", async () => {
+      const shop = await open();
+      const name = await shop.job([["shell", `echo $$ > ${shop.path("pid")}; exec sleep 600`]]);
+      const pid = await eventually(() => Number(/^\d+\n/.exec(shop.read("pid"))[0]));
+      await server.send("CLIENT", "PAUSE", "60000", "WRITE");
+      await eventually(() => expect(isRunning(pid)).toBe(false));
+      await server.send("CLIENT", "UNPAUSE");
+      expect((await shop.wait(name)).error.code).toBe("WORKER_LOST");
+    });
+  }
 
   test("a deploy outlasts the loss of every connection", async () => {
     const shop = await open(1);

@@ -92,6 +92,7 @@ test.each([
   ],
   [["worker"], { BELAY_AGENT: "balanced" }, 3, "APPROVAL_REQUIRED", "Only a person"],
   [["-p", "go", "--async"], { BELAY_AGENT: "balanced" }, 3, "APPROVAL_REQUIRED", "Only a person"],
+  [["-p", "go", "--async"], { SANDBOX_RUNTIME: "1" }, 2, "USAGE", "Leave out --async"],
   [["--async"], {}, 2, "USAGE", "needs a prompt"],
 ])("belay %j with %j exits %i", async (args, env, exitCode, code, words) => {
   const run = await (await scratch({ env })).belay([...args, "--json"]);

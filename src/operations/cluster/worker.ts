@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { startTimer } from "../../core/abort.ts";
 import { CLIError, messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
@@ -11,6 +12,9 @@ import { Ledger } from "../ledger.ts";
 import { isDone } from "../operation.ts";
 import { ANY_WORKER, arrivalOf, type Cluster, openCluster } from "./cluster.ts";
 import { loadPackage, type Processor } from "./library.ts";
+
+/** BullMQ would wait for ever to take its leave of a server that is down. */
+const CLOSE_MS = 3000;
 
 export interface WorkerOptions {
   kinds: JobKinds;
@@ -57,13 +61,16 @@ async function attemptUnderLease(ledger: Ledger, cluster: Cluster, entry: Entry,
   return last;
 }
 
-function processorFor(cluster: Cluster, options: WorkerOptions): Processor {
+/** `attempts` holds those that are under way. */
+function processorFor(cluster: Cluster, options: WorkerOptions, attempts: Set<Promise<Entry>>): Processor {
   const ledger = new Ledger(cluster);
   const { DelayedError } = loadPackage("bullmq", options.env);
   /** Resolves to whether the queue is finished with the job. */
   async function advance(entry: Entry): Promise<boolean> {
     const isWanted = entry.status === "queued" && !options.signal.aborted;
-    const last = isWanted ? await attemptUnderLease(ledger, cluster, entry, options) : entry;
+    const running = isWanted ? attemptUnderLease(ledger, cluster, entry, options) : Promise.resolve(entry);
+    attempts.add(running);
+    const last = await running.finally(() => attempts.delete(running));
     if (isDone(last.status)) await leaveLanes(ledger, last);
     return isDone(last.status);
   }
@@ -82,20 +89,19 @@ function processorFor(cluster: Cluster, options: WorkerOptions): Processor {
   };
 }
 
-/** Does a cluster's jobs until `signal` aborts, and resolves when none is left running. */
+/** Does a cluster's jobs until `signal` aborts. It resolves when none is left running, and the process should then end. */
 export async function serveCluster(options: WorkerOptions): Promise<void> {
   const { env, concurrency, leaseMs, signal, warn } = options;
   const cluster = await openCluster(env);
-  try {
-    const worker = cluster.consume(processorFor(cluster, options), concurrency, leaseMs);
-    worker.on("error", (error) => warn(`The cluster's server: ${messageOf(error)}`));
-    await worker.waitUntilReady();
-    const presence = await holdLease(cluster, ANY_WORKER, leaseMs);
-    options.onReady();
-    if (!signal.aborted) await once(signal, "abort");
-    presence.release();
-    await worker.close();
-  } finally {
-    await cluster.close();
-  }
+  const attempts = new Set<Promise<Entry>>();
+  const worker = cluster.consume(processorFor(cluster, options, attempts), concurrency, leaseMs);
+  worker.on("error", (error) => warn(`The cluster's server: ${messageOf(error)}`));
+  await worker.waitUntilReady();
+  const presence = await holdLease(cluster, ANY_WORKER, leaseMs);
+  options.onReady();
+  if (!signal.aborted) await once(signal, "abort");
+  presence.release();
+  const closed = worker.close().then(() => cluster.close());
+  const patience = Promise.allSettled(attempts).then(() => setTimeout(CLOSE_MS));
+  await Promise.race([closed, patience]);
 }
