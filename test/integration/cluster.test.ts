@@ -46,8 +46,9 @@ test("the packages under test are those of the add-on", () => {
 const BACKENDS = {
   Redis: {
     start: startRedis,
-    dropConnections: ({ send }) =>
-      Promise.all(["normal", "pubsub"].map((type) => send("CLIENT", "KILL", "TYPE", type))),
+    async dropConnections({ send }) {
+      for (const type of ["normal", "pubsub"]) await send("CLIENT", "KILL", "TYPE", type);
+    },
   },
   PostgreSQL: {
     start: startPostgres,
