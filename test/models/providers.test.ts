@@ -244,6 +244,7 @@ test("belay addons lists, and names the choices for an unknown add-on", async ()
   const place = await scratch();
   expect((await place.belay(["addons", "list", "--json"])).json.items).toMatchObject([
     { name: "embedded", installed: false },
+    { name: "embeddings", installed: false },
     { name: "monty", installed: false },
     { name: "cluster", installed: false },
   ]);

@@ -60,8 +60,8 @@ test("the list is newest first and bounded, and a month after its end an operati
     endedAt: "2020-01-01T00:00:00Z",
   }));
   await shop.records.remove("upkeep", "swept");
-  await shop.job([]);
-  await eventually(() => expect(Object.keys(shop.stored()).join()).not.toContain(old.split("/")[1]));
+  await shop.wait(await shop.job([]));
+  expect(Object.keys(shop.stored()).join()).not.toContain(old.split("/")[1]);
   expect((await shop.operations.describe(recent)).done).toBe(true);
 });
 
