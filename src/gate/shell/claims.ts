@@ -2,8 +2,20 @@ import { basename } from "node:path";
 import type { Need } from "../action.ts";
 
 /** Belay's commands that grant or loosen something. */
-const CONSENT_COMMAND =
-  /^(approvals (approve|deny)|trust|permissions tier \S+|tool (install|update|enable|remove)|skills? (install|import|update)|log(in|out)|accounts select|workspace apply|import|worker|plugin (un)?install)( |$)/;
+const CONSENT_COMMANDS = [
+  "accounts select",
+  "approvals (approve|deny)",
+  "import",
+  "log(in|out)",
+  String.raw`permissions tier \S+`,
+  "plugin (un)?install",
+  "skills? (install|import|update)",
+  "tool (install|update|enable|remove)",
+  "trust",
+  "worker",
+  "workspace apply",
+];
+const CONSENT_COMMAND = new RegExp(`^(${CONSENT_COMMANDS.join("|")})( |$)`);
 const CONSENT_FLAG = /^--(trust|(openai-)?log(in|out))$/;
 /** With every prefix that the parser expands. */
 const DISK_FLAG = /^--d(i(sk?)?)?$/;
