@@ -14,7 +14,7 @@ import {
 } from "./tool-json-support.ts";
 
 /** The tools that the model was last offered, after the eight built-in ones. */
-const offered = (place) => place.model.requests.at(-1).body.tools.slice(9, -2);
+const offered = (place) => place.model.requests.at(-1).body.tools.slice(10, -2);
 
 const marking = (fields = {}) => cliTool({ script: "echo first > mark", read_only: false, ...fields });
 
