@@ -71,7 +71,11 @@ function agentTool(definition: Definition, store: ToolStore, project: Project, h
       const marker = { [AGENT_VARIABLE]: project.settings.tier ?? DEFAULT_TIER };
       const env = { ...toolEnvironment(tool.definition, project, hidden), ...marker };
       const { program, toArgv } = (await connector()).toolProgram(tool, env);
-      return planProgramCall(name, program, toArgv(input), context);
+      const plan = await planProgramCall(name, program, toArgv(input), context);
+      if (tool.definition.type !== "cli") return plan;
+      const place = { cwd: context.caller.agent.cwd, home: context.workspace.home };
+      const reach = (await import("./tool-reach.ts")).reachOf(tool.definition, input, place);
+      return { ...plan, action: { ...plan.action, ...reach } };
     },
   };
 }

@@ -86,6 +86,9 @@ export interface CommandAction {
   /** Where it runs, and its path operands and options, absolute. */
   cwd?: string;
   paths?: string[];
+  /** For a tool that runs a binary: the files that the agent's input names, and the block rules that it meets. */
+  reads?: string[];
+  blocks?: Block[];
   /** What a leaf that looked things up says would change. A parked yes is bound to it. */
   change?: string;
   /** The effect is a foreign server's own claim, which does not make it one of the agent's read tools. */

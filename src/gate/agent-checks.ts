@@ -91,10 +91,12 @@ function checkLookup(action: LookupAction, agent: AgentPolicy): Decision {
   );
 }
 
-function checkCommand({ tool, line, effect, claimed }: CommandAction, agent: AgentPolicy): Decision {
+function checkCommand(action: CommandAction, agent: AgentPolicy): Decision {
+  const { tool, line, effect, claimed, reads = [] } = action;
   const applies = ruleFor(tool, (pattern) => matchesCommand(pattern, line));
   const work = effect === "read" && !claimed ? "read" : "custom";
-  return strictest(permission(agent, work, applies), restriction(agent, applies));
+  const guards = reads.map((path) => guardPath("read", path, agent));
+  return strictest(permission(agent, work, applies), restriction(agent, applies), ...guards);
 }
 
 const namesOf = (paths: string[], { places }: AgentPolicy) => [

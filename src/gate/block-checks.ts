@@ -29,11 +29,12 @@ function shellBlock({ line, parts }: ShellAction, custom: CustomRules): Block | 
 }
 
 function otherBlock(action: Exclude<Action, ShellAction>, custom: CustomRules, { places }: AgentPolicy) {
-  if (custom.blocks.length === 0) return undefined;
+  const builtIn = (action.kind === "command" && action.blocks) || [];
+  if (custom.blocks.length + builtIn.length === 0) return undefined;
   const met = (texts: string[]) => custom.blocks.filter((rule) => texts.some((text) => rule.find(text)));
   if (action.kind !== "file") {
     const text = action.kind === "lookup" ? (action.url ?? "") : action.line;
-    return firstStanding(met([text]), text, custom);
+    return firstStanding([...builtIn, ...met([text])], text, custom);
   }
   const real = places.resolve(action.path);
   const names = withAliases(real, places).flatMap((name) => [name, relative(places.project, name)]);

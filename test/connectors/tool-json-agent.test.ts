@@ -13,7 +13,7 @@ import {
   writeTool,
 } from "./tool-json-support.ts";
 
-/** The tools that the model was last offered, after the eight built-in ones. */
+/** The tools that the model was last offered, after the built-in ones. */
 const offered = (place) => place.model.requests.at(-1).body.tools.slice(10, -2);
 
 const marking = (fields = {}) => cliTool({ script: "echo first > mark", read_only: false, ...fields });
@@ -43,6 +43,37 @@ test("a damaged index does not stop a run", async () => {
 });
 
 describe("the gate", () => {
+  const LIST = schemaOf({ args: { type: "array", items: TEXT } });
+
+  test("a file in a tool's input is guarded as in the shell, but one in its definition is not", async () => {
+    const show = cliTool({ name: "show", binary: "cat", args_template: ["$ARGS"], input_schema: LIST });
+    const own = cliTool({ name: "own", binary: "cat", args_template: ["private/a"] });
+    const calls = ["open", "private/a", ".env"].map((path) => ["show", { args: [path] }]);
+    const files = { open: "1", "private/a": "2", ".env": "3" };
+    const place = await withTools([show, own], { files, script: calling(...calls, ["own"]) });
+    await place.belay(["-p", "go", "--permission-mode", "dontAsk", "--disallowed-tools", "Read(private/**)"]);
+    expect(place.results()).toEqual([
+      "1",
+      expect.stringContaining("denies it"),
+      expect.stringContaining("may hold secrets"),
+      "2",
+    ]);
+  });
+
+  test("a rule that allows a tool does not lift a block rule that the input meets", async () => {
+    const terraform = cliTool({
+      name: "tf",
+      binary: "terraform",
+      read_only: false,
+      args_template: ["$ARGS"],
+      input_schema: LIST,
+    });
+    const script = calling(["tf", { args: ["destroy", "-auto-approve"] }]);
+    const place = await withTools([terraform], { script, settings: { permissions: { allow: ["tf"] } } });
+    const { exitCode, stderr } = await place.belay(["-p", "go"]);
+    expect([exitCode, stderr]).toEqual([3, expect.stringContaining("the block rule")]);
+  });
+
   test("read_only tools run in plan mode, and others do not", async () => {
     const { url, requests } = await serve((_request, response) => response.end());
     const tools = [

@@ -83,9 +83,16 @@ export async function launch(
   return { exitCode: end.exitCode, stdout, stderr, failure };
 }
 
+export function argumentsOf(
+  { args_template = [], input_schema }: CliDefinition,
+  input: JsonObject,
+): string[] {
+  return args_template.flatMap((each) => fillArgument(parseTemplate(each, input_schema), input));
+}
+
 export async function callCli(definition: CliDefinition, input: JsonObject, call: Call) {
-  const { binary, input_schema, args_template = [], stdin_template, success_exit_codes = [0] } = definition;
-  const args = args_template.flatMap((each) => fillArgument(parseTemplate(each, input_schema), input));
+  const { binary, input_schema, stdin_template, success_exit_codes = [0] } = definition;
+  const args = argumentsOf(definition, input);
   if (args.some((argument) => argument.includes("\0")))
     throw new UsageError("An input holds a NUL character, which no argument can carry.");
   const { exitCode, stdout, stderr, failure } = await launch(
