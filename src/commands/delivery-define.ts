@@ -9,7 +9,7 @@ import { operationResult, runJob, type Waiter } from "../operations/handlers.ts"
 import type { JobRequest } from "../operations/job.ts";
 import type { Operation } from "../operations/operation.ts";
 import type { Resolved } from "../program/node.ts";
-import { atSite, type DeliverySite, type Invocation, pin } from "./delivery-site.ts";
+import { atSite, type DeliverySite, type Invocation, pin, withNotes } from "./delivery-site.ts";
 
 type DefineFlags = Waiter["flags"] & { commit?: string; dryRun: boolean; install: boolean };
 
@@ -75,7 +75,7 @@ export function define(inv: Invocation<DefineFlags>, typed: string | undefined):
     const request: JobRequest<DefineInput> = {
       kind: "define",
       title: `define ${service.id}${dryRun ? " (dry run)" : ""}`,
-      input: { ...site.stepInput(service, source), dryRun, leftOut },
+      input: { ...site.stepInput(service, source), dryRun, leftOut: dryRun ? await leftOut() : [] },
       lanes: [site.lane("services", service.id)],
       repeatable: true,
       handoff: { toolPath: toolPath(site, service) },
@@ -84,7 +84,8 @@ export function define(inv: Invocation<DefineFlags>, typed: string | undefined):
       pins: [...pin(typed, service.id), ...pin(commit, source.commit, "--commit")],
       preview: `Define ${service.id} from commit ${shortCommit(source.commit)}${install ? ", and install it" : ""}.`,
       async run() {
-        const defined = await site.withStore((_store, operations) => runJob(inv, operations, request));
+        const step = site.withStore((_store, operations) => runJob(inv, operations, request));
+        const defined = await (dryRun ? step : withNotes(inv, leftOut(), step));
         const isInstalling = install && defined.status === "succeeded";
         return operationResult(isInstalling ? await withInstall(site, service, defined) : defined, inv);
       },

@@ -49,7 +49,7 @@ async function runLogsCommand(
   variables: Record<string, string>,
 ) {
   site.requireTrust(service);
-  const source = await site.source(await site.repository(), build.commit, build.path);
+  const source = await site.source(site.repository(), build.commit, build.path);
   return inTempFolder(site.inv.env, async (folder) => {
     const cwd = await checkOut(source, join(folder, "source"), site.inv);
     return runQuietly("FAILED", { run, cwd, variables }, site.inv);

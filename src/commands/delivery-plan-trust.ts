@@ -19,7 +19,7 @@ export async function requirePlanTrust(
   const { inv } = site;
   // A server's --trust was given at its start, before its client could have changed anything.
   const trust = inv.overMcp ? new Trust(site.trust.root, inv.env, false) : site.trust;
-  const repository = await site.repository();
+  const repository = site.repository();
   const folder = join(repository.root, source.path);
   const code = await planCode(folder, deploy, await commitTree(repository, source.commit));
   const files = untrustedFiles(trust, code);

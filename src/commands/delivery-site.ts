@@ -98,9 +98,9 @@ export class DeliverySite {
     throw new CLIError("TRUST_REQUIRED", message, { retry, agent: ASK_FOR_TRUST });
   }
 
-  repository(): Promise<Repository> {
+  repository(): Repository {
     const { env, signal } = this.inv;
-    return Repository.open({ cwd: dirname(this.file), env, signal });
+    return new Repository({ cwd: dirname(this.file), env, signal });
   }
 
   /** Where a worker gets the commit. A cluster's workers fetch from the remote, if there is one. */
@@ -111,14 +111,14 @@ export class DeliverySite {
 
   /** The commit that a define or a build starts from, and what work in `folder` it leaves out. */
   async chooseSource(service: Service, revision: Revision, folder = service.folder) {
-    const repository = await this.repository();
+    const repository = this.repository();
     const commit = await repository.choose(revision);
     const source = await this.source(repository, commit, repository.pathOf(service.folder));
     if (source.repository !== repository.root && !(await repository.isPushed(commit))) {
       const message = `The cluster's workers cannot fetch ${shortCommit(commit)}, because it has not been pushed.`;
       throw new CLIError("NOT_PUSHED", message, { retry: "git push" });
     }
-    return { source, leftOut: await repository.leftOut(commit, repository.pathOf(folder)) };
+    return { source, leftOut: () => repository.leftOut(commit, repository.pathOf(folder)) };
   }
 
   stepInput(service: Service, source: Source): StepInput {
@@ -165,6 +165,19 @@ export function pin(typed: string | undefined, value: string | undefined, flag?:
   if (value === undefined || typed === value) return [];
   if (flag) return [flag, value];
   return typed === undefined ? [value] : [];
+}
+
+/** Warns of work that a step leaves out, while the step starts. The notes are no reason to delay it, or to fail it. */
+export async function withNotes<Result>(
+  inv: Invocation,
+  notes: Promise<string[]>,
+  step: Promise<Result>,
+): Promise<Result> {
+  const warned = notes.then(
+    (all) => all.map(inv.warn),
+    () => {},
+  );
+  return (await Promise.all([step, warned]))[0];
 }
 
 /** Call it only once the gate has been passed. */

@@ -18,6 +18,7 @@ import {
   type Guarded,
   type Invocation,
   pin,
+  withNotes,
 } from "./delivery-site.ts";
 
 type RolloutFlags = Waiter["flags"] & { environment: readonly string[]; planOnly: boolean };
@@ -96,7 +97,7 @@ async function deploymentOf(
 ) {
   const { rollout } = to;
   const { version, commit, path, sha256 } = build;
-  const source = await site.source(await site.repository(), commit, path);
+  const source = await site.source(site.repository(), commit, path);
   const request: JobRequest<DeployInput> = {
     kind: "deploy",
     title: `${rollout.planOnly ? "plan" : "deploy"} ${service.id} ${version} to ${rollout.environments.join(", ")}`,
@@ -185,10 +186,7 @@ export function build(
       pins,
       production: to?.needsConfirmation,
       preview: to ? `${built},${then} it to ${to.names}.` : `${built}.`,
-      run() {
-        for (const note of leftOut) inv.warn(note);
-        return start(site, inv, request, to);
-      },
+      run: () => withNotes(inv, leftOut(), start(site, inv, request, to)),
     };
   });
 }

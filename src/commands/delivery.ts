@@ -19,7 +19,7 @@ export const ENVIRONMENT_OPTION = {
 const ENVIRONMENTS = {
   ...ENVIRONMENT_OPTION,
   multiple: true,
-  description: "where to deploy; may be repeated; default: the only environment",
+  description: "where to deploy; default: the only environment",
 } as const;
 
 const COMMIT = {
@@ -38,7 +38,7 @@ const LANGUAGE = {
   type: "str",
   metavar: "NAME",
   multiple: true,
-  description: "install only this one; may be repeated",
+  description: "install only this one",
 } as const;
 
 const MANUAL = "Run 'belay docs dbd' for more.";

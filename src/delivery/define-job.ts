@@ -17,7 +17,7 @@ const IMAGE = "image.binpb";
 
 export interface DefineInput extends StepInput {
   dryRun: boolean;
-  /** What work the commit leaves out. */
+  /** For a dry run to report: what work the commit leaves out. */
   leftOut: string[];
 }
 

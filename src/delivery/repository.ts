@@ -1,8 +1,10 @@
 // The caller's git repository: which commit a step starts from, and what is left out of it.
 
-import { relative, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
 import { type GitSite, inertGit } from "../agent/subagent/git.ts";
 import { CLIError } from "../core/errors.ts";
+import { ancestors } from "../core/folders.ts";
 import { oneLine, plural, shellLine } from "../core/text.ts";
 import { capture } from "./tools.ts";
 
@@ -13,21 +15,24 @@ export interface Revision {
 
 export const shortCommit = (commit: string): string => commit.slice(0, 12);
 
-export class Repository {
-  private constructor(
-    readonly root: string,
-    readonly site: GitSite,
-  ) {}
+interface Branch {
+  isCurrent: boolean;
+  ref: string;
+  commit: string;
+}
 
-  static async open({ cwd, env, signal }: GitSite): Promise<Repository> {
-    const { exitCode, stdout, stderr } = await capture(
-      { run: ["git", "rev-parse", "--show-toplevel"], cwd },
-      { env, signal },
-    );
-    const root = stdout.replace(/\n$/, "");
-    if (exitCode === 0) return new Repository(root, { cwd: root, env, signal });
-    const message = `Belay works from a commit, and found no repository at ${cwd} (${oneLine(stderr)}).`;
-    throw new CLIError("NO_COMMIT", message, { retry: shellLine(["git", "init", cwd]) });
+const FROM_A_COMMIT = "Belay works from a commit, never from the working tree.";
+
+export class Repository {
+  readonly root: string;
+
+  constructor(private readonly site: GitSite) {
+    const root = ancestors(site.cwd).find((folder) => existsSync(join(folder, ".git")));
+    if (!root) {
+      const retry = shellLine(["git", "init", site.cwd]);
+      throw new CLIError("NO_COMMIT", `${site.cwd} is in no git repository. ${FROM_A_COMMIT}`, { retry });
+    }
+    this.root = root;
   }
 
   /** Git's output, or undefined if it fails. */
@@ -38,10 +43,6 @@ export class Repository {
 
   async #line(...args: string[]): Promise<string | undefined> {
     return (await this.ask(...args))?.trim() || undefined;
-  }
-
-  #commitOf(name: string): Promise<string | undefined> {
-    return this.#line("rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`);
   }
 
   pathOf(folder: string): string {
@@ -66,29 +67,58 @@ export class Repository {
     return Boolean(await this.#line("for-each-ref", "--count=1", "--contains", commit, "refs/remotes"));
   }
 
-  async #latestOn(branch: string): Promise<string> {
-    const [remote, local] = await Promise.all([this.#remote(), this.#commitOf(`refs/heads/${branch}`)]);
+  async #branches(): Promise<Branch[]> {
+    const run = [
+      "git",
+      "for-each-ref",
+      "--format=%(HEAD)%(objectname) %(refname)",
+      "refs/heads",
+      "refs/remotes",
+    ];
+    const { exitCode, stdout, stderr } = await capture({ run, cwd: this.root }, this.site);
+    if (exitCode !== 0)
+      throw new CLIError("NO_COMMIT", `git failed: ${oneLine(stderr)}`, { retry: "git status" });
+    const rows = [...stdout.matchAll(/^([* ])(\w+) (.+)$/gm)];
+    return rows.map(([, mark, commit = "", ref = ""]) => ({ isCurrent: mark === "*", ref, commit }));
+  }
+
+  /** The latest pushed commit of a branch, by default the current one. Undefined if no branch is checked out. */
+  async #latestOn(typed: string | undefined): Promise<string | undefined> {
+    const [remote, branches] = await Promise.all([this.#remote(), this.#branches()]);
+    const name = typed ?? branches.find(({ isCurrent }) => isCurrent)?.ref.replace("refs/heads/", "");
+    if (name === undefined) return undefined;
+    const at = (wanted: string) => branches.find(({ ref }) => ref === wanted)?.commit;
+    const local = at(`refs/heads/${name}`);
     // Not the upstream: a new branch often tracks main, which is not what was pushed from it.
-    const commit = remote ? await this.#commitOf(`refs/remotes/${remote}/${branch}`) : local;
+    const commit = remote ? at(`refs/remotes/${remote}/${name}`) : local;
     if (commit) return commit;
-    if (!local || !remote) {
-      const message = `There is no commit on a branch '${branch}'. Belay works from a commit, never from the working tree.`;
-      throw new CLIError("NO_COMMIT", message, { retry: "git status" });
-    }
-    const message = `The branch '${branch}' has not been pushed to ${remote}. Push it, or name a local commit with --commit.`;
-    throw new CLIError("NOT_PUSHED", message, { retry: shellLine(["git", "push", "-u", remote, branch]) });
+    if (!local || !remote)
+      throw new CLIError("NOT_FOUND", `There is no branch '${name}'.`, { retry: "git branch --all" });
+    const message = `The branch '${name}' has not been pushed to ${remote}. Push it, or name a local commit with --commit.`;
+    throw new CLIError("NOT_PUSHED", message, { retry: shellLine(["git", "push", "-u", remote, name]) });
+  }
+
+  #commitOf(name: string): Promise<string | undefined> {
+    return this.#line("rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`);
+  }
+
+  async #isOn(branch: string, commit: string): Promise<boolean> {
+    const latest = (await this.#latestOn(branch)) ?? "";
+    return (await this.ask("merge-base", "--is-ancestor", commit, latest)) !== undefined;
   }
 
   /** The commit that was named, else the branch's latest pushed one. Without a remote, its latest local one. */
   async choose({ commit, branch }: Revision): Promise<string> {
-    const onBranch =
-      branch ?? (commit === undefined ? await this.#line("branch", "--show-current") : undefined);
-    const latest = onBranch === undefined ? undefined : await this.#latestOn(onBranch);
-    if (latest && commit === undefined) return latest;
-    const found = await this.#commitOf(commit ?? "HEAD");
-    if (found && (!latest || (await this.ask("merge-base", "--is-ancestor", found, latest)) !== undefined))
-      return found;
-    const message = `There is no commit '${commit}' ${latest ? `on ${branch}` : `in ${this.root}`}.`;
+    if (commit === undefined) {
+      const latest = (await this.#latestOn(branch)) ?? (await this.#commitOf("HEAD"));
+      if (latest) return latest;
+      throw new CLIError("NO_COMMIT", `Nothing has been committed yet. ${FROM_A_COMMIT}`, {
+        retry: "git status",
+      });
+    }
+    const found = await this.#commitOf(commit);
+    if (found && (branch === undefined || (await this.#isOn(branch, found)))) return found;
+    const message = `There is no commit '${commit}' ${branch === undefined ? `in ${this.root}` : `on ${branch}`}.`;
     throw new CLIError("NOT_FOUND", message, { retry: "git log --oneline -10" });
   }
 
@@ -96,8 +126,11 @@ export class Repository {
   async leftOut(commit: string, path: string): Promise<string[]> {
     const only = ["--", `:(literal)${path}`];
     const [status, later] = await Promise.all([
-      inertGit(["--no-optional-locks", "status", "--porcelain", "--ignore-submodules", ...only], this.site),
-      this.#line("rev-list", "--count", `${commit}..HEAD`, ...only),
+      inertGit(["--no-optional-locks", "status", "--porcelain", "--ignore-submodules", ...only], {
+        ...this.site,
+        cwd: this.root,
+      }),
+      this.#line("rev-list", "--count", "HEAD", "--not", commit, "--remotes", ...only),
     ]);
     const counts = [
       [status ? status.split("\n").length : 0, "uncommitted change"],

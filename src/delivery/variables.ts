@@ -1,6 +1,5 @@
 // An environment's variables, as they are typed and as a `.env` file holds them.
 
-import { parseEnv } from "node:util";
 import { UsageError } from "../core/errors.ts";
 
 const NAME = /^[A-Za-z_]\w*$/;
@@ -31,9 +30,29 @@ export function parseAssignments(words: readonly string[]): Variables {
   );
 }
 
-export function parseDotenv(text: string, file: string): Variables {
-  const entries = Object.entries(parseEnv(text.replace(/\r\n?/g, "\n")) as Variables);
-  return Object.fromEntries(entries.map(([name, value]) => checked(name, value, `A line in ${file}`)));
+/** A blank line, a comment or an assignment. A quoted value may span lines. */
+const LINE =
+  /[^\S\n]*(?:(?:export[ \t]+)?([^\s=#]+)[^\S\n]*=(?:[^\S\n]*(?:'([^']*)'|"((?:[^"\\]|\\.)*)")[^\S\n]*(?:#[^\n]*)?|(?![^\S\n]*["'])([^\n]*))|#[^\n]*)?(?:\n|$)/sy;
+
+const withoutEscapes = (text: string) =>
+  text.replace(/\\([n\\"$`])/g, (_, letter) => (letter === "n" ? "\n" : letter));
+
+/** Node's own `parseEnv` drops or joins the lines that it cannot read, which would lose a secret without a word. */
+export function parseDotenv(source: string, file: string): Variables {
+  const text = source.replace(/\r\n?/g, "\n");
+  const entries: [string, string][] = [];
+  for (let position = 0, number = 1; position < text.length; ) {
+    LINE.lastIndex = position;
+    const [line, name, single, double, bare = ""] = LINE.exec(text) ?? [];
+    const place = `Line ${number} of ${file}`;
+    if (line === undefined) throw new UsageError(`${place} is not NAME=VALUE, or its quotes do not match.`);
+    const value =
+      single ?? (double === undefined ? bare.replace(/\s#.*/, "").trim() : withoutEscapes(double));
+    if (name !== undefined) entries.push(checked(name, value, place));
+    position += line.length;
+    number += line.split("\n").length - 1;
+  }
+  return Object.fromEntries(entries);
 }
 
 /** Single quotes mean the same to shells and to every reader of `.env` files, so they are used where they can be. */

@@ -107,8 +107,10 @@ function verbRow(node: SpecNode, prefix = ""): Row {
   return [`${prefix}${label}`, ellipsize(node.description?.split("\n")[0] ?? "", 2 * WIDTH)];
 }
 
-function effectNote({ write, destructive, production }: SpecNode): string {
-  const effect = destructive ? "This command is destructive." : write && "This command makes changes.";
+function effectNote({ write, destructive, production, effect: varies }: SpecNode): string {
+  const effect = destructive
+    ? `This command ${varies ? "can be" : "is"} destructive.`
+    : write && "This command makes changes.";
   return [effect, production && "On production it needs a person's confirmation."].filter(Boolean).join(" ");
 }
 

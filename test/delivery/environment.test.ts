@@ -46,14 +46,27 @@ describe("variables", () => {
     const { stdout } = await place.shell(`. ./.env; printf '%s|' "$EMPTY" "$URL" "$LINES" "$QUOTES" "$TEXT"`);
     expect(stdout).toBe(`${Object.values(AWKWARD).join("|")}|`);
     expect(statSync(place.path(".env")).mode & 0o777).toBe(0o600);
+    await place.run("environment set -e live --file .env --confirm-production");
+    expect(await valuesIn(place, "live")).toEqual(AWKWARD);
   });
 
   test("come from a .env file as Windows saves it", async () => {
-    const text = '\ufeffA=1\r\n\r\n# note\r\nexport B="two words"\r\nC=é\r\n';
+    const text = '\ufeffA=1\r\n  \r\n# note\r\nexport B = "two words" # why\r\nC=é#1 # why\r\nD=';
     const place = await product({ files: { "my.env": text } });
     await place.run("environment set -e staging --file my.env A=2");
-    expect(await valuesIn(place, "staging")).toEqual({ A: "2", B: "two words", C: "é" });
+    expect(await valuesIn(place, "staging")).toEqual({ A: "2", B: "two words", C: "é#1", D: "" });
   });
+
+  test.each(["hunter2", 'B="hunter2', "B: hunter2", "B='hunter2' more"])(
+    "refuse a .env line such as %s",
+    async (line) => {
+      const place = await product({ files: { "my.env": `A='one\ntwo'\n${line}\nC=3\n` } });
+      const { stderr } = await place.run("environment set -e staging --file my.env");
+      expect(stderr).toBe(
+        `Line 3 of ${place.path("my.env")} is not NAME=VALUE, or its quotes do not match.\n`,
+      );
+    },
+  );
 
   test.each([
     ["set GOOD=1 hunter2", 2],

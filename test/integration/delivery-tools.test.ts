@@ -30,7 +30,6 @@ async function shop(options = {}) {
   const dependencies = { "@bufbuild/protobuf": "file:protobuf.tgz" };
   const changed = {
     "services/greeter/package.json": { ...manifest, dependencies },
-    ".gitignore": "node_modules",
   };
   const env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
   return withTools(await committed({ files, changed, env, ...options }));
@@ -147,9 +146,9 @@ describe("on a cluster", () => {
     mkdirSync(home);
     linkAddon(home);
     const env = { ...place.env, HOME: home, BELAY_HOME: home, TMPDIR: home };
-    const child = spawn(process.execPath, [BELAY, "worker", "--json"], { cwd: home, env });
+    const child = spawn(process.execPath, [BELAY, "worker", "--lease", "3", "--json"], { cwd: home, env });
     const exited = once(child, "exit");
-    const stop = () => Promise.all([exited, child.kill()]);
+    const stop = (signal = undefined) => Promise.all([exited, child.kill(signal)]);
     onTestFinished(async () => void (await stop()));
     let output = "";
     child.stderr.on("data", (text) => (output += text));
@@ -192,5 +191,29 @@ resource "terraform_data" "app" {
     expect(logs).toContain("1 added, 0 changed, 1 destroyed");
     expect(logs).not.toMatch(/swordfish|barracuda/);
     expect(readdirSync(place.data).sort()).toEqual(["addons", "projects"]);
+  });
+
+  test("another worker takes over a chain in its build, and none in its deploy", async () => {
+    const changed = {
+      "belay.yaml": MANIFEST.replace("shop", "crashes"),
+      "services/api/build.sh":
+        'echo "build $BELAY_VERSION" >> "$JOURNAL"; mkdir dist; [ $BELAY_VERSION != 1 ] || sleep 100',
+      "services/api/deploy.sh": 'echo "deploy $BELAY_VERSION" >> "$JOURNAL"; sleep 100',
+    };
+    const place = await committed({ changed, env: { BELAY_CLUSTER_URL: redis.url } });
+    linkAddon(place.data);
+    const { name } = await place.json("build --deploy -e live --confirm-production --async");
+    for (const step of ["build 1", "deploy 2"]) {
+      const stop = await startWorker(place, step);
+      await eventually(() => expect(place.deployed()).toContain(step));
+      await stop("SIGKILL");
+    }
+    await startWorker(place, "last");
+    expect((await place.json(`operations wait ${name}`)).error.code).toBe("WORKER_LOST");
+    expect(place.deployed()).toEqual(["build 1", "build 2", "deploy 2"]);
+    expect((await place.json("service view")).environments[1]).toMatchObject({
+      status: "failed",
+      operation: name,
+    });
   });
 });
