@@ -24,6 +24,7 @@ import { withOperations } from "../operations/open.ts";
 import type { Operations } from "../operations/operations.ts";
 import { hasCluster } from "../operations/variables.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
+import { inAgentShell } from "../serve/judge.ts";
 import { trustFlag } from "./person.ts";
 
 export type Invocation<Flags = object> = Omit<CLIInvocation, "flags"> & { flags: Flags };
@@ -68,7 +69,22 @@ export class DeliverySite {
     );
   }
 
+  /** In Belay's sandbox its folder is an empty stand-in, where a deploy would find no state and a change be lost. */
+  get isStoreHidden(): boolean {
+    return inAgentShell(this.inv.env) && Boolean(this.inv.env.SANDBOX_RUNTIME);
+  }
+
+  #requireStore(): void {
+    if (!this.isStoreHidden) return;
+    const message =
+      "The agent's sandbox hides Belay's versions, variables and trust, so this cannot run in it.";
+    throw new CLIError("PERMISSION_DENIED", message, {
+      agent: "Nothing ran. Ask the person to run it themselves.",
+    });
+  }
+
   withStore<Result>(work: (store: ProductStore, operations: Operations) => Promise<Result>): Promise<Result> {
+    this.#requireStore();
     return withOperations(this.inv, async (operations) => {
       const { key } = this;
       return work(new ProductStore((await operations.shared()).records, key), operations);
@@ -92,6 +108,7 @@ export class DeliverySite {
   }
 
   requireTrust(service: Service): void {
+    this.#requireStore();
     if (trustsService(this.trust, this.context, service)) return;
     const retry = this.command("trust");
     const message = `The commands of '${service.id}' wait for trust in ${this.trust.waiting.at(-1)}. Review them, then run '${retry}', or pass --trust for one run.`;

@@ -194,6 +194,16 @@ describe("the agent", () => {
     expect([place.deployed(), place.exists("fell-back")]).toEqual([["deploy live 2 second"], false]);
   });
 
+  test("in the sandbox reads the context, and is refused the rest", async () => {
+    const line = "belay environment list; belay environment set -e staging A=1; belay build; echo $?";
+    const place = await committed({ script: [bash(line), say("No.")] });
+    place.env.PATH += `:${process.env.BELAY_TEST_TOOLS}`;
+    await place.belay([...AGENT, "--sandbox", "os", "--trust"]);
+    expect(place.results()[0]).toMatch(
+      /staging.*live.*set: The agent's sandbox hides.*build: The agent's.*126$/s,
+    );
+  });
+
   test.each([
     "belay build --deploy -e live --confirm-production",
     "a=--confirm; belay build --deploy -e live --async $a-production",
