@@ -7,6 +7,7 @@ import { ACP } from "./acp.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
 import { DELIVERY_COMMANDS } from "./delivery.ts";
+import { DOCTOR } from "./doctor.ts";
 import { ENVIRONMENT } from "./environment.ts";
 import { EXEC } from "./exec.ts";
 import { IMPORT } from "./import.ts";
@@ -22,7 +23,8 @@ import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SKILLS } from "./skills.ts";
 import { SHARING_COMMANDS } from "./skills-sharing.ts";
-import { TOOL } from "./tool.ts";
+import { SUPPORT } from "./support.ts";
+import { CATALOG, TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
 import { WORKSPACE } from "./workspace.ts";
 
@@ -48,6 +50,7 @@ const TREE = new CLISpec({
     EXEC,
     WORKSPACE,
     TOOL,
+    CATALOG,
     SKILLS,
     MEMORY,
     MCP,
@@ -60,6 +63,8 @@ const TREE = new CLISpec({
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
+    DOCTOR,
+    SUPPORT,
     DOCS,
     COMPLETIONS,
   ],
@@ -80,6 +85,8 @@ export const BELAY: Program = {
     SESSIONS,
     MEMORY,
     IMPORT,
+    DOCTOR,
+    SUPPORT,
     APPROVALS,
     PERMISSIONS,
     TRUST,
@@ -87,6 +94,7 @@ export const BELAY: Program = {
     EXEC,
     WORKSPACE,
     TOOL,
+    CATALOG,
     MCP,
     ENVIRONMENT,
     WORKER,

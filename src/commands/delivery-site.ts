@@ -184,13 +184,15 @@ export function pin(typed: string | undefined, value: string | undefined, flag?:
   return typed === undefined ? [value] : [];
 }
 
-/** Warns of work that a step leaves out, while the step starts. The notes are no reason to delay it, or to fail it. */
+/** Warns of work that a step leaves out, while it runs. That takes a scan of the files, which `--async` cannot wait for. */
 export async function withNotes<Result>(
-  inv: Invocation,
-  notes: Promise<string[]>,
+  inv: Invocation<{ async?: boolean }>,
+  notes: () => Promise<string[]>,
   step: Promise<Result>,
 ): Promise<Result> {
-  const warned = notes.then(
+  if (inv.flags.async) return step;
+  // A note is no reason to fail a step.
+  const warned = notes().then(
     (all) => all.map(inv.warn),
     () => {},
   );

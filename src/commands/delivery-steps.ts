@@ -186,7 +186,7 @@ export function build(
       pins,
       production: to?.needsConfirmation,
       preview: to ? `${built},${then} it to ${to.names}.` : `${built}.`,
-      run: () => withNotes(inv, leftOut(), start(site, inv, request, to)),
+      run: () => withNotes(inv, leftOut, start(site, inv, request, to)),
     };
   });
 }

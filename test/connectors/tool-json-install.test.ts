@@ -1,6 +1,7 @@
 import {
   chmodSync,
   linkSync,
+  mkdirSync,
   readdirSync,
   renameSync,
   rmSync,
@@ -133,7 +134,7 @@ describe("the installed copy", () => {
     const entry = store.entry("demo");
     place.write(join(store.root, ".index.json"), "{");
     const before = place.stored();
-    expect(() => store.put(entry, [])).toThrow("is damaged");
+    expect(() => store.put(entry, (folder) => mkdirSync(folder))).toThrow("is damaged");
     expect(place.stored()).toEqual(before);
   });
 

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { readConfigText } from "../../core/config-file.ts";
@@ -67,6 +67,14 @@ const isOwnHook = (hook: unknown) => isObject(hook) && OWN_COMMAND.test(String(h
 const hooksIn = (group: unknown): unknown[] =>
   isObject(group) && Array.isArray(group.hooks) ? group.hooks : [];
 
+const settingsPath = (env: Env) =>
+  resolve(env.CLAUDE_CONFIG_DIR || join(homeFolder(env), ".claude"), "settings.json");
+
+const recordPath = (env: Env) =>
+  join(belayFolders(env).data, "plugins", `claude-code-${shortHash(settingsPath(env))}.json`);
+
+export const hasPluginRecord = (env: Env): boolean => existsSync(recordPath(env));
+
 /** The user's Claude Code settings, as text that is edited in place. */
 export class ClaudeSettings {
   readonly path: string;
@@ -76,8 +84,8 @@ export class ClaudeSettings {
 
   /** Throws if the file is broken. */
   constructor(env: Env) {
-    this.path = resolve(env.CLAUDE_CONFIG_DIR || join(homeFolder(env), ".claude"), "settings.json");
-    this.#recordPath = join(belayFolders(env).data, "plugins", `claude-code-${shortHash(this.path)}.json`);
+    this.path = settingsPath(env);
+    this.#recordPath = recordPath(env);
     const text = readConfigText(this.path) ?? "";
     this.#stored = parseJsonc(text, this.path) === undefined ? `${text}\n{}\n`.trimStart() : text;
     this.#text = this.#stored;
