@@ -24,6 +24,7 @@ import { withOperations } from "../operations/open.ts";
 import type { Operations } from "../operations/operations.ts";
 import { hasCluster } from "../operations/variables.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
+import { inAgentShell } from "../serve/judge.ts";
 import { trustFlag } from "./person.ts";
 
 export type Invocation<Flags = object> = Omit<CLIInvocation, "flags"> & { flags: Flags };
@@ -68,7 +69,22 @@ export class DeliverySite {
     );
   }
 
+  /** In Belay's sandbox its folder is an empty stand-in, where a deploy would find no state and a change be lost. */
+  get isStoreHidden(): boolean {
+    return inAgentShell(this.inv.env) && Boolean(this.inv.env.SANDBOX_RUNTIME);
+  }
+
+  #requireStore(): void {
+    if (!this.isStoreHidden) return;
+    const message =
+      "The agent's sandbox hides Belay's versions, variables and trust, so this cannot run in it.";
+    throw new CLIError("PERMISSION_DENIED", message, {
+      agent: "Nothing ran. Ask the person to run it themselves.",
+    });
+  }
+
   withStore<Result>(work: (store: ProductStore, operations: Operations) => Promise<Result>): Promise<Result> {
+    this.#requireStore();
     return withOperations(this.inv, async (operations) => {
       const { key } = this;
       return work(new ProductStore((await operations.shared()).records, key), operations);
@@ -92,15 +108,16 @@ export class DeliverySite {
   }
 
   requireTrust(service: Service): void {
+    this.#requireStore();
     if (trustsService(this.trust, this.context, service)) return;
     const retry = this.command("trust");
     const message = `The commands of '${service.id}' wait for trust in ${this.trust.waiting.at(-1)}. Review them, then run '${retry}', or pass --trust for one run.`;
     throw new CLIError("TRUST_REQUIRED", message, { retry, agent: ASK_FOR_TRUST });
   }
 
-  repository(): Promise<Repository> {
+  repository(): Repository {
     const { env, signal } = this.inv;
-    return Repository.open({ cwd: dirname(this.file), env, signal });
+    return new Repository({ cwd: dirname(this.file), env, signal });
   }
 
   /** Where a worker gets the commit. A cluster's workers fetch from the remote, if there is one. */
@@ -111,14 +128,14 @@ export class DeliverySite {
 
   /** The commit that a define or a build starts from, and what work in `folder` it leaves out. */
   async chooseSource(service: Service, revision: Revision, folder = service.folder) {
-    const repository = await this.repository();
+    const repository = this.repository();
     const commit = await repository.choose(revision);
     const source = await this.source(repository, commit, repository.pathOf(service.folder));
     if (source.repository !== repository.root && !(await repository.isPushed(commit))) {
       const message = `The cluster's workers cannot fetch ${shortCommit(commit)}, because it has not been pushed.`;
       throw new CLIError("NOT_PUSHED", message, { retry: "git push" });
     }
-    return { source, leftOut: await repository.leftOut(commit, repository.pathOf(folder)) };
+    return { source, leftOut: () => repository.leftOut(commit, repository.pathOf(folder)) };
   }
 
   stepInput(service: Service, source: Source): StepInput {
@@ -165,6 +182,21 @@ export function pin(typed: string | undefined, value: string | undefined, flag?:
   if (value === undefined || typed === value) return [];
   if (flag) return [flag, value];
   return typed === undefined ? [value] : [];
+}
+
+/** Warns of work that a step leaves out, while it runs. That takes a scan of the files, which `--async` cannot wait for. */
+export async function withNotes<Result>(
+  inv: Invocation<{ async?: boolean }>,
+  notes: () => Promise<string[]>,
+  step: Promise<Result>,
+): Promise<Result> {
+  if (inv.flags.async) return step;
+  // A note is no reason to fail a step.
+  const warned = notes().then(
+    (all) => all.map(inv.warn),
+    () => {},
+  );
+  return (await Promise.all([step, warned]))[0];
 }
 
 /** Call it only once the gate has been passed. */
