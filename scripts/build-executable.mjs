@@ -1,12 +1,18 @@
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
+import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { inkPlugin } from "./ink-plugin.mjs";
 import { SHARED } from "./options.mjs";
+import precompile from "./precompile.cjs";
+import runPack from "./run-pack.cjs";
 
-/** Each list, with all that it imports, becomes one precompiled file. Every other chunk is an ordinary module. */
+const { ARCHIVE, compiledName } = runPack;
+
+/** The programs that Node starts. */
+const ENTRIES = ["src/main.ts", "src/shim.ts"];
+
+/** Each list, with all that it imports, becomes one precompiled file. The other chunks go into the archive. */
 const PACKS = {
   start: ["src/main.ts"],
   agent: ["src/commands/prompt-run.ts", "src/models/wires/messages.ts", "src/models/wires/chat.ts"],
@@ -25,6 +31,9 @@ async function toCommonJs(source) {
   return code;
 }
 
+/** Only an ordinary module can do that. */
+const importsLazily = (code) => /\bimport\(/.test(code);
+
 /** The pack of each chunk that is in one, by the chunk's file name. */
 function assignPacks(outputs) {
   const packs = new Map();
@@ -42,25 +51,36 @@ function assignPacks(outputs) {
 
 /** Writes a pack's chunks as functions, and beside them V8's compiled code, for `run-pack.cjs` to load. */
 function writePack(pack, chunks) {
-  const importing = chunks.find(({ code }) => /\bimport\(/.test(code));
+  const importing = chunks.find(({ code }) => importsLazily(code));
   if (importing)
     throw new Error(`${importing.name} imports a package lazily, which precompiled code cannot do.`);
   const entries = chunks.map(
     ({ name, code }) => `"${name}"(module, require, __dirname, __filename) {\n${code}}`,
   );
   const source = `"use strict";({${entries.join(",\n")}})`;
-  // Otherwise only the outermost functions would be compiled.
-  setFlagsFromString("--no-lazy");
-  const script = new Script(source);
-  setFlagsFromString("--lazy");
   writeFileSync(`dist/cli/${pack}.pack.js`, source);
-  writeFileSync(`dist/cli/${pack}.pack.v8`, script.createCachedData());
+  precompile(source, `dist/cli/${compiledName(pack)}`);
+}
+
+/** Hundreds of small files would take four times the space, and no less time to load. */
+function writeArchive(chunks) {
+  const parts = [];
+  const places = {};
+  let position = 0;
+  for (const { name, code } of chunks) {
+    const part = deflateRawSync(`"use strict";${code}`);
+    parts.push(part);
+    places[name] = [position, part.length];
+    position += part.length;
+  }
+  writeFileSync(`dist/cli/${ARCHIVE}.bin`, Buffer.concat(parts));
+  writeFileSync(`dist/cli/${ARCHIVE}.json`, JSON.stringify(places));
 }
 
 export async function buildExecutable() {
   const { outputFiles, metafile } = await build({
     ...SHARED,
-    entryPoints: ["src/main.ts", "src/shim.ts"],
+    entryPoints: ENTRIES,
     outdir: "dist/cli",
     outExtension: { ".js": ".cjs" },
     plugins: [...SHARED.plugins, inkPlugin],
@@ -69,25 +89,27 @@ export async function buildExecutable() {
     metafile: true,
     write: false,
   });
+  const modules = await Promise.all(
+    outputFiles.map(async ({ path, text }) => ({ name: basename(path), code: await toCommonJs(text) })),
+  );
   const packs = assignPacks(metafile.outputs);
+  for (const { name, code } of modules) {
+    const isEntry = ENTRIES.includes(metafile.outputs[`dist/cli/${name}`].entryPoint);
+    if (!packs.has(name) && !isEntry && !importsLazily(code)) packs.set(name, ARCHIVE);
+  }
   const throughPack = (whole, name) =>
     packs.has(name) ? `require("./run-pack.cjs")("${packs.get(name)}", "${name}")` : whole;
-  const chunks = await Promise.all(
-    outputFiles.map(async ({ path, text }) => {
-      const code = (await toCommonJs(text)).replace(/require\("\.\/([^"]+)"\)/g, throughPack);
-      return { name: basename(path), code };
-    }),
-  );
+  const chunks = modules.map(({ name, code }) => ({
+    name,
+    code: code.replace(/require\("\.\/([^"]+)"\)/g, throughPack),
+  }));
+  const chunksOf = (pack) => chunks.filter(({ name }) => packs.get(name) === pack);
 
   mkdirSync("dist/cli", { recursive: true });
-  for (const { name, code } of chunks)
-    if (!packs.has(name)) writeFileSync(`dist/cli/${name}`, `"use strict";${code}`);
-  for (const pack of Object.keys(PACKS))
-    writePack(
-      pack,
-      chunks.filter(({ name }) => packs.get(name) === pack),
-    );
-  copyFileSync("scripts/run-pack.cjs", "dist/cli/run-pack.cjs");
+  for (const { name, code } of chunksOf(undefined)) writeFileSync(`dist/cli/${name}`, `"use strict";${code}`);
+  for (const pack of Object.keys(PACKS)) writePack(pack, chunksOf(pack));
+  writeArchive(chunksOf(ARCHIVE));
+  for (const file of ["run-pack.cjs", "precompile.cjs"]) copyFileSync(`scripts/${file}`, `dist/cli/${file}`);
   writeFileSync(
     "dist/main.cjs",
     '#!/usr/bin/env node\nrequire("./cli/run-pack.cjs")("start", "main.cjs");\n',

@@ -2,6 +2,8 @@ import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { SHARED } from "./options.mjs";
 
+export const LIBRARY_ENTRIES = ["index", "agent", "testing"];
+
 /** An `import` of one of Node's modules loads it at start-up, even from a chunk that a user's bundle never runs. */
 const builtinsOnDemand = {
   name: "builtins on demand",
@@ -37,19 +39,17 @@ const sdkAsText = {
   },
 };
 
-/** Each entry is built alone, so that the toolkit is not cut into chunks for the agent's sake. */
-function buildEntry(name) {
+/** The entries share their chunks, so the package holds the shell and the large packages once for all three. */
+export function buildLibrary() {
   return build({
     ...SHARED,
-    entryPoints: [`src/${name}.ts`],
+    entryPoints: LIBRARY_ENTRIES.map((name) => `src/${name}.ts`),
     outdir: "dist/lib",
-    chunkNames: `${name}-[name]-[hash]`,
-    minifySyntax: true,
+    // Names stay and lines are short, so that a stack trace can be read.
+    ...{ minifySyntax: true, minifyWhitespace: true, lineLimit: 200 },
     plugins: [...SHARED.plugins, builtinsOnDemand, sdkAsText],
     // Bundled CommonJS packages expect these two. Neither uses import.meta, so a user can bundle the result.
     banner: { js: "const require = process.getBuiltinModule;" },
     define: { ...SHARED.define, __filename: '"belay"' },
   });
 }
-
-export const buildLibrary = () => Promise.all(["index", "agent", "testing"].map(buildEntry));

@@ -1,5 +1,8 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { brotliCompress, constants } from "node:zlib";
 import { build } from "esbuild";
+import { noticesPlugin } from "./notices.mjs";
 
 const GUEST = "src/workspace/runtimes/guest";
 const OUT = "dist/runtimes";
@@ -8,34 +11,23 @@ const QUICKJS = "node_modules/@jitl/quickjs-wasmfile-release-sync";
 
 const ASSETS = {
   "python.cjs": `${CPYTHON}/python.cjs`,
-  "python.wasm": `${CPYTHON}/python.wasm`,
   "python313.zip": `${CPYTHON}/python313.zip`,
   "quickjs.wasm": `${QUICKJS}/dist/emscripten-module.wasm`,
 };
 
-const LICENSES = {
-  "CPython (python.wasm, python313.zip)": "scripts/licenses/cpython.txt",
-  "Libraries within python.wasm": "scripts/licenses/cpython-libraries.txt",
-  "just-bash, whose build of CPython this is, unchanged": "node_modules/just-bash/LICENSE",
-  "Emscripten and musl (python.cjs, python.wasm, quickjs.cjs, quickjs.wasm)":
-    "scripts/licenses/emscripten.txt",
-  "QuickJS and quickjs-emscripten (quickjs.cjs, quickjs.wasm)": `${QUICKJS}/LICENSE`,
-  "sprintf-js (quickjs.cjs)": "node_modules/sprintf-js/LICENSE",
-};
-
-function copyAssets() {
+/** Compression saves 4 MB, for a small part of Python's start-up. A higher quality would slow every build. */
+async function copyAssets() {
   mkdirSync(OUT, { recursive: true });
   for (const [name, source] of Object.entries(ASSETS)) copyFileSync(source, `${OUT}/${name}`);
-  const notices = Object.entries(LICENSES).map(
-    ([part, file]) => `# ${part}\n\n${readFileSync(file, "utf8")}`,
-  );
-  writeFileSync(`${OUT}/LICENSES.txt`, notices.join("\n\n"));
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 5 };
+  const python = await promisify(brotliCompress)(readFileSync(`${CPYTHON}/python.wasm`), { params });
+  writeFileSync(`${OUT}/python.wasm.br`, python);
 }
 
 /** The programs that run scripts, each in a process of its own. The executable and the library share them. */
 export async function buildRuntimes() {
-  copyAssets();
-  const shared = { bundle: true, minifySyntax: true, logLevel: "warning" };
+  await copyAssets();
+  const shared = { bundle: true, minifySyntax: true, plugins: [noticesPlugin], logLevel: "warning" };
   await build({
     ...shared,
     entryPoints: ["quickjs", "wasi", "monty"].map((name) => ({ in: `${GUEST}/${name}/main.ts`, out: name })),

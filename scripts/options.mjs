@@ -1,4 +1,6 @@
 import { readFileSync } from "node:fs";
+import { noticesPlugin } from "./notices.mjs";
+import { sandboxPlugin } from "./sandbox-plugin.mjs";
 import { shellPlugin } from "./shell-plugin.mjs";
 
 const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
@@ -12,8 +14,8 @@ export const SHARED = {
   target: "node20.19",
   mainFields: ["module", "main"],
   // These hold a native binary. Everything else is a development dependency, and is bundled.
-  external: ["@vscode/ripgrep", "esbuild", "@napi-rs/keyring", "@anthropic-ai/sandbox-runtime"],
+  external: ["@vscode/ripgrep", "esbuild", "@napi-rs/keyring"],
   define: { BELAY_VERSION: JSON.stringify(version) },
-  plugins: [shellPlugin],
+  plugins: [shellPlugin, sandboxPlugin, noticesPlugin],
   logLevel: "warning",
 };

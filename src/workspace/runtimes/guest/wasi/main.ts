@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { brotliDecompressSync } from "node:zlib";
 import type { GuestJob } from "../../protocol.ts";
 import { LAUNCHER_VARIABLES, launcherArguments, launcherInput } from "../../python-launcher.ts";
 import { STDERR, writeAll } from "../channel.ts";
@@ -30,7 +31,7 @@ function setVariables({ ENV }: Python): void {
 
 async function run(job: GuestJob): Promise<number> {
   const createPython: CreatePython = createRequire(import.meta.dirname)(asset("python.cjs"));
-  const module = new WebAssembly.Module(readFileSync(asset("python.wasm")));
+  const module = new WebAssembly.Module(brotliDecompressSync(readFileSync(asset("python.wasm.br"))));
   const python = await createPython({
     // Without a folder here, Python would take its start-up files, such as `pyvenv.cfg`, from the workspace.
     thisProgram: `${HOME}/bin/python3`,

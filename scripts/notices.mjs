@@ -1,0 +1,67 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+
+export const NOTICES_FILE = "dist/LICENSES.txt";
+
+const PACKAGE_FOLDER = /^(?:.*\/)?node_modules\/(?:@[^/]+\/)?[^/]+/;
+const NOTICE_NAME = /^(licen[cs]e|copying|notice)\b/i;
+
+/** What is compiled into the WebAssembly that Belay ships, where no metafile sees it. */
+const COMPILED = {
+  "CPython (python.wasm, python313.zip), as built by just-bash": "scripts/licenses/cpython.txt",
+  "Libraries within python.wasm": "scripts/licenses/cpython-libraries.txt",
+  "Emscripten and musl (python.cjs, python.wasm, quickjs.cjs, quickjs.wasm)":
+    "scripts/licenses/emscripten.txt",
+};
+
+/** just-bash comes with its dependencies already bundled into it. These three serve commands that Belay leaves out. */
+const UNUSED_BY_SHELL = ["guarded-fetch", "run", "typescript"];
+
+const bundled = new Set();
+
+/** Notes the package of every input that reaches the output. */
+export const noticesPlugin = {
+  name: "notices",
+  setup(plugin) {
+    plugin.initialOptions.metafile = true;
+    plugin.onEnd(({ metafile }) => {
+      const inputs = Object.values(metafile?.outputs ?? {}).flatMap(({ inputs }) => Object.entries(inputs));
+      for (const [path, { bytesInOutput }] of inputs) {
+        const folder = PACKAGE_FOLDER.exec(path)?.[0];
+        if (folder && bytesInOutput > 0) bundled.add(folder);
+      }
+    });
+  },
+};
+
+const manifestIn = (folder) => JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+
+function dependenciesOf(folder, unused = []) {
+  const names = Object.keys(manifestIn(folder).dependencies ?? {}).filter((name) => !unused.includes(name));
+  const folders = names.map((name) =>
+    [`${folder}/node_modules/${name}`, `node_modules/${name}`].find(existsSync),
+  );
+  return folders.flatMap((each) => [each, ...dependenciesOf(each)]);
+}
+
+const section = (title, text) => `======== ${title}\n\n${text.trim()}\n\n`;
+
+/** The licence and notice files of the package in `folder`, under its name. */
+export function noticeOf(folder) {
+  const { name, version, license, author, repository } = manifestIn(folder);
+  const texts = readdirSync(folder)
+    .filter((file) => NOTICE_NAME.test(file))
+    .map((file) => readFileSync(`${folder}/${file}`, "utf8"));
+  if (!texts.length && !license) throw new Error(`${name} states no licence, so it cannot be bundled.`);
+  const credit = [author?.name ?? author, repository?.url ?? repository].filter(Boolean).join(", ");
+  const stated = `The package has no licence file. Its manifest gives the licence ${license}, and names ${credit}.`;
+  return section(`${name} ${version}`, texts.join("\n") || stated);
+}
+
+/** Call this once every build has ended. */
+export function writeNotices() {
+  const folders = [...bundled, ...dependenciesOf("node_modules/just-bash", UNUSED_BY_SHELL)];
+  const packages = [...new Set(folders.map(noticeOf))].sort();
+  const compiled = Object.entries(COMPILED).map(([part, file]) => section(part, readFileSync(file, "utf8")));
+  const opening = "Belay includes the following software, each part under its own licence.\n\n";
+  writeFileSync(NOTICES_FILE, [opening, ...packages, ...compiled].join(""));
+}
