@@ -15,9 +15,16 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 1,
     projects: [
       // Needs only Node, and the shell that the agent itself runs.
-      project("main", ["test/**/*.test.ts"], ["test/integration/**", "test/live/**"], 60_000),
+      project(
+        "main",
+        ["test/**/*.test.ts"],
+        ["test/integration/**", "test/install/**", "test/live/**"],
+        60_000,
+      ),
       // Needs the programs that .ci/run installs.
       project("integration", ["test/integration/*.test.ts"], [], 120_000),
+      // Installs from a git URL, which builds Belay each time.
+      project("install", ["test/install/*.test.ts"], [], 600_000),
       // Downloads a model.
       project("live", ["test/live/*.test.ts"], [], 900_000),
     ],

@@ -5,7 +5,7 @@ import { SHARED } from "./options.mjs";
 export const LIBRARY_ENTRIES = ["index", "agent", "testing"];
 
 /** An `import` of one of Node's modules loads it at start-up, even from a chunk that a user's bundle never runs. */
-const builtinsOnDemand = {
+export const builtinsOnDemand = {
   name: "builtins on demand",
   setup(plugin) {
     plugin.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: "builtin" }));

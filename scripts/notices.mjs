@@ -5,8 +5,9 @@ export const NOTICES_FILE = "dist/LICENSES.txt";
 const PACKAGE_FOLDER = /^(?:.*\/)?node_modules\/(?:@[^/]+\/)?[^/]+/;
 const NOTICE_NAME = /^(licen[cs]e|copying|notice)\b/i;
 
-/** What is compiled into the WebAssembly that Belay ships, where no metafile sees it. */
+/** What reaches Belay already compiled into something else, where no metafile sees it. */
 const COMPILED = {
+  "Libraries within the MCP SDK": "scripts/licenses/mcp-sdk-libraries.txt",
   "CPython (python.wasm, python313.zip), as built by just-bash": "scripts/licenses/cpython.txt",
   "Libraries within python.wasm": "scripts/licenses/cpython-libraries.txt",
   "Emscripten and musl (python.cjs, python.wasm, quickjs.cjs, quickjs.wasm)":
@@ -45,16 +46,23 @@ function dependenciesOf(folder, unused = []) {
 
 const section = (title, text) => `======== ${title}\n\n${text.trim()}\n\n`;
 
+/** For a package that ships no licence file. */
+function noticeFromManifest({ name, license = "none", author, repository }) {
+  const credit = [author?.name ?? author, repository?.url ?? repository].filter(Boolean).join(", ");
+  const terms = `scripts/licenses/${license}.txt`;
+  if (!existsSync(terms))
+    throw new Error(`${name} has no licence file, and there is no ${terms} to stand for it.`);
+  return `Copyright (c) the authors of ${name} (${credit})\n\n${readFileSync(terms, "utf8")}`;
+}
+
 /** The licence and notice files of the package in `folder`, under its name. */
 export function noticeOf(folder) {
-  const { name, version, license, author, repository } = manifestIn(folder);
+  const manifest = manifestIn(folder);
+  const { name, version } = manifest;
   const texts = readdirSync(folder)
     .filter((file) => NOTICE_NAME.test(file))
     .map((file) => readFileSync(`${folder}/${file}`, "utf8"));
-  if (!texts.length && !license) throw new Error(`${name} states no licence, so it cannot be bundled.`);
-  const credit = [author?.name ?? author, repository?.url ?? repository].filter(Boolean).join(", ");
-  const stated = `The package has no licence file. Its manifest gives the licence ${license}, and names ${credit}.`;
-  return section(`${name} ${version}`, texts.join("\n") || stated);
+  return section(`${name} ${version}`, texts.join("\n") || noticeFromManifest(manifest));
 }
 
 /** Call this once every build has ended. */

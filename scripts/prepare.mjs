@@ -5,22 +5,23 @@ import { existsSync } from "node:fs";
 
 const { env } = process;
 
-/** npm sets this variable while it prepares a clone. */
-const isGlobalFromGit =
-  env._PACOTE_NO_PREPARE_ && (env.npm_config_global || env.npm_config_location === "global");
-
-// Otherwise npm reports success, and leaves a link to the clone that it is about to delete.
-if (isGlobalFromGit && env.npm_config_install_links !== "true") {
-  console.error("To install Belay globally from a git URL, run the same command with --install-links.");
-  process.exit(1);
+/** Standard output is kept for the name of the tarball. */
+function npm(...args) {
+  execFileSync("npm", [...args, "--ignore-scripts", "--no-audit"], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
 }
 
 // In a global install, npm runs this before it has installed anything.
-if (!existsSync("node_modules/esbuild")) {
+if (!existsSync("node_modules/typescript")) {
   const here = ["--prefix=.", "--global=false", "--location=project", "--dry-run=false"];
-  const install = ["ci", "--ignore-scripts", "--include=dev", "--include=optional", "--no-audit", ...here];
-  // Standard output is kept for the name of the tarball.
-  execFileSync("npm", install, { stdio: ["ignore", "ignore", "inherit"] });
+  npm("ci", "--include=dev", "--include=optional", ...here);
 }
 
 await import("./build.mjs");
+
+// To prepare its clone, npm runs `npm install` there with this variable. If the user said -g, that install is global too,
+// and leaves in Belay's place a link to the clone, which is about to be deleted. A copy must replace the link.
+const isClone = env._PACOTE_NO_PREPARE_ !== undefined && env.npm_command === "install";
+const isGlobal = env.npm_config_global === "true" || env.npm_config_location === "global";
+if (isClone && isGlobal && env.npm_config_install_links !== "true") npm("install", "--install-links", ".");

@@ -32,6 +32,10 @@ export function scaffold(name: string, cwd: string): object {
     );
   }
   checkHead(name, "NAME");
+  if (!existsSync(packageFile("dist", "lib"))) {
+    const problem = "A new program needs Belay's library, which the single file does not hold.";
+    throw new CLIError("PACKAGE_REQUIRED", `${problem} Install the package: see 'belay docs install'.`);
+  }
   const folder = join(cwd, name);
   if (existsSync(folder) && ifExists(() => readdirSync(folder))?.length !== 0) {
     throw new CLIError("ALREADY_EXISTS", `${folder} already exists. Choose another name.`);

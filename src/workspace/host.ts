@@ -45,6 +45,11 @@ export function namesIn(folder: string): string[] {
   }
 }
 
+async function searcher() {
+  const ripgrep = await import("./ripgrep.ts");
+  return (await ripgrep.isInstalled()) ? ripgrep : import("./without-ripgrep.ts");
+}
+
 /** This machine's own files and Bash. `env` is all that a command will see. */
 export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
   const shellEnv = { ...env, ...UNATTENDED, PWD: cwd };
@@ -61,10 +66,8 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     read: readChunks,
     namesIn,
     write: async (path, content) => (await import("../core/write-file.ts")).writeWhole(path, content),
-    listFiles: async (folder, visit, signal) =>
-      (await import("./ripgrep.ts")).listFiles(folder, visit, { cwd, signal }),
-    search: async (query, visit, signal) =>
-      (await import("./ripgrep.ts")).search(query, visit, { cwd, signal }),
+    listFiles: async (folder, visit, signal) => (await searcher()).listFiles(folder, visit, { cwd, signal }),
+    search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
     async shell(line, { env: added, onOutput, ...options }) {
       const { runProcess } = await import("../core/run-process.ts");
       const streams = { onStdout: onOutput, onStderr: onOutput };

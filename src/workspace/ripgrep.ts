@@ -8,7 +8,7 @@ import { runProcess } from "../core/run-process.ts";
 import { fileFilter } from "./globs.ts";
 import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
 
-const TIMEOUT_MS = 60_000;
+export const TIMEOUT_MS = 60_000;
 const MAX_LINE_BYTES = 500;
 const WINDOW_BYTES = 200;
 const MAX_FILES_BEHIND_LINKS = 5000;
@@ -21,10 +21,15 @@ const HIT =
   /(?:[^\0\n]*: WARNING: stopped searching binary file.*\n)*([^\0]*)\0(\d+)(?::(\d+):(\d+):|(-)\d+-)?([^\n]*)\n/y;
 const FILE = /([^\0]*)\0/y;
 
-interface Setting {
+export interface Setting {
   cwd: string;
   signal: AbortSignal;
 }
+
+export const tookTooLong = () => new CLIError("TIMEOUT", "The search took over a minute. Narrow its path.");
+
+/** False in the single file, whose stand-in for the package has no path. */
+export const isInstalled = async () => Boolean((await import("@vscode/ripgrep")).rgPath);
 
 /** Runs ripgrep, and stops it as soon as `visit` has had enough records. */
 async function ripgrep(
@@ -54,7 +59,7 @@ async function ripgrep(
       ...options,
       signal: AbortSignal.any([signal, enough.signal]),
     });
-    if (end.timedOut) throw new CLIError("TIMEOUT", "The search took over a minute. Narrow its path.");
+    if (end.timedOut) throw tookTooLong();
     if (end.exitCode === 2 && errors.text()) throw new CLIError("FAILED", errors.text().trim());
   } catch (error) {
     if (signal.aborted || !enough.signal.aborted) throw error;

@@ -5,6 +5,7 @@ import { BoundedOutput } from "../core/bounded-output.ts";
 import { realPath } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
+import { packageFile } from "../core/package.ts";
 import { createQueue } from "../core/queue.ts";
 import { oneLine, shellLine } from "../core/text.ts";
 import { hostWorkspace } from "./host.ts";
@@ -16,6 +17,9 @@ export const RELAY_URL = "http://belay.internal/";
 const RELAY_HOST = new URL(RELAY_URL).hostname;
 
 export const LOGIN_SCRIPTS = [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile"];
+
+/** The library insists on one, but has it scan only the empty folder of `askingFrom`. The single file has none. */
+const RIPGREP = { command: rgPath || "true" };
 
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "::1"];
 
@@ -91,10 +95,12 @@ function runtimeConfig({ writable, readOnly, hidden, hosts, relaySocket }: Confi
     network: { allowedDomains: [...hosts, RELAY_HOST], deniedDomains: [], strictAllowlist: true, mitmProxy },
     filesystem: {
       denyRead: hidden,
+      // The single file unpacks into Belay's cache, and a command needs the shim and the sandbox's own helper.
+      allowRead: [packageFile()].filter((folder) => within(folder, hidden)),
       allowWrite: writable,
       denyWrite: [...readOnly, ...hidden].filter(isWorthGuarding),
     },
-    ripgrep: { command: rgPath },
+    ripgrep: RIPGREP,
   };
 }
 
@@ -111,7 +117,7 @@ export async function startSandbox(
   if (manager.isSandboxingEnabled()) throw new Error("another agent in this process is using it");
   const config = SandboxRuntimeConfigSchema.safeParse(runtimeConfig(confinement));
   if (!config.success) throw new Error(`its settings are wrong: ${config.error.issues[0]?.message}`);
-  const { errors, warnings } = manager.checkDependencies({ command: rgPath });
+  const { errors, warnings } = manager.checkDependencies(RIPGREP);
   if (errors.length) throw new Error(errors.join("; "));
 
   const host = hostWorkspace(cwd, env);
