@@ -1,6 +1,6 @@
 // Copied into dist/cli. Compiles a pack ahead of its use, in the build and under each other Node that runs it.
 
-const { renameSync, writeFileSync } = require("node:fs");
+const { renameSync, rmSync, writeFileSync } = require("node:fs");
 const { setFlagsFromString } = require("node:v8");
 const { Script } = require("node:vm");
 
@@ -12,6 +12,10 @@ module.exports = function precompile(source, file) {
   setFlagsFromString("--no-lazy");
   const script = new Script(source);
   setFlagsFromString("--lazy");
-  writeFileSync(draft, script.createCachedData());
-  renameSync(draft, file);
+  try {
+    writeFileSync(draft, script.createCachedData());
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
 };

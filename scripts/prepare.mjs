@@ -1,7 +1,7 @@
 // npm runs this after `npm ci`, before `npm pack`, and in its own clone when it installs from a git URL.
 
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, unlinkSync } from "node:fs";
 
 const { env } = process;
 
@@ -24,4 +24,7 @@ await import("./build.mjs");
 // and leaves in Belay's place a link to the clone, which is about to be deleted. A copy must replace the link.
 const isClone = env._PACOTE_NO_PREPARE_ !== undefined && env.npm_command === "install";
 const isGlobal = env.npm_config_global === "true" || env.npm_config_location === "global";
-if (isClone && isGlobal && env.npm_config_install_links !== "true") npm("install", "--install-links", ".");
+if (isClone && isGlobal && env.npm_config_install_links !== "true") {
+  unlinkSync(`${env.npm_config_global_prefix}/lib/node_modules/${env.npm_package_name}`);
+  npm("install", "--install-links", ".");
+}

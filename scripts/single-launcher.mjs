@@ -1,7 +1,7 @@
 // The code of the single file, which unpacks Belay into its cache folder once and runs it from there.
 // It is bundled to work as either kind of module, since a user may give the file any name.
 
-import { belayFolders } from "../src/core/folders.ts";
+import { unpackedFolder } from "../src/core/folders.ts";
 
 const fs = process.getBuiltinModule("node:fs");
 const { dirname, join } = process.getBuiltinModule("node:path");
@@ -47,7 +47,7 @@ function forThisRun(archive) {
 }
 
 function unpacked(name, readArchive) {
-  const folder = join(belayFolders(process.env).cache, "single", name);
+  const folder = join(unpackedFolder(process.env), name);
   if (isUnpacked(folder)) return folder;
   try {
     return intoCache(readArchive(), folder);

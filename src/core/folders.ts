@@ -31,6 +31,11 @@ export function userSettingsFile(env: Env): string {
   return join(belayFolders(env).config, "settings.json");
 }
 
+/** Where the single file unpacks itself. It holds nothing private, and the agent's commands need its files. */
+export function unpackedFolder(env: Env): string {
+  return join(belayFolders(env).cache, "single");
+}
+
 /** `folder` and each folder above it, innermost first. */
 export function ancestors(folder: string): string[] {
   const parent = dirname(folder);
