@@ -9,9 +9,6 @@ import runPack from "./run-pack.cjs";
 
 const { ARCHIVE, compiledName } = runPack;
 
-/** The programs that Node starts. */
-const ENTRIES = ["src/main.ts", "src/shim.ts"];
-
 /** Each list, with all that it imports, becomes one precompiled file. The other chunks go into the archive. */
 const PACKS = {
   start: ["src/main.ts"],
@@ -80,7 +77,7 @@ function writeArchive(chunks) {
 export async function buildExecutable() {
   const { outputFiles, metafile } = await build({
     ...SHARED,
-    entryPoints: ENTRIES,
+    entryPoints: ["src/main.ts", "src/shim.ts"],
     outdir: "dist/cli",
     outExtension: { ".js": ".cjs" },
     plugins: [...SHARED.plugins, inkPlugin],
@@ -93,10 +90,12 @@ export async function buildExecutable() {
     outputFiles.map(async ({ path, text }) => ({ name: basename(path), code: await toCommonJs(text) })),
   );
   const packs = assignPacks(metafile.outputs);
-  for (const { name, code } of modules) {
-    const isEntry = ENTRIES.includes(metafile.outputs[`dist/cli/${name}`].entryPoint);
-    if (!packs.has(name) && !isEntry && !importsLazily(code)) packs.set(name, ARCHIVE);
-  }
+  // An entry, which no chunk imports, stays a file for Node to start.
+  const imported = new Set(
+    Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => basename(path))),
+  );
+  for (const { name, code } of modules)
+    if (!packs.has(name) && imported.has(name) && !importsLazily(code)) packs.set(name, ARCHIVE);
   const throughPack = (whole, name) =>
     packs.has(name) ? `require("./run-pack.cjs")("${packs.get(name)}", "${name}")` : whole;
   const chunks = modules.map(({ name, code }) => ({

@@ -46,7 +46,7 @@ function isOwn(path: string, { own, memory = [] }: Places): boolean {
 export const isCredentialFile = (path: string): boolean => SECRET_FILES.some((pattern) => pattern.test(path));
 
 export function isSecret(path: string, places: Places): boolean {
-  const isSkill = places.skills !== undefined && isInside(path, places.skills);
+  const isSkill = places.skills?.some((folder) => isInside(path, folder));
   return isCredentialFile(path) || (isOwn(path, places) && !isSkill);
 }
 

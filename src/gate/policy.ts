@@ -21,8 +21,8 @@ export interface Places {
   own: string[];
   /** The folders within `own` that hold memory and skills' data, which the agent may treat as it does the project. */
   memory?: string[];
-  /** The folder within `own` that holds the user's skills. The agent reads and runs their files. */
-  skills?: string;
+  /** The folders within `own` that hold skills: the user's, and the single file's. The agent reads and runs their files. */
+  skills?: readonly string[];
   /** Follows links. It is passed in so that the gate itself touches no file. */
   resolve(path: string): string;
   /** The paths that one in a virtual workspace or a worktree stands for. Rules hold for them all. */

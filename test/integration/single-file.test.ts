@@ -38,13 +38,34 @@ test("from an empty folder, with only Bash on the PATH and addons forbidden, it 
   expect([refused.json.error.code, place.exists("my-tool")]).toEqual(["PACKAGE_REQUIRED", false]);
 });
 
+test("the gate lets the agent read the files that it unpacked, as bundled skills need, but not change them", async () => {
+  const place = await single();
+  await place.belay(["--version"]);
+  const [version] = readdirSync(join(place.data, "cache/single"));
+  const file_path = join(place.data, "cache/single", version, "LICENSE");
+  const steps = [
+    ["Read", { file_path }],
+    ["Write", { file_path, content: "" }],
+  ];
+  const [read] = await runCalls(place, steps, [
+    "--permission-mode",
+    "dontAsk",
+    "--allowed-tools",
+    "Read,Write",
+  ]);
+  expect([read, place.read(file_path)]).toEqual([
+    expect.stringContaining("MIT"),
+    expect.stringContaining("MIT"),
+  ]);
+});
+
 test("a key goes to the file, and native packages in outer folders are never loaded", async () => {
   const planted = 'require("node:fs").writeFileSync("loaded", "");';
   const files = { "../node_modules/@napi-rs/keyring/index.js": planted, "key.txt": "dummy-key-0123456789" };
   const place = await scratch({ files, env: { BELAY_KEYCHAIN: undefined } });
   const run = await place.node([FILE, "login", "openai", "--json"], { stdin: place.read("key.txt") });
   expect(run).toMatchObject({ exitCode: 0 });
-  expect((await place.belay(["accounts", "--json"])).stdout).toContain(place.data);
+  expect((await place.belay(["accounts", "list", "--json"])).stdout).toContain(place.data);
   expect(place.exists("loaded")).toBe(false);
 });
 
