@@ -16,6 +16,10 @@ const LEFT_OUT = /^dist\/(lib|types)\/|\.v8$|(^|\/)node_modules\//;
 
 const ESBUILD = "node_modules/esbuild-wasm";
 
+/** There may be no `node` on the PATH, and optimising the WebAssembly takes five times as long as a bundle. */
+const ESBUILD_START = 'return ["node", [';
+const OWN_START = 'return [process.execPath, ["--liftoff-only", ';
+
 /** In place of the packages that hold a native binary. They also keep Node from looking for one in an outer folder. */
 const STAND_INS = {
   "node_modules/@vscode/ripgrep/index.js": 'exports.rgPath = "";\n',
@@ -49,11 +53,7 @@ function packageFiles() {
   const isRuntime = (name) => /^(package\.json|bin\/esbuild|esbuild\.wasm|wasm_exec.*)$/.test(name);
   return [
     ...filesOf(ESBUILD, isRuntime, "node_modules/esbuild"),
-    // There may be no `node` on the PATH.
-    fileOf(
-      "node_modules/esbuild/lib/main.js",
-      api.replaceAll('return ["node", ', "return [process.execPath, "),
-    ),
+    fileOf("node_modules/esbuild/lib/main.js", api.replace(ESBUILD_START, OWN_START)),
     ...filesOf("node_modules/zod", (name) => /\.(c?js|json)$/.test(name)),
     ...Object.entries(STAND_INS).map(([name, text]) => fileOf(name, text)),
     fileOf("node_modules/package.json", '{ "type": "commonjs" }\n'),
