@@ -34,7 +34,7 @@ function openPack(pack) {
   return (name) => chunks[name];
 }
 
-/** The archive's chunks are compressed one by one. It stays open, so a run outlives an upgrade. */
+/** The archive's chunks are compressed one by one. */
 function openArchive() {
   const { inflateRawSync } = require("node:zlib");
   const places = JSON.parse(readFileSync(`${__dirname}/${ARCHIVE}.json`, "utf8"));
