@@ -3,6 +3,7 @@ import { messageOf } from "../core/errors.ts";
 import { belayFolders } from "../core/folders.ts";
 import { packageFile } from "../core/package.ts";
 import { type LibraryOptions, type Loaded, SkillLibrary } from "../skills/library.ts";
+import { registrySource } from "../skills/registry/source.ts";
 import type { Shelf } from "../skills/source.ts";
 import { openEmbedder } from "./embedder.ts";
 import { mayShow } from "./may-show.ts";
@@ -32,6 +33,7 @@ export function openSkills(
       { name: "user", path: userSkillsFolder(env) },
       ...projectShelves(project, options),
     ],
+    remote: registrySource(project),
     cacheFolder: join(belayFolders(env).cache, "skills"),
     embedder: () => openEmbedder(project),
     signal,

@@ -3,6 +3,7 @@ import type { Program } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
+import { ACP } from "./acp.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
 import { EXEC } from "./exec.ts";
@@ -16,6 +17,7 @@ import { promptCommand } from "./prompt.ts";
 import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SKILLS } from "./skills.ts";
+import { SHARING_COMMANDS } from "./skills-sharing.ts";
 import { TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
 import { WORKSPACE } from "./workspace.ts";
@@ -43,6 +45,7 @@ const TREE = new CLISpec({
     SKILLS,
     MEMORY,
     MCP,
+    ACP,
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
@@ -74,6 +77,8 @@ export const BELAY: Program = {
     WORKSPACE,
     TOOL,
     MCP,
+    ACP,
+    ...SHARING_COMMANDS,
     ...ACCOUNT_COMMANDS,
     COMPLETIONS,
   ],

@@ -66,6 +66,10 @@ async function invocationsOf(program: Program, line: Line, where: Surroundings) 
     get terminal() {
       return globals.json ? undefined : where.terminal;
     },
+    takeStdio() {
+      if (!where.takeStdio) throw new UsageError("This command needs a process of its own.");
+      return where.takeStdio();
+    },
     confirm: async (question) => where.confirm?.(question, globals),
     progress: (event) =>
       reporter.progress(secrets.redact(typeof event === "string" ? { message: event } : event)),
@@ -105,7 +109,7 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
     line: where.secrets.redactText(
       shellLine([...commandWords(program, line.path), ...spelledOut(program, line, where).args]),
     ),
-    effect: dryRun ? "read" : effectOf(leaf),
+    effect: dryRun ? "read" : ((await leaf.effect?.(invocation(where.signal))) ?? effectOf(leaf)),
     production: Boolean(
       typeof production === "function" ? await production(invocation(where.signal)) : production,
     ),

@@ -82,18 +82,31 @@ export class Chat {
     this.#asides.done = Promise.all([done, this.attempt({ run }, stopper.signal)]);
   }
 
-  /** Opens a session in place of the present one, which stays open if that fails. */
+  /** Opens a session in place of the present one, which is still there if that fails. */
   async open(changes: Partial<RunRequest> = {}): Promise<LiveRun> {
     const previous = this.live;
     // Trust is judged afresh, since a run's options hold only what it relied on.
     const options = { ...(previous?.options ?? this.request.options), trust: this.request.options.trust };
     const request = { ...this.request, options, ...changes };
-    const live = await LiveRun.open(this.site, request, this.#face());
-    this.live = live;
-    this.request = request;
-    this.activity.cwd = live.agent.workspace.cwd;
+    if (!previous || (previous.options.sandbox ?? "host") === "host") {
+      const live = await this.#openRun(request);
+      await this.#closeRun(previous);
+      return live;
+    }
+    // A process has one OS sandbox, so the present session must give it up first.
     await this.#closeRun(previous);
-    return live;
+    this.live = undefined;
+    return this.#openRun(request).catch(async (error) => {
+      await this.#openRun({ ...this.request, options, session: { sessionId: previous.agent.session.id } });
+      throw error;
+    });
+  }
+
+  async #openRun(request: RunRequest): Promise<LiveRun> {
+    this.live = await LiveRun.open(this.site, request, this.#face());
+    this.request = request;
+    this.activity.cwd = this.live.agent.workspace.cwd;
+    return this.live;
   }
 
   /** One turn of the agent's. Without a prompt, it goes on from where the session stands. */
