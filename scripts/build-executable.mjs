@@ -12,7 +12,12 @@ const { ARCHIVE, compiledName } = runPack;
 /** Each list, with all that it imports, becomes one precompiled file. The other chunks go into the archive. */
 const PACKS = {
   start: ["src/main.ts"],
-  agent: ["src/commands/prompt-run.ts", "src/models/wires/messages.ts", "src/models/wires/chat.ts"],
+  agent: [
+    "src/commands/prompt-run.ts",
+    "src/models/wires/messages.ts",
+    "src/models/wires/chat.ts",
+    "src/models/tool-schema.ts",
+  ],
   interface: ["src/commands/interface-run.ts"],
 };
 

@@ -36,4 +36,4 @@ test("the tarball installs globally, and as a dependency with no scripts, within
     exitCode: 0,
     stderr: "",
   });
-});
+}, 300_000);

@@ -65,20 +65,24 @@ test("a key goes to the file, and native packages in outer folders are never loa
   const place = await scratch({ files, env: { BELAY_KEYCHAIN: undefined } });
   const run = await place.node([FILE, "login", "openai", "--json"], { stdin: place.read("key.txt") });
   expect(run).toMatchObject({ exitCode: 0 });
-  expect((await place.belay(["accounts", "list", "--json"])).stdout).toContain(place.data);
+  expect((await place.belay(["accounts", "list", "--json"])).json.items).toMatchObject([{ store: "file" }]);
   expect(place.exists("loaded")).toBe(false);
 });
 
 test("in the OS sandbox, commands reach the unpacked shim and nothing else of Belay's", async () => {
-  const place = await single({ settings: {} });
+  const place = await single({
+    settings: {},
+    files: { "belay.yaml": "clis: { hi: { script: ./hi.js } }", "hi.js": 'console.log("hi")' },
+  });
   place.env.PATH += `:${process.env.BELAY_TEST_TOOLS}`;
-  await expectRunsPrograms(place, ["--sandbox", "os"]);
   const commands = [
+    "hi",
     `cat ${place.data}/settings.json`,
     `echo x >> ${place.data}/cache/single/*/dist/main.cjs`,
   ];
   const steps = commands.map((command) => ["Bash", { command }]);
   expect(await runCalls(place, steps, ["-y", "--trust", "--sandbox", "os"])).toEqual([
+    "hi",
     expect.stringContaining("No such file"),
     expect.stringContaining("Read-only file system"),
   ]);

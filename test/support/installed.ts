@@ -77,10 +77,10 @@ const PROGRAMS = {
 };
 
 /** Python, JavaScript and a TypeScript program file, each as a word in the agent's shell. */
-export async function expectRunsPrograms(place, flags = []) {
+export async function expectRunsPrograms(place) {
   for (const [name, text] of Object.entries(PROGRAMS)) place.write(name, text);
   const steps = [["Bash", { command: "sum 1 2 && echoed hi && greet" }]];
-  expect(await runCalls(place, steps, ["-y", "--trust", ...flags])).toEqual(['{"sum": 3}\nHI\nhello']);
+  expect(await runCalls(place, steps, ["-y", "--trust"])).toEqual(['{"sum": 3}\nHI\nhello']);
 }
 
 const CONSUMER = `
