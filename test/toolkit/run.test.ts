@@ -187,6 +187,8 @@ test("prepare builds where there is a build script, fails with it, and does noth
   const { prepare } = JSON.parse(readFileSync(`${ROOT}/package.json`, "utf8")).scripts;
   const place = await scratch({ files: { "package.json": { type: "module" } } });
   expect((await place.shell(prepare)).exitCode).toBe(0);
+  place.write("scripts/prepare.mjs", readFileSync(`${ROOT}/scripts/prepare.mjs`));
+  place.write("node_modules/typescript/package.json", {});
   place.write("scripts/build.mjs", 'console.log("building"); await Promise.reject(new Error("broken"));');
   expect(await place.shell(prepare)).toMatchObject({ exitCode: 1, stdout: "building\n" });
 });
