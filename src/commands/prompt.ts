@@ -81,6 +81,7 @@ const OPTIONS = [
     description: "make the answer fit a JSON Schema; implies --json",
   },
   { long: "--timeout", type: "float", metavar: "SECONDS", description: "stop the whole run after this long" },
+  { long: "--async", description: "run in the background, and return the operation's name at once" },
   {
     long: "--ndjson",
     description: "converse with a program, one JSON object a line; see 'belay docs bridge'",

@@ -14,7 +14,10 @@ import { describeQuestion, parkedError } from "./question.ts";
 import { reportTo } from "./report.ts";
 import { resumeLine, toResult } from "./result.ts";
 
-type Invocation = Omit<CLIInvocation, "flags">;
+export type Invocation = Pick<
+  CLIInvocation,
+  "cwd" | "env" | "secrets" | "signal" | "globals" | "terminal" | "progress" | "warn"
+>;
 
 /** A run begins with a prompt, or with a person's answer to the question that parked it. */
 export type Opening = { prompt: string; images: Image[] } | { approval: Approval; answer: Answer };

@@ -133,6 +133,7 @@ test("-m embedded installs its add-on, downloads a model once, and it calls a to
     { name: "embedded", installed: true },
     { name: "embeddings", installed: false },
     { name: "monty", installed: false },
+    { name: "cluster", installed: false },
   ]);
   expect((await place.belay(["addons", "remove", "embedded", "--json"])).json.removed).toBe(true);
 });

@@ -2,13 +2,25 @@ import { basename } from "node:path";
 import type { Need } from "../action.ts";
 
 /** Belay's commands that grant or loosen something. */
-const CONSENT_COMMAND =
-  /^(approvals (approve|deny)|trust|permissions tier \S+|tool (install|update|enable|remove)|skills? (install|import|update)|log(in|out)|accounts select|workspace apply|import)( |$)/;
+const CONSENT_COMMANDS = [
+  "accounts select",
+  "approvals (approve|deny)",
+  "import",
+  "log(in|out)",
+  String.raw`permissions tier \S+`,
+  "plugin (un)?install",
+  "skills? (install|import|update)",
+  "tool (install|update|enable|remove)",
+  "trust",
+  "worker",
+  "workspace apply",
+];
+const CONSENT_COMMAND = new RegExp(`^(${CONSENT_COMMANDS.join("|")})( |$)`);
 const CONSENT_FLAG = /^--(trust|(openai-)?log(in|out))$/;
 /** With every prefix that the parser expands. */
 const DISK_FLAG = /^--d(i(sk?)?)?$/;
 
-const BELAY = /^belay(@[\w.-]+)?$/;
+export const isBelay = (word: string): boolean => /^belay(@[\w.-]+)?$/.test(basename(word));
 
 function asksBelayForConsent(args: string[]): boolean {
   if (args.some((arg) => /^(--help|-h)$/.test(arg))) return false;
@@ -32,7 +44,7 @@ function asksBelayForConsent(args: string[]): boolean {
  */
 export function claimOf(words: string[], fed: string): Need | undefined {
   if (/(?<![\w-])--confirm-production(?![\w-])/.test(`${words.join(" ")}\n${fed}`)) return "production";
-  const belay = words.findIndex((word) => BELAY.test(basename(word)));
+  const belay = words.findIndex(isBelay);
   if (belay >= 0 && asksBelayForConsent(words.slice(belay + 1))) return "approval";
   return words.some((word) => /^(\w+=["']?)?--approve["']?$/.test(word)) ? "approval" : undefined;
 }
