@@ -32,6 +32,7 @@ test("from an empty folder, with only Bash on the PATH and addons forbidden, it 
   await expectFixesBug(place);
   await expectRunsPrograms(place);
   expect((await place.belay(["docs", "install"])).stdout).toContain("# Installing");
+  expect((await place.belay(["skills", "list"])).stdout).toContain("write-tests");
   expect((await place.belay(["exec", "--trust", "echo '[2]' | jq '.[0]'"])).stdout).toBe("2\n");
 
   const refused = await place.belay(["new", "my-tool", "--json"]);
