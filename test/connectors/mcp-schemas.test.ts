@@ -63,7 +63,7 @@ test("M1: a choice at the top becomes one object, and the original still checks 
     "belay: The tool mcp__s__dangling is not offered to Anthropic, because its schema refers to 'other.json#/thing', which it does not contain.",
     "belay: The tool mcp__s__bracketed is not offered to Anthropic, because it does not allow an input named 'ids[]'.",
   ]);
-  expect(Object.keys(schemas).slice(9, -2)).toEqual(["mcp__s__either", "mcp__s__fancy", "mcp__s__sloppy"]);
+  expect(Object.keys(schemas).slice(10, -2)).toEqual(["mcp__s__either", "mcp__s__fancy", "mcp__s__sloppy"]);
 });
 
 test("M1: a provider with narrow schemas gets no reference, const or union of items", async () => {

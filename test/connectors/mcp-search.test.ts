@@ -59,7 +59,7 @@ test("M4: 140 tools cost the same as 10, and each can be found and called", asyn
   place.write("tools.json", catalogue(10));
   await place.belay(["-p", "go", "-y"]);
   expect(new Set(place.model.requests.map(({ body }) => JSON.stringify(body.tools))).size).toBe(1);
-  expect(offered(place).slice(9)).toEqual(["ToolSearch", "CallTool"]);
+  expect(offered(place).slice(10)).toEqual(["ToolSearch", "CallTool"]);
 });
 
 test("rules know a deferred tool by its own name", async () => {

@@ -177,17 +177,17 @@ test("the user's skills can be read and run, but not changed, and the rest of Be
 });
 
 test("after SIGKILL, neither a command nor the sandbox's own relays are left running", async () => {
-  const place = withBubblewrap(await scratch({ script: [callTool(...bash("touch started; sleep 600"))] }));
+  const place = withBubblewrap(await scratch({ script: [callTool(...bash("sleep 600"))] }));
   const { child } = place.start(["-p", "go", ...CONFINED]);
-  await vi.waitUntil(() => place.exists("started"), { timeout: 30_000 });
   const below = (pid) => {
     const children = place.read(`/proc/${pid}/task/${pid}/children`).match(/\d+/g) ?? [];
     return children.flatMap((each) => [Number(each), ...below(each)]);
   };
+  const names = () => below(child.pid).map((pid) => place.read(`/proc/${pid}/comm`));
+  await vi.waitFor(() => expect(names()).toEqual(expect.arrayContaining(["socat\n", "sleep\n"])), {
+    timeout: 30_000,
+  });
   const pids = below(child.pid);
-  expect(pids.map((pid) => place.read(`/proc/${pid}/comm`))).toEqual(
-    expect.arrayContaining(["socat\n", "sleep\n"]),
-  );
   child.kill("SIGKILL");
   await vi.waitFor(() => expect(pids.filter(isRunning)).toEqual([]), { timeout: 20_000 });
 });

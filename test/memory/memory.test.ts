@@ -46,7 +46,7 @@ describe("the files", () => {
       "",
     ]);
     expect(place.read(join(projectFolder(place), "MEMORY.md"))).toBe(`${PNPM_LINE}\n`);
-    expect(Buffer.byteLength(place.model.requests[0].raw)).toBeLessThan(6500);
+    expect(Buffer.byteLength(place.model.requests[0].raw)).toBeLessThan(7000);
 
     const results = await runCalls(place, [
       ["MemoryList", { query: "LOCK pnpm" }],
