@@ -23,6 +23,13 @@ function textOrBytes(latin1, operands, decode) {
   return latin1.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0)));
 }
 
+/** As in ripgrep, a match under -q outweighs the error. */
+function withMissingPaths(result, { missing = [], quiet }) {
+  if (missing.length === 0) return result;
+  const errors = missing.map((path) => `rg: ${path}: No such file or directory\n`).join("");
+  return { ...result, stderr: errors + result.stderr, exitCode: quiet && result.exitCode === 0 ? 0 : 2 };
+}
+
 const refuseInOd = (word) =>
   `return{stdout:"",stderr:"od: '"+${word}+"' is not supported. Use -An, -c, -t x1 or -t o1.\\n",exitCode:1}`;
 
@@ -36,6 +43,21 @@ const MENDS = {
     ['x.name.startsWith(".")', "x.isSymbolicLink"],
     // One argument for each file overflows the stack on a large tree.
     ["P.push(...s)", "for(let file of s)P.push(file)"],
+    // Under -r too, a path that is missing is an error, and not a search that found nothing.
+    ["else if(l){", "else if(l&&await e.fs.stat(e.fs.resolvePath(e.cwd,s)).catch(I)){"],
+    // With no path, -r searches the working folder.
+    [
+      "if(J.length===0&&e.stdin!==void 0){",
+      'if(l&&J.length===0)J.push(".");if(J.length===0&&e.stdin!==void 0){',
+    ],
+  ],
+  // A path that is missing is an error here too.
+  rg: [
+    ["catch(m){N(m)}}return{files:", "catch(m){N(m);(s.missing??=[]).push(f)}}return{files:"],
+    [
+      "explicitLineNumbers:s.explicitLineNumbers})",
+      `explicitLineNumbers:s.explicitLineNumbers}).then(result=>(${withMissingPaths})(result,s.options))`,
+    ],
   ],
   // These two act on a link itself, wherever it leads.
   rm: [["s.fs.stat(n)", "s.fs.lstat(n)"]],

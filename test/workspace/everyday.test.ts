@@ -54,6 +54,15 @@ test.each([
     "Yf8=\né\\",
   ],
   [String.raw`printf 'b\376\na\377\n' | sort | base64`, "Yf8KYv4K\n"],
+  ["mkdir d; echo hi > d/a; grep -rn hi", "d/a:1:hi\n"],
+  [
+    "mkdir d; echo hi > d/a; grep -r hi d nope 2>err; echo $?; cat err",
+    "d/a:hi\n2\ngrep: nope: No such file or directory\n",
+  ],
+  [
+    "mkdir d; echo hi > d/a; rg -l hi d nope 2>err; echo $?; cat err; rg -q hi d nope 2>err; echo $?",
+    "d/a\n2\nrg: nope: No such file or directory\n0\n",
+  ],
 ])("%s", async (line, expected) => {
   expect(await output(shell(), line)).toBe(expected);
 });
