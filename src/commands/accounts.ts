@@ -13,6 +13,7 @@ const ACCOUNT = {
 const LOGIN = new CLISpec({
   name: "login",
   description: "Store a provider's key, typed or piped in, or sign in with a browser",
+  audit: false,
   positional: [PROVIDER],
   options: [ACCOUNT, { long: "--chatgpt", description: "sign in with ChatGPT, in place of an OpenAI key" }],
   fn: async (inv) => (await import("./login-run.ts")).login(inv, { provider: inv.texts[0], ...inv.flags }),
@@ -21,6 +22,7 @@ const LOGIN = new CLISpec({
 const LOGOUT = new CLISpec({
   name: "logout",
   description: "Remove a stored account",
+  audit: false,
   positional: [PROVIDER],
   options: [ACCOUNT, { long: "--all", description: "remove every account that matches" }],
   fn: async (inv) =>
@@ -46,6 +48,7 @@ const ACCOUNTS = new CLISpec({
     new CLISpec({
       name: "select",
       description: "Choose the account to which a provider's usage is charged",
+      audit: false,
       positional: [
         { ...PROVIDER, required: true },
         { name: "NAME", type: "str", required: true },

@@ -24,6 +24,7 @@ export const APPROVALS = new CLISpec({
     new CLISpec({
       name: "approve",
       description: "Run the stored call once, and continue its session",
+      audit: false,
       positional: ID,
       options: KEY_OPTIONS,
       production: async ({ texts: [id], env }) => (await handlers()).touchesProduction(id, env),
@@ -32,6 +33,7 @@ export const APPROVALS = new CLISpec({
     new CLISpec({
       name: "deny",
       description: "Refuse the stored call, and continue its session",
+      audit: false,
       positional: ID,
       options: [
         { long: "--reason", type: "str", metavar: "TEXT", description: "what to tell the agent" },

@@ -5,6 +5,7 @@ import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
+import { AUDIT } from "./audit.ts";
 import { EXEC } from "./exec.ts";
 import { IMPORT } from "./import.ts";
 import { MCP } from "./mcp.ts";
@@ -35,6 +36,7 @@ const TREE = new CLISpec({
     PERMISSIONS,
     TRUST,
     NEW,
+    AUDIT,
     RUN,
     EXEC,
     WORKSPACE,
@@ -61,6 +63,7 @@ export const BELAY: Program = {
   ],
   // A client's model must not be able to give consent, or to read the person's conversations and memory.
   unserved: [
+    AUDIT,
     SESSIONS,
     MEMORY,
     IMPORT,

@@ -13,6 +13,7 @@ export const LINE_OPTIONS = [
 export const EXEC = new CLISpec({
   name: "exec",
   description: "Run a line of Bash in the virtual workspace",
+  audit: false,
   epilog: "Each line has a new shell. With --session-id, its folder, variables and functions last.",
   options: LINE_OPTIONS,
   positional: [{ name: "LINE", type: "str", required: true, description: "the whole line, quoted" }],

@@ -20,12 +20,14 @@ export const MCP = new CLISpec({
     new CLISpec({
       name: "list",
       description: "Connect to each server, and show its status, tool count and context cost",
+      audit: false,
       options: OPTIONS,
       fn: async (inv) => (await handlers()).listServers(inv),
     }),
     new CLISpec({
       name: "tools",
       description: "List a server's tools, with the names that rules and 'belay run' use",
+      audit: false,
       options: OPTIONS,
       positional: [{ name: "SERVER", type: "str", required: true }],
       fn: async (inv) => (await handlers()).listTools(inv.texts[0], inv),
@@ -33,6 +35,7 @@ export const MCP = new CLISpec({
     new CLISpec({
       name: "serve",
       description: "Serve another agent over MCP, on standard input and output",
+      audit: false,
       options: [
         { long: "--workspace", required: true, description: "offer the virtual shell, as one execute tool" },
       ],

@@ -41,6 +41,7 @@ export const PERMISSIONS = new CLISpec({
     new CLISpec({
       name: "tier",
       description: "Show the tier, or save it in your settings",
+      audit: false,
       positional: [{ name: "NAME", type: "str", description: "manual, balanced or autonomous" }],
       fn: async (inv) => (await handlers()).tier(inv, inv.texts[0]),
     }),

@@ -4,6 +4,7 @@ import { CLISpec } from "../program/spec.ts";
 export const RUN = new CLISpec({
   name: "run",
   description: "Call a program that belay.yaml installs, an installed tool or an MCP server",
+  audit: false,
   rest: {
     name: "HEAD ARG",
     type: "str",

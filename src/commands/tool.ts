@@ -33,6 +33,7 @@ export const TOOL = new CLISpec({
     new CLISpec({
       name: "test",
       description: "Check a tool's binary, variables and healthcheck",
+      audit: false,
       positional: NAME,
       fn: async (inv) => (await reports()).test(inv.texts[0], inv),
     }),

@@ -26,6 +26,8 @@ export interface Fields {
   readonly write: boolean;
   /** The change cannot be undone. Implies `write`. */
   readonly destructive?: boolean;
+  /** False on a read that `belay audit` must not run: it waits, reaches out or has a gate of its own. */
+  readonly audit?: boolean;
   /** One repeating slot, after `positional`. */
   readonly rest?: Operand;
   readonly limit?: Limit;

@@ -3,7 +3,7 @@ import { configFields } from "./config.ts";
 import { effectOf, isGroup, type SpecNode } from "./node.ts";
 import { keyOf } from "./option.ts";
 
-const SCHEMA_VERSION = 1;
+export const SCHEMA_VERSION = 1;
 
 const listed = <Item>(items: readonly Item[]) => (items.length ? items : undefined);
 
@@ -14,6 +14,7 @@ function describeNode(node: SpecNode): JsonObject {
     description: node.description,
     effect: isGroup(node) ? undefined : effectOf(node),
     production: node.production ? true : undefined,
+    audit: node.audit,
     options: listed(node.options.map((option) => ({ key: keyOf(option), type: "bool", ...option }))),
     positional: listed(node.positional.map((slot) => ({ type: "path", ...slot }))),
     rest: node.rest && { type: "path", ...node.rest },

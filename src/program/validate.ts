@@ -18,7 +18,7 @@ const names = (list: string) => list.split(" ");
 
 const NODE_FIELDS = names(
   "name aliases description epilog write destructive production fn subcommands options positional rest limit " +
-    "preview ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
+    "audit preview ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
 );
 const OPTION_FIELDS = names(
   "short long type description metavar required env default choices multiple count pair numericShorthand " +
@@ -69,6 +69,7 @@ function* checkKind(node: SpecNode): Problems {
   if (!isGroup(node)) return;
   if (slotsOf(node).length) yield "a group takes no operands. Move them to its leaves.";
   if (node.write || node.production) yield "write, destructive and production belong on its leaves.";
+  if (node.audit !== undefined) yield "audit belongs on its leaves.";
 }
 
 function* checkChildren({ subcommands }: SpecNode): Problems {

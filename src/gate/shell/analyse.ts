@@ -5,7 +5,7 @@ import { nameOf, spellingsOf, toPart, type Wrapping } from "./part.ts";
 import { Scope, type Where } from "./scope.ts";
 import { feed, nothing, type SimpleCommand, simpleCommands, unparsed } from "./syntax.ts";
 import { textsOf } from "./words.ts";
-import { inlineScript, splitFind, unwrap } from "./wrappers.ts";
+import { auditedCommands, inlineScript, splitFind, unwrap } from "./wrappers.ts";
 
 const MAX_NESTING = 16;
 
@@ -59,7 +59,10 @@ function partsOf(command: SimpleCommand, outer: Wrapping, scope: Scope): ShellPa
   const part = toPart(command, wrapping, scope);
   const target = args.findLast((word) => !/^-[-LPe@n]+$/.test(word.text));
   if (movesShell(name)) scope.enter(target, command.holdsUntil !== undefined);
-  return [part];
+  const audited = auditedCommands(command.words).flatMap((words) =>
+    partsOf({ ...nothing(), words }, { ...within(false), spellings: [] }, scope),
+  );
+  return [part, ...audited];
 }
 
 /** `piped` is what reaches the line as a whole. */

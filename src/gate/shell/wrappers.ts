@@ -139,6 +139,27 @@ export function inlineScript(name: string, command: SimpleCommand): Unwrapped | 
   return option < 0 ? undefined : unvouched(args.slice(option + 1));
 }
 
+/** What `belay audit … -- COMMAND` runs, as far as the line shows: the command, and it with each verb named. */
+export function auditedCommands(words: ShellWord[]): ShellWord[][] {
+  const dashes = words.findIndex(({ text }) => text === "--");
+  const own = words.slice(0, Math.max(dashes, 0));
+  const belay = own.findIndex(({ text }) => /(^|\/)belay(@[\w.-]+)?$/.test(text));
+  if (belay < 0 || !own.slice(belay).some(({ text, known }) => text === "audit" || !known)) return [];
+  const verbs = own.flatMap((word, index) => {
+    const isValue = own[index - 1]?.text === "--read-only";
+    const verb = isValue ? word.text : /^--read-only=(.*)/s.exec(word.text)?.[1];
+    return verb
+      ? [
+          verb
+            .trim()
+            .split(/\s+/)
+            .map((text) => ({ ...word, text })),
+        ]
+      : [];
+  });
+  return [[], ...verbs].map((verb) => [...words.slice(dashes + 1), ...verb]);
+}
+
 /** The commands of `find -exec … ;`, and the arguments that remain. */
 export function splitFind(args: ShellWord[]): { own: ShellWord[]; commands: ShellWord[][] } {
   const own: ShellWord[] = [];

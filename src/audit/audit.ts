@@ -1,0 +1,162 @@
+import {
+  checkAdvice,
+  checkDescriptions,
+  checkSignInError,
+  checkSignInVerb,
+  documentationOf,
+  mentionsJson,
+} from "./check-docs.ts";
+import { checkDocument, checkEmptiness, checkShapes } from "./check-json.ts";
+import {
+  checkEnd,
+  checkExitCode,
+  checkPresentation,
+  checkPrompt,
+  checkReadable,
+  checkSize,
+  outputOf,
+} from "./check-output.ts";
+import type { Discovery } from "./discover.ts";
+import type { Findings } from "./findings.ts";
+import type { AuditReport, Exploration } from "./report.ts";
+import type { Fault } from "./rules.ts";
+import { hadToBeStopped, type Run, type Runner } from "./runner.ts";
+import { Safety } from "./safety.ts";
+import { allCommands, type Command, type Tree, verbOf } from "./tree.ts";
+
+/** What these print is asked for whole. */
+const LONG_BY_NATURE = /^(docs|manual|man|completions?)$/;
+
+/** What is known of a line before it runs. */
+export interface Intent {
+  askedForJson?: boolean;
+  /** It was made to be refused. */
+  isWrong?: boolean;
+  isHelp?: boolean;
+}
+
+/** One audit of a program whose commands are known. The probes and the agent both run and check through it. */
+export class Audit {
+  readonly runner: Runner;
+  readonly findings: Findings;
+  readonly safety: Safety;
+  readonly documentation: string;
+  readonly hung: Set<Command>;
+  readonly #succeeded = new Set<Command>();
+  readonly #documents = new Map<Run, Command>();
+
+  constructor(
+    readonly tree: Tree,
+    { runner, findings, named, hung }: Discovery,
+  ) {
+    this.runner = runner;
+    this.findings = findings;
+    this.hung = hung;
+    this.safety = new Safety(tree, named);
+    this.documentation = documentationOf(tree);
+  }
+
+  /** Undefined if the command had to be stopped, now or before. It is then never started again. */
+  async run(command: Command, args: readonly string[]): Promise<Run | undefined> {
+    if (this.hung.has(command)) return undefined;
+    const run = await this.runner.run(args);
+    if (!hadToBeStopped(run)) return run;
+    this.check(command, run, {});
+    return undefined;
+  }
+
+  async probe(command: Command, args: readonly string[], intent: Intent): Promise<Run | undefined> {
+    const run = await this.run(command, args);
+    if (run) this.check(command, run, intent);
+    return run;
+  }
+
+  check(command: Command, run: Run, intent: Intent): void {
+    if (hadToBeStopped(run)) this.hung.add(command);
+    const faults = intent.isHelp
+      ? [checkEnd(run, this.runner.options), ...checkPresentation(run)]
+      : this.#faultsOf(command, run, intent);
+    this.findings.add(command, run.line, ...faults);
+  }
+
+  #faultsOf(command: Command, run: Run, intent: Intent): (Fault | undefined)[] {
+    const prompt = checkPrompt(run);
+    const signIn = run.exitCode !== 0 || prompt ? checkSignInError(run, this.documentation) : undefined;
+    // After these, what it printed is no result.
+    if (prompt || hadToBeStopped(run)) return [prompt, signIn, checkEnd(run, this.runner.options)];
+    if (run.json !== undefined) this.#documents.set(run, command);
+    const presentation = checkPresentation(run);
+    const hasCrashed = presentation.some((fault) => fault?.[0] === "stack-trace");
+    const outcome =
+      run.exitCode === 0 ? this.#checkSuccess(command, run, intent) : checkAdvice(run, this.documentation);
+    return [
+      ...presentation,
+      signIn,
+      outcome,
+      checkReadable(run),
+      intent.askedForJson && !hasCrashed && outcome?.[0] !== "exit-code" ? checkDocument(run) : undefined,
+      LONG_BY_NATURE.test(command.words[0] ?? "") ? undefined : checkSize(run),
+    ];
+  }
+
+  #checkSuccess(
+    command: Command,
+    run: Run,
+    { askedForJson = false, isWrong = false }: Intent,
+  ): Fault | undefined {
+    const failure = checkExitCode(run, isWrong);
+    if (failure) return failure;
+    const emptiness = checkEmptiness(run, askedForJson);
+    if (!isWrong) this.#succeeded.add(command);
+    if (!isWrong || emptiness?.[0] === "blank-result") return emptiness;
+    return ["bad-input", `It exits 0, although its input is made up:\n${outputOf(run)}`];
+  }
+
+  /** The checks of help alone, which reach the commands that may not run. */
+  checkHelp(): void {
+    for (const command of allCommands(this.tree.root)) {
+      const line = this.runner.lineOf([...command.words, "--help"]);
+      this.findings.add(
+        command,
+        line,
+        checkDescriptions(command),
+        checkSignInVerb(command, this.documentation),
+      );
+      const isUnprobed = command.children.length === 0 && this.safety.whySkipped(command) !== undefined;
+      const isData = !LONG_BY_NATURE.test(command.words[0] ?? "");
+      if (isUnprobed && isData && command.help !== undefined && !mentionsJson(command))
+        this.findings.add(command, line, ["missing-json", "Its help offers no JSON."]);
+    }
+  }
+
+  #checkShapes(): void {
+    const runs = [...this.#documents.keys()].sort((a, b) => a.line.localeCompare(b.line, "en"));
+    for (const [run, fault] of checkShapes(runs))
+      this.findings.add(this.#documents.get(run) as Command, run.line, fault);
+  }
+
+  report(agent?: Exploration): AuditReport {
+    this.#checkShapes();
+    const findings = this.findings.list();
+    const errors = findings.filter(({ severity }) => severity === "error").length;
+    const probed: AuditReport["probed"] = [];
+    const skipped: AuditReport["skipped"] = [];
+    for (const command of this.safety.commands) {
+      const reason = this.safety.whySkipped(command);
+      if (reason) skipped.push({ verb: verbOf(command), reason });
+      else probed.push({ verb: verbOf(command), succeeded: this.#succeeded.has(command) });
+    }
+    return {
+      command: this.runner.lineOf([]),
+      source: this.tree.source,
+      passed: errors === 0,
+      errors,
+      warnings: findings.length - errors,
+      findings,
+      probes: this.runner.count,
+      probed,
+      skipped,
+      agent,
+    };
+  }
+}

@@ -1,0 +1,108 @@
+import { basename } from "node:path";
+import { checkEnd, checkPresentation, outputOf } from "./check-output.ts";
+import type { Findings } from "./findings.ts";
+import { type Help, parseHelp } from "./help-text.ts";
+import { forEachInParallel, hadToBeStopped, type Run, type Runner } from "./runner.ts";
+import { readSchema } from "./schema-tree.ts";
+import { type Command, childNamed, findFlag, lineageOf, newCommand, type Tree } from "./tree.ts";
+
+const MAX_DEPTH = 5;
+const MAX_HELP_PAGES = 500;
+
+export interface Discovery {
+  runner: Runner;
+  findings: Findings;
+  /** The verbs that a person has named as read-only, as words. */
+  named: string[][];
+  /** Gains the commands that had to be stopped. */
+  hung: Set<Command>;
+}
+
+/** Runs a command's `--help`. Some programs print it on stderr. */
+async function askHelp(command: Command, { runner, findings, hung }: Discovery) {
+  const run = await runner.run([...command.words, "--help"]);
+  if (hadToBeStopped(run)) hung.add(command);
+  const text = run.stdout.trim() ? run.stdout : run.stderr;
+  const help = run.end === "exited" ? parseHelp(text, command.words.at(-1)) : undefined;
+  findings.add(command, run.line, checkEnd(run, runner.options), ...checkPresentation(run));
+  if (help && run.exitCode !== 0) findings.add(command, run.line, ["help", `Help exits ${run.exitCode}.`]);
+  if (!help) {
+    const evidence = `It prints no usage, commands or options.\n${outputOf(run)}`;
+    findings.add(command, run.line, [command.parent ? "help" : "no-help", evidence]);
+  }
+  return { run, text, help };
+}
+
+function learn(command: Command, { flags, slots, required, verbs }: Help, text: string): void {
+  Object.assign(command, { flags, slots, required, help: text });
+  if (command.words.length >= MAX_DEPTH) return;
+  command.children = verbs
+    .filter(({ name }) => name !== "help")
+    .map(({ name, ...known }) => newCommand(command, [name], known));
+}
+
+/** Whether a verb did something else than give help, or refuse to. */
+const ignoredHelp = (run: Run) => run.exitCode === 0 || hadToBeStopped(run);
+
+async function readVerb(command: Command, tree: Tree, discovery: Discovery): Promise<void> {
+  if (!tree.honoursHelp) return;
+  const { run, text, help } = await askHelp(command, discovery);
+  if (!help) {
+    if (ignoredHelp(run)) tree.honoursHelp = false;
+    return;
+  }
+  // A program with one page of help gives it for every verb.
+  if (lineageOf(command).some((above) => above.help === text)) command.help = text;
+  else learn(command, help, text);
+}
+
+/** Level by level. The harmless verbs go first, so that one of them shows whether `--help` is safe on the others. */
+async function readVerbs(tree: Tree, discovery: Discovery): Promise<void> {
+  const leadsToNamed = ({ words }: Command) =>
+    discovery.named.some((named) => words.every((word, index) => named[index] === word));
+  const read = (command: Command) => readVerb(command, tree, discovery);
+  let room = MAX_HELP_PAGES;
+  for (let level = tree.root.children; level.length > 0; level = level.flatMap(({ children }) => children)) {
+    const harmless = level.filter(leadsToNamed);
+    const others = level.filter((command) => !leadsToNamed(command)).slice(0, Math.max(room, 0));
+    room -= others.length;
+    await forEachInParallel(harmless, read);
+    await forEachInParallel(others, read);
+  }
+}
+
+/** In another program, `--schema` may be an ordinary option that makes it run. */
+function offersSchema({ flags, children }: Command): boolean {
+  const flag = findFlag(flags, "--schema");
+  if (!flag || flag.value !== undefined) return false;
+  return children.length > 0 || /command tree/i.test(flag.description ?? "");
+}
+
+async function schemaTree(described: Command, runner: Runner): Promise<Tree | undefined> {
+  const schema = offersSchema(described) ? readSchema((await runner.run(["--schema"])).json) : undefined;
+  if (!schema) return undefined;
+  const { root } = schema;
+  // The schema leaves out the global flags and the built-in manual.
+  root.help = described.help;
+  root.flags.push(...described.flags.filter(({ spellings }) => !findFlag(root.flags, spellings[0] ?? "")));
+  const manual = childNamed(described, "docs");
+  if (manual && !childNamed(root, "docs")) {
+    const slots = [{ name: "TOPIC", required: false }];
+    root.children.push(newCommand(root, ["docs"], { ...manual, slots, effect: "read" }));
+  }
+  return { ...schema, source: "schema", honoursHelp: true };
+}
+
+/** The program's commands, from `--schema` or else from its help. Nothing else is run. */
+export async function discover(discovery: Discovery): Promise<Tree> {
+  const { runner } = discovery;
+  const root = newCommand(undefined, []);
+  const { text, help } = await askHelp(root, discovery);
+  if (help) learn(root, help, text);
+  const declared = await schemaTree(root, runner);
+  if (declared) return declared;
+  const name = help?.name || basename(runner.command.at(-1) ?? "");
+  const tree: Tree = { name, source: "help", root, honoursHelp: help !== undefined };
+  await readVerbs(tree, discovery);
+  return tree;
+}

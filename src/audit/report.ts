@@ -1,0 +1,55 @@
+import type { Usage } from "../models/message.ts";
+import type { Rule, Severity } from "./rules.ts";
+
+export interface Finding {
+  rule: Rule;
+  severity: Severity;
+  /** A shell line that shows it, when run without a terminal. */
+  command: string;
+  evidence: string;
+  fix: string;
+}
+
+/** One call that the agent made. */
+export interface Step {
+  command: string;
+  /** Absent if it was refused, or had to be stopped. */
+  exitCode?: number;
+  /** Of stdout and stderr together. */
+  bytes: number;
+  /** Why it has no exit code. */
+  note?: string;
+}
+
+export interface Exploration {
+  goal: string;
+  model: string;
+  /** The agent's own word. Null if it gave none. */
+  goalMet: boolean | null;
+  answer: string;
+  confusions: string[];
+  /** How the agent's closing report arrived. */
+  report: "whole" | "repaired" | "truncated" | "prose" | "missing";
+  /** What ended the run before the agent did. */
+  stopped?: string;
+  steps: Step[];
+  turns: number;
+  usage: Usage;
+}
+
+export interface AuditReport {
+  command: string;
+  /** Where the command tree came from. */
+  source: "schema" | "help";
+  /** Whether there are no errors. */
+  passed: boolean;
+  errors: number;
+  warnings: number;
+  findings: Finding[];
+  /** How many times the program was started. */
+  probes: number;
+  /** The verbs that ran. One that never `succeeded` has had only its errors checked. */
+  probed: { verb: string; succeeded: boolean }[];
+  skipped: { verb: string; reason: string }[];
+  agent?: Exploration;
+}

@@ -1,0 +1,93 @@
+import type { Effect } from "../gate/action.ts";
+
+export interface Flag {
+  /** Such as `-o` and `--output`. */
+  spellings: string[];
+  /** How help shows its value. Absent if it takes none. */
+  value?: string;
+  /** Absent if only a usage line names it. */
+  description?: string;
+}
+
+export interface Slot {
+  name: string;
+  required: boolean;
+  numeric?: boolean;
+}
+
+/** One command of the audited program, as far as its schema or its help shows it. */
+export interface Command {
+  /** The verbs that lead to it. The program itself has none. */
+  words: string[];
+  aliases: string[];
+  description: string;
+  flags: Flag[];
+  slots: Slot[];
+  /** The options that it cannot run without, each with a value if the choices are known. */
+  required: { spelling: string; value: string | boolean }[];
+  parent?: Command;
+  children: Command[];
+  /** Its own help, if that was read. */
+  help?: string;
+  /** The rest is what a schema declares. */
+  effect?: Effect;
+  production?: boolean;
+  audit?: boolean;
+}
+
+export interface Tree {
+  /** What the program calls itself. */
+  name: string;
+  source: "schema" | "help";
+  root: Command;
+  /** False once a verb has been seen to ignore `--help`, which could then run any other. */
+  honoursHelp: boolean;
+}
+
+/** A command that knows its parent. The parent does not list it yet. */
+export function newCommand(
+  parent: Command | undefined,
+  words: string[],
+  known: Partial<Command> = {},
+): Command {
+  return {
+    aliases: [],
+    description: "",
+    flags: [],
+    slots: [],
+    required: [],
+    ...known,
+    words: [...(parent?.words ?? []), ...words],
+    parent,
+    children: [],
+  };
+}
+
+export const allCommands = (command: Command): Command[] => [
+  command,
+  ...command.children.flatMap(allCommands),
+];
+
+/** The command, then each group above it. */
+export const lineageOf = (command: Command): Command[] => [
+  command,
+  ...(command.parent ? lineageOf(command.parent) : []),
+];
+
+/** As `--read-only` names it. */
+export const verbOf = ({ words }: Command): string => words.join(" ") || ".";
+
+export const flagsOf = (command: Command): Flag[] => lineageOf(command).flatMap(({ flags }) => flags);
+
+export const findFlag = (flags: Flag[], spelling: string): Flag | undefined =>
+  flags.find(({ spellings }) => spellings.includes(spelling));
+
+export function childNamed({ children }: Command, word: string): Command | undefined {
+  return children.find(({ words, aliases }) => words.at(-1) === word || aliases.includes(word));
+}
+
+/** The deepest command that the first words name, and the words after it. */
+export function resolveWords(from: Command, words: readonly string[]): { command: Command; rest: string[] } {
+  const child = childNamed(from, words[0] ?? "");
+  return child ? resolveWords(child, words.slice(1)) : { command: from, rest: [...words] };
+}

@@ -1,0 +1,28 @@
+import { catalogueOf } from "../app/catalogue.ts";
+import { secretVariables } from "../app/credentials.ts";
+import { policyOf } from "../app/policy.ts";
+import { openProject, warnIfUntrusted } from "../app/project.ts";
+import { openModels } from "../app/run-models.ts";
+import type { Audit } from "../audit/audit.ts";
+import { explore } from "../audit/explore.ts";
+import type { Exploration } from "../audit/report.ts";
+import type { CLIInvocation } from "../program/invocation.ts";
+import type { AuditFlags } from "./audit.ts";
+import { requirePerson, trustFlag } from "./person.ts";
+
+/** Finds the model and its credentials. Nothing is sent until the result is called. */
+export async function openExplorer(
+  goal: string,
+  inv: CLIInvocation<AuditFlags>,
+): Promise<(audit: Audit) => Promise<Exploration>> {
+  const { env, flags, secrets, warn } = inv;
+  requirePerson(env, "start another agent with belay audit --goal");
+  const project = await openProject(inv, trustFlag(inv));
+  const catalogue = catalogueOf(project.settings);
+  for (const name of secretVariables(catalogue)) secrets.add(env[name]?.trim());
+  const options = { model: flags.model, permissionMode: "dontAsk" } as const;
+  const models = await openModels({ options, keys: {} }, undefined, catalogue, project);
+  warnIfUntrusted(project);
+  const policy = policyOf(project, options);
+  return (audit) => explore(audit, { ...models, policy, goal, maxSteps: flags.maxSteps, warn });
+}
