@@ -44,12 +44,13 @@ function findCommand(from: Command, args: string[]): { command: Command; rest: s
   return findCommand(command, rest.slice(json.length));
 }
 
-function helpLine(command: Command, rest: string[], { tree }: Audit): AllowedLine | undefined {
+function helpLine(command: Command, rest: string[], { tree, safety }: Audit): AllowedLine | undefined {
   const spellings = findFlag(flagsOf(command), "--help")?.spellings ?? [];
   const isHelpVerb = command.children.length > 0 && rest[0] === "help";
   if (!isHelpVerb && !rest.some((word) => word === "--help" || spellings.includes(word))) return undefined;
   const subject = isHelpVerb ? resolveWords(command, rest.slice(1)).command : command;
-  if (subject.parent && !tree.honoursHelp) throw new Error("This program's commands ignore --help.");
+  if (subject.parent && !tree.honoursHelp && safety.whySkipped(subject))
+    throw new Error(`'${verbOf(subject)}' might ignore --help and run, so its help is not read in an audit.`);
   // The other words are dropped, since one of them could make `--help` a value or an operand.
   return { command: subject, args: [...subject.words, "--help"], intent: { isHelp: true } };
 }
@@ -73,18 +74,18 @@ export function allowLine(line: string, audit: Audit): AllowedLine {
   const consent = args.find((word) => givesConsent(word, found.command));
   if (consent)
     throw new Error(`${consent} gives consent, which only a person can. Nobody will in this audit.`);
-  const help = helpLine(found.command, found.rest, audit);
+  const words = [...found.command.words, ...found.rest];
+  const vouched = audit.safety.named.find(
+    (named) => named.parent === found.command && startsWith(words, named.words),
+  );
+  const command = vouched ?? found.command;
+  const help = helpLine(command, found.rest, audit);
   if (help) return help;
   const [first = ""] = args;
   const isAboutProgram = first === "--version" || (first === "--schema" && audit.tree.source === "schema");
   if (isAboutProgram && root.help?.includes(first))
     return { command: root, args: [first], intent: { isHelp: true } };
 
-  const words = [...found.command.words, ...found.rest];
-  const vouched = audit.safety.named.find(
-    (named) => named.parent === found.command && startsWith(words, named.words),
-  );
-  const command = vouched ?? found.command;
   const refusal = whyRefused(command, found.rest, audit);
   if (refusal) throw new Error(refusal);
   const json = jsonOptionOf(command)?.words;

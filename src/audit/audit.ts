@@ -30,8 +30,8 @@ const LONG_BY_NATURE = /^(docs|manual|man|completions?)$/;
 /** What is known of a line before it runs. */
 export interface Intent {
   askedForJson?: boolean;
-  /** It was made to be refused. */
-  isWrong?: boolean;
+  /** An `invented` word names nothing, though it may do as a filter. A `wrong` one must be refused. */
+  input?: "invented" | "wrong";
   isHelp?: boolean;
 }
 
@@ -99,12 +99,9 @@ export class Audit {
     ];
   }
 
-  #checkSuccess(
-    command: Command,
-    run: Run,
-    { askedForJson = false, isWrong = false }: Intent,
-  ): Fault | undefined {
-    const failure = checkExitCode(run, isWrong);
+  #checkSuccess(command: Command, run: Run, { askedForJson = false, input }: Intent): Fault | undefined {
+    const isWrong = input === "wrong";
+    const failure = checkExitCode(run, input !== undefined);
     if (failure) return failure;
     const emptiness = checkEmptiness(run, askedForJson);
     if (!isWrong) this.#succeeded.add(command);

@@ -26,7 +26,12 @@ export function documentationOf({ root }: Tree): string {
 }
 
 /** The documented words that ask for JSON, and the command whose help lists them. */
-export function jsonOptionOf(command: Command): { words: string[]; owner: Command } | undefined {
+export interface JsonOption {
+  words: string[];
+  owner: Command;
+}
+
+export function jsonOptionOf(command: Command): JsonOption | undefined {
   for (const owner of lineageOf(command)) {
     const json = findFlag(owner.flags, "--json");
     if (json && json.value === undefined) return { words: ["--json"], owner };
@@ -51,7 +56,7 @@ export function mentionsJson(command: Command): boolean {
 
 export function checkDescriptions({ flags, children }: Command): Fault | undefined {
   const bare = [
-    ...flags.filter(({ description }) => description === "").map(({ spellings }) => spellings.at(-1)),
+    ...flags.filter(({ description }) => description === "").map(({ spellings }) => spellings.join("/")),
     ...children.filter(({ description }) => description === "").map(({ words }) => words.at(-1)),
   ];
   return bare.length ? ["undocumented", `These have no description: ${bare.join(", ")}`] : undefined;

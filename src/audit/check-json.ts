@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { oneLine } from "../core/text.ts";
-import { outputOf } from "./check-output.ts";
+import { outputOf, withoutWarnings } from "./check-output.ts";
 import type { Fault } from "./rules.ts";
 import type { Run } from "./runner.ts";
 
@@ -44,7 +44,8 @@ function listKeyOf(document: JsonObject): string | undefined {
 /** For a run that succeeded. Without JSON, a note on stderr is answer enough. */
 export function checkEmptiness({ stdout, stderr, json }: Run, askedForJson: boolean): Fault | undefined {
   const text = stdout.trim();
-  if (!text && (askedForJson || !stderr.trim())) return ["blank-result", "It exits 0, and stdout is empty."];
+  if (!text && (askedForJson || !withoutWarnings(stderr).trim()))
+    return ["blank-result", "It exits 0, and stdout is empty."];
   if (/^(null|undefined|None|""|\{\s*\})$/.test(text))
     return ["blank-result", `The whole result is ${oneLine(text)}.`];
   const key = isObject(json) ? listKeyOf(json) : undefined;

@@ -44,6 +44,8 @@ const ERROR_LINE =
 const REFUSAL =
   /\b(not found|no such|unknown|unrecognized|invalid|does ?n[o']t exist|(cannot|could not) find)\b/i;
 
+const WARNING = /^.{0,40}\b(warn(ing)?|notice|\w*deprecat\w+)\b/i;
+
 const ENVELOPE_KEYS = /^(errors?|ok|success|status|code|message|details|data|result|hint)$/;
 
 const YES_OR_NO = /[[(]y(es)?\/no?[\])]|press (enter|return|any key)/i;
@@ -75,13 +77,21 @@ function around(text: string, pattern: RegExp): string | undefined {
   return text.slice(start, start + 300).split("\n")[0];
 }
 
-/** A prompt leaves the cursor on its line. */
+/** Drops lines that are about something else than the command's result. */
+export const withoutWarnings = (text: string): string =>
+  readable(text)
+    .split("\n")
+    .filter((line) => !WARNING.test(line) || /\b(no|none|nothing|empty)\b/i.test(line))
+    .join("\n");
+
+/** A prompt leaves the cursor on its line, or is plain from its words. In a long text, only the end counts. */
 function promptIn(stream: string): string | undefined {
   const lines = readable(stream).split("\n");
   const open = lines.at(-1) ?? "";
-  const last = lines.findLast((line) => line.trim())?.trim() ?? "";
-  const waits = /[:?>›] $|\w[:?]$/.test(open) && !EMPTY_MESSAGE.test(open.replace(/^(?!error)/i, "?"));
-  return waits || YES_OR_NO.test(last) || ASKS_FOR_INPUT.test(last) ? last : undefined;
+  if (/[:?>›] $|\w[:?]$/.test(open) && !/^error: ?$/i.test(open)) return open.trim();
+  const filled = lines.map((line) => line.trim()).filter(Boolean);
+  const candidates = filled.length > MAX_MESSAGE_LINES ? filled.slice(-1) : filled;
+  return candidates.find((line) => YES_OR_NO.test(line) || ASKS_FOR_INPUT.test(line));
 }
 
 export function checkPrompt(run: Run): Fault | undefined {
@@ -147,13 +157,15 @@ export function isErrorDocument(json: unknown): boolean {
   );
 }
 
-/** For a run that exited 0. `isWrong` says that its input was made to be refused. */
-export function checkExitCode(run: Run, isWrong: boolean): Fault | undefined {
+/** For a run that exited 0. `isInvented` says that its input names nothing that exists. */
+export function checkExitCode(run: Run, isInvented: boolean): Fault | undefined {
   const stdout = readable(run.stdout).trim();
   const isShort = run.json === undefined && stdout.split("\n").length <= MAX_MESSAGE_LINES;
   const firstLine = run.json === undefined ? stdout.split("\n")[0] : "";
   // Beside a result, an error on stderr is about some lesser step.
-  const message = stdout && !isWrong ? (isShort ? stdout : "") : `${readable(run.stderr)}\n${firstLine}`;
-  const failed = isErrorDocument(run.json) || ERROR_LINE.test(message) || (isWrong && REFUSAL.test(message));
+  const message =
+    stdout && !isInvented ? (isShort ? stdout : "") : `${withoutWarnings(run.stderr)}\n${firstLine}`;
+  const failed =
+    isErrorDocument(run.json) || ERROR_LINE.test(message) || (isInvented && REFUSAL.test(message));
   return failed ? ["exit-code", `It exits 0 after printing: ${outputOf(run)}`] : undefined;
 }

@@ -9,6 +9,10 @@ import { type Command, childNamed, findFlag, lineageOf, newCommand, type Tree } 
 const MAX_DEPTH = 5;
 const MAX_HELP_PAGES = 500;
 
+/** A framework's own words for `--help`, a `help` verb, or advice to put `--help` after a command. */
+const PROMISES_HELP =
+  /display help for command|show this (help )?message and exit|^ +help\b|command[\]>]? (--help|-h)\b|\bhelp [[<]?command/im;
+
 export interface Discovery {
   runner: Runner;
   findings: Findings;
@@ -45,12 +49,12 @@ function learn(command: Command, { flags, slots, required, verbs }: Help, text: 
 const ignoredHelp = (run: Run) => run.exitCode === 0 || hadToBeStopped(run);
 
 async function readVerb(command: Command, tree: Tree, discovery: Discovery): Promise<void> {
-  if (!tree.honoursHelp) return;
   const { run, text, help } = await askHelp(command, discovery);
   if (!help) {
     if (ignoredHelp(run)) tree.honoursHelp = false;
     return;
   }
+  tree.honoursHelp ??= true;
   // A program with one page of help gives it for every verb.
   if (lineageOf(command).some((above) => above.help === text)) command.help = text;
   else learn(command, help, text);
@@ -60,14 +64,16 @@ async function readVerb(command: Command, tree: Tree, discovery: Discovery): Pro
 async function readVerbs(tree: Tree, discovery: Discovery): Promise<void> {
   const leadsToNamed = ({ words }: Command) =>
     discovery.named.some((named) => words.every((word, index) => named[index] === word));
-  const read = (command: Command) => readVerb(command, tree, discovery);
+
   let room = MAX_HELP_PAGES;
   for (let level = tree.root.children; level.length > 0; level = level.flatMap(({ children }) => children)) {
     const harmless = level.filter(leadsToNamed);
     const others = level.filter((command) => !leadsToNamed(command)).slice(0, Math.max(room, 0));
     room -= others.length;
-    await forEachInParallel(harmless, read);
-    await forEachInParallel(others, read);
+    await forEachInParallel(harmless, (command) => readVerb(command, tree, discovery));
+    await forEachInParallel(others, async (command) => {
+      if (tree.honoursHelp) await readVerb(command, tree, discovery);
+    });
   }
 }
 
@@ -102,7 +108,7 @@ export async function discover(discovery: Discovery): Promise<Tree> {
   const declared = await schemaTree(root, runner);
   if (declared) return declared;
   const name = help?.name || basename(runner.command.at(-1) ?? "");
-  const tree: Tree = { name, source: "help", root, honoursHelp: help !== undefined };
+  const tree: Tree = { name, source: "help", root, honoursHelp: PROMISES_HELP.test(text) || undefined };
   await readVerbs(tree, discovery);
   return tree;
 }

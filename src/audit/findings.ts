@@ -5,6 +5,9 @@ import { type Command, verbOf } from "./tree.ts";
 
 const MAX_EVIDENCE_LENGTH = 400;
 
+/** argparse opens an error with lines of usage, which would push the error itself out of the evidence. */
+const WRAPPED_USAGE = /(usage: \S+).*\n(?: {7}.*\n)+/;
+
 /** Keeps the first sign of each rule in each command: a second would have the same cause and the same fix. */
 export class Findings {
   readonly #found = new Map<string, Finding>();
@@ -14,7 +17,7 @@ export class Findings {
     for (const [rule, seen] of faults.filter((fault) => fault !== undefined)) {
       const key = `${rule} ${verbOf(command)}`;
       const { severity, fix } = RULES[rule];
-      const evidence = ellipsize(seen.trim(), MAX_EVIDENCE_LENGTH);
+      const evidence = ellipsize(seen.replace(WRAPPED_USAGE, "$1 …\n").trim(), MAX_EVIDENCE_LENGTH);
       if (!this.#found.has(key)) this.#found.set(key, { rule, severity, command: line, evidence, fix });
     }
   }

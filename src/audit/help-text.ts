@@ -101,7 +101,9 @@ function toFlag({ label, description }: Row): Flag {
 function flagsOf({ heading, lines }: Section): Flag[] {
   if (/^(usage|examples?)\b/i.test(heading)) return [];
   const rows = rowsOf(lines, (line) => indentOf(line) <= MAX_FLAG_INDENT && /^\s+--?[\w?]/.test(line));
-  return rows.map(toFlag);
+  // Under any other heading, a dashed line with no description is part of some example.
+  const isList = /(options|flags|arguments):?$/i.test(heading);
+  return rows.map(toFlag).filter(({ description }) => isList || description);
 }
 
 /** Takes `list`, `list:`, `list|ls`, `list, ls` and `list (ls)`, with or without the program's name before. */
@@ -122,13 +124,13 @@ function toVerb({ label, description }: Row, program: string): ListedVerb[] {
   ];
 }
 
+const bareVerb = (name: string): ListedVerb => ({ name, aliases: [], description: "", slots: [] });
+
 /** argparse's rows leave out a verb that has no description, but its braces name them all. */
 function bracedVerbs(usage: string, listed: ListedVerb[]): ListedVerb[] {
   const names = /(?:^|\s)\{([\w,:.-]+)\} \.\.\./.exec(usage)?.[1]?.split(",") ?? [];
   const known = new Set(listed.flatMap(({ name, aliases }) => [name, ...aliases]));
-  return names
-    .filter((name) => !known.has(name))
-    .map((name) => ({ name, aliases: [], description: "", slots: [] }));
+  return names.filter((name) => !known.has(name)).map(bareVerb);
 }
 
 function verbsOf({ heading, lines }: Section, usage: string, program: string): ListedVerb[] {
@@ -139,6 +141,14 @@ function verbsOf({ heading, lines }: Section, usage: string, program: string): L
     (line.includes("{") || isNested(lines[index + 1] ?? ""));
   if (lines.some(isPlaceholder)) return rowsOf(lines, isNested).flatMap((row) => toVerb(row, program));
   if (!COMMANDS_HEADING.test(heading)) return [];
+  // Some programs give only the names, as one list.
+  if (/^\s+([\w-]+, ){3}/.test(lines[0] ?? ""))
+    return (
+      lines
+        .join(" ")
+        .match(/\w[\w-]*/g)
+        ?.map(bareVerb) ?? []
+    );
   const margin = indentOf(lines[0] ?? "");
   return rowsOf(lines, (line) => indentOf(line) <= margin).flatMap((row) => toVerb(row, program));
 }

@@ -1,7 +1,9 @@
-import type { Audit } from "./audit.ts";
-import { jsonOptionOf, mentionsJson } from "./check-docs.ts";
+import { kebabCase } from "../core/text.ts";
+import type { Audit, Intent } from "./audit.ts";
+import { type JsonOption, jsonOptionOf, mentionsJson } from "./check-docs.ts";
 import { hasJson } from "./check-json.ts";
 import { outputOf } from "./check-output.ts";
+import type { Fault } from "./rules.ts";
 import type { Run } from "./runner.ts";
 import { type Command, childNamed, findFlag, flagsOf, type Slot } from "./tree.ts";
 
@@ -12,10 +14,21 @@ const BAD_NUMBER = "987654321";
 const BAD_FLAG = "--zz-audit-flag";
 const BAD_VERB = "zz-audit-verb";
 
-/** An operand that names one thing, as opposed to a query or a text, for which any word is right. */
-const IDENTIFIER = /(^|[^a-z])(id|uuid|slug)$|[a-z]Id$/i;
+/** Its folder is missing too, so that a program which creates the file it opens leaves nothing behind. */
+const BAD_PATH = "zz-audit-0/missing";
 
-const badValue = ({ numeric }: Slot) => (numeric ? BAD_NUMBER : BAD_ID);
+const IDENTIFIER = /(^|[^a-z])(id|uuid|slug)$/i;
+const FREE_TEXT = /query|pattern|text|term|filter|search|word|line|message/i;
+
+function badValue({ name, numeric }: Slot): string {
+  if (numeric) return BAD_NUMBER;
+  return /path|file|dir|folder|database|^db$/i.test(name) ? BAD_PATH : BAD_ID;
+}
+
+function inputFor({ name }: Slot): Intent["input"] {
+  if (IDENTIFIER.test(kebabCase(name))) return "wrong";
+  return FREE_TEXT.test(name) ? undefined : "invented";
+}
 
 /** The verb with all that it requires. Where a value cannot be known, it is one that names nothing. */
 function shortestLine({ words, required, slots }: Command): string[] {
@@ -28,46 +41,50 @@ function shortestLine({ words, required, slots }: Command): string[] {
 const rejects = (run: Run, spelling: string) =>
   run.exitCode !== 0 && run.json === undefined && outputOf(run).includes(spelling.replace(/^--/, ""));
 
+const givesJson = (run: Run) => run.json !== undefined || hasJson(run.stdout);
+
 /** Makes a line ask for JSON. */
-type WithJson = (args: string[]) => string[];
+type WithJson = (args: readonly string[]) => string[];
+
+/** A command that has run as it is. */
+interface Subject {
+  audit: Audit;
+  command: Command;
+  plain: Run;
+  input: Intent["input"];
+}
 
 /** Tries the documented option. argparse and Click take a group's option only before the verb. */
-async function tryListedJson(audit: Audit, command: Command, args: string[], isWrong: boolean) {
-  const { words, owner } = jsonOptionOf(command) as NonNullable<ReturnType<typeof jsonOptionOf>>;
-  const after: WithJson = (line) => [...line, ...words];
-  const before: WithJson = (line) => line.toSpliced(owner.words.length, 0, ...words);
-  let withJson = after;
-  let run = await audit.run(command, after(args));
+async function tryListedJson({ audit, command, plain, input }: Subject, { words, owner }: JsonOption) {
+  let withJson: WithJson = (args) => [...args, ...words];
+  let run = await audit.run(command, withJson(plain.args));
   if (run && owner !== command && rejects(run, words[0] ?? "")) {
-    withJson = before;
-    run = await audit.run(command, before(args));
+    withJson = (args) => args.toSpliced(owner.words.length, 0, ...words);
+    run = await audit.run(command, withJson(plain.args));
   }
   if (!run) return undefined;
-  const isIgnored =
-    run.exitCode === 0 && run.stdout.trim() !== "" && run.json === undefined && !hasJson(run.stdout);
-  if (isIgnored && owner !== command) {
-    audit.findings.add(command, run.line, [
-      "missing-json",
-      `It ignores ${words.join(" ")}:\n${outputOf(run)}`,
-    ]);
-    return undefined;
-  }
-  audit.check(command, run, { askedForJson: true, isWrong });
-  return withJson;
+  // Unless the command's own help promises JSON, plain text is a gap and not a breakage.
+  const isIgnored = owner !== command && run.exitCode === 0 && run.stdout === plain.stdout && !givesJson(run);
+  const fault: Fault = ["missing-json", `It ignores ${words.join(" ")}:\n${outputOf(run)}`];
+  if (isIgnored) audit.findings.add(command, run.line, fault);
+  else audit.check(command, run, { askedForJson: true, input });
+  return isIgnored ? undefined : withJson;
 }
 
 /** Tries `--json` although help does not offer it. */
-async function tryUnlistedJson(audit: Audit, command: Command, plain: Run, isWrong: boolean) {
+async function tryUnlistedJson({ audit, command, plain, input }: Subject) {
   if (plain.json !== undefined || findFlag(flagsOf(command), "--json")) return undefined;
-  const withJson: WithJson = (line) => [...line, "--json"];
-  const run = await audit.run(command, withJson([...plain.args]));
+  const withJson: WithJson = (args) => [...args, "--json"];
+  const run = await audit.run(command, withJson(plain.args));
   if (!run) return undefined;
-  const works = run.stdout !== plain.stdout && (run.json !== undefined || hasJson(run.stdout));
-  audit.check(command, run, { askedForJson: works, isWrong });
+  const works = run.stdout !== plain.stdout && givesJson(run);
+  audit.check(command, run, { askedForJson: works, input });
+  const note = (fault: Fault) => audit.findings.add(command, run.line, fault);
   if (works && !audit.documentation.includes("--json"))
-    audit.findings.add(command, run.line, ["undocumented", "--json works, but no help lists it."]);
-  if (!works && (plain.exitCode === 0 || !mentionsJson(command)))
-    audit.findings.add(command, run.line, ["missing-json", `It gives no JSON:\n${outputOf(run)}`]);
+    note(["undocumented", "--json works, but no help lists it."]);
+  // A command that fails anyway shows nothing, unless it is the option that it objects to.
+  const lacksJson = plain.exitCode === 0 || (rejects(run, "--json") && !mentionsJson(command));
+  if (!works && lacksJson) note(["missing-json", `It gives no JSON:\n${outputOf(run)}`]);
   return works ? withJson : undefined;
 }
 
@@ -75,49 +92,40 @@ async function tryUnlistedJson(audit: Audit, command: Command, plain: Run, isWro
 export async function probeCommand(audit: Audit, command: Command, triesBadFlag: boolean): Promise<void> {
   const args = shortestLine(command);
   const [first] = command.slots;
-  const takesId = first !== undefined && IDENTIFIER.test(first.name);
-  const isWrong = takesId && first.required;
-  const plain = await audit.probe(command, args, { isWrong });
+  const input = first?.required ? inputFor(first) : undefined;
+  const plain = await audit.probe(command, args, { input });
   if (!plain) return;
-  const withJson = jsonOptionOf(command)
-    ? await tryListedJson(audit, command, args, isWrong)
-    : await tryUnlistedJson(audit, command, plain, isWrong);
+  const subject = { audit, command, plain, input };
+  const listed = jsonOptionOf(command);
+  const withJson = await (listed ? tryListedJson(subject, listed) : tryUnlistedJson(subject));
+  const askedForJson = withJson !== undefined;
+  const line = withJson?.(args) ?? args;
 
   // In a group, an operand could be taken for a verb.
-  if (first && !first.required && command.children.length === 0) {
-    const line = [...args, badValue(first)];
-    await audit.probe(command, withJson?.(line) ?? line, {
-      askedForJson: Boolean(withJson),
-      isWrong: takesId,
-    });
-  }
-  if (triesBadFlag) {
-    const line = [...(withJson?.(args) ?? args), BAD_FLAG];
-    await audit.probe(command, line, { askedForJson: Boolean(withJson), isWrong: true });
-  }
+  if (first && !first.required && command.children.length === 0)
+    await audit.probe(command, [...line, badValue(first)], { askedForJson, input: inputFor(first) });
+  if (triesBadFlag) await audit.probe(command, [...line, BAD_FLAG], { askedForJson, input: "wrong" });
 }
 
 async function probeVersion(audit: Audit): Promise<void> {
   const { root } = audit.tree;
   // An option that help does not list might be ignored, and the program would then run.
   if (!/--version\b/.test(root.help ?? "")) {
+    const fault: Fault = ["version", "Help shows no way to get the version."];
     if (root.help && !childNamed(root, "version"))
-      audit.findings.add(root, audit.runner.lineOf(["--help"]), [
-        "version",
-        "Help shows no way to get the version.",
-      ]);
+      audit.findings.add(root, audit.runner.lineOf(["--help"]), fault);
     return;
   }
   if (findFlag(root.flags, "--version")?.value !== undefined) return;
-  const run = await audit.probe(root, ["--version"], {});
+  const run = await audit.probe(root, ["--version"], { isHelp: true });
   if (run && (run.exitCode !== 0 || !/\d/.test(outputOf(run))))
     audit.findings.add(root, run.line, ["version", `It gives no version:\n${outputOf(run)}`]);
 }
 
-/** Asks for the version, and for a verb that does not exist unless the program could take that for an operand. */
 export async function probeProgram(audit: Audit): Promise<void> {
-  const { root } = audit.tree;
+  const { root, source } = audit.tree;
   await probeVersion(audit);
-  if (root.children.length > 0 && root.slots.length === 0)
-    await audit.probe(root, [BAD_VERB], { isWrong: true });
+  // Help does not show whether a word that is no verb goes to some default command.
+  if (source === "schema" && root.children.length > 0)
+    await audit.probe(root, [BAD_VERB, "--json"], { askedForJson: true, input: "wrong" });
 }

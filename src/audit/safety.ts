@@ -62,7 +62,10 @@ export class Safety {
     if (effect === "write" || effect === "destructive") return `it is declared ${effect}`;
     if (production) return "it may touch production";
     if (this.named.includes(command)) return undefined;
-    if (effect === undefined) return "it is not known to be read-only";
+    if (effect === undefined) {
+      const isUnread = command.parent && command.help === undefined && !this.tree.honoursHelp;
+      return `it is not known to be read-only${isUnread ? ", or to honour --help" : ""}`;
+    }
     if (audit === false) return "it is declared unfit for an audit";
     const verb = words.at(-1) ?? this.tree.name.split(" ").at(-1) ?? "";
     return ATTENDED_VERB.test(verb) ? "its name says that it waits or signs in" : undefined;

@@ -1,4 +1,4 @@
-import { oneLine, printable } from "../core/text.ts";
+import { oneLine, plural, printable } from "../core/text.ts";
 import { agentLinesOf, gapsOf, outcomeOf, type Score, scoresOf, summaryOf } from "./outline.ts";
 import type { AuditReport, Exploration } from "./report.ts";
 
@@ -12,7 +12,11 @@ const indented = (text: string) => text.replace(/^(?=.)/gm, "  ");
 
 function scoreLine({ status, rule, title, findings }: Score): string {
   const note =
-    status === "unchecked" ? " (not checked)" : findings.length ? ` (${findings.length} found)` : "";
+    status === "unchecked"
+      ? " (not checked)"
+      : findings.length
+        ? ` (${plural(findings.length, "finding")})`
+        : "";
   return `${MARKS[status]}  ${rule.padEnd(16)}  ${title}${note}`;
 }
 

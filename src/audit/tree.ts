@@ -40,8 +40,8 @@ export interface Tree {
   name: string;
   source: "schema" | "help";
   root: Command;
-  /** False once a verb has been seen to ignore `--help`, which could then run any other. */
-  honoursHelp: boolean;
+  /** Whether `--help` after a verb gives help. Until that is known, it might run the verb. */
+  honoursHelp?: boolean;
 }
 
 /** A command that knows its parent. The parent does not list it yet. */
