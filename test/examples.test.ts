@@ -1,8 +1,9 @@
-import { cpSync, symlinkSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { analyticsPlace } from "./support/analytics.ts";
 import { installPager } from "./support/pager.ts";
-import { ROOT, scratch, start } from "./support/scratch.ts";
+import { ROOT, scratch } from "./support/scratch.ts";
 
 const example = (...parts) => join(ROOT, "examples", ...parts);
 
@@ -47,8 +48,6 @@ test("the pager as an executable", async () => {
 });
 
 test("the analytics transcript", async () => {
-  const server = start([process.execPath, example("analytics", "server.mjs")], { env: {} });
-  const url = await vi.waitUntil(() => server.output.stdout.trim(), { timeout: 20_000 });
   const lines = [
     "analytics sites",
     "analytics top shop -2",
@@ -62,8 +61,7 @@ test("the analytics transcript", async () => {
     "analytics reset shop --confirm-production",
     "analytics docs counting",
   ];
-  const place = await scratch({ env: { ANALYTICS_URL: url, ANALYTICS_TOKEN: "example-token" } });
-  symlinkSync(example("analytics", "analytics.mjs"), place.path("../bin/analytics"));
+  const place = await analyticsPlace();
   await expect(await transcript(place, lines)).toMatchFileSnapshot(example("analytics", "transcript.txt"));
 });
 

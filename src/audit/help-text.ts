@@ -13,7 +13,7 @@ const MAX_FLAG_INDENT = 8;
 /** argparse lists its verbs under a placeholder, two columns further in. */
 const ARGPARSE_VERB_INDENT = 4;
 
-const COMMANDS_HEADING = /^(?!.*(example|usage))[\w ]{0,30}commands?\b[\w ()]{0,30}:?$/i;
+const COMMANDS_HEADING = /^(?!.*(example|usage))[\w -]{0,30}commands?\b[\w ()]{0,30}:?$/i;
 
 export type ListedVerb = Pick<Command, "aliases" | "description" | "slots"> & { name: string };
 

@@ -2,13 +2,17 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { vi } from "vitest";
 import { freePort } from "../support/ports.ts";
 import { ROOT } from "../support/scratch.ts";
 
-const MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct";
+const TINY = { repository: "HuggingFaceTB/SmolLM2-135M-Instruct", modelfile: "Modelfile" };
+
+/** The smallest of its family that was trained to call tools. It is a download of 3.4 GB. */
+export const CALLER = { repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct", modelfile: "Modelfile.caller" };
+
 const MODEL_FILES = [
   "config.json",
   "generation_config.json",
@@ -39,11 +43,11 @@ async function program(packageName, name) {
   return path;
 }
 
-async function downloadWeights() {
-  const folder = join(CACHE, "weights");
+async function downloadWeights(repository) {
+  const folder = join(CACHE, basename(repository));
   mkdirSync(folder, { recursive: true });
   for (const name of MODEL_FILES.filter((each) => !existsSync(join(folder, each)))) {
-    const response = await fetch(`https://huggingface.co/${MODEL}/resolve/main/${name}`);
+    const response = await fetch(`https://huggingface.co/${repository}/resolve/main/${name}`);
     if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
     await writeFile(join(folder, "partial"), response.body);
     renameSync(join(folder, "partial"), join(folder, name));
@@ -62,14 +66,14 @@ async function startServer(command, args, env, healthUrl) {
 }
 
 /** Ollama, with the model as `smol`. It converts the weights, so it also supplies the GGUF file for the others. */
-export async function startOllama() {
+export async function startOllama({ repository, modelfile } = TINY) {
   const [ollama, weights, port] = await Promise.all([
     program("ollama", "ollama"),
-    downloadWeights(),
+    downloadWeights(repository),
     freePort(),
   ]);
   const url = `http://127.0.0.1:${port}`;
-  const models = join(CACHE, "models");
+  const models = `${weights}-models`;
   const env = {
     HOME: CACHE,
     OLLAMA_HOST: url,
@@ -78,13 +82,13 @@ export async function startOllama() {
     OLLAMA_CONTEXT_LENGTH: "4096",
   };
   const stop = await startServer(ollama, ["serve"], env, url);
-  copyFileSync(join(import.meta.dirname, "Modelfile"), join(weights, "Modelfile"));
+  copyFileSync(join(import.meta.dirname, modelfile), join(weights, "Modelfile"));
   await run(ollama, ["create", "smol"], { cwd: weights, env });
   const { layers } = JSON.parse(
     readFileSync(join(models, "manifests/registry.ollama.ai/library/smol/latest"), "utf8"),
   );
   const { digest } = layers.find(({ mediaType }) => mediaType.endsWith(".model"));
-  const gguf = join(CACHE, "smol.gguf");
+  const gguf = `${weights}.gguf`;
   copyFileSync(join(models, "blobs", digest.replace(":", "-")), gguf);
   return { url, gguf, stop };
 }

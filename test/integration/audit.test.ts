@@ -1,0 +1,73 @@
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { analyticsPlace } from "../support/analytics.ts";
+import { installPager } from "../support/pager.ts";
+import { ROOT, scratch, serve } from "../support/scratch.ts";
+
+const example = (...parts) => join(ROOT, "examples", ...parts);
+
+async function expectClean(place, command, readOnly = []) {
+  const named = readOnly.flatMap((verb) => ["--read-only", verb]);
+  const { json, exitCode } = await place.belay([
+    "audit",
+    "--timeout",
+    "30",
+    "--json",
+    ...named,
+    "--",
+    ...command,
+  ]);
+  expect([exitCode, json.findings ?? json]).toEqual([0, []]);
+  return json.probed.filter(({ succeeded }) => succeeded).map(({ verb }) => verb);
+}
+
+/** Loaded into every probe. It notes and stops any use of the network. */
+const NO_NETWORK = `
+  const { Server, Socket } = require("node:net");
+  Socket.prototype.connect = Server.prototype.listen = () => {
+    require("node:fs").writeFileSync("reached-out", process.argv.slice(2).join(" "));
+    throw new Error("an audit must not use the network");
+  };`;
+
+// If a new command fails this test, and rightly waits, connects or stores, declare it with `audit: false`.
+test("belay audits clean, and its audit opens no connection and changes no file", async () => {
+  const place = await scratch({ files: { "../no-network.cjs": NO_NETWORK } });
+  place.env.NODE_OPTIONS = `--require ${place.path("../no-network.cjs")}`;
+  expect(await expectClean(place, ["belay"])).toEqual(expect.arrayContaining(["sessions list", "docs"]));
+  expect(place.exists("reached-out") && place.read("reached-out")).toBe(false);
+  expect(readdirSync(place.project)).toEqual([".git"]);
+  expect(place.stored()).toEqual({});
+});
+
+test("the analytics example audits clean", async () => {
+  expect(await expectClean(await analyticsPlace(), ["analytics"], ["top shop"])).toEqual([
+    "sites",
+    "docs",
+    "top shop",
+  ]);
+});
+
+test("the starter audits clean", async () => {
+  expect(await expectClean(await scratch(), ["node", example("starter/cli.mjs")])).toEqual(["list", "docs"]);
+});
+
+test("the pager audits clean", async () => {
+  const place = await scratch({ env: { PAGER_ACCOUNT: "engineering" } });
+  await installPager(place);
+  expect(await expectClean(place, ["pager"])).toEqual(["list", "docs"]);
+});
+
+test("the pager in Python audits clean", async () => {
+  const place = await scratch();
+  cpSync(example("pager/python"), place.project, { recursive: true });
+  await place.belay(["trust"]);
+  expect(await expectClean(place, ["belay", "run", "pager-eng"], ["list"])).toEqual(["list"]);
+});
+
+test.each(readdirSync(example("tool-json")))("the tool %s audits clean", async (name) => {
+  const github = await serve((_request, response) => response.end('{"tag_name": "v1"}'));
+  const place = await scratch({ env: { GITHUB_API_URL: github.url, GITHUB_TOKEN: "a-dummy-token" } });
+  await place.belay(["tool", "install", example("tool-json", name)]);
+  expect(await expectClean(place, ["belay", "run", name])).toEqual(["."]);
+});

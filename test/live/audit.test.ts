@@ -1,0 +1,33 @@
+import { expect, onTestFinished, test } from "vitest";
+import { analyticsPlace } from "../support/analytics.ts";
+import { CALLER, startOllama } from "./servers.ts";
+
+const PATIENCE_MS = 1_800_000;
+
+// The model gets no examples and no script. It is too small to be held to the goal, so the test is of the audit.
+test("a real model drives an audit of the analytics example", { timeout: PATIENCE_MS }, async ({
+  annotate,
+}) => {
+  const ollama = await startOllama(CALLER);
+  onTestFinished(ollama.stop);
+  const settings = {
+    network: { firstByteTimeoutMs: PATIENCE_MS, idleTimeoutMs: PATIENCE_MS },
+  };
+  const place = await analyticsPlace({ settings });
+  const goal = "Use analytics to find the most viewed page of the site shop.";
+  const limits = ["--max-steps", "4", "--timeout", "60"];
+  const { json } = await place.belay(
+    ["audit", "--goal", goal, "-m", "ollama/smol", ...limits, "--json", "--", "analytics"],
+    { env: { OLLAMA_API_URL: ollama.url } },
+  );
+  await annotate(JSON.stringify(json.agent ?? json, null, 2));
+
+  expect(json).toMatchObject({ passed: true, agent: { goal, model: "smol" } });
+  expect(json.agent.usage.outputTokens).toBeGreaterThan(10);
+  expect(json.agent.steps).toContainEqual({
+    command: expect.stringMatching(/^analytics /),
+    exitCode: 0,
+    bytes: expect.any(Number),
+  });
+  expect((await place.shell("analytics top shop --json")).json.count).toBe(3);
+});
