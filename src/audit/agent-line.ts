@@ -58,6 +58,8 @@ function helpLine(command: Command, rest: string[], { tree, safety }: Audit): Al
 function whyRefused(command: Command, rest: string[], { safety, tree }: Audit): string | undefined {
   const reason = safety.whySkipped(command);
   const help = `${[tree.name, ...command.words].join(" ")} --help`;
+  if (tree.source === "schema" && rest.includes("--mcp"))
+    return "--mcp starts a server, which an audit does not.";
   const hasOperand = rest.some((word) => !word.startsWith("-"));
   if (command.children.length > 0 && (reason || hasOperand))
     return `That names none of the commands that help lists. Put the command first, or run: ${help}`;

@@ -19,7 +19,7 @@ export function namedWords(readOnly: readonly string[]): string[][] {
     const consent = words.find((word) => CONSENT_FLAGS.includes(word));
     if (consent)
       throw new UsageError(`--read-only '${verb}': an audit never gives consent, so drop ${consent}.`);
-    return words.join() === "." ? [] : words;
+    return words[0] === "." ? words.slice(1) : words;
   });
 }
 

@@ -65,9 +65,12 @@ test("the pager in Python audits clean", async () => {
   expect(await expectClean(place, ["belay", "run", "pager-eng"], ["list"])).toEqual(["list"]);
 });
 
-test.each(readdirSync(example("tool-json")))("the tool %s audits clean", async (name) => {
+test.each([
+  ["latest-release", "--owner acme --repo shop"],
+  ["top-words", "--text rope"],
+])("the tool %s audits clean", async (name, input) => {
   const github = await serve((_request, response) => response.end('{"tag_name": "v1"}'));
   const place = await scratch({ env: { GITHUB_API_URL: github.url, GITHUB_TOKEN: "a-dummy-token" } });
   await place.belay(["tool", "install", example("tool-json", name)]);
-  expect(await expectClean(place, ["belay", "run", name])).toEqual(["."]);
+  expect(await expectClean(place, ["belay", "run", name], [`. ${input}`])).toEqual([input]);
 });

@@ -2,16 +2,16 @@ import { expect, onTestFinished, test } from "vitest";
 import { analyticsPlace } from "../support/analytics.ts";
 import { CALLER, startOllama } from "./servers.ts";
 
-const PATIENCE_MS = 1_800_000;
+const PATIENCE_SECONDS = 1800;
 
 // The model gets no examples and no script. It is too small to be held to the goal, so the test is of the audit.
-test("a real model drives an audit of the analytics example", { timeout: PATIENCE_MS }, async ({
+test("a real model drives an audit of the analytics example", { timeout: PATIENCE_SECONDS * 1000 }, async ({
   annotate,
 }) => {
   const ollama = await startOllama(CALLER);
   onTestFinished(ollama.stop);
   const settings = {
-    network: { firstByteTimeoutMs: PATIENCE_MS, idleTimeoutMs: PATIENCE_MS },
+    network: { firstByteTimeoutSeconds: PATIENCE_SECONDS, idleTimeoutSeconds: PATIENCE_SECONDS },
   };
   const place = await analyticsPlace({ settings });
   const goal = "Use analytics to find the most viewed page of the site shop.";

@@ -18,14 +18,24 @@ PATHS = {json.loads(path.read_text())["id"]: path for path in FOLDER.glob("*.jso
 HEADINGS = {"id": "ID", "state": "STATE", "summary": "SUMMARY", "acknowledgedBy": "ACKNOWLEDGED BY"}
 
 
-def fail(args, message, status=1):
-    print(f"{CONFIG['head']} {args.verb}: {message}", file=sys.stderr)
-    sys.exit(status)
+def fail(prog, code, message):
+    if "--json" in sys.argv:
+        print(json.dumps({"error": {"code": code, "message": message}}, separators=(",", ":"), ensure_ascii=False))
+    else:
+        print(f"{prog}: {message}", file=sys.stderr)
+    sys.exit(2 if code == "USAGE" else 1)
+
+
+class Parser(argparse.ArgumentParser):
+    """argparse's own errors would be plain text even under --json."""
+
+    def error(self, message):
+        fail(self.prog, "USAGE", f"{message}\nTry '{self.prog} --help' for more information.")
 
 
 def find(args, incident_id):
     if incident_id not in PATHS:
-        fail(args, f"There is no incident '{incident_id}' in {CONFIG['account']}.")
+        fail(args.parser.prog, "NOT_FOUND", f"There is no incident '{incident_id}' in {CONFIG['account']}.")
     return json.loads(PATHS[incident_id].read_text())
 
 
@@ -50,7 +60,7 @@ def list_incidents(args):
 
 def acknowledge(args):
     if args.by is None:
-        fail(args, f"option '--by' is required\nTry '{CONFIG['head']} ack --help' for more information.", 2)
+        args.parser.error("option '--by' is required")
     incident = {**find(args, args.id), "state": "acknowledged", "acknowledgedBy": args.by}
     PATHS[args.id].write_text(json.dumps(incident, indent=2, ensure_ascii=False) + "\n")
     result = {"acknowledged": args.id, "by": args.by}
@@ -58,18 +68,19 @@ def acknowledge(args):
 
 
 def parse():
-    parser = argparse.ArgumentParser(prog=CONFIG["head"], description="See and acknowledge incidents")
+    parser = Parser(prog=CONFIG["head"], description="See and acknowledge incidents")
+    parser.add_argument("--version", action="version", version="%(prog)s 1.0.0")
     verbs = parser.add_subparsers(dest="verb", required=True)
 
     listing = verbs.add_parser("list", help="List incidents")
     listing.add_argument("ids", metavar="INCIDENT_ID", nargs="*", help="only these incidents")
     listing.add_argument("--state", choices=["open", "acknowledged"], help="only this state")
-    listing.set_defaults(run=list_incidents)
+    listing.set_defaults(run=list_incidents, parser=listing)
 
     ack = verbs.add_parser("ack", help="Acknowledge an incident")
     ack.add_argument("id", metavar="INCIDENT_ID", help="as list shows it")
     ack.add_argument("--by", metavar="NAME", help="who takes it (required)")
-    ack.set_defaults(run=acknowledge)
+    ack.set_defaults(run=acknowledge, parser=ack)
 
     for verb in (listing, ack):
         verb.add_argument("--json", action="store_true", help="print one JSON object")
