@@ -69,6 +69,8 @@ class Log {
   }
 }
 
+const lacking = (what: string) => () => Promise.reject(new Error(`An audit has no ${what}.`));
+
 /** An agent with the one tool. It has none of the project's instructions, memory, hooks or programs. */
 function openAgent(audit: Audit, expedition: Expedition, session: Session, log: Log): Agent {
   const { model, sideModel, namedModel, policy, maxSteps, warn } = expedition;
@@ -84,13 +86,10 @@ function openAgent(audit: Audit, expedition: Expedition, session: Session, log: 
     limits: { maxTurns: maxSteps, maxTokens: MAX_REPLY_TOKENS },
     ask: async () => ({ allow: false, reason: "nothing is approved in an audit" }),
     agentTypes: async () => [],
-    background: new Roster(session, () => Promise.reject(new Error("An audit has no subagents."))),
+    skills: lacking("skills"),
+    background: new Roster(session, lacking("subagents")),
     workspace: hostWorkspace(cwd, env),
-    programs: {
-      heads: [],
-      env,
-      open: (head) => Promise.reject(new Error(`no program '${head}' is installed`)),
-    },
+    programs: { heads: [], env, open: lacking("installed programs") },
     scopedRules: [],
   };
 }

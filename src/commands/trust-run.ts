@@ -4,8 +4,9 @@ import { trustedInstall } from "../app/installs.ts";
 import { readManifest } from "../app/manifest.ts";
 import { instructionsOf } from "../app/open-run.ts";
 import { currentRoot } from "../app/place.ts";
-import { policyOf } from "../app/policy.ts";
 import { openProject, type Project, type Site } from "../app/project.ts";
+import { surveyServices } from "../app/service-trust.ts";
+import { surveySkills } from "../app/skills.ts";
 import { TRUST_VERSION, type TrustRecord, trustFile } from "../app/trust.ts";
 import { trustedMount } from "../app/virtual/mounts.ts";
 import { writeRecord } from "../core/write-file.ts";
@@ -15,13 +16,26 @@ import { requirePerson } from "./person.ts";
 /** Loads everything that asks about trust, and starts none of it. */
 async function survey(site: Site, trusted: boolean): Promise<Project> {
   const project = await openProject(site, trusted);
-  await instructionsOf({ ...project, warn() {} }, policyOf(project, {}));
+  await instructionsOf({ ...project, warn() {} }, {});
   agentTypes(project);
+  surveySkills(project);
   const manifest = await readManifest(project.cwd);
   if (!manifest) return project;
   for (const mount of manifest.mounts) await trustedMount(mount, manifest, project);
   for (const entry of manifest.entries) await trustedInstall(entry, manifest, project);
+  await surveyServices(manifest, project);
   return project;
+}
+
+function saveTrust({ root, env, trust }: Project): void {
+  const record: TrustRecord = { version: TRUST_VERSION, project: root, grants: trust.used };
+  writeRecord(trustFile(root, env), record);
+}
+
+/** What waits for trust, and the way to grant it once a person has agreed. */
+export async function offerOfTrust(site: Site) {
+  const { trust } = await survey(site, false);
+  return { waiting: [...new Set(trust.waiting)], grant: async () => saveTrust(await survey(site, true)) };
 }
 
 export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: boolean }>): Promise<object> {
@@ -32,11 +46,9 @@ export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: bool
     return { message: "This project is no longer trusted.", project };
   }
   if (!flags.check) requirePerson(env, "trust a project");
-  const { root, trust } = await survey(inv, !flags.check);
-  if (!flags.check) {
-    const record: TrustRecord = { version: TRUST_VERSION, project: root, grants: trust.used };
-    writeRecord(trustFile(root, env), record);
-  }
+  const project = await survey(inv, !flags.check);
+  const { root, trust } = project;
+  if (!flags.check) saveTrust(project);
   const items = [
     ...Object.keys(trust.used).map((name) => ({ name, status: "trusted" })),
     ...trust.waiting.map((name) => ({ name, status: "waiting" })),

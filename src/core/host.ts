@@ -12,6 +12,15 @@ export interface Terminal {
   readonly streams?: { input: ReadStream; output: WriteStream };
 }
 
+/** Standard input and output, for a command that speaks a protocol on them. */
+export interface Stdio {
+  readonly input: Readable;
+  readonly output: Writable;
+  readonly errors: Writable;
+  /** For a server, which must outlive a stray error. */
+  readonly crashes?: Crashes;
+}
+
 /** What standard input held. `silent` is an open pipe on which nothing arrived in time. */
 export type PipedInput = Uint8Array | "none" | "silent";
 
@@ -32,4 +41,10 @@ export interface Host {
   readPipedInput(patienceMs: number): PipedInput;
   /** Moves the whole process, so that a handler's own relative paths follow `--cwd`. */
   changeDirectory(path: string): void;
+}
+
+/** For when stdout belongs to a protocol, which a program's console.log would break. */
+export function divertConsole(host: Host): void {
+  const { Console } = process.getBuiltinModule("node:console");
+  globalThis.console = new Console(host.stderr);
 }

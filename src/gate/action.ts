@@ -66,6 +66,8 @@ export interface LookupAction {
   kind: "lookup";
   tool: string;
   url?: string;
+  /** It loads this skill, or one of its files. */
+  skill?: string;
   /** It starts a subagent of this type, each of whose own actions comes to the gate in turn. */
   subagent?: string;
   /** A branch and its files are made for that subagent, which is an edit. */
@@ -84,6 +86,8 @@ export interface CommandAction {
   /** Where it runs, and its path operands and options, absolute. */
   cwd?: string;
   paths?: string[];
+  /** What a leaf that looked things up says would change. A parked yes is bound to it. */
+  change?: string;
   /** The effect is a foreign server's own claim, which does not make it one of the agent's read tools. */
   claimed?: boolean;
 }
@@ -96,7 +100,8 @@ export function describeAction(action: Action): string {
   if (action.kind === "file") return `${action.tool} ${action.path}`;
   if (action.kind === "lookup" && action.inWorktree)
     return `${action.tool} ${action.subagent}, in a worktree`;
-  if (action.kind === "lookup") return `${action.tool} ${action.url ?? action.subagent ?? ""}`.trim();
+  if (action.kind === "lookup")
+    return `${action.tool} ${action.url ?? action.skill ?? action.subagent ?? ""}`.trim();
   return action.line;
 }
 

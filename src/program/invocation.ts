@@ -1,4 +1,4 @@
-import type { Env, Terminal } from "../core/host.ts";
+import type { Env, Stdio, Terminal } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Doors } from "./doors.ts";
@@ -41,12 +41,16 @@ export interface CLIInvocation<
   readonly config: Config;
   /** Piped bytes, or null. They are read when first asked for. */
   readonly stdin: Uint8Array | null;
+  /** Takes over the process's streams, and sends `console` to stderr. Throws unless it runs as an executable. */
+  takeStdio(): Stdio;
   /** A frozen copy of the environment. */
   readonly env: Env;
   readonly cwd: string;
   readonly globals: Globals;
   /** The files and variables of the workspace that it runs in. Absent outside one, where paths are the host's. */
   readonly doors?: Doors;
+  /** True when an MCP client is calling, so that the reader is a model. */
+  readonly overMcp?: boolean;
   /** Aborts on Ctrl-C, on cancellation and at `limit.timeoutSeconds`. */
   readonly signal: AbortSignal;
   /** Present only when a person is there to answer: never when headless, under `--json` or over MCP. */

@@ -2,9 +2,12 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { BoundedOutput } from "../core/bounded-output.ts";
+import { CLIError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
+import { trackStrays } from "../core/process-groups.ts";
+import { childIds } from "../core/process-sessions.ts";
 import { createQueue } from "../core/queue.ts";
 import { oneLine, shellLine } from "../core/text.ts";
 import { hostWorkspace } from "./host.ts";
@@ -26,6 +29,8 @@ export interface Confinement {
   readOnly: string[];
   /** Neither read nor written. */
   hidden: string[];
+  /** Inside `hidden`, but to be read all the same. */
+  shown: string[];
   /** Such as `example.com`, `*.example.com` or `localhost:3000`. */
   hosts: string[];
   temp: string;
@@ -45,12 +50,14 @@ const within = (path: string, folders: string[]) =>
   folders.some((folder) => isInside(realPath(path), folder));
 
 /** The file tools and WebFetch run in Belay's process, outside the sandbox, so they are held to it here. */
-function confine(host: AgentWorkspace, { writable, readOnly, hidden, hosts }: Confinement): AgentWorkspace {
+function confine(host: AgentWorkspace, confinement: Confinement): AgentWorkspace {
+  const { writable, readOnly, hidden, shown, hosts } = confinement;
+  const isHidden = (path: string) => within(path, hidden) && !within(path, shown);
   function visible(path: string): string {
-    if (within(path, hidden)) throw new Error(`The sandbox hides ${path}.`);
+    if (isHidden(path)) throw new Error(`The sandbox hides ${path}.`);
     return path;
   }
-  const mayWrite = (path: string) => within(path, writable) && !within(path, readOnly);
+  const mayWrite = (path: string) => within(path, writable) && !within(path, [...readOnly, ...shown]);
   return {
     ...host,
     mayWrite,
@@ -61,9 +68,8 @@ function confine(host: AgentWorkspace, { writable, readOnly, hidden, hosts }: Co
       await host.write(visible(path), content);
     },
     listFiles: (folder, visit, signal) =>
-      host.listFiles(visible(folder), (path) => within(path, hidden) || visit(path), signal),
-    search: (query, visit, signal) =>
-      host.search(query, (hit) => within(hit.path, hidden) || visit(hit), signal),
+      host.listFiles(visible(folder), (path) => isHidden(path) || visit(path), signal),
+    search: (query, visit, signal) => host.search(query, (hit) => isHidden(hit.path) || visit(hit), signal),
     mayReach: (url) => allowsHost(hosts, url),
   };
 }
@@ -85,18 +91,22 @@ function askingFrom(folder: string): <Result>(work: () => Promise<Result>) => Pr
     });
 }
 
-function runtimeConfig({ writable, readOnly, hidden, hosts, relaySocket }: Confinement) {
+function runtimeConfig({ writable, readOnly, hidden, shown, hosts, relaySocket }: Confinement) {
   const mitmProxy = { socketPath: relaySocket, domains: [RELAY_HOST] };
   return {
     network: { allowedDomains: [...hosts, RELAY_HOST], deniedDomains: [], strictAllowlist: true, mitmProxy },
     filesystem: {
       denyRead: hidden,
+      allowRead: shown,
       allowWrite: writable,
       denyWrite: [...readOnly, ...hidden].filter(isWorthGuarding),
     },
     ripgrep: { command: rgPath },
   };
 }
+
+/** The library has one sandbox for the whole process. */
+let isInUse = false;
 
 /** The host, with its shell under bubblewrap or Seatbelt. Throws, with the reason, unless a command really runs in it. */
 export async function startSandbox(
@@ -108,7 +118,7 @@ export async function startSandbox(
   const { SandboxManager: manager, SandboxRuntimeConfigSchema } = await import(
     "@anthropic-ai/sandbox-runtime"
   );
-  if (manager.isSandboxingEnabled()) throw new Error("another agent in this process is using it");
+  if (isInUse) throw new CLIError("CONFLICT", "another agent in this process is using it");
   const config = SandboxRuntimeConfigSchema.safeParse(runtimeConfig(confinement));
   if (!config.success) throw new Error(`its settings are wrong: ${config.error.issues[0]?.message}`);
   const { errors, warnings } = manager.checkDependencies({ command: rgPath });
@@ -129,14 +139,24 @@ export async function startSandbox(
       return host.shell(wrapped, options).finally(() => manager.cleanupAfterCommand());
     },
   };
+  let untrack = () => {};
+  async function close() {
+    untrack();
+    await manager.reset();
+    isInUse = false;
+  }
   try {
+    isInUse = true;
+    // The library starts relays of its own, and does not say which.
+    const earlier = childIds();
     await manager.initialize(config.data);
+    untrack = trackStrays(childIds().filter((pid) => !earlier.includes(pid)));
     const output = new BoundedOutput(1000);
     const { exitCode } = await workspace.shell("true", { signal, onOutput: output.add });
     if (exitCode !== 0) throw new Error(oneLine(output.text()) || `it exited with ${exitCode}`);
   } catch (error) {
-    await manager.reset();
+    await close();
     throw error;
   }
-  return { workspace, warnings, close: () => manager.reset() };
+  return { workspace, warnings, close };
 }

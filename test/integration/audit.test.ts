@@ -30,11 +30,16 @@ const NO_NETWORK = `
     throw new Error("an audit must not use the network");
   };`;
 
+/** These would reach a registry or a cluster if one were set, so they run only when named. */
+const LOCAL_HERE = ["skills list", "skills load", "operations list", "operations describe", "context view"];
+
 // If a new command fails this test, and rightly waits, connects or stores, declare it with `audit: false`.
 test("belay audits clean, and its audit opens no connection and changes no file", async () => {
   const place = await scratch({ files: { "../no-network.cjs": NO_NETWORK } });
   place.env.NODE_OPTIONS = `--require ${place.path("../no-network.cjs")}`;
-  expect(await expectClean(place, ["belay"])).toEqual(expect.arrayContaining(["sessions list", "docs"]));
+  expect(await expectClean(place, ["belay"], LOCAL_HERE)).toEqual(
+    expect.arrayContaining(["sessions list", "docs"]),
+  );
   expect(place.exists("reached-out") && place.read("reached-out")).toBe(false);
   expect(readdirSync(place.project)).toEqual([".git"]);
   expect(place.stored()).toEqual({});

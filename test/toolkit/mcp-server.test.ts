@@ -125,6 +125,6 @@ describe.each(["legacy", "auto"])("the official client, negotiating in %s mode",
       ({ name }) => name,
     );
     expect(names).toContain("docs");
-    expect(names.filter((name) => /approv|trust|tier|login|session|memory/.test(name))).toEqual([]);
+    expect(names.filter((name) => /approv|trust|tier|login|session|memory|audit/.test(name))).toEqual([]);
   });
 });
