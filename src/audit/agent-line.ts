@@ -1,3 +1,4 @@
+import { ellipsize } from "../core/text.ts";
 import { simpleCommands } from "../gate/shell/syntax.ts";
 import { textsOf } from "../gate/shell/words.ts";
 import type { Audit, Intent } from "./audit.ts";
@@ -61,8 +62,9 @@ function whyRefused(command: Command, rest: string[], { safety, tree }: Audit): 
   if (tree.source === "schema" && rest.includes("--mcp"))
     return "--mcp starts a server, which an audit does not.";
   const hasOperand = rest.some((word) => !word.startsWith("-"));
-  if (command.children.length > 0 && (reason || hasOperand))
-    return `That names none of the commands that help lists. Put the command first, or run: ${help}`;
+  const verbs = command.children.map(({ words }) => words.at(-1)).join(", ");
+  if (verbs && (reason || hasOperand))
+    return `That names none of the commands. Put one of these first: ${ellipsize(verbs, 300)}. Or run: ${help}`;
   return (
     reason && `'${verbOf(command)}' is not run in an audit, because ${reason}. Its help can be read: ${help}`
   );

@@ -32,7 +32,7 @@ export const ENVIRONMENT = new CLISpec({
           long: "--production",
           description: "every change to it will need a person; its name has no such effect",
         },
-        { long: "--display-name", type: "str", metavar: "TEXT" },
+        { long: "--display-name", type: "str", metavar: "TEXT", description: "its name for people" },
       ],
       fn: async (inv) => (await import("./delivery-new.ts")).newEnvironment(inv, inv.texts[0], inv.flags),
     }),
