@@ -8,6 +8,7 @@ import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
 import { AUDIT } from "./audit.ts";
 import { DELIVERY_COMMANDS } from "./delivery.ts";
+import { DOCTOR } from "./doctor.ts";
 import { ENVIRONMENT } from "./environment.ts";
 import { EXEC } from "./exec.ts";
 import { IMPORT } from "./import.ts";
@@ -23,7 +24,8 @@ import { RUN } from "./run.ts";
 import { SESSIONS } from "./sessions.ts";
 import { SKILLS } from "./skills.ts";
 import { SHARING_COMMANDS } from "./skills-sharing.ts";
-import { TOOL } from "./tool.ts";
+import { SUPPORT } from "./support.ts";
+import { CATALOG, TOOL } from "./tool.ts";
 import { TRUST } from "./trust.ts";
 import { WORKSPACE } from "./workspace.ts";
 
@@ -50,6 +52,7 @@ const TREE = new CLISpec({
     EXEC,
     WORKSPACE,
     TOOL,
+    CATALOG,
     SKILLS,
     MEMORY,
     MCP,
@@ -62,6 +65,8 @@ const TREE = new CLISpec({
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
+    DOCTOR,
+    SUPPORT,
     DOCS,
     COMPLETIONS,
   ],
@@ -83,6 +88,8 @@ export const BELAY: Program = {
     SESSIONS,
     MEMORY,
     IMPORT,
+    DOCTOR,
+    SUPPORT,
     APPROVALS,
     PERMISSIONS,
     TRUST,
@@ -90,6 +97,7 @@ export const BELAY: Program = {
     EXEC,
     WORKSPACE,
     TOOL,
+    CATALOG,
     MCP,
     ENVIRONMENT,
     WORKER,

@@ -1,7 +1,6 @@
-import { delimiter, join } from "node:path";
+import { delimiter } from "node:path";
 import { amend, CLIError, toCLIError, UsageError } from "../core/errors.ts";
-import { ancestors, isInside } from "../core/folders.ts";
-import { chooseService, type Service } from "../delivery/context.ts";
+import { chooseService, type Service, toolFolders } from "../delivery/context.ts";
 import type { DefineInput } from "../delivery/define-job.ts";
 import { shortCommit } from "../delivery/repository.ts";
 import type { Definition } from "../delivery/store.ts";
@@ -56,12 +55,6 @@ async function withInstall(site: DeliverySite, service: Service, defined: Operat
   return { ...defined, message, result: { ...defined.result, installed }, next: "git status" };
 }
 
-/** Where npm puts the tools of the service and of the project around it. */
-function toolPath({ trust }: DeliverySite, { folder }: Service): string {
-  const folders = ancestors(folder).filter((each) => isInside(each, trust.root));
-  return folders.map((each) => join(each, "node_modules", ".bin")).join(delimiter);
-}
-
 export function define(inv: Invocation<DefineFlags>, typed: string | undefined): Promise<Resolved> {
   const { commit, dryRun, install } = inv.flags;
   if (install && (inv.flags.async || dryRun))
@@ -78,7 +71,7 @@ export function define(inv: Invocation<DefineFlags>, typed: string | undefined):
       input: { ...site.stepInput(service, source), dryRun, leftOut },
       lanes: [site.lane("services", service.id)],
       repeatable: true,
-      handoff: { toolPath: toolPath(site, service) },
+      handoff: { toolPath: toolFolders(service, site.trust.root).join(delimiter) },
     };
     return {
       pins: [...pin(typed, service.id), ...pin(commit, source.commit, "--commit")],

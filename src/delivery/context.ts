@@ -1,7 +1,7 @@
-import { dirname, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
-import { isInside } from "../core/folders.ts";
+import { ancestors, isInside } from "../core/folders.ts";
 import { didYouMean } from "../core/text.ts";
 import type { Config, ServiceConfig } from "./config.ts";
 import { filesIn } from "./files-in.ts";
@@ -78,6 +78,12 @@ export function resolveContext(cwd: string, file: string | undefined, config: Co
 /** A package id, without its version. */
 export const qualifiedName = ({ organisation, product }: Context, { id }: Service): string =>
   [organisation, product, id].filter(Boolean).join(".");
+
+/** Where npm puts the tools of the service and of the project around it. */
+export function toolFolders({ folder }: Service, root: string): string[] {
+  const folders = ancestors(folder).filter((each) => isInside(each, root));
+  return folders.map((each) => join(each, "node_modules", ".bin"));
+}
 
 export function protoFilesIn(folder: string): string[] {
   const files = ifExists(() => filesIn(folder, /^(\.|node_modules$)/)) ?? [];

@@ -2,6 +2,7 @@ import chalk from "chalk";
 import { KEYS } from "../controls.ts";
 import { BLANK, columnsOf } from "../output/style.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
+import { CATALOG_COMMAND } from "./catalog.ts";
 import { CHANGE_COMMANDS } from "./changes.ts";
 import type { SlashCommand } from "./command.ts";
 import { FIGURE_COMMANDS } from "./figures.ts";
@@ -43,6 +44,7 @@ export const COMMANDS: readonly SlashCommand[] = [
   ...SKILL_COMMANDS,
   ...PROMPT_COMMANDS,
   ...ACCOUNT_COMMANDS,
+  CATALOG_COMMAND,
   exit,
 ];
 
