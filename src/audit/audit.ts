@@ -4,6 +4,7 @@ import {
   checkSignInError,
   checkSignInVerb,
   documentationOf,
+  jsonOptionOf,
   mentionsJson,
 } from "./check-docs.ts";
 import { checkDocument, checkEmptiness, checkShapes } from "./check-json.ts";
@@ -84,7 +85,9 @@ export class Audit {
     const signIn = run.exitCode !== 0 || prompt ? checkSignInError(run, this.documentation) : undefined;
     // After these, what it printed is no result.
     if (prompt || hadToBeStopped(run)) return [prompt, signIn, checkEnd(run, this.runner.options)];
-    if (run.json !== undefined) this.#documents.set(run, command);
+    // Where JSON can be asked for, what is printed otherwise is for people, whatever it looks like.
+    if (run.json !== undefined && (intent.askedForJson || !jsonOptionOf(command)))
+      this.#documents.set(run, command);
     const presentation = checkPresentation(run);
     const hasCrashed = presentation.some((fault) => fault?.[0] === "stack-trace");
     const outcome =

@@ -9,6 +9,7 @@ const NAME = [{ name: "NAME", type: "str", required: true }] as const;
 export const CATALOG = new CLISpec({
   name: "catalog",
   description: "List or search the tools that are ready to install",
+  audit: false,
   epilog: "They are those bundled with Belay, and those of the registry that BELAY_REGISTRY_URL names.",
   positional: [{ name: "QUERY", type: "str", description: "words that must all occur" }],
   fn: async (inv) => (await reports()).catalog(inv.texts[0] ?? "", inv),

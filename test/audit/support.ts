@@ -1,5 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "vitest";
 import { auditCli } from "../../src/testing.ts";
 import { ROOT, scratch } from "../support/scratch.ts";
 
@@ -41,4 +42,22 @@ export function writeKit(place) {
     await runCli(new CLISpec({ name: "kit", version: "1.0.0", subcommands }));`,
   );
   return ["node", "kit.mjs"];
+}
+
+export const example = (...parts) => join(ROOT, "examples", ...parts);
+
+/** Resolves to the verbs that succeeded. */
+export async function expectClean(place, command, readOnly = []) {
+  const named = readOnly.flatMap((verb) => ["--read-only", verb]);
+  const { json, exitCode } = await place.belay([
+    "audit",
+    "--timeout",
+    "30",
+    "--json",
+    ...named,
+    "--",
+    ...command,
+  ]);
+  expect([exitCode, json.findings ?? json]).toEqual([0, []]);
+  return json.probed.filter(({ succeeded }) => succeeded).map(({ verb }) => verb);
 }

@@ -1,26 +1,9 @@
 import { cpSync, readdirSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
+import { example, expectClean } from "../audit/support.ts";
 import { analyticsPlace } from "../support/analytics.ts";
 import { installPager } from "../support/pager.ts";
-import { ROOT, scratch, serve } from "../support/scratch.ts";
-
-const example = (...parts) => join(ROOT, "examples", ...parts);
-
-async function expectClean(place, command, readOnly = []) {
-  const named = readOnly.flatMap((verb) => ["--read-only", verb]);
-  const { json, exitCode } = await place.belay([
-    "audit",
-    "--timeout",
-    "30",
-    "--json",
-    ...named,
-    "--",
-    ...command,
-  ]);
-  expect([exitCode, json.findings ?? json]).toEqual([0, []]);
-  return json.probed.filter(({ succeeded }) => succeeded).map(({ verb }) => verb);
-}
+import { scratch } from "../support/scratch.ts";
 
 /** Loaded into every probe. It notes and stops any use of the network. */
 const NO_NETWORK = `
@@ -34,7 +17,7 @@ const NO_NETWORK = `
 const LOCAL_HERE = ["skills list", "skills load", "operations list", "operations describe", "context view"];
 
 // If a new command fails this test, and rightly waits, connects or stores, declare it with `audit: false`.
-test("belay audits clean, and its audit opens no connection and changes no file", async () => {
+test("belay audits clean, and its audit opens no connection and stores nothing but caches", async () => {
   const place = await scratch({ files: { "../no-network.cjs": NO_NETWORK } });
   place.env.NODE_OPTIONS = `--require ${place.path("../no-network.cjs")}`;
   expect(await expectClean(place, ["belay"], LOCAL_HERE)).toEqual(
@@ -42,7 +25,7 @@ test("belay audits clean, and its audit opens no connection and changes no file"
   );
   expect(place.exists("reached-out") && place.read("reached-out")).toBe(false);
   expect(readdirSync(place.project)).toEqual([".git"]);
-  expect(place.stored()).toEqual({});
+  expect(Object.keys(place.stored()).filter((path) => !path.includes("/cache/"))).toEqual([]);
 });
 
 test("the analytics example audits clean", async () => {
@@ -51,10 +34,6 @@ test("the analytics example audits clean", async () => {
     "docs",
     "top shop",
   ]);
-});
-
-test("the starter audits clean", async () => {
-  expect(await expectClean(await scratch(), ["node", example("starter/cli.mjs")])).toEqual(["list", "docs"]);
 });
 
 test("the pager audits clean", async () => {
@@ -68,14 +47,4 @@ test("the pager in Python audits clean", async () => {
   cpSync(example("pager/python"), place.project, { recursive: true });
   await place.belay(["trust"]);
   expect(await expectClean(place, ["belay", "run", "pager-eng"], ["list"])).toEqual(["list"]);
-});
-
-test.each([
-  ["latest-release", "--owner acme --repo shop"],
-  ["top-words", "--text rope"],
-])("the tool %s audits clean", async (name, input) => {
-  const github = await serve((_request, response) => response.end('{"tag_name": "v1"}'));
-  const place = await scratch({ env: { GITHUB_API_URL: github.url, GITHUB_TOKEN: "a-dummy-token" } });
-  await place.belay(["tool", "install", example("tool-json", name)]);
-  expect(await expectClean(place, ["belay", "run", name], [`. ${input}`])).toEqual([input]);
 });

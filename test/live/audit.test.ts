@@ -25,7 +25,9 @@ test("a real model drives an audit of the analytics example", { timeout: PATIENC
 
   expect(json).toMatchObject({ passed: true, agent: { goal, model: "smol" } });
   expect(json.agent.usage.outputTokens).toBeGreaterThan(10);
-  expect(json.agent.steps).toContainEqual(expect.objectContaining({ command: expect.stringMatching(/^analytics /) }));
+  expect(json.agent.steps).toContainEqual(
+    expect.objectContaining({ command: expect.stringMatching(/^analytics /) }),
+  );
   expect(json.agent.answer).not.toBe("");
   expect((await place.shell("analytics top shop --json")).json.count).toBe(3);
 });
