@@ -15,7 +15,7 @@ async function statusOf({ version, attempt }: Deployment, operations: Operations
 
 async function environmentsOf(site: DeliverySite) {
   const { environments, services } = site.context;
-  if (environments.length === 0) return [];
+  if (environments.length === 0 || site.isStoreHidden) return environments;
   return site.withStore((store, operations) =>
     Promise.all(
       environments.map(async ({ id, displayName }) => {
