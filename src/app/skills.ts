@@ -1,12 +1,13 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { messageOf } from "../core/errors.ts";
 import { belayFolders } from "../core/folders.ts";
 import { packageFile } from "../core/package.ts";
 import { type LibraryOptions, type Loaded, SkillLibrary } from "../skills/library.ts";
 import { registrySource } from "../skills/registry/source.ts";
+import { SKILL_FILE } from "../skills/skill.ts";
 import type { Shelf } from "../skills/source.ts";
 import { openEmbedder } from "./embedder.ts";
-import { mayShow } from "./may-show.ts";
+import { mayReadUnasked, mayShow } from "./may-show.ts";
 import type { Project } from "./project.ts";
 import type { RunOptions } from "./run-options.ts";
 import { userSkillsFolder } from "./skill-folders.ts";
@@ -21,6 +22,13 @@ export function projectShelves(project: Project, options: RunOptions = {}): Shel
   return PROJECT_SHELVES.map((folder) => ({ name: "project", path: join(project.root, folder), mayRead }));
 }
 
+/** People keep a skill's keys in a `.env` beside it, so its files pass the gate as the project's do. */
+function userShelf(project: Project, options: RunOptions): Shelf {
+  const isAllowed = mayReadUnasked(project, options);
+  const mayRead = (path: string) => basename(path) === SKILL_FILE || isAllowed(path);
+  return { name: "user", path: userSkillsFolder(project.env), mayRead };
+}
+
 export function openSkills(
   project: Project,
   options: RunOptions = {},
@@ -30,7 +38,7 @@ export function openSkills(
   return new SkillLibrary({
     shelves: [
       { name: "bundled", path: packageFile("skills") },
-      { name: "user", path: userSkillsFolder(env) },
+      userShelf(project, options),
       ...projectShelves(project, options),
     ],
     remote: registrySource(project),

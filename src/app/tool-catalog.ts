@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { DEFINITION_FILE, type Definition } from "../connectors/tool-json/definition.ts";
 import { checkDefinition } from "../connectors/tool-json/read-definition.ts";
@@ -39,6 +39,10 @@ export const isCatalogSource = (word: string): boolean =>
   word.startsWith(OFFICIAL) || word.startsWith(REGISTRY);
 
 const officialNames = () => readdirSync(packageFile("catalog")).sort();
+
+/** A bundled tool's bare name stands for `official:NAME`, unless a file or folder has that name. */
+export const spelledOut = (word: string, cwd: string): string =>
+  officialNames().includes(word) && !existsSync(join(cwd, word)) ? OFFICIAL + word : word;
 
 function officialText(name: string): string {
   const names = officialNames();

@@ -17,7 +17,7 @@ import { CAPTURE_SYSTEM, draftOf, outlineOf, withoutParticulars } from "../skill
 import { refuseIfBlocked, scanFiles } from "../skills/scan/scan.ts";
 import { SKILL_FILE, type SkillSummary } from "../skills/skill.ts";
 import { requirePerson, trustFlag } from "./person.ts";
-import { draftFolder } from "./skills-create.ts";
+import { draftFolder, loadLine } from "./skills-create.ts";
 import type { Invocation } from "./skills-target.ts";
 
 const MAX_OUTLINE_BYTES = 200_000;
@@ -109,6 +109,6 @@ export async function capture(id: string, flags: Flags, inv: Invocation): Promis
     evals,
     verdict: scan.verdict,
     findings: scan.findings.length ? scan.findings : undefined,
-    next: `belay skills load ${id}`,
+    next: loadLine(id, inv),
   };
 }

@@ -4,8 +4,9 @@ import { CLIError, messageOf } from "../core/errors.ts";
 import { ifExists, readText } from "../core/files.ts";
 import { isObject, parseJson } from "../core/json.ts";
 import { writeWhole } from "../core/write-file.ts";
-import type { IOResult } from "../program/invocation.ts";
-import { checksumOf } from "../skills/bundle.ts";
+import { isCredentialFile } from "../gate/paths.ts";
+import { IOResult } from "../program/invocation.ts";
+import { type Bundle, checksumOf } from "../skills/bundle.ts";
 import { toDocument } from "../skills/document.ts";
 import { changesBetween, digestsOf, Installs } from "../skills/installs.ts";
 import { findingLine, refuseIfBlocked, type Scan, scanFiles, type Verdict } from "../skills/scan/scan.ts";
@@ -93,15 +94,24 @@ function checkWritable(path: string): void {
     );
 }
 
+/** An export is made to be passed on, and the agent can read one that lies in the project. */
+function withoutCredentials({ skill, files }: Bundle, inv: Invocation): Bundle {
+  const secret = files.filter(({ path }) => isCredentialFile(`/${path}`));
+  for (const { path } of secret) inv.warn(`${path} may hold credentials, so it is left out.`);
+  return { skill, files: files.filter((file) => !secret.includes(file)) };
+}
+
 export async function exportSkill(word: string, out: string | undefined, inv: Invocation): Promise<object> {
-  const bundle = await onlySkill(await sourceNamed(word, inv), inv);
+  const bundle = withoutCredentials(await onlySkill(await sourceNamed(word, inv), inv), inv);
+  for (const finding of scanFiles(bundle.files).findings) inv.warn(findingLine(finding));
   const document = { exportedAt: new Date().toISOString(), ...toDocument(bundle) };
+  const text = `${JSON.stringify(document, null, 2)}\n`;
+  if (out === "-") return new IOResult({ stdout: text, data: document });
   const { name, checksum } = document;
   const place = out ?? inv.cwd;
   const isFolder = place.endsWith("/") || ifExists(() => statSync(place).isDirectory());
   const path = isFolder ? join(place, `${name}.skill.json`) : place;
   checkWritable(path);
-  for (const finding of scanFiles(bundle.files).findings) inv.warn(findingLine(finding));
-  writeWhole(path, `${JSON.stringify(document, null, 2)}\n`);
+  writeWhole(path, text);
   return { id: name, path, checksum, files: bundle.files.length };
 }

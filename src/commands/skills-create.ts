@@ -5,9 +5,12 @@ import type { Site } from "../app/project.ts";
 import { userSkillsFolder } from "../app/skill-folders.ts";
 import { projectSkillsFolder } from "../app/skills.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
-import { oneLine } from "../core/text.ts";
+import { oneLine, shellLine } from "../core/text.ts";
 import { writeWhole } from "../core/write-file.ts";
+import type { CLIInvocation } from "../program/invocation.ts";
 import { SKILL_FILE } from "../skills/skill.ts";
+
+type Invocation = Site & Pick<CLIInvocation, "globals" | "overMcp">;
 
 const OUTLINE = `## When to use it
 
@@ -29,10 +32,17 @@ export function draftFolder(id: string, isPersonal: boolean, site: Site): string
   return folder;
 }
 
-export function create(id: string, flags: { description?: string; user: boolean }, site: Site): object {
-  const path = join(draftFolder(id, flags.user, site), SKILL_FILE);
+/** What a follow-up command needs to find the same project. */
+export const folderFlags = ({ globals, overMcp, cwd }: Invocation): string[] =>
+  globals.cwd !== undefined || overMcp ? ["--cwd", cwd] : [];
+
+export const loadLine = (id: string, inv: Invocation): string =>
+  shellLine(["belay", "skills", "load", id, ...folderFlags(inv)]);
+
+export function create(id: string, flags: { description?: string; user: boolean }, inv: Invocation): object {
+  const path = join(draftFolder(id, flags.user, inv), SKILL_FILE);
   const description = oneLine(flags.description ?? "") || "Say what this skill does, and when to use it.";
   const header = `---\nname: ${id}\ndescription: ${JSON.stringify(description)}\n---`;
   writeWhole(path, `${header}\n\n# ${id}\n\n${OUTLINE}`);
-  return { id, path, next: `belay skills load ${id}` };
+  return { id, path, next: loadLine(id, inv) };
 }

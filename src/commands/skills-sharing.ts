@@ -114,7 +114,7 @@ export const SHARING_COMMANDS = [
         long: "--out",
         type: "path",
         metavar: "PATH",
-        description: "a file, or a folder for it",
+        description: "a file, a folder for it, or - for standard output",
       },
     ],
     fn: async (inv) => (await checking()).exportSkill(inv.texts[0], inv.flags.out, inv),

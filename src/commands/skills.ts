@@ -5,6 +5,8 @@ const run = () => import("./skills-run.ts");
 
 const ID = { name: "ID", type: "str", required: true, description: "the skill's name" } as const;
 
+const LOCAL = { long: "--local", description: "leave out the registry" } as const;
+
 export const SKILLS = new CLISpec({
   name: "skills",
   aliases: ["skill"],
@@ -16,8 +18,8 @@ export const SKILLS = new CLISpec({
       description: "Find the skills for a task",
       epilog: 'Example: belay skills search "find the commit that broke a test"',
       rest: { name: "QUERY", type: "str", required: true, description: "the task, in your own words" },
-      options: [{ long: "--limit", type: "int", default: 5, description: "how many to show at most" }],
-      fn: async (inv) => (await run()).search(inv.texts.join(" "), inv.flags.limit, inv),
+      options: [{ long: "--limit", type: "int", default: 5, description: "how many to show at most" }, LOCAL],
+      fn: async (inv) => (await run()).search(inv.texts.join(" "), inv.flags, inv),
     }),
     new CLISpec({
       name: "load",
@@ -37,7 +39,8 @@ export const SKILLS = new CLISpec({
     new CLISpec({
       name: "list",
       description: "List every skill",
-      fn: async (inv) => (await run()).list(inv),
+      options: [LOCAL],
+      fn: async (inv) => (await run()).list(inv.flags, inv),
     }),
     new CLISpec({
       name: "info",

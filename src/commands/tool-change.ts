@@ -1,6 +1,6 @@
 import { checkToolName } from "../app/installed-tools.ts";
 import type { Site } from "../app/project.ts";
-import { catalogOffer, isCatalogSource, type ToolOffer } from "../app/tool-catalog.ts";
+import { catalogOffer, isCatalogSource, spelledOut, type ToolOffer } from "../app/tool-catalog.ts";
 import { copyFiles } from "../connectors/tool-json/files.ts";
 import { reachOf } from "../connectors/tool-json/reach.ts";
 import { definitionPath, readSource } from "../connectors/tool-json/source.ts";
@@ -24,9 +24,10 @@ function entryFor({ definition, source, registry }: ToolOffer, disabled: boolean
   return { name: definition.name, source, registry, disabled, installedAt: new Date().toISOString() };
 }
 
-export async function install(word: string, site: Site): Promise<object> {
+export async function install(typed: string, site: Site): Promise<object> {
   requirePerson(site.env, "install a tool");
   const store = new ToolStore(site.env);
+  const word = spelledOut(typed, site.cwd);
   const source = isCatalogSource(word) ? word : definitionPath(word, site.cwd);
   const offer = await checkedOffer(source, store, site);
   const { name, type } = offer.definition;

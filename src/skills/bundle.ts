@@ -5,7 +5,15 @@ import { newHash } from "../core/digest.ts";
 import { configError } from "../core/errors.ts";
 import { decodeText, ifExists } from "../core/files.ts";
 import { ellipsize } from "../core/text.ts";
-import { MAX_SKILL_FILE_KIB, parseSkill, readSkill, SKILL_FILE, type Skill, skillFiles } from "./skill.ts";
+import {
+  isLitter,
+  MAX_SKILL_FILE_KIB,
+  parseSkill,
+  readSkill,
+  SKILL_FILE,
+  type Skill,
+  skillFiles,
+} from "./skill.ts";
 
 export interface BundleFile {
   /** Inside the skill's folder. */
@@ -19,9 +27,6 @@ export interface Bundle {
   skill: Skill;
   files: BundleFile[];
 }
-
-/** What using a skill leaves in its folder. It is no part of the skill. */
-const LITTER = /(^|\/)(\.DS_Store|__pycache__)(\/|$)/;
 
 const foldersOf = (path: string) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
@@ -69,7 +74,7 @@ export function bundleOf(files: BundleFile[], where: string, name: string): Bund
     throw configError(where, `its ${SKILL_FILE} is over the limit of ${MAX_SKILL_FILE_KIB} KiB.`);
   return {
     skill: parseSkill(decodeText(main), where, name),
-    files: files.filter(({ path }) => !LITTER.test(path)),
+    files: files.filter(({ path }) => !path.split("/").some(isLitter)),
   };
 }
 
@@ -81,7 +86,7 @@ export const singleFile = (content: string | Buffer): BundleFile[] => [
 /** A link to one of the skill's own files becomes a copy of it. */
 export function readFiles(folder: string): BundleFile[] {
   const entries = skillFiles(folder)
-    .filter(({ kind, name }) => kind !== "folder" && !LITTER.test(name))
+    .filter(({ kind }) => kind !== "folder")
     .map(({ name }) => {
       const stats = ifExists(() => statSync(join(folder, name)));
       if (!stats?.isFile())

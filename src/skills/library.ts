@@ -1,5 +1,5 @@
 import { join, posix } from "node:path";
-import { CLIError, messageOf, UsageError } from "../core/errors.ts";
+import { amend, CLIError, errorCode, messageOf, toCLIError, UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { didYouMean, ellipsize } from "../core/text.ts";
 import type { Embedder } from "../models/embeddings/embedder.ts";
@@ -17,6 +17,8 @@ export interface LibraryOptions {
   /** A skill on a later shelf replaces one of the same name on an earlier one. */
   shelves: Shelf[];
   remote?: SkillSource;
+  /** Makes an outdated remote source an error, which this command gets round. Otherwise it is a warning. */
+  retryIfOutdated?: string;
   cacheFolder: string;
   /** Resolves to undefined where there is no embedding model. */
   embedder?(): Promise<Embedder | undefined>;
@@ -32,6 +34,8 @@ export interface Found {
   items: Listed[];
   /** The model that ranked them by meaning. Absent when only their words counted. */
   model?: string;
+  /** Why the remote source's skills are missing, for a reader who sees no warnings. */
+  incomplete?: string;
 }
 
 interface Entry extends SkillSummary {
@@ -43,6 +47,7 @@ interface Entry extends SkillSummary {
 export class SkillLibrary {
   readonly #indexes = new Map<Shelf, ShelfIndex>();
   readonly #warned = new Set<string>();
+  #remoteFailure: string | undefined;
   #embedder: Promise<Embedder | undefined> | undefined;
 
   constructor(readonly options: LibraryOptions) {}
@@ -85,7 +90,7 @@ export class SkillLibrary {
       if (!isReplaced && !(forAgent && entry.personOnly) && isReadable(entry))
         items.push(this.#listed(entry));
     }
-    return { items, model };
+    return { items, model, incomplete: this.#remoteFailure };
   }
 
   /** Undefined if no folder on this machine has it. Throws if the one that has it is too large or malformed. */
@@ -93,11 +98,11 @@ export class SkillLibrary {
     const id = typed.normalize();
     for (const shelf of this.options.shelves.toReversed()) {
       const { skills, faults } = this.#index(shelf);
-      const found =
-        skills.find((skill) => skill.id === id) ??
-        faults.find((fault) => fault.folderName.normalize() === id);
+      const found = skills.find((skill) => skill.id === id);
       if (found)
         return { ...openFolder(join(shelf.path, found.folderName), shelf.mayRead), source: shelf.name };
+      const fault = faults.find(({ folderName }) => folderName?.normalize() === id);
+      if (fault) throw new CLIError("INVALID_CONFIG", fault.message);
     }
     return undefined;
   }
@@ -152,12 +157,16 @@ export class SkillLibrary {
 
   /** A registry that is down must not take the local skills with it. */
   async #fromRemote<Answer>(ask: (source: SkillSource) => Promise<Answer>): Promise<Answer | undefined> {
-    const { remote, signal } = this.options;
+    const { remote, signal, retryIfOutdated } = this.options;
+    this.#remoteFailure = undefined;
     try {
       return remote && (await ask(remote));
     } catch (error) {
       signal.throwIfAborted();
-      this.#warn(`The ${remote?.name}'s skills are left out. ${messageOf(error)}`);
+      if (retryIfOutdated && errorCode(error) === "BACKEND_OUTDATED")
+        throw amend(toCLIError(error), { retry: retryIfOutdated });
+      this.#remoteFailure = `The ${remote?.name}'s skills are left out. ${messageOf(error)}`;
+      this.#warn(this.#remoteFailure);
       return undefined;
     }
   }
@@ -195,8 +204,10 @@ function isReadable({ place }: Entry): boolean {
 
 /** One of a skill's own files. No path leads anywhere else, since only a name in its list is ever opened. */
 export function readResource(skill: OpenSkill, typed: string): Uint8Array {
-  const wanted = posix.normalize(typed).normalize();
-  const name = skill.resources.find((each) => each.normalize() === wanted);
+  // A body's ${CLAUDE_SKILL_DIR} gives its reader whole paths.
+  const isWhole = skill.folder !== undefined && typed.startsWith(`${skill.folder}/`);
+  const wanted = posix.normalize(isWhole ? typed.slice(`${skill.folder}/`.length) : typed).normalize();
+  const name = [SKILL_FILE, ...skill.resources].find((each) => each.normalize() === wanted);
   if (name !== undefined) return skill.read(name);
   const leaves = wanted.startsWith("/") || wanted.startsWith("../");
   const problem = leaves

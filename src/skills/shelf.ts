@@ -17,7 +17,8 @@ export interface Shelved extends SkillSummary {
 
 /** A folder that is not a sound skill. `message` names it, and says why. */
 export interface Fault {
-  folderName: string;
+  /** Absent if it is the whole shelf. */
+  folderName?: string;
   message: string;
 }
 
@@ -66,10 +67,18 @@ function buildIndex(shelf: string, names: string[], stamp: string): ShelfIndex {
 export const cacheFileOf = (cacheFolder: string, ...key: string[]): string =>
   join(cacheFolder, shortHash(JSON.stringify(key)));
 
+const emptyIndex = (): ShelfIndex => buildIndex("", [], "");
+
 /** What is on a shelf now. Each SKILL.md is checked for a change, and none is read unless one has changed. */
 export function indexShelf(shelf: string, cacheFolder: string, known?: ShelfIndex): ShelfIndex {
-  const names = folderNames(shelf);
-  if (names.length === 0) return buildIndex(shelf, [], "");
+  let names: string[];
+  try {
+    names = folderNames(shelf);
+  } catch (error) {
+    // One shelf that cannot be listed must not hide the others.
+    return { ...emptyIndex(), faults: [{ message: messageOf(error) }] };
+  }
+  if (names.length === 0) return emptyIndex();
   const stamps = names.map((name) => `${name} ${stampOf(`${shelf}/${name}/${SKILL_FILE}`)}`);
   const stamp = [VERSION, ...stamps].join("\n");
   if (known?.stamp === stamp) return known;

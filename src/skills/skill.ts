@@ -92,7 +92,11 @@ export function readSkill(folder: string): Skill {
   return parseSkill(readConfigText(path) ?? "", path, basename(folder));
 }
 
-/** Everything in a skill's folder. Throws, naming it, if it is too large or holds a link that leaves it. */
+/** What using a skill leaves in its folder, such as the packages that its scripts need. It is no part of the skill. */
+export const isLitter = (name: string): boolean =>
+  [".DS_Store", "__pycache__", "node_modules", ".venv"].includes(name);
+
+/** Everything in a skill's folder but litter. Throws, naming it, if it is too large or holds a link that leaves it. */
 export function skillFiles(folder: string): ToolFile[] {
-  return listFiles(realPath(folder), [], "skill");
+  return listFiles(realPath(folder), (path) => isLitter(basename(path)), "skill");
 }

@@ -6,7 +6,7 @@ export interface OpenSkill extends Skill {
   folder?: string;
   /** The paths of its other files, such as `references/api.md`. */
   resources: string[];
-  /** Reads one of `resources`. The library refuses any other path before it gets here. */
+  /** Reads SKILL.md, or one of `resources`. The library refuses any other path before it gets here. */
   read(path: string): Uint8Array;
 }
 

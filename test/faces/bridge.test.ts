@@ -197,6 +197,17 @@ test("the caller's tools persist, shadow nothing, need no approval and obey deny
   expect((await bridge.end()).stderr).toMatch(/named Read, so.*named MemorySave, so/s);
 });
 
+test("a result in text blocks reaches the model as their text, and other JSON as JSON", async () => {
+  const place = await scratch();
+  const bridge = await openBridge(place);
+  const contents = { Oslo: ["cold", "wet"].map((text) => ({ type: "text", text })), Rome: [{ text: "hot" }] };
+  const calls = together(...Object.keys(contents).map((city) => callTool("weather", { city })));
+  const answer = ({ needs_result, id, input }) =>
+    needs_result && { type: "tool_result", id, content: contents[input.city] };
+  await bridge.turn([calls, say("ok")], { tools: [WEATHER] }, answer);
+  expect(place.results()).toEqual(["cold\n\nwet", '[{"text":"hot"}]']);
+});
+
 test("subagents reach the caller's tools under ids of their own, and background ones are reported", async () => {
   const asking = (city) => [
     { calls: [{ id: "same", name: "weather", input: { city } }] },

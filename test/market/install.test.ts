@@ -104,12 +104,17 @@ test("an export keeps every byte and mode, under the checksum that cloclo uses",
   const place = await market();
   for (const [path, content] of Object.entries(files)) place.write(`kit/${path}`, content);
   place.write("kit/scripts/__pycache__/a.pyc", PNG);
+  place.write("kit/.env", "TOKEN=private");
   chmodSync(place.path("kit/scripts/run.sh"), 0o755);
 
   const hash = createHash("sha256");
   for (const part of Object.entries(files).flat()) hash.update(part);
   const checksum = hash.digest("hex").slice(0, 16);
   expect(await place.json(["export", "kit"])).toMatchObject({ path: place.path("kit.skill.json"), checksum });
+  expect(await place.skills(["export", "kit", "-o", "-"])).toMatchObject({
+    json: { name: "kit", checksum },
+    stderr: expect.stringContaining(".env may hold credentials, so it is left out."),
+  });
   await place.skills(["install", "kit.skill.json", "-y"]);
   for (const [path, content] of Object.entries(files))
     expect(place.read(place.installed("kit", path), null)).toEqual(Buffer.from(content));

@@ -186,11 +186,18 @@ test("an older registry serves what it can, is called outdated for the rest, and
   expect((await place.json(["load", "old"])).content).toBe("Do the work.");
   expect((await place.json(["load", "bad"])).error.code).toBe("SCAN_BLOCKED");
   expect((await place.json(["install", "registry:none", "-y"])).error.code).toBe("NOT_FOUND");
-  expect(await place.skills(["search", "mine"])).toMatchObject({
-    exitCode: 0,
-    stdout: expect.stringContaining("Handles mine."),
-    stderr: expect.stringContaining("it is outdated"),
-  });
+  expect((await place.json(["load", "search"])).error.code).toBe("NOT_FOUND");
+  expect(requests.map(({ url }) => url)).not.toContain("/api/skills/search");
+  for (const words of [["list"], ["search", "mine"]]) {
+    const { error } = await place.json(words);
+    expect(error.code).toBe("BACKEND_OUTDATED");
+    expect((await place.shell(error.retry)).json.items).toContainEqual(
+      expect.objectContaining({ id: "mine" }),
+    );
+  }
+  expect(await runCalls(place, [["Skill", { query: "mine" }]])).toEqual([
+    expect.stringMatching(/Handles mine.*it is outdated/s),
+  ]);
   expect(requests.filter(({ headers }) => headers.authorization)).toEqual([]);
   for (const words of [
     ["feedback", "old", "Hello"],

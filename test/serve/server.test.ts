@@ -4,7 +4,7 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { PIXEL } from "../connectors/mcp-fixtures/notes.mjs";
-import { ROOT, scratch } from "../support/scratch.ts";
+import { ROOT, scratch, serve } from "../support/scratch.ts";
 import { inProcess, listening, overHttp, overStdio, TOKEN, WITH_DESK } from "./support.ts";
 
 const INITIALIZE = JSON.stringify({
@@ -165,12 +165,19 @@ test("a client finds a skill, loads it and reads its files, but nothing beside t
         "---\nname: splice\ndescription: Splice a frayed rope\n---\nUnlay the strands.\n",
       ".belay/skills/splice/references/eye.md": "Three tucks.",
       ".belay/skills/private.md": "not the skill's",
+      ".belay/skills/cut/SKILL.md": "---\ndescription: Cut a cable\ndisable-model-invocation: true\n---\n",
     },
+    env: { BELAY_REGISTRY_URL: (await serve((_request, response) => response.writeHead(404).end())).url },
   });
   const { call } = await overStdio(place);
   expect((await call("SearchSkills", { query: "--json frayed rope", limit: 1 })).items).toMatchObject([
     { id: "splice" },
   ]);
+  expect(await call("SearchSkills", { query: "cable" })).toMatchObject({
+    items: [],
+    incomplete: expect.stringContaining("it is outdated"),
+  });
+  expect((await call("LoadSkill", { id: "cut" })).error.code).toBe("PERMISSION_DENIED");
   expect(await call("LoadSkill", { id: "splice" })).toMatchObject({
     content: "Unlay the strands.",
     resources: ["references/eye.md"],

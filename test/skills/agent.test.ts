@@ -83,6 +83,19 @@ describe("the Skill tool", () => {
     ]);
   });
 
+  test("a user's skill gives neither its credentials nor a file that a rule denies", async () => {
+    const place = await scratch();
+    const folder = addUserSkill(place, "wombat", "x", "First: $ARGUMENTS[0]. Second: $ARGUMENTS[1].");
+    for (const name of [".env", "keys.json", "notes.md"]) place.write(join(folder, name), `inside ${name}`);
+    const inputs = [{ args: `"dry hay" it's` }, { resource: ".env" }, { resource: "keys.json" }];
+    const calls = inputs.map((input) => ["Skill", { skill: "wombat", ...input }]);
+    expect(await runCalls(place, calls, ["--disallowed-tools", `Read(/${folder}/keys.json)`])).toEqual([
+      expect.stringMatching(/First: dry hay\. Second: it's\..*Its files: notes\.md\./s),
+      expect.stringContaining("has no resource '.env'"),
+      expect.stringContaining("has no resource 'keys.json'"),
+    ]);
+  });
+
   test("the agent reads the user's skills and writes their data, but needs a person to change one", async () => {
     const place = await scratch();
     const folder = addUserSkill(place, "wombat", "x");

@@ -76,6 +76,32 @@ describe("reading a skill", () => {
     }
   });
 
+  test("a second folder with a taken name is refused, and a shelf that cannot be listed hides no other", async () => {
+    const place = await scratch({
+      files: {
+        ...projectSkill("a", "x"),
+        ".belay/skills/b/SKILL.md": skillText("a", "y"),
+        ".claude/.keep": "",
+      },
+    });
+    symlinkSync("skills", place.path(".claude/skills"));
+    expect((await skills(place, "load", "b")).json.error.message).toContain("'a' is already the name of a");
+    const listed = await skills(place, "list");
+    expect([idsOf(listed), listed.stderr]).toEqual([
+      expect.arrayContaining(["a"]),
+      expect.stringContaining(".claude/skills"),
+    ]);
+  });
+
+  test("`next` works from where the command was run", async () => {
+    const place = await scratch();
+    for (const verb of ["create", "search"]) {
+      const args = ["skills", verb, "quokka", "--json", "--cwd", place.project];
+      const { json } = await place.belay(args, { cwd: place.home });
+      expect((await place.shell(json.next, { cwd: place.home })).stdout).toContain("# quokka");
+    }
+  });
+
   test("the project's replaces the user's, and an unknown name gets a guess", async () => {
     const place = await scratch({ files: projectSkill("quokka", "From the project") });
     addUserSkill(place, "quokka", "From the user");
@@ -112,6 +138,21 @@ describe("resource", () => {
     expect(text.json.content).toBe("Fill it.");
     await place.shell("belay skills resource pdf assets/logo > copy");
     expect([...place.read("copy", null)]).toEqual([0, 255, 1]);
+  });
+
+  test("gives SKILL.md and a whole path in the folder, which load names, after packages are installed there", async () => {
+    const place = await scratch({ files });
+    const folder = place.path(".belay/skills/pdf");
+    place.write(`${folder}/scripts/node_modules/a/index.js`, "");
+    place.write(`${folder}/.venv/bin/activate`, "");
+    symlinkSync(process.execPath, `${folder}/.venv/bin/python`);
+    expect((await place.belay(["skills", "load", "pdf"])).stdout).toContain(
+      `Its files: assets/logo, references/forms é.md. Print one with 'belay skills resource pdf PATH'. They are in ${folder},`,
+    );
+    const read = async (path) => (await skills(place, "resource", "pdf", path)).json;
+    expect((await read("SKILL.md")).content).toBe(skillText("pdf", "PDFs"));
+    expect((await read(`${folder}/references/forms é.md`)).content).toBe("Fill it.");
+    expect((await read(`${folder}/../../../private.txt`)).error.message).toContain("is outside the skill");
   });
 
   test("cannot leave its skill's folder by a path or a link, nor give a secret file", async () => {

@@ -13,11 +13,11 @@ interface Input {
 }
 
 async function search(skills: Skills, query: string): Promise<string> {
-  const { items, model } = await skills.search(query);
+  const { items, model, incomplete } = await skills.search(query);
   const lines = items.map(({ id, description }) => `${id}: ${ellipsize(description, 400)}`);
   const ending = items.length ? "Load one only if it fits the task." : "No skill matches.";
   const note = model ? "" : " This search matched words, not meaning, so other words may find more.";
-  return [...lines, ending + note].join("\n");
+  return [...lines, ending + note, incomplete].filter(Boolean).join("\n");
 }
 
 async function open(skills: Skills, id: string): Promise<Loaded> {

@@ -82,7 +82,7 @@ function copyWhole(files: ToolFile[], folder: string): void {
 
 function importSkill(job: ImportJob, folder: string, copy: string): Outcome {
   if (!existsSync(join(folder, "SKILL.md"))) return skipped("It has no SKILL.md.");
-  const { files, notes } = withoutCredentials(listFiles(realPath(folder), [], "skill"));
+  const { files, notes } = withoutCredentials(listFiles(realPath(folder), undefined, "skill"));
   if (lstatSync(copy, { throwIfNoEntry: false })) return compare(files, copy);
   job.change(copy, () => copyWhole(files, copy));
   return imported(notes);

@@ -32,8 +32,8 @@ function linkTarget(path: string, folder: string, owner: string): string {
   );
 }
 
-/** Everything below a real `folder` but `.git` and the `skipped` paths. It stops as soon as a limit is passed. */
-export function listFiles(folder: string, skipped: string[] = [], owner = "tool"): ToolFile[] {
+/** Everything below a real `folder` but `.git` and the skipped paths. It stops as soon as a limit is passed. */
+export function listFiles(folder: string, isSkipped = (_path: string) => false, owner = "tool"): ToolFile[] {
   const files: ToolFile[] = [];
   let bytes = 0;
   function visit(path: string): void {
@@ -54,7 +54,7 @@ export function listFiles(folder: string, skipped: string[] = [], owner = "tool"
   }
   function visitChildren(parent: string): void {
     for (const child of readdirSync(parent).sort()) {
-      if (child !== ".git" && !skipped.includes(join(parent, child))) visit(join(parent, child));
+      if (child !== ".git" && !isSkipped(join(parent, child))) visit(join(parent, child));
     }
   }
   visitChildren(folder);

@@ -60,5 +60,5 @@ export async function readSource(path: string, store: ToolStore): Promise<ToolSo
     join(folder, DEFINITION_FILE),
   ];
   const itself: ToolFile = { kind: "file", name: DEFINITION_FILE, path, mode: stats.mode & 0o777 };
-  return { path, definition, notes, files: [itself, ...listFiles(folder, skipped)] };
+  return { path, definition, notes, files: [itself, ...listFiles(folder, (each) => skipped.includes(each))] };
 }

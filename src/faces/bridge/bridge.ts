@@ -9,7 +9,7 @@ import { createQueue } from "../../core/queue.ts";
 import { didYouMean, ellipsize, plural } from "../../core/text.ts";
 import { publicCallId } from "../origin.ts";
 import { parkedError } from "../question.ts";
-import { asText, fieldsOf, type Input, promptOf } from "./inputs.ts";
+import { fieldsOf, type Input, promptOf, resultText } from "./inputs.ts";
 import type { Line } from "./lines.ts";
 import {
   checkpointList,
@@ -128,8 +128,8 @@ export class Bridge {
       const ask = () => this.write({ type: "tool_use", id, name, input, needs_result: true });
       const result = await this.#results.wait(id, ask, signal);
       if (!result) throw new Error("The program that provides this tool has left, so no result will come.");
-      if (result.is_error) throw new Error(asText(result.content) || "The tool failed.");
-      return asText(result.content);
+      if (result.is_error) throw new Error(resultText(result.content) || "The tool failed.");
+      return resultText(result.content);
     };
   }
 

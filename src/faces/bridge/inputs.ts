@@ -58,9 +58,17 @@ export function fieldsOf<Type extends keyof typeof SHAPES>(type: Type, value: Js
 }
 
 /** For a field that may hold text or any other JSON. */
-export function asText(value: unknown): string {
+function asText(value: unknown): string {
   if (value === undefined || value === null) return "";
   return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+const TEXT_BLOCKS = z.array(z.object({ type: z.literal("text"), text: z.string() })).check(z.minLength(1));
+
+/** A caller may answer in the blocks that a prompt has, as it would to a provider or over MCP. */
+export function resultText(content: unknown): string {
+  const blocks = TEXT_BLOCKS.safeParse(content).data;
+  return blocks ? blocks.map(({ text }) => text).join("\n\n") : asText(content);
 }
 
 /** `runnerOf` gives the function that has the caller run one of its tools. */

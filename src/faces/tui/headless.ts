@@ -22,12 +22,17 @@ export class Headless {
     return exitCode === 0;
   }
 
+  /** What the command prints under `--json`. */
+  async result<Result extends object>(argv: string[], signal: AbortSignal): Promise<Result> {
+    const { stdout } = await this.#invoke(["--json", ...argv], signal);
+    const result: Result | ErrorEnvelope = JSON.parse(asText(stdout));
+    if ("error" in result) throw new CLIError(result.error.code, result.error.message);
+    return result;
+  }
+
   /** The items that a listing command gives. */
   async list<Item>(argv: string[], signal: AbortSignal): Promise<Item[]> {
-    const { stdout } = await this.#invoke(["--json", "--quiet", ...argv], signal);
-    const result: { items: Item[] } | ErrorEnvelope = JSON.parse(asText(stdout));
-    if ("error" in result) throw new CLIError(result.error.code, result.error.message);
-    return result.items;
+    return (await this.result<{ items: Item[] }>(["--quiet", ...argv], signal)).items;
   }
 
   async #invoke(argv: string[], outer: AbortSignal): Promise<Output> {

@@ -67,6 +67,7 @@ function toListing(item: unknown): Listing[] {
 function pathOf(name: string, ...rest: string[]): string {
   // A URL would resolve these, and reach another route.
   if (/^\.*$/.test(name)) throw new UsageError(`'${name}' is not a name.`);
+  if (name === "search") throw new CLIError("NOT_FOUND", "Nothing in a registry can be named 'search'.");
   return ["", encodeURIComponent(name), ...rest].join("/");
 }
 
@@ -205,7 +206,8 @@ export class RegistryClient {
       "BACKEND_OUTDATED",
       `${this.address} cannot ${purpose}: it is outdated, or is not a registry. ${advice}`,
       {
-        agent: "A retry will not help. Local skills still work, as do SearchSkills and LoadSkill over MCP.",
+        agent:
+          "The same command will fail again. Local skills still work, as do SearchSkills and LoadSkill over MCP.",
       },
     );
   }

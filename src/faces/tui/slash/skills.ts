@@ -1,7 +1,9 @@
 import type { Agent } from "../../../agent/agent.ts";
 import { UsageError } from "../../../core/errors.ts";
 import { ellipsize, nearest } from "../../../core/text.ts";
+import type { Listed } from "../../../skills/library.ts";
 import type { Completable } from "../input/completion.ts";
+import { columnsOf, note, safe } from "../output/style.ts";
 import { takeTurn } from "../turn.ts";
 import { type SlashCommand, wordsOf } from "./command.ts";
 
@@ -9,8 +11,17 @@ const skills: SlashCommand = {
   name: "skills",
   usage: "[QUERY]",
   summary: "List the skills, or search them. /NAME starts one",
-  run: (query, { belay, signal }) =>
-    belay.show(query ? ["skills", "search", "--", query] : ["skills", "list"], signal),
+  async run(query, { belay, chat, signal }) {
+    const words = query ? ["skills", "search", "--", query] : ["skills", "list"];
+    const found = await belay.result<{ items: Listed[]; message?: string; note?: string }>(words, signal);
+    const rows = found.items.map(({ id, source, description }) => [
+      id,
+      source,
+      safe(ellipsize(description, 100)),
+    ]);
+    const remarks = [found.message, found.note].flatMap((text) => (text ? note(text) : []));
+    chat.say([...columnsOf(rows), ...remarks]);
+  },
 };
 
 const skill: SlashCommand = {
