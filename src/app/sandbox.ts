@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { CLIError, errorCode, messageOf } from "../core/errors.ts";
 import { readText, realPath } from "../core/files.ts";
-import { belayFolders, homeFolder } from "../core/folders.ts";
+import { belayFolders, homeFolder, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { RELAY_VARIABLE } from "../serve/variables.ts";
 import {
@@ -69,7 +69,7 @@ function confinementOf({ root, env, settings }: Project, folder: string, relaySo
         [...Object.values(belayFolders(env)), ...CREDENTIALS.map((name) => join(home, name))].map(locate),
       ),
     ],
-    shown: [locate(userSkillsFolder(env))],
+    shown: [userSkillsFolder(env), unpackedFolder(env)].map(locate),
     hosts: allowedHosts.map((host) => host.trim().toLowerCase()),
     temp,
     empty,
