@@ -83,6 +83,13 @@ test("a tool is published only after approval, and then installs, runs and is ta
   expect((await place.belay(["catalog", "demo", "--json"])).json.count).toBe(0);
 });
 
+test("a bare name installs the bundled tool, unless a folder has that name", async () => {
+  const place = await scratch({ files: { "rg/notes.txt": "" } });
+  const install = (name) => place.belay(["tool", "install", name, "--json"]);
+  expect((await install("jq")).json.message).toBe("Installed jq.");
+  expect((await install("rg")).json.error.message).toContain(place.path("rg/TOOL.json"));
+});
+
 test("a written credential, and a program that would not travel, are not published", async () => {
   const place = await withRegistry();
   const keyed = httpTool("https://api.example/", { headers: { "X-Api-Key": "open-sesame" } });
