@@ -6,6 +6,7 @@ import { ACCOUNT_COMMANDS } from "./accounts.ts";
 import { ACP } from "./acp.ts";
 import { ADDONS } from "./addons.ts";
 import { APPROVALS } from "./approvals.ts";
+import { AUDIT } from "./audit.ts";
 import { DELIVERY_COMMANDS } from "./delivery.ts";
 import { DOCTOR } from "./doctor.ts";
 import { ENVIRONMENT } from "./environment.ts";
@@ -46,6 +47,7 @@ const TREE = new CLISpec({
     PERMISSIONS,
     TRUST,
     NEW,
+    AUDIT,
     RUN,
     EXEC,
     WORKSPACE,
@@ -82,6 +84,7 @@ export const BELAY: Program = {
   ],
   // A client's model must not be able to give consent, or to read the person's conversations and memory.
   unserved: [
+    AUDIT,
     SESSIONS,
     MEMORY,
     IMPORT,

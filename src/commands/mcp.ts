@@ -17,6 +17,7 @@ function serveCommand(belay: () => Program): CLISpec {
   return new CLISpec({
     name: "serve",
     description: "Offer skills, build specifications and the installed programs to another agent",
+    audit: false,
     epilog:
       "Over HTTP, clients send a bearer token: BELAY_MCP_TOKEN, or else one that is made for you.\nRun 'belay docs mcp' for more.",
     options: [
@@ -50,12 +51,14 @@ export const mcpCommand = (belay: () => Program): CLISpec =>
       new CLISpec({
         name: "list",
         description: "Connect to each server, and show its status, tool count and context cost",
+        audit: false,
         options: OPTIONS,
         fn: async (inv) => (await handlers()).listServers(inv),
       }),
       new CLISpec({
         name: "tools",
         description: "List a server's tools, with the names that rules and 'belay run' use",
+        audit: false,
         options: OPTIONS,
         positional: [{ name: "SERVER", type: "str", required: true }],
         fn: async (inv) => (await handlers()).listTools(inv.texts[0], inv),

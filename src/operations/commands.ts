@@ -22,6 +22,7 @@ export function operationsCommand(open: Opener): CLISpec {
       new CLISpec({
         name: "wait",
         description: "Wait until an operation ends, showing its progress",
+        audit: false,
         epilog:
           "Exits 0 if it succeeded, 1 if it failed or was cancelled, 3 if it needs a person, 5 at --timeout.",
         positional: NAME,
@@ -31,12 +32,14 @@ export function operationsCommand(open: Opener): CLISpec {
       new CLISpec({
         name: "describe",
         description: "Show an operation as it is now",
+        audit: false,
         positional: NAME,
         fn: (inv) => open(inv, (operations) => operations.describe(inv.texts[0])),
       }),
       new CLISpec({
         name: "list",
         description: "List operations, newest first",
+        audit: false,
         options: [
           { long: "--active", description: "only those that are not done" },
           {
@@ -60,6 +63,7 @@ export function operationsCommand(open: Opener): CLISpec {
       new CLISpec({
         name: "logs",
         description: "Print an operation's whole log",
+        audit: false,
         positional: NAME,
         fn: (inv) => open(inv, async (operations) => (await handlers()).logs(operations, inv.texts[0])),
       }),
