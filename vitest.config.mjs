@@ -6,7 +6,8 @@ const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
 const project = (name, include, exclude, testTimeout) => ({
   define: { BELAY_VERSION: JSON.stringify(version) },
-  test: { name, include, exclude, testTimeout, hookTimeout: testTimeout },
+  // No test mocks a module, so a worker need not load the source afresh for each file.
+  test: { name, include, exclude, testTimeout, hookTimeout: testTimeout, isolate: false },
 });
 
 export default defineConfig({
