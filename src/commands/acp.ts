@@ -1,4 +1,4 @@
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 import { RUN_OPTIONS } from "./prompt.ts";
 
 export const ACP = new CLISpec({

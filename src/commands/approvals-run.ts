@@ -1,14 +1,9 @@
 import type { Answer } from "../agent/agent.ts";
 import type { Keys } from "../app/credentials.ts";
 import type { Env } from "../core/host.ts";
+import { approveLine } from "../faces/question.ts";
 import type { CLIInvocation, IOResult } from "../program/invocation.ts";
-import {
-  type Approval,
-  approveLine,
-  hasExpired,
-  listApprovals,
-  readApproval,
-} from "../sessions/approvals.ts";
+import { type Approval, hasExpired, listApprovals, readApproval } from "../sessions/approvals.ts";
 import { requirePerson } from "./person.ts";
 
 const statusOf = (approval: Approval) => (hasExpired(approval) ? "expired" : "waiting");

@@ -1,5 +1,5 @@
-import { CLISpec } from "../program/spec.ts";
 import { KEY_OPTIONS } from "./key-options.ts";
+import { CLISpec } from "./own-spec.ts";
 
 const handlers = () => import("./approvals-run.ts");
 

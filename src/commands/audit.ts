@@ -1,5 +1,5 @@
 import type { FlagsOf } from "../program/infer.ts";
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 
 const OPTIONS = [
   {

@@ -1,6 +1,5 @@
 import { VERSION } from "../core/package.ts";
 import type { Program } from "../program/program.ts";
-import { CLISpec } from "../program/spec.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
 import { ACP } from "./acp.ts";
@@ -17,6 +16,7 @@ import { MEMORY } from "./memory.ts";
 import { MODELS } from "./models.ts";
 import { NEW } from "./new.ts";
 import { OPERATIONS, WORKER } from "./operations.ts";
+import { CLISpec } from "./own-spec.ts";
 import { PERMISSIONS } from "./permissions.ts";
 import { pluginCommand } from "./plugin.ts";
 import { promptCommand } from "./prompt.ts";

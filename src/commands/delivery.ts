@@ -1,5 +1,5 @@
 import { OPERATION_OPTIONS } from "../operations/options.ts";
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 
 const context = () => import("./delivery-context.ts");
 const steps = () => import("./delivery-steps.ts");

@@ -1,6 +1,6 @@
 import { OPERATION_OPTIONS } from "../operations/options.ts";
-import { CLISpec } from "../program/spec.ts";
 import { ENVIRONMENT_OPTION, SERVICE_HELP } from "./delivery.ts";
+import { CLISpec } from "./own-spec.ts";
 
 const handlers = () => import("./environment-run.ts");
 

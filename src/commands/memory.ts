@@ -1,6 +1,6 @@
-import { CLISpec } from "../program/spec.ts";
 import { MEMORY_SCOPES, MEMORY_TYPES } from "../sessions/memory/scopes.ts";
 import { SHARE_FORMATS } from "../sessions/shares/formats.ts";
+import { CLISpec } from "./own-spec.ts";
 
 const memory = () => import("./memory-run.ts");
 const shares = () => import("./memory-shares.ts");

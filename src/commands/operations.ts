@@ -1,7 +1,7 @@
 import { type Opener, operationsCommand } from "../operations/commands.ts";
 import { AGENT_KIND, WORKER_OPTIONS } from "../operations/options.ts";
-import { CLISpec } from "../program/spec.ts";
 import { inAgentShell } from "../serve/judge.ts";
+import { CLISpec } from "./own-spec.ts";
 
 export const openOperations: Opener = async ({ env, cwd, secrets, overMcp }, work) => {
   const { withOperations } = await import("../operations/open.ts");

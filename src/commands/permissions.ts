@@ -1,6 +1,6 @@
 import { MODES } from "../gate/policy.ts";
 import type { FlagsOf } from "../program/infer.ts";
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 
 const handlers = () => import("./permissions-run.ts");
 

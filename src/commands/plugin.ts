@@ -1,5 +1,5 @@
 import type { Program } from "../program/program.ts";
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 
 const handlers = () => import("./plugin-run.ts");
 

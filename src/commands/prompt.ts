@@ -2,8 +2,8 @@ import { SANDBOX_MODES, WORKSPACES } from "../app/run-options.ts";
 import { MODES } from "../gate/policy.ts";
 import type { FlagsOf } from "../program/infer.ts";
 import type { Program } from "../program/program.ts";
-import { CLISpec } from "../program/spec.ts";
 import { KEY_OPTIONS } from "./key-options.ts";
+import { CLISpec } from "./own-spec.ts";
 
 /** What sets up a run, whichever face drives it. */
 export const RUN_OPTIONS = [

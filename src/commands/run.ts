@@ -1,5 +1,5 @@
 import { Forward } from "../program/program.ts";
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 
 export const RUN = new CLISpec({
   name: "run",

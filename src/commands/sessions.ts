@@ -1,4 +1,4 @@
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 import { CHECKPOINTS, REWIND } from "./rewind.ts";
 
 const handlers = () => import("./sessions-run.ts");

@@ -1,5 +1,5 @@
-import { CLISpec } from "../program/spec.ts";
 import { KEY_OPTIONS } from "./key-options.ts";
+import { CLISpec } from "./own-spec.ts";
 
 const installing = () => import("./skills-install.ts");
 const updating = () => import("./skills-update.ts");

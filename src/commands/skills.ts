@@ -1,4 +1,4 @@
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 import { SHARING_COMMANDS } from "./skills-sharing.ts";
 
 const run = () => import("./skills-run.ts");

@@ -1,4 +1,4 @@
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 
 const changes = () => import("./tool-change.ts");
 const reports = () => import("./tool-report.ts");

@@ -1,4 +1,4 @@
-import { CLISpec } from "../program/spec.ts";
+import { CLISpec } from "./own-spec.ts";
 
 export const TRUST = new CLISpec({
   name: "trust",

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 
 /**
@@ -32,6 +31,8 @@ let input: Socket | undefined;
 
 /** A shell, because it costs a megabyte where a second Node would cost forty. */
 function startReaper(): Socket {
+  // Every toolkit program loads this module, and few start a process.
+  const { spawn } = process.getBuiltinModule("node:child_process");
   const options = { cwd: "/", env: { PATH: "/usr/bin:/bin" }, detached: true };
   const reaper = spawn("/bin/sh", ["-c", SCRIPT, "belay-reaper"], {
     ...options,

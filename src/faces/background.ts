@@ -7,8 +7,9 @@ import { outcomeOf, reporterFor } from "../operations/command-job.ts";
 import type { Job } from "../operations/job.ts";
 import type { Outcome } from "../operations/operation.ts";
 import type { Globals } from "../program/invocation.ts";
-import { approveLine, isPending } from "../sessions/approvals.ts";
+import { isPending } from "../sessions/approvals.ts";
 import { type Invocation, type Opening, runOneShot } from "./oneshot.ts";
+import { approveLine } from "./question.ts";
 
 /** A run as it goes down the pipe to its worker. It may hold keys, and none of it is stored. */
 export type HandedRun = { request: RunRequest; opening: Opening; cwd: string; env: Env; globals: Globals };

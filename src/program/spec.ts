@@ -39,7 +39,7 @@ interface Declaration<Options, Slots, Config, Given> extends Partial<Fields> {
   production?: boolean | ((inv: Given) => boolean | Promise<boolean>);
 }
 
-interface SpecConstructor<Inherited extends readonly Option[], InheritedConfig> {
+export interface SpecConstructor<Inherited extends readonly Option[], InheritedConfig> {
   new <
     const Options extends readonly Option[] = [],
     const Slots extends readonly Operand[] = [],
@@ -74,16 +74,17 @@ function frozen<Value>(value: Value): Value {
   ) as Value;
 }
 
+export function withDefaults(declaration: SpecNode): SpecNode {
+  const { aliases = [], options = [], positional = [], subcommands, write, destructive } = declaration;
+  const lists = { aliases, options, positional, subcommands: subcommands ?? [] };
+  return { ...declaration, ...lists, write: Boolean(write || destructive) };
+}
+
 /** One node of a command tree. It is validated when constructed, and immutable. */
 export const CLISpec = class CLISpec {
   constructor(declaration: SpecNode) {
-    const { configModel, subcommands, ...fields } = declaration;
-    const { aliases = [], options = [], positional = [] } = fields;
-    Object.assign(this, frozen({ ...fields, aliases, options, positional }), {
-      configModel,
-      subcommands: Object.freeze([...(subcommands ?? [])]),
-      write: Boolean(fields.write || fields.destructive),
-    });
+    const { configModel, subcommands, ...fields } = withDefaults(declaration);
+    Object.assign(this, frozen(fields), { configModel, subcommands: Object.freeze([...subcommands]) });
     validateNode(Object.freeze(this) as unknown as SpecNode);
   }
 

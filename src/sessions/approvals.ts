@@ -42,11 +42,6 @@ export const hasExpired = (approval: Approval): boolean => Date.parse(approval.e
 
 export const isPending = (id: string, env: Env): boolean => existsSync(pathOf(id, env));
 
-/** The command with which a person says yes. */
-export function approveLine({ id, needs }: Approval, json: boolean): string {
-  return `belay approvals approve ${id}${needs === "production" ? " --confirm-production" : ""}${json ? " --json" : ""}`;
-}
-
 export function saveApproval(approval: Approval, env: Env): void {
   writeRecord(pathOf(approval.id, env), approval);
 }

@@ -254,3 +254,15 @@ test("a usage error is an envelope when another flag implies JSON", async () => 
   const run = await (await scratch()).belay(["-p", "a", "--json-schema", "{"]);
   expect([run.exitCode, run.json.error.code]).toEqual([2, "USAGE"]);
 });
+
+test("a run that only answers loads none of Node's costly modules", async () => {
+  const spy = 'process.on("exit", () => console.error(process.moduleLoadList.join("\\n")))';
+  const place = await scratch({ files: { "spy.cjs": spy }, script: [say("first"), say("hi")] });
+  // Under another Node, the first run precompiles.
+  await place.belay(["-p", "go"]);
+  const { stdout, stderr } = await place.belay(["-p", "go"], {
+    env: { NODE_OPTIONS: "--require ./spy.cjs" },
+  });
+  const loaded = stderr.match(/(?<=^NativeModule )(http|crypto|child_process|worker_threads|zlib|tls)$/gm);
+  expect([stdout, loaded]).toEqual(["hi\n", ["http"]]);
+});

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import * as mini from "zod/mini";
+import { BELAY } from "../../src/commands/belay.ts";
 import { CLISpec, secret } from "../../src/index.ts";
+import { validateRoot } from "../../src/program/validate.ts";
 import { testCli } from "../../src/testing.ts";
 
 const fn = () => ({});
@@ -139,4 +141,13 @@ describe("config", () => {
   test("is refused by a tree without a model", async () => {
     expect((await testCli(leaf("p"), [], { config: { a: 1 } })).stderr).toContain("takes no config");
   });
+});
+
+test("every one of Belay's own commands is valid, though they are not checked as it starts", () => {
+  const rebuilt = (node) => new CLISpec({ ...node, subcommands: node.subcommands.map(rebuilt) });
+  for (const tree of [BELAY.spec, BELAY.defaultLeaf]) {
+    const checked = rebuilt(tree);
+    validateRoot(checked);
+    expect(checked).toEqual(tree);
+  }
 });
