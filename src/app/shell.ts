@@ -17,7 +17,7 @@ import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { Install } from "./installs.ts";
 import { forAgent, type Project } from "./project.ts";
 import type { RunOptions } from "./run-options.ts";
-import { GRANTS_VARIABLE } from "./trust.ts";
+import type { Grants } from "./trust.ts";
 
 /** A socket's whole path may be little longer than 100 bytes. */
 const MAX_TEMP_PATH_LENGTH = 60;
@@ -59,7 +59,7 @@ function opener(installs: Install[]): ShellPrograms["open"] {
 }
 
 /** The socket and the shims, in a folder that only this user can enter. */
-function relayIn(folder: string, heads: string[]) {
+function relayIn(folder: string, heads: string[], grants: Grants) {
   const handlers = new Map<string, RelayHandler>();
   const socket = join(folder, "relay");
   const remove = () => rmSync(folder, { recursive: true, force: true });
@@ -73,7 +73,7 @@ function relayIn(folder: string, heads: string[]) {
       const shim = shellLine([process.execPath, packageFile("dist/cli/shim.cjs"), head]);
       writeFileSync(join(folder, "bin", head), `#!/bin/sh\nexec ${shim} "$@"\n`, { mode: 0o500 });
     }
-    return (await import("../agent/shell/relay-server.ts")).startRelay(socket, handlers);
+    return (await import("../agent/shell/relay-server.ts")).startRelay(socket, handlers, grants);
   }
   async function listen(handler: RelayHandler): Promise<Env> {
     server ??= start();
@@ -105,13 +105,12 @@ export async function openHostShell(
   const heads = installs.map(({ head }) => head);
   const temp = realPath(env.TMPDIR || "/tmp");
   const folder = join(temp.length > MAX_TEMP_PATH_LENGTH ? realPath("/tmp") : temp, `belay-${randomId(10)}`);
-  const relay = relayIn(folder, heads);
+  const relay = relayIn(folder, heads, project.trust.given ? { ...project.trust.used } : {});
   const shellEnv = {
     ...without(env, [...hidden, ...variables]),
     ...(heads.length > 0 && { PATH: [join(folder, "bin"), env.PATH].filter(Boolean).join(delimiter) }),
     [AGENT_VARIABLE]: tier,
     [RELAY_VARIABLE]: relay.socket,
-    [GRANTS_VARIABLE]: project.trust.given ? JSON.stringify(project.trust.used) : undefined,
   };
   const mode = options.sandbox ?? settings.sandbox?.mode ?? "host";
   const sandbox =

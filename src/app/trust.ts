@@ -10,9 +10,6 @@ export const TRUST_VERSION = 1;
 /** For each thing that a person has trusted, such as a settings file, the hash of what they trusted. */
 export type Grants = Record<string, string>;
 
-/** Carries a run's `--trust` to the `belay` commands in its agent's shell. */
-export const GRANTS_VARIABLE = "BELAY_GRANTS";
-
 export interface TrustRecord {
   version: typeof TRUST_VERSION;
   project: string;

@@ -1,7 +1,8 @@
+import type { DeliverySite, Invocation } from "../app/delivery/site.ts";
 import { chooseService, majorOf, protoFilesIn, qualifiedName, type Service } from "../delivery/context.ts";
 import type { Deployment, ProductStore } from "../delivery/store.ts";
 import type { Operations } from "../operations/operations.ts";
-import { atSite, type DeliverySite, type Invocation } from "./delivery-site.ts";
+import { atSite } from "./delivery-site.ts";
 
 /** Of an environment's services, the first of these that any has is the environment's. */
 const STATUSES = ["deploying", "failed", "deployed"] as const;

@@ -1,4 +1,5 @@
 import { delimiter } from "node:path";
+import type { DeliverySite, Invocation } from "../app/delivery/site.ts";
 import { amend, CLIError, toCLIError, UsageError } from "../core/errors.ts";
 import { chooseService, type Service, toolFolders } from "../delivery/context.ts";
 import type { DefineInput } from "../delivery/define-job.ts";
@@ -8,7 +9,7 @@ import { operationResult, runJob, type Waiter } from "../operations/handlers.ts"
 import type { JobRequest } from "../operations/job.ts";
 import type { Operation } from "../operations/operation.ts";
 import type { Resolved } from "../program/node.ts";
-import { atSite, type DeliverySite, type Invocation, pin, withNotes } from "./delivery-site.ts";
+import { atSite, pin, withNotes } from "./delivery-site.ts";
 
 type DefineFlags = Waiter["flags"] & { commit?: string; dryRun: boolean; install: boolean };
 

@@ -1,5 +1,6 @@
 import { createReadStream, statSync } from "node:fs";
 import { join } from "node:path";
+import type { DeliverySite, Invocation } from "../app/delivery/site.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
 import { didYouMean, printable } from "../core/text.ts";
@@ -11,7 +12,7 @@ import { inTempFolder } from "../delivery/temp-folder.ts";
 import { runQuietly } from "../delivery/tools.ts";
 import { logs } from "../operations/commands-run.ts";
 import { IOResult } from "../program/invocation.ts";
-import { atSite, type DeliverySite, type Invocation } from "./delivery-site.ts";
+import { atSite } from "./delivery-site.ts";
 import { openOperations } from "./operations.ts";
 
 const STEPS: Step[] = ["define", "build", "deploy"];

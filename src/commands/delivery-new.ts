@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import type { Invocation } from "../app/delivery/site.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
@@ -8,7 +9,7 @@ import { addEntry } from "../delivery/add-entry.ts";
 import { checkId } from "../delivery/config.ts";
 import { protoFilesIn, qualifiedName, toService } from "../delivery/context.ts";
 import { STARTER_CONFIG, STARTER_SCRIPTS, starterProto } from "../delivery/starter.ts";
-import { atSite, type Invocation } from "./delivery-site.ts";
+import { atSite } from "./delivery-site.ts";
 
 /** Ids name folders, and a Mac does not tell `Live` from `live`. */
 function checkFree(id: string, taken: { id: string }[], retry: string): void {

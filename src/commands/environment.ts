@@ -3,9 +3,10 @@ import { CLISpec } from "../program/spec.ts";
 import { ENVIRONMENT_OPTION, SERVICE_HELP } from "./delivery.ts";
 
 const handlers = () => import("./environment-run.ts");
+const changes = () => import("./environment-change.ts");
 
 const CHANGE_OPTIONS = [
-  ENVIRONMENT_OPTION,
+  { ...ENVIRONMENT_OPTION, multiple: true },
   { long: "--deploy", description: "then deploy the service's current version there again" },
   { long: "--service", type: "str", metavar: "ID", description: `for --deploy: ${SERVICE_HELP}` },
   ...OPERATION_OPTIONS,
@@ -60,7 +61,7 @@ export const ENVIRONMENT = new CLISpec({
         },
         ...CHANGE_OPTIONS,
       ],
-      resolve: async (inv) => (await handlers()).set(inv),
+      resolve: async (inv) => (await changes()).set(inv),
     }),
     new CLISpec({
       name: "unset",
@@ -68,7 +69,7 @@ export const ENVIRONMENT = new CLISpec({
       destructive: true,
       rest: { name: "NAME", type: "str", required: true },
       options: CHANGE_OPTIONS,
-      resolve: async (inv) => (await handlers()).unset(inv),
+      resolve: async (inv) => (await changes()).unset(inv),
     }),
     new CLISpec({
       name: "refresh",

@@ -91,12 +91,24 @@ export interface CommandAction {
   blocks?: Block[];
   /** What a leaf that looked things up says would change. A parked yes is bound to it. */
   change?: string;
+  /** The words as typed do not show `change`, so a yes to them does not confirm it for production. */
+  openEnded?: boolean;
+  /** The names in `line` whose values have been left out. */
+  withheld?: readonly string[];
   /** The effect is a foreign server's own claim, which does not make it one of the agent's read tools. */
   claimed?: boolean;
 }
 
 /** What a caller is about to do. Tools and programs describe actions; only the gate judges them. */
 export type Action = FileAction | ShellAction | LookupAction | CommandAction;
+
+/** The words, with the value left out of each `NAME=VALUE` that has one of these names. */
+export function withhold(words: readonly string[], names: readonly string[] = []): string[] {
+  return words.map((word) => {
+    const name = names.find((each) => word.startsWith(`${each}=`));
+    return name === undefined ? word : `${name}=…`;
+  });
+}
 
 /** One line that tells a person what would happen. */
 export function describeAction(action: Action): string {

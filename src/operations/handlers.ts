@@ -37,7 +37,12 @@ export async function waitFor(inv: Waiter, operations: Operations, name: string)
       retry,
       details: { name },
     });
-  const onInterrupt = () => inv.warn(`The work goes on. To wait again: ${retry}`);
+  // An interrupt ends the command with the signal's own reason, which must not lose the name.
+  function onInterrupt(): void {
+    const error: unknown = inv.signal.reason;
+    if (isCLIError(error) && !error.retry)
+      Object.assign(error, { message: `${error.message} ${name} goes on.`, retry, details: { name } });
+  }
   inv.signal.addEventListener("abort", onInterrupt);
   try {
     return await withTimeout({ timeoutMs: seconds * 1000, reason, signal: inv.signal }, (signal) =>
@@ -66,12 +71,13 @@ export function operationResult(operation: Operation, { secrets }: Pick<Waiter, 
     error,
     retry = error?.retry,
     done: _done,
+    next,
     ...fields
   } = JSON.parse(JSON.stringify(secrets.redact(operation)));
   const problem = error ? [error.message, retry && `Run: ${retry}`].filter(Boolean) : [];
   return new IOResult({
     data: operation,
-    stdout: renderTable(fields),
+    stdout: renderTable({ ...fields, next: error && retry ? undefined : next }),
     stderr: printable(problem.map((line) => `${line}\n`).join("")),
     exitCode: exitCodeOf(operation),
   });

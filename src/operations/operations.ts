@@ -35,11 +35,8 @@ export interface ListFilter {
 }
 
 /** The id in a name, in a `logsUri`, or by itself. */
-function idIn(name: string): string {
-  const id = new RegExp(`(?:^|/)(${UUID.source})(?:$|\\.log$|/logs$)`).exec(name.trim().toLowerCase())?.[1];
-  if (!id)
-    throw new UsageError(`'${name}' is not the name of an operation, which looks like operations/<uuid>.`);
-  return id;
+function idIn(name: string): string | undefined {
+  return new RegExp(`(?:^|/)(${UUID.source})(?:$|\\.log$|/logs$)`).exec(name.trim().toLowerCase())?.[1];
 }
 
 /** There is no event for the end, which the document on stdout tells of. */
@@ -83,11 +80,18 @@ export class Operations {
 
   async #find(name: string): Promise<{ ledger: Ledger; entry: Entry }> {
     const id = idIn(name);
+    const retry = this.command("list");
+    if (!id)
+      throw new CLIError(
+        "NOT_FOUND",
+        `There is no operation '${name}'. A name looks like operations/<uuid>.`,
+        { retry },
+      );
     const here = await this.#local.read(id);
     const ledger = here ? this.#local : await this.#main();
     const entry = here ?? (await ledger.read(id));
     if (entry && this.#isVisible(entry)) return { ledger, entry };
-    throw new CLIError("NOT_FOUND", `There is no ${nameOf({ id })}.`, { retry: this.command("list") });
+    throw new CLIError("NOT_FOUND", `There is no ${nameOf({ id })}.`, { retry });
   }
 
   #show({ runner }: Ledger, entry: Entry): Operation {

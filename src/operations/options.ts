@@ -5,7 +5,7 @@ export const TIMEOUT_OPTION = {
   long: "--timeout",
   type: "float",
   metavar: "SECONDS",
-  description: "stop waiting after this long; the work goes on",
+  description: "stop waiting after this long, or never if 0; the work goes on",
 } as const;
 
 export const ASYNC_OPTION = { long: "--async", description: "return the operation's name at once" } as const;

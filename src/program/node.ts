@@ -54,6 +54,10 @@ export interface Resolved {
   /** Words that spell out what the line left open, such as the latest version. The question and `retry` have them. */
   readonly pins?: readonly string[];
   readonly production?: boolean;
+  /** The line leaves open what it acts on, such as which build, so a yes to its words alone confirms nothing. */
+  readonly openEnded?: boolean;
+  /** Names whose values, in `NAME=VALUE` words, the question and the journal leave out. `retry` keeps them. */
+  readonly withheld?: readonly string[];
   /** What would change. A person sees it before they answer the gate. */
   readonly preview?: string;
   /** Does exactly that, once the gate has allowed it. Returns what `fn` would. */

@@ -1,7 +1,7 @@
 import { untilAborted, withTimeout } from "../core/abort.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { plural, shellLine } from "../core/text.ts";
-import type { CommandAction } from "../gate/action.ts";
+import { type CommandAction, withhold } from "../gate/action.ts";
 import { bind } from "./bind.ts";
 import type { Surroundings } from "./caller.ts";
 import { spelledOut } from "./from-env.ts";
@@ -112,10 +112,12 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
   const dryRun = preview && invocation(where.signal).flags.dryRun === true ? runAs(preview) : undefined;
   const exact = withPins(program, spelledOut(program, line, where), resolved?.pins);
   const change = resolved?.preview && where.secrets.redactText(resolved.preview);
+  const { openEnded, withheld } = resolved ?? {};
+  const words = [...commandWords(program, line.path), ...withhold(exact.args, withheld)];
   const action: CommandAction = {
     kind: "command",
     tool: program.head,
-    line: where.secrets.redactText(shellLine([...commandWords(program, line.path), ...exact.args])),
+    line: where.secrets.redactText(shellLine(words)),
     effect: dryRun ? "read" : ((await leaf.effect?.(invocation(where.signal))) ?? effectOf(leaf)),
     production: Boolean(
       typeof production === "function"
@@ -123,6 +125,8 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
         : (production ?? resolved?.production),
     ),
     change,
+    openEnded,
+    withheld,
     claimed: program.foreign,
     cwd: where.cwd,
     paths: pathsOf(line, invocation(where.signal)),

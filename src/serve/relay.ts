@@ -40,12 +40,22 @@ function routeTo(relay: string, env: Env): RequestOptions {
   return { hostname, port, path: relay, headers: { "proxy-authorization": `Basic ${credentials}` } };
 }
 
+async function exchange<Reply>(method: string, env: Env, body?: string): Promise<Reply> {
+  const outgoing = request({ method, agent: false, ...routeTo(env[RELAY_VARIABLE] ?? "", env) });
+  const [incoming] = (await once(outgoing.end(body), "response")) as [IncomingMessage];
+  return JSON.parse(Buffer.concat(await incoming.toArray()).toString());
+}
+
+/** What the run's `--trust` covers. It is in no variable, since the agent could set one. A run that has ended covers nothing. */
+export async function askForGrants(env: Env): Promise<Record<string, string>> {
+  const reply = await exchange<{ grants?: Record<string, string> }>("GET", env).catch(() => undefined);
+  return reply?.grants ?? {};
+}
+
 /** Waits for as long as a person takes. If the line was halted, this process ends without returning. */
 export async function callRelay(call: RelayCall, env: Env): Promise<Exclude<RelayReply, { status: "halt" }>> {
   const message: RelayRequest = { ...call, version: RELAY_VERSION, line: env[LINE_VARIABLE] ?? "", env };
-  const outgoing = request({ method: "POST", agent: false, ...routeTo(env[RELAY_VARIABLE] ?? "", env) });
-  const [incoming] = (await once(outgoing.end(JSON.stringify(message)), "response")) as [IncomingMessage];
-  const reply: RelayReply = JSON.parse(Buffer.concat(await incoming.toArray()).toString());
+  const reply = await exchange<RelayReply>("POST", env, JSON.stringify(message));
   if (reply.status !== "halt") return reply;
   // Under `timeout` or `setsid` this is in a process group of its own, whose `|| fallback` must not run either.
   process.kill(0, "SIGKILL");

@@ -75,6 +75,11 @@ describe("variables", () => {
     ["set GOOD=1 --file missing.env", 1],
     ["set GOOD=1 --deploy --trust", 1],
     ["set", 2],
+    ["set GOOD=1 --deploy -e live", 2],
+    ["set GOOD=1 -e nowhere", 1],
+    ["set GOOD=1 -e live", 3],
+    ["unset KEPT -e live --confirm-production", 1],
+    ["refresh --output .", 2],
     ["unset KEPT OTHER=hunter2 --approve", 1],
   ])("stay as they were after mistake %#", async (line, exitCode) => {
     const place = await product();
@@ -82,6 +87,33 @@ describe("variables", () => {
     const result = await place.run(`environment ${line} -e staging`);
     expect([result.exitCode, result.stderr.includes("hunter2")]).toEqual([exitCode, false]);
     expect(await valuesIn(place, "staging")).toEqual({ KEPT: "1" });
+  });
+
+  test("change in each environment that -e names", async () => {
+    const place = await product();
+    const both = "-e live -e staging --confirm-production";
+    expect((await place.json(`environment set A=1 B=2 ${both}`)).environments).toEqual(["live", "staging"]);
+    await place.run(`environment unset B ${both}`);
+    expect([await valuesIn(place, "live"), await valuesIn(place, "staging")]).toEqual([
+      { A: "1" },
+      { A: "1" },
+    ]);
+  });
+
+  test("are in a question's retry, and nowhere else in it", async () => {
+    const place = await product();
+    const { error } = await place.json([
+      "environment",
+      "set",
+      "-e",
+      "live",
+      "A=it's hunter2",
+      "AB=x=hunter2",
+    ]);
+    const { retry, ...rest } = error;
+    expect(JSON.stringify(rest)).not.toContain("hunter2");
+    await place.shell(retry);
+    expect(await valuesIn(place, "live")).toEqual({ A: "it's hunter2", AB: "x=hunter2" });
   });
 
   test("need -e only among several environments, and a retry names the one", async () => {

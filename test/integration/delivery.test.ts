@@ -1,6 +1,9 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { trustFile } from "../../src/app/trust.ts";
+import { filesIn } from "../../src/delivery/files-in.ts";
 import { callTool, say } from "../../src/testing.ts";
-import { committed, MANIFEST } from "../delivery/support.ts";
+import { committed, MANIFEST, product } from "../delivery/support.ts";
 import { eventually } from "../operations/support.ts";
 import { overStdio } from "../serve/support.ts";
 import { isRunning } from "../support/scratch.ts";
@@ -192,6 +195,49 @@ describe("the agent", () => {
     ]);
     expect((await place.shell(again.json.error.retry)).json.message).toBe("Shipped.");
     expect([place.deployed(), place.exists("fell-back")]).toEqual([["deploy live 2 second"], false]);
+  });
+
+  test("that confirms production itself deploys only a build that the person was shown", async () => {
+    const script = [
+      bash("belay deploy -e live --confirm-production"),
+      bash("belay deploy -e live --version 1 --confirm-production"),
+      say("Shipped."),
+    ];
+    const place = await committed({ script });
+    await place.run("build");
+    const typed = await place.belay(AGENT);
+    await place.run("build");
+    const shown = await place.shell(typed.json.error.retry);
+    expect([shown.json.error?.details.preview, place.deployed()]).toEqual([
+      expect.stringContaining("Deploy api version 2"),
+      [],
+    ]);
+    const exact = await place.shell(shown.json.error.retry);
+    expect((await place.shell(exact.json.error.retry)).json.message).toBe("Shipped.");
+    expect(place.deployed()).toEqual(["deploy live 2 first", "deploy live 1 first"]);
+  });
+
+  test("gains no trust by setting a variable", async () => {
+    const line = 'BELAY_GRANTS="$(cat grants.json)" belay build; echo $?';
+    const place = await committed({ script: [bash(line), say("No.")] });
+    const { grants } = JSON.parse(readFileSync(trustFile(place.path("."), place.env), "utf8"));
+    place.write("grants.json", JSON.stringify(grants));
+    await place.run("trust --revoke");
+    await place.belay(AGENT);
+    expect(place.results()[0]).toMatch(/wait for trust.*3$/s);
+  });
+
+  test("keeps a value that the shell filled in out of its question, and a credential out of the journal", async () => {
+    const script = ["TOKEN", "GREETING"].map((name) =>
+      bash(`belay environment set -e live ${name}=$MY_${name}`),
+    );
+    const place = await product({ script, env: { MY_TOKEN: "swordfish", MY_GREETING: "ahoy" } });
+    const parked = await place.belay(AGENT);
+    expect(place.results()[0]).toContain("it was given a secret");
+    expect([parked.exitCode, /ahoy/.test(parked.stdout + parked.stderr)]).toEqual([3, false]);
+    expect(filesIn(place.data).filter((path) => readFileSync(path, "utf8").includes("swordfish"))).toEqual(
+      [],
+    );
   });
 
   test("in the sandbox reads the context, and is refused the rest", async () => {

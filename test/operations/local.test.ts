@@ -27,7 +27,7 @@ test("a timeout, an interrupt and a kill each end the wait alone", async () => {
   }
   expect(ends[0]).toMatchObject({
     exitCode: 130,
-    stderr: expect.stringContaining(`again: belay operations wait ${name}`),
+    stderr: expect.stringContaining(`SIGINT. ${name} goes on.\nRun: belay operations wait ${name}`),
   });
   shop.release("go");
   expect((await shop.shell(late.json.error.retry)).json.status).toBe("succeeded");
@@ -79,7 +79,7 @@ test("a damaged artifact is refused, and a damaged entry hides no other", async 
 });
 
 test.each([
-  [["operations", "wait", "../x"], {}, 2, "USAGE", "operations/<uuid>"],
+  [["operations", "wait", "../x"], {}, 1, "NOT_FOUND", "operations/<uuid>"],
   [["operations", "describe", UNKNOWN], {}, 1, "NOT_FOUND", UNKNOWN],
   [["worker"], {}, 2, "USAGE", "Set BELAY_CLUSTER_URL"],
   [["worker"], { BELAY_CLUSTER_URL: "mysql://me:password-123@127.0.0.1" }, 2, "INVALID_CONFIG", "redis://"],

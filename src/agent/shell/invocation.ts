@@ -1,7 +1,7 @@
 import { digest } from "../../core/digest.ts";
 import { looksSecret } from "../../core/secrets.ts";
 import { ellipsize, shellLine } from "../../core/text.ts";
-import type { CommandAction, ShellAction } from "../../gate/action.ts";
+import { type CommandAction, type ShellAction, withhold } from "../../gate/action.ts";
 import type { RelayRequest } from "../../serve/relay.ts";
 import type { StoredInvocation } from "../../sessions/entry.ts";
 import type { Plan, ToolContext } from "../tool.ts";
@@ -27,12 +27,23 @@ export function toInvocation(
   return { action, launcher, argv, cwd, variables: Object.fromEntries(changed.sort()), input, lostInput };
 }
 
+/** Whether the shell filled in a credential, which the journal does not have from the model's own call. */
+function hasFilledInSecret({ action, argv }: StoredInvocation, { caller }: ToolContext): boolean {
+  const typed = String(caller.call.input.command);
+  const prefixes = (action.withheld ?? []).filter(looksSecret).map((name) => `${name}=`);
+  return argv.some((word) =>
+    prefixes.some((prefix) => word.startsWith(prefix) && !typed.includes(word.slice(prefix.length))),
+  );
+}
+
 /** Why an invocation cannot be kept in the journal, if it cannot. */
-export function unstorable(invocation: StoredInvocation, { secrets }: ToolContext): string | undefined {
+export function unstorable(invocation: StoredInvocation, context: ToolContext): string | undefined {
+  const { secrets } = context;
   const input = Buffer.from(invocation.input ?? "", "base64");
   if (input.length > MAX_STORED_INPUT_BYTES) return "its piped input is over 1 MiB";
   const holdsSecret =
     Object.keys(invocation.variables).some(looksSecret) ||
+    hasFilledInSecret(invocation, context) ||
     !input.equals(secrets.redactBytes(input)) ||
     JSON.stringify(secrets.redact(invocation)) !== JSON.stringify(invocation);
   return holdsSecret ? "it was given a secret" : undefined;
@@ -48,7 +59,8 @@ function previewOf(invocation: StoredInvocation): string {
     name,
     looksSecret(name) ? "…" : value,
   ]);
-  const line = lineOf({ ...invocation, variables: Object.fromEntries(variables) });
+  const argv = withhold(invocation.argv, invocation.action.withheld);
+  const line = lineOf({ ...invocation, argv, variables: Object.fromEntries(variables) });
   const input =
     invocation.input &&
     `\nwith this input:\n${ellipsize(Buffer.from(invocation.input, "base64").toString(), 2000)}`;

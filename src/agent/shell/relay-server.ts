@@ -8,8 +8,12 @@ import type { RelayHandler } from "./programs.ts";
 /** Standard input at its limit, in base64, with room for the rest. */
 const MAX_REQUEST_BYTES = 100 * 2 ** 20;
 
-/** `handlers` holds one for each line, by the line's number. */
-export async function startRelay(socketPath: string, handlers: Map<string, RelayHandler>): Promise<Server> {
+/** `handlers` holds one for each line, by the line's number. `grants` is what the run's `--trust` covers. */
+export async function startRelay(
+  socketPath: string,
+  handlers: Map<string, RelayHandler>,
+  grants: Record<string, string>,
+): Promise<Server> {
   async function answer(incoming: IncomingMessage, hungUp: AbortSignal): Promise<RelayReply> {
     const request: RelayRequest = JSON.parse(String(await readBody({ body: incoming }, MAX_REQUEST_BYTES)));
     if (request.version !== RELAY_VERSION) throw new Error("this program needs a later Belay");
@@ -18,6 +22,7 @@ export async function startRelay(socketPath: string, handlers: Map<string, Relay
     return handler(request, hungUp);
   }
   const server = createServer(async (incoming, response) => {
+    if (incoming.method === "GET") return response.end(JSON.stringify({ grants }));
     const caller = new AbortController();
     response.once("close", () => caller.abort(new Error("its command was stopped")));
     const reply = await answer(incoming, caller.signal).catch((error) => ({

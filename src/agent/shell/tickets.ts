@@ -48,7 +48,7 @@ export function ticketsFor(action: ShellAction, agent: Agent): Ticket[] {
     ...standalone.map(
       (part): Ticket => ({
         needs: upTo(part.claims === "production"),
-        fits: (met, request) => isStartedBy(part, met, request, agent),
+        fits: (met, request) => !(met.production && met.openEnded) && isStartedBy(part, met, request, agent),
       }),
     ),
   ];

@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { untrustedFiles } from "../app/service-trust.ts";
-import { Trust } from "../app/trust.ts";
-import { CLIError } from "../core/errors.ts";
-import { ellipsize, shellLine } from "../core/text.ts";
-import type { Source } from "../delivery/checkout.ts";
-import type { DeployConfig } from "../delivery/config.ts";
-import { commitTree, planCode, workingTree } from "../delivery/plan-code.ts";
-import { shortCommit } from "../delivery/repository.ts";
-import { ASK_FOR_TRUST, type DeliverySite } from "./delivery-site.ts";
+import { CLIError } from "../../core/errors.ts";
+import { ellipsize, shellLine } from "../../core/text.ts";
+import type { Source } from "../../delivery/checkout.ts";
+import type { DeployConfig } from "../../delivery/config.ts";
+import { commitTree, planCode, workingTree } from "../../delivery/plan-code.ts";
+import { shortCommit } from "../../delivery/repository.ts";
+import { untrustedFiles } from "../service-trust.ts";
+import { Trust } from "../trust.ts";
+import { ASK_FOR_TRUST, type DeliverySite } from "./site.ts";
 
 /** A plan asks for no consent, yet runs a commit's code with production's variables. `pins` make the line exact. */
 export async function requirePlanTrust(
