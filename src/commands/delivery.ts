@@ -51,6 +51,7 @@ const CONTEXT = new CLISpec({
     new CLISpec({
       name: "view",
       description: "Show the organisation, product, service and environments that commands will use here",
+      audit: false,
       fn: async (inv) => (await context()).viewContext(inv),
     }),
   ],
@@ -75,6 +76,7 @@ const SERVICE = new CLISpec({
     new CLISpec({
       name: "view",
       description: "Show a service's latest definition and build, and its version in each environment",
+      audit: false,
       positional: SERVICE_OPERAND,
       fn: async (inv) => (await context()).viewService(inv, inv.texts[0]),
     }),
@@ -156,6 +158,7 @@ const DEPLOY = new CLISpec({
 const LOGS = new CLISpec({
   name: "logs",
   description: "Print the log of an operation, of a service's last step, or of the running service",
+  audit: false,
   epilog: "Examples: belay logs operations/<uuid>; belay logs build; belay logs runtime -e staging",
   positional: [
     {

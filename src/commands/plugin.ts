@@ -41,6 +41,7 @@ export const pluginCommand = (belay: () => Program): CLISpec =>
       new CLISpec({
         name: "hook",
         description: "Answer one hook event on standard input; the installed hooks run this",
+        audit: false,
         positional: [{ ...AGENT, required: true }],
         options: [{ long: "--refresh", description: "update the index of skills, and say nothing" }],
         fn: async (inv) => (await import("./plugin-hook.ts")).hook(belay(), inv),

@@ -5,6 +5,8 @@ const run = () => import("./skills-run.ts");
 
 const ID = { name: "ID", type: "str", required: true, description: "the skill's name" } as const;
 
+const LOCAL = { long: "--local", description: "leave out the registry" } as const;
+
 export const SKILLS = new CLISpec({
   name: "skills",
   aliases: ["skill"],
@@ -14,20 +16,23 @@ export const SKILLS = new CLISpec({
     new CLISpec({
       name: "search",
       description: "Find the skills for a task",
+      audit: false,
       epilog: 'Example: belay skills search "find the commit that broke a test"',
       rest: { name: "QUERY", type: "str", required: true, description: "the task, in your own words" },
-      options: [{ long: "--limit", type: "int", default: 5, description: "how many to show at most" }],
-      fn: async (inv) => (await run()).search(inv.texts.join(" "), inv.flags.limit, inv),
+      options: [{ long: "--limit", type: "int", default: 5, description: "how many to show at most" }, LOCAL],
+      fn: async (inv) => (await run()).search(inv.texts.join(" "), inv.flags, inv),
     }),
     new CLISpec({
       name: "load",
       description: "Print a skill's instructions",
+      audit: false,
       positional: [ID],
       fn: async (inv) => (await run()).load(inv.texts[0], inv),
     }),
     new CLISpec({
       name: "resource",
       description: "Print one of a skill's files",
+      audit: false,
       positional: [
         ID,
         { name: "PATH", type: "str", required: true, description: "such as references/api.md" },
@@ -37,11 +42,14 @@ export const SKILLS = new CLISpec({
     new CLISpec({
       name: "list",
       description: "List every skill",
-      fn: async (inv) => (await run()).list(inv),
+      audit: false,
+      options: [LOCAL],
+      fn: async (inv) => (await run()).list(inv.flags, inv),
     }),
     new CLISpec({
       name: "info",
       description: "Show where a skill is, what it holds and what it asks for",
+      audit: false,
       positional: [ID],
       fn: async (inv) => (await run()).info(inv.texts[0], inv),
     }),
