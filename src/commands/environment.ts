@@ -3,9 +3,10 @@ import { ENVIRONMENT_OPTION, SERVICE_HELP } from "./delivery.ts";
 import { CLISpec } from "./own-spec.ts";
 
 const handlers = () => import("./environment-run.ts");
+const changes = () => import("./environment-change.ts");
 
 const CHANGE_OPTIONS = [
-  ENVIRONMENT_OPTION,
+  { ...ENVIRONMENT_OPTION, multiple: true },
   { long: "--deploy", description: "then deploy the service's current version there again" },
   { long: "--service", type: "str", metavar: "ID", description: `for --deploy: ${SERVICE_HELP}` },
   ...OPERATION_OPTIONS,
@@ -61,7 +62,7 @@ export const ENVIRONMENT = new CLISpec({
         },
         ...CHANGE_OPTIONS,
       ],
-      resolve: async (inv) => (await handlers()).set(inv),
+      resolve: async (inv) => (await changes()).set(inv),
     }),
     new CLISpec({
       name: "unset",
@@ -69,7 +70,7 @@ export const ENVIRONMENT = new CLISpec({
       destructive: true,
       rest: { name: "NAME", type: "str", required: true },
       options: CHANGE_OPTIONS,
-      resolve: async (inv) => (await handlers()).unset(inv),
+      resolve: async (inv) => (await changes()).unset(inv),
     }),
     new CLISpec({
       name: "refresh",
