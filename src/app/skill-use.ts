@@ -1,9 +1,10 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { HookSettings } from "../agent/hooks/hook.ts";
 import type { Activation, Skills } from "../agent/skills.ts";
 import { configError, messageOf } from "../core/errors.ts";
+import { makeFolder } from "../core/files.ts";
 import { isObject } from "../core/json.ts";
+import { checkNesting } from "../core/limits.ts";
 import { parseRule } from "../gate/rules.ts";
 import type { Loaded } from "../skills/library.ts";
 import { expand, resourceNote } from "../skills/present.ts";
@@ -16,7 +17,7 @@ import { isTrustedSkill, openSkills } from "./skills.ts";
 async function hooksOf({ hooks = "", folder = "" }: Loaded, { warn }: Project): Promise<HookSettings> {
   const path = join(folder, SKILL_FILE);
   const header = (await import("../core/yaml.ts")).parseYaml(hooks, `${path}, under "hooks"`);
-  const given = isObject(header) && header.hooks;
+  const given = isObject(header) && checkNesting(header.hooks, `"hooks" in ${path}`);
   if (!isObject(given) || !Object.values(given).every(Array.isArray))
     throw configError(path, '"hooks" must give each event a list, as in settings.');
   return (await import("./hooks-shape.ts")).checkHooks(given as Record<string, unknown[]>, path, warn);
@@ -64,7 +65,7 @@ export function skillsFor(project: Project, options: RunOptions): Skills {
     async activate(skill, args, by) {
       const rules = await rulesOf(skill, by === "person", project);
       const dataFolder = join(skillDataFolder(project.env), skill.id);
-      if (rules?.hooks || skill.body.includes("SKILL_DATA")) mkdirSync(dataFolder, { recursive: true });
+      if (rules?.hooks || skill.body.includes("SKILL_DATA")) makeFolder(dataFolder);
       return { text: textOf(skill, args, dataFolder, options.workspace !== "virtual"), rules };
     },
   };

@@ -3,6 +3,7 @@ import { answerHook } from "../app/plugin/claude-hook.ts";
 import { amend, CLIError, EXIT, toCLIError } from "../core/errors.ts";
 import { decodeText } from "../core/files.ts";
 import { isObject, parseJson } from "../core/json.ts";
+import { checkNesting } from "../core/limits.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import { jsonLine } from "../program/output.ts";
 import type { Program } from "../program/program.ts";
@@ -10,7 +11,7 @@ import type { Program } from "../program/program.ts";
 type Invocation = CLIInvocation<{ refresh: boolean }, unknown, [string, ...string[]]>;
 
 async function answer(belay: Program, inv: Invocation): Promise<object | undefined> {
-  const event = parseJson(decodeText(inv.stdin ?? new Uint8Array()));
+  const event = checkNesting(parseJson(decodeText(inv.stdin ?? new Uint8Array())), "The hook event");
   if (!isObject(event) || typeof event.hook_event_name !== "string")
     throw new CLIError(
       "FAILED",

@@ -1,11 +1,11 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { placeOf } from "../app/place.ts";
 import { readTranscript, type SessionSite, sessionSummaries } from "../app/sessions.ts";
 import { boundText } from "../core/bounded-output.ts";
 import { readConfigText } from "../core/config-file.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
-import { realPath } from "../core/files.ts";
+import { makeFolder, realPath } from "../core/files.ts";
 import { cut, kebabCase, printable } from "../core/text.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import { sessionPart, specTitle } from "../sessions/build-spec.ts";
@@ -73,7 +73,7 @@ export function spec(inv: Invocation, id: string | undefined): IOResult {
     const opening = existing
       ? "\n".repeat(existing.endsWith("\n") ? 1 : 2)
       : `# Build specification: ${title}\n\n`;
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
     appendFileSync(path, `${opening}${part}\n`);
   }
   const message = part ? `${existing ? "Added to" : "Wrote"} ${path}.` : `There is nothing new for ${path}.`;

@@ -1,6 +1,7 @@
 import { UsageError } from "../core/errors.ts";
 import { isObject, type JsonObject, own, parseJson } from "../core/json.ts";
 import { schemaProblems } from "../core/json-schema.ts";
+import { checkNesting } from "../core/limits.ts";
 import { kebabCase, oneLine } from "../core/text.ts";
 import type { FlagValue } from "../program/infer.ts";
 import { fitsChoices, fitsType, keyOf, type Option } from "../program/option.ts";
@@ -88,7 +89,7 @@ const BOOLEAN_FORM: Form = {
 
 /** Like `parseJson`, but it refuses an integer that it would round: that would be another record's id. */
 function parseFlag(flag: FlagValue, spelling: string): unknown {
-  const value = parseJson(`${flag}`);
+  const value = checkNesting(parseJson(`${flag}`), spelling);
   if (value === undefined) return undefined;
   mapWideIntegers(`${flag}`, (digits) => {
     throw new UsageError(

@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type AddonModel, fetchModel } from "./addon-model.ts";
 import { BoundedOutput } from "./bounded-output.ts";
 import { CLIError } from "./errors.ts";
-import { readText } from "./files.ts";
+import { makeFolder, readText } from "./files.ts";
 import { belayFolders } from "./folders.ts";
 import type { Env } from "./host.ts";
 import { runProcess } from "./run-process.ts";
@@ -80,7 +80,7 @@ export function hasAddon(name: AddonName, env: Env): boolean {
 /** Installs beside the final folder and then renames, so that a failed install leaves nothing. */
 export async function installAddon(name: AddonName, env: Env, signal: AbortSignal): Promise<void> {
   const folder = addonFolder(name, env);
-  mkdirSync(join(folder, ".."), { recursive: true });
+  makeFolder(join(folder, ".."));
   const draft = mkdtempSync(`${folder}.installing-`);
   try {
     writeFileSync(join(draft, "package.json"), manifestOf(name));

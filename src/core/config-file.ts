@@ -1,17 +1,35 @@
-import { statSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { configError, messageOf } from "./errors.ts";
-import { ifExists, readText } from "./files.ts";
+import { decodeText, ifExists } from "./files.ts";
 import { parseJson } from "./json.ts";
+import { isTooDeep, MIB, overLimit, TOO_DEEP } from "./limits.ts";
 
-const MAX_CONFIG_MIB = 64;
+const MAX_CONFIG_BYTES = 64 * MIB;
+const CHUNK_BYTES = 65_536;
+
+/** Counts as it reads, since a pipe or a device has no size to ask for. */
+function readBounded(path: string): Buffer {
+  const descriptor = openSync(path, "r");
+  try {
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    const chunks: Buffer[] = [];
+    for (let size = 0; size <= MAX_CONFIG_BYTES; ) {
+      const length = readSync(descriptor, chunk);
+      if (length === 0) return Buffer.concat(chunks);
+      chunks.push(Buffer.from(chunk.subarray(0, length)));
+      size += length;
+    }
+    throw new Error(`it ${overLimit(MAX_CONFIG_BYTES)}`);
+  } finally {
+    closeSync(descriptor);
+  }
+}
 
 /** The text of a file that a user wrote. Undefined if it does not exist. */
 export function readConfigText(path: string): string | undefined {
   let text: string | undefined;
   try {
-    const size = ifExists(() => statSync(path).size) ?? 0;
-    if (size > MAX_CONFIG_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_CONFIG_MIB} MiB`);
-    text = readText(path);
+    text = ifExists(() => decodeText(readBounded(path)));
   } catch (error) {
     throw configError(path, `cannot be read: ${messageOf(error)}`);
   }
@@ -31,5 +49,7 @@ export async function readJsonFile(path: string): Promise<unknown> {
 export async function readYamlFile(path: string): Promise<unknown> {
   const text = readConfigText(path);
   if (text === undefined) return undefined;
-  return parseJson(text) ?? (await import("./yaml.ts")).parseYaml(text, path);
+  const value = parseJson(text) ?? (await import("./yaml.ts")).parseYaml(text, path);
+  if (isTooDeep(value)) throw configError(path, `${TOO_DEEP}, or has an alias inside its own anchor.`);
+  return value;
 }

@@ -1,4 +1,4 @@
-import { readFileSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { errorCode } from "./errors.ts";
 
@@ -21,6 +21,21 @@ export function decodeText(bytes: Uint8Array): string {
 
 export function readText(path: string): string | undefined {
   return ifExists(() => decodeText(readFileSync(path)));
+}
+
+const isFolder = (path: string) => existsSync(`${path}/.`);
+
+/** Makes a folder and its parents. Node's recursive `mkdir` never returns where none can be made, as under /proc. */
+export function makeFolder(path: string, mode?: number): void {
+  if (isFolder(path)) return;
+  const parent = dirname(path);
+  if (parent !== path && !existsSync(parent)) makeFolder(parent, mode);
+  try {
+    mkdirSync(path, { mode });
+  } catch (error) {
+    // Another process may have made it meanwhile.
+    if (!isFolder(path)) throw error;
+  }
 }
 
 /** Where an absolute path leads once every link is followed, even if nothing is there yet. */

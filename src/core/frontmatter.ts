@@ -7,9 +7,6 @@ const FIELD = /(?<![^\n])([\w-]+)[ \t]*:([^\n]*(?:\n(?:[ \t#-][^\n]*|(?![^\n])))
 
 const QUOTED = /^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)')(?:\s+#.*)?$/;
 
-/** A comma, unless it is inside a glob's braces or a rule's parentheses. */
-const SEPARATOR = /,(?![^{]*\}|[^(]*\))/;
-
 interface Fields {
   /** Undefined if the key is missing or has no value. */
   text(key: string): string | undefined;
@@ -58,13 +55,30 @@ function textOf(value: string): string {
   return unquoted(line) ?? line.replace(/\s#(\s.*|$)/, "").trim();
 }
 
+/** Splits at commas, but not at one inside a glob's braces or a rule's parentheses. */
+function splitList(text: string): string[] {
+  const items: string[] = [];
+  let inBraces = false;
+  let inParentheses = false;
+  let end = text.length;
+  for (let index = end - 1; index >= 0; index--) {
+    const character = text.charAt(index);
+    if ("{}".includes(character)) inBraces = character === "}";
+    if ("()".includes(character)) inParentheses = character === ")";
+    if (character !== "," || inBraces || inParentheses) continue;
+    items.push(text.slice(index + 1, end));
+    end = index;
+  }
+  return [text.slice(0, end), ...items.reverse()];
+}
+
 function listOf(value: string): string[] | undefined {
   const lines = linesOf(value.replace(/\s#.*/g, ""));
   if (lines.length === 0) return undefined;
   const inline = lines.join(" ").replace(/^\[(.*)\]$/, "$1");
   const items = lines[0]?.startsWith("-")
     ? lines.map((line) => line.replace(/^-/, ""))
-    : (unquoted(inline) ?? inline).split(SEPARATOR);
+    : splitList(unquoted(inline) ?? inline);
   return items.map((item) => unquoted(item.trim()) ?? item.trim()).filter(Boolean);
 }
 

@@ -2,6 +2,7 @@ import { type IncomingHttpHeaders, type IncomingMessage, request } from "node:ht
 import { startTimer } from "./abort.ts";
 import { CLIError, errorCode, isCLIError, messageOf } from "./errors.ts";
 import type { Env } from "./host.ts";
+import { tooLarge } from "./limits.ts";
 import { proxyFor } from "./proxy.ts";
 
 // Built on node:http because global fetch slows start-up, ignores proxies and has a fixed time limit.
@@ -150,8 +151,7 @@ export async function readBody(response: Pick<HttpResponse, "body">, maxBytes: n
   let size = 0;
   for await (const chunk of response.body) {
     size += chunk.length;
-    if (size > maxBytes)
-      throw new CLIError("TOO_LARGE", `The response is over the limit of ${maxBytes} bytes.`);
+    if (size > maxBytes) throw tooLarge("The response", maxBytes);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -7,8 +7,10 @@ import {
   type ParseError,
   parseTree,
   printParseErrorCode,
+  visit,
 } from "jsonc-parser";
 import { configError } from "./errors.ts";
+import { MAX_NESTING, TOO_DEEP } from "./limits.ts";
 import { kebabCase } from "./text.ts";
 
 /** A second `"deny"` would silently replace the first. */
@@ -39,7 +41,18 @@ export function placeOfKey(text: string, path: string, keys: PropertyKey[]): str
   return node ? placeOf(text, path, node.offset) : path;
 }
 
+/** The parser recurses, so it is stopped on its way down. */
+function refuseDeepNesting(text: string, path: string): void {
+  let depth = 0;
+  const enter = (offset: number) => {
+    if (++depth > MAX_NESTING) throw configError(placeOf(text, path, offset), `${TOO_DEEP}.`);
+  };
+  const leave = () => void depth--;
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+}
+
 export function parseJsonc(text: string, path: string): unknown {
+  refuseDeepNesting(text, path);
   const at = (offset: number) => placeOf(text, path, offset);
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });

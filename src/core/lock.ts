@@ -1,8 +1,8 @@
-import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { sleep } from "./abort.ts";
 import { CLIError, errorCode } from "./errors.ts";
-import { ifExists, readText } from "./files.ts";
+import { ifExists, makeFolder, readText } from "./files.ts";
 
 /** Long enough for a holder that is waiting on the network to give up. */
 const LOCK_WAIT_MS = 90_000;
@@ -55,7 +55,7 @@ export async function waitForLock(
 
 /** Runs `work` under a lock, waiting for it if need be. Creates the lock's folder, for its owner alone. */
 export async function withLock<T>(path: string, signal: AbortSignal, work: () => T | Promise<T>): Promise<T> {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  makeFolder(dirname(path), 0o700);
   const release = await waitForLock(path, LOCK_WAIT_MS, signal);
   if (!release)
     throw new CLIError("TIMEOUT", `Another process still holds ${path}. Try again once it has finished.`);

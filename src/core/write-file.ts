@@ -1,7 +1,7 @@
-import { accessSync, constants, mkdirSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { realPath } from "./files.ts";
+import { makeFolder, realPath } from "./files.ts";
 
 /**
  * Replaces a file's content in one step, creating its folders. Links, owner and mode are kept.
@@ -12,7 +12,7 @@ export function writeWhole(path: string, content: string | Buffer, mode?: number
   const existing = statSync(target, { throwIfNoEntry: false });
   // A rename would get round a read-only mode.
   if (existing) accessSync(target, constants.W_OK);
-  else mkdirSync(dirname(target), { recursive: true });
+  else makeFolder(dirname(target));
 
   // A rename would also part a file from its other hard links, or replace a device.
   if (existing && (existing.nlink > 1 || !existing.isFile())) writeFileSync(target, content);

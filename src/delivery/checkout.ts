@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
+import { makeFolder } from "../core/files.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { shortCommit } from "./repository.ts";
 import { runQuietly, type Where } from "./tools.ts";
@@ -23,7 +24,7 @@ export async function checkOut(
   where: Where & { secrets: Secrets },
 ): Promise<string> {
   const isReused = existsSync(folder);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makeFolder(folder, 0o700);
   const git = (...args: string[]) =>
     runQuietly("CHECKOUT_FAILED", { run: ["git", ...args], cwd: folder }, where);
   await git(

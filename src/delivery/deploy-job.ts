@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
+import { makeFolder } from "../core/files.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Job } from "../operations/job.ts";
 import type { Outcome } from "../operations/operation.ts";
@@ -53,7 +54,7 @@ class Release {
 
   /** Gives the service's folder at the build's commit. */
   async #prepare(sourceFolder: string): Promise<string> {
-    mkdirSync(this.#target.data, { recursive: true, mode: 0o700 });
+    makeFolder(this.#target.data, 0o700);
     await this.#placeArtifact();
     return checkOut(this.job.input.source, sourceFolder, this.job);
   }

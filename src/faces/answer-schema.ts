@@ -2,6 +2,7 @@ import { dereference, type Schema } from "@cfworker/json-schema";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { schemaProblems } from "../core/json-schema.ts";
+import { isTooDeep, TOO_DEEP } from "../core/limits.ts";
 import { repairJson } from "../models/repair-json.ts";
 
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
@@ -19,6 +20,7 @@ export function parseAnswerSchema(text: string): JsonObject {
   const schema = parseJson(text);
   if (!isObject(schema))
     throw new UsageError(`--json-schema must be a JSON Schema object, such as '{"type":"object"}'.`);
+  if (isTooDeep(schema)) throw new UsageError(`--json-schema ${TOO_DEEP}.`);
   try {
     checkTypes(schema);
     schemaProblems(schema, {});
@@ -40,8 +42,8 @@ export interface CheckedAnswer {
 
 /** Models wrap JSON in a code fence or a sentence, however they are asked. */
 export async function checkAnswer(text: string, schema: JsonObject): Promise<CheckedAnswer> {
-  const fenced = /```(?:json)?\s*\n([\s\S]*)```/.exec(text)?.[1];
-  const bracketed = /[{[][\s\S]*[}\]]/.exec(text)?.[0];
+  const fenced = /```(?:json)?[^\S\n]*\n([\s\S]*)```/.exec(text)?.[1];
+  const bracketed = /^[^{[]*([{[][\s\S]*[}\]])/.exec(text)?.[1];
   const whole = parseJson(text) === undefined ? undefined : text;
   const repair = await repairJson(whole ?? fenced ?? bracketed ?? text);
   if (!repair.ok || repair.truncated) return { result: null, problems: ["It is not whole JSON."] };

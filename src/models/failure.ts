@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { CLIError } from "../core/errors.ts";
 import { isObject, parseJson } from "../core/json.ts";
+import { isTooDeep } from "../core/limits.ts";
 import { ellipsize, oneLine } from "../core/text.ts";
 
 const OVERFLOW =
@@ -21,6 +22,11 @@ const STATUS_BY_TYPE: [RegExp, number][] = [
   [/invalid_|context_length|exceed_context/, 400],
 ];
 
+function bodyOf(text: string): unknown {
+  const value = parseJson(text);
+  return value === undefined || value === null || isTooDeep(value) ? ellipsize(text, 500) : value;
+}
+
 /** What a provider said when it refused or broke off a request. */
 export class Failure extends Error {
   readonly status: number;
@@ -30,7 +36,7 @@ export class Failure extends Error {
   readonly retryAfterMs: number | undefined;
 
   constructor(body: unknown, response?: { status: number; headers: IncomingHttpHeaders }) {
-    const parsed = typeof body === "string" ? (parseJson(body) ?? ellipsize(body, 500)) : body;
+    const parsed = typeof body === "string" ? bodyOf(body) : body;
     super(ellipsize(oneLine(wordsOf(parsed)), 600));
     this.body = parsed;
     this.text = JSON.stringify(parsed) ?? "";

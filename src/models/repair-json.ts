@@ -1,4 +1,5 @@
 import { parseJson } from "../core/json.ts";
+import { isTooDeep, TOO_DEEP } from "../core/limits.ts";
 
 export type Repair =
   | {
@@ -49,8 +50,7 @@ function endsInsideValue(text: string): boolean {
   return !/(:\s*""|[}\]]|true|false|null)\s*$/.test(outline);
 }
 
-/** Parses a model's JSON, repairing it in stages until it parses. */
-export async function repairJson(text: string): Promise<Repair> {
+async function repairInStages(text: string): Promise<Repair> {
   let candidate = text;
   const stages = [String, removeTrailingCommas, escapeControls];
   for (const [index, repair] of stages.entries()) {
@@ -70,4 +70,10 @@ export async function repairJson(text: string): Promise<Repair> {
   } catch {
     return INVALID;
   }
+}
+
+/** Parses a model's JSON, repairing it in stages until it parses. */
+export async function repairJson(text: string): Promise<Repair> {
+  const repair = await repairInStages(text);
+  return repair.ok && isTooDeep(repair.value) ? { ok: false, reason: `it ${TOO_DEEP}` } : repair;
 }

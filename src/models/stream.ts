@@ -2,6 +2,7 @@ import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { CLIError } from "../core/errors.ts";
 import { isObject, parseJson } from "../core/json.ts";
+import { checkNesting, MAX_MESSAGE_BYTES, MIB, tooLarge } from "../core/limits.ts";
 import { cut, oneLine } from "../core/text.ts";
 import type { Draft } from "./draft.ts";
 import { Failure } from "./failure.ts";
@@ -9,11 +10,14 @@ import type { Reader } from "./wires/wire.ts";
 
 const MAX_STRAY_LENGTH = 65_536;
 
+/** A token comes wrapped in about 300 bytes, so this is several times the longest reply of any model. */
+const MAX_REPLY_BYTES = 256 * MIB;
+
 /** Some servers write an error as bare JSON, outside any event, and may leave the connection open after it. */
 function failOnBareError(text: string): void {
   const value = text.trimEnd().endsWith("}") ? parseJson(text) : undefined;
   if (isObject(value) && (value.error || value.object === "error" || value.type === "error"))
-    throw new Failure(value);
+    throw new Failure(text);
 }
 
 const KEEP_ALIVE = /^(ping|keep[-_]?alive|heartbeat)$/;
@@ -52,13 +56,16 @@ export async function readStream(
   const progress = watchProgress(patience);
   let ended = false;
   let sawEvent = false;
+  let replyBytes = 0;
+  let eventBytes = 0;
   let stray = "";
   let unfinishedLine = "";
   const parser = createParser({
     onEvent({ data, event: name }) {
       sawEvent = true;
+      eventBytes = 0;
       if (ended) return;
-      const event = parseJson(data);
+      const event = checkNesting(parseJson(data), "An event in the model's reply");
       if (name === "error") throw new Failure(event ?? data);
       if (KEEP_ALIVE.test(name ?? "") || (isObject(event) && KEEP_ALIVE.test(String(event.type)))) return;
       if (data.trim()) progress.note();
@@ -73,6 +80,10 @@ export async function readStream(
 
   const decoder = new StringDecoder();
   for await (const chunk of body) {
+    replyBytes += chunk.length;
+    eventBytes += chunk.length;
+    if (replyBytes > MAX_REPLY_BYTES) throw tooLarge("The model's reply", MAX_REPLY_BYTES);
+    if (eventBytes > MAX_MESSAGE_BYTES) throw tooLarge("An event in the model's reply", MAX_MESSAGE_BYTES);
     const text = decoder.write(chunk);
     parser.feed(text);
     if (ended) break;

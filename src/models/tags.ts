@@ -1,4 +1,5 @@
 import { isObject, own, parseJson } from "../core/json.ts";
+import { checkNesting } from "../core/limits.ts";
 import type { DraftCall, DraftPart } from "./draft.ts";
 import type { ToolSpec } from "./model.ts";
 import { repairJson } from "./repair-json.ts";
@@ -38,7 +39,7 @@ function functionCall(tool: ToolSpec, body: string): string {
       isText ? text : (parseJson(text.replace(/^(True|False)$/, (word) => word.toLowerCase())) ?? text),
     ];
   });
-  return JSON.stringify(Object.fromEntries(entries));
+  return JSON.stringify(checkNesting(Object.fromEntries(entries), "A call in the model's reply"));
 }
 
 async function toCall(

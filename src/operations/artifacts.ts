@@ -1,9 +1,9 @@
-import { createReadStream, mkdirSync, rmSync } from "node:fs";
+import { createReadStream, rmSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { dirname } from "node:path";
 import { digest, newHash } from "../core/digest.ts";
 import { CLIError } from "../core/errors.ts";
-import { decodeText } from "../core/files.ts";
+import { decodeText, makeFolder } from "../core/files.ts";
 import { checkVersion } from "../core/records.ts";
 import type { Blobs } from "./store.ts";
 
@@ -53,7 +53,7 @@ export class Artifacts {
   async fetch(fileDigest: string, path: string): Promise<void> {
     const manifest = await this.#manifest(fileDigest);
     if (!manifest) throw new CLIError("NOT_FOUND", `The artifact ${fileDigest} is not in the store.`);
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
     try {
       if ((await this.#assemble(manifest, path)) !== fileDigest)
         throw new CLIError("DAMAGED_FILE", `The stored artifact ${fileDigest} no longer has that hash.`);

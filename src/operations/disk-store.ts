@@ -1,6 +1,6 @@
-import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, watch } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, rmSync, watch } from "node:fs";
 import { dirname, join } from "node:path";
-import { ifExists, readText } from "../core/files.ts";
+import { ifExists, makeFolder, readText } from "../core/files.ts";
 import { withLock } from "../core/lock.ts";
 import { writeWhole } from "../core/write-file.ts";
 import type { Change, Store } from "./store.ts";
@@ -9,7 +9,7 @@ import type { Change, Store } from "./store.ts";
 const fileName = (text: string) => encodeURIComponent(text.toWellFormed()).replaceAll(".", "%2E");
 
 function ownFolder(path: string): string {
-  mkdirSync(path, { recursive: true, mode: 0o700 });
+  makeFolder(path, 0o700);
   return path;
 }
 

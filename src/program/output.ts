@@ -1,6 +1,7 @@
 import { type CLIError, toEnvelope } from "../core/errors.ts";
 import { decodeText } from "../core/files.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { checkNesting } from "../core/limits.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { printable } from "../core/text.ts";
 import { type IOResult, isIOResult } from "./invocation.ts";
@@ -48,7 +49,7 @@ function toDocument(result: unknown): JsonObject {
 }
 
 function rawDocument(text: string, { stderr, exitCode }: IOResult): JsonObject {
-  const parsed = parseJson(text);
+  const parsed = checkNesting(parseJson(text), "The output");
   const document = toDocument(typeof parsed === "object" ? parsed : text && { stdout: text });
   if (exitCode === 0 || "error" in document) return text ? document : { ok: true };
   const message = asText(stderr).trim() || `Failed with exit code ${exitCode}.`;

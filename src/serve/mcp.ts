@@ -5,6 +5,7 @@ import { toCLIError, UsageError } from "../core/errors.ts";
 import { divertConsole, type Host } from "../core/host.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
 import { schemaProblems } from "../core/json-schema.ts";
+import { MAX_MESSAGE_BYTES, tooLarge } from "../core/limits.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Caller, Reporter } from "../program/caller.ts";
 import { invoke } from "../program/invoke.ts";
@@ -171,9 +172,16 @@ export function outliveCrashes(name: string, host: ServerHost, secrets: Secrets)
 /** Serves on standard input and output, until the client leaves. */
 export async function serveOnStdio(offer: Offer, host: ServerHost, secrets: Secrets): Promise<void> {
   outliveCrashes(offer.name, host, secrets);
-  const left = new Promise((resolve) => host.stdin.once("end", resolve).once("close", resolve));
-  const transport = new StdioServerTransport(host.stdin, host.stdout);
-  const served = serveStdio(serverFactory(offer, host, secrets), { transport });
+  const transport = new StdioServerTransport(host.stdin, host.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
+  let onerror: ((error: Error) => void) | undefined;
+  const left = new Promise((resolve, reject) => {
+    host.stdin.once("end", resolve).once("close", resolve);
+    // After this error, which has no class or code, the transport stops reading.
+    onerror = ({ message }) => {
+      if (message.includes("exceeded maximum size")) reject(tooLarge("A message", MAX_MESSAGE_BYTES));
+    };
+  });
+  const served = serveStdio(serverFactory(offer, host, secrets), { transport, onerror });
   await untilAborted(left, host.signal).finally(() => served.close());
 }
 

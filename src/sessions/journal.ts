@@ -2,16 +2,17 @@ import {
   appendFileSync,
   closeSync,
   existsSync,
-  mkdirSync,
   openSync,
   renameSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname } from "node:path";
 import { CLIError, storageProblem } from "../core/errors.ts";
-import { readText } from "../core/files.ts";
+import { ifExists, makeFolder, readText } from "../core/files.ts";
 import { isObject, parseJson } from "../core/json.ts";
+import { isTooDeep, MAX_NESTING, MIB, overLimit } from "../core/limits.ts";
 import { tryLock } from "../core/lock.ts";
 import { checkVersion } from "../core/records.ts";
 import { type Entry, isIntact, JOURNAL_VERSION } from "./entry.ts";
@@ -25,8 +26,20 @@ export interface JournalContent {
   endsMidLine: boolean;
 }
 
+/** A journal is read as one string, and Node's longest is just under 512 MiB. */
+const MAX_JOURNAL_BYTES = 500 * MIB;
+
+/** An entry wraps values that may each be nested to the limit. */
+const MAX_ENTRY_NESTING = 2 * MAX_NESTING;
+
+function checkSize(path: string): void {
+  if ((ifExists(() => statSync(path).size) ?? 0) <= MAX_JOURNAL_BYTES) return;
+  throw new CLIError("TOO_LARGE", `${path} ${overLimit(MAX_JOURNAL_BYTES)}. Start a new session.`);
+}
+
 /** Every intact entry. A missing file is an empty journal. */
 export function readJournal(path: string): JournalContent {
+  checkSize(path);
   const text = readText(path) ?? "";
   const entries: Entry[] = [];
   const damagedLines: number[] = [];
@@ -35,7 +48,8 @@ export function readJournal(path: string): JournalContent {
   for (const [index, line] of lines.entries()) {
     const value = parseJson(line);
     if (isObject(value) && value.type === "session") checkVersion(path, value.version, JOURNAL_VERSION);
-    if (isObject(value) && isIntact(value)) entries.push(value as Entry);
+    if (isObject(value) && isIntact(value) && !isTooDeep(value, MAX_ENTRY_NESTING))
+      entries.push(value as Entry);
     else if (line.trim()) damagedLines.push(index + 1);
   }
   return { entries, damagedLines, lineCount: lines.length - 1, endsMidLine: lines.at(-1) !== "" };
@@ -61,7 +75,7 @@ function storing<Result>(path: string, write: () => Result): Result {
 
 /** Takes the right to change a journal, and returns how to give it up. Reading one needs no lock. */
 export function lockJournal(path: string): () => void {
-  storing(path, () => mkdirSync(dirname(path), { recursive: true, mode: 0o700 }));
+  storing(path, () => makeFolder(dirname(path), 0o700));
   const unlock = storing(path, () => tryLock(`${path}.lock`));
   if (unlock) return unlock;
   const message = `Session ${basename(path, ".jsonl")} is in use by another process. Wait for it to end.`;

@@ -1,16 +1,7 @@
-import {
-  cpSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { cpSync, lstatSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { digest } from "../core/digest.ts";
-import { ifExists, realPath } from "../core/files.ts";
+import { ifExists, makeFolder, realPath } from "../core/files.ts";
 import { belayFolders } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { own } from "../core/json.ts";
@@ -59,7 +50,7 @@ export const isTaken = (folder: string): boolean => ifExists(() => lstatSync(fol
 
 function writeFiles(files: BundleFile[], folder: string): void {
   for (const { path, content, executable } of files) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    makeFolder(dirname(join(folder, path)));
     writeFileSync(join(folder, path), content, { flag: "wx", mode: executable ? 0o777 : 0o666 });
   }
 }
@@ -99,7 +90,7 @@ export class Installs {
 
   /** The skill appears whole or not at all. Returns where a person's own work in its place was kept. */
   put(folder: string, { files }: Bundle, origin: Origin): string | undefined {
-    mkdirSync(dirname(folder), { recursive: true });
+    makeFolder(dirname(folder));
     const staging = mkdtempSync(join(dirname(folder), ".install-"));
     try {
       writeFiles(files, join(staging, "new"));
@@ -131,7 +122,7 @@ export class Installs {
   /** Only a link goes, so what it leads to needs no copy. */
   #backUp(folder: string): string | undefined {
     if (!isTaken(folder) || lstatSync(folder).isSymbolicLink() || this.isUntouched(folder)) return undefined;
-    mkdirSync(this.#backups, { recursive: true, mode: 0o700 });
+    makeFolder(this.#backups, 0o700);
     const backup = join(
       mkdtempSync(join(this.#backups, `${new Date().toISOString().slice(0, 10)}-`)),
       basename(folder),

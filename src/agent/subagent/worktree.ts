@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
+import { makeFolder, realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
 import { createQueue } from "../../core/queue.ts";
 import { writeWhole } from "../../core/write-file.ts";
@@ -136,7 +136,7 @@ export async function openWorktree(
     throw new Error(`The subagent cannot be continued: its worktree ${path} is gone.`);
   const cwd = join(path, relative(site.cwd, parent.workspace.cwd));
   // The parent may be in a folder that has never been committed.
-  mkdirSync(cwd, { recursive: true });
+  makeFolder(cwd);
   return {
     note: `[Your working directory is now ${cwd}, in a git worktree on the branch ${branch}. It holds the last commit of ${site.cwd}, with no uncommitted or ignored files. Change files only inside ${path}.]`,
     enter: (child) => ({

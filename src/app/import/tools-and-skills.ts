@@ -1,11 +1,11 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DEFINITION_FILE } from "../../connectors/tool-json/definition.ts";
 import { copyFiles, digestFiles, listFiles, type ToolFile } from "../../connectors/tool-json/files.ts";
 import { readSource } from "../../connectors/tool-json/source.ts";
 import { ToolStore } from "../../connectors/tool-json/store.ts";
 import { readJsonFile } from "../../core/config-file.ts";
-import { realPath } from "../../core/files.ts";
+import { makeFolder, realPath } from "../../core/files.ts";
 import { belayFolders } from "../../core/folders.ts";
 import { isObject, own } from "../../core/json.ts";
 import { isCredentialFile } from "../../gate/paths.ts";
@@ -70,7 +70,7 @@ export async function importTools(job: ImportJob): Promise<void> {
 
 /** Half a copy would be taken for the skill by the next import, so it appears in one step. */
 function copyWhole(files: ToolFile[], folder: string): void {
-  mkdirSync(dirname(folder), { recursive: true });
+  makeFolder(dirname(folder));
   const draft = mkdtempSync(join(dirname(folder), ".import-"));
   try {
     copyFiles(files, join(draft, "copy"));

@@ -1,5 +1,5 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { makeFolder } from "../../core/files.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 import { DiskResource } from "../../workspace/resources/disk.ts";
 import { checkRoom } from "../../workspace/resources/ram.ts";
@@ -22,7 +22,7 @@ export class KeptRAM implements Resource {
     folder: string,
     readonly config: { maxBytes?: number } = {},
   ) {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    makeFolder(folder, 0o700);
     this.#disk = new DiskResource({ root: folder });
   }
 

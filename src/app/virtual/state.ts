@@ -1,6 +1,6 @@
-import { appendFileSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { appendFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { ifExists, readText } from "../../core/files.ts";
+import { ifExists, makeFolder, readText } from "../../core/files.ts";
 import { isObject, parseJson } from "../../core/json.ts";
 import { readRecord } from "../../core/records.ts";
 import { writeRecord, writeWhole } from "../../core/write-file.ts";
@@ -61,7 +61,7 @@ export class KeptState {
   /** Call when a line has ended. */
   saveLastLine(): void {
     const entry = this.core.history.at(-1);
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    makeFolder(this.folder, 0o700);
     if (entry) appendFileSync(this.#historyFile, historyLine(entry), { mode: 0o600 });
     this.#fingerprints.save();
   }

@@ -11,6 +11,7 @@ import {
 import { untilAborted, withTimeout } from "../../core/abort.ts";
 import { digest } from "../../core/digest.ts";
 import type { JsonObject } from "../../core/json.ts";
+import { checkNesting } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
 import type { Source } from "../source.ts";
 import type { ServerConfig } from "./config.ts";
@@ -108,13 +109,14 @@ export class Connection {
     const { callSeconds } = this.config;
     setMaxListeners(0, signal);
     try {
-      return await send({
+      const result = await send({
         signal,
         timeout: callSeconds * 1000,
         resetTimeoutOnProgress: true,
         onprogress: ({ progress: done, total, message = "Working" }) =>
           progress?.({ type: "progress", message, done, total }),
       });
+      return checkNesting(result, "Its answer");
     } catch (thrown) {
       signal.throwIfAborted();
       throw this.#explain(timedOut(thrown) ? silence(callSeconds, "callTimeoutSeconds") : thrown);

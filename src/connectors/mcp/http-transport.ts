@@ -12,11 +12,25 @@ import {
 import { untilAborted } from "../../core/abort.ts";
 import type { Env } from "../../core/host.ts";
 import { sendRequest } from "../../core/http.ts";
+import { MAX_MESSAGE_BYTES, tooLarge } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
 import type { HttpAddress } from "./config.ts";
 
 const FAREWELL_MS = 1000;
 const BODILESS_STATUSES = [204, 205, 304];
+
+const EVENT_ENDS = ["\n\n", "\r\r", "\n\r\n"];
+
+/** The SDK holds a message until its end, however far off. A stream of events may go on for ever. */
+async function* bounded(body: AsyncIterable<Buffer>, contentType = ""): AsyncGenerator<Buffer> {
+  const isStream = contentType.startsWith("text/event-stream");
+  let size = 0;
+  for await (const chunk of body) {
+    size = isStream && EVENT_ENDS.some((end) => chunk.includes(end)) ? 0 : size + chunk.length;
+    if (size > MAX_MESSAGE_BYTES) throw tooLarge("Its message", MAX_MESSAGE_BYTES);
+    yield chunk;
+  }
+}
 
 /** Global fetch ignores proxies, and gives up on a stream that is quiet for five minutes. */
 function fetchThroughCore(env: Env): FetchLike {
@@ -37,7 +51,7 @@ function fetchThroughCore(env: Env): FetchLike {
     });
     const isBodiless = BODILESS_STATUSES.includes(status);
     if (isBodiless) discard();
-    return new Response(isBodiless ? null : ReadableStream.from(body), {
+    return new Response(isBodiless ? null : ReadableStream.from(bounded(body, headers["content-type"])), {
       status,
       statusText: STATUS_CODES[status],
       headers: Object.entries(headers).map(([name, value]): [string, string] => [name, `${value}`]),

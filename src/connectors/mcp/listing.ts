@@ -2,6 +2,7 @@ import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 import * as z from "zod/mini";
 import { CLIError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
+import { isTooDeep } from "../../core/limits.ts";
 import type { Effect } from "../../gate/action.ts";
 
 const MAX_PAGES = 1000;
@@ -43,11 +44,12 @@ function effectOf(annotations: unknown): Effect {
 function toTool(listed: unknown): ServerTool[] {
   if (!isObject(listed) || typeof listed.name !== "string") return [];
   const { name, title, description, inputSchema, annotations } = listed;
+  const isUsable = isObject(inputSchema) && !isTooDeep(inputSchema);
   return [
     {
       name,
       description: [description, title].find((text) => typeof text === "string")?.trim() ?? "",
-      schema: checkable({ type: "object", ...(isObject(inputSchema) && inputSchema) }),
+      schema: checkable({ type: "object", ...(isUsable && inputSchema) }),
       effect: effectOf(annotations),
     },
   ];

@@ -5,6 +5,7 @@ import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextproto
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
+import { MAX_MESSAGE_BYTES, MIB } from "../../core/limits.ts";
 import { stopGroup } from "../../core/process-groups.ts";
 import { startProcess } from "../../core/run-process.ts";
 import type { Source } from "../source.ts";
@@ -25,7 +26,6 @@ const INHERITED = [
   "USER",
 ];
 
-const MAX_MESSAGE_MIB = 32;
 const KEPT_STDERR_BYTES = 32_000;
 const SHOWN_STDERR_LENGTH = 600;
 
@@ -40,7 +40,7 @@ export class ProcessTransport implements Transport {
   /** Why the server is gone, unless it was asked to go. */
   fate: string | undefined;
   readonly #stderr = new BoundedOutput(KEPT_STDERR_BYTES);
-  readonly #messages = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MIB * 2 ** 20 });
+  readonly #messages = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
   #child: (ChildProcessWithoutNullStreams & { pid: number }) | undefined;
   #closing: Promise<void> | undefined;
 
@@ -76,7 +76,7 @@ export class ProcessTransport implements Transport {
     try {
       this.#messages.append(chunk);
     } catch {
-      this.fate = `It sent a message over the limit of ${MAX_MESSAGE_MIB} MiB.`;
+      this.fate = `It sent a message over the limit of ${MAX_MESSAGE_BYTES / MIB} MiB.`;
       void this.close();
     }
     while (this.#deliverNext());

@@ -1,5 +1,6 @@
 import { UsageError } from "../../core/errors.ts";
 import { own, parseJson } from "../../core/json.ts";
+import { checkNesting } from "../../core/limits.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { fitsChoices, fitsType, keyOf } from "../../program/option.ts";
 import { mapWideIntegers } from "../../program/wide-integers.ts";
@@ -15,7 +16,7 @@ const TYPE_NAMES: Record<string, string> = {
 
 /** Like `parseJson`, but an integer that a number would round, such as a 64-bit id, becomes text. */
 export function parseExact(text: string): unknown {
-  const parsed = parseJson(text);
+  const parsed = checkNesting(parseJson(text), "The JSON");
   const quoted = parsed === undefined ? text : mapWideIntegers(text, (digits) => `"${digits}"`);
   return quoted === text ? parsed : parseJson(quoted);
 }

@@ -2,6 +2,7 @@ import { format } from "jsonc-parser";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { CLIError } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
+import { checkNesting } from "../../core/limits.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { ellipsize } from "../../core/text.ts";
 import type { CliDefinition } from "./definition.ts";
@@ -53,7 +54,7 @@ export function parseOutput(
     const lines = text.split("\n").filter((line) => line.trim());
     return `${JSON.stringify(lines, null, 2)}\n`;
   }
-  if (parseJson(text) !== undefined) return `${indentJson(text.trim())}\n`;
+  if (checkNesting(parseJson(text), "The output") !== undefined) return `${indentJson(text.trim())}\n`;
   // Secrets go first, since a cut through one would leave a part that no longer matches.
   const printed = ellipsize(secrets.redactText(text).trim(), 500) || "(nothing)";
   throw new CLIError("INVALID_OUTPUT", `'${binary}' printed invalid JSON: ${printed}`);

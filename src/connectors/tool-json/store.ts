@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { sleep } from "../../core/abort.ts";
 import { CLIError } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
+import { makeFolder, realPath } from "../../core/files.ts";
 import { belayFolders } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { tryLock } from "../../core/lock.ts";
@@ -64,7 +64,7 @@ export class ToolStore {
 
   /** Runs a change, and the reads that it depends on, while no other process can make one. */
   async locked<Result>(signal: AbortSignal, change: () => Result): Promise<Result> {
-    mkdirSync(this.root, { recursive: true, mode: 0o700 });
+    makeFolder(this.root, 0o700);
     for (let waitedMs = 0; waitedMs < LOCK_PATIENCE_MS; waitedMs += LOCK_POLL_MS) {
       const release = tryLock(join(this.root, ".lock"));
       try {

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { type CLIError, messageOf, UsageError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
+import { isTooDeep, MAX_MESSAGE_BYTES, overLimit, TOO_DEEP } from "../../core/limits.ts";
 
-const MAX_LINE_MIB = 32;
 const NEWLINE = 0x0a;
 
 /** `number` counts from 1, blank lines included. */
@@ -20,6 +20,7 @@ function parse(bytes: Buffer, number: number): Line[] {
   if (!text) return [];
   try {
     const value: unknown = JSON.parse(text);
+    if (isTooDeep(value)) return [refused(number, `${TOO_DEEP}.`)];
     return [
       isObject(value) ? { number, value } : refused(number, 'is not an object such as {"type":"ping"}.'),
     ];
@@ -41,9 +42,9 @@ export async function* readLines(input: AsyncIterable<Buffer>): AsyncGenerator<L
       pieces?.push(chunk.subarray(start, end));
       size += end - start;
       start = end + 1;
-      if (pieces && size > MAX_LINE_MIB * 2 ** 20) {
+      if (pieces && size > MAX_MESSAGE_BYTES) {
         pieces = undefined;
-        yield refused(number, `is over the limit of ${MAX_LINE_MIB} MiB.`);
+        yield refused(number, `${overLimit(MAX_MESSAGE_BYTES)}.`);
       }
       if (found < 0) break;
       if (pieces) yield* parse(Buffer.concat(pieces), number);

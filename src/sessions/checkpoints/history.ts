@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ifExists } from "../../core/files.ts";
+import { ifExists, makeFolder } from "../../core/files.ts";
 import { readRecord } from "../../core/records.ts";
 import { shortHash } from "../../core/text.ts";
 import type { Files, Snapshot } from "./item.ts";
@@ -55,7 +55,7 @@ export function saveHistory(store: Store, history: History): void {
     saveLedger(store);
   }
   const path = historyPath(store.scope, sessionId);
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  makeFolder(dirname(path), 0o700);
   replaceFile(path, JSON.stringify(history));
 }
 

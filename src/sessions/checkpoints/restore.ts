@@ -1,7 +1,7 @@
-import { chmodSync, mkdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { chmodSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
+import { makeFolder, realPath } from "../../core/files.ts";
 import type { Change } from "./compare.ts";
 import type { Contents } from "./contents.ts";
 import type { Remark } from "./plan.ts";
@@ -33,8 +33,8 @@ function clear({ path, from, to }: Change): void {
 function put({ path, from }: Change, contents: Contents): void {
   if (!from) return;
   refuseLinks(dirname(path));
-  mkdirSync(dirname(path), { recursive: true });
-  if (from.kind === "folder") mkdirSync(path, { recursive: true, mode: OWNER_ACCESS });
+  makeFolder(dirname(path));
+  if (from.kind === "folder") makeFolder(path, OWNER_ACCESS);
   if (from.kind === "link") replaceWith(path, (temporary) => symlinkSync(from.target, temporary));
   if (from.kind !== "file") return;
   const content = contents.read(from.hash);

@@ -1,7 +1,6 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { CLIError } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
+import { makeFolder, realPath } from "../../core/files.ts";
 import { belayFolders, homeFolder, projectDataFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { waitForLock } from "../../core/lock.ts";
@@ -70,7 +69,7 @@ export function saveLedger({ folder, ledger }: Store): void {
 /** `work` is synchronous, so that nothing else in this process waits for the lock or changes a file meanwhile. */
 export async function withStore<Result>(scope: Scope, work: (store: Store) => Result): Promise<Result> {
   const folder = scope.storeFolder;
-  mkdirSync(join(folder, "contents"), { recursive: true, mode: 0o700 });
+  makeFolder(join(folder, "contents"), 0o700);
   const contents = new Contents(join(folder, "contents"));
   const unlock = await waitForLock(join(folder, "lock"), PATIENCE_MS);
   if (!unlock) throw new CLIError("SESSION_BUSY", `Another process is still using ${folder}. Try again.`);

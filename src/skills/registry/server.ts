@@ -1,13 +1,12 @@
 import { timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { digest } from "../../core/digest.ts";
 import { CLIError, errorCode, isCLIError, messageOf, toEnvelope, UsageError } from "../../core/errors.ts";
-import { decodeText } from "../../core/files.ts";
+import { decodeText, makeFolder } from "../../core/files.ts";
 import { readBody } from "../../core/http.ts";
 import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
 import { tryLock } from "../../core/lock.ts";
@@ -116,7 +115,7 @@ async function listen(options: RegistryOptions): Promise<Server> {
 /** Serves the registry that is kept in a folder, creating it if need be. */
 export async function startRegistry(options: RegistryOptions): Promise<{ url: string; close(): void }> {
   const { folder } = options;
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makeFolder(folder, 0o700);
   const unlock = tryLock(join(folder, "server.lock"));
   if (!unlock) throw new CLIError("ALREADY_EXISTS", `Another registry is serving ${folder}.`);
   const server = await listen(options).catch((error) => {

@@ -1,8 +1,9 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { amend, CLIError, isCLIError } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
+import { ifExists, realPath } from "../../core/files.ts";
+import { MIB, tooLarge } from "../../core/limits.ts";
 import { runProcess } from "../../core/run-process.ts";
 import { oneLine } from "../../core/text.ts";
 import { offersOnDisk } from "./disk.ts";
@@ -11,12 +12,19 @@ import type { Offer, SourceSite } from "./offer.ts";
 
 const GIT_TIMEOUT_SECONDS = 300;
 
+/** For what is fetched, and again for what is checked out, since a small pack can hold a vast tree. */
+const MAX_BYTES = 1024 * MIB;
+const MAX_FILES = 200_000;
+const POLL_MS = 200;
+
 /** No hook runs, no helper program is a transport, and the bytes are the author's on every machine. */
 const SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
   "protocol.ext.allow=never",
   "core.autocrlf=false",
+  // What arrives stays one file, whose size can be watched.
+  "fetch.unpackLimit=1",
 ];
 
 export interface Repository {
@@ -29,6 +37,28 @@ export interface Repository {
   shown: string;
 }
 
+function packedBytes(folder: string): number {
+  const packs = join(folder, ".git/objects/pack");
+  const sizes = ifExists(() => readdirSync(packs).map((name) => statSync(join(packs, name)).size)) ?? [];
+  return sizes.reduce((sum, size) => sum + size, 0);
+}
+
+/** Takes the output of `git ls-tree -r --long` as it comes, and stops it at the limits. */
+function treeMeter(shown: string, stopper: AbortController): (chunk: Buffer) => void {
+  let files = 0;
+  let bytes = 0;
+  let unfinished = "";
+  return (chunk) => {
+    const lines = `${unfinished}${chunk}`.split("\n");
+    unfinished = lines.pop() ?? "";
+    files += lines.length;
+    for (const line of lines) bytes += Number(/ (\d+)\t/.exec(line)?.[1] ?? 0);
+    if (bytes > MAX_BYTES) stopper.abort(tooLarge(shown, MAX_BYTES));
+    if (files > MAX_FILES)
+      stopper.abort(new CLIError("TOO_LARGE", `${shown} is over the limit of ${MAX_FILES} files.`));
+  };
+}
+
 async function checkOut(
   { url, ref = "HEAD", shown }: Repository,
   folder: string,
@@ -39,28 +69,36 @@ async function checkOut(
     ([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$/.test(name),
   );
   const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0" };
-  async function git(cwd: string, ...args: string[]): Promise<void> {
+  const stopper = new AbortController();
+  async function git(cwd: string, args: string[], onStdout = (_chunk: Buffer) => {}): Promise<void> {
     const errors = new BoundedOutput(2000);
     const { exitCode, timedOut } = await runProcess(
       ["git", ...SETTINGS.flatMap((each) => ["-c", each]), ...args],
       {
         cwd,
         env,
-        signal: site.signal,
+        signal: AbortSignal.any([site.signal, stopper.signal]),
         timeoutMs: GIT_TIMEOUT_SECONDS * 1000,
-        onStdout() {},
+        onStdout,
         onStderr: errors.add,
       },
     );
+    stopper.signal.throwIfAborted();
     if (timedOut)
       throw new CLIError("TIMEOUT", `Fetching ${shown} took over ${GIT_TIMEOUT_SECONDS} seconds.`);
     if (exitCode !== 0)
       throw new CLIError("FAILED", `Cannot fetch ${shown}. Git says: ${oneLine(errors.text())}`);
   }
-  await git("/", "init", "--quiet", "--template=", folder);
+  await git("/", ["init", "--quiet", "--template=", folder]);
+  const watch = setInterval(() => {
+    if (packedBytes(folder) > MAX_BYTES) stopper.abort(tooLarge(shown, MAX_BYTES));
+  }, POLL_MS);
   // Unlike a clone, a fetch takes a commit's id too.
-  await git(folder, "fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref);
-  await git(folder, "checkout", "--quiet", "FETCH_HEAD");
+  await git(folder, ["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, ref]).finally(() =>
+    clearInterval(watch),
+  );
+  await git(folder, ["ls-tree", "-r", "--long", "FETCH_HEAD"], treeMeter(shown, stopper));
+  await git(folder, ["checkout", "--quiet", "FETCH_HEAD"]);
 }
 
 /** Checks a repository out for as long as `work` takes. Git's own credentials apply, so it may be private. */

@@ -1,6 +1,6 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { readText } from "../../../core/files.ts";
+import { makeFolder, readText } from "../../../core/files.ts";
 import { isObject, parseJson } from "../../../core/json.ts";
 import { writeWhole } from "../../../core/write-file.ts";
 
@@ -27,7 +27,7 @@ export class History {
     if (text === this.entries.at(-1)) return;
     this.entries.push(text);
     if (text.length > MAX_STORED_LENGTH) return;
-    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    makeFolder(dirname(this.path), 0o700);
     appendFileSync(this.path, lineOf(text), { mode: 0o600 });
   }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isObject, own, parseJson } from "../../../core/json.ts";
+import { checkNesting } from "../../../core/limits.ts";
 import { mapWideIntegers } from "../../../program/wide-integers.ts";
 
 // An integer that parsing would round is held as text after this mark, which no server can guess.
@@ -8,7 +9,7 @@ const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
 
 /** Undefined if the text is not JSON. */
 export function parseExactly(json: string): unknown {
-  return parseJson(mapWideIntegers(json, (digits) => `"${MARK}${digits}"`));
+  return checkNesting(parseJson(mapWideIntegers(json, (digits) => `"${MARK}${digits}"`)), "The JSON");
 }
 
 /** One field a line, so that `grep` shows the field that matched. */
