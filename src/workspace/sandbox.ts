@@ -20,6 +20,9 @@ const RELAY_HOST = new URL(RELAY_URL).hostname;
 
 export const LOGIN_SCRIPTS = [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", ".zprofile"];
 
+/** The library insists on one, but has it scan only the empty folder of `askingFrom`. The single file has none. */
+const RIPGREP = { command: rgPath || "true" };
+
 const LOOPBACK_NAMES = ["localhost", "127.0.0.1", "::1"];
 
 /** Every path is absolute, with links resolved. */
@@ -101,7 +104,7 @@ function runtimeConfig({ writable, readOnly, hidden, shown, hosts, relaySocket }
       allowWrite: writable,
       denyWrite: [...readOnly, ...hidden].filter(isWorthGuarding),
     },
-    ripgrep: { command: rgPath },
+    ripgrep: RIPGREP,
   };
 }
 
@@ -121,7 +124,7 @@ export async function startSandbox(
   if (isInUse) throw new CLIError("CONFLICT", "another agent in this process is using it");
   const config = SandboxRuntimeConfigSchema.safeParse(runtimeConfig(confinement));
   if (!config.success) throw new Error(`its settings are wrong: ${config.error.issues[0]?.message}`);
-  const { errors, warnings } = manager.checkDependencies({ command: rgPath });
+  const { errors, warnings } = manager.checkDependencies(RIPGREP);
   if (errors.length) throw new Error(errors.join("; "));
 
   const host = hostWorkspace(cwd, env);
