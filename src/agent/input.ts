@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, own, parseJson } from "../core/json.ts";
+import { asListed } from "../core/text.ts";
 import type { ToolSpec } from "../models/model.ts";
 
 /** Models send `null` for "not given", and `"5"` for 5. Neither is worth a turn to correct. */
@@ -7,6 +8,8 @@ function tidy(input: JsonObject, schema: JsonObject): JsonObject {
   const entries = Object.entries(input).flatMap(([key, value]): [string, unknown][] => {
     const property = own(properties, key);
     const type = isObject(property) ? property.type : undefined;
+    if (type === "string" && typeof value === "string" && isObject(property) && Array.isArray(property.enum))
+      return [[key, asListed(value, property.enum)]];
     if (typeof type !== "string") return [[key, value]];
     if (value === null && type !== "null") return [];
     return [[key, typeof value === "string" && type !== "string" ? (parseJson(value) ?? value) : value]];

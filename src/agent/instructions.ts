@@ -78,13 +78,14 @@ async function addRuleFile(path: string, reader: Reader, into: Instructions): Pr
   const { body, list } = parseFrontmatter(reader.read(path) ?? "");
   if (!body.trim()) return;
   const text = labelled(path, body);
-  const patterns = list("paths") ?? [];
+  const patterns = list("paths")?.map((pattern) => pattern.normalize()) ?? [];
   if (patterns.length === 0) {
     into.always.push(text);
     return;
   }
   const matches = (await import("picomatch")).default(patterns, { dot: true });
-  into.scoped.push({ path, text, covers: (file) => matches(relative(reader.sources.project, file)) });
+  const covers = (file: string) => matches(relative(reader.sources.project, file).normalize());
+  into.scoped.push({ path, text, covers });
 }
 
 /** The user's instructions, then the project's from its root down to the working directory. */

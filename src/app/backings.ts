@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Source } from "../connectors/source.ts";
 import { amend, configError, messageOf, toCLIError } from "../core/errors.ts";
-import { decodeText, ifExists } from "../core/files.ts";
+import { decodeText, ifExists, spelledOnDisk } from "../core/files.ts";
 import type { JsonObject } from "../core/json.ts";
 import { substitute } from "../core/variables.ts";
 import type { Program } from "../program/program.ts";
@@ -52,7 +52,7 @@ function trustedFile(
   folder: string,
   { root, trust, env }: TrustedSite,
 ) {
-  const path = resolve(folder, substitute(String(fields[kind]), env, where));
+  const path = resolve(folder, spelledOnDisk(folder, substitute(String(fields[kind]), env, where)));
   const isFile = ifExists(() => statSync(path).isFile());
   if (!isFile)
     throw configError(where, `there is no file ${path}. "${kind}" names a file, relative to belay.yaml.`);

@@ -3,7 +3,7 @@ import { join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { digest } from "../core/digest.ts";
 import { configError, isCLIError, messageOf } from "../core/errors.ts";
-import { ifExists } from "../core/files.ts";
+import { ifExists, spelledOnDisk } from "../core/files.ts";
 import { projectDataFolder } from "../core/folders.ts";
 import { own } from "../core/json.ts";
 import { readRecord } from "../core/records.ts";
@@ -94,7 +94,7 @@ export async function trustedCopy(
   site: TrustedSite,
 ): Promise<TrustedCopy | undefined> {
   const { module, name } = parseReference(reference);
-  const copy = await findCopy(module, folder, where, site);
+  const copy = await findCopy(spelledOnDisk(folder, module), folder, where, site);
   if (!copy) return undefined;
   const { hash, changed, url } = copy;
   return {

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { errorCode } from "./errors.ts";
 
 const MAX_LINK_DEPTH = 40;
@@ -36,6 +36,13 @@ export function makeFolder(path: string, mode?: number): void {
     // Another process may have made it meanwhile.
     if (!isFolder(path)) throw error;
   }
+}
+
+/** A path that a user wrote in a file, spelled as the disk has it. An accent may be one character or two. */
+export function spelledOnDisk(folder: string, typed: string): string {
+  const spellings = [...new Set([typed, typed.normalize("NFC"), typed.normalize("NFD")])];
+  if (spellings.length === 1) return typed;
+  return spellings.find((each) => existsSync(resolve(folder, each))) ?? typed;
 }
 
 /** Where an absolute path leads once every link is followed, even if nothing is there yet. */

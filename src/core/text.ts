@@ -51,6 +51,13 @@ export function constantCase(name: string): string {
   return kebabCase(name).replaceAll("-", "_").toUpperCase();
 }
 
+/** The choice that `word` spells, whichever way the accents of each are encoded. Failing that, `word`. */
+export function asListed(word: string, choices: readonly unknown[] = []): string {
+  if (choices.includes(word)) return word;
+  const texts = choices.filter((choice) => typeof choice === "string");
+  return texts.find((choice) => choice.normalize() === word.normalize()) ?? word;
+}
+
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

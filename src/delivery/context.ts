@@ -1,6 +1,6 @@
 import { dirname, join, relative, resolve } from "node:path";
 import { CLIError, UsageError } from "../core/errors.ts";
-import { ifExists, realPath } from "../core/files.ts";
+import { ifExists, realPath, spelledOnDisk } from "../core/files.ts";
 import { ancestors, isInside } from "../core/folders.ts";
 import { didYouMean } from "../core/text.ts";
 import type { Config, ServiceConfig } from "./config.ts";
@@ -35,8 +35,8 @@ export interface Context {
 export const definePathOf = ({ define }: ServiceConfig): string => define?.proto ?? "proto";
 
 export function toService(id: string, config: ServiceConfig, base: string): Service {
-  const folder = realPath(resolve(base, config.path ?? "."));
-  return { id, folder, defineFolder: resolve(folder, definePathOf(config)), config };
+  const folder = realPath(resolve(base, spelledOnDisk(base, config.path ?? ".")));
+  return { id, folder, defineFolder: resolve(folder, spelledOnDisk(folder, definePathOf(config))), config };
 }
 
 /** Reads `<org>/build/<product>/<service>`. The first `build` counts, since a service may have one of its own. */

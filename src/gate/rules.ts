@@ -64,8 +64,10 @@ export function isOffered(allowedTools: readonly string[], tool: string): boolea
 }
 
 /** A prefix ends at a word's end, so that `ls` does not cover `lsof`. */
-export function matchesCommand(pattern: string, line: string): boolean {
-  const prefix = pattern.replace(/:\*$/, "");
+export function matchesCommand(pattern: string, typed: string): boolean {
+  // Editors and file systems differ on whether an accent is one character or two.
+  const line = typed.normalize();
+  const prefix = pattern.normalize().replace(/:\*$/, "");
   if (prefix.includes("*")) return matchesWhole(prefix, line) || matchesWhole(prefix, `${line} `);
   const splitsWord = /\w$/.test(prefix) && /^\w/.test(line.slice(prefix.length));
   return line.startsWith(prefix) && !splitsWord;
@@ -87,9 +89,10 @@ function absolutePatterns(pattern: string, anchors: Anchors): string[] {
 }
 
 /** A pattern covers the paths that it matches, and everything below them. */
-export function matchesPath(pattern: string, path: string, anchors: Anchors): boolean {
+export function matchesPath(pattern: string, spelled: string, anchors: Anchors): boolean {
+  const path = spelled.normalize();
   return absolutePatterns(pattern, anchors).some((absolute) => {
-    const whole = absolute.replace(/\/(\*\*)?$/, "");
+    const whole = absolute.normalize().replace(/\/(\*\*)?$/, "");
     const spellings = [whole, whole.replaceAll("/**/", "/")];
     return spellings.some((each) => matchesWhole(each, path) || matchesWhole(`${each}/*`, path));
   });

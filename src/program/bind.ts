@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Env } from "../core/host.ts";
+import { asListed } from "../core/text.ts";
 import { variableUses } from "./from-env.ts";
 import type { FlagValue } from "./infer.ts";
 import type { SpecNode } from "./node.ts";
@@ -34,7 +35,8 @@ type Fail = (mistake: Mistake) => never;
 /** By convention `-` is standard input, not a file. */
 const resolvePath = (folders: string[], word: string) => (word === "-" ? word : resolve(...folders, word));
 
-function convert(option: Option, word: string, cwd: string, fail: Fail): string | number {
+function convert(option: Option, typed: string, cwd: string, fail: Fail): string | number {
+  const word = asListed(typed, option.choices);
   const { type = "str" } = option;
   if (!fitsType(type, word)) fail({ kind: "badNumber", name: spellingOf(option), type, value: word });
   if (!fitsChoices(option, word)) fail({ kind: "badChoice", option, value: word });

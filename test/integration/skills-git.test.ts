@@ -46,3 +46,14 @@ test("skills come from git by every spelling, and from nowhere outside the repos
   expect(place.read(".belay/skills/one/SKILL.md")).toBe(skillText("one", "First."));
   expect([place.exists("elsewhere"), readdirSync(place.env.TMPDIR)]).toEqual([false, []]);
 });
+
+test("a repository whose small pack holds a vast tree is refused before it is checked out", async () => {
+  const place = await market({ env: { GIT_CONFIG_NOSYSTEM: "1", GIT_ALLOW_PROTOCOL: "file" } });
+  await place.shell(`
+    git init -q -b main vast.git && cd vast.git
+    entry="100644 blob $(head -c 1048576 /dev/zero | git hash-object -w --stdin)"
+    for level in 1 2; do entry="040000 tree $(for name in {1..40}; do printf '%s\\t%s\\n' "$entry" $name; done | git mktree)"; done
+    git update-ref HEAD "$(git -c user.name=test -c user.email=test@example.com commit-tree -m vast \${entry##* })"`);
+  const { error } = await place.json(["install", `file://${place.path("vast.git")}`, "--list"]);
+  expect(error.message).toContain("is over the limit of 1024 MiB");
+});

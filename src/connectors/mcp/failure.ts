@@ -9,7 +9,8 @@ import {
 import { CLIError, isCLIError, messageOf } from "../../core/errors.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
-import { ProcessTransport } from "./process-transport.ts";
+import { overflowed } from "./http-transport.ts";
+import { OVERFLOW, ProcessTransport } from "./process-transport.ts";
 
 const MAX_REASON_LENGTH = 500;
 
@@ -42,7 +43,8 @@ export function explain(
   { name, transport, secrets }: { name: string; transport?: Transport; secrets: Secrets },
 ): CLIError {
   const child = transport instanceof ProcessTransport ? transport : undefined;
-  const cause = child?.fate ? new CLIError("MCP_ERROR", child.fate) : causeOf(thrown, secrets);
+  const fate = transport && overflowed.has(transport) ? OVERFLOW : child?.fate;
+  const cause = fate ? new CLIError("MCP_ERROR", fate) : causeOf(thrown, secrets);
   const stderr = child?.fate || cause.code === "TIMEOUT" ? child?.lastWords() : undefined;
   const message = `MCP server '${name}' failed. ${cause.message}${stderr ? ` Its stderr ended:\n${stderr}` : ""}`;
   return new CLIError(cause.code, secrets.redactText(message), { details: cause.details });

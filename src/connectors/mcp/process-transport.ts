@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
-import { ifExists } from "../../core/files.ts";
+import { ifExists, spelledOnDisk } from "../../core/files.ts";
 import { MAX_MESSAGE_BYTES, MIB } from "../../core/limits.ts";
 import { stopGroup } from "../../core/process-groups.ts";
 import { startProcess } from "../../core/run-process.ts";
@@ -25,6 +25,8 @@ const INHERITED = [
   "TZ",
   "USER",
 ];
+
+export const OVERFLOW = `It sent a message over the limit of ${MAX_MESSAGE_BYTES / MIB} MiB.`;
 
 const KEPT_STDERR_BYTES = 32_000;
 const SHOWN_STDERR_LENGTH = 600;
@@ -51,7 +53,7 @@ export class ProcessTransport implements Transport {
 
   async start(): Promise<void> {
     const { address, source } = this;
-    const cwd = resolve(source.folder, address.cwd);
+    const cwd = resolve(source.folder, spelledOnDisk(source.folder, address.cwd));
     if (!ifExists(() => statSync(cwd).isDirectory()))
       throw new CLIError("NOT_FOUND", `Its "cwd", ${cwd}, is not a directory.`);
     const env = { ...Object.fromEntries(INHERITED.map((name) => [name, source.env[name]])), ...address.env };
@@ -76,7 +78,7 @@ export class ProcessTransport implements Transport {
     try {
       this.#messages.append(chunk);
     } catch {
-      this.fate = `It sent a message over the limit of ${MAX_MESSAGE_BYTES / MIB} MiB.`;
+      this.fate = OVERFLOW;
       void this.close();
     }
     while (this.#deliverNext());

@@ -15,7 +15,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { configError } from "../../core/errors.ts";
-import { ifExists, realPath } from "../../core/files.ts";
+import { ifExists, realPath, spelledOnDisk } from "../../core/files.ts";
 import { homeFolder, isInside } from "../../core/folders.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
@@ -168,10 +168,8 @@ export class DiskResource implements Resource {
 /** The absolute folder that a config's `root` names. */
 export async function rootOf(config: JsonObject, { where, folder, env }: ResourceContext): Promise<string> {
   const { root } = (await import("./config.ts")).folderConfig(config, where);
-  return resolve(
-    folder,
-    root.replace(/^~(?=\/|$)/, () => homeFolder(env)),
-  );
+  const typed = root.replace(/^~(?=\/|$)/, () => homeFolder(env));
+  return resolve(folder, spelledOnDisk(folder, typed));
 }
 
 export async function diskFromConfig(config: JsonObject, context: ResourceContext): Promise<DiskResource> {

@@ -1,0 +1,179 @@
+// Each fixture is a home and a project as Belay left them: `agent` by the first release, `services` by the second.
+// Never make one again. A new format, or a new version of one, gets a fixture beside them.
+
+import { once } from "node:events";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { fetchFolder } from "../../src/delivery/archive.ts";
+import { Artifacts } from "../../src/operations/artifacts.ts";
+import { DiskStore } from "../../src/operations/disk-store.ts";
+import { say } from "../../src/testing.ts";
+import { serve } from "../support/scratch.ts";
+import { KEY, startInterface, until } from "../tui/terminal.ts";
+import { restored } from "./support.ts";
+
+const answering = (bodyFor) =>
+  serve((request, response) => {
+    response.writeHead(200, { "content-type": "application/json" });
+    response.end(JSON.stringify(bodyFor(`http://${request.headers.host}`)));
+  });
+
+describe("what the first release stored", () => {
+  test("a journal resumes with its memory, an account's key, and the same transcript", async () => {
+    const place = await restored("agent", { script: [say("Still here.")] });
+    expect(
+      (await place.json("sessions list")).items.map(({ id, messages }) => [id, messages]).sort(),
+    ).toEqual([
+      ["chat", 2],
+      ["notes", 4],
+      ["parked", 2],
+    ]);
+    const transcript = JSON.parse(place.read("transcript.json"));
+    await place.json("sessions export notes --format json --out again.json");
+    expect(JSON.parse(place.read("again.json"))).toMatchObject({ version: 1, messages: transcript.messages });
+
+    await place.json("-p more --session-id notes -m groq/any");
+    const [{ raw, headers, toolResults }] = place.model.requests;
+    expect(toolResults).toEqual(["1\tfirst draft", `Replaced ${place.path("notes.txt")}`]);
+    expect(raw).toMatch(/Prefers tabs.*Deploy freeze.*Rewrite the notes.*Rewritten in the café/);
+    expect(headers.authorization).toBe("Bearer dummy-groq-key");
+  });
+
+  test("a checkpoint rewinds", async () => {
+    const place = await restored("agent");
+    await place.json("sessions rewind notes 1 --approve");
+    expect(place.read("notes.txt")).toBe("first draft\n");
+  });
+
+  test("an approval continues its run", async () => {
+    const place = await restored("agent", { script: [say("Left alone.")] });
+    const { items } = await place.json("approvals list");
+    expect(items).toMatchObject([{ action: "touch approved.txt" }]);
+    // A yes is bound to the folder in which it was asked for, and the fixture has moved.
+    expect(await place.json(`approvals deny ${items[0].id} --reason=Later`)).toMatchObject({
+      message: "Left alone.",
+    });
+    expect(place.results()).toEqual([expect.stringContaining("Later")]);
+  });
+
+  test("memory, shares and tools are read", async () => {
+    const place = await restored("agent");
+    expect((await place.json("memory list")).items).toMatchObject([
+      { scope: "user", type: "feedback", name: "tabs", description: "Prefers tabs" },
+      { scope: "project", type: "project", name: "freeze", description: "Deploy freeze" },
+    ]);
+    expect((await place.json("memory shares")).items).toMatchObject([{ title: "The notes" }]);
+    expect((await place.belay(["run", "greet"])).stdout).toBe("hello\n");
+  });
+
+  test("a workspace has its trust, its program, its files, its shell and the hashes of its reads", async () => {
+    const api = await answering(() => [{ id: 1, name: "core", renamed: true }]);
+    const place = await restored("agent", { api: api.url });
+    expect(await place.json("workspace show")).toMatchObject({ historyLines: 1 });
+    const line = "pwd; echo $COLOUR; cat a.txt /docs/guide.txt; desk --json";
+    expect((await place.json(["exec", line, "--session-id", "work"])).stdout).toBe(
+      '/scratch\nblue\nkept\nchanged\n{"open":2}\n',
+    );
+    await place.json("workspace snapshot again.tar");
+    expect((await place.belay(["workspace", "restore", "again.tar"])).stderr).toContain(
+      "/api/teams/core__1.json",
+    );
+  });
+
+  test("a snapshot is restored", async () => {
+    const place = await restored("agent");
+    place.write("belay.yaml", "mounts:\n  /scratch: { resource: ram }\n");
+    await place.json("workspace restore snapshot.tar");
+    expect((await place.json(["exec", "cd /scratch; ls; cat link"])).stdout).toBe("link\nold\narchived\n");
+  });
+
+  test("the interface has its settings, prompts, refusals, suggestions and ChatGPT's sign-in", async () => {
+    const issuer = await answering((url) => ({ issuer: url, authorization_endpoint: `${url}/authorize` }));
+    const place = await restored("agent", { issuer: issuer.url, script: [say("Noted."), say("[]")] });
+    const terminal = await startInterface(place, ["--openai"], { cols: 1000, env: { BROWSER: "true" } });
+    expect(terminal.all()).not.toContain("Do you trust");
+    terminal.type(KEY.up);
+    await terminal.sees("› I prefer tea");
+    terminal.type(KEY.enter);
+    await until(() => expect(place.model.requests[1].raw).toContain("Likes tea"));
+    expect(place.model.requests[0].headers.authorization).toBe("Bearer dummy-access-token");
+
+    await terminal.idle();
+    await terminal.send("/openai-login");
+    await terminal.sees("enter confirms");
+    const { hostId } = JSON.parse(place.read(join(import.meta.dirname, "agent/home/belay/chatgpt.json")));
+    const page = new URL(/^http\S+$/m.exec(terminal.all())[0]);
+    expect(Object.fromEntries(page.searchParams)).toMatchObject({
+      client_id: "issued-1",
+      ext_agent_host_id: hostId,
+    });
+  });
+});
+
+describe("what the second release stored", () => {
+  test("operations, builds, deployments, variables and artifacts are read", async () => {
+    const place = await restored("services");
+    const { items } = await place.json("operations list");
+    expect(items).toMatchObject([
+      { title: "deploy api 1 to staging", status: "succeeded" },
+      { title: "build api", status: "succeeded" },
+    ]);
+    expect((await place.belay(["operations", "logs", items[1].name])).stdout).toContain("built 1\n");
+    expect((await place.json("service view api")).environments).toMatchObject([
+      { id: "staging", version: "1", status: "deployed" },
+      { id: "live", status: "empty" },
+    ]);
+    expect((await place.belay(["logs", "runtime", "api", "-e", "staging"])).stdout).toContain(
+      "deploy staging 1 first",
+    );
+    expect(await place.json("environment variables -e staging --reveal --approve")).toMatchObject({
+      items: [{ name: "GREETING", value: "hello-there" }],
+    });
+
+    // A deploy would fetch it, but needs git.
+    const store = new DiskStore(join(place.data, "operations"));
+    const { archive } = JSON.parse(await store.get("delivery/acme/shop", "builds/api/1")).value;
+    await fetchFolder(archive, new Artifacts(store), place.path("artifact"));
+    expect(place.read("artifact/app.txt")).toBe("first");
+  });
+
+  test("a skill is updated from its recorded source, and its export installs", async () => {
+    const place = await restored("services");
+    const text = place.read("source/rollback/SKILL.md");
+    place.write("source/rollback/SKILL.md", `${text}Then tell the team.\n`);
+    await place.json("skills update -y");
+    expect(place.read(join(place.data, "skills/rollback/SKILL.md"))).toBe(`${text}Then tell the team.\n`);
+    await place.json("skills install ./rollback.json --project -y");
+    expect(place.read(".belay/skills/rollback/SKILL.md")).toBe(text);
+  });
+
+  test("a registry serves its skills, feedback and tools", async () => {
+    const place = await restored("services");
+    const BELAY_REGISTRY_TOKEN = "publishing-token-for-tests";
+    const server = place.start(["skills", "serve", "--port=0", "--json"], { env: { BELAY_REGISTRY_TOKEN } });
+    const { url } = JSON.parse((await once(server.child.stderr, "data"))[0]);
+    const headers = { authorization: `Bearer ${BELAY_REGISTRY_TOKEN}` };
+    const get = async (path) => (await fetch(`${url}${path}`, { headers })).text();
+    expect(await get("/api/skills/rollback")).toContain("Roll it back.");
+    expect(await get("/api/skills/rollback/feedback")).toContain("Works");
+    expect(await get("/api/tools/greet")).toContain('"binary":"echo"');
+  });
+
+  test("the plugin's removal leaves the settings as they were", async () => {
+    const place = await restored("services");
+    await place.json("plugin uninstall claude-code");
+    expect(JSON.parse(place.read(`${place.home}/.claude/settings.json`))).toEqual({
+      permissions: { ask: [] },
+    });
+  });
+
+  test("support knows a key that was used, and writes the outbox in the same form", async () => {
+    const place = await restored("services");
+    const [stored] = Object.entries(place.stored()).filter(([path]) => path.includes("/outbox/"));
+    const again = await place.belay(["support", "send-message", "Other", "--idempotency-key=once", "--json"]);
+    expect(again.json.error.code).toBe("ALREADY_EXISTS");
+    const { items } = await place.json("support send-message Help");
+    const { id, createdAt, belay, ...lasting } = JSON.parse(stored[1]);
+    expect(JSON.parse(place.read(items[0].file))).toMatchObject(lasting);
+  });
+});

@@ -1,0 +1,1 @@
+mkdir dist && cp app.txt dist && echo "built $BELAY_VERSION"

@@ -1,0 +1,1 @@
+echo "deploy $BELAY_ENVIRONMENT $BELAY_VERSION $(cat "$BELAY_ARTIFACT/app.txt") $TOKEN" | tee -a "$JOURNAL" "$BELAY_LOG"

@@ -1,0 +1,1 @@
+echo "would deploy $BELAY_VERSION to $BELAY_ENVIRONMENT"

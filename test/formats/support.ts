@@ -1,0 +1,64 @@
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { nameFor } from "../../src/app/virtual/folders.ts";
+import { digest } from "../../src/core/digest.ts";
+import { shortHash } from "../../src/core/text.ts";
+import { scratch } from "../support/scratch.ts";
+
+/** A checkpoint or an operation is dropped after 30 days, so the fixtures' day becomes today. */
+const MADE_ON = "2026-12-26";
+
+/** Known by their hash, so no byte of them may change. */
+const VERBATIM = /\.(pack|tar|mjs)$|\/artifacts\//;
+
+const replaceEach = (text, changes) =>
+  Object.entries(changes).reduce((result, [from, to]) => result.replaceAll(from, to), text);
+
+/**
+ * The names that depend on where things are. The rules are spelled out here, since a change to one would
+ * lose what users have stored. The hash is pinned by the names of the fixture's shell and `ram` mount.
+ */
+function storedNames({ project, home, data }, api) {
+  const apiConfig = JSON.stringify({ baseUrl: api, collections: { teams: null } });
+  return {
+    PROJECT: `${project.replace(/[^A-Za-z0-9]+/g, "-").slice(-80)}-${shortHash(project)}`,
+    ROOT_HASH: shortHash(project),
+    SETTINGS_HASH: shortHash(`${home}/.claude/settings.json`),
+    SKILL_HASH: shortHash(`${data}/skills/rollback`),
+    DOCS_MOUNT: nameFor("/docs", `${project}/docs`),
+    API_MOUNT: nameFor("/api", "http", apiConfig),
+  };
+}
+
+/** A scratch place that holds a copy of a fixture, moved from /ada. `api` is the URL of its `http` mount. */
+export async function restored(fixture, { api = "http://127.0.0.1:1", issuer = api, ...options } = {}) {
+  const place = await scratch({ ...options, env: { API_URL: api } });
+  const names = storedNames(place, api);
+  const docs = { resource: "overlay", mode: "write", config: { root: "./docs" } };
+  const texts = {
+    DOCS_GRANT: digest(JSON.stringify([docs, place.path("docs")])),
+    "/ada/": `${place.root}/`,
+    "https://model.example": place.model.url,
+    "https://issuer.example": issuer,
+    [MADE_ON]: new Date().toISOString().slice(0, 10),
+  };
+  const folder = join(import.meta.dirname, fixture);
+  for (const entry of readdirSync(folder, { recursive: true, withFileTypes: true })) {
+    if (!entry.isFile()) continue;
+    const from = join(entry.parentPath, entry.name);
+    const to = join(place.root, replaceEach(relative(folder, from), names));
+    const bytes = readFileSync(from);
+    mkdirSync(dirname(to), { recursive: true });
+    const mode = entry.name === "greet.sh" ? 0o755 : 0o644;
+    writeFileSync(to, VERBATIM.test(from) ? bytes : replaceEach(String(bytes), texts), { mode });
+  }
+
+  /** Throws unless the command succeeds without a warning, such as one about a damaged file. */
+  async function json(line, given = {}) {
+    const args = Array.isArray(line) ? line : line.split(" ");
+    const { stdout, stderr, exitCode } = await place.belay(["--json", ...args], given);
+    if (exitCode !== 0 || /damaged|skipped/.test(stderr)) throw new Error(stdout + stderr);
+    return JSON.parse(stdout);
+  }
+  return Object.assign(place, { json, projectData: join(place.data, "projects", names.PROJECT) });
+}
