@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import { decodeText } from "../core/files.ts";
 import type { Env } from "../core/host.ts";
 import { parseJson } from "../core/json.ts";
+import { isTooDeep } from "../core/limits.ts";
 import { runProcess } from "../core/run-process.ts";
 import { looksSecret, type Secrets } from "../core/secrets.ts";
 import { shellLine } from "../core/text.ts";
@@ -94,7 +95,7 @@ export class Runner {
       stdout: secrets.redactText(stdout),
       stderr: secrets.redactText(decodeText(Buffer.concat(chunks.stderr))),
       bytes,
-      json: secrets.redact(parseJson(stdout)),
+      json: secrets.redact(readableJson(stdout)),
     };
   }
 }
@@ -114,4 +115,10 @@ export async function forEachInParallel<Item>(
   }
   await Promise.all(Array.from({ length: MAX_PARALLEL_PROBES }, worker));
   if (failures.length > 0) throw failures[0];
+}
+
+/** Output that is too deep to walk counts as no JSON, so that it fails a check and not the audit. */
+function readableJson(text: string): unknown {
+  const value = parseJson(text);
+  return isTooDeep(value) ? undefined : value;
 }

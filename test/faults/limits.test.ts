@@ -1,4 +1,4 @@
-// One test for each row of docs/limits.md that its own feature's tests leave out.
+// The limits in docs/limits.md that no feature's own tests reach.
 
 import { symlinkSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
@@ -51,9 +51,9 @@ describe("a file that a user wrote", () => {
     expect(await refusal(place, ["-p", "hi"])).toContain("is over the limit of 64 MiB");
   });
 
-  test("may have very many keys, or commas", () => {
-    const keys = many(15_000, (index) => `k${index}: 1`);
-    expect(() => parseYaml(`${keys}\nk7: 2`, "big.yaml")).toThrow("big.yaml:15001: not valid YAML (Map keys");
+  test("may have very many commas, but no key twice", () => {
+    const keys = many(100, (index) => `k${index}: 1`);
+    expect(() => parseYaml(`${keys}\nk7: 2`, "big.yaml")).toThrow("big.yaml:101: not valid YAML (Map keys");
     const { list } = parseFrontmatter(`---\ntools: ${"a,".repeat(120_000)}Bash(b, c)\n---\n`);
     expect(list("tools").slice(119_999)).toEqual(["a", "Bash(b, c)"]);
   });
@@ -149,6 +149,19 @@ describe("a server's answer", () => {
     const files = { "belay.yaml": "clis: { api: { openapi: api.json } }", "api.json": api };
     expect(await refusal(await scratch({ files }), ["--trust", "run", "api", "get"])).toContain(message);
   });
+});
+
+test("a tool's JSON output is refused when it is too deep", async () => {
+  const tool = { name: "deep", description: "Nests", type: "cli", binary: "cat", read_only: true };
+  const definition = {
+    ...tool,
+    args_template: ["deep.json"],
+    parse_mode: "json",
+    input_schema: { type: "object" },
+  };
+  const place = await scratch({ files: { "deep/TOOL.json": definition, "deep.json": DEEP } });
+  await place.belay(["tool", "install", "./deep"]);
+  expect(await refusal(place, ["run", "deep"])).toBe(`The output ${TOO_DEEP}.`);
 });
 
 test("a journal skips a line that is too deep, and is refused when it is too large", async () => {

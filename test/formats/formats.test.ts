@@ -80,6 +80,12 @@ describe("what the first release stored", () => {
     );
   });
 
+  test("a history with a line of a later version is refused", async () => {
+    const place = await restored("agent");
+    place.write(join(place.projectData, "workspace/v1/history.jsonl"), '{"version":2}\n');
+    await expect(place.json("workspace show")).rejects.toThrow("UNSUPPORTED_VERSION");
+  });
+
   test("a snapshot is restored", async () => {
     const place = await restored("agent");
     place.write("belay.yaml", "mounts:\n  /scratch: { resource: ram }\n");

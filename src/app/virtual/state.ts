@@ -2,7 +2,7 @@ import { appendFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ifExists, makeFolder, readText } from "../../core/files.ts";
 import { isObject, parseJson } from "../../core/json.ts";
-import { readRecord } from "../../core/records.ts";
+import { checkVersion, readRecord } from "../../core/records.ts";
 import { writeRecord, writeWhole } from "../../core/write-file.ts";
 import { storableShell } from "../../workspace/snapshot/redact.ts";
 import type { Core } from "../../workspace/virtual/core.ts";
@@ -81,6 +81,8 @@ export class KeptState {
   /** A line that a kill cut short is left out. */
   #readHistory(): HistoryEntry[] {
     const records = (readText(this.#historyFile) ?? "").split("\n").map(parseJson).filter(isObject);
+    for (const { version = STATE_VERSION } of records)
+      checkVersion(this.#historyFile, version, STATE_VERSION);
     return records.map(({ version: _version, ...entry }) => entry as unknown as HistoryEntry);
   }
 }

@@ -3,6 +3,7 @@ import { decodeText } from "../../core/files.ts";
 import type { Env } from "../../core/host.ts";
 import { httpUrl, readBody, sendRequest } from "../../core/http.ts";
 import { isObject, type JsonObject, parseJson } from "../../core/json.ts";
+import { checkNesting } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
@@ -175,7 +176,8 @@ export class RegistryClient {
       firstByteTimeoutMs: timeoutMs,
     });
     const { status } = response;
-    const reply = parseJson(decodeText(await readBody(response, MAX_DOCUMENT_BYTES)));
+    const text = decodeText(await readBody(response, MAX_DOCUMENT_BYTES));
+    const reply = checkNesting(parseJson(text), "The registry's reply");
     if (status >= 300) throw this.#refusal(request, status, reply);
     if (isObject(reply)) return reply;
     if (status === 204) return {};

@@ -9,6 +9,7 @@ import { CLIError, errorCode, isCLIError, messageOf, toEnvelope, UsageError } fr
 import { decodeText, makeFolder } from "../../core/files.ts";
 import { readBody } from "../../core/http.ts";
 import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
+import { checkNesting } from "../../core/limits.ts";
 import { tryLock } from "../../core/lock.ts";
 import type { Embedder } from "../../models/embeddings/embedder.ts";
 import { KINDS, TOKEN_VARIABLE } from "./protocol.ts";
@@ -55,7 +56,7 @@ async function jsonBody(request: IncomingMessage, maxBytes: number): Promise<Jso
   const bytes = await readBody({ body: request.iterator({ destroyOnReturn: false }) }, maxBytes).catch(() => {
     throw tooLarge;
   });
-  const body = parseJson(decodeText(bytes));
+  const body = checkNesting(parseJson(decodeText(bytes)), "The body");
   if (!isObject(body)) throw new UsageError("The body must be one JSON object.");
   return body;
 }

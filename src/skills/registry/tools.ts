@@ -2,12 +2,13 @@ import { DEFINITION_FILE, programsOf } from "../../connectors/tool-json/definiti
 import { checkDefinition } from "../../connectors/tool-json/read-definition.ts";
 import { configError } from "../../core/errors.ts";
 import { type JsonObject, parseJson } from "../../core/json.ts";
+import { checkNesting } from "../../core/limits.ts";
 import { refuseIfBlocked, scanFiles } from "../scan/scan.ts";
 import { optionalText, type Publication } from "./protocol.ts";
 
 /** Checks a tool that is to be published. `toolJson` is the definition, as an object or as its text. */
 export function toolPublication({ toolJson: given, author }: JsonObject): Publication {
-  const value = typeof given === "string" ? parseJson(given) : given;
+  const value = checkNesting(typeof given === "string" ? parseJson(given) : given, "The tool");
   const { definition } = checkDefinition(value, DEFINITION_FILE);
   const toolJson = value as JsonObject;
   const { name, description } = definition;

@@ -6,6 +6,7 @@ import { type ParsedTarEntryWithData, unpackTar } from "modern-tar";
 import { CLIError, isCLIError, messageOf } from "../../core/errors.ts";
 import { decodeText, ifExists } from "../../core/files.ts";
 import { isObject, own, parseJson } from "../../core/json.ts";
+import { checkNesting } from "../../core/limits.ts";
 import { checkVersion } from "../../core/records.ts";
 import { ellipsize, printable } from "../../core/text.ts";
 import { MAX_FILE_BYTES } from "../resources/resource.ts";
@@ -52,7 +53,7 @@ async function unpack(file: string): Promise<TarItem[]> {
 
 function manifestIn(entry: TarItem | undefined, file: string): SnapshotManifest {
   if (!entry?.data) throw refusal(file, `is not a Belay snapshot: it has no ${MANIFEST_NAME}`);
-  const value = parseJson(decodeText(entry.data));
+  const value = checkNesting(parseJson(decodeText(entry.data)), `The manifest of ${file}`);
   if (!isObject(value) || value.format !== FORMAT)
     throw refusal(file, `is not a Belay snapshot, or its ${MANIFEST_NAME} is damaged`);
   checkVersion(file, value.version, SNAPSHOT_VERSION);

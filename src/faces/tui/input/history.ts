@@ -2,6 +2,7 @@ import { appendFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { makeFolder, readText } from "../../../core/files.ts";
 import { isObject, parseJson } from "../../../core/json.ts";
+import { checkVersion } from "../../../core/records.ts";
 import { writeWhole } from "../../../core/write-file.ts";
 
 const HISTORY_VERSION = 1;
@@ -18,6 +19,7 @@ export class History {
 
   constructor(readonly path: string) {
     const records = (readText(path) ?? "").split("\n").map(parseJson).filter(isObject);
+    for (const { version = HISTORY_VERSION } of records) checkVersion(path, version, HISTORY_VERSION);
     const texts = records.flatMap(({ text }) => (typeof text === "string" ? [text] : []));
     this.entries = texts.slice(-MAX_ENTRIES);
     if (texts.length > 2 * MAX_ENTRIES) writeWhole(path, this.entries.map(lineOf).join(""));
