@@ -1,15 +1,15 @@
 import { timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { digest } from "../../core/digest.ts";
 import { CLIError, errorCode, isCLIError, messageOf, toEnvelope, UsageError } from "../../core/errors.ts";
-import { decodeText } from "../../core/files.ts";
+import { decodeText, makeFolder } from "../../core/files.ts";
 import { readBody } from "../../core/http.ts";
 import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
+import { checkNesting } from "../../core/limits.ts";
 import { tryLock } from "../../core/lock.ts";
 import type { Embedder } from "../../models/embeddings/embedder.ts";
 import { KINDS, TOKEN_VARIABLE } from "./protocol.ts";
@@ -56,7 +56,7 @@ async function jsonBody(request: IncomingMessage, maxBytes: number): Promise<Jso
   const bytes = await readBody({ body: request.iterator({ destroyOnReturn: false }) }, maxBytes).catch(() => {
     throw tooLarge;
   });
-  const body = parseJson(decodeText(bytes));
+  const body = checkNesting(parseJson(decodeText(bytes)), "The body");
   if (!isObject(body)) throw new UsageError("The body must be one JSON object.");
   return body;
 }
@@ -116,7 +116,7 @@ async function listen(options: RegistryOptions): Promise<Server> {
 /** Serves the registry that is kept in a folder, creating it if need be. */
 export async function startRegistry(options: RegistryOptions): Promise<{ url: string; close(): void }> {
   const { folder } = options;
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makeFolder(folder, 0o700);
   const unlock = tryLock(join(folder, "server.lock"));
   if (!unlock) throw new CLIError("ALREADY_EXISTS", `Another registry is serving ${folder}.`);
   const server = await listen(options).catch((error) => {
