@@ -136,6 +136,7 @@ const BUILD = new CLISpec({
     PLAN_ONLY,
     ...OPERATION_OPTIONS,
   ],
+  effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
   resolve: async (inv) => (await steps()).build(inv, inv.texts[0]),
 });
 

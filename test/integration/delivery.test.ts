@@ -144,7 +144,13 @@ describe("gates", () => {
     expect((await place.json("deploy -e live --plan-only")).deployments).toEqual([
       { environment: "live", version: "2", status: "planned", plan: "would deploy 2 to live" },
     ]);
-    expect(place.deployed().slice(2)).toEqual(["deploy live 1 first"]);
+    expect((await place.json("build --deploy -e live --plan-only")).status).toBe("succeeded");
+    expect(
+      place
+        .deployed()
+        .slice(2)
+        .filter((line) => line.startsWith("deploy")),
+    ).toEqual(["deploy live 1 first"]);
   });
 
   test("a plan against production waits for trust in code that has changed, and only in that", async () => {
