@@ -77,7 +77,11 @@ class Release {
       return runInfrastructure(job, store, { tool, folder: infraFolder, target, variables, planOnly });
     }
     const run = planOnly ? deploy.plan : deploy.run;
-    if (!run) return `There is no "plan" command. A deploy would run: ${deploy.run}`;
+    if (!run) {
+      const plan = `There is no "plan" command. A deploy would run: ${deploy.run}`;
+      job.log(plan);
+      return plan;
+    }
     const command = { run, cwd: folder, variables, leavesRunning: !planOnly };
     return runLogged(planOnly ? "PLAN_FAILED" : "DEPLOY_FAILED", command, job);
   }

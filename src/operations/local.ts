@@ -33,6 +33,8 @@ export function localRunner({ env, cwd, workerArgs }: LocalSite): Runner {
     logsUri: (id) => pathToFileURL(store.logPath(id)).href,
     approvals: { isPending: (id) => isPending(id, env), withdraw: (id) => removeApproval(id, env) },
     async dispatch(entry, save, handoff = {}) {
+      // Its `logsUri` leads to a file even if it never logs.
+      await store.appendLog(entry.id, "");
       // In a session of its own, with none of the caller's streams, it outlives the caller and its terminal.
       const child = spawn(process.execPath, workerArgs ?? [packageFile("dist", "cli", "worker.cjs")], {
         cwd,

@@ -117,6 +117,7 @@ describe("deploy", () => {
     expect((await place.json("deploy -e demo --plan-only")).deployments[0].plan).toContain(
       'no "plan" command',
     );
+    expect((await place.json("logs deploy")).logs).toContain('no "plan" command');
     expect(place.deployed().map((pid) => isRunning(Number(pid)))).toEqual([true]);
   });
 });
