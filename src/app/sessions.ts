@@ -16,8 +16,6 @@ import { sessionsFolder } from "./open-run.ts";
 import type { Project } from "./project.ts";
 import { scratchFolder } from "./virtual/folders.ts";
 
-export type { SessionSummary };
-
 /** All that it takes to reach a project's sessions. A `Project` is one. */
 export type SessionSite = Pick<Project, "root" | "cwd" | "env" | "warn">;
 

@@ -4,7 +4,7 @@ import { exchangesIn, lastExchange } from "../sessions/shares/exchange.ts";
 import { type ShareOptions, type StoredShare, writeShare } from "../sessions/shares/store.ts";
 import type { StoreSite } from "../sessions/site.ts";
 
-export { listShares, readShare, type ShareOptions, type StoredShare } from "../sessions/shares/store.ts";
+export { listShares, readShare, type ShareOptions } from "../sessions/shares/store.ts";
 
 const MANY_FILES = 3;
 const MANY_CALLS = 3;

@@ -7,7 +7,7 @@ import { IOResult } from "../program/invocation.ts";
 import type { Session } from "../sessions/session.ts";
 import type { CheckedAnswer } from "./answer-schema.ts";
 
-export const OUTPUT_VERSION = "1";
+const OUTPUT_VERSION = "1";
 
 export type Stopped = Extract<Outcome, { status: "stopped" }> & { answer?: CheckedAnswer };
 

@@ -30,7 +30,7 @@ const VALUE_TYPES = names("str int float path");
 const ROOT_FIELDS = ["configModel", "script", "serves"] as const;
 
 /** If a program could take these for its own, a caller could not tell data from consent. */
-export const RESERVED_FLAGS = ["--approve", "--confirm-production"];
+const RESERVED_FLAGS = ["--approve", "--confirm-production"];
 
 /** Each check yields its problems, with the fix. */
 type Problems = Generator<string>;

@@ -32,11 +32,11 @@ export function parseTemplate(template: string, schema: JsonObject): Part[] {
     .filter((part) => part !== "");
 }
 
-export function valueFor({ name }: Placeholder, input: JsonObject): unknown {
+function valueFor({ name }: Placeholder, input: JsonObject): unknown {
   return name === undefined ? input : (own(input, name) ?? undefined);
 }
 
-export function textOf(value: unknown): string {
+function textOf(value: unknown): string {
   if (value === undefined) return "";
   return typeof value === "string" ? value : JSON.stringify(value);
 }

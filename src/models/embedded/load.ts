@@ -9,7 +9,7 @@ import type { ModelRequest } from "../model.ts";
 import type { Chat, Library, Sequence } from "./library.ts";
 
 /** Small enough for a laptop, and trained to call tools. Apache-2.0, 2.5 GB. */
-export const DEFAULT_EMBEDDED_MODEL = "Qwen/Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M.gguf";
+const DEFAULT_EMBEDDED_MODEL = "Qwen/Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M.gguf";
 
 type Watcher = Pick<ModelRequest, "signal" | "onEvent">;
 

@@ -6,7 +6,7 @@ import { isUtf8 } from "node:buffer";
 const ESCAPE_BASE = 0xdc00;
 const ESCAPES = /([\udc80-\udcff]+)/u;
 
-export const escapeByte = (byte: number): string => String.fromCharCode(ESCAPE_BASE + byte);
+const escapeByte = (byte: number): string => String.fromCharCode(ESCAPE_BASE + byte);
 
 export const holdsBytes = (text: string): boolean => !text.isWellFormed();
 

@@ -31,7 +31,7 @@ export const shownText = (text: string): string => text.replaceAll("\t", TAB);
 export const cellsOf = (text: string): number => stringWidth(shownText(text));
 
 /** Breaks one line after a space where it can, and anywhere where it cannot. */
-export function rowsOf(line: string, start: number, width: number): Row[] {
+function rowsOf(line: string, start: number, width: number): Row[] {
   const rows: Row[] = [];
   let row = { start, text: "" };
   let cells = 0;
