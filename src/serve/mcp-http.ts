@@ -1,7 +1,4 @@
-import { timingSafeEqual } from "node:crypto";
-import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server as Listener } from "node:http";
-import type { AddressInfo } from "node:net";
+import { createServer, type IncomingMessage } from "node:http";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import {
   createMcpHandler,
@@ -13,8 +10,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { LRUCache } from "lru-cache";
 import { untilAborted } from "../core/abort.ts";
-import { digest } from "../core/digest.ts";
-import { CLIError, errorCode, messageOf } from "../core/errors.ts";
+import { hasBearerToken, listen } from "../core/http-server.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { outliveCrashes, type ServerHost, serverFactory } from "./mcp.ts";
 import type { Offer } from "./mcp-tools.ts";
@@ -41,14 +37,9 @@ interface Refusal {
 
 const errorBody = (message: string) => ({ jsonrpc: "2.0", error: { code: -32_000, message }, id: null });
 
-function hasToken(authorization: string | undefined, token: string): boolean {
-  const [, given = ""] = /^Bearer +(\S+)$/i.exec(authorization ?? "") ?? [];
-  // Hashes have one length, so the time says nothing of the token's.
-  return timingSafeEqual(Buffer.from(digest(given)), Buffer.from(digest(token)));
-}
-
 /** Decided from the headers, before any of the body is read. */
-function refusalOf({ headers, url = "" }: IncomingMessage, endpoint: Endpoint): Refusal | undefined {
+function refusalOf(request: IncomingMessage, endpoint: Endpoint): Refusal | undefined {
+  const { headers, url = "" } = request;
   const { allowedHosts, token } = endpoint;
   const checks = [
     validateHostHeader(headers.host, allowedHosts),
@@ -57,7 +48,7 @@ function refusalOf({ headers, url = "" }: IncomingMessage, endpoint: Endpoint): 
   const failed = checks.find((check) => !check.ok);
   if (failed) return { status: 403, message: `${failed.message}. --allow-host accepts another name.` };
   if (url.split("?")[0] !== PATH) return { status: 404, message: `The endpoint is ${PATH}.` };
-  if (hasToken(headers.authorization, token)) return undefined;
+  if (hasBearerToken(request, token)) return undefined;
   const message = "Send this server's token, as 'Authorization: Bearer TOKEN'.";
   return { status: 401, message, headers: { "www-authenticate": 'Bearer realm="belay"' } };
 }
@@ -85,19 +76,6 @@ function sessionHandler(newServer: () => Server) {
   };
 }
 
-async function listen(listener: Listener, { hostname, port }: Endpoint): Promise<string> {
-  try {
-    await once(listener.listen(port, hostname.replace(/^\[|\]$/g, "")), "listening");
-  } catch (error) {
-    const isTaken = errorCode(error) === "EADDRINUSE";
-    const cause = isTaken
-      ? "it is in use. Choose another with --port, or 0 for a free one"
-      : messageOf(error);
-    throw new CLIError("FAILED", `Cannot listen on ${hostname}:${port}: ${cause}.`);
-  }
-  return `http://${hostname}:${(listener.address() as AddressInfo).port}${PATH}`;
-}
-
 /** Serves streamable HTTP until the process is asked to stop, and then rejects with the reason. */
 export async function serveOnHttp(
   offer: Offer,
@@ -118,9 +96,9 @@ export async function serveOnHttp(
     response.writeHead(refusal.status, { "content-type": "application/json", ...refusal.headers });
     response.end(JSON.stringify(errorBody(refusal.message)));
   });
-  const url = await listen(listener, endpoint);
+  const { port } = await listen(listener, endpoint.hostname, endpoint.port);
   outliveCrashes(offer.name, host, secrets);
-  onListening(url);
+  onListening(`http://${endpoint.hostname}:${port}${PATH}`);
   return untilAborted(new Promise<never>(() => {}), host.signal).finally(() => {
     listener.close();
     listener.closeAllConnections();

@@ -1,14 +1,12 @@
-import { timingSafeEqual } from "node:crypto";
-import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { digest } from "../../core/digest.ts";
-import { CLIError, errorCode, isCLIError, messageOf, toEnvelope, UsageError } from "../../core/errors.ts";
+import { CLIError, isCLIError, messageOf, toEnvelope, UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { readBody } from "../../core/http.ts";
+import { hasBearerToken, listen } from "../../core/http-server.ts";
 import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
 import { tryLock } from "../../core/lock.ts";
 import type { Embedder } from "../../models/embeddings/embedder.ts";
@@ -39,11 +37,10 @@ export interface RegistryOptions {
   warn(message: string): void;
 }
 
-function checkToken({ headers }: IncomingMessage, token: string | undefined): void {
+function checkToken(request: IncomingMessage, token: string | undefined): void {
   if (!token)
     throw new CLIError("READ_ONLY", `This registry is read-only: it was started without ${TOKEN_VARIABLE}.`);
-  const given = /^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "";
-  if (!timingSafeEqual(Buffer.from(digest(given)), Buffer.from(digest(token))))
+  if (!hasBearerToken(request, token))
     throw new CLIError("UNAUTHENTICATED", "The publishing token is missing or wrong.");
 }
 
@@ -92,7 +89,7 @@ function refusal(thrown: unknown, { warn }: RegistryOptions): [status: number, b
   return [500, toEnvelope(new CLIError("FAILED", "The registry failed. Its log says why."))];
 }
 
-async function listen(options: RegistryOptions): Promise<Server> {
+async function openServer(options: RegistryOptions): Promise<Server> {
   const { folder, host, port, token } = options;
   const shelves = KINDS.map((kind) => new Shelf(folder, kind, options));
   const server = createServer(async (request, response) => {
@@ -105,11 +102,7 @@ async function listen(options: RegistryOptions): Promise<Server> {
     response.writeHead(status, { "content-type": "application/json", "x-content-type-options": "nosniff" });
     response.end(JSON.stringify(body));
   });
-  await once(server.listen(port, host), "listening").catch((error) => {
-    const problem =
-      errorCode(error) === "EADDRINUSE" ? "it is in use. Choose another --port" : messageOf(error);
-    throw new CLIError("FAILED", `Cannot listen on ${host}:${port}: ${problem}.`);
-  });
+  await listen(server, host, port);
   return server;
 }
 
@@ -119,7 +112,7 @@ export async function startRegistry(options: RegistryOptions): Promise<{ url: st
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const unlock = tryLock(join(folder, "server.lock"));
   if (!unlock) throw new CLIError("ALREADY_EXISTS", `Another registry is serving ${folder}.`);
-  const server = await listen(options).catch((error) => {
+  const server = await openServer(options).catch((error) => {
     unlock();
     throw error;
   });
