@@ -2,9 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { type GitSite, inertGit } from "../agent/subagent/git.ts";
 import { CLIError } from "../core/errors.ts";
 import { ancestors } from "../core/folders.ts";
+import { type GitSite, inertGit } from "../core/inert-git.ts";
 import { oneLine, plural, shellLine } from "../core/text.ts";
 import { capture } from "./tools.ts";
 

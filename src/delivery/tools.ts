@@ -2,9 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
-import { NO_OTHER_REPOSITORY } from "../agent/subagent/git.ts";
 import { CLIError, errorCode } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
+import { NO_OTHER_REPOSITORY } from "../core/inert-git.ts";
 import { own } from "../core/json.ts";
 import { type ProcessEnd, type ProcessOptions, runProcess } from "../core/run-process.ts";
 import type { Secrets } from "../core/secrets.ts";

@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
+import { type GitSite, inertGit, NO_OTHER_REPOSITORY } from "../../core/inert-git.ts";
 import { createQueue } from "../../core/queue.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { WORKTREES } from "../../gate/paths.ts";
@@ -10,7 +11,6 @@ import type { Places } from "../../gate/policy.ts";
 import { hostWorkspace } from "../../workspace/host.ts";
 import type { Agent } from "../agent.ts";
 import { following } from "./child.ts";
-import { type GitSite, inertGit, NO_OTHER_REPOSITORY } from "./git.ts";
 import type { Task } from "./task.ts";
 
 /** Where it started. Git keeps this ref with the worktree, so a later process finds it. */
