@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { realPath } from "../core/files.ts";
-import { belayFolders, homeFolder, unpackedFolder } from "../core/folders.ts";
+import { belayFolders, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
 import { worktreeAliases } from "../gate/paths.ts";
 import type { AgentPolicy, Places, Tier } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
@@ -19,7 +19,7 @@ function placesOf({ root, env }: Project): Places {
   return {
     home: realPath(homeFolder(env)),
     project: root,
-    scratch: [realPath(env.TMPDIR || "/tmp")],
+    scratch: [tempFolder(env)],
     own: [...new Set(Object.values(belayFolders(env)).map((folder) => realPath(folder)))],
     memory: [...memoryFolders({ root, env }), skillDataFolder(env)].map(unfollowed),
     skills: [userSkillsFolder(env), unpackedFolder(env)].map(unfollowed),

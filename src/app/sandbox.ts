@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { CLIError, errorCode, messageOf } from "../core/errors.ts";
 import { readText, realPath } from "../core/files.ts";
-import { belayFolders, homeFolder, unpackedFolder } from "../core/folders.ts";
+import { belayFolders, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { RELAY_VARIABLE } from "../serve/variables.ts";
 import {
@@ -84,7 +84,7 @@ export async function openSandbox(
   env: Env,
   relaySocket: string,
 ): Promise<Omit<Sandbox, "warnings"> | undefined> {
-  const temp = realPath(mkdtempSync(join(project.env.TMPDIR || "/tmp", "belay-sandbox-")));
+  const temp = mkdtempSync(join(tempFolder(project.env), "belay-sandbox-"));
   const removeTemp = () => rmSync(temp, { recursive: true, force: true });
   try {
     const confinement = confinementOf(project, temp, relaySocket);

@@ -4,7 +4,7 @@ import { delimiter, join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
 import type { RelayHandler, ShellPrograms } from "../agent/shell/programs.ts";
 import { realPath } from "../core/files.ts";
-import { ancestors } from "../core/folders.ts";
+import { ancestors, tempFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { packageFile } from "../core/package.ts";
 import { shellLine } from "../core/text.ts";
@@ -103,7 +103,7 @@ export async function openHostShell(
   const closing = new AbortController();
   const { installs, variables } = await installsOf(project, closing.signal);
   const heads = installs.map(({ head }) => head);
-  const temp = realPath(env.TMPDIR || "/tmp");
+  const temp = tempFolder(env);
   const folder = join(temp.length > MAX_TEMP_PATH_LENGTH ? realPath("/tmp") : temp, `belay-${randomId(10)}`);
   const relay = relayIn(folder, heads);
   const shellEnv = {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { realPath } from "./files.ts";
 import type { Env } from "./host.ts";
 import { shortHash } from "./text.ts";
 
@@ -59,4 +60,8 @@ export function isInside(path: string, folder: string): boolean {
 export function projectDataFolder(root: string, env: Env): string {
   const slug = root.replace(/[^A-Za-z0-9]+/g, "-").slice(-80);
   return join(belayFolders(env).data, "projects", `${slug}-${shortHash(root)}`);
+}
+
+export function tempFolder(env: Env): string {
+  return realPath(env.TMPDIR || "/tmp");
 }
