@@ -46,6 +46,16 @@ export function secretVariables({ providers }: Catalogue): string[] {
   return [...new Set([...names, ...OTHER_SECRET_VARIABLES])];
 }
 
+/** Hides the values of those variables from here on, and returns their names. */
+export function hideProviderKeys(
+  catalogue: Catalogue,
+  { env, secrets }: Pick<Project, "env" | "secrets">,
+): string[] {
+  const names = secretVariables(catalogue);
+  for (const name of names) secrets.add(env[name]?.trim());
+  return names;
+}
+
 export const isOpenAi = (provider: Provider): boolean => provider.keyVariables.includes("OPENAI_API_KEY");
 
 /** Whether a key or URL given for one is meant for the other too. */

@@ -11,7 +11,7 @@ import type { Program } from "../program/program.ts";
 import { DEFAULT_TIER } from "../serve/tier.ts";
 import { AGENT_VARIABLE } from "../serve/variables.ts";
 import { catalogueOf } from "./catalogue.ts";
-import { secretVariables } from "./credentials.ts";
+import { hideProviderKeys } from "./credentials.ts";
 import type { Project } from "./project.ts";
 import type { Offer, Toolbox } from "./toolbox.ts";
 
@@ -30,8 +30,7 @@ export function checkToolName(name: string, where: string): void {
 /** The environment without Belay's own keys and the `hidden` variables, other than those that the tool names. */
 export function toolEnvironment(definition: Definition, project: Project, hidden: string[] = []): Env {
   const named = variablesOf(definition);
-  const keys = secretVariables(catalogueOf(project.settings));
-  for (const name of keys) project.secrets.add(project.env[name]?.trim());
+  const keys = hideProviderKeys(catalogueOf(project.settings), project);
   const isVisible = (name: string) => named.includes(name) || !(keys.includes(name) || hidden.includes(name));
   return Object.fromEntries(Object.entries(project.env).filter(([name]) => isVisible(name)));
 }

@@ -15,7 +15,7 @@ import { damageNote } from "../sessions/journal.ts";
 import { Session, sessionPath } from "../sessions/session.ts";
 import { catalogueOf } from "./catalogue.ts";
 import { checkpointerFor } from "./checkpointer.ts";
-import { type Keys, secretVariables } from "./credentials.ts";
+import { hideProviderKeys, type Keys } from "./credentials.ts";
 import { mayShow } from "./may-show.ts";
 import type { Declared } from "./mcp-servers.ts";
 import { memoryFor } from "./memory-prompt.ts";
@@ -114,9 +114,8 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { cwd, env, secrets } = project;
   const { options, keys } = request;
   const catalogue = catalogueOf(project.settings);
-  const keyVariables = secretVariables(catalogue);
-  for (const value of [...keyVariables.map((name) => env[name]), ...Object.values(keys)])
-    secrets.add(value?.trim());
+  const keyVariables = hideProviderKeys(catalogue, project);
+  for (const key of Object.values(keys)) secrets.add(key?.trim());
   hideClusterSecrets(env, secrets);
 
   const policy = policyOf(project, options);

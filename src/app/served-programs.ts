@@ -6,7 +6,7 @@ import type { Program } from "../program/program.ts";
 import { inAgentShell } from "../serve/judge.ts";
 import { type ServedTool, servedTools, toToolResult } from "../serve/mcp-tools.ts";
 import { catalogueOf } from "./catalogue.ts";
-import { secretVariables } from "./credentials.ts";
+import { hideProviderKeys } from "./credentials.ts";
 import { entriesOrNone, toolAsProgram } from "./installed-tools.ts";
 import { onHost, trustedInstall } from "./installs.ts";
 import { claimVariables, type Manifest, type ManifestEntry, readManifest } from "./manifest.ts";
@@ -79,8 +79,7 @@ export async function programTools(
   launcher: string[],
   taken: string[],
 ): Promise<Map<string, ServedTool>> {
-  for (const name of secretVariables(catalogueOf(project.settings)))
-    project.secrets.add(project.env[name]?.trim());
+  hideProviderKeys(catalogueOf(project.settings), project);
   const sources = await sourcesOf(project);
   const started = await Promise.all(sources.map((source) => startOrWarn(source, project)));
   const tools = new Map<string, ServedTool>();

@@ -4,7 +4,7 @@ import { CLIError } from "../../core/errors.ts";
 import { belayFolders, projectDataFolder } from "../../core/folders.ts";
 import { didYouMean, shellLine } from "../../core/text.ts";
 import { catalogueOf } from "../catalogue.ts";
-import { secretVariables } from "../credentials.ts";
+import { hideProviderKeys } from "../credentials.ts";
 import { currentRoot } from "../place.ts";
 import type { Site } from "../project.ts";
 import { type ImportItem, ImportJob, namesIn, skipped } from "./job.ts";
@@ -63,7 +63,7 @@ export async function importCloclo(site: Site, { dryRun, project }: ImportOption
       "NOT_FOUND",
       `${job.data}/projects has no folder '${unknown}'.${didYouMean(unknown, slugs)}`,
     );
-  for (const name of secretVariables(catalogueOf({}))) secrets.add(env[name]?.trim());
+  hideProviderKeys(catalogueOf({}), { env, secrets });
 
   // Settings come first, so that the secrets found in them are hidden in all the rest.
   await importSettings(job);

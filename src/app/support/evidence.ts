@@ -10,7 +10,7 @@ import { hideClusterSecrets } from "../../operations/variables.ts";
 import { cleanFields, textCleaner } from "../../sessions/shares/clean.ts";
 import type { TranscriptMessage } from "../../sessions/transcript.ts";
 import { catalogueOf } from "../catalogue.ts";
-import { secretVariables } from "../credentials.ts";
+import { hideProviderKeys } from "../credentials.ts";
 import { placeOf } from "../place.ts";
 import { openProject, type Site } from "../project.ts";
 import { readTranscript } from "../sessions.ts";
@@ -20,7 +20,7 @@ const MAX_SESSION_BYTES = 4 * 2 ** 20;
 
 async function addProviderSecrets(site: Site): Promise<void> {
   const catalogue = catalogueOf((await openProject({ ...placeOf(site), warn() {} }, false)).settings);
-  for (const name of secretVariables(catalogue)) site.secrets.add(site.env[name]?.trim());
+  hideProviderKeys(catalogue, site);
   for (const [name, value] of catalogue.providers.flatMap(({ headers = {} }) => Object.entries(headers)))
     if (looksSecret(name)) site.secrets.add(value.replace(/^Bearer /, ""));
 }
