@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { CLIError, configError } from "../../core/errors.ts";
 import { belayFolders } from "../../core/folders.ts";
+import { withoutScheme } from "../../core/headers.ts";
 import type { Env } from "../../core/host.ts";
 import { sendRequest } from "../../core/http.ts";
 import { VERSION } from "../../core/package.ts";
@@ -77,6 +78,6 @@ export function openDestination(site: Site): Destination {
     throw configError(where, '"url" must start with http:// or https://.');
   const url = new URL(address);
   if (url.href !== `${url.origin}/`) site.secrets.add(address);
-  for (const [, value] of headers) site.secrets.add(value.replace(/^(Bearer|Basic|Token) /i, ""));
+  for (const [, value] of headers) site.secrets.add(withoutScheme(value));
   return webhook(url, Object.fromEntries(headers), site);
 }

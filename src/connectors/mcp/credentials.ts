@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { withoutScheme } from "../../core/headers.ts";
 import type { Env } from "../../core/host.ts";
 import { constantCase } from "../../core/text.ts";
 import type { ServerConfig } from "./config.ts";
@@ -32,8 +33,7 @@ function settingsOf(config: ServerConfig): Setting[] {
 }
 
 function credentialsIn([name, value]: Setting): string[] {
-  // A server may echo the token of `Bearer TOKEN` without its scheme.
-  if (namesCredential(name)) return [value.replace(/^(Bearer|Basic|Token) +/i, "")];
+  if (namesCredential(name)) return [withoutScheme(value)];
   if (!URL.canParse(value)) return [];
   const { password, searchParams } = new URL(value);
   return [password, ...[...searchParams].flatMap(credentialsIn)];

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { configError } from "../../core/errors.ts";
+import { HEADER_NAME } from "../../core/headers.ts";
 import type { Env } from "../../core/host.ts";
 import { didYouMean } from "../../core/text.ts";
 import { secret, validateConfig } from "../../program/config.ts";
@@ -63,7 +64,7 @@ function* problemsOf(config: Config, { schemes }: Api): Generator<string> {
   const ids = schemes.map(({ id }) => id);
   for (const id of Object.keys(credentials).filter((each) => !ids.includes(each)))
     yield `"credentials.${id}" names no security scheme.${didYouMean(id, ids) || ` Use: ${ids.join(", ")}.`}`;
-  for (const name of Object.keys(headers).filter((each) => !/^[\w!#$%&'*+.^`|~-]+$/.test(each)))
+  for (const name of Object.keys(headers).filter((each) => !HEADER_NAME.test(each)))
     yield `"headers" has '${name}', which is not a header name.`;
   for (const [name, value] of Object.entries({ ...headers, ...credentials, token, apiKey })) {
     if (!fitsHeader(value)) yield `"${name}" holds a line break or a character outside ASCII. Remove it.`;

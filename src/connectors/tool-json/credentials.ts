@@ -1,4 +1,5 @@
 import { CLIError, configError } from "../../core/errors.ts";
+import { withoutScheme } from "../../core/headers.ts";
 import type { Env } from "../../core/host.ts";
 import { own } from "../../core/json.ts";
 import { looksSecret, type Secrets } from "../../core/secrets.ts";
@@ -25,7 +26,7 @@ function writtenCredentials({ url, healthcheck_url = "", headers = {} }: HttpDef
   const passwords = [...urls.matchAll(/:\/\/[^/:@\s]*:([^/@\s]+)@/g)].map(([, password = ""]) => password);
   const named = [...Object.entries(headers), ...parameters]
     .filter(([name = ""]) => looksSecret(name))
-    .map(([, value = ""]) => value.replace(/^(Bearer|Basic|Token) /i, ""));
+    .map(([, value = ""]) => withoutScheme(value));
   return [...named, ...passwords].filter((value) => !/\$[{A-Z]/.test(value));
 }
 

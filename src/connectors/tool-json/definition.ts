@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { HEADER_NAME } from "../../core/headers.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
 
 export const DEFINITION_FILE = "TOOL.json";
@@ -50,7 +51,7 @@ export const HTTP = z.object({
   url: z.string(),
   method: z.pipe(z.string().check(z.toUpperCase()), z.enum(METHODS)),
   timeout: milliseconds,
-  headers: z.optional(keyedBy(/^[\w!#$%&'*+.^`|~-]+$/, "a header's name, with no space or colon")),
+  headers: z.optional(keyedBy(HEADER_NAME, "a header's name, with no space or colon")),
   auth_env: z.optional(variable),
   error_map: z.optional(keyedBy(/^[1-5]\d\d$/, 'a status, such as "404"')),
   healthcheck_url: z.optional(z.string()),

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { configError } from "../../../core/errors.ts";
+import { HEADER_NAME } from "../../../core/headers.ts";
 import type { JsonObject } from "../../../core/json.ts";
 import { checkConfig } from "../config.ts";
 import { CREDENTIAL, HEADER_VALUE, TEXT, WEB_ADDRESS } from "../remote/fields.ts";
@@ -62,7 +63,7 @@ const HTTP = z.strictObject({
 function problemWith({ token, headers = {}, collections }: HTTPConfig): string | undefined {
   const headerNames = Object.keys(headers);
   // The name is not repeated, since it may be a whole header line.
-  if (!headerNames.every((name) => /^[\w!#$%&'*+.^`|~-]+$/.test(name)))
+  if (!headerNames.every((name) => HEADER_NAME.test(name)))
     return 'a key of "headers" is not the name of a header.';
   if (token && headerNames.some((name) => name.toLowerCase() === "authorization"))
     return 'give "token" or an Authorization header, not both.';
