@@ -30,6 +30,12 @@ const WAYS_TO_START = `No model is named, and no provider has credentials. There
   2. Use a local server: -m ollama/MODEL, or lmstudio/, llamacpp/, vllm/ or jan/.
   3. Use no key and no server: -m embedded, which downloads a small open model.`;
 
+export class NoModelError extends CLIError {
+  constructor() {
+    super("UNAUTHENTICATED", WAYS_TO_START);
+  }
+}
+
 /** A key in a flag or a variable comes before any stored account, whichever provider it is for. */
 async function firstWithCredentials(keys: Keys, catalogue: Catalogue, project: Project): Promise<Selection> {
   const usable = catalogue.providers.filter(
@@ -39,7 +45,7 @@ async function firstWithCredentials(keys: Keys, catalogue: Catalogue, project: P
     (keys.openaiApiKey ? usable.filter(isOpenAi) : usable).find((each) =>
       givenCredential(each, keys, project),
     ) ?? (await import("./sign-in-stored.ts")).firstSignedIn(usable, project.env);
-  if (!provider) throw new CLIError("UNAUTHENTICATED", WAYS_TO_START);
+  if (!provider) throw new NoModelError();
   return selectModel({ provider: provider.id }, catalogue);
 }
 

@@ -1,6 +1,6 @@
 import { catalogueOf } from "../app/catalogue.ts";
 import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
-import { serviceOf } from "../app/sign-in-service.ts";
+import { hasOwnAccounts } from "../app/sign-in-service.ts";
 import type { Account } from "../auth/accounts.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { didYouMean } from "../core/text.ts";
@@ -18,9 +18,7 @@ export async function projectOf(inv: Invocation): Promise<Project> {
 
 /** The providers that can have accounts of their own. */
 export function accountProviders({ settings }: Project): Provider[] {
-  return [...catalogueOf(settings).providers, COMPATIBLE].filter(
-    (provider) => provider.wire !== "embedded" && provider.id === serviceOf(provider),
-  );
+  return [...catalogueOf(settings).providers, COMPATIBLE].filter(hasOwnAccounts);
 }
 
 export function providerNamed(word: string, project: Project): Provider {

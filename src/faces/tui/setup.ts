@@ -1,6 +1,8 @@
 import { join } from "node:path";
+import { NoModelError } from "../../app/choose-model.ts";
 import type { LiveRun } from "../../app/live-run.ts";
 import { currentRoot } from "../../app/place.ts";
+import { hasOwnAccounts } from "../../app/sign-in-service.ts";
 import { openUserSettings } from "../../app/user-settings.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { projectDataFolder } from "../../core/folders.ts";
@@ -53,9 +55,7 @@ export async function offerTrust(belay: Headless, signal: AbortSignal, again = f
 
 /** Lets the person choose a provider, and signs in to it. Resolves to its id if that worked. */
 export async function signIn(belay: Headless, signal: AbortSignal): Promise<string | undefined> {
-  const hosted = PROVIDERS.filter(
-    ({ id, local, keyless }) => !local && !keyless && id !== "openai-responses",
-  );
+  const hosted = PROVIDERS.filter((provider) => hasOwnAccounts(provider) && !provider.local);
   const choices = hosted.map(({ id, name }) => ({ label: name, value: id }));
   const provider = await belay.chat.dialogs.choose("Which provider?", choices, { signal });
   return provider && (await belay.show(["login", provider], signal)) ? provider : undefined;
@@ -117,7 +117,7 @@ export async function ensureOpen(belay: Headless, signal: AbortSignal): Promise<
   } catch (error) {
     if (errorCode(error) !== "UNAUTHENTICATED") throw error;
     // With nothing named, the choices say all that the error would.
-    if (!messageOf(error).includes("\n")) chat.say(warning(messageOf(error)));
+    if (!(error instanceof NoModelError)) chat.say(warning(messageOf(error)));
     return chooseFirstModel(belay, signal);
   }
 }
