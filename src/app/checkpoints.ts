@@ -9,8 +9,7 @@ import type { FileRemark, RewindPreview, RewindResult } from "../sessions/checkp
 import { findCheckpoint, nameOf, namesOf, rewind } from "../sessions/checkpoints/rewind.ts";
 import { type Scope, scopeOf, withStore } from "../sessions/checkpoints/store.ts";
 import { countLines, unifiedDiff } from "../sessions/checkpoints/text-diff.ts";
-import { Session, sessionPath } from "../sessions/session.ts";
-import { sessionsFolder } from "./open-run.ts";
+import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
 import type { Project } from "./project.ts";
 
 export { describeRewind, describeRewound } from "../sessions/checkpoints/preview.ts";

@@ -5,14 +5,14 @@ import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { realPath } from "../core/files.ts";
-import { belayFolders, homeFolder, projectDataFolder } from "../core/folders.ts";
+import { belayFolders, homeFolder } from "../core/folders.ts";
 import { own } from "../core/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret } from "../core/secrets.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
 import { DEFAULT_TIER, strictestTier } from "../serve/tier.ts";
 import { damageNote } from "../sessions/journal.ts";
-import { Session, sessionPath } from "../sessions/session.ts";
+import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
 import { catalogueOf } from "./catalogue.ts";
 import { checkpointerFor } from "./checkpointer.ts";
 import { hideProviderKeys, type Keys } from "./credentials.ts";
@@ -53,9 +53,6 @@ export interface Run {
   hooks?: HookSettings;
   close(): Promise<void>;
 }
-
-export const sessionsFolder = ({ root, env }: Pick<Project, "root" | "env">): string =>
-  join(projectDataFolder(root, env), "sessions");
 
 function openSession(project: Project, { sessionId, resume }: SessionOptions): Session {
   const session = new Session(

@@ -9,10 +9,9 @@ import { Conversation } from "../sessions/conversation.ts";
 import type { Entry } from "../sessions/entry.ts";
 import { forkEntries } from "../sessions/fork.ts";
 import { createJournal, damageNote, lockJournal, readJournal } from "../sessions/journal.ts";
-import { agentsFolder, findSession, headerOf, sessionPath } from "../sessions/session.ts";
+import { agentsFolder, findSession, headerOf, sessionPath, sessionsFolder } from "../sessions/session.ts";
 import { type SessionSummary, summariesIn } from "../sessions/summaries.ts";
 import { type Transcript, transcriptOf } from "../sessions/transcript.ts";
-import { sessionsFolder } from "./open-run.ts";
 import type { Project } from "./project.ts";
 import { scratchFolder } from "./virtual/folders.ts";
 

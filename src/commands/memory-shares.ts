@@ -1,11 +1,10 @@
-import { sessionsFolder } from "../app/open-run.ts";
 import { placeOf } from "../app/place.ts";
 import type { Site } from "../app/project.ts";
 import { createShare, listShares, readShare, type ShareOptions } from "../app/shares.ts";
 import { copyToClipboard } from "../core/clipboard.ts";
 import { CLIError } from "../core/errors.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
-import { listSessions, sessionPath } from "../sessions/session.ts";
+import { listSessions, sessionPath, sessionsFolder } from "../sessions/session.ts";
 
 type Flags = Pick<ShareOptions, "title" | "description" | "format"> & {
   tag: readonly string[];

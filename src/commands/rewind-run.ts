@@ -5,12 +5,11 @@ import {
   planRewind,
   type RewindPlan,
 } from "../app/checkpoints.ts";
-import { sessionsFolder } from "../app/open-run.ts";
 import { placeOf } from "../app/place.ts";
 import type { Site } from "../app/project.ts";
 import { EXIT } from "../core/errors.ts";
 import { IOResult } from "../program/invocation.ts";
-import { findSession } from "../sessions/session.ts";
+import { findSession, sessionsFolder } from "../sessions/session.ts";
 
 type Invocation = Site & { flags: object };
 

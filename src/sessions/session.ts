@@ -2,12 +2,17 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
+import { projectDataFolder } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { Conversation } from "./conversation.ts";
 import { type Entry, JOURNAL_VERSION } from "./entry.ts";
 import { Journal } from "./journal.ts";
 
 const EXTENSION = ".jsonl";
+
+export const sessionsFolder = ({ root, env }: { root: string; env: Env }): string =>
+  join(projectDataFolder(root, env), "sessions");
 
 /** Names a session or an approval. It must differ from others, not be hard to guess. */
 export const randomId = (length: number): string =>

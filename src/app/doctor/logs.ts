@@ -1,8 +1,7 @@
 import { withOperations } from "../../operations/open.ts";
 import { AGENT_KIND } from "../../operations/options.ts";
 import { CLUSTER_VARIABLE } from "../../operations/variables.ts";
-import { listSessions } from "../../sessions/session.ts";
-import { sessionsFolder } from "../open-run.ts";
+import { listSessions, sessionsFolder } from "../../sessions/session.ts";
 import { placeOf } from "../place.ts";
 import type { Site } from "../project.ts";
 import { readTranscript } from "../sessions.ts";

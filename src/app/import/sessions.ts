@@ -3,8 +3,7 @@ import { basename, join } from "node:path";
 import { readText } from "../../core/files.ts";
 import { plural } from "../../core/text.ts";
 import { createJournal } from "../../sessions/journal.ts";
-import { headerOf, sessionPath } from "../../sessions/session.ts";
-import { sessionsFolder } from "../open-run.ts";
+import { headerOf, sessionPath, sessionsFolder } from "../../sessions/session.ts";
 import { History } from "./history.ts";
 import { type ImportJob, imported, namesIn, type Outcome, PRESENT, readable, skipped } from "./job.ts";
 
