@@ -3,9 +3,9 @@ import { runLoop } from "../agent/loop.ts";
 import { PLAN_MODE_NOTE } from "../agent/prompt.ts";
 import { type Face, openRun, type Run, type RunRequest } from "../app/open-run.ts";
 import { untilAborted, withTimeout } from "../core/abort.ts";
-import { amend, CLIError, toCLIError } from "../core/errors.ts";
+import { amend, toCLIError } from "../core/errors.ts";
 import type { Terminal } from "../core/host.ts";
-import { plural, printable } from "../core/text.ts";
+import { printable } from "../core/text.ts";
 import { type Image, type UserMessage, userMessage, withNotes } from "../models/message.ts";
 import type { CLIInvocation, IOResult } from "../program/invocation.ts";
 import type { Approval } from "../sessions/approvals.ts";
@@ -13,6 +13,7 @@ import type { CheckedAnswer } from "./answer-schema.ts";
 import { describeQuestion, parkedError } from "./question.ts";
 import { reportTo } from "./report.ts";
 import { resumeLine, toResult } from "./result.ts";
+import { timeLimit } from "./time-limit.ts";
 
 export type Invocation = Pick<
   CLIInvocation,
@@ -114,8 +115,7 @@ async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSig
 /** One run from start to end, with its answer on stdout. */
 export function runOneShot(inv: Invocation, request: RunRequest, opening: Opening): Promise<IOResult> {
   const { timeout = 0, verbose = false } = request.options;
-  const reason = () => new CLIError("TIMEOUT", `Timed out after ${plural(timeout, "second")}.`);
-  return withTimeout({ timeoutMs: timeout * 1000, reason, signal: inv.signal }, async (signal) => {
+  return withTimeout(timeLimit(timeout, inv.signal), async (signal) => {
     const { cwd, env, secrets, warn } = inv;
     const site = { cwd: "approval" in opening ? opening.approval.cwd : cwd, env, secrets, warn, signal };
     const run = await openRun(site, request, {

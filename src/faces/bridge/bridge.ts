@@ -6,9 +6,10 @@ import { withTimeout } from "../../core/abort.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { createQueue } from "../../core/queue.ts";
-import { didYouMean, ellipsize, plural } from "../../core/text.ts";
+import { didYouMean, ellipsize } from "../../core/text.ts";
 import { publicCallId } from "../origin.ts";
 import { parkedError } from "../question.ts";
+import { timeLimit } from "../time-limit.ts";
 import { asText, fieldsOf, type Input, promptOf } from "./inputs.ts";
 import type { Line } from "./lines.ts";
 import {
@@ -114,8 +115,7 @@ export class Bridge {
   async #converse(value: JsonObject, signal: AbortSignal): Promise<Ending> {
     const prompt = promptOf(fieldsOf("message", value), (name) => this.#runnerOf(name));
     const { timeout = 0 } = this.hosted.live.options;
-    const reason = () => new CLIError("TIMEOUT", `Timed out after ${plural(timeout, "second")}.`);
-    const outcome = await withTimeout({ timeoutMs: timeout * 1000, reason, signal }, (limited) =>
+    const outcome = await withTimeout(timeLimit(timeout, signal), (limited) =>
       this.hosted.send(prompt, limited),
     );
     if (outcome.status === "parked") throw parkedError(outcome.approval, false);
