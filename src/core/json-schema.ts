@@ -4,6 +4,15 @@ import type { JsonObject } from "./json.ts";
 /** Keywords that only repeat that something below them failed. */
 const SUMMARIES = new Set(["properties", "items", "prefixItems", "$ref", "allOf", "false"]);
 
+/** Whether the validator can compile a `pattern`. */
+export function isValidPattern(pattern: string): boolean {
+  try {
+    return Boolean(new RegExp(pattern, "u"));
+  } catch {
+    return false;
+  }
+}
+
 const validators = new WeakMap<JsonObject, Validator>();
 
 /** What is wrong with `value`, one line each. Empty when it fits. */

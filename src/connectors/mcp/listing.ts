@@ -2,6 +2,7 @@ import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 import * as z from "zod/mini";
 import { CLIError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
+import { isValidPattern } from "../../core/json-schema.ts";
 import type { Effect } from "../../gate/action.ts";
 
 const MAX_PAGES = 1000;
@@ -17,18 +18,10 @@ export interface ServerTool {
   effect: Effect;
 }
 
-function compiles(pattern: string): boolean {
-  try {
-    return Boolean(new RegExp(pattern, "u"));
-  } catch {
-    return false;
-  }
-}
-
 /** Leaves to the server the checks that cannot be made here: another language's patterns, and old drafts' flags. */
 function checkable(schema: JsonObject): JsonObject {
   const keep = (key: string, value: unknown) => {
-    if (key === "pattern" && typeof value === "string") return compiles(value);
+    if (key === "pattern" && typeof value === "string") return isValidPattern(value);
     return !(/^(required|exclusiveM(in|ax)imum)$/.test(key) && typeof value === "boolean");
   };
   return JSON.parse(JSON.stringify(schema, (key, value) => (keep(key, value) ? value : undefined)));

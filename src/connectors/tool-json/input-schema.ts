@@ -2,7 +2,7 @@ import { dereference, type Schema } from "@cfworker/json-schema";
 import * as z from "zod/mini";
 import { configError, messageOf } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
-import { schemaProblems } from "../../core/json-schema.ts";
+import { isValidPattern, schemaProblems } from "../../core/json-schema.ts";
 import { checkShape } from "../../core/shape.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"];
@@ -11,14 +11,6 @@ const BOUNDS =
   "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems".split(
     " ",
   );
-
-function isRegExp(pattern: string): boolean {
-  try {
-    return Boolean(new RegExp(pattern, "u"));
-  } catch {
-    return false;
-  }
-}
 
 const isType = (type: unknown) => [type].flat().every((name) => TYPES.some((known) => known === name));
 const isSchema = (value: unknown) => isObject(value) || typeof value === "boolean";
@@ -33,7 +25,7 @@ const KEYWORDS = z.object({
   required: z.optional(z.array(z.string(), 'list the names beside "properties", such as ["city"]')),
   enum: z.optional(z.array(z.unknown())),
   pattern: z.optional(
-    z.string().check(z.refine(isRegExp, "give a regular expression that is valid with /u")),
+    z.string().check(z.refine(isValidPattern, "give a regular expression that is valid with /u")),
   ),
   ...Object.fromEntries(BOUNDS.map((keyword) => [keyword, z.optional(z.number())])),
   anyOf: branches,
