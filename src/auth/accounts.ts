@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { CLIError } from "../core/errors.ts";
 import { belayFolders } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { isObject } from "../core/json.ts";
-import { readRecord } from "../core/records.ts";
+import { damagedError, readRecord } from "../core/records.ts";
 
 // The index holds no secret, so anything may read it without opening the keychain.
 
@@ -50,7 +49,7 @@ export function readEntries<Entry extends AccountId>(path: string): Entry[] {
   const record = readRecord<{ version: number; accounts: unknown }>(path, STORE_VERSION);
   if (!record) return [];
   if (Array.isArray(record.accounts) && record.accounts.every(isObject)) return record.accounts as never;
-  throw new CLIError("DAMAGED_FILE", `${path} is damaged. Restore or delete it.`);
+  throw damagedError(path);
 }
 
 export const readAccounts = (env: Env): Account[] => readEntries(indexFile(env));

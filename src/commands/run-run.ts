@@ -2,6 +2,7 @@ import { installedToolProgram } from "../app/installed-tools.ts";
 import { onHost, trustedInstall } from "../app/installs.ts";
 import { readManifest } from "../app/manifest.ts";
 import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
+import { trustRequired } from "../app/trust-error.ts";
 import { ToolStore } from "../connectors/tool-json/store.ts";
 import { CLIError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
@@ -34,8 +35,7 @@ export async function listPrograms(inv: Invocation): Promise<object> {
 
 function trustError({ trust }: Project, head: string, retry: string): CLIError {
   const message = `'${head}' waits for trust in ${trust.waiting.at(-1)}. Review it, then run '${retry}', or put --trust before '${head}' for one run.`;
-  const agent = "Nothing ran. Only the person can trust a project: ask them.";
-  return new CLIError("TRUST_REQUIRED", message, { retry, agent });
+  return trustRequired(message, retry);
 }
 
 /** A guess is enough: if the line turns out to be a real call, it still fails for what it lacks. */

@@ -9,6 +9,10 @@ export function checkVersion(path: string, found: unknown, supported: number): v
   throw new CLIError("UNSUPPORTED_VERSION", `${problem} Upgrade Belay.`);
 }
 
+export function damagedError(path: string): CLIError {
+  return new CLIError("DAMAGED_FILE", `${path} is damaged. Restore or delete it.`);
+}
+
 /** Reads a record that `writeRecord` stored. Undefined if there is none. */
 export function readRecord<Stored extends { version: number }>(
   path: string,
@@ -17,7 +21,7 @@ export function readRecord<Stored extends { version: number }>(
   const text = readText(path);
   if (text === undefined) return undefined;
   const record = parseJson(text);
-  if (!isObject(record)) throw new CLIError("DAMAGED_FILE", `${path} is damaged. Restore or delete it.`);
+  if (!isObject(record)) throw damagedError(path);
   checkVersion(path, record.version, version);
   return record as Stored;
 }

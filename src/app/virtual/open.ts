@@ -1,10 +1,11 @@
-import { CLIError } from "../../core/errors.ts";
+import type { CLIError } from "../../core/errors.ts";
 import { shellLine } from "../../core/text.ts";
 import { RAMResource } from "../../workspace/resources/ram.ts";
 import { type Core, createCore } from "../../workspace/virtual/core.ts";
 import { type Mount, SCRATCH_FOLDER, START_FOLDER, toMount } from "../../workspace/virtual/mounts.ts";
 import { checkVariables, type Manifest } from "../manifest.ts";
 import type { TrustedSite } from "../project.ts";
+import { trustRequired } from "../trust-error.ts";
 import { scratchFolder } from "./folders.ts";
 import { KeptRAM } from "./kept-ram.ts";
 import { keptResource, trustedMount } from "./mounts.ts";
@@ -12,8 +13,7 @@ import { keptResource, trustedMount } from "./mounts.ts";
 export function trustError({ cwd }: TrustedSite, subject: string, waiting: string[]): CLIError {
   const retry = shellLine(["belay", "trust", "--cwd", cwd]);
   const message = `${subject} waits for trust in: ${waiting.join(", ")}. Review, then run 'belay trust' or pass --trust.`;
-  const agent = "Nothing ran. Only the person can trust a project: ask them.";
-  return new CLIError("TRUST_REQUIRED", message, { retry, agent });
+  return trustRequired(message, retry);
 }
 
 async function mountsOf(manifest: Manifest | undefined, site: TrustedSite): Promise<Mount[]> {

@@ -7,7 +7,7 @@ import { realPath } from "../../core/files.ts";
 import { belayFolders } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { tryLock } from "../../core/lock.ts";
-import { readRecord } from "../../core/records.ts";
+import { damagedError, readRecord } from "../../core/records.ts";
 import { didYouMean } from "../../core/text.ts";
 import { writeRecord } from "../../core/write-file.ts";
 import { TOOL_NAME } from "./definition.ts";
@@ -44,7 +44,7 @@ export class ToolStore {
     const index = readRecord<{ version: number; tools: unknown }>(this.#index, INDEX_VERSION);
     const entries = z.array(ENTRY).safeParse(index ? index.tools : []);
     if (entries.success) return entries.data;
-    throw new CLIError("DAMAGED_FILE", `${this.#index} is damaged. Restore or delete it.`);
+    throw damagedError(this.#index);
   }
 
   entry(name: string): Entry {

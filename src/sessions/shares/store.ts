@@ -5,7 +5,7 @@ import { CLIError, messageOf, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { homeFolder, projectDataFolder } from "../../core/folders.ts";
 import { withLock } from "../../core/lock.ts";
-import { readRecord } from "../../core/records.ts";
+import { damagedError, readRecord } from "../../core/records.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
 import { writeRecord, writeWhole } from "../../core/write-file.ts";
 import type { StoreSite } from "../site.ts";
@@ -94,7 +94,7 @@ function readStored(path: string): Share[] {
   const share = readRecord<Share>(path, SHARE_VERSION);
   if (!share) return [];
   if (share.created_at && share.exports && share.exchange && typeof share.title === "string") return [share];
-  throw new CLIError("DAMAGED_FILE", `${path} is damaged. Restore or delete it.`);
+  throw damagedError(path);
 }
 
 function pathsStartingWith(prefix: string, site: StoreSite): string[] {
