@@ -1,12 +1,12 @@
 import type { AgentEvent, Outcome, Question } from "../agent/agent.ts";
-import { UsageError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import { Secrets } from "../core/secrets.ts";
-import { MODES, type Mode } from "../gate/policy.ts";
+import type { Mode } from "../gate/policy.ts";
 import type { CheckpointSummary, RewindPlan } from "./checkpoints.ts";
 import type { Keys } from "./credentials.ts";
 import { HostedRun, type Prompt } from "./hosted-run.ts";
 import type { LiveAnswer } from "./live-run.ts";
+import { modeNamed } from "./modes.ts";
 import { DEFAULT_MAX_TURNS } from "./open-run.ts";
 import type { RunOptions, SessionOptions } from "./run-options.ts";
 
@@ -57,11 +57,7 @@ function handleOf(hosted: HostedRun): AgentHandle {
       return { ...parked, approvalId: approval.id };
     },
     setModel: (model, provider) => live.setModel({ model, provider }),
-    setMode(mode) {
-      if (!MODES.includes(mode))
-        throw new UsageError(`There is no mode '${mode}'. Use: ${MODES.join(", ")}.`);
-      live.setMode(mode);
-    },
+    setMode: (mode) => live.setMode(modeNamed(mode)),
     setBrief(enabled) {
       live.isBrief = enabled;
     },

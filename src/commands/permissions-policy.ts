@@ -1,6 +1,6 @@
+import { modeOfFlags } from "../app/modes.ts";
 import { policyOf } from "../app/policy.ts";
 import { openProject, warnIfUntrusted } from "../app/project.ts";
-import { UsageError } from "../core/errors.ts";
 import { splitRuleList } from "../gate/rules.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import type { PolicyFlags } from "./permissions.ts";
@@ -9,12 +9,7 @@ import { trustFlag } from "./person.ts";
 /** The policy that `belay -p` would have here, given the same flags. */
 export async function policyFor(inv: CLIInvocation<PolicyFlags>) {
   const { flags, globals } = inv;
-  const permissionMode = globals.yes ? "bypassPermissions" : flags.permissionMode;
-  if (flags.permissionMode && flags.permissionMode !== permissionMode) {
-    throw new UsageError(
-      `-y means bypassPermissions, so it cannot go with --permission-mode ${flags.permissionMode}.`,
-    );
-  }
+  const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
   const project = await openProject(inv, trustFlag(inv));
   warnIfUntrusted(project);
   const allowedTools = flags.allowedTools.flatMap(splitRuleList);

@@ -1,3 +1,4 @@
+import { modeOfFlags } from "../app/modes.ts";
 import type { RunRequest } from "../app/open-run.ts";
 import type { RunOptions } from "../app/run-options.ts";
 import { UsageError } from "../core/errors.ts";
@@ -26,11 +27,7 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> 
   // A second agent would answer to a policy of the first one's choosing.
   requirePerson(inv.env, "start another agent");
   checkRanges(flags);
-  if (globals.yes && flags.permissionMode && flags.permissionMode !== "bypassPermissions") {
-    throw new UsageError(
-      `-y means bypassPermissions, so it cannot go with --permission-mode ${flags.permissionMode}.`,
-    );
-  }
+  const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
   if (flags.workspace === "virtual" && flags.sandbox)
     throw new UsageError("--sandbox is for the host's shell, so it cannot go with --workspace virtual.");
   const { model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout } = flags;
@@ -40,7 +37,7 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> 
     ...{ systemPrompt, appendSystemPrompt, brief, verbose, trust: globals.trust },
     oauth: flags.oauth || undefined,
     openai: flags.openai || undefined,
-    permissionMode: globals.yes ? "bypassPermissions" : flags.permissionMode,
+    permissionMode,
     sandbox: flags.sandbox,
     workspace: flags.workspace,
     mcpConfig: flags.mcpConfig,

@@ -1,5 +1,6 @@
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
+import { modeNamed } from "../../app/modes.ts";
 import type { RunRequest } from "../../app/open-run.ts";
 import { placeOf } from "../../app/place.ts";
 import { readTranscript, sessionSummaries } from "../../app/sessions.ts";
@@ -12,7 +13,7 @@ import { randomId } from "../../sessions/session.ts";
 import { availableCommands, runCommand, type TrustSurvey } from "./commands.ts";
 import { promptOf } from "./prompt.ts";
 import { replay } from "./replay.ts";
-import { modelNamed, modeNamed, settingsOf } from "./settings.ts";
+import { modelNamed, settingsOf } from "./settings.ts";
 import type { Thread } from "./thread.ts";
 import { Threads } from "./threads.ts";
 

@@ -4,7 +4,6 @@ import { findCredential } from "../../app/credentials.ts";
 import type { LiveRun } from "../../app/live-run.ts";
 import type { Project } from "../../app/project.ts";
 import type { WantedModel } from "../../app/run-models.ts";
-import { UsageError } from "../../core/errors.ts";
 import { MODES, type Mode } from "../../gate/policy.ts";
 import { type Selection, selectModel } from "../../models/select.ts";
 import { MODE_SUMMARIES } from "../modes.ts";
@@ -19,12 +18,6 @@ const MODE_NAMES: Record<Mode, string> = {
 };
 
 const ALL_MODES = MODES.map((id) => ({ id, name: MODE_NAMES[id], description: MODE_SUMMARIES[id] }));
-
-export function modeNamed(id: string): Mode {
-  const mode = MODES.find((each) => each === id);
-  if (!mode) throw new UsageError(`There is no mode '${id}'. Use: ${MODES.join(", ")}.`);
-  return mode;
-}
 
 /** Undoes `modelOption`. A model's own name may hold slashes. */
 export function modelNamed(value: string): WantedModel {
