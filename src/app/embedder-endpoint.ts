@@ -2,7 +2,7 @@ import type { Embedder } from "../models/embeddings/embedder.ts";
 import { endpointEmbedder } from "../models/embeddings/endpoint.ts";
 import { selectModel } from "../models/select.ts";
 import { catalogueOf } from "./catalogue.ts";
-import { connectEndpoint } from "./connect-model.ts";
+import { connectEndpoint } from "./choose-model.ts";
 import type { Project } from "./project.ts";
 
 export async function openEndpointEmbedder(model: string, project: Project): Promise<Embedder> {

@@ -1,8 +1,7 @@
 import { UsageError } from "../core/errors.ts";
 import type { Model } from "../models/model.ts";
 import { type Catalogue, type Selection, selectModel } from "../models/select.ts";
-import type { ModelOptions } from "./choose-model.ts";
-import { connectModel } from "./connect-model.ts";
+import { connectModel, type ModelOptions } from "./choose-model.ts";
 import { isSameService, type Keys } from "./credentials.ts";
 import type { Project } from "./project.ts";
 

@@ -1,8 +1,9 @@
 import { basename, dirname, join } from "node:path";
+import { UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
 import { worktreeAliases } from "../gate/paths.ts";
-import type { AgentPolicy, Places, Tier } from "../gate/policy.ts";
+import type { AgentPolicy, Mode, Places, Tier } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
 import { DEFAULT_TIER } from "../serve/tier.ts";
 import { memoryFolders } from "../sessions/memory/scopes.ts";
@@ -41,4 +42,11 @@ export function policyOf(project: Project, options: RunOptions): { tier: Tier; a
   };
   const mode = options.permissionMode ?? defaultMode;
   return { tier, agent: { mode, rules, places: placesOf(project), custom: project.customRules } };
+}
+
+/** The mode that `-y` or `--permission-mode` asks for, if either does. */
+export function modeOfFlags(yes: boolean, named: Mode | undefined): Mode | undefined {
+  if (yes && named && named !== "bypassPermissions")
+    throw new UsageError(`-y means bypassPermissions, so it cannot go with --permission-mode ${named}.`);
+  return yes ? "bypassPermissions" : named;
 }

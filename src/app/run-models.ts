@@ -1,8 +1,7 @@
 import type { Agent } from "../agent/agent.ts";
 import type { Model } from "../models/model.ts";
 import type { Catalogue, Selection } from "../models/select.ts";
-import { chooseModel, type ModelOptions } from "./choose-model.ts";
-import { connectModel } from "./connect-model.ts";
+import { chooseModel, connectModel, type ModelOptions } from "./choose-model.ts";
 import { isSameService, type Keys } from "./credentials.ts";
 import type { Project } from "./project.ts";
 import type { RunOptions } from "./run-options.ts";

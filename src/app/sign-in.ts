@@ -9,7 +9,7 @@ import type { Terminal } from "../core/host.ts";
 import { httpUrl } from "../core/http.ts";
 import { isLoopback } from "../core/proxy.ts";
 import type { Provider } from "../models/providers.ts";
-import { baseUrlOf } from "./connect-model.ts";
+import { baseUrlOf } from "./choose-model.ts";
 import type { Project } from "./project.ts";
 import type { ProviderSettings } from "./settings-shape.ts";
 import { loginLine } from "./sign-in-stored.ts";

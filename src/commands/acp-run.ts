@@ -2,7 +2,7 @@ import { UsageError } from "../core/errors.ts";
 import { serveEditor } from "../faces/acp/server.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import type { RunFlags } from "./prompt.ts";
-import { requestOf } from "./run-request.ts";
+import { requestOf } from "./prompt-run.ts";
 
 const trusting = () => import("./trust-run.ts");
 

@@ -4,7 +4,6 @@ import { configError, UsageError } from "../core/errors.ts";
 import { readText } from "../core/files.ts";
 import { belayFolders } from "../core/folders.ts";
 import { withLock } from "../core/lock.ts";
-import { isLoopback } from "../core/proxy.ts";
 import { writeWhole } from "../core/write-file.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import type { Endpoint } from "../serve/mcp-http.ts";
@@ -12,6 +11,7 @@ import type { Endpoint } from "../serve/mcp-http.ts";
 export const TOKEN_VARIABLE = "BELAY_MCP_TOKEN";
 
 const DEFAULT_PORT = 7437;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const EVERY_ADDRESS = ["0.0.0.0", "[::]"];
 
 export interface HttpFlags {
@@ -58,7 +58,7 @@ export async function endpointOf(inv: Invocation): Promise<Endpoint & { tokenSou
   const named = allowHost.map((name) => hostnameOf(name, "--allow-host"));
   if (EVERY_ADDRESS.includes(hostname) && named.length === 0)
     throw new UsageError(`--host ${host} needs --allow-host, with the name that clients will use.`);
-  if (!isLoopback(hostname))
+  if (!LOOPBACK.test(hostname))
     inv.warn(
       "Other machines can reach this server, and HTTP does not hide its token. Put TLS in front of it.",
     );

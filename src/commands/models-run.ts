@@ -1,5 +1,5 @@
 import { catalogueOf } from "../app/catalogue.ts";
-import { baseUrlOf } from "../app/connect-model.ts";
+import { baseUrlOf } from "../app/choose-model.ts";
 import { findCredential } from "../app/credentials.ts";
 import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
 import { hasAddon } from "../core/addons.ts";

@@ -1,5 +1,4 @@
-import { modeOfFlags } from "../app/modes.ts";
-import { policyOf } from "../app/policy.ts";
+import { modeOfFlags, policyOf } from "../app/policy.ts";
 import { openProject, warnIfUntrusted } from "../app/project.ts";
 import { splitRuleList } from "../gate/rules.ts";
 import type { CLIInvocation } from "../program/invocation.ts";

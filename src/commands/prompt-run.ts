@@ -1,16 +1,21 @@
 import { readFileSync, statSync } from "node:fs";
+import type { RunRequest } from "../app/open-run.ts";
+import { modeOfFlags } from "../app/policy.ts";
+import type { RunOptions } from "../app/run-options.ts";
 import { withTimeout } from "../core/abort.ts";
 import { CLIError, errorCode, UsageError } from "../core/errors.ts";
 import { decodeText, ifExists } from "../core/files.ts";
 import { runOneShot } from "../faces/oneshot.ts";
 import { timeLimit } from "../faces/time-limit.ts";
+import { splitRuleList } from "../gate/rules.ts";
 import type { Image } from "../models/message.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import type { Program } from "../program/program.ts";
-import type { PromptFlags } from "./prompt.ts";
-import { requestOf } from "./run-request.ts";
+import { requirePerson } from "./person.ts";
+import type { PromptFlags, RunFlags } from "./prompt.ts";
 
 type Invocation = CLIInvocation<PromptFlags>;
+type RequestFlags = RunFlags & Partial<PromptFlags>;
 
 function noTerminalError(): CLIError {
   return new CLIError("TTY_REQUIRED", "There is no terminal, so give Belay a prompt with -p, or a command.", {
@@ -45,6 +50,56 @@ async function loadImage(path: string): Promise<Image> {
   if (!stats?.isFile()) throw new UsageError(`--image: there is no file ${path}.`);
   checkImageSize(path, stats.size);
   return toImage(path, readFileSync(path));
+}
+
+function checkRanges({ maxTurns, maxTokens, thinking, timeout }: RequestFlags): void {
+  const ranges = {
+    "--max-turns": [maxTurns, 1],
+    "--max-tokens": [maxTokens, 1],
+    "--thinking": [thinking, 0],
+    "--timeout": [timeout, 0],
+  };
+  for (const [name, [value, least = 0]] of Object.entries(ranges)) {
+    if (value !== undefined && value < least)
+      throw new UsageError(`${name} must be ${least} or more, not ${value}.`);
+  }
+}
+
+async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> {
+  const { flags, globals } = inv;
+  // A second agent would answer to a policy of the first one's choosing.
+  requirePerson(inv.env, "start another agent");
+  checkRanges(flags);
+  const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
+  if (flags.workspace === "virtual" && flags.sandbox)
+    throw new UsageError("--sandbox is for the host's shell, so it cannot go with --workspace virtual.");
+  const { model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout } = flags;
+  const { systemPrompt, appendSystemPrompt, brief, verbose, jsonSchema } = flags;
+  return {
+    ...{ model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout },
+    ...{ systemPrompt, appendSystemPrompt, brief, verbose, trust: globals.trust },
+    oauth: flags.oauth || undefined,
+    openai: flags.openai || undefined,
+    permissionMode,
+    sandbox: flags.sandbox,
+    workspace: flags.workspace,
+    mcpConfig: flags.mcpConfig,
+    allowedTools: flags.allowedTools.flatMap(splitRuleList),
+    disallowedTools: flags.disallowedTools.flatMap(splitRuleList),
+    jsonSchema:
+      jsonSchema === undefined
+        ? undefined
+        : (await import("../faces/answer-schema.ts")).parseAnswerSchema(jsonSchema),
+  };
+}
+
+export async function requestOf(inv: CLIInvocation<RequestFlags>): Promise<RunRequest> {
+  const { resume, apiKey, authToken, openaiApiKey } = inv.flags;
+  return {
+    options: await optionsOf(inv),
+    session: { resume, sessionId: inv.globals.sessionId },
+    keys: { apiKey, authToken, openaiApiKey },
+  };
 }
 
 export async function runPrompt(inv: Invocation, belay: Program): Promise<object> {

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { catalogueOf } from "../app/catalogue.ts";
-import { chooseModel } from "../app/choose-model.ts";
-import { connectModel } from "../app/connect-model.ts";
+import { chooseModel, connectModel } from "../app/choose-model.ts";
 import type { Keys } from "../app/credentials.ts";
 import { openProject, type Project } from "../app/project.ts";
 import { lastModel, readTranscript } from "../app/sessions.ts";
