@@ -15,6 +15,7 @@ export const OPERATIONS = operationsCommand(openOperations);
 export const WORKER = new CLISpec({
   name: "worker",
   description: "Run the builds and deploys of the cluster that BELAY_CLUSTER_URL names",
+  audit: false,
   epilog: "It runs until it is stopped. It then hands its builds to other workers, and finishes its deploys.",
   options: WORKER_OPTIONS,
   async fn(inv) {
