@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { untrustedFiles } from "../app/service-trust.ts";
 import { Trust } from "../app/trust.ts";
-import { trustRequired } from "../app/trust-error.ts";
+import { CLIError } from "../core/errors.ts";
 import { ellipsize, shellLine } from "../core/text.ts";
 import type { Source } from "../delivery/checkout.ts";
 import type { DeployConfig } from "../delivery/config.ts";
 import { commitTree, planCode, workingTree } from "../delivery/plan-code.ts";
 import { shortCommit } from "../delivery/repository.ts";
-import type { DeliverySite } from "./delivery-site.ts";
+import { ASK_FOR_TRUST, type DeliverySite } from "./delivery-site.ts";
 
 /** A plan asks for no consent, yet runs a commit's code with production's variables. `pins` make the line exact. */
 export async function requirePlanTrust(
@@ -32,5 +32,5 @@ export async function requirePlanTrust(
     : shellLine(["belay", "--trust", ...(inv.overMcp ? site.flags : []), ...inv.argv, ...pins]);
   const where = `commit ${shortCommit(source.commit)}${isOnDisk ? "" : ", which the working tree differs from"}`;
   const message = `A plan against production runs code that has not been trusted: ${ellipsize(files.join(", "), 300)}. Review it in ${where}.`;
-  throw trustRequired(message, retry);
+  throw new CLIError("TRUST_REQUIRED", message, { retry, agent: ASK_FOR_TRUST });
 }

@@ -5,7 +5,6 @@ import { readManifest } from "../app/manifest.ts";
 import { placeOf } from "../app/place.ts";
 import { contextOf, trustedStanding, trustsService } from "../app/service-trust.ts";
 import { GRANTS_VARIABLE, type Grants, Trust } from "../app/trust.ts";
-import { trustRequired } from "../app/trust-error.ts";
 import { amend, CLIError, configError, isCLIError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import { isObject, parseJson } from "../core/json.ts";
@@ -35,6 +34,8 @@ export interface Guarded extends Environment {
   /** The store has it as production, and nothing else does. Its next change brings the store into line. */
   isDemoted: boolean;
 }
+
+export const ASK_FOR_TRUST = "Nothing ran. Only the person can trust a project: ask them.";
 
 export class DeliverySite {
   /** What a follow-up command must repeat. */
@@ -111,7 +112,7 @@ export class DeliverySite {
     if (trustsService(this.trust, this.context, service)) return;
     const retry = this.command("trust");
     const message = `The commands of '${service.id}' wait for trust in ${this.trust.waiting.at(-1)}. Review them, then run '${retry}', or pass --trust for one run.`;
-    throw trustRequired(message, retry);
+    throw new CLIError("TRUST_REQUIRED", message, { retry, agent: ASK_FOR_TRUST });
   }
 
   repository(): Repository {
