@@ -1,11 +1,11 @@
 import { checkToolName } from "../app/installed-tools.ts";
 import type { Site } from "../app/project.ts";
 import { catalogOffer, isCatalogSource, spelledOut, type ToolOffer } from "../app/tool-catalog.ts";
-import { copyFiles } from "../connectors/tool-json/files.ts";
 import { reachOf } from "../connectors/tool-json/reach.ts";
 import { definitionPath, readSource } from "../connectors/tool-json/source.ts";
 import { type Entry, ToolStore } from "../connectors/tool-json/store.ts";
 import { CLIError, configError, toCLIError } from "../core/errors.ts";
+import { copyFiles } from "../core/folder-entries.ts";
 import { requirePerson } from "./person.ts";
 
 async function localOffer(path: string, store: ToolStore): Promise<ToolOffer> {

@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { MAX_ENTRIES, MAX_MIB } from "../connectors/tool-json/files.ts";
 import { newHash } from "../core/digest.ts";
 import { configError } from "../core/errors.ts";
 import { decodeText, ifExists } from "../core/files.ts";
+import { MAX_ENTRIES, MAX_MIB } from "../core/folder-entries.ts";
 import { ellipsize } from "../core/text.ts";
 import {
   isLitter,

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { listFiles, type ToolFile } from "../connectors/tool-json/files.ts";
 import { readConfigText } from "../core/config-file.ts";
 import { configError } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
+import { type FolderEntry, listFiles } from "../core/folder-entries.ts";
 import { isInside } from "../core/folders.ts";
 import { parseFrontmatter } from "../core/frontmatter.ts";
 import { ellipsize, kebabCase, oneLine } from "../core/text.ts";
@@ -97,6 +97,6 @@ export const isLitter = (name: string): boolean =>
   [".DS_Store", "__pycache__", "node_modules", ".venv"].includes(name);
 
 /** Everything in a skill's folder but litter. Throws, naming it, if it is too large or holds a link that leaves it. */
-export function skillFiles(folder: string): ToolFile[] {
+export function skillFiles(folder: string): FolderEntry[] {
   return listFiles(realPath(folder), (path) => isLitter(basename(path)), "skill");
 }

@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DEFINITION_FILE } from "../../connectors/tool-json/definition.ts";
-import { copyFiles, digestFiles, listFiles, type ToolFile } from "../../connectors/tool-json/files.ts";
 import { readSource } from "../../connectors/tool-json/source.ts";
 import { ToolStore } from "../../connectors/tool-json/store.ts";
 import { readJsonFile } from "../../core/config-file.ts";
 import { realPath } from "../../core/files.ts";
+import { copyFiles, digestFiles, type FolderEntry, listFiles } from "../../core/folder-entries.ts";
 import { belayFolders } from "../../core/folders.ts";
 import { isObject, own } from "../../core/json.ts";
 import { isCredentialFile } from "../../gate/paths.ts";
@@ -13,7 +13,7 @@ import { checkToolName } from "../installed-tools.ts";
 import { type ImportJob, imported, KEPT, namesIn, type Outcome, PRESENT, readable, skipped } from "./job.ts";
 import { secretsIn } from "./secrets.ts";
 
-function withoutCredentials(all: ToolFile[]): { files: ToolFile[]; notes: string[] } {
+function withoutCredentials(all: FolderEntry[]): { files: FolderEntry[]; notes: string[] } {
   const secret = all.filter(({ name }) => isCredentialFile(`/${name}`));
   const notes = secret.length
     ? [`Credentials are not copied: ${secret.map(({ name }) => name).join(", ")}.`]
@@ -21,8 +21,8 @@ function withoutCredentials(all: ToolFile[]): { files: ToolFile[]; notes: string
   return { files: all.filter((file) => !secret.includes(file)), notes };
 }
 
-function compare(files: ToolFile[], copy: string): Outcome {
-  const digestOf = (list: ToolFile[]) => digestFiles(list.toSorted((a, b) => (a.name < b.name ? -1 : 1)));
+function compare(files: FolderEntry[], copy: string): Outcome {
+  const digestOf = (list: FolderEntry[]) => digestFiles(list.toSorted((a, b) => (a.name < b.name ? -1 : 1)));
   const ours = existsSync(copy) ? withoutCredentials(listFiles(realPath(copy))).files : [];
   return digestOf(ours) === digestOf(files) ? PRESENT : KEPT;
 }
@@ -69,7 +69,7 @@ export async function importTools(job: ImportJob): Promise<void> {
 }
 
 /** Half a copy would be taken for the skill by the next import, so it appears in one step. */
-function copyWhole(files: ToolFile[], folder: string): void {
+function copyWhole(files: FolderEntry[], folder: string): void {
   mkdirSync(dirname(folder), { recursive: true });
   const draft = mkdtempSync(join(dirname(folder), ".import-"));
   try {

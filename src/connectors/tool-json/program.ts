@@ -1,4 +1,5 @@
 import { digest } from "../../core/digest.ts";
+import { digestFiles, listFiles } from "../../core/folder-entries.ts";
 import type { Env } from "../../core/host.ts";
 import { type JsonObject, own } from "../../core/json.ts";
 import { printable } from "../../core/text.ts";
@@ -8,7 +9,6 @@ import { CLISpec } from "../../program/spec.ts";
 import { inputOptions } from "../input-options.ts";
 import { callCli } from "./cli.ts";
 import { addCredentials, requireVariables, variablesOf } from "./credentials.ts";
-import { digestFiles, listFiles } from "./files.ts";
 import { callHttp } from "./http.ts";
 import { callerSchema, defaultsOf } from "./input-schema.ts";
 import type { InstalledTool } from "./installed.ts";

@@ -2,10 +2,10 @@ import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { configError, UsageError } from "../../core/errors.ts";
 import { ifExists, realPath } from "../../core/files.ts";
+import { type FolderEntry, listFiles } from "../../core/folder-entries.ts";
 import { isInside } from "../../core/folders.ts";
 import { isExecutable } from "./cli.ts";
 import { DEFINITION_FILE, type Definition, programsOf } from "./definition.ts";
-import { listFiles, type ToolFile } from "./files.ts";
 import { readDefinition } from "./read-definition.ts";
 import type { ToolStore } from "./store.ts";
 
@@ -14,7 +14,7 @@ export interface ToolSource {
   path: string;
   definition: Definition;
   notes: string[];
-  files: ToolFile[];
+  files: FolderEntry[];
 }
 
 /** The definition on this machine that a word means. */
@@ -59,6 +59,6 @@ export async function readSource(path: string, store: ToolStore): Promise<ToolSo
     join(folder, basename(path)),
     join(folder, DEFINITION_FILE),
   ];
-  const itself: ToolFile = { kind: "file", name: DEFINITION_FILE, path, mode: stats.mode & 0o777 };
+  const itself: FolderEntry = { kind: "file", name: DEFINITION_FILE, path, mode: stats.mode & 0o777 };
   return { path, definition, notes, files: [itself, ...listFiles(folder, (each) => skipped.includes(each))] };
 }

@@ -1,3 +1,5 @@
+// The folder of a tool or a skill, as a list that can be checked, copied and compared.
+
 import {
   chmodSync,
   copyFileSync,
@@ -8,21 +10,21 @@ import {
   symlinkSync,
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { digest } from "../../core/digest.ts";
-import { configError } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
-import { isInside } from "../../core/folders.ts";
+import { digest } from "./digest.ts";
+import { configError } from "./errors.ts";
+import { realPath } from "./files.ts";
+import { isInside } from "./folders.ts";
 
 export const MAX_ENTRIES = 2000;
 export const MAX_MIB = 32;
 
-/** `name` is its path inside the tool's folder. */
-export type ToolFile =
+/** `name` is its path inside the folder. */
+export type FolderEntry =
   | { kind: "file"; name: string; path: string; mode: number }
   | { kind: "folder"; name: string }
   | { kind: "link"; name: string; target: string };
 
-/** A link that left the folder would let the tool's code change without an update. */
+/** A link that left the folder would let its code change without an update. */
 function linkTarget(path: string, folder: string, owner: string): string {
   const target = realPath(path);
   if (isInside(target, folder)) return relative(dirname(path), target) || ".";
@@ -33,8 +35,12 @@ function linkTarget(path: string, folder: string, owner: string): string {
 }
 
 /** Everything below a real `folder` but `.git` and the skipped paths. It stops as soon as a limit is passed. */
-export function listFiles(folder: string, isSkipped = (_path: string) => false, owner = "tool"): ToolFile[] {
-  const files: ToolFile[] = [];
+export function listFiles(
+  folder: string,
+  isSkipped = (_path: string) => false,
+  owner = "tool",
+): FolderEntry[] {
+  const files: FolderEntry[] = [];
   let bytes = 0;
   function visit(path: string): void {
     const name = relative(folder, path);
@@ -61,7 +67,7 @@ export function listFiles(folder: string, isSkipped = (_path: string) => false, 
   return files;
 }
 
-export function copyFiles(files: ToolFile[], folder: string): void {
+export function copyFiles(files: FolderEntry[], folder: string): void {
   mkdirSync(folder);
   for (const file of files) {
     const copy = join(folder, file.name);
@@ -75,8 +81,8 @@ export function copyFiles(files: ToolFile[], folder: string): void {
 }
 
 /** Changes with any file's name, mode or content. */
-export function digestFiles(files: ToolFile[]): string {
-  const describe = (file: ToolFile) =>
+export function digestFiles(files: FolderEntry[]): string {
+  const describe = (file: FolderEntry) =>
     file.kind === "file" ? [file.name, file.mode, digest(readFileSync(file.path))] : file;
   return digest(JSON.stringify(files.map(describe)));
 }
