@@ -1,5 +1,5 @@
 import { catalogueOf } from "../app/catalogue.ts";
-import { secretVariables } from "../app/credentials.ts";
+import { hideProviderKeys } from "../app/credentials.ts";
 import { policyOf } from "../app/policy.ts";
 import { openProject, warnIfUntrusted } from "../app/project.ts";
 import { openModels } from "../app/run-models.ts";
@@ -19,7 +19,7 @@ export async function openExplorer(
   requirePerson(env, "start another agent with belay audit --goal");
   const project = await openProject(inv, trustFlag(inv));
   const catalogue = catalogueOf(project.settings);
-  for (const name of secretVariables(catalogue)) secrets.add(env[name]?.trim());
+  hideProviderKeys(catalogue, { env, secrets });
   const options = { model: flags.model, permissionMode: "dontAsk" } as const;
   const models = await openModels({ options, keys: {} }, undefined, catalogue, project);
   warnIfUntrusted(project);
