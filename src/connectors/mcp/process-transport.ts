@@ -4,7 +4,8 @@ import { resolve } from "node:path";
 import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
-import { ifExists } from "../../core/files.ts";
+import { ifExists, spelledOnDisk } from "../../core/files.ts";
+import { MAX_MESSAGE_BYTES, MIB } from "../../core/limits.ts";
 import { stopGroup } from "../../core/process-groups.ts";
 import { startProcess } from "../../core/run-process.ts";
 import type { Source } from "../source.ts";
@@ -25,7 +26,8 @@ const INHERITED = [
   "USER",
 ];
 
-const MAX_MESSAGE_MIB = 32;
+export const OVERFLOW = `It sent a message over the limit of ${MAX_MESSAGE_BYTES / MIB} MiB.`;
+
 const KEPT_STDERR_BYTES = 32_000;
 const SHOWN_STDERR_LENGTH = 600;
 
@@ -40,7 +42,7 @@ export class ProcessTransport implements Transport {
   /** Why the server is gone, unless it was asked to go. */
   fate: string | undefined;
   readonly #stderr = new BoundedOutput(KEPT_STDERR_BYTES);
-  readonly #messages = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_MIB * 2 ** 20 });
+  readonly #messages = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
   #child: (ChildProcessWithoutNullStreams & { pid: number }) | undefined;
   #closing: Promise<void> | undefined;
 
@@ -51,7 +53,7 @@ export class ProcessTransport implements Transport {
 
   async start(): Promise<void> {
     const { address, source } = this;
-    const cwd = resolve(source.folder, address.cwd);
+    const cwd = resolve(source.folder, spelledOnDisk(source.folder, address.cwd));
     if (!ifExists(() => statSync(cwd).isDirectory()))
       throw new CLIError("NOT_FOUND", `Its "cwd", ${cwd}, is not a directory.`);
     const env = { ...Object.fromEntries(INHERITED.map((name) => [name, source.env[name]])), ...address.env };
@@ -76,7 +78,7 @@ export class ProcessTransport implements Transport {
     try {
       this.#messages.append(chunk);
     } catch {
-      this.fate = `It sent a message over the limit of ${MAX_MESSAGE_MIB} MiB.`;
+      this.fate = OVERFLOW;
       void this.close();
     }
     while (this.#deliverNext());
