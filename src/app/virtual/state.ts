@@ -1,9 +1,9 @@
-import { appendFileSync, readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { ifExists, makeFolder, readText } from "../../core/files.ts";
-import { isObject, parseJson } from "../../core/json.ts";
+import { ifExists, makeFolder } from "../../core/files.ts";
+import { appendJsonLine, readJsonLines, writeJsonLines } from "../../core/json-lines.ts";
 import { checkVersion, readRecord } from "../../core/records.ts";
-import { writeRecord, writeWhole } from "../../core/write-file.ts";
+import { writeRecord } from "../../core/write-file.ts";
 import { storableShell } from "../../workspace/snapshot/redact.ts";
 import type { Core } from "../../workspace/virtual/core.ts";
 import { type HistoryEntry, MAX_HISTORY, type ShellState } from "../../workspace/virtual/sessions.ts";
@@ -18,7 +18,7 @@ interface ShellRecord {
   state: ShellState;
 }
 
-const historyLine = (entry: HistoryEntry) => `${JSON.stringify({ version: STATE_VERSION, ...entry })}\n`;
+const historyRecord = (entry: HistoryEntry) => ({ version: STATE_VERSION, ...entry });
 
 /** A workspace's shells and history, between commands. Each shell has a file, so commands can run side by side. */
 export class KeptState {
@@ -55,14 +55,14 @@ export class KeptState {
   }
 
   saveHistory(): void {
-    writeWhole(this.#historyFile, this.core.history.map(historyLine).join(""), 0o600);
+    writeJsonLines(this.#historyFile, this.core.history.map(historyRecord));
   }
 
   /** Call when a line has ended. */
   saveLastLine(): void {
     const entry = this.core.history.at(-1);
     makeFolder(this.folder, 0o700);
-    if (entry) appendFileSync(this.#historyFile, historyLine(entry), { mode: 0o600 });
+    if (entry) appendJsonLine(this.#historyFile, historyRecord(entry));
     this.#fingerprints.save();
   }
 
@@ -78,9 +78,8 @@ export class KeptState {
     return join(this.folder, "history.jsonl");
   }
 
-  /** A line that a kill cut short is left out. */
   #readHistory(): HistoryEntry[] {
-    const records = (readText(this.#historyFile) ?? "").split("\n").map(parseJson).filter(isObject);
+    const records = readJsonLines(this.#historyFile);
     for (const { version = STATE_VERSION } of records)
       checkVersion(this.#historyFile, version, STATE_VERSION);
     return records.map(({ version: _version, ...entry }) => entry as unknown as HistoryEntry);

@@ -1,9 +1,4 @@
-import { appendFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { makeFolder, readText } from "../../../core/files.ts";
-import { isObject, parseJson } from "../../../core/json.ts";
-import { checkVersion } from "../../../core/records.ts";
-import { writeWhole } from "../../../core/write-file.ts";
+import { appendJsonLine, readJsonLines, writeJsonLines } from "../../../core/json-lines.ts";
 
 const HISTORY_VERSION = 1;
 const MAX_ENTRIES = 1000;
@@ -11,26 +6,23 @@ const MAX_ENTRIES = 1000;
 /** A longer prompt is mostly a paste, which its session has. */
 const MAX_STORED_LENGTH = 20_000;
 
-const lineOf = (text: string) => `${JSON.stringify({ version: HISTORY_VERSION, text })}\n`;
+const recordOf = (text: string) => ({ version: HISTORY_VERSION, text });
 
 /** What has been typed in a project, oldest first. Several interfaces may add to it at once. */
 export class History {
   readonly entries: string[];
 
   constructor(readonly path: string) {
-    const records = (readText(path) ?? "").split("\n").map(parseJson).filter(isObject);
-    for (const { version = HISTORY_VERSION } of records) checkVersion(path, version, HISTORY_VERSION);
-    const texts = records.flatMap(({ text }) => (typeof text === "string" ? [text] : []));
+    const texts = readJsonLines(path).flatMap(({ text }) => (typeof text === "string" ? [text] : []));
     this.entries = texts.slice(-MAX_ENTRIES);
-    if (texts.length > 2 * MAX_ENTRIES) writeWhole(path, this.entries.map(lineOf).join(""));
+    if (texts.length > 2 * MAX_ENTRIES) writeJsonLines(path, this.entries.map(recordOf));
   }
 
   add(text: string): void {
     if (text === this.entries.at(-1)) return;
     this.entries.push(text);
     if (text.length > MAX_STORED_LENGTH) return;
-    makeFolder(dirname(this.path), 0o700);
-    appendFileSync(this.path, lineOf(text), { mode: 0o600 });
+    appendJsonLine(this.path, recordOf(text));
   }
 
   /** The newest entry before `before` that holds the query, or -1. */
