@@ -5,17 +5,17 @@ import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { realPath } from "../core/files.ts";
-import { belayFolders, homeFolder, projectDataFolder } from "../core/folders.ts";
+import { belayFolders, homeFolder } from "../core/folders.ts";
 import { own } from "../core/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret } from "../core/secrets.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
 import { DEFAULT_TIER, strictestTier } from "../serve/tier.ts";
 import { damageNote } from "../sessions/journal.ts";
-import { Session, sessionPath } from "../sessions/session.ts";
+import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
 import { catalogueOf } from "./catalogue.ts";
 import { checkpointerFor } from "./checkpointer.ts";
-import { type Keys, secretVariables } from "./credentials.ts";
+import { hideProviderKeys, type Keys } from "./credentials.ts";
 import { mayShow } from "./may-show.ts";
 import type { Declared } from "./mcp-servers.ts";
 import { memoryFor } from "./memory-prompt.ts";
@@ -53,9 +53,6 @@ export interface Run {
   hooks?: HookSettings;
   close(): Promise<void>;
 }
-
-export const sessionsFolder = ({ root, env }: Pick<Project, "root" | "env">): string =>
-  join(projectDataFolder(root, env), "sessions");
 
 function openSession(project: Project, { sessionId, resume }: SessionOptions): Session {
   const session = new Session(
@@ -114,9 +111,8 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { cwd, env, secrets } = project;
   const { options, keys } = request;
   const catalogue = catalogueOf(project.settings);
-  const keyVariables = secretVariables(catalogue);
-  for (const value of [...keyVariables.map((name) => env[name]), ...Object.values(keys)])
-    secrets.add(value?.trim());
+  const keyVariables = hideProviderKeys(catalogue, project);
+  for (const key of Object.values(keys)) secrets.add(key?.trim());
   hideClusterSecrets(env, secrets);
 
   const policy = policyOf(project, options);

@@ -9,14 +9,11 @@ import { Conversation } from "../sessions/conversation.ts";
 import type { Entry } from "../sessions/entry.ts";
 import { forkEntries } from "../sessions/fork.ts";
 import { createJournal, damageNote, lockJournal, readJournal } from "../sessions/journal.ts";
-import { agentsFolder, findSession, headerOf, sessionPath } from "../sessions/session.ts";
+import { agentsFolder, findSession, headerOf, sessionPath, sessionsFolder } from "../sessions/session.ts";
 import { type SessionSummary, summariesIn } from "../sessions/summaries.ts";
 import { type Transcript, transcriptOf } from "../sessions/transcript.ts";
-import { sessionsFolder } from "./open-run.ts";
 import type { Project } from "./project.ts";
 import { scratchFolder } from "./virtual/folders.ts";
-
-export type { SessionSummary };
 
 /** All that it takes to reach a project's sessions. A `Project` is one. */
 export type SessionSite = Pick<Project, "root" | "cwd" | "env" | "warn">;

@@ -1,11 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
 import type { RunRequest } from "../app/open-run.ts";
+import { modeOfFlags } from "../app/policy.ts";
 import type { RunOptions } from "../app/run-options.ts";
 import { withTimeout } from "../core/abort.ts";
 import { CLIError, errorCode, UsageError } from "../core/errors.ts";
 import { decodeText, ifExists } from "../core/files.ts";
-import { plural } from "../core/text.ts";
 import { runOneShot } from "../faces/oneshot.ts";
+import { timeLimit } from "../faces/time-limit.ts";
 import { splitRuleList } from "../gate/rules.ts";
 import type { Image } from "../models/message.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
@@ -69,11 +70,7 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> 
   // A second agent would answer to a policy of the first one's choosing.
   requirePerson(inv.env, "start another agent");
   checkRanges(flags);
-  if (globals.yes && flags.permissionMode && flags.permissionMode !== "bypassPermissions") {
-    throw new UsageError(
-      `-y means bypassPermissions, so it cannot go with --permission-mode ${flags.permissionMode}.`,
-    );
-  }
+  const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
   if (flags.workspace === "virtual" && flags.sandbox)
     throw new UsageError("--sandbox is for the host's shell, so it cannot go with --workspace virtual.");
   const { model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout } = flags;
@@ -83,7 +80,7 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> 
     ...{ systemPrompt, appendSystemPrompt, brief, verbose, trust: globals.trust },
     oauth: flags.oauth || undefined,
     openai: flags.openai || undefined,
-    permissionMode: globals.yes ? "bypassPermissions" : flags.permissionMode,
+    permissionMode,
     sandbox: flags.sandbox,
     workspace: flags.workspace,
     mcpConfig: flags.mcpConfig,
@@ -129,11 +126,10 @@ export async function runPrompt(inv: Invocation, belay: Program): Promise<object
   if (!timeout) return runOneShot(inv, request, { prompt: readPrompt(), images });
 
   // The clock starts here, so that the wait for standard input counts.
-  const timeoutMs = timeout * 1000;
-  const reason = () => new CLIError("TIMEOUT", `Timed out after ${plural(timeout, "second")}.`);
-  const stillOpen = () => new CLIError("TIMEOUT", `${reason().message} Standard input was still open.`);
-  return withTimeout({ timeoutMs, reason, signal: inv.signal }, (signal) => {
-    const prompt = withinTime(timeoutMs, readPrompt, stillOpen);
+  const limit = timeLimit(timeout, inv.signal);
+  const stillOpen = () => new CLIError("TIMEOUT", `${limit.reason().message} Standard input was still open.`);
+  return withTimeout(limit, (signal) => {
+    const prompt = withinTime(limit.timeoutMs, readPrompt, stillOpen);
     return runOneShot({ ...inv, signal }, request, { prompt, images });
   });
 }
