@@ -1,4 +1,5 @@
 import { CLIError, UsageError } from "../core/errors.ts";
+import { withoutScheme } from "../core/headers.ts";
 import { httpUrl } from "../core/http.ts";
 import { own } from "../core/json.ts";
 import { nearest, shellLine } from "../core/text.ts";
@@ -145,7 +146,7 @@ export async function connectEndpoint(
     project.warn(`No provider matches '${selection.model}', so it is sent to ${host}.${advice}`);
   }
   for (const [name, value] of Object.entries(provider.headers ?? {})) {
-    if (/auth|key|token|secret/i.test(name)) secrets.add(value.replace(/^Bearer /, ""));
+    if (/auth|key|token|secret/i.test(name)) secrets.add(withoutScheme(value));
   }
   const credential = await found?.open(baseUrlOf(provider, options, project));
   const endpoint = () => ({

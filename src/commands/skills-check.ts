@@ -13,7 +13,8 @@ import { findingLine, refuseIfBlocked, type Scan, scanFiles, type Verdict } from
 import { SKILL_FILE } from "../skills/skill.ts";
 import type { Offer } from "../skills/sources/offer.ts";
 import { parseSource, withOffers } from "../skills/sources/source.ts";
-import { report } from "./skills-install.ts";
+import { report } from "./skills-plan.ts";
+
 import { type Invocation, onlySkill, sourceNamed } from "./skills-target.ts";
 
 const WORST_FIRST: Verdict[] = ["BLOCK", "WARN"];

@@ -1,55 +1,23 @@
-import { basename, dirname, join } from "node:path";
-import { currentRoot } from "../app/place.ts";
-import { userSkillsFolder } from "../app/skill-folders.ts";
-import { projectSkillsFolder } from "../app/skills.ts";
+import { join } from "node:path";
 import { CLIError, toCLIError, UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
-import { didYouMean, ellipsize, plural, printable, shellLine } from "../core/text.ts";
+import { didYouMean, ellipsize, shellLine } from "../core/text.ts";
 import type { Effect } from "../gate/action.ts";
 import { IOResult } from "../program/invocation.ts";
 import { renderTable } from "../program/table.ts";
-import { type Bundle, checksumOf } from "../skills/bundle.ts";
-import { Installs, isTaken, type Origin } from "../skills/installs.ts";
-import { findingLine, refuseIfBlocked, type Scan, scanFiles } from "../skills/scan/scan.ts";
-import { isSkillId, SKILL_FILE } from "../skills/skill.ts";
+import { Installs, isTaken } from "../skills/installs.ts";
+import { refuseIfBlocked, scanFiles } from "../skills/scan/scan.ts";
 import { FORMATS, formatNamed, type Reading } from "../skills/sources/formats.ts";
 import type { Offer } from "../skills/sources/offer.ts";
 import { type Source, withOffers } from "../skills/sources/source.ts";
 import { requirePerson } from "./person.ts";
-import { libraryFor } from "./skills-run.ts";
+import { carryOut, itemOf, type Planned, planLines, report } from "./skills-plan.ts";
+import { type Destination, shelfFor } from "./skills-shelves.ts";
 import { type Invocation, oncePerCommand, sourceNamed } from "./skills-target.ts";
-
-interface Destination {
-  project?: boolean;
-  folder?: string;
-}
 
 type Installing = Invocation<
   Destination & { list: boolean; pick: readonly string[]; format?: string; name?: string; force: boolean }
 >;
-
-/** A skill that has passed the scan, and where it is to go. */
-export interface Planned {
-  bundle: Bundle;
-  scan: Scan;
-  folder: string;
-  origin: Origin;
-  /** What a person should know beyond the scan. */
-  note?: string;
-}
-
-function shelfFor({ project, folder }: Destination, inv: Invocation): string {
-  if (project && folder) throw new UsageError("Give --project or --folder, not both.");
-  return folder ?? (project ? projectSkillsFolder(currentRoot(inv)) : userSkillsFolder(inv.env));
-}
-
-/** The folders of skills that Belay may change, the user's first. */
-export function ownShelves(flags: Destination, inv: Invocation): string[] {
-  const shelves = [shelfFor(flags, inv)];
-  return flags.project || flags.folder
-    ? shelves
-    : [...new Set([...shelves, shelfFor({ project: true }, inv)])];
-}
 
 function readingOf({ format: word, name }: Installing["flags"]): Reading {
   const format = word === undefined ? undefined : formatNamed(word);
@@ -129,54 +97,6 @@ const planInstall = oncePerCommand(async (inv: Installing) => {
   return { source, plans };
 });
 
-export function itemOf({ bundle, scan, folder }: Planned) {
-  const { id, description, version } = bundle.skill;
-  const { verdict, findings } = scan;
-  return {
-    id,
-    description,
-    version,
-    folder,
-    checksum: checksumOf(bundle),
-    verdict,
-    findings: findings.length ? findings : undefined,
-  };
-}
-
-/** What a person reads before they agree. */
-export function planLines({ bundle, scan, note }: Planned): string[] {
-  const { id, description, allowedTools = [] } = bundle.skill;
-  const allows = allowedTools.length ? [`When you start it, it allows: ${allowedTools.join(", ")}`] : [];
-  const details = [
-    ellipsize(description, 200),
-    ...allows,
-    ...(note ? [note] : []),
-    ...scan.findings.map(findingLine),
-  ];
-  return [
-    `${id}: ${scan.verdict}, ${plural(bundle.files.length, "file")}`,
-    ...details.map((line) => `  ${line}`),
-  ];
-}
-
-export function report(lines: string[], data: object, exitCode = 0): IOResult {
-  return new IOResult({ stdout: printable(`${lines.join("\n")}\n`), data, exitCode });
-}
-
-/** Copies the skills, and says where any work of the person's own was kept. */
-export function carryOut(plans: Planned[], inv: Invocation) {
-  const installs = new Installs(inv.env);
-  const items = plans.map((planned) => ({
-    ...itemOf(planned),
-    backup: installs.put(planned.folder, planned.bundle, planned.origin),
-  }));
-  const notes = items.flatMap(({ id, findings = [], backup }) => [
-    ...findings.map((finding) => `${id}: ${findingLine(finding)}`),
-    ...(backup ? [`The ${id} that was there is kept in ${backup}.`] : []),
-  ]);
-  return { items, notes };
-}
-
 async function list(inv: Installing): Promise<IOResult> {
   const source = await sourceNamed(inv.texts[0] ?? "", inv);
   const items = await withOffers(source, readingOf(inv.flags), inv, async (offers) =>
@@ -214,24 +134,4 @@ export async function install(inv: Installing): Promise<IOResult> {
   const { items, notes } = carryOut(plans, inv);
   const message = `Installed ${items.map(({ id }) => id).join(", ")} in ${shelfFor(inv.flags, inv)}.`;
   return report([message, ...notes], { message, source: source.shown, count: items.length, items });
-}
-
-/** A skill that was written by hand may be in a folder of another name. */
-async function folderToRemove(id: string, shelves: string[], inv: Invocation): Promise<string> {
-  if (!isSkillId(id)) throw new UsageError(`'${id}' is not a skill's name.`);
-  const named = shelves.map((shelf) => join(shelf, id)).find(isTaken);
-  if (named) return named;
-  const folder = (await libraryFor(inv)).openLocal(id)?.folder;
-  const shelf = folder && shelves.find((each) => realPath(each) === dirname(folder));
-  if (folder && shelf) return join(shelf, basename(folder));
-  const other = folder ? ` The one in ${folder} is not Belay's to remove.` : "";
-  throw new CLIError("NOT_FOUND", `There is no skill '${id}' in ${shelves.join(" or ")}.${other}`);
-}
-
-export async function uninstall(id: string, flags: Destination, inv: Invocation): Promise<object> {
-  const folder = await folderToRemove(id, ownShelves(flags, inv), inv);
-  // --folder may name any folder, and what is in it need not be a skill.
-  if (flags.folder && !isTaken(join(folder, SKILL_FILE)))
-    throw new CLIError("NOT_FOUND", `${folder} is not a skill.`);
-  return { id, folder, removed: true, backup: new Installs(inv.env).remove(folder) };
 }

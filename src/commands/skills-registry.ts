@@ -11,7 +11,8 @@ import { registryToken, requireRegistry } from "../skills/registry/client.ts";
 import { TOKEN_VARIABLE, URL_VARIABLE } from "../skills/registry/protocol.ts";
 import { findingLine, refuseIfBlocked, scanFiles } from "../skills/scan/scan.ts";
 import { trustFlag } from "./person.ts";
-import { report } from "./skills-install.ts";
+import { report } from "./skills-plan.ts";
+
 import { type Invocation, oncePerCommand, onlySkill, sourceNamed } from "./skills-target.ts";
 
 type Publishing = Invocation<{ author?: string; dryRun: boolean }>;

@@ -88,7 +88,7 @@ export const SHARING_COMMANDS = [
     write: true,
     positional: [ID],
     options: [{ ...PROJECT, description: "the project's, even if you have one of that name" }, FOLDER],
-    fn: async (inv) => (await installing()).uninstall(inv.texts[0], inv.flags, inv),
+    fn: async (inv) => (await import("./skills-uninstall.ts")).uninstall(inv.texts[0], inv.flags, inv),
   }),
   new CLISpec({
     name: "scan",

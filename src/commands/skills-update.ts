@@ -8,7 +8,9 @@ import { refuseIfBlocked, scanFiles } from "../skills/scan/scan.ts";
 import type { Offer } from "../skills/sources/offer.ts";
 import { parseSource, withOffers } from "../skills/sources/source.ts";
 import { requirePerson } from "./person.ts";
-import { carryOut, itemOf, ownShelves, type Planned, planLines, report } from "./skills-install.ts";
+import { carryOut, itemOf, type Planned, planLines, report } from "./skills-plan.ts";
+import { ownShelves } from "./skills-shelves.ts";
+
 import { type Invocation, oncePerCommand } from "./skills-target.ts";
 
 type Updating = Invocation<{ folder?: string; force: boolean }>;

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { CLIError } from "../../core/errors.ts";
 import { ellipsize, shellLine } from "../../core/text.ts";
 import type { Source } from "../../delivery/checkout.ts";
 import type { DeployConfig } from "../../delivery/config.ts";
@@ -7,7 +6,8 @@ import { commitTree, planCode, workingTree } from "../../delivery/plan-code.ts";
 import { shortCommit } from "../../delivery/repository.ts";
 import { untrustedFiles } from "../service-trust.ts";
 import { Trust } from "../trust.ts";
-import { ASK_FOR_TRUST, type DeliverySite } from "./site.ts";
+import { trustRequired } from "../trust-error.ts";
+import type { DeliverySite } from "./site.ts";
 
 /** A plan asks for no consent, yet runs a commit's code with production's variables. `pins` make the line exact. */
 export async function requirePlanTrust(
@@ -32,5 +32,5 @@ export async function requirePlanTrust(
     : shellLine(["belay", "--trust", ...(inv.overMcp ? site.flags : []), ...inv.argv, ...pins]);
   const where = `commit ${shortCommit(source.commit)}${isOnDisk ? "" : ", which the working tree differs from"}`;
   const message = `A plan against production runs code that has not been trusted: ${ellipsize(files.join(", "), 300)}. Review it in ${where}.`;
-  throw new CLIError("TRUST_REQUIRED", message, { retry, agent: ASK_FOR_TRUST });
+  throw trustRequired(message, retry);
 }

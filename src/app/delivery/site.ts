@@ -23,6 +23,7 @@ import { readManifest } from "../manifest.ts";
 import { placeOf } from "../place.ts";
 import { contextOf, trustedStanding, trustsService } from "../service-trust.ts";
 import { type Grants, Trust } from "../trust.ts";
+import { trustRequired } from "../trust-error.ts";
 
 export type Invocation<Flags = object> = Omit<CLIInvocation, "flags"> & { flags: Flags };
 
@@ -31,8 +32,6 @@ export interface Guarded extends Environment {
   /** The store has it as production, and nothing else does. Its next change brings the store into line. */
   isDemoted: boolean;
 }
-
-export const ASK_FOR_TRUST = "Nothing ran. Only the person can trust a project: ask them.";
 
 export class DeliverySite {
   /** What a follow-up command must repeat. */
@@ -117,7 +116,7 @@ export class DeliverySite {
     if (trustsService(this.trust, this.context, service)) return;
     const retry = this.command("trust");
     const message = `The commands of '${service.id}' wait for trust in ${this.trust.waiting.at(-1)}. Review them, then run '${retry}', or pass --trust for one run.`;
-    throw new CLIError("TRUST_REQUIRED", message, { retry, agent: ASK_FOR_TRUST });
+    throw trustRequired(message, retry);
   }
 
   repository(): Repository {

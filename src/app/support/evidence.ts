@@ -4,6 +4,7 @@ import { addCredentials } from "../../connectors/tool-json/credentials.ts";
 import { openInstalled } from "../../connectors/tool-json/installed.ts";
 import { ToolStore } from "../../connectors/tool-json/store.ts";
 import { boundText } from "../../core/bounded-output.ts";
+import { withoutScheme } from "../../core/headers.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { looksSecret } from "../../core/secrets.ts";
 import { hideClusterSecrets } from "../../operations/variables.ts";
@@ -22,7 +23,7 @@ async function addProviderSecrets(site: Site): Promise<void> {
   const catalogue = catalogueOf((await openProject({ ...placeOf(site), warn() {} }, false)).settings);
   hideProviderKeys(catalogue, site);
   for (const [name, value] of catalogue.providers.flatMap(({ headers = {} }) => Object.entries(headers)))
-    if (looksSecret(name)) site.secrets.add(value.replace(/^Bearer /, ""));
+    if (looksSecret(name)) site.secrets.add(withoutScheme(value));
 }
 
 async function addStoredSecrets(site: Site): Promise<void> {

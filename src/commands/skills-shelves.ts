@@ -1,0 +1,23 @@
+import { currentRoot } from "../app/place.ts";
+import { userSkillsFolder } from "../app/skill-folders.ts";
+import { projectSkillsFolder } from "../app/skills.ts";
+import { UsageError } from "../core/errors.ts";
+import type { Invocation } from "./skills-target.ts";
+
+export interface Destination {
+  project?: boolean;
+  folder?: string;
+}
+
+export function shelfFor({ project, folder }: Destination, inv: Invocation): string {
+  if (project && folder) throw new UsageError("Give --project or --folder, not both.");
+  return folder ?? (project ? projectSkillsFolder(currentRoot(inv)) : userSkillsFolder(inv.env));
+}
+
+/** The folders of skills that Belay may change, the user's first. */
+export function ownShelves(flags: Destination, inv: Invocation): string[] {
+  const shelves = [shelfFor(flags, inv)];
+  return flags.project || flags.folder
+    ? shelves
+    : [...new Set([...shelves, shelfFor({ project: true }, inv)])];
+}
