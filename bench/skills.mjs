@@ -21,10 +21,10 @@ const data = (name) => parse(readFileSync(join(import.meta.dirname, "skills", na
 const corpus = Object.entries(data("corpus.yaml"));
 const root = mkdtempSync(join(tmpdir(), "belay-bench-"));
 
-function scratchHome() {
-  const kept = Object.entries(process.env).filter(([variable]) => NETWORK.test(variable));
-  return { cwd: root, env: { ...Object.fromEntries(kept), BELAY_HOME: join(root, "home") } };
-}
+const home = { cwd: root, env: { HOME: root, BELAY_HOME: join(root, "home") } };
+
+const network = Object.entries(process.env).filter(([variable]) => NETWORK.test(variable));
+const online = { ...home, env: { ...home.env, ...Object.fromEntries(network) } };
 
 const belay = (home, ...args) =>
   JSON.parse(execFileSync(process.execPath, [BELAY, ...args, "--json", "--quiet"], home));
@@ -81,11 +81,10 @@ async function speed(home) {
   return { "building the index": { ms: Math.round(buildMs) }, ...figures };
 }
 
-const home = scratchHome();
 try {
   const sides = {
     "Full text": () => belay(home, "addons", "remove", "embeddings"),
-    "With embeddings": () => belay(home, "addons", "install", "embeddings"),
+    "With embeddings": () => belay(online, "addons", "install", "embeddings"),
   };
   for (const [title, prepare] of Object.entries(sides)) {
     rmSync(join(home.env.BELAY_HOME, "skills"), { recursive: true, force: true });

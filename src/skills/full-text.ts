@@ -8,9 +8,9 @@ export interface TextIndex {
   size: number;
   /** A line for each term: the term, and where its postings start and end. */
   terms: string;
-  /** For each posting, a document's number and how strongly the term marks it. */
-  documents: Uint32Array;
-  weights: Float32Array;
+  /** For each posting, a document's number and how strongly the term marks it, out of 255. */
+  documents: Uint16Array | Uint32Array;
+  weights: Uint8Array;
 }
 
 type Document = Pick<Skill, "id" | "description"> & { body?: string };
@@ -22,6 +22,7 @@ const FIELDS = [
   { key: "body", boost: 0.5, usualLength: 400 },
 ] as const;
 
+const FULL_WEIGHT = 255;
 const SATURATION = 2;
 const LENGTH_EFFECT = 0.6;
 
@@ -69,11 +70,12 @@ export function indexText(documents: Document[]): TextIndex {
       const list = postings.get(term) ?? { documents: [], weights: [] };
       postings.set(term, list);
       list.documents.push(number);
-      list.weights.push(count / (count + SATURATION));
+      list.weights.push(Math.ceil((FULL_WEIGHT * count) / (count + SATURATION)));
     }
   }
   const total = [...postings.values()].reduce((sum, list) => sum + list.documents.length, 0);
-  const index = { terms: "", documents: new Uint32Array(total), weights: new Float32Array(total) };
+  const numbers = documents.length > 2 ** 16 ? new Uint32Array(total) : new Uint16Array(total);
+  const index = { terms: "", documents: numbers, weights: new Uint8Array(total) };
   let start = 0;
   for (const [term, list] of postings) {
     index.documents.set(list.documents, start);
@@ -102,7 +104,7 @@ export function scoreText(indexes: TextIndex[], query: string): Float32Array[] {
     const found = parts.map((part) => ({ ...part, ...rangeOf(part.index, term) }));
     const holders = found.reduce((sum, { start, end }) => sum + end - start, 0);
     const rarity = Math.log(1 + (size - holders + 0.5) / (holders + 0.5));
-    possible += rarity;
+    possible += rarity * FULL_WEIGHT;
     for (const { index, scores, start, end } of found) {
       for (let posting = start; posting < end; posting++) {
         const document = index.documents[posting] ?? 0;

@@ -5,7 +5,7 @@ import { didYouMean, ellipsize } from "../core/text.ts";
 import type { Embedder } from "../models/embeddings/embedder.ts";
 import { indexText } from "./full-text.ts";
 import { type Group, rank } from "./rank.ts";
-import { cacheFileOf, indexShelf, openFolder, type ShelfIndex } from "./shelf.ts";
+import { cacheFileOf, indexShelf, openFolder, type ShelfIndex, type Shelved } from "./shelf.ts";
 import { isSkillId, SKILL_FILE, type SkillSummary, summaryOf } from "./skill.ts";
 import type { OpenSkill, Shelf, SkillSource } from "./source.ts";
 
@@ -38,14 +38,11 @@ export interface Found {
   incomplete?: string;
 }
 
-interface Entry extends SkillSummary {
-  /** Absent for a remote skill. */
-  place?: { shelf: Shelf; folderName: string };
-}
+/** A shelf, with what is on it now. */
+type Stocked = ShelfIndex & { shelf: Shelf };
 
 /** Every skill that can be used here. It sees a change to a folder at once, so one may serve a whole session. */
 export class SkillLibrary {
-  readonly #indexes = new Map<Shelf, ShelfIndex>();
   readonly #warned = new Set<string>();
   #remoteFailure: string | undefined;
   #embedder: Promise<Embedder | undefined> | undefined;
@@ -54,16 +51,19 @@ export class SkillLibrary {
 
   /** The skills on this machine, by name. */
   local(): Listed[] {
-    const entries = [...winners(this.#shelved()).values()].filter(isReadable);
-    return entries.map((entry) => this.#listed(entry)).sort((a, b) => (a.id < b.id ? -1 : 1));
+    return listingOf(this.#stocked());
   }
 
   async list(): Promise<Listed[]> {
-    const local = this.local();
-    this.#warnOfFaults();
+    const shelves = this.#stocked();
+    this.#warnOfFaults(shelves);
+    const local = listingOf(shelves);
     const ids = new Set(local.map(({ id }) => id));
     const remote = (await this.#fromRemote((source) => source.list())) ?? [];
-    return [...local, ...remote.filter(({ id }) => !ids.has(id)).map((skill) => this.#listed(skill))];
+    return [
+      ...local,
+      ...remote.filter(({ id }) => !ids.has(id)).map((skill) => listed(skill, this.options.remote)),
+    ];
   }
 
   /** `forAgent` leaves out the skills that only a person may start. */
@@ -72,23 +72,23 @@ export class SkillLibrary {
     if (!query) throw new UsageError("The query is empty. Describe the task in a few words.");
     if (query.length > MAX_QUERY_LENGTH)
       throw new UsageError(`The query is over the limit of ${MAX_QUERY_LENGTH} characters.`);
-    const groups = this.#shelved();
-    this.#warnOfFaults();
-    const local = winners(groups);
+    const shelves = this.#stocked();
+    this.#warnOfFaults(shelves);
     const offered = (await this.#fromRemote((source) => source.search(query, limit))) ?? [];
-    const remote: Entry[] = offered.filter(({ id }) => !local.has(id));
+    const remote = offered.filter(({ id }) => !lookUp(id, shelves));
     const { ranked, model } = await this.#rank(
-      [...groups, { skills: remote, text: indexText(remote) }],
+      [...shelves, { skills: remote, text: indexText(remote) }],
       query,
     );
 
     const items: Listed[] = [];
     // A registry has seen its skills' bodies, so what it offers counts as a match whatever the ranking says.
-    for (const entry of new Set([...ranked, ...remote])) {
+    for (const match of [...ranked, ...remote.filter((skill) => !ranked.includes(skill))]) {
       if (items.length >= limit) break;
-      const isReplaced = entry.place && local.get(entry.id) !== entry;
-      if (!isReplaced && !(forAgent && entry.personOnly) && isReadable(entry))
-        items.push(this.#listed(entry));
+      const local = lookUp(match.id, shelves);
+      const isHidden = local && (local.skill !== match || !isReadable(local.skill, local.shelf));
+      if (!isHidden && !(forAgent && match.personOnly))
+        items.push(listed(match, local?.shelf ?? this.options.remote));
     }
     return { items, model, incomplete: this.#remoteFailure };
   }
@@ -97,7 +97,7 @@ export class SkillLibrary {
   openLocal(typed: string): Loaded | undefined {
     const id = typed.normalize();
     for (const shelf of this.options.shelves.toReversed()) {
-      const { skills, faults } = this.#index(shelf);
+      const { skills, faults } = indexShelf(shelf.path, this.options.cacheFolder);
       const found = skills.find((skill) => skill.id === id);
       if (found)
         return { ...openFolder(join(shelf.path, found.folderName), shelf.mayRead), source: shelf.name };
@@ -127,22 +127,11 @@ export class SkillLibrary {
     throw new CLIError("NOT_FOUND", message, { retry: "belay skills list" });
   }
 
-  #index(shelf: Shelf): ShelfIndex {
-    const index = indexShelf(shelf.path, this.options.cacheFolder, this.#indexes.get(shelf));
-    this.#indexes.set(shelf, index);
-    return index;
-  }
-
-  #shelved(): (Group<Entry> & { shelf: Shelf })[] {
-    return this.options.shelves.map((shelf) => {
-      const { skills, text } = this.#index(shelf);
-      const entries = skills.map((skill) => ({ ...skill, place: { shelf, folderName: skill.folderName } }));
-      return { shelf, text, skills: entries };
-    });
-  }
-
-  #listed(entry: Entry): Listed {
-    return { ...summaryOf(entry), source: entry.place?.shelf.name ?? this.options.remote?.name ?? "" };
+  #stocked(): Stocked[] {
+    return this.options.shelves.map((shelf) => ({
+      ...indexShelf(shelf.path, this.options.cacheFolder),
+      shelf,
+    }));
   }
 
   #warn(message: string): void {
@@ -150,8 +139,8 @@ export class SkillLibrary {
     this.#warned.add(message);
   }
 
-  #warnOfFaults(): void {
-    for (const { faults } of this.#indexes.values())
+  #warnOfFaults(shelves: Stocked[]): void {
+    for (const { faults } of shelves)
       for (const { message } of faults) this.#warn(`A skill is left out. ${message}`);
   }
 
@@ -171,7 +160,7 @@ export class SkillLibrary {
     }
   }
 
-  async #rank(groups: (Group<Entry> & { shelf?: Shelf })[], query: string) {
+  async #rank(groups: (Group<SkillSummary> & { shelf?: Shelf })[], query: string) {
     const { cacheFolder, onProgress, signal } = this.options;
     try {
       this.#embedder ??= this.options.embedder?.();
@@ -194,12 +183,29 @@ export class SkillLibrary {
   }
 }
 
-const winners = (groups: Group<Entry>[]) =>
-  new Map(groups.flatMap(({ skills }) => skills.map((skill) => [skill.id, skill] as const)));
+/** The skill that a name stands for: the one on the last shelf that has it. */
+function lookUp(id: string, shelves: Stocked[]): { skill: Shelved; shelf: Shelf } | undefined {
+  for (const { shelf, skills } of shelves.toReversed()) {
+    const skill = skills.find((each) => each.id === id);
+    if (skill) return { skill, shelf };
+  }
+  return undefined;
+}
 
-function isReadable({ place }: Entry): boolean {
-  if (!place?.shelf.mayRead) return true;
-  return place.shelf.mayRead(realPath(join(place.shelf.path, place.folderName, SKILL_FILE)));
+const listed = (skill: SkillSummary, source: { name: string } | undefined): Listed => ({
+  ...summaryOf(skill),
+  source: source?.name ?? "",
+});
+
+const isReadable = ({ folderName }: Shelved, { path, mayRead }: Shelf) =>
+  mayRead?.(realPath(join(path, folderName, SKILL_FILE))) ?? true;
+
+function listingOf(shelves: Stocked[]): Listed[] {
+  const placed = shelves.flatMap(({ shelf, skills }) => skills.map((skill) => ({ shelf, skill })));
+  return [...new Map(placed.map((each) => [each.skill.id, each])).values()]
+    .filter(({ skill, shelf }) => isReadable(skill, shelf))
+    .map(({ skill, shelf }) => listed(skill, shelf))
+    .sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
 /** One of a skill's own files. No path leads anywhere else, since only a name in its list is ever opened. */

@@ -29,12 +29,13 @@ export async function rank<Item extends SkillSummary>(
   const matches: { skill: Item; score: number }[] = [];
   for (const [number, { skills, file }] of groups.entries()) {
     const byMeaning = meaning && skills.length ? await scoreMeaning(skills, { ...meaning, file }) : [];
-    for (const [row, skill] of skills.entries()) {
-      const [words = 0, closeness = 0] = [byText[number]?.[row], byMeaning[row]];
+    skills.forEach((skill, row) => {
+      const words = byText[number]?.[row] ?? 0;
+      const closeness = byMeaning[row] ?? 0;
       const isNamed = skill.id === query;
       if (isNamed || words > 0 || closeness >= LEAST_CLOSENESS)
         matches.push({ skill, score: isNamed ? Infinity : closeness + TEXT_SHARE * words });
-    }
+    });
   }
   return matches.sort((a, b) => b.score - a.score || 0).map(({ skill }) => skill);
 }

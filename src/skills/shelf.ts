@@ -31,19 +31,27 @@ export interface ShelfIndex {
   text: TextIndex;
 }
 
+/** Many small objects load faster from JSON than from the cache's own format. */
+type StoredIndex = Omit<ShelfIndex, "skills"> & { skills: string };
+
 function folderNames(shelf: string): string[] {
   const entries = ifExists(() => readdirSync(shelf, { withFileTypes: true })) ?? [];
   return entries.filter((entry) => !entry.isFile() && !entry.name.startsWith(".")).map(({ name }) => name);
 }
 
-function stampOf(path: string): string {
+/** Every write moves it, and nothing can set it back. */
+function changeTime(path: string): number {
   try {
-    const stats = statSync(path);
-    return `${stats.size} ${stats.ctimeMs} ${stats.ino}`;
+    return statSync(path).ctimeMs;
   } catch {
     // Reading the skill will say what is wrong.
-    return "";
+    return 0;
   }
+}
+
+function stampOf(shelf: string, names: string[]): string {
+  const times = Float64Array.from(names, (name) => changeTime(`${shelf}/${name}/${SKILL_FILE}`));
+  return `${VERSION}/${names.join("/")}/${Buffer.from(times.buffer).toString("latin1")}`;
 }
 
 function buildIndex(shelf: string, names: string[], stamp: string): ShelfIndex {
@@ -69,8 +77,21 @@ export const cacheFileOf = (cacheFolder: string, ...key: string[]): string =>
 
 const emptyIndex = (): ShelfIndex => buildIndex("", [], "");
 
+/** By shelf, for a process that searches again. */
+const latest = new Map<string, ShelfIndex>();
+
+function storedIndex(shelf: string, names: string[], stamp: string, cacheFolder: string): ShelfIndex {
+  const file = `${cacheFileOf(cacheFolder, shelf)}.index`;
+  const cached = readCache<StoredIndex>(file, INDEX_VERSION);
+  if (cached?.stamp === stamp) return { ...cached, skills: JSON.parse(cached.skills) };
+  const built = buildIndex(shelf, names, stamp);
+  const stored: StoredIndex = { ...built, skills: JSON.stringify(built.skills) };
+  writeCache(file, stored);
+  return built;
+}
+
 /** What is on a shelf now. Each SKILL.md is checked for a change, and none is read unless one has changed. */
-export function indexShelf(shelf: string, cacheFolder: string, known?: ShelfIndex): ShelfIndex {
+export function indexShelf(shelf: string, cacheFolder: string): ShelfIndex {
   let names: string[];
   try {
     names = folderNames(shelf);
@@ -79,15 +100,11 @@ export function indexShelf(shelf: string, cacheFolder: string, known?: ShelfInde
     return { ...emptyIndex(), faults: [{ message: messageOf(error) }] };
   }
   if (names.length === 0) return emptyIndex();
-  const stamps = names.map((name) => `${name} ${stampOf(`${shelf}/${name}/${SKILL_FILE}`)}`);
-  const stamp = [VERSION, ...stamps].join("\n");
-  if (known?.stamp === stamp) return known;
-  const file = `${cacheFileOf(cacheFolder, shelf)}.index`;
-  const cached = readCache<ShelfIndex>(file, INDEX_VERSION);
-  if (cached?.stamp === stamp) return cached;
-  const built = buildIndex(shelf, names, stamp);
-  writeCache(file, built);
-  return built;
+  const stamp = stampOf(shelf, names);
+  const known = latest.get(shelf);
+  const index = known?.stamp === stamp ? known : storedIndex(shelf, names, stamp, cacheFolder);
+  latest.set(shelf, index);
+  return index;
 }
 
 /** Reads a skill afresh, and checks its whole folder. */

@@ -27,8 +27,7 @@ function pool(values: Float32Array, tokens: number): Float32Array {
   return toUnit(sum);
 }
 
-/** The model of the `embeddings` add-on, in this process. */
-export async function openAddonEmbedder(env: Env): Promise<Embedder> {
+async function load(env: Env): Promise<Embedder> {
   // The runtime reports to its makers unless it finds this, and it reads only the real environment.
   process.env.ORT_DISABLE_TELEMETRY = "1";
   const { InferenceSession, Tensor, Tokenizer } = (await loadAddon("embeddings", env)) as Library;
@@ -56,4 +55,13 @@ export async function openAddonEmbedder(env: Env): Promise<Embedder> {
       return vectors;
     },
   };
+}
+
+/** A server runs each search as a command of its own, and should not load the model for each. */
+let loaded: Embedder | undefined;
+
+/** The model of the `embeddings` add-on, in this process. */
+export async function openAddonEmbedder(env: Env): Promise<Embedder> {
+  loaded ??= await load(env);
+  return loaded;
 }
