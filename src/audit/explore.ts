@@ -116,6 +116,13 @@ async function work(agent: Agent, goal: string, log: Log, signal: AbortSignal) {
   }
 }
 
+/** A goal cannot have been met through a program that never ran, nor by reading help and finding nothing to say. */
+function isBacked({ answer }: Verdict, steps: Step[]): boolean {
+  return steps.some(
+    ({ command, exitCode }) => exitCode !== undefined && (answer !== "" || !command.endsWith(" --help")),
+  );
+}
+
 function noteGoal({ goal, goalMet, answer, steps }: Exploration, { findings, tree, runner }: Audit): void {
   if (goalMet) return;
   const line = steps.findLast(({ note }) => !note)?.command ?? runner.lineOf(["--help"]);
@@ -134,8 +141,7 @@ export async function explore(audit: Audit, expedition: Expedition): Promise<Exp
   try {
     const verdict = await work(openAgent(audit, expedition, session, log), goal, log, signal);
     const steps = log.steps();
-    // A goal cannot have been met through a program that never ran.
-    const goalMet = verdict.goalMet && steps.some(({ exitCode }) => exitCode !== undefined);
+    const goalMet = verdict.goalMet && isBacked(verdict, steps);
     const { turns, usage } = log;
     const exploration = secrets.redact({ goal, model: model.name, ...verdict, goalMet, steps, turns, usage });
     noteGoal(exploration, audit);

@@ -138,6 +138,14 @@ test("a long run stops at its limit, and is asked for its report", async () => {
   }
 });
 
+test("a goal is not met by an agent that only read help and has no answer", async () => {
+  const place = await notesPlace("", { script: [run("notes --help"), verdict({ answer: "" })] });
+  expect((await explore(place, ["--json"])).json.agent).toMatchObject({
+    goalMet: false,
+    steps: [{ exitCode: 0 }],
+  });
+});
+
 test("a goal is not met by an agent that ran nothing", async () => {
   const { json } = await explore(await notesPlace("", { script: [verdict()] }), ["--json"]);
   expect(json.agent).toMatchObject({ goalMet: false, steps: [] });
