@@ -130,7 +130,7 @@ const bareVerb = (name: string): ListedVerb => ({ name, aliases: [], description
 function bracedVerbs(usage: string, listed: ListedVerb[]): ListedVerb[] {
   const names = /(?:^|\s)\{([\w,:.-]+)\} \.\.\./.exec(usage)?.[1]?.split(",") ?? [];
   const known = new Set(listed.flatMap(({ name, aliases }) => [name, ...aliases]));
-  return names.filter((name) => !known.has(name)).map(bareVerb);
+  return names.filter((name) => /^\w/.test(name) && !known.has(name)).map(bareVerb);
 }
 
 function verbsOf({ heading, lines }: Section, usage: string, program: string): ListedVerb[] {

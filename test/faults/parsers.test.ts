@@ -1,6 +1,7 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { parseHelp } from "../../src/audit/help-text.ts";
 import { isCLIError } from "../../src/core/errors.ts";
 import { parseFrontmatter } from "../../src/core/frontmatter.ts";
 import { Secrets } from "../../src/core/secrets.ts";
@@ -127,6 +128,70 @@ test("shell lines: any text is analysed, and a removal that follows it is never 
     expect(parts.some(({ effect }) => effect !== "read")).toBe(true);
   });
   fc.assert(property, runs(2000));
+});
+
+describe("help text", () => {
+  const names = fc.uniqueArray(fc.stringMatching(/^[a-z][a-z-]{0,10}[a-z]$/), { minLength: 1, maxLength: 6 });
+  const rows = (labels, indent) =>
+    labels.map((label) => `${indent}${label.padEnd(20)}  Does a thing\n`).join("");
+  const LAYOUTS = {
+    commander: (verbs, flags) =>
+      `Usage: p [options] [command]\n\nOptions:\n${rows(flags, "  ")}\nCommands:\n${rows(
+        verbs.map((verb) => `${verb} <id>`),
+        "  ",
+      )}`,
+    argparse: (verbs, flags) =>
+      `usage: p {${verbs}} ...\n\npositional arguments:\n  {${verbs}}\n${rows(verbs, "    ")}\noptions:\n${rows(flags, "  ")}`,
+    cobra: (verbs, flags) =>
+      `Usage:\n  p [command]\n\nAvailable Commands:\n${rows(verbs, "  ")}\nFlags:\n${rows(flags, "      ")}`,
+  };
+
+  test.each(Object.keys(LAYOUTS))(
+    "in %s's layout gives back its verbs and flags, with any line ends and colours",
+    (layout) => {
+      const property = fc.property(
+        names,
+        names,
+        fc.constantFrom("\n", "\r\n", "\x1b[0m\n\x1b[1m"),
+        (verbs, words, lineEnd) => {
+          const flags = words.map((word) => `--${word}`);
+          const help = parseHelp(LAYOUTS[layout](verbs, flags).replaceAll("\n", lineEnd));
+          expect([
+            help.verbs.map(({ name }) => name),
+            help.flags.flatMap(({ spellings }) => spellings),
+          ]).toEqual([verbs, flags]);
+        },
+      );
+      fc.assert(property, runs(200));
+    },
+  );
+
+  test("of any kind never yields a verb that the program would take for a flag", () => {
+    const pieces = [
+      "usage: p ",
+      "Commands:\n",
+      "Options:\n",
+      "\n",
+      "  ",
+      "    ",
+      "go",
+      "-f",
+      "--force",
+      "{",
+      "}",
+      ",",
+      ", ",
+      " ...",
+      "[",
+      "<id>",
+      "|",
+      "{go,--force} ...",
+    ];
+    const property = fc.property(madeOf(pieces, 20), (text) => {
+      for (const { name } of parseHelp(`usage: p ${text}`)?.verbs ?? []) expect(name).toMatch(/^\w\S*$/);
+    });
+    fc.assert(property, runs(3000));
+  });
 });
 
 test("frontmatter: line ends and a BOM change nothing, and a quoted value comes back whole", () => {
