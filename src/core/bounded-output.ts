@@ -10,7 +10,7 @@ export class BoundedOutput {
   #total = 0;
 
   constructor(maxBytes: number) {
-    this.#half = Math.floor(maxBytes / 2);
+    this.#half = Math.max(1, Math.floor(maxBytes / 2));
   }
 
   readonly add = (chunk: Buffer): void => {
@@ -18,7 +18,10 @@ export class BoundedOutput {
     const room = this.#half - this.#head.length;
     if (room > 0) this.#head = Buffer.concat([this.#head, chunk.subarray(0, room)]);
     const rest = chunk.subarray(room).subarray(-this.#half);
-    if (rest.length) this.#tail = Buffer.concat([this.#tail, rest]).subarray(-this.#half);
+    // Once the tail is full it is reused, so that a flood leaves no garbage.
+    if (this.#tail.length === this.#half)
+      rest.copy(this.#tail.copyWithin(0, rest.length), this.#half - rest.length);
+    else if (rest.length) this.#tail = Buffer.concat([this.#tail, rest]).subarray(-this.#half);
   };
 
   /** Cuts fall between characters, and the text says how much is missing. */

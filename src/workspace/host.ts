@@ -36,6 +36,15 @@ async function* readChunks(path: string): AsyncGenerator<Buffer> {
   }
 }
 
+/**
+ * Frees a pipe's chunk now. Node 24 collects so rarely that a flood of output would hold 90 MB of them.
+ * Node 20 has no `transfer`, and does not need it. A chunk that shares its memory is left alone.
+ */
+function release(chunk: Buffer): void {
+  const memory: ArrayBufferLike & { transfer?(length: number): unknown } = chunk.buffer;
+  if (chunk.length === memory.byteLength) memory.transfer?.(0);
+}
+
 export function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder);
@@ -70,7 +79,11 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
     async shell(line, { env: added, onOutput, ...options }) {
       const { runProcess } = await import("../core/run-process.ts");
-      const streams = { onStdout: onOutput, onStderr: onOutput };
+      const take = (chunk: Buffer) => {
+        onOutput(chunk);
+        release(chunk);
+      };
+      const streams = { onStdout: take, onStderr: take };
       // Bash reads ~/.bashrc when its input is a socket, as Node's pipes are.
       return runProcess(["bash", "--norc", "-c", "--", line], {
         ...options,

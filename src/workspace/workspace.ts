@@ -21,6 +21,7 @@ export interface ShellOptions {
   /** In a virtual workspace, judges each program call and file operation of the line. */
   gate?: LineGate;
   /** Receives stdout and stderr, in the order in which they arrive. */
+  /** The chunk lasts only for the call, so copy what is to be kept. */
   onOutput(chunk: Buffer): void;
 }
 

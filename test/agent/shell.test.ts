@@ -47,8 +47,12 @@ test("B2: nothing waits for a person", async () => {
 });
 
 describe("B3: endless output", () => {
-  const PEAK =
-    'process.on("exit", () => require("fs").writeFileSync("peak-kib", String(process.resourceUsage().maxRSS)))';
+  // On Linux, maxRSS starts from the size of the test's own process.
+  const PEAK = `process.on("exit", () => {
+    const fs = require("fs");
+    const own = process.platform === "linux" && /VmHWM:\\s*(\\d+)/.exec(fs.readFileSync("/proc/self/status", "utf8"));
+    fs.writeFileSync("peak-kib", own ? own[1] : String(process.resourceUsage().maxRSS));
+  })`;
 
   test("keeps its head, its tail, the amount omitted and the status, in under 130 MB", async () => {
     const place = await scratch({

@@ -2,6 +2,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseHelp } from "../../src/audit/help-text.ts";
+import { BoundedOutput } from "../../src/core/bounded-output.ts";
 import { isCLIError } from "../../src/core/errors.ts";
 import { parseFrontmatter } from "../../src/core/frontmatter.ts";
 import { Secrets } from "../../src/core/secrets.ts";
@@ -263,4 +264,17 @@ test("a journal with any damage opens, pairs every call with a result, and takes
     },
   );
   fc.assert(property, runs(600));
+});
+
+test("bounded output keeps the same start and end, however its bytes arrive", () => {
+  const chunks = fc.array(fc.stringMatching(/^[a-z]{0,12}$/), { maxLength: 10 });
+  const property = fc.property(chunks, fc.integer({ min: 1, max: 8 }), (texts, half) => {
+    const output = new BoundedOutput(2 * half);
+    for (const text of texts) output.add(Buffer.from(text));
+    const whole = texts.join("");
+    const omitted = whole.length - 2 * half;
+    const cut = `${whole.slice(0, half)}\n[… ${omitted} bytes omitted …]\n${whole.slice(-half)}`;
+    expect(output.text()).toBe(omitted > 0 ? cut : whole);
+  });
+  fc.assert(property, runs(500));
 });
