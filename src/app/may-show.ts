@@ -6,9 +6,12 @@ import type { RunOptions } from "./run-options.ts";
 
 /** Whether the agent could read a file without asking, whatever its mode. */
 export function mayReadUnasked(project: Project, { disallowedTools }: RunOptions): (path: string) => boolean {
-  const policy = policyOf({ ...project, warn() {} }, { disallowedTools, permissionMode: "default" });
-  return (path) =>
-    decide({ kind: "file", tool: "instructions", effect: "read", path }, policy).verdict === "allow";
+  // Working it out follows several links, and a run with no instruction file never asks.
+  let policy: ReturnType<typeof policyOf> | undefined;
+  return (path) => {
+    policy ??= policyOf({ ...project, warn() {} }, { disallowedTools, permissionMode: "default" });
+    return decide({ kind: "file", tool: "instructions", effect: "read", path }, policy).verdict === "allow";
+  };
 }
 
 /**

@@ -1,10 +1,10 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Agent, AgentEvent } from "../agent/agent.ts";
 import { runLoop } from "../agent/loop.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { messageOf } from "../core/errors.ts";
+import { tempFolder } from "../core/folders.ts";
 import { ellipsize } from "../core/text.ts";
 import { addUsage, NO_USAGE, type ToolCall, userMessage } from "../models/message.ts";
 import type { StopReason } from "../models/model.ts";
@@ -136,7 +136,7 @@ export async function explore(audit: Audit, expedition: Expedition): Promise<Exp
   const { goal, model } = expedition;
   const log = new Log();
   // It is no conversation of the person's, so it does not join their sessions.
-  const folder = mkdtempSync(join(env.TMPDIR || tmpdir(), "belay-audit-"));
+  const folder = mkdtempSync(join(tempFolder(env), "belay-audit-"));
   const session = new Session(join(folder, "audit.jsonl"), cwd, secrets);
   try {
     const verdict = await work(openAgent(audit, expedition, session, log), goal, log, signal);

@@ -37,7 +37,7 @@ function killAllGroups(): void {
 
 const targets = () => [...strays, ...[...groups].map((group) => -group)];
 
-/** Call before starting a process, so that no moment passes between its start and `trackGroup`. */
+/** Call before starting a process, so that the reaper is there to be told of it at once. */
 export function prepareToTrack(): void {
   if (!process.listeners("exit").includes(killAllGroups)) process.on("exit", killAllGroups);
   ensureReaper();

@@ -2,7 +2,9 @@ import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { amend, CLIError, isCLIError } from "../../core/errors.ts";
-import { ifExists, realPath } from "../../core/files.ts";
+import { ifExists } from "../../core/files.ts";
+import { tempFolder } from "../../core/folders.ts";
+import { NO_OTHER_REPOSITORY } from "../../core/inert-git.ts";
 import { MIB, tooLarge } from "../../core/limits.ts";
 import { runProcess } from "../../core/run-process.ts";
 import { oneLine } from "../../core/text.ts";
@@ -64,11 +66,12 @@ async function checkOut(
   folder: string,
   site: SourceSite,
 ): Promise<void> {
-  // In a git hook these name the user's own repository, which would then be checked out over.
-  const inherited = Object.entries(site.env).filter(
-    ([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY)$/.test(name),
-  );
-  const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0" };
+  const env = {
+    ...site.env,
+    ...NO_OTHER_REPOSITORY,
+    GIT_OBJECT_DIRECTORY: undefined,
+    GIT_TERMINAL_PROMPT: "0",
+  };
   const stopper = new AbortController();
   async function git(cwd: string, args: string[], onStdout = (_chunk: Buffer) => {}): Promise<void> {
     const errors = new BoundedOutput(2000);
@@ -108,7 +111,7 @@ export async function withOffersInGit<Result>(
   site: SourceSite,
   work: (offers: Offer[]) => Promise<Result>,
 ): Promise<Result> {
-  const temp = realPath(mkdtempSync(join(site.env.TMPDIR || "/tmp", "belay-skills-")));
+  const temp = mkdtempSync(join(tempFolder(site.env), "belay-skills-"));
   const remove = () => rmSync(temp, { recursive: true, force: true });
   // An interrupted command exits without waiting for its handler.
   process.on("exit", remove);
