@@ -13,6 +13,7 @@ const ASSETS = {
   "python.cjs": `${CPYTHON}/python.cjs`,
   "python313.zip": `${CPYTHON}/python313.zip`,
   "quickjs.wasm": `${QUICKJS}/dist/emscripten-module.wasm`,
+  "photon_rs_bg.wasm": "node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm",
 };
 
 /** Compression saves 4 MB, for a small part of Python's start-up. A higher quality would slow every build. */
@@ -24,13 +25,16 @@ async function copyAssets() {
   writeFileSync(`${OUT}/python.wasm.br`, python);
 }
 
-/** The programs that run scripts, each in a process of its own. The executable and the library share them. */
+/** The programs that run scripts and scale images, each in a process of its own. The executable and the library share them. */
 export async function buildRuntimes() {
   await copyAssets();
   const shared = { bundle: true, minifySyntax: true, plugins: [noticesPlugin], logLevel: "warning" };
   await build({
     ...shared,
-    entryPoints: ["quickjs", "wasi", "monty"].map((name) => ({ in: `${GUEST}/${name}/main.ts`, out: name })),
+    entryPoints: [
+      ...["quickjs", "wasi", "monty"].map((name) => ({ in: `${GUEST}/${name}/main.ts`, out: name })),
+      { in: "src/models/images/scaler-main.ts", out: "scale-image" },
+    ],
     outdir: OUT,
     outExtension: { ".js": ".cjs" },
     platform: "node",

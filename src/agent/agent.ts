@@ -2,6 +2,7 @@ import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Action, Need } from "../gate/action.ts";
 import type { AgentPolicy, Policy } from "../gate/policy.ts";
+import type { Effort } from "../models/facts.ts";
 import type { ToolCall, ToolResult, Usage } from "../models/message.ts";
 import type { Model, ModelEvent, StopReason } from "../models/model.ts";
 import type { Decider, SubagentStatus } from "../sessions/entry.ts";
@@ -101,12 +102,23 @@ export interface Agent {
   /** Absent when checkpoints are turned off. */
   readonly checkpoints?: Checkpointer;
   readonly system: string;
+  /** The much shorter prompt for a model that is guided. Without one, every model gets `system` and `tools`. */
+  readonly guidedSystem?: string;
+  /** The user's command, which must pass before the agent may finish. */
+  readonly until?: string;
   readonly scopedRules: readonly ScopedRule[];
   readonly tools: readonly Tool[];
   readonly policy: Policy & { agent: AgentPolicy };
   readonly limits: {
     maxTurns: number;
-    maxTokens: number;
+    /** Default: the model's own limit. */
+    maxTokens?: number;
+    maxCostUsd?: number;
+    /** Where in the topmost session's spending this run's begins. */
+    costFrom?: number;
+    /** What the agent is asked for in its last turn, once it has met a limit. */
+    reportRequest?: string;
+    effort?: Effort | "off";
     thinkingBudget?: number;
     compactAtPercent?: number;
   };
@@ -123,6 +135,10 @@ export interface Agent {
   askUser?(question: string, options: string[], signal: AbortSignal): Promise<string | undefined>;
 }
 
+/** Why a run ended. Only `end_turn` means that it did its job. */
+export type Stop = StopReason | "max_turns" | "max_cost" | "stuck" | "check_failed";
+
 export type Outcome =
-  | { status: "stopped"; stop: StopReason | "max_turns"; message: string; turns: number }
+  /** `explanation` is the provider's reason for a refusal. */
+  | { status: "stopped"; stop: Stop; message: string; turns: number; explanation?: string }
   | { status: "parked"; question: Question; turns: number };

@@ -12,7 +12,15 @@ import type { Agent } from "./agent.ts";
 import { CLASSIFIER_SYSTEM, caseOf, earlierCalls } from "./classifier-prompt.ts";
 import { askAside } from "./context.ts";
 
-const TIMEOUT_SECONDS = 60;
+/** A model on this machine may need minutes to read the question. */
+const TIMEOUT_SECONDS = { hosted: 60, guided: 300 };
+
+const VERDICT = {
+  type: "object",
+  properties: { reason: { type: "string", maxLength: 200 }, shouldBlock: { type: "boolean" } },
+  required: ["reason", "shouldBlock"],
+};
+
 const CACHE_MS = 120_000;
 const MAX_REASON_LENGTH = 400;
 
@@ -47,16 +55,19 @@ async function weigh(agent: Agent, action: ShellAction, signal: AbortSignal): Pr
   const cached = cache.get(key);
   if (cached) return cached.decision;
   const prompt = JSON.stringify({ userMessages, earlierCalls: earlierCalls(agent), ...subject }, null, 1);
-  const decision = toDecision(await askAside(agent, { system: CLASSIFIER_SYSTEM, prompt }, signal));
+  const decision = toDecision(
+    await askAside(agent, { system: CLASSIFIER_SYSTEM, prompt, schema: VERDICT }, signal),
+  );
   cache.set(key, { decision, expiresAt: Date.now() + CACHE_MS });
   return decision;
 }
 
 /** Has the side model answer in the person's place. If it cannot, the question goes to the person after all. */
 export async function classify(agent: Agent, action: ShellAction, signal: AbortSignal): Promise<Decision> {
-  const reason = () => new Error(`no answer came in ${TIMEOUT_SECONDS} seconds`);
+  const seconds = TIMEOUT_SECONDS[agent.model.isGuided ? "guided" : "hosted"];
+  const reason = () => new Error(`no answer came in ${seconds} seconds`);
   try {
-    return await withTimeout({ timeoutMs: TIMEOUT_SECONDS * 1000, reason, signal }, (limited) =>
+    return await withTimeout({ timeoutMs: seconds * 1000, reason, signal }, (limited) =>
       untilAborted(weigh(agent, action, limited), limited),
     );
   } catch (error) {

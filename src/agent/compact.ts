@@ -36,6 +36,12 @@ function cutOf(agent: Agent): number {
   return cut;
 }
 
+/** Whether the waiting prompt would not fit even by itself. */
+function isHopeless(agent: Agent): boolean {
+  const { session, model } = agent;
+  return session.unanswered !== undefined && estimateTokens([session.unanswered]) > model.contextTokens();
+}
+
 /** Instructions for certain paths arrive in tool results, which a summary would paraphrase or drop. */
 function scopedInstructions({ scopedRules, session }: Agent): string[] {
   return scopedRules.filter(({ path }) => session.instructed.has(path)).map(({ text }) => text);
@@ -62,6 +68,8 @@ export async function compact(agent: Agent, signal: AbortSignal, instructions?: 
   const count = session.messages.length;
   const cut = cutOf(agent);
   if (cut < 2) return false;
+  // A prompt with no reply yet follows the summary word for word, so it is not paid for twice.
+  const earlier = session.messages.slice(0, cut).filter((message) => message !== session.unanswered);
   lastAttempts.set(session, session.replyCount);
   const tokens = requestTokens(agent);
   const before = { message_count: count, input_tokens: tokens, threshold: thresholdTokens(agent) };
@@ -70,7 +78,7 @@ export async function compact(agent: Agent, signal: AbortSignal, instructions?: 
 
   let written: string;
   try {
-    written = await summarise(agent, session.messages.slice(0, cut), signal, instructions);
+    written = await summarise(agent, earlier, signal, instructions);
   } catch (error) {
     signal.throwIfAborted();
     const message = `The conversation could not be summarised, and is kept whole: ${messageOf(error)}`;
@@ -86,10 +94,30 @@ export async function compact(agent: Agent, signal: AbortSignal, instructions?: 
   return true;
 }
 
+/**
+ * Compacts after an overflow. Where that cannot help, a prompt that has had no reply is taken out of the
+ * conversation, since every later request would carry it.
+ */
+export async function makeRoom(agent: Agent, signal: AbortSignal): Promise<boolean> {
+  const { unanswered } = agent.session;
+  if (!isHopeless(agent) && (await compact(agent, signal))) return true;
+  if (!unanswered) return false;
+  agent.session.append({ type: "withdrawn" });
+  agent.emit({
+    type: "warning",
+    message: "The prompt does not fit the model, and was taken out of the conversation.",
+  });
+  return false;
+}
+
 /** Compacts ahead of need, unless that was just tried, or what must stay is what fills the window. */
 export async function compactIfWorthwhile(agent: Agent, signal: AbortSignal): Promise<void> {
   const { session } = agent;
-  if (session.replyCount - (lastAttempts.get(session) ?? -Infinity) < MIN_REPLIES_BETWEEN) return;
+  if (
+    isHopeless(agent) ||
+    session.replyCount - (lastAttempts.get(session) ?? -Infinity) < MIN_REPLIES_BETWEEN
+  )
+    return;
   const staying = new Set([...session.userMessages.slice(-1), ...session.messages.slice(cutOf(agent))]);
   const freed = requestTokens(agent) - fixedTokens(agent) - estimateTokens([...staying]);
   if (freed >= thresholdTokens(agent) * MIN_SHARE_FREED) await compact(agent, signal);

@@ -10,14 +10,15 @@ const SIDE_MAX_TOKENS = 4096;
 /** Sends one request, and journals what it cost, here and in every session above. */
 export async function complete(agent: Agent, model: Model, request: ModelRequest): Promise<Reply> {
   const reply = await model.complete(request);
+  const { usage, costUsd, message } = reply;
   for (let payer: Agent | undefined = agent; payer; payer = payer.parent)
-    payer.session.append({ type: "usage", usage: reply.usage, origin: reply.message.origin });
+    payer.session.append({ type: "usage", usage, costUsd, origin: message.origin });
   return reply;
 }
 
 export async function askAside(
   agent: Agent,
-  { system, prompt, hostedSearch, model: chosen, maxTokens = SIDE_MAX_TOKENS }: SideRequest,
+  { system, prompt, hostedSearch, schema, model: chosen, maxTokens = SIDE_MAX_TOKENS }: SideRequest,
   signal: AbortSignal,
 ) {
   const messages: Message[] = [userMessage(agent.secrets.redactText(prompt))];
@@ -25,13 +26,16 @@ export async function askAside(
   const onEvent: ModelRequest["onEvent"] = (event) => {
     // Its text is not the agent's answer, and a retry of it voids none of that answer.
     if (event.type === "retry") agent.emit({ type: "warning", message: `${event.reason} Retrying.` });
+    if (event.type === "failover") agent.emit({ type: "warning", message: event.reason });
   };
   return complete(agent, model, {
     system,
     messages,
     tools: [],
     maxTokens,
+    effort: "off",
     hostedSearch,
+    constraint: schema && model.isGuided ? { temperature: 0, schema } : undefined,
     signal,
     onEvent,
   });

@@ -1,70 +1,72 @@
-import { errorCode, messageOf } from "../core/errors.ts";
 import { textOf, typedText, type UserMessage } from "../models/message.ts";
-import type { Reply } from "../models/model.ts";
 import type { Entry } from "../sessions/entry.ts";
-import type { Agent, Outcome } from "./agent.ts";
-import { isNearlyFull } from "./compact-size.ts";
-import { complete } from "./context.ts";
+import type { Agent, Outcome, Stop } from "./agent.ts";
+import { lastReport, limitMet } from "./limits.ts";
+import { nextReply } from "./reply.ts";
 
-/** Undefined when the provider says that the conversation does not fit. */
-async function tryReply(agent: Agent, signal: AbortSignal): Promise<Reply | undefined> {
-  const { model, system, tools, session, limits, emit } = agent;
-  const { maxTokens, thinkingBudget } = limits;
-  try {
-    const request = {
-      system,
-      tools,
-      messages: session.messages,
-      maxTokens,
-      thinkingBudget,
-      signal,
-      onEvent: emit,
-    };
-    return await complete(agent, model, request);
-  } catch (error) {
-    if (errorCode(error) !== "CONTEXT_LIMIT") throw error;
-    emit({ type: "warning", message: messageOf(error) });
-    return undefined;
-  }
-}
+/** A model that is cut off this often in a row is going round in circles. */
+const MAX_CUT_OFFS = 8;
 
-/** Undefined when the conversation does not fit the model, and cannot be made to. */
-async function nextReply(agent: Agent, signal: AbortSignal): Promise<Reply | undefined> {
-  if (isNearlyFull(agent)) await (await import("./compact.ts")).compactIfWorthwhile(agent, signal);
-  for (;;) {
-    const reply = await tryReply(agent, signal);
-    // Each compaction leaves fewer messages, so this ends, and no request is sent twice.
-    if (reply || !(await (await import("./compact.ts")).compact(agent, signal))) return reply;
-  }
-}
+const CUT_OFF_NOTE =
+  "[Your reply was cut off at the output limit. Go on from exactly where it stopped, and repeat nothing.]";
 
 /** Undefined, with nothing loaded, in a session that has never had a background subagent. */
 const backgroundOf = async ({ session }: Agent) =>
   session.background.size ? import("./subagent/background.ts") : undefined;
 
+/** Whether a reply that was cut off can carry on. A limit that the user set is meant to end it. */
+async function makeWayForMore(agent: Agent, stop: Stop, signal: AbortSignal): Promise<boolean> {
+  if (stop === "context_limit") return (await import("./compact.ts")).compact(agent, signal);
+  return stop === "max_tokens" && agent.limits.maxTokens === undefined;
+}
+
+/** "retry" once a failure of the user's check has been handed to the model. */
+async function finishOf(agent: Agent, signal: AbortSignal): Promise<"passed" | "retry" | "failed"> {
+  if (!agent.until || agent.parent) return "passed";
+  return (await import("./until.ts")).checkFinish(agent, agent.until, signal);
+}
+
 async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
-  const { session, limits } = agent;
+  const { session } = agent;
   let message = "";
-  for (let turns = 0; ; ) {
+  let turns = 0;
+  let cutOffs = 0;
+  const stopped = (stop: Stop, explanation?: string): Outcome => ({
+    status: "stopped",
+    stop,
+    message,
+    turns,
+    explanation,
+  });
+  for (;;) {
     const question = session.openCalls().length
       ? await (await import("./calls.ts")).runCalls(agent, signal)
       : undefined;
     if (question) return { status: "parked", question, turns };
     await (await backgroundOf(agent))?.passOnNews(agent, signal);
-    const isAnswered = session.messages.at(-1)?.role === "assistant";
-    if (isAnswered) return { status: "stopped", stop: "end_turn", message, turns };
-    if (turns >= limits.maxTurns) return { status: "stopped", stop: "max_turns", message, turns };
+    if (session.messages.at(-1)?.role === "assistant") {
+      const finish = await finishOf(agent, signal);
+      if (finish !== "retry") return stopped(finish === "passed" ? "end_turn" : "check_failed");
+    }
+    const limit = limitMet(agent, turns);
+    if (limit) message = (await lastReport(agent, limit, signal)) || message;
+    if (limit) return stopped(limit);
 
     const reply = await nextReply(agent, signal);
-    if (!reply) return { status: "stopped", stop: "context_limit", message, turns };
+    if (!reply) return stopped("context_limit");
     turns++;
-    message = textOf(session.append({ type: "message", message: reply.message }).message);
+    message =
+      (cutOffs ? message : "") + textOf(session.append({ type: "message", message: reply.message }).message);
     agent.emit({ type: "turn", usage: reply.usage });
 
     // After a call that the output limit cut off, the model is told so and gets another turn.
-    const goesOn =
-      reply.stop === "end_turn" || (reply.stop === "max_tokens" && session.openCalls().length > 0);
-    if (!goesOn) return { status: "stopped", stop: reply.stop, message, turns };
+    if (reply.stop === "end_turn" || (reply.stop === "max_tokens" && session.openCalls().length > 0)) {
+      cutOffs = 0;
+      continue;
+    }
+    if (++cutOffs > MAX_CUT_OFFS || !(await makeWayForMore(agent, reply.stop, signal)))
+      return stopped(reply.stop, reply.explanation);
+    session.append({ type: "notice", text: CUT_OFF_NOTE });
   }
 }
 

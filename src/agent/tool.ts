@@ -44,6 +44,8 @@ export interface SideRequest {
   /** Default: the provider's cheaper model. */
   model?: Model;
   maxTokens?: number;
+  /** The form of the answer, which a guided model is held to. */
+  schema?: JsonObject;
 }
 
 export interface ToolContext {

@@ -1,13 +1,15 @@
 import { CLIError, UsageError } from "../core/errors.ts";
 import { withoutScheme } from "../core/headers.ts";
+import type { Env } from "../core/host.ts";
 import { httpUrl } from "../core/http.ts";
 import { own } from "../core/json.ts";
-import { nearest, shellLine } from "../core/text.ts";
-import type { Endpoint } from "../models/client.ts";
+import { shellLine } from "../core/text.ts";
+import type { Endpoint } from "../models/endpoint.ts";
 import type { Model } from "../models/model.ts";
+import { adviceOn, isSlip, likelyMeant, providersOf, retirementOf } from "../models/names.ts";
 import { openModel } from "../models/open.ts";
-import { COMPATIBLE, type Provider } from "../models/providers.ts";
-import { type Catalogue, type Selection, selectModel } from "../models/select.ts";
+import { COMPATIBLE, PROVIDERS, type Provider } from "../models/providers.ts";
+import { type ProviderTable, type Selection, selectModel } from "../models/select.ts";
 import {
   type Forced,
   findCredential,
@@ -38,27 +40,68 @@ export class NoModelError extends CLIError {
 }
 
 /** A key in a flag or a variable comes before any stored account, whichever provider it is for. */
-async function firstWithCredentials(keys: Keys, catalogue: Catalogue, project: Project): Promise<Selection> {
-  const usable = catalogue.providers.filter(
-    (provider) => provider.defaultModel && provider.wire !== "embedded",
-  );
+async function firstWithCredentials(keys: Keys, table: ProviderTable, project: Project): Promise<Selection> {
+  const usable = table.providers.filter((provider) => provider.defaultModel && provider.wire !== "embedded");
   const provider =
     (keys.openaiApiKey ? usable.filter(isOpenAi) : usable).find((each) =>
       givenCredential(each, keys, project),
     ) ?? (await import("./sign-in-stored.ts")).firstSignedIn(usable, project.env);
   if (!provider) throw new NoModelError();
-  return selectModel({ provider: provider.id }, catalogue);
+  return selectModel({ provider: provider.id }, table);
+}
+
+/** Whether the user said which provider it is, so that the name is sent whatever the catalogue knows. */
+function namesProvider({ provider, model }: Selection, asked: ModelOptions): boolean {
+  return asked.provider !== undefined || (provider !== COMPATIBLE && asked.model?.trim() !== model);
+}
+
+function unknownModel(problem: string, { provider, model }: Selection): UsageError {
+  const override =
+    provider === COMPATIBLE
+      ? "For a server of your own, give its URL with --api-url or OPENAI_API_URL."
+      : `To send it all the same, name it as ${provider.id}/${model}.`;
+  return new UsageError(`${problem} ${override} See 'belay models'.`);
+}
+
+/** Where a bare name goes. One that no vendor is known to serve goes only to a URL that the user gave. */
+export async function withoutGuessing(
+  selection: Selection,
+  asked: ModelOptions,
+  table: ProviderTable,
+  project: Project,
+): Promise<Selection> {
+  const { provider, model } = selection;
+  if (namesProvider(selection, asked)) return selection;
+  const hasOwnUrl = isUsersOwn(provider, asked, project);
+  if (provider !== COMPATIBLE) {
+    if (hasOwnUrl || !(retirementOf(selection, table) || isSlip(selection, table))) return selection;
+    throw unknownModel(`${provider.name} has no model '${model}'.${adviceOn(selection, table)}`, selection);
+  }
+  const serving = asked.apiUrl ? [] : providersOf(model, table);
+  for (const each of serving) if (await findCredential(each, {}, project)) return { provider: each, model };
+  if (hasOwnUrl) {
+    // On a server of one's own, a name such as `llama3` is no slip.
+    const advice = /\d/.test(model) ? "" : likelyMeant(model, table);
+    const { host } = baseUrlOf(provider, asked, project);
+    if (advice) project.warn(`No provider matches '${model}', so it is sent to ${host}.${advice}`);
+    return selection;
+  }
+  if (serving[0]) return { provider: serving[0], model };
+  throw unknownModel(
+    `Unknown model '${model}': no provider matches it.${likelyMeant(model, table)}`,
+    selection,
+  );
 }
 
 const namesModel = ({ model, provider }: ModelOptions) => model !== undefined || provider !== undefined;
 
 /** What was asked for. `--oauth` and `--openai` overrule a remembered model of another provider. */
-function wantedModel(options: ModelOptions, remembered: ModelOptions | undefined, catalogue: Catalogue) {
+function wantedModel(options: ModelOptions, remembered: ModelOptions | undefined, table: ProviderTable) {
   const wanted = namesModel(options) ? options : remembered;
-  const selection = wanted && selectModel(wanted, catalogue);
+  const selection = wanted && selectModel(wanted, table);
   const forced = forcedServices(options);
   if (forced.length === 0 || (selection && forced.includes(serviceOf(selection.provider)))) return selection;
-  if (wanted !== options) return selectModel({ provider: forced[0] }, catalogue);
+  if (wanted !== options) return selectModel({ provider: forced[0] }, table);
   const flag = options.oauth ? "--oauth" : "--openai";
   throw new UsageError(
     `${flag} is for the provider '${forced[0]}', which does not serve ${selection?.model}.`,
@@ -70,15 +113,33 @@ export async function chooseModel(
   options: ModelOptions,
   previous: ModelOptions | undefined,
   keys: Keys,
-  catalogue: Catalogue,
+  table: ProviderTable,
   project: Project,
 ): Promise<Selection> {
   const { settings } = project;
   const remembered = previous ?? (settings.model || settings.provider ? settings : undefined);
-  const { provider, model } =
-    wantedModel(options, remembered, catalogue) ?? (await firstWithCredentials(keys, catalogue, project));
+  const wanted = wantedModel(options, remembered, table);
+  const asked = namesModel(options) ? options : remembered;
+  const { provider, model } = wanted
+    ? await withoutGuessing(wanted, { ...options, ...asked }, table, project)
+    : await firstWithCredentials(keys, table, project);
   const found = await findCredential(provider, keys, project, options);
   return { provider: found?.provider ?? provider, model };
+}
+
+/** Reads `0.0.0.0`, `:11500` and `box:11434` as Ollama's own client does. */
+function hostUrl({ hostVariable, url }: Provider, env: Env): string | undefined {
+  const given =
+    hostVariable &&
+    own(env, hostVariable)
+      ?.trim()
+      .replace(/^["']|["']$/g, "");
+  if (!given) return undefined;
+  const [, scheme, host = "", port, path] = /^(\w+:\/\/)?(\[.*\]|[^:/]*)(:\d+)?(\/.*)?$/.exec(given) ?? [];
+  if (!host && !port) return given;
+  // An address that a server listens on everywhere is reached on this machine.
+  const reached = ["", "0.0.0.0", "[::]"].includes(host) ? "127.0.0.1" : host;
+  return `${scheme ?? "http://"}${reached}${port ?? (scheme ? "" : `:${new URL(url).port}`)}${path ?? ""}`;
 }
 
 /** The URL that a flag or a variable gives, with its source. */
@@ -91,6 +152,7 @@ function urlOverride(
     [options.apiUrl, "--api-url"],
     [isOpenAi(provider) ? options.openaiApiUrl : undefined, "--openai-api-url"],
     ...provider.urlVariables.map((name): [string | undefined, string] => [own(env, name)?.trim(), name]),
+    [hostUrl(provider, env), provider.hostVariable ?? ""],
   ];
   return candidates.find((candidate): candidate is [string, string] => Boolean(candidate[0]));
 }
@@ -105,24 +167,18 @@ export function baseUrlOf(provider: Provider, options: ModelOptions, project: Pr
   return url;
 }
 
-/** What a name that matches no provider was probably meant to be, as a sentence to append, or nothing. */
-function likelyMeant(model: string, { aliases, providers }: Catalogue): string {
-  const ids = providers.map(({ id }) => id);
-  const guess = nearest(model, [...ids, ...Object.keys(aliases)]);
-  // Any two letters are near `4o`.
-  if (guess === undefined || (model.length < 3 && guess !== model.toLowerCase())) return "";
-  const needsModel = ids.includes(guess) && guess !== "embedded" && !own(aliases, guess);
-  return ` Did you mean '${guess}${needsModel ? "/MODEL" : ""}'?`;
+/** Whether the user has pointed the provider somewhere other than its vendor. */
+function isUsersOwn(provider: Provider, options: ModelOptions, project: Project): boolean {
+  const builtIn = [...PROVIDERS, COMPATIBLE].find(({ id }) => id === provider.id)?.url;
+  if (provider.wire === "embedded") return false;
+  return !builtIn || baseUrlOf(provider, options, project).origin !== new URL(builtIn).origin;
 }
 
-function missingKey({ provider, model }: Selection, catalogue: Catalogue): CLIError {
-  const unknown = `Unknown model '${model}': no provider matches it.${likelyMeant(model, catalogue)}`;
-  const message =
-    provider === COMPATIBLE
-      ? `${unknown} For an OpenAI-compatible server, set OPENAI_API_URL or OPENAI_API_KEY. See 'belay models'.`
-      : `${provider.name} needs a key for ${model}. Set ${provider.keyVariables[0]}, or run 'belay login'.`;
-  const retry = provider === COMPATIBLE ? undefined : shellLine(["belay", "login", serviceOf(provider)]);
-  return new CLIError("UNAUTHENTICATED", message, { retry });
+function missingKey({ provider, model }: Selection): CLIError {
+  const message = `${provider.name} needs a key for ${model}. Set ${provider.keyVariables[0]}, or run 'belay login'.`;
+  return new CLIError("UNAUTHENTICATED", message, {
+    retry: shellLine(["belay", "login", serviceOf(provider)]),
+  });
 }
 
 /** Finds the selection's URL and credentials. Nothing is sent yet. */
@@ -130,27 +186,20 @@ export async function connectEndpoint(
   selection: Selection,
   options: ModelOptions,
   keys: Keys,
-  catalogue: Catalogue,
   project: Project,
 ): Promise<{ selection: Selection; endpoint(): Endpoint }> {
   const { provider } = selection;
   const { env, settings, secrets } = project;
   const found = await findCredential(provider, keys, project, options);
   const isOwnServer = provider === COMPATIBLE && urlOverride(provider, options, project);
-  if (!found && !provider.keyless && !isOwnServer) throw missingKey(selection, catalogue);
-  // On a server of one's own, a name such as `llama3` is no slip for `llama`.
-  const isDeliberate = options.provider !== undefined || (isOwnServer && /\d/.test(selection.model));
-  const advice = provider === COMPATIBLE && !isDeliberate && likelyMeant(selection.model, catalogue);
-  if (advice) {
-    const { host } = baseUrlOf(provider, options, project);
-    project.warn(`No provider matches '${selection.model}', so it is sent to ${host}.${advice}`);
-  }
+  if (!found && !provider.keyless && !isOwnServer) throw missingKey(selection);
   for (const [name, value] of Object.entries(provider.headers ?? {})) {
     if (/auth|key|token|secret/i.test(name)) secrets.add(withoutScheme(value));
   }
   const credential = await found?.open(baseUrlOf(provider, options, project));
   const endpoint = () => ({
     url: baseUrlOf(provider, options, project),
+    isUsersOwn: isUsersOwn(provider, options, project),
     credential: async () => credential?.(),
     env,
     limits: settings.network ?? {},
@@ -162,9 +211,9 @@ export async function connectModel(
   wanted: Selection,
   options: ModelOptions,
   keys: Keys,
-  catalogue: Catalogue,
+  table: ProviderTable,
   project: Project,
 ): Promise<Model> {
-  const { selection, endpoint } = await connectEndpoint(wanted, options, keys, catalogue, project);
-  return openModel(selection, project.env, endpoint);
+  const { selection, endpoint } = await connectEndpoint(wanted, options, keys, project);
+  return openModel(selection, table, project.env, endpoint);
 }

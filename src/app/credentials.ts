@@ -3,7 +3,7 @@ import { CLIError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import { own } from "../core/json.ts";
 import type { Provider } from "../models/providers.ts";
-import type { Catalogue } from "../models/select.ts";
+import type { ProviderTable } from "../models/select.ts";
 import type { Credential } from "../models/wires/wire.ts";
 import type { Project } from "./project.ts";
 import { serviceOf } from "./sign-in-service.ts";
@@ -38,7 +38,7 @@ export interface Found {
 const OTHER_SECRET_VARIABLES = ["BRAVE_API_KEY", "BELAY_REGISTRY_TOKEN"];
 
 /** The variables that hold Belay's own keys. The agent's shell gets none of them. */
-export function secretVariables({ providers }: Catalogue): string[] {
+export function secretVariables({ providers }: ProviderTable): string[] {
   const names = providers.flatMap(({ keyVariables, tokenVariable }) => [
     ...keyVariables,
     ...(tokenVariable ? [tokenVariable] : []),
@@ -48,10 +48,10 @@ export function secretVariables({ providers }: Catalogue): string[] {
 
 /** Hides the values of those variables from here on, and returns their names. */
 export function hideProviderKeys(
-  catalogue: Catalogue,
+  table: ProviderTable,
   { env, secrets }: Pick<Project, "env" | "secrets">,
 ): string[] {
-  const names = secretVariables(catalogue);
+  const names = secretVariables(table);
   for (const name of names) secrets.add(env[name]?.trim());
   return names;
 }

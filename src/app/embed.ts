@@ -7,7 +7,6 @@ import type { Keys } from "./credentials.ts";
 import { HostedRun, type Prompt } from "./hosted-run.ts";
 import type { LiveAnswer } from "./live-run.ts";
 import { modeNamed } from "./modes.ts";
-import { DEFAULT_MAX_TURNS } from "./open-run.ts";
 import type { RunOptions, SessionOptions } from "./run-options.ts";
 
 export interface AgentOptions
@@ -88,7 +87,7 @@ export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
   const warn = (message: string) => emit({ type: "warning", message });
   const site = { cwd, env, secrets: new Secrets(), signal: new AbortController().signal, warn };
   const request = {
-    options: { ...options, maxTurns: options.maxTurns ?? DEFAULT_MAX_TURNS },
+    options,
     session: { sessionId, resume },
     keys: { apiKey, authToken, openaiApiKey },
   };

@@ -5,16 +5,17 @@ import type { Env } from "../core/host.ts";
 import { own } from "../core/json.ts";
 import { finishBeforeExit } from "../core/last-work.ts";
 import { variablesIn } from "../core/variables.ts";
+import { totalCost } from "../models/prices.ts";
 import { AGENT_VARIABLE } from "../serve/variables.ts";
-import { catalogueOf } from "./catalogue.ts";
 import { secretVariables } from "./credentials.ts";
 import type { Run } from "./open-run.ts";
+import { providerTableOf } from "./provider-table.ts";
 
 /** How long the end of a run waits for webhooks, and how long an interrupted one waits for anything. */
 export const GRACE_MS = 1500;
 
 export function commandEnvironment({ project, agent }: Run): Env {
-  const hidden = secretVariables(catalogueOf(project.settings));
+  const hidden = secretVariables(providerTableOf(project));
   const visible = Object.entries(project.env).filter(([name]) => !hidden.includes(name));
   return {
     ...Object.fromEntries(visible),
@@ -70,7 +71,7 @@ async function endSession({ agent, project }: Run, runner: HookRunner): Promise<
   const fireEnd = async (signal: AbortSignal) => {
     if (!runner.settings.SessionEnd) return;
     const { messages, spending } = agent.session;
-    const cost = await (await import("../models/prices.ts")).totalCost(spending);
+    const cost = totalCost(spending);
     await runner.fire("SessionEnd", { message_count: messages.length, total_cost: cost ?? null }, signal);
   };
   if (project.signal.aborted) runner.inBackground(fireEnd);

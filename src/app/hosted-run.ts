@@ -1,7 +1,7 @@
 import type { Outcome } from "../agent/agent.ts";
 import { CLIError } from "../core/errors.ts";
 import { createQueue } from "../core/queue.ts";
-import { checkImageSize, toImage } from "../models/images.ts";
+import { checkImageSize, toImage } from "../models/images/image.ts";
 import { type Image, type UserMessage, userMessage, withNotes } from "../models/message.ts";
 import type { Approval } from "../sessions/approvals.ts";
 import type { CallerTool, CallerTools } from "./caller-tools.ts";

@@ -10,9 +10,9 @@ import type { Env } from "../core/host.ts";
 import type { Program } from "../program/program.ts";
 import { DEFAULT_TIER } from "../serve/tier.ts";
 import { AGENT_VARIABLE } from "../serve/variables.ts";
-import { catalogueOf } from "./catalogue.ts";
 import { hideProviderKeys } from "./credentials.ts";
 import type { Project } from "./project.ts";
+import { providerTableOf } from "./provider-table.ts";
 import type { Offer, Toolbox } from "./toolbox.ts";
 
 /** The agent's own tools that only some runs have, or that a later Belay will. */
@@ -30,7 +30,7 @@ export function checkToolName(name: string, where: string): void {
 /** The environment without Belay's own keys and the `hidden` variables, other than those that the tool names. */
 export function toolEnvironment(definition: Definition, project: Project, hidden: string[] = []): Env {
   const named = variablesOf(definition);
-  const keys = hideProviderKeys(catalogueOf(project.settings), project);
+  const keys = hideProviderKeys(providerTableOf(project), project);
   const isVisible = (name: string) => named.includes(name) || !(keys.includes(name) || hidden.includes(name));
   return Object.fromEntries(Object.entries(project.env).filter(([name]) => isVisible(name)));
 }

@@ -8,11 +8,9 @@ import type { Mode } from "../gate/policy.ts";
 import { type UserMessage, withNotes } from "../models/message.ts";
 import { type Face, openRun, type Run, type RunRequest } from "./open-run.ts";
 import type { Site } from "./project.ts";
+import { thinkingLimits } from "./run-limits.ts";
 import type { WantedModel } from "./run-models.ts";
 import type { RunOptions } from "./run-options.ts";
-
-/** A person is watching and can interrupt, so this only ends a loop that they have walked away from. */
-const MAX_TURNS = 200;
 
 const PLAN_MODE_ENDED = "[Plan mode has ended: you may make changes.]";
 
@@ -68,8 +66,7 @@ export class LiveRun {
       else repeats.add(repeatKey(question));
       return answer;
     }
-    const options = { ...request.options, maxTurns: request.options.maxTurns ?? MAX_TURNS };
-    const run = await openRun(site, { ...request, options, isLive: true }, { ...face, ask });
+    const run = await openRun(site, { ...request, isLive: true }, { ...face, ask });
     const { policy } = run.agent;
     return new LiveRun(run);
   }
@@ -101,9 +98,9 @@ export class LiveRun {
 
   /** Zero turns it off. */
   setThinking(budget: number): void {
-    const limits = { ...this.#agent.limits, thinkingBudget: budget || undefined };
+    const limits = { ...this.#agent.limits, ...thinkingLimits({ thinking: budget }) };
     this.#agent = { ...this.#agent, limits };
-    this.#options = { ...this.#options, thinking: budget };
+    this.#options = { ...this.#options, thinking: budget, effort: undefined };
   }
 
   setTools(tools: readonly Tool[]): void {
@@ -113,7 +110,12 @@ export class LiveRun {
   /** Ends the system prompt with `text`, in place of what an earlier call put there. */
   setInstructions(text: string): void {
     const { agent, options } = this.run;
-    this.#agent = { ...this.#agent, system: paragraphs(agent.system, agent.secrets.redactText(text)) };
+    const added = agent.secrets.redactText(text);
+    const prompts = {
+      system: paragraphs(agent.system, added),
+      guidedSystem: paragraphs(agent.guidedSystem, added),
+    };
+    this.#agent = { ...this.#agent, ...prompts };
     this.#options = { ...this.#options, appendSystemPrompt: paragraphs(options.appendSystemPrompt, text) };
   }
 

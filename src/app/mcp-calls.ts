@@ -7,7 +7,7 @@ import { type Call, resourceCall, toolCall } from "../connectors/mcp/tree.ts";
 import { messageOf } from "../core/errors.ts";
 import { ellipsize, shortHash, toolName } from "../core/text.ts";
 import { namesTool, type Rule } from "../gate/rules.ts";
-import { imageTypeOf, MAX_IMAGE_BYTES, toImage } from "../models/images.ts";
+import { imageTypeOf, MAX_IMAGE_BYTES, toImage } from "../models/images/image.ts";
 import type { Image } from "../models/message.ts";
 import type { Offer } from "./toolbox.ts";
 

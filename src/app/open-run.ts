@@ -13,7 +13,6 @@ import { hideClusterSecrets } from "../operations/variables.ts";
 import { DEFAULT_TIER, strictestTier } from "../serve/tier.ts";
 import { damageNote } from "../sessions/journal.ts";
 import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
-import { catalogueOf } from "./catalogue.ts";
 import { checkpointerFor } from "./checkpointer.ts";
 import { hideProviderKeys, type Keys } from "./credentials.ts";
 import { mayShow } from "./may-show.ts";
@@ -21,14 +20,13 @@ import type { Declared } from "./mcp-servers.ts";
 import { memoryFor } from "./memory-prompt.ts";
 import { policyOf } from "./policy.ts";
 import { openProject, type Project, type Site, warnIfUntrusted } from "./project.ts";
+import { providerTableOf } from "./provider-table.ts";
+import { limitsOf } from "./run-limits.ts";
 import { openModels, type RunModels } from "./run-models.ts";
 import type { RunOptions, SessionOptions } from "./run-options.ts";
 import { openHostShell, type Shell } from "./shell.ts";
 import type { SkillHooks } from "./skill-hooks.ts";
 import { openToolbox } from "./tools.ts";
-
-export const DEFAULT_MAX_TURNS = 25;
-const DEFAULT_MAX_TOKENS = 16_384;
 
 /** What a face brings to a run. */
 export type Face = Pick<Agent, "emit" | "ask" | "askUser" | "awaitsBackground" | "isWatched">;
@@ -110,8 +108,8 @@ function askingInTurn(face: Face): Face {
 async function assemble(project: Project, session: Session, request: RunRequest, face: Face): Promise<Run> {
   const { cwd, env, secrets } = project;
   const { options, keys } = request;
-  const catalogue = catalogueOf(project.settings);
-  const keyVariables = hideProviderKeys(catalogue, project);
+  const table = providerTableOf(project);
+  const keyVariables = hideProviderKeys(table, project);
   for (const key of Object.values(keys)) secrets.add(key?.trim());
   hideClusterSecrets(env, secrets);
 
@@ -119,9 +117,10 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { model, sideModel, namedModel, switchModel } = await openModels(
     request,
     session.origin,
-    catalogue,
+    table,
     project,
   );
+  const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);
   const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
   const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
@@ -133,7 +132,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   warnIfUntrusted(project);
 
   const { systemPrompt: replacement, appendSystemPrompt: addition, brief } = options;
-  const system = systemPrompt({
+  const prompt = {
     replacement,
     addition,
     brief,
@@ -143,9 +142,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     programs: shell.programs.heads,
     instructions: always,
     memory: await memoryFor(session, project),
-  });
-  const { maxTurns = DEFAULT_MAX_TURNS, maxTokens = DEFAULT_MAX_TOKENS, thinking } = options;
-  const { compactAtPercent } = project.settings;
+  };
   let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
     ...askingInTurn(face),
@@ -162,11 +159,13 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     workspace: shell.workspace,
     programs: shell.programs,
     checkpoints: project.settings.checkpoints === false ? undefined : checkpointerFor(project, session),
-    system: secrets.redactText(system),
+    system: secrets.redactText(systemPrompt(prompt)),
+    guidedSystem: secrets.redactText(systemPrompt(prompt, true)),
+    until: options.until,
     scopedRules: scoped,
     tools: toolbox.tools,
     policy: shell.govern(policy),
-    limits: { maxTurns, maxTokens, thinkingBudget: thinking || undefined, compactAtPercent },
+    limits,
     env,
     secrets,
   };

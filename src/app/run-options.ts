@@ -1,5 +1,6 @@
 import type { JsonObject } from "../core/json.ts";
 import type { Mode, Tier } from "../gate/policy.ts";
+import type { Effort } from "../models/facts.ts";
 import type { ModelOptions } from "./choose-model.ts";
 import type { Grants } from "./trust.ts";
 
@@ -26,11 +27,18 @@ export interface RunOptions extends ModelOptions {
   workspace?: (typeof WORKSPACES)[number];
   /** It can only tighten the one in settings. */
   tier?: Tier;
-  /** Default 25. */
+  /** Models that take over, in this order, at a spent quota or an outage. */
+  fallbackModels?: string[];
+  /** A command that must pass before the agent may finish. */
+  until?: string;
+  /** These five default to the settings of the same names. Without those, 500 turns and no limit on cost. */
   maxTurns?: number;
-  /** For each reply. Default 16384. */
+  /** US dollars. */
+  maxCost?: number;
+  /** For each reply. Default: the model's own limit. */
   maxTokens?: number;
-  /** A budget of tokens. Default: off. */
+  effort?: Effort;
+  /** A budget of tokens in place of an effort. Zero turns reasoning off. */
   thinking?: number;
   systemPrompt?: string;
   appendSystemPrompt?: string;

@@ -5,12 +5,12 @@ import type { Output } from "../program/output.ts";
 import type { Program } from "../program/program.ts";
 import { inAgentShell } from "../serve/judge.ts";
 import { type ServedTool, servedTools, toToolResult } from "../serve/mcp-tools.ts";
-import { catalogueOf } from "./catalogue.ts";
 import { hideProviderKeys } from "./credentials.ts";
 import { entriesOrNone, toolAsProgram } from "./installed-tools.ts";
 import { onHost, trustedInstall } from "./installs.ts";
 import { claimVariables, type Manifest, type ManifestEntry, readManifest } from "./manifest.ts";
 import { forAgent, type Project } from "./project.ts";
+import { providerTableOf } from "./provider-table.ts";
 
 /** Opens a program for one call. */
 type Opener = () => Promise<Program>;
@@ -79,7 +79,7 @@ export async function programTools(
   launcher: string[],
   taken: string[],
 ): Promise<Map<string, ServedTool>> {
-  hideProviderKeys(catalogueOf(project.settings), project);
+  hideProviderKeys(providerTableOf(project), project);
   const sources = await sourcesOf(project);
   const started = await Promise.all(sources.map((source) => startOrWarn(source, project)));
   const tools = new Map<string, ServedTool>();

@@ -6,12 +6,13 @@ import { placeOfKey } from "../core/jsonc.ts";
 import { checkShape } from "../core/shape.ts";
 import { didYouMean } from "../core/text.ts";
 import { MODES, TIERS } from "../gate/policy.ts";
-import { WIRES } from "../models/providers.ts";
+import { EFFORTS, WIRES } from "../models/facts.ts";
 import { checkRuleName } from "./rule-names.ts";
 import { SANDBOX_MODES } from "./run-options.ts";
 
 const text = z.optional(z.string());
 const positive = z.optional(z.number().check(z.positive()));
+const count = z.optional(z.int().check(z.positive()));
 const rules = z.optional(z.array(z.string()));
 const table = <Value extends z.ZodMiniType>(value: Value) => z.optional(z.record(z.string(), value));
 
@@ -22,6 +23,15 @@ const OAUTH = z.strictObject({
   port: z.optional(z.int().check(z.gte(1), z.lte(65_535))),
 });
 
+const rate = z.number().check(z.gte(0));
+
+const PRICE = z.strictObject({
+  input: rate,
+  output: rate,
+  cacheRead: z.optional(rate),
+  cacheWrite: z.optional(rate),
+});
+
 const PROVIDER = z.strictObject({
   name: text,
   url: text,
@@ -30,6 +40,8 @@ const PROVIDER = z.strictObject({
   defaultModel: text,
   sideModel: text,
   contextTokens: positive,
+  price: z.optional(PRICE),
+  guided: z.optional(z.boolean()),
   headers: table(z.string()),
   extraBody: table(z.unknown()),
   oauth: z.optional(OAUTH),
@@ -48,6 +60,12 @@ const SETTINGS = z.object({
   version: z.optional(z.literal(1)),
   model: text,
   provider: text,
+  fallbackModels: z.optional(z.array(z.string())),
+  effort: z.optional(z.enum(EFFORTS)),
+  thinking: z.optional(z.int().check(z.gte(0))),
+  maxTurns: count,
+  maxTokens: count,
+  maxCost: positive,
   embeddingModel: text,
   aliases: table(z.string()),
   providers: table(PROVIDER),

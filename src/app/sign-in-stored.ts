@@ -42,7 +42,7 @@ export function accountRequired(accounts: Account[], advice: string): CLIError {
 /** A ChatGPT plan is served on one wire, takes no output limit, and lacks the older side models. */
 function onChatGptPlan(provider: Provider): Provider {
   const omits = [...(provider.omits ?? []), "max_output_tokens"];
-  return { ...provider, wire: "responses", omits, sideModel: undefined };
+  return { ...provider, wire: "responses", hasFixedWire: true, omits, sideModel: undefined };
 }
 
 async function open(account: Account, source: string, url: URL, project: Project): Promise<CredentialSource> {

@@ -1,13 +1,12 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent, AgentEvent } from "../agent/agent.ts";
+import type { Agent, AgentEvent, Stop } from "../agent/agent.ts";
 import { runLoop } from "../agent/loop.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { messageOf } from "../core/errors.ts";
 import { tempFolder } from "../core/folders.ts";
 import { ellipsize } from "../core/text.ts";
 import { addUsage, NO_USAGE, type ToolCall, userMessage } from "../models/message.ts";
-import type { StopReason } from "../models/model.ts";
 import { Session } from "../sessions/session.ts";
 import { hostWorkspace } from "../workspace/host.ts";
 import type { Audit } from "./audit.ts";
@@ -30,8 +29,9 @@ When you are done, reply with only this JSON: ${REPORT_FORMAT}`;
 
 const ASK_FOR_REPORT = `Call nothing more. Reply with only this JSON: ${REPORT_FORMAT}`;
 
-const STOPS: Partial<Record<StopReason | "max_turns", string>> = {
+const STOPS: Partial<Record<Stop, string>> = {
   max_turns: "It used all its steps.",
+  stuck: "It kept repeating a call that failed.",
   max_tokens: "A reply reached the output limit.",
   context_limit: "The conversation outgrew the model.",
   refusal: "The model refused to go on.",
@@ -83,7 +83,7 @@ function openAgent(audit: Audit, expedition: Expedition, session: Session, log: 
     ...{ model, sideModel, namedModel, policy, session, cwd, env, secrets, emit },
     system: systemPrompt(audit.tree.name),
     tools: [runTool(audit, log.ran, maxSteps)],
-    limits: { maxTurns: maxSteps, maxTokens: MAX_REPLY_TOKENS },
+    limits: { maxTurns: maxSteps, maxTokens: MAX_REPLY_TOKENS, effort: "off", reportRequest: ASK_FOR_REPORT },
     ask: async () => ({ allow: false, reason: "nothing is approved in an audit" }),
     agentTypes: async () => [],
     skills: lacking("skills"),
@@ -103,6 +103,8 @@ async function work(agent: Agent, goal: string, log: Log, signal: AbortSignal) {
     if (outcome.status === "stopped") {
       verdict = await readVerdict(outcome.message);
       stopped = STOPS[outcome.stop];
+      // At a limit, the loop has already asked for the report.
+      if (outcome.stop === "max_turns" || outcome.stop === "stuck") return { ...verdict, stopped };
     }
     if (verdict.goalMet !== null) return { ...verdict, stopped };
     const closing = { ...agent, limits: { ...agent.limits, maxTurns: 1 } };

@@ -1,5 +1,5 @@
-import { catalogueOf } from "../app/catalogue.ts";
 import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
+import { providerTableOf } from "../app/provider-table.ts";
 import { hasOwnAccounts } from "../app/sign-in-service.ts";
 import type { Account } from "../auth/accounts.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
@@ -17,8 +17,8 @@ export async function projectOf(inv: Invocation): Promise<Project> {
 }
 
 /** The providers that can have accounts of their own. */
-export function accountProviders({ settings }: Project): Provider[] {
-  return [...catalogueOf(settings).providers, COMPATIBLE].filter(hasOwnAccounts);
+export function accountProviders(project: Project): Provider[] {
+  return [...providerTableOf(project).providers, COMPATIBLE].filter(hasOwnAccounts);
 }
 
 export function providerNamed(word: string, project: Project): Provider {

@@ -1,7 +1,7 @@
-import { catalogueOf } from "../app/catalogue.ts";
 import { hideProviderKeys } from "../app/credentials.ts";
 import { policyOf } from "../app/policy.ts";
 import { openProject, warnIfUntrusted } from "../app/project.ts";
+import { providerTableOf } from "../app/provider-table.ts";
 import { openModels } from "../app/run-models.ts";
 import type { Audit } from "../audit/audit.ts";
 import { explore } from "../audit/explore.ts";
@@ -18,10 +18,10 @@ export async function openExplorer(
   const { env, flags, secrets, warn } = inv;
   requirePerson(env, "start another agent with belay audit --goal");
   const project = await openProject(inv, trustFlag(inv));
-  const catalogue = catalogueOf(project.settings);
-  hideProviderKeys(catalogue, { env, secrets });
+  const table = providerTableOf(project);
+  hideProviderKeys(table, { env, secrets });
   const options = { model: flags.model, permissionMode: "dontAsk" } as const;
-  const models = await openModels({ options, keys: {} }, undefined, catalogue, project);
+  const models = await openModels({ options, keys: {} }, undefined, table, project);
   warnIfUntrusted(project);
   const policy = policyOf(project, options);
   return (audit) => explore(audit, { ...models, policy, goal, maxSteps: flags.maxSteps, warn });

@@ -1,6 +1,6 @@
-import { catalogueOf } from "../app/catalogue.ts";
 import { givenCredential } from "../app/credentials.ts";
 import type { Project } from "../app/project.ts";
+import { providerTableOf } from "../app/provider-table.ts";
 import type { Issuer } from "../app/sign-in.ts";
 import { serviceOf } from "../app/sign-in-service.ts";
 import { CHATGPT_ACCOUNT, loginLine, providerAccounts } from "../app/sign-in-stored.ts";
@@ -34,7 +34,7 @@ function checkName(name: string): string {
 async function unnamedProvider({ terminal }: Invocation, project: Project): Promise<string> {
   const { model, provider } = project.settings;
   const inSettings = model
-    ? serviceOf(selectModel({ model, provider }, catalogueOf(project.settings)).provider)
+    ? serviceOf(selectModel({ model, provider }, providerTableOf(project)).provider)
     : provider;
   const providers = accountProviders(project).filter(({ local }) => !local);
   const ids = providers.map(({ id }) => id);

@@ -1,15 +1,14 @@
-import { catalogueOf } from "../app/catalogue.ts";
 import { baseUrlOf } from "../app/choose-model.ts";
 import { findCredential } from "../app/credentials.ts";
 import { openProject, type Project, warnIfUntrusted } from "../app/project.ts";
+import { providerTableOf } from "../app/provider-table.ts";
 import { hasAddon } from "../core/addons.ts";
 import { errorCode } from "../core/errors.ts";
 import { readBody, sendRequest } from "../core/http.ts";
 import { isObject, parseJson } from "../core/json.ts";
-import { apiUrl } from "../models/client.ts";
 import type { Provider } from "../models/providers.ts";
-import { type Catalogue, selectModel } from "../models/select.ts";
-import { bearer, type Credential } from "../models/wires/wire.ts";
+import { type ProviderTable, selectModel } from "../models/select.ts";
+import { apiUrl, bearer, type Credential } from "../models/wires/wire.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import { trustFlag } from "./person.ts";
 
@@ -51,10 +50,10 @@ async function probe(
 
 async function availability(
   provider: Provider,
-  catalogue: Catalogue,
+  table: ProviderTable,
   project: Project,
 ): Promise<Availability> {
-  const models = provider.defaultModel ? [selectModel({ provider: provider.id }, catalogue).model] : [];
+  const models = provider.defaultModel ? [selectModel({ provider: provider.id }, table).model] : [];
   if (provider.wire === "embedded") {
     return {
       usable: true,
@@ -80,18 +79,19 @@ async function availability(
 export async function listModels(inv: CLIInvocation<{ aliases: boolean }>): Promise<object[]> {
   const project = await openProject(inv, trustFlag(inv));
   warnIfUntrusted(project);
-  const catalogue = catalogueOf(project.settings);
+  const table = providerTableOf(project);
   if (inv.flags.aliases) {
-    return Object.keys(catalogue.aliases).map((alias) => {
-      const { model, provider } = selectModel({ model: alias }, catalogue);
+    return Object.keys(table.aliases).map((alias) => {
+      const { model, provider } = selectModel({ model: alias }, table);
       return { alias, model, provider: provider.id };
     });
   }
   const describe = async (provider: Provider) => ({
     id: provider.id,
     name: provider.name,
-    ...(await availability(provider, catalogue, project)),
+    sideModel: provider.sideModel,
+    ...(await availability(provider, table, project)),
   });
-  const rows = await Promise.all(catalogue.providers.map(describe));
+  const rows = await Promise.all(table.providers.map(describe));
   return rows.sort((a, b) => Number(b.usable) - Number(a.usable));
 }

@@ -45,14 +45,20 @@ function withinTime<Value>(timeoutMs: number, read: () => Value, reason: () => E
 }
 
 async function loadImage(path: string): Promise<Image> {
-  const { checkImageSize, toImage } = await import("../models/images.ts");
+  const { checkImageSize, toImage } = await import("../models/images/image.ts");
   const stats = ifExists(() => statSync(path));
   if (!stats?.isFile()) throw new UsageError(`--image: there is no file ${path}.`);
   checkImageSize(path, stats.size);
   return toImage(path, readFileSync(path));
 }
 
-function checkRanges({ maxTurns, maxTokens, thinking, timeout }: RequestFlags): void {
+function checkRanges(flags: RequestFlags): void {
+  const { maxTurns, maxTokens, maxCost, effort, thinking, timeout, until } = flags;
+  if (maxCost !== undefined && maxCost <= 0)
+    throw new UsageError(`--max-cost must be over 0, not ${maxCost}.`);
+  if (effort && thinking !== undefined) throw new UsageError("Give --effort or --thinking, not both.");
+  // An unset variable in a script would otherwise make every run pass.
+  if (until?.trim() === "") throw new UsageError("--until needs a command.");
   const ranges = {
     "--max-turns": [maxTurns, 1],
     "--max-tokens": [maxTokens, 1],
@@ -74,10 +80,11 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> 
   if (flags.workspace === "virtual" && flags.sandbox)
     throw new UsageError("--sandbox is for the host's shell, so it cannot go with --workspace virtual.");
   const { model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout } = flags;
-  const { systemPrompt, appendSystemPrompt, brief, verbose, jsonSchema } = flags;
+  const { systemPrompt, appendSystemPrompt, brief, verbose, jsonSchema, effort, maxCost, until } = flags;
   return {
     ...{ model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout },
-    ...{ systemPrompt, appendSystemPrompt, brief, verbose, trust: globals.trust },
+    ...{ systemPrompt, appendSystemPrompt, brief, verbose, effort, maxCost, until, trust: globals.trust },
+    fallbackModels: flags.fallbackModel.length ? flags.fallbackModel : undefined,
     oauth: flags.oauth || undefined,
     openai: flags.openai || undefined,
     permissionMode,

@@ -1,5 +1,6 @@
 import { SANDBOX_MODES, WORKSPACES } from "../app/run-options.ts";
 import { MODES } from "../gate/policy.ts";
+import { EFFORTS } from "../models/facts.ts";
 import type { FlagsOf } from "../program/infer.ts";
 import type { Program } from "../program/program.ts";
 import { KEY_OPTIONS } from "./key-options.ts";
@@ -8,6 +9,15 @@ import { CLISpec } from "./own-spec.ts";
 /** What sets up a run, whichever face drives it. */
 export const RUN_OPTIONS = [
   { short: "-m", long: "--model", type: "str", description: "a name, an alias, PROVIDER/NAME or 'embedded'" },
+  {
+    long: "--fallback-model",
+    type: "str",
+    multiple: true,
+    metavar: "NAME",
+    description: "go on with this model at a spent quota or an outage",
+  },
+  { long: "--effort", type: "str", choices: EFFORTS, description: "how hard the model reasons" },
+  { long: "--until", type: "str", metavar: "COMMAND", description: "keep working until this command passes" },
   { long: "--provider", type: "str", metavar: "ID", description: "the provider, whatever the model's name" },
   {
     long: "--permission-mode",
@@ -43,13 +53,19 @@ export const RUN_OPTIONS = [
     choices: WORKSPACES,
     description: "virtual gives the agent only belay.yaml's mounts and programs",
   },
-  { long: "--max-turns", type: "int", metavar: "N", description: "the most replies from the model (25)" },
-  { long: "--max-tokens", type: "int", metavar: "N", description: "the most tokens in one reply (16384)" },
+  { long: "--max-turns", type: "int", metavar: "N", description: "the most replies from the model (500)" },
+  { long: "--max-cost", type: "float", metavar: "USD", description: "stop once the run has cost this much" },
+  {
+    long: "--max-tokens",
+    type: "int",
+    metavar: "N",
+    description: "the most tokens in one reply (the model's own limit)",
+  },
   {
     long: "--thinking",
     type: "int",
     metavar: "BUDGET",
-    description: "tokens that the model may spend on reasoning",
+    description: "tokens for reasoning, in place of --effort; 0 turns it off",
   },
   { long: "--system-prompt", type: "str", metavar: "TEXT", description: "replace the system prompt" },
   { long: "--append-system-prompt", type: "str", metavar: "TEXT", description: "add to the system prompt" },

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { catalogueOf } from "../app/catalogue.ts";
 import { chooseModel, connectModel } from "../app/choose-model.ts";
 import type { Keys } from "../app/credentials.ts";
 import { openProject, type Project } from "../app/project.ts";
+import { providerTableOf } from "../app/provider-table.ts";
 import { lastModel, readTranscript } from "../app/sessions.ts";
 import { openSkills } from "../app/skills.ts";
 import { CLIError } from "../core/errors.ts";
@@ -40,10 +40,10 @@ function finishedSession(project: Project, id: string | undefined): Transcript {
 
 /** By default the session goes only to the model that has already seen it. */
 async function openModel(flags: Flags, sessionId: string, project: Project): Promise<Model> {
-  const catalogue = catalogueOf(project.settings);
+  const table = providerTableOf(project);
   const options = { model: flags.model };
-  const selection = await chooseModel(options, lastModel(project, sessionId), flags, catalogue, project);
-  return connectModel(selection, options, flags, catalogue, project);
+  const selection = await chooseModel(options, lastModel(project, sessionId), flags, table, project);
+  return connectModel(selection, options, flags, table, project);
 }
 
 function scrubberFor(project: Project): (text: string) => string {

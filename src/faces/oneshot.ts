@@ -104,7 +104,7 @@ async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSig
     const outcome = await converse(run, await promptOf(opening, run), signal);
     if (outcome.status === "parked")
       throw parkedError((await import("../app/park.ts")).park(run, outcome.question), json);
-    return await toResult(outcome, run, session.spending.slice(spentBefore), json);
+    return toResult(outcome, run, session.spending.slice(spentBefore), json);
   } catch (thrown) {
     const error = toCLIError(thrown);
     const retry = error.retry ?? (error.code === "TIMEOUT" ? resumeLine(run, "--timeout", json) : undefined);

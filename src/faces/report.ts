@@ -44,6 +44,7 @@ export function reportTo({ progress, warn, globals }: Stderr, verbose: boolean):
       progress({ type: event.type, subagent: event.agentType, message });
     }
     if (event.type === "progress") progress(event);
+    if (event.type === "failover") warn(event.reason);
     if (event.type === "retry")
       warn(`${event.reason} Retrying in ${(event.delayMs / 1000).toFixed(1)} s (attempt ${event.attempt}).`);
     if (event.type === "warning" && !warned.has(event.message)) {

@@ -3,6 +3,7 @@ import type { Run } from "../app/open-run.ts";
 import { CLIError, toEnvelope } from "../core/errors.ts";
 import { plural, printable, shellLine } from "../core/text.ts";
 import { addUsage, NO_USAGE } from "../models/message.ts";
+import { totalCost } from "../models/prices.ts";
 import { IOResult } from "../program/invocation.ts";
 import type { Session } from "../sessions/session.ts";
 import type { CheckedAnswer } from "./answer-schema.ts";
@@ -31,6 +32,10 @@ function flagsOf({ options, project }: Run): Record<string, FlagValue> {
     "--workspace": options.workspace,
     "--mcp-config": options.mcpConfig,
     "--max-turns": options.maxTurns,
+    "--fallback-model": options.fallbackModels,
+    "--until": options.until,
+    "--effort": options.effort,
+    "--max-cost": options.maxCost,
     "--max-tokens": options.maxTokens,
     "--timeout": options.timeout,
     "--thinking": options.thinking,
@@ -51,17 +56,21 @@ function wordsOf(flag: string, value: FlagValue): string[] {
 /** The line that continues a run under the same restrictions, but without the limit that it hit. */
 export function resumeLine(
   run: Run,
-  hit: "--max-turns" | "--max-tokens" | "--timeout",
+  hit: "--max-turns" | "--max-tokens" | "--timeout" | undefined,
   json: boolean,
 ): string {
-  const flags = Object.entries({ ...flagsOf(run), "--json": json, [hit]: undefined });
+  const flags = Object.entries({ ...flagsOf(run), "--json": json, ...(hit && { [hit]: undefined }) });
   const words = flags.flatMap(([flag, value]) => wordsOf(flag, value));
   const line = ["belay", "--resume", "--session-id", run.agent.session.id, ...words, "-p", "Continue."];
   return shellLine(line.map((word) => run.project.secrets.redactText(word)));
 }
 
 /** Why a run that stopped has not done its job. */
-function shortfall({ stop, turns, answer }: Stopped, run: Run, json: boolean): CLIError | undefined {
+function shortfall(
+  { stop, turns, answer, explanation }: Stopped,
+  run: Run,
+  json: boolean,
+): CLIError | undefined {
   switch (stop) {
     case "max_turns":
       return new CLIError(
@@ -69,6 +78,18 @@ function shortfall({ stop, turns, answer }: Stopped, run: Run, json: boolean): C
         `Stopped unfinished after ${plural(turns, "turn")}. Raise --max-turns, or resume.`,
         { retry: resumeLine(run, "--max-turns", json) },
       );
+    case "max_cost":
+      return new CLIError(
+        "MAX_COST",
+        `Stopped unfinished at the limit of $${run.agent.limits.maxCostUsd}. Resuming spends as much again.`,
+        {
+          retry: resumeLine(run, undefined, json),
+        },
+      );
+    case "stuck":
+      return new CLIError("STUCK", "Stopped unfinished, because the agent was getting nowhere.");
+    case "check_failed":
+      return new CLIError("CHECK_FAILED", "Stopped unfinished: the check still fails.");
     case "max_tokens":
       return new CLIError(
         "MAX_TOKENS",
@@ -81,7 +102,7 @@ function shortfall({ stop, turns, answer }: Stopped, run: Run, json: boolean): C
         "The conversation no longer fits the model. Start a new session, or use a larger model.",
       );
     case "refusal":
-      return new CLIError("REFUSAL", "The model refused to answer.");
+      return new CLIError("REFUSAL", `The model refused to answer${explanation ? `: ${explanation}` : "."}`);
     case "end_turn":
       if (!answer?.problems.length) return undefined;
       return new CLIError(
@@ -91,7 +112,7 @@ function shortfall({ stop, turns, answer }: Stopped, run: Run, json: boolean): C
   }
 }
 
-export async function spendingFields(spending: Session["spending"]) {
+export function spendingFields(spending: Session["spending"]) {
   const usage = spending.map((entry) => entry.usage).reduce(addUsage, NO_USAGE);
   return {
     usage: {
@@ -100,17 +121,17 @@ export async function spendingFields(spending: Session["spending"]) {
       cache_creation_input_tokens: usage.cacheWriteTokens,
       cache_read_input_tokens: usage.cacheReadTokens,
     },
-    cost_usd: await (await import("../models/prices.ts")).totalCost(spending),
+    cost_usd: totalCost(spending),
   };
 }
 
-async function toDocument(stopped: Stopped, { agent }: Run, spending: Session["spending"]) {
+function toDocument(stopped: Stopped, { agent }: Run, spending: Session["spending"]) {
   return {
     version: OUTPUT_VERSION,
     message: stopped.message,
     model: agent.model.name,
     provider: agent.model.provider.name,
-    ...(await spendingFields(spending)),
+    ...spendingFields(spending),
     stop_reason: stopped.stop,
     turns: stopped.turns,
     session_id: agent.session.id,
@@ -122,17 +143,12 @@ async function toDocument(stopped: Stopped, { agent }: Run, spending: Session["s
 }
 
 /** What a finished run prints. `spending` is this run's alone, not the whole session's. */
-export async function toResult(
-  stopped: Stopped,
-  run: Run,
-  spending: Session["spending"],
-  json: boolean,
-): Promise<IOResult> {
+export function toResult(stopped: Stopped, run: Run, spending: Session["spending"], json: boolean): IOResult {
   const error = shortfall(stopped, run, json);
   const exitCode = error?.exitCode;
   if (json)
     return new IOResult({
-      data: { ...(await toDocument(stopped, run, spending)), ...(error && toEnvelope(error)) },
+      data: { ...toDocument(stopped, run, spending), ...(error && toEnvelope(error)) },
       exitCode,
     });
   const text = printable(stopped.message).trimEnd();

@@ -1,33 +1,68 @@
+// A refusal often says what would be accepted. Each change here is made at most once, and holds for the run.
+
 import type { JsonObject } from "../core/json.ts";
+import type { Endpoint } from "./endpoint.ts";
+import type { WireName } from "./facts.ts";
 import type { Failure } from "./failure.ts";
-import type { Message } from "./message.ts";
 import type { ModelRequest } from "./model.ts";
+import { asksToThink } from "./thinking.ts";
 import type { Target } from "./wires/wire.ts";
 
 const LIMIT_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
-const OPTIONAL_FIELDS = [
-  ...LIMIT_FIELDS,
-  "stream_options",
-  "store",
-  "include",
+const REASONING_FIELDS = [
   "reasoning",
   "reasoning_effort",
   "output_config",
   "thinking",
+  "think",
+  "extra_body",
+];
+const OPTIONAL_FIELDS = [
+  ...LIMIT_FIELDS,
+  ...REASONING_FIELDS,
+  "stream_options",
+  "store",
+  "include",
+  "prompt_cache_key",
+  "tool_choice",
+  "chat_template_kwargs",
 ];
 
-/** Optional parts that sit inside messages, not at the top of the body. */
-const NESTED_FIELDS = ["cache_control", "reasoning_content"];
+/** Optional parts below the top of the body, each with how a refusal names it. */
+const NESTED_FIELDS: Record<string, RegExp> = {
+  cache_control: /cache_control/,
+  reasoning_content: /reasoning_content/,
+  reasoning_details: /reasoning_details/,
+  "messages.reasoning": /messages\W.*\Wreasoning(?!\w)/,
+  chunks: /content\W.*\Wthinking(?!\w)/,
+  phase: /\Wphase(?!\w)/,
+  summary: /reasoning\.summary|reasoning summar/,
+  display: /thinking\S*\.display/,
+};
+
+/** An error that names a field may be asking for it. */
+const DEMANDS = /missing|must be (passed|present|provided|preserved)|required/i;
 
 const MIN_OUTPUT_TOKENS = 256;
 
 const names = (text: string, field: string) =>
   new RegExp(`(?<![\\w.])(body\\.|\\d\\.)?${field}(?!\\w)`).test(text);
 
-const hasImages = (message: Message) =>
-  message.role === "tool"
-    ? message.results.some(({ images }) => images)
-    : message.content.some(({ type }) => type === "image");
+/** False if all of them had been turned down before. */
+function reject(fields: string[], { rejected }: Target): boolean {
+  const fresh = fields.filter((field) => !rejected.has(field));
+  for (const field of fresh) rejected.add(field);
+  return fresh.length > 0;
+}
+
+/** The wire that a refusal points to: Responses by name, or Chat where the user's own server lacks the path. */
+export function otherWire(failure: Failure, target: Target, { isUsersOwn }: Endpoint): WireName | undefined {
+  const { provider, wire } = target;
+  if (provider.hasFixedWire) return undefined;
+  if (wire === "chat") return /v1\/responses|Responses API/.test(failure.message) ? "responses" : undefined;
+  const lacksPath = [404, 405].includes(failure.status) && !/model/i.test(failure.message);
+  return lacksPath && (wire === "ollama" || (isUsersOwn && provider.wire === "chat")) ? "chat" : undefined;
+}
 
 /** A seal is tied to the prompt that it was made under, so it can go stale. */
 function dropSeals(failure: Failure, { messages }: ModelRequest, { unsealed }: Target): boolean {
@@ -38,45 +73,62 @@ function dropSeals(failure: Failure, { messages }: ModelRequest, { unsealed }: T
   return sealed.length > 0;
 }
 
-/** The error says how many output tokens would do, or what is left of the window. */
+/** The error says how many output tokens would do, or counts the limit against a window or an allowance. */
 function lowerLimit(failure: Failure, sent: JsonObject, target: Target): boolean {
   const field = LIMIT_FIELDS.find((each) => each in sent);
-  if (!field || !/max_\w*tokens|in the completion/.test(failure.text)) return false;
+  if (!field || !/max_\w*tokens|in the (completion|output)|output tokens|Requested \d/.test(failure.text))
+    return false;
   const limit = Number(sent[field]);
+  // Without a limit, the server gives the reply whatever room is left.
+  if (failure.isOverflow && target.wire !== "messages") return reject(LIMIT_FIELDS, target);
   const numbers = (failure.message.match(/(?<![\w.-])\d+(?![\w-])/g) ?? []).map(Number);
-  if (failure.isOverflow) {
-    // Without a limit, the server gives the reply whatever room is left.
-    if (target.provider.wire === "messages") return false;
-    for (const each of LIMIT_FIELDS) target.rejected.add(each);
-    return true;
-  }
-  const allowed = numbers.findLast((number) => number >= MIN_OUTPUT_TOKENS && number < limit);
-  if (allowed === undefined || target.outputCap !== Infinity) return false;
+  const [, prompt, window] = /(\d+) \+ \d+ > (\d+)/.exec(failure.message) ?? [];
+  const fitting = (number: number) => number >= MIN_OUTPUT_TOKENS && number < limit;
+  const allowed = (window ? [Math.floor((Number(window) - Number(prompt)) / 2)] : numbers).findLast(fitting);
+  if (allowed === undefined || (failure.isOverflow && !window)) return false;
   target.outputCap = allowed;
   return true;
 }
 
-/** Changes what is sent if the error names something optional. Each change is made at most once. */
-export function adapt(failure: Failure, request: ModelRequest, sent: JsonObject, target: Target): boolean {
-  const { status, text } = failure;
-  const { rejected, provider } = target;
-  const reject = (fields: string[]) => {
-    const fresh = fields.filter((field) => !rejected.has(field));
-    for (const field of fresh) rejected.add(field);
-    return fresh.length > 0;
-  };
-  if (/image|multimodal|vision/i.test(text) && /support|expected|unknown variant/i.test(text)) {
-    if (request.messages.some(hasImages) && reject(["image"])) return true;
+/** Claude takes a budget or an effort, by its age, and says so when it is given the other. */
+function swapThinking({ text }: Failure, { thinking }: JsonObject, target: Target): boolean {
+  const type = (thinking as { type?: string } | undefined)?.type;
+  if (target.wire !== "messages" || !/thinking\.type\.enabled|adaptive/.test(text)) return false;
+  return type !== undefined && reject([type === "adaptive" ? "adaptive" : "budget_tokens"], target);
+}
+
+function dropNamedFields(
+  { text }: Failure,
+  request: ModelRequest,
+  sent: JsonObject,
+  target: Target,
+): boolean {
+  const nested = Object.keys(NESTED_FIELDS).filter((field) => NESTED_FIELDS[field]?.test(text));
+  if (reject(nested, target)) return true;
+  const required = target.wire === "messages" ? "max_tokens" : "";
+  const named = OPTIONAL_FIELDS.filter((field) => field in sent && field !== required && names(text, field));
+  if (asksToThink(request) && named.some((field) => REASONING_FIELDS.includes(field))) {
+    const message = `${target.model} refused the amount of reasoning that was asked for, so it uses its own.`;
+    request.onEvent({ type: "warning", message });
   }
+  return reject(named, target);
+}
+
+/** Changes what is sent if the error names something optional. False if there is nothing to change. */
+export function adapt(failure: Failure, request: ModelRequest, sent: JsonObject, target: Target): boolean {
+  const { status, text, isOverflow } = failure;
+  // With a 402, a gateway says how long a reply the balance would pay for.
+  if (isOverflow || status === 402) return lowerLimit(failure, sent, target);
   if (status !== 400 && status !== 422) return false;
-  if (dropSeals(failure, request, target) || lowerLimit(failure, sent, target)) return true;
-  if (failure.isOverflow) return false;
-  if ("thinking" in sent && /thinking\.type\.enabled|adaptive/.test(text) && reject(["budget_tokens"]))
-    return true;
-  const required = provider.wire === "messages" ? "max_tokens" : "";
-  const optional = OPTIONAL_FIELDS.filter((field) => field in sent && field !== required);
-  return reject([
-    ...optional.filter((field) => names(text, field)),
-    ...NESTED_FIELDS.filter((field) => text.includes(field)),
-  ]);
+  if (text.includes("reasoning_content") && DEMANDS.test(failure.message)) {
+    const isNews = !target.demandsReasoning;
+    target.demandsReasoning = true;
+    return isNews;
+  }
+  return (
+    dropSeals(failure, request, target) ||
+    lowerLimit(failure, sent, target) ||
+    swapThinking(failure, sent, target) ||
+    dropNamedFields(failure, request, sent, target)
+  );
 }

@@ -1,168 +1,194 @@
 import { sleep } from "../core/abort.ts";
 import { amend, CLIError, isCLIError, messageOf } from "../core/errors.ts";
-import type { Env } from "../core/host.ts";
-import { readBody, sendRequest } from "../core/http.ts";
-import { VERSION } from "../core/package.ts";
-import { newDraft, toReply } from "./draft.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { exchange } from "./exchange.ts";
+import { ASSUMED_CONTEXT_TOKENS, type ModelFacts, needsGuiding, type WireName } from "./facts.ts";
 import { explainFailure, Failure } from "./failure.ts";
-import type { Model, ModelRequest, Reply } from "./model.ts";
+import type { ImageFitter } from "./images/fit.ts";
+import { hasImages } from "./message.ts";
+import type { Model, ModelRequest, Reply, Watcher } from "./model.ts";
 import { BodyEncoder } from "./request-body.ts";
-import { DEFAULT_MAX_ATTEMPTS, retryDelayMs } from "./retry.ts";
-import { contextWindow, type Selection } from "./select.ts";
-import { readStream } from "./stream.ts";
-import type { Credential, Target, Wire } from "./wires/wire.ts";
+import { retryDelayMs } from "./retry.ts";
+import type { Selection } from "./select.ts";
+import { asksToThink } from "./thinking.ts";
+import type { Target } from "./wires/wire.ts";
 
-const FIRST_BYTE_SECONDS = 600;
-const LOCAL_FIRST_BYTE_SECONDS = 1800;
-const IDLE_SECONDS = 300;
-const MAX_ERROR_BYTES = 2 ** 20;
+const WIRE_MODULES = {
+  messages: () => import("./wires/messages.ts"),
+  chat: () => import("./wires/chat.ts"),
+  responses: () => import("./wires/responses.ts"),
+  ollama: () => import("./wires/ollama.ts"),
+};
 
-export interface NetworkLimits {
-  firstByteTimeoutSeconds?: number;
-  idleTimeoutSeconds?: number;
-  maxAttempts?: number;
+/** A model, with all that is known of it before its server is asked. */
+export interface Described extends Selection {
+  facts: ModelFacts;
+  /** What to try if the server does not have it, as a sentence to append. */
+  advice(): string;
 }
 
-export interface Endpoint {
-  url: URL;
-  /** Called for each request, so that a token can be refreshed in a long run. */
-  credential(): Promise<Credential | undefined>;
-  /** Where the proxy variables are read. */
-  env: Env;
-  limits: NetworkLimits;
+/** A server of the user's own most likely speaks Chat, so it gets another wire only where the model needs one. */
+function wireFor({ provider, facts }: Described, { isUsersOwn }: Endpoint, wantsEffort: boolean): WireName {
+  const usual = provider.wire as WireName;
+  if (provider.hasFixedWire) return usual;
+  if (usual !== "chat") return facts.wire ?? usual;
+  if (facts.needsResponses === "always" || (facts.needsResponses && wantsEffort)) return "responses";
+  return isUsersOwn ? usual : (facts.wire ?? usual);
 }
 
-/** A base URL may or may not end in `/v1`. One that has a version elsewhere, like Gemini's, is left alone. */
-export function apiUrl(base: URL, path: string): URL {
-  const url = new URL(base);
-  const given = url.pathname.replace(/\/+$/, "");
-  // People also paste the whole endpoint.
-  const root = given.replace(/\/(chat\/completions|messages|responses)$/, "");
-  const isComplete = root !== given || /\/v\d+\w*(\/|$)/.test(root);
-  url.pathname = `${root}${isComplete ? "" : "/v1"}${path}`;
-  return url;
-}
-
-/** A model behind any of the three wires. */
+/** A model behind a server. It sends a request until it works, and learns from each refusal. */
 export class WireModel implements Model {
   readonly name: string;
   readonly provider: Model["provider"];
-  readonly hostedSearch: boolean;
   readonly #target: Target;
-  #encoder: BodyEncoder;
-  #loadedWindow: number | undefined;
+  #encoder: BodyEncoder | undefined;
+  #images: ImageFitter | undefined;
+  #isDescribed = false;
+  /** A refusal has said which wire the server wants. */
+  #isWireSettled = false;
+  #largestAccepted = 0;
   #credentialSource: string | undefined;
 
   constructor(
-    selection: Selection,
-    readonly wire: Wire,
+    readonly described: Described,
     readonly endpoint: Endpoint,
   ) {
-    const { provider, model } = selection;
+    const { provider, model, facts } = described;
     this.name = model;
     this.provider = { id: provider.id, name: provider.name };
-    this.hostedSearch = Boolean(provider.hostedSearch && wire.searchTool);
     this.#target = {
-      ...selection,
+      provider,
+      model,
+      facts,
+      wire: wireFor(described, endpoint, false),
       rejected: new Set(provider.omits),
       outputCap: Infinity,
+      demandsReasoning: provider.demandsReasoning ?? false,
       unsealed: new WeakSet(),
     };
-    this.#encoder = new BodyEncoder(wire, this.#target);
+  }
+
+  get facts(): ModelFacts {
+    return this.#target.facts;
+  }
+
+  get hostedSearch(): boolean {
+    const { provider, wire } = this.#target;
+    return Boolean(provider.hostedSearch) && (wire === "messages" || wire === "responses");
+  }
+
+  get isGuided(): boolean {
+    return this.#target.provider.guided ?? needsGuiding(this.facts);
   }
 
   contextTokens(): number {
-    return this.#loadedWindow ?? contextWindow(this.#target);
+    return this.facts.contextTokens ?? ASSUMED_CONTEXT_TOKENS;
+  }
+
+  async prepare({ signal }: Watcher): Promise<void> {
+    const target = this.#target;
+    if (!target.provider.local || this.#isDescribed) return;
+    const { askServer } = await import("./local-facts.ts");
+    const said = await askServer(target, this.endpoint, target.wire === "ollama", signal);
+    const contextTokens = target.provider.contextTokens ?? said.contextTokens;
+    target.facts = { ...this.described.facts, ...said, contextTokens };
+    // Some servers know the window only once a first request has loaded the model.
+    this.#isDescribed = contextTokens !== undefined;
   }
 
   async complete(request: ModelRequest): Promise<Reply> {
-    if (!this.#target.provider.truncatesSilently) return this.#sendWithRetries(request);
-    const { loadedWindow, truncationWarning } = await import("./loaded-window.ts");
-    const look = () => loadedWindow(this.endpoint.url, this.name, this.endpoint.env, request.signal);
-    this.#loadedWindow ??= await look();
-    const maxTokens = Math.min(request.maxTokens, Math.floor(this.contextTokens() / 2));
-    const reply = await this.#sendWithRetries({ ...request, maxTokens });
-    // The first request is what loads the model.
-    this.#loadedWindow ??= await look();
-    const message = truncationWarning(request, reply.usage, this.#loadedWindow);
-    if (message) request.onEvent({ type: "warning", message });
-    return reply;
-  }
-
-  async #sendWithRetries(request: ModelRequest): Promise<Reply> {
-    const { maxAttempts = DEFAULT_MAX_ATTEMPTS } = this.endpoint.limits;
+    if (this.#largestAccepted === 0) await this.prepare(request);
     for (let attempt = 1; ; ) {
       try {
         return await this.#send(request);
       } catch (error) {
         request.signal.throwIfAborted();
         if (error instanceof Failure && (await this.#adapt(error, request))) continue;
-        const delayMs = retryDelayMs(error, attempt, maxAttempts);
-        const explained = this.#explain(error);
-        if (delayMs === undefined) throw explained;
-        request.onEvent({ type: "retry", attempt: ++attempt, delayMs, reason: explained.message });
+        const delayMs = retryDelayMs(error, attempt, {
+          ...this.endpoint.limits,
+          hasFallback: request.hasFallback,
+        });
+        if (delayMs === undefined) throw (await this.#asOverflow(error, request)) ?? this.#explain(error);
+        request.onEvent({ type: "retry", attempt: ++attempt, delayMs, reason: this.#explain(error).message });
         await sleep(delayMs, request.signal);
       }
     }
   }
 
+  async #encoderFor(request: ModelRequest): Promise<BodyEncoder> {
+    const target = this.#target;
+    const wanted = wireFor(this.described, this.endpoint, asksToThink(request));
+    // Once a conversation has moved to Responses it stays there, where its reasoning and its cache are.
+    if (!this.#isWireSettled && wanted === "responses" && target.wire !== wanted) {
+      target.wire = wanted;
+      this.#encoder = undefined;
+    }
+    this.#encoder ??= new BodyEncoder((await WIRE_MODULES[target.wire]()).wire, target);
+    return this.#encoder;
+  }
+
+  async #send(given: ModelRequest): Promise<Reply> {
+    const encoder = await this.#encoderFor(given);
+    if (!this.#images && given.messages.some(hasImages))
+      this.#images = new (await import("./images/fit.ts")).ImageFitter();
+    const request = this.#images
+      ? { ...given, messages: await this.#images.fit(given, this.#target, this.endpoint.env) }
+      : given;
+    const credential = await this.endpoint.credential();
+    this.#credentialSource = credential?.source;
+    const reply = await exchange(request, encoder, this.endpoint, credential);
+    this.#largestAccepted = Math.max(this.#largestAccepted, encoder.messageBytes(request.messages));
+    if (this.#target.provider.describes === "ollama")
+      (await import("./truncation.ts")).warnIfTruncated(request, reply.usage, this.#target);
+    return reply;
+  }
+
+  /** Changes what is sent, if the refusal says what would help. */
   async #adapt(failure: Failure, request: ModelRequest): Promise<boolean> {
-    const { adapt } = await import("./adapt.ts");
-    if (!adapt(failure, request, this.#encoder.settings(request), this.#target)) return false;
-    this.#encoder = new BodyEncoder(this.wire, this.#target);
+    const target = this.#target;
+    const { adapt, otherWire } = await import("./adapt.ts");
+    const wire = this.#isWireSettled ? undefined : otherWire(failure, target, this.endpoint);
+    const sent = (await this.#encoderFor(request)).settings(request);
+    if (!wire && this.#images?.giveWay(failure, request, target)) return true;
+    if (!wire && !adapt(failure, request, sent, target)) return false;
+    this.#encoder = undefined;
+    if (!wire) return true;
+    target.wire = wire;
+    this.#isWireSettled = true;
+    this.#isDescribed = false;
+    await this.prepare(request);
     return true;
   }
 
+  /** A refusal in words that say nothing of size is still an overflow, if the request has grown and less of it works. */
+  async #asOverflow(error: unknown, request: ModelRequest): Promise<CLIError | undefined> {
+    if (!(error instanceof Failure) || !error.isUnexplained) return undefined;
+    const bytes = (await this.#encoderFor(request)).messageBytes(request.messages);
+    if (bytes <= this.#largestAccepted) return undefined;
+    const { shortened } = await import("./overflow.ts");
+    const trial = shortened(request, bytes);
+    const works = trial && (await this.#send(trial).catch(() => request.signal.throwIfAborted()));
+    if (!works) return undefined;
+    return new CLIError("CONTEXT_LIMIT", `The conversation no longer fits ${this.name}: ${error.message}`);
+  }
+
   #explain(error: unknown): CLIError {
-    const { name, local, urlVariables } = this.#target.provider;
+    const { name, local, urlVariables, hostVariable = urlVariables[0] } = this.#target.provider;
     if (error instanceof Failure) {
+      const { advice } = this.described;
       return explainFailure(error, {
         provider: name,
         model: this.name,
         credentialSource: this.#credentialSource,
+        advice,
       });
     }
     if (!isCLIError(error))
       return new CLIError("PROVIDER_ERROR", `${name} sent a reply that cannot be read: ${messageOf(error)}`);
     if (error.code !== "NETWORK_ERROR" || error.details?.cause === "STALLED") return error;
     const advice = local
-      ? `Start ${name}, or set ${urlVariables[0]}.`
+      ? `Start ${name}, or set ${hostVariable}.`
       : `Check the network and ${urlVariables[0]}.`;
     return amend(error, { message: `${error.message} ${advice}` });
-  }
-
-  async #send(request: ModelRequest): Promise<Reply> {
-    const { wire, endpoint } = this;
-    const { provider } = this.#target;
-    const { firstByteTimeoutSeconds, idleTimeoutSeconds = IDLE_SECONDS } = endpoint.limits;
-    const credential = await endpoint.credential();
-    this.#credentialSource = credential?.source;
-    await this.#encoder.prepareTools(request);
-    const timeouts = {
-      firstByteTimeoutMs:
-        1000 * (firstByteTimeoutSeconds ?? (provider.local ? LOCAL_FIRST_BYTE_SECONDS : FIRST_BYTE_SECONDS)),
-      idleTimeoutMs: 1000 * idleTimeoutSeconds,
-    };
-    const sentAt = Date.now();
-    const response = await sendRequest({
-      url: apiUrl(endpoint.url, wire.path),
-      method: "POST",
-      headers: {
-        "content-type": "application/json",
-        accept: "text/event-stream",
-        "user-agent": `belay/${VERSION}`,
-        ...wire.headers(credential),
-        ...provider.headers,
-      },
-      body: this.#encoder.encode(request),
-      env: endpoint.env,
-      signal: request.signal,
-      ...timeouts,
-    });
-    if (response.status >= 300)
-      throw new Failure(String(await readBody(response, MAX_ERROR_BYTES)), response);
-    const draft = newDraft();
-    await readStream(response.body, wire.reader(draft, request.onEvent), draft, { sentAt, ...timeouts });
-    return toReply(draft, request, this.#target);
   }
 }

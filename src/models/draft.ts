@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from "../core/json.ts";
+import type { ModelFacts } from "./facts.ts";
 import {
   type AssistantMessage,
   callsOf,
@@ -9,6 +10,7 @@ import {
   type Usage,
 } from "./message.ts";
 import type { ModelRequest, Reply, Source, StopReason } from "./model.ts";
+import { costAt } from "./prices.ts";
 import { repairJson } from "./repair-json.ts";
 import type { Selection } from "./select.ts";
 
@@ -30,6 +32,9 @@ export interface Draft {
   sources: Source[];
   /** Set once the provider has said that the reply is over. */
   stop?: StopReason;
+  explanation?: string;
+  /** What a gateway says that it charged. */
+  costUsd?: number;
 }
 
 export const newDraft = (): Draft => ({ parts: [], usage: NO_USAGE, sources: [] });
@@ -80,9 +85,10 @@ function checkedUsage(usage: Usage): Usage {
 export async function toReply(
   draft: Draft,
   request: ModelRequest,
-  { provider, model }: Selection,
+  { provider, model, facts }: Selection & { facts: ModelFacts },
 ): Promise<Reply> {
-  const { usage, sources, stop = "end_turn" } = draft;
+  const { sources, explanation, stop = "end_turn" } = draft;
+  const usage = checkedUsage(draft.usage);
   checkParts(draft.parts);
   const tagged =
     provider.tagsInText && draft.parts.some((part) => part.type === "text" && part.text.includes("<"));
@@ -112,8 +118,10 @@ export async function toReply(
   }
   return {
     message: { role: "assistant", content, origin: { provider: provider.id, model } },
-    usage: checkedUsage(usage),
+    usage,
+    costUsd: draft.costUsd ?? (facts.price && costAt(facts.price, usage)),
     stop,
+    explanation,
     sources,
   };
 }

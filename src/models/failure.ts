@@ -4,14 +4,34 @@ import { isObject, parseJson } from "../core/json.ts";
 import { isTooDeep } from "../core/limits.ts";
 import { ellipsize, oneLine } from "../core/text.ts";
 
-const OVERFLOW =
-  /prompt is too long|context_length_exceeded|maximum context length|exceeds? the (available )?context (size|window|limit)|exceeded max context length|input token count.*exceeds/i;
+/** An overflow names what was measured and says that it is too much, in either order. */
+const MEASURED =
+  /context|prompt|input (token|length|is|\()|(total|number of|model) tokens?|token (limit|count)|request|payload|conversation/;
+const EXCESS = /too[ _](long|large|big)|exceed|(greater|longer|larger) than|overflow/;
+const OVERFLOW = new RegExp(
+  [
+    `(${MEASURED.source})[^.]{0,60}(${EXCESS.source})`,
+    `(${EXCESS.source})[^.]{0,40}(context|token limit|input length)`,
+    "maximum (context|prompt|input) (length|size)|too many (input )?tokens|reduce the length of",
+  ].join("|"),
+  "i",
+);
+/** These are worded like an overflow, but a shorter conversation would not help. */
+const NOT_OVERFLOW =
+  /rate.?limit|quota|throttl|deadline|timeout|timed out|string too long|\bimage\b|\btools?\b\W*\d/i;
+/** The model wrote a call that its provider could not read. Another try samples another reply. */
+const MALFORMED_REPLY =
+  /tool_use_failed|output_parse_failed|malformed_function_call|unexpected_tool_call|error parsing tool call/i;
+/** Google says to retry even when the plan allows none at all. */
+const NO_ALLOWANCE = /limit: 0\b/;
 const USED_UP =
   /usage_limit|reached your[^."]* usage limit|credit balance|insufficient (balance|credits)|quota[^."]{0,30}(used up|exhausted)|(used up|exhausted)[^."]{0,30}quota|quota.*per ?day/i;
 const SHORT_LIMIT = /per ?minute|rate.limit.reached/i;
 const COME_BACK = /(retry|try again) (in|after) \d|resource has been exhausted/i;
 /** A server that was started wrongly says so with a 500, and waiting will not help. */
 const MISCONFIGURED = /requires --jinja/;
+const UNKNOWN_MODEL =
+  /model_(not_found|decommissioned)|(invalid|unknown|not a valid) model|model[^."]{0,80}(not exist|decommissioned|retired)/i;
 const BAD_KEY = /authentication_error|invalid_api_key|api key (is )?not valid/i;
 
 /** An error inside a stream has no status, so its type stands in for one. */
@@ -45,21 +65,39 @@ export class Failure extends Error {
   }
 
   get isOverflow(): boolean {
-    return OVERFLOW.test(this.text) && this.status !== 429;
+    // One request can be over a whole minute's allowance, and then no wait will help.
+    if (this.status === 413 || /request too large/i.test(this.message)) return true;
+    const words = `${this.message}. ${codesOf(this.body)}`;
+    return this.status !== 429 && OVERFLOW.test(words) && !NOT_OVERFLOW.test(words);
+  }
+
+  get isMalformedReply(): boolean {
+    return MALFORMED_REPLY.test(this.text);
   }
 
   /** Passing limits are worded as quotas too, but then the provider says to come back. */
   get isSpentQuota(): boolean {
     const { status, text } = this;
-    if (status === 402 || text.includes("insufficient_quota")) return true;
+    if (status === 402 || text.includes("insufficient_quota") || NO_ALLOWANCE.test(text)) return true;
     if (![400, 403, 429].includes(status) || SHORT_LIMIT.test(text)) return false;
     if (USED_UP.test(text)) return true;
     const passes = status === 429 && (this.retryAfterMs !== undefined || COME_BACK.test(text));
     return /quota|billing/i.test(text) && !passes;
   }
 
+  get isUnknownModel(): boolean {
+    return this.status === 404 || ([400, 403, 410].includes(this.status) && UNKNOWN_MODEL.test(this.text));
+  }
+
   get isBadKey(): boolean {
     return this.status === 401 || this.status === 403 || BAD_KEY.test(this.text);
+  }
+
+  /** A refusal of the request itself, for a reason that is not known here. */
+  get isUnexplained(): boolean {
+    const isKnown =
+      this.isOverflow || this.isSpentQuota || this.isBadKey || this.isUnknownModel || this.isMalformedReply;
+    return (this.status === 400 || this.status === 422) && !isKnown;
   }
 
   get isTransient(): boolean {
@@ -73,7 +111,18 @@ function wordsOf(body: unknown): string {
     return wordsOf(body[0]);
   if (!isObject(body)) return typeof body === "string" ? body : (JSON.stringify(body) ?? "");
   const inner = body.error ?? body.message ?? body.detail;
-  return inner ? wordsOf(inner) : JSON.stringify(body);
+  if (!inner) return JSON.stringify(body);
+  // A gateway's own message says only that the provider behind it failed.
+  const { raw, provider_name: upstream } = isObject(body.metadata) ? body.metadata : {};
+  if (!raw) return wordsOf(inner);
+  const cause = wordsOf(typeof raw === "string" ? bodyOf(raw) : raw);
+  return `${wordsOf(inner)}${typeof upstream === "string" ? ` (${upstream})` : ""}: ${cause}`;
+}
+
+/** An error's code and type. The rest of a body may repeat the user's own text, which proves nothing. */
+function codesOf(body: unknown): string {
+  const error = isObject(body) && isObject(body.error) ? body.error : body;
+  return isObject(error) ? `${error.code}. ${error.type}` : "";
 }
 
 function statusOf(body: unknown): number {
@@ -98,21 +147,27 @@ interface Blame {
   model: string;
   /** Where the credential came from, such as a variable's name. */
   credentialSource: string | undefined;
+  /** What to try if the model is not there, as a sentence to append. */
+  advice(): string;
 }
 
 /** One message that names the cause, with the provider's own words, status and body. */
-export function explainFailure(failure: Failure, { provider, model, credentialSource }: Blame): CLIError {
+export function explainFailure(failure: Failure, blame: Blame): CLIError {
+  const { provider, model, credentialSource } = blame;
   const { status, body, message } = failure;
   const said = message ? `: ${message}` : ".";
   const error = (code: string, text: string) => new CLIError(code, text, { details: { status, body } });
   if (failure.isOverflow) return error("CONTEXT_LIMIT", `The conversation no longer fits ${model}${said}`);
   if (failure.isSpentQuota)
     return error("QUOTA_EXHAUSTED", `${provider} says that the quota is used up${said}`);
+  if (failure.isUnknownModel)
+    return error(
+      "NOT_FOUND",
+      `${provider} has no model '${model}' at this URL (HTTP ${status})${said}${blame.advice()}`,
+    );
   if (failure.isBadKey) {
     const what = credentialSource ? `rejected the credentials from ${credentialSource}` : "needs a key";
     return error("UNAUTHENTICATED", `${provider} ${what} (HTTP ${status})${said}`);
   }
-  if (status === 404)
-    return error("NOT_FOUND", `${provider} has no model '${model}' at this URL (HTTP 404)${said}`);
   return error("PROVIDER_ERROR", `${provider} failed (HTTP ${status})${said}`);
 }

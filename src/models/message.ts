@@ -5,6 +5,8 @@ import type { JsonObject } from "../core/json.ts";
 export interface Text {
   type: "text";
   text: string;
+  /** On Responses, whether a reply's text is a remark or the answer. It goes back as it came. */
+  phase?: string;
 }
 
 export interface Image {
@@ -19,6 +21,8 @@ export interface Reasoning {
   text: string;
   /** What its provider demands back unaltered: a signed block, or an encrypted item. */
   sealed?: JsonObject;
+  /** On Chat, where it came from, which is where it goes back. */
+  field?: "reasoning_content" | "reasoning" | "reasoning_details" | "chunks" | "tags";
 }
 
 export interface ToolCall {
@@ -102,4 +106,15 @@ export function withNotes(prompt: UserMessage, notes: (string | false | undefine
 
 export function callsOf(message: Message | undefined): ToolCall[] {
   return message?.role === "assistant" ? message.content.filter((part) => part.type === "call") : [];
+}
+
+export function imagesIn(message: Message): Image[] {
+  if (message.role === "tool") return message.results.flatMap(({ images = [] }) => images);
+  return message.role === "user" ? message.content.filter((part) => part.type === "image") : [];
+}
+
+/** It is asked of every message for every request, so it makes no list. */
+export function hasImages(message: Message): boolean {
+  if (message.role === "tool") return message.results.some(({ images }) => images?.length);
+  return message.content.some(({ type }) => type === "image");
 }

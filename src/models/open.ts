@@ -1,20 +1,24 @@
-import { type Endpoint, WireModel } from "./client.ts";
+import { WireModel } from "./client.ts";
+import type { Endpoint } from "./endpoint.ts";
 import type { Model } from "./model.ts";
-import type { Selection } from "./select.ts";
+import { adviceOn } from "./names.ts";
+import { listedFacts, type ProviderTable, type Selection } from "./select.ts";
 
-const WIRE_MODULES = {
-  messages: () => import("./wires/messages.ts"),
-  chat: () => import("./wires/chat.ts"),
-  responses: () => import("./wires/responses.ts"),
-};
-
-/** Loads only the wire that the model needs. `endpoint` is not called for the embedded model. */
+/** Nothing is sent or loaded yet. `endpoint` is not called for the embedded model. */
 export async function openModel(
   selection: Selection,
+  table: ProviderTable,
   env: Endpoint["env"],
   endpoint: () => Endpoint,
 ): Promise<Model> {
-  const { wire } = selection.provider;
-  if (wire === "embedded") return new (await import("./embedded/model.ts")).EmbeddedModel(selection, env);
-  return new WireModel(selection, (await WIRE_MODULES[wire]()).wire, endpoint());
+  const { wire, contextTokens, price } = selection.provider;
+  const listed = listedFacts(selection, table);
+  const facts = {
+    ...listed,
+    contextTokens: contextTokens ?? listed.contextTokens,
+    price: price ?? listed.price,
+  };
+  if (wire === "embedded")
+    return new (await import("./embedded/model.ts")).EmbeddedModel({ ...selection, facts }, env);
+  return new WireModel({ ...selection, facts, advice: () => adviceOn(selection, table) }, endpoint());
 }

@@ -2,7 +2,7 @@ import type { JsonObject } from "../core/json.ts";
 import type { Message } from "./message.ts";
 import type { ModelRequest, ToolSpec } from "./model.ts";
 import { hasPlainSchema } from "./tool-schema-plain.ts";
-import { encodeJson, type Target, type Wire } from "./wires/wire.ts";
+import { encodeJson, marksCache, type Target, type Wire } from "./wires/wire.ts";
 
 const COMMA = Buffer.from(",");
 
@@ -43,7 +43,17 @@ export class BodyEncoder {
     return Buffer.concat([opening, ...this.#encodeMessages(request.messages), Buffer.from("]}")]);
   }
 
-  #encodeTools({ tools, hostedSearch }: ModelRequest): string {
+  /** The size of a conversation as it is sent. */
+  messageBytes(messages: readonly Message[]): number {
+    return messages.reduce(
+      (sum, each, index) => sum + this.#encodeMessage(each, messages[index - 1]).length,
+      0,
+    );
+  }
+
+  #encodeTools({ tools, hostedSearch, forbidsCalls }: ModelRequest): string {
+    // Where calls cannot be forbidden, there must be nothing to call.
+    if (forbidsCalls && this.target.rejected.has("tool_choice")) return "";
     if (hostedSearch) return `,"tools":${encodeJson([this.wire.searchTool])}`;
     const encoded = this.#tools.get(tools) ?? this.#toolsField(tools);
     this.#tools.set(tools, encoded);
@@ -58,7 +68,7 @@ export class BodyEncoder {
   #encodeMessages(messages: readonly Message[]): Buffer[] {
     const { markCached } = this.wire;
     const recent = messages.slice(-2 * CACHED_MESSAGES).filter(({ role }) => role !== "assistant");
-    const marked = this.target.rejected.has("cache_control") ? [] : recent.slice(-CACHED_MESSAGES);
+    const marked = marksCache(this.target) ? recent.slice(-CACHED_MESSAGES) : [];
     const pieces: Buffer[] = [];
     for (const [index, message] of messages.entries()) {
       const encoded = this.#encodeMessage(message, messages[index - 1]);

@@ -1,7 +1,10 @@
 import { isCLIError } from "../core/errors.ts";
 import { Failure } from "./failure.ts";
 
-export const DEFAULT_MAX_ATTEMPTS = 10;
+const DEFAULT_MAX_ATTEMPTS = 10;
+
+/** With another model to turn to, a long wait for this one is not worth it. */
+const HASTY = { attempts: 3, retryAfterMs: 15_000 };
 
 /** Waiting will not start a server that is not there, and each stall has already cost minutes. */
 const HOPELESS_ATTEMPTS = 3;
@@ -13,6 +16,7 @@ const MAX_DELAY_MS = 16_000;
 const MAX_RETRY_AFTER_MS = 600_000;
 
 function attemptsFor(error: unknown): number {
+  if (error instanceof Failure && error.isMalformedReply) return HOPELESS_ATTEMPTS;
   if (error instanceof Failure) return error.isTransient ? Infinity : 1;
   if (!isCLIError(error) || error.code !== "NETWORK_ERROR") return 1;
   const cause = String(error.details?.cause);
@@ -21,10 +25,18 @@ function attemptsFor(error: unknown): number {
 }
 
 /** How long to wait after failed attempt number `attempt`. Undefined means give up. */
-export function retryDelayMs(error: unknown, attempt: number, maxAttempts: number): number | undefined {
+export function retryDelayMs(
+  error: unknown,
+  attempt: number,
+  {
+    hasFallback,
+    maxAttempts = hasFallback ? HASTY.attempts : DEFAULT_MAX_ATTEMPTS,
+  }: { maxAttempts?: number; hasFallback?: boolean },
+): number | undefined {
   if (attempt >= Math.min(maxAttempts, attemptsFor(error))) return undefined;
   const asked = error instanceof Failure ? error.retryAfterMs : undefined;
-  if (asked !== undefined) return asked <= MAX_RETRY_AFTER_MS ? asked : undefined;
+  if (asked !== undefined)
+    return asked <= (hasFallback ? HASTY.retryAfterMs : MAX_RETRY_AFTER_MS) ? asked : undefined;
   const backoff = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), MAX_DELAY_MS);
   return Math.round(backoff * (1 + Math.random() / 4));
 }

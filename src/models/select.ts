@@ -1,12 +1,15 @@
 import { UsageError } from "../core/errors.ts";
 import { own } from "../core/json.ts";
 import { didYouMean } from "../core/text.ts";
+import type { Catalogue } from "./catalogue/catalogue.ts";
+import type { ModelFacts } from "./facts.ts";
 import { COMPATIBLE, type Provider } from "./providers.ts";
 
 /** The providers and aliases in force, with those from settings. */
-export interface Catalogue {
+export interface ProviderTable {
   providers: readonly Provider[];
   aliases: Readonly<Record<string, string>>;
+  catalogue: Catalogue;
 }
 
 export interface Selection {
@@ -15,7 +18,7 @@ export interface Selection {
   model: string;
 }
 
-function findProvider(id: string, { providers }: Catalogue): Provider {
+function findProvider(id: string, { providers }: ProviderTable): Provider {
   const provider = [...providers, COMPATIBLE].find((each) => each.id === id);
   if (provider) return provider;
   const ids = providers.map((each) => each.id);
@@ -25,7 +28,7 @@ function findProvider(id: string, { providers }: Catalogue): Provider {
 }
 
 /** Drops a suffix such as `[1m]`, then follows the user's aliases and ours. */
-function expand(name: string, { aliases }: Catalogue): string {
+function expand(name: string, { aliases }: ProviderTable): string {
   const follow = (each: string) => own(aliases, each) ?? each;
   return follow(follow(name.trim().replace(/\[\w+\]$/, "")));
 }
@@ -41,23 +44,38 @@ function withoutPrefix(name: string, provider: Provider): string {
 }
 
 /** A named provider wins, then a `provider/` prefix, then the first row that matches the name. */
-export function selectModel(wanted: { model?: string; provider?: string }, catalogue: Catalogue): Selection {
-  const named = wanted.provider === undefined ? undefined : findProvider(wanted.provider, catalogue);
+export function selectModel(wanted: { model?: string; provider?: string }, table: ProviderTable): Selection {
+  const named = wanted.provider === undefined ? undefined : findProvider(wanted.provider, table);
   const typed = wanted.model ?? named?.defaultModel;
   if (typed === undefined)
     throw new UsageError(`Name a model for ${named?.name}, as in: -m ${named?.id}/MODEL`);
   // On a local server, `llama` or `mistral` is a model's real name.
-  const name = named?.local ? typed : expand(typed, catalogue);
+  const name = named?.local ? typed : expand(typed, table);
   const provider =
     named ??
-    catalogue.providers.find((each) => answersTo(each, prefixOf(name))) ??
-    catalogue.providers.find((each) => each.models?.test(name)) ??
+    table.providers.find((each) => answersTo(each, prefixOf(name))) ??
+    table.providers.find((each) => each.models?.test(name)) ??
     COMPATIBLE;
   const model = withoutPrefix(name, provider);
   if (!model) throw new UsageError(`'${typed}' names no model. Run 'belay models' to see what is usable.`);
   return { provider, model };
 }
 
-export function contextWindow({ provider, model }: Selection): number {
-  return provider.windows?.find(([pattern]) => pattern.test(model))?.[1] ?? provider.contextTokens;
+/** The list in the catalogue that a provider serves. */
+export const listOf = ({ id, lists = id }: Provider): string => lists;
+
+/** A model that is newer than the catalogue, but of its vendor's own family, is taken to be like the default one. */
+function familyFacts({ provider, model }: Selection, { catalogue }: ProviderTable): ModelFacts {
+  const main = provider.models?.test(model) ? own(catalogue.index.picks, listOf(provider))?.main : undefined;
+  const { wire, caching, contextTokens } = (main && catalogue.factsOf(listOf(provider), main)) || {};
+  return { wire, caching, contextTokens };
+}
+
+/** What the catalogue knows. A local server may run anything under any name, so it is asked instead. */
+export function listedFacts(selection: Selection, table: ProviderTable): ModelFacts {
+  const { provider, model } = selection;
+  if (provider.local || provider.wire === "embedded") return { price: { input: 0, output: 0 } };
+  const facts = table.catalogue.factsOf(listOf(provider), model) ?? familyFacts(selection, table);
+  // A key for the cache means nothing to a server that only imitates OpenAI.
+  return provider === COMPATIBLE && facts.caching === "key" ? { ...facts, caching: undefined } : facts;
 }

@@ -6,7 +6,7 @@ import { checkNesting, MAX_MESSAGE_BYTES, MIB, tooLarge } from "../core/limits.t
 import { cut, oneLine } from "../core/text.ts";
 import type { Draft } from "./draft.ts";
 import { Failure } from "./failure.ts";
-import type { Reader } from "./wires/wire.ts";
+import type { Reader, Wire } from "./wires/wire.ts";
 
 const MAX_STRAY_LENGTH = 65_536;
 
@@ -46,12 +46,16 @@ function watchProgress({ sentAt, firstByteTimeoutMs, idleTimeoutMs }: Patience) 
   };
 }
 
+/** Turns lines of JSON into server-sent events, so that one reader serves both. */
+const linesAsEvents = (text: string) => text.replaceAll("\n", "\n\ndata: ");
+
 /** Feeds a reply's events to `read` until it is whole. A reply that gives no reason for stopping is a failure. */
 export async function readStream(
   body: AsyncIterable<Buffer>,
   read: Reader,
   draft: Draft,
   patience: Patience,
+  framing: Wire["framing"],
 ): Promise<void> {
   const progress = watchProgress(patience);
   let ended = false;
@@ -62,6 +66,7 @@ export async function readStream(
   let unfinishedLine = "";
   const parser = createParser({
     onEvent({ data, event: name }) {
+      if (framing === "lines" && !data.trim()) return;
       sawEvent = true;
       eventBytes = 0;
       if (ended) return;
@@ -79,13 +84,14 @@ export async function readStream(
   });
 
   const decoder = new StringDecoder();
+  if (framing === "lines") parser.feed("data: ");
   for await (const chunk of body) {
     replyBytes += chunk.length;
     eventBytes += chunk.length;
     if (replyBytes > MAX_REPLY_BYTES) throw tooLarge("The model's reply", MAX_REPLY_BYTES);
     if (eventBytes > MAX_MESSAGE_BYTES) throw tooLarge("An event in the model's reply", MAX_MESSAGE_BYTES);
     const text = decoder.write(chunk);
-    parser.feed(text);
+    parser.feed(framing === "lines" ? linesAsEvents(text) : text);
     if (ended) break;
     const lineEnd = text.lastIndexOf("\n");
     unfinishedLine = cut(lineEnd < 0 ? unfinishedLine + text : text.slice(lineEnd + 1), MAX_STRAY_LENGTH);

@@ -106,7 +106,7 @@ export async function readTags(
       continue;
     }
     const { thought, text } = splitThought(part.text);
-    if (thought.trim()) read.push({ type: "reasoning", text: thought.trim() });
+    if (thought.trim()) read.push({ type: "reasoning", text: thought.trim(), field: "tags" });
     read.push(...(hasCalls ? [{ ...part, text }] : await recoverCalls(text, tools, endedNormally)));
   }
   return read;

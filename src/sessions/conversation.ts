@@ -54,6 +54,10 @@ export class Conversation {
   /** The model that replied last. */
   origin: AssistantMessage["origin"] | undefined;
   replyCount = 0;
+  /** The last prompt, until a reply follows it. */
+  unanswered: UserMessage | undefined;
+  /** How many entries `spending` had when the last prompt came. */
+  spentBeforePrompt = 0;
   /** The provider's own count for the first `length` messages, unless they have been compacted since. */
   measured: { usage: Usage; length: number } | undefined;
   #previous: Entry | undefined;
@@ -72,6 +76,9 @@ export class Conversation {
   apply(entry: Entry): void {
     if (entry.type === "message") this.#addMessage(entry.message);
     if (entry.type === "message" && entry.message.role === "user") this.skillRules.clear();
+    if (entry.type === "message") this.unanswered = entry.message.role === "user" ? entry.message : undefined;
+    if (entry.type === "message" && this.unanswered) this.spentBeforePrompt = this.spending.length;
+    if (entry.type === "withdrawn") this.#withdraw();
     if (entry.type === "skill") this.skills.delete(entry.id);
     if (entry.type === "skill") this.skills.set(entry.id, entry.text);
     // Loading a skill again must not free the agent from the list that it was started with.
@@ -130,6 +137,17 @@ export class Conversation {
     this.#addMessage(userMessage(text));
     // The classifier takes these as consent.
     this.userMessages.pop();
+  }
+
+  /** A compaction may have moved the prompt to the end of its summary. */
+  #withdraw(): void {
+    const { unanswered: prompt, messages } = this;
+    if (!prompt) return;
+    const [first] = messages;
+    if (messages.includes(prompt)) messages.splice(messages.indexOf(prompt), 1);
+    else if (first?.role === "user") messages[0] = { ...first, content: first.content.slice(0, 1) };
+    this.userMessages.pop();
+    this.unanswered = undefined;
   }
 
   #noteReply({ origin }: AssistantMessage): void {

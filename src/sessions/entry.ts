@@ -1,7 +1,8 @@
 import type { Env } from "../core/host.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
 import type { CommandAction } from "../gate/action.ts";
-import type { AssistantMessage, ToolResult, Usage, UserMessage } from "../models/message.ts";
+import type { AssistantMessage, ToolResult, UserMessage } from "../models/message.ts";
+import type { Spending } from "../models/prices.ts";
 
 export const JOURNAL_VERSION = 1;
 
@@ -80,7 +81,7 @@ export type Entry =
   | { type: "message"; message: UserMessage | AssistantMessage }
   /** Written as each call finishes, so that a kill loses only the calls still running. */
   | { type: "result"; result: ToolResult }
-  | { type: "usage"; usage: Usage; origin: AssistantMessage["origin"] }
+  | ({ type: "usage" } & Spending)
   | {
       type: "decision";
       callId: string;
@@ -110,6 +111,8 @@ export type Entry =
   | { type: "background"; task: BackgroundTask }
   /** Sent to the model in the user's role, though the user did not say it. */
   | { type: "notice"; text: string }
+  /** The last prompt never fitted the model. It stays in the journal, and is sent no more. */
+  | { type: "withdrawn" }
   /** From here on, `summary` stands for every message but the last `kept`. */
   | { type: "compacted"; summary: string; kept: number };
 

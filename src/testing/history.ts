@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../core/json.ts";
-import type { WireName } from "./replies.ts";
+import type { WireName } from "../models/facts.ts";
 
 type Piece = { kind: "call" | "result"; id: unknown; text: string } | { kind: "text"; text: string };
 
@@ -24,7 +24,7 @@ function piecesOf(item: JsonObject): Piece[] {
   if (typeof item.text === "string") return [{ kind: "text", text: item.text }];
   const calls = objectsIn(item.tool_calls).map(({ id }): Piece => ({ kind: "call", id, text: "" }));
   return [
-    ...(typeof content === "string"
+    ...(typeof content === "string" && (content || calls.length === 0)
       ? [{ kind: "text" as const, text: content }]
       : objectsIn(content).flatMap(piecesOf)),
     ...calls,

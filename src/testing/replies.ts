@@ -1,6 +1,5 @@
-import type { JsonObject } from "../core/json.ts";
-
-export type WireName = "messages" | "chat" | "responses";
+import { type JsonObject, parseJson } from "../core/json.ts";
+import type { WireName } from "../models/facts.ts";
 
 export interface ScriptedCall {
   name: string;
@@ -100,6 +99,23 @@ function responsesEvents({ text, calls, cutOff }: Turn): JsonObject[] {
   ];
 }
 
+function ollamaEvents({ text, calls, cutOff }: Turn): JsonObject[] {
+  const tool_calls = calls.map(({ id, name, json }) => ({
+    id,
+    function: { name, arguments: parseJson(json) ?? json },
+  }));
+  const counts = { prompt_eval_count: TOKENS.input, eval_count: TOKENS.output };
+  return [
+    ...halves(text).map((content) => ({ message: { role: "assistant", content }, done: false })),
+    {
+      message: { role: "assistant", content: "", tool_calls },
+      done: true,
+      done_reason: cutOff ? "length" : "stop",
+      ...counts,
+    },
+  ];
+}
+
 /** `turn` numbers the calls that the script gave no id. */
 export function eventsOf(reply: ScriptedReply, wire: WireName, turn: number): JsonObject[] {
   const calls = (reply.calls ?? []).map(({ id, name, input }, index) => ({
@@ -107,12 +123,18 @@ export function eventsOf(reply: ScriptedReply, wire: WireName, turn: number): Js
     name,
     json: typeof input === "string" ? input : JSON.stringify(input),
   }));
-  const encode = { messages: messagesEvents, chat: chatEvents, responses: responsesEvents }[wire];
+  const encode = {
+    messages: messagesEvents,
+    chat: chatEvents,
+    responses: responsesEvents,
+    ollama: ollamaEvents,
+  }[wire];
   return encode({ text: reply.text ?? "", calls, cutOff: reply.cutOff ?? false });
 }
 
-/** Events as the text of a server-sent stream. */
+/** Events as the text of a stream. */
 export function toStream(events: JsonObject[], wire: WireName): string {
+  if (wire === "ollama") return events.map((event) => `${JSON.stringify(event)}\n`).join("");
   const frames = events.map(
     (event) => `${wire === "chat" ? "" : `event: ${event.type}\n`}data: ${JSON.stringify(event)}\n\n`,
   );

@@ -3,9 +3,10 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { messageOf } from "../core/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import type { WireName } from "../models/facts.ts";
 import { PROVIDERS } from "../models/providers.ts";
 import { faultIn, historyOf } from "./history.ts";
-import { eventsOf, type ScriptedReply, toStream, type WireName } from "./replies.ts";
+import { eventsOf, type ScriptedReply, toStream } from "./replies.ts";
 
 export interface ScriptedRequest {
   wire: WireName;
@@ -47,6 +48,7 @@ const WIRE_PATHS: [string, WireName][] = [
   ["/messages", "messages"],
   ["/chat/completions", "chat"],
   ["/responses", "responses"],
+  ["/api/chat", "ollama"],
 ];
 
 const refusal = (message: string): Answer => ({
@@ -64,7 +66,7 @@ function send(answer: Answer, wire: WireName, turn: number, response: ServerResp
   response.writeHead(200, { "content-type": "text/event-stream" }).end(toStream(events, wire));
 }
 
-/** A loopback server that plays one step for each request, on all three wires. It rejects what real ones do. */
+/** A loopback server that plays one step for each request, on every wire. It rejects what real ones do. */
 export async function startScriptedModel(script: Step[] = []): Promise<ScriptedModel> {
   const steps = [...script];
   const requests: ScriptedRequest[] = [];

@@ -61,12 +61,15 @@ async function investigate(prompt: string, model: Model, turns: number, agent: A
   });
   const inspector: Agent = {
     ...child,
+    limits: { ...child.limits, reportRequest: "Call nothing more, and give your verdict." },
     tools: child.tools.filter(({ name }) => INSPECTION_TOOLS.includes(name)),
     ask: async () => ({ allow: false, reason: "a hook cannot ask for permission" }),
   };
   try {
     const outcome = await runLoop(inspector, userMessage(prompt), signal);
-    const finished = outcome.status === "stopped" && outcome.stop === "end_turn";
+    const finished =
+      outcome.status === "stopped" &&
+      (outcome.stop === "end_turn" || (outcome.stop === "max_turns" && outcome.message !== ""));
     return finished ? objectionIn(outcome.message) : "its agent stopped before it reached a verdict";
   } finally {
     child.session.close();

@@ -17,6 +17,7 @@ interface ChildSpec extends Restrictions {
   callId?: string;
   model: Model;
   system: string;
+  guidedSystem?: string;
   maxTurns: number;
 }
 
@@ -56,7 +57,7 @@ function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools
 
 /** An agent with a journal of its own, which the caller closes. Its gate, hooks and person are its parent's. */
 export function openChild(parent: Agent, spec: ChildSpec): Agent {
-  const { id, type, callId, model, system, maxTurns, readOnly } = spec;
+  const { id, type, callId, model, system, guidedSystem, maxTurns, readOnly } = spec;
   const { fire } = parent;
   const { tools, denials } = restrict(parent.tools, spec);
   const identity = { agent_id: id, agent_type: type };
@@ -65,6 +66,7 @@ export function openChild(parent: Agent, spec: ChildSpec): Agent {
     parent,
     model,
     system,
+    guidedSystem,
     session: parent.session.openChild(id, parent.cwd),
     tools,
     policy: following(parent.policy, (agent) => ({

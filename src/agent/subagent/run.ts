@@ -11,7 +11,6 @@ import { resolveTask, type Task } from "./task.ts";
 import { SUBAGENT_NOTE } from "./types.ts";
 import type { Worktree } from "./worktree.ts";
 
-const MAX_TURNS = 15;
 const FORKED_MESSAGES = 30;
 
 /** How long a subagent that was stopped waits for its last hooks. */
@@ -47,10 +46,20 @@ function promptOf({ input, type }: Task, { policy }: Agent, worktree: Worktree |
 
 function childFor({ id, callId, type, typeName, model }: Job, parent: Agent): Agent {
   const limit = type?.readOnly ? " You can only read: anything else is denied." : "";
-  const system = type
-    ? `${parent.system}\n\n${SUBAGENT_NOTE}\n\n${parent.secrets.redactText(type.role)}${limit}`
-    : parent.system;
-  return openChild(parent, { ...type, id, callId, type: typeName, model, system, maxTurns: MAX_TURNS });
+  const role = type ? `\n\n${SUBAGENT_NOTE}\n\n${parent.secrets.redactText(type.role)}${limit}` : "";
+  const prompts = {
+    system: parent.system + role,
+    guidedSystem: parent.guidedSystem && parent.guidedSystem + role,
+  };
+  return openChild(parent, {
+    ...type,
+    ...prompts,
+    id,
+    callId,
+    type: typeName,
+    model,
+    maxTurns: parent.limits.maxTurns,
+  });
 }
 
 /** A subagent's question parks the topmost session. With a copy, its own gate waits for the person's answer too. */

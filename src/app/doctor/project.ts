@@ -4,11 +4,11 @@ import { isDeepStrictEqual } from "node:util";
 import { errorCode, isCLIError, messageOf } from "../../core/errors.ts";
 import { userSettingsFile } from "../../core/folders.ts";
 import { DEFAULT_TIER } from "../../serve/tier.ts";
-import { catalogueOf } from "../catalogue.ts";
 import { chooseModel, connectModel } from "../choose-model.ts";
 import { findCredential } from "../credentials.ts";
 import { checkVariables, readManifest } from "../manifest.ts";
 import type { Project, Site } from "../project.ts";
+import { providerTableOf } from "../provider-table.ts";
 import { contextOf } from "../service-trust.ts";
 import { DEFAULT_MODE, PROJECT_FILES } from "../settings.ts";
 import { openUserSettings } from "../user-settings.ts";
@@ -49,11 +49,11 @@ export function checkTrust({ trust }: Project): Finding {
 
 /** Goes as far as a run does before its first request, so the provider has not said whether it takes the key. */
 export async function checkSignIn(project: Project): Promise<Finding> {
-  const catalogue = catalogueOf(project.settings);
+  const table = providerTableOf(project);
   try {
-    const selection = await chooseModel({}, undefined, {}, catalogue, project);
+    const selection = await chooseModel({}, undefined, {}, table, project);
     const { provider, model } = selection;
-    if (provider.wire !== "embedded") await connectModel(selection, {}, {}, catalogue, project);
+    if (provider.wire !== "embedded") await connectModel(selection, {}, {}, table, project);
     const found = await findCredential(provider, {}, project);
     return ok(
       `${model} from ${provider.name}, with ${found ? `credentials from ${found.source}` : "no key"}.`,

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { CLIError } from "../../core/errors.ts";
 import { belayFolders, projectDataFolder } from "../../core/folders.ts";
 import { didYouMean, shellLine } from "../../core/text.ts";
-import { catalogueOf } from "../catalogue.ts";
 import { hideProviderKeys } from "../credentials.ts";
 import { currentRoot } from "../place.ts";
 import type { Site } from "../project.ts";
+import { providerTableOf } from "../provider-table.ts";
 import { type ImportItem, ImportJob, namesIn, skipped } from "./job.ts";
 import { importMemory } from "./memory.ts";
 import { projectOf } from "./projects.ts";
@@ -63,7 +63,7 @@ export async function importCloclo(site: Site, { dryRun, project }: ImportOption
       "NOT_FOUND",
       `${job.data}/projects has no folder '${unknown}'.${didYouMean(unknown, slugs)}`,
     );
-  hideProviderKeys(catalogueOf({}), { env, secrets });
+  hideProviderKeys(providerTableOf({ settings: {}, env }), { env, secrets });
 
   // Settings come first, so that the secrets found in them are hidden in all the rest.
   await importSettings(job);

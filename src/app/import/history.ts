@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, parseJson } from "../../core/json.ts";
-import { imageTypeOf, MAX_IMAGE_BYTES } from "../../models/images.ts";
+import { imageTypeOf, MAX_IMAGE_BYTES } from "../../models/images/image.ts";
 import type { AssistantMessage, Image, Text, ToolResult } from "../../models/message.ts";
 import { type Entry, IMPORTED_ORIGIN } from "../../sessions/entry.ts";
 

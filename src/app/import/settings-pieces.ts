@@ -7,8 +7,8 @@ import { variablesIn } from "../../core/variables.ts";
 import { COMPATIBLE } from "../../models/providers.ts";
 import { selectModel } from "../../models/select.ts";
 import { checkCustomRules } from "../block-rules-files.ts";
-import { catalogueOf } from "../catalogue.ts";
 import { checkHooks } from "../hooks-shape.ts";
+import { providerTableOf } from "../provider-table.ts";
 import { checkSettings } from "../settings-shape.ts";
 
 /** The smallest part of a setting that is imported or skipped by itself, such as one rule or one hook. */
@@ -59,7 +59,7 @@ function modelPiece(model: unknown, path: string): Piece {
     if (settings.model) return checked;
     if (settings.provider) throw refusal("Belay's settings name a provider, which is kept.");
     // Claude Code shares the file, and has names of its own, such as `opusplan`.
-    if (selectModel({ model: String(model) }, catalogueOf(settings)).provider === COMPATIBLE)
+    if (selectModel({ model: String(model) }, providerTableOf({ settings, env: {} })).provider === COMPATIBLE)
       throw refusal(`No provider matches '${model}'. Set it yourself if it is your own server's.`);
     return checked;
   }

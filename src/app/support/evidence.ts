@@ -10,19 +10,19 @@ import { looksSecret } from "../../core/secrets.ts";
 import { hideClusterSecrets } from "../../operations/variables.ts";
 import { cleanFields, textCleaner } from "../../sessions/shares/clean.ts";
 import type { TranscriptMessage } from "../../sessions/transcript.ts";
-import { catalogueOf } from "../catalogue.ts";
 import { hideProviderKeys } from "../credentials.ts";
 import { placeOf } from "../place.ts";
 import { openProject, type Site } from "../project.ts";
+import { providerTableOf } from "../provider-table.ts";
 import { readTranscript } from "../sessions.ts";
 
 const MAX_TEXT_BYTES = 20_000;
 const MAX_SESSION_BYTES = 4 * 2 ** 20;
 
 async function addProviderSecrets(site: Site): Promise<void> {
-  const catalogue = catalogueOf((await openProject({ ...placeOf(site), warn() {} }, false)).settings);
-  hideProviderKeys(catalogue, site);
-  for (const [name, value] of catalogue.providers.flatMap(({ headers = {} }) => Object.entries(headers)))
+  const table = providerTableOf(await openProject({ ...placeOf(site), warn() {} }, false));
+  hideProviderKeys(table, site);
+  for (const [name, value] of table.providers.flatMap(({ headers = {} }) => Object.entries(headers)))
     if (looksSecret(name)) site.secrets.add(withoutScheme(value));
 }
 

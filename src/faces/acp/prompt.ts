@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import type { ContentBlock, EmbeddedResourceResource } from "@agentclientprotocol/sdk";
 import type { Prompt } from "../../app/hosted-run.ts";
 import { UsageError } from "../../core/errors.ts";
-import { imageTypeOf } from "../../models/images.ts";
+import { imageTypeOf } from "../../models/images/image.ts";
 
 interface Piece {
   text?: string;

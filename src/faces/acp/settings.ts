@@ -1,8 +1,8 @@
 import type { SessionConfigOption, SessionModeState } from "@agentclientprotocol/sdk";
-import { catalogueOf } from "../../app/catalogue.ts";
 import { findCredential } from "../../app/credentials.ts";
 import type { LiveRun } from "../../app/live-run.ts";
 import type { Project } from "../../app/project.ts";
+import { providerTableOf } from "../../app/provider-table.ts";
 import type { WantedModel } from "../../app/run-models.ts";
 import { MODES, type Mode } from "../../gate/policy.ts";
 import { type Selection, selectModel } from "../../models/select.ts";
@@ -33,9 +33,9 @@ const modelOption = (provider: { id: string; name: string }, model: string) => (
 
 /** What the aliases name, where there are credentials for it. No server is asked, so that a session opens at once. */
 async function usableModels(project: Project, current: string): Promise<Selection[]> {
-  const catalogue = catalogueOf(project.settings);
-  const checks = Object.keys(catalogue.aliases).map(async (model) => {
-    const selection = selectModel({ model }, catalogue);
+  const table = providerTableOf(project);
+  const checks = Object.keys(table.aliases).map(async (model) => {
+    const selection = selectModel({ model }, table);
     const { provider } = selection;
     const isUsable =
       provider.id === current || provider.keyless || (await findCredential(provider, {}, project));

@@ -1,5 +1,5 @@
 import type { StopReason } from "@agentclientprotocol/sdk";
-import type { Question } from "../../agent/agent.ts";
+import type { Question, Stop } from "../../agent/agent.ts";
 import { HostedRun, type Prompt } from "../../app/hosted-run.ts";
 import type { LiveAnswer, LiveFace } from "../../app/live-run.ts";
 import type { RunRequest } from "../../app/open-run.ts";
@@ -15,9 +15,12 @@ const STOP_REASONS = {
   end_turn: "end_turn",
   max_tokens: "max_tokens",
   max_turns: "max_turn_requests",
+  max_cost: "max_turn_requests",
+  stuck: "max_turn_requests",
+  check_failed: "max_turn_requests",
   context_limit: "max_tokens",
   refusal: "refusal",
-} satisfies Record<string, StopReason>;
+} satisfies Record<Stop, StopReason>;
 
 /** One of the editor's sessions. Its run can be put away, and opens again when it is next needed. */
 export class Thread {

@@ -92,6 +92,7 @@ export class View {
     if (event.type === "reasoning") this.send(chunk("agent_thought_chunk", event.text));
     if (event.type === "turn") this.#showUsage(event.usage, agent);
     if (event.type === "warning") this.warn(event.message);
+    if (event.type === "failover") this.#notice(event.reason);
     if (event.type === "retry") this.#notice(`${event.reason} Retrying (attempt ${event.attempt}).`);
     if (event.type === "progress") this.#showProgress(event.message);
     if (event.type === "compacting") this.#notice("Summarising the conversation so far.", "info");

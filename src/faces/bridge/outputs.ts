@@ -65,6 +65,7 @@ function ownOutput(event: AgentEvent, hosted: HostedRun): Output | undefined {
     case "reasoning":
       return { type: "stream", event_type: "text_delta", data: { text: event.text, is_trace: true } };
     case "retry":
+    case "failover":
       return { type: "stream", event_type: "retry", data: { text: "", reason: event.reason } };
     case "subagent_start":
     case "subagent_end":
@@ -109,7 +110,7 @@ export async function endingOutputs(
     user_facing_outputs: outputs,
     session_id: sessionId,
     iterations: turns,
-    ...(await spendingFields(session.spending.slice(spentBefore))),
+    ...spendingFields(session.spending.slice(spentBefore)),
     stop_reason: stop,
     model: model.name,
   };

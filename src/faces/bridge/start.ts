@@ -1,6 +1,6 @@
 import type { AgentEvent } from "../../agent/agent.ts";
 import { HostedRun } from "../../app/hosted-run.ts";
-import { DEFAULT_MAX_TURNS, type RunRequest } from "../../app/open-run.ts";
+import type { RunRequest } from "../../app/open-run.ts";
 import { untilAborted } from "../../core/abort.ts";
 import { CLIError, EXIT } from "../../core/errors.ts";
 import { finishBeforeExit } from "../../core/last-work.ts";
@@ -33,15 +33,10 @@ async function openBridge(
     const output = bridge && eventOutput(event, bridge.hosted);
     if (output) write(output);
   }
-  const options = { ...request.options, maxTurns: request.options.maxTurns ?? DEFAULT_MAX_TURNS };
-  const hosted = await HostedRun.open(
-    inv,
-    { ...request, options },
-    {
-      emit,
-      ask: async (question, withdrawn) => (hasCallbacks ? bridge?.ask(question, withdrawn) : undefined),
-    },
-  );
+  const hosted = await HostedRun.open(inv, request, {
+    emit,
+    ask: async (question, withdrawn) => (hasCallbacks ? bridge?.ask(question, withdrawn) : undefined),
+  });
   bridge = new Bridge(hosted, write);
   return bridge;
 }

@@ -49,7 +49,7 @@ export class Activity {
     if (event.type === "subagent_start") this.#subagents.set(event.agentId, event.description);
     if (event.type === "subagent_end") this.#noteEnd(event);
     if (event.type === "warning") this.warn(event.message);
-    if (event.type === "retry") this.#noteRetry(event);
+    if (event.type === "retry" || event.type === "failover") this.#noteRetry(event);
     if (event.type === "progress")
       this.label = event.total
         ? `${event.message} (${Math.floor((100 * (event.done ?? 0)) / event.total)}%)`
@@ -155,11 +155,12 @@ export class Activity {
     this.#subagents.delete(agentId);
   }
 
-  #noteRetry({ reason, delayMs, attempt }: Extract<AgentEvent, { type: "retry" }>): void {
+  #noteRetry(event: Extract<AgentEvent, { type: "retry" | "failover" }>): void {
     const again = this.#passage ? " The answer will start again." : "";
     this.#endPassage();
-    this.warn(`${reason}${again}`);
-    this.label = `Retrying in ${Math.ceil(delayMs / 1000)} s (attempt ${attempt})`;
+    this.warn(`${event.reason}${again}`);
+    if (event.type === "retry")
+      this.label = `Retrying in ${Math.ceil(event.delayMs / 1000)} s (attempt ${event.attempt})`;
   }
 
   #noteCompacted(replaced: number): void {

@@ -1,5 +1,5 @@
 import chalk from "chalk";
-import type { Outcome, Question } from "../../agent/agent.ts";
+import type { Question, Stop } from "../../agent/agent.ts";
 import { type LiveFace, LiveRun } from "../../app/live-run.ts";
 import type { MemoryEntry } from "../../app/memory.ts";
 import type { RunRequest } from "../../app/open-run.ts";
@@ -12,10 +12,11 @@ import type { Display } from "./output/display.ts";
 import { BLANK, failure, type Line, linesOf, note, safe, warning } from "./output/style.ts";
 import { askPermission, askUser, questionLines } from "./permission.ts";
 
-type Stop = Extract<Outcome, { status: "stopped" }>["stop"];
-
 const UNFINISHED: Record<Exclude<Stop, "end_turn">, string> = {
   max_turns: "The agent stopped at its limit of turns. Tell it to go on, if it should.",
+  max_cost: "The agent stopped at its limit on cost. Start again with a higher --max-cost to go on.",
+  stuck: "The agent stopped, because it was getting nowhere. Tell it what to try.",
+  check_failed: "The agent stopped, and the check still fails. Tell it what to try.",
   max_tokens: "The answer was cut off at the output limit. Tell it to go on, or raise --max-tokens.",
   context_limit: "The conversation no longer fits the model. Use /clear, or /model for a larger one.",
   refusal: "The model refused to answer.",
@@ -113,7 +114,7 @@ export class Chat {
   async send(live: LiveRun, prompt: UserMessage | undefined, signal: AbortSignal): Promise<void> {
     const outcome = await live.send(prompt, signal).finally(() => this.activity.end());
     if (outcome.status === "stopped" && outcome.stop !== "end_turn")
-      this.say(warning(UNFINISHED[outcome.stop]));
+      this.say(warning([UNFINISHED[outcome.stop], outcome.explanation].filter(Boolean).join(" ")));
   }
 
   async close(): Promise<void> {

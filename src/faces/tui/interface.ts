@@ -66,7 +66,7 @@ export class Interface {
       this.#fail = reject;
     });
     this.#belay = new Headless(options.belay, this.chat);
-    this.#status = new Status(update);
+    this.#status = new Status();
     this.#composer = this.#newComposer();
     this.#controls = new Controls(this.chat, this.#composer, {
       leave: this.#leave,

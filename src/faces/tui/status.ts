@@ -3,6 +3,7 @@ import type { Agent } from "../../agent/agent.ts";
 import { requestTokens } from "../../agent/compact-size.ts";
 import { plural } from "../../core/text.ts";
 import type { Mode } from "../../gate/policy.ts";
+import { costOf } from "../../models/prices.ts";
 import type { Session } from "../../sessions/session.ts";
 import { safe } from "./output/style.ts";
 
@@ -34,12 +35,10 @@ export class Status {
   #isPartial = false;
   #context = { key: "", percent: 0 };
 
-  constructor(readonly onChange: () => void) {}
-
   parts(agent: Agent): string[] {
     const { model, policy, limits, session, background } = agent;
     if (session !== this.#session) this.#restart(session);
-    void this.#price(session);
+    this.#price(session);
     const { mode } = policy.agent;
     const cost =
       this.#isPartial && !this.#cost ? "no price known" : dollars(this.#cost) + (this.#isPartial ? "+" : "");
@@ -50,6 +49,7 @@ export class Status {
       cost,
       ...(background.running.size ? [`${background.running.size} in the background`] : []),
       ...(limits.thinkingBudget ? [`thinking ${tokensText(limits.thinkingBudget)}`] : []),
+      ...(limits.effort && limits.effort !== "off" ? [`${limits.effort} effort`] : []),
     ];
   }
 
@@ -68,15 +68,10 @@ export class Status {
     return this.#context.percent;
   }
 
-  async #price(session: Session): Promise<void> {
-    if (this.#priced === session.spending.length) return;
-    const unpriced = session.spending.slice(this.#priced);
-    this.#priced = session.spending.length;
-    const { costOf } = await import("../../models/prices.ts");
-    const costs = await Promise.all(unpriced.map(({ usage, origin }) => costOf(usage, origin)));
-    if (session !== this.#session) return;
+  #price({ spending }: Session): void {
+    const costs = spending.slice(this.#priced).map(costOf);
+    this.#priced = spending.length;
     for (const cost of costs) this.#cost += cost ?? 0;
     this.#isPartial ||= costs.includes(undefined);
-    this.onChange();
   }
 }

@@ -18,10 +18,19 @@ export interface Sequence {
   tokenMeter: { usedInputTokens: number; usedOutputTokens: number };
 }
 
+/** Opaque: the library makes one, and takes it back. */
+export type Grammar = object;
+
 interface GenerateOptions {
   functions?: Record<string, { description: string; params: JsonObject }>;
   documentFunctionParams?: boolean;
+  grammar?: Grammar;
   maxTokens: number;
+  temperature?: number;
+  topP?: number;
+  seed?: number;
+  repeatPenalty?: false;
+  customStopTriggers?: string[];
   budgets: { thoughtTokens: number };
   signal: AbortSignal;
   onResponseChunk(chunk: { type?: "segment"; text: string }): void;
@@ -39,6 +48,7 @@ export interface Chat {
 }
 
 interface LoadedModel {
+  fileInsights: { totalParameters: number };
   createContext(options: { contextSize: { max: number } }): Promise<{ getSequence(): Sequence }>;
 }
 
@@ -50,6 +60,7 @@ export interface Library {
     maxThreads: number;
   }): Promise<{
     loadModel(options: { modelPath: string }): Promise<LoadedModel>;
+    createGrammarForJsonSchema(schema: JsonObject): Promise<Grammar>;
   }>;
   LlamaChat: new (options: { contextSequence: Sequence }) => Chat;
   resolveModelFile(

@@ -5,8 +5,9 @@ import { hasAddon, installAddon, loadAddon } from "../../core/addons.ts";
 import { CLIError, messageOf } from "../../core/errors.ts";
 import { belayFolders, homeFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
+import type { JsonObject } from "../../core/json.ts";
 import type { ModelRequest } from "../model.ts";
-import type { Chat, Library, Sequence } from "./library.ts";
+import type { Chat, Grammar, Library, Sequence } from "./library.ts";
 
 /** Small enough for a laptop, and trained to call tools. Apache-2.0, 2.5 GB. */
 const DEFAULT_EMBEDDED_MODEL = "Qwen/Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M.gguf";
@@ -51,13 +52,20 @@ async function download(
   }
 }
 
+export interface Loaded {
+  chat: Chat;
+  sequence: Sequence;
+  parameters: number;
+  grammarFor(schema: JsonObject): Promise<Grammar>;
+}
+
 /** Installs the add-on and fetches the model, each only if it is missing, and loads the model. */
 export async function loadChat(
   model: string,
   maxContext: number,
   env: Env,
   watcher: Watcher,
-): Promise<{ chat: Chat; sequence: Sequence }> {
+): Promise<Loaded> {
   const name = model === "embedded" ? DEFAULT_EMBEDDED_MODEL : model;
   const file = localFile(name, env);
   if (!hasAddon("embedded", env)) {
@@ -76,11 +84,15 @@ export async function loadChat(
       progressLogs: false,
       maxThreads,
     });
-    const context = await (await llama.loadModel({ modelPath })).createContext({
-      contextSize: { max: maxContext },
-    });
+    const loaded = await llama.loadModel({ modelPath });
+    const context = await loaded.createContext({ contextSize: { max: maxContext } });
     const sequence = context.getSequence();
-    return { chat: new library.LlamaChat({ contextSequence: sequence }), sequence };
+    return {
+      chat: new library.LlamaChat({ contextSequence: sequence }),
+      sequence,
+      parameters: loaded.fileInsights.totalParameters,
+      grammarFor: (schema) => llama.createGrammarForJsonSchema(schema),
+    };
   } catch (error) {
     throw new CLIError("MODEL_FAILED", `Cannot load ${modelPath}: ${messageOf(error)}`);
   }

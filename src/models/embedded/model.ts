@@ -3,12 +3,17 @@ import type { Env } from "../../core/host.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
 import { createQueue } from "../../core/queue.ts";
 import { newDraft, toReply } from "../draft.ts";
+import { type ModelFacts, needsGuiding } from "../facts.ts";
+import { omissionNote, TAKES_NO_IMAGES } from "../images/image.ts";
 import { type AssistantMessage, callsOf, type Message, NO_USAGE, textOf } from "../message.ts";
-import type { Model, ModelRequest, Reply, ToolSpec } from "../model.ts";
+import type { Model, ModelRequest, Reply, ToolSpec, Watcher } from "../model.ts";
 import type { Selection } from "../select.ts";
-import { appendDelta, IMAGE_OMITTED, resultText } from "../wires/wire.ts";
+import { thinkingOf } from "../thinking.ts";
+import { appendDelta, resultText } from "../wires/wire.ts";
 import type { FunctionCallItem, HistoryItem } from "./library.ts";
-import { loadChat } from "./load.ts";
+import { type Loaded, loadChat } from "./load.ts";
+
+const DEFAULT_WINDOW = 16_384;
 
 /** The library keeps each result inside its call. */
 function responseOf(message: AssistantMessage, next: Message | undefined): (string | FunctionCallItem)[] {
@@ -33,7 +38,9 @@ function toHistory({ system, messages }: ModelRequest): HistoryItem[] {
     if (message.role === "user") {
       history.push({
         type: "user",
-        text: message.content.map((part) => (part.type === "text" ? part.text : IMAGE_OMITTED)).join("\n"),
+        text: message.content
+          .map((part) => (part.type === "text" ? part.text : omissionNote(TAKES_NO_IMAGES)))
+          .join("\n"),
       });
     } else if (message.role === "assistant" && last?.type === "model") {
       last.response.push(...responseOf(message, messages[index + 1]));
@@ -61,24 +68,57 @@ function toFunction({
 
 const withoutNulls = (_key: string, value: unknown) => value ?? undefined;
 
+/** The options that hold a guided step to its form. */
+async function samplingOf({ constraint }: ModelRequest, { grammarFor }: Loaded) {
+  if (!constraint) return {};
+  const { temperature, stop, schema } = constraint;
+  return {
+    temperature,
+    topP: 0.95,
+    // The library's own seed is the current second, and a corrected function repeats nearly all of the old one.
+    seed: Math.floor(Math.random() * 2 ** 32),
+    repeatPenalty: false as const,
+    customStopTriggers: stop ? [stop] : undefined,
+    grammar: schema && (await grammarFor(schema)),
+  };
+}
+
 /** An open model that runs inside this process. */
 export class EmbeddedModel implements Model {
   readonly name: string;
   readonly provider: Model["provider"];
   readonly hostedSearch = false;
   readonly #inTurn = createQueue();
-  #loaded: Awaited<ReturnType<typeof loadChat>> | undefined;
+  #loaded: Loaded | undefined;
 
   constructor(
-    readonly selection: Selection,
+    readonly selection: Selection & { facts: ModelFacts },
     readonly env: Env,
   ) {
     this.name = selection.model;
     this.provider = { id: selection.provider.id, name: selection.provider.name };
   }
 
+  get facts(): ModelFacts {
+    const { parameters } = this.#loaded ?? {};
+    return { ...this.selection.facts, contextTokens: this.contextTokens(), takesImages: false, parameters };
+  }
+
+  get isGuided(): boolean {
+    return this.selection.provider.guided ?? needsGuiding(this.facts);
+  }
+
   contextTokens(): number {
-    return this.#loaded?.sequence.contextSize ?? this.selection.provider.contextTokens;
+    return this.#loaded?.sequence.contextSize ?? this.selection.facts.contextTokens ?? DEFAULT_WINDOW;
+  }
+
+  async prepare(watcher: Watcher): Promise<void> {
+    if (!this.#loaded) await this.#inTurn(() => this.#load(watcher), watcher.signal);
+  }
+
+  async #load(watcher: Watcher): Promise<Loaded> {
+    this.#loaded ??= await loadChat(this.name, this.contextTokens(), this.env, watcher);
+    return this.#loaded;
   }
 
   /** Subagents ask together, and there is one context. */
@@ -87,17 +127,19 @@ export class EmbeddedModel implements Model {
   }
 
   async #generate(request: ModelRequest): Promise<Reply> {
-    this.#loaded ??= await loadChat(this.name, this.contextTokens(), this.env, request);
-    const { chat, sequence } = this.#loaded;
+    const loaded = await this.#load(request);
+    const { chat, sequence } = loaded;
+    const thinking = thinkingOf(request, this.facts);
     const { tools, signal, onEvent } = request;
     const { usedInputTokens, usedOutputTokens } = sequence.tokenMeter;
     const draft = newDraft();
     const { functionCalls = [], metadata } = await chat.generateResponse(toHistory(request), {
-      ...(tools.length
+      ...(tools.length && !request.forbidsCalls
         ? { functions: Object.fromEntries(tools.map(toFunction)), documentFunctionParams: true }
         : {}),
-      maxTokens: request.maxTokens,
-      budgets: { thoughtTokens: request.thinkingBudget ?? 0 },
+      ...(await samplingOf(request, loaded)),
+      maxTokens: request.maxTokens ?? sequence.contextSize,
+      budgets: { thoughtTokens: thinking?.isOn ? thinking.budget : 0 },
       signal,
       onResponseChunk: ({ type, text }) =>
         appendDelta(draft.parts, type === "segment" ? "reasoning" : "text", text, onEvent),

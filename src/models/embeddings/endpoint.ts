@@ -4,8 +4,9 @@ import { decodeText } from "../../core/files.ts";
 import { readBody, sendRequest } from "../../core/http.ts";
 import { parseJson } from "../../core/json.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
-import { apiUrl, type Endpoint } from "../client.ts";
+import type { Endpoint } from "../endpoint.ts";
 import type { Selection } from "../select.ts";
+import { apiUrl } from "../wires/wire.ts";
 import { type Embedder, toUnit } from "./embedder.ts";
 
 const MAX_REPLY_BYTES = 32 * 2 ** 20;

@@ -1,4 +1,5 @@
 import type OpenAI from "openai";
+import type { JsonObject } from "../../core/json.ts";
 import type { Draft, DraftCall } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import {
@@ -12,20 +13,21 @@ import {
 } from "../message.ts";
 import type { ModelEvent, ModelRequest, StopReason } from "../model.ts";
 import { isClosedObject } from "../repair-json.ts";
+import { type ReasoningDelta, reasoningFields, reasoningReader, replayOf } from "./chat-reasoning.ts";
 import {
+  apiUrl,
   appendDelta,
   bearer,
   dataUrl,
-  effortOf,
   encodeJson,
-  IMAGE_OMITTED,
   isOwn,
+  marksCache,
   NO_REPLY,
   orPlaceholder,
+  outputLimit,
   type Reader,
   resultText,
   type Target,
-  takesImages,
   usageOf,
   type Wire,
   wireId,
@@ -35,21 +37,25 @@ import {
 // The SDK's types, with the fields that other vendors have added to the protocol.
 type Signed = { extra_content?: { google?: { thought_signature?: string } } };
 type CallDelta = Partial<OpenAI.ChatCompletionChunk.Choice.Delta.ToolCall> & Signed;
-type ContentPiece = { type: string; text?: string; thinking?: { text?: string }[] };
-type Delta = {
-  content?: string | ContentPiece[] | null;
-  refusal?: string | null;
-  reasoning_content?: string | null;
-  reasoning?: string | null;
-  tool_calls?: CallDelta[] | null;
+type Delta = ReasoningDelta & { refusal?: string | null; tool_calls?: CallDelta[] | null };
+type Counts = OpenAI.CompletionUsage & {
+  prompt_cache_hit_tokens?: number;
+  cached_tokens?: number;
+  cache_creation_input_tokens?: number;
+  cost?: number;
+  is_byok?: boolean;
 };
-type Counts = OpenAI.CompletionUsage & { prompt_cache_hit_tokens?: number };
 type Chunk = {
-  choices?: { delta?: Delta | null; finish_reason?: string | null }[];
+  choices?: {
+    delta?: Delta | null;
+    finish_reason?: string | null;
+    native_finish_reason?: string | null;
+    usage?: Counts;
+  }[];
   usage?: Counts | null;
   x_groq?: { usage?: Counts };
 };
-type Param = OpenAI.ChatCompletionMessageParam & { reasoning_content?: string };
+type Param = OpenAI.ChatCompletionMessageParam;
 
 /** What Gemini accepts on a call that it did not make. */
 const UNSIGNED = "skip_thought_signature_validator";
@@ -57,17 +63,25 @@ const UNSIGNED = "skip_thought_signature_validator";
 const STOPS = new Map<string, StopReason>([
   ["length", "max_tokens"],
   ["model_length", "context_limit"],
+  ["model_context_window_exceeded", "context_limit"],
+  ["sensitive", "refusal"],
   ["content_filter", "refusal"],
 ]);
 
 const BROKEN_OFF = /^(error|network_error|abort(ed)?|cancell?ed|insufficient_system_resource)$/;
 
-const reasons = ({ provider, model }: Target) => provider.reasoningModels?.test(model) ?? false;
+const MALFORMED = /malformed|unexpected_tool_call/i;
+
+const CACHE_MARK = Buffer.from(',"cache_control":{"type":"ephemeral"}}]}');
+
+/** A cache mark goes on a part, so where marks are used even plain text is sent as one. */
+const textContent = (text: string, target: Target): string | OpenAI.ChatCompletionContentPartText[] =>
+  marksCache(target) ? [{ type: "text", text }] : text;
 
 function userParam(content: (Text | Image)[], target: Target): Param {
-  if (!content.some((part) => part.type === "image") || !takesImages(target)) {
-    const text = content.map((part) => (part.type === "text" ? part.text : IMAGE_OMITTED)).join("\n");
-    return { role: "user", content: orPlaceholder(text, NO_REPLY) };
+  if (content.every((part) => part.type === "text")) {
+    const text = content.map((part) => part.text).join("\n");
+    return { role: "user", content: textContent(orPlaceholder(text, NO_REPLY), target) };
   }
   const parts = content.flatMap((part): OpenAI.ChatCompletionContentPart[] => {
     if (part.type === "image") return [{ type: "image_url", image_url: { url: dataUrl(part) } }];
@@ -77,7 +91,7 @@ function userParam(content: (Text | Image)[], target: Target): Param {
 }
 
 function assistantParam(message: AssistantMessage, target: Target): Param {
-  const { signsCalls, replaysReasoning, id } = target.provider;
+  const { signsCalls } = target.provider;
   const calls = callsOf(message).map((call): OpenAI.ChatCompletionMessageFunctionToolCall & Signed => {
     const signature = isOwn(message, target) ? call.signature : signsCalls && UNSIGNED;
     return {
@@ -88,14 +102,10 @@ function assistantParam(message: AssistantMessage, target: Target): Param {
     };
   });
   const text = textOf(message);
-  const reasoning = message.content.filter((part) => part.type === "reasoning").map((part) => part.text);
-  const ownReasoning = message.origin.provider === id ? reasoning.join("") : "";
-  const replays =
-    replaysReasoning && !target.rejected.has("reasoning_content") && (ownReasoning || calls.length);
   return {
     role: "assistant",
     content: calls.length && !text.trim() ? null : orPlaceholder(text, NO_REPLY),
-    reasoning_content: replays ? ownReasoning : undefined,
+    ...replayOf(message, target),
     tool_calls: calls.length ? calls : undefined,
   };
 }
@@ -105,7 +115,11 @@ const BRIDGE: Param = { role: "assistant", content: NO_REPLY };
 /** A tool message holds only text, so its images follow in a user message. */
 function toolParams({ results }: ToolMessage, target: Target): Param[] {
   const params = results.map((result): Param => {
-    return { role: "tool", tool_call_id: wireId(result.callId, target), content: resultText(result) };
+    return {
+      role: "tool",
+      tool_call_id: wireId(result.callId, target),
+      content: textContent(resultText(result), target),
+    };
   });
   const images = results.flatMap((result) => result.images ?? []);
   if (images.length === 0) return params;
@@ -124,18 +138,36 @@ function items(message: Message, previous: Message | undefined, target: Target):
   return [...(needsBridge ? [BRIDGE] : []), userParam(message.content, target)];
 }
 
-function settings({ maxTokens, thinkingBudget }: ModelRequest, target: Target) {
-  const limitFields = ["max_tokens", "max_completion_tokens"] as const;
-  const limitField = (reasons(target) ? limitFields.toReversed() : limitFields).find(
-    (field) => !target.rejected.has(field),
-  );
+/** OpenAI's reasoning models refuse `max_tokens`, and many other servers know no other name. */
+function limitField({ provider, facts, rejected }: Target): string | undefined {
+  const fields = ["max_tokens", "max_completion_tokens"];
+  const isNewer = provider.limitsCompletion || facts.needsResponses;
+  return (isNewer ? fields.toReversed() : fields).find((field) => !rejected.has(field));
+}
+
+function constraintFields({ constraint }: ModelRequest): JsonObject {
+  if (!constraint) return {};
+  const { temperature, stop, schema } = constraint;
+  return {
+    temperature,
+    stop: stop && [stop],
+    response_format: schema && { type: "json_schema", json_schema: { name: "reply", strict: true, schema } },
+    chat_template_kwargs: { enable_thinking: false },
+  };
+}
+
+function settings(request: ModelRequest, target: Target): JsonObject {
+  const field = limitField(target);
   return {
     model: target.model,
     stream: true,
     stream_options: { include_usage: true },
-    ...(limitField && { [limitField]: Math.min(maxTokens, target.outputCap) }),
-    reasoning_effort: thinkingBudget && reasons(target) ? effortOf(thinkingBudget) : undefined,
-  } satisfies Partial<OpenAI.ChatCompletionCreateParamsStreaming>;
+    ...(field && { [field]: outputLimit(request, target) }),
+    prompt_cache_key: target.facts.caching === "key" ? request.cacheKey : undefined,
+    tool_choice: request.forbidsCalls && request.tools.length ? "none" : undefined,
+    ...reasoningFields(request, target),
+    ...constraintFields(request),
+  };
 }
 
 function startsAnother(call: DraftCall, id?: string, name?: string, json?: string): boolean {
@@ -169,35 +201,42 @@ function callReader(draft: Draft): (delta: CallDelta) => void {
 }
 
 function countTokens(draft: Draft, counts: Counts): void {
-  const cached = counts.prompt_tokens_details?.cached_tokens ?? counts.prompt_cache_hit_tokens;
-  draft.usage = usageOf(counts.prompt_tokens, cached, counts.completion_tokens);
+  const { prompt_tokens: prompt, prompt_tokens_details: details, total_tokens: total, cost } = counts;
+  draft.usage = usageOf({
+    prompt,
+    // Gemini and xAI count thinking in the total, and not in the completion.
+    output: Math.max(counts.completion_tokens ?? 0, prompt && total ? total - prompt : 0),
+    read: details?.cached_tokens ?? counts.prompt_cache_hit_tokens ?? counts.cached_tokens,
+    written: details?.cache_write_tokens ?? counts.cache_creation_input_tokens,
+  });
+  // With the user's own key behind it, a gateway's charge is only its fee.
+  if (typeof cost === "number" && cost >= 0 && !counts.is_byok) draft.costUsd = cost;
 }
 
 function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
   const readCall = callReader(draft);
-  const append = (type: "text" | "reasoning", text?: string | null) =>
-    appendDelta(draft.parts, type, text ?? "", emit);
+  const readContent = reasoningReader(draft, emit);
   let refused = false;
   return (raw) => {
     if (raw.error || raw.object === "error") throw new Failure(raw);
     const { choices, usage, x_groq }: Chunk = raw;
-    const delta = choices?.[0]?.delta ?? {};
-    const finish = choices?.[0]?.finish_reason;
-    append("reasoning", delta.reasoning_content ?? delta.reasoning);
-    for (const piece of Array.isArray(delta.content)
-      ? delta.content
-      : [{ type: "text", text: delta.content }]) {
-      append("reasoning", "thinking" in piece ? piece.thinking?.map(({ text }) => text).join("") : "");
-      append("text", piece.text);
-    }
-    append("text", delta.refusal);
+    const choice = choices?.[0];
+    const delta = choice?.delta ?? {};
+    const finish = choice?.finish_reason;
+    readContent(delta);
+    appendDelta(draft.parts, "text", delta.refusal ?? "", emit);
     refused ||= Boolean(delta.refusal);
     for (const call of delta.tool_calls ?? []) readCall(call);
 
-    const counts = usage ?? x_groq?.usage;
+    const counts = usage ?? x_groq?.usage ?? choice?.usage;
     if (counts) countTokens(draft, counts);
-    if (finish && BROKEN_OFF.test(finish)) throw new Failure(`the reply ended with '${finish}'`);
-    if (finish) draft.stop = refused ? "refusal" : (STOPS.get(finish) ?? "end_turn");
+    const fault = [choice?.native_finish_reason, finish].find((each) => each && MALFORMED.test(each));
+    if (fault || (finish && BROKEN_OFF.test(finish)))
+      throw new Failure(`the reply ended with '${fault ?? finish}'`);
+    // Gemini adds its own reason after a colon.
+    const [kind = "", explanation] = finish?.split(/: */) ?? [];
+    if (finish) draft.stop = refused ? "refusal" : (STOPS.get(kind) ?? "end_turn");
+    draft.explanation ??= explanation;
     // Usage may still follow the finish, so only [DONE] or the end of the body ends this stream.
     return false;
   };
@@ -205,7 +244,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
 
 /** OpenAI Chat Completions, which most other vendors and local servers also speak. */
 export const wire: Wire = {
-  path: "/chat/completions",
+  url: (base) => apiUrl(base, "/chat/completions"),
   listField: "messages",
   headers: bearer,
   settings,
@@ -213,12 +252,12 @@ export const wire: Wire = {
     type: "function",
     function: { name, description, parameters: schema },
   }),
-  instructions: (content, target) => ({
-    item: {
-      role: reasons(target) && /^o\d/.test(target.model) ? "developer" : "system",
-      content,
-    } satisfies Param,
-  }),
+  instructions(text, target) {
+    const marked = [{ type: "text", text, cache_control: { type: "ephemeral" } }];
+    const role = target.provider.lists === "openai" && /^o\d/.test(target.model) ? "developer" : "system";
+    return { item: { role, content: marksCache(target) ? marked : text } };
+  },
   items,
+  markCached: (encoded) => [encoded.subarray(0, -"}]}".length), CACHE_MARK],
   reader,
 };

@@ -4,22 +4,26 @@ import type { Draft, DraftPart } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import type { AssistantMessage, Image, Message, Text } from "../message.ts";
 import type { ModelEvent, ModelRequest, StopReason } from "../model.ts";
+import { thinkingOf } from "../thinking.ts";
 import {
+  apiUrl,
   bearer,
-  effortOf,
-  IMAGE_OMITTED,
   isOwn,
+  marksCache,
   NO_REPLY,
   orPlaceholder,
+  outputLimit,
   type Reader,
   type Target,
-  takesImages,
   type Wire,
   wireId,
   wireName,
 } from "./wire.ts";
 
 const MIN_THINKING_BUDGET = 1024;
+
+/** This wire demands a limit. It is for a model whose own is not known. */
+const ASSUMED_OUTPUT_TOKENS = 32_000;
 const CACHE_MARK = Buffer.from(',"cache_control":{"type":"ephemeral"}}]}');
 
 const STOPS: Partial<Record<Anthropic.StopReason, StopReason>> = {
@@ -28,15 +32,11 @@ const STOPS: Partial<Record<Anthropic.StopReason, StopReason>> = {
   model_context_window_exceeded: "context_limit",
 };
 
-function userBlocks(
-  content: (Text | Image)[],
-  target: Target,
-): (Anthropic.TextBlockParam | Anthropic.ImageBlockParam)[] {
+function userBlocks(content: (Text | Image)[]): (Anthropic.TextBlockParam | Anthropic.ImageBlockParam)[] {
   return content
     .filter((part) => part.type === "image" || part.text.trim())
     .map((part) => {
       if (part.type === "text") return { type: "text", text: part.text };
-      if (!takesImages(target)) return { type: "text", text: IMAGE_OMITTED };
       return { type: "image", source: { type: "base64", media_type: part.mediaType, data: part.data } };
     });
 }
@@ -46,7 +46,7 @@ function assistantBlocks(message: AssistantMessage, target: Target): Anthropic.C
     if (part.type === "text") return part.text.trim() ? [{ type: "text", text: part.text }] : [];
     if (part.type === "call")
       return [{ type: "tool_use", id: wireId(part.id, target), name: wireName(part), input: part.input }];
-    if (!part.sealed || !isOwn(message, target)) return [];
+    if (!part.sealed || part.field || !isOwn(message, target)) return [];
     const { signature, data } = part.sealed;
     if (typeof data === "string") return [{ type: "redacted_thinking", data }];
     return [{ type: "thinking", thinking: part.text, signature: String(signature) }];
@@ -59,12 +59,12 @@ function assistantBlocks(message: AssistantMessage, target: Target): Anthropic.C
 function toParam(message: Message, target: Target): Anthropic.MessageParam {
   if (message.role === "assistant") return { role: "assistant", content: assistantBlocks(message, target) };
   if (message.role === "user") {
-    const content = userBlocks(message.content, target);
+    const content = userBlocks(message.content);
     return { role: "user", content: content.length ? content : [{ type: "text", text: NO_REPLY }] };
   }
   const content = message.results.map(({ callId, text, isError, images }): Anthropic.ToolResultBlockParam => {
     const body = orPlaceholder(text);
-    const content = images ? userBlocks([{ type: "text", text: body }, ...images], target) : body;
+    const content = images ? userBlocks([{ type: "text", text: body }, ...images]) : body;
     return {
       type: "tool_result",
       tool_use_id: wireId(callId, target),
@@ -75,33 +75,52 @@ function toParam(message: Message, target: Target): Anthropic.MessageParam {
   return { role: "user", content };
 }
 
-/** A turn that began without this model's own thinking must also end without it. */
+type Settings = Partial<Anthropic.MessageCreateParamsStreaming>;
+
+/** With a budget, a turn that began without this model's own thinking must also end without it. */
 function canThink({ messages }: ModelRequest, target: Target): boolean {
   const opening = messages[messages.findLastIndex(({ role }) => role === "user") + 1];
   return opening?.role !== "assistant" || isOwn(opening, target);
 }
 
-function settings(request: ModelRequest, target: Target): Partial<Anthropic.MessageCreateParamsStreaming> {
-  const { provider, model, rejected, outputCap } = target;
-  const base = { model, stream: true as const, max_tokens: Math.min(request.maxTokens, outputCap) };
-  if (!request.thinkingBudget || !canThink(request, target)) return base;
-  if (provider.budgetModels?.test(model) === false || rejected.has("budget_tokens")) {
+function takesBudget({ thinkingBudget }: ModelRequest, { facts, rejected }: Target): boolean {
+  if (rejected.has("budget_tokens")) return false;
+  if (rejected.has("adaptive") || facts.thinking === "budget") return true;
+  return Boolean(thinkingBudget && (facts.takesBudget || !facts.thinking));
+}
+
+function thinkingSettings(request: ModelRequest, target: Target, limit: number): Settings {
+  const thinking = thinkingOf(request, target.facts);
+  if (!thinking) return {};
+  if (!thinking.isOn) return target.facts.thinking === "effort" ? { thinking: { type: "disabled" } } : {};
+  // Otherwise nothing but pings arrives while the model thinks.
+  const display = target.rejected.has("display") ? undefined : "summarized";
+  if (!takesBudget(request, target)) {
+    const { isChosen, effort } = thinking;
     return {
-      ...base,
-      thinking: { type: "adaptive" },
-      output_config: { effort: effortOf(request.thinkingBudget) },
+      thinking: { type: "adaptive", display },
+      output_config: isChosen && effort ? { effort } : undefined,
     };
   }
   // The budget counts towards the limit, and must be below it.
-  const budget = Math.max(request.thinkingBudget, MIN_THINKING_BUDGET);
-  const total = Math.min(
-    request.maxTokens > budget ? request.maxTokens : budget + request.maxTokens,
-    outputCap,
-  );
+  const budget = Math.max(thinking.budget, MIN_THINKING_BUDGET);
+  if (!canThink(request, target) || (limit <= budget && !thinking.isChosen)) return {};
+  const most = Math.min(target.outputCap, target.facts.outputTokens ?? Infinity);
+  const total = limit > budget ? limit : Math.min(budget + limit, most);
   return {
-    ...base,
     max_tokens: total,
-    thinking: { type: "enabled", budget_tokens: Math.min(budget, total - 1) },
+    thinking: { type: "enabled", budget_tokens: Math.min(budget, total - 1), display },
+  };
+}
+
+function settings(request: ModelRequest, target: Target): Settings {
+  const limit = outputLimit(request, target) ?? ASSUMED_OUTPUT_TOKENS;
+  return {
+    model: target.model,
+    stream: true,
+    max_tokens: limit,
+    tool_choice: request.forbidsCalls && request.tools.length ? { type: "none" } : undefined,
+    ...thinkingSettings(request, target, limit),
   };
 }
 
@@ -174,6 +193,8 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
     if (event.type === "message_delta") {
       countTokens(draft, event.usage);
       if (event.delta?.stop_reason) draft.stop = STOPS[event.delta.stop_reason] ?? "end_turn";
+      draft.explanation ??=
+        event.delta?.stop_details?.explanation ?? event.delta?.stop_details?.category ?? undefined;
     }
     return event.type === "message_stop";
   };
@@ -181,7 +202,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
 
 /** Anthropic Messages. */
 export const wire: Wire = {
-  path: "/messages",
+  url: (base) => apiUrl(base, "/messages"),
   listField: "messages",
   headers: (credential) => ({
     "anthropic-version": "2023-06-01",
@@ -198,8 +219,8 @@ export const wire: Wire = {
     name: "web_search",
     max_uses: 3,
   } satisfies Anthropic.WebSearchTool20250305,
-  instructions(text, { rejected }) {
-    const mark = rejected.has("cache_control") ? undefined : ({ type: "ephemeral" } as const);
+  instructions(text, target) {
+    const mark = marksCache(target) ? ({ type: "ephemeral" } as const) : undefined;
     return {
       fields: { system: [{ type: "text", text, cache_control: mark } satisfies Anthropic.TextBlockParam] },
     };

@@ -3,18 +3,18 @@ import type { Draft, DraftPart } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import type { AssistantMessage, Image, Message, Text } from "../message.ts";
 import type { ModelEvent, ModelRequest } from "../model.ts";
+import { thinkingOf } from "../thinking.ts";
 import {
+  apiUrl,
   bearer,
   dataUrl,
-  effortOf,
   encodeJson,
-  IMAGE_OMITTED,
   isOwn,
   NO_REPLY,
+  outputLimit,
   type Reader,
   resultText,
   type Target,
-  takesImages,
   usageOf,
   type Wire,
   wireId,
@@ -22,11 +22,11 @@ import {
 } from "./wire.ts";
 
 type Item = Responses.ResponseInputItem;
+type Phase = Responses.EasyInputMessage["phase"];
 
-function userItem(parts: (Text | Image)[], target: Target): Item {
+function userItem(parts: (Text | Image)[]): Item {
   const content = parts.flatMap((part): Responses.ResponseInputContent[] => {
     if (part.type === "text") return part.text.trim() ? [{ type: "input_text", text: part.text }] : [];
-    if (!takesImages(target)) return [{ type: "input_text", text: IMAGE_OMITTED }];
     return [{ type: "input_image", image_url: dataUrl(part), detail: "auto" }];
   });
   return { type: "message", role: "user", content: content.length ? content : NO_REPLY };
@@ -34,11 +34,16 @@ function userItem(parts: (Text | Image)[], target: Target): Item {
 
 /** Nothing is stored at the provider, so no item may refer to one by id alone. */
 function assistantItems(message: AssistantMessage, target: Target): Item[] {
-  const say = (content: string): Item => ({ type: "message", role: "assistant", content });
+  const keepsPhase = message.origin.provider === target.provider.id && !target.rejected.has("phase");
+  const say = (content: string, phase?: string): Item => {
+    return { type: "message", role: "assistant", content, phase: keepsPhase ? (phase as Phase) : undefined };
+  };
   const items = message.content.flatMap((part): Item[] => {
-    if (part.type === "text") return part.text.trim() ? [say(part.text)] : [];
+    if (part.type === "text") return part.text.trim() ? [say(part.text, part.phase)] : [];
     if (part.type === "reasoning")
-      return part.sealed && isOwn(message, target) ? [part.sealed as unknown as Item] : [];
+      return part.sealed?.type === "reasoning" && isOwn(message, target)
+        ? [part.sealed as unknown as Item]
+        : [];
     return [
       {
         type: "function_call",
@@ -53,7 +58,7 @@ function assistantItems(message: AssistantMessage, target: Target): Item[] {
 }
 
 function items(message: Message, _previous: Message | undefined, target: Target): Item[] {
-  if (message.role === "user") return [userItem(message.content, target)];
+  if (message.role === "user") return [userItem(message.content)];
   if (message.role === "assistant") return assistantItems(message, target);
   const outputs = message.results.map((result): Item => {
     return {
@@ -63,19 +68,29 @@ function items(message: Message, _previous: Message | undefined, target: Target)
     };
   });
   const images = message.results.flatMap((result) => result.images ?? []);
-  return images.length ? [...outputs, userItem(images, target)] : outputs;
+  return images.length ? [...outputs, userItem(images)] : outputs;
 }
 
-function settings({ maxTokens, thinkingBudget }: ModelRequest, { provider, model, outputCap }: Target) {
-  // A provider from settings lists no reasoning models, and any of its models may be one.
-  const reasons = provider.reasoningModels?.test(model) ?? true;
+function reasoningOf(request: ModelRequest, { facts, rejected }: Target) {
+  const thinking = thinkingOf(request, facts);
+  if (!thinking) return undefined;
+  if (!thinking.isOn) return { effort: "none" } as const;
+  // A summary, which is all of the reasoning that can be shown, comes only on request.
+  return { effort: thinking.effort, summary: rejected.has("summary") ? undefined : ("auto" as const) };
+}
+
+function settings(request: ModelRequest, target: Target) {
+  const { facts, model } = target;
   return {
     model,
     stream: true,
     store: false,
-    max_output_tokens: Math.min(maxTokens, outputCap),
-    include: reasons ? ["reasoning.encrypted_content"] : undefined,
-    reasoning: reasons && thinkingBudget ? { effort: effortOf(thinkingBudget) } : undefined,
+    max_output_tokens: outputLimit(request, target),
+    prompt_cache_key: facts.caching === "key" ? request.cacheKey : undefined,
+    tool_choice: request.forbidsCalls && request.tools.length ? "none" : undefined,
+    // A model that nothing is known of may reason too.
+    include: facts.thinking === "none" ? undefined : ["reasoning.encrypted_content"],
+    reasoning: reasoningOf(request, target),
   } satisfies Partial<Responses.ResponseCreateParamsStreaming>;
 }
 
@@ -96,7 +111,7 @@ function partsOf(item: Responses.ResponseOutputItem, draft: Draft): DraftPart[] 
     }
     const citations = piece.annotations?.filter((note) => note.type === "url_citation") ?? [];
     draft.sources.push(...citations.map(({ title, url }) => ({ title, url })));
-    return { type: "text", text: piece.text };
+    return { type: "text", text: piece.text, phase: item.phase ?? undefined };
   });
 }
 
@@ -106,11 +121,12 @@ function finish(response: Responses.Response, streamed: Responses.ResponseOutput
   draft.parts = (streamed.length >= (output?.length ?? 0) ? streamed : output).flatMap((item) =>
     partsOf(item, draft),
   );
-  draft.usage = usageOf(
-    usage?.input_tokens,
-    usage?.input_tokens_details?.cached_tokens,
-    usage?.output_tokens,
-  );
+  draft.usage = usageOf({
+    prompt: usage?.input_tokens,
+    output: usage?.output_tokens,
+    read: usage?.input_tokens_details?.cached_tokens,
+    written: usage?.input_tokens_details?.cache_write_tokens,
+  });
   if (incomplete_details?.reason === "content_filter") draft.stop = "refusal";
   draft.stop ??= response.status === "incomplete" || incomplete_details ? "max_tokens" : "end_turn";
 }
@@ -130,6 +146,9 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
       case "response.reasoning_text.delta":
         emit({ type: "reasoning", text: event.delta });
         return false;
+      case "response.reasoning_summary_part.done":
+        emit({ type: "reasoning", text: "\n" });
+        return false;
       case "response.output_item.done":
         finished.push(event.item);
         return false;
@@ -147,7 +166,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
 
 /** OpenAI Responses, without server-side state. */
 export const wire: Wire = {
-  path: "/responses",
+  url: (base) => apiUrl(base, "/responses"),
   listField: "input",
   headers: bearer,
   settings,

@@ -1,7 +1,8 @@
 import { type JsonObject, mapStrings } from "../../core/json.ts";
 import { shortHash } from "../../core/text.ts";
 import type { Draft, DraftPart } from "../draft.ts";
-import type { AssistantMessage, Image, Message, ToolCall, ToolResult, Usage } from "../message.ts";
+import type { ModelFacts, WireName } from "../facts.ts";
+import type { AssistantMessage, Image, Message, Reasoning, ToolCall, ToolResult, Usage } from "../message.ts";
 import type { ModelEvent, ModelRequest, ToolSpec } from "../model.ts";
 import type { Selection } from "../select.ts";
 
@@ -15,10 +16,15 @@ export interface Credential {
 
 /** A model, with what has been learnt about it from its errors. */
 export interface Target extends Selection {
+  facts: ModelFacts;
+  /** The wire that its requests take now. */
+  wire: WireName;
   /** Optional fields that it turned down. */
   rejected: Set<string>;
   /** The most output tokens that it takes. */
   outputCap: number;
+  /** It refuses a call whose message lacks its reasoning. */
+  demandsReasoning: boolean;
   /** Messages whose reasoning it no longer accepts. */
   unsealed: WeakSet<Message>;
 }
@@ -28,7 +34,9 @@ export type Reader = (event: JsonObject) => boolean;
 
 /** One protocol. It translates; sending, retrying and caching are the client's. */
 export interface Wire {
-  path: string;
+  url(base: URL): URL;
+  /** How a reply is cut into events. Default: as server-sent events. */
+  framing?: "lines";
   /** The field that holds the conversation. */
   listField: string;
   headers(credential: Credential | undefined): Record<string, string>;
@@ -42,6 +50,24 @@ export interface Wire {
   /** Asks for the prompt to be cached up to the end of this encoded message. */
   markCached?(encoded: Buffer): Buffer[];
   reader(draft: Draft, emit: (event: ModelEvent) => void): Reader;
+}
+
+/** A base URL may or may not end in `/v1`. One that has a version elsewhere, like Gemini's, is left alone. */
+export function apiUrl(base: URL, path: string): URL {
+  const url = new URL(base);
+  const given = url.pathname.replace(/\/+$/, "");
+  // People also paste the whole endpoint.
+  const root = given.replace(/\/(chat\/completions|messages|responses)$/, "");
+  const isComplete = root !== given || /\/v\d+\w*(\/|$)/.test(root);
+  url.pathname = `${root}${isComplete ? "" : "/v1"}${path}`;
+  return url;
+}
+
+/** A path of a local server's own, outside its OpenAI-compatible `/v1`. */
+export function serverUrl(base: URL, path: string): URL {
+  const url = new URL(base);
+  url.pathname = url.pathname.replace(/(\/v1(\/chat\/completions)?|\/api(\/chat)?)?\/*$/, "") + path;
+  return url;
 }
 
 /** JSON text in which every string is well formed, since providers reject half a surrogate pair. */
@@ -60,21 +86,15 @@ export const resultText = ({ text, isError }: ToolResult): string =>
 
 export const dataUrl = ({ mediaType, data }: Image): string => `data:${mediaType};base64,${data}`;
 
-export const IMAGE_OMITTED = "[An image was left out, because this model does not take images.]";
-
-export function takesImages({ provider, model, rejected }: Target): boolean {
-  return !provider.textOnlyModels?.test(model) && !rejected.has("image");
-}
-
 /** Whether this model wrote the message, and may be given its sealed parts back. */
 export function isOwn(message: AssistantMessage, { provider, model, unsealed }: Target): boolean {
   return message.origin.provider === provider.id && message.origin.model === model && !unsealed.has(message);
 }
 
 /** The same id always gives the same result, so calls stay paired and earlier requests stay a prefix. */
-export function wireId(id: string, { provider }: Target): string {
+export function wireId(id: string, { provider, wire }: Target): string {
   if (provider.shortCallIds) return /^[a-zA-Z0-9]{9}$/.test(id) ? id : shortHash(id);
-  const fits = provider.wire === "messages" ? /^[\w-]{1,64}$/ : /^[\w.:-]{1,40}$/;
+  const fits = wire === "messages" ? /^[\w-]{1,64}$/ : /^[\w.:-]{1,40}$/;
   return fits.test(id) ? id : `call_${shortHash(id)}`;
 }
 
@@ -82,21 +102,32 @@ export function wireId(id: string, { provider }: Target): string {
 export const wireName = ({ name }: ToolCall): string =>
   name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
 
+type Count = number | null | undefined;
+
 /** For the wires on which the prompt's count includes its cached tokens. Some servers send null for a count. */
-export function usageOf(prompt?: number | null, cached?: number | null, output?: number | null): Usage {
-  const cacheReadTokens = cached ?? 0;
+export function usageOf(counts: { prompt: Count; output: Count; read?: Count; written?: Count }): Usage {
+  const [cacheReadTokens, cacheWriteTokens] = [counts.read ?? 0, counts.written ?? 0];
   return {
-    inputTokens: Math.max(0, (prompt ?? 0) - cacheReadTokens),
-    outputTokens: output ?? 0,
-    cacheWriteTokens: 0,
+    inputTokens: Math.max(0, (counts.prompt ?? 0) - cacheReadTokens - cacheWriteTokens),
+    outputTokens: counts.output ?? 0,
+    cacheWriteTokens,
     cacheReadTokens,
   };
 }
 
-export function effortOf(budget: number): "low" | "medium" | "high" {
-  if (budget < 4096) return "low";
-  return budget < 16_384 ? "medium" : "high";
+/** The limit to send: the one asked for, or the model's own as far as the window has room for it. */
+export function outputLimit(request: ModelRequest, { facts, outputCap }: Target): number | undefined {
+  const { maxTokens, promptTokens = 0 } = request;
+  const { outputTokens = Infinity, contextTokens = Infinity } = facts;
+  // The prompt's length is partly a guess, and many servers refuse a limit that would pass the window.
+  const room = Math.max(contextTokens - 1.5 * promptTokens - 1024, contextTokens / 8);
+  const limit = Math.min(maxTokens ?? (facts.outputTokens ? room : Infinity), outputTokens, outputCap);
+  return limit === Infinity ? undefined : Math.floor(limit);
 }
+
+/** Claude's cache needs marks, on whichever wire it is reached. */
+export const marksCache = ({ wire, facts, rejected }: Target): boolean =>
+  (wire === "messages" || facts.caching === "marks") && !rejected.has("cache_control");
 
 export const bearer = (credential: Credential | undefined): Record<string, string> =>
   credential ? { authorization: `Bearer ${credential.value}` } : {};
@@ -107,10 +138,11 @@ export function appendDelta(
   type: "text" | "reasoning",
   text: string,
   emit: (event: ModelEvent) => void,
+  field?: Reasoning["field"],
 ) {
   if (!text) return;
   const last = parts.at(-1);
   if (last?.type === type) last.text += text;
-  else parts.push({ type, text });
+  else parts.push(type === "reasoning" ? { type, text, field } : { type, text });
   emit({ type, text });
 }

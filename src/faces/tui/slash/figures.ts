@@ -3,21 +3,21 @@ import type { Agent } from "../../../agent/agent.ts";
 import { BYTES_PER_TOKEN, fixedTokens, requestTokens, thresholdTokens } from "../../../agent/compact-size.ts";
 import { plural } from "../../../core/text.ts";
 import { addUsage, NO_USAGE } from "../../../models/message.ts";
+import { totalCost } from "../../../models/prices.ts";
 import { columnsOf, type Line, note, safe } from "../output/style.ts";
 import { dollars, tokensText } from "../status.ts";
 import type { SlashCommand } from "./command.ts";
 
 const BAR_CELLS = 30;
 
-async function costLines({ session: { spending } }: Agent): Promise<Line[]> {
+function costLines({ session: { spending } }: Agent): Line[] {
   if (spending.length === 0) return note("Nothing has been spent.");
-  const { totalCost } = await import("../../../models/prices.ts");
-  const priceOf = async (entries: typeof spending) => {
-    const cost = await totalCost(entries);
+  const priceOf = (entries: typeof spending) => {
+    const cost = totalCost(entries);
     return cost === undefined ? "no price known" : dollars(cost);
   };
   const models = [...new Set(spending.map(({ origin }) => origin.model))];
-  const rows = models.map(async (model) => {
+  const rows = models.map((model) => {
     const entries = spending.filter(({ origin }) => origin.model === model);
     const usage = entries.map((entry) => entry.usage).reduce(addUsage, NO_USAGE);
     const counts = [
@@ -26,11 +26,11 @@ async function costLines({ session: { spending } }: Agent): Promise<Line[]> {
       usage.cacheReadTokens,
       usage.outputTokens,
     ];
-    return [safe(model), ...counts.map(tokensText), await priceOf(entries)];
+    return [safe(model), ...counts.map(tokensText), priceOf(entries)];
   });
   const head = ["model", "requests", "input", "cached", "output", "cost"].map((word) => chalk.dim(word));
-  const total = models.length > 1 ? [["total", "", "", "", "", await priceOf(spending)]] : [];
-  return columnsOf([head, ...(await Promise.all(rows)), ...total]);
+  const total = models.length > 1 ? [["total", "", "", "", "", priceOf(spending)]] : [];
+  return columnsOf([head, ...rows, ...total]);
 }
 
 function contextLines(agent: Agent): Line[] {

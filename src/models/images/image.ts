@@ -1,8 +1,8 @@
-import { CLIError } from "../core/errors.ts";
-import type { Image } from "./message.ts";
+import { CLIError } from "../../core/errors.ts";
+import type { Image } from "../message.ts";
 
-/** Base64 makes this 5 MB, the most that Anthropic accepts. */
-export const MAX_IMAGE_BYTES = 3_750_000;
+/** An image is kept in the journal as it was given, and scaled for each model that is sent it. */
+export const MAX_IMAGE_BYTES = 20_000_000;
 
 const SIGNATURES: [Image["mediaType"], RegExp][] = [
   ["image/png", /^89504e470d0a1a0a/],
@@ -18,7 +18,7 @@ export function imageTypeOf(start: Buffer): Image["mediaType"] | undefined {
 
 export function checkImageSize(name: string, size: number): void {
   if (size > MAX_IMAGE_BYTES)
-    throw new CLIError("USAGE", `${name} is over the limit of 3.75 MB for an image. Scale it down.`);
+    throw new CLIError("USAGE", `${name} is over the limit of 20 MB for an image. Scale it down.`);
 }
 
 export function toImage(name: string, bytes: Buffer): Image {
@@ -26,3 +26,8 @@ export function toImage(name: string, bytes: Buffer): Image {
   if (!mediaType) throw new CLIError("USAGE", `${name} is not a PNG, JPEG, GIF or WebP image.`);
   return { type: "image", mediaType, data: bytes.toString("base64") };
 }
+
+/** What stands in for an image that a model is not sent. */
+export const omissionNote = (why: string): string => `[An image was left out, because ${why}.]`;
+
+export const TAKES_NO_IMAGES = "this model does not take images";

@@ -1,0 +1,147 @@
+// What a guided model can do. Each move asks it one or two small questions, and makes ordinary calls of the answers.
+
+import type { JsonObject } from "../../core/json.ts";
+import { escapeRegExp } from "../../core/text.ts";
+import type { ToolContext } from "../tool.ts";
+import { locate } from "../tools/builtin.ts";
+import type { Asker } from "./asker.ts";
+import { editBetween, mergeCode } from "./merge.ts";
+import type { Progress } from "./progress.ts";
+import { contentOf } from "./project.ts";
+import { isCallOf, pathOf } from "./steps.ts";
+import { editRequest, type Scene } from "./transcript.ts";
+
+/** A first try is the model's best guess. Later ones are sampled, or they would all be the same. */
+const RETRY_TEMPERATURE = 0.8;
+const MAX_NEW_FILE_TOKENS = 2048;
+const MAX_RENAMED_FILES = 50;
+
+export type Call = [tool: string, input: JsonObject];
+
+/** All that a move works with. */
+export interface Turn {
+  asker: Asker;
+  progress: Progress;
+  scene: Scene;
+  context: ToolContext;
+}
+
+export const temperatureOf = ({ progress }: Turn): number =>
+  progress.task.attempts > 1 ? RETRY_TEMPERATURE : 0;
+
+export const searchFor = (names: string[]): Call => [
+  "Grep",
+  { pattern: String.raw`\b(${names.map(escapeRegExp).join("|")})\b` },
+];
+
+export const read = (path: string): Call => ["Read", { file_path: path }];
+
+function change(file_path: string, before: string, after: string): Call {
+  return before.trim()
+    ? ["Edit", { file_path, ...editBetween(before, after) }]
+    : ["Write", { file_path, content: after }];
+}
+
+/** Every other try begins with a diagnosis. It finds other faults than writing the code at once does. */
+async function diagnosis(path: string, turn: Turn): Promise<[string, string] | undefined> {
+  if (turn.progress.task.attempts % 2 === 0) return undefined;
+  const question = `In one or two sentences, and with no code: what is wrong in ${path}, and what must change?`;
+  return [question, await turn.asker.think(turn.scene, question, temperatureOf(turn))];
+}
+
+/** No call, if the model wrote nothing new. */
+export async function edit(path: string, turn: Turn): Promise<Call[]> {
+  const { asker, progress, scene, context } = turn;
+  const { task } = progress;
+  const before = await contentOf(path, context);
+  const question = {
+    text: editRequest(path),
+    after: await diagnosis(path, turn),
+    temperature: temperatureOf(turn),
+  };
+  task.attempts++;
+  const code = await asker.write(scene, { ...question, maxTokens: 400 + Math.ceil(before.length / 2) });
+  const wasShownWhole = before.length < context.maxResultBytes / 2;
+  const merged = code === undefined ? undefined : mergeCode(before, code, wasShownWhole);
+  const version = (text: string) =>
+    `${path}\n${text
+      .replace(/\s+(#|\/\/) .*/g, "")
+      .replace(/\n\s*\n/g, "\n")
+      .trim()}`;
+  if (!merged || merged.text.trim() === before.trim() || task.tried.has(version(merged.text))) return [];
+  task.tried.add(version(merged.text));
+  if (progress.isFailing && version(merged.text) === version(before)) return [];
+  if (merged.leftOut.length)
+    asker.agent.emit({ type: "progress", message: `Not put into ${path}: ${merged.leftOut.join("; ")}` });
+  return [change(path, before, merged.text)];
+}
+
+export async function create(turn: Turn): Promise<Call[]> {
+  const { asker, progress, scene } = turn;
+  const temperature = temperatureOf(turn);
+  progress.task.attempts++;
+  const form = await asker.fillIn(
+    scene,
+    'Name the new file. Answer in JSON: {"path": "..."}',
+    { path: { type: "string" } },
+    temperature,
+  );
+  const path = form("path").replace(/^\.\//, "");
+  if (!path || progress.shown.includes(path)) return path ? edit(path, turn) : [];
+  // A file that is already there is not written over unseen.
+  if (await turn.context.workspace.stat(locate(path, turn.context))) return [read(path)];
+  const text = `Write the whole of ${path}. Reply with only its content, in one code block.`;
+  const code = await asker.write(scene, { text, temperature, maxTokens: MAX_NEW_FILE_TOKENS });
+  return code === undefined ? [] : [["Write", { file_path: path, content: `${code.trimEnd()}\n` }]];
+}
+
+export async function run(turn: Turn): Promise<Call[]> {
+  const { asker, progress, scene } = turn;
+  const text =
+    "Write the shell commands that do it, run from this folder. Reply with only them, in one bash code block.";
+  const question = { text, temperature: temperatureOf(turn), maxTokens: 400 };
+  progress.task.attempts++;
+  const command = (await asker.write(scene, question))?.replace(/^(#!.*\n|\$ )/gm, "").trim();
+  const isRepeat = progress.commands.some(({ call }) => call.input.command === command);
+  return command && !isRepeat ? [["Bash", { command }]] : [];
+}
+
+/** Replaces a whole word in every file that has it: first a search, then reads, then edits. No calls once it is done. */
+export async function rename({ asker, progress, scene, context }: Turn): Promise<Call[]> {
+  const { steps, task } = progress;
+  const words = { type: "string", enum: [...new Set(task.text.match(/[A-Za-z_$][\w$]*/g))] };
+  const question =
+    'Which name must change, and to what? Answer in JSON: {"old_name": "...", "new_name": "..."}';
+  if (!task.renaming) {
+    const form = await asker.fillIn({ ...scene, steps: [] }, question, { old_name: words, new_name: words });
+    task.renaming = { from: form("old_name"), to: form("new_name") };
+  }
+  const { from, to } = task.renaming;
+  const search = steps.find(isCallOf("Grep"));
+  if (!from || !to || from === to || progress.changes.length) return [];
+  if (!search) return [searchFor([from])];
+  const paths = search.result.text.split("\n").filter((path) => task.files.includes(path));
+  const unread = paths.filter((path) => !steps.some((step) => pathOf(step) === path));
+  if (paths.length > MAX_RENAMED_FILES) return [];
+  if (unread.length) return unread.map(read);
+  // A module of the same name keeps its file, so a path to it stays as it is.
+  const name = new RegExp(String.raw`(?<![\w$/]|^from [\w.]*)${escapeRegExp(from)}(?![\w$])`, "gm");
+  const edits = paths
+    .filter((path) => progress.shown.includes(path))
+    .map(async (path) => {
+      const before = await contentOf(path, context);
+      const after = before.replace(name, () => to);
+      return after === before ? [] : [change(path, before, after)];
+    });
+  return (await Promise.all(edits)).flat();
+}
+
+/** Takes back the edits that did not help, the last first. */
+export function undo({ progress }: Turn): Call[] {
+  return progress.unprovenEdits.toReversed().map(({ call: { input } }) => {
+    return [
+      "Edit",
+      { file_path: input.file_path, old_string: input.new_string, new_string: input.old_string },
+    ];
+  });
+}

@@ -1,0 +1,70 @@
+import { CLIError, errorCode, messageOf } from "../core/errors.ts";
+import { callsOf, textOf } from "../models/message.ts";
+import type { ModelRequest, Reply } from "../models/model.ts";
+import type { Agent, Stop } from "./agent.ts";
+import { isNearlyFull, requestTokens } from "./compact-size.ts";
+import { complete } from "./context.ts";
+
+const MAX_EMPTY_REPLIES = 3;
+
+const EMPTY_NOTE = "[Your reply was empty. Go on with the task or, if it is done, say what the result is.]";
+
+export interface AgentReply extends Pick<Reply, "message" | "usage" | "explanation"> {
+  stop: Stop;
+}
+
+/** Whether this agent's model is led step by step. An agent with a job and tools of its own has no guided form. */
+export const isGuided = (agent: Agent): boolean => agent.guidedSystem !== undefined && agent.model.isGuided;
+
+/** Asks the model to go on with the conversation. */
+export function askModel(agent: Agent, signal: AbortSignal, changes?: Partial<ModelRequest>): Promise<Reply> {
+  const { model, system, tools, session, limits, emit } = agent;
+  const { maxTokens, effort, thinkingBudget } = limits;
+  return complete(agent, model, {
+    ...{ system, tools, maxTokens, effort, thinkingBudget, signal },
+    messages: session.messages,
+    promptTokens: requestTokens(agent),
+    cacheKey: session.id,
+    onEvent: emit,
+    ...changes,
+  });
+}
+
+const isEmpty = ({ message, stop }: Reply) =>
+  stop === "end_turn" && !textOf(message).trim() && callsOf(message).length === 0;
+
+/** An empty reply is not kept. It is asked for again as it was, and then with a reminder. */
+async function fullReply(agent: Agent, signal: AbortSignal): Promise<Reply> {
+  const reason = `${agent.model.name} sent an empty reply.`;
+  for (let attempt = 1; ; attempt++) {
+    const reply = await askModel(agent, signal);
+    if (!isEmpty(reply)) return reply;
+    if (attempt === MAX_EMPTY_REPLIES)
+      throw new CLIError("EMPTY_REPLY", `${reason} It was asked ${attempt} times.`);
+    if (attempt > 1) agent.session.append({ type: "notice", text: EMPTY_NOTE });
+    agent.emit({ type: "retry", attempt: attempt + 1, delayMs: 0, reason });
+  }
+}
+
+/** Undefined when the provider says that the conversation does not fit. */
+async function tryReply(agent: Agent, signal: AbortSignal): Promise<AgentReply | undefined> {
+  try {
+    if (isGuided(agent)) return await (await import("./guided/guide.ts")).guidedReply(agent, signal);
+    return await fullReply(agent, signal);
+  } catch (error) {
+    if (errorCode(error) !== "CONTEXT_LIMIT") throw error;
+    agent.emit({ type: "warning", message: messageOf(error) });
+    return undefined;
+  }
+}
+
+/** The model's next reply. Undefined when the conversation does not fit the model, and cannot be made to. */
+export async function nextReply(agent: Agent, signal: AbortSignal): Promise<AgentReply | undefined> {
+  await agent.model.prepare({ signal, onEvent: agent.emit });
+  if (isNearlyFull(agent)) await (await import("./compact.ts")).compactIfWorthwhile(agent, signal);
+  for (;;) {
+    const reply = await tryReply(agent, signal);
+    // Each compaction leaves fewer messages, so this ends, and no request is sent twice.
+    if (reply || !(await (await import("./compact.ts")).makeRoom(agent, signal))) return reply;
+  }
+}

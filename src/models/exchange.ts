@@ -1,0 +1,55 @@
+import { readBody, sendRequest } from "../core/http.ts";
+import { VERSION } from "../core/package.ts";
+import { newDraft, toReply } from "./draft.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { Failure } from "./failure.ts";
+import type { ModelRequest, Reply } from "./model.ts";
+import type { BodyEncoder } from "./request-body.ts";
+import { readStream } from "./stream.ts";
+import type { Credential } from "./wires/wire.ts";
+
+const FIRST_BYTE_SECONDS = 600;
+const LOCAL_FIRST_BYTE_SECONDS = 1800;
+const IDLE_SECONDS = 300;
+const MAX_ERROR_BYTES = 2 ** 20;
+
+/** Sends one request, once, and reads its reply. Throws a `Failure` if the provider refuses it. */
+export async function exchange(
+  request: ModelRequest,
+  encoder: BodyEncoder,
+  endpoint: Endpoint,
+  credential: Credential | undefined,
+): Promise<Reply> {
+  const { wire, target } = encoder;
+  const { provider } = target;
+  const {
+    firstByteTimeoutSeconds = provider.local ? LOCAL_FIRST_BYTE_SECONDS : FIRST_BYTE_SECONDS,
+    idleTimeoutSeconds = IDLE_SECONDS,
+  } = endpoint.limits;
+  const timeouts = {
+    firstByteTimeoutMs: 1000 * firstByteTimeoutSeconds,
+    idleTimeoutMs: 1000 * idleTimeoutSeconds,
+  };
+  await encoder.prepareTools(request);
+  const sentAt = Date.now();
+  const response = await sendRequest({
+    url: wire.url(endpoint.url),
+    method: "POST",
+    headers: {
+      "content-type": "application/json",
+      accept: wire.framing === "lines" ? "application/x-ndjson" : "text/event-stream",
+      "user-agent": `belay/${VERSION}`,
+      ...wire.headers(credential),
+      ...provider.headers,
+    },
+    body: encoder.encode(request),
+    env: endpoint.env,
+    signal: request.signal,
+    ...timeouts,
+  });
+  if (response.status >= 300) throw new Failure(String(await readBody(response, MAX_ERROR_BYTES)), response);
+  const draft = newDraft();
+  const read = wire.reader(draft, request.onEvent);
+  await readStream(response.body, read, draft, { sentAt, ...timeouts }, wire.framing);
+  return toReply(draft, request, target);
+}
