@@ -16,15 +16,20 @@ export interface AddonModel {
   files: Record<string, string>;
 }
 
+/** Where the hub, or the mirror in `HF_ENDPOINT`, serves one of a model's files. */
+export function hubUrl(model: Pick<AddonModel, "name" | "revision">, path: string, env: Env): URL {
+  const hub = httpUrl(env.HF_ENDPOINT || "https://huggingface.co", "HF_ENDPOINT").href.replace(/\/$/, "");
+  return new URL(`${hub}/${model.name}/resolve/${model.revision}/${path}`);
+}
+
 export async function fetchModel(
   model: AddonModel,
   folder: string,
   env: Env,
   signal: AbortSignal,
 ): Promise<void> {
-  const hub = httpUrl(env.HF_ENDPOINT || "https://huggingface.co", "HF_ENDPOINT").href.replace(/\/$/, "");
   for (const [path, hash] of Object.entries(model.files)) {
-    const url = new URL(`${hub}/${model.name}/resolve/${model.revision}/${path}`);
+    const url = hubUrl(model, path, env);
     const bytes = await download(url, MAX_FILE_BYTES, { env, signal });
     if (digest(bytes) !== hash)
       throw new CLIError("DOWNLOAD_FAILED", `${url.origin} sent another ${path} than ${model.name} has.`);
