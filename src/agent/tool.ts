@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import type { Env } from "../core/host.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
@@ -65,6 +66,14 @@ export interface ToolContext {
   /** One question to a cheaper model, outside the conversation. */
   askAside(request: SideRequest): Promise<Reply>;
   warn(message: string): void;
+}
+
+/** A path that the model gave, made absolute. */
+export function locate(path: string, { workspace }: ToolContext): string {
+  return resolve(
+    workspace.cwd,
+    path.replace(/^~(?=\/|$)/, () => workspace.home),
+  );
 }
 
 export interface Tool extends ToolSpec {

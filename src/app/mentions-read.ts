@@ -1,5 +1,5 @@
 import type { ToolContext, ToolOutput } from "../agent/tool.ts";
-import { locate } from "../agent/tools/builtin.ts";
+import { locate } from "../agent/tool.ts";
 import { findFiles } from "../agent/tools/glob.ts";
 import { readFile } from "../agent/tools/read.ts";
 import { pageAt, reachableUrl } from "../agent/tools/web-fetch.ts";

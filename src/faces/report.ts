@@ -13,6 +13,16 @@ function describeCall(call: ToolCall): string {
   return brief(`${name} ${subject}`);
 }
 
+type Progress = Extract<AgentEvent, { type: "progress" }>;
+
+const percentOf = ({ done = 0, total }: Progress) => (total ? Math.floor((100 * done) / total) : undefined);
+
+/** A status line is lost on a pipe, so `--verbose` prints each step and every fifth percent as a line. */
+const isMilestone = (event: Progress) => (percentOf(event) ?? 0) % 5 === 0;
+
+const milestoneText = (event: Progress) =>
+  event.total ? `${event.message}: ${percentOf(event)}%` : event.message;
+
 /** What `--verbose` adds for an event. */
 function detailOf(event: AgentEvent): string | undefined {
   if (event.type === "call") return describeCall(event.call);
@@ -43,7 +53,9 @@ export function reportTo({ progress, warn, globals }: Stderr, verbose: boolean):
       const message = `[${event.agentType}] ${brief(event.description)}: ${event.status}`;
       progress({ type: event.type, subagent: event.agentType, message });
     }
-    if (event.type === "progress") progress(event);
+    if (event.type === "progress" && verbose && !globals.json && isMilestone(event))
+      warn(milestoneText(event));
+    else if (event.type === "progress") progress(event);
     if (event.type === "failover") warn(event.reason);
     if (event.type === "retry")
       warn(`${event.reason} Retrying in ${(event.delayMs / 1000).toFixed(1)} s (attempt ${event.attempt}).`);

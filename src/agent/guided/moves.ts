@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../core/json.ts";
 import { escapeRegExp } from "../../core/text.ts";
 import type { ToolContext } from "../tool.ts";
-import { locate } from "../tools/builtin.ts";
+import { locate } from "../tool.ts";
 import type { Asker } from "./asker.ts";
 import { editBetween, mergeCode } from "./merge.ts";
 import type { Progress } from "./progress.ts";
@@ -53,6 +53,7 @@ async function diagnosis(path: string, turn: Turn): Promise<[string, string] | u
 export async function edit(path: string, turn: Turn): Promise<Call[]> {
   const { asker, progress, scene, context } = turn;
   const { task } = progress;
+  asker.agent.emit({ type: "progress", message: `Working on ${path} (attempt ${task.attempts + 1})` });
   const before = await contentOf(path, context);
   const question = {
     text: editRequest(path),

@@ -5,7 +5,7 @@ import { decodeText } from "../../core/files.ts";
 import { isObject, parseJson } from "../../core/json.ts";
 import { escapeRegExp, shellLine } from "../../core/text.ts";
 import type { ToolContext } from "../tool.ts";
-import { locate } from "../tools/builtin.ts";
+import { locate } from "../tool.ts";
 import { readWhole } from "../tools/read.ts";
 
 const MAX_FILES = 5000;

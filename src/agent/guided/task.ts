@@ -54,6 +54,7 @@ export async function taskOf(asker: Asker, context: ToolContext): Promise<Task> 
   const known = tasks.get(request);
   if (known) return known;
   const text = textOf(request);
+  asker.agent.emit({ type: "progress", message: "Reading the request" });
   const [kind, files] = await Promise.all([kindOf(request, asker), projectFiles(context)]);
   const named = filesNamedIn(text, files);
   const changesCode = kind !== "answer" && kind !== "shell";

@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import type { FileAction } from "../../gate/action.ts";
-import { defineTool, type Plan, type Tool, type ToolContext } from "../tool.ts";
+import { defineTool, locate, type Plan, type Tool, type ToolContext } from "../tool.ts";
 import type { Change } from "./change.ts";
 import { skillTool } from "./skill.ts";
 import type { SearchService } from "./web-search.ts";
@@ -10,13 +9,6 @@ import type { SearchService } from "./web-search.ts";
 const text = { type: "string" } as const;
 const flag = { type: "boolean" } as const;
 const count = { type: "integer", minimum: 0 } as const;
-
-export function locate(path: string, { workspace }: ToolContext): string {
-  return resolve(
-    workspace.cwd,
-    path.replace(/^~(?=\/|$)/, () => workspace.home),
-  );
-}
 
 const reading = (tool: string, path: string): FileAction => ({ kind: "file", tool, effect: "read", path });
 
