@@ -47,7 +47,12 @@ export interface Chat {
   }>;
 }
 
-interface LoadedModel {
+type Detokenize = (tokens: readonly number[], showsSpecial?: boolean) => string;
+
+export interface LoadedModel {
+  fileInfo: { metadata: { tokenizer: { ggml: { model: string; tokens: string[]; token_type: number[] } } } };
+  detokenize: Detokenize;
+  tokenizer: { detokenize: Detokenize };
   fileInsights: { totalParameters: number };
   createContext(options: { contextSize: { max: number } }): Promise<{ getSequence(): Sequence }>;
 }

@@ -4,6 +4,7 @@ import { CLIError, messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Watcher } from "../model.ts";
+import { keepTextExact } from "./exact-text.ts";
 import { localFile, modelFile } from "./file.ts";
 import type { Chat, Grammar, Library, Sequence } from "./library.ts";
 
@@ -39,6 +40,7 @@ export async function loadChat(
       maxThreads,
     });
     const loaded = await llama.loadModel({ modelPath });
+    keepTextExact(loaded);
     const context = await loaded.createContext({ contextSize: { max: maxContext } });
     const sequence = context.getSequence();
     return {
