@@ -25,6 +25,7 @@ import { splitAtRequest, standingSteps, wasRefused } from "./steps.ts";
 import { taskOf } from "./task.ts";
 
 const MAX_ATTEMPTS = 8;
+const MAX_FAILED_COMMANDS = 3;
 const MAX_STEPS = 60;
 const MAX_READ_OPTIONS = 12;
 
@@ -136,6 +137,8 @@ async function nextMove(turn: Turn): Promise<Move> {
     (step) => wasRefused(step) && !progress.isCheck(step) && step.call.name !== "Read",
   );
   if (refused && task.kind !== "answer") return ending(turn, refused.result.text);
+  if (progress.commands.filter(({ result }) => result.isError).length >= MAX_FAILED_COMMANDS)
+    return ending(turn, `${MAX_FAILED_COMMANDS} of them failed.`);
   const routine = steps.length < MAX_STEPS ? await routineStep(turn) : [];
   if (routine.length) return routine;
 

@@ -1,14 +1,15 @@
 // What a guided model can do. Each move asks it one or two small questions, and makes ordinary calls of the answers.
 
 import type { JsonObject } from "../../core/json.ts";
-import { escapeRegExp } from "../../core/text.ts";
+import { escapeRegExp, oneLine } from "../../core/text.ts";
 import type { ToolContext } from "../tool.ts";
 import { locate } from "../tool.ts";
 import type { Asker } from "./asker.ts";
 import { editBetween, mergeCode } from "./merge.ts";
 import type { Progress } from "./progress.ts";
-import { contentOf } from "./project.ts";
+import { contentOf, isSource, isTest } from "./project.ts";
 import { isCallOf, pathOf } from "./steps.ts";
+import type { Task } from "./task.ts";
 import { editRequest, type Scene } from "./transcript.ts";
 
 /** A first try is the model's best guess. Later ones are sampled, or they would all be the same. */
@@ -96,15 +97,32 @@ export async function create(turn: Turn): Promise<Call[]> {
   return code === undefined ? [] : [["Write", { file_path: path, content: `${code.trimEnd()}\n` }]];
 }
 
+/** A small model that is lost starts to write files out again from memory. */
+function overwritesUnasked(command: string, { files, named }: Task): boolean {
+  const targets = [...command.matchAll(/(?<![>&])>\s*["']?(?:\.\/)?([^\s"';&|>]+)/g)].map(
+    ([, path = ""]) => path,
+  );
+  return targets.some(
+    (path) => files.includes(path) && (!named.includes(path) || isSource(path) || isTest(path)),
+  );
+}
+
 export async function run(turn: Turn): Promise<Call[]> {
   const { asker, progress, scene } = turn;
   const text =
-    "Write the shell commands that do it, run from this folder. Reply with only them, in one bash code block.";
-  const question = { text, temperature: temperatureOf(turn), maxTokens: 400 };
+    "Write the shortest Bash command that does it, run from this folder. Reply with only that, in one code block.";
+  const question = { text, temperature: temperatureOf(turn), maxTokens: 250 };
   progress.task.attempts++;
-  const command = (await asker.write(scene, question))?.replace(/^(#!.*\n|\$ )/gm, "").trim();
+  const written = await asker.write(scene, question);
+  const command = written?.replace(/^(#.*\n?|\$ )/gm, "").trim();
   const isRepeat = progress.commands.some(({ call }) => call.input.command === command);
-  return command && !isRepeat ? [["Bash", { command }]] : [];
+  if (!command || isRepeat) return [];
+  if (!overwritesUnasked(command, progress.task)) return [["Bash", { command }]];
+  asker.agent.emit({
+    type: "warning",
+    message: `Not run, since it would write over a file: ${oneLine(command)}`,
+  });
+  return [];
 }
 
 /** Replaces a whole word in every file that has it: first a search, then reads, then edits. No calls once it is done. */

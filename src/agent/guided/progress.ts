@@ -1,4 +1,5 @@
 import { boundText } from "../../core/bounded-output.ts";
+import { plural } from "../../core/text.ts";
 import { filesNamedIn, identifiersIn, importsOf, isSource, isTest, modulesNamedIn } from "./project.ts";
 import { changesFile, isCallOf, pathOf, type Step, wasRefused } from "./steps.ts";
 import type { Task } from "./task.ts";
@@ -101,7 +102,12 @@ export class Progress {
   report(): string {
     const changed = [...new Set(this.changes.map(pathOf))];
     const last = this.checks.at(-1);
-    const done = changed.length ? `Changed ${changed.join(", ")}.` : "No file was edited.";
+    const ran = this.commands.filter((step) => !wasRefused(step)).length;
+    const facts = [
+      changed.length && `Changed ${changed.join(", ")}.`,
+      ran && `Ran ${plural(ran, "command")}.`,
+    ];
+    const done = facts.filter(Boolean).join(" ") || "Nothing is changed.";
     if (!last) return changed.length ? `${done} No test was run.` : done;
     const failure = this.failedAtFirst ? "still fails" : "now fails";
     return `${done} \`${this.task.check}\` ${last.result.isError ? failure : "passes"}.`;

@@ -1,23 +1,41 @@
-import { textOf, type UserMessage, userMessage } from "../../models/message.ts";
+import { textOf, typedText, type UserMessage, userMessage } from "../../models/message.ts";
 import type { ToolContext } from "../tool.ts";
 import type { Asker } from "./asker.ts";
 import { checkNamedIn, filesNamedIn, projectFiles, usualCheck } from "./project.ts";
 import { splitAtRequest } from "./steps.ts";
 
 const KINDS = {
-  "fix a bug in the code": "fix",
-  "add or change code": "change",
-  "rename a function, class or variable": "rename",
-  "write new tests": "tests",
-  "create, move, delete or process files with shell commands": "shell",
-  "answer a question, and change nothing": "answer",
+  fix: "fix a bug in the code",
+  change: "add or change code",
+  rename: "rename a function, class or variable",
+  tests: "write new tests",
+  shell: "create, move, delete or process files with shell commands",
+  answer: "answer a question",
 } as const;
+
+type Kind = keyof typeof KINDS;
+
+/** Plain words rule some kinds out, first match first. A small model that may choose among all six often errs. */
+const CUES: [RegExp, Kind[]][] = [
+  [
+    /^\W*(what|which|where|who|why|how|explain|describe|tell me|is|are|does)\b(?![\s\S]*\b(fix|make|add|change|write|save)\b)/i,
+    ["answer"],
+  ],
+  [/\b(write|add|create) (a |some |more |new |unit )*tests?\b/i, ["tests", "change"]],
+  [/\brename\b[\s\S]*\b(function|method|class|variable|constant|everywhere)\b/i, ["rename"]],
+  [/\brename\b/i, ["rename", "shell"]],
+  [
+    /\b(implement|add|support)\b[\s\S]*\b(function|method|class|option|parameter|argument|tests?)\b/i,
+    ["change"],
+  ],
+  [/\b(bugs?|fix|fails?|failing|broken|crash(es)?|wrong|pass)\b/i, ["fix"]],
+];
 
 /** One request of the user's. Losing this, as a new process does, costs only a question asked again. */
 export interface Task {
   request: UserMessage;
   text: string;
-  kind: (typeof KINDS)[keyof typeof KINDS];
+  kind: Kind;
   /** The project's files when the request came, and those of them that it names. */
   files: string[];
   named: string[];
@@ -33,7 +51,7 @@ export interface Task {
 
 const tasks = new WeakMap<UserMessage, Task>();
 
-async function kindOf(request: UserMessage, asker: Asker): Promise<Task["kind"]> {
+async function kindOf(request: UserMessage, asker: Asker): Promise<Kind> {
   const { session, policy, workspace } = asker.agent;
   if (policy.agent.mode === "plan" || policy.agent.deniesWrites) return "answer";
   const scene = {
@@ -43,8 +61,13 @@ async function kindOf(request: UserMessage, asker: Asker): Promise<Task["kind"]>
     showsTestsWhole: false,
     cwd: workspace.cwd,
   };
-  const options = Object.keys(KINDS) as [keyof typeof KINDS, ...(keyof typeof KINDS)[]];
-  return KINDS[await asker.choose(scene, "Do not do it yet. Which kind of request is that?", options)];
+  const [, kinds = Object.keys(KINDS) as Kind[]] = CUES.find(([cue]) => cue.test(typedText(request))) ?? [];
+  const [first = KINDS.answer, ...others] = kinds.map((kind) => KINDS[kind]);
+  const choice = await asker.choose(scene, "Do not do it yet. Which kind of request is that?", [
+    first,
+    ...others,
+  ]);
+  return kinds.find((kind) => KINDS[kind] === choice) ?? "answer";
 }
 
 /** Works out what the current request asks for, once. */
