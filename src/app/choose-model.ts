@@ -8,10 +8,11 @@ import type { Endpoint } from "../models/endpoint.ts";
 import type { Model } from "../models/model.ts";
 import { adviceOn, isSlip, likelyMeant, providersOf, retirementOf } from "../models/names.ts";
 import { openModel } from "../models/open.ts";
-import { COMPATIBLE, PROVIDERS, type Provider } from "../models/providers.ts";
+import { type CloudName, COMPATIBLE, PROVIDERS, type Provider } from "../models/providers.ts";
 import { type ProviderTable, type Selection, selectModel } from "../models/select.ts";
 import {
   type Forced,
+  type Found,
   findCredential,
   forcedServices,
   givenCredential,
@@ -86,7 +87,11 @@ export async function withoutGuessing(
     if (advice) project.warn(`No provider matches '${model}', so it is sent to ${host}.${advice}`);
     return selection;
   }
-  if (serving[0]) return { provider: serving[0], model };
+  // A cloud's own credentials may be there for other work, so they are used only when the cloud is named.
+  const vendor = serving.find(({ cloud }) => !cloud);
+  if (vendor) return { provider: vendor, model };
+  if (serving[0])
+    throw new UsageError(`To use '${model}' at ${serving[0].name}, name it as ${serving[0].id}/${model}.`);
   throw unknownModel(
     `Unknown model '${model}': no provider matches it.${likelyMeant(model, table)}`,
     selection,
@@ -181,21 +186,44 @@ function missingKey({ provider, model }: Selection): CLIError {
   });
 }
 
-/** Finds the selection's URL and credentials. Nothing is sent yet. */
+interface Connection {
+  selection: Selection;
+  endpoint(): Endpoint;
+}
+
+async function connectCloud(
+  name: CloudName,
+  { provider, model }: Selection,
+  found: Found | undefined,
+  options: ModelOptions,
+  project: Project,
+): Promise<Connection> {
+  const { env, secrets, signal, settings } = project;
+  const isUsersOwn = Boolean(provider.url || urlOverride(provider, options, project));
+  const url = isUsersOwn ? baseUrlOf(provider, options, project) : undefined;
+  const { openCloud } = await import("../models/clouds/open.ts");
+  const site = { provider, model, url, openKey: found?.open, env, secrets, signal };
+  const { provider: serving, ...cloud } = await openCloud(name, site);
+  const endpoint = () => ({ ...cloud, isUsersOwn, env, limits: settings.network ?? {} });
+  return { selection: { provider: serving, model }, endpoint };
+}
+
+/** Finds the selection's URL and credentials. Nothing is sent to the provider yet. */
 export async function connectEndpoint(
   selection: Selection,
   options: ModelOptions,
   keys: Keys,
   project: Project,
-): Promise<{ selection: Selection; endpoint(): Endpoint }> {
+): Promise<Connection> {
   const { provider } = selection;
   const { env, settings, secrets } = project;
   const found = await findCredential(provider, keys, project, options);
-  const isOwnServer = provider === COMPATIBLE && urlOverride(provider, options, project);
-  if (!found && !provider.keyless && !isOwnServer) throw missingKey(selection);
   for (const [name, value] of Object.entries(provider.headers ?? {})) {
     if (/auth|key|token|secret/i.test(name)) secrets.add(withoutScheme(value));
   }
+  if (provider.cloud) return connectCloud(provider.cloud, selection, found, options, project);
+  const isOwnServer = provider === COMPATIBLE && urlOverride(provider, options, project);
+  if (!found && !provider.keyless && !isOwnServer) throw missingKey(selection);
   const credential = await found?.open(baseUrlOf(provider, options, project));
   const endpoint = () => ({
     url: baseUrlOf(provider, options, project),

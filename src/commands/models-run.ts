@@ -48,12 +48,23 @@ async function probe(
   }
 }
 
+/** A cloud's chain is not run for a list: it may start programs, and wait on the network. */
+function withoutKey({ keyVariables, cloud }: Provider, { env }: Project): string {
+  const status = `${keyVariables[0]} is not set`;
+  if (!cloud) return status;
+  return hasAddon(cloud, env)
+    ? `${status}; the cloud's own credentials are tried when you name it`
+    : `${status}, and the ${cloud} add-on is not installed`;
+}
+
 async function availability(
   provider: Provider,
   table: ProviderTable,
   project: Project,
 ): Promise<Availability> {
-  const models = provider.defaultModel ? [selectModel({ provider: provider.id }, table).model] : [];
+  // Without its prefix, a cloud's model would be asked of its maker.
+  const prefix = provider.cloud ? `${provider.id}/` : "";
+  const models = provider.defaultModel ? [prefix + selectModel({ provider: provider.id }, table).model] : [];
   if (provider.wire === "embedded") {
     return {
       usable: true,
@@ -68,7 +79,7 @@ async function availability(
       return await probe(provider, await credential?.(), project);
     }
     if (found) return { usable: true, status: `credentials from ${found.source}`, models };
-    return { usable: Boolean(provider.keyless), status: `${provider.keyVariables[0]} is not set`, models };
+    return { usable: Boolean(provider.keyless), status: withoutKey(provider, project), models };
   } catch (error) {
     // One provider's accounts must not hide the other rows.
     if (errorCode(error) !== "ACCOUNT_REQUIRED") throw error;

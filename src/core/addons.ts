@@ -60,6 +60,22 @@ export const ADDONS = {
     main: "bullmq",
     packages: { bullmq: "6.9.0", ioredis: "6.2.0", pg: "8.23.1" },
   },
+  // Later versions of Azure's and Google's libraries need Node 22.
+  azure: {
+    description: "Finds credentials for Azure OpenAI, as Azure's own tools do",
+    main: "@azure/identity",
+    packages: { "@azure/identity": "4.13.1" },
+  },
+  bedrock: {
+    description: "Finds credentials for Amazon Bedrock, as AWS's own tools do",
+    main: ["@aws-sdk/credential-provider-node", "@smithy/core/config"],
+    packages: { "@aws-sdk/credential-provider-node": "3.973.4", "@smithy/core": "3.44.0" },
+  },
+  vertex: {
+    description: "Finds credentials for Vertex AI, as Google's own tools do",
+    main: "google-auth-library",
+    packages: { "google-auth-library": "10.9.1" },
+  },
 } satisfies Record<string, Addon>;
 
 export type AddonName = keyof typeof ADDONS;

@@ -2,6 +2,7 @@ import type { Env } from "../core/host.ts";
 import { readBody, sendRequest } from "../core/http.ts";
 import { type JsonObject, parseJson } from "../core/json.ts";
 import { MIB } from "../core/limits.ts";
+import type { Address, CloudRoute } from "./clouds/cloud.ts";
 import { bearer, type Credential } from "./wires/wire.ts";
 
 const LOOK_UP_TIMEOUT_MS = 5000;
@@ -19,9 +20,21 @@ export interface Endpoint {
   isUsersOwn: boolean;
   /** Called for each request, so that a token can be refreshed in a long run. */
   credential(): Promise<Credential | undefined>;
+  /** What a cloud changes in each exchange. */
+  route?: CloudRoute;
   /** Where the proxy variables are read. */
   env: Env;
   limits: NetworkLimits;
+}
+
+/** The wire's own address for a request, unless a cloud has another. */
+export async function addressOf(
+  usual: Address,
+  { route }: Endpoint,
+  credential: Credential | undefined,
+  body?: Buffer,
+): Promise<Address> {
+  return route && credential ? route.address(usual.url, credential, body) : usual;
 }
 
 interface LookUp extends Pick<Endpoint, "credential" | "env"> {

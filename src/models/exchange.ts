@@ -1,7 +1,7 @@
 import { readBody, sendRequest } from "../core/http.ts";
 import { VERSION } from "../core/package.ts";
 import { newDraft, toReply } from "./draft.ts";
-import type { Endpoint } from "./endpoint.ts";
+import { addressOf, type Endpoint } from "./endpoint.ts";
 import { Failure } from "./failure.ts";
 import type { ModelRequest, Reply } from "./model.ts";
 import type { BodyEncoder } from "./request-body.ts";
@@ -31,22 +31,26 @@ export async function exchange(
     idleTimeoutMs: 1000 * idleTimeoutSeconds,
   };
   await encoder.prepareTools(request);
+  const body = encoder.encode(request);
+  const usual = { url: wire.url(endpoint.url), headers: wire.headers(credential) };
+  const { url, headers } = await addressOf(usual, endpoint, credential, body);
   const sentAt = Date.now();
-  const response = await sendRequest({
-    url: wire.url(endpoint.url),
+  const received = await sendRequest({
+    url,
     method: "POST",
     headers: {
       "content-type": "application/json",
       accept: wire.framing === "lines" ? "application/x-ndjson" : "text/event-stream",
       "user-agent": `belay/${VERSION}`,
-      ...wire.headers(credential),
+      ...headers,
       ...provider.headers,
     },
-    body: encoder.encode(request),
+    body,
     env: endpoint.env,
     signal: request.signal,
     ...timeouts,
   });
+  const response = (await endpoint.route?.translate?.(received)) ?? received;
   if (response.status >= 300) throw new Failure(String(await readBody(response, MAX_ERROR_BYTES)), response);
   const draft = newDraft();
   const read = wire.reader(draft, request.onEvent);

@@ -1,9 +1,12 @@
 import type { JsonObject } from "../core/json.ts";
 import type { Price, WireName } from "./facts.ts";
 
+/** Each has a module in `clouds/`, and an add-on of the same name that holds its credential chain. */
+export type CloudName = "azure" | "bedrock" | "vertex";
+
 /**
  * How one service is reached and spoken to. What its models can do is in the catalogue.
- * Nothing outside this file and the catalogue's generator knows one provider from another by name.
+ * Nothing outside this file, `clouds/` and the catalogue's generator knows one provider from another by name.
  */
 export interface Provider {
   id: string;
@@ -20,12 +23,16 @@ export interface Provider {
   /** Whose list in the catalogue it serves. Default: its own. */
   lists?: string;
   url: string;
+  /** The cloud that it is part of, which works out its URL if it has none, and can find credentials without a key. */
+  cloud?: CloudName;
   /** Where its key and URL are read, first match first. */
   keyVariables: string[];
   tokenVariable?: string;
   urlVariables: string[];
   /** A variable that holds `HOST:PORT`, in which the scheme and the port may be left out. */
   hostVariable?: string;
+  /** The path that `login` tries a key on, or false if it has none that is free. Default: `/models`. */
+  keyCheck?: string | false;
   /** It works without a key. */
   keyless?: boolean;
   /** It runs on the user's own machine, where a long prompt can take many minutes. */
@@ -80,6 +87,20 @@ function local(id: string, name: string, port: number): Provider {
   return { ...hosted(id, name, `http://localhost:${port}`), keyless: true, local: true, tagsInText: true };
 }
 
+/** Such a provider has no pattern for its models, so it is used only when it is named or has a key. */
+function inCloud(cloud: CloudName, name: string, also: { keys: string[]; urls: string[] }): Provider {
+  const { keyVariables, urlVariables } = variablesOf(cloud);
+  return {
+    ...hosted(cloud, name, ""),
+    cloud,
+    keyVariables: [...keyVariables, ...also.keys],
+    urlVariables: [...urlVariables, ...also.urls],
+  };
+}
+
+/** What Claude demands of the names of a tool's inputs. */
+const CLAUDE_PROPERTY_NAMES = /^[\w.-]{1,64}$/;
+
 const OPENAI = {
   url: "https://api.openai.com",
   lists: "openai",
@@ -96,7 +117,7 @@ export const PROVIDERS: readonly Provider[] = [
     tokenVariable: "ANTHROPIC_AUTH_TOKEN",
     urlVariables: ["ANTHROPIC_API_URL", "ANTHROPIC_BASE_URL"],
     hostedSearch: true,
-    propertyNames: /^[\w.-]{1,64}$/,
+    propertyNames: CLAUDE_PROPERTY_NAMES,
   },
   {
     ...OPENAI,
@@ -163,7 +184,12 @@ export const PROVIDERS: readonly Provider[] = [
     replaysTags: true,
   },
   { ...local("llamacpp", "llama.cpp", 8080), describes: "llamacpp" },
-  { ...hosted("openrouter", "OpenRouter", "https://openrouter.ai/api"), asksReasoning: "reasoning" },
+  {
+    ...hosted("openrouter", "OpenRouter", "https://openrouter.ai/api"),
+    // Its list of models is public.
+    keyCheck: "/key",
+    asksReasoning: "reasoning",
+  },
   { ...hosted("xai", "xAI", "https://api.x.ai"), limitsCompletion: true },
   {
     ...hosted("moonshot", "Moonshot", "https://api.moonshot.ai"),
@@ -182,6 +208,35 @@ export const PROVIDERS: readonly Provider[] = [
     tagsInText: true,
   },
   hosted("fireworks", "Fireworks", "https://api.fireworks.ai/inference"),
+  {
+    ...inCloud("azure", "Azure OpenAI", {
+      keys: ["AZURE_OPENAI_API_KEY"],
+      urls: ["AZURE_OPENAI_BASE_URL", "AZURE_OPENAI_ENDPOINT"],
+    }),
+    wire: "responses",
+    tokenVariable: "AZURE_OPENAI_AD_TOKEN",
+  },
+  {
+    ...inCloud("bedrock", "Amazon Bedrock", {
+      keys: ["AWS_BEARER_TOKEN_BEDROCK"],
+      urls: ["ANTHROPIC_BEDROCK_BASE_URL", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"],
+    }),
+    wire: "messages",
+    keyCheck: false,
+    propertyNames: CLAUDE_PROPERTY_NAMES,
+  },
+  {
+    ...inCloud("vertex", "Vertex AI", {
+      keys: ["GOOGLE_VERTEX_API_KEY"],
+      urls: ["ANTHROPIC_VERTEX_BASE_URL"],
+    }),
+    tokenVariable: "VERTEX_AUTH_TOKEN",
+    keyCheck: false,
+    asksReasoning: "google",
+    signsCalls: true,
+    narrowSchemas: true,
+    propertyNames: CLAUDE_PROPERTY_NAMES,
+  },
 ];
 
 /** Takes every model that no row matches, at the user's own URL. */
