@@ -55,9 +55,8 @@ export async function checkSignIn(project: Project): Promise<Finding> {
     const { provider, model } = selection;
     if (provider.wire !== "embedded") await connectModel(selection, {}, {}, table, project);
     const found = await findCredential(provider, {}, project);
-    return ok(
-      `${model} from ${provider.name}, with ${found ? `credentials from ${found.source}` : "no key"}.`,
-    );
+    const source = found?.source ?? (provider.cloud && "the cloud's own chain");
+    return ok(`${model} from ${provider.name}, with ${source ? `credentials from ${source}` : "no key"}.`);
   } catch (error) {
     if (errorCode(error) === "ACCOUNT_REQUIRED") return warning(messageOf(error), "belay accounts list");
     if (!isCLIError(error) || error.code !== "UNAUTHENTICATED") throw error;
