@@ -1,3 +1,4 @@
+import { connectEndpoint } from "../app/choose-model.ts";
 import { givenCredential } from "../app/credentials.ts";
 import type { Project } from "../app/project.ts";
 import { providerTableOf } from "../app/provider-table.ts";
@@ -8,10 +9,11 @@ import { type Account, accountInUse, DEFAULT_ACCOUNT, placeOf } from "../auth/ac
 import { signInError } from "../auth/secret.ts";
 import { pipedSecret, typedSecret } from "../auth/secret-input.ts";
 import { saveAccount } from "../auth/store.ts";
-import { UsageError } from "../core/errors.ts";
+import { errorCode, messageOf, UsageError } from "../core/errors.ts";
 import { own } from "../core/json.ts";
 import { printable, shellLine } from "../core/text.ts";
-import type { Provider } from "../models/providers.ts";
+import { checkKey, unchecked, type Verdict } from "../models/key-check.ts";
+import { COMPATIBLE, type Provider } from "../models/providers.ts";
 import { selectModel } from "../models/select.ts";
 import { accountProviders, type Invocation, projectOf, providerNamed } from "./accounts-site.ts";
 import { requirePerson } from "./person.ts";
@@ -23,6 +25,12 @@ interface LoginRequest {
   provider?: string;
   account?: string;
   chatgpt?: boolean;
+}
+
+interface Stored {
+  account: Account;
+  /** Why the provider has not vouched for it, if it has not. */
+  doubt?: string;
 }
 
 function checkName(name: string): string {
@@ -43,7 +51,7 @@ async function unnamedProvider({ terminal }: Invocation, project: Project): Prom
   return typed?.trim().toLowerCase() || usual;
 }
 
-function checkKey(key: string): string {
+function bareKey(key: string): string {
   // A line copied from a .env file would otherwise be stored, and fail only at the provider.
   if (!/[^!-~]|^["']|^[A-Z_]+_(KEY|TOKEN)=/.test(key)) return key;
   throw new UsageError(
@@ -51,12 +59,40 @@ function checkKey(key: string): string {
   );
 }
 
-async function storeKey(provider: Provider, name: string, piped: string | undefined, inv: Invocation) {
+/** Asks the server that a run would send the key to. */
+async function tryKey(apiKey: string, provider: Provider, project: Project): Promise<Verdict> {
+  if (provider.keyCheck === false) return unchecked(`${provider.name} has no free request to try it on.`);
+  try {
+    const endpoint = (await connectEndpoint({ provider, model: "" }, {}, { apiKey }, project)).endpoint();
+    // Without a URL of the user's own, the key would go to OpenAI, whose it is not.
+    if (provider === COMPATIBLE && !endpoint.isUsersOwn)
+      return unchecked(`${provider.urlVariables[0]} does not name its server.`);
+    return await checkKey(apiKey, provider, endpoint, project.signal);
+  } catch (error) {
+    if (errorCode(error) !== "USAGE") throw error;
+    return unchecked(messageOf(error));
+  }
+}
+
+async function storeKey(
+  provider: Provider,
+  name: string,
+  piped: string | undefined,
+  inv: Invocation,
+  project: Project,
+): Promise<Stored> {
   const fields = { service: provider.id, name, kind: "key" } as const;
   const key = piped ?? (await typedSecret(inv, printable(`${provider.name} API key`)));
-  if (key) return saveAccount(fields, { key: checkKey(key) }, inv);
   const ways = `Type it at a terminal, pipe it in, or set ${provider.keyVariables[0]}.`;
-  throw signInError(`No key was given. ${ways}`, loginLine(fields));
+  if (!key) throw signInError(`No key was given. ${ways}`, loginLine(fields));
+  const verdict = await tryKey(bareKey(key), provider, project);
+  if (verdict.kind === "refused")
+    throw signInError(
+      `${provider.name} refused the key, so it was not stored. ${verdict.why}`,
+      loginLine(fields),
+    );
+  const account = await saveAccount(fields, { key }, inv);
+  return { account, doubt: verdict.kind === "unchecked" ? verdict.why : undefined };
 }
 
 async function signInTo(
@@ -65,25 +101,29 @@ async function signInTo(
   chatgpt: boolean,
   inv: Invocation,
   project: Project,
-) {
-  const inBrowser = async (at: Issuer) =>
-    (await import("../app/sign-in.ts")).signIn(provider, name, at, inv.terminal, project);
+): Promise<Stored> {
+  const inBrowser = async (at: Issuer) => ({
+    account: await (await import("../app/sign-in.ts")).signIn(provider, name, at, inv.terminal, project),
+  });
   if (chatgpt) return inBrowser("chatgpt");
   const gateway = own(project.settings.providers, provider.id)?.oauth;
   if (!gateway && provider.id === "anthropic") inv.warn(NO_SUBSCRIPTION);
   const piped = pipedSecret(inv);
-  return gateway && !piped ? inBrowser(gateway) : storeKey(provider, name, piped, inv);
+  return gateway && !piped ? inBrowser(gateway) : storeKey(provider, name, piped, inv, project);
 }
 
-function report(account: Account, provider: Provider, project: Project): object {
+function report({ account, doubt }: Stored, provider: Provider, project: Project): object {
   const { service, name, kind, identity, place } = account;
   const shadow = givenCredential(provider, {}, project);
   if (shadow) project.warn(`${shadow.source} is set, and comes before any stored account.`);
   const inUse = accountInUse(providerAccounts(project.env, service))?.name === name;
-  const stored = `Signed in to ${provider.name}, and stored the account in ${placeOf(account, project.env)}.`;
+  const where = placeOf(account, project.env);
+  const stored = doubt
+    ? `The key for ${provider.name} is stored in ${where}, but could not be checked. ${doubt}`
+    : `Signed in to ${provider.name}, and stored the account in ${where}.`;
   return {
     message: inUse ? stored : `${stored} There are several, so this one is used only once you select it.`,
-    ...{ provider: service, account: name, kind, identity, store: place },
+    ...{ provider: service, account: name, kind, identity, store: place, checked: !doubt },
     next: inUse ? undefined : shellLine(["belay", "accounts", "select", service, name]),
   };
 }

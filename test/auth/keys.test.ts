@@ -48,14 +48,14 @@ test("a flag beats a variable, which beats any stored account", async () => {
   ]);
 });
 
-test("a stored key chooses the provider, serves both of OpenAI's wires, and goes to no unknown model", async () => {
+test("a stored key chooses the provider, serves both of OpenAI's rows, and goes to no unknown model", async () => {
   const place = await signedOut({ script: [say("1"), say("2")] });
   await place.belay(["login", "openai"], { stdin: KEY });
   expect((await place.belay(["-p", "hi", "--json"])).json.provider).toBe("OpenAI");
   await place.belay(["-p", "hi", "-m", "codex"]);
   await place.belay(["-p", "hi", "-m", "someone-elses-model"]);
   expect(place.model.requests.map(({ wire, headers }) => [wire, headers.authorization])).toEqual([
-    ["chat", `Bearer ${KEY}`],
+    ["responses", `Bearer ${KEY}`],
     ["responses", `Bearer ${KEY}`],
     ["chat", undefined],
   ]);

@@ -115,7 +115,7 @@ export function fakeKeychain(place) {
 
 /** A copy of Belay that cannot find the real keyring package. Returns how to run it. */
 export function copyOfBelay(place, env) {
-  for (const part of ["dist/main.cjs", "dist/cli"])
+  for (const part of ["dist/main.cjs", "dist/cli", "models"])
     cpSync(join(ROOT, part), place.path(part), { recursive: true });
   return (args, options = {}) =>
     place.node([place.path("dist/main.cjs"), ...args], { ...options, env: { ...env, ...options.env } });
