@@ -7,7 +7,7 @@ import { errorCode } from "../core/errors.ts";
 import { readBody, sendRequest } from "../core/http.ts";
 import { isObject, parseJson } from "../core/json.ts";
 import type { Provider } from "../models/providers.ts";
-import { type ProviderTable, selectModel } from "../models/select.ts";
+import { nameOf, type ProviderTable, selectModel } from "../models/select.ts";
 import { apiUrl, bearer, type Credential } from "../models/wires/wire.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import { trustFlag } from "./person.ts";
@@ -62,9 +62,7 @@ async function availability(
   table: ProviderTable,
   project: Project,
 ): Promise<Availability> {
-  // Without its prefix, a cloud's model would be asked of its maker.
-  const prefix = provider.cloud ? `${provider.id}/` : "";
-  const models = provider.defaultModel ? [prefix + selectModel({ provider: provider.id }, table).model] : [];
+  const models = provider.defaultModel ? [nameOf(selectModel({ provider: provider.id }, table), table)] : [];
   if (provider.wire === "embedded") {
     return {
       usable: true,

@@ -25,6 +25,8 @@ function allNames(table: ProviderTable): string[] {
 }
 
 function nearestNames(model: string, candidates: string[]): string[] {
+  const sameLetters = candidates.find((name) => name.toLowerCase() === model.toLowerCase());
+  if (sameLetters) return [sameLetters];
   const left = new Set(candidates);
   const found: string[] = [];
   for (let next = nearest(model, left); next && found.length < MAX_SUGGESTIONS; next = nearest(model, left)) {
@@ -32,7 +34,7 @@ function nearestNames(model: string, candidates: string[]): string[] {
     left.delete(next);
   }
   // Any two letters are near `4o`.
-  return found.filter((name) => model.length > 2 || name === model.toLowerCase());
+  return model.length > 2 ? found : [];
 }
 
 /** The names nearest to one that matches no provider, as a sentence to append, or nothing. */

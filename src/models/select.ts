@@ -18,6 +18,9 @@ export interface Selection {
   model: string;
 }
 
+/** The list in the catalogue that a provider serves. */
+export const listOf = ({ id, lists = id }: Provider): string => lists;
+
 function findProvider(id: string, { providers }: ProviderTable): Provider {
   const provider = [...providers, COMPATIBLE].find((each) => each.id === id);
   if (provider) return provider;
@@ -39,8 +42,9 @@ const answersTo = (provider: Provider, prefix: string) =>
   provider.id === prefix || provider.prefixes?.includes(prefix);
 
 /** Gateways name models `anthropic/claude-…` themselves, so such a prefix is theirs to keep. */
-function withoutPrefix(name: string, provider: Provider): string {
-  return answersTo(provider, prefixOf(name)) ? name.slice(name.indexOf("/") + 1) : name;
+function withoutPrefix(name: string, provider: Provider, { catalogue }: ProviderTable): string {
+  const isPrefixed = answersTo(provider, prefixOf(name)) && !own(catalogue.modelsOf(listOf(provider)), name);
+  return isPrefixed ? name.slice(name.indexOf("/") + 1) : name;
 }
 
 /** A named provider wins, then a `provider/` prefix, then the first row that matches the name. */
@@ -56,13 +60,19 @@ export function selectModel(wanted: { model?: string; provider?: string }, table
     table.providers.find((each) => answersTo(each, prefixOf(name))) ??
     table.providers.find((each) => each.models?.test(name)) ??
     COMPATIBLE;
-  const model = withoutPrefix(name, provider);
+  const model = withoutPrefix(name, provider, table);
   if (!model) throw new UsageError(`'${typed}' names no model. Run 'belay models' to see what is usable.`);
   return { provider, model };
 }
 
-/** The list in the catalogue that a provider serves. */
-export const listOf = ({ id, lists = id }: Provider): string => lists;
+/** The shortest name that selects this model again. */
+export function nameOf(
+  { provider, model }: { provider: { id: string }; model: string },
+  table: ProviderTable,
+): string {
+  const selected = selectModel({ model }, table);
+  return selected.provider.id === provider.id && selected.model === model ? model : `${provider.id}/${model}`;
+}
 
 /** A model that is newer than the catalogue, but of its vendor's own family, is taken to be like the default one. */
 function familyFacts({ provider, model }: Selection, { catalogue }: ProviderTable): ModelFacts {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { NoModelError } from "../../app/choose-model.ts";
 import type { LiveRun } from "../../app/live-run.ts";
 import { currentRoot } from "../../app/place.ts";
+import { providerTableOf } from "../../app/provider-table.ts";
 import { hasOwnAccounts } from "../../app/sign-in-service.ts";
 import { openUserSettings } from "../../app/user-settings.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
@@ -9,6 +10,7 @@ import { projectDataFolder } from "../../core/folders.ts";
 import { readRecord } from "../../core/records.ts";
 import { writeRecord } from "../../core/write-file.ts";
 import { PROVIDERS } from "../../models/providers.ts";
+import { nameOf } from "../../models/select.ts";
 import type { Headless } from "./headless.ts";
 import type { Choice } from "./input/dialogs.ts";
 import { linesOf, note, safe, warning } from "./output/style.ts";
@@ -103,7 +105,8 @@ export async function chooseFirstModel(belay: Headless, signal: AbortSignal): Pr
       options: { ...chat.request.options, model: undefined, provider: undefined, ...chosen },
     });
     const { file, save } = openUserSettings(chat.site.env);
-    save("model", chosen.model ?? live.agent.model.name);
+    const { provider, name } = live.agent.model;
+    save("model", chosen.model ?? nameOf({ provider, model: name }, providerTableOf(live.run.project)));
     chat.say(note(`Using ${live.agent.model.name}, now and at later starts. "model" in ${file} says so.`));
     return live;
   }

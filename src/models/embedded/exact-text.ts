@@ -29,5 +29,6 @@ export function keepTextExact(model: LoadedModel): void {
     return Buffer.concat(pieces).toString();
   }
   model.detokenize = detokenize;
-  model.tokenizer.detokenize = detokenize;
+  // The tokenizer is a frozen function with the decoder as one of its properties.
+  model.tokenize = Object.assign(model.tokenize.bind(model), model.tokenize, { detokenize });
 }

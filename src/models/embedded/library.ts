@@ -52,7 +52,7 @@ type Detokenize = (tokens: readonly number[], showsSpecial?: boolean) => string;
 export interface LoadedModel {
   fileInfo: { metadata: { tokenizer: { ggml: { model: string; tokens: string[]; token_type: number[] } } } };
   detokenize: Detokenize;
-  tokenizer: { detokenize: Detokenize };
+  tokenize: (text: string) => number[];
   fileInsights: { totalParameters: number };
   createContext(options: { contextSize: { max: number } }): Promise<{ getSequence(): Sequence }>;
 }
