@@ -1,6 +1,6 @@
 // Runs the agent on a copy of ./project, whose test fails.
-// With no arguments the model is scripted. Any arguments go to Belay, as in: npm run demo -- -m embedded
-// With --interface first, you type the task yourself.
+// The model is your own if you have set one up, and otherwise the embedded one. Other arguments go to Belay.
+// With --scripted it is a script, which needs no network. With --interface you type the task yourself.
 
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
@@ -27,23 +27,35 @@ const scratch = mkdtempSync(join(tmpdir(), "belay-demo-"));
 const cwd = join(scratch, "project");
 cpSync(join(import.meta.dirname, "project"), cwd, { recursive: true });
 
-const isInteractive = process.argv[2] === "--interface";
-const flags = process.argv.slice(isInteractive ? 3 : 2);
-const model = flags.length ? undefined : await startScriptedModel(SCRIPT);
+const belay = join(import.meta.dirname, "../../dist/main.cjs");
+const given = process.argv.slice(2);
+const isInteractive = given.includes("--interface");
+const flags = given.filter((flag) => flag !== "--interface" && flag !== "--scripted");
+const model = given.includes("--scripted") ? await startScriptedModel(SCRIPT) : undefined;
 const env = model
   ? { PATH: process.env.PATH, TERM: process.env.TERM, HOME: scratch, ...model.env }
   : process.env;
-if (model)
+
+/** The bridge opens a session and, with no input, ends it again. Nothing is sent to a model. */
+function hasModel() {
+  const { stdout } = spawnSync(process.execPath, [belay, "--ndjson", ...flags], { cwd, env, input: "" });
+  return !String(stdout).includes("No model is named");
+}
+
+if (model) {
   console.log("The model in this run is SCRIPTED. The loop, the gate, the tools and the files are real.\n");
-if (isInteractive) console.log("Ask it to fix the failing test, and leave with /exit.");
+} else if (!hasModel()) {
+  console.log(
+    "No provider is set up, so a small model will run on this machine. The first run downloads it.\n",
+  );
+  flags.push("-m", "embedded");
+}
+console.log(isInteractive ? "Ask it to fix the failing test, and leave with /exit." : `> ${TASK}\n`);
 
 const opening = isInteractive ? ["--permission-mode", "default"] : ["-p", TASK, "--verbose"];
-const belay = join(import.meta.dirname, "../../dist/main.cjs");
-const agent = spawn(process.execPath, [belay, ...opening, ...flags], {
-  cwd,
-  env,
-  stdio: "inherit",
-});
+// Belay would wait for piped input, and add it to the prompt.
+const stdio = [process.stdin.isTTY ? "inherit" : "ignore", "inherit", "inherit"];
+const agent = spawn(process.execPath, [belay, ...opening, ...flags], { cwd, env, stdio });
 const [exitCode] = await once(agent, "exit");
 await model?.close();
 

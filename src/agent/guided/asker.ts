@@ -75,10 +75,10 @@ export class Asker {
 
   /** One short paragraph. Left to run on, a small model argues with itself until it is out of room. */
   async think(scene: Scene, text: string, temperature: number): Promise<string> {
-    const limits = { maxTokens: MAX_SENTENCE_TOKENS, stop: "\n\n" };
+    const limits = { maxTokens: MAX_SENTENCE_TOKENS, stop: ".\n" };
     const reply = await this.ask(scene, { text, temperature, shownAs: "reasoning", ...limits });
     this.note(reply.text);
-    return reply.text;
+    return `${reply.text.trim()}.`;
   }
 
   /** The code in the reply's block. It is not asked for as JSON, in which a small model's code gets worse. */

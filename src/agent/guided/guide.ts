@@ -21,7 +21,7 @@ import {
 } from "./moves.ts";
 import { Progress } from "./progress.ts";
 import { isSource, isTest } from "./project.ts";
-import { splitAtRequest, standingSteps, wasRefused } from "./steps.ts";
+import { isCallOf, splitAtRequest, standingSteps, wasRefused } from "./steps.ts";
 import { taskOf } from "./task.ts";
 
 const MAX_ATTEMPTS = 8;
@@ -35,65 +35,69 @@ const CHECK_TIMEOUT_MS = 60_000;
 interface Ending {
   text: string;
   stop: Stop;
+  /** It has been streamed already. */
+  isShown?: boolean;
 }
 
 /** What a turn comes to. No calls means that the model wrote nothing usable, and is asked again. */
 type Move = Call[] | Ending;
 
+/** The report comes from the record, so it never claims what did not happen. */
 function ending({ progress }: Turn, why = ""): Ending {
-  const text = [progress.report(), why].filter(Boolean).join(" ");
+  const output = progress.commands.at(-1)?.result.text.trim();
+  const text = [[progress.report(), why].filter(Boolean).join(" "), output].filter(Boolean).join("\n");
   if (progress.isFailing) return { text, stop: "check_failed" };
   return { text, stop: why ? "stuck" : "end_turn" };
 }
 
-/** Edits are reported from the record. Only an answer, or what commands printed, needs the model's words. */
-async function finish(turn: Turn): Promise<Ending> {
-  const { asker, progress, scene } = turn;
-  if (progress.changes.length) return ending(turn);
-  const text =
-    progress.task.kind === "answer" ? "" : "Say in one or two sentences what was done, and the result.";
-  const reply = await asker.ask(scene, {
-    text,
+async function answer(turn: Turn): Promise<Ending> {
+  const reply = await turn.asker.ask(turn.scene, {
+    text: "Now answer the request.",
     temperature: 0,
     shownAs: "text",
-    maxTokens: text ? 150 : undefined,
   });
   if (!reply.text.trim()) return ending(turn, "The model gave no answer.");
-  return { text: reply.text, stop: reply.isCutOff && !text ? "max_tokens" : "end_turn" };
+  return { text: reply.text.trim(), stop: reply.isCutOff ? "max_tokens" : "end_turn", isShown: true };
 }
 
-/** The moves that make sense now, by the words that the model chooses them with. The likeliest come first. */
+const has = ({ asker }: Turn, tool: string) => asker.agent.tools.some(({ name }) => name === tool);
+
+/** The moves that make sense now, by the words that the model chooses them with. */
 function menuOf(turn: Turn): Map<string, () => Promise<Move>> {
-  const { task, shown, changes, commands, isFailing } = turn.progress;
-  const { kind } = task;
-  const has = (tool: string) => turn.asker.agent.tools.some(({ name }) => name === tool);
+  const { progress } = turn;
+  const { task, shown, isFailing } = progress;
   const menu = new Map<string, () => Promise<Move>>();
-  const isCoding = kind !== "answer" && kind !== "shell";
-  const hasActed = changes.length > 0 || (commands.length > 0 && !commands.at(-1)?.result.isError);
-  if (!isFailing && (hasActed || kind === "answer"))
-    menu.set(kind === "answer" ? "answer now" : "finish: it is done", () => finish(turn));
-
+  function offerReads(wanted: (path: string) => boolean): void {
+    const paths = has(turn, "Read") ? progress.unread.filter(wanted).slice(0, MAX_READ_OPTIONS) : [];
+    for (const path of paths) menu.set(`read ${path}`, async () => [read(path)]);
+  }
+  if (task.kind === "shell") return has(turn, "Bash") ? menu.set("run a command", () => run(turn)) : menu;
+  if (task.kind === "answer") {
+    menu.set("answer now", () => answer(turn));
+    if (!progress.steps.some(isCallOf("Read"))) offerReads(() => true);
+    return menu;
+  }
   // A test says what is wanted, so it is changed only where that is the task.
-  const mayEditTests = kind === "tests" || kind === "rename";
-  const isSettled = (path: string) => !isFailing && changes.some(({ call }) => call.input.file_path === path);
-  const editable = shown.filter((path) => (mayEditTests || !isTest(path)) && !isSettled(path));
-  if (isCoding && has("Edit")) for (const path of editable) menu.set(`edit ${path}`, () => edit(path, turn));
-  const isFocused =
-    isCoding && editable.length > 0 && (isFailing || !hasActed) && task.attempts < MAX_ATTEMPTS / 2;
-  if (isCoding && has("Write") && !(isFocused && kind === "fix"))
+  const isSubject = (path: string) =>
+    task.kind === "tests" ? isTest(path) : task.kind === "rename" || !isTest(path);
+  const editable = has(turn, "Edit") ? (isFailing ? shown : progress.untouched(shown)).filter(isSubject) : [];
+  for (const path of editable) menu.set(`edit ${path}`, () => edit(path, turn));
+  const isLost = editable.length === 0 || task.attempts >= MAX_ATTEMPTS / 2;
+  if (isLost && task.kind !== "tests") offerReads(isSource);
+  const namesFile = task.named.some((path) => editable.includes(path)) && !task.namesNewFile;
+  if (has(turn, "Write") && task.kind !== "fix" && !namesFile)
     menu.set("create a new file", () => create(turn));
-  if (isFocused) return menu;
-
-  const unread = task.files.filter(
-    (path) => !turn.progress.steps.some(({ call }) => call.input.file_path === path),
-  );
-  const worthReading = isCoding ? unread.filter(isSource) : unread;
-  if (kind !== "shell" && has("Read"))
-    for (const path of worthReading.slice(0, MAX_READ_OPTIONS))
-      menu.set(`read ${path}`, async () => [read(path)]);
-  if (has("Bash") && !(isCoding && isFailing))
-    menu.set(commands.length ? "run more commands" : "run shell commands", () => run(turn));
   return menu;
+}
+
+/** Whether the work is done. A small model that is asked seldom says so, and goes on to spoil it. */
+function isDone({ progress }: Turn): boolean {
+  const { task, changes, commands, isFailing, isCureWanted } = progress;
+  if (task.kind === "shell") return commands.length > 0 && !commands.at(-1)?.result.isError;
+  if (changes.length === 0 || isFailing) return false;
+  const left = progress.untouched(task.named).filter((path) => !isTest(path));
+  const hasSpentTries = task.attempts >= changes.length + left.length;
+  return isCureWanted || task.kind !== "change" || left.length === 0 || hasSpentTries;
 }
 
 /** A failed edit gets one more on top if the failure has changed. After that the model starts afresh, which works better. */
@@ -116,23 +120,22 @@ function isDeadEnd({ progress }: Turn): boolean {
 async function routineStep(turn: Turn): Promise<Call[]> {
   const { progress } = turn;
   const { check, kind } = progress.task;
-  const has = (tool: string) => turn.asker.agent.tools.some(({ name }) => name === tool);
-  if (progress.isCheckDue && has("Bash"))
+  if (progress.isCheckDue && has(turn, "Bash"))
     return [
       [
         "Bash",
         check === turn.asker.agent.until ? { command: check } : { command: check, timeout: CHECK_TIMEOUT_MS },
       ],
     ];
-  if (progress.toOpen.length && has("Read")) return progress.toOpen.map(read);
-  if (progress.toSearch.length && has("Grep")) return [searchFor(progress.toSearch)];
+  if (progress.toOpen.length && has(turn, "Read")) return progress.toOpen.map(read);
+  if (progress.toSearch.length && has(turn, "Grep")) return [searchFor(progress.toSearch)];
   if (progress.isFailing && isDeadEnd(turn)) return undo(turn);
-  return kind === "rename" && has("Grep") && has("Edit") ? rename(turn) : [];
+  return kind === "rename" && has(turn, "Grep") && has(turn, "Edit") ? rename(turn) : [];
 }
 
 async function nextMove(turn: Turn): Promise<Move> {
   const { asker, progress, scene } = turn;
-  const { task, steps, changes } = progress;
+  const { task, steps } = progress;
   const refused = steps.find(
     (step) => wasRefused(step) && !progress.isCheck(step) && step.call.name !== "Read",
   );
@@ -142,11 +145,7 @@ async function nextMove(turn: Turn): Promise<Move> {
   const routine = steps.length < MAX_STEPS ? await routineStep(turn) : [];
   if (routine.length) return routine;
 
-  const isLeft = (path: string) =>
-    !isTest(path) && !changes.some(({ call }) => call.input.file_path === path);
-  const isProven =
-    progress.failedAtFirst && task.mustPass && (task.kind === "fix" || !task.named.some(isLeft));
-  if (changes.length && !progress.isFailing && (isProven || task.kind === "rename")) return ending(turn);
+  if (isDone(turn)) return ending(turn);
   const menu = menuOf(turn);
   const [first, ...others] = menu.keys();
   if (task.attempts >= MAX_ATTEMPTS || steps.length >= MAX_STEPS || first === undefined) {
@@ -194,8 +193,8 @@ export async function guidedReply(agent: Agent, signal: AbortSignal): Promise<Ag
       stop: "end_turn",
     };
   }
-  const { text, stop } = move;
-  if (text.startsWith(turn.progress.report())) agent.emit({ type: "text", text });
+  const { text, stop, isShown } = move;
+  if (!isShown) agent.emit({ type: "text", text });
   return {
     message: { role: "assistant", content: [...thoughts, { type: "text", text }], origin },
     usage,

@@ -43,11 +43,17 @@ function change(file_path: string, before: string, after: string): Call {
     : ["Write", { file_path, content: after }];
 }
 
-/** Every other try begins with a diagnosis. It finds other faults than writing the code at once does. */
-async function diagnosis(path: string, turn: Turn): Promise<[string, string] | undefined> {
-  if (turn.progress.task.attempts % 2 === 0) return undefined;
+/** Tries take turns in how they ask, since each way finds other faults: at once, after a diagnosis, and from scratch. */
+async function editQuestion(path: string, turn: Turn): Promise<{ text: string; after?: [string, string] }> {
+  const { attempts } = turn.progress.task;
+  const text = editRequest(path);
+  if (attempts % 3 === 0) return { text };
+  if (attempts % 3 === 2)
+    return {
+      text: `The code in ${path} is wrong, so do not copy it. Write the faulty function again from scratch, in a different way. Reply with only one code block.`,
+    };
   const question = `In one or two sentences, and with no code: what is wrong in ${path}, and what must change?`;
-  return [question, await turn.asker.think(turn.scene, question, temperatureOf(turn))];
+  return { text, after: [question, await turn.asker.think(turn.scene, question, temperatureOf(turn))] };
 }
 
 /** No call, if the model wrote nothing new. */
@@ -56,11 +62,7 @@ export async function edit(path: string, turn: Turn): Promise<Call[]> {
   const { task } = progress;
   asker.agent.emit({ type: "progress", message: `Working on ${path} (attempt ${task.attempts + 1})` });
   const before = await contentOf(path, context);
-  const question = {
-    text: editRequest(path),
-    after: await diagnosis(path, turn),
-    temperature: temperatureOf(turn),
-  };
+  const question = { ...(await editQuestion(path, turn)), temperature: temperatureOf(turn) };
   task.attempts++;
   const code = await asker.write(scene, { ...question, maxTokens: 400 + Math.ceil(before.length / 2) });
   const wasShownWhole = before.length < context.maxResultBytes / 2;

@@ -1,5 +1,5 @@
+import { basename } from "node:path";
 import { boundText } from "../../core/bounded-output.ts";
-import { plural } from "../../core/text.ts";
 import { filesNamedIn, identifiersIn, importsOf, isSource, isTest, modulesNamedIn } from "./project.ts";
 import { changesFile, isCallOf, pathOf, type Step, wasRefused } from "./steps.ts";
 import type { Task } from "./task.ts";
@@ -37,6 +37,15 @@ export class Progress {
     return call.name === "Bash" && call.input.command === this.task.check;
   }
 
+  /** The project's files that no call has been about. */
+  get unread(): string[] {
+    return this.task.files.filter((path) => !this.steps.some((step) => pathOf(step) === path));
+  }
+
+  untouched(paths: string[]): string[] {
+    return paths.filter((path) => !this.changes.some((step) => pathOf(step) === path));
+  }
+
   /** The model's own commands. */
   get commands(): Step[] {
     return this.steps.filter((step) => step.call.name === "Bash" && !this.isCheck(step));
@@ -54,10 +63,18 @@ export class Progress {
     return this.checks[0]?.result.isError ?? false;
   }
 
+  /** Whether the check's first failure is what the task must cure: the request says so, or the failure names its subject. */
+  get isCureWanted(): boolean {
+    const { mustPass, text, named } = this.task;
+    const failure = this.checks[0]?.result.text ?? "";
+    const subjects = [...identifiersIn(text), ...named.map((path) => basename(path))];
+    return this.failedAtFirst && (mustPass || subjects.some((subject) => failure.includes(subject)));
+  }
+
   /** Whether the check fails, and it is this task's business that it does. */
   get isFailing(): boolean {
     const fails = this.checks.at(-1)?.result.isError ?? false;
-    return fails && (this.task.mustPass || !this.failedAtFirst);
+    return fails && (this.isCureWanted || !this.failedAtFirst);
   }
 
   /** The edits at the end that nothing but the check has followed, and that no passing check has borne out. */
@@ -102,10 +119,12 @@ export class Progress {
   report(): string {
     const changed = [...new Set(this.changes.map(pathOf))];
     const last = this.checks.at(-1);
-    const ran = this.commands.filter((step) => !wasRefused(step)).length;
+    const ran = this.commands
+      .filter((step) => !wasRefused(step))
+      .map(({ call }) => `\`${call.input.command}\``);
     const facts = [
       changed.length && `Changed ${changed.join(", ")}.`,
-      ran && `Ran ${plural(ran, "command")}.`,
+      ran.length && `Ran ${ran.join(", then ")}.`,
     ];
     const done = facts.filter(Boolean).join(" ") || "Nothing is changed.";
     if (!last) return changed.length ? `${done} No test was run.` : done;
