@@ -52,7 +52,7 @@ export interface ModelFacts {
 export const ASSUMED_CONTEXT_TOKENS = 128_000;
 
 /** Below about this size, a model that is left to itself seldom finishes a task. */
-const SMALL_PARAMETERS = 9e9;
+const SMALL_PARAMETERS = 5e9;
 
 /** Whether the model needs each step chosen from a list, because it is small or cannot be offered tools. */
 export function needsGuiding({ parameters = Infinity, takesTools }: ModelFacts): boolean {

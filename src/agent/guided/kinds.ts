@@ -44,7 +44,8 @@ export function possibleKinds(request: string, named: string[]): [Kind, ...Kind[
         ? "rename"
         : "shell",
     ];
-  if (NEW_CODE.test(request) && (isAboutCode || isAboutTests) && !/\bbug\b/i.test(request)) return ["change"];
+  if (NEW_CODE.test(request) && (isAboutCode || isAboutTests) && !/\b(bug|fix)\b/i.test(request))
+    return ["change"];
   if (FAULT.test(request) || (isAboutTests && !FILE_WORK.test(request))) return ["fix"];
   if (checkNamedIn(request)) return ["fix"];
   const movesFiles = starts("delete|move|copy|count").test(request) || /\bexecutable\b/.test(request);

@@ -38,6 +38,7 @@ const COMMENT = /^\s*(#(?!\w+\s*[(=<"])|\/\/|\/\*|\*)/;
 const CLOSER = /^\s*([)\]}{]|end\b|else\b|elif\b|except\b|finally\b)/;
 const ELISION =
   /^\s*(#|\/\/|\/\*)\s*(\.\.\.|…|\(?(the )?rest of|existing code|other (code|methods|functions))/im;
+const EXPORT_LIST = /^((?:module\.exports =|export) \{[^}]*?)(,?\s*\})/m;
 const MIN_LIKENESS = 0.6;
 
 const indentOf = (line = "") => line.length - line.trimStart().length;
@@ -134,9 +135,10 @@ class Draft {
 
   #replace(old: Block, block: Block): void {
     const [was, now] = [textOf(this.lines, old), textOf(this.code, block)];
-    const words = (text: string) => text.match(/\w+/g) ?? [];
-    // An import that names less than before would break the code that the model did not write out.
-    if (block.kind === "import" && !words(was).every((word) => words(now).includes(word as never))) return;
+    const words = (text: string): string[] => text.match(/\w+/g) ?? [];
+    // An import or export that names less than before would break the code that the model did not write out.
+    const isList = block.kind === "import" || EXPORT_LIST.test(was);
+    if (isList && words(was).some((word) => !words(now).includes(word))) return;
     const [head = "", ...body] = reindented(this.code.slice(block.start, block.end), this.lines[old.start]);
     const exported = /^export (default )?(?=\w)/.exec(was)?.[0] ?? "";
     this.lines.splice(
@@ -185,6 +187,14 @@ class Draft {
   }
 }
 
+/** Adds new functions to the file's list of exports, if it has one. */
+function withExports(text: string, names: string[]): string {
+  return text.replace(EXPORT_LIST, (_, list: string, end: string) => {
+    const missing = names.filter((name) => !list.split(/[^\w$]+/).includes(name));
+    return [list, ...missing].join(", ") + end;
+  });
+}
+
 /**
  * `file` with each definition of `code` in the place of the one with its name. Code that has a version of everything
  * in a script, or stands for a file with no definitions, replaces it whole. Undefined if the code skips parts.
@@ -197,10 +207,14 @@ export function mergeCode(file: string, code: string, mayReplaceWhole: boolean):
   const renewed = fresh.map((block) => draft.counterpart(block, old));
   const isWholeScript =
     old.some(({ kind }) => kind === "statement") && old.every((each) => renewed.includes(each));
-  const isWhole = hasDefinitions ? isWholeScript : code.length >= file.length / 2;
+  const isPlain = !hasDefinitions && old.every((each) => !each.key || renewed.includes(each));
+  const isWhole = isWholeScript || (isPlain && code.length >= file.length / 2);
   if (isWhole && mayReplaceWhole) return { text: `${code.trimEnd()}\n`, leftOut: [] };
   for (const block of fresh) draft.place(block, () => blocksOf(draft.lines));
-  return { text: draft.lines.join("\n"), leftOut: draft.leftOut };
+  const added = fresh.filter(({ kind }, index) => kind === "function" && !renewed[index]);
+  const topLevel = blocksOf(draft.lines).map(({ key }) => key);
+  const names = added.flatMap(({ key }) => (key && topLevel.includes(key) ? [key] : []));
+  return { text: withExports(draft.lines.join("\n"), names), leftOut: draft.leftOut };
 }
 
 const occursOnce = (text: string, part: string) =>

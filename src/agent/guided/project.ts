@@ -23,7 +23,7 @@ const QUOTED_COMMAND = new RegExp(
   "g",
 );
 const BARE_COMMAND = new RegExp(
-  String.raw`(?<![\w./-])(?:make (?:test|check)\b(?! pass)|(?!make)${RUNNER}(?: ${ARGUMENT})+|pytest\b)`,
+  String.raw`(?<![\w./-])(?:make (?:test|check)\b(?! pass)|(?!make)${RUNNER}(?: ${ARGUMENT})+|pytest\b|\./[\w/-]*(?:test|check)[\w.-]*\w|\./(?:test|check)\b)`,
   "g",
 );
 

@@ -1,4 +1,6 @@
+import { plural } from "../../core/text.ts";
 import { textOf, typedText, type UserMessage, userMessage } from "../../models/message.ts";
+import type { Agent } from "../agent.ts";
 import type { ToolContext } from "../tool.ts";
 import type { Asker } from "./asker.ts";
 import { KINDS, type Kind, possibleKinds } from "./kinds.ts";
@@ -25,6 +27,9 @@ export interface Task {
   renaming?: { from: string; to: string };
 }
 
+const OWN_TOOLS =
+  /^(Bash|Read|Write|Edit|Glob|Grep|Web(Fetch|Search)|Agent|Skill|AskUserQuestion|ToolSearch|Memory\w+)$/;
+
 const tasks = new WeakMap<UserMessage, Task>();
 
 async function kindOf(request: UserMessage, named: string[], asker: Asker): Promise<Kind> {
@@ -39,6 +44,15 @@ async function kindOf(request: UserMessage, named: string[], asker: Asker): Prom
   return kinds.find((kind) => KINDS[kind] === choice) ?? first;
 }
 
+/** Tools that the user added, such as an MCP server's, would otherwise go unused without a word. */
+function warnOfUnusedTools({ tools, model, emit }: Agent): void {
+  const added = tools.flatMap((tool) => tool.deferred ?? [tool]).filter(({ name }) => !OWN_TOOLS.test(name));
+  if (added.length === 0) return;
+  const fix = `To offer them, set "providers.${model.provider.id}.guided" to false.`;
+  const message = `${model.name} is guided step by step, so it cannot use ${plural(added.length, "added tool")}. ${fix}`;
+  emit({ type: "warning", message });
+}
+
 /** Works out what the current request asks for, once. */
 export async function taskOf(asker: Asker, context: ToolContext): Promise<Task> {
   const { session, until, parent } = asker.agent;
@@ -47,6 +61,7 @@ export async function taskOf(asker: Asker, context: ToolContext): Promise<Task> 
   if (known) return known;
   const text = textOf(request);
   asker.agent.emit({ type: "progress", message: "Reading the request" });
+  warnOfUnusedTools(asker.agent);
   const files = await projectFiles(context);
   const named = filesNamedIn(text, files);
   const kind = await kindOf(request, named, asker);

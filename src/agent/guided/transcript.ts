@@ -12,7 +12,7 @@ import {
   type UserMessage,
   userMessage,
 } from "../../models/message.ts";
-import { isTest } from "./project.ts";
+import { isSource, isTest } from "./project.ts";
 import { changesFile, pathOf, type Step } from "./steps.ts";
 
 const MAX_FAILURE_BYTES = 900;
@@ -26,7 +26,9 @@ const NOISE =
   /node:|site-packages|\/lib\/python|^(TAP version|ok \d|1\.\.\d|[#ℹ] (Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration)|duration_ms|type:|failureType|code:|name: '|stack:|operator:|generatedMessage|location:|npm (ERR|error|notice)|> |Node\.js v|Ran \d|Traceback|Exit code|✔)|^[\s\W]*$/;
 
 export const editRequest = (path: string): string =>
-  `Write the corrected code for ${path}. Reply with only the changed functions, whole, in one code block.`;
+  isSource(path) || isTest(path)
+    ? `Write the corrected code for ${path}. Reply with only the changed functions, whole, in one code block.`
+    : `Write the whole of ${path}, with that change. Reply with only its content, in one code block.`;
 
 export const fenced = (text: string): string => `\`\`\`\n${text.trimEnd()}\n\`\`\``;
 
