@@ -81,7 +81,14 @@ function menuOf(turn: Turn): Map<string, () => Promise<Move>> {
   const isSubject = (path: string) =>
     task.kind === "tests" ? isTest(path) : task.kind === "rename" || !isTest(path);
   const editable = has(turn, "Edit") ? (isFailing ? shown : progress.untouched(shown)).filter(isSubject) : [];
-  for (const path of editable) menu.set(`edit ${path}`, () => edit(path, turn));
+  // A fault may be in any of them. New code goes where the model says, among the files that the request names.
+  const sources = editable.filter(isSource);
+  const named = editable.filter((path) => task.named.includes(path));
+  if (task.kind === "fix" && sources.length)
+    menu.set(`edit ${sources.join(" or ")}`, () => edit(sources, turn));
+  else
+    for (const path of named.length && !isFailing ? named : editable)
+      menu.set(`edit ${path}`, () => edit([path], turn));
   const isLost = editable.length === 0 || task.attempts >= MAX_ATTEMPTS / 2;
   if (isLost && task.kind !== "tests") offerReads(isSource);
   const namesFile = task.named.some((path) => editable.includes(path)) && !task.namesNewFile;

@@ -217,6 +217,40 @@ export function mergeCode(file: string, code: string, mayReplaceWhole: boolean):
   return { text: withExports(draft.lines.join("\n"), names), leftOut: draft.leftOut };
 }
 
+/**
+ * Shares code out among `files`, which are texts by path: each definition goes to the file that has one of its name.
+ * The rest goes with the first definition that has changed, or else to the first file.
+ */
+export function shareOut(code: string, files: Map<string, string>): Map<string, string> {
+  const lines = code.split("\n");
+  const blocks = blocksOf(lines);
+  const defines = (file: string, { key }: Block) => {
+    const old = file.split("\n");
+    const all = blocksOf(old).flatMap((each) => [
+      each,
+      ...membersOf(old, each).filter(({ kind }) => kind === "function"),
+    ]);
+    return all.some((each) => each.key === key && each.kind !== "import");
+  };
+  const ownerOf = (block: Block) =>
+    block.key && block.kind !== "import"
+      ? [...files].find(([, text]) => defines(text, block))?.[0]
+      : undefined;
+  const hasChanged = (block: Block) =>
+    files.get(ownerOf(block) ?? "")?.includes(textOf(lines, block)) === false;
+  const changed = blocks.find(hasChanged);
+  const [first = ""] = files.keys();
+  const main = (changed && ownerOf(changed)) ?? first;
+  const elsewhere = blocks.filter((block) => (ownerOf(block) ?? main) !== main);
+  const isElsewhere = (index: number) => elsewhere.some(({ start, end }) => index >= start && index < end);
+  const shares = new Map([[main, lines.filter((_, index) => !isElsewhere(index)).join("\n")]]);
+  for (const block of elsewhere) {
+    const path = ownerOf(block) ?? main;
+    shares.set(path, `${shares.get(path) ?? ""}${textOf(lines, block)}\n`);
+  }
+  return shares;
+}
+
 const occursOnce = (text: string, part: string) =>
   part.trim() !== "" && text.indexOf(part) === text.lastIndexOf(part);
 

@@ -5,7 +5,7 @@ import { escapeRegExp, oneLine } from "../../core/text.ts";
 import type { ToolContext } from "../tool.ts";
 import { locate } from "../tool.ts";
 import type { Asker } from "./asker.ts";
-import { editBetween, mergeCode } from "./merge.ts";
+import { editBetween, mergeCode, shareOut } from "./merge.ts";
 import type { Progress } from "./progress.ts";
 import { contentOf, isSource, isTest } from "./project.ts";
 import { isCallOf, pathOf } from "./steps.ts";
@@ -44,40 +44,60 @@ function change(file_path: string, before: string, after: string): Call {
 }
 
 /** Tries take turns in how they ask, since each way finds other faults: at once, after a diagnosis, and from scratch. */
-async function editQuestion(path: string, turn: Turn): Promise<{ text: string; after?: [string, string] }> {
+async function editQuestion(
+  paths: string[],
+  turn: Turn,
+): Promise<{ text: string; after?: [string, string] }> {
   const { attempts } = turn.progress.task;
-  const text = editRequest(path);
-  if (attempts % 3 === 0) return { text };
-  if (attempts % 3 === 2)
-    return {
-      text: `The code in ${path} is wrong, so do not copy it. Write the faulty function again from scratch, in a different way. Reply with only one code block.`,
-    };
-  const question = `In one or two sentences, and with no code: what is wrong in ${path}, and what must change?`;
+  const [text, where] = [editRequest(paths), paths.join(" or ")];
+  if (attempts % 3 === 0 || !paths.every(isSource)) return { text };
+  if (attempts % 3 === 2) {
+    const again =
+      "Write the faulty function again from scratch, in a different way. Reply with only one code block.";
+    return { text: `The code in ${where} is wrong, so do not copy it. ${again}` };
+  }
+  const question = `In one or two sentences, and with no code: what is wrong in ${where}, and what must change?`;
   return { text, after: [question, await turn.asker.think(turn.scene, question, temperatureOf(turn))] };
 }
 
-/** No call, if the model wrote nothing new. */
-export async function edit(path: string, turn: Turn): Promise<Call[]> {
-  const { asker, progress, scene, context } = turn;
-  const { task } = progress;
-  asker.agent.emit({ type: "progress", message: `Working on ${path} (attempt ${task.attempts + 1})` });
-  const before = await contentOf(path, context);
-  const question = { ...(await editQuestion(path, turn)), temperature: temperatureOf(turn) };
-  task.attempts++;
-  const code = await asker.write(scene, { ...question, maxTokens: 400 + Math.ceil(before.length / 2) });
-  const wasShownWhole = before.length < context.maxResultBytes / 2;
-  const merged = code === undefined ? undefined : mergeCode(before, code, wasShownWhole);
-  const version = (text: string) =>
-    `${path}\n${text
-      .replace(/\s+(#|\/\/) .*/g, "")
-      .replace(/\n\s*\n/g, "\n")
-      .trim()}`;
-  if (!merged || merged.text.trim() === before.trim() || task.tried.has(version(merged.text))) return [];
-  task.tried.add(version(merged.text));
-  if (progress.isFailing && version(merged.text) === version(before)) return [];
+/** A file's code, without the comments and blank lines in which two tries at the same thing differ. */
+const essenceOf = (text: string) =>
+  text
+    .replace(/\s+(#|\/\/) .*/g, "")
+    .replace(/\n\s*\n/g, "\n")
+    .trim();
+
+/** The call that puts `code` into one file. There is none if that changes nothing, or has been tried. */
+function placed(path: string, before: string, code: string, { asker, progress, context }: Turn): Call[] {
+  const { tried } = progress.task;
+  const merged = mergeCode(before, code, before.length < context.maxResultBytes / 2);
+  if (!merged || merged.text.trim() === before.trim()) return [];
+  const essence = essenceOf(merged.text);
+  if (tried.has(path + essence) || (progress.isFailing && essence === essenceOf(before))) return [];
+  tried.add(path + essence);
   if (merged.leftOut.length)
     asker.agent.emit({ type: "progress", message: `Not put into ${path}: ${merged.leftOut.join("; ")}` });
   return [change(path, before, merged.text)];
+}
+
+/** The model is not asked which of `paths` to change. It finds a fault more surely than it names the file. */
+export async function edit(paths: string[], turn: Turn): Promise<Call[]> {
+  const { asker, progress, scene, context } = turn;
+  const { task } = progress;
+  asker.agent.emit({
+    type: "progress",
+    message: `Working on ${paths.join(", ")} (attempt ${task.attempts + 1})`,
+  });
+  const files = new Map<string, string>();
+  for (const path of paths) files.set(path, await contentOf(path, context));
+  const question = { ...(await editQuestion(paths, turn)), temperature: temperatureOf(turn) };
+  task.attempts++;
+  const maxTokens = 300 + Math.ceil([...files.values()].join("").length / 2);
+  const code = await asker.write(scene, { ...question, maxTokens });
+  if (code === undefined) return [];
+  return [...shareOut(code, files)].flatMap(([path, share]) =>
+    placed(path, files.get(path) ?? "", share, turn),
+  );
 }
 
 export async function create(turn: Turn): Promise<Call[]> {
@@ -91,7 +111,7 @@ export async function create(turn: Turn): Promise<Call[]> {
     temperature,
   );
   const path = form("path").replace(/^\.\//, "");
-  if (!path || progress.shown.includes(path)) return path ? edit(path, turn) : [];
+  if (!path || progress.shown.includes(path)) return path ? edit([path], turn) : [];
   // A file that is already there is not written over unseen.
   if (await turn.context.workspace.stat(locate(path, turn.context))) return [read(path)];
   const text = `Write the whole of ${path}. Reply with only its content, in one code block.`;

@@ -25,10 +25,10 @@ const LINES_AROUND_FAILURE = { before: 6, after: 2 };
 const NOISE =
   /node:|site-packages|\/lib\/python|^(TAP version|ok \d|1\.\.\d|[#ℹ] (Subtest|tests|suites|pass|fail|cancelled|skipped|todo|duration)|duration_ms|type:|failureType|code:|name: '|stack:|operator:|generatedMessage|location:|npm (ERR|error|notice)|> |Node\.js v|Ran \d|Traceback|Exit code|✔)|^[\s\W]*$/;
 
-export const editRequest = (path: string): string =>
-  isSource(path) || isTest(path)
-    ? `Write the corrected code for ${path}. Reply with only the changed functions, whole, in one code block.`
-    : `Write the whole of ${path}, with that change. Reply with only its content, in one code block.`;
+export const editRequest = (paths: string[]): string =>
+  paths.every((path) => isSource(path) || isTest(path))
+    ? `Write the corrected code for ${paths.join(" or ")}. Reply with only the changed functions, whole, in one code block.`
+    : `Write the whole of ${paths[0]}, with that change. Reply with only its content, in one code block.`;
 
 export const fenced = (text: string): string => `\`\`\`\n${text.trimEnd()}\n\`\`\``;
 
@@ -124,7 +124,8 @@ export function transcriptOf(
     [paragraphs, images] = [[], []];
   }
   for (const step of inReadingOrder(steps)) {
-    if (changesFile(step) && step.draft) exchange(editRequest(pathOf(step)), step.draft);
+    const isFirstOfDraft = step.draft && steps.find(({ draft }) => draft === step.draft) === step;
+    if (changesFile(step) && isFirstOfDraft) exchange(editRequest([pathOf(step)]), step.draft);
     else paragraphs.push(changesFile(step) ? `${pathOf(step)} has been changed.` : describe(step, scene));
   }
   if (answered) exchange(...answered);

@@ -71,9 +71,22 @@ describe("a bug behind a failing test", () => {
     expect((await ask(place, "Fix the bug")).json.error.code).toBe("CHECK_FAILED");
   });
 
-  test("among several files, a grammar holds the choice to those that are no tests", async () => {
+  test("among several files, each function goes to the one that has it", async () => {
+    const place = await open([
+      code("export const other = 'unrelated';\n\nfunction sum(a, b) {\n  return a + b;\n}"),
+    ]);
+    expect((await ask(place, "Fix the bug in other.mjs or sum.mjs.")).exitCode).toBe(0);
+    expect([place.read("src/other.mjs"), place.read("src/sum.mjs")]).toEqual([
+      PROJECT["src/other.mjs"],
+      SUM.replace("a - b", "a + b"),
+    ]);
+  });
+
+  test("for new code, a grammar holds the choice of file to those that are no tests", async () => {
     const place = await open([choice("edit src/sum.mjs"), sumOf("a + b")]);
-    expect((await ask(place, "Fix the bug in other.mjs or sum.mjs. See sum.test.mjs.")).exitCode).toBe(0);
+    expect(
+      (await ask(place, "Implement the function in other.mjs or sum.mjs for sum.test.mjs.")).exitCode,
+    ).toBe(0);
     expect(place.model.requests[0].body.format.properties.choice.enum).toEqual([
       "edit src/other.mjs",
       "edit src/sum.mjs",
