@@ -4,7 +4,7 @@ import { build } from "esbuild";
 
 const entry = `
   export { Catalogue } from "./src/models/catalogue/catalogue.ts";
-  export { writeCatalogue } from "./src/models/catalogue/update.ts";`;
+  export { fetchCatalogue, writeCatalogue } from "./src/models/catalogue/update.ts";`;
 
 await build({
   stdin: { contents: entry, resolveDir: "." },
@@ -15,7 +15,11 @@ await build({
   logLevel: "error",
 });
 
-const { Catalogue, writeCatalogue } = (await import("../node_modules/.cache/belay/catalogue.cjs")).default;
+const { Catalogue, fetchCatalogue, writeCatalogue } = (
+  await import("../node_modules/.cache/belay/catalogue.cjs")
+).default;
 const context = { env: process.env, signal: new AbortController().signal };
-const { source, generatedAt } = await writeCatalogue("models", Catalogue.at("models"), context);
+const fetched = await fetchCatalogue(Catalogue.at("models"), context);
+writeCatalogue("models", fetched);
+const { source, generatedAt } = fetched.index;
 console.log(`models/ now holds ${source}, generated at ${generatedAt}.`);

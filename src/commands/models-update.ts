@@ -1,6 +1,6 @@
 import { UsageError } from "../core/errors.ts";
 import { Catalogue, updatedFolder } from "../models/catalogue/catalogue.ts";
-import { writeCatalogue } from "../models/catalogue/update.ts";
+import { fetchCatalogue, writeCatalogue } from "../models/catalogue/update.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 
 /** Every served model, as `-m` names it. */
@@ -18,14 +18,16 @@ export async function updateModels(inv: CLIInvocation<{ aliases: boolean }>): Pr
   const earlier = Catalogue.open(inv.env);
   const before = servedIn(earlier);
   inv.progress("Fetching the catalogue");
-  await writeCatalogue(updatedFolder(inv.env), earlier, inv);
+  const fetched = await fetchCatalogue(earlier, inv);
+  // A mirror that lags would otherwise retire every model that it has not heard of.
+  const isNewer = fetched.index.generatedAt > earlier.index.generatedAt;
+  if (isNewer) writeCatalogue(updatedFolder(inv.env), fetched);
   const current = Catalogue.open(inv.env);
   const after = servedIn(current);
   const { source, generatedAt, picks } = current.index;
   const changed = Object.entries(picks).filter(([id, { main }]) => main !== earlier.index.picks[id]?.main);
   return {
-    message:
-      generatedAt > earlier.index.generatedAt ? "The catalogue is updated." : "The catalogue is up to date.",
+    message: isNewer ? "The catalogue is updated." : "The catalogue is up to date.",
     source,
     generatedAt,
     models: after.length,

@@ -2,6 +2,7 @@ import { UsageError } from "../core/errors.ts";
 import { own } from "../core/json.ts";
 import { didYouMean } from "../core/text.ts";
 import type { Catalogue } from "./catalogue/catalogue.ts";
+import { responsesNeed } from "./catalogue/versions.ts";
 import type { ModelFacts } from "./facts.ts";
 import { COMPATIBLE, type Provider } from "./providers.ts";
 
@@ -78,7 +79,7 @@ export function nameOf(
 function familyFacts({ provider, model }: Selection, { catalogue }: ProviderTable): ModelFacts {
   const main = provider.models?.test(model) ? own(catalogue.index.picks, listOf(provider))?.main : undefined;
   const { wire, caching, contextTokens } = (main && catalogue.factsOf(listOf(provider), main)) || {};
-  return { wire, caching, contextTokens };
+  return { wire, caching, contextTokens, needsResponses: wire && responsesNeed(model) };
 }
 
 /** What the catalogue knows. A local server may run anything under any name, so it is asked instead. */

@@ -1,5 +1,5 @@
-// Each fixture is a home and a project as Belay left them: `agent` by the first release, `services` by the second.
-// Never make one again. A new format, or a new version of one, gets a fixture beside them.
+// Each fixture is a home and a project as Belay left them: `agent` by the first release, `services` by the second,
+// `catalogue` by the third. Never make one again. A new format, or a new version of one, gets a fixture beside them.
 
 import { once } from "node:events";
 import { join } from "node:path";
@@ -37,6 +37,12 @@ describe("what the first release stored", () => {
     expect(toolResults).toEqual(["1\tfirst draft", `Replaced ${place.path("notes.txt")}`]);
     expect(raw).toMatch(/Prefers tabs.*Deploy freeze.*Rewrite the notes.*Rewritten in the café/);
     expect(headers.authorization).toBe("Bearer dummy-groq-key");
+  });
+
+  test("a journal that recorded no costs is priced from the catalogue", async () => {
+    const place = await restored("agent", { script: [say("Still here.")] });
+    const terminal = await startInterface(place, ["--session-id", "notes"]);
+    await terminal.sees(/context · \$0\.0*[1-9]/);
   });
 
   test("a checkpoint rewinds", async () => {
@@ -181,5 +187,16 @@ describe("what the second release stored", () => {
     const { items } = await place.json("support send-message Help");
     const { id, createdAt, belay, ...lasting } = JSON.parse(stored[1]);
     expect(JSON.parse(place.read(items[0].file))).toMatchObject(lasting);
+  });
+});
+
+describe("what the third release stored", () => {
+  test("an updated catalogue gives the default model, its limit and its price", async () => {
+    const place = await restored("catalogue", { script: [say("Hello.")] });
+    expect(await place.json("-p hello")).toMatchObject({ model: "claude-sonnet-9", cost_usd: 0.0012 });
+    expect(place.model.requests[0].body).toMatchObject({
+      max_tokens: 77_000,
+      thinking: { type: "adaptive" },
+    });
   });
 });

@@ -65,8 +65,17 @@ export class Catalogue {
   /** The updated one, unless this Belay came with one that is as new. */
   static open(env: Env): Catalogue {
     const shipped = Catalogue.shipped();
-    const updated = Catalogue.at(updatedFolder(env));
+    const updated = Catalogue.#updated(env);
     return updated && updated.index.generatedAt > shipped.index.generatedAt ? updated : shipped;
+  }
+
+  /** It is only a cache, so one that is damaged or from a later Belay is passed over, and can be fetched again. */
+  static #updated(env: Env): Catalogue | undefined {
+    try {
+      return Catalogue.at(updatedFolder(env));
+    } catch {
+      return undefined;
+    }
   }
 
   /** Retired models are included. A provider that the catalogue does not cover has none. */

@@ -4,6 +4,7 @@ import { isObject } from "../../core/json.ts";
 import { EFFORTS, type ModelFacts, type Price } from "../facts.ts";
 import { CATALOGUE_VERSION, type Catalogue, type CatalogueIndex, type ModelList } from "./catalogue.ts";
 import { ALIASES, CHOICES, RETIRED } from "./choices.ts";
+import { compareVersions, responsesNeed, versionOf } from "./versions.ts";
 
 const count = z.number().check(z.positive());
 const RATES = { input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() };
@@ -44,21 +45,10 @@ export interface Source {
   files: Map<string, unknown>;
 }
 
-/** A name's version, as numbers that can be compared. `5p3`, `5-3` and `5.3` are the same. */
-const versionOf = (name: string) => (name.match(/\d+/g) ?? []).map(Number);
-
-function compareVersions(left: number[], right: number[]): number {
-  const differences = [...left, ...right].map((_, index) => (left[index] ?? 0) - (right[index] ?? 0));
-  return differences.find(Boolean) ?? 0;
-}
-
-/** OpenAI's Chat refuses tools to its newer models, and has never served the Pro and Codex ones. */
-function responsesNeed({ id }: SourceModel): ModelFacts["needsResponses"] {
-  if (/^(gpt-|o\d).*-(pro|codex)/.test(id)) return "always";
-  const [, number] = /^gpt-(\d+(\.\d+)?)/.exec(id) ?? [];
-  const isFrom = (version: number[]) => compareVersions(versionOf(number ?? ""), version) >= 0;
-  if (isFrom([5, 6])) return "always";
-  return isFrom([5, 4]) ? "withEffort" : undefined;
+/** A catalogue that has not been written yet. */
+export interface Generated {
+  index: CatalogueIndex;
+  lists: Record<string, ModelList>;
 }
 
 function thinkingFacts({
@@ -96,7 +86,7 @@ function factsOf(model: SourceModel, provider: string): ModelFacts {
   const chatAtAzure = provider === "azure" ? "chat" : undefined;
   return {
     wire: model.api.endsWith("openai-responses") ? "responses" : chatAtAzure,
-    needsResponses: isOpenAi ? responsesNeed(model) : undefined,
+    needsResponses: isOpenAi ? responsesNeed(model.id) : undefined,
     contextTokens: model.contextWindow,
     outputTokens: model.maxTokens,
     takesImages: model.input.includes("image"),
@@ -134,10 +124,7 @@ function newest(list: ModelList | undefined, pattern: RegExp): string | undefine
 }
 
 /** Turns the source into a catalogue. Throws if a provider would be left with no default model. */
-export function generateCatalogue(
-  source: Source,
-  earlier: Catalogue | undefined,
-): { index: CatalogueIndex; lists: Record<string, ModelList> } {
+export function generateCatalogue(source: Source, earlier: Catalogue | undefined): Generated {
   const lists: Record<string, ModelList> = {};
   const picks: CatalogueIndex["picks"] = {};
   const day = source.generatedAt.slice(0, 10);

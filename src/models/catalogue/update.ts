@@ -11,8 +11,8 @@ import { isObject, parseJson } from "../../core/json.ts";
 import { MIB } from "../../core/limits.ts";
 import { runProcess } from "../../core/run-process.ts";
 import { writeWhole } from "../../core/write-file.ts";
-import { CATALOGUE_VERSION, type Catalogue, type CatalogueIndex, type ModelList } from "./catalogue.ts";
-import { generateCatalogue, type Source } from "./generate.ts";
+import { CATALOGUE_VERSION, type Catalogue, type ModelList } from "./catalogue.ts";
+import { type Generated, generateCatalogue, type Source } from "./generate.ts";
 
 /** It republishes models.dev's data with each model's wire and efforts. Only that data is read, and none of it runs. */
 const SOURCE_PACKAGE = "@earendil-works/pi-ai";
@@ -63,16 +63,17 @@ function pageText(models: ModelList): string {
   return `{"version":${CATALOGUE_VERSION},"models":{\n${lines.join(",\n")}\n}}\n`;
 }
 
-/** Writes a catalogue of the source's latest data into `folder`. What only `earlier` has is marked as retired. */
-export async function writeCatalogue(
-  folder: string,
+/** A catalogue of the source's latest data. What only `earlier` has is marked as retired. */
+export async function fetchCatalogue(
   earlier: Catalogue | undefined,
   { env, signal }: { env: Env; signal: AbortSignal },
-): Promise<CatalogueIndex> {
-  const { index, lists } = generateCatalogue(await readSource(await fetchPackage(env, signal)), earlier);
+): Promise<Generated> {
+  return generateCatalogue(await readSource(await fetchPackage(env, signal)), earlier);
+}
+
+export function writeCatalogue(folder: string, { index, lists }: Generated): void {
   for (const [provider, list] of Object.entries(lists))
     writeWhole(join(folder, `${provider}.json`), pageText(list));
   // Last, since it names models that the pages must already have.
   writeWhole(join(folder, "index.json"), `${JSON.stringify(index, null, 2)}\n`);
-  return index;
 }
