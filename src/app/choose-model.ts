@@ -1,3 +1,4 @@
+import { isIPv6 } from "node:net";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { withoutScheme } from "../core/headers.ts";
 import type { Env } from "../core/host.ts";
@@ -6,7 +7,7 @@ import { own } from "../core/json.ts";
 import { shellLine } from "../core/text.ts";
 import type { Endpoint } from "../models/endpoint.ts";
 import type { Model } from "../models/model.ts";
-import { adviceOn, isSlip, likelyMeant, providersOf, retirementOf } from "../models/names.ts";
+import { adviceOn, isInLine, likelyMeant, providersOf, retirementOf } from "../models/names.ts";
 import { openModel } from "../models/open.ts";
 import { type CloudName, COMPATIBLE, PROVIDERS, type Provider } from "../models/providers.ts";
 import { type ProviderTable, type Selection, selectModel } from "../models/select.ts";
@@ -56,12 +57,13 @@ function namesProvider({ provider, model }: Selection, asked: ModelOptions): boo
   return asked.provider !== undefined || (provider !== COMPATIBLE && asked.model?.trim() !== model);
 }
 
-function unknownModel(problem: string, { provider, model }: Selection): UsageError {
-  const override =
+function unknownModel(selection: Selection, table: ProviderTable): UsageError {
+  const { provider, model } = selection;
+  const problem =
     provider === COMPATIBLE
-      ? "For a server of your own, give its URL with --api-url or OPENAI_API_URL."
-      : `To send it all the same, name it as ${provider.id}/${model}.`;
-  return new UsageError(`${problem} ${override} See 'belay models'.`);
+      ? `Unknown model '${model}': no provider matches it.${likelyMeant(model, table)} For a server of your own, give its URL with --api-url or OPENAI_API_URL.`
+      : `${provider.name} has no model '${model}'.${adviceOn(selection, table)} To send it all the same, name it as ${provider.id}/${model}.`;
+  return new UsageError(`${problem} See 'belay models'.`);
 }
 
 /** Where a bare name goes. One that no vendor is known to serve goes only to a URL that the user gave. */
@@ -72,11 +74,17 @@ export async function withoutGuessing(
   project: Project,
 ): Promise<Selection> {
   const { provider, model } = selection;
-  if (namesProvider(selection, asked)) return selection;
+  if (namesProvider(selection, asked)) {
+    // A session remembers its model, but not the URL that it was at.
+    if (provider !== COMPATIBLE || urlOverride(provider, asked, project)) return selection;
+    throw new UsageError(
+      `'${model}' is on a server of your own. Give its URL with --api-url or OPENAI_API_URL.`,
+    );
+  }
   const hasOwnUrl = isUsersOwn(provider, asked, project);
   if (provider !== COMPATIBLE) {
-    if (hasOwnUrl || !(retirementOf(selection, table) || isSlip(selection, table))) return selection;
-    throw unknownModel(`${provider.name} has no model '${model}'.${adviceOn(selection, table)}`, selection);
+    if (hasOwnUrl || provider.wire === "embedded") return selection;
+    if (isInLine(selection, table) && !retirementOf(selection, table)) return selection;
   }
   const serving = asked.apiUrl ? [] : providersOf(model, table);
   for (const each of serving) if (await findCredential(each, {}, project)) return { provider: each, model };
@@ -92,10 +100,7 @@ export async function withoutGuessing(
   if (vendor) return { provider: vendor, model };
   if (serving[0])
     throw new UsageError(`To use '${model}' at ${serving[0].name}, name it as ${serving[0].id}/${model}.`);
-  throw unknownModel(
-    `Unknown model '${model}': no provider matches it.${likelyMeant(model, table)}`,
-    selection,
-  );
+  throw unknownModel(selection, table);
 }
 
 const namesModel = ({ model, provider }: ModelOptions) => model !== undefined || provider !== undefined;
@@ -140,7 +145,8 @@ function hostUrl({ hostVariable, url }: Provider, env: Env): string | undefined 
       ?.trim()
       .replace(/^["']|["']$/g, "");
   if (!given) return undefined;
-  const [, scheme, host = "", port, path] = /^(\w+:\/\/)?(\[.*\]|[^:/]*)(:\d+)?(\/.*)?$/.exec(given) ?? [];
+  const [, scheme, host = "", port, path] =
+    /^(\w+:\/\/)?(\[.*\]|[^:/]*)(:\d+)?(\/.*)?$/.exec(isIPv6(given) ? `[${given}]` : given) ?? [];
   if (!host && !port) return given;
   // An address that a server listens on everywhere is reached on this machine.
   const reached = ["", "0.0.0.0", "[::]"].includes(host) ? "127.0.0.1" : host;

@@ -60,7 +60,7 @@ export function otherWire(failure: Failure, target: Target, { isUsersOwn }: Endp
   const { provider, wire } = target;
   if (provider.hasFixedWire) return undefined;
   if (wire === "chat") return /v1\/responses|Responses API/.test(failure.message) ? "responses" : undefined;
-  const lacksPath = [404, 405].includes(failure.status) && !/model/i.test(failure.message);
+  const lacksPath = [404, 405, 501].includes(failure.status) && !/model/i.test(failure.message);
   return lacksPath && (wire === "ollama" || (isUsersOwn && provider.wire === "chat")) ? "chat" : undefined;
 }
 

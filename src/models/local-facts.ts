@@ -46,14 +46,22 @@ async function fromLmStudio(model: string, { url }: Endpoint, ask: Ask): Promise
   return { contextTokens: firstCount(entry.loaded_context_length) };
 }
 
-/** A window that the user chose comes first: the Modelfile's, then the variable's, then a larger one already loaded. */
-async function fromOllama(model: string, { url, env }: Endpoint, ask: Ask): Promise<ModelFacts> {
-  const [shown, running] = await Promise.all([
-    ask(serverUrl(url, "/api/show"), { model }),
-    ask(serverUrl(url, "/api/ps")),
-  ]);
+/** On Ollama's `/v1` the window cannot be set, so it is whatever the model was loaded with. */
+async function fromLoaded(model: string, { url }: Endpoint, ask: Ask): Promise<ModelFacts> {
   const names = [model, `${model}:latest`];
-  const loaded = objectsIn(running.models).find(({ name }) => names.includes(String(name)))?.context_length;
+  const running = objectsIn((await ask(serverUrl(url, "/api/ps"))).models);
+  return {
+    contextTokens: firstCount(running.find(({ name }) => names.includes(String(name)))?.context_length),
+  };
+}
+
+/** A window that the user chose comes first: the Modelfile's, then the variable's, then a larger one already loaded. */
+async function fromOllama(model: string, endpoint: Endpoint, ask: Ask): Promise<ModelFacts> {
+  const { url, env } = endpoint;
+  const [shown, loaded] = await Promise.all([
+    ask(serverUrl(url, "/api/show"), { model }),
+    fromLoaded(model, endpoint, ask),
+  ]);
   const info = objectIn(shown.model_info);
   const can = Array.isArray(shown.capabilities) ? shown.capabilities : undefined;
   const facts: ModelFacts = {
@@ -69,18 +77,9 @@ async function fromOllama(model: string, { url, env }: Endpoint, ask: Ask): Prom
     /^num_ctx\s+(\d+)/m.exec(String(shown.parameters))?.[1],
     env.OLLAMA_CONTEXT_LENGTH,
   );
-  const usual = Math.max(OLLAMA_WINDOW[needsGuiding(facts) ? "guided" : "full"], firstCount(loaded) ?? 0);
+  const usual = Math.max(OLLAMA_WINDOW[needsGuiding(facts) ? "guided" : "full"], loaded.contextTokens ?? 0);
   const trained = firstCount(info[`${info["general.architecture"]}.context_length`]) ?? Infinity;
   return { ...facts, contextTokens: Math.min(chosen ?? usual, trained) };
-}
-
-/** On Ollama's `/v1` the window cannot be set, so it is whatever the model was loaded with. */
-async function fromLoaded(model: string, { url }: Endpoint, ask: Ask): Promise<ModelFacts> {
-  const names = [model, `${model}:latest`];
-  const running = objectsIn((await ask(serverUrl(url, "/api/ps"))).models);
-  return {
-    contextTokens: firstCount(running.find(({ name }) => names.includes(String(name)))?.context_length),
-  };
 }
 
 /** What a local server says of its model. One that is down says nothing, and the request that follows reports it. */

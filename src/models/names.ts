@@ -48,18 +48,12 @@ export function likelyMeant(model: string, table: ProviderTable): string {
   return names.length ? ` Did you mean ${names.map((name) => `'${name}'`).join(" or ")}?` : "";
 }
 
-/** Whether a name in a vendor's family is a slip for a listed one. One with other numbers may just be newer. */
-export function isSlip({ provider, model }: Selection, table: ProviderTable): boolean {
-  const served = servedBy(provider, table);
-  if (served.includes(model)) return false;
-  const numbersIn = (name: string) => name.match(/\d+/g)?.join();
-  const sameVersion = served.filter((name) => numbersIn(name) === numbersIn(model));
-  return (
-    nearest(
-      model,
-      sameVersion.filter((name) => Math.abs(name.length - model.length) <= 1),
-    ) !== undefined
-  );
+/** A name without its numbers: `claude-sonnet` for `claude-sonnet-5-6`. */
+const lineOf = (name: string) => name.replace(/[-.]?\d+/g, "");
+
+/** Whether the provider lists the model, or one that differs only in its numbers, as a newer version would. */
+export function isInLine({ provider, model }: Selection, table: ProviderTable): boolean {
+  return servedBy(provider, table).some((name) => lineOf(name) === lineOf(model));
 }
 
 export function retirementOf(
