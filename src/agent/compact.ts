@@ -8,6 +8,8 @@ import { summarise } from "./compact-summary.ts";
 /** The newest messages stay as they are, within each of these. One tool result of the largest size fits. */
 const KEEP = { tokens: 30_000, shareOfThreshold: 0.35, shareOfHistory: 0.6 };
 
+const MAX_PROMPT_SHARE = 0.95;
+
 const SKILLS_SHARE_OF_THRESHOLD = 0.2;
 
 /** In a tiny window the threshold is never far away, and a summary for each turn would be all that got done. */
@@ -36,10 +38,11 @@ function cutOf(agent: Agent): number {
   return cut;
 }
 
-/** Whether the waiting prompt would not fit even by itself. */
-function isHopeless(agent: Agent): boolean {
-  const { session, model } = agent;
-  return session.unanswered !== undefined && estimateTokens([session.unanswered]) > model.contextTokens();
+/** Whether the waiting prompt is too long by itself, or is so nearly everything that a summary would free no room. */
+function isHopeless({ session: { unanswered, messages }, model }: Agent): boolean {
+  if (!unanswered) return false;
+  const tokens = estimateTokens([unanswered]);
+  return tokens > Math.min(model.contextTokens(), estimateTokens(messages) * MAX_PROMPT_SHARE);
 }
 
 /** Instructions for certain paths arrive in tool results, which a summary would paraphrase or drop. */

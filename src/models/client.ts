@@ -104,11 +104,17 @@ export class WireModel implements Model {
       } catch (error) {
         request.signal.throwIfAborted();
         if (error instanceof Failure && (await this.#adapt(error, request))) continue;
+        if (error instanceof Failure && error.isUnexplained) {
+          await this.#failIfTooLarge(error, request);
+          if (this.#images?.dropSuspects(error, request)) continue;
+          // The images were not the cause, so a later request has them again.
+          this.#images = undefined;
+        }
         const delayMs = retryDelayMs(error, attempt, {
           ...this.endpoint.limits,
           hasFallback: request.hasFallback,
         });
-        if (delayMs === undefined) throw (await this.#asOverflow(error, request)) ?? this.#explain(error);
+        if (delayMs === undefined) throw this.#explain(error);
         request.onEvent({ type: "retry", attempt: ++attempt, delayMs, reason: this.#explain(error).message });
         await sleep(delayMs, request.signal);
       }
@@ -127,17 +133,20 @@ export class WireModel implements Model {
     return this.#encoder;
   }
 
+  async #withFittedImages(request: ModelRequest): Promise<ModelRequest> {
+    if (!this.#images && !request.messages.some(hasImages)) return request;
+    const { ImageFitter } = await import("./images/fit.ts");
+    this.#images ??= new ImageFitter();
+    return { ...request, messages: await this.#images.fit(request, this.#target, this.endpoint.env) };
+  }
+
   async #send(given: ModelRequest): Promise<Reply> {
     const encoder = await this.#encoderFor(given);
-    if (!this.#images && given.messages.some(hasImages))
-      this.#images = new (await import("./images/fit.ts")).ImageFitter();
-    const request = this.#images
-      ? { ...given, messages: await this.#images.fit(given, this.#target, this.endpoint.env) }
-      : given;
+    const request = await this.#withFittedImages(given);
     const credential = await this.endpoint.credential();
     this.#credentialSource = credential?.source;
     const reply = await exchange(request, encoder, this.endpoint, credential);
-    this.#largestAccepted = Math.max(this.#largestAccepted, encoder.messageBytes(request.messages));
+    this.#largestAccepted = Math.max(this.#largestAccepted, encoder.textBytes(request.messages));
     if (this.#target.provider.describes === "ollama")
       (await import("./truncation.ts")).warnIfTruncated(request, reply.usage, this.#target);
     return reply;
@@ -160,16 +169,16 @@ export class WireModel implements Model {
     return true;
   }
 
-  /** A refusal in words that say nothing of size is still an overflow, if the request has grown and less of it works. */
-  async #asOverflow(error: unknown, request: ModelRequest): Promise<CLIError | undefined> {
-    if (!(error instanceof Failure) || !error.isUnexplained) return undefined;
-    const bytes = (await this.#encoderFor(request)).messageBytes(request.messages);
-    if (bytes <= this.#largestAccepted) return undefined;
-    const { shortened } = await import("./overflow.ts");
-    const trial = shortened(request, bytes);
-    const works = trial && (await this.#send(trial).catch(() => request.signal.throwIfAborted()));
-    if (!works) return undefined;
-    return new CLIError("CONTEXT_LIMIT", `The conversation no longer fits ${this.name}: ${error.message}`);
+  /** A refusal in words that say nothing of size may still be an overflow, if the request has grown. */
+  async #failIfTooLarge(failure: Failure, request: ModelRequest): Promise<void> {
+    const { messages } = await this.#withFittedImages(request);
+    const bytes = (await this.#encoderFor(request)).textBytes(messages);
+    if (bytes <= this.#largestAccepted) return;
+    const { isRefusedForSize } = await import("./overflow.ts");
+    const isAccepted = async (trial: ModelRequest) =>
+      Boolean(await this.#send(trial).catch(() => request.signal.throwIfAborted()));
+    if (await isRefusedForSize(request, bytes, isAccepted))
+      throw new CLIError("CONTEXT_LIMIT", `The conversation no longer fits ${this.name}: ${failure.message}`);
   }
 
   #explain(error: unknown): CLIError {

@@ -6,12 +6,14 @@ import { ellipsize, oneLine } from "../core/text.ts";
 
 /** An overflow names what was measured and says that it is too much, in either order. */
 const MEASURED =
-  /context|prompt|input (token|length|is|\()|(total|number of|model) tokens?|token (limit|count)|request|payload|conversation/;
+  /context|prompt(?!_cache)|input (token|length|is|\()|(total|number of|model) tokens?|token (limit|count)|(request|payload|body) size|conversation/;
 const EXCESS = /too[ _](long|large|big)|exceed|(greater|longer|larger) than|overflow/;
 const OVERFLOW = new RegExp(
   [
     `(${MEASURED.source})[^.]{0,60}(${EXCESS.source})`,
     `(${EXCESS.source})[^.]{0,40}(context|token limit|input length)`,
+    // Any refusal may speak of the request, so that word counts only where the request is what is too large.
+    "(request|payload)([ _](body|entity))?( is)?[ _](too[ _](long|large|big)|exceeds the max\\w* (allowed )?size)",
     "maximum (context|prompt|input) (length|size)|too many (input )?tokens|reduce the length of",
   ].join("|"),
   "i",

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../core/json.ts";
-import type { Message } from "./message.ts";
+import { hasImages, imagesIn, type Message } from "./message.ts";
 import type { ModelRequest, ToolSpec } from "./model.ts";
 import { hasPlainSchema } from "./tool-schema-plain.ts";
 import { encodeJson, marksCache, type Target, type Wire } from "./wires/wire.ts";
@@ -43,12 +43,12 @@ export class BodyEncoder {
     return Buffer.concat([opening, ...this.#encodeMessages(request.messages), Buffer.from("]}")]);
   }
 
-  /** The size of a conversation as it is sent. */
-  messageBytes(messages: readonly Message[]): number {
-    return messages.reduce(
-      (sum, each, index) => sum + this.#encodeMessage(each, messages[index - 1]).length,
-      0,
-    );
+  /** The size of a conversation as it is sent, but for its images, whose bytes say nothing of their tokens. */
+  textBytes(messages: readonly Message[]): number {
+    return messages.reduce((sum, each, index) => {
+      const imageBytes = hasImages(each) ? imagesIn(each).reduce((all, { data }) => all + data.length, 0) : 0;
+      return sum + this.#encodeMessage(each, messages[index - 1]).length - imageBytes;
+    }, 0);
   }
 
   #encodeTools({ tools, hostedSearch, forbidsCalls }: ModelRequest): string {

@@ -12,7 +12,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { runCalls } from "../support/calls.ts";
-import { expectFixesBug, expectRunsPrograms, MANIFEST, using } from "../support/installed.ts";
+import {
+  expectFixesBug,
+  expectRunsPrograms,
+  expectScalesImage,
+  MANIFEST,
+  using,
+} from "../support/installed.ts";
 import { ROOT, scratch } from "../support/scratch.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "belay-single-"));
@@ -30,6 +36,7 @@ test("from an empty folder, with only Bash on the PATH and addons forbidden, it 
   mkdirSync(place.env.PATH);
   symlinkSync("/bin/bash", join(place.env.PATH, "bash"));
   await expectFixesBug(place);
+  await expectScalesImage(place);
   await expectRunsPrograms(place);
   expect((await place.belay(["docs", "install"])).stdout).toContain("# Installing");
   expect((await place.belay(["skills", "list"])).stdout).toContain("write-tests");

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { runCalls } from "./calls.ts";
+import { png, sizesSent } from "./pictures.ts";
 import { ROOT, scratch, start } from "./scratch.ts";
 
 export const MANIFEST = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
@@ -119,8 +120,16 @@ export async function expectLibraryWorks(place) {
   expect([run.stderr, run.json]).toEqual(["", [{ reason: "fixed" }, "2\n", "function"]]);
 }
 
+/** The catalogue gives the default model and its limits, and the scaler is a program that ships beside the executable. */
+export async function expectScalesImage(place) {
+  place.write("wide.png", png(4000, 10));
+  await runCalls(place, [["Read", { file_path: "wide.png" }]]);
+  expect(sizesSent(place.model.requests.at(-1))).toEqual([[2000, 5]]);
+}
+
 export async function expectWholeProduct(place) {
   await expectFixesBug(place);
+  await expectScalesImage(place);
   await expectRunsPrograms(place);
   await expectLibraryWorks(place);
 }

@@ -15,6 +15,9 @@ const IMAGE_SHARE = 0.75;
 
 const TOO_OLD = "the request would be too large with it. Read it again if you need it";
 
+/** The statuses with which servers refuse an image. A gateway says 404, and llama.cpp 500. */
+const REFUSALS = [400, 404, 415, 422, 500];
+
 /** An image as it is sent, or why it is not. */
 type Fate = Image | string;
 
@@ -73,12 +76,15 @@ export class ImageFitter {
   giveWay(failure: Failure, request: ModelRequest, { rejected }: Target): boolean {
     const sent = this.#sent(request.messages.flatMap(imagesIn));
     const { text, message, status } = failure;
-    const namesImages = /image|multimodal|vision/i.test(text);
+    const namesImages = REFUSALS.includes(status) && /image|multimodal|\bvision\b(?!-)/i.test(text);
     if (sent.length === 0 || (!namesImages && status !== 413)) return false;
     const isAboutAmount = status === 413 || /too many|at most|up to \d+|maximum of \d+/i.test(message);
     if (isAboutAmount && sent.length > 1)
       return this.#drop(sent.slice(0, Math.ceil(sent.length / 2)), TOO_OLD, request);
-    if (/support|expected|unknown variant/i.test(text) && !/format|type of/i.test(message)) {
+    if (
+      /support|\bexpected|unknown variant|not a multimodal/i.test(text) &&
+      !/format|type of/i.test(message)
+    ) {
       rejected.add("image");
       return this.#drop(sent, TAKES_NO_IMAGES, request);
     }
@@ -87,6 +93,15 @@ export class ImageFitter {
       [400, 413, 422].includes(status) &&
       this.#drop(sent.slice(-1), `the provider refused it: ${message}`, request)
     );
+  }
+
+  /** After a refusal that names no cause, leaves out the images that no reply has followed, or else all. */
+  dropSuspects({ message }: Failure, request: ModelRequest): boolean {
+    const { messages } = request;
+    const unanswered = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+    const why = `the provider refused the request: ${message}`;
+    const drop = (from: readonly Message[]) => this.#drop(this.#sent(from.flatMap(imagesIn)), why, request);
+    return drop(unanswered) || drop(messages);
   }
 
   #sent(images: Image[]): Image[] {
