@@ -10,9 +10,9 @@ const SIDE_MAX_TOKENS = 4096;
 /** Sends one request, and journals what it cost, here and in every session above. */
 export async function complete(agent: Agent, model: Model, request: ModelRequest): Promise<Reply> {
   const reply = await model.complete(request);
-  const { usage, costUsd, message } = reply;
+  const { usage, costUsd, isFallback, message } = reply;
   for (let payer: Agent | undefined = agent; payer; payer = payer.parent)
-    payer.session.append({ type: "usage", usage, costUsd, origin: message.origin });
+    payer.session.append({ type: "usage", usage, costUsd, isFallback, origin: message.origin });
   return reply;
 }
 

@@ -49,8 +49,10 @@ function repeatedFailures(messages: readonly Message[], since: Message | undefin
 
 /** What the whole run has cost, with its subagents and side requests. */
 function spentUsd(agent: Agent): number {
-  const spending = topmostOf(agent).session.spending.slice(agent.limits.costFrom);
-  return spending.reduce((sum, each) => sum + (costOf(each) ?? 0), 0);
+  const { spending, spentBeforePrompt } = topmostOf(agent).session;
+  // A run that has had no prompt of its own goes on from one that parked, whose spending still counts.
+  const from = Math.min(agent.limits.costFrom ?? 0, spentBeforePrompt);
+  return spending.slice(from).reduce((sum, each) => sum + (costOf(each) ?? 0), 0);
 }
 
 /** The limit that keeps the agent from another turn, if one does. A call that keeps failing is first pointed out. */

@@ -114,12 +114,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   hideClusterSecrets(env, secrets);
 
   const policy = policyOf(project, options);
-  const { model, sideModel, namedModel, switchModel } = await openModels(
-    request,
-    session.origin,
-    table,
-    project,
-  );
+  const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);
   const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);

@@ -1,6 +1,7 @@
 import type { Agent } from "../agent/agent.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Model } from "../models/model.ts";
+import { COMPATIBLE } from "../models/providers.ts";
 import { asksToThink } from "../models/thinking.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Project } from "./project.ts";
@@ -15,7 +16,11 @@ export function checkPriced(
   { settings }: Project,
 ): void {
   if (facts.price || (options.maxCost ?? settings.maxCost) === undefined) return;
-  const fix = `Set "providers.${provider.id}.price" in settings, or leave the limit out.`;
+  const setting =
+    provider.id === COMPATIBLE.id
+      ? 'Add its server to "providers" in settings, with a "url" and a "price"'
+      : `Set "providers.${provider.id}.price" in settings`;
+  const fix = `${setting}, or leave the limit out.`;
   throw new UsageError(`No price is known for ${name}, so the limit on cost cannot be kept. ${fix}`);
 }
 
@@ -43,8 +48,7 @@ export function limitsOf(
     maxTurns: options.maxTurns ?? settings.maxTurns ?? DEFAULT_MAX_TURNS,
     maxTokens: options.maxTokens ?? settings.maxTokens,
     maxCostUsd: options.maxCost ?? settings.maxCost,
-    // What a run spent before it parked still counts.
-    costFrom: session.parkedOn ? session.spentBeforePrompt : session.spending.length,
+    costFrom: session.spending.length,
     compactAtPercent: settings.compactAtPercent,
   };
 }

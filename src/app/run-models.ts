@@ -3,6 +3,7 @@ import { amend, errorCode, toCLIError, UsageError } from "../core/errors.ts";
 import { FailoverModel, isUnavailable } from "../models/failover.ts";
 import type { Model } from "../models/model.ts";
 import { type ProviderTable, type Selection, selectModel } from "../models/select.ts";
+import type { Session } from "../sessions/session.ts";
 import { chooseModel, connectModel, type ModelOptions, withoutGuessing } from "./choose-model.ts";
 import { isSameService, type Keys } from "./credentials.ts";
 import type { Project } from "./project.ts";
@@ -93,14 +94,24 @@ async function connectFallbacks(connector: Connector, main: () => Model): Promis
   return connected;
 }
 
-/** `previous` is the model that the session last used. */
+/** The model that a session goes on with. A key or a URL in a flag was never meant for one that took over. */
+function previousModel({ options, keys }: Access, session: Session | undefined): ModelOptions | undefined {
+  return options.apiUrl || keys.apiKey || keys.authToken ? session?.chosenOrigin : session?.origin;
+}
+
 export async function openModels(
   access: Access,
-  previous: ModelOptions | undefined,
+  session: Session | undefined,
   table: ProviderTable,
   project: Project,
 ): Promise<RunModels> {
-  const first = await chooseModel(access.options, previous, access.keys, table, project);
+  const first = await chooseModel(
+    access.options,
+    previousModel(access, session),
+    access.keys,
+    table,
+    project,
+  );
   const connector = new Connector(first, access, table, project);
   const fallbacks = await connectFallbacks(connector, () => model);
   let chosen = await connector.connect(first, () => model);

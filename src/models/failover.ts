@@ -16,7 +16,7 @@ export class FailoverModel implements Model {
   readonly #waiting: Model[];
 
   constructor(
-    first: Model,
+    readonly first: Model,
     others: readonly Model[],
     readonly givesWay: (error: unknown) => boolean = isUnavailable,
   ) {
@@ -60,7 +60,8 @@ export class FailoverModel implements Model {
     for (;;) {
       const tried = this.#current;
       try {
-        return await tried.complete({ ...request, hasFallback: this.#waiting.length > 0 });
+        const reply = await tried.complete({ ...request, hasFallback: this.#waiting.length > 0 });
+        return tried === this.first ? reply : { ...reply, isFallback: true };
       } catch (error) {
         request.signal.throwIfAborted();
         if (!isCLIError(error) || !this.givesWay(error)) throw error;

@@ -69,6 +69,8 @@ export interface Reply {
   usage: Usage;
   /** US dollars. Absent if the model has no price. */
   costUsd?: number;
+  /** It is from a model that took over from the one that was asked. */
+  isFallback?: boolean;
   stop: StopReason;
   /** Why the model refused, if its provider says. */
   explanation?: string;

@@ -53,6 +53,8 @@ export class Conversation {
   lastParked: Extract<Entry, { type: "parked" }> | undefined;
   /** The model that replied last. */
   origin: AssistantMessage["origin"] | undefined;
+  /** The same, leaving out any that only took over from the user's choice. */
+  chosenOrigin: AssistantMessage["origin"] | undefined;
   replyCount = 0;
   /** The last prompt, until a reply follows it. */
   unanswered: UserMessage | undefined;
@@ -151,11 +153,13 @@ export class Conversation {
   }
 
   #noteReply({ origin }: AssistantMessage): void {
-    if (origin.provider !== IMPORTED_ORIGIN.provider) this.origin = origin;
-    this.replyCount++;
     // Side requests and subagents are paid for here too. A reply's own count comes just before it.
-    if (this.#previous?.type === "usage")
-      this.measured = { usage: this.#previous.usage, length: this.messages.length };
+    const paid = this.#previous?.type === "usage" ? this.#previous : undefined;
+    if (paid) this.measured = { usage: paid.usage, length: this.messages.length };
+    this.replyCount++;
+    if (origin.provider === IMPORTED_ORIGIN.provider) return;
+    this.origin = origin;
+    if (!paid?.isFallback) this.chosenOrigin = origin;
   }
 
   #compact(summary: string, kept: number): void {

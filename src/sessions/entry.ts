@@ -81,7 +81,8 @@ export type Entry =
   | { type: "message"; message: UserMessage | AssistantMessage }
   /** Written as each call finishes, so that a kill loses only the calls still running. */
   | { type: "result"; result: ToolResult }
-  | ({ type: "usage" } & Spending)
+  /** `isFallback` marks a model that took over from the one that was asked. */
+  | ({ type: "usage"; isFallback?: boolean } & Spending)
   | {
       type: "decision";
       callId: string;
