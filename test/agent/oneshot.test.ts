@@ -144,10 +144,15 @@ describe("a large result (C2)", () => {
 describe("an unfinished run exits 1 with one document (C3)", () => {
   test("at the turn limit, and its retry line resumes", async () => {
     const look = callTool("Glob", { pattern: "*" });
-    const place = await scratch({ script: [look, look, say("finished")] });
+    const place = await scratch({ script: [look, look, say("So far."), say("finished")] });
     const run = await place.belay(["-p", "go", "--max-turns", "2", "--json"]);
     expect(run.exitCode).toBe(1);
-    expect(run.json).toMatchObject({ stop_reason: "max_turns", turns: 2, error: { code: "MAX_TURNS" } });
+    expect(run.json).toMatchObject({
+      message: "So far.",
+      stop_reason: "max_turns",
+      turns: 2,
+      error: { code: "MAX_TURNS" },
+    });
     expect((await place.shell(run.json.error.retry)).json.message).toBe("finished");
     expect(place.results()).toHaveLength(2);
   });

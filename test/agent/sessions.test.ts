@@ -161,11 +161,10 @@ describe("a journal from version 1", () => {
 test.each(["sonnet", "gemini", "codex"])(
   "S2: empty results and replies are never sent empty to %s",
   async (model) => {
-    const script = [callTool("Bash", { command: "touch x" }), say(" \n"), say(""), say("fine")];
+    const script = [callTool("Bash", { command: "touch x" }), say(" \n"), say(""), say(""), say("fine")];
     const place = await scratch({ script, env: { GOOGLE_API_KEY: "dummy", OPENAI_API_KEY: "dummy" } });
     const turn = () => place.belay(["-p", "go", "-y", "-m", model, "--session-id", "s"]);
-    await turn();
-    await turn();
+    expect((await turn()).exitCode).toBe(1);
     expect([(await turn()).stdout, place.results()]).toEqual(["fine\n", ["(no output)"]]);
   },
 );

@@ -46,10 +46,13 @@ test("a fork has its parent's prompt and tools, and its last 30 messages in whol
 });
 
 test("a fork leaves out a result whose call is beyond its 30 messages", async () => {
-  const place = await scratch({ script: [...Array(15).fill(look), delegate(), say("forked"), say("b")] });
-  await place.belay(["-p", "first", "--max-turns", "15"]);
+  // The first run ends on a result, so that the 30 messages begin with one.
+  const refused = { status: 401, body: "no" };
+  const script = [...Array(15).fill(look), refused, delegate(), say("forked"), say("b")];
+  const place = await scratch({ script });
+  await place.belay(["-p", "first"]);
   await place.belay(["--resume", "-p", "second"]);
-  expect([place.model.requests[16].toolResults.length, place.results().at(-1)]).toEqual([14, "forked"]);
+  expect([place.model.requests[17].toolResults.length, place.results().at(-1)]).toEqual([14, "forked"]);
 });
 
 describe("permission", () => {
@@ -223,10 +226,10 @@ test("subagents go three deep", async () => {
   expect(place.model.requests[4].toolResults).toEqual([expect.stringContaining("only 3 deep")]);
 });
 
-test("a subagent stops after 15 turns, and its parent is told", async () => {
-  const place = await scratch({ script: [worker, ...Array(15).fill(look), say("ok")] });
-  expect((await place.belay(["-p", "go"])).stdout).toBe("ok\n");
-  expect(place.results()).toEqual([expect.stringContaining("unfinished (max_turns)")]);
+test("a subagent has as many turns as its parent, which is told when it has used them", async () => {
+  const place = await scratch({ script: [worker, ...Array(20).fill(look), say("Found 41."), say("ok")] });
+  expect((await place.belay(["-p", "go", "--max-turns", "20"])).stdout).toBe("ok\n");
+  expect(place.results()).toEqual([expect.stringMatching(/unfinished \(max_turns\).*Found 41/s)]);
 });
 
 test.each([

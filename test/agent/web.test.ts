@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
+import { PICKS } from "../models/support.ts";
 import { runCalls } from "../support/calls.ts";
 import { scratch, serve } from "../support/scratch.ts";
 
@@ -18,7 +19,7 @@ describe("WebFetch", () => {
     const place = await scratch({ script: [call, say("Seven."), call, say("Still seven."), say("done")] });
     const run = await place.belay(["-p", "go", "--json"]);
     const side = place.model.requests[1].body;
-    expect([side.model, side.tools]).toEqual(["claude-haiku-4-5-20251001", undefined]);
+    expect([side.model, side.tools]).toEqual([PICKS.anthropic.side, undefined]);
     expect(side.messages[0].content[0].text).toMatch(
       />\n# Café\n\nThe limit is \*\*7\*\*\.\n<\/page>\n\nQuestion: What is the limit\?$/,
     );

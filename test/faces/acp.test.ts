@@ -149,7 +149,8 @@ test("cancel ends a reply, a question or a command, and the session goes on", as
   const [, pid] = await vi.waitUntil(() => /pid (\d+)/.exec(JSON.stringify(editor.updates)), PATIENTLY);
   await editor.cancel(sessionId);
   expect([(await commanded).stopReason, isRunning(Number(pid))]).toEqual(["cancelled", false]);
-  expect((await editor.turn(sessionId, [{ text: "Cut", cutOff: true }])).stopReason).toBe("max_tokens");
+  const cutOffs = Array(9).fill({ text: "Cut", cutOff: true });
+  expect((await editor.turn(sessionId, cutOffs)).stopReason).toBe("max_tokens");
 
   // The editor leaves in mid-turn.
   const last = silence();
@@ -224,7 +225,8 @@ test("modes, models, thoughts, attachments, commands and errors", async () => {
   ).rejects.toThrow("no audio");
   editor.child.stdin.write("{not json\n");
   const failure = { status: 400, body: { error: { message: "no dummy-anthropic-key" } } };
-  await expect(editor.turn(sessionId, [failure])).rejects.toMatchObject({
+  // A refusal that names no cause is tried once more without the image.
+  await expect(editor.turn(sessionId, [failure, failure])).rejects.toMatchObject({
     code: -32603,
     message: expect.stringContaining("no <REDACTED>"),
   });

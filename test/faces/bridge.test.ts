@@ -37,7 +37,12 @@ test("piped messages queue, with each switch in its place, and the end of input 
       ".belay/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidy\n---\nSweep $ARGUMENTS.",
     },
     env: { DEEPSEEK_API_KEY: "dummy-deepseek-key" },
-    script: [callTool("Read", { file_path: "a.txt" }), say("One\u2028."), reasoned("Hm.", "Two."), say("")],
+    script: [
+      callTool("Read", { file_path: "a.txt" }),
+      say("One\u2028."),
+      reasoned("Hm.", "Two."),
+      say("Three."),
+    ],
   });
   const run = await place.belay(
     ["--ndjson", "--session-id", "talk"],
@@ -90,9 +95,12 @@ test("piped messages queue, with each switch in its place, and the end of input 
     { type: "stream", data: { text: "Hm.", is_trace: true } },
     { type: "stream", data: { text: "Two." } },
     { type: "user_message" },
-    { type: "response", content: "Two.", model: "deepseek-chat", iterations: 1 },
+    { type: "response", content: "Two.", model: "deepseek-flash", iterations: 1 },
     { type: "brief_mode", enabled: false },
-    { type: "response", content: "", user_facing_outputs: [] },
+    { type: "stream" },
+    { type: "stream" },
+    { type: "user_message" },
+    { type: "response", content: "Three." },
   ]);
   const [first, , second] = place.model.requests;
   expect(JSON.stringify(first.body.system)).toContain("You are a guide.");

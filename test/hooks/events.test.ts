@@ -66,7 +66,10 @@ test("a warning is a Notification", async () => {
   const tooLong = { status: 400, body: { error: { message: "prompt is too long" } } };
   const place = await scratch({ settings: logging("Notification"), script: [tooLong] });
   await place.belay(["-p", "go"]);
-  expect(logged(place)).toMatchObject([{ level: "warn", message: expect.stringContaining("too long") }]);
+  expect(logged(place)).toMatchObject([
+    { level: "warn", message: expect.stringContaining("too long") },
+    { level: "warn", message: expect.stringContaining("taken out") },
+  ]);
 });
 
 test("belay/agent fires the same events", async () => {

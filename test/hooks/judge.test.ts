@@ -63,7 +63,13 @@ test("an agent hook can read but not write, and sets off no hooks", async () => 
 });
 
 test("an agent hook gets at most 20 turns, and blocks if it has no verdict by then", async () => {
-  const steps = Array(20).fill(callTool("Read", { file_path: "RULES.txt" }));
+  // The last of these answers the request for a verdict.
+  const steps = Array(21).fill(callTool("Read", { file_path: "RULES.txt" }));
   const { place, ran } = await judged({ type: "agent", prompt: "Safe?", max_turns: 99 }, steps);
   expect([ran, place.results()]).toEqual([false, [expect.stringContaining("before it reached a verdict")]]);
+});
+
+test("an agent hook that has used its turns is asked for its verdict", async () => {
+  const steps = [callTool("Read", { file_path: "RULES.txt" }), say('{"ok": true}')];
+  expect((await judged({ type: "agent", prompt: "Safe?", max_turns: 1 }, steps)).ran).toBe(true);
 });

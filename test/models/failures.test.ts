@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
 import { say } from "../../src/testing.ts";
-import { scratch, serve } from "../support/scratch.ts";
 import { badRequest, open, readWithId, turn } from "./support.ts";
 
 describe("P8: optional fields", () => {
@@ -8,7 +7,9 @@ describe("P8: optional fields", () => {
 
   test.each([
     ["gpt-5.4", ["stream_options", "max_completion_tokens"]],
-    ["gpt-4o", ["stream_options", "max_tokens"]],
+    ["gpt-4o", ["stream_options", "max_completion_tokens"]],
+    ["deepseek", ["stream_options", "max_tokens"]],
+    ["vllm/x", ["stream_options"]],
     ["mistral", ["max_tokens"]],
   ])("are chosen for %s", async (model, fields) => {
     const place = await open([say("ok")]);
@@ -31,7 +32,7 @@ describe("P8: optional fields", () => {
     ],
   ])("are adapted once an error names one, and that is remembered", async (refusal, fields) => {
     const place = await open([refusal, readWithId("c1"), say("ok")]);
-    expect((await turn(place, "vllm/x")).json.message).toBe("ok");
+    expect((await turn(place, "vllm/x", "--max-tokens", "16384")).json.message).toBe("ok");
     expect(place.model.requests.slice(1).map(optional)).toEqual([fields, fields]);
   });
 
@@ -172,34 +173,5 @@ describe("P11: limits", () => {
     const { error } = (await turn(place, "4o")).json;
     expect([error.code, place.model.requests.length]).toEqual(["QUOTA_EXHAUSTED", 1]);
     expect(error.message).toContain("You exceeded your current quota");
-  });
-});
-
-describe("P13: Ollama's loaded window", () => {
-  async function ollama(promptTokens) {
-    const usage = { prompt_tokens: promptTokens, completion_tokens: 1 };
-    const server = await serve((request, response) => {
-      if (request.url === "/api/ps")
-        return response.end('{"models":[{"name":"qwen3:latest","context_length":4096}]}');
-      response.end(
-        `data: ${JSON.stringify({ choices: [{ delta: { content: "ok" }, finish_reason: "stop" }], usage })}\n\n`,
-      );
-    });
-    return { server, place: await scratch({ env: { OLLAMA_API_URL: `${server.url}/v1` } }) };
-  }
-
-  test("sets the budget, and a truncated prompt gets a warning that says how to raise it", async () => {
-    const { server, place } = await ollama(2050);
-    const run = await place.belay(["-p", "word ".repeat(12_000), "-m", "ollama/qwen3"]);
-    expect(run.stderr).toMatch(/truncated.*2050.*4096.*OLLAMA_CONTEXT_LENGTH/);
-    expect(JSON.parse(server.requests.at(-1).body).max_tokens).toBe(2048);
-  });
-
-  test("a prompt that fits gets no warning", async () => {
-    const { place } = await ollama(1100);
-    expect(await place.belay(["-p", "hi", "-m", "ollama/qwen3"])).toMatchObject({
-      stdout: "ok\n",
-      stderr: "",
-    });
   });
 });

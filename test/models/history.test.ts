@@ -131,10 +131,11 @@ describe("P5: Anthropic's thinking", () => {
     expect(types(place.model.requests[3])).toEqual(["tool_use"]);
   });
 
-  test("is retried only once", async () => {
+  test("is tried once without its seals and once without thinking, and no more", async () => {
     const stale = badRequest("Invalid `signature` in `thinking` block");
-    const place = await open([thought, stale, stale, say("never")]);
-    expect([(await turn(place, "sonnet-4")).exitCode, place.model.requests.length]).toEqual([1, 3]);
+    const place = await open([thought, stale, stale, stale, say("never")]);
+    expect((await turn(place, "sonnet-4")).exitCode).toBe(1);
+    expect(place.model.requests.map(({ body }) => "thinking" in body)).toEqual([true, true, true, false]);
   });
 
   test("is never made of another provider's reasoning", async () => {
@@ -147,7 +148,7 @@ describe("P5: Anthropic's thinking", () => {
 
 test("P6: each request extends the last, through a resume and a mode switch", async () => {
   const read = { text: " ", calls: [{ name: "Read", input: readA }] };
-  const place = await open([...Array(4).fill(read), say(""), ...Array(4).fill(read), say("ok")]);
+  const place = await open([...Array(4).fill(read), say("so far"), ...Array(4).fill(read), say("ok")]);
   await turn(place, "sonnet");
   await turn(place, "sonnet", "--permission-mode", "plan");
   const mark = ',"cache_control":{"type":"ephemeral"}';

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch, serve } from "../support/scratch.ts";
+import { PICKS } from "./support.ts";
 
 const NO_KEY = { ANTHROPIC_API_KEY: undefined };
 const PNG = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
@@ -10,16 +11,23 @@ test.each([
   ["4o", "OPENAI", "OpenAI", "gpt-4o", "/v1/chat/completions"],
   ["codex", "OPENAI", "OpenAI Responses", "gpt-5.3-codex", "/v1/responses"],
   ["gemini-2.5-pro", "GEMINI", "Google Gemini", "gemini-2.5-pro", "/v1/chat/completions"],
-  ["deepseek-r1", "DEEPSEEK", "DeepSeek", "deepseek-reasoner", "/v1/chat/completions"],
+  ["deepseek-r1", "DEEPSEEK", "DeepSeek", "deepseek-flash", "/v1/chat/completions"],
   ["codestral", "MISTRAL", "Mistral", "codestral-latest", "/v1/chat/completions"],
-  ["llama", "GROQ", "Groq", "llama-3.3-70b-versatile", "/v1/chat/completions"],
-  ["ollama/deepseek-r1:8b", "OLLAMA", "Ollama (local)", "deepseek-r1:8b", "/v1/chat/completions"],
-  ["local/llama", "OLLAMA", "Ollama (local)", "llama", "/v1/chat/completions"],
+  ["groq/openai/gpt-oss-20b", "GROQ", "Groq", "openai/gpt-oss-20b", "/v1/chat/completions"],
+  ["ollama/deepseek-r1:8b", "OLLAMA", "Ollama (local)", "deepseek-r1:8b", "/api/chat"],
+  ["local/llama", "OLLAMA", "Ollama (local)", "llama", "/api/chat"],
   ["lmstudio/openai/gpt-oss", "LMSTUDIO", "LM Studio (local)", "openai/gpt-oss", "/v1/chat/completions"],
   ["vllm/my-codex", "VLLM", "vLLM", "my-codex", "/v1/chat/completions"],
   ["jan/nano", "JAN", "Jan (local)", "nano", "/v1/chat/completions"],
   ["MiniMax-M2", "MINIMAX", "MiniMax", "MiniMax-M2", "/v1/chat/completions"],
   ["llamacpp/any", "LLAMACPP", "llama.cpp", "any", "/v1/chat/completions"],
+  ["openrouter/z-ai/glm-5.3", "OPENROUTER", "OpenRouter", "z-ai/glm-5.3", "/v1/chat/completions"],
+  ["grok-4.7", "XAI", "xAI", "grok-4.7", "/v1/chat/completions"],
+  ["kimi-k3", "MOONSHOT", "Moonshot", "kimi-k3", "/v1/chat/completions"],
+  ["glm-5.4", "ZAI", "Z.ai", "glm-5.4", "/v1/chat/completions"],
+  ["cerebras/gpt-oss-120b", "CEREBRAS", "Cerebras", "gpt-oss-120b", "/v1/chat/completions"],
+  ["together/zai-org/GLM-5.3", "TOGETHER", "Together", "zai-org/GLM-5.3", "/v1/chat/completions"],
+  ["fireworks/any", "FIREWORKS", "Fireworks", "any", "/v1/chat/completions"],
   ["qwen/qwen3-coder", "OPENAI", "OpenAI-compatible", "qwen/qwen3-coder", "/v1/chat/completions"],
 ])("-m %s runs a tool with %s_API_KEY", async (name, prefix, provider, model, path) => {
   const place = await scratch({
@@ -180,14 +188,14 @@ describe("a failure gives one message that names its cause (C3)", () => {
 });
 
 test.each([
-  ["claude-sonnet-4-6", "20000", { thinking: { type: "enabled", budget_tokens: 20000 }, max_tokens: 36384 }],
+  [
+    "claude-sonnet-4-6",
+    "20000",
+    { thinking: { type: "enabled", budget_tokens: 20000 }, max_tokens: 128_000 },
+  ],
   ["claude-opus-4-8", "2000", { thinking: { type: "adaptive" }, output_config: { effort: "low" } }],
   ["gpt-5.3-codex", "20000", { reasoning: { effort: "high" } }],
-  [
-    "o3",
-    "8000",
-    { reasoning_effort: "medium", max_completion_tokens: 16384, messages: [{ role: "developer" }, {}] },
-  ],
+  ["o3", "8000", { reasoning_effort: "medium", messages: [{ role: "developer" }, {}] }],
 ])("--thinking reaches %s in its own terms", async (model, budget, fields) => {
   const place = await scratch({ script: [say("ok")], env: { OPENAI_API_KEY: "dummy" } });
   await place.belay(["-p", "go", "-m", model, "--thinking", budget]);
@@ -231,9 +239,9 @@ test("belay models shows what is usable now, and no key", async () => {
   const ollama = await serve((_request, response) => response.end('{"data":[{"id":"qwen3:8b"}]}'));
   const run = await (await scratch({ env: { OLLAMA_API_URL: ollama.url } })).belay(["models", "--json"]);
   const usable = run.json.items.filter((item) => item.usable).map(({ id, models }) => [id, ...models]);
-  expect(run.json.count).toBe(14);
+  expect(run.json.count).toBe(24);
   expect(usable).toEqual([
-    ["anthropic", "claude-sonnet-5-5"],
+    ["anthropic", PICKS.anthropic.main],
     ["ollama", "ollama/qwen3:8b"],
     ["embedded", "embedded"],
   ]);
@@ -247,6 +255,9 @@ test("belay addons lists, and names the choices for an unknown add-on", async ()
     { name: "embeddings", installed: false },
     { name: "monty", installed: false },
     { name: "cluster", installed: false },
+    { name: "azure", installed: false },
+    { name: "bedrock", installed: false },
+    { name: "vertex", installed: false },
   ]);
   expect(await place.belay(["addons", "install", "x"])).toMatchObject({
     exitCode: 2,

@@ -163,7 +163,8 @@ test("/init has the agent write the instructions, and /login stores a key that t
   await terminal.send("/login anthropic");
   await terminal.sees("(hidden)");
   terminal.type("the-new-key", KEY.enter);
-  await terminal.sees("Signed in");
+  // The scripted model has no list of models to try the key on.
+  await terminal.sees(/could\s+not\s+be\s+checked/);
   await terminal.run("/init", "written");
   expect([place.read("AGENTS.md"), place.model.requests[0].headers["x-api-key"]]).toEqual([
     "notes",
