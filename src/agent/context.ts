@@ -1,4 +1,5 @@
 import { decide } from "../gate/decide.ts";
+import { suitingTheModel } from "../models/failover.ts";
 import { type Message, type ToolCall, userMessage } from "../models/message.ts";
 import type { Model, ModelRequest, Reply } from "../models/model.ts";
 import type { Agent } from "./agent.ts";
@@ -28,17 +29,19 @@ export async function askAside(
     if (event.type === "retry") agent.emit({ type: "warning", message: `${event.reason} Retrying.` });
     if (event.type === "failover") agent.emit({ type: "warning", message: event.reason });
   };
-  return complete(agent, model, {
-    system,
-    messages,
-    tools: [],
-    maxTokens,
-    effort: "off",
-    hostedSearch,
-    constraint: schema && model.isGuided ? { temperature: 0, schema } : undefined,
-    signal,
-    onEvent,
-  });
+  return suitingTheModel(() =>
+    complete(agent, model, {
+      system,
+      messages,
+      tools: [],
+      maxTokens,
+      effort: "off",
+      hostedSearch,
+      constraint: schema && model.isGuided ? { temperature: 0, schema } : undefined,
+      signal,
+      onEvent,
+    }),
+  );
 }
 
 /** At about four bytes a token, this lets one result fill a quarter of the window. */

@@ -1,4 +1,5 @@
 import { messageOf } from "../core/errors.ts";
+import { suitingTheModel } from "../models/failover.ts";
 import { callsOf, type Message, textOf } from "../models/message.ts";
 import { costOf } from "../models/prices.ts";
 import type { Agent } from "./agent.ts";
@@ -71,12 +72,13 @@ export function limitMet(agent: Agent, turns: number): Limit | undefined {
 /** One last turn, in which no call can be made, so that the work so far is not lost. Empty if it fails. */
 export async function lastReport(agent: Agent, limit: Limit, signal: AbortSignal): Promise<string> {
   const { session, limits } = agent;
-  if (isGuided(agent)) return (await import("./guided/guide.ts")).guidedReport(agent, signal);
+  if (isGuided(agent))
+    return suitingTheModel(async () => (await import("./guided/guide.ts")).guidedReport(agent, signal));
   const ask =
     limits.reportRequest ?? "Call nothing more. Report what you found and did, and what is left to do.";
   session.append({ type: "notice", text: `[${REASONS[limit]}, so this reply is your last. ${ask}]` });
   try {
-    const { message, usage } = await askModel(agent, signal, { forbidsCalls: true });
+    const { message, usage } = await suitingTheModel(() => askModel(agent, signal, { forbidsCalls: true }));
     const content = message.content.filter((part) => part.type !== "call");
     const report = session.append({ type: "message", message: { ...message, content } }).message;
     agent.emit({ type: "turn", usage });

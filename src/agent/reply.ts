@@ -1,4 +1,5 @@
 import { CLIError, errorCode, messageOf } from "../core/errors.ts";
+import { suitingTheModel } from "../models/failover.ts";
 import { callsOf, textOf } from "../models/message.ts";
 import type { ModelRequest, Reply } from "../models/model.ts";
 import type { Agent, Stop } from "./agent.ts";
@@ -49,8 +50,11 @@ async function fullReply(agent: Agent, signal: AbortSignal): Promise<Reply> {
 /** Undefined when the provider says that the conversation does not fit. */
 async function tryReply(agent: Agent, signal: AbortSignal): Promise<AgentReply | undefined> {
   try {
-    if (isGuided(agent)) return await (await import("./guided/guide.ts")).guidedReply(agent, signal);
-    return await fullReply(agent, signal);
+    return await suitingTheModel(async () =>
+      isGuided(agent)
+        ? (await import("./guided/guide.ts")).guidedReply(agent, signal)
+        : fullReply(agent, signal),
+    );
   } catch (error) {
     if (errorCode(error) !== "CONTEXT_LIMIT") throw error;
     agent.emit({ type: "warning", message: messageOf(error) });

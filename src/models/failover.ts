@@ -10,6 +10,16 @@ export function isUnavailable(error: unknown): boolean {
   return error.code === "PROVIDER_ERROR" && (status === 408 || status === 429 || status >= 500);
 }
 
+/** The model that took over is guided where the last was not, or the reverse, so the request does not suit it. */
+class UnsuitedRequest extends Error {}
+
+/** Runs `ask`, and runs it again if a model takes over that has to be asked in another way. */
+export function suitingTheModel<Value>(ask: () => Promise<Value>): Promise<Value> {
+  return ask().catch((error) =>
+    error instanceof UnsuitedRequest ? suitingTheModel(ask) : Promise.reject(error),
+  );
+}
+
 /** Several models in turn. When one gives way, the next takes over the same conversation for the rest of the run. */
 export class FailoverModel implements Model {
   #current: Model;
@@ -71,6 +81,9 @@ export class FailoverModel implements Model {
         this.#current = next;
         const reason = `${error.message} Going on with ${next.name}, from ${next.provider.name}.`;
         request.onEvent({ type: "failover", reason, model: next.name, provider: next.provider.id });
+        if (request.tools.length === 0 && !request.constraint) continue;
+        await next.prepare(request);
+        if (next.isGuided !== tried.isGuided) throw new UnsuitedRequest();
       }
     }
   }

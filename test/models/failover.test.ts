@@ -66,6 +66,24 @@ describe("another provider takes over, and says so", () => {
     expect(second.raw + third.raw).not.toContain("PRIVATE-PLAN");
   });
 
+  describe("between a model that is guided and one that is not", () => {
+    const GUIDED = { providers: { ollama: { guided: true } } };
+
+    test("the small one is led from its first request", async () => {
+      const place = await open([QUOTA, ...always(say("Hello."))], GUIDED);
+      await turn(place, "sonnet", "--fallback-model", "ollama/tiny", "--max-turns", "2");
+      const [, ...later] = place.model.requests;
+      expect(later.length).toBeGreaterThan(0);
+      expect(later.filter(({ body }) => body.tools)).toEqual([]);
+    });
+
+    test("the large one is given the tools, and none of the small one's questions", async () => {
+      const place = await open([badRequest("model 'tiny' not found", 404), say("ok")], GUIDED);
+      expect((await turn(place, "ollama/tiny", "--fallback-model", "sonnet")).json.message).toBe("ok");
+      expect(place.model.requests[1].body.tools).toBeDefined();
+    });
+  });
+
   test("for a subagent, and then for its parent too", async () => {
     const task = callTool("Agent", { description: "look", prompt: "look", subagent_type: "general-purpose" });
     const { place, ask } = await twoProviders([task, QUOTA], [say("found"), say("ok")]);
