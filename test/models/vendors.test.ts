@@ -63,7 +63,7 @@ describe.each(ROUTES)("$name", (route) => {
     const turns = await complete();
     const { models } = await listed();
     for (const { body, wireName, reply } of turns) {
-      expect(body.model).toBe(models[0]);
+      expect(body.model).toBe(models[0].replace(`${route.vendor}/`, ""));
       if (route.wire) expect(wireName).toBe(route.wire);
       expect(reply.thought, "the request did not ask for reasoning that can be shown").not.toBe("");
       expect(place.read(place.journalPath())).toContain(reply.thought);
