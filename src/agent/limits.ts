@@ -1,4 +1,5 @@
 import { messageOf } from "../core/errors.ts";
+import { suitingTheModel } from "../models/failover.ts";
 import { callsOf, type Message, textOf } from "../models/message.ts";
 import { costOf } from "../models/prices.ts";
 import type { Agent } from "./agent.ts";
@@ -49,8 +50,10 @@ function repeatedFailures(messages: readonly Message[], since: Message | undefin
 
 /** What the whole run has cost, with its subagents and side requests. */
 function spentUsd(agent: Agent): number {
-  const spending = topmostOf(agent).session.spending.slice(agent.limits.costFrom);
-  return spending.reduce((sum, each) => sum + (costOf(each) ?? 0), 0);
+  const { spending, spentBeforePrompt } = topmostOf(agent).session;
+  // A run that has had no prompt of its own goes on from one that parked, whose spending still counts.
+  const from = Math.min(agent.limits.costFrom ?? 0, spentBeforePrompt);
+  return spending.slice(from).reduce((sum, each) => sum + (costOf(each) ?? 0), 0);
 }
 
 /** The limit that keeps the agent from another turn, if one does. A call that keeps failing is first pointed out. */
@@ -69,12 +72,13 @@ export function limitMet(agent: Agent, turns: number): Limit | undefined {
 /** One last turn, in which no call can be made, so that the work so far is not lost. Empty if it fails. */
 export async function lastReport(agent: Agent, limit: Limit, signal: AbortSignal): Promise<string> {
   const { session, limits } = agent;
-  if (isGuided(agent)) return (await import("./guided/guide.ts")).guidedReport(agent, signal);
+  if (isGuided(agent))
+    return suitingTheModel(async () => (await import("./guided/guide.ts")).guidedReport(agent, signal));
   const ask =
     limits.reportRequest ?? "Call nothing more. Report what you found and did, and what is left to do.";
   session.append({ type: "notice", text: `[${REASONS[limit]}, so this reply is your last. ${ask}]` });
   try {
-    const { message, usage } = await askModel(agent, signal, { forbidsCalls: true });
+    const { message, usage } = await suitingTheModel(() => askModel(agent, signal, { forbidsCalls: true }));
     const content = message.content.filter((part) => part.type !== "call");
     const report = session.append({ type: "message", message: { ...message, content } }).message;
     agent.emit({ type: "turn", usage });

@@ -10,13 +10,23 @@ export function isUnavailable(error: unknown): boolean {
   return error.code === "PROVIDER_ERROR" && (status === 408 || status === 429 || status >= 500);
 }
 
+/** The model that took over is guided where the last was not, or the reverse, so the request does not suit it. */
+class UnsuitedRequest extends Error {}
+
+/** Runs `ask`, and runs it again if a model takes over that has to be asked in another way. */
+export function suitingTheModel<Value>(ask: () => Promise<Value>): Promise<Value> {
+  return ask().catch((error) =>
+    error instanceof UnsuitedRequest ? suitingTheModel(ask) : Promise.reject(error),
+  );
+}
+
 /** Several models in turn. When one gives way, the next takes over the same conversation for the rest of the run. */
 export class FailoverModel implements Model {
   #current: Model;
   readonly #waiting: Model[];
 
   constructor(
-    first: Model,
+    readonly first: Model,
     others: readonly Model[],
     readonly givesWay: (error: unknown) => boolean = isUnavailable,
   ) {
@@ -60,7 +70,8 @@ export class FailoverModel implements Model {
     for (;;) {
       const tried = this.#current;
       try {
-        return await tried.complete({ ...request, hasFallback: this.#waiting.length > 0 });
+        const reply = await tried.complete({ ...request, hasFallback: this.#waiting.length > 0 });
+        return tried === this.first ? reply : { ...reply, isFallback: true };
       } catch (error) {
         request.signal.throwIfAborted();
         if (!isCLIError(error) || !this.givesWay(error)) throw error;
@@ -70,6 +81,9 @@ export class FailoverModel implements Model {
         this.#current = next;
         const reason = `${error.message} Going on with ${next.name}, from ${next.provider.name}.`;
         request.onEvent({ type: "failover", reason, model: next.name, provider: next.provider.id });
+        if (request.tools.length === 0 && !request.constraint) continue;
+        await next.prepare(request);
+        if (next.isGuided !== tried.isGuided) throw new UnsuitedRequest();
       }
     }
   }
