@@ -13,12 +13,12 @@ const { ARCHIVE, compiledName } = runPack;
 const PACKS = {
   start: ["src/main.ts"],
   agent: [
-    "src/commands/prompt-run.ts",
+    "src/commands/agent/handlers.ts",
     "src/models/wires/messages.ts",
     "src/models/wires/chat.ts",
     "src/models/tool-schema.ts",
   ],
-  interface: ["src/commands/interface-run.ts"],
+  interface: ["src/commands/agent/interface.ts"],
 };
 
 /** Node starts CommonJS much faster than ES modules, but esbuild splits only the latter. */

@@ -1,10 +1,10 @@
 // The agent, for use inside another program.
 
 export type { AgentEvent, Outcome, Question } from "./agent/agent.ts";
-export type { CallerTool, CallerToolCall } from "./app/caller-tools.ts";
-export type { CheckpointSummary, RewindPlan } from "./app/checkpoints.ts";
-export { type AgentHandle, type AgentOptions, openAgent } from "./app/embed.ts";
-export type { Prompt } from "./app/hosted-run.ts";
-export type { LiveAnswer as Answer } from "./app/live-run.ts";
 export type { Mode } from "./gate/policy.ts";
 export { type Repair, repairJson } from "./models/repair-json.ts";
+export type { CheckpointSummary, RewindPlan } from "./run/checkpoints.ts";
+export type { Prompt } from "./run/hosted.ts";
+export { type AgentHandle, type AgentOptions, openAgent } from "./run/library.ts";
+export type { LiveAnswer as Answer } from "./run/live.ts";
+export type { CallerTool, CallerToolCall } from "./run/tools/caller.ts";

@@ -1,9 +1,9 @@
 // What an installed program's head word starts in the agent's shell. The program itself runs in Belay.
 
+import { callRelay, type RelayCall } from "./consent/relay.ts";
+import { ownsInput } from "./consent/relay-input.ts";
 import { EXIT, messageOf } from "./core/errors.ts";
 import { processHost } from "./core/process-host.ts";
-import { callRelay, type RelayCall } from "./serve/relay.ts";
-import { ownsInput } from "./serve/relay-input.ts";
 
 const host = processHost();
 const [head = "", ...argv] = process.argv.slice(2);

@@ -1,7 +1,7 @@
 // The process that does one operation on this machine.
 
-import { JOB_KINDS } from "./app/job-kinds.ts";
 import { processHost } from "./core/process-host.ts";
+import { JOB_KINDS } from "./delivery/job-kinds.ts";
 import type { JobKinds } from "./operations/job.ts";
 import { workLocally } from "./operations/local-worker.ts";
 import { AGENT_KIND } from "./operations/options.ts";
@@ -9,7 +9,7 @@ import { AGENT_KIND } from "./operations/options.ts";
 /** These act on the caller's own files and credentials, so a cluster's workers do not have them. */
 const LOCAL_KINDS: JobKinds = {
   [AGENT_KIND]: async () => (await import("./faces/background.ts")).agentJob,
-  program: async () => (await import("./app/program-job.ts")).programJob,
+  program: async () => (await import("./project/programs/program-job.ts")).programJob,
 };
 
 const host = processHost();

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own, parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
 import { asListed } from "../core/text.ts";
 import type { ToolSpec } from "../models/model.ts";
 
@@ -19,7 +19,7 @@ function tidy(input: JsonObject, schema: JsonObject): JsonObject {
 
 /** The input as its tool may rely on it. Throws what the model should correct. */
 export async function checkInput(input: JsonObject, { name, schema }: ToolSpec): Promise<JsonObject> {
-  const { schemaProblems } = await import("../core/json-schema.ts");
+  const { schemaProblems } = await import("../core/formats/json-schema.ts");
   const tidied = tidy(input, schema);
   const problems = schemaProblems(schema, tidied);
   if (problems.length) throw new Error(`The input does not fit ${name}: ${problems.join(" ")}`);

@@ -1,10 +1,10 @@
 import { readdirSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { readConfigText } from "../core/config-file.ts";
 import { configError } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
 import { ancestors, isInside } from "../core/folders.ts";
-import { parseFrontmatter } from "../core/frontmatter.ts";
+import { readConfigText } from "../core/formats/config-file.ts";
+import { parseFrontmatter } from "../core/formats/frontmatter.ts";
 
 const FILE_NAMES = ["AGENTS.md", "CLAUDE.md", "INIT.md"];
 const MAX_IMPORT_DEPTH = 3;

@@ -16,7 +16,7 @@ const backgroundOf = async ({ session }: Agent) =>
 
 /** Whether a reply that was cut off can carry on. A limit that the user set is meant to end it. */
 async function makeWayForMore(agent: Agent, stop: Stop, signal: AbortSignal): Promise<boolean> {
-  if (stop === "context_limit") return (await import("./compact.ts")).compact(agent, signal);
+  if (stop === "context_limit") return (await import("./compaction/compact.ts")).compact(agent, signal);
   return stop === "max_tokens" && agent.limits.maxTokens === undefined;
 }
 

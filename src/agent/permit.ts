@@ -7,7 +7,7 @@ import type { ToolCall } from "../models/message.ts";
 import type { Decider } from "../sessions/entry.ts";
 import type { Agent, Question } from "./agent.ts";
 import { hashArtifacts } from "./artifacts.ts";
-import { whyReadOnly } from "./classifier-denials.ts";
+import { whyReadOnly } from "./classifier/denials.ts";
 import { topmostOf } from "./lineage.ts";
 import type { Plan } from "./tool.ts";
 
@@ -55,7 +55,7 @@ export async function permit(
   let decision = gateDecision(agent, call, plan);
   if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "gate");
   if (decision.classifiable && plan.action.kind === "shell") {
-    decision = await (await import("./classifier.ts")).classify(agent, plan.action, signal);
+    decision = await (await import("./classifier/classify.ts")).classify(agent, plan.action, signal);
     if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "classifier");
   }
 

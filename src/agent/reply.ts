@@ -3,7 +3,7 @@ import { suitingTheModel } from "../models/failover.ts";
 import { callsOf, textOf } from "../models/message.ts";
 import type { ModelRequest, Reply } from "../models/model.ts";
 import type { Agent, Stop } from "./agent.ts";
-import { isNearlyFull, requestTokens } from "./compact-size.ts";
+import { isNearlyFull, requestTokens } from "./compaction/size.ts";
 import { complete } from "./context.ts";
 
 const MAX_EMPTY_REPLIES = 3;
@@ -65,10 +65,10 @@ async function tryReply(agent: Agent, signal: AbortSignal): Promise<AgentReply |
 /** The model's next reply. Undefined when the conversation does not fit the model, and cannot be made to. */
 export async function nextReply(agent: Agent, signal: AbortSignal): Promise<AgentReply | undefined> {
   await agent.model.prepare({ signal, onEvent: agent.emit });
-  if (isNearlyFull(agent)) await (await import("./compact.ts")).compactIfWorthwhile(agent, signal);
+  if (isNearlyFull(agent)) await (await import("./compaction/compact.ts")).compactIfWorthwhile(agent, signal);
   for (;;) {
     const reply = await tryReply(agent, signal);
     // Each compaction leaves fewer messages, so this ends, and no request is sent twice.
-    if (reply || !(await (await import("./compact.ts")).makeRoom(agent, signal))) return reply;
+    if (reply || !(await (await import("./compaction/compact.ts")).makeRoom(agent, signal))) return reply;
   }
 }

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Action } from "../gate/action.ts";
 import type { Image, ToolCall } from "../models/message.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
 import { oneLine } from "../core/text.ts";
 import { outputOf, withoutWarnings } from "./check-output.ts";
 import type { Fault } from "./rules.ts";

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { isObject } from "../core/json.ts";
+import { isObject } from "../core/formats/json.ts";
 import { plural } from "../core/text.ts";
 import type { Fault } from "./rules.ts";
 import { MAX_OUTPUT_BYTES, type Run, type RunnerOptions } from "./runner.ts";

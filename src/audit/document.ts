@@ -1,9 +1,9 @@
 import { extname } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import { oneLine, printable } from "../core/text.ts";
+import { escapeMarkdown } from "../memory/shares/markdown.ts";
+import { escapeMarkup, MONO, themed } from "../memory/shares/markup.ts";
 import { fenced } from "../sessions/fence.ts";
-import { escapeMarkdown } from "../sessions/shares/markdown.ts";
-import { escapeMarkup, MONO, themed } from "../sessions/shares/markup.ts";
 import { agentLinesOf, gapsOf, outcomeOf, scoresOf, summaryOf } from "./outline.ts";
 import type { AuditReport } from "./report.ts";
 

@@ -1,13 +1,13 @@
 import { availableParallelism } from "node:os";
+import { DEFAULT_TIER } from "../consent/tier.ts";
+import { AGENT_VARIABLE } from "../consent/variables.ts";
 import { decodeText } from "../core/files.ts";
+import { parseJson } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import { parseJson } from "../core/json.ts";
 import { isTooDeep } from "../core/limits.ts";
-import { runProcess } from "../core/run-process.ts";
+import { runProcess } from "../core/process/run.ts";
 import { looksSecret, type Secrets } from "../core/secrets.ts";
 import { shellLine } from "../core/text.ts";
-import { DEFAULT_TIER } from "../serve/tier.ts";
-import { AGENT_VARIABLE } from "../serve/variables.ts";
 
 /** A program that prints more is stopped. */
 export const MAX_OUTPUT_BYTES = 8 * 2 ** 20;

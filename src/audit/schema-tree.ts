@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../core/json.ts";
+import { isObject, type JsonObject } from "../core/formats/json.ts";
 import { SCHEMA_VERSION } from "../program/schema.ts";
 import { type Command, type Flag, newCommand, type Slot } from "./tree.ts";
 

@@ -1,4 +1,4 @@
-import { isObject } from "../core/json.ts";
+import { isObject } from "../core/formats/json.ts";
 import { ellipsize } from "../core/text.ts";
 import { repairJson } from "../models/repair-json.ts";
 import type { Exploration } from "./report.ts";

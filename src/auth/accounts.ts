@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { belayFolders } from "../core/folders.ts";
+import { isObject } from "../core/formats/json.ts";
+import { damagedError, readRecord } from "../core/formats/records.ts";
 import type { Env } from "../core/host.ts";
-import { isObject } from "../core/json.ts";
-import { damagedError, readRecord } from "../core/records.ts";
 
 // The index holds no secret, so anything may read it without opening the keychain.
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { readRecord } from "../core/formats/records.ts";
 import type { Env, Terminal } from "../core/host.ts";
-import { readRecord } from "../core/records.ts";
 import { writeRecord } from "../core/write-file.ts";
 import { STORE_VERSION, storeFile } from "./accounts.ts";
 import { signInWithBrowser } from "./browser.ts";

@@ -1,8 +1,8 @@
 import type { CustomFetch } from "openid-client";
 import { CLIError } from "../core/errors.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import { readBody, sendRequest } from "../core/http.ts";
-import { isObject, parseJson } from "../core/json.ts";
+import { readBody, sendRequest } from "../core/http/request.ts";
 import { ellipsize, oneLine } from "../core/text.ts";
 
 const MAX_REPLY_BYTES = 2 ** 20;

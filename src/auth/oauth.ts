@@ -1,6 +1,6 @@
 import * as openid from "openid-client";
 import { CLIError, isCLIError, messageOf } from "../core/errors.ts";
-import { isLoopback } from "../core/proxy.ts";
+import { isLoopback } from "../core/http/proxy.ts";
 import type { OAuthClient } from "./accounts.ts";
 import { oauthFetch } from "./oauth-http.ts";
 import { hide } from "./secret.ts";

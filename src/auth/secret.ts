@@ -1,7 +1,7 @@
 import { CLIError, messageOf } from "../core/errors.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
+import { checkVersion } from "../core/formats/records.ts";
 import type { Env } from "../core/host.ts";
-import { isObject, parseJson } from "../core/json.ts";
-import { checkVersion } from "../core/records.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
 import {

@@ -1,5 +1,5 @@
+import { requirePerson } from "../consent/person.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
-import { requirePerson } from "../serve/person.ts";
 
 export { requirePerson };
 

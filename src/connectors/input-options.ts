@@ -1,6 +1,6 @@
 import { UsageError } from "../core/errors.ts";
-import { isObject, type JsonObject, own, parseJson } from "../core/json.ts";
-import { schemaProblems } from "../core/json-schema.ts";
+import { isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
+import { schemaProblems } from "../core/formats/json-schema.ts";
 import { checkNesting } from "../core/limits.ts";
 import { kebabCase, oneLine } from "../core/text.ts";
 import type { FlagValue } from "../program/infer.ts";

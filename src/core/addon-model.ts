@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { digest } from "./digest.ts";
-import { download } from "./download.ts";
 import { CLIError } from "./errors.ts";
 import type { Env } from "./host.ts";
-import { httpUrl } from "./http.ts";
+import { download } from "./http/download.ts";
+import { httpUrl } from "./http/request.ts";
 
 const MAX_FILE_BYTES = 100 * 2 ** 20;
 

@@ -7,7 +7,7 @@ import { CLIError } from "./errors.ts";
 import { makeFolder, readText } from "./files.ts";
 import { belayFolders } from "./folders.ts";
 import type { Env } from "./host.ts";
-import { runProcess } from "./run-process.ts";
+import { runProcess } from "./process/run.ts";
 
 interface Addon {
   description: string;

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "./json.ts";
+import { isObject, type JsonObject } from "./formats/json.ts";
 
 export const EXIT = {
   done: 0,

@@ -1,4 +1,4 @@
-import { mapStrings } from "./json.ts";
+import { mapStrings } from "./formats/json.ts";
 
 export const REDACTED = "<REDACTED>";
 

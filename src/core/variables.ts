@@ -1,6 +1,6 @@
 import { configError } from "./errors.ts";
+import { mapStrings, own } from "./formats/json.ts";
 import type { Env } from "./host.ts";
-import { mapStrings, own } from "./json.ts";
 
 /** `${NAME}`, `${NAME:-fallback}`, or `$${NAME}` for the text itself. */
 const REFERENCE = /\$(\$)?\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;

@@ -1,5 +1,5 @@
 import { isMap, parseDocument } from "yaml";
-import { readConfigText } from "../core/config-file.ts";
+import { readConfigText } from "../core/formats/config-file.ts";
 import { writeWhole } from "../core/write-file.ts";
 
 /** Adds a service or an environment to `belay.yaml`, keeping its comments and line endings. */

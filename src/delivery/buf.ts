@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import * as z from "zod/mini";
-import { readYamlFile } from "../core/config-file.ts";
 import { CLIError } from "../core/errors.ts";
+import { readYamlFile } from "../core/formats/config-file.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
+import { checkShape } from "../core/formats/shape.ts";
 import type { Env } from "../core/host.ts";
-import { isObject, parseJson } from "../core/json.ts";
-import { checkShape } from "../core/shape.ts";
 import { ellipsize, plural } from "../core/text.ts";
 import type { Job } from "../operations/job.ts";
 import { capture, commandError, runLogged, toolMissing } from "./tools.ts";

@@ -3,7 +3,7 @@
 import { isAbsolute, normalize } from "node:path";
 import * as z from "zod/mini";
 import { UsageError } from "../core/errors.ts";
-import { checkShape } from "../core/shape.ts";
+import { checkShape } from "../core/formats/shape.ts";
 
 /** An id is also a folder's name, part of a package's name and a word in a command. */
 const ID = /^[A-Za-z0-9][\w-]{0,62}$/;

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import { makeFolder } from "../core/files.ts";
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Job } from "../operations/job.ts";
 import type { Outcome } from "../operations/operation.ts";
 import { fetchFolder, hashFolder } from "./archive.ts";

@@ -5,7 +5,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
 import { ancestors, isInside } from "../core/folders.ts";
-import { own } from "../core/json.ts";
+import { own } from "../core/formats/json.ts";
 import type { DeployConfig } from "./config.ts";
 import { filesIn } from "./files-in.ts";
 import { type Repository, shortCommit } from "./repository.ts";

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import { ancestors } from "../core/folders.ts";
-import { type GitSite, inertGit } from "../core/inert-git.ts";
+import { type GitSite, inertGit } from "../core/process/git.ts";
 import { oneLine, plural, shellLine } from "../core/text.ts";
 import { capture } from "./tools.ts";
 

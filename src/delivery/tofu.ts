@@ -3,7 +3,7 @@
 import { renameSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { readText } from "../core/files.ts";
-import { parseJson } from "../core/json.ts";
+import { parseJson } from "../core/formats/json.ts";
 import type { Job } from "../operations/job.ts";
 import type { StepInput } from "./job.ts";
 import type { ProductStore } from "./store.ts";

@@ -3,10 +3,10 @@
 import { existsSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import { CLIError, errorCode } from "../core/errors.ts";
+import { own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import { NO_OTHER_REPOSITORY } from "../core/inert-git.ts";
-import { own } from "../core/json.ts";
-import { type ProcessEnd, type ProcessOptions, runProcess } from "../core/run-process.ts";
+import { NO_OTHER_REPOSITORY } from "../core/process/git.ts";
+import { type ProcessEnd, type ProcessOptions, runProcess } from "../core/process/run.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { ellipsize, shellLine } from "../core/text.ts";
 import type { Job } from "../operations/job.ts";

@@ -1,7 +1,7 @@
 import { dereference, type Schema } from "@cfworker/json-schema";
 import { messageOf, UsageError } from "../core/errors.ts";
-import { isObject, type JsonObject, parseJson } from "../core/json.ts";
-import { schemaProblems } from "../core/json-schema.ts";
+import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
+import { schemaProblems } from "../core/formats/json-schema.ts";
 import { isTooDeep, TOO_DEEP } from "../core/limits.ts";
 import { repairJson } from "../models/repair-json.ts";
 

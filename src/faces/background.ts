@@ -1,12 +1,12 @@
-import type { RunRequest } from "../app/open-run.ts";
 import { amend, toCLIError } from "../core/errors.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import type { JsonObject } from "../core/json.ts";
 import { Secrets } from "../core/secrets.ts";
 import { outcomeOf, reporterFor } from "../operations/command-job.ts";
 import type { Job } from "../operations/job.ts";
 import type { Outcome } from "../operations/operation.ts";
 import type { Globals } from "../program/invocation.ts";
+import type { RunRequest } from "../run/open.ts";
 import { isPending } from "../sessions/approvals.ts";
 import { type Invocation, type Opening, runOneShot } from "./oneshot.ts";
 import { approveLine } from "./question.ts";

@@ -1,13 +1,13 @@
 import type { Answer, Outcome, Question } from "../agent/agent.ts";
 import { runLoop } from "../agent/loop.ts";
 import { PLAN_MODE_NOTE } from "../agent/prompt.ts";
-import { type Face, openRun, type Run, type RunRequest } from "../app/open-run.ts";
 import { untilAborted, withTimeout } from "../core/abort.ts";
 import { amend, toCLIError } from "../core/errors.ts";
 import type { Terminal } from "../core/host.ts";
 import { printable } from "../core/text.ts";
 import { type Image, type UserMessage, userMessage, withNotes } from "../models/message.ts";
 import type { CLIInvocation, IOResult } from "../program/invocation.ts";
+import { type Face, openRun, type Run, type RunRequest } from "../run/open.ts";
 import type { Approval } from "../sessions/approvals.ts";
 import type { CheckedAnswer } from "./answer-schema.ts";
 import { describeQuestion, parkedError } from "./question.ts";
@@ -96,14 +96,14 @@ async function converse(
 async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSignal): Promise<IOResult> {
   const { session } = run.agent;
   if ("approval" in opening)
-    (await import("../app/park.ts")).claim(run, opening.approval, opening.answer.allow);
+    (await import("../run/park.ts")).claim(run, opening.approval, opening.answer.allow);
   else if (session.parkedOn)
     (await import("../sessions/approvals.ts")).removeApproval(session.parkedOn, run.project.env);
   const spentBefore = session.spending.length;
   try {
     const outcome = await converse(run, await promptOf(opening, run), signal);
     if (outcome.status === "parked")
-      throw parkedError((await import("../app/park.ts")).park(run, outcome.question), json);
+      throw parkedError((await import("../run/park.ts")).park(run, outcome.question), json);
     return toResult(outcome, run, session.spending.slice(spentBefore), json);
   } catch (thrown) {
     const error = toCLIError(thrown);

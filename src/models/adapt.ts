@@ -1,6 +1,6 @@
 // A refusal often says what would be accepted. Each change here is made at most once, and holds for the run.
 
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { WireName } from "./facts.ts";
 import type { Failure } from "./failure.ts";

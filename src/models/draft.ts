@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../core/json.ts";
+import { isObject, type JsonObject } from "../core/formats/json.ts";
 import type { ModelFacts } from "./facts.ts";
 import {
   type AssistantMessage,

@@ -1,6 +1,6 @@
+import { type JsonObject, parseJson } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import { readBody, sendRequest } from "../core/http.ts";
-import { type JsonObject, parseJson } from "../core/json.ts";
+import { readBody, sendRequest } from "../core/http/request.ts";
 import { MIB } from "../core/limits.ts";
 import type { Address, CloudRoute } from "./clouds/cloud.ts";
 import { bearer, type Credential } from "./wires/wire.ts";

@@ -1,4 +1,4 @@
-import { readBody, sendRequest } from "../core/http.ts";
+import { readBody, sendRequest } from "../core/http/request.ts";
 import { VERSION } from "../core/package.ts";
 import { newDraft, toReply } from "./draft.ts";
 import { addressOf, type Endpoint } from "./endpoint.ts";

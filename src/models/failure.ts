@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { CLIError } from "../core/errors.ts";
-import { isObject, parseJson } from "../core/json.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
 import { isTooDeep } from "../core/limits.ts";
 import { ellipsize, oneLine } from "../core/text.ts";
 

@@ -1,8 +1,8 @@
 // Whether a provider takes a key, by a request that costs nothing.
 
 import { isCLIError } from "../core/errors.ts";
-import { readBody, sendRequest } from "../core/http.ts";
-import { isObject, parseJson } from "../core/json.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
+import { readBody, sendRequest } from "../core/http/request.ts";
 import { MIB } from "../core/limits.ts";
 import { VERSION } from "../core/package.ts";
 import { REDACTED } from "../core/secrets.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../core/json.ts";
+import { isObject, type JsonObject } from "../core/formats/json.ts";
 import { type Endpoint, lookUp } from "./endpoint.ts";
 import { type ModelFacts, needsGuiding } from "./facts.ts";
 import type { Selection } from "./select.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 
 // These types are stored in journals as they are, so a change to them is a change of format.
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Effort, ModelFacts } from "./facts.ts";
 import type { AssistantMessage, Message, Usage } from "./message.ts";
 

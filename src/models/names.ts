@@ -1,6 +1,6 @@
 // What to say of a model's name that the catalogue does not have.
 
-import { own } from "../core/json.ts";
+import { own } from "../core/formats/json.ts";
 import { nearest } from "../core/text.ts";
 import { COMPATIBLE, type Provider } from "./providers.ts";
 import { listOf, type ProviderTable, type Selection } from "./select.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Price, WireName } from "./facts.ts";
 
 /** Each has a module in `clouds/`, and an add-on of the same name that holds its credential chain. */

@@ -1,4 +1,4 @@
-import { parseJson } from "../core/json.ts";
+import { parseJson } from "../core/formats/json.ts";
 import { isTooDeep, TOO_DEEP } from "../core/limits.ts";
 
 export type Repair =

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import { hasImages, imagesIn, type Message } from "./message.ts";
 import type { ModelRequest, ToolSpec } from "./model.ts";
 import { hasPlainSchema } from "./tool-schema-plain.ts";

@@ -1,5 +1,5 @@
 import { UsageError } from "../core/errors.ts";
-import { own } from "../core/json.ts";
+import { own } from "../core/formats/json.ts";
 import { didYouMean } from "../core/text.ts";
 import type { Catalogue } from "./catalogue/catalogue.ts";
 import { responsesNeed } from "./catalogue/versions.ts";

@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { CLIError } from "../core/errors.ts";
-import { isObject, parseJson } from "../core/json.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
 import { checkNesting, MAX_MESSAGE_BYTES, MIB, tooLarge } from "../core/limits.ts";
 import { cut, oneLine } from "../core/text.ts";
 import type { Draft } from "./draft.ts";

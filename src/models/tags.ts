@@ -1,4 +1,4 @@
-import { isObject, own, parseJson } from "../core/json.ts";
+import { isObject, own, parseJson } from "../core/formats/json.ts";
 import { checkNesting } from "../core/limits.ts";
 import type { DraftCall, DraftPart } from "./draft.ts";
 import type { ToolSpec } from "./model.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own } from "../core/json.ts";
+import { isObject, type JsonObject, own } from "../core/formats/json.ts";
 
 const ONE_SCHEMA = [
   "items",

@@ -1,4 +1,4 @@
-import { isObject } from "../core/json.ts";
+import { isObject } from "../core/formats/json.ts";
 import type { ToolSpec } from "./model.ts";
 
 const hasOnly = (value: object, keys: string[]) => Object.keys(value).every((key) => keys.includes(key));

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../core/errors.ts";
-import { isObject, type JsonObject } from "../core/json.ts";
+import { isObject, type JsonObject } from "../core/formats/json.ts";
 import type { ToolSpec } from "./model.ts";
 import type { Provider } from "./providers.ts";
 import { narrow } from "./tool-schema-narrow.ts";

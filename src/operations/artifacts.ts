@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { digest, newHash } from "../core/digest.ts";
 import { CLIError } from "../core/errors.ts";
 import { decodeText, makeFolder } from "../core/files.ts";
-import { checkVersion } from "../core/records.ts";
+import { checkVersion } from "../core/formats/records.ts";
 import type { Blobs } from "./store.ts";
 
 const MANIFEST_VERSION = 1;

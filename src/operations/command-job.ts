@@ -1,6 +1,6 @@
 import { CLIError, type ErrorEnvelope } from "../core/errors.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import type { JsonObject } from "../core/json.ts";
 import { looksSecret } from "../core/secrets.ts";
 import type { Reporter, Surroundings } from "../program/caller.ts";
 import type { Globals } from "../program/invocation.ts";

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import type { JsonObject } from "../core/json.ts";
 import type { CLIInvocation, IOResult } from "../program/invocation.ts";
 import { longRunningOf } from "../program/long-running.ts";
 import { findChild, isGroup, type SpecNode } from "../program/node.ts";

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Need } from "../gate/action.ts";
 import type { Artifacts } from "./artifacts.ts";

@@ -1,7 +1,7 @@
+import { isObject, parseJson } from "../core/formats/json.ts";
 import type { Host } from "../core/host.ts";
-import { isObject, parseJson } from "../core/json.ts";
-import { lastWorkDone } from "../core/last-work.ts";
-import { stopAllGroups } from "../core/process-groups.ts";
+import { stopAllGroups } from "../core/process/groups.ts";
+import { lastWorkDone } from "../core/process/last-work.ts";
 import { attempt } from "./attempt.ts";
 import type { Entry } from "./entry.ts";
 import type { JobKinds } from "./job.ts";

@@ -1,5 +1,5 @@
 import type { ErrorEnvelope } from "../core/errors.ts";
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 
 /** `waiting` is for a person. An operation that waits for a worker or for its lane is `queued`. */
 export type Status = "queued" | "running" | "waiting" | "succeeded" | "failed" | "cancelled";

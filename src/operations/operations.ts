@@ -1,5 +1,5 @@
 import { CLIError, UsageError } from "../core/errors.ts";
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { ellipsize, oneLine, shellLine } from "../core/text.ts";
 import { approvalOf, bindingOf, ENTRIES, type Entry, ended, nameOf, type Step } from "./entry.ts";

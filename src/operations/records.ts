@@ -1,6 +1,6 @@
 import { CLIError } from "../core/errors.ts";
-import { isObject, parseJson } from "../core/json.ts";
-import { checkVersion } from "../core/records.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
+import { checkVersion } from "../core/formats/records.ts";
 import type { Store } from "./store.ts";
 
 /** The version of the wrapper around each value, and of every value that Belay keeps in one. */

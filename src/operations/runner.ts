@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Entry } from "./entry.ts";
 import type { Blobs, Store } from "./store.ts";
 

@@ -1,7 +1,7 @@
 import type { Crashes } from "../core/crashes.ts";
 import type { CLIError } from "../core/errors.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Env, PipedInput, Stdio, Terminal } from "../core/host.ts";
-import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { CommandAction, Need } from "../gate/action.ts";
 import type { Decision } from "../gate/policy.ts";

@@ -1,5 +1,5 @@
 import { configError } from "../core/errors.ts";
-import { isObject, own } from "../core/json.ts";
+import { isObject, own } from "../core/formats/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { camelCase, didYouMean } from "../core/text.ts";
 import type { ConfigModel, UnknownConfig } from "./infer.ts";

@@ -1,6 +1,6 @@
 import { UsageError } from "../core/errors.ts";
+import { own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import { own } from "../core/json.ts";
 import { looksSecret, type Secrets } from "../core/secrets.ts";
 import { MAX_COUNT, type Option, spellingOf, spellingsOf, takesValue, wordsOf } from "./option.ts";
 import type { Program } from "./program.ts";

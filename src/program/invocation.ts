@@ -1,5 +1,5 @@
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Env, Stdio, Terminal } from "../core/host.ts";
-import type { JsonObject } from "../core/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Doors } from "./doors.ts";
 import type { FlagValue, UnknownConfig } from "./infer.ts";

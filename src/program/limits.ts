@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import { CLIError } from "../core/errors.ts";
-import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
 import { plural } from "../core/text.ts";
 import type { Limit } from "./node.ts";
 import { asText, jsonLine, type Output } from "./output.ts";

@@ -1,6 +1,6 @@
 import { type CLIError, toEnvelope } from "../core/errors.ts";
 import { decodeText } from "../core/files.ts";
-import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
 import { checkNesting } from "../core/limits.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { printable } from "../core/text.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/formats/json.ts";
 import { configFields } from "./config.ts";
 import { effectOf, isGroup, type SpecNode } from "./node.ts";
 import { keyOf } from "./option.ts";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own } from "../core/json.ts";
+import { isObject, type JsonObject, own } from "../core/formats/json.ts";
 import { ellipsize, kebabCase, oneLine, printable } from "../core/text.ts";
 
 const MAX_CELL_LENGTH = 100;

@@ -1,6 +1,6 @@
 import { UsageError } from "../core/errors.ts";
+import { type JsonObject, own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import { type JsonObject, own } from "../core/json.ts";
 import { camelCase, kebabCase } from "../core/text.ts";
 import type { Effect } from "../gate/action.ts";
 import { variableUses } from "./from-env.ts";

@@ -1,5 +1,5 @@
 import { CLIError, configError } from "../core/errors.ts";
-import { isObject, type JsonObject, own, parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
 import { constantCase } from "../core/text.ts";
 import { type ConfigField, configFields, validateConfig } from "../program/config.ts";
 import type { UnknownConfig } from "../program/infer.ts";

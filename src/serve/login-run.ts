@@ -2,14 +2,14 @@ import { findAccount, placeOf } from "../auth/accounts.ts";
 import { signInError } from "../auth/secret.ts";
 import { pipedSecret, typedSecret } from "../auth/secret-input.ts";
 import { removeAccount, withStoreLock, writeAccount } from "../auth/store.ts";
+import { requirePerson } from "../consent/person.ts";
 import { UsageError } from "../core/errors.ts";
-import { own } from "../core/json.ts";
+import { own } from "../core/formats/json.ts";
 import type { ConfigField } from "../program/config.ts";
 import type { CLIInvocation } from "../program/invocation.ts";
 import type { CLISpec } from "../program/spec.ts";
 import { fieldName, variableOf } from "./env-config.ts";
 import { accountIdOf, storedSecrets } from "./login-stored.ts";
-import { requirePerson } from "./person.ts";
 
 interface Subject {
   spec: CLISpec;

@@ -1,5 +1,5 @@
 import { CLIError } from "../core/errors.ts";
-import { own } from "../core/json.ts";
+import { own } from "../core/formats/json.ts";
 import { didYouMean } from "../core/text.ts";
 import { renderHelp } from "../program/help.ts";
 import { IOResult } from "../program/invocation.ts";

@@ -10,7 +10,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { LRUCache } from "lru-cache";
 import { untilAborted } from "../core/abort.ts";
-import { hasBearerToken, listen } from "../core/http-server.ts";
+import { hasBearerToken, listen } from "../core/http/server.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { outliveCrashes, type ServerHost, serverFactory } from "./mcp.ts";
 import type { Offer } from "./mcp-tools.ts";

@@ -1,5 +1,5 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
-import { isObject, parseJson } from "../core/json.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
 import { shortHash, toolName } from "../core/text.ts";
 import { effectOf, leafPaths, type SpecNode } from "../program/node.ts";
 import { asText, type Output } from "../program/output.ts";

@@ -1,17 +1,17 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ServerContext } from "@modelcontextprotocol/server";
+import { inAgentShell, judge } from "../consent/judge.ts";
 import { untilAborted } from "../core/abort.ts";
 import { toCLIError, UsageError } from "../core/errors.ts";
+import { isObject, type JsonObject } from "../core/formats/json.ts";
+import { schemaProblems } from "../core/formats/json-schema.ts";
 import { divertConsole, type Host } from "../core/host.ts";
-import { isObject, type JsonObject } from "../core/json.ts";
-import { schemaProblems } from "../core/json-schema.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "../core/limits.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Caller, Reporter } from "../program/caller.ts";
 import { invoke } from "../program/invoke.ts";
 import { renderError } from "../program/output.ts";
 import type { Program } from "../program/program.ts";
-import { inAgentShell, judge } from "./judge.ts";
 import { HeldCall } from "./mcp-call.ts";
 import {
   CLIENT_CAPABILITIES_META_KEY,

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Host } from "../core/host.ts";
-import type { JsonObject } from "../core/json.ts";
 import { ellipsize, oneLine, printable } from "../core/text.ts";
 import type { Reporter } from "../program/caller.ts";
 import type { Globals } from "../program/invocation.ts";

@@ -1,15 +1,15 @@
+import { inAgentShell, judge } from "../consent/judge.ts";
+import { LOST_INPUT_VARIABLE, RELAY_VARIABLE, SHARED_INPUT } from "../consent/variables.ts";
 import { untilAborted } from "../core/abort.ts";
 import { UsageError } from "../core/errors.ts";
 import { divertConsole, type Host, type PipedInput } from "../core/host.ts";
-import { lastWorkDone } from "../core/last-work.ts";
-import { stopAllGroups } from "../core/process-groups.ts";
+import { stopAllGroups } from "../core/process/groups.ts";
+import { lastWorkDone } from "../core/process/last-work.ts";
 import { Secrets } from "../core/secrets.ts";
 import type { Caller } from "../program/caller.ts";
 import { invoke } from "../program/invoke.ts";
 import type { Program } from "../program/program.ts";
-import { inAgentShell, judge } from "./judge.ts";
 import { stderrReporters } from "./reporter.ts";
-import { LOST_INPUT_VARIABLE, RELAY_VARIABLE, SHARED_INPUT } from "./variables.ts";
 
 /** A terminal in the agent's shell is one that the agent made, so no person is at it. */
 const personAt = (host: Host) => (inAgentShell(host.env) ? undefined : host.terminal);
@@ -42,7 +42,7 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
     changeDirectory: (path) => host.changeDirectory(path),
     async judge(action, claimed) {
       const isRelayed = env[RELAY_VARIABLE] && (action.effect !== "read" || action.production);
-      const asking = isRelayed ? await import("./relay-judge.ts") : undefined;
+      const asking = isRelayed ? await import("../consent/relay-judge.ts") : undefined;
       const relayed =
         asking && (await untilAborted(asking.askBelay(action, { env, argv, cwd, readPipedInput }), signal));
       return relayed ?? judge(action, claimed, env);

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
 import { belayFolders } from "../core/folders.ts";
+import type { JsonObject } from "../core/formats/json.ts";
+import { readRecord } from "../core/formats/records.ts";
 import type { Env } from "../core/host.ts";
-import type { JsonObject } from "../core/json.ts";
-import { readRecord } from "../core/records.ts";
 import { writeRecord } from "../core/write-file.ts";
 import type { Need } from "../gate/action.ts";
 

@@ -1,4 +1,4 @@
-import { isObject, mapStrings } from "../core/json.ts";
+import { isObject, mapStrings } from "../core/formats/json.ts";
 import { ellipsize, oneLine, printable } from "../core/text.ts";
 import { fenced } from "./fence.ts";
 import type { Transcript, TranscriptMessage } from "./transcript.ts";

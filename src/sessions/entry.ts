@@ -1,5 +1,5 @@
+import { isObject, type JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import { isObject, type JsonObject } from "../core/json.ts";
 import type { CommandAction } from "../gate/action.ts";
 import type { AssistantMessage, ToolResult, UserMessage } from "../models/message.ts";
 import type { Spending } from "../models/prices.ts";

@@ -11,10 +11,10 @@ import {
 import { basename, dirname } from "node:path";
 import { CLIError, storageProblem } from "../core/errors.ts";
 import { ifExists, makeFolder, readText } from "../core/files.ts";
-import { isObject, parseJson } from "../core/json.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
+import { checkVersion } from "../core/formats/records.ts";
 import { isTooDeep, MAX_NESTING, MIB, overLimit } from "../core/limits.ts";
 import { tryLock } from "../core/lock.ts";
-import { checkVersion } from "../core/records.ts";
 import { type Entry, isIntact, JOURNAL_VERSION } from "./entry.ts";
 
 export interface JournalContent {

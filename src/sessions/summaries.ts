@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ifExists, readText } from "../core/files.ts";
-import { isObject, own, parseJson } from "../core/json.ts";
+import { isObject, own, parseJson } from "../core/formats/json.ts";
 import { ellipsize, oneLine, printable } from "../core/text.ts";
 import { writeRecord } from "../core/write-file.ts";
 import { type AssistantMessage, typedText, type UserMessage } from "../models/message.ts";

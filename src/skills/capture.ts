@@ -1,6 +1,6 @@
 import { boundText } from "../core/bounded-output.ts";
 import { CLIError } from "../core/errors.ts";
-import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
 import { escapeRegExp, oneLine } from "../core/text.ts";
 import type { Transcript, TranscriptMessage } from "../sessions/transcript.ts";
 import { type Bundle, bundleOf, singleFile } from "./bundle.ts";

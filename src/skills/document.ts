@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { CLIError } from "../core/errors.ts";
-import { checkVersion } from "../core/records.ts";
-import { checkShape } from "../core/shape.ts";
+import { checkVersion } from "../core/formats/records.ts";
+import { checkShape } from "../core/formats/shape.ts";
 import { type Bundle, type BundleFile, bundleOf, checksumOf } from "./bundle.ts";
 import { asText } from "./present.ts";
 

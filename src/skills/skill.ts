@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readConfigText } from "../core/config-file.ts";
 import { configError } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
 import { type FolderEntry, listFiles } from "../core/folder-entries.ts";
 import { isInside } from "../core/folders.ts";
-import { parseFrontmatter } from "../core/frontmatter.ts";
+import { readConfigText } from "../core/formats/config-file.ts";
+import { parseFrontmatter } from "../core/formats/frontmatter.ts";
 import { ellipsize, kebabCase, oneLine } from "../core/text.ts";
 import { splitRuleList } from "../gate/rules.ts";
 

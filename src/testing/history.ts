@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../core/json.ts";
+import { isObject, type JsonObject } from "../core/formats/json.ts";
 import type { WireName } from "../models/facts.ts";
 
 type Piece = { kind: "call" | "result"; id: unknown; text: string } | { kind: "text"; text: string };

@@ -1,4 +1,4 @@
-import { type JsonObject, parseJson } from "../core/json.ts";
+import { type JsonObject, parseJson } from "../core/formats/json.ts";
 import type { WireName } from "../models/facts.ts";
 
 export interface ScriptedCall {

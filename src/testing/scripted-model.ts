@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf } from "../core/errors.ts";
-import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
 import type { WireName } from "../models/facts.ts";
 import { PROVIDERS } from "../models/providers.ts";
 import { faultIn, historyOf } from "./history.ts";

@@ -1,6 +1,6 @@
 import { Readable, Writable } from "node:stream";
+import { parseJson } from "../core/formats/json.ts";
 import type { Env, Host } from "../core/host.ts";
-import { parseJson } from "../core/json.ts";
 import type { CLISpec } from "../program/spec.ts";
 import { standaloneProgram } from "../serve/run-cli.ts";
 import { runProgram } from "../serve/run-program.ts";

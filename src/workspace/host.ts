@@ -78,7 +78,7 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     listFiles: async (folder, visit, signal) => (await searcher()).listFiles(folder, visit, { cwd, signal }),
     search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
     async shell(line, { env: added, onOutput, ...options }) {
-      const { runProcess } = await import("../core/run-process.ts");
+      const { runProcess } = await import("../core/process/run.ts");
       const take = (chunk: Buffer) => {
         onOutput(chunk);
         release(chunk);

@@ -4,7 +4,7 @@ import { StringDecoder } from "node:string_decoder";
 import { BoundedOutput } from "../core/bounded-output.ts";
 import { CLIError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
-import { runProcess } from "../core/run-process.ts";
+import { runProcess } from "../core/process/run.ts";
 import { fileFilter } from "./globs.ts";
 import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
 

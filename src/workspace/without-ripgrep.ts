@@ -5,7 +5,7 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { withTimeout } from "../core/abort.ts";
 import { ancestors } from "../core/folders.ts";
-import { IgnoreRules } from "../sessions/checkpoints/ignore-rules.ts";
+import { IgnoreRules } from "../core/ignore-rules.ts";
 import { type Setting, TIMEOUT_MS, tookTooLong } from "./ripgrep.ts";
 import { searchText } from "./text-search.ts";
 import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";

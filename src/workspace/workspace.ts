@@ -1,5 +1,5 @@
 import type { Env } from "../core/host.ts";
-import type { ProcessEnd } from "../core/run-process.ts";
+import type { ProcessEnd } from "../core/process/run.ts";
 import type { LineGate } from "./virtual/gate.ts";
 
 export interface FileStat {

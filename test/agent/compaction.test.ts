@@ -4,8 +4,8 @@ import { textOf } from "../../src/models/message.ts";
 import { Session } from "../../src/sessions/session.ts";
 import { eventsOf } from "../../src/testing/replies.ts";
 import { callTool, say } from "../../src/testing.ts";
-import { logged, logging, textsOf } from "../hooks/support.ts";
 import { scratch } from "../support/scratch.ts";
+import { logged, logging, textsOf } from "./hooks/support.ts";
 
 const REQUEST = 'Rename "naïve" to $& everywhere,\n  and keep the tests green.';
 const overflow = (message = "prompt is too long") => ({ status: 400, body: { error: { message } } });

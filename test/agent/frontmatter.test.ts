@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseFrontmatter } from "../../src/core/frontmatter.ts";
+import { parseFrontmatter } from "../../src/core/formats/frontmatter.ts";
 
 const header = (lines: string) => parseFrontmatter(`---\nbefore: 1\n${lines}\nafter: 2\n---\nBody\n`);
 

@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runLoop } from "../../src/agent/loop.ts";
-import { openRun } from "../../src/app/open-run.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { userMessage } from "../../src/models/message.ts";
+import { openRun } from "../../src/run/open.ts";
 import { callTool, say } from "../../src/testing.ts";
-import { bash, logged, logging, textsOf } from "../hooks/support.ts";
 import { isRunning, scratch } from "../support/scratch.ts";
+import { bash, logged, logging, textsOf } from "./hooks/support.ts";
 import { ASKING, byPrompt, latch, requestsOf, resultsOf, task, together } from "./subagent-support.ts";
 
 const behind = (prompt, fields = {}) => task(prompt, { run_in_background: true, ...fields });

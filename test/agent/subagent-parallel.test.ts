@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
-import { bash } from "../hooks/support.ts";
 import { scratch } from "../support/scratch.ts";
+import { bash } from "./hooks/support.ts";
 import {
   ASKING,
   byPrompt,

@@ -1,6 +1,6 @@
 import { callTool } from "../../src/testing.ts";
-import { textsOf } from "../hooks/support.ts";
 import { ROOT } from "../support/scratch.ts";
+import { textsOf } from "./hooks/support.ts";
 
 export const ASKING = ["-p", "go", "--permission-mode", "acceptEdits", "--json"];
 

@@ -2,8 +2,8 @@ import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { old, withServers } from "../connectors/mcp-fixtures/servers.ts";
-import { bash } from "../hooks/support.ts";
 import { scratch, serve } from "../support/scratch.ts";
+import { bash } from "./hooks/support.ts";
 import { task } from "./subagent-support.ts";
 
 const use = (subagent_type, fields = {}) => task("work", { subagent_type, ...fields });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
-import { bash, command, journals, logged, logging, on, textsOf } from "../hooks/support.ts";
 import { ROOT, scratch, serve } from "../support/scratch.ts";
+import { bash, command, journals, logged, logging, on, textsOf } from "./hooks/support.ts";
 
 const delegate = (subagent_type, fields = {}) =>
   callTool("Agent", { description: "a part", prompt: "do the part", subagent_type, ...fields });

@@ -2,10 +2,10 @@ import { existsSync, readdirSync, rmSync, statSync, truncateSync, utimesSync } f
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runLoop } from "../../src/agent/loop.ts";
-import { describeRewind, listCheckpoints, planRewind, sessionDiff } from "../../src/app/checkpoints.ts";
-import { openRun } from "../../src/app/open-run.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { userMessage } from "../../src/models/message.ts";
+import { describeRewind, listCheckpoints, planRewind, sessionDiff } from "../../src/run/checkpoints.ts";
+import { openRun } from "../../src/run/open.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { runCalls } from "../support/calls.ts";
 import { scratch } from "../support/scratch.ts";

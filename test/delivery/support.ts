@@ -1,4 +1,4 @@
-import { inProcess } from "../serve/support.ts";
+import { inProcess } from "../commands/mcp/support.ts";
 import { scratch } from "../support/scratch.ts";
 
 export const MANIFEST = `organisation: acme

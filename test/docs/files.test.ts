@@ -3,17 +3,17 @@
 import { mkdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { isReference, readManifestFile } from "../../src/app/manifest.ts";
-import { configOf, declaredInSettings } from "../../src/app/mcp-servers.ts";
-import { openProject } from "../../src/app/project.ts";
-import { checkSettings } from "../../src/app/settings-shape.ts";
 import { parseServer, unknownServerKeys } from "../../src/connectors/mcp/config.ts";
 import { checkDefinition } from "../../src/connectors/tool-json/read-definition.ts";
-import { isObject, parseJson } from "../../src/core/json.ts";
+import { isObject, parseJson } from "../../src/core/formats/json.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { variablesIn } from "../../src/core/variables.ts";
 import { parseConfig } from "../../src/delivery/config.ts";
 import { loadWorkspace } from "../../src/index.ts";
+import { isReference, readManifestFile } from "../../src/project/manifest.ts";
+import { configOf, declaredInSettings } from "../../src/project/programs/mcp-servers.ts";
+import { openProject } from "../../src/project/project.ts";
+import { checkSettings } from "../../src/project/settings/shape.ts";
 import { scratch } from "../support/scratch.ts";
 import { blocksIn } from "./pages.ts";
 

@@ -2,8 +2,8 @@
 
 import { symlinkSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { parseFrontmatter } from "../../src/core/frontmatter.ts";
-import { parseYaml } from "../../src/core/yaml.ts";
+import { parseFrontmatter } from "../../src/core/formats/frontmatter.ts";
+import { parseYaml } from "../../src/core/formats/yaml.ts";
 import { checkAnswer } from "../../src/faces/answer-schema.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch, serve } from "../support/scratch.ts";

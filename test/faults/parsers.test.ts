@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { parseHelp } from "../../src/audit/help-text.ts";
 import { BoundedOutput } from "../../src/core/bounded-output.ts";
 import { isCLIError } from "../../src/core/errors.ts";
-import { parseFrontmatter } from "../../src/core/frontmatter.ts";
+import { parseFrontmatter } from "../../src/core/formats/frontmatter.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { escapeRegExp } from "../../src/core/text.ts";
 import { matchesCommand, parseRule, splitRuleList } from "../../src/gate/rules.ts";

@@ -8,8 +8,8 @@ import { fetchFolder } from "../../src/delivery/archive.ts";
 import { Artifacts } from "../../src/operations/artifacts.ts";
 import { DiskStore } from "../../src/operations/disk-store.ts";
 import { say } from "../../src/testing.ts";
+import { KEY, startInterface, until } from "../faces/tui/terminal.ts";
 import { serve } from "../support/scratch.ts";
-import { KEY, startInterface, until } from "../tui/terminal.ts";
 import { restored } from "./support.ts";
 
 const answering = (bodyFor) =>

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { nameFor } from "../../src/app/virtual/folders.ts";
 import { digest } from "../../src/core/digest.ts";
 import { shortHash } from "../../src/core/text.ts";
+import { nameFor } from "../../src/project/workspace/folders.ts";
 import { scratch } from "../support/scratch.ts";
 
 /** A checkpoint or an operation is dropped after 30 days, so the fixtures' day becomes today. */

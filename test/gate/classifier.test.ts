@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { permit } from "../../src/agent/permit.ts";
-import { openRun } from "../../src/app/open-run.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { userMessage } from "../../src/models/message.ts";
+import { openRun } from "../../src/run/open.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch } from "../support/scratch.ts";
 import { shellAction } from "./judge.ts";

@@ -1,6 +1,6 @@
 import { lstatSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { tier } from "../../src/commands/permissions-tier.ts";
+import { tier } from "../../src/commands/permissions/tier.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { trustFile } from "../../src/app/trust.ts";
 import { filesIn } from "../../src/delivery/files-in.ts";
+import { trustFile } from "../../src/project/trust.ts";
 import { callTool, say } from "../../src/testing.ts";
+import { overStdio } from "../commands/mcp/support.ts";
 import { committed, MANIFEST, product } from "../delivery/support.ts";
 import { eventually } from "../operations/support.ts";
-import { overStdio } from "../serve/support.ts";
 import { isRunning } from "../support/scratch.ts";
 
 const APP = "services/api/app.txt";

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { listening, TOKEN } from "../serve/support.ts";
+import { listening, TOKEN } from "../commands/mcp/support.ts";
 import { ROOT, scratch } from "../support/scratch.ts";
 
 const SUITE = join(import.meta.dirname, "node_modules/.bin/conformance");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { expandMentions } from "../../src/app/mentions.ts";
+import { expandMentions } from "../../src/run/mentions/expand.ts";
 import { openFace, signal } from "../memory/support.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -2,10 +2,10 @@ import { readdirSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { deskProject } from "../consent/desk.ts";
+import { startInterface } from "../faces/tui/terminal.ts";
 import { addUserSkill } from "../skills/support.ts";
 import { runCalls } from "../support/calls.ts";
 import { isRunning, scratch, serve } from "../support/scratch.ts";
-import { startInterface } from "../tui/terminal.ts";
 
 // -y takes the gate's questions away, so whatever is stopped here is stopped by the sandbox.
 const CONFINED = ["-y", "--sandbox", "os"];

@@ -1,6 +1,6 @@
 import { readdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { market, skillText } from "../market/support.ts";
+import { market, skillText } from "../commands/skills/support.ts";
 
 test("skills come from git by every spelling, and from nowhere outside the repository", async () => {
   const place = await market({

@@ -1,8 +1,8 @@
 import { chmodSync, readdirSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
+import { bash, textsOf } from "../agent/hooks/support.ts";
 import { ASKING, byPrompt, requestsOf, resultsOf, task, together } from "../agent/subagent-support.ts";
-import { bash, textsOf } from "../hooks/support.ts";
 import { scratch } from "../support/scratch.ts";
 
 const isolated = (prompt, fields = {}) => task(prompt, { isolation: "worktree", ...fields });

@@ -1,8 +1,8 @@
 import { createReadStream, statSync } from "node:fs";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
+import { openTerminal } from "../faces/tui/terminal.ts";
 import { scratch, serve } from "../support/scratch.ts";
-import { openTerminal } from "../tui/terminal.ts";
 import { startLlamaCpp, startOllama } from "./servers.ts";
 
 const servers = {};

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { listMemories, saveMemory, suggestMemories } from "../../src/app/memory.ts";
-import { expandMentions } from "../../src/app/mentions.ts";
+import { listMemories, saveMemory, suggestMemories } from "../../src/run/memory.ts";
+import { expandMentions } from "../../src/run/mentions/expand.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch } from "../support/scratch.ts";
 import { openFace, signal } from "./support.ts";

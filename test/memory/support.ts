@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { runLoop } from "../../src/agent/loop.ts";
-import { openRun } from "../../src/app/open-run.ts";
 import { projectDataFolder } from "../../src/core/folders.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { userMessage } from "../../src/models/message.ts";
+import { openRun } from "../../src/run/open.ts";
 
 export const signal = new AbortController().signal;
 

@@ -2,11 +2,11 @@
 
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runWorker } from "../../src/commands/worker-run.ts";
+import { runWorker } from "../../src/commands/operations/worker.ts";
 import { sleep } from "../../src/core/abort.ts";
 import { CLIError } from "../../src/core/errors.ts";
+import { runProcess } from "../../src/core/process/run.ts";
 import { processHost } from "../../src/core/process-host.ts";
-import { runProcess } from "../../src/core/run-process.ts";
 import { workLocally } from "../../src/operations/local-worker.ts";
 import { WORKER_OPTIONS } from "../../src/operations/options.ts";
 import { CLISpec } from "../../src/program/spec.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { shortHash } from "../../src/core/text.ts";
 import { callTool, say } from "../../src/testing.ts";
-import { textsOf } from "../hooks/support.ts";
+import { textsOf } from "../agent/hooks/support.ts";
 import { scratch } from "../support/scratch.ts";
 import { call, journalOf, reply, result, store, text, user } from "./support.ts";
 

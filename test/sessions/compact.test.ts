@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { openAgent } from "../../src/agent.ts";
 import { callTool, say } from "../../src/testing.ts";
-import { textsOf } from "../hooks/support.ts";
+import { textsOf } from "../agent/hooks/support.ts";
 import { scratch } from "../support/scratch.ts";
 
 async function agentIn(place, options = {}) {

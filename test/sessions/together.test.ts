@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { Conversation } from "../../src/sessions/conversation.ts";
 import { say } from "../../src/testing.ts";
+import { bash, textsOf } from "../agent/hooks/support.ts";
 import { ASKING, byPrompt, resultsOf, task } from "../agent/subagent-support.ts";
-import { bash, textsOf } from "../hooks/support.ts";
 import { scratch } from "../support/scratch.ts";
 import { call, reply, result, store, text, user } from "./support.ts";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
+import { KEY, startInterface } from "../faces/tui/terminal.ts";
 import { runCalls } from "../support/calls.ts";
 import { scratch } from "../support/scratch.ts";
-import { KEY, startInterface } from "../tui/terminal.ts";
 import { addUserSkill, projectSkill } from "./support.ts";
 
 const bash = (command) => callTool("Bash", { command });

@@ -2,8 +2,8 @@
 
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { AGENT_VARIABLE } from "../../src/consent/variables.ts";
 import { claimOf } from "../../src/gate/shell/claims.ts";
-import { AGENT_VARIABLE } from "../../src/serve/variables.ts";
 import { scratch, serve } from "../support/scratch.ts";
 
 const TOKEN = "dummy-token-0123456789";

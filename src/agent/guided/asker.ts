@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson } from "../../core/json.ts";
+import { isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
 import { addUsage, NO_USAGE, type Reasoning, textOf } from "../../models/message.ts";
 import type { Constraint, ModelEvent } from "../../models/model.ts";
 import type { Agent } from "../agent.ts";

@@ -1,6 +1,6 @@
 // What a guided model can do. Each move asks it one or two small questions, and makes ordinary calls of the answers.
 
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import { escapeRegExp, oneLine } from "../../core/text.ts";
 import type { ToolContext } from "../tool.ts";
 import { locate } from "../tool.ts";

@@ -2,7 +2,7 @@
 
 import { basename, extname, relative } from "node:path";
 import { decodeText } from "../../core/files.ts";
-import { isObject, parseJson } from "../../core/json.ts";
+import { isObject, parseJson } from "../../core/formats/json.ts";
 import { escapeRegExp, shellLine } from "../../core/text.ts";
 import type { ToolContext } from "../tool.ts";
 import { locate } from "../tool.ts";

@@ -1,6 +1,6 @@
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import type { Env } from "../../core/host.ts";
-import { runProcess } from "../../core/run-process.ts";
+import { runProcess } from "../../core/process/run.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Payload } from "./events.ts";
 import type { CommandHook } from "./hook.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 
 // Users' scripts read these names, so they are part of a format.
 

@@ -1,5 +1,5 @@
 import { errorCode } from "../../core/errors.ts";
-import { isObject, own, parseJson } from "../../core/json.ts";
+import { isObject, own, parseJson } from "../../core/formats/json.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import { textOf, userMessage } from "../../models/message.ts";
 import type { Model } from "../../models/model.ts";

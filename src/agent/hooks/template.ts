@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
+import { isObject, type JsonObject, own, parseJson } from "../../core/formats/json.ts";
 
 /** `{{key}}`, or `{{tool_input.command}}` for a key inside another. */
 const PLACEHOLDER = /\{\{\s*([\w.-]+)\s*\}\}/g;

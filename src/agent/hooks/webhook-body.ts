@@ -1,4 +1,4 @@
-import { type JsonObject, mapStrings } from "../../core/json.ts";
+import { type JsonObject, mapStrings } from "../../core/formats/json.ts";
 import { ellipsize } from "../../core/text.ts";
 import type { Payload } from "./events.ts";
 import type { WebhookHook } from "./hook.ts";

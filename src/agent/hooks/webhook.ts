@@ -1,5 +1,5 @@
 import type { Env } from "../../core/host.ts";
-import { httpUrl, sendRequest } from "../../core/http.ts";
+import { httpUrl, sendRequest } from "../../core/http/request.ts";
 import { VERSION } from "../../core/package.ts";
 import { substitute } from "../../core/variables.ts";
 import type { Payload } from "./events.ts";

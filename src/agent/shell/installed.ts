@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import type { RelayReply, RelayRequest } from "../../consent/relay.ts";
+import { SHARED_INPUT } from "../../consent/variables.ts";
 import { UsageError } from "../../core/errors.ts";
 import { isInside } from "../../core/folders.ts";
+import { own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import { own } from "../../core/json.ts";
 import type { CommandAction } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
 import { type Caller, collectWarnings } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
 import { type Line, scan } from "../../program/scan.ts";
-import type { RelayReply, RelayRequest } from "../../serve/relay.ts";
-import { SHARED_INPUT } from "../../serve/variables.ts";
 import type { ToolContext } from "../tool.ts";
 
 /** The line may fill options that name a variable. Nothing else of it, such as a proxy, gets near a credential. */

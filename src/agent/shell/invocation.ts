@@ -1,8 +1,8 @@
+import type { RelayRequest } from "../../consent/relay.ts";
 import { digest } from "../../core/digest.ts";
 import { looksSecret } from "../../core/secrets.ts";
 import { ellipsize, shellLine } from "../../core/text.ts";
 import { type CommandAction, type ShellAction, withhold } from "../../gate/action.ts";
-import type { RelayRequest } from "../../serve/relay.ts";
 import type { StoredInvocation } from "../../sessions/entry.ts";
 import type { Plan, ToolContext } from "../tool.ts";
 import { readWhole } from "../tools/read.ts";

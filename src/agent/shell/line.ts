@@ -1,9 +1,10 @@
+import type { RelayReply, RelayRequest } from "../../consent/relay.ts";
 import { startTimer, untilAborted } from "../../core/abort.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
+import type { ProcessEnd } from "../../core/process/run.ts";
 import { createQueue } from "../../core/queue.ts";
-import type { ProcessEnd } from "../../core/run-process.ts";
 import {
   type CommandAction,
   describeAction,
@@ -12,7 +13,6 @@ import {
   type ShellAction,
 } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
-import type { RelayReply, RelayRequest } from "../../serve/relay.ts";
 import type { StoredInvocation } from "../../sessions/entry.ts";
 import type { Agent, Question } from "../agent.ts";
 import { permit } from "../permit.ts";

@@ -1,6 +1,6 @@
+import { LOST_INPUT_VARIABLE } from "../../consent/variables.ts";
 import type { ShellAction } from "../../gate/action.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
-import { LOST_INPUT_VARIABLE } from "../../serve/variables.ts";
 import type { Halt } from "../../sessions/entry.ts";
 import type { Plan, ToolContext } from "../tool.ts";
 import { asOwnChanges } from "../tools/freshness.ts";

@@ -1,6 +1,6 @@
+import type { RelayReply, RelayRequest } from "../../consent/relay.ts";
 import type { Env } from "../../core/host.ts";
 import type { Program } from "../../program/program.ts";
-import type { RelayReply, RelayRequest } from "../../serve/relay.ts";
 
 export type RelayHandler = (request: RelayRequest, hungUp: AbortSignal) => Promise<RelayReply>;
 

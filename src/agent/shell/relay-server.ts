@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
+import { RELAY_VERSION, type RelayReply, type RelayRequest } from "../../consent/relay.ts";
 import { messageOf } from "../../core/errors.ts";
-import { readBody } from "../../core/http.ts";
-import { RELAY_VERSION, type RelayReply, type RelayRequest } from "../../serve/relay.ts";
+import { readBody } from "../../core/http/request.ts";
 import type { RelayHandler } from "./programs.ts";
 
 /** Standard input at its limit, in base64, with room for the rest. */

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import type { RelayRequest } from "../../consent/relay.ts";
 import type { CommandAction, Need, ShellAction, ShellPart } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
-import type { RelayRequest } from "../../serve/relay.ts";
 import type { Agent } from "../agent.ts";
 
 /** A person's yes to one invocation that they saw in the line. It is used once. */

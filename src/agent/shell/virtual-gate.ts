@@ -1,8 +1,8 @@
+import { RELAY_VERSION, type RelayRequest } from "../../consent/relay.ts";
 import { isInside } from "../../core/folders.ts";
 import type { CommandAction, FileAction, ShellAction } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
 import { allow, type Decision, deny } from "../../gate/policy.ts";
-import { RELAY_VERSION, type RelayRequest } from "../../serve/relay.ts";
 import type { LineGate, ProgramCall } from "../../workspace/virtual/gate.ts";
 import type { ToolContext } from "../tool.ts";
 import { wasApproved } from "./tickets.ts";

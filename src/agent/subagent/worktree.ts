@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { makeFolder, realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
-import { type GitSite, inertGit, NO_OTHER_REPOSITORY } from "../../core/inert-git.ts";
+import { type GitSite, inertGit, NO_OTHER_REPOSITORY } from "../../core/process/git.ts";
 import { createQueue } from "../../core/queue.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { WORKTREES } from "../../gate/paths.ts";

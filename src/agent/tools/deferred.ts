@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { ellipsize } from "../../core/text.ts";
 import type { ToolCall } from "../../models/message.ts";
 import { checkInput } from "../input.ts";

@@ -1,8 +1,9 @@
 import { basename } from "node:path";
+import { secretScrubber } from "../../core/secret-patterns.ts";
 import { REDACTED } from "../../core/secrets.ts";
 import type { FileAction } from "../../gate/action.ts";
-import type { MemoryEntry, StoredMemory } from "../../sessions/memory/entry.ts";
-import type { MemoryScope } from "../../sessions/memory/scopes.ts";
+import type { MemoryEntry, StoredMemory } from "../../memory/entry.ts";
+import type { MemoryScope } from "../../memory/scopes.ts";
 import {
   draftMemory,
   findMemory,
@@ -10,8 +11,7 @@ import {
   listMemories,
   type MemoryFilter,
   saveMemory,
-} from "../../sessions/memory/store.ts";
-import { secretScrubber } from "../../sessions/scrub.ts";
+} from "../../memory/store.ts";
 import type { Plan, ToolContext } from "../tool.ts";
 
 interface Key {

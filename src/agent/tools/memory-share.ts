@@ -1,5 +1,5 @@
-import { exchangesIn } from "../../sessions/shares/exchange.ts";
-import { type ShareOptions, sharesFolder, writeShare } from "../../sessions/shares/store.ts";
+import { exchangesIn } from "../../memory/shares/exchange.ts";
+import { type ShareOptions, sharesFolder, writeShare } from "../../memory/shares/store.ts";
 import { topmostOf } from "../lineage.ts";
 import type { Plan, ToolContext } from "../tool.ts";
 

@@ -1,5 +1,5 @@
-import { MEMORY_SCOPES, MEMORY_TYPES } from "../../sessions/memory/scopes.ts";
-import { SHARE_FORMATS } from "../../sessions/shares/formats.ts";
+import { MEMORY_SCOPES, MEMORY_TYPES } from "../../memory/scopes.ts";
+import { SHARE_FORMATS } from "../../memory/shares/formats.ts";
 import { defineTool, type Tool } from "../tool.ts";
 import type { DeferredTools } from "./deferred.ts";
 

@@ -1,4 +1,4 @@
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/formats/json.ts";
 import { didYouMean, kebabCase } from "../../core/text.ts";
 import type { ToolSpec } from "../../models/model.ts";
 import type { Tool } from "../tool.ts";

@@ -1,8 +1,8 @@
 import { withTimeout } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
-import { type HttpResponse, httpUrl, readBody, sendRequest } from "../../core/http.ts";
+import { isLoopback } from "../../core/http/proxy.ts";
+import { type HttpResponse, httpUrl, readBody, sendRequest } from "../../core/http/request.ts";
 import { VERSION } from "../../core/package.ts";
-import { isLoopback } from "../../core/proxy.ts";
 import { cut } from "../../core/text.ts";
 import { textOf } from "../../models/message.ts";
 import type { Plan, ToolContext } from "../tool.ts";

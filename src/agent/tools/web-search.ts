@@ -1,5 +1,5 @@
-import { httpUrl, readBody, sendRequest } from "../../core/http.ts";
-import { isObject, parseJson } from "../../core/json.ts";
+import { isObject, parseJson } from "../../core/formats/json.ts";
+import { httpUrl, readBody, sendRequest } from "../../core/http/request.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import { textOf } from "../../models/message.ts";
 import type { ToolContext } from "../tool.ts";

@@ -1,8 +1,8 @@
 import { validateHeaderName, validateHeaderValue } from "node:http";
 import * as z from "zod/mini";
 import { configError } from "../../core/errors.ts";
-import { isObject } from "../../core/json.ts";
-import { checkShape } from "../../core/shape.ts";
+import { isObject } from "../../core/formats/json.ts";
+import { checkShape } from "../../core/formats/shape.ts";
 
 const DEFAULT_CONNECT_SECONDS = 15;
 const DEFAULT_CALL_SECONDS = 300;

@@ -10,7 +10,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { untilAborted, withTimeout } from "../../core/abort.ts";
 import { digest } from "../../core/digest.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import { checkNesting } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
 import type { Source } from "../source.ts";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
-import { parseJson } from "../../core/json.ts";
+import { parseJson } from "../../core/formats/json.ts";
 import { plural } from "../../core/text.ts";
 
 export type ToolResult = CallToolResult;

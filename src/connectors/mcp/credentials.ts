@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { withoutScheme } from "../../core/headers.ts";
 import type { Env } from "../../core/host.ts";
+import { withoutScheme } from "../../core/http/headers.ts";
 import { constantCase } from "../../core/text.ts";
 import type { ServerConfig } from "./config.ts";
 

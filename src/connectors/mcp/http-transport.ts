@@ -11,7 +11,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { untilAborted } from "../../core/abort.ts";
 import type { Env } from "../../core/host.ts";
-import { type HttpResponse, sendRequest } from "../../core/http.ts";
+import { type HttpResponse, sendRequest } from "../../core/http/request.ts";
 import { MAX_MESSAGE_BYTES } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
 import type { HttpAddress } from "./config.ts";

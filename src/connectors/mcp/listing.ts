@@ -1,8 +1,8 @@
 import type { Client, RequestOptions } from "@modelcontextprotocol/client";
 import * as z from "zod/mini";
 import { CLIError } from "../../core/errors.ts";
-import { isObject, type JsonObject } from "../../core/json.ts";
-import { isValidPattern } from "../../core/json-schema.ts";
+import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { isValidPattern } from "../../core/formats/json-schema.ts";
 import { isTooDeep } from "../../core/limits.ts";
 import type { Effect } from "../../gate/action.ts";
 

@@ -6,8 +6,8 @@ import { BoundedOutput } from "../../core/bounded-output.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { ifExists, spelledOnDisk } from "../../core/files.ts";
 import { MAX_MESSAGE_BYTES, MIB } from "../../core/limits.ts";
-import { stopGroup } from "../../core/process-groups.ts";
-import { startProcess } from "../../core/run-process.ts";
+import { stopGroup } from "../../core/process/groups.ts";
+import { startProcess } from "../../core/process/run.ts";
 import type { Source } from "../source.ts";
 import type { ProcessAddress } from "./config.ts";
 

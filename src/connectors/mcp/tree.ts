@@ -1,5 +1,5 @@
 import { CLIError } from "../../core/errors.ts";
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { kebabCase, printable, shortHash } from "../../core/text.ts";
 import { IOResult } from "../../program/invocation.ts";
 import type { Program } from "../../program/program.ts";

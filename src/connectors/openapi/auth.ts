@@ -1,5 +1,5 @@
 import { CLIError } from "../../core/errors.ts";
-import { own } from "../../core/json.ts";
+import { own } from "../../core/formats/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import type { Scheme } from "./api.ts";
 import { type Config, setsHeader } from "./config.ts";

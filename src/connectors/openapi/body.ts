@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
-import { isObject, parseJson } from "../../core/json.ts";
+import { isObject, parseJson } from "../../core/formats/json.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import type { Body, Input } from "./api.ts";
 import { fitsHeader } from "./config.ts";

@@ -1,9 +1,9 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { belayFolders } from "../../core/folders.ts";
+import { readRecord } from "../../core/formats/records.ts";
 import type { Env } from "../../core/host.ts";
 import { VERSION } from "../../core/package.ts";
-import { readRecord } from "../../core/records.ts";
 import type { Api } from "./api.ts";
 
 const CACHE_VERSION = 1;

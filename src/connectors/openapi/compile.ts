@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own } from "../../core/json.ts";
+import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { kebabCase } from "../../core/text.ts";
 import { type Api, type Endpoint, isJsonType, type Scheme, TEMPLATE } from "./api.ts";
 import { type Document, openDocument } from "./document.ts";

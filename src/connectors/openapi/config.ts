@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { configError } from "../../core/errors.ts";
-import { HEADER_NAME } from "../../core/headers.ts";
 import type { Env } from "../../core/host.ts";
+import { HEADER_NAME } from "../../core/http/headers.ts";
 import { didYouMean } from "../../core/text.ts";
 import { secret, validateConfig } from "../../program/config.ts";
 import type { SpecNode } from "../../program/node.ts";

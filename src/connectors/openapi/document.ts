@@ -3,8 +3,8 @@ import { unescape as percentDecode } from "node:querystring";
 import type * as z from "zod/mini";
 import { type CLIError, configError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
-import { isObject, type JsonObject, own, parseJson } from "../../core/json.ts";
-import { checkShape } from "../../core/shape.ts";
+import { isObject, type JsonObject, own, parseJson } from "../../core/formats/json.ts";
+import { checkShape } from "../../core/formats/shape.ts";
 
 const MAX_DOCUMENT_MIB = 64;
 
@@ -87,8 +87,8 @@ async function parse(file: string, bytes: Buffer): Promise<unknown> {
   const text = decodeText(bytes);
   const plain = parseJson(text);
   if (plain !== undefined) return plain;
-  if (/\.jsonc?$/i.test(file)) return (await import("../../core/jsonc.ts")).parseJsonc(text, file);
-  return (await import("../../core/yaml.ts")).parseYaml(text, file, MAX_YAML_ALIASES);
+  if (/\.jsonc?$/i.test(file)) return (await import("../../core/formats/jsonc.ts")).parseJsonc(text, file);
+  return (await import("../../core/formats/yaml.ts")).parseYaml(text, file, MAX_YAML_ALIASES);
 }
 
 function checkEdition(root: unknown, file: string): JsonObject {

@@ -1,4 +1,4 @@
-import { own } from "../../core/json.ts";
+import { own } from "../../core/formats/json.ts";
 import { type Body, type Input, isJsonType, type Scheme, TEMPLATE } from "./api.ts";
 import type { Document } from "./document.ts";
 import type { Labels } from "./names.ts";

@@ -4,7 +4,7 @@ import { basename, extname } from "node:path";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { ifExists, realPath } from "../../core/files.ts";
 import { belayFolders, isInside } from "../../core/folders.ts";
-import { own } from "../../core/json.ts";
+import { own } from "../../core/formats/json.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import type { Input } from "./api.ts";
 import { textOf } from "./styles.ts";

@@ -1,4 +1,4 @@
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/formats/json.ts";
 import type { Program } from "../../program/program.ts";
 import type { Source } from "../source.ts";
 import { loadApi } from "./cache.ts";

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { CLIError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/formats/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine, plural, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";

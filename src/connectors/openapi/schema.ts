@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own } from "../../core/json.ts";
+import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import type { Shape } from "./api.ts";
 import type { Document } from "./document.ts";
 import { jsonTypeOf } from "./values.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import type { Scheme } from "./api.ts";
 import type { Document } from "./document.ts";
 import { SECURITY_SCHEME } from "./objects.ts";

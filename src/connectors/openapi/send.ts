@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { CLIError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
-import { type HttpResponse, readBody, sendRequest } from "../../core/http.ts";
+import { type HttpResponse, readBody, sendRequest } from "../../core/http/request.ts";
 import { VERSION } from "../../core/package.ts";
 import { isRead } from "./api.ts";
 import type { Credential } from "./auth.ts";

@@ -1,5 +1,5 @@
 import { UsageError } from "../../core/errors.ts";
-import { own, parseJson } from "../../core/json.ts";
+import { own, parseJson } from "../../core/formats/json.ts";
 import type { SpecNode } from "../../program/node.ts";
 import { keyOf, type Option } from "../../program/option.ts";
 import type { LeafTool } from "../../program/tool-schema.ts";

@@ -1,4 +1,4 @@
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/formats/json.ts";
 import type { Encoding } from "./api.ts";
 
 type Named = Encoding & { name: string };

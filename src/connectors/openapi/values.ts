@@ -1,5 +1,5 @@
 import { UsageError } from "../../core/errors.ts";
-import { own, parseJson } from "../../core/json.ts";
+import { own, parseJson } from "../../core/formats/json.ts";
 import { checkNesting } from "../../core/limits.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { fitsChoices, fitsType, keyOf } from "../../program/option.ts";

@@ -1,7 +1,7 @@
 import { CLIError, configError } from "../../core/errors.ts";
-import { withoutScheme } from "../../core/headers.ts";
+import { own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import { own } from "../../core/json.ts";
+import { withoutScheme } from "../../core/http/headers.ts";
 import { looksSecret, type Secrets } from "../../core/secrets.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
 import { DEFINITION_FILE, type Definition, type HttpDefinition } from "./definition.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { HEADER_NAME } from "../../core/headers.ts";
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { HEADER_NAME } from "../../core/http/headers.ts";
 
 export const DEFINITION_FILE = "TOOL.json";
 

@@ -1,8 +1,8 @@
 import { withTimeout } from "../../core/abort.ts";
 import { CLIError, configError } from "../../core/errors.ts";
+import { type JsonObject, own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import { type HttpRequest, sendRequest } from "../../core/http.ts";
-import { type JsonObject, own } from "../../core/json.ts";
+import { type HttpRequest, sendRequest } from "../../core/http/request.ts";
 import { VERSION } from "../../core/package.ts";
 import { cut } from "../../core/text.ts";
 import { parseExact } from "../openapi/values.ts";

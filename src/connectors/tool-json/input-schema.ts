@@ -1,9 +1,9 @@
 import { dereference, type Schema } from "@cfworker/json-schema";
 import * as z from "zod/mini";
 import { configError, messageOf } from "../../core/errors.ts";
-import { isObject, type JsonObject } from "../../core/json.ts";
-import { isValidPattern, schemaProblems } from "../../core/json-schema.ts";
-import { checkShape } from "../../core/shape.ts";
+import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { isValidPattern, schemaProblems } from "../../core/formats/json-schema.ts";
+import { checkShape } from "../../core/formats/shape.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"];
 

@@ -1,7 +1,7 @@
 import { format } from "jsonc-parser";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { CLIError } from "../../core/errors.ts";
-import { parseJson } from "../../core/json.ts";
+import { parseJson } from "../../core/formats/json.ts";
 import { checkNesting } from "../../core/limits.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { ellipsize } from "../../core/text.ts";

@@ -1,7 +1,7 @@
 import { digest } from "../../core/digest.ts";
 import { digestFiles, listFiles } from "../../core/folder-entries.ts";
+import { type JsonObject, own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import { type JsonObject, own } from "../../core/json.ts";
 import { printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import type { Program } from "../../program/program.ts";

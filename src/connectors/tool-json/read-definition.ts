@@ -1,7 +1,7 @@
-import { readJsonFile } from "../../core/config-file.ts";
 import { configError } from "../../core/errors.ts";
-import { isObject, type JsonObject, own } from "../../core/json.ts";
-import { checkShape } from "../../core/shape.ts";
+import { readJsonFile } from "../../core/formats/config-file.ts";
+import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
+import { checkShape } from "../../core/formats/shape.ts";
 import { didYouMean } from "../../core/text.ts";
 import { checkPlaceholders } from "./check-placeholders.ts";
 import { CLI, DEFINITION_FILE, type Definition, HTTP, programsOf } from "./definition.ts";

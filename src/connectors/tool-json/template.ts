@@ -1,4 +1,4 @@
-import { type JsonObject, own } from "../../core/json.ts";
+import { type JsonObject, own } from "../../core/formats/json.ts";
 import { escapeRegExp } from "../../core/text.ts";
 import { inputNames } from "./input-schema.ts";
 

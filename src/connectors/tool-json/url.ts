@@ -1,5 +1,5 @@
 import { configError, UsageError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import { variablesIn } from "../../core/variables.ts";
 import type { HttpDefinition } from "./definition.ts";
 import { fill, isPlaceholder, type Part, parseTemplate } from "./template.ts";

@@ -3,7 +3,7 @@ import type { ToolCall as ShownCall, ToolCallContent, ToolKind } from "@agentcli
 import { parsePatch, type StructuredPatchHunk } from "diff";
 import { innerCall } from "../../agent/tools/deferred.ts";
 import { boundText } from "../../core/bounded-output.ts";
-import { own } from "../../core/json.ts";
+import { own } from "../../core/formats/json.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import type { ToolCall, ToolResult } from "../../models/message.ts";
 import { fenced } from "../../sessions/fence.ts";

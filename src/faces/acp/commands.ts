@@ -1,7 +1,7 @@
 import type { AvailableCommand } from "@agentclientprotocol/sdk";
 import type { Agent } from "../../agent/agent.ts";
-import type { Site } from "../../app/project.ts";
 import { ellipsize } from "../../core/text.ts";
+import type { Site } from "../../project/project.ts";
 import { randomId } from "../../sessions/session.ts";
 import { verbatim } from "./calls.ts";
 import { option } from "./permission.ts";

@@ -8,7 +8,7 @@ import {
   type SessionUpdate,
   type ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/formats/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
 
 /** Takes a request back, without waiting for the editor to agree. */

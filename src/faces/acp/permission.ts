@@ -1,6 +1,6 @@
 import type { PermissionOption } from "@agentclientprotocol/sdk";
 import type { Question } from "../../agent/agent.ts";
-import type { LiveAnswer } from "../../app/live-run.ts";
+import type { LiveAnswer } from "../../run/live.ts";
 import { publicCallId } from "../origin.ts";
 import { verbatim } from "./calls.ts";
 import type { Editor } from "./editor.ts";

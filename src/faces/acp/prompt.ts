@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import type { ContentBlock, EmbeddedResourceResource } from "@agentclientprotocol/sdk";
-import type { Prompt } from "../../app/hosted-run.ts";
 import { UsageError } from "../../core/errors.ts";
 import { imageTypeOf } from "../../models/images/image.ts";
+import type { Prompt } from "../../run/hosted.ts";
 
 interface Piece {
   text?: string;

@@ -1,11 +1,11 @@
 import type { SessionConfigOption, SessionModeState } from "@agentclientprotocol/sdk";
-import { findCredential } from "../../app/credentials.ts";
-import type { LiveRun } from "../../app/live-run.ts";
-import type { Project } from "../../app/project.ts";
-import { providerTableOf } from "../../app/provider-table.ts";
-import type { WantedModel } from "../../app/run-models.ts";
 import { MODES, type Mode } from "../../gate/policy.ts";
 import { type Selection, selectModel } from "../../models/select.ts";
+import { findCredential } from "../../project/models/credentials.ts";
+import { providerTableOf } from "../../project/models/providers.ts";
+import type { Project } from "../../project/project.ts";
+import type { LiveRun } from "../../run/live.ts";
+import type { WantedModel } from "../../run/models.ts";
 import { MODE_SUMMARIES } from "../modes.ts";
 
 const MODE_NAMES: Record<Mode, string> = {

@@ -1,11 +1,11 @@
 import type { StopReason } from "@agentclientprotocol/sdk";
 import type { Question, Stop } from "../../agent/agent.ts";
-import { HostedRun, type Prompt } from "../../app/hosted-run.ts";
-import type { LiveAnswer, LiveFace } from "../../app/live-run.ts";
-import type { RunRequest } from "../../app/open-run.ts";
-import type { Site } from "../../app/project.ts";
 import { CLIError } from "../../core/errors.ts";
 import { createQueue } from "../../core/queue.ts";
+import type { Site } from "../../project/project.ts";
+import { HostedRun, type Prompt } from "../../run/hosted.ts";
+import type { LiveAnswer, LiveFace } from "../../run/live.ts";
+import type { RunRequest } from "../../run/open.ts";
 import { reportTo } from "../report.ts";
 import type { Editor } from "./editor.ts";
 import { askPermission } from "./permission.ts";

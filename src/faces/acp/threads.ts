@@ -6,13 +6,13 @@ import {
   type McpServer,
   RequestError,
 } from "@agentclientprotocol/sdk";
-import type { HostedRun } from "../../app/hosted-run.ts";
-import type { Declared } from "../../app/mcp-servers.ts";
-import type { RunRequest } from "../../app/open-run.ts";
-import type { Site } from "../../app/project.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { createQueue } from "../../core/queue.ts";
+import type { Declared } from "../../project/programs/mcp-servers.ts";
+import type { Site } from "../../project/project.ts";
+import type { HostedRun } from "../../run/hosted.ts";
+import type { RunRequest } from "../../run/open.ts";
 import { Editor } from "./editor.ts";
 import { Thread } from "./thread.ts";
 

@@ -1,12 +1,12 @@
 import type { Question } from "../../agent/agent.ts";
-import type { CallerTool } from "../../app/caller-tools.ts";
-import type { HostedRun } from "../../app/hosted-run.ts";
-import type { LiveAnswer } from "../../app/live-run.ts";
 import { withTimeout } from "../../core/abort.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import { createQueue } from "../../core/queue.ts";
 import { didYouMean, ellipsize } from "../../core/text.ts";
+import type { HostedRun } from "../../run/hosted.ts";
+import type { LiveAnswer } from "../../run/live.ts";
+import type { CallerTool } from "../../run/tools/caller.ts";
 import { publicCallId } from "../origin.ts";
 import { parkedError } from "../question.ts";
 import { timeLimit } from "../time-limit.ts";

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import type { CallerTool } from "../../app/caller-tools.ts";
-import type { Prompt } from "../../app/hosted-run.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
-import { checkShape } from "../../core/shape.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
+import { checkShape } from "../../core/formats/shape.ts";
+import type { Prompt } from "../../run/hosted.ts";
+import type { CallerTool } from "../../run/tools/caller.ts";
 
 // Many languages write null for a field that was not given.
 const maybeText = z.nullish(z.string());

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { type CLIError, messageOf, UsageError } from "../../core/errors.ts";
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { isTooDeep, MAX_MESSAGE_BYTES, overLimit, TOO_DEEP } from "../../core/limits.ts";
 
 const NEWLINE = 0x0a;

@@ -1,8 +1,8 @@
 import type { AgentEvent, Question } from "../../agent/agent.ts";
 import { innerCall } from "../../agent/tools/deferred.ts";
-import type { HostedRun } from "../../app/hosted-run.ts";
 import { errorCode, messageOf, toCLIError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
+import type { HostedRun } from "../../run/hosted.ts";
 import { publicCallId, traced } from "../origin.ts";
 import { spendingFields } from "../result.ts";
 import type { Input } from "./inputs.ts";

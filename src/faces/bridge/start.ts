@@ -1,11 +1,11 @@
 import type { AgentEvent } from "../../agent/agent.ts";
-import { HostedRun } from "../../app/hosted-run.ts";
-import type { RunRequest } from "../../app/open-run.ts";
 import { untilAborted } from "../../core/abort.ts";
 import { CLIError, EXIT } from "../../core/errors.ts";
-import { finishBeforeExit } from "../../core/last-work.ts";
 import { VERSION } from "../../core/package.ts";
+import { finishBeforeExit } from "../../core/process/last-work.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
+import { HostedRun } from "../../run/hosted.ts";
+import type { RunRequest } from "../../run/open.ts";
 import { reportTo } from "../report.ts";
 import { Bridge } from "./bridge.ts";
 import { readLines } from "./lines.ts";

@@ -1,9 +1,9 @@
+import { judge } from "../../consent/judge.ts";
 import { CLIError, type ErrorEnvelope } from "../../core/errors.ts";
 import type { Caller } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
 import { asText, type Output } from "../../program/output.ts";
 import type { Program } from "../../program/program.ts";
-import { judge } from "../../serve/judge.ts";
 import type { Chat } from "./chat.ts";
 import { failure, note, safe } from "./output/style.ts";
 

@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import type { ReadStream, WriteStream } from "node:tty";
 import chalk from "chalk";
-import type { RunRequest } from "../../app/open-run.ts";
-import { currentRoot } from "../../app/place.ts";
-import type { Site } from "../../app/project.ts";
 import { errorCode } from "../../core/errors.ts";
 import { homeFolder, isInside, projectDataFolder } from "../../core/folders.ts";
 import { VERSION } from "../../core/package.ts";
 import { shellLine } from "../../core/text.ts";
 import type { Program } from "../../program/program.ts";
+import { currentRoot } from "../../project/place.ts";
+import type { Site } from "../../project/project.ts";
+import type { RunRequest } from "../../run/open.ts";
 import { Activity } from "./activity.ts";
 import { Chat } from "./chat.ts";
 import { Controls } from "./controls.ts";

@@ -1,6 +1,6 @@
 import chalk from "chalk";
 import type { Question } from "../../agent/agent.ts";
-import type { LiveFace } from "../../app/live-run.ts";
+import type { LiveFace } from "../../run/live.ts";
 import type { Asking, Choice, Dialogs } from "./input/dialogs.ts";
 import { diffLines, hunksOf } from "./output/calls.ts";
 import { type Line, linesOf, safe } from "./output/style.ts";

@@ -1,7 +1,7 @@
 import { Writable } from "node:stream";
 import chalk from "chalk";
 import { untilAborted } from "../../core/abort.ts";
-import { finishBeforeExit } from "../../core/last-work.ts";
+import { finishBeforeExit } from "../../core/process/last-work.ts";
 import { Interface, type InterfaceOptions } from "./interface.ts";
 import { note } from "./output/style.ts";
 import { loadLayout } from "./output/yoga.ts";

@@ -1,6 +1,6 @@
 import chalk from "chalk";
 import type { Agent } from "../../agent/agent.ts";
-import { requestTokens } from "../../agent/compact-size.ts";
+import { requestTokens } from "../../agent/compaction/size.ts";
 import { plural } from "../../core/text.ts";
 import type { Mode } from "../../gate/policy.ts";
 import { costOf } from "../../models/prices.ts";

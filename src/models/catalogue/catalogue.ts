@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { belayFolders } from "../../core/folders.ts";
+import { own } from "../../core/formats/json.ts";
+import { readRecord } from "../../core/formats/records.ts";
 import type { Env } from "../../core/host.ts";
-import { own } from "../../core/json.ts";
 import { packageFile } from "../../core/package.ts";
-import { readRecord } from "../../core/records.ts";
 import type { ModelFacts } from "../facts.ts";
 
 export const CATALOGUE_VERSION = 1;

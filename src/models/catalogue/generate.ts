@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { CLIError } from "../../core/errors.ts";
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/formats/json.ts";
 import { EFFORTS, type ModelFacts, type Price } from "../facts.ts";
 import { CATALOGUE_VERSION, type Catalogue, type CatalogueIndex, type ModelList } from "./catalogue.ts";
 import { ALIASES, CHOICES, RETIRED } from "./choices.ts";

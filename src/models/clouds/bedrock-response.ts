@@ -2,8 +2,8 @@
 
 import { EventStreamCodec } from "@smithy/core/event-streams";
 import { messageOf } from "../../core/errors.ts";
-import { type HttpResponse, readBody } from "../../core/http.ts";
-import { isObject, parseJson } from "../../core/json.ts";
+import { isObject, parseJson } from "../../core/formats/json.ts";
+import { type HttpResponse, readBody } from "../../core/http/request.ts";
 import { MAX_MESSAGE_BYTES, MIB, tooLarge } from "../../core/limits.ts";
 import { Failure } from "../failure.ts";
 

@@ -3,9 +3,9 @@
 import { untilAborted } from "../../core/abort.ts";
 import { hasAddon, loadAddon } from "../../core/addons.ts";
 import { CLIError, errorCode, messageOf, UsageError } from "../../core/errors.ts";
+import { own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import type { HttpResponse } from "../../core/http.ts";
-import { own } from "../../core/json.ts";
+import type { HttpResponse } from "../../core/http/request.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import type { CloudName, Provider } from "../providers.ts";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { hubUrl } from "../../core/addon-model.ts";
-import { failedStatus, openDownload } from "../../core/download.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { belayFolders, homeFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
+import { failedStatus, openDownload } from "../../core/http/download.ts";
 import type { Watcher } from "../model.ts";
 import { SMOLLM3, type Source } from "./convert/source.ts";
 import type { Library } from "./library.ts";

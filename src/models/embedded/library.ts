@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 
 // The part of node-llama-cpp that is used here. It is an add-on, so its own types are not there to import.
 

@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
 import { hasAddon, installAddon, loadAddon } from "../../core/addons.ts";
 import { CLIError, messageOf } from "../../core/errors.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import type { JsonObject } from "../../core/json.ts";
 import type { Watcher } from "../model.ts";
 import { keepTextExact } from "./exact-text.ts";
 import { localFile, modelFile } from "./file.ts";

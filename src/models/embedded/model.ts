@@ -1,6 +1,6 @@
 import { CLIError } from "../../core/errors.ts";
+import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import { isObject, type JsonObject } from "../../core/json.ts";
 import { createQueue } from "../../core/queue.ts";
 import { newDraft, toReply } from "../draft.ts";
 import { type ModelFacts, needsGuiding } from "../facts.ts";

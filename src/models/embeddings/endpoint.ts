@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { CLIError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
-import { readBody, sendRequest } from "../../core/http.ts";
-import { parseJson } from "../../core/json.ts";
+import { parseJson } from "../../core/formats/json.ts";
+import { readBody, sendRequest } from "../../core/http/request.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Selection } from "../select.ts";

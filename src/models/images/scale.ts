@@ -1,7 +1,7 @@
 import { imageMeta } from "image-meta";
 import type { Env } from "../../core/host.ts";
 import { packageFile } from "../../core/package.ts";
-import { runProcess } from "../../core/run-process.ts";
+import { runProcess } from "../../core/process/run.ts";
 import type { Image } from "../message.ts";
 import { toImage } from "./image.ts";
 

@@ -1,6 +1,6 @@
 // Chat has no standard for reasoning. Each vendor asks for it, streams it and takes it back in its own way.
 
-import { isObject, type JsonObject } from "../../core/json.ts";
+import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import type { Draft } from "../draft.ts";
 import { type AssistantMessage, callsOf, type Reasoning, textOf } from "../message.ts";
 import type { ModelEvent, ModelRequest } from "../model.ts";

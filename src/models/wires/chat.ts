@@ -1,5 +1,5 @@
 import type OpenAI from "openai";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import type { Draft, DraftCall } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import {

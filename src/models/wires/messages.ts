@@ -1,5 +1,5 @@
 import type Anthropic from "@anthropic-ai/sdk";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import type { Draft, DraftPart } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import type { AssistantMessage, Image, Message, Text } from "../message.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import type { Draft } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import { type AssistantMessage, callsOf, type Image, type Message, textOf } from "../message.ts";

@@ -1,4 +1,4 @@
-import { type JsonObject, mapStrings } from "../../core/json.ts";
+import { type JsonObject, mapStrings } from "../../core/formats/json.ts";
 import { shortHash } from "../../core/text.ts";
 import type { Draft, DraftPart } from "../draft.ts";
 import type { ModelFacts, WireName } from "../facts.ts";

@@ -1,8 +1,8 @@
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
+import { isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import { httpUrl, readBody, sendRequest } from "../../core/http.ts";
-import { isObject, type JsonObject, parseJson } from "../../core/json.ts";
+import { httpUrl, readBody, sendRequest } from "../../core/http/request.ts";
 import { checkNesting } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
 import type { Secrets } from "../../core/secrets.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 
 export const URL_VARIABLE = "BELAY_REGISTRY_URL";
 export const TOKEN_VARIABLE = "BELAY_REGISTRY_TOKEN";

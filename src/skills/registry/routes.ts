@@ -1,5 +1,5 @@
 import { CLIError, UsageError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import { MAX_QUERY_LENGTH } from "../library.ts";
 import {
   type Kind,

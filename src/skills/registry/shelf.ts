@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { digest } from "../../core/digest.ts";
 import { CLIError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
-import type { JsonObject } from "../../core/json.ts";
-import { readRecord } from "../../core/records.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
+import { readRecord } from "../../core/formats/records.ts";
 import { writeRecord } from "../../core/write-file.ts";
 import {
   type Feedback,

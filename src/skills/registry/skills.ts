@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import { ellipsize } from "../../core/text.ts";
 import type { Bundle } from "../bundle.ts";
 import { fromDocument, toDocument } from "../document.ts";

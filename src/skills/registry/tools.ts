@@ -1,7 +1,7 @@
 import { DEFINITION_FILE, programsOf } from "../../connectors/tool-json/definition.ts";
 import { checkDefinition } from "../../connectors/tool-json/read-definition.ts";
 import { configError } from "../../core/errors.ts";
-import { type JsonObject, parseJson } from "../../core/json.ts";
+import { type JsonObject, parseJson } from "../../core/formats/json.ts";
 import { checkNesting } from "../../core/limits.ts";
 import { refuseIfBlocked, scanFiles } from "../scan/scan.ts";
 import { optionalText, type Publication } from "./protocol.ts";

@@ -1,9 +1,9 @@
 import { CLIError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
+import { secretScrubber } from "../../core/secret-patterns.ts";
 import { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
 import { isCredentialFile } from "../../gate/paths.ts";
-import { secretScrubber } from "../../sessions/scrub.ts";
 import { asText } from "../present.ts";
 import { SKILL_FILE } from "../skill.ts";
 import { hiddenIn, plainly } from "./hidden.ts";

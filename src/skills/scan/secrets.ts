@@ -1,4 +1,4 @@
-import { TOKEN } from "../../sessions/scrub.ts";
+import { TOKEN } from "../../core/secret-patterns.ts";
 
 /** What authors write where a reader's own key belongs. */
 const PLACEHOLDER = /x{4}|0{8}|your|placeholder|redacted|dummy|fake|changeme|[-_](?:here|key|token)\b/i;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { configError, UsageError } from "../../core/errors.ts";
-import { parseFrontmatter } from "../../core/frontmatter.ts";
-import { parseJsonc } from "../../core/jsonc.ts";
+import { parseFrontmatter } from "../../core/formats/frontmatter.ts";
+import { parseJsonc } from "../../core/formats/jsonc.ts";
 import { ellipsize, kebabCase, oneLine } from "../../core/text.ts";
 import { type Bundle, bundleOf, singleFile } from "../bundle.ts";
 import { fromDocument } from "../document.ts";

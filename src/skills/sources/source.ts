@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { UsageError } from "../../core/errors.ts";
-import { httpUrl } from "../../core/http.ts";
+import { httpUrl } from "../../core/http/request.ts";
 import { requireRegistry } from "../registry/client.ts";
 import { fetchSkill } from "../registry/skills.ts";
 import { offersOnDisk } from "./disk.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { configError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
-import { checkShape } from "../../core/shape.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
+import { checkShape } from "../../core/formats/shape.ts";
 import { camelCase } from "../../core/text.ts";
 
 /** Checks a mount's config. As with a program's, its own keys may be written in snake_case. */

@@ -17,7 +17,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { configError } from "../../core/errors.ts";
 import { ifExists, realPath, spelledOnDisk } from "../../core/files.ts";
 import { homeFolder, isInside } from "../../core/folders.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 import { climbsOut, isPlainTarget, LINK_RULE } from "./links.ts";
 import { FileError, MAX_FILE_BYTES, type Resource, type ResourceContext } from "./resource.ts";

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 import { FileError, type Resource, type ResourceContext } from "./resource.ts";
 

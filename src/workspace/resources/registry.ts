@@ -1,5 +1,5 @@
 import { configError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import { didYouMean } from "../../core/text.ts";
 import type { Resource, ResourceContext, ResourceFactory } from "./resource.ts";
 

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import type { JsonObject } from "../../core/json.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 
 export interface ListedEntry extends Entry {

@@ -1,8 +1,8 @@
 import type { Duplex } from "node:stream";
 import { EXIT } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
-import { killGroup } from "../../core/process-groups.ts";
-import { ended, startProcess } from "../../core/run-process.ts";
+import { killGroup } from "../../core/process/groups.ts";
+import { ended, startProcess } from "../../core/process/run.ts";
 import { plural } from "../../core/text.ts";
 import { Clock } from "./clock.ts";
 import { CHANNEL_FD, OUT_OF_MEMORY } from "./protocol.ts";

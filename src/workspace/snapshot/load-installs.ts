@@ -1,5 +1,5 @@
 import { configError, messageOf } from "../../core/errors.ts";
-import { own } from "../../core/json.ts";
+import { own } from "../../core/formats/json.ts";
 import { CLISpec } from "../../program/spec.ts";
 import { RUNTIMES } from "../runtimes/table.ts";
 import { registeredSpec } from "../virtual/installs.ts";

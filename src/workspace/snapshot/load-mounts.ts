@@ -1,5 +1,5 @@
 import { configError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
 import { OverlayResource } from "../resources/overlay/overlay.ts";
 import { RAMResource } from "../resources/ram.ts";
 import { createResource, isResourceKind } from "../resources/registry.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { configError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
-import { own } from "../../core/json.ts";
+import { own } from "../../core/formats/json.ts";
 import { didYouMean } from "../../core/text.ts";
 import { NEVER } from "../resources/bulk.ts";
 import type { Resource } from "../resources/resource.ts";

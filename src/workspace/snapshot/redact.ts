@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, mapStrings, own } from "../../core/json.ts";
+import { isObject, type JsonObject, mapStrings, own } from "../../core/formats/json.ts";
 import { REDACTED, type Secrets } from "../../core/secrets.ts";
 import { camelCase } from "../../core/text.ts";
 import type { Resource } from "../resources/resource.ts";

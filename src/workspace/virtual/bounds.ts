@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { startTimer } from "../../core/abort.ts";
 import { CLIError } from "../../core/errors.ts";
-import { own } from "../../core/json.ts";
+import { own } from "../../core/formats/json.ts";
 import { plural } from "../../core/text.ts";
 import type { Limit } from "../../program/node.ts";
 import { tightest } from "./policies.ts";

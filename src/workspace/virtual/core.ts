@@ -1,5 +1,5 @@
+import { mapStrings, own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import { mapStrings, own } from "../../core/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import type { Tier } from "../../gate/policy.ts";
 import type { Program } from "../../program/program.ts";

@@ -1,5 +1,5 @@
 import { configError } from "../../core/errors.ts";
-import { isObject } from "../../core/json.ts";
+import { isObject } from "../../core/formats/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { validateConfig } from "../../program/config.ts";
 import { checkHead } from "../../program/head.ts";

@@ -1,5 +1,5 @@
 import { CLIError } from "../../core/errors.ts";
-import { own } from "../../core/json.ts";
+import { own } from "../../core/formats/json.ts";
 import type { Files } from "../../program/doors.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { type SpecNode, slotsOf } from "../../program/node.ts";

@@ -1,4 +1,4 @@
-import { appendJsonLine, readJsonLines, writeJsonLines } from "../../../core/json-lines.ts";
+import { appendJsonLine, readJsonLines, writeJsonLines } from "../../../core/formats/json-lines.ts";
 
 const HISTORY_VERSION = 1;
 const MAX_ENTRIES = 1000;

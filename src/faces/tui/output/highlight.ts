@@ -22,7 +22,7 @@ import swift from "highlight.js/lib/languages/swift";
 import typescript from "highlight.js/lib/languages/typescript";
 import xml from "highlight.js/lib/languages/xml";
 import yaml from "highlight.js/lib/languages/yaml";
-import { own } from "../../../core/json.ts";
+import { own } from "../../../core/formats/json.ts";
 
 const LANGUAGES = {
   ...{ bash, c, cpp, csharp, css, diff, dockerfile, go, ini, java, javascript },

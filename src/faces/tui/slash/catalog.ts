@@ -1,4 +1,4 @@
-import type { CatalogItem } from "../../../app/tool-catalog.ts";
+import type { CatalogItem } from "../../../project/programs/tool-catalog.ts";
 import { note } from "../output/style.ts";
 import type { CommandContext, SlashCommand } from "./command.ts";
 

@@ -4,7 +4,7 @@ import { brief, columnsOf, linesOf, note, safe, warning } from "../output/style.
 import { ago } from "../status.ts";
 import type { SlashCommand } from "./command.ts";
 
-const checkpointing = () => import("../../../app/checkpoints.ts");
+const checkpointing = () => import("../../../run/checkpoints.ts");
 
 const checkpoints: SlashCommand = {
   name: "checkpoints",

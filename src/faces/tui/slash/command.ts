@@ -1,4 +1,4 @@
-import type { LiveRun } from "../../../app/live-run.ts";
+import type { LiveRun } from "../../../run/live.ts";
 import type { Chat } from "../chat.ts";
 import type { Headless } from "../headless.ts";
 import type { Completable } from "../input/completion.ts";

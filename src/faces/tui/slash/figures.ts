@@ -1,6 +1,11 @@
 import chalk from "chalk";
 import type { Agent } from "../../../agent/agent.ts";
-import { BYTES_PER_TOKEN, fixedTokens, requestTokens, thresholdTokens } from "../../../agent/compact-size.ts";
+import {
+  BYTES_PER_TOKEN,
+  fixedTokens,
+  requestTokens,
+  thresholdTokens,
+} from "../../../agent/compaction/size.ts";
 import { plural } from "../../../core/text.ts";
 import { addUsage, NO_USAGE } from "../../../models/message.ts";
 import { totalCost } from "../../../models/prices.ts";

@@ -1,7 +1,7 @@
-import { openProject } from "../../../app/project.ts";
-import { openSkills } from "../../../app/skills.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { oneLine, plural } from "../../../core/text.ts";
+import { openProject } from "../../../project/project.ts";
+import { openSkills } from "../../../project/skills.ts";
 import { SkillLibrary } from "../../../skills/library.ts";
 import { findRegistry } from "../../../skills/registry/client.ts";
 import { fetchSkill } from "../../../skills/registry/skills.ts";

@@ -1,7 +1,7 @@
 import { HOOK_EVENTS, type HookEvent } from "../../../agent/hooks/events.ts";
 import type { HookGroup } from "../../../agent/hooks/hook.ts";
 import { UsageError } from "../../../core/errors.ts";
-import { httpUrl } from "../../../core/http.ts";
+import { httpUrl } from "../../../core/http/request.ts";
 import { didYouMean } from "../../../core/text.ts";
 import { MODES, type Mode } from "../../../gate/policy.ts";
 import { MODE_SUMMARIES } from "../../modes.ts";

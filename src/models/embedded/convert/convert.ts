@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { hubUrl } from "../../../core/addon-model.ts";
-import { streamDownload } from "../../../core/download.ts";
 import type { Env } from "../../../core/host.ts";
+import { streamDownload } from "../../../core/http/download.ts";
 import type { Watcher } from "../../model.ts";
 import { percentReporter } from "../progress.ts";
 import type { Draft } from "./draft.ts";

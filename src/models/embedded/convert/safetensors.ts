@@ -1,4 +1,4 @@
-import { isObject, parseJson } from "../../../core/json.ts";
+import { isObject, parseJson } from "../../../core/formats/json.ts";
 import { MIB } from "../../../core/limits.ts";
 import type { PinnedReader } from "./reader.ts";
 

@@ -1,5 +1,5 @@
 import type { Env } from "../../../core/host.ts";
-import type { HttpResponse } from "../../../core/http.ts";
+import type { HttpResponse } from "../../../core/http/request.ts";
 import { Secrets } from "../../../core/secrets.ts";
 import { quoteServer } from "../remote/quote.ts";
 import { sendWithRetries, shortText, succeeded, wholeBody } from "../remote/requests.ts";

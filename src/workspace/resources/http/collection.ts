@@ -1,5 +1,5 @@
 import { digest } from "../../../core/digest.ts";
-import { isObject } from "../../../core/json.ts";
+import { isObject } from "../../../core/formats/json.ts";
 import { FileError, MAX_FILE_BYTES } from "../resource.ts";
 import type { Api, Reply } from "./api.ts";
 import { fileName } from "./names.ts";

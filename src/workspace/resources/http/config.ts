@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { configError } from "../../../core/errors.ts";
-import { HEADER_NAME } from "../../../core/headers.ts";
-import type { JsonObject } from "../../../core/json.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
+import { HEADER_NAME } from "../../../core/http/headers.ts";
 import { checkConfig } from "../config.ts";
 import { CREDENTIAL, HEADER_VALUE, TEXT, WEB_ADDRESS } from "../remote/fields.ts";
 import { isPathSegment } from "../resource.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
 import type { RemoteContext } from "../remote/setup.ts";
 import type { ListedEntry } from "../resource.ts";
 import { Api } from "./api.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
 import { RemoteResource } from "../remote/resource.ts";
 import { keysAmong, remoteContext } from "../remote/setup.ts";
 import type { Resource, ResourceContext } from "../resource.ts";

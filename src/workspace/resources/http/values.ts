@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isObject, own, parseJson } from "../../../core/json.ts";
+import { isObject, own, parseJson } from "../../../core/formats/json.ts";
 import { checkNesting } from "../../../core/limits.ts";
 import { mapWideIntegers } from "../../../program/wide-integers.ts";
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
 import { createQueue } from "../../../core/queue.ts";
 import type { Entry, FileInfo } from "../../../program/doors.ts";
 import { type DiskOptions, DiskResource, rootOf } from "../disk.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { JsonObject } from "../../../core/json.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
 import { checkConfig } from "../config.ts";
 import type { RedisConfig } from "./resource.ts";
 

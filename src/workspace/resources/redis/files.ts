@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path/posix";
 import { RESP_TYPES } from "@redis/client";
-import { isObject, type JsonObject, parseJson } from "../../../core/json.ts";
+import { isObject, type JsonObject, parseJson } from "../../../core/formats/json.ts";
 import type { Entry, FileInfo } from "../../../program/doors.ts";
 import { checkSize, FileError, isPathSegment } from "../resource.ts";
 import { redisConfig } from "./config.ts";

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
-import type { JsonObject } from "../../../core/json.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
 import { WritableRemoteResource } from "../remote/resource.ts";
 import type { Resource, ResourceContext } from "../resource.ts";
 import type { RedisFiles } from "./files.ts";

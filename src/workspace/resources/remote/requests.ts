@@ -1,6 +1,6 @@
 import { sleep } from "../../../core/abort.ts";
 import { isCLIError } from "../../../core/errors.ts";
-import { type HttpRequest, type HttpResponse, readBody, sendRequest } from "../../../core/http.ts";
+import { type HttpRequest, type HttpResponse, readBody, sendRequest } from "../../../core/http/request.ts";
 import { VERSION } from "../../../core/package.ts";
 import { FileError, MAX_FILE_BYTES } from "../resource.ts";
 

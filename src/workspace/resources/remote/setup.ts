@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../core/json.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
 import { camelCase } from "../../../core/text.ts";
 import type { ResourceContext } from "../resource.ts";
 

@@ -1,7 +1,7 @@
 import { AwsV4Signer } from "aws4fetch";
 import { digest } from "../../../core/digest.ts";
 import type { Env } from "../../../core/host.ts";
-import type { HttpResponse } from "../../../core/http.ts";
+import type { HttpResponse } from "../../../core/http/request.ts";
 import type { FileInfo } from "../../../program/doors.ts";
 import { sendWithRetries, shortText, succeeded, wholeBody } from "../remote/requests.ts";
 import { FileError } from "../resource.ts";

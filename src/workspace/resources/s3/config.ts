@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { configError } from "../../../core/errors.ts";
-import type { JsonObject } from "../../../core/json.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
 import { checkConfig } from "../config.ts";
 import { CREDENTIAL, WEB_ADDRESS } from "../remote/fields.ts";
 import { isPathSegment } from "../resource.ts";

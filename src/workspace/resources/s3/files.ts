@@ -1,6 +1,6 @@
 import { dirname } from "node:path/posix";
 import { errorCode } from "../../../core/errors.ts";
-import type { JsonObject } from "../../../core/json.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
 import type { Entry, FileInfo } from "../../../program/doors.ts";
 import type { RemoteContext } from "../remote/setup.ts";
 import { FileError, isPathSegment } from "../resource.ts";

@@ -1,4 +1,4 @@
-import type { HttpResponse } from "../../../core/http.ts";
+import type { HttpResponse } from "../../../core/http/request.ts";
 import { quoteServer } from "../remote/quote.ts";
 import { FileError } from "../resource.ts";
 import type { S3Config } from "./resource.ts";

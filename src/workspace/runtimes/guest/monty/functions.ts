@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { own } from "../../../../core/json.ts";
+import { own } from "../../../../core/formats/json.ts";
 import type { GuestJob } from "../../protocol.ts";
 import { request, STDERR, STDOUT, writeAll } from "../channel.ts";
 

@@ -1,7 +1,7 @@
 // Monty, a Python interpreter in native code. It can reach only what `functions.ts` gives it.
 
 import { messageOf } from "../../../../core/errors.ts";
-import { own } from "../../../../core/json.ts";
+import { own } from "../../../../core/formats/json.ts";
 import type { GuestJob } from "../../protocol.ts";
 import { FileFailure, STDERR, STDOUT, writeAll } from "../channel.ts";
 import { startGuest, stopForMemory } from "../start.ts";

@@ -10,7 +10,7 @@ import {
   type QuickJSHandle,
   type QuickJSSyncVariant,
 } from "quickjs-emscripten-core";
-import { isObject } from "../../../../core/json.ts";
+import { isObject } from "../../../../core/formats/json.ts";
 import type { GuestJob } from "../../protocol.ts";
 import { STDERR, writeAll } from "../channel.ts";
 import { startGuest, stopForMemory } from "../start.ts";

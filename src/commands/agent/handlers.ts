@@ -1,0 +1,142 @@
+import { readFileSync, statSync } from "node:fs";
+import { withTimeout } from "../../core/abort.ts";
+import { CLIError, errorCode, UsageError } from "../../core/errors.ts";
+import { decodeText, ifExists } from "../../core/files.ts";
+import { runOneShot } from "../../faces/oneshot.ts";
+import { timeLimit } from "../../faces/time-limit.ts";
+import { splitRuleList } from "../../gate/rules.ts";
+import type { Image } from "../../models/message.ts";
+import type { CLIInvocation } from "../../program/invocation.ts";
+import type { Program } from "../../program/program.ts";
+import { modeOfFlags } from "../../project/policy.ts";
+import type { RunOptions } from "../../project/settings/run-options.ts";
+import type { RunRequest } from "../../run/open.ts";
+import { requirePerson } from "../person.ts";
+import type { PromptFlags, RunFlags } from "./spec.ts";
+
+type Invocation = CLIInvocation<PromptFlags>;
+type RequestFlags = RunFlags & Partial<PromptFlags>;
+
+function noTerminalError(): CLIError {
+  return new CLIError("TTY_REQUIRED", "There is no terminal, so give Belay a prompt with -p, or a command.", {
+    agent:
+      'Headless commands: `belay -p "PROMPT" --json`, `belay models`, `belay docs`. `belay --help` lists them all.',
+    retry: "belay --help",
+  });
+}
+
+function promptText(typed: string, { stdin }: Invocation): string {
+  const piped = stdin ? decodeText(stdin).trimEnd() : "";
+  if (piped.includes("\0"))
+    throw new UsageError("Standard input is not UTF-8 text. Attach an image with --image.");
+  const text = [typed === "-" ? "" : typed, piped].filter((part) => part.trim()).join("\n\n");
+  if (!text) throw new UsageError("The prompt is empty. Give it after -p, or pipe it to 'belay -p -'.");
+  return text;
+}
+
+/** A synchronous read keeps every timer from firing, but a script's time limit interrupts it from another thread. */
+function withinTime<Value>(timeoutMs: number, read: () => Value, reason: () => Error): Value {
+  const timeout = Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1);
+  try {
+    return process.getBuiltinModule("node:vm").runInNewContext("read()", { read }, { timeout });
+  } catch (error) {
+    throw errorCode(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? reason() : error;
+  }
+}
+
+async function loadImage(path: string): Promise<Image> {
+  const { checkImageSize, toImage } = await import("../../models/images/image.ts");
+  const stats = ifExists(() => statSync(path));
+  if (!stats?.isFile()) throw new UsageError(`--image: there is no file ${path}.`);
+  checkImageSize(path, stats.size);
+  return toImage(path, readFileSync(path));
+}
+
+function checkRanges(flags: RequestFlags): void {
+  const { maxTurns, maxTokens, maxCost, effort, thinking, timeout, until } = flags;
+  if (maxCost !== undefined && maxCost <= 0)
+    throw new UsageError(`--max-cost must be over 0, not ${maxCost}.`);
+  if (effort && thinking !== undefined) throw new UsageError("Give --effort or --thinking, not both.");
+  // An unset variable in a script would otherwise make every run pass.
+  if (until?.trim() === "") throw new UsageError("--until needs a command.");
+  const ranges = {
+    "--max-turns": [maxTurns, 1],
+    "--max-tokens": [maxTokens, 1],
+    "--thinking": [thinking, 0],
+    "--timeout": [timeout, 0],
+  };
+  for (const [name, [value, least = 0]] of Object.entries(ranges)) {
+    if (value !== undefined && value < least)
+      throw new UsageError(`${name} must be ${least} or more, not ${value}.`);
+  }
+}
+
+async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> {
+  const { flags, globals } = inv;
+  // A second agent would answer to a policy of the first one's choosing.
+  requirePerson(inv.env, "start another agent");
+  checkRanges(flags);
+  const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
+  if (flags.workspace === "virtual" && flags.sandbox)
+    throw new UsageError("--sandbox is for the host's shell, so it cannot go with --workspace virtual.");
+  const { model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout } = flags;
+  const { systemPrompt, appendSystemPrompt, brief, verbose, jsonSchema, effort, maxCost, until } = flags;
+  return {
+    ...{ model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout },
+    ...{ systemPrompt, appendSystemPrompt, brief, verbose, effort, maxCost, until, trust: globals.trust },
+    fallbackModels: flags.fallbackModel.length ? flags.fallbackModel : undefined,
+    oauth: flags.oauth || undefined,
+    openai: flags.openai || undefined,
+    permissionMode,
+    sandbox: flags.sandbox,
+    workspace: flags.workspace,
+    mcpConfig: flags.mcpConfig,
+    allowedTools: flags.allowedTools.flatMap(splitRuleList),
+    disallowedTools: flags.disallowedTools.flatMap(splitRuleList),
+    jsonSchema:
+      jsonSchema === undefined
+        ? undefined
+        : (await import("../../faces/answer-schema.ts")).parseAnswerSchema(jsonSchema),
+  };
+}
+
+export async function requestOf(inv: CLIInvocation<RequestFlags>): Promise<RunRequest> {
+  const { resume, apiKey, authToken, openaiApiKey } = inv.flags;
+  return {
+    options: await optionsOf(inv),
+    session: { resume, sessionId: inv.globals.sessionId },
+    keys: { apiKey, authToken, openaiApiKey },
+  };
+}
+
+export async function runPrompt(inv: Invocation, belay: Program): Promise<object> {
+  const { print, image, ndjson, permissionCallbacks } = inv.flags;
+  const { login, logout, openaiLogin, openaiLogout } = inv.flags;
+  if (login || logout || openaiLogin || openaiLogout)
+    return (await import("./login-flags.ts")).runSignInFlag(inv);
+  if (inv.flags.async && (print === undefined || ndjson))
+    throw new UsageError("--async needs a prompt given with -p, and cannot go with --ndjson.");
+  if (ndjson) return (await import("./bridge.ts")).openBridge(inv, await requestOf(inv));
+  if (permissionCallbacks) throw new UsageError("--permission-callbacks needs --ndjson.");
+  if (print === undefined && !inv.terminal) throw noTerminalError();
+  const request = await requestOf(inv);
+  if (print === undefined) return (await import("./interface.ts")).openInterface(inv, request, belay);
+  if (inv.flags.onboarding)
+    throw new UsageError("--onboarding opens the interface, so it cannot go with -p.");
+  const images = await Promise.all(image.map(loadImage));
+  const readPrompt = () => promptText(print, inv);
+  if (inv.flags.async) {
+    const { startInBackground } = await import("./async.ts");
+    return startInBackground(inv, request, { prompt: readPrompt(), images }, print);
+  }
+  const { timeout } = request.options;
+  if (!timeout) return runOneShot(inv, request, { prompt: readPrompt(), images });
+
+  // The clock starts here, so that the wait for standard input counts.
+  const limit = timeLimit(timeout, inv.signal);
+  const stillOpen = () => new CLIError("TIMEOUT", `${limit.reason().message} Standard input was still open.`);
+  return withTimeout(limit, (signal) => {
+    const prompt = withinTime(limit.timeoutMs, readPrompt, stillOpen);
+    return runOneShot({ ...inv, signal }, request, { prompt, images });
+  });
+}

@@ -1,0 +1,80 @@
+import { chmodSync, existsSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { UsageError } from "../../core/errors.ts";
+import { ifExists } from "../../core/files.ts";
+import { plural } from "../../core/text.ts";
+import { writeWhole } from "../../core/write-file.ts";
+import { capture } from "../../delivery/tools.ts";
+import { toDotenv, type Variables } from "../../delivery/variables.ts";
+import type { Resolved } from "../../program/node.ts";
+import { describeEnvironment, type Guarded, type Invocation } from "./open.ts";
+import { atSite, pin } from "./site.ts";
+
+/** The same for every value, so that not even its length shows. */
+const MASK = "********";
+const OWNER_ONLY = 0o600;
+/** What `git check-ignore` exits with for a file in a repository that does not ignore it. */
+const NOT_IGNORED = 1;
+
+type Chosen = { environment?: string };
+
+interface Opened {
+  environment: Guarded;
+  values: Variables;
+  pins: string[];
+}
+
+function inEnvironment(
+  inv: Invocation<Chosen>,
+  work: (opened: Opened) => Promise<Resolved>,
+): Promise<Resolved> {
+  return atSite(inv, async (site) => {
+    const typed = inv.flags.environment;
+    const [environment, { variables: values }] = await site.withStore(async (store) => {
+      const found = await site.guardedEnvironment(store, typed);
+      return [found, await store.environment(found.id)] as const;
+    });
+    return work({ environment, values, pins: pin(typed, environment.id, "-e") });
+  });
+}
+
+export function variables(inv: Invocation<Chosen & { reveal: boolean }>): Promise<Resolved> {
+  const { reveal } = inv.flags;
+  return inEnvironment(inv, async ({ environment, values, pins }) => {
+    const items = Object.keys(values)
+      .sort()
+      .map((name) => ({ name, value: reveal ? values[name] : MASK }));
+    const message = items.length ? undefined : `${environment.id} has no variables.`;
+    return {
+      pins,
+      production: reveal && environment.production,
+      preview: `Print the values of the variables of ${describeEnvironment(environment)}.`,
+      run: () => ({ count: items.length, items, environment: environment.id, message }),
+    };
+  });
+}
+
+async function warnIfCommittable(inv: Invocation, file: string): Promise<void> {
+  const run = ["git", "-c", "core.fsmonitor=", "check-ignore", "--quiet", "--", file];
+  // Without git, nothing would be committed.
+  const answer = await capture({ run, cwd: dirname(file) }, inv).catch(() => undefined);
+  if (answer?.exitCode === NOT_IGNORED) inv.warn(`Git does not ignore ${file}. Add it to .gitignore.`);
+}
+
+export function refresh(inv: Invocation<Chosen & { output: string }>): Promise<Resolved> {
+  const file = inv.flags.output;
+  if (ifExists(() => statSync(file).isDirectory()))
+    throw new UsageError(`--output: ${file} is a folder. Name a file, such as .env.`);
+  return inEnvironment(inv, async ({ environment, values, pins }) => ({
+    pins,
+    production: environment.production,
+    preview: `Write the values of ${describeEnvironment(environment)} to ${file}${existsSync(file) ? ", replacing it" : ""}.`,
+    async run() {
+      if (statSync(file, { throwIfNoEntry: false })?.isFile()) chmodSync(file, OWNER_ONLY);
+      writeWhole(file, toDotenv(values), OWNER_ONLY);
+      await warnIfCommittable(inv, file);
+      const count = Object.keys(values).length;
+      return { message: `Wrote ${plural(count, "variable")}.`, environment: environment.id, file };
+    },
+  }));
+}

@@ -1,0 +1,177 @@
+// What every delivery command starts from: the project here, and what is stored about it.
+
+import { dirname, join } from "node:path";
+import { inAgentShell } from "../../consent/judge.ts";
+import { CLIError, configError } from "../../core/errors.ts";
+import { shortHash } from "../../core/text.ts";
+import type { Source } from "../../delivery/checkout.ts";
+import {
+  type Context,
+  chooseEnvironment,
+  type Environment,
+  qualifiedName,
+  type Service,
+} from "../../delivery/context.ts";
+import { followUp, type StepInput } from "../../delivery/job.ts";
+import { Repository, type Revision, shortCommit } from "../../delivery/repository.ts";
+import { ProductStore } from "../../delivery/store.ts";
+import { withOperations } from "../../operations/open.ts";
+import type { Operations } from "../../operations/operations.ts";
+import { hasCluster } from "../../operations/variables.ts";
+import type { CLIInvocation } from "../../program/invocation.ts";
+import { readManifest } from "../../project/manifest.ts";
+import { placeOf } from "../../project/place.ts";
+import { contextOf, trustedStanding, trustsService } from "../../project/service-trust.ts";
+import { type Grants, Trust } from "../../project/trust.ts";
+import { trustRequired } from "../../project/trust-error.ts";
+
+export type Invocation<Flags = object> = Omit<CLIInvocation, "flags"> & { flags: Flags };
+
+/** An environment as the gate sees it. */
+export interface Guarded extends Environment {
+  /** The store has it as production, and nothing else does. Its next change brings the store into line. */
+  isDemoted: boolean;
+}
+
+export class DeliverySite {
+  /** What a follow-up command must repeat. */
+  readonly flags: string[];
+
+  constructor(
+    readonly inv: Invocation,
+    readonly context: Context,
+    readonly trust: Trust,
+  ) {
+    this.flags = inv.globals.cwd !== undefined || inv.overMcp ? ["--cwd", inv.cwd] : [];
+  }
+
+  command(...words: string[]): string {
+    return followUp(this, ...words);
+  }
+
+  /** The `belay.yaml` that there is, or where a new one goes. */
+  get file(): string {
+    return this.context.file ?? join(this.trust.root, "belay.yaml");
+  }
+
+  /** Names the product in the store. Every clone that gives the same names shares its versions and variables. */
+  get key(): string {
+    const { config } = this.context;
+    if (config.organisation && config.product) return `${config.organisation}/${config.product}`;
+    if (!hasCluster(this.inv.env)) return shortHash(dirname(this.file));
+    throw configError(
+      this.file,
+      'give "organisation" and "product", by which the cluster knows this project.',
+    );
+  }
+
+  /** In Belay's sandbox its folder is an empty stand-in, where a deploy would find no state and a change be lost. */
+  get isStoreHidden(): boolean {
+    return inAgentShell(this.inv.env) && Boolean(this.inv.env.SANDBOX_RUNTIME);
+  }
+
+  #requireStore(): void {
+    if (!this.isStoreHidden) return;
+    const message =
+      "The agent's sandbox hides Belay's versions, variables and trust, so this cannot run in it.";
+    throw new CLIError("PERMISSION_DENIED", message, {
+      agent: "Nothing ran. Ask the person to run it themselves.",
+    });
+  }
+
+  withStore<Result>(work: (store: ProductStore, operations: Operations) => Promise<Result>): Promise<Result> {
+    this.#requireStore();
+    return withOperations(this.inv, async (operations) => {
+      const { key } = this;
+      return work(new ProductStore((await operations.shared()).records, key), operations);
+    });
+  }
+
+  /** Taking `production: true` out of `belay.yaml` does not open the gate. */
+  async environment(store: ProductStore, typed: string | undefined): Promise<Guarded> {
+    const declared = chooseEnvironment(this.context, typed);
+    const standing = trustedStanding(this.trust, this.context, declared.id);
+    const isMarked = declared.production || standing === "production";
+    const isDemoted = !isMarked && (await store.environment(declared.id)).production;
+    return { ...declared, production: isMarked || (isDemoted && standing !== "demoted"), isDemoted };
+  }
+
+  /** As `environment`, for a command that may meet the gate. Once it has been refused, an edit must not help it. */
+  async guardedEnvironment(store: ProductStore, typed: string | undefined): Promise<Guarded> {
+    const environment = await this.environment(store, typed);
+    if (environment.production) await store.markProduction(environment.id, true);
+    return environment;
+  }
+
+  /** Those that `-e` names, each once and in order, else the only one. */
+  async guardedEnvironments(store: ProductStore, typed: readonly string[]): Promise<Guarded[]> {
+    const environments: Guarded[] = [];
+    for (const id of typed.length ? new Set(typed) : [undefined])
+      environments.push(await this.guardedEnvironment(store, id));
+    return environments;
+  }
+
+  requireTrust(service: Service): void {
+    this.#requireStore();
+    if (trustsService(this.trust, this.context, service)) return;
+    const retry = this.command("trust");
+    const message = `The commands of '${service.id}' wait for trust in ${this.trust.waiting.at(-1)}. Review them, then run '${retry}', or pass --trust for one run.`;
+    throw trustRequired(message, retry);
+  }
+
+  repository(): Repository {
+    const { env, signal } = this.inv;
+    return new Repository({ cwd: dirname(this.file), env, signal });
+  }
+
+  /** Where a worker gets the commit. A cluster's workers fetch from the remote, if there is one. */
+  async source(repository: Repository, commit: string, path: string): Promise<Source> {
+    const url = hasCluster(this.inv.env) ? await repository.remoteUrl() : undefined;
+    return { repository: url ?? repository.root, commit, path };
+  }
+
+  /** The commit that a define or a build starts from, and what work in `folder` it leaves out. */
+  async chooseSource(service: Service, revision: Revision, folder = service.folder) {
+    const repository = this.repository();
+    const commit = await repository.choose(revision);
+    const source = await this.source(repository, commit, repository.pathOf(service.folder));
+    if (source.repository !== repository.root && !(await repository.isPushed(commit))) {
+      const message = `The cluster's workers cannot fetch ${shortCommit(commit)}, because it has not been pushed.`;
+      throw new CLIError("NOT_PUSHED", message, { retry: "git push" });
+    }
+    return { source, leftOut: () => repository.leftOut(commit, repository.pathOf(folder)) };
+  }
+
+  stepInput(service: Service, source: Source): StepInput {
+    const { key, flags, context } = this;
+    return {
+      key,
+      flags,
+      source,
+      service: service.id,
+      name: qualifiedName(context, service),
+      config: service.config,
+    };
+  }
+
+  lane(kind: "services" | "environments", id: string): string {
+    return `${this.key}/${kind}/${id}`;
+  }
+}
+
+/** `given` is as for `Trust`. */
+export async function openSite(inv: Invocation, given: boolean | Grants): Promise<DeliverySite> {
+  const { cwd, root, env } = placeOf(inv);
+  return new DeliverySite(inv, contextOf(cwd, await readManifest(cwd)), new Trust(root, env, given));
+}
+
+/** Call it only once the gate has been passed. */
+export async function completeDemotion(store: ProductStore, { id, isDemoted }: Guarded): Promise<void> {
+  if (isDemoted) await store.markProduction(id, false);
+}
+
+/** An environment in a question. */
+export function describeEnvironment({ id, production, isDemoted }: Guarded): string {
+  if (!production) return id;
+  return `${id} (${isDemoted ? "production until now: belay.yaml no longer marks it so" : "production"})`;
+}

@@ -1,0 +1,49 @@
+// What the handlers of the delivery commands share.
+
+import { RELAY_VARIABLE } from "../../consent/variables.ts";
+import { amend, isCLIError } from "../../core/errors.ts";
+import type { Env } from "../../core/host.ts";
+import { shellLine } from "../../core/text.ts";
+import { trustFlag } from "../person.ts";
+import { type DeliverySite, type Invocation, openSite } from "./open.ts";
+
+/** In the shell of an agent that was started with `--trust`, what that run trusted at its start. */
+async function grantsOfRun(env: Env) {
+  return env[RELAY_VARIABLE] ? (await import("../../consent/relay.ts")).askForGrants(env) : {};
+}
+
+/** A command that an error suggests must run in the same project. */
+function inSameFolder(error: unknown, { flags }: DeliverySite): unknown {
+  const isOurs = isCLIError(error) && error.retry?.startsWith("belay ") && !error.retry.includes(" --cwd");
+  return isOurs && flags.length ? amend(error, { retry: `${error.retry} ${shellLine(flags)}` }) : error;
+}
+
+export async function atSite<Result>(
+  inv: Invocation,
+  work: (site: DeliverySite) => Promise<Result>,
+): Promise<Result> {
+  const site = await openSite(inv, trustFlag(inv) || (await grantsOfRun(inv.env)));
+  return work(site).catch((error) => Promise.reject(inSameFolder(error, site)));
+}
+
+/** The words that spell out a value, unless the line has it so already. Without `flag` it is an operand. */
+export function pin(typed: string | undefined, value: string | undefined, flag?: string): string[] {
+  if (value === undefined || typed === value) return [];
+  if (flag) return [flag, value];
+  return typed === undefined ? [value] : [];
+}
+
+/** Warns of work that a step leaves out, while it runs. That takes a scan of the files, which `--async` cannot wait for. */
+export async function withNotes<Result>(
+  inv: Invocation<{ async?: boolean }>,
+  notes: () => Promise<string[]>,
+  step: Promise<Result>,
+): Promise<Result> {
+  if (inv.flags.async) return step;
+  // A note is no reason to fail a step.
+  const warned = notes().then(
+    (all) => all.map(inv.warn),
+    () => {},
+  );
+  return (await Promise.all([step, warned]))[0];
+}

@@ -1,0 +1,181 @@
+import { OPERATION_OPTIONS } from "../../operations/options.ts";
+import { CLISpec } from "../own-spec.ts";
+
+const context = () => import("./context.ts");
+const steps = () => import("./steps.ts");
+const packages = () => import("./define.ts");
+
+export const SERVICE_HELP = "a service's id or package id; default: the one that holds this folder";
+const SERVICE_OPERAND = [{ name: "SERVICE", type: "str", description: SERVICE_HELP }] as const;
+
+export const ENVIRONMENT_OPTION = {
+  short: "-e",
+  long: "--environment",
+  type: "str",
+  metavar: "ID",
+  description: "default: the only one",
+} as const;
+
+const ENVIRONMENTS = {
+  ...ENVIRONMENT_OPTION,
+  multiple: true,
+  description: "where to deploy; default: the only environment",
+} as const;
+
+const COMMIT = {
+  long: "--commit",
+  type: "str",
+  metavar: "SHA",
+  description: "default: the branch's latest pushed commit, or without a remote its latest",
+} as const;
+
+const PLAN_ONLY = {
+  long: "--plan-only",
+  description: "show what the deploy would change, and apply nothing",
+} as const;
+const LANGUAGE = {
+  long: "--language",
+  type: "str",
+  metavar: "NAME",
+  multiple: true,
+  description: "install only this one",
+} as const;
+
+const MANUAL = "Run 'belay docs dbd' for more.";
+
+const CONTEXT = new CLISpec({
+  name: "context",
+  description: "See which product, service and environments this folder belongs to",
+  epilog: "Run 'belay docs context' for more.",
+  subcommands: [
+    new CLISpec({
+      name: "view",
+      description: "Show the organisation, product, service and environments that commands will use here",
+      audit: false,
+      fn: async (inv) => (await context()).viewContext(inv),
+    }),
+  ],
+});
+
+const SERVICE = new CLISpec({
+  name: "service",
+  description: "Add a service, or see what is defined, built and deployed",
+  epilog: "Run 'belay docs context' for more.",
+  subcommands: [
+    new CLISpec({
+      name: "new",
+      description: "Add a service to belay.yaml, with a first .proto file and build and deploy scripts",
+      epilog: "Files that are there already are kept.",
+      write: true,
+      positional: [{ name: "ID", type: "str", required: true, description: "such as api" }],
+      options: [
+        { long: "--path", type: "path", metavar: "DIR", description: "its folder; default: services/ID" },
+      ],
+      fn: async (inv) => (await import("./new.ts")).newService(inv, inv.texts[0], inv.flags.path),
+    }),
+    new CLISpec({
+      name: "view",
+      description: "Show a service's latest definition and build, and its version in each environment",
+      audit: false,
+      positional: SERVICE_OPERAND,
+      fn: async (inv) => (await context()).viewService(inv, inv.texts[0]),
+    }),
+  ],
+});
+
+const DEFINE = new CLISpec({
+  name: "define",
+  description: "Check a commit's protobuf files, and generate a versioned package from them",
+  epilog: `It refuses lint problems and breaking changes. ${MANUAL}`,
+  write: true,
+  positional: SERVICE_OPERAND,
+  options: [
+    COMMIT,
+    {
+      long: "--dry-run",
+      description: "report diagnostics and uncommitted or unpushed work, and store nothing",
+    },
+    { long: "--install", description: "then bring the package into the service" },
+    ...OPERATION_OPTIONS,
+  ],
+  effect: ({ flags }) => (flags.dryRun ? "read" : "write"),
+  resolve: async (inv) => (await packages()).define(inv, inv.texts[0]),
+});
+
+const PACKAGES = new CLISpec({
+  name: "packages",
+  description: "Bring a service's generated packages into it",
+  epilog: MANUAL,
+  subcommands: [
+    new CLISpec({
+      name: "install",
+      description:
+        "Copy the generated packages to the service's gen/ folder, and add them to its package.json",
+      write: true,
+      positional: SERVICE_OPERAND,
+      options: [
+        LANGUAGE,
+        { long: "--version", type: "str", description: "a defined version; default: the latest" },
+      ],
+      resolve: async (inv) => (await packages()).install(inv, inv.texts[0]),
+    }),
+  ],
+});
+
+const BUILD = new CLISpec({
+  name: "build",
+  description: "Make a versioned artifact from a commit, never from the working tree",
+  epilog: `Example: belay build --deploy -e staging\n${MANUAL}`,
+  write: true,
+  positional: SERVICE_OPERAND,
+  options: [
+    COMMIT,
+    { long: "--branch", type: "str", metavar: "NAME", description: "default: the current one" },
+    { long: "--deploy", description: "then deploy it; every gate is passed before the build starts" },
+    ENVIRONMENTS,
+    PLAN_ONLY,
+    ...OPERATION_OPTIONS,
+  ],
+  effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
+  resolve: async (inv) => (await steps()).build(inv, inv.texts[0]),
+});
+
+const DEPLOY = new CLISpec({
+  name: "deploy",
+  description: "Apply a build to an environment",
+  epilog: `Example: belay deploy -e staging --plan-only\nA production environment needs a person's confirmation. ${MANUAL}`,
+  write: true,
+  positional: SERVICE_OPERAND,
+  options: [
+    { long: "--version", type: "str", description: "a build's version; default: the latest" },
+    ENVIRONMENTS,
+    PLAN_ONLY,
+    ...OPERATION_OPTIONS,
+  ],
+  effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
+  resolve: async (inv) => (await steps()).deploy(inv, inv.texts[0]),
+});
+
+const LOGS = new CLISpec({
+  name: "logs",
+  description: "Print the log of an operation, of a service's last step, or of the running service",
+  audit: false,
+  epilog: "Examples: belay logs operations/<uuid>; belay logs build; belay logs runtime -e staging",
+  positional: [
+    {
+      name: "WHAT",
+      type: "str",
+      required: true,
+      description: "define, build, deploy, runtime, or an operation's name",
+    },
+    {
+      name: "NAME",
+      type: "str",
+      description: "an operation, or a service; default: the service that holds this folder",
+    },
+  ],
+  options: [{ ...ENVIRONMENT_OPTION, description: "for runtime; default: the only one" }],
+  fn: async (inv) => (await import("./logs.ts")).showLogs(inv, inv.texts[0], inv.texts[1]),
+});
+
+export const DELIVERY_COMMANDS = [CONTEXT, SERVICE, DEFINE, PACKAGES, BUILD, DEPLOY, LOGS];

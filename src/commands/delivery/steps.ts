@@ -1,0 +1,83 @@
+// `build` and `deploy`. All that a chain will do is settled here, so that one question covers it before it starts.
+
+import { UsageError } from "../../core/errors.ts";
+import type { BuildInput } from "../../delivery/build-job.ts";
+import { chooseService } from "../../delivery/context.ts";
+import { type Revision, shortCommit } from "../../delivery/repository.ts";
+import type { JobRequest } from "../../operations/job.ts";
+import type { Resolved } from "../../program/node.ts";
+import type { Invocation } from "./open.ts";
+import { requirePlanTrust } from "./plan-trust.ts";
+import { buildOf, deploymentOf, destinationOf, queue, type RolloutFlags } from "./rollout.ts";
+import { atSite, pin, withNotes } from "./site.ts";
+
+export function deploy(
+  inv: Invocation<RolloutFlags & { version?: string }>,
+  typed: string | undefined,
+): Promise<Resolved> {
+  const { flags } = inv;
+  return atSite(inv, async (site) => {
+    const service = chooseService(site.context, typed);
+    const [destination, build] = await site.withStore(async (store) => {
+      const to = await destinationOf(site, store, service, flags);
+      site.requireTrust(service);
+      return [to, await buildOf(store, service, flags.version)] as const;
+    });
+    const { source, preview, run } = await deploymentOf(site, inv, service, build, destination);
+    const pins = [
+      ...pin(typed, service.id),
+      ...pin(flags.version, build.version, "--version"),
+      ...pin(flags.environment[0], destination.rollout.environments[0], "-e"),
+    ];
+    if (flags.planOnly && destination.hasProduction)
+      await requirePlanTrust(site, source, destination.rollout.deploy, pins);
+    return {
+      pins,
+      preview,
+      run,
+      production: destination.needsConfirmation,
+      openEnded: flags.version !== build.version,
+    };
+  });
+}
+
+export function build(
+  inv: Invocation<RolloutFlags & Revision & { deploy: boolean }>,
+  typed: string | undefined,
+): Promise<Resolved> {
+  const { flags } = inv;
+  if (!flags.deploy && (flags.planOnly || flags.environment.length))
+    throw new UsageError(
+      `${flags.planOnly ? "--plan-only" : "-e"} needs --deploy. A build is the same for every environment.`,
+    );
+  return atSite(inv, async (site) => {
+    const service = chooseService(site.context, typed);
+    const to = flags.deploy
+      ? await site.withStore((store) => destinationOf(site, store, service, flags))
+      : undefined;
+    site.requireTrust(service);
+    const { source, leftOut } = await site.chooseSource(service, flags);
+    const pins = [
+      ...pin(typed, service.id),
+      ...pin(flags.commit, source.commit, "--commit"),
+      ...pin(flags.environment[0], to?.rollout.environments[0], "-e"),
+    ];
+    if (flags.planOnly && to?.hasProduction) await requirePlanTrust(site, source, to.rollout.deploy, pins);
+    const firstEnvironment = site.context.environments.find(({ production }) => !production)?.id;
+    const then = to ? ` and ${flags.planOnly ? "plan" : "deploy"}` : "";
+    const request: JobRequest<BuildInput> = {
+      kind: "build",
+      title: `build${then} ${service.id}`,
+      input: { ...site.stepInput(service, source), rollout: to?.rollout, firstEnvironment },
+      lanes: [site.lane("services", service.id)],
+    };
+    const built = `Build ${service.id} from commit ${shortCommit(source.commit)}`;
+    return {
+      pins,
+      production: to?.needsConfirmation,
+      openEnded: !flags.commit || !source.commit.startsWith(flags.commit),
+      preview: to ? `${built},${then} it to ${to.names}.` : `${built}.`,
+      run: () => withNotes(inv, leftOut, queue(site, inv, request, to)),
+    };
+  });
+}

@@ -1,0 +1,95 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { DEFAULT_TIER } from "../../consent/tier.ts";
+import { errorCode, isCLIError, messageOf } from "../../core/errors.ts";
+import { userSettingsFile } from "../../core/folders.ts";
+import { checkVariables, readManifest } from "../../project/manifest.ts";
+import { chooseModel, connectModel } from "../../project/models/choose.ts";
+import { findCredential } from "../../project/models/credentials.ts";
+import { providerTableOf } from "../../project/models/providers.ts";
+import type { Project, Site } from "../../project/project.ts";
+import { contextOf } from "../../project/service-trust.ts";
+import { DEFAULT_MODE, PROJECT_FILES } from "../../project/settings/load.ts";
+import { openUserSettings } from "../../project/settings/user.ts";
+import { type Finding, failed, ok, orElse, warning } from "./finding.ts";
+
+/** `notes` are the warnings that opening the project gave. */
+export function checkSettings({ root, env, settings }: Project, notes: string[]): Finding[] {
+  const problems = notes.map((note) => warning(note, "Correct it or remove it. See `belay docs settings`."));
+  const personalFile = userSettingsFile(env);
+  if (!isDeepStrictEqual(settings.support, openUserSettings(env).settings.support))
+    problems.push(warning(`A project's "support" is ignored.`, `If you want it, put it in ${personalFile}.`));
+  const files = [personalFile, ...PROJECT_FILES.map((name) => join(root, name))].filter(existsSync);
+  return orElse(problems, files.join("\n") || "There is no file, so the defaults hold.");
+}
+
+export async function checkManifest({ cwd, env }: Site): Promise<Finding[]> {
+  const manifest = await readManifest(cwd);
+  if (!manifest) return [];
+  // This checks the services and environments.
+  contextOf(cwd, manifest);
+  try {
+    checkVariables(manifest, env);
+    return [ok(manifest.path)];
+  } catch (error) {
+    return [warning(messageOf(error), "Set what it needs, before you call its programs or use its mounts.")];
+  }
+}
+
+/** The project must have been surveyed, so that everything has asked for its trust. */
+export function checkTrust({ trust }: Project): Finding {
+  const waiting = [...new Set(trust.waiting)];
+  if (waiting.length)
+    return warning(`Waiting for trust: ${waiting.join(", ")}.`, "Review them, then run `belay trust`.");
+  return ok(
+    Object.keys(trust.used).length ? "This project is trusted as it is now." : "Nothing here needs trust.",
+  );
+}
+
+/** Goes as far as a run does before its first request, so the provider has not said whether it takes the key. */
+export async function checkSignIn(project: Project): Promise<Finding> {
+  const table = providerTableOf(project);
+  try {
+    const selection = await chooseModel({}, undefined, {}, table, project);
+    const { provider, model } = selection;
+    if (provider.wire !== "embedded") await connectModel(selection, {}, {}, table, project);
+    const found = await findCredential(provider, {}, project);
+    const source = found?.source ?? (provider.cloud && "the cloud's own chain");
+    return ok(`${model} from ${provider.name}, with ${source ? `credentials from ${source}` : "no key"}.`);
+  } catch (error) {
+    if (errorCode(error) === "ACCOUNT_REQUIRED") return warning(messageOf(error), "belay accounts list");
+    if (!isCLIError(error) || error.code !== "UNAUTHENTICATED") throw error;
+    return warning(error.message, error.retry ?? "belay login");
+  }
+}
+
+export function checkTier({ settings }: Project): Finding {
+  const mode = settings.permissions?.defaultMode ?? DEFAULT_MODE;
+  const detail = `${settings.tier ?? DEFAULT_TIER}, and the agent's mode is ${mode}.`;
+  if (mode !== "bypassPermissions") return ok(detail);
+  return warning(
+    `${detail} It asks only about production.`,
+    'Remove "permissions.defaultMode" from the settings.',
+  );
+}
+
+/** A sandbox that is turned on is really started, since having its programs does not show that the kernel allows it. */
+export async function checkSandbox(project: Project): Promise<Finding[]> {
+  const mode = project.settings.sandbox?.mode ?? "host";
+  if (mode === "host")
+    return [ok("Off, so the agent's commands run on the host. --sandbox os confines them.")];
+  const fix = "On Linux, install bubblewrap and socat, and allow user namespaces. See `belay docs safety`.";
+  const problems: Finding[] = [];
+  const watched = { ...project, warn: (note: string) => void problems.push(warning(note, fix)) };
+  try {
+    const { openSandbox } = await import("../../run/sandbox.ts");
+    // The trial command calls no program of Belay's, so the relay's socket is never opened.
+    const sandbox = await openSandbox(watched, mode, project.env, "/dev/null");
+    await sandbox?.close();
+    return orElse(problems, "On, and a command ran in it.");
+  } catch (error) {
+    if (errorCode(error) !== "SANDBOX_UNAVAILABLE") throw error;
+    return [failed(messageOf(error), fix)];
+  }
+}

@@ -1,0 +1,79 @@
+import { readAccounts } from "../../../auth/accounts.ts";
+import { readSecret } from "../../../auth/secret.ts";
+import { addCredentials } from "../../../connectors/tool-json/credentials.ts";
+import { openInstalled } from "../../../connectors/tool-json/installed.ts";
+import { ToolStore } from "../../../connectors/tool-json/store.ts";
+import { boundText } from "../../../core/bounded-output.ts";
+import type { JsonObject } from "../../../core/formats/json.ts";
+import { withoutScheme } from "../../../core/http/headers.ts";
+import { looksSecret } from "../../../core/secrets.ts";
+import { cleanFields, textCleaner } from "../../../memory/shares/clean.ts";
+import { hideClusterSecrets } from "../../../operations/variables.ts";
+import { hideProviderKeys } from "../../../project/models/credentials.ts";
+import { providerTableOf } from "../../../project/models/providers.ts";
+import { placeOf } from "../../../project/place.ts";
+import { openProject, type Site } from "../../../project/project.ts";
+import { readTranscript } from "../../../run/sessions.ts";
+import type { TranscriptMessage } from "../../../sessions/transcript.ts";
+
+const MAX_TEXT_BYTES = 20_000;
+const MAX_SESSION_BYTES = 4 * 2 ** 20;
+
+async function addProviderSecrets(site: Site): Promise<void> {
+  const table = providerTableOf(await openProject({ ...placeOf(site), warn() {} }, false));
+  hideProviderKeys(table, site);
+  for (const [name, value] of table.providers.flatMap(({ headers = {} }) => Object.entries(headers)))
+    if (looksSecret(name)) site.secrets.add(withoutScheme(value));
+}
+
+async function addStoredSecrets(site: Site): Promise<void> {
+  await Promise.allSettled(readAccounts(site.env).map((account) => readSecret(account, site)));
+}
+
+async function addToolSecrets({ env, secrets }: Site): Promise<void> {
+  const store = new ToolStore(env);
+  const tools = await Promise.allSettled(store.entries().map((entry) => openInstalled(entry, store)));
+  for (const tool of tools)
+    if (tool.status === "fulfilled") addCredentials(tool.value.definition, env, secrets);
+}
+
+/**
+ * Makes the credentials that Belay can reach known, so that they are masked whatever their shape. People ask for
+ * support when something is broken, so a store that cannot be read is passed over.
+ */
+export async function learnSecrets(site: Site): Promise<void> {
+  hideClusterSecrets(site.env, site.secrets);
+  await Promise.allSettled([addProviderSecrets(site), addStoredSecrets(site), addToolSecrets(site)]);
+}
+
+/** A copy without credentials, or paths that name the user. Text is cut only after that, or half a secret could stay. */
+export function masked(fields: object, site: Site): JsonObject {
+  const clean = textCleaner(placeOf(site));
+  return cleanFields({ ...fields }, (text) => boundText(clean(text), MAX_TEXT_BYTES));
+}
+
+/** Nothing can mask what a picture shows. */
+function withoutImages({ content, results, ...message }: TranscriptMessage): object {
+  return {
+    ...message,
+    content: content.map((part) => (part.type === "image" ? { type: "image" } : part)),
+    results: results?.map(({ callId, text, isError }) => ({ callId, text, isError })),
+  };
+}
+
+/** As much of a session's end as fits, masked. Without an id, it is the latest. */
+export function sessionEvidence(site: Site, id: string | undefined) {
+  const transcript = readTranscript(placeOf(site), id);
+  const messages: JsonObject[] = [];
+  let bytes = 0;
+  for (const message of transcript.messages.toReversed()) {
+    const clean = masked(withoutImages(message), site);
+    bytes += Buffer.byteLength(JSON.stringify(clean));
+    if (bytes > MAX_SESSION_BYTES) break;
+    messages.push(clean);
+  }
+  // The title is left out, because it is a prompt that was cut before it was masked.
+  const { createdAt, updatedAt } = transcript;
+  const omittedMessages = transcript.messages.length - messages.length;
+  return { id: transcript.id, createdAt, updatedAt, omittedMessages, messages: messages.reverse() };
+}

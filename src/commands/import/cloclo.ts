@@ -1,0 +1,76 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { CLIError } from "../../core/errors.ts";
+import { belayFolders, projectDataFolder } from "../../core/folders.ts";
+import { didYouMean, shellLine } from "../../core/text.ts";
+import { hideProviderKeys } from "../../project/models/credentials.ts";
+import { providerTableOf } from "../../project/models/providers.ts";
+import { currentRoot } from "../../project/place.ts";
+import type { Site } from "../../project/project.ts";
+import { type ImportItem, ImportJob, namesIn, skipped } from "./job.ts";
+import { importMemory } from "./memory.ts";
+import { projectOf } from "./projects.ts";
+import { importSessions } from "./sessions.ts";
+import { importSettings } from "./settings.ts";
+import { importSkills, importTools } from "./tools-and-skills.ts";
+
+export interface ImportOptions {
+  dryRun: boolean;
+  /** Folders of cloclo's `projects/` that belong to the current project, whatever their names say. */
+  project: readonly string[];
+}
+
+async function importProject(job: ImportJob, slug: string, isCurrent: boolean): Promise<void> {
+  const folder = join(job.data, "projects", slug);
+  if (["sessions", "memory"].every((name) => namesIn(join(folder, name)).length === 0)) return;
+  const found = isCurrent ? { root: currentRoot(job.site) } : projectOf(slug, job.site);
+  if ("problem" in found) {
+    const line = shellLine(["belay", "import", "cloclo", `--project=${slug}`]);
+    return job.report(
+      { kind: "project", name: slug },
+      skipped(`${found.problem} In the project, run: ${line}`),
+    );
+  }
+  const { root } = found;
+  await importMemory(
+    job,
+    join(folder, "memory"),
+    join(projectDataFolder(root, job.site.env), "memory"),
+    root,
+  );
+  await importSessions(job, join(folder, "sessions"), root);
+}
+
+/** So that nobody deletes cloclo's folders in the belief that everything has moved. */
+function reportLeftovers(job: ImportJob, slugs: string[]): void {
+  const leftovers = [
+    ...["CLAUDE.md", "agents", "settings.local.json"].map((name) => join(job.config, name)),
+    ...["file-history", "skill-data"].map((name) => join(job.data, name)),
+    ...slugs.map((slug) => join(job.data, "projects", slug, "shares")),
+  ];
+  for (const path of leftovers.filter(existsSync))
+    job.report({ kind: "other", name: path }, skipped("It is not imported. See 'belay docs migrating'."));
+}
+
+/** Brings over what cloclo keeps in the home folder, and says what became of each thing. */
+export async function importCloclo(site: Site, { dryRun, project }: ImportOptions): Promise<ImportItem[]> {
+  const { env, secrets } = site;
+  const job = new ImportJob(site, dryRun);
+  const slugs = namesIn(join(job.data, "projects"));
+  const unknown = project.find((slug) => !slugs.includes(slug));
+  if (unknown !== undefined)
+    throw new CLIError(
+      "NOT_FOUND",
+      `${job.data}/projects has no folder '${unknown}'.${didYouMean(unknown, slugs)}`,
+    );
+  hideProviderKeys(providerTableOf({ settings: {}, env }), { env, secrets });
+
+  // Settings come first, so that the secrets found in them are hidden in all the rest.
+  await importSettings(job);
+  await importTools(job);
+  await importSkills(job);
+  await importMemory(job, join(job.data, "user-memory"), join(belayFolders(env).data, "user-memory"));
+  for (const slug of slugs) await importProject(job, slug, project.includes(slug));
+  reportLeftovers(job, slugs);
+  return job.items;
+}

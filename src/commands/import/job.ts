@@ -1,0 +1,87 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
+import { ifExists, realPath } from "../../core/files.ts";
+import { homeFolder, isInside } from "../../core/folders.ts";
+import { isCredentialFile } from "../../gate/paths.ts";
+import type { Site } from "../../project/project.ts";
+
+export interface Outcome {
+  /** `present` is in Belay already. `skipped` is left out on purpose, and `failed` by accident. */
+  status: "imported" | "present" | "skipped" | "failed";
+  reason?: string;
+}
+
+export interface ImportItem extends Outcome {
+  kind: "setting" | "tool" | "skill" | "memory" | "session" | "project" | "other";
+  name: string;
+  /** The root of the project that a session or a memory went to. */
+  project?: string;
+}
+
+export type Subject = Omit<ImportItem, keyof Outcome>;
+
+export const PRESENT: Outcome = { status: "present" };
+export const KEPT: Outcome = { status: "skipped", reason: "Belay has a different one, which is kept." };
+
+export const skipped = (reason: string): Outcome => ({ status: "skipped", reason });
+
+export const imported = (notes: string[] = []): Outcome => ({
+  status: "imported",
+  reason: notes.join(" ") || undefined,
+});
+
+/** The names in a folder, in order, without hidden ones. */
+export function namesIn(folder: string): string[] {
+  return (ifExists(() => readdirSync(folder)) ?? []).filter((name) => !name.startsWith(".")).sort();
+}
+
+/** Gives the path back, unless it is a link to a file of credentials. */
+export function readable(path: string): string {
+  if (!isCredentialFile(realPath(path))) return path;
+  throw new CLIError("INVALID_CONFIG", `${path} leads to a file of credentials, which is never read.`);
+}
+
+/** One run of the import: where cloclo's files are, and what became of each thing. */
+export class ImportJob {
+  readonly items: ImportItem[] = [];
+  /** Sessions and memory. */
+  readonly data: string;
+  /** Settings, tools and skills. Claude Code uses it too. */
+  readonly config: string;
+
+  constructor(
+    readonly site: Site,
+    readonly dryRun: boolean,
+  ) {
+    this.data = join(homeFolder(site.env), ".claude-native");
+    this.config = join(homeFolder(site.env), ".claude");
+  }
+
+  report(subject: Subject, outcome: Outcome): void {
+    this.items.push({ ...subject, ...outcome });
+  }
+
+  /** Imports one thing, and reports it. One that fails does not stop the others. */
+  async attempt(subject: Subject, work: () => Outcome | Promise<Outcome>): Promise<void> {
+    try {
+      this.report(subject, await work());
+    } catch (error) {
+      this.site.signal.throwIfAborted();
+      const status = errorCode(error) === "INVALID_CONFIG" ? "skipped" : "failed";
+      this.report(subject, { status, reason: messageOf(error) });
+    }
+  }
+
+  /** Every write passes here. A link of the user's may lead from Belay's folders into cloclo's. */
+  change<Result>(path: string, write: () => Result): Result | undefined {
+    const theirs = [this.data, this.config].flatMap((top) => [
+      top,
+      ...namesIn(top).map((name) => join(top, name)),
+    ]);
+    const target = realPath(path);
+    if (theirs.some((each) => isInside(target, realPath(each))))
+      throw new Error(`${path} leads into cloclo's own files, which are never written.`);
+    return this.dryRun ? undefined : write();
+  }
+}

@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import { readConfigText } from "../../core/formats/config-file.ts";
+import { parseFrontmatter } from "../../core/formats/frontmatter.ts";
+import { oneLine } from "../../core/text.ts";
+import { writeWhole } from "../../core/write-file.ts";
+import { type ImportJob, imported, KEPT, namesIn, type Outcome, PRESENT, readable } from "./job.ts";
+
+const INDEX = "MEMORY.md";
+
+const linesOf = (text: string) => text.split(/\r?\n/).filter((line) => line.trim());
+
+/** The entry that a line of an index stands for. */
+const fileOf = (line: string) => /^\s*[-*] \[.*?\]\((?:\.\/)?([^/]+?\.md)\)/.exec(line)?.[1];
+
+/** cloclo's lines that Belay's index lacks: those of the `entries` that Belay now has, and notes written by hand. */
+function missingLines(theirs: string, ours: string, entries: Map<string, string>): string[] {
+  const known = new Set(linesOf(ours).map((line) => fileOf(line) ?? line));
+  const listed = new Set(linesOf(theirs).map(fileOf));
+  const unlisted = [...entries]
+    .filter(([file]) => !listed.has(file))
+    .map(
+      ([file, text]) =>
+        `- [${file}](${file}) — ${oneLine(parseFrontmatter(text).text("description") ?? file)}`,
+    );
+  return [...linesOf(theirs), ...unlisted].filter((line) => {
+    const file = fileOf(line);
+    if (file) return entries.has(file) && !known.has(file);
+    return !known.has(line) && !line.startsWith("#");
+  });
+}
+
+/** Copies one scope's entries, and adds their lines to its index. */
+export async function importMemory(
+  job: ImportJob,
+  from: string,
+  to: string,
+  project?: string,
+): Promise<void> {
+  const theirs = (name: string) =>
+    job.site.secrets.redactText(readConfigText(readable(join(from, name))) ?? "");
+  const ours = (name: string) => readConfigText(join(to, name));
+  const write = (name: string, text: string) =>
+    job.change(join(to, name), () => writeWhole(join(to, name), text, 0o600));
+  const entries = new Map<string, string>();
+
+  function copyEntry(name: string): Outcome {
+    const [text, rival] = [theirs(name), ours(name)];
+    if (rival !== undefined && rival !== text) return KEPT;
+    if (rival === undefined) write(name, text);
+    entries.set(name, text);
+    return rival === undefined ? imported() : PRESENT;
+  }
+
+  function mergeIndex(): Outcome {
+    const index = ours(INDEX) ?? "";
+    const lines = missingLines(theirs(INDEX), index, entries);
+    if (lines.length === 0) return PRESENT;
+    const start = index === "" || index.endsWith("\n") ? index : `${index}\n`;
+    write(INDEX, `${start}${lines.join("\n")}\n`);
+    return imported();
+  }
+
+  const names = namesIn(from).filter((name) => name.endsWith(".md"));
+  for (const name of names.filter((each) => each !== INDEX))
+    await job.attempt({ kind: "memory", name, project }, () => copyEntry(name));
+  if (names.length) await job.attempt({ kind: "memory", name: INDEX, project }, mergeIndex);
+}

@@ -1,0 +1,148 @@
+import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { parseServer } from "../../connectors/mcp/config.ts";
+import { CLIError, configError } from "../../core/errors.ts";
+import { isObject, own } from "../../core/formats/json.ts";
+import { variablesIn } from "../../core/variables.ts";
+import { COMPATIBLE } from "../../models/providers.ts";
+import { selectModel } from "../../models/select.ts";
+import { providerTableOf } from "../../project/models/providers.ts";
+import { checkCustomRules } from "../../project/settings/block-rules.ts";
+import { checkHooks } from "../../project/settings/hooks-shape.ts";
+import { checkSettings } from "../../project/settings/shape.ts";
+
+/** The smallest part of a setting that is imported or skipped by itself, such as one rule or one hook. */
+export interface Piece {
+  name: string;
+  /** Where it goes in Belay's file. */
+  keys: string[];
+  /** As cloclo's file has it. */
+  given: unknown;
+  /** What to store. It throws for anything that would stop Belay from starting. `ours` is Belay's file so far. */
+  check(ours: unknown): { value: unknown; notes: string[] };
+  /** For an item of a list: the one there that stands for the same thing. */
+  rivalIn?(list: unknown[], value: unknown): unknown;
+}
+
+const refusal = (reason: string) => new CLIError("INVALID_CONFIG", reason);
+
+function fieldsOf(value: unknown, path: string, what: string): [string, unknown][] {
+  if (isObject(value)) return Object.entries(value);
+  throw configError(path, `${what} must be an object.`);
+}
+
+function itemsOf(value: unknown, path: string, what: string): unknown[] {
+  if (Array.isArray(value)) return value;
+  throw configError(path, `${what} must be a list.`);
+}
+
+const nested = (keys: string[], value: unknown) =>
+  keys.reduceRight((inner, key) => ({ [key]: inner }), value);
+
+function plainPiece(keys: string[], value: unknown, path: string): Piece {
+  const check = () => ({ value, notes: checkSettings(nested(keys, value), path).notes });
+  return { name: keys.join("."), keys, given: value, check };
+}
+
+function foreignPiece(keys: string[], value: unknown): Piece {
+  const check = () => {
+    throw refusal("Belay takes only model, permissions, hooks and mcpServers from this file.");
+  };
+  return { name: keys.join("."), keys, given: nested(keys, value), check };
+}
+
+function modelPiece(model: unknown, path: string): Piece {
+  const piece = plainPiece(["model"], model, path);
+  function check(ours: unknown) {
+    const checked = piece.check(ours);
+    const { settings } = checkSettings(ours ?? {}, "Belay's settings");
+    if (settings.model) return checked;
+    if (settings.provider) throw refusal("Belay's settings name a provider, which is kept.");
+    // Claude Code shares the file, and has names of its own, such as `opusplan`.
+    if (selectModel({ model: String(model) }, providerTableOf({ settings, env: {} })).provider === COMPATIBLE)
+      throw refusal(`No provider matches '${model}'. Set it yourself if it is your own server's.`);
+    return checked;
+  }
+  return { ...piece, check };
+}
+
+function permissionPieces([key, value]: [string, unknown], path: string): Piece[] {
+  const keys = ["permissions", key];
+  if (key === "defaultMode")
+    return [{ ...plainPiece(keys, value, path), name: `${keys.join(".")} ${value}` }];
+  if (!["allow", "ask", "deny"].includes(key)) return [foreignPiece(keys, value)];
+  return itemsOf(value, path, `"${keys.join(".")}"`).map((rule) => ({
+    name: `${keys.join(".")} ${rule}`,
+    keys,
+    given: rule,
+    check: () => ({ value: rule, notes: checkSettings(nested(keys, [rule]), path).notes }),
+    rivalIn: (list) => list.find((each) => each === rule),
+  }));
+}
+
+/** Each hook of a group, as a group of its own. */
+function singleHooks(group: unknown): unknown[] {
+  if (!isObject(group) || !Array.isArray(group.hooks)) return [group];
+  return group.hooks.map((hook) => ({ ...group, hooks: [hook] }));
+}
+
+function hookPieces([event, groups]: [string, unknown], path: string): Piece[] {
+  return itemsOf(groups, path, `"hooks.${event}"`)
+    .flatMap(singleHooks)
+    .map((group, index) => ({
+      name: `hooks.${event} #${index + 1}`,
+      keys: ["hooks", event],
+      given: group,
+      check() {
+        // What is only ignored in this file would be an error in Belay's own, so the checked copy is stored.
+        const notes: string[] = [];
+        const [checked] =
+          own(
+            checkHooks({ [event]: [group] }, path, (note) => notes.push(note)),
+            event,
+          ) ?? [];
+        if (!checked?.hooks.length) throw refusal(notes.join(" "));
+        return { value: JSON.parse(JSON.stringify(checked)), notes };
+      },
+      rivalIn: (list, value) => list.flatMap(singleHooks).find((each) => isDeepStrictEqual(each, value)),
+    }));
+}
+
+function serverPiece([name, server]: [string, unknown], path: string): Piece {
+  function check() {
+    // One with variables can be checked only once they are filled in, when it starts.
+    if (variablesIn(server).length === 0) parseServer(server, path);
+    return { value: server, notes: [] };
+  }
+  return { name: `mcpServers.${name}`, keys: ["mcpServers", name], given: server, check };
+}
+
+export function settingPieces(settings: unknown, path: string): Piece[] {
+  return fieldsOf(settings, path, "the file").flatMap(([key, value]) => {
+    const fields = () => fieldsOf(value, path, `"${key}"`);
+    if (key === "$schema") return [];
+    if (key === "model") return modelPiece(value, path);
+    if (key === "permissions") return fields().flatMap((field) => permissionPieces(field, path));
+    if (key === "hooks") return fields().flatMap((field) => hookPieces(field, path));
+    if (key === "mcpServers") return fields().map((field) => serverPiece(field, path));
+    return foreignPiece([key], value);
+  });
+}
+
+export const aliasPieces = (aliases: unknown, path: string): Piece[] =>
+  fieldsOf(aliases, path, "the file").map(([alias, model]) => plainPiece(["aliases", alias], model, path));
+
+const nameOf = (rule: unknown) => (isObject(rule) ? rule.name : undefined);
+
+export function blockRulePieces(rules: unknown, path: string): Piece[] {
+  return itemsOf(rules, path, "the file").map((rule) => ({
+    name: `${basename(path, ".json")} ${nameOf(rule)}`,
+    keys: [],
+    given: rule,
+    check() {
+      checkCustomRules([rule], path);
+      return { value: rule, notes: [] };
+    },
+    rivalIn: (list) => list.find((each) => nameOf(each) === nameOf(rule)),
+  }));
+}

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { messageOf } from "../../core/errors.ts";
+import { belayFolders, userSettingsFile } from "../../core/folders.ts";
+import { readConfigText, readJsonFile } from "../../core/formats/config-file.ts";
+import { isObject, own } from "../../core/formats/json.ts";
+import { parseJsonc, setJsoncValue } from "../../core/formats/jsonc.ts";
+import { writeWhole } from "../../core/write-file.ts";
+import { type ImportJob, imported, KEPT, type Outcome, PRESENT, readable, skipped } from "./job.ts";
+import { secretsIn } from "./secrets.ts";
+import { aliasPieces, blockRulePieces, type Piece, settingPieces } from "./settings-pieces.ts";
+
+/** A key that adds to a list. */
+const END = -1;
+
+const HOLDS_SECRET = "It holds a secret, and secrets are not copied.";
+
+const valueAt = (value: unknown, keys: string[]) =>
+  keys.reduce((parent, key) => (isObject(parent) ? own(parent, key) : undefined), value);
+
+/** A file of Belay's that pieces are merged into. Its comments and layout stay. */
+class Destination {
+  /** The file with what has been merged so far, which a dry run has not written. */
+  #text: string | undefined;
+
+  constructor(
+    readonly path: string,
+    readonly job: ImportJob,
+  ) {}
+
+  /** The parser's objects have no prototype, so they would equal no others. Their clones do. */
+  read(): unknown {
+    this.#text ??= readConfigText(this.path);
+    return structuredClone(parseJsonc(this.#text ?? "", this.path));
+  }
+
+  merge(piece: Piece): Outcome {
+    const whole = this.read();
+    const { value, notes } = piece.check(whole);
+    const current = valueAt(whole, piece.keys);
+    const rival = piece.rivalIn ? piece.rivalIn(Array.isArray(current) ? current : [], value) : current;
+    if (rival !== undefined) return isDeepStrictEqual(rival, value) ? PRESENT : KEPT;
+    const text = setJsoncValue(this.#text ?? "", piece.rivalIn ? [...piece.keys, END] : piece.keys, value);
+    this.job.change(this.path, () => writeWhole(this.path, text.endsWith("\n") ? text : `${text}\n`, 0o600));
+    this.#text = text;
+    return imported(notes);
+  }
+}
+
+async function mergePiece(piece: Piece, destination: Destination): Promise<void> {
+  const { job } = destination;
+  const secrets = secretsIn(piece.given);
+  // From here on they are hidden in the report, and in the sessions that are imported. A plain word
+  // may be a false alarm, and hiding it would garble them.
+  for (const secret of secrets) if (!/^[a-z]{1,15}\W?$/i.test(secret)) job.site.secrets.add(secret);
+  const name = secrets.length ? piece.keys.join(".") : piece.name;
+  await job.attempt({ kind: "setting", name: name || "rules.d" }, () =>
+    secrets.length ? skipped(HOLDS_SECRET) : destination.merge(piece),
+  );
+}
+
+async function mergeFile(
+  source: string,
+  destination: Destination,
+  piecesOf: (value: unknown, path: string) => Piece[],
+): Promise<void> {
+  const { job } = destination;
+  try {
+    const value = structuredClone(await readJsonFile(readable(source)));
+    if (value === undefined) return;
+    // If Belay's own file is broken, that is one failure, not a reason to skip each piece.
+    destination.read();
+    for (const piece of piecesOf(value, source)) await mergePiece(piece, destination);
+  } catch (error) {
+    job.site.signal.throwIfAborted();
+    job.report({ kind: "setting", name: source }, { status: "failed", reason: messageOf(error) });
+  }
+}
+
+export async function importSettings(job: ImportJob): Promise<void> {
+  const { env } = job.site;
+  const rules = join(job.config, "rules.d");
+  const settings = new Destination(userSettingsFile(env), job);
+  // Aliases come first, since the model may be one.
+  await mergeFile(join(rules, "model-aliases.json"), settings, aliasPieces);
+  await mergeFile(join(job.config, "settings.json"), settings, settingPieces);
+  for (const name of ["security-blocks.json", "security-allows.json"]) {
+    const ours = new Destination(join(belayFolders(env).config, "rules.d", name), job);
+    await mergeFile(join(rules, name), ours, blockRulePieces);
+  }
+}

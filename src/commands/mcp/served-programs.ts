@@ -1,0 +1,93 @@
+import { type CallToolResult, isCallToolResult } from "@modelcontextprotocol/server";
+import { ToolStore } from "../../connectors/tool-json/store.ts";
+import { inAgentShell } from "../../consent/judge.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Output } from "../../program/output.ts";
+import type { Program } from "../../program/program.ts";
+import { claimVariables, type Manifest, type ManifestEntry, readManifest } from "../../project/manifest.ts";
+import { hideProviderKeys } from "../../project/models/credentials.ts";
+import { providerTableOf } from "../../project/models/providers.ts";
+import { onHost, trustedInstall } from "../../project/programs/installs.ts";
+import { forAgent, type Project } from "../../project/project.ts";
+import { entriesOrNone, toolAsProgram } from "../../run/tools/installed.ts";
+import { type ServedTool, servedTools, toToolResult } from "../../serve/mcp-tools.ts";
+
+/** Opens a program for one call. */
+type Opener = () => Promise<Program>;
+
+interface Source {
+  head: string;
+  /** Does what lasts for the whole server, such as starting another. Undefined while it waits for trust. */
+  start(): Promise<Opener | undefined>;
+}
+
+function manifestSource(entry: ManifestEntry, manifest: Manifest, project: Project): Source {
+  const site = forAgent(project);
+  async function start() {
+    // The entry may be this very command, which would go on starting itself.
+    if (entry.kind === "mcp" && inAgentShell(project.env))
+      throw new Error("a server that Belay started does not start others.");
+    const program = await (await trustedInstall(entry, manifest, site))?.open();
+    return program && (() => onHost(program, manifest, site));
+  }
+  return { head: entry.head, start };
+}
+
+/** In the order in which `belay run` looks a head up. */
+async function sourcesOf(project: Project): Promise<Source[]> {
+  const { cwd, env, secrets } = project;
+  const manifest = await readManifest(cwd);
+  if (manifest) claimVariables(manifest, env, secrets);
+  const programs = manifest?.entries.map((entry) => manifestSource(entry, manifest, project)) ?? [];
+  const store = new ToolStore(env);
+  const tools = entriesOrNone(store, project)
+    .filter(({ name, disabled }) => !disabled && !programs.some(({ head }) => head === name))
+    .map(({ name }) => {
+      // Read again for each call, so that disabling it holds while the server runs.
+      const open = async () => toolAsProgram(store.entry(name), store, forAgent(project));
+      return { head: name, start: async () => open };
+    });
+  return [...programs, ...tools];
+}
+
+/** One program's trouble is no reason to withhold the others. */
+async function startOrWarn({ head, start }: Source, { warn, signal }: Project) {
+  try {
+    const open = await start();
+    return open ? [{ open, program: await open() }] : [];
+  } catch (error) {
+    signal.throwIfAborted();
+    warn(`'${head}' is not served: ${messageOf(error)}`);
+    return [];
+  }
+}
+
+/** Another server's images, sounds and files reach the client as such, and not as base64 in a text. */
+function passContent(output: Output): CallToolResult {
+  const result = toToolResult(output);
+  const given = result.structuredContent;
+  const hasMedia = isCallToolResult(given) && given.content.some(({ type }) => type !== "text");
+  return hasMedia ? { content: given.content, structuredContent: given.structuredContent } : result;
+}
+
+/**
+ * A tool for each leaf of the trusted programs and the enabled tools, under names that are not `taken`.
+ * `launcher` reaches `belay run` from a terminal.
+ */
+export async function programTools(
+  project: Project,
+  launcher: string[],
+  taken: string[],
+): Promise<Map<string, ServedTool>> {
+  hideProviderKeys(providerTableOf(project), project);
+  const sources = await sourcesOf(project);
+  const started = await Promise.all(sources.map((source) => startOrWarn(source, project)));
+  const tools = new Map<string, ServedTool>();
+  for (const { program, open } of started.flat()) {
+    const { head, foreign } = program;
+    const forCall = async () => ({ ...(await open()), launcher: () => [...launcher, head] });
+    for (const [name, tool] of servedTools(program, [head], [...taken, ...tools.keys()]))
+      tools.set(name, { ...tool, open: forCall, present: foreign ? passContent : undefined });
+  }
+  return tools;
+}

@@ -1,0 +1,68 @@
+import type { Program } from "../../program/program.ts";
+import { CLISpec } from "../own-spec.ts";
+
+const handlers = () => import("./handlers.ts");
+
+const OPTIONS = [
+  {
+    long: "--mcp-config",
+    type: "path",
+    multiple: true,
+    metavar: "FILE",
+    description: "include the MCP servers in this file",
+  },
+] as const;
+
+function serveCommand(belay: () => Program): CLISpec {
+  return new CLISpec({
+    name: "serve",
+    description: "Offer skills, build specifications and the installed programs to another agent",
+    audit: false,
+    epilog:
+      "Over HTTP, clients send a bearer token: BELAY_MCP_TOKEN, or else one that is made for you.\nRun 'belay docs mcp' for more.",
+    options: [
+      { long: "--workspace", description: "offer only the virtual shell, as one execute tool" },
+      { long: "--http", description: "serve streamable HTTP, in place of standard input and output" },
+      {
+        long: "--port",
+        type: "int",
+        metavar: "N",
+        description: "with --http: default 7437; 0 takes a free one",
+      },
+      { long: "--host", type: "str", metavar: "ADDRESS", description: "with --http: default 127.0.0.1" },
+      {
+        long: "--allow-host",
+        type: "str",
+        multiple: true,
+        metavar: "NAME",
+        description: "with --http: accept this name too, in Host and Origin headers",
+      },
+    ],
+    fn: async (inv) => (await import("./serve.ts")).serve(belay(), inv),
+  });
+}
+
+/** It takes a function because its server offers some of the program that it is part of. */
+export const mcpCommand = (belay: () => Program): CLISpec =>
+  new CLISpec({
+    name: "mcp",
+    description: "Show the agent's MCP servers, or be one",
+    subcommands: [
+      new CLISpec({
+        name: "list",
+        description: "Connect to each server, and show its status, tool count and context cost",
+        audit: false,
+        options: OPTIONS,
+        fn: async (inv) => (await handlers()).listServers(inv),
+      }),
+      new CLISpec({
+        name: "tools",
+        description: "List a server's tools, with the names that rules and 'belay run' use",
+        audit: false,
+        options: OPTIONS,
+        positional: [{ name: "SERVER", type: "str", required: true }],
+        fn: async (inv) => (await handlers()).listTools(inv.texts[0], inv),
+      }),
+      serveCommand(belay),
+    ],
+  });

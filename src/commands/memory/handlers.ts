@@ -1,0 +1,58 @@
+import { basename } from "node:path";
+import { UsageError } from "../../core/errors.ts";
+import { decodeText } from "../../core/files.ts";
+import { REDACTED } from "../../core/secrets.ts";
+import { printable } from "../../core/text.ts";
+import type { MemoryScope } from "../../memory/scopes.ts";
+import type { MemoryFilter } from "../../memory/store.ts";
+import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
+import { renderTable } from "../../program/table.ts";
+import { placeOf } from "../../project/place.ts";
+import type { Site } from "../../project/project.ts";
+import {
+  findMemory,
+  forgetMemory,
+  listMemories,
+  type MemoryEntry,
+  memoryFolder,
+  saveMemory,
+} from "../../run/memory.ts";
+
+export function list(filter: MemoryFilter, inv: Site): IOResult {
+  const items = listMemories(placeOf(inv), filter).map(({ content: _content, ...item }) => item);
+  const isFiltered = filter.scope || filter.type || filter.query;
+  const empty = isFiltered
+    ? "No memory matches."
+    : "Nothing is remembered yet. Add to it with 'belay memory save'.";
+  const data = { count: items.length, items, message: items.length ? undefined : empty };
+  const rows = items.map(({ scope, type, name, description }) => ({ scope, type, name, description }));
+  return new IOResult({ stdout: renderTable({ ...data, items: rows }), data });
+}
+
+export function show(key: string, scope: MemoryScope | undefined, inv: Site): IOResult {
+  const memory = findMemory(placeOf(inv), key, scope);
+  const { content, ...fields } = memory;
+  return new IOResult({ stdout: `${renderTable(fields)}\n${printable(content)}\n`, data: memory });
+}
+
+type Given = Partial<MemoryEntry> & Pick<MemoryEntry, "name" | "scope">;
+
+export async function save(given: Given, inv: Site & Pick<CLIInvocation, "stdin">): Promise<IOResult> {
+  const { name, scope, type = scope, description = "" } = given;
+  const content = given.content ?? (inv.stdin && decodeText(inv.stdin));
+  if (!content) throw new UsageError("Give what to remember after NAME, or on standard input.");
+  const memory = await saveMemory(placeOf(inv), { name, scope, type, description, content });
+  if (JSON.stringify(memory).includes(REDACTED)) inv.warn("What looked like a secret was left out.");
+  return new IOResult({ stdout: printable(`Saved '${memory.name}' in ${memory.path}\n`), data: memory });
+}
+
+export async function forget(key: string, scope: MemoryScope | undefined, inv: Site): Promise<IOResult> {
+  const memory = await forgetMemory(placeOf(inv), key, scope);
+  const message = `Forgot '${memory.name}' (${basename(memory.path)}, ${memory.scope} scope).\n`;
+  return new IOResult({ stdout: printable(message), data: memory });
+}
+
+export function path(scope: MemoryScope, inv: Site): IOResult {
+  const folder = memoryFolder(placeOf(inv), scope);
+  return new IOResult({ stdout: `${folder}\n`, data: { scope, path: folder } });
+}

@@ -1,0 +1,96 @@
+import { MEMORY_SCOPES, MEMORY_TYPES } from "../../memory/scopes.ts";
+import { SHARE_FORMATS } from "../../memory/shares/formats.ts";
+import { CLISpec } from "../own-spec.ts";
+
+const memory = () => import("./handlers.ts");
+const shares = () => import("./shares.ts");
+
+const KEY = [{ name: "NAME", type: "str", required: true, description: "its name, or its file's" }] as const;
+const SCOPE = {
+  long: "--scope",
+  type: "str",
+  choices: MEMORY_SCOPES,
+  description: "only this scope",
+} as const;
+const TYPE = { long: "--type", type: "str", choices: MEMORY_TYPES, description: "only this type" } as const;
+const DESCRIPTION = { long: "--description", type: "str", metavar: "TEXT" } as const;
+
+export const MEMORY = new CLISpec({
+  name: "memory",
+  description: "Manage what the agent remembers, and share an exchange",
+  epilog: "Memories are Markdown files that you may edit. Run 'belay docs memory' for more.",
+  subcommands: [
+    new CLISpec({
+      name: "list",
+      description: "List your memories and this project's",
+      positional: [{ name: "QUERY", type: "str", description: "words that must all occur" }],
+      options: [SCOPE, TYPE],
+      fn: async (inv) => (await memory()).list({ ...inv.flags, query: inv.texts[0] }, inv),
+    }),
+    new CLISpec({
+      name: "show",
+      description: "Show one memory in full",
+      positional: KEY,
+      options: [SCOPE],
+      fn: async (inv) => (await memory()).show(inv.texts[0], inv.flags.scope, inv),
+    }),
+    new CLISpec({
+      name: "save",
+      description: "Save a memory, replacing one of the same name and type",
+      epilog: 'Example: belay memory save "Package manager" "Use pnpm, never npm." --type feedback',
+      write: true,
+      positional: [
+        { name: "NAME", type: "str", required: true, description: "a few words" },
+        { name: "CONTENT", type: "str", description: "default: standard input" },
+      ],
+      options: [
+        { ...SCOPE, default: "project", description: "user holds in every project" },
+        { ...TYPE, description: "what kind of fact it is; default: as the scope" },
+        { ...DESCRIPTION, description: "the line that sessions see; default: the start of CONTENT" },
+      ],
+      fn: async (inv) =>
+        (await memory()).save({ ...inv.flags, name: inv.texts[0], content: inv.texts[1] }, inv),
+    }),
+    new CLISpec({
+      name: "forget",
+      description: "Delete a memory",
+      write: true,
+      positional: KEY,
+      options: [SCOPE],
+      fn: async (inv) => (await memory()).forget(inv.texts[0], inv.flags.scope, inv),
+    }),
+    new CLISpec({
+      name: "path",
+      description: "Print the folder that holds a scope's files",
+      options: [{ ...SCOPE, default: "project", description: "whose folder" }],
+      fn: async (inv) => (await memory()).path(inv.flags.scope, inv),
+    }),
+    new CLISpec({
+      name: "share",
+      description: "Write one exchange as local Markdown, HTML and SVG files, scrubbed of secrets",
+      epilog: "It comes from this project's latest session, or the one that --session-id names.",
+      write: true,
+      positional: [{ name: "N", type: "int", description: "which exchange; 1, the default, is the latest" }],
+      options: [
+        { long: "--title", type: "str", metavar: "TEXT", description: "default: the start of the prompt" },
+        { ...DESCRIPTION, description: "a line under the title" },
+        { long: "--tag", type: "str", multiple: true, description: "a label; may be repeated" },
+        {
+          long: "--format",
+          type: "str",
+          choices: SHARE_FORMATS,
+          default: "all",
+          description: "what to write",
+        },
+        { long: "--copy", description: "put the Markdown on the clipboard" },
+      ],
+      fn: async (inv) => (await shares()).share(Number(inv.texts[0] ?? 1), inv.flags, inv),
+    }),
+    new CLISpec({
+      name: "shares",
+      description: "List this project's shares, or print one as Markdown",
+      positional: [{ name: "ID", type: "str", description: "a share's id, or its start" }],
+      fn: async (inv) => (await shares()).shares(inv.texts[0], inv),
+    }),
+  ],
+});

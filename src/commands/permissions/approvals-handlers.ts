@@ -1,0 +1,44 @@
+import type { Answer } from "../../agent/agent.ts";
+import type { Env } from "../../core/host.ts";
+import { approveLine } from "../../faces/question.ts";
+import type { CLIInvocation, IOResult } from "../../program/invocation.ts";
+import type { Keys } from "../../project/models/credentials.ts";
+import { type Approval, hasExpired, listApprovals, readApproval } from "../../sessions/approvals.ts";
+import { requirePerson } from "../person.ts";
+
+const statusOf = (approval: Approval) => (hasExpired(approval) ? "expired" : "waiting");
+
+export function list(env: Env): object {
+  const items = listApprovals(env).map((approval) => {
+    const { id, needs, action, cwd, sessionId, expiresAt } = approval;
+    return { id, status: statusOf(approval), needs, action, cwd, sessionId, expiresAt };
+  });
+  return {
+    count: items.length,
+    items,
+    message: items.length ? undefined : "Nothing is waiting for approval.",
+  };
+}
+
+export function show(id: string, env: Env): object {
+  const approval = readApproval(id, env);
+  const { version: _version, run: _run, fingerprint: _fingerprint, ...shown } = approval;
+  return { ...shown, status: statusOf(approval), next: approveLine(approval, false) };
+}
+
+export const touchesProduction = (id: string, env: Env): boolean =>
+  readApproval(id, env).needs === "production";
+
+export async function answer(inv: CLIInvocation<Keys>, id: string, given: Answer): Promise<IOResult> {
+  requirePerson(inv.env, "answer an approval");
+  const approval = readApproval(id, inv.env);
+  const { apiKey, authToken, openaiApiKey } = inv.flags;
+  const request = {
+    options: approval.run,
+    session: { sessionId: approval.sessionId, resume: true },
+    keys: { apiKey, authToken, openaiApiKey },
+  };
+  const opening = { approval, answer: given };
+  const continued = await (await import("../agent/async.ts")).continueInBackground(inv, request, opening);
+  return continued ?? (await import("../../faces/oneshot.ts")).runOneShot(inv, request, opening);
+}

@@ -1,0 +1,45 @@
+import { DEFAULT_TIER, readTier, strictestTier } from "../../consent/tier.ts";
+import { CLIError, UsageError } from "../../core/errors.ts";
+import { didYouMean } from "../../core/text.ts";
+import { TIERS, type Tier } from "../../gate/policy.ts";
+import type { CLIInvocation } from "../../program/invocation.ts";
+import { openUserSettings } from "../../project/settings/user.ts";
+import { requirePerson } from "../person.ts";
+
+type Invocation = Pick<CLIInvocation, "env" | "terminal" | "warn">;
+
+function tierNamed(word: string): Tier {
+  const tier = TIERS.find((each) => each === word);
+  if (tier) return tier;
+  throw new UsageError(
+    `There is no tier '${word}'. The tiers are: ${TIERS.join(", ")}.${didYouMean(word, TIERS)}`,
+  );
+}
+
+/** No flag stands in for the terminal, since whatever types one could be an agent. */
+function requireTerminal({ env, terminal }: Invocation, from: Tier, to: Tier): void {
+  requirePerson(env, "loosen the tier");
+  if (terminal) return;
+  throw new CLIError(
+    "APPROVAL_REQUIRED",
+    `Loosening the tier from ${from} to ${to} needs a person at a terminal.`,
+    {
+      retry: `belay permissions tier ${to}`,
+      agent: "Nothing changed. Ask the person to run `retry` in their own terminal.",
+    },
+  );
+}
+
+function setTier(inv: Invocation, tier: Tier): object {
+  const { file, settings, save } = openUserSettings(inv.env);
+  const previous = settings.tier ?? DEFAULT_TIER;
+  if (strictestTier(previous, tier) !== tier) requireTerminal(inv, previous, tier);
+  save("tier", tier);
+  const { BELAY_TIER } = inv.env;
+  if (BELAY_TIER && BELAY_TIER !== tier) inv.warn(`BELAY_TIER is ${BELAY_TIER}, which wins while it is set.`);
+  return { tier, previous, file };
+}
+
+export async function tier(inv: Invocation, name: string | undefined): Promise<object> {
+  return name === undefined ? { tier: await readTier(inv.env) } : setTier(inv, tierNamed(name));
+}

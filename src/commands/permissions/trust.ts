@@ -1,0 +1,12 @@
+import { CLISpec } from "../own-spec.ts";
+
+export const TRUST = new CLISpec({
+  name: "trust",
+  description: "Let this project's settings, hooks, servers and programs take effect, as they are now",
+  audit: false,
+  options: [
+    { long: "--check", description: "list what is trusted and what is waiting, and change nothing" },
+    { long: "--revoke", description: "withdraw all trust from this project" },
+  ],
+  fn: async (inv) => (await import("./trust-handlers.ts")).runTrust(inv),
+});

@@ -1,0 +1,100 @@
+import { resolve } from "node:path";
+import { untilAborted } from "../../core/abort.ts";
+import { homeFolder } from "../../core/folders.ts";
+import type { Effect, ShellPart } from "../../gate/action.ts";
+import { analyseShell } from "../../gate/shell/analyse.ts";
+import { isBelay } from "../../gate/shell/claims.ts";
+import { essenceOf } from "../../gate/shell/part.ts";
+import { type ShellWord, textsOf } from "../../gate/shell/words.ts";
+import { SILENT } from "../../program/caller.ts";
+import { effectOf, isGroup, type SpecNode } from "../../program/node.ts";
+import { prepare } from "../../program/prepare.ts";
+import type { Program } from "../../program/program.ts";
+import { type Line, scan } from "../../program/scan.ts";
+import type { Site } from "../../project/project.ts";
+
+/** Finding an effect may load a program or reach a remote, and a hook that times out has no say. */
+const PATIENCE_MS = 5000;
+
+/** One use of `belay` in a shell line. */
+export interface BelayCall {
+  args: ShellWord[];
+  cwd: string;
+  line: Line;
+}
+
+export function callsIn(
+  text: string,
+  belay: Program,
+  site: Site,
+): { parts: ShellPart[]; calls: BelayCall[] } {
+  const calls: BelayCall[] = [];
+  function collect(head: string, words: ShellWord[], folders: string[]): boolean {
+    const [name = "", ...given] = essenceOf([head, ...textsOf(words)]);
+    if (isBelay(name)) {
+      const line = scan(belay, given);
+      const cwd = resolve(folders.at(-1) ?? site.cwd, line.globals.cwd ?? "");
+      calls.push({ args: words.slice(words.length - given.length), cwd, line });
+    }
+    return false;
+  }
+  const parts = analyseShell(text, { cwd: site.cwd, home: homeFolder(site.env), isInstalledRead: collect });
+  return { parts, calls };
+}
+
+export const leafOf = ({ path }: Line): SpecNode => path.at(-1) as SpecNode;
+
+/** Whether it only prints help or the like, whichever command it names. */
+export const onlyDescribes = ({ globals }: Line): boolean =>
+  globals.help || globals.version || globals.schema;
+
+/** `run`, `exec` and a prompt do whatever their words say, so their own effect tells nothing. */
+export function runsOthers(line: Line, belay: Program): boolean {
+  const leaf = leafOf(line);
+  if (onlyDescribes(line)) return false;
+  if (leaf === belay.forwardingLeaf) return line.operands.length > 0;
+  return leaf === belay.defaultLeaf || line.path[1]?.name === "exec";
+}
+
+/** The effect that the gate will be told. For a line that cannot be checked, it is the one that its leaf declares. */
+async function effectOfLine(program: Program, line: Line, site: Site): Promise<Effect> {
+  if (onlyDescribes(line) || isGroup(leafOf(line))) return "read";
+  const prepared = prepare(program, line, { ...site, readPipedInput: () => "none", reporter: () => SILENT });
+  return untilAborted(prepared, site.signal).then(
+    ({ action }) => action.effect,
+    () => effectOf(leafOf(line)),
+  );
+}
+
+/** A server would have to be started, and a script takes any words, so neither has a tree to read. */
+async function installedTree(head: string, site: Site): Promise<Program | undefined> {
+  const project = await (await import("../../project/project.ts")).openProject(site, false);
+  const manifest = await (await import("../../project/manifest.ts")).readManifest(project.cwd);
+  const entry = manifest?.entries.find((each) => each.head === head);
+  if (!manifest || !entry)
+    return (await import("../../run/tools/installed.ts")).installedToolProgram(head, project);
+  if (entry.kind === "mcp" || entry.kind === "script") return undefined;
+  const install = await (await import("../../project/programs/installs.ts")).trustedInstall(
+    entry,
+    manifest,
+    project,
+  );
+  return install?.open({ forHelp: true });
+}
+
+async function forwardedEffect({ operands }: Line, site: Site): Promise<Effect | "unknown"> {
+  const [head = "", ...argv] = operands.map(({ word }) => word);
+  const program = await installedTree(head, site);
+  return program ? effectOfLine(program, scan(program, argv), site) : "unknown";
+}
+
+export async function effectOfCall(
+  { line, cwd }: BelayCall,
+  belay: Program,
+  outer: Site,
+): Promise<Effect | "unknown"> {
+  const site = { ...outer, cwd, signal: AbortSignal.any([outer.signal, AbortSignal.timeout(PATIENCE_MS)]) };
+  if (!runsOthers(line, belay)) return effectOfLine(belay, line, site);
+  if (leafOf(line) !== belay.forwardingLeaf) return "unknown";
+  return untilAborted(forwardedEffect(line, site), site.signal).catch(() => "unknown");
+}

@@ -1,0 +1,9 @@
+import { CLISpec } from "../own-spec.ts";
+
+export const NEW = new CLISpec({
+  name: "new",
+  description: "Start a command-line program, with a test, in a new folder",
+  write: true,
+  positional: [{ name: "NAME", type: "str", required: true, description: "the program, and its folder" }],
+  fn: async ({ texts: [name], cwd }) => (await import("./new-handlers.ts")).scaffold(name, cwd),
+});

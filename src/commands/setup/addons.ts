@@ -1,0 +1,31 @@
+import { CLISpec } from "../own-spec.ts";
+
+const handlers = () => import("./addons-handlers.ts");
+
+const NAME = [{ name: "NAME", type: "str", required: true }] as const;
+
+export const ADDONS = new CLISpec({
+  name: "addons",
+  description: "Manage the heavy, optional parts",
+  subcommands: [
+    new CLISpec({
+      name: "list",
+      description: "List the add-ons",
+      fn: async ({ env }) => (await handlers()).list(env),
+    }),
+    new CLISpec({
+      name: "install",
+      description: "Have npm put an add-on's pinned versions in the data folder",
+      write: true,
+      positional: NAME,
+      fn: async (inv) => (await handlers()).install(inv.texts[0], inv),
+    }),
+    new CLISpec({
+      name: "remove",
+      description: "Remove an add-on",
+      write: true,
+      positional: NAME,
+      fn: async ({ texts: [name], env }) => (await handlers()).remove(name, env),
+    }),
+  ],
+});

@@ -1,0 +1,74 @@
+import { CLISpec } from "../own-spec.ts";
+import { SHARING_COMMANDS } from "./sharing.ts";
+
+const run = () => import("./handlers.ts");
+
+const ID = { name: "ID", type: "str", required: true, description: "the skill's name" } as const;
+
+const LOCAL = { long: "--local", description: "leave out the registry" } as const;
+
+export const SKILLS = new CLISpec({
+  name: "skills",
+  aliases: ["skill"],
+  description: "Find, read, write and share skills",
+  epilog: "A skill is a folder with a SKILL.md. Run 'belay docs skills' for more.",
+  subcommands: [
+    new CLISpec({
+      name: "search",
+      description: "Find the skills for a task",
+      audit: false,
+      epilog: 'Example: belay skills search "find the commit that broke a test"',
+      rest: { name: "QUERY", type: "str", required: true, description: "the task, in your own words" },
+      options: [{ long: "--limit", type: "int", default: 5, description: "how many to show at most" }, LOCAL],
+      fn: async (inv) => (await run()).search(inv.texts.join(" "), inv.flags, inv),
+    }),
+    new CLISpec({
+      name: "load",
+      description: "Print a skill's instructions",
+      audit: false,
+      positional: [ID],
+      fn: async (inv) => (await run()).load(inv.texts[0], inv),
+    }),
+    new CLISpec({
+      name: "resource",
+      description: "Print one of a skill's files",
+      audit: false,
+      positional: [
+        ID,
+        { name: "PATH", type: "str", required: true, description: "such as references/api.md" },
+      ],
+      fn: async (inv) => (await run()).resource(inv.texts[0], inv.texts[1], inv),
+    }),
+    new CLISpec({
+      name: "list",
+      description: "List every skill",
+      audit: false,
+      options: [LOCAL],
+      fn: async (inv) => (await run()).list(inv.flags, inv),
+    }),
+    new CLISpec({
+      name: "info",
+      description: "Show where a skill is, what it holds and what it asks for",
+      audit: false,
+      positional: [ID],
+      fn: async (inv) => (await run()).info(inv.texts[0], inv),
+    }),
+    new CLISpec({
+      name: "create",
+      description: "Start a new skill in this project",
+      write: true,
+      positional: [ID],
+      options: [
+        {
+          long: "--description",
+          type: "str",
+          metavar: "TEXT",
+          description: "what it does, and when to use it",
+        },
+        { long: "--user", description: "put it with your own skills, for every project" },
+      ],
+      fn: async (inv) => (await import("./create.ts")).create(inv.texts[0], inv.flags, inv),
+    }),
+    ...SHARING_COMMANDS,
+  ],
+});

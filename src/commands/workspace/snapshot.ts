@@ -1,0 +1,70 @@
+import { plural, shellLine } from "../../core/text.ts";
+import type { CLIInvocation } from "../../program/invocation.ts";
+import { restoreWorkspace } from "../../project/workspace/restore.ts";
+import { nameSome } from "../../workspace/resources/bulk.ts";
+import { type Drift, driftError } from "../../workspace/snapshot/drift.ts";
+import { saveSnapshot } from "../../workspace/snapshot/save.ts";
+import { closeCore } from "../../workspace/virtual/core.ts";
+import { requirePerson } from "../person.ts";
+import { workspaceFor } from "./exec-handlers.ts";
+import { listsToPrint } from "./lists.ts";
+
+type Invocation = Omit<CLIInvocation, "flags" | "config">;
+
+export async function snapshot(inv: Invocation, file: string, disk: boolean): Promise<object> {
+  const { core, untrusted } = await workspaceFor(inv);
+  for (const head of untrusted) core.installs.delete(head);
+  if (untrusted.length > 0) inv.warn(`Not saved, since they wait for trust: ${nameSome(untrusted)}.`);
+  const { bytes, entries, skipped, holdingSecrets } = await saveSnapshot(core, file, { disk }).finally(() =>
+    closeCore(core),
+  );
+  if (holdingSecrets.length > 0)
+    inv.warn(`These files hold a secret, and are saved as they are: ${nameSome(holdingSecrets)}.`);
+  return {
+    message: "Saved the workspace.",
+    file,
+    bytes,
+    entries,
+    ...listsToPrint(inv, { skipped, holdingSecrets }),
+  };
+}
+
+/** A line that restores a file into this same workspace. */
+function restoreLine({ globals, cwd }: Invocation, file: string, flags: string[]): string {
+  return shellLine([
+    ...["belay", "workspace", "restore", file, ...flags],
+    ...(globals.trust ? ["--trust"] : []),
+    ...(globals.cwd === undefined ? [] : ["--cwd", cwd]),
+    ...(globals.sessionId === undefined ? [] : [`--session-id=${globals.sessionId}`]),
+    ...(globals.json ? ["--json"] : []),
+  ]);
+}
+
+export async function restore(
+  inv: Invocation,
+  file: string,
+  { disk, allowDrift }: { disk: boolean; allowDrift: boolean },
+): Promise<object> {
+  if (disk) requirePerson(inv.env, "restore disk mounts");
+  const goingOn = [...(disk ? ["--disk"] : []), "--allow-drift"];
+  const refuse = (drift: Drift[]) =>
+    driftError(drift, "To restore all the same, pass --allow-drift.", {
+      retry: restoreLine(inv, file, goingOn),
+    });
+  const workspace = await workspaceFor(inv);
+  const request = {
+    file,
+    disk,
+    signal: inv.signal,
+    onDrift: (drift: Drift[]) => (allowDrift ? undefined : refuse(drift)),
+  };
+  const { backup, ...report } = await restoreWorkspace(workspace, request).finally(() =>
+    closeCore(workspace.core),
+  );
+  return {
+    message: `Restored ${plural(report.restored.length, "mount")} and ${plural(report.sessions.length, "shell session")}.`,
+    ...listsToPrint(inv, report),
+    backup,
+    undo: restoreLine(inv, backup, goingOn),
+  };
+}

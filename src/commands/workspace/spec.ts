@@ -1,0 +1,70 @@
+import { CLISpec } from "../own-spec.ts";
+
+const snapshots = () => import("./snapshot.ts");
+const overlays = () => import("./overlay.ts");
+
+const FILE = [{ name: "FILE", required: true, description: "a tar archive" }] as const;
+const MOUNT = [
+  { name: "MOUNT", type: "str", description: "an overlay mount's path; default: every one" },
+] as const;
+
+export const WORKSPACE = new CLISpec({
+  name: "workspace",
+  description: "Inspect, save and restore the virtual workspace",
+  epilog: "Run 'belay docs snapshots' for the format and its limits.",
+  subcommands: [
+    new CLISpec({
+      name: "show",
+      description: "List the mounts, programs and shell sessions, and what waits for trust",
+      fn: async (inv) => (await import("./show.ts")).show(inv),
+    }),
+    new CLISpec({
+      name: "snapshot",
+      description: "Save the workspace as one archive, with secret config redacted",
+      write: true,
+      positional: FILE,
+      options: [{ long: "--no-disk", description: "leave out the content of disk mounts" }],
+      fn: async (inv) => (await snapshots()).snapshot(inv, inv.paths[0], !inv.flags.noDisk),
+    }),
+    // The backup can undo it, so it is not destructive.
+    new CLISpec({
+      name: "restore",
+      description: "Back up the workspace, then replace its files, shells and history with an archive's",
+      epilog: "Mounts and programs come from belay.yaml, never from the archive.",
+      write: true,
+      positional: FILE,
+      options: [
+        {
+          long: "--disk",
+          description: "also make writable disk mounts match the archive; for a person only",
+        },
+        {
+          long: "--allow-drift",
+          description: "go on even if remote files have changed since they were read",
+        },
+      ],
+      fn: async (inv) => (await snapshots()).restore(inv, inv.paths[0], inv.flags),
+    }),
+    new CLISpec({
+      name: "diff",
+      description: "Print an overlay's changes as a patch",
+      positional: MOUNT,
+      fn: async (inv) => (await overlays()).diff(inv, inv.texts[0]),
+    }),
+    new CLISpec({
+      name: "apply",
+      description: "Write an overlay's changes to its folder; for a person only",
+      destructive: true,
+      positional: MOUNT,
+      options: [{ long: "--force", description: "overwrite files that have changed on disk meanwhile" }],
+      fn: async (inv) => (await overlays()).apply(inv, inv.texts[0], inv.flags.force),
+    }),
+    new CLISpec({
+      name: "discard",
+      description: "Throw away an overlay's changes",
+      destructive: true,
+      positional: MOUNT,
+      fn: async (inv) => (await overlays()).discard(inv, inv.texts[0]),
+    }),
+  ],
+});

@@ -1,0 +1,79 @@
+import {
+  applyEdits,
+  findNodeAtLocation,
+  getNodeValue,
+  modify,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from "jsonc-parser";
+import { configError } from "../errors.ts";
+import { MAX_NESTING, TOO_DEEP } from "../limits.ts";
+import { kebabCase } from "../text.ts";
+
+/** A second `"deny"` would silently replace the first. */
+function findRepeatedKey(node: Node): Node | undefined {
+  const seen = new Set<unknown>();
+  for (const child of node.children ?? []) {
+    const key = node.type === "object" ? child.children?.[0] : undefined;
+    if (key && seen.has(key.value)) return key;
+    if (key) seen.add(key.value);
+    const nested = findRepeatedKey(child);
+    if (nested) return nested;
+  }
+  return undefined;
+}
+
+const placeOf = (text: string, path: string, offset: number) =>
+  `${path}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+
+/** `PATH:LINE` for the value at `keys`, or only the path if there is no such value. */
+export function placeOfKey(text: string, path: string, keys: PropertyKey[]): string {
+  const tree = parseTree(text);
+  const node =
+    tree &&
+    findNodeAtLocation(
+      tree,
+      keys.filter((key) => typeof key !== "symbol"),
+    );
+  return node ? placeOf(text, path, node.offset) : path;
+}
+
+/** The parser recurses, so it is stopped on its way down. */
+function refuseDeepNesting(text: string, path: string): void {
+  let depth = 0;
+  const enter = (offset: number) => {
+    if (++depth > MAX_NESTING) throw configError(placeOf(text, path, offset), `${TOO_DEEP}.`);
+  };
+  const leave = () => void depth--;
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+}
+
+export function parseJsonc(text: string, path: string): unknown {
+  refuseDeepNesting(text, path);
+  const at = (offset: number) => placeOf(text, path, offset);
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [error] = errors;
+  if (error) {
+    const problem = kebabCase(printParseErrorCode(error.error)).replaceAll("-", " ");
+    throw configError(
+      at(error.offset),
+      `not valid JSON (${problem}). Fix that line; the file was left as it is.`,
+    );
+  }
+  if (!tree) return undefined;
+  const repeated = findRepeatedKey(tree);
+  if (repeated) throw configError(at(repeated.offset), `"${repeated.value}" appears twice. Merge the two.`);
+  return getNodeValue(tree);
+}
+
+/** Sets one value, keeping the comments and layout around it. A last key of -1 adds to a list. */
+export function setJsoncValue(text: string, keys: (string | number)[], value: unknown): string {
+  return applyEdits(
+    text,
+    modify(text, keys, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }),
+  );
+}

@@ -1,0 +1,36 @@
+import { secretScrubber } from "../core/secret-patterns.ts";
+import { ellipsize, plural } from "../core/text.ts";
+import { indexLines, readScope } from "./folder.ts";
+import { MEMORY_SCOPES, type MemoryScope, memoryFolder } from "./scopes.ts";
+import type { StoreSite } from "./store-context.ts";
+
+const MAX_LINES = 200;
+const MAX_BYTES = 25_000;
+const MAX_LINE_LENGTH = 1000;
+
+function bounded(lines: string[]): string[] {
+  let bytes = 0;
+  const shown = lines
+    .slice(0, MAX_LINES)
+    .map((line) => ellipsize(line, MAX_LINE_LENGTH))
+    .filter((line) => {
+      bytes += Buffer.byteLength(line) + 1;
+      return bytes <= MAX_BYTES;
+    });
+  const rest = lines.length - shown.length;
+  return rest ? [...shown, `[${plural(rest, "more line")}. MemoryList finds every entry.]`] : shown;
+}
+
+function indexOf(site: StoreSite, scope: MemoryScope): string {
+  const lines = indexLines(memoryFolder(site, scope), readScope(site, scope));
+  if (lines.length === 0) return "";
+  const scrubbed = secretScrubber(site)(lines.join("\n")).split("\n");
+  return [`<memory scope="${scope}">`, ...bounded(scrubbed), "</memory>"].join("\n");
+}
+
+/** The start of each scope's index, for a system prompt. Empty if nothing is remembered. */
+export function recall(site: StoreSite): string {
+  return MEMORY_SCOPES.map((scope) => indexOf(site, scope))
+    .filter(Boolean)
+    .join("\n");
+}

@@ -1,0 +1,20 @@
+import { join } from "node:path";
+import { belayFolders, projectDataFolder } from "../core/folders.ts";
+import type { StoreSite } from "./store-context.ts";
+
+export const MEMORY_SCOPES = ["user", "project"] as const;
+export type MemoryScope = (typeof MEMORY_SCOPES)[number];
+
+export const MEMORY_TYPES = ["user", "feedback", "project", "reference"] as const;
+export type MemoryType = (typeof MEMORY_TYPES)[number];
+
+type Place = Pick<StoreSite, "root" | "env">;
+
+export function memoryFolder({ root, env }: Place, scope: MemoryScope): string {
+  return scope === "user"
+    ? join(belayFolders(env).data, "user-memory")
+    : join(projectDataFolder(root, env), "memory");
+}
+
+export const memoryFolders = (place: Place): string[] =>
+  MEMORY_SCOPES.map((scope) => memoryFolder(place, scope));

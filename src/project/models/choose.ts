@@ -1,0 +1,253 @@
+import { isIPv6 } from "node:net";
+import { CLIError, UsageError } from "../../core/errors.ts";
+import { own } from "../../core/formats/json.ts";
+import type { Env } from "../../core/host.ts";
+import { withoutScheme } from "../../core/http/headers.ts";
+import { httpUrl } from "../../core/http/request.ts";
+import { shellLine } from "../../core/text.ts";
+import type { Endpoint } from "../../models/endpoint.ts";
+import type { Model } from "../../models/model.ts";
+import { adviceOn, isInLine, likelyMeant, providersOf, retirementOf } from "../../models/names.ts";
+import { openModel } from "../../models/open.ts";
+import { type CloudName, COMPATIBLE, PROVIDERS, type Provider } from "../../models/providers.ts";
+import { type ProviderTable, type Selection, selectModel } from "../../models/select.ts";
+import type { Project } from "../project.ts";
+import {
+  type Forced,
+  type Found,
+  findCredential,
+  forcedServices,
+  givenCredential,
+  isOpenAi,
+  type Keys,
+} from "./credentials.ts";
+import { serviceOf } from "./sign-in-service.ts";
+
+export interface ModelOptions extends Forced {
+  model?: string;
+  provider?: string;
+  apiUrl?: string;
+  openaiApiUrl?: string;
+}
+
+const WAYS_TO_START = `No model is named, and no provider has credentials. There are three ways to start:
+  1. Use a hosted model: set ANTHROPIC_API_KEY, OPENAI_API_KEY or another key, or run 'belay login'.
+  2. Use a local server: -m ollama/MODEL, or lmstudio/, llamacpp/, vllm/ or jan/.
+  3. Use no key and no server: -m embedded, which downloads a small open model.`;
+
+export class NoModelError extends CLIError {
+  constructor() {
+    super("UNAUTHENTICATED", WAYS_TO_START);
+  }
+}
+
+/** A key in a flag or a variable comes before any stored account, whichever provider it is for. */
+async function firstWithCredentials(keys: Keys, table: ProviderTable, project: Project): Promise<Selection> {
+  const usable = table.providers.filter((provider) => provider.defaultModel && provider.wire !== "embedded");
+  const provider =
+    (keys.openaiApiKey ? usable.filter(isOpenAi) : usable).find((each) =>
+      givenCredential(each, keys, project),
+    ) ?? (await import("./accounts.ts")).firstSignedIn(usable, project.env);
+  if (!provider) throw new NoModelError();
+  return selectModel({ provider: provider.id }, table);
+}
+
+/** Whether the user said which provider it is, so that the name is sent whatever the catalogue knows. */
+function namesProvider({ provider, model }: Selection, asked: ModelOptions): boolean {
+  return asked.provider !== undefined || (provider !== COMPATIBLE && asked.model?.trim() !== model);
+}
+
+function unknownModel(selection: Selection, table: ProviderTable): UsageError {
+  const { provider, model } = selection;
+  const problem =
+    provider === COMPATIBLE
+      ? `Unknown model '${model}': no provider matches it.${likelyMeant(model, table)} For a server of your own, give its URL with --api-url or OPENAI_API_URL.`
+      : `${provider.name} has no model '${model}'.${adviceOn(selection, table)} To send it all the same, name it as ${provider.id}/${model}.`;
+  return new UsageError(`${problem} See 'belay models'.`);
+}
+
+/** Where a bare name goes. One that no vendor is known to serve goes only to a URL that the user gave. */
+export async function withoutGuessing(
+  selection: Selection,
+  asked: ModelOptions,
+  table: ProviderTable,
+  project: Project,
+): Promise<Selection> {
+  const { provider, model } = selection;
+  if (namesProvider(selection, asked)) {
+    // A session remembers its model, but not the URL that it was at.
+    if (provider !== COMPATIBLE || urlOverride(provider, asked, project)) return selection;
+    throw new UsageError(
+      `'${model}' is on a server of your own. Give its URL with --api-url or OPENAI_API_URL.`,
+    );
+  }
+  const hasOwnUrl = isUsersOwn(provider, asked, project);
+  if (provider !== COMPATIBLE) {
+    if (hasOwnUrl || provider.wire === "embedded") return selection;
+    if (isInLine(selection, table) && !retirementOf(selection, table)) return selection;
+  }
+  const serving = asked.apiUrl ? [] : providersOf(model, table);
+  for (const each of serving) if (await findCredential(each, {}, project)) return { provider: each, model };
+  if (hasOwnUrl) {
+    // On a server of one's own, a name such as `llama3` is no slip.
+    const advice = /\d/.test(model) ? "" : likelyMeant(model, table);
+    const { host } = baseUrlOf(provider, asked, project);
+    if (advice) project.warn(`No provider matches '${model}', so it is sent to ${host}.${advice}`);
+    return selection;
+  }
+  // A cloud's own credentials may be there for other work, so they are used only when the cloud is named.
+  const vendor = serving.find(({ cloud }) => !cloud);
+  if (vendor) return { provider: vendor, model };
+  if (serving[0])
+    throw new UsageError(`To use '${model}' at ${serving[0].name}, name it as ${serving[0].id}/${model}.`);
+  throw unknownModel(selection, table);
+}
+
+const namesModel = ({ model, provider }: ModelOptions) => model !== undefined || provider !== undefined;
+
+/** What was asked for. `--oauth` and `--openai` overrule a remembered model of another provider. */
+function wantedModel(options: ModelOptions, remembered: ModelOptions | undefined, table: ProviderTable) {
+  const wanted = namesModel(options) ? options : remembered;
+  const selection = wanted && selectModel(wanted, table);
+  const forced = forcedServices(options);
+  if (forced.length === 0 || (selection && forced.includes(serviceOf(selection.provider)))) return selection;
+  if (wanted !== options) return selectModel({ provider: forced[0] }, table);
+  const flag = options.oauth ? "--oauth" : "--openai";
+  throw new UsageError(
+    `${flag} is for the provider '${forced[0]}', which does not serve ${selection?.model}.`,
+  );
+}
+
+/** Flags, then the model that the session last used, then settings, then the first provider with credentials. */
+export async function chooseModel(
+  options: ModelOptions,
+  previous: ModelOptions | undefined,
+  keys: Keys,
+  table: ProviderTable,
+  project: Project,
+): Promise<Selection> {
+  const { settings } = project;
+  const remembered = previous ?? (settings.model || settings.provider ? settings : undefined);
+  const wanted = wantedModel(options, remembered, table);
+  const asked = namesModel(options) ? options : remembered;
+  const { provider, model } = wanted
+    ? await withoutGuessing(wanted, { ...options, ...asked }, table, project)
+    : await firstWithCredentials(keys, table, project);
+  const found = await findCredential(provider, keys, project, options);
+  return { provider: found?.provider ?? provider, model };
+}
+
+/** Reads `0.0.0.0`, `:11500` and `box:11434` as Ollama's own client does. */
+function hostUrl({ hostVariable, url }: Provider, env: Env): string | undefined {
+  const given =
+    hostVariable &&
+    own(env, hostVariable)
+      ?.trim()
+      .replace(/^["']|["']$/g, "");
+  if (!given) return undefined;
+  const [, scheme, host = "", port, path] =
+    /^(\w+:\/\/)?(\[.*\]|[^:/]*)(:\d+)?(\/.*)?$/.exec(isIPv6(given) ? `[${given}]` : given) ?? [];
+  if (!host && !port) return given;
+  // An address that a server listens on everywhere is reached on this machine.
+  const reached = ["", "0.0.0.0", "[::]"].includes(host) ? "127.0.0.1" : host;
+  return `${scheme ?? "http://"}${reached}${port ?? (scheme ? "" : `:${new URL(url).port}`)}${path ?? ""}`;
+}
+
+/** The URL that a flag or a variable gives, with its source. */
+function urlOverride(
+  provider: Provider,
+  options: ModelOptions,
+  { env }: Project,
+): [string, string] | undefined {
+  const candidates: [string | undefined, string][] = [
+    [options.apiUrl, "--api-url"],
+    [isOpenAi(provider) ? options.openaiApiUrl : undefined, "--openai-api-url"],
+    ...provider.urlVariables.map((name): [string | undefined, string] => [own(env, name)?.trim(), name]),
+    [hostUrl(provider, env), provider.hostVariable ?? ""],
+  ];
+  return candidates.find((candidate): candidate is [string, string] => Boolean(candidate[0]));
+}
+
+export function baseUrlOf(provider: Provider, options: ModelOptions, project: Project): URL {
+  const [text, source] = urlOverride(provider, options, project) ?? [
+    provider.url,
+    `"providers.${provider.id}.url"`,
+  ];
+  const url = httpUrl(text, source);
+  project.secrets.add(url.password);
+  return url;
+}
+
+/** Whether the user has pointed the provider somewhere other than its vendor. */
+function isUsersOwn(provider: Provider, options: ModelOptions, project: Project): boolean {
+  const builtIn = [...PROVIDERS, COMPATIBLE].find(({ id }) => id === provider.id)?.url;
+  if (provider.wire === "embedded") return false;
+  return !builtIn || baseUrlOf(provider, options, project).origin !== new URL(builtIn).origin;
+}
+
+function missingKey({ provider, model }: Selection): CLIError {
+  const message = `${provider.name} needs a key for ${model}. Set ${provider.keyVariables[0]}, or run 'belay login'.`;
+  return new CLIError("UNAUTHENTICATED", message, {
+    retry: shellLine(["belay", "login", serviceOf(provider)]),
+  });
+}
+
+interface Connection {
+  selection: Selection;
+  endpoint(): Endpoint;
+}
+
+async function connectCloud(
+  name: CloudName,
+  { provider, model }: Selection,
+  found: Found | undefined,
+  options: ModelOptions,
+  project: Project,
+): Promise<Connection> {
+  const { env, secrets, signal, settings } = project;
+  const isUsersOwn = Boolean(provider.url || urlOverride(provider, options, project));
+  const url = isUsersOwn ? baseUrlOf(provider, options, project) : undefined;
+  const { openCloud } = await import("../../models/clouds/open.ts");
+  const site = { provider, model, url, openKey: found?.open, env, secrets, signal };
+  const { provider: serving, ...cloud } = await openCloud(name, site);
+  const endpoint = () => ({ ...cloud, isUsersOwn, env, limits: settings.network ?? {} });
+  return { selection: { provider: serving, model }, endpoint };
+}
+
+/** Finds the selection's URL and credentials. Nothing is sent to the provider yet. */
+export async function connectEndpoint(
+  selection: Selection,
+  options: ModelOptions,
+  keys: Keys,
+  project: Project,
+): Promise<Connection> {
+  const { provider } = selection;
+  const { env, settings, secrets } = project;
+  const found = await findCredential(provider, keys, project, options);
+  for (const [name, value] of Object.entries(provider.headers ?? {})) {
+    if (/auth|key|token|secret/i.test(name)) secrets.add(withoutScheme(value));
+  }
+  if (provider.cloud) return connectCloud(provider.cloud, selection, found, options, project);
+  const isOwnServer = provider === COMPATIBLE && urlOverride(provider, options, project);
+  if (!found && !provider.keyless && !isOwnServer) throw missingKey(selection);
+  const credential = await found?.open(baseUrlOf(provider, options, project));
+  const endpoint = () => ({
+    url: baseUrlOf(provider, options, project),
+    isUsersOwn: isUsersOwn(provider, options, project),
+    credential: async () => credential?.(),
+    env,
+    limits: settings.network ?? {},
+  });
+  return { selection: { ...selection, provider: found?.provider ?? provider }, endpoint };
+}
+
+export async function connectModel(
+  wanted: Selection,
+  options: ModelOptions,
+  keys: Keys,
+  table: ProviderTable,
+  project: Project,
+): Promise<Model> {
+  const { selection, endpoint } = await connectEndpoint(wanted, options, keys, project);
+  return openModel(selection, table, project.env, endpoint);
+}

@@ -1,0 +1,52 @@
+import { basename, dirname, join } from "node:path";
+import { DEFAULT_TIER } from "../consent/tier.ts";
+import { UsageError } from "../core/errors.ts";
+import { realPath } from "../core/files.ts";
+import { belayFolders, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
+import { worktreeAliases } from "../gate/paths.ts";
+import type { AgentPolicy, Mode, Places, Tier } from "../gate/policy.ts";
+import { parseRule } from "../gate/rules.ts";
+import { memoryFolders } from "../memory/scopes.ts";
+import type { Project } from "./project.ts";
+import { DEFAULT_MODE } from "./settings/load.ts";
+import { checkRuleName } from "./settings/rule-names.ts";
+import type { RunOptions } from "./settings/run-options.ts";
+import { skillDataFolder, userSkillsFolder } from "./skill-folders.ts";
+
+/** If such a folder is itself a link, the place that it leads to does not become ordinary. */
+const unfollowed = (folder: string) => join(realPath(dirname(folder)), basename(folder));
+
+function placesOf({ root, env }: Project): Places {
+  return {
+    home: realPath(homeFolder(env)),
+    project: root,
+    scratch: [tempFolder(env)],
+    own: [...new Set(Object.values(belayFolders(env)).map((folder) => realPath(folder)))],
+    memory: [...memoryFolders({ root, env }), skillDataFolder(env)].map(unfollowed),
+    skills: [userSkillsFolder(env), unpackedFolder(env)].map(unfollowed),
+    resolve: realPath,
+    aliases: worktreeAliases(root),
+  };
+}
+
+/** The policy for the agent: settings, with the run's own flags on top. */
+export function policyOf(project: Project, options: RunOptions): { tier: Tier; agent: AgentPolicy } {
+  const { tier = DEFAULT_TIER, permissions = {} } = project.settings;
+  const { allow = [], ask = [], deny = [], defaultMode = DEFAULT_MODE } = permissions;
+  const typed = [...(options.allowedTools ?? []), ...(options.disallowedTools ?? [])];
+  for (const note of typed.flatMap(checkRuleName)) project.warn(note);
+  const rules = {
+    allow: [...allow, ...(options.allowedTools ?? [])].map(parseRule),
+    ask: ask.map(parseRule),
+    deny: [...deny, ...(options.disallowedTools ?? [])].map(parseRule),
+  };
+  const mode = options.permissionMode ?? defaultMode;
+  return { tier, agent: { mode, rules, places: placesOf(project), custom: project.customRules } };
+}
+
+/** The mode that `-y` or `--permission-mode` asks for, if either does. */
+export function modeOfFlags(yes: boolean, named: Mode | undefined): Mode | undefined {
+  if (yes && named && named !== "bypassPermissions")
+    throw new UsageError(`-y means bypassPermissions, so it cannot go with --permission-mode ${named}.`);
+  return yes ? "bypassPermissions" : named;
+}

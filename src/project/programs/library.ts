@@ -1,0 +1,53 @@
+// What a program file gets from `belay`: all of it but `loadWorkspace`, which loads such files.
+
+export { CLIError, type ErrorEnvelope, type ErrorExtras, UsageError } from "../../core/errors.ts";
+export { secret } from "../../program/config.ts";
+export type { Doors, Entry, FileInfo, Files, MountInfo, MountMode } from "../../program/doors.ts";
+export type { FlagsOf } from "../../program/infer.ts";
+export { type CLIInvocation, type Globals, IOResult, type IOResultFields } from "../../program/invocation.ts";
+export type { LongRunningOptions } from "../../program/long-running.ts";
+export type { Limit, UsageStyle } from "../../program/node.ts";
+export { Operand, Option } from "../../program/option.ts";
+export { CLISpec } from "../../program/spec.ts";
+export { longRunning } from "../../serve/long-running.ts";
+export { type RunOptions, runCli } from "../../serve/run-cli.ts";
+export { DiskResource } from "../../workspace/resources/disk.ts";
+export {
+  type HTTPCollection,
+  type HTTPConfig,
+  type HTTPPagination,
+  HTTPResource,
+} from "../../workspace/resources/http/resource.ts";
+export {
+  type OverlayChange,
+  type OverlayDiff,
+  type OverlayOptions,
+  OverlayResource,
+} from "../../workspace/resources/overlay/overlay.ts";
+export { RAMResource } from "../../workspace/resources/ram.ts";
+export { type RedisConfig, RedisResource } from "../../workspace/resources/redis/resource.ts";
+export { registerResource } from "../../workspace/resources/registry.ts";
+export {
+  FileError,
+  type ListedEntry,
+  type Resource,
+  type ResourceContext,
+  type ResourceFactory,
+} from "../../workspace/resources/resource.ts";
+export { type S3Config, S3Resource } from "../../workspace/resources/s3/resource.ts";
+export type { Drift } from "../../workspace/snapshot/drift.ts";
+export type { LoadOptions } from "../../workspace/snapshot/load.ts";
+export type { SnapshotOptions, SnapshotReport } from "../../workspace/snapshot/save.ts";
+export type { Ask, WorkspaceLimits } from "../../workspace/virtual/core.ts";
+export type { ExecuteOptions, ExecuteResult } from "../../workspace/virtual/execute.ts";
+export { registerCliSpec } from "../../workspace/virtual/installs.ts";
+export type { MountOptions } from "../../workspace/virtual/mounts.ts";
+export type { WorkspaceOptions } from "../../workspace/virtual/options.ts";
+export type {
+  CommandEvent,
+  FileEvent,
+  Refusal,
+  VariableEvent,
+  WorkspacePolicy,
+} from "../../workspace/virtual/policies.ts";
+export { Workspace } from "../../workspace/virtual/workspace.ts";

@@ -1,0 +1,58 @@
+import { DEFAULT_TIER } from "../consent/tier.ts";
+import { AGENT_VARIABLE } from "../consent/variables.ts";
+import { realPath } from "../core/files.ts";
+import { projectRoot } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import type { Secrets } from "../core/secrets.ts";
+import type { CustomRules } from "../gate/policy.ts";
+import { loadCustomRules } from "./settings/block-rules-find.ts";
+import { loadSettings } from "./settings/load.ts";
+import type { Settings } from "./settings/shape.ts";
+import { type Grants, Trust } from "./trust.ts";
+
+/** Where Belay was started. A command's invocation is one. */
+export interface Site {
+  readonly cwd: string;
+  readonly env: Env;
+  readonly secrets: Secrets;
+  readonly signal: AbortSignal;
+  warn(message: string): void;
+}
+
+/** All that it takes to open what `belay.yaml` names. */
+export interface TrustedSite extends Site {
+  readonly root: string;
+  readonly trust: Trust;
+  /** A host program is loading the file for itself, so nothing is read from Belay's folders or stored there. */
+  readonly isEmbedded?: boolean;
+}
+
+export interface Project extends TrustedSite {
+  readonly settings: Settings;
+  readonly customRules?: CustomRules;
+}
+
+/** `trusted` is true for `--trust`, or what a parked run relied on. */
+export async function openProject(site: Site, trusted: boolean | Grants): Promise<Project> {
+  const { env, secrets, signal, warn } = site;
+  const cwd = realPath(site.cwd);
+  const root = projectRoot(cwd, env);
+  const trust = new Trust(root, env, trusted);
+  const settings = await loadSettings(trust, warn);
+  const customRules = await loadCustomRules(trust, warn);
+  return { cwd, env, secrets, signal, warn, root, trust, settings, customRules };
+}
+
+/** The project as a server that the agent calls sees it: whatever that starts knows that no person is asking. */
+export function forAgent(project: Project): Project {
+  return { ...project, env: { ...project.env, [AGENT_VARIABLE]: project.settings.tier ?? DEFAULT_TIER } };
+}
+
+/** Call once everything has been loaded, so that there is one note for all of it. */
+export function warnIfUntrusted({ trust, warn }: Project): void {
+  if (trust.waiting.length === 0) return;
+  const files = [...new Set(trust.waiting)].join(", ");
+  warn(
+    `Not trusted yet, so only restrictions apply from: ${files}. Review, then run 'belay trust' or pass --trust.`,
+  );
+}

@@ -1,0 +1,113 @@
+import type { Agent, Question } from "../agent/agent.ts";
+import type { HookSettings } from "../agent/hooks/hook.ts";
+import { HookRunner } from "../agent/hooks/runner.ts";
+import { AGENT_VARIABLE } from "../consent/variables.ts";
+import { own } from "../core/formats/json.ts";
+import type { Env } from "../core/host.ts";
+import { finishBeforeExit } from "../core/process/last-work.ts";
+import { variablesIn } from "../core/variables.ts";
+import { totalCost } from "../models/prices.ts";
+import { secretVariables } from "../project/models/credentials.ts";
+import { providerTableOf } from "../project/models/providers.ts";
+import type { Run } from "./open.ts";
+
+/** How long the end of a run waits for webhooks, and how long an interrupted one waits for anything. */
+export const GRACE_MS = 1500;
+
+export function commandEnvironment({ project, agent }: Run): Env {
+  const hidden = secretVariables(providerTableOf(project));
+  const visible = Object.entries(project.env).filter(([name]) => !hidden.includes(name));
+  return {
+    ...Object.fromEntries(visible),
+    CLAUDE_PROJECT_DIR: project.root,
+    BELAY_PROJECT_DIR: project.root,
+    // A hook is not a person: `belay approvals` and consent flags do no more here than in the agent's shell.
+    [AGENT_VARIABLE]: agent.policy.tier,
+  };
+}
+
+/** A webhook's URL and headers are where its credentials are. */
+export function hideWebhookSecrets(settings: HookSettings, { project }: Run): void {
+  const hooks = Object.values(settings).flatMap((groups) => groups.flatMap((group) => group.hooks));
+  const sent = hooks.flatMap((hook) => (hook.type === "webhook" ? [hook.url, hook.headers] : []));
+  for (const name of variablesIn(sent)) project.secrets.add(own(project.env, name)?.trim());
+}
+
+/** Every question passes through `ask`, whichever agent or program raised it. */
+function announcingQuestions({ agent, project }: Run, { fire }: HookRunner): Agent["ask"] {
+  async function announce({ call, action, reason }: Question) {
+    await fire(
+      "PermissionRequest",
+      { tool_name: call.name, tool_input: call.input, rule: reason },
+      project.signal,
+    );
+    const message = `The agent needs a person, because ${reason}: ${action}`;
+    await fire("Notification", { level: "info", message }, project.signal);
+  }
+  let announcedCallId = agent.session.parkedOn && agent.session.lastParked?.callId;
+  return async (question, withdrawn) => {
+    // A parked question comes up again to collect its answer. It is news only if that answer no longer holds.
+    const isKnown = question.call.id === announcedCallId;
+    if (isKnown) announcedCallId = undefined;
+    if (!isKnown) await announce(question);
+    const answer = await agent.ask(question, withdrawn);
+    if (isKnown && !answer) await announce(question);
+    return answer;
+  };
+}
+
+function announcingWarnings({ agent }: Run, runner: HookRunner): Agent["emit"] {
+  const announced = new Set<string>();
+  return (event) => {
+    agent.emit(event);
+    if (event.type !== "warning" || announced.has(event.message)) return;
+    const { message } = event;
+    announced.add(message);
+    runner.inBackground((closed) => runner.fire("Notification", { level: "warn", message }, closed));
+  };
+}
+
+async function endSession({ agent, project }: Run, runner: HookRunner): Promise<void> {
+  const fireEnd = async (signal: AbortSignal) => {
+    if (!runner.settings.SessionEnd) return;
+    const { messages, spending } = agent.session;
+    const cost = totalCost(spending);
+    await runner.fire("SessionEnd", { message_count: messages.length, total_cost: cost ?? null }, signal);
+  };
+  if (project.signal.aborted) runner.inBackground(fireEnd);
+  // An interruption now cuts the hook short, but the run is already over and its result stands.
+  else await fireEnd(project.signal).catch(() => {});
+  await runner.close(GRACE_MS);
+}
+
+/** The same run with the user's hooks in it. SessionStart has fired, and closing it fires SessionEnd. */
+export async function withHooks(run: Run): Promise<Run> {
+  const { agent, project } = run;
+  // Each file's hooks were checked as it was read.
+  const settings = { ...project.settings.hooks } as HookSettings;
+  hideWebhookSecrets(settings, run);
+  const runner = new HookRunner(settings, { agent, commandEnv: commandEnvironment(run), warn: project.warn });
+
+  let ending: Promise<void> | undefined;
+  const end = () => (ending ??= endSession(run, runner));
+  const endInterrupted = () => finishBeforeExit(end());
+  project.signal.addEventListener("abort", endInterrupted);
+  async function close() {
+    await agent.background.stopAll();
+    await end();
+    project.signal.removeEventListener("abort", endInterrupted);
+    await run.close();
+  }
+
+  const start = {
+    model: agent.model.name,
+    mode: agent.policy.agent.mode,
+    provider: agent.model.provider.name,
+  };
+  await runner.fire("SessionStart", start, project.signal).catch(async (error) => {
+    await close();
+    throw error;
+  });
+  const face = { ask: announcingQuestions(run, runner), emit: announcingWarnings(run, runner) };
+  return { ...run, agent: { ...agent, ...face, fire: runner.fire }, hooks: settings, close };
+}

@@ -1,0 +1,154 @@
+import type { Agent, Answer, Outcome, Question } from "../agent/agent.ts";
+import { runLoop } from "../agent/loop.ts";
+import { BRIEF, PLAN_MODE_NOTE } from "../agent/prompt.ts";
+import type { Tool } from "../agent/tool.ts";
+import { innerCall } from "../agent/tools/deferred.ts";
+import { withAllowed } from "../gate/always.ts";
+import type { Mode } from "../gate/policy.ts";
+import { type UserMessage, withNotes } from "../models/message.ts";
+import type { Site } from "../project/project.ts";
+import type { RunOptions } from "../project/settings/run-options.ts";
+import { thinkingLimits } from "./limits.ts";
+import type { WantedModel } from "./models.ts";
+import { type Face, openRun, type Run, type RunRequest } from "./open.ts";
+
+const PLAN_MODE_ENDED = "[Plan mode has ended: you may make changes.]";
+
+const BRIEF_ENDED = "[Answers need no longer be terse.]";
+
+export interface LiveAnswer extends Answer {
+  /**
+   * Keeps a yes for the rest of the run, except for production. `true` covers this question and its like.
+   * `"tool"` allows the whole tool, as a rule with its name would.
+   */
+  always?: boolean | "tool";
+}
+
+export interface LiveFace extends Omit<Face, "ask"> {
+  /** Resolves to undefined when nobody is there, which parks the run. */
+  ask(question: Question, withdrawn?: AbortSignal): Promise<LiveAnswer | undefined>;
+}
+
+const paragraphs = (...texts: (string | undefined)[]) => texts.filter(Boolean).join("\n\n");
+
+/** Only a command's action says all that its call does. The rest of that call is a description, which varies. */
+const repeatKey = ({ call, action, preview, reason, needs }: Question) =>
+  JSON.stringify([call.name, call.name === "Bash" ? "" : call.input, action, preview, reason, needs]);
+
+/** A run that lasts for many prompts, while a person changes its model, its mode and what it may do. */
+export class LiveRun {
+  /** Asks for terse answers from the next prompt on. */
+  isBrief: boolean;
+  #agent: Agent;
+  #options: RunOptions;
+  #wasBrief: boolean;
+  #wasPlanning = false;
+  #modeBeforePlan: Mode = "auto";
+
+  private constructor(readonly run: Run) {
+    this.#agent = run.agent;
+    this.#options = run.options;
+    this.isBrief = run.options.brief ?? false;
+    this.#wasBrief = this.isBrief;
+  }
+
+  static async open(site: Site, request: RunRequest, face: LiveFace): Promise<LiveRun> {
+    // Where no rule can stand for a yes, it is remembered for exactly the same question.
+    const repeats = new Set<string>();
+    async function ask(question: Question, withdrawn?: AbortSignal): Promise<Answer | undefined> {
+      if (repeats.has(repeatKey(question))) return { allow: true, reason: "always allowed in this session" };
+      const given = await face.ask(question, withdrawn);
+      if (!given) return undefined;
+      const { always, ...answer } = given;
+      if (!always || !answer.allow || question.needs === "production") return answer;
+      const rules = always === "tool" ? [innerCall(question.call).name] : question.always;
+      if (rules) policy.agent = withAllowed(policy.agent, rules);
+      else repeats.add(repeatKey(question));
+      return answer;
+    }
+    const run = await openRun(site, { ...request, isLive: true }, { ...face, ask });
+    const { policy } = run.agent;
+    return new LiveRun(run);
+  }
+
+  get agent(): Agent {
+    return this.#agent;
+  }
+
+  get mode(): Mode {
+    return this.#agent.policy.agent.mode;
+  }
+
+  /** What would open another session as this one is now. */
+  get options(): RunOptions {
+    return { ...this.#options, permissionMode: this.mode };
+  }
+
+  /** It holds from the next call, even in a turn that is under way. */
+  setMode(mode: Mode): void {
+    const { policy } = this.#agent;
+    if (this.mode !== "plan") this.#modeBeforePlan = this.mode;
+    policy.agent = { ...policy.agent, mode };
+  }
+
+  /** The mode that leaving plan mode goes back to. */
+  get modeBeforePlan(): Mode {
+    return this.#modeBeforePlan;
+  }
+
+  /** Zero turns it off. */
+  setThinking(budget: number): void {
+    const limits = { ...this.#agent.limits, ...thinkingLimits({ thinking: budget }) };
+    this.#agent = { ...this.#agent, limits };
+    this.#options = { ...this.#options, thinking: budget, effort: undefined };
+  }
+
+  setTools(tools: readonly Tool[]): void {
+    this.#agent = { ...this.#agent, tools };
+  }
+
+  /** Ends the system prompt with `text`, in place of what an earlier call put there. */
+  setInstructions(text: string): void {
+    const { agent, options } = this.run;
+    const added = agent.secrets.redactText(text);
+    const prompts = {
+      system: paragraphs(agent.system, added),
+      guidedSystem: paragraphs(agent.guidedSystem, added),
+    };
+    this.#agent = { ...this.#agent, ...prompts };
+    this.#options = { ...this.#options, appendSystemPrompt: paragraphs(options.appendSystemPrompt, text) };
+  }
+
+  /** Throws, and changes nothing, if the model is unknown or has no credentials. */
+  async setModel(wanted: WantedModel): Promise<void> {
+    const { model, options } = await this.run.switchModel(wanted);
+    this.#agent = { ...this.#agent, model };
+    this.#options = { ...this.#options, ...options };
+  }
+
+  /** Opens the same model again, with the credentials that there are now. */
+  reconnect(): Promise<void> {
+    const { model, provider } = this.#options;
+    return this.setModel({ model, provider });
+  }
+
+  /** Without a prompt, it goes on from where the session stands. */
+  async send(prompt: UserMessage | undefined, signal: AbortSignal): Promise<Outcome> {
+    const { parkedOn } = this.#agent.session;
+    if (parkedOn) (await import("../sessions/approvals.ts")).removeApproval(parkedOn, this.#agent.env);
+    return runLoop(this.#agent, prompt && this.#withNotes(prompt), signal);
+  }
+
+  /** These ride on the message, because a change to the system prompt would spoil the provider's cache. */
+  #withNotes(prompt: UserMessage): UserMessage {
+    const isPlanning = this.mode === "plan";
+    const isBriefAnyway = this.run.options.brief && this.#wasBrief;
+    const notes = [
+      isPlanning ? PLAN_MODE_NOTE : this.#wasPlanning && PLAN_MODE_ENDED,
+      this.isBrief ? !isBriefAnyway && `[${BRIEF}]` : this.#wasBrief && BRIEF_ENDED,
+    ];
+    this.#wasBrief = this.isBrief;
+    this.#wasPlanning = isPlanning;
+    return withNotes(prompt, notes);
+  }
+}

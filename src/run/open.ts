@@ -1,0 +1,215 @@
+import { join } from "node:path";
+import type { Agent } from "../agent/agent.ts";
+import type { HookSettings } from "../agent/hooks/hook.ts";
+import { type Instructions, loadInstructions } from "../agent/instructions.ts";
+import { systemPrompt } from "../agent/prompt.ts";
+import { Roster } from "../agent/subagent/roster.ts";
+import { DEFAULT_TIER, strictestTier } from "../consent/tier.ts";
+import { realPath } from "../core/files.ts";
+import { belayFolders, homeFolder } from "../core/folders.ts";
+import { own } from "../core/formats/json.ts";
+import { createQueue } from "../core/queue.ts";
+import { looksSecret } from "../core/secrets.ts";
+import { hideClusterSecrets } from "../operations/variables.ts";
+import { mayShow } from "../project/may-show.ts";
+import { hideProviderKeys, type Keys } from "../project/models/credentials.ts";
+import { providerTableOf } from "../project/models/providers.ts";
+import { policyOf } from "../project/policy.ts";
+import type { Declared } from "../project/programs/mcp-servers.ts";
+import { openProject, type Project, type Site, warnIfUntrusted } from "../project/project.ts";
+import type { RunOptions, SessionOptions } from "../project/settings/run-options.ts";
+import { damageNote } from "../sessions/journal.ts";
+import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
+import { checkpointerFor } from "./checkpointer.ts";
+import { limitsOf } from "./limits.ts";
+import { memoryFor } from "./memory-prompt.ts";
+import { openModels, type RunModels } from "./models.ts";
+import { openHostShell, type Shell } from "./shell.ts";
+import type { SkillHooks } from "./skill-hooks.ts";
+import { openToolbox } from "./tools/open.ts";
+
+/** What a face brings to a run. */
+export type Face = Pick<Agent, "emit" | "ask" | "askUser" | "awaitsBackground" | "isWatched">;
+
+export interface RunRequest {
+  options: RunOptions;
+  session: SessionOptions;
+  keys: Keys;
+  /** Hooks may be added while it runs. */
+  isLive?: boolean;
+  /** MCP servers that an editor brings. They may hold keys, so they are not among the options. */
+  servers?: Declared[];
+}
+
+export interface Run {
+  agent: Agent;
+  project: Project;
+  /** The options that would set this run up again, with its model and trust pinned. */
+  options: RunOptions;
+  switchModel: RunModels["switchModel"];
+  /** The hooks in force. Absent from a run that has none and is not live. */
+  hooks?: HookSettings;
+  close(): Promise<void>;
+}
+
+function openSession(project: Project, { sessionId, resume }: SessionOptions): Session {
+  const session = new Session(
+    sessionPath(sessionsFolder(project), { id: sessionId, resume }),
+    project.cwd,
+    project.secrets,
+  );
+  const { damagedLines, path } = session;
+  if (damagedLines.length) project.warn(damageNote(path, damagedLines));
+  return session;
+}
+
+export function instructionsOf(project: Project, options: RunOptions): Promise<Instructions> {
+  const { root, cwd, env, warn } = project;
+  return loadInstructions({
+    project: root,
+    cwd,
+    home: realPath(homeFolder(env)),
+    personalFile: join(belayFolders(env).config, "AGENTS.md"),
+    mayInclude: mayShow(project, options),
+    warn,
+  });
+}
+
+/** A variable stays hidden for the rest of its session, even if the file that named it is moved or changed. */
+function keepPrivate(names: string[], session: Session, { env, secrets }: Project): void {
+  const variables = names.filter((name) => !session.privateVariables.has(name));
+  if (variables.length) session.append({ type: "private", variables });
+  for (const name of session.privateVariables) if (looksSecret(name)) secrets.add(own(env, name));
+}
+
+async function openShell(
+  project: Project,
+  options: RunOptions,
+  session: Session,
+  hidden: string[],
+): Promise<Shell> {
+  if (options.workspace === "virtual")
+    return (await import("./virtual-shell.ts")).openVirtualShell(project, session.id);
+  return openHostShell(project, options, project.settings.tier ?? DEFAULT_TIER, hidden);
+}
+
+/** Subagents run together, but a person is asked one thing at a time. */
+function askingInTurn(face: Face): Face {
+  const inTurn = createQueue();
+  const { ask, askUser } = face;
+  return {
+    ...face,
+    ask: (question, withdrawn) => inTurn(() => ask(question, withdrawn), withdrawn),
+    askUser:
+      askUser && ((question, options, signal) => inTurn(() => askUser(question, options, signal), signal)),
+  };
+}
+
+async function assemble(project: Project, session: Session, request: RunRequest, face: Face): Promise<Run> {
+  const { cwd, env, secrets } = project;
+  const { options, keys } = request;
+  const table = providerTableOf(project);
+  const keyVariables = hideProviderKeys(table, project);
+  for (const key of Object.values(keys)) secrets.add(key?.trim());
+  hideClusterSecrets(env, secrets);
+
+  const policy = policyOf(project, options);
+  const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
+  const limits = limitsOf(options, project, session, model);
+  const { always, scoped } = await instructionsOf(project, options);
+  const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
+  const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
+  const shell = await openShell(project, options, session, hidden).catch(async (error) => {
+    await toolbox.close();
+    throw error;
+  });
+  keepPrivate([...toolbox.privateVariables, ...shell.privateVariables], session, project);
+  warnIfUntrusted(project);
+
+  const { systemPrompt: replacement, appendSystemPrompt: addition, brief } = options;
+  const prompt = {
+    replacement,
+    addition,
+    brief,
+    cwd: shell.workspace.cwd,
+    workspace: shell.description,
+    date: session.createdAt.slice(0, 10),
+    programs: shell.programs.heads,
+    instructions: always,
+    memory: await memoryFor(session, project),
+  };
+  let skills: ReturnType<Agent["skills"]> | undefined;
+  const agent: Agent = {
+    ...askingInTurn(face),
+    model,
+    sideModel,
+    namedModel,
+    agentTypes: async () => (await import("./agent-types.ts")).agentTypes(project, options),
+    skills: () => (skills ??= import("./skills.ts").then(({ skillsFor }) => skillsFor(project, options))),
+    background: new Roster(session, async (...given) =>
+      (await import("../agent/subagent/run.ts")).resumeSubagent(...given),
+    ),
+    session,
+    cwd,
+    workspace: shell.workspace,
+    programs: shell.programs,
+    checkpoints: project.settings.checkpoints === false ? undefined : checkpointerFor(project, session),
+    system: secrets.redactText(systemPrompt(prompt)),
+    guidedSystem: secrets.redactText(systemPrompt(prompt, true)),
+    until: options.until,
+    scopedRules: scoped,
+    tools: toolbox.tools,
+    policy: shell.govern(policy),
+    limits,
+    env,
+    secrets,
+  };
+  const pinned = {
+    model: model.name,
+    provider: model.provider.id,
+    permissionMode: policy.agent.mode,
+    tier: policy.tier,
+    sandbox:
+      options.workspace === "virtual" ? undefined : (options.sandbox ?? project.settings.sandbox?.mode),
+    trust: project.trust.used,
+  };
+  async function close() {
+    await agent.background.stopAll();
+    session.close();
+    await Promise.all([toolbox.close(), shell.close()]);
+  }
+  return { agent, project, options: { ...options, ...pinned }, switchModel, close };
+}
+
+/** A skill may bring hooks at any time. Their code loads only if one does. */
+function withSkillHooks(run: Run): Run {
+  const { agent } = run;
+  let opened: Promise<SkillHooks> | undefined;
+  const fire: Agent["fire"] = async (event, fields, signal) => {
+    const reason = await agent.fire?.(event, fields, signal);
+    if (reason !== undefined || agent.session.skillRules.size === 0) return reason;
+    opened ??= import("./skill-hooks.ts").then(({ skillHooks }) => skillHooks(run));
+    return (await opened).fire(event, fields, signal);
+  };
+  async function close() {
+    await (await opened)?.close();
+    await run.close();
+  }
+  return { ...run, agent: { ...agent, fire }, close };
+}
+
+/** Turns options, settings and trust into an agent that is ready for its loop. */
+export async function openRun(site: Site, request: RunRequest, face: Face): Promise<Run> {
+  const opened = await openProject(site, request.options.trust ?? false);
+  const tier = strictestTier(opened.settings.tier ?? DEFAULT_TIER, request.options.tier);
+  const project = { ...opened, settings: { ...opened.settings, tier } };
+  const session = openSession(project, request.session);
+  try {
+    const run = await assemble(project, session, request, face);
+    const hasHooks = request.isLive || Object.keys(project.settings.hooks ?? {}).length > 0;
+    return withSkillHooks(hasHooks ? await (await import("./hooks.ts")).withHooks(run) : run);
+  } catch (error) {
+    session.close();
+    throw error;
+  }
+}

@@ -1,0 +1,101 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { CLIError } from "../core/errors.ts";
+import { ifExists } from "../core/files.ts";
+import { projectRoot } from "../core/folders.ts";
+import { WORKTREES } from "../gate/paths.ts";
+import type { Project } from "../project/project.ts";
+import { scratchFolder } from "../project/workspace/folders.ts";
+import { listApprovals, removeApproval } from "../sessions/approvals.ts";
+import { Conversation } from "../sessions/conversation.ts";
+import type { Entry } from "../sessions/entry.ts";
+import { forkEntries } from "../sessions/fork.ts";
+import { createJournal, damageNote, lockJournal, readJournal } from "../sessions/journal.ts";
+import { agentsFolder, findSession, headerOf, sessionPath, sessionsFolder } from "../sessions/session.ts";
+import { type SessionSummary, summariesIn } from "../sessions/summaries.ts";
+import { type Transcript, transcriptOf } from "../sessions/transcript.ts";
+
+/** All that it takes to reach a project's sessions. A `Project` is one. */
+export type SessionSite = Pick<Project, "root" | "cwd" | "env" | "warn">;
+
+/** Newest first. */
+export const sessionSummaries = (project: Pick<Project, "root" | "env">): SessionSummary[] =>
+  summariesIn(sessionsFolder(project));
+
+/** Takes no lock, so a run may be in the middle of writing the last line. */
+function readEntries(path: string, { warn }: SessionSite): Entry[] {
+  const { entries, damagedLines, lineCount } = readJournal(path);
+  const damaged = damagedLines.filter((line) => line <= lineCount);
+  if (damaged.length) warn(damageNote(path, damaged));
+  return entries;
+}
+
+/** Here and below, `id` may be the start of one. Without it, the session is the latest. */
+export function readTranscript(project: SessionSite, id?: string): Transcript {
+  const session = findSession(sessionsFolder(project), id);
+  return transcriptOf(session, readEntries(session.path, project));
+}
+
+/** The model that replied last in a session, as a resumed run would choose it. */
+export function lastModel(project: SessionSite, id: string): Conversation["origin"] {
+  const conversation = new Conversation();
+  for (const entry of readJournal(findSession(sessionsFolder(project), id).path).entries)
+    conversation.apply(entry);
+  return conversation.origin;
+}
+
+export interface ForkOptions {
+  id?: string;
+  /** The number of the last message to keep. Default: all of them. */
+  at?: number;
+  /** The fork's id. Default: a random one. */
+  name?: string;
+}
+
+export function forkSession(project: SessionSite, { id, at, name }: ForkOptions = {}) {
+  const folder = sessionsFolder(project);
+  const original = findSession(folder, id);
+  const entries = readEntries(original.path, project);
+  const path = sessionPath(folder, { id: name });
+  // The date is in the system prompt. With the original's, the provider's cache serves the fork too.
+  const createdAt = entries.find((entry) => entry.type === "session")?.createdAt ?? new Date().toISOString();
+  const header = { ...headerOf(path, createdAt, project.cwd), forkedFrom: original.id };
+  const inherited = forkEntries(entries, at);
+  if (!createJournal(path, [header, ...inherited]))
+    throw new CLIError("ALREADY_EXISTS", `There is already a session '${header.id}'. Choose another name.`);
+  const messages = inherited.filter(({ type }) => type === "message").length;
+  return { id: header.id, forkedFrom: original.id, messages };
+}
+
+/** A worktree is named after its subagent, as that subagent's journal is. */
+function worktreesOf(path: string, root: string): string[] {
+  const names = ifExists(() => readdirSync(agentsFolder(path), { recursive: true, encoding: "utf8" })) ?? [];
+  const ids = names.filter((name) => name.endsWith(".jsonl")).map((name) => basename(name, ".jsonl"));
+  return ids.map((id) => join(root, WORKTREES, id)).filter(existsSync);
+}
+
+/** Removes a session with all that is kept for it, and returns its whole id. Throws if it is in use. */
+export async function deleteSession(project: SessionSite, prefix: string): Promise<string> {
+  const { root, env } = project;
+  const { id, path } = findSession(sessionsFolder(project), prefix);
+  const unlock = lockJournal(path);
+  try {
+    rmSync(scratchFolder(undefined, project, id), { recursive: true, force: true });
+    // Another project may have a session of the same name.
+    for (const approval of listApprovals(env))
+      if (approval.sessionId === id && projectRoot(approval.cwd, env) === root)
+        removeApproval(approval.id, env);
+    await (await import("./checkpoints.ts")).removeCheckpoints(project, id);
+    for (const worktree of worktreesOf(path, root))
+      project.warn(
+        `A subagent's worktree stays, since it may hold work: ${worktree}. 'git worktree remove' clears it.`,
+      );
+    // The journal goes last, so that a deletion that was cut short can be repeated.
+    for (const each of [agentsFolder(path), path]) rmSync(each, { recursive: true, force: true });
+  } finally {
+    unlock();
+  }
+  // This drops its title from the list's cache.
+  sessionSummaries(project);
+  return id;
+}

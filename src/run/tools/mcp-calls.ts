@@ -1,0 +1,121 @@
+import { planProgramCall } from "../../agent/program-call.ts";
+import { defineTool, type Plan, type Tool, type ToolContext, type ToolOutput } from "../../agent/tool.ts";
+import type { Connection } from "../../connectors/mcp/connection.ts";
+import { resultText, type ToolResult } from "../../connectors/mcp/content.ts";
+import type { ServerTool } from "../../connectors/mcp/listing.ts";
+import { type Call, resourceCall, toolCall } from "../../connectors/mcp/tree.ts";
+import { messageOf } from "../../core/errors.ts";
+import { ellipsize, shortHash, toolName } from "../../core/text.ts";
+import { namesTool, type Rule } from "../../gate/rules.ts";
+import { imageTypeOf, MAX_IMAGE_BYTES, toImage } from "../../models/images/image.ts";
+import type { Image } from "../../models/message.ts";
+import type { Offer } from "./types.ts";
+
+/** What a rule about all of a server's tools names, before any character is replaced. */
+const fullName = (server: string, tool: string): string => `mcp__${server}__${tool}`;
+
+function wireName(server: string, tool: string): string {
+  // Otherwise the tool `c` of the server `a__b` would have the name of the tool `b__c` of the server `a`.
+  const isAmbiguous = /__|_$/.test(server);
+  return toolName(fullName(server, isAmbiguous ? `${tool}_${shortHash(server)}` : tool));
+}
+
+function toOutput(result: ToolResult): ToolOutput {
+  const images: Image[] = [];
+  const text = resultText(result, (bytes) => {
+    // A provider refuses the whole request over one image that it cannot take.
+    const fits = imageTypeOf(bytes) !== undefined && bytes.length <= MAX_IMAGE_BYTES;
+    if (fits) images.push(toImage("The image", bytes));
+    return fits;
+  });
+  return { text, isError: result.isError, images: images.length ? images : undefined };
+}
+
+/** A program prints only text, so the result is taken from its handler, with its images. */
+async function planCall(
+  name: string,
+  context: ToolContext,
+  callWith: (present: (result: ToolResult) => void) => Call,
+): Promise<Plan> {
+  let output: ToolOutput | undefined;
+  const { program, argv } = callWith((result) => {
+    output = toOutput(result);
+  });
+  const plan = await planProgramCall(name, program, argv, context);
+  return {
+    ...plan,
+    async run() {
+      const printed = await plan.run();
+      return output ?? printed;
+    },
+  };
+}
+
+export function agentTool(connection: Connection, tool: ServerTool): Tool {
+  const name = wireName(connection.name, tool.name);
+  return {
+    name,
+    description: tool.description,
+    schema: tool.schema,
+    plan: (input, context) =>
+      planCall(name, context, (present) => toolCall(connection, tool, input, present)),
+  };
+}
+
+/** A rule may spell a name as the server does, though the model is given another. */
+export function isDenied(deny: readonly Rule[], server: string, tool: string): boolean {
+  return deny.some((rule) => rule.pattern === undefined && namesTool(rule, fullName(server, tool)));
+}
+
+/** The tools of one server that the rules leave to the agent. */
+export function offeredTools(connection: Connection, offer: Offer, deny: readonly Rule[]): Tool[] {
+  return connection.tools
+    .filter(({ name }) => !isDenied(deny, connection.name, name))
+    .map((tool) => agentTool(connection, tool))
+    .filter(({ name }) => offer(name));
+}
+
+async function listingOf(connection: Connection, signal: AbortSignal): Promise<string[]> {
+  try {
+    const resources = await connection.listResources({ signal });
+    return resources.map((resource) => JSON.stringify({ server: connection.name, ...resource }));
+  } catch (error) {
+    signal.throwIfAborted();
+    return [messageOf(error)];
+  }
+}
+
+/** The two tools that serve the resources of all these servers. */
+export function resourceTools(connections: Connection[]): Tool[] {
+  const names = connections.map(({ name }) => name).join(", ");
+  function named(server: string): Connection {
+    const connection = connections.find(({ name }) => name === server);
+    if (!connection) throw new Error(`No MCP server '${server}' has resources. Use one of: ${names}.`);
+    return connection;
+  }
+  const list = defineTool({
+    name: "ListMcpResources",
+    description: `List the resources and URI templates of the MCP servers: ${ellipsize(names, 300)}.`,
+    required: {},
+    optional: { server: { type: "string", description: "Only this server's" } },
+    plan({ server }, { signal }) {
+      const chosen = server ? [named(server)] : connections;
+      return {
+        action: { kind: "lookup", tool: "ListMcpResources" },
+        async run() {
+          const listings = await Promise.all(chosen.map((connection) => listingOf(connection, signal)));
+          return listings.flat().join("\n") || "There are no resources.";
+        },
+      };
+    },
+  });
+  const read = defineTool({
+    name: "ReadMcpResource",
+    description: "Read one resource of an MCP server.",
+    required: { server: { type: "string" }, uri: { type: "string" } },
+    optional: {},
+    plan: ({ server, uri }, context) =>
+      planCall("ReadMcpResource", context, (present) => resourceCall(named(server), uri, present)),
+  });
+  return [list, read];
+}

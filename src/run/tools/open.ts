@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { builtinTools } from "../../agent/tools/builtin.ts";
+import { deferTools } from "../../agent/tools/deferred.ts";
+import { memoryTools } from "../../agent/tools/memory.ts";
+import { belayFolders } from "../../core/folders.ts";
+import { isOffered, namesTool, type Rules } from "../../gate/rules.ts";
+import type { Declared } from "../../project/programs/mcp-servers.ts";
+import type { Project } from "../../project/project.ts";
+import type { RunOptions } from "../../project/settings/run-options.ts";
+import type { Offer, Toolbox } from "./types.ts";
+
+/** A tool that could never be used is not worth its tokens. */
+function offerOf({ deny }: Rules, { allowedTools = [] }: RunOptions): Offer {
+  return (name) => {
+    if (deny.some((rule) => rule.pattern === undefined && namesTool(rule, name))) return false;
+    return isOffered(allowedTools, name);
+  };
+}
+
+function builtins({ root, env, settings }: Project, offer: Offer, canAskUser: boolean): Toolbox {
+  const search = {
+    searxngUrl: env.SEARXNG_URL || settings.webSearch?.searxngUrl,
+    braveUrl: env.BRAVE_API_URL || settings.webSearch?.braveUrl,
+    braveKey: env.BRAVE_API_KEY?.trim(),
+  };
+  const tools = builtinTools(search, canAskUser).filter(({ name }) => offer(name));
+  return { tools, deferred: [memoryTools(root, offer)], privateVariables: [] };
+}
+
+/** Every tool of a run. A source that is not in use is not loaded. */
+export async function openToolbox(
+  project: Project,
+  rules: Rules,
+  { options, servers = [] }: { options: RunOptions; servers?: Declared[] },
+  canAskUser = false,
+): Promise<Required<Omit<Toolbox, "deferred">>> {
+  const offer = offerOf(rules, options);
+  const boxes = [builtins(project, offer, canAskUser)];
+  if (existsSync(join(belayFolders(project.env).data, "tools"))) {
+    boxes.push(
+      await (await import("./installed.ts")).installedTools(project, offer, options.workspace !== "virtual"),
+    );
+  }
+  if (servers.length || options.mcpConfig?.length || Object.keys(project.settings.mcpServers ?? {}).length) {
+    boxes.push(
+      await (await import("./mcp.ts")).mcpTools(project, options.mcpConfig ?? [], offer, rules.deny, servers),
+    );
+  }
+  const deferred = boxes.flatMap((box) => box.deferred ?? []);
+  return {
+    tools: [...boxes.flatMap(({ tools }) => tools), ...deferTools(deferred)],
+    privateVariables: boxes.flatMap(({ privateVariables }) => privateVariables),
+    async close() {
+      await Promise.all(boxes.map((box) => box.close?.()));
+    },
+  };
+}

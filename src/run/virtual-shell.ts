@@ -1,0 +1,66 @@
+import { join, relative } from "node:path";
+import { isInside } from "../core/folders.ts";
+import type { Places } from "../gate/policy.ts";
+import { forAgent, type Project } from "../project/project.ts";
+import { describeWorkspace } from "../project/workspace/describe.ts";
+import { openWorkspace } from "../project/workspace/workspace.ts";
+import { allowsHost } from "../workspace/hosts.ts";
+import { virtualWorkspace } from "../workspace/virtual/agent.ts";
+import { type Core, closeCore } from "../workspace/virtual/core.ts";
+import { MountedFiles } from "../workspace/virtual/files.ts";
+import { innerPath, isShared, mountOf } from "../workspace/virtual/mounts.ts";
+import { openIn } from "../workspace/virtual/programs.ts";
+import type { Shell } from "./shell.ts";
+
+/** Rules are written for the project. They hold for a mount of its folders, and from where the shell starts. */
+function aliasesOf({ mounts, cwd }: Core, project: string): Places["aliases"] {
+  return (path) => {
+    const mount = mountOf(mounts, path);
+    const root = mount?.resource.config?.root;
+    return [
+      ...(mount && typeof root === "string" ? [join(root, innerPath(mount, path))] : []),
+      ...(isInside(path, cwd) ? [join(project, relative(cwd, path))] : []),
+    ];
+  };
+}
+
+/** The agent's shell and files under `--workspace virtual`. */
+export async function openVirtualShell(project: Project, session: string): Promise<Shell> {
+  const closing = new AbortController();
+  const signal = AbortSignal.any([project.signal, closing.signal]);
+  const { core, state, untrusted, variables } = await openWorkspace(
+    { ...forAgent(project), signal },
+    session,
+  );
+  for (const head of untrusted) core.installs.delete(head);
+  const { resolve, shell, ...workspace } = virtualWorkspace(core, signal);
+  // A program is opened here only to be described. A line opens it again, with its own files.
+  const files = new MountedFiles(core.mounts, () => signal);
+  return {
+    workspace: {
+      ...workspace,
+      shell: (line, options) => shell(line, options).finally(() => state.saveLastLine()),
+      mayReach: (url) => allowsHost(project.settings.sandbox?.allowedHosts ?? [], url),
+      isMounted: (path) => mountOf(core.mounts, path) !== undefined,
+    },
+    programs: {
+      heads: [...core.installs.keys()],
+      open: (head) => openIn(core, head, files),
+      env: workspace.env,
+    },
+    privateVariables: variables,
+    description: describeWorkspace(core),
+    govern(policy) {
+      const places = { ...policy.agent.places, home: core.cwd, scratch: ["/"], resolve };
+      return {
+        ...policy,
+        isShared: (path) => isShared(core.mounts, resolve(path)),
+        agent: { ...policy.agent, places: { ...places, aliases: aliasesOf(core, project.root) } },
+      };
+    },
+    async close() {
+      closing.abort();
+      await closeCore(core);
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import { expect, test } from "vitest";
+import { say } from "../../../src/testing.ts";
+import { scratch } from "../../support/scratch.ts";
+import { command, on } from "./support.ts";
+
+const ok = command("true");
+const FIRST = "hooks.Stop.0.hooks.0";
+
+test.each([
+  [on("PreToolUs", ok), `"hooks.PreToolUs": Belay has no event 'PreToolUs'. Did you mean 'PreToolUse'?`],
+  [on("constructor", ok), "no event 'constructor'"],
+  [
+    on("Stop", { type: "shell" }),
+    `"${FIRST}.type": Belay has no hook type 'shell'. Use one of: command, webhook`,
+  ],
+  [on("Stop", { type: "command" }), `"${FIRST}.command": expected string, but it is missing`],
+  [on("Stop", { ...ok, timeout: "5" }), `"${FIRST}.timeout": expected number`],
+  [on("Stop", { ...ok, timout: 5 }), "Did you mean 'timeout'?"],
+  [on("Stop", { type: "webhook", url: "example.test" }), `"${FIRST}.url": expected a URL`],
+  [
+    on("Stop", { type: "webhook", url: "http://example.test", template: '{"a": "{{cwd}}"' }),
+    "not valid JSON",
+  ],
+  [{ hooks: { Stop: [{ matcher: "(", hooks: [] }] } }, `"hooks.Stop.0.matcher": Invalid regular expression`],
+  [{ hooks: { Stop: [ok] } }, `"hooks.Stop.0.hooks": expected array`],
+])("%j is refused, naming the file and the field", async (settings, message) => {
+  const place = await scratch({ settings });
+  const run = await place.belay(["-p", "go"]);
+  expect(run).toMatchObject({ exitCode: 2, stderr: expect.stringContaining(message) });
+  expect(run.stderr).toContain(`${place.data}/settings.json: `);
+  expect(place.model.requests).toEqual([]);
+});
+
+test("what only Claude Code has is warned about in its own files, and the rest runs", async () => {
+  const hooks = {
+    ...on("WorktreeCreate", ok).hooks,
+    ...on(
+      "Stop",
+      { type: "http", url: "x" },
+      command("touch exec-form", { args: [] }),
+      command("touch ran", { async: true }),
+    ).hooks,
+  };
+  const place = await scratch({ files: { ".claude/settings.json": { hooks } }, script: [say("ok")] });
+  const run = await place.belay(["-p", "go", "--trust"]);
+  expect([run.exitCode, place.exists("ran"), place.exists("exec-form")]).toEqual([0, true, false]);
+  expect(run.stderr).toMatch(/event 'WorktreeCreate'.*\n.*type 'http'.*\n.*'args'.*\n.*field 'async'/);
+});
+
+test("a project's hooks wait for trust, and then run after the user's", async () => {
+  const place = await scratch({
+    settings: on("Stop", command("printf u >> order")),
+    files: { ".belay/settings.json": on("Stop", command("printf p >> order")) },
+    script: [say("a"), say("b")],
+  });
+  await place.shell("belay -p go; belay trust; belay -p go");
+  expect(place.read("order")).toBe("uup");
+});

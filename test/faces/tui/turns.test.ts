@@ -1,0 +1,192 @@
+import { describe, expect, test } from "vitest";
+import { callTool, say } from "../../../src/testing.ts";
+import { deskProject } from "../../consent/desk.ts";
+import { isRunning, scratch } from "../../support/scratch.ts";
+import { KEY, lastPrompt, liveAnswer, openTerminal, startInterface, until } from "./terminal.ts";
+
+const ASKING = ["--permission-mode", "default"];
+const bash = (command) => callTool("Bash", { command });
+const write = (file_path) => callTool("Write", { file_path, content: "fresh\n" });
+
+/** Answers the question that has just come up about `subject`. */
+async function answer(terminal, subject, key) {
+  await terminal.sees(new RegExp(`${subject}[^?]*\\n\\n.*\\?\\n[^›]*esc cancels$`));
+  await terminal.reply(key);
+}
+
+describe("a permission dialog", () => {
+  test("shows the exact command or diff, and takes yes, no and a reason", async () => {
+    const script = [bash("echo one > a &&\n  echo two > b"), write("c"), write("d"), say("finished")];
+    const place = await scratch({ files: { c: "stale\n" }, script });
+    const terminal = await startInterface(place, ASKING);
+    await terminal.send("go");
+    await answer(terminal, "\\$ echo one > a &&\n      echo two > b", "y");
+    await answer(terminal, "1 - stale\n +1 \\+ fresh", "n");
+    await answer(terminal, "project/d", "t");
+    await terminal.sees("What should it do instead?");
+    await terminal.run("use e", "finished");
+    expect([place.read("b"), place.read("c"), place.exists("d")]).toEqual(["two\n", "stale\n", false]);
+    expect(place.results().slice(1)).toEqual([
+      "Permission denied: the user declined.",
+      "Permission denied: the user declined: use e.",
+    ]);
+  });
+
+  test("takes 'always' for the like of a call, but never for a protected path or another command", async () => {
+    const script = [
+      write("a"),
+      write("b"),
+      bash("touch x"),
+      bash("touch x"),
+      bash("touch x y"),
+      write(".env"),
+      say("finished"),
+    ];
+    const place = await scratch({ script });
+    const terminal = await startInterface(place, ASKING);
+    await terminal.send("go");
+    await answer(terminal, "project/a", "a");
+    await answer(terminal, "\\$ touch x", "a");
+    await answer(terminal, "\\$ touch x y", "n");
+    await answer(terminal, "project/.env", "n");
+    await terminal.sees("finished");
+    expect(["a", "b", "x", "y", ".env"].map(place.exists)).toEqual([true, true, true, false, false]);
+    expect(terminal.all().match(/Permission is needed/g)).toHaveLength(4);
+  });
+
+  test("has no 'always' for production, and Enter alone does not confirm it", async () => {
+    const place = await deskProject();
+    place.model.steps.push(bash("desk deploy live"), bash("desk deploy live # again"), say("finished"));
+    const terminal = await startInterface(place, ["-y"]);
+    await terminal.send("go");
+    await answer(terminal, "PRODUCTION", KEY.enter);
+    expect(terminal.raw).not.toMatch(/always/i);
+    await answer(terminal, "# again", "y");
+    await terminal.sees("finished");
+    expect([place.results()[0], place.log()]).toEqual([expect.stringContaining("declined"), "deploy live\n"]);
+  });
+
+  test("is not answered by a draft that is being typed, and Esc ends the turn", async () => {
+    let isTyping = false;
+    const place = await scratch({
+      script: [() => until(() => expect(isTyping).toBe(true)).then(() => write("a"))],
+    });
+    const terminal = await startInterface(place, ASKING);
+    await terminal.send("go");
+    const typing = setInterval(() => terminal.type("y"), 30);
+    await terminal.sees("› yy");
+    isTyping = true;
+    await terminal.sees(/Permission is needed.*› y{10}/s).finally(() => clearInterval(typing));
+    await answer(terminal, "project/a", KEY.esc);
+    await terminal.sees(/Interrupted.*› y{10}/s);
+    expect(place.exists("a")).toBe(false);
+  });
+
+  test("is answered by no word, number or paste, nor by the Enter that ends them, and Esc returns the queue", async () => {
+    const place = await scratch({ script: [write("a")] });
+    const terminal = await startInterface(place, ASKING);
+    await terminal.send("go");
+    for (const input of ["and", "2", KEY.paste("y"), KEY.tab, KEY.enter]) {
+      await answer(terminal, "project/a", input);
+      const seen = terminal.raw.length;
+      if (input !== KEY.enter) await until(() => expect(terminal.raw.slice(seen)).toContain("esc cancels"));
+    }
+    // A lone Enter is known to be no paste only after a moment.
+    await until(() => expect(JSON.stringify(place.stored())).toContain("and2y"));
+    await answer(terminal, "project/a", KEY.esc);
+    await terminal.sees(/Interrupted.*\n\n› and2y\n\n.*context/);
+    expect([place.exists("a"), place.model.requests.length]).toEqual([false, 1]);
+  });
+
+  test("shows every rule that 'always' adds, and a rule covers no longer name", async () => {
+    const script = [bash("make build; make check; make docs"), bash("make build:publish"), say("finished")];
+    const terminal = await startInterface(await scratch({ script }), ASKING);
+    await terminal.send("go");
+    await terminal.sees(/Bash\(make\sbuild\s\*\).*Bash\(make\sdocs\s\*\).*esc cancels$/s);
+    await terminal.reply("a", KEY.enter);
+    await answer(terminal, "\\$ make build:publish", "n");
+    await terminal.sees("finished");
+  });
+
+  test("names its subject again when other output has come between them", async () => {
+    const parent = liveAnswer();
+    const task = { description: "Write it", prompt: "go", subagent_type: "general-purpose" };
+    const play = (request, response) =>
+      request.raw.includes("You are a subagent") ? write(".env") : parent.step(request, response);
+    const script = [callTool("Agent", { ...task, run_in_background: true }), play, play];
+    const terminal = await startInterface(await scratch({ script }), [], { cols: 200 });
+    terminal.type("go", KEY.enter);
+    await terminal.sees("esc cancels");
+    await parent.write("Something else.");
+    await parent.end();
+    await terminal.sees(/Something else\.\n\nAsked above: Write \S+\.env\nAllow this\?/);
+  });
+});
+
+test("Esc stops a command and keeps the conversation", async () => {
+  const place = await scratch({ script: [bash("echo $$ > pid; echo waiting; sleep 60"), say("carried on")] });
+  const terminal = await startInterface(place, ["-y"]);
+  await terminal.send("first request");
+  await terminal.sees("    waiting");
+  terminal.type(KEY.esc);
+  await terminal.sees("Interrupted");
+  await until(() => expect(isRunning(Number(place.read("pid")))).toBe(false));
+  await terminal.run("go on", "carried on");
+  expect(place.model.requests[1].raw).toMatch(/first request.*sleep 60.*nterrupted.*go on/);
+});
+
+test("a message typed during a turn is queued, and an interruption gives it back", async () => {
+  const [first, third] = [liveAnswer(), liveAnswer()];
+  const place = await scratch({ script: [first.step, say("second answer"), third.step] });
+  const terminal = await startInterface(place);
+  await terminal.send("one");
+  await first.write("partial");
+  await terminal.send("two");
+  await terminal.sees("queued: two");
+  expect(place.model.requests).toHaveLength(1);
+  await first.end();
+  await terminal.sees("● partial\n\n› two\n\n● second answer");
+  await terminal.send("three");
+  await third.write("cut short");
+  await terminal.send("four");
+  await terminal.sees(/cut short.*queued: four/s);
+  terminal.type(KEY.esc);
+  await terminal.sees(/cut short\n\n {2}Interrupted.*\n\n› four\n\n.*context/);
+  expect(lastPrompt(place)).toBe("three");
+});
+
+test("a provider's failure is shown, and the next prompt works", async () => {
+  const failure = { status: 400, body: { error: { message: "that went wrong" } } };
+  const terminal = await startInterface(await scratch({ script: [failure, say("better now")] }));
+  await terminal.run("one", "that went wrong");
+  await terminal.run("two", "better now");
+});
+
+test("--resume shows the conversation, and asks the question that parked it", async () => {
+  const place = await scratch({ script: [{ text: "Writing it.", ...write("a") }, say("finished")] });
+  expect((await place.belay(["-p", "make a", ...ASKING])).exitCode).toBe(3);
+  const terminal = openTerminal(place, ["--resume", ...ASKING]);
+  await answer(terminal, "› make a\n\n● Writing it.\n\n\\? [^?]*project/a", "y");
+  await terminal.sees("finished");
+  expect([place.read("a"), (await place.belay(["approvals", "list", "--json"])).json.count]).toEqual([
+    "fresh\n",
+    0,
+  ]);
+});
+
+test.each([
+  ["Ctrl+C twice", (terminal) => terminal.type(KEY.ctrl("c"), KEY.ctrl("c")), 0],
+  ["/exit", (terminal) => terminal.type("/exit", KEY.enter), 0],
+  ["SIGTERM", (terminal) => terminal.pty.kill("SIGTERM"), 130],
+])("after %s the terminal is as it was, and the session can be resumed", async (_how, leave, exitCode) => {
+  const place = await scratch({ script: [say("hello"), say("again")] });
+  const terminal = await startInterface(place);
+  await terminal.run("hi", "hello");
+  leave(terminal);
+  expect((await terminal.exited).exitCode).toBe(exitCode);
+  await terminal.sees(/belay --resume --session-id \w+(\n+belay: Interrupted.*)?$/);
+  expect(terminal.emulator.modes.bracketedPasteMode).toBe(false);
+  expect(terminal.raw.match(/\[\?25[hl]/g).at(-1)).toBe("[?25h");
+  const line = /belay --resume.*/.exec(terminal.all())[0];
+  expect((await place.shell(`${line} -p more`)).stdout).toBe("again\n");
+});
