@@ -1,6 +1,7 @@
 // The agent, for use inside another program.
 
-export type { AgentEvent, Outcome, Question } from "./agent/agent.ts";
+export type { AgentEvent } from "./agent/agent.ts";
+export type { Outcome, Question } from "./agent/outcome.ts";
 export type { Mode } from "./gate/policy.ts";
 export { type Repair, repairJson } from "./models/repair-json.ts";
 export type { CheckpointSummary, RewindPlan } from "./run/checkpoints.ts";

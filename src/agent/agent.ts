@@ -1,20 +1,21 @@
+import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
-import type { Action, Need } from "../gate/action.ts";
+import type { Action } from "../gate/action.ts";
 import type { AgentPolicy, Policy } from "../gate/policy.ts";
 import type { Effort } from "../models/facts.ts";
-import type { ToolCall, ToolResult, Usage } from "../models/message.ts";
-import type { Model, ModelEvent, StopReason } from "../models/model.ts";
+import type { Image, ToolCall, ToolResult, Usage } from "../models/message.ts";
+import type { Model, ModelEvent, Reply, ToolSpec } from "../models/model.ts";
 import type { Decider, SubagentStatus } from "../sessions/entry.ts";
 import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { FireHooks } from "./hooks/events.ts";
 import type { ScopedRule } from "./instructions.ts";
+import type { Answer, Question } from "./outcome.ts";
 import type { ShellPrograms } from "./shell/programs.ts";
 import type { Skills } from "./skills.ts";
 import type { Roster } from "./subagent/roster.ts";
 import type { AgentType } from "./subagent/types.ts";
-import type { Tool } from "./tool.ts";
 
 interface SubagentRun {
   agentId: string;
@@ -51,29 +52,6 @@ export type AgentEvent =
   | ({ type: "subagent_start" } & SubagentRun)
   | ({ type: "subagent_end"; status: Exclude<SubagentStatus, "running"> } & SubagentRun);
 
-/** What the gate needs a person to decide. */
-export interface Question {
-  /** Who asks: the session's own id, or a subagent's. Their calls' ids may be the same. */
-  agentId: string;
-  call: ToolCall;
-  /** What would happen, in one line. */
-  action: string;
-  /** Such as the diff of an edit. */
-  preview?: string;
-  reason: string;
-  needs: Need;
-  /** Allow rules that would spare this question and its like, if any can. */
-  always?: string[];
-  /** The same only for the same call, with the same effect, in the same place. */
-  fingerprint: string;
-}
-
-export interface Answer {
-  allow: boolean;
-  /** Passed on to the model. */
-  reason?: string;
-}
-
 /** Keeps what it takes to rewind the files. Its failures are warnings. */
 export interface Checkpointer {
   /** Runs a loop, and notes how the files were left however it ends. */
@@ -90,7 +68,7 @@ export interface Agent {
   namedModel(name: string | undefined, provider?: string): Promise<Model>;
   agentTypes(): Promise<AgentType[]>;
   skills(): Promise<Skills>;
-  readonly background: Roster;
+  readonly background: Roster<Agent>;
   /** Set by a face with no later turn: the loop waits for background subagents, and its signal stops them. */
   readonly awaitsBackground?: boolean;
   readonly session: Session;
@@ -135,10 +113,67 @@ export interface Agent {
   askUser?(question: string, options: string[], signal: AbortSignal): Promise<string | undefined>;
 }
 
-/** Why a run ended. Only `end_turn` means that it did its job. */
-export type Stop = StopReason | "max_turns" | "max_cost" | "stuck" | "check_failed";
+export interface ToolOutput {
+  text: string;
+  isError?: boolean;
+  images?: Image[];
+}
 
-export type Outcome =
-  /** `explanation` is the provider's reason for a refusal. */
-  | { status: "stopped"; stop: Stop; message: string; turns: number; explanation?: string }
-  | { status: "parked"; question: Question; turns: number };
+/** A call that has been understood but has not run. */
+export interface Plan {
+  action: Action;
+  /** Set by a tool that only forwards to another, so that hooks see the input of the one that runs. */
+  input?: JsonObject;
+  /** What would change, for the person who is asked. */
+  preview?(): Promise<string>;
+  /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */
+  fingerprint?: string;
+  /** What has already happened in this call, which the model is told even if the rest is refused. */
+  history?: string;
+  /** May throw: the message becomes an error result. */
+  run(): Promise<ToolOutput | string>;
+}
+
+export interface SideRequest {
+  system: string;
+  prompt: string;
+  /** Ask the main model, with its provider's own web search. */
+  hostedSearch?: boolean;
+  /** Default: the provider's cheaper model. */
+  model?: Model;
+  maxTokens?: number;
+  /** The form of the answer, which a guided model is held to. */
+  schema?: JsonObject;
+}
+
+export interface ToolContext {
+  /** Who is calling. Only a tool inside which further calls are made should need it. */
+  readonly caller: { agent: Agent; call: ToolCall };
+  readonly workspace: AgentWorkspace;
+  readonly session: Session;
+  /** Belay's own environment, with the keys that the shell never sees. */
+  readonly env: Env;
+  readonly secrets: Secrets;
+  readonly signal: AbortSignal;
+  /** The most text that a result should hold, given the model's window. */
+  readonly maxResultBytes: number;
+  readonly hasHostedSearch: boolean;
+  /** Whether the gate would let Read open this file without a question. */
+  mayRead(path: string): boolean;
+  /** One question to a cheaper model, outside the conversation. */
+  askAside(request: SideRequest): Promise<Reply>;
+  warn(message: string): void;
+}
+
+export interface Tool extends ToolSpec {
+  /** Tools that are reached through this one. A model that calls one by its own name is served too. */
+  deferred?: readonly Tool[];
+  /** Describes the call to the gate. It must change nothing, since the gate may refuse. */
+  plan(input: JsonObject, context: ToolContext): Promise<Plan>;
+}
+
+/** An agent, its parent, and so on up. */
+export const lineageOf = (agent: Agent): Agent[] => [agent, ...(agent.parent ? lineageOf(agent.parent) : [])];
+
+/** The one that the user talks to. */
+export const topmostOf = (agent: Agent): Agent => (agent.parent ? topmostOf(agent.parent) : agent);

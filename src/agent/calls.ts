@@ -4,12 +4,13 @@ import { messageOf } from "../core/errors.ts";
 import { type Action, describeAction } from "../gate/action.ts";
 import { withAliases } from "../gate/paths.ts";
 import type { ToolCall, ToolResult } from "../models/message.ts";
-import type { Agent, Question } from "./agent.ts";
+import type { Agent, Plan, ToolContext, ToolOutput } from "./agent.ts";
 import { toolContext } from "./context.ts";
 import type { ToolUse } from "./hooks/events.ts";
 import { checkInput } from "./input.ts";
+import type { Question } from "./outcome.ts";
 import { permit } from "./permit.ts";
-import { Parked, type Plan, type ToolContext, type ToolOutput } from "./tool.ts";
+import { Parked } from "./tool.ts";
 
 /** Tools bound their own text. This leaves room for the notes that they add about it. */
 const NOTE_BYTES = 1000;

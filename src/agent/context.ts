@@ -2,8 +2,7 @@ import { decide } from "../gate/decide.ts";
 import { suitingTheModel } from "../models/failover.ts";
 import { type Message, type ToolCall, userMessage } from "../models/message.ts";
 import type { Model, ModelRequest, Reply } from "../models/model.ts";
-import type { Agent } from "./agent.ts";
-import type { SideRequest, ToolContext } from "./tool.ts";
+import type { Agent, SideRequest, ToolContext } from "./agent.ts";
 
 const MAX_RESULT_BYTES = 100_000;
 const SIDE_MAX_TOKENS = 4096;

@@ -3,8 +3,8 @@ import { suitingTheModel } from "../models/failover.ts";
 import { callsOf, type Message, textOf } from "../models/message.ts";
 import { costOf } from "../models/prices.ts";
 import type { Agent } from "./agent.ts";
-import { topmostOf } from "./lineage.ts";
-import { askModel, isGuided } from "./reply.ts";
+import { topmostOf } from "./agent.ts";
+import { askModel, guide, isGuided } from "./reply.ts";
 
 /** After this many failures of one call, the model is told. After the second number, the run stops. */
 const REPEATS = { noted: 3, fatal: 6 };
@@ -72,8 +72,7 @@ export function limitMet(agent: Agent, turns: number): Limit | undefined {
 /** One last turn, in which no call can be made, so that the work so far is not lost. Empty if it fails. */
 export async function lastReport(agent: Agent, limit: Limit, signal: AbortSignal): Promise<string> {
   const { session, limits } = agent;
-  if (isGuided(agent))
-    return suitingTheModel(async () => (await import("./guided/guide.ts")).guidedReport(agent, signal));
+  if (isGuided(agent)) return suitingTheModel(async () => (await guide()).guidedReport(agent, signal));
   const ask =
     limits.reportRequest ?? "Call nothing more. Report what you found and did, and what is left to do.";
   session.append({ type: "notice", text: `[${REASONS[limit]}, so this reply is your last. ${ask}]` });

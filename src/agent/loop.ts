@@ -1,8 +1,14 @@
 import { textOf, typedText, type UserMessage } from "../models/message.ts";
 import type { Entry } from "../sessions/entry.ts";
-import type { Agent, Outcome, Stop } from "./agent.ts";
+import type { Agent } from "./agent.ts";
+import { runCalls } from "./calls.ts";
+import { compact } from "./compaction/compact.ts";
 import { lastReport, limitMet } from "./limits.ts";
+import type { Outcome, Stop } from "./outcome.ts";
 import { nextReply } from "./reply.ts";
+import { withSkill } from "./skill-prompt.ts";
+import { beginTurn, passOnNews, settle } from "./subagent/background.ts";
+import { checkFinish } from "./until.ts";
 
 /** A model that is cut off this often in a row is going round in circles. */
 const MAX_CUT_OFFS = 8;
@@ -10,20 +16,16 @@ const MAX_CUT_OFFS = 8;
 const CUT_OFF_NOTE =
   "[Your reply was cut off at the output limit. Go on from exactly where it stopped, and repeat nothing.]";
 
-/** Undefined, with nothing loaded, in a session that has never had a background subagent. */
-const backgroundOf = async ({ session }: Agent) =>
-  session.background.size ? import("./subagent/background.ts") : undefined;
-
 /** Whether a reply that was cut off can carry on. A limit that the user set is meant to end it. */
 async function makeWayForMore(agent: Agent, stop: Stop, signal: AbortSignal): Promise<boolean> {
-  if (stop === "context_limit") return (await import("./compaction/compact.ts")).compact(agent, signal);
+  if (stop === "context_limit") return compact(agent, signal);
   return stop === "max_tokens" && agent.limits.maxTokens === undefined;
 }
 
 /** "retry" once a failure of the user's check has been handed to the model. */
 async function finishOf(agent: Agent, signal: AbortSignal): Promise<"passed" | "retry" | "failed"> {
   if (!agent.until || agent.parent) return "passed";
-  return (await import("./until.ts")).checkFinish(agent, agent.until, signal);
+  return checkFinish(agent, agent.until, signal);
 }
 
 async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
@@ -39,11 +41,9 @@ async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
     explanation,
   });
   for (;;) {
-    const question = session.openCalls().length
-      ? await (await import("./calls.ts")).runCalls(agent, signal)
-      : undefined;
+    const question = session.openCalls().length ? await runCalls(agent, signal) : undefined;
     if (question) return { status: "parked", question, turns };
-    await (await backgroundOf(agent))?.passOnNews(agent, signal);
+    await passOnNews(agent, signal);
     if (session.messages.at(-1)?.role === "assistant") {
       const finish = await finishOf(agent, signal);
       if (finish !== "retry") return stopped(finish === "passed" ? "end_turn" : "check_failed");
@@ -72,7 +72,7 @@ async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
 
 /** Where no later turn will come, a background subagent ends first, and its question parks the run. */
 async function afterBackground(agent: Agent, outcome: Outcome, signal: AbortSignal): Promise<Outcome> {
-  const question = agent.awaitsBackground && (await (await backgroundOf(agent))?.settle(agent, signal));
+  const question = agent.awaitsBackground && (await settle(agent, signal));
   if (!question || agent.session.openCalls().length > 0) return outcome;
   return { status: "parked", question, turns: outcome.turns };
 }
@@ -81,7 +81,7 @@ async function afterBackground(agent: Agent, outcome: Outcome, signal: AbortSign
 async function entriesOf(agent: Agent, prompt: UserMessage): Promise<Entry[]> {
   if (agent.parent || !typedText(prompt).trimStart().startsWith("/"))
     return [{ type: "message", message: prompt }];
-  return (await import("./skill-prompt.ts")).withSkill(agent, prompt);
+  return withSkill(agent, prompt);
 }
 
 /**
@@ -101,7 +101,7 @@ export async function runLoop(
     await fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
   }
   async function finishTurn(): Promise<Outcome> {
-    (await backgroundOf(agent))?.beginTurn(agent);
+    beginTurn(agent);
     const outcome = await afterBackground(agent, await takeTurns(agent, signal), signal);
     if (outcome.status === "stopped")
       await fire?.("Stop", { stop_reason: outcome.stop, response_text: outcome.message }, signal);

@@ -1,15 +1,16 @@
 import { digest } from "../core/digest.ts";
 import { describeAction } from "../gate/action.ts";
+import { alwaysRules } from "../gate/always.ts";
 import { decide } from "../gate/decide.ts";
 import { ask, type Decision } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { Decider } from "../sessions/entry.ts";
-import type { Agent, Question } from "./agent.ts";
+import type { Agent, Plan } from "./agent.ts";
+import { topmostOf } from "./agent.ts";
 import { hashArtifacts } from "./artifacts.ts";
-import { whyReadOnly } from "./classifier/denials.ts";
-import { topmostOf } from "./lineage.ts";
-import type { Plan } from "./tool.ts";
+import { classify, whyReadOnly } from "./classifier/classify.ts";
+import type { Question } from "./outcome.ts";
 
 export type Permit = { verdict: "allow" | "deny"; reason: string } | { verdict: "park"; question: Question };
 
@@ -55,7 +56,7 @@ export async function permit(
   let decision = gateDecision(agent, call, plan);
   if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "gate");
   if (decision.classifiable && plan.action.kind === "shell") {
-    decision = await (await import("./classifier/classify.ts")).classify(agent, plan.action, signal);
+    decision = await classify(agent, plan.action, signal);
     if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "classifier");
   }
 
@@ -68,7 +69,7 @@ export async function permit(
     JSON.stringify([call, agent.workspace.cwd, needs, target, preview, artifacts, plan.fingerprint]),
   );
   const always = agent.isWatched
-    ? (await import("../gate/always.ts")).alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
+    ? alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
     : undefined;
   const agentId = agent.session.id;
   const question = agent.secrets.redact({

@@ -4,7 +4,7 @@ import { asText } from "../program/output.ts";
 import { prepare } from "../program/prepare.ts";
 import type { Program } from "../program/program.ts";
 import { scan } from "../program/scan.ts";
-import type { Plan, ToolContext, ToolOutput } from "./tool.ts";
+import type { Plan, ToolContext, ToolOutput } from "./agent.ts";
 
 /** Plans one call of a program that the agent knows as the tool `tool`. Consent flags in `argv` grant nothing. */
 export async function planProgramCall(

@@ -2,17 +2,18 @@ import { CLIError, errorCode, messageOf } from "../core/errors.ts";
 import { suitingTheModel } from "../models/failover.ts";
 import { callsOf, textOf } from "../models/message.ts";
 import type { ModelRequest, Reply } from "../models/model.ts";
-import type { Agent, Stop } from "./agent.ts";
+import type { Agent } from "./agent.ts";
+import { compactIfWorthwhile, makeRoom } from "./compaction/compact.ts";
 import { isNearlyFull, requestTokens } from "./compaction/size.ts";
 import { complete } from "./context.ts";
+import type { AgentReply } from "./outcome.ts";
 
 const MAX_EMPTY_REPLIES = 3;
 
 const EMPTY_NOTE = "[Your reply was empty. Go on with the task or, if it is done, say what the result is.]";
 
-export interface AgentReply extends Pick<Reply, "message" | "usage" | "explanation"> {
-  stop: Stop;
-}
+/** The code that leads a small model, which few runs need. */
+export const guide = () => import("./guided/guide.ts");
 
 /** Whether this agent's model is led step by step. An agent with a job and tools of its own has no guided form. */
 export const isGuided = (agent: Agent): boolean => agent.guidedSystem !== undefined && agent.model.isGuided;
@@ -51,9 +52,7 @@ async function fullReply(agent: Agent, signal: AbortSignal): Promise<Reply> {
 async function tryReply(agent: Agent, signal: AbortSignal): Promise<AgentReply | undefined> {
   try {
     return await suitingTheModel(async () =>
-      isGuided(agent)
-        ? (await import("./guided/guide.ts")).guidedReply(agent, signal)
-        : fullReply(agent, signal),
+      isGuided(agent) ? (await guide()).guidedReply(agent, signal) : fullReply(agent, signal),
     );
   } catch (error) {
     if (errorCode(error) !== "CONTEXT_LIMIT") throw error;
@@ -65,10 +64,10 @@ async function tryReply(agent: Agent, signal: AbortSignal): Promise<AgentReply |
 /** The model's next reply. Undefined when the conversation does not fit the model, and cannot be made to. */
 export async function nextReply(agent: Agent, signal: AbortSignal): Promise<AgentReply | undefined> {
   await agent.model.prepare({ signal, onEvent: agent.emit });
-  if (isNearlyFull(agent)) await (await import("./compaction/compact.ts")).compactIfWorthwhile(agent, signal);
+  if (isNearlyFull(agent)) await compactIfWorthwhile(agent, signal);
   for (;;) {
     const reply = await tryReply(agent, signal);
     // Each compaction leaves fewer messages, so this ends, and no request is sent twice.
-    if (reply || !(await (await import("./compaction/compact.ts")).makeRoom(agent, signal))) return reply;
+    if (reply || !(await makeRoom(agent, signal))) return reply;
   }
 }

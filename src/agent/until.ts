@@ -1,8 +1,6 @@
 import { callsOf, type Message, type ToolCall, typedText } from "../models/message.ts";
-import type { Agent } from "./agent.ts";
+import type { Agent, ToolOutput } from "./agent.ts";
 import { toolContext } from "./context.ts";
-import { planBash } from "./shell/plan.ts";
-import type { ToolOutput } from "./tool.ts";
 
 const TIMEOUT_MS = 600_000;
 
@@ -23,6 +21,7 @@ async function runCheck(agent: Agent, command: string, signal: AbortSignal): Pro
   // There is no open call to park, so a program in the line that needs a person is refused.
   const ask: Agent["ask"] = async (...given) =>
     (await agent.ask(...given)) ?? { allow: false, reason: "nobody is there" };
+  const { planBash } = await import("./shell/plan.ts");
   const plan = await planBash({ command, timeout: TIMEOUT_MS }, toolContext({ ...agent, ask }, call, signal));
   await agent.checkpoints?.beforeChange(plan.action, agent);
   const output = await plan.run();

@@ -1,7 +1,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent, AgentEvent, Stop } from "../agent/agent.ts";
+import type { Agent, AgentEvent } from "../agent/agent.ts";
 import { runLoop } from "../agent/loop.ts";
+import type { Stop } from "../agent/outcome.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { messageOf } from "../core/errors.ts";
 import { tempFolder } from "../core/folders.ts";

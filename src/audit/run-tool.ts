@@ -1,4 +1,5 @@
-import { defineTool, type Tool, type ToolOutput } from "../agent/tool.ts";
+import type { Tool, ToolOutput } from "../agent/agent.ts";
+import { defineTool } from "../agent/tool.ts";
 import { boundText } from "../core/bounded-output.ts";
 import { createQueue } from "../core/queue.ts";
 import { type AllowedLine, allowLine } from "./agent-line.ts";

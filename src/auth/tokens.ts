@@ -2,6 +2,7 @@ import { type Account, findAccount } from "./accounts.ts";
 import type { Tokens } from "./oauth.ts";
 import { readSecret, signInError } from "./secret.ts";
 import type { WriteContext } from "./store.ts";
+import { withStoreLock, writeAccount } from "./store.ts";
 
 const REFRESH_MARGIN_MS = 120_000;
 
@@ -19,7 +20,6 @@ async function renew(known: Account, context: WriteContext, retry: string): Prom
   if (!stored.refreshToken) throw signInError(`${expired}.`, retry);
 
   const { isRefusal, refreshTokens } = await import("./oauth.ts");
-  const { writeAccount } = await import("./store.ts");
   const tokens = await refreshTokens(account.client, stored.refreshToken, context).catch((error) => {
     if (isRefusal(error)) throw signInError(`${expired}, and cannot be renewed: ${error.message}`, retry);
     // An issuer that is down need not stop a token that still works.
@@ -35,7 +35,6 @@ export async function openTokens(account: Account, context: WriteContext, retry:
   let tokens = await readSecret<Tokens>(account, context, retry);
   return async (): Promise<string> => {
     if (!lasts(tokens, REFRESH_MARGIN_MS)) {
-      const { withStoreLock } = await import("./store.ts");
       tokens = await withStoreLock(context, () => renew(account, context, retry));
     }
     return tokens.accessToken;

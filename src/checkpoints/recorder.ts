@@ -1,5 +1,6 @@
 import { messageOf } from "../core/errors.ts";
 import { isInside } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
 import { createQueue } from "../core/queue.ts";
 import { ellipsize, oneLine } from "../core/text.ts";
 import { typedText } from "../models/message.ts";
@@ -8,7 +9,7 @@ import { collect, isCollectionDue } from "./collect.ts";
 import { addCheckpoint, type History, readHistory, saveHistory, snapshotNow } from "./history.ts";
 import { SKIP_REASONS, type Snapshot } from "./item.ts";
 import { captureFiles } from "./snapshot.ts";
-import { type Scope, type Store, withStore } from "./store.ts";
+import { type Scope, type Store, scopeOf, withStore } from "./store.ts";
 
 const MAX_PROMPT_LENGTH = 80;
 
@@ -34,12 +35,15 @@ export class Recorder {
   #recording: Recording | undefined;
   readonly #queue = createQueue();
   #hasWarned = false;
+  private readonly scope: Scope;
 
   constructor(
-    private readonly scope: Scope,
+    project: { root: string; env: Env },
     private readonly session: Session,
     private readonly warn: (message: string) => void,
-  ) {}
+  ) {
+    this.scope = scopeOf(project);
+  }
 
   beforeChange({ touches, names, virtual }: Intent): Promise<void> {
     return this.#inOrder(async () => {

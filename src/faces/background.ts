@@ -6,7 +6,7 @@ import { outcomeOf, reporterFor } from "../operations/command-job.ts";
 import type { Job } from "../operations/job.ts";
 import type { Outcome } from "../operations/operation.ts";
 import type { Globals } from "../program/invocation.ts";
-import type { RunRequest } from "../run/open.ts";
+import type { RunRequest } from "../run/run.ts";
 import { isPending } from "../sessions/approvals.ts";
 import { type Invocation, type Opening, runOneShot } from "./oneshot.ts";
 import { approveLine } from "./question.ts";

@@ -1,5 +1,5 @@
-import type { Answer, Outcome, Question } from "../agent/agent.ts";
 import { runLoop } from "../agent/loop.ts";
+import type { Answer, Outcome, Question } from "../agent/outcome.ts";
 import { PLAN_MODE_NOTE } from "../agent/prompt.ts";
 import { untilAborted, withTimeout } from "../core/abort.ts";
 import { amend, toCLIError } from "../core/errors.ts";
@@ -7,9 +7,13 @@ import type { Terminal } from "../core/host.ts";
 import { printable } from "../core/text.ts";
 import { type Image, type UserMessage, userMessage, withNotes } from "../models/message.ts";
 import type { CLIInvocation, IOResult } from "../program/invocation.ts";
-import { type Face, openRun, type Run, type RunRequest } from "../run/open.ts";
+import { openRun } from "../run/open.ts";
+import { claim, park } from "../run/park.ts";
+import type { Face, Run, RunRequest } from "../run/run.ts";
 import type { Approval } from "../sessions/approvals.ts";
+import { removeApproval } from "../sessions/approvals.ts";
 import type { CheckedAnswer } from "./answer-schema.ts";
+import { checkAnswer, schemaInstruction } from "./answer-schema.ts";
 import { describeQuestion, parkedError } from "./question.ts";
 import { reportTo } from "./report.ts";
 import { resumeLine, toResult } from "./result.ts";
@@ -59,8 +63,7 @@ function askerFor(inv: Invocation, opening: Opening, signal: AbortSignal): Face[
 
 async function promptOf(opening: Opening, { agent, options }: Run): Promise<UserMessage | undefined> {
   if (!("prompt" in opening)) return undefined;
-  const schema =
-    options.jsonSchema && (await import("./answer-schema.ts")).schemaInstruction(options.jsonSchema);
+  const schema = options.jsonSchema && schemaInstruction(options.jsonSchema);
   // These ride on the message, because a change to the system prompt would spoil the provider's cache.
   const notes = [agent.policy.agent.mode === "plan" && PLAN_MODE_NOTE, schema];
   return withNotes(userMessage(opening.prompt, opening.images), notes);
@@ -75,7 +78,6 @@ async function converse(
   const { agent, options } = run;
   const first = await runLoop(agent, prompt, signal);
   if (!options.jsonSchema || first.status === "parked") return first;
-  const { checkAnswer } = await import("./answer-schema.ts");
   const answer = await checkAnswer(first.message, options.jsonSchema);
   const maxTurns = agent.limits.maxTurns - first.turns;
   if (answer.problems.length === 0 || first.stop !== "end_turn" || maxTurns === 0)
@@ -95,15 +97,12 @@ async function converse(
 
 async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSignal): Promise<IOResult> {
   const { session } = run.agent;
-  if ("approval" in opening)
-    (await import("../run/park.ts")).claim(run, opening.approval, opening.answer.allow);
-  else if (session.parkedOn)
-    (await import("../sessions/approvals.ts")).removeApproval(session.parkedOn, run.project.env);
+  if ("approval" in opening) claim(run, opening.approval, opening.answer.allow);
+  else if (session.parkedOn) removeApproval(session.parkedOn, run.project.env);
   const spentBefore = session.spending.length;
   try {
     const outcome = await converse(run, await promptOf(opening, run), signal);
-    if (outcome.status === "parked")
-      throw parkedError((await import("../run/park.ts")).park(run, outcome.question), json);
+    if (outcome.status === "parked") throw parkedError(park(run, outcome.question), json);
     return toResult(outcome, run, session.spending.slice(spentBefore), json);
   } catch (thrown) {
     const error = toCLIError(thrown);

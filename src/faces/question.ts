@@ -1,4 +1,4 @@
-import type { Question } from "../agent/agent.ts";
+import type { Question } from "../agent/outcome.ts";
 import type { CLIError } from "../core/errors.ts";
 import { ellipsize } from "../core/text.ts";
 import { consentError } from "../program/consent.ts";

@@ -1,10 +1,10 @@
-import type { Outcome } from "../agent/agent.ts";
+import type { Outcome } from "../agent/outcome.ts";
 import { CLIError, toEnvelope } from "../core/errors.ts";
 import { plural, printable, shellLine } from "../core/text.ts";
 import { addUsage, NO_USAGE } from "../models/message.ts";
 import { totalCost } from "../models/prices.ts";
 import { IOResult } from "../program/invocation.ts";
-import type { Run } from "../run/open.ts";
+import type { Run } from "../run/run.ts";
 import type { Session } from "../sessions/session.ts";
 import type { CheckedAnswer } from "./answer-schema.ts";
 

@@ -1,24 +1,27 @@
 import { sleep } from "../core/abort.ts";
 import { amend, CLIError, isCLIError, messageOf } from "../core/errors.ts";
+import { adapt, otherWire } from "./adapt.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
 import { ASSUMED_CONTEXT_TOKENS, type ModelFacts, needsGuiding, type WireName } from "./facts.ts";
 import { explainFailure, Failure } from "./failure.ts";
 import type { ImageFitter } from "./images/fit.ts";
+import { askServer } from "./local-facts.ts";
 import { hasImages } from "./message.ts";
 import type { Model, ModelRequest, Reply, Watcher } from "./model.ts";
+import { isRefusedForSize } from "./overflow.ts";
 import { BodyEncoder } from "./request-body.ts";
 import { retryDelayMs } from "./retry.ts";
 import type { Selection } from "./select.ts";
 import { asksToThink } from "./thinking.ts";
+import { warnIfTruncated } from "./truncation.ts";
+import { chatWire } from "./wires/chat.ts";
+import { messagesWire } from "./wires/messages.ts";
+import { ollamaWire } from "./wires/ollama.ts";
+import { responsesWire } from "./wires/responses.ts";
 import type { Target } from "./wires/wire.ts";
 
-const WIRE_MODULES = {
-  messages: () => import("./wires/messages.ts"),
-  chat: () => import("./wires/chat.ts"),
-  responses: () => import("./wires/responses.ts"),
-  ollama: () => import("./wires/ollama.ts"),
-};
+const WIRES = { messages: messagesWire, chat: chatWire, responses: responsesWire, ollama: ollamaWire };
 
 /** A model, with all that is known of it before its server is asked. */
 export interface Described extends Selection {
@@ -88,7 +91,6 @@ export class WireModel implements Model {
   async prepare({ signal }: Watcher): Promise<void> {
     const target = this.#target;
     if (!target.provider.local || this.#isDescribed) return;
-    const { askServer } = await import("./local-facts.ts");
     const said = await askServer(target, this.endpoint, target.wire === "ollama", signal);
     const contextTokens = target.provider.contextTokens ?? said.contextTokens;
     target.facts = { ...this.described.facts, ...said, contextTokens };
@@ -121,7 +123,7 @@ export class WireModel implements Model {
     }
   }
 
-  async #encoderFor(request: ModelRequest): Promise<BodyEncoder> {
+  #encoderFor(request: ModelRequest): BodyEncoder {
     const target = this.#target;
     const wanted = wireFor(this.described, this.endpoint, asksToThink(request));
     // Once a conversation has moved to Responses it stays there, where its reasoning and its cache are.
@@ -129,7 +131,7 @@ export class WireModel implements Model {
       target.wire = wanted;
       this.#encoder = undefined;
     }
-    this.#encoder ??= new BodyEncoder((await WIRE_MODULES[target.wire]()).wire, target);
+    this.#encoder ??= new BodyEncoder(WIRES[target.wire], target);
     return this.#encoder;
   }
 
@@ -141,23 +143,21 @@ export class WireModel implements Model {
   }
 
   async #send(given: ModelRequest): Promise<Reply> {
-    const encoder = await this.#encoderFor(given);
+    const encoder = this.#encoderFor(given);
     const request = await this.#withFittedImages(given);
     const credential = await this.endpoint.credential();
     this.#credentialSource = credential?.source;
     const reply = await exchange(request, encoder, this.endpoint, credential);
     this.#largestAccepted = Math.max(this.#largestAccepted, encoder.textBytes(request.messages));
-    if (this.#target.provider.describes === "ollama")
-      (await import("./truncation.ts")).warnIfTruncated(request, reply.usage, this.#target);
+    if (this.#target.provider.describes === "ollama") warnIfTruncated(request, reply.usage, this.#target);
     return reply;
   }
 
   /** Changes what is sent, if the refusal says what would help. */
   async #adapt(failure: Failure, request: ModelRequest): Promise<boolean> {
     const target = this.#target;
-    const { adapt, otherWire } = await import("./adapt.ts");
     const wire = this.#isWireSettled ? undefined : otherWire(failure, target, this.endpoint);
-    const sent = (await this.#encoderFor(request)).settings(request);
+    const sent = this.#encoderFor(request).settings(request);
     if (!wire && this.#images?.giveWay(failure, request, target)) return true;
     if (!wire && !adapt(failure, request, sent, target)) return false;
     this.#encoder = undefined;
@@ -172,9 +172,8 @@ export class WireModel implements Model {
   /** A refusal in words that say nothing of size may still be an overflow, if the request has grown. */
   async #failIfTooLarge(failure: Failure, request: ModelRequest): Promise<void> {
     const { messages } = await this.#withFittedImages(request);
-    const bytes = (await this.#encoderFor(request)).textBytes(messages);
+    const bytes = this.#encoderFor(request).textBytes(messages);
     if (bytes <= this.#largestAccepted) return;
-    const { isRefusedForSize } = await import("./overflow.ts");
     const isAccepted = async (trial: ModelRequest) =>
       Boolean(await this.#send(trial).catch(() => request.signal.throwIfAborted()));
     if (await isRefusedForSize(request, bytes, isAccepted))

@@ -1,29 +1,12 @@
 import { isObject, type JsonObject } from "../core/formats/json.ts";
 import type { ModelFacts } from "./facts.ts";
-import {
-  type AssistantMessage,
-  callsOf,
-  NO_USAGE,
-  type Reasoning,
-  type Text,
-  type ToolCall,
-  type Usage,
-} from "./message.ts";
+import type { DraftPart } from "./message.ts";
+import { type AssistantMessage, callsOf, NO_USAGE, type ToolCall, type Usage } from "./message.ts";
 import type { ModelRequest, Reply, Source, StopReason } from "./model.ts";
 import { costAt } from "./prices.ts";
 import { repairJson } from "./repair-json.ts";
 import type { Selection } from "./select.ts";
-
-/** A call as it streamed in: its id may be missing or reused, and its arguments may not parse. */
-export interface DraftCall {
-  type: "call";
-  id: string;
-  name: string;
-  json: string;
-  signature?: string;
-}
-
-export type DraftPart = Text | Reasoning | DraftCall;
+import { readTags } from "./tags.ts";
 
 /** A reply that a wire is still filling in. */
 export interface Draft {
@@ -92,9 +75,7 @@ export async function toReply(
   checkParts(draft.parts);
   const tagged =
     provider.tagsInText && draft.parts.some((part) => part.type === "text" && part.text.includes("<"));
-  const parts = tagged
-    ? await (await import("./tags.ts")).readTags(draft.parts, request.tools, stop === "end_turn")
-    : draft.parts;
+  const parts = tagged ? await readTags(draft.parts, request.tools, stop === "end_turn") : draft.parts;
   const lastCall = parts.findLast((part) => part.type === "call");
   const uniqueId = lastCall && uniqueIds(request);
 

@@ -30,7 +30,7 @@ export async function exchange(
     firstByteTimeoutMs: 1000 * firstByteTimeoutSeconds,
     idleTimeoutMs: 1000 * idleTimeoutSeconds,
   };
-  await encoder.prepareTools(request);
+  encoder.prepareTools(request);
   const body = encoder.encode(request);
   const usual = { url: wire.url(endpoint.url), headers: wire.headers(credential) };
   const { url, headers } = await addressOf(usual, endpoint, credential, body);

@@ -9,6 +9,7 @@ import { REDACTED } from "../core/secrets.ts";
 import { addressOf, type Endpoint } from "./endpoint.ts";
 import { Failure } from "./failure.ts";
 import { COMPATIBLE, type Provider } from "./providers.ts";
+import { messagesWire } from "./wires/messages.ts";
 import { apiUrl, bearer, type Credential } from "./wires/wire.ts";
 
 const TIMEOUT_MS = 10_000;
@@ -37,8 +38,7 @@ async function ask(
   credential: Credential | undefined,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const headersOf =
-    provider.wire === "messages" ? (await import("./wires/messages.ts")).wire.headers : bearer;
+  const headersOf = provider.wire === "messages" ? messagesWire.headers : bearer;
   const usual = { url: apiUrl(endpoint.url, provider.keyCheck || "/models"), headers: headersOf(credential) };
   const { url, headers } = await addressOf(usual, endpoint, credential);
   const response = await sendRequest({

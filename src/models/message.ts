@@ -37,6 +37,17 @@ export interface ToolCall {
   fault?: string;
 }
 
+/** A call as it streamed in: its id may be missing or reused, and its arguments may not parse. */
+export interface DraftCall {
+  type: "call";
+  id: string;
+  name: string;
+  json: string;
+  signature?: string;
+}
+
+export type DraftPart = Text | Reasoning | DraftCall;
+
 export interface ToolResult {
   callId: string;
   text: string;

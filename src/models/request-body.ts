@@ -1,7 +1,7 @@
 import type { JsonObject } from "../core/formats/json.ts";
 import { hasImages, imagesIn, type Message } from "./message.ts";
 import type { ModelRequest, ToolSpec } from "./model.ts";
-import { hasPlainSchema } from "./tool-schema-plain.ts";
+import { fitTools, hasPlainSchema } from "./tool-schema.ts";
 import { encodeJson, marksCache, type Target, type Wire } from "./wires/wire.ts";
 
 const COMMA = Buffer.from(",");
@@ -26,10 +26,9 @@ export class BodyEncoder {
     return Object.fromEntries(fields.filter(([name, value]) => value !== undefined && !rejected.has(name)));
   }
 
-  /** Call before `encode`. The translation is loaded only for schemas that some provider would refuse. */
-  async prepareTools({ tools, onEvent }: ModelRequest): Promise<void> {
+  /** Call before `encode`. It fits the schemas that some provider would refuse. */
+  prepareTools({ tools, onEvent }: ModelRequest): void {
     if (this.#tools.has(tools) || tools.every(hasPlainSchema)) return;
-    const { fitTools } = await import("./tool-schema.ts");
     const fitted = fitTools(tools, this.target.provider, (message) => onEvent({ type: "warning", message }));
     this.#tools.set(tools, this.#toolsField(fitted));
   }

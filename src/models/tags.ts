@@ -1,6 +1,6 @@
 import { isObject, own, parseJson } from "../core/formats/json.ts";
 import { checkNesting } from "../core/limits.ts";
-import type { DraftCall, DraftPart } from "./draft.ts";
+import type { DraftCall, DraftPart } from "./message.ts";
 import type { ToolSpec } from "./model.ts";
 import { repairJson } from "./repair-json.ts";
 

@@ -8,7 +8,7 @@ import type { Records } from "./records.ts";
 
 /** Work to be done by another process, and perhaps on another machine. */
 export interface JobRequest<Input extends object = object> {
-  /** Its key in `app/job-kinds.ts`. */
+  /** Its key in `delivery/job-kinds.ts`. */
   kind: string;
   /** One line for lists, such as `build api`. */
   title: string;

@@ -3,6 +3,7 @@ import { DEFAULT_TIER } from "../consent/tier.ts";
 import { UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
 import { worktreeAliases } from "../gate/paths.ts";
 import type { AgentPolicy, Mode, Places, Tier } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
@@ -11,7 +12,6 @@ import type { Project } from "./project.ts";
 import { DEFAULT_MODE } from "./settings/load.ts";
 import { checkRuleName } from "./settings/rule-names.ts";
 import type { RunOptions } from "./settings/run-options.ts";
-import { skillDataFolder, userSkillsFolder } from "./skill-folders.ts";
 
 /** If such a folder is itself a link, the place that it leads to does not become ordinary. */
 const unfollowed = (folder: string) => join(realPath(dirname(folder)), basename(folder));
@@ -50,3 +50,8 @@ export function modeOfFlags(yes: boolean, named: Mode | undefined): Mode | undef
     throw new UsageError(`-y means bypassPermissions, so it cannot go with --permission-mode ${named}.`);
   return yes ? "bypassPermissions" : named;
 }
+
+export const userSkillsFolder = (env: Env): string => join(belayFolders(env).config, "skills");
+
+/** Holds a folder for each skill, which it knows as `$SKILL_DATA`. */
+export const skillDataFolder = (env: Env): string => join(belayFolders(env).data, "skill-data");

@@ -1,11 +1,12 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { DEFAULT_TIER } from "../consent/tier.ts";
 import { AGENT_VARIABLE } from "../consent/variables.ts";
 import { realPath } from "../core/files.ts";
-import { projectRoot } from "../core/folders.ts";
+import { belayFolders, projectRoot } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { CustomRules } from "../gate/policy.ts";
-import { loadCustomRules } from "./settings/block-rules-find.ts";
 import { loadSettings } from "./settings/load.ts";
 import type { Settings } from "./settings/shape.ts";
 import { type Grants, Trust } from "./trust.ts";
@@ -30,6 +31,17 @@ export interface TrustedSite extends Site {
 export interface Project extends TrustedSite {
   readonly settings: Settings;
   readonly customRules?: CustomRules;
+}
+
+/** The user's own block rules and exceptions, and the project's. Most runs have none, and load nothing for it. */
+async function loadCustomRules(
+  trust: Trust,
+  warn: (message: string) => void,
+): Promise<CustomRules | undefined> {
+  const personal = join(belayFolders(trust.env).config, "rules.d");
+  const project = join(trust.root, ".claude/rules.d");
+  if (!existsSync(personal) && !existsSync(project)) return undefined;
+  return (await import("./settings/block-rules.ts")).readCustomRules({ personal, project }, trust, warn);
 }
 
 /** `trusted` is true for `--trust`, or what a parked run relied on. */

@@ -8,9 +8,9 @@ import { SKILL_FILE } from "../skills/skill.ts";
 import type { Shelf } from "../skills/source.ts";
 import { mayReadUnasked, mayShow } from "./may-show.ts";
 import { openEmbedder } from "./models/embedder.ts";
+import { userSkillsFolder } from "./policy.ts";
 import type { Project } from "./project.ts";
 import type { RunOptions } from "./settings/run-options.ts";
-import { userSkillsFolder } from "./skill-folders.ts";
 
 /** Each replaces the ones before it. Belay writes only to the last. */
 const PROJECT_SHELVES = [".agents/skills", ".claude/skills", ".belay/skills"];

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { digest } from "../core/digest.ts";
+import { CLIError } from "../core/errors.ts";
 import { projectDataFolder } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
 import { readRecord } from "../core/formats/records.ts";
@@ -47,4 +48,10 @@ export class Trust {
     else this.waiting.push(name);
     return trusted;
   }
+}
+
+/** Refuses work that waits for trust. `retry` is the line that grants it. */
+export function trustRequired(message: string, retry: string): CLIError {
+  const agent = "Nothing ran. Only the person can trust a project: ask them.";
+  return new CLIError("TRUST_REQUIRED", message, { retry, agent });
 }

@@ -1,21 +1,40 @@
-import type { Checkpointer } from "../agent/agent.ts";
+import { isAbsolute } from "node:path";
+import type { Agent, Checkpointer } from "../agent/agent.ts";
+import type { Intent, Recorder } from "../checkpoints/recorder.ts";
 import { untilAborted } from "../core/abort.ts";
+import { realPath } from "../core/files.ts";
 import { finishBeforeExit } from "../core/process/last-work.ts";
+import type { Action } from "../gate/action.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../sessions/session.ts";
-import type { Recording } from "./checkpoints-record.ts";
 
 /** How long an interrupted process waits for its turn to stop and be recorded. */
 const GRACE_MS = 3000;
 
+function intentOf(action: Action, { policy, workspace }: Agent): Intent {
+  const { resolve, aliases } = policy.agent.places;
+  const virtual = workspace.isMounted !== undefined;
+  const touches = action.kind === "file" ? [resolve(action.path)] : [];
+  if (virtual) {
+    // A virtual path's aliases are the places on the host that it may stand for.
+    const onHost = touches.flatMap((path) => aliases?.(path) ?? []).filter(isAbsolute);
+    return { virtual, touches: onHost.map((path) => realPath(path)), names: [] };
+  }
+  const written = action.kind === "shell" ? action.parts.flatMap(({ writes }) => writes) : [];
+  const names = written.filter((path) => !path.startsWith("/dev/")).map((path) => resolve(path));
+  return { virtual, touches, names };
+}
+
 /** Serves a session and all of its subagents. The code that takes checkpoints loads at the first change. */
 export function checkpointerFor(project: Project, session: Session): Checkpointer {
-  let recording: Promise<Recording> | undefined;
+  let recording: Promise<Recorder> | undefined;
   let loops = 0;
   return {
     async beforeChange(action, agent) {
-      recording ??= import("./checkpoints-record.ts").then(({ record }) => record(project, session));
-      await (await recording).beforeChange(action, agent);
+      recording ??= import("../checkpoints/recorder.ts").then(
+        ({ Recorder }) => new Recorder(project, session, project.warn),
+      );
+      await (await recording).beforeChange(intentOf(action, agent));
     },
     async during(work, signal) {
       loops++;

@@ -1,6 +1,9 @@
-import type { Agent, Question } from "../agent/agent.ts";
+import { join } from "node:path";
+import type { Agent } from "../agent/agent.ts";
+import type { FireHooks } from "../agent/hooks/events.ts";
 import type { HookSettings } from "../agent/hooks/hook.ts";
 import { HookRunner } from "../agent/hooks/runner.ts";
+import type { Question } from "../agent/outcome.ts";
 import { AGENT_VARIABLE } from "../consent/variables.ts";
 import { own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
@@ -9,7 +12,9 @@ import { variablesIn } from "../core/variables.ts";
 import { totalCost } from "../models/prices.ts";
 import { secretVariables } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
-import type { Run } from "./open.ts";
+import { skillDataFolder } from "../project/policy.ts";
+import type { SkillRules } from "../sessions/entry.ts";
+import type { Run } from "./run.ts";
 
 /** How long the end of a run waits for webhooks, and how long an interrupted one waits for anything. */
 export const GRACE_MS = 1500;
@@ -110,4 +115,45 @@ export async function withHooks(run: Run): Promise<Run> {
   });
   const face = { ask: announcingQuestions(run, runner), emit: announcingWarnings(run, runner) };
   return { ...run, agent: { ...agent, ...face, fire: runner.fire }, hooks: settings, close };
+}
+
+export interface SkillHooks {
+  fire: FireHooks;
+  close(): Promise<unknown>;
+}
+
+/** Runs the hooks of the skills that the present turn has started. They come from the journal, so a resume has them. */
+export function skillHooks(run: Run): SkillHooks {
+  const { agent, project } = run;
+  const runners = new Map<SkillRules, HookRunner>();
+  const dataOf = ({ id }: SkillRules) => join(skillDataFolder(project.env), id);
+
+  function runnerFor(rules: SkillRules): HookRunner {
+    const settings = rules.hooks as HookSettings;
+    hideWebhookSecrets(settings, run);
+    const commandEnv = {
+      ...commandEnvironment(run),
+      SKILL_DATA: dataOf(rules),
+      CLAUDE_SKILL_DIR: rules.folder,
+    };
+    const runner = new HookRunner(settings, { agent, commandEnv, warn: project.warn });
+    runners.set(rules, runner);
+    return runner;
+  }
+  return {
+    async fire(event, fields, signal) {
+      for (const rules of agent.session.skillRules.values()) {
+        if (!rules.hooks) continue;
+        const skill = { skill_name: rules.id, skill_root: rules.folder, skill_data: dataOf(rules) };
+        const reason = await (runners.get(rules) ?? runnerFor(rules)).fire(
+          event,
+          { ...fields, ...skill },
+          signal,
+        );
+        if (reason !== undefined) return reason;
+      }
+      return undefined;
+    },
+    close: () => Promise.all([...runners.values()].map((runner) => runner.close(GRACE_MS))),
+  };
 }

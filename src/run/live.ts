@@ -1,16 +1,18 @@
-import type { Agent, Answer, Outcome, Question } from "../agent/agent.ts";
+import type { Agent, Tool } from "../agent/agent.ts";
 import { runLoop } from "../agent/loop.ts";
+import type { Answer, Outcome, Question } from "../agent/outcome.ts";
 import { BRIEF, PLAN_MODE_NOTE } from "../agent/prompt.ts";
-import type { Tool } from "../agent/tool.ts";
 import { innerCall } from "../agent/tools/deferred.ts";
 import { withAllowed } from "../gate/always.ts";
 import type { Mode } from "../gate/policy.ts";
 import { type UserMessage, withNotes } from "../models/message.ts";
 import type { Site } from "../project/project.ts";
 import type { RunOptions } from "../project/settings/run-options.ts";
+import { removeApproval } from "../sessions/approvals.ts";
 import { thinkingLimits } from "./limits.ts";
 import type { WantedModel } from "./models.ts";
-import { type Face, openRun, type Run, type RunRequest } from "./open.ts";
+import { openRun } from "./open.ts";
+import type { Face, Run, RunRequest } from "./run.ts";
 
 const PLAN_MODE_ENDED = "[Plan mode has ended: you may make changes.]";
 
@@ -135,7 +137,7 @@ export class LiveRun {
   /** Without a prompt, it goes on from where the session stands. */
   async send(prompt: UserMessage | undefined, signal: AbortSignal): Promise<Outcome> {
     const { parkedOn } = this.#agent.session;
-    if (parkedOn) (await import("../sessions/approvals.ts")).removeApproval(parkedOn, this.#agent.env);
+    if (parkedOn) removeApproval(parkedOn, this.#agent.env);
     return runLoop(this.#agent, prompt && this.#withNotes(prompt), signal);
   }
 

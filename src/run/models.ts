@@ -3,10 +3,10 @@ import { amend, errorCode, toCLIError, UsageError } from "../core/errors.ts";
 import { FailoverModel, isUnavailable } from "../models/failover.ts";
 import type { Model } from "../models/model.ts";
 import { type ProviderTable, type Selection, selectModel } from "../models/select.ts";
-import { chooseModel, connectModel, type ModelOptions, withoutGuessing } from "../project/models/choose.ts";
+import { chooseModel, connectModel, withoutGuessing } from "../project/models/choose.ts";
 import { isSameService, type Keys } from "../project/models/credentials.ts";
 import type { Project } from "../project/project.ts";
-import type { RunOptions } from "../project/settings/run-options.ts";
+import type { ModelOptions, RunOptions } from "../project/settings/run-options.ts";
 import type { Session } from "../sessions/session.ts";
 import { checkPriced } from "./limits.ts";
 

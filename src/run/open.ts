@@ -1,56 +1,38 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
-import type { HookSettings } from "../agent/hooks/hook.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
+import { resumeSubagent } from "../agent/subagent/run.ts";
 import { DEFAULT_TIER, strictestTier } from "../consent/tier.ts";
 import { realPath } from "../core/files.ts";
 import { belayFolders, homeFolder } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret } from "../core/secrets.ts";
+import { recall } from "../memory/recall.ts";
+import { memoryFolders } from "../memory/scopes.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
 import { mayShow } from "../project/may-show.ts";
-import { hideProviderKeys, type Keys } from "../project/models/credentials.ts";
+import { hideProviderKeys } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
 import { policyOf } from "../project/policy.ts";
-import type { Declared } from "../project/programs/mcp-servers.ts";
-import { openProject, type Project, type Site, warnIfUntrusted } from "../project/project.ts";
+import type { Project } from "../project/project.ts";
+import { openProject, type Site, warnIfUntrusted } from "../project/project.ts";
 import type { RunOptions, SessionOptions } from "../project/settings/run-options.ts";
 import { damageNote } from "../sessions/journal.ts";
 import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
 import { checkpointerFor } from "./checkpointer.ts";
+import type { SkillHooks } from "./hooks.ts";
 import { limitsOf } from "./limits.ts";
-import { memoryFor } from "./memory-prompt.ts";
-import { openModels, type RunModels } from "./models.ts";
+import { openModels } from "./models.ts";
+import type { Face, Run, RunRequest } from "./run.ts";
 import { openHostShell, type Shell } from "./shell.ts";
-import type { SkillHooks } from "./skill-hooks.ts";
 import { openToolbox } from "./tools/open.ts";
 
-/** What a face brings to a run. */
-export type Face = Pick<Agent, "emit" | "ask" | "askUser" | "awaitsBackground" | "isWatched">;
-
-export interface RunRequest {
-  options: RunOptions;
-  session: SessionOptions;
-  keys: Keys;
-  /** Hooks may be added while it runs. */
-  isLive?: boolean;
-  /** MCP servers that an editor brings. They may hold keys, so they are not among the options. */
-  servers?: Declared[];
-}
-
-export interface Run {
-  agent: Agent;
-  project: Project;
-  /** The options that would set this run up again, with its model and trust pinned. */
-  options: RunOptions;
-  switchModel: RunModels["switchModel"];
-  /** The hooks in force. Absent from a run that has none and is not live. */
-  hooks?: HookSettings;
-  close(): Promise<void>;
-}
+/** The code that runs hooks, which a run without any does not load. */
+const hooks = () => import("./hooks.ts");
 
 function openSession(project: Project, { sessionId, resume }: SessionOptions): Session {
   const session = new Session(
@@ -73,6 +55,16 @@ export function instructionsOf(project: Project, options: RunOptions): Promise<I
     mayInclude: mayShow(project, options),
     warn,
   });
+}
+
+/** Memory is read once, as a session begins, and journalled: a prompt that changed would spoil the provider's cache. */
+function memoryFor(session: Session, project: Project): string {
+  // An imported session has messages, but no provider has yet seen Belay's prompt for it.
+  if (session.memory !== undefined || session.origin) return session.memory ?? "";
+  if (!memoryFolders(project).some(existsSync)) return "";
+  const text = recall(project);
+  if (text) session.appendLater({ type: "memory", text });
+  return text;
 }
 
 /** A variable stays hidden for the rest of its session, even if the file that named it is moved or changed. */
@@ -136,7 +128,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     date: session.createdAt.slice(0, 10),
     programs: shell.programs.heads,
     instructions: always,
-    memory: await memoryFor(session, project),
+    memory: memoryFor(session, project),
   };
   let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
@@ -146,9 +138,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     namedModel,
     agentTypes: async () => (await import("./agent-types.ts")).agentTypes(project, options),
     skills: () => (skills ??= import("./skills.ts").then(({ skillsFor }) => skillsFor(project, options))),
-    background: new Roster(session, async (...given) =>
-      (await import("../agent/subagent/run.ts")).resumeSubagent(...given),
-    ),
+    background: new Roster(session, async (...given) => resumeSubagent(...given)),
     session,
     cwd,
     workspace: shell.workspace,
@@ -188,7 +178,7 @@ function withSkillHooks(run: Run): Run {
   const fire: Agent["fire"] = async (event, fields, signal) => {
     const reason = await agent.fire?.(event, fields, signal);
     if (reason !== undefined || agent.session.skillRules.size === 0) return reason;
-    opened ??= import("./skill-hooks.ts").then(({ skillHooks }) => skillHooks(run));
+    opened ??= hooks().then(({ skillHooks }) => skillHooks(run));
     return (await opened).fire(event, fields, signal);
   };
   async function close() {
@@ -207,7 +197,7 @@ export async function openRun(site: Site, request: RunRequest, face: Face): Prom
   try {
     const run = await assemble(project, session, request, face);
     const hasHooks = request.isLive || Object.keys(project.settings.hooks ?? {}).length > 0;
-    return withSkillHooks(hasHooks ? await (await import("./hooks.ts")).withHooks(run) : run);
+    return withSkillHooks(hasHooks ? await (await hooks()).withHooks(run) : run);
   } catch (error) {
     session.close();
     throw error;

@@ -1,4 +1,4 @@
-import type { Question } from "../agent/agent.ts";
+import type { Question } from "../agent/outcome.ts";
 import { CLIError } from "../core/errors.ts";
 import {
   APPROVAL_VERSION,
@@ -8,7 +8,7 @@ import {
   saveApproval,
 } from "../sessions/approvals.ts";
 import { randomId } from "../sessions/session.ts";
-import type { Run } from "./open.ts";
+import type { Run } from "./run.ts";
 
 const DEFAULT_EXPIRY_HOURS = 24;
 

@@ -5,8 +5,8 @@ import { CLIError, errorCode, messageOf } from "../core/errors.ts";
 import { readText, realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
+import { userSkillsFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
-import { userSkillsFolder } from "../project/skill-folders.ts";
 import {
   type Confinement,
   LOGIN_SCRIPTS,

@@ -14,6 +14,7 @@ import { createJournal, damageNote, lockJournal, readJournal } from "../sessions
 import { agentsFolder, findSession, headerOf, sessionPath, sessionsFolder } from "../sessions/session.ts";
 import { type SessionSummary, summariesIn } from "../sessions/summaries.ts";
 import { type Transcript, transcriptOf } from "../sessions/transcript.ts";
+import { removeCheckpoints } from "./checkpoints.ts";
 
 /** All that it takes to reach a project's sessions. A `Project` is one. */
 export type SessionSite = Pick<Project, "root" | "cwd" | "env" | "warn">;
@@ -85,7 +86,7 @@ export async function deleteSession(project: SessionSite, prefix: string): Promi
     for (const approval of listApprovals(env))
       if (approval.sessionId === id && projectRoot(approval.cwd, env) === root)
         removeApproval(approval.id, env);
-    await (await import("./checkpoints.ts")).removeCheckpoints(project, id);
+    await removeCheckpoints(project, id);
     for (const worktree of worktreesOf(path, root))
       project.warn(
         `A subagent's worktree stays, since it may hold work: ${worktree}. 'git worktree remove' clears it.`,

@@ -3,6 +3,7 @@ import type { Server } from "node:http";
 import { delimiter, join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
 import type { RelayHandler, ShellPrograms } from "../agent/shell/programs.ts";
+import { startRelay } from "../agent/shell/relay-server.ts";
 import { AGENT_VARIABLE, LINE_VARIABLE, RELAY_VARIABLE } from "../consent/variables.ts";
 import { realPath } from "../core/files.ts";
 import { ancestors, tempFolder } from "../core/folders.ts";
@@ -73,7 +74,7 @@ function relayIn(folder: string, heads: string[], grants: Grants) {
       const shim = shellLine([process.execPath, packageFile("dist/cli/shim.cjs"), head]);
       writeFileSync(join(folder, "bin", head), `#!/bin/sh\nexec ${shim} "$@"\n`, { mode: 0o500 });
     }
-    return (await import("../agent/shell/relay-server.ts")).startRelay(socket, handlers, grants);
+    return startRelay(socket, handlers, grants);
   }
   async function listen(handler: RelayHandler): Promise<Env> {
     server ??= start();

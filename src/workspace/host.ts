@@ -2,6 +2,7 @@ import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { ifExists } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
+import { runProcess } from "../core/process/run.ts";
 import type { AgentWorkspace } from "./workspace.ts";
 
 const CHUNK_BYTES = 65_536;
@@ -78,7 +79,6 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     listFiles: async (folder, visit, signal) => (await searcher()).listFiles(folder, visit, { cwd, signal }),
     search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
     async shell(line, { env: added, onOutput, ...options }) {
-      const { runProcess } = await import("../core/process/run.ts");
       const take = (chunk: Buffer) => {
         onOutput(chunk);
         release(chunk);

@@ -28,8 +28,10 @@ export interface Setting {
 
 export const tookTooLong = () => new CLIError("TIMEOUT", "The search took over a minute. Narrow its path.");
 
+const loadPath = async () => (await import("@vscode/ripgrep")).rgPath;
+
 /** False in the single file, whose stand-in for the package has no path. */
-export const isInstalled = async () => Boolean((await import("@vscode/ripgrep")).rgPath);
+export const isInstalled = async () => Boolean(await loadPath());
 
 /** Runs ripgrep, and stops it as soon as `visit` has had enough records. */
 async function ripgrep(
@@ -38,7 +40,7 @@ async function ripgrep(
   visit: Visitor<RegExpExecArray>,
   { cwd, signal }: Setting,
 ) {
-  const { rgPath } = await import("@vscode/ripgrep");
+  const rgPath = await loadPath();
   const enough = new AbortController();
   const errors = new BoundedOutput(2000);
   const decoder = new StringDecoder();

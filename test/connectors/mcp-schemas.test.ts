@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { builtinTools } from "../../src/agent/tools/builtin.ts";
-import { hasPlainSchema } from "../../src/models/tool-schema-plain.ts";
+import { hasPlainSchema } from "../../src/models/tool-schema.ts";
 import { say } from "../../src/testing.ts";
 import { calls, old, withServers } from "./mcp-fixtures/servers.ts";
 

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { listMemories, saveMemory } from "../../src/run/memory.ts";
+import { listMemories, saveMemory } from "../../src/memory/store.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { runCalls } from "../support/calls.ts";
 import { scratch } from "../support/scratch.ts";

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { listMemories, saveMemory, suggestMemories } from "../../src/run/memory.ts";
+import { listMemories, saveMemory } from "../../src/memory/store.ts";
+import { suggestMemories } from "../../src/run/memory-suggestions.ts";
 import { expandMentions } from "../../src/run/mentions/expand.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch } from "../support/scratch.ts";

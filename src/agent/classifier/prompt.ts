@@ -8,7 +8,7 @@ import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
 import { decide } from "../../gate/decide.ts";
 import { callsOf, typedText } from "../../models/message.ts";
 import type { Agent } from "../agent.ts";
-import { lineageOf, topmostOf } from "../lineage.ts";
+import { lineageOf, topmostOf } from "../agent.ts";
 
 const MAX_MESSAGES = 12;
 const MAX_MESSAGE_BYTES = 8000;

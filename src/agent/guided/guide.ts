@@ -3,9 +3,9 @@
 
 import type { ToolCall } from "../../models/message.ts";
 import { randomId } from "../../sessions/session.ts";
-import type { Agent, Stop } from "../agent.ts";
+import type { Agent } from "../agent.ts";
 import { toolContext } from "../context.ts";
-import type { AgentReply } from "../reply.ts";
+import type { AgentReply, Stop } from "../outcome.ts";
 import { Asker } from "./asker.ts";
 import {
   type Call,

@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "../../core/formats/json.ts";
 import { escapeRegExp, oneLine } from "../../core/text.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 import { locate } from "../tool.ts";
 import type { Asker } from "./asker.ts";
 import { editBetween, mergeCode, shareOut } from "./merge.ts";

@@ -4,7 +4,7 @@ import { basename, extname, relative } from "node:path";
 import { decodeText } from "../../core/files.ts";
 import { isObject, parseJson } from "../../core/formats/json.ts";
 import { escapeRegExp, shellLine } from "../../core/text.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 import { locate } from "../tool.ts";
 import { readWhole } from "../tools/read.ts";
 

@@ -1,7 +1,6 @@
 import { plural } from "../../core/text.ts";
 import { textOf, typedText, type UserMessage, userMessage } from "../../models/message.ts";
-import type { Agent } from "../agent.ts";
-import type { ToolContext } from "../tool.ts";
+import type { Agent, ToolContext } from "../agent.ts";
 import type { Asker } from "./asker.ts";
 import { KINDS, type Kind, possibleKinds } from "./kinds.ts";
 import { checkNamedIn, filesNamedIn, isSource, projectFiles, usualCheck } from "./project.ts";

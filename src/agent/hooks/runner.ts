@@ -3,8 +3,11 @@ import { messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
 import type { Agent } from "../agent.ts";
+import { runCommand } from "./command.ts";
 import type { FireHooks, HookEvent, Payload } from "./events.ts";
 import { type Hook, type HookSettings, matcherOf } from "./hook.ts";
+import { askJudge } from "./judge.ts";
+import { sendWebhook } from "./webhook.ts";
 
 const DEFAULT_SECONDS: Record<Hook["type"], number> = { command: 10, webhook: 10, prompt: 15, agent: 60 };
 
@@ -102,11 +105,9 @@ export class HookRunner {
 
   async #run(hook: Hook, payload: Payload, signal: AbortSignal): Promise<string | undefined> {
     const { agent, commandEnv } = this.site;
-    if (hook.type === "command")
-      return (await import("./command.ts")).runCommand(hook, payload, commandEnv, signal);
-    if (hook.type === "webhook")
-      return (await import("./webhook.ts")).sendWebhook(hook, payload, agent.env, signal);
-    return (await import("./judge.ts")).askJudge(hook, payload, agent, signal);
+    if (hook.type === "command") return runCommand(hook, payload, commandEnv, signal);
+    if (hook.type === "webhook") return sendWebhook(hook, payload, agent.env, signal);
+    return askJudge(hook, payload, agent, signal);
   }
 
   #warn(message: string): void {

@@ -6,7 +6,7 @@ import { isGroup } from "../../program/node.ts";
 import { prepare } from "../../program/prepare.ts";
 import type { Program } from "../../program/program.ts";
 import { scan } from "../../program/scan.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 import { environmentFor } from "./installed.ts";
 
 interface Call {

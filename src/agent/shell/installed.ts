@@ -12,7 +12,7 @@ import { type Decision, deny } from "../../gate/policy.ts";
 import { type Caller, collectWarnings } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
 import { type Line, scan } from "../../program/scan.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 
 /** The line may fill options that name a variable. Nothing else of it, such as a proxy, gets near a credential. */
 export function environmentFor(line: Line, fromShell: Env, { caller }: ToolContext): Env {

@@ -4,7 +4,7 @@ import { looksSecret } from "../../core/secrets.ts";
 import { ellipsize, shellLine } from "../../core/text.ts";
 import { type CommandAction, type ShellAction, withhold } from "../../gate/action.ts";
 import type { StoredInvocation } from "../../sessions/entry.ts";
-import type { Plan, ToolContext } from "../tool.ts";
+import type { Plan, ToolContext } from "../agent.ts";
 import { readWhole } from "../tools/read.ts";
 
 /** Set by the shell, npm, Belay or the sandbox, and not by the line itself. */

@@ -14,11 +14,14 @@ import {
 } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
 import type { StoredInvocation } from "../../sessions/entry.ts";
-import type { Agent, Question } from "../agent.ts";
+import type { Agent, Plan, ToolContext, ToolOutput } from "../agent.ts";
+import type { Question } from "../outcome.ts";
 import { permit } from "../permit.ts";
-import { Parked, type Plan, type ToolContext, type ToolOutput } from "../tool.ts";
+import { Parked } from "../tool.ts";
+import { describeInvocation, toInvocation, unstorable } from "./invocation.ts";
 import { liveOutput } from "./live-output.ts";
 import { type Ticket, ticketsFor } from "./tickets.ts";
+import { virtualGate } from "./virtual-gate.ts";
 
 const MAX_OUTPUT_BYTES = 30_000;
 
@@ -100,7 +103,7 @@ class RunningLine {
         text: `${report}\nTo ask for it, spell that path out in a command of its own.`,
         isError: true,
       };
-    const obstacle = (await import("./invocation.ts")).unstorable(invocation, this.context);
+    const obstacle = unstorable(invocation, this.context);
     if (obstacle)
       return { text: `${report}\nIt cannot be kept for approval, because ${obstacle}.`, isError: true };
     session.append({ type: "halted", callId: caller.call.id, report, invocation });
@@ -123,11 +126,7 @@ class RunningLine {
     };
     const command = (action: CommandAction, request: RelayRequest) =>
       this.#inTurn(() => this.#judge(action, request, signal));
-    return (await import("./virtual-gate.ts")).virtualGate(
-      this.options.action,
-      { command, file },
-      this.context,
-    );
+    return virtualGate(this.options.action, { command, file }, this.context);
   }
 
   async #serve(request: RelayRequest, hungUp: AbortSignal): Promise<RelayReply> {
@@ -142,7 +141,6 @@ class RunningLine {
   }
 
   async #judge(action: CommandAction, request: RelayRequest, hungUp: AbortSignal): Promise<Decision> {
-    const { describeInvocation, toInvocation } = await import("./invocation.ts");
     const invocation = toInvocation(request, action, this.context);
     const index = this.#tickets.findIndex((ticket) => ticket.fits(action, request));
     const granted = index < 0 ? undefined : this.#tickets.splice(index, 1)[0]?.needs;

@@ -1,4 +1,4 @@
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 
 /** Only the last few lines are ever on the screen. */
 const MAX_BYTES = 8192;

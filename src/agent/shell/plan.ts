@@ -2,8 +2,10 @@ import { LOST_INPUT_VARIABLE } from "../../consent/variables.ts";
 import type { ShellAction } from "../../gate/action.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
 import type { Halt } from "../../sessions/entry.ts";
-import type { Plan, ToolContext } from "../tool.ts";
+import type { Plan, ToolContext } from "../agent.ts";
 import { asOwnChanges } from "../tools/freshness.ts";
+import { withPrograms } from "./foresee.ts";
+import { describeInvocation, lineOf } from "./invocation.ts";
 import { runLine } from "./line.ts";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
@@ -18,7 +20,6 @@ async function planHalted(
   timeoutMs: number,
   context: ToolContext,
 ): Promise<Plan> {
-  const { describeInvocation, lineOf } = await import("./invocation.ts");
   const plan = await describeInvocation(invocation, context);
   const input = invocation.input === undefined ? undefined : Buffer.from(invocation.input, "base64");
   const env = invocation.lostInput && { [LOST_INPUT_VARIABLE]: "1" };
@@ -52,7 +53,7 @@ export async function planBash(
     caller.agent.programs.heads.includes(head),
   );
   const { action, fingerprint } = callsPrograms
-    ? await (await import("./foresee.ts")).withPrograms(command, context)
+    ? await withPrograms(command, context)
     : { action: plain, fingerprint: undefined };
   const run = () => runLine(command, { timeoutMs, action }, context);
   const onlyReads = action.parts.every((part) => part.effect === "read");

@@ -4,7 +4,7 @@ import type { CommandAction, FileAction, ShellAction } from "../../gate/action.t
 import { decide } from "../../gate/decide.ts";
 import { allow, type Decision, deny } from "../../gate/policy.ts";
 import type { LineGate, ProgramCall } from "../../workspace/virtual/gate.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 import { wasApproved } from "./tickets.ts";
 
 /** How a running line puts its questions to a person. */

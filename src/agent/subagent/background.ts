@@ -3,9 +3,10 @@ import { boundText } from "../../core/bounded-output.ts";
 import { oneLine } from "../../core/text.ts";
 import { WORKTREES } from "../../gate/paths.ts";
 import type { BackgroundTask } from "../../sessions/entry.ts";
-import type { Agent, Question } from "../agent.ts";
+import type { Agent, Plan, ToolContext, ToolOutput } from "../agent.ts";
 import { maxResultBytes } from "../context.ts";
-import { Parked, type Plan, type ToolContext, type ToolOutput } from "../tool.ts";
+import type { Question } from "../outcome.ts";
+import { Parked } from "../tool.ts";
 import { type Ending, failureOf, PARTLY_DONE } from "./ending.ts";
 
 const MAX_RUNNING = 8;

@@ -2,8 +2,7 @@ import type { AgentPolicy } from "../../gate/policy.ts";
 import { namesTool, parseRule, type Rule } from "../../gate/rules.ts";
 import type { Model } from "../../models/model.ts";
 import { randomId } from "../../sessions/session.ts";
-import type { Agent } from "../agent.ts";
-import type { Tool } from "../tool.ts";
+import type { Agent, Tool } from "../agent.ts";
 import type { AgentType } from "./types.ts";
 
 /** The gate would deny every call of these, so a read-only agent is not offered them. */

@@ -1,6 +1,6 @@
 import { messageOf } from "../../core/errors.ts";
 import type { SubagentStatus } from "../../sessions/entry.ts";
-import type { Outcome, Question } from "../agent.ts";
+import type { Outcome, Question } from "../outcome.ts";
 
 export const PARTLY_DONE = "and may have done part of the task.";
 

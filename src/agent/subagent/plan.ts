@@ -1,9 +1,11 @@
 import type { Delegation } from "../../sessions/entry.ts";
-import { Parked, type Plan, type ToolContext, type ToolOutput } from "../tool.ts";
+import type { Plan, ToolContext, ToolOutput } from "../agent.ts";
+import { Parked } from "../tool.ts";
 import { checkRoom, launch, planStop, planWait } from "./background.ts";
 import { depthOf, newAgentId } from "./child.ts";
 import { runSubagent } from "./run.ts";
 import { resolveTask, type Task } from "./task.ts";
+import { checkWorktree } from "./worktree.ts";
 
 const MAX_DEPTH = 3;
 
@@ -52,7 +54,7 @@ export async function planSubagent(given: Input, context: ToolContext): Promise<
   if (!input.prompt.trim()) throw new Error("The prompt is empty. Say what the subagent should do.");
 
   const task = await resolveTask(input, agent);
-  if (input.isolation) await (await import("./worktree.ts")).checkWorktree(task, agent, context.signal);
+  if (input.isolation) await checkWorktree(task, agent, context.signal);
   // A subagent's own children must end before it does, so they run in the foreground.
   const inBackground = run_in_background && !agent.parent;
   if (inBackground) checkRoom(agent);

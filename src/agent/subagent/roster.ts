@@ -1,6 +1,6 @@
 import type { BackgroundTask } from "../../sessions/entry.ts";
 import type { Session } from "../../sessions/session.ts";
-import type { Agent, Question } from "../agent.ts";
+import type { Question } from "../outcome.ts";
 import type { Ending } from "./ending.ts";
 
 export type BackgroundSummary = Pick<
@@ -9,7 +9,7 @@ export type BackgroundSummary = Pick<
 >;
 
 /** The background subagents of one run. The journal holds their state; this holds what only a process can. */
-export class Roster {
+export class Roster<Parent> {
   readonly running = new Map<string, { controller: AbortController; ended: Promise<void> }>();
   /** What those that parked in this process are waiting for. */
   readonly questions = new Map<string, Question>();
@@ -17,7 +17,7 @@ export class Roster {
   /** `resume` is passed in because it runs the loop, which itself calls it. */
   constructor(
     readonly session: Session,
-    readonly resume: (task: BackgroundTask, parent: Agent, signal: AbortSignal) => Promise<Ending>,
+    readonly resume: (task: BackgroundTask, parent: Parent, signal: AbortSignal) => Promise<Ending>,
   ) {}
 
   /** The whole session's, oldest first. One that an earlier process left running is `lost`. */

@@ -2,7 +2,7 @@ import { userMessage } from "../../models/message.ts";
 import type { BackgroundTask, Entry } from "../../sessions/entry.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Agent } from "../agent.ts";
-import { topmostOf } from "../lineage.ts";
+import { topmostOf } from "../agent.ts";
 import { runLoop } from "../loop.ts";
 import { PLAN_MODE_NOTE } from "../prompt.ts";
 import { depthOf, openChild } from "./child.ts";
@@ -10,6 +10,7 @@ import { type Ending, endingOf, failureOf } from "./ending.ts";
 import { resolveTask, type Task } from "./task.ts";
 import { SUBAGENT_NOTE } from "./types.ts";
 import type { Worktree } from "./worktree.ts";
+import { openWorktree } from "./worktree.ts";
 
 const FORKED_MESSAGES = 30;
 
@@ -110,8 +111,7 @@ export async function runSubagent(job: Job, parent: Agent, signal: AbortSignal):
   let worktree: Worktree | undefined;
   let ending: Ending;
   try {
-    if (job.input.isolation)
-      worktree = await (await import("./worktree.ts")).openWorktree(job, parent, signal);
+    if (job.input.isolation) worktree = await openWorktree(job, parent, signal);
     child = childFor(job, parent);
     for (const entry of inherited) child.session.append(entry);
     ending = await converse(job, worktree?.enter(child) ?? child, worktree, signal);

@@ -1,10 +1,10 @@
 import type { FileAction } from "../../gate/action.ts";
-import { defineTool, locate, type Plan, type Tool, type ToolContext } from "../tool.ts";
+import type { Plan, Tool, ToolContext } from "../agent.ts";
+import { defineTool, locate } from "../tool.ts";
 import type { Change } from "./change.ts";
-import { skillTool } from "./skill.ts";
 import type { SearchService } from "./web-search.ts";
 
-// Only the declarations are needed for the first request. Each tool's code loads when it is first called.
+const handlers = () => import("./handlers.ts");
 
 const text = { type: "string" } as const;
 const flag = { type: "boolean" } as const;
@@ -13,7 +13,7 @@ const count = { type: "integer", minimum: 0 } as const;
 const reading = (tool: string, path: string): FileAction => ({ kind: "file", tool, effect: "read", path });
 
 async function planChange(tool: string, path: string, change: Change, context: ToolContext): Promise<Plan> {
-  const { applyChange, previewChange } = await import("./change.ts");
+  const { applyChange, previewChange } = await handlers();
   return {
     action: { kind: "file", tool, effect: "write", path },
     preview: () => previewChange(path, change, context),
@@ -27,7 +27,7 @@ const bash = defineTool({
     "Run a Bash command in the working directory. Each call is a new shell with no input or terminal. Long output loses its middle. Use Read, Edit, Glob and Grep for files.",
   required: { command: text },
   optional: { timeout: { ...count, description: "Milliseconds. Default 120000, at most 600000" } },
-  plan: async (input, context) => (await import("../shell/plan.ts")).planBash(input, context),
+  plan: async (input, context) => (await handlers()).planBash(input, context),
 });
 
 const read = defineTool({
@@ -42,7 +42,7 @@ const read = defineTool({
     const path = locate(file_path, context);
     return {
       action: reading("Read", path),
-      run: async () => (await import("./read.ts")).readFile(path, range, context),
+      run: async () => (await handlers()).readFile(path, range, context),
     };
   },
 });
@@ -53,7 +53,7 @@ const write = defineTool({
   required: { file_path: text, content: text },
   optional: {},
   async plan({ file_path, content }, context) {
-    const { replaceFile } = await import("./edit.ts");
+    const { replaceFile } = await handlers();
     return planChange("Write", locate(file_path, context), replaceFile(content), context);
   },
 });
@@ -65,7 +65,7 @@ const edit = defineTool({
   required: { file_path: text, old_string: text, new_string: text },
   optional: { replace_all: flag },
   async plan(input, context) {
-    const { replaceText } = await import("./edit.ts");
+    const { replaceText } = await handlers();
     const change = replaceText(input.old_string, input.new_string, input.replace_all ?? false);
     return planChange("Edit", locate(input.file_path, context), change, context);
   },
@@ -77,7 +77,7 @@ const glob = defineTool({
   required: { pattern: text },
   optional: { path: { ...text, description: "Folder to start from" } },
   async plan({ pattern, path = "." }, context) {
-    const { findFiles, splitPattern } = await import("./glob.ts");
+    const { findFiles, splitPattern } = await handlers();
     const { base, rest } = splitPattern(pattern);
     const folder = locate(/^[/~]/.test(base) ? base : `${path || "."}/${base}`, context);
     return { action: reading("Glob", folder), run: () => findFiles(folder, rest, context) };
@@ -107,7 +107,7 @@ const grep = defineTool({
     const path = locate(input.path ?? ".", context);
     return {
       action: reading("Grep", path),
-      run: async () => (await import("./grep.ts")).grep({ ...input, path }, context),
+      run: async () => (await handlers()).grep({ ...input, path }, context),
     };
   },
 });
@@ -117,7 +117,7 @@ const webFetch = defineTool({
   description: "Fetch a web page and answer a question about it.",
   required: { url: text, prompt: { ...text, description: "What you need from the page" } },
   optional: {},
-  plan: async (input, context) => (await import("./web-fetch.ts")).planFetch(input, context),
+  plan: async (input, context) => (await handlers()).planFetch(input, context),
 });
 
 function webSearch(service: SearchService): Tool {
@@ -128,7 +128,7 @@ function webSearch(service: SearchService): Tool {
     optional: { max_results: count },
     plan: ({ query, max_results }, context) => ({
       action: { kind: "lookup", tool: "WebSearch" },
-      run: async () => (await import("./web-search.ts")).searchWeb(query, max_results, service, context),
+      run: async () => (await handlers()).searchWeb(query, max_results, service, context),
     }),
   });
 }
@@ -151,7 +151,17 @@ const agent = defineTool({
     wait: { ...text, description: "Instead, wait for this background id. Leave prompt empty" },
     stop: { ...text, description: "Likewise, stop it" },
   },
-  plan: async (input, context) => (await import("../subagent/plan.ts")).planSubagent(input, context),
+  plan: async (input, context) => (await handlers()).planSubagent(input, context),
+});
+
+/** One fixed tool, however many skills there are. */
+const skillTool = defineTool({
+  name: "Skill",
+  description:
+    "Skills are the user's and the project's instructions for kinds of task. Search before any that is not a plain edit, such as a release, review, audit or file format. Give query to search, skill to load, or skill and resource to read its file.",
+  required: {},
+  optional: { query: text, skill: text, args: text, resource: text },
+  plan: async (input, context) => (await handlers()).planSkill(input, context),
 });
 
 const askUserQuestion = defineTool({

@@ -2,7 +2,7 @@ import { digest } from "../../core/digest.ts";
 import { decodeText } from "../../core/files.ts";
 import { createQueue } from "../../core/queue.ts";
 import { REDACTED } from "../../core/secrets.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 import { isStale, isUnread, MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
 import { readWhole, statFile } from "./read.ts";
 

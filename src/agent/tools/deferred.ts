@@ -1,8 +1,10 @@
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { ellipsize } from "../../core/text.ts";
 import type { ToolCall } from "../../models/message.ts";
+import type { Tool } from "../agent.ts";
 import { checkInput } from "../input.ts";
-import { defineTool, type Tool } from "../tool.ts";
+import { defineTool } from "../tool.ts";
+import { search, unknownTool } from "./tool-search.ts";
 
 /** Tools whose definitions are sent only when the model searches for them. */
 export interface DeferredTools {
@@ -21,8 +23,6 @@ export function innerCall({ name, input }: Called): Called {
   return { name: input.name, input: isObject(input.input) ? input.input : {} };
 }
 
-const searching = () => import("./tool-search.ts");
-
 function searchTool(tools: readonly Tool[], groups: DeferredTools[]): Tool {
   const sources = ellipsize(groups.map(({ source }) => source).join(", "), 300);
   const sentences = [
@@ -39,7 +39,7 @@ function searchTool(tools: readonly Tool[], groups: DeferredTools[]): Tool {
     plan: ({ query }, { maxResultBytes }) => ({
       action: { kind: "lookup", tool: "ToolSearch" },
       run: async () =>
-        (await searching()).search(tools, query.trim(), maxResultBytes).join("\n") ||
+        search(tools, query.trim(), maxResultBytes).join("\n") ||
         "No tool matches. Try other words, or * for every name.",
     }),
   });
@@ -62,7 +62,7 @@ function callTool(tools: readonly Tool[]): Tool {
     deferred: tools,
     async plan({ name, input = {} }, context) {
       const tool = tools.find((each) => each.name === name);
-      if (!tool) throw new Error(`${(await searching()).unknownTool(`${name}`, tools)} Use ToolSearch.`);
+      if (!tool) throw new Error(`${unknownTool(`${name}`, tools)} Use ToolSearch.`);
       const checked = await checkInput(input as JsonObject, tool);
       return { ...(await tool.plan(checked, context)), input: checked };
     },

@@ -1,6 +1,7 @@
 import { newHash } from "../../core/digest.ts";
+import { analyseShell } from "../../gate/shell/analyse.ts";
 import type { FileStat } from "../../workspace/workspace.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 
 /** Larger files can be read in parts, but are neither edited nor tracked. */
 export const MAX_EDIT_BYTES = 32 * 2 ** 20;
@@ -48,7 +49,6 @@ export function isUnread(path: string, context: ToolContext): boolean {
 /** The files that the command's own text says it writes. */
 async function namedWrites(context: ToolContext): Promise<Set<string>> {
   const { caller, workspace } = context;
-  const { analyseShell } = await import("../../gate/shell/analyse.ts");
   const parts = analyseShell(String(caller.call.input.command ?? ""), workspace);
   return new Set(parts.flatMap(({ writes }) => writes.map((path) => realPath(path, context))));
 }

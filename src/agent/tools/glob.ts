@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import picomatch from "picomatch";
 import { globMatcher } from "../../workspace/globs.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 import { shownPath } from "./listing.ts";
 
 const MAX_SHOWN = 200;

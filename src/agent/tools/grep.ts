@@ -1,5 +1,5 @@
 import type { SearchHit, SearchQuery } from "../../workspace/workspace.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 import { shownPath } from "./listing.ts";
 
 const DEFAULT_LIMIT = 250;

@@ -4,6 +4,8 @@ import { REDACTED } from "../../core/secrets.ts";
 import type { FileAction } from "../../gate/action.ts";
 import type { MemoryEntry, StoredMemory } from "../../memory/entry.ts";
 import type { MemoryScope } from "../../memory/scopes.ts";
+import { exchangesIn } from "../../memory/shares/exchange.ts";
+import { type ShareOptions, sharesFolder, writeShare } from "../../memory/shares/store.ts";
 import {
   draftMemory,
   findMemory,
@@ -12,7 +14,8 @@ import {
   type MemoryFilter,
   saveMemory,
 } from "../../memory/store.ts";
-import type { Plan, ToolContext } from "../tool.ts";
+import type { Plan, ToolContext } from "../agent.ts";
+import { topmostOf } from "../agent.ts";
 
 interface Key {
   scope?: MemoryScope;
@@ -79,6 +82,24 @@ export function planForget(key: Key, root: string, context: ToolContext): Plan {
     async run() {
       await forgetMemory({ ...context, root }, memory.path);
       return `Forgot ${basename(memory.path)} (${memory.scope} scope).`;
+    },
+  };
+}
+
+type Input = Omit<ShareOptions, "exchange"> & { exchange_index?: number };
+
+export function planShare({ exchange_index, ...options }: Input, root: string, context: ToolContext): Plan {
+  const site = { ...context, root };
+  const { agent } = context.caller;
+  // A subagent's own conversation is not one that the user has seen.
+  const { session } = topmostOf(agent);
+  return {
+    action: { kind: "file", tool: "MemoryShare", effect: "write", path: sharesFolder(site), managed: true },
+    preview: async () => `Exchange ${exchange_index ?? 1}, as "${options.title}"`,
+    async run() {
+      const source = { sessionId: session.id, exchanges: exchangesIn(session.path) };
+      const { id, files } = await writeShare(site, source, { ...options, exchange: exchange_index });
+      return [`Wrote share ${id}. Nothing was uploaded.`, ...Object.values(files)].join("\n");
     },
   };
 }

@@ -1,6 +1,7 @@
 import { MEMORY_SCOPES, MEMORY_TYPES } from "../../memory/scopes.ts";
 import { SHARE_FORMATS } from "../../memory/shares/formats.ts";
-import { defineTool, type Tool } from "../tool.ts";
+import type { Tool } from "../agent.ts";
+import { defineTool } from "../tool.ts";
 import type { DeferredTools } from "./deferred.ts";
 
 const HINT =
@@ -64,7 +65,7 @@ function declarations(root: string): Tool[] {
       format: { ...text, enum: SHARE_FORMATS, description: "Default all" },
       exchange_index: { type: "integer", minimum: 1, description: "1, the default, is the latest" },
     },
-    plan: async (input, context) => (await import("./memory-share.ts")).planShare(input, root, context),
+    plan: async (input, context) => (await plans()).planShare(input, root, context),
   });
   return [save, list, read, forget, share];
 }

@@ -2,7 +2,7 @@ import { newHash } from "../../core/digest.ts";
 import { cut, plural } from "../../core/text.ts";
 import { checkImageSize, imageTypeOf, toImage } from "../../models/images/image.ts";
 import type { AgentWorkspace, FileStat } from "../../workspace/workspace.ts";
-import type { ToolContext, ToolOutput } from "../tool.ts";
+import type { ToolContext, ToolOutput } from "../agent.ts";
 import { MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
 
 const DEFAULT_LINES = 2000;

@@ -1,9 +1,9 @@
 import { ellipsize } from "../../core/text.ts";
 import { type Loaded, readResource } from "../../skills/library.ts";
 import { asText } from "../../skills/present.ts";
-import { topmostOf } from "../lineage.ts";
+import type { Plan, ToolContext } from "../agent.ts";
+import { topmostOf } from "../agent.ts";
 import type { Skills } from "../skills.ts";
-import type { Plan, ToolContext } from "../tool.ts";
 
 interface Input {
   query?: string;

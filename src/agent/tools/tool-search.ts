@@ -1,7 +1,7 @@
 import { isObject } from "../../core/formats/json.ts";
 import { didYouMean, kebabCase } from "../../core/text.ts";
 import type { ToolSpec } from "../../models/model.ts";
-import type { Tool } from "../tool.ts";
+import type { Tool } from "../agent.ts";
 
 /** Definitions that total less than this are cheaper to send than to search for. */
 const BUDGET_BYTES = 8192;

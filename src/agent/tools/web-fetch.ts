@@ -5,7 +5,7 @@ import { type HttpResponse, httpUrl, readBody, sendRequest } from "../../core/ht
 import { VERSION } from "../../core/package.ts";
 import { cut } from "../../core/text.ts";
 import { textOf } from "../../models/message.ts";
-import type { Plan, ToolContext } from "../tool.ts";
+import type { Plan, ToolContext } from "../agent.ts";
 
 const CACHE_MS = 15 * 60_000;
 const MAX_CACHED_PAGES = 32;

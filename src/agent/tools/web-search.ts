@@ -2,7 +2,7 @@ import { isObject, parseJson } from "../../core/formats/json.ts";
 import { httpUrl, readBody, sendRequest } from "../../core/http/request.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import { textOf } from "../../models/message.ts";
-import type { ToolContext } from "../tool.ts";
+import type { ToolContext } from "../agent.ts";
 
 const DEFAULT_RESULTS = 8;
 const MAX_RESULTS = 20;

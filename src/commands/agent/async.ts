@@ -7,7 +7,7 @@ import { withOperations } from "../../operations/open.ts";
 import { AGENT_KIND } from "../../operations/options.ts";
 import { maskEnvironment } from "../../operations/variables.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
-import type { RunRequest } from "../../run/open.ts";
+import type { RunRequest } from "../../run/run.ts";
 
 type Invocation = Omit<CLIInvocation, "flags">;
 

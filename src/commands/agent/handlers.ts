@@ -10,7 +10,7 @@ import type { CLIInvocation } from "../../program/invocation.ts";
 import type { Program } from "../../program/program.ts";
 import { modeOfFlags } from "../../project/policy.ts";
 import type { RunOptions } from "../../project/settings/run-options.ts";
-import type { RunRequest } from "../../run/open.ts";
+import type { RunRequest } from "../../run/run.ts";
 import { requirePerson } from "../person.ts";
 import type { PromptFlags, RunFlags } from "./spec.ts";
 

@@ -2,7 +2,7 @@ import { CLIError, UsageError } from "../../core/errors.ts";
 import { runInterface } from "../../faces/tui/start.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import type { Program } from "../../program/program.ts";
-import type { RunRequest } from "../../run/open.ts";
+import type { RunRequest } from "../../run/run.ts";
 import type { PromptFlags } from "./spec.ts";
 
 function refuseHeadlessFlags({ image, timeout, output, outputVersion, verbose }: PromptFlags): void {

@@ -3,8 +3,8 @@ import { CLIError, UsageError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/text.ts";
 import { COMPATIBLE, type Provider } from "../../models/providers.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
+import { hasOwnAccounts } from "../../project/models/accounts.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
-import { hasOwnAccounts } from "../../project/models/sign-in-service.ts";
 import { openProject, type Project, warnIfUntrusted } from "../../project/project.ts";
 import { trustFlag } from "../person.ts";
 

@@ -22,8 +22,7 @@ import type { CLIInvocation } from "../../program/invocation.ts";
 import { readManifest } from "../../project/manifest.ts";
 import { placeOf } from "../../project/place.ts";
 import { contextOf, trustedStanding, trustsService } from "../../project/service-trust.ts";
-import { type Grants, Trust } from "../../project/trust.ts";
-import { trustRequired } from "../../project/trust-error.ts";
+import { type Grants, Trust, trustRequired } from "../../project/trust.ts";
 
 export type Invocation<Flags = object> = Omit<CLIInvocation, "flags"> & { flags: Flags };
 

@@ -5,8 +5,7 @@ import type { DeployConfig } from "../../delivery/config.ts";
 import { commitTree, planCode, workingTree } from "../../delivery/plan-code.ts";
 import { shortCommit } from "../../delivery/repository.ts";
 import { untrustedFiles } from "../../project/service-trust.ts";
-import { Trust } from "../../project/trust.ts";
-import { trustRequired } from "../../project/trust-error.ts";
+import { Trust, trustRequired } from "../../project/trust.ts";
 import type { DeliverySite } from "./open.ts";
 
 /** A plan asks for no consent, yet runs a commit's code with production's variables. `pins` make the line exact. */

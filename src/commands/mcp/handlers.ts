@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import type { Tool } from "../../agent/tool.ts";
+import type { Tool } from "../../agent/agent.ts";
 import { definitionBytes, fitsBudget } from "../../agent/tools/tool-search.ts";
 import { isDisabled } from "../../connectors/mcp/config.ts";
 import type { Connection } from "../../connectors/mcp/connection.ts";

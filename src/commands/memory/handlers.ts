@@ -3,20 +3,15 @@ import { UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { REDACTED } from "../../core/secrets.ts";
 import { printable } from "../../core/text.ts";
+import type { MemoryEntry } from "../../memory/entry.ts";
 import type { MemoryScope } from "../../memory/scopes.ts";
+import { memoryFolder } from "../../memory/scopes.ts";
 import type { MemoryFilter } from "../../memory/store.ts";
+import { findMemory, forgetMemory, listMemories, saveMemory } from "../../memory/store.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
 import { placeOf } from "../../project/place.ts";
 import type { Site } from "../../project/project.ts";
-import {
-  findMemory,
-  forgetMemory,
-  listMemories,
-  type MemoryEntry,
-  memoryFolder,
-  saveMemory,
-} from "../../run/memory.ts";
 
 export function list(filter: MemoryFilter, inv: Site): IOResult {
   const items = listMemories(placeOf(inv), filter).map(({ content: _content, ...item }) => item);

@@ -1,4 +1,4 @@
-import type { Answer } from "../../agent/agent.ts";
+import type { Answer } from "../../agent/outcome.ts";
 import type { Env } from "../../core/host.ts";
 import { approveLine } from "../../faces/question.ts";
 import type { CLIInvocation, IOResult } from "../../program/invocation.ts";

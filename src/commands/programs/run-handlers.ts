@@ -8,7 +8,7 @@ import type { Program } from "../../program/program.ts";
 import { readManifest } from "../../project/manifest.ts";
 import { onHost, trustedInstall } from "../../project/programs/installs.ts";
 import { openProject, type Project, warnIfUntrusted } from "../../project/project.ts";
-import { trustRequired } from "../../project/trust-error.ts";
+import { trustRequired } from "../../project/trust.ts";
 import { installedToolProgram } from "../../run/tools/installed.ts";
 import { withBuiltins } from "../../serve/builtins.ts";
 import { trustFlag } from "../person.ts";

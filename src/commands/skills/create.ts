@@ -5,8 +5,8 @@ import { oneLine, shellLine } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { currentRoot } from "../../project/place.ts";
+import { userSkillsFolder } from "../../project/policy.ts";
 import type { Site } from "../../project/project.ts";
-import { userSkillsFolder } from "../../project/skill-folders.ts";
 import { projectSkillsFolder } from "../../project/skills.ts";
 import { SKILL_FILE } from "../../skills/skill.ts";
 

@@ -1,6 +1,6 @@
 import { UsageError } from "../../core/errors.ts";
 import { currentRoot } from "../../project/place.ts";
-import { userSkillsFolder } from "../../project/skill-folders.ts";
+import { userSkillsFolder } from "../../project/policy.ts";
 import { projectSkillsFolder } from "../../project/skills.ts";
 import type { Invocation } from "./target.ts";
 

@@ -2,7 +2,8 @@ import { join, resolve } from "node:path";
 import { amend, toCLIError, UsageError } from "../../core/errors.ts";
 import { plural, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
-import { type OverlayChange, OverlayResource } from "../../workspace/resources/overlay/overlay.ts";
+import { OverlayResource } from "../../workspace/resources/overlay/overlay.ts";
+import type { OverlayChange } from "../../workspace/resources/overlay/types.ts";
 import { requirePerson } from "../person.ts";
 import { workspaceFor } from "./exec-handlers.ts";
 

@@ -4,6 +4,7 @@ import { belayFolders } from "../../core/folders.ts";
 import { readRecord } from "../../core/formats/records.ts";
 import type { Env } from "../../core/host.ts";
 import { VERSION } from "../../core/package.ts";
+import { writeWhole } from "../../core/write-file.ts";
 import type { Api } from "./api.ts";
 
 const CACHE_VERSION = 1;
@@ -47,7 +48,6 @@ export async function loadApi(
   if (cached) return cached;
 
   const api = await (await import("./compile.ts")).compile(document.path, document.bytes);
-  const { writeWhole } = await import("../../core/write-file.ts");
   try {
     writeWhole(path, JSON.stringify({ version: CACHE_VERSION, belay: VERSION, api } satisfies Entry), 0o600);
     prune(folder);

@@ -4,7 +4,9 @@ import type * as z from "zod/mini";
 import { type CLIError, configError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { isObject, type JsonObject, own, parseJson } from "../../core/formats/json.ts";
+import { parseJsonc } from "../../core/formats/jsonc.ts";
 import { checkShape } from "../../core/formats/shape.ts";
+import { parseYaml } from "../../core/formats/yaml.ts";
 
 const MAX_DOCUMENT_MIB = 64;
 
@@ -87,8 +89,8 @@ async function parse(file: string, bytes: Buffer): Promise<unknown> {
   const text = decodeText(bytes);
   const plain = parseJson(text);
   if (plain !== undefined) return plain;
-  if (/\.jsonc?$/i.test(file)) return (await import("../../core/formats/jsonc.ts")).parseJsonc(text, file);
-  return (await import("../../core/formats/yaml.ts")).parseYaml(text, file, MAX_YAML_ALIASES);
+  if (/\.jsonc?$/i.test(file)) return parseJsonc(text, file);
+  return parseYaml(text, file, MAX_YAML_ALIASES);
 }
 
 function checkEdition(root: unknown, file: string): JsonObject {

@@ -1,6 +1,7 @@
 import type { Operand, Option, ValueType } from "../../program/option.ts";
 import { CLISpec } from "../../program/spec.ts";
 import { type Api, type Body, type Input, isRead, type Shape, type Verb } from "./api.ts";
+import { call } from "./call.ts";
 import { CONFIG_MODEL, type Install, setsHeader } from "./config.ts";
 import { joined } from "./prose.ts";
 
@@ -83,7 +84,7 @@ function toLeaf({ name, aliases, endpoint }: Verb, install: Install): CLISpec {
       ...parameters.filter((each) => each.in !== "path").map(toOption),
       ...(body ? bodyOptions(body) : []),
     ],
-    fn: async (inv) => (await import("./call.ts")).call({ ...endpoint, parameters }, inv, install),
+    fn: async (inv) => call({ ...endpoint, parameters }, inv, install),
   });
 }
 

@@ -1,11 +1,11 @@
 import type { Agent } from "node:http";
+import { checkServerIdentity } from "node:tls";
 import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 
 /** Given an IP address, the library would check the certificate against "localhost". Naming the host prevents that. */
 class Tunnel extends HttpsProxyAgent<string> {
   override async connect(...[request, options]: Parameters<HttpsProxyAgent<string>["connect"]>) {
-    const { checkServerIdentity } = await import("node:tls");
     const check: typeof checkServerIdentity = (_, certificate) =>
       checkServerIdentity(options.host ?? "", certificate);
     return super.connect(request, Object.assign(options, { checkServerIdentity: check }));

@@ -60,7 +60,7 @@ export async function sendRequest(options: HttpRequest): Promise<HttpResponse> {
   const url = new URL(options.url);
   const proxy = proxyFor(url, options.env);
   const agent = proxy && (await import("./proxy-agent.ts")).proxyAgent(proxy, url);
-  const send = url.protocol === "https:" ? (await import("node:https")).request : request;
+  const send = url.protocol === "https:" ? process.getBuiltinModule("node:https").request : request;
   signal.throwIfAborted();
 
   const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };

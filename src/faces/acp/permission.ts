@@ -1,5 +1,5 @@
 import type { PermissionOption } from "@agentclientprotocol/sdk";
-import type { Question } from "../../agent/agent.ts";
+import type { Question } from "../../agent/outcome.ts";
 import type { LiveAnswer } from "../../run/live.ts";
 import { publicCallId } from "../origin.ts";
 import { verbatim } from "./calls.ts";

@@ -1,11 +1,11 @@
 import type { StopReason } from "@agentclientprotocol/sdk";
-import type { Question, Stop } from "../../agent/agent.ts";
+import type { Question, Stop } from "../../agent/outcome.ts";
 import { CLIError } from "../../core/errors.ts";
 import { createQueue } from "../../core/queue.ts";
 import type { Site } from "../../project/project.ts";
 import { HostedRun, type Prompt } from "../../run/hosted.ts";
 import type { LiveAnswer, LiveFace } from "../../run/live.ts";
-import type { RunRequest } from "../../run/open.ts";
+import type { RunRequest } from "../../run/run.ts";
 import { reportTo } from "../report.ts";
 import type { Editor } from "./editor.ts";
 import { askPermission } from "./permission.ts";

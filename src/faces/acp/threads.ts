@@ -12,7 +12,7 @@ import { createQueue } from "../../core/queue.ts";
 import type { Declared } from "../../project/programs/mcp-servers.ts";
 import type { Site } from "../../project/project.ts";
 import type { HostedRun } from "../../run/hosted.ts";
-import type { RunRequest } from "../../run/open.ts";
+import type { RunRequest } from "../../run/run.ts";
 import { Editor } from "./editor.ts";
 import { Thread } from "./thread.ts";
 

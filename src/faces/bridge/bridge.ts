@@ -1,4 +1,4 @@
-import type { Question } from "../../agent/agent.ts";
+import type { Question } from "../../agent/outcome.ts";
 import { withTimeout } from "../../core/abort.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/formats/json.ts";

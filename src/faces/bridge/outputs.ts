@@ -1,4 +1,5 @@
-import type { AgentEvent, Question } from "../../agent/agent.ts";
+import type { AgentEvent } from "../../agent/agent.ts";
+import type { Question } from "../../agent/outcome.ts";
 import { innerCall } from "../../agent/tools/deferred.ts";
 import { errorCode, messageOf, toCLIError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/formats/json.ts";

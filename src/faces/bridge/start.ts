@@ -5,7 +5,7 @@ import { VERSION } from "../../core/package.ts";
 import { finishBeforeExit } from "../../core/process/last-work.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { HostedRun } from "../../run/hosted.ts";
-import type { RunRequest } from "../../run/open.ts";
+import type { RunRequest } from "../../run/run.ts";
 import { reportTo } from "../report.ts";
 import { Bridge } from "./bridge.ts";
 import { readLines } from "./lines.ts";

@@ -1,11 +1,11 @@
 import chalk from "chalk";
-import type { Question, Stop } from "../../agent/agent.ts";
+import type { Question, Stop } from "../../agent/outcome.ts";
 import { CLIError, toCLIError } from "../../core/errors.ts";
+import type { MemoryEntry } from "../../memory/entry.ts";
 import type { UserMessage } from "../../models/message.ts";
 import type { Site } from "../../project/project.ts";
 import { type LiveFace, LiveRun } from "../../run/live.ts";
-import type { MemoryEntry } from "../../run/memory.ts";
-import type { RunRequest } from "../../run/open.ts";
+import type { RunRequest } from "../../run/run.ts";
 import type { Activity } from "./activity.ts";
 import type { Asking, Dialogs } from "./input/dialogs.ts";
 import type { Display } from "./output/display.ts";

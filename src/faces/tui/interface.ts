@@ -8,7 +8,7 @@ import { shellLine } from "../../core/text.ts";
 import type { Program } from "../../program/program.ts";
 import { currentRoot } from "../../project/place.ts";
 import type { Site } from "../../project/project.ts";
-import type { RunRequest } from "../../run/open.ts";
+import type { RunRequest } from "../../run/run.ts";
 import { Activity } from "./activity.ts";
 import { Chat } from "./chat.ts";
 import { Controls } from "./controls.ts";

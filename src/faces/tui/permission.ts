@@ -1,5 +1,5 @@
 import chalk from "chalk";
-import type { Question } from "../../agent/agent.ts";
+import type { Question } from "../../agent/outcome.ts";
 import type { LiveFace } from "../../run/live.ts";
 import type { Asking, Choice, Dialogs } from "./input/dialogs.ts";
 import { diffLines, hunksOf } from "./output/calls.ts";

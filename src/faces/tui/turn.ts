@@ -14,7 +14,7 @@ async function hintAtSharing(chat: Chat, live: LiveRun): Promise<void> {
 
 /** A note and not a dialog, since it arrives when the person may be writing their next prompt. */
 async function offerMemories(chat: Chat, live: LiveRun, signal: AbortSignal): Promise<void> {
-  const { suggestMemories } = await import("../../run/memory.ts");
+  const { suggestMemories } = await import("../../run/memory-suggestions.ts");
   const entries = await suggestMemories(live.agent, live.run.project, signal);
   if (entries.length === 0) return;
   chat.suggestions.push(...entries);

@@ -53,7 +53,7 @@ async function openChain(site: CloudSite): Promise<() => Promise<Credential>> {
 const headersOf = (credential: Credential) =>
   credential.kind === "key" ? { "api-key": credential.value } : bearer(credential);
 
-export async function open(site: CloudSite): Promise<Cloud> {
+export async function openAzure(site: CloudSite): Promise<Cloud> {
   const url = v1Url(site.url ?? resourceUrl(site));
   return {
     provider: site.provider,

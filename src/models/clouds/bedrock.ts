@@ -120,7 +120,7 @@ function onMessages(provider: Provider): Provider {
   };
 }
 
-export async function open(site: CloudSite): Promise<Cloud> {
+export async function openBedrock(site: CloudSite): Promise<Cloud> {
   const { sign, ...access } = await accessOf(site);
   // A model's name may be an ARN, which has slashes.
   const url = below(access.url, `/model/${encodeURIComponent(site.model)}/invoke-with-response-stream`);

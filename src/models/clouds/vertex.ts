@@ -112,7 +112,7 @@ function pathOf(model: string): string {
   return `/publishers/anthropic/models/${name}:streamRawPredict`;
 }
 
-export async function open(site: CloudSite): Promise<Cloud> {
+export async function openVertex(site: CloudSite): Promise<Cloud> {
   const { quotaProject, ...access } = await accessOf(site);
   const url = below(access.url, pathOf(site.model));
   const charged: Record<string, string> = quotaProject ? { "x-goog-user-project": quotaProject } : {};

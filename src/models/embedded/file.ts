@@ -6,6 +6,7 @@ import { belayFolders, homeFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { failedStatus, openDownload } from "../../core/http/download.ts";
 import type { Watcher } from "../model.ts";
+import { buildOnce } from "./convert/build.ts";
 import { SMOLLM3, type Source } from "./convert/source.ts";
 import type { Library } from "./library.ts";
 import { percentReporter } from "./progress.ts";
@@ -80,7 +81,6 @@ async function refusalOfQwen(env: Env, { signal }: Watcher): Promise<number | un
 }
 
 async function build(source: Source, path: string, env: Env, watcher: Watcher): Promise<string> {
-  const { buildOnce } = await import("./convert/build.ts");
   try {
     await buildOnce(source, path, env, watcher);
     return path;

@@ -1,7 +1,8 @@
 import type OpenAI from "openai";
 import type { JsonObject } from "../../core/formats/json.ts";
-import type { Draft, DraftCall } from "../draft.ts";
+import type { Draft } from "../draft.ts";
 import { Failure } from "../failure.ts";
+import type { DraftCall } from "../message.ts";
 import {
   type AssistantMessage,
   callsOf,
@@ -243,7 +244,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
 }
 
 /** OpenAI Chat Completions, which most other vendors and local servers also speak. */
-export const wire: Wire = {
+export const chatWire: Wire = {
   url: (base) => apiUrl(base, "/chat/completions"),
   listField: "messages",
   headers: bearer,

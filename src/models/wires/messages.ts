@@ -1,8 +1,8 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type { JsonObject } from "../../core/formats/json.ts";
-import type { Draft, DraftPart } from "../draft.ts";
+import type { Draft } from "../draft.ts";
 import { Failure } from "../failure.ts";
-import type { AssistantMessage, Image, Message, Text } from "../message.ts";
+import type { AssistantMessage, DraftPart, Image, Message, Text } from "../message.ts";
 import type { ModelEvent, ModelRequest, StopReason } from "../model.ts";
 import { thinkingOf } from "../thinking.ts";
 import {
@@ -201,7 +201,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
 }
 
 /** Anthropic Messages. */
-export const wire: Wire = {
+export const messagesWire: Wire = {
   url: (base) => apiUrl(base, "/messages"),
   listField: "messages",
   headers: (credential) => ({

@@ -111,7 +111,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
 }
 
 /** Ollama's own API. Its `/v1` replaces the model's sampling, and cannot set the window. */
-export const wire: Wire = {
+export const ollamaWire: Wire = {
   url: (base) => serverUrl(base, "/api/chat"),
   framing: "lines",
   listField: "messages",

@@ -1,7 +1,7 @@
 import type { Responses } from "openai/resources/responses/responses";
-import type { Draft, DraftPart } from "../draft.ts";
+import type { Draft } from "../draft.ts";
 import { Failure } from "../failure.ts";
-import type { AssistantMessage, Image, Message, Text } from "../message.ts";
+import type { AssistantMessage, DraftPart, Image, Message, Text } from "../message.ts";
 import type { ModelEvent, ModelRequest } from "../model.ts";
 import { thinkingOf } from "../thinking.ts";
 import {
@@ -165,7 +165,7 @@ function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
 }
 
 /** OpenAI Responses, without server-side state. */
-export const wire: Wire = {
+export const responsesWire: Wire = {
   url: (base) => apiUrl(base, "/responses"),
   listField: "input",
   headers: bearer,

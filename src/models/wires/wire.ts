@@ -1,8 +1,17 @@
 import { type JsonObject, mapStrings } from "../../core/formats/json.ts";
 import { shortHash } from "../../core/text.ts";
-import type { Draft, DraftPart } from "../draft.ts";
+import type { Draft } from "../draft.ts";
 import type { ModelFacts, WireName } from "../facts.ts";
-import type { AssistantMessage, Image, Message, Reasoning, ToolCall, ToolResult, Usage } from "../message.ts";
+import type {
+  AssistantMessage,
+  DraftPart,
+  Image,
+  Message,
+  Reasoning,
+  ToolCall,
+  ToolResult,
+  Usage,
+} from "../message.ts";
 import type { ModelEvent, ModelRequest, ToolSpec } from "../model.ts";
 import type { Selection } from "../select.ts";
 

@@ -5,12 +5,30 @@ import { CLIError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { shellLine } from "../../core/text.ts";
 import type { Provider } from "../../models/providers.ts";
+import type { Credential } from "../../models/wires/wire.ts";
 import type { Project } from "../project.ts";
-import type { CredentialSource, Found } from "./credentials.ts";
-import { serviceOf } from "./sign-in-service.ts";
+
+/** Gives the credential to send now, refreshing it if need be. */
+export type CredentialSource = () => Promise<Credential>;
+
+export interface Found {
+  /** The provider, as it must be called with this credential. */
+  provider: Provider;
+  source: string;
+  /** Absent for a flag or a variable. */
+  account?: Account;
+  /** Reads the secret, for use at this URL. */
+  open(url: URL): Promise<CredentialSource>;
+}
 
 /** Apart from `default`, so that signing in with ChatGPT never replaces a stored key. */
 export const CHATGPT_ACCOUNT = "chatgpt";
+
+/** The name under which a provider's accounts are stored. OpenAI's two wires share theirs. */
+export const serviceOf = ({ id }: Provider): string => (id === "openai-responses" ? "openai" : id);
+
+export const hasOwnAccounts = (provider: Provider): boolean =>
+  provider.wire !== "embedded" && provider.id === serviceOf(provider);
 
 /** Every provider's accounts, or one's. Those of toolkit programs are their own to show. */
 export function providerAccounts(env: Env, service?: string): Account[] {

@@ -12,23 +12,9 @@ import { openModel } from "../../models/open.ts";
 import { type CloudName, COMPATIBLE, PROVIDERS, type Provider } from "../../models/providers.ts";
 import { type ProviderTable, type Selection, selectModel } from "../../models/select.ts";
 import type { Project } from "../project.ts";
-import {
-  type Forced,
-  type Found,
-  findCredential,
-  forcedServices,
-  givenCredential,
-  isOpenAi,
-  type Keys,
-} from "./credentials.ts";
-import { serviceOf } from "./sign-in-service.ts";
-
-export interface ModelOptions extends Forced {
-  model?: string;
-  provider?: string;
-  apiUrl?: string;
-  openaiApiUrl?: string;
-}
+import type { ModelOptions } from "../settings/run-options.ts";
+import { type Found, firstSignedIn, serviceOf } from "./accounts.ts";
+import { findCredential, forcedServices, givenCredential, isOpenAi, type Keys } from "./credentials.ts";
 
 const WAYS_TO_START = `No model is named, and no provider has credentials. There are three ways to start:
   1. Use a hosted model: set ANTHROPIC_API_KEY, OPENAI_API_KEY or another key, or run 'belay login'.
@@ -47,7 +33,7 @@ async function firstWithCredentials(keys: Keys, table: ProviderTable, project: P
   const provider =
     (keys.openaiApiKey ? usable.filter(isOpenAi) : usable).find((each) =>
       givenCredential(each, keys, project),
-    ) ?? (await import("./accounts.ts")).firstSignedIn(usable, project.env);
+    ) ?? firstSignedIn(usable, project.env);
   if (!provider) throw new NoModelError();
   return selectModel({ provider: provider.id }, table);
 }

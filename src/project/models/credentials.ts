@@ -1,4 +1,3 @@
-import type { Account } from "../../auth/accounts.ts";
 import { CLIError } from "../../core/errors.ts";
 import { own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
@@ -6,33 +5,15 @@ import type { Provider } from "../../models/providers.ts";
 import type { ProviderTable } from "../../models/select.ts";
 import type { Credential } from "../../models/wires/wire.ts";
 import type { Project } from "../project.ts";
-import { serviceOf } from "./sign-in-service.ts";
+import type { Forced } from "../settings/run-options.ts";
+import type { Found } from "./accounts.ts";
+import { serviceOf, storedCredential } from "./accounts.ts";
 
 /** Credentials from the command line. They are never stored. */
 export interface Keys {
   apiKey?: string;
   authToken?: string;
   openaiApiKey?: string;
-}
-
-/** Gives the credential to send now, refreshing it if need be. */
-export type CredentialSource = () => Promise<Credential>;
-
-export interface Forced {
-  /** Use Anthropic's stored OAuth sign-in, even if a key is set. */
-  oauth?: boolean;
-  /** Use the stored ChatGPT sign-in, even if a key is set. */
-  openai?: boolean;
-}
-
-export interface Found {
-  /** The provider, as it must be called with this credential. */
-  provider: Provider;
-  source: string;
-  /** Absent for a flag or a variable. */
-  account?: Account;
-  /** Reads the secret, for use at this URL. */
-  open(url: URL): Promise<CredentialSource>;
 }
 
 const OTHER_SECRET_VARIABLES = ["BRAVE_API_KEY", "BELAY_REGISTRY_TOKEN"];
@@ -110,5 +91,5 @@ export async function findCredential(
   const isForced = forcedServices(forced).includes(serviceOf(provider));
   const given = isForced ? undefined : givenCredential(provider, keys, project);
   if (given) return { provider, source: given.source, open: async () => async () => given };
-  return (await import("./accounts.ts")).storedCredential(provider, isForced, project);
+  return storedCredential(provider, isForced, project);
 }

@@ -2,6 +2,7 @@ import { dirname, relative } from "node:path";
 import { digest } from "../../core/digest.ts";
 import type { JsonObject } from "../../core/formats/json.ts";
 import { substitute } from "../../core/variables.ts";
+import { detach } from "../../operations/detach.ts";
 import { longRunningOf } from "../../program/long-running.ts";
 import type { Program } from "../../program/program.ts";
 import { withBuiltins } from "../../serve/builtins.ts";
@@ -13,6 +14,7 @@ import {
   readManifest,
 } from "../manifest.ts";
 import type { TrustedSite } from "../project.ts";
+import { surveyServices } from "../service-trust.ts";
 import type { Grants } from "../trust.ts";
 import { backingOf } from "./sources.ts";
 
@@ -65,7 +67,7 @@ export type HandedInstall = { head: string; folder: string; grants: Grants; fing
 async function withWorkers(program: Program, { env, cwd, trust }: TrustedSite): Promise<Program> {
   const { head, fingerprint } = program;
   const handoff: HandedInstall = { head, fingerprint, folder: cwd, grants: trust.used };
-  return (await import("../../operations/detach.ts")).detach(program, { kind: "program", env, cwd, handoff });
+  return detach(program, { kind: "program", env, cwd, handoff });
 }
 
 /** A program as `belay run` and the host's shell call it. A script sees the workspace's files there too. */
@@ -82,8 +84,7 @@ export async function agentInstalls(
   const manifest = await readManifest(site.cwd);
   if (!manifest) return { installs: [], variables: [] };
   const variables = claimVariables(manifest, site.env, site.secrets);
-  if (site.trust.given && manifest.fields.services)
-    await (await import("../service-trust.ts")).surveyServices(manifest, site);
+  if (site.trust.given && manifest.fields.services) await surveyServices(manifest, site);
   const installs: Install[] = [];
   for (const entry of manifest.entries) {
     const install = await trustedInstall(entry, manifest, site);

@@ -12,20 +12,17 @@ export { CLISpec } from "../../program/spec.ts";
 export { longRunning } from "../../serve/long-running.ts";
 export { type RunOptions, runCli } from "../../serve/run-cli.ts";
 export { DiskResource } from "../../workspace/resources/disk.ts";
-export {
-  type HTTPCollection,
-  type HTTPConfig,
-  type HTTPPagination,
-  HTTPResource,
-} from "../../workspace/resources/http/resource.ts";
-export {
-  type OverlayChange,
-  type OverlayDiff,
-  type OverlayOptions,
-  OverlayResource,
-} from "../../workspace/resources/overlay/overlay.ts";
+export { HTTPResource } from "../../workspace/resources/http/resource.ts";
+export type {
+  HTTPCollection,
+  HTTPConfig,
+  HTTPPagination,
+} from "../../workspace/resources/http/types.ts";
+export { type OverlayOptions, OverlayResource } from "../../workspace/resources/overlay/overlay.ts";
+export type { OverlayChange, OverlayDiff } from "../../workspace/resources/overlay/types.ts";
 export { RAMResource } from "../../workspace/resources/ram.ts";
-export { type RedisConfig, RedisResource } from "../../workspace/resources/redis/resource.ts";
+export { RedisResource } from "../../workspace/resources/redis/resource.ts";
+export type { RedisConfig } from "../../workspace/resources/redis/types.ts";
 export { registerResource } from "../../workspace/resources/registry.ts";
 export {
   FileError,
@@ -34,7 +31,8 @@ export {
   type ResourceContext,
   type ResourceFactory,
 } from "../../workspace/resources/resource.ts";
-export { type S3Config, S3Resource } from "../../workspace/resources/s3/resource.ts";
+export { S3Resource } from "../../workspace/resources/s3/resource.ts";
+export type { S3Config } from "../../workspace/resources/s3/types.ts";
 export type { Drift } from "../../workspace/snapshot/drift.ts";
 export type { LoadOptions } from "../../workspace/snapshot/load.ts";
 export type { SnapshotOptions, SnapshotReport } from "../../workspace/snapshot/save.ts";

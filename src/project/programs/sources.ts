@@ -10,6 +10,8 @@ import { CLISpec, isSpec } from "../../program/spec.ts";
 import { registeredSpec, toProgram } from "../../workspace/virtual/installs.ts";
 import { isReference, type ManifestEntry } from "../manifest.ts";
 import type { TrustedSite } from "../project.ts";
+import { findAdvertised } from "./advertised.ts";
+import { trustedCopy } from "./program-file.ts";
 
 /** The trusted part of an entry that is not in `belay.yaml` itself, and how to make a program of both. */
 export interface Backing {
@@ -34,10 +36,7 @@ async function codeBacking({ fields, where }: ManifestEntry, folder: string, sit
   const typed = String(fields.cli);
   const registered = registeredSpec(typed);
   if (registered) return treeBacking("", async () => registered);
-  const advertised = isReference(typed)
-    ? undefined
-    : (await import("./advertised.ts")).findAdvertised(typed, folder, where);
-  const { trustedCopy } = await import("./program-file.ts");
+  const advertised = isReference(typed) ? undefined : findAdvertised(typed, folder, where);
   const copy = await trustedCopy(advertised ?? typed, folder, where, site).catch((error) => {
     if (advertised || isReference(typed)) throw error;
     const message = `${messageOf(error)}. No program is registered or advertised as '${typed}' either. For a file, write ./FILE:EXPORT.`;

@@ -7,6 +7,7 @@ import { homeFolder } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { didYouMean } from "../../core/text.ts";
+import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
 import type { CustomRule, CustomRules } from "../../gate/policy.ts";
 import type { Trust } from "../trust.ts";
 
@@ -81,9 +82,8 @@ async function readRules(path: string, applies = (_entries: Entry[]) => true): P
   return rules.length && applies(entries) ? rules : [];
 }
 
-async function noteUnknownNames({ blocks, exceptions }: CustomRules, warn: (message: string) => void) {
+function noteUnknownNames({ blocks, exceptions }: CustomRules, warn: (message: string) => void) {
   if (!exceptions.some(({ lifts }) => lifts)) return;
-  const { BLOCK_RULES } = await import("../../gate/blocks/rules.ts");
   const known = [...BLOCK_RULES, ...blocks].map(({ name }) => name);
   for (const { name, lifts = [] } of exceptions) {
     for (const lifted of lifts.filter((each) => !known.includes(each)))
@@ -110,6 +110,6 @@ export async function readCustomRules(
     rules.blocks.push(...(await readRules(join(project, BLOCKS_FILE))));
     rules.exceptions.push(...(await readRules(path, trusted)));
   }
-  await noteUnknownNames(rules, warn);
+  noteUnknownNames(rules, warn);
   return rules;
 }

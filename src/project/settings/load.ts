@@ -32,14 +32,13 @@ type Warn = (message: string) => void;
 async function readSettings(path: string, warn: Warn): Promise<Settings | undefined> {
   const value = await readJsonFile(path);
   if (value === undefined) return undefined;
-  const { checkSettings } = await import("./shape.ts");
+  const { checkHooks, checkSettings } = await import("./shape.ts");
   const { settings, notes } = checkSettings(
     path.endsWith("model-aliases.json") ? { aliases: value } : value,
     path,
   );
   for (const note of notes) warn(`${path}: ${note}`);
-  if (Object.keys(settings.hooks ?? {}).length)
-    settings.hooks = (await import("./hooks-shape.ts")).checkHooks(settings.hooks ?? {}, path, warn);
+  if (settings.hooks) settings.hooks = checkHooks(settings.hooks, path, warn);
   return settings;
 }
 

@@ -1,13 +1,26 @@
 import type { JsonObject } from "../../core/formats/json.ts";
 import type { Mode, Tier } from "../../gate/policy.ts";
 import type { Effort } from "../../models/facts.ts";
-import type { ModelOptions } from "../models/choose.ts";
 import type { Grants } from "../trust.ts";
 
 export const SANDBOX_MODES = ["host", "os", "auto"] as const;
 export type SandboxMode = (typeof SANDBOX_MODES)[number];
 
 export const WORKSPACES = ["host", "virtual"] as const;
+
+export interface Forced {
+  /** Use Anthropic's stored OAuth sign-in, even if a key is set. */
+  oauth?: boolean;
+  /** Use the stored ChatGPT sign-in, even if a key is set. */
+  openai?: boolean;
+}
+
+export interface ModelOptions extends Forced {
+  model?: string;
+  provider?: string;
+  apiUrl?: string;
+  openaiApiUrl?: string;
+}
 
 /** How a run is set up. A parked run stores this, so it is plain JSON, is part of a format, and holds no key. */
 export interface RunOptions extends ModelOptions {

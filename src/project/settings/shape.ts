@@ -10,6 +10,8 @@ import { EFFORTS, WIRES } from "../../models/facts.ts";
 import { checkRuleName } from "./rule-names.ts";
 import { SANDBOX_MODES } from "./run-options.ts";
 
+export { checkHooks } from "./hooks-shape.ts";
+
 const text = z.optional(z.string());
 const positive = z.optional(z.number().check(z.positive()));
 const count = z.optional(z.int().check(z.positive()));

@@ -5,13 +5,15 @@ import { belayFolders } from "../../core/folders.ts";
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
-import { DiskResource, rootOf } from "../../workspace/resources/disk.ts";
+import { rootOf } from "../../workspace/resources/builtin.ts";
+import { DiskResource } from "../../workspace/resources/disk.ts";
 import { OverlayResource } from "../../workspace/resources/overlay/overlay.ts";
 import { RAMResource } from "../../workspace/resources/ram.ts";
 import { resourceFactory } from "../../workspace/resources/registry.ts";
 import type { Resource, ResourceContext, ResourceFactory } from "../../workspace/resources/resource.ts";
 import { checkMode, type Mount, toMount } from "../../workspace/virtual/mounts.ts";
 import { isReference, type Manifest, type ManifestMount } from "../manifest.ts";
+import { trustedCopy } from "../programs/program-file.ts";
 import type { TrustedSite } from "../project.ts";
 import { nameFor, workspaceFolder } from "./folders.ts";
 import { KeptRAM } from "./kept-ram.ts";
@@ -56,7 +58,7 @@ async function trustedContent({ fields }: ManifestMount, context: ResourceContex
 async function factoryOf({ fields, where }: ManifestMount, folder: string, site: TrustedSite) {
   const typed = String(fields.resource);
   if (!isReference(typed)) return async () => resourceFactory(typed, where);
-  const copy = await (await import("../programs/program-file.ts")).trustedCopy(typed, folder, where, site);
+  const copy = await trustedCopy(typed, folder, where, site);
   return copy && (() => copy.load(FACTORY));
 }
 

@@ -5,7 +5,7 @@ import { type Core, createCore } from "../../workspace/virtual/core.ts";
 import { type Mount, SCRATCH_FOLDER, START_FOLDER, toMount } from "../../workspace/virtual/mounts.ts";
 import { checkVariables, type Manifest } from "../manifest.ts";
 import type { TrustedSite } from "../project.ts";
-import { trustRequired } from "../trust-error.ts";
+import { trustRequired } from "../trust.ts";
 import { scratchFolder } from "./folders.ts";
 import { KeptRAM } from "./kept-ram.ts";
 import { keptResource, trustedMount } from "./mounts.ts";

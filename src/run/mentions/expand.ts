@@ -1,6 +1,5 @@
-import type { Agent } from "../../agent/agent.ts";
+import type { Agent, ToolContext, ToolOutput } from "../../agent/agent.ts";
 import { toolContext } from "../../agent/context.ts";
-import type { ToolContext, ToolOutput } from "../../agent/tool.ts";
 import { boundText } from "../../core/bounded-output.ts";
 import { messageOf, UsageError } from "../../core/errors.ts";
 import type { UserMessage } from "../../models/message.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ToolContext, ToolOutput } from "../../agent/tool.ts";
+import type { ToolContext, ToolOutput } from "../../agent/agent.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import type { Env } from "../../core/host.ts";
 import { withoutPrograms } from "../../core/process/git.ts";

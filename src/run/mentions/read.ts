@@ -1,4 +1,4 @@
-import type { ToolContext, ToolOutput } from "../../agent/tool.ts";
+import type { ToolContext, ToolOutput } from "../../agent/agent.ts";
 import { locate } from "../../agent/tool.ts";
 import { findFiles } from "../../agent/tools/glob.ts";
 import { readFile } from "../../agent/tools/read.ts";

@@ -1,4 +1,4 @@
-import type { Tool } from "../../agent/tool.ts";
+import type { Tool } from "../../agent/agent.ts";
 import { deferTools } from "../../agent/tools/deferred.ts";
 import { checkInputSchema } from "../../connectors/tool-json/input-schema.ts";
 import { untilAborted } from "../../core/abort.ts";

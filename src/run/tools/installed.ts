@@ -1,9 +1,10 @@
+import type { Tool } from "../../agent/agent.ts";
 import { planProgramCall } from "../../agent/program-call.ts";
-import type { Tool } from "../../agent/tool.ts";
 import { builtinTools } from "../../agent/tools/builtin.ts";
 import { addCredentials, credentialVariables, variablesOf } from "../../connectors/tool-json/credentials.ts";
 import type { Definition } from "../../connectors/tool-json/definition.ts";
 import { type InstalledTool, openInstalled } from "../../connectors/tool-json/installed.ts";
+import { toolProgram } from "../../connectors/tool-json/program.ts";
 import { type Entry, ToolStore } from "../../connectors/tool-json/store.ts";
 import { DEFAULT_TIER } from "../../consent/tier.ts";
 import { AGENT_VARIABLE } from "../../consent/variables.ts";
@@ -13,6 +14,7 @@ import type { Program } from "../../program/program.ts";
 import { hideProviderKeys } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import type { Project } from "../../project/project.ts";
+import { reachOf } from "./reach.ts";
 import type { Offer, Toolbox } from "./types.ts";
 
 /** The agent's own tools that only some runs have, or that a later Belay will. */
@@ -55,8 +57,6 @@ async function openEnabled(entry: Entry, store: ToolStore): Promise<InstalledToo
   return openInstalled(entry, store);
 }
 
-const connector = () => import("../../connectors/tool-json/program.ts");
-
 function agentTool(definition: Definition, store: ToolStore, project: Project, hidden: string[]): Tool {
   const { name, description, input_schema } = definition;
   return {
@@ -69,11 +69,11 @@ function agentTool(definition: Definition, store: ToolStore, project: Project, h
       // As in the agent's shell: if the tool starts a toolkit program, a consent flag is not a person's.
       const marker = { [AGENT_VARIABLE]: project.settings.tier ?? DEFAULT_TIER };
       const env = { ...toolEnvironment(tool.definition, project, hidden), ...marker };
-      const { program, toArgv } = (await connector()).toolProgram(tool, env);
+      const { program, toArgv } = toolProgram(tool, env);
       const plan = await planProgramCall(name, program, toArgv(input), context);
       if (tool.definition.type !== "cli") return plan;
       const place = { cwd: context.caller.agent.cwd, home: context.workspace.home };
-      const reach = (await import("./reach.ts")).reachOf(tool.definition, input, place);
+      const reach = reachOf(tool.definition, input, place);
       return { ...plan, action: { ...plan.action, ...reach } };
     },
   };
@@ -109,7 +109,7 @@ export async function installedTools(project: Project, offer: Offer, onHost: boo
 
 export async function toolAsProgram(entry: Entry, store: ToolStore, project: Project): Promise<Program> {
   const tool = await openEnabled(entry, store);
-  return (await connector()).toolProgram(tool, toolEnvironment(tool.definition, project)).program;
+  return toolProgram(tool, toolEnvironment(tool.definition, project)).program;
 }
 
 /** An installed tool, for `belay run`. Undefined if there is none of that name. */

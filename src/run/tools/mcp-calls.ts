@@ -1,5 +1,6 @@
+import type { Plan, Tool, ToolContext, ToolOutput } from "../../agent/agent.ts";
 import { planProgramCall } from "../../agent/program-call.ts";
-import { defineTool, type Plan, type Tool, type ToolContext, type ToolOutput } from "../../agent/tool.ts";
+import { defineTool } from "../../agent/tool.ts";
 import type { Connection } from "../../connectors/mcp/connection.ts";
 import { resultText, type ToolResult } from "../../connectors/mcp/content.ts";
 import type { ServerTool } from "../../connectors/mcp/listing.ts";

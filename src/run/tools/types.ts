@@ -1,4 +1,4 @@
-import type { Tool } from "../../agent/tool.ts";
+import type { Tool } from "../../agent/agent.ts";
 import type { DeferredTools } from "../../agent/tools/deferred.ts";
 
 /** Some of a run's tools, and what was started for them. */

@@ -1,9 +1,12 @@
 import { errorCode } from "../../core/errors.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
+import { refuseIfBlocked, scanFiles } from "../scan/scan.ts";
 import { isSkillId, MAX_DESCRIPTION_LENGTH, SKILL_FILE, type SkillSummary } from "../skill.ts";
 import type { OpenSkill, SkillSource } from "../source.ts";
 import type { RegistryClient, RegistrySite } from "./client.ts";
+import { requireRegistry } from "./client.ts";
 import { type Listing, URL_VARIABLE } from "./protocol.ts";
+import { fetchSkill } from "./skills.ts";
 
 function toSummaries(listings: Listing[]): SkillSummary[] {
   return listings
@@ -19,10 +22,6 @@ function toSummaries(listings: Listing[]): SkillSummary[] {
 
 /** Nobody has confirmed this skill, and its server may not scan, so it is scanned here before it is shown. */
 async function openSkill(registry: RegistryClient, id: string): Promise<OpenSkill | undefined> {
-  const [{ fetchSkill }, { refuseIfBlocked, scanFiles }] = await Promise.all([
-    import("./skills.ts"),
-    import("../scan/scan.ts"),
-  ]);
   const bundle = await fetchSkill(registry, id).catch((error) => {
     if (errorCode(error) !== "NOT_FOUND") throw error;
   });
@@ -40,7 +39,7 @@ async function openSkill(registry: RegistryClient, id: string): Promise<OpenSkil
 /** The registry's skills, for the library. Nothing is loaded or sent until one is wanted. */
 export function registrySource(site: RegistrySite): SkillSource | undefined {
   if (!site.env[URL_VARIABLE]?.trim()) return undefined;
-  const connect = async () => (await import("./client.ts")).requireRegistry("skills", site);
+  const connect = async () => requireRegistry("skills", site);
   return {
     name: "registry",
     list: async () => toSummaries(await (await connect()).list()),

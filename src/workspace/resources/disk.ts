@@ -15,12 +15,11 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { configError } from "../../core/errors.ts";
-import { ifExists, realPath, spelledOnDisk } from "../../core/files.ts";
-import { homeFolder, isInside } from "../../core/folders.ts";
-import type { JsonObject } from "../../core/formats/json.ts";
+import { ifExists, realPath } from "../../core/files.ts";
+import { isInside } from "../../core/folders.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 import { climbsOut, isPlainTarget, LINK_RULE } from "./links.ts";
-import { FileError, MAX_FILE_BYTES, type Resource, type ResourceContext } from "./resource.ts";
+import { FileError, MAX_FILE_BYTES, type Resource } from "./resource.ts";
 
 export interface DiskOptions {
   /** A folder that exists. */
@@ -163,15 +162,4 @@ export class DiskResource implements Resource {
     const staysInside = !written.startsWith("/") && !this.#climbsOut(link, written);
     return staysInside ? written : relative(dirname(link), real) || ".";
   }
-}
-
-/** The absolute folder that a config's `root` names. */
-export async function rootOf(config: JsonObject, { where, folder, env }: ResourceContext): Promise<string> {
-  const { root } = (await import("./config.ts")).folderConfig(config, where);
-  const typed = root.replace(/^~(?=\/|$)/, () => homeFolder(env));
-  return resolve(folder, spelledOnDisk(folder, typed));
-}
-
-export async function diskFromConfig(config: JsonObject, context: ResourceContext): Promise<DiskResource> {
-  return new DiskResource({ root: await rootOf(config, context) }, context.where);
 }

@@ -1,7 +1,6 @@
 import { basename, dirname } from "node:path";
-import type { JsonObject } from "../../core/formats/json.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
-import { FileError, type Resource, type ResourceContext } from "./resource.ts";
+import { FileError, type Resource } from "./resource.ts";
 
 const DEFAULT_MAX_BYTES = 2 ** 30;
 
@@ -108,8 +107,4 @@ export class RAMResource implements Resource {
     checkRoom(path, this.#usedBytes + bytes, this.config);
     this.#usedBytes += bytes;
   }
-}
-
-export async function ramFromConfig(config: JsonObject, { where }: ResourceContext): Promise<RAMResource> {
-  return new RAMResource((await import("./config.ts")).ramConfig(config, where));
 }

@@ -3,20 +3,15 @@ import type { JsonObject } from "../../core/formats/json.ts";
 import { didYouMean } from "../../core/text.ts";
 import type { Resource, ResourceContext, ResourceFactory } from "./resource.ts";
 
-const KINDS = new Map<string, ResourceFactory>([
-  ["ram", async (config, context) => (await import("./ram.ts")).ramFromConfig(config, context)],
-  ["disk", async (config, context) => (await import("./disk.ts")).diskFromConfig(config, context)],
-  [
-    "overlay",
-    async (config, context) => (await import("./overlay/overlay.ts")).overlayFromConfig(config, context),
-  ],
-  ["s3", async (config, context) => (await import("./s3/resource.ts")).s3FromConfig(config, context)],
-  [
-    "redis",
-    async (config, context) => (await import("./redis/resource.ts")).redisFromConfig(config, context),
-  ],
-  ["http", async (config, context) => (await import("./http/resource.ts")).httpFromConfig(config, context)],
-]);
+const BUILT_IN = ["ram", "disk", "overlay", "s3", "redis", "http"] as const;
+
+/** The built-in ones check their config with zod, which a program that mounts nothing should not load. */
+const KINDS = new Map<string, ResourceFactory>(
+  BUILT_IN.map((kind) => [
+    kind,
+    async (config, context) => (await import("./builtin.ts")).FACTORIES[kind](config, context),
+  ]),
+);
 
 /** Lets `belay.yaml` and `serves` name a kind of resource. Throws if the name is taken. */
 export function registerResource(kind: string, factory: ResourceFactory): void {

@@ -10,6 +10,7 @@ import { checkVersion } from "../../core/formats/records.ts";
 import { checkNesting } from "../../core/limits.ts";
 import { ellipsize, printable } from "../../core/text.ts";
 import { MAX_FILE_BYTES } from "../resources/resource.ts";
+import { isFunction } from "../shell/state.ts";
 import { type Archive, checksumOf, MANIFEST_NAME } from "./archive.ts";
 import type { Item } from "./contents.ts";
 import { MAX_ARCHIVE_BYTES, MAX_ENTRIES, MAX_PATH_BYTES, tooLarge } from "./limits.ts";
@@ -109,8 +110,7 @@ function checkTree(items: Item[], mount: string, file: string): void {
 /** A function that does not parse would break every later line of its shell. */
 async function checkFunctions({ sessions }: SnapshotManifest, file: string): Promise<void> {
   for (const [name, source] of sessions.flatMap(({ functions }) => Object.entries(functions)))
-    if (!(await import("../shell/state.ts")).isFunction(source))
-      throw refusal(file, `has a damaged shell function, ${quoted(name)}`);
+    if (!isFunction(source)) throw refusal(file, `has a damaged shell function, ${quoted(name)}`);
 }
 
 export async function readArchive(file: string): Promise<Archive> {

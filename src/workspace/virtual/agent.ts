@@ -3,6 +3,7 @@ import { ancestors } from "../../core/folders.ts";
 import type { AgentWorkspace } from "../workspace.ts";
 import type { Core } from "./core.ts";
 import { MountedFiles } from "./files.ts";
+import { filesBelow, search } from "./search.ts";
 import { newShellState } from "./sessions.ts";
 
 export interface VirtualWorkspace extends AgentWorkspace {
@@ -15,7 +16,6 @@ export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorksp
   const { cwd } = core;
   const files = new MountedFiles(core.mounts, () => closed);
   const followed = new Map<string, string>();
-  const searching = () => import("./search.ts");
   return {
     cwd,
     home: cwd,
@@ -43,9 +43,9 @@ export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorksp
       await files.write(path, content);
     },
     async listFiles(folder, visit, signal) {
-      for (const path of await (await searching()).filesBelow(core, folder, signal)) if (!visit(path)) return;
+      for (const path of await filesBelow(core, folder, signal)) if (!visit(path)) return;
     },
-    search: async (query, visit, signal) => (await searching()).search(core, files, query, visit, signal),
+    search: async (query, visit, signal) => search(core, files, query, visit, signal),
     async shell(line, { signal, stop, kill, input, gate, onOutput }) {
       const { execute } = await import("./execute.ts");
       const ending = AbortSignal.any([signal, stop, kill].filter((each) => each !== undefined));

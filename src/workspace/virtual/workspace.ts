@@ -11,6 +11,8 @@ import { describeMount } from "./mounts.ts";
 import { coreFrom, type Mounts, type WorkspaceOptions } from "./options.ts";
 import type { HistoryEntry } from "./sessions.ts";
 
+const snapshots = () => import("../snapshot/operations.ts");
+
 /** By the options that stand for it. A static block would keep the shell in the bundle of every toolkit program. */
 const readyMade = new WeakMap<WorkspaceOptions, Core>();
 
@@ -32,7 +34,7 @@ export class Workspace {
 
   /** A workspace from a snapshot. It gets no folder of the host, and runs nothing there, unless `options` say so. */
   static async load(file: string, options: LoadOptions = {}): Promise<Workspace> {
-    const { core, drift } = await (await import("../snapshot/load.ts")).loadSnapshot(file, options);
+    const { core, drift } = await (await snapshots()).loadSnapshot(file, options);
     const workspace = workspaceOf(core);
     workspace.#drift = drift;
     return workspace;
@@ -74,12 +76,12 @@ export class Workspace {
 
   /** Writes one tar archive, in one step: mounts, local content, shells, history and installs, with secrets redacted. */
   async snapshot(file: string, options?: SnapshotOptions): Promise<SnapshotReport> {
-    return (await import("../snapshot/save.ts")).saveSnapshot(this.#core, file, options);
+    return (await snapshots()).saveSnapshot(this.#core, file, options);
   }
 
   /** A workspace with the same programs and config, its own copy of local content, and the same remote resources. */
   async copy(): Promise<Workspace> {
-    return workspaceOf(await (await import("../snapshot/copy.ts")).copyCore(this.#core));
+    return workspaceOf(await (await snapshots()).copyCore(this.#core));
   }
 
   /** Lets go of the mounts' connections, and stops the servers that programs have started. */

@@ -11,7 +11,7 @@ async function reviewSuggestions({ chat, open, signal }: CommandContext): Promis
     const isWanted = await chat.dialogs.choose("Remember this?", YES_OR_NO, { signal });
     if (isWanted === undefined) return;
     if (isWanted)
-      await (await import("../../../run/memory.ts")).saveMemory((await open()).run.project, entry);
+      await (await import("../../../memory/store.ts")).saveMemory((await open()).run.project, entry);
     chat.suggestions.shift();
   }
 }

@@ -5,7 +5,7 @@ import { quoteServer } from "../remote/quote.ts";
 import { sendWithRetries, shortText, succeeded, wholeBody } from "../remote/requests.ts";
 import { FileError } from "../resource.ts";
 import { credentialsIn } from "./credentials.ts";
-import type { HTTPConfig } from "./resource.ts";
+import type { HTTPConfig } from "./types.ts";
 import { parseExactly } from "./values.ts";
 
 const MAX_REDIRECTS = 5;

@@ -4,7 +4,7 @@ import { FileError, MAX_FILE_BYTES } from "../resource.ts";
 import type { Api, Reply } from "./api.ts";
 import { fileName } from "./names.ts";
 import { nextPage, type Progress } from "./pagination.ts";
-import type { HTTPCollection } from "./resource.ts";
+import type { HTTPCollection } from "./types.ts";
 import { printExactly, textAt, valueAt } from "./values.ts";
 
 const LIST_FIELDS = ["items", "data", "results", "records", "value"];

@@ -5,7 +5,7 @@ import { HEADER_NAME } from "../../../core/http/headers.ts";
 import { checkConfig } from "../config.ts";
 import { CREDENTIAL, HEADER_VALUE, TEXT, WEB_ADDRESS } from "../remote/fields.ts";
 import { isPathSegment } from "../resource.ts";
-import type { HTTPConfig } from "./resource.ts";
+import type { HTTPConfig } from "./types.ts";
 
 const FIELD = z.optional(TEXT);
 const END_FIELDS = { more: FIELD, total: FIELD };

@@ -1,5 +1,5 @@
 import { looksSecret } from "../../../core/secrets.ts";
-import type { HTTPConfig } from "./resource.ts";
+import type { HTTPConfig } from "./types.ts";
 
 /** Goes by name, since hiding a value such as an API's version date would garble the records that hold it too. */
 export function credentialsIn({ token, headers, query }: HTTPConfig): string[] {

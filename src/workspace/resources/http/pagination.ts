@@ -1,6 +1,6 @@
 import LinkHeader from "http-link-header";
 import type { Reply } from "./api.ts";
-import type { HTTPPagination } from "./resource.ts";
+import type { HTTPPagination } from "./types.ts";
 import { textAt, valueAt } from "./values.ts";
 
 const NEXT_URL_FIELDS = [

@@ -4,8 +4,8 @@ import { CLIError } from "../../../core/errors.ts";
 import { ifExists } from "../../../core/files.ts";
 import { nameSome } from "../bulk.ts";
 import type { Layers } from "./layers.ts";
-import type { OverlayChange } from "./overlay.ts";
 import { type Difference, stepsOf, survey, toChange } from "./survey.ts";
+import type { OverlayChange } from "./types.ts";
 
 function checkConflicts({ lower }: Layers, differences: Difference[]): void {
   const paths = differences.filter(({ conflicts }) => conflicts).map(({ path }) => path.slice(1));

@@ -2,8 +2,8 @@ import { hunksOf, patchableText } from "../../../core/hunks.ts";
 import { modeLines, openingLine, sidesOf } from "./header.ts";
 import type { Layers } from "./layers.ts";
 import type { State } from "./marks.ts";
-import type { OverlayDiff } from "./overlay.ts";
 import { type Difference, removalThenAddition, stepsOf, survey, toChange } from "./survey.ts";
+import type { OverlayDiff } from "./types.ts";
 
 const CONTEXT_LINES = 3;
 

@@ -1,27 +1,16 @@
-import type { JsonObject } from "../../../core/formats/json.ts";
 import { createQueue } from "../../../core/queue.ts";
 import type { Entry, FileInfo } from "../../../program/doors.ts";
-import { type DiskOptions, DiskResource, rootOf } from "../disk.ts";
+import { type DiskOptions, DiskResource } from "../disk.ts";
 import { RAMResource } from "../ram.ts";
-import type { Resource, ResourceContext } from "../resource.ts";
+import type { Resource } from "../resource.ts";
 import type { Layers } from "./layers.ts";
+import type { OverlayChange, OverlayDiff } from "./types.ts";
+
+const operations = () => import("./operations.ts");
 
 export interface OverlayOptions extends DiskOptions {
   /** Where the changes are kept. It must be writable, and hold nothing else. Default: in memory. */
   changes?: Resource;
-}
-
-export interface OverlayChange {
-  /** Relative to the root. One that became another kind of thing is listed twice: deleted, then added. */
-  path: string;
-  change: "added" | "modified" | "deleted";
-  kind: FileInfo["kind"];
-}
-
-export interface OverlayDiff {
-  changes: OverlayChange[];
-  /** For `git apply` or `patch -p1`. Binary files are only named, at its top. */
-  patch: string;
 }
 
 /** A folder of this machine that seems to be writable. It stays as it is until `apply`. */
@@ -80,7 +69,7 @@ export class OverlayResource implements Resource {
 
   /** What `apply` would do to the folder as it is now. */
   diff(): Promise<OverlayDiff> {
-    return this.#inTurn(async (layers) => (await import("./diff.ts")).diff(layers));
+    return this.#inTurn(async (layers) => (await operations()).diff(layers));
   }
 
   /**
@@ -88,7 +77,7 @@ export class OverlayResource implements Resource {
    * it, this throws `OVERLAY_CONFLICT` and writes nothing, unless `force` lets the overlay win.
    */
   apply({ force = false } = {}): Promise<OverlayChange[]> {
-    return this.#inTurn(async (layers) => (await import("./apply.ts")).apply(layers, force));
+    return this.#inTurn(async (layers) => (await operations()).apply(layers, force));
   }
 
   discard(): Promise<void> {
@@ -101,7 +90,7 @@ export class OverlayResource implements Resource {
   }
 
   #open(): Promise<Layers> {
-    this.#layers ??= import("./layers.ts").then(({ openLayers }) => openLayers(this.#lower, this.changes));
+    this.#layers ??= operations().then(({ openLayers }) => openLayers(this.#lower, this.changes));
     return this.#layers;
   }
 
@@ -109,8 +98,4 @@ export class OverlayResource implements Resource {
   #inTurn<Result>(work: (layers: Layers) => Promise<Result>): Promise<Result> {
     return this.#queue(async () => work(await this.#open()));
   }
-}
-
-export async function overlayFromConfig(config: JsonObject, context: ResourceContext): Promise<Resource> {
-  return new OverlayResource({ root: await rootOf(config, context) }, context.where);
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { digest } from "../../../core/digest.ts";
 import type { Layers } from "./layers.ts";
 import type { State } from "./marks.ts";
-import type { OverlayChange } from "./overlay.ts";
+import type { OverlayChange } from "./types.ts";
 
 /** One path at which the disk is not as the overlay wants it. */
 export interface Difference {

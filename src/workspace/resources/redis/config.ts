@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { JsonObject } from "../../../core/formats/json.ts";
 import { checkConfig } from "../config.ts";
-import type { RedisConfig } from "./resource.ts";
+import type { RedisConfig } from "./types.ts";
 
 function isRedisUrl(text: string): boolean {
   try {

@@ -1,15 +1,8 @@
 import { unescape as percentDecode } from "node:querystring";
-import type { JsonObject } from "../../../core/formats/json.ts";
 import { WritableRemoteResource } from "../remote/resource.ts";
 import type { Resource, ResourceContext } from "../resource.ts";
 import type { RedisFiles } from "./files.ts";
-
-export type RedisConfig = {
-  /** `redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]` */
-  url: string;
-  /** Starts every key, so that several mounts can share a database. Default `belay:`. */
-  prefix?: string;
-};
+import type { RedisConfig } from "./types.ts";
 
 /** A URL that cannot be parsed may hold a password anywhere. */
 function secretsIn(url: string): string[] {
@@ -42,8 +35,4 @@ export class RedisResource extends WritableRemoteResource<RedisFiles> implements
     const files = await this.loading?.catch(() => undefined);
     await files?.close();
   }
-}
-
-export async function redisFromConfig(config: JsonObject, context: ResourceContext): Promise<RedisResource> {
-  return new RedisResource((await import("./config.ts")).redisConfig(config, context.where), context);
 }

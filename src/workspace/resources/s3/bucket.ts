@@ -7,7 +7,7 @@ import { sendWithRetries, shortText, succeeded, wholeBody } from "../remote/requ
 import { FileError } from "../resource.ts";
 import { type Listed, objectInfo, parseListing } from "./listing.ts";
 import { DEFAULT_REGION, explainRefusal, parseRefusal } from "./refusal.ts";
-import type { S3Config } from "./resource.ts";
+import type { S3Config } from "./types.ts";
 
 /** The first byte of the reply comes only after the whole upload. */
 const UPLOAD_TIMEOUT_MS = 600_000;

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../../core/formats/json.ts";
 import { checkConfig } from "../config.ts";
 import { CREDENTIAL, WEB_ADDRESS } from "../remote/fields.ts";
 import { isPathSegment } from "../resource.ts";
-import type { S3Config } from "./resource.ts";
+import type { S3Config } from "./types.ts";
 
 /** The parts of a prefix or path, whether or not it is written with slashes around it. */
 export function segmentsOf(prefix = ""): string[] {

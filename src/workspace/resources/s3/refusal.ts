@@ -1,7 +1,7 @@
 import type { HttpResponse } from "../../../core/http/request.ts";
 import { quoteServer } from "../remote/quote.ts";
 import { FileError } from "../resource.ts";
-import type { S3Config } from "./resource.ts";
+import type { S3Config } from "./types.ts";
 import { rootNamed, textOf } from "./xml.ts";
 
 export const DEFAULT_REGION = "us-east-1";

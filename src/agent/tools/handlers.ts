@@ -1,0 +1,12 @@
+// The code behind the built-in tools. The first request needs only their declarations, so this loads at the first call.
+
+export { planBash } from "../shell/plan.ts";
+export { planSubagent } from "../subagent/plan.ts";
+export { applyChange, previewChange } from "./change.ts";
+export { replaceFile, replaceText } from "./edit.ts";
+export { findFiles, splitPattern } from "./glob.ts";
+export { grep } from "./grep.ts";
+export { readFile } from "./read.ts";
+export { planSkill } from "./skill-plans.ts";
+export { planFetch } from "./web-fetch.ts";
+export { searchWeb } from "./web-search.ts";

@@ -1,0 +1,31 @@
+import type { Agent } from "../agent/agent.ts";
+import type { HookSettings } from "../agent/hooks/hook.ts";
+import type { Keys } from "../project/models/credentials.ts";
+import type { Declared } from "../project/programs/mcp-servers.ts";
+import type { Project } from "../project/project.ts";
+import type { RunOptions, SessionOptions } from "../project/settings/run-options.ts";
+import type { RunModels } from "./models.ts";
+
+/** What a face brings to a run. */
+export type Face = Pick<Agent, "emit" | "ask" | "askUser" | "awaitsBackground" | "isWatched">;
+
+export interface RunRequest {
+  options: RunOptions;
+  session: SessionOptions;
+  keys: Keys;
+  /** Hooks may be added while it runs. */
+  isLive?: boolean;
+  /** MCP servers that an editor brings. They may hold keys, so they are not among the options. */
+  servers?: Declared[];
+}
+
+export interface Run {
+  agent: Agent;
+  project: Project;
+  /** The options that would set this run up again, with its model and trust pinned. */
+  options: RunOptions;
+  switchModel: RunModels["switchModel"];
+  /** The hooks in force. Absent from a run that has none and is not live. */
+  hooks?: HookSettings;
+  close(): Promise<void>;
+}
