@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { SHARED } from "./options.mjs";
@@ -39,6 +40,21 @@ const sdkAsText = {
   },
 };
 
+/** `belay/agent` reads the declarations of Belay's commands, for the gate. It never runs one, so no handler is bundled. */
+const withoutHandlers = {
+  name: "commands without handlers",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^\./ }, ({ kind, importer }) =>
+      kind === "dynamic-import" && importer.startsWith(resolve("src/commands"))
+        ? { path: "handlers", namespace: "left-out" }
+        : undefined,
+    );
+    plugin.onLoad({ filter: /^/, namespace: "left-out" }, () => ({
+      contents: `throw new Error("The library does not run Belay's own commands.");`,
+    }));
+  },
+};
+
 /** The entries share their chunks, so the package holds the shell and the large packages once for all three. */
 export function buildLibrary() {
   return build({
@@ -47,7 +63,7 @@ export function buildLibrary() {
     outdir: "dist/lib",
     // Names stay and lines are short, so that a stack trace can be read.
     ...{ minifySyntax: true, minifyWhitespace: true, lineLimit: 200 },
-    plugins: [...SHARED.plugins, builtinsOnDemand, sdkAsText],
+    plugins: [withoutHandlers, ...SHARED.plugins, builtinsOnDemand, sdkAsText],
     // Bundled CommonJS packages expect these two. Neither uses import.meta, so a user can bundle the result.
     banner: { js: "const require = process.getBuiltinModule;" },
     define: { ...SHARED.define, __filename: '"belay"' },

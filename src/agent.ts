@@ -1,10 +1,19 @@
 // The agent, for use inside another program.
 
+import { BELAY } from "./commands/belay.ts";
+import { personOnlyTest } from "./program/person-only.ts";
+import { type AgentHandle, type AgentOptions, openLibraryAgent } from "./run/library.ts";
+
 export type { AgentEvent, Outcome, Question } from "./agent/agent.ts";
 export type { Mode } from "./gate/policy.ts";
 export { type Repair, repairJson } from "./models/repair-json.ts";
 export type { CheckpointSummary, RewindPlan } from "./run/checkpoints.ts";
 export type { Prompt } from "./run/hosted.ts";
-export { type AgentHandle, type AgentOptions, openAgent } from "./run/library.ts";
 export type { LiveAnswer as Answer } from "./run/live.ts";
 export type { CallerTool, CallerToolCall } from "./run/tools/caller.ts";
+export type { AgentHandle, AgentOptions };
+
+/** The same agent as `belay --ndjson`, inside your own program. */
+export function openAgent(options: AgentOptions): Promise<AgentHandle> {
+  return openLibraryAgent(options, personOnlyTest(BELAY));
+}

@@ -1,7 +1,7 @@
 import { VERSION } from "../core/package.ts";
 import type { Program } from "../program/program.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
-import { ACP } from "./agent/acp.ts";
+import { acpCommand } from "./agent/acp.ts";
 import { promptCommand } from "./agent/spec.ts";
 import { AUDIT } from "./audit/spec.ts";
 import { ACCOUNT_COMMANDS } from "./auth/spec.ts";
@@ -14,8 +14,8 @@ import { mcpCommand } from "./mcp/spec.ts";
 import { MEMORY } from "./memory/spec.ts";
 import { OPERATIONS, WORKER } from "./operations/spec.ts";
 import { CLISpec } from "./own-spec.ts";
-import { APPROVALS } from "./permissions/approvals.ts";
-import { PERMISSIONS } from "./permissions/spec.ts";
+import { approvalsCommand } from "./permissions/approvals.ts";
+import { permissionsCommand } from "./permissions/spec.ts";
 import { TRUST } from "./permissions/trust.ts";
 import { pluginCommand } from "./plugin/spec.ts";
 import { NEW } from "./programs/new.ts";
@@ -24,7 +24,6 @@ import { CATALOG, TOOL } from "./programs/tool.ts";
 import { SESSIONS } from "./sessions/spec.ts";
 import { ADDONS } from "./setup/addons.ts";
 import { MODELS } from "./setup/models.ts";
-import { SHARING_COMMANDS } from "./skills/sharing.ts";
 import { SKILLS } from "./skills/spec.ts";
 import { EXEC } from "./workspace/exec.ts";
 import { WORKSPACE } from "./workspace/spec.ts";
@@ -43,8 +42,8 @@ const TREE = new CLISpec({
   subcommands: [
     MODELS,
     SESSIONS,
-    APPROVALS,
-    PERMISSIONS,
+    approvalsCommand(() => BELAY),
+    permissionsCommand(() => BELAY),
     TRUST,
     NEW,
     AUDIT,
@@ -61,7 +60,7 @@ const TREE = new CLISpec({
     OPERATIONS,
     WORKER,
     PLUGIN,
-    ACP,
+    acpCommand(() => BELAY),
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
@@ -83,29 +82,6 @@ export const BELAY: Program = {
     { long: "--session-id", type: "str", metavar: "ID", description: "start or continue this session" },
   ],
   // A client's model must not be able to give consent, or to read the person's conversations and memory.
-  unserved: [
-    AUDIT,
-    SESSIONS,
-    MEMORY,
-    IMPORT,
-    DOCTOR,
-    SUPPORT,
-    APPROVALS,
-    PERMISSIONS,
-    TRUST,
-    RUN,
-    EXEC,
-    WORKSPACE,
-    TOOL,
-    CATALOG,
-    MCP,
-    ENVIRONMENT,
-    WORKER,
-    PLUGIN,
-    ACP,
-    ...SHARING_COMMANDS,
-    ...ACCOUNT_COMMANDS,
-    COMPLETIONS,
-  ],
+  servedByDefault: false,
   impliesJson: (last) => last("--output") === "json" || last("--json-schema") !== undefined,
 };

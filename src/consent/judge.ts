@@ -12,10 +12,17 @@ export async function tierFor(env: Env): Promise<Tier> {
   return strictestTier(await readTier(env), toTier(env[AGENT_VARIABLE], AGENT_VARIABLE));
 }
 
+/** The tier that governs an action. Every tier allows a read, so the settings are not loaded for one. */
+const tierOf = async ({ effect }: CommandAction, env: Env) =>
+  effect === "read" ? DEFAULT_TIER : tierFor(env);
+
+/** The gate's answer to an agent that calls from outside this process. A flag that it typed is no consent. */
+export async function judgeAgent(action: CommandAction, env: Env): Promise<Decision> {
+  return decide(action, { tier: await tierOf(action, env), isRemoteAgent: true });
+}
+
 /** The gate's answer for a program that runs as a process of its own. */
 export async function judge(action: CommandAction, claimed: Need | undefined, env: Env): Promise<Decision> {
-  // Every tier allows a read, so the settings need not be loaded for one.
-  const tier = action.effect === "read" ? DEFAULT_TIER : await tierFor(env);
-  // A flag that the agent typed is not a person's consent.
-  return decide(action, { tier, granted: inAgentShell(env) ? undefined : claimed });
+  if (inAgentShell(env)) return judgeAgent(action, env);
+  return decide(action, { tier: await tierOf(action, env), granted: claimed });
 }

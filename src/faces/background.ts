@@ -2,6 +2,7 @@ import { amend, toCLIError } from "../core/errors.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import { Secrets } from "../core/secrets.ts";
+import type { PersonOnlyTest } from "../gate/policy.ts";
 import { outcomeOf, reporterFor } from "../operations/command-job.ts";
 import type { Job } from "../operations/job.ts";
 import type { Outcome } from "../operations/operation.ts";
@@ -12,7 +13,13 @@ import { type Invocation, type Opening, runOneShot } from "./oneshot.ts";
 import { approveLine } from "./question.ts";
 
 /** A run as it goes down the pipe to its worker. It may hold keys, and none of it is stored. */
-export type HandedRun = { request: RunRequest; opening: Opening; cwd: string; env: Env; globals: Globals };
+export type HandedRun = {
+  request: Omit<RunRequest, "isPersonOnly">;
+  opening: Opening;
+  cwd: string;
+  env: Env;
+  globals: Globals;
+};
 
 function invocationFor(job: Job, { cwd, env, globals }: HandedRun, secrets: Secrets): Invocation {
   const reporter = reporterFor(job);
@@ -26,9 +33,10 @@ function invocationFor(job: Job, { cwd, env, globals }: HandedRun, secrets: Secr
 }
 
 /** A headless run as an operation, whose `result` is what the run prints under `--json`. */
-export async function agentJob(job: Job): Promise<Outcome> {
+export async function agentJob(job: Job, isPersonOnly: PersonOnlyTest): Promise<Outcome> {
   const run = job.handoff as HandedRun;
-  const { request, opening, env, globals } = run;
+  const { opening, env, globals } = run;
+  const request = { ...run.request, isPersonOnly };
   // The job masks every variable that looks secret. The model is shown just what it would be in the foreground.
   const secrets = new Secrets();
   try {

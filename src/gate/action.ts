@@ -83,6 +83,8 @@ export interface CommandAction {
   line: string;
   effect: Effect;
   production: boolean;
+  /** Its leaf declares that only a person may run it. The gate refuses it to an agent, whatever anyone answers. */
+  personOnly?: boolean;
   /** Where it runs, and its path operands and options, absolute. */
   cwd?: string;
   paths?: string[];

@@ -1,6 +1,6 @@
 import type { Action, CommandAction, Effect } from "./action.ts";
 import { checkAgent } from "./agent-checks.ts";
-import { allow, ask, type Decision, deny, type Policy, strictest, type Tier } from "./policy.ts";
+import { allow, ask, type Decision, deny, PERSON_ONLY, type Policy, strictest, type Tier } from "./policy.ts";
 
 const GATED_EFFECTS: Record<Tier, readonly Effect[]> = {
   manual: ["write", "destructive"],
@@ -43,6 +43,8 @@ function settle(decision: Decision, { granted, agent }: Policy): Decision {
 
 /** The gate. Every route to an effect, whoever calls, comes through here. */
 export function decide(action: Action, policy: Policy): Decision {
+  const isAgent = policy.agent !== undefined || policy.isRemoteAgent;
+  if (isAgent && commandsIn(action).some(({ personOnly }) => personOnly)) return deny(PERSON_ONLY);
   if (policy.agent?.deniesWrites && checkAgent(action, { ...policy.agent, mode: "plan" }).verdict === "deny")
     return deny("this agent may only read, and only what the rules allow");
   const byCaller = policy.agent && checkAgent(action, policy.agent);

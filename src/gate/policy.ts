@@ -41,6 +41,9 @@ export interface CustomRule extends Block {
 
 export type CustomRules = Record<"blocks" | "exceptions", readonly CustomRule[]>;
 
+/** Whether the words after `belay` make a command that only a person may run. It comes from Belay's command tree. */
+export type PersonOnlyTest = (args: readonly string[]) => boolean;
+
 export interface AgentPolicy {
   mode: Mode;
   rules: Rules;
@@ -48,6 +51,8 @@ export interface AgentPolicy {
   /** Whatever plan mode denies is denied too. Plan mode itself would allow some things that `mode` asks about. */
   deniesWrites?: boolean;
   custom?: CustomRules;
+  /** Without it, every `belay` command in a shell line is taken to need a person. */
+  isPersonOnly?: PersonOnlyTest;
   /** Why the mode's own answer is, for now, to ask for everything but reads. */
   readOnly?: string;
   /** The person has started a skill that lists its tools. Any other change needs them. */
@@ -62,6 +67,8 @@ export interface Policy {
   isShared?(path: string): boolean;
   /** Present when the caller is the agent. */
   agent?: AgentPolicy;
+  /** The caller is an agent whose mode and rules are kept elsewhere: in the Belay that started this process, or in an MCP client. */
+  isRemoteAgent?: boolean;
 }
 
 export type Decision =
@@ -73,6 +80,9 @@ export type Decision =
       /** In auto mode, the classifier may answer in the person's place. */
       classifiable?: boolean;
     };
+
+/** The reason for which an agent is denied a `personOnly` command. */
+export const PERSON_ONLY = "only a person can run it";
 
 export const allow = (reason: string): Decision => ({ verdict: "allow", reason });
 export const deny = (reason: string): Decision => ({ verdict: "deny", reason });

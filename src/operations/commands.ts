@@ -27,6 +27,7 @@ export function operationsCommand(open: Opener): CLISpec {
           "Exits 0 if it succeeded, 1 if it failed or was cancelled, 3 if it needs a person, 5 at --timeout.",
         positional: NAME,
         options: [TIMEOUT_OPTION],
+        served: true,
         fn: (inv) => open(inv, async (operations) => (await handlers()).wait(inv, operations, inv.texts[0])),
       }),
       new CLISpec({
@@ -34,6 +35,7 @@ export function operationsCommand(open: Opener): CLISpec {
         description: "Show an operation as it is now",
         audit: false,
         positional: NAME,
+        served: true,
         fn: (inv) => open(inv, (operations) => operations.describe(inv.texts[0])),
       }),
       new CLISpec({
@@ -50,6 +52,7 @@ export function operationsCommand(open: Opener): CLISpec {
             description: "the most to show; 0 for all",
           },
         ],
+        served: true,
         fn: (inv) => open(inv, async (operations) => (await handlers()).list(inv.flags, operations)),
       }),
       new CLISpec({
@@ -57,6 +60,7 @@ export function operationsCommand(open: Opener): CLISpec {
         description: "Stop an operation, and wait until it has stopped",
         write: true,
         positional: NAME,
+        served: true,
         fn: (inv) =>
           open(inv, async (operations) => (await handlers()).cancel(inv, operations, inv.texts[0])),
       }),
@@ -65,6 +69,7 @@ export function operationsCommand(open: Opener): CLISpec {
         description: "Print an operation's whole log",
         audit: false,
         positional: NAME,
+        served: true,
         fn: (inv) => open(inv, async (operations) => (await handlers()).logs(operations, inv.texts[0])),
       }),
     ],

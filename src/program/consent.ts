@@ -1,6 +1,7 @@
 import { amend, CLIError } from "../core/errors.ts";
 import { printable, shellLine } from "../core/text.ts";
 import type { Need } from "../gate/action.ts";
+import { PERSON_ONLY } from "../gate/policy.ts";
 import type { Caller } from "./caller.ts";
 import type { Globals } from "./invocation.ts";
 import { asText, renderResult } from "./output.ts";
@@ -25,6 +26,12 @@ export function consentError(
 ): CLIError {
   const agent = "Nothing ran. Show this to the person, and run `retry` only once they agree.";
   return new CLIError(CONSENT[needs].code, message, { retry, agent, details: { ...details } });
+}
+
+/** The error that an agent gets for what only a person may do. It has no `retry`, since no flag would help. */
+export function personOnlyError(what: string): CLIError {
+  const agent = "Do not try this another way. Tell the person what you need.";
+  return new CLIError("APPROVAL_REQUIRED", `Only a person can ${what}, and an agent is calling.`, { agent });
 }
 
 function claimOf({ approve, yes, confirmProduction }: Globals): Need | undefined {
@@ -64,6 +71,7 @@ export async function passGate(
   const decision = await caller.judge(action, claimOf(line.globals));
   if (decision.verdict === "allow") return;
   const { reason } = decision;
+  if (reason === PERSON_ONLY) throw personOnlyError(`run \`${action.line}\``);
   if (decision.verdict !== "ask")
     throw new CLIError("PERMISSION_DENIED", `Permission denied: ${reason}`, { details: { reason } });
 

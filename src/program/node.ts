@@ -28,6 +28,8 @@ export interface Fields {
   readonly destructive?: boolean;
   /** False on a read that `belay audit` must not run: it waits, reaches out or has a gate of its own. */
   readonly audit?: boolean;
+  /** Whether `--mcp` offers the leaf as a tool. Default: true, unless `personOnly` is. */
+  readonly served?: boolean;
   /** One repeating slot, after `positional`. */
   readonly rest?: Operand;
   readonly limit?: Limit;
@@ -66,6 +68,9 @@ export interface Resolved {
   run(): unknown;
 }
 
+/** The part of an invocation that its words alone give. */
+export type Arguments<Given> = Pick<Given, keyof Given & ("flags" | "texts" | "paths")>;
+
 /** A constructed node. */
 export interface SpecNode extends Fields {
   readonly options: readonly Option[];
@@ -78,6 +83,7 @@ export interface SpecNode extends Fields {
   readonly preview?: (inv: CLIInvocation) => unknown;
   readonly effect?: (inv: CLIInvocation) => Effect | Promise<Effect>;
   readonly production?: boolean | ((inv: CLIInvocation) => boolean | Promise<boolean>);
+  readonly personOnly?: boolean | ((inv: Arguments<CLIInvocation>) => boolean);
 }
 
 export const isGroup = (node: SpecNode): boolean => node.subcommands.length > 0;

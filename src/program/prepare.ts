@@ -8,6 +8,7 @@ import { spelledOut } from "./from-env.ts";
 import type { CLIInvocation } from "./invocation.ts";
 import { effectOf, type Resolved, type SpecNode } from "./node.ts";
 import { keyOf } from "./option.ts";
+import { isPersonOnly } from "./person-only.ts";
 import { Problem } from "./problem.ts";
 import { commandWords, type Program } from "./program.ts";
 import { type Line, scan, withFlags } from "./scan.ts";
@@ -124,6 +125,7 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
         ? await production(invocation(where.signal))
         : (production ?? resolved?.production),
     ),
+    personOnly: isPersonOnly(leaf, invocation(where.signal)) || undefined,
     change,
     openEnded,
     withheld,

@@ -22,8 +22,8 @@ export interface Program {
   readonly builtins?: readonly SpecNode[];
   /** The leaf that runs when a line has no verb, as `belay -p` does. */
   readonly defaultLeaf?: SpecNode;
-  /** Verbs that are never offered as MCP tools. */
-  readonly unserved?: readonly SpecNode[];
+  /** The `served` of a leaf that declares none. Default: true. */
+  readonly servedByDefault?: boolean;
   /** A leaf as an MCP tool, where the one that is derived from its options would lose something. */
   readonly serveAs?: (leaf: SpecNode, derived: LeafTool) => LeafTool;
   /** The leaf that returns a `Forward`. A `--json` among its operands holds for its own errors too. */
@@ -71,6 +71,11 @@ export const globalOptionsOf = (program: Program): readonly Option[] => [
 ];
 
 export const launcherOf = (program: Program): readonly string[] => program.launcher?.() ?? [program.head];
+
+/** Whether a leaf is offered to an MCP client. */
+export function isServed({ servedByDefault = true }: Program, leaf: SpecNode): boolean {
+  return leaf.personOnly !== true && (leaf.served ?? servedByDefault);
+}
 
 /** The head and the canonical verbs of a path from the root. */
 export function commandWords(program: Program, path: readonly SpecNode[]): string[] {

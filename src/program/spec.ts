@@ -1,7 +1,7 @@
 import type { Effect } from "../gate/action.ts";
 import type { ConfigModel, FlagsOf, OperandsOf, UnknownConfig } from "./infer.ts";
 import type { CLIInvocation } from "./invocation.ts";
-import type { Fields, Resolved, SpecNode } from "./node.ts";
+import type { Arguments, Fields, Resolved, SpecNode } from "./node.ts";
 import type { Operand, Option } from "./option.ts";
 import { validateNode } from "./validate.ts";
 
@@ -37,6 +37,8 @@ interface Declaration<Options, Slots, Config, Given> extends Partial<Fields> {
   effect?: (inv: Given) => Effect | Promise<Effect>;
   /** Whether this invocation touches production. Only a person can then let it run. */
   production?: boolean | ((inv: Given) => boolean | Promise<boolean>);
+  /** Whether only a person may run this invocation. An agent is refused, whatever the tier, the mode or a person's yes. */
+  personOnly?: boolean | ((inv: Arguments<Given>) => boolean);
 }
 
 export interface SpecConstructor<Inherited extends readonly Option[], InheritedConfig> {

@@ -18,7 +18,7 @@ const names = (list: string) => list.split(" ");
 
 const NODE_FIELDS = names(
   "name aliases description epilog write destructive production fn subcommands options positional rest limit " +
-    "audit resolve preview effect ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
+    "audit personOnly served resolve preview effect ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
 );
 const OPTION_FIELDS = names(
   "short long type description metavar required env default choices multiple count pair numericShorthand " +
@@ -27,6 +27,7 @@ const OPTION_FIELDS = names(
 const OPERAND_FIELDS = names("name type description required providedBy textWhen remainder");
 const LIMIT_NUMBERS = ["maxLines", "maxBytes", "timeoutSeconds"] as const;
 const VALUE_TYPES = names("str int float path");
+const LEAF_FIELDS = ["audit", "personOnly", "served"] as const;
 const ROOT_FIELDS = ["configModel", "script", "serves"] as const;
 
 /** If a program could take these for its own, a caller could not tell data from consent. */
@@ -73,7 +74,7 @@ function* checkKind(node: SpecNode): Problems {
   if (!isGroup(node)) return;
   if (slotsOf(node).length) yield "a group takes no operands. Move them to its leaves.";
   if (node.write || node.production) yield "write, destructive and production belong on its leaves.";
-  if (node.audit !== undefined) yield "audit belongs on its leaves.";
+  for (const field of LEAF_FIELDS) if (node[field] !== undefined) yield `${field} belongs on its leaves.`;
 }
 
 function* checkChildren({ subcommands }: SpecNode): Problems {

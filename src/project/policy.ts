@@ -4,7 +4,7 @@ import { UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
 import { worktreeAliases } from "../gate/paths.ts";
-import type { AgentPolicy, Mode, Places, Tier } from "../gate/policy.ts";
+import type { AgentPolicy, Mode, PersonOnlyTest, Places, Tier } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import type { Project } from "./project.ts";
@@ -30,7 +30,11 @@ function placesOf({ root, env }: Project): Places {
 }
 
 /** The policy for the agent: settings, with the run's own flags on top. */
-export function policyOf(project: Project, options: RunOptions): { tier: Tier; agent: AgentPolicy } {
+export function policyOf(
+  project: Project,
+  options: RunOptions,
+  isPersonOnly?: PersonOnlyTest,
+): { tier: Tier; agent: AgentPolicy } {
   const { tier = DEFAULT_TIER, permissions = {} } = project.settings;
   const { allow = [], ask = [], deny = [], defaultMode = DEFAULT_MODE } = permissions;
   const typed = [...(options.allowedTools ?? []), ...(options.disallowedTools ?? [])];
@@ -41,7 +45,10 @@ export function policyOf(project: Project, options: RunOptions): { tier: Tier; a
     deny: [...deny, ...(options.disallowedTools ?? [])].map(parseRule),
   };
   const mode = options.permissionMode ?? defaultMode;
-  return { tier, agent: { mode, rules, places: placesOf(project), custom: project.customRules } };
+  return {
+    tier,
+    agent: { mode, rules, places: placesOf(project), custom: project.customRules, isPersonOnly },
+  };
 }
 
 /** The mode that `-y` or `--permission-mode` asks for, if either does. */

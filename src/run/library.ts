@@ -1,7 +1,7 @@
 import type { AgentEvent, Outcome, Question } from "../agent/agent.ts";
 import type { Env } from "../core/host.ts";
 import { Secrets } from "../core/secrets.ts";
-import type { Mode } from "../gate/policy.ts";
+import type { Mode, PersonOnlyTest } from "../gate/policy.ts";
 import type { Keys } from "../project/models/credentials.ts";
 import { modeNamed } from "../project/modes.ts";
 import type { RunOptions, SessionOptions } from "../project/settings/run-options.ts";
@@ -67,8 +67,11 @@ function handleOf(hosted: HostedRun): AgentHandle {
   };
 }
 
-/** The same agent as `belay --ndjson`, inside your own program. */
-export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
+/** Opens the agent that `belay/agent` exports. */
+export async function openLibraryAgent(
+  given: AgentOptions,
+  isPersonOnly: PersonOnlyTest,
+): Promise<AgentHandle> {
   const {
     cwd,
     env,
@@ -90,6 +93,7 @@ export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
     options,
     session: { sessionId, resume },
     keys: { apiKey, authToken, openaiApiKey },
+    isPersonOnly,
   };
   const hosted = await HostedRun.open(site, request, {
     emit,

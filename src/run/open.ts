@@ -10,6 +10,7 @@ import { belayFolders, homeFolder } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret } from "../core/secrets.ts";
+import type { PersonOnlyTest } from "../gate/policy.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
 import { mayShow } from "../project/may-show.ts";
 import { hideProviderKeys, type Keys } from "../project/models/credentials.ts";
@@ -35,6 +36,8 @@ export interface RunRequest {
   options: RunOptions;
   session: SessionOptions;
   keys: Keys;
+  /** Tells the gate which of Belay's own commands need a person. */
+  isPersonOnly: PersonOnlyTest;
   /** Hooks may be added while it runs. */
   isLive?: boolean;
   /** MCP servers that an editor brings. They may hold keys, so they are not among the options. */
@@ -113,7 +116,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   for (const key of Object.values(keys)) secrets.add(key?.trim());
   hideClusterSecrets(env, secrets);
 
-  const policy = policyOf(project, options);
+  const policy = policyOf(project, options, request.isPersonOnly);
   const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);

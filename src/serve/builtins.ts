@@ -30,6 +30,7 @@ export function docsCommand(loadTopics: () => Promise<Topics>): CLISpec {
     description: "Print the manual, or one topic of it",
     positional: [{ name: "TOPIC", type: "str" }],
     options: [{ long: "--list", description: "list the topics" }],
+    served: true,
     async fn({ texts: [topic], flags }) {
       return (await import("./manual.ts")).showManual(await loadTopics(), topic, flags.list);
     },

@@ -2,7 +2,6 @@ import { findAccount, placeOf } from "../auth/accounts.ts";
 import { signInError } from "../auth/secret.ts";
 import { pipedSecret, typedSecret } from "../auth/secret-input.ts";
 import { removeAccount, withStoreLock, writeAccount } from "../auth/store.ts";
-import { requirePerson } from "../consent/person.ts";
 import { UsageError } from "../core/errors.ts";
 import { own } from "../core/formats/json.ts";
 import type { ConfigField } from "../program/config.ts";
@@ -46,7 +45,6 @@ async function collect(subject: Subject, inv: CLIInvocation): Promise<[string, s
 }
 
 export async function login(subject: Subject, inv: CLIInvocation): Promise<object> {
-  requirePerson(inv.env, "sign in");
   const { spec, fields, line } = subject;
   const values = Object.fromEntries(await collect(subject, inv));
   if (Object.keys(values).length === 0) {
@@ -64,7 +62,6 @@ export async function login(subject: Subject, inv: CLIInvocation): Promise<objec
 }
 
 export async function logout({ spec }: Subject, inv: CLIInvocation): Promise<object> {
-  requirePerson(inv.env, "sign out");
   const account = findAccount(accountIdOf(spec), inv.env);
   if (account) await removeAccount(account, inv);
   return { message: account ? "Signed out." : "No secret is stored.", removed: account !== undefined };

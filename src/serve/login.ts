@@ -29,11 +29,13 @@ export function loginOf({ head, spec, launcher }: Program): Login | undefined {
       name: "login",
       description: "Store the secrets, typed or piped in",
       positional: [{ name: "FIELD", type: "str", description: "store only this one" }],
+      personOnly: true,
       fn: async (inv) => (await handlers()).login(subject, inv),
     }),
     new CLISpec({
       name: "logout",
       description: "Remove the stored secrets",
+      personOnly: true,
       fn: async (inv) => (await handlers()).logout(subject, inv),
     }),
     new CLISpec({

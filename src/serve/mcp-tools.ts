@@ -3,7 +3,7 @@ import { isObject, parseJson } from "../core/formats/json.ts";
 import { shortHash, toolName } from "../core/text.ts";
 import { effectOf, leafPaths, type SpecNode } from "../program/node.ts";
 import { asText, type Output } from "../program/output.ts";
-import { commandWords, type Program } from "../program/program.ts";
+import { commandWords, isServed, type Program } from "../program/program.ts";
 import { type LeafTool, leafTool } from "../program/tool-schema.ts";
 
 export interface ServedTool extends LeafTool {
@@ -37,17 +37,17 @@ export function toServedTool(name: string, path: readonly SpecNode[], program: P
   return { ...tool, definition, open: () => program };
 }
 
-/** One tool for each leaf, named by `prefix` and its verbs: `issues close` becomes `issues_close`. */
+/** One tool for each served leaf, named by `prefix` and its verbs: `issues close` becomes `issues_close`. */
 export function servedTools(
   program: Program,
   prefix: string[] = [],
   taken: Iterable<string> = [],
 ): Map<string, ServedTool> {
-  const { head, spec, unserved = [] } = program;
+  const { head, spec } = program;
   const names = new Set(taken);
   const tools = new Map<string, ServedTool>();
   for (const path of leafPaths(spec)) {
-    if (path.some((node) => unserved.includes(node))) continue;
+    if (!isServed(program, path.at(-1) as SpecNode)) continue;
     const words = [...prefix, ...path.slice(1).map(({ name }) => name)];
     const plain = toolName(words.join("_") || head);
     const name = names.has(plain) ? toolName(`${plain}_${shortHash(words.join(" "))}`) : plain;

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { ServerContext } from "@modelcontextprotocol/server";
-import { inAgentShell, judge } from "../consent/judge.ts";
+import { inAgentShell, judgeAgent } from "../consent/judge.ts";
 import { untilAborted } from "../core/abort.ts";
 import { toCLIError, UsageError } from "../core/errors.ts";
 import { isObject, type JsonObject } from "../core/formats/json.ts";
@@ -110,7 +110,7 @@ function newCall(connection: Connection, tool: ServedTool, argv: string[], conte
       readPipedInput: () => "none",
       reporter: () => reporter,
       // Consent is never a tool argument, whatever the line turns out to hold.
-      judge: (action) => judge(action, undefined, host.env),
+      judge: (action) => judgeAgent(action, host.env),
       confirm: canElicit(connection, context) ? (question) => call.ask(question) : undefined,
     };
     const openAndInvoke = async () => invoke(await tool.open(), argv, caller, { json: true });

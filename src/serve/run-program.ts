@@ -2,17 +2,26 @@ import { inAgentShell, judge } from "../consent/judge.ts";
 import { LOST_INPUT_VARIABLE, RELAY_VARIABLE, SHARED_INPUT } from "../consent/variables.ts";
 import { untilAborted } from "../core/abort.ts";
 import { UsageError } from "../core/errors.ts";
-import { divertConsole, type Host, type PipedInput } from "../core/host.ts";
+import { divertConsole, type Env, type Host, type PipedInput } from "../core/host.ts";
 import { stopAllGroups } from "../core/process/groups.ts";
 import { lastWorkDone } from "../core/process/last-work.ts";
 import { Secrets } from "../core/secrets.ts";
+import type { CommandAction } from "../gate/action.ts";
 import type { Caller } from "../program/caller.ts";
 import { invoke } from "../program/invoke.ts";
 import type { Program } from "../program/program.ts";
 import { stderrReporters } from "./reporter.ts";
 
-/** A terminal in the agent's shell is one that the agent made, so no person is at it. */
+/** The terminal, if a person is at it. One in the agent's shell was made by the agent. */
 const personAt = (host: Host) => (inAgentShell(host.env) ? undefined : host.terminal);
+
+/** Whether the Belay whose agent started this process is asked about an action. */
+function isRelayed({ effect, production, personOnly }: CommandAction, env: Env): boolean {
+  if (!env[RELAY_VARIABLE]) return false;
+  // It is refused here, since an older Belay does not know the field. Only if the mark was removed is Belay asked.
+  if (personOnly) return !inAgentShell(env);
+  return effect !== "read" || production;
+}
 
 function commandLineCaller(host: Host, head: string, argv: readonly string[]): Caller {
   const { env, signal, cwd } = host;
@@ -41,8 +50,7 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
     },
     changeDirectory: (path) => host.changeDirectory(path),
     async judge(action, claimed) {
-      const isRelayed = env[RELAY_VARIABLE] && (action.effect !== "read" || action.production);
-      const asking = isRelayed ? await import("../consent/relay-judge.ts") : undefined;
+      const asking = isRelayed(action, env) ? await import("../consent/relay-judge.ts") : undefined;
       const relayed =
         asking && (await untilAborted(asking.askBelay(action, { env, argv, cwd, readPipedInput }), signal));
       return relayed ?? judge(action, claimed, env);

@@ -78,7 +78,8 @@ export async function withPrograms(
     const program = programs.get(head);
     return program !== undefined && onlyReads(program, args);
   }
-  const parts = analyseShell(line, { ...workspace, isInstalledRead });
+  const { isPersonOnly } = caller.agent.policy.agent;
+  const parts = analyseShell(line, { ...workspace, isInstalledRead, isPersonOnly });
   const fingerprint = JSON.stringify([
     commands,
     [...programs.values()].map((program) => program.fingerprint),

@@ -42,11 +42,12 @@ export async function planBash(
   const halt = session.halts.get(caller.call.id);
   if (halt) return planHalted(halt, timeoutMs, context);
 
+  const { isPersonOnly } = caller.agent.policy.agent;
   const plain: ShellAction = {
     kind: "shell",
     tool: "Bash",
     line: command,
-    parts: analyseShell(command, workspace),
+    parts: analyseShell(command, { ...workspace, isPersonOnly }),
   };
   const callsPrograms = plain.parts.some(({ words: [head = ""] }) =>
     caller.agent.programs.heads.includes(head),

@@ -2,7 +2,7 @@ import { UsageError } from "../../core/errors.ts";
 import { runBridge } from "../../faces/bridge/start.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import type { RunRequest } from "../../run/open.ts";
-import type { PromptFlags } from "./spec.ts";
+import type { PromptFlags } from "./options.ts";
 
 function refuseOtherFaces({ flags, globals }: CLIInvocation<PromptFlags>): void {
   const given = {

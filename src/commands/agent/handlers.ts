@@ -7,12 +7,12 @@ import { timeLimit } from "../../faces/time-limit.ts";
 import { splitRuleList } from "../../gate/rules.ts";
 import type { Image } from "../../models/message.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
+import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
 import { modeOfFlags } from "../../project/policy.ts";
 import type { RunOptions } from "../../project/settings/run-options.ts";
 import type { RunRequest } from "../../run/open.ts";
-import { requirePerson } from "../person.ts";
-import type { PromptFlags, RunFlags } from "./spec.ts";
+import { hasSignInFlag, type PromptFlags, type RunFlags } from "./options.ts";
 
 type Invocation = CLIInvocation<PromptFlags>;
 type RequestFlags = RunFlags & Partial<PromptFlags>;
@@ -73,8 +73,6 @@ function checkRanges(flags: RequestFlags): void {
 
 async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> {
   const { flags, globals } = inv;
-  // A second agent would answer to a policy of the first one's choosing.
-  requirePerson(inv.env, "start another agent");
   checkRanges(flags);
   const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
   if (flags.workspace === "virtual" && flags.sandbox)
@@ -100,26 +98,25 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> 
   };
 }
 
-export async function requestOf(inv: CLIInvocation<RequestFlags>): Promise<RunRequest> {
+export async function requestOf(inv: CLIInvocation<RequestFlags>, belay: Program): Promise<RunRequest> {
   const { resume, apiKey, authToken, openaiApiKey } = inv.flags;
   return {
     options: await optionsOf(inv),
     session: { resume, sessionId: inv.globals.sessionId },
     keys: { apiKey, authToken, openaiApiKey },
+    isPersonOnly: personOnlyTest(belay),
   };
 }
 
 export async function runPrompt(inv: Invocation, belay: Program): Promise<object> {
   const { print, image, ndjson, permissionCallbacks } = inv.flags;
-  const { login, logout, openaiLogin, openaiLogout } = inv.flags;
-  if (login || logout || openaiLogin || openaiLogout)
-    return (await import("./login-flags.ts")).runSignInFlag(inv);
+  if (hasSignInFlag(inv.flags)) return (await import("./login-flags.ts")).runSignInFlag(inv);
   if (inv.flags.async && (print === undefined || ndjson))
     throw new UsageError("--async needs a prompt given with -p, and cannot go with --ndjson.");
-  if (ndjson) return (await import("./bridge.ts")).openBridge(inv, await requestOf(inv));
+  if (ndjson) return (await import("./bridge.ts")).openBridge(inv, await requestOf(inv, belay));
   if (permissionCallbacks) throw new UsageError("--permission-callbacks needs --ndjson.");
   if (print === undefined && !inv.terminal) throw noTerminalError();
-  const request = await requestOf(inv);
+  const request = await requestOf(inv, belay);
   if (print === undefined) return (await import("./interface.ts")).openInterface(inv, request, belay);
   if (inv.flags.onboarding)
     throw new UsageError("--onboarding opens the interface, so it cannot go with -p.");

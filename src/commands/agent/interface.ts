@@ -3,7 +3,7 @@ import { runInterface } from "../../faces/tui/start.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import type { Program } from "../../program/program.ts";
 import type { RunRequest } from "../../run/open.ts";
-import type { PromptFlags } from "./spec.ts";
+import type { PromptFlags } from "./options.ts";
 
 function refuseHeadlessFlags({ image, timeout, output, outputVersion, verbose }: PromptFlags): void {
   const given = {

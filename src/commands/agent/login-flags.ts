@@ -2,7 +2,7 @@ import { UsageError } from "../../core/errors.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { login } from "../auth/login.ts";
 import { logout } from "../auth/logout.ts";
-import type { PromptFlags } from "./spec.ts";
+import type { PromptFlags } from "./options.ts";
 
 /** `--login`, `--logout`, `--openai-login` and `--openai-logout`, each of which stands for a command. */
 export function runSignInFlag(inv: CLIInvocation<PromptFlags>): Promise<object> {

@@ -1,124 +1,15 @@
-import { MODES } from "../../gate/policy.ts";
-import { EFFORTS } from "../../models/facts.ts";
-import type { FlagsOf } from "../../program/infer.ts";
 import type { Program } from "../../program/program.ts";
-import { SANDBOX_MODES, WORKSPACES } from "../../project/settings/run-options.ts";
 import { CLISpec } from "../own-spec.ts";
-import { KEY_OPTIONS } from "./key-options.ts";
-
-/** What sets up a run, whichever face drives it. */
-export const RUN_OPTIONS = [
-  { short: "-m", long: "--model", type: "str", description: "a name, an alias, PROVIDER/NAME or 'embedded'" },
-  {
-    long: "--fallback-model",
-    type: "str",
-    multiple: true,
-    metavar: "NAME",
-    description: "go on with this model at a spent quota or an outage",
-  },
-  { long: "--effort", type: "str", choices: EFFORTS, description: "how hard the model reasons" },
-  { long: "--until", type: "str", metavar: "COMMAND", description: "keep working until this command passes" },
-  { long: "--provider", type: "str", metavar: "ID", description: "the provider, whatever the model's name" },
-  {
-    long: "--permission-mode",
-    type: "str",
-    metavar: "MODE",
-    choices: MODES,
-    description: "what runs unasked; auto unless settings say otherwise",
-  },
-  {
-    long: "--allowed-tools",
-    type: "str",
-    multiple: true,
-    metavar: "RULES",
-    description: "allow these; bare names also limit what is offered",
-  },
-  { long: "--disallowed-tools", type: "str", multiple: true, metavar: "RULES", description: "deny these" },
-  {
-    long: "--mcp-config",
-    type: "path",
-    multiple: true,
-    metavar: "FILE",
-    description: "add the MCP servers in this file",
-  },
-  {
-    long: "--sandbox",
-    type: "str",
-    choices: SANDBOX_MODES,
-    description: "os confines the agent; auto does so where it works",
-  },
-  {
-    long: "--workspace",
-    type: "str",
-    choices: WORKSPACES,
-    description: "virtual gives the agent only belay.yaml's mounts and programs",
-  },
-  { long: "--max-turns", type: "int", metavar: "N", description: "the most replies from the model (500)" },
-  { long: "--max-cost", type: "float", metavar: "USD", description: "stop once the run has cost this much" },
-  {
-    long: "--max-tokens",
-    type: "int",
-    metavar: "N",
-    description: "the most tokens in one reply (the model's own limit)",
-  },
-  {
-    long: "--thinking",
-    type: "int",
-    metavar: "BUDGET",
-    description: "tokens for reasoning, in place of --effort; 0 turns it off",
-  },
-  { long: "--system-prompt", type: "str", metavar: "TEXT", description: "replace the system prompt" },
-  { long: "--append-system-prompt", type: "str", metavar: "TEXT", description: "add to the system prompt" },
-  { long: "--brief", description: "ask for terse answers" },
-  { long: "--verbose", description: "show each call, decision and result on stderr" },
-  { long: "--api-url", type: "str", metavar: "URL", description: "the selected provider's base URL" },
-  { long: "--openai-api-url", type: "str", metavar: "URL", description: "OpenAI's base URL" },
-  ...KEY_OPTIONS,
-  { long: "--oauth", description: "use Anthropic's stored OAuth sign-in, even if a key is set" },
-  { long: "--openai", description: "use the stored ChatGPT sign-in, even if a key is set" },
-] as const;
-
-const OPTIONS = [
-  {
-    short: "-p",
-    long: "--print",
-    type: "str",
-    metavar: "TEXT",
-    description: "run one prompt, joined by piped input; '-' reads only that",
-  },
-  { long: "--image", type: "path", multiple: true, metavar: "FILE", description: "attach an image" },
-  { long: "--resume", description: "continue the latest session, or the one that --session-id names" },
-  { long: "--output", type: "str", choices: ["text", "json"], description: "the format of the result" },
-  { long: "--output-version", type: "str", choices: ["1"], description: "the JSON result's version" },
-  {
-    long: "--json-schema",
-    type: "str",
-    metavar: "JSON",
-    description: "make the answer fit a JSON Schema; implies --json",
-  },
-  { long: "--timeout", type: "float", metavar: "SECONDS", description: "stop the whole run after this long" },
-  { long: "--async", description: "run in the background, and return the operation's name at once" },
-  {
-    long: "--ndjson",
-    description: "converse with a program, one JSON object a line; see 'belay docs bridge'",
-  },
-  { long: "--permission-callbacks", description: "with --ndjson, put the gate's questions to that program" },
-  ...RUN_OPTIONS,
-  { long: "--onboarding", description: "choose a model, as at a first start" },
-  { long: "--login", description: "the same as: belay login anthropic" },
-  { long: "--logout", description: "the same as: belay logout anthropic" },
-  { long: "--openai-login", description: "sign in with ChatGPT" },
-  { long: "--openai-logout", description: "sign out of ChatGPT" },
-] as const;
-
-export type RunFlags = FlagsOf<typeof RUN_OPTIONS>;
-export type PromptFlags = FlagsOf<typeof OPTIONS>;
+import { hasSignInFlag, PROMPT_OPTIONS } from "./options.ts";
 
 /** What `belay` does without a verb. The gate judges each of the agent's calls, so the run itself is no write. */
 export function promptCommand(belay: () => Program): CLISpec {
   return new CLISpec({
     name: "prompt",
-    options: OPTIONS,
+    options: PROMPT_OPTIONS,
+    // A second agent would answer to a policy of the first one's choosing. The interface needs no entry here, because
+    // the agent's shell has no terminal to open it on.
+    personOnly: ({ flags }) => flags.print !== undefined || flags.ndjson || hasSignInFlag(flags),
     fn: async (inv) => (await import("./handlers.ts")).runPrompt(inv, belay()),
   });
 }

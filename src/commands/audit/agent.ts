@@ -7,8 +7,8 @@ import { providerTableOf } from "../../project/models/providers.ts";
 import { policyOf } from "../../project/policy.ts";
 import { openProject, warnIfUntrusted } from "../../project/project.ts";
 import { openModels } from "../../run/models.ts";
-import { requirePerson, trustFlag } from "../person.ts";
-import type { AuditFlags } from "./spec.ts";
+import { trustFlag } from "../person.ts";
+import type { AuditFlags } from "./options.ts";
 
 /** Finds the model and its credentials. Nothing is sent until the result is called. */
 export async function openExplorer(
@@ -16,7 +16,6 @@ export async function openExplorer(
   inv: CLIInvocation<AuditFlags>,
 ): Promise<(audit: Audit) => Promise<Exploration>> {
   const { env, flags, secrets, warn } = inv;
-  requirePerson(env, "start another agent with belay audit --goal");
   const project = await openProject(inv, trustFlag(inv));
   const table = providerTableOf(project);
   hideProviderKeys(table, { env, secrets });

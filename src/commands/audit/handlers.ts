@@ -7,9 +7,9 @@ import { CLIError, EXIT, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { shellLine } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
+import { personOnlyError } from "../../program/consent.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
-import { requirePerson } from "../person.ts";
-import type { AuditFlags } from "./spec.ts";
+import type { AuditFlags } from "./options.ts";
 
 type Invocation = CLIInvocation<AuditFlags>;
 
@@ -39,7 +39,7 @@ async function askGate([program = "", ...args]: readonly string[], { env, argv, 
   const action = { kind: "command", tool, line, effect: "read", production: false, cwd } as const;
   const { askBelay } = await import("../../consent/relay-judge.ts");
   const decision = await askBelay(action, { env, argv, cwd, readPipedInput: () => "none" });
-  if (!decision) requirePerson(env, "start an audit where Belay's gate cannot be reached");
+  if (!decision) throw personOnlyError("start an audit where Belay's gate cannot be reached");
   if (decision?.verdict !== "allow")
     throw new CLIError("PERMISSION_DENIED", `Permission denied for \`${line}\`: ${decision?.reason}`);
 }

@@ -1,39 +1,5 @@
-import type { FlagsOf } from "../../program/infer.ts";
 import { CLISpec } from "../own-spec.ts";
-
-const OPTIONS = [
-  {
-    long: "--read-only",
-    type: "str",
-    multiple: true,
-    metavar: "VERB",
-    description: "a verb that is safe to run, such as 'issue list' or 'show ID-1'; '.' is the program itself",
-  },
-  { long: "--goal", type: "str", metavar: "TEXT", description: "also let an agent try to reach this goal" },
-  { short: "-m", long: "--model", type: "str", description: "the agent's model, as for belay -p" },
-  {
-    long: "--max-steps",
-    type: "int",
-    default: 25,
-    metavar: "N",
-    description: "the most commands that the agent runs",
-  },
-  {
-    long: "--timeout",
-    type: "float",
-    default: 5,
-    metavar: "SECONDS",
-    description: "the time that each probe gets",
-  },
-  {
-    long: "--report",
-    type: "path",
-    metavar: "FILE",
-    description: "also write the report to a .md or .html file",
-  },
-] as const;
-
-export type AuditFlags = FlagsOf<typeof OPTIONS>;
+import { AUDIT_OPTIONS } from "./options.ts";
 
 export const AUDIT = new CLISpec({
   name: "audit",
@@ -44,7 +10,7 @@ export const AUDIT = new CLISpec({
     "Any error exits 1. Run 'belay docs audit' for the rules.",
   // It starts another program, and may write a report.
   write: true,
-  options: OPTIONS,
+  options: AUDIT_OPTIONS,
   rest: {
     name: "COMMAND",
     type: "str",
@@ -52,5 +18,7 @@ export const AUDIT = new CLISpec({
     remainder: true,
     description: "after --, the program and any words that start it",
   },
+  // A goal starts another agent.
+  personOnly: ({ flags }) => flags.goal !== undefined,
   fn: async (inv) => (await import("./handlers.ts")).runAudit(inv),
 });

@@ -7,7 +7,6 @@ import { COMPATIBLE, type Provider } from "../../models/providers.ts";
 import { loginLine, providerAccounts } from "../../project/models/accounts.ts";
 import { findCredential, givenCredential } from "../../project/models/credentials.ts";
 import type { Project } from "../../project/project.ts";
-import { requirePerson } from "../person.ts";
 import { accountProviders, type Invocation, noSuchAccount, projectOf, providerNamed } from "./site.ts";
 
 export function list(env: Env): object {
@@ -26,7 +25,6 @@ export function list(env: Env): object {
 }
 
 export async function select(inv: Invocation, provider: string, name: string): Promise<object> {
-  requirePerson(inv.env, "choose the account that is charged");
   const accounts = providerAccounts(inv.env, provider);
   // A provider that settings no longer name may still have accounts.
   if (accounts.length === 0) providerNamed(provider, await projectOf(inv));

@@ -15,7 +15,6 @@ import { providerTableOf } from "../../project/models/providers.ts";
 import type { Issuer } from "../../project/models/sign-in.ts";
 import { serviceOf } from "../../project/models/sign-in-service.ts";
 import type { Project } from "../../project/project.ts";
-import { requirePerson } from "../person.ts";
 import { accountProviders, type Invocation, projectOf, providerNamed } from "./site.ts";
 
 const NO_SUBSCRIPTION =
@@ -135,7 +134,6 @@ function report({ account, doubt }: Stored, provider: Provider, project: Project
 }
 
 export async function login(inv: Invocation, request: LoginRequest): Promise<object> {
-  requirePerson(inv.env, "sign in");
   const { chatgpt = false } = request;
   const name = checkName(request.account ?? (chatgpt ? CHATGPT_ACCOUNT : DEFAULT_ACCOUNT));
   const project = await projectOf(inv);

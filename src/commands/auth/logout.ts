@@ -4,7 +4,6 @@ import { readSecret } from "../../auth/secret.ts";
 import { removeAccount } from "../../auth/store.ts";
 import { messageOf } from "../../core/errors.ts";
 import { accountRequired, providerAccounts } from "../../project/models/accounts.ts";
-import { requirePerson } from "../person.ts";
 import { type Invocation, noSuchAccount, projectOf, providerNamed } from "./site.ts";
 
 interface LogoutRequest {
@@ -42,7 +41,6 @@ async function accountsToRemove(inv: Invocation, { provider, account, all, kind 
 }
 
 export async function logout(inv: Invocation, request: LogoutRequest): Promise<object> {
-  requirePerson(inv.env, "sign out");
   const accounts = await accountsToRemove(inv, request);
   for (const account of accounts) {
     await revoke(account, inv);

@@ -16,6 +16,7 @@ const LOGIN = new CLISpec({
   audit: false,
   positional: [PROVIDER],
   options: [ACCOUNT, { long: "--chatgpt", description: "sign in with ChatGPT, in place of an OpenAI key" }],
+  personOnly: true,
   fn: async (inv) => (await import("./login.ts")).login(inv, { provider: inv.texts[0], ...inv.flags }),
 });
 
@@ -25,6 +26,7 @@ const LOGOUT = new CLISpec({
   audit: false,
   positional: [PROVIDER],
   options: [ACCOUNT, { long: "--all", description: "remove every account that matches" }],
+  personOnly: true,
   fn: async (inv) => (await import("./logout.ts")).logout(inv, { provider: inv.texts[0], ...inv.flags }),
 });
 
@@ -52,6 +54,7 @@ const ACCOUNTS = new CLISpec({
         { ...PROVIDER, required: true },
         { name: "NAME", type: "str", required: true },
       ],
+      personOnly: true,
       fn: async (inv) => (await handlers()).select(inv, inv.texts[0], inv.texts[1]),
     }),
   ],

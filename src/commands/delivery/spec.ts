@@ -52,6 +52,7 @@ const CONTEXT = new CLISpec({
       name: "view",
       description: "Show the organisation, product, service and environments that commands will use here",
       audit: false,
+      served: true,
       fn: async (inv) => (await context()).viewContext(inv),
     }),
   ],
@@ -71,6 +72,7 @@ const SERVICE = new CLISpec({
       options: [
         { long: "--path", type: "path", metavar: "DIR", description: "its folder; default: services/ID" },
       ],
+      served: true,
       fn: async (inv) => (await import("./new.ts")).newService(inv, inv.texts[0], inv.flags.path),
     }),
     new CLISpec({
@@ -78,6 +80,7 @@ const SERVICE = new CLISpec({
       description: "Show a service's latest definition and build, and its version in each environment",
       audit: false,
       positional: SERVICE_OPERAND,
+      served: true,
       fn: async (inv) => (await context()).viewService(inv, inv.texts[0]),
     }),
   ],
@@ -98,6 +101,7 @@ const DEFINE = new CLISpec({
     { long: "--install", description: "then bring the package into the service" },
     ...OPERATION_OPTIONS,
   ],
+  served: true,
   effect: ({ flags }) => (flags.dryRun ? "read" : "write"),
   resolve: async (inv) => (await packages()).define(inv, inv.texts[0]),
 });
@@ -117,6 +121,7 @@ const PACKAGES = new CLISpec({
         LANGUAGE,
         { long: "--version", type: "str", description: "a defined version; default: the latest" },
       ],
+      served: true,
       resolve: async (inv) => (await packages()).install(inv, inv.texts[0]),
     }),
   ],
@@ -136,6 +141,7 @@ const BUILD = new CLISpec({
     PLAN_ONLY,
     ...OPERATION_OPTIONS,
   ],
+  served: true,
   effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
   resolve: async (inv) => (await steps()).build(inv, inv.texts[0]),
 });
@@ -152,6 +158,7 @@ const DEPLOY = new CLISpec({
     PLAN_ONLY,
     ...OPERATION_OPTIONS,
   ],
+  served: true,
   effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
   resolve: async (inv) => (await steps()).deploy(inv, inv.texts[0]),
 });
@@ -175,6 +182,7 @@ const LOGS = new CLISpec({
     },
   ],
   options: [{ ...ENVIRONMENT_OPTION, description: "for runtime; default: the only one" }],
+  served: true,
   fn: async (inv) => (await import("./logs.ts")).showLogs(inv, inv.texts[0], inv.texts[1]),
 });
 

@@ -1,7 +1,6 @@
 import { CLIError } from "../../core/errors.ts";
 import { oneLine, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
-import { requirePerson } from "../person.ts";
 import { type ImportOptions, importCloclo } from "./cloclo.ts";
 import type { ImportItem } from "./job.ts";
 
@@ -20,7 +19,6 @@ function linesOf({ status, kind, name, project, reason }: ImportItem): string[] 
 }
 
 export async function runImport(inv: CLIInvocation<ImportOptions>): Promise<IOResult> {
-  requirePerson(inv.env, "import settings, tools and skills");
   const { dryRun } = inv.flags;
   const items = inv.secrets.redact(await importCloclo(inv, inv.flags));
   const message = summaryOf(items, dryRun);

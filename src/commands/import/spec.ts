@@ -21,6 +21,7 @@ export const IMPORT = new CLISpec({
             "this folder of ~/.claude-native/projects is the current project's; write --project=NAME",
         },
       ],
+      personOnly: true,
       fn: async (inv) => (await import("./handlers.ts")).runImport(inv),
     }),
   ],

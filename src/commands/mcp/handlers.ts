@@ -19,7 +19,7 @@ import {
 } from "../../project/programs/mcp-servers.ts";
 import { openProject, type Project } from "../../project/project.ts";
 import { agentTool, offeredTools } from "../../run/tools/mcp-calls.ts";
-import { requirePerson, trustFlag } from "../person.ts";
+import { trustFlag } from "../person.ts";
 import { trustLine } from "../programs/run-trust.ts";
 
 const BYTES_PER_TOKEN = 4;
@@ -56,8 +56,6 @@ async function installedServers(project: Project): Promise<Server[]> {
 }
 
 async function findServers(inv: Invocation): Promise<{ project: Project; servers: Server[] }> {
-  // Whoever names the file chooses a command to run.
-  if (inv.flags.mcpConfig.length) requirePerson(inv.env, "start the servers in an --mcp-config file");
   const project = await openProject(inv, trustFlag(inv));
   const inForce = await declaredServers(project, inv.flags.mcpConfig);
   const waiting = (await declaredInSettings(project)).filter(({ file }) =>

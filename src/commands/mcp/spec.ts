@@ -1,3 +1,4 @@
+import type { FlagsOf } from "../../program/infer.ts";
 import type { Program } from "../../program/program.ts";
 import { CLISpec } from "../own-spec.ts";
 
@@ -12,6 +13,9 @@ const OPTIONS = [
     description: "include the MCP servers in this file",
   },
 ] as const;
+
+/** Whether `--mcp-config` is given. Whoever names that file chooses a command to run. */
+const namesServers = ({ flags }: { flags: FlagsOf<typeof OPTIONS> }) => flags.mcpConfig.length > 0;
 
 function serveCommand(belay: () => Program): CLISpec {
   return new CLISpec({
@@ -53,6 +57,7 @@ export const mcpCommand = (belay: () => Program): CLISpec =>
         description: "Connect to each server, and show its status, tool count and context cost",
         audit: false,
         options: OPTIONS,
+        personOnly: namesServers,
         fn: async (inv) => (await handlers()).listServers(inv),
       }),
       new CLISpec({
@@ -61,6 +66,7 @@ export const mcpCommand = (belay: () => Program): CLISpec =>
         audit: false,
         options: OPTIONS,
         positional: [{ name: "SERVER", type: "str", required: true }],
+        personOnly: namesServers,
         fn: async (inv) => (await handlers()).listTools(inv.texts[0], inv),
       }),
       serveCommand(belay),

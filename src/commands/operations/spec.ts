@@ -18,6 +18,8 @@ export const WORKER = new CLISpec({
   audit: false,
   epilog: "It runs until it is stopped. It then hands its builds to other workers, and finishes its deploys.",
   options: WORKER_OPTIONS,
+  // It would run other people's jobs, with their consent, in an environment of the agent's choosing.
+  personOnly: true,
   async fn(inv) {
     const { JOB_KINDS } = await import("../../delivery/job-kinds.ts");
     return (await import("./worker.ts")).runWorker(inv, JOB_KINDS);

@@ -5,7 +5,6 @@ import { serveCluster } from "../../operations/cluster/worker.ts";
 import type { JobKinds } from "../../operations/job.ts";
 import { CLUSTER_VARIABLE, hasCluster, hideClusterSecrets } from "../../operations/variables.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import { requirePerson } from "../person.ts";
 
 const MAX_CONCURRENCY = 100;
 const MAX_LEASE_SECONDS = 3600;
@@ -21,8 +20,6 @@ function checkFlags({ concurrency, lease }: Invocation["flags"]): void {
 
 export function runWorker(inv: Invocation, kinds: JobKinds): Promise<void> {
   const { env, secrets, signal, flags, globals, warn } = inv;
-  // It would run other people's jobs, with their consent, in an environment of the agent's choosing.
-  requirePerson(env, "start a worker");
   checkFlags(flags);
   if (!hasCluster(env)) {
     const advice = "Without one, each operation starts its own worker, and this command is not needed.";

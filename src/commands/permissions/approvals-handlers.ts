@@ -2,9 +2,10 @@ import type { Answer } from "../../agent/agent.ts";
 import type { Env } from "../../core/host.ts";
 import { approveLine } from "../../faces/question.ts";
 import type { CLIInvocation, IOResult } from "../../program/invocation.ts";
+import { personOnlyTest } from "../../program/person-only.ts";
+import type { Program } from "../../program/program.ts";
 import type { Keys } from "../../project/models/credentials.ts";
 import { type Approval, hasExpired, listApprovals, readApproval } from "../../sessions/approvals.ts";
-import { requirePerson } from "../person.ts";
 
 const statusOf = (approval: Approval) => (hasExpired(approval) ? "expired" : "waiting");
 
@@ -29,14 +30,19 @@ export function show(id: string, env: Env): object {
 export const touchesProduction = (id: string, env: Env): boolean =>
   readApproval(id, env).needs === "production";
 
-export async function answer(inv: CLIInvocation<Keys>, id: string, given: Answer): Promise<IOResult> {
-  requirePerson(inv.env, "answer an approval");
+export async function answer(
+  inv: CLIInvocation<Keys>,
+  id: string,
+  given: Answer,
+  belay: Program,
+): Promise<IOResult> {
   const approval = readApproval(id, inv.env);
   const { apiKey, authToken, openaiApiKey } = inv.flags;
   const request = {
     options: approval.run,
     session: { sessionId: approval.sessionId, resume: true },
     keys: { apiKey, authToken, openaiApiKey },
+    isPersonOnly: personOnlyTest(belay),
   };
   const opening = { approval, answer: given };
   const continued = await (await import("../agent/async.ts")).continueInBackground(inv, request, opening);

@@ -11,9 +11,11 @@ import { isOffered } from "../../gate/rules.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
 import type { Where } from "../../gate/shell/scope.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
+import { personOnlyTest } from "../../program/person-only.ts";
+import type { Program } from "../../program/program.ts";
 import { namesIn } from "../../workspace/host.ts";
+import type { PolicyFlags } from "./options.ts";
 import { policyFor } from "./policy.ts";
-import type { PolicyFlags } from "./spec.ts";
 
 type Invocation = CLIInvocation<PolicyFlags & { file?: string }>;
 
@@ -75,12 +77,17 @@ function explain(command: string, where: Where, policy: Policy, settled: Decisio
   };
 }
 
-export async function check(inv: Invocation, line: string | undefined): Promise<object[]> {
+export async function check(inv: Invocation, line: string | undefined, belay: Program): Promise<object[]> {
   const lines = linesOf(inv, line);
   const { project, policy, allowedTools } = await policyFor(inv);
   const { places } = policy.agent;
   const agent = { ...policy.agent, places: { ...places, resolve: quickly(places.resolve) } };
-  const where = { cwd: project.cwd, home: homeFolder(inv.env), namesIn: remembering(namesIn) };
+  const where = {
+    cwd: project.cwd,
+    home: homeFolder(inv.env),
+    namesIn: remembering(namesIn),
+    isPersonOnly: personOnlyTest(belay),
+  };
   const settled = isOffered(allowedTools, "Bash") ? undefined : deny("--allowed-tools leaves out Bash");
   return lines.map((each) => explain(each, where, { ...policy, agent }, settled));
 }

@@ -3,7 +3,7 @@ import type { CLIInvocation } from "../../program/invocation.ts";
 import { modeOfFlags, policyOf } from "../../project/policy.ts";
 import { openProject, warnIfUntrusted } from "../../project/project.ts";
 import { trustFlag } from "../person.ts";
-import type { PolicyFlags } from "./spec.ts";
+import type { PolicyFlags } from "./options.ts";
 
 /** The policy that `belay -p` would have here, given the same flags. */
 export async function policyFor(inv: CLIInvocation<PolicyFlags>) {

@@ -2,8 +2,8 @@ import type { Block } from "../../gate/action.ts";
 import { EXCEPTIONS } from "../../gate/blocks/exceptions.ts";
 import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
+import type { PolicyFlags } from "./options.ts";
 import { policyFor } from "./policy.ts";
-import type { PolicyFlags } from "./spec.ts";
 
 const rowsOf = (rules: readonly Block[], source: string) =>
   rules.map(({ name, desc }) => ({ name, source, desc }));

@@ -4,7 +4,6 @@ import { didYouMean } from "../../core/text.ts";
 import { TIERS, type Tier } from "../../gate/policy.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { openUserSettings } from "../../project/settings/user.ts";
-import { requirePerson } from "../person.ts";
 
 type Invocation = Pick<CLIInvocation, "env" | "terminal" | "warn">;
 
@@ -16,9 +15,8 @@ function tierNamed(word: string): Tier {
   );
 }
 
-/** No flag stands in for the terminal, since whatever types one could be an agent. */
-function requireTerminal({ env, terminal }: Invocation, from: Tier, to: Tier): void {
-  requirePerson(env, "loosen the tier");
+/** Refuses to loosen the tier without a terminal. No flag stands in for one, since an agent could type it. */
+function requireTerminal({ terminal }: Invocation, from: Tier, to: Tier): void {
   if (terminal) return;
   throw new CLIError(
     "APPROVAL_REQUIRED",

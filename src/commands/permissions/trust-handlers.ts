@@ -11,7 +11,6 @@ import { TRUST_VERSION, type TrustRecord, trustFile } from "../../project/trust.
 import { trustedMount } from "../../project/workspace/mounts.ts";
 import { agentTypes } from "../../run/agent-types.ts";
 import { instructionsOf } from "../../run/open.ts";
-import { requirePerson } from "../person.ts";
 
 /** Loads everything that asks about trust, and starts none of it. */
 export async function survey(site: Site, trusted: boolean): Promise<Project> {
@@ -45,7 +44,6 @@ export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: bool
     rmSync(trustFile(project, env), { force: true });
     return { message: "This project is no longer trusted.", project };
   }
-  if (!flags.check) requirePerson(env, "trust a project");
   const project = await survey(inv, !flags.check);
   const { root, trust } = project;
   if (!flags.check) saveTrust(project);

@@ -8,5 +8,6 @@ export const TRUST = new CLISpec({
     { long: "--check", description: "list what is trusted and what is waiting, and change nothing" },
     { long: "--revoke", description: "withdraw all trust from this project" },
   ],
+  personOnly: ({ flags }) => flags.revoke || !flags.check,
   fn: async (inv) => (await import("./trust-handlers.ts")).runTrust(inv),
 });

@@ -8,6 +8,7 @@ import { essenceOf } from "../../gate/shell/part.ts";
 import { type ShellWord, textsOf } from "../../gate/shell/words.ts";
 import { SILENT } from "../../program/caller.ts";
 import { effectOf, isGroup, type SpecNode } from "../../program/node.ts";
+import { personOnlyTest } from "../../program/person-only.ts";
 import { prepare } from "../../program/prepare.ts";
 import type { Program } from "../../program/program.ts";
 import { type Line, scan } from "../../program/scan.ts";
@@ -38,7 +39,8 @@ export function callsIn(
     }
     return false;
   }
-  const parts = analyseShell(text, { cwd: site.cwd, home: homeFolder(site.env), isInstalledRead: collect });
+  const where = { cwd: site.cwd, home: homeFolder(site.env), isPersonOnly: personOnlyTest(belay) };
+  const parts = analyseShell(text, { ...where, isInstalledRead: collect });
   return { parts, calls };
 }
 

@@ -1,4 +1,4 @@
-import { judge } from "../../consent/judge.ts";
+import { judgeAgent } from "../../consent/judge.ts";
 import { boundText } from "../../core/bounded-output.ts";
 import { isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
 import { type Caller, SILENT } from "../../program/caller.ts";
@@ -23,7 +23,7 @@ async function serviceContext(belay: Program, site: Site): Promise<string> {
     signal: AbortSignal.any([site.signal, AbortSignal.timeout(CONTEXT_PATIENCE_MS)]),
     readPipedInput: () => "none",
     reporter: () => SILENT,
-    judge: (action) => judge(action, undefined, site.env),
+    judge: (action) => judgeAgent(action, site.env),
   };
   const text = asText((await invoke(belay, ["context", "view", "--json"], caller)).stdout);
   const view = parseJson(text);

@@ -1,6 +1,5 @@
 import { IOResult } from "../../program/invocation.ts";
 import type { Site } from "../../project/project.ts";
-import { requirePerson } from "../person.ts";
 import { CLAUDE_CODE, checkAgentName } from "./agents.ts";
 import { ClaudeSettings } from "./claude-settings.ts";
 import { PRIMER } from "./primer.ts";
@@ -13,7 +12,6 @@ function settingsOf(agent: string, { env }: Site): ClaudeSettings {
 }
 
 export function install(agent: string, site: Site): object {
-  requirePerson(site.env, "install a plugin");
   const settings = settingsOf(agent, site);
   const changed = settings.install();
   if (settings.hooksAreOff) site.warn(HOOKS_OFF);
@@ -24,7 +22,6 @@ export function install(agent: string, site: Site): object {
 }
 
 export function uninstall(agent: string, site: Site): object {
-  requirePerson(site.env, "remove a plugin");
   const settings = settingsOf(agent, site);
   const changed = settings.uninstall();
   return { message: changed ? "Removed." : "It is not installed.", agent, settings: settings.path, changed };

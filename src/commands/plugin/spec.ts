@@ -17,6 +17,7 @@ export const pluginCommand = (belay: () => Program): CLISpec =>
         description: "Add Belay's hooks and ask rules to your Claude Code settings",
         write: true,
         positional: [{ ...AGENT, required: true }],
+        personOnly: true,
         fn: async (inv) => (await handlers()).install(inv.texts[0], inv),
       }),
       new CLISpec({
@@ -24,6 +25,7 @@ export const pluginCommand = (belay: () => Program): CLISpec =>
         description: "Remove what install added, and nothing else",
         write: true,
         positional: [{ ...AGENT, required: true }],
+        personOnly: true,
         fn: async (inv) => (await handlers()).uninstall(inv.texts[0], inv),
       }),
       new CLISpec({

@@ -4,7 +4,7 @@ import type { ShellPart } from "../../gate/action.ts";
 import { literalWords } from "../../gate/shell/literal.ts";
 import { textsOf } from "../../gate/shell/words.ts";
 import { slotsOf } from "../../program/node.ts";
-import { commandWords, type Program } from "../../program/program.ts";
+import { commandWords, isServed, type Program } from "../../program/program.ts";
 import { type Line, withFlags } from "../../program/scan.ts";
 import type { Site } from "../../project/project.ts";
 import { type BelayCall, callsIn, effectOfCall, leafOf, onlyDescribes, runsOthers } from "./calls.ts";
@@ -82,7 +82,7 @@ function needsNoQuestion(line: Line, isRead: boolean, belay: Program): boolean {
   if (line.globals.mcp) return false;
   if (onlyDescribes(line)) return true;
   // What no MCP client is offered is private, or runs other code.
-  const isWithheld = line.path.some((node) => belay.unserved?.includes(node));
+  const isWithheld = !isServed(belay, leafOf(line));
   if (line.problem || isWithheld || namesPath(line)) return false;
   return isRead || isWorkflow(line, belay);
 }

@@ -5,5 +5,6 @@ export const NEW = new CLISpec({
   description: "Start a command-line program, with a test, in a new folder",
   write: true,
   positional: [{ name: "NAME", type: "str", required: true, description: "the program, and its folder" }],
+  served: true,
   fn: async ({ texts: [name], cwd }) => (await import("./new-handlers.ts")).scaffold(name, cwd),
 });

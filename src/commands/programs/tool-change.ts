@@ -11,7 +11,6 @@ import {
 } from "../../project/programs/tool-catalog.ts";
 import type { Site } from "../../project/project.ts";
 import { checkToolName } from "../../run/tools/installed.ts";
-import { requirePerson } from "../person.ts";
 
 async function localOffer(path: string, store: ToolStore): Promise<ToolOffer> {
   const { definition, notes, files } = await readSource(path, store);
@@ -30,7 +29,6 @@ function entryFor({ definition, source, registry }: ToolOffer, disabled: boolean
 }
 
 export async function install(typed: string, site: Site): Promise<object> {
-  requirePerson(site.env, "install a tool");
   const store = new ToolStore(site.env);
   const word = spelledOut(typed, site.cwd);
   const source = isCatalogSource(word) ? word : definitionPath(word, site.cwd);
@@ -72,7 +70,6 @@ async function updateOne({ name, source, registry }: Entry, store: ToolStore, si
 
 /** One tool that fails does not keep the others from being updated. */
 export async function update(name: string | undefined, site: Site): Promise<object> {
-  requirePerson(site.env, "update a tool");
   const store = new ToolStore(site.env);
   const items: Pick<Entry, "name" | "source">[] = [];
   const failures: CLIError[] = [];
@@ -101,7 +98,6 @@ export async function remove(name: string, { env, signal }: Site): Promise<objec
 }
 
 export async function setEnabled(name: string, enabled: boolean, { env, signal }: Site): Promise<object> {
-  if (enabled) requirePerson(env, "enable a tool");
   const store = new ToolStore(env);
   await store.locked(signal, () => store.save({ ...store.entry(name), disabled: !enabled }));
   return { name, enabled };

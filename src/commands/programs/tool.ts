@@ -33,6 +33,7 @@ export const TOOL = new CLISpec({
           description: "a TOOL.json or its folder, official:NAME or registry:NAME",
         },
       ],
+      personOnly: true,
       fn: async (inv) => (await changes()).install(inv.texts[0], inv),
     }),
     new CLISpec({
@@ -58,6 +59,7 @@ export const TOOL = new CLISpec({
       description: "Copy a tool from its source again",
       write: true,
       positional: [{ name: "NAME", type: "str", description: "default: every tool" }],
+      personOnly: true,
       fn: async (inv) => (await changes()).update(inv.texts[0], inv),
     }),
     new CLISpec({
@@ -65,6 +67,7 @@ export const TOOL = new CLISpec({
       description: "Remove the installed copy of a tool; its source stays",
       write: true,
       positional: NAME,
+      personOnly: true,
       fn: async (inv) => (await changes()).remove(inv.texts[0], inv),
     }),
     new CLISpec({
@@ -72,6 +75,7 @@ export const TOOL = new CLISpec({
       description: "Let a disabled tool be called again",
       write: true,
       positional: NAME,
+      personOnly: true,
       fn: async (inv) => (await changes()).setEnabled(inv.texts[0], true, inv),
     }),
     new CLISpec({

@@ -11,6 +11,7 @@ export const ADDONS = new CLISpec({
     new CLISpec({
       name: "list",
       description: "List the add-ons",
+      served: true,
       fn: async ({ env }) => (await handlers()).list(env),
     }),
     new CLISpec({
@@ -18,6 +19,7 @@ export const ADDONS = new CLISpec({
       description: "Have npm put an add-on's pinned versions in the data folder",
       write: true,
       positional: NAME,
+      served: true,
       fn: async (inv) => (await handlers()).install(inv.texts[0], inv),
     }),
     new CLISpec({
@@ -25,6 +27,7 @@ export const ADDONS = new CLISpec({
       description: "Remove an add-on",
       write: true,
       positional: NAME,
+      served: true,
       fn: async ({ texts: [name], env }) => (await handlers()).remove(name, env),
     }),
   ],

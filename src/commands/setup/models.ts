@@ -8,6 +8,7 @@ export const MODELS = new CLISpec({
     { name: "update", type: "str", description: "fetch the latest catalogue of hosted models instead" },
   ],
   options: [{ long: "--aliases", description: "list the aliases instead" }],
+  served: true,
   fn: async (inv) =>
     inv.texts.length
       ? (await import("./models-update.ts")).updateModels(inv)

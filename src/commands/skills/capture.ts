@@ -16,7 +16,7 @@ import type { Transcript } from "../../sessions/transcript.ts";
 import { CAPTURE_SYSTEM, draftOf, outlineOf, withoutParticulars } from "../../skills/capture.ts";
 import { refuseIfBlocked, scanFiles } from "../../skills/scan/scan.ts";
 import { SKILL_FILE, type SkillSummary } from "../../skills/skill.ts";
-import { requirePerson, trustFlag } from "../person.ts";
+import { trustFlag } from "../person.ts";
 import { draftFolder, loadLine } from "./create.ts";
 import type { Invocation } from "./target.ts";
 
@@ -71,7 +71,6 @@ async function similarSkills(id: string, about: string, project: Project): Promi
 
 export async function capture(id: string, flags: Flags, inv: Invocation): Promise<object> {
   // The draft is a live skill in the model's own words.
-  requirePerson(inv.env, "capture a skill");
   const folder = draftFolder(id, flags.user, inv);
   const project = await openProject(inv, trustFlag(inv));
   const transcript = finishedSession(project, inv.globals.sessionId);

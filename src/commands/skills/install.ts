@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { CLIError, toCLIError, UsageError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import { didYouMean, ellipsize, shellLine } from "../../core/text.ts";
-import type { Effect } from "../../gate/action.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
 import { Installs, isTaken } from "../../skills/installs.ts";
@@ -10,7 +9,6 @@ import { refuseIfBlocked, scanFiles } from "../../skills/scan/scan.ts";
 import { FORMATS, formatNamed, type Reading } from "../../skills/sources/formats.ts";
 import type { Offer } from "../../skills/sources/offer.ts";
 import { type Source, withOffers } from "../../skills/sources/source.ts";
-import { requirePerson } from "../person.ts";
 import { carryOut, itemOf, type Planned, planLines, report } from "./plan.ts";
 import { type Destination, shelfFor } from "./shelves.ts";
 import { type Invocation, oncePerCommand, sourceNamed } from "./target.ts";
@@ -108,13 +106,6 @@ async function list(inv: Installing): Promise<IOResult> {
     stdout: renderTable({ items: rows, message }),
     data: { count: items.length, items, message },
   });
-}
-
-/** An installed skill speaks to every later session, so no tier or mode lets the agent add one. */
-export function effect(inv: Installing): Effect {
-  if (inv.flags.list) return "read";
-  requirePerson(inv.env, "install a skill");
-  return "destructive";
 }
 
 export async function preview(inv: Installing): Promise<IOResult> {

@@ -63,7 +63,9 @@ export const SHARING_COMMANDS = [
       },
       DRY_RUN,
     ],
-    effect: async (inv) => (await installing()).effect(inv),
+    // An installed skill speaks to every later session.
+    personOnly: ({ flags }) => !flags.list && !flags.dryRun,
+    effect: ({ flags }) => (flags.list ? "read" : "destructive"),
     preview: async (inv) => (await installing()).preview(inv),
     fn: async (inv) => (await installing()).install(inv),
   }),
@@ -77,6 +79,7 @@ export const SHARING_COMMANDS = [
       { long: "--force", description: "replace a skill that was edited; a copy is kept" },
       DRY_RUN,
     ],
+    personOnly: ({ flags }) => !flags.dryRun,
     effect: async (inv) => (await updating()).effect(inv),
     preview: async (inv) => (await updating()).preview(inv),
     fn: async (inv) => (await updating()).update(inv),
@@ -137,6 +140,7 @@ export const SHARING_COMMANDS = [
       { short: "-m", long: "--model", type: "str", description: "default: the session's model" },
       ...KEY_OPTIONS,
     ],
+    personOnly: true,
     fn: async (inv) => (await import("./capture.ts")).capture(inv.texts[0], inv.flags, inv),
   }),
   new CLISpec({

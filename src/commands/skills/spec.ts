@@ -20,6 +20,7 @@ export const SKILLS = new CLISpec({
       epilog: 'Example: belay skills search "find the commit that broke a test"',
       rest: { name: "QUERY", type: "str", required: true, description: "the task, in your own words" },
       options: [{ long: "--limit", type: "int", default: 5, description: "how many to show at most" }, LOCAL],
+      served: true,
       fn: async (inv) => (await run()).search(inv.texts.join(" "), inv.flags, inv),
     }),
     new CLISpec({
@@ -27,6 +28,7 @@ export const SKILLS = new CLISpec({
       description: "Print a skill's instructions",
       audit: false,
       positional: [ID],
+      served: true,
       fn: async (inv) => (await run()).load(inv.texts[0], inv),
     }),
     new CLISpec({
@@ -37,6 +39,7 @@ export const SKILLS = new CLISpec({
         ID,
         { name: "PATH", type: "str", required: true, description: "such as references/api.md" },
       ],
+      served: true,
       fn: async (inv) => (await run()).resource(inv.texts[0], inv.texts[1], inv),
     }),
     new CLISpec({
@@ -44,6 +47,7 @@ export const SKILLS = new CLISpec({
       description: "List every skill",
       audit: false,
       options: [LOCAL],
+      served: true,
       fn: async (inv) => (await run()).list(inv.flags, inv),
     }),
     new CLISpec({
@@ -51,6 +55,7 @@ export const SKILLS = new CLISpec({
       description: "Show where a skill is, what it holds and what it asks for",
       audit: false,
       positional: [ID],
+      served: true,
       fn: async (inv) => (await run()).info(inv.texts[0], inv),
     }),
     new CLISpec({
@@ -67,6 +72,7 @@ export const SKILLS = new CLISpec({
         },
         { long: "--user", description: "put it with your own skills, for every project" },
       ],
+      served: true,
       fn: async (inv) => (await import("./create.ts")).create(inv.texts[0], inv.flags, inv),
     }),
     ...SHARING_COMMANDS,

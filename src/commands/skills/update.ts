@@ -7,7 +7,6 @@ import { changesBetween, digestsOf, type Install, Installs } from "../../skills/
 import { refuseIfBlocked, scanFiles } from "../../skills/scan/scan.ts";
 import type { Offer } from "../../skills/sources/offer.ts";
 import { parseSource, withOffers } from "../../skills/sources/source.ts";
-import { requirePerson } from "../person.ts";
 import { carryOut, itemOf, type Planned, planLines, report } from "./plan.ts";
 import { ownShelves } from "./shelves.ts";
 
@@ -92,7 +91,6 @@ const planUpdate = oncePerCommand(async (inv: Updating) => {
 
 /** With nothing new, there is nothing to ask a person about. */
 export async function effect(inv: Updating): Promise<Effect> {
-  requirePerson(inv.env, "update a skill");
   return (await planUpdate(inv)).plans.length ? "destructive" : "read";
 }
 

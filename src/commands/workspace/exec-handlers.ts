@@ -60,7 +60,11 @@ export async function runLine(
   const { timeout } = inv.flags;
   if (timeout !== undefined && timeout < 0)
     throw new UsageError(`--timeout must be 0 or more, not ${timeout}.`);
-  const policy = { tier: await tierFor(inv.env), isShared: (path: string) => isShared(core.mounts, path) };
+  const policy = {
+    tier: await tierFor(inv.env),
+    isShared: (path: string) => isShared(core.mounts, path),
+    isRemoteAgent: inv.overMcp || inAgentShell(inv.env),
+  };
   const judge = (action: CommandAction | FileAction, call?: ProgramCall) =>
     decide(action, { ...policy, granted: consent?.(action, call) });
   const gate: LineGate = {

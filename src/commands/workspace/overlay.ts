@@ -3,7 +3,6 @@ import { amend, toCLIError, UsageError } from "../../core/errors.ts";
 import { plural, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { type OverlayChange, OverlayResource } from "../../workspace/resources/overlay/overlay.ts";
-import { requirePerson } from "../person.ts";
 import { workspaceFor } from "./exec-handlers.ts";
 
 type Invocation = Omit<CLIInvocation, "flags" | "config">;
@@ -54,7 +53,6 @@ export async function diff(inv: Invocation, typed: string | undefined): Promise<
 }
 
 export async function apply(inv: Invocation, typed: string | undefined, force: boolean): Promise<object> {
-  requirePerson(inv.env, "apply an overlay's changes");
   const items: ReturnType<typeof rowsOf> = [];
   for (const { path, resource } of await overlaysOf(inv, typed)) {
     const changes = await resource.apply({ force }).catch((thrown) => {

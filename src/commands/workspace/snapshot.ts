@@ -5,7 +5,6 @@ import { nameSome } from "../../workspace/resources/bulk.ts";
 import { type Drift, driftError } from "../../workspace/snapshot/drift.ts";
 import { saveSnapshot } from "../../workspace/snapshot/save.ts";
 import { closeCore } from "../../workspace/virtual/core.ts";
-import { requirePerson } from "../person.ts";
 import { workspaceFor } from "./exec-handlers.ts";
 import { listsToPrint } from "./lists.ts";
 
@@ -45,7 +44,6 @@ export async function restore(
   file: string,
   { disk, allowDrift }: { disk: boolean; allowDrift: boolean },
 ): Promise<object> {
-  if (disk) requirePerson(inv.env, "restore disk mounts");
   const goingOn = [...(disk ? ["--disk"] : []), "--allow-drift"];
   const refuse = (drift: Drift[]) =>
     driftError(drift, "To restore all the same, pass --allow-drift.", {

@@ -43,6 +43,7 @@ export const WORKSPACE = new CLISpec({
           description: "go on even if remote files have changed since they were read",
         },
       ],
+      personOnly: ({ flags }) => flags.disk,
       fn: async (inv) => (await snapshots()).restore(inv, inv.paths[0], inv.flags),
     }),
     new CLISpec({
@@ -57,6 +58,7 @@ export const WORKSPACE = new CLISpec({
       destructive: true,
       positional: MOUNT,
       options: [{ long: "--force", description: "overwrite files that have changed on disk meanwhile" }],
+      personOnly: true,
       fn: async (inv) => (await overlays()).apply(inv, inv.texts[0], inv.flags.force),
     }),
     new CLISpec({

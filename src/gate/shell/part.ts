@@ -7,7 +7,7 @@ import { claimOf } from "./claims.ts";
 import { commandEffect } from "./effects.ts";
 import { splitGit } from "./git.ts";
 import { type Operands, operandsOf, withoutText } from "./operands.ts";
-import type { Scope } from "./scope.ts";
+import type { Scope, Where } from "./scope.ts";
 import type { SimpleCommand } from "./syntax.ts";
 import { type ShellWord, textsOf } from "./words.ts";
 
@@ -142,18 +142,20 @@ function blocksOf(
   });
 }
 
-/** `inert` is a reader, which only shows its words or searches for them. */
+/** The consent that a command would give. An `inert` one only shows its words or searches for them, so they give none. */
 function claimsOf(
   command: SimpleCommand,
   gist: string,
   wrapping: Wrapping,
   inert: boolean,
+  { isPersonOnly }: Where,
 ): Need | undefined {
   const values = textsOf(command.assignments.flatMap((assignment) => assignment.values));
   const unparsed = command.opaque === "unparsed" ? wrapping.spellings : [];
   const around = [...wrapping.prefix, ...values, ...unparsed];
-  if (inert) return claimOf(around, "");
-  return claimOf([...around, ...gistWords(command.words)], TAKES_TEXT.test(gist) ? "" : fedTo(command));
+  if (inert) return claimOf(around, "", isPersonOnly);
+  const fed = TAKES_TEXT.test(gist) ? "" : fedTo(command);
+  return claimOf([...around, ...gistWords(command.words)], fed, isPersonOnly);
 }
 
 /** `given` replaces the effect that the command's own words would have. */
@@ -184,7 +186,7 @@ export function toPart(
     folders,
     ...pathsOf(command, operandsOf(name, textsOf(args), effect), folders, scope),
     blocks: [],
-    claims: claimsOf(command, gist, wrapping, effect === "read" && !given && name !== "belay"),
+    claims: claimsOf(command, gist, wrapping, effect === "read" && !given && name !== "belay", scope.where),
   };
   part.blocks = blocksOf(command, part, wrapping, scope);
   if (FETCHES.test(gist) && wrapping.earlier.length < MAX_EARLIER)

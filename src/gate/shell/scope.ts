@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { escapeRegExp } from "../../core/text.ts";
+import type { PersonOnlyTest } from "../policy.ts";
 import { KNOWN_FOLDER, type ShellWord } from "./words.ts";
 
 const MAX_FOLDERS = 16;
@@ -24,6 +25,8 @@ export interface Where {
   namesIn?(folder: string): string[];
   /** Whether this is a call of an installed program that only reads. */
   isInstalledRead?(head: string, args: ShellWord[], folders: string[]): boolean;
+  /** Without it, every `belay` command is taken to need a person. */
+  isPersonOnly?: PersonOnlyTest;
 }
 
 function tidy(path: string): string {
