@@ -3,6 +3,7 @@ import { boundText } from "../core/bounded-output.ts";
 import { messageOf } from "../core/errors.ts";
 import { type Action, describeAction } from "../gate/action.ts";
 import { withAliases } from "../gate/paths.ts";
+import { type Allowed, allow } from "../gate/policy.ts";
 import type { ToolCall, ToolResult } from "../models/message.ts";
 import type { Agent, Question } from "./agent.ts";
 import { toolContext } from "./context.ts";
@@ -83,9 +84,14 @@ async function fireResult(
   if (isError) await agent.fire?.("PostToolUseFailure", { ...use, error: text }, signal);
 }
 
-async function outputOf(agent: Agent, plan: Plan, context: ToolContext): Promise<ToolOutput> {
+async function outputOf(
+  agent: Agent,
+  plan: Plan,
+  decision: Allowed,
+  context: ToolContext,
+): Promise<ToolOutput> {
   try {
-    const returned = await plan.run();
+    const returned = await plan.run(decision);
     const output = typeof returned === "string" ? { text: returned } : returned;
     // Secrets go first, since a cut through one would leave a part that no longer matches.
     const text = boundText(agent.secrets.redactText(output.text), context.maxResultBytes + NOTE_BYTES);
@@ -96,8 +102,14 @@ async function outputOf(agent: Agent, plan: Plan, context: ToolContext): Promise
   }
 }
 
-async function execute(agent: Agent, call: ToolCall, { plan, use }: Planned, context: ToolContext) {
-  const result = record(agent, call, await outputOf(agent, plan, context));
+async function execute(
+  agent: Agent,
+  call: ToolCall,
+  { plan, use }: Planned,
+  decision: Allowed,
+  context: ToolContext,
+) {
+  const result = record(agent, call, await outputOf(agent, plan, decision, context));
   await fireResult(agent, use, result, context.signal);
 }
 
@@ -106,7 +118,7 @@ const refusal = ({ history }: Plan, why: string) => new Error(history ? `${histo
 /** Throws unless the user's hooks, and then the gate, let the call run. A hook can refuse, but never allow. */
 async function admit(agent: Agent, call: ToolCall, { plan, use }: Planned, signal: AbortSignal) {
   // A subagent that parked was admitted when it began. The waiting answer is for its own question.
-  if (agent.session.subagents.has(call.id)) return;
+  if (agent.session.subagents.has(call.id)) return allow("it was allowed when it began");
   const reason = await agent.fire?.("PreToolUse", use, signal);
   if (reason !== undefined) {
     const decision = { action: describeAction(plan.action), verdict: "deny", reason, by: "hook" } as const;
@@ -117,6 +129,7 @@ async function admit(agent: Agent, call: ToolCall, { plan, use }: Planned, signa
   const answer = await permit(agent, call, plan, signal);
   if (answer.verdict === "park") throw new Parked(answer.question);
   if (answer.verdict === "deny") throw refusal(plan, `Permission denied: ${answer.reason}.`);
+  return answer;
 }
 
 /**
@@ -147,9 +160,9 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
       if (runsAlone(action) && questions.size > 0) break;
       if (startsSubagent(action) && subagents.size >= MAX_PARALLEL_SUBAGENTS) await Promise.race(subagents);
       signal.throwIfAborted();
-      await admit(agent, call, planned, signal);
+      const decision = await admit(agent, call, planned, signal);
       if (mayChangeFiles(action)) await agent.checkpoints?.beforeChange(action, agent);
-      const running: Promise<void> = execute(agent, call, planned, context)
+      const running: Promise<void> = execute(agent, call, planned, decision, context)
         .catch(fail)
         .finally(() => subagents.delete(running));
       if (startsSubagent(action)) subagents.add(running);

@@ -1,7 +1,7 @@
 import { digest } from "../core/digest.ts";
 import { describeAction } from "../gate/action.ts";
 import { decide } from "../gate/decide.ts";
-import { ask, type Decision } from "../gate/policy.ts";
+import { type Allowed, ask, type Decision, type Denied } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { Decider } from "../sessions/entry.ts";
@@ -11,7 +11,7 @@ import { whyReadOnly } from "./classifier/denials.ts";
 import { topmostOf } from "./lineage.ts";
 import type { Plan } from "./tool.ts";
 
-export type Permit = { verdict: "allow" | "deny"; reason: string } | { verdict: "park"; question: Question };
+export type Permit = Allowed | Denied | { verdict: "park"; question: Question };
 
 /** The gate never runs a plan, so it needs only the description. */
 type Described = Omit<Plan, "run">;

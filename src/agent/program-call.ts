@@ -1,5 +1,5 @@
+import type { Allowed } from "../gate/policy.ts";
 import type { Surroundings } from "../program/caller.ts";
-import { finish } from "../program/invoke.ts";
 import { asText } from "../program/output.ts";
 import { prepare } from "../program/prepare.ts";
 import type { Program } from "../program/program.ts";
@@ -12,7 +12,7 @@ export async function planProgramCall(
   program: Program,
   argv: string[],
   context: ToolContext,
-): Promise<Plan & { run(): Promise<ToolOutput> }> {
+): Promise<Omit<Plan, "run"> & { run(decision: Allowed): Promise<ToolOutput> }> {
   const { env, secrets, signal, warn, caller } = context;
   const reporter = { progress() {}, clear() {}, warn };
   const where: Surroundings = {
@@ -23,13 +23,12 @@ export async function planProgramCall(
     readPipedInput: () => "none",
     reporter: () => reporter,
   };
-  const line = scan(program, argv);
-  const { action, run } = await prepare(program, line, where);
+  const { action, run } = await prepare(program, scan(program, argv), where);
   return {
     action: { ...action, tool },
     fingerprint: program.fingerprint,
-    async run() {
-      const { stdout, stderr, exitCode } = await finish(await run(), program, line, where);
+    async run(decision) {
+      const { stdout, stderr, exitCode } = await run(decision);
       const text = [stdout, stderr]
         .map((output) => asText(output).trimEnd())
         .filter(Boolean)

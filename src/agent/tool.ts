@@ -3,6 +3,7 @@ import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Action } from "../gate/action.ts";
+import type { Allowed } from "../gate/policy.ts";
 import type { Image, ToolCall } from "../models/message.ts";
 import type { Model, Reply, ToolSpec } from "../models/model.ts";
 import type { Session } from "../sessions/session.ts";
@@ -26,8 +27,8 @@ export interface Plan {
   fingerprint?: string;
   /** What has already happened in this call, which the model is told even if the rest is refused. */
   history?: string;
-  /** May throw: the message becomes an error result. */
-  run(): Promise<ToolOutput | string>;
+  /** Takes the decision that allowed `action`. May throw: the message becomes an error result. */
+  run(decision: Allowed): Promise<ToolOutput | string>;
 }
 
 /** Thrown by a running call that has met a question which nobody is there to answer. The call stays open. */

@@ -1,3 +1,4 @@
+import { allow } from "../gate/policy.ts";
 import { callsOf, type Message, type ToolCall, typedText } from "../models/message.ts";
 import type { Agent } from "./agent.ts";
 import { toolContext } from "./context.ts";
@@ -25,7 +26,7 @@ async function runCheck(agent: Agent, command: string, signal: AbortSignal): Pro
     (await agent.ask(...given)) ?? { allow: false, reason: "nobody is there" };
   const plan = await planBash({ command, timeout: TIMEOUT_MS }, toolContext({ ...agent, ask }, call, signal));
   await agent.checkpoints?.beforeChange(plan.action, agent);
-  const output = await plan.run();
+  const output = await plan.run(allow("the user gave the command"));
   return typeof output === "string" ? { text: output } : output;
 }
 

@@ -71,8 +71,14 @@ export interface Policy {
   isRemoteAgent?: boolean;
 }
 
+/** A decision that lets an action run. */
+export type Allowed = { verdict: "allow"; reason: string };
+
+export type Denied = { verdict: "deny"; reason: string };
+
 export type Decision =
-  | { verdict: "allow" | "deny"; reason: string }
+  | Allowed
+  | Denied
   | {
       verdict: "ask";
       reason: string;
@@ -84,8 +90,8 @@ export type Decision =
 /** The reason for which an agent is denied a `personOnly` command. */
 export const PERSON_ONLY = "only a person can run it";
 
-export const allow = (reason: string): Decision => ({ verdict: "allow", reason });
-export const deny = (reason: string): Decision => ({ verdict: "deny", reason });
+export const allow = (reason: string): Allowed => ({ verdict: "allow", reason });
+export const deny = (reason: string): Denied => ({ verdict: "deny", reason });
 export const ask = (reason: string, needs: Need = "approval"): Decision => ({
   verdict: "ask",
   reason,

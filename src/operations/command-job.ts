@@ -2,9 +2,9 @@ import { CLIError, type ErrorEnvelope } from "../core/errors.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import { looksSecret } from "../core/secrets.ts";
+import type { Allowed } from "../gate/policy.ts";
 import type { Reporter, Surroundings } from "../program/caller.ts";
 import type { Globals } from "../program/invocation.ts";
-import { finish } from "../program/invoke.ts";
 import { spellingOf } from "../program/option.ts";
 import { asText } from "../program/output.ts";
 import { prepare } from "../program/prepare.ts";
@@ -15,6 +15,7 @@ import type { Outcome } from "./operation.ts";
 
 /** An invocation that has passed its gate, as it goes down the pipe to its worker. None of it is stored. */
 export type HandedCall = {
+  decision: Allowed;
   argv: readonly string[];
   globals: Globals;
   cwd: string;
@@ -37,7 +38,7 @@ export function reporterFor(job: Pick<Job, "progress">): Reporter {
   };
 }
 
-/** The worker has no streams, so what a handler prints goes to the log. */
+/** Sends what a handler prints to the job's log, since a worker has no streams. */
 function logPrinting(job: Job): void {
   for (const stream of [process.stdout, process.stderr]) {
     const write = job.logStream();
@@ -83,8 +84,7 @@ export async function runCommandJob(program: Program, job: Job): Promise<Outcome
   maskSecretOptions(line, job);
   logPrinting(job);
   process.chdir(call.cwd);
-  const result = await (await prepare(program, line, where)).run();
-  const asJson = { ...line, globals: { ...line.globals, json: true } };
-  const { stdout, exitCode } = await finish(result, program, asJson, where);
+  const prepared = await prepare(program, line, where);
+  const { stdout, exitCode } = await prepared.run(call.decision, { json: true });
   return outcomeOf(JSON.parse(asText(stdout)), exitCode);
 }

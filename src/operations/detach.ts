@@ -1,5 +1,6 @@
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
+import type { Allowed } from "../gate/policy.ts";
 import type { CLIInvocation, IOResult } from "../program/invocation.ts";
 import { longRunningOf } from "../program/long-running.ts";
 import { findChild, isGroup, type SpecNode } from "../program/node.ts";
@@ -35,11 +36,12 @@ function operationsOf(
   return new Operations({ local: localRunner(relaunch), secrets, program: head, commandLine });
 }
 
-function handedCall(inv: CLIInvocation, readsStdin: boolean): HandedCall {
+function handedCall(inv: CLIInvocation, decision: Allowed, readsStdin: boolean): HandedCall {
   const { argv, globals, cwd, env } = inv;
+  const call = { decision, argv, globals, cwd, env };
   // Looking at a pipe that nobody writes to takes a second, and one that belongs to a loop would be used up.
-  if (!readsStdin && !globals.stdin && !argv.includes("-")) return { argv, globals, cwd, env };
-  return { argv, globals, cwd, env, stdin: inv.stdin && Buffer.from(inv.stdin).toString("base64") };
+  if (!readsStdin && !globals.stdin && !argv.includes("-")) return call;
+  return { ...call, stdin: inv.stdin && Buffer.from(inv.stdin).toString("base64") };
 }
 
 async function start(
@@ -47,6 +49,7 @@ async function start(
   path: SpecNode[],
   relaunch: Relaunch,
   inv: CLIInvocation,
+  decision: Allowed,
 ): Promise<IOResult> {
   const { lane, readsStdin = false } = longRunningOf(path.at(-1) as SpecNode) ?? {};
   const name = typeof lane === "function" ? lane(inv) : lane;
@@ -56,7 +59,7 @@ async function start(
     title: commandWords(program, path).join(" "),
     input: {},
     lanes: name === undefined ? [] : [`programs/${program.head}/${name}`],
-    handoff: { ...relaunch.handoff, ...handedCall(inv, readsStdin) },
+    handoff: { ...relaunch.handoff, ...handedCall(inv, decision, readsStdin) },
   };
   return operationResult(await runJob(inv, operationsOf(program, relaunch, inv), request), inv);
 }
@@ -68,7 +71,12 @@ export function detach(program: Program, relaunch: Relaunch): Program {
     const path = [...above, node];
     if (isGroup(node)) return { ...node, subcommands: node.subcommands.map((child) => rewrite(child, path)) };
     // The limit is the worker's to apply, to the work and to its result.
-    return { ...node, limit: undefined, fn: (inv) => start(program, path, relaunch, inv) };
+    return {
+      ...node,
+      limit: undefined,
+      fn: undefined,
+      handOff: (inv, decision) => start(program, path, relaunch, inv, decision),
+    };
   }
   const spec = rewrite(program.spec, []);
   if (findChild(spec.subcommands, VERB)) return { ...program, spec };

@@ -1,7 +1,7 @@
 import { amend, CLIError } from "../core/errors.ts";
 import { printable, shellLine } from "../core/text.ts";
 import type { Need } from "../gate/action.ts";
-import { PERSON_ONLY } from "../gate/policy.ts";
+import { type Allowed, allow, PERSON_ONLY } from "../gate/policy.ts";
 import type { Caller } from "./caller.ts";
 import type { Globals } from "./invocation.ts";
 import { asText, renderResult } from "./output.ts";
@@ -60,16 +60,16 @@ async function previewOf({ preview }: Prepared, { secrets }: Caller): Promise<st
 
 const lines = (...parts: (string | undefined)[]) => parts.filter(Boolean).join("\n");
 
-/** Returns if the gate, or the person that it asks, lets the action run. Throws otherwise. */
+/** Puts a call to the gate, and its question to a person. Returns the decision that allows it, or throws. */
 export async function passGate(
   prepared: Prepared,
   program: Program,
   line: Line,
   caller: Caller,
-): Promise<void> {
+): Promise<Allowed> {
   const { action } = prepared;
   const decision = await caller.judge(action, claimOf(line.globals));
-  if (decision.verdict === "allow") return;
+  if (decision.verdict === "allow") return decision;
   const { reason } = decision;
   if (reason === PERSON_ONLY) throw personOnlyError(`run \`${action.line}\``);
   if (decision.verdict !== "ask")
@@ -82,7 +82,7 @@ export async function passGate(
     printable(lines(preview, `Run ${change}? It needs you because ${reason}.`)),
     line.globals,
   );
-  if (answer) return;
+  if (answer) return allow("a person approved it");
   if (answer === false) throw new CLIError("DECLINED", "Declined. Nothing ran.");
   const piped = line.globals.stdin || hasPipedInput(caller);
   const hasOwnFlag = line.path.some(({ options }) => options.some(({ long }) => long === "--stdin"));

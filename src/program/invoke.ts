@@ -4,14 +4,15 @@ import { toCLIError, UsageError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
 import type { Caller } from "./caller.ts";
 import { passGate } from "./consent.ts";
+import { renderHelp } from "./help.ts";
 import { type Globals, IOResult } from "./invocation.ts";
-import type { SpecNode } from "./node.ts";
 import { type Output, renderError, renderResult } from "./output.ts";
-import { prepare } from "./prepare.ts";
-import { commandWords, Forward, launcherOf, type Program } from "./program.ts";
+import { type Finished, prepare } from "./prepare.ts";
+import { commandWords, launcherOf, type Program } from "./program.ts";
 import { type Line, scan } from "./scan.ts";
+import { treeSchema } from "./schema.ts";
 
-/** What `cd` would do, without doing it. */
+/** The folder that `--cwd` names, with links resolved. Throws if there is none. */
 function folderAt(cwd: string, typed: string | undefined): string {
   if (typed === undefined) return cwd;
   const folder = resolve(cwd, typed);
@@ -34,7 +35,7 @@ async function answerGlobals(program: Program, line: Line, caller: Caller): Prom
   const path = line.path.filter((node) => node !== defaultLeaf);
   if (problem?.mistake.kind === "unknownVerb") return undefined;
   if (globals.help) {
-    const help = (await import("./help.ts")).renderHelp(program, path);
+    const help = renderHelp(program, path);
     return new IOResult({ stdout: help, data: { help } });
   }
   // A mistyped flag must not pass unnoticed beside these.
@@ -44,10 +45,7 @@ async function answerGlobals(program: Program, line: Line, caller: Caller): Prom
     return new IOResult({ stdout: `${head} ${version}\n`, data: { name: head, version } });
   }
   if (globals.schema) {
-    const data = (await import("./schema.ts")).treeSchema(
-      path.at(-1) ?? spec,
-      commandWords(program, path).join(" "),
-    );
+    const data = treeSchema(path.at(-1) ?? spec, commandWords(program, path).join(" "));
     return new IOResult({ stdout: `${JSON.stringify(data, null, 2)}\n`, data });
   }
   if (!globals.mcp) return undefined;
@@ -58,29 +56,14 @@ async function answerGlobals(program: Program, line: Line, caller: Caller): Prom
   return new IOResult();
 }
 
-async function run(program: Program, line: Line, caller: Caller): Promise<unknown> {
+async function run(program: Program, line: Line, caller: Caller): Promise<Finished> {
   const answer = await answerGlobals(program, line, caller);
-  if (answer) return answer;
+  if (answer) return renderResult(answer, { json: line.globals.json, secrets: caller.secrets });
   const prepared = await prepare(program, line, caller);
-  await passGate(prepared, program, line, caller);
-  return prepared.run();
+  return prepared.run(await passGate(prepared, program, line, caller));
 }
 
-/** Turns what a handler returned into bounded output. */
-export async function finish(result: unknown, program: Program, line: Line, caller: Pick<Caller, "secrets">) {
-  const { json } = line.globals;
-  const output = renderResult(result, { json, secrets: caller.secrets });
-  const { limit } = line.path.at(-1) as SpecNode;
-  if (!limit || line.globals.help || line.globals.schema) return output;
-  return (await import("./limits.ts")).applyLimit(
-    output,
-    limit,
-    commandWords(program, line.path).join(" "),
-    json,
-  );
-}
-
-/** Takes any words, so that the global flags can be read before the real program is known. */
+/** A program that takes any words, so that the global flags can be read before the real program is known. */
 const ANY_PROGRAM: Program = {
   head: "",
   spec: {
@@ -94,7 +77,7 @@ const ANY_PROGRAM: Program = {
   },
 };
 
-/** Global flags before `belay run HEAD` hold for the program after it. */
+/** The line with the global flags that came before `belay run HEAD` added to its own. */
 function inherit(line: Line, outer: Partial<Globals>): Line {
   const set = Object.entries(outer).filter(([, value]) => value === true);
   return { ...line, globals: { ...line.globals, ...Object.fromEntries(set) } };
@@ -117,10 +100,10 @@ export async function invoke(
   const guarded = <T>(work: Promise<T>) => caller.crashes?.guard(work) ?? work;
   try {
     const here = await moved(caller, line.globals.cwd);
-    const result = await guarded(run(program, line, here));
-    if (!(result instanceof Forward)) return await finish(result, program, line, here);
-    const next = await guarded(result.load(folderAt(here.cwd, inner.cwd)));
-    return await invoke(next, result.argv, here, typed.globals);
+    const { forward, ...output } = await guarded(run(program, line, here));
+    if (!forward) return output;
+    const next = await guarded(forward.load(folderAt(here.cwd, inner.cwd)));
+    return await invoke(next, forward.argv, here, typed.globals);
   } catch (thrown) {
     const error = toCLIError(thrown);
     const prog = commandWords(program, line.path).join(" ");

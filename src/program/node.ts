@@ -1,4 +1,5 @@
 import type { Effect } from "../gate/action.ts";
+import type { Allowed } from "../gate/policy.ts";
 import type { ConfigModel } from "./infer.ts";
 import type { CLIInvocation } from "./invocation.ts";
 import type { Operand, Option } from "./option.ts";
@@ -79,6 +80,8 @@ export interface SpecNode extends Fields {
   /** Empty on a leaf. */
   readonly subcommands: readonly SpecNode[];
   readonly fn?: (inv: CLIInvocation) => unknown;
+  /** Set by Belay in place of `fn`, where a worker runs the leaf. It passes the gate's decision on. */
+  readonly handOff?: (inv: CLIInvocation, decision: Allowed) => unknown;
   readonly resolve?: (inv: CLIInvocation) => Resolved | Promise<Resolved>;
   readonly preview?: (inv: CLIInvocation) => unknown;
   readonly effect?: (inv: CLIInvocation) => Effect | Promise<Effect>;

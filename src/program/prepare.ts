@@ -1,38 +1,46 @@
 import { untilAborted, withTimeout } from "../core/abort.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
+import type { Secrets } from "../core/secrets.ts";
 import { plural, shellLine } from "../core/text.ts";
 import { type CommandAction, withhold } from "../gate/action.ts";
+import type { Allowed } from "../gate/policy.ts";
 import { bind } from "./bind.ts";
 import type { Surroundings } from "./caller.ts";
 import { spelledOut } from "./from-env.ts";
 import type { CLIInvocation } from "./invocation.ts";
+import { applyLimit } from "./limits.ts";
 import { effectOf, type Resolved, type SpecNode } from "./node.ts";
 import { keyOf } from "./option.ts";
+import { type Output, renderResult } from "./output.ts";
 import { isPersonOnly } from "./person-only.ts";
 import { Problem } from "./problem.ts";
-import { commandWords, type Program } from "./program.ts";
+import { commandWords, Forward, type Program } from "./program.ts";
 import { type Line, scan, withFlags } from "./scan.ts";
+import { usageError } from "./usage.ts";
 
 /** How long an open pipe may stay silent before a command goes on without it. */
 const STDIN_PATIENCE_MS = 1000;
+
+/** Rendered and bounded output. A leaf that hands its words to another program has none, and gives `forward`. */
+export type Finished = Output & { forward?: Forward };
 
 /** A checked invocation that has not run yet. */
 export interface Prepared {
   action: CommandAction;
   /** The line with all that it left open spelled out. */
   exact: Line;
-  /** Resolves to whatever the handler returned. Only what the gate has allowed may be run. */
-  run(): Promise<unknown>;
+  /** Runs it, given the gate's allowing decision. `json` overrides the line's own choice of format. */
+  run(decision: Allowed, format?: { json: boolean }): Promise<Finished>;
   /** Resolves to what the leaf says that it would do. */
   preview?(): Promise<unknown>;
 }
 
-async function bindOrExplain(program: Program, line: Line, where: Surroundings) {
+function bindOrExplain(program: Program, line: Line, where: Surroundings) {
   try {
     return bind(line, where);
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    throw (await import("./usage.ts")).usageError(program, error);
+    throw usageError(program, error);
   }
 }
 
@@ -51,7 +59,7 @@ function readInput(where: Surroundings, line: Line): Uint8Array | null {
 }
 
 async function invocationsOf(program: Program, line: Line, where: Surroundings) {
-  const bound = await bindOrExplain(program, line, where);
+  const bound = bindOrExplain(program, line, where);
   const { cwd, secrets, doors, overMcp } = where;
   const { argv, globals } = line;
   const isBuiltin = program.builtins?.some((builtin) => line.path.includes(builtin));
@@ -103,6 +111,29 @@ function withPins(program: Program, line: Line, pins: readonly string[] = []): L
   return pins.length ? { ...scan(program, withFlags(line, [...pins])), globals: line.globals } : line;
 }
 
+/** What runs once the gate has allowed a leaf. */
+function handlerOf(
+  { fn, handOff }: SpecNode,
+  resolved: Resolved | undefined,
+  decision: Allowed,
+): SpecNode["fn"] {
+  if (resolved) return () => resolved.run();
+  return handOff ? (inv) => handOff(inv, decision) : fn;
+}
+
+/** Turns what a handler returned into bounded output. */
+function finish(
+  result: unknown,
+  program: Program,
+  { path }: Line,
+  format: { json: boolean; secrets: Secrets },
+): Finished {
+  if (result instanceof Forward) return { stdout: "", stderr: "", exitCode: 0, forward: result };
+  const output = renderResult(result, format);
+  const { limit } = path.at(-1) as SpecNode;
+  return limit ? applyLimit(output, limit, commandWords(program, path).join(" "), format.json) : output;
+}
+
 /** Checks a line, and describes to the gate what running it would do. */
 export async function prepare(program: Program, line: Line, where: Surroundings): Promise<Prepared> {
   const invocation = await invocationsOf(program, line, where);
@@ -133,7 +164,12 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
     cwd: where.cwd,
     paths: pathsOf(line, invocation(where.signal)),
   };
-  if (dryRun) return { action, exact, run: dryRun };
-  if (resolved) return { action, exact, run: runAs(() => resolved.run()) };
-  return { action, exact, run: runAs(leaf.fn), preview: preview && runAs(preview) };
+  async function run(decision: Allowed, { json }: { json: boolean } = line.globals): Promise<Finished> {
+    // A worker reads its decision from a pipe, which no type vouches for.
+    if (decision?.verdict !== "allow")
+      throw new CLIError("PERMISSION_DENIED", `The gate has not allowed \`${action.line}\`. Nothing ran.`);
+    const result = await (dryRun ?? runAs(handlerOf(leaf, resolved, decision)))();
+    return finish(result, program, line, { json, secrets: where.secrets });
+  }
+  return { action, exact, run, preview: preview && !dryRun ? runAs(preview) : undefined };
 }

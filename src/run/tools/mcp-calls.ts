@@ -44,8 +44,8 @@ async function planCall(
   const plan = await planProgramCall(name, program, argv, context);
   return {
     ...plan,
-    async run() {
-      const printed = await plan.run();
+    async run(decision) {
+      const printed = await plan.run(decision);
       return output ?? printed;
     },
   };

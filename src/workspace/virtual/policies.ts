@@ -85,7 +85,7 @@ export async function consult(
   policies: readonly WorkspacePolicy[],
   hook: (policy: WorkspacePolicy) => MaybeLater<CommandVerdict>,
 ): Promise<{ decision: Decision; limit?: Limit }> {
-  let decision = NO_OBJECTION;
+  let decision: Decision = NO_OBJECTION;
   let limit: Limit | undefined;
   for (const policy of policies) {
     const verdict: CommandVerdict | undefined = await Promise.resolve(policy).then(hook).catch(failed);
