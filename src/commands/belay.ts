@@ -1,8 +1,7 @@
 import { VERSION } from "../core/package.ts";
 import type { Program } from "../program/program.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
-import { acpCommand } from "./agent/acp.ts";
-import { promptCommand } from "./agent/spec.ts";
+import { acpCommand, promptCommand } from "./agent/spec.ts";
 import { AUDIT } from "./audit/spec.ts";
 import { ACCOUNT_COMMANDS } from "./auth/spec.ts";
 import { ENVIRONMENT } from "./delivery/environment.ts";
@@ -23,12 +22,13 @@ import { RUN } from "./programs/run.ts";
 import { CATALOG, TOOL } from "./programs/tool.ts";
 import { SESSIONS } from "./sessions/spec.ts";
 import { ADDONS } from "./setup/addons.ts";
+import { belayTopics } from "./setup/manual.ts";
 import { MODELS } from "./setup/models.ts";
 import { SKILLS } from "./skills/spec.ts";
 import { EXEC } from "./workspace/exec.ts";
 import { WORKSPACE } from "./workspace/spec.ts";
 
-const DOCS = docsCommand(async () => (await import("./setup/manual.ts")).belayTopics());
+const DOCS = docsCommand(async () => belayTopics());
 const COMPLETIONS = completionsCommand(() => BELAY);
 const MCP = mcpCommand(() => BELAY);
 const PLUGIN = pluginCommand(() => BELAY);

@@ -1,4 +1,5 @@
-import { allow, ask, type Decision, deny, type Mode } from "./policy.ts";
+import { UsageError } from "../core/errors.ts";
+import { allow, ask, type Decision, deny, MODES, type Mode } from "./policy.ts";
 
 const WORK = {
   read: "reading",
@@ -53,4 +54,20 @@ export function modeAnswer(mode: Mode, work: Work): Decision {
   if (answer === "deny") return deny(`${mode} mode does not allow ${WORK[work]}`);
   const reason = `${mode} mode needs approval for ${WORK[work]}`;
   return answer === "ask" ? ask(reason) : { verdict: "ask", reason, needs: "approval", classifiable: true };
+}
+
+/** What each mode does, for a person who chooses one. */
+export const MODE_SUMMARIES: Record<Mode, string> = {
+  default: "ask before every edit and command",
+  plan: "only read",
+  acceptEdits: "edit, build and test; ask about the rest",
+  auto: "as acceptEdits, and a model judges the rest",
+  dontAsk: "deny whatever would be a question",
+  bypassPermissions: "ask only about production",
+};
+
+export function modeNamed(id: string): Mode {
+  const mode = MODES.find((each) => each === id);
+  if (!mode) throw new UsageError(`There is no mode '${id}'. Use: ${MODES.join(", ")}.`);
+  return mode;
 }

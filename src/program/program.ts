@@ -1,10 +1,10 @@
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
+import type { Effect } from "../gate/action.ts";
 import type { UnknownConfig } from "./infer.ts";
 import type { SpecNode } from "./node.ts";
 import type { Option } from "./option.ts";
-import type { LeafTool } from "./tool-schema.ts";
 
 /** A tree installed under a head word. */
 export interface Program {
@@ -36,6 +36,18 @@ export interface Program {
   readonly fingerprint?: string;
   /** Its effects are a foreign server's own claims. */
   readonly foreign?: boolean;
+}
+
+/** A leaf as a tool: a JSON Schema, and the way back from an input to a line. */
+export interface LeafTool {
+  schema: JsonObject;
+  /** What a client is told, where that is not the leaf's own effect. */
+  effect?: Effect;
+  /**
+   * The input must fit the schema. Its values stay values: none can become a flag.
+   * Throws a `UsageError` for an input that no line can say.
+   */
+  toArgv(input: JsonObject, env: Env): string[];
 }
 
 export interface ConfigContext {

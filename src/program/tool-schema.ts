@@ -2,7 +2,6 @@ import { UsageError } from "../core/errors.ts";
 import { type JsonObject, own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import { camelCase, kebabCase } from "../core/text.ts";
-import type { Effect } from "../gate/action.ts";
 import { variableUses } from "./from-env.ts";
 import { type SpecNode, slotsOf } from "./node.ts";
 import {
@@ -16,18 +15,7 @@ import {
   takesValue,
   wordsOf,
 } from "./option.ts";
-
-/** A leaf as a tool: a JSON Schema, and the way back from an input to a line. */
-export interface LeafTool {
-  schema: JsonObject;
-  /** What a client is told, where that is not the leaf's own effect. */
-  effect?: Effect;
-  /**
-   * The input must fit the schema. Its values stay values: none can become a flag.
-   * Throws a `UsageError` for an input that no line can say.
-   */
-  toArgv(input: JsonObject, env: Env): string[];
-}
+import type { LeafTool } from "./program.ts";
 
 const JSON_TYPES = { bool: "boolean", str: "string", path: "string", int: "integer", float: "number" };
 

@@ -1,9 +1,9 @@
 import type { AgentEvent, Outcome, Question } from "../agent/agent.ts";
 import type { Env } from "../core/host.ts";
 import { Secrets } from "../core/secrets.ts";
+import { modeNamed } from "../gate/modes.ts";
 import type { Mode, PersonOnlyTest } from "../gate/policy.ts";
 import type { Keys } from "../project/models/credentials.ts";
-import { modeNamed } from "../project/modes.ts";
 import type { RunOptions, SessionOptions } from "../project/settings/run-options.ts";
 import type { CheckpointSummary, RewindPlan } from "./checkpoints.ts";
 import { HostedRun, type Prompt } from "./hosted.ts";

@@ -4,6 +4,8 @@ import type { Program } from "../program/program.ts";
 import { CLISpec } from "../program/spec.ts";
 import type { Topics } from "./manual.ts";
 
+const manual = () => import("./manual.ts");
+
 // These take a function because each is part of the program that it describes.
 
 export function completionsCommand(program: () => Program): CLISpec {
@@ -32,14 +34,14 @@ export function docsCommand(loadTopics: () => Promise<Topics>): CLISpec {
     options: [{ long: "--list", description: "list the topics" }],
     served: true,
     async fn({ texts: [topic], flags }) {
-      return (await import("./manual.ts")).showManual(await loadTopics(), topic, flags.list);
+      return (await manual()).showManual(await loadTopics(), topic, flags.list);
     },
   });
 }
 
 /** The program with the verbs that every command line gets. */
 export function withBuiltins(bare: Program): Program {
-  const loadTopics = async () => (await import("./manual.ts")).programTopics(program);
+  const loadTopics = async () => (await manual()).programTopics(program);
   const program: Program = {
     ...bare,
     builtins: [...(bare.builtins ?? []), completionsCommand(() => program), docsCommand(loadTopics)],

@@ -3,8 +3,9 @@ import { isObject, parseJson } from "../core/formats/json.ts";
 import { shortHash, toolName } from "../core/text.ts";
 import { effectOf, leafPaths, type SpecNode } from "../program/node.ts";
 import { asText, type Output } from "../program/output.ts";
+import type { LeafTool } from "../program/program.ts";
 import { commandWords, isServed, type Program } from "../program/program.ts";
-import { type LeafTool, leafTool } from "../program/tool-schema.ts";
+import { leafTool } from "../program/tool-schema.ts";
 
 export interface ServedTool extends LeafTool {
   definition: Tool;

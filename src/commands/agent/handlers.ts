@@ -5,8 +5,9 @@ import { decodeText, ifExists } from "../../core/files.ts";
 import { runOneShot } from "../../faces/oneshot.ts";
 import { timeLimit } from "../../faces/time-limit.ts";
 import { splitRuleList } from "../../gate/rules.ts";
+import { checkImageSize, toImage } from "../../models/images/image.ts";
 import type { Image } from "../../models/message.ts";
-import type { CLIInvocation } from "../../program/invocation.ts";
+import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
 import { modeOfFlags } from "../../project/policy.ts";
@@ -16,6 +17,8 @@ import { hasSignInFlag, type PromptFlags, type RunFlags } from "./options.ts";
 
 type Invocation = CLIInvocation<PromptFlags>;
 type RequestFlags = RunFlags & Partial<PromptFlags>;
+
+const authHandlers = () => import("../auth/handlers.ts");
 
 function noTerminalError(): CLIError {
   return new CLIError("TTY_REQUIRED", "There is no terminal, so give Belay a prompt with -p, or a command.", {
@@ -34,7 +37,7 @@ function promptText(typed: string, { stdin }: Invocation): string {
   return text;
 }
 
-/** A synchronous read keeps every timer from firing, but a script's time limit interrupts it from another thread. */
+/** Runs a synchronous read under a time limit. No timer fires during one, but `node:vm` can interrupt it. */
 function withinTime<Value>(timeoutMs: number, read: () => Value, reason: () => Error): Value {
   const timeout = Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1);
   try {
@@ -44,8 +47,7 @@ function withinTime<Value>(timeoutMs: number, read: () => Value, reason: () => E
   }
 }
 
-async function loadImage(path: string): Promise<Image> {
-  const { checkImageSize, toImage } = await import("../../models/images/image.ts");
+function loadImage(path: string): Image {
   const stats = ifExists(() => statSync(path));
   if (!stats?.isFile()) throw new UsageError(`--image: there is no file ${path}.`);
   checkImageSize(path, stats.size);
@@ -98,7 +100,7 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> 
   };
 }
 
-export async function requestOf(inv: CLIInvocation<RequestFlags>, belay: Program): Promise<RunRequest> {
+async function requestOf(inv: CLIInvocation<RequestFlags>, belay: Program): Promise<RunRequest> {
   const { resume, apiKey, authToken, openaiApiKey } = inv.flags;
   return {
     options: await optionsOf(inv),
@@ -108,19 +110,54 @@ export async function requestOf(inv: CLIInvocation<RequestFlags>, belay: Program
   };
 }
 
+/** Runs the command that `--login`, `--logout`, `--openai-login` or `--openai-logout` stands for. */
+async function runSignInFlag(inv: Invocation): Promise<object> {
+  const { flags } = inv;
+  const given = Object.values(flags).filter((value) => (Array.isArray(value) ? value.length : value));
+  if (given.length > 1)
+    throw new UsageError(
+      "Signing in or out is a command of its own. Give its flag alone, and any key on standard input.",
+    );
+  const { login, logout } = await authHandlers();
+  if (flags.login) return login(inv, { provider: "anthropic" });
+  if (flags.logout) return logout(inv, { provider: "anthropic" });
+  if (flags.openaiLogin) return login(inv, { chatgpt: true });
+  return logout(inv, { provider: "openai", kind: "chatgpt" });
+}
+
+function refuseOtherFaces({ flags, globals }: Invocation): void {
+  const given = {
+    "-p": flags.print !== undefined,
+    "--image": flags.image.length > 0,
+    "--json-schema": flags.jsonSchema !== undefined,
+    "--output": flags.output !== undefined,
+    "--json": globals.json,
+    "--onboarding": flags.onboarding,
+  };
+  const flag = Object.entries(given).find(([, isGiven]) => isGiven)?.[0];
+  if (flag)
+    throw new UsageError(`${flag} cannot go with --ndjson, whose prompts and answers are lines of JSON.`);
+}
+
+async function openBridge(inv: Invocation, request: RunRequest): Promise<IOResult> {
+  refuseOtherFaces(inv);
+  const { runBridge } = await import("../../faces/bridge/start.ts");
+  return new IOResult({ exitCode: await runBridge(inv, request, inv.flags.permissionCallbacks) });
+}
+
 export async function runPrompt(inv: Invocation, belay: Program): Promise<object> {
   const { print, image, ndjson, permissionCallbacks } = inv.flags;
-  if (hasSignInFlag(inv.flags)) return (await import("./login-flags.ts")).runSignInFlag(inv);
+  if (hasSignInFlag(inv.flags)) return runSignInFlag(inv);
   if (inv.flags.async && (print === undefined || ndjson))
     throw new UsageError("--async needs a prompt given with -p, and cannot go with --ndjson.");
-  if (ndjson) return (await import("./bridge.ts")).openBridge(inv, await requestOf(inv, belay));
+  if (ndjson) return openBridge(inv, await requestOf(inv, belay));
   if (permissionCallbacks) throw new UsageError("--permission-callbacks needs --ndjson.");
   if (print === undefined && !inv.terminal) throw noTerminalError();
   const request = await requestOf(inv, belay);
   if (print === undefined) return (await import("./interface.ts")).openInterface(inv, request, belay);
   if (inv.flags.onboarding)
     throw new UsageError("--onboarding opens the interface, so it cannot go with -p.");
-  const images = await Promise.all(image.map(loadImage));
+  const images = image.map(loadImage);
   const readPrompt = () => promptText(print, inv);
   if (inv.flags.async) {
     const { startInBackground } = await import("./async.ts");
@@ -136,4 +173,21 @@ export async function runPrompt(inv: Invocation, belay: Program): Promise<object
     const prompt = withinTime(limit.timeoutMs, readPrompt, stillOpen);
     return runOneShot({ ...inv, signal }, request, { prompt, images });
   });
+}
+
+export async function runAcp(
+  inv: CLIInvocation<RunFlags & { login: boolean }>,
+  belay: Program,
+): Promise<object> {
+  if (inv.flags.login) return (await authHandlers()).login(inv, {});
+  if (inv.globals.json) throw new UsageError("--json cannot go with acp, whose output is the protocol.");
+  if (inv.globals.sessionId !== undefined)
+    throw new UsageError("--session-id cannot go with acp, since the editor chooses the sessions.");
+  const request = await requestOf(inv, belay);
+  if (inv.terminal) inv.warn("Waiting for an editor. Run 'belay docs editors' to set one up.");
+  const { serveEditor } = await import("../../faces/acp/server.ts");
+  await serveEditor(inv, request, async (site) =>
+    (await import("../permissions/trust-handlers.ts")).offerOfTrust(site),
+  );
+  return new IOResult();
 }

@@ -1,6 +1,20 @@
 import type { Program } from "../../program/program.ts";
 import { CLISpec } from "../own-spec.ts";
-import { hasSignInFlag, PROMPT_OPTIONS } from "./options.ts";
+import { hasSignInFlag, PROMPT_OPTIONS, RUN_OPTIONS } from "./options.ts";
+
+const handlers = () => import("./handlers.ts");
+
+export const acpCommand = (belay: () => Program): CLISpec =>
+  new CLISpec({
+    name: "acp",
+    description: "Be an editor's agent, over the Agent Client Protocol on standard input and output",
+    audit: false,
+    epilog:
+      "The editor starts this command. A turn has 200 replies unless --max-turns is given.\nRun 'belay docs editors' to set one up.",
+    options: [...RUN_OPTIONS, { long: "--login", description: "sign in, as 'belay login' does, and exit" }],
+    personOnly: true,
+    fn: async (inv) => (await handlers()).runAcp(inv, belay()),
+  });
 
 /** What `belay` does without a verb. The gate judges each of the agent's calls, so the run itself is no write. */
 export function promptCommand(belay: () => Program): CLISpec {
@@ -10,6 +24,6 @@ export function promptCommand(belay: () => Program): CLISpec {
     // A second agent would answer to a policy of the first one's choosing. The interface needs no entry here, because
     // the agent's shell has no terminal to open it on.
     personOnly: ({ flags }) => flags.print !== undefined || flags.ndjson || hasSignInFlag(flags),
-    fn: async (inv) => (await import("./handlers.ts")).runPrompt(inv, belay()),
+    fn: async (inv) => (await handlers()).runPrompt(inv, belay()),
   });
 }

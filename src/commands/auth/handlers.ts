@@ -9,6 +9,9 @@ import { findCredential, givenCredential } from "../../project/models/credential
 import type { Project } from "../../project/project.ts";
 import { accountProviders, type Invocation, noSuchAccount, projectOf, providerNamed } from "./site.ts";
 
+export { login } from "./login.ts";
+export { logout } from "./logout.ts";
+
 export function list(env: Env): object {
   const accounts = providerAccounts(env);
   const items = accounts

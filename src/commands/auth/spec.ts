@@ -17,7 +17,7 @@ const LOGIN = new CLISpec({
   positional: [PROVIDER],
   options: [ACCOUNT, { long: "--chatgpt", description: "sign in with ChatGPT, in place of an OpenAI key" }],
   personOnly: true,
-  fn: async (inv) => (await import("./login.ts")).login(inv, { provider: inv.texts[0], ...inv.flags }),
+  fn: async (inv) => (await handlers()).login(inv, { provider: inv.texts[0], ...inv.flags }),
 });
 
 const LOGOUT = new CLISpec({
@@ -27,7 +27,7 @@ const LOGOUT = new CLISpec({
   positional: [PROVIDER],
   options: [ACCOUNT, { long: "--all", description: "remove every account that matches" }],
   personOnly: true,
-  fn: async (inv) => (await import("./logout.ts")).logout(inv, { provider: inv.texts[0], ...inv.flags }),
+  fn: async (inv) => (await handlers()).logout(inv, { provider: inv.texts[0], ...inv.flags }),
 });
 
 const WHOAMI = new CLISpec({

@@ -2,6 +2,7 @@ import { delimiter } from "node:path";
 import { amend, CLIError, toCLIError, UsageError } from "../../core/errors.ts";
 import { chooseService, type Service, toolFolders } from "../../delivery/context.ts";
 import type { DefineInput } from "../../delivery/define-job.ts";
+import { installPackages } from "../../delivery/packages.ts";
 import { shortCommit } from "../../delivery/repository.ts";
 import type { Definition } from "../../delivery/store.ts";
 import { operationResult, runJob, type Waiter } from "../../operations/handlers.ts";
@@ -35,7 +36,6 @@ async function installInto(
   definition: Definition,
   languages: string[],
 ) {
-  const { installPackages } = await import("../../delivery/packages.ts");
   const { env, signal, secrets, progress } = site.inv;
   progress(`Installing ${definition.packageId} ${definition.version}`);
   const places = { serviceFolder: service.folder, root: site.trust.root };

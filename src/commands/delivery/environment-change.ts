@@ -14,6 +14,7 @@ import {
   type Guarded,
   type Invocation,
 } from "./open.ts";
+import { redeployment } from "./rollout.ts";
 import { atSite, pin } from "./site.ts";
 
 type ChangeFlags = Waiter["flags"] & {
@@ -51,8 +52,7 @@ function changing(inv: Invocation<ChangeFlags>, change: Change): Promise<Resolve
     for (const environment of environments) await change.check?.(site, environment);
     const [first] = environments as [Guarded];
     const service = flags.deploy ? chooseService(site.context, flags.service) : undefined;
-    const deployment =
-      service && (await (await import("./rollout.ts")).redeployment(site, inv, service, first));
+    const deployment = service && (await redeployment(site, inv, service, first));
     const where = environments.map(describeEnvironment).join(" and ");
     return {
       pins: [...pin(flags.environment[0], first.id, "-e"), ...pin(flags.service, service?.id, "--service")],

@@ -1,9 +1,6 @@
 import { OPERATION_OPTIONS } from "../../operations/options.ts";
 import { CLISpec } from "../own-spec.ts";
-import { ENVIRONMENT_OPTION, SERVICE_HELP } from "./spec.ts";
-
-const handlers = () => import("./environment-handlers.ts");
-const changes = () => import("./environment-change.ts");
+import { ENVIRONMENT_OPTION, handlers, SERVICE_HELP } from "./spec.ts";
 
 const CHANGE_OPTIONS = [
   { ...ENVIRONMENT_OPTION, multiple: true },
@@ -21,7 +18,7 @@ export const ENVIRONMENT = new CLISpec({
       name: "list",
       description: "List the environments",
       audit: false,
-      fn: async (inv) => (await import("./context.ts")).listEnvironments(inv),
+      fn: async (inv) => (await handlers()).listEnvironments(inv),
     }),
     new CLISpec({
       name: "new",
@@ -35,7 +32,7 @@ export const ENVIRONMENT = new CLISpec({
         },
         { long: "--display-name", type: "str", metavar: "TEXT", description: "its name for people" },
       ],
-      fn: async (inv) => (await import("./new.ts")).newEnvironment(inv, inv.texts[0], inv.flags),
+      fn: async (inv) => (await handlers()).newEnvironment(inv, inv.texts[0], inv.flags),
     }),
     new CLISpec({
       name: "variables",
@@ -62,7 +59,7 @@ export const ENVIRONMENT = new CLISpec({
         },
         ...CHANGE_OPTIONS,
       ],
-      resolve: async (inv) => (await changes()).set(inv),
+      resolve: async (inv) => (await handlers()).set(inv),
     }),
     new CLISpec({
       name: "unset",
@@ -70,7 +67,7 @@ export const ENVIRONMENT = new CLISpec({
       destructive: true,
       rest: { name: "NAME", type: "str", required: true },
       options: CHANGE_OPTIONS,
-      resolve: async (inv) => (await changes()).unset(inv),
+      resolve: async (inv) => (await handlers()).unset(inv),
     }),
     new CLISpec({
       name: "refresh",

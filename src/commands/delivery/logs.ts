@@ -11,7 +11,7 @@ import { inTempFolder } from "../../delivery/temp-folder.ts";
 import { runQuietly } from "../../delivery/tools.ts";
 import { logs } from "../../operations/commands-run.ts";
 import { IOResult } from "../../program/invocation.ts";
-import { openOperations } from "../operations/spec.ts";
+import { openOperations } from "../operations/handlers.ts";
 import type { DeliverySite, Invocation } from "./open.ts";
 import { atSite } from "./site.ts";
 

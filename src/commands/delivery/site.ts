@@ -1,5 +1,6 @@
 // What the handlers of the delivery commands share.
 
+import { askForGrants } from "../../consent/relay.ts";
 import { RELAY_VARIABLE } from "../../consent/variables.ts";
 import { amend, isCLIError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
@@ -9,7 +10,7 @@ import { type DeliverySite, type Invocation, openSite } from "./open.ts";
 
 /** In the shell of an agent that was started with `--trust`, what that run trusted at its start. */
 async function grantsOfRun(env: Env) {
-  return env[RELAY_VARIABLE] ? (await import("../../consent/relay.ts")).askForGrants(env) : {};
+  return env[RELAY_VARIABLE] ? askForGrants(env) : {};
 }
 
 /** A command that an error suggests must run in the same project. */

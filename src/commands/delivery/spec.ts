@@ -1,9 +1,7 @@
 import { OPERATION_OPTIONS } from "../../operations/options.ts";
 import { CLISpec } from "../own-spec.ts";
 
-const context = () => import("./context.ts");
-const steps = () => import("./steps.ts");
-const packages = () => import("./define.ts");
+export const handlers = () => import("./handlers.ts");
 
 export const SERVICE_HELP = "a service's id or package id; default: the one that holds this folder";
 const SERVICE_OPERAND = [{ name: "SERVICE", type: "str", description: SERVICE_HELP }] as const;
@@ -53,7 +51,7 @@ const CONTEXT = new CLISpec({
       description: "Show the organisation, product, service and environments that commands will use here",
       audit: false,
       served: true,
-      fn: async (inv) => (await context()).viewContext(inv),
+      fn: async (inv) => (await handlers()).viewContext(inv),
     }),
   ],
 });
@@ -73,7 +71,7 @@ const SERVICE = new CLISpec({
         { long: "--path", type: "path", metavar: "DIR", description: "its folder; default: services/ID" },
       ],
       served: true,
-      fn: async (inv) => (await import("./new.ts")).newService(inv, inv.texts[0], inv.flags.path),
+      fn: async (inv) => (await handlers()).newService(inv, inv.texts[0], inv.flags.path),
     }),
     new CLISpec({
       name: "view",
@@ -81,7 +79,7 @@ const SERVICE = new CLISpec({
       audit: false,
       positional: SERVICE_OPERAND,
       served: true,
-      fn: async (inv) => (await context()).viewService(inv, inv.texts[0]),
+      fn: async (inv) => (await handlers()).viewService(inv, inv.texts[0]),
     }),
   ],
 });
@@ -103,7 +101,7 @@ const DEFINE = new CLISpec({
   ],
   served: true,
   effect: ({ flags }) => (flags.dryRun ? "read" : "write"),
-  resolve: async (inv) => (await packages()).define(inv, inv.texts[0]),
+  resolve: async (inv) => (await handlers()).define(inv, inv.texts[0]),
 });
 
 const PACKAGES = new CLISpec({
@@ -122,7 +120,7 @@ const PACKAGES = new CLISpec({
         { long: "--version", type: "str", description: "a defined version; default: the latest" },
       ],
       served: true,
-      resolve: async (inv) => (await packages()).install(inv, inv.texts[0]),
+      resolve: async (inv) => (await handlers()).install(inv, inv.texts[0]),
     }),
   ],
 });
@@ -143,7 +141,7 @@ const BUILD = new CLISpec({
   ],
   served: true,
   effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
-  resolve: async (inv) => (await steps()).build(inv, inv.texts[0]),
+  resolve: async (inv) => (await handlers()).build(inv, inv.texts[0]),
 });
 
 const DEPLOY = new CLISpec({
@@ -160,7 +158,7 @@ const DEPLOY = new CLISpec({
   ],
   served: true,
   effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
-  resolve: async (inv) => (await steps()).deploy(inv, inv.texts[0]),
+  resolve: async (inv) => (await handlers()).deploy(inv, inv.texts[0]),
 });
 
 const LOGS = new CLISpec({
@@ -183,7 +181,7 @@ const LOGS = new CLISpec({
   ],
   options: [{ ...ENVIRONMENT_OPTION, description: "for runtime; default: the only one" }],
   served: true,
-  fn: async (inv) => (await import("./logs.ts")).showLogs(inv, inv.texts[0], inv.texts[1]),
+  fn: async (inv) => (await handlers()).showLogs(inv, inv.texts[0], inv.texts[1]),
 });
 
 export const DELIVERY_COMMANDS = [CONTEXT, SERVICE, DEFINE, PACKAGES, BUILD, DEPLOY, LOGS];

@@ -12,6 +12,7 @@ import type { Project, Site } from "../../project/project.ts";
 import { contextOf } from "../../project/service-trust.ts";
 import { DEFAULT_MODE, PROJECT_FILES } from "../../project/settings/load.ts";
 import { openUserSettings } from "../../project/settings/user.ts";
+import { openSandbox } from "../../run/sandbox.ts";
 import { type Finding, failed, ok, orElse, warning } from "./finding.ts";
 
 /** `notes` are the warnings that opening the project gave. */
@@ -83,7 +84,6 @@ export async function checkSandbox(project: Project): Promise<Finding[]> {
   const problems: Finding[] = [];
   const watched = { ...project, warn: (note: string) => void problems.push(warning(note, fix)) };
   try {
-    const { openSandbox } = await import("../../run/sandbox.ts");
     // The trial command calls no program of Belay's, so the relay's socket is never opened.
     const sandbox = await openSandbox(watched, mode, project.env, "/dev/null");
     await sandbox?.close();

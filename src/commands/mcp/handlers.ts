@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { Tool } from "../../agent/tool.ts";
 import { definitionBytes, fitsBudget } from "../../agent/tools/tool-search.ts";
 import { isDisabled } from "../../connectors/mcp/config.ts";
-import type { Connection } from "../../connectors/mcp/connection.ts";
+import { Connection } from "../../connectors/mcp/connection.ts";
 import { verbsOf } from "../../connectors/mcp/tree.ts";
 import { CLIError, configError, messageOf } from "../../core/errors.ts";
 import { didYouMean, ellipsize, oneLine } from "../../core/text.ts";
@@ -20,7 +20,9 @@ import {
 import { openProject, type Project } from "../../project/project.ts";
 import { agentTool, offeredTools } from "../../run/tools/mcp-calls.ts";
 import { trustFlag } from "../person.ts";
-import { trustLine } from "../programs/run-trust.ts";
+import { trustLine } from "../programs/run-handlers.ts";
+
+export { serve } from "./serve.ts";
 
 const BYTES_PER_TOKEN = 4;
 
@@ -73,7 +75,6 @@ async function findServers(inv: Invocation): Promise<{ project: Project; servers
 async function examine(server: Server, project: Project): Promise<Finding> {
   if (!server.trusted) return { server, status: "untrusted" };
   if (isDisabled(server.entry)) return { server, status: "disabled" };
-  const { Connection } = await import("../../connectors/mcp/connection.ts");
   try {
     const connection = await Connection.open(configOf(server, project), sourceOf(server, project));
     await connection.close();

@@ -1,7 +1,6 @@
 import type { JsonObject } from "../../core/formats/json.ts";
 import { findChild, type SpecNode } from "../../program/node.ts";
-import type { Program } from "../../program/program.ts";
-import type { LeafTool } from "../../program/tool-schema.ts";
+import type { LeafTool, Program } from "../../program/program.ts";
 import { type ServedTool, toServedTool } from "../../serve/mcp-tools.ts";
 
 /** One of Belay's commands as a tool. Its schema, effect, gate and `retry` line are the command's own. */

@@ -4,6 +4,7 @@ import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import type { Program } from "../../program/program.ts";
 import { openProject, warnIfUntrusted } from "../../project/project.ts";
 import { type ServerHost, serveOnStdio } from "../../serve/mcp.ts";
+import { serveOnHttp } from "../../serve/mcp-http.ts";
 import { type Offer, offerOf } from "../../serve/mcp-tools.ts";
 import { trustFlag } from "../person.ts";
 import { endpointOf, type HttpFlags, TOKEN_VARIABLE } from "./endpoint.ts";
@@ -60,7 +61,6 @@ async function overHttp(belay: Program, given: Invocation): Promise<never> {
     env: { value: { ...given.env, [TOKEN_VARIABLE]: undefined } },
   });
   const host = takeProcess(inv);
-  const { serveOnHttp } = await import("../../serve/mcp-http.ts");
   return serveOnHttp(await openOffer(belay, inv), endpoint, host, inv.secrets, (url) => {
     const message = `Listening on ${url}. The bearer token is in ${tokenSource}.`;
     if (inv.globals.json) inv.progress({ type: "listening", message, url, tokenSource });

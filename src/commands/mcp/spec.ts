@@ -42,7 +42,7 @@ function serveCommand(belay: () => Program): CLISpec {
         description: "with --http: accept this name too, in Host and Origin headers",
       },
     ],
-    fn: async (inv) => (await import("./serve.ts")).serve(belay(), inv),
+    fn: async (inv) => (await handlers()).serve(belay(), inv),
   });
 }
 

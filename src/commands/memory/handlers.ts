@@ -18,6 +18,8 @@ import {
   saveMemory,
 } from "../../run/memory.ts";
 
+export { share, shares } from "./shares.ts";
+
 export function list(filter: MemoryFilter, inv: Site): IOResult {
   const items = listMemories(placeOf(inv), filter).map(({ content: _content, ...item }) => item);
   const isFiltered = filter.scope || filter.type || filter.query;

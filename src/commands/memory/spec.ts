@@ -2,8 +2,7 @@ import { MEMORY_SCOPES, MEMORY_TYPES } from "../../memory/scopes.ts";
 import { SHARE_FORMATS } from "../../memory/shares/formats.ts";
 import { CLISpec } from "../own-spec.ts";
 
-const memory = () => import("./handlers.ts");
-const shares = () => import("./shares.ts");
+const handlers = () => import("./handlers.ts");
 
 const KEY = [{ name: "NAME", type: "str", required: true, description: "its name, or its file's" }] as const;
 const SCOPE = {
@@ -25,14 +24,14 @@ export const MEMORY = new CLISpec({
       description: "List your memories and this project's",
       positional: [{ name: "QUERY", type: "str", description: "words that must all occur" }],
       options: [SCOPE, TYPE],
-      fn: async (inv) => (await memory()).list({ ...inv.flags, query: inv.texts[0] }, inv),
+      fn: async (inv) => (await handlers()).list({ ...inv.flags, query: inv.texts[0] }, inv),
     }),
     new CLISpec({
       name: "show",
       description: "Show one memory in full",
       positional: KEY,
       options: [SCOPE],
-      fn: async (inv) => (await memory()).show(inv.texts[0], inv.flags.scope, inv),
+      fn: async (inv) => (await handlers()).show(inv.texts[0], inv.flags.scope, inv),
     }),
     new CLISpec({
       name: "save",
@@ -49,7 +48,7 @@ export const MEMORY = new CLISpec({
         { ...DESCRIPTION, description: "the line that sessions see; default: the start of CONTENT" },
       ],
       fn: async (inv) =>
-        (await memory()).save({ ...inv.flags, name: inv.texts[0], content: inv.texts[1] }, inv),
+        (await handlers()).save({ ...inv.flags, name: inv.texts[0], content: inv.texts[1] }, inv),
     }),
     new CLISpec({
       name: "forget",
@@ -57,13 +56,13 @@ export const MEMORY = new CLISpec({
       write: true,
       positional: KEY,
       options: [SCOPE],
-      fn: async (inv) => (await memory()).forget(inv.texts[0], inv.flags.scope, inv),
+      fn: async (inv) => (await handlers()).forget(inv.texts[0], inv.flags.scope, inv),
     }),
     new CLISpec({
       name: "path",
       description: "Print the folder that holds a scope's files",
       options: [{ ...SCOPE, default: "project", description: "whose folder" }],
-      fn: async (inv) => (await memory()).path(inv.flags.scope, inv),
+      fn: async (inv) => (await handlers()).path(inv.flags.scope, inv),
     }),
     new CLISpec({
       name: "share",
@@ -84,13 +83,13 @@ export const MEMORY = new CLISpec({
         },
         { long: "--copy", description: "put the Markdown on the clipboard" },
       ],
-      fn: async (inv) => (await shares()).share(Number(inv.texts[0] ?? 1), inv.flags, inv),
+      fn: async (inv) => (await handlers()).share(Number(inv.texts[0] ?? 1), inv.flags, inv),
     }),
     new CLISpec({
       name: "shares",
       description: "List this project's shares, or print one as Markdown",
       positional: [{ name: "ID", type: "str", description: "a share's id, or its start" }],
-      fn: async (inv) => (await shares()).shares(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).shares(inv.texts[0], inv),
     }),
   ],
 });

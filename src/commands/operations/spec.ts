@@ -1,16 +1,12 @@
-import { inAgentShell } from "../../consent/judge.ts";
-import { type Opener, operationsCommand } from "../../operations/commands.ts";
-import { AGENT_KIND, WORKER_OPTIONS } from "../../operations/options.ts";
+import { operationsCommand } from "../../operations/commands.ts";
+import { WORKER_OPTIONS } from "../../operations/options.ts";
 import { CLISpec } from "../own-spec.ts";
 
-export const openOperations: Opener = async ({ env, cwd, secrets, overMcp }, work) => {
-  const { withOperations } = await import("../../operations/open.ts");
-  // A background run holds the person's conversation, which is not for another model to read or to end.
-  const hiddenKinds = overMcp || inAgentShell(env) ? [AGENT_KIND] : [];
-  return withOperations({ env, cwd, secrets, hiddenKinds }, work);
-};
+const handlers = () => import("./handlers.ts");
 
-export const OPERATIONS = operationsCommand(openOperations);
+export const OPERATIONS = operationsCommand(async (inv, work) =>
+  (await handlers()).openOperations(inv, work),
+);
 
 export const WORKER = new CLISpec({
   name: "worker",
@@ -20,8 +16,5 @@ export const WORKER = new CLISpec({
   options: WORKER_OPTIONS,
   // It would run other people's jobs, with their consent, in an environment of the agent's choosing.
   personOnly: true,
-  async fn(inv) {
-    const { JOB_KINDS } = await import("../../delivery/job-kinds.ts");
-    return (await import("./worker.ts")).runWorker(inv, JOB_KINDS);
-  },
+  fn: async (inv) => (await handlers()).runWorker(inv),
 });

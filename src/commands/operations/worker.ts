@@ -1,6 +1,7 @@
 import { UsageError } from "../../core/errors.ts";
 import { finishBeforeExit } from "../../core/process/last-work.ts";
 import { plural } from "../../core/text.ts";
+import { JOB_KINDS } from "../../delivery/job-kinds.ts";
 import { serveCluster } from "../../operations/cluster/worker.ts";
 import type { JobKinds } from "../../operations/job.ts";
 import { CLUSTER_VARIABLE, hasCluster, hideClusterSecrets } from "../../operations/variables.ts";
@@ -18,7 +19,7 @@ function checkFlags({ concurrency, lease }: Invocation["flags"]): void {
     throw new UsageError(`--lease must be from 1 to ${MAX_LEASE_SECONDS} seconds, not ${lease}.`);
 }
 
-export function runWorker(inv: Invocation, kinds: JobKinds): Promise<void> {
+export function runWorker(inv: Invocation, kinds: JobKinds = JOB_KINDS): Promise<void> {
   const { env, secrets, signal, flags, globals, warn } = inv;
   checkFlags(flags);
   if (!hasCluster(env)) {

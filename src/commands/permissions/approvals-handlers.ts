@@ -1,11 +1,13 @@
 import type { Answer } from "../../agent/agent.ts";
 import type { Env } from "../../core/host.ts";
+import { runOneShot } from "../../faces/oneshot.ts";
 import { approveLine } from "../../faces/question.ts";
 import type { CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
 import type { Keys } from "../../project/models/credentials.ts";
 import { type Approval, hasExpired, listApprovals, readApproval } from "../../sessions/approvals.ts";
+import { continueInBackground } from "../agent/async.ts";
 
 const statusOf = (approval: Approval) => (hasExpired(approval) ? "expired" : "waiting");
 
@@ -45,6 +47,6 @@ export async function answer(
     isPersonOnly: personOnlyTest(belay),
   };
   const opening = { approval, answer: given };
-  const continued = await (await import("../agent/async.ts")).continueInBackground(inv, request, opening);
-  return continued ?? (await import("../../faces/oneshot.ts")).runOneShot(inv, request, opening);
+  const continued = await continueInBackground(inv, request, opening);
+  return continued ?? runOneShot(inv, request, opening);
 }

@@ -1,4 +1,132 @@
-// One entry for all three, since each further `import()` would cut the start-up path into more chunks.
-export { check } from "./check.ts";
-export { show } from "./show.ts";
+import { lstatSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { UsageError } from "../../core/errors.ts";
+import { decodeText } from "../../core/files.ts";
+import { homeFolder } from "../../core/folders.ts";
+import { readConfigText } from "../../core/formats/config-file.ts";
+import { type Block, worstEffect } from "../../gate/action.ts";
+import { EXCEPTIONS } from "../../gate/blocks/exceptions.ts";
+import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
+import { decide } from "../../gate/decide.ts";
+import { type Decision, deny, type Places, type Policy } from "../../gate/policy.ts";
+import { isOffered, splitRuleList } from "../../gate/rules.ts";
+import { analyseShell } from "../../gate/shell/analyse.ts";
+import type { Where } from "../../gate/shell/scope.ts";
+import type { CLIInvocation } from "../../program/invocation.ts";
+import { personOnlyTest } from "../../program/person-only.ts";
+import type { Program } from "../../program/program.ts";
+import { modeOfFlags, policyOf } from "../../project/policy.ts";
+import { openProject, warnIfUntrusted } from "../../project/project.ts";
+import { namesIn } from "../../workspace/host.ts";
+import { trustFlag } from "../person.ts";
+import type { PolicyFlags } from "./options.ts";
+
 export { tier } from "./tier.ts";
+
+/** The policy that `belay -p` would have here, given the same flags. */
+async function policyFor(inv: CLIInvocation<PolicyFlags>) {
+  const { flags, globals } = inv;
+  const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
+  const project = await openProject(inv, trustFlag(inv));
+  warnIfUntrusted(project);
+  const allowedTools = flags.allowedTools.flatMap(splitRuleList);
+  const disallowedTools = flags.disallowedTools.flatMap(splitRuleList);
+  return {
+    project,
+    allowedTools,
+    policy: policyOf(project, { permissionMode, allowedTools, disallowedTools }),
+  };
+}
+
+const rowsOf = (rules: readonly Block[], source: string) =>
+  rules.map(({ name, desc }) => ({ name, source, desc }));
+
+export async function show(inv: CLIInvocation<PolicyFlags>): Promise<object> {
+  const { tier, agent } = (await policyFor(inv)).policy;
+  const { mode, rules, custom } = agent;
+  const texts = (kind: keyof typeof rules) => rules[kind].map(({ text }) => text);
+  return {
+    mode,
+    tier,
+    deny: texts("deny"),
+    ask: texts("ask"),
+    allow: texts("allow"),
+    blocks: [...rowsOf(custom?.blocks ?? [], "custom"), ...rowsOf(BLOCK_RULES, "built-in")],
+    exceptions: [...rowsOf(custom?.exceptions ?? [], "custom"), ...rowsOf(EXCEPTIONS, "built-in")],
+  };
+}
+
+type Invocation = CLIInvocation<PolicyFlags & { file?: string }>;
+
+function fileText(file: string, inv: Invocation): string {
+  const text = file === "-" ? decodeText(inv.stdin ?? new Uint8Array()) : readConfigText(file);
+  if (text === undefined) throw new UsageError(`--file: there is no file ${file}.`);
+  if (text.includes("\0")) throw new UsageError("Standard input is not UTF-8 text (UTF-16, perhaps).");
+  return text;
+}
+
+function linesOf(inv: Invocation, line: string | undefined): string[] {
+  const { file } = inv.flags;
+  if (file === undefined && line?.trim()) return [line];
+  if (file === undefined || line !== undefined) {
+    throw new UsageError(
+      "Give either one line in quotes, as in: belay permissions check 'git status', or --file FILE.",
+    );
+  }
+  return fileText(file, inv)
+    .split(/\r\n?|\n/)
+    .filter((each) => each.trim());
+}
+
+/** Caches a look-up in the file system. Nothing runs between two lines, so its answers stay true. */
+function remembering<Answer>(lookUp: (path: string) => Answer): (path: string) => Answer {
+  const answers = new Map<string, Answer>();
+  return (path) => {
+    const answer = answers.get(path) ?? lookUp(path);
+    answers.set(path, answer);
+    return answer;
+  };
+}
+
+function isMissing(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) === undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** `follow`, with a short cut for paths that name no file, each missing folder of which would cost two thrown errors. */
+function quickly(follow: Places["resolve"]): Places["resolve"] {
+  const resolve: Places["resolve"] = remembering((path) =>
+    !path.includes("/..") && isMissing(path) ? join(resolve(dirname(path)), basename(path)) : follow(path),
+  );
+  return resolve;
+}
+
+function explain(command: string, where: Where, policy: Policy, settled: Decision | undefined) {
+  const parts = analyseShell(command, where);
+  const decision = settled ?? decide({ kind: "shell", tool: "Bash", line: command, parts }, policy);
+  const classified = decision.verdict === "ask" && decision.classifiable;
+  return {
+    command,
+    effect: worstEffect(parts),
+    decision: decision.verdict,
+    reason: classified ? `${decision.reason}, so the classifier would be asked` : decision.reason,
+  };
+}
+
+export async function check(inv: Invocation, line: string | undefined, belay: Program): Promise<object[]> {
+  const lines = linesOf(inv, line);
+  const { project, policy, allowedTools } = await policyFor(inv);
+  const { places } = policy.agent;
+  const agent = { ...policy.agent, places: { ...places, resolve: quickly(places.resolve) } };
+  const where = {
+    cwd: project.cwd,
+    home: homeFolder(inv.env),
+    namesIn: remembering(namesIn),
+    isPersonOnly: personOnlyTest(belay),
+  };
+  const settled = isOffered(allowedTools, "Bash") ? undefined : deny("--allowed-tools leaves out Bash");
+  return lines.map((each) => explain(each, where, { ...policy, agent }, settled));
+}

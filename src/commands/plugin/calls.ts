@@ -50,7 +50,7 @@ export const leafOf = ({ path }: Line): SpecNode => path.at(-1) as SpecNode;
 export const onlyDescribes = ({ globals }: Line): boolean =>
   globals.help || globals.version || globals.schema;
 
-/** `run`, `exec` and a prompt do whatever their words say, so their own effect tells nothing. */
+/** Whether it is `run`, `exec` or a prompt. These do whatever their words say, so their own effect tells nothing. */
 export function runsOthers(line: Line, belay: Program): boolean {
   const leaf = leafOf(line);
   if (onlyDescribes(line)) return false;
@@ -68,24 +68,9 @@ async function effectOfLine(program: Program, line: Line, site: Site): Promise<E
   );
 }
 
-/** A server would have to be started, and a script takes any words, so neither has a tree to read. */
-async function installedTree(head: string, site: Site): Promise<Program | undefined> {
-  const project = await (await import("../../project/project.ts")).openProject(site, false);
-  const manifest = await (await import("../../project/manifest.ts")).readManifest(project.cwd);
-  const entry = manifest?.entries.find((each) => each.head === head);
-  if (!manifest || !entry)
-    return (await import("../../run/tools/installed.ts")).installedToolProgram(head, project);
-  if (entry.kind === "mcp" || entry.kind === "script") return undefined;
-  const install = await (await import("../../project/programs/installs.ts")).trustedInstall(
-    entry,
-    manifest,
-    project,
-  );
-  return install?.open({ forHelp: true });
-}
-
 async function forwardedEffect({ operands }: Line, site: Site): Promise<Effect | "unknown"> {
   const [head = "", ...argv] = operands.map(({ word }) => word);
+  const { installedTree } = await import("./installed.ts");
   const program = await installedTree(head, site);
   return program ? effectOfLine(program, scan(program, argv), site) : "unknown";
 }

@@ -7,6 +7,8 @@ import { asText } from "../../program/output.ts";
 import type { Program } from "../../program/program.ts";
 import type { Site } from "../../project/project.ts";
 import { DIGEST, PRIMER } from "./primer.ts";
+import { suggestSkill } from "./skills.ts";
+import { judgeLine } from "./verdict.ts";
 
 /** With the primer, this stays under the 10,000 characters that Claude Code takes from a hook. */
 const MAX_CONTEXT_BYTES = 4000;
@@ -39,7 +41,6 @@ async function onSessionStart({ source }: JsonObject, belay: Program, site: Site
 
 async function onPrompt({ prompt }: JsonObject, site: Site): Promise<JsonObject | undefined> {
   if (typeof prompt !== "string") return undefined;
-  const { suggestSkill } = await import("./skills.ts");
   // A hint is not worth an error beside every prompt.
   const additionalContext = await suggestSkill(prompt, site).catch(() => undefined);
   return additionalContext ? { additionalContext } : undefined;
@@ -54,7 +55,7 @@ async function onToolUse(event: JsonObject, belay: Program, site: Site): Promise
     isPlanning: permission_mode === "plan",
     sessionId: isId ? session_id : undefined,
   };
-  const verdict = await (await import("./verdict.ts")).judgeLine(proposal, belay, site);
+  const verdict = await judgeLine(proposal, belay, site);
   // An allow would also cover the rest of the input, such as a request to leave the host's sandbox.
   const isPlainCall = tool_name === "Bash" && !tool_input.dangerouslyDisableSandbox;
   if (!verdict || (verdict.decision === "allow" && !isPlainCall)) return undefined;

@@ -4,6 +4,8 @@ import { CLAUDE_CODE, checkAgentName } from "./agents.ts";
 import { ClaudeSettings } from "./claude-settings.ts";
 import { PRIMER } from "./primer.ts";
 
+export { hook } from "./hook.ts";
+
 const HOOKS_OFF = `"disableAllHooks" is set, so only the ask rules apply.`;
 
 function settingsOf(agent: string, { env }: Site): ClaudeSettings {

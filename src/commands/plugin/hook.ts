@@ -7,6 +7,7 @@ import { jsonLine } from "../../program/output.ts";
 import type { Program } from "../../program/program.ts";
 import { checkAgentName } from "./agents.ts";
 import { answerHook } from "./claude-hook.ts";
+import { refreshSkills } from "./skills.ts";
 
 type Invocation = CLIInvocation<{ refresh: boolean }, unknown, [string, ...string[]]>;
 
@@ -19,7 +20,7 @@ async function answer(belay: Program, inv: Invocation): Promise<object | undefin
     );
   const { env, secrets, signal } = inv;
   const site = { cwd: typeof event.cwd === "string" ? event.cwd : inv.cwd, env, secrets, signal, warn() {} };
-  if (inv.flags.refresh) return (await import("./skills.ts")).refreshSkills(site);
+  if (inv.flags.refresh) return refreshSkills(site);
   return answerHook(event, belay, site);
 }
 

@@ -46,7 +46,7 @@ export const pluginCommand = (belay: () => Program): CLISpec =>
         audit: false,
         positional: [{ ...AGENT, required: true }],
         options: [{ long: "--refresh", description: "update the index of skills, and say nothing" }],
-        fn: async (inv) => (await import("./hook.ts")).hook(belay(), inv),
+        fn: async (inv) => (await handlers()).hook(belay(), inv),
       }),
     ],
   });

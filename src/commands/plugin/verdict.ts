@@ -12,7 +12,7 @@ import { type BelayCall, callsIn, effectOfCall, leafOf, onlyDescribes, runsOther
 /** The changes that need no question from the host. Belay's own gate still judges each. */
 const WORKFLOW = ["define", "build", "deploy", "packages install"];
 
-/** Among the words for another program, whose grammar is not known here. `-y` may be in a cluster, but not in find's. */
+/** A consent flag among the words for another program. `-y` may be in a cluster, but find's `-type` and `-empty` are none. */
 const FORWARDED_CONSENT =
   /(^|[\s"'])(--(approve|yes|confirm-production)|-(?!type|empty)[A-Za-z]*y[A-Za-z]*)($|[\s"';&|)])/;
 
@@ -70,7 +70,7 @@ function consentReason(
   return isUnread ? "the line cannot be parsed" : undefined;
 }
 
-/** A path could be any file, which is for the host's own rules to judge. */
+/** Whether it is given a path. That could be any file, which is for the host's own rules to judge. */
 function namesPath(line: Line): boolean {
   const hasPathOperand = slotsOf(leafOf(line)).some(({ type = "path" }) => type === "path");
   return (

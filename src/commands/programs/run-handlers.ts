@@ -2,9 +2,10 @@ import { ToolStore } from "../../connectors/tool-json/store.ts";
 import { CLIError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import { own } from "../../core/formats/json.ts";
-import { didYouMean } from "../../core/text.ts";
+import { didYouMean, shellLine } from "../../core/text.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import type { Program } from "../../program/program.ts";
+import { spellingsOf } from "../../program/option.ts";
+import { GLOBAL_OPTIONS, type Program } from "../../program/program.ts";
 import { readManifest } from "../../project/manifest.ts";
 import { onHost, trustedInstall } from "../../project/programs/installs.ts";
 import { openProject, type Project, warnIfUntrusted } from "../../project/project.ts";
@@ -12,11 +13,31 @@ import { trustRequired } from "../../project/trust-error.ts";
 import { installedToolProgram } from "../../run/tools/installed.ts";
 import { withBuiltins } from "../../serve/builtins.ts";
 import { trustFlag } from "../person.ts";
-import { hasTrustFlag, trustLine } from "./run-trust.ts";
+
+/** The line that trusts the project in `cwd`. `moved` says that `--cwd` led there. */
+export const trustLine = (cwd: string, moved: boolean): string =>
+  shellLine(["belay", "trust", ...(moved ? ["--cwd", cwd] : [])]);
+
+/** How many of the next words this one might take. A program's own option may be a pair, which takes two. */
+function reachOf(word: string): number {
+  if (!/^-./.test(word) || /^--.*=/s.test(word)) return 0;
+  const global = GLOBAL_OPTIONS.find((option) => spellingsOf(option).includes(word));
+  if (!global) return 2;
+  return global.type ? 1 : 0;
+}
+
+/** Whether `--trust` is plainly a flag here. The program cannot be asked, since loading it is what needs trust. */
+function hasTrustFlag(argv: readonly string[]): boolean {
+  const words = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  return words.some(
+    (word, index) =>
+      word === "--trust" && reachOf(words[index - 1] ?? "") < 1 && reachOf(words[index - 2] ?? "") < 2,
+  );
+}
 
 type Invocation = Omit<CLIInvocation, "flags">;
 
-/** In the order in which a head is looked up. */
+/** Every installed head, in the order in which one is looked up. */
 async function installedHeads({ cwd, env, settings }: Project): Promise<{ head: string; kind: string }[]> {
   const entries = (await readManifest(cwd))?.entries ?? [];
   return [
@@ -38,13 +59,13 @@ function trustError({ trust }: Project, head: string, retry: string): CLIError {
   return trustRequired(message, retry);
 }
 
-/** A guess is enough: if the line turns out to be a real call, it still fails for what it lacks. */
+/** Guesses whether a line only asks for help. If it turns out to be a real call, it still fails for what it lacks. */
 function asksForHelp(words: readonly string[]): boolean {
   const isBuiltin = /^(--)?(docs|completions)$/.test(words[0] ?? "");
   return isBuiltin || words.some((word) => ["-h", "--help", "--schema", "--version"].includes(word));
 }
 
-/** Whatever came before the head, such as --trust, belongs in a retry too. */
+/** The words that start the program in a retry, with whatever came before its head, such as --trust. */
 function launcherFor(head: string, { argv, texts }: Invocation): () => string[] {
   return () => ["belay", ...argv.slice(0, argv.length - texts.length), head];
 }

@@ -1,8 +1,6 @@
 import { CLISpec } from "../own-spec.ts";
 
-const changes = () => import("./tool-change.ts");
-const reports = () => import("./tool-report.ts");
-const publishing = () => import("./tool-publish.ts");
+const handlers = () => import("./tool-handlers.ts");
 
 const NAME = [{ name: "NAME", type: "str", required: true }] as const;
 
@@ -12,7 +10,7 @@ export const CATALOG = new CLISpec({
   audit: false,
   epilog: "They are those bundled with Belay, and those of the registry that BELAY_REGISTRY_URL names.",
   positional: [{ name: "QUERY", type: "str", description: "words that must all occur" }],
-  fn: async (inv) => (await reports()).catalog(inv.texts[0] ?? "", inv),
+  fn: async (inv) => (await handlers()).catalog(inv.texts[0] ?? "", inv),
 });
 
 export const TOOL = new CLISpec({
@@ -34,25 +32,25 @@ export const TOOL = new CLISpec({
         },
       ],
       personOnly: true,
-      fn: async (inv) => (await changes()).install(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).install(inv.texts[0], inv),
     }),
     new CLISpec({
       name: "list",
       description: "List the installed tools",
-      fn: async (inv) => (await reports()).list(inv),
+      fn: async (inv) => (await handlers()).list(inv),
     }),
     new CLISpec({
       name: "info",
       description: "Show a tool's definition, and where it came from",
       positional: [{ ...NAME[0], description: "an installed tool, official:NAME or registry:NAME" }],
-      fn: async (inv) => (await reports()).info(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).info(inv.texts[0], inv),
     }),
     new CLISpec({
       name: "test",
       description: "Check a tool's binary, variables and healthcheck",
       audit: false,
       positional: NAME,
-      fn: async (inv) => (await reports()).test(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).test(inv.texts[0], inv),
     }),
     new CLISpec({
       name: "update",
@@ -60,7 +58,7 @@ export const TOOL = new CLISpec({
       write: true,
       positional: [{ name: "NAME", type: "str", description: "default: every tool" }],
       personOnly: true,
-      fn: async (inv) => (await changes()).update(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).update(inv.texts[0], inv),
     }),
     new CLISpec({
       name: "remove",
@@ -68,7 +66,7 @@ export const TOOL = new CLISpec({
       write: true,
       positional: NAME,
       personOnly: true,
-      fn: async (inv) => (await changes()).remove(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).remove(inv.texts[0], inv),
     }),
     new CLISpec({
       name: "enable",
@@ -76,14 +74,14 @@ export const TOOL = new CLISpec({
       write: true,
       positional: NAME,
       personOnly: true,
-      fn: async (inv) => (await changes()).setEnabled(inv.texts[0], true, inv),
+      fn: async (inv) => (await handlers()).setEnabled(inv.texts[0], true, inv),
     }),
     new CLISpec({
       name: "disable",
       description: "Keep a tool installed, but stop it from being called",
       write: true,
       positional: NAME,
-      fn: async (inv) => (await changes()).setEnabled(inv.texts[0], false, inv),
+      fn: async (inv) => (await handlers()).setEnabled(inv.texts[0], false, inv),
     }),
     new CLISpec({
       name: "publish",
@@ -99,15 +97,15 @@ export const TOOL = new CLISpec({
         },
       ],
       options: [{ long: "--dry-run", description: "scan it, and show what would be sent" }],
-      preview: async (inv) => (await publishing()).preview(inv.texts[0], inv),
-      fn: async (inv) => (await publishing()).publish(inv.texts[0], inv),
+      preview: async (inv) => (await handlers()).preview(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).publish(inv.texts[0], inv),
     }),
     new CLISpec({
       name: "unpublish",
       description: "Take a tool off the team's registry; installed copies stay",
       destructive: true,
       positional: NAME,
-      fn: async (inv) => (await publishing()).unpublish(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).unpublish(inv.texts[0], inv),
     }),
   ],
 });

@@ -9,6 +9,9 @@ import type { Site } from "../../project/project.ts";
 import { deleteSession, forkSession, readTranscript, sessionSummaries } from "../../run/sessions.ts";
 import { toJsonText, toMarkdown, toPlainText } from "../../sessions/transcript-text.ts";
 
+export { spec } from "./build-spec.ts";
+export { list as listCheckpoints, preview as previewRewind, rewind } from "./rewind.ts";
+
 /** Such as `2026-01-02 15:04`. The Swedish locale writes it that way. */
 const localTime = (date: Date) => date.toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
 

@@ -1,29 +1,54 @@
-import { CLISpec } from "../own-spec.ts";
+import { EXIT } from "../../core/errors.ts";
+import { IOResult } from "../../program/invocation.ts";
+import { placeOf } from "../../project/place.ts";
+import type { Site } from "../../project/project.ts";
+import {
+  describeRewind,
+  describeRewound,
+  listCheckpoints,
+  planRewind,
+  type RewindPlan,
+} from "../../run/checkpoints.ts";
+import { findSession, sessionsFolder } from "../../sessions/session.ts";
 
-const handlers = () => import("./rewind-handlers.ts");
+type Invocation = Site & { flags: object };
 
-const SESSION = {
-  name: "SESSION",
-  type: "str",
-  required: true,
-  description: "its id, or the start of it",
-} as const;
+function locate(site: Site, typed: string) {
+  const project = placeOf(site);
+  return { project, sessionId: findSession(sessionsFolder(project), typed).id };
+}
 
-export const CHECKPOINTS = new CLISpec({
-  name: "checkpoints",
-  description: "List the points that a session's files can be rewound to",
-  positional: [SESSION],
-  fn: async (inv) => (await handlers()).list(inv, inv.texts[0]),
-});
+export async function list(site: Site, session: string): Promise<object> {
+  const { project, sessionId } = locate(site, session);
+  const items = await listCheckpoints(project, sessionId);
+  const message = items.length ? undefined : "No checkpoints: this session has changed no files.";
+  return { count: items.length, items, message };
+}
 
-export const REWIND = new CLISpec({
-  name: "rewind",
-  description: "Put files back as they were before one of a session's turns",
-  epilog:
-    "It takes back that turn's changes and all later ones, keeps the conversation, and prints the command that undoes it.",
-  positional: [SESSION, { name: "CHECKPOINT", type: "str", description: "default: the last" }],
-  options: [{ long: "--dry-run", description: "only show what would change" }],
-  destructive: true,
-  preview: async (inv) => (await handlers()).preview(inv, ...inv.texts),
-  fn: async (inv) => (await handlers()).rewind(inv, ...inv.texts),
-});
+/** The plan that a person was shown, by the invocation's flags. Their yes is for exactly that. */
+const previewed = new WeakMap<object, RewindPlan>();
+
+function planOf(site: Site, session: string, checkpointId: string | undefined) {
+  const { project, sessionId } = locate(site, session);
+  return planRewind(project, sessionId, checkpointId);
+}
+
+export async function preview(inv: Invocation, session: string, checkpointId?: string): Promise<IOResult> {
+  const plan = await planOf(inv, session, checkpointId);
+  previewed.set(inv.flags, plan);
+  const { apply: _apply, ...data } = plan;
+  return new IOResult({ stdout: `${describeRewind(plan)}\n`, data: { ...data, applied: false } });
+}
+
+export async function rewind(inv: Invocation, session: string, checkpointId?: string): Promise<IOResult> {
+  const shown = previewed.get(inv.flags);
+  const { apply, ...plan } = shown ?? (await planOf(inv, session, checkpointId));
+  const result = await apply();
+  const applied = result.undo !== undefined;
+  return new IOResult({
+    stdout: `${shown ? "" : `${describeRewind(plan)}\n`}${describeRewound(result)}\n`,
+    data: { ...plan, applied, ...result },
+    exitCode: result.failed.length ? EXIT.failed : EXIT.done,
+    mutated: applied,
+  });
+}

@@ -1,7 +1,32 @@
 import { CLISpec } from "../own-spec.ts";
-import { CHECKPOINTS, REWIND } from "./rewind.ts";
 
 const handlers = () => import("./handlers.ts");
+
+const SESSION = {
+  name: "SESSION",
+  type: "str",
+  required: true,
+  description: "its id, or the start of it",
+} as const;
+
+const CHECKPOINTS = new CLISpec({
+  name: "checkpoints",
+  description: "List the points that a session's files can be rewound to",
+  positional: [SESSION],
+  fn: async (inv) => (await handlers()).listCheckpoints(inv, inv.texts[0]),
+});
+
+const REWIND = new CLISpec({
+  name: "rewind",
+  description: "Put files back as they were before one of a session's turns",
+  epilog:
+    "It takes back that turn's changes and all later ones, keeps the conversation, and prints the command that undoes it.",
+  positional: [SESSION, { name: "CHECKPOINT", type: "str", description: "default: the last" }],
+  options: [{ long: "--dry-run", description: "only show what would change" }],
+  destructive: true,
+  preview: async (inv) => (await handlers()).previewRewind(inv, ...inv.texts),
+  fn: async (inv) => (await handlers()).rewind(inv, ...inv.texts),
+});
 
 const ID = { name: "SESSION", type: "str", description: "its id, or the start of it" } as const;
 const ID_OR_LATEST = [{ ...ID, description: `${ID.description}; default: the latest` }] as const;
@@ -86,7 +111,7 @@ export const SESSIONS = new CLISpec({
           description: "Markdown to use in place of a session: the goal, requirements, decisions and checks",
         },
       ],
-      fn: async (inv) => (await import("./build-spec.ts")).spec(inv, inv.texts[0]),
+      fn: async (inv) => (await handlers()).spec(inv, inv.texts[0]),
     }),
     new CLISpec({
       name: "delete",

@@ -12,6 +12,8 @@ import { providerTableOf } from "../../project/models/providers.ts";
 import { openProject, type Project, warnIfUntrusted } from "../../project/project.ts";
 import { trustFlag } from "../person.ts";
 
+export { updateModels } from "./models-update.ts";
+
 const PROBE_TIMEOUT_MS = 1000;
 
 interface Availability {

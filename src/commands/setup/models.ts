@@ -1,5 +1,7 @@
 import { CLISpec } from "../own-spec.ts";
 
+const handlers = () => import("./models-handlers.ts");
+
 export const MODELS = new CLISpec({
   name: "models",
   description: "Show which providers and models are usable now",
@@ -10,7 +12,5 @@ export const MODELS = new CLISpec({
   options: [{ long: "--aliases", description: "list the aliases instead" }],
   served: true,
   fn: async (inv) =>
-    inv.texts.length
-      ? (await import("./models-update.ts")).updateModels(inv)
-      : (await import("./models-handlers.ts")).listModels(inv),
+    inv.texts.length ? (await handlers()).updateModels(inv) : (await handlers()).listModels(inv),
 });

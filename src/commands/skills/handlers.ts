@@ -10,6 +10,8 @@ import { asText, FULL_TEXT_NOTE, resourceNote } from "../../skills/present.ts";
 import { summaryOf } from "../../skills/skill.ts";
 import { folderFlags, loadLine } from "./create.ts";
 
+export { create } from "./create.ts";
+
 type Invocation = Site & Pick<CLIInvocation, "globals" | "progress" | "terminal" | "overMcp">;
 
 export async function libraryFor(inv: Invocation): Promise<SkillLibrary> {

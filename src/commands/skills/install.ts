@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { CLIError, toCLIError, UsageError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import { didYouMean, ellipsize, shellLine } from "../../core/text.ts";
@@ -6,11 +6,13 @@ import { IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
 import { Installs, isTaken } from "../../skills/installs.ts";
 import { refuseIfBlocked, scanFiles } from "../../skills/scan/scan.ts";
+import { isSkillId, SKILL_FILE } from "../../skills/skill.ts";
 import { FORMATS, formatNamed, type Reading } from "../../skills/sources/formats.ts";
 import type { Offer } from "../../skills/sources/offer.ts";
 import { type Source, withOffers } from "../../skills/sources/source.ts";
+import { libraryFor } from "./handlers.ts";
 import { carryOut, itemOf, type Planned, planLines, report } from "./plan.ts";
-import { type Destination, shelfFor } from "./shelves.ts";
+import { type Destination, ownShelves, shelfFor } from "./shelves.ts";
 import { type Invocation, oncePerCommand, sourceNamed } from "./target.ts";
 
 type Installing = Invocation<
@@ -125,4 +127,24 @@ export async function install(inv: Installing): Promise<IOResult> {
   const { items, notes } = carryOut(plans, inv);
   const message = `Installed ${items.map(({ id }) => id).join(", ")} in ${shelfFor(inv.flags, inv)}.`;
   return report([message, ...notes], { message, source: source.shown, count: items.length, items });
+}
+
+/** The folder of the skill `id`. One that was written by hand may be in a folder of another name. */
+async function folderToRemove(id: string, shelves: string[], inv: Invocation): Promise<string> {
+  if (!isSkillId(id)) throw new UsageError(`'${id}' is not a skill's name.`);
+  const named = shelves.map((shelf) => join(shelf, id)).find(isTaken);
+  if (named) return named;
+  const folder = (await libraryFor(inv)).openLocal(id)?.folder;
+  const shelf = folder && shelves.find((each) => realPath(each) === dirname(folder));
+  if (folder && shelf) return join(shelf, basename(folder));
+  const other = folder ? ` The one in ${folder} is not Belay's to remove.` : "";
+  throw new CLIError("NOT_FOUND", `There is no skill '${id}' in ${shelves.join(" or ")}.${other}`);
+}
+
+export async function uninstall(id: string, flags: Destination, inv: Invocation): Promise<object> {
+  const folder = await folderToRemove(id, ownShelves(flags, inv), inv);
+  // --folder may name any folder, and what is in it need not be a skill.
+  if (flags.folder && !isTaken(join(folder, SKILL_FILE)))
+    throw new CLIError("NOT_FOUND", `${folder} is not a skill.`);
+  return { id, folder, removed: true, backup: new Installs(inv.env).remove(folder) };
 }

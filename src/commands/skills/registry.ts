@@ -5,10 +5,12 @@ import { belayFolders } from "../../core/folders.ts";
 import { secretScrubber } from "../../core/secret-patterns.ts";
 import { ellipsize, shellLine } from "../../core/text.ts";
 import type { IOResult } from "../../program/invocation.ts";
+import { openEmbedder } from "../../project/models/embedder.ts";
 import { openProject } from "../../project/project.ts";
 import { toDocument } from "../../skills/document.ts";
 import { registryToken, requireRegistry } from "../../skills/registry/client.ts";
 import { TOKEN_VARIABLE, URL_VARIABLE } from "../../skills/registry/protocol.ts";
+import { startRegistry } from "../../skills/registry/server.ts";
 import { findingLine, refuseIfBlocked, scanFiles } from "../../skills/scan/scan.ts";
 import { trustFlag } from "../person.ts";
 import { report } from "./plan.ts";
@@ -94,10 +96,7 @@ export async function serve(
   if (!host.trim()) throw new UsageError("--host is empty. To listen on every address, give 0.0.0.0.");
   const folder = given ?? join(belayFolders(inv.env).data, "registry");
   const token = registryToken(inv);
-  const embedder = await (await import("../../project/models/embedder.ts")).openEmbedder(
-    await openProject(inv, trustFlag(inv)),
-  );
-  const { startRegistry } = await import("../../skills/registry/server.ts");
+  const embedder = await openEmbedder(await openProject(inv, trustFlag(inv)));
   const { url, close } = await startRegistry({ folder, host, port, token, embedder, warn: inv.warn });
   try {
     if (inv.globals.json) inv.progress({ type: "listening", url, folder, readOnly: !token });

@@ -1,10 +1,7 @@
 import { KEY_OPTIONS } from "../agent/key-options.ts";
 import { CLISpec } from "../own-spec.ts";
 
-const installing = () => import("./install.ts");
-const updating = () => import("./update.ts");
-const checking = () => import("./check.ts");
-const registry = () => import("./registry.ts");
+const handlers = () => import("./sharing-handlers.ts");
 
 const ID = { name: "ID", type: "str", required: true, description: "the skill's name" } as const;
 const SKILL = {
@@ -66,8 +63,8 @@ export const SHARING_COMMANDS = [
     // An installed skill speaks to every later session.
     personOnly: ({ flags }) => !flags.list && !flags.dryRun,
     effect: ({ flags }) => (flags.list ? "read" : "destructive"),
-    preview: async (inv) => (await installing()).preview(inv),
-    fn: async (inv) => (await installing()).install(inv),
+    preview: async (inv) => (await handlers()).previewInstall(inv),
+    fn: async (inv) => (await handlers()).install(inv),
   }),
   new CLISpec({
     name: "update",
@@ -80,9 +77,9 @@ export const SHARING_COMMANDS = [
       DRY_RUN,
     ],
     personOnly: ({ flags }) => !flags.dryRun,
-    effect: async (inv) => (await updating()).effect(inv),
-    preview: async (inv) => (await updating()).preview(inv),
-    fn: async (inv) => (await updating()).update(inv),
+    effect: async (inv) => (await handlers()).effectOfUpdate(inv),
+    preview: async (inv) => (await handlers()).previewUpdate(inv),
+    fn: async (inv) => (await handlers()).update(inv),
   }),
   new CLISpec({
     name: "uninstall",
@@ -91,20 +88,20 @@ export const SHARING_COMMANDS = [
     write: true,
     positional: [ID],
     options: [{ ...PROJECT, description: "the project's, even if you have one of that name" }, FOLDER],
-    fn: async (inv) => (await import("./uninstall.ts")).uninstall(inv.texts[0], inv.flags, inv),
+    fn: async (inv) => (await handlers()).uninstall(inv.texts[0], inv.flags, inv),
   }),
   new CLISpec({
     name: "scan",
     description: "Check skills for secrets, hidden text and dangerous instructions",
     epilog: "It exits 1 on BLOCK. Run 'belay docs registry' for the rules.",
     positional: [{ ...SKILL, description: "a skill's name, or any source that install takes" }],
-    fn: async (inv) => (await checking()).scan(inv.texts[0], inv),
+    fn: async (inv) => (await handlers()).scan(inv.texts[0], inv),
   }),
   new CLISpec({
     name: "verify",
     description: "Check that a skill is as it was installed or exported, and scan it",
     positional: [SKILL],
-    fn: async (inv) => (await checking()).verify(inv.texts[0], inv),
+    fn: async (inv) => (await handlers()).verify(inv.texts[0], inv),
   }),
   new CLISpec({
     name: "export",
@@ -120,7 +117,7 @@ export const SHARING_COMMANDS = [
         description: "a file, a folder for it, or - for standard output",
       },
     ],
-    fn: async (inv) => (await checking()).exportSkill(inv.texts[0], inv.flags.out, inv),
+    fn: async (inv) => (await handlers()).exportSkill(inv.texts[0], inv.flags.out, inv),
   }),
   new CLISpec({
     name: "capture",
@@ -141,7 +138,7 @@ export const SHARING_COMMANDS = [
       ...KEY_OPTIONS,
     ],
     personOnly: true,
-    fn: async (inv) => (await import("./capture.ts")).capture(inv.texts[0], inv.flags, inv),
+    fn: async (inv) => (await handlers()).capture(inv.texts[0], inv.flags, inv),
   }),
   new CLISpec({
     name: "publish",
@@ -153,8 +150,8 @@ export const SHARING_COMMANDS = [
       { long: "--author", type: "str", metavar: "NAME", description: "default: the skill's own" },
       DRY_RUN,
     ],
-    preview: async (inv) => (await registry()).previewPublish(inv),
-    fn: async (inv) => (await registry()).publish(inv),
+    preview: async (inv) => (await handlers()).previewPublish(inv),
+    fn: async (inv) => (await handlers()).publish(inv),
   }),
   new CLISpec({
     name: "delete",
@@ -162,15 +159,15 @@ export const SHARING_COMMANDS = [
     epilog: "To remove one from this machine, use 'belay skills uninstall'.",
     destructive: true,
     positional: [ID],
-    preview: async (inv) => (await registry()).previewDelete(inv.texts[0], inv),
-    fn: async (inv) => (await registry()).remove(inv.texts[0], inv),
+    preview: async (inv) => (await handlers()).previewDelete(inv.texts[0], inv),
+    fn: async (inv) => (await handlers()).remove(inv.texts[0], inv),
   }),
   new CLISpec({
     name: "restore",
     description: "Put a deleted skill back in the registry",
     destructive: true,
     positional: [ID],
-    fn: async (inv) => (await registry()).restore(inv.texts[0], inv),
+    fn: async (inv) => (await handlers()).restore(inv.texts[0], inv),
   }),
   new CLISpec({
     name: "feedback",
@@ -180,7 +177,7 @@ export const SHARING_COMMANDS = [
     positional: [ID],
     rest: { name: "TEXT", type: "str" },
     effect: ({ texts }) => (texts.length > 1 ? "write" : "read"),
-    fn: async (inv) => (await registry()).feedback(inv.texts[0], inv.texts.slice(1), inv),
+    fn: async (inv) => (await handlers()).feedback(inv.texts[0], inv.texts.slice(1), inv),
   }),
   new CLISpec({
     name: "serve",
@@ -192,6 +189,6 @@ export const SHARING_COMMANDS = [
       { long: "--host", type: "str", default: "127.0.0.1", description: "the address to listen on" },
       { long: "--port", type: "int", default: 7411, description: "0 takes any free port" },
     ],
-    fn: async (inv) => (await registry()).serve(inv.paths[0], inv.flags, inv),
+    fn: async (inv) => (await handlers()).serve(inv.paths[0], inv.flags, inv),
   }),
 ];

@@ -1,7 +1,7 @@
 import { CLISpec } from "../own-spec.ts";
 import { SHARING_COMMANDS } from "./sharing.ts";
 
-const run = () => import("./handlers.ts");
+const handlers = () => import("./handlers.ts");
 
 const ID = { name: "ID", type: "str", required: true, description: "the skill's name" } as const;
 
@@ -21,7 +21,7 @@ export const SKILLS = new CLISpec({
       rest: { name: "QUERY", type: "str", required: true, description: "the task, in your own words" },
       options: [{ long: "--limit", type: "int", default: 5, description: "how many to show at most" }, LOCAL],
       served: true,
-      fn: async (inv) => (await run()).search(inv.texts.join(" "), inv.flags, inv),
+      fn: async (inv) => (await handlers()).search(inv.texts.join(" "), inv.flags, inv),
     }),
     new CLISpec({
       name: "load",
@@ -29,7 +29,7 @@ export const SKILLS = new CLISpec({
       audit: false,
       positional: [ID],
       served: true,
-      fn: async (inv) => (await run()).load(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).load(inv.texts[0], inv),
     }),
     new CLISpec({
       name: "resource",
@@ -40,7 +40,7 @@ export const SKILLS = new CLISpec({
         { name: "PATH", type: "str", required: true, description: "such as references/api.md" },
       ],
       served: true,
-      fn: async (inv) => (await run()).resource(inv.texts[0], inv.texts[1], inv),
+      fn: async (inv) => (await handlers()).resource(inv.texts[0], inv.texts[1], inv),
     }),
     new CLISpec({
       name: "list",
@@ -48,7 +48,7 @@ export const SKILLS = new CLISpec({
       audit: false,
       options: [LOCAL],
       served: true,
-      fn: async (inv) => (await run()).list(inv.flags, inv),
+      fn: async (inv) => (await handlers()).list(inv.flags, inv),
     }),
     new CLISpec({
       name: "info",
@@ -56,7 +56,7 @@ export const SKILLS = new CLISpec({
       audit: false,
       positional: [ID],
       served: true,
-      fn: async (inv) => (await run()).info(inv.texts[0], inv),
+      fn: async (inv) => (await handlers()).info(inv.texts[0], inv),
     }),
     new CLISpec({
       name: "create",
@@ -73,7 +73,7 @@ export const SKILLS = new CLISpec({
         { long: "--user", description: "put it with your own skills, for every project" },
       ],
       served: true,
-      fn: async (inv) => (await import("./create.ts")).create(inv.texts[0], inv.flags, inv),
+      fn: async (inv) => (await handlers()).create(inv.texts[0], inv.flags, inv),
     }),
     ...SHARING_COMMANDS,
   ],

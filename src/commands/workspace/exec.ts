@@ -1,4 +1,5 @@
 import { CLISpec } from "../own-spec.ts";
+import { handlers } from "./spec.ts";
 
 export const LINE_OPTIONS = [
   {
@@ -17,5 +18,5 @@ export const EXEC = new CLISpec({
   epilog: "Each line has a new shell. With --session-id, its folder, variables and functions last.",
   options: LINE_OPTIONS,
   positional: [{ name: "LINE", type: "str", required: true, description: "the whole line, quoted" }],
-  fn: async (inv) => (await import("./exec-handlers.ts")).runExec(inv),
+  fn: async (inv) => (await handlers()).runExec(inv),
 });

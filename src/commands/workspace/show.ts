@@ -9,7 +9,14 @@ import { KeptState } from "../../project/workspace/state.ts";
 import { type Core, createCore } from "../../workspace/virtual/core.ts";
 import { describeMount, SCRATCH_FOLDER, START_FOLDER } from "../../workspace/virtual/mounts.ts";
 import { trustFlag } from "../person.ts";
-import { listsToPrint } from "./lists.ts";
+
+/** The lists to print: all of them under `--json`, and otherwise those that are not empty. */
+export function listsToPrint(
+  { globals }: Pick<CLIInvocation, "globals">,
+  lists: Record<string, unknown[]>,
+): object {
+  return Object.fromEntries(Object.entries(lists).filter(([, list]) => globals.json || list.length > 0));
+}
 
 const READY = "ready";
 const WAITING = "waits for trust";

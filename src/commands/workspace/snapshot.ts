@@ -6,7 +6,7 @@ import { type Drift, driftError } from "../../workspace/snapshot/drift.ts";
 import { saveSnapshot } from "../../workspace/snapshot/save.ts";
 import { closeCore } from "../../workspace/virtual/core.ts";
 import { workspaceFor } from "./exec-handlers.ts";
-import { listsToPrint } from "./lists.ts";
+import { listsToPrint } from "./show.ts";
 
 type Invocation = Omit<CLIInvocation, "flags" | "config">;
 

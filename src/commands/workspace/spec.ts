@@ -1,7 +1,6 @@
 import { CLISpec } from "../own-spec.ts";
 
-const snapshots = () => import("./snapshot.ts");
-const overlays = () => import("./overlay.ts");
+export const handlers = () => import("./handlers.ts");
 
 const FILE = [{ name: "FILE", required: true, description: "a tar archive" }] as const;
 const MOUNT = [
@@ -16,7 +15,7 @@ export const WORKSPACE = new CLISpec({
     new CLISpec({
       name: "show",
       description: "List the mounts, programs and shell sessions, and what waits for trust",
-      fn: async (inv) => (await import("./show.ts")).show(inv),
+      fn: async (inv) => (await handlers()).show(inv),
     }),
     new CLISpec({
       name: "snapshot",
@@ -24,7 +23,7 @@ export const WORKSPACE = new CLISpec({
       write: true,
       positional: FILE,
       options: [{ long: "--no-disk", description: "leave out the content of disk mounts" }],
-      fn: async (inv) => (await snapshots()).snapshot(inv, inv.paths[0], !inv.flags.noDisk),
+      fn: async (inv) => (await handlers()).snapshot(inv, inv.paths[0], !inv.flags.noDisk),
     }),
     // The backup can undo it, so it is not destructive.
     new CLISpec({
@@ -44,13 +43,13 @@ export const WORKSPACE = new CLISpec({
         },
       ],
       personOnly: ({ flags }) => flags.disk,
-      fn: async (inv) => (await snapshots()).restore(inv, inv.paths[0], inv.flags),
+      fn: async (inv) => (await handlers()).restore(inv, inv.paths[0], inv.flags),
     }),
     new CLISpec({
       name: "diff",
       description: "Print an overlay's changes as a patch",
       positional: MOUNT,
-      fn: async (inv) => (await overlays()).diff(inv, inv.texts[0]),
+      fn: async (inv) => (await handlers()).diff(inv, inv.texts[0]),
     }),
     new CLISpec({
       name: "apply",
@@ -59,14 +58,14 @@ export const WORKSPACE = new CLISpec({
       positional: MOUNT,
       options: [{ long: "--force", description: "overwrite files that have changed on disk meanwhile" }],
       personOnly: true,
-      fn: async (inv) => (await overlays()).apply(inv, inv.texts[0], inv.flags.force),
+      fn: async (inv) => (await handlers()).apply(inv, inv.texts[0], inv.flags.force),
     }),
     new CLISpec({
       name: "discard",
       description: "Throw away an overlay's changes",
       destructive: true,
       positional: MOUNT,
-      fn: async (inv) => (await overlays()).discard(inv, inv.texts[0]),
+      fn: async (inv) => (await handlers()).discard(inv, inv.texts[0]),
     }),
   ],
 });

@@ -2,7 +2,7 @@ import { UsageError } from "../../core/errors.ts";
 import { own, parseJson } from "../../core/formats/json.ts";
 import type { SpecNode } from "../../program/node.ts";
 import { keyOf, type Option } from "../../program/option.ts";
-import type { LeafTool } from "../../program/tool-schema.ts";
+import type { LeafTool } from "../../program/program.ts";
 
 /** On a line, no word means no list, and a lone JSON array is the whole list. */
 function listWords(option: Option, list: unknown[]): unknown[] {

@@ -1,4 +1,5 @@
 import type { SessionConfigOption, SessionModeState } from "@agentclientprotocol/sdk";
+import { MODE_SUMMARIES } from "../../gate/modes.ts";
 import { MODES, type Mode } from "../../gate/policy.ts";
 import { type Selection, selectModel } from "../../models/select.ts";
 import { findCredential } from "../../project/models/credentials.ts";
@@ -6,7 +7,6 @@ import { providerTableOf } from "../../project/models/providers.ts";
 import type { Project } from "../../project/project.ts";
 import type { LiveRun } from "../../run/live.ts";
 import type { WantedModel } from "../../run/models.ts";
-import { MODE_SUMMARIES } from "../modes.ts";
 
 const MODE_NAMES: Record<Mode, string> = {
   default: "Always ask",
