@@ -12,7 +12,7 @@ import { IMPORT } from "./import/spec.ts";
 import { mcpCommand } from "./mcp/spec.ts";
 import { MEMORY } from "./memory/spec.ts";
 import { OPERATIONS, WORKER } from "./operations/spec.ts";
-import { CLISpec } from "./own-spec.ts";
+import { BuiltinSpec } from "./own-spec.ts";
 import { approvalsCommand } from "./permissions/approvals.ts";
 import { permissionsCommand } from "./permissions/spec.ts";
 import { TRUST } from "./permissions/trust.ts";
@@ -33,7 +33,7 @@ const COMPLETIONS = completionsCommand(() => BELAY);
 const MCP = mcpCommand(() => BELAY);
 const PLUGIN = pluginCommand(() => BELAY);
 
-const TREE = new CLISpec({
+const TREE = new BuiltinSpec({
   name: "belay",
   version: VERSION,
   description:

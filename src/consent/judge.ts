@@ -22,7 +22,11 @@ export async function judgeAgent(action: CommandAction, env: Env): Promise<Decis
 }
 
 /** The gate's answer for a program that runs as a process of its own. */
-export async function judge(action: CommandAction, claimed: Need | undefined, env: Env): Promise<Decision> {
+export async function judge(
+  action: CommandAction,
+  consentFlag: Need | undefined,
+  env: Env,
+): Promise<Decision> {
   if (inAgentShell(env)) return judgeAgent(action, env);
-  return decide(action, { tier: await tierOf(action, env), granted: claimed });
+  return decide(action, { tier: await tierOf(action, env), granted: consentFlag });
 }

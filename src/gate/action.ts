@@ -98,7 +98,7 @@ export interface CommandAction {
   /** The names in `line` whose values have been left out. */
   withheld?: readonly string[];
   /** The effect is a foreign server's own claim, which does not make it one of the agent's read tools. */
-  claimed?: boolean;
+  effectIsUnverified?: boolean;
 }
 
 /** What a caller is about to do. Tools and programs describe actions; only the gate judges them. */

@@ -92,9 +92,9 @@ function checkLookup(action: LookupAction, agent: AgentPolicy): Decision {
 }
 
 function checkCommand(action: CommandAction, agent: AgentPolicy): Decision {
-  const { tool, line, effect, claimed, reads = [] } = action;
+  const { tool, line, effect, effectIsUnverified, reads = [] } = action;
   const applies = ruleFor(tool, (pattern) => matchesCommand(pattern, line));
-  const work = effect === "read" && !claimed ? "read" : "custom";
+  const work = effect === "read" && !effectIsUnverified ? "read" : "custom";
   const guards = reads.map((path) => guardPath("read", path, agent));
   return strictest(permission(agent, work, applies), restriction(agent, applies), ...guards);
 }

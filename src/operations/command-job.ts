@@ -9,7 +9,7 @@ import { spellingOf } from "../program/option.ts";
 import { asText } from "../program/output.ts";
 import { prepare } from "../program/prepare.ts";
 import type { Program } from "../program/program.ts";
-import { type Line, scan } from "../program/scan.ts";
+import { type ParsedCommand, scan } from "../program/scan.ts";
 import type { Job } from "./job.ts";
 import type { Outcome } from "./operation.ts";
 
@@ -49,7 +49,7 @@ function logPrinting(job: Job): void {
   }
 }
 
-function maskSecretOptions({ uses }: Line, job: Job): void {
+function maskSecretOptions({ uses }: ParsedCommand, job: Job): void {
   const secret = [...uses].filter(([option]) => looksSecret(spellingOf(option)));
   for (const value of secret.flatMap(([, each]) => each.flat())) if (value !== true) job.mask(value);
 }

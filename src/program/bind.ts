@@ -17,7 +17,7 @@ import {
   takesValue,
 } from "./option.ts";
 import { type Mistake, Problem } from "./problem.ts";
-import { type Line, openSlots, type Use } from "./scan.ts";
+import { openSlots, type ParsedCommand, type Use } from "./scan.ts";
 
 export interface Bound {
   flags: Readonly<Record<string, FlagValue>>;
@@ -54,7 +54,7 @@ function flagValue(option: Option, supplied: readonly Use[], cwd: string, fail: 
 }
 
 function bindOperands(
-  line: Line,
+  line: ParsedCommand,
   leaf: SpecNode,
   isSupplied: (spelling: string) => boolean,
   roots: Roots,
@@ -85,7 +85,7 @@ function bindOperands(
 type Roots = string[];
 
 /** Fills in the environment and defaults, and checks every value. Throws a `Problem`. */
-export function bind(line: Line, { env, cwd }: Setting): Bound {
+export function bind(line: ParsedCommand, { env, cwd }: Setting): Bound {
   if (line.problem) throw line.problem;
   const fail: Fail = (mistake) => {
     throw new Problem(mistake, line.path);

@@ -35,8 +35,8 @@ export interface Surroundings {
 
 /** A route into a program: a terminal, a script, an MCP client. */
 export interface Caller extends Surroundings {
-  /** Puts an action to the gate under this caller's policy. `claimed` is the consent flag on the line. */
-  judge(action: CommandAction, claimed: Need | undefined): Promise<Decision>;
+  /** Puts an action to the gate under this caller's policy. `consentFlag` is what the flags on its line would grant. */
+  judge(action: CommandAction, consentFlag: Need | undefined): Promise<Decision>;
   /** Hears that a question had nobody to answer it, and may reword the error that says so. */
   unanswered?(error: CLIError): CLIError;
   readonly crashes?: Crashes;

@@ -7,14 +7,14 @@ import type { Globals } from "./invocation.ts";
 import { asText, renderResult } from "./output.ts";
 import type { Prepared } from "./prepare.ts";
 import { launcherOf, type Program } from "./program.ts";
-import { type Line, withFlags } from "./scan.ts";
+import { type ParsedCommand, withFlags } from "./scan.ts";
 
 const CONSENT = {
   approval: { code: "APPROVAL_REQUIRED", flag: "--approve" },
   production: { code: "PRODUCTION_CONFIRMATION_REQUIRED", flag: "--confirm-production" },
 } satisfies Record<Need, object>;
 
-/** Enough for a writer that started with this process, and too short to notice on a silent pipe. */
+/** How long to wait for piped input: enough for a writer that started with this process, and too short to notice. */
 const PIPE_PATIENCE_MS = 100;
 
 /** The error that stands for a question nobody was there to answer. */
@@ -34,12 +34,12 @@ export function personOnlyError(what: string): CLIError {
   return new CLIError("APPROVAL_REQUIRED", `Only a person can ${what}, and an agent is calling.`, { agent });
 }
 
-function claimOf({ approve, yes, confirmProduction }: Globals): Need | undefined {
+function consentFlagOf({ approve, yes, confirmProduction }: Globals): Need | undefined {
   if (confirmProduction) return "production";
   return approve || yes ? "approval" : undefined;
 }
 
-/** It uses the input up, so it is only for a command that will not run. */
+/** Whether input was piped. Looking uses it up, so this is only for a command that will not run. */
 function hasPipedInput(caller: Caller): boolean {
   try {
     return typeof caller.readPipedInput(PIPE_PATIENCE_MS) !== "string";
@@ -64,11 +64,11 @@ const lines = (...parts: (string | undefined)[]) => parts.filter(Boolean).join("
 export async function passGate(
   prepared: Prepared,
   program: Program,
-  line: Line,
+  line: ParsedCommand,
   caller: Caller,
 ): Promise<Allowed> {
   const { action } = prepared;
-  const decision = await caller.judge(action, claimOf(line.globals));
+  const decision = await caller.judge(action, consentFlagOf(line.globals));
   if (decision.verdict === "allow") return decision;
   const { reason } = decision;
   if (reason === PERSON_ONLY) throw personOnlyError(`run \`${action.line}\``);

@@ -4,7 +4,7 @@ import type { Env } from "../core/host.ts";
 import { looksSecret, type Secrets } from "../core/secrets.ts";
 import { MAX_COUNT, type Option, spellingOf, spellingsOf, takesValue, wordsOf } from "./option.ts";
 import type { Program } from "./program.ts";
-import { type Line, scan, type Use, withFlags } from "./scan.ts";
+import { type ParsedCommand, scan, type Use, withFlags } from "./scan.ts";
 
 const TRUE_WORDS = ["1", "true", "yes", "y", "on"];
 const FALSE_WORDS = ["0", "false", "no", "n", "off"];
@@ -29,7 +29,11 @@ export function variableUses(option: Option, env: Env): readonly Use[] {
 }
 
 /** The line with what its variables supplied written out, secrets apart, so that a person sees what will run. */
-export function spelledOut(program: Program, line: Line, where: { env: Env; secrets: Secrets }): Line {
+export function spelledOut(
+  program: Program,
+  line: ParsedCommand,
+  where: { env: Env; secrets: Secrets },
+): ParsedCommand {
   const isSecret = (option: Option, value: string) =>
     [option.env ?? "", spellingOf(option)].some(looksSecret) ||
     URL_WITH_LOGIN.test(value) ||

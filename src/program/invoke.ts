@@ -9,7 +9,7 @@ import { type Globals, IOResult } from "./invocation.ts";
 import { type Output, renderError, renderResult } from "./output.ts";
 import { type Finished, prepare } from "./prepare.ts";
 import { commandWords, launcherOf, type Program } from "./program.ts";
-import { type Line, scan } from "./scan.ts";
+import { type ParsedCommand, scan } from "./scan.ts";
 import { treeSchema } from "./schema.ts";
 
 /** The folder that `--cwd` names, with links resolved. Throws if there is none. */
@@ -29,7 +29,11 @@ async function moved(caller: Caller, typed: string | undefined): Promise<Caller>
 }
 
 /** The answer to a global flag that stands in for the command, if the line has one. */
-async function answerGlobals(program: Program, line: Line, caller: Caller): Promise<IOResult | undefined> {
+async function answerGlobals(
+  program: Program,
+  line: ParsedCommand,
+  caller: Caller,
+): Promise<IOResult | undefined> {
   const { globals, problem } = line;
   const { head, spec, defaultLeaf } = program;
   const path = line.path.filter((node) => node !== defaultLeaf);
@@ -56,7 +60,7 @@ async function answerGlobals(program: Program, line: Line, caller: Caller): Prom
   return new IOResult();
 }
 
-async function run(program: Program, line: Line, caller: Caller): Promise<Finished> {
+async function run(program: Program, line: ParsedCommand, caller: Caller): Promise<Finished> {
   const answer = await answerGlobals(program, line, caller);
   if (answer) return renderResult(answer, { json: line.globals.json, secrets: caller.secrets });
   const prepared = await prepare(program, line, caller);
@@ -78,7 +82,7 @@ const ANY_PROGRAM: Program = {
 };
 
 /** The line with the global flags that came before `belay run HEAD` added to its own. */
-function inherit(line: Line, outer: Partial<Globals>): Line {
+function inherit(line: ParsedCommand, outer: Partial<Globals>): ParsedCommand {
   const set = Object.entries(outer).filter(([, value]) => value === true);
   return { ...line, globals: { ...line.globals, ...Object.fromEntries(set) } };
 }

@@ -4,7 +4,7 @@ import type { CLIInvocation } from "./invocation.ts";
 import { type Arguments, leafPaths, type SpecNode } from "./node.ts";
 import { Problem } from "./problem.ts";
 import type { Program } from "./program.ts";
-import { type Line, scan } from "./scan.ts";
+import { type ParsedCommand, scan } from "./scan.ts";
 
 /** Marks a word that the shell will replace: a variable, a substitution, braces or a glob. */
 const EXPANDS = /[$`{*?[]/;
@@ -15,7 +15,7 @@ export function isPersonOnly({ personOnly }: SpecNode, given: Arguments<CLIInvoc
 }
 
 /** Whether words with a mistake in them may yet be a person's command, once the shell has filled them in. */
-function mayBecomePersonOnly(program: Program, { path, uses }: Line, { mistake }: Problem): boolean {
+function mayBecomePersonOnly(program: Program, { path, uses }: ParsedCommand, { mistake }: Problem): boolean {
   const node = path.at(-1) as SpecNode;
   // The program's name may be just a word of another command, as in `npm install belay --save-dev`.
   if (node === program.defaultLeaf && !node.options.some((option) => uses.has(option))) return false;

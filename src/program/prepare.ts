@@ -15,7 +15,7 @@ import { type Output, renderResult } from "./output.ts";
 import { isPersonOnly } from "./person-only.ts";
 import { Problem } from "./problem.ts";
 import { commandWords, Forward, type Program } from "./program.ts";
-import { type Line, scan, withFlags } from "./scan.ts";
+import { type ParsedCommand, scan, withFlags } from "./scan.ts";
 import { usageError } from "./usage.ts";
 
 /** How long an open pipe may stay silent before a command goes on without it. */
@@ -28,14 +28,14 @@ export type Finished = Output & { forward?: Forward };
 export interface Prepared {
   action: CommandAction;
   /** The line with all that it left open spelled out. */
-  exact: Line;
+  exact: ParsedCommand;
   /** Runs it, given the gate's allowing decision. `json` overrides the line's own choice of format. */
   run(decision: Allowed, format?: { json: boolean }): Promise<Finished>;
   /** Resolves to what the leaf says that it would do. */
   preview?(): Promise<unknown>;
 }
 
-function bindOrExplain(program: Program, line: Line, where: Surroundings) {
+function bindOrExplain(program: Program, line: ParsedCommand, where: Surroundings) {
   try {
     return bind(line, where);
   } catch (error) {
@@ -44,7 +44,7 @@ function bindOrExplain(program: Program, line: Line, where: Surroundings) {
   }
 }
 
-function readInput(where: Surroundings, line: Line): Uint8Array | null {
+function readInput(where: Surroundings, line: ParsedCommand): Uint8Array | null {
   // A lone dash asks for standard input as plainly as --stdin does.
   const wanted = line.globals.stdin || line.argv.includes("-");
   const input = where.readPipedInput(wanted ? Infinity : STDIN_PATIENCE_MS);
@@ -58,7 +58,7 @@ function readInput(where: Surroundings, line: Line): Uint8Array | null {
   return typeof input === "string" ? null : input;
 }
 
-async function invocationsOf(program: Program, line: Line, where: Surroundings) {
+async function invocationsOf(program: Program, line: ParsedCommand, where: Surroundings) {
   const bound = bindOrExplain(program, line, where);
   const { cwd, secrets, doors, overMcp } = where;
   const { argv, globals } = line;
@@ -101,13 +101,13 @@ function runLeaf(leaf: SpecNode, invocation: (signal: AbortSignal) => CLIInvocat
   });
 }
 
-function pathsOf(line: Line, { flags, paths }: CLIInvocation): string[] {
+function pathsOf(line: ParsedCommand, { flags, paths }: CLIInvocation): string[] {
   const options = line.path.flatMap((node) => node.options).filter(({ type }) => type === "path");
   const values = [...paths, ...options.flatMap((option) => flags[keyOf(option)] ?? [])];
   return values.filter((value): value is string => typeof value === "string" && value.startsWith("/"));
 }
 
-function withPins(program: Program, line: Line, pins: readonly string[] = []): Line {
+function withPins(program: Program, line: ParsedCommand, pins: readonly string[] = []): ParsedCommand {
   return pins.length ? { ...scan(program, withFlags(line, [...pins])), globals: line.globals } : line;
 }
 
@@ -125,7 +125,7 @@ function handlerOf(
 function finish(
   result: unknown,
   program: Program,
-  { path }: Line,
+  { path }: ParsedCommand,
   format: { json: boolean; secrets: Secrets },
 ): Finished {
   if (result instanceof Forward) return { stdout: "", stderr: "", exitCode: 0, forward: result };
@@ -135,7 +135,7 @@ function finish(
 }
 
 /** Checks a line, and describes to the gate what running it would do. */
-export async function prepare(program: Program, line: Line, where: Surroundings): Promise<Prepared> {
+export async function prepare(program: Program, line: ParsedCommand, where: Surroundings): Promise<Prepared> {
   const invocation = await invocationsOf(program, line, where);
   const leaf = line.path.at(-1) as SpecNode;
   const { production, preview, resolve } = leaf;
@@ -160,7 +160,7 @@ export async function prepare(program: Program, line: Line, where: Surroundings)
     change,
     openEnded,
     withheld,
-    claimed: program.foreign,
+    effectIsUnverified: program.foreign,
     cwd: where.cwd,
     paths: pathsOf(line, invocation(where.signal)),
   };

@@ -7,8 +7,8 @@ import { globalOptionsOf, type Program } from "./program.ts";
 /** One use of an option: `true` when bare, else its one or two words. */
 export type Use = true | string[];
 
-/** A line sorted into verbs, options and operands. No value has been checked yet. */
-export interface Line {
+/** A command's words, sorted into verbs, options and operands. No value has been checked yet. */
+export interface ParsedCommand {
   readonly argv: readonly string[];
   readonly path: readonly SpecNode[];
   /** `argv` without its verbs. */
@@ -214,7 +214,7 @@ class Scanner {
 }
 
 /** Sorts the words after a program's head. It never throws, and no word goes unaccounted for. */
-export function scan(program: Program, argv: readonly string[]): Line {
+export function scan(program: Program, argv: readonly string[]): ParsedCommand {
   const scanner = new Scanner(program, argv);
   scanner.run();
   const { path, verbPositions, uses, operands, optionsEnd, problem, globalOptions } = scanner;
@@ -232,7 +232,7 @@ export function scan(program: Program, argv: readonly string[]): Line {
 }
 
 /** The same line with more flags. `leading` ones go before its operands. */
-export function withFlags(line: Line, flags: string[], leading: string[] = []): string[] {
+export function withFlags(line: ParsedCommand, flags: string[], leading: string[] = []): string[] {
   const { argv, optionsEnd, verbPositions, operands } = line;
   const operandsStart = Math.min(operands[0]?.position ?? optionsEnd, optionsEnd);
   // A verb may follow `--`, but its options are known only after it.

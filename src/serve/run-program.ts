@@ -49,11 +49,11 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
       return { input: host.stdin, output: host.stdout, errors: host.stderr, crashes: host.crashes };
     },
     changeDirectory: (path) => host.changeDirectory(path),
-    async judge(action, claimed) {
+    async judge(action, consentFlag) {
       const asking = isRelayed(action, env) ? await import("../consent/relay-judge.ts") : undefined;
       const relayed =
         asking && (await untilAborted(asking.askBelay(action, { env, argv, cwd, readPipedInput }), signal));
-      return relayed ?? judge(action, claimed, env);
+      return relayed ?? judge(action, consentFlag, env);
     },
     async confirm(question, globals) {
       const terminal = globals.json ? undefined : personAt(host);

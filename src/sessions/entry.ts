@@ -21,7 +21,8 @@ export interface Sighting {
 
 /** A program's invocation from the middle of a shell line, with all that running it by itself takes. */
 export interface StoredInvocation {
-  action: CommandAction;
+  /** The journal calls `effectIsUnverified` `claimed`. */
+  action: CommandAction & { claimed?: boolean };
   launcher: string[];
   argv: readonly string[];
   cwd: string;

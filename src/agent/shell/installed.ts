@@ -11,11 +11,14 @@ import { decide } from "../../gate/decide.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
 import { type Caller, collectWarnings } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
-import { type Line, scan } from "../../program/scan.ts";
+import { type ParsedCommand, scan } from "../../program/scan.ts";
 import type { ToolContext } from "../tool.ts";
 
-/** The line may fill options that name a variable. Nothing else of it, such as a proxy, gets near a credential. */
-export function environmentFor(line: Line, fromShell: Env, { caller }: ToolContext): Env {
+/**
+ * An installed program's environment: Belay's, plus the shell's values for the variables that its options name.
+ * Nothing else of the shell's, such as a proxy, gets near a credential.
+ */
+export function environmentFor(line: ParsedCommand, fromShell: Env, { caller }: ToolContext): Env {
   const names = line.path.flatMap((node) => node.options).flatMap((option) => option.env ?? []);
   return {
     ...caller.agent.programs.env,

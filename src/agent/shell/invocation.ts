@@ -24,7 +24,17 @@ export function toInvocation(
   );
   const input = typeof stdin === "object" ? stdin.bytes : undefined;
   const lostInput = stdin === "inherited" || undefined;
-  return { action, launcher, argv, cwd, variables: Object.fromEntries(changed.sort()), input, lostInput };
+  const { effectIsUnverified, ...described } = action;
+  const stored = { ...described, claimed: effectIsUnverified };
+  return {
+    action: stored,
+    launcher,
+    argv,
+    cwd,
+    variables: Object.fromEntries(changed.sort()),
+    input,
+    lostInput,
+  };
 }
 
 /** Whether the shell filled in a credential, which the journal does not have from the model's own call. */

@@ -1,11 +1,11 @@
 import type { Program } from "../../program/program.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 import { hasSignInFlag, PROMPT_OPTIONS, RUN_OPTIONS } from "./options.ts";
 
 const handlers = () => import("./handlers.ts");
 
-export const acpCommand = (belay: () => Program): CLISpec =>
-  new CLISpec({
+export const acpCommand = (belay: () => Program): BuiltinSpec =>
+  new BuiltinSpec({
     name: "acp",
     description: "Be an editor's agent, over the Agent Client Protocol on standard input and output",
     audit: false,
@@ -17,8 +17,8 @@ export const acpCommand = (belay: () => Program): CLISpec =>
   });
 
 /** What `belay` does without a verb. The gate judges each of the agent's calls, so the run itself is no write. */
-export function promptCommand(belay: () => Program): CLISpec {
-  return new CLISpec({
+export function promptCommand(belay: () => Program): BuiltinSpec {
+  return new BuiltinSpec({
     name: "prompt",
     options: PROMPT_OPTIONS,
     // A second agent would answer to a policy of the first one's choosing. The interface needs no entry here, because

@@ -1,7 +1,7 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 import { AUDIT_OPTIONS } from "./options.ts";
 
-export const AUDIT = new CLISpec({
+export const AUDIT = new BuiltinSpec({
   name: "audit",
   description: "Find out whether an agent can use a command-line program",
   epilog:

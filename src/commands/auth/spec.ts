@@ -1,4 +1,4 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 
@@ -10,7 +10,7 @@ const ACCOUNT = {
   description: "the account's name",
 } as const;
 
-const LOGIN = new CLISpec({
+const LOGIN = new BuiltinSpec({
   name: "login",
   description: "Store a provider's key, typed or piped in, or sign in with a browser",
   audit: false,
@@ -20,7 +20,7 @@ const LOGIN = new CLISpec({
   fn: async (inv) => (await handlers()).login(inv, { provider: inv.texts[0], ...inv.flags }),
 });
 
-const LOGOUT = new CLISpec({
+const LOGOUT = new BuiltinSpec({
   name: "logout",
   description: "Remove a stored account",
   audit: false,
@@ -30,23 +30,23 @@ const LOGOUT = new CLISpec({
   fn: async (inv) => (await handlers()).logout(inv, { provider: inv.texts[0], ...inv.flags }),
 });
 
-const WHOAMI = new CLISpec({
+const WHOAMI = new BuiltinSpec({
   name: "whoami",
   description: "Show which credentials are in use, and where they come from",
   positional: [PROVIDER],
   fn: async (inv) => (await handlers()).whoami(inv, inv.texts[0]),
 });
 
-const ACCOUNTS = new CLISpec({
+const ACCOUNTS = new BuiltinSpec({
   name: "accounts",
   description: "List the stored accounts, or choose between them",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "list",
       description: "List the stored accounts",
       fn: async ({ env }) => (await handlers()).list(env),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "select",
       description: "Choose the account to which a provider's usage is charged",
       audit: false,
@@ -60,4 +60,4 @@ const ACCOUNTS = new CLISpec({
   ],
 });
 
-export const ACCOUNT_COMMANDS: CLISpec[] = [LOGIN, LOGOUT, WHOAMI, ACCOUNTS];
+export const ACCOUNT_COMMANDS: BuiltinSpec[] = [LOGIN, LOGOUT, WHOAMI, ACCOUNTS];

@@ -1,5 +1,5 @@
 import { OPERATION_OPTIONS } from "../../operations/options.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 import { ENVIRONMENT_OPTION, handlers, SERVICE_HELP } from "./spec.ts";
 
 const CHANGE_OPTIONS = [
@@ -9,18 +9,18 @@ const CHANGE_OPTIONS = [
   ...OPERATION_OPTIONS,
 ] as const;
 
-export const ENVIRONMENT = new CLISpec({
+export const ENVIRONMENT = new BuiltinSpec({
   name: "environment",
   description: "Manage the places that services are deployed to, and their variables",
   epilog: "Values are kept outside the repository. Run 'belay docs context' for more.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "list",
       description: "List the environments",
       audit: false,
       fn: async (inv) => (await handlers()).listEnvironments(inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "new",
       description: "Add an environment to belay.yaml",
       write: true,
@@ -34,7 +34,7 @@ export const ENVIRONMENT = new CLISpec({
       ],
       fn: async (inv) => (await handlers()).newEnvironment(inv, inv.texts[0], inv.flags),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "variables",
       description: "List an environment's variables",
       destructive: true,
@@ -45,7 +45,7 @@ export const ENVIRONMENT = new CLISpec({
       effect: ({ flags }) => (flags.reveal ? "destructive" : "read"),
       resolve: async (inv) => (await handlers()).variables(inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "set",
       description: "Set an environment's variables",
       epilog: "Example: belay environment set -e staging PORT=8080 GREETING='Hello there'",
@@ -61,7 +61,7 @@ export const ENVIRONMENT = new CLISpec({
       ],
       resolve: async (inv) => (await handlers()).set(inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "unset",
       description: "Delete an environment's variables",
       destructive: true,
@@ -69,7 +69,7 @@ export const ENVIRONMENT = new CLISpec({
       options: CHANGE_OPTIONS,
       resolve: async (inv) => (await handlers()).unset(inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "refresh",
       description: "Write an environment's variables, with their values, to a .env file",
       destructive: true,

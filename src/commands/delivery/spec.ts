@@ -1,5 +1,5 @@
 import { OPERATION_OPTIONS } from "../../operations/options.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 export const handlers = () => import("./handlers.ts");
 
@@ -41,12 +41,12 @@ const LANGUAGE = {
 
 const MANUAL = "Run 'belay docs dbd' for more.";
 
-const CONTEXT = new CLISpec({
+const CONTEXT = new BuiltinSpec({
   name: "context",
   description: "See which product, service and environments this folder belongs to",
   epilog: "Run 'belay docs context' for more.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "view",
       description: "Show the organisation, product, service and environments that commands will use here",
       audit: false,
@@ -56,12 +56,12 @@ const CONTEXT = new CLISpec({
   ],
 });
 
-const SERVICE = new CLISpec({
+const SERVICE = new BuiltinSpec({
   name: "service",
   description: "Add a service, or see what is defined, built and deployed",
   epilog: "Run 'belay docs context' for more.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "new",
       description: "Add a service to belay.yaml, with a first .proto file and build and deploy scripts",
       epilog: "Files that are there already are kept.",
@@ -73,7 +73,7 @@ const SERVICE = new CLISpec({
       served: true,
       fn: async (inv) => (await handlers()).newService(inv, inv.texts[0], inv.flags.path),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "view",
       description: "Show a service's latest definition and build, and its version in each environment",
       audit: false,
@@ -84,7 +84,7 @@ const SERVICE = new CLISpec({
   ],
 });
 
-const DEFINE = new CLISpec({
+const DEFINE = new BuiltinSpec({
   name: "define",
   description: "Check a commit's protobuf files, and generate a versioned package from them",
   epilog: `It refuses lint problems and breaking changes. ${MANUAL}`,
@@ -104,12 +104,12 @@ const DEFINE = new CLISpec({
   resolve: async (inv) => (await handlers()).define(inv, inv.texts[0]),
 });
 
-const PACKAGES = new CLISpec({
+const PACKAGES = new BuiltinSpec({
   name: "packages",
   description: "Bring a service's generated packages into it",
   epilog: MANUAL,
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "install",
       description:
         "Copy the generated packages to the service's gen/ folder, and add them to its package.json",
@@ -125,7 +125,7 @@ const PACKAGES = new CLISpec({
   ],
 });
 
-const BUILD = new CLISpec({
+const BUILD = new BuiltinSpec({
   name: "build",
   description: "Make a versioned artifact from a commit, never from the working tree",
   epilog: `Example: belay build --deploy -e staging\n${MANUAL}`,
@@ -144,7 +144,7 @@ const BUILD = new CLISpec({
   resolve: async (inv) => (await handlers()).build(inv, inv.texts[0]),
 });
 
-const DEPLOY = new CLISpec({
+const DEPLOY = new BuiltinSpec({
   name: "deploy",
   description: "Apply a build to an environment",
   epilog: `Example: belay deploy -e staging --plan-only\nA production environment needs a person's confirmation. ${MANUAL}`,
@@ -161,7 +161,7 @@ const DEPLOY = new CLISpec({
   resolve: async (inv) => (await handlers()).deploy(inv, inv.texts[0]),
 });
 
-const LOGS = new CLISpec({
+const LOGS = new BuiltinSpec({
   name: "logs",
   description: "Print the log of an operation, of a service's last step, or of the running service",
   audit: false,

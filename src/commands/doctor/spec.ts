@@ -1,6 +1,6 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-export const DOCTOR = new CLISpec({
+export const DOCTOR = new BuiltinSpec({
   name: "doctor",
   description: "Check the set-up, and say how to fix what is wrong",
   epilog: "It shows no credential, and sends nothing without --ticket. It exits 1 if a check fails.",

@@ -1,10 +1,10 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-export const IMPORT = new CLISpec({
+export const IMPORT = new BuiltinSpec({
   name: "import",
   description: "Bring your work over from another agent",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "cloclo",
       description: "Copy sessions, memory, settings, tools and skills from ~/.claude-native and ~/.claude",
       epilog:

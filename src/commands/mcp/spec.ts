@@ -1,6 +1,6 @@
 import type { FlagsOf } from "../../program/infer.ts";
 import type { Program } from "../../program/program.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 
@@ -17,8 +17,8 @@ const OPTIONS = [
 /** Whether `--mcp-config` is given. Whoever names that file chooses a command to run. */
 const namesServers = ({ flags }: { flags: FlagsOf<typeof OPTIONS> }) => flags.mcpConfig.length > 0;
 
-function serveCommand(belay: () => Program): CLISpec {
-  return new CLISpec({
+function serveCommand(belay: () => Program): BuiltinSpec {
+  return new BuiltinSpec({
     name: "serve",
     description: "Offer skills, build specifications and the installed programs to another agent",
     audit: false,
@@ -47,12 +47,12 @@ function serveCommand(belay: () => Program): CLISpec {
 }
 
 /** It takes a function because its server offers some of the program that it is part of. */
-export const mcpCommand = (belay: () => Program): CLISpec =>
-  new CLISpec({
+export const mcpCommand = (belay: () => Program): BuiltinSpec =>
+  new BuiltinSpec({
     name: "mcp",
     description: "Show the agent's MCP servers, or be one",
     subcommands: [
-      new CLISpec({
+      new BuiltinSpec({
         name: "list",
         description: "Connect to each server, and show its status, tool count and context cost",
         audit: false,
@@ -60,7 +60,7 @@ export const mcpCommand = (belay: () => Program): CLISpec =>
         personOnly: namesServers,
         fn: async (inv) => (await handlers()).listServers(inv),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "tools",
         description: "List a server's tools, with the names that rules and 'belay run' use",
         audit: false,

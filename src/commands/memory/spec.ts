@@ -1,6 +1,6 @@
 import { MEMORY_SCOPES, MEMORY_TYPES } from "../../memory/scopes.ts";
 import { SHARE_FORMATS } from "../../memory/shares/formats.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 
@@ -14,26 +14,26 @@ const SCOPE = {
 const TYPE = { long: "--type", type: "str", choices: MEMORY_TYPES, description: "only this type" } as const;
 const DESCRIPTION = { long: "--description", type: "str", metavar: "TEXT" } as const;
 
-export const MEMORY = new CLISpec({
+export const MEMORY = new BuiltinSpec({
   name: "memory",
   description: "Manage what the agent remembers, and share an exchange",
   epilog: "Memories are Markdown files that you may edit. Run 'belay docs memory' for more.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "list",
       description: "List your memories and this project's",
       positional: [{ name: "QUERY", type: "str", description: "words that must all occur" }],
       options: [SCOPE, TYPE],
       fn: async (inv) => (await handlers()).list({ ...inv.flags, query: inv.texts[0] }, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "show",
       description: "Show one memory in full",
       positional: KEY,
       options: [SCOPE],
       fn: async (inv) => (await handlers()).show(inv.texts[0], inv.flags.scope, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "save",
       description: "Save a memory, replacing one of the same name and type",
       epilog: 'Example: belay memory save "Package manager" "Use pnpm, never npm." --type feedback',
@@ -50,7 +50,7 @@ export const MEMORY = new CLISpec({
       fn: async (inv) =>
         (await handlers()).save({ ...inv.flags, name: inv.texts[0], content: inv.texts[1] }, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "forget",
       description: "Delete a memory",
       write: true,
@@ -58,13 +58,13 @@ export const MEMORY = new CLISpec({
       options: [SCOPE],
       fn: async (inv) => (await handlers()).forget(inv.texts[0], inv.flags.scope, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "path",
       description: "Print the folder that holds a scope's files",
       options: [{ ...SCOPE, default: "project", description: "whose folder" }],
       fn: async (inv) => (await handlers()).path(inv.flags.scope, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "share",
       description: "Write one exchange as local Markdown, HTML and SVG files, scrubbed of secrets",
       epilog: "It comes from this project's latest session, or the one that --session-id names.",
@@ -85,7 +85,7 @@ export const MEMORY = new CLISpec({
       ],
       fn: async (inv) => (await handlers()).share(Number(inv.texts[0] ?? 1), inv.flags, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "shares",
       description: "List this project's shares, or print one as Markdown",
       positional: [{ name: "ID", type: "str", description: "a share's id, or its start" }],

@@ -1,6 +1,6 @@
 import { operationsCommand } from "../../operations/commands.ts";
 import { WORKER_OPTIONS } from "../../operations/options.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 
@@ -8,7 +8,7 @@ export const OPERATIONS = operationsCommand(async (inv, work) =>
   (await handlers()).openOperations(inv, work),
 );
 
-export const WORKER = new CLISpec({
+export const WORKER = new BuiltinSpec({
   name: "worker",
   description: "Run the builds and deploys of the cluster that BELAY_CLUSTER_URL names",
   audit: false,

@@ -1,29 +1,29 @@
 import type { Program } from "../../program/program.ts";
 import { KEY_OPTIONS } from "../agent/key-options.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./approvals-handlers.ts");
 
 const ID = [{ name: "ID", type: "str", required: true }] as const;
 
 // Answering is the consent itself, so it is no write that a tier could ask about again.
-export const approvalsCommand = (belay: () => Program): CLISpec =>
-  new CLISpec({
+export const approvalsCommand = (belay: () => Program): BuiltinSpec =>
+  new BuiltinSpec({
     name: "approvals",
     description: "Answer the questions that parked runs are waiting on",
     subcommands: [
-      new CLISpec({
+      new BuiltinSpec({
         name: "list",
         description: "List what is waiting",
         fn: async ({ env }) => (await handlers()).list(env),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "show",
         description: "Show exactly what would change",
         positional: ID,
         fn: async ({ texts: [id], env }) => (await handlers()).show(id, env),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "approve",
         description: "Run the stored call once, and continue its session",
         audit: false,
@@ -33,7 +33,7 @@ export const approvalsCommand = (belay: () => Program): CLISpec =>
         production: async ({ texts: [id], env }) => (await handlers()).touchesProduction(id, env),
         fn: async (inv) => (await handlers()).answer(inv, inv.texts[0], { allow: true }, belay()),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "deny",
         description: "Refuse the stored call, and continue its session",
         audit: false,

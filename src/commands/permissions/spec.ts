@@ -1,15 +1,15 @@
 import type { Program } from "../../program/program.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 import { POLICY_OPTIONS } from "./options.ts";
 
 const handlers = () => import("./handlers.ts");
 
-export const permissionsCommand = (belay: () => Program): CLISpec =>
-  new CLISpec({
+export const permissionsCommand = (belay: () => Program): BuiltinSpec =>
+  new BuiltinSpec({
     name: "permissions",
     description: "See what the gate would decide, and set the tier",
     subcommands: [
-      new CLISpec({
+      new BuiltinSpec({
         name: "check",
         description: "Explain the decision on a shell line of the agent's, without running it",
         positional: [{ name: "LINE", type: "str", description: "the whole line, in quotes" }],
@@ -24,14 +24,14 @@ export const permissionsCommand = (belay: () => Program): CLISpec =>
         ],
         fn: async (inv) => (await handlers()).check(inv, inv.texts[0], belay()),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "show",
         description: "List the mode, the tier and the rules in force",
         options: POLICY_OPTIONS,
         fn: async (inv) => (await handlers()).show(inv),
       }),
       // It has a gate of its own. As a write, the manual tier would ask before being made no looser.
-      new CLISpec({
+      new BuiltinSpec({
         name: "tier",
         description: "Show the tier, or save it in your settings",
         audit: false,

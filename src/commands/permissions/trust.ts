@@ -1,6 +1,6 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-export const TRUST = new CLISpec({
+export const TRUST = new BuiltinSpec({
   name: "trust",
   description: "Let this project's settings, hooks, servers and programs take effect, as they are now",
   audit: false,

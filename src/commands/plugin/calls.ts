@@ -11,7 +11,7 @@ import { effectOf, isGroup, type SpecNode } from "../../program/node.ts";
 import { personOnlyTest } from "../../program/person-only.ts";
 import { prepare } from "../../program/prepare.ts";
 import type { Program } from "../../program/program.ts";
-import { type Line, scan } from "../../program/scan.ts";
+import { type ParsedCommand, scan } from "../../program/scan.ts";
 import type { Site } from "../../project/project.ts";
 
 /** Finding an effect may load a program or reach a remote, and a hook that times out has no say. */
@@ -21,7 +21,7 @@ const PATIENCE_MS = 5000;
 export interface BelayCall {
   args: ShellWord[];
   cwd: string;
-  line: Line;
+  line: ParsedCommand;
 }
 
 export function callsIn(
@@ -44,14 +44,14 @@ export function callsIn(
   return { parts, calls };
 }
 
-export const leafOf = ({ path }: Line): SpecNode => path.at(-1) as SpecNode;
+export const leafOf = ({ path }: ParsedCommand): SpecNode => path.at(-1) as SpecNode;
 
 /** Whether it only prints help or the like, whichever command it names. */
-export const onlyDescribes = ({ globals }: Line): boolean =>
+export const onlyDescribes = ({ globals }: ParsedCommand): boolean =>
   globals.help || globals.version || globals.schema;
 
 /** Whether it is `run`, `exec` or a prompt. These do whatever their words say, so their own effect tells nothing. */
-export function runsOthers(line: Line, belay: Program): boolean {
+export function runsOthers(line: ParsedCommand, belay: Program): boolean {
   const leaf = leafOf(line);
   if (onlyDescribes(line)) return false;
   if (leaf === belay.forwardingLeaf) return line.operands.length > 0;
@@ -59,7 +59,7 @@ export function runsOthers(line: Line, belay: Program): boolean {
 }
 
 /** The effect that the gate will be told. For a line that cannot be checked, it is the one that its leaf declares. */
-async function effectOfLine(program: Program, line: Line, site: Site): Promise<Effect> {
+async function effectOfLine(program: Program, line: ParsedCommand, site: Site): Promise<Effect> {
   if (onlyDescribes(line) || isGroup(leafOf(line))) return "read";
   const prepared = prepare(program, line, { ...site, readPipedInput: () => "none", reporter: () => SILENT });
   return untilAborted(prepared, site.signal).then(
@@ -68,7 +68,7 @@ async function effectOfLine(program: Program, line: Line, site: Site): Promise<E
   );
 }
 
-async function forwardedEffect({ operands }: Line, site: Site): Promise<Effect | "unknown"> {
+async function forwardedEffect({ operands }: ParsedCommand, site: Site): Promise<Effect | "unknown"> {
   const [head = "", ...argv] = operands.map(({ word }) => word);
   const { installedTree } = await import("./installed.ts");
   const program = await installedTree(head, site);

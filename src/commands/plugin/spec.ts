@@ -1,18 +1,18 @@
 import type { Program } from "../../program/program.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 
 const AGENT = { name: "AGENT", type: "str", description: "claude-code" } as const;
 
 /** It takes a function because its hook judges lines of the program that it is part of. */
-export const pluginCommand = (belay: () => Program): CLISpec =>
-  new CLISpec({
+export const pluginCommand = (belay: () => Program): BuiltinSpec =>
+  new BuiltinSpec({
     name: "plugin",
     description: "Connect another coding agent's sessions to Belay",
     epilog: "Run 'belay docs plugin' for more.",
     subcommands: [
-      new CLISpec({
+      new BuiltinSpec({
         name: "install",
         description: "Add Belay's hooks and ask rules to your Claude Code settings",
         write: true,
@@ -20,7 +20,7 @@ export const pluginCommand = (belay: () => Program): CLISpec =>
         personOnly: true,
         fn: async (inv) => (await handlers()).install(inv.texts[0], inv),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "uninstall",
         description: "Remove what install added, and nothing else",
         write: true,
@@ -28,19 +28,19 @@ export const pluginCommand = (belay: () => Program): CLISpec =>
         personOnly: true,
         fn: async (inv) => (await handlers()).uninstall(inv.texts[0], inv),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "status",
         description: "Show whether the plugin is installed and up to date",
         positional: [AGENT],
         fn: async (inv) => (await handlers()).status(inv.texts[0], inv),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "primer",
         description: "Print a section about Belay, for any agent's AGENTS.md",
         epilog: "Example: belay plugin primer >> AGENTS.md",
         fn: async () => (await handlers()).primer(),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "hook",
         description: "Answer one hook event on standard input; the installed hooks run this",
         audit: false,

@@ -5,7 +5,7 @@ import { literalWords } from "../../gate/shell/literal.ts";
 import { textsOf } from "../../gate/shell/words.ts";
 import { slotsOf } from "../../program/node.ts";
 import { commandWords, isServed, type Program } from "../../program/program.ts";
-import { type Line, withFlags } from "../../program/scan.ts";
+import { type ParsedCommand, withFlags } from "../../program/scan.ts";
 import type { Site } from "../../project/project.ts";
 import { type BelayCall, callsIn, effectOfCall, leafOf, onlyDescribes, runsOthers } from "./calls.ts";
 
@@ -30,10 +30,10 @@ export interface Proposal {
   sessionId?: string;
 }
 
-const isWorkflow = ({ path }: Line, belay: Program) =>
+const isWorkflow = ({ path }: ParsedCommand, belay: Program) =>
   WORKFLOW.includes(commandWords(belay, path).slice(1).join(" "));
 
-const reveals = ({ uses, argv }: Line) =>
+const reveals = ({ uses, argv }: ParsedCommand) =>
   argv.includes("--reveal") || [...uses.keys()].some(({ long }) => long === "--reveal");
 
 function givesConsent({ line }: BelayCall, belay: Program): boolean {
@@ -71,14 +71,14 @@ function consentReason(
 }
 
 /** Whether it is given a path. That could be any file, which is for the host's own rules to judge. */
-function namesPath(line: Line): boolean {
+function namesPath(line: ParsedCommand): boolean {
   const hasPathOperand = slotsOf(leafOf(line)).some(({ type = "path" }) => type === "path");
   return (
     (hasPathOperand && line.operands.length > 0) || [...line.uses.keys()].some(({ type }) => type === "path")
   );
 }
 
-function needsNoQuestion(line: Line, isRead: boolean, belay: Program): boolean {
+function needsNoQuestion(line: ParsedCommand, isRead: boolean, belay: Program): boolean {
   if (line.globals.mcp) return false;
   if (onlyDescribes(line)) return true;
   // What no MCP client is offered is private, or runs other code.
@@ -88,7 +88,7 @@ function needsNoQuestion(line: Line, isRead: boolean, belay: Program): boolean {
 }
 
 /** The line as it was typed where the flag can simply follow it, and otherwise written out again. */
-function withSessionId({ command, sessionId }: Proposal, line: Line): string {
+function withSessionId({ command, sessionId }: Proposal, line: ParsedCommand): string {
   if (sessionId === undefined || line.globals.sessionId !== undefined) return command;
   const flag = ["--session-id", sessionId];
   const words = ["belay", ...withFlags(line, flag)];

@@ -1,6 +1,6 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-export const NEW = new CLISpec({
+export const NEW = new BuiltinSpec({
   name: "new",
   description: "Start a command-line program, with a test, in a new folder",
   write: true,

@@ -1,7 +1,7 @@
 import { Forward } from "../../program/program.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-export const RUN = new CLISpec({
+export const RUN = new BuiltinSpec({
   name: "run",
   description: "Call a program that belay.yaml installs, an installed tool or an MCP server",
   audit: false,

@@ -1,10 +1,10 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./tool-handlers.ts");
 
 const NAME = [{ name: "NAME", type: "str", required: true }] as const;
 
-export const CATALOG = new CLISpec({
+export const CATALOG = new BuiltinSpec({
   name: "catalog",
   description: "List or search the tools that are ready to install",
   audit: false,
@@ -13,13 +13,13 @@ export const CATALOG = new CLISpec({
   fn: async (inv) => (await handlers()).catalog(inv.texts[0] ?? "", inv),
 });
 
-export const TOOL = new CLISpec({
+export const TOOL = new BuiltinSpec({
   name: "tool",
   description: "Manage the tools that TOOL.json files define",
   epilog: "Call one with 'belay run NAME'. Run 'belay docs tool-json' for the format.",
   subcommands: [
     CATALOG,
-    new CLISpec({
+    new BuiltinSpec({
       name: "install",
       description: "Copy a TOOL.json and the files beside it, for the agent and 'belay run'",
       write: true,
@@ -34,25 +34,25 @@ export const TOOL = new CLISpec({
       personOnly: true,
       fn: async (inv) => (await handlers()).install(inv.texts[0], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "list",
       description: "List the installed tools",
       fn: async (inv) => (await handlers()).list(inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "info",
       description: "Show a tool's definition, and where it came from",
       positional: [{ ...NAME[0], description: "an installed tool, official:NAME or registry:NAME" }],
       fn: async (inv) => (await handlers()).info(inv.texts[0], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "test",
       description: "Check a tool's binary, variables and healthcheck",
       audit: false,
       positional: NAME,
       fn: async (inv) => (await handlers()).test(inv.texts[0], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "update",
       description: "Copy a tool from its source again",
       write: true,
@@ -60,7 +60,7 @@ export const TOOL = new CLISpec({
       personOnly: true,
       fn: async (inv) => (await handlers()).update(inv.texts[0], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "remove",
       description: "Remove the installed copy of a tool; its source stays",
       write: true,
@@ -68,7 +68,7 @@ export const TOOL = new CLISpec({
       personOnly: true,
       fn: async (inv) => (await handlers()).remove(inv.texts[0], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "enable",
       description: "Let a disabled tool be called again",
       write: true,
@@ -76,14 +76,14 @@ export const TOOL = new CLISpec({
       personOnly: true,
       fn: async (inv) => (await handlers()).setEnabled(inv.texts[0], true, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "disable",
       description: "Keep a tool installed, but stop it from being called",
       write: true,
       positional: NAME,
       fn: async (inv) => (await handlers()).setEnabled(inv.texts[0], false, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "publish",
       description: "Scan a definition, and send it to the team's registry",
       epilog: "BELAY_REGISTRY_URL names the registry, and BELAY_REGISTRY_TOKEN holds its token.",
@@ -100,7 +100,7 @@ export const TOOL = new CLISpec({
       preview: async (inv) => (await handlers()).preview(inv.texts[0], inv),
       fn: async (inv) => (await handlers()).publish(inv.texts[0], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "unpublish",
       description: "Take a tool off the team's registry; installed copies stay",
       destructive: true,

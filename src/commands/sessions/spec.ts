@@ -1,4 +1,4 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 
@@ -9,14 +9,14 @@ const SESSION = {
   description: "its id, or the start of it",
 } as const;
 
-const CHECKPOINTS = new CLISpec({
+const CHECKPOINTS = new BuiltinSpec({
   name: "checkpoints",
   description: "List the points that a session's files can be rewound to",
   positional: [SESSION],
   fn: async (inv) => (await handlers()).listCheckpoints(inv, inv.texts[0]),
 });
 
-const REWIND = new CLISpec({
+const REWIND = new BuiltinSpec({
   name: "rewind",
   description: "Put files back as they were before one of a session's turns",
   epilog:
@@ -31,17 +31,17 @@ const REWIND = new CLISpec({
 const ID = { name: "SESSION", type: "str", description: "its id, or the start of it" } as const;
 const ID_OR_LATEST = [{ ...ID, description: `${ID.description}; default: the latest` }] as const;
 
-export const SESSIONS = new CLISpec({
+export const SESSIONS = new BuiltinSpec({
   name: "sessions",
   description: "List, read, fork, rewind, export and delete this project's sessions",
   epilog: "Continue one with 'belay --resume --session-id SESSION'. Run 'belay docs sessions' for more.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "list",
       description: "List this project's sessions, newest first",
       fn: async (inv) => (await handlers()).list(inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "show",
       description: "Print a session's messages, with their numbers",
       positional: ID_OR_LATEST,
@@ -51,7 +51,7 @@ export const SESSIONS = new CLISpec({
       ],
       fn: async (inv) => (await handlers()).show(inv, inv.texts[0]),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "fork",
       description: "Copy a conversation into a new session; files stay as they are",
       write: true,
@@ -69,7 +69,7 @@ export const SESSIONS = new CLISpec({
     }),
     CHECKPOINTS,
     REWIND,
-    new CLISpec({
+    new BuiltinSpec({
       name: "export",
       description: "Write a whole session as Markdown or JSON",
       write: true,
@@ -92,7 +92,7 @@ export const SESSIONS = new CLISpec({
       ],
       fn: async (inv) => (await handlers()).exportSession(inv, inv.texts[0]),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "spec",
       description: "Turn a session into a written build specification, in .belay/specs",
       write: true,
@@ -113,7 +113,7 @@ export const SESSIONS = new CLISpec({
       ],
       fn: async (inv) => (await handlers()).spec(inv, inv.texts[0]),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "delete",
       description: "Delete a session, with its subagents' journals, waiting approvals and checkpoints",
       destructive: true,

@@ -1,20 +1,20 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./addons-handlers.ts");
 
 const NAME = [{ name: "NAME", type: "str", required: true }] as const;
 
-export const ADDONS = new CLISpec({
+export const ADDONS = new BuiltinSpec({
   name: "addons",
   description: "Manage the heavy, optional parts",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "list",
       description: "List the add-ons",
       served: true,
       fn: async ({ env }) => (await handlers()).list(env),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "install",
       description: "Have npm put an add-on's pinned versions in the data folder",
       write: true,
@@ -22,7 +22,7 @@ export const ADDONS = new CLISpec({
       served: true,
       fn: async (inv) => (await handlers()).install(inv.texts[0], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "remove",
       description: "Remove an add-on",
       write: true,

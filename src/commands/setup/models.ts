@@ -1,8 +1,8 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./models-handlers.ts");
 
-export const MODELS = new CLISpec({
+export const MODELS = new BuiltinSpec({
   name: "models",
   description: "Show which providers and models are usable now",
   audit: false,

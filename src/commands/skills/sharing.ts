@@ -1,5 +1,5 @@
 import { KEY_OPTIONS } from "../agent/key-options.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./sharing-handlers.ts");
 
@@ -34,7 +34,7 @@ Example: belay skills install github:anthropics/skills --pick pdf`;
 
 /** The commands that bring skills in and send them out. */
 export const SHARING_COMMANDS = [
-  new CLISpec({
+  new BuiltinSpec({
     name: "install",
     aliases: ["import"],
     description: "Scan skills and copy them here",
@@ -66,7 +66,7 @@ export const SHARING_COMMANDS = [
     preview: async (inv) => (await handlers()).previewInstall(inv),
     fn: async (inv) => (await handlers()).install(inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "update",
     description: "Fetch installed skills again, and scan them",
     destructive: true,
@@ -81,7 +81,7 @@ export const SHARING_COMMANDS = [
     preview: async (inv) => (await handlers()).previewUpdate(inv),
     fn: async (inv) => (await handlers()).update(inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "uninstall",
     aliases: ["remove"],
     description: "Remove a skill from this machine; a copy of your own work is kept",
@@ -90,20 +90,20 @@ export const SHARING_COMMANDS = [
     options: [{ ...PROJECT, description: "the project's, even if you have one of that name" }, FOLDER],
     fn: async (inv) => (await handlers()).uninstall(inv.texts[0], inv.flags, inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "scan",
     description: "Check skills for secrets, hidden text and dangerous instructions",
     epilog: "It exits 1 on BLOCK. Run 'belay docs registry' for the rules.",
     positional: [{ ...SKILL, description: "a skill's name, or any source that install takes" }],
     fn: async (inv) => (await handlers()).scan(inv.texts[0], inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "verify",
     description: "Check that a skill is as it was installed or exported, and scan it",
     positional: [SKILL],
     fn: async (inv) => (await handlers()).verify(inv.texts[0], inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "export",
     description: "Write a skill as one file, NAME.skill.json",
     write: true,
@@ -119,7 +119,7 @@ export const SHARING_COMMANDS = [
     ],
     fn: async (inv) => (await handlers()).exportSkill(inv.texts[0], inv.flags.out, inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "capture",
     description: "Have the model draft a skill from a finished session",
     epilog: "It takes this project's latest session, or the one that --session-id names.",
@@ -140,7 +140,7 @@ export const SHARING_COMMANDS = [
     personOnly: true,
     fn: async (inv) => (await handlers()).capture(inv.texts[0], inv.flags, inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "publish",
     description: "Scan a skill and send it to the registry",
     epilog: "It needs BELAY_REGISTRY_URL and BELAY_REGISTRY_TOKEN.",
@@ -153,7 +153,7 @@ export const SHARING_COMMANDS = [
     preview: async (inv) => (await handlers()).previewPublish(inv),
     fn: async (inv) => (await handlers()).publish(inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "delete",
     description: "Take a skill out of the registry, until it is restored",
     epilog: "To remove one from this machine, use 'belay skills uninstall'.",
@@ -162,14 +162,14 @@ export const SHARING_COMMANDS = [
     preview: async (inv) => (await handlers()).previewDelete(inv.texts[0], inv),
     fn: async (inv) => (await handlers()).remove(inv.texts[0], inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "restore",
     description: "Put a deleted skill back in the registry",
     destructive: true,
     positional: [ID],
     fn: async (inv) => (await handlers()).restore(inv.texts[0], inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "feedback",
     description: "Tell a registry skill's owner something, or read what others said",
     epilog: "Without TEXT it lists the skill's feedback, which needs BELAY_REGISTRY_TOKEN.",
@@ -179,7 +179,7 @@ export const SHARING_COMMANDS = [
     effect: ({ texts }) => (texts.length > 1 ? "write" : "read"),
     fn: async (inv) => (await handlers()).feedback(inv.texts[0], inv.texts.slice(1), inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "serve",
     description: "Host a registry of skills and tools for a team",
     epilog: "Whoever has BELAY_REGISTRY_TOKEN may publish. Without that variable, the registry is read-only.",

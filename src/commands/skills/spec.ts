@@ -1,4 +1,4 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 import { SHARING_COMMANDS } from "./sharing.ts";
 
 const handlers = () => import("./handlers.ts");
@@ -7,13 +7,13 @@ const ID = { name: "ID", type: "str", required: true, description: "the skill's 
 
 const LOCAL = { long: "--local", description: "leave out the registry" } as const;
 
-export const SKILLS = new CLISpec({
+export const SKILLS = new BuiltinSpec({
   name: "skills",
   aliases: ["skill"],
   description: "Find, read, write and share skills",
   epilog: "A skill is a folder with a SKILL.md. Run 'belay docs skills' for more.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "search",
       description: "Find the skills for a task",
       audit: false,
@@ -23,7 +23,7 @@ export const SKILLS = new CLISpec({
       served: true,
       fn: async (inv) => (await handlers()).search(inv.texts.join(" "), inv.flags, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "load",
       description: "Print a skill's instructions",
       audit: false,
@@ -31,7 +31,7 @@ export const SKILLS = new CLISpec({
       served: true,
       fn: async (inv) => (await handlers()).load(inv.texts[0], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "resource",
       description: "Print one of a skill's files",
       audit: false,
@@ -42,7 +42,7 @@ export const SKILLS = new CLISpec({
       served: true,
       fn: async (inv) => (await handlers()).resource(inv.texts[0], inv.texts[1], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "list",
       description: "List every skill",
       audit: false,
@@ -50,7 +50,7 @@ export const SKILLS = new CLISpec({
       served: true,
       fn: async (inv) => (await handlers()).list(inv.flags, inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "info",
       description: "Show where a skill is, what it holds and what it asks for",
       audit: false,
@@ -58,7 +58,7 @@ export const SKILLS = new CLISpec({
       served: true,
       fn: async (inv) => (await handlers()).info(inv.texts[0], inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "create",
       description: "Start a new skill in this project",
       write: true,

@@ -42,12 +42,12 @@ function typedConsent({ globals, texts: [line] }: LineInvocation): Consent {
   let mayConfirm = globals.confirmProduction;
   return (action, call) => {
     // A file or a function in the workspace may be an agent's work, so this flag counts only from the line itself.
-    if (call?.claimed === "production" && line.includes("--confirm-production")) return "production";
+    if (call?.consentFlag === "production" && line.includes("--confirm-production")) return "production";
     if (mayConfirm && action.kind === "command" && action.production) {
       mayConfirm = false;
       return "production";
     }
-    return globals.approve || globals.yes || call?.claimed === "approval" ? "approval" : undefined;
+    return globals.approve || globals.yes || call?.consentFlag === "approval" ? "approval" : undefined;
   };
 }
 

@@ -1,4 +1,4 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 import { handlers } from "./spec.ts";
 
 export const LINE_OPTIONS = [
@@ -11,7 +11,7 @@ export const LINE_OPTIONS = [
 ] as const;
 
 /** The gate judges each program call and each write in the line, so the command itself is no write. */
-export const EXEC = new CLISpec({
+export const EXEC = new BuiltinSpec({
   name: "exec",
   description: "Run a line of Bash in the virtual workspace",
   audit: false,

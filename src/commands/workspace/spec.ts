@@ -1,4 +1,4 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 export const handlers = () => import("./handlers.ts");
 
@@ -7,17 +7,17 @@ const MOUNT = [
   { name: "MOUNT", type: "str", description: "an overlay mount's path; default: every one" },
 ] as const;
 
-export const WORKSPACE = new CLISpec({
+export const WORKSPACE = new BuiltinSpec({
   name: "workspace",
   description: "Inspect, save and restore the virtual workspace",
   epilog: "Run 'belay docs snapshots' for the format and its limits.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "show",
       description: "List the mounts, programs and shell sessions, and what waits for trust",
       fn: async (inv) => (await handlers()).show(inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "snapshot",
       description: "Save the workspace as one archive, with secret config redacted",
       write: true,
@@ -26,7 +26,7 @@ export const WORKSPACE = new CLISpec({
       fn: async (inv) => (await handlers()).snapshot(inv, inv.paths[0], !inv.flags.noDisk),
     }),
     // The backup can undo it, so it is not destructive.
-    new CLISpec({
+    new BuiltinSpec({
       name: "restore",
       description: "Back up the workspace, then replace its files, shells and history with an archive's",
       epilog: "Mounts and programs come from belay.yaml, never from the archive.",
@@ -45,13 +45,13 @@ export const WORKSPACE = new CLISpec({
       personOnly: ({ flags }) => flags.disk,
       fn: async (inv) => (await handlers()).restore(inv, inv.paths[0], inv.flags),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "diff",
       description: "Print an overlay's changes as a patch",
       positional: MOUNT,
       fn: async (inv) => (await handlers()).diff(inv, inv.texts[0]),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "apply",
       description: "Write an overlay's changes to its folder; for a person only",
       destructive: true,
@@ -60,7 +60,7 @@ export const WORKSPACE = new CLISpec({
       personOnly: true,
       fn: async (inv) => (await handlers()).apply(inv, inv.texts[0], inv.flags.force),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "discard",
       description: "Throw away an overlay's changes",
       destructive: true,

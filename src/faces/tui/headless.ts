@@ -64,7 +64,7 @@ export class Headless {
         warn: (message) => quiet || this.chat.say(note(message)),
         clear() {},
       }),
-      judge: (action, claimed) => judge(action, claimed, site.env),
+      judge: (action, consentFlag) => judge(action, consentFlag, site.env),
       confirm: (question) => dialogs.confirm(titleOf(question), { signal }),
     };
     const output = await invoke(this.program, argv, caller, { trust: request.options.trust === true });

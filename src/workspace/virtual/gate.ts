@@ -13,7 +13,7 @@ export interface ProgramCall {
   env: Env;
   stdin: Uint8Array | null;
   /** The consent flag among its words. Only the gate knows whether a person typed it. */
-  claimed?: Need;
+  consentFlag?: Need;
 }
 
 /** The gate, under the policy of whoever runs a line. */

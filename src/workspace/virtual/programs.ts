@@ -81,7 +81,7 @@ export async function callProgram(line: RunningLine, call: ShellCall): Promise<O
   let started: CommandAction | undefined;
   let unanswered: CLIError | undefined;
 
-  async function judge(action: CommandAction, claimed: Need | undefined) {
+  async function judge(action: CommandAction, consentFlag: Need | undefined) {
     const verbs = commandWords(program, scan(program, argv).path).slice(1);
     const said = await line.consult({
       kind: "program",
@@ -91,7 +91,7 @@ export async function callProgram(line: RunningLine, call: ShellCall): Promise<O
       cwd,
       effect: action.effect,
     });
-    const gated = said.verdict === "deny" ? undefined : await gate.command(action, { ...call, claimed });
+    const gated = said.verdict === "deny" ? undefined : await gate.command(action, { ...call, consentFlag });
     const decision = strictest(said, gated);
     if (decision.verdict === "deny") line.refuse("command", action.line, decision.reason);
     else started = action;

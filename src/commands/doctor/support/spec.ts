@@ -1,4 +1,4 @@
-import { CLISpec } from "../../own-spec.ts";
+import { BuiltinSpec } from "../../own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 
@@ -13,12 +13,12 @@ const COMMON = [
   { long: "--dry-run", description: "show the recipient and what would be sent" },
 ] as const;
 
-export const SUPPORT = new CLISpec({
+export const SUPPORT = new BuiltinSpec({
   name: "support",
   description: "Send a message or a session to the people who support you",
   epilog: "It goes to the webhook in your settings, or else to a local outbox. See 'belay docs diagnostics'.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "send-message",
       description: "Send a short message, with credentials masked",
       epilog:
@@ -36,7 +36,7 @@ export const SUPPORT = new CLISpec({
       preview: async (inv) => (await handlers()).previewMessage(inv),
       fn: async (inv) => (await handlers()).sendMessage(inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "send-session",
       description: "Send a session's conversation, with credentials masked",
       write: true,
