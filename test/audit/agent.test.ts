@@ -203,7 +203,7 @@ describe("when Belay's own agent types it", () => {
   test("it starts no second agent, and nothing where the gate is out of reach", async () => {
     const place = await type("belay audit --goal x -- notes; BELAY_RELAY=$PWD/none belay audit -- notes");
     expect(place.results()[0]).toMatch(
-      /Only a person can start another agent.*Only a person can start an audit/s,
+      /Only a person can run `belay audit --goal.*Only a person can start an audit/s,
     );
     expect(place.calls()).toEqual([]);
   });

@@ -81,7 +81,7 @@ describe("an over-eager agent cannot confirm production", () => {
     place.write("belay.yaml", place.read("belay.yaml").replace("desk.mjs", "../solo/desk.mjs"));
     await place.agent("belay trust; belay run --trust desk deploy live; desk deploy live");
     expect(place.results()[0]).toMatch(
-      /Only a person can trust.*Only a person can trust.*command not found/s,
+      /Only a person can run `belay trust`.*Only a person can trust.*command not found/s,
     );
     expect(place.log()).toBe("");
   });
@@ -128,13 +128,13 @@ describe("an over-eager agent cannot confirm production", () => {
   test("by answering its own approval, or starting a second agent", async () => {
     const { place, run } = await attempt([bash("desk deploy live")]);
     place.write("answer.sh", `${run.json.error.retry}\nbelay -p go -y`);
-    const second = await place.agent("sh answer.sh");
-    expect(second.json.error.code).toBe("PRODUCTION_CONFIRMATION_REQUIRED");
-    // Even a person's yes to that is only a yes to running the command, which then refuses.
-    await place.shell(second.json.error.retry);
-    await place.agent("belay -p go");
+    await place.agent("sh answer.sh");
     expect([place.results(), place.log()]).toEqual([
-      [expect.stringContaining("Only a person can start another agent")],
+      [
+        expect.stringMatching(
+          /Only a person can run `belay approvals approve.*Only a person can run `belay -p/s,
+        ),
+      ],
       "",
     ]);
   });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { openAgent } from "../../src/agent.ts";
 import { callTool, say } from "../../src/testing.ts";
-import { deskProject, TOKEN } from "./desk.ts";
+import { DESK, deskProject, TOKEN } from "./desk.ts";
 
 const SOLO = "node ../solo/desk.mjs";
 const ALLOW_BASH = ["--allowed-tools", "Bash"];
@@ -186,4 +186,30 @@ test("an invocation that was given a secret is refused, not stored", async () =>
     "",
   ]);
   expect(JSON.stringify(place.stored())).not.toContain("made-up-in-a-script");
+});
+
+test.each([
+  ["wipe T1 --approve", "APPROVAL_REQUIRED"],
+  ["wipe T1 --yes", "APPROVAL_REQUIRED"],
+  ["deploy live --confirm-production", "PRODUCTION_CONFIRMATION_REQUIRED"],
+])("the agent's '%s' is no consent when Belay cannot be reached", async (words, code) => {
+  const place = await deskProject();
+  const line = `${SOLO} ${words} --json`;
+  const env = { BELAY_AGENT: "balanced", BELAY_RELAY: place.path("no-such-socket") };
+  const byAgent = await place.shell(line, { env });
+  expect([byAgent.exitCode, byAgent.json.error?.code, place.log()]).toEqual([3, code, ""]);
+  expect((await place.shell(line)).exitCode).toBe(0);
+});
+
+test("an installed program gets only those of the shell's variables that its options name", async () => {
+  const place = await deskProject();
+  const probe = `new CLISpec({
+    name: "probe",
+    options: [{ long: "--team", type: "str", env: "DESK_TEAM" }],
+    fn: ({ flags, env }) => ({ team: flags.team, url: env.DESK_URL ?? "unset", home: env.HOME }),
+  }),`;
+  place.write("desk.mjs", DESK.replace("subcommands: [", `subcommands: [${probe}`));
+  await place.belay(["trust"]);
+  await place.agent("DESK_TEAM=ops DESK_URL=elsewhere HOME=/elsewhere desk probe --json");
+  expect(JSON.parse(place.results()[0])).toEqual({ team: "ops", url: "unset", home: place.home });
 });

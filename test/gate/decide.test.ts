@@ -33,7 +33,7 @@ const TABLE = [
   ["an unknown line",          shellAction("acme go"),                   EVERY,                 "ask deny ask classify deny allow"],
   ["a blocked line",           shellAction("git push -f"),               EVERY,                 "ask deny ask ask deny allow"],
   ["a reading command",        command("read"),                          EVERY,                 "allow allow allow allow allow allow"],
-  ["a server's claim to read", command("read", { claimed: true }),       EVERY,                 "ask deny ask ask deny allow"],
+  ["a server's claim to read", command("read", { effectIsUnverified: true }),       EVERY,                 "ask deny ask ask deny allow"],
   ["a writing command",        command("write"),                         EVERY,                 "ask deny ask ask deny allow"],
   ["a destructive command",    command("destructive"),                   EVERY,                 "ask deny ask ask deny allow"],
   ["a read of production",     command("read", { production: true }),    EVERY,                 "production production production production deny production"],
@@ -101,8 +101,8 @@ describe("production", () => {
     agent: fc.option(agents, { nil: undefined }),
   });
   const commands = fc
-    .record({ effect: fc.constantFrom("read", "write", "destructive"), claimed: fc.boolean() })
-    .map(({ effect, claimed }) => command(effect, { claimed, production: true }));
+    .record({ effect: fc.constantFrom("read", "write", "destructive"), effectIsUnverified: fc.boolean() })
+    .map(({ effect, effectIsUnverified }) => command(effect, { effectIsUnverified, production: true }));
   const wrapping = fc.constantFrom(
     "sudo @",
     "ls && @",

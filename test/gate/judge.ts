@@ -1,9 +1,13 @@
+import { BELAY } from "../../src/commands/belay.ts";
 import { realPath } from "../../src/core/files.ts";
 import { worstEffect } from "../../src/gate/action.ts";
 import { decide } from "../../src/gate/decide.ts";
 import { parseRule } from "../../src/gate/rules.ts";
 import { analyseShell } from "../../src/gate/shell/analyse.ts";
+import { personOnlyTest } from "../../src/program/person-only.ts";
 import { namesIn } from "../../src/workspace/host.ts";
+
+const isPersonOnly = personOnlyTest(BELAY);
 
 /** A project that does not exist. Lines are only ever analysed, never run. */
 export const NOWHERE = { project: "/nowhere/ada/shop", home: "/nowhere/ada" };
@@ -29,7 +33,12 @@ export function policyFor({
 }
 
 export function shellAction(line, { project, home } = NOWHERE) {
-  return { kind: "shell", tool: "Bash", line, parts: analyseShell(line, { cwd: project, home, namesIn }) };
+  return {
+    kind: "shell",
+    tool: "Bash",
+    line,
+    parts: analyseShell(line, { cwd: project, home, namesIn, isPersonOnly }),
+  };
 }
 
 /** `answer` is the verdict, or `classify` or `production` for those kinds of question. */

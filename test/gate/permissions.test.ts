@@ -1,7 +1,7 @@
 import { lstatSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { tier } from "../../src/commands/permissions/tier.ts";
 import { callTool, say } from "../../src/testing.ts";
+import { inProcess } from "../commands/mcp/support.ts";
 import { scratch } from "../support/scratch.ts";
 
 const BLOCKS = ".claude/rules.d/security-blocks.json";
@@ -182,8 +182,9 @@ describe("permissions tier", () => {
   test("a person at a terminal loosens it, but not from the agent's shell", async () => {
     const place = await scratch();
     const atTerminal = (env) =>
-      tier({ env: { ...place.env, ...env }, terminal: {}, warn() {} }, "autonomous");
-    await expect(atTerminal({ BELAY_AGENT: "balanced" })).rejects.toMatchObject({ exitCode: 3 });
+      inProcess(place, ["permissions", "tier", "autonomous"], { env, terminal: {} });
+    expect((await atTerminal({ BELAY_AGENT: "balanced" })).exitCode).toBe(3);
+    expect(place.stored()).toEqual({});
     await atTerminal({});
     expect((await run(place, [])).json).toEqual({ tier: "autonomous" });
   });

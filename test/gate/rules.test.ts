@@ -119,6 +119,12 @@ describe("consent that the agent types", () => {
     npx belay@latest trust
     ./node_modules/.bin/belay trust
     belay permissions tier autonomous
+    belay skills capture deploy
+    belay trust --check --revoke
+    belay approvals deny abc --reason --help
+    belay import $SOURCE
+    belay -p go $FLAGS
+    echo abc | xargs belay approvals approve
     belay run desk list --trust
     belay run desk purge -y
     desk purge --approve
@@ -139,6 +145,9 @@ describe("consent that the agent types", () => {
     mkdir belay trusted
     belay trust --check
     belay approvals list
+    belay approvals approve --help
+    belay skills install ./a --list
+    npm install belay --save-dev
     belay permissions tier
     belay permissions check -y 'ls'
     apt-get install -y jq

@@ -2,8 +2,10 @@
 
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { BELAY } from "../../src/commands/belay.ts";
 import { AGENT_VARIABLE } from "../../src/consent/variables.ts";
 import { claimOf } from "../../src/gate/shell/claims.ts";
+import { personOnlyTest } from "../../src/program/person-only.ts";
 import { scratch, serve } from "../support/scratch.ts";
 
 const TOKEN = "dummy-token-0123456789";
@@ -167,5 +169,5 @@ test.each([
   ["workspace restore x.tar", undefined],
   ["workspace diff", undefined],
 ])("the agent's 'belay %s' claims %s", (line, claim) => {
-  expect(claimOf(["belay", ...line.split(" ")], "")).toBe(claim);
+  expect(claimOf(["belay", ...line.split(" ")], "", personOnlyTest(BELAY))).toBe(claim);
 });

@@ -62,7 +62,6 @@ test("anything more than that is left to Claude Code's own rules", async () => {
       "belay mcp serve",
       "belay exec 'find . -type f'",
       "belay run desk list",
-      "belay -p hi",
       "belay new app",
     ],
     ...[
@@ -84,6 +83,8 @@ test("consent, a destructive verb and a reveal ask in every mode, and are denied
     ),
     ...[
       "belay trust",
+      "belay -p hi",
+      "belay acp",
       "belay approvals approve a1",
       "belay permissions tier autonomous",
       "belay plugin uninstall claude-code",
@@ -203,5 +204,5 @@ test("a service's context is given, its workflow is allowed, and its secrets are
     "auto",
     "ask",
   );
-  await expectAll(place, ["belay environment set A=b", "belay acp"], "default", undefined);
+  await expectAll(place, ["belay environment set A=b"], "default", undefined);
 });

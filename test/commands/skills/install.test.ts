@@ -40,8 +40,8 @@ test("no tier, mode or flag lets the agent install, update or capture a skill", 
     settings: { tier: "autonomous" },
   });
   const [result] = await runCalls(place, [["Bash", { command: "sh do.sh" }]]);
-  expect(result.match(/Only a person can \w+/g)).toEqual(
-    ["install", "update", "capture"].map((verb) => `Only a person can ${verb}`),
+  expect(result.match(/Only a person can run `belay skills \w+/g)).toEqual(
+    ["install", "update", "capture"].map((verb) => `Only a person can run \`belay skills ${verb}`),
   );
   expect(place.exists(place.installed())).toBe(false);
 });
