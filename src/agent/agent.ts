@@ -2,7 +2,7 @@ import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Action } from "../gate/action.ts";
-import type { AgentPolicy, Policy } from "../gate/policy.ts";
+import type { AgentPolicy, Allowed, Policy } from "../gate/policy.ts";
 import type { Effort } from "../models/facts.ts";
 import type { Image, ToolCall, ToolResult, Usage } from "../models/message.ts";
 import type { Model, ModelEvent, Reply, ToolSpec } from "../models/model.ts";
@@ -130,8 +130,8 @@ export interface Plan {
   fingerprint?: string;
   /** What has already happened in this call, which the model is told even if the rest is refused. */
   history?: string;
-  /** May throw: the message becomes an error result. */
-  run(): Promise<ToolOutput | string>;
+  /** Takes the decision that allowed `action`. May throw: the message becomes an error result. */
+  run(decision: Allowed): Promise<ToolOutput | string>;
 }
 
 export interface SideRequest {

@@ -2,7 +2,7 @@ import { digest } from "../core/digest.ts";
 import { describeAction } from "../gate/action.ts";
 import { alwaysRules } from "../gate/always.ts";
 import { decide } from "../gate/decide.ts";
-import { ask, type Decision } from "../gate/policy.ts";
+import { type Allowed, ask, type Decision, type Denied } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { Decider } from "../sessions/entry.ts";
@@ -12,7 +12,7 @@ import { hashArtifacts } from "./artifacts.ts";
 import { classify, whyReadOnly } from "./classifier/classify.ts";
 import type { Question } from "./outcome.ts";
 
-export type Permit = { verdict: "allow" | "deny"; reason: string } | { verdict: "park"; question: Question };
+export type Permit = Allowed | Denied | { verdict: "park"; question: Question };
 
 /** The gate never runs a plan, so it needs only the description. */
 type Described = Omit<Plan, "run">;

@@ -83,6 +83,8 @@ export interface CommandAction {
   line: string;
   effect: Effect;
   production: boolean;
+  /** Its leaf declares that only a person may run it. The gate refuses it to an agent, whatever anyone answers. */
+  personOnly?: boolean;
   /** Where it runs, and its path operands and options, absolute. */
   cwd?: string;
   paths?: string[];
@@ -96,7 +98,7 @@ export interface CommandAction {
   /** The names in `line` whose values have been left out. */
   withheld?: readonly string[];
   /** The effect is a foreign server's own claim, which does not make it one of the agent's read tools. */
-  claimed?: boolean;
+  effectIsUnverified?: boolean;
 }
 
 /** What a caller is about to do. Tools and programs describe actions; only the gate judges them. */

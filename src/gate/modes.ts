@@ -1,6 +1,5 @@
 import { UsageError } from "../core/errors.ts";
-import type { Mode } from "./policy.ts";
-import { allow, ask, type Decision, deny, MODES } from "./policy.ts";
+import { allow, ask, type Decision, deny, MODES, type Mode } from "./policy.ts";
 
 const WORK = {
   read: "reading",
@@ -57,12 +56,7 @@ export function modeAnswer(mode: Mode, work: Work): Decision {
   return answer === "ask" ? ask(reason) : { verdict: "ask", reason, needs: "approval", classifiable: true };
 }
 
-export function modeNamed(id: string): Mode {
-  const mode = MODES.find((each) => each === id);
-  if (!mode) throw new UsageError(`There is no mode '${id}'. Use: ${MODES.join(", ")}.`);
-  return mode;
-}
-
+/** What each mode does, for a person who chooses one. */
 export const MODE_SUMMARIES: Record<Mode, string> = {
   default: "ask before every edit and command",
   plan: "only read",
@@ -71,3 +65,9 @@ export const MODE_SUMMARIES: Record<Mode, string> = {
   dontAsk: "deny whatever would be a question",
   bypassPermissions: "ask only about production",
 };
+
+export function modeNamed(id: string): Mode {
+  const mode = MODES.find((each) => each === id);
+  if (!mode) throw new UsageError(`There is no mode '${id}'. Use: ${MODES.join(", ")}.`);
+  return mode;
+}

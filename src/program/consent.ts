@@ -1,19 +1,20 @@
 import { amend, CLIError } from "../core/errors.ts";
 import { printable, shellLine } from "../core/text.ts";
 import type { Need } from "../gate/action.ts";
+import { type Allowed, allow, PERSON_ONLY } from "../gate/policy.ts";
 import type { Caller } from "./caller.ts";
 import type { Globals } from "./invocation.ts";
 import { asText, renderResult } from "./output.ts";
 import type { Prepared } from "./prepare.ts";
 import { launcherOf, type Program } from "./program.ts";
-import { type Line, withFlags } from "./scan.ts";
+import { type ParsedCommand, withFlags } from "./scan.ts";
 
 const CONSENT = {
   approval: { code: "APPROVAL_REQUIRED", flag: "--approve" },
   production: { code: "PRODUCTION_CONFIRMATION_REQUIRED", flag: "--confirm-production" },
 } satisfies Record<Need, object>;
 
-/** Enough for a writer that started with this process, and too short to notice on a silent pipe. */
+/** How long to wait for piped input: enough for a writer that started with this process, and too short to notice. */
 const PIPE_PATIENCE_MS = 100;
 
 /** The error that stands for a question nobody was there to answer. */
@@ -27,12 +28,18 @@ export function consentError(
   return new CLIError(CONSENT[needs].code, message, { retry, agent, details: { ...details } });
 }
 
-function claimOf({ approve, yes, confirmProduction }: Globals): Need | undefined {
+/** The error that an agent gets for what only a person may do. It has no `retry`, since no flag would help. */
+export function personOnlyError(what: string): CLIError {
+  const agent = "Do not try this another way. Tell the person what you need.";
+  return new CLIError("APPROVAL_REQUIRED", `Only a person can ${what}, and an agent is calling.`, { agent });
+}
+
+function consentFlagOf({ approve, yes, confirmProduction }: Globals): Need | undefined {
   if (confirmProduction) return "production";
   return approve || yes ? "approval" : undefined;
 }
 
-/** It uses the input up, so it is only for a command that will not run. */
+/** Whether input was piped. Looking uses it up, so this is only for a command that will not run. */
 function hasPipedInput(caller: Caller): boolean {
   try {
     return typeof caller.readPipedInput(PIPE_PATIENCE_MS) !== "string";
@@ -53,17 +60,18 @@ async function previewOf({ preview }: Prepared, { secrets }: Caller): Promise<st
 
 const lines = (...parts: (string | undefined)[]) => parts.filter(Boolean).join("\n");
 
-/** Returns if the gate, or the person that it asks, lets the action run. Throws otherwise. */
+/** Puts a call to the gate, and its question to a person. Returns the decision that allows it, or throws. */
 export async function passGate(
   prepared: Prepared,
   program: Program,
-  line: Line,
+  line: ParsedCommand,
   caller: Caller,
-): Promise<void> {
+): Promise<Allowed> {
   const { action } = prepared;
-  const decision = await caller.judge(action, claimOf(line.globals));
-  if (decision.verdict === "allow") return;
+  const decision = await caller.judge(action, consentFlagOf(line.globals));
+  if (decision.verdict === "allow") return decision;
   const { reason } = decision;
+  if (reason === PERSON_ONLY) throw personOnlyError(`run \`${action.line}\``);
   if (decision.verdict !== "ask")
     throw new CLIError("PERMISSION_DENIED", `Permission denied: ${reason}`, { details: { reason } });
 
@@ -74,7 +82,7 @@ export async function passGate(
     printable(lines(preview, `Run ${change}? It needs you because ${reason}.`)),
     line.globals,
   );
-  if (answer) return;
+  if (answer) return allow("a person approved it");
   if (answer === false) throw new CLIError("DECLINED", "Declined. Nothing ran.");
   const piped = line.globals.stdin || hasPipedInput(caller);
   const hasOwnFlag = line.path.some(({ options }) => options.some(({ long }) => long === "--stdin"));

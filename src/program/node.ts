@@ -1,4 +1,5 @@
 import type { Effect } from "../gate/action.ts";
+import type { Allowed } from "../gate/policy.ts";
 import type { ConfigModel } from "./infer.ts";
 import type { CLIInvocation } from "./invocation.ts";
 import type { Operand, Option } from "./option.ts";
@@ -28,6 +29,8 @@ export interface Fields {
   readonly destructive?: boolean;
   /** False on a read that `belay audit` must not run: it waits, reaches out or has a gate of its own. */
   readonly audit?: boolean;
+  /** Whether `--mcp` offers the leaf as a tool. Default: true, unless `personOnly` is. */
+  readonly served?: boolean;
   /** One repeating slot, after `positional`. */
   readonly rest?: Operand;
   readonly limit?: Limit;
@@ -66,6 +69,9 @@ export interface Resolved {
   run(): unknown;
 }
 
+/** The part of an invocation that its words alone give. */
+export type Arguments<Given> = Pick<Given, keyof Given & ("flags" | "texts" | "paths")>;
+
 /** A constructed node. */
 export interface SpecNode extends Fields {
   readonly options: readonly Option[];
@@ -74,10 +80,13 @@ export interface SpecNode extends Fields {
   /** Empty on a leaf. */
   readonly subcommands: readonly SpecNode[];
   readonly fn?: (inv: CLIInvocation) => unknown;
+  /** Set by Belay in place of `fn`, where a worker runs the leaf. It passes the gate's decision on. */
+  readonly handOff?: (inv: CLIInvocation, decision: Allowed) => unknown;
   readonly resolve?: (inv: CLIInvocation) => Resolved | Promise<Resolved>;
   readonly preview?: (inv: CLIInvocation) => unknown;
   readonly effect?: (inv: CLIInvocation) => Effect | Promise<Effect>;
   readonly production?: boolean | ((inv: CLIInvocation) => boolean | Promise<boolean>);
+  readonly personOnly?: boolean | ((inv: Arguments<CLIInvocation>) => boolean);
 }
 
 export const isGroup = (node: SpecNode): boolean => node.subcommands.length > 0;

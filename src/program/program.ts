@@ -1,10 +1,10 @@
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
+import type { Effect } from "../gate/action.ts";
 import type { UnknownConfig } from "./infer.ts";
 import type { SpecNode } from "./node.ts";
 import type { Option } from "./option.ts";
-import type { LeafTool } from "./tool-schema.ts";
 
 /** A tree installed under a head word. */
 export interface Program {
@@ -22,8 +22,8 @@ export interface Program {
   readonly builtins?: readonly SpecNode[];
   /** The leaf that runs when a line has no verb, as `belay -p` does. */
   readonly defaultLeaf?: SpecNode;
-  /** Verbs that are never offered as MCP tools. */
-  readonly unserved?: readonly SpecNode[];
+  /** The `served` of a leaf that declares none. Default: true. */
+  readonly servedByDefault?: boolean;
   /** A leaf as an MCP tool, where the one that is derived from its options would lose something. */
   readonly serveAs?: (leaf: SpecNode, derived: LeafTool) => LeafTool;
   /** The leaf that returns a `Forward`. A `--json` among its operands holds for its own errors too. */
@@ -36,6 +36,18 @@ export interface Program {
   readonly fingerprint?: string;
   /** Its effects are a foreign server's own claims. */
   readonly foreign?: boolean;
+}
+
+/** A leaf as a tool: a JSON Schema, and the way back from an input to a line. */
+export interface LeafTool {
+  schema: JsonObject;
+  /** What a client is told, where that is not the leaf's own effect. */
+  effect?: Effect;
+  /**
+   * The input must fit the schema. Its values stay values: none can become a flag.
+   * Throws a `UsageError` for an input that no line can say.
+   */
+  toArgv(input: JsonObject, env: Env): string[];
 }
 
 export interface ConfigContext {
@@ -71,6 +83,11 @@ export const globalOptionsOf = (program: Program): readonly Option[] => [
 ];
 
 export const launcherOf = (program: Program): readonly string[] => program.launcher?.() ?? [program.head];
+
+/** Whether a leaf is offered to an MCP client. */
+export function isServed({ servedByDefault = true }: Program, leaf: SpecNode): boolean {
+  return leaf.personOnly !== true && (leaf.served ?? servedByDefault);
+}
 
 /** The head and the canonical verbs of a path from the root. */
 export function commandWords(program: Program, path: readonly SpecNode[]): string[] {

@@ -3,7 +3,7 @@ import type { Outcome, Question } from "../agent/outcome.ts";
 import type { Env } from "../core/host.ts";
 import { Secrets } from "../core/secrets.ts";
 import { modeNamed } from "../gate/modes.ts";
-import type { Mode } from "../gate/policy.ts";
+import type { Mode, PersonOnlyTest } from "../gate/policy.ts";
 import type { Keys } from "../project/models/credentials.ts";
 import type { RunOptions, SessionOptions } from "../project/settings/run-options.ts";
 import type { CheckpointSummary, RewindPlan } from "./checkpoints.ts";
@@ -68,8 +68,11 @@ function handleOf(hosted: HostedRun): AgentHandle {
   };
 }
 
-/** The same agent as `belay --ndjson`, inside your own program. */
-export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
+/** Opens the agent that `belay/agent` exports. */
+export async function openLibraryAgent(
+  given: AgentOptions,
+  isPersonOnly: PersonOnlyTest,
+): Promise<AgentHandle> {
   const {
     cwd,
     env,
@@ -91,6 +94,7 @@ export async function openAgent(given: AgentOptions): Promise<AgentHandle> {
     options,
     session: { sessionId, resume },
     keys: { apiKey, authToken, openaiApiKey },
+    isPersonOnly,
   };
   const hosted = await HostedRun.open(site, request, {
     emit,

@@ -105,7 +105,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   for (const key of Object.values(keys)) secrets.add(key?.trim());
   hideClusterSecrets(env, secrets);
 
-  const policy = policyOf(project, options);
+  const policy = policyOf(project, options, request.isPersonOnly);
   const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);

@@ -1,5 +1,6 @@
 import type { Agent } from "../agent/agent.ts";
 import type { HookSettings } from "../agent/hooks/hook.ts";
+import type { PersonOnlyTest } from "../gate/policy.ts";
 import type { Keys } from "../project/models/credentials.ts";
 import type { Declared } from "../project/programs/mcp-servers.ts";
 import type { Project } from "../project/project.ts";
@@ -13,6 +14,8 @@ export interface RunRequest {
   options: RunOptions;
   session: SessionOptions;
   keys: Keys;
+  /** Tells the gate which of Belay's own commands need a person. */
+  isPersonOnly: PersonOnlyTest;
   /** Hooks may be added while it runs. */
   isLive?: boolean;
   /** MCP servers that an editor brings. They may hold keys, so they are not among the options. */

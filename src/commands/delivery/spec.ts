@@ -1,9 +1,7 @@
 import { OPERATION_OPTIONS } from "../../operations/options.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-const context = () => import("./context.ts");
-const steps = () => import("./steps.ts");
-const packages = () => import("./define.ts");
+export const handlers = () => import("./handlers.ts");
 
 export const SERVICE_HELP = "a service's id or package id; default: the one that holds this folder";
 const SERVICE_OPERAND = [{ name: "SERVICE", type: "str", description: SERVICE_HELP }] as const;
@@ -43,26 +41,27 @@ const LANGUAGE = {
 
 const MANUAL = "Run 'belay docs dbd' for more.";
 
-const CONTEXT = new CLISpec({
+const CONTEXT = new BuiltinSpec({
   name: "context",
   description: "See which product, service and environments this folder belongs to",
   epilog: "Run 'belay docs context' for more.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "view",
       description: "Show the organisation, product, service and environments that commands will use here",
       audit: false,
-      fn: async (inv) => (await context()).viewContext(inv),
+      served: true,
+      fn: async (inv) => (await handlers()).viewContext(inv),
     }),
   ],
 });
 
-const SERVICE = new CLISpec({
+const SERVICE = new BuiltinSpec({
   name: "service",
   description: "Add a service, or see what is defined, built and deployed",
   epilog: "Run 'belay docs context' for more.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "new",
       description: "Add a service to belay.yaml, with a first .proto file and build and deploy scripts",
       epilog: "Files that are there already are kept.",
@@ -71,19 +70,21 @@ const SERVICE = new CLISpec({
       options: [
         { long: "--path", type: "path", metavar: "DIR", description: "its folder; default: services/ID" },
       ],
-      fn: async (inv) => (await import("./new.ts")).newService(inv, inv.texts[0], inv.flags.path),
+      served: true,
+      fn: async (inv) => (await handlers()).newService(inv, inv.texts[0], inv.flags.path),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "view",
       description: "Show a service's latest definition and build, and its version in each environment",
       audit: false,
       positional: SERVICE_OPERAND,
-      fn: async (inv) => (await context()).viewService(inv, inv.texts[0]),
+      served: true,
+      fn: async (inv) => (await handlers()).viewService(inv, inv.texts[0]),
     }),
   ],
 });
 
-const DEFINE = new CLISpec({
+const DEFINE = new BuiltinSpec({
   name: "define",
   description: "Check a commit's protobuf files, and generate a versioned package from them",
   epilog: `It refuses lint problems and breaking changes. ${MANUAL}`,
@@ -98,16 +99,17 @@ const DEFINE = new CLISpec({
     { long: "--install", description: "then bring the package into the service" },
     ...OPERATION_OPTIONS,
   ],
+  served: true,
   effect: ({ flags }) => (flags.dryRun ? "read" : "write"),
-  resolve: async (inv) => (await packages()).define(inv, inv.texts[0]),
+  resolve: async (inv) => (await handlers()).define(inv, inv.texts[0]),
 });
 
-const PACKAGES = new CLISpec({
+const PACKAGES = new BuiltinSpec({
   name: "packages",
   description: "Bring a service's generated packages into it",
   epilog: MANUAL,
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "install",
       description:
         "Copy the generated packages to the service's gen/ folder, and add them to its package.json",
@@ -117,12 +119,13 @@ const PACKAGES = new CLISpec({
         LANGUAGE,
         { long: "--version", type: "str", description: "a defined version; default: the latest" },
       ],
-      resolve: async (inv) => (await packages()).install(inv, inv.texts[0]),
+      served: true,
+      resolve: async (inv) => (await handlers()).install(inv, inv.texts[0]),
     }),
   ],
 });
 
-const BUILD = new CLISpec({
+const BUILD = new BuiltinSpec({
   name: "build",
   description: "Make a versioned artifact from a commit, never from the working tree",
   epilog: `Example: belay build --deploy -e staging\n${MANUAL}`,
@@ -136,11 +139,12 @@ const BUILD = new CLISpec({
     PLAN_ONLY,
     ...OPERATION_OPTIONS,
   ],
+  served: true,
   effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
-  resolve: async (inv) => (await steps()).build(inv, inv.texts[0]),
+  resolve: async (inv) => (await handlers()).build(inv, inv.texts[0]),
 });
 
-const DEPLOY = new CLISpec({
+const DEPLOY = new BuiltinSpec({
   name: "deploy",
   description: "Apply a build to an environment",
   epilog: `Example: belay deploy -e staging --plan-only\nA production environment needs a person's confirmation. ${MANUAL}`,
@@ -152,11 +156,12 @@ const DEPLOY = new CLISpec({
     PLAN_ONLY,
     ...OPERATION_OPTIONS,
   ],
+  served: true,
   effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
-  resolve: async (inv) => (await steps()).deploy(inv, inv.texts[0]),
+  resolve: async (inv) => (await handlers()).deploy(inv, inv.texts[0]),
 });
 
-const LOGS = new CLISpec({
+const LOGS = new BuiltinSpec({
   name: "logs",
   description: "Print the log of an operation, of a service's last step, or of the running service",
   audit: false,
@@ -175,7 +180,8 @@ const LOGS = new CLISpec({
     },
   ],
   options: [{ ...ENVIRONMENT_OPTION, description: "for runtime; default: the only one" }],
-  fn: async (inv) => (await import("./logs.ts")).showLogs(inv, inv.texts[0], inv.texts[1]),
+  served: true,
+  fn: async (inv) => (await handlers()).showLogs(inv, inv.texts[0], inv.texts[1]),
 });
 
 export const DELIVERY_COMMANDS = [CONTEXT, SERVICE, DEFINE, PACKAGES, BUILD, DEPLOY, LOGS];

@@ -1,10 +1,10 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-export const IMPORT = new CLISpec({
+export const IMPORT = new BuiltinSpec({
   name: "import",
   description: "Bring your work over from another agent",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "cloclo",
       description: "Copy sessions, memory, settings, tools and skills from ~/.claude-native and ~/.claude",
       epilog:
@@ -21,6 +21,7 @@ export const IMPORT = new CLISpec({
             "this folder of ~/.claude-native/projects is the current project's; write --project=NAME",
         },
       ],
+      personOnly: true,
       fn: async (inv) => (await import("./handlers.ts")).runImport(inv),
     }),
   ],

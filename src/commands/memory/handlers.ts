@@ -13,6 +13,8 @@ import { renderTable } from "../../program/table.ts";
 import { placeOf } from "../../project/place.ts";
 import type { Site } from "../../project/project.ts";
 
+export { share, shares } from "./shares.ts";
+
 export function list(filter: MemoryFilter, inv: Site): IOResult {
   const items = listMemories(placeOf(inv), filter).map(({ content: _content, ...item }) => item);
   const isFiltered = filter.scope || filter.type || filter.query;

@@ -1,11 +1,11 @@
 import { UsageError } from "../../core/errors.ts";
 import { finishBeforeExit } from "../../core/process/last-work.ts";
 import { plural } from "../../core/text.ts";
+import { JOB_KINDS } from "../../delivery/job-kinds.ts";
 import { serveCluster } from "../../operations/cluster/worker.ts";
 import type { JobKinds } from "../../operations/job.ts";
 import { CLUSTER_VARIABLE, hasCluster, hideClusterSecrets } from "../../operations/variables.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import { requirePerson } from "../person.ts";
 
 const MAX_CONCURRENCY = 100;
 const MAX_LEASE_SECONDS = 3600;
@@ -19,10 +19,8 @@ function checkFlags({ concurrency, lease }: Invocation["flags"]): void {
     throw new UsageError(`--lease must be from 1 to ${MAX_LEASE_SECONDS} seconds, not ${lease}.`);
 }
 
-export function runWorker(inv: Invocation, kinds: JobKinds): Promise<void> {
+export function runWorker(inv: Invocation, kinds: JobKinds = JOB_KINDS): Promise<void> {
   const { env, secrets, signal, flags, globals, warn } = inv;
-  // It would run other people's jobs, with their consent, in an environment of the agent's choosing.
-  requirePerson(env, "start a worker");
   checkFlags(flags);
   if (!hasCluster(env)) {
     const advice = "Without one, each operation starts its own worker, and this command is not needed.";

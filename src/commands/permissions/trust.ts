@@ -1,6 +1,6 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-export const TRUST = new CLISpec({
+export const TRUST = new BuiltinSpec({
   name: "trust",
   description: "Let this project's settings, hooks, servers and programs take effect, as they are now",
   audit: false,
@@ -8,5 +8,6 @@ export const TRUST = new CLISpec({
     { long: "--check", description: "list what is trusted and what is waiting, and change nothing" },
     { long: "--revoke", description: "withdraw all trust from this project" },
   ],
+  personOnly: ({ flags }) => flags.revoke || !flags.check,
   fn: async (inv) => (await import("./trust-handlers.ts")).runTrust(inv),
 });

@@ -8,9 +8,10 @@ import { essenceOf } from "../../gate/shell/part.ts";
 import { type ShellWord, textsOf } from "../../gate/shell/words.ts";
 import { SILENT } from "../../program/caller.ts";
 import { effectOf, isGroup, type SpecNode } from "../../program/node.ts";
+import { personOnlyTest } from "../../program/person-only.ts";
 import { prepare } from "../../program/prepare.ts";
 import type { Program } from "../../program/program.ts";
-import { type Line, scan } from "../../program/scan.ts";
+import { type ParsedCommand, scan } from "../../program/scan.ts";
 import type { Site } from "../../project/project.ts";
 
 /** Finding an effect may load a program or reach a remote, and a hook that times out has no say. */
@@ -20,7 +21,7 @@ const PATIENCE_MS = 5000;
 export interface BelayCall {
   args: ShellWord[];
   cwd: string;
-  line: Line;
+  line: ParsedCommand;
 }
 
 export function callsIn(
@@ -38,18 +39,19 @@ export function callsIn(
     }
     return false;
   }
-  const parts = analyseShell(text, { cwd: site.cwd, home: homeFolder(site.env), isInstalledRead: collect });
+  const where = { cwd: site.cwd, home: homeFolder(site.env), isPersonOnly: personOnlyTest(belay) };
+  const parts = analyseShell(text, { ...where, isInstalledRead: collect });
   return { parts, calls };
 }
 
-export const leafOf = ({ path }: Line): SpecNode => path.at(-1) as SpecNode;
+export const leafOf = ({ path }: ParsedCommand): SpecNode => path.at(-1) as SpecNode;
 
 /** Whether it only prints help or the like, whichever command it names. */
-export const onlyDescribes = ({ globals }: Line): boolean =>
+export const onlyDescribes = ({ globals }: ParsedCommand): boolean =>
   globals.help || globals.version || globals.schema;
 
-/** `run`, `exec` and a prompt do whatever their words say, so their own effect tells nothing. */
-export function runsOthers(line: Line, belay: Program): boolean {
+/** Whether it is `run`, `exec` or a prompt. These do whatever their words say, so their own effect tells nothing. */
+export function runsOthers(line: ParsedCommand, belay: Program): boolean {
   const leaf = leafOf(line);
   if (onlyDescribes(line)) return false;
   if (leaf === belay.forwardingLeaf) return line.operands.length > 0;
@@ -57,7 +59,7 @@ export function runsOthers(line: Line, belay: Program): boolean {
 }
 
 /** The effect that the gate will be told. For a line that cannot be checked, it is the one that its leaf declares. */
-async function effectOfLine(program: Program, line: Line, site: Site): Promise<Effect> {
+async function effectOfLine(program: Program, line: ParsedCommand, site: Site): Promise<Effect> {
   if (onlyDescribes(line) || isGroup(leafOf(line))) return "read";
   const prepared = prepare(program, line, { ...site, readPipedInput: () => "none", reporter: () => SILENT });
   return untilAborted(prepared, site.signal).then(
@@ -66,24 +68,9 @@ async function effectOfLine(program: Program, line: Line, site: Site): Promise<E
   );
 }
 
-/** A server would have to be started, and a script takes any words, so neither has a tree to read. */
-async function installedTree(head: string, site: Site): Promise<Program | undefined> {
-  const project = await (await import("../../project/project.ts")).openProject(site, false);
-  const manifest = await (await import("../../project/manifest.ts")).readManifest(project.cwd);
-  const entry = manifest?.entries.find((each) => each.head === head);
-  if (!manifest || !entry)
-    return (await import("../../run/tools/installed.ts")).installedToolProgram(head, project);
-  if (entry.kind === "mcp" || entry.kind === "script") return undefined;
-  const install = await (await import("../../project/programs/installs.ts")).trustedInstall(
-    entry,
-    manifest,
-    project,
-  );
-  return install?.open({ forHelp: true });
-}
-
-async function forwardedEffect({ operands }: Line, site: Site): Promise<Effect | "unknown"> {
+async function forwardedEffect({ operands }: ParsedCommand, site: Site): Promise<Effect | "unknown"> {
   const [head = "", ...argv] = operands.map(({ word }) => word);
+  const { installedTree } = await import("./installed.ts");
   const program = await installedTree(head, site);
   return program ? effectOfLine(program, scan(program, argv), site) : "unknown";
 }

@@ -4,15 +4,15 @@ import type { ShellPart } from "../../gate/action.ts";
 import { literalWords } from "../../gate/shell/literal.ts";
 import { textsOf } from "../../gate/shell/words.ts";
 import { slotsOf } from "../../program/node.ts";
-import { commandWords, type Program } from "../../program/program.ts";
-import { type Line, withFlags } from "../../program/scan.ts";
+import { commandWords, isServed, type Program } from "../../program/program.ts";
+import { type ParsedCommand, withFlags } from "../../program/scan.ts";
 import type { Site } from "../../project/project.ts";
 import { type BelayCall, callsIn, effectOfCall, leafOf, onlyDescribes, runsOthers } from "./calls.ts";
 
 /** The changes that need no question from the host. Belay's own gate still judges each. */
 const WORKFLOW = ["define", "build", "deploy", "packages install"];
 
-/** Among the words for another program, whose grammar is not known here. `-y` may be in a cluster, but not in find's. */
+/** A consent flag among the words for another program. `-y` may be in a cluster, but find's `-type` and `-empty` are none. */
 const FORWARDED_CONSENT =
   /(^|[\s"'])(--(approve|yes|confirm-production)|-(?!type|empty)[A-Za-z]*y[A-Za-z]*)($|[\s"';&|)])/;
 
@@ -30,10 +30,10 @@ export interface Proposal {
   sessionId?: string;
 }
 
-const isWorkflow = ({ path }: Line, belay: Program) =>
+const isWorkflow = ({ path }: ParsedCommand, belay: Program) =>
   WORKFLOW.includes(commandWords(belay, path).slice(1).join(" "));
 
-const reveals = ({ uses, argv }: Line) =>
+const reveals = ({ uses, argv }: ParsedCommand) =>
   argv.includes("--reveal") || [...uses.keys()].some(({ long }) => long === "--reveal");
 
 function givesConsent({ line }: BelayCall, belay: Program): boolean {
@@ -70,25 +70,25 @@ function consentReason(
   return isUnread ? "the line cannot be parsed" : undefined;
 }
 
-/** A path could be any file, which is for the host's own rules to judge. */
-function namesPath(line: Line): boolean {
+/** Whether it is given a path. That could be any file, which is for the host's own rules to judge. */
+function namesPath(line: ParsedCommand): boolean {
   const hasPathOperand = slotsOf(leafOf(line)).some(({ type = "path" }) => type === "path");
   return (
     (hasPathOperand && line.operands.length > 0) || [...line.uses.keys()].some(({ type }) => type === "path")
   );
 }
 
-function needsNoQuestion(line: Line, isRead: boolean, belay: Program): boolean {
+function needsNoQuestion(line: ParsedCommand, isRead: boolean, belay: Program): boolean {
   if (line.globals.mcp) return false;
   if (onlyDescribes(line)) return true;
   // What no MCP client is offered is private, or runs other code.
-  const isWithheld = line.path.some((node) => belay.unserved?.includes(node));
+  const isWithheld = !isServed(belay, leafOf(line));
   if (line.problem || isWithheld || namesPath(line)) return false;
   return isRead || isWorkflow(line, belay);
 }
 
 /** The line as it was typed where the flag can simply follow it, and otherwise written out again. */
-function withSessionId({ command, sessionId }: Proposal, line: Line): string {
+function withSessionId({ command, sessionId }: Proposal, line: ParsedCommand): string {
   if (sessionId === undefined || line.globals.sessionId !== undefined) return command;
   const flag = ["--session-id", sessionId];
   const words = ["belay", ...withFlags(line, flag)];

@@ -1,9 +1,10 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-export const NEW = new CLISpec({
+export const NEW = new BuiltinSpec({
   name: "new",
   description: "Start a command-line program, with a test, in a new folder",
   write: true,
   positional: [{ name: "NAME", type: "str", required: true, description: "the program, and its folder" }],
+  served: true,
   fn: async ({ texts: [name], cwd }) => (await import("./new-handlers.ts")).scaffold(name, cwd),
 });

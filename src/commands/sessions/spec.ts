@@ -1,22 +1,47 @@
-import { CLISpec } from "../own-spec.ts";
-import { CHECKPOINTS, REWIND } from "./rewind.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
+
+const SESSION = {
+  name: "SESSION",
+  type: "str",
+  required: true,
+  description: "its id, or the start of it",
+} as const;
+
+const CHECKPOINTS = new BuiltinSpec({
+  name: "checkpoints",
+  description: "List the points that a session's files can be rewound to",
+  positional: [SESSION],
+  fn: async (inv) => (await handlers()).listCheckpoints(inv, inv.texts[0]),
+});
+
+const REWIND = new BuiltinSpec({
+  name: "rewind",
+  description: "Put files back as they were before one of a session's turns",
+  epilog:
+    "It takes back that turn's changes and all later ones, keeps the conversation, and prints the command that undoes it.",
+  positional: [SESSION, { name: "CHECKPOINT", type: "str", description: "default: the last" }],
+  options: [{ long: "--dry-run", description: "only show what would change" }],
+  destructive: true,
+  preview: async (inv) => (await handlers()).previewRewind(inv, ...inv.texts),
+  fn: async (inv) => (await handlers()).rewind(inv, ...inv.texts),
+});
 
 const ID = { name: "SESSION", type: "str", description: "its id, or the start of it" } as const;
 const ID_OR_LATEST = [{ ...ID, description: `${ID.description}; default: the latest` }] as const;
 
-export const SESSIONS = new CLISpec({
+export const SESSIONS = new BuiltinSpec({
   name: "sessions",
   description: "List, read, fork, rewind, export and delete this project's sessions",
   epilog: "Continue one with 'belay --resume --session-id SESSION'. Run 'belay docs sessions' for more.",
   subcommands: [
-    new CLISpec({
+    new BuiltinSpec({
       name: "list",
       description: "List this project's sessions, newest first",
       fn: async (inv) => (await handlers()).list(inv),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "show",
       description: "Print a session's messages, with their numbers",
       positional: ID_OR_LATEST,
@@ -26,7 +51,7 @@ export const SESSIONS = new CLISpec({
       ],
       fn: async (inv) => (await handlers()).show(inv, inv.texts[0]),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "fork",
       description: "Copy a conversation into a new session; files stay as they are",
       write: true,
@@ -44,7 +69,7 @@ export const SESSIONS = new CLISpec({
     }),
     CHECKPOINTS,
     REWIND,
-    new CLISpec({
+    new BuiltinSpec({
       name: "export",
       description: "Write a whole session as Markdown or JSON",
       write: true,
@@ -67,7 +92,7 @@ export const SESSIONS = new CLISpec({
       ],
       fn: async (inv) => (await handlers()).exportSession(inv, inv.texts[0]),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "spec",
       description: "Turn a session into a written build specification, in .belay/specs",
       write: true,
@@ -86,9 +111,9 @@ export const SESSIONS = new CLISpec({
           description: "Markdown to use in place of a session: the goal, requirements, decisions and checks",
         },
       ],
-      fn: async (inv) => (await import("./build-spec.ts")).spec(inv, inv.texts[0]),
+      fn: async (inv) => (await handlers()).spec(inv, inv.texts[0]),
     }),
-    new CLISpec({
+    new BuiltinSpec({
       name: "delete",
       description: "Delete a session, with its subagents' journals, waiting approvals and checkpoints",
       destructive: true,

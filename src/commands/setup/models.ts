@@ -1,6 +1,8 @@
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-export const MODELS = new CLISpec({
+const handlers = () => import("./models-handlers.ts");
+
+export const MODELS = new BuiltinSpec({
   name: "models",
   description: "Show which providers and models are usable now",
   audit: false,
@@ -8,8 +10,7 @@ export const MODELS = new CLISpec({
     { name: "update", type: "str", description: "fetch the latest catalogue of hosted models instead" },
   ],
   options: [{ long: "--aliases", description: "list the aliases instead" }],
+  served: true,
   fn: async (inv) =>
-    inv.texts.length
-      ? (await import("./models-update.ts")).updateModels(inv)
-      : (await import("./models-handlers.ts")).listModels(inv),
+    inv.texts.length ? (await handlers()).updateModels(inv) : (await handlers()).listModels(inv),
 });

@@ -1,10 +1,7 @@
 import { KEY_OPTIONS } from "../agent/key-options.ts";
-import { CLISpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../own-spec.ts";
 
-const installing = () => import("./install.ts");
-const updating = () => import("./update.ts");
-const checking = () => import("./check.ts");
-const registry = () => import("./registry.ts");
+const handlers = () => import("./sharing-handlers.ts");
 
 const ID = { name: "ID", type: "str", required: true, description: "the skill's name" } as const;
 const SKILL = {
@@ -37,7 +34,7 @@ Example: belay skills install github:anthropics/skills --pick pdf`;
 
 /** The commands that bring skills in and send them out. */
 export const SHARING_COMMANDS = [
-  new CLISpec({
+  new BuiltinSpec({
     name: "install",
     aliases: ["import"],
     description: "Scan skills and copy them here",
@@ -63,11 +60,13 @@ export const SHARING_COMMANDS = [
       },
       DRY_RUN,
     ],
-    effect: async (inv) => (await installing()).effect(inv),
-    preview: async (inv) => (await installing()).preview(inv),
-    fn: async (inv) => (await installing()).install(inv),
+    // An installed skill speaks to every later session.
+    personOnly: ({ flags }) => !flags.list && !flags.dryRun,
+    effect: ({ flags }) => (flags.list ? "read" : "destructive"),
+    preview: async (inv) => (await handlers()).previewInstall(inv),
+    fn: async (inv) => (await handlers()).install(inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "update",
     description: "Fetch installed skills again, and scan them",
     destructive: true,
@@ -77,33 +76,34 @@ export const SHARING_COMMANDS = [
       { long: "--force", description: "replace a skill that was edited; a copy is kept" },
       DRY_RUN,
     ],
-    effect: async (inv) => (await updating()).effect(inv),
-    preview: async (inv) => (await updating()).preview(inv),
-    fn: async (inv) => (await updating()).update(inv),
+    personOnly: ({ flags }) => !flags.dryRun,
+    effect: async (inv) => (await handlers()).effectOfUpdate(inv),
+    preview: async (inv) => (await handlers()).previewUpdate(inv),
+    fn: async (inv) => (await handlers()).update(inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "uninstall",
     aliases: ["remove"],
     description: "Remove a skill from this machine; a copy of your own work is kept",
     write: true,
     positional: [ID],
     options: [{ ...PROJECT, description: "the project's, even if you have one of that name" }, FOLDER],
-    fn: async (inv) => (await import("./uninstall.ts")).uninstall(inv.texts[0], inv.flags, inv),
+    fn: async (inv) => (await handlers()).uninstall(inv.texts[0], inv.flags, inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "scan",
     description: "Check skills for secrets, hidden text and dangerous instructions",
     epilog: "It exits 1 on BLOCK. Run 'belay docs registry' for the rules.",
     positional: [{ ...SKILL, description: "a skill's name, or any source that install takes" }],
-    fn: async (inv) => (await checking()).scan(inv.texts[0], inv),
+    fn: async (inv) => (await handlers()).scan(inv.texts[0], inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "verify",
     description: "Check that a skill is as it was installed or exported, and scan it",
     positional: [SKILL],
-    fn: async (inv) => (await checking()).verify(inv.texts[0], inv),
+    fn: async (inv) => (await handlers()).verify(inv.texts[0], inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "export",
     description: "Write a skill as one file, NAME.skill.json",
     write: true,
@@ -117,9 +117,9 @@ export const SHARING_COMMANDS = [
         description: "a file, a folder for it, or - for standard output",
       },
     ],
-    fn: async (inv) => (await checking()).exportSkill(inv.texts[0], inv.flags.out, inv),
+    fn: async (inv) => (await handlers()).exportSkill(inv.texts[0], inv.flags.out, inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "capture",
     description: "Have the model draft a skill from a finished session",
     epilog: "It takes this project's latest session, or the one that --session-id names.",
@@ -137,9 +137,10 @@ export const SHARING_COMMANDS = [
       { short: "-m", long: "--model", type: "str", description: "default: the session's model" },
       ...KEY_OPTIONS,
     ],
-    fn: async (inv) => (await import("./capture.ts")).capture(inv.texts[0], inv.flags, inv),
+    personOnly: true,
+    fn: async (inv) => (await handlers()).capture(inv.texts[0], inv.flags, inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "publish",
     description: "Scan a skill and send it to the registry",
     epilog: "It needs BELAY_REGISTRY_URL and BELAY_REGISTRY_TOKEN.",
@@ -149,26 +150,26 @@ export const SHARING_COMMANDS = [
       { long: "--author", type: "str", metavar: "NAME", description: "default: the skill's own" },
       DRY_RUN,
     ],
-    preview: async (inv) => (await registry()).previewPublish(inv),
-    fn: async (inv) => (await registry()).publish(inv),
+    preview: async (inv) => (await handlers()).previewPublish(inv),
+    fn: async (inv) => (await handlers()).publish(inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "delete",
     description: "Take a skill out of the registry, until it is restored",
     epilog: "To remove one from this machine, use 'belay skills uninstall'.",
     destructive: true,
     positional: [ID],
-    preview: async (inv) => (await registry()).previewDelete(inv.texts[0], inv),
-    fn: async (inv) => (await registry()).remove(inv.texts[0], inv),
+    preview: async (inv) => (await handlers()).previewDelete(inv.texts[0], inv),
+    fn: async (inv) => (await handlers()).remove(inv.texts[0], inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "restore",
     description: "Put a deleted skill back in the registry",
     destructive: true,
     positional: [ID],
-    fn: async (inv) => (await registry()).restore(inv.texts[0], inv),
+    fn: async (inv) => (await handlers()).restore(inv.texts[0], inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "feedback",
     description: "Tell a registry skill's owner something, or read what others said",
     epilog: "Without TEXT it lists the skill's feedback, which needs BELAY_REGISTRY_TOKEN.",
@@ -176,9 +177,9 @@ export const SHARING_COMMANDS = [
     positional: [ID],
     rest: { name: "TEXT", type: "str" },
     effect: ({ texts }) => (texts.length > 1 ? "write" : "read"),
-    fn: async (inv) => (await registry()).feedback(inv.texts[0], inv.texts.slice(1), inv),
+    fn: async (inv) => (await handlers()).feedback(inv.texts[0], inv.texts.slice(1), inv),
   }),
-  new CLISpec({
+  new BuiltinSpec({
     name: "serve",
     description: "Host a registry of skills and tools for a team",
     epilog: "Whoever has BELAY_REGISTRY_TOKEN may publish. Without that variable, the registry is read-only.",
@@ -188,6 +189,6 @@ export const SHARING_COMMANDS = [
       { long: "--host", type: "str", default: "127.0.0.1", description: "the address to listen on" },
       { long: "--port", type: "int", default: 7411, description: "0 takes any free port" },
     ],
-    fn: async (inv) => (await registry()).serve(inv.paths[0], inv.flags, inv),
+    fn: async (inv) => (await handlers()).serve(inv.paths[0], inv.flags, inv),
   }),
 ];

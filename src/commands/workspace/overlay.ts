@@ -4,7 +4,6 @@ import { plural, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { OverlayResource } from "../../workspace/resources/overlay/overlay.ts";
 import type { OverlayChange } from "../../workspace/resources/overlay/types.ts";
-import { requirePerson } from "../person.ts";
 import { workspaceFor } from "./exec-handlers.ts";
 
 type Invocation = Omit<CLIInvocation, "flags" | "config">;
@@ -55,7 +54,6 @@ export async function diff(inv: Invocation, typed: string | undefined): Promise<
 }
 
 export async function apply(inv: Invocation, typed: string | undefined, force: boolean): Promise<object> {
-  requirePerson(inv.env, "apply an overlay's changes");
   const items: ReturnType<typeof rowsOf> = [];
   for (const { path, resource } of await overlaysOf(inv, typed)) {
     const changes = await resource.apply({ force }).catch((thrown) => {
