@@ -2,7 +2,6 @@ import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
-import { inkPlugin } from "./ink-plugin.mjs";
 import { SHARED } from "./options.mjs";
 import precompile from "./precompile.cjs";
 import runPack from "./run-pack.cjs";
@@ -85,9 +84,6 @@ export async function buildExecutable() {
     entryPoints: ["src/main.ts", "src/shim.ts", "src/worker.ts"],
     outdir: "dist/cli",
     outExtension: { ".js": ".cjs" },
-    plugins: [...SHARED.plugins, inkPlugin],
-    // React leaves its checks out.
-    define: { ...SHARED.define, "process.env.NODE_ENV": '"production"' },
     metafile: true,
     write: false,
   });

@@ -14,7 +14,7 @@ function collect(file, reached) {
   if (reached.has(file)) return;
   reached.add(file);
   for (const [, name] of readFileSync(join(EVERY_DECLARATION, file), "utf8").matchAll(IMPORT)) {
-    if (name.startsWith(".")) collect(join(dirname(file), name.replace(/\.tsx?$/, ".d.ts")), reached);
+    if (name.startsWith(".")) collect(join(dirname(file), name.replace(/\.ts$/, ".d.ts")), reached);
     else if (!INSTALLED.test(name))
       throw new Error(`The library's types reach ${name}, which users lack, through ${file}.`);
   }

@@ -43,14 +43,14 @@ test("each bundled package keeps its whole licence, down to those that just-bash
   const notices = readFileSync(join(ROOT, "dist/LICENSES.txt"), "utf8");
   const licences = [
     "yaml/LICENSE",
-    "ink/license",
+    "chalk/license",
     "node-forge/LICENSE",
     "sprintf-js/LICENSE",
     "papaparse/LICENSE",
   ];
   for (const file of licences)
     expect(notices).toContain(readFileSync(join(ROOT, "node_modules", file), "utf8").trim());
-  expect(notices).toMatch(/authors of yoga-layout \(Meta.*\n\nPermission is hereby granted/);
+  expect(notices).toMatch(/authors of @cfworker\/json-schema \(Jeremy.*\n\nPermission is hereby granted/);
   expect(notices).not.toContain("======== vitest");
 });
 

@@ -3,7 +3,7 @@ import type { Chat } from "./chat.ts";
 import { Attention } from "./input/attention.ts";
 import type { Composer } from "./input/composer.ts";
 import type { Key } from "./input/keys.ts";
-import { EDITOR_MARGIN } from "./output/view.tsx";
+import { EDITOR_MARGIN } from "./output/view.ts";
 
 /** Shift+Tab goes through these. The other two are named with /permissions. */
 const MODE_CYCLE: Mode[] = ["auto", "plan", "default", "acceptEdits"];

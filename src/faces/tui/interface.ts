@@ -20,7 +20,7 @@ import { History } from "./input/history.ts";
 import { Keyboard } from "./input/keys.ts";
 import { Display } from "./output/display.ts";
 import { note, safe } from "./output/style.ts";
-import type { Scene } from "./output/view.tsx";
+import type { Scene } from "./output/view.ts";
 import { promptLines } from "./replay.ts";
 import { chooseFirstModel, ensureOpen, offerTrust } from "./setup.ts";
 import type { CommandContext } from "./slash/command.ts";

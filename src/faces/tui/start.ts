@@ -4,9 +4,8 @@ import { untilAborted } from "../../core/abort.ts";
 import { finishBeforeExit } from "../../core/process/last-work.ts";
 import { Interface, type InterfaceOptions } from "./interface.ts";
 import { note } from "./output/style.ts";
-import { loadLayout } from "./output/yoga.ts";
 
-/** An installed program runs in this process, and its `console.log` would land in the live region. */
+/** Sends `console` to the transcript. An installed program runs in this process, and would write over the live region. */
 function divertConsole({ chat }: Interface): void {
   const transcript = new Writable({
     write(chunk, _encoding, done) {
@@ -21,7 +20,6 @@ function divertConsole({ chat }: Interface): void {
 export async function runInterface(options: InterfaceOptions): Promise<void> {
   const { site, streams } = options;
   chalk.level = site.env.NO_COLOR ? 0 : 1;
-  await loadLayout();
   const face = new Interface(options);
   divertConsole(face);
   let closing: Promise<void> | undefined;

@@ -1,9 +1,9 @@
 import type { WriteStream } from "node:tty";
 import { Screen } from "./screen.ts";
 import { type Line, wrap } from "./style.ts";
-import { renderScene, type Scene, SPINNER_MS } from "./view.tsx";
+import { renderScene, type Scene, SPINNER_MS } from "./view.ts";
 
-/** Text that streams is drawn at most this often. A key is answered at once. */
+/** The shortest time between frames while text streams. A key is answered at once. */
 const FRAME_MS = 33;
 
 /** Decides when to draw, and keeps what has been printed until then. */
@@ -15,7 +15,7 @@ export class Display {
   #timer: NodeJS.Timeout | undefined;
   #dueAt = Infinity;
   #isShowing = false;
-  /** A frame that was slow to draw is followed by a longer wait, so that keys and the stream get their turn. */
+  /** The wait before the next frame. It is longer after a slow one, so that keys and the stream get their turn. */
   #frameMs = FRAME_MS;
 
   /** `scene` may print, as when text has settled since the last frame. */
@@ -55,7 +55,7 @@ export class Display {
     this.update();
   }
 
-  /** Leaves the wrapping to the terminal, so that a long address can be copied or clicked whole. */
+  /** Prints text and leaves its wrapping to the terminal, so that a long address can be copied or clicked whole. */
   printUnwrapped(text: string): void {
     for (const row of text.split("\n")) this.#finished.push(row);
     this.update();

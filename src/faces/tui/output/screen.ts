@@ -1,7 +1,7 @@
 import type { WriteStream } from "node:tty";
 import stringWidth from "string-width";
 
-/** Conceal, which nothing else uses, carries the caret's place through Ink's layout. It is never sent. */
+/** Marks the caret's place in a row. It is the code for concealed text, which takes no cells, and is never sent. */
 export const CARET = { open: "\x1b[8m", close: "\x1b[28m" };
 
 const BEGIN_FRAME = "\x1b[?2026h\x1b[?25l";
@@ -10,10 +10,7 @@ const SHOW_CURSOR = "\x1b[?25h";
 
 const up = (rows: number) => (rows > 0 ? `\x1b[${rows}A` : "");
 
-/**
- * The terminal: a transcript that is written once, and a live region below it that is drawn again and again.
- * Ink's own writer clears the scrollback when the region is tall, and leaves rows behind when the window narrows.
- */
+/** The terminal: a transcript that is written once, and a live region below it that is drawn again and again. */
 export class Screen {
   /** The widths of the live rows above the cursor, and the cursor's column. */
   #above: number[] = [];
@@ -31,13 +28,13 @@ export class Screen {
   }
 
   /** Adds rows to the transcript, and replaces the live region. */
-  draw(finished: string[], frame: string): void {
-    const key = `${this.columns} ${frame}`;
+  draw(finished: string[], frame: string[]): void {
+    const key = `${this.columns} ${frame.join("\n")}`;
     if (finished.length === 0 && key === this.#lastFrame) return;
     this.#lastFrame = key;
     const erase = this.#erase();
     // A row that scrolled out of the window could not be erased.
-    const live = frame.split("\n").slice(-Math.max(1, this.rows - 1));
+    const live = frame.slice(-Math.max(1, this.rows - 1));
     const caretRow = live.findIndex((row) => row.includes(CARET.open));
     const cursorRow = caretRow < 0 ? live.length - 1 : caretRow;
     this.#above = live.slice(0, cursorRow).map((row) => stringWidth(row));
@@ -49,7 +46,7 @@ export class Screen {
 
   /** Takes the live region away, and leaves the cursor where the transcript ends. */
   release(finished: string[]): void {
-    this.draw(finished, "");
+    this.draw(finished, [""]);
     this.#lastFrame = "";
     this.output.write(SHOW_CURSOR);
   }
@@ -60,7 +57,7 @@ export class Screen {
     this.output.write(`${"\n".repeat(this.rows - 1)}\x1b[H`);
   }
 
-  /** If the window has narrowed, the terminal has wrapped the rows that no longer fit. */
+  /** The codes that erase the live region, counting rows that the terminal wrapped when the window narrowed. */
   #erase(): string {
     const { columns } = this;
     const rows = this.#above.reduce((sum, width) => sum + Math.max(1, Math.ceil(width / columns)), 0);
