@@ -1,4 +1,7 @@
 import type { LiveRun } from "../../run/live.ts";
+import { suggestMemories } from "../../run/memory-suggestions.ts";
+import { expandMentions } from "../../run/mentions/expand.ts";
+import { isWorthSharing } from "../../run/shares.ts";
 import type { Chat } from "./chat.ts";
 import { note } from "./output/style.ts";
 import type { CommandContext } from "./slash/command.ts";
@@ -7,14 +10,13 @@ import type { CommandContext } from "./slash/command.ts";
 const hinted = new WeakSet<LiveRun>();
 
 async function hintAtSharing(chat: Chat, live: LiveRun): Promise<void> {
-  if (hinted.has(live) || !(await import("../../run/shares.ts")).isWorthSharing(live.agent.session)) return;
+  if (hinted.has(live) || !isWorthSharing(live.agent.session)) return;
   hinted.add(live);
   chat.say(note("/share writes this exchange as Markdown, HTML and SVG."));
 }
 
-/** A note and not a dialog, since it arrives when the person may be writing their next prompt. */
+/** Suggests memories in a note. A dialog would interrupt a person who is writing their next prompt. */
 async function offerMemories(chat: Chat, live: LiveRun, signal: AbortSignal): Promise<void> {
-  const { suggestMemories } = await import("../../run/memory-suggestions.ts");
   const entries = await suggestMemories(live.agent, live.run.project, signal);
   if (entries.length === 0) return;
   chat.suggestions.push(...entries);
@@ -25,7 +27,6 @@ async function offerMemories(chat: Chat, live: LiveRun, signal: AbortSignal): Pr
 /** Sends what the person typed to the agent, with the files that it mentions. */
 export async function takeTurn(text: string, { chat, signal, open }: CommandContext): Promise<void> {
   const live = await open();
-  const { expandMentions } = await import("../../run/mentions/expand.ts");
   await chat.send(live, await expandMentions(text, live.agent, signal), signal);
   await hintAtSharing(chat, live);
   chat.aside((closed) => offerMemories(chat, live, closed));

@@ -1,10 +1,15 @@
 import { plural } from "../../../core/text.ts";
+import {
+  describeRewind,
+  describeRewound,
+  listCheckpoints,
+  planRewind,
+  sessionDiff,
+} from "../../../run/checkpoints.ts";
 import { diffLines } from "../output/calls.ts";
 import { brief, columnsOf, linesOf, note, safe, warning } from "../output/style.ts";
 import { ago } from "../status.ts";
 import type { SlashCommand } from "./command.ts";
-
-const checkpointing = () => import("../../../run/checkpoints.ts");
 
 const checkpoints: SlashCommand = {
   name: "checkpoints",
@@ -12,7 +17,7 @@ const checkpoints: SlashCommand = {
   summary: "List the points that files can be rewound to",
   async run(_argument, { chat, open }) {
     const { agent, run } = await open();
-    const listed = await (await checkpointing()).listCheckpoints(run.project, agent.session.id);
+    const listed = await listCheckpoints(run.project, agent.session.id);
     const rows = listed.map(({ id, time, fileCount, prompt }) => [
       id,
       ago(new Date(time)),
@@ -31,7 +36,6 @@ const rewind: SlashCommand = {
     const { agent, run } = await open();
     if (agent.background.running.size > 0)
       return chat.say(warning("A subagent is still working in the background. Wait for it, or see /tasks."));
-    const { describeRewind, describeRewound, planRewind } = await checkpointing();
     const plan = await planRewind(run.project, agent.session.id, argument || undefined, agent.session);
     chat.say(linesOf(safe(describeRewind(plan)), "  "));
     if (plan.created.length + plan.deleted.length + plan.restored.length === 0) return;
@@ -47,7 +51,7 @@ const diff: SlashCommand = {
   summary: "Show what has changed in this session",
   async run(_argument, { chat, open }) {
     const { agent, run } = await open();
-    const patch = await (await checkpointing()).sessionDiff(run.project, agent.session.id);
+    const patch = await sessionDiff(run.project, agent.session.id);
     const isVirtual = run.options.workspace === "virtual";
     if (patch || !isVirtual) chat.say(patch ? diffLines(patch) : note("This session has changed no files."));
     if (isVirtual)

@@ -1,17 +1,18 @@
+import { copyToClipboard } from "../../../core/clipboard.ts";
+import { saveMemory } from "../../../memory/store.ts";
 import { textOf } from "../../../models/message.ts";
 import { YES_OR_NO } from "../input/dialogs.ts";
 import { linesOf, note, safe } from "../output/style.ts";
 import { type CommandContext, type SlashCommand, wordsOf } from "./command.ts";
 
-/** One that the person dismisses stays for next time. */
+/** Asks whether to keep each suggested memory. One that the person dismisses stays for next time. */
 async function reviewSuggestions({ chat, open, signal }: CommandContext): Promise<void> {
   for (const entry of [...chat.suggestions]) {
     const { name, scope, description, content } = entry;
     chat.say(linesOf(safe([...new Set([`${name} (${scope})`, description, content])].join("\n")), "  "));
     const isWanted = await chat.dialogs.choose("Remember this?", YES_OR_NO, { signal });
     if (isWanted === undefined) return;
-    if (isWanted)
-      await (await import("../../../memory/store.ts")).saveMemory((await open()).run.project, entry);
+    if (isWanted) await saveMemory((await open()).run.project, entry);
     chat.suggestions.shift();
   }
 }
@@ -58,7 +59,7 @@ const copy: SlashCommand = {
       .map((each) => (each.role === "assistant" ? textOf(each) : ""))
       .findLast(Boolean);
     if (!answer) return chat.say(note("There is no answer yet."));
-    const copied = await (await import("../../../core/clipboard.ts")).copyToClipboard(answer, env);
+    const copied = await copyToClipboard(answer, env);
     chat.say(note(copied ? "Copied." : "Nothing was copied: that takes pbcopy, wl-copy, xclip or xsel."));
   },
 };

@@ -1,6 +1,8 @@
+import { compact as compactSession } from "../../../agent/compaction/compact.ts";
 import { UsageError } from "../../../core/errors.ts";
 import { plural } from "../../../core/text.ts";
 import type { LiveRun } from "../../../run/live.ts";
+import { sessionSummaries } from "../../../run/sessions.ts";
 import type { Chat } from "../chat.ts";
 import { columnsOf, note, safe } from "../output/style.ts";
 import { replay } from "../replay.ts";
@@ -30,7 +32,6 @@ async function pickSession(
   { chat, signal }: CommandContext,
   { agent, run }: LiveRun,
 ): Promise<string | undefined> {
-  const { sessionSummaries } = await import("../../../run/sessions.ts");
   const others = sessionSummaries(run.project).filter(({ id }) => id !== agent.session.id);
   if (others.length === 0) return void chat.say(note("This project has no other session."));
   const choices = others.map(({ id, title, updatedAt, messages }) => ({
@@ -65,8 +66,7 @@ const compact: SlashCommand = {
   summary: "Summarise the conversation, to free the window",
   async run(argument, { chat, open, signal }) {
     const { agent } = await open();
-    const compaction = await import("../../../agent/compaction/compact.ts");
-    if (!(await compaction.compact(agent, signal, argument || undefined)))
+    if (!(await compactSession(agent, signal, argument || undefined)))
       chat.say(note("Nothing was compacted."));
   },
 };
