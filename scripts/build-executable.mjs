@@ -2,7 +2,8 @@ import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
-import { SHARED } from "./options.mjs";
+import { PATCHES, SHARED } from "./options.mjs";
+import { patch } from "./patch.mjs";
 import precompile from "./precompile.cjs";
 import runPack from "./run-pack.cjs";
 
@@ -79,14 +80,17 @@ function writeArchive(chunks) {
 }
 
 export async function buildExecutable() {
+  const patching = patch(PATCHES);
   const { outputFiles, metafile } = await build({
     ...SHARED,
     entryPoints: ["src/main.ts", "src/shim.ts", "src/worker.ts"],
     outdir: "dist/cli",
     outExtension: { ".js": ".cjs" },
+    plugins: [...SHARED.plugins, patching.plugin],
     metafile: true,
     write: false,
   });
+  patching.finish();
   const modules = await Promise.all(
     outputFiles.map(async ({ path, text }) => ({ name: basename(path), code: await toCommonJs(text) })),
   );

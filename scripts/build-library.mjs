@@ -1,10 +1,11 @@
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
-import { SHARED } from "./options.mjs";
+import { PATCHES, SHARED } from "./options.mjs";
+import { patch } from "./patch.mjs";
 
 export const LIBRARY_ENTRIES = ["index", "agent", "testing"];
 
-/** An `import` of one of Node's modules loads it at start-up, even from a chunk that a user's bundle never runs. */
+/** Loads Node's own modules on first use. An `import` would load one at start-up, even from a chunk that a user's bundle never runs. */
 export const builtinsOnDemand = {
   name: "builtins on demand",
   setup(plugin) {
@@ -15,7 +16,7 @@ export const builtinsOnDemand = {
   },
 };
 
-/** V8 passes over a compressed string many times faster than over code. See src/serve/mcp-sdk.ts. */
+/** Keeps the MCP SDK as a compressed string, which V8 passes over many times faster than code. See src/serve/mcp-sdk.ts. */
 const sdkAsText = {
   name: "SDK as text",
   setup(plugin) {
@@ -39,17 +40,19 @@ const sdkAsText = {
   },
 };
 
-/** The entries share their chunks, so the package holds the shell and the large packages once for all three. */
-export function buildLibrary() {
-  return build({
+/** Builds dist/lib. The entries share their chunks, so the package holds the shell and the large packages once for all three. */
+export async function buildLibrary() {
+  const patching = patch(PATCHES);
+  await build({
     ...SHARED,
     entryPoints: LIBRARY_ENTRIES.map((name) => `src/${name}.ts`),
     outdir: "dist/lib",
     // Names stay and lines are short, so that a stack trace can be read.
     ...{ minifySyntax: true, minifyWhitespace: true, lineLimit: 200 },
-    plugins: [...SHARED.plugins, builtinsOnDemand, sdkAsText],
+    plugins: [...SHARED.plugins, patching.plugin, builtinsOnDemand, sdkAsText],
     // Bundled CommonJS packages expect these two. Neither uses import.meta, so a user can bundle the result.
     banner: { js: "const require = process.getBuiltinModule;" },
     define: { ...SHARED.define, __filename: '"belay"' },
   });
+  patching.finish();
 }

@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 import { brotliCompress, constants } from "node:zlib";
 import { build } from "esbuild";
 import { noticesPlugin } from "./notices.mjs";
+import { patch } from "./patch.mjs";
 
 const GUEST = "src/workspace/runtimes/guest";
 const OUT = "dist/runtimes";
@@ -16,7 +17,14 @@ const ASSETS = {
   "photon_rs_bg.wasm": "node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm",
 };
 
-/** Compression saves 4 MB, for a small part of Python's start-up. A higher quality would slow every build. */
+/** Makes QuickJS load its CommonJS module. The ES module that it would choose needs `import.meta.url`. */
+const QUICKJS_AS_COMMONJS = {
+  name: "QuickJS's choice of module",
+  file: /\/quickjs-wasmfile-release-sync\/dist\/index\.mjs$/,
+  edits: [['"@jitl/quickjs-wasmfile-release-sync/emscripten-module"', '"./emscripten-module.cjs"']],
+};
+
+/** Copies the runtimes' files, and compresses Python. That saves 4 MB, for a small part of Python's start-up. A higher quality would slow every build. */
 async function copyAssets() {
   mkdirSync(OUT, { recursive: true });
   for (const [name, source] of Object.entries(ASSETS)) copyFileSync(source, `${OUT}/${name}`);
@@ -28,6 +36,7 @@ async function copyAssets() {
 /** The programs that run scripts and scale images, each in a process of its own. The executable and the library share them. */
 export async function buildRuntimes() {
   await copyAssets();
+  const patching = patch([QUICKJS_AS_COMMONJS]);
   const shared = { bundle: true, minifySyntax: true, plugins: [noticesPlugin], logLevel: "warning" };
   await build({
     ...shared,
@@ -40,11 +49,9 @@ export async function buildRuntimes() {
     platform: "node",
     target: "node20.19",
     define: { "import.meta.dirname": "__dirname" },
-    // The ES module that the variant would choose needs `import.meta.url`.
-    alias: {
-      "@jitl/quickjs-wasmfile-release-sync/emscripten-module": `./${QUICKJS}/dist/emscripten-module.cjs`,
-    },
+    plugins: [noticesPlugin, patching.plugin],
   });
+  patching.finish();
   await build({
     ...shared,
     entryPoints: [`${GUEST}/quickjs/prelude.ts`],

@@ -8,6 +8,7 @@ import { brotliCompressSync, constants } from "node:zlib";
 import { build } from "esbuild";
 import { builtinsOnDemand } from "./build-library.mjs";
 import { NOTICES_FILE, noticeOf } from "./notices.mjs";
+import { patch } from "./patch.mjs";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -15,12 +16,16 @@ const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const LEFT_OUT = /^dist\/(lib|types)\/|\.v8$|(^|\/)node_modules\//;
 
 const ESBUILD = "node_modules/esbuild-wasm";
+const ESBUILD_API = `${ESBUILD}/lib/main.js`;
 
-/** There may be no `node` on the PATH, and optimising the WebAssembly takes five times as long as a bundle. */
-const ESBUILD_START = 'return ["node", [';
-const OWN_START = 'return [process.execPath, ["--liftoff-only", ';
+/** Starts esbuild with this Node, since the PATH may have none. Optimising its WebAssembly would take five times as long as a bundle. */
+const ESBUILD_START = {
+  name: "how esbuild-wasm starts",
+  file: /\/esbuild-wasm\/lib\/main\.js$/,
+  edits: [['return ["node", [', 'return [process.execPath, ["--liftoff-only", ']],
+};
 
-/** In place of the packages that hold a native binary. They also keep Node from looking for one in an outer folder. */
+/** Files that replace the packages that hold a native binary. They also keep Node from looking for one in an outer folder. */
 const STAND_INS = {
   "node_modules/@vscode/ripgrep/index.js": 'exports.rgPath = "";\n',
   "node_modules/@napi-rs/keyring/index.js":
@@ -49,11 +54,13 @@ function ownFiles() {
 
 /** Program files are bundled by esbuild's own WebAssembly build, and may import zod. */
 function packageFiles() {
-  const api = readFileSync(`${ESBUILD}/lib/main.js`, "utf8");
+  const patching = patch([ESBUILD_START]);
+  const api = patching.apply(ESBUILD_API, readFileSync(ESBUILD_API, "utf8"));
+  patching.finish();
   const isRuntime = (name) => /^(package\.json|bin\/esbuild|esbuild\.wasm|wasm_exec.*)$/.test(name);
   return [
     ...filesOf(ESBUILD, isRuntime, "node_modules/esbuild"),
-    fileOf("node_modules/esbuild/lib/main.js", api.replace(ESBUILD_START, OWN_START)),
+    fileOf("node_modules/esbuild/lib/main.js", api),
     ...filesOf("node_modules/zod", (name) => /\.(c?js|json)$/.test(name)),
     ...Object.entries(STAND_INS).map(([name, text]) => fileOf(name, text)),
     fileOf("node_modules/package.json", '{ "type": "commonjs" }\n'),

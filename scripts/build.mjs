@@ -7,7 +7,7 @@ import { buildLibrary } from "./build-library.mjs";
 import { buildRuntimes } from "./build-runtimes.mjs";
 import { buildTypes } from "./build-types.mjs";
 import { writeNotices } from "./notices.mjs";
-import { copySandboxHelpers } from "./sandbox-plugin.mjs";
+import { copySandboxHelpers } from "./sandbox.mjs";
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([buildExecutable(), buildLibrary(), buildRuntimes(), buildTypes()]);

@@ -8,7 +8,7 @@ import type {
 } from "just-bash";
 
 // The parts of just-bash that it does not export, as far as Belay uses them. Its version is pinned, and
-// scripts/shell-plugin.mjs opens the one seam that leads to them.
+// scripts/shell-patches.mjs adds the one hook that leads to them.
 
 export type FunctionNode = Extract<CommandNode, { type: "FunctionDef" }>;
 
@@ -52,7 +52,7 @@ export type CommandCall = [
   isStdinRedirected?: boolean,
 ];
 
-/** It ends a whole script, and each construct that it passes through adds what was printed until then. */
+/** The error thrown at a limit. It ends a whole script, and each construct that it passes through adds what was printed until then. */
 export declare class LimitError extends Error {
   constructor(message: string);
   stderr: string;

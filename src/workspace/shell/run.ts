@@ -15,10 +15,10 @@ import { checkInherited, guardVariables } from "./variables.ts";
 
 const MAX_LINE_BYTES = 16 * 2 ** 20;
 
-/** The line's own clock, which stops for a person, is the one that counts. */
+/** A time limit that just-bash never reaches. The line has its own clock, which stops while a person is asked. */
 const NO_DEADLINE_MS = 2 ** 31 - 1;
 
-/** just-bash charges for each file and line that a command visits, and its default stops a search of a large tree. */
+/** The units of work allowed for each step. just-bash charges for each file and line that a command visits, and its default stops a search of a large tree. */
 const WORK_PER_STEP = 100;
 
 export interface ShellEnd {
@@ -67,8 +67,31 @@ function createBash(shell: Shell, { cwd, variables, attributes }: ShellState): B
   });
 }
 
+/** Whether just-bash calls `interpreterFrom`, which it does only as Belay's build patches it. */
+async function callsInterpreterHook(): Promise<boolean> {
+  let isCalled = false;
+  const interpreterFrom = (Base: typeof Interpreter) => {
+    isCalled = true;
+    return Base;
+  };
+  await Object.assign(new Bash({ commands: [], defenseInDepth: false }), { interpreterFrom }).exec(":");
+  return isCalled;
+}
+
+let hasInterpreterHook: Promise<boolean> | undefined;
+
+/** Throws unless the hook is there. Without it a line would run, and no command policy would be asked. */
+async function requireInterpreterHook(): Promise<void> {
+  hasInterpreterHook ??= callsInterpreterHook();
+  if (!(await hasInterpreterHook))
+    throw new Error(
+      "The virtual shell cannot enforce policies without the build's patches to just-bash. Use Belay as it is built.",
+    );
+}
+
 /** Runs a line from a saved state, and gives the state that it leaves. If the line is stopped, so is this. */
 export async function runShell(line: RunningLine, saved: ShellState, stdin?: Uint8Array): Promise<ShellEnd> {
+  await requireInterpreterHook();
   const guard = (event: VariableEvent) => line.guardVariable(event);
   const hasVariableHooks = line.core.policies.some((policy) => policy.variable);
   let outermost: InterpreterState | undefined;

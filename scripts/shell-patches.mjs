@@ -23,7 +23,7 @@ function textOrBytes(latin1, operands, decode) {
   return latin1.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0)));
 }
 
-/** As in ripgrep, a match under -q outweighs the error. */
+/** Adds an error for each missing path to rg's result. As in ripgrep, a match under -q still exits 0. */
 function withMissingPaths(result, { missing = [], quiet }) {
   if (missing.length === 0) return result;
   const errors = missing.map((path) => `rg: ${path}: No such file or directory\n`).join("");
@@ -33,11 +33,11 @@ function withMissingPaths(result, { missing = [], quiet }) {
 const refuseInOd = (word) =>
   `return{stdout:"",stderr:"od: '"+${word}+"' is not supported. Use -An, -c, -t x1 or -t o1.\\n",exitCode:1}`;
 
-/** What tells the file of a command that is not defined in the usual way. */
+/** Text that identifies a command's file, for the commands that are not defined in the usual way. */
 const MARKS = { od: '{name:"od",execute:', jq: 'case"@csv":', bash: "not available in browser environments" };
 
-/** Where just-bash's commands give wrong answers: by command, each faulty piece and its replacement. */
-const MENDS = {
+/** Corrections to just-bash's commands: by command, each faulty piece and its replacement. */
+const COMMAND_EDITS = {
   grep: [
     // As GNU grep does, -r reads hidden files and passes links by. A link to `.` would have it go round in circles.
     ['x.name.startsWith(".")', "x.isSymbolicLink"],
@@ -129,15 +129,52 @@ const MENDS = {
   bash: [["return pu(t)?", "return false?"]],
 };
 
-/** The source of one of just-bash's files, with the mends for the commands that it defines. */
-export function mend(source) {
-  const mends = Object.entries(MENDS).flatMap(([name, pieces]) =>
-    source.includes(MARKS[name] ?? `{name:"${name}",async execute(`) ? pieces : [],
-  );
-  return mends.reduce((text, [faulty, replacement]) => {
-    const parts = text.split(faulty);
-    if (parts.length !== 2)
-      throw new Error(`just-bash has changed: see '${faulty}' in scripts/shell-mends.mjs.`);
-    return parts.join(replacement);
-  }, source);
-}
+const FILES = /\/just-bash\/dist\/bundle\/.*\.js$/;
+const ENTRY = /\/just-bash\/dist\/bundle\/index\.js$/;
+
+/** The start of each of just-bash's files. It works neither in CommonJS nor in a user's own bundle. */
+const OWN_REQUIRE = 'import{createRequire} from"node:module";const require=createRequire(import.meta.url);';
+
+/** An edit that makes the `import()` of a module fail, and so keeps the module out of the bundle. */
+const leaveOut = (module) => [
+  new RegExp(String.raw`import\("${module}"\)`, "g"),
+  'Promise.reject(new Error("not available in this shell"))',
+];
+
+/**
+ * Lets Belay extend the interpreter, which is how command policies run. The public interface has no way to keep a
+ * shell's state, to put a builtin to a policy, or to stop a line between `a || b`. See src/workspace/shell/internals.ts.
+ */
+const INTERPRETER_HOOK = [
+  ["new Nr(k,m).executeScript(", "new(this.interpreterFrom(Nr,$))(k,m).executeScript("],
+  // This changes nothing. It checks that `$` is still the class of the errors that are thrown at a limit.
+  [/exitCode:\$\.EXIT_CODE/g, "exitCode:$.EXIT_CODE"],
+];
+
+/** Every change to just-bash, for `patch`. The build and the tests both apply them. */
+export const SHELL_PATCHES = [
+  { name: "just-bash's require", file: FILES, edits: [[OWN_REQUIRE, ""]] },
+  { name: "just-bash's interpreter", file: ENTRY, edits: INTERPRETER_HOOK },
+  {
+    name: "just-bash's commands that Belay does not offer",
+    file: ENTRY,
+    edits: [
+      ...["python3", "sqlite3", "js-exec", "curl"].map((name) =>
+        leaveOut(String.raw`\./chunks/${name}-\w+\.js`),
+      ),
+      leaveOut("guarded-fetch"),
+    ],
+  },
+  {
+    name: "just-bash's native compressors",
+    file: FILES,
+    mark: 'import("node-liblzma")',
+    edits: ["node-liblzma", "@mongodb-js/zstd"].map(leaveOut),
+  },
+  ...Object.entries(COMMAND_EDITS).map(([name, edits]) => ({
+    name: `just-bash's ${name}`,
+    file: FILES,
+    mark: MARKS[name] ?? `{name:"${name}",async execute(`,
+    edits,
+  })),
+];
