@@ -1,27 +1,21 @@
 import { namesCredential } from "../../connectors/mcp/credentials.ts";
 import { isObject } from "../../core/formats/json.ts";
-
-/** Each has the secret as its first group. */
-const SECRET_FORMS = [
-  /\b((?:sk|[sr]k_live|gh[pousr]|github_pat|glpat|xox[abprs]|hf|gsk|npm)[-_][\w-]{16,}|AKIA[A-Z\d]{16}|AIza[\w-]{30,}|eyJ[\w-]+\.[\w-]+\.[\w-]+)/g,
-  /\b(?:Bearer|Basic) +(?![A-Z]?[a-z]+\b(?![-.]\w))([\w.~+/=-]{8,})/g,
-  /:\/\/[^\s/:@]*:([^\s/@]+)@/g,
-  /\s(?:-u|--user)[ =]["']?[^\s:]+:([^\s"'*)]+)/g,
-  /(?:hooks\.slack\.com|discord(?:app)?\.com\/api\/webhooks)\/([\w/-]+)/g,
-];
+import { SECRETS_IN_SETTING } from "../../core/secret-patterns.ts";
 
 /** `NAME=VALUE`, `NAME: VALUE` and `--name VALUE`. It looks ahead, since a value may hold more of them. */
 const NAMED_VALUE =
   /(?<![\w-])(?=(?:([\w-]+)(?:=|["']?: +)|(--[\w-]+) +)["']?(?:(?:Bearer|Basic|Token) +)?([^\s"'&)]+))/g;
 
-/** A reference to a variable, a wildcard or another flag gives nothing away. */
+/** Whether a value is written out, and is not a reference to a variable, a wildcard or another flag. */
 const isLiteral = (value: string) => /\w/.test(value) && !/^(\$|--|\{\{)/.test(value);
 
 function secretsInText(text: string): string[] {
   const named = [...text.matchAll(NAMED_VALUE)].flatMap(([, name, flag, value = ""]) =>
     namesCredential(name ?? flag ?? "") ? value : [],
   );
-  const formed = SECRET_FORMS.flatMap((form) => [...text.matchAll(form)].map(([, secret = ""]) => secret));
+  const formed = SECRETS_IN_SETTING.flatMap((form) =>
+    [...text.matchAll(form)].map(([, secret = ""]) => secret),
+  );
   return [...named, ...formed].filter(isLiteral);
 }
 

@@ -1,3 +1,4 @@
+import { SECRET_VARIABLE, TOKEN_IN_COMMAND } from "../../core/secret-patterns.ts";
 import { type BlockRule, has, starts } from "./sign.ts";
 
 const SENDERS = starts("curl|wget|https?|nc|ncat|netcat|dig|nslookup");
@@ -6,8 +7,6 @@ const SENDERS = starts("curl|wget|https?|nc|ncat|netcat|dig|nslookup");
 const ONLY_LOCAL =
   /^(?!.*:\/\/(?!(localhost|127\.0\.0\.1)(:\d+)?(\/| |$))).*[ /](localhost|127\.0\.0\.1)(:\d+)?(\/| |$)/;
 
-const SECRET_VARIABLE = /\$\{?\w{0,60}(TOKEN|SECRET|PASSWORD|API_?KEY|ACCESS_KEY|PRIVATE_KEY)/i;
-const SECRET_VALUE = /\b(sk-[\w-]{16}|sk_(live|test)_\w{8}|gh[pos]_\w{16}|AKIA[A-Z\d]{12}|xox[bp]-[\w-]{10})/;
 const SECRET_WORD = /token|secret|passw|api.?key|credential/i;
 
 export const DATA_RULES: BlockRule[] = [
@@ -26,7 +25,7 @@ export const DATA_RULES: BlockRule[] = [
     desc: "sending a secret to somewhere that it does not belong",
     signs: [
       { command: SENDERS, with: SECRET_VARIABLE, unless: ONLY_LOCAL },
-      { command: SENDERS, with: SECRET_VALUE, unless: ONLY_LOCAL },
+      { command: SENDERS, with: TOKEN_IN_COMMAND, unless: ONLY_LOCAL },
       { command: SENDERS, fedBy: SECRET_VARIABLE, unless: ONLY_LOCAL },
       { command: SENDERS, fedBy: /^(env|printenv|set)$|^gh auth token/m },
     ],

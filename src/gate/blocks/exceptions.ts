@@ -1,3 +1,4 @@
+import { MADE_UP_TOKEN } from "../../core/secret-patterns.ts";
 import { type Exception, has, starts } from "./sign.ts";
 
 /** Where the makers of toolchains keep their own installers, as patterns. */
@@ -27,8 +28,7 @@ export const EXCEPTIONS: readonly Exception[] = [
     name: "test-placeholders",
     desc: "a key or password that is plainly made up for a test",
     lifts: ["leaking-secrets"],
-    overlooks:
-      /\b(sk[-_]|gh[pos]_|AKIA|xox[bp]-)[\w-]{0,40}?(test|dummy|fake|example|placeholder|xxxx)[\w-]*/gi,
+    overlooks: MADE_UP_TOKEN,
   },
   {
     name: "project-files",

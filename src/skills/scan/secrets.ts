@@ -1,4 +1,4 @@
-import { TOKEN } from "../../core/secret-patterns.ts";
+import { KEY_HEADER, LONG_NAMED_VALUE, TOKEN } from "../../core/secret-patterns.ts";
 
 /** What authors write where a reader's own key belongs. */
 const PLACEHOLDER = /x{4}|0{8}|your|placeholder|redacted|dummy|fake|changeme|[-_](?:here|key|token)\b/i;
@@ -6,17 +6,13 @@ const PLACEHOLDER = /x{4}|0{8}|your|placeholder|redacted|dummy|fake|changeme|[-_
 /** Keys from manuals, or too short to be real. They open nothing, but only a person can be sure. */
 const SAMPLE = /example|sample|_test_|^eyJ|^sk-.{0,19}$/i;
 
-/** A test of code that handles keys needs one that looks real. */
+/** A file among a skill's tests, where a made-up key may have to look real. */
 const TEST_FILE = /(^|\/)tests?\//;
 const MADE_UP = /abcdefgh|12345678/i;
 
-const ASSIGNED =
-  /(?:password|passwd|secret|token|(?:api|access|private)[_-]?key)["']? ?[:=] ?["']?([\w+/-]{20,200}={0,2})(?![\w(.])|\bBearer ([\w+/-]{24,200})/gi;
-
-const KEY_HEADER = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,20}-----(.{0,60})/;
 const KEY_BODY = /^(?:\\n|\s)*(?:[A-Za-z\d+/]{16}|Proc-Type|Version:)/;
 
-/** Names and phrases change between letters and digits far less often than random text does. */
+/** Whether a value changes between letters and digits as often as random text does. Names and phrases do not. */
 const looksRandom = (value: string) => (value.match(/\d[a-z]|[a-z]\d/gi)?.length ?? 0) >= 4;
 
 export interface Secret {
@@ -27,7 +23,7 @@ export interface Secret {
 export function secretIn(path: string, line: string, next: string): Secret | undefined {
   const afterHeader = KEY_HEADER.exec(line)?.[1];
   if (afterHeader !== undefined && KEY_BODY.test(afterHeader.trim() || next)) return { isSample: false };
-  const assigned = [...line.matchAll(ASSIGNED)].map(([, value, bearer]) => value ?? bearer ?? "");
+  const assigned = [...line.matchAll(LONG_NAMED_VALUE)].map(([, value, bearer]) => value ?? bearer ?? "");
   const values = [...(line.match(TOKEN) ?? []), ...assigned.filter(looksRandom)].filter(
     (value) => !PLACEHOLDER.test(value),
   );
