@@ -7,8 +7,10 @@ import { asText } from "../../program/output.ts";
 import type { Program } from "../../program/program.ts";
 import type { Site } from "../../project/project.ts";
 import { DIGEST, PRIMER } from "./primer.ts";
-import { suggestSkill } from "./skills.ts";
 import { judgeLine } from "./verdict.ts";
+
+/** Loads the skill index, which the hook that runs before every shell line must not wait for. */
+export const skills = () => import("./skills.ts");
 
 /** With the primer, this stays under the 10,000 characters that Claude Code takes from a hook. */
 const MAX_CONTEXT_BYTES = 4000;
@@ -41,6 +43,7 @@ async function onSessionStart({ source }: JsonObject, belay: Program, site: Site
 
 async function onPrompt({ prompt }: JsonObject, site: Site): Promise<JsonObject | undefined> {
   if (typeof prompt !== "string") return undefined;
+  const { suggestSkill } = await skills();
   // A hint is not worth an error beside every prompt.
   const additionalContext = await suggestSkill(prompt, site).catch(() => undefined);
   return additionalContext ? { additionalContext } : undefined;

@@ -6,8 +6,7 @@ import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { jsonLine } from "../../program/output.ts";
 import type { Program } from "../../program/program.ts";
 import { checkAgentName } from "./agents.ts";
-import { answerHook } from "./claude-hook.ts";
-import { refreshSkills } from "./skills.ts";
+import { answerHook, skills } from "./claude-hook.ts";
 
 type Invocation = CLIInvocation<{ refresh: boolean }, unknown, [string, ...string[]]>;
 
@@ -20,7 +19,7 @@ async function answer(belay: Program, inv: Invocation): Promise<object | undefin
     );
   const { env, secrets, signal } = inv;
   const site = { cwd: typeof event.cwd === "string" ? event.cwd : inv.cwd, env, secrets, signal, warn() {} };
-  if (inv.flags.refresh) return refreshSkills(site);
+  if (inv.flags.refresh) return (await skills()).refreshSkills(site);
   return answerHook(event, belay, site);
 }
 
