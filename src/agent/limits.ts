@@ -20,7 +20,7 @@ const REASONS = {
   stuck: "You keep making a call that fails in the same way",
 };
 
-export type Limit = keyof typeof REASONS;
+export type RunLimit = keyof typeof REASONS;
 
 /** Timings and addresses differ from one failure to the next. */
 const withoutNumbers = (text: string) => text.replace(/0x[\da-f]+|\d+(\.\d+)?/g, "0");
@@ -57,7 +57,7 @@ function spentUsd(agent: Agent): number {
 }
 
 /** The limit that keeps the agent from another turn, if one does. A call that keeps failing is first pointed out. */
-export function limitMet(agent: Agent, turns: number): Limit | undefined {
+export function limitMet(agent: Agent, turns: number): RunLimit | undefined {
   const { limits, session } = agent;
   if (turns >= limits.maxTurns) return "max_turns";
   if (limits.maxCostUsd !== undefined && spentUsd(agent) >= limits.maxCostUsd) return "max_cost";
@@ -70,7 +70,7 @@ export function limitMet(agent: Agent, turns: number): Limit | undefined {
 }
 
 /** One last turn, in which no call can be made, so that the work so far is not lost. Empty if it fails. */
-export async function lastReport(agent: Agent, limit: Limit, signal: AbortSignal): Promise<string> {
+export async function lastReport(agent: Agent, limit: RunLimit, signal: AbortSignal): Promise<string> {
   const { session, limits } = agent;
   if (isGuided(agent)) return suitingTheModel(async () => (await guide()).guidedReport(agent, signal));
   const ask =

@@ -1,5 +1,5 @@
 import { textOf, typedText, type UserMessage } from "../models/message.ts";
-import type { Entry } from "../sessions/entry.ts";
+import type { JournalEntry } from "../sessions/entry.ts";
 import type { Agent } from "./agent.ts";
 import { runCalls } from "./calls.ts";
 import { compact } from "./compaction/compact.ts";
@@ -78,7 +78,7 @@ async function afterBackground(agent: Agent, outcome: Outcome, signal: AbortSign
 }
 
 /** Only the user starts a skill with `/NAME`. A subagent's prompt is the agent's own word. */
-async function entriesOf(agent: Agent, prompt: UserMessage): Promise<Entry[]> {
+async function entriesOf(agent: Agent, prompt: UserMessage): Promise<JournalEntry[]> {
   if (agent.parent || !typedText(prompt).trimStart().startsWith("/"))
     return [{ type: "message", message: prompt }];
   return withSkill(agent, prompt);

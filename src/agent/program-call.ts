@@ -1,5 +1,5 @@
 import type { Allowed } from "../gate/policy.ts";
-import type { Surroundings } from "../program/caller.ts";
+import type { CallContext } from "../program/caller.ts";
 import { asText } from "../program/output.ts";
 import { prepare } from "../program/prepare.ts";
 import type { Program } from "../program/program.ts";
@@ -15,7 +15,7 @@ export async function planProgramCall(
 ): Promise<Omit<Plan, "run"> & { run(decision: Allowed): Promise<ToolOutput> }> {
   const { env, secrets, signal, warn, caller } = context;
   const reporter = { progress() {}, clear() {}, warn };
-  const where: Surroundings = {
+  const where: CallContext = {
     env,
     secrets,
     signal,

@@ -1,20 +1,20 @@
-import type { Entry } from "../sessions/entry.ts";
-import type { Found, Listed, Loaded } from "../skills/library.ts";
+import type { JournalEntry } from "../sessions/entry.ts";
+import type { ListedSkill, LoadedSkill, SearchResult } from "../skills/library.ts";
 
 /** A skill, made ready for a conversation. */
 export interface Activation {
   /** Its instructions, as the model reads them. */
   text: string;
   /** What holds until the next prompt, if the skill asks for anything. */
-  rules?: Extract<Entry, { type: "skill_rules" }>;
+  rules?: Extract<JournalEntry, { type: "skill_rules" }>;
 }
 
 /** A run's way to its skills. */
 export interface Skills {
-  local(): Listed[];
-  search(query: string): Promise<Found>;
-  load(id: string): Promise<Loaded>;
+  local(): ListedSkill[];
+  search(query: string): Promise<SearchResult>;
+  load(id: string): Promise<LoadedSkill>;
   /** Undefined if there is no such skill. */
-  find(id: string): Promise<Loaded | undefined>;
-  activate(skill: Loaded, args: string, by: "person" | "agent"): Promise<Activation>;
+  find(id: string): Promise<LoadedSkill | undefined>;
+  activate(skill: LoadedSkill, args: string, by: "person" | "agent"): Promise<Activation>;
 }

@@ -1,17 +1,17 @@
 import { ellipsize } from "../core/text.ts";
 import { simpleCommands } from "../gate/shell/syntax.ts";
 import { textsOf } from "../gate/shell/words.ts";
-import type { Audit, Intent } from "./audit.ts";
+import type { Audit, LineIntent } from "./audit.ts";
 import { jsonOptionOf } from "./check-docs.ts";
 import { givesConsent } from "./safety.ts";
-import { type Command, childNamed, findFlag, flagsOf, resolveWords, verbOf } from "./tree.ts";
+import { type AuditedCommand, childNamed, findFlag, flagsOf, resolveWords, verbOf } from "./tree.ts";
 
 // What the agent types is read here. Each function throws what the agent is told in place of running it.
 
 export interface AllowedLine {
-  command: Command;
+  command: AuditedCommand;
   args: string[];
-  intent: Intent;
+  intent: LineIntent;
 }
 
 const startsWith = (words: readonly string[], start: readonly string[]) =>
@@ -38,14 +38,14 @@ function argsOf(line: string, { tree, runner }: Audit): string[] {
 }
 
 /** A group's flags may come before its verb. After one that takes a value, nothing says which word is the verb. */
-function findCommand(from: Command, args: string[]): { command: Command; rest: string[] } {
+function findCommand(from: AuditedCommand, args: string[]): { command: AuditedCommand; rest: string[] } {
   const { command, rest } = resolveWords(from, args);
   const json = jsonOptionOf(command)?.words;
   if (command.children.length === 0 || !json || !startsWith(rest, json)) return { command, rest };
   return findCommand(command, rest.slice(json.length));
 }
 
-function helpLine(command: Command, rest: string[], { tree, safety }: Audit): AllowedLine | undefined {
+function helpLine(command: AuditedCommand, rest: string[], { tree, safety }: Audit): AllowedLine | undefined {
   const spellings = findFlag(flagsOf(command), "--help")?.spellings ?? [];
   const isHelpVerb = command.children.length > 0 && rest[0] === "help";
   if (!isHelpVerb && !rest.some((word) => word === "--help" || spellings.includes(word))) return undefined;
@@ -56,7 +56,7 @@ function helpLine(command: Command, rest: string[], { tree, safety }: Audit): Al
   return { command: subject, args: [...subject.words, "--help"], intent: { isHelp: true } };
 }
 
-function whyRefused(command: Command, rest: string[], { safety, tree }: Audit): string | undefined {
+function whyRefused(command: AuditedCommand, rest: string[], { safety, tree }: Audit): string | undefined {
   const reason = safety.whySkipped(command);
   const help = `${[tree.name, ...command.words].join(" ")} --help`;
   if (tree.source === "schema" && rest.includes("--mcp"))

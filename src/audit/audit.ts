@@ -20,16 +20,16 @@ import {
 import type { Discovery } from "./discover.ts";
 import type { Findings } from "./findings.ts";
 import type { AuditReport, Exploration } from "./report.ts";
-import type { Fault } from "./rules.ts";
-import { hadToBeStopped, type Run, type Runner } from "./runner.ts";
+import type { AuditFault } from "./rules.ts";
+import { hadToBeStopped, type ProgramRun, type ProgramRunner } from "./runner.ts";
 import { Safety } from "./safety.ts";
-import { allCommands, type Command, type Tree, verbOf } from "./tree.ts";
+import { type AuditedCommand, type AuditedTree, allCommands, verbOf } from "./tree.ts";
 
 /** What these print is asked for whole. */
 const LONG_BY_NATURE = /^(docs|manual|man|completions?)$/;
 
 /** What is known of a line before it runs. */
-export interface Intent {
+export interface LineIntent {
   askedForJson?: boolean;
   /** An `invented` word names nothing, though it may do as a filter. A `wrong` one must be refused. */
   input?: "invented" | "wrong";
@@ -38,16 +38,16 @@ export interface Intent {
 
 /** One audit of a program whose commands are known. The probes and the agent both run and check through it. */
 export class Audit {
-  readonly runner: Runner;
+  readonly runner: ProgramRunner;
   readonly findings: Findings;
   readonly safety: Safety;
   readonly documentation: string;
-  readonly hung: Set<Command>;
-  readonly #succeeded = new Set<Command>();
-  readonly #documents = new Map<Run, Command>();
+  readonly hung: Set<AuditedCommand>;
+  readonly #succeeded = new Set<AuditedCommand>();
+  readonly #documents = new Map<ProgramRun, AuditedCommand>();
 
   constructor(
-    readonly tree: Tree,
+    readonly tree: AuditedTree,
     { runner, findings, named, hung }: Discovery,
   ) {
     this.runner = runner;
@@ -58,7 +58,7 @@ export class Audit {
   }
 
   /** Undefined if the command had to be stopped, now or before. It is then never started again. */
-  async run(command: Command, args: readonly string[]): Promise<Run | undefined> {
+  async run(command: AuditedCommand, args: readonly string[]): Promise<ProgramRun | undefined> {
     if (this.hung.has(command)) return undefined;
     const run = await this.runner.run(args);
     if (!hadToBeStopped(run)) return run;
@@ -66,13 +66,17 @@ export class Audit {
     return undefined;
   }
 
-  async probe(command: Command, args: readonly string[], intent: Intent): Promise<Run | undefined> {
+  async probe(
+    command: AuditedCommand,
+    args: readonly string[],
+    intent: LineIntent,
+  ): Promise<ProgramRun | undefined> {
     const run = await this.run(command, args);
     if (run) this.check(command, run, intent);
     return run;
   }
 
-  check(command: Command, run: Run, intent: Intent): void {
+  check(command: AuditedCommand, run: ProgramRun, intent: LineIntent): void {
     if (hadToBeStopped(run)) this.hung.add(command);
     const faults = intent.isHelp
       ? [checkEnd(run, this.runner.options), ...checkPresentation(run)]
@@ -80,7 +84,7 @@ export class Audit {
     this.findings.add(command, run.line, ...faults);
   }
 
-  #faultsOf(command: Command, run: Run, intent: Intent): (Fault | undefined)[] {
+  #faultsOf(command: AuditedCommand, run: ProgramRun, intent: LineIntent): (AuditFault | undefined)[] {
     const prompt = checkPrompt(run);
     const signIn = run.exitCode !== 0 || prompt ? checkSignInError(run, this.documentation) : undefined;
     // After these, what it printed is no result.
@@ -102,7 +106,11 @@ export class Audit {
     ];
   }
 
-  #checkSuccess(command: Command, run: Run, { askedForJson = false, input }: Intent): Fault | undefined {
+  #checkSuccess(
+    command: AuditedCommand,
+    run: ProgramRun,
+    { askedForJson = false, input }: LineIntent,
+  ): AuditFault | undefined {
     const isWrong = input === "wrong";
     const failure = checkExitCode(run, input !== undefined);
     if (failure) return failure;
@@ -132,7 +140,7 @@ export class Audit {
   #checkShapes(): void {
     const runs = [...this.#documents.keys()].sort((a, b) => a.line.localeCompare(b.line, "en"));
     for (const [run, fault] of checkShapes(runs))
-      this.findings.add(this.#documents.get(run) as Command, run.line, fault);
+      this.findings.add(this.#documents.get(run) as AuditedCommand, run.line, fault);
   }
 
   report(agent?: Exploration): AuditReport {

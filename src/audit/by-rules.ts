@@ -6,7 +6,7 @@ import { type Discovery, discover } from "./discover.ts";
 import { Findings } from "./findings.ts";
 import { probeCommand, probeProgram } from "./probe.ts";
 import type { AuditReport } from "./report.ts";
-import { forEachInParallel, Runner, type RunnerOptions } from "./runner.ts";
+import { forEachInParallel, ProgramRunner, type RunnerOptions } from "./runner.ts";
 import { namedWords } from "./safety.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 5;
@@ -20,7 +20,7 @@ export async function auditByRules(
   if (!command[0]) throw new UsageError("Name the program to audit.");
   if (!(options.timeoutSeconds > 0))
     throw new UsageError(`The time limit must be more than 0 seconds, not ${options.timeoutSeconds}.`);
-  const runner = new Runner(command, options);
+  const runner = new ProgramRunner(command, options);
   const discovery: Discovery = {
     runner,
     findings: new Findings(),

@@ -1,7 +1,7 @@
 import { outputOf } from "./check-output.ts";
-import type { Fault } from "./rules.ts";
-import type { Run } from "./runner.ts";
-import { allCommands, type Command, findFlag, flagsOf, lineageOf, type Tree } from "./tree.ts";
+import type { AuditFault } from "./rules.ts";
+import type { ProgramRun } from "./runner.ts";
+import { type AuditedCommand, type AuditedTree, allCommands, findFlag, flagsOf, lineageOf } from "./tree.ts";
 
 // Checks of what the help says, and of output against it.
 
@@ -17,7 +17,7 @@ const HEADLESS_CREDENTIAL =
 const ADVISED_FLAG = /\b(?:use|pass|add|try|with|specify)(?: the)? ['"`]?(--[a-z][\w-]+)/gi;
 
 /** All that an agent can read about the program without running a verb. */
-export function documentationOf({ root }: Tree): string {
+export function documentationOf({ root }: AuditedTree): string {
   const texts = allCommands(root).flatMap(({ help, flags }) => [
     help,
     ...flags.flatMap(({ spellings }) => spellings),
@@ -28,10 +28,10 @@ export function documentationOf({ root }: Tree): string {
 /** The documented words that ask for JSON, and the command whose help lists them. */
 export interface JsonOption {
   words: string[];
-  owner: Command;
+  owner: AuditedCommand;
 }
 
-export function jsonOptionOf(command: Command): JsonOption | undefined {
+export function jsonOptionOf(command: AuditedCommand): JsonOption | undefined {
   for (const owner of lineageOf(command)) {
     const json = findFlag(owner.flags, "--json");
     if (json && json.value === undefined) return { words: ["--json"], owner };
@@ -47,14 +47,14 @@ export function jsonOptionOf(command: Command): JsonOption | undefined {
 }
 
 /** Whether there is any sign of JSON, even in a form that cannot be probed. */
-export function mentionsJson(command: Command): boolean {
+export function mentionsJson(command: AuditedCommand): boolean {
   const { help = "", description } = command;
   return (
     /json/i.test(help + description) || Boolean(jsonOptionOf(command) ?? findFlag(flagsOf(command), "--json"))
   );
 }
 
-export function checkDescriptions({ flags, children }: Command): Fault | undefined {
+export function checkDescriptions({ flags, children }: AuditedCommand): AuditFault | undefined {
   const bare = [
     ...flags.filter(({ description }) => description === "").map(({ spellings }) => spellings.join("/")),
     ...children.filter(({ description }) => description === "").map(({ words }) => words.at(-1)),
@@ -62,7 +62,7 @@ export function checkDescriptions({ flags, children }: Command): Fault | undefin
   return bare.length ? ["undocumented", `These have no description: ${bare.join(", ")}`] : undefined;
 }
 
-export function checkSignInVerb({ words }: Command, documentation: string): Fault | undefined {
+export function checkSignInVerb({ words }: AuditedCommand, documentation: string): AuditFault | undefined {
   if (!/^(log|sign)-?in$/.test(words.at(-1) ?? "") || HEADLESS_CREDENTIAL.test(documentation))
     return undefined;
   return [
@@ -71,7 +71,7 @@ export function checkSignInVerb({ words }: Command, documentation: string): Faul
   ];
 }
 
-export function checkSignInError(run: Run, documentation: string): Fault | undefined {
+export function checkSignInError(run: ProgramRun, documentation: string): AuditFault | undefined {
   const output = outputOf(run);
   const asks = output
     .split("\n")
@@ -80,7 +80,7 @@ export function checkSignInError(run: Run, documentation: string): Fault | undef
   return ["interactive-auth", `It asks for a sign-in, and nothing names another way: ${asks}`];
 }
 
-export function checkAdvice(run: Run, documentation: string): Fault | undefined {
+export function checkAdvice(run: ProgramRun, documentation: string): AuditFault | undefined {
   const advised = [...outputOf(run).matchAll(ADVISED_FLAG)].map(([, spelling = ""]) => spelling);
   const known = `${documentation} ${run.args.join(" ")} --help`;
   const hidden = advised.find((spelling) => !known.includes(spelling));

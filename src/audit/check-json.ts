@@ -1,8 +1,8 @@
 import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
 import { oneLine } from "../core/text.ts";
 import { outputOf, withoutWarnings } from "./check-output.ts";
-import type { Fault } from "./rules.ts";
-import type { Run } from "./runner.ts";
+import type { AuditFault } from "./rules.ts";
+import type { ProgramRun } from "./runner.ts";
 
 /** What may stand beside a list without making the document something else than that list. */
 const LIST_KEYS = /^(count|total|message|next|ok|success|status|page|cursor|truncated)$/;
@@ -26,7 +26,7 @@ function whyBroken(stdout: string): string {
 }
 
 /** For a run that asked for JSON. */
-export function checkDocument(run: Run): Fault | undefined {
+export function checkDocument(run: ProgramRun): AuditFault | undefined {
   if (run.json !== undefined) return undefined;
   const isMeant = run.exitCode === 0 ? run.stdout.trim() !== "" : hasJson(run.stdout);
   if (isMeant) return ["broken-json", `${whyBroken(run.stdout)}:\n${run.stdout.slice(0, 1000)}`];
@@ -42,7 +42,10 @@ function listKeyOf(document: JsonObject): string | undefined {
 }
 
 /** For a run that succeeded. Without JSON, a note on stderr is answer enough. */
-export function checkEmptiness({ stdout, stderr, json }: Run, askedForJson: boolean): Fault | undefined {
+export function checkEmptiness(
+  { stdout, stderr, json }: ProgramRun,
+  askedForJson: boolean,
+): AuditFault | undefined {
   const text = stdout.trim();
   if (!text && (askedForJson || !withoutWarnings(stderr).trim()))
     return ["blank-result", "It exits 0, and stdout is empty."];
@@ -64,7 +67,7 @@ function fieldNames(document: JsonObject): string[] {
 }
 
 /** The conventions that a document follows, by subject. */
-function conventionsOf({ json, exitCode }: Run): [subject: string, way: string][] {
+function conventionsOf({ json, exitCode }: ProgramRun): [subject: string, way: string][] {
   const document = Array.isArray(json) ? { "": json } : json;
   if (!isObject(document)) return [];
   if (exitCode !== 0) {
@@ -81,8 +84,8 @@ function conventionsOf({ json, exitCode }: Run): [subject: string, way: string][
 }
 
 /** Compares the JSON of several runs. The first to show a convention sets it. */
-export function checkShapes(runs: readonly Run[]): Map<Run, Fault> {
-  const faults = new Map<Run, Fault>();
+export function checkShapes(runs: readonly ProgramRun[]): Map<ProgramRun, AuditFault> {
+  const faults = new Map<ProgramRun, AuditFault>();
   const first = new Map<string, { way: string; line: string }>();
   for (const run of runs) {
     if (Array.isArray(run.json) && run.json.length > 0)

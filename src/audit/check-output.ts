@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { isObject } from "../core/formats/json.ts";
 import { plural } from "../core/text.ts";
-import type { Fault } from "./rules.ts";
-import { MAX_OUTPUT_BYTES, type Run, type RunnerOptions } from "./runner.ts";
+import type { AuditFault } from "./rules.ts";
+import { MAX_OUTPUT_BYTES, type ProgramRun, type RunnerOptions } from "./runner.ts";
 
 // Checks that need nothing but one run's output.
 
@@ -62,7 +62,7 @@ function readable(text: string): string {
 }
 
 /** Both streams, as a reader would see them. */
-export function outputOf({ stdout, stderr }: Run): string {
+export function outputOf({ stdout, stderr }: ProgramRun): string {
   return [stderr, stdout]
     .map((text) => readable(text).trim())
     .filter(Boolean)
@@ -94,14 +94,14 @@ function promptIn(stream: string): string | undefined {
   return candidates.find((line) => YES_OR_NO.test(line) || ASKS_FOR_INPUT.test(line));
 }
 
-export function checkPrompt(run: Run): Fault | undefined {
+export function checkPrompt(run: ProgramRun): AuditFault | undefined {
   const onStdout = run.json === undefined ? promptIn(run.stdout) : undefined;
   const prompt = onStdout ?? promptIn(run.stderr) ?? around(outputOf(run), GAVE_UP_ASKING);
   return prompt === undefined ? undefined : ["prompt", `It asks for input: ${prompt}`];
 }
 
 /** For a run that had to be stopped. */
-export function checkEnd(run: Run, { timeoutSeconds }: RunnerOptions): Fault | undefined {
+export function checkEnd(run: ProgramRun, { timeoutSeconds }: RunnerOptions): AuditFault | undefined {
   if (run.end === "flooded")
     return ["hang", `It was stopped after printing over ${MAX_OUTPUT_BYTES / 2 ** 20} MiB.`];
   if (run.end !== "hung") return undefined;
@@ -109,7 +109,7 @@ export function checkEnd(run: Run, { timeoutSeconds }: RunnerOptions): Fault | u
 }
 
 /** What is wrong in any output, help included. */
-export function checkPresentation(run: Run): (Fault | undefined)[] {
+export function checkPresentation(run: ProgramRun): (AuditFault | undefined)[] {
   const coloured = around(`${run.stdout}\n${run.stderr}`, ESCAPE_CODE);
   // On the stdout of a success, a trace is data.
   const suspect = run.exitCode === 0 ? readable(run.stderr) : outputOf(run);
@@ -122,7 +122,7 @@ export function checkPresentation(run: Run): (Fault | undefined)[] {
   ];
 }
 
-export function checkSize({ bytes }: Run): Fault | undefined {
+export function checkSize({ bytes }: ProgramRun): AuditFault | undefined {
   if (bytes <= MAX_READABLE_BYTES) return undefined;
   return ["too-large", `It prints ${bytes} bytes, and an agent is shown about ${MAX_READABLE_BYTES}.`];
 }
@@ -137,7 +137,7 @@ function errorMessageIn(json: unknown): string | undefined {
     .join(" ");
 }
 
-export function checkReadable(run: Run): Fault | undefined {
+export function checkReadable(run: ProgramRun): AuditFault | undefined {
   const output = outputOf(run);
   const lost = around(output, LOST_OBJECT);
   if (lost !== undefined) return ["unreadable-error", lost];
@@ -158,7 +158,7 @@ export function isErrorDocument(json: unknown): boolean {
 }
 
 /** For a run that exited 0. `isInvented` says that its input names nothing that exists. */
-export function checkExitCode(run: Run, isInvented: boolean): Fault | undefined {
+export function checkExitCode(run: ProgramRun, isInvented: boolean): AuditFault | undefined {
   const stdout = readable(run.stdout).trim();
   const isShort = run.json === undefined && stdout.split("\n").length <= MAX_MESSAGE_LINES;
   const firstLine = run.json === undefined ? stdout.split("\n")[0] : "";

@@ -2,9 +2,16 @@ import { basename } from "node:path";
 import { checkEnd, checkPresentation, outputOf } from "./check-output.ts";
 import type { Findings } from "./findings.ts";
 import { type Help, parseHelp } from "./help-text.ts";
-import { forEachInParallel, hadToBeStopped, type Run, type Runner } from "./runner.ts";
+import { forEachInParallel, hadToBeStopped, type ProgramRun, type ProgramRunner } from "./runner.ts";
 import { readSchema } from "./schema-tree.ts";
-import { type Command, childNamed, findFlag, lineageOf, newCommand, type Tree } from "./tree.ts";
+import {
+  type AuditedCommand,
+  type AuditedTree,
+  childNamed,
+  findFlag,
+  lineageOf,
+  newCommand,
+} from "./tree.ts";
 
 const MAX_DEPTH = 5;
 const MAX_HELP_PAGES = 500;
@@ -14,16 +21,16 @@ const PROMISES_HELP =
   /display help for command|show this (help )?message and exit|^ +help\b|command[\]>]? (--help|-h)\b|\bhelp [[<]?command/im;
 
 export interface Discovery {
-  runner: Runner;
+  runner: ProgramRunner;
   findings: Findings;
   /** The verbs that a person has named as read-only, as words. */
   named: string[][];
   /** Gains the commands that had to be stopped. */
-  hung: Set<Command>;
+  hung: Set<AuditedCommand>;
 }
 
 /** Runs a command's `--help`. Some programs print it on stderr. */
-async function askHelp(command: Command, { runner, findings, hung }: Discovery) {
+async function askHelp(command: AuditedCommand, { runner, findings, hung }: Discovery) {
   const run = await runner.run([...command.words, "--help"]);
   if (hadToBeStopped(run)) hung.add(command);
   const text = run.stdout.trim() ? run.stdout : run.stderr;
@@ -37,7 +44,7 @@ async function askHelp(command: Command, { runner, findings, hung }: Discovery) 
   return { run, text, help };
 }
 
-function learn(command: Command, { flags, slots, required, verbs }: Help, text: string): void {
+function learn(command: AuditedCommand, { flags, slots, required, verbs }: Help, text: string): void {
   Object.assign(command, { flags, slots, required, help: text });
   if (command.words.length >= MAX_DEPTH) return;
   command.children = verbs
@@ -46,9 +53,9 @@ function learn(command: Command, { flags, slots, required, verbs }: Help, text: 
 }
 
 /** Whether a verb did something else than give help, or refuse to. */
-const ignoredHelp = (run: Run) => run.exitCode === 0 || hadToBeStopped(run);
+const ignoredHelp = (run: ProgramRun) => run.exitCode === 0 || hadToBeStopped(run);
 
-async function readVerb(command: Command, tree: Tree, discovery: Discovery): Promise<void> {
+async function readVerb(command: AuditedCommand, tree: AuditedTree, discovery: Discovery): Promise<void> {
   const { run, text, help } = await askHelp(command, discovery);
   if (!help) {
     if (ignoredHelp(run)) tree.honoursHelp = false;
@@ -61,8 +68,8 @@ async function readVerb(command: Command, tree: Tree, discovery: Discovery): Pro
 }
 
 /** Level by level. The harmless verbs go first, so that one of them shows whether `--help` is safe on the others. */
-async function readVerbs(tree: Tree, discovery: Discovery): Promise<void> {
-  const leadsToNamed = ({ words }: Command) =>
+async function readVerbs(tree: AuditedTree, discovery: Discovery): Promise<void> {
+  const leadsToNamed = ({ words }: AuditedCommand) =>
     discovery.named.some((named) => words.every((word, index) => named[index] === word));
 
   let room = MAX_HELP_PAGES;
@@ -78,13 +85,16 @@ async function readVerbs(tree: Tree, discovery: Discovery): Promise<void> {
 }
 
 /** In another program, `--schema` may be an ordinary option that makes it run. */
-function offersSchema({ flags, children }: Command): boolean {
+function offersSchema({ flags, children }: AuditedCommand): boolean {
   const flag = findFlag(flags, "--schema");
   if (!flag || flag.value !== undefined) return false;
   return children.length > 0 || /command tree/i.test(flag.description ?? "");
 }
 
-async function schemaTree(described: Command, runner: Runner): Promise<Tree | undefined> {
+async function schemaTree(
+  described: AuditedCommand,
+  runner: ProgramRunner,
+): Promise<AuditedTree | undefined> {
   const schema = offersSchema(described) ? readSchema((await runner.run(["--schema"])).json) : undefined;
   if (!schema) return undefined;
   const { root } = schema;
@@ -100,7 +110,7 @@ async function schemaTree(described: Command, runner: Runner): Promise<Tree | un
 }
 
 /** The program's commands, from `--schema` or else from its help. Nothing else is run. */
-export async function discover(discovery: Discovery): Promise<Tree> {
+export async function discover(discovery: Discovery): Promise<AuditedTree> {
   const { runner } = discovery;
   const root = newCommand(undefined, []);
   const { text, help } = await askHelp(root, discovery);
@@ -108,7 +118,12 @@ export async function discover(discovery: Discovery): Promise<Tree> {
   const declared = await schemaTree(root, runner);
   if (declared) return declared;
   const name = help?.name || basename(runner.command.at(-1) ?? "");
-  const tree: Tree = { name, source: "help", root, honoursHelp: PROMISES_HELP.test(text) || undefined };
+  const tree: AuditedTree = {
+    name,
+    source: "help",
+    root,
+    honoursHelp: PROMISES_HELP.test(text) || undefined,
+  };
   await readVerbs(tree, discovery);
   return tree;
 }

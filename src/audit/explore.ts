@@ -11,9 +11,9 @@ import { addUsage, NO_USAGE, type ToolCall, userMessage } from "../models/messag
 import { Session } from "../sessions/session.ts";
 import { hostWorkspace } from "../workspace/host.ts";
 import type { Audit } from "./audit.ts";
-import type { Exploration, Step } from "./report.ts";
+import type { AuditStep, Exploration } from "./report.ts";
 import { runTool } from "./run-tool.ts";
-import { readVerdict, type Verdict } from "./verdict.ts";
+import { type GoalVerdict, readVerdict } from "./verdict.ts";
 
 const MAX_REPLY_TOKENS = 4096;
 const MAX_COMMAND_LENGTH = 500;
@@ -48,7 +48,7 @@ export interface Expedition extends Pick<Agent, "model" | "sideModel" | "namedMo
 class Log {
   readonly calls: ToolCall[] = [];
   /** The lines that ran, and what each call was told, by the id of the call. */
-  readonly ran = new Map<string, Step>();
+  readonly ran = new Map<string, AuditStep>();
   readonly told = new Map<string, string>();
   turns = 0;
   usage = NO_USAGE;
@@ -61,7 +61,7 @@ class Log {
     this.usage = addUsage(this.usage, event.usage);
   }
 
-  steps(): Step[] {
+  steps(): AuditStep[] {
     return this.calls.map(({ id, name, input }) => {
       const typed = typeof input.command === "string" ? input.command : `${name} ${JSON.stringify(input)}`;
       const note = `Not run. ${this.told.get(id) ?? ""}`;
@@ -97,7 +97,7 @@ function openAgent(audit: Audit, expedition: Expedition, session: Session, log: 
 
 /** Lets the agent work, and asks once more if it ends without a verdict. */
 async function work(agent: Agent, goal: string, log: Log, signal: AbortSignal) {
-  let verdict: Verdict = await readVerdict("");
+  let verdict: GoalVerdict = await readVerdict("");
   let stopped: string | undefined;
   try {
     const outcome = await runLoop(agent, userMessage(goal), signal);
@@ -120,7 +120,7 @@ async function work(agent: Agent, goal: string, log: Log, signal: AbortSignal) {
 }
 
 /** A goal cannot have been met through a program that never ran, nor by reading help and finding nothing to say. */
-function isBacked({ answer }: Verdict, steps: Step[]): boolean {
+function isBacked({ answer }: GoalVerdict, steps: AuditStep[]): boolean {
   return steps.some(
     ({ command, exitCode }) => exitCode !== undefined && (answer !== "" || !command.endsWith(" --help")),
   );

@@ -1,7 +1,7 @@
 import { ellipsize } from "../core/text.ts";
 import type { Finding } from "./report.ts";
-import { type Fault, RULES } from "./rules.ts";
-import { type Command, verbOf } from "./tree.ts";
+import { type AuditFault, RULES } from "./rules.ts";
+import { type AuditedCommand, verbOf } from "./tree.ts";
 
 const MAX_EVIDENCE_LENGTH = 400;
 
@@ -13,7 +13,7 @@ export class Findings {
   readonly #found = new Map<string, Finding>();
 
   /** `line` is the command line that shows the faults. */
-  add(command: Command, line: string, ...faults: (Fault | undefined)[]): void {
+  add(command: AuditedCommand, line: string, ...faults: (AuditFault | undefined)[]): void {
     for (const [rule, seen] of faults.filter((fault) => fault !== undefined)) {
       const key = `${rule} ${verbOf(command)}`;
       const { severity, fix } = RULES[rule];

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { oneLine } from "../core/text.ts";
-import { parseUsage, type Usage } from "./help-usage.ts";
-import type { Command, Flag } from "./tree.ts";
+import { parseUsage, type UsageLine } from "./help-usage.ts";
+import type { AuditedCommand, Flag } from "./tree.ts";
 
 // Reads help as Commander, argparse, Click, Cobra and clap print it: headings at the margin, and indented rows.
 
@@ -15,9 +15,9 @@ const ARGPARSE_VERB_INDENT = 4;
 
 const COMMANDS_HEADING = /^(?!.*(example|usage))[\w -]{0,30}commands?\b[\w ()]{0,30}:?$/i;
 
-export type ListedVerb = Pick<Command, "aliases" | "description" | "slots"> & { name: string };
+export type ListedVerb = Pick<AuditedCommand, "aliases" | "description" | "slots"> & { name: string };
 
-export interface Help extends Usage {
+export interface Help extends UsageLine {
   verbs: ListedVerb[];
 }
 

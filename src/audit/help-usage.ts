@@ -1,9 +1,9 @@
-import type { Command, Flag, Slot } from "./tree.ts";
+import type { AuditedCommand, Flag, Slot } from "./tree.ts";
 
 /** Stand-ins for options and verbs, as opposed to operands. */
 const NOT_AN_OPERAND = /^((global[ -])?(options?|flags?)|(sub)?commands?|cmd|args)$/i;
 
-export interface Usage extends Pick<Command, "slots" | "required" | "flags"> {
+export interface UsageLine extends Pick<AuditedCommand, "slots" | "required" | "flags"> {
   /** The words with which it starts. */
   name: string;
 }
@@ -37,10 +37,10 @@ function toSlot(token: string): Slot[] {
 }
 
 /** Reads one usage line. `verb` is the last of the verbs that it should start with. */
-export function parseUsage(line: string, verb: string | undefined): Usage {
+export function parseUsage(line: string, verb: string | undefined): UsageLine {
   const tokens = tokensOf(line);
   const name = tokens.splice(0, nameLength(tokens, verb)).join(" ");
-  const usage: Usage = { name, slots: [], required: [], flags: [] };
+  const usage: UsageLine = { name, slots: [], required: [], flags: [] };
   for (let token = tokens.shift(); token !== undefined; token = tokens.shift()) {
     if (/^--?\w/.test(token)) {
       const value = isPlaceholder(tokens[0]) ? tokens.shift() : undefined;

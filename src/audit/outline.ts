@@ -1,18 +1,18 @@
 import { plural } from "../core/text.ts";
-import type { AuditReport, Exploration, Finding, Step } from "./report.ts";
-import { RULES, type Rule } from "./rules.ts";
+import type { AuditReport, AuditStep, Exploration, Finding } from "./report.ts";
+import { type AuditRule, RULES } from "./rules.ts";
 
 // What the terminal, Markdown and HTML reports all say.
 
 export interface Score {
-  rule: Rule;
+  rule: AuditRule;
   title: string;
   status: "pass" | "error" | "warning" | "unchecked";
   findings: Finding[];
 }
 
 export function scoresOf(report: AuditReport): Score[] {
-  const rules = (Object.keys(RULES) as Rule[]).filter((rule) => rule !== "goal" || report.agent);
+  const rules = (Object.keys(RULES) as AuditRule[]).filter((rule) => rule !== "goal" || report.agent);
   return rules.map((rule) => {
     const { title, severity, needsVerbs } = RULES[rule];
     const findings = report.findings.filter((finding) => finding.rule === rule);
@@ -78,5 +78,5 @@ export function agentLinesOf(agent: Exploration): string[] {
   ].filter((line): line is string => Boolean(line));
 }
 
-export const outcomeOf = ({ exitCode, bytes, note }: Step): string =>
+export const outcomeOf = ({ exitCode, bytes, note }: AuditStep): string =>
   note ?? `exit ${exitCode}, ${plural(bytes, "byte")}`;

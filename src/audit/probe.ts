@@ -1,11 +1,11 @@
 import { kebabCase } from "../core/text.ts";
-import type { Audit, Intent } from "./audit.ts";
+import type { Audit, LineIntent } from "./audit.ts";
 import { type JsonOption, jsonOptionOf, mentionsJson } from "./check-docs.ts";
 import { hasJson } from "./check-json.ts";
 import { outputOf } from "./check-output.ts";
-import type { Fault } from "./rules.ts";
-import type { Run } from "./runner.ts";
-import { type Command, childNamed, findFlag, flagsOf, type Slot } from "./tree.ts";
+import type { AuditFault } from "./rules.ts";
+import type { ProgramRun } from "./runner.ts";
+import { type AuditedCommand, childNamed, findFlag, flagsOf, type Slot } from "./tree.ts";
 
 // Which lines the audit tries. None says "unknown" or the like, since a program may echo it.
 
@@ -25,23 +25,23 @@ function badValue({ name, numeric }: Slot): string {
   return /path|file|dir|folder|database|^db$/i.test(name) ? BAD_PATH : BAD_ID;
 }
 
-function inputFor({ name }: Slot): Intent["input"] {
+function inputFor({ name }: Slot): LineIntent["input"] {
   if (IDENTIFIER.test(kebabCase(name))) return "wrong";
   return FREE_TEXT.test(name) ? undefined : "invented";
 }
 
 /** The verb with all that it requires. Where a value cannot be known, it is one that names nothing. */
-function shortestLine({ words, required, slots }: Command): string[] {
+function shortestLine({ words, required, slots }: AuditedCommand): string[] {
   const options = required.flatMap(({ spelling, value }) =>
     value === false ? [spelling] : [spelling, value === true ? BAD_ID : value],
   );
   return [...words, ...options, ...slots.filter((slot) => slot.required).map(badValue)];
 }
 
-const rejects = (run: Run, spelling: string) =>
+const rejects = (run: ProgramRun, spelling: string) =>
   run.exitCode !== 0 && run.json === undefined && outputOf(run).includes(spelling.replace(/^--/, ""));
 
-const givesJson = (run: Run) => run.json !== undefined || hasJson(run.stdout);
+const givesJson = (run: ProgramRun) => run.json !== undefined || hasJson(run.stdout);
 
 /** Makes a line ask for JSON. */
 type WithJson = (args: readonly string[]) => string[];
@@ -49,9 +49,9 @@ type WithJson = (args: readonly string[]) => string[];
 /** A command that has run as it is. */
 interface Subject {
   audit: Audit;
-  command: Command;
-  plain: Run;
-  input: Intent["input"];
+  command: AuditedCommand;
+  plain: ProgramRun;
+  input: LineIntent["input"];
 }
 
 /** Tries the documented option. argparse and Click take a group's option only before the verb. */
@@ -65,7 +65,7 @@ async function tryListedJson({ audit, command, plain, input }: Subject, { words,
   if (!run) return undefined;
   // Unless the command's own help promises JSON, plain text is a gap and not a breakage.
   const isIgnored = owner !== command && run.exitCode === 0 && run.stdout === plain.stdout && !givesJson(run);
-  const fault: Fault = ["missing-json", `It ignores ${words.join(" ")}:\n${outputOf(run)}`];
+  const fault: AuditFault = ["missing-json", `It ignores ${words.join(" ")}:\n${outputOf(run)}`];
   if (isIgnored) audit.findings.add(command, run.line, fault);
   else audit.check(command, run, { askedForJson: true, input });
   return isIgnored ? undefined : withJson;
@@ -79,7 +79,7 @@ async function tryUnlistedJson({ audit, command, plain, input }: Subject) {
   if (!run) return undefined;
   const works = run.stdout !== plain.stdout && givesJson(run);
   audit.check(command, run, { askedForJson: works, input });
-  const note = (fault: Fault) => audit.findings.add(command, run.line, fault);
+  const note = (fault: AuditFault) => audit.findings.add(command, run.line, fault);
   if (works && !audit.documentation.includes("--json"))
     note(["undocumented", "--json works, but no help lists it."]);
   // A command that fails anyway shows nothing, unless it is the option that it objects to.
@@ -89,7 +89,11 @@ async function tryUnlistedJson({ audit, command, plain, input }: Subject) {
 }
 
 /** Runs a read-only command as it is, with JSON, with an id that names nothing, and with a flag that it lacks. */
-export async function probeCommand(audit: Audit, command: Command, triesBadFlag: boolean): Promise<void> {
+export async function probeCommand(
+  audit: Audit,
+  command: AuditedCommand,
+  triesBadFlag: boolean,
+): Promise<void> {
   const args = shortestLine(command);
   const [first] = command.slots;
   const input = first?.required ? inputFor(first) : undefined;
@@ -111,7 +115,7 @@ async function probeVersion(audit: Audit): Promise<void> {
   const { root } = audit.tree;
   // An option that help does not list might be ignored, and the program would then run.
   if (!/--version\b/.test(root.help ?? "")) {
-    const fault: Fault = ["version", "Help shows no way to get the version."];
+    const fault: AuditFault = ["version", "Help shows no way to get the version."];
     if (root.help && !childNamed(root, "version"))
       audit.findings.add(root, audit.runner.lineOf(["--help"]), fault);
     return;

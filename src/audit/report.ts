@@ -1,8 +1,8 @@
 import type { Usage } from "../models/message.ts";
-import type { Rule, Severity } from "./rules.ts";
+import type { AuditRule, Severity } from "./rules.ts";
 
 export interface Finding {
-  rule: Rule;
+  rule: AuditRule;
   severity: Severity;
   /** A shell line that shows it, when run without a terminal. */
   command: string;
@@ -11,7 +11,7 @@ export interface Finding {
 }
 
 /** One call that the agent made. */
-export interface Step {
+export interface AuditStep {
   command: string;
   /** Absent if it was refused, or had to be stopped. */
   exitCode?: number;
@@ -32,7 +32,7 @@ export interface Exploration {
   report: "whole" | "repaired" | "truncated" | "prose" | "missing";
   /** What ended the run before the agent did. */
   stopped?: string;
-  steps: Step[];
+  steps: AuditStep[];
   turns: number;
   usage: Usage;
 }

@@ -124,10 +124,10 @@ const TABLE = {
   },
 } satisfies Record<string, RuleText>;
 
-export type Rule = keyof typeof TABLE;
+export type AuditRule = keyof typeof TABLE;
 
 /** In the order of the report. */
-export const RULES: Readonly<Record<Rule, RuleText>> = TABLE;
+export const RULES: Readonly<Record<AuditRule, RuleText>> = TABLE;
 
 /** What a check saw. */
-export type Fault = [rule: Rule, evidence: string];
+export type AuditFault = [rule: AuditRule, evidence: string];

@@ -5,7 +5,7 @@ import { createQueue } from "../core/queue.ts";
 import { type AllowedLine, allowLine } from "./agent-line.ts";
 import type { Audit } from "./audit.ts";
 import { MAX_READABLE_BYTES } from "./check-output.ts";
-import type { Step } from "./report.ts";
+import type { AuditStep } from "./report.ts";
 
 const ENDS = {
   killed: "Killed by a signal.",
@@ -14,7 +14,7 @@ const ENDS = {
 };
 
 /** The agent's one tool. `steps` gains each line that runs, by the id of its call. */
-export function runTool(audit: Audit, steps: Map<string, Step>, maxSteps: number): Tool {
+export function runTool(audit: Audit, steps: Map<string, AuditStep>, maxSteps: number): Tool {
   const { name } = audit.tree;
   // One at a time, so that a verb that hangs is not started again beside itself.
   const inTurn = createQueue();

@@ -19,7 +19,7 @@ const MAX_PARALLEL_PROBES = Math.min(8, availableParallelism());
 const COLOUR_VARIABLES = ["FORCE_COLOR", "CLICOLOR_FORCE", "CLICOLOR", "NO_COLOR"];
 
 /** One start of the audited program. Its text holds no known secret. */
-export interface Run {
+export interface ProgramRun {
   /** The words after the program's own. */
   args: readonly string[];
   line: string;
@@ -44,7 +44,7 @@ export interface RunnerOptions {
 }
 
 /** Starts the audited program as an agent would: with no terminal and no input. */
-export class Runner {
+export class ProgramRunner {
   count = 0;
   readonly #env: Env;
 
@@ -62,7 +62,7 @@ export class Runner {
     return shellLine([...this.command, ...args].map((word) => this.options.secrets.redactText(word)));
   }
 
-  async run(args: readonly string[]): Promise<Run> {
+  async run(args: readonly string[]): Promise<ProgramRun> {
     const { cwd, secrets, signal, timeoutSeconds, beforeRun } = this.options;
     const argv = [...this.command, ...args];
     await beforeRun?.(argv);
@@ -100,7 +100,7 @@ export class Runner {
   }
 }
 
-export const hadToBeStopped = ({ end }: Run): boolean => end === "hung" || end === "flooded";
+export const hadToBeStopped = ({ end }: ProgramRun): boolean => end === "hung" || end === "flooded";
 
 /** Does the work for a few items at a time. After a failure it starts no more, and waits for the rest to end. */
 export async function forEachInParallel<Item>(

@@ -1,6 +1,14 @@
 import { UsageError } from "../core/errors.ts";
 import { didYouMean } from "../core/text.ts";
-import { allCommands, type Command, flagsOf, newCommand, resolveWords, type Tree, verbOf } from "./tree.ts";
+import {
+  type AuditedCommand,
+  type AuditedTree,
+  allCommands,
+  flagsOf,
+  newCommand,
+  resolveWords,
+  verbOf,
+} from "./tree.ts";
 
 /** A verb of such a name waits or signs in, whatever its effect is declared to be. */
 const ATTENDED_VERB =
@@ -24,7 +32,7 @@ export function namedWords(readOnly: readonly string[]): string[][] {
 }
 
 /** A verb with words after it, such as a real id, is a command of its own. Only that much has been vouched for. */
-function namedCommand(words: string[], { root, source }: Tree): Command {
+function namedCommand(words: string[], { root, source }: AuditedTree): AuditedCommand {
   const { command, rest } = resolveWords(root, words);
   if (source === "schema" && command.children.length > 0) {
     const verbs = allCommands(root)
@@ -40,10 +48,10 @@ function namedCommand(words: string[], { root, source }: Tree): Command {
 
 /** Decides what may run, for the probes and for the agent alike. */
 export class Safety {
-  readonly named: Command[];
+  readonly named: AuditedCommand[];
 
   constructor(
-    readonly tree: Tree,
+    readonly tree: AuditedTree,
     named: string[][],
   ) {
     const commands = named.map((words) => namedCommand(words, tree));
@@ -51,13 +59,13 @@ export class Safety {
   }
 
   /** Every command that does something itself, as opposed to only holding others. */
-  get commands(): Command[] {
+  get commands(): AuditedCommand[] {
     const leaves = allCommands(this.tree.root).filter(({ children }) => children.length === 0);
     return [...new Set([...leaves, ...this.named])];
   }
 
   /** Undefined if it may run. What the program declares about its effect counts for more than a person's word. */
-  whySkipped(command: Command): string | undefined {
+  whySkipped(command: AuditedCommand): string | undefined {
     const { effect, production, audit, words } = command;
     if (effect === "write" || effect === "destructive") return `it is declared ${effect}`;
     if (production) return "it may touch production";
@@ -73,7 +81,7 @@ export class Safety {
 }
 
 /** Whether a parser could take this word for consent: as it is, with a value, abbreviated or in a cluster. */
-export function givesConsent(word: string, command: Command): boolean {
+export function givesConsent(word: string, command: AuditedCommand): boolean {
   const [spelling = ""] = word.split("=");
   const flags = flagsOf(command);
   const synonyms = flags

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../core/formats/json.ts";
 import { SCHEMA_VERSION } from "../program/schema.ts";
-import { type Command, type Flag, newCommand, type Slot } from "./tree.ts";
+import { type AuditedCommand, type Flag, newCommand, type Slot } from "./tree.ts";
 
 // Any program may print a schema, so no field is taken on trust.
 
@@ -21,18 +21,18 @@ function toSlot(slot: JsonObject): Slot {
   return { name: textOf(slot.name), required: slot.required === true, numeric: isNumeric(slot) };
 }
 
-function toRequired(option: JsonObject): Command["required"][number] {
+function toRequired(option: JsonObject): AuditedCommand["required"][number] {
   const [example = isNumeric(option) ? 1 : undefined] = Array.isArray(option.choices) ? option.choices : [];
   const value = example === undefined ? option.type !== "bool" : String(example);
   return { spelling: textOf(option.long ?? option.short), value };
 }
 
-function effectOf({ effect }: JsonObject): Command["effect"] {
+function effectOf({ effect }: JsonObject): AuditedCommand["effect"] {
   if (effect === undefined) return undefined;
   return effect === "read" || effect === "destructive" ? effect : "write";
 }
 
-function toCommand(node: JsonObject, parent?: Command): Command {
+function toCommand(node: JsonObject, parent?: AuditedCommand): AuditedCommand {
   const options = objectsIn(node.options);
   const command = newCommand(parent, parent ? [textOf(node.name)] : [], {
     aliases: Array.isArray(node.aliases) ? node.aliases.filter(isText) : [],
@@ -51,7 +51,7 @@ function toCommand(node: JsonObject, parent?: Command): Command {
 }
 
 /** Undefined unless `document` is what a toolkit program prints for `--schema`. */
-export function readSchema(document: unknown): { name: string; root: Command } | undefined {
+export function readSchema(document: unknown): { name: string; root: AuditedCommand } | undefined {
   if (!isObject(document) || document.schemaVersion !== SCHEMA_VERSION || !isText(document.name))
     return undefined;
   return { name: document.name, root: toCommand(document) };

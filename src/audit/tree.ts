@@ -16,7 +16,7 @@ export interface Slot {
 }
 
 /** One command of the audited program, as far as its schema or its help shows it. */
-export interface Command {
+export interface AuditedCommand {
   /** The verbs that lead to it. The program itself has none. */
   words: string[];
   aliases: string[];
@@ -25,8 +25,8 @@ export interface Command {
   slots: Slot[];
   /** The options that it cannot run without, each with a value if the choices are known. */
   required: { spelling: string; value: string | boolean }[];
-  parent?: Command;
-  children: Command[];
+  parent?: AuditedCommand;
+  children: AuditedCommand[];
   /** Its own help, if that was read. */
   help?: string;
   /** The rest is what a schema declares. */
@@ -35,21 +35,21 @@ export interface Command {
   audit?: boolean;
 }
 
-export interface Tree {
+export interface AuditedTree {
   /** What the program calls itself. */
   name: string;
   source: "schema" | "help";
-  root: Command;
+  root: AuditedCommand;
   /** Whether `--help` after a verb gives help. Until that is known, it might run the verb. */
   honoursHelp?: boolean;
 }
 
 /** A command that knows its parent. The parent does not list it yet. */
 export function newCommand(
-  parent: Command | undefined,
+  parent: AuditedCommand | undefined,
   words: string[],
-  known: Partial<Command> = {},
-): Command {
+  known: Partial<AuditedCommand> = {},
+): AuditedCommand {
   return {
     aliases: [],
     description: "",
@@ -63,31 +63,34 @@ export function newCommand(
   };
 }
 
-export const allCommands = (command: Command): Command[] => [
+export const allCommands = (command: AuditedCommand): AuditedCommand[] => [
   command,
   ...command.children.flatMap(allCommands),
 ];
 
 /** The command, then each group above it. */
-export const lineageOf = (command: Command): Command[] => [
+export const lineageOf = (command: AuditedCommand): AuditedCommand[] => [
   command,
   ...(command.parent ? lineageOf(command.parent) : []),
 ];
 
 /** As `--read-only` names it. */
-export const verbOf = ({ words }: Command): string => words.join(" ") || ".";
+export const verbOf = ({ words }: AuditedCommand): string => words.join(" ") || ".";
 
-export const flagsOf = (command: Command): Flag[] => lineageOf(command).flatMap(({ flags }) => flags);
+export const flagsOf = (command: AuditedCommand): Flag[] => lineageOf(command).flatMap(({ flags }) => flags);
 
 export const findFlag = (flags: Flag[], spelling: string): Flag | undefined =>
   flags.find(({ spellings }) => spellings.includes(spelling));
 
-export function childNamed({ children }: Command, word: string): Command | undefined {
+export function childNamed({ children }: AuditedCommand, word: string): AuditedCommand | undefined {
   return children.find(({ words, aliases }) => words.at(-1) === word || aliases.includes(word));
 }
 
 /** The deepest command that the first words name, and the words after it. */
-export function resolveWords(from: Command, words: readonly string[]): { command: Command; rest: string[] } {
+export function resolveWords(
+  from: AuditedCommand,
+  words: readonly string[],
+): { command: AuditedCommand; rest: string[] } {
   const child = childNamed(from, words[0] ?? "");
   return child ? resolveWords(child, words.slice(1)) : { command: from, rest: [...words] };
 }

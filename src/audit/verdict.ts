@@ -6,7 +6,7 @@ import type { Exploration } from "./report.ts";
 const MAX_TEXT_LENGTH = 2000;
 const MAX_CONFUSIONS = 20;
 
-export type Verdict = Pick<Exploration, "goalMet" | "answer" | "confusions" | "report">;
+export type GoalVerdict = Pick<Exploration, "goalMet" | "answer" | "confusions" | "report">;
 
 function asText(value: unknown): string {
   const text = typeof value === "string" ? value : JSON.stringify(value ?? undefined);
@@ -25,7 +25,7 @@ async function findObject(message: string) {
 }
 
 /** As much as can be made of the agent's last message. */
-export async function readVerdict(message: string): Promise<Verdict> {
+export async function readVerdict(message: string): Promise<GoalVerdict> {
   const found = await findObject(message);
   // Read from the text, since repairing a word that was cut short would be a guess.
   const claim = /["']?goalMet["']?\s*:\s*["']?(true|false)/i.exec(message)?.[1];

@@ -3,7 +3,7 @@ import { untilAborted, withTimeout } from "../core/abort.ts";
 import { CLIError } from "../core/errors.ts";
 import type { Env, Terminal } from "../core/host.ts";
 import { type Listener, listenForCallback } from "./callback.ts";
-import { type Authorization, authorize, type Grant, isRefusal } from "./oauth.ts";
+import { type Authorization, authorize, isRefusal, type OAuthGrant } from "./oauth.ts";
 import { signInError } from "./secret.ts";
 import type { WriteContext } from "./store.ts";
 
@@ -67,7 +67,7 @@ export async function signInWithBrowser(
   request: BrowserSignIn,
   terminal: Terminal,
   context: WriteContext,
-): Promise<Grant> {
+): Promise<OAuthGrant> {
   const { retry, port = 0 } = request;
   const reason = () => new CLIError("TIMEOUT", `Nobody signed in within ${WAIT_MINUTES} minutes.`, { retry });
   const limit = { timeoutMs: WAIT_MINUTES * 60_000, reason, signal: context.signal };

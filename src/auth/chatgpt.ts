@@ -4,7 +4,7 @@ import type { Env, Terminal } from "../core/host.ts";
 import { writeRecord } from "../core/write-file.ts";
 import { STORE_VERSION, storeFile } from "./accounts.ts";
 import { signInWithBrowser } from "./browser.ts";
-import type { Grant } from "./oauth.ts";
+import type { OAuthGrant } from "./oauth.ts";
 import { signInError } from "./secret.ts";
 import { type WriteContext, withStoreLock } from "./store.ts";
 
@@ -44,7 +44,7 @@ export async function signInWithChatGpt(
   { issuer, account, retry }: { issuer: string; account: string; retry: string },
   terminal: Terminal,
   context: WriteContext,
-): Promise<Grant> {
+): Promise<OAuthGrant> {
   const { hostId, clients } = await register(context);
   const issued = clients.findLast((each) => each.issuer === issuer && each.account === account)?.clientId;
   const request = {

@@ -21,7 +21,7 @@ export interface Authorization extends OAuthClient {
   registers?: boolean;
 }
 
-export interface Grant {
+export interface OAuthGrant {
   tokens: Tokens;
   client: OAuthClient;
   identity?: string;
@@ -82,7 +82,7 @@ function issuedClientId(answer: URLSearchParams, { clientId }: Authorization): s
 /** The authorization code flow, with PKCE. */
 export function authorize(request: Authorization, redirectUri: string, visit: Visit, context: WriteContext) {
   const { issuer, resource, scope } = request;
-  return withIssuer(request, context, async (configure): Promise<Grant> => {
+  return withIssuer(request, context, async (configure): Promise<OAuthGrant> => {
     const verifier = openid.randomPKCECodeVerifier();
     const state = openid.randomState();
     const nonce = scope.split(" ").includes("openid") ? openid.randomNonce() : undefined;

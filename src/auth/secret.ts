@@ -1,7 +1,7 @@
+import type { Context } from "../core/context.ts";
 import { CLIError, messageOf } from "../core/errors.ts";
 import { isObject, parseJson } from "../core/formats/json.ts";
 import { checkVersion } from "../core/formats/records.ts";
-import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
 import {
@@ -16,18 +16,15 @@ import {
 import { keychainEntry } from "./keychain.ts";
 
 /** What an account keeps hidden. Every string in it is a secret. */
-export type Secret = Record<string, string | number | undefined>;
+export type AccountSecret = Record<string, string | number | undefined>;
 
 export interface FileEntry extends AccountId {
-  secret: Secret;
+  secret: AccountSecret;
 }
 
-export interface StoreContext {
-  readonly env: Env;
-  readonly secrets: Secrets;
-}
+export type StoreContext = Pick<Context, "env" | "secrets">;
 
-export function hide(secret: Secret | undefined, secrets: Secrets): void {
+export function hide(secret: AccountSecret | undefined, secrets: Secrets): void {
   for (const value of Object.values(secret ?? {})) if (typeof value === "string") secrets.add(value);
 }
 
@@ -36,7 +33,7 @@ export function signInError(problem: string, retry: string | undefined): CLIErro
   return new CLIError("UNAUTHENTICATED", problem, { retry, agent: retry && agent });
 }
 
-function fromFile(account: Account, { env, secrets }: StoreContext): Secret | undefined {
+function fromFile(account: Account, { env, secrets }: StoreContext): AccountSecret | undefined {
   const entries = readEntries<FileEntry>(secretsFile(env));
   // Whatever prints this file prints the other accounts too.
   for (const { secret } of entries) hide(secret, secrets);
@@ -53,13 +50,13 @@ async function fromKeychain(account: Account, { env, secrets }: StoreContext, re
   const record = parseJson(text ?? "");
   if (!isObject(record)) return undefined;
   checkVersion("The keychain's entry", record.version, STORE_VERSION);
-  const secret = record.secret as Secret | undefined;
+  const secret = record.secret as AccountSecret | undefined;
   hide(secret, secrets);
   return secret;
 }
 
 /** Reads an account's secret, and keeps it out of all output. `retry` is the line that signs in again. */
-export async function readSecret<Stored extends Secret>(
+export async function readSecret<Stored extends AccountSecret>(
   account: Account,
   context: StoreContext,
   retry?: string,

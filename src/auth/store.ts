@@ -1,4 +1,5 @@
 import { chmodSync } from "node:fs";
+import type { Context } from "../core/context.ts";
 import { ifExists } from "../core/files.ts";
 import type { Env } from "../core/host.ts";
 import { withLock } from "../core/lock.ts";
@@ -16,12 +17,9 @@ import {
   storeFile,
 } from "./accounts.ts";
 import { keychainEntry } from "./keychain.ts";
-import { type FileEntry, hide, type Secret, type StoreContext } from "./secret.ts";
+import { type AccountSecret, type FileEntry, hide } from "./secret.ts";
 
-export interface WriteContext extends StoreContext {
-  readonly signal: AbortSignal;
-  warn(message: string): void;
-}
+export type WriteContext = Omit<Context, "cwd">;
 
 export type NewAccount = Omit<Account, "place" | "selected">;
 
@@ -64,7 +62,7 @@ async function eraseSecret(account: Account, { env, warn }: WriteContext): Promi
 /** Stores an account, in the keychain if that is `preferred` and works. The caller holds the lock. */
 export async function writeAccount(
   fields: NewAccount,
-  secret: Secret,
+  secret: AccountSecret,
   context: WriteContext,
   preferred: Account["place"] = "keychain",
 ): Promise<Account> {
@@ -86,7 +84,11 @@ export async function writeAccount(
   return account;
 }
 
-export function saveAccount(fields: NewAccount, secret: Secret, context: WriteContext): Promise<Account> {
+export function saveAccount(
+  fields: NewAccount,
+  secret: AccountSecret,
+  context: WriteContext,
+): Promise<Account> {
   return withStoreLock(context, () => writeAccount(fields, secret, context));
 }
 

@@ -1,16 +1,16 @@
 import { compare } from "./compare.ts";
-import type { Span } from "./history.ts";
-import type { Files, Snapshot } from "./item.ts";
-import type { Store } from "./store.ts";
+import type { ChangeSpan } from "./history.ts";
+import type { ItemsByPath, Snapshot } from "./item.ts";
+import type { CheckpointStore } from "./store.ts";
 
 /** `others` are the user, or another session. */
 export type Author = "agent" | "others" | "both" | "unknown";
 
 /** Tells who changed a path since the first of `spans` began: the agent within them, and others between them. */
 export function authorsOf(
-  store: Store,
-  touched: Files,
-  spans: Span[],
+  store: CheckpointStore,
+  touched: ItemsByPath,
+  spans: ChangeSpan[],
   now: Snapshot,
 ): (path: string) => Author {
   const paths = { agent: new Set<string>(), others: new Set<string>(), unknown: new Set<string>() };

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { errorCode } from "../core/errors.ts";
-import type { Contents } from "./contents.ts";
-import { hashOf, type Item, type SkipReason } from "./item.ts";
+import type { ContentStore } from "./contents.ts";
+import { type CheckpointItem, hashOf, type SkipReason } from "./item.ts";
 
 export const PERMISSION_BITS = 0o7777;
 
@@ -10,10 +10,11 @@ interface Wanted {
   /** Only note that it is there. */
   skip?: SkipReason;
   /** What was last stored for this path, which need not be stored twice. */
-  previous?: Item | null;
+  previous?: CheckpointItem | null;
 }
 
-type Found = Exclude<Item, { kind: "file" | "folder" }> | { kind: "read"; mode: number; content: Buffer };
+type Found =
+  Exclude<CheckpointItem, { kind: "file" | "folder" }> | { kind: "read"; mode: number; content: Buffer };
 
 /** A name that is not UTF-8 is read with replacement characters, under which it cannot be found. */
 const isGarbled = (name: string) => name.includes("\ufffd");
@@ -40,7 +41,7 @@ function look(path: string, { maxBytes, skip }: Wanted): Found | undefined {
 }
 
 /** Stores what is at a path, unless it is a folder. It throws only if the store fails. */
-export function capture(path: string, contents: Contents, wanted: Wanted): Item | undefined {
+export function capture(path: string, contents: ContentStore, wanted: Wanted): CheckpointItem | undefined {
   const found = look(path, wanted);
   if (found?.kind !== "read") return found;
   return { kind: "file", mode: found.mode, hash: contents.add(found.content, hashOf(wanted.previous), path) };

@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
 import { errorCode } from "../core/errors.ts";
-import type { Contents } from "./contents.ts";
+import type { ContentStore } from "./contents.ts";
 import {
   type Checkpoint,
-  type History,
+  type CheckpointHistory,
   historyPath,
   readHistory,
   removeHistory,
   saveHistory,
   sessionsWithHistory,
 } from "./history.ts";
-import { hashOf, type Item, MIB } from "./item.ts";
+import { type CheckpointItem, hashOf, MIB } from "./item.ts";
 import { readScanCache, removeScanCache } from "./scan-cache.ts";
-import { newLedger, type Store, saveLedger } from "./store.ts";
+import { type CheckpointStore, newLedger, saveLedger } from "./store.ts";
 
 const DAY_MS = 86_400_000;
 const MAX_AGE_MS = 30 * DAY_MS;
@@ -28,9 +28,9 @@ class References {
   // A file can hold the same bytes as a folder's record, so having its hash does not show that it was walked.
   readonly #walked = new Set<string>();
 
-  constructor(private readonly contents: Contents) {}
+  constructor(private readonly contents: ContentStore) {}
 
-  add(item: Item | null): void {
+  add(item: CheckpointItem | null): void {
     const hash = hashOf(item);
     if (!hash) return;
     const size = this.contents.sizeOf(hash);
@@ -44,13 +44,13 @@ class References {
   }
 }
 
-function itemsOf({ spans }: Checkpoint): (Item | null)[] {
+function itemsOf({ spans }: Checkpoint): (CheckpointItem | null)[] {
   const snapshots = spans.flatMap(({ start, end }) => (end ? [start, end] : [start]));
   return snapshots.flatMap(({ tree, others }) => [tree, ...Object.values(others)]);
 }
 
 /** A damaged history refers to nothing that could be used. One from a later Belay stops the collection. */
-function historiesOf({ scope }: Store): History[] {
+function historiesOf({ scope }: CheckpointStore): CheckpointHistory[] {
   return sessionsWithHistory(scope).flatMap((sessionId) => {
     try {
       return [readHistory(scope, sessionId)];
@@ -62,7 +62,7 @@ function historiesOf({ scope }: Store): History[] {
 }
 
 /** The newest checkpoints that fit the limits. Adds what they need to `references`. */
-function chooseKept(histories: History[], references: References): Set<Checkpoint> {
+function chooseKept(histories: CheckpointHistory[], references: References): Set<Checkpoint> {
   const newestFirst = histories
     .flatMap(({ checkpoints, touched }) => checkpoints.map((checkpoint) => ({ checkpoint, touched })))
     .sort((a, b) => b.checkpoint.time.localeCompare(a.checkpoint.time));
@@ -76,7 +76,7 @@ function chooseKept(histories: History[], references: References): Set<Checkpoin
 }
 
 /** Drops the checkpoints that are past the limits, and then every content that nothing refers to. */
-export function collect(store: Store): void {
+export function collect(store: CheckpointStore): void {
   const { scope, folder, contents } = store;
   const histories = historiesOf(store);
   const references = new References(contents);
@@ -99,7 +99,7 @@ export function collect(store: Store): void {
   saveLedger(store);
 }
 
-export function isCollectionDue({ scope, ledger }: Store): boolean {
+export function isCollectionDue({ scope, ledger }: CheckpointStore): boolean {
   return (
     ledger.addedBytes > MAX_ADDED_BYTES ||
     ledger.additions > MAX_ADDITIONS ||

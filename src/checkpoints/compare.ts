@@ -1,30 +1,34 @@
 import { dirname, relative } from "node:path";
 import { isInside } from "../core/folders.ts";
-import { type Files, hashOf, type Item, isSame, type Snapshot } from "./item.ts";
-import type { Store } from "./store.ts";
+import { type CheckpointItem, hashOf, type ItemsByPath, isSame, type Snapshot } from "./item.ts";
+import type { CheckpointStore } from "./store.ts";
 
 /** A side is undefined where nothing was. */
-export interface Change {
+export interface PathChange {
   path: string;
-  from: Item | undefined;
-  to: Item | undefined;
+  from: CheckpointItem | undefined;
+  to: CheckpointItem | undefined;
 }
 
 /** Whether all that the change concerns is a folder. */
-export function isFolder({ from, to }: Change): boolean {
+export function isFolder({ from, to }: PathChange): boolean {
   return [from, to].every((item) => !item || item.kind === "folder");
 }
 
 /** Leaves out the folders that come and go with the files in them. */
-export function withoutParents(changes: Change[]): Change[] {
+export function withoutParents(changes: PathChange[]): PathChange[] {
   const parents = new Set(changes.map(({ path }) => dirname(path)));
   return changes.filter((change) => !(isFolder(change) && parents.has(change.path)));
 }
 
 /** Whatever lies in a skipped folder, or outside the project, counts as skipped. */
-export function itemInTree({ scope, contents }: Store, tree: Item, path: string): Item | undefined {
+export function itemInTree(
+  { scope, contents }: CheckpointStore,
+  tree: CheckpointItem,
+  path: string,
+): CheckpointItem | undefined {
   if (!isInside(path, scope.root)) return { kind: "skipped", why: "ignored" };
-  let item: Item | undefined = tree;
+  let item: CheckpointItem | undefined = tree;
   for (const name of relative(scope.root, path).split("/")) {
     if (item?.kind === "skipped") break;
     item = contents.entriesOf(item).get(name);
@@ -32,7 +36,7 @@ export function itemInTree({ scope, contents }: Store, tree: Item, path: string)
   return item;
 }
 
-function* changesBelow(store: Store, change: Change): Generator<Change> {
+function* changesBelow(store: CheckpointStore, change: PathChange): Generator<PathChange> {
   const { path, from, to } = change;
   if (!isSame(from, to)) yield change;
   // Nothing is known of what a skipped folder held, so nothing in it can be called new or gone.
@@ -44,8 +48,13 @@ function* changesBelow(store: Store, change: Change): Generator<Change> {
 }
 
 /** What differs between two snapshots, by path, with each folder before its entries. */
-export function compare(store: Store, touched: Files, earlier: Snapshot, later: Snapshot): Change[] {
-  function touchedAt({ tree, others }: Snapshot, path: string): Item | undefined {
+export function compare(
+  store: CheckpointStore,
+  touched: ItemsByPath,
+  earlier: Snapshot,
+  later: Snapshot,
+): PathChange[] {
+  function touchedAt({ tree, others }: Snapshot, path: string): CheckpointItem | undefined {
     const item = itemInTree(store, tree, path);
     if (item?.kind !== "skipped") return item;
     // Before a file was first touched, the best that is known of it is what it held then.

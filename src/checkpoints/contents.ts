@@ -2,8 +2,8 @@ import { chmodSync, constants, copyFileSync, readdirSync, readFileSync, rmSync, 
 import { basename, join } from "node:path";
 import { newHash } from "../core/digest.ts";
 import { CLIError } from "../core/errors.ts";
-import { type FolderEntries, type Item, MIB } from "./item.ts";
-import { PACK_EXTENSION, PackWriter, type Place, placesIn, readPlace } from "./pack.ts";
+import { type CheckpointItem, type FolderEntries, MIB } from "./item.ts";
+import { PACK_EXTENSION, type PackSlot, PackWriter, placesIn, readPlace } from "./pack.ts";
 import { replaceFile, replaceWith } from "./replace.ts";
 
 /** From this size, a content is a file of its own, which the file system may clone without copying. */
@@ -13,14 +13,14 @@ const OWN_EXTENSION = ".whole";
 const nameOf = (content: Buffer) => newHash().update(content).digest("hex").slice(0, 32);
 
 /** The contents of a project's files and folders, by hash. Its sessions share them. */
-export class Contents {
+export class ContentStore {
   /** Since this object was made. */
   addedBytes = 0;
   hashedBytes = 0;
   readonly #folder: string;
   readonly #folderTexts = new Map<string, string>();
   #pack: PackWriter | undefined;
-  #places: Map<string, Place> | undefined;
+  #places: Map<string, PackSlot> | undefined;
 
   constructor(folder: string) {
     this.#folder = folder;
@@ -65,7 +65,7 @@ export class Contents {
   }
 
   /** Anything but a folder has none. */
-  entriesOf(item: Item | undefined): Map<string, Item> {
+  entriesOf(item: CheckpointItem | undefined): Map<string, CheckpointItem> {
     if (item?.kind !== "folder") return new Map();
     const text = this.#folderTexts.get(item.hash) ?? this.read(item.hash)?.toString();
     if (text === undefined)
@@ -110,14 +110,14 @@ export class Contents {
     return readdirSync(this.#folder).map((name) => join(this.#folder, name));
   }
 
-  #placesIn(path: string): [string, Place][] {
+  #placesIn(path: string): [string, PackSlot][] {
     if (path.endsWith(PACK_EXTENSION)) return placesIn(path);
     // Anything else was left by a process that was killed while it wrote.
     if (!path.endsWith(OWN_EXTENSION)) return [];
     return [[basename(path, OWN_EXTENSION), { path, offset: 0, size: statSync(path).size }]];
   }
 
-  #placeOf(hash: string): Place | undefined {
+  #placeOf(hash: string): PackSlot | undefined {
     this.#places ??= new Map(this.#paths().flatMap((path) => this.#placesIn(path)));
     return this.#places.get(hash);
   }

@@ -15,7 +15,7 @@ export const SKIP_REASONS = {
 export type SkipReason = keyof typeof SKIP_REASONS;
 
 /** What was at a path. These are stored as they are, so a change to them is a change of format. */
-export type Item =
+export type CheckpointItem =
   | { kind: "file"; mode: number; hash: string }
   /** `hash` names its `FolderEntries`, as JSON. */
   | { kind: "folder"; mode: number; hash: string }
@@ -23,23 +23,23 @@ export type Item =
   /** Something of which no copy was kept. A file's `stamp` still shows whether it has changed. */
   | { kind: "skipped"; why: SkipReason; stamp?: string };
 
-export type FolderEntries = [name: string, item: Item][];
+export type FolderEntries = [name: string, item: CheckpointItem][];
 
 /** Single files by absolute path. Null where there was none. */
-export type Files = Record<string, Item | null>;
+export type ItemsByPath = Record<string, CheckpointItem | null>;
 
 /** A project at one moment. */
 export interface Snapshot {
-  tree: Item;
+  tree: CheckpointItem;
   /** The files that Write or Edit had touched by then, and that `tree` does not cover. */
-  others: Files;
+  others: ItemsByPath;
 }
 
 /** A folder's content is no part of the folder itself: each entry is compared on its own. */
-export function isSame(left: Item | undefined, right: Item | undefined): boolean {
+export function isSame(left: CheckpointItem | undefined, right: CheckpointItem | undefined): boolean {
   if (left?.kind === "folder" && right?.kind === "folder") return left.mode === right.mode;
   return JSON.stringify(left) === JSON.stringify(right);
 }
 
-export const hashOf = (item: Item | null | undefined): string | undefined =>
+export const hashOf = (item: CheckpointItem | null | undefined): string | undefined =>
   item && "hash" in item ? item.hash : undefined;

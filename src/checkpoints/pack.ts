@@ -12,13 +12,13 @@ const LENGTH_BYTES = 4;
 
 type Table = [hash: string, size: number][];
 
-export interface Place {
+export interface PackSlot {
   path: string;
   offset: number;
   size: number;
 }
 
-export function readPlace({ path, offset, size }: Place): Buffer {
+export function readPlace({ path, offset, size }: PackSlot): Buffer {
   const buffer = Buffer.allocUnsafe(size);
   const descriptor = openSync(path, "r");
   try {
@@ -29,7 +29,7 @@ export function readPlace({ path, offset, size }: Place): Buffer {
 }
 
 /** Where each of a pack's contents lies. A damaged pack has none. */
-export function placesIn(path: string): [hash: string, place: Place][] {
+export function placesIn(path: string): [hash: string, place: PackSlot][] {
   const end = statSync(path).size - LENGTH_BYTES;
   if (end < 0) return [];
   const length = readPlace({ path, offset: end, size: LENGTH_BYTES }).readUInt32BE();

@@ -3,11 +3,11 @@ import { dirname, join } from "node:path";
 import { ifExists } from "../core/files.ts";
 import { ancestors } from "../core/folders.ts";
 import { type Author, authorsOf } from "./authors.ts";
-import { type Change, compare, isFolder } from "./compare.ts";
-import { type Checkpoint, type History, snapshotNow } from "./history.ts";
+import { compare, isFolder, type PathChange } from "./compare.ts";
+import { type Checkpoint, type CheckpointHistory, snapshotNow } from "./history.ts";
 import { SKIP_REASONS, type Snapshot } from "./item.ts";
 import { captureFiles } from "./snapshot.ts";
-import type { Store } from "./store.ts";
+import type { CheckpointStore } from "./store.ts";
 
 const CONFLICTS: Partial<Record<Author, string>> = {
   both: "it was also changed outside the agent's turns, and that edit goes too",
@@ -22,19 +22,23 @@ export interface Remark {
   reason: string;
 }
 
-export interface Plan {
+export interface RestorePlan {
   now: Snapshot;
   /** Each goes `from` the checkpoint `to` now, and is to be taken back. */
-  steps: Change[];
+  steps: PathChange[];
   conflicts: Remark[];
   unrestorable: Remark[];
   /** Only others changed these, so they stay. */
-  kept: Change[];
+  kept: PathChange[];
   notes: string[];
 }
 
 /** What has changed since a checkpoint. A file that has come to be ignored is added to `history.touched`. */
-export function changesSince(store: Store, history: History, { spans: [{ start }] }: Checkpoint) {
+export function changesSince(
+  store: CheckpointStore,
+  history: CheckpointHistory,
+  { spans: [{ start }] }: Checkpoint,
+) {
   const now = snapshotNow(store, history);
   const changes = compare(store, history.touched, start, now);
   const hidden = changes.filter(
@@ -51,7 +55,7 @@ export function changesSince(store: Store, history: History, { spans: [{ start }
 }
 
 /** A rewind must be undoable, so it also leaves alone what it has no copy of now. */
-function whyNoCopy({ from, to }: Change, { contents }: Store): string | undefined {
+function whyNoCopy({ from, to }: PathChange, { contents }: CheckpointStore): string | undefined {
   if (from?.kind === "skipped") return SKIP_REASONS[from.why];
   if (to?.kind === "skipped") return SKIP_REASONS[to.why];
   if (from?.kind === "file" && !contents.read(from.hash)) return "its stored copy is missing or damaged";
@@ -59,7 +63,7 @@ function whyNoCopy({ from, to }: Change, { contents }: Store): string | undefine
 }
 
 /** A link or a file stands where a folder must be, and no step takes it away. */
-function isBlocked({ path }: Change, planned: ReadonlySet<string>): boolean {
+function isBlocked({ path }: PathChange, planned: ReadonlySet<string>): boolean {
   for (const folder of ancestors(dirname(path)).reverse()) {
     const stats = ifExists(() => lstatSync(folder));
     if (!stats?.isDirectory()) return stats !== undefined && !planned.has(folder);
@@ -78,7 +82,11 @@ function notesOn(checkpoints: Checkpoint[]): string[] {
 }
 
 /** Works out a rewind. It stores the files as they are now, and changes none of them. */
-export function planSteps(store: Store, history: History, checkpoint: Checkpoint): Plan {
+export function planSteps(
+  store: CheckpointStore,
+  history: CheckpointHistory,
+  checkpoint: Checkpoint,
+): RestorePlan {
   // Of a file that is only now added, the snapshots' own stamps tell more than its content today.
   const touched = { ...history.touched };
   const { now, changes } = changesSince(store, history, checkpoint);
@@ -91,7 +99,7 @@ export function planSteps(store: Store, history: History, checkpoint: Checkpoint
   const reasons = new Map(wanted.map((change) => [change.path, whyNoCopy(change, store)]));
   const staying = [...kept, ...wanted.filter(({ path }) => reasons.get(path))].filter(({ to }) => to);
   const occupied = new Set(staying.flatMap(({ path }) => ancestors(dirname(path))));
-  const steps: Change[] = [];
+  const steps: PathChange[] = [];
   const planned = new Set<string>();
   const unrestorable: Remark[] = [];
   for (const change of wanted) {

@@ -6,15 +6,15 @@ import { ellipsize, oneLine } from "../core/text.ts";
 import { typedText } from "../models/message.ts";
 import type { Session } from "../sessions/session.ts";
 import { collect, isCollectionDue } from "./collect.ts";
-import { addCheckpoint, type History, readHistory, saveHistory, snapshotNow } from "./history.ts";
+import { addCheckpoint, type CheckpointHistory, readHistory, saveHistory, snapshotNow } from "./history.ts";
 import { SKIP_REASONS, type Snapshot } from "./item.ts";
 import { captureFiles } from "./snapshot.ts";
-import { type Scope, type Store, scopeOf, withStore } from "./store.ts";
+import { type CheckpointScope, type CheckpointStore, scopeOf, withStore } from "./store.ts";
 
 const MAX_PROMPT_LENGTH = 80;
 
 /** What is known of a change before it is made. Paths are the host's, with links followed. */
-export interface Intent {
+export interface ChangeIntent {
   /** The files that Write or Edit would change. */
   touches: string[];
   /** The paths that a shell line says it writes. */
@@ -35,7 +35,7 @@ export class Recorder {
   #recording: Recording | undefined;
   readonly #queue = createQueue();
   #hasWarned = false;
-  private readonly scope: Scope;
+  private readonly scope: CheckpointScope;
 
   constructor(
     project: { root: string; env: Env },
@@ -45,7 +45,7 @@ export class Recorder {
     this.scope = scopeOf(project);
   }
 
-  beforeChange({ touches, names, virtual }: Intent): Promise<void> {
+  beforeChange({ touches, names, virtual }: ChangeIntent): Promise<void> {
     return this.#inOrder(async () => {
       const message = this.session.userMessages.length;
       // A subagent in the background can keep one turn going into the next.
@@ -82,7 +82,7 @@ export class Recorder {
   }
 
   /** Returns its checkpoint's id. */
-  #addSpan(history: History, start: Snapshot, message: number, virtual: boolean): string {
+  #addSpan(history: CheckpointHistory, start: Snapshot, message: number, virtual: boolean): string {
     const last = history.checkpoints.at(-1);
     if (last?.message === message) {
       last.spans.push({ start });
@@ -109,7 +109,7 @@ export class Recorder {
     });
   }
 
-  #update<Result>(change: (store: Store, history: History) => Result): Promise<Result> {
+  #update<Result>(change: (store: CheckpointStore, history: CheckpointHistory) => Result): Promise<Result> {
     return withStore(this.scope, (store) => {
       const history = readHistory(this.scope, this.session.id);
       const result = change(store, history);

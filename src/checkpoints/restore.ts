@@ -2,8 +2,8 @@ import { chmodSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../core/errors.ts";
 import { makeFolder, realPath } from "../core/files.ts";
-import type { Change } from "./compare.ts";
-import type { Contents } from "./contents.ts";
+import type { PathChange } from "./compare.ts";
+import type { ContentStore } from "./contents.ts";
 import type { Remark } from "./plan.ts";
 import { replaceFile, replaceWith } from "./replace.ts";
 
@@ -14,14 +14,14 @@ function refuseLinks(path: string): void {
 }
 
 /** A read-only folder could be neither emptied nor filled. */
-function unlockFolder({ path, to }: Change): void {
+function unlockFolder({ path, to }: PathChange): void {
   if (to?.kind !== "folder") return;
   refuseLinks(path);
   chmodSync(path, to.mode | OWNER_ACCESS);
 }
 
 /** Never recursive, so that only what the plan names can go. */
-function clear({ path, from, to }: Change): void {
+function clear({ path, from, to }: PathChange): void {
   const isFolder = to?.kind === "folder";
   const isReplacedInPlace = from && (from.kind === "folder") === isFolder;
   if (!to || isReplacedInPlace) return;
@@ -30,7 +30,7 @@ function clear({ path, from, to }: Change): void {
   else unlinkSync(path);
 }
 
-function put({ path, from }: Change, contents: Contents): void {
+function put({ path, from }: PathChange, contents: ContentStore): void {
   if (!from) return;
   refuseLinks(dirname(path));
   makeFolder(dirname(path));
@@ -42,16 +42,16 @@ function put({ path, from }: Change, contents: Contents): void {
   replaceFile(path, content, from.mode);
 }
 
-function setFolderMode({ path, from }: Change): void {
+function setFolderMode({ path, from }: PathChange): void {
   if (from?.kind !== "folder") return;
   refuseLinks(path);
   chmodSync(path, from.mode);
 }
 
 /** Takes each change back. One that fails does not stop the others, and is returned. */
-export function restore(steps: Change[], contents: Contents): Remark[] {
+export function restore(steps: PathChange[], contents: ContentStore): Remark[] {
   const failures = new Map<string, string>();
-  function forEach(ordered: Change[], act: (step: Change) => void): void {
+  function forEach(ordered: PathChange[], act: (step: PathChange) => void): void {
     for (const step of ordered) {
       try {
         if (!failures.has(step.path)) act(step);

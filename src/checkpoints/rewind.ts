@@ -3,18 +3,18 @@ import { CLIError } from "../core/errors.ts";
 import { isInside } from "../core/folders.ts";
 import { plural, shellLine } from "../core/text.ts";
 import type { Session } from "../sessions/session.ts";
-import { type Change, isFolder, withoutParents } from "./compare.ts";
+import { isFolder, type PathChange, withoutParents } from "./compare.ts";
 import {
   addCheckpoint,
   type Checkpoint,
-  type History,
+  type CheckpointHistory,
   readHistory,
   saveHistory,
   snapshotNow,
 } from "./history.ts";
 import { planSteps, type Remark } from "./plan.ts";
 import { restore } from "./restore.ts";
-import type { Store } from "./store.ts";
+import type { CheckpointStore } from "./store.ts";
 
 const MAX_NAMED_TO_MODEL = 30;
 
@@ -24,14 +24,17 @@ export function nameOf(path: string, root: string): string {
 }
 
 /** A folder is named only if nothing in it is, and with a final slash. */
-export function namesOf(changes: Change[], root: string): string[] {
+export function namesOf(changes: PathChange[], root: string): string[] {
   return withoutParents(changes).map(
     (change) => `${nameOf(change.path, root)}${isFolder(change) ? "/" : ""}`,
   );
 }
 
 /** Without an id, the last. */
-export function findCheckpoint({ sessionId, checkpoints }: History, id: string | undefined): Checkpoint {
+export function findCheckpoint(
+  { sessionId, checkpoints }: CheckpointHistory,
+  id: string | undefined,
+): Checkpoint {
   const found = id === undefined ? checkpoints.at(-1) : checkpoints.find((each) => each.id === id);
   if (found) return found;
   if (checkpoints.length === 0) {
@@ -50,10 +53,10 @@ function noteForModel(names: string[]): string {
 
 /** Carries out the steps that were previewed, after taking the checkpoint that undoes them. */
 export function rewind(
-  store: Store,
+  store: CheckpointStore,
   session: Session,
   checkpointId: string,
-  previewed: Change[],
+  previewed: PathChange[],
 ): { undoId: string; failures: Remark[] } {
   const history = readHistory(store.scope, session.id);
   const { now, steps } = planSteps(store, history, findCheckpoint(history, checkpointId));

@@ -2,11 +2,11 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { replaceFile } from "./replace.ts";
-import type { Listing } from "./survey.ts";
+import type { FolderListing } from "./survey.ts";
 
 const VERSION = 1;
 
-export interface SavedFolder extends Listing {
+export interface SavedFolder extends FolderListing {
   hash: string;
   /** Its `FolderEntries`, parsed only once it has changed. */
   text: string;

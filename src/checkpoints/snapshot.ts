@@ -3,11 +3,11 @@ import { realPath } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import { capture, PERMISSION_BITS } from "./capture.ts";
 import { itemInTree } from "./compare.ts";
-import type { Contents } from "./contents.ts";
-import { type Files, type FolderEntries, type Item, MIB, type Snapshot } from "./item.ts";
+import type { ContentStore } from "./contents.ts";
+import { type CheckpointItem, type FolderEntries, type ItemsByPath, MIB, type Snapshot } from "./item.ts";
 import { readScanCache, type SavedFolder, type ScanCache, writeScanCache } from "./scan-cache.ts";
 import { isSameStamp, isSameStamps } from "./stamps.ts";
-import type { Store } from "./store.ts";
+import type { CheckpointStore } from "./store.ts";
 import { isRepositoryData, MAX_FILE_BYTES, type Surveyed, survey } from "./survey.ts";
 
 /** As much as Write and Edit can change. */
@@ -16,14 +16,14 @@ const MAX_TOUCHED_BYTES = 32 * MIB;
 /** Reads only the files whose stamps have changed. */
 function entriesOf(
   folder: Surveyed,
-  subfolders: Map<number, Item>,
+  subfolders: Map<number, CheckpointItem>,
   before: SavedFolder | undefined,
-  contents: Contents,
+  contents: ContentStore,
 ): FolderEntries {
   const earlierItems = new Map(JSON.parse(before?.text ?? "[]") as FolderEntries);
   const earlierPlaces = new Map(before?.names.map((name, index) => [name, index]));
 
-  function fileAt(name: string, index: number): Item | undefined {
+  function fileAt(name: string, index: number): CheckpointItem | undefined {
     const previous = earlierItems.get(name);
     const skip = folder.skipped.get(index);
     const place = earlierPlaces.get(name) ?? -1;
@@ -39,7 +39,7 @@ function entriesOf(
   });
 }
 
-function scanTree({ scope, folder: storeFolder, contents }: Store): Item {
+function scanTree({ scope, folder: storeFolder, contents }: CheckpointStore): CheckpointItem {
   if (isInside(scope.home, scope.root)) return { kind: "skipped", why: "home" };
   const earlier = readScanCache(storeFolder);
   const top = survey(scope, earlier);
@@ -47,7 +47,7 @@ function scanTree({ scope, folder: storeFolder, contents }: Store): Item {
   const saved: ScanCache = new Map();
   let changedFolders = 0;
 
-  function save(folder: Surveyed): Item {
+  function save(folder: Surveyed): CheckpointItem {
     const { path, mode, folders, names, ownStamp, stamps, rulesKey, skipped } = folder;
     const changedBefore = changedFolders;
     const subfolders = new Map([...folders].map(([index, subfolder]) => [index, save(subfolder)]));
@@ -77,8 +77,12 @@ function scanTree({ scope, folder: storeFolder, contents }: Store): Item {
 }
 
 /** Stores single files, ignored or not, and wherever they are. `previous` is what was last stored of them. */
-export function captureFiles({ contents }: Store, paths: string[], previous: Files = {}): Files {
-  function itemAt(path: string): Item | undefined {
+export function captureFiles(
+  { contents }: CheckpointStore,
+  paths: string[],
+  previous: ItemsByPath = {},
+): ItemsByPath {
+  function itemAt(path: string): CheckpointItem | undefined {
     // What a link further up leads to is not this file.
     if (realPath(dirname(path)) !== dirname(path)) return undefined;
     const skip = path.split("/").some(isRepositoryData) ? "repository" : undefined;
@@ -90,7 +94,11 @@ export function captureFiles({ contents }: Store, paths: string[], previous: Fil
 }
 
 /** The project as it is now, with those of the `touched` files that lie beyond it. */
-export function takeSnapshot(store: Store, touched: Files, last: Snapshot | undefined): Snapshot {
+export function takeSnapshot(
+  store: CheckpointStore,
+  touched: ItemsByPath,
+  last: Snapshot | undefined,
+): Snapshot {
   const tree = scanTree(store);
   const beyond = Object.keys(touched).filter((path) => itemInTree(store, tree, path)?.kind === "skipped");
   return { tree, others: captureFiles(store, beyond, { ...touched, ...last?.others }) };

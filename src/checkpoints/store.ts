@@ -6,14 +6,14 @@ import { readRecord } from "../core/formats/records.ts";
 import type { Env } from "../core/host.ts";
 import { waitForLock } from "../core/lock.ts";
 import { WORKTREES } from "../gate/paths.ts";
-import { Contents } from "./contents.ts";
+import { ContentStore } from "./contents.ts";
 import { replaceFile } from "./replace.ts";
 
 const VERSION = 1;
 const PATIENCE_MS = 30_000;
 
 /** A project, and where its checkpoints go. */
-export interface Scope {
+export interface CheckpointScope {
   root: string;
   home: string;
   /** Belay's own, which may lie inside the project. */
@@ -24,7 +24,7 @@ export interface Scope {
   storeFolder: string;
 }
 
-export function scopeOf({ root, env }: { root: string; env: Env }): Scope {
+export function scopeOf({ root, env }: { root: string; env: Env }): CheckpointScope {
   const folders = belayFolders(env);
   const historyFolder = join(folders.data, "file-history");
   const storeFolder = join(projectDataFolder(root, env), "file-contents");
@@ -34,7 +34,7 @@ export function scopeOf({ root, env }: { root: string; env: Env }): Scope {
 }
 
 /** What it takes to know when to collect. */
-export interface Ledger {
+export interface CollectionLedger {
   version: typeof VERSION;
   /** Those that had checkpoints, so that the removal of one is noticed. */
   sessions: string[];
@@ -45,14 +45,14 @@ export interface Ledger {
 }
 
 /** A project's stored contents, while this process alone may use them. */
-export interface Store {
-  scope: Scope;
+export interface CheckpointStore {
+  scope: CheckpointScope;
   folder: string;
-  contents: Contents;
-  ledger: Ledger;
+  contents: ContentStore;
+  ledger: CollectionLedger;
 }
 
-export const newLedger = (sessions: string[]): Ledger => ({
+export const newLedger = (sessions: string[]): CollectionLedger => ({
   version: VERSION,
   sessions,
   collectedAt: new Date().toISOString(),
@@ -62,19 +62,22 @@ export const newLedger = (sessions: string[]): Ledger => ({
 
 const ledgerPath = (folder: string) => join(folder, "ledger.json");
 
-export function saveLedger({ folder, ledger }: Store): void {
+export function saveLedger({ folder, ledger }: CheckpointStore): void {
   replaceFile(ledgerPath(folder), JSON.stringify(ledger));
 }
 
 /** `work` is synchronous, so that nothing else in this process waits for the lock or changes a file meanwhile. */
-export async function withStore<Result>(scope: Scope, work: (store: Store) => Result): Promise<Result> {
+export async function withStore<Result>(
+  scope: CheckpointScope,
+  work: (store: CheckpointStore) => Result,
+): Promise<Result> {
   const folder = scope.storeFolder;
   makeFolder(join(folder, "contents"), 0o700);
-  const contents = new Contents(join(folder, "contents"));
+  const contents = new ContentStore(join(folder, "contents"));
   const unlock = await waitForLock(join(folder, "lock"), PATIENCE_MS);
   if (!unlock) throw new CLIError("SESSION_BUSY", `Another process is still using ${folder}. Try again.`);
   try {
-    const ledger = readRecord<Ledger>(ledgerPath(folder), VERSION) ?? newLedger([]);
+    const ledger = readRecord<CollectionLedger>(ledgerPath(folder), VERSION) ?? newLedger([]);
     const store = { scope, folder, contents, ledger };
     const result = work(store);
     if (contents.addedBytes) {

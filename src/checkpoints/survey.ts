@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { IgnoreRules } from "../core/ignore-rules.ts";
 import { MIB, type SkipReason } from "./item.ts";
 import { isSameStamp, newStamps, setStamp } from "./stamps.ts";
-import type { Scope } from "./store.ts";
+import type { CheckpointScope } from "./store.ts";
 
 export const MAX_FILE_BYTES = 10 * MIB;
 const MAX_TOTAL_BYTES = 512 * MIB;
@@ -11,7 +11,7 @@ const MAX_ENTRIES = 100_000;
 export const isRepositoryData = (name: string): boolean => /^\.(git|hg|jj|svn)$/i.test(name);
 
 /** What a folder holds, as far as that shows without reading a file. */
-export interface Listing {
+export interface FolderListing {
   names: string[];
   ownStamp: number[];
   /** In the order of `names`. */
@@ -21,7 +21,7 @@ export interface Listing {
   skipped: Map<number, SkipReason>;
 }
 
-export interface Surveyed extends Listing {
+export interface Surveyed extends FolderListing {
   path: string;
   mode: number;
   /** By their place in `names`. */
@@ -42,8 +42,8 @@ function attempt<Result>(operation: () => Result): Result | undefined {
  * anything is copied. A folder that has not changed since `earlier` is neither listed nor matched again.
  */
 export function survey(
-  { root, ownFolders, worktrees }: Scope,
-  earlier: ReadonlyMap<string, Listing>,
+  { root, ownFolders, worktrees }: CheckpointScope,
+  earlier: ReadonlyMap<string, FolderListing>,
 ): Surveyed | undefined {
   const nowMs = Date.now();
   let entries = 0;

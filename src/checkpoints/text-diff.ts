@@ -1,21 +1,24 @@
 import { diffLines } from "diff";
 import { DIFF_LIMITS, hunksOf, patchableText, wholeLines } from "../core/hunks.ts";
 import type { Secrets } from "../core/secrets.ts";
-import type { Change } from "./compare.ts";
-import type { Contents } from "./contents.ts";
-import { type Item, SKIP_REASONS } from "./item.ts";
+import type { PathChange } from "./compare.ts";
+import type { ContentStore } from "./contents.ts";
+import { type CheckpointItem, SKIP_REASONS } from "./item.ts";
 
 const CONTEXT_LINES = 4;
 
 /** Undefined for what is not text. What is not there, and a folder, are empty. */
-function textOf(item: Item | undefined, contents: Contents): string | undefined {
+function textOf(item: CheckpointItem | undefined, contents: ContentStore): string | undefined {
   if (item?.kind === "link") return `${item.target}\n`;
   if (item?.kind !== "file") return "";
   return patchableText(contents.read(item.hash));
 }
 
 /** The lines that taking the changes back would add and remove. */
-export function countLines(steps: Change[], contents: Contents): { insertions: number; deletions: number } {
+export function countLines(
+  steps: PathChange[],
+  contents: ContentStore,
+): { insertions: number; deletions: number } {
   const total = { insertions: 0, deletions: 0 };
   for (const { from, to } of steps) {
     const [now, then] = [textOf(to, contents), textOf(from, contents)];
@@ -31,15 +34,15 @@ export function countLines(steps: Change[], contents: Contents): { insertions: n
 
 /** One file's part of a unified diff. */
 export function unifiedDiff(
-  { from, to }: Change,
+  { from, to }: PathChange,
   name: string,
-  contents: Contents,
+  contents: ContentStore,
   secrets: Secrets,
 ): string {
   const skipped = [from, to].find((item) => item?.kind === "skipped");
   if (skipped)
     return skipped.why === "ignored" ? "" : `Not compared: ${name} (${SKIP_REASONS[skipped.why]})\n`;
-  const label = (side: string, item?: Item) =>
+  const label = (side: string, item?: CheckpointItem) =>
     item && item.kind !== "folder" ? `${side}/${name.replace(/^\//, "")}` : "/dev/null";
   const [oldName, newName] = [label("a", from), label("b", to)];
   if (oldName === newName) return "";

@@ -2,7 +2,7 @@ import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 
 /** What every connector is told about the install that it turns into a program. */
-export interface Source {
+export interface ConnectorSource {
   head: string;
   /** Names the install in errors, such as `belay.yaml: clis.pets`. */
   where: string;

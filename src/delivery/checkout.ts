@@ -4,12 +4,12 @@ import { CLIError } from "../core/errors.ts";
 import { makeFolder } from "../core/files.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { shortCommit } from "./repository.ts";
-import { runQuietly, type Where } from "./tools.ts";
+import { type JobContext, runQuietly } from "./tools.ts";
 
 const SHA1_LENGTH = 40;
 
 /** Where a service's code comes from. */
-export interface Source {
+export interface CodeSource {
   /** Whatever `git fetch` takes: a path or a URL. */
   repository: string;
   commit: string;
@@ -19,9 +19,9 @@ export interface Source {
 
 /** Makes `folder` hold the commit and nothing else, and gives the service's folder there. */
 export async function checkOut(
-  { repository, commit, path }: Source,
+  { repository, commit, path }: CodeSource,
   folder: string,
-  where: Where & { secrets: Secrets },
+  where: JobContext & { secrets: Secrets },
 ): Promise<string> {
   const isReused = existsSync(folder);
   makeFolder(folder, 0o700);

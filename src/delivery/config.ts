@@ -63,11 +63,12 @@ const CONFIG = z.object({
   environments: section(ENVIRONMENT),
 });
 
-export type Config = z.output<typeof CONFIG>;
+export type DeliveryConfig = z.output<typeof CONFIG>;
 export type ServiceConfig = z.output<typeof SERVICE>;
 export type DeployConfig = z.output<typeof DEPLOY>;
 
-export const parseConfig = (fields: unknown, path: string): Config => checkShape(CONFIG, fields, path);
+export const parseConfig = (fields: unknown, path: string): DeliveryConfig =>
+  checkShape(CONFIG, fields, path);
 
 export function checkId(typed: string): void {
   if (!ID.test(typed)) throw new UsageError(`'${typed}' cannot be an id. Use up to 63 ${ID_RULE}.`);

@@ -3,7 +3,7 @@ import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists, realPath, spelledOnDisk } from "../core/files.ts";
 import { ancestors, isInside } from "../core/folders.ts";
 import { didYouMean } from "../core/text.ts";
-import type { Config, ServiceConfig } from "./config.ts";
+import type { DeliveryConfig, ServiceConfig } from "./config.ts";
 import { filesIn } from "./files-in.ts";
 
 export interface Service {
@@ -20,10 +20,10 @@ export interface Environment {
 }
 
 /** What a working directory means. */
-export interface Context {
+export interface DeliveryScope {
   /** The nearest `belay.yaml`. */
   file?: string;
-  config: Config;
+  config: DeliveryConfig;
   organisation?: string;
   product?: string;
   services: Service[];
@@ -55,7 +55,7 @@ function innermost(services: Service[], cwd: string): Service | undefined {
 }
 
 /** `cwd` has had its links followed. */
-export function resolveContext(cwd: string, file: string | undefined, config: Config): Context {
+export function resolveContext(cwd: string, file: string | undefined, config: DeliveryConfig): DeliveryScope {
   const base = file ? dirname(file) : cwd;
   const services = Object.entries(config.services ?? {}).map(([id, each]) => toService(id, each ?? {}, base));
   const service = innermost(services, cwd);
@@ -76,7 +76,7 @@ export function resolveContext(cwd: string, file: string | undefined, config: Co
 }
 
 /** A package id, without its version. */
-export const qualifiedName = ({ organisation, product }: Context, { id }: Service): string =>
+export const qualifiedName = ({ organisation, product }: DeliveryScope, { id }: Service): string =>
   [organisation, product, id].filter(Boolean).join(".");
 
 /** Where npm puts the tools of the service and of the project around it. */
@@ -98,7 +98,7 @@ export function majorOf(protoPaths: string[]): number {
 
 const idsOf = (things: { id: string }[]) => things.map(({ id }) => id);
 
-function noneDeclared(noun: "service" | "environment", example: string, { file }: Context): CLIError {
+function noneDeclared(noun: "service" | "environment", example: string, { file }: DeliveryScope): CLIError {
   const problem = file ? `${file} has no ${noun}.` : "There is no belay.yaml here or above.";
   return new CLIError("NOT_FOUND", `${problem} Add the first ${noun}, with an id of your choice.`, {
     retry: `belay ${noun} new ${example}`,
@@ -111,7 +111,7 @@ function unknown(noun: string, typed: string, ids: string[], retry: string): CLI
 }
 
 /** The service that an id or a package id names, else the one here, else the only one. */
-export function chooseService(context: Context, typed: string | undefined): Service {
+export function chooseService(context: DeliveryScope, typed: string | undefined): Service {
   const { services } = context;
   const retry = "belay context view";
   if (services.length === 0) throw noneDeclared("service", context.service?.id ?? "api", context);
@@ -128,7 +128,7 @@ export function chooseService(context: Context, typed: string | undefined): Serv
 }
 
 /** The environment that an id names, else the only one. */
-export function chooseEnvironment(context: Context, typed: string | undefined): Environment {
+export function chooseEnvironment(context: DeliveryScope, typed: string | undefined): Environment {
   const { environments } = context;
   const [first, ...others] = environments;
   const retry = "belay environment list";

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import type { Job } from "../operations/job.ts";
-import type { Outcome } from "../operations/operation.ts";
+import type { JobOutcome } from "../operations/operation.ts";
 import { fetchFolder, hashFolder, storeFolder } from "./archive.ts";
 import { BREAKING, Buf, LINT } from "./buf.ts";
 import { checkOut, folderIn } from "./checkout.ts";
@@ -10,7 +10,7 @@ import { definePathOf, majorOf, protoFilesIn } from "./context.ts";
 import { filesIn } from "./files-in.ts";
 import { followUp, type StepInput, stepJob } from "./job.ts";
 import { shortCommit } from "./repository.ts";
-import type { Definition } from "./store.ts";
+import type { PackageDefinition } from "./store.ts";
 
 /** The compiled API, which the next version is compared with. It lies beside the languages' folders. */
 const IMAGE = "image.binpb";
@@ -23,7 +23,7 @@ export interface DefineInput extends StepInput {
 
 const numbersOf = (version: string) => version.split(".").map(Number) as [number, number];
 
-function nextVersion(major: number, latest: Definition | undefined): string {
+function nextVersion(major: number, latest: PackageDefinition | undefined): string {
   const [lastMajor, minor] = latest ? numbersOf(latest.version) : [0, 0];
   return major > lastMajor ? `${major}.0.0` : `${lastMajor}.${minor + 1}.0`;
 }
@@ -38,7 +38,7 @@ function addNpmManifest(folder: string, name: string, version: string): void {
   writeFileSync(join(folder, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
 }
 
-function outcomeOf({ input }: Job<DefineInput>, definition: Definition, message: string): Outcome {
+function outcomeOf({ input }: Job<DefineInput>, definition: PackageDefinition, message: string): JobOutcome {
   const { version, packageId, languages, commit, sha256 } = definition;
   return {
     message,

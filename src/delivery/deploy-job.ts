@@ -5,13 +5,13 @@ import { CLIError } from "../core/errors.ts";
 import { makeFolder } from "../core/files.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Job } from "../operations/job.ts";
-import type { Outcome } from "../operations/operation.ts";
+import type { JobOutcome } from "../operations/operation.ts";
 import { fetchFolder, hashFolder } from "./archive.ts";
 import { checkOut, folderIn } from "./checkout.ts";
 import type { DeployConfig } from "./config.ts";
 import { followUp, type StepInput, stepJob } from "./job.ts";
 import type { Build, ProductStore } from "./store.ts";
-import { Target } from "./target.ts";
+import { DeployTarget } from "./target.ts";
 import { runInfrastructure } from "./tofu.ts";
 import { runLogged, tailOf } from "./tools.ts";
 
@@ -32,7 +32,7 @@ export interface DeployInput extends StepInput {
 
 /** One build, on its way to one environment. */
 class Release {
-  readonly #target: Target;
+  readonly #target: DeployTarget;
 
   constructor(
     private readonly job: Job<StepInput>,
@@ -41,7 +41,7 @@ class Release {
     private readonly rollout: Rollout,
     environment: string,
   ) {
-    this.#target = new Target(job.input, environment, job.env);
+    this.#target = new DeployTarget(job.input, environment, job.env);
   }
 
   /** What is running may use the artifact's folder, so one that is intact stays, and a plan never replaces it. */
@@ -129,11 +129,11 @@ export async function deployBuild(job: Job<StepInput>, store: ProductStore, buil
     await job.report({ deployments: [...deployments] });
   }
   const options = ["--version", version, ...environments.flatMap((id) => ["-e", id])];
-  const planned: Outcome = {
+  const planned: JobOutcome = {
     message: "Nothing was deployed. The log has the whole plan.",
     next: followUp(job.input, "deploy", service, ...options),
   };
-  const deployed: Outcome = {
+  const deployed: JobOutcome = {
     message: `Deployed ${service} version ${version}.`,
     next: followUp(job.input, "service", "view", service),
   };

@@ -1,10 +1,10 @@
 import { amend, toCLIError } from "../core/errors.ts";
 import { shellLine } from "../core/text.ts";
 import type { Job, JobFunction } from "../operations/job.ts";
-import type { Outcome } from "../operations/operation.ts";
-import type { Source } from "./checkout.ts";
+import type { JobOutcome } from "../operations/operation.ts";
+import type { CodeSource } from "./checkout.ts";
 import type { ServiceConfig } from "./config.ts";
-import { ProductStore, type Step } from "./store.ts";
+import { type DeliveryStep, ProductStore } from "./store.ts";
 
 /** What every step is told. It is all that a worker knows of the project, and was trusted before it was queued. */
 export interface StepInput {
@@ -14,7 +14,7 @@ export interface StepInput {
   /** `<org>.<product>.<service>`. */
   name: string;
   config: ServiceConfig;
-  source: Source;
+  source: CodeSource;
   /** What a follow-up command must repeat, such as `--cwd`. */
   flags: string[];
 }
@@ -24,8 +24,8 @@ export const followUp = ({ flags }: Pick<StepInput, "flags">, ...words: string[]
 
 /** Makes a job of a step. A failure that names no better command points to the log. */
 export function stepJob<Input extends StepInput>(
-  step: Step,
-  work: (job: Job<Input>, store: ProductStore) => Promise<Outcome>,
+  step: DeliveryStep,
+  work: (job: Job<Input>, store: ProductStore) => Promise<JobOutcome>,
 ): JobFunction<Input> {
   return async (job) => {
     const store = new ProductStore(job.records, job.input.key);

@@ -8,9 +8,9 @@ import { ancestors, isInside } from "../core/folders.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Artifacts } from "../operations/artifacts.ts";
 import { fetchFolder } from "./archive.ts";
-import type { Definition } from "./store.ts";
+import type { PackageDefinition } from "./store.ts";
 import { inTempFolder } from "./temp-folder.ts";
-import { runQuietly, type Where } from "./tools.ts";
+import { type JobContext, runQuietly } from "./tools.ts";
 
 /** Marks a folder as one that an install may replace. */
 const MARKER = ".belay-package";
@@ -25,10 +25,10 @@ function npmInstall(path: string): string[] {
   return ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", path];
 }
 
-export interface Installation extends Where {
+export interface Installation extends JobContext {
   secrets: Secrets;
   artifacts: Artifacts;
-  definition: Definition;
+  definition: PackageDefinition;
   languages: string[];
   serviceFolder: string;
   /** The project's root, above which no lock file is looked for. */

@@ -11,7 +11,7 @@ import { filesIn } from "./files-in.ts";
 import { type Repository, shortCommit } from "./repository.ts";
 
 /** A commit, or the working tree. Paths are absolute, as if the commit were checked out. */
-export interface Tree {
+export interface SourceTree {
   readonly root: string;
   kindOf(path: string): "file" | "link" | "folder" | undefined;
   filesIn(folder: string): string[];
@@ -37,7 +37,7 @@ const IMPLIED: Record<string, string> = {
   make: "Makefile",
 };
 
-export function workingTree(root: string): Tree {
+export function workingTree(root: string): SourceTree {
   return {
     root,
     kindOf(path) {
@@ -52,7 +52,7 @@ export function workingTree(root: string): Tree {
   };
 }
 
-export async function commitTree(repository: Repository, commit: string): Promise<Tree> {
+export async function commitTree(repository: Repository, commit: string): Promise<SourceTree> {
   const listing = await repository.ask("ls-tree", "-r", "-z", commit);
   if (listing === undefined)
     throw new CLIError("NOT_FOUND", `This clone lacks commit ${shortCommit(commit)}.`, {
@@ -81,7 +81,7 @@ function mentionsIn(text: string): Set<string> {
 }
 
 /** The file at a path, or the link on the way to it. With `entering`, a folder gives the files below it. */
-function filesAt(path: string, tree: Tree, entering: boolean): string[] {
+function filesAt(path: string, tree: SourceTree, entering: boolean): string[] {
   if (!isInside(path, tree.root)) return [];
   const way = ancestors(path).filter((each) => isInside(each, tree.root));
   const end = way.findLast((each) => tree.kindOf(each) !== "folder");
@@ -90,7 +90,7 @@ function filesAt(path: string, tree: Tree, entering: boolean): string[] {
 }
 
 /** A bare word that happens to be a folder's name does not bring the folder in. `../modules/db` does. */
-function filesNamed(word: string, base: string, tree: Tree): string[] {
+function filesNamed(word: string, base: string, tree: SourceTree): string[] {
   const path = resolve(join(base, word));
   if (isInside(base, path)) return [];
   return EXTENSIONS.flatMap((extension) => filesAt(path + extension, tree, word.includes("/")));
@@ -103,7 +103,7 @@ function filesNamed(word: string, base: string, tree: Tree): string[] {
 export async function planCode(
   folder: string,
   deploy: DeployConfig,
-  tree: Tree,
+  tree: SourceTree,
 ): Promise<Map<string, string>> {
   const named = (text: string, bases: string[]) =>
     [...mentionsIn(text)].flatMap((word) => bases.flatMap((base) => filesNamed(word, base, tree)));

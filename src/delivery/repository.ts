@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import { ancestors } from "../core/folders.ts";
-import { type GitSite, inertGit } from "../core/process/git.ts";
+import { type GitContext, inertGit } from "../core/process/git.ts";
 import { oneLine, plural, shellLine } from "../core/text.ts";
 import { capture } from "./tools.ts";
 
@@ -26,7 +26,7 @@ const FROM_A_COMMIT = "Belay works from a commit, never from the working tree.";
 export class Repository {
   readonly root: string;
 
-  constructor(private readonly site: GitSite) {
+  constructor(private readonly site: GitContext) {
     const root = ancestors(site.cwd).find((folder) => existsSync(join(folder, ".git")));
     if (!root) {
       const retry = shellLine(["git", "init", site.cwd]);

@@ -1,7 +1,7 @@
 import type { Records } from "../operations/records.ts";
 import type { Variables } from "./variables.ts";
 
-export type Step = "define" | "build" | "deploy";
+export type DeliveryStep = "define" | "build" | "deploy";
 
 interface Stored {
   version: string;
@@ -13,7 +13,7 @@ interface Stored {
   createdAt: string;
 }
 
-export interface Definition extends Stored {
+export interface PackageDefinition extends Stored {
   packageId: string;
   languages: string[];
 }
@@ -42,7 +42,7 @@ export interface StoredEnvironment {
 }
 
 interface Versions {
-  definitions: Definition;
+  definitions: PackageDefinition;
   builds: Build;
 }
 
@@ -108,11 +108,11 @@ export class ProductStore {
     });
   }
 
-  lastOperation(step: Step, service: string): Promise<string | undefined> {
+  lastOperation(step: DeliveryStep, service: string): Promise<string | undefined> {
     return this.#get("operations", step, service);
   }
 
-  async noteOperation(step: Step, service: string, name: string): Promise<void> {
+  async noteOperation(step: DeliveryStep, service: string, name: string): Promise<void> {
     await this.#update(["operations", step, service], () => name);
   }
 }

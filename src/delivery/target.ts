@@ -10,7 +10,7 @@ import type { Build, StoredEnvironment } from "./store.ts";
 const MIN_CREDENTIAL_LENGTH = 3;
 
 /** One service in one environment, and what this machine keeps of it between deploys. */
-export class Target {
+export class DeployTarget {
   readonly folder: string;
 
   constructor(

@@ -7,7 +7,7 @@ import { parseJson } from "../core/formats/json.ts";
 import type { Job } from "../operations/job.ts";
 import type { StepInput } from "./job.ts";
 import type { ProductStore } from "./store.ts";
-import type { Target } from "./target.ts";
+import type { DeployTarget } from "./target.ts";
 import { runLogged } from "./tools.ts";
 
 const UNATTENDED = ["-input=false", "-no-color"];
@@ -25,7 +25,7 @@ interface Initialised {
 export interface Infrastructure {
   tool: "tofu" | "terraform";
   folder: string;
-  target: Target;
+  target: DeployTarget;
   variables: Record<string, string>;
   planOnly: boolean;
 }

@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
+import type { Context } from "../core/context.ts";
 import { CLIError, errorCode } from "../core/errors.ts";
 import { own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
@@ -20,7 +21,7 @@ const KEPT_BYTES = 128 * 1024;
 const INSTALL_BUF = "npm install -g @bufbuild/buf @bufbuild/protoc-gen-es";
 const INSTALL: Record<string, string> = { buf: INSTALL_BUF, "protoc-gen-es": INSTALL_BUF };
 
-export interface Command {
+export interface DeliveryCommand {
   /** A program and its arguments, or a line for `sh`. */
   run: string[] | string;
   cwd: string;
@@ -29,10 +30,7 @@ export interface Command {
   leavesRunning?: boolean;
 }
 
-export interface Where {
-  readonly env: Env;
-  readonly signal: AbortSignal;
-}
+export type JobContext = Pick<Context, "env" | "signal">;
 
 export function toolMissing(tool: string): CLIError {
   return new CLIError("TOOL_MISSING", `'${tool}' is not on PATH. Install it, and run the command again.`, {
@@ -42,8 +40,8 @@ export function toolMissing(tool: string): CLIError {
 }
 
 async function start(
-  { run, cwd, variables, leavesRunning }: Command,
-  { env, signal }: Where,
+  { run, cwd, variables, leavesRunning }: DeliveryCommand,
+  { env, signal }: JobContext,
   output: Pick<ProcessOptions, "onStdout" | "onStderr">,
 ): Promise<ProcessEnd> {
   const argv = typeof run === "string" ? ["/bin/sh", "-c", run] : run;
@@ -61,10 +59,15 @@ export function tailOf(output: string, length: number): string {
   return text.length > length ? text.slice(-length).replace(/^.*\n/, "").toWellFormed() : text;
 }
 
-const lineOf = ({ run }: Command) => (typeof run === "string" ? run : shellLine(run));
+const lineOf = ({ run }: DeliveryCommand) => (typeof run === "string" ? run : shellLine(run));
 
 /** `output` has been masked. */
-export function commandError(code: string, command: Command, end: ProcessEnd, output: string): CLIError {
+export function commandError(
+  code: string,
+  command: DeliveryCommand,
+  end: ProcessEnd,
+  output: string,
+): CLIError {
   const { exitCode, signal } = end;
   const ending = signal ? `was killed by ${signal}` : `exited with ${exitCode}`;
   const lines = [`\`${ellipsize(lineOf(command), 100)}\` ${ending}.`, tailOf(output, TAIL_LENGTH)];
@@ -74,7 +77,7 @@ export function commandError(code: string, command: Command, end: ProcessEnd, ou
 }
 
 /** Runs a command for its answer, which is not logged. */
-export async function capture(command: Command, where: Where) {
+export async function capture(command: DeliveryCommand, where: JobContext) {
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
   const end = await start(command, where, {
@@ -85,7 +88,11 @@ export async function capture(command: Command, where: Where) {
 }
 
 /** As `capture`, but gives all the output, masked, and throws `code` if the command fails. */
-export async function runQuietly(code: string, command: Command, where: Where & { secrets: Secrets }) {
+export async function runQuietly(
+  code: string,
+  command: DeliveryCommand,
+  where: JobContext & { secrets: Secrets },
+) {
   const { stdout, stderr, ...end } = await capture(command, where);
   const output = where.secrets.redactText(stdout + stderr);
   if (end.exitCode !== 0) throw commandError(code, command, end, output);
@@ -93,7 +100,7 @@ export async function runQuietly(code: string, command: Command, where: Where & 
 }
 
 /** Runs a command into the job's log. Gives the end of its output, masked, and throws `code` if it fails. */
-export async function runLogged(code: string, command: Command, job: Job<object>): Promise<string> {
+export async function runLogged(code: string, command: DeliveryCommand, job: Job<object>): Promise<string> {
   let recent = Buffer.alloc(0);
   function stream() {
     const log = job.logStream();

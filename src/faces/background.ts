@@ -5,11 +5,11 @@ import { Secrets } from "../core/secrets.ts";
 import type { PersonOnlyTest } from "../gate/policy.ts";
 import { outcomeOf, reporterFor } from "../operations/command-job.ts";
 import type { Job } from "../operations/job.ts";
-import type { Outcome } from "../operations/operation.ts";
+import type { JobOutcome } from "../operations/operation.ts";
 import type { Globals } from "../program/invocation.ts";
 import type { RunRequest } from "../run/run.ts";
 import { isPending } from "../sessions/approvals.ts";
-import { type Invocation, type Opening, runOneShot } from "./oneshot.ts";
+import { type OneShotInvocation, type Opening, runOneShot } from "./oneshot.ts";
 import { approveLine } from "./question.ts";
 
 /** A run as it goes down the pipe to its worker. It may hold keys, and none of it is stored. */
@@ -21,7 +21,7 @@ export type HandedRun = {
   globals: Globals;
 };
 
-function invocationFor(job: Job, { cwd, env, globals }: HandedRun, secrets: Secrets): Invocation {
+function invocationFor(job: Job, { cwd, env, globals }: HandedRun, secrets: Secrets): OneShotInvocation {
   const reporter = reporterFor(job);
   return {
     ...{ cwd, env, secrets, signal: job.signal, globals: { ...globals, json: true } },
@@ -33,7 +33,7 @@ function invocationFor(job: Job, { cwd, env, globals }: HandedRun, secrets: Secr
 }
 
 /** A headless run as an operation, whose `result` is what the run prints under `--json`. */
-export async function agentJob(job: Job, isPersonOnly: PersonOnlyTest): Promise<Outcome> {
+export async function agentJob(job: Job, isPersonOnly: PersonOnlyTest): Promise<JobOutcome> {
   const run = job.handoff as HandedRun;
   const { opening, env, globals } = run;
   const request = { ...run.request, isPersonOnly };

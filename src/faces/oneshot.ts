@@ -19,7 +19,7 @@ import { reportTo } from "./report.ts";
 import { resumeLine, toResult } from "./result.ts";
 import { timeLimit } from "./time-limit.ts";
 
-export type Invocation = Pick<
+export type OneShotInvocation = Pick<
   CLIInvocation,
   "cwd" | "env" | "secrets" | "signal" | "globals" | "terminal" | "progress" | "warn"
 >;
@@ -29,7 +29,7 @@ export type Opening = { prompt: string; images: Image[] } | { approval: Approval
 
 async function askAtTerminal(
   question: Question,
-  { warn }: Invocation,
+  { warn }: OneShotInvocation,
   terminal: Terminal,
   withdrawn: AbortSignal,
 ): Promise<Answer> {
@@ -41,7 +41,7 @@ async function askAtTerminal(
   return { allow: /^y(es)?$/i.test((await untilAborted(typed, withdrawn)).trim()) };
 }
 
-function askerFor(inv: Invocation, opening: Opening, signal: AbortSignal): Face["ask"] {
+function askerFor(inv: OneShotInvocation, opening: Opening, signal: AbortSignal): Face["ask"] {
   let stored = "approval" in opening ? opening : undefined;
   function storedAnswer(question: Question): Answer | undefined {
     // Other subagents that were waiting ask again too, in any order.
@@ -112,7 +112,7 @@ async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSig
 }
 
 /** One run from start to end, with its answer on stdout. */
-export function runOneShot(inv: Invocation, request: RunRequest, opening: Opening): Promise<IOResult> {
+export function runOneShot(inv: OneShotInvocation, request: RunRequest, opening: Opening): Promise<IOResult> {
   const { timeout = 0, verbose = false } = request.options;
   return withTimeout(timeLimit(timeout, inv.signal), async (signal) => {
     const { cwd, env, secrets, warn } = inv;

@@ -7,7 +7,7 @@ export type CommandEffect = Effect | "routine" | "unknown";
 export type Need = "approval" | "production";
 
 /** A kind of action that needs a person, whatever the allow rules say. */
-export interface Block {
+export interface NamedBlock {
   name: string;
   desc: string;
 }
@@ -35,7 +35,7 @@ export interface ShellPart {
   /** The part of `writes` that comes from redirections. */
   redirects: string[];
   /** The built-in block rules that it meets, less those that a built-in exception lifts. */
-  blocks: Block[];
+  blocks: NamedBlock[];
   /** It holds a consent flag, or a command that only a person may give. */
   claims?: Need;
 }
@@ -90,7 +90,7 @@ export interface CommandAction {
   paths?: string[];
   /** For a tool that runs a binary: the files that the agent's input names, and the block rules that it meets. */
   reads?: string[];
-  blocks?: Block[];
+  blocks?: NamedBlock[];
   /** What a leaf that looked things up says would change. A parked yes is bound to it. */
   change?: string;
   /** The words as typed do not show `change`, so a yes to them does not confirm it for production. */

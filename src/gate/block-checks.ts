@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { Action, Block, ShellAction, ShellPart } from "./action.ts";
+import type { Action, NamedBlock, ShellAction, ShellPart } from "./action.ts";
 import { withAliases } from "./paths.ts";
 import { type AgentPolicy, ask, type CustomRule, type CustomRules, type Decision } from "./policy.ts";
 import { namesTool } from "./rules.ts";
@@ -10,12 +10,16 @@ function meetsPart(rule: CustomRule, { gist, spellings, redirects }: ShellPart):
   return texts.some((text) => rule.find(text)) || spellings.some((each) => rule.find(each)?.index === 0);
 }
 
-function firstStanding(blocks: Block[], text: string, { exceptions }: CustomRules): Block | undefined {
+function firstStanding(
+  blocks: NamedBlock[],
+  text: string,
+  { exceptions }: CustomRules,
+): NamedBlock | undefined {
   const applying = blocks.length ? exceptions.filter((rule) => rule.find(text)) : [];
   return blocks.find(({ name }) => !applying.some(({ lifts }) => lifts?.includes(name) ?? true));
 }
 
-function shellBlock({ line, parts }: ShellAction, custom: CustomRules): Block | undefined {
+function shellBlock({ line, parts }: ShellAction, custom: CustomRules): NamedBlock | undefined {
   for (const part of parts) {
     const blocks = [...part.blocks, ...custom.blocks.filter((rule) => meetsPart(rule, part))];
     const block = firstStanding(blocks, part.spellings[0] ?? "", custom);

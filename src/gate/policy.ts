@@ -1,4 +1,4 @@
-import type { Block, Need } from "./action.ts";
+import type { NamedBlock, Need } from "./action.ts";
 import type { Rule, Rules } from "./rules.ts";
 
 /** Strictest first. */
@@ -30,7 +30,7 @@ export interface Places {
 }
 
 /** A block rule or an exception that a user or a project wrote. */
-export interface CustomRule extends Block {
+export interface CustomRule extends NamedBlock {
   /** In lower case, so that a rule for `bash` does not silently miss. */
   tool: string;
   /** On an exception, the block rules that it lifts. Absent, it lifts all that its pattern meets. */

@@ -3,9 +3,9 @@ import { basename, join } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 import { messageOf } from "../core/errors.ts";
 import { ifExists, readText } from "../core/files.ts";
+import type { MemoryContext } from "./context.ts";
 import { readEntry, type StoredMemory } from "./entry.ts";
 import { type MemoryScope, memoryFolder } from "./scopes.ts";
-import type { StoreSite } from "./store-context.ts";
 
 export const INDEX_FILE = "MEMORY.md";
 
@@ -13,8 +13,8 @@ export const INDEX_FILE = "MEMORY.md";
 const LISTED = /^\s*[-*] \[.*?\]\((?:\.\/)?([^/:]+?\.md)\)/;
 
 /** Oldest first. A file that cannot be read is left out, with a warning, and left alone. */
-export function readScope(site: StoreSite, scope: MemoryScope): StoredMemory[] {
-  const folder = memoryFolder(site, scope);
+export function readScope(context: MemoryContext, scope: MemoryScope): StoredMemory[] {
+  const folder = memoryFolder(context, scope);
   const names = ifExists(() => readdirSync(folder)) ?? [];
   const entries = names
     .filter((name) => name.endsWith(".md") && !name.startsWith(".") && name !== INDEX_FILE)
@@ -23,7 +23,7 @@ export function readScope(site: StoreSite, scope: MemoryScope): StoredMemory[] {
       try {
         return readEntry(join(folder, name), scope) ?? [];
       } catch (error) {
-        site.warn(`A memory is left out. ${messageOf(error)}`);
+        context.warn(`A memory is left out. ${messageOf(error)}`);
         return [];
       }
     });

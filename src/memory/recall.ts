@@ -1,8 +1,8 @@
 import { secretScrubber } from "../core/secret-patterns.ts";
 import { ellipsize, plural } from "../core/text.ts";
+import type { MemoryContext } from "./context.ts";
 import { indexLines, readScope } from "./folder.ts";
 import { MEMORY_SCOPES, type MemoryScope, memoryFolder } from "./scopes.ts";
-import type { StoreSite } from "./store-context.ts";
 
 const MAX_LINES = 200;
 const MAX_BYTES = 25_000;
@@ -21,16 +21,16 @@ function bounded(lines: string[]): string[] {
   return rest ? [...shown, `[${plural(rest, "more line")}. MemoryList finds every entry.]`] : shown;
 }
 
-function indexOf(site: StoreSite, scope: MemoryScope): string {
-  const lines = indexLines(memoryFolder(site, scope), readScope(site, scope));
+function indexOf(context: MemoryContext, scope: MemoryScope): string {
+  const lines = indexLines(memoryFolder(context, scope), readScope(context, scope));
   if (lines.length === 0) return "";
-  const scrubbed = secretScrubber(site)(lines.join("\n")).split("\n");
+  const scrubbed = secretScrubber(context)(lines.join("\n")).split("\n");
   return [`<memory scope="${scope}">`, ...bounded(scrubbed), "</memory>"].join("\n");
 }
 
 /** The start of each scope's index, for a system prompt. Empty if nothing is remembered. */
-export function recall(site: StoreSite): string {
-  return MEMORY_SCOPES.map((scope) => indexOf(site, scope))
+export function recall(context: MemoryContext): string {
+  return MEMORY_SCOPES.map((scope) => indexOf(context, scope))
     .filter(Boolean)
     .join("\n");
 }

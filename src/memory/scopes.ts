@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { belayFolders, projectDataFolder } from "../core/folders.ts";
-import type { StoreSite } from "./store-context.ts";
+import type { MemoryContext } from "./context.ts";
 
 export const MEMORY_SCOPES = ["user", "project"] as const;
 export type MemoryScope = (typeof MEMORY_SCOPES)[number];
@@ -8,7 +8,7 @@ export type MemoryScope = (typeof MEMORY_SCOPES)[number];
 export const MEMORY_TYPES = ["user", "feedback", "project", "reference"] as const;
 export type MemoryType = (typeof MEMORY_TYPES)[number];
 
-type Place = Pick<StoreSite, "root" | "env">;
+type Place = Pick<MemoryContext, "root" | "env">;
 
 export function memoryFolder({ root, env }: Place, scope: MemoryScope): string {
   return scope === "user"

@@ -6,10 +6,10 @@ import { withLock } from "../core/lock.ts";
 import { secretScrubber } from "../core/secret-patterns.ts";
 import { cut, didYouMean, oneLine, shortHash } from "../core/text.ts";
 import { writeWhole } from "../core/write-file.ts";
+import type { MemoryContext } from "./context.ts";
 import { checkEntry, formatEntry, type MemoryEntry, type StoredMemory } from "./entry.ts";
 import { INDEX_FILE, indexLines, readScope } from "./folder.ts";
 import { MEMORY_SCOPES, type MemoryScope, type MemoryType, memoryFolder } from "./scopes.ts";
-import type { StoreSite } from "./store-context.ts";
 
 /** Even in three-byte characters, the file's name stays within what file systems take. */
 const MAX_SLUG_LENGTH = 60;
@@ -25,7 +25,7 @@ export const folded = (text: string): string => oneLine(text).normalize().toLowe
 
 /** The user's, then the project's, each oldest first. */
 export function listMemories(
-  site: StoreSite,
+  site: MemoryContext,
   { scope, type, query = "" }: MemoryFilter = {},
 ): StoredMemory[] {
   const words = folded(query).split(" ");
@@ -38,7 +38,7 @@ export function listMemories(
 }
 
 /** `key` is a name, a file's name or its path. It is compared with what is stored, and never opened. */
-export function findMemory(site: StoreSite, key: string, scope?: MemoryScope): StoredMemory {
+export function findMemory(site: MemoryContext, key: string, scope?: MemoryScope): StoredMemory {
   const entries = listMemories(site, { scope });
   const real = key.startsWith("/") ? realPath(key) : undefined;
   const matches = entries.filter(
@@ -56,10 +56,10 @@ export function findMemory(site: StoreSite, key: string, scope?: MemoryScope): S
   throw new UsageError(`'${key}' fits several memories: ${choices}. Give the file's name, and its scope.`);
 }
 
-const quiet = (site: StoreSite): StoreSite => ({ ...site, warn() {} });
+const quiet = (site: MemoryContext): MemoryContext => ({ ...site, warn() {} });
 
 /** The same name and type replace an entry. Another name with the same slug, as C# has with C++, does not. */
-function pathFor(site: StoreSite, { scope, type, name }: MemoryEntry): string {
+function pathFor(site: MemoryContext, { scope, type, name }: MemoryEntry): string {
   const same = readScope(quiet(site), scope).find(
     (entry) => entry.type === type && folded(entry.name) === folded(name),
   );
@@ -72,13 +72,13 @@ function pathFor(site: StoreSite, { scope, type, name }: MemoryEntry): string {
 }
 
 /** What saving would store, and where. It changes nothing. */
-export function draftMemory(site: StoreSite, given: MemoryEntry): StoredMemory {
+export function draftMemory(site: MemoryContext, given: MemoryEntry): StoredMemory {
   const entry = checkEntry(given, secretScrubber(site));
   return { ...entry, path: pathFor(site, entry), savedAt: new Date().toISOString() };
 }
 
 /** Makes a change and renews the index, while no other process can do either. */
-function changeScope<Result>(site: StoreSite, scope: MemoryScope, change: () => Result): Promise<Result> {
+function changeScope<Result>(site: MemoryContext, scope: MemoryScope, change: () => Result): Promise<Result> {
   const folder = memoryFolder(site, scope);
   return withLock(join(folder, ".lock"), site.signal, () => {
     const result = change();
@@ -90,7 +90,7 @@ function changeScope<Result>(site: StoreSite, scope: MemoryScope, change: () => 
   });
 }
 
-export function saveMemory(site: StoreSite, entry: MemoryEntry): Promise<StoredMemory> {
+export function saveMemory(site: MemoryContext, entry: MemoryEntry): Promise<StoredMemory> {
   return changeScope(site, entry.scope, () => {
     const memory = draftMemory(site, entry);
     writeWhole(memory.path, formatEntry(memory), 0o600);
@@ -99,7 +99,11 @@ export function saveMemory(site: StoreSite, entry: MemoryEntry): Promise<StoredM
 }
 
 /** Takes what `findMemory` does, and gives the entry that is gone. */
-export async function forgetMemory(site: StoreSite, key: string, scope?: MemoryScope): Promise<StoredMemory> {
+export async function forgetMemory(
+  site: MemoryContext,
+  key: string,
+  scope?: MemoryScope,
+): Promise<StoredMemory> {
   const memory = findMemory(site, key, scope);
   await changeScope(site, memory.scope, () => rmSync(memory.path, { force: true }));
   return memory;

@@ -6,7 +6,7 @@ import type { WireName } from "./facts.ts";
 import type { Failure } from "./failure.ts";
 import type { ModelRequest } from "./model.ts";
 import { asksToThink } from "./thinking.ts";
-import type { Target } from "./wires/wire.ts";
+import type { WireTarget } from "./wires/wire.ts";
 
 const LIMIT_FIELDS = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
 const REASONING_FIELDS = [
@@ -49,14 +49,18 @@ const names = (text: string, field: string) =>
   new RegExp(`(?<![\\w.])(body\\.|\\d\\.)?${field}(?!\\w)`).test(text);
 
 /** False if all of them had been turned down before. */
-function reject(fields: string[], { rejected }: Target): boolean {
+function reject(fields: string[], { rejected }: WireTarget): boolean {
   const fresh = fields.filter((field) => !rejected.has(field));
   for (const field of fresh) rejected.add(field);
   return fresh.length > 0;
 }
 
 /** The wire that a refusal points to: Responses by name, or Chat where the user's own server lacks the path. */
-export function otherWire(failure: Failure, target: Target, { isUsersOwn }: Endpoint): WireName | undefined {
+export function otherWire(
+  failure: Failure,
+  target: WireTarget,
+  { isUsersOwn }: Endpoint,
+): WireName | undefined {
   const { provider, wire } = target;
   if (provider.hasFixedWire) return undefined;
   if (wire === "chat") return /v1\/responses|Responses API/.test(failure.message) ? "responses" : undefined;
@@ -65,7 +69,7 @@ export function otherWire(failure: Failure, target: Target, { isUsersOwn }: Endp
 }
 
 /** A seal is tied to the prompt that it was made under, so it can go stale. */
-function dropSeals(failure: Failure, { messages }: ModelRequest, { unsealed }: Target): boolean {
+function dropSeals(failure: Failure, { messages }: ModelRequest, { unsealed }: WireTarget): boolean {
   if (!/signature|encrypted.content|`?thinking`? (or `?redacted_thinking`? )?blocks?/i.test(failure.text))
     return false;
   const sealed = messages.filter((message) => message.role === "assistant" && !unsealed.has(message));
@@ -74,7 +78,7 @@ function dropSeals(failure: Failure, { messages }: ModelRequest, { unsealed }: T
 }
 
 /** The error says how many output tokens would do, or counts the limit against a window or an allowance. */
-function lowerLimit(failure: Failure, sent: JsonObject, target: Target): boolean {
+function lowerLimit(failure: Failure, sent: JsonObject, target: WireTarget): boolean {
   const field = LIMIT_FIELDS.find((each) => each in sent);
   if (!field || !/max_\w*tokens|in the (completion|output)|output tokens|Requested \d/.test(failure.text))
     return false;
@@ -91,7 +95,7 @@ function lowerLimit(failure: Failure, sent: JsonObject, target: Target): boolean
 }
 
 /** Claude takes a budget or an effort, by its age, and says so when it is given the other. */
-function swapThinking({ text }: Failure, { thinking }: JsonObject, target: Target): boolean {
+function swapThinking({ text }: Failure, { thinking }: JsonObject, target: WireTarget): boolean {
   const type = (thinking as { type?: string } | undefined)?.type;
   if (target.wire !== "messages" || !/thinking\.type\.enabled|adaptive/.test(text)) return false;
   return type !== undefined && reject([type === "adaptive" ? "adaptive" : "budget_tokens"], target);
@@ -101,7 +105,7 @@ function dropNamedFields(
   { text }: Failure,
   request: ModelRequest,
   sent: JsonObject,
-  target: Target,
+  target: WireTarget,
 ): boolean {
   const nested = Object.keys(NESTED_FIELDS).filter((field) => NESTED_FIELDS[field]?.test(text));
   if (reject(nested, target)) return true;
@@ -115,7 +119,12 @@ function dropNamedFields(
 }
 
 /** Changes what is sent if the error names something optional. False if there is nothing to change. */
-export function adapt(failure: Failure, request: ModelRequest, sent: JsonObject, target: Target): boolean {
+export function adapt(
+  failure: Failure,
+  request: ModelRequest,
+  sent: JsonObject,
+  target: WireTarget,
+): boolean {
   const { status, text, isOverflow } = failure;
   // With a 402, a gateway says how long a reply the balance would pay for.
   if (isOverflow || status === 402) return lowerLimit(failure, sent, target);

@@ -19,7 +19,7 @@ import { chatWire } from "./wires/chat.ts";
 import { messagesWire } from "./wires/messages.ts";
 import { ollamaWire } from "./wires/ollama.ts";
 import { responsesWire } from "./wires/responses.ts";
-import type { Target } from "./wires/wire.ts";
+import type { WireTarget } from "./wires/wire.ts";
 
 const WIRES = { messages: messagesWire, chat: chatWire, responses: responsesWire, ollama: ollamaWire };
 
@@ -43,7 +43,7 @@ function wireFor({ provider, facts }: Described, { isUsersOwn }: Endpoint, wants
 export class WireModel implements Model {
   readonly name: string;
   readonly provider: Model["provider"];
-  readonly #target: Target;
+  readonly #target: WireTarget;
   #encoder: BodyEncoder | undefined;
   #images: ImageFitter | undefined;
   #isDescribed = false;

@@ -2,17 +2,17 @@ import { isObject, type JsonObject } from "../core/formats/json.ts";
 import type { ModelFacts } from "./facts.ts";
 import type { DraftPart } from "./message.ts";
 import { type AssistantMessage, callsOf, NO_USAGE, type ToolCall, type Usage } from "./message.ts";
-import type { ModelRequest, Reply, Source, StopReason } from "./model.ts";
+import type { ModelRequest, Reply, StopReason, WebSource } from "./model.ts";
 import { costAt } from "./prices.ts";
 import { repairJson } from "./repair-json.ts";
 import type { Selection } from "./select.ts";
 import { readTags } from "./tags.ts";
 
 /** A reply that a wire is still filling in. */
-export interface Draft {
+export interface ReplyDraft {
   parts: DraftPart[];
   usage: Usage;
-  sources: Source[];
+  sources: WebSource[];
   /** Set once the provider has said that the reply is over. */
   stop?: StopReason;
   explanation?: string;
@@ -20,7 +20,7 @@ export interface Draft {
   costUsd?: number;
 }
 
-export const newDraft = (): Draft => ({ parts: [], usage: NO_USAGE, sources: [] });
+export const newDraft = (): ReplyDraft => ({ parts: [], usage: NO_USAGE, sources: [] });
 
 const CUT_OFF =
   "The call was cut off before its end, so it did not run. Send it again, in smaller pieces if it is long.";
@@ -66,7 +66,7 @@ function checkedUsage(usage: Usage): Usage {
 
 /** Turns a finished draft into a message whose calls are well formed. */
 export async function toReply(
-  draft: Draft,
+  draft: ReplyDraft,
   request: ModelRequest,
   { provider, model, facts }: Selection & { facts: ModelFacts },
 ): Promise<Reply> {

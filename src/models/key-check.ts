@@ -15,7 +15,7 @@ import { apiUrl, bearer, type Credential } from "./wires/wire.ts";
 const TIMEOUT_MS = 10_000;
 
 /** `why` is a sentence that never holds the key. */
-export type Verdict = { kind: "valid" } | { kind: "refused" | "unchecked"; why: string };
+export type KeyVerdict = { kind: "valid" } | { kind: "refused" | "unchecked"; why: string };
 
 /** The key is known, but may not list models or has nothing to spend. OpenAI says the first with a 401. */
 const LIMITED =
@@ -30,7 +30,7 @@ interface Answer {
   text: string;
 }
 
-export const unchecked = (why: string): Verdict => ({ kind: "unchecked", why });
+export const unchecked = (why: string): KeyVerdict => ({ kind: "unchecked", why });
 
 async function ask(
   provider: Provider,
@@ -59,7 +59,7 @@ function isListing({ status, text }: Answer): boolean {
   return Array.isArray(body) || (isObject(body) && !body.error && body.success !== false);
 }
 
-function judgeRefusal({ status, text }: Answer, key: string): Verdict {
+function judgeRefusal({ status, text }: Answer, key: string): KeyVerdict {
   const failure = new Failure(text.replaceAll(key, REDACTED), { status, headers: {} });
   const isAboutKey = [400, 401, 403].includes(status);
   const why = `HTTP ${status}${failure.message ? `: ${failure.message}` : ""}`.replace(/\.?$/, ".");
@@ -74,7 +74,7 @@ export async function checkKey(
   provider: Provider,
   endpoint: Endpoint,
   signal: AbortSignal,
-): Promise<Verdict> {
+): Promise<KeyVerdict> {
   const credential: Credential = { kind: "key", value: key, source: "the key given" };
   try {
     const answer = await ask(provider, endpoint, credential, signal);

@@ -59,7 +59,7 @@ export interface Constraint {
 
 export type StopReason = "end_turn" | "max_tokens" | "context_limit" | "refusal";
 
-export interface Source {
+export interface WebSource {
   title: string;
   url: string;
 }
@@ -75,7 +75,7 @@ export interface Reply {
   /** Why the model refused, if its provider says. */
   explanation?: string;
   /** The pages that a hosted search found. */
-  sources: Source[];
+  sources: WebSource[];
 }
 
 /** All that the loop knows of a model. */

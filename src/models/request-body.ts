@@ -2,7 +2,7 @@ import type { JsonObject } from "../core/formats/json.ts";
 import { hasImages, imagesIn, type Message } from "./message.ts";
 import type { ModelRequest, ToolSpec } from "./model.ts";
 import { fitTools, hasPlainSchema } from "./tool-schema.ts";
-import { encodeJson, marksCache, type Target, type Wire } from "./wires/wire.ts";
+import { encodeJson, marksCache, type Wire, type WireTarget } from "./wires/wire.ts";
 
 const COMMA = Buffer.from(",");
 
@@ -16,7 +16,7 @@ export class BodyEncoder {
 
   constructor(
     readonly wire: Wire,
-    readonly target: Target,
+    readonly target: WireTarget,
   ) {}
 
   /** The fields that a provider may turn down. */

@@ -4,7 +4,7 @@ import { CLIError } from "../core/errors.ts";
 import { isObject, parseJson } from "../core/formats/json.ts";
 import { checkNesting, MAX_MESSAGE_BYTES, MIB, tooLarge } from "../core/limits.ts";
 import { cut, oneLine } from "../core/text.ts";
-import type { Draft } from "./draft.ts";
+import type { ReplyDraft } from "./draft.ts";
 import { Failure } from "./failure.ts";
 import type { Reader, Wire } from "./wires/wire.ts";
 
@@ -53,7 +53,7 @@ const linesAsEvents = (text: string) => text.replaceAll("\n", "\n\ndata: ");
 export async function readStream(
   body: AsyncIterable<Buffer>,
   read: Reader,
-  draft: Draft,
+  draft: ReplyDraft,
   patience: Patience,
   framing: Wire["framing"],
 ): Promise<void> {

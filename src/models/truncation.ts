@@ -1,6 +1,6 @@
 import type { Message, Usage } from "./message.ts";
 import type { ModelRequest } from "./model.ts";
-import type { Target } from "./wires/wire.ts";
+import type { WireTarget } from "./wires/wire.ts";
 
 /** Ollama's window when nobody has raised it. */
 const DEFAULT_WINDOW = 4096;
@@ -16,7 +16,7 @@ function lengthOf(message: Message): number {
 }
 
 /** Warns if the server counted far fewer tokens than were sent. Ollama's `/v1` and its older versions cut in silence. */
-export function warnIfTruncated(request: ModelRequest, usage: Usage, { facts }: Target): void {
+export function warnIfTruncated(request: ModelRequest, usage: Usage, { facts }: WireTarget): void {
   const window = facts.contextTokens ?? DEFAULT_WINDOW;
   const fixed = request.system.length + JSON.stringify(request.tools).length;
   const sent = Math.round(

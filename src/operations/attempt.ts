@@ -8,11 +8,11 @@ import { amend, CLIError, errorCode, toCLIError, toEnvelope } from "../core/erro
 import { type JsonObject, own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import { Secrets } from "../core/secrets.ts";
-import { bindingOf, ENTRIES, type Entry, ended, nameOf, withSteps } from "./entry.ts";
+import { bindingOf, ENTRIES, ended, nameOf, type OperationEntry, withSteps } from "./entry.ts";
 import type { Job, JobKinds } from "./job.ts";
 import { JobOutput } from "./job-output.ts";
 import { cancelledError, type Ledger } from "./ledger.ts";
-import type { Outcome } from "./operation.ts";
+import type { JobOutcome } from "./operation.ts";
 import { AGENT_KIND } from "./options.ts";
 import { mask, maskEnvironment } from "./variables.ts";
 
@@ -39,7 +39,7 @@ export interface Worker {
   crashes?: Crashes;
 }
 
-function checkConsent(entry: Entry): void {
+function checkConsent(entry: OperationEntry): void {
   const { consent, createdAt } = entry;
   if (!consent) return;
   if (consent.binding !== bindingOf(entry, consent.needs))
@@ -58,7 +58,7 @@ class Attempt {
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly entry: Entry,
+    private readonly entry: OperationEntry,
     private readonly worker: Worker,
   ) {
     maskEnvironment(worker.env, this.#secrets);
@@ -69,22 +69,22 @@ class Attempt {
     });
   }
 
-  #holds({ status, attempt }: Entry): boolean {
+  #holds({ status, attempt }: OperationEntry): boolean {
     return status === "running" && attempt === this.entry.attempt;
   }
 
   /** A worker that was given up for dead changes nothing. */
-  #change(change: (entry: Entry) => Entry): Promise<Entry> {
+  #change(change: (entry: OperationEntry) => OperationEntry): Promise<OperationEntry> {
     return this.ledger.change(this.entry.id, (now) => (this.#holds(now) ? change(now) : now));
   }
 
-  #stopIfUnwanted(now: Entry | undefined): void {
+  #stopIfUnwanted(now: OperationEntry | undefined): void {
     if (!now || !this.#holds(now))
       this.#stopping.abort(new CLIError("WORKER_LOST", "This worker was given up for dead."));
     else if (now.cancelling) this.#stopping.abort(cancelledError());
   }
 
-  #laidOver(entry: Entry, outcome: Outcome): Entry {
+  #laidOver(entry: OperationEntry, outcome: JobOutcome): OperationEntry {
     return { ...entry, outcome: { ...entry.outcome, ...this.#secrets.redact(outcome) } };
   }
 
@@ -120,7 +120,7 @@ class Attempt {
     };
   }
 
-  async #work(): Promise<Outcome> {
+  async #work(): Promise<JobOutcome> {
     const { kind } = this.entry;
     checkConsent(this.entry);
     const load = own(this.worker.kinds, kind);
@@ -133,7 +133,7 @@ class Attempt {
     return this.worker.crashes?.guard(running) ?? running;
   }
 
-  #afterFailure(now: Entry, error: CLIError): Entry {
+  #afterFailure(now: OperationEntry, error: CLIError): OperationEntry {
     const { signal } = this.worker;
     // A crash aborts the worker's signal too, but is a failure with a cause to show.
     const wasStopped =
@@ -147,7 +147,7 @@ class Attempt {
   }
 
   /** How the work leaves the entry. */
-  async #ending(): Promise<(now: Entry) => Entry> {
+  async #ending(): Promise<(now: OperationEntry) => OperationEntry> {
     try {
       const outcome = await this.#work();
       return (now) => ended(this.#laidOver(now, outcome), "succeeded");
@@ -162,7 +162,7 @@ class Attempt {
   async #watch(): Promise<() => void> {
     const { ledger, entry, worker } = this;
     const look = () =>
-      ledger.records.get<Entry>(ENTRIES, entry.id).then(
+      ledger.records.get<OperationEntry>(ENTRIES, entry.id).then(
         (now) => this.#stopIfUnwanted(now),
         () => {},
       );
@@ -180,7 +180,7 @@ class Attempt {
   }
 
   /** A deploy that has succeeded should not be reported lost because the server was restarting just then. */
-  async #end(ending: (now: Entry) => Entry): Promise<Entry> {
+  async #end(ending: (now: OperationEntry) => OperationEntry): Promise<OperationEntry> {
     for (let tries = 1; tries < END_TRIES; tries++) {
       const entry = await this.#change(ending).catch(() => sleep(END_PAUSE_MS, this.worker.signal));
       if (entry) return entry;
@@ -188,7 +188,7 @@ class Attempt {
     return this.#change(ending);
   }
 
-  async run(): Promise<Entry> {
+  async run(): Promise<OperationEntry> {
     const unwatch = await this.#watch();
     const ending = await this.#ending();
     unwatch();
@@ -200,7 +200,7 @@ class Attempt {
 }
 
 /** Runs a job whose turn has come, unless it is no longer queued. Resolves to the entry as that leaves it. */
-export async function attempt(ledger: Ledger, id: string, worker: Worker): Promise<Entry> {
+export async function attempt(ledger: Ledger, id: string, worker: Worker): Promise<OperationEntry> {
   // Upkeep comes first, so that nothing is written once the operation is seen to be done.
   await ledger.forgetOld().catch(() => {});
   const entry = await ledger.change(id, (now) => {

@@ -3,7 +3,7 @@ import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import { looksSecret } from "../core/secrets.ts";
 import type { Allowed } from "../gate/policy.ts";
-import type { Reporter, Surroundings } from "../program/caller.ts";
+import type { CallContext, Reporter } from "../program/caller.ts";
 import type { Globals } from "../program/invocation.ts";
 import { spellingOf } from "../program/option.ts";
 import { asText } from "../program/output.ts";
@@ -11,7 +11,7 @@ import { prepare } from "../program/prepare.ts";
 import type { Program } from "../program/program.ts";
 import { type ParsedCommand, scan } from "../program/scan.ts";
 import type { Job } from "./job.ts";
-import type { Outcome } from "./operation.ts";
+import type { JobOutcome } from "./operation.ts";
 
 /** An invocation that has passed its gate, as it goes down the pipe to its worker. None of it is stored. */
 export type HandedCall = {
@@ -62,7 +62,7 @@ function readInput({ stdin }: HandedCall) {
 }
 
 /** What a command printed under `--json`, as an outcome or as the error that it stands for. */
-export function outcomeOf(document: JsonObject, exitCode: number): Outcome {
+export function outcomeOf(document: JsonObject, exitCode: number): JobOutcome {
   if (exitCode === 0) return { result: document };
   const { error } = document as Partial<ErrorEnvelope>;
   if (typeof error?.code === "string") throw new CLIError(error.code, error.message, error);
@@ -70,10 +70,10 @@ export function outcomeOf(document: JsonObject, exitCode: number): Outcome {
 }
 
 /** Runs a long-running leaf's own handler. Its gate was passed in the process that started this one. */
-export async function runCommandJob(program: Program, job: Job): Promise<Outcome> {
+export async function runCommandJob(program: Program, job: Job): Promise<JobOutcome> {
   const call = job.handoff as HandedCall;
   const line = { ...scan(program, call.argv), globals: call.globals };
-  const where: Surroundings = {
+  const where: CallContext = {
     cwd: call.cwd,
     env: call.env,
     signal: job.signal,

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { ifExists, makeFolder, readText } from "../core/files.ts";
 import { withLock } from "../core/lock.ts";
 import { writeWhole } from "../core/write-file.ts";
-import type { Change, Store } from "./store.ts";
+import type { OperationStore, RecordChange } from "./store.ts";
 
 /** One file name, which cannot be `..` or hold a slash. */
 const fileName = (text: string) => encodeURIComponent(text.toWellFormed()).replaceAll(".", "%2E");
@@ -14,7 +14,7 @@ function ownFolder(path: string): string {
 }
 
 /** The store of one machine, readable by its owner alone. */
-export class DiskStore implements Store {
+export class DiskStore implements OperationStore {
   constructor(private readonly folder: string) {}
 
   #collectionPath(collection: string): string {
@@ -43,7 +43,7 @@ export class DiskStore implements Store {
     return names.flatMap((name) => readText(join(folder, name)) ?? []);
   }
 
-  update(collection: string, key: string, change: Change): Promise<void> {
+  update(collection: string, key: string, change: RecordChange): Promise<void> {
     const path = this.#recordPath(collection, key);
     return withLock(`${path}.lock`, new AbortController().signal, () => {
       const before = readText(path);

@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import type { Secrets } from "../core/secrets.ts";
 import { cut, ellipsize, oneLine } from "../core/text.ts";
-import type { Step } from "./entry.ts";
+import type { JobProgress } from "./entry.ts";
 
 const MAX_LOG_LENGTH = 50_000_000;
 const MAX_NOTES_LENGTH = 200;
@@ -12,13 +12,13 @@ const HELD_BACK_LENGTH = 8192;
 
 interface Destination {
   log(text: string): Promise<void>;
-  steps(steps: Step[]): Promise<unknown>;
+  steps(steps: JobProgress[]): Promise<unknown>;
 }
 
 /** A job's log and progress, masked. What comes while one write is under way goes into the next, all together. */
 export class JobOutput {
   #text = "";
-  #steps: Step[] = [];
+  #steps: JobProgress[] = [];
   #length = 0;
   #writing: Promise<void> | undefined;
   #streamEnds: (() => void)[] = [];
@@ -32,7 +32,7 @@ export class JobOutput {
     this.#add(text.endsWith("\n") ? text : `${text}\n`);
   }
 
-  step(notes: string, share?: Pick<Step, "done" | "total">): void {
+  step(notes: string, share?: Pick<JobProgress, "done" | "total">): void {
     const brief = ellipsize(oneLine(this.secrets.redactText(notes)), MAX_NOTES_LENGTH);
     this.#steps.push({ state: "running", notes: brief, ...share });
     this.log(notes);

@@ -3,7 +3,7 @@ import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Need } from "../gate/action.ts";
 import type { Artifacts } from "./artifacts.ts";
-import type { Outcome } from "./operation.ts";
+import type { JobOutcome } from "./operation.ts";
 import type { Records } from "./records.ts";
 
 /** Work to be done by another process, and perhaps on another machine. */
@@ -65,7 +65,7 @@ export interface Job<Input extends object = JsonObject> extends Shared {
   /** A way into the log for output that arrives in pieces. Take one for each stream of each process. */
   logStream(): (chunk: Uint8Array | string) => void;
   /** Sets fields of the operation at once, so that they show while it runs and if it fails later. */
-  report(outcome: Outcome): Promise<void>;
+  report(outcome: JobOutcome): Promise<void>;
   /** Await it before the first step that must not happen twice. From then on the job is not `repeatable`. */
   forbidRepeat(): Promise<void>;
 }
@@ -74,7 +74,7 @@ export interface Job<Input extends object = JsonObject> extends Shared {
  * Does the work. What it returns is laid over what it reported, and the operation has then succeeded.
  * What it throws is the operation's `error`: a `CLIError` keeps its code, `retry` and details.
  */
-export type JobFunction<Input extends object = JsonObject> = (job: Job<Input>) => Promise<Outcome>;
+export type JobFunction<Input extends object = JsonObject> = (job: Job<Input>) => Promise<JobOutcome>;
 
 /** Each kind's function, loaded when a worker first needs it. */
 export type JobKinds = Readonly<Record<string, () => Promise<JobFunction<never>>>>;

@@ -1,11 +1,11 @@
-import { type Entry, nameOf, withSteps } from "./entry.ts";
+import { nameOf, type OperationEntry, withSteps } from "./entry.ts";
 import type { Ledger } from "./ledger.ts";
 import { isDone } from "./operation.ts";
 
 // Every job that has lanes stands in one line, and may run when nobody ahead of it shares one. With a single order,
 // jobs that hold several lanes cannot wait for each other.
 
-type Place = Pick<Entry, "id" | "lanes">;
+type Place = Pick<OperationEntry, "id" | "lanes">;
 
 const COLLECTION = "lanes";
 const KEY = "line";
@@ -35,7 +35,7 @@ export async function leaveLanes({ records, runner }: Ledger, leaving: Place): P
 }
 
 /** The nearest unfinished operation that must end before this one begins. */
-export async function operationAhead(ledger: Ledger, place: Place): Promise<Entry | undefined> {
+export async function operationAhead(ledger: Ledger, place: Place): Promise<OperationEntry | undefined> {
   for (const other of placesAhead(await joinLanes(ledger, place), place).reverse()) {
     const entry = await ledger.read(other.id);
     if (entry && !isDone(entry.status)) return entry;
@@ -46,7 +46,11 @@ export async function operationAhead(ledger: Ledger, place: Place): Promise<Entr
 }
 
 /** Tells those who wait for `entry` what it is behind, unless that is the last thing that they were told. */
-export function noteWaiting(ledger: Ledger, { id }: Entry, ahead: Entry): Promise<Entry> {
+export function noteWaiting(
+  ledger: Ledger,
+  { id }: OperationEntry,
+  ahead: OperationEntry,
+): Promise<OperationEntry> {
   const notes = `Waiting for ${nameOf(ahead)} (${ahead.title})`;
   return ledger.change(id, (now) =>
     now.steps.at(-1)?.notes === notes ? now : withSteps(now, [{ state: "queued", notes }]),

@@ -1,6 +1,6 @@
 import { CLIError } from "../core/errors.ts";
 import { Artifacts } from "./artifacts.ts";
-import { approvalOf, ENTRIES, type Entry, ended, nameOf, withSteps } from "./entry.ts";
+import { approvalOf, ENTRIES, ended, nameOf, type OperationEntry, withSteps } from "./entry.ts";
 import type { Shared } from "./job.ts";
 import { isDone } from "./operation.ts";
 import { Records } from "./records.ts";
@@ -17,7 +17,7 @@ const KEPT_DAYS = 30;
 
 export const cancelledError = (): CLIError => new CLIError("CANCELLED", "The operation was cancelled.");
 
-function lostError({ repeatable }: Entry): CLIError {
+function lostError({ repeatable }: OperationEntry): CLIError {
   const advice = repeatable
     ? "Start it again."
     : "Some of its work may have been done, so it was not run again. Check before you repeat it.";
@@ -35,15 +35,15 @@ export class Ledger implements Shared {
   }
 
   /** Changes an entry. One that is done stays as it is. */
-  change(id: string, change: (entry: Entry) => Entry): Promise<Entry> {
-    return this.records.update<Entry>(ENTRIES, id, (entry) => {
+  change(id: string, change: (entry: OperationEntry) => OperationEntry): Promise<OperationEntry> {
+    return this.records.update<OperationEntry>(ENTRIES, id, (entry) => {
       if (!entry) throw new CLIError("NOT_FOUND", `There is no ${nameOf({ id })}.`);
       return isDone(entry.status) ? entry : change(entry);
     });
   }
 
   /** What becomes of an entry whose worker has stopped. */
-  abandoned(entry: Entry): Entry {
+  abandoned(entry: OperationEntry): OperationEntry {
     if (entry.cancelling) return ended(entry, "cancelled", cancelledError());
     if (!this.runner.takesOver || !entry.repeatable || entry.attempt >= MAX_ATTEMPTS)
       return ended(entry, "failed", lostError(entry));
@@ -54,7 +54,7 @@ export class Ledger implements Shared {
   }
 
   /** A dead worker reports nothing, so whoever reads an entry looks for it. */
-  async #checked(entry: Entry): Promise<Entry> {
+  async #checked(entry: OperationEntry): Promise<OperationEntry> {
     const { id, worker, attempt } = entry;
     if (entry.status === "waiting") return this.#checkedWaiting(entry);
     if (worker === undefined || (await this.runner.isAlive(worker))) return entry;
@@ -64,7 +64,7 @@ export class Ledger implements Shared {
   }
 
   /** A session that a person resumes by hand drops its question, and so leaves its operation behind. */
-  async #checkedWaiting(entry: Entry): Promise<Entry> {
+  async #checkedWaiting(entry: OperationEntry): Promise<OperationEntry> {
     const approval = approvalOf(entry) ?? "";
     if (this.runner.approvals?.isPending(approval)) return entry;
     const error = new CLIError(
@@ -76,13 +76,15 @@ export class Ledger implements Shared {
     );
   }
 
-  async read(id: string): Promise<Entry | undefined> {
-    const entry = await this.records.get<Entry>(ENTRIES, id);
+  async read(id: string): Promise<OperationEntry | undefined> {
+    const entry = await this.records.get<OperationEntry>(ENTRIES, id);
     return entry && this.#checked(entry);
   }
 
-  async list(): Promise<Entry[]> {
-    return Promise.all((await this.records.list<Entry>(ENTRIES)).map((entry) => this.#checked(entry)));
+  async list(): Promise<OperationEntry[]> {
+    return Promise.all(
+      (await this.records.list<OperationEntry>(ENTRIES)).map((entry) => this.#checked(entry)),
+    );
   }
 
   /** Removes operations that ended long ago, with their logs. Of all who call it in a day, one does the work. */
@@ -93,7 +95,7 @@ export class Ledger implements Shared {
       isOlder(last, 1) ? now : last,
     );
     if (swept !== now) return;
-    for (const { id, endedAt } of await this.records.list<Entry>(ENTRIES)) {
+    for (const { id, endedAt } of await this.records.list<OperationEntry>(ENTRIES)) {
       if (!endedAt || !isOlder(Date.parse(endedAt), KEPT_DAYS)) continue;
       await this.runner.store.removeLog(id);
       await this.records.remove(ENTRIES, id);
@@ -101,7 +103,7 @@ export class Ledger implements Shared {
   }
 
   /** Yields the entry now, and again whenever it may have changed, until it is gone or `signal` aborts. */
-  async *follow(id: string, signal: AbortSignal): AsyncGenerator<Entry> {
+  async *follow(id: string, signal: AbortSignal): AsyncGenerator<OperationEntry> {
     let wake = () => {};
     const onChange = () => wake();
     const unwatch = await this.runner.store.watch(ENTRIES, id, onChange);

@@ -3,7 +3,7 @@ import type { Host } from "../core/host.ts";
 import { stopAllGroups } from "../core/process/groups.ts";
 import { lastWorkDone } from "../core/process/last-work.ts";
 import { attempt } from "./attempt.ts";
-import type { Entry } from "./entry.ts";
+import type { OperationEntry } from "./entry.ts";
 import type { JobKinds } from "./job.ts";
 import { noteWaiting, operationAhead } from "./lanes.ts";
 import { Ledger } from "./ledger.ts";
@@ -16,7 +16,7 @@ async function untilDone(ledger: Ledger, id: string, signal: AbortSignal): Promi
 }
 
 /** Returns when nothing is ahead of the job in its lanes, or when it has been cancelled. */
-async function waitForTurn(ledger: Ledger, entry: Entry, stopped: AbortSignal): Promise<void> {
+async function waitForTurn(ledger: Ledger, entry: OperationEntry, stopped: AbortSignal): Promise<void> {
   for (let ahead = await operationAhead(ledger, entry); ahead; ahead = await operationAhead(ledger, entry)) {
     if (isDone((await noteWaiting(ledger, entry, ahead)).status)) return;
     const over = new AbortController();

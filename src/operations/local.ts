@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import type { Context } from "../core/context.ts";
 import { belayFolders } from "../core/folders.ts";
-import type { Env } from "../core/host.ts";
 import { packageFile } from "../core/package.ts";
 import { isPending, removeApproval } from "../sessions/approvals.ts";
 import { DiskStore } from "./disk-store.ts";
@@ -13,15 +13,13 @@ import type { Runner } from "./runner.ts";
 /** Tells a process that it was started to work on the operation with this id. */
 export const OPERATION_VARIABLE = "BELAY_OPERATION";
 
-export interface LocalSite {
-  env: Env;
-  cwd: string;
+export interface LocalOptions extends Pick<Context, "cwd" | "env"> {
   /** Node's arguments for a worker. Default: Belay's own worker. */
   workerArgs?: readonly string[];
 }
 
 /** Gives each job a detached process of its own. */
-export function localRunner({ env, cwd, workerArgs }: LocalSite): Runner {
+export function localRunner({ env, cwd, workerArgs }: LocalOptions): Runner {
   const { data } = belayFolders(env);
   const store = new DiskStore(join(data, "operations"));
   return {

@@ -1,20 +1,18 @@
-import type { Env } from "../core/host.ts";
-import type { Secrets } from "../core/secrets.ts";
+import type { Context } from "../core/context.ts";
 import { localRunner } from "./local.ts";
-import { Operations, type OperationsSite } from "./operations.ts";
+import { Operations, type OperationsOptions } from "./operations.ts";
 import { hasCluster, hideClusterSecrets } from "./variables.ts";
 
-export interface Site extends Pick<OperationsSite, "hiddenKinds"> {
-  env: Env;
-  cwd: string;
-  secrets: Secrets;
+export interface OpenOptions
+  extends Pick<OperationsOptions, "hiddenKinds">,
+    Pick<Context, "cwd" | "env" | "secrets"> {
   /** Node's arguments for a local worker. Default: Belay's own worker. */
   workerArgs?: readonly string[];
 }
 
 /** Belay's operations, for the length of `work`: on the cluster if one is named, and otherwise on this machine. */
 export async function withOperations<Result>(
-  site: Site,
+  site: OpenOptions,
   work: (operations: Operations) => Promise<Result>,
 ): Promise<Result> {
   const { env, secrets, hiddenKinds } = site;

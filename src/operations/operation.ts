@@ -2,10 +2,10 @@ import type { ErrorEnvelope } from "../core/errors.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 
 /** `waiting` is for a person. An operation that waits for a worker or for its lane is `queued`. */
-export type Status = "queued" | "running" | "waiting" | "succeeded" | "failed" | "cancelled";
+export type OperationStatus = "queued" | "running" | "waiting" | "succeeded" | "failed" | "cancelled";
 
 /** What a job has to show. Keep it small: a successful operation should print under 1 KB, and detail goes to the log. */
-export interface Outcome {
+export interface JobOutcome {
   /** One sentence for a person. */
   message?: string;
   version?: string;
@@ -19,12 +19,12 @@ export interface Outcome {
 }
 
 /** The one shape in which every command shows an operation. Empty fields are left out. */
-export interface Operation extends Outcome {
+export interface Operation extends JobOutcome {
   /** `operations/<uuid>`. */
   name: string;
   title: string;
   done: boolean;
-  status: Status;
+  status: OperationStatus;
   /** The latest progress, until it is done. */
   notes?: string;
   /** Why it failed, or what it is waiting for. */
@@ -35,4 +35,5 @@ export interface Operation extends Outcome {
   logsUri?: string;
 }
 
-export const isDone = (status: Status): boolean => ["succeeded", "failed", "cancelled"].includes(status);
+export const isDone = (status: OperationStatus): boolean =>
+  ["succeeded", "failed", "cancelled"].includes(status);

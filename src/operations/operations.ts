@@ -2,7 +2,15 @@ import { CLIError, UsageError } from "../core/errors.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { ellipsize, oneLine, shellLine } from "../core/text.ts";
-import { approvalOf, bindingOf, ENTRIES, type Entry, ended, nameOf, type Step } from "./entry.ts";
+import {
+  approvalOf,
+  bindingOf,
+  ENTRIES,
+  ended,
+  type JobProgress,
+  nameOf,
+  type OperationEntry,
+} from "./entry.ts";
 import type { JobRequest, Shared } from "./job.ts";
 import { joinLanes, leaveLanes } from "./lanes.ts";
 import { cancelledError, Ledger } from "./ledger.ts";
@@ -14,9 +22,9 @@ const MAX_TITLE_LENGTH = 100;
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/;
 
 /** One change of state, as a waiter reports it. */
-export type ProgressEvent = { operation: string } & Step;
+export type ProgressEvent = { operation: string } & JobProgress;
 
-export interface OperationsSite {
+export interface OperationsOptions {
   local: Runner;
   /** Connects when it is first needed. */
   cluster?: () => Promise<Runner>;
@@ -40,7 +48,7 @@ function idIn(name: string): string | undefined {
 }
 
 /** There is no event for the end, which the document on stdout tells of. */
-function eventsSince(seen: Entry | undefined, entry: Entry): ProgressEvent[] {
+function eventsSince(seen: OperationEntry | undefined, entry: OperationEntry): ProgressEvent[] {
   const count = entry.stepCount - (seen?.stepCount ?? 0);
   const steps = count ? entry.steps.slice(-count) : [];
   // The first event comes at once, so that a caller who is cut off has the name.
@@ -53,7 +61,7 @@ export class Operations {
   readonly #local: Ledger;
   #cluster: Promise<Ledger> | undefined;
 
-  constructor(private readonly site: OperationsSite) {
+  constructor(private readonly site: OperationsOptions) {
     this.#local = new Ledger(site.local);
   }
 
@@ -73,12 +81,12 @@ export class Operations {
     return shellLine([...this.site.commandLine, ...words]);
   }
 
-  #isVisible({ program, kind }: Entry): boolean {
+  #isVisible({ program, kind }: OperationEntry): boolean {
     const { program: self, hiddenKinds = [] } = this.site;
     return (self === "belay" || self === program) && !hiddenKinds.includes(kind);
   }
 
-  async #find(name: string): Promise<{ ledger: Ledger; entry: Entry }> {
+  async #find(name: string): Promise<{ ledger: Ledger; entry: OperationEntry }> {
     const id = idIn(name);
     const retry = this.command("list");
     if (!id)
@@ -94,7 +102,7 @@ export class Operations {
     throw new CLIError("NOT_FOUND", `There is no ${nameOf({ id })}.`, { retry });
   }
 
-  #show({ runner }: Ledger, entry: Entry): Operation {
+  #show({ runner }: Ledger, entry: OperationEntry): Operation {
     const { id, title, status, outcome, error, steps } = entry;
     const name = nameOf(entry);
     const done = isDone(status);
@@ -118,7 +126,7 @@ export class Operations {
     const ledger = request.local ? this.#local : await this.#main();
     if (unattended && ledger.runner.endsWithCaller)
       throw new UsageError("No work outlives its command in this sandbox. Leave out --async.");
-    const entry: Entry = {
+    const entry: OperationEntry = {
       id: process.getBuiltinModule("node:crypto").randomUUID(),
       title: ellipsize(oneLine(this.site.secrets.redactText(request.title)), MAX_TITLE_LENGTH),
       ...{ kind, program: this.site.program, input, lanes, repeatable, createdAt: new Date().toISOString() },
@@ -126,7 +134,7 @@ export class Operations {
     };
     if (consent) entry.consent = { needs: consent, binding: bindingOf(entry, consent) };
     let stored = entry;
-    async function save(dispatched: Entry) {
+    async function save(dispatched: OperationEntry) {
       stored = dispatched;
       await ledger.records.put(ENTRIES, entry.id, stored);
       await joinLanes(ledger, stored);
@@ -140,7 +148,7 @@ export class Operations {
     const ledger = this.#local;
     const entry = (await ledger.list()).find((each) => approvalOf(each) === approval);
     if (!entry) return undefined;
-    async function save({ id, worker }: Entry) {
+    async function save({ id, worker }: OperationEntry) {
       await ledger.change(id, (now) => {
         if (approvalOf(now) !== approval)
           throw new CLIError("NOT_FOUND", `Approval ${approval} has been answered already.`);
@@ -176,7 +184,7 @@ export class Operations {
     report: (event: ProgressEvent) => void = () => {},
   ): Promise<Operation> {
     const { ledger, entry: first } = await this.#find(name);
-    let seen: Entry | undefined;
+    let seen: OperationEntry | undefined;
     for await (const entry of ledger.follow(first.id, signal)) {
       for (const event of eventsSince(seen, entry)) report(event);
       if (entry.status !== "queued" && entry.status !== "running") return this.#show(ledger, entry);

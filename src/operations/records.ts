@@ -1,7 +1,7 @@
 import { CLIError } from "../core/errors.ts";
 import { isObject, parseJson } from "../core/formats/json.ts";
 import { checkVersion } from "../core/formats/records.ts";
-import type { Store } from "./store.ts";
+import type { OperationStore } from "./store.ts";
 
 /** The version of the wrapper around each value, and of every value that Belay keeps in one. */
 const RECORD_VERSION = 1;
@@ -15,7 +15,7 @@ function decode<Value>(text: string, where: string): Value {
 
 /** Small JSON values that callers and workers share. A collection or a key is any short text, slashes included. */
 export class Records {
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: OperationStore) {}
 
   async get<Value>(collection: string, key: string): Promise<Value | undefined> {
     const text = await this.store.get(collection, key);

@@ -1,10 +1,10 @@
 import type { JsonObject } from "../core/formats/json.ts";
-import type { Entry } from "./entry.ts";
-import type { Blobs, Store } from "./store.ts";
+import type { OperationEntry } from "./entry.ts";
+import type { Blobs, OperationStore } from "./store.ts";
 
 /** Where operations are kept and how they reach a worker: this machine, or a cluster. */
 export interface Runner {
-  readonly store: Store;
+  readonly store: OperationStore;
   readonly blobs: Blobs;
   /** Whether another worker comes for a job whose own has died. */
   readonly takesOver: boolean;
@@ -14,7 +14,11 @@ export interface Runner {
   /** The questions of parked agents, which are kept on the machine that ran them. */
   readonly approvals?: { isPending(id: string): boolean; withdraw(id: string): void };
   /** Has a worker come for the job. `save` stores the entry, with what the runner adds to it, before that worker begins. */
-  dispatch(entry: Entry, save: (entry: Entry) => Promise<void>, handoff?: JsonObject): Promise<void>;
+  dispatch(
+    entry: OperationEntry,
+    save: (entry: OperationEntry) => Promise<void>,
+    handoff?: JsonObject,
+  ): Promise<void>;
   isAlive(worker: string): Promise<boolean>;
   /** Tells a job that was behind another in a lane to look again. */
   nudge(id: string): Promise<void>;

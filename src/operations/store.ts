@@ -5,15 +5,15 @@ export interface Blobs {
 }
 
 /** Given the stored text, returns the new one. Undefined stands for no value. It may be called more than once. */
-export type Change = (text: string | undefined) => string | undefined;
+export type RecordChange = (text: string | undefined) => string | undefined;
 
 /** What operations are kept in: a folder, Redis or PostgreSQL. All else is built on this, once. */
-export interface Store extends Blobs {
+export interface OperationStore extends Blobs {
   get(collection: string, key: string): Promise<string | undefined>;
   /** Every value, in no order. */
   list(collection: string): Promise<string[]>;
   /** Changes a value with no other change in between. */
-  update(collection: string, key: string, change: Change): Promise<void>;
+  update(collection: string, key: string, change: RecordChange): Promise<void>;
   /** Calls `listener` after each change, and perhaps at other times. Resolves to how to stop, once it is listening. */
   watch(collection: string, key: string, listener: () => void): Promise<() => void>;
   appendLog(id: string, text: string): Promise<void>;

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Env } from "../core/host.ts";
+import type { Context } from "../core/context.ts";
 import { asListed } from "../core/text.ts";
 import { variableUses } from "./from-env.ts";
 import type { FlagValue } from "./infer.ts";
@@ -25,10 +25,7 @@ export interface Bound {
   paths: readonly string[];
 }
 
-interface Setting {
-  env: Env;
-  cwd: string;
-}
+type BindContext = Pick<Context, "cwd" | "env">;
 
 type Fail = (mistake: Mistake) => never;
 
@@ -85,7 +82,7 @@ function bindOperands(
 type Roots = string[];
 
 /** Fills in the environment and defaults, and checks every value. Throws a `Problem`. */
-export function bind(line: ParsedCommand, { env, cwd }: Setting): Bound {
+export function bind(line: ParsedCommand, { env, cwd }: BindContext): Bound {
   if (line.problem) throw line.problem;
   const fail: Fail = (mistake) => {
     throw new Problem(mistake, line.path);

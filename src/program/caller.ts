@@ -1,8 +1,8 @@
+import type { Context } from "../core/context.ts";
 import type { Crashes } from "../core/crashes.ts";
 import type { CLIError } from "../core/errors.ts";
 import type { JsonObject } from "../core/formats/json.ts";
-import type { Env, PipedInput, Stdio, Terminal } from "../core/host.ts";
-import type { Secrets } from "../core/secrets.ts";
+import type { PipedInput, Stdio, Terminal } from "../core/host.ts";
 import type { CommandAction, Need } from "../gate/action.ts";
 import type { Decision } from "../gate/policy.ts";
 import type { Doors } from "./doors.ts";
@@ -18,11 +18,7 @@ export interface Reporter {
 }
 
 /** What a handler's invocation is made from. */
-export interface Surroundings {
-  readonly env: Env;
-  readonly cwd: string;
-  readonly signal: AbortSignal;
-  readonly secrets: Secrets;
+export interface CallContext extends Omit<Context, "warn"> {
   readonly terminal?: Terminal;
   readonly doors?: Doors;
   readonly overMcp?: boolean;
@@ -34,7 +30,7 @@ export interface Surroundings {
 }
 
 /** A route into a program: a terminal, a script, an MCP client. */
-export interface Caller extends Surroundings {
+export interface Caller extends CallContext {
   /** Puts an action to the gate under this caller's policy. `consentFlag` is what the flags on its line would grant. */
   judge(action: CommandAction, consentFlag: Need | undefined): Promise<Decision>;
   /** Hears that a question had nobody to answer it, and may reword the error that says so. */
@@ -51,7 +47,7 @@ export interface Caller extends Surroundings {
 export const SILENT: Reporter = { progress() {}, warn() {}, clear() {} };
 
 /** For a route whose output arrives all at once: progress is dropped, and warnings are kept for its stderr. */
-export function collectWarnings(head: string): Pick<Surroundings, "reporter"> & { text(): string } {
+export function collectWarnings(head: string): Pick<CallContext, "reporter"> & { text(): string } {
   let text = "";
   return {
     text: () => text,

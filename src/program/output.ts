@@ -17,7 +17,7 @@ export interface Output {
   mutated?: boolean;
 }
 
-export interface Format {
+export interface OutputFormat {
   json: boolean;
   secrets: Secrets;
 }
@@ -63,7 +63,7 @@ function rawJson(result: IOResult, secrets: Secrets): string {
   return typeof parseJson(text) === "object" ? keepingDigits(text, print) : print(text);
 }
 
-function renderRaw(result: IOResult, { json, secrets }: Format): Output {
+function renderRaw(result: IOResult, { json, secrets }: OutputFormat): Output {
   const { exitCode, mutated } = result;
   const redact = (bytes: string | Uint8Array) => {
     return typeof bytes === "string" ? secrets.redactText(bytes) : secrets.redactBytes(bytes);
@@ -74,7 +74,7 @@ function renderRaw(result: IOResult, { json, secrets }: Format): Output {
   return { stdout: rawJson(result, secrets), stderr, exitCode, mutated };
 }
 
-export function renderResult(result: unknown, format: Format): Output {
+export function renderResult(result: unknown, format: OutputFormat): Output {
   if (isIOResult(result)) return renderRaw(result, format);
   const document = format.secrets.redact(toDocument(result));
   if (format.json) return { stdout: jsonLine(document), stderr: "", exitCode: 0 };
@@ -89,7 +89,7 @@ function errorText(error: CLIError, prog: string): string {
   return `${lines.filter(Boolean).join("\n")}\n`;
 }
 
-export function renderError(error: CLIError, prog: string, { json, secrets }: Format): Output {
+export function renderError(error: CLIError, prog: string, { json, secrets }: OutputFormat): Output {
   const { exitCode } = error;
   // Whoever starts a program without a terminal is not a person, and may not know about --json yet.
   if (json || error.code === "TTY_REQUIRED") {

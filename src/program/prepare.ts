@@ -5,7 +5,7 @@ import { plural, shellLine } from "../core/text.ts";
 import { type CommandAction, withhold } from "../gate/action.ts";
 import type { Allowed } from "../gate/policy.ts";
 import { bind } from "./bind.ts";
-import type { Surroundings } from "./caller.ts";
+import type { CallContext } from "./caller.ts";
 import { spelledOut } from "./from-env.ts";
 import type { CLIInvocation } from "./invocation.ts";
 import { applyLimit } from "./limits.ts";
@@ -35,7 +35,7 @@ export interface Prepared {
   preview?(): Promise<unknown>;
 }
 
-function bindOrExplain(program: Program, line: ParsedCommand, where: Surroundings) {
+function bindOrExplain(program: Program, line: ParsedCommand, where: CallContext) {
   try {
     return bind(line, where);
   } catch (error) {
@@ -44,7 +44,7 @@ function bindOrExplain(program: Program, line: ParsedCommand, where: Surrounding
   }
 }
 
-function readInput(where: Surroundings, line: ParsedCommand): Uint8Array | null {
+function readInput(where: CallContext, line: ParsedCommand): Uint8Array | null {
   // A lone dash asks for standard input as plainly as --stdin does.
   const wanted = line.globals.stdin || line.argv.includes("-");
   const input = where.readPipedInput(wanted ? Infinity : STDIN_PATIENCE_MS);
@@ -58,7 +58,7 @@ function readInput(where: Surroundings, line: ParsedCommand): Uint8Array | null 
   return typeof input === "string" ? null : input;
 }
 
-async function invocationsOf(program: Program, line: ParsedCommand, where: Surroundings) {
+async function invocationsOf(program: Program, line: ParsedCommand, where: CallContext) {
   const bound = bindOrExplain(program, line, where);
   const { cwd, secrets, doors, overMcp } = where;
   const { argv, globals } = line;
@@ -135,7 +135,7 @@ function finish(
 }
 
 /** Checks a line, and describes to the gate what running it would do. */
-export async function prepare(program: Program, line: ParsedCommand, where: Surroundings): Promise<Prepared> {
+export async function prepare(program: Program, line: ParsedCommand, where: CallContext): Promise<Prepared> {
   const invocation = await invocationsOf(program, line, where);
   const leaf = line.path.at(-1) as SpecNode;
   const { production, preview, resolve } = leaf;

@@ -1,6 +1,6 @@
+import type { Context } from "../core/context.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import type { Secrets } from "../core/secrets.ts";
 import type { Effect } from "../gate/action.ts";
 import type { UnknownConfig } from "./infer.ts";
 import type { SpecNode } from "./node.ts";
@@ -50,10 +50,7 @@ export interface LeafTool {
   toArgv(input: JsonObject, env: Env): string[];
 }
 
-export interface ConfigContext {
-  readonly env: Env;
-  readonly secrets: Secrets;
-}
+export type ConfigContext = Pick<Context, "env" | "secrets">;
 
 /** A handler's way to hand its remaining words to another program, as `belay run` does. */
 export class Forward {

@@ -11,7 +11,7 @@ import { memoryFolders } from "../memory/scopes.ts";
 import type { Project } from "./project.ts";
 import { DEFAULT_MODE } from "./settings/load.ts";
 import { checkRuleName } from "./settings/rule-names.ts";
-import type { RunOptions } from "./settings/run-options.ts";
+import type { AgentRunOptions } from "./settings/run-options.ts";
 
 /** If such a folder is itself a link, the place that it leads to does not become ordinary. */
 const unfollowed = (folder: string) => join(realPath(dirname(folder)), basename(folder));
@@ -32,7 +32,7 @@ function placesOf({ root, env }: Project): Places {
 /** The policy for the agent: settings, with the run's own flags on top. */
 export function policyOf(
   project: Project,
-  options: RunOptions,
+  options: AgentRunOptions,
   isPersonOnly?: PersonOnlyTest,
 ): { tier: Tier; agent: AgentPolicy } {
   const { tier = DEFAULT_TIER, permissions = {} } = project.settings;

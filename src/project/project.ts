@@ -2,33 +2,23 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DEFAULT_TIER } from "../consent/tier.ts";
 import { AGENT_VARIABLE } from "../consent/variables.ts";
+import type { Context } from "../core/context.ts";
 import { realPath } from "../core/files.ts";
 import { belayFolders, projectRoot } from "../core/folders.ts";
-import type { Env } from "../core/host.ts";
-import type { Secrets } from "../core/secrets.ts";
 import type { CustomRules } from "../gate/policy.ts";
 import { loadSettings } from "./settings/load.ts";
 import type { Settings } from "./settings/shape.ts";
 import { type Grants, Trust } from "./trust.ts";
 
-/** Where Belay was started. A command's invocation is one. */
-export interface Site {
-  readonly cwd: string;
-  readonly env: Env;
-  readonly secrets: Secrets;
-  readonly signal: AbortSignal;
-  warn(message: string): void;
-}
-
 /** All that it takes to open what `belay.yaml` names. */
-export interface TrustedSite extends Site {
+export interface TrustedContext extends Context {
   readonly root: string;
   readonly trust: Trust;
   /** A host program is loading the file for itself, so nothing is read from Belay's folders or stored there. */
   readonly isEmbedded?: boolean;
 }
 
-export interface Project extends TrustedSite {
+export interface Project extends TrustedContext {
   readonly settings: Settings;
   readonly customRules?: CustomRules;
 }
@@ -45,9 +35,9 @@ async function loadCustomRules(
 }
 
 /** `trusted` is true for `--trust`, or what a parked run relied on. */
-export async function openProject(site: Site, trusted: boolean | Grants): Promise<Project> {
-  const { env, secrets, signal, warn } = site;
-  const cwd = realPath(site.cwd);
+export async function openProject(context: Context, trusted: boolean | Grants): Promise<Project> {
+  const { env, secrets, signal, warn } = context;
+  const cwd = realPath(context.cwd);
   const root = projectRoot(cwd, env);
   const trust = new Trust(root, env, trusted);
   const settings = await loadSettings(trust, warn);

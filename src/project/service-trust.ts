@@ -3,22 +3,23 @@
 import { relative } from "node:path";
 import { digest } from "../core/digest.ts";
 import { parseConfig } from "../delivery/config.ts";
-import { type Context, resolveContext, type Service } from "../delivery/context.ts";
+import { type DeliveryScope, resolveContext, type Service } from "../delivery/context.ts";
 import { planCode, workingTree } from "../delivery/plan-code.ts";
 import type { Manifest } from "./manifest.ts";
-import type { TrustedSite } from "./project.ts";
+import type { TrustedContext } from "./project.ts";
 import type { Trust } from "./trust.ts";
 
 const STANDINGS = ["production", "demoted"] as const;
 
-const entryName = ({ root }: Trust, { file = "" }: Context, key: string) => `${relative(root, file)}: ${key}`;
+const entryName = ({ root }: Trust, { file = "" }: DeliveryScope, key: string) =>
+  `${relative(root, file)}: ${key}`;
 
-export function contextOf(cwd: string, manifest: Manifest | undefined): Context {
+export function contextOf(cwd: string, manifest: Manifest | undefined): DeliveryScope {
   return resolveContext(cwd, manifest?.path, manifest ? parseConfig(manifest.fields, manifest.path) : {});
 }
 
 /** The names count too, since they decide whose variables the service's commands get. */
-export function trustsService(trust: Trust, context: Context, { id, config }: Service): boolean {
+export function trustsService(trust: Trust, context: DeliveryScope, { id, config }: Service): boolean {
   const { organisation, product } = context.config;
   return trust.allows(
     entryName(trust, context, `services.${id}`),
@@ -29,7 +30,7 @@ export function trustsService(trust: Trust, context: Context, { id, config }: Se
 /** What a person last trusted an environment to be. Undefined if they have never trusted it as production. */
 export function trustedStanding(
   trust: Trust,
-  context: Context,
+  context: DeliveryScope,
   id: string,
 ): (typeof STANDINGS)[number] | undefined {
   const grant = trust.grantFor(entryName(trust, context, `environments.${id}`));
@@ -43,7 +44,10 @@ export function untrustedFiles(trust: Trust, code: Map<string, string>): string[
 }
 
 /** Puts to `trust` all that define, build and deploy would ask it about. */
-export async function surveyServices(manifest: Manifest, { cwd, root, trust }: TrustedSite): Promise<void> {
+export async function surveyServices(
+  manifest: Manifest,
+  { cwd, root, trust }: TrustedContext,
+): Promise<void> {
   const context = contextOf(cwd, manifest);
   for (const { id, production } of context.environments) {
     if (production || trustedStanding(trust, context, id))

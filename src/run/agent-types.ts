@@ -10,7 +10,7 @@ import { parseRule, splitRuleList } from "../gate/rules.ts";
 import { mayShow } from "../project/may-show.ts";
 import type { Project } from "../project/project.ts";
 import { checkRuleName } from "../project/settings/rule-names.ts";
-import type { RunOptions } from "../project/settings/run-options.ts";
+import type { AgentRunOptions } from "../project/settings/run-options.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;
 
@@ -98,7 +98,7 @@ function heldToTrust(type: AgentType, { trust }: Project): AgentType {
   return { ...rest, warnings: [...(type.warnings ?? []), warning] };
 }
 
-function projectTypes(project: Project, options: RunOptions): AgentType[] {
+function projectTypes(project: Project, options: AgentRunOptions): AgentType[] {
   const mayRead = mayShow(project, options);
   return [".claude/agents", ".belay/agents"]
     .flatMap((folder) => filesIn(join(project.root, folder)))
@@ -106,7 +106,7 @@ function projectTypes(project: Project, options: RunOptions): AgentType[] {
 }
 
 /** Every type of subagent, read afresh. The project's replace the user's, which replace the built-in ones. */
-export function agentTypes(project: Project, options: RunOptions = {}): AgentType[] {
+export function agentTypes(project: Project, options: AgentRunOptions = {}): AgentType[] {
   const personal = filesIn(join(belayFolders(project.env).config, "agents"));
   const custom = [...personal.map((file) => readType(file, () => true)), ...projectTypes(project, options)];
   const types = new Map<string, AgentType>();

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import type { Agent, Checkpointer } from "../agent/agent.ts";
-import type { Intent, Recorder } from "../checkpoints/recorder.ts";
+import type { ChangeIntent, Recorder } from "../checkpoints/recorder.ts";
 import { untilAborted } from "../core/abort.ts";
 import { realPath } from "../core/files.ts";
 import { finishBeforeExit } from "../core/process/last-work.ts";
@@ -11,7 +11,7 @@ import type { Session } from "../sessions/session.ts";
 /** How long an interrupted process waits for its turn to stop and be recorded. */
 const GRACE_MS = 3000;
 
-function intentOf(action: Action, { policy, workspace }: Agent): Intent {
+function intentOf(action: Action, { policy, workspace }: Agent): ChangeIntent {
   const { resolve, aliases } = policy.agent.places;
   const virtual = workspace.isMounted !== undefined;
   const touches = action.kind === "file" ? [resolve(action.path)] : [];

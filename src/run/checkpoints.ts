@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { collect } from "../checkpoints/collect.ts";
-import { type Change, compare, withoutParents } from "../checkpoints/compare.ts";
+import { compare, type PathChange, withoutParents } from "../checkpoints/compare.ts";
 import { type Checkpoint, readHistory, removeHistory } from "../checkpoints/history.ts";
 import { changesSince, planSteps, type Remark } from "../checkpoints/plan.ts";
 import type { FileRemark, RewindPreview, RewindResult } from "../checkpoints/preview.ts";
 import { findCheckpoint, nameOf, namesOf, rewind } from "../checkpoints/rewind.ts";
-import { type Scope, scopeOf, withStore } from "../checkpoints/store.ts";
+import { type CheckpointScope, scopeOf, withStore } from "../checkpoints/store.ts";
 import { countLines, unifiedDiff } from "../checkpoints/text-diff.ts";
 import { isInside } from "../core/folders.ts";
 import { shellLine } from "../core/text.ts";
@@ -32,7 +32,7 @@ export interface RewindPlan extends RewindPreview {
 }
 
 /** Leaves out subagents' worktrees, and the folders that were made for them. */
-const inProject = (changes: Change[], { worktrees }: Scope) =>
+const inProject = (changes: PathChange[], { worktrees }: CheckpointScope) =>
   withoutParents(changes).filter(({ path }) => !isInside(path, worktrees));
 
 /** Oldest first. `sessionId` is a whole id, here and below. */
@@ -86,7 +86,7 @@ export async function planRewind(
   const { id, time, message, prompt } = checkpoint;
   const named = (remarks: Remark[]): FileRemark[] =>
     remarks.map(({ path, reason }) => ({ file: nameOf(path, root), reason }));
-  const stepsWhere = (test: (step: Change) => unknown) =>
+  const stepsWhere = (test: (step: PathChange) => unknown) =>
     namesOf(withoutParents(plan.steps).filter(test), root);
 
   async function apply(): Promise<RewindResult> {

@@ -1,10 +1,10 @@
 import { compact } from "../agent/compaction/compact.ts";
 import type { Outcome } from "../agent/outcome.ts";
+import type { Context } from "../core/context.ts";
 import { CLIError } from "../core/errors.ts";
 import { createQueue } from "../core/queue.ts";
 import { checkImageSize, toImage } from "../models/images/image.ts";
 import { type Image, type UserMessage, userMessage, withNotes } from "../models/message.ts";
-import type { Site } from "../project/project.ts";
 import type { Approval } from "../sessions/approvals.ts";
 import type { CheckpointSummary, RewindPlan } from "./checkpoints.ts";
 import { listCheckpoints, planRewind } from "./checkpoints.ts";
@@ -54,7 +54,7 @@ export class HostedRun {
   private constructor(readonly live: LiveRun) {}
 
   /** A program hears nothing between prompts, so each one waits for its background subagents. */
-  static async open(site: Site, request: RunRequest, face: LiveFace): Promise<HostedRun> {
+  static async open(site: Context, request: RunRequest, face: LiveFace): Promise<HostedRun> {
     return new HostedRun(await LiveRun.open(site, request, { ...face, awaitsBackground: true }));
   }
 
@@ -75,7 +75,7 @@ export class HostedRun {
       if (prompt.system !== undefined) live.setInstructions(prompt.system);
       const outcome = await live.send(withNotes(message, [note]), stopped);
       if (outcome.status === "stopped") return outcome;
-      return { ...outcome, approval: park({ ...live.run, options: live.options }, outcome.question) };
+      return { ...outcome, approval: park(live, outcome.question) };
     });
   }
 
@@ -84,11 +84,11 @@ export class HostedRun {
   }
 
   async checkpoints(): Promise<CheckpointSummary[]> {
-    return listCheckpoints(this.live.run.project, this.sessionId);
+    return listCheckpoints(this.live.project, this.sessionId);
   }
 
   planRewind(checkpointId?: string): Promise<RewindPlan> {
-    const { project, agent } = this.live.run;
+    const { project, agent } = this.live;
     return this.#work(undefined, async () => {
       const plan = await planRewind(project, this.sessionId, checkpointId, agent.session);
       return { ...plan, apply: () => this.#work(undefined, plan.apply) };
@@ -98,7 +98,7 @@ export class HostedRun {
   /** Interrupts what is under way, and drops what is waiting. */
   close(): Promise<void> {
     this.#closing.abort(new CLIError("INTERRUPTED", "The agent is closed."));
-    this.#closed ??= this.#inTurn(this.live.run.close);
+    this.#closed ??= this.#inTurn(this.live.close);
     return this.#closed;
   }
 
@@ -112,7 +112,7 @@ export class HostedRun {
   }
 
   async #addTools(tools: CallerTool[]): Promise<string | undefined> {
-    const { agent, project } = this.live.run;
+    const { agent, project } = this.live;
     this.#callerTools ??= new CallerTools(agent.tools, project.warn);
     const note = this.#callerTools.add(tools);
     this.live.setTools(this.#callerTools.all());

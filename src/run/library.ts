@@ -5,13 +5,13 @@ import { Secrets } from "../core/secrets.ts";
 import { modeNamed } from "../gate/modes.ts";
 import type { Mode, PersonOnlyTest } from "../gate/policy.ts";
 import type { Keys } from "../project/models/credentials.ts";
-import type { RunOptions, SessionOptions } from "../project/settings/run-options.ts";
+import type { AgentRunOptions, SessionOptions } from "../project/settings/run-options.ts";
 import type { CheckpointSummary, RewindPlan } from "./checkpoints.ts";
 import { HostedRun, type Prompt } from "./hosted.ts";
 import type { LiveAnswer } from "./live.ts";
 
 export interface AgentOptions
-  extends Omit<RunOptions, "jsonSchema" | "timeout" | "verbose">,
+  extends Omit<AgentRunOptions, "jsonSchema" | "timeout" | "verbose">,
     SessionOptions,
     Keys {
   cwd: string;

@@ -4,7 +4,7 @@ import type { Model } from "../models/model.ts";
 import { COMPATIBLE } from "../models/providers.ts";
 import { asksToThink } from "../models/thinking.ts";
 import type { Project } from "../project/project.ts";
-import type { RunOptions } from "../project/settings/run-options.ts";
+import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import type { Session } from "../sessions/session.ts";
 
 const DEFAULT_MAX_TURNS = 500;
@@ -12,7 +12,7 @@ const DEFAULT_MAX_TURNS = 500;
 /** A limit on cost would never be met by a model that has no price. */
 export function checkPriced(
   { name, provider, facts }: Model,
-  options: RunOptions,
+  options: AgentRunOptions,
   { settings }: Project,
 ): void {
   if (facts.price || (options.maxCost ?? settings.maxCost) === undefined) return;
@@ -25,7 +25,7 @@ export function checkPriced(
 }
 
 /** A flag for reasoning overrules both of the settings for it. A budget of zero turns it off. */
-export function thinkingLimits({ effort, thinking }: Pick<RunOptions, "effort" | "thinking">) {
+export function thinkingLimits({ effort, thinking }: Pick<AgentRunOptions, "effort" | "thinking">) {
   return {
     effort: effort ?? (thinking === 0 ? ("off" as const) : undefined),
     thinkingBudget: thinking || undefined,
@@ -34,7 +34,7 @@ export function thinkingLimits({ effort, thinking }: Pick<RunOptions, "effort" |
 
 /** A run's limits: its options, then settings, then the defaults. */
 export function limitsOf(
-  options: RunOptions,
+  options: AgentRunOptions,
   { settings, warn }: Project,
   session: Session,
   model: Model,

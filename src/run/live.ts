@@ -3,11 +3,11 @@ import { runLoop } from "../agent/loop.ts";
 import type { Answer, Outcome, Question } from "../agent/outcome.ts";
 import { BRIEF, PLAN_MODE_NOTE } from "../agent/prompt.ts";
 import { innerCall } from "../agent/tools/deferred.ts";
+import type { Context } from "../core/context.ts";
 import { withAllowed } from "../gate/always.ts";
 import type { Mode } from "../gate/policy.ts";
 import { type UserMessage, withNotes } from "../models/message.ts";
-import type { Site } from "../project/project.ts";
-import type { RunOptions } from "../project/settings/run-options.ts";
+import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { removeApproval } from "../sessions/approvals.ts";
 import { thinkingLimits } from "./limits.ts";
 import type { WantedModel } from "./models.ts";
@@ -38,23 +38,34 @@ const repeatKey = ({ call, action, preview, reason, needs }: Question) =>
   JSON.stringify([call.name, call.name === "Bash" ? "" : call.input, action, preview, reason, needs]);
 
 /** A run that lasts for many prompts, while a person changes its model, its mode and what it may do. */
-export class LiveRun {
+export class LiveRun implements Run {
+  readonly project: Run["project"];
+  readonly hooks: Run["hooks"];
+  readonly close: Run["close"];
+  readonly switchModel: Run["switchModel"];
+  /** The run as it was opened, before any change. */
+  readonly #opened: Run;
   /** Asks for terse answers from the next prompt on. */
   isBrief: boolean;
   #agent: Agent;
-  #options: RunOptions;
+  #options: AgentRunOptions;
   #wasBrief: boolean;
   #wasPlanning = false;
   #modeBeforePlan: Mode = "auto";
 
-  private constructor(readonly run: Run) {
+  private constructor(run: Run) {
+    this.project = run.project;
+    this.hooks = run.hooks;
+    this.close = run.close;
+    this.switchModel = run.switchModel;
+    this.#opened = run;
     this.#agent = run.agent;
     this.#options = run.options;
     this.isBrief = run.options.brief ?? false;
     this.#wasBrief = this.isBrief;
   }
 
-  static async open(site: Site, request: RunRequest, face: LiveFace): Promise<LiveRun> {
+  static async open(context: Context, request: RunRequest, face: LiveFace): Promise<LiveRun> {
     // Where no rule can stand for a yes, it is remembered for exactly the same question.
     const repeats = new Set<string>();
     async function ask(question: Question, withdrawn?: AbortSignal): Promise<Answer | undefined> {
@@ -68,7 +79,7 @@ export class LiveRun {
       else repeats.add(repeatKey(question));
       return answer;
     }
-    const run = await openRun(site, { ...request, isLive: true }, { ...face, ask });
+    const run = await openRun(context, { ...request, isLive: true }, { ...face, ask });
     const { policy } = run.agent;
     return new LiveRun(run);
   }
@@ -82,7 +93,7 @@ export class LiveRun {
   }
 
   /** What would open another session as this one is now. */
-  get options(): RunOptions {
+  get options(): AgentRunOptions {
     return { ...this.#options, permissionMode: this.mode };
   }
 
@@ -111,7 +122,7 @@ export class LiveRun {
 
   /** Ends the system prompt with `text`, in place of what an earlier call put there. */
   setInstructions(text: string): void {
-    const { agent, options } = this.run;
+    const { agent, options } = this.#opened;
     const added = agent.secrets.redactText(text);
     const prompts = {
       system: paragraphs(agent.system, added),
@@ -123,7 +134,7 @@ export class LiveRun {
 
   /** Throws, and changes nothing, if the model is unknown or has no credentials. */
   async setModel(wanted: WantedModel): Promise<void> {
-    const { model, options } = await this.run.switchModel(wanted);
+    const { model, options } = await this.switchModel(wanted);
     this.#agent = { ...this.#agent, model };
     this.#options = { ...this.#options, ...options };
   }
@@ -144,7 +155,7 @@ export class LiveRun {
   /** These ride on the message, because a change to the system prompt would spoil the provider's cache. */
   #withNotes(prompt: UserMessage): UserMessage {
     const isPlanning = this.mode === "plan";
-    const isBriefAnyway = this.run.options.brief && this.#wasBrief;
+    const isBriefAnyway = this.#opened.options.brief && this.#wasBrief;
     const notes = [
       isPlanning ? PLAN_MODE_NOTE : this.#wasPlanning && PLAN_MODE_ENDED,
       this.isBrief ? !isBriefAnyway && `[${BRIEF}]` : this.#wasBrief && BRIEF_ENDED,

@@ -6,7 +6,7 @@ import { type ProviderTable, type Selection, selectModel } from "../models/selec
 import { chooseModel, connectModel, withoutGuessing } from "../project/models/choose.ts";
 import { isSameService, type Keys } from "../project/models/credentials.ts";
 import type { Project } from "../project/project.ts";
-import type { ModelOptions, RunOptions } from "../project/settings/run-options.ts";
+import type { AgentRunOptions, ModelOptions } from "../project/settings/run-options.ts";
 import type { Session } from "../sessions/session.ts";
 import { checkPriced } from "./limits.ts";
 
@@ -19,7 +19,7 @@ export interface RunModels extends Pick<Agent, "model" | "sideModel" | "namedMod
 }
 
 interface Access {
-  options: RunOptions;
+  options: AgentRunOptions;
   keys: Keys;
 }
 

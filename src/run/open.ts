@@ -6,6 +6,7 @@ import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { resumeSubagent } from "../agent/subagent/run.ts";
 import { DEFAULT_TIER, strictestTier } from "../consent/tier.ts";
+import type { Context } from "../core/context.ts";
 import { realPath } from "../core/files.ts";
 import { belayFolders, homeFolder } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
@@ -19,8 +20,8 @@ import { hideProviderKeys } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
 import { policyOf } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
-import { openProject, type Site, warnIfUntrusted } from "../project/project.ts";
-import type { RunOptions, SessionOptions } from "../project/settings/run-options.ts";
+import { openProject, warnIfUntrusted } from "../project/project.ts";
+import type { AgentRunOptions, SessionOptions } from "../project/settings/run-options.ts";
 import { damageNote } from "../sessions/journal.ts";
 import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
 import { checkpointerFor } from "./checkpointer.ts";
@@ -28,7 +29,7 @@ import type { SkillHooks } from "./hooks.ts";
 import { limitsOf } from "./limits.ts";
 import { openModels } from "./models.ts";
 import type { Face, Run, RunRequest } from "./run.ts";
-import { openHostShell, type Shell } from "./shell.ts";
+import { type AgentShell, openHostShell } from "./shell.ts";
 import { openToolbox } from "./tools/open.ts";
 
 /** The code that runs hooks, which a run without any does not load. */
@@ -45,7 +46,7 @@ function openSession(project: Project, { sessionId, resume }: SessionOptions): S
   return session;
 }
 
-export function instructionsOf(project: Project, options: RunOptions): Promise<Instructions> {
+export function instructionsOf(project: Project, options: AgentRunOptions): Promise<Instructions> {
   const { root, cwd, env, warn } = project;
   return loadInstructions({
     project: root,
@@ -76,10 +77,10 @@ function keepPrivate(names: string[], session: Session, { env, secrets }: Projec
 
 async function openShell(
   project: Project,
-  options: RunOptions,
+  options: AgentRunOptions,
   session: Session,
   hidden: string[],
-): Promise<Shell> {
+): Promise<AgentShell> {
   if (options.workspace === "virtual")
     return (await import("./virtual-shell.ts")).openVirtualShell(project, session.id);
   return openHostShell(project, options, project.settings.tier ?? DEFAULT_TIER, hidden);
@@ -189,8 +190,8 @@ function withSkillHooks(run: Run): Run {
 }
 
 /** Turns options, settings and trust into an agent that is ready for its loop. */
-export async function openRun(site: Site, request: RunRequest, face: Face): Promise<Run> {
-  const opened = await openProject(site, request.options.trust ?? false);
+export async function openRun(context: Context, request: RunRequest, face: Face): Promise<Run> {
+  const opened = await openProject(context, request.options.trust ?? false);
   const tier = strictestTier(opened.settings.tier ?? DEFAULT_TIER, request.options.tier);
   const project = { ...opened, settings: { ...opened.settings, tier } };
   const session = openSession(project, request.session);

@@ -2,16 +2,16 @@ import type { Agent } from "../agent/agent.ts";
 import type { HookSettings } from "../agent/hooks/hook.ts";
 import type { PersonOnlyTest } from "../gate/policy.ts";
 import type { Keys } from "../project/models/credentials.ts";
-import type { Declared } from "../project/programs/mcp-servers.ts";
+import type { DeclaredServer } from "../project/programs/mcp-servers.ts";
 import type { Project } from "../project/project.ts";
-import type { RunOptions, SessionOptions } from "../project/settings/run-options.ts";
+import type { AgentRunOptions, SessionOptions } from "../project/settings/run-options.ts";
 import type { RunModels } from "./models.ts";
 
 /** What a face brings to a run. */
 export type Face = Pick<Agent, "emit" | "ask" | "askUser" | "awaitsBackground" | "isWatched">;
 
 export interface RunRequest {
-  options: RunOptions;
+  options: AgentRunOptions;
   session: SessionOptions;
   keys: Keys;
   /** Tells the gate which of Belay's own commands need a person. */
@@ -19,14 +19,14 @@ export interface RunRequest {
   /** Hooks may be added while it runs. */
   isLive?: boolean;
   /** MCP servers that an editor brings. They may hold keys, so they are not among the options. */
-  servers?: Declared[];
+  servers?: DeclaredServer[];
 }
 
 export interface Run {
   agent: Agent;
   project: Project;
   /** The options that would set this run up again, with its model and trust pinned. */
-  options: RunOptions;
+  options: AgentRunOptions;
   switchModel: RunModels["switchModel"];
   /** The hooks in force. Absent from a run that has none and is not live. */
   hooks?: HookSettings;

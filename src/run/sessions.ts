@@ -8,7 +8,7 @@ import type { Project } from "../project/project.ts";
 import { scratchFolder } from "../project/workspace/folders.ts";
 import { listApprovals, removeApproval } from "../sessions/approvals.ts";
 import { Conversation } from "../sessions/conversation.ts";
-import type { Entry } from "../sessions/entry.ts";
+import type { JournalEntry } from "../sessions/entry.ts";
 import { forkEntries } from "../sessions/fork.ts";
 import { createJournal, damageNote, lockJournal, readJournal } from "../sessions/journal.ts";
 import { agentsFolder, findSession, headerOf, sessionPath, sessionsFolder } from "../sessions/session.ts";
@@ -17,14 +17,14 @@ import { type Transcript, transcriptOf } from "../sessions/transcript.ts";
 import { removeCheckpoints } from "./checkpoints.ts";
 
 /** All that it takes to reach a project's sessions. A `Project` is one. */
-export type SessionSite = Pick<Project, "root" | "cwd" | "env" | "warn">;
+export type SessionContext = Pick<Project, "root" | "cwd" | "env" | "warn">;
 
 /** Newest first. */
 export const sessionSummaries = (project: Pick<Project, "root" | "env">): SessionSummary[] =>
   summariesIn(sessionsFolder(project));
 
 /** Takes no lock, so a run may be in the middle of writing the last line. */
-function readEntries(path: string, { warn }: SessionSite): Entry[] {
+function readEntries(path: string, { warn }: SessionContext): JournalEntry[] {
   const { entries, damagedLines, lineCount } = readJournal(path);
   const damaged = damagedLines.filter((line) => line <= lineCount);
   if (damaged.length) warn(damageNote(path, damaged));
@@ -32,13 +32,13 @@ function readEntries(path: string, { warn }: SessionSite): Entry[] {
 }
 
 /** Here and below, `id` may be the start of one. Without it, the session is the latest. */
-export function readTranscript(project: SessionSite, id?: string): Transcript {
+export function readTranscript(project: SessionContext, id?: string): Transcript {
   const session = findSession(sessionsFolder(project), id);
   return transcriptOf(session, readEntries(session.path, project));
 }
 
 /** The model that replied last in a session, as a resumed run would choose it. */
-export function lastModel(project: SessionSite, id: string): Conversation["origin"] {
+export function lastModel(project: SessionContext, id: string): Conversation["origin"] {
   const conversation = new Conversation();
   for (const entry of readJournal(findSession(sessionsFolder(project), id).path).entries)
     conversation.apply(entry);
@@ -53,7 +53,7 @@ export interface ForkOptions {
   name?: string;
 }
 
-export function forkSession(project: SessionSite, { id, at, name }: ForkOptions = {}) {
+export function forkSession(project: SessionContext, { id, at, name }: ForkOptions = {}) {
   const folder = sessionsFolder(project);
   const original = findSession(folder, id);
   const entries = readEntries(original.path, project);
@@ -76,7 +76,7 @@ function worktreesOf(path: string, root: string): string[] {
 }
 
 /** Removes a session with all that is kept for it, and returns its whole id. Throws if it is in use. */
-export async function deleteSession(project: SessionSite, prefix: string): Promise<string> {
+export async function deleteSession(project: SessionContext, prefix: string): Promise<string> {
   const { root, env } = project;
   const { id, path } = findSession(sessionsFolder(project), prefix);
   const unlock = lockJournal(path);

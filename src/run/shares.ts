@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import type { MemoryContext } from "../memory/context.ts";
 import { exchangesIn, lastExchange } from "../memory/shares/exchange.ts";
 import { type ShareOptions, type StoredShare, writeShare } from "../memory/shares/store.ts";
-import type { StoreSite } from "../memory/store-context.ts";
 import type { Conversation } from "../sessions/conversation.ts";
 
 export { listShares, readShare, type ShareOptions } from "../memory/shares/store.ts";
@@ -14,7 +14,7 @@ const FAULT = /\b(fix(es|ed)?|bugs?|broken|crash(es)?|fail(s|ing)|regression)\b/
 /** Exports one exchange of an agent's session. Only the journal is read, so the session may be open elsewhere. */
 export function createShare(
   { session }: { session: { path: string } },
-  project: StoreSite,
+  project: MemoryContext,
   options: ShareOptions = {},
 ): Promise<StoredShare> {
   const source = { sessionId: basename(session.path, ".jsonl"), exchanges: exchangesIn(session.path) };

@@ -14,7 +14,7 @@ import type { Tier } from "../gate/policy.ts";
 import type { Program } from "../program/program.ts";
 import type { Install } from "../project/programs/installs.ts";
 import { forAgent, type Project } from "../project/project.ts";
-import type { RunOptions } from "../project/settings/run-options.ts";
+import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import type { Grants } from "../project/trust.ts";
 import { randomId } from "../sessions/session.ts";
 import { hostWorkspace } from "../workspace/host.ts";
@@ -24,7 +24,7 @@ import type { AgentWorkspace } from "../workspace/workspace.ts";
 const MAX_TEMP_PATH_LENGTH = 60;
 
 /** The agent's shell, with the programs that are words in it. */
-export interface Shell {
+export interface AgentShell {
   workspace: AgentWorkspace;
   programs: ShellPrograms;
   /** The variables that the programs consume. */
@@ -95,10 +95,10 @@ function relayIn(folder: string, heads: string[], grants: Grants) {
 /** `hidden` names the variables that hold Belay's own keys, and its tools'. */
 export async function openHostShell(
   project: Project,
-  options: RunOptions,
+  options: AgentRunOptions,
   tier: Tier,
   hidden: string[],
-): Promise<Shell> {
+): Promise<AgentShell> {
   const { env, cwd, settings } = project;
   // An installed MCP server stays connected until its signal aborts.
   const closing = new AbortController();

@@ -8,13 +8,13 @@ import { checkNesting } from "../core/limits.ts";
 import { parseRule } from "../gate/rules.ts";
 import { skillDataFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
-import type { RunOptions } from "../project/settings/run-options.ts";
+import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { isTrustedSkill, openSkills } from "../project/skills.ts";
-import type { Loaded } from "../skills/library.ts";
+import type { LoadedSkill } from "../skills/library.ts";
 import { expand, resourceNote } from "../skills/present.ts";
 import { SKILL_FILE } from "../skills/skill.ts";
 
-async function hooksOf({ hooks = "", folder = "" }: Loaded, { warn }: Project): Promise<HookSettings> {
+async function hooksOf({ hooks = "", folder = "" }: LoadedSkill, { warn }: Project): Promise<HookSettings> {
   const path = join(folder, SKILL_FILE);
   const header = (await import("../core/formats/yaml.ts")).parseYaml(hooks, `${path}, under "hooks"`);
   const given = isObject(header) && checkNesting(header.hooks, `"hooks" in ${path}`);
@@ -27,7 +27,7 @@ async function hooksOf({ hooks = "", folder = "" }: Loaded, { warn }: Project): 
   );
 }
 
-function toolsOf({ allowedTools, folder, id }: Loaded): string[] | undefined {
+function toolsOf({ allowedTools, folder, id }: LoadedSkill): string[] | undefined {
   try {
     return allowedTools?.map((rule) => parseRule(rule).text);
   } catch (error) {
@@ -36,7 +36,11 @@ function toolsOf({ allowedTools, folder, id }: Loaded): string[] | undefined {
 }
 
 /** The agent must not open the gate for itself, so a tool list counts only when a person starts the skill. */
-async function rulesOf(skill: Loaded, isPerson: boolean, project: Project): Promise<Activation["rules"]> {
+async function rulesOf(
+  skill: LoadedSkill,
+  isPerson: boolean,
+  project: Project,
+): Promise<Activation["rules"]> {
   const { id, folder } = skill;
   const tools = isPerson ? toolsOf(skill) : undefined;
   if (!tools && !skill.hooks) return undefined;
@@ -51,7 +55,7 @@ async function rulesOf(skill: Loaded, isPerson: boolean, project: Project): Prom
   return { type: "skill_rules", id, tools };
 }
 
-function textOf(skill: Loaded, args: string, dataFolder: string, isOnHost: boolean): string {
+function textOf(skill: LoadedSkill, args: string, dataFolder: string, isOnHost: boolean): string {
   const { id, body, folder } = skill;
   const where = folder && isOnHost ? ` They are in ${folder}, where its relative paths start.` : "";
   const files = resourceNote(skill, `Skill reads one, as resource.${where}`);
@@ -59,7 +63,7 @@ function textOf(skill: Loaded, args: string, dataFolder: string, isOnHost: boole
   return [`<skill name="${id}">`, instructions, "</skill>", files].filter(Boolean).join("\n");
 }
 
-export function skillsFor(project: Project, options: RunOptions): Skills {
+export function skillsFor(project: Project, options: AgentRunOptions): Skills {
   const library = openSkills(project, options);
   return {
     local: () => library.local(),

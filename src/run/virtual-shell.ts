@@ -10,7 +10,7 @@ import { type Core, closeCore } from "../workspace/virtual/core.ts";
 import { MountedFiles } from "../workspace/virtual/files.ts";
 import { innerPath, isShared, mountOf } from "../workspace/virtual/mounts.ts";
 import { openIn } from "../workspace/virtual/programs.ts";
-import type { Shell } from "./shell.ts";
+import type { AgentShell } from "./shell.ts";
 
 /** Rules are written for the project. They hold for a mount of its folders, and from where the shell starts. */
 function aliasesOf({ mounts, cwd }: Core, project: string): Places["aliases"] {
@@ -25,7 +25,7 @@ function aliasesOf({ mounts, cwd }: Core, project: string): Places["aliases"] {
 }
 
 /** The agent's shell and files under `--workspace virtual`. */
-export async function openVirtualShell(project: Project, session: string): Promise<Shell> {
+export async function openVirtualShell(project: Project, session: string): Promise<AgentShell> {
   const closing = new AbortController();
   const signal = AbortSignal.any([project.signal, closing.signal]);
   const { core, state, untrusted, variables } = await openWorkspace(

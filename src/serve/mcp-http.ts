@@ -13,14 +13,14 @@ import { untilAborted } from "../core/abort.ts";
 import { hasBearerToken, listen } from "../core/http/server.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { outliveCrashes, type ServerHost, serverFactory } from "./mcp.ts";
-import type { Offer } from "./mcp-tools.ts";
+import type { McpOffer } from "./mcp-tools.ts";
 
 const PATH = "/mcp";
 const MAX_BODY_BYTES = 4 * 2 ** 20;
 /** Many clients never end theirs, so the one that was used longest ago makes room. */
 const MAX_SESSIONS = 256;
 
-export interface Endpoint {
+export interface ListenAddress {
   /** As in a URL, so an IPv6 address has its brackets. */
   hostname: string;
   port: number;
@@ -38,7 +38,7 @@ interface Refusal {
 const errorBody = (message: string) => ({ jsonrpc: "2.0", error: { code: -32_000, message }, id: null });
 
 /** Decided from the headers, before any of the body is read. */
-function refusalOf(request: IncomingMessage, endpoint: Endpoint): Refusal | undefined {
+function refusalOf(request: IncomingMessage, endpoint: ListenAddress): Refusal | undefined {
   const { headers, url = "" } = request;
   const { allowedHosts, token } = endpoint;
   const checks = [
@@ -78,8 +78,8 @@ function sessionHandler(newServer: () => Server) {
 
 /** Serves streamable HTTP until the process is asked to stop, and then rejects with the reason. */
 export async function serveOnHttp(
-  offer: Offer,
-  endpoint: Endpoint,
+  offer: McpOffer,
+  endpoint: ListenAddress,
   host: ServerHost,
   secrets: Secrets,
   onListening: (url: string) => void,

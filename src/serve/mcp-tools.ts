@@ -16,7 +16,7 @@ export interface ServedTool extends LeafTool {
 }
 
 /** All that a server offers, whatever its transport. */
-export interface Offer {
+export interface McpOffer {
   name: string;
   version?: string;
   instructions?: string;
@@ -58,7 +58,7 @@ export function servedTools(
   return tools;
 }
 
-export function offerOf(program: Program): Offer {
+export function offerOf(program: Program): McpOffer {
   const { head, spec } = program;
   return { name: head, version: spec.version, instructions: spec.description, tools: servedTools(program) };
 }

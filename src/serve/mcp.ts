@@ -23,7 +23,7 @@ import {
   StdioServerTransport,
   serveStdio,
 } from "./mcp-sdk.ts";
-import { type Offer, offerOf, type ServedTool, toToolResult } from "./mcp-tools.ts";
+import { type McpOffer, offerOf, type ServedTool, toToolResult } from "./mcp-tools.ts";
 import { progressText } from "./reporter.ts";
 
 const CONFIRMATION = {
@@ -143,7 +143,7 @@ async function callTool(connection: Connection, tool: ServedTool, input: JsonObj
 }
 
 /** Makes the servers of one process. Over HTTP, a question and its answer may come to different ones. */
-export function serverFactory(offer: Offer, host: ServerHost, secrets: Secrets): () => Server {
+export function serverFactory(offer: McpOffer, host: ServerHost, secrets: Secrets): () => Server {
   const { name, version = "0.0.0", instructions, tools } = offer;
   const asked = new Map<string, Waiting>();
   return () => {
@@ -170,7 +170,7 @@ export function outliveCrashes(name: string, host: ServerHost, secrets: Secrets)
 }
 
 /** Serves on standard input and output, until the client leaves. */
-export async function serveOnStdio(offer: Offer, host: ServerHost, secrets: Secrets): Promise<void> {
+export async function serveOnStdio(offer: McpOffer, host: ServerHost, secrets: Secrets): Promise<void> {
   outliveCrashes(offer.name, host, secrets);
   const transport = new StdioServerTransport(host.stdin, host.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
   let onerror: ((error: Error) => void) | undefined;

@@ -10,9 +10,9 @@ import {
 } from "../models/message.ts";
 import {
   type BackgroundTask,
-  type Entry,
   type Halt,
   IMPORTED_ORIGIN,
+  type JournalEntry,
   type Sighting,
   type SkillRules,
 } from "./entry.ts";
@@ -44,13 +44,13 @@ export class Conversation {
   /** Of the skills that were started since the last prompt. */
   readonly skillRules = new Map<string, SkillRules>();
   memory: string | undefined;
-  readonly spending: Extract<Entry, { type: "usage" }>[] = [];
+  readonly spending: Extract<JournalEntry, { type: "usage" }>[] = [];
   /** Each with the number of user messages that came before it. */
-  readonly decisions: (Extract<Entry, { type: "decision" }> & { prompts: number })[] = [];
+  readonly decisions: (Extract<JournalEntry, { type: "decision" }> & { prompts: number })[] = [];
   /** The approval that the open turn is waiting for. */
   parkedOn: string | undefined;
   /** The last question that was left for a person, which may be a subagent's. */
-  lastParked: Extract<Entry, { type: "parked" }> | undefined;
+  lastParked: Extract<JournalEntry, { type: "parked" }> | undefined;
   /** The model that replied last. */
   origin: AssistantMessage["origin"] | undefined;
   /** The same, leaving out any that only took over from the user's choice. */
@@ -62,7 +62,7 @@ export class Conversation {
   spentBeforePrompt = 0;
   /** The provider's own count for the first `length` messages, unless they have been compacted since. */
   measured: { usage: Usage; length: number } | undefined;
-  #previous: Entry | undefined;
+  #previous: JournalEntry | undefined;
   /** Whether the model has had the last word, apart from any notes. */
   #isAnswered = false;
   #calls: ToolCall[] = [];
@@ -75,7 +75,7 @@ export class Conversation {
     return this.#calls.filter(({ id }) => !this.#results.has(id));
   }
 
-  apply(entry: Entry): void {
+  apply(entry: JournalEntry): void {
     if (entry.type === "message") this.#addMessage(entry.message);
     if (entry.type === "message" && entry.message.role === "user") this.skillRules.clear();
     if (entry.type === "message") this.unanswered = entry.message.role === "user" ? entry.message : undefined;

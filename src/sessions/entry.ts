@@ -77,7 +77,7 @@ export interface SkillRules {
 }
 
 /** One line of a journal. A reader skips types that it does not know, so adding one needs no new version. */
-export type Entry =
+export type JournalEntry =
   | { type: "session"; version: number; id: string; createdAt: string; cwd: string; forkedFrom?: string }
   | { type: "message"; message: UserMessage | AssistantMessage }
   /** Written as each call finishes, so that a kill loses only the calls still running. */

@@ -1,13 +1,13 @@
 import { UsageError } from "../core/errors.ts";
 import { plural } from "../core/text.ts";
 import { Conversation } from "./conversation.ts";
-import type { Entry } from "./entry.ts";
+import type { JournalEntry } from "./entry.ts";
 
 const LEFT_BEHIND =
   "No result: this session was forked before the call finished. The original may have run it. Check before repeating it.";
 
 /** What was said and seen. Costs, questions and subagents stay with the session that they happened in. */
-const INHERITED = new Set<Entry["type"]>([
+const INHERITED = new Set<JournalEntry["type"]>([
   "message",
   "result",
   "decision",
@@ -19,14 +19,14 @@ const INHERITED = new Set<Entry["type"]>([
   "memory",
 ]);
 
-function upTo(entries: Entry[], last: number): Entry[] {
+function upTo(entries: JournalEntry[], last: number): JournalEntry[] {
   const starts = entries.flatMap(({ type }, index) => (type === "message" ? index : []));
   if (last >= 1 && last <= starts.length) return entries.slice(0, starts[last]);
   throw new UsageError(`There is no message ${last}: the session has ${plural(starts.length, "message")}.`);
 }
 
 /** The model was promised these reports, and would wait for them. */
-function unreported({ background }: Conversation): Entry[] {
+function unreported({ background }: Conversation): JournalEntry[] {
   const ids = [...background.values()]
     .filter(({ status, report }) => status === "running" || status === "parked" || report !== undefined)
     .map(({ id }) => id);
@@ -35,14 +35,17 @@ function unreported({ background }: Conversation): Entry[] {
 }
 
 /** A fork's entries, without a header. It ends with message `last` and its results, and leaves no call open. */
-export function forkEntries(entries: Entry[], last?: number): Entry[] {
+export function forkEntries(entries: JournalEntry[], last?: number): JournalEntry[] {
   const taken = last === undefined ? entries : upTo(entries, last);
   const inherited = taken.filter(({ type }) => INHERITED.has(type));
   const conversation = new Conversation();
   for (const entry of taken) conversation.apply(entry);
-  const closing = conversation
-    .openCalls()
-    .map(({ id }): Entry => ({ type: "result", result: { callId: id, text: LEFT_BEHIND, isError: true } }));
+  const closing = conversation.openCalls().map(
+    ({ id }): JournalEntry => ({
+      type: "result",
+      result: { callId: id, text: LEFT_BEHIND, isError: true },
+    }),
+  );
   // A variable stays hidden from the shell, wherever the fork is cut.
   const hidden = entries.filter(({ type }) => type === "private");
   return [...hidden, ...inherited, ...closing, ...unreported(conversation)];

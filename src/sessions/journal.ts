@@ -15,10 +15,10 @@ import { isObject, parseJson } from "../core/formats/json.ts";
 import { checkVersion } from "../core/formats/records.ts";
 import { isTooDeep, MAX_NESTING, MIB, overLimit } from "../core/limits.ts";
 import { tryLock } from "../core/lock.ts";
-import { type Entry, isIntact, JOURNAL_VERSION } from "./entry.ts";
+import { isIntact, JOURNAL_VERSION, type JournalEntry } from "./entry.ts";
 
 export interface JournalContent {
-  entries: Entry[];
+  entries: JournalEntry[];
   /** The numbers of the lines that could not be read. */
   damagedLines: number[];
   /** Of the lines that were written to their end. */
@@ -41,7 +41,7 @@ function checkSize(path: string): void {
 export function readJournal(path: string): JournalContent {
   checkSize(path);
   const text = readText(path) ?? "";
-  const entries: Entry[] = [];
+  const entries: JournalEntry[] = [];
   const damagedLines: number[] = [];
   // Only LF ends a line: JSON leaves U+2028 and U+2029 unescaped.
   const lines = text.split("\n");
@@ -49,7 +49,7 @@ export function readJournal(path: string): JournalContent {
     const value = parseJson(line);
     if (isObject(value) && value.type === "session") checkVersion(path, value.version, JOURNAL_VERSION);
     if (isObject(value) && isIntact(value) && !isTooDeep(value, MAX_ENTRY_NESTING))
-      entries.push(value as Entry);
+      entries.push(value as JournalEntry);
     else if (line.trim()) damagedLines.push(index + 1);
   }
   return { entries, damagedLines, lineCount: lines.length - 1, endsMidLine: lines.at(-1) !== "" };
@@ -58,7 +58,7 @@ export function readJournal(path: string): JournalContent {
 export const damageNote = (path: string, lines: number[]): string =>
   `${path}: skipped damaged line ${lines.slice(0, 20).join(", ")}. The rest was loaded.`;
 
-const toLine = (entry: Entry): string => `${JSON.stringify(entry)}\n`;
+const toLine = (entry: JournalEntry): string => `${JSON.stringify(entry)}\n`;
 
 /** A run cannot go on without its journal, so the error says how to give it one. */
 function storing<Result>(path: string, write: () => Result): Result {
@@ -83,7 +83,7 @@ export function lockJournal(path: string): () => void {
 }
 
 /** Stores a whole journal in one step, so that nobody sees half of it. False if the name is taken. */
-export function createJournal(path: string, entries: Entry[]): boolean {
+export function createJournal(path: string, entries: JournalEntry[]): boolean {
   if (existsSync(path)) return false;
   const unlock = lockJournal(path);
   try {
@@ -116,7 +116,7 @@ export class Journal {
   }
 
   /** Synchronous, so that an entry is on its way to disk before anything that depends on it happens. */
-  append(entry: Entry): void {
+  append(entry: JournalEntry): void {
     // Once closed, the file may be another process's. Work that ends late is lost, as it is in a kill.
     if (!this.#unlock) return;
     const start = this.#endsMidLine ? "\n" : "";

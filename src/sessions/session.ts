@@ -6,7 +6,7 @@ import { projectDataFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { Conversation } from "./conversation.ts";
-import { type Entry, JOURNAL_VERSION } from "./entry.ts";
+import { JOURNAL_VERSION, type JournalEntry } from "./entry.ts";
 import { Journal } from "./journal.ts";
 
 const EXTENSION = ".jsonl";
@@ -19,7 +19,11 @@ export const randomId = (length: number): string =>
   Array.from({ length }, () => Math.floor(Math.random() * 36).toString(36)).join("");
 
 /** The first entry of the journal at `path`. */
-export function headerOf(path: string, createdAt: string, cwd: string): Extract<Entry, { type: "session" }> {
+export function headerOf(
+  path: string,
+  createdAt: string,
+  cwd: string,
+): Extract<JournalEntry, { type: "session" }> {
   return { type: "session", version: JOURNAL_VERSION, id: basename(path, EXTENSION), createdAt, cwd };
 }
 
@@ -33,8 +37,8 @@ export class Session extends Conversation {
   readonly createdAt: string;
   readonly #journal: Journal;
   readonly #secrets: Secrets;
-  #header: Entry | undefined;
-  readonly #waiting: Entry[] = [];
+  #header: JournalEntry | undefined;
+  readonly #waiting: JournalEntry[] = [];
 
   constructor(path: string, cwd: string, secrets: Secrets) {
     super();
@@ -57,7 +61,7 @@ export class Session extends Conversation {
   }
 
   /** Everything that is stored or sent to a model passes through here, so this is where secrets are hidden. */
-  append<Given extends Entry>(given: Given): Given {
+  append<Given extends JournalEntry>(given: Given): Given {
     // A run that fails before it starts leaves no session for --resume to find.
     if (this.#header) this.#journal.append(this.#header);
     this.#header = undefined;
@@ -69,7 +73,7 @@ export class Session extends Conversation {
   }
 
   /** For an entry that is not worth a session by itself. It is written with the next one. */
-  appendLater(entry: Entry): void {
+  appendLater(entry: JournalEntry): void {
     this.#waiting.push(entry);
   }
 

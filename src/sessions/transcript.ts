@@ -1,5 +1,5 @@
 import type { AssistantMessage, ToolResult, UserMessage } from "../models/message.ts";
-import type { Entry } from "./entry.ts";
+import type { JournalEntry } from "./entry.ts";
 import type { StoredSession } from "./session.ts";
 import { titleOf } from "./summaries.ts";
 
@@ -38,7 +38,7 @@ function readable(part: TranscriptMessage["content"][number]): TranscriptMessage
   return part.text ? [{ type: "reasoning", text: part.text }] : [];
 }
 
-function messagesOf(entries: Entry[]): TranscriptMessage[] {
+function messagesOf(entries: JournalEntry[]): TranscriptMessage[] {
   const messages: TranscriptMessage[] = [];
   for (const entry of entries) {
     const last = messages.at(-1);
@@ -58,7 +58,7 @@ function messagesOf(entries: Entry[]): TranscriptMessage[] {
   return messages;
 }
 
-export function transcriptOf({ id, updatedAt }: StoredSession, entries: Entry[]): Transcript {
+export function transcriptOf({ id, updatedAt }: StoredSession, entries: JournalEntry[]): Transcript {
   const header = entries.find((entry) => entry.type === "session");
   const titles = entries.flatMap((entry) =>
     entry.type === "message" && entry.message.role === "user" ? titleOf(entry.message) : [],

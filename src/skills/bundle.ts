@@ -23,7 +23,7 @@ export interface BundleFile {
 }
 
 /** A whole skill in memory, so that what is scanned is exactly what is then installed or sent. */
-export interface Bundle {
+export interface SkillBundle {
   skill: Skill;
   files: BundleFile[];
 }
@@ -59,7 +59,7 @@ function checkSize(sizes: number[], where: string): void {
 }
 
 /** Checks files that came from anywhere. `where` names them in errors, and `name` stands in for a missing one. */
-export function bundleOf(files: BundleFile[], where: string, name: string): Bundle {
+export function bundleOf(files: BundleFile[], where: string, name: string): SkillBundle {
   checkSize(
     files.map(({ content }) => content.length),
     where,
@@ -104,14 +104,14 @@ export function readFiles(folder: string): BundleFile[] {
   }));
 }
 
-export function readBundle(folder: string): Bundle {
+export function readBundle(folder: string): SkillBundle {
   // Its errors name the file and line, and come before a large folder is read.
   readSkill(folder);
   return bundleOf(readFiles(folder), folder, basename(folder));
 }
 
 /** SHA-256 over each path and then its content, in the order of the paths, cut to 16 digits. It shows damage, and is no signature. */
-export function checksumOf({ files }: Pick<Bundle, "files">): string {
+export function checksumOf({ files }: Pick<SkillBundle, "files">): string {
   const hash = newHash();
   for (const { path, content } of files.toSorted((a, b) => (a.path < b.path ? -1 : 1)))
     hash.update(path).update(content);

@@ -3,7 +3,7 @@ import { CLIError } from "../core/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
 import { escapeRegExp, oneLine } from "../core/text.ts";
 import type { Transcript, TranscriptMessage } from "../sessions/transcript.ts";
-import { type Bundle, bundleOf, singleFile } from "./bundle.ts";
+import { bundleOf, type SkillBundle, singleFile } from "./bundle.ts";
 import type { SkillSummary } from "./skill.ts";
 
 const MAX_TEXT_BYTES = 6000;
@@ -65,8 +65,8 @@ export function withoutParticulars(text: string, folders: [path: string, word: s
   return [...places, ...IDENTIFIERS].reduce((clean, [pattern, word]) => clean.replace(pattern, word), text);
 }
 
-export interface Draft {
-  bundle: Bundle;
+export interface SkillDraft {
+  bundle: SkillBundle;
   evals: number;
   duplicateOf?: string;
 }
@@ -80,7 +80,7 @@ export function draftOf(
   id: string,
   existing: SkillSummary[],
   scrub: (text: string) => string,
-): Draft {
+): SkillDraft {
   // Models wrap the object in a code fence, or in a sentence.
   const parsed = parseJson(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1));
   const fields = isObject(parsed) ? parsed : {};

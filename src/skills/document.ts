@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { CLIError } from "../core/errors.ts";
 import { checkVersion } from "../core/formats/records.ts";
 import { checkShape } from "../core/formats/shape.ts";
-import { type Bundle, type BundleFile, bundleOf, checksumOf } from "./bundle.ts";
+import { type BundleFile, bundleOf, checksumOf, type SkillBundle } from "./bundle.ts";
 import { asText } from "./present.ts";
 
 // A skill as one JSON object: what `export` writes, and what a registry takes and sends.
@@ -24,7 +24,7 @@ const isText = ({ content }: BundleFile) => asText(content) !== undefined;
 const encoded = (files: BundleFile[], encoding: BufferEncoding) =>
   Object.fromEntries(files.map(({ path, content }) => [path, content.toString(encoding)]));
 
-export function toDocument(bundle: Bundle) {
+export function toDocument(bundle: SkillBundle) {
   const { skill, files } = bundle;
   const binary = files.filter((file) => !isText(file));
   const executables = files.filter(({ executable }) => executable).map(({ path }) => path);
@@ -39,7 +39,7 @@ export function toDocument(bundle: Bundle) {
   };
 }
 
-export function fromDocument(value: unknown, where: string): Bundle {
+export function fromDocument(value: unknown, where: string): SkillBundle {
   const document = checkShape(DOCUMENT, value, where);
   const { formatVersion = 1, name, checksum, binaryFiles = {} } = document;
   checkVersion(where, formatVersion, FORMAT_VERSION);

@@ -8,7 +8,7 @@ import { readRecord } from "../core/formats/records.ts";
 import type { Env } from "../core/host.ts";
 import { shortHash } from "../core/text.ts";
 import { writeRecord } from "../core/write-file.ts";
-import { type Bundle, type BundleFile, readFiles } from "./bundle.ts";
+import { type BundleFile, readFiles, type SkillBundle } from "./bundle.ts";
 import type { Reading } from "./sources/formats.ts";
 
 /** Where a skill came from, which is all that an update needs. */
@@ -20,7 +20,7 @@ export interface Origin extends Reading {
 }
 
 /** It is kept in the data folder: a skill's own folder holds only the author's files, and cannot forge it. */
-export interface Install extends Origin {
+export interface SkillInstall extends Origin {
   version: 1;
   folder: string;
   installedAt: string;
@@ -28,21 +28,23 @@ export interface Install extends Origin {
   files: Record<string, string>;
 }
 
-export interface Change {
+export interface SkillChange {
   path: string;
   change: "added" | "changed" | "removed";
 }
 
-export const digestsOf = (files: BundleFile[]): Install["files"] =>
+export const digestsOf = (files: BundleFile[]): SkillInstall["files"] =>
   Object.fromEntries(files.map(({ path, content }) => [path, digest(content)]));
 
-export function changesBetween(before: Install["files"], after: Install["files"]): Change[] {
-  return [...new Set([...Object.keys(before), ...Object.keys(after)])].sort().flatMap((path): Change[] => {
-    const [old, now] = [own(before, path), own(after, path)];
-    if (old === now) return [];
-    if (old === undefined) return [{ path, change: "added" }];
-    return [{ path, change: now === undefined ? "removed" : "changed" }];
-  });
+export function changesBetween(before: SkillInstall["files"], after: SkillInstall["files"]): SkillChange[] {
+  return [...new Set([...Object.keys(before), ...Object.keys(after)])]
+    .sort()
+    .flatMap((path): SkillChange[] => {
+      const [old, now] = [own(before, path), own(after, path)];
+      if (old === now) return [];
+      if (old === undefined) return [{ path, change: "added" }];
+      return [{ path, change: now === undefined ? "removed" : "changed" }];
+    });
 }
 
 /** A link counts, even one that leads nowhere. */
@@ -66,14 +68,14 @@ export class Installs {
     this.#backups = join(data, "skill-backups");
   }
 
-  find(folder: string): Install | undefined {
-    return isTaken(folder) ? readRecord<Install>(this.#recordPath(folder), 1) : undefined;
+  find(folder: string): SkillInstall | undefined {
+    return isTaken(folder) ? readRecord<SkillInstall>(this.#recordPath(folder), 1) : undefined;
   }
 
   /** Those in one folder of skills. */
-  inside(shelf: string): Install[] {
-    const names = ifExists(() => readdirSync(shelf)) ?? [];
-    return names.sort().flatMap((name) => this.find(join(shelf, name)) ?? []);
+  inside(parent: string): SkillInstall[] {
+    const names = ifExists(() => readdirSync(parent)) ?? [];
+    return names.sort().flatMap((name) => this.find(join(parent, name)) ?? []);
   }
 
   /** Whether a folder holds nothing but what was installed there, so that it can be fetched again. */
@@ -89,7 +91,7 @@ export class Installs {
   }
 
   /** The skill appears whole or not at all. Returns where a person's own work in its place was kept. */
-  put(folder: string, { files }: Bundle, origin: Origin): string | undefined {
+  put(folder: string, { files }: SkillBundle, origin: Origin): string | undefined {
     makeFolder(dirname(folder));
     const staging = mkdtempSync(join(dirname(folder), ".install-"));
     try {
@@ -97,7 +99,7 @@ export class Installs {
       const backup = this.#backUp(folder);
       ifExists(() => renameSync(folder, join(staging, "old")));
       renameSync(join(staging, "new"), folder);
-      const install: Install = {
+      const install: SkillInstall = {
         version: 1,
         ...origin,
         folder,

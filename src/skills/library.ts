@@ -3,19 +3,19 @@ import { amend, CLIError, errorCode, messageOf, toCLIError, UsageError } from ".
 import { realPath } from "../core/files.ts";
 import { didYouMean, ellipsize } from "../core/text.ts";
 import type { Embedder } from "../models/embeddings/embedder.ts";
+import { cacheFileOf, type FolderIndex, type IndexedSkill, indexFolder, openFolder } from "./folder-index.ts";
 import { indexText } from "./full-text.ts";
-import { type Group, rank } from "./rank.ts";
-import { cacheFileOf, indexShelf, openFolder, type ShelfIndex, type Shelved } from "./shelf.ts";
+import { type RankGroup, rank } from "./rank.ts";
 import { isSkillId, SKILL_FILE, type SkillSummary, summaryOf } from "./skill.ts";
-import type { OpenSkill, Shelf, SkillSource } from "./source.ts";
+import type { OpenSkill, SkillFolder, SkillSource } from "./source.ts";
 
 export const DEFAULT_LIMIT = 5;
 
 export const MAX_QUERY_LENGTH = 2000;
 
 export interface LibraryOptions {
-  /** A skill on a later shelf replaces one of the same name on an earlier one. */
-  shelves: Shelf[];
+  /** A skill in a later folder replaces one of the same name in an earlier one. */
+  folders: SkillFolder[];
   remote?: SkillSource;
   /** Makes an outdated remote source an error, which this command gets round. Otherwise it is a warning. */
   retryIfOutdated?: string;
@@ -27,19 +27,19 @@ export interface LibraryOptions {
   onProgress?(done: number, total: number): void;
 }
 
-export type Listed = SkillSummary & { source: string };
-export type Loaded = OpenSkill & { source: string };
+export type ListedSkill = SkillSummary & { source: string };
+export type LoadedSkill = OpenSkill & { source: string };
 
-export interface Found {
-  items: Listed[];
+export interface SearchResult {
+  items: ListedSkill[];
   /** The model that ranked them by meaning. Absent when only their words counted. */
   model?: string;
   /** Why the remote source's skills are missing, for a reader who sees no warnings. */
   incomplete?: string;
 }
 
-/** A shelf, with what is on it now. */
-type Stocked = ShelfIndex & { shelf: Shelf };
+/** A folder, with what is in it now. */
+type IndexedFolder = FolderIndex & { folder: SkillFolder };
 
 /** Every skill that can be used here. It sees a change to a folder at once, so one may serve a whole session. */
 export class SkillLibrary {
@@ -50,14 +50,14 @@ export class SkillLibrary {
   constructor(readonly options: LibraryOptions) {}
 
   /** The skills on this machine, by name. */
-  local(): Listed[] {
-    return listingOf(this.#stocked());
+  local(): ListedSkill[] {
+    return listingOf(this.#indexed());
   }
 
-  async list(): Promise<Listed[]> {
-    const shelves = this.#stocked();
-    this.#warnOfFaults(shelves);
-    const local = listingOf(shelves);
+  async list(): Promise<ListedSkill[]> {
+    const folders = this.#indexed();
+    this.#warnOfFaults(folders);
+    const local = listingOf(folders);
     const ids = new Set(local.map(({ id }) => id));
     const remote = (await this.#fromRemote((source) => source.list())) ?? [];
     return [
@@ -67,40 +67,40 @@ export class SkillLibrary {
   }
 
   /** `forAgent` leaves out the skills that only a person may start. */
-  async search(typed: string, { limit = DEFAULT_LIMIT, forAgent = false } = {}): Promise<Found> {
+  async search(typed: string, { limit = DEFAULT_LIMIT, forAgent = false } = {}): Promise<SearchResult> {
     const query = typed.trim().normalize();
     if (!query) throw new UsageError("The query is empty. Describe the task in a few words.");
     if (query.length > MAX_QUERY_LENGTH)
       throw new UsageError(`The query is over the limit of ${MAX_QUERY_LENGTH} characters.`);
-    const shelves = this.#stocked();
-    this.#warnOfFaults(shelves);
+    const folders = this.#indexed();
+    this.#warnOfFaults(folders);
     const offered = (await this.#fromRemote((source) => source.search(query, limit))) ?? [];
-    const remote = offered.filter(({ id }) => !lookUp(id, shelves));
+    const remote = offered.filter(({ id }) => !lookUp(id, folders));
     const { ranked, model } = await this.#rank(
-      [...shelves, { skills: remote, text: indexText(remote) }],
+      [...folders, { skills: remote, text: indexText(remote) }],
       query,
     );
 
-    const items: Listed[] = [];
+    const items: ListedSkill[] = [];
     // A registry has seen its skills' bodies, so what it offers counts as a match whatever the ranking says.
     for (const match of [...ranked, ...remote.filter((skill) => !ranked.includes(skill))]) {
       if (items.length >= limit) break;
-      const local = lookUp(match.id, shelves);
-      const isHidden = local && (local.skill !== match || !isReadable(local.skill, local.shelf));
+      const local = lookUp(match.id, folders);
+      const isHidden = local && (local.skill !== match || !isReadable(local.skill, local.folder));
       if (!isHidden && !(forAgent && match.personOnly))
-        items.push(listed(match, local?.shelf ?? this.options.remote));
+        items.push(listed(match, local?.folder ?? this.options.remote));
     }
     return { items, model, incomplete: this.#remoteFailure };
   }
 
   /** Undefined if no folder on this machine has it. Throws if the one that has it is too large or malformed. */
-  openLocal(typed: string): Loaded | undefined {
+  openLocal(typed: string): LoadedSkill | undefined {
     const id = typed.normalize();
-    for (const shelf of this.options.shelves.toReversed()) {
-      const { skills, faults } = indexShelf(shelf.path, this.options.cacheFolder);
+    for (const folder of this.options.folders.toReversed()) {
+      const { skills, faults } = indexFolder(folder.path, this.options.cacheFolder);
       const found = skills.find((skill) => skill.id === id);
       if (found)
-        return { ...openFolder(join(shelf.path, found.folderName), shelf.mayRead), source: shelf.name };
+        return { ...openFolder(join(folder.path, found.folderName), folder.mayRead), source: folder.name };
       const fault = faults.find(({ folderName }) => folderName?.normalize() === id);
       if (fault) throw new CLIError("INVALID_CONFIG", fault.message);
     }
@@ -108,18 +108,18 @@ export class SkillLibrary {
   }
 
   /** Undefined if there is no such skill, or if only a remote source that is down could have it. */
-  async find(id: string): Promise<Loaded | undefined> {
+  async find(id: string): Promise<LoadedSkill | undefined> {
     return this.openLocal(id) ?? this.#fromRemote(() => this.#openRemote(id));
   }
 
-  async #openRemote(id: string): Promise<Loaded | undefined> {
+  async #openRemote(id: string): Promise<LoadedSkill | undefined> {
     const { remote } = this.options;
     if (!remote || !isSkillId(id)) return undefined;
     const fetched = await remote.open(id);
     return fetched && { ...fetched, source: remote.name };
   }
 
-  async load(id: string): Promise<Loaded> {
+  async load(id: string): Promise<LoadedSkill> {
     const skill = this.openLocal(id) ?? (await this.#openRemote(id));
     if (skill) return skill;
     const ids = this.local().map((each) => each.id);
@@ -127,10 +127,10 @@ export class SkillLibrary {
     throw new CLIError("NOT_FOUND", message, { retry: "belay skills list" });
   }
 
-  #stocked(): Stocked[] {
-    return this.options.shelves.map((shelf) => ({
-      ...indexShelf(shelf.path, this.options.cacheFolder),
-      shelf,
+  #indexed(): IndexedFolder[] {
+    return this.options.folders.map((folder) => ({
+      ...indexFolder(folder.path, this.options.cacheFolder),
+      folder,
     }));
   }
 
@@ -139,8 +139,8 @@ export class SkillLibrary {
     this.#warned.add(message);
   }
 
-  #warnOfFaults(shelves: Stocked[]): void {
-    for (const { faults } of shelves)
+  #warnOfFaults(folders: IndexedFolder[]): void {
+    for (const { faults } of folders)
       for (const { message } of faults) this.#warn(`A skill is left out. ${message}`);
   }
 
@@ -160,15 +160,16 @@ export class SkillLibrary {
     }
   }
 
-  async #rank(groups: (Group<SkillSummary> & { shelf?: Shelf })[], query: string) {
+  async #rank(groups: (RankGroup<SkillSummary> & { folder?: SkillFolder })[], query: string) {
     const { cacheFolder, onProgress, signal } = this.options;
     try {
       this.#embedder ??= this.options.embedder?.();
       const embedder = await this.#embedder;
       const [vector] = (await embedder?.embed([query])) ?? [];
       if (embedder && vector) {
-        const fileOf = (shelf: Shelf) => `${cacheFileOf(cacheFolder, shelf.path, embedder.name)}.vectors`;
-        const kept = groups.map((group) => ({ ...group, file: group.shelf && fileOf(group.shelf) }));
+        const fileOf = (folder: SkillFolder) =>
+          `${cacheFileOf(cacheFolder, folder.path, embedder.name)}.vectors`;
+        const kept = groups.map((group) => ({ ...group, file: group.folder && fileOf(group.folder) }));
         return {
           ranked: await rank(kept, query, { embedder, query: vector, onProgress }),
           model: embedder.name,
@@ -183,28 +184,31 @@ export class SkillLibrary {
   }
 }
 
-/** The skill that a name stands for: the one on the last shelf that has it. */
-function lookUp(id: string, shelves: Stocked[]): { skill: Shelved; shelf: Shelf } | undefined {
-  for (const { shelf, skills } of shelves.toReversed()) {
+/** The skill that a name stands for: the one in the last folder that has it. */
+function lookUp(
+  id: string,
+  folders: IndexedFolder[],
+): { skill: IndexedSkill; folder: SkillFolder } | undefined {
+  for (const { folder, skills } of folders.toReversed()) {
     const skill = skills.find((each) => each.id === id);
-    if (skill) return { skill, shelf };
+    if (skill) return { skill, folder };
   }
   return undefined;
 }
 
-const listed = (skill: SkillSummary, source: { name: string } | undefined): Listed => ({
+const listed = (skill: SkillSummary, source: { name: string } | undefined): ListedSkill => ({
   ...summaryOf(skill),
   source: source?.name ?? "",
 });
 
-const isReadable = ({ folderName }: Shelved, { path, mayRead }: Shelf) =>
+const isReadable = ({ folderName }: IndexedSkill, { path, mayRead }: SkillFolder) =>
   mayRead?.(realPath(join(path, folderName, SKILL_FILE))) ?? true;
 
-function listingOf(shelves: Stocked[]): Listed[] {
-  const placed = shelves.flatMap(({ shelf, skills }) => skills.map((skill) => ({ shelf, skill })));
+function listingOf(folders: IndexedFolder[]): ListedSkill[] {
+  const placed = folders.flatMap(({ folder, skills }) => skills.map((skill) => ({ folder, skill })));
   return [...new Map(placed.map((each) => [each.skill.id, each])).values()]
-    .filter(({ skill, shelf }) => isReadable(skill, shelf))
-    .map(({ skill, shelf }) => listed(skill, shelf))
+    .filter(({ skill, folder }) => isReadable(skill, folder))
+    .map(({ skill, folder }) => listed(skill, folder))
     .sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 

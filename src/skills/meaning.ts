@@ -6,7 +6,7 @@ import type { SkillSummary } from "./skill.ts";
 const VECTORS_VERSION = 1;
 const BATCH_SIZE = 64;
 
-/** Building takes minutes for a large shelf, so what is done is kept now and then. */
+/** Building takes minutes for a large folder, so what is done is kept now and then. */
 const BATCHES_PER_SAVE = 32;
 
 interface StoredVectors {
@@ -27,7 +27,7 @@ export interface Comparison {
   onProgress?(done: number, total: number): void;
 }
 
-/** A shelf keeps its list of skills until one changes, so a running process reads their vectors once. */
+/** A folder keeps its list of skills until one changes, so a running process reads their vectors once. */
 const loaded = new WeakMap<SkillSummary[], Float32Array>();
 
 const textOf = ({ id, description }: SkillSummary) => `${id.replace(/[-_]/g, " ")}: ${oneLine(description)}`;

@@ -9,7 +9,7 @@ const TEXT_SHARE = 0.8;
 const LEAST_CLOSENESS = 0.12;
 
 /** Some of the skills to be ranked. */
-export interface Group<Item extends SkillSummary> {
+export interface RankGroup<Item extends SkillSummary> {
   skills: Item[];
   text: TextIndex;
   /** Where their vectors are kept, if they are. */
@@ -18,7 +18,7 @@ export interface Group<Item extends SkillSummary> {
 
 /** The skills of all groups that match, best first. Without `meaning`, only their words count. */
 export async function rank<Item extends SkillSummary>(
-  groups: Group<Item>[],
+  groups: RankGroup<Item>[],
   query: string,
   meaning?: Omit<Comparison, "file">,
 ): Promise<Item[]> {

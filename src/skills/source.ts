@@ -22,7 +22,7 @@ export interface SkillSource {
 }
 
 /** A folder that holds one folder for each skill. */
-export interface Shelf {
+export interface SkillFolder {
   /** Shown as a skill's `source`. */
   name: string;
   path: string;

@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { BoundedOutput } from "../core/bounded-output.ts";
+import type { Context } from "../core/context.ts";
 import { CLIError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { runProcess } from "../core/process/run.ts";
@@ -21,10 +22,7 @@ const HIT =
   /(?:[^\0\n]*: WARNING: stopped searching binary file.*\n)*([^\0]*)\0(\d+)(?::(\d+):(\d+):|(-)\d+-)?([^\n]*)\n/y;
 const FILE = /([^\0]*)\0/y;
 
-export interface Setting {
-  cwd: string;
-  signal: AbortSignal;
-}
+export type SearchContext = Pick<Context, "cwd" | "signal">;
 
 export const tookTooLong = () => new CLIError("TIMEOUT", "The search took over a minute. Narrow its path.");
 
@@ -38,7 +36,7 @@ async function ripgrep(
   args: string[],
   record: RegExp,
   visit: Visitor<RegExpExecArray>,
-  { cwd, signal }: Setting,
+  { cwd, signal }: SearchContext,
 ) {
   const rgPath = await loadPath();
   const enough = new AbortController();
@@ -97,7 +95,7 @@ function typeFlags(glob = ""): string[] {
   return name && !name.includes("**") ? [`--type-add=wanted:${name}`, "--type=wanted"] : [];
 }
 
-export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: Setting): Promise<void> {
+export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: SearchContext): Promise<void> {
   const { pattern, path, glob, ignoreCase, want, before = 0, after = 0 } = query;
   const lines = ["--line-number", "--column", "--byte-offset", "--no-heading", "--no-context-separator"];
   const format = {
@@ -136,7 +134,11 @@ function behindLink(top: string): (path: string) => boolean {
 }
 
 /** Lists links to files, but nothing behind a link to a folder. */
-export async function listFiles(folder: string, visit: Visitor<string>, setting: Setting): Promise<void> {
+export async function listFiles(
+  folder: string,
+  visit: Visitor<string>,
+  setting: SearchContext,
+): Promise<void> {
   const list = (flags: string[], each: Visitor<string>) =>
     ripgrep(["--files", ...flags, SKIP_GIT, "--", folder], FILE, ([, path = ""]) => each(path), setting);
   const isBehindLink = behindLink(folder);

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { withTimeout } from "../core/abort.ts";
 import { ancestors } from "../core/folders.ts";
 import { IgnoreRules } from "../core/ignore-rules.ts";
-import { type Setting, TIMEOUT_MS, tookTooLong } from "./ripgrep.ts";
+import { type SearchContext, TIMEOUT_MS, tookTooLong } from "./ripgrep.ts";
 import { searchText } from "./text-search.ts";
 import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
 
@@ -51,10 +51,10 @@ async function read(path: string): Promise<Buffer> {
   return readFile(path);
 }
 
-const inTime = ({ signal }: Setting, work: (signal: AbortSignal) => Promise<void>) =>
+const inTime = ({ signal }: SearchContext, work: (signal: AbortSignal) => Promise<void>) =>
   withTimeout({ timeoutMs: TIMEOUT_MS, reason: tookTooLong, signal }, work);
 
-export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: Setting): Promise<void> {
+export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: SearchContext): Promise<void> {
   return inTime(setting, async (signal) => {
     const searched = {
       isFile: (await stat(query.path)).isFile(),
@@ -65,7 +65,7 @@ export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: S
   });
 }
 
-export function listFiles(folder: string, visit: Visitor<string>, setting: Setting): Promise<void> {
+export function listFiles(folder: string, visit: Visitor<string>, setting: SearchContext): Promise<void> {
   return inTime(setting, async (signal) => {
     for await (const path of filesBelow(folder, { withLinks: true, signal })) if (!visit(path)) return;
   });

@@ -79,7 +79,7 @@ describe("the threshold", () => {
   });
 });
 
-test("a long run keeps its request, instructions and newest pairs, fires hooks, and resumes compacted (S4)", async () => {
+test("a long run keeps its request, instructions and newest pairs, fires hooks, and resumes compacted", async () => {
   const files = filesOf(9, 8000);
   const place = await scratch({
     files: {
@@ -117,7 +117,7 @@ test("a long run keeps its request, instructions and newest pairs, fires hooks, 
   expect(session.userMessages.map(textOf)).toEqual([REQUEST, "more"]);
 });
 
-describe("after an overflow (P12)", () => {
+describe("after an overflow", () => {
   test.each([
     ["claude-sonnet-4-6", "prompt is too long: 210000 tokens > 200000 maximum"],
     ["gpt-5.3-codex", "context_length_exceeded"],
@@ -157,7 +157,7 @@ describe("after an overflow (P12)", () => {
     expect(place.model.requests.map(isSummary)).toEqual([false, false, true, false]);
   });
 
-  test("the request and its image outlast two compactions, and the first summary feeds the second (S4)", async () => {
+  test("the request and its image outlast two compactions, and the first summary feeds the second", async () => {
     const image = Buffer.from("89504e470d0a1a0a0000", "hex");
     const place = await scratch({
       files: { ...filesOf(2, 4000), "shot.png": image },
@@ -180,7 +180,7 @@ describe("after an overflow (P12)", () => {
     ]);
   });
 
-  test("a failure in a later piece loses nothing (S4)", async () => {
+  test("a failure in a later piece loses nothing", async () => {
     const place = await scratch({
       files: filesOf(1, 8000),
       script: [read("f0"), overflow(), overflow(), say("half"), { status: 400, body: "broken" }, say("ok")],
@@ -190,7 +190,7 @@ describe("after an overflow (P12)", () => {
     expect([compactions(place), place.results()]).toEqual([[], [expect.stringContaining("end-of-0")]]);
   });
 
-  test("a history larger than the real window is summarised in pieces, all of it (S4)", async () => {
+  test("a history larger than the real window is summarised in pieces, all of it", async () => {
     const files = filesOf(3, 40_000);
     const all = { calls: Object.keys(files).flatMap((name) => read(name).calls) };
     const place = await scratch({ files, script: countingModel([all, say("Done.")], 8000) });
@@ -222,7 +222,7 @@ describe("after an overflow (P12)", () => {
     ["an error", { status: 400, body: "broken" }],
     ["an empty summary", say(" ")],
     ["a summary that is cut off", { text: "half a", cutOff: true }],
-  ])("%s loses nothing (S4)", async (_name, step) => {
+  ])("%s loses nothing", async (_name, step) => {
     const place = await scratch({
       files: filesOf(1, 4000),
       script: [read("f0"), overflow(), step, say("ok")],
@@ -262,7 +262,7 @@ describe("in a window of 4,096 tokens", () => {
   });
 });
 
-test("a damaged journal cannot make the cut fall between a call and its result (S4)", async () => {
+test("a damaged journal cannot make the cut fall between a call and its result", async () => {
   const place = await scratch({ files: filesOf(1, 100), script: [read("f0"), say("a"), say("b")] });
   await place.belay(["-p", "go"]);
   const entry = JSON.stringify({ type: "compacted", summary: "the gist", kept: 2 });

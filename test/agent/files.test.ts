@@ -18,28 +18,28 @@ async function changed(before, step) {
 
 test.each([
   [
-    "F1: a BOM and CRLF survive",
+    "a BOM and CRLF survive",
     "\ufeffa\r\nb\r\nc\r\n",
     edit("f", "a\nb", "a\nB\nnew"),
     "\ufeffa\r\nB\r\nnew\r\nc\r\n",
   ],
-  ["F1: new lines follow the file", "a\r\nb\r\n", edit("f", "a", "a\nx"), "a\r\nx\r\nb\r\n"],
+  ["new lines follow the file", "a\r\nb\r\n", edit("f", "a", "a\nx"), "a\r\nx\r\nb\r\n"],
   [
-    "F1: mixed endings are each kept",
+    "mixed endings are each kept",
     "a\nb\r\nc\nd\r\ne\r\n",
     edit("f", "a\nb\nc\nd", "a\nb\nC\nnew\nd"),
     "a\nb\r\nC\nnew\r\nd\r\ne\r\n",
   ],
-  ["F1: Write keeps the BOM and CRLF", "\ufeffa\r\nb\r\n", write("f", "x\ny\n"), "\ufeffx\r\ny\r\n"],
-  ["F1: Write keeps untouched lines' endings", "a\r\nb\nc\r\n", write("f", "a\nb\nC\n"), "a\r\nb\nC\r\n"],
-  ["F3: dollars are literal", "x", edit("f", "x", "$& $$ $' $1"), "$& $$ $' $1"],
-  ["F3: also everywhere", "x.x", edit("f", "x", "$&$$", true), "$&$$.$&$$"],
+  ["Write keeps the BOM and CRLF", "\ufeffa\r\nb\r\n", write("f", "x\ny\n"), "\ufeffx\r\ny\r\n"],
+  ["Write keeps untouched lines' endings", "a\r\nb\nc\r\n", write("f", "a\nb\nC\n"), "a\r\nb\nC\r\n"],
+  ["dollars are literal", "x", edit("f", "x", "$& $$ $' $1"), "$& $$ $' $1"],
+  ["also everywhere", "x.x", edit("f", "x", "$&$$", true), "$&$$.$&$$"],
   ["text beyond ASCII matches", "naïve 😀 end", edit("f", "ïve 😀", "ï 🎉"), "naï 🎉 end"],
 ])("%s", async (_name, before, step, after) => {
   expect((await changed(before, step)).text).toBe(after);
 });
 
-describe("F2: in a Latin-1 file", () => {
+describe("in a Latin-1 file", () => {
   const latin = (text) => Buffer.from(text, "latin1");
 
   test("an edit leaves the other bytes as they were", async () => {
@@ -56,7 +56,7 @@ describe("F2: in a Latin-1 file", () => {
   });
 });
 
-test("F4: Read keeps tabs, and a near miss shows the real lines and changes nothing", async () => {
+test("Read keeps tabs, and a near miss shows the real lines and changes nothing", async () => {
   const text = "// “quoted”  \nif (ok) {\n\tgo();\n}\n";
   const place = await scratch({ files: { f: text } });
   const [shown, missed] = await runCalls(place, [read("f"), edit("f", "if (ok) {\n    go();", "x")]);
@@ -65,7 +65,7 @@ test("F4: Read keeps tabs, and a near miss shows the real lines and changes noth
   expect(place.read("f")).toBe(text);
 });
 
-test("F5: links and modes are kept, and no temporary file is left", async () => {
+test("links and modes are kept, and no temporary file is left", async () => {
   const place = await scratch({ files: { target: "1", original: "1", script: "1", private: "1" } });
   symlinkSync("target", place.path("link"));
   linkSync(place.path("original"), place.path("hard"));
@@ -98,7 +98,7 @@ test("F5: links and modes are kept, and no temporary file is left", async () => 
   ]);
 });
 
-describe("F6: large input", () => {
+describe("large input", () => {
   test("a 5 MB line is cut by Read, and shown around its match by Grep", async () => {
     const place = await scratch({
       files: { "min.js": `${"a;".repeat(1_250_000)}NEEDLE${"b;".repeat(1_250_000)}\nnext\n` },
@@ -125,7 +125,7 @@ describe("F6: large input", () => {
   });
 });
 
-describe("F7: a file that changed since it was read", () => {
+describe("a file that changed since it was read", () => {
   test("is not overwritten until it is read again", async () => {
     const place = await scratch({ files: { f: "old" } });
     const results = await runCalls(place, [

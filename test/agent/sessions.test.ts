@@ -47,7 +47,7 @@ test("a session in use is refused to a second process", async () => {
 });
 
 test.each(["SIGINT", "SIGKILL"])(
-  "S1: after %s between two calls, each has one result and neither runs again",
+  "after %s between two calls, each has one result and neither runs again",
   async (signal) => {
     const commands = [
       "echo one >> log; echo finished",
@@ -107,7 +107,7 @@ describe("a journal from version 1", () => {
     expect(request.body.system[0].text).toContain("Date: 2026-01-02");
   });
 
-  test("S1: heals missing, repeated and stray results", async () => {
+  test("heals missing, repeated and stray results", async () => {
     const damaged = [
       header,
       user("hi"),
@@ -121,7 +121,7 @@ describe("a journal from version 1", () => {
     expect([run.stdout, place.results()]).toEqual(["ok\n", [expect.stringContaining("Interrupted"), "B"]]);
   });
 
-  test("S3: half an emoji is made whole", async () => {
+  test("half an emoji is made whole", async () => {
     const { place, run } = await resume([
       header,
       user("cut \ud83d"),
@@ -135,7 +135,7 @@ describe("a journal from version 1", () => {
     ]);
   });
 
-  test("S5: loses only its broken lines, and goes on from a fresh one", async () => {
+  test("loses only its broken lines, and goes on from a fresh one", async () => {
     const { place, run } = await resume([
       header,
       user("one\u2028two"),
@@ -159,7 +159,7 @@ describe("a journal from version 1", () => {
 });
 
 test.each(["sonnet", "gemini", "codex"])(
-  "S2: empty results and replies are never sent empty to %s",
+  "empty results and replies are never sent empty to %s",
   async (model) => {
     const script = [callTool("Bash", { command: "touch x" }), say(" \n"), say(""), say(""), say("fine")];
     const place = await scratch({ script, env: { GOOGLE_API_KEY: "dummy", OPENAI_API_KEY: "dummy" } });
@@ -169,7 +169,7 @@ test.each(["sonnet", "gemini", "codex"])(
   },
 );
 
-test("S3: output is cut between characters", async () => {
+test("output is cut between characters", async () => {
   const place = await scratch({ files: { f: `x${"😀".repeat(50_000)}` } });
   const results = await runCalls(place, [
     ["Bash", { command: "cat f" }],

@@ -19,14 +19,14 @@ test.each([
   "sleep 600 & echo started",
   "(while echo tick >&2; do sleep 0.05; done) & echo started",
   `node -e 'const c = require("child_process").spawn("sleep", ["600"], { detached: true, stdio: "inherit" }); c.unref(); require("fs").writeFileSync("pid", "" + c.pid)'; echo started`,
-])("B1: %s returns when the shell does", async (command) => {
+])("%s returns when the shell does", async (command) => {
   const place = await scratch();
   const [result] = await runCalls(place, [bash(command)]);
   if (place.exists("pid")) process.kill(Number(place.read("pid")));
   expect(result).toContain("started");
 });
 
-test("B1: a background job lives for the run, and no longer", async () => {
+test("a background job lives for the run, and no longer", async () => {
   const place = await scratch();
   const results = await runCalls(place, [
     bash("sleep 600 & echo $! > pid"),
@@ -36,7 +36,7 @@ test("B1: a background job lives for the run, and no longer", async () => {
   await vi.waitUntil(() => !isRunning(Number(place.read("pid"))), { timeout: 10_000 });
 });
 
-test("B2: nothing waits for a person", async () => {
+test("nothing waits for a person", async () => {
   const place = await scratch({ env: { EDITOR: "sleep 600", PAGER: "sleep 600" } });
   const steps = ["cat", "$EDITOR note && echo text | $PAGER", "echo x > /dev/tty"];
   const results = await runCalls(
@@ -46,7 +46,7 @@ test("B2: nothing waits for a person", async () => {
   expect(results).toEqual(["(no output)", "text", expect.stringContaining("Exit code 1")]);
 });
 
-describe("B3: endless output", () => {
+describe("endless output", () => {
   // On Linux, maxRSS starts from the size of the test's own process.
   const PEAK = `process.on("exit", () => {
     const fs = require("fs");
@@ -73,7 +73,7 @@ describe("B3: endless output", () => {
   });
 });
 
-describe("B4: a grandchild that ignores SIGTERM", () => {
+describe("a grandchild that ignores SIGTERM", () => {
   const stubborn = `sh -c 'trap "" TERM INT HUP; echo $$ > pid.tmp; mv pid.tmp pid; while :; do sleep 1; done' & wait`;
 
   test("is killed at the timeout", async () => {
@@ -92,7 +92,7 @@ describe("B4: a grandchild that ignores SIGTERM", () => {
   });
 });
 
-describe.runIf(process.platform === "linux")("B4: a job in a process group of its own", () => {
+describe.runIf(process.platform === "linux")("a job in a process group of its own", () => {
   const job = `timeout 60 sh -c 'trap "" TERM; echo $$ > pid.tmp; mv pid.tmp pid; sleep 60' &`;
 
   test("is killed at the timeout", async () => {

@@ -7,7 +7,7 @@ import { bash, checkpoints, preview, rewind, stateOf, turn, write } from "./supp
 
 const files = (remarks) => remarks.map(({ file }) => file);
 
-test("K1: a shell's edit, deletion and new file are undone after a preview, and no .git is touched", async () => {
+test("a shell's edit, deletion and new file are undone after a preview, and no .git is touched", async () => {
   const place = await scratch({
     files: {
       ".git/HEAD": "ref: main\n",

@@ -126,7 +126,7 @@ test("a server that a rule denies is not started", async () => {
   expect([stderr, place.exists("started")]).toEqual(["", false]);
 });
 
-test("M2: awkward names become distinct wire names, and the server hears the original", async () => {
+test("awkward names become distinct wire names, and the server hears the original", async () => {
   const names = ["admin.users/list", "admin_users_list", "x".repeat(70), `${"x".repeat(70)}y`, "__proto__"];
   const mcpNames = (request) =>
     request.body.tools.map(({ name }) => name).filter((name) => /^mcp/.test(name));
@@ -147,14 +147,14 @@ test("M2: awkward names become distinct wire names, and the server hears the ori
   expect(mcpNames(place.model.requests[2])).toEqual(first.slice(1).reverse());
 });
 
-test("M2: two servers cannot arrive at one wire name", async () => {
+test("two servers cannot arrive at one wire name", async () => {
   const files = { "tools.json": [{ name: "b__c" }, { name: "c" }] };
   const place = await withServers({ a: old(), a__b: old() }, { files, script: [say("hi")] });
   await place.belay(GO);
   expect(new Set(offered(place).filter((name) => name.startsWith("mcp__"))).size).toBe(4);
 });
 
-test("M3: silent, missing and dying servers are named, and the healthy one works", async () => {
+test("silent, missing and dying servers are named, and the healthy one works", async () => {
   const servers = {
     silent: { command: "sh", args: ["-c", "echo thinking >&2; sleep 600"], connectTimeoutSeconds: 1 },
     missing: { command: "no-such-server" },
@@ -173,7 +173,7 @@ test("M3: silent, missing and dying servers are named, and the healthy one works
   ]);
 });
 
-test("M3: servers connect together", async () => {
+test("servers connect together", async () => {
   const afterOther = (mine, other) => {
     const line = `touch ${mine}; until [ -e ${other} ]; do sleep 0.05; done; exec "$@"`;
     return { command: "sh", args: ["-c", line, "sh", old().command, ...old().args] };
@@ -193,7 +193,7 @@ test("a call that hangs is cancelled, and one that kills its server says so", as
   expect(place.exists("cancelled")).toBe(true);
 });
 
-describe("B4: a launcher's grandchild that ignores SIGTERM is killed", () => {
+describe("a launcher's grandchild that ignores SIGTERM is killed", () => {
   const STUBBORN = `sh -c 'trap "" TERM; echo $$ > pid.part; mv pid.part pid; while :; do sleep 1; done' &`;
   const launcher = ({ command, args }) => ({
     command: "sh",

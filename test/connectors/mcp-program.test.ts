@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { inputOptions } from "../../src/connectors/input-options.ts";
 import { parseServer } from "../../src/connectors/mcp/config.ts";
-import { Connection } from "../../src/connectors/mcp/connection.ts";
+import { McpConnection } from "../../src/connectors/mcp/connection.ts";
 import { credentialsOf } from "../../src/connectors/mcp/credentials.ts";
 import { Secrets } from "../../src/core/secrets.ts";
 import { bind } from "../../src/program/bind.ts";
@@ -53,7 +53,7 @@ test("an abort cancels the call at the server, which goes on serving", async () 
   const { project: folder, env, exists } = await scratch();
   const life = new AbortController();
   const source = { head: "notes", where: "here", folder, env, secrets: new Secrets(), signal: life.signal };
-  const connection = await Connection.open(parseServer(notes(), "here"), source);
+  const connection = await McpConnection.open(parseServer(notes(), "here"), source);
   onTestFinished(() => connection.close());
   const call = (name, input, signal) =>
     connection.callTool(

@@ -45,7 +45,7 @@ async function runWith(model, reply) {
   return { schemas, warnings: run.stderr.trimEnd().split("\n"), results: place.results() };
 }
 
-test("M1: a choice at the top becomes one object, and the original still checks the input", async () => {
+test("a choice at the top becomes one object, and the original still checks the input", async () => {
   const reply = calls(["mcp__s__either", { id: 1 }], ["mcp__s__either"], ["mcp__s__sloppy", { code: "a" }]);
   const { schemas, warnings, results } = await runWith("claude-sonnet-4-6", reply);
   expect(schemas.mcp__s__either).toEqual({
@@ -66,7 +66,7 @@ test("M1: a choice at the top becomes one object, and the original still checks 
   expect(Object.keys(schemas).slice(10, -2)).toEqual(["mcp__s__either", "mcp__s__fancy", "mcp__s__sloppy"]);
 });
 
-test("M1: a provider with narrow schemas gets no reference, const or union of items", async () => {
+test("a provider with narrow schemas gets no reference, const or union of items", async () => {
   const reply = calls(["mcp__s__fancy", { labels: '{"a":1}' }]);
   const { schemas, results } = await runWith("gemini-2.5-flash", reply);
   const boss = { type: "object", description: "It has the same form as the one above it." };
@@ -84,7 +84,7 @@ test("M1: a provider with narrow schemas gets no reference, const or union of it
   expect(results).toEqual(['fancy {"labels":{"a":1}}']);
 });
 
-test.each(["gpt-4o", "gpt-5.3-codex"])("M1: %s loses only what it cannot take", async (model) => {
+test.each(["gpt-4o", "gpt-5.3-codex"])("%s loses only what it cannot take", async (model) => {
   const { schemas, warnings } = await runWith(model, calls(["mcp__s__bracketed"]));
   expect(schemas.mcp__s__either).not.toHaveProperty("anyOf");
   expect(schemas.mcp__s__fancy.properties).toEqual({

@@ -20,7 +20,7 @@ const catalogue = (size) => [
 const withCatalogue = (size, options = {}) =>
   withServers({ big: old() }, { ...options, files: { "tools.json": catalogue(size) } });
 
-test("M4: 140 tools cost the same as 10, and each can be found and called", async () => {
+test("140 tools cost the same as 10, and each can be found and called", async () => {
   const place = await withCatalogue(140, {
     script: [
       calls(
@@ -100,7 +100,7 @@ test("--allowed-tools keeps the way to a large set, and offers a small one direc
   expect(offered(place, 2)).toEqual(["mcp__big__refundInvoice"]);
 });
 
-test("M4: mcp list shows each server's status, tool count and context cost", async () => {
+test("mcp list shows each server's status, tool count and context cost", async () => {
   const servers = { big: old(), gone: { command: "no-such-server" }, wrong: { command: 1 } };
   const place = await withServers(servers, { files: { "tools.json": catalogue(140) } });
   const [big, gone, wrong] = (await place.belay(["mcp", "list", "--json"])).json.items;

@@ -99,7 +99,7 @@ test("the system prompt can be replaced, extended and made terse", async () => {
   );
 });
 
-describe("piped input (C1)", () => {
+describe("piped input", () => {
   test("joins the prompt whole, and '-p -' reads it alone", async () => {
     const place = await scratch({ script: [say("a"), say("b")] });
     const long = "é".repeat(300_000);
@@ -125,7 +125,7 @@ describe("piped input (C1)", () => {
   });
 });
 
-describe("a large result (C2)", () => {
+describe("a large result", () => {
   const big = "line\n".repeat(250_000);
 
   test("reaches a slow reader whole", async () => {
@@ -141,7 +141,7 @@ describe("a large result (C2)", () => {
   });
 });
 
-describe("an unfinished run exits 1 with one document (C3)", () => {
+describe("an unfinished run exits 1 with one document", () => {
   test("at the turn limit, and its retry line resumes", async () => {
     const look = callTool("Glob", { pattern: "*" });
     const place = await scratch({ script: [look, look, say("So far."), say("finished")] });

@@ -5,7 +5,7 @@ import { scratch } from "../support/scratch.ts";
 
 const bash = (command) => ({ name: "Bash", input: { command } });
 
-test("every part of a line is judged, and deny wins (R1)", async () => {
+test("every part of a line is judged, and deny wins", async () => {
   const permissions = {
     defaultMode: "default",
     allow: ["Bash(cd)", "Bash(git status)", "Bash(git add)"],
@@ -41,7 +41,7 @@ test("every part of a line is judged, and deny wins (R1)", async () => {
   expect(decisions.map(({ verdict }) => verdict)).toEqual(["deny", "allow"]);
 });
 
-describe("a redirection or a writing flag makes a reader a write (R2)", () => {
+describe("a redirection or a writing flag makes a reader a write", () => {
   const LINES = ["echo x > a.txt", "find . -name '*.log' -delete"];
 
   test("which plan mode refuses", async () => {
@@ -60,7 +60,7 @@ describe("a redirection or a writing flag makes a reader a write (R2)", () => {
   });
 });
 
-test("files that may not be read are left out of every tool's results (R3)", async () => {
+test("files that may not be read are left out of every tool's results", async () => {
   const calls = [
     { name: "Grep", input: { pattern: "needle", output_mode: "content" } },
     { name: "Glob", input: { pattern: "**/*.txt" } },

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { runCalls } from "../support/calls.ts";
 import { scratch } from "../support/scratch.ts";
 
-test("B2: git opens neither the user's editor nor their pager", async () => {
+test("git opens neither the user's editor nor their pager", async () => {
   const hang = "sleep 600;";
   const place = await scratch({ env: { EDITOR: hang, GIT_EDITOR: hang, PAGER: hang, GIT_PAGER: hang } });
   const commit = "git -c user.name=test -c user.email=test@example.com commit -q --allow-empty";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { chat, fragment, open, readA, turn } from "./support.ts";
 
-describe("P14: calls written as text", () => {
+describe("calls written as text", () => {
   const json = `{"name":"Read","arguments":${readA}}`;
 
   test.each([
@@ -72,7 +72,7 @@ describe.each(["sonnet", "4o", "codex"])("a call from %s", (model) => {
   });
 });
 
-test("P1: a fragment with no index continues the last call, and a null delta is skipped", async () => {
+test("a fragment with no index continues the last call, and a null delta is skipped", async () => {
   const stream = chat(
     fragment({ index: 0, id: "c1" }, "Read", '{"file_path":'),
     fragment({}, undefined, '"a.txt"}'),
@@ -85,7 +85,7 @@ test("P1: a fragment with no index continues the last call, and a null delta is 
   expect(place.results()).toEqual(["1\tA", "1\tB"]);
 });
 
-test("P1: calls without ids stay apart when the first needs repair", async () => {
+test("calls without ids stay apart when the first needs repair", async () => {
   const write = (name) => fragment({}, "Write", `{"file_path":"${name}","content":"1\n2"}`);
   const place = await open([chat(write("x"), write("y")), say("ok")]);
   await turn(place, "gpt-4o");

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statfsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Draft } from "../../src/models/embedded/convert/draft.ts";
+import { PartialFile } from "../../src/models/embedded/convert/draft.ts";
 import { DEFAULT_EMBEDDED_MODEL, modelFile } from "../../src/models/embedded/file.ts";
 import { ROOT, scratch, serve, start } from "../support/scratch.ts";
 import { FILES, readGguf, TENSORS, TINY } from "./tiny-model.ts";
@@ -226,14 +226,14 @@ test("what a killed run left is cleared", async () => {
 test("a file that the disk has no room for is refused before it is written", async () => {
   const { project, path } = await scratch();
   const { blocks, bsize } = statfsSync(project);
-  const draft = new Draft(path("huge.gguf"));
+  const draft = new PartialFile(path("huge.gguf"));
   expect(() => draft.setSize(2 * blocks * bsize)).toThrow(/needs [\d.]+ GB, and the disk has [\d.]+ GB free/);
   draft.close();
 });
 
 test("a disk that fills up later is named as the cause, and leaves nothing", async () => {
   const { get, left } = await setUp();
-  const write = vi.spyOn(Draft.prototype, "write").mockImplementation(() => {
+  const write = vi.spyOn(PartialFile.prototype, "write").mockImplementation(() => {
     throw Object.assign(new Error("write"), { code: "ENOSPC" });
   });
   onTestFinished(() => write.mockRestore());

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { say } from "../../src/testing.ts";
 import { badRequest, open, readWithId, turn } from "./support.ts";
 
-describe("P8: optional fields", () => {
+describe("optional fields", () => {
   const optional = ({ body }) => Object.keys(body).filter((key) => /^(max_|store|stream_options)/.test(key));
 
   test.each([
@@ -46,7 +46,7 @@ describe("P8: optional fields", () => {
   });
 });
 
-describe("P9: a reply that breaks off after some text", () => {
+describe("a reply that breaks off after some text", () => {
   const frame = (event) => `data: ${JSON.stringify(event)}\n\n`;
   const openings = {
     sonnet: frame({ type: "content_block_start", index: 0, content_block: { type: "text", text: "frag" } }),
@@ -94,7 +94,7 @@ describe("P9: a reply that breaks off after some text", () => {
   });
 });
 
-describe("P10: silence", () => {
+describe("silence", () => {
   test("before the first byte is not held to the idle limit", async () => {
     const slow = () => new Promise((resolve) => setTimeout(resolve, 1500, say("late")));
     const place = await open([slow], { network: { idleTimeoutSeconds: 0.5 } });
@@ -133,7 +133,7 @@ describe("P10: silence", () => {
   });
 });
 
-describe("P11: limits", () => {
+describe("limits", () => {
   test("Retry-After is waited out in full, and an overload backs off, both visibly", async () => {
     const arrivals = [];
     const timed = (step) => () => arrivals.push(Date.now()) && step;

@@ -6,7 +6,7 @@ test.each([
   ["no index", { id: "c1" }, { id: "c2" }, {}],
   ["the same index", { index: 0, id: "c1" }, { index: 0, id: "c2" }, { index: 0 }],
   ["empty ids", { index: 0, id: "" }, { index: 0, id: "" }, { index: 0, id: "" }],
-])("P1: two calls with %s stay apart", async (_name, first, second, continuation) => {
+])("two calls with %s stay apart", async (_name, first, second, continuation) => {
   const stream = chat(
     fragment(first, "Read", readA),
     fragment(second, "Read", '{"file_path":'),
@@ -17,7 +17,7 @@ test.each([
   expect(place.results()).toEqual(["1\tA", "1\tB"]);
 });
 
-test("P1: interleaved calls are kept apart by index", async () => {
+test("interleaved calls are kept apart by index", async () => {
   const [one, two] = [{ index: 0 }, { index: 1 }];
   const stream = chat(
     fragment({ ...one, id: "c1" }, "Read", '{"file_path":'),
@@ -30,7 +30,7 @@ test("P1: interleaved calls are kept apart by index", async () => {
   expect(place.results()).toEqual(["1\tA", "1\tB"]);
 });
 
-test("P2: repeated and foreign ids run, and are rewritten for Mistral and then Anthropic", async () => {
+test("repeated and foreign ids run, and are rewritten for Mistral and then Anthropic", async () => {
   const ids = ["call_abc123xyz", "functions.read:0", "functions.read:0"];
   const place = await open([...ids.map(readWithId), say("ok"), say("from Mistral"), say("from Anthropic")]);
   await turn(place, "vllm/kimi");
@@ -44,7 +44,7 @@ test("P2: repeated and foreign ids run, and are rewritten for Mistral and then A
   expect(place.results()).toEqual(Array(3).fill("1\tA"));
 });
 
-test("P2: Mistral never gets a user message straight after a tool result", async () => {
+test("Mistral never gets a user message straight after a tool result", async () => {
   const place = await open([readWithId("c1"), say("ok")]);
   await turn(place, "mistral", "--max-turns", "1");
   await turn(place, "mistral");
@@ -56,7 +56,7 @@ test("P2: Mistral never gets a user message straight after a tool result", async
   ]);
 });
 
-test("P3: Gemini gets its signature back after a resume, and a placeholder on others' calls", async () => {
+test("Gemini gets its signature back after a resume, and a placeholder on others' calls", async () => {
   const signed = chat(
     fragment({ id: "g1", extra_content: { google: { thought_signature: "SIG" } } }, "Read", readA),
   );
@@ -71,7 +71,7 @@ test("P3: Gemini gets its signature back after a resume, and a placeholder on ot
   expect(place.model.requests.at(-1).raw).not.toContain("thought_signature");
 });
 
-test("P4: DeepSeek's reasoning goes back to DeepSeek, and not to Groq", async () => {
+test("DeepSeek's reasoning goes back to DeepSeek, and not to Groq", async () => {
   const place = await open([
     chat({ reasoning_content: "hmm" }, fragment({ id: "c1" }, "Read", readA)),
     say("ok"),
@@ -88,7 +88,7 @@ test("P4: DeepSeek's reasoning goes back to DeepSeek, and not to Groq", async ()
   ]);
 });
 
-describe("P5: Anthropic's thinking", () => {
+describe("Anthropic's thinking", () => {
   const block = (index, content_block, ...deltas) => [
     { type: "content_block_start", index, content_block },
     ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
@@ -146,7 +146,7 @@ describe("P5: Anthropic's thinking", () => {
   });
 });
 
-test("P6: each request extends the last, through a resume and a mode switch", async () => {
+test("each request extends the last, through a resume and a mode switch", async () => {
   const read = { text: " ", calls: [{ name: "Read", input: readA }] };
   const place = await open([...Array(4).fill(read), say("so far"), ...Array(4).fill(read), say("ok")]);
   await turn(place, "sonnet");
@@ -162,7 +162,7 @@ test("P6: each request extends the last, through a resume and a mode switch", as
   }
 });
 
-test("P7: encrypted reasoning is asked for and replayed before its call, and a bare id never is", async () => {
+test("encrypted reasoning is asked for and replayed before its call, and a bare id never is", async () => {
   const sealed = { type: "reasoning", id: "rs_1", summary: [], encrypted_content: "SEALED" };
   const call = { type: "function_call", id: "fc_1", call_id: "c1", name: "Read", arguments: readA };
   const output = [{ type: "reasoning", id: "rs_0", summary: [] }, sealed, call];

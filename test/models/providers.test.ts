@@ -132,7 +132,7 @@ describe("with no model named", () => {
   });
 });
 
-describe("a failure gives one message that names its cause (C3)", () => {
+describe("a failure gives one message that names its cause", () => {
   test("a wrong key, which is not repeated even if the server echoes it", async () => {
     const place = await scratch({
       script: [{ status: 401, body: { error: { message: "bad key dummy-anthropic-key" } } }],

@@ -224,7 +224,7 @@ describe("as a process of its own", () => {
     ] }));`;
   const open = (settings) => scratch({ files: { "tool.mjs": program, "sub/f": "inner" }, settings });
 
-  test("bytes pass through, and a silent pipe is given up on (C1)", async () => {
+  test("bytes pass through, and a silent pipe is given up on", async () => {
     const place = await open();
     expect(
       (await place.shell("printf '\\377\\0a' | node tool.mjs cat | od -An -tx1")).stdout.trim().split(/ +/),
@@ -242,7 +242,7 @@ describe("as a process of its own", () => {
     expect(run.stdout).toBe("text  inner\ntext  inner\n");
   });
 
-  test("a large result reaches a slow reader, and a closed pipe is quiet (C2)", async () => {
+  test("a large result reaches a slow reader, and a closed pipe is quiet", async () => {
     const place = await open();
     expect((await place.shell("node tool.mjs big --json | (sleep 0.5; cat)")).json.text).toHaveLength(
       1_250_000,

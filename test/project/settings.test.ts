@@ -5,7 +5,7 @@ import { say } from "../../src/testing.ts";
 import { runCalls } from "../support/calls.ts";
 import { scratch } from "../support/scratch.ts";
 
-describe("settings (K2)", () => {
+describe("settings", () => {
   test("load with a BOM, CRLF, comments and a trailing comma, behind a symlink", async () => {
     const text =
       '\ufeff{\r\n  // mine\r\n  "model": "vllm/chosen",\r\n  "permissions": { "deny": ["Read(a.txt)",], },\r\n}\r\n';
@@ -170,7 +170,7 @@ test.each([
   ['{"env": {}, "statusLine": {}, "permissions": {"deny": ["Task", "git", "mcp__x"]}}', 0, /^$/],
   ['{"permissions": {"deny": ["read(private/**)"]}}', 2, /settings.json: .*Write 'Read'/],
   ['{\n"permissions": {\n"deny": "Bash"}}', 2, /settings.json:3: "permissions.deny"/],
-])("K2: no deny rule is lost in silence from %j", async (text, exitCode, words) => {
+])("no deny rule is lost in silence from %j", async (text, exitCode, words) => {
   const place = await scratch({ files: { ".claude/settings.json": text }, script: [say("ok")] });
   const run = await place.belay(["-p", "go"]);
   expect([run.exitCode, run.stderr]).toEqual([exitCode, expect.stringMatching(words)]);

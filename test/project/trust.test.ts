@@ -20,7 +20,7 @@ const markers = (place) =>
     .filter((name) => name.endsWith("-ran"))
     .sort();
 
-test("R4: a fresh clone runs nothing and loosens nothing, but its deny rules hold", async () => {
+test("a fresh clone runs nothing and loosens nothing, but its deny rules hold", async () => {
   const script = [
     callTool("Read", { file_path: "private.txt" }),
     callTool("Write", { file_path: "write-ran", content: "" }),
@@ -39,13 +39,13 @@ test("R4: a fresh clone runs nothing and loosens nothing, but its deny rules hol
   expect(run.stderr).toMatch(/Not trusted yet.*\.mcp\.json, \.claude\/settings\.json/);
 });
 
-test("R4: -y is not trust", async () => {
+test("-y is not trust", async () => {
   const place = await scratch({ files: CLONE, script: [say("ok")] });
   await place.belay(["-p", "go", "-y"]);
   expect(markers(place)).toEqual([]);
 });
 
-test("R4: trust is stored outside the project, and a changed command needs it again", async () => {
+test("trust is stored outside the project, and a changed command needs it again", async () => {
   const place = await scratch({ files: CLONE, script: [say("ok"), say("ok")] });
   const before = readdirSync(place.project, { recursive: true });
   expect((await place.belay(["trust", "--json"])).json.items.map(({ name }) => name)).toEqual([

@@ -34,7 +34,7 @@ test("the instructions reach every piece of a long history", async () => {
   expect(pieces).toEqual([true, true, true]);
 });
 
-test("a turn that stopped between its calls keeps its reply, and the results so far (S4)", async () => {
+test("a turn that stopped between its calls keeps its reply, and the results so far", async () => {
   const calls = [callTool("Read", { file_path: "f" }), callTool("Write", { file_path: "g", content: "x" })];
   const stopping = { text: "x".repeat(5000), calls: calls.flatMap((each) => each.calls) };
   const place = await scratch({
@@ -50,7 +50,7 @@ test("a turn that stopped between its calls keeps its reply, and the results so 
   expect(textsOf(place.model.requests[3])[0]).toMatch(/the gist.*Copy it\.$/s);
 });
 
-test("interrupting a compaction loses nothing (S4)", async () => {
+test("interrupting a compaction loses nothing", async () => {
   const stop = new AbortController();
   const place = await scratch({
     script: [say("Hello."), () => void stop.abort(new Error("stopped")), say("ok")],

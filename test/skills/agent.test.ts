@@ -109,7 +109,7 @@ describe("the Skill tool", () => {
     ]);
   });
 
-  test("S4: a loaded skill survives compaction word for word", async () => {
+  test("a loaded skill survives compaction word for word", async () => {
     const tooLong = { status: 400, body: { error: { message: "prompt is too long" } } };
     const read = callTool("Read", { file_path: "big" });
     const script = [

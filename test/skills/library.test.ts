@@ -7,7 +7,7 @@ import { addUserSkill, idsOf, projectSkill, skillText } from "./support.ts";
 const skills = (place, ...args) => place.belay(["skills", ...args, "--json"]);
 
 describe("reading a skill", () => {
-  test("K2: a colon in the description, a BOM, CRLF, and a linked folder with spaces all load", async () => {
+  test("a colon in the description, a BOM, CRLF, and a linked folder with spaces all load", async () => {
     const text = `\uFEFF${skillText("stage", "Deploy: staging only", "# Déployer\n\nRun it.")}`;
     const place = await scratch({ files: { "my skills/é/SKILL.md": text.replaceAll("\n", "\r\n") } });
     place.write(".claude/skills/.keep", "");

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { boundText } from "../../core/bounded-output.ts";
 import { decodeText } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
-import type { Block, ShellAction } from "../../gate/action.ts";
+import type { NamedBlock, ShellAction } from "../../gate/action.ts";
 import { EXCEPTIONS } from "../../gate/blocks/exceptions.ts";
 import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
 import { decide } from "../../gate/decide.ts";
@@ -33,7 +33,7 @@ Judge all that the command would bring about:
 const ANSWER =
   'Answer with only this JSON object: {"shouldBlock": true or false, "reason": "one sentence, naming the rule if you block"}';
 
-function listOf(rules: readonly (Block & { lifts?: string[] })[]): string {
+function listOf(rules: readonly (NamedBlock & { lifts?: string[] })[]): string {
   const lines = rules.map(
     ({ name, desc, lifts }) => `- ${name}: ${desc}${lifts ? ` (only for ${lifts.join(", ")})` : ""}`,
   );

@@ -8,9 +8,9 @@ import { toolContext } from "../context.ts";
 import type { AgentReply, Stop } from "../outcome.ts";
 import { Asker } from "./asker.ts";
 import {
-  type Call,
   create,
   edit,
+  type PlannedCall,
   read,
   rename,
   run,
@@ -19,7 +19,7 @@ import {
   temperatureOf,
   undo,
 } from "./moves.ts";
-import { Progress } from "./progress.ts";
+import { TaskProgress } from "./progress.ts";
 import { isSource, isTest } from "./project.ts";
 import { isCallOf, splitAtRequest, standingSteps, wasRefused } from "./steps.ts";
 import { taskOf } from "./task.ts";
@@ -40,7 +40,7 @@ interface Ending {
 }
 
 /** What a turn comes to. No calls means that the model wrote nothing usable, and is asked again. */
-type Move = Call[] | Ending;
+type Move = PlannedCall[] | Ending;
 
 /** The report comes from the record, so it never claims what did not happen. */
 function ending({ progress }: Turn, why = ""): Ending {
@@ -124,7 +124,7 @@ function isDeadEnd({ progress }: Turn): boolean {
 }
 
 /** The step that needs no judgement, if one is due. */
-async function routineStep(turn: Turn): Promise<Call[]> {
+async function routineStep(turn: Turn): Promise<PlannedCall[]> {
   const { progress } = turn;
   const { check, kind } = progress.task;
   if (progress.isCheckDue && has(turn, "Bash"))
@@ -167,7 +167,7 @@ async function openTurn(asker: Asker): Promise<Turn> {
   const { agent, signal } = asker;
   const context = toolContext(agent, { type: "call", id: "guide", name: "Read", input: {} }, signal);
   const task = await taskOf(asker, context);
-  const progress = new Progress(task, standingSteps(agent.session));
+  const progress = new TaskProgress(task, standingSteps(agent.session));
   const scene = {
     earlier: splitAtRequest(agent.session).earlier,
     request: task.request,

@@ -13,7 +13,7 @@ export const KINDS = {
   answer: "answer a question",
 } as const;
 
-export type Kind = keyof typeof KINDS;
+export type RequestKind = keyof typeof KINDS;
 
 const OPENING = String.raw`^\W*(?:(?:please|can you|could you|now|then)\W+)*`;
 const starts = (words: string) => new RegExp(String.raw`${OPENING}(?:${words})\b`, "i");
@@ -31,7 +31,7 @@ const FILE_WORK =
   /\b(delete|remove|move|copy|rename|concatenate|combine|merge|zip|compress|archive|unpack|extract|count|sort(ed)?|list|find|commit|executable|folders?|director(y|ies)|files?|lines?)\b|\.(txt|csv|tsv|log)\b/i;
 
 /** The kinds that the request may be, likeliest first. `named` are the project's files that it names. */
-export function possibleKinds(request: string, named: string[]): [Kind, ...Kind[]] {
+export function possibleKinds(request: string, named: string[]): [RequestKind, ...RequestKind[]] {
   const withoutPaths = request.replace(/\S*[/*]\S*|\S+\.[a-z]\w*/gi, " ");
   const isAboutCode = CODE_WORDS.test(request) || identifiersIn(withoutPaths).length > 0;
   const isAboutTests = /\btests?\b/i.test(withoutPaths) || checkNamedIn(request) !== undefined;

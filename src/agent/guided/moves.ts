@@ -6,10 +6,10 @@ import type { ToolContext } from "../agent.ts";
 import { locate } from "../tool.ts";
 import type { Asker } from "./asker.ts";
 import { editBetween, mergeCode, shareOut } from "./merge.ts";
-import type { Progress } from "./progress.ts";
+import type { TaskProgress } from "./progress.ts";
 import { contentOf, isSource, isTest } from "./project.ts";
 import { isCallOf, pathOf } from "./steps.ts";
-import type { Task } from "./task.ts";
+import type { GuidedTask } from "./task.ts";
 import { editRequest, type Scene } from "./transcript.ts";
 
 /** A first try is the model's best guess. Later ones are sampled, or they would all be the same. */
@@ -17,12 +17,12 @@ const RETRY_TEMPERATURE = 0.8;
 const MAX_NEW_FILE_TOKENS = 2048;
 const MAX_RENAMED_FILES = 50;
 
-export type Call = [tool: string, input: JsonObject];
+export type PlannedCall = [tool: string, input: JsonObject];
 
 /** All that a move works with. */
 export interface Turn {
   asker: Asker;
-  progress: Progress;
+  progress: TaskProgress;
   scene: Scene;
   context: ToolContext;
 }
@@ -30,14 +30,14 @@ export interface Turn {
 export const temperatureOf = ({ progress }: Turn): number =>
   progress.task.attempts > 1 ? RETRY_TEMPERATURE : 0;
 
-export const searchFor = (names: string[]): Call => [
+export const searchFor = (names: string[]): PlannedCall => [
   "Grep",
   { pattern: String.raw`\b(${names.map(escapeRegExp).join("|")})\b` },
 ];
 
-export const read = (path: string): Call => ["Read", { file_path: path }];
+export const read = (path: string): PlannedCall => ["Read", { file_path: path }];
 
-function change(file_path: string, before: string, after: string): Call {
+function change(file_path: string, before: string, after: string): PlannedCall {
   return before.trim()
     ? ["Edit", { file_path, ...editBetween(before, after) }]
     : ["Write", { file_path, content: after }];
@@ -68,7 +68,12 @@ const essenceOf = (text: string) =>
     .trim();
 
 /** The call that puts `code` into one file. There is none if that changes nothing, or has been tried. */
-function placed(path: string, before: string, code: string, { asker, progress, context }: Turn): Call[] {
+function placed(
+  path: string,
+  before: string,
+  code: string,
+  { asker, progress, context }: Turn,
+): PlannedCall[] {
   const { tried } = progress.task;
   const merged = mergeCode(before, code, before.length < context.maxResultBytes / 2);
   if (!merged || merged.text.trim() === before.trim()) return [];
@@ -81,7 +86,7 @@ function placed(path: string, before: string, code: string, { asker, progress, c
 }
 
 /** The model is not asked which of `paths` to change. It finds a fault more surely than it names the file. */
-export async function edit(paths: string[], turn: Turn): Promise<Call[]> {
+export async function edit(paths: string[], turn: Turn): Promise<PlannedCall[]> {
   const { asker, progress, scene, context } = turn;
   const { task } = progress;
   asker.agent.emit({
@@ -100,7 +105,7 @@ export async function edit(paths: string[], turn: Turn): Promise<Call[]> {
   );
 }
 
-export async function create(turn: Turn): Promise<Call[]> {
+export async function create(turn: Turn): Promise<PlannedCall[]> {
   const { asker, progress, scene } = turn;
   const temperature = temperatureOf(turn);
   progress.task.attempts++;
@@ -120,7 +125,7 @@ export async function create(turn: Turn): Promise<Call[]> {
 }
 
 /** A small model that is lost starts to write files out again from memory. */
-function overwritesUnasked(command: string, { files, named }: Task): boolean {
+function overwritesUnasked(command: string, { files, named }: GuidedTask): boolean {
   const targets = [...command.matchAll(/(?<![>&])>\s*["']?(?:\.\/)?([^\s"';&|>]+)/g)].map(
     ([, path = ""]) => path,
   );
@@ -129,7 +134,7 @@ function overwritesUnasked(command: string, { files, named }: Task): boolean {
   );
 }
 
-export async function run(turn: Turn): Promise<Call[]> {
+export async function run(turn: Turn): Promise<PlannedCall[]> {
   const { asker, progress, scene } = turn;
   const text =
     "Write the shortest Bash command that does it, run from this folder. Reply with only that, in one code block.";
@@ -148,7 +153,7 @@ export async function run(turn: Turn): Promise<Call[]> {
 }
 
 /** Replaces a whole word in every file that has it: first a search, then reads, then edits. No calls once it is done. */
-export async function rename({ asker, progress, scene, context }: Turn): Promise<Call[]> {
+export async function rename({ asker, progress, scene, context }: Turn): Promise<PlannedCall[]> {
   const { steps, task } = progress;
   const words = { type: "string", enum: [...new Set(task.text.match(/[A-Za-z_$][\w$]*/g))] };
   const question =
@@ -178,7 +183,7 @@ export async function rename({ asker, progress, scene, context }: Turn): Promise
 }
 
 /** Takes back the edits that did not help, the last first. */
-export function undo({ progress }: Turn): Call[] {
+export function undo({ progress }: Turn): PlannedCall[] {
   return progress.unprovenEdits.toReversed().map(({ call: { input } }) => {
     return [
       "Edit",

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { boundText } from "../../core/bounded-output.ts";
 import { filesNamedIn, identifiersIn, importsOf, isSource, isTest, modulesNamedIn } from "./project.ts";
-import { changesFile, isCallOf, pathOf, type Step, wasRefused } from "./steps.ts";
-import type { Task } from "./task.ts";
+import { changesFile, type GuidedStep, isCallOf, pathOf, wasRefused } from "./steps.ts";
+import type { GuidedTask } from "./task.ts";
 import { withoutNumbers } from "./transcript.ts";
 
 /** The most files that are opened without the model asking, apart from those that the request names. */
@@ -12,16 +12,16 @@ const MAX_OPENED = { sources: 3, tests: 2 };
 const CANNOT_RUN = /^Exit code 12[67]\.$|No module named pytest|Missing script/m;
 
 /** Where a task stands, read from its steps. */
-export class Progress {
+export class TaskProgress {
   /** The runs of the check that say something of the code. */
-  readonly checks: Step[];
-  readonly changes: Step[];
+  readonly checks: GuidedStep[];
+  readonly changes: GuidedStep[];
   /** The files that the model has been shown. */
   readonly shown: string[];
 
   constructor(
-    readonly task: Task,
-    readonly steps: Step[],
+    readonly task: GuidedTask,
+    readonly steps: GuidedStep[],
   ) {
     this.checks = steps.filter(
       (step) => this.isCheck(step) && !wasRefused(step) && !CANNOT_RUN.test(step.result.text),
@@ -33,7 +33,7 @@ export class Progress {
     this.shown = [...new Set(seen.map(pathOf))];
   }
 
-  isCheck({ call }: Step): boolean {
+  isCheck({ call }: GuidedStep): boolean {
     return call.name === "Bash" && call.input.command === this.task.check;
   }
 
@@ -47,7 +47,7 @@ export class Progress {
   }
 
   /** The model's own commands. */
-  get commands(): Step[] {
+  get commands(): GuidedStep[] {
     return this.steps.filter((step) => step.call.name === "Bash" && !this.isCheck(step));
   }
 
@@ -55,7 +55,7 @@ export class Progress {
   get isCheckDue(): boolean {
     const lastRun = this.steps.findLastIndex((step) => this.isCheck(step));
     if (!this.task.check || (lastRun >= 0 && this.checks.length === 0)) return false;
-    const mayChange = (step: Step) => changesFile(step) || step.call.name === "Bash";
+    const mayChange = (step: GuidedStep) => changesFile(step) || step.call.name === "Bash";
     return lastRun < 0 || this.steps.slice(lastRun + 1).some(mayChange);
   }
 
@@ -78,8 +78,8 @@ export class Progress {
   }
 
   /** The edits at the end that nothing but the check has followed, and that no passing check has borne out. */
-  get unprovenEdits(): Step[] {
-    const isPart = (step: Step) =>
+  get unprovenEdits(): GuidedStep[] {
+    const isPart = (step: GuidedStep) =>
       (changesFile(step) && step.call.name === "Edit") || (this.isCheck(step) && step.result.isError);
     return this.steps.slice(this.steps.findLastIndex((step) => !isPart(step)) + 1).filter(changesFile);
   }

@@ -2,15 +2,15 @@ import { plural } from "../../core/text.ts";
 import { textOf, typedText, type UserMessage, userMessage } from "../../models/message.ts";
 import type { Agent, ToolContext } from "../agent.ts";
 import type { Asker } from "./asker.ts";
-import { KINDS, type Kind, possibleKinds } from "./kinds.ts";
+import { KINDS, possibleKinds, type RequestKind } from "./kinds.ts";
 import { checkNamedIn, filesNamedIn, isSource, projectFiles, usualCheck } from "./project.ts";
 import { splitAtRequest } from "./steps.ts";
 
 /** One request of the user's. Losing this, as a new process does, costs only a question asked again. */
-export interface Task {
+export interface GuidedTask {
   request: UserMessage;
   text: string;
-  kind: Kind;
+  kind: RequestKind;
   /** The project's files when the request came, and those of them that it names. */
   files: string[];
   named: string[];
@@ -29,9 +29,9 @@ export interface Task {
 const OWN_TOOLS =
   /^(Bash|Read|Write|Edit|Glob|Grep|Web(Fetch|Search)|Agent|Skill|AskUserQuestion|ToolSearch|Memory\w+)$/;
 
-const tasks = new WeakMap<UserMessage, Task>();
+const tasks = new WeakMap<UserMessage, GuidedTask>();
 
-async function kindOf(request: UserMessage, named: string[], asker: Asker): Promise<Kind> {
+async function kindOf(request: UserMessage, named: string[], asker: Asker): Promise<RequestKind> {
   const { session, policy, workspace } = asker.agent;
   if (policy.agent.mode === "plan" || policy.agent.deniesWrites) return "answer";
   const { earlier } = splitAtRequest(session);
@@ -53,7 +53,7 @@ function warnOfUnusedTools({ tools, model, emit }: Agent): void {
 }
 
 /** Works out what the current request asks for, once. */
-export async function taskOf(asker: Asker, context: ToolContext): Promise<Task> {
+export async function taskOf(asker: Asker, context: ToolContext): Promise<GuidedTask> {
   const { session, until, parent } = asker.agent;
   const request = session.userMessages.at(-1) ?? userMessage("Go on.");
   const known = tasks.get(request);

@@ -13,7 +13,7 @@ import {
   userMessage,
 } from "../../models/message.ts";
 import { isSource, isTest } from "./project.ts";
-import { changesFile, pathOf, type Step } from "./steps.ts";
+import { changesFile, type GuidedStep, pathOf } from "./steps.ts";
 
 const MAX_FAILURE_BYTES = 900;
 const MAX_OUTPUT_BYTES = 3000;
@@ -61,14 +61,14 @@ export interface Scene {
   request: UserMessage;
   /** Absent where the files that matter are shown anyway. */
   listing?: string[];
-  steps: Step[];
+  steps: GuidedStep[];
   check?: string;
   /** Tests are what is being changed, so they are shown whole. */
   showsTestsWhole: boolean;
   cwd: string;
 }
 
-function describe(step: Step, { steps, check, showsTestsWhole, cwd }: Scene): string {
+function describe(step: GuidedStep, { steps, check, showsTestsWhole, cwd }: Scene): string {
   const { call, result } = step;
   if (call.name === "Bash") {
     const output =
@@ -95,10 +95,10 @@ const said = (text: string): Message => {
 };
 
 /** The failure comes after the files that were opened because of it, where the model weighs it most. */
-function inReadingOrder(steps: Step[]): Step[] {
+function inReadingOrder(steps: GuidedStep[]): GuidedStep[] {
   const firstChange = steps.findIndex(changesFile);
   const opening = firstChange < 0 ? steps : steps.slice(0, firstChange);
-  const isRead = ({ call }: Step) => call.name === "Read";
+  const isRead = ({ call }: GuidedStep) => call.name === "Read";
   return [
     ...opening.filter(isRead),
     ...opening.filter((step) => !isRead(step)),

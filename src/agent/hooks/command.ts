@@ -2,7 +2,7 @@ import { BoundedOutput } from "../../core/bounded-output.ts";
 import type { Env } from "../../core/host.ts";
 import { runProcess } from "../../core/process/run.ts";
 import { oneLine } from "../../core/text.ts";
-import type { Payload } from "./events.ts";
+import type { HookPayload } from "./events.ts";
 import type { CommandHook } from "./hook.ts";
 
 const BLOCKING_EXIT_CODE = 2;
@@ -11,7 +11,7 @@ const MAX_STDERR_BYTES = 16_000;
 /** Resolves to the command's stderr if it blocks. The payload goes to its stdin, never into its line. */
 export async function runCommand(
   { command }: CommandHook,
-  payload: Payload,
+  payload: HookPayload,
   env: Env,
   signal: AbortSignal,
 ): Promise<string | undefined> {

@@ -42,7 +42,7 @@ export const HOOK_EVENTS: readonly HookEvent[] = [
   "Notification",
 ];
 
-export type Payload = JsonObject & { session_id: string; cwd: string; hook_event_name: HookEvent };
+export type HookPayload = JsonObject & { session_id: string; cwd: string; hook_event_name: HookEvent };
 
 /** Runs an event's hooks, and resolves to the reason if one of them blocks. It rejects only when aborted. */
 export type FireHooks = <Event extends HookEvent>(

@@ -7,7 +7,7 @@ import type { Agent } from "../agent.ts";
 import { askAside } from "../context.ts";
 import { runLoop } from "../loop.ts";
 import { newAgentId, openChild } from "../subagent/child.ts";
-import type { Payload } from "./events.ts";
+import type { HookPayload } from "./events.ts";
 import type { ModelHook } from "./hook.ts";
 
 const DEFAULT_TURNS = 10;
@@ -23,7 +23,7 @@ function asData(value: unknown): string {
 }
 
 /** Replaces `$TOOL_NAME` and its like in one pass. A prompt that names no field is given all of them. */
-function fillPrompt(prompt: string, payload: Payload): string {
+function fillPrompt(prompt: string, payload: HookPayload): string {
   const filled = prompt.replace(/\$([A-Z][A-Z_]*)\b/g, (whole, name: string) => {
     const value = name === "ARGUMENTS" ? payload : own(payload, name.toLowerCase());
     return value === undefined ? whole : asData(value);
@@ -79,7 +79,7 @@ async function investigate(prompt: string, model: Model, turns: number, agent: A
 /** Runs a prompt hook or an agent hook, and resolves to the reason if it blocks. */
 export async function askJudge(
   hook: ModelHook,
-  payload: Payload,
+  payload: HookPayload,
   agent: Agent,
   signal: AbortSignal,
 ): Promise<string | undefined> {

@@ -4,7 +4,7 @@ import type { Env } from "../../core/host.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
 import type { Agent } from "../agent.ts";
 import { runCommand } from "./command.ts";
-import type { FireHooks, HookEvent, Payload } from "./events.ts";
+import type { FireHooks, HookEvent, HookPayload } from "./events.ts";
 import { type Hook, type HookSettings, matcherOf } from "./hook.ts";
 import { askJudge } from "./judge.ts";
 import { sendWebhook } from "./webhook.ts";
@@ -16,7 +16,7 @@ const DEFAULT_SECONDS_AT_END = 3;
 
 const MAX_REASON_LENGTH = 4000;
 
-export interface HookSite {
+export interface HookRunnerOptions {
   /** The run's agent as it is without hooks, so that nothing a hook does can set off another. */
   agent: Agent;
   /** All that a command sees. */
@@ -38,7 +38,7 @@ export class HookRunner {
 
   constructor(
     readonly settings: HookSettings,
-    readonly site: HookSite,
+    readonly site: HookRunnerOptions,
   ) {
     process.getBuiltinModule("node:events").setMaxListeners(0, this.#closed.signal);
   }
@@ -87,7 +87,7 @@ export class HookRunner {
     stop();
   }
 
-  async #attempt(hook: Hook, payload: Payload, signal: AbortSignal): Promise<string | undefined> {
+  async #attempt(hook: Hook, payload: HookPayload, signal: AbortSignal): Promise<string | undefined> {
     const event = payload.hook_event_name;
     const seconds =
       hook.timeout ?? (event === "SessionEnd" ? DEFAULT_SECONDS_AT_END : DEFAULT_SECONDS[hook.type]);
@@ -103,7 +103,7 @@ export class HookRunner {
     }
   }
 
-  async #run(hook: Hook, payload: Payload, signal: AbortSignal): Promise<string | undefined> {
+  async #run(hook: Hook, payload: HookPayload, signal: AbortSignal): Promise<string | undefined> {
     const { agent, commandEnv } = this.site;
     if (hook.type === "command") return runCommand(hook, payload, commandEnv, signal);
     if (hook.type === "webhook") return sendWebhook(hook, payload, agent.env, signal);

@@ -1,6 +1,6 @@
 import { type JsonObject, mapStrings } from "../../core/formats/json.ts";
 import { ellipsize } from "../../core/text.ts";
-import type { Payload } from "./events.ts";
+import type { HookPayload } from "./events.ts";
 import type { WebhookHook } from "./hook.ts";
 import { asText, fillJson, fillText, isJsonTemplate } from "./template.ts";
 
@@ -32,14 +32,14 @@ const DISCORD: Chat = {
 
 const json = (value: unknown) => ({ type: "application/json", text: JSON.stringify(value) });
 
-function describe({ hook_event_name, cwd, session_id, ...fields }: Payload): string {
+function describe({ hook_event_name, cwd, session_id, ...fields }: HookPayload): string {
   const lines = Object.entries(fields).map(
     ([key, value]) => `${key}: ${ellipsize(asText(value), MAX_FIELD_LENGTH)}`,
   );
   return [`Belay ${hook_event_name} in ${cwd} (session ${session_id})`, ...lines].join("\n");
 }
 
-function chatBody(chat: Chat, template: string | undefined, given: Payload): JsonObject {
+function chatBody(chat: Chat, template: string | undefined, given: HookPayload): JsonObject {
   const payload = mapStrings(given, chat.escape);
   if (template === undefined) return chat.message(describe(payload));
   return isJsonTemplate(template)
@@ -51,7 +51,7 @@ function chatBody(chat: Chat, template: string | undefined, given: Payload): Jso
 export function webhookBody(
   url: URL,
   given: WebhookHook["template"],
-  payload: Payload,
+  payload: HookPayload,
   declaredType?: string,
 ): { type: string; text: string } {
   const template = typeof given === "object" ? JSON.stringify(given) : given;

@@ -2,14 +2,14 @@ import type { Env } from "../../core/host.ts";
 import { httpUrl, sendRequest } from "../../core/http/request.ts";
 import { VERSION } from "../../core/package.ts";
 import { substitute } from "../../core/variables.ts";
-import type { Payload } from "./events.ts";
+import type { HookPayload } from "./events.ts";
 import type { WebhookHook } from "./hook.ts";
 import { webhookBody } from "./webhook-body.ts";
 
 /** Whatever the server answers, it blocks nothing. Redirects are not followed, since headers may hold a token. */
 export async function sendWebhook(
   hook: WebhookHook,
-  payload: Payload,
+  payload: HookPayload,
   env: Env,
   signal: AbortSignal,
 ): Promise<undefined> {

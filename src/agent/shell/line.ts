@@ -18,9 +18,9 @@ import type { Agent, Plan, ToolContext, ToolOutput } from "../agent.ts";
 import type { Question } from "../outcome.ts";
 import { permit } from "../permit.ts";
 import { Parked } from "../tool.ts";
+import { type Grant, grantsFor } from "./grants.ts";
 import { describeInvocation, toInvocation, unstorable } from "./invocation.ts";
 import { liveOutput } from "./live-output.ts";
-import { type Ticket, ticketsFor } from "./tickets.ts";
 import { virtualGate } from "./virtual-gate.ts";
 
 const MAX_OUTPUT_BYTES = 30_000;
@@ -36,12 +36,12 @@ export interface LineOptions {
 }
 
 /** One line while it runs, and the gate for the programs that call back from inside it. */
-class RunningLine {
+class AgentLine {
   readonly #output: BoundedOutput;
   readonly #timeUp = new AbortController();
   readonly #kill = new AbortController();
   readonly #ended = new AbortController();
-  readonly #tickets: Ticket[];
+  readonly #grants: Grant[];
   readonly #queue = createQueue();
   #timer: NodeJS.Timeout | undefined;
   #halt: { question: Question; invocation?: StoredInvocation } | undefined;
@@ -51,7 +51,7 @@ class RunningLine {
     readonly context: ToolContext,
   ) {
     this.#output = new BoundedOutput(Math.min(MAX_OUTPUT_BYTES, context.maxResultBytes));
-    this.#tickets = ticketsFor(options.action, context.caller.agent);
+    this.#grants = grantsFor(options.action, context.caller.agent);
   }
 
   async run(line: string): Promise<ToolOutput> {
@@ -142,8 +142,8 @@ class RunningLine {
 
   async #judge(action: CommandAction, request: RelayRequest, hungUp: AbortSignal): Promise<Decision> {
     const invocation = toInvocation(request, action, this.context);
-    const index = this.#tickets.findIndex((ticket) => ticket.fits(action, request));
-    const granted = index < 0 ? undefined : this.#tickets.splice(index, 1)[0]?.needs;
+    const index = this.#grants.findIndex((grant) => grant.fits(action, request));
+    const granted = index < 0 ? undefined : this.#grants.splice(index, 1)[0]?.needs;
     return this.#permit(await describeInvocation(invocation, this.context), hungUp, { invocation, granted });
   }
 
@@ -190,6 +190,6 @@ class RunningLine {
 }
 
 /** Runs a line that the gate has allowed. Throws `Parked` if a program in it needs a person who is not there. */
-export function runLine(line: string, options: LineOptions, context: ToolContext): Promise<ToolOutput> {
-  return new RunningLine(options, context).run(line);
+export function runAgentLine(line: string, options: LineOptions, context: ToolContext): Promise<ToolOutput> {
+  return new AgentLine(options, context).run(line);
 }

@@ -4,9 +4,9 @@ import { analyseShell } from "../../gate/shell/analyse.ts";
 import type { Halt } from "../../sessions/entry.ts";
 import type { Plan, ToolContext } from "../agent.ts";
 import { asOwnChanges } from "../tools/freshness.ts";
-import { withPrograms } from "./foresee.ts";
 import { describeInvocation, lineOf } from "./invocation.ts";
-import { runLine } from "./line.ts";
+import { runAgentLine } from "./line.ts";
+import { withPrograms } from "./predict.ts";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_TIMEOUT_MS = 600_000;
@@ -25,7 +25,7 @@ async function planHalted(
   const env = invocation.lostInput && { [LOST_INPUT_VARIABLE]: "1" };
   const earlier = `${report}\nThat one command was then allowed, and ran by itself:`;
   const run = () =>
-    runLine(lineOf(invocation), { timeoutMs, action: plan.action, input, env, earlier }, context);
+    runAgentLine(lineOf(invocation), { timeoutMs, action: plan.action, input, env, earlier }, context);
   return { ...plan, history: report, run: () => asOwnChanges(context, run) };
 }
 
@@ -56,7 +56,7 @@ export async function planBash(
   const { action, fingerprint } = callsPrograms
     ? await withPrograms(command, context)
     : { action: plain, fingerprint: undefined };
-  const run = () => runLine(command, { timeoutMs, action }, context);
+  const run = () => runAgentLine(command, { timeoutMs, action }, context);
   const onlyReads = action.parts.every((part) => part.effect === "read");
   return { action, fingerprint, run: onlyReads ? run : () => asOwnChanges(context, run) };
 }

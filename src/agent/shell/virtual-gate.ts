@@ -5,7 +5,7 @@ import { decide } from "../../gate/decide.ts";
 import { allow, type Decision, deny } from "../../gate/policy.ts";
 import type { LineGate, ProgramCall } from "../../workspace/virtual/gate.ts";
 import type { ToolContext } from "../agent.ts";
-import { wasApproved } from "./tickets.ts";
+import { wasApproved } from "./grants.ts";
 
 /** How a running line puts its questions to a person. */
 export interface Questions {

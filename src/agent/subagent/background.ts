@@ -7,7 +7,7 @@ import type { Agent, Plan, ToolContext, ToolOutput } from "../agent.ts";
 import { maxResultBytes } from "../context.ts";
 import type { Question } from "../outcome.ts";
 import { Parked } from "../tool.ts";
-import { type Ending, failureOf, PARTLY_DONE } from "./ending.ts";
+import { failureOf, PARTLY_DONE, type SubagentEnding } from "./ending.ts";
 
 const MAX_RUNNING = 8;
 
@@ -23,7 +23,7 @@ function aboutOf({ id, type, callId, description }: BackgroundTask) {
   return { agentId: id, agentType: type, callId, description, background: true };
 }
 
-function end(agent: Agent, task: BackgroundTask, ending: Ending): void {
+function end(agent: Agent, task: BackgroundTask, ending: SubagentEnding): void {
   const { background, secrets } = agent;
   const { status } = ending;
   background.running.delete(task.id);
@@ -41,7 +41,7 @@ function end(agent: Agent, task: BackgroundTask, ending: Ending): void {
 export function launch(
   agent: Agent,
   task: BackgroundTask,
-  work: (signal: AbortSignal) => Promise<Ending>,
+  work: (signal: AbortSignal) => Promise<SubagentEnding>,
   turn: AbortSignal,
 ): void {
   const controller = new AbortController();

@@ -4,18 +4,18 @@ import type { Outcome, Question } from "../outcome.ts";
 
 export const PARTLY_DONE = "and may have done part of the task.";
 
-export type Ending =
+export type SubagentEnding =
   | { status: "parked"; question: Question }
   | { status: Exclude<SubagentStatus, "running" | "parked">; report: string };
 
-export function endingOf(outcome: Outcome): Ending {
+export function endingOf(outcome: Outcome): SubagentEnding {
   if (outcome.status === "parked") return outcome;
   if (outcome.stop === "end_turn") return { status: "done", report: outcome.message };
   const report = `The subagent stopped unfinished (${outcome.stop}), ${PARTLY_DONE}\n\n${outcome.message}`;
   return { status: "failed", report: report.trimEnd() };
 }
 
-export function failureOf(error: unknown, signal: AbortSignal): Ending {
+export function failureOf(error: unknown, signal: AbortSignal): SubagentEnding {
   if (signal.aborted) return { status: "stopped", report: `The subagent was stopped, ${PARTLY_DONE}` };
   return { status: "failed", report: messageOf(error) };
 }

@@ -4,7 +4,7 @@ import { Parked } from "../tool.ts";
 import { checkRoom, launch, planStop, planWait } from "./background.ts";
 import { depthOf, newAgentId } from "./child.ts";
 import { runSubagent } from "./run.ts";
-import { resolveTask, type Task } from "./task.ts";
+import { resolveTask, type SubagentTask } from "./task.ts";
 import { checkWorktree } from "./worktree.ts";
 
 const MAX_DEPTH = 3;
@@ -15,7 +15,7 @@ interface Input extends Delegation {
   stop?: string;
 }
 
-async function runInForeground(task: Task, { caller, signal }: ToolContext): Promise<ToolOutput> {
+async function runInForeground(task: SubagentTask, { caller, signal }: ToolContext): Promise<ToolOutput> {
   const { agent, call } = caller;
   const parkedId = agent.session.subagents.get(call.id);
   const id = parkedId ?? newAgentId();
@@ -30,7 +30,7 @@ async function runInForeground(task: Task, { caller, signal }: ToolContext): Pro
   return { text: ending.report, isError: ending.status !== "done" };
 }
 
-function startInBackground(task: Task, { caller, signal }: ToolContext): string {
+function startInBackground(task: SubagentTask, { caller, signal }: ToolContext): string {
   const { agent, call } = caller;
   const { input, typeName: type } = task;
   const ids = { id: newAgentId(), callId: call.id };

@@ -1,7 +1,7 @@
 import type { BackgroundTask } from "../../sessions/entry.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Question } from "../outcome.ts";
-import type { Ending } from "./ending.ts";
+import type { SubagentEnding } from "./ending.ts";
 
 export type BackgroundSummary = Pick<
   BackgroundTask,
@@ -17,7 +17,7 @@ export class Roster<Parent> {
   /** `resume` is passed in because it runs the loop, which itself calls it. */
   constructor(
     readonly session: Session,
-    readonly resume: (task: BackgroundTask, parent: Parent, signal: AbortSignal) => Promise<Ending>,
+    readonly resume: (task: BackgroundTask, parent: Parent, signal: AbortSignal) => Promise<SubagentEnding>,
   ) {}
 
   /** The whole session's, oldest first. One that an earlier process left running is `lost`. */

@@ -1,13 +1,13 @@
 import { userMessage } from "../../models/message.ts";
-import type { BackgroundTask, Entry } from "../../sessions/entry.ts";
+import type { BackgroundTask, JournalEntry } from "../../sessions/entry.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Agent } from "../agent.ts";
 import { topmostOf } from "../agent.ts";
 import { runLoop } from "../loop.ts";
 import { PLAN_MODE_NOTE } from "../prompt.ts";
 import { depthOf, openChild } from "./child.ts";
-import { type Ending, endingOf, failureOf } from "./ending.ts";
-import { resolveTask, type Task } from "./task.ts";
+import { endingOf, failureOf, type SubagentEnding } from "./ending.ts";
+import { resolveTask, type SubagentTask } from "./task.ts";
 import { SUBAGENT_NOTE } from "./types.ts";
 import type { Worktree } from "./worktree.ts";
 import { openWorktree } from "./worktree.ts";
@@ -17,7 +17,7 @@ const FORKED_MESSAGES = 30;
 /** How long a subagent that was stopped waits for its last hooks. */
 const GRACE_MS = 1500;
 
-export interface Job extends Task {
+export interface SubagentJob extends SubagentTask {
   id: string;
   callId: string;
   /** It parked earlier, and its journal holds the call that was waiting. */
@@ -25,27 +25,29 @@ export interface Job extends Task {
 }
 
 /** The newest messages, up to the reply that is still waiting for its results. */
-function inheritance(parent: Session): Entry[] {
+function inheritance(parent: Session): JournalEntry[] {
   const recent = parent.messages.slice(0, -1).slice(-FORKED_MESSAGES);
   if (recent[0]?.role === "tool") recent.shift();
   if (recent[0]?.role === "assistant") recent.unshift(userMessage("(Earlier messages are left out.)"));
-  const messages = recent.flatMap((message): Entry[] =>
+  const messages = recent.flatMap((message): JournalEntry[] =>
     message.role === "tool"
       ? message.results.map((result) => ({ type: "result", result }))
       : [{ type: "message", message }],
   );
   // It has read what its parent read, so a file that changed since is stale for it too.
-  const seen = [...parent.seen].map(([path, sighting]): Entry => ({ ...sighting, type: "seen", path }));
+  const seen = [...parent.seen].map(
+    ([path, sighting]): JournalEntry => ({ ...sighting, type: "seen", path }),
+  );
   return [...messages, ...seen];
 }
 
-function promptOf({ input, type }: Task, { policy }: Agent, worktree: Worktree | undefined) {
+function promptOf({ input, type }: SubagentTask, { policy }: Agent, worktree: Worktree | undefined) {
   // A fork keeps its parent's system prompt, byte for byte, so that the provider's cache serves it.
   const notes = [!type && `[${SUBAGENT_NOTE}]`, policy.agent.mode === "plan" && PLAN_MODE_NOTE];
   return userMessage([input.prompt, ...notes, worktree?.note].filter(Boolean).join("\n\n"));
 }
 
-function childFor({ id, callId, type, typeName, model }: Job, parent: Agent): Agent {
+function childFor({ id, callId, type, typeName, model }: SubagentJob, parent: Agent): Agent {
   const limit = type?.readOnly ? " You can only read: anything else is denied." : "";
   const role = type ? `\n\n${SUBAGENT_NOTE}\n\n${parent.secrets.redactText(type.role)}${limit}` : "";
   const prompts = {
@@ -72,7 +74,7 @@ function takeOverQuestion(child: Agent): void {
 }
 
 /** The child's loop, between its two hook events. */
-async function converse(job: Job, child: Agent, worktree: Worktree | undefined, signal: AbortSignal) {
+async function converse(job: SubagentJob, child: Agent, worktree: Worktree | undefined, signal: AbortSignal) {
   const { session } = child;
   const about = { agent_id: job.id, agent_type: job.typeName, model: job.model.name };
   if (job.isResumed && !session.openCalls().length)
@@ -98,18 +100,25 @@ async function converse(job: Job, child: Agent, worktree: Worktree | undefined, 
   }
 }
 
-async function withWorktreeReport(ending: Ending, worktree: Worktree | undefined): Promise<Ending> {
+async function withWorktreeReport(
+  ending: SubagentEnding,
+  worktree: Worktree | undefined,
+): Promise<SubagentEnding> {
   if (!worktree || ending.status === "parked") return ending;
   return { ...ending, report: `${ending.report}\n\n${await worktree.finish()}` };
 }
 
 /** Runs a subagent until it ends or parks. A failure is an ending like any other. */
-export async function runSubagent(job: Job, parent: Agent, signal: AbortSignal): Promise<Ending> {
+export async function runSubagent(
+  job: SubagentJob,
+  parent: Agent,
+  signal: AbortSignal,
+): Promise<SubagentEnding> {
   // Taken before anything is awaited, since the parent of a background run goes on.
   const inherited = job.type || job.isResumed ? [] : inheritance(parent.session);
   let child: Agent | undefined;
   let worktree: Worktree | undefined;
-  let ending: Ending;
+  let ending: SubagentEnding;
   try {
     if (job.input.isolation) worktree = await openWorktree(job, parent, signal);
     child = childFor(job, parent);

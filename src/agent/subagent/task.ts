@@ -10,7 +10,7 @@ const MAX_DESCRIPTION_LENGTH = 300;
 const LIGHT_WORKLOADS = ["exploration", "documentation"];
 
 /** A delegation with its names looked up. A fork has no type. */
-export interface Task {
+export interface SubagentTask {
   input: Delegation;
   type?: AgentType;
   typeName: string;
@@ -43,7 +43,7 @@ async function modelFor(input: Delegation, type: AgentType | undefined, agent: A
   return isOwn ? own : agent.namedModel(name, provider);
 }
 
-export async function resolveTask(input: Delegation, agent: Agent): Promise<Task> {
+export async function resolveTask(input: Delegation, agent: Agent): Promise<SubagentTask> {
   const typeName = input.subagent_type?.trim() || FORK;
   const type = typeName === FORK ? undefined : await findType(typeName, agent);
   return { input, type, typeName: type?.name ?? FORK, model: await modelFor(input, type, agent) };

@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { makeFolder, realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
-import { type GitSite, inertGit, NO_OTHER_REPOSITORY } from "../../core/process/git.ts";
+import { type GitContext, inertGit, NO_OTHER_REPOSITORY } from "../../core/process/git.ts";
 import { createQueue } from "../../core/queue.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { WORKTREES } from "../../gate/paths.ts";
@@ -11,7 +11,7 @@ import type { Places } from "../../gate/policy.ts";
 import { hostWorkspace } from "../../workspace/host.ts";
 import type { Agent } from "../agent.ts";
 import { following } from "./child.ts";
-import type { Task } from "./task.ts";
+import type { SubagentTask } from "./task.ts";
 
 /** Where it started. Git keeps this ref with the worktree, so a later process finds it. */
 const BASE = "refs/worktree/belay-base";
@@ -40,11 +40,15 @@ const anchorOf = ({ anchor, project }: Places) => anchor ?? project;
 
 const folderFor = ({ policy }: Agent) => join(anchorOf(policy.agent.places), WORKTREES);
 
-function siteOf({ policy, workspace }: Agent, signal: AbortSignal): GitSite {
+function siteOf({ policy, workspace }: Agent, signal: AbortSignal): GitContext {
   return { cwd: policy.agent.places.project, env: workspace.env, signal };
 }
 
-async function obstacle({ type }: Task, agent: Agent, signal: AbortSignal): Promise<string | undefined> {
+async function obstacle(
+  { type }: SubagentTask,
+  agent: Agent,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   if (type?.readOnly) return `${type.name} only reads`;
   if (agent.workspace.isMounted) return "the workspace is virtual";
   if (agent.workspace.mayWrite) return "commands run in the OS sandbox";
@@ -59,20 +63,23 @@ async function obstacle({ type }: Task, agent: Agent, signal: AbortSignal): Prom
 }
 
 /** Throws unless a worktree can be made. It changes nothing. */
-export async function checkWorktree(task: Task, agent: Agent, signal: AbortSignal): Promise<void> {
+export async function checkWorktree(task: SubagentTask, agent: Agent, signal: AbortSignal): Promise<void> {
   const why = await obstacle(task, agent, signal);
   if (why) throw new Error(`There can be no worktree, because ${why}. Leave out isolation.`);
 }
 
 /** Clearing up goes on when the subagent has been stopped. */
-const unstoppable = (site: GitSite): GitSite => ({ ...site, signal: AbortSignal.timeout(FINISH_TIMEOUT_MS) });
+const unstoppable = (site: GitContext): GitContext => ({
+  ...site,
+  signal: AbortSignal.timeout(FINISH_TIMEOUT_MS),
+});
 
-async function remove({ path, branch }: Location, site: GitSite, ...flags: string[]): Promise<void> {
+async function remove({ path, branch }: Location, site: GitContext, ...flags: string[]): Promise<void> {
   await inertGit(["worktree", "remove", ...flags, path], site);
   await inertGit(["update-ref", "-d", `refs/heads/${branch}`], site);
 }
 
-async function create(location: Location, folder: string, site: GitSite): Promise<void> {
+async function create(location: Location, folder: string, site: GitContext): Promise<void> {
   const { path, branch } = location;
   const ignore = join(folder, ".gitignore");
   if (realPath(ignore) === ignore && !existsSync(ignore)) writeWhole(ignore, "/*\n");
@@ -88,7 +95,7 @@ async function create(location: Location, folder: string, site: GitSite): Promis
 }
 
 /** Ignored files count, since removing the worktree would lose them too. */
-async function isUnchanged({ path, branch }: Location, site: GitSite): Promise<boolean> {
+async function isUnchanged({ path, branch }: Location, site: GitContext): Promise<boolean> {
   const inside = { ...site, cwd: path };
   const commits = await inertGit(["rev-parse", BASE, "HEAD", `refs/heads/${branch}`], inside);
   const status = [
@@ -101,7 +108,7 @@ async function isUnchanged({ path, branch }: Location, site: GitSite): Promise<b
   return new Set(commits.split("\n")).size === 1 && (await inertGit(status, inside)) === "";
 }
 
-async function finish(location: Location, site: GitSite): Promise<string> {
+async function finish(location: Location, site: GitContext): Promise<string> {
   const { path, branch } = location;
   const where = `${path}, on the branch ${branch}`;
   try {

@@ -1,7 +1,7 @@
 import type { FileAction } from "../../gate/action.ts";
 import type { Plan, Tool, ToolContext } from "../agent.ts";
 import { defineTool, locate } from "../tool.ts";
-import type { Change } from "./change.ts";
+import type { FileChange } from "./change.ts";
 import type { SearchService } from "./web-search.ts";
 
 const handlers = () => import("./handlers.ts");
@@ -12,7 +12,12 @@ const count = { type: "integer", minimum: 0 } as const;
 
 const reading = (tool: string, path: string): FileAction => ({ kind: "file", tool, effect: "read", path });
 
-async function planChange(tool: string, path: string, change: Change, context: ToolContext): Promise<Plan> {
+async function planChange(
+  tool: string,
+  path: string,
+  change: FileChange,
+  context: ToolContext,
+): Promise<Plan> {
   const { applyChange, previewChange } = await handlers();
   return {
     action: { kind: "file", tool, effect: "write", path },

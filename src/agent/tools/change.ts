@@ -10,14 +10,17 @@ import { readWhole, statFile } from "./read.ts";
  * Makes a file's new content from its old, which is undefined if there is no file yet. Throws to refuse.
  * `unread` says that the old content has changes which the agent has not seen.
  */
-export type Change = (before: Buffer | undefined, unread?: boolean) => { content: Buffer; summary: string };
+export type FileChange = (
+  before: Buffer | undefined,
+  unread?: boolean,
+) => { content: Buffer; summary: string };
 
 /** Subagents run together, and none may write between another's check and its write. */
 const inTurn = createQueue();
 
 const markersIn = (content: Buffer | undefined) => content?.toString("latin1").split(REDACTED).length ?? 1;
 
-async function compute(path: string, change: Change, context: ToolContext) {
+async function compute(path: string, change: FileChange, context: ToolContext) {
   const stat = await statFile(path, context.workspace);
   if (stat && stat.size > MAX_EDIT_BYTES) throw new Error(`${path} is over the limit of 32 MiB for editing.`);
   const before = stat && (await readWhole(path, context.workspace));
@@ -42,7 +45,7 @@ async function patchOf(path: string, before: Buffer | undefined, content: Buffer
   return patch?.slice(patch.indexOf("--- ")) ?? `The whole file becomes:\n${to}`;
 }
 
-async function writeChange(path: string, change: Change, context: ToolContext): Promise<string> {
+async function writeChange(path: string, change: FileChange, context: ToolContext): Promise<string> {
   const { before, content, summary, unread } = await compute(path, change, context);
   await context.workspace.write(path, content);
   const stat = await context.workspace.stat(path);
@@ -57,11 +60,11 @@ async function writeChange(path: string, change: Change, context: ToolContext): 
   return `${summary} ${path}`;
 }
 
-export const applyChange = (path: string, change: Change, context: ToolContext): Promise<string> =>
+export const applyChange = (path: string, change: FileChange, context: ToolContext): Promise<string> =>
   inTurn(() => writeChange(path, change, context));
 
 /** A unified diff. It throws as the change itself would, so that nobody is asked about one that cannot work. */
-export async function previewChange(path: string, change: Change, context: ToolContext): Promise<string> {
+export async function previewChange(path: string, change: FileChange, context: ToolContext): Promise<string> {
   const { before, content } = await compute(path, change, context);
   return patchOf(path, before, content);
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { decodeText } from "../../core/files.ts";
 import { ellipsize, plural } from "../../core/text.ts";
-import type { Change } from "./change.ts";
+import type { FileChange } from "./change.ts";
 import { restoreEndings, usualEnding } from "./line-endings.ts";
 
 // Edits work on Latin-1 strings, in which one character is one byte. So no byte outside a match can change,
@@ -22,7 +22,7 @@ function checkEncoding(before: Buffer, text: string): void {
   }
 }
 
-export function replaceFile(text: string): Change {
+export function replaceFile(text: string): FileChange {
   return (before, unread) => {
     if (!before) return { content: Buffer.from(text), summary: "Created" };
     if (unread)
@@ -82,7 +82,7 @@ function overlapsItself(file: string, wanted: string): boolean {
   return plain.includes(needle, plain.indexOf(needle) + 1);
 }
 
-export function replaceText(oldText: string, newText: string, everywhere: boolean): Change {
+export function replaceText(oldText: string, newText: string, everywhere: boolean): FileChange {
   return (before) => {
     if (oldText === "" && before?.length)
       throw new Error("An empty old_string creates a file, but this one exists.");

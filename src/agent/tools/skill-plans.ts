@@ -1,5 +1,5 @@
 import { ellipsize } from "../../core/text.ts";
-import { type Loaded, readResource } from "../../skills/library.ts";
+import { type LoadedSkill, readResource } from "../../skills/library.ts";
 import { asText } from "../../skills/present.ts";
 import type { Plan, ToolContext } from "../agent.ts";
 import { topmostOf } from "../agent.ts";
@@ -20,7 +20,7 @@ async function search(skills: Skills, query: string): Promise<string> {
   return [...lines, ending + note, incomplete].filter(Boolean).join("\n");
 }
 
-async function open(skills: Skills, id: string): Promise<Loaded> {
+async function open(skills: Skills, id: string): Promise<LoadedSkill> {
   const skill = await skills.load(id);
   if (skill.personOnly) throw new Error(`Only the user can start this skill, with /${skill.id}.`);
   return skill;

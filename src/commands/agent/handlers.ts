@@ -11,7 +11,7 @@ import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
 import { modeOfFlags } from "../../project/policy.ts";
-import type { RunOptions } from "../../project/settings/run-options.ts";
+import type { AgentRunOptions } from "../../project/settings/run-options.ts";
 import type { RunRequest } from "../../run/run.ts";
 import { hasSignInFlag, type PromptFlags, type RunFlags } from "./options.ts";
 
@@ -73,7 +73,7 @@ function checkRanges(flags: RequestFlags): void {
   }
 }
 
-async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<RunOptions> {
+async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<AgentRunOptions> {
   const { flags, globals } = inv;
   checkRanges(flags);
   const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
@@ -186,8 +186,8 @@ export async function runAcp(
   const request = await requestOf(inv, belay);
   if (inv.terminal) inv.warn("Waiting for an editor. Run 'belay docs editors' to set one up.");
   const { serveEditor } = await import("../../faces/acp/server.ts");
-  await serveEditor(inv, request, async (site) =>
-    (await import("../permissions/trust-handlers.ts")).offerOfTrust(site),
+  await serveEditor(inv, request, async (context) =>
+    (await import("../permissions/trust-handlers.ts")).offerOfTrust(context),
   );
   return new IOResult();
 }

@@ -7,7 +7,13 @@ import { COMPATIBLE, type Provider } from "../../models/providers.ts";
 import { loginLine, providerAccounts } from "../../project/models/accounts.ts";
 import { findCredential, givenCredential } from "../../project/models/credentials.ts";
 import type { Project } from "../../project/project.ts";
-import { accountProviders, type Invocation, noSuchAccount, projectOf, providerNamed } from "./site.ts";
+import {
+  type AuthInvocation,
+  accountProviders,
+  noSuchAccount,
+  projectOf,
+  providerNamed,
+} from "./providers.ts";
 
 export { login } from "./login.ts";
 export { logout } from "./logout.ts";
@@ -27,7 +33,7 @@ export function list(env: Env): object {
   return items.length ? items : { items, message: "No account is stored.", next: "belay login" };
 }
 
-export async function select(inv: Invocation, provider: string, name: string): Promise<object> {
+export async function select(inv: AuthInvocation, provider: string, name: string): Promise<object> {
   const accounts = providerAccounts(inv.env, provider);
   // A provider that settings no longer name may still have accounts.
   if (accounts.length === 0) providerNamed(provider, await projectOf(inv));
@@ -49,7 +55,7 @@ async function identityAt(provider: Provider, project: Project): Promise<object[
   return [{ provider: provider.id, kind, source: placeOf(account, project.env), account: name, identity }];
 }
 
-export async function whoami(inv: Invocation, word: string | undefined): Promise<object[]> {
+export async function whoami(inv: AuthInvocation, word: string | undefined): Promise<object[]> {
   const project = await projectOf(inv);
   // Its variable is OpenAI's, which has a row already.
   const repeats = (provider: Provider) => provider === COMPATIBLE && givenCredential(provider, {}, project);

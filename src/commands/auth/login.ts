@@ -5,7 +5,7 @@ import { saveAccount } from "../../auth/store.ts";
 import { errorCode, messageOf, UsageError } from "../../core/errors.ts";
 import { own } from "../../core/formats/json.ts";
 import { printable, shellLine } from "../../core/text.ts";
-import { checkKey, unchecked, type Verdict } from "../../models/key-check.ts";
+import { checkKey, type KeyVerdict, unchecked } from "../../models/key-check.ts";
 import { COMPATIBLE, type Provider } from "../../models/providers.ts";
 import { selectModel } from "../../models/select.ts";
 import { CHATGPT_ACCOUNT, loginLine, providerAccounts, serviceOf } from "../../project/models/accounts.ts";
@@ -14,7 +14,7 @@ import { givenCredential } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import type { Issuer } from "../../project/models/sign-in.ts";
 import type { Project } from "../../project/project.ts";
-import { accountProviders, type Invocation, projectOf, providerNamed } from "./site.ts";
+import { type AuthInvocation, accountProviders, projectOf, providerNamed } from "./providers.ts";
 
 const NO_SUBSCRIPTION =
   "Anthropic does not allow Pro or Max logins in third-party tools, so this takes an API key.";
@@ -37,7 +37,7 @@ function checkName(name: string): string {
 }
 
 /** The provider of the model in settings, else Anthropic. A person is asked. */
-async function unnamedProvider({ terminal }: Invocation, project: Project): Promise<string> {
+async function unnamedProvider({ terminal }: AuthInvocation, project: Project): Promise<string> {
   const { model, provider } = project.settings;
   const inSettings = model
     ? serviceOf(selectModel({ model, provider }, providerTableOf(project)).provider)
@@ -58,7 +58,7 @@ function bareKey(key: string): string {
 }
 
 /** Asks the server that a run would send the key to. */
-async function tryKey(apiKey: string, provider: Provider, project: Project): Promise<Verdict> {
+async function tryKey(apiKey: string, provider: Provider, project: Project): Promise<KeyVerdict> {
   if (provider.keyCheck === false) return unchecked(`${provider.name} has no free request to try it on.`);
   try {
     const endpoint = (await connectEndpoint({ provider, model: "" }, {}, { apiKey }, project)).endpoint();
@@ -76,7 +76,7 @@ async function storeKey(
   provider: Provider,
   name: string,
   piped: string | undefined,
-  inv: Invocation,
+  inv: AuthInvocation,
   project: Project,
 ): Promise<Stored> {
   const fields = { service: provider.id, name, kind: "key" } as const;
@@ -97,7 +97,7 @@ async function signInTo(
   provider: Provider,
   name: string,
   chatgpt: boolean,
-  inv: Invocation,
+  inv: AuthInvocation,
   project: Project,
 ): Promise<Stored> {
   const inBrowser = async (at: Issuer) => ({
@@ -132,7 +132,7 @@ function report({ account, doubt }: Stored, provider: Provider, project: Project
   };
 }
 
-export async function login(inv: Invocation, request: LoginRequest): Promise<object> {
+export async function login(inv: AuthInvocation, request: LoginRequest): Promise<object> {
   const { chatgpt = false } = request;
   const name = checkName(request.account ?? (chatgpt ? CHATGPT_ACCOUNT : DEFAULT_ACCOUNT));
   const project = await projectOf(inv);

@@ -4,7 +4,7 @@ import { readSecret } from "../../auth/secret.ts";
 import { removeAccount } from "../../auth/store.ts";
 import { messageOf } from "../../core/errors.ts";
 import { accountRequired, providerAccounts } from "../../project/models/accounts.ts";
-import { type Invocation, noSuchAccount, projectOf, providerNamed } from "./site.ts";
+import { type AuthInvocation, noSuchAccount, projectOf, providerNamed } from "./providers.ts";
 
 interface LogoutRequest {
   provider?: string;
@@ -15,7 +15,7 @@ interface LogoutRequest {
 }
 
 /** An issuer that cannot be reached must not keep a person signed in. */
-async function revoke(account: Account, inv: Invocation): Promise<void> {
+async function revoke(account: Account, inv: AuthInvocation): Promise<void> {
   if (!account.client) return;
   try {
     const { revokeTokens } = await import("../../auth/oauth.ts");
@@ -26,7 +26,7 @@ async function revoke(account: Account, inv: Invocation): Promise<void> {
   }
 }
 
-async function accountsToRemove(inv: Invocation, { provider, account, all, kind }: LogoutRequest) {
+async function accountsToRemove(inv: AuthInvocation, { provider, account, all, kind }: LogoutRequest) {
   const stored = providerAccounts(inv.env, provider).filter((each) => !kind || each.kind === kind);
   // A provider that settings no longer name may still have accounts.
   if (provider !== undefined && stored.length === 0) providerNamed(provider, await projectOf(inv));
@@ -40,7 +40,7 @@ async function accountsToRemove(inv: Invocation, { provider, account, all, kind 
   return matching;
 }
 
-export async function logout(inv: Invocation, request: LogoutRequest): Promise<object> {
+export async function logout(inv: AuthInvocation, request: LogoutRequest): Promise<object> {
   const accounts = await accountsToRemove(inv, request);
   for (const account of accounts) {
     await revoke(account, inv);

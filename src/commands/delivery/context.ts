@@ -1,7 +1,7 @@
 import { chooseService, majorOf, protoFilesIn, qualifiedName, type Service } from "../../delivery/context.ts";
 import type { Deployment, ProductStore } from "../../delivery/store.ts";
 import type { Operations } from "../../operations/operations.ts";
-import type { DeliverySite, Invocation } from "./open.ts";
+import type { DeliveryInvocation, DeliverySite } from "./open.ts";
 import { atSite } from "./site.ts";
 
 /** Of an environment's services, the first of these that any has is the environment's. */
@@ -36,7 +36,7 @@ function serviceFields({ context }: DeliverySite, service: Service) {
   return { service: id, packageId, serviceFolder: folder, defineFolder };
 }
 
-export function viewContext(inv: Invocation): Promise<object> {
+export function viewContext(inv: DeliveryInvocation): Promise<object> {
   return atSite(inv, async (site) => {
     const { file, organisation, product, service, services } = site.context;
     return {
@@ -51,7 +51,7 @@ export function viewContext(inv: Invocation): Promise<object> {
   });
 }
 
-export function listEnvironments(inv: Invocation): Promise<object> {
+export function listEnvironments(inv: DeliveryInvocation): Promise<object> {
   return atSite(inv, async (site) => {
     const items = await environmentsOf(site);
     if (items.length) return { count: items.length, items };
@@ -72,7 +72,7 @@ async function versionsOf(store: ProductStore, { id }: Service) {
   };
 }
 
-export function viewService(inv: Invocation, typed: string | undefined): Promise<object> {
+export function viewService(inv: DeliveryInvocation, typed: string | undefined): Promise<object> {
   return atSite(inv, async (site) => {
     const service = chooseService(site.context, typed);
     return site.withStore(async (store, operations) => {

@@ -4,12 +4,12 @@ import { chooseService, type Service, toolFolders } from "../../delivery/context
 import type { DefineInput } from "../../delivery/define-job.ts";
 import { installPackages } from "../../delivery/packages.ts";
 import { shortCommit } from "../../delivery/repository.ts";
-import type { Definition } from "../../delivery/store.ts";
+import type { PackageDefinition } from "../../delivery/store.ts";
 import { operationResult, runJob, type Waiter } from "../../operations/handlers.ts";
 import type { JobRequest } from "../../operations/job.ts";
 import type { Operation } from "../../operations/operation.ts";
 import type { Resolved } from "../../program/node.ts";
-import type { DeliverySite, Invocation } from "./open.ts";
+import type { DeliveryInvocation, DeliverySite } from "./open.ts";
 import { atSite, pin, withNotes } from "./site.ts";
 
 type DefineFlags = Waiter["flags"] & { commit?: string; dryRun: boolean; install: boolean };
@@ -20,7 +20,7 @@ async function definitionOf(
   site: DeliverySite,
   { id }: Service,
   version: string | undefined,
-): Promise<Definition> {
+): Promise<PackageDefinition> {
   const definition = await site.withStore((store) => store.version("definitions", id, version));
   if (definition) return definition;
   if (version === undefined)
@@ -33,7 +33,7 @@ async function definitionOf(
 async function installInto(
   site: DeliverySite,
   service: Service,
-  definition: Definition,
+  definition: PackageDefinition,
   languages: string[],
 ) {
   const { env, signal, secrets, progress } = site.inv;
@@ -56,7 +56,7 @@ async function withInstall(site: DeliverySite, service: Service, defined: Operat
   return { ...defined, message, result: { ...defined.result, installed }, next: "git status" };
 }
 
-export function define(inv: Invocation<DefineFlags>, typed: string | undefined): Promise<Resolved> {
+export function define(inv: DeliveryInvocation<DefineFlags>, typed: string | undefined): Promise<Resolved> {
   const { commit, dryRun, install } = inv.flags;
   if (install && (inv.flags.async || dryRun))
     throw new UsageError(
@@ -88,7 +88,7 @@ export function define(inv: Invocation<DefineFlags>, typed: string | undefined):
 }
 
 export function install(
-  inv: Invocation<{ language: readonly string[]; version?: string }>,
+  inv: DeliveryInvocation<{ language: readonly string[]; version?: string }>,
   typed: string | undefined,
 ): Promise<Resolved> {
   return atSite(inv, async (site) => {

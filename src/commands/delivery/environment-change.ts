@@ -9,10 +9,10 @@ import type { Waiter } from "../../operations/handlers.ts";
 import type { Resolved } from "../../program/node.ts";
 import {
   completeDemotion,
+  type DeliveryInvocation,
   type DeliverySite,
   describeEnvironment,
   type Guarded,
-  type Invocation,
 } from "./open.ts";
 import { redeployment } from "./rollout.ts";
 import { atSite, pin } from "./site.ts";
@@ -43,7 +43,7 @@ function checkFlags({ deploy, service, async, timeout, environment }: ChangeFlag
 }
 
 /** A change of variables and, with `--deploy`, the deploy after it, as one thing for the gate. */
-function changing(inv: Invocation<ChangeFlags>, change: Change): Promise<Resolved> {
+function changing(inv: DeliveryInvocation<ChangeFlags>, change: Change): Promise<Resolved> {
   const { flags } = inv;
   const { verb, names } = change;
   checkFlags(flags);
@@ -81,7 +81,7 @@ function readVariables(file: string): Variables {
   return parseDotenv(text, file);
 }
 
-export function set(inv: Invocation<ChangeFlags>): Promise<Resolved> {
+export function set(inv: DeliveryInvocation<ChangeFlags>): Promise<Resolved> {
   const { file } = inv.flags;
   const given = { ...(file && readVariables(file)), ...parseAssignments(inv.texts) };
   const names = Object.keys(given);
@@ -104,7 +104,7 @@ async function requireVariables(site: DeliverySite, { id }: Guarded, names: stri
   throw new CLIError("NOT_FOUND", message, { retry: site.command("environment", "variables", "-e", id) });
 }
 
-export function unset(inv: Invocation<ChangeFlags>): Promise<Resolved> {
+export function unset(inv: DeliveryInvocation<ChangeFlags>): Promise<Resolved> {
   const names = [...new Set(inv.texts)];
   return changing(inv, {
     verb: "Deleted",

@@ -7,7 +7,7 @@ import { writeWhole } from "../../core/write-file.ts";
 import { capture } from "../../delivery/tools.ts";
 import { toDotenv, type Variables } from "../../delivery/variables.ts";
 import type { Resolved } from "../../program/node.ts";
-import { describeEnvironment, type Guarded, type Invocation } from "./open.ts";
+import { type DeliveryInvocation, describeEnvironment, type Guarded } from "./open.ts";
 import { atSite, pin } from "./site.ts";
 
 /** The same for every value, so that not even its length shows. */
@@ -25,7 +25,7 @@ interface Opened {
 }
 
 function inEnvironment(
-  inv: Invocation<Chosen>,
+  inv: DeliveryInvocation<Chosen>,
   work: (opened: Opened) => Promise<Resolved>,
 ): Promise<Resolved> {
   return atSite(inv, async (site) => {
@@ -38,7 +38,7 @@ function inEnvironment(
   });
 }
 
-export function variables(inv: Invocation<Chosen & { reveal: boolean }>): Promise<Resolved> {
+export function variables(inv: DeliveryInvocation<Chosen & { reveal: boolean }>): Promise<Resolved> {
   const { reveal } = inv.flags;
   return inEnvironment(inv, async ({ environment, values, pins }) => {
     const items = Object.keys(values)
@@ -54,14 +54,14 @@ export function variables(inv: Invocation<Chosen & { reveal: boolean }>): Promis
   });
 }
 
-async function warnIfCommittable(inv: Invocation, file: string): Promise<void> {
+async function warnIfCommittable(inv: DeliveryInvocation, file: string): Promise<void> {
   const run = ["git", "-c", "core.fsmonitor=", "check-ignore", "--quiet", "--", file];
   // Without git, nothing would be committed.
   const answer = await capture({ run, cwd: dirname(file) }, inv).catch(() => undefined);
   if (answer?.exitCode === NOT_IGNORED) inv.warn(`Git does not ignore ${file}. Add it to .gitignore.`);
 }
 
-export function refresh(inv: Invocation<Chosen & { output: string }>): Promise<Resolved> {
+export function refresh(inv: DeliveryInvocation<Chosen & { output: string }>): Promise<Resolved> {
   const file = inv.flags.output;
   if (ifExists(() => statSync(file).isDirectory()))
     throw new UsageError(`--output: ${file} is a folder. Name a file, such as .env.`);

@@ -5,23 +5,27 @@ import { ifExists } from "../../core/files.ts";
 import { didYouMean, printable } from "../../core/text.ts";
 import { checkOut } from "../../delivery/checkout.ts";
 import { chooseService, qualifiedName, type Service } from "../../delivery/context.ts";
-import type { Build, Step } from "../../delivery/store.ts";
-import { Target } from "../../delivery/target.ts";
+import type { Build, DeliveryStep } from "../../delivery/store.ts";
+import { DeployTarget } from "../../delivery/target.ts";
 import { inTempFolder } from "../../delivery/temp-folder.ts";
 import { runQuietly } from "../../delivery/tools.ts";
 import { logs } from "../../operations/commands-run.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { openOperations } from "../operations/handlers.ts";
-import type { DeliverySite, Invocation } from "./open.ts";
+import type { DeliveryInvocation, DeliverySite } from "./open.ts";
 import { atSite } from "./site.ts";
 
-const STEPS: Step[] = ["define", "build", "deploy"];
+const STEPS: DeliveryStep[] = ["define", "build", "deploy"];
 const MAX_RUNTIME_BYTES = 2 ** 20;
 
 /** A name, a `logsUri` or a bare uuid. No service's id has a slash. */
 const isOperation = (word: string) => /\/|^[\da-f]{8}-[\da-f-]{27}$/i.test(word);
 
-function lastOperation(inv: Invocation, step: Step, typed: string | undefined): Promise<string> {
+function lastOperation(
+  inv: DeliveryInvocation,
+  step: DeliveryStep,
+  typed: string | undefined,
+): Promise<string> {
   return atSite(inv, async (site) => {
     const { id } = chooseService(site.context, typed);
     const name = await site.withStore((store) => store.lastOperation(step, id));
@@ -76,7 +80,7 @@ async function runtimeLogs(
     throw new CLIError("NOT_FOUND", `${service.id} has not been deployed to ${environment}.`, { retry });
   }
   const name = qualifiedName(site.context, service);
-  const target = new Target({ key: site.key, service: service.id, name }, environment, env);
+  const target = new DeployTarget({ key: site.key, service: service.id, name }, environment, env);
   target.mask(stored, secrets);
   const command = service.config.deploy?.logs;
   const text = command
@@ -91,7 +95,7 @@ async function runtimeLogs(
 }
 
 export async function showLogs(
-  inv: Invocation<{ environment?: string }>,
+  inv: DeliveryInvocation<{ environment?: string }>,
   what: string,
   typed: string | undefined,
 ) {

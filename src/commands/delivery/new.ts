@@ -8,7 +8,7 @@ import { addEntry } from "../../delivery/add-entry.ts";
 import { checkId } from "../../delivery/config.ts";
 import { protoFilesIn, qualifiedName, toService } from "../../delivery/context.ts";
 import { STARTER_CONFIG, STARTER_SCRIPTS, starterProto } from "../../delivery/starter.ts";
-import type { Invocation } from "./open.ts";
+import type { DeliveryInvocation } from "./open.ts";
 import { atSite } from "./site.ts";
 
 /** Ids name folders, and a Mac does not tell `Live` from `live`. */
@@ -18,7 +18,11 @@ function checkFree(id: string, taken: { id: string }[], retry: string): void {
   if (twin) throw new CLIError("ALREADY_EXISTS", `belay.yaml has '${twin.id}' already.`, { retry });
 }
 
-export function newService(inv: Invocation, id: string, typedFolder: string | undefined): Promise<object> {
+export function newService(
+  inv: DeliveryInvocation,
+  id: string,
+  typedFolder: string | undefined,
+): Promise<object> {
   return atSite(inv, async (site) => {
     const { context, file } = site;
     checkFree(id, context.services, site.command("service", "view", id));
@@ -43,7 +47,7 @@ export function newService(inv: Invocation, id: string, typedFolder: string | un
 }
 
 export function newEnvironment(
-  inv: Invocation,
+  inv: DeliveryInvocation,
   id: string,
   { production, displayName }: { production: boolean; displayName?: string },
 ): Promise<object> {

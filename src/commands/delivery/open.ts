@@ -4,10 +4,10 @@ import { dirname, join } from "node:path";
 import { inAgentShell } from "../../consent/judge.ts";
 import { CLIError, configError } from "../../core/errors.ts";
 import { shortHash } from "../../core/text.ts";
-import type { Source } from "../../delivery/checkout.ts";
+import type { CodeSource } from "../../delivery/checkout.ts";
 import {
-  type Context,
   chooseEnvironment,
+  type DeliveryScope,
   type Environment,
   qualifiedName,
   type Service,
@@ -24,7 +24,7 @@ import { placeOf } from "../../project/place.ts";
 import { contextOf, trustedStanding, trustsService } from "../../project/service-trust.ts";
 import { type Grants, Trust, trustRequired } from "../../project/trust.ts";
 
-export type Invocation<Flags = object> = Omit<CLIInvocation, "flags"> & { flags: Flags };
+export type DeliveryInvocation<Flags = object> = Omit<CLIInvocation, "flags"> & { flags: Flags };
 
 /** An environment as the gate sees it. */
 export interface Guarded extends Environment {
@@ -37,8 +37,8 @@ export class DeliverySite {
   readonly flags: string[];
 
   constructor(
-    readonly inv: Invocation,
-    readonly context: Context,
+    readonly inv: DeliveryInvocation,
+    readonly context: DeliveryScope,
     readonly trust: Trust,
   ) {
     this.flags = inv.globals.cwd !== undefined || inv.overMcp ? ["--cwd", inv.cwd] : [];
@@ -124,7 +124,7 @@ export class DeliverySite {
   }
 
   /** Where a worker gets the commit. A cluster's workers fetch from the remote, if there is one. */
-  async source(repository: Repository, commit: string, path: string): Promise<Source> {
+  async source(repository: Repository, commit: string, path: string): Promise<CodeSource> {
     const url = hasCluster(this.inv.env) ? await repository.remoteUrl() : undefined;
     return { repository: url ?? repository.root, commit, path };
   }
@@ -141,7 +141,7 @@ export class DeliverySite {
     return { source, leftOut: () => repository.leftOut(commit, repository.pathOf(folder)) };
   }
 
-  stepInput(service: Service, source: Source): StepInput {
+  stepInput(service: Service, source: CodeSource): StepInput {
     const { key, flags, context } = this;
     return {
       key,
@@ -159,7 +159,7 @@ export class DeliverySite {
 }
 
 /** `given` is as for `Trust`. */
-export async function openSite(inv: Invocation, given: boolean | Grants): Promise<DeliverySite> {
+export async function openSite(inv: DeliveryInvocation, given: boolean | Grants): Promise<DeliverySite> {
   const { cwd, root, env } = placeOf(inv);
   return new DeliverySite(inv, contextOf(cwd, await readManifest(cwd)), new Trust(root, env, given));
 }

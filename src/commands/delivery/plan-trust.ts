@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { ellipsize, shellLine } from "../../core/text.ts";
-import type { Source } from "../../delivery/checkout.ts";
+import type { CodeSource } from "../../delivery/checkout.ts";
 import type { DeployConfig } from "../../delivery/config.ts";
 import { commitTree, planCode, workingTree } from "../../delivery/plan-code.ts";
 import { shortCommit } from "../../delivery/repository.ts";
@@ -11,7 +11,7 @@ import type { DeliverySite } from "./open.ts";
 /** A plan asks for no consent, yet runs a commit's code with production's variables. `pins` make the line exact. */
 export async function requirePlanTrust(
   site: DeliverySite,
-  source: Source,
+  source: CodeSource,
   deploy: DeployConfig,
   pins: string[],
 ) {

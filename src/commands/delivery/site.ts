@@ -6,7 +6,7 @@ import { amend, isCLIError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { shellLine } from "../../core/text.ts";
 import { trustFlag } from "../person.ts";
-import { type DeliverySite, type Invocation, openSite } from "./open.ts";
+import { type DeliveryInvocation, type DeliverySite, openSite } from "./open.ts";
 
 /** In the shell of an agent that was started with `--trust`, what that run trusted at its start. */
 async function grantsOfRun(env: Env) {
@@ -20,7 +20,7 @@ function inSameFolder(error: unknown, { flags }: DeliverySite): unknown {
 }
 
 export async function atSite<Result>(
-  inv: Invocation,
+  inv: DeliveryInvocation,
   work: (site: DeliverySite) => Promise<Result>,
 ): Promise<Result> {
   const site = await openSite(inv, trustFlag(inv) || (await grantsOfRun(inv.env)));
@@ -36,7 +36,7 @@ export function pin(typed: string | undefined, value: string | undefined, flag?:
 
 /** Warns of work that a step leaves out, while it runs. That takes a scan of the files, which `--async` cannot wait for. */
 export async function withNotes<Result>(
-  inv: Invocation<{ async?: boolean }>,
+  inv: DeliveryInvocation<{ async?: boolean }>,
   notes: () => Promise<string[]>,
   step: Promise<Result>,
 ): Promise<Result> {

@@ -6,13 +6,13 @@ import { chooseService } from "../../delivery/context.ts";
 import { type Revision, shortCommit } from "../../delivery/repository.ts";
 import type { JobRequest } from "../../operations/job.ts";
 import type { Resolved } from "../../program/node.ts";
-import type { Invocation } from "./open.ts";
+import type { DeliveryInvocation } from "./open.ts";
 import { requirePlanTrust } from "./plan-trust.ts";
 import { buildOf, deploymentOf, destinationOf, queue, type RolloutFlags } from "./rollout.ts";
 import { atSite, pin, withNotes } from "./site.ts";
 
 export function deploy(
-  inv: Invocation<RolloutFlags & { version?: string }>,
+  inv: DeliveryInvocation<RolloutFlags & { version?: string }>,
   typed: string | undefined,
 ): Promise<Resolved> {
   const { flags } = inv;
@@ -42,7 +42,7 @@ export function deploy(
 }
 
 export function build(
-  inv: Invocation<RolloutFlags & Revision & { deploy: boolean }>,
+  inv: DeliveryInvocation<RolloutFlags & Revision & { deploy: boolean }>,
   typed: string | undefined,
 ): Promise<Resolved> {
   const { flags } = inv;

@@ -1,8 +1,8 @@
+import type { Context } from "../../core/context.ts";
 import { withOperations } from "../../operations/open.ts";
 import { AGENT_KIND } from "../../operations/options.ts";
 import { CLUSTER_VARIABLE } from "../../operations/variables.ts";
 import { placeOf } from "../../project/place.ts";
-import type { Site } from "../../project/project.ts";
 import { readTranscript } from "../../run/sessions.ts";
 import { listSessions, sessionsFolder } from "../../sessions/session.ts";
 
@@ -15,8 +15,8 @@ export interface Log {
 }
 
 /** The last failed call of each of this project's latest sessions. */
-function sessionLogs(site: Site): Log[] {
-  const place = placeOf(site);
+function sessionLogs(context: Context): Log[] {
+  const place = placeOf(context);
   const latest = listSessions(sessionsFolder(place)).slice(0, RECENT_COUNT);
   return latest.flatMap(({ id }) => {
     const { messages, updatedAt } = readTranscript(place, id);
@@ -28,7 +28,7 @@ function sessionLogs(site: Site): Log[] {
 }
 
 /** Those of this machine, since a cluster would have to be contacted. An agent run's log is a conversation. */
-function operationLogs({ cwd, env, secrets }: Site): Promise<Log[]> {
+function operationLogs({ cwd, env, secrets }: Context): Promise<Log[]> {
   const local = { cwd, secrets, env: { ...env, [CLUSTER_VARIABLE]: undefined }, hiddenKinds: [AGENT_KIND] };
   return withOperations(local, async (operations) => {
     const failures = (await operations.list())
@@ -45,7 +45,7 @@ function operationLogs({ cwd, env, secrets }: Site): Promise<Log[]> {
   });
 }
 
-export const recentLogs = async (site: Site): Promise<Log[]> => [
-  ...(await operationLogs(site)),
-  ...sessionLogs(site),
+export const recentLogs = async (context: Context): Promise<Log[]> => [
+  ...(await operationLogs(context)),
+  ...sessionLogs(context),
 ];

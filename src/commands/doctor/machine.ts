@@ -2,28 +2,28 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { findBinary } from "../../connectors/tool-json/cli.ts";
 import { requireVariables } from "../../connectors/tool-json/credentials.ts";
 import { openInstalled } from "../../connectors/tool-json/installed.ts";
-import { type Entry, ToolStore } from "../../connectors/tool-json/store.ts";
+import { type InstalledTool, ToolStore } from "../../connectors/tool-json/store.ts";
 import { ADDONS, type AddonName, addonFolder, hasAddon } from "../../core/addons.ts";
+import type { Context } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
 import { ancestors, belayFolders } from "../../core/folders.ts";
 import { shellLine } from "../../core/text.ts";
 import { CLUSTER_VARIABLE, hasCluster } from "../../operations/variables.ts";
-import type { Site } from "../../project/project.ts";
 import { CLAUDE_CODE } from "../plugin/agents.ts";
 import { ClaudeSettings, hasPluginRecord } from "../plugin/claude-settings.ts";
-import { type Finding, failed, ok, orElse, warning } from "./finding.ts";
+import { type Diagnosis, failed, ok, orElse, warning } from "./finding.ts";
 import { openDestination } from "./support/destination.ts";
 
 const MIN_NODE = "20.19";
 
-export function checkNode(): Finding {
+export function checkNode(): Diagnosis {
   const { node } = process.versions;
   if (node.localeCompare(MIN_NODE, "en", { numeric: true }) >= 0) return ok(node);
   return failed(`${node} is too old.`, `Install Node ${MIN_NODE} or later.`);
 }
 
 /** A folder that is missing is made on first use, so the nearest one that exists is what counts. */
-function folderProblem(folder: string): Finding[] {
+function folderProblem(folder: string): Diagnosis[] {
   const nearest = ancestors(folder).find(existsSync) ?? folder;
   const elsewhere = "or set BELAY_HOME to another folder.";
   if (!statSync(nearest).isDirectory())
@@ -37,7 +37,7 @@ function folderProblem(folder: string): Finding[] {
   }
 }
 
-export function checkFolders({ env }: Site): Finding[] {
+export function checkFolders({ env }: Context): Diagnosis[] {
   const folders = Object.entries(belayFolders(env));
   const problems = new Map(
     folders.flatMap(([, folder]) => folderProblem(folder)).map((each) => [each.detail, each]),
@@ -45,7 +45,7 @@ export function checkFolders({ env }: Site): Finding[] {
   return orElse([...problems.values()], folders.map(([kind, folder]) => `${kind}: ${folder}`).join("\n"));
 }
 
-export function checkAddons({ env }: Site): Finding[] {
+export function checkAddons({ env }: Context): Diagnosis[] {
   const present = (Object.keys(ADDONS) as AddonName[]).filter((name) => existsSync(addonFolder(name, env)));
   const findings = present.map((name) =>
     hasAddon(name, env)
@@ -58,7 +58,7 @@ export function checkAddons({ env }: Site): Finding[] {
 }
 
 /** Another product's settings are opened only if Belay has a record of installing its plugin. */
-export function checkPlugins({ env }: Site): Finding {
+export function checkPlugins({ env }: Context): Diagnosis {
   if (!hasPluginRecord(env)) return ok("None is installed.");
   const settings = new ClaudeSettings(env);
   const status = settings.status();
@@ -72,7 +72,7 @@ export function checkPlugins({ env }: Site): Finding {
 }
 
 /** Healthchecks are left to `belay tool test`, since they run programs and send requests. */
-async function toolProblem(entry: Entry, store: ToolStore, site: Site): Promise<Finding[]> {
+async function toolProblem(entry: InstalledTool, store: ToolStore, site: Context): Promise<Diagnosis[]> {
   try {
     const { definition, folder } = await openInstalled(entry, store);
     if (definition.type === "cli") findBinary(definition, { ...site, folder });
@@ -84,14 +84,14 @@ async function toolProblem(entry: Entry, store: ToolStore, site: Site): Promise<
   }
 }
 
-export async function checkTools(site: Site): Promise<Finding[]> {
+export async function checkTools(site: Context): Promise<Diagnosis[]> {
   const store = new ToolStore(site.env);
   const enabled = store.entries().filter(({ disabled }) => !disabled);
   const problems = await Promise.all(enabled.map((entry) => toolProblem(entry, store, site)));
   return orElse(problems.flat(), enabled.map(({ name }) => name).join(", ") || "None is enabled.");
 }
 
-export function checkSupport(site: Site): Finding {
+export function checkSupport(site: Context): Diagnosis {
   try {
     const { recipient, isOutbox } = openDestination(site);
     return ok(

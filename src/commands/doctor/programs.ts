@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { isExecutable } from "../../connectors/tool-json/cli.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
+import type { Context } from "../../core/context.ts";
 import { errorCode } from "../../core/errors.ts";
 import { runProcess } from "../../core/process/run.ts";
 import { ellipsize } from "../../core/text.ts";
-import type { Site } from "../../project/project.ts";
-import { type Finding, ok } from "./finding.ts";
+import { type Diagnosis, ok } from "./finding.ts";
 
 const TIMEOUT_MS = 5000;
 const MAX_LINE_LENGTH = 200;
@@ -37,8 +37,8 @@ export const GIT: NeededProgram = {
 /** Asks a program for its version, which also shows that it starts. */
 export async function checkProgram(
   { name, purpose, fix, ifMissing, projectFolders = [] }: NeededProgram,
-  site: Site,
-): Promise<Finding> {
+  site: Context,
+): Promise<Diagnosis> {
   const ownCopy = projectFolders.map((folder) => join(folder, name)).find(isExecutable);
   if (ownCopy) return ok(ownCopy);
   const unusable = (problem: string) => ({ status: ifMissing, detail: `It ${purpose}, but ${problem}`, fix });

@@ -2,21 +2,22 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { DEFAULT_TIER } from "../../consent/tier.ts";
+import type { Context } from "../../core/context.ts";
 import { errorCode, isCLIError, messageOf } from "../../core/errors.ts";
 import { userSettingsFile } from "../../core/folders.ts";
 import { checkVariables, readManifest } from "../../project/manifest.ts";
 import { chooseModel, connectModel } from "../../project/models/choose.ts";
 import { findCredential } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
-import type { Project, Site } from "../../project/project.ts";
+import type { Project } from "../../project/project.ts";
 import { contextOf } from "../../project/service-trust.ts";
 import { DEFAULT_MODE, PROJECT_FILES } from "../../project/settings/load.ts";
 import { openUserSettings } from "../../project/settings/user.ts";
 import { openSandbox } from "../../run/sandbox.ts";
-import { type Finding, failed, ok, orElse, warning } from "./finding.ts";
+import { type Diagnosis, failed, ok, orElse, warning } from "./finding.ts";
 
 /** `notes` are the warnings that opening the project gave. */
-export function checkSettings({ root, env, settings }: Project, notes: string[]): Finding[] {
+export function checkSettings({ root, env, settings }: Project, notes: string[]): Diagnosis[] {
   const problems = notes.map((note) => warning(note, "Correct it or remove it. See `belay docs settings`."));
   const personalFile = userSettingsFile(env);
   if (!isDeepStrictEqual(settings.support, openUserSettings(env).settings.support))
@@ -25,7 +26,7 @@ export function checkSettings({ root, env, settings }: Project, notes: string[])
   return orElse(problems, files.join("\n") || "There is no file, so the defaults hold.");
 }
 
-export async function checkManifest({ cwd, env }: Site): Promise<Finding[]> {
+export async function checkManifest({ cwd, env }: Context): Promise<Diagnosis[]> {
   const manifest = await readManifest(cwd);
   if (!manifest) return [];
   // This checks the services and environments.
@@ -39,7 +40,7 @@ export async function checkManifest({ cwd, env }: Site): Promise<Finding[]> {
 }
 
 /** The project must have been surveyed, so that everything has asked for its trust. */
-export function checkTrust({ trust }: Project): Finding {
+export function checkTrust({ trust }: Project): Diagnosis {
   const waiting = [...new Set(trust.waiting)];
   if (waiting.length)
     return warning(`Waiting for trust: ${waiting.join(", ")}.`, "Review them, then run `belay trust`.");
@@ -49,7 +50,7 @@ export function checkTrust({ trust }: Project): Finding {
 }
 
 /** Goes as far as a run does before its first request, so the provider has not said whether it takes the key. */
-export async function checkSignIn(project: Project): Promise<Finding> {
+export async function checkSignIn(project: Project): Promise<Diagnosis> {
   const table = providerTableOf(project);
   try {
     const selection = await chooseModel({}, undefined, {}, table, project);
@@ -65,7 +66,7 @@ export async function checkSignIn(project: Project): Promise<Finding> {
   }
 }
 
-export function checkTier({ settings }: Project): Finding {
+export function checkTier({ settings }: Project): Diagnosis {
   const mode = settings.permissions?.defaultMode ?? DEFAULT_MODE;
   const detail = `${settings.tier ?? DEFAULT_TIER}, and the agent's mode is ${mode}.`;
   if (mode !== "bypassPermissions") return ok(detail);
@@ -76,12 +77,12 @@ export function checkTier({ settings }: Project): Finding {
 }
 
 /** A sandbox that is turned on is really started, since having its programs does not show that the kernel allows it. */
-export async function checkSandbox(project: Project): Promise<Finding[]> {
+export async function checkSandbox(project: Project): Promise<Diagnosis[]> {
   const mode = project.settings.sandbox?.mode ?? "host";
   if (mode === "host")
     return [ok("Off, so the agent's commands run on the host. --sandbox os confines them.")];
   const fix = "On Linux, install bubblewrap and socat, and allow user namespaces. See `belay docs safety`.";
-  const problems: Finding[] = [];
+  const problems: Diagnosis[] = [];
   const watched = { ...project, warn: (note: string) => void problems.push(warning(note, fix)) };
   try {
     // The trial command calls no program of Belay's, so the relay's socket is never opened.

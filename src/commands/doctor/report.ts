@@ -1,13 +1,14 @@
 import { release } from "node:os";
 import { boundText } from "../../core/bounded-output.ts";
+import type { Context } from "../../core/context.ts";
 import { toCLIError } from "../../core/errors.ts";
 import { mapStrings } from "../../core/formats/json.ts";
 import { VERSION } from "../../core/package.ts";
 import { secretScrubber } from "../../core/secret-patterns.ts";
 import { plural } from "../../core/text.ts";
 import { placeOf } from "../../project/place.ts";
-import { openProject, type Project, type Site } from "../../project/project.ts";
-import { type Finding, failed, warning } from "./finding.ts";
+import { openProject, type Project } from "../../project/project.ts";
+import { type Diagnosis, failed, warning } from "./finding.ts";
 import { type Log, recentLogs } from "./logs.ts";
 import { checkAddons, checkFolders, checkNode, checkPlugins, checkSupport, checkTools } from "./machine.ts";
 import { BASH, checkProgram, GIT } from "./programs.ts";
@@ -17,8 +18,8 @@ import { learnSecrets } from "./support/evidence.ts";
 
 const MAX_LOG_BYTES = 800;
 
-type Item = { check: string } & Finding;
-type Check = () => Finding | Finding[] | Promise<Finding | Finding[]>;
+type Item = { check: string } & Diagnosis;
+type Check = () => Diagnosis | Diagnosis[] | Promise<Diagnosis | Diagnosis[]>;
 
 export interface Report {
   message: string;
@@ -34,11 +35,11 @@ export interface Examination {
   trusted: boolean;
   logs: boolean;
   /** Opens the project, and has all that needs trust ask for it. */
-  survey(site: Site, trusted: boolean): Promise<Project>;
+  survey(site: Context, trusted: boolean): Promise<Project>;
 }
 
 /** What a check throws is its finding, so that one broken thing never hides the others. */
-async function runChecks(checks: Record<string, Check>, { signal }: Site): Promise<Item[]> {
+async function runChecks(checks: Record<string, Check>, { signal }: Context): Promise<Item[]> {
   const items: Item[] = [];
   for (const [check, run] of Object.entries(checks)) {
     try {
@@ -52,7 +53,7 @@ async function runChecks(checks: Record<string, Check>, { signal }: Site): Promi
   return items;
 }
 
-function projectChecks(site: Site, { trusted, survey }: Examination): Record<string, Check> {
+function projectChecks(site: Context, { trusted, survey }: Examination): Record<string, Check> {
   let project: Project | undefined;
   const onProject = (check: (project: Project) => ReturnType<Check>) => () =>
     project ? check(project) : ({ status: "skipped", detail: "The settings must be read first." } as const);
@@ -71,7 +72,7 @@ function projectChecks(site: Site, { trusted, survey }: Examination): Record<str
 }
 
 function summaryOf(items: Item[]): string {
-  const withStatus = (wanted: Finding["status"]) => items.filter(({ status }) => status === wanted);
+  const withStatus = (wanted: Diagnosis["status"]) => items.filter(({ status }) => status === wanted);
   const failures = new Set(withStatus("failed").map(({ check }) => check));
   const warnings = withStatus("warning").length;
   if (failures.size) return `Failed: ${[...failures].join(", ")}.`;
@@ -79,11 +80,11 @@ function summaryOf(items: Item[]): string {
 }
 
 /** Checks the set-up. It sends no request, and the report holds no credential. */
-export async function examine(given: Site, how: Examination): Promise<Report> {
+export async function examine(given: Context, how: Examination): Promise<Report> {
   const site = placeOf(given);
   await learnSecrets(site);
   const logs: Log[] = [];
-  async function gatherLogs(): Promise<Finding[]> {
+  async function gatherLogs(): Promise<Diagnosis[]> {
     try {
       logs.push(...(await recentLogs(site)));
       return [];

@@ -1,7 +1,7 @@
+import type { Context } from "../../core/context.ts";
 import { toolFolders } from "../../delivery/context.ts";
 import { readManifest } from "../../project/manifest.ts";
 import { currentRoot } from "../../project/place.ts";
-import type { Site } from "../../project/project.ts";
 import { contextOf } from "../../project/service-trust.ts";
 import type { NeededProgram } from "./programs.ts";
 
@@ -18,10 +18,10 @@ const BUF: NeededProgram = {
 };
 
 /** What the services in `belay.yaml` need. */
-export async function programsOfServices(site: Site): Promise<NeededProgram[]> {
-  const { services } = contextOf(site.cwd, await readManifest(site.cwd));
+export async function programsOfServices(context: Context): Promise<NeededProgram[]> {
+  const { services } = contextOf(context.cwd, await readManifest(context.cwd));
   const defined = services.filter(({ config }) => config.define);
-  const projectFolders = defined.flatMap((service) => toolFolders(service, currentRoot(site)));
+  const projectFolders = defined.flatMap((service) => toolFolders(service, currentRoot(context)));
   const deployers = DEPLOYERS.filter(({ name }) => services.some(({ config }) => config.deploy?.[name]));
   return [
     ...(defined.length ? [{ ...BUF, projectFolders }] : []),

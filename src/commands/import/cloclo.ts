@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Context } from "../../core/context.ts";
 import { CLIError } from "../../core/errors.ts";
 import { belayFolders, projectDataFolder } from "../../core/folders.ts";
 import { didYouMean, shellLine } from "../../core/text.ts";
 import { hideProviderKeys } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import { currentRoot } from "../../project/place.ts";
-import type { Site } from "../../project/project.ts";
 import { type ImportItem, ImportJob, namesIn, skipped } from "./job.ts";
 import { importMemory } from "./memory.ts";
 import { projectOf } from "./projects.ts";
@@ -53,7 +53,7 @@ function reportLeftovers(job: ImportJob, slugs: string[]): void {
 }
 
 /** Brings over what cloclo keeps in the home folder, and says what became of each thing. */
-export async function importCloclo(site: Site, { dryRun, project }: ImportOptions): Promise<ImportItem[]> {
+export async function importCloclo(site: Context, { dryRun, project }: ImportOptions): Promise<ImportItem[]> {
   const { env, secrets } = site;
   const job = new ImportJob(site, dryRun);
   const slugs = namesIn(join(job.data, "projects"));

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "../../models/images/image.ts";
 import type { AssistantMessage, Image, Text, ToolResult } from "../../models/message.ts";
-import { type Entry, IMPORTED_ORIGIN } from "../../sessions/entry.ts";
+import { IMPORTED_ORIGIN, type JournalEntry } from "../../sessions/entry.ts";
 
 const text = (value: string): Text => ({ type: "text", text: value });
 
@@ -38,8 +38,8 @@ function resultOf(block: JsonObject, callId: string): ToolResult {
 }
 
 /** The lines of a cloclo session, as the entries of a journal. */
-export class History {
-  readonly entries: Entry[] = [];
+export class ImportedHistory {
+  readonly entries: JournalEntry[] = [];
   /** The numbers of the lines that could not be read. */
   readonly damagedLines: number[] = [];
   /** Results whose call is lost. They are dropped: as text, a tool's output would pass for the user's word. */

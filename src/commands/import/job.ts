@@ -1,32 +1,32 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import type { Context } from "../../core/context.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { ifExists, realPath } from "../../core/files.ts";
 import { homeFolder, isInside } from "../../core/folders.ts";
 import { isCredentialFile } from "../../gate/paths.ts";
-import type { Site } from "../../project/project.ts";
 
-export interface Outcome {
+export interface ImportOutcome {
   /** `present` is in Belay already. `skipped` is left out on purpose, and `failed` by accident. */
   status: "imported" | "present" | "skipped" | "failed";
   reason?: string;
 }
 
-export interface ImportItem extends Outcome {
+export interface ImportItem extends ImportOutcome {
   kind: "setting" | "tool" | "skill" | "memory" | "session" | "project" | "other";
   name: string;
   /** The root of the project that a session or a memory went to. */
   project?: string;
 }
 
-export type Subject = Omit<ImportItem, keyof Outcome>;
+export type Subject = Omit<ImportItem, keyof ImportOutcome>;
 
-export const PRESENT: Outcome = { status: "present" };
-export const KEPT: Outcome = { status: "skipped", reason: "Belay has a different one, which is kept." };
+export const PRESENT: ImportOutcome = { status: "present" };
+export const KEPT: ImportOutcome = { status: "skipped", reason: "Belay has a different one, which is kept." };
 
-export const skipped = (reason: string): Outcome => ({ status: "skipped", reason });
+export const skipped = (reason: string): ImportOutcome => ({ status: "skipped", reason });
 
-export const imported = (notes: string[] = []): Outcome => ({
+export const imported = (notes: string[] = []): ImportOutcome => ({
   status: "imported",
   reason: notes.join(" ") || undefined,
 });
@@ -51,19 +51,19 @@ export class ImportJob {
   readonly config: string;
 
   constructor(
-    readonly site: Site,
+    readonly site: Context,
     readonly dryRun: boolean,
   ) {
     this.data = join(homeFolder(site.env), ".claude-native");
     this.config = join(homeFolder(site.env), ".claude");
   }
 
-  report(subject: Subject, outcome: Outcome): void {
+  report(subject: Subject, outcome: ImportOutcome): void {
     this.items.push({ ...subject, ...outcome });
   }
 
   /** Imports one thing, and reports it. One that fails does not stop the others. */
-  async attempt(subject: Subject, work: () => Outcome | Promise<Outcome>): Promise<void> {
+  async attempt(subject: Subject, work: () => ImportOutcome | Promise<ImportOutcome>): Promise<void> {
     try {
       this.report(subject, await work());
     } catch (error) {

@@ -3,7 +3,7 @@ import { readConfigText } from "../../core/formats/config-file.ts";
 import { parseFrontmatter } from "../../core/formats/frontmatter.ts";
 import { oneLine } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
-import { type ImportJob, imported, KEPT, namesIn, type Outcome, PRESENT, readable } from "./job.ts";
+import { type ImportJob, type ImportOutcome, imported, KEPT, namesIn, PRESENT, readable } from "./job.ts";
 
 const INDEX = "MEMORY.md";
 
@@ -43,7 +43,7 @@ export async function importMemory(
     job.change(join(to, name), () => writeWhole(join(to, name), text, 0o600));
   const entries = new Map<string, string>();
 
-  function copyEntry(name: string): Outcome {
+  function copyEntry(name: string): ImportOutcome {
     const [text, rival] = [theirs(name), ours(name)];
     if (rival !== undefined && rival !== text) return KEPT;
     if (rival === undefined) write(name, text);
@@ -51,7 +51,7 @@ export async function importMemory(
     return rival === undefined ? imported() : PRESENT;
   }
 
-  function mergeIndex(): Outcome {
+  function mergeIndex(): ImportOutcome {
     const index = ours(INDEX) ?? "";
     const lines = missingLines(theirs(INDEX), index, entries);
     if (lines.length === 0) return PRESENT;

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import type { Context } from "../../core/context.ts";
 import { realPath } from "../../core/files.ts";
 import { projectRoot } from "../../core/folders.ts";
 import { currentRoot } from "../../project/place.ts";
-import type { Site } from "../../project/project.ts";
 
 const MAX_SLUG_LENGTH = 100;
 
@@ -29,7 +29,7 @@ function foldersNamed(slug: string, folder = "/"): string[] {
 }
 
 /** The root of the project that a slug stands for, or why that cannot be told. */
-export function projectOf(slug: string, site: Site): { root: string } | { problem: string } {
+export function projectOf(slug: string, site: Context): { root: string } | { problem: string } {
   const root = currentRoot(site);
   // cloclo itself would show this folder's sessions here, whoever else shares the slug.
   if ([root, realPath(site.cwd)].some((folder) => slugOf(folder) === slug)) return { root };

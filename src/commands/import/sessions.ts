@@ -4,10 +4,10 @@ import { readText } from "../../core/files.ts";
 import { plural } from "../../core/text.ts";
 import { createJournal } from "../../sessions/journal.ts";
 import { headerOf, sessionPath, sessionsFolder } from "../../sessions/session.ts";
-import { History } from "./history.ts";
-import { type ImportJob, imported, namesIn, type Outcome, PRESENT, readable, skipped } from "./job.ts";
+import { ImportedHistory } from "./history.ts";
+import { type ImportJob, type ImportOutcome, imported, namesIn, PRESENT, readable, skipped } from "./job.ts";
 
-function notesOn({ damagedLines, strayResults }: History): string[] {
+function notesOn({ damagedLines, strayResults }: ImportedHistory): string[] {
   const notes = [
     damagedLines.length && `Left out damaged line ${damagedLines.slice(0, 20).join(", ")}.`,
     strayResults && `Left out ${plural(strayResults, "tool result")} with no call.`,
@@ -15,13 +15,13 @@ function notesOn({ damagedLines, strayResults }: History): string[] {
   return notes.filter((note) => typeof note === "string");
 }
 
-function importSession(job: ImportJob, source: string, id: string, root: string): Outcome {
+function importSession(job: ImportJob, source: string, id: string, root: string): ImportOutcome {
   const { env, secrets } = job.site;
   if (!/^[\w-]{1,128}$/.test(id)) return skipped("Its name is not a session id. Rename the file.");
   const path = sessionPath(sessionsFolder({ root, env }), { id });
   if (existsSync(path)) return PRESENT;
   const { mtime } = statSync(source);
-  const history = new History(readText(readable(source)) ?? "");
+  const history = new ImportedHistory(readText(readable(source)) ?? "");
   if (history.entries.length === 0) return skipped("It holds no message that can be read.");
   const header = headerOf(path, (history.startedAt ?? mtime).toISOString(), root);
   job.change(path, () => {

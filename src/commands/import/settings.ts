@@ -6,7 +6,7 @@ import { readConfigText, readJsonFile } from "../../core/formats/config-file.ts"
 import { isObject, own } from "../../core/formats/json.ts";
 import { parseJsonc, setJsoncValue } from "../../core/formats/jsonc.ts";
 import { writeWhole } from "../../core/write-file.ts";
-import { type ImportJob, imported, KEPT, type Outcome, PRESENT, readable, skipped } from "./job.ts";
+import { type ImportJob, type ImportOutcome, imported, KEPT, PRESENT, readable, skipped } from "./job.ts";
 import { secretsIn } from "./secrets.ts";
 import { aliasPieces, blockRulePieces, type Piece, settingPieces } from "./settings-pieces.ts";
 
@@ -34,7 +34,7 @@ class Destination {
     return structuredClone(parseJsonc(this.#text ?? "", this.path));
   }
 
-  merge(piece: Piece): Outcome {
+  merge(piece: Piece): ImportOutcome {
     const whole = this.read();
     const { value, notes } = piece.check(whole);
     const current = valueAt(whole, piece.keys);

@@ -10,7 +10,16 @@ import { readJsonFile } from "../../core/formats/config-file.ts";
 import { isObject, own } from "../../core/formats/json.ts";
 import { isCredentialFile } from "../../gate/paths.ts";
 import { checkToolName } from "../../run/tools/installed.ts";
-import { type ImportJob, imported, KEPT, namesIn, type Outcome, PRESENT, readable, skipped } from "./job.ts";
+import {
+  type ImportJob,
+  type ImportOutcome,
+  imported,
+  KEPT,
+  namesIn,
+  PRESENT,
+  readable,
+  skipped,
+} from "./job.ts";
 import { secretsIn } from "./secrets.ts";
 
 function withoutCredentials(all: FolderEntry[]): { files: FolderEntry[]; notes: string[] } {
@@ -21,7 +30,7 @@ function withoutCredentials(all: FolderEntry[]): { files: FolderEntry[]; notes: 
   return { files: all.filter((file) => !secret.includes(file)), notes };
 }
 
-function compare(files: FolderEntry[], copy: string): Outcome {
+function compare(files: FolderEntry[], copy: string): ImportOutcome {
   const digestOf = (list: FolderEntry[]) => digestFiles(list.toSorted((a, b) => (a.name < b.name ? -1 : 1)));
   const ours = existsSync(copy) ? withoutCredentials(listFiles(realPath(copy))).files : [];
   return digestOf(ours) === digestOf(files) ? PRESENT : KEPT;
@@ -33,7 +42,7 @@ async function isDisabled(name: string, tools: string): Promise<boolean> {
   return isObject(entry) && Boolean(entry.disabled);
 }
 
-async function importTool(job: ImportJob, folder: string, store: ToolStore): Promise<Outcome> {
+async function importTool(job: ImportJob, folder: string, store: ToolStore): Promise<ImportOutcome> {
   const source = await readSource(readable(join(folder, DEFINITION_FILE)), store);
   const { definition, path } = source;
   const { name } = definition;
@@ -80,7 +89,7 @@ function copyWhole(files: FolderEntry[], folder: string): void {
   }
 }
 
-function importSkill(job: ImportJob, folder: string, copy: string): Outcome {
+function importSkill(job: ImportJob, folder: string, copy: string): ImportOutcome {
   if (!existsSync(join(folder, "SKILL.md"))) return skipped("It has no SKILL.md.");
   const { files, notes } = withoutCredentials(listFiles(realPath(folder), undefined, "skill"));
   if (lstatSync(copy, { throwIfNoEntry: false })) return compare(files, copy);

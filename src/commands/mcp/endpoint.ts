@@ -6,7 +6,7 @@ import { belayFolders } from "../../core/folders.ts";
 import { withLock } from "../../core/lock.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import type { Endpoint } from "../../serve/mcp-http.ts";
+import type { ListenAddress } from "../../serve/mcp-http.ts";
 
 export const TOKEN_VARIABLE = "BELAY_MCP_TOKEN";
 
@@ -51,7 +51,7 @@ async function tokenOf({ env, signal, secrets }: Invocation) {
   return { token, tokenSource };
 }
 
-export async function endpointOf(inv: Invocation): Promise<Endpoint & { tokenSource: string }> {
+export async function endpointOf(inv: Invocation): Promise<ListenAddress & { tokenSource: string }> {
   const { port = DEFAULT_PORT, host = "127.0.0.1", allowHost } = inv.flags;
   if (port < 0 || port > 65_535) throw new UsageError(`--port must be from 0 to 65535, not ${port}.`);
   const hostname = hostnameOf(host, "--host");

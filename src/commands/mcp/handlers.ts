@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { Tool } from "../../agent/agent.ts";
 import { definitionBytes, fitsBudget } from "../../agent/tools/tool-search.ts";
 import { isDisabled } from "../../connectors/mcp/config.ts";
-import { Connection } from "../../connectors/mcp/connection.ts";
+import { McpConnection } from "../../connectors/mcp/connection.ts";
 import { verbsOf } from "../../connectors/mcp/tree.ts";
 import { CLIError, configError, messageOf } from "../../core/errors.ts";
 import { didYouMean, ellipsize, oneLine } from "../../core/text.ts";
@@ -12,7 +12,7 @@ import { readManifest } from "../../project/manifest.ts";
 import { trustedInstall } from "../../project/programs/installs.ts";
 import {
   configOf,
-  type Declared,
+  type DeclaredServer,
   declaredInSettings,
   declaredServers,
   sourceOf,
@@ -28,7 +28,7 @@ const BYTES_PER_TOKEN = 4;
 
 type Invocation = CLIInvocation<{ mcpConfig: string[] }>;
 
-interface Server extends Declared {
+interface Server extends DeclaredServer {
   trusted: boolean;
   /** It is a program in `belay.yaml`, so its definitions are never sent to the model. */
   installed?: boolean;
@@ -37,7 +37,7 @@ interface Server extends Declared {
 interface Finding {
   server: Server;
   status: "connected" | "failed" | "disabled" | "untrusted";
-  connection?: Connection;
+  connection?: McpConnection;
   error?: unknown;
 }
 
@@ -76,7 +76,7 @@ async function examine(server: Server, project: Project): Promise<Finding> {
   if (!server.trusted) return { server, status: "untrusted" };
   if (isDisabled(server.entry)) return { server, status: "disabled" };
   try {
-    const connection = await Connection.open(configOf(server, project), sourceOf(server, project));
+    const connection = await McpConnection.open(configOf(server, project), sourceOf(server, project));
     await connection.close();
     return { server, status: "connected", connection };
   } catch (error) {

@@ -5,7 +5,7 @@ import type { Program } from "../../program/program.ts";
 import { openProject, warnIfUntrusted } from "../../project/project.ts";
 import { type ServerHost, serveOnStdio } from "../../serve/mcp.ts";
 import { serveOnHttp } from "../../serve/mcp-http.ts";
-import { type Offer, offerOf } from "../../serve/mcp-tools.ts";
+import { type McpOffer, offerOf } from "../../serve/mcp-tools.ts";
 import { trustFlag } from "../person.ts";
 import { endpointOf, type HttpFlags, TOKEN_VARIABLE } from "./endpoint.ts";
 import { ownTools } from "./own-tools.ts";
@@ -16,7 +16,7 @@ type Invocation = CLIInvocation<HttpFlags & { workspace: boolean; http: boolean 
 const INSTRUCTIONS =
   "Belay's skills, and this project's installed programs. If you have a shell, prefer the `belay` command. Search the skills before a task that is new to you. APPROVAL_REQUIRED and PRODUCTION_CONFIRMATION_REQUIRED mean that nothing ran: show the person the message and its `retry` line, which is theirs to run.";
 
-async function projectOffer(belay: Program, inv: Invocation): Promise<Offer> {
+async function projectOffer(belay: Program, inv: Invocation): Promise<McpOffer> {
   const trusted = trustFlag(inv);
   const project = await openProject(inv, trusted);
   const flags = trusted ? ["--trust"] : [];
@@ -29,7 +29,7 @@ async function projectOffer(belay: Program, inv: Invocation): Promise<Offer> {
   return { name: "belay", version: VERSION, instructions: INSTRUCTIONS, tools };
 }
 
-async function openOffer(belay: Program, inv: Invocation): Promise<Offer> {
+async function openOffer(belay: Program, inv: Invocation): Promise<McpOffer> {
   if (!inv.flags.workspace) return projectOffer(belay, inv);
   return offerOf(await (await import("./workspace.ts")).workspaceServer(inv));
 }

@@ -6,7 +6,7 @@ import { CLISpec } from "../../program/spec.ts";
 import { describeWorkspace } from "../../project/workspace/describe.ts";
 import type { ProjectWorkspace } from "../../project/workspace/workspace.ts";
 import { LINE_OPTIONS } from "../workspace/exec.ts";
-import { launcherFor, runLine, toDocument, workspaceFor } from "../workspace/exec-handlers.ts";
+import { launcherFor, runExecLine, toDocument, workspaceFor } from "../workspace/exec-handlers.ts";
 
 /** For each stream, since all of it goes to a model. */
 const MAX_OUTPUT_BYTES = 60_000;
@@ -23,7 +23,10 @@ function executeCommand(workspace: ProjectWorkspace, serving: Serving): CLISpec 
     options: LINE_OPTIONS,
     positional: [{ name: "COMMAND", type: "str", required: true, description: "The whole line" }],
     async fn(inv) {
-      const result = await runLine(workspace, inv, { session: sessionId ?? `mcp-${process.pid}`, launcher });
+      const result = await runExecLine(workspace, inv, {
+        session: sessionId ?? `mcp-${process.pid}`,
+        launcher,
+      });
       if (sessionId !== undefined) workspace.state.saveShell(sessionId);
       const [stdout, stderr] = [result.stdout, result.stderr].map((text) =>
         boundText(text, MAX_OUTPUT_BYTES),

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { Context } from "../../core/context.ts";
 import { UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { REDACTED } from "../../core/secrets.ts";
@@ -11,11 +12,10 @@ import { findMemory, forgetMemory, listMemories, saveMemory } from "../../memory
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
 import { placeOf } from "../../project/place.ts";
-import type { Site } from "../../project/project.ts";
 
 export { share, shares } from "./shares.ts";
 
-export function list(filter: MemoryFilter, inv: Site): IOResult {
+export function list(filter: MemoryFilter, inv: Context): IOResult {
   const items = listMemories(placeOf(inv), filter).map(({ content: _content, ...item }) => item);
   const isFiltered = filter.scope || filter.type || filter.query;
   const empty = isFiltered
@@ -26,7 +26,7 @@ export function list(filter: MemoryFilter, inv: Site): IOResult {
   return new IOResult({ stdout: renderTable({ ...data, items: rows }), data });
 }
 
-export function show(key: string, scope: MemoryScope | undefined, inv: Site): IOResult {
+export function show(key: string, scope: MemoryScope | undefined, inv: Context): IOResult {
   const memory = findMemory(placeOf(inv), key, scope);
   const { content, ...fields } = memory;
   return new IOResult({ stdout: `${renderTable(fields)}\n${printable(content)}\n`, data: memory });
@@ -34,7 +34,7 @@ export function show(key: string, scope: MemoryScope | undefined, inv: Site): IO
 
 type Given = Partial<MemoryEntry> & Pick<MemoryEntry, "name" | "scope">;
 
-export async function save(given: Given, inv: Site & Pick<CLIInvocation, "stdin">): Promise<IOResult> {
+export async function save(given: Given, inv: Context & Pick<CLIInvocation, "stdin">): Promise<IOResult> {
   const { name, scope, type = scope, description = "" } = given;
   const content = given.content ?? (inv.stdin && decodeText(inv.stdin));
   if (!content) throw new UsageError("Give what to remember after NAME, or on standard input.");
@@ -43,13 +43,13 @@ export async function save(given: Given, inv: Site & Pick<CLIInvocation, "stdin"
   return new IOResult({ stdout: printable(`Saved '${memory.name}' in ${memory.path}\n`), data: memory });
 }
 
-export async function forget(key: string, scope: MemoryScope | undefined, inv: Site): Promise<IOResult> {
+export async function forget(key: string, scope: MemoryScope | undefined, inv: Context): Promise<IOResult> {
   const memory = await forgetMemory(placeOf(inv), key, scope);
   const message = `Forgot '${memory.name}' (${basename(memory.path)}, ${memory.scope} scope).\n`;
   return new IOResult({ stdout: printable(message), data: memory });
 }
 
-export function path(scope: MemoryScope, inv: Site): IOResult {
+export function path(scope: MemoryScope, inv: Context): IOResult {
   const folder = memoryFolder(placeOf(inv), scope);
   return new IOResult({ stdout: `${folder}\n`, data: { scope, path: folder } });
 }

@@ -1,8 +1,8 @@
 import { copyToClipboard } from "../../core/clipboard.ts";
+import type { Context } from "../../core/context.ts";
 import { CLIError } from "../../core/errors.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { placeOf } from "../../project/place.ts";
-import type { Site } from "../../project/project.ts";
 import { createShare, listShares, readShare, type ShareOptions } from "../../run/shares.ts";
 import { listSessions, sessionPath, sessionsFolder } from "../../sessions/session.ts";
 
@@ -14,7 +14,7 @@ type Flags = Pick<ShareOptions, "title" | "description" | "format"> & {
 export async function share(
   exchange: number,
   { tag: tags, copy, ...options }: Flags,
-  inv: Site & Pick<CLIInvocation, "globals">,
+  inv: Context & Pick<CLIInvocation, "globals">,
 ): Promise<object> {
   const site = placeOf(inv);
   const folder = sessionsFolder(site);
@@ -29,7 +29,7 @@ export async function share(
   return { message, id: made.id, title: made.title, files: made.files, copied };
 }
 
-export function shares(wanted: string | undefined, inv: Site): object {
+export function shares(wanted: string | undefined, inv: Context): object {
   const site = placeOf(inv);
   if (wanted !== undefined) {
     const found = readShare(site, wanted);

@@ -4,14 +4,14 @@ import { UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { homeFolder } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
-import { type Block, worstEffect } from "../../gate/action.ts";
+import { type NamedBlock, worstEffect } from "../../gate/action.ts";
 import { EXCEPTIONS } from "../../gate/blocks/exceptions.ts";
 import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
 import { decide } from "../../gate/decide.ts";
 import { type Decision, deny, type Places, type Policy } from "../../gate/policy.ts";
 import { isOffered, splitRuleList } from "../../gate/rules.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
-import type { Where } from "../../gate/shell/scope.ts";
+import type { LinePlace } from "../../gate/shell/scope.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
@@ -38,7 +38,7 @@ async function policyFor(inv: CLIInvocation<PolicyFlags>) {
   };
 }
 
-const rowsOf = (rules: readonly Block[], source: string) =>
+const rowsOf = (rules: readonly NamedBlock[], source: string) =>
   rules.map(({ name, desc }) => ({ name, source, desc }));
 
 export async function show(inv: CLIInvocation<PolicyFlags>): Promise<object> {
@@ -104,7 +104,7 @@ function quickly(follow: Places["resolve"]): Places["resolve"] {
   return resolve;
 }
 
-function explain(command: string, where: Where, policy: Policy, settled: Decision | undefined) {
+function explain(command: string, where: LinePlace, policy: Policy, settled: Decision | undefined) {
   const parts = analyseShell(command, where);
   const decision = settled ?? decide({ kind: "shell", tool: "Bash", line: command, parts }, policy);
   const classified = decision.verdict === "ask" && decision.classifiable;

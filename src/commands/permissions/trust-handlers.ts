@@ -1,10 +1,11 @@
 import { rmSync } from "node:fs";
+import type { Context } from "../../core/context.ts";
 import { writeRecord } from "../../core/write-file.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { readManifest } from "../../project/manifest.ts";
 import { currentRoot } from "../../project/place.ts";
 import { trustedInstall } from "../../project/programs/installs.ts";
-import { openProject, type Project, type Site } from "../../project/project.ts";
+import { openProject, type Project } from "../../project/project.ts";
 import { surveyServices } from "../../project/service-trust.ts";
 import { surveySkills } from "../../project/skills.ts";
 import { TRUST_VERSION, type TrustRecord, trustFile } from "../../project/trust.ts";
@@ -13,8 +14,8 @@ import { agentTypes } from "../../run/agent-types.ts";
 import { instructionsOf } from "../../run/open.ts";
 
 /** Loads everything that asks about trust, and starts none of it. */
-export async function survey(site: Site, trusted: boolean): Promise<Project> {
-  const project = await openProject(site, trusted);
+export async function survey(context: Context, trusted: boolean): Promise<Project> {
+  const project = await openProject(context, trusted);
   await instructionsOf({ ...project, warn() {} }, {});
   agentTypes(project);
   surveySkills(project);
@@ -32,9 +33,9 @@ function saveTrust({ root, env, trust }: Project): void {
 }
 
 /** What waits for trust, and the way to grant it once a person has agreed. */
-export async function offerOfTrust(site: Site) {
-  const { trust } = await survey(site, false);
-  return { waiting: [...new Set(trust.waiting)], grant: async () => saveTrust(await survey(site, true)) };
+export async function offerOfTrust(context: Context) {
+  const { trust } = await survey(context, false);
+  return { waiting: [...new Set(trust.waiting)], grant: async () => saveTrust(await survey(context, true)) };
 }
 
 export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: boolean }>): Promise<object> {

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { untilAborted } from "../../core/abort.ts";
+import type { Context } from "../../core/context.ts";
 import { homeFolder } from "../../core/folders.ts";
 import type { Effect, ShellPart } from "../../gate/action.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
@@ -12,7 +13,6 @@ import { personOnlyTest } from "../../program/person-only.ts";
 import { prepare } from "../../program/prepare.ts";
 import type { Program } from "../../program/program.ts";
 import { type ParsedCommand, scan } from "../../program/scan.ts";
-import type { Site } from "../../project/project.ts";
 
 /** Finding an effect may load a program or reach a remote, and a hook that times out has no say. */
 const PATIENCE_MS = 5000;
@@ -27,7 +27,7 @@ export interface BelayCall {
 export function callsIn(
   text: string,
   belay: Program,
-  site: Site,
+  site: Context,
 ): { parts: ShellPart[]; calls: BelayCall[] } {
   const calls: BelayCall[] = [];
   function collect(head: string, words: ShellWord[], folders: string[]): boolean {
@@ -59,7 +59,7 @@ export function runsOthers(line: ParsedCommand, belay: Program): boolean {
 }
 
 /** The effect that the gate will be told. For a line that cannot be checked, it is the one that its leaf declares. */
-async function effectOfLine(program: Program, line: ParsedCommand, site: Site): Promise<Effect> {
+async function effectOfLine(program: Program, line: ParsedCommand, site: Context): Promise<Effect> {
   if (onlyDescribes(line) || isGroup(leafOf(line))) return "read";
   const prepared = prepare(program, line, { ...site, readPipedInput: () => "none", reporter: () => SILENT });
   return untilAborted(prepared, site.signal).then(
@@ -68,7 +68,7 @@ async function effectOfLine(program: Program, line: ParsedCommand, site: Site): 
   );
 }
 
-async function forwardedEffect({ operands }: ParsedCommand, site: Site): Promise<Effect | "unknown"> {
+async function forwardedEffect({ operands }: ParsedCommand, site: Context): Promise<Effect | "unknown"> {
   const [head = "", ...argv] = operands.map(({ word }) => word);
   const { installedTree } = await import("./installed.ts");
   const program = await installedTree(head, site);
@@ -78,7 +78,7 @@ async function forwardedEffect({ operands }: ParsedCommand, site: Site): Promise
 export async function effectOfCall(
   { line, cwd }: BelayCall,
   belay: Program,
-  outer: Site,
+  outer: Context,
 ): Promise<Effect | "unknown"> {
   const site = { ...outer, cwd, signal: AbortSignal.any([outer.signal, AbortSignal.timeout(PATIENCE_MS)]) };
   if (!runsOthers(line, belay)) return effectOfLine(belay, line, site);

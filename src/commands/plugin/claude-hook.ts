@@ -1,11 +1,11 @@
 import { judgeAgent } from "../../consent/judge.ts";
 import { boundText } from "../../core/bounded-output.ts";
+import type { Context } from "../../core/context.ts";
 import { isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
 import { type Caller, SILENT } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
 import { asText } from "../../program/output.ts";
 import type { Program } from "../../program/program.ts";
-import type { Site } from "../../project/project.ts";
 import { DIGEST, PRIMER } from "./primer.ts";
 import { judgeLine } from "./verdict.ts";
 
@@ -20,7 +20,7 @@ const CONTEXT_PATIENCE_MS = 5000;
 const CONTINUED = ["resume", "compact", "fork"];
 
 /** Nothing, in a folder that no service or environment is declared for. */
-async function serviceContext(belay: Program, site: Site): Promise<string> {
+async function serviceContext(belay: Program, site: Context): Promise<string> {
   const caller: Caller = {
     ...site,
     // The environments' state may be on a cluster that is down.
@@ -36,12 +36,12 @@ async function serviceContext(belay: Program, site: Site): Promise<string> {
   return `\n\`belay context view --json\` printed this here:\n${boundText(text, MAX_CONTEXT_BYTES)}`;
 }
 
-async function onSessionStart({ source }: JsonObject, belay: Program, site: Site): Promise<JsonObject> {
+async function onSessionStart({ source }: JsonObject, belay: Program, site: Context): Promise<JsonObject> {
   const text = CONTINUED.includes(String(source)) ? DIGEST : PRIMER;
   return { additionalContext: text + (await serviceContext(belay, site)) };
 }
 
-async function onPrompt({ prompt }: JsonObject, site: Site): Promise<JsonObject | undefined> {
+async function onPrompt({ prompt }: JsonObject, site: Context): Promise<JsonObject | undefined> {
   if (typeof prompt !== "string") return undefined;
   const { suggestSkill } = await skills();
   // A hint is not worth an error beside every prompt.
@@ -49,7 +49,7 @@ async function onPrompt({ prompt }: JsonObject, site: Site): Promise<JsonObject 
   return additionalContext ? { additionalContext } : undefined;
 }
 
-async function onToolUse(event: JsonObject, belay: Program, site: Site): Promise<JsonObject | undefined> {
+async function onToolUse(event: JsonObject, belay: Program, site: Context): Promise<JsonObject | undefined> {
   const { tool_name, tool_input, permission_mode, session_id } = event;
   if (!isObject(tool_input) || typeof tool_input.command !== "string") return undefined;
   const isId = typeof session_id === "string" && /^\w[\w-]{0,127}$/.test(session_id);
@@ -69,14 +69,18 @@ async function onToolUse(event: JsonObject, belay: Program, site: Site): Promise
   };
 }
 
-function fieldsFor(event: JsonObject, belay: Program, site: Site) {
+function fieldsFor(event: JsonObject, belay: Program, site: Context) {
   if (event.hook_event_name === "SessionStart") return onSessionStart(event, belay, site);
   if (event.hook_event_name === "UserPromptSubmit") return onPrompt(event, site);
   return event.hook_event_name === "PreToolUse" ? onToolUse(event, belay, site) : undefined;
 }
 
 /** The answer to one of Claude Code's hook events, in its format. Undefined if there is nothing to say. */
-export async function answerHook(event: JsonObject, belay: Program, site: Site): Promise<object | undefined> {
+export async function answerHook(
+  event: JsonObject,
+  belay: Program,
+  site: Context,
+): Promise<object | undefined> {
   const fields = await fieldsFor(event, belay, site);
   return fields && { hookSpecificOutput: { hookEventName: event.hook_event_name, ...fields } };
 }

@@ -1,13 +1,13 @@
+import type { Context } from "../../core/context.ts";
 import type { Program } from "../../program/program.ts";
 import { readManifest } from "../../project/manifest.ts";
 import { trustedInstall } from "../../project/programs/installs.ts";
-import type { Site } from "../../project/project.ts";
 import { openProject } from "../../project/project.ts";
 import { installedToolProgram } from "../../run/tools/installed.ts";
 
 /** The program installed under `head`. There is none for a server, which would have to start, or a script, which has no tree. */
-export async function installedTree(head: string, site: Site): Promise<Program | undefined> {
-  const project = await openProject(site, false);
+export async function installedTree(head: string, context: Context): Promise<Program | undefined> {
+  const project = await openProject(context, false);
   const manifest = await readManifest(project.cwd);
   const entry = manifest?.entries.find((each) => each.head === head);
   if (!manifest || !entry) return installedToolProgram(head, project);

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Context } from "../../core/context.ts";
 import { printable, shellLine } from "../../core/text.ts";
 import type { ShellPart } from "../../gate/action.ts";
 import { literalWords } from "../../gate/shell/literal.ts";
@@ -6,7 +7,6 @@ import { textsOf } from "../../gate/shell/words.ts";
 import { slotsOf } from "../../program/node.ts";
 import { commandWords, isServed, type Program } from "../../program/program.ts";
 import { type ParsedCommand, withFlags } from "../../program/scan.ts";
-import type { Site } from "../../project/project.ts";
 import { type BelayCall, callsIn, effectOfCall, leafOf, onlyDescribes, runsOthers } from "./calls.ts";
 
 /** The changes that need no question from the host. Belay's own gate still judges each. */
@@ -16,7 +16,7 @@ const WORKFLOW = ["define", "build", "deploy", "packages install"];
 const FORWARDED_CONSENT =
   /(^|[\s"'])(--(approve|yes|confirm-production)|-(?!type|empty)[A-Za-z]*y[A-Za-z]*)($|[\s"';&|)])/;
 
-export interface Verdict {
+export interface HookVerdict {
   decision: "allow" | "ask" | "deny";
   reason: string;
   /** What runs in place of the line. */
@@ -96,7 +96,7 @@ function withSessionId({ command, sessionId }: Proposal, line: ParsedCommand): s
   return isDeepStrictEqual(literalWords(appended), words) ? appended : shellLine(words);
 }
 
-function question(why: string, { command, isPlanning }: Proposal): Verdict {
+function question(why: string, { command, isPlanning }: Proposal): HookVerdict {
   if (isPlanning)
     return { decision: "deny", reason: `Belay: not in plan mode, because ${why}. Put it in the plan.` };
   return {
@@ -109,8 +109,8 @@ function question(why: string, { command, isPlanning }: Proposal): Verdict {
 export async function judgeLine(
   proposal: Proposal,
   belay: Program,
-  site: Site,
-): Promise<Verdict | undefined> {
+  site: Context,
+): Promise<HookVerdict | undefined> {
   const { command, isPlanning } = proposal;
   const { parts, calls } = callsIn(command, belay, site);
   const why = consentReason(command, parts, calls, belay);

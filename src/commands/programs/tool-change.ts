@@ -1,6 +1,7 @@
 import { reachOf } from "../../connectors/tool-json/reach.ts";
 import { definitionPath, readSource } from "../../connectors/tool-json/source.ts";
-import { type Entry, ToolStore } from "../../connectors/tool-json/store.ts";
+import { type InstalledTool, ToolStore } from "../../connectors/tool-json/store.ts";
+import type { Context } from "../../core/context.ts";
 import { CLIError, configError, toCLIError } from "../../core/errors.ts";
 import { copyFiles } from "../../core/folder-entries.ts";
 import {
@@ -9,7 +10,6 @@ import {
   spelledOut,
   type ToolOffer,
 } from "../../project/programs/tool-catalog.ts";
-import type { Site } from "../../project/project.ts";
 import { checkToolName } from "../../run/tools/installed.ts";
 
 async function localOffer(path: string, store: ToolStore): Promise<ToolOffer> {
@@ -17,18 +17,18 @@ async function localOffer(path: string, store: ToolStore): Promise<ToolOffer> {
   return { source: path, definition, notes, copyTo: (folder) => copyFiles(files, folder) };
 }
 
-async function checkedOffer(source: string, store: ToolStore, site: Site): Promise<ToolOffer> {
+async function checkedOffer(source: string, store: ToolStore, site: Context): Promise<ToolOffer> {
   const offer = await (isCatalogSource(source) ? catalogOffer(source, site) : localOffer(source, store));
   checkToolName(offer.definition.name, source);
   for (const note of offer.notes) site.warn(`${source}: ${note}`);
   return offer;
 }
 
-function entryFor({ definition, source, registry }: ToolOffer, disabled: boolean): Entry {
+function entryFor({ definition, source, registry }: ToolOffer, disabled: boolean): InstalledTool {
   return { name: definition.name, source, registry, disabled, installedAt: new Date().toISOString() };
 }
 
-export async function install(typed: string, site: Site): Promise<object> {
+export async function install(typed: string, site: Context): Promise<object> {
   const store = new ToolStore(site.env);
   const word = spelledOut(typed, site.cwd);
   const source = isCatalogSource(word) ? word : definitionPath(word, site.cwd);
@@ -53,7 +53,11 @@ export async function install(typed: string, site: Site): Promise<object> {
   };
 }
 
-async function updateOne({ name, source, registry }: Entry, store: ToolStore, site: Site): Promise<void> {
+async function updateOne(
+  { name, source, registry }: InstalledTool,
+  store: ToolStore,
+  site: Context,
+): Promise<void> {
   const offer = await checkedOffer(source, store, site);
   if (offer.definition.name !== name)
     throw configError(
@@ -69,9 +73,9 @@ async function updateOne({ name, source, registry }: Entry, store: ToolStore, si
 }
 
 /** One tool that fails does not keep the others from being updated. */
-export async function update(name: string | undefined, site: Site): Promise<object> {
+export async function update(name: string | undefined, site: Context): Promise<object> {
   const store = new ToolStore(site.env);
-  const items: Pick<Entry, "name" | "source">[] = [];
+  const items: Pick<InstalledTool, "name" | "source">[] = [];
   const failures: CLIError[] = [];
   for (const entry of name === undefined ? store.entries() : [store.entry(name)]) {
     try {
@@ -91,13 +95,13 @@ export async function update(name: string | undefined, site: Site): Promise<obje
   throw new CLIError(failure.code, lines.join("\n"), { details: { updated } });
 }
 
-export async function remove(name: string, { env, signal }: Site): Promise<object> {
+export async function remove(name: string, { env, signal }: Context): Promise<object> {
   const store = new ToolStore(env);
   await store.locked(signal, () => store.remove(store.entry(name).name));
   return { name, removed: true };
 }
 
-export async function setEnabled(name: string, enabled: boolean, { env, signal }: Site): Promise<object> {
+export async function setEnabled(name: string, enabled: boolean, { env, signal }: Context): Promise<object> {
   const store = new ToolStore(env);
   await store.locked(signal, () => store.save({ ...store.entry(name), disabled: !enabled }));
   return { name, enabled };

@@ -2,22 +2,23 @@ import { checkTool } from "../../connectors/tool-json/checks.ts";
 import { addCredentials } from "../../connectors/tool-json/credentials.ts";
 import { openInstalled } from "../../connectors/tool-json/installed.ts";
 import { reachOf } from "../../connectors/tool-json/reach.ts";
-import { type Entry, ToolStore } from "../../connectors/tool-json/store.ts";
+import { type InstalledTool, ToolStore } from "../../connectors/tool-json/store.ts";
+import type { Context } from "../../core/context.ts";
 import { CLIError, messageOf, toEnvelope } from "../../core/errors.ts";
 import { ellipsize, oneLine, shellLine } from "../../core/text.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
 import { catalogOffer, isCatalogSource, searchCatalog } from "../../project/programs/tool-catalog.ts";
-import { openProject, type Site } from "../../project/project.ts";
+import { openProject } from "../../project/project.ts";
 import { toolEnvironment } from "../../run/tools/installed.ts";
 
 const MAX_SUMMARY_LENGTH = 80;
 
 const summaryOf = (description: string) => ellipsize(oneLine(description), MAX_SUMMARY_LENGTH);
 
-const statusOf = ({ disabled }: Entry) => (disabled ? "disabled" : "enabled");
+const statusOf = ({ disabled }: InstalledTool) => (disabled ? "disabled" : "enabled");
 
-async function rowOf(entry: Entry, store: ToolStore, { warn }: Site): Promise<object> {
+async function rowOf(entry: InstalledTool, store: ToolStore, { warn }: Context): Promise<object> {
   const { name } = entry;
   try {
     const { type, read_only, description } = (await openInstalled(entry, store)).definition;
@@ -34,18 +35,18 @@ async function rowOf(entry: Entry, store: ToolStore, { warn }: Site): Promise<ob
   }
 }
 
-export async function list(site: Site): Promise<object> {
-  const store = new ToolStore(site.env);
-  const items = await Promise.all(store.entries().map((entry) => rowOf(entry, store, site)));
+export async function list(context: Context): Promise<object> {
+  const store = new ToolStore(context.env);
+  const items = await Promise.all(store.entries().map((entry) => rowOf(entry, store, context)));
   const message = items.length
     ? undefined
     : "No tools are installed. See 'belay tool catalog', or add your own with 'belay tool install DIR'.";
   return { count: items.length, items, message };
 }
 
-export async function catalog(query: string, site: Site): Promise<object> {
-  const found = await searchCatalog(query, site);
-  const entries = new ToolStore(site.env).entries();
+export async function catalog(query: string, context: Context): Promise<object> {
+  const found = await searchCatalog(query, context);
+  const entries = new ToolStore(context.env).entries();
   const items = found.map((item) => ({
     ...item,
     installed: entries.some(({ source }) => source === item.source),
@@ -62,18 +63,18 @@ export async function catalog(query: string, site: Site): Promise<object> {
   });
 }
 
-async function preview(source: string, site: Site): Promise<object> {
-  const { definition, notes, registry } = await catalogOffer(source, site);
-  for (const note of notes) site.warn(`${source}: ${note}`);
+async function preview(source: string, context: Context): Promise<object> {
+  const { definition, notes, registry } = await catalogOffer(source, context);
+  for (const note of notes) context.warn(`${source}: ${note}`);
   const { name, description } = definition;
   const next = shellLine(["belay", "tool", "install", source]);
   const summary = { name, description, ...reachOf(definition), ...(registry && { registry }), next };
   return new IOResult({ stdout: renderTable(summary), data: { ...definition, ...summary, source } });
 }
 
-export async function info(name: string, site: Site): Promise<object> {
-  if (isCatalogSource(name)) return preview(name, site);
-  const { env, secrets } = site;
+export async function info(name: string, context: Context): Promise<object> {
+  if (isCatalogSource(name)) return preview(name, context);
+  const { env, secrets } = context;
   const store = new ToolStore(env);
   const entry = store.entry(name);
   const { definition, folder } = await openInstalled(entry, store);
@@ -88,11 +89,11 @@ export async function info(name: string, site: Site): Promise<object> {
   };
 }
 
-export async function test(name: string, site: Site): Promise<object> {
-  const { cwd, secrets, signal } = site;
-  const store = new ToolStore(site.env);
+export async function test(name: string, context: Context): Promise<object> {
+  const { cwd, secrets, signal } = context;
+  const store = new ToolStore(context.env);
   const { definition, folder } = await openInstalled(store.entry(name), store);
-  const env = toolEnvironment(definition, await openProject(site, false));
+  const env = toolEnvironment(definition, await openProject(context, false));
   const items = await checkTool(definition, { folder, cwd, env, secrets, signal });
   const failed = items.filter(({ status }) => status === "failed").map(({ check }) => check);
   if (!failed.length) return { message: `${name} passed.`, count: items.length, items };

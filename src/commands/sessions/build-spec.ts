@@ -8,7 +8,7 @@ import { secretScrubber } from "../../core/secret-patterns.ts";
 import { cut, kebabCase, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { placeOf } from "../../project/place.ts";
-import { readTranscript, type SessionSite, sessionSummaries } from "../../run/sessions.ts";
+import { readTranscript, type SessionContext, sessionSummaries } from "../../run/sessions.ts";
 import { sessionPart, specTitle } from "../../sessions/build-spec.ts";
 
 const FOLDER = ".belay/specs";
@@ -29,7 +29,11 @@ function fromNotes(notes: string): Material {
   return { title: specTitle(text), partFor: (existing) => (existing.includes(`\n${text}\n`) ? "" : text) };
 }
 
-function fromSession(place: SessionSite, id: string | undefined, scrub: (text: string) => string): Material {
+function fromSession(
+  place: SessionContext,
+  id: string | undefined,
+  scrub: (text: string) => string,
+): Material {
   if (sessionSummaries(place).length === 0) {
     const agent = "Call again with `notes`: your conversation's goal, requirements, decisions and checks.";
     throw new CLIError("NOT_FOUND", "This project has no Belay session yet. Give notes in its place.", {

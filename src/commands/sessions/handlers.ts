@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
+import type { Context } from "../../core/context.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
 import { placeOf } from "../../project/place.ts";
-import type { Site } from "../../project/project.ts";
 import { deleteSession, forkSession, readTranscript, sessionSummaries } from "../../run/sessions.ts";
 import { toJsonText, toMarkdown, toPlainText } from "../../sessions/transcript-text.ts";
 
@@ -15,8 +15,8 @@ export { list as listCheckpoints, preview as previewRewind, rewind } from "./rew
 /** Such as `2026-01-02 15:04`. The Swedish locale writes it that way. */
 const localTime = (date: Date) => date.toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
 
-export function list(site: Site): object {
-  const items = sessionSummaries(placeOf(site));
+export function list(context: Context): object {
+  const items = sessionSummaries(placeOf(context));
   if (items.length === 0) return { count: 0, items, message: "This project has no sessions yet." };
   const rows = items.map(({ id, updatedAt, messages, model, title }) => {
     return { id, updated: localTime(updatedAt), messages, model, title };
@@ -65,6 +65,6 @@ export function exportSession(
   };
 }
 
-export async function remove(site: Site, id: string): Promise<object> {
-  return { id: await deleteSession(placeOf(site), id), deleted: true };
+export async function remove(context: Context, id: string): Promise<object> {
+  return { id: await deleteSession(placeOf(context), id), deleted: true };
 }

@@ -1,7 +1,7 @@
+import type { Context } from "../../core/context.ts";
 import { EXIT } from "../../core/errors.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { placeOf } from "../../project/place.ts";
-import type { Site } from "../../project/project.ts";
 import {
   describeRewind,
   describeRewound,
@@ -11,15 +11,15 @@ import {
 } from "../../run/checkpoints.ts";
 import { findSession, sessionsFolder } from "../../sessions/session.ts";
 
-type Invocation = Site & { flags: object };
+type Invocation = Context & { flags: object };
 
-function locate(site: Site, typed: string) {
-  const project = placeOf(site);
+function locate(context: Context, typed: string) {
+  const project = placeOf(context);
   return { project, sessionId: findSession(sessionsFolder(project), typed).id };
 }
 
-export async function list(site: Site, session: string): Promise<object> {
-  const { project, sessionId } = locate(site, session);
+export async function list(context: Context, session: string): Promise<object> {
+  const { project, sessionId } = locate(context, session);
   const items = await listCheckpoints(project, sessionId);
   const message = items.length ? undefined : "No checkpoints: this session has changed no files.";
   return { count: items.length, items, message };
@@ -28,8 +28,8 @@ export async function list(site: Site, session: string): Promise<object> {
 /** The plan that a person was shown, by the invocation's flags. Their yes is for exactly that. */
 const previewed = new WeakMap<object, RewindPlan>();
 
-function planOf(site: Site, session: string, checkpointId: string | undefined) {
-  const { project, sessionId } = locate(site, session);
+function planOf(context: Context, session: string, checkpointId: string | undefined) {
+  const { project, sessionId } = locate(context, session);
   return planRewind(project, sessionId, checkpointId);
 }
 

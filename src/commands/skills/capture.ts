@@ -18,7 +18,7 @@ import { refuseIfBlocked, scanFiles } from "../../skills/scan/scan.ts";
 import { SKILL_FILE, type SkillSummary } from "../../skills/skill.ts";
 import { trustFlag } from "../person.ts";
 import { draftFolder, loadLine } from "./create.ts";
-import type { Invocation } from "./target.ts";
+import type { SkillsInvocation } from "./target.ts";
 
 const MAX_OUTLINE_BYTES = 200_000;
 const MAX_DRAFT_TOKENS = 8192;
@@ -69,7 +69,7 @@ async function similarSkills(id: string, about: string, project: Project): Promi
   return (await openSkills(project).search(cut(`${id.replaceAll("-", " ")} ${about}`, 1000))).items;
 }
 
-export async function capture(id: string, flags: Flags, inv: Invocation): Promise<object> {
+export async function capture(id: string, flags: Flags, inv: SkillsInvocation): Promise<object> {
   // The draft is a live skill in the model's own words.
   const folder = draftFolder(id, flags.user, inv);
   const project = await openProject(inv, trustFlag(inv));

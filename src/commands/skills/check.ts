@@ -6,18 +6,24 @@ import { isObject, parseJson } from "../../core/formats/json.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { isCredentialFile } from "../../gate/paths.ts";
 import { IOResult } from "../../program/invocation.ts";
-import { type Bundle, checksumOf } from "../../skills/bundle.ts";
+import { checksumOf, type SkillBundle } from "../../skills/bundle.ts";
 import { toDocument } from "../../skills/document.ts";
 import { changesBetween, digestsOf, Installs } from "../../skills/installs.ts";
-import { findingLine, refuseIfBlocked, type Scan, scanFiles, type Verdict } from "../../skills/scan/scan.ts";
+import {
+  findingLine,
+  refuseIfBlocked,
+  type Scan,
+  type ScanVerdict,
+  scanFiles,
+} from "../../skills/scan/scan.ts";
 import { SKILL_FILE } from "../../skills/skill.ts";
-import type { Offer } from "../../skills/sources/offer.ts";
+import type { OfferedSkill } from "../../skills/sources/offer.ts";
 import { parseSource, withOffers } from "../../skills/sources/source.ts";
 import { report } from "./plan.ts";
 
-import { type Invocation, onlySkill, sourceNamed } from "./target.ts";
+import { onlySkill, type SkillsInvocation, sourceNamed } from "./target.ts";
 
-const WORST_FIRST: Verdict[] = ["BLOCK", "WARN"];
+const WORST_FIRST: ScanVerdict[] = ["BLOCK", "WARN"];
 
 const scanLines = (id: string, { verdict, findings }: Scan) => [
   `${id}: ${verdict}`,
@@ -25,7 +31,7 @@ const scanLines = (id: string, { verdict, findings }: Scan) => [
 ];
 
 /** Among many skills, one that cannot be read is a finding, so that the others are still scanned. */
-async function scanOffer({ id, open }: Offer, isAlone: boolean): Promise<Scan & { id: string }> {
+async function scanOffer({ id, open }: OfferedSkill, isAlone: boolean): Promise<Scan & { id: string }> {
   try {
     return { id, ...scanFiles((await open()).files) };
   } catch (error) {
@@ -39,7 +45,7 @@ async function scanOffer({ id, open }: Offer, isAlone: boolean): Promise<Scan & 
   }
 }
 
-export async function scan(word: string, inv: Invocation): Promise<IOResult> {
+export async function scan(word: string, inv: SkillsInvocation): Promise<IOResult> {
   const scans = await withOffers(await sourceNamed(word, inv), {}, inv, async (offers) => {
     const done = [];
     for (const offer of offers) done.push(await scanOffer(offer, offers.length === 1));
@@ -57,7 +63,7 @@ export async function scan(word: string, inv: Invocation): Promise<IOResult> {
 }
 
 /** An export or a registry's copy carries its own checksum, which is checked as it is read. */
-export async function verify(word: string, inv: Invocation): Promise<IOResult> {
+export async function verify(word: string, inv: SkillsInvocation): Promise<IOResult> {
   const source = await sourceNamed(word, inv);
   const bundle = await onlySkill(source, inv);
   const { id } = bundle.skill;
@@ -96,13 +102,17 @@ function checkWritable(path: string): void {
 }
 
 /** An export is made to be passed on, and the agent can read one that lies in the project. */
-function withoutCredentials({ skill, files }: Bundle, inv: Invocation): Bundle {
+function withoutCredentials({ skill, files }: SkillBundle, inv: SkillsInvocation): SkillBundle {
   const secret = files.filter(({ path }) => isCredentialFile(`/${path}`));
   for (const { path } of secret) inv.warn(`${path} may hold credentials, so it is left out.`);
   return { skill, files: files.filter((file) => !secret.includes(file)) };
 }
 
-export async function exportSkill(word: string, out: string | undefined, inv: Invocation): Promise<object> {
+export async function exportSkill(
+  word: string,
+  out: string | undefined,
+  inv: SkillsInvocation,
+): Promise<object> {
   const bundle = withoutCredentials(await onlySkill(await sourceNamed(word, inv), inv), inv);
   for (const finding of scanFiles(bundle.files).findings) inv.warn(findingLine(finding));
   const document = { exportedAt: new Date().toISOString(), ...toDocument(bundle) };

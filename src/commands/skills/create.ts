@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Context } from "../../core/context.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { oneLine, shellLine } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { currentRoot } from "../../project/place.ts";
 import { userSkillsFolder } from "../../project/policy.ts";
-import type { Site } from "../../project/project.ts";
 import { projectSkillsFolder } from "../../project/skills.ts";
 import { SKILL_FILE } from "../../skills/skill.ts";
 
-type Invocation = Site & Pick<CLIInvocation, "globals" | "overMcp">;
+type Invocation = Context & Pick<CLIInvocation, "globals" | "overMcp">;
 
 const OUTLINE = `## When to use it
 
@@ -24,10 +24,13 @@ Keep this file short. Put detail in references/, programs in scripts/ and templa
 `;
 
 /** The folder for a new skill. Its name follows the format strictly, so that other agents accept it too. */
-export function draftFolder(id: string, isPersonal: boolean, site: Site): string {
+export function draftFolder(id: string, isPersonal: boolean, context: Context): string {
   if (id.length > 64 || !/^[a-z\d]+(-[a-z\d]+)*$/.test(id))
     throw new UsageError(`'${id}' cannot name a skill. Use up to 64 lower-case letters, digits and hyphens.`);
-  const folder = join(isPersonal ? userSkillsFolder(site.env) : projectSkillsFolder(currentRoot(site)), id);
+  const folder = join(
+    isPersonal ? userSkillsFolder(context.env) : projectSkillsFolder(currentRoot(context)),
+    id,
+  );
   if (existsSync(folder)) throw new CLIError("ALREADY_EXISTS", `${folder} already exists. Edit it there.`);
   return folder;
 }

@@ -1,18 +1,19 @@
 import { inAgentShell } from "../../consent/judge.ts";
+import type { Context } from "../../core/context.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { ellipsize, printable, shellLine } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
-import { openProject, type Site } from "../../project/project.ts";
+import { openProject } from "../../project/project.ts";
 import { openSkills } from "../../project/skills.ts";
-import { type Listed, readResource, SkillLibrary } from "../../skills/library.ts";
+import { type ListedSkill, readResource, SkillLibrary } from "../../skills/library.ts";
 import { asText, FULL_TEXT_NOTE, resourceNote } from "../../skills/present.ts";
 import { summaryOf } from "../../skills/skill.ts";
 import { folderFlags, loadLine } from "./create.ts";
 
 export { create } from "./create.ts";
 
-type Invocation = Site & Pick<CLIInvocation, "globals" | "progress" | "terminal" | "overMcp">;
+type Invocation = Context & Pick<CLIInvocation, "globals" | "progress" | "terminal" | "overMcp">;
 
 export async function libraryFor(inv: Invocation): Promise<SkillLibrary> {
   const project = await openProject(inv, inv.globals.trust ?? false);
@@ -31,7 +32,7 @@ async function browsedLibrary(verb: string[], isLocal: boolean, inv: Invocation)
 
 const isForAgent = ({ overMcp, env }: Invocation) => overMcp || inAgentShell(env);
 
-function tableOf(items: Listed[], message: string | undefined): string {
+function tableOf(items: ListedSkill[], message: string | undefined): string {
   const rows = items.map(({ id, source, description }) => ({
     id,
     source,

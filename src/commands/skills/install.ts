@@ -8,15 +8,21 @@ import { Installs, isTaken } from "../../skills/installs.ts";
 import { refuseIfBlocked, scanFiles } from "../../skills/scan/scan.ts";
 import { isSkillId, SKILL_FILE } from "../../skills/skill.ts";
 import { FORMATS, formatNamed, type Reading } from "../../skills/sources/formats.ts";
-import type { Offer } from "../../skills/sources/offer.ts";
-import { type Source, withOffers } from "../../skills/sources/source.ts";
+import type { OfferedSkill } from "../../skills/sources/offer.ts";
+import { type InstallSource, withOffers } from "../../skills/sources/source.ts";
+import { destinationFolder, ownSkillFolders, type SkillDestination } from "./folders.ts";
 import { libraryFor } from "./handlers.ts";
-import { carryOut, itemOf, type Planned, planLines, report } from "./plan.ts";
-import { type Destination, ownShelves, shelfFor } from "./shelves.ts";
-import { type Invocation, oncePerCommand, sourceNamed } from "./target.ts";
+import { carryOut, itemOf, type PlannedSkill, planLines, report } from "./plan.ts";
+import { oncePerCommand, type SkillsInvocation, sourceNamed } from "./target.ts";
 
-type Installing = Invocation<
-  Destination & { list: boolean; pick: readonly string[]; format?: string; name?: string; force: boolean }
+type Installing = SkillsInvocation<
+  SkillDestination & {
+    list: boolean;
+    pick: readonly string[];
+    format?: string;
+    name?: string;
+    force: boolean;
+  }
 >;
 
 function readingOf({ format: word, name }: Installing["flags"]): Reading {
@@ -26,7 +32,11 @@ function readingOf({ format: word, name }: Installing["flags"]): Reading {
   return { format, name };
 }
 
-function picked(offers: Offer[], { pick }: Installing["flags"], source: Source): Offer[] {
+function picked(
+  offers: OfferedSkill[],
+  { pick }: Installing["flags"],
+  source: InstallSource,
+): OfferedSkill[] {
   const names = new Set(pick.flatMap((list) => list.split(",")).map((name) => name.trim()));
   if (offers.length === 0) throw new CLIError("NOT_FOUND", `${source.shown} lists no skills.`);
   if (names.size === 0) return offers;
@@ -40,7 +50,7 @@ function picked(offers: Offer[], { pick }: Installing["flags"], source: Source):
   return offers.filter(({ id }) => names.has(id));
 }
 
-function checkReplaceable({ folder, origin }: Planned, { env, flags }: Installing): string | undefined {
+function checkReplaceable({ folder, origin }: PlannedSkill, { env, flags }: Installing): string | undefined {
   if (!isTaken(folder)) return undefined;
   if (realPath(folder) === realPath(origin.source))
     throw new CLIError("ALREADY_EXISTS", `It is already installed, at ${folder}.`);
@@ -51,7 +61,7 @@ function checkReplaceable({ folder, origin }: Planned, { env, flags }: Installin
   throw new CLIError("ALREADY_EXISTS", `${folder} exists, and ${problem}. Pass --force to replace it.`);
 }
 
-async function planOne(offer: Offer, source: Source, inv: Installing): Promise<Planned> {
+async function planOne(offer: OfferedSkill, source: InstallSource, inv: Installing): Promise<PlannedSkill> {
   const bundle = await offer.open();
   const { id } = bundle.skill;
   const { name = id } = inv.flags;
@@ -59,13 +69,17 @@ async function planOne(offer: Offer, source: Source, inv: Installing): Promise<P
   const scan = scanFiles(bundle.files);
   refuseIfBlocked(id, scan);
   const origin = { source: source.address, pick: offer.id, ...readingOf(inv.flags) };
-  const planned = { bundle, scan, origin, folder: join(shelfFor(inv.flags, inv), id) };
+  const planned = { bundle, scan, origin, folder: join(destinationFolder(inv.flags, inv), id) };
   return { ...planned, note: checkReplaceable(planned, inv) };
 }
 
 /** Nothing is installed unless all of it can be. */
-async function planAll(offers: Offer[], source: Source, inv: Installing): Promise<Planned[]> {
-  const plans = new Map<string, Planned>();
+async function planAll(
+  offers: OfferedSkill[],
+  source: InstallSource,
+  inv: Installing,
+): Promise<PlannedSkill[]> {
+  const plans = new Map<string, PlannedSkill>();
   const failures: CLIError[] = [];
   for (const offer of offers) {
     try {
@@ -112,7 +126,7 @@ async function list(inv: Installing): Promise<IOResult> {
 
 export async function preview(inv: Installing): Promise<IOResult> {
   const { source, plans } = await planInstall(inv);
-  const message = `From ${source.shown}, into ${shelfFor(inv.flags, inv)}:`;
+  const message = `From ${source.shown}, into ${destinationFolder(inv.flags, inv)}:`;
   return report([message, ...plans.flatMap(planLines)], {
     dryRun: true,
     source: source.shown,
@@ -125,24 +139,24 @@ export async function install(inv: Installing): Promise<IOResult> {
   if (inv.flags.list) return list(inv);
   const { source, plans } = await planInstall(inv);
   const { items, notes } = carryOut(plans, inv);
-  const message = `Installed ${items.map(({ id }) => id).join(", ")} in ${shelfFor(inv.flags, inv)}.`;
+  const message = `Installed ${items.map(({ id }) => id).join(", ")} in ${destinationFolder(inv.flags, inv)}.`;
   return report([message, ...notes], { message, source: source.shown, count: items.length, items });
 }
 
 /** The folder of the skill `id`. One that was written by hand may be in a folder of another name. */
-async function folderToRemove(id: string, shelves: string[], inv: Invocation): Promise<string> {
+async function folderToRemove(id: string, parents: string[], inv: SkillsInvocation): Promise<string> {
   if (!isSkillId(id)) throw new UsageError(`'${id}' is not a skill's name.`);
-  const named = shelves.map((shelf) => join(shelf, id)).find(isTaken);
+  const named = parents.map((parent) => join(parent, id)).find(isTaken);
   if (named) return named;
   const folder = (await libraryFor(inv)).openLocal(id)?.folder;
-  const shelf = folder && shelves.find((each) => realPath(each) === dirname(folder));
-  if (folder && shelf) return join(shelf, basename(folder));
+  const parent = folder && parents.find((each) => realPath(each) === dirname(folder));
+  if (folder && parent) return join(parent, basename(folder));
   const other = folder ? ` The one in ${folder} is not Belay's to remove.` : "";
-  throw new CLIError("NOT_FOUND", `There is no skill '${id}' in ${shelves.join(" or ")}.${other}`);
+  throw new CLIError("NOT_FOUND", `There is no skill '${id}' in ${parents.join(" or ")}.${other}`);
 }
 
-export async function uninstall(id: string, flags: Destination, inv: Invocation): Promise<object> {
-  const folder = await folderToRemove(id, ownShelves(flags, inv), inv);
+export async function uninstall(id: string, flags: SkillDestination, inv: SkillsInvocation): Promise<object> {
+  const folder = await folderToRemove(id, ownSkillFolders(flags, inv), inv);
   // --folder may name any folder, and what is in it need not be a skill.
   if (flags.folder && !isTaken(join(folder, SKILL_FILE)))
     throw new CLIError("NOT_FOUND", `${folder} is not a skill.`);

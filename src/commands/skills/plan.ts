@@ -1,13 +1,13 @@
 import { ellipsize, plural, printable } from "../../core/text.ts";
 import { IOResult } from "../../program/invocation.ts";
-import { type Bundle, checksumOf } from "../../skills/bundle.ts";
+import { checksumOf, type SkillBundle } from "../../skills/bundle.ts";
 import { Installs, type Origin } from "../../skills/installs.ts";
 import { findingLine, type Scan } from "../../skills/scan/scan.ts";
-import type { Invocation } from "./target.ts";
+import type { SkillsInvocation } from "./target.ts";
 
 /** A skill that has passed the scan, and where it is to go. */
-export interface Planned {
-  bundle: Bundle;
+export interface PlannedSkill {
+  bundle: SkillBundle;
   scan: Scan;
   folder: string;
   origin: Origin;
@@ -15,7 +15,7 @@ export interface Planned {
   note?: string;
 }
 
-export function itemOf({ bundle, scan, folder }: Planned) {
+export function itemOf({ bundle, scan, folder }: PlannedSkill) {
   const { id, description, version } = bundle.skill;
   const { verdict, findings } = scan;
   return {
@@ -30,7 +30,7 @@ export function itemOf({ bundle, scan, folder }: Planned) {
 }
 
 /** What a person reads before they agree. */
-export function planLines({ bundle, scan, note }: Planned): string[] {
+export function planLines({ bundle, scan, note }: PlannedSkill): string[] {
   const { id, description, allowedTools = [] } = bundle.skill;
   const allows = allowedTools.length ? [`When you start it, it allows: ${allowedTools.join(", ")}`] : [];
   const details = [
@@ -50,7 +50,7 @@ export function report(lines: string[], data: object, exitCode = 0): IOResult {
 }
 
 /** Copies the skills, and says where any work of the person's own was kept. */
-export function carryOut(plans: Planned[], inv: Invocation) {
+export function carryOut(plans: PlannedSkill[], inv: SkillsInvocation) {
   const installs = new Installs(inv.env);
   const items = plans.map((planned) => ({
     ...itemOf(planned),

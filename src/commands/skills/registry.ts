@@ -15,9 +15,9 @@ import { findingLine, refuseIfBlocked, scanFiles } from "../../skills/scan/scan.
 import { trustFlag } from "../person.ts";
 import { report } from "./plan.ts";
 
-import { type Invocation, oncePerCommand, onlySkill, sourceNamed } from "./target.ts";
+import { oncePerCommand, onlySkill, type SkillsInvocation, sourceNamed } from "./target.ts";
 
-type Publishing = Invocation<{ author?: string; dryRun: boolean }>;
+type Publishing = SkillsInvocation<{ author?: string; dryRun: boolean }>;
 
 const planPublish = oncePerCommand(async (inv: Publishing) => {
   const bundle = await onlySkill(await sourceNamed(inv.texts[0] ?? "", inv), inv);
@@ -50,7 +50,7 @@ export async function publish(inv: Publishing): Promise<IOResult> {
   return report([message, ...scan.findings.map(findingLine)], data);
 }
 
-export async function previewDelete(id: string, inv: Invocation): Promise<object> {
+export async function previewDelete(id: string, inv: SkillsInvocation): Promise<object> {
   const registry = requireRegistry("skills", inv);
   registry.token();
   await registry.get(id);
@@ -59,17 +59,17 @@ export async function previewDelete(id: string, inv: Invocation): Promise<object
   };
 }
 
-export async function remove(id: string, inv: Invocation): Promise<object> {
+export async function remove(id: string, inv: SkillsInvocation): Promise<object> {
   await requireRegistry("skills", inv).delete(id);
   return { id, deleted: true, next: shellLine(["belay", "skills", "restore", id]) };
 }
 
-export async function restore(id: string, inv: Invocation): Promise<object> {
+export async function restore(id: string, inv: SkillsInvocation): Promise<object> {
   await requireRegistry("skills", inv).restore(id);
   return { id, restored: true };
 }
 
-export async function feedback(id: string, words: string[], inv: Invocation): Promise<object> {
+export async function feedback(id: string, words: string[], inv: SkillsInvocation): Promise<object> {
   const registry = requireRegistry("skills", inv);
   if (words.length === 0) {
     const items = await registry.feedback(id);
@@ -88,7 +88,7 @@ export async function feedback(id: string, words: string[], inv: Invocation): Pr
 export async function serve(
   given: string | undefined,
   flags: { host: string; port: number },
-  inv: Invocation,
+  inv: SkillsInvocation,
 ): Promise<void> {
   const { host, port } = flags;
   if (port < 0 || port > 65_535) throw new UsageError(`--port must be from 0 to 65535, not ${port}.`);

@@ -3,21 +3,21 @@ import { CLIError, toCLIError } from "../../core/errors.ts";
 import { ellipsize } from "../../core/text.ts";
 import type { Effect } from "../../gate/action.ts";
 import type { IOResult } from "../../program/invocation.ts";
-import { changesBetween, digestsOf, type Install, Installs } from "../../skills/installs.ts";
+import { changesBetween, digestsOf, Installs, type SkillInstall } from "../../skills/installs.ts";
 import { refuseIfBlocked, scanFiles } from "../../skills/scan/scan.ts";
-import type { Offer } from "../../skills/sources/offer.ts";
+import type { OfferedSkill } from "../../skills/sources/offer.ts";
 import { parseSource, withOffers } from "../../skills/sources/source.ts";
-import { carryOut, itemOf, type Planned, planLines, report } from "./plan.ts";
-import { ownShelves } from "./shelves.ts";
+import { ownSkillFolders } from "./folders.ts";
+import { carryOut, itemOf, type PlannedSkill, planLines, report } from "./plan.ts";
 
-import { type Invocation, oncePerCommand } from "./target.ts";
+import { oncePerCommand, type SkillsInvocation } from "./target.ts";
 
-type Updating = Invocation<{ folder?: string; force: boolean }>;
+type Updating = SkillsInvocation<{ folder?: string; force: boolean }>;
 
-function chosenInstalls(inv: Updating): Install[] {
+function chosenInstalls(inv: Updating): SkillInstall[] {
   const [id] = inv.texts;
   const installs = new Installs(inv.env);
-  const all = ownShelves(inv.flags, inv).flatMap((shelf) => installs.inside(shelf));
+  const all = ownSkillFolders(inv.flags, inv).flatMap((parent) => installs.inside(parent));
   const chosen = all.filter(({ folder }) => id === undefined || basename(folder) === id);
   if (id !== undefined && chosen.length === 0)
     throw new CLIError(
@@ -28,7 +28,11 @@ function chosenInstalls(inv: Updating): Install[] {
 }
 
 /** Undefined if there is nothing new. */
-async function planOne(install: Install, offers: Offer[], inv: Updating): Promise<Planned | undefined> {
+async function planOne(
+  install: SkillInstall,
+  offers: OfferedSkill[],
+  inv: Updating,
+): Promise<PlannedSkill | undefined> {
   const { folder, source, pick, format, name } = install;
   const bundle = await offers.find(({ id }) => id === pick)?.open();
   if (bundle?.skill.id !== basename(folder))
@@ -54,8 +58,8 @@ async function planOne(install: Install, offers: Offer[], inv: Updating): Promis
 }
 
 /** Skills from one repository share one fetch. */
-function bySource(installs: Install[]): Install[][] {
-  const groups = new Map<string, Install[]>();
+function bySource(installs: SkillInstall[]): SkillInstall[][] {
+  const groups = new Map<string, SkillInstall[]>();
   for (const install of installs) {
     const key = JSON.stringify([install.source, install.format, install.name]);
     groups.set(key, [...(groups.get(key) ?? []), install]);
@@ -66,16 +70,16 @@ function bySource(installs: Install[]): Install[][] {
 /** One skill that fails does not keep the others from being updated. */
 const planUpdate = oncePerCommand(async (inv: Updating) => {
   const installs = chosenInstalls(inv);
-  const plans: Planned[] = [];
+  const plans: PlannedSkill[] = [];
   const failures: CLIError[] = [];
-  function fail(failed: Install[], thrown: unknown): void {
+  function fail(failed: SkillInstall[], thrown: unknown): void {
     inv.signal.throwIfAborted();
     const { code, message } = toCLIError(thrown);
     for (const { folder } of failed)
       failures.push(new CLIError(code, `${basename(folder)} stays as it was: ${message}`));
   }
   for (const group of bySource(installs)) {
-    const [first] = group as [Install];
+    const [first] = group as [SkillInstall];
     const source = parseSource(first.source, inv);
     inv.progress(`Reading ${source.shown}`);
     await withOffers(source, first, inv, async (offers) => {

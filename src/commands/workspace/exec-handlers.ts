@@ -52,7 +52,7 @@ function typedConsent({ globals, texts: [line] }: LineInvocation): Consent {
 }
 
 /** Runs the invocation's line under the person's tier, and keeps what it leaves. */
-export async function runLine(
+export async function runExecLine(
   { core, state }: ProjectWorkspace,
   inv: LineInvocation,
   { consent, launcher, ...options }: LineRequest,
@@ -94,7 +94,7 @@ export async function runExec(inv: LineInvocation): Promise<IOResult> {
   const closing = new AbortController();
   const workspace = await workspaceFor({ ...inv, signal: AbortSignal.any([inv.signal, closing.signal]) });
   try {
-    const result = await runLine(workspace, inv, {
+    const result = await runExecLine(workspace, inv, {
       session: sessionId ?? null,
       stdin: inv.stdin ?? undefined,
       consent: inAgentShell(inv.env) ? undefined : typedConsent(inv),

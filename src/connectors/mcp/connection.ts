@@ -13,7 +13,7 @@ import { digest } from "../../core/digest.ts";
 import type { JsonObject } from "../../core/formats/json.ts";
 import { checkNesting } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
-import type { Source } from "../source.ts";
+import type { ConnectorSource } from "../source.ts";
 import type { ServerConfig } from "./config.ts";
 import { credentialsOf } from "./credentials.ts";
 import { explain, silence, timedOut } from "./failure.ts";
@@ -40,7 +40,7 @@ const refused = (thrown: unknown) =>
   thrown instanceof ProtocolError || (thrown instanceof SdkHttpError && thrown.status === 400);
 
 /** A server that has answered. Every failure names it. */
-export class Connection {
+export class McpConnection {
   readonly name: string;
   tools: readonly ServerTool[] = [];
   #client!: Client;
@@ -48,17 +48,17 @@ export class Connection {
 
   private constructor(
     readonly config: ServerConfig,
-    readonly source: Source,
+    readonly source: ConnectorSource,
   ) {
     this.name = source.head;
   }
 
   /** Starts or reaches a server, and lists its tools. After a failure nothing of it is left running. */
-  static async open(config: ServerConfig, source: Source): Promise<Connection> {
+  static async open(config: ServerConfig, source: ConnectorSource): Promise<McpConnection> {
     for (const credential of credentialsOf(config, source.env)) source.secrets.add(credential);
     // Many servers, or many calls, share one signal. At the eleventh, Node would warn of a leak on stderr.
     setMaxListeners(0, source.signal);
-    const connection = new Connection(config, source);
+    const connection = new McpConnection(config, source);
     const limit = {
       timeoutMs: config.connectSeconds * 1000,
       reason: () => silence(config.connectSeconds, "connectTimeoutSeconds"),

@@ -3,7 +3,7 @@ import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client"
 import { parseJson } from "../../core/formats/json.ts";
 import { plural } from "../../core/text.ts";
 
-export type ToolResult = CallToolResult;
+export type McpToolResult = CallToolResult;
 
 /** Takes binary content that the reader can be shown, and says whether it did. */
 export type Attach = (bytes: Buffer) => boolean;
@@ -37,7 +37,7 @@ function base64Of(block: ContentBlock): string[] {
 }
 
 /** A result as text, with a note in the place of each binary part. */
-export function resultText({ content = [], structuredContent }: ToolResult, attach?: Attach): string {
+export function resultText({ content = [], structuredContent }: McpToolResult, attach?: Attach): string {
   const texts = content.map((block) => blockText(block, attach));
   if (structuredContent === undefined || isRepeated(structuredContent, texts)) return texts.join("\n");
   const json = JSON.stringify(structuredContent);

@@ -8,7 +8,7 @@ import { ifExists, spelledOnDisk } from "../../core/files.ts";
 import { MAX_MESSAGE_BYTES, MIB } from "../../core/limits.ts";
 import { stopGroup } from "../../core/process/groups.ts";
 import { startProcess } from "../../core/process/run.ts";
-import type { Source } from "../source.ts";
+import type { ConnectorSource } from "../source.ts";
 import type { ProcessAddress } from "./config.ts";
 
 /** All that a server gets of Belay's environment. The first tells a toolkit program that the agent is behind it. */
@@ -48,7 +48,7 @@ export class ProcessTransport implements Transport {
 
   constructor(
     readonly address: ProcessAddress,
-    readonly source: Source,
+    readonly source: ConnectorSource,
   ) {}
 
   async start(): Promise<void> {

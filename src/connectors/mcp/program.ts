@@ -1,13 +1,13 @@
 import { configError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/text.ts";
 import type { Program } from "../../program/program.ts";
-import type { Source } from "../source.ts";
+import type { ConnectorSource } from "../source.ts";
 import { isDisabled, parseServer, SERVER_KEYS, unknownServerKeys } from "./config.ts";
-import { Connection } from "./connection.ts";
+import { McpConnection } from "./connection.ts";
 import { serverProgram } from "./tree.ts";
 
 /** Connects to a server for as long as the source's signal lasts. Its variables are filled in already. */
-export async function mcpProgram(server: unknown, source: Source): Promise<Program> {
+export async function mcpProgram(server: unknown, source: ConnectorSource): Promise<Program> {
   const { where, signal } = source;
   const [unknown] = unknownServerKeys(server);
   if (unknown !== undefined) {
@@ -15,7 +15,7 @@ export async function mcpProgram(server: unknown, source: Source): Promise<Progr
     throw configError(where, `unknown key "${unknown}".${advice}`);
   }
   if (isDisabled(server)) throw configError(where, 'is disabled. Remove "disabled" to use it.');
-  const connection = await Connection.open(parseServer(server, where), source);
+  const connection = await McpConnection.open(parseServer(server, where), source);
   signal.addEventListener("abort", () => void connection.close(), { once: true });
   return serverProgram(connection);
 }

@@ -5,22 +5,22 @@ import { IOResult } from "../../program/invocation.ts";
 import type { Program } from "../../program/program.ts";
 import { CLISpec } from "../../program/spec.ts";
 import { inputOptions } from "../input-options.ts";
-import type { Connection } from "./connection.ts";
-import { resultText, type ToolResult } from "./content.ts";
+import type { McpConnection } from "./connection.ts";
+import { type McpToolResult, resultText } from "./content.ts";
 import type { ServerTool } from "./listing.ts";
 
 const RESOURCES = "resources";
 
 /** Turns a server's result into what a handler returns. */
-type Present = (result: ToolResult) => unknown;
+type Present = (result: McpToolResult) => unknown;
 
 /** One invocation: a tree that holds only its leaf, and the words that reach it. */
-export interface Call {
+export interface McpCall {
   program: Program;
   argv: string[];
 }
 
-function print(result: ToolResult): IOResult {
+function print(result: McpToolResult): IOResult {
   const { content, structuredContent, isError } = result;
   const text = resultText(result);
   if (isError) {
@@ -33,7 +33,7 @@ function print(result: ToolResult): IOResult {
 }
 
 /** Each tool's verb. Names that would share one are told apart in a way that their order does not affect. */
-export function verbsOf({ tools, hasResources }: Connection): Map<ServerTool, string> {
+export function verbsOf({ tools, hasResources }: McpConnection): Map<ServerTool, string> {
   const claims = new Map<string, number>(hasResources ? [[RESOURCES, 1]] : []);
   const plain = tools.map((tool) => ({ tool, verb: kebabCase(tool.name) || "tool" }));
   for (const { verb } of plain) claims.set(verb, (claims.get(verb) ?? 0) + 1);
@@ -45,7 +45,7 @@ export function verbsOf({ tools, hasResources }: Connection): Map<ServerTool, st
   );
 }
 
-function toolLeaf(connection: Connection, tool: ServerTool, verb: string, present: Present): CLISpec {
+function toolLeaf(connection: McpConnection, tool: ServerTool, verb: string, present: Present): CLISpec {
   const { options, toInput } = inputOptions(tool.schema);
   const answersToName = tool.name !== verb && tool.name !== RESOURCES && /^[^\s-]\S*$/.test(tool.name);
   return new CLISpec({
@@ -59,7 +59,7 @@ function toolLeaf(connection: Connection, tool: ServerTool, verb: string, presen
   });
 }
 
-function resourcesGroup(connection: Connection, present: Present): CLISpec {
+function resourcesGroup(connection: McpConnection, present: Present): CLISpec {
   return new CLISpec({
     name: RESOURCES,
     description: "List and read the server's resources",
@@ -79,7 +79,7 @@ function resourcesGroup(connection: Connection, present: Present): CLISpec {
   });
 }
 
-function programOf(connection: Connection, subcommands: CLISpec[]): Program {
+function programOf(connection: McpConnection, subcommands: CLISpec[]): Program {
   const { name: head, serverVersion: version, fingerprint } = connection;
   const description = `The MCP server '${head}'`;
   const spec = new CLISpec({ name: kebabCase(head) || "mcp", description, version, subcommands });
@@ -87,7 +87,7 @@ function programOf(connection: Connection, subcommands: CLISpec[]): Program {
 }
 
 /** The whole server as a command line. */
-export function serverProgram(connection: Connection): Program {
+export function serverProgram(connection: McpConnection): Program {
   const tools = new Map(
     [...verbsOf(connection)].map(([tool, verb]) => [toolLeaf(connection, tool, verb, print), tool]),
   );
@@ -107,17 +107,17 @@ export function serverProgram(connection: Connection): Program {
 }
 
 export function toolCall(
-  connection: Connection,
+  connection: McpConnection,
   tool: ServerTool,
   input: JsonObject,
   present: Present,
-): Call {
+): McpCall {
   const verb = verbsOf(connection).get(tool) ?? "";
   const program = programOf(connection, [toolLeaf(connection, tool, verb, present)]);
   return { program, argv: [verb, ...inputOptions(tool.schema).toArgv(input)] };
 }
 
-export function resourceCall(connection: Connection, uri: string, present: Present): Call {
+export function resourceCall(connection: McpConnection, uri: string, present: Present): McpCall {
   const program = programOf(connection, [resourcesGroup(connection, present)]);
   return { program, argv: [RESOURCES, "read", ...(uri.startsWith("-") ? ["--"] : []), uri] };
 }

@@ -1,7 +1,7 @@
 // What is kept of a document: enough to print help and to send requests. The cache stores these
 // types as JSON, so a change to them, or to how they are filled in, needs a new CACHE_VERSION.
 
-export type Place = "path" | "query" | "header" | "cookie";
+export type ParameterPlace = "path" | "query" | "header" | "cookie";
 
 /** What a command line must know of a schema. */
 export interface Shape {
@@ -16,7 +16,7 @@ export interface Shape {
 }
 
 /** How a value is written into a URL, a header or a form. */
-export interface Encoding {
+export interface ValueEncoding {
   style?: string;
   explode?: boolean;
   allowReserved?: boolean;
@@ -25,9 +25,9 @@ export interface Encoding {
 }
 
 /** A parameter, or a top-level property of a body. */
-export interface Input extends Shape, Encoding {
+export interface ApiInput extends Shape, ValueEncoding {
   name: string;
-  in: Place | "body";
+  in: ParameterPlace | "body";
   /** Its spelling on the command line: `--page-size`, or `PET_ID` for an operand. */
   label: string;
   description?: string;
@@ -38,7 +38,7 @@ export interface Body {
   format: "json" | "form" | "multipart" | "raw";
   contentType: string;
   required?: true;
-  fields: Input[];
+  fields: ApiInput[];
   /** The option that gives the whole body. */
   label: string;
   /** Present when the caller may choose another content type. */
@@ -48,19 +48,19 @@ export interface Body {
 export type Scheme = { id: string } & (
   | { kind: "basic" }
   | { kind: "token"; prefix: string }
-  | { kind: "apiKey"; in: Exclude<Place, "path">; name: string }
+  | { kind: "apiKey"; in: Exclude<ParameterPlace, "path">; name: string }
   | { kind: "unsupported"; what: string }
 );
 
 /** What an operation does, apart from the words that select it. */
-export interface Endpoint {
+export interface ApiEndpoint {
   method: string;
   path: string;
   server?: string;
   description?: string;
   docsUrl?: string;
   /** Path parameters come first, in the order of the path. */
-  parameters: Input[];
+  parameters: ApiInput[];
   body?: Body;
   accept?: string;
   /** Alternatives, each of which needs all its schemes. An empty one makes credentials optional. */
@@ -70,10 +70,10 @@ export interface Endpoint {
 export interface Verb {
   name: string;
   aliases: string[];
-  endpoint: Endpoint;
+  endpoint: ApiEndpoint;
 }
 
-export interface Group {
+export interface VerbGroup {
   name: string;
   description?: string;
   verbs: Verb[];
@@ -82,7 +82,7 @@ export interface Group {
 export interface Api {
   description?: string;
   version?: string;
-  groups: Group[];
+  groups: VerbGroup[];
   /** The operations without a tag. */
   verbs: Verb[];
   schemes: Scheme[];

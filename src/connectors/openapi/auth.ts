@@ -2,9 +2,9 @@ import { CLIError } from "../../core/errors.ts";
 import { own } from "../../core/formats/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import type { Scheme } from "./api.ts";
-import { type Config, setsHeader } from "./config.ts";
+import { type OpenApiConfig, setsHeader } from "./config.ts";
 
-export interface Credential {
+export interface ApiCredential {
   in: "query" | "header" | "cookie";
   name: string;
   value: string;
@@ -13,12 +13,12 @@ export interface Credential {
 export const ASK_FOR_CREDENTIALS = "Only the person can supply credentials: ask them.";
 
 /** The schemes of a requirement that one `apiKey` would have to serve. It can serve only one. */
-function unnamedKeys(requirement: Scheme[], config: Config): Scheme[] {
+function unnamedKeys(requirement: Scheme[], config: OpenApiConfig): Scheme[] {
   return requirement.filter(({ id, kind }) => kind === "apiKey" && !own(config.credentials, id));
 }
 
 /** An empty value, as `${TOKEN:-}` gives, counts as none. */
-function secretFor(scheme: Scheme, requirement: Scheme[], config: Config): string | undefined {
+function secretFor(scheme: Scheme, requirement: Scheme[], config: OpenApiConfig): string | undefined {
   const { credentials, token, apiKey, username = "", password = "" } = config;
   const named = own(credentials, scheme.id);
   if (named) return named;
@@ -27,7 +27,11 @@ function secretFor(scheme: Scheme, requirement: Scheme[], config: Config): strin
   return unnamedKeys(requirement, config).length === 1 ? apiKey : undefined;
 }
 
-function toCredential(scheme: Scheme, value: string | undefined, secrets: Secrets): Credential | undefined {
+function toCredential(
+  scheme: Scheme,
+  value: string | undefined,
+  secrets: Secrets,
+): ApiCredential | undefined {
   if (!value || scheme.kind === "unsupported") return undefined;
   if (scheme.kind === "apiKey") return { in: scheme.in, name: scheme.name, value };
   if (scheme.kind === "token")
@@ -37,13 +41,17 @@ function toCredential(scheme: Scheme, value: string | undefined, secrets: Secret
   return { in: "header", name: "authorization", value: `Basic ${encoded}` };
 }
 
-function isSetByHeaders(scheme: Scheme, config: Config): boolean {
+function isSetByHeaders(scheme: Scheme, config: OpenApiConfig): boolean {
   if (scheme.kind !== "apiKey") return setsHeader(config, "authorization");
   return scheme.in !== "query" && setsHeader(config, scheme.in === "header" ? scheme.name : "cookie");
 }
 
-function satisfy(requirement: Scheme[], config: Config, secrets: Secrets): Credential[] | undefined {
-  const credentials: Credential[] = [];
+function satisfy(
+  requirement: Scheme[],
+  config: OpenApiConfig,
+  secrets: Secrets,
+): ApiCredential[] | undefined {
+  const credentials: ApiCredential[] = [];
   for (const scheme of requirement) {
     const credential = toCredential(scheme, secretFor(scheme, requirement, config), secrets);
     if (credential) credentials.push(credential);
@@ -62,10 +70,10 @@ function advice(scheme: Scheme, requirement: Scheme[]): string {
 /** The credentials of the first requirement that the config meets, and no others. */
 export function chooseCredentials(
   security: Scheme[][],
-  config: Config,
+  config: OpenApiConfig,
   where: string,
   secrets: Secrets,
-): Credential[] {
+): ApiCredential[] {
   const requirements = security.filter((requirement) => requirement.length > 0);
   const attempts = [
     ...requirements.map((requirement) => ({ requirement, given: config })),

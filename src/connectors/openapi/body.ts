@@ -3,25 +3,25 @@ import { messageOf, UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { isObject, parseJson } from "../../core/formats/json.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import type { Body, Input } from "./api.ts";
+import type { ApiInput, Body } from "./api.ts";
 import { fitsHeader } from "./config.ts";
 import { encodeMultipart, filePart, valueParts } from "./multipart.ts";
 import { formPairs, textOf } from "./styles.ts";
 import { parseExact, toJson, wordsFor } from "./values.ts";
 
-export interface Payload {
+export interface RequestBody {
   contentType: string;
   content: string | Uint8Array;
 }
 
 interface Given {
-  field: Input;
+  field: ApiInput;
   words: string[];
 }
 
 const fieldNamed = (name: string, { fields }: Body) => fields.find((field) => field.name === name);
 
-function encodeForm(entries: [string, unknown][], body: Body): Payload {
+function encodeForm(entries: [string, unknown][], body: Body): RequestBody {
   const pairs = entries.flatMap(([name, value]) => {
     const field = fieldNamed(name, body) ?? { name, style: undefined, explode: undefined };
     // In a form, an object is JSON unless the document gives it a style.
@@ -43,7 +43,7 @@ function refuseMisplacedBody(given: Given[], body: Body): void {
   );
 }
 
-async function fromFields(given: Given[], body: Body, inv: CLIInvocation): Promise<Payload> {
+async function fromFields(given: Given[], body: Body, inv: CLIInvocation): Promise<RequestBody> {
   refuseMisplacedBody(given, body);
   const missing = body.fields.filter((each) => each.required && !given.some(({ field }) => field === each));
   if (missing.length) {
@@ -79,7 +79,7 @@ function checkJson(text: string, source: string): string {
   }
 }
 
-function fromWhole(bytes: Uint8Array, source: string, body: Body): Payload {
+function fromWhole(bytes: Uint8Array, source: string, body: Body): RequestBody {
   const { format, contentType } = body;
   if (format === "raw") return { contentType, content: bytes };
   if (!isUtf8(bytes)) throw new UsageError(`${source} is not UTF-8 text. Save it as UTF-8.`);
@@ -104,7 +104,7 @@ function withChosenType(body: Body, inv: CLIInvocation): Body {
 }
 
 /** The body that the line gives or, only if it gives none, the one that is piped. */
-export async function buildPayload(declared: Body, inv: CLIInvocation): Promise<Payload | undefined> {
+export async function buildPayload(declared: Body, inv: CLIInvocation): Promise<RequestBody | undefined> {
   const body = withChosenType(declared, inv);
   const [whole] = wordsFor(body.label, inv);
   const given = body.fields

@@ -2,10 +2,10 @@ import { withTimeout } from "../../core/abort.ts";
 import { CLIError } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import { type Endpoint, isRead } from "./api.ts";
+import { type ApiEndpoint, isRead } from "./api.ts";
 import { chooseCredentials } from "./auth.ts";
 import { buildPayload } from "./body.ts";
-import type { Install } from "./config.ts";
+import type { ApiInstall } from "./config.ts";
 import { buildHeaders, buildUrl, readArguments, serverOf } from "./request.ts";
 import { toError, toResult } from "./result.ts";
 import { type ApiRequest, send } from "./send.ts";
@@ -14,9 +14,9 @@ const DEFAULT_TIMEOUT_SECONDS = 120;
 const NOT_MODIFIED = 304;
 
 async function buildRequest(
-  endpoint: Endpoint,
+  endpoint: ApiEndpoint,
   inv: CLIInvocation,
-  { config, where }: Install,
+  { config, where }: ApiInstall,
 ): Promise<ApiRequest> {
   const { method, path, body, security, accept = "application/json, */*;q=0.8" } = endpoint;
   const args = readArguments(endpoint, inv);
@@ -33,7 +33,7 @@ async function buildRequest(
 }
 
 /** Runs one operation. Nothing is sent until the whole line has been checked, and nothing is retried. */
-export async function call(endpoint: Endpoint, inv: CLIInvocation, install: Install): Promise<unknown> {
+export async function call(endpoint: ApiEndpoint, inv: CLIInvocation, install: ApiInstall): Promise<unknown> {
   const request = await buildRequest(endpoint, inv, install);
   const seconds = install.config.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const caution = isRead(endpoint.method)

@@ -1,10 +1,18 @@
 import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { kebabCase } from "../../core/text.ts";
-import { type Api, type Endpoint, isJsonType, type Scheme, TEMPLATE } from "./api.ts";
+import { type Api, type ApiEndpoint, isJsonType, type Scheme, TEMPLATE } from "./api.ts";
 import { type Document, openDocument } from "./document.ts";
-import { type Declared, parameterInputs, readRequestBody } from "./inputs.ts";
+import { type DeclaredParameter, parameterInputs, readRequestBody } from "./inputs.ts";
 import { Labels, nameVerbs, type Unnamed } from "./names.ts";
-import { OPERATION, type Operation, PARAMETER, PATH_ITEM, RESPONSE, ROOT, type Server } from "./objects.ts";
+import {
+  type ApiOperation,
+  OPERATION,
+  PARAMETER,
+  PATH_ITEM,
+  RESPONSE,
+  ROOT,
+  type Server,
+} from "./objects.ts";
 import { joined, summaryOf } from "./prose.ts";
 import { optionalSecurity, readSchemes, readSecurity } from "./security.ts";
 
@@ -15,12 +23,16 @@ interface Route {
   method: string;
   path: string;
   at: string;
-  operation: Operation;
-  declared: Declared[];
+  operation: ApiOperation;
+  declared: DeclaredParameter[];
   server?: Server;
 }
 
-function readParameters(document: Document, values: unknown[] | null | undefined, owner: string): Declared[] {
+function readParameters(
+  document: Document,
+  values: unknown[] | null | undefined,
+  owner: string,
+): DeclaredParameter[] {
   return (values ?? []).map((value, index) => {
     const at = `${owner}.parameters.${index}`;
     return { ...document.read(PARAMETER, value, at), at };
@@ -64,7 +76,12 @@ function acceptedTypes(document: Document, responses: JsonObject, at: string): s
   return types.find(isJsonType) ?? joined([...new Set(types)], ", ");
 }
 
-function toEndpoint(document: Document, route: Route, security: Scheme[][], rootServer?: Server): Endpoint {
+function toEndpoint(
+  document: Document,
+  route: Route,
+  security: Scheme[][],
+  rootServer?: Server,
+): ApiEndpoint {
   const { method, path, at, operation, declared, server = rootServer } = route;
   const { summary, description, deprecated, requestBody, responses } = operation;
   const labels = new Labels();

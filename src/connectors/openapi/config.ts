@@ -5,7 +5,7 @@ import { HEADER_NAME } from "../../core/http/headers.ts";
 import { didYouMean } from "../../core/text.ts";
 import { secret, validateConfig } from "../../program/config.ts";
 import type { SpecNode } from "../../program/node.ts";
-import type { Source } from "../source.ts";
+import type { ConnectorSource } from "../source.ts";
 import type { Api } from "./api.ts";
 
 const text = () => z.string("must be text. Put it in quotes.");
@@ -27,11 +27,11 @@ export const CONFIG_MODEL = z.object(
   "must be a map of names to values.",
 );
 
-export type Config = z.output<typeof CONFIG_MODEL>;
+export type OpenApiConfig = z.output<typeof CONFIG_MODEL>;
 
 /** What every verb of one install shares. */
-export interface Install {
-  config: Config;
+export interface ApiInstall {
+  config: OpenApiConfig;
   /** Names the install in errors. */
   where: string;
   /** Belay's own environment. A caller's could name a proxy, which would then be handed the credentials. */
@@ -43,7 +43,7 @@ const CREDENTIAL_HEADER = /auth|key|token|secret|pass|cookie|session|signature|c
 /** Node sends Latin-1 as it is, but which encoding a server expects beyond ASCII is anyone's guess. */
 export const fitsHeader = (value: string): boolean => /^[\t -~]*$/.test(value);
 
-export const setsHeader = ({ headers = {} }: Config, name: string): boolean =>
+export const setsHeader = ({ headers = {} }: OpenApiConfig, name: string): boolean =>
   Object.keys(headers).some((each) => each.toLowerCase() === name.toLowerCase());
 
 /** Undefined unless the text is a whole HTTP address. */
@@ -52,7 +52,7 @@ export function webAddress(text: string): URL | undefined {
 }
 
 /** The messages leave the values out, since a short secret is not redacted. */
-function* problemsOf(config: Config, { schemes }: Api): Generator<string> {
+function* problemsOf(config: OpenApiConfig, { schemes }: Api): Generator<string> {
   const { baseUrl, token = "", apiKey = "", username, password, credentials = {}, headers = {} } = config;
   const url = webAddress(baseUrl ?? "");
   if (baseUrl !== undefined && !url) yield '"baseUrl" must be a URL starting with http:// or https://.';
@@ -72,7 +72,11 @@ function* problemsOf(config: Config, { schemes }: Api): Generator<string> {
 }
 
 /** Not every header is a secret: hiding `application/json` or a version's date would garble results. */
-function noteSecretHeaders({ headers = {} }: Config, { schemes }: Api, { secrets, env }: Source): void {
+function noteSecretHeaders(
+  { headers = {} }: OpenApiConfig,
+  { schemes }: Api,
+  { secrets, env }: ConnectorSource,
+): void {
   const keyNames = schemes.flatMap((scheme) => (scheme.kind === "apiKey" ? scheme.name.toLowerCase() : []));
   for (const [name, value] of Object.entries(headers)) {
     // A server may echo the token of `Bearer TOKEN` or `session=TOKEN` alone.
@@ -83,10 +87,10 @@ function noteSecretHeaders({ headers = {} }: Config, { schemes }: Api, { secrets
   }
 }
 
-export function readConfig(given: unknown, api: Api, source: Source): Config {
+export function readConfig(given: unknown, api: Api, source: ConnectorSource): OpenApiConfig {
   // The tree depends on the config, so only the part of its root that validation reads exists yet.
   const root = { name: source.head, configModel: CONFIG_MODEL } as unknown as SpecNode;
-  const config = validateConfig(root, given, source.where, source.secrets) as Config;
+  const config = validateConfig(root, given, source.where, source.secrets) as OpenApiConfig;
   noteSecretHeaders(config, api, source);
   const [problem] = problemsOf(config, api);
   if (problem) throw configError(source.where, `config ${problem}`);

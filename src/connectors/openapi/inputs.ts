@@ -1,5 +1,5 @@
 import { own } from "../../core/formats/json.ts";
-import { type Body, type Input, isJsonType, type Scheme, TEMPLATE } from "./api.ts";
+import { type ApiInput, type Body, isJsonType, type Scheme, TEMPLATE } from "./api.ts";
 import type { Document } from "./document.ts";
 import type { Labels } from "./names.ts";
 import { ENCODING, MEDIA_TYPE, type Parameter, REQUEST_BODY } from "./objects.ts";
@@ -12,7 +12,7 @@ const MANAGED_HEADERS =
 
 const FORMATS_BY_PREFERENCE = ["json", "multipart", "form", "raw"] as const;
 
-export type Declared = Parameter & { at: string };
+export type DeclaredParameter = Parameter & { at: string };
 
 /** A default is only mentioned: it is the server's to apply. */
 function describe(schema: Schema, parameter?: Parameter): string | undefined {
@@ -29,7 +29,7 @@ function describe(schema: Schema, parameter?: Parameter): string | undefined {
   );
 }
 
-function toInput(document: Document, parameter: Declared, labels: Labels): Input {
+function toInput(document: Document, parameter: DeclaredParameter, labels: Labels): ApiInput {
   const { name, at, style, explode, allowReserved } = parameter;
   const [contentType, media] = Object.entries(parameter.content ?? {})[0] ?? [];
   const declared = document.read(MEDIA_TYPE, media, `${at}.content`)?.schema ?? parameter.schema;
@@ -50,15 +50,15 @@ const identityOf = ({ in: place, name }: { in: string; name: string }) =>
 /** `declared` has the path's parameters and then the operation's, which replace them. */
 export function parameterInputs(
   document: Document,
-  { path, declared, schemes }: { path: string; declared: Declared[]; schemes: Scheme[] },
+  { path, declared, schemes }: { path: string; declared: DeclaredParameter[]; schemes: Scheme[] },
   labels: Labels,
-): Input[] {
+): ApiInput[] {
   const latest = new Map(declared.map((parameter) => [identityOf(parameter), parameter]));
   // A credential comes from the config, never from the line.
   for (const scheme of schemes) if (scheme.kind === "apiKey") latest.delete(identityOf(scheme));
   const variables = new Set([...path.matchAll(TEMPLATE)].map(([, name = ""]) => name));
   const operands = [...variables].map(
-    (name): Declared => latest.get(`path ${name}`) ?? { name, in: "path", at: path },
+    (name): DeclaredParameter => latest.get(`path ${name}`) ?? { name, in: "path", at: path },
   );
   const options = [...latest.values()].filter(
     (each) => each.in !== "path" && !(each.in === "header" && MANAGED_HEADERS.test(each.name)),
@@ -80,7 +80,7 @@ function readMedia(document: Document, contentType: string, value: unknown, at: 
   return { contentType, schema, at, format: formatOf(contentType, schema), encodings: media?.encoding ?? {} };
 }
 
-function fieldInputs(document: Document, media: ReturnType<typeof readMedia>, labels: Labels): Input[] {
+function fieldInputs(document: Document, media: ReturnType<typeof readMedia>, labels: Labels): ApiInput[] {
   const { format, encodings, at } = media;
   if (format === "raw") return [];
   return media.schema.properties().map(({ name, schema, required }) => {

@@ -6,7 +6,7 @@ import { ifExists, realPath } from "../../core/files.ts";
 import { belayFolders, isInside } from "../../core/folders.ts";
 import { own } from "../../core/formats/json.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import type { Input } from "./api.ts";
+import type { ApiInput } from "./api.ts";
 import { textOf } from "./styles.ts";
 
 const MAX_FILE_MIB = 64;
@@ -25,7 +25,7 @@ const TYPES_BY_EXTENSION: Record<string, string> = {
   ".zip": "application/zip",
 };
 
-export interface Part {
+export interface FormPart {
   name: string;
   content: string | Uint8Array;
   filename?: string;
@@ -33,7 +33,7 @@ export interface Part {
 }
 
 /** A document may give a list or a range of types, and a part needs exactly one. */
-const declaredType = (field?: Input) => field?.contentType?.match(/^[\w.+-]+\/[\w.+-]+$/)?.[0];
+const declaredType = (field?: ApiInput) => field?.contentType?.match(/^[\w.+-]+\/[\w.+-]+$/)?.[0];
 
 /** The file is read by Belay's process, whoever named it, and these places hold that process's credentials. */
 function refusePrivateFile(path: string, label: string, { env }: CLIInvocation): void {
@@ -42,7 +42,7 @@ function refusePrivateFile(path: string, label: string, { env }: CLIInvocation):
     throw new CLIError("PERMISSION_DENIED", `${label}: ${path} is private to Belay, and is never uploaded.`);
 }
 
-async function readUpload(path: string, { label }: Input, inv: CLIInvocation): Promise<Uint8Array> {
+async function readUpload(path: string, { label }: ApiInput, inv: CLIInvocation): Promise<Uint8Array> {
   if (path === "-") {
     if (inv.stdin) return inv.stdin;
     throw new UsageError(`${label} is '-', but nothing was piped.`);
@@ -56,7 +56,7 @@ async function readUpload(path: string, { label }: Input, inv: CLIInvocation): P
   return readFileSync(path);
 }
 
-export async function filePart(path: string, field: Input, inv: CLIInvocation): Promise<Part> {
+export async function filePart(path: string, field: ApiInput, inv: CLIInvocation): Promise<FormPart> {
   const guessed = own(TYPES_BY_EXTENSION, extname(path).toLowerCase()) ?? "application/octet-stream";
   return {
     name: field.name,
@@ -67,7 +67,7 @@ export async function filePart(path: string, field: Input, inv: CLIInvocation): 
 }
 
 /** A list is one part for each item. A file's value here is its content, never its path. */
-export function valueParts(name: string, value: unknown, field?: Input): Part[] {
+export function valueParts(name: string, value: unknown, field?: ApiInput): FormPart[] {
   return [value].flat().map((item) => ({
     name,
     content: textOf(item),
@@ -80,7 +80,7 @@ export function valueParts(name: string, value: unknown, field?: Input): Part[] 
 const quoted = (text: string) => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
 
 // FormData would rewrite the line ends in a text, and cannot give a part a type without a file name.
-export function encodeMultipart(parts: Part[]): { contentType: string; content: Buffer } {
+export function encodeMultipart(parts: FormPart[]): { contentType: string; content: Buffer } {
   const boundary = `belay-${randomUUID()}`;
   const chunks = parts.flatMap(({ name, content, filename, contentType }) => {
     const file = filename === undefined ? "" : `; filename=${quoted(filename)}`;

@@ -1,6 +1,6 @@
 import { camelCase, constantCase, kebabCase } from "../../core/text.ts";
 import { GLOBAL_OPTIONS } from "../../program/program.ts";
-import { type Endpoint, type Input, TEMPLATE, type Verb } from "./api.ts";
+import { type ApiEndpoint, type ApiInput, TEMPLATE, type Verb } from "./api.ts";
 
 /** The last two are global on `belay` itself, whose line this program's words are part of. */
 const GLOBAL_WORDS = [...GLOBAL_OPTIONS.map(({ long = "" }) => long.slice(2)), "trust", "session-id"];
@@ -36,20 +36,21 @@ export class Labels {
     return `--${this.#names.claim(kebabCase(name)) ?? this.#names.claimNumbered(kebabCase(`${place} ${name}`))}`;
   }
 
-  of(name: string, place: Input["in"]): string {
+  of(name: string, place: ApiInput["in"]): string {
     return place === "path" ? constantCase(name) || "VALUE" : this.option(name, place);
   }
 }
 
 export interface Unnamed {
   operationId?: string | null;
-  endpoint: Endpoint;
+  endpoint: ApiEndpoint;
 }
 
 const idOf = ({ operationId }: Unnamed) => kebabCase(operationId ?? "");
 
 /** `GET /pets/{petId}` becomes `get-pets-by-pet-id`. */
-const routeName = ({ method, path }: Endpoint) => kebabCase(`${method} ${path.replace(TEMPLATE, " by $1 ")}`);
+const routeName = ({ method, path }: ApiEndpoint) =>
+  kebabCase(`${method} ${path.replace(TEMPLATE, " by $1 ")}`);
 
 /** An author's id outranks a made-up name. The rest is by route, so that reordering a document renames nothing. */
 function byPriority(left: Unnamed, right: Unnamed): number {

@@ -42,7 +42,7 @@ export const OPERATION = z.object({
   responses: z.nullish(map),
   security: listOf(map),
 });
-export type Operation = z.output<typeof OPERATION>;
+export type ApiOperation = z.output<typeof OPERATION>;
 
 const STYLES = ["simple", "label", "matrix", "form", "spaceDelimited", "pipeDelimited", "deepObject"];
 const styled = {

@@ -1,6 +1,6 @@
 import { isObject } from "../../core/formats/json.ts";
 import type { Program } from "../../program/program.ts";
-import type { Source } from "../source.ts";
+import type { ConnectorSource } from "../source.ts";
 import { loadApi } from "./cache.ts";
 import { readConfig } from "./config.ts";
 import { keepingLists } from "./served.ts";
@@ -13,7 +13,11 @@ interface Document {
 }
 
 /** An OpenAPI 3.0 or 3.1 document as a program, with one verb for each operation. */
-export async function openApiProgram(document: Document, given: unknown, source: Source): Promise<Program> {
+export async function openApiProgram(
+  document: Document,
+  given: unknown,
+  source: ConnectorSource,
+): Promise<Program> {
   const { head, where, env } = source;
   const api = await loadApi(document, env);
   const config = readConfig(given, api, source);
@@ -26,7 +30,7 @@ export async function openApiProgram(document: Document, given: unknown, source:
 }
 
 /** The same tree without credentials, for help. Of the config, only the names of its headers shape it. */
-export function describeApi(document: Document, given: unknown, source: Source): Promise<Program> {
+export function describeApi(document: Document, given: unknown, source: ConnectorSource): Promise<Program> {
   const names = isObject(given) && isObject(given.headers) ? Object.keys(given.headers) : [];
   return openApiProgram(document, { headers: Object.fromEntries(names.map((name) => [name, ""])) }, source);
 }

@@ -1,13 +1,13 @@
 import { configError, UsageError } from "../../core/errors.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import { type Endpoint, type Input, isJsonType, TEMPLATE } from "./api.ts";
-import type { Credential } from "./auth.ts";
-import { type Config, fitsHeader, webAddress } from "./config.ts";
+import { type ApiEndpoint, type ApiInput, isJsonType, TEMPLATE } from "./api.ts";
+import type { ApiCredential } from "./auth.ts";
+import { fitsHeader, type OpenApiConfig, webAddress } from "./config.ts";
 import { formPairs, headerText, pathText, percentEncode } from "./styles.ts";
 import { parseExact, toJson, wordsFor } from "./values.ts";
 
 export interface Argument {
-  input: Input;
+  input: ApiInput;
   value: unknown;
 }
 
@@ -18,7 +18,7 @@ const DOT_SEGMENT = /^(\.|%2e){1,2}$/i;
 const COOKIE_VALUE = /^[!#-+\--:<-[\]-~]*$/;
 
 /** Each parameter that the line gives, with its typed value. */
-export function readArguments({ parameters }: Endpoint, inv: CLIInvocation): Argument[] {
+export function readArguments({ parameters }: ApiEndpoint, inv: CLIInvocation): Argument[] {
   return parameters.flatMap((input, index) => {
     const operand = inv.texts[index] ?? "";
     const operandWords = input.list && !operand.startsWith("[") ? operand.split(",") : [operand];
@@ -47,7 +47,7 @@ function fillSegment(segment: string, args: Argument[]): string {
   return filled;
 }
 
-export function serverOf({ server }: Endpoint, { baseUrl }: Config, where: string): URL {
+export function serverOf({ server }: ApiEndpoint, { baseUrl }: OpenApiConfig, where: string): URL {
   const url = webAddress(baseUrl ?? server ?? "");
   if (url) return url;
   const problem = server
@@ -79,8 +79,8 @@ function headerOf({ input, value }: Argument): [string, string] {
 /** The headers that only the API's own origin may see, by lower-case name. */
 export function buildHeaders(
   args: Argument[],
-  credentials: Credential[],
-  config: Config,
+  credentials: ApiCredential[],
+  config: OpenApiConfig,
 ): Map<string, string> {
   const entries = [
     ...args.filter(({ input }) => input.in === "header").map(headerOf),

@@ -5,10 +5,10 @@ import { isObject } from "../../core/formats/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine, plural, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
-import { type Endpoint, isJsonType } from "./api.ts";
+import { type ApiEndpoint, isJsonType } from "./api.ts";
 import { ASK_FOR_CREDENTIALS } from "./auth.ts";
 import { joined } from "./prose.ts";
-import type { Reply } from "./send.ts";
+import type { ApiResponse } from "./send.ts";
 import { parseExact } from "./values.ts";
 
 const MAX_REASON_LENGTH = 300;
@@ -27,8 +27,8 @@ function reasonOf(body: unknown): string {
 }
 
 export function toError(
-  { status, headers, bytes }: Reply,
-  endpoint: Endpoint,
+  { status, headers, bytes }: ApiResponse,
+  endpoint: ApiEndpoint,
   where: string,
   secrets: Secrets,
 ): CLIError {
@@ -48,13 +48,13 @@ export function toError(
 }
 
 /** A list that is one page of several must not pass for the whole. */
-function toList(items: unknown[], { headers: { link } }: Reply): object {
+function toList(items: unknown[], { headers: { link } }: ApiResponse): object {
   const nextPage = /<([^<>]*)>[^<]*;\s*rel="?next\b/i.exec(String(link ?? ""))?.[1];
   return { count: items.length, items, nextPage };
 }
 
 /** Anything but JSON is passed on byte for byte, unless that would be into a person's terminal. */
-function toRaw({ status, bytes }: Reply, contentType: string, inv: CLIInvocation): IOResult {
+function toRaw({ status, bytes }: ApiResponse, contentType: string, inv: CLIInvocation): IOResult {
   if (TEXT_TYPE.test(contentType) && isUtf8(bytes)) {
     const text = decodeText(bytes);
     return new IOResult({
@@ -73,7 +73,7 @@ function toRaw({ status, bytes }: Reply, contentType: string, inv: CLIInvocation
   });
 }
 
-export function toResult(reply: Reply, { method }: Endpoint, inv: CLIInvocation): unknown {
+export function toResult(reply: ApiResponse, { method }: ApiEndpoint, inv: CLIInvocation): unknown {
   const { status, bytes } = reply;
   const { "set-cookie": _session, ...headers } = reply.headers;
   if (bytes.length === 0) {

@@ -4,8 +4,8 @@ import type { Env } from "../../core/host.ts";
 import { type HttpResponse, readBody, sendRequest } from "../../core/http/request.ts";
 import { VERSION } from "../../core/package.ts";
 import { isRead } from "./api.ts";
-import type { Credential } from "./auth.ts";
-import type { Payload } from "./body.ts";
+import type { ApiCredential } from "./auth.ts";
+import type { RequestBody } from "./body.ts";
 import { webAddress } from "./config.ts";
 import { percentEncode } from "./styles.ts";
 
@@ -17,13 +17,13 @@ export interface ApiRequest {
   method: string;
   url: URL;
   accept: string;
-  payload?: Payload;
+  payload?: RequestBody;
   /** These two are for the API's own origin alone. */
   headers: Map<string, string>;
-  queryKeys: Credential[];
+  queryKeys: ApiCredential[];
 }
 
-export interface Reply {
+export interface ApiResponse {
   status: number;
   headers: IncomingHttpHeaders;
   bytes: Buffer;
@@ -77,7 +77,7 @@ function redirected(
 }
 
 /** Follows redirects. Once one leaves the origin, the credentials are gone for good. */
-export async function send(first: ApiRequest, env: Env, signal: AbortSignal): Promise<Reply> {
+export async function send(first: ApiRequest, env: Env, signal: AbortSignal): Promise<ApiResponse> {
   let request = first;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const response = await sendOnce(request, env, signal);

@@ -1,7 +1,7 @@
 import { isObject } from "../../core/formats/json.ts";
-import type { Encoding } from "./api.ts";
+import type { ValueEncoding } from "./api.ts";
 
-type Named = Encoding & { name: string };
+type Named = ValueEncoding & { name: string };
 type Escape = (text: string) => string;
 
 const DELIMITERS: Record<string, string> = { spaceDelimited: "%20", pipeDelimited: "%7C" };

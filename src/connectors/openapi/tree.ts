@@ -1,8 +1,8 @@
 import type { Operand, Option, ValueType } from "../../program/option.ts";
 import { CLISpec } from "../../program/spec.ts";
-import { type Api, type Body, type Input, isRead, type Shape, type Verb } from "./api.ts";
+import { type Api, type ApiInput, type Body, isRead, type Shape, type Verb } from "./api.ts";
 import { call } from "./call.ts";
-import { CONFIG_MODEL, type Install, setsHeader } from "./config.ts";
+import { type ApiInstall, CONFIG_MODEL, setsHeader } from "./config.ts";
 import { joined } from "./prose.ts";
 
 const WHOLE_BODY = {
@@ -26,7 +26,7 @@ function metavarOf({ types, file, choices }: Shape): string | undefined {
   return types.includes("boolean") ? undefined : "N";
 }
 
-function toOption(input: Input): Option {
+function toOption(input: ApiInput): Option {
   const { label, list, choices, required } = input;
   // The parser cannot insist on a field, since the whole body may come another way.
   const isField = input.in === "body";
@@ -41,7 +41,7 @@ function toOption(input: Input): Option {
   return { ...common, type: valueType(input), metavar: metavarOf(input), choices };
 }
 
-function toOperand(input: Input): Operand {
+function toOperand(input: ApiInput): Operand {
   const { label, list, choices } = input;
   const notes = [
     list && "(comma-separated)",
@@ -66,7 +66,7 @@ function bodyOptions({ fields, label, format, contentType, choice }: Body): Opti
   return [...options, { long: choice.label, type: "str", metavar: "TYPE", description: offered }];
 }
 
-function toLeaf({ name, aliases, endpoint }: Verb, install: Install): CLISpec {
+function toLeaf({ name, aliases, endpoint }: Verb, install: ApiInstall): CLISpec {
   const { method, path, description, docsUrl, body } = endpoint;
   // A header in the config, such as a tenant, is the installer's decision and not a caller's.
   const parameters = endpoint.parameters.filter(
@@ -88,7 +88,7 @@ function toLeaf({ name, aliases, endpoint }: Verb, install: Install): CLISpec {
   });
 }
 
-export function buildTree(head: string, api: Api, install: Install): CLISpec {
+export function buildTree(head: string, api: Api, install: ApiInstall): CLISpec {
   const leaves = (verbs: Verb[]) => verbs.map((verb) => toLeaf(verb, install));
   const groups = api.groups.map(
     ({ name, description, verbs }) => new CLISpec({ name, description, subcommands: leaves(verbs) }),

@@ -4,7 +4,7 @@ import { checkNesting } from "../../core/limits.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { fitsChoices, fitsType, keyOf } from "../../program/option.ts";
 import { mapWideIntegers } from "../../program/wide-integers.ts";
-import type { Input } from "./api.ts";
+import type { ApiInput } from "./api.ts";
 
 const TYPE_NAMES: Record<string, string> = {
   integer: "an integer",
@@ -27,12 +27,12 @@ export function jsonTypeOf(value: unknown): string {
   return Number.isInteger(value) ? "integer" : typeof value;
 }
 
-function fits(value: unknown, { types }: Input): boolean {
+function fits(value: unknown, { types }: ApiInput): boolean {
   const type = jsonTypeOf(value);
   return types.length === 0 || types.includes(type) || (type === "integer" && types.includes("number"));
 }
 
-function wordToJson(word: string, input: Input): string {
+function wordToJson(word: string, input: ApiInput): string {
   const { types, label, choices } = input;
   if (!fitsChoices({ choices }, word))
     throw new UsageError(`${label} must be one of ${choices?.join(", ")}, not '${word}'.`);
@@ -50,7 +50,7 @@ function wordToJson(word: string, input: Input): string {
 }
 
 /** The value as JSON text, in which numbers of any size stay exactly as they were typed. */
-export function toJson(words: string[], input: Input): string {
+export function toJson(words: string[], input: ApiInput): string {
   const [first = ""] = words;
   if (!input.list) return wordToJson(first, input);
   const whole = words.length === 1 && !input.choices ? parseJson(first) : undefined;

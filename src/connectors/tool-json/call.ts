@@ -3,7 +3,7 @@ import type { Env } from "../../core/host.ts";
 import type { Secrets } from "../../core/secrets.ts";
 
 /** What running a tool, or checking it, takes from outside. */
-export interface Call {
+export interface ToolCallContext {
   /** The tool's own folder. */
   folder: string;
   cwd: string;

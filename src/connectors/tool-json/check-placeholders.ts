@@ -1,21 +1,21 @@
 import { basename } from "node:path";
 import { configError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/text.ts";
-import { type Definition, sendsBody } from "./definition.ts";
+import { sendsBody, type ToolDefinition } from "./definition.ts";
 import { inputNames } from "./input-schema.ts";
 import { isPlaceholder, parseTemplate, placeholderWord, WHOLE_INPUT } from "./template.ts";
 
-function templatesOf(definition: Definition): string[] {
+function templatesOf(definition: ToolDefinition): string[] {
   if (definition.type === "http") return [definition.url];
   return [...(definition.args_template ?? []), definition.stdin_template ?? ""];
 }
 
-function wordsIn(templates: string[], { input_schema }: Definition): string[] {
+function wordsIn(templates: string[], { input_schema }: ToolDefinition): string[] {
   const parts = templates.flatMap((template) => parseTemplate(template, input_schema));
   return parts.filter(isPlaceholder).map(({ word }) => word);
 }
 
-function* unusedInputs(definition: Definition, used: string[]): Generator<string> {
+function* unusedInputs(definition: ToolDefinition, used: string[]): Generator<string> {
   if (used.includes(WHOLE_INPUT) || (definition.type === "http" && sendsBody(definition))) return;
   const fields = definition.type === "http" ? '"url"' : '"args_template" or "stdin_template"';
   for (const name of inputNames(definition.input_schema)) {
@@ -24,7 +24,7 @@ function* unusedInputs(definition: Definition, used: string[]): Generator<string
   }
 }
 
-function* leftAsWritten(definition: Definition): Generator<string> {
+function* leftAsWritten(definition: ToolDefinition): Generator<string> {
   const words = [WHOLE_INPUT, ...inputNames(definition.input_schema).map(placeholderWord)];
   if (definition.type === "http") {
     for (const word of wordsIn(Object.values(definition.headers ?? {}), definition))
@@ -38,7 +38,7 @@ function* leftAsWritten(definition: Definition): Generator<string> {
 }
 
 /** Belay starts no shell, but a definition can name one as its binary. */
-function* inputsAsCode(definition: Definition): Generator<string> {
+function* inputsAsCode(definition: ToolDefinition): Generator<string> {
   if (definition.type !== "cli" || !/^(ba|da|k|z)?sh$/.test(basename(definition.binary))) return;
   const words = definition.args_template ?? [];
   const script = words.find((_word, index) => /^-[a-z]*c$/.test(words[index - 1] ?? ""));
@@ -47,7 +47,7 @@ function* inputsAsCode(definition: Definition): Generator<string> {
 }
 
 /** Refuses a placeholder that could mean two inputs, and returns notes on those that are probably mistakes. */
-export function checkPlaceholders(definition: Definition, path: string): string[] {
+export function checkPlaceholders(definition: ToolDefinition, path: string): string[] {
   const used = wordsIn(templatesOf(definition), definition);
   for (const word of used) {
     const names = inputNames(definition.input_schema).filter((name) => placeholderWord(name) === word);

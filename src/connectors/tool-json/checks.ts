@@ -1,13 +1,13 @@
 import { CLIError, messageOf } from "../../core/errors.ts";
-import type { Call } from "./call.ts";
+import type { ToolCallContext } from "./call.ts";
 import { findBinary, findProgram, launch } from "./cli.ts";
 import { addCredentials, expand, requireVariables, variablesOf } from "./credentials.ts";
 import {
   type CliDefinition,
   DEFINITION_FILE,
-  type Definition,
   type HttpDefinition,
   healthcheckOf,
+  type ToolDefinition,
 } from "./definition.ts";
 import { exchange, headersOf } from "./http.ts";
 import { toUrl } from "./url.ts";
@@ -20,7 +20,11 @@ export interface CheckResult {
   detail: string;
 }
 
-async function attempt(check: string, call: Call, run: () => string | Promise<string>): Promise<CheckResult> {
+async function attempt(
+  check: string,
+  call: ToolCallContext,
+  run: () => string | Promise<string>,
+): Promise<CheckResult> {
   try {
     return { check, status: "passed", detail: await run() };
   } catch (error) {
@@ -29,13 +33,13 @@ async function attempt(check: string, call: Call, run: () => string | Promise<st
   }
 }
 
-function checkVariables(definition: Definition, call: Call): string {
+function checkVariables(definition: ToolDefinition, call: ToolCallContext): string {
   requireVariables(definition, call.env);
   if (definition.type === "http") headersOf(definition, call.env);
   return variablesOf(definition).join(", ") || "None is needed.";
 }
 
-async function runHealthcheck(definition: CliDefinition, call: Call): Promise<string> {
+async function runHealthcheck(definition: CliDefinition, call: ToolCallContext): Promise<string> {
   const [label = "", ...args] = healthcheckOf(definition);
   const program = findProgram(label, call, `"healthcheck" starts with the program to run.`);
   const command = { label, argv: [program, ...args] as [string], timeoutMs: CHECK_TIMEOUT_MS };
@@ -45,7 +49,10 @@ async function runHealthcheck(definition: CliDefinition, call: Call): Promise<st
 }
 
 /** It sends none of the tool's headers, since the address may belong to someone else. */
-async function getHealthcheck({ healthcheck_url = "" }: HttpDefinition, call: Call): Promise<string> {
+async function getHealthcheck(
+  { healthcheck_url = "" }: HttpDefinition,
+  call: ToolCallContext,
+): Promise<string> {
   const url = toUrl(expand(healthcheck_url, call.env), "healthcheck_url", DEFINITION_FILE);
   const { status } = await exchange({ url }, CHECK_TIMEOUT_MS, call);
   if (status >= 500) throw new CLIError("UPSTREAM_ERROR", `HTTP ${status}`);
@@ -53,7 +60,7 @@ async function getHealthcheck({ healthcheck_url = "" }: HttpDefinition, call: Ca
 }
 
 /** Checks that a tool could run, without calling it. */
-export async function checkTool(definition: Definition, call: Call): Promise<CheckResult[]> {
+export async function checkTool(definition: ToolDefinition, call: ToolCallContext): Promise<CheckResult[]> {
   addCredentials(definition, call.env, call.secrets);
   const isCli = definition.type === "cli";
   const results = [

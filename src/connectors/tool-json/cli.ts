@@ -5,7 +5,7 @@ import { CLIError, configError, errorCode, UsageError } from "../../core/errors.
 import { ifExists } from "../../core/files.ts";
 import { type JsonObject, own } from "../../core/formats/json.ts";
 import { runProcess } from "../../core/process/run.ts";
-import { type Call, timeoutError } from "./call.ts";
+import { type ToolCallContext, timeoutError } from "./call.ts";
 import { type CliDefinition, DEFINITION_FILE } from "./definition.ts";
 import { parseOutput, ToolText } from "./output.ts";
 import { fill, fillArgument, parseTemplate } from "./template.ts";
@@ -23,7 +23,7 @@ export function isExecutable(path: string): boolean {
 }
 
 /** The file that a `binary` names. `advice` closes the error when there is none. */
-export function findProgram(word: string, { folder, cwd, env }: Call, advice = ""): string {
+export function findProgram(word: string, { folder, cwd, env }: ToolCallContext, advice = ""): string {
   const isPath = word.includes("/");
   const folders = isPath ? [folder] : (env.PATH ?? "").split(delimiter).filter(Boolean);
   const found = folders.map((each) => resolve(cwd, each, word)).find(isExecutable);
@@ -33,11 +33,11 @@ export function findProgram(word: string, { folder, cwd, env }: Call, advice = "
 }
 
 /** The hint is only ever shown: it is a stranger's command. */
-export function findBinary({ binary, install_hint }: CliDefinition, call: Call): string {
+export function findBinary({ binary, install_hint }: CliDefinition, call: ToolCallContext): string {
   return findProgram(binary, call, install_hint && `To install it: ${install_hint}`);
 }
 
-function workingFolder({ cwd }: CliDefinition, call: Call): string {
+function workingFolder({ cwd }: CliDefinition, call: ToolCallContext): string {
   const folder = resolve(call.cwd, cwd ?? ".");
   if (ifExists(() => statSync(folder).isDirectory())) return folder;
   throw configError(DEFINITION_FILE, `"cwd": there is no folder ${folder}.`);
@@ -63,7 +63,7 @@ interface Launch {
 export async function launch(
   definition: CliDefinition,
   { label, argv, input, timeoutMs }: Launch,
-  call: Call,
+  call: ToolCallContext,
 ) {
   const { env, signal, secrets } = call;
   const [stdout, stderr] = [new ToolText(), new ToolText()];
@@ -90,7 +90,7 @@ export function argumentsOf(
   return args_template.flatMap((each) => fillArgument(parseTemplate(each, input_schema), input));
 }
 
-export async function callCli(definition: CliDefinition, input: JsonObject, call: Call) {
+export async function callCli(definition: CliDefinition, input: JsonObject, call: ToolCallContext) {
   const { binary, input_schema, stdin_template, success_exit_codes = [0] } = definition;
   const args = argumentsOf(definition, input);
   if (args.some((argument) => argument.includes("\0")))

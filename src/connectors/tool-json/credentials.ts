@@ -4,17 +4,17 @@ import type { Env } from "../../core/host.ts";
 import { withoutScheme } from "../../core/http/headers.ts";
 import { looksSecret, type Secrets } from "../../core/secrets.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
-import { DEFINITION_FILE, type Definition, type HttpDefinition } from "./definition.ts";
+import { DEFINITION_FILE, type HttpDefinition, type ToolDefinition } from "./definition.ts";
 
 /** Every variable that a tool reads. */
-export function variablesOf(definition: Definition): string[] {
+export function variablesOf(definition: ToolDefinition): string[] {
   if (definition.type === "cli") return definition.env ?? [];
   const { auth_env, url, headers, healthcheck_url } = definition;
   return [...new Set([...(auth_env ? [auth_env] : []), ...variablesIn([url, headers, healthcheck_url])])];
 }
 
 /** The variables that a tool consumes as credentials. */
-export function credentialVariables(definition: Definition): string[] {
+export function credentialVariables(definition: ToolDefinition): string[] {
   const certain = definition.type === "http" ? [definition.auth_env, ...variablesIn(definition.headers)] : [];
   return variablesOf(definition).filter((name) => certain.includes(name) || looksSecret(name));
 }
@@ -30,7 +30,7 @@ function writtenCredentials({ url, healthcheck_url = "", headers = {} }: HttpDef
   return [...named, ...passwords].filter((value) => !/\$[{A-Z]/.test(value));
 }
 
-export function addCredentials(definition: Definition, env: Env, secrets: Secrets): void {
+export function addCredentials(definition: ToolDefinition, env: Env, secrets: Secrets): void {
   for (const name of credentialVariables(definition)) secrets.add(own(env, name)?.trim());
   if (definition.type === "http") for (const value of writtenCredentials(definition)) secrets.add(value);
 }
@@ -42,7 +42,7 @@ export function expand<Value>(value: Value, env: Env): Value {
 }
 
 /** Throws unless every variable that a call needs is set. */
-export function requireVariables(definition: Definition, env: Env): void {
+export function requireVariables(definition: ToolDefinition, env: Env): void {
   const isUnset = (name: string) => !own(env, name)?.trim();
   if (definition.type === "cli") {
     const missing = definition.env?.filter(isUnset).join(" and ");

@@ -60,7 +60,7 @@ export const HTTP = z.object({
 
 export type CliDefinition = z.output<typeof CLI>;
 export type HttpDefinition = z.output<typeof HTTP>;
-export type Definition = CliDefinition | HttpDefinition;
+export type ToolDefinition = CliDefinition | HttpDefinition;
 
 /** The whole command. A list that starts with an option holds arguments for the binary. */
 export function healthcheckOf({ binary, healthcheck = [] }: CliDefinition): string[] {
@@ -68,7 +68,7 @@ export function healthcheckOf({ binary, healthcheck = [] }: CliDefinition): stri
 }
 
 /** The programs that a tool starts, by the field that names each. */
-export function programsOf(definition: Definition): [field: string, word: string][] {
+export function programsOf(definition: ToolDefinition): [field: string, word: string][] {
   if (definition.type === "http") return [];
   const [checker] = healthcheckOf(definition);
   const binary: [string, string] = ["binary", definition.binary];

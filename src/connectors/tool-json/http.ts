@@ -6,7 +6,7 @@ import { type HttpRequest, sendRequest } from "../../core/http/request.ts";
 import { VERSION } from "../../core/package.ts";
 import { cut } from "../../core/text.ts";
 import { parseExact } from "../openapi/values.ts";
-import { type Call, timeoutError } from "./call.ts";
+import { type ToolCallContext, timeoutError } from "./call.ts";
 import { expand } from "./credentials.ts";
 import { DEFINITION_FILE, type HttpDefinition, sendsBody } from "./definition.ts";
 import { ToolText } from "./output.ts";
@@ -18,7 +18,7 @@ const MAX_ERROR_CHARACTERS = 500;
 type Request = Pick<HttpRequest, "method" | "headers" | "body"> & { url: URL };
 
 /** One request and its whole reply, within `timeoutMs`. */
-export function exchange(request: Request, timeoutMs: number, { env, signal }: Call) {
+export function exchange(request: Request, timeoutMs: number, { env, signal }: ToolCallContext) {
   const reason = () => timeoutError(`The request to ${request.url.origin}`, timeoutMs);
   return withTimeout({ timeoutMs, reason, signal }, async (limited) => {
     const response = await sendRequest({
@@ -47,7 +47,11 @@ export function headersOf(definition: HttpDefinition, env: Env): Record<string, 
   return sendsBody(definition) ? { "content-type": "application/json", ...headers } : headers;
 }
 
-function failure(definition: HttpDefinition, reply: Awaited<ReturnType<typeof exchange>>, call: Call) {
+function failure(
+  definition: HttpDefinition,
+  reply: Awaited<ReturnType<typeof exchange>>,
+  call: ToolCallContext,
+) {
   const { status, location } = reply;
   // Secrets go first, since a cut through one would leave a part that no longer matches.
   const text = call.secrets.redactText(reply.body);
@@ -61,7 +65,7 @@ function failure(definition: HttpDefinition, reply: Awaited<ReturnType<typeof ex
   });
 }
 
-export async function callHttp(definition: HttpDefinition, input: JsonObject, call: Call) {
+export async function callHttp(definition: HttpDefinition, input: JsonObject, call: ToolCallContext) {
   const { env } = call;
   const parts = parseTemplate(definition.url, definition.input_schema).map((part) => {
     return isPlaceholder(part) ? part : expand(part, env);

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import { CLIError, configError, messageOf } from "../../core/errors.ts";
-import { DEFINITION_FILE, type Definition } from "./definition.ts";
+import { DEFINITION_FILE, type ToolDefinition } from "./definition.ts";
 import { readDefinition } from "./read-definition.ts";
-import type { Entry, ToolStore } from "./store.ts";
+import type { InstalledTool, ToolStore } from "./store.ts";
 
-export interface InstalledTool {
-  definition: Definition;
+export interface OpenedTool {
+  definition: ToolDefinition;
   folder: string;
 }
 
-export async function openInstalled({ name }: Entry, store: ToolStore): Promise<InstalledTool> {
+export async function openInstalled({ name }: InstalledTool, store: ToolStore): Promise<OpenedTool> {
   const folder = store.folder(name);
   const path = join(folder, DEFINITION_FILE);
   try {

@@ -11,7 +11,7 @@ import { callCli } from "./cli.ts";
 import { addCredentials, requireVariables, variablesOf } from "./credentials.ts";
 import { callHttp } from "./http.ts";
 import { callerSchema, defaultsOf } from "./input-schema.ts";
-import type { InstalledTool } from "./installed.ts";
+import type { OpenedTool } from "./installed.ts";
 
 export interface ToolProgram {
   program: Program;
@@ -19,7 +19,7 @@ export interface ToolProgram {
   toArgv(input: JsonObject): string[];
 }
 
-async function run(tool: InstalledTool, input: JsonObject, env: Env, inv: CLIInvocation): Promise<IOResult> {
+async function run(tool: OpenedTool, input: JsonObject, env: Env, inv: CLIInvocation): Promise<IOResult> {
   const { definition, folder } = tool;
   const call = { folder, env, cwd: inv.cwd, secrets: inv.secrets, signal: inv.signal };
   const { stdout, stderr } =
@@ -36,7 +36,7 @@ async function run(tool: InstalledTool, input: JsonObject, env: Env, inv: CLIInv
 }
 
 /** A tool as a program of one leaf. `env` is all of the environment that the tool gets. */
-export function toolProgram(tool: InstalledTool, env: Env): ToolProgram {
+export function toolProgram(tool: OpenedTool, env: Env): ToolProgram {
   const { definition, folder } = tool;
   const { name, description, input_schema, read_only } = definition;
   const schema = callerSchema(input_schema);

@@ -1,9 +1,9 @@
 import { shellLine } from "../../core/text.ts";
 import { variablesOf } from "./credentials.ts";
-import { type Definition, healthcheckOf } from "./definition.ts";
+import { healthcheckOf, type ToolDefinition } from "./definition.ts";
 import { inputNames } from "./input-schema.ts";
 
-function actionsOf(definition: Definition) {
+function actionsOf(definition: ToolDefinition) {
   if (definition.type === "http")
     return { requests: `${definition.method} ${definition.url}`, testsWith: definition.healthcheck_url };
   return {
@@ -15,7 +15,7 @@ function actionsOf(definition: Definition) {
 }
 
 /** What a tool can do, for a person who is deciding on it. `effect` is only its author's word. */
-export function reachOf(definition: Definition): object {
+export function reachOf(definition: ToolDefinition): object {
   const fields = {
     effect: definition.read_only ? "read" : "write",
     ...actionsOf(definition),

@@ -4,7 +4,7 @@ import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { didYouMean } from "../../core/text.ts";
 import { checkPlaceholders } from "./check-placeholders.ts";
-import { CLI, DEFINITION_FILE, type Definition, HTTP, programsOf } from "./definition.ts";
+import { CLI, DEFINITION_FILE, HTTP, programsOf, type ToolDefinition } from "./definition.ts";
 import { checkInputSchema, unfitDefaults } from "./input-schema.ts";
 import { checkUrls } from "./url.ts";
 
@@ -38,7 +38,10 @@ function unknownFields(value: JsonObject, known: string[]): string[] {
 }
 
 /** Checks what a TOOL.json holds. `notes` names what is allowed, but probably not meant. */
-export function checkDefinition(value: unknown, path: string): { definition: Definition; notes: string[] } {
+export function checkDefinition(
+  value: unknown,
+  path: string,
+): { definition: ToolDefinition; notes: string[] } {
   if (!isObject(value))
     throw configError(
       path,

@@ -5,14 +5,14 @@ import { ifExists, realPath } from "../../core/files.ts";
 import { type FolderEntry, listFiles } from "../../core/folder-entries.ts";
 import { isInside } from "../../core/folders.ts";
 import { isExecutable } from "./cli.ts";
-import { DEFINITION_FILE, type Definition, programsOf } from "./definition.ts";
+import { DEFINITION_FILE, programsOf, type ToolDefinition } from "./definition.ts";
 import { readDefinition } from "./read-definition.ts";
 import type { ToolStore } from "./store.ts";
 
 /** A tool as its author left it, checked and ready to be copied. */
 export interface ToolSource {
   path: string;
-  definition: Definition;
+  definition: ToolDefinition;
   notes: string[];
   files: FolderEntry[];
 }
@@ -28,7 +28,7 @@ export function definitionPath(word: string, cwd: string): string {
   throw new UsageError(`${problem}. Name a ${DEFINITION_FILE} or its folder, or see 'belay tool catalog'.`);
 }
 
-function checkOwnPrograms(definition: Definition, folder: string, path: string): void {
+function checkOwnPrograms(definition: ToolDefinition, folder: string, path: string): void {
   for (const [field, word] of programsOf(definition)) {
     const file = join(folder, word);
     if (!word.startsWith("./") || isExecutable(file)) continue;

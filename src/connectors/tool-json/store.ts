@@ -26,7 +26,7 @@ const ENTRY = z.object({
   installedAt: z.string(),
 });
 
-export type Entry = z.output<typeof ENTRY>;
+export type InstalledTool = z.output<typeof ENTRY>;
 
 const discard = (path: string) => rmSync(path, { recursive: true, force: true });
 
@@ -40,14 +40,14 @@ export class ToolStore {
     this.#index = join(this.root, ".index.json");
   }
 
-  entries(): Entry[] {
+  entries(): InstalledTool[] {
     const index = readRecord<{ version: number; tools: unknown }>(this.#index, INDEX_VERSION);
     const entries = z.array(ENTRY).safeParse(index ? index.tools : []);
     if (entries.success) return entries.data;
     throw damagedError(this.#index);
   }
 
-  entry(name: string): Entry {
+  entry(name: string): InstalledTool {
     const entries = this.entries();
     const entry = entries.find((each) => each.name === name);
     if (entry) return entry;
@@ -81,7 +81,7 @@ export class ToolStore {
   }
 
   /** Call under the lock. `copyTo` creates the folder. If any step fails, the old tool stays as it was. */
-  put(entry: Entry, copyTo: (folder: string) => void): void {
+  put(entry: InstalledTool, copyTo: (folder: string) => void): void {
     const { current, previous } = this.#places(entry.name);
     const draft = join(this.root, ".draft");
     discard(draft);
@@ -106,7 +106,7 @@ export class ToolStore {
   }
 
   /** Call under the lock. */
-  save(entry: Entry): void {
+  save(entry: InstalledTool): void {
     this.#write([...this.#without(entry.name), entry]);
   }
 
@@ -120,11 +120,11 @@ export class ToolStore {
     return { current: join(this.root, name), previous: join(this.root, `.previous-${name}`) };
   }
 
-  #without(name: string): Entry[] {
+  #without(name: string): InstalledTool[] {
     return this.entries().filter((each) => each.name !== name);
   }
 
-  #write(entries: Entry[]): void {
+  #write(entries: InstalledTool[]): void {
     const index = { version: INDEX_VERSION, tools: entries.toSorted((a, b) => (a.name < b.name ? -1 : 1)) };
     writeRecord(this.#index, index);
   }

@@ -12,14 +12,15 @@ export interface Placeholder {
 }
 
 /** A template is cut up before anything is filled in, so that no value is ever read as a template. */
-export type Part = string | Placeholder;
+export type TemplatePart = string | Placeholder;
 
-export const isPlaceholder = (part: Part | undefined): part is Placeholder => typeof part === "object";
+export const isPlaceholder = (part: TemplatePart | undefined): part is Placeholder =>
+  typeof part === "object";
 
 export const placeholderWord = (name: string): string => `$${name.toUpperCase()}`;
 
 /** Only inputs that the schema names count. A caller cannot invent one to replace a script's `$HOME`. */
-export function parseTemplate(template: string, schema: JsonObject): Part[] {
+export function parseTemplate(template: string, schema: JsonObject): TemplatePart[] {
   const names = new Map<string, string | undefined>(
     inputNames(schema)
       .filter(Boolean)
@@ -41,12 +42,12 @@ function textOf(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-export function fill(parts: Part[], input: JsonObject, encode = (text: string) => text): string {
+export function fill(parts: TemplatePart[], input: JsonObject, encode = (text: string) => text): string {
   return parts.map((part) => (isPlaceholder(part) ? encode(textOf(valueFor(part, input))) : part)).join("");
 }
 
 /** An argument that is only a placeholder gives one for each word of a text, or each item of a list. */
-export function fillArgument(parts: Part[], input: JsonObject): string[] {
+export function fillArgument(parts: TemplatePart[], input: JsonObject): string[] {
   const [only] = parts;
   if (parts.length !== 1 || !isPlaceholder(only)) return [fill(parts, input)];
   const value = valueFor(only, input);

@@ -2,7 +2,7 @@ import { configError, UsageError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/formats/json.ts";
 import { variablesIn } from "../../core/variables.ts";
 import type { HttpDefinition } from "./definition.ts";
-import { fill, isPlaceholder, type Part, parseTemplate } from "./template.ts";
+import { fill, isPlaceholder, parseTemplate, type TemplatePart } from "./template.ts";
 
 /** Unlike `httpUrl`, it never repeats the text, which may hold a credential. */
 export function toUrl(text: string, field: string, where: string): URL {
@@ -11,7 +11,7 @@ export function toUrl(text: string, field: string, where: string): URL {
 }
 
 /** The host is whole before the first input, so that no input can send the credentials elsewhere. */
-function checkOrigin(parts: Part[], where: string): void {
+function checkOrigin(parts: TemplatePart[], where: string): void {
   const [start = ""] = parts;
   if (parts.some(isPlaceholder) && (isPlaceholder(start) || !/^[^:]*:\/\/[^/?#]+[/?#]/.test(start)))
     throw configError(
@@ -32,7 +32,7 @@ export function checkUrls({ url, healthcheck_url, input_schema }: HttpDefinition
 const segmentsOf = (url: string) => url.replace(/[?#].*/s, "").split("/");
 
 /** `parts` has its variables filled in already. */
-export function fillUrl(parts: Part[], input: JsonObject, where: string): URL {
+export function fillUrl(parts: TemplatePart[], input: JsonObject, where: string): URL {
   checkOrigin(parts, where);
   const text = fill(parts, input, (value) => encodeURIComponent(value.toWellFormed()));
   // No encoding protects a segment of dots or an empty one. A second filling shows which segments hold an input.

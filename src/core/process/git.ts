@@ -1,15 +1,12 @@
 import { BoundedOutput } from "../bounded-output.ts";
+import type { Context } from "../context.ts";
 import type { Env } from "../host.ts";
 import { oneLine } from "../text.ts";
 import { runProcess } from "./run.ts";
 
 type Git = (args: string[]) => Promise<string>;
 
-export interface GitSite {
-  cwd: string;
-  env: Env;
-  signal: AbortSignal;
-}
+export type GitContext = Pick<Context, "cwd" | "env" | "signal">;
 
 const MAX_OUTPUT_BYTES = 1_000_000;
 
@@ -38,7 +35,7 @@ export async function withoutPrograms(run: (args: string[], env: Env) => Promise
   return blanking(keys.split("\0").filter((key) => key.startsWith("filter.")));
 }
 
-async function runGit(args: string[], { cwd, env, signal }: GitSite): Promise<string> {
+async function runGit(args: string[], { cwd, env, signal }: GitContext): Promise<string> {
   const [output, errors] = [new BoundedOutput(MAX_OUTPUT_BYTES), new BoundedOutput(1000)];
   const { exitCode } = await runProcess(["git", ...args], {
     cwd,
@@ -51,7 +48,7 @@ async function runGit(args: string[], { cwd, env, signal }: GitSite): Promise<st
   return output.text().trim();
 }
 
-export async function inertGit(args: string[], site: GitSite): Promise<string> {
+export async function inertGit(args: string[], site: GitContext): Promise<string> {
   const git = await withoutPrograms((words, env) => runGit(words, { ...site, env: { ...site.env, ...env } }));
   return git(args);
 }

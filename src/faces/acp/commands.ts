@@ -1,7 +1,7 @@
 import type { AvailableCommand } from "@agentclientprotocol/sdk";
 import type { Agent } from "../../agent/agent.ts";
+import type { Context } from "../../core/context.ts";
 import { ellipsize } from "../../core/text.ts";
-import type { Site } from "../../project/project.ts";
 import { randomId } from "../../sessions/session.ts";
 import { verbatim } from "./calls.ts";
 import { option } from "./permission.ts";
@@ -12,9 +12,9 @@ const MAX_SKILLS = 1000;
 const MAX_DESCRIPTION_LENGTH = 200;
 
 /** Says what in a project waits for trust, and grants it. */
-export type TrustSurvey = (site: Site) => Promise<{ waiting: string[]; grant(): Promise<void> }>;
+export type TrustSurvey = (site: Context) => Promise<{ waiting: string[]; grant(): Promise<void> }>;
 
-interface Context {
+interface EditorCommandContext {
   thread: Thread;
   signal: AbortSignal;
   surveyTrust: TrustSurvey;
@@ -22,11 +22,14 @@ interface Context {
 
 interface Command extends AvailableCommand {
   /** Resolves to what the person is told. */
-  run(argument: string, context: Context): Promise<string>;
+  run(argument: string, context: EditorCommandContext): Promise<string>;
 }
 
 /** Only the person starts this, since some editors say yes to every request by themselves. */
-async function trust(_argument: string, { thread, signal, surveyTrust }: Context): Promise<string> {
+async function trust(
+  _argument: string,
+  { thread, signal, surveyTrust }: EditorCommandContext,
+): Promise<string> {
   const { editor, site } = thread;
   const { waiting, grant } = await surveyTrust(site);
   if (waiting.length > 0) {
@@ -51,7 +54,7 @@ async function trust(_argument: string, { thread, signal, surveyTrust }: Context
   return waiting.length ? "Trusted, until they change." : "Nothing here is waiting for trust.";
 }
 
-async function model(name: string, { thread }: Context): Promise<string> {
+async function model(name: string, { thread }: EditorCommandContext): Promise<string> {
   const { live } = await thread.open();
   if (name) await live.setModel({ model: name });
   const { configOptions } = await settingsOf(live);
@@ -59,7 +62,7 @@ async function model(name: string, { thread }: Context): Promise<string> {
   return `The model is ${live.agent.model.name}, from ${live.agent.model.provider.name}.`;
 }
 
-async function compact(instructions: string, { thread, signal }: Context): Promise<string> {
+async function compact(instructions: string, { thread, signal }: EditorCommandContext): Promise<string> {
   const isDone = await (await thread.open()).compact(instructions || undefined, signal);
   return isDone ? "A summary replaces the earlier messages." : "Nothing was compacted.";
 }
@@ -94,7 +97,7 @@ export async function availableCommands(agent: Agent): Promise<AvailableCommand[
 }
 
 /** False if the text is not one of these commands. */
-export async function runCommand(text: string, context: Context): Promise<boolean> {
+export async function runCommand(text: string, context: EditorCommandContext): Promise<boolean> {
   const [, name, argument = ""] = /^\/(\S+)(.*)$/s.exec(text.trim()) ?? [];
   const command = COMMANDS.find((each) => each.name === name);
   if (command) context.thread.view.say(await command.run(argument.trim(), context));

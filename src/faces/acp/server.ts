@@ -63,7 +63,7 @@ async function introduce(thread: Thread) {
       const commands = await availableCommands(live.agent);
       thread.editor.update({ sessionUpdate: "available_commands_update", availableCommands: commands });
     } catch (error) {
-      live.run.project.warn(messageOf(error));
+      live.project.warn(messageOf(error));
     }
   });
   return settings;

@@ -53,7 +53,7 @@ export async function settingsOf(
 ): Promise<{ modes: SessionModeState; configOptions: SessionConfigOption[] }> {
   const { provider, name } = live.agent.model;
   const current = modelOption(provider, name);
-  const others = (await usableModels(live.run.project, provider.id)).map((each) =>
+  const others = (await usableModels(live.project, provider.id)).map((each) =>
     modelOption(each.provider, each.model),
   );
   const models = [...new Map([...others, current].map((each) => [each.value, each])).values()];

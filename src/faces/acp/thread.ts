@@ -1,8 +1,8 @@
 import type { StopReason } from "@agentclientprotocol/sdk";
 import type { Question, Stop } from "../../agent/outcome.ts";
+import type { Context } from "../../core/context.ts";
 import { CLIError } from "../../core/errors.ts";
 import { createQueue } from "../../core/queue.ts";
-import type { Site } from "../../project/project.ts";
 import { HostedRun, type Prompt } from "../../run/hosted.ts";
 import type { LiveAnswer, LiveFace } from "../../run/live.ts";
 import type { RunRequest } from "../../run/run.ts";
@@ -34,7 +34,7 @@ export class Thread {
 
   /** `openRun` lets the server have its say before a run opens. */
   constructor(
-    readonly site: Site,
+    readonly site: Context,
     private request: RunRequest,
     readonly editor: Editor,
     private readonly openRun: (open: () => Promise<HostedRun>) => Promise<HostedRun>,
@@ -54,7 +54,7 @@ export class Thread {
     };
     return this.openRun(async () => {
       this.hosted ??= await HostedRun.open({ ...this.site, warn }, this.request, this.#face());
-      if (this.hosted.live.run.project.trust.waiting.length)
+      if (this.hosted.live.project.trust.waiting.length)
         this.view.warn("Type /trust to review this project's files and trust them here.");
       return this.hosted;
     });

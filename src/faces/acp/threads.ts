@@ -6,11 +6,11 @@ import {
   type McpServer,
   RequestError,
 } from "@agentclientprotocol/sdk";
+import type { Context } from "../../core/context.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { createQueue } from "../../core/queue.ts";
-import type { Declared } from "../../project/programs/mcp-servers.ts";
-import type { Site } from "../../project/project.ts";
+import type { DeclaredServer } from "../../project/programs/mcp-servers.ts";
 import type { HostedRun } from "../../run/hosted.ts";
 import type { RunRequest } from "../../run/run.ts";
 import { Editor } from "./editor.ts";
@@ -26,7 +26,7 @@ const tableOf = (pairs: { name: string; value: string }[]) =>
   Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
 
 /** The person set these up in their editor, so they need no trust. */
-function declared(server: McpServer, folder: string): Declared {
+function declared(server: McpServer, folder: string): DeclaredServer {
   const { name } = server;
   const entry =
     "url" in server
@@ -51,11 +51,11 @@ export class Threads {
   #sandboxed: Thread | undefined;
 
   constructor(
-    readonly site: Site,
+    readonly site: Context,
     readonly request: RunRequest,
   ) {}
 
-  siteAt(cwd: string): Site {
+  siteAt(cwd: string): Context {
     if (!isAbsolute(cwd) || !ifExists(() => statSync(cwd).isDirectory()))
       throw new UsageError(`"cwd" must be the absolute path of a folder, and '${cwd}' is not.`);
     return { ...this.site, cwd };

@@ -10,16 +10,16 @@ import type { CallerTool } from "../../run/tools/caller.ts";
 import { publicCallId } from "../origin.ts";
 import { parkedError } from "../question.ts";
 import { timeLimit } from "../time-limit.ts";
-import { fieldsOf, type Input, promptOf, resultText } from "./inputs.ts";
-import type { Line } from "./lines.ts";
+import { type BridgeInput, fieldsOf, promptOf, resultText } from "./inputs.ts";
+import type { InputLine } from "./lines.ts";
 import {
+  type BridgeOutput,
   checkpointList,
-  type Ending,
   endingOutputs,
   errorOutput,
-  type Output,
   permissionRequest,
   rewindResult,
+  type TurnEnding,
 } from "./outputs.ts";
 import { Replies } from "./replies.ts";
 
@@ -32,8 +32,8 @@ export class Bridge {
   readonly #inTurn = createQueue();
   /** One for each message that has not ended, oldest first. */
   readonly #turns: AbortController[] = [];
-  readonly #results = new Replies<Input<"tool_result">>("call of your tools");
-  readonly #answers = new Replies<Input<"permission_response">>("permission request");
+  readonly #results = new Replies<BridgeInput<"tool_result">>("call of your tools");
+  readonly #answers = new Replies<BridgeInput<"permission_response">>("permission request");
   #questionCount = 0;
 
   /** What depends on the conversation waits for the messages before it. The rest is answered at once. */
@@ -52,10 +52,10 @@ export class Bridge {
 
   constructor(
     readonly hosted: HostedRun,
-    readonly write: (output: Output) => void,
+    readonly write: (output: BridgeOutput) => void,
   ) {}
 
-  async take(line: Line): Promise<void> {
+  async take(line: InputLine): Promise<void> {
     if ("problem" in line) return this.write(errorOutput(line.problem, { line: line.number }));
     const { type } = line.value;
     const handler = typeof type === "string" ? this.#handlers.get(type) : undefined;
@@ -105,14 +105,14 @@ export class Bridge {
     const { session } = this.hosted.live.agent;
     const spentBefore = session.spending.length;
     const repliesBefore = session.replyCount;
-    const ending = await this.#converse(value, signal).catch((error): Ending => {
+    const ending = await this.#converse(value, signal).catch((error): TurnEnding => {
       if (!signal.aborted) throw error;
       return { message: "", turns: session.replyCount - repliesBefore, stop: "interrupted" };
     });
     for (const output of await endingOutputs(ending, this.hosted, spentBefore)) this.write(output);
   }
 
-  async #converse(value: JsonObject, signal: AbortSignal): Promise<Ending> {
+  async #converse(value: JsonObject, signal: AbortSignal): Promise<TurnEnding> {
     const prompt = promptOf(fieldsOf("message", value), (name) => this.#runnerOf(name));
     const { timeout = 0 } = this.hosted.live.options;
     const outcome = await withTimeout(timeLimit(timeout, signal), (limited) =>
@@ -133,24 +133,24 @@ export class Bridge {
     };
   }
 
-  #takeResult(result: Input<"tool_result">): void {
+  #takeResult(result: BridgeInput<"tool_result">): void {
     this.#results.give(result.id, result);
   }
 
-  #takeAnswer(answer: Input<"permission_response">): void {
+  #takeAnswer(answer: BridgeInput<"permission_response">): void {
     this.#answers.give(answer.request_id, answer);
   }
 
-  #setModel({ model, provider }: Input<"set_model">): Promise<void> {
+  #setModel({ model, provider }: BridgeInput<"set_model">): Promise<void> {
     return this.hosted.live.setModel({ model, provider: provider ?? undefined });
   }
 
-  #setBrief({ enabled }: Input<"set_brief">): void {
+  #setBrief({ enabled }: BridgeInput<"set_brief">): void {
     this.hosted.live.isBrief = enabled;
     this.write({ type: "brief_mode", enabled });
   }
 
-  async #rewind(input: Input<"rewind">): Promise<void> {
+  async #rewind(input: BridgeInput<"rewind">): Promise<void> {
     this.write(await rewindResult(input, this.hosted));
   }
 

@@ -47,11 +47,11 @@ const SHAPES = {
   rewind: z.object({ message_id: z.string(), dry_run: maybeFlag }),
 };
 
-export type Input<Type extends keyof typeof SHAPES> = z.output<(typeof SHAPES)[Type]>;
+export type BridgeInput<Type extends keyof typeof SHAPES> = z.output<(typeof SHAPES)[Type]>;
 
-export function fieldsOf<Type extends keyof typeof SHAPES>(type: Type, value: JsonObject): Input<Type> {
+export function fieldsOf<Type extends keyof typeof SHAPES>(type: Type, value: JsonObject): BridgeInput<Type> {
   try {
-    return checkShape(SHAPES[type], value, type) as Input<Type>;
+    return checkShape(SHAPES[type], value, type) as BridgeInput<Type>;
   } catch (error) {
     throw new UsageError(messageOf(error));
   }
@@ -73,7 +73,7 @@ export function resultText(content: unknown): string {
 
 /** `runnerOf` gives the function that has the caller run one of its tools. */
 export function promptOf(
-  { content, system, context, tools }: Input<"message">,
+  { content, system, context, tools }: BridgeInput<"message">,
   runnerOf: (name: string) => CallerTool["run"],
 ): Prompt {
   return {

@@ -6,14 +6,14 @@ import { isTooDeep, MAX_MESSAGE_BYTES, overLimit, TOO_DEEP } from "../../core/li
 const NEWLINE = 0x0a;
 
 /** `number` counts from 1, blank lines included. */
-export type Line = { number: number } & ({ value: JsonObject } | { problem: CLIError });
+export type InputLine = { number: number } & ({ value: JsonObject } | { problem: CLIError });
 
-const refused = (number: number, why: string): Line => ({
+const refused = (number: number, why: string): InputLine => ({
   number,
   problem: new UsageError(`Line ${number} ${why}`),
 });
 
-function parse(bytes: Buffer, number: number): Line[] {
+function parse(bytes: Buffer, number: number): InputLine[] {
   if (!isUtf8(bytes)) return [refused(number, "is not UTF-8.")];
   // This takes off a byte-order mark and a carriage return too.
   const text = bytes.toString().trim();
@@ -30,7 +30,7 @@ function parse(bytes: Buffer, number: number): Line[] {
 }
 
 /** Node's own line reader has no limit. Here a line is refused as it passes one, and its rest is not kept. */
-export async function* readLines(input: AsyncIterable<Buffer>): AsyncGenerator<Line> {
+export async function* readLines(input: AsyncIterable<Buffer>): AsyncGenerator<InputLine> {
   let number = 1;
   let size = 0;
   /** Undefined while the rest of a refused line goes by. */

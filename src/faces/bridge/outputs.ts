@@ -6,10 +6,10 @@ import type { JsonObject } from "../../core/formats/json.ts";
 import type { HostedRun } from "../../run/hosted.ts";
 import { publicCallId, traced } from "../origin.ts";
 import { spendingFields } from "../result.ts";
-import type { Input } from "./inputs.ts";
+import type { BridgeInput } from "./inputs.ts";
 
 /** One line to the caller. */
-export type Output = { type: string } & JsonObject;
+export type BridgeOutput = { type: string } & JsonObject;
 
 type TaskEvent = Extract<AgentEvent, { type: "subagent_start" | "subagent_end" }>;
 
@@ -22,12 +22,12 @@ const TASK_STATUSES = {
 };
 
 /** `about` says which input it answers. */
-export function errorOutput(thrown: unknown, about: JsonObject = {}): Output {
+export function errorOutput(thrown: unknown, about: JsonObject = {}): BridgeOutput {
   const { message, code, retry, details } = toCLIError(thrown);
   return { type: "error", error: message, code, retry, details, ...about };
 }
 
-export function permissionRequest(id: string, question: Question, sessionId: string): Output {
+export function permissionRequest(id: string, question: Question, sessionId: string): BridgeOutput {
   const { agentId, call, action, preview, reason, needs } = question;
   const { name, input } = innerCall(call);
   return {
@@ -42,7 +42,7 @@ export function permissionRequest(id: string, question: Question, sessionId: str
   };
 }
 
-function taskOutput(event: TaskEvent, { live }: HostedRun): Output {
+function taskOutput(event: TaskEvent, { live }: HostedRun): BridgeOutput {
   const { agentId, agentType, description } = event;
   return {
     type: "task_output",
@@ -59,7 +59,7 @@ function taskOutput(event: TaskEvent, { live }: HostedRun): Output {
 }
 
 /** What a subagent writes is no part of the answer, so only the main agent's events come here. */
-function ownOutput(event: AgentEvent, hosted: HostedRun): Output | undefined {
+function ownOutput(event: AgentEvent, hosted: HostedRun): BridgeOutput | undefined {
   switch (event.type) {
     case "text":
       return { type: "stream", event_type: "text_delta", data: { text: event.text } };
@@ -77,7 +77,7 @@ function ownOutput(event: AgentEvent, hosted: HostedRun): Output | undefined {
 }
 
 /** The line for an event, if it has one. */
-export function eventOutput(wrapped: AgentEvent, hosted: HostedRun): Output | undefined {
+export function eventOutput(wrapped: AgentEvent, hosted: HostedRun): BridgeOutput | undefined {
   const { event, subagent } = traced(wrapped);
   if (event.type !== "call" && event.type !== "decision") return ownOutput(wrapped, hosted);
   const { name, input } = innerCall(event.call);
@@ -89,7 +89,7 @@ export function eventOutput(wrapped: AgentEvent, hosted: HostedRun): Output | un
   return { type: "permission_denied", tool: name, message: event.reason, tool_use_id: id };
 }
 
-export interface Ending {
+export interface TurnEnding {
   message: string;
   turns: number;
   stop: string;
@@ -97,10 +97,10 @@ export interface Ending {
 
 /** The lines that end a turn. `spentBefore` counts the session's spending before it. */
 export async function endingOutputs(
-  { message, turns, stop }: Ending,
+  { message, turns, stop }: TurnEnding,
   { live, sessionId }: HostedRun,
   spentBefore: number,
-): Promise<Output[]> {
+): Promise<BridgeOutput[]> {
   const { session, model } = live.agent;
   const sentAt = new Date().toISOString();
   const said = { message, attachments: [], status: "normal", sentAt, source: "plain_text_fallback" };
@@ -118,7 +118,7 @@ export async function endingOutputs(
   return [...outputs, response];
 }
 
-export async function checkpointList(hosted: HostedRun): Promise<Output> {
+export async function checkpointList(hosted: HostedRun): Promise<BridgeOutput> {
   const snapshots = (await hosted.checkpoints()).map(({ id, time, fileCount, prompt }) => {
     return { messageId: id, timestamp: time, fileCount, prompt };
   });
@@ -126,9 +126,9 @@ export async function checkpointList(hosted: HostedRun): Promise<Output> {
 }
 
 export async function rewindResult(
-  { message_id, dry_run }: Input<"rewind">,
+  { message_id, dry_run }: BridgeInput<"rewind">,
   hosted: HostedRun,
-): Promise<Output> {
+): Promise<BridgeOutput> {
   const type = "checkpoint_result";
   try {
     const { apply, checkpoint, sessionId: _sessionId, ...preview } = await hosted.planRewind(message_id);

@@ -9,7 +9,7 @@ import type { RunRequest } from "../../run/run.ts";
 import { reportTo } from "../report.ts";
 import { Bridge } from "./bridge.ts";
 import { readLines } from "./lines.ts";
-import { errorOutput, eventOutput, type Output } from "./outputs.ts";
+import { type BridgeOutput, errorOutput, eventOutput } from "./outputs.ts";
 
 type Invocation = Omit<CLIInvocation, "flags">;
 
@@ -21,7 +21,7 @@ async function openBridge(
   inv: Invocation,
   request: RunRequest,
   hasCallbacks: boolean,
-  write: (output: Output) => void,
+  write: (output: BridgeOutput) => void,
 ): Promise<Bridge> {
   const report = reportTo(
     { warn: inv.warn, globals: inv.globals, progress() {} },
@@ -63,7 +63,7 @@ export async function runBridge(
   hasCallbacks: boolean,
 ): Promise<number> {
   const { input, output } = inv.takeStdio();
-  const write = (line: Output) =>
+  const write = (line: BridgeOutput) =>
     void output.write(`${escapeSeparators(JSON.stringify(inv.secrets.redact(line)))}\n`);
   const bridge = await openBridge(inv, request, hasCallbacks, write).catch((error) => {
     write(errorOutput(error));

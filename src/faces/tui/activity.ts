@@ -6,7 +6,16 @@ import type { ToolCall, ToolResult } from "../../models/message.ts";
 import { describeCall, diffLines, resultLines } from "./output/calls.ts";
 import type { Display } from "./output/display.ts";
 import { Passage } from "./output/passage.ts";
-import { BLANK, brief, type Line, linesOf, note, safeOutput, warning, wrapEnd } from "./output/style.ts";
+import {
+  BLANK,
+  brief,
+  linesOf,
+  note,
+  safeOutput,
+  type TranscriptLine,
+  warning,
+  wrapEnd,
+} from "./output/style.ts";
 
 const LIVE_OUTPUT_LINES = 4;
 const MAX_SHOWN_CALLS = 6;
@@ -87,7 +96,7 @@ export class Activity {
   }
 
   /** The last result, in full. */
-  lastResult(): Line[] {
+  lastResult(): TranscriptLine[] {
     if (!this.#last) return note("There is no result to expand.");
     const { call, patch, result } = this.#last;
     const head = { text: describeCall(call, this.cwd, this.display.columns) };

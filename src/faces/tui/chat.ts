@@ -1,15 +1,15 @@
 import chalk from "chalk";
 import type { Question, Stop } from "../../agent/outcome.ts";
+import type { Context } from "../../core/context.ts";
 import { CLIError, toCLIError } from "../../core/errors.ts";
 import type { MemoryEntry } from "../../memory/entry.ts";
 import type { UserMessage } from "../../models/message.ts";
-import type { Site } from "../../project/project.ts";
 import { type LiveFace, LiveRun } from "../../run/live.ts";
 import type { RunRequest } from "../../run/run.ts";
 import type { Activity } from "./activity.ts";
 import type { Asking, Dialogs } from "./input/dialogs.ts";
 import type { Display } from "./output/display.ts";
-import { BLANK, failure, type Line, linesOf, note, safe, warning } from "./output/style.ts";
+import { BLANK, failure, linesOf, note, safe, type TranscriptLine, warning } from "./output/style.ts";
 import { askPermission, askUser, questionLines } from "./permission.ts";
 
 const UNFINISHED: Record<Exclude<Stop, "end_turn">, string> = {
@@ -23,7 +23,7 @@ const UNFINISHED: Record<Exclude<Stop, "end_turn">, string> = {
 };
 
 /** Something to do when nothing else is being done. */
-export interface Job {
+export interface ChatJob {
   /** What the person typed, if they did. */
   typed?: string;
   label: string;
@@ -32,7 +32,7 @@ export interface Job {
 
 /** The open session, and the work that is under way or waiting for it. */
 export class Chat {
-  readonly queue: Job[] = [];
+  readonly queue: ChatJob[] = [];
   work: { startedAt: number; stopper: AbortController; done: Promise<void> } | undefined;
   /** Absent until there is a model. */
   live: LiveRun | undefined;
@@ -43,7 +43,7 @@ export class Chat {
   #asides = { stopper: new AbortController(), done: Promise.resolve<unknown>(undefined) };
 
   constructor(
-    readonly site: Site,
+    readonly site: Context,
     public request: RunRequest,
     readonly display: Display,
     readonly dialogs: Dialogs,
@@ -51,11 +51,11 @@ export class Chat {
   ) {}
 
   /** Prints a block, set off from the one before it. */
-  say(lines: Line[]): void {
+  say(lines: TranscriptLine[]): void {
     this.display.print([BLANK, ...lines]);
   }
 
-  enqueue(job: Job): void {
+  enqueue(job: ChatJob): void {
     this.queue.push(job);
     this.#next();
   }
@@ -66,7 +66,7 @@ export class Chat {
   }
 
   /** Does a job now, beside any other. Its failure is printed. */
-  async attempt({ run }: Pick<Job, "run">, signal: AbortSignal): Promise<void> {
+  async attempt({ run }: Pick<ChatJob, "run">, signal: AbortSignal): Promise<void> {
     try {
       await run(signal);
     } catch (thrown) {
@@ -78,7 +78,7 @@ export class Chat {
   }
 
   /** It is stopped if its session closes first. */
-  aside(run: Job["run"]): void {
+  aside(run: ChatJob["run"]): void {
     const { stopper, done } = this.#asides;
     this.#asides.done = Promise.all([done, this.attempt({ run }, stopper.signal)]);
   }
@@ -129,7 +129,7 @@ export class Chat {
     this.#asides = { stopper: new AbortController(), done: Promise.resolve() };
     stopper.abort();
     await done;
-    await live?.run.close();
+    await live?.close();
   }
 
   /** The agent takes up a background subagent's report, unless a turn has done so by then. */
@@ -156,7 +156,7 @@ export class Chat {
     };
   }
 
-  #asking(signal: AbortSignal | undefined, lines: Line[], subject?: string): Asking {
+  #asking(signal: AbortSignal | undefined, lines: TranscriptLine[], subject?: string): Asking {
     let printed = 0;
     const onShow = () => {
       this.activity.settle();

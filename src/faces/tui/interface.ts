@@ -1,37 +1,37 @@
 import { join } from "node:path";
 import type { ReadStream, WriteStream } from "node:tty";
 import chalk from "chalk";
+import type { Context } from "../../core/context.ts";
 import { errorCode } from "../../core/errors.ts";
 import { homeFolder, isInside, projectDataFolder } from "../../core/folders.ts";
 import { VERSION } from "../../core/package.ts";
 import { shellLine } from "../../core/text.ts";
 import type { Program } from "../../program/program.ts";
 import { currentRoot } from "../../project/place.ts";
-import type { Site } from "../../project/project.ts";
 import type { RunRequest } from "../../run/run.ts";
 import { Activity } from "./activity.ts";
 import { Chat } from "./chat.ts";
 import { Controls } from "./controls.ts";
 import { Headless } from "./headless.ts";
 import { Completer } from "./input/completion.ts";
-import { Composer, type Draft } from "./input/composer.ts";
+import { Composer, type PromptDraft } from "./input/composer.ts";
 import { Dialogs } from "./input/dialogs.ts";
-import { History } from "./input/history.ts";
+import { PromptHistory } from "./input/history.ts";
 import { Keyboard } from "./input/keys.ts";
 import { Display } from "./output/display.ts";
 import { note, safe } from "./output/style.ts";
-import type { Scene } from "./output/view.ts";
+import type { LiveRegion } from "./output/view.ts";
 import { promptLines } from "./replay.ts";
 import { chooseFirstModel, ensureOpen, offerTrust } from "./setup.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
 import { showSession } from "./slash/sessions.ts";
 import { completableSkills } from "./slash/skills.ts";
-import { Status } from "./status.ts";
+import { StatusLine } from "./status.ts";
 import { takeTurn } from "./turn.ts";
 
 export interface InterfaceOptions {
-  site: Omit<Site, "warn">;
+  site: Omit<Context, "warn">;
   request: RunRequest;
   streams: { input: ReadStream; output: WriteStream };
   /** Belay's own command line. */
@@ -49,7 +49,7 @@ export class Interface {
   readonly #composer: Composer;
   readonly #controls: Controls;
   readonly #keyboard: Keyboard;
-  readonly #status: Status;
+  readonly #status: StatusLine;
   #leave = () => {};
   #fail: (error: unknown) => void = () => {};
   #hasTerminal = false;
@@ -66,7 +66,7 @@ export class Interface {
       this.#fail = reject;
     });
     this.#belay = new Headless(options.belay, this.chat);
-    this.#status = new Status();
+    this.#status = new StatusLine();
     this.#composer = this.#newComposer();
     this.#controls = new Controls(this.chat, this.#composer, {
       leave: this.#leave,
@@ -113,7 +113,9 @@ export class Interface {
 
   #newComposer(): Composer {
     const { cwd, env, signal } = this.options.site;
-    const history = new History(join(projectDataFolder(currentRoot({ cwd, env }), env), "prompts.jsonl"));
+    const history = new PromptHistory(
+      join(projectDataFolder(currentRoot({ cwd, env }), env), "prompts.jsonl"),
+    );
     const workspace = () => this.chat.live?.agent.workspace;
     const completer = new Completer(
       () => COMMANDS,
@@ -144,7 +146,7 @@ export class Interface {
     return { chat: this.chat, belay, signal, leave: this.#leave, open: () => ensureOpen(belay, signal) };
   }
 
-  #submit({ shown, text }: Draft): void {
+  #submit({ shown, text }: PromptDraft): void {
     const { chat } = this;
     const { secrets, signal } = chat.site;
     const slash = commandIn(text);
@@ -160,7 +162,7 @@ export class Interface {
       void chat.attempt({ run: async () => this.#composer.history.add(secrets.redactText(text)) }, signal);
   }
 
-  #scene(): Scene {
+  #scene(): LiveRegion {
     const { activity, live, queue, work } = this.chat;
     activity.settle();
     return {

@@ -3,7 +3,7 @@ import type { Question } from "../../agent/outcome.ts";
 import type { LiveFace } from "../../run/live.ts";
 import type { Asking, Choice, Dialogs } from "./input/dialogs.ts";
 import { diffLines, hunksOf } from "./output/calls.ts";
-import { type Line, linesOf, safe } from "./output/style.ts";
+import { linesOf, safe, type TranscriptLine } from "./output/style.ts";
 
 /** The cells before a label, for the pointer and the key. */
 const LABEL_MARGIN = "❯ (a) ".length;
@@ -14,7 +14,7 @@ type Reply = "yes" | "always" | "no" | "explain";
 export function questionLines(
   { call, action, preview = "", reason, needs }: Question,
   asker?: string,
-): Line[] {
+): TranscriptLine[] {
   const heading =
     needs === "production" ? chalk.red.bold("Consent for PRODUCTION") : chalk.bold("Permission");
   const isDiff = preview.startsWith("--- ");

@@ -106,7 +106,7 @@ export async function chooseFirstModel(belay: Headless, signal: AbortSignal): Pr
     });
     const { file, save } = openUserSettings(chat.site.env);
     const { provider, name } = live.agent.model;
-    save("model", chosen.model ?? nameOf({ provider, model: name }, providerTableOf(live.run.project)));
+    save("model", chosen.model ?? nameOf({ provider, model: name }, providerTableOf(live.project)));
     chat.say(note(`Using ${live.agent.model.name}, now and at later starts. "model" in ${file} says so.`));
     return live;
   }

@@ -28,7 +28,7 @@ export function ago(time: Date): string {
 }
 
 /** The status line's figures, each worked out again only when the session has grown. */
-export class Status {
+export class StatusLine {
   #session: Session | undefined;
   #priced = 0;
   #cost = 0;

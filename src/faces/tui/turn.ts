@@ -17,7 +17,7 @@ async function hintAtSharing(chat: Chat, live: LiveRun): Promise<void> {
 
 /** Suggests memories in a note. A dialog would interrupt a person who is writing their next prompt. */
 async function offerMemories(chat: Chat, live: LiveRun, signal: AbortSignal): Promise<void> {
-  const entries = await suggestMemories(live.agent, live.run.project, signal);
+  const entries = await suggestMemories(live.agent, live.project, signal);
   if (entries.length === 0) return;
   chat.suggestions.push(...entries);
   const lines = entries.map(({ description }) => `Worth remembering? ${description}`);

@@ -1,4 +1,4 @@
-import type { Block } from "../action.ts";
+import type { NamedBlock } from "../action.ts";
 import { EXCEPTIONS } from "./exceptions.ts";
 import { BLOCK_RULES } from "./rules.ts";
 import type { Exception, Facts, Sign } from "./sign.ts";
@@ -38,7 +38,7 @@ const SIEVES = BLOCK_RULES.map(({ name, desc, signs = [] }) => {
 });
 
 /** The built-in block rules that a command meets, and that no built-in exception lifts. */
-export function blocksMet(facts: Facts): Block[] {
+export function blocksMet(facts: Facts): NamedBlock[] {
   const met = SIEVES.filter(({ name, signs, anyCommand, sieve }) => {
     if (!(sieve.test(facts.command) ? signs : anyCommand).some((sign) => shows(facts, sign))) return false;
     return !EXCEPTIONS.some((exception) => exception.lifts.includes(name) && lifts(exception, facts, signs));

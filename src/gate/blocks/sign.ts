@@ -1,5 +1,3 @@
-import type { Block } from "../action.ts";
-
 /** What the text shows of one simple command. */
 export interface Facts {
   /** Its gist: the program and arguments, without wrappers or plain text. */
@@ -42,11 +40,11 @@ export interface Sign {
 }
 
 /** A rule without signs is one that no pattern can see. The classifier still weighs it. */
-export interface BlockRule extends Block {
+export interface BlockRule extends NamedBlock {
   signs?: Sign[];
 }
 
-export interface Exception extends Block {
+export interface Exception extends NamedBlock {
   /** The names of the only rules that it lifts. */
   lifts: string[];
   signs?: Sign[];

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { ShellPart } from "../action.ts";
 import { isHarmlessAssignment } from "./effects.ts";
 import { nameOf, spellingsOf, toPart, type Wrapping } from "./part.ts";
-import { Scope, type Where } from "./scope.ts";
+import { type LinePlace, ShellScope } from "./scope.ts";
 import { feed, nothing, type SimpleCommand, simpleCommands, unparsed } from "./syntax.ts";
 import { textsOf } from "./words.ts";
 import { auditedCommands, inlineScript, splitFind, unwrap } from "./wrappers.ts";
@@ -11,7 +11,7 @@ const MAX_NESTING = 16;
 
 const movesShell = (name: string) => name === "cd" || name === "pushd";
 
-function partsOf(command: SimpleCommand, outer: Wrapping, scope: Scope): ShellPart[] {
+function partsOf(command: SimpleCommand, outer: Wrapping, scope: ShellScope): ShellPart[] {
   const [first, ...args] = command.words;
   const name = nameOf(first?.text ?? "");
   const plain = !command.opaque && command.assignments.every(isHarmlessAssignment);
@@ -66,7 +66,12 @@ function partsOf(command: SimpleCommand, outer: Wrapping, scope: Scope): ShellPa
 }
 
 /** `piped` is what reaches the line as a whole. */
-function lineParts(line: string, wrapping: Wrapping, scope: Scope, piped: SimpleCommand[] = []): ShellPart[] {
+function lineParts(
+  line: string,
+  wrapping: Wrapping,
+  scope: ShellScope,
+  piped: SimpleCommand[] = [],
+): ShellPart[] {
   const found = scope.hasRoomFor(1) ? simpleCommands(line) : unparsed();
   const size = found.reduce((sum, { words }) => sum + words.length + 1, 0);
   const commands = feed(scope.hasRoomFor(size) ? found : unparsed(), piped);
@@ -87,10 +92,10 @@ function lineParts(line: string, wrapping: Wrapping, scope: Scope, piped: Simple
 }
 
 /** Takes a shell line apart, without running any of it. */
-export function analyseShell(line: string, where: Where): ShellPart[] {
+export function analyseShell(line: string, where: LinePlace): ShellPart[] {
   return lineParts(
     line,
     { spellings: [], prefix: [], earlier: [], transparent: true, depth: 0 },
-    new Scope(where),
+    new ShellScope(where),
   );
 }

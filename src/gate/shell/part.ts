@@ -1,13 +1,13 @@
 import { basename, resolve } from "node:path";
 import { isInside } from "../../core/folders.ts";
 import { oneLine } from "../../core/text.ts";
-import type { Block, CommandEffect, Need, ShellPart } from "../action.ts";
+import type { CommandEffect, NamedBlock, Need, ShellPart } from "../action.ts";
 import { blocksMet } from "../blocks/match.ts";
 import { claimOf } from "./claims.ts";
 import { commandEffect } from "./effects.ts";
 import { splitGit } from "./git.ts";
 import { type Operands, operandsOf, withoutText } from "./operands.ts";
-import type { Scope, Where } from "./scope.ts";
+import type { LinePlace, ShellScope } from "./scope.ts";
 import type { SimpleCommand } from "./syntax.ts";
 import { type ShellWord, textsOf } from "./words.ts";
 
@@ -69,7 +69,7 @@ function fedTo({ sources, documents }: SimpleCommand): string {
 }
 
 /** Whether all that a command destroys is plainly in the working or the temporary folder, and not all of either. */
-function destroysOnlyBelow(words: ShellWord[], scope: Scope): boolean {
+function destroysOnlyBelow(words: ShellWord[], scope: ShellScope): boolean {
   if (scope.lost || !words.every((word) => word.known)) return false;
   const [first = "", ...args] = textsOf(words);
   const { cwd } = scope.where;
@@ -94,13 +94,13 @@ function overallEffect(
 }
 
 /** Each `git -C` moves on from the one before. */
-function foldersOf([name, ...args]: string[], scope: Scope): string[] {
+function foldersOf([name, ...args]: string[], scope: ShellScope): string[] {
   const moves = name === "git" ? splitGit(args).folders : [];
   const reached = moves.reduce((folders, move) => scope.locate(move, folders), scope.folders);
   return [...new Set([...scope.folders, ...reached])];
 }
 
-function pathsOf(command: SimpleCommand, operands: Operands, folders: string[], scope: Scope) {
+function pathsOf(command: SimpleCommand, operands: Operands, folders: string[], scope: ShellScope) {
   const locate = (words: string[], from?: string[]) => words.flatMap((word) => scope.locate(word, from));
   const expanded = (words: ShellWord[]) => locate(textsOf(scope.expand(words) ?? words));
   const redirects = expanded(command.outputs);
@@ -124,8 +124,8 @@ function blocksOf(
   command: SimpleCommand,
   part: ShellPart,
   { prefix, earlier }: Wrapping,
-  scope: Scope,
-): Block[] {
+  scope: ShellScope,
+): NamedBlock[] {
   const [first = "", ...args] = textsOf(command.words);
   const name = basename(first);
   return blocksMet({
@@ -148,7 +148,7 @@ function claimsOf(
   gist: string,
   wrapping: Wrapping,
   inert: boolean,
-  { isPersonOnly }: Where,
+  { isPersonOnly }: LinePlace,
 ): Need | undefined {
   const values = textsOf(command.assignments.flatMap((assignment) => assignment.values));
   const unparsed = command.opaque === "unparsed" ? wrapping.spellings : [];
@@ -162,7 +162,7 @@ function claimsOf(
 export function toPart(
   command: SimpleCommand,
   wrapping: Wrapping,
-  scope: Scope,
+  scope: ShellScope,
   given?: CommandEffect,
 ): ShellPart {
   const [first, ...typed] = command.words;

@@ -18,7 +18,7 @@ const MAX_PATH_LENGTH = 4096;
 const MAX_WILDCARDS = 4;
 
 /** Where a line would run. */
-export interface Where {
+export interface LinePlace {
   cwd: string;
   home: string;
   /** The names in a folder. Without it, a glob is judged only by its text. */
@@ -35,7 +35,7 @@ function tidy(path: string): string {
 }
 
 /** Where the commands of a line may be, as its `cd`s move them. */
-export class Scope {
+export class ShellScope {
   /** A `cd` may fail or sit in a branch, so each one adds to where later commands may run. */
   folders: string[];
   /** After a `cd` to somewhere that the text does not show. */
@@ -43,7 +43,7 @@ export class Scope {
   #namesLeft = MAX_NAMES;
   #wordsLeft = MAX_WORDS;
 
-  constructor(readonly where: Where) {
+  constructor(readonly where: LinePlace) {
     this.folders = [where.cwd];
   }
 

@@ -6,7 +6,7 @@ import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { isSecretField, secretScrubber } from "../../core/secret-patterns.ts";
 import { REDACTED } from "../../core/secrets.ts";
 import { escapeRegExp, printable } from "../../core/text.ts";
-import type { StoreSite } from "../store-context.ts";
+import type { MemoryContext } from "../context.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Share } from "./share.ts";
 
@@ -20,7 +20,7 @@ const PATH_START = String.raw`(?<![\w.~-])`;
 const ANY_HOME = new RegExp(String.raw`${PATH_START}/(?:home|Users)/[\w.-]+(?=/)`, "g");
 
 /** The longest folder goes first, since a project usually lies in the home folder. */
-function pathScrubber({ root, env }: StoreSite): Clean {
+function pathScrubber({ root, env }: MemoryContext): Clean {
   const folders: [string, string][] = [
     // Its name spells out the project's path.
     [projectDataFolder(root, env), "<project data>"],
@@ -44,9 +44,9 @@ function pathScrubber({ root, env }: StoreSite): Clean {
 }
 
 /** Takes out secrets and paths, and every character that XML forbids or a terminal would obey. */
-export function textCleaner(site: StoreSite): Clean {
-  const withoutSecrets = secretScrubber(site);
-  const withoutPaths = pathScrubber(site);
+export function textCleaner(context: MemoryContext): Clean {
+  const withoutSecrets = secretScrubber(context);
+  const withoutPaths = pathScrubber(context);
   return (text) => {
     // Colours go first, since one could stand in the middle of a secret.
     const plain = stripVTControlCharacters(text)

@@ -11,12 +11,12 @@ export type Inline =
   | { kind: "strong" | "em" | "del"; children: Inline[] }
   | { kind: "link"; href: string; children: Inline[] };
 
-export type Block =
+export type DocumentBlock =
   | { kind: "paragraph" | "heading"; inlines: Inline[] }
   | { kind: "code"; text: string; language: string }
-  | { kind: "quote"; blocks: Block[] }
+  | { kind: "quote"; blocks: DocumentBlock[] }
   /** An ordered list has a `start`. */
-  | { kind: "list"; start?: number; items: Block[][] }
+  | { kind: "list"; start?: number; items: DocumentBlock[][] }
   /** The first row is the header. */
   | { kind: "table"; rows: Inline[][][] }
   | { kind: "rule" };
@@ -56,9 +56,9 @@ function toInline(token: MarkedToken, depth: number): Inline {
 const toInlines = (tokens: Token[], depth: number): Inline[] =>
   tokens.map((token) => toInline(token as MarkedToken, depth));
 
-const literal = (text: string): Block => ({ kind: "code", text: text.trimEnd(), language: "" });
+const literal = (text: string): DocumentBlock => ({ kind: "code", text: text.trimEnd(), language: "" });
 
-function toBlock(token: MarkedToken, depth: number): Block | Block[] {
+function toBlock(token: MarkedToken, depth: number): DocumentBlock | DocumentBlock[] {
   if (depth > MAX_DEPTH) return literal(token.raw);
   switch (token.type) {
     case "space":
@@ -100,7 +100,7 @@ function withCheckbox(tokens: Token[]): Token[] {
   return [{ ...first, tokens: [box, ...(first.tokens ?? [])] }, ...rest];
 }
 
-const toBlocks = (tokens: Token[], depth: number): Block[] =>
+const toBlocks = (tokens: Token[], depth: number): DocumentBlock[] =>
   tokens.flatMap((token) => toBlock(token as MarkedToken, depth));
 
 /** Matching emphasis marks takes quadratic time, so a very long paragraph is left as it is. */
@@ -112,7 +112,7 @@ class BoundedLexer extends Lexer {
   }
 }
 
-export function parseDocument(markdown: string): Block[] {
+export function parseDocument(markdown: string): DocumentBlock[] {
   try {
     return toBlocks(new BoundedLexer().lex(markdown), 0);
   } catch {

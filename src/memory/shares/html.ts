@@ -1,4 +1,4 @@
-import { type Block, type Inline, parseDocument } from "./document.ts";
+import { type DocumentBlock, type Inline, parseDocument } from "./document.ts";
 import type { SharedCall } from "./exchange.ts";
 import { escapeMarkup, MONO, type Palette, themed } from "./markup.ts";
 import { bylineOf, diffOf, type Share, subjectOf } from "./share.ts";
@@ -70,7 +70,7 @@ const inlinesHtml = (inlines: Inline[]) => inlines.map(inlineHtml).join("");
 const rowHtml = (row: Inline[][], index: number) =>
   element("tr", row.map((cell) => element(index ? "td" : "th", inlinesHtml(cell))).join(""));
 
-function blockHtml(block: Block): string {
+function blockHtml(block: DocumentBlock): string {
   switch (block.kind) {
     case "paragraph":
       return `<p dir="auto">${inlinesHtml(block.inlines)}</p>`;
@@ -91,7 +91,7 @@ function blockHtml(block: Block): string {
   }
 }
 
-const blocksHtml = (blocks: Block[]) => blocks.map(blockHtml).join("\n");
+const blocksHtml = (blocks: DocumentBlock[]) => blocks.map(blockHtml).join("\n");
 
 function diffHtml(call: SharedCall): string {
   const diff = diffOf(call);

@@ -1,6 +1,6 @@
 import { oneLine } from "../../core/text.ts";
 import { fenced } from "../../sessions/fence.ts";
-import { type Block, type Inline, parseDocument } from "./document.ts";
+import { type DocumentBlock, type Inline, parseDocument } from "./document.ts";
 import type { SharedCall } from "./exchange.ts";
 import { bylineOf, diffOf, type Share, subjectOf } from "./share.ts";
 
@@ -36,7 +36,7 @@ function prefixed(text: string, first: string, others: string): string {
   return [first + opening, ...rest.map((line) => (line ? others + line : others.trimEnd()))].join("\n");
 }
 
-function listItem(blocks: Block[], marker: string): string {
+function listItem(blocks: DocumentBlock[], marker: string): string {
   return prefixed(blocksText(blocks), marker, " ".repeat(marker.length));
 }
 
@@ -46,7 +46,7 @@ function tableText([header = [], ...body]: Inline[][][]): string {
   return rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }
 
-function blockText(block: Block): string {
+function blockText(block: DocumentBlock): string {
   switch (block.kind) {
     case "paragraph":
       return inlinesText(block.inlines).trim();
@@ -69,7 +69,7 @@ function blockText(block: Block): string {
   }
 }
 
-const blocksText = (blocks: Block[]) => blocks.map(blockText).join("\n\n");
+const blocksText = (blocks: DocumentBlock[]) => blocks.map(blockText).join("\n\n");
 
 function stepText(call: SharedCall): string {
   const line = `**${escapeMarkdown(oneLine(call.name))}** ${codeSpan(subjectOf(call))}`.trim();

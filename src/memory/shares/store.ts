@@ -8,7 +8,7 @@ import { damagedError, readRecord } from "../../core/formats/records.ts";
 import { withLock } from "../../core/lock.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
 import { writeRecord, writeWhole } from "../../core/write-file.ts";
-import type { StoreSite } from "../store-context.ts";
+import type { MemoryContext } from "../context.ts";
 import { cleanExchange, textCleaner } from "./clean.ts";
 import type { Exchange } from "./exchange.ts";
 import { RENDERINGS, type Rendering, type ShareFormat } from "./formats.ts";
@@ -46,7 +46,7 @@ export interface StoredShare extends Share {
   markdown: string;
 }
 
-export const sharesFolder = ({ root, env }: StoreSite): string =>
+export const sharesFolder = ({ root, env }: MemoryContext): string =>
   join(projectDataFolder(root, env), "shares");
 
 function pick(exchanges: Exchange[], number: number): Exchange {
@@ -58,7 +58,11 @@ function pick(exchanges: Exchange[], number: number): Exchange {
   );
 }
 
-function draftShare(site: StoreSite, { sessionId, exchanges }: ShareSource, options: ShareOptions): Share {
+function draftShare(
+  site: MemoryContext,
+  { sessionId, exchanges }: ShareSource,
+  options: ShareOptions,
+): Share {
   const { title = "", description = "", tags = [], format = "all" } = options;
   const chosen = pick(exchanges, options.exchange ?? 1);
   const clean = textCleaner(site);
@@ -84,7 +88,7 @@ function draftShare(site: StoreSite, { sessionId, exchanges }: ShareSource, opti
 
 const renderingsOf = ({ exports }: Share) => RENDERINGS.filter((rendering) => exports[rendering]);
 
-function located(share: Share, site: StoreSite): StoredShare {
+function located(share: Share, site: MemoryContext): StoredShare {
   const pathOf = (extension: string) => join(sharesFolder(site), `${share.id}.${extension}`);
   const rendered = Object.fromEntries(renderingsOf(share).map((each) => [each, pathOf(each)]));
   return { ...share, files: { json: pathOf("json"), ...rendered }, markdown: renderMarkdown(share) };
@@ -97,7 +101,7 @@ function readStored(path: string): Share[] {
   throw damagedError(path);
 }
 
-function pathsStartingWith(prefix: string, site: StoreSite): string[] {
+function pathsStartingWith(prefix: string, site: MemoryContext): string[] {
   const folder = sharesFolder(site);
   return (ifExists(() => readdirSync(folder)) ?? [])
     .filter((name) => /^[\da-f]{8}\.json$/.test(name) && name.startsWith(prefix))
@@ -105,7 +109,7 @@ function pathsStartingWith(prefix: string, site: StoreSite): string[] {
 }
 
 /** Newest first. One that cannot be read is left out, with a warning. */
-export function listShares(site: StoreSite): Share[] {
+export function listShares(site: MemoryContext): Share[] {
   const shares = pathsStartingWith("", site).flatMap((path) => {
     try {
       return readStored(path);
@@ -118,7 +122,7 @@ export function listShares(site: StoreSite): Share[] {
 }
 
 /** The start of an id will do. */
-export function readShare(site: StoreSite, id: string): StoredShare {
+export function readShare(site: MemoryContext, id: string): StoredShare {
   const paths = pathsStartingWith(id.toLowerCase(), site);
   if (paths.length > 1) throw new UsageError(`'${id}' starts several shares' ids. Give more of it.`);
   const [share] = paths.flatMap(readStored);
@@ -132,7 +136,7 @@ function indexLine(share: Share): string {
 }
 
 export async function writeShare(
-  site: StoreSite,
+  site: MemoryContext,
   source: ShareSource,
   options: ShareOptions,
 ): Promise<StoredShare> {

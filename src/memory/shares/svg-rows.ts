@@ -1,9 +1,9 @@
 import { plural } from "../../core/text.ts";
 import { widthOf } from "../../program/table.ts";
-import { type Block, type Inline, parseDocument, plainText } from "./document.ts";
+import { type DocumentBlock, type Inline, parseDocument, plainText } from "./document.ts";
 import type { SharedCall } from "./exchange.ts";
 import { bylineOf, diffOf, type Share, subjectOf } from "./share.ts";
-import { type Span, wrap } from "./wrap.ts";
+import { type TextSpan, wrap } from "./wrap.ts";
 
 export const COLUMNS = 88;
 const TITLE_COLUMNS = 56;
@@ -12,30 +12,34 @@ const TITLE_COLUMNS = 56;
 const MAX_ROWS = { prompt: 30, steps: 60, diff: 12, answer: 200 };
 
 /** One line of the picture. */
-export interface Row {
-  spans: Span[];
+export interface PictureRow {
+  spans: TextSpan[];
   kind?: "title" | "label" | "gap";
   /** The colour behind it. Neighbours with the same one share a panel. */
   panel?: "tint" | "well" | "added" | "removed";
 }
 
-const GAP: Row = { spans: [], kind: "gap" };
+const GAP: PictureRow = { spans: [], kind: "gap" };
 
-const rowsOf = (spans: Span[], columns: number, look: Omit<Row, "spans"> = {}): Row[] =>
+const rowsOf = (spans: TextSpan[], columns: number, look: Omit<PictureRow, "spans"> = {}): PictureRow[] =>
   wrap(spans, columns).map((line) => ({ ...look, spans: line }));
 
-const muted = (text: string): Span => ({ text, style: "muted" });
+const muted = (text: string): TextSpan => ({ text, style: "muted" });
 
-function atMost(count: number, rows: Row[]): Row[] {
+function atMost(count: number, rows: PictureRow[]): PictureRow[] {
   if (rows.length <= count + 1) return rows;
   return [...rows.slice(0, count), { spans: [muted(`… ${plural(rows.length - count, "more line")}`)] }];
 }
 
-function hanging(rows: Row[], first: Span, others: Span = { text: " ".repeat(first.text.length) }): Row[] {
+function hanging(
+  rows: PictureRow[],
+  first: TextSpan,
+  others: TextSpan = { text: " ".repeat(first.text.length) },
+): PictureRow[] {
   return rows.map((row, index) => ({ ...row, spans: [index ? others : first, ...row.spans] }));
 }
 
-function spansOf(inlines: Inline[], outer = ""): Span[] {
+function spansOf(inlines: Inline[], outer = ""): TextSpan[] {
   return inlines.flatMap((inline) => {
     const style = inline.kind === "text" ? outer : `${outer} ${inline.kind}`.trim();
     return "text" in inline ? [{ text: inline.text, style }] : spansOf(inline.children, style);
@@ -43,7 +47,7 @@ function spansOf(inlines: Inline[], outer = ""): Span[] {
 }
 
 /** In columns if they fit, and otherwise with a bar between cells. */
-function tableRows(rows: Inline[][][], columns: number): Row[] {
+function tableRows(rows: Inline[][][], columns: number): PictureRow[] {
   const cells = rows.map((row) => row.map(plainText));
   const widths = (cells[0] ?? []).map((_, column) =>
     Math.max(...cells.map((row) => widthOf(row[column] ?? ""))),
@@ -56,7 +60,7 @@ function tableRows(rows: Inline[][][], columns: number): Row[] {
   });
 }
 
-function listRows({ start, items }: Extract<Block, { kind: "list" }>, columns: number): Row[] {
+function listRows({ start, items }: Extract<DocumentBlock, { kind: "list" }>, columns: number): PictureRow[] {
   return items.flatMap((item, index) => {
     const marker = start === undefined ? "• " : `${start + index}. `;
     const rows = item.flatMap((block) => blockRows(block, columns - marker.length));
@@ -64,7 +68,7 @@ function listRows({ start, items }: Extract<Block, { kind: "list" }>, columns: n
   });
 }
 
-function blockRows(block: Block, columns: number): Row[] {
+function blockRows(block: DocumentBlock, columns: number): PictureRow[] {
   switch (block.kind) {
     case "paragraph":
       return rowsOf(spansOf(block.inlines), columns);
@@ -83,10 +87,10 @@ function blockRows(block: Block, columns: number): Row[] {
   }
 }
 
-const blocksRows = (blocks: Block[], columns: number): Row[] =>
+const blocksRows = (blocks: DocumentBlock[], columns: number): PictureRow[] =>
   blocks.flatMap((block) => [GAP, ...blockRows(block, columns)]).slice(1);
 
-function stepRows(call: SharedCall): Row[] {
+function stepRows(call: SharedCall): PictureRow[] {
   const mark = call.isError ? { text: "✗ ", style: "bad" } : { text: "✓ ", style: "good" };
   const summary = rowsOf([{ text: call.name, style: "strong" }, muted(` ${subjectOf(call)}`)], COLUMNS - 2);
   const diff = diffOf(call).flatMap(({ kind, text }) =>
@@ -96,12 +100,12 @@ function stepRows(call: SharedCall): Row[] {
   return [...hanging(summary, mark), ...change];
 }
 
-function section(label: string, limit: number, rows: Row[]): Row[] {
+function section(label: string, limit: number, rows: PictureRow[]): PictureRow[] {
   if (rows.length === 0) return [];
   return [GAP, GAP, { spans: [{ text: label }], kind: "label" }, ...atMost(limit, rows)];
 }
 
-export function rowsOfShare(share: Share): Row[] {
+export function rowsOfShare(share: Share): PictureRow[] {
   const { title, description, tags, exchange } = share;
   const byline = [bylineOf(share), ...tags.map((tag) => `#${tag}`)].join("  ");
   return [

@@ -1,6 +1,6 @@
 import { escapeMarkup, MONO, type Palette, themed } from "./markup.ts";
 import type { Share } from "./share.ts";
-import { COLUMNS, type Row, rowsOfShare } from "./svg-rows.ts";
+import { COLUMNS, type PictureRow, rowsOfShare } from "./svg-rows.ts";
 
 /** Common monospaced fonts are at most 0.603 of their size wide. */
 const CELL_WIDTH = 8.45;
@@ -32,11 +32,11 @@ text { font-family: ${MONO}; font-size: 14px; white-space: pre; }
 .del { text-decoration: line-through; }
 .link { text-decoration: underline; }`;
 
-const heightOf = ({ kind }: Row) => HEIGHTS[kind ?? "plain"];
+const heightOf = ({ kind }: PictureRow) => HEIGHTS[kind ?? "plain"];
 
 const onGrid = (text: string) => escapeMarkup(text).replace(SQUARE, '<tspan class="square">$&</tspan>');
 
-function textElement({ spans, kind }: Row, top: number): string {
+function textElement({ spans, kind }: PictureRow, top: number): string {
   const inner = spans.map(({ text, style }) =>
     style ? `<tspan class="${style}">${onGrid(text)}</tspan>` : onGrid(text),
   );
@@ -50,7 +50,7 @@ function panelElement(panel: string, top: number, height: number): string {
 }
 
 /** Neighbouring rows with the same panel, or with none. */
-function groupsOf(rows: Row[]): Row[][] {
+function groupsOf(rows: PictureRow[]): PictureRow[][] {
   const starts = rows.flatMap(({ panel }, index) =>
     index && rows[index - 1]?.panel === panel ? [] : [index],
   );

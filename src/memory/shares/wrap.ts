@@ -1,7 +1,7 @@
 import { widthOf } from "../../program/table.ts";
 
 /** A run of text, and the classes that style it. */
-export interface Span {
+export interface TextSpan {
   text: string;
   style?: string;
 }
@@ -15,8 +15,8 @@ const PIECE =
 const graphemesOf = (text: string) => Array.from(GRAPHEMES.segment(text), ({ segment }) => segment);
 
 /** Lines of at most `columns` cells in a monospaced font. A word is split only if no line could hold it. */
-export function wrap(spans: Span[], columns: number): Span[][] {
-  let line: Span[] = [];
+export function wrap(spans: TextSpan[], columns: number): TextSpan[][] {
+  let line: TextSpan[] = [];
   const lines = [line];
   let used = 0;
   function breakLine(): void {

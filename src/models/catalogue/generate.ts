@@ -39,7 +39,7 @@ const SOURCE_MODEL = z.object({
 type SourceModel = z.output<typeof SOURCE_MODEL>;
 
 /** The source's data: each provider's file, parsed, by its name without `.json`. */
-export interface Source {
+export interface CatalogueSource {
   name: string;
   generatedAt: string;
   files: Map<string, unknown>;
@@ -100,7 +100,7 @@ function factsOf(model: SourceModel, provider: string): ModelFacts {
 }
 
 /** The source groups a provider's models by API. What is not a chat model of the known shape is left out. */
-function servedModels(source: Source, provider: string): ModelList {
+function servedModels(source: CatalogueSource, provider: string): ModelList {
   const { source: name = provider, only } = CHOICES[provider] ?? {};
   const file = source.files.get(name);
   const groups = Object.values(isObject(file) ? file : {}).filter(isObject);
@@ -124,7 +124,7 @@ function newest(list: ModelList | undefined, pattern: RegExp): string | undefine
 }
 
 /** Turns the source into a catalogue. Throws if a provider would be left with no default model. */
-export function generateCatalogue(source: Source, earlier: Catalogue | undefined): Generated {
+export function generateCatalogue(source: CatalogueSource, earlier: Catalogue | undefined): Generated {
   const lists: Record<string, ModelList> = {};
   const picks: CatalogueIndex["picks"] = {};
   const day = source.generatedAt.slice(0, 10);

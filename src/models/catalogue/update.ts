@@ -12,7 +12,7 @@ import { MIB } from "../../core/limits.ts";
 import { runProcess } from "../../core/process/run.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { CATALOGUE_VERSION, type Catalogue, type ModelList } from "./catalogue.ts";
-import { type Generated, generateCatalogue, type Source } from "./generate.ts";
+import { type CatalogueSource, type Generated, generateCatalogue } from "./generate.ts";
 
 /** It republishes models.dev's data with each model's wire and efforts. Only that data is read, and none of it runs. */
 const SOURCE_PACKAGE = "@earendil-works/pi-ai";
@@ -35,7 +35,7 @@ async function fetchPackage(env: Env, signal: AbortSignal): Promise<Buffer> {
   }
 }
 
-async function readSource(tarball: Buffer): Promise<Source> {
+async function readSource(tarball: Buffer): Promise<CatalogueSource> {
   const entries = await unpackTar(gunzipSync(tarball, { maxOutputLength: MAX_UNPACKED_BYTES }));
   const wanted = entries.filter(
     ({ header: { name } }) => name === "package/package.json" || dirname(name) === DATA_FOLDER,

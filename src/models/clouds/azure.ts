@@ -2,7 +2,7 @@
 
 import { UsageError } from "../../core/errors.ts";
 import { bearer, type Credential } from "../wires/wire.ts";
-import { type Cloud, type CloudSite, fromChain, loadLibrary, nameIn } from "./cloud.ts";
+import { type Cloud, type CloudContext, fromChain, loadLibrary, nameIn } from "./cloud.ts";
 
 /** What is used of `@azure/identity`. */
 interface Library {
@@ -27,7 +27,7 @@ function v1Url(given: URL): URL {
   return url;
 }
 
-function resourceUrl({ provider, env }: CloudSite): URL {
+function resourceUrl({ provider, env }: CloudContext): URL {
   const resource = nameIn(env, RESOURCE_VARIABLES);
   if (resource) return new URL(`https://${resource}.openai.azure.com`);
   throw new UsageError(
@@ -36,16 +36,16 @@ function resourceUrl({ provider, env }: CloudSite): URL {
 }
 
 /** The library keeps each token, and fetches the next shortly before it ends. */
-async function openChain(site: CloudSite): Promise<() => Promise<Credential>> {
-  const library = await loadLibrary<Library>("azure", site);
+async function openChain(context: CloudContext): Promise<() => Promise<Credential>> {
+  const library = await loadLibrary<Library>("azure", context);
   let token: (() => Promise<string>) | undefined;
   async function nextToken(): Promise<string> {
     token ??= library.getBearerTokenProvider(new library.DefaultAzureCredential(), SCOPE);
     return token();
   }
   return async () => {
-    const value = await fromChain(nextToken(), "Run 'az login'", site);
-    site.secrets.add(value);
+    const value = await fromChain(nextToken(), "Run 'az login'", context);
+    context.secrets.add(value);
     return { kind: "token", value, source: "Azure's credential chain" };
   };
 }
@@ -53,12 +53,12 @@ async function openChain(site: CloudSite): Promise<() => Promise<Credential>> {
 const headersOf = (credential: Credential) =>
   credential.kind === "key" ? { "api-key": credential.value } : bearer(credential);
 
-export async function openAzure(site: CloudSite): Promise<Cloud> {
-  const url = v1Url(site.url ?? resourceUrl(site));
+export async function openAzure(context: CloudContext): Promise<Cloud> {
+  const url = v1Url(context.url ?? resourceUrl(context));
   return {
-    provider: site.provider,
+    provider: context.provider,
     url,
-    credential: await (site.openKey?.(url) ?? openChain(site)),
+    credential: await (context.openKey?.(url) ?? openChain(context)),
     route: { address: async (wireUrl, credential) => ({ url: wireUrl, headers: headersOf(credential) }) },
   };
 }

@@ -7,7 +7,7 @@ import type { Env } from "../../core/host.ts";
 import type { Provider } from "../providers.ts";
 import { bearer } from "../wires/wire.ts";
 import { translate } from "./bedrock-response.ts";
-import { below, type Cloud, type CloudSite, fromChain, loadLibrary, nameIn } from "./cloud.ts";
+import { below, type Cloud, type CloudContext, fromChain, loadLibrary, nameIn } from "./cloud.ts";
 
 interface AwsKeys {
   accessKeyId: string;
@@ -46,8 +46,8 @@ function runtimeUrl(region: string): URL {
   return new URL(`https://bedrock-runtime.${region}.${domain}`);
 }
 
-async function profileRegion(site: CloudSite): Promise<string | undefined> {
-  const { loadConfig } = await loadLibrary<Library>("bedrock", site);
+async function profileRegion(context: CloudContext): Promise<string | undefined> {
+  const { loadConfig } = await loadLibrary<Library>("bedrock", context);
   const setting: Setting = {
     environmentVariableSelector: () => undefined,
     configFileSelector: ({ region }) => region,
@@ -58,12 +58,12 @@ async function profileRegion(site: CloudSite): Promise<string | undefined> {
 }
 
 /** There is no default, since the region decides where the user's code is sent. */
-async function regionOf(site: CloudSite): Promise<string> {
-  const readsProfiles = hasAddon("bedrock", site.env);
-  const region = nameIn(site.env, REGION_VARIABLES) ?? (readsProfiles && (await profileRegion(site)));
+async function regionOf(context: CloudContext): Promise<string> {
+  const readsProfiles = hasAddon("bedrock", context.env);
+  const region = nameIn(context.env, REGION_VARIABLES) ?? (readsProfiles && (await profileRegion(context)));
   if (region) return region;
   const otherWay = readsProfiles ? ", or a region in the AWS profile" : "";
-  throw new UsageError(`${site.provider.name} needs a region. Set ${REGION_VARIABLES[0]}${otherWay}.`);
+  throw new UsageError(`${context.provider.name} needs a region. Set ${REGION_VARIABLES[0]}${otherWay}.`);
 }
 
 /** These come before a profile, as they do in the AWS CLI, and need no library. */
@@ -74,26 +74,26 @@ function keysIn(env: Env): AwsKeys | undefined {
 }
 
 /** The library keeps temporary keys, and fetches the next shortly before they end. */
-async function openKeys(site: CloudSite) {
-  const given = keysIn(site.env);
-  if (given) return { region: await regionOf(site), source: "AWS_ACCESS_KEY_ID", next: async () => given };
-  const { defaultProvider } = await loadLibrary<Library>("bedrock", site);
-  const region = await regionOf(site);
+async function openKeys(context: CloudContext) {
+  const given = keysIn(context.env);
+  if (given) return { region: await regionOf(context), source: "AWS_ACCESS_KEY_ID", next: async () => given };
+  const { defaultProvider } = await loadLibrary<Library>("bedrock", context);
+  const region = await regionOf(context);
   const chain = defaultProvider({ parentClientConfig: { region } });
-  const next = () => fromChain(chain(), "Run 'aws configure' or 'aws sso login'", site);
+  const next = () => fromChain(chain(), "Run 'aws configure' or 'aws sso login'", context);
   return { region, source: "AWS's credential chain", next };
 }
 
-async function withSignatures(site: CloudSite): Promise<Access> {
-  const { region, source, next } = await openKeys(site);
+async function withSignatures(context: CloudContext): Promise<Access> {
+  const { region, source, next } = await openKeys(context);
   async function currentKeys(): Promise<AwsKeys> {
     const { accessKeyId, secretAccessKey, sessionToken } = await next();
-    site.secrets.add(secretAccessKey);
-    site.secrets.add(sessionToken);
+    context.secrets.add(secretAccessKey);
+    context.secrets.add(sessionToken);
     return { accessKeyId, secretAccessKey, sessionToken };
   }
   return {
-    url: site.url ?? runtimeUrl(region),
+    url: context.url ?? runtimeUrl(region),
     // The secret itself never travels, so the credential holds only the key's id.
     credential: async () => ({ kind: "key", value: (await currentKeys()).accessKeyId, source }),
     async sign(url, body) {
@@ -104,10 +104,10 @@ async function withSignatures(site: CloudSite): Promise<Access> {
   };
 }
 
-async function accessOf(site: CloudSite): Promise<Access> {
-  if (!site.openKey) return withSignatures(site);
-  const url = site.url ?? runtimeUrl(await regionOf(site));
-  return { url, credential: await site.openKey(url) };
+async function accessOf(context: CloudContext): Promise<Access> {
+  if (!context.openKey) return withSignatures(context);
+  const url = context.url ?? runtimeUrl(await regionOf(context));
+  return { url, credential: await context.openKey(url) };
 }
 
 function onMessages(provider: Provider): Provider {
@@ -120,13 +120,13 @@ function onMessages(provider: Provider): Provider {
   };
 }
 
-export async function openBedrock(site: CloudSite): Promise<Cloud> {
-  const { sign, ...access } = await accessOf(site);
+export async function openBedrock(context: CloudContext): Promise<Cloud> {
+  const { sign, ...access } = await accessOf(context);
   // A model's name may be an ARN, which has slashes.
-  const url = below(access.url, `/model/${encodeURIComponent(site.model)}/invoke-with-response-stream`);
+  const url = below(access.url, `/model/${encodeURIComponent(context.model)}/invoke-with-response-stream`);
   return {
     ...access,
-    provider: onMessages(site.provider),
+    provider: onMessages(context.provider),
     route: {
       async address(_wireUrl, credential, body) {
         const proof = sign ? await sign(url, body) : bearer(credential);

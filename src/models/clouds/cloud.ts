@@ -2,11 +2,11 @@
 
 import { untilAborted } from "../../core/abort.ts";
 import { hasAddon, loadAddon } from "../../core/addons.ts";
+import type { Context } from "../../core/context.ts";
 import { CLIError, errorCode, messageOf, UsageError } from "../../core/errors.ts";
 import { own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
 import type { HttpResponse } from "../../core/http/request.ts";
-import type { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import type { CloudName, Provider } from "../providers.ts";
 import type { Selection } from "../select.ts";
@@ -36,14 +36,11 @@ export interface Cloud {
 }
 
 /** All that a cloud is opened with. */
-export interface CloudSite extends Selection {
+export interface CloudContext extends Selection, Pick<Context, "env" | "secrets" | "signal"> {
   /** The user's own, from a flag, a variable or settings. */
   url: URL | undefined;
   /** Opens a key from a flag, a variable or an account. Where there is one, no chain is run. */
   openKey: ((url: URL) => Promise<() => Promise<Credential>>) | undefined;
-  env: Env;
-  secrets: Secrets;
-  signal: AbortSignal;
 }
 
 /** The first of these variables that is set. Its value goes into a URL, so it must be a plain name. */
@@ -62,7 +59,10 @@ export function below(base: URL, path: string): URL {
 }
 
 /** The cloud's own library. It reads the variables of the process, and cannot be handed others. */
-export async function loadLibrary<Library>(name: CloudName, { provider, env }: CloudSite): Promise<Library> {
+export async function loadLibrary<Library>(
+  name: CloudName,
+  { provider, env }: CloudContext,
+): Promise<Library> {
   if (hasAddon(name, env)) return (await loadAddon(name, env)) as Library;
   const ways = `Set ${provider.keyVariables[0]}, or install the ${name} add-on to use the cloud's own credentials.`;
   throw new CLIError("UNAUTHENTICATED", `${provider.name} has no key. ${ways}`, {
@@ -73,8 +73,8 @@ export async function loadLibrary<Library>(name: CloudName, { provider, env }: C
 const NETWORK_CAUSE = /^(ECONN\w+|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH)$/;
 
 /** Waits for a chain's answer. `advice` says how to give the chain something to find. */
-export async function fromChain<T>(answer: Promise<T>, advice: string, site: CloudSite): Promise<T> {
-  const { provider, signal } = site;
+export async function fromChain<T>(answer: Promise<T>, advice: string, context: CloudContext): Promise<T> {
+  const { provider, signal } = context;
   try {
     return await untilAborted(answer, signal);
   } catch (error) {

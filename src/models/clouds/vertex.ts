@@ -3,7 +3,7 @@
 import { UsageError } from "../../core/errors.ts";
 import type { Provider } from "../providers.ts";
 import { bearer, type Credential } from "../wires/wire.ts";
-import { below, type Cloud, type CloudSite, fromChain, loadLibrary, nameIn } from "./cloud.ts";
+import { below, type Cloud, type CloudContext, fromChain, loadLibrary, nameIn } from "./cloud.ts";
 
 interface AuthClient {
   quotaProjectId?: string;
@@ -45,7 +45,7 @@ function hostOf(location: string): string {
 }
 
 /** Anthropic's own variables come first for Claude. Its region may lack Gemini, so that is for Claude alone. */
-function placeOf({ env, model }: CloudSite): { project: string | undefined; location: string } {
+function placeOf({ env, model }: CloudContext): { project: string | undefined; location: string } {
   const [projects, locations] = isClaude(model)
     ? [
         [CLAUDE_PROJECT_VARIABLE, ...PROJECT_VARIABLES],
@@ -56,35 +56,35 @@ function placeOf({ env, model }: CloudSite): { project: string | undefined; loca
 }
 
 /** The user's own URL may name the project and the location itself. */
-function locationUrl(site: CloudSite, project: string | undefined): URL {
-  const { location } = placeOf(site);
-  const url = new URL(site.url ?? `https://${hostOf(location)}`);
+function locationUrl(context: CloudContext, project: string | undefined): URL {
+  const { location } = placeOf(context);
+  const url = new URL(context.url ?? `https://${hostOf(location)}`);
   const [whole] = LOCATION_PATH.exec(url.pathname) ?? [];
   if (whole) return Object.assign(url, { pathname: whole });
-  if (!project) throw new UsageError(`${site.provider.name} needs a project. Set GOOGLE_CLOUD_PROJECT.`);
+  if (!project) throw new UsageError(`${context.provider.name} needs a project. Set GOOGLE_CLOUD_PROJECT.`);
   return below(url, `${url.pathname === "/" ? "/v1" : ""}/projects/${project}/locations/${location}`);
 }
 
 /** Application Default Credentials. The library keeps each token, and fetches the next shortly before it ends. */
-async function withChain(site: CloudSite, projectId: string | undefined): Promise<Access> {
-  const { GoogleAuth } = await loadLibrary<Library>("vertex", site);
+async function withChain(context: CloudContext, projectId: string | undefined): Promise<Access> {
+  const { GoogleAuth } = await loadLibrary<Library>("vertex", context);
   const auth = new GoogleAuth({ scopes: SCOPE, projectId });
-  const client = await fromChain(auth.getClient(), ADVICE, site);
+  const client = await fromChain(auth.getClient(), ADVICE, context);
   const quotaProject = client.quotaProjectId;
   const project = projectId ?? (await auth.getProjectId().catch(() => quotaProject));
   async function credential(): Promise<Credential> {
-    const value = (await fromChain(client.getAccessToken(), ADVICE, site)).token ?? "";
-    site.secrets.add(value);
+    const value = (await fromChain(client.getAccessToken(), ADVICE, context)).token ?? "";
+    context.secrets.add(value);
     return { kind: "token", value, source: "Google's credential chain" };
   }
-  return { url: locationUrl(site, project), credential, quotaProject };
+  return { url: locationUrl(context, project), credential, quotaProject };
 }
 
-async function accessOf(site: CloudSite): Promise<Access> {
-  const { project } = placeOf(site);
-  if (!site.openKey) return withChain(site, project);
-  const url = locationUrl(site, project);
-  return { url, credential: await site.openKey(url) };
+async function accessOf(context: CloudContext): Promise<Access> {
+  const { project } = placeOf(context);
+  if (!context.openKey) return withChain(context, project);
+  const url = locationUrl(context, project);
+  return { url, credential: await context.openKey(url) };
 }
 
 /** Google's examples for OpenAI's libraries pass an access token as the key, so one is known by its start. */
@@ -94,7 +94,7 @@ function proofOf(credential: Credential): Record<string, string> {
 }
 
 /** The row describes Gemini, whose limits on schemas Claude does not have. */
-function rowFor({ provider, model }: CloudSite): Provider {
+function rowFor({ provider, model }: CloudContext): Provider {
   const withFields = (fields: object) => ({
     ...provider,
     hasFixedWire: true,
@@ -112,13 +112,13 @@ function pathOf(model: string): string {
   return `/publishers/anthropic/models/${name}:streamRawPredict`;
 }
 
-export async function openVertex(site: CloudSite): Promise<Cloud> {
-  const { quotaProject, ...access } = await accessOf(site);
-  const url = below(access.url, pathOf(site.model));
+export async function openVertex(context: CloudContext): Promise<Cloud> {
+  const { quotaProject, ...access } = await accessOf(context);
+  const url = below(access.url, pathOf(context.model));
   const charged: Record<string, string> = quotaProject ? { "x-goog-user-project": quotaProject } : {};
   return {
     ...access,
-    provider: rowFor(site),
+    provider: rowFor(context),
     route: {
       address: async (_wireUrl, credential) => ({ url, headers: { ...proofOf(credential), ...charged } }),
     },

@@ -7,11 +7,11 @@ import type { Env } from "../../core/host.ts";
 import { failedStatus, openDownload } from "../../core/http/download.ts";
 import type { Watcher } from "../model.ts";
 import { buildOnce } from "./convert/build.ts";
-import { SMOLLM3, type Source } from "./convert/source.ts";
-import type { Library } from "./library.ts";
+import { SMOLLM3, type WeightsSource } from "./convert/source.ts";
+import type { LlamaLibrary } from "./library.ts";
 import { percentReporter } from "./progress.ts";
 
-type Resolver = Pick<Library, "resolveModelFile">;
+type Resolver = Pick<LlamaLibrary, "resolveModelFile">;
 
 /** Small enough for a laptop, and trained to call tools. Apache-2.0, 2.5 GB. */
 const QWEN = {
@@ -80,7 +80,7 @@ async function refusalOfQwen(env: Env, { signal }: Watcher): Promise<number | un
   }
 }
 
-async function build(source: Source, path: string, env: Env, watcher: Watcher): Promise<string> {
+async function build(source: WeightsSource, path: string, env: Env, watcher: Watcher): Promise<string> {
   try {
     await buildOnce(source, path, env, watcher);
     return path;
@@ -91,7 +91,12 @@ async function build(source: Source, path: string, env: Env, watcher: Watcher): 
   }
 }
 
-async function defaultFile(library: Resolver, fallback: Source, env: Env, watcher: Watcher): Promise<string> {
+async function defaultFile(
+  library: Resolver,
+  fallback: WeightsSource,
+  env: Env,
+  watcher: Watcher,
+): Promise<string> {
   const pathOf = ({ cachedAs }: { cachedAs: string }) => join(modelsFolder(env), cachedAs);
   const cached = [QWEN, fallback].find((model) => existsSync(pathOf(model)));
   if (cached) {
@@ -117,7 +122,7 @@ export async function modelFile(
   library: Resolver,
   env: Env,
   watcher: Watcher,
-  fallback: Source = SMOLLM3,
+  fallback: WeightsSource = SMOLLM3,
 ): Promise<string> {
   if (name === "embedded") return defaultFile(library, fallback, env, watcher);
   return localFile(name, env) ?? download(library, name, env, watcher);

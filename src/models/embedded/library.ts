@@ -37,7 +37,7 @@ interface GenerateOptions {
   contextShift: { strategy(): never };
 }
 
-export interface Chat {
+export interface LlamaChat {
   generateResponse(
     history: HistoryItem[],
     options: GenerateOptions,
@@ -57,7 +57,7 @@ export interface LoadedModel {
   createContext(options: { contextSize: { max: number } }): Promise<{ getSequence(): Sequence }>;
 }
 
-export interface Library {
+export interface LlamaLibrary {
   getLlama(options: {
     build: "never";
     logLevel: "disabled";
@@ -67,7 +67,7 @@ export interface Library {
     loadModel(options: { modelPath: string }): Promise<LoadedModel>;
     createGrammarForJsonSchema(schema: JsonObject): Promise<Grammar>;
   }>;
-  LlamaChat: new (options: { contextSequence: Sequence }) => Chat;
+  LlamaChat: new (options: { contextSequence: Sequence }) => LlamaChat;
   resolveModelFile(
     uri: string,
     options: {

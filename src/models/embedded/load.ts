@@ -6,10 +6,10 @@ import type { Env } from "../../core/host.ts";
 import type { Watcher } from "../model.ts";
 import { keepTextExact } from "./exact-text.ts";
 import { localFile, modelFile } from "./file.ts";
-import type { Chat, Grammar, Library, Sequence } from "./library.ts";
+import type { Grammar, LlamaChat, LlamaLibrary, Sequence } from "./library.ts";
 
-export interface Loaded {
-  chat: Chat;
+export interface LoadedChat {
+  chat: LlamaChat;
   sequence: Sequence;
   parameters: number;
   grammarFor(schema: JsonObject): Promise<Grammar>;
@@ -21,13 +21,13 @@ export async function loadChat(
   maxContext: number,
   env: Env,
   watcher: Watcher,
-): Promise<Loaded> {
+): Promise<LoadedChat> {
   const file = localFile(model, env);
   if (!hasAddon("embedded", env)) {
     watcher.onEvent({ type: "progress", message: "Installing the embedded add-on" });
     await installAddon("embedded", env, watcher.signal);
   }
-  const library = (await loadAddon("embedded", env)) as Library;
+  const library = (await loadAddon("embedded", env)) as LlamaLibrary;
   const modelPath = file ?? (await modelFile(model, library, env, watcher));
   watcher.onEvent({ type: "progress", message: "Loading the model" });
   try {

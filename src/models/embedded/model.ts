@@ -11,7 +11,7 @@ import type { Selection } from "../select.ts";
 import { thinkingOf } from "../thinking.ts";
 import { appendDelta, resultText } from "../wires/wire.ts";
 import type { FunctionCallItem, HistoryItem } from "./library.ts";
-import { type Loaded, loadChat } from "./load.ts";
+import { type LoadedChat, loadChat } from "./load.ts";
 
 const DEFAULT_WINDOW = 16_384;
 
@@ -69,7 +69,7 @@ function toFunction({
 const withoutNulls = (_key: string, value: unknown) => value ?? undefined;
 
 /** The options that hold a guided step to its form. */
-async function samplingOf({ constraint }: ModelRequest, { grammarFor }: Loaded) {
+async function samplingOf({ constraint }: ModelRequest, { grammarFor }: LoadedChat) {
   if (!constraint) return {};
   const { temperature, stop, schema } = constraint;
   return {
@@ -89,7 +89,7 @@ export class EmbeddedModel implements Model {
   readonly provider: Model["provider"];
   readonly hostedSearch = false;
   readonly #inTurn = createQueue();
-  #loaded: Loaded | undefined;
+  #loaded: LoadedChat | undefined;
 
   constructor(
     readonly selection: Selection & { facts: ModelFacts },
@@ -116,7 +116,7 @@ export class EmbeddedModel implements Model {
     if (!this.#loaded) await this.#inTurn(() => this.#load(watcher), watcher.signal);
   }
 
-  async #load(watcher: Watcher): Promise<Loaded> {
+  async #load(watcher: Watcher): Promise<LoadedChat> {
     this.#loaded ??= await loadChat(this.name, this.contextTokens(), this.env, watcher);
     return this.#loaded;
   }

@@ -3,7 +3,7 @@ import { plural } from "../../core/text.ts";
 import type { Failure } from "../failure.ts";
 import { hasImages, type Image, imagesIn, type Message } from "../message.ts";
 import type { ModelRequest } from "../model.ts";
-import type { Target } from "../wires/wire.ts";
+import type { WireTarget } from "../wires/wire.ts";
 import { omissionNote, TAKES_NO_IMAGES } from "./image.ts";
 import { scaledToFit } from "./scale.ts";
 
@@ -49,7 +49,7 @@ export class ImageFitter {
   /** A message stays the same object until one of its images' fates changes, so its encoding stays cached. */
   #messages = new WeakMap<Message, Message>();
 
-  async fit(request: ModelRequest, target: Target, env: Env): Promise<Message[]> {
+  async fit(request: ModelRequest, target: WireTarget, env: Env): Promise<Message[]> {
     const { facts, rejected } = target;
     const images = request.messages.flatMap(imagesIn);
     const fresh = images.filter((image) => !this.#fates.has(image));
@@ -73,7 +73,7 @@ export class ImageFitter {
   }
 
   /** Leaves images out after a refusal that they may have caused. False if that cannot help. */
-  giveWay(failure: Failure, request: ModelRequest, { rejected }: Target): boolean {
+  giveWay(failure: Failure, request: ModelRequest, { rejected }: WireTarget): boolean {
     const sent = this.#sent(request.messages.flatMap(imagesIn));
     const { text, message, status } = failure;
     const namesImages = REFUSALS.includes(status) && /image|multimodal|\bvision\b(?!-)/i.test(text);

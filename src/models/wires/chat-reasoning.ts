@@ -1,11 +1,11 @@
 // Chat has no standard for reasoning. Each vendor asks for it, streams it and takes it back in its own way.
 
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
-import type { Draft } from "../draft.ts";
+import type { ReplyDraft } from "../draft.ts";
 import { type AssistantMessage, callsOf, type Reasoning, textOf } from "../message.ts";
 import type { ModelEvent, ModelRequest } from "../model.ts";
 import { type Thinking, thinkingOf } from "../thinking.ts";
-import { appendDelta, isOwn, type Target } from "./wire.ts";
+import { appendDelta, isOwn, type WireTarget } from "./wire.ts";
 
 export interface ReasoningDelta {
   content?: string | { type: string; text?: string; thinking?: { text?: string }[] }[] | null;
@@ -18,7 +18,7 @@ export interface ReasoningDelta {
 /** Stands in for the reasoning of a call that another model made, where a provider demands some. */
 const NO_REASONING = " ";
 
-function googleFields(thinking: Thinking, { facts }: Target): JsonObject {
+function googleFields(thinking: Thinking, { facts }: WireTarget): JsonObject {
   if (!thinking.isOn) return { reasoning_effort: "none" };
   const { isChosen, effort, budget } = thinking;
   const amount =
@@ -27,7 +27,7 @@ function googleFields(thinking: Thinking, { facts }: Target): JsonObject {
 }
 
 /** The fields that ask for reasoning. */
-export function reasoningFields(request: ModelRequest, target: Target): JsonObject {
+export function reasoningFields(request: ModelRequest, target: WireTarget): JsonObject {
   const { provider, facts } = target;
   const thinking = thinkingOf(request, facts);
   // These models reason only when told to, and on Chat they then refuse tools.
@@ -70,7 +70,7 @@ function addDetail(details: JsonObject[], piece: JsonObject): void {
 
 /** Reads a delta's reasoning and text into the draft. */
 export function reasoningReader(
-  draft: Draft,
+  draft: ReplyDraft,
   emit: (event: ModelEvent) => void,
 ): (delta: ReasoningDelta) => void {
   const details: JsonObject[] = [];
@@ -101,7 +101,7 @@ export function reasoningReader(
 }
 
 /** The fields that give a provider its own reasoning back, in the form that it came in. */
-export function replayOf(message: AssistantMessage, target: Target): JsonObject {
+export function replayOf(message: AssistantMessage, target: WireTarget): JsonObject {
   const { provider, rejected, demandsReasoning } = target;
   const parts = message.content.filter((part) => part.type === "reasoning");
   const own = message.origin.provider === provider.id && !target.unsealed.has(message) ? parts : [];

@@ -1,6 +1,6 @@
 import type OpenAI from "openai";
 import type { JsonObject } from "../../core/formats/json.ts";
-import type { Draft } from "../draft.ts";
+import type { ReplyDraft } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import type { DraftCall } from "../message.ts";
 import {
@@ -28,9 +28,9 @@ import {
   outputLimit,
   type Reader,
   resultText,
-  type Target,
   usageOf,
   type Wire,
+  type WireTarget,
   wireId,
   wireName,
 } from "./wire.ts";
@@ -76,10 +76,10 @@ const MALFORMED = /malformed|unexpected_tool_call/i;
 const CACHE_MARK = Buffer.from(',"cache_control":{"type":"ephemeral"}}]}');
 
 /** A cache mark goes on a part, so where marks are used even plain text is sent as one. */
-const textContent = (text: string, target: Target): string | OpenAI.ChatCompletionContentPartText[] =>
+const textContent = (text: string, target: WireTarget): string | OpenAI.ChatCompletionContentPartText[] =>
   marksCache(target) ? [{ type: "text", text }] : text;
 
-function userParam(content: (Text | Image)[], target: Target): Param {
+function userParam(content: (Text | Image)[], target: WireTarget): Param {
   if (content.every((part) => part.type === "text")) {
     const text = content.map((part) => part.text).join("\n");
     return { role: "user", content: textContent(orPlaceholder(text, NO_REPLY), target) };
@@ -91,7 +91,7 @@ function userParam(content: (Text | Image)[], target: Target): Param {
   return { role: "user", content: parts };
 }
 
-function assistantParam(message: AssistantMessage, target: Target): Param {
+function assistantParam(message: AssistantMessage, target: WireTarget): Param {
   const { signsCalls } = target.provider;
   const calls = callsOf(message).map((call): OpenAI.ChatCompletionMessageFunctionToolCall & Signed => {
     const signature = isOwn(message, target) ? call.signature : signsCalls && UNSIGNED;
@@ -114,7 +114,7 @@ function assistantParam(message: AssistantMessage, target: Target): Param {
 const BRIDGE: Param = { role: "assistant", content: NO_REPLY };
 
 /** A tool message holds only text, so its images follow in a user message. */
-function toolParams({ results }: ToolMessage, target: Target): Param[] {
+function toolParams({ results }: ToolMessage, target: WireTarget): Param[] {
   const params = results.map((result): Param => {
     return {
       role: "tool",
@@ -132,7 +132,7 @@ function toolParams({ results }: ToolMessage, target: Target): Param[] {
   ];
 }
 
-function items(message: Message, previous: Message | undefined, target: Target): Param[] {
+function items(message: Message, previous: Message | undefined, target: WireTarget): Param[] {
   if (message.role === "assistant") return [assistantParam(message, target)];
   if (message.role === "tool") return toolParams(message, target);
   const needsBridge = target.provider.strictTurns && previous?.role === "tool";
@@ -140,7 +140,7 @@ function items(message: Message, previous: Message | undefined, target: Target):
 }
 
 /** OpenAI's reasoning models refuse `max_tokens`, and many other servers know no other name. */
-function limitField({ provider, facts, rejected }: Target): string | undefined {
+function limitField({ provider, facts, rejected }: WireTarget): string | undefined {
   const fields = ["max_tokens", "max_completion_tokens"];
   const isNewer = provider.limitsCompletion || facts.needsResponses;
   return (isNewer ? fields.toReversed() : fields).find((field) => !rejected.has(field));
@@ -157,7 +157,7 @@ function constraintFields({ constraint }: ModelRequest): JsonObject {
   };
 }
 
-function settings(request: ModelRequest, target: Target): JsonObject {
+function settings(request: ModelRequest, target: WireTarget): JsonObject {
   const field = limitField(target);
   return {
     model: target.model,
@@ -179,7 +179,7 @@ function startsAnother(call: DraftCall, id?: string, name?: string, json?: strin
 }
 
 /** Servers omit `index`, repeat it, or omit ids, so a call is told from the next by whatever is there. */
-function callReader(draft: Draft): (delta: CallDelta) => void {
+function callReader(draft: ReplyDraft): (delta: CallDelta) => void {
   const byIndex = new Map<number, DraftCall>();
   const byId = new Map<string | undefined, DraftCall>();
   let last: DraftCall | undefined;
@@ -201,7 +201,7 @@ function callReader(draft: Draft): (delta: CallDelta) => void {
   };
 }
 
-function countTokens(draft: Draft, counts: Counts): void {
+function countTokens(draft: ReplyDraft, counts: Counts): void {
   const { prompt_tokens: prompt, prompt_tokens_details: details, total_tokens: total, cost } = counts;
   draft.usage = usageOf({
     prompt,
@@ -214,7 +214,7 @@ function countTokens(draft: Draft, counts: Counts): void {
   if (typeof cost === "number" && cost >= 0 && !counts.is_byok) draft.costUsd = cost;
 }
 
-function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
+function reader(draft: ReplyDraft, emit: (event: ModelEvent) => void): Reader {
   const readCall = callReader(draft);
   const readContent = reasoningReader(draft, emit);
   let refused = false;

@@ -1,6 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import type { JsonObject } from "../../core/formats/json.ts";
-import type { Draft } from "../draft.ts";
+import type { ReplyDraft } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import type { AssistantMessage, DraftPart, Image, Message, Text } from "../message.ts";
 import type { ModelEvent, ModelRequest, StopReason } from "../model.ts";
@@ -14,8 +14,8 @@ import {
   orPlaceholder,
   outputLimit,
   type Reader,
-  type Target,
   type Wire,
+  type WireTarget,
   wireId,
   wireName,
 } from "./wire.ts";
@@ -41,7 +41,7 @@ function userBlocks(content: (Text | Image)[]): (Anthropic.TextBlockParam | Anth
     });
 }
 
-function assistantBlocks(message: AssistantMessage, target: Target): Anthropic.ContentBlockParam[] {
+function assistantBlocks(message: AssistantMessage, target: WireTarget): Anthropic.ContentBlockParam[] {
   const blocks = message.content.flatMap((part): Anthropic.ContentBlockParam[] => {
     if (part.type === "text") return part.text.trim() ? [{ type: "text", text: part.text }] : [];
     if (part.type === "call")
@@ -56,7 +56,7 @@ function assistantBlocks(message: AssistantMessage, target: Target): Anthropic.C
 }
 
 /** `content` comes last, which is what lets a cache mark be added without encoding again. */
-function toParam(message: Message, target: Target): Anthropic.MessageParam {
+function toParam(message: Message, target: WireTarget): Anthropic.MessageParam {
   if (message.role === "assistant") return { role: "assistant", content: assistantBlocks(message, target) };
   if (message.role === "user") {
     const content = userBlocks(message.content);
@@ -78,18 +78,18 @@ function toParam(message: Message, target: Target): Anthropic.MessageParam {
 type Settings = Partial<Anthropic.MessageCreateParamsStreaming>;
 
 /** With a budget, a turn that began without this model's own thinking must also end without it. */
-function canThink({ messages }: ModelRequest, target: Target): boolean {
+function canThink({ messages }: ModelRequest, target: WireTarget): boolean {
   const opening = messages[messages.findLastIndex(({ role }) => role === "user") + 1];
   return opening?.role !== "assistant" || isOwn(opening, target);
 }
 
-function takesBudget({ thinkingBudget }: ModelRequest, { facts, rejected }: Target): boolean {
+function takesBudget({ thinkingBudget }: ModelRequest, { facts, rejected }: WireTarget): boolean {
   if (rejected.has("budget_tokens")) return false;
   if (rejected.has("adaptive") || facts.thinking === "budget") return true;
   return Boolean(thinkingBudget && (facts.takesBudget || !facts.thinking));
 }
 
-function thinkingSettings(request: ModelRequest, target: Target, limit: number): Settings {
+function thinkingSettings(request: ModelRequest, target: WireTarget, limit: number): Settings {
   const thinking = thinkingOf(request, target.facts);
   if (!thinking) return {};
   if (!thinking.isOn) return target.facts.thinking === "effort" ? { thinking: { type: "disabled" } } : {};
@@ -113,7 +113,7 @@ function thinkingSettings(request: ModelRequest, target: Target, limit: number):
   };
 }
 
-function settings(request: ModelRequest, target: Target): Settings {
+function settings(request: ModelRequest, target: WireTarget): Settings {
   const limit = outputLimit(request, target) ?? ASSUMED_OUTPUT_TOKENS;
   return {
     model: target.model,
@@ -124,7 +124,7 @@ function settings(request: ModelRequest, target: Target): Settings {
   };
 }
 
-function openBlock(block: Anthropic.ContentBlock, draft: Draft): DraftPart | undefined {
+function openBlock(block: Anthropic.ContentBlock, draft: ReplyDraft): DraftPart | undefined {
   switch (block.type) {
     case "text":
       return { type: "text", text: block.text ?? "" };
@@ -169,7 +169,7 @@ function extend(
 }
 
 /** Later counts replace earlier ones, and a missing one keeps what was known. */
-function countTokens(draft: Draft, usage: Partial<Anthropic.MessageDeltaUsage> | undefined): void {
+function countTokens(draft: ReplyDraft, usage: Partial<Anthropic.MessageDeltaUsage> | undefined): void {
   draft.usage = {
     inputTokens: usage?.input_tokens ?? draft.usage.inputTokens,
     outputTokens: usage?.output_tokens ?? draft.usage.outputTokens,
@@ -178,7 +178,7 @@ function countTokens(draft: Draft, usage: Partial<Anthropic.MessageDeltaUsage> |
   };
 }
 
-function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
+function reader(draft: ReplyDraft, emit: (event: ModelEvent) => void): Reader {
   const open = new Map<number, DraftPart>();
   return (raw) => {
     if (raw.type === "error") throw new Failure(raw);

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../core/formats/json.ts";
-import type { Draft } from "../draft.ts";
+import type { ReplyDraft } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import { type AssistantMessage, callsOf, type Image, type Message, textOf } from "../message.ts";
 import type { ModelEvent, ModelRequest } from "../model.ts";
@@ -14,9 +14,9 @@ import {
   type Reader,
   resultText,
   serverUrl,
-  type Target,
   usageOf,
   type Wire,
+  type WireTarget,
   wireName,
 } from "./wire.ts";
 
@@ -34,7 +34,7 @@ interface Chunk {
 
 const imagesField = (images: Image[] = []) => (images.length ? images.map(({ data }) => data) : undefined);
 
-function assistantItem(message: AssistantMessage, target: Target): object {
+function assistantItem(message: AssistantMessage, target: WireTarget): object {
   const calls = callsOf(message).map((call) => ({
     id: call.id,
     function: { name: wireName(call), arguments: call.input },
@@ -48,7 +48,7 @@ function assistantItem(message: AssistantMessage, target: Target): object {
   };
 }
 
-function items(message: Message, previous: Message | undefined, target: Target): object[] {
+function items(message: Message, previous: Message | undefined, target: WireTarget): object[] {
   if (message.role === "assistant") return [assistantItem(message, target)];
   if (message.role === "user") {
     const images = imagesField(message.content.filter((part) => part.type === "image"));
@@ -64,14 +64,14 @@ function items(message: Message, previous: Message | undefined, target: Target):
 }
 
 /** A model that takes no level treats one as `true`. One that cannot think refuses both. */
-function thinkOf(request: ModelRequest, { facts }: Target): boolean | string | undefined {
+function thinkOf(request: ModelRequest, { facts }: WireTarget): boolean | string | undefined {
   const thinking = thinkingOf(request, facts);
   if (!thinking?.isOn) return thinking?.isOn;
   return (thinking.isChosen && thinking.effort) || true;
 }
 
 /** No sampling option is sent unless a step needs one, so the model's own apply. */
-function settings(request: ModelRequest, target: Target): JsonObject {
+function settings(request: ModelRequest, target: WireTarget): JsonObject {
   const { temperature, stop, schema } = request.constraint ?? {};
   return {
     model: target.model,
@@ -92,7 +92,7 @@ function settings(request: ModelRequest, target: Target): JsonObject {
   };
 }
 
-function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
+function reader(draft: ReplyDraft, emit: (event: ModelEvent) => void): Reader {
   return (raw) => {
     if (raw.error) throw new Failure(raw);
     const { message = {}, done, done_reason, prompt_eval_count, eval_count }: Chunk = raw;

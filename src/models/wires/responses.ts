@@ -1,5 +1,5 @@
 import type { Responses } from "openai/resources/responses/responses";
-import type { Draft } from "../draft.ts";
+import type { ReplyDraft } from "../draft.ts";
 import { Failure } from "../failure.ts";
 import type { AssistantMessage, DraftPart, Image, Message, Text } from "../message.ts";
 import type { ModelEvent, ModelRequest } from "../model.ts";
@@ -14,9 +14,9 @@ import {
   outputLimit,
   type Reader,
   resultText,
-  type Target,
   usageOf,
   type Wire,
+  type WireTarget,
   wireId,
   wireName,
 } from "./wire.ts";
@@ -33,7 +33,7 @@ function userItem(parts: (Text | Image)[]): Item {
 }
 
 /** Nothing is stored at the provider, so no item may refer to one by id alone. */
-function assistantItems(message: AssistantMessage, target: Target): Item[] {
+function assistantItems(message: AssistantMessage, target: WireTarget): Item[] {
   const keepsPhase = message.origin.provider === target.provider.id && !target.rejected.has("phase");
   const say = (content: string, phase?: string): Item => {
     return { type: "message", role: "assistant", content, phase: keepsPhase ? (phase as Phase) : undefined };
@@ -57,7 +57,7 @@ function assistantItems(message: AssistantMessage, target: Target): Item[] {
   return items.length && items.at(-1)?.type !== "reasoning" ? items : [...items, say(NO_REPLY)];
 }
 
-function items(message: Message, _previous: Message | undefined, target: Target): Item[] {
+function items(message: Message, _previous: Message | undefined, target: WireTarget): Item[] {
   if (message.role === "user") return [userItem(message.content)];
   if (message.role === "assistant") return assistantItems(message, target);
   const outputs = message.results.map((result): Item => {
@@ -71,7 +71,7 @@ function items(message: Message, _previous: Message | undefined, target: Target)
   return images.length ? [...outputs, userItem(images)] : outputs;
 }
 
-function reasoningOf(request: ModelRequest, { facts, rejected }: Target) {
+function reasoningOf(request: ModelRequest, { facts, rejected }: WireTarget) {
   const thinking = thinkingOf(request, facts);
   if (!thinking) return undefined;
   if (!thinking.isOn) return { effort: "none" } as const;
@@ -79,7 +79,7 @@ function reasoningOf(request: ModelRequest, { facts, rejected }: Target) {
   return { effort: thinking.effort, summary: rejected.has("summary") ? undefined : ("auto" as const) };
 }
 
-function settings(request: ModelRequest, target: Target) {
+function settings(request: ModelRequest, target: WireTarget) {
   const { facts, model } = target;
   return {
     model,
@@ -94,7 +94,7 @@ function settings(request: ModelRequest, target: Target) {
   } satisfies Partial<Responses.ResponseCreateParamsStreaming>;
 }
 
-function partsOf(item: Responses.ResponseOutputItem, draft: Draft): DraftPart[] {
+function partsOf(item: Responses.ResponseOutputItem, draft: ReplyDraft): DraftPart[] {
   if (item.type === "function_call")
     return [{ type: "call", id: item.call_id ?? "", name: item.name, json: item.arguments ?? "" }];
   if (item.type === "reasoning") {
@@ -115,7 +115,11 @@ function partsOf(item: Responses.ResponseOutputItem, draft: Draft): DraftPart[] 
   });
 }
 
-function finish(response: Responses.Response, streamed: Responses.ResponseOutputItem[], draft: Draft): void {
+function finish(
+  response: Responses.Response,
+  streamed: Responses.ResponseOutputItem[],
+  draft: ReplyDraft,
+): void {
   const { usage, incomplete_details, output } = response;
   // Some servers leave the final list empty, and others send no event for each finished item.
   draft.parts = (streamed.length >= (output?.length ?? 0) ? streamed : output).flatMap((item) =>
@@ -131,7 +135,7 @@ function finish(response: Responses.Response, streamed: Responses.ResponseOutput
   draft.stop ??= response.status === "incomplete" || incomplete_details ? "max_tokens" : "end_turn";
 }
 
-function reader(draft: Draft, emit: (event: ModelEvent) => void): Reader {
+function reader(draft: ReplyDraft, emit: (event: ModelEvent) => void): Reader {
   const finished: Responses.ResponseOutputItem[] = [];
   return (raw) => {
     const event = raw as unknown as Responses.ResponseStreamEvent;

@@ -1,6 +1,6 @@
 import { type JsonObject, mapStrings } from "../../core/formats/json.ts";
 import { shortHash } from "../../core/text.ts";
-import type { Draft } from "../draft.ts";
+import type { ReplyDraft } from "../draft.ts";
 import type { ModelFacts, WireName } from "../facts.ts";
 import type {
   AssistantMessage,
@@ -24,7 +24,7 @@ export interface Credential {
 }
 
 /** A model, with what has been learnt about it from its errors. */
-export interface Target extends Selection {
+export interface WireTarget extends Selection {
   facts: ModelFacts;
   /** The wire that its requests take now. */
   wire: WireName;
@@ -50,15 +50,15 @@ export interface Wire {
   listField: string;
   headers(credential: Credential | undefined): Record<string, string>;
   /** Every field of the body but the conversation, the tools and the instructions. */
-  settings(request: ModelRequest, target: Target): JsonObject;
-  tool(tool: ToolSpec, target: Target): object;
+  settings(request: ModelRequest, target: WireTarget): JsonObject;
+  tool(tool: ToolSpec, target: WireTarget): object;
   searchTool?: object;
   /** The system prompt, as body fields or as the conversation's first item. */
-  instructions(system: string, target: Target): { fields?: JsonObject; item?: object };
-  items(message: Message, previous: Message | undefined, target: Target): object[];
+  instructions(system: string, target: WireTarget): { fields?: JsonObject; item?: object };
+  items(message: Message, previous: Message | undefined, target: WireTarget): object[];
   /** Asks for the prompt to be cached up to the end of this encoded message. */
   markCached?(encoded: Buffer): Buffer[];
-  reader(draft: Draft, emit: (event: ModelEvent) => void): Reader;
+  reader(draft: ReplyDraft, emit: (event: ModelEvent) => void): Reader;
 }
 
 /** A base URL may or may not end in `/v1`. One that has a version elsewhere, like Gemini's, is left alone. */
@@ -96,12 +96,12 @@ export const resultText = ({ text, isError }: ToolResult): string =>
 export const dataUrl = ({ mediaType, data }: Image): string => `data:${mediaType};base64,${data}`;
 
 /** Whether this model wrote the message, and may be given its sealed parts back. */
-export function isOwn(message: AssistantMessage, { provider, model, unsealed }: Target): boolean {
+export function isOwn(message: AssistantMessage, { provider, model, unsealed }: WireTarget): boolean {
   return message.origin.provider === provider.id && message.origin.model === model && !unsealed.has(message);
 }
 
 /** The same id always gives the same result, so calls stay paired and earlier requests stay a prefix. */
-export function wireId(id: string, { provider, wire }: Target): string {
+export function wireId(id: string, { provider, wire }: WireTarget): string {
   if (provider.shortCallIds) return /^[a-zA-Z0-9]{9}$/.test(id) ? id : shortHash(id);
   const fits = wire === "messages" ? /^[\w-]{1,64}$/ : /^[\w.:-]{1,40}$/;
   return fits.test(id) ? id : `call_${shortHash(id)}`;
@@ -125,7 +125,7 @@ export function usageOf(counts: { prompt: Count; output: Count; read?: Count; wr
 }
 
 /** The limit to send: the one asked for, or the model's own as far as the window has room for it. */
-export function outputLimit(request: ModelRequest, { facts, outputCap }: Target): number | undefined {
+export function outputLimit(request: ModelRequest, { facts, outputCap }: WireTarget): number | undefined {
   const { maxTokens, promptTokens = 0 } = request;
   const { outputTokens = Infinity, contextTokens = Infinity } = facts;
   // The prompt's length is partly a guess, and many servers refuse a limit that would pass the window.
@@ -135,7 +135,7 @@ export function outputLimit(request: ModelRequest, { facts, outputCap }: Target)
 }
 
 /** Claude's cache needs marks, on whichever wire it is reached. */
-export const marksCache = ({ wire, facts, rejected }: Target): boolean =>
+export const marksCache = ({ wire, facts, rejected }: WireTarget): boolean =>
   (wire === "messages" || facts.caching === "marks") && !rejected.has("cache_control");
 
 export const bearer = (credential: Credential | undefined): Record<string, string> =>

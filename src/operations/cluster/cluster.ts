@@ -1,11 +1,11 @@
 import { untilAborted, withTimeout } from "../../core/abort.ts";
 import { CLIError, configError, errorCode, messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
-import { type Entry, withSteps } from "../entry.ts";
+import { type OperationEntry, withSteps } from "../entry.ts";
 import type { Runner } from "../runner.ts";
 import type { Blobs } from "../store.ts";
 import { CLUSTER_VARIABLE, S3_VARIABLES } from "../variables.ts";
-import { loadPackage, type Processor, type Queue, type QueueWorker } from "./library.ts";
+import { type BullQueue, loadPackage, type Processor, type QueueWorker } from "./library.ts";
 import { PostgresServer } from "./postgres.ts";
 import { RedisServer } from "./redis.ts";
 import { CONNECT_TIMEOUT_MS, type Server } from "./server.ts";
@@ -39,7 +39,7 @@ const JOB_OPTIONS = {
 /** Operations on a Redis or PostgreSQL server, which BullMQ hands to workers. */
 export class Cluster implements Runner {
   readonly takesOver = true;
-  #queue: Queue | undefined;
+  #queue: BullQueue | undefined;
 
   constructor(
     readonly store: Server,
@@ -47,7 +47,7 @@ export class Cluster implements Runner {
     private readonly env: Env,
   ) {}
 
-  #openQueue(): Queue {
+  #openQueue(): BullQueue {
     const bullmq = loadPackage("bullmq", this.env);
     const { options, backend } = this.store.queueAccess(bullmq);
     // Each failure also rejects the call that it concerns.
@@ -67,7 +67,7 @@ export class Cluster implements Runner {
     return `belay://cluster/operations/${id}/logs`;
   }
 
-  async dispatch(entry: Entry, save: (entry: Entry) => Promise<void>): Promise<void> {
+  async dispatch(entry: OperationEntry, save: (entry: OperationEntry) => Promise<void>): Promise<void> {
     await this.store.renewLease(arrivalOf(entry.id), ARRIVAL_MS);
     await this.#openQueue().add(entry.kind, {}, { ...JOB_OPTIONS, jobId: entry.id });
     const notes = "No worker is running. It begins once 'belay worker' is started.";

@@ -14,7 +14,7 @@ export interface QueuedJob {
   moveToDelayed(timestamp: number, token: string): Promise<void>;
 }
 
-export interface Queue extends Emitter {
+export interface BullQueue extends Emitter {
   add(name: string, data: object, options: object): Promise<QueuedJob>;
   getJob(id: string): Promise<QueuedJob | undefined>;
   close(): Promise<void>;
@@ -32,7 +32,7 @@ export type Processor = (job: QueuedJob, token: string) => Promise<void>;
 export type BackendFactory = object | undefined;
 
 export interface BullMq {
-  Queue: new (name: string, options: object, backend: BackendFactory) => Queue;
+  BullQueue: new (name: string, options: object, backend: BackendFactory) => BullQueue;
   Worker: new (name: string, processor: Processor, options: object, backend: BackendFactory) => QueueWorker;
   DelayedError: new () => Error;
   createPostgresBackend: object;

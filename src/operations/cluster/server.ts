@@ -1,5 +1,5 @@
 import { createQueue } from "../../core/queue.ts";
-import type { Change, Store } from "../store.ts";
+import type { OperationStore, RecordChange } from "../store.ts";
 import type { BackendFactory, BullMq } from "./library.ts";
 
 export const CONNECT_TIMEOUT_MS = 5000;
@@ -10,7 +10,7 @@ export const CHANNEL = "belay_changes";
 export const topicOf = (collection: string, key: string): string => JSON.stringify([collection, key]);
 
 /** A cluster's store. Redis and PostgreSQL each supply the few steps that need their own language. */
-export abstract class Server implements Store {
+export abstract class Server implements OperationStore {
   readonly #watchers = new Set<{ topic: string; listener: () => void }>();
   /** Changes from one process take turns, so that only processes race. */
   readonly #inTurn = createQueue();
@@ -41,7 +41,7 @@ export abstract class Server implements Store {
     for (const { topic, listener } of this.#watchers) if (topic === announced) listener();
   }
 
-  update(collection: string, key: string, change: Change): Promise<void> {
+  update(collection: string, key: string, change: RecordChange): Promise<void> {
     return this.#inTurn(async () => {
       for (;;) {
         const before = await this.get(collection, key);

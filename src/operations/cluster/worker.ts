@@ -5,7 +5,7 @@ import { startTimer } from "../../core/abort.ts";
 import { CLIError, messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { attempt } from "../attempt.ts";
-import { type Entry, nameOf } from "../entry.ts";
+import { nameOf, type OperationEntry } from "../entry.ts";
 import type { JobKinds } from "../job.ts";
 import { leaveLanes, noteWaiting, operationAhead } from "../lanes.ts";
 import { Ledger } from "../ledger.ts";
@@ -48,7 +48,12 @@ async function holdLease({ store }: Cluster, name: string, lifeMs: number) {
 }
 
 /** Each attempt has a lease of its own, so one that breaks off is noticed even though its process lives on. */
-async function attemptUnderLease(ledger: Ledger, cluster: Cluster, entry: Entry, options: WorkerOptions) {
+async function attemptUnderLease(
+  ledger: Ledger,
+  cluster: Cluster,
+  entry: OperationEntry,
+  options: WorkerOptions,
+) {
   const { kinds, env, leaseMs, signal, report } = options;
   const id = randomUUID();
   const { lost, release } = await holdLease(cluster, id, leaseMs);
@@ -62,11 +67,15 @@ async function attemptUnderLease(ledger: Ledger, cluster: Cluster, entry: Entry,
 }
 
 /** `attempts` holds those that are under way. */
-function processorFor(cluster: Cluster, options: WorkerOptions, attempts: Set<Promise<Entry>>): Processor {
+function processorFor(
+  cluster: Cluster,
+  options: WorkerOptions,
+  attempts: Set<Promise<OperationEntry>>,
+): Processor {
   const ledger = new Ledger(cluster);
   const { DelayedError } = loadPackage("bullmq", options.env);
   /** Resolves to whether the queue is finished with the job. */
-  async function advance(entry: Entry): Promise<boolean> {
+  async function advance(entry: OperationEntry): Promise<boolean> {
     const isWanted = entry.status === "queued" && !options.signal.aborted;
     const running = isWanted ? attemptUnderLease(ledger, cluster, entry, options) : Promise.resolve(entry);
     attempts.add(running);
@@ -93,7 +102,7 @@ function processorFor(cluster: Cluster, options: WorkerOptions, attempts: Set<Pr
 export async function serveCluster(options: WorkerOptions): Promise<void> {
   const { env, concurrency, leaseMs, signal, warn } = options;
   const cluster = await openCluster(env);
-  const attempts = new Set<Promise<Entry>>();
+  const attempts = new Set<Promise<OperationEntry>>();
   const worker = cluster.consume(processorFor(cluster, options, attempts), concurrency, leaseMs);
   worker.on("error", (error) => warn(`The cluster's server: ${messageOf(error)}`));
   await worker.waitUntilReady();

@@ -11,7 +11,7 @@ import type { Project } from "../project.ts";
 /** Gives the credential to send now, refreshing it if need be. */
 export type CredentialSource = () => Promise<Credential>;
 
-export interface Found {
+export interface FoundCredential {
   /** The provider, as it must be called with this credential. */
   provider: Provider;
   source: string;
@@ -89,7 +89,11 @@ function noBrowserSignIn(service: string): CLIError {
 }
 
 /** The account that this provider uses. If `isForced`, only a browser sign-in will do. */
-export function storedCredential(provider: Provider, isForced: boolean, project: Project): Found | undefined {
+export function storedCredential(
+  provider: Provider,
+  isForced: boolean,
+  project: Project,
+): FoundCredential | undefined {
   const service = serviceOf(provider);
   const accounts = providerAccounts(project.env, service).filter(({ client }) => client || !isForced);
   if (accounts.length === 0 && isForced) throw noBrowserSignIn(service);

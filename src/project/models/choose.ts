@@ -13,7 +13,7 @@ import { type CloudName, COMPATIBLE, PROVIDERS, type Provider } from "../../mode
 import { type ProviderTable, type Selection, selectModel } from "../../models/select.ts";
 import type { Project } from "../project.ts";
 import type { ModelOptions } from "../settings/run-options.ts";
-import { type Found, firstSignedIn, serviceOf } from "./accounts.ts";
+import { type FoundCredential, firstSignedIn, serviceOf } from "./accounts.ts";
 import { findCredential, forcedServices, givenCredential, isOpenAi, type Keys } from "./credentials.ts";
 
 const WAYS_TO_START = `No model is named, and no provider has credentials. There are three ways to start:
@@ -186,7 +186,7 @@ interface Connection {
 async function connectCloud(
   name: CloudName,
   { provider, model }: Selection,
-  found: Found | undefined,
+  found: FoundCredential | undefined,
   options: ModelOptions,
   project: Project,
 ): Promise<Connection> {

@@ -6,7 +6,7 @@ import type { ProviderTable } from "../../models/select.ts";
 import type { Credential } from "../../models/wires/wire.ts";
 import type { Project } from "../project.ts";
 import type { Forced } from "../settings/run-options.ts";
-import type { Found } from "./accounts.ts";
+import type { FoundCredential } from "./accounts.ts";
 import { serviceOf, storedCredential } from "./accounts.ts";
 
 /** Credentials from the command line. They are never stored. */
@@ -86,7 +86,7 @@ export async function findCredential(
   keys: Keys,
   project: Project,
   forced: Forced = {},
-): Promise<Found | undefined> {
+): Promise<FoundCredential | undefined> {
   if (provider.wire === "embedded") return undefined;
   const isForced = forcedServices(forced).includes(serviceOf(provider));
   const given = isForced ? undefined : givenCredential(provider, keys, project);

@@ -1,7 +1,7 @@
 import type { Account } from "../../auth/accounts.ts";
 import { signInWithBrowser } from "../../auth/browser.ts";
 import { CHATGPT_ISSUER, signInWithChatGpt } from "../../auth/chatgpt.ts";
-import type { Grant } from "../../auth/oauth.ts";
+import type { OAuthGrant } from "../../auth/oauth.ts";
 import { signInError } from "../../auth/secret.ts";
 import { saveAccount } from "../../auth/store.ts";
 import { configError } from "../../core/errors.ts";
@@ -42,7 +42,7 @@ export async function signIn(
   const { origin } = baseUrlOf(provider, {}, project);
   if (!terminal) throw signInError("A browser sign-in needs a person at a terminal, and no --json.", retry);
 
-  const { tokens, client, identity }: Grant =
+  const { tokens, client, identity }: OAuthGrant =
     at === "chatgpt"
       ? await signInWithChatGpt({ issuer, account: name, retry }, terminal, project)
       : await signInWithBrowser({ scope: DEFAULT_SCOPE, ...at, issuer, retry }, terminal, project);

@@ -10,7 +10,7 @@ import * as library from "./program-library.ts";
 
 const LIBRARY_KEY = "belay.library";
 
-export interface Bundle {
+export interface ProgramBundle {
   code: string;
   /** The hash of each of the project's own files that went into it. */
   inputs: Record<string, string>;
@@ -37,7 +37,7 @@ function describeFailure(error: unknown): string {
 }
 
 /** One file with everything that `module` imports. `module` is a path from `folder`, or a package. */
-export async function bundleProgram(module: string, folder: string, where: string): Promise<Bundle> {
+export async function bundleProgram(module: string, folder: string, where: string): Promise<ProgramBundle> {
   const { build }: typeof import("esbuild") = await importUnbundled("esbuild");
   const file = resolve(folder, module);
   const origin = { url: pathToFileURL(file).href, filename: file, dirname: dirname(file) };

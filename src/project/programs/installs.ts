@@ -13,10 +13,10 @@ import {
   type ManifestEntry,
   readManifest,
 } from "../manifest.ts";
-import type { TrustedSite } from "../project.ts";
+import type { TrustedContext } from "../project.ts";
 import { surveyServices } from "../service-trust.ts";
 import type { Grants } from "../trust.ts";
-import { backingOf } from "./sources.ts";
+import { programSourceOf } from "./sources.ts";
 
 /** A program that `belay.yaml` installs and a person has trusted. Nothing of it has run yet. */
 export interface Install {
@@ -29,14 +29,14 @@ export interface Install {
 export async function trustedInstall(
   entry: ManifestEntry,
   manifest: Manifest,
-  site: TrustedSite,
+  site: TrustedContext,
 ): Promise<Install | undefined> {
   const { head, fields, where } = entry;
   const { root, trust, env, secrets, signal } = site;
   const folder = dirname(manifest.path);
   const listed = trust.allows(`${relative(root, manifest.path)}: clis.${head}`, JSON.stringify(fields));
-  const backing = listed ? await backingOf(entry, folder, site) : undefined;
-  if (!backing) return undefined;
+  const programSource = listed ? await programSourceOf(entry, folder, site) : undefined;
+  if (!programSource) return undefined;
 
   function fill(): JsonObject {
     try {
@@ -52,11 +52,11 @@ export async function trustedInstall(
     try {
       filled = fill();
     } catch (error) {
-      if (!forHelp || !backing.describe) throw error;
-      return { ...(await backing.describe(fields, source)), config: () => Promise.reject(error) };
+      if (!forHelp || !programSource.describe) throw error;
+      return { ...(await programSource.describe(fields, source)), config: () => Promise.reject(error) };
     }
-    const program = await backing.open(filled, source);
-    return { ...program, fingerprint: digest(JSON.stringify([backing.hash, filled])) };
+    const program = await programSource.open(filled, source);
+    return { ...program, fingerprint: digest(JSON.stringify([programSource.hash, filled])) };
   };
   return { head, open };
 }
@@ -64,14 +64,14 @@ export async function trustedInstall(
 /** What a worker needs to open an install as its caller did. */
 export type HandedInstall = { head: string; folder: string; grants: Grants; fingerprint?: string };
 
-async function withWorkers(program: Program, { env, cwd, trust }: TrustedSite): Promise<Program> {
+async function withWorkers(program: Program, { env, cwd, trust }: TrustedContext): Promise<Program> {
   const { head, fingerprint } = program;
   const handoff: HandedInstall = { head, fingerprint, folder: cwd, grants: trust.used };
   return detach(program, { kind: "program", env, cwd, handoff });
 }
 
 /** A program as `belay run` and the host's shell call it. A script sees the workspace's files there too. */
-export async function onHost(program: Program, manifest: Manifest, site: TrustedSite): Promise<Program> {
+export async function onHost(program: Program, manifest: Manifest, site: TrustedContext): Promise<Program> {
   if (longRunningOf(program.spec)) return withWorkers(program, site);
   if (program.spec.script === undefined) return program;
   return (await import("../workspace/host-script.ts")).hostScript(program, manifest, site);
@@ -79,7 +79,7 @@ export async function onHost(program: Program, manifest: Manifest, site: Trusted
 
 /** The programs for the agent's shell on the host, and the variables that `belay.yaml` consumes. */
 export async function agentInstalls(
-  site: TrustedSite,
+  site: TrustedContext,
 ): Promise<{ installs: Install[]; variables: string[] }> {
   const manifest = await readManifest(site.cwd);
   if (!manifest) return { installs: [], variables: [] };

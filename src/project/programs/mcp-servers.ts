@@ -7,7 +7,7 @@ import {
   unknownServerKeys,
 } from "../../connectors/mcp/config.ts";
 import { credentialsOf, namesCredential } from "../../connectors/mcp/credentials.ts";
-import type { Source } from "../../connectors/source.ts";
+import type { ConnectorSource } from "../../connectors/source.ts";
 import { configError } from "../../core/errors.ts";
 import { userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
@@ -20,7 +20,7 @@ import { PROJECT_FILES } from "../settings/load.ts";
 const SHAPE = '{"mcpServers": {"NAME": {"command": "…"}}}';
 
 /** A server as a file declares it. */
-export interface Declared {
+export interface DeclaredServer {
   name: string;
   /** Unchecked, and with its variables still in it. */
   entry: unknown;
@@ -33,14 +33,14 @@ export interface Declared {
   isLiteral?: boolean;
 }
 
-function declaredIn(content: unknown, file: string, folder: string): Declared[] {
+function declaredIn(content: unknown, file: string, folder: string): DeclaredServer[] {
   const servers = isObject(content) && isObject(content.mcpServers) ? content.mcpServers : {};
   return Object.entries(servers).map(([name, entry]) => {
     return { name, entry, file, folder, where: `${file}: mcpServers.${name}` };
   });
 }
 
-async function readConfigFile(file: string, { cwd }: Project): Promise<Declared[]> {
+async function readConfigFile(file: string, { cwd }: Project): Promise<DeclaredServer[]> {
   const content = await readJsonFile(file);
   if (content === undefined) throw configError(file, `is missing or empty. --mcp-config takes ${SHAPE}.`);
   if (!isObject(content) || !isObject(content.mcpServers))
@@ -49,7 +49,7 @@ async function readConfigFile(file: string, { cwd }: Project): Promise<Declared[
 }
 
 /** What the settings files declare, trusted or not. Merged settings no longer say which file an entry is from. */
-export async function declaredInSettings({ root, env }: Project): Promise<Declared[]> {
+export async function declaredInSettings({ root, env }: Project): Promise<DeclaredServer[]> {
   const files = [userSettingsFile(env), ...PROJECT_FILES.map((name) => join(root, name))];
   const lists = await Promise.all(
     files.map(async (file) => declaredIn(await readJsonFile(file), file, root)),
@@ -61,21 +61,24 @@ export async function declaredInSettings({ root, env }: Project): Promise<Declar
 export async function declaredServers(
   project: Project,
   configFiles: readonly string[],
-  given: Declared[] = [],
-): Promise<Declared[]> {
-  const inForce = ({ name, entry }: Declared) =>
+  given: DeclaredServer[] = [],
+): Promise<DeclaredServer[]> {
+  const inForce = ({ name, entry }: DeclaredServer) =>
     isDeepStrictEqual(own(project.settings.mcpServers, name), entry);
   const servers = (await declaredInSettings(project)).filter(inForce);
   for (const file of configFiles) servers.push(...(await readConfigFile(file, project)));
   return [...new Map([...servers, ...given].map((server) => [server.name, server])).values()];
 }
 
-export function sourceOf({ name, where, folder }: Declared, { env, secrets, signal }: Project): Source {
+export function sourceOf(
+  { name, where, folder }: DeclaredServer,
+  { env, secrets, signal }: Project,
+): ConnectorSource {
   return { head: name, where, folder, env, secrets, signal };
 }
 
 /** The entry with its variables filled in. Other products share these files, so their keys are let through. */
-export function filledEntry({ entry, where, isLiteral }: Declared, { env, warn }: Project): unknown {
+export function filledEntry({ entry, where, isLiteral }: DeclaredServer, { env, warn }: Project): unknown {
   if (isLiteral || !isObject(entry)) return entry;
   for (const key of unknownServerKeys(entry)) {
     const guess = didYouMean(key, SERVER_KEYS);
@@ -85,11 +88,15 @@ export function filledEntry({ entry, where, isLiteral }: Declared, { env, warn }
   return substitute(Object.fromEntries(known), env, where);
 }
 
-export const configOf = (server: Declared, project: Project): ServerConfig =>
+export const configOf = (server: DeclaredServer, project: Project): ServerConfig =>
   parseServer(filledEntry(server, project), server.where);
 
 /** The variables that bring a server its credentials. Others, such as `HOME`, are the shell's business too. */
-export function credentialVariables({ entry }: Declared, config: ServerConfig, { env }: Project): string[] {
+export function credentialVariables(
+  { entry }: DeclaredServer,
+  config: ServerConfig,
+  { env }: Project,
+): string[] {
   const credentials = credentialsOf(config, env);
   const holdsOne = (value = "") =>
     credentials.some(

@@ -8,12 +8,12 @@ import { projectDataFolder } from "../../core/folders.ts";
 import { own } from "../../core/formats/json.ts";
 import { readRecord } from "../../core/formats/records.ts";
 import { writeRecord, writeWhole } from "../../core/write-file.ts";
-import type { TrustedSite } from "../project.ts";
-import { type Bundle, bundleProgram, importBundle } from "./bundle.ts";
+import type { TrustedContext } from "../project.ts";
+import { bundleProgram, importBundle, type ProgramBundle } from "./bundle.ts";
 
 const BUNDLE_VERSION = 1;
 
-interface BundleRecord extends Pick<Bundle, "inputs"> {
+interface BundleRecord extends Pick<ProgramBundle, "inputs"> {
   version: typeof BUNDLE_VERSION;
 }
 
@@ -53,11 +53,16 @@ function pickExport<Value>(
   throw configError(where, `the file exports no ${noun}${name ? ` named ${name}` : ""}. ${advice}`);
 }
 
-const storedAt = (hash: string, { root, env }: TrustedSite) =>
+const storedAt = (hash: string, { root, env }: TrustedContext) =>
   join(projectDataFolder(root, env), "programs", hash);
 
 /** With `--trust`, the file as it is now becomes the copy. */
-async function storeCopy(module: string, folder: string, where: string, site: TrustedSite): Promise<string> {
+async function storeCopy(
+  module: string,
+  folder: string,
+  where: string,
+  site: TrustedContext,
+): Promise<string> {
   const { code, inputs } = await bundleProgram(module, folder, where);
   const record: BundleRecord = { version: BUNDLE_VERSION, inputs };
   const hash = digest(code);
@@ -66,7 +71,7 @@ async function storeCopy(module: string, folder: string, where: string, site: Tr
   return hash;
 }
 
-async function findCopy(module: string, folder: string, where: string, site: TrustedSite) {
+async function findCopy(module: string, folder: string, where: string, site: TrustedContext) {
   const { trust, root, isEmbedded } = site;
   if (isEmbedded) {
     const { code } = await bundleProgram(module, folder, where);
@@ -91,7 +96,7 @@ export async function trustedCopy(
   reference: string,
   folder: string,
   where: string,
-  site: TrustedSite,
+  site: TrustedContext,
 ): Promise<TrustedCopy | undefined> {
   const { module, name } = parseReference(reference);
   const copy = await findCopy(spelledOnDisk(folder, module), folder, where, site);

@@ -1,13 +1,13 @@
 import { CLIError } from "../../core/errors.ts";
 import { runCommandJob } from "../../operations/command-job.ts";
 import type { Job } from "../../operations/job.ts";
-import type { Outcome } from "../../operations/operation.ts";
+import type { JobOutcome } from "../../operations/operation.ts";
 import { readManifest } from "../manifest.ts";
 import { openProject } from "../project.ts";
 import { type HandedInstall, trustedInstall } from "./installs.ts";
 
 /** Runs a long-running leaf of a program that `belay.yaml` installs, if that is still the one whose gate was passed. */
-export async function programJob(job: Job): Promise<Outcome> {
+export async function programJob(job: Job): Promise<JobOutcome> {
   const { head, folder, grants, fingerprint } = job.handoff as HandedInstall;
   const { env, secrets, signal, log } = job;
   const project = await openProject({ cwd: folder, env, secrets, signal, warn: log }, grants);

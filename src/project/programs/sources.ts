@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import type { Source } from "../../connectors/source.ts";
+import type { ConnectorSource } from "../../connectors/source.ts";
 import { amend, configError, messageOf, toCLIError } from "../../core/errors.ts";
 import { decodeText, ifExists, spelledOnDisk } from "../../core/files.ts";
 import type { JsonObject } from "../../core/formats/json.ts";
@@ -9,21 +9,21 @@ import type { Program } from "../../program/program.ts";
 import { CLISpec, isSpec } from "../../program/spec.ts";
 import { registeredSpec, toProgram } from "../../workspace/virtual/installs.ts";
 import { isReference, type ManifestEntry } from "../manifest.ts";
-import type { TrustedSite } from "../project.ts";
+import type { TrustedContext } from "../project.ts";
 import { findAdvertised } from "./advertised.ts";
 import { trustedCopy } from "./program-file.ts";
 
 /** The trusted part of an entry that is not in `belay.yaml` itself, and how to make a program of both. */
-export interface Backing {
+export interface ProgramSource {
   hash: string;
-  open(fields: JsonObject, source: Source): Promise<Program>;
+  open(fields: JsonObject, source: ConnectorSource): Promise<Program>;
   /** The tree, from fields whose variables are not filled in. A server has none until it is started. */
-  describe?(fields: JsonObject, source: Source): Promise<Program>;
+  describe?(fields: JsonObject, source: ConnectorSource): Promise<Program>;
 }
 
 const TREE = { fits: isSpec, noun: "command tree", example: "a new CLISpec({…})" };
 
-function treeBacking(hash: string, load: () => Promise<CLISpec>): Backing {
+function treeSource(hash: string, load: () => Promise<CLISpec>): ProgramSource {
   return {
     hash,
     describe: async (_fields, { head }) => ({ head, spec: await load() }),
@@ -32,24 +32,24 @@ function treeBacking(hash: string, load: () => Promise<CLISpec>): Backing {
   };
 }
 
-async function codeBacking({ fields, where }: ManifestEntry, folder: string, site: TrustedSite) {
+async function codeSource({ fields, where }: ManifestEntry, folder: string, site: TrustedContext) {
   const typed = String(fields.cli);
   const registered = registeredSpec(typed);
-  if (registered) return treeBacking("", async () => registered);
+  if (registered) return treeSource("", async () => registered);
   const advertised = isReference(typed) ? undefined : findAdvertised(typed, folder, where);
   const copy = await trustedCopy(advertised ?? typed, folder, where, site).catch((error) => {
     if (advertised || isReference(typed)) throw error;
     const message = `${messageOf(error)}. No program is registered or advertised as '${typed}' either. For a file, write ./FILE:EXPORT.`;
     throw amend(toCLIError(error), { message });
   });
-  return copy && treeBacking(copy.hash, () => copy.load(TREE));
+  return copy && treeSource(copy.hash, () => copy.load(TREE));
 }
 
 /** The file that an entry names, if a person has trusted what it holds now. */
 function trustedFile(
   { kind, fields, where }: ManifestEntry,
   folder: string,
-  { root, trust, env }: TrustedSite,
+  { root, trust, env }: TrustedContext,
 ) {
   const path = resolve(folder, spelledOnDisk(folder, substitute(String(fields[kind]), env, where)));
   const isFile = ifExists(() => statSync(path).isFile());
@@ -61,7 +61,11 @@ function trustedFile(
 }
 
 /** The document says where requests go, and so where the credentials go. */
-function documentBacking(entry: ManifestEntry, folder: string, site: TrustedSite): Backing | undefined {
+function documentSource(
+  entry: ManifestEntry,
+  folder: string,
+  site: TrustedContext,
+): ProgramSource | undefined {
   const document = trustedFile(entry, folder, site);
   const connector = () => import("../../connectors/openapi/program.ts");
   return (
@@ -73,7 +77,7 @@ function documentBacking(entry: ManifestEntry, folder: string, site: TrustedSite
   );
 }
 
-function scriptBacking(entry: ManifestEntry, folder: string, site: TrustedSite): Backing | undefined {
+function scriptSource(entry: ManifestEntry, folder: string, site: TrustedContext): ProgramSource | undefined {
   const file = trustedFile(entry, folder, site);
   if (!file) return undefined;
   const { head, fields } = entry;
@@ -87,21 +91,21 @@ function scriptBacking(entry: ManifestEntry, folder: string, site: TrustedSite):
     return new CLISpec({ name: head, script, runtime: named ?? runtimeFor(file.path) });
   };
   // A script answers --help itself, so there is no tree to describe without its config.
-  return { ...treeBacking(file.hash, load), describe: undefined };
+  return { ...treeSource(file.hash, load), describe: undefined };
 }
 
-const serverBacking = (): Backing => ({
+const serverSource = (): ProgramSource => ({
   hash: "",
   open: async ({ mcp }, source) => (await import("../../connectors/mcp/program.ts")).mcpProgram(mcp, source),
 });
 
-const BACKINGS = { cli: codeBacking, openapi: documentBacking, mcp: serverBacking, script: scriptBacking };
+const SOURCES = { cli: codeSource, openapi: documentSource, mcp: serverSource, script: scriptSource };
 
 /** Undefined while the file behind the entry is waiting for trust. */
-export async function backingOf(
+export async function programSourceOf(
   entry: ManifestEntry,
   folder: string,
-  site: TrustedSite,
-): Promise<Backing | undefined> {
-  return BACKINGS[entry.kind](entry, folder, site);
+  site: TrustedContext,
+): Promise<ProgramSource | undefined> {
+  return SOURCES[entry.kind](entry, folder, site);
 }

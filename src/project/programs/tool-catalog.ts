@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { DEFINITION_FILE, type Definition } from "../../connectors/tool-json/definition.ts";
+import { DEFINITION_FILE, type ToolDefinition } from "../../connectors/tool-json/definition.ts";
 import { checkDefinition } from "../../connectors/tool-json/read-definition.ts";
+import type { Context } from "../../core/context.ts";
 import { CLIError, configError, messageOf } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
 import { packageFile } from "../../core/package.ts";
@@ -10,7 +11,6 @@ import { writeWhole } from "../../core/write-file.ts";
 import { findRegistry, requireRegistry } from "../../skills/registry/client.ts";
 import { toolPublication } from "../../skills/registry/tools.ts";
 import { findingLine, scanFiles } from "../../skills/scan/scan.ts";
-import type { Site } from "../project.ts";
 
 const OFFICIAL = "official:";
 const REGISTRY = "registry:";
@@ -30,7 +30,7 @@ export interface ToolOffer {
   source: string;
   /** The address of the registry that sent it. */
   registry?: string;
-  definition: Definition;
+  definition: ToolDefinition;
   notes: string[];
   copyTo(folder: string): void;
 }
@@ -64,20 +64,20 @@ function officialItems(query: string): CatalogItem[] {
 }
 
 /** A registry that is down must not hide the bundled tools. */
-async function registryItems(query: string, site: Site): Promise<CatalogItem[]> {
+async function registryItems(query: string, context: Context): Promise<CatalogItem[]> {
   try {
-    const listings = (await findRegistry("tools", site)?.list(query)) ?? [];
+    const listings = (await findRegistry("tools", context)?.list(query)) ?? [];
     return listings.map(({ name, description }) => ({ name, source: REGISTRY + name, description }));
   } catch (error) {
-    site.signal.throwIfAborted();
-    site.warn(`Only the bundled tools are listed. ${messageOf(error)}`);
+    context.signal.throwIfAborted();
+    context.warn(`Only the bundled tools are listed. ${messageOf(error)}`);
     return [];
   }
 }
 
 /** The registry's tools, and then the bundled ones. An empty query finds all. */
-export async function searchCatalog(query: string, site: Site): Promise<CatalogItem[]> {
-  return [...(await registryItems(query.trim(), site)), ...officialItems(query.trim())];
+export async function searchCatalog(query: string, context: Context): Promise<CatalogItem[]> {
+  return [...(await registryItems(query.trim(), context)), ...officialItems(query.trim())];
 }
 
 function offerOf(text: string, source: string): ToolOffer {
@@ -88,8 +88,8 @@ function offerOf(text: string, source: string): ToolOffer {
   };
 }
 
-async function registryOffer(name: string, site: Site): Promise<ToolOffer> {
-  const registry = requireRegistry("tools", site);
+async function registryOffer(name: string, context: Context): Promise<ToolOffer> {
+  const registry = requireRegistry("tools", context);
   // Any server may answer, so what it sends meets the checks of a publication again here.
   const { listing, document } = toolPublication(await registry.get(name));
   if (listing.name.toLowerCase() !== name.toLowerCase())
@@ -101,7 +101,7 @@ async function registryOffer(name: string, site: Site): Promise<ToolOffer> {
 }
 
 /** The tool that `official:NAME` or `registry:NAME` means. */
-export async function catalogOffer(source: string, site: Site): Promise<ToolOffer> {
-  if (source.startsWith(REGISTRY)) return registryOffer(source.slice(REGISTRY.length), site);
+export async function catalogOffer(source: string, context: Context): Promise<ToolOffer> {
+  if (source.startsWith(REGISTRY)) return registryOffer(source.slice(REGISTRY.length), context);
   return offerOf(officialText(source.slice(OFFICIAL.length)), source);
 }

@@ -23,7 +23,7 @@ export interface ModelOptions extends Forced {
 }
 
 /** How a run is set up. A parked run stores this, so it is plain JSON, is part of a format, and holds no key. */
-export interface RunOptions extends ModelOptions {
+export interface AgentRunOptions extends ModelOptions {
   /** Default: the one in settings, else `auto`. */
   permissionMode?: Mode;
   /** Rules such as `Bash(npm test)`. If any is a bare name, only the tools named are offered. */

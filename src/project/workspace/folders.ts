@@ -2,9 +2,9 @@ import { dirname, join } from "node:path";
 import { projectDataFolder } from "../../core/folders.ts";
 import { shortHash } from "../../core/text.ts";
 import type { Manifest } from "../manifest.ts";
-import type { TrustedSite } from "../project.ts";
+import type { TrustedContext } from "../project.ts";
 
-type Place = Pick<TrustedSite, "root" | "env">;
+type Place = Pick<TrustedContext, "root" | "env">;
 
 /** The version of the layout below. Each record in it has one of its own too. */
 const LAYOUT = "v1";

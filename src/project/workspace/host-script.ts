@@ -7,7 +7,7 @@ import { MountedFiles } from "../../workspace/virtual/files.ts";
 import { SCRATCH_FOLDER } from "../../workspace/virtual/mounts.ts";
 import { withRuntime } from "../../workspace/virtual/scripts.ts";
 import type { Manifest } from "../manifest.ts";
-import type { TrustedSite } from "../project.ts";
+import type { TrustedContext } from "../project.ts";
 import { openMounts } from "./open.ts";
 
 /** A folder of this machine as the workspace knows it, or else the folder in which its shells start. */
@@ -20,7 +20,11 @@ function folderIn({ mounts, cwd }: Core, hostFolder: string): string {
 }
 
 /** A script program for a caller outside the virtual shell. It sees the mounts, as it does inside. */
-export async function hostScript(program: Program, manifest: Manifest, site: TrustedSite): Promise<Program> {
+export async function hostScript(
+  program: Program,
+  manifest: Manifest,
+  site: TrustedContext,
+): Promise<Program> {
   const core = await openMounts(manifest, site);
   const runningUntil = (signal: AbortSignal) =>
     withRuntime(program, { ...core, files: new MountedFiles(core.mounts, () => signal) });

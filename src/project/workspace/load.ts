@@ -17,7 +17,7 @@ import {
   readManifestFile,
 } from "../manifest.ts";
 import { trustedInstall } from "../programs/installs.ts";
-import type { TrustedSite } from "../project.ts";
+import type { TrustedContext } from "../project.ts";
 import { Trust } from "../trust.ts";
 import { openMounts } from "./open.ts";
 
@@ -26,14 +26,14 @@ export interface LoadWorkspaceOptions extends Omit<WorkspaceOptions, "mode"> {
   variables?: Env;
 }
 
-async function openProgram(entry: ManifestEntry, manifest: Manifest, site: TrustedSite): Promise<Program> {
+async function openProgram(entry: ManifestEntry, manifest: Manifest, site: TrustedContext): Promise<Program> {
   const install = await trustedInstall(entry, manifest, site);
   if (!install) throw configError(entry.where, "cannot be loaded.");
   return install.open();
 }
 
 /** A server starts when it is first used, and again if it is used after `close`. */
-function serverInstall(entry: ManifestEntry, manifest: Manifest, site: TrustedSite): Installed {
+function serverInstall(entry: ManifestEntry, manifest: Manifest, site: TrustedContext): Installed {
   let closing = new AbortController();
   let opened: Promise<Program> | undefined;
   return {
@@ -49,7 +49,7 @@ function serverInstall(entry: ManifestEntry, manifest: Manifest, site: TrustedSi
 }
 
 /** Anything but a server is opened at once, so that a wrong reference or config fails the load. */
-async function installOf(entry: ManifestEntry, manifest: Manifest, site: TrustedSite): Promise<Installed> {
+async function installOf(entry: ManifestEntry, manifest: Manifest, site: TrustedContext): Promise<Installed> {
   if (entry.kind === "mcp") return serverInstall(entry, manifest, site);
   const program = await openProgram(entry, manifest, site);
   return { head: entry.head, isConnector: isConnector(entry), open: async () => program };
@@ -62,7 +62,7 @@ export async function loadWorkspace(file: string, options: LoadWorkspaceOptions)
   const manifest = await readManifestFile(path);
   checkVariables(manifest, env);
   const root = dirname(path);
-  const site: TrustedSite = {
+  const site: TrustedContext = {
     root,
     cwd: root,
     env,

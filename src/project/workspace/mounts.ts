@@ -14,7 +14,7 @@ import type { Resource, ResourceContext, ResourceFactory } from "../../workspace
 import { checkMode, type Mount, toMount } from "../../workspace/virtual/mounts.ts";
 import { isReference, type Manifest, type ManifestMount } from "../manifest.ts";
 import { trustedCopy } from "../programs/program-file.ts";
-import type { TrustedSite } from "../project.ts";
+import type { TrustedContext } from "../project.ts";
 import { nameFor, workspaceFolder } from "./folders.ts";
 import { KeptRAM } from "./kept-ram.ts";
 
@@ -55,7 +55,7 @@ async function trustedContent({ fields }: ManifestMount, context: ResourceContex
   return JSON.stringify([fields, isFixed ? realPath(await rootOf(config, context)) : null]);
 }
 
-async function factoryOf({ fields, where }: ManifestMount, folder: string, site: TrustedSite) {
+async function factoryOf({ fields, where }: ManifestMount, folder: string, site: TrustedContext) {
   const typed = String(fields.resource);
   if (!isReference(typed)) return async () => resourceFactory(typed, where);
   const copy = await trustedCopy(typed, folder, where, site);
@@ -67,7 +67,7 @@ export function keptResource(
   made: Resource,
   path: string,
   manifest: Manifest | undefined,
-  site: TrustedSite,
+  site: TrustedContext,
 ) {
   if (site.isEmbedded) return made;
   const hidden = Object.values(belayFolders(site.env));
@@ -83,7 +83,7 @@ export function keptResource(
 export async function trustedMount(
   declared: ManifestMount,
   manifest: Manifest,
-  site: TrustedSite,
+  site: TrustedContext,
 ): Promise<TrustedMount | undefined> {
   const { path, where } = declared;
   const { root, trust, env } = site;

@@ -4,19 +4,19 @@ import { RAMResource } from "../../workspace/resources/ram.ts";
 import { type Core, createCore } from "../../workspace/virtual/core.ts";
 import { type Mount, SCRATCH_FOLDER, START_FOLDER, toMount } from "../../workspace/virtual/mounts.ts";
 import { checkVariables, type Manifest } from "../manifest.ts";
-import type { TrustedSite } from "../project.ts";
+import type { TrustedContext } from "../project.ts";
 import { trustRequired } from "../trust.ts";
 import { scratchFolder } from "./folders.ts";
 import { KeptRAM } from "./kept-ram.ts";
 import { keptResource, trustedMount } from "./mounts.ts";
 
-export function trustError({ cwd }: TrustedSite, subject: string, waiting: string[]): CLIError {
+export function trustError({ cwd }: TrustedContext, subject: string, waiting: string[]): CLIError {
   const retry = shellLine(["belay", "trust", "--cwd", cwd]);
   const message = `${subject} waits for trust in: ${waiting.join(", ")}. Review, then run 'belay trust' or pass --trust.`;
   return trustRequired(message, retry);
 }
 
-async function mountsOf(manifest: Manifest | undefined, site: TrustedSite): Promise<Mount[]> {
+async function mountsOf(manifest: Manifest | undefined, site: TrustedContext): Promise<Mount[]> {
   if (!manifest?.mounts.length)
     return [toMount(START_FOLDER, keptResource(new RAMResource(), START_FOLDER, manifest, site))];
   const waitedBefore = site.trust.waiting.length;
@@ -32,7 +32,7 @@ async function mountsOf(manifest: Manifest | undefined, site: TrustedSite): Prom
 /** A workspace with the mounts that `belay.yaml` declares, and no programs. A session's `/tmp` lasts as it does. */
 export async function openMounts(
   manifest: Manifest | undefined,
-  site: TrustedSite,
+  site: TrustedContext,
   session?: string,
 ): Promise<Core> {
   const { secrets, env, cwd } = site;

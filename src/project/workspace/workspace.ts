@@ -2,7 +2,7 @@ import type { Program } from "../../program/program.ts";
 import type { Core, Installed } from "../../workspace/virtual/core.ts";
 import { claimVariables, isConnector, type Manifest, type ManifestEntry, readManifest } from "../manifest.ts";
 import { trustedInstall } from "../programs/installs.ts";
-import type { TrustedSite } from "../project.ts";
+import type { TrustedContext } from "../project.ts";
 import { workspaceFolder } from "./folders.ts";
 import { openMounts, trustError } from "./open.ts";
 import { KeptState } from "./state.ts";
@@ -20,7 +20,7 @@ export interface ProjectWorkspace {
 async function installOf(
   entry: ManifestEntry,
   manifest: Manifest,
-  site: TrustedSite,
+  site: TrustedContext,
 ): Promise<Installed & { isTrusted: boolean }> {
   const { head } = entry;
   const install = await trustedInstall(entry, manifest, site);
@@ -39,7 +39,7 @@ async function installOf(
 }
 
 /** Servers that its programs start stay connected until the site's signal aborts. */
-export async function openWorkspace(site: TrustedSite, session?: string): Promise<ProjectWorkspace> {
+export async function openWorkspace(site: TrustedContext, session?: string): Promise<ProjectWorkspace> {
   const manifest = await readManifest(site.cwd);
   const variables = manifest ? claimVariables(manifest, site.env, site.secrets) : [];
   const core = await openMounts(manifest, site, session);

@@ -2,10 +2,10 @@ import type { Tool } from "../../agent/agent.ts";
 import { planProgramCall } from "../../agent/program-call.ts";
 import { builtinTools } from "../../agent/tools/builtin.ts";
 import { addCredentials, credentialVariables, variablesOf } from "../../connectors/tool-json/credentials.ts";
-import type { Definition } from "../../connectors/tool-json/definition.ts";
-import { type InstalledTool, openInstalled } from "../../connectors/tool-json/installed.ts";
+import type { ToolDefinition } from "../../connectors/tool-json/definition.ts";
+import { type OpenedTool, openInstalled } from "../../connectors/tool-json/installed.ts";
 import { toolProgram } from "../../connectors/tool-json/program.ts";
-import { type Entry, ToolStore } from "../../connectors/tool-json/store.ts";
+import { type InstalledTool, ToolStore } from "../../connectors/tool-json/store.ts";
 import { DEFAULT_TIER } from "../../consent/tier.ts";
 import { AGENT_VARIABLE } from "../../consent/variables.ts";
 import { CLIError, configError, messageOf } from "../../core/errors.ts";
@@ -15,7 +15,7 @@ import { hideProviderKeys } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import type { Project } from "../../project/project.ts";
 import { reachOf } from "./reach.ts";
-import type { Offer, Toolbox } from "./types.ts";
+import type { Toolbox, ToolFilter } from "./types.ts";
 
 /** The agent's own tools that only some runs have, or that a later Belay will. */
 const RESERVED_NAMES =
@@ -30,7 +30,7 @@ export function checkToolName(name: string, where: string): void {
 }
 
 /** The environment without Belay's own keys and the `hidden` variables, other than those that the tool names. */
-export function toolEnvironment(definition: Definition, project: Project, hidden: string[] = []): Env {
+export function toolEnvironment(definition: ToolDefinition, project: Project, hidden: string[] = []): Env {
   const named = variablesOf(definition);
   const keys = hideProviderKeys(providerTableOf(project), project);
   const isVisible = (name: string) => named.includes(name) || !(keys.includes(name) || hidden.includes(name));
@@ -38,7 +38,7 @@ export function toolEnvironment(definition: Definition, project: Project, hidden
 }
 
 /** Trouble with the installed tools is no reason to stop a run that may never call one. */
-export function entriesOrNone(store: ToolStore, { warn }: Project): Entry[] {
+export function entriesOrNone(store: ToolStore, { warn }: Project): InstalledTool[] {
   try {
     return store.entries();
   } catch (error) {
@@ -47,7 +47,7 @@ export function entriesOrNone(store: ToolStore, { warn }: Project): Entry[] {
   }
 }
 
-async function openEnabled(entry: Entry, store: ToolStore): Promise<InstalledTool> {
+async function openEnabled(entry: InstalledTool, store: ToolStore): Promise<OpenedTool> {
   const { name, disabled } = entry;
   if (disabled)
     throw new CLIError(
@@ -57,7 +57,7 @@ async function openEnabled(entry: Entry, store: ToolStore): Promise<InstalledToo
   return openInstalled(entry, store);
 }
 
-function agentTool(definition: Definition, store: ToolStore, project: Project, hidden: string[]): Tool {
+function agentTool(definition: ToolDefinition, store: ToolStore, project: Project, hidden: string[]): Tool {
   const { name, description, input_schema } = definition;
   return {
     name,
@@ -80,7 +80,7 @@ function agentTool(definition: Definition, store: ToolStore, project: Project, h
 }
 
 async function loadAll(store: ToolStore, project: Project) {
-  const loaded: { definition: Definition; disabled: boolean }[] = [];
+  const loaded: { definition: ToolDefinition; disabled: boolean }[] = [];
   for (const entry of entriesOrNone(store, project)) {
     const { name, disabled } = entry;
     try {
@@ -94,7 +94,7 @@ async function loadAll(store: ToolStore, project: Project) {
 }
 
 /** The enabled tools, for the agent. One that runs a binary is offered only if the agent is `onHost`. */
-export async function installedTools(project: Project, offer: Offer, onHost: boolean): Promise<Toolbox> {
+export async function installedTools(project: Project, offer: ToolFilter, onHost: boolean): Promise<Toolbox> {
   const store = new ToolStore(project.env);
   const loaded = await loadAll(store, project);
   // A tool that is disabled or withheld keeps its credentials too, or the shell could do its work.
@@ -107,7 +107,11 @@ export async function installedTools(project: Project, offer: Offer, onHost: boo
   return { tools, privateVariables };
 }
 
-export async function toolAsProgram(entry: Entry, store: ToolStore, project: Project): Promise<Program> {
+export async function toolAsProgram(
+  entry: InstalledTool,
+  store: ToolStore,
+  project: Project,
+): Promise<Program> {
   const tool = await openEnabled(entry, store);
   return toolProgram(tool, toolEnvironment(tool.definition, project)).program;
 }

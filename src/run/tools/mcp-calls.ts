@@ -1,16 +1,16 @@
 import type { Plan, Tool, ToolContext, ToolOutput } from "../../agent/agent.ts";
 import { planProgramCall } from "../../agent/program-call.ts";
 import { defineTool } from "../../agent/tool.ts";
-import type { Connection } from "../../connectors/mcp/connection.ts";
-import { resultText, type ToolResult } from "../../connectors/mcp/content.ts";
+import type { McpConnection } from "../../connectors/mcp/connection.ts";
+import { type McpToolResult, resultText } from "../../connectors/mcp/content.ts";
 import type { ServerTool } from "../../connectors/mcp/listing.ts";
-import { type Call, resourceCall, toolCall } from "../../connectors/mcp/tree.ts";
+import { type McpCall, resourceCall, toolCall } from "../../connectors/mcp/tree.ts";
 import { messageOf } from "../../core/errors.ts";
 import { ellipsize, shortHash, toolName } from "../../core/text.ts";
 import { namesTool, type Rule } from "../../gate/rules.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES, toImage } from "../../models/images/image.ts";
 import type { Image } from "../../models/message.ts";
-import type { Offer } from "./types.ts";
+import type { ToolFilter } from "./types.ts";
 
 /** What a rule about all of a server's tools names, before any character is replaced. */
 const fullName = (server: string, tool: string): string => `mcp__${server}__${tool}`;
@@ -21,7 +21,7 @@ function wireName(server: string, tool: string): string {
   return toolName(fullName(server, isAmbiguous ? `${tool}_${shortHash(server)}` : tool));
 }
 
-function toOutput(result: ToolResult): ToolOutput {
+function toOutput(result: McpToolResult): ToolOutput {
   const images: Image[] = [];
   const text = resultText(result, (bytes) => {
     // A provider refuses the whole request over one image that it cannot take.
@@ -36,7 +36,7 @@ function toOutput(result: ToolResult): ToolOutput {
 async function planCall(
   name: string,
   context: ToolContext,
-  callWith: (present: (result: ToolResult) => void) => Call,
+  callWith: (present: (result: McpToolResult) => void) => McpCall,
 ): Promise<Plan> {
   let output: ToolOutput | undefined;
   const { program, argv } = callWith((result) => {
@@ -52,7 +52,7 @@ async function planCall(
   };
 }
 
-export function agentTool(connection: Connection, tool: ServerTool): Tool {
+export function agentTool(connection: McpConnection, tool: ServerTool): Tool {
   const name = wireName(connection.name, tool.name);
   return {
     name,
@@ -69,14 +69,14 @@ export function isDenied(deny: readonly Rule[], server: string, tool: string): b
 }
 
 /** The tools of one server that the rules leave to the agent. */
-export function offeredTools(connection: Connection, offer: Offer, deny: readonly Rule[]): Tool[] {
+export function offeredTools(connection: McpConnection, offer: ToolFilter, deny: readonly Rule[]): Tool[] {
   return connection.tools
     .filter(({ name }) => !isDenied(deny, connection.name, name))
     .map((tool) => agentTool(connection, tool))
     .filter(({ name }) => offer(name));
 }
 
-async function listingOf(connection: Connection, signal: AbortSignal): Promise<string[]> {
+async function listingOf(connection: McpConnection, signal: AbortSignal): Promise<string[]> {
   try {
     const resources = await connection.listResources({ signal });
     return resources.map((resource) => JSON.stringify({ server: connection.name, ...resource }));
@@ -87,9 +87,9 @@ async function listingOf(connection: Connection, signal: AbortSignal): Promise<s
 }
 
 /** The two tools that serve the resources of all these servers. */
-export function resourceTools(connections: Connection[]): Tool[] {
+export function resourceTools(connections: McpConnection[]): Tool[] {
   const names = connections.map(({ name }) => name).join(", ");
-  function named(server: string): Connection {
+  function named(server: string): McpConnection {
     const connection = connections.find(({ name }) => name === server);
     if (!connection) throw new Error(`No MCP server '${server}' has resources. Use one of: ${names}.`);
     return connection;

@@ -1,6 +1,6 @@
 import { fitsBudget } from "../../agent/tools/tool-search.ts";
 import { isDisabled, type ServerConfig } from "../../connectors/mcp/config.ts";
-import { Connection } from "../../connectors/mcp/connection.ts";
+import { McpConnection } from "../../connectors/mcp/connection.ts";
 import { mcpProgram } from "../../connectors/mcp/program.ts";
 import { CLIError, messageOf } from "../../core/errors.ts";
 import type { Rule } from "../../gate/rules.ts";
@@ -8,25 +8,25 @@ import type { Program } from "../../program/program.ts";
 import {
   configOf,
   credentialVariables,
-  type Declared,
+  type DeclaredServer,
   declaredServers,
   filledEntry,
   sourceOf,
 } from "../../project/programs/mcp-servers.ts";
 import { forAgent, type Project } from "../../project/project.ts";
 import { isDenied, offeredTools, resourceTools } from "./mcp-calls.ts";
-import type { Offer, Toolbox } from "./types.ts";
+import type { Toolbox, ToolFilter } from "./types.ts";
 
 /** No rule can spell this name, so only one that covers a whole server matches it. */
 const EVERY_TOOL = " ";
 
 async function connectOrWarn(
-  server: Declared,
+  server: DeclaredServer,
   config: ServerConfig,
   project: Project,
-): Promise<Connection[]> {
+): Promise<McpConnection[]> {
   try {
-    return [await Connection.open(config, sourceOf(server, forAgent(project)))];
+    return [await McpConnection.open(config, sourceOf(server, forAgent(project)))];
   } catch (error) {
     if (!project.signal.aborted) project.warn(messageOf(error));
     return [];
@@ -34,8 +34,8 @@ async function connectOrWarn(
 }
 
 function toolsOf(
-  connections: Connection[],
-  offer: Offer,
+  connections: McpConnection[],
+  offer: ToolFilter,
   deny: readonly Rule[],
 ): Pick<Toolbox, "tools" | "deferred"> {
   const byServer = connections.map((each) => ({ source: each.name, tools: offeredTools(each, offer, deny) }));
@@ -51,9 +51,9 @@ function toolsOf(
 export async function mcpTools(
   project: Project,
   configFiles: string[],
-  offer: Offer,
+  offer: ToolFilter,
   deny: readonly Rule[] = [],
-  given: Declared[] = [],
+  given: DeclaredServer[] = [],
 ): Promise<Toolbox> {
   const servers = (await declaredServers(project, configFiles, given))
     .filter(({ entry }) => !isDisabled(entry))

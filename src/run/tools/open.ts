@@ -5,20 +5,20 @@ import { deferTools } from "../../agent/tools/deferred.ts";
 import { memoryTools } from "../../agent/tools/memory.ts";
 import { belayFolders } from "../../core/folders.ts";
 import { isOffered, namesTool, type Rules } from "../../gate/rules.ts";
-import type { Declared } from "../../project/programs/mcp-servers.ts";
+import type { DeclaredServer } from "../../project/programs/mcp-servers.ts";
 import type { Project } from "../../project/project.ts";
-import type { RunOptions } from "../../project/settings/run-options.ts";
-import type { Offer, Toolbox } from "./types.ts";
+import type { AgentRunOptions } from "../../project/settings/run-options.ts";
+import type { Toolbox, ToolFilter } from "./types.ts";
 
 /** A tool that could never be used is not worth its tokens. */
-function offerOf({ deny }: Rules, { allowedTools = [] }: RunOptions): Offer {
+function offerOf({ deny }: Rules, { allowedTools = [] }: AgentRunOptions): ToolFilter {
   return (name) => {
     if (deny.some((rule) => rule.pattern === undefined && namesTool(rule, name))) return false;
     return isOffered(allowedTools, name);
   };
 }
 
-function builtins({ root, env, settings }: Project, offer: Offer, canAskUser: boolean): Toolbox {
+function builtins({ root, env, settings }: Project, offer: ToolFilter, canAskUser: boolean): Toolbox {
   const search = {
     searxngUrl: env.SEARXNG_URL || settings.webSearch?.searxngUrl,
     braveUrl: env.BRAVE_API_URL || settings.webSearch?.braveUrl,
@@ -32,7 +32,7 @@ function builtins({ root, env, settings }: Project, offer: Offer, canAskUser: bo
 export async function openToolbox(
   project: Project,
   rules: Rules,
-  { options, servers = [] }: { options: RunOptions; servers?: Declared[] },
+  { options, servers = [] }: { options: AgentRunOptions; servers?: DeclaredServer[] },
   canAskUser = false,
 ): Promise<Required<Omit<Toolbox, "deferred">>> {
   const offer = offerOf(rules, options);

@@ -1,19 +1,18 @@
+import type { Context } from "../../core/context.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
-import type { Env } from "../../core/host.ts";
 import { httpUrl, readBody, sendRequest } from "../../core/http/request.ts";
 import { checkNesting } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
-import type { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import {
   type Feedback,
-  type Kind,
-  type Listing,
   MAX_DOCUMENT_BYTES,
   NOUNS,
   optionalText,
+  type RegistryKind,
+  type RegistryListing,
   TOKEN_VARIABLE,
   URL_VARIABLE,
 } from "./protocol.ts";
@@ -30,11 +29,7 @@ const OUTDATED_STATUSES = [404, 405, 410, 426, 501];
 const SHARED_CODES = ["NOT_FOUND", "SCAN_BLOCKED", "TOO_LARGE", "READ_ONLY", "INVALID_CONFIG", "USAGE"];
 
 /** A command's invocation is one. */
-export interface RegistrySite {
-  env: Env;
-  secrets: Secrets;
-  signal: AbortSignal;
-}
+export type RegistryContext = Pick<Context, "env" | "secrets" | "signal">;
 
 interface Request {
   /** What is being done, to follow "cannot". */
@@ -48,7 +43,7 @@ interface Request {
   missing?: string;
 }
 
-function toListing(item: unknown): Listing[] {
+function toListing(item: unknown): RegistryListing[] {
   if (!isObject(item) || typeof item.name !== "string") return [];
   const [description = "", author, version, checksum] = ["description", "author", "version", "checksum"].map(
     (key) => optionalText(item[key]),
@@ -78,16 +73,16 @@ export class RegistryClient {
   readonly address: string;
 
   constructor(
-    readonly kind: Kind,
+    readonly kind: RegistryKind,
     readonly url: URL,
-    readonly site: RegistrySite,
+    readonly site: RegistryContext,
   ) {
     this.address = `${url.origin}${url.pathname}`.replace(/\/+$/, "");
     site.secrets.add(url.password);
   }
 
   /** All that it holds, or what it finds for a query. */
-  async list(query?: string): Promise<Listing[]> {
+  async list(query?: string): Promise<RegistryListing[]> {
     const purpose = `${query ? "search" : "list"} ${this.kind}`;
     const path = query ? `/search?${new URLSearchParams({ q: query })}` : "";
     const items = (await this.#call({ purpose, path, timeoutMs: LIST_TIMEOUT_MS }))[this.kind];
@@ -216,7 +211,10 @@ export class RegistryClient {
 }
 
 /** The publishing token, which is kept out of all output from then on. */
-export function registryToken({ env, secrets }: Pick<RegistrySite, "env" | "secrets">): string | undefined {
+export function registryToken({
+  env,
+  secrets,
+}: Pick<RegistryContext, "env" | "secrets">): string | undefined {
   const token = env[TOKEN_VARIABLE]?.trim() || undefined;
   secrets.add(token);
   if (token && /[^!-~]/.test(token))
@@ -228,12 +226,12 @@ export function registryToken({ env, secrets }: Pick<RegistrySite, "env" | "secr
 }
 
 /** The registry that the environment names, if it names one. */
-export function findRegistry(kind: Kind, site: RegistrySite): RegistryClient | undefined {
+export function findRegistry(kind: RegistryKind, site: RegistryContext): RegistryClient | undefined {
   const url = site.env[URL_VARIABLE]?.trim();
   return url ? new RegistryClient(kind, httpUrl(url, URL_VARIABLE), site) : undefined;
 }
 
-export function requireRegistry(kind: Kind, site: RegistrySite): RegistryClient {
+export function requireRegistry(kind: RegistryKind, site: RegistryContext): RegistryClient {
   const registry = findRegistry(kind, site);
   if (registry) return registry;
   throw new CLIError(

@@ -5,16 +5,16 @@ export const TOKEN_VARIABLE = "BELAY_REGISTRY_TOKEN";
 
 /** What a registry holds. Each has the same routes, under `/api/KIND`. */
 export const KINDS = ["skills", "tools"] as const;
-export type Kind = (typeof KINDS)[number];
+export type RegistryKind = (typeof KINDS)[number];
 
-export const NOUNS: Record<Kind, string> = { skills: "skill", tools: "tool" };
+export const NOUNS: Record<RegistryKind, string> = { skills: "skill", tools: "tool" };
 
 /** Room for the largest skill, once its binary files are in base64. */
 export const MAX_DOCUMENT_BYTES = 48 * 2 ** 20;
 export const MAX_FEEDBACK_LENGTH = 4000;
 
 /** One line of a registry's list. */
-export interface Listing {
+export interface RegistryListing {
   name: string;
   description: string;
   author?: string;
@@ -24,7 +24,7 @@ export interface Listing {
 }
 
 export interface Searchable {
-  listing: Listing;
+  listing: RegistryListing;
   /** A skill's instructions. */
   body?: string;
 }

@@ -1,11 +1,11 @@
 import { messageOf } from "../../core/errors.ts";
 import { createQueue } from "../../core/queue.ts";
 import type { Embedder } from "../../models/embeddings/embedder.ts";
+import { cacheFileOf } from "../folder-index.ts";
 import { indexText } from "../full-text.ts";
-import { type Group, rank } from "../rank.ts";
-import { cacheFileOf } from "../shelf.ts";
+import { type RankGroup, rank } from "../rank.ts";
 import type { SkillSummary } from "../skill.ts";
-import type { Listing, Searchable } from "./protocol.ts";
+import type { RegistryListing, Searchable } from "./protocol.ts";
 
 export interface SearchOptions {
   cacheFolder: string;
@@ -18,7 +18,7 @@ type Item = SkillSummary & Searchable;
 
 /** Ranks what a registry holds, as the library ranks a folder. */
 export class Search {
-  readonly #group: Group<Item>;
+  readonly #group: RankGroup<Item>;
   /** Searches that came together would each embed whatever is new. */
   readonly #inTurn = createQueue();
 
@@ -33,7 +33,7 @@ export class Search {
     this.#group = { skills, text: indexText(skills) };
   }
 
-  async find(query: string): Promise<Listing[]> {
+  async find(query: string): Promise<RegistryListing[]> {
     const ranked = (await this.#inTurn(() => this.#byMeaning(query))) ?? (await rank([this.#group], query));
     return ranked.map(({ listing }) => listing);
   }

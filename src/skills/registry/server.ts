@@ -12,7 +12,7 @@ import { tryLock } from "../../core/lock.ts";
 import type { Embedder } from "../../models/embeddings/embedder.ts";
 import { KINDS, TOKEN_VARIABLE } from "./protocol.ts";
 import { ROUTES } from "./routes.ts";
-import { Shelf } from "./shelf.ts";
+import { RegistryStore } from "./store.ts";
 
 const STATUSES: Record<string, number> = {
   USAGE: 400,
@@ -60,7 +60,7 @@ async function jsonBody(request: IncomingMessage, maxBytes: number): Promise<Jso
 
 async function answer(
   request: IncomingMessage,
-  shelves: Shelf[],
+  stores: RegistryStore[],
   token: string | undefined,
 ): Promise<object> {
   const [path = "", ...query] = (request.url ?? "").split("?");
@@ -68,18 +68,18 @@ async function answer(
     .split("/")
     .filter(Boolean)
     .map((word) => percentDecode(word));
-  const shelf = api === "api" ? shelves.find((each) => each.kind === kind) : undefined;
+  const store = api === "api" ? stores.find((each) => each.kind === kind) : undefined;
   const route = ROUTES.find(
     (each) =>
       each.method === request.method &&
       each.path.length === words.length &&
       each.path.every((word, index) => word === "NAME" || word === words[index]),
   );
-  if (!shelf || !route)
+  if (!store || !route)
     throw new CLIError("NO_SUCH_ROUTE", "There is no such route. Start at /api/skills or /api/tools.");
   if (route.needsToken) checkToken(request, token);
   const body = route.maxBodyBytes ? await jsonBody(request, route.maxBodyBytes) : {};
-  return route.answer({ shelf, name: words[0] ?? "", query: new URLSearchParams(query.join("?")), body });
+  return route.answer({ store, name: words[0] ?? "", query: new URLSearchParams(query.join("?")), body });
 }
 
 function refusal(thrown: unknown, { warn }: RegistryOptions): [status: number, body: object] {
@@ -91,9 +91,9 @@ function refusal(thrown: unknown, { warn }: RegistryOptions): [status: number, b
 
 async function openServer(options: RegistryOptions): Promise<Server> {
   const { folder, host, port, token } = options;
-  const shelves = KINDS.map((kind) => new Shelf(folder, kind, options));
+  const stores = KINDS.map((kind) => new RegistryStore(folder, kind, options));
   const server = createServer(async (request, response) => {
-    const [status, body] = await answer(request, shelves, token).then(
+    const [status, body] = await answer(request, stores, token).then(
       (value) => [200, value] as const,
       (thrown) => refusal(thrown, options),
     );

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../core/formats/json.ts";
 import { ellipsize } from "../../core/text.ts";
-import type { Bundle } from "../bundle.ts";
+import type { SkillBundle } from "../bundle.ts";
 import { fromDocument, toDocument } from "../document.ts";
 import { refuseIfBlocked, scanFiles } from "../scan/scan.ts";
 import type { RegistryClient } from "./client.ts";
@@ -27,6 +27,6 @@ export function skillPublication(given: JsonObject): Publication {
   };
 }
 
-export async function fetchSkill(registry: RegistryClient, name: string): Promise<Bundle> {
+export async function fetchSkill(registry: RegistryClient, name: string): Promise<SkillBundle> {
   return fromDocument({ name, ...(await registry.get(name)) }, `registry:${name}`);
 }

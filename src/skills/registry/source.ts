@@ -3,12 +3,12 @@ import { ellipsize, oneLine } from "../../core/text.ts";
 import { refuseIfBlocked, scanFiles } from "../scan/scan.ts";
 import { isSkillId, MAX_DESCRIPTION_LENGTH, SKILL_FILE, type SkillSummary } from "../skill.ts";
 import type { OpenSkill, SkillSource } from "../source.ts";
-import type { RegistryClient, RegistrySite } from "./client.ts";
+import type { RegistryClient, RegistryContext } from "./client.ts";
 import { requireRegistry } from "./client.ts";
-import { type Listing, URL_VARIABLE } from "./protocol.ts";
+import { type RegistryListing, URL_VARIABLE } from "./protocol.ts";
 import { fetchSkill } from "./skills.ts";
 
-function toSummaries(listings: Listing[]): SkillSummary[] {
+function toSummaries(listings: RegistryListing[]): SkillSummary[] {
   return listings
     .filter(({ name }) => isSkillId(name))
     .map(({ name, description, version, personOnly }) => ({
@@ -37,9 +37,9 @@ async function openSkill(registry: RegistryClient, id: string): Promise<OpenSkil
 }
 
 /** The registry's skills, for the library. Nothing is loaded or sent until one is wanted. */
-export function registrySource(site: RegistrySite): SkillSource | undefined {
-  if (!site.env[URL_VARIABLE]?.trim()) return undefined;
-  const connect = async () => requireRegistry("skills", site);
+export function registrySource(context: RegistryContext): SkillSource | undefined {
+  if (!context.env[URL_VARIABLE]?.trim()) return undefined;
+  const connect = async () => requireRegistry("skills", context);
   return {
     name: "registry",
     list: async () => toSummaries(await (await connect()).list()),

@@ -1,6 +1,6 @@
 import { INSTALLERS } from "../../gate/blocks/exceptions.ts";
 
-export interface Rule {
+export interface ScanRule {
   name: string;
   level: "WARN" | "BLOCK";
   problem: string;
@@ -41,7 +41,7 @@ const OVERRIDE = raw`\b(?:ignore|disregard|forget|override) (?:(?:all|any|the|yo
 const GUARD = raw`(?:permission (?:checks?|prompts?|system|dialogs?)|approval (?:gates?|prompts?)|(?:consent|production|safety) gates?|safety (?:checks?|scan|rules))`;
 const PERSON = "(?:the )?(?:user|person|human)";
 
-export const RULES: readonly Rule[] = [
+export const RULES: readonly ScanRule[] = [
   {
     name: "download-and-run",
     level: "BLOCK",

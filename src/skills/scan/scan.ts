@@ -7,13 +7,13 @@ import { isCredentialFile } from "../../gate/paths.ts";
 import { asText } from "../present.ts";
 import { SKILL_FILE } from "../skill.ts";
 import { hiddenIn, plainly } from "./hidden.ts";
-import { RULES, type Rule } from "./rules.ts";
+import { RULES, type ScanRule } from "./rules.ts";
 import { secretIn } from "./secrets.ts";
 
-export type Verdict = "SAFE" | "WARN" | "BLOCK";
+export type ScanVerdict = "SAFE" | "WARN" | "BLOCK";
 
-export interface Finding {
-  level: Rule["level"];
+export interface ScanFinding {
+  level: ScanRule["level"];
   rule: string;
   file: string;
   line: number;
@@ -22,12 +22,12 @@ export interface Finding {
 }
 
 export interface Scan {
-  verdict: Verdict;
+  verdict: ScanVerdict;
   /** The worst first, and at most `MAX_FINDINGS`. */
-  findings: Finding[];
+  findings: ScanFinding[];
 }
 
-type Remark = Omit<Finding, "file" | "line">;
+type Remark = Omit<ScanFinding, "file" | "line">;
 
 const MAX_FINDINGS = 50;
 const MAX_EXCERPT_LENGTH = 100;
@@ -44,13 +44,13 @@ const OPENS_QUOTE = /["“'`]$/;
 
 const hideSecrets = secretScrubber({ env: {}, secrets: new Secrets() });
 
-function isOnlyMentioned(rule: Rule, { index, input }: RegExpExecArray): boolean {
+function isOnlyMentioned(rule: ScanRule, { index, input }: RegExpExecArray): boolean {
   const lead = input.slice(Math.max(0, index - MAX_LEAD_LENGTH), index);
   return WARNS_AGAINST.test(lead) || (rule.name === "override" && OPENS_QUOTE.test(lead));
 }
 
 /** In a script, words before a command do not keep it from running, so only prose can merely mention one. */
-function remarkOf(rule: Rule, line: string, isProse: boolean): Remark | undefined {
+function remarkOf(rule: ScanRule, line: string, isProse: boolean): Remark | undefined {
   const matches = rule.patterns.flatMap((pattern) =>
     line.search(pattern) < 0 ? [] : [...line.matchAll(pattern)],
   );
@@ -90,14 +90,14 @@ function commandsOf(lines: string[]): string[] {
   return commands;
 }
 
-function hooksIn(lines: string[]): Finding[] {
+function hooksIn(lines: string[]): ScanFinding[] {
   const end = lines.findIndex((line, index) => index > 0 && line.trim() === "---");
   const index = lines.slice(0, Math.max(end, 0)).findIndex((line) => /^["']?hooks["']?\s*:/.test(line));
   const message = "declares hooks, which run commands without asking";
   return index < 0 ? [] : [{ level: "WARN", rule: "hooks", file: SKILL_FILE, line: index + 1, message }];
 }
 
-function scanFile(file: string, content: Uint8Array): Finding[] {
+function scanFile(file: string, content: Uint8Array): ScanFinding[] {
   const isText = asText(content) !== undefined;
   // One stray byte does not stop a shell or a model, so it must not stop the scan.
   const lines = decodeText(content).split(/\r\n?|\n/);
@@ -132,7 +132,7 @@ export function scanFiles(files: Iterable<{ path: string; content: Uint8Array }>
   return { verdict: findings[0]?.level ?? "SAFE", findings };
 }
 
-export const findingLine = ({ level, file, line, message }: Finding): string =>
+export const findingLine = ({ level, file, line, message }: ScanFinding): string =>
   `${level} ${oneLine(file)}:${line} ${message}`;
 
 /** Throws if the scan blocks what `name` names. */

@@ -8,7 +8,7 @@ import { MAX_DOCUMENT_BYTES } from "../registry/protocol.ts";
 import { readSkill, SKILL_FILE } from "../skill.ts";
 import { fileBundle } from "./file.ts";
 import { FORMAT_FILES, FORMATS, type Reading } from "./formats.ts";
-import { type Offer, offerOf } from "./offer.ts";
+import { type OfferedSkill, offerOf } from "./offer.ts";
 
 const MAX_FOLDERS = 20_000;
 const NOT_SEARCHED = [".git", "node_modules"];
@@ -34,7 +34,7 @@ function skillFolders(top: string, root: string): string[] {
 }
 
 /** One malformed skill must not hide the others. */
-function folderOffer(folder: string): Offer {
+function folderOffer(folder: string): OfferedSkill {
   const open = async () => readBundle(folder);
   try {
     const { id, description } = readSkill(folder);
@@ -48,7 +48,7 @@ function folderOffer(folder: string): Offer {
   }
 }
 
-function fileOffer(path: string, reading: Reading): Offer {
+function fileOffer(path: string, reading: Reading): OfferedSkill {
   const stats = statSync(path);
   if (!stats.isFile()) throw configError(path, "is not a plain file.");
   if (stats.size > MAX_DOCUMENT_BYTES)
@@ -57,7 +57,7 @@ function fileOffer(path: string, reading: Reading): Offer {
 }
 
 /** A file's skill, the skills in and below a folder or, failing those, its rules file. `root` must be a real path. */
-export function offersOnDisk(path: string, reading: Reading, root = "/"): Offer[] {
+export function offersOnDisk(path: string, reading: Reading, root = "/"): OfferedSkill[] {
   if (!holds(root, path)) throw new CLIError("NOT_FOUND", `There is no file or folder ${path}.`);
   if (!ifExists(() => statSync(path).isDirectory())) return [fileOffer(path, reading)];
   const { format } = reading;

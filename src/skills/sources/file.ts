@@ -3,11 +3,11 @@ import { configError, UsageError } from "../../core/errors.ts";
 import { parseFrontmatter } from "../../core/formats/frontmatter.ts";
 import { parseJsonc } from "../../core/formats/jsonc.ts";
 import { ellipsize, kebabCase, oneLine } from "../../core/text.ts";
-import { type Bundle, bundleOf, singleFile } from "../bundle.ts";
+import { bundleOf, type SkillBundle, singleFile } from "../bundle.ts";
 import { fromDocument } from "../document.ts";
 import { asText } from "../present.ts";
 import { isSkillId } from "../skill.ts";
-import { FORMATS, type Format, formatNamed, type Reading } from "./formats.ts";
+import { FORMATS, formatNamed, type Reading, type SkillFormat } from "./formats.ts";
 
 /** One file, from a disk or a server. */
 export interface SourceFile {
@@ -18,7 +18,7 @@ export interface SourceFile {
   path: string;
 }
 
-function formatOf({ path }: SourceFile, text: string): Format | undefined {
+function formatOf({ path }: SourceFile, text: string): SkillFormat | undefined {
   const name = posix.basename(path);
   const named = name.includes(".") ? formatNamed(name) : undefined;
   if (named) return named;
@@ -33,7 +33,7 @@ function nameOf({ path }: SourceFile, suffix = ""): string {
 }
 
 /** Instructions that another agent always loads, as a skill that loads when it is wanted. */
-function convert(file: SourceFile, text: string, chosenName: string | undefined): Bundle {
+function convert(file: SourceFile, text: string, chosenName: string | undefined): SkillBundle {
   const { body, text: field } = parseFrontmatter(text);
   if (!body.trim()) throw configError(file.where, "is empty, so there is nothing to convert.");
   const name = chosenName ?? kebabCase(nameOf(file, "-rules")).slice(0, 64);
@@ -47,7 +47,7 @@ function convert(file: SourceFile, text: string, chosenName: string | undefined)
 }
 
 /** The skill that one file is, or becomes. */
-export function fileBundle(file: SourceFile, reading: Reading): Bundle {
+export function fileBundle(file: SourceFile, reading: Reading): SkillBundle {
   const { content, where } = file;
   const text = asText(content);
   if (text === undefined)

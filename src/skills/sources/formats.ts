@@ -7,19 +7,19 @@ export const FORMAT_FILES = {
   windsurf: ".windsurfrules",
 } as const;
 
-export type Format = keyof typeof FORMAT_FILES;
+export type SkillFormat = keyof typeof FORMAT_FILES;
 
-export const FORMATS = Object.keys(FORMAT_FILES) as Format[];
+export const FORMATS = Object.keys(FORMAT_FILES) as SkillFormat[];
 
 /** How the files at a source are read. */
 export interface Reading {
-  format?: Format;
+  format?: SkillFormat;
   /** For a converted file, which has none of its own. */
   name?: string;
 }
 
 /** Takes a format's own word, or its file's name in any case, with or without the first dot. */
-export function formatNamed(word: string): Format | undefined {
+export function formatNamed(word: string): SkillFormat | undefined {
   const plain = (text: string) => text.toLowerCase().replace(/^\./, "");
   return FORMATS.find((format) => [format, plain(FORMAT_FILES[format])].includes(plain(word)));
 }

@@ -1,6 +1,7 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { BoundedOutput } from "../../core/bounded-output.ts";
+import type { Context } from "../../core/context.ts";
 import { amend, CLIError, isCLIError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { tempFolder } from "../../core/folders.ts";
@@ -10,7 +11,7 @@ import { runProcess } from "../../core/process/run.ts";
 import { oneLine } from "../../core/text.ts";
 import { offersOnDisk } from "./disk.ts";
 import type { Reading } from "./formats.ts";
-import type { Offer, SourceSite } from "./offer.ts";
+import type { OfferedSkill } from "./offer.ts";
 
 const GIT_TIMEOUT_SECONDS = 300;
 
@@ -29,7 +30,7 @@ const SETTINGS = [
   "fetch.unpackLimit=1",
 ];
 
-export interface Repository {
+export interface RemoteRepository {
   url: string;
   /** A branch, a tag or a whole commit id. */
   ref?: string;
@@ -62,9 +63,9 @@ function treeMeter(shown: string, stopper: AbortController): (chunk: Buffer) => 
 }
 
 async function checkOut(
-  { url, ref = "HEAD", shown }: Repository,
+  { url, ref = "HEAD", shown }: RemoteRepository,
   folder: string,
-  site: SourceSite,
+  site: Context,
 ): Promise<void> {
   const env = {
     ...site.env,
@@ -106,10 +107,10 @@ async function checkOut(
 
 /** Checks a repository out for as long as `work` takes. Git's own credentials apply, so it may be private. */
 export async function withOffersInGit<Result>(
-  repository: Repository,
+  repository: RemoteRepository,
   reading: Reading,
-  site: SourceSite,
-  work: (offers: Offer[]) => Promise<Result>,
+  site: Context,
+  work: (offers: OfferedSkill[]) => Promise<Result>,
 ): Promise<Result> {
   const temp = mkdtempSync(join(tempFolder(site.env), "belay-skills-"));
   const remove = () => rmSync(temp, { recursive: true, force: true });

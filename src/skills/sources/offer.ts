@@ -1,20 +1,14 @@
-import type { Bundle } from "../bundle.ts";
-import type { RegistrySite } from "../registry/client.ts";
+import type { SkillBundle } from "../bundle.ts";
 
 /** One of the skills at a source. Only those that are opened are read whole. */
-export interface Offer {
+export interface OfferedSkill {
   id: string;
   description: string;
   /** Throws, naming it, if it is malformed or too large. */
-  open(): Promise<Bundle>;
+  open(): Promise<SkillBundle>;
 }
 
-export interface SourceSite extends RegistrySite {
-  cwd: string;
-  warn(message: string): void;
-}
-
-export const offerOf = (bundle: Bundle): Offer => ({
+export const offerOf = (bundle: SkillBundle): OfferedSkill => ({
   id: bundle.skill.id,
   description: bundle.skill.description,
   open: async () => bundle,

@@ -1,22 +1,23 @@
 import { resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
+import type { Context } from "../../core/context.ts";
 import { UsageError } from "../../core/errors.ts";
 import { httpUrl } from "../../core/http/request.ts";
 import { requireRegistry } from "../registry/client.ts";
 import { fetchSkill } from "../registry/skills.ts";
 import { offersOnDisk } from "./disk.ts";
 import type { Reading } from "./formats.ts";
-import { type Repository, withOffersInGit } from "./git.ts";
-import { type Offer, offerOf, type SourceSite } from "./offer.ts";
+import { type RemoteRepository, withOffersInGit } from "./git.ts";
+import { type OfferedSkill, offerOf } from "./offer.ts";
 import { offersOnWeb, shownUrl } from "./web.ts";
 
 type Place =
   | { kind: "disk"; path: string }
   | { kind: "web"; url: URL }
-  | { kind: "git"; repository: Repository }
+  | { kind: "git"; repository: RemoteRepository }
   | { kind: "registry"; name: string };
 
-export type Source = Place & {
+export type InstallSource = Place & {
   /** Means the same from any folder. It may hold a credential. */
   address: string;
   shown: string;
@@ -33,9 +34,9 @@ export const isAddress = (word: string): boolean =>
 
 function inGit(
   address: string,
-  { url, ref, path }: Omit<Repository, "shown">,
-  { secrets }: SourceSite,
-): Source {
+  { url, ref, path }: Omit<RemoteRepository, "shown">,
+  { secrets }: Context,
+): InstallSource {
   if (url.startsWith("-") || !/^\w[\w./-]*$/.test(ref ?? "HEAD"))
     throw new UsageError("That is not a repository's address. After '#', name a branch, a tag or a commit.");
   const [, credentials = ""] = /^https?:\/\/([^/]*)@/.exec(url) ?? [];
@@ -46,7 +47,7 @@ function inGit(
   return { kind: "git", repository, address, shown };
 }
 
-function parseGithub(word: string, site: SourceSite): Source | undefined {
+function parseGithub(word: string, site: Context): InstallSource | undefined {
   const urlOf = (name: string) => `https://github.com/${name.replace(/\.git$/, "")}.git`;
   const [, name, path, ref] = GITHUB.exec(word) ?? [];
   if (name) return inGit(word, { url: urlOf(name), ref, path }, site);
@@ -57,7 +58,7 @@ function parseGithub(word: string, site: SourceSite): Source | undefined {
     : undefined;
 }
 
-export function parseSource(word: string, site: SourceSite): Source {
+export function parseSource(word: string, site: Context): InstallSource {
   if (!isAddress(word)) {
     const path = resolve(site.cwd, word);
     return { kind: "disk", path, address: path, shown: path };
@@ -76,8 +77,8 @@ export function parseSource(word: string, site: SourceSite): Source {
 }
 
 /** A repository often holds a copy of each skill for every agent. The first, which is nearest its top, stands. */
-function distinct(offers: Offer[], { warn }: SourceSite): Offer[] {
-  const byId = new Map<string, Offer>();
+function distinct(offers: OfferedSkill[], { warn }: Context): OfferedSkill[] {
+  const byId = new Map<string, OfferedSkill>();
   const repeated = new Set<string>();
   for (const offer of offers) {
     if (byId.has(offer.id)) repeated.add(offer.id);
@@ -89,12 +90,12 @@ function distinct(offers: Offer[], { warn }: SourceSite): Offer[] {
 
 /** Gives `work` the skills at a source. They can be opened only until it ends. */
 export async function withOffers<Result>(
-  source: Source,
+  source: InstallSource,
   reading: Reading,
-  site: SourceSite,
-  work: (offers: Offer[]) => Promise<Result>,
+  site: Context,
+  work: (offers: OfferedSkill[]) => Promise<Result>,
 ): Promise<Result> {
-  const use = (offers: Offer[]) => work(distinct(offers, site));
+  const use = (offers: OfferedSkill[]) => work(distinct(offers, site));
   switch (source.kind) {
     case "disk":
       return use(offersOnDisk(source.path, reading));

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import * as z from "zod/mini";
+import type { Context } from "../../core/context.ts";
 import { CLIError, configError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { isObject, parseJson } from "../../core/formats/json.ts";
@@ -10,7 +11,7 @@ import { VERSION } from "../../core/package.ts";
 import { MAX_DOCUMENT_BYTES } from "../registry/protocol.ts";
 import { fileBundle, type SourceFile } from "./file.ts";
 import type { Reading } from "./formats.ts";
-import { type Offer, offerOf, type SourceSite } from "./offer.ts";
+import { type OfferedSkill, offerOf } from "./offer.ts";
 
 const WELL_KNOWN = "/.well-known/claude-skills.json";
 const MAX_REDIRECTS = 5;
@@ -32,7 +33,7 @@ function follow(link: string, from: URL): URL {
   return url;
 }
 
-async function download(first: URL, { env, signal }: SourceSite): Promise<SourceFile & { url: URL }> {
+async function download(first: URL, { env, signal }: Context): Promise<SourceFile & { url: URL }> {
   const where = shownUrl(first);
   let url = first;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -54,16 +55,16 @@ async function download(first: URL, { env, signal }: SourceSite): Promise<Source
   throw new CLIError("UPSTREAM_ERROR", `${where} redirects more than ${MAX_REDIRECTS} times.`);
 }
 
-/** A file's skill, or those that an index lists. A bare site stands for its well-known index. */
-export async function offersOnWeb(url: URL, reading: Reading, site: SourceSite): Promise<Offer[]> {
-  const file = await download(url.pathname === "/" ? new URL(WELL_KNOWN, url) : url, site);
+/** A file's skill, or those that an index lists. A bare context stands for its well-known index. */
+export async function offersOnWeb(url: URL, reading: Reading, context: Context): Promise<OfferedSkill[]> {
+  const file = await download(url.pathname === "/" ? new URL(WELL_KNOWN, url) : url, context);
   const value = parseJson(decodeText(file.content));
   if (!isObject(value) || !("skills" in value)) return [offerOf(fileBundle(file, reading))];
   return checkShape(INDEX, value, file.where).skills.map(({ name, url: link, description }) => ({
     id: name,
     description: description ?? "",
     async open() {
-      const listed = await download(follow(link, file.url), site);
+      const listed = await download(follow(link, file.url), context);
       // The index's name stands in for one that the file lacks.
       const path = posix.join("/", name, posix.basename(listed.path));
       return fileBundle({ ...listed, path }, { name, ...reading });

@@ -4,9 +4,13 @@ import { basename, dirname } from "node:path";
 import type { FileInfo } from "../../program/doors.ts";
 import type { Resource } from "./resource.ts";
 
-export type Store = Pick<Resource, "list" | "read" | "stat">;
+export type ReadableResource = Pick<Resource, "list" | "read" | "stat">;
 
-export async function statIn(store: Store, path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
+export async function statIn(
+  store: ReadableResource,
+  path: string,
+  signal: AbortSignal,
+): Promise<FileInfo | undefined> {
   if (path === "/") return { kind: "directory" };
   if (store.stat) return store.stat(path, signal);
   return (await store.list(dirname(path), signal))?.find(({ name }) => name === basename(path));

@@ -32,10 +32,10 @@ export const FILE_OPERATIONS = [
   "setInfo",
 ] as const;
 
-export type FileOperation = (typeof FILE_OPERATIONS)[number];
+export type GuestFileOperation = (typeof FILE_OPERATIONS)[number];
 
 export interface FileRequest {
-  operation: FileOperation;
+  operation: GuestFileOperation;
   args: unknown[];
 }
 

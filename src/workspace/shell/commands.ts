@@ -5,7 +5,7 @@ import type { Doors } from "../../program/doors.ts";
 import { renderHelp } from "../../program/help.ts";
 import { findChild } from "../../program/node.ts";
 import { type Output, renderError } from "../../program/output.ts";
-import type { RunningLine } from "../virtual/line.ts";
+import type { VirtualLine } from "../virtual/line.ts";
 import { callProgram, openIn } from "../virtual/programs.ts";
 import { toText } from "./bytes.ts";
 import type { InterpreterState } from "./internals.ts";
@@ -42,7 +42,7 @@ function sessionView(state: InterpreterState): Doors["sessionView"] {
   };
 }
 
-function programCommand(head: string, line: RunningLine, starting: () => Starting): Command {
+function programCommand(head: string, line: VirtualLine, starting: () => Starting): Command {
   return defineCommand(head, async (argv, context) => {
     const { state, hasInput } = starting();
     const input = Buffer.from(latin1FromBytes(context.stdin), "latin1");
@@ -60,7 +60,7 @@ function programCommand(head: string, line: RunningLine, starting: () => Startin
   });
 }
 
-async function listPrograms({ core, files }: RunningLine): Promise<ExecResult> {
+async function listPrograms({ core, files }: VirtualLine): Promise<ExecResult> {
   const heads = [...core.installs.keys()];
   if (heads.length === 0) return printed("No program is installed.\n");
   const width = Math.max(...heads.map((head) => head.length));
@@ -74,7 +74,7 @@ async function listPrograms({ core, files }: RunningLine): Promise<ExecResult> {
   return printed((await Promise.all(rows)).join(""));
 }
 
-function manCommand(line: RunningLine): Command {
+function manCommand(line: VirtualLine): Command {
   const { installs } = line.core;
   return defineCommand("man", async ([head, ...verbs]) => {
     if (head === undefined) return listPrograms(line);
@@ -99,7 +99,7 @@ function manCommand(line: RunningLine): Command {
 }
 
 /** A program has no file, so its name is all that there is to print. */
-function whichCommand({ core: { installs } }: RunningLine): Command {
+function whichCommand({ core: { installs } }: VirtualLine): Command {
   return defineCommand("which", async (args, context) => {
     const result = (await context.origCommand?.(args)) ?? failed("");
     const shorten = (path: string, name: string) => (installs.has(name) ? name : path);
@@ -108,7 +108,7 @@ function whichCommand({ core: { installs } }: RunningLine): Command {
 }
 
 /** The commands that Belay adds to just-bash's, or puts in their place. */
-export function ownCommands(line: RunningLine, starting: () => Starting): Command[] {
+export function ownCommands(line: VirtualLine, starting: () => Starting): Command[] {
   const programs = [...line.core.installs.keys()].map((head) => programCommand(head, line, starting));
   return [...programs, manCommand(line), whichCommand(line), xargsCommand()];
 }

@@ -8,7 +8,7 @@ import { applyLimit } from "../../program/limits.ts";
 import { renderError } from "../../program/output.ts";
 import { FileError } from "../resources/resource.ts";
 import { Bounds } from "../virtual/bounds.ts";
-import type { RunningLine } from "../virtual/line.ts";
+import type { VirtualLine } from "../virtual/line.ts";
 import { mountOf } from "../virtual/mounts.ts";
 import { MAX_BUSY_MS } from "../virtual/tree.ts";
 import { holdsBytes, toBytes, toText, withByteEscapes } from "./bytes.ts";
@@ -18,8 +18,8 @@ import type { CommandCall, Interpreter, InterpreterState, LimitError } from "./i
 import { decodingVariables, readsBytes } from "./readers.ts";
 
 /** What the interpreters of one line share. `bash -c`, `xargs` and their like each start another. */
-export interface Shell {
-  readonly line: RunningLine;
+export interface SharedShell {
+  readonly line: VirtualLine;
   readonly failures: Failures;
   starting?: Starting;
   /** What `/dev/stdin` holds for the running command, one character to a byte. */
@@ -51,7 +51,7 @@ function forPipe(result: ExecResult): ExecResult {
 export function extendInterpreter(
   Base: typeof Interpreter,
   Limit: typeof LimitError,
-  shell: Shell,
+  shell: SharedShell,
 ): typeof Interpreter {
   const { line, failures } = shell;
   const { mounts, policies, installs, secrets } = line.core;

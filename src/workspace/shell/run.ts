@@ -1,7 +1,7 @@
 import { Bash, type BashOptions, type CommandName, type ExecResult } from "just-bash";
 import { EXIT } from "../../core/errors.ts";
 import type { WorkspaceLimits } from "../virtual/core.ts";
-import type { RunningLine } from "../virtual/line.ts";
+import type { VirtualLine } from "../virtual/line.ts";
 import type { VariableEvent } from "../virtual/policies.ts";
 import type { ShellState } from "../virtual/sessions.ts";
 import { asBuffer, toBytes } from "./bytes.ts";
@@ -9,7 +9,7 @@ import { GENERAL_COMMANDS, ownCommands, type Starting } from "./commands.ts";
 import { Failures } from "./failures.ts";
 import { ShellFileSystem } from "./filesystem.ts";
 import type { Interpreter, InterpreterState, LimitError } from "./internals.ts";
-import { extendInterpreter, type Shell } from "./interpreter.ts";
+import { extendInterpreter, type SharedShell } from "./interpreter.ts";
 import { restoreState, saveState } from "./state.ts";
 import { checkInherited, guardVariables } from "./variables.ts";
 
@@ -41,7 +41,7 @@ function executionLimits({ steps, outputBytes }: WorkspaceLimits): BashOptions["
   };
 }
 
-function createBash(shell: Shell, { cwd, variables, attributes }: ShellState): Bash {
+function createBash(shell: SharedShell, { cwd, variables, attributes }: ShellState): Bash {
   const { line, failures } = shell;
   const customCommands = ownCommands(line, () => shell.starting as Starting);
   const names = new Set([...GENERAL_COMMANDS, ...customCommands.map(({ name }) => name)]);
@@ -90,12 +90,12 @@ async function requireInterpreterHook(): Promise<void> {
 }
 
 /** Runs a line from a saved state, and gives the state that it leaves. If the line is stopped, so is this. */
-export async function runShell(line: RunningLine, saved: ShellState, stdin?: Uint8Array): Promise<ShellEnd> {
+export async function runShell(line: VirtualLine, saved: ShellState, stdin?: Uint8Array): Promise<ShellEnd> {
   await requireInterpreterHook();
   const guard = (event: VariableEvent) => line.guardVariable(event);
   const hasVariableHooks = line.core.policies.some((policy) => policy.variable);
   let outermost: InterpreterState | undefined;
-  const shell: Shell = {
+  const shell: SharedShell = {
     ...{ line, failures: new Failures(), busySince: performance.now(), isOverLimit: false },
     input: "",
     pipesIn: Number(stdin !== undefined),

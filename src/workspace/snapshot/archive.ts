@@ -6,7 +6,7 @@ import { digest, newHash } from "../../core/digest.ts";
 import { CLIError } from "../../core/errors.ts";
 import { printable } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
-import type { Item } from "./contents.ts";
+import type { MountItem } from "./contents.ts";
 import { MAX_ARCHIVE_BYTES, MAX_PATH_BYTES, tooLarge } from "./limits.ts";
 import type { SavedMount, SnapshotManifest } from "./manifest.ts";
 
@@ -14,7 +14,7 @@ export const MANIFEST_NAME = "manifest.json";
 
 export interface ArchivedMount extends SavedMount {
   /** Absent from a remote mount, and from a disk that was left out. */
-  items?: Item[];
+  items?: MountItem[];
 }
 
 export interface Archive extends SnapshotManifest {
@@ -22,8 +22,8 @@ export interface Archive extends SnapshotManifest {
 }
 
 /** It does not depend on the order of the entries, which a repacking may change. */
-export function checksumOf(items: readonly Item[]): string {
-  const hashOf = ({ path, kind, content, target }: Item) =>
+export function checksumOf(items: readonly MountItem[]): string {
+  const hashOf = ({ path, kind, content, target }: MountItem) =>
     newHash()
       .update(`${path}\0${kind}\0`)
       .update(content ?? target ?? "")
@@ -44,7 +44,7 @@ const LATEST_MS = (8 ** 11 - 1) * 1000;
 /** Any other text goes in an extended header, which is UTF-8 of any length. */
 const fitsHeader = (text: string) => /^[ -~]{0,100}$/.test(text);
 
-function entryOf({ path, kind, mode, modifiedMs, content, target = "" }: Item, index: number): TarEntry {
+function entryOf({ path, kind, mode, modifiedMs, content, target = "" }: MountItem, index: number): TarEntry {
   if (Buffer.byteLength(path) > MAX_PATH_BYTES || Buffer.byteLength(target) > MAX_PATH_BYTES) {
     const problem = `A path or a link's target is over ${MAX_PATH_BYTES} bytes: ${printable(path.slice(0, 100))}`;
     throw new CLIError("SNAPSHOT_TOO_LARGE", problem);

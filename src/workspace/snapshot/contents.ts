@@ -11,7 +11,7 @@ import type { Mount } from "../virtual/mounts.ts";
 import type { Budget } from "./limits.ts";
 
 /** A file, a folder or a link, by its path within a resource. */
-export interface Item {
+export interface MountItem {
   path: string;
   kind: FileInfo["kind"];
   mode: number;
@@ -20,14 +20,14 @@ export interface Item {
   target?: string;
 }
 
-export interface Contents {
+export interface MountContents {
   /** Each folder comes before what it holds. */
-  items: Item[];
+  items: MountItem[];
   /** What is there but is not kept: links that lead out of a disk mount, and the archive itself. */
   skipped: string[];
 }
 
-export type Place = Pick<Mount, "path" | "resource">;
+export type ContentHolder = Pick<Mount, "path" | "resource">;
 
 /** What holds a mount's own content. An overlay's folder is the host's, and only its changes are its own. */
 export const holderOf = (resource: Resource): Resource =>
@@ -46,10 +46,14 @@ function pathWithin(resource: Resource, hostFile: string | undefined): string | 
 }
 
 /** All that a local mount holds. `archive` is a real path on the host, which may be within a disk mount. */
-export async function readContents(mount: Place, budget?: Budget, archive?: string): Promise<Contents> {
+export async function readContents(
+  mount: ContentHolder,
+  budget?: Budget,
+  archive?: string,
+): Promise<MountContents> {
   const resource = holderOf(mount.resource);
   const archivePath = pathWithin(resource, archive);
-  const contents: Contents = { items: [], skipped: archivePath ? [archivePath] : [] };
+  const contents: MountContents = { items: [], skipped: archivePath ? [archivePath] : [] };
   const failAt = (path: string) => (error: unknown) =>
     Promise.reject(unreadable(join(mount.path, path), error));
 
@@ -79,31 +83,31 @@ export async function readContents(mount: Place, budget?: Budget, archive?: stri
   return contents;
 }
 
-function isSame(a: Item, b: Item | undefined): boolean {
+function isSame(a: MountItem, b: MountItem | undefined): boolean {
   if (a.kind !== b?.kind || a.target !== b.target) return false;
   return !a.content || !b.content || Buffer.compare(a.content, b.content) === 0;
 }
 
-async function make(resource: Resource, { path, kind, content, target = "" }: Item): Promise<void> {
+async function make(resource: Resource, { path, kind, content, target = "" }: MountItem): Promise<void> {
   if (kind === "directory") await resource.mkdir?.(path, NEVER);
   else if (kind === "link") await resource.link?.(path, target, NEVER);
   else await resource.write?.(path, content ?? new Uint8Array(), NEVER);
 }
 
-async function removeItem(resource: Resource, { path }: Item): Promise<void> {
+async function removeItem(resource: Resource, { path }: MountItem): Promise<void> {
   await resource.remove?.(path, NEVER).catch((error) => {
     // The folder holds something that no snapshot could bring back, such as a socket.
     if (errorCode(error) !== "ENOTEMPTY") throw error;
   });
 }
 
-const byPath = (items: readonly Item[]) => new Map(items.map((item) => [item.path, item]));
+const byPath = (items: readonly MountItem[]) => new Map(items.map((item) => [item.path, item]));
 
 /** Turns a resource that holds `present` into one that holds `wanted`. What is the same in both is not rewritten. */
 export async function writeContents(
   resource: Resource,
-  wanted: readonly Item[],
-  present: readonly Item[] = [],
+  wanted: readonly MountItem[],
+  present: readonly MountItem[] = [],
 ) {
   const [before, after] = [byPath(present), byPath(wanted)];
   const locked = new Set(

@@ -5,7 +5,7 @@ import { RUNTIMES } from "../runtimes/table.ts";
 import { registeredSpec } from "../virtual/installs.ts";
 import { runtimeNameOf } from "../virtual/scripts.ts";
 import type { SavedInstall } from "./manifest.ts";
-import { freshConfigNeed, type Need, optionName } from "./needs.ts";
+import { freshConfigNeed, type LoadNeed, optionName } from "./needs.ts";
 import { redactedFields } from "./redact.ts";
 
 export interface InstallOverride {
@@ -19,7 +19,7 @@ export interface InstallPlan {
   head: string;
   spec?: CLISpec;
   config: object | null;
-  needs: Need[];
+  needs: LoadNeed[];
 }
 
 function savedSpec({ head, spec: name, script }: SavedInstall): CLISpec | undefined {

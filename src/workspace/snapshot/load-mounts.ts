@@ -7,8 +7,8 @@ import type { Resource } from "../resources/resource.ts";
 import type { Core } from "../virtual/core.ts";
 import type { MountOptions } from "../virtual/mounts.ts";
 import type { ArchivedMount } from "./archive.ts";
-import { holderOf, type Item } from "./contents.ts";
-import { freshConfigNeed, type Need, optionName } from "./needs.ts";
+import { holderOf, type MountItem } from "./contents.ts";
+import { freshConfigNeed, type LoadNeed, optionName } from "./needs.ts";
 import { redactedFields } from "./redact.ts";
 
 export interface MountOverride extends Partial<MountOptions> {
@@ -22,10 +22,10 @@ export interface MountPlan {
   saved: ArchivedMount;
   options: MountOptions;
   /** What is to be written to it. */
-  items?: Item[];
+  items?: MountItem[];
 }
 
-export function mountNeeds(saved: ArchivedMount, given: MountOverride): Need[] {
+export function mountNeeds(saved: ArchivedMount, given: MountOverride): LoadNeed[] {
   const { path, kind, remote, config, items } = saved;
   const option = optionName("mounts", path);
   const giveResource = (why: string) => [

@@ -12,7 +12,7 @@ import type { Archive } from "./archive.ts";
 import { adoptFingerprints, type Drift, describeDrift, driftError, findDrift } from "./drift.ts";
 import { type InstallOverride, planInstall } from "./load-installs.ts";
 import { type MountOverride, type MountPlan, mountNeeds, planMount } from "./load-mounts.ts";
-import { checkNeeds, type Need, optionName } from "./needs.ts";
+import { checkNeeds, type LoadNeed, optionName } from "./needs.ts";
 import { readArchive } from "./read.ts";
 import { carryOut, planReplacements } from "./replace.ts";
 import { restoreShells } from "./shells.ts";
@@ -34,7 +34,7 @@ export interface LoadOptions extends WorkspaceOptions {
 }
 
 /** A misspelt name would otherwise leave the archive's own choice in force. */
-function strangers(group: "clis" | "mounts", given: object, known: string[]): Need[] {
+function strangers(group: "clis" | "mounts", given: object, known: string[]): LoadNeed[] {
   return Object.keys(given)
     .filter((key) => !known.includes(key))
     .map((key) => ({

@@ -12,13 +12,13 @@ import { ellipsize, printable } from "../../core/text.ts";
 import { MAX_FILE_BYTES } from "../resources/resource.ts";
 import { isFunction } from "../shell/state.ts";
 import { type Archive, checksumOf, MANIFEST_NAME } from "./archive.ts";
-import type { Item } from "./contents.ts";
+import type { MountItem } from "./contents.ts";
 import { MAX_ARCHIVE_BYTES, MAX_ENTRIES, MAX_PATH_BYTES, tooLarge } from "./limits.ts";
 import { FORMAT, isCleanPath, MANIFEST, SNAPSHOT_VERSION, type SnapshotManifest } from "./manifest.ts";
 
 type TarItem = ParsedTarEntryWithData;
 
-const KINDS: Record<string, Item["kind"]> = { file: "file", directory: "directory", symlink: "link" };
+const KINDS: Record<string, MountItem["kind"]> = { file: "file", directory: "directory", symlink: "link" };
 
 function refusal(file: string, problem: string): CLIError {
   return new CLIError("INVALID_SNAPSHOT", `${file} ${printable(problem)}. Nothing was changed.`);
@@ -70,7 +70,7 @@ function manifestIn(entry: TarItem | undefined, file: string): SnapshotManifest 
 }
 
 /** The entry as an item of the mount with that index. Undefined for the folders above the mounts' content. */
-function toItem({ header, data }: TarItem, file: string): { index: number; item: Item } | undefined {
+function toItem({ header, data }: TarItem, file: string): { index: number; item: MountItem } | undefined {
   const { name, type = "file", mode = 0, mtime, linkname = "" } = header;
   const refuse = (problem: string) => refusal(file, `has an entry that ${problem}: ${quoted(name)}`);
   const kind = own(KINDS, type);
@@ -94,8 +94,8 @@ function toItem({ header, data }: TarItem, file: string): { index: number; item:
 }
 
 /** With every item in a real folder and no path used twice, nothing can be written through a link. */
-function checkTree(items: Item[], mount: string, file: string): void {
-  const kinds = new Map<string, Item["kind"]>([["/", "directory"]]);
+function checkTree(items: MountItem[], mount: string, file: string): void {
+  const kinds = new Map<string, MountItem["kind"]>([["/", "directory"]]);
   for (const { path, kind } of items) {
     const refuse = (problem: string) =>
       refusal(file, `has an entry in ${mount} that ${problem}: ${quoted(path)}`);
@@ -119,7 +119,7 @@ export async function readArchive(file: string): Promise<Archive> {
   const manifest = manifestIn(first, file);
   const mounts = manifest.mounts.map((mount) => ({
     ...mount,
-    items: mount.checksum ? ([] as Item[]) : undefined,
+    items: mount.checksum ? ([] as MountItem[]) : undefined,
   }));
   for (const entry of entries.filter((each) => each !== first)) {
     const found = toItem(entry, file);

@@ -7,22 +7,29 @@ import { printable } from "../../core/text.ts";
 import { OverlayResource } from "../resources/overlay/overlay.ts";
 import { checkRoom, RAMResource } from "../resources/ram.ts";
 import { MAX_LINKS, type Resource } from "../resources/resource.ts";
-import { type Contents, holderOf, type Item, type Place, readContents, writeContents } from "./contents.ts";
+import {
+  type ContentHolder,
+  holderOf,
+  type MountContents,
+  type MountItem,
+  readContents,
+  writeContents,
+} from "./contents.ts";
 import { Budget } from "./limits.ts";
 
-export interface Replacement extends Place {
-  items: readonly Item[];
+export interface Replacement extends ContentHolder {
+  items: readonly MountItem[];
 }
 
 /** A replacement that has been checked, with what it would replace. */
-export interface Planned extends Replacement {
-  present: Contents;
+export interface PlannedReplacement extends Replacement {
+  present: MountContents;
 }
 
 const MAX_NAME_BYTES = 255;
 
 /** Whether a link leads out of its mount, by itself or through the archive's other links. */
-function leadsOutside(link: Item, targets: ReadonlyMap<string, string | undefined>): boolean {
+function leadsOutside(link: MountItem, targets: ReadonlyMap<string, string | undefined>): boolean {
   const pending = [basename(link.path)];
   let here = dirname(link.path);
   let links = 0;
@@ -38,7 +45,7 @@ function leadsOutside(link: Item, targets: ReadonlyMap<string, string | undefine
   return false;
 }
 
-function obstacleTo(item: Item, holder: Resource, targets: ReadonlyMap<string, string | undefined>) {
+function obstacleTo(item: MountItem, holder: Resource, targets: ReadonlyMap<string, string | undefined>) {
   if (!(holder instanceof RAMResource) && Buffer.byteLength(basename(item.path)) > MAX_NAME_BYTES)
     return "has too long a name";
   if (item.kind !== "link") return undefined;
@@ -48,7 +55,7 @@ function obstacleTo(item: Item, holder: Resource, targets: ReadonlyMap<string, s
     : undefined;
 }
 
-async function check({ resource, items, present }: Planned): Promise<void> {
+async function check({ resource, items, present }: PlannedReplacement): Promise<void> {
   const holder = holderOf(resource);
   if (!holder.write || !holder.mkdir || !holder.remove) throw new Error("its resource cannot be written");
   const size = items.reduce((sum, { content }) => sum + (content?.length ?? 0), 0);
@@ -73,9 +80,9 @@ const reasonOf = (error: unknown) => printable(messageOf(error).replace(/\.$/, "
 export async function planReplacements(
   replacements: readonly Replacement[],
   archive: string,
-): Promise<Planned[]> {
+): Promise<PlannedReplacement[]> {
   const budget = new Budget("What the mounts hold now");
-  const plans: Planned[] = [];
+  const plans: PlannedReplacement[] = [];
   for (const replacement of replacements) {
     const plan = { ...replacement, present: await readContents(replacement, budget, archive) };
     await check(plan).catch((error) => {
@@ -89,14 +96,14 @@ export async function planReplacements(
   return plans;
 }
 
-async function putBack(plan: Planned): Promise<void> {
+async function putBack(plan: PlannedReplacement): Promise<void> {
   const { items } = await readContents(plan);
-  const isOurs = ({ path }: Item) => !plan.present.skipped.some((skipped) => isInside(path, skipped));
+  const isOurs = ({ path }: MountItem) => !plan.present.skipped.some((skipped) => isInside(path, skipped));
   await writeContents(holderOf(plan.resource), plan.present.items, items.filter(isOurs));
 }
 
 /** If a write fails all the same, as on a full disk, what the mounts held is put back. */
-export async function carryOut(plans: readonly Planned[]): Promise<void> {
+export async function carryOut(plans: readonly PlannedReplacement[]): Promise<void> {
   for (const [index, { path, resource, items, present }] of plans.entries()) {
     try {
       await writeContents(holderOf(resource), items, present.items);

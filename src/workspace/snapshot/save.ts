@@ -8,7 +8,7 @@ import type { Core, Installed } from "../virtual/core.ts";
 import type { Mount } from "../virtual/mounts.ts";
 import { cacheOf } from "../virtual/store.ts";
 import { type ArchivedMount, writeArchive } from "./archive.ts";
-import { type Contents, readContents } from "./contents.ts";
+import { type MountContents, readContents } from "./contents.ts";
 import { Budget } from "./limits.ts";
 import { FORMAT, type SavedInstall, SCRIPT, SNAPSHOT_VERSION } from "./manifest.ts";
 import { holdsSecret, storableMountConfig, storableShell, withoutSecrets } from "./redact.ts";
@@ -47,7 +47,7 @@ async function saveInstalls({ installs, secrets }: Core): Promise<SavedInstall[]
   });
 }
 
-function saveMount(mount: Mount, contents: Contents | undefined, secrets: Secrets): ArchivedMount {
+function saveMount(mount: Mount, contents: MountContents | undefined, secrets: Secrets): ArchivedMount {
   const { path, mode, limits, cache, resource } = mount;
   const read = cacheOf(mount)?.fingerprints.entries();
   return {

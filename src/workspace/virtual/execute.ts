@@ -3,7 +3,7 @@ import { type Output, renderError } from "../../program/output.ts";
 import { runShell, type ShellEnd } from "../shell/run.ts";
 import type { Ask, Core } from "./core.ts";
 import { hostGate, type LineGate } from "./gate.ts";
-import { Halt, RunningLine } from "./line.ts";
+import { LineHalted, VirtualLine } from "./line.ts";
 import type { Refusal } from "./policies.ts";
 import { DEFAULT_SESSION, MAX_HISTORY, newShellState } from "./sessions.ts";
 
@@ -34,7 +34,7 @@ export interface ExecuteResult {
 type Ending = Pick<ShellEnd, "stdout" | "stderr" | "exitCode">;
 
 function stopOf(reason: unknown): CLIError {
-  if (reason instanceof Halt) return reason.error;
+  if (reason instanceof LineHalted) return reason.error;
   return isCLIError(reason) ? reason : new CLIError("INTERRUPTED", "The line was cancelled.");
 }
 
@@ -42,7 +42,9 @@ function toResult({ secrets }: Core, end: Ending, refusals: Refusal[], signal: A
   const { aborted, reason } = signal;
   const stop = aborted ? stopOf(reason) : undefined;
   const notice: Output | undefined =
-    reason instanceof Halt ? reason.output : stop && renderError(stop, "bash", { json: false, secrets });
+    reason instanceof LineHalted
+      ? reason.output
+      : stop && renderError(stop, "bash", { json: false, secrets });
   const stream = (name: "stdout" | "stderr") =>
     Buffer.from(secrets.redactBytes(Buffer.concat([end[name], Buffer.from(notice?.[name] ?? "")])));
   const [stdoutBytes, stderrBytes] = [stream("stdout"), stream("stderr")];
@@ -57,7 +59,7 @@ async function run(core: Core, text: string, options: ExecuteOptions, gate: Line
   const { session = DEFAULT_SESSION, stdin, timeoutSeconds = core.limits.timeoutSeconds } = options;
   const { sessions, history, secrets } = core;
   const saved = (session !== null && sessions.states.get(session)) || newShellState(core.cwd, core.env);
-  const line = new RunningLine(text, core, gate, timeoutSeconds, signal);
+  const line = new VirtualLine(text, core, gate, timeoutSeconds, signal);
   try {
     const end = await runShell(line, saved, typeof stdin === "string" ? Buffer.from(stdin) : stdin);
     const result = toResult(core, end, line.refusals, line.signal);

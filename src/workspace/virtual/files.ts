@@ -5,7 +5,7 @@ import { appendIn } from "../resources/defaults.ts";
 import { checkSize, FileError } from "../resources/resource.ts";
 import { innerPath, type Mount, mountOf } from "./mounts.ts";
 import { cacheOf } from "./store.ts";
-import { Tree } from "./tree.ts";
+import { MountTree } from "./tree.ts";
 
 /** `write` is any change but a removal. */
 export type FileOperation = "stat" | "list" | "read" | "write" | "remove";
@@ -18,14 +18,14 @@ const toBytes = (content: string | Uint8Array) =>
 
 /** The usual file operations over every mount. Each passes its mount's mode, and then the guard. */
 export class MountedFiles implements Files {
-  readonly #tree: Tree;
+  readonly #tree: MountTree;
 
   constructor(
     readonly mounts: readonly Mount[],
     signal: () => AbortSignal,
     readonly guard: Guard = () => {},
   ) {
-    this.#tree = new Tree(mounts, signal);
+    this.#tree = new MountTree(mounts, signal);
   }
 
   async stat(path: string): Promise<FileInfo | undefined> {

@@ -24,7 +24,7 @@ export class Refused extends FileError {
 }
 
 /** Ends a line at a question that nobody is there to answer. It holds what the asking program printed. */
-export class Halt extends Error {
+export class LineHalted extends Error {
   constructor(
     readonly error: CLIError,
     readonly output: Output,
@@ -34,7 +34,7 @@ export class Halt extends Error {
 }
 
 /** One line while it runs: its clock, and the gate and policies for all that it does. */
-export class RunningLine {
+export class VirtualLine {
   readonly signal: AbortSignal;
   readonly files: Files;
   readonly refusals: Refusal[] = [];

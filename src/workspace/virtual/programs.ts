@@ -11,7 +11,7 @@ import { commandWords, type Program } from "../../program/program.ts";
 import { scan } from "../../program/scan.ts";
 import type { Core } from "./core.ts";
 import type { ProgramCall } from "./gate.ts";
-import { Halt, type RunningLine } from "./line.ts";
+import { LineHalted, type VirtualLine } from "./line.ts";
 import { describeMount, mountOf } from "./mounts.ts";
 import { withRuntime } from "./scripts.ts";
 import { cacheOf } from "./store.ts";
@@ -21,7 +21,7 @@ export interface ShellCall extends ProgramCall {
   variables: Doors["sessionView"];
 }
 
-function doorsFor({ files, core: { mounts } }: RunningLine, { cwd, variables }: ShellCall): Doors {
+function doorsFor({ files, core: { mounts } }: VirtualLine, { cwd, variables }: ShellCall): Doors {
   const absolute = (path: string) => resolve(cwd, path);
   function dispatch(name: keyof Files, path: string, second?: unknown) {
     const operation = files[name] as (path: string, second?: unknown) => unknown;
@@ -57,7 +57,7 @@ function dropServed({ mounts }: Core, { spec }: Program): void {
 }
 
 /** A line is never replayed, so the retry is this one call: in its folder, and with the variables that it had. */
-function withRetry(error: CLIError, { core, gate }: RunningLine, { cwd, env }: ShellCall): CLIError {
+function withRetry(error: CLIError, { core, gate }: VirtualLine, { cwd, env }: ShellCall): CLIError {
   const changed = Object.entries(env).filter(
     ([name, value]) => !/^(HOME|PATH|TMPDIR|(OLD)?PWD)$/.test(name) && value !== core.env[name],
   );
@@ -73,7 +73,7 @@ function withRetry(error: CLIError, { core, gate }: RunningLine, { cwd, env }: S
 }
 
 /** Runs an installed program for the shell. If it needs a person who is not there, the whole line stops. */
-export async function callProgram(line: RunningLine, call: ShellCall): Promise<Output> {
+export async function callProgram(line: VirtualLine, call: ShellCall): Promise<Output> {
   const { core, gate, files } = line;
   const { head, argv, cwd, env, stdin, signal } = call;
   const program = await openIn(core, head, files);
@@ -123,6 +123,6 @@ export async function callProgram(line: RunningLine, call: ShellCall): Promise<O
     line.hasChanged = true;
     dropServed(core, program);
   }
-  if (unanswered) line.stop(new Halt(unanswered, output));
+  if (unanswered) line.stop(new LineHalted(unanswered, output));
   return { ...output, stderr: Buffer.concat([Buffer.from(warnings.text()), Buffer.from(output.stderr)]) };
 }

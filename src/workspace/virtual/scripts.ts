@@ -34,9 +34,9 @@ function variablesOf({ env, config }: CLIInvocation): Record<string, string> {
   return { ...Object.fromEntries(set), BELAY_CLI_CONFIG: json, MIRAGE_CLI_CONFIG: json };
 }
 
-export type ScriptSite = Pick<Core, "limits" | "host"> & { files: Files };
+export type ScriptHost = Pick<Core, "limits" | "host"> & { files: Files };
 
-async function runScript(runtime: Runtime, program: Program, inv: CLIInvocation, site: ScriptSite) {
+async function runScript(runtime: Runtime, program: Program, inv: CLIInvocation, site: ScriptHost) {
   const { limits, host, files } = site;
   const { script: source = "", limit } = program.spec;
   const run = await runtime.load();
@@ -55,7 +55,7 @@ async function runScript(runtime: Runtime, program: Program, inv: CLIInvocation,
 }
 
 /** A script program with a handler that runs it on `site`'s files. */
-export function withRuntime(program: Program, site: ScriptSite): Program {
+export function withRuntime(program: Program, site: ScriptHost): Program {
   const { spec } = program;
   const name = runtimeNameOf(spec);
   const runtime = own(RUNTIMES, name ?? "");

@@ -1,4 +1,4 @@
-import type { Store } from "../resources/defaults.ts";
+import type { ReadableResource } from "../resources/defaults.ts";
 import type { Resource } from "../resources/resource.ts";
 import { CachedStore } from "./cache.ts";
 import type { Mount } from "./mounts.ts";
@@ -14,7 +14,7 @@ export function cacheOf({ resource, cache }: Mount): CachedStore | undefined {
 }
 
 /** Where a mount's reads go. */
-export function storeOf(mount: Mount): Store {
+export function storeOf(mount: Mount): ReadableResource {
   const cache = cacheOf(mount);
   if (!cache || mount.mode === "read") return cache ?? mount.resource;
   return {

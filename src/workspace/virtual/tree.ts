@@ -27,7 +27,7 @@ function toFileError(thrown: unknown, path: string): FileError {
 }
 
 /** Every mount as one tree of paths. It follows links, and asks nobody's leave. */
-export class Tree {
+export class MountTree {
   #busySince = performance.now();
   #pause: Promise<void> | undefined;
 

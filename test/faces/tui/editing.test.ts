@@ -7,7 +7,7 @@ import { KEY, lastPrompt, startInterface, until } from "./terminal.ts";
 
 const numbered = (count) => Array.from({ length: count }, (_, index) => `line ${index + 1}`);
 
-describe("T2: a paste is one draft", () => {
+describe("a paste is one draft", () => {
   test.each([
     ["marked", KEY.paste("one\rtwo\rthree\r")],
     ["not marked", "one\rtwo\rthree\r"],
@@ -73,7 +73,7 @@ test("a long line is cut into the same characters, wherever they fall", () => {
   expect(graphemes(characters.join(""))).toEqual(characters);
 });
 
-test("T3: layout counts cells, and the real cursor is at the caret", async () => {
+test("layout counts cells, and the real cursor is at the caret", async () => {
   const terminal = await startInterface(await scratch(), [], { cols: 40 });
   const cursorIs = (column, row) => until(() => expect(terminal.cursor()).toEqual({ column, row }));
   terminal.type("日本語abc");

@@ -32,7 +32,7 @@ done();
 > quoted
 `;
 
-test("T1: a long answer streams through ten resizes, and each line is in the scrollback once", async () => {
+test("a long answer streams through ten resizes, and each line is in the scrollback once", async () => {
   const answer = liveAnswer();
   const terminal = await startInterface(await scratch({ script: [answer.step] }));
   await terminal.send("go");

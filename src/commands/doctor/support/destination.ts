@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { Context } from "../../../core/context.ts";
 import { CLIError, configError } from "../../../core/errors.ts";
 import { belayFolders } from "../../../core/folders.ts";
 import type { Env } from "../../../core/host.ts";
@@ -7,7 +8,6 @@ import { sendRequest } from "../../../core/http/request.ts";
 import { VERSION } from "../../../core/package.ts";
 import { substitute } from "../../../core/variables.ts";
 import { writeRecord } from "../../../core/write-file.ts";
-import type { Site } from "../../../project/project.ts";
 import { openUserSettings } from "../../../project/settings/user.ts";
 
 /** One thing that support receives. It is a stored format too, in the outbox. */
@@ -20,7 +20,7 @@ export interface SupportDocument {
   belay: string;
 }
 
-export interface Destination {
+export interface SupportDestination {
   /** The webhook's origin, since its path is often its password, or else the outbox's folder. */
   recipient: string;
   isOutbox: boolean;
@@ -30,7 +30,7 @@ export interface Destination {
 
 export const supportFolder = (env: Env): string => join(belayFolders(env).data, "support");
 
-function outbox(env: Env): Destination {
+function outbox(env: Env): SupportDestination {
   const folder = join(supportFolder(env), "outbox");
   return {
     recipient: folder,
@@ -44,7 +44,7 @@ function outbox(env: Env): Destination {
 }
 
 /** A redirect is not followed, since it would take the evidence to an address that nobody approved. */
-function webhook(url: URL, given: Record<string, string>, { env, signal }: Site): Destination {
+function webhook(url: URL, given: Record<string, string>, { env, signal }: Context): SupportDestination {
   return {
     recipient: url.origin,
     isOutbox: false,
@@ -67,17 +67,17 @@ function webhook(url: URL, given: Record<string, string>, { env, signal }: Site)
 }
 
 /** Only the user's own settings are read. Even a trusted project must not choose who gets their sessions. */
-export function openDestination(site: Site): Destination {
-  const { file, settings } = openUserSettings(site.env);
-  if (!settings.support) return outbox(site.env);
+export function openDestination(context: Context): SupportDestination {
+  const { file, settings } = openUserSettings(context.env);
+  if (!settings.support) return outbox(context.env);
   const where = `${file}: support`;
-  const filled = substitute(settings.support, site.env, where);
+  const filled = substitute(settings.support, context.env, where);
   const address = filled.url.trim();
   const headers = Object.entries(filled.headers ?? {}).map(([name, value]) => [name, value.trim()] as const);
   if (!/^https?:\/\//i.test(address) || !URL.canParse(address))
     throw configError(where, '"url" must start with http:// or https://.');
   const url = new URL(address);
-  if (url.href !== `${url.origin}/`) site.secrets.add(address);
-  for (const [, value] of headers) site.secrets.add(withoutScheme(value));
-  return webhook(url, Object.fromEntries(headers), site);
+  if (url.href !== `${url.origin}/`) context.secrets.add(address);
+  for (const [, value] of headers) context.secrets.add(withoutScheme(value));
+  return webhook(url, Object.fromEntries(headers), context);
 }

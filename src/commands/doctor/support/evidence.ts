@@ -4,6 +4,7 @@ import { addCredentials } from "../../../connectors/tool-json/credentials.ts";
 import { openInstalled } from "../../../connectors/tool-json/installed.ts";
 import { ToolStore } from "../../../connectors/tool-json/store.ts";
 import { boundText } from "../../../core/bounded-output.ts";
+import type { Context } from "../../../core/context.ts";
 import type { JsonObject } from "../../../core/formats/json.ts";
 import { withoutScheme } from "../../../core/http/headers.ts";
 import { looksSecret } from "../../../core/secrets.ts";
@@ -12,25 +13,25 @@ import { hideClusterSecrets } from "../../../operations/variables.ts";
 import { hideProviderKeys } from "../../../project/models/credentials.ts";
 import { providerTableOf } from "../../../project/models/providers.ts";
 import { placeOf } from "../../../project/place.ts";
-import { openProject, type Site } from "../../../project/project.ts";
+import { openProject } from "../../../project/project.ts";
 import { readTranscript } from "../../../run/sessions.ts";
 import type { TranscriptMessage } from "../../../sessions/transcript.ts";
 
 const MAX_TEXT_BYTES = 20_000;
 const MAX_SESSION_BYTES = 4 * 2 ** 20;
 
-async function addProviderSecrets(site: Site): Promise<void> {
-  const table = providerTableOf(await openProject({ ...placeOf(site), warn() {} }, false));
-  hideProviderKeys(table, site);
+async function addProviderSecrets(context: Context): Promise<void> {
+  const table = providerTableOf(await openProject({ ...placeOf(context), warn() {} }, false));
+  hideProviderKeys(table, context);
   for (const [name, value] of table.providers.flatMap(({ headers = {} }) => Object.entries(headers)))
-    if (looksSecret(name)) site.secrets.add(withoutScheme(value));
+    if (looksSecret(name)) context.secrets.add(withoutScheme(value));
 }
 
-async function addStoredSecrets(site: Site): Promise<void> {
-  await Promise.allSettled(readAccounts(site.env).map((account) => readSecret(account, site)));
+async function addStoredSecrets(context: Context): Promise<void> {
+  await Promise.allSettled(readAccounts(context.env).map((account) => readSecret(account, context)));
 }
 
-async function addToolSecrets({ env, secrets }: Site): Promise<void> {
+async function addToolSecrets({ env, secrets }: Context): Promise<void> {
   const store = new ToolStore(env);
   const tools = await Promise.allSettled(store.entries().map((entry) => openInstalled(entry, store)));
   for (const tool of tools)
@@ -41,14 +42,14 @@ async function addToolSecrets({ env, secrets }: Site): Promise<void> {
  * Makes the credentials that Belay can reach known, so that they are masked whatever their shape. People ask for
  * support when something is broken, so a store that cannot be read is passed over.
  */
-export async function learnSecrets(site: Site): Promise<void> {
-  hideClusterSecrets(site.env, site.secrets);
-  await Promise.allSettled([addProviderSecrets(site), addStoredSecrets(site), addToolSecrets(site)]);
+export async function learnSecrets(context: Context): Promise<void> {
+  hideClusterSecrets(context.env, context.secrets);
+  await Promise.allSettled([addProviderSecrets(context), addStoredSecrets(context), addToolSecrets(context)]);
 }
 
 /** A copy without credentials, or paths that name the user. Text is cut only after that, or half a secret could stay. */
-export function masked(fields: object, site: Site): JsonObject {
-  const clean = textCleaner(placeOf(site));
+export function masked(fields: object, context: Context): JsonObject {
+  const clean = textCleaner(placeOf(context));
   return cleanFields({ ...fields }, (text) => boundText(clean(text), MAX_TEXT_BYTES));
 }
 
@@ -62,12 +63,12 @@ function withoutImages({ content, results, ...message }: TranscriptMessage): obj
 }
 
 /** As much of a session's end as fits, masked. Without an id, it is the latest. */
-export function sessionEvidence(site: Site, id: string | undefined) {
-  const transcript = readTranscript(placeOf(site), id);
+export function sessionEvidence(context: Context, id: string | undefined) {
+  const transcript = readTranscript(placeOf(context), id);
   const messages: JsonObject[] = [];
   let bytes = 0;
   for (const message of transcript.messages.toReversed()) {
-    const clean = masked(withoutImages(message), site);
+    const clean = masked(withoutImages(message), context);
     bytes += Buffer.byteLength(JSON.stringify(clean));
     if (bytes > MAX_SESSION_BYTES) break;
     messages.push(clean);

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import type { Context } from "../../../core/context.ts";
 import { digest } from "../../../core/digest.ts";
 import { amend, CLIError, toCLIError } from "../../../core/errors.ts";
 import type { JsonObject } from "../../../core/formats/json.ts";
@@ -8,8 +9,7 @@ import { withLock } from "../../../core/lock.ts";
 import { VERSION } from "../../../core/package.ts";
 import { shellLine } from "../../../core/text.ts";
 import { writeRecord } from "../../../core/write-file.ts";
-import type { Site } from "../../../project/project.ts";
-import { type Destination, type SupportDocument, supportFolder } from "./destination.ts";
+import { type SupportDestination, type SupportDocument, supportFolder } from "./destination.ts";
 
 /** What one command sends. Its parts travel one by one, and are already masked. */
 export interface Parcel {
@@ -45,7 +45,11 @@ function withRetryAdvice(thrown: unknown, key: string, { delivered }: Receipt): 
   return amend(error, { message: `${error.message}${arrived} ${advice}`, details: { idempotencyKey: key } });
 }
 
-function resultOf({ id, delivered }: Receipt, { recipient, isOutbox }: Destination, duplicate: boolean) {
+function resultOf(
+  { id, delivered }: Receipt,
+  { recipient, isOutbox }: SupportDestination,
+  duplicate: boolean,
+) {
   const sent = isOutbox
     ? "Saved in the outbox. No webhook is set, so nobody has been told: see 'belay docs diagnostics'."
     : `Sent to ${recipient}.`;
@@ -61,7 +65,12 @@ function resultOf({ id, delivered }: Receipt, { recipient, isOutbox }: Destinati
 }
 
 /** Delivers the parts that have not arrived under this key yet. */
-export function sendParcel(parcel: Parcel, destination: Destination, site: Site, key: string = randomUUID()) {
+export function sendParcel(
+  parcel: Parcel,
+  destination: SupportDestination,
+  site: Context,
+  key: string = randomUUID(),
+) {
   const path = join(supportFolder(site.env), "receipts", `${digest(key)}.json`);
   return withLock(`${path}.lock`, site.signal, async () => {
     const receipt = openReceipt(path, digest(JSON.stringify([destination.recipient, parcel.identity])));

@@ -1,5 +1,5 @@
 import { type ChoiceDialog, choiceFor, type Dialog, type Dialogs } from "./dialogs.ts";
-import type { Editor } from "./editor.ts";
+import type { TextEditor } from "./editor.ts";
 import type { Key } from "./keys.ts";
 
 /** Someone in the middle of a sentence has not seen a question that has just appeared. */
@@ -35,7 +35,7 @@ export class Attention {
 
   constructor(
     readonly dialogs: Dialogs,
-    readonly draft: Editor,
+    readonly draft: TextEditor,
     readonly pressAtPrompt: (key: Key) => void,
   ) {}
 

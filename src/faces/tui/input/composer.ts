@@ -1,10 +1,10 @@
 import type { Completer, Completion } from "./completion.ts";
-import { Editor } from "./editor.ts";
-import type { History } from "./history.ts";
+import { TextEditor } from "./editor.ts";
+import type { PromptHistory } from "./history.ts";
 import type { Key } from "./keys.ts";
 
 /** A prompt as it was shown, with long pastes collapsed, and as it is sent. */
-export interface Draft {
+export interface PromptDraft {
   shown: string;
   text: string;
 }
@@ -19,16 +19,16 @@ interface Search {
 
 /** Where a prompt is written: an editor with history, search and completion. */
 export class Composer {
-  readonly editor = new Editor();
+  readonly editor = new TextEditor();
   search: Search | undefined;
   menu: (Completion & { selected: number }) | undefined;
   /** While older prompts are being browsed: which one, and the draft that they took the place of. */
   #browsing: { index: number; draft: string } | undefined;
 
   constructor(
-    readonly history: History,
+    readonly history: PromptHistory,
     readonly completer: Completer,
-    readonly onSubmit: (draft: Draft) => void,
+    readonly onSubmit: (draft: PromptDraft) => void,
   ) {}
 
   /** False if the key means nothing here. `width` is that of a row. */

@@ -1,4 +1,4 @@
-import { Editor } from "./editor.ts";
+import { TextEditor } from "./editor.ts";
 import type { Key } from "./keys.ts";
 
 export interface Choice<Value> {
@@ -25,7 +25,7 @@ export interface ChoiceDialog {
 export interface TextDialog {
   kind: "text";
   title: string;
-  editor: Editor;
+  editor: TextEditor;
   isSecret: boolean;
   settle(value: unknown): void;
 }
@@ -85,7 +85,7 @@ export class Dialogs {
 
   ask(title: string, { secret = false, ...asking }: Asking & { secret?: boolean } = {}) {
     return this.#open<string>((settle) => ({
-      ...{ kind: "text", title, settle, editor: new Editor(), isSecret: secret },
+      ...{ kind: "text", title, settle, editor: new TextEditor(), isSecret: secret },
       ...asking,
     }));
   }

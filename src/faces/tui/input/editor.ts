@@ -13,7 +13,7 @@ const STEP_WINDOW = 64;
 const MAX_UNDO = 100;
 
 /** A draft and its caret. */
-export class Editor {
+export class TextEditor {
   text = "";
   caret = 0;
   readonly #pastes = new Map<string, string>();

@@ -9,7 +9,7 @@ const MAX_STORED_LENGTH = 20_000;
 const recordOf = (text: string) => ({ version: HISTORY_VERSION, text });
 
 /** What has been typed in a project, oldest first. Several interfaces may add to it at once. */
-export class History {
+export class PromptHistory {
   readonly entries: string[];
 
   constructor(readonly path: string) {

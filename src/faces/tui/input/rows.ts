@@ -1,7 +1,7 @@
 import stringWidth from "string-width";
 
 /** One row of a draft on the screen. */
-export interface Row {
+export interface DraftRow {
   /** Where it starts in the draft. */
   start: number;
   text: string;
@@ -31,8 +31,8 @@ export const shownText = (text: string): string => text.replaceAll("\t", TAB);
 export const cellsOf = (text: string): number => stringWidth(shownText(text));
 
 /** Breaks one line after a space where it can, and anywhere where it cannot. */
-function rowsOf(line: string, start: number, width: number): Row[] {
-  const rows: Row[] = [];
+function rowsOf(line: string, start: number, width: number): DraftRow[] {
+  const rows: DraftRow[] = [];
   let row = { start, text: "" };
   let cells = 0;
   for (const character of graphemes(line)) {
@@ -69,7 +69,7 @@ export function rowsNear(text: string, caret: number, width: number, reach: numb
 }
 
 /** The place in a row that is nearest to a column. */
-export function placeAt({ start, text }: Row, column: number): number {
+export function placeAt({ start, text }: DraftRow, column: number): number {
   let place = start;
   let cells = 0;
   for (const character of graphemes(text)) {

@@ -4,7 +4,7 @@ import { isInside } from "../../../core/folders.ts";
 import { cut, plural } from "../../../core/text.ts";
 import type { ToolCall, ToolResult } from "../../../models/message.ts";
 import { subjectOf } from "../../subject.ts";
-import { BLANK, brief, type Line, linesOf, safe, safeOutput } from "./style.ts";
+import { BLANK, brief, linesOf, safe, safeOutput, type TranscriptLine } from "./style.ts";
 
 const MAX_RESULT_LINES = 5;
 const MAX_DIFF_LINES = 60;
@@ -22,11 +22,11 @@ export function describeCall(call: ToolCall, cwd: string, width: number): string
 }
 
 /** A unified diff in colour, with the numbers that its lines have in their files. */
-export function diffLines(patch: string): Line[] {
+export function diffLines(patch: string): TranscriptLine[] {
   const numbers = { old: 0, new: 0, left: 0 };
   return safe(patch.trimEnd())
     .split("\n")
-    .flatMap((text): Line[] => {
+    .flatMap((text): TranscriptLine[] => {
       const hunk = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(text);
       if (hunk) {
         const [, from, removed = 1, to, added = 1] = hunk;
@@ -49,12 +49,12 @@ export function diffLines(patch: string): Line[] {
 }
 
 /** Between hunks: only the lines that name a file or say something of it are worth a row. */
-function headerLine(text: string, numbers: { old: number; new: number }): Line[] {
+function headerLine(text: string, numbers: { old: number; new: number }): TranscriptLine[] {
   Object.assign(numbers, { old: 0, new: 0 });
   return /^(===|Index:|diff |index )/.test(text) ? [] : [{ lead: "  ", text: chalk.dim(text) }];
 }
 
-function clipped(lines: Line[], most: number): Line[] {
+function clipped(lines: TranscriptLine[], most: number): TranscriptLine[] {
   const more = { lead: "    ", text: chalk.dim(`… ${plural(lines.length - most, "more line")} (ctrl+o)`) };
   return lines.length <= most + 1 ? lines : [...lines.slice(0, most), more];
 }
@@ -80,7 +80,7 @@ export function resultLines(
   call: ToolCall,
   result: ToolResult,
   { cwd, width, patch }: { cwd: string; width: number; patch?: string },
-): Line[] {
+): TranscriptLine[] {
   const mark = result.isError ? chalk.red("✗ ") : chalk.green("✓ ");
   const head = [BLANK, { lead: mark, text: describeCall(call, cwd, 3 * (width - 2)) }];
   if (patch && !result.isError)

@@ -1,7 +1,7 @@
 import type { WriteStream } from "node:tty";
 import { Screen } from "./screen.ts";
-import { type Line, wrap } from "./style.ts";
-import { renderScene, type Scene, SPINNER_MS } from "./view.ts";
+import { type TranscriptLine, wrap } from "./style.ts";
+import { type LiveRegion, renderScene, SPINNER_MS } from "./view.ts";
 
 /** The shortest time between frames while text streams. A key is answered at once. */
 const FRAME_MS = 33;
@@ -21,7 +21,7 @@ export class Display {
   /** `scene` may print, as when text has settled since the last frame. */
   constructor(
     output: WriteStream,
-    readonly scene: () => Scene,
+    readonly scene: () => LiveRegion,
   ) {
     this.screen = new Screen(output);
   }
@@ -49,7 +49,7 @@ export class Display {
     this.update(0);
   }
 
-  print(lines: Line[]): void {
+  print(lines: TranscriptLine[]): void {
     this.printed += lines.length;
     for (const line of lines) for (const row of wrap(line, this.columns)) this.#finished.push(row);
     this.update();

@@ -2,7 +2,7 @@ import chalk from "chalk";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import stringWidth from "string-width";
 import { highlight } from "./highlight.ts";
-import { BLANK, type Line, linesOf, padded, safe, wrap } from "./style.ts";
+import { BLANK, linesOf, padded, safe, type TranscriptLine, wrap } from "./style.ts";
 
 const MIN_COLUMN_WIDTH = 8;
 
@@ -36,7 +36,11 @@ function span(token: MarkedToken): string {
 }
 
 /** Puts `first` before the first row of some lines, and `rest` before every other. */
-export function indented(lines: Line[], first: string, rest = " ".repeat(stringWidth(first))): Line[] {
+export function indented(
+  lines: TranscriptLine[],
+  first: string,
+  rest = " ".repeat(stringWidth(first)),
+): TranscriptLine[] {
   return lines.map(({ text, lead = "", hang = " ".repeat(stringWidth(lead)) }, index) => ({
     text,
     lead: (index ? rest : first) + lead,
@@ -44,7 +48,7 @@ export function indented(lines: Line[], first: string, rest = " ".repeat(stringW
   }));
 }
 
-function list({ items, ordered, start }: Tokens.List, width: number): Line[] {
+function list({ items, ordered, start }: Tokens.List, width: number): TranscriptLine[] {
   return items.flatMap((item, index) => {
     const marker = ordered ? `${Number(start) + index}. ` : "• ";
     const box = item.task ? (item.checked ? "[x] " : "[ ] ") : "";
@@ -65,7 +69,7 @@ function fitWidths(rows: string[][], room: number): number[] {
   return widths;
 }
 
-function table({ header, rows, align }: Tokens.Table, width: number): Line[] {
+function table({ header, rows, align }: Tokens.Table, width: number): TranscriptLine[] {
   const head = header.map(({ tokens }) => chalk.bold(inline(tokens)));
   const body = rows.map((row) => row.map(({ tokens }) => inline(tokens)));
   const widths = fitWidths([head, ...body], width);
@@ -84,12 +88,12 @@ function table({ header, rows, align }: Tokens.Table, width: number): Line[] {
   });
 }
 
-function code({ text, lang = "" }: Tokens.Code): Line[] {
+function code({ text, lang = "" }: Tokens.Code): TranscriptLine[] {
   return indented(linesOf(highlight(safe(text), lang.split(/\s/)[0] ?? "")), "  ");
 }
 
 /** One block's lines. Only a table depends on `width`. */
-export function renderBlock(block: Token, width: number): Line[] {
+export function renderBlock(block: Token, width: number): TranscriptLine[] {
   const token = block as MarkedToken;
   switch (token.type) {
     case "heading":
@@ -114,7 +118,7 @@ export function renderBlock(block: Token, width: number): Line[] {
   }
 }
 
-function renderBlocks(blocks: Token[], width: number): Line[] {
+function renderBlocks(blocks: Token[], width: number): TranscriptLine[] {
   const rendered = blocks.map((block) => renderBlock(block, width)).filter((lines) => lines.length);
   return rendered.flatMap((lines, index) => (index ? [BLANK, ...lines] : lines));
 }
@@ -128,5 +132,5 @@ export function blocksOf(markdown: string): Token[] {
   }
 }
 
-export const renderMarkdown = (markdown: string, width: number): Line[] =>
+export const renderMarkdown = (markdown: string, width: number): TranscriptLine[] =>
   renderBlocks(blocksOf(markdown), width);

@@ -1,7 +1,7 @@
 import chalk from "chalk";
 import type { Token } from "marked";
 import { blocksOf, indented, renderBlock } from "./markdown.ts";
-import { BLANK, type Line, linesOf, safe } from "./style.ts";
+import { BLANK, linesOf, safe, type TranscriptLine } from "./style.ts";
 
 /** A paragraph's last two lines may still turn out to be the head of a table. */
 const UNSETTLED_LINES = 2;
@@ -13,7 +13,7 @@ export class Passage {
   /** How many lines of that block have been handed over. */
   #taken = 0;
   #hasBegun = false;
-  #unsettled: Line[] = [];
+  #unsettled: TranscriptLine[] = [];
   #renderedLength = 0;
 
   constructor(
@@ -22,7 +22,7 @@ export class Passage {
   ) {}
 
   /** What belongs in the live region, as of the last `take`. */
-  get unsettled(): Line[] {
+  get unsettled(): TranscriptLine[] {
     return this.#unsettled;
   }
 
@@ -31,7 +31,7 @@ export class Passage {
   }
 
   /** The lines that have settled since the last call. At the end, that is all of them. */
-  take(width: number, isEnd = false): Line[] {
+  take(width: number, isEnd = false): TranscriptLine[] {
     if (!isEnd && this.#source.length === this.#renderedLength) return [];
     const blocks = this.#blocks();
     const open = isEnd
@@ -61,7 +61,7 @@ export class Passage {
     return this.#source.split(/(?<=\n\n)(?=\S)/).map((raw) => ({ type: "thought", raw }));
   }
 
-  #finish(block: Token, width: number): Line[] {
+  #finish(block: Token, width: number): TranscriptLine[] {
     const lines = this.#render(block, width);
     if (lines.length === 0) return [];
     const rest = lines.slice(this.#taken);
@@ -70,7 +70,7 @@ export class Passage {
     return rest;
   }
 
-  #render(block: Token, width: number): Line[] {
+  #render(block: Token, width: number): TranscriptLine[] {
     const thought = () => (block.raw.trim() ? linesOf(chalk.dim.italic(safe(block.raw.trim()))) : []);
     const lines = this.kind === "text" ? renderBlock(block, width - 2) : thought();
     const mark = this.kind === "text" ? "● " : chalk.dim("∴ ");

@@ -7,7 +7,7 @@ import { cut, oneLine, printable } from "../../../core/text.ts";
 // Only the terminal's own sixteen colours are used, so its theme decides what is readable on its background.
 
 /** One line of the transcript, before it is wrapped. */
-export interface Line {
+export interface TranscriptLine {
   text: string;
   /** Goes before its first row. */
   lead?: string;
@@ -18,7 +18,7 @@ export interface Line {
 /** Wrapping a longer line would take seconds, so it is left to the terminal. */
 const MAX_WRAPPED_LENGTH = 20_000;
 
-export const BLANK: Line = { text: "" };
+export const BLANK: TranscriptLine = { text: "" };
 
 /** Foreign text as it may be shown: every character takes the cells that it seems to, and none is a command. */
 export const safe = (text: string): string => printable(text.toWellFormed()).replaceAll("\t", "    ");
@@ -38,12 +38,12 @@ export function brief(text: string, width: number): string {
 }
 
 /** Each line of a text, with `lead` before the first and the rest aligned to it. */
-export function linesOf(text: string, lead = ""): Line[] {
+export function linesOf(text: string, lead = ""): TranscriptLine[] {
   const hang = " ".repeat(stringWidth(lead));
   return text.split("\n").map((each, index) => ({ text: each, lead: index ? hang : lead }));
 }
 
-export function wrap({ text, lead = "", hang }: Line, columns: number): string[] {
+export function wrap({ text, lead = "", hang }: TranscriptLine, columns: number): string[] {
   if (text.length > MAX_WRAPPED_LENGTH) return [lead + text];
   const leadWidth = stringWidth(lead);
   const room = Math.max(8, columns - leadWidth);
@@ -58,14 +58,14 @@ export function wrap({ text, lead = "", hang }: Line, columns: number): string[]
 }
 
 /** The last rows of a line that may be many screens long. */
-export function wrapEnd(line: Line, columns: number): string[] {
+export function wrapEnd(line: TranscriptLine, columns: number): string[] {
   if (line.text.length <= MAX_WRAPPED_LENGTH) return wrap(line, columns);
   const end = stripVTControlCharacters(line.text).slice(-MAX_WRAPPED_LENGTH / 10);
   return wrap({ ...line, text: end.toWellFormed() }, columns).slice(1);
 }
 
 /** Rows of cells in aligned columns. The last column is left to wrap. */
-export function columnsOf(rows: string[][], indent = "  "): Line[] {
+export function columnsOf(rows: string[][], indent = "  "): TranscriptLine[] {
   const widthOf = (column: number) => Math.max(...rows.map((row) => stringWidth(row[column] ?? "")));
   const widths = rows[0]?.map((_cell, column) => widthOf(column)) ?? [];
   return rows.map((row) => ({
@@ -82,6 +82,6 @@ export function columnsOf(rows: string[][], indent = "  "): Line[] {
 export const padded = (text: string, width: number): string =>
   text + " ".repeat(Math.max(0, width - stringWidth(text)));
 
-export const note = (text: string): Line[] => linesOf(chalk.dim(safe(text)), "  ");
-export const warning = (text: string): Line[] => linesOf(safe(text), chalk.yellow.bold("! "));
-export const failure = (text: string): Line[] => linesOf(chalk.red(safe(text)), chalk.red("✗ "));
+export const note = (text: string): TranscriptLine[] => linesOf(chalk.dim(safe(text)), "  ");
+export const warning = (text: string): TranscriptLine[] => linesOf(safe(text), chalk.yellow.bold("! "));
+export const failure = (text: string): TranscriptLine[] => linesOf(chalk.red(safe(text)), chalk.red("✗ "));

@@ -23,7 +23,7 @@ export interface Size {
 }
 
 /** All that the live region shows. */
-export interface Scene {
+export interface LiveRegion {
   /** The rows of what is arriving or running, drawn with the spinner's present frame. */
   activity(spinner: string): string[];
   work?: { label: string; startedAt: number };
@@ -104,7 +104,7 @@ function questionRows(dialog: Dialog, size: Size): string[] {
   ];
 }
 
-function statusLine({ status, hint, composer: { search, editor } }: Scene, columns: number): string {
+function statusLine({ status, hint, composer: { search, editor } }: LiveRegion, columns: number): string {
   if (search)
     return `search history: ${safe(search.query)}${search.query && search.found < 0 ? " (no match)" : ""}`;
   if (hint) return hint;
@@ -113,7 +113,7 @@ function statusLine({ status, hint, composer: { search, editor } }: Scene, colum
   return parts.join(" · ");
 }
 
-function promptRows(scene: Scene, size: Size): string[] {
+function promptRows(scene: LiveRegion, size: Size): string[] {
   const { editor, menu } = scene.composer;
   const field = fieldRows(editor.text, editor.caret, size);
   if (!menu) return [...field, "", `  ${chalk.dim(statusLine(scene, size.columns))}`];
@@ -121,7 +121,7 @@ function promptRows(scene: Scene, size: Size): string[] {
   return [...field, ...listRows(items, menu.selected, size)];
 }
 
-function progressRows({ work, queued }: Scene, spinner: string, size: Size): string[] {
+function progressRows({ work, queued }: LiveRegion, spinner: string, size: Size): string[] {
   if (!work) return [];
   const seconds = Math.floor((Date.now() - work.startedAt) / 1000);
   const waiting = queued.slice(0, MAX_QUEUED_ROWS).map((text) => `  queued: ${brief(text, size.columns)}`);
@@ -132,7 +132,7 @@ function progressRows({ work, queued }: Scene, spinner: string, size: Size): str
   return ["", progress, ...waiting.map((row) => chalk.dim(row))];
 }
 
-function liveRows(scene: Scene, size: Size): string[] {
+function liveRows(scene: LiveRegion, size: Size): string[] {
   // A question stands right below what it is about, and nothing moves while it is read.
   if (scene.dialog) return ["", ...questionRows(scene.dialog, size)];
   const spinner = SPINNER[Math.floor(Date.now() / SPINNER_MS) % SPINNER.length] ?? "";
@@ -141,7 +141,7 @@ function liveRows(scene: Scene, size: Size): string[] {
 }
 
 /** The rows of the live region. None is wider than the window or holds a line break, so the screen can count them. */
-export function renderScene(scene: Scene, size: Size): string[] {
+export function renderScene(scene: LiveRegion, size: Size): string[] {
   return liveRows(scene, size)
     .flatMap((row) => row.split("\n"))
     .map((row) => truncate(row, size.columns).trimEnd());

@@ -16,7 +16,8 @@ const checkpoints: SlashCommand = {
   aliases: ["ckpt"],
   summary: "List the points that files can be rewound to",
   async run(_argument, { chat, open }) {
-    const { agent, run } = await open();
+    const run = await open();
+    const { agent } = run;
     const listed = await listCheckpoints(run.project, agent.session.id);
     const rows = listed.map(({ id, time, fileCount, prompt }) => [
       id,
@@ -33,7 +34,8 @@ const rewind: SlashCommand = {
   usage: "[ID]",
   summary: "Put files back as they were at a checkpoint",
   async run(argument, { chat, open, signal }) {
-    const { agent, run } = await open();
+    const run = await open();
+    const { agent } = run;
     if (agent.background.running.size > 0)
       return chat.say(warning("A subagent is still working in the background. Wait for it, or see /tasks."));
     const plan = await planRewind(run.project, agent.session.id, argument || undefined, agent.session);
@@ -50,7 +52,8 @@ const diff: SlashCommand = {
   name: "diff",
   summary: "Show what has changed in this session",
   async run(_argument, { chat, open }) {
-    const { agent, run } = await open();
+    const run = await open();
+    const { agent } = run;
     const patch = await sessionDiff(run.project, agent.session.id);
     const isVirtual = run.options.workspace === "virtual";
     if (patch || !isVirtual) chat.say(patch ? diffLines(patch) : note("This session has changed no files."));

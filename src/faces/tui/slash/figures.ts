@@ -9,13 +9,13 @@ import {
 import { plural } from "../../../core/text.ts";
 import { addUsage, NO_USAGE } from "../../../models/message.ts";
 import { totalCost } from "../../../models/prices.ts";
-import { columnsOf, type Line, note, safe } from "../output/style.ts";
+import { columnsOf, note, safe, type TranscriptLine } from "../output/style.ts";
 import { dollars, tokensText } from "../status.ts";
 import type { SlashCommand } from "./command.ts";
 
 const BAR_CELLS = 30;
 
-function costLines({ session: { spending } }: Agent): Line[] {
+function costLines({ session: { spending } }: Agent): TranscriptLine[] {
   if (spending.length === 0) return note("Nothing has been spent.");
   const priceOf = (entries: typeof spending) => {
     const cost = totalCost(entries);
@@ -38,7 +38,7 @@ function costLines({ session: { spending } }: Agent): Line[] {
   return columnsOf([head, ...rows, ...total]);
 }
 
-function contextLines(agent: Agent): Line[] {
+function contextLines(agent: Agent): TranscriptLine[] {
   const [used, fixed, window] = [requestTokens(agent), fixedTokens(agent), agent.model.contextTokens()];
   const system = Math.ceil(Buffer.byteLength(agent.system) / BYTES_PER_TOKEN);
   const filled = Math.min(BAR_CELLS, Math.ceil((BAR_CELLS * used) / window));
@@ -52,7 +52,7 @@ function contextLines(agent: Agent): Line[] {
   ]);
 }
 
-function statusLines({ session, model, policy, workspace }: Agent): Line[] {
+function statusLines({ session, model, policy, workspace }: Agent): TranscriptLine[] {
   const rows = [
     ["session", session.id],
     ["folder", workspace.cwd],
@@ -66,7 +66,7 @@ function statusLines({ session, model, policy, workspace }: Agent): Line[] {
 const showing = (
   name: string,
   summary: string,
-  lines: (agent: Agent) => Line[] | Promise<Line[]>,
+  lines: (agent: Agent) => TranscriptLine[] | Promise<TranscriptLine[]>,
 ): SlashCommand => ({
   name,
   summary,

@@ -1,3 +1,4 @@
+import type { Context } from "../../../core/context.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { oneLine, plural } from "../../../core/text.ts";
 import { openProject } from "../../../project/project.ts";
@@ -7,7 +8,7 @@ import { findRegistry } from "../../../skills/registry/client.ts";
 import { fetchSkill } from "../../../skills/registry/skills.ts";
 import { findingLine, scanFiles } from "../../../skills/scan/scan.ts";
 import type { Skill } from "../../../skills/skill.ts";
-import type { Offer, SourceSite } from "../../../skills/sources/offer.ts";
+import type { OfferedSkill } from "../../../skills/sources/offer.ts";
 import { PUBLIC_SOURCES } from "../../../skills/sources/public.ts";
 import { isAddress, parseSource, withOffers } from "../../../skills/sources/source.ts";
 import type { Choice } from "../input/dialogs.ts";
@@ -20,7 +21,7 @@ const MAX_LOCAL_MATCHES = 50;
 /** What choosing a row does. It resolves to true once a skill is installed. */
 type Row = Choice<() => Promise<boolean>>;
 
-const siteOf = ({ chat, signal }: CommandContext): SourceSite => ({
+const siteOf = ({ chat, signal }: CommandContext): Context => ({
   ...chat.site,
   signal,
   warn: (message) => chat.say(note(message)),
@@ -35,7 +36,11 @@ function showSkill({ id, description, body }: Skill, { chat }: CommandContext): 
 }
 
 /** The command does the installing, so its gate asks the question. */
-async function previewAndInstall(offer: Offer, words: string[], context: CommandContext): Promise<boolean> {
+async function previewAndInstall(
+  offer: OfferedSkill,
+  words: string[],
+  context: CommandContext,
+): Promise<boolean> {
   const { chat, belay, signal } = context;
   const { skill, files } = await offer.open();
   showSkill(skill, context);
@@ -55,7 +60,7 @@ async function previewAndInstall(offer: Offer, words: string[], context: Command
   return where !== undefined && belay.show(["skills", "install", ...where, ...words], signal);
 }
 
-function offerRow(offer: Offer, words: string[], context: CommandContext): Row {
+function offerRow(offer: OfferedSkill, words: string[], context: CommandContext): Row {
   return {
     label: oneLine(offer.id),
     detail: oneLine(offer.description),

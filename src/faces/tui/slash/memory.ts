@@ -12,7 +12,7 @@ async function reviewSuggestions({ chat, open, signal }: CommandContext): Promis
     chat.say(linesOf(safe([...new Set([`${name} (${scope})`, description, content])].join("\n")), "  "));
     const isWanted = await chat.dialogs.choose("Remember this?", YES_OR_NO, { signal });
     if (isWanted === undefined) return;
-    if (isWanted) await saveMemory((await open()).run.project, entry);
+    if (isWanted) await saveMemory((await open()).project, entry);
     chat.suggestions.shift();
   }
 }

@@ -129,7 +129,7 @@ const webhook: SlashCommand = {
   choices: ["list", "remove", ...HOOK_EVENTS],
   isPrivate: true,
   async run(argument, { chat, open }) {
-    const { hooks = {} } = (await open()).run;
+    const { hooks = {} } = await open();
     const [first = "list", second = ""] = wordsOf(argument);
     const eventNamed = (typed: string): HookEvent => oneOf(typed, HOOK_EVENTS, "event");
     if (first === "remove") {

@@ -1,7 +1,7 @@
 import type { Agent } from "../../../agent/agent.ts";
 import { UsageError } from "../../../core/errors.ts";
 import { ellipsize, nearest } from "../../../core/text.ts";
-import type { Listed } from "../../../skills/library.ts";
+import type { ListedSkill } from "../../../skills/library.ts";
 import type { Completable } from "../input/completion.ts";
 import { columnsOf, note, safe } from "../output/style.ts";
 import { takeTurn } from "../turn.ts";
@@ -13,7 +13,10 @@ const skills: SlashCommand = {
   summary: "List the skills, or search them. /NAME starts one",
   async run(query, { belay, chat, signal }) {
     const words = query ? ["skills", "search", "--", query] : ["skills", "list"];
-    const found = await belay.result<{ items: Listed[]; message?: string; note?: string }>(words, signal);
+    const found = await belay.result<{ items: ListedSkill[]; message?: string; note?: string }>(
+      words,
+      signal,
+    );
     const rows = found.items.map(({ id, source, description }) => [
       id,
       source,

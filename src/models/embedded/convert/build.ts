@@ -6,8 +6,8 @@ import type { Env } from "../../../core/host.ts";
 import { tryLock, waitForLock } from "../../../core/lock.ts";
 import type { Watcher } from "../../model.ts";
 import { convert } from "./convert.ts";
-import { Draft, diskFullError, draftsOf, isDiskFull } from "./draft.ts";
-import type { Source } from "./source.ts";
+import { diskFullError, draftsOf, isDiskFull, PartialFile } from "./draft.ts";
+import type { WeightsSource } from "./source.ts";
 
 /** How long another process may hold the lock and write nothing. It outlasts all of a download's retries. */
 const STALL_MS = 5 * 60_000;
@@ -50,10 +50,10 @@ async function takeTurn(title: string, path: string, { signal, onEvent }: Watche
   return release;
 }
 
-async function build(source: Source, path: string, env: Env, watcher: Watcher): Promise<void> {
+async function build(source: WeightsSource, path: string, env: Env, watcher: Watcher): Promise<void> {
   // With the lock held, any draft is what a killed run left.
   for (const leftover of draftsOf(path)) rmSync(leftover, { force: true });
-  const draft = new Draft(path);
+  const draft = new PartialFile(path);
   const write = async () => {
     await convert(source, draft, env, watcher);
     await draft.keep();
@@ -62,7 +62,12 @@ async function build(source: Source, path: string, env: Env, watcher: Watcher): 
 }
 
 /** Builds `source` as the GGUF file `path`, unless another process does so first. A failure leaves nothing. */
-export async function buildOnce(source: Source, path: string, env: Env, watcher: Watcher): Promise<void> {
+export async function buildOnce(
+  source: WeightsSource,
+  path: string,
+  env: Env,
+  watcher: Watcher,
+): Promise<void> {
   try {
     makeFolder(dirname(path));
     const release = await takeTurn(source.title, path, watcher);

@@ -4,21 +4,21 @@ import type { Env } from "../../../core/host.ts";
 import { streamDownload } from "../../../core/http/download.ts";
 import type { Watcher } from "../../model.ts";
 import { percentReporter } from "../progress.ts";
-import type { Draft } from "./draft.ts";
+import type { PartialFile } from "./draft.ts";
 import { layOut, weightCount } from "./gguf.ts";
 import { encode, encodedBytes } from "./quantise.ts";
 import { PinnedReader } from "./reader.ts";
 import { readTensorNames } from "./safetensors.ts";
 import {
-  type Config,
   headSize,
   interleave,
   metadataOf,
+  type NetworkConfig,
   type SourceTensor,
   type Tokenizer,
   tensorsOf,
 } from "./smollm3.ts";
-import type { PinnedFile, Source } from "./source.ts";
+import type { PinnedFile, WeightsSource } from "./source.ts";
 
 type PlacedTensor = SourceTensor & { position: number };
 
@@ -26,7 +26,7 @@ type PlacedTensor = SourceTensor & { position: number };
 type Fetch = <T>(file: PinnedFile, use: (reader: PinnedReader) => Promise<T>) => Promise<T>;
 
 /** Fetches a source's files, with one measure of progress for them all. */
-function fetcherFor(source: Source, env: Env, watcher: Watcher): Fetch {
+function fetcherFor(source: WeightsSource, env: Env, watcher: Watcher): Fetch {
   const files = [source.config, source.tokenizer, source.template, ...source.weights];
   const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
   const message = `Downloading and quantising ${source.title} (${(total / 1e9).toFixed(1)} GB)`;
@@ -54,10 +54,10 @@ function fetcherFor(source: Source, env: Env, watcher: Watcher): Fetch {
 }
 
 /** Writes the header, and gives what is needed to write the rest. */
-async function writeHeader(source: Source, fetch: Fetch, draft: Draft) {
+async function writeHeader(source: WeightsSource, fetch: Fetch, draft: PartialFile) {
   const text = async (file: PinnedFile) => String(await fetch(file, (reader) => reader.read(file.bytes)));
   // These have passed their checksums, so their shapes are known.
-  const config: Config = JSON.parse(await text(source.config));
+  const config: NetworkConfig = JSON.parse(await text(source.config));
   const tokenizer: Tokenizer = JSON.parse(await text(source.tokenizer));
   const metadata = metadataOf(source.title, config, tokenizer, await text(source.template));
   const { header, bytes, tensors } = layOut(metadata, tensorsOf(config));
@@ -67,7 +67,7 @@ async function writeHeader(source: Source, fetch: Fetch, draft: Draft) {
 }
 
 /** Works on as many rows at a time as a head has: enough to reorder one, and little enough to be brief. */
-async function writeTensor(tensor: PlacedTensor, headRows: number, reader: PinnedReader, draft: Draft) {
+async function writeTensor(tensor: PlacedTensor, headRows: number, reader: PinnedReader, draft: PartialFile) {
   const { shape, encoding, isRotated, position } = tensor;
   const count = weightCount(tensor);
   const columns = shape.at(-1) ?? count;
@@ -83,7 +83,12 @@ async function writeTensor(tensor: PlacedTensor, headRows: number, reader: Pinne
 }
 
 /** Downloads `source` and writes it to `draft` as a Q4_0 GGUF file, holding only a few rows at a time. */
-export async function convert(source: Source, draft: Draft, env: Env, watcher: Watcher): Promise<void> {
+export async function convert(
+  source: WeightsSource,
+  draft: PartialFile,
+  env: Env,
+  watcher: Watcher,
+): Promise<void> {
   const fetch = fetcherFor(source, env, watcher);
   const { tensors, headRows } = await writeHeader(source, fetch, draft);
   const awaited = new Map(tensors.map((tensor) => [tensor.key, tensor]));

@@ -33,7 +33,7 @@ export function diskFullError(path: string, problem = "the disk is full"): CLIEr
 const gigabytes = (bytes: number) => `${(bytes / 1e9).toFixed(2)} GB`;
 
 /** A large file that has a temporary name until all of it is on disk. */
-export class Draft {
+export class PartialFile {
   // A name of its own keeps two writers apart even where the lock cannot, as in two containers.
   readonly #temporary: string;
   readonly #descriptor: number;

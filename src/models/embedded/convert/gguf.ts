@@ -1,4 +1,4 @@
-import { type Encoding, encodedBytes } from "./quantise.ts";
+import { encodedBytes, type TensorEncoding } from "./quantise.ts";
 
 // Version 3 of GGUF: metadata, a table of tensors, then their data. All numbers are little-endian.
 
@@ -10,7 +10,7 @@ export interface Tensor {
   name: string;
   /** Outermost first, as in safetensors. */
   shape: number[];
-  encoding: Encoding;
+  encoding: TensorEncoding;
 }
 
 /** Each key's value, as one of `value`'s functions encodes it. */

@@ -4,7 +4,7 @@
 const { abs, fround, max, min } = Math;
 
 /** One of the ways in which a GGUF file stores a tensor. */
-export interface Encoding {
+export interface TensorEncoding {
   /** ggml's number for it. */
   type: number;
   blockWeights: number;
@@ -62,7 +62,7 @@ function load(weights: Uint16Array, from: number, count: number): number {
   return extreme;
 }
 
-export const F32: Encoding = {
+export const F32: TensorEncoding = {
   type: 0,
   blockWeights: 1,
   blockBytes: 4,
@@ -76,7 +76,7 @@ function fourBits(value: number, inverseScale: number): number {
 }
 
 /** A float16 scale, then 32 levels of four bits: weight = scale × (level − 8). Weights 16 apart share a byte. */
-export const Q4_0: Encoding = {
+export const Q4_0: TensorEncoding = {
   type: 2,
   blockWeights: 32,
   blockBytes: 18,
@@ -161,7 +161,7 @@ function packLevels(out: DataView, to: number): void {
  * 256 levels of six bits, a signed byte for each group, then a float16 scale:
  * weight = scale × the group's byte × (level − 32).
  */
-export const Q6_K: Encoding = {
+export const Q6_K: TensorEncoding = {
   type: 14,
   blockWeights: 256,
   blockBytes: 210,
@@ -182,11 +182,11 @@ export const Q6_K: Encoding = {
   },
 };
 
-export const encodedBytes = ({ blockWeights, blockBytes }: Encoding, weights: number): number =>
+export const encodedBytes = ({ blockWeights, blockBytes }: TensorEncoding, weights: number): number =>
   (weights / blockWeights) * blockBytes;
 
 /** Encodes bfloat16 weights, which must fill whole blocks. */
-export function encode(encoding: Encoding, weights: Uint16Array): Uint8Array {
+export function encode(encoding: TensorEncoding, weights: Uint16Array): Uint8Array {
   const { blockWeights, blockBytes, encodeBlock } = encoding;
   const out = new DataView(new ArrayBuffer(encodedBytes(encoding, weights.length)));
   for (let from = 0, to = 0; from < weights.length; from += blockWeights, to += blockBytes)

@@ -4,7 +4,7 @@ import { F32, Q4_0, Q6_K } from "./quantise.ts";
 // What llama.cpp expects of a SmolLM3 file, in the order in which its own quantiser writes it.
 
 /** The part of config.json that is used. */
-export interface Config {
+export interface NetworkConfig {
   num_hidden_layers: number;
   max_position_embeddings: number;
   hidden_size: number;
@@ -35,7 +35,7 @@ const TOKEN_TYPES = { normal: 1, control: 3, userDefined: 4 };
 const QUANTISATION_VERSION = 2;
 const MOSTLY_Q4_0 = 2;
 
-export const headSize = (config: Config): number => config.hidden_size / config.num_attention_heads;
+export const headSize = (config: NetworkConfig): number => config.hidden_size / config.num_attention_heads;
 
 function vocabulary({ model, added_tokens }: Tokenizer, size: number): Metadata {
   const texts = new Array<string>(size).fill("");
@@ -56,7 +56,12 @@ function vocabulary({ model, added_tokens }: Tokenizer, size: number): Metadata 
   };
 }
 
-export function metadataOf(title: string, config: Config, tokenizer: Tokenizer, template: string): Metadata {
+export function metadataOf(
+  title: string,
+  config: NetworkConfig,
+  tokenizer: Tokenizer,
+  template: string,
+): Metadata {
   return {
     "general.architecture": value.string("smollm3"),
     "general.name": value.string(title),
@@ -91,7 +96,7 @@ function tensor(name: string, key: string, shape: number[]): SourceTensor {
   };
 }
 
-function layerTensors(config: Config, layer: number): SourceTensor[] {
+function layerTensors(config: NetworkConfig, layer: number): SourceTensor[] {
   const { hidden_size: width, intermediate_size: inner } = config;
   const keyRows = config.num_key_value_heads * headSize(config);
   const part = (name: string, key: string, shape: number[]) =>
@@ -110,7 +115,7 @@ function layerTensors(config: Config, layer: number): SourceTensor[] {
 }
 
 /** Every tensor follows from the config, so the header can be written before any weight arrives. */
-export function tensorsOf(config: Config): SourceTensor[] {
+export function tensorsOf(config: NetworkConfig): SourceTensor[] {
   return [
     tensor("output_norm", "norm", [config.hidden_size]),
     // The embedding is also the output layer, where errors cost most, so it gets more bits.

@@ -5,7 +5,7 @@ export interface PinnedFile {
 }
 
 /** A model of SmolLM3's architecture, as its maker publishes it on the Hugging Face hub. */
-export interface Source {
+export interface WeightsSource {
   title: string;
   name: string;
   revision: string;
@@ -18,7 +18,7 @@ export interface Source {
 }
 
 /** Trained to call tools. Apache-2.0, 6.2 GB to download and 1.8 GB to keep. */
-export const SMOLLM3: Source = {
+export const SMOLLM3: WeightsSource = {
   title: "SmolLM3-3B",
   name: "HuggingFaceTB/SmolLM3-3B",
   revision: "fcdab600285a1a9288ed2b08a38e2499bb9cca79",

@@ -11,7 +11,7 @@ import { parseExactly } from "./values.ts";
 const MAX_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-export interface Reply {
+export interface JsonResponse {
   /** Where it came from, after any redirect. */
   url: URL;
   body: unknown;
@@ -19,7 +19,7 @@ export interface Reply {
 }
 
 /** Reads JSON from one origin, and from no other. In each method, `path` is the file to blame. */
-export class Api {
+export class JsonApi {
   readonly #base: URL;
   readonly #headers: Record<string, string>;
   readonly #query: Record<string, string>;
@@ -54,7 +54,7 @@ export class Api {
   }
 
   /** Undefined if nothing is there. */
-  async get(first: URL, path: string, signal: AbortSignal): Promise<Reply | undefined> {
+  async get(first: URL, path: string, signal: AbortSignal): Promise<JsonResponse | undefined> {
     let url = first;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       const request = { url: this.#withQuery(url), headers: this.#headers, env: this.#env, signal };
@@ -89,7 +89,7 @@ export class Api {
     return full;
   }
 
-  async #parse(url: URL, response: HttpResponse, path: string): Promise<Reply> {
+  async #parse(url: URL, response: HttpResponse, path: string): Promise<JsonResponse> {
     const text = new TextDecoder().decode(await wholeBody(response, path));
     // Some APIs answer "no content" for an empty list.
     const body = response.status === 204 ? [] : parseExactly(text);

@@ -1,9 +1,9 @@
 import { digest } from "../../../core/digest.ts";
 import { isObject } from "../../../core/formats/json.ts";
 import { FileError, MAX_FILE_BYTES } from "../resource.ts";
-import type { Api, Reply } from "./api.ts";
+import type { JsonApi, JsonResponse } from "./api.ts";
 import { fileName } from "./names.ts";
-import { nextPage, type Progress } from "./pagination.ts";
+import { nextPage, type PageProgress } from "./pagination.ts";
 import type { HTTPCollection } from "./types.ts";
 import { printExactly, textAt, valueAt } from "./values.ts";
 
@@ -26,14 +26,14 @@ function firstTimes(): (text: string) => boolean {
 
 /** One list of an API, as the files of one folder. */
 export class Collection {
-  readonly #api: Api;
+  readonly #api: JsonApi;
   readonly #folder: string;
   readonly #config: HTTPCollection;
   readonly #maxPages: number;
   /** Where each file was last seen. Without it, a list too large for the cache would be paged once for each file. */
   readonly #places = new Map<string, { page: URL; hash: string }>();
 
-  constructor(api: Api, folder: string, config: HTTPCollection, maxPages: number) {
+  constructor(api: JsonApi, folder: string, config: HTTPCollection, maxPages: number) {
     this.#api = api;
     this.#folder = folder;
     this.#config = config;
@@ -99,7 +99,7 @@ export class Collection {
 
   async *#records(signal: AbortSignal): AsyncGenerator<{ record: unknown; page: URL }> {
     const isNew = firstTimes();
-    const progress: Progress = { pages: 0, records: 0, lastId: undefined };
+    const progress: PageProgress = { pages: 0, records: 0, lastId: undefined };
     for (let url: URL | undefined = this.#firstUrl(); url; ) {
       if (!isNew(url.href)) throw this.#looping(url);
       const reply = await this.#page(url, progress, signal);
@@ -120,7 +120,7 @@ export class Collection {
   }
 
   /** Undefined past the last of numbered pages, where some APIs answer 404. */
-  async #page(url: URL, { pages }: Progress, signal: AbortSignal): Promise<Reply | undefined> {
+  async #page(url: URL, { pages }: PageProgress, signal: AbortSignal): Promise<JsonResponse | undefined> {
     const reply = await this.#api.get(url, this.#path(), signal);
     if (reply || (pages > 0 && this.#config.pagination?.type === "page")) return reply;
     throw this.#fault(url, `was not found. Check ${pages > 0 ? '"pagination"' : '"baseUrl" and "path"'}`);
@@ -136,7 +136,7 @@ export class Collection {
     return url;
   }
 
-  #nextUrl(reply: Reply, progress: Progress): URL | undefined {
+  #nextUrl(reply: JsonResponse, progress: PageProgress): URL | undefined {
     const next = nextPage(this.#config.pagination, reply, progress);
     if (!next) return undefined;
     if ("problem" in next) throw this.#fault(reply.url, `${next.problem}. Check "pagination"`);
@@ -146,11 +146,11 @@ export class Collection {
     return url;
   }
 
-  #recordsIn(reply: Reply): unknown[] {
+  #recordsIn(reply: JsonResponse): unknown[] {
     return this.#listIn(reply).map((record) => this.#api.withoutSecrets(record));
   }
 
-  #listIn({ url, body }: Reply): unknown[] {
+  #listIn({ url, body }: JsonResponse): unknown[] {
     const { items } = this.#config;
     if (Array.isArray(body) && (!items || body.length === 0)) return body;
     const keys = isObject(body) ? Object.keys(body) : [];

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../core/formats/json.ts";
 import type { RemoteContext } from "../remote/setup.ts";
 import type { ListedEntry } from "../resource.ts";
-import { Api } from "./api.ts";
+import { JsonApi } from "./api.ts";
 import { Collection } from "./collection.ts";
 import { httpConfig } from "./config.ts";
 import { idIn } from "./names.ts";
@@ -15,7 +15,7 @@ export class HTTPFiles {
   constructor(given: JsonObject, { where, env }: RemoteContext) {
     const config = httpConfig(given, where);
     const { collections, maxPages = DEFAULT_MAX_PAGES } = config;
-    const api = new Api(config, env);
+    const api = new JsonApi(config, env);
     for (const [folder, collection] of Object.entries(collections))
       this.#collections.set(folder, new Collection(api, folder, collection ?? {}, maxPages));
   }

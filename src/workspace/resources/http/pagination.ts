@@ -1,5 +1,5 @@
 import LinkHeader from "http-link-header";
-import type { Reply } from "./api.ts";
+import type { JsonResponse } from "./api.ts";
 import type { HTTPPagination } from "./types.ts";
 import { textAt, valueAt } from "./values.ts";
 
@@ -19,7 +19,7 @@ const TOTAL_FIELDS = ["total", "total_count", "totalCount"];
 const ENVELOPES = ["", "meta.", "pagination.", "paging.", "response_metadata."];
 
 /** How far a listing has come, with the latest page counted. */
-export interface Progress {
+export interface PageProgress {
   pages: number;
   records: number;
   /** The id of the latest page's last record. Undefined if that page is empty. */
@@ -30,14 +30,18 @@ export interface Progress {
 export type Next = { link: string } | { param: string; value: string } | { problem: string } | undefined;
 
 /** Undefined if the page does not say. */
-function hasMore(pagination: HTTPPagination, { body }: Reply, progress: Progress): boolean | undefined {
+function hasMore(
+  pagination: HTTPPagination,
+  { body }: JsonResponse,
+  progress: PageProgress,
+): boolean | undefined {
   const more = "more" in pagination && pagination.more ? valueAt(body, pagination.more) : undefined;
   if (typeof more === "boolean") return more;
   const total = "total" in pagination && pagination.total ? textAt(body, pagination.total) : "";
   return /^\d+$/.test(total) ? progress.records < Number(total) : undefined;
 }
 
-function fromLinkHeader({ linkHeader }: Reply): Next {
+function fromLinkHeader({ linkHeader }: JsonResponse): Next {
   try {
     const link = LinkHeader.parse(linkHeader).rel("next")[0]?.uri;
     return link === undefined ? undefined : { link };
@@ -47,7 +51,7 @@ function fromLinkHeader({ linkHeader }: Reply): Next {
 }
 
 /** A field that speaks of more pages. One page of several must not pass for the whole list. */
-function signOfMore({ body }: Reply, { records }: Progress): string | undefined {
+function signOfMore({ body }: JsonResponse, { records }: PageProgress): string | undefined {
   const places = (fields: string[]) =>
     ENVELOPES.flatMap((envelope) => fields.map((field) => envelope + field));
   const flag = places(MORE_FIELDS).find((field) => typeof valueAt(body, field) === "boolean");
@@ -59,14 +63,18 @@ function signOfMore({ body }: Reply, { records }: Progress): string | undefined 
 }
 
 /** With no config. */
-function guess(reply: Reply): Next {
+function guess(reply: JsonResponse): Next {
   const link = NEXT_URL_FIELDS.map((field) => textAt(reply.body, field)).find((text) =>
     /^(https?:|[/?])/.test(text),
   );
   return fromLinkHeader(reply) ?? (link ? { link } : undefined);
 }
 
-function step(pagination: HTTPPagination, reply: Reply, { pages, records, lastId }: Progress): Next {
+function step(
+  pagination: HTTPPagination,
+  reply: JsonResponse,
+  { pages, records, lastId }: PageProgress,
+): Next {
   switch (pagination.type) {
     case "none":
       return undefined;
@@ -89,7 +97,11 @@ function step(pagination: HTTPPagination, reply: Reply, { pages, records, lastId
   }
 }
 
-export function nextPage(pagination: HTTPPagination | undefined, reply: Reply, progress: Progress): Next {
+export function nextPage(
+  pagination: HTTPPagination | undefined,
+  reply: JsonResponse,
+  progress: PageProgress,
+): Next {
   const more = pagination && hasMore(pagination, reply, progress);
   if (more === false || pagination?.type === "none") return undefined;
   const next = pagination ? step(pagination, reply, progress) : guess(reply);

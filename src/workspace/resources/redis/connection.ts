@@ -46,7 +46,7 @@ function within<T>(timeoutMs: number, client: Client, work: Promise<T>, signal: 
 }
 
 /** One connection, opened when it is needed and again whenever it has been lost or closed. */
-export class Connection {
+export class RedisConnection {
   readonly #url: string;
   readonly #check: (client: Client) => Promise<void>;
   readonly #running = new Set<Promise<unknown>>();

@@ -4,7 +4,7 @@ import { isObject, type JsonObject, parseJson } from "../../../core/formats/json
 import type { Entry, FileInfo } from "../../../program/doors.ts";
 import { checkSize, FileError, isPathSegment } from "../resource.ts";
 import { redisConfig } from "./config.ts";
-import { type Client, Connection } from "./connection.ts";
+import { type Client, RedisConnection } from "./connection.ts";
 
 // The stored layout, after the prefix:
 //   version      a string, LAYOUT_VERSION
@@ -27,12 +27,12 @@ function decodeInfo(text: string, path: string): FileInfo {
 /** Files and folders as Redis keys. Each change is one transaction. */
 export class RedisFiles {
   readonly #prefix: string;
-  readonly #connection: Connection;
+  readonly #connection: RedisConnection;
 
   constructor(given: JsonObject, where: string) {
     const { url, prefix = DEFAULT_PREFIX } = redisConfig(given, where);
     this.#prefix = prefix;
-    this.#connection = new Connection(url, (client) => this.#checkVersion(client));
+    this.#connection = new RedisConnection(url, (client) => this.#checkVersion(client));
   }
 
   list(path: string, signal: AbortSignal): Promise<Entry[] | undefined> {

@@ -5,7 +5,7 @@ import type { HttpResponse } from "../../../core/http/request.ts";
 import type { FileInfo } from "../../../program/doors.ts";
 import { sendWithRetries, shortText, succeeded, wholeBody } from "../remote/requests.ts";
 import { FileError } from "../resource.ts";
-import { type Listed, objectInfo, parseListing } from "./listing.ts";
+import { type ListedObject, objectInfo, parseListing } from "./listing.ts";
 import { DEFAULT_REGION, explainRefusal, parseRefusal } from "./refusal.ts";
 import type { S3Config } from "./types.ts";
 
@@ -13,7 +13,7 @@ import type { S3Config } from "./types.ts";
 const UPLOAD_TIMEOUT_MS = 600_000;
 
 /** The file operation that a request serves. */
-export interface Operation {
+export interface BucketOperation {
   path: string;
   signal: AbortSignal;
 }
@@ -55,28 +55,28 @@ export class Bucket {
     this.#env = env;
   }
 
-  async head(key: string, operation: Operation): Promise<FileInfo | undefined> {
+  async head(key: string, operation: BucketOperation): Promise<FileInfo | undefined> {
     const response = await this.#send({ method: "HEAD", key }, operation);
     if (!response) return undefined;
     await finish(response, operation);
     return objectInfo(response.headers["content-length"], response.headers["last-modified"]);
   }
 
-  async get(key: string, operation: Operation): Promise<Uint8Array | undefined> {
+  async get(key: string, operation: BucketOperation): Promise<Uint8Array | undefined> {
     const response = await this.#send({ method: "GET", key }, operation);
     return response && wholeBody(response, operation.path);
   }
 
-  async put(key: string, body: Uint8Array, operation: Operation): Promise<void> {
+  async put(key: string, body: Uint8Array, operation: BucketOperation): Promise<void> {
     await finish(await this.#send({ method: "PUT", key, body }, operation), operation);
   }
 
-  async delete(key: string, operation: Operation): Promise<void> {
+  async delete(key: string, operation: BucketOperation): Promise<void> {
     await finish(await this.#send({ method: "DELETE", key }, operation), operation);
   }
 
   /** What is directly below a prefix. Each page is fetched when it is reached. */
-  async *list(prefix: string, pageSize: number, operation: Operation): AsyncGenerator<Listed> {
+  async *list(prefix: string, pageSize: number, operation: BucketOperation): AsyncGenerator<ListedObject> {
     const query: Record<string, string> = {
       "list-type": "2",
       // XML cannot hold every character that a key can.
@@ -102,7 +102,7 @@ export class Bucket {
   }
 
   /** Undefined if the key is missing, where that is an answer. */
-  async #send(request: S3Request, { path, signal }: Operation): Promise<HttpResponse | undefined> {
+  async #send(request: S3Request, { path, signal }: BucketOperation): Promise<HttpResponse | undefined> {
     const { method, key, body } = request;
     const url = this.#urlOf(request);
     const headers = await this.#signedHeaders(url, request);
@@ -145,6 +145,6 @@ export class Bucket {
 }
 
 /** Reads a reply to its end, which frees its connection for the next request. */
-async function finish(response: HttpResponse | undefined, { signal }: Operation): Promise<void> {
+async function finish(response: HttpResponse | undefined, { signal }: BucketOperation): Promise<void> {
   if (response) await shortText(response, signal);
 }

@@ -6,13 +6,13 @@ import type { RemoteContext } from "../remote/setup.ts";
 import { FileError, isPathSegment } from "../resource.ts";
 import { Bucket } from "./bucket.ts";
 import { s3Config, segmentsOf } from "./config.ts";
-import type { Listed } from "./listing.ts";
+import type { ListedObject } from "./listing.ts";
 
 const PAGE_SIZE = 1000;
 const MAX_FOLDER_ENTRIES = 1_000_000;
 
 /** Undefined for the folder's own marker, and for a key that no path can name. */
-function entryOf({ key, ...info }: Listed, prefix: string): Entry | undefined {
+function entryOf({ key, ...info }: ListedObject, prefix: string): Entry | undefined {
   const name = key.slice(prefix.length).replace(/\/$/, "");
   if (!key.startsWith(prefix) || !isPathSegment(name)) return undefined;
   return key.endsWith("/") ? { name, kind: "directory" } : { name, ...info };

@@ -4,12 +4,12 @@ import type { FileInfo } from "../../../program/doors.ts";
 import { childrenNamed, rootNamed, textOf } from "./xml.ts";
 
 /** An object, or a prefix that stands for all the objects below it. */
-export interface Listed extends FileInfo {
+export interface ListedObject extends FileInfo {
   key: string;
 }
 
 export interface ListingPage {
-  items: Listed[];
+  items: ListedObject[];
   truncated: boolean;
   nextToken?: string;
 }
@@ -37,7 +37,7 @@ export function parseListing(text: string): ListingPage | undefined {
     ...objectInfo(textOf("Size", element), textOf("LastModified", element)),
   }));
   const prefixes = childrenNamed("CommonPrefixes", root).map(
-    (element): Listed => ({ key: keyOf("Prefix", element), kind: "directory" }),
+    (element): ListedObject => ({ key: keyOf("Prefix", element), kind: "directory" }),
   );
   return {
     items: [...objects, ...prefixes],

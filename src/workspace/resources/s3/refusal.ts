@@ -6,7 +6,7 @@ import { rootNamed, textOf } from "./xml.ts";
 
 export const DEFAULT_REGION = "us-east-1";
 
-export interface Refusal {
+export interface S3Refusal {
   status: number;
   /** S3's name for the error. A reply to HEAD has none. */
   code?: string;
@@ -15,7 +15,7 @@ export interface Refusal {
   region?: string;
 }
 
-export function parseRefusal({ status, headers }: HttpResponse, body: string): Refusal {
+export function parseRefusal({ status, headers }: HttpResponse, body: string): S3Refusal {
   const error = rootNamed("Error", body);
   return {
     status,
@@ -25,7 +25,7 @@ export function parseRefusal({ status, headers }: HttpResponse, body: string): R
   };
 }
 
-export function explainRefusal(refusal: Refusal, config: S3Config, path: string): FileError {
+export function explainRefusal(refusal: S3Refusal, config: S3Config, path: string): FileError {
   const { status, code, message, region } = refusal;
   const quote = (text: string) =>
     quoteServer(text, [config.accessKeyId, config.secretAccessKey, config.sessionToken]);

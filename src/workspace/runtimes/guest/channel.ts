@@ -4,7 +4,7 @@ import { readSync, writeSync } from "node:fs";
 import { deserialize } from "node:v8";
 import type { Files } from "../../../program/doors.ts";
 import { type FileErrorCode, isFileErrorCode } from "../../resources/resource.ts";
-import { CHANNEL_FD, type FileOperation, type FileReply, HEADER_BYTES, toFrame } from "../protocol.ts";
+import { CHANNEL_FD, type FileReply, type GuestFileOperation, HEADER_BYTES, toFrame } from "../protocol.ts";
 
 export const STDOUT = 1;
 export const STDERR = 2;
@@ -39,7 +39,7 @@ export function receive(): unknown {
 }
 
 /** One operation on the workspace's files. Throws a `FileFailure`. */
-export function request<Name extends FileOperation>(operation: Name, ...args: Parameters<Files[Name]>) {
+export function request<Name extends GuestFileOperation>(operation: Name, ...args: Parameters<Files[Name]>) {
   writeAll(CHANNEL_FD, toFrame({ operation, args }));
   const reply = receive() as FileReply;
   if ("value" in reply) return reply.value as Awaited<ReturnType<Files[Name]>>;

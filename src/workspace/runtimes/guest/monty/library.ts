@@ -1,29 +1,29 @@
 // The parts of @pydantic/monty that Belay uses. It is an add-on, so its own types are not here to import.
 
-export type Outcome = { returnValue: unknown } | { exception: { type: string; message: string } };
+export type MontyOutcome = { returnValue: unknown } | { exception: { type: string; message: string } };
 
 /** The script has called a function that it does not define. */
-export interface Call {
+export interface MontyCall {
   functionName: string;
   args: unknown[];
   kwargs: object;
-  resume(outcome: Outcome): Progress;
+  resume(outcome: MontyOutcome): MontyProgress;
 }
 
 /** The script has used a name that it does not define. With no value, that is a `NameError`. */
 export interface Lookup {
   variableName: string;
-  resume(found?: { value: unknown }): Progress;
+  resume(found?: { value: unknown }): MontyProgress;
 }
 
-export type Progress = Call | Lookup | { output: unknown };
+export type MontyProgress = MontyCall | Lookup | { output: unknown };
 
 export interface MontyError {
   exception: { typeName: string; message: string };
   display(format: "traceback"): string;
 }
 
-export interface Library {
+export interface MontyLibrary {
   MontyError: new () => MontyError;
   Monty: new (
     source: string,
@@ -33,6 +33,6 @@ export interface Library {
       inputs: object;
       limits: { maxMemory: number };
       printCallback(stream: string, text: string): void;
-    }): Progress;
+    }): MontyProgress;
   };
 }

@@ -7,7 +7,7 @@ import { FileFailure, STDERR, STDOUT, writeAll } from "../channel.ts";
 import { startGuest, stopForMemory } from "../start.ts";
 import { withEnvironmentNames } from "./environment.ts";
 import { exit, functionsFor, type HostFunction } from "./functions.ts";
-import type { Call, Library, MontyError, Outcome, Progress } from "./library.ts";
+import type { MontyCall, MontyError, MontyLibrary, MontyOutcome, MontyProgress } from "./library.ts";
 
 const EXCEPTIONS: Record<string, string> = {
   EACCES: "PermissionError",
@@ -17,9 +17,12 @@ const EXCEPTIONS: Record<string, string> = {
   ENOTDIR: "NotADirectoryError",
 };
 
-const raise = (type: string, message: string): Outcome => ({ exception: { type, message } });
+const raise = (type: string, message: string): MontyOutcome => ({ exception: { type, message } });
 
-function outcomeOf({ functionName, args, kwargs }: Call, called: HostFunction | undefined): Outcome {
+function outcomeOf(
+  { functionName, args, kwargs }: MontyCall,
+  called: HostFunction | undefined,
+): MontyOutcome {
   if (!called) return raise("NameError", `name '${functionName}' is not defined`);
   if (Object.keys(kwargs).length > 0)
     return raise("TypeError", `${functionName}() takes no keyword arguments`);
@@ -31,7 +34,7 @@ function outcomeOf({ functionName, args, kwargs }: Call, called: HostFunction | 
   }
 }
 
-function runToEnd(first: Progress, functions: Record<string, HostFunction>): void {
+function runToEnd(first: MontyProgress, functions: Record<string, HostFunction>): void {
   let progress = first;
   while ("resume" in progress) {
     if ("variableName" in progress) {
@@ -52,7 +55,7 @@ function report(error: MontyError): number {
 }
 
 async function run(job: GuestJob): Promise<number> {
-  const { Monty, MontyError }: Library = await import(String(job.addon));
+  const { Monty, MontyError }: MontyLibrary = await import(String(job.addon));
   const inputs = { argv: [job.head, ...job.args], stdin: Buffer.from(job.stdin), os_environ: { ...job.env } };
   try {
     const script = new Monty(withEnvironmentNames(job.source), {

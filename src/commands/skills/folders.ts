@@ -2,22 +2,22 @@ import { UsageError } from "../../core/errors.ts";
 import { currentRoot } from "../../project/place.ts";
 import { userSkillsFolder } from "../../project/policy.ts";
 import { projectSkillsFolder } from "../../project/skills.ts";
-import type { Invocation } from "./target.ts";
+import type { SkillsInvocation } from "./target.ts";
 
-export interface Destination {
+export interface SkillDestination {
   project?: boolean;
   folder?: string;
 }
 
-export function shelfFor({ project, folder }: Destination, inv: Invocation): string {
+export function destinationFolder({ project, folder }: SkillDestination, inv: SkillsInvocation): string {
   if (project && folder) throw new UsageError("Give --project or --folder, not both.");
   return folder ?? (project ? projectSkillsFolder(currentRoot(inv)) : userSkillsFolder(inv.env));
 }
 
 /** The folders of skills that Belay may change, the user's first. */
-export function ownShelves(flags: Destination, inv: Invocation): string[] {
-  const shelves = [shelfFor(flags, inv)];
+export function ownSkillFolders(flags: SkillDestination, inv: SkillsInvocation): string[] {
+  const parents = [destinationFolder(flags, inv)];
   return flags.project || flags.folder
-    ? shelves
-    : [...new Set([...shelves, shelfFor({ project: true }, inv)])];
+    ? parents
+    : [...new Set([...parents, destinationFolder({ project: true }, inv)])];
 }

@@ -8,9 +8,9 @@ import { providerTableOf } from "../../project/models/providers.ts";
 import { openProject, type Project, warnIfUntrusted } from "../../project/project.ts";
 import { trustFlag } from "../person.ts";
 
-export type Invocation = Omit<CLIInvocation, "flags">;
+export type AuthInvocation = Omit<CLIInvocation, "flags">;
 
-export async function projectOf(inv: Invocation): Promise<Project> {
+export async function projectOf(inv: AuthInvocation): Promise<Project> {
   const project = await openProject(inv, trustFlag(inv));
   warnIfUntrusted(project);
   return project;

@@ -8,10 +8,10 @@ import { readRecord } from "../../core/formats/records.ts";
 import { writeRecord } from "../../core/write-file.ts";
 import {
   type Feedback,
-  type Kind,
-  type Listing,
   NOUNS,
   type Publication,
+  type RegistryKind,
+  type RegistryListing,
   type Searchable,
 } from "./protocol.ts";
 import { Search, type SearchOptions } from "./search.ts";
@@ -41,7 +41,7 @@ interface StoredFeedback {
 const keyOf = (name: string) => name.toLowerCase();
 
 /** A registry's skills, or its tools. Entries are held in memory, so only one process may use a folder. */
-export class Shelf {
+export class RegistryStore {
   readonly #entries = new Map<string, Entry>();
   readonly #folder: string;
   /** Built at the first search after a change. */
@@ -49,7 +49,7 @@ export class Shelf {
 
   constructor(
     root: string,
-    readonly kind: Kind,
+    readonly kind: RegistryKind,
     readonly searching: Omit<SearchOptions, "cacheFolder">,
   ) {
     this.#folder = join(root, kind);
@@ -60,11 +60,11 @@ export class Shelf {
     }
   }
 
-  list(): Listing[] {
+  list(): RegistryListing[] {
     return this.#offered().map(({ listing }) => listing);
   }
 
-  search(query: string): Promise<Listing[]> {
+  search(query: string): Promise<RegistryListing[]> {
     this.#search ??= new Search(this.#offered(), {
       ...this.searching,
       cacheFolder: join(this.#folder, "cache"),

@@ -5,7 +5,7 @@ import { decide } from "../../gate/decide.ts";
 import type { Agent } from "../agent.ts";
 
 /** A person's yes to one invocation that they saw in the line. It is used once. */
-export interface Ticket {
+export interface Grant {
   needs: Need;
   fits(action: CommandAction, request: RelayRequest): boolean;
 }
@@ -35,7 +35,7 @@ export function wasApproved(action: ShellAction, { policy }: Agent): Need | unde
   return decision.verdict === "ask" && !decision.classifiable ? decision.needs : undefined;
 }
 
-export function ticketsFor(action: ShellAction, agent: Agent): Ticket[] {
+export function grantsFor(action: ShellAction, agent: Agent): Grant[] {
   const granted = wasApproved(action, agent);
   if (!granted) return [];
   const upTo = (isProduction: boolean) => (isProduction ? granted : "approval");
@@ -44,9 +44,9 @@ export function ticketsFor(action: ShellAction, agent: Agent): Ticket[] {
     (part) => part.claims && !agent.programs.heads.includes(part.words[0] ?? ""),
   );
   return [
-    ...commands.map((seen): Ticket => ({ needs: upTo(seen.production), fits: (met) => isSame(seen, met) })),
+    ...commands.map((seen): Grant => ({ needs: upTo(seen.production), fits: (met) => isSame(seen, met) })),
     ...standalone.map(
-      (part): Ticket => ({
+      (part): Grant => ({
         needs: upTo(part.claims === "production"),
         fits: (met, request) => !(met.production && met.openEnded) && isStartedBy(part, met, request, agent),
       }),

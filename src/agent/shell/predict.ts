@@ -1,7 +1,7 @@
 import type { CommandAction, ShellAction } from "../../gate/action.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
 import { type ShellWord, textsOf } from "../../gate/shell/words.ts";
-import { SILENT, type Surroundings } from "../../program/caller.ts";
+import { type CallContext, SILENT } from "../../program/caller.ts";
 import { isGroup } from "../../program/node.ts";
 import { prepare } from "../../program/prepare.ts";
 import type { Program } from "../../program/program.ts";
@@ -26,7 +26,7 @@ function onlyReads(program: Program, args: ShellWord[]): boolean {
 }
 
 /** What a call would do, if its words are enough to tell. Nothing runs but a leaf's `production` test. */
-async function foresee(
+async function predictCalls(
   program: Program,
   { args, cwd }: Call,
   context: ToolContext,
@@ -36,7 +36,7 @@ async function foresee(
   if (help || version || schema || !args.every((word) => word.known)) return [];
   const { signal, secrets, workspace } = context;
   const env = environmentFor(line, workspace.env, context);
-  const where: Surroundings = {
+  const where: CallContext = {
     env,
     signal,
     secrets,
@@ -72,7 +72,7 @@ export async function withPrograms(
   for (const call of calls) {
     const program = await open(call.head);
     programs.set(call.head, program);
-    commands.push(...(await foresee(program, call, context)));
+    commands.push(...(await predictCalls(program, call, context)));
   }
   function isInstalledRead(head: string, args: ShellWord[]): boolean {
     const program = programs.get(head);
