@@ -6,10 +6,14 @@ import { PATCHES, SHARED } from "./options.mjs";
 import { patch } from "./patch.mjs";
 import precompile from "./precompile.cjs";
 import runPack from "./run-pack.cjs";
+import { chunksOf, MAP_OPTIONS, sectionOf } from "./source-maps.mjs";
 
-const { ARCHIVE, compiledName } = runPack;
+const { ARCHIVE, PACK_INDEX, LAZY, compiledName } = runPack;
 
-/** Each list, with all that it imports, becomes one precompiled file. The other chunks go into the archive. */
+/**
+ * The code that is precompiled. Each list, with all that it imports, becomes one pack, and the other chunks go into the
+ * archive. V8 reads the whole of a pack's compiled code, so one pack of everything would make a run start a third slower.
+ */
 const PACKS = {
   start: ["src/main.ts"],
   agent: [
@@ -21,20 +25,54 @@ const PACKS = {
   interface: ["src/commands/agent/interface.ts"],
 };
 
-/** Node starts CommonJS much faster than ES modules, but esbuild splits only the latter. */
-async function toCommonJs(source) {
-  const lazyImport = /\bimport\(("(?:\.\/|node:)[^"]+")\)/g;
-  const { code } = await transform(source.replace(lazyImport, "Promise.resolve().then(() => require($1))"), {
+const STARTED_BY_NODE = ["shim.cjs", "worker.cjs"];
+
+/** An import of names from one of Node's modules that take long to load. */
+const SLOW_BUILTIN =
+  /^(import \{[^}]*\} from ")node:(?=(child_process|crypto|os|readline|v8|worker_threads|zlib)")/gm;
+
+const CHUNK_IMPORT = /\bimport(?=\("(\.\/|node:)[^"]+"\))/g;
+
+/** Converts a chunk to CommonJS, which Node starts much faster. esbuild splits only ES modules. */
+async function toCommonJs({ name, code, map }) {
+  // Each replacement is as long as what it replaces, so the map stays true.
+  const source = code.replace(CHUNK_IMPORT, "$$later").replace(SLOW_BUILTIN, `$1${LAZY}`);
+  const mapComment = map
+    ? `//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString("base64")}`
+    : "";
+  const result = await transform(source + mapComment, {
+    ...(map && MAP_OPTIONS),
     format: "cjs",
     target: SHARED.target,
     minify: true,
-    define: { "import.meta.dirname": "__dirname" },
+    banner: '"use strict";',
+    define: { "import.meta.dirname": "__dirname", $later: "require.later" },
   });
-  return code;
+  return { name, code: result.code, map: result.map || undefined };
 }
 
-/** Only an ordinary module can do that. */
+/** Whether code still has an `import()`, which only a file that Node loads itself can run. */
 const importsLazily = (code) => /\bimport\(/.test(code);
+
+/** Keeps src/core/unbundled.ts a file of its own, so that whatever uses it can be precompiled. */
+const unbundledApart = {
+  name: "unbundled apart",
+  setup(plugin) {
+    plugin.onResolve({ filter: /\/unbundled\.ts$/ }, ({ kind }) =>
+      kind === "entry-point" ? undefined : { path: `${LAZY}./unbundled.cjs`, external: true },
+    );
+  },
+};
+
+/** The chunk that an `import()` of a source file leads to, or else the one that holds its code. */
+function chunkOf(source, outputs) {
+  const paths = Object.keys(outputs);
+  const chunk =
+    paths.find((path) => outputs[path].entryPoint === source) ??
+    paths.find((path) => source in outputs[path].inputs);
+  if (!chunk) throw new Error(`PACKS names ${source}, which is not in the executable.`);
+  return chunk;
+}
 
 /** The pack of each chunk that is in one, by the chunk's file name. */
 function assignPacks(outputs) {
@@ -45,32 +83,37 @@ function assignPacks(outputs) {
     for (const each of outputs[path].imports)
       if (each.kind === "import-statement" && !each.external) add(each.path, pack);
   }
-  const outputOf = (source) => Object.keys(outputs).find((path) => outputs[path].entryPoint === source);
   for (const [pack, sources] of Object.entries(PACKS))
-    for (const source of sources) add(outputOf(source), pack);
+    for (const source of sources) add(chunkOf(source, outputs), pack);
   return packs;
 }
 
-/** Writes a pack's chunks as functions, and beside them V8's compiled code, for `run-pack.cjs` to load. */
+/** Writes a pack's chunks as functions, and beside them V8's compiled code. Returns the sections of its map. */
 function writePack(pack, chunks) {
   const importing = chunks.find(({ code }) => importsLazily(code));
   if (importing)
-    throw new Error(`${importing.name} imports a package lazily, which precompiled code cannot do.`);
-  const entries = chunks.map(
-    ({ name, code }) => `"${name}"(module, require, __dirname, __filename) {\n${code}}`,
-  );
-  const source = `"use strict";({${entries.join(",\n")}})`;
+    throw new Error(
+      `${importing.name} has an import() that precompiled code cannot run. Use importUnbundled.`,
+    );
+  const lines = ["({"];
+  const sections = chunks.map((chunk) => {
+    const start = lines.push(`"${chunk.name}"(module, require, __dirname, __filename) {`);
+    lines.push(...`${chunk.code}},`.split("\n"));
+    return sectionOf(chunk, start);
+  });
+  const source = [...lines, "})"].join("\n");
   writeFileSync(`dist/cli/${pack}.pack.js`, source);
-  precompile(source, `dist/cli/${compiledName(pack)}`);
+  precompile(pack, source, `dist/cli/${compiledName(pack)}`);
+  return sections;
 }
 
-/** Hundreds of small files would take four times the space, and no less time to load. */
+/** Writes the archive, and the index of each chunk's place in it. Hundreds of small files would take four times the space. */
 function writeArchive(chunks) {
   const parts = [];
   const places = {};
   let position = 0;
   for (const { name, code } of chunks) {
-    const part = deflateRawSync(`"use strict";${code}`);
+    const part = deflateRawSync(code);
     parts.push(part);
     places[name] = [position, part.length];
     position += part.length;
@@ -79,44 +122,53 @@ function writeArchive(chunks) {
   writeFileSync(`dist/cli/${ARCHIVE}.json`, JSON.stringify(places));
 }
 
-export async function buildExecutable() {
+/** Writes a chunk that Node loads itself. Its first line, which the map leaves out, gives it the chunks' `require`. */
+function writeOwnFile({ name, code }) {
+  writeFileSync(`dist/cli/${name}`, `"use strict";require=require("./run-pack.cjs");${code}`);
+}
+
+function writeLoader(packs) {
+  writeFileSync(`dist/cli/${PACK_INDEX}`, JSON.stringify(Object.fromEntries(packs)));
+  for (const file of ["run-pack.cjs", "precompile.cjs"]) copyFileSync(`scripts/${file}`, `dist/cli/${file}`);
+  const main = '#!/usr/bin/env node\nrequire("./cli/run-pack.cjs")("./main.cjs");\n';
+  writeFileSync("dist/main.cjs", main, { mode: 0o755 });
+}
+
+async function bundle() {
   const patching = patch(PATCHES);
-  const { outputFiles, metafile } = await build({
+  const result = await build({
     ...SHARED,
-    entryPoints: ["src/main.ts", "src/shim.ts", "src/worker.ts"],
+    ...MAP_OPTIONS,
+    entryPoints: ["src/main.ts", "src/core/unbundled.ts", "src/shim.ts", "src/worker.ts"],
+    entryNames: "[name]",
     outdir: "dist/cli",
     outExtension: { ".js": ".cjs" },
-    plugins: [...SHARED.plugins, patching.plugin],
+    plugins: [...SHARED.plugins, patching.plugin, unbundledApart],
     metafile: true,
     write: false,
   });
   patching.finish();
-  const modules = await Promise.all(
-    outputFiles.map(async ({ path, text }) => ({ name: basename(path), code: await toCommonJs(text) })),
-  );
-  const packs = assignPacks(metafile.outputs);
-  // An entry, which no chunk imports, stays a file for Node to start.
-  const imported = new Set(
-    Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => basename(path))),
-  );
-  for (const { name, code } of modules)
-    if (!packs.has(name) && imported.has(name) && !importsLazily(code)) packs.set(name, ARCHIVE);
-  const throughPack = (whole, name) =>
-    packs.has(name) ? `require("./run-pack.cjs")("${packs.get(name)}", "${name}")` : whole;
-  const chunks = modules.map(({ name, code }) => ({
-    name,
-    code: code.replace(/require\("\.\/([^"]+)"\)/g, throughPack),
-  }));
-  const chunksOf = (pack) => chunks.filter(({ name }) => packs.get(name) === pack);
+  return result;
+}
+
+/** Builds dist/main.cjs and dist/cli. Returns the sections of each file's map, for `writeSourceMaps`. */
+export async function buildExecutable() {
+  const result = await bundle();
+  const chunks = await Promise.all(chunksOf(result).map(toCommonJs));
+  const packs = assignPacks(result.metafile.outputs);
+  const unpacked = chunks.filter(({ name }) => !packs.has(name));
+  const needsOwnFile = ({ name, code }) => STARTED_BY_NODE.includes(name) || importsLazily(code);
 
   mkdirSync("dist/cli", { recursive: true });
-  for (const { name, code } of chunksOf(undefined)) writeFileSync(`dist/cli/${name}`, `"use strict";${code}`);
-  for (const pack of Object.keys(PACKS)) writePack(pack, chunksOf(pack));
-  writeArchive(chunksOf(ARCHIVE));
-  for (const file of ["run-pack.cjs", "precompile.cjs"]) copyFileSync(`scripts/${file}`, `dist/cli/${file}`);
-  writeFileSync(
-    "dist/main.cjs",
-    '#!/usr/bin/env node\nrequire("./cli/run-pack.cjs")("start", "main.cjs");\n',
-    { mode: 0o755 },
-  );
+  const sections = {};
+  for (const pack of Object.keys(PACKS))
+    sections[`cli/${pack}.pack.js`] = writePack(
+      pack,
+      chunks.filter(({ name }) => packs.get(name) === pack),
+    );
+  for (const chunk of unpacked) if (chunk.map) sections[`cli/${chunk.name}`] = [sectionOf(chunk)];
+  for (const chunk of unpacked.filter(needsOwnFile)) writeOwnFile(chunk);
+  writeArchive(unpacked.filter((chunk) => !needsOwnFile(chunk)));
+  writeLoader(packs);
+  return sections;
 }

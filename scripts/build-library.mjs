@@ -1,8 +1,10 @@
+import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { PATCHES, SHARED } from "./options.mjs";
 import { patch } from "./patch.mjs";
+import { chunksOf, MAP_OPTIONS, sectionOf } from "./source-maps.mjs";
 
 export const LIBRARY_ENTRIES = ["index", "agent", "testing"];
 
@@ -56,11 +58,16 @@ const withoutHandlers = {
   },
 };
 
-/** Builds dist/lib. The entries share their chunks, so the package holds the shell and the large packages once for all three. */
+/**
+ * Builds dist/lib, and returns the sections of each file's map. The entries share their chunks, so the package holds
+ * the shell and the large packages once for all three.
+ */
 export async function buildLibrary() {
   const patching = patch(PATCHES);
-  await build({
+  const result = await build({
     ...SHARED,
+    ...MAP_OPTIONS,
+    write: false,
     entryPoints: LIBRARY_ENTRIES.map((name) => `src/${name}.ts`),
     outdir: "dist/lib",
     // Names stay and lines are short, so that a stack trace can be read.
@@ -71,4 +78,10 @@ export async function buildLibrary() {
     define: { ...SHARED.define, __filename: '"belay"' },
   });
   patching.finish();
+  const chunks = chunksOf(result);
+  mkdirSync("dist/lib", { recursive: true });
+  for (const { name, code } of chunks) writeFileSync(`dist/lib/${name}`, code);
+  return Object.fromEntries(
+    chunks.filter(({ map }) => map).map((chunk) => [`lib/${chunk.name}`, [sectionOf(chunk)]]),
+  );
 }

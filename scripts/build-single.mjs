@@ -12,8 +12,8 @@ import { patch } from "./patch.mjs";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
-/** The library serves other programs, and each Node precompiles the packs for itself. */
-const LEFT_OUT = /^dist\/(lib|types)\/|\.v8$|(^|\/)node_modules\//;
+/** What the single file does without: the library, the source maps, and compiled code, which each Node makes for itself. */
+const LEFT_OUT = /^dist\/(lib\/|types\/|source-maps\.|map-trace\.)|\.v8$|(^|\/)node_modules\//;
 
 const ESBUILD = "node_modules/esbuild-wasm";
 const ESBUILD_API = `${ESBUILD}/lib/main.js`;
@@ -22,7 +22,7 @@ const ESBUILD_API = `${ESBUILD}/lib/main.js`;
 const ESBUILD_START = {
   name: "how esbuild-wasm starts",
   file: /\/esbuild-wasm\/lib\/main\.js$/,
-  edits: [['return ["node", [', 'return [process.execPath, ["--liftoff-only", ']],
+  edits: [['return ["node", [path2.', 'return [process.execPath, ["--liftoff-only", path2.']],
 };
 
 /** Files that replace the packages that hold a native binary. They also keep Node from looking for one in an outer folder. */

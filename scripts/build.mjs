@@ -1,5 +1,5 @@
 // Builds the executable (dist/main.cjs, dist/cli), the library (dist/lib), its types (dist/types), and what both use:
-// the script runtimes (dist/runtimes) and the OS sandbox's helpers (dist/vendor).
+// the script runtimes (dist/runtimes) and the OS sandbox's helpers (dist/vendor). Their source maps go in one file.
 
 import { rmSync } from "node:fs";
 import { buildExecutable } from "./build-executable.mjs";
@@ -8,8 +8,15 @@ import { buildRuntimes } from "./build-runtimes.mjs";
 import { buildTypes } from "./build-types.mjs";
 import { writeNotices } from "./notices.mjs";
 import { copySandboxHelpers } from "./sandbox.mjs";
+import { writeSourceMaps } from "./source-maps.mjs";
 
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([buildExecutable(), buildLibrary(), buildRuntimes(), buildTypes()]);
+const [executableMaps, libraryMaps] = await Promise.all([
+  buildExecutable(),
+  buildLibrary(),
+  buildRuntimes(),
+  buildTypes(),
+]);
+writeSourceMaps({ ...executableMaps, ...libraryMaps });
 copySandboxHelpers();
 writeNotices();

@@ -5,8 +5,20 @@ import { SHELL_PATCHES } from "./shell-patches.mjs";
 
 const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 
+/** Makes write-file-atomic load two of Node's slowest modules at its first write. Most runs import it and never write. */
+const LATE_ATOMIC_WRITE = {
+  name: "write-file-atomic's imports",
+  file: /\/write-file-atomic\/lib\/index\.js$/,
+  edits: [
+    ["const crypto = require('node:crypto')", ""],
+    ["crypto.createHash(", "require('node:crypto').createHash("],
+    ["const threadId = (function", "const threadId = () => (function"],
+    ["String(threadId)", "String(threadId())"],
+  ],
+};
+
 /** What the executable and the library each change in their dependencies. */
-export const PATCHES = [...SHELL_PATCHES, ...SANDBOX_PATCHES];
+export const PATCHES = [...SHELL_PATCHES, ...SANDBOX_PATCHES, LATE_ATOMIC_WRITE];
 
 /** Every dynamic import becomes a chunk of its own, so a run loads only what it uses. */
 export const SHARED = {

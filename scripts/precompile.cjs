@@ -4,13 +4,14 @@ const { renameSync, rmSync, writeFileSync } = require("node:fs");
 const { setFlagsFromString } = require("node:v8");
 const { Script } = require("node:vm");
 
-/** Stores V8's code for the whole of `source` in `file`. Fails before it compiles if the folder is read-only. */
-module.exports = function precompile(source, file) {
+/** Stores V8's code for the whole of a pack's `source` in `file`. Fails before it compiles if the folder is read-only. */
+module.exports = function precompile(pack, source, file) {
   const draft = `${file}.${process.pid}`;
   writeFileSync(draft, "");
   // Otherwise only the outermost functions would be compiled.
   setFlagsFromString("--no-lazy");
-  const script = new Script(source);
+  // Stack traces give the name that the code was compiled under, wherever it is later installed.
+  const script = new Script(source, { filename: `dist/cli/${pack}.pack.js` });
   setFlagsFromString("--lazy");
   try {
     writeFileSync(draft, script.createCachedData());

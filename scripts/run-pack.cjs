@@ -1,24 +1,33 @@
-// Copied into dist/cli. Runs one chunk of a pack or of the archive, once, and returns its exports.
+// Copied into dist/cli. It is the `require` of every chunk, and finds a chunk in its pack or in the archive.
 
 const { openSync, readFileSync, readSync } = require("node:fs");
 const { compileFunction, Script } = require("node:vm");
 
 const ARCHIVE = "archive";
+const PACK_INDEX = "packs.json";
+
+/** Before a module's name, this means that it is loaded only when one of its exports is read. */
+const LAZY = "lazy:";
 
 const packs = {};
 const modules = {};
+let packIndex;
+let archiveIndex;
+let archive;
 
-/** V8 checks only its own version, and may crash on code from another release of Node or another processor. */
+const readIndex = (name) => JSON.parse(readFileSync(`${__dirname}/${name}`, "utf8"));
+
+/** The file of a pack's compiled code. V8 checks only its own version, and may crash on code from another Node or processor. */
 const compiledName = (pack) => `${pack}.${process.version}-${process.platform}-${process.arch}.v8`;
 
-/** Undefined if this Node has not compiled the pack and cannot store it. V8 then compiles what the run calls. */
+/** Reads a pack's compiled code, which it first makes if this Node has none. Undefined if that cannot be stored. */
 function compiledCode(pack, source) {
   const file = `${__dirname}/${compiledName(pack)}`;
   try {
     return readFileSync(file);
   } catch {
     try {
-      require("./precompile.cjs")(source, file);
+      require("./precompile.cjs")(pack, source, file);
       return readFileSync(file);
     } catch {
       return undefined;
@@ -26,47 +35,59 @@ function compiledCode(pack, source) {
   }
 }
 
-/** A pack's chunks are compiled together, and ahead of time. */
-function openPack(pack) {
-  const filename = `${__dirname}/${pack}.pack.js`;
-  const source = readFileSync(filename, "utf8");
-  const chunks = new Script(source, { filename, cachedData: compiledCode(pack, source) }).runInThisContext();
-  return (name) => chunks[name];
+/** A chunk's function from a pack, whose chunks are compiled together and ahead of time. */
+function fromPack(name, pack) {
+  if (!packs[pack]) {
+    const filename = `${__dirname}/${pack}.pack.js`;
+    const source = readFileSync(filename, "utf8");
+    packs[pack] = new Script(source, { filename, cachedData: compiledCode(pack, source) }).runInThisContext();
+  }
+  return packs[pack][name];
 }
 
-/** The archive's chunks are compressed one by one. */
-function openArchive() {
-  const { inflateRawSync } = require("node:zlib");
-  const places = JSON.parse(readFileSync(`${__dirname}/${ARCHIVE}.json`, "utf8"));
-  const descriptor = openSync(`${__dirname}/${ARCHIVE}.bin`);
-  return (name) => {
-    const [position, length] = places[name];
-    const compressed = Buffer.allocUnsafe(length);
-    readSync(descriptor, compressed, 0, length, position);
-    const parameters = ["module", "require", "__dirname", "__filename"];
-    return compileFunction(String(inflateRawSync(compressed)), parameters, {
-      filename: `${__dirname}/${name}`,
-    });
-  };
+/** A chunk's function from the archive, whose chunks are compressed one by one. */
+function fromArchive(name, [position, length]) {
+  archive ??= openSync(`${__dirname}/${ARCHIVE}.bin`);
+  const compressed = Buffer.allocUnsafe(length);
+  readSync(archive, compressed, 0, length, position);
+  const source = String(require("node:zlib").inflateRawSync(compressed));
+  const parameters = ["module", "require", "__dirname", "__filename"];
+  return compileFunction(source, parameters, { filename: `${__dirname}/${name}` });
 }
 
-/** Chunks mostly require one another, and this spares each time a search for the file. */
-const load = (name) => (name === "./run-pack.cjs" ? runChunk : require(name));
+/** A chunk's function, or undefined if it is a file of its own. */
+function findChunk(name) {
+  packIndex ??= readIndex(PACK_INDEX);
+  if (packIndex[name]) return fromPack(name, packIndex[name]);
+  archiveIndex ??= readIndex(`${ARCHIVE}.json`);
+  return archiveIndex[name] && fromArchive(name, archiveIndex[name]);
+}
 
-function runChunk(pack, name) {
-  if (!modules[name]) {
-    packs[pack] ??= pack === ARCHIVE ? openArchive() : openPack(pack);
-    const chunk = packs[pack](name);
-    modules[name] = { exports: {} };
-    try {
-      chunk(modules[name], load, __dirname, __filename);
-    } catch (error) {
-      // As with `require`, the next attempt must fail too, and not get half a module.
-      delete modules[name];
-      throw error;
-    }
+function runChunk(name, chunk) {
+  modules[name] = { exports: {} };
+  try {
+    chunk(modules[name], load, __dirname, __filename);
+  } catch (error) {
+    // As with `require`, the next attempt must fail too, and not get half a module.
+    delete modules[name];
+    throw error;
   }
   return modules[name].exports;
 }
 
-module.exports = Object.assign(runChunk, { ARCHIVE, compiledName });
+const lazyModule = (name) => new Proxy({}, { get: (_, key) => require(name)[key] });
+
+/** Returns the exports of a chunk, which runs once, or of any other module. */
+function load(specifier) {
+  if (specifier.startsWith(LAZY)) return lazyModule(specifier.slice(LAZY.length));
+  if (!specifier.startsWith("./")) return require(specifier);
+  const name = specifier.slice(2);
+  if (modules[name]) return modules[name].exports;
+  const chunk = findChunk(name);
+  return chunk ? runChunk(name, chunk) : require(specifier);
+}
+
+/** What the build turns an `import()` of a chunk into. */
+const later = (specifier) => Promise.resolve(specifier).then(load);
+
+module.exports = Object.assign(load, { later, ARCHIVE, PACK_INDEX, LAZY, compiledName });

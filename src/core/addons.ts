@@ -8,6 +8,7 @@ import { makeFolder, readText } from "./files.ts";
 import { belayFolders } from "./folders.ts";
 import type { Env } from "./host.ts";
 import { runProcess } from "./process/run.ts";
+import { importUnbundled } from "./unbundled.ts";
 
 interface Addon {
   description: string;
@@ -150,5 +151,5 @@ export function addonUrl(name: AddonName, env: Env, exitCode?: number): string {
 }
 
 export async function loadAddon(name: AddonName, env: Env): Promise<unknown> {
-  return import(addonUrl(name, env));
+  return importUnbundled(addonUrl(name, env));
 }

@@ -67,5 +67,5 @@ export async function bundleProgram(module: string, folder: string, where: strin
 export async function importBundle(url: string): Promise<Record<string, unknown>> {
   // A file that ends in `await runCli(…)` can then be both an executable and an install.
   Reflect.set(globalThis, Symbol.for(LIBRARY_KEY), { ...library, runCli: async () => {} });
-  return (await import(url)).exported;
+  return (await importUnbundled(url)).exported;
 }
