@@ -84,7 +84,8 @@ async function reopen(request: acp.ResumeSessionRequest, client: acp.AgentContex
 
 async function load(request: acp.LoadSessionRequest, client: acp.AgentContext, threads: Threads) {
   const { thread, isStored } = await reopen(request, client, threads);
-  const { run, agent } = (await thread.open()).live;
+  const run = (await thread.open()).live;
+  const { agent } = run;
   const updates = isStored ? replay(readTranscript(run.project, request.sessionId), agent.workspace.cwd) : [];
   for (const update of updates) thread.editor.update(update);
   return introduce(thread);

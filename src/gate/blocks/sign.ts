@@ -1,3 +1,5 @@
+import type { NamedBlock } from "../action.ts";
+
 /** What the text shows of one simple command. */
 export interface Facts {
   /** Its gist: the program and arguments, without wrappers or plain text. */

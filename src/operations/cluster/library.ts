@@ -32,7 +32,7 @@ export type Processor = (job: QueuedJob, token: string) => Promise<void>;
 export type BackendFactory = object | undefined;
 
 export interface BullMq {
-  BullQueue: new (name: string, options: object, backend: BackendFactory) => BullQueue;
+  Queue: new (name: string, options: object, backend: BackendFactory) => BullQueue;
   Worker: new (name: string, processor: Processor, options: object, backend: BackendFactory) => QueueWorker;
   DelayedError: new () => Error;
   createPostgresBackend: object;

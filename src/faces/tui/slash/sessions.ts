@@ -30,9 +30,9 @@ const clear: SlashCommand = {
 
 async function pickSession(
   { chat, signal }: CommandContext,
-  { agent, run }: LiveRun,
+  { agent, project }: LiveRun,
 ): Promise<string | undefined> {
-  const others = sessionSummaries(run.project).filter(({ id }) => id !== agent.session.id);
+  const others = sessionSummaries(project).filter(({ id }) => id !== agent.session.id);
   if (others.length === 0) return void chat.say(note("This project has no other session."));
   const choices = others.map(({ id, title, updatedAt, messages }) => ({
     value: id,
