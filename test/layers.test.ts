@@ -45,3 +45,13 @@ test("a folder imports only from the rows below its own", () => {
   expect(pairs.length).toBeGreaterThan(FILES.length);
   expect(pairs.filter(([from, to]) => !isAllowed(from, to)).map((pair) => pair.join(" → "))).toEqual([]);
 });
+
+test("no files import each other in a circle", () => {
+  // Whatever is left once the files that import nothing else are peeled away is on a circle, or leads to one.
+  const left = new Set(FILES);
+  for (let before = Infinity; left.size < before; ) {
+    before = left.size;
+    for (const file of left) if (!IMPORTS.get(file).some((to) => left.has(to))) left.delete(file);
+  }
+  expect([...left]).toEqual([]);
+});

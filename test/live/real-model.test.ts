@@ -68,7 +68,8 @@ test.each([
   ["llamacpp", "openai-responses"],
 ])("a real model on %s calls a tool through the %s provider's wire", async (server, provider) => {
   // Ollama's compatible endpoints ignore the Modelfile's temperature.
-  const place = await scratch({ settings: { providers: { [provider]: { extraBody: { temperature: 0 } } } } });
+  const providers = { [provider]: { extraBody: { temperature: 0 }, guided: false } };
+  const place = await scratch({ settings: { providers } });
   await expectRealCall(place, [
     "-m",
     "smol",
@@ -101,6 +102,7 @@ test("-m embedded installs its add-on, downloads a model once, and it calls a to
   const hub = await serveAsHub(servers.ollama.gguf);
   // npm may need this machine's certificates to reach its registry.
   const place = await scratch({
+    settings: { providers: { embedded: { guided: false } } },
     env: { HF_ENDPOINT: hub.url, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS },
   });
   const { stderr } = await expectRealCall(place, ["-m", "embedded"]);
@@ -129,12 +131,8 @@ test("-m embedded installs its add-on, downloads a model once, and it calls a to
     expect(again.json.usage.output_tokens).toBeGreaterThan(0);
   }
   expect(hub.requests).toHaveLength(downloads);
-  expect((await place.belay(["addons", "list", "--json"])).json.items).toMatchObject([
-    { name: "embedded", installed: true },
-    { name: "embeddings", installed: false },
-    { name: "monty", installed: false },
-    { name: "cluster", installed: false },
-  ]);
+  const { items } = (await place.belay(["addons", "list", "--json"])).json;
+  expect(items.filter(({ installed }) => installed)).toMatchObject([{ name: "embedded" }]);
   expect((await place.belay(["addons", "remove", "embedded", "--json"])).json.removed).toBe(true);
 });
 
@@ -147,21 +145,26 @@ test("a first start with no credentials leads to an answer from the embedded mod
   await terminal.sees("(3) Use the embedded model");
   terminal.type("3");
   await terminal.idle();
-  await terminal.send("Say hello.");
+  await terminal.send("Hello.");
   await vi.waitFor(() => expect(terminal.all()).toMatch(/^● \S/m), { timeout: 300_000 });
   expect(terminal.raw).toMatch(/Downloading.*\(\d+%\)/);
   expect(place.model.requests).toEqual([]);
 });
 
-test("Ollama's silent truncation is noticed", async () => {
-  const place = await scratch({ env: { OLLAMA_API_URL: servers.ollama.url } });
-  const run = await place.belay([
-    "-p",
-    "one two three ".repeat(3000),
-    "-m",
-    "ollama/smol",
-    "--max-tokens",
-    "4",
-  ]);
-  expect(run.stderr).toMatch(/Ollama truncated the prompt.*window of 4096/);
+test("Ollama refuses a prompt that is longer than its window, and cuts nothing in silence", async () => {
+  const settings = { providers: { ollama: { contextTokens: 2048, guided: false } } };
+  const place = await scratch({ settings, env: { OLLAMA_HOST: servers.ollama.url, OLLAMA_API_URL: "" } });
+  const run = await place.belay(["-p", "one two three ".repeat(3000), "-m", "ollama/smol", "--json"]);
+  expect([run.exitCode, run.json.stop_reason]).toEqual([1, "context_limit"]);
+});
+
+test.each(["ollama", "llamacpp"])("%s reports a small model, and holds it to a grammar", async (provider) => {
+  const place = await scratch({ files: { "a.txt": "hello" } });
+  const model = ["-m", `${provider}/smol`, "--api-url", servers[provider].url];
+  await place.belay(["-p", "Rename the variable colour to color", ...model, "--json"]);
+  const calls = place.journal().flatMap(({ message }) => message?.content ?? []);
+  // The two names can only be words of the prompt, and the first of them is searched for.
+  const searches = calls.filter(({ name }) => name === "Grep").map(({ input }) => input.pattern);
+  expect(place.journal().filter(({ type }) => type === "usage")[0].usage.inputTokens).toBeLessThan(200);
+  for (const pattern of searches) expect(pattern).toMatch(/\((Rename|the|variable|colour|to|color)\)/);
 });

@@ -141,7 +141,9 @@ export async function run(turn: Turn): Promise<PlannedCall[]> {
   const question = { text, temperature: temperatureOf(turn), maxTokens: 250 };
   progress.task.attempts++;
   const written = await asker.write(scene, question);
-  const command = written?.replace(/^(#.*\n?|\$ )/gm, "").trim();
+  const lines = written?.replace(/^(#.*\n?|\$ )/gm, "").trim();
+  // Otherwise the last command's success would hide an earlier one's failure.
+  const command = lines && /[\n;]/.test(lines) ? `set -e\n${lines}` : lines;
   const isRepeat = progress.commands.some(({ call }) => call.input.command === command);
   if (!command || isRepeat) return [];
   if (!overwritesUnasked(command, progress.task)) return [["Bash", { command }]];

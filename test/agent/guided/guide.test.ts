@@ -183,6 +183,15 @@ describe("other work", () => {
     expect(run.stderr).toContain("would write over a file");
   });
 
+  test("a chore whose first line fails is not done", async () => {
+    const script = [code("mv a.log logs/\necho moved"), code("mkdir logs\nmv a.log logs/")];
+    const place = await open(script, { "a.log": "old" });
+    expect([(await ask(place, "Move the log files", [])).exitCode, place.read("logs/a.log")]).toEqual([
+      0,
+      "old",
+    ]);
+  });
+
   test("a question is answered from the file, with the project's instructions and the earlier answer", async () => {
     const place = await open([say("It subtracts."), say("Yes.")], { ...PROJECT, "AGENTS.md": "Be exact." });
     expect((await ask(place, "What does src/sum.mjs do?", [])).json.message).toBe("It subtracts.");
