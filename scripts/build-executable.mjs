@@ -1,5 +1,7 @@
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { PATCHES, SHARED } from "./options.mjs";
@@ -16,12 +18,7 @@ const { ARCHIVE, PACK_INDEX, LAZY, compiledName } = runPack;
  */
 const PACKS = {
   start: ["src/main.ts"],
-  agent: [
-    "src/commands/agent/handlers.ts",
-    "src/models/wires/messages.ts",
-    "src/models/wires/chat.ts",
-    "src/models/tool-schema.ts",
-  ],
+  agent: ["src/commands/agent/handlers.ts"],
   interface: ["src/commands/agent/interface.ts"],
 };
 
@@ -134,6 +131,19 @@ function writeLoader(packs) {
   writeFileSync("dist/main.cjs", main, { mode: 0o755 });
 }
 
+/** Replaces the compiled code of the packs that every run loads with the part of it that a run needs to start. */
+function rehearse() {
+  const home = mkdtempSync(join(tmpdir(), "belay-build-"));
+  mkdirSync(join(home, ".git"));
+  const env = { HOME: home, ANTHROPIC_API_KEY: "rehearsal-key", ANTHROPIC_API_URL: "http://localhost" };
+  try {
+    const args = [resolve("scripts/rehearse.cjs"), resolve("dist/cli")];
+    execFileSync(process.execPath, args, { cwd: home, env, stdio: ["ignore", "ignore", "inherit"] });
+  } finally {
+    rmSync(home, { recursive: true });
+  }
+}
+
 async function bundle() {
   const patching = patch(PATCHES);
   const result = await build({
@@ -170,5 +180,6 @@ export async function buildExecutable() {
   for (const chunk of unpacked.filter(needsOwnFile)) writeOwnFile(chunk);
   writeArchive(unpacked.filter((chunk) => !needsOwnFile(chunk)));
   writeLoader(packs);
+  rehearse();
   return sections;
 }

@@ -14,6 +14,7 @@ const modules = {};
 let packIndex;
 let archiveIndex;
 let archive;
+let rehearsed;
 
 const readIndex = (name) => JSON.parse(readFileSync(`${__dirname}/${name}`, "utf8"));
 
@@ -35,12 +36,23 @@ function compiledCode(pack, source) {
   }
 }
 
+/** For the build's rehearsal: packs are compiled as they run. Returns their scripts by name, as they are loaded. */
+function withoutCompiledCode() {
+  rehearsed = new Map();
+  return rehearsed;
+}
+
 /** A chunk's function from a pack, whose chunks are compiled together and ahead of time. */
 function fromPack(name, pack) {
   if (!packs[pack]) {
     const filename = `${__dirname}/${pack}.pack.js`;
     const source = readFileSync(filename, "utf8");
-    packs[pack] = new Script(source, { filename, cachedData: compiledCode(pack, source) }).runInThisContext();
+    const options = rehearsed
+      ? { filename: `dist/cli/${pack}.pack.js` }
+      : { filename, cachedData: compiledCode(pack, source) };
+    const script = new Script(source, options);
+    rehearsed?.set(pack, script);
+    packs[pack] = script.runInThisContext();
   }
   return packs[pack][name];
 }
@@ -90,4 +102,4 @@ function load(specifier) {
 /** What the build turns an `import()` of a chunk into. */
 const later = (specifier) => Promise.resolve(specifier).then(load);
 
-module.exports = Object.assign(load, { later, ARCHIVE, PACK_INDEX, LAZY, compiledName });
+module.exports = Object.assign(load, { later, ARCHIVE, PACK_INDEX, LAZY, compiledName, withoutCompiledCode });

@@ -9,7 +9,7 @@ import type { Decider } from "../sessions/entry.ts";
 import type { Agent, Plan } from "./agent.ts";
 import { topmostOf } from "./agent.ts";
 import { hashArtifacts } from "./artifacts.ts";
-import { classify, whyReadOnly } from "./classifier/classify.ts";
+import { whyReadOnly } from "./classifier/denials.ts";
 import type { Question } from "./outcome.ts";
 
 export type Permit = Allowed | Denied | { verdict: "park"; question: Question };
@@ -56,6 +56,7 @@ export async function permit(
   let decision = gateDecision(agent, call, plan);
   if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "gate");
   if (decision.classifiable && plan.action.kind === "shell") {
+    const { classify } = await import("./classifier/classify.ts");
     decision = await classify(agent, plan.action, signal);
     if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "classifier");
   }

@@ -1,26 +1,16 @@
-import { dereference, type Schema } from "@cfworker/json-schema";
 import { messageOf, UsageError } from "../core/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
-import { schemaProblems } from "../core/formats/json-schema.ts";
 import { isTooDeep, TOO_DEEP } from "../core/limits.ts";
 import { repairJson } from "../models/repair-json.ts";
 
-const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
+const validator = () => import("../core/formats/json-schema.ts");
 
-/** The validator takes any word for a type, and then no answer could ever fit. */
-function checkTypes(schema: JsonObject): void {
-  const subschemas = Object.values(dereference(structuredClone(schema) as Schema));
-  for (const type of subschemas.flatMap((each) => (typeof each === "boolean" ? [] : (each.type ?? [])))) {
-    if (!TYPES.includes(type))
-      throw new Error(`${JSON.stringify(type)} is not a type. Use one of: ${TYPES.join(", ")}.`);
-  }
-}
-
-export function parseAnswerSchema(text: string): JsonObject {
+export async function parseAnswerSchema(text: string): Promise<JsonObject> {
   const schema = parseJson(text);
   if (!isObject(schema))
     throw new UsageError(`--json-schema must be a JSON Schema object, such as '{"type":"object"}'.`);
   if (isTooDeep(schema)) throw new UsageError(`--json-schema ${TOO_DEEP}.`);
+  const { checkTypes, schemaProblems } = await validator();
   try {
     checkTypes(schema);
     schemaProblems(schema, {});
@@ -47,5 +37,5 @@ export async function checkAnswer(text: string, schema: JsonObject): Promise<Che
   const whole = parseJson(text) === undefined ? undefined : text;
   const repair = await repairJson(whole ?? fenced ?? bracketed ?? text);
   if (!repair.ok || repair.truncated) return { result: null, problems: ["It is not whole JSON."] };
-  return { result: repair.value, problems: schemaProblems(schema, repair.value) };
+  return { result: repair.value, problems: (await validator()).schemaProblems(schema, repair.value) };
 }

@@ -4,7 +4,7 @@ import type { Agent } from "../agent/agent.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
-import { resumeSubagent } from "../agent/subagent/run.ts";
+import { handlers } from "../agent/tools/builtin.ts";
 import { DEFAULT_TIER, strictestTier } from "../consent/tier.ts";
 import type { Context } from "../core/context.ts";
 import { realPath } from "../core/files.ts";
@@ -12,7 +12,6 @@ import { belayFolders, homeFolder } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret } from "../core/secrets.ts";
-import { recall } from "../memory/recall.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
 import { mayShow } from "../project/may-show.ts";
@@ -59,11 +58,11 @@ export function instructionsOf(project: Project, options: AgentRunOptions): Prom
 }
 
 /** Memory is read once, as a session begins, and journalled: a prompt that changed would spoil the provider's cache. */
-function memoryFor(session: Session, project: Project): string {
+async function memoryFor(session: Session, project: Project): Promise<string> {
   // An imported session has messages, but no provider has yet seen Belay's prompt for it.
   if (session.memory !== undefined || session.origin) return session.memory ?? "";
   if (!memoryFolders(project).some(existsSync)) return "";
-  const text = recall(project);
+  const text = (await import("../memory/recall.ts")).recall(project);
   if (text) session.appendLater({ type: "memory", text });
   return text;
 }
@@ -129,7 +128,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     date: session.createdAt.slice(0, 10),
     programs: shell.programs.heads,
     instructions: always,
-    memory: memoryFor(session, project),
+    memory: await memoryFor(session, project),
   };
   let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
@@ -139,7 +138,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     namedModel,
     agentTypes: async () => (await import("./agent-types.ts")).agentTypes(project, options),
     skills: () => (skills ??= import("./skills.ts").then(({ skillsFor }) => skillsFor(project, options))),
-    background: new Roster(session, async (...given) => resumeSubagent(...given)),
+    background: new Roster(session, async (...given) => (await handlers()).resumeSubagent(...given)),
     session,
     cwd,
     workspace: shell.workspace,

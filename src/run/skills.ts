@@ -4,27 +4,25 @@ import type { Activation, Skills } from "../agent/skills.ts";
 import { configError, messageOf } from "../core/errors.ts";
 import { makeFolder } from "../core/files.ts";
 import { isObject } from "../core/formats/json.ts";
+import { parseYaml } from "../core/formats/yaml.ts";
 import { checkNesting } from "../core/limits.ts";
 import { parseRule } from "../gate/rules.ts";
 import { skillDataFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
+import { checkHooks } from "../project/settings/hooks-shape.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { isTrustedSkill, openSkills } from "../project/skills.ts";
 import type { LoadedSkill } from "../skills/library.ts";
 import { expand, resourceNote } from "../skills/present.ts";
 import { SKILL_FILE } from "../skills/skill.ts";
 
-async function hooksOf({ hooks = "", folder = "" }: LoadedSkill, { warn }: Project): Promise<HookSettings> {
+function hooksOf({ hooks = "", folder = "" }: LoadedSkill, { warn }: Project): HookSettings {
   const path = join(folder, SKILL_FILE);
-  const header = (await import("../core/formats/yaml.ts")).parseYaml(hooks, `${path}, under "hooks"`);
+  const header = parseYaml(hooks, `${path}, under "hooks"`);
   const given = isObject(header) && checkNesting(header.hooks, `"hooks" in ${path}`);
   if (!isObject(given) || !Object.values(given).every(Array.isArray))
     throw configError(path, '"hooks" must give each event a list, as in settings.');
-  return (await import("../project/settings/hooks-shape.ts")).checkHooks(
-    given as Record<string, unknown[]>,
-    path,
-    warn,
-  );
+  return checkHooks(given as Record<string, unknown[]>, path, warn);
 }
 
 function toolsOf({ allowedTools, folder, id }: LoadedSkill): string[] | undefined {
@@ -45,7 +43,7 @@ async function rulesOf(
   const tools = isPerson ? toolsOf(skill) : undefined;
   if (!tools && !skill.hooks) return undefined;
   if (isTrustedSkill(skill, project)) {
-    const hooks = skill.hooks ? await hooksOf(skill, project) : undefined;
+    const hooks = skill.hooks ? hooksOf(skill, project) : undefined;
     return { type: "skill_rules", id, folder, tools, allows: tools, hooks };
   }
   const advice = folder ? "run 'belay trust' or pass --trust" : `run 'belay skills install registry:${id}'`;

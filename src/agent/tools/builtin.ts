@@ -4,7 +4,7 @@ import { defineTool, locate } from "../tool.ts";
 import type { FileChange } from "./change.ts";
 import type { SearchService } from "./web-search.ts";
 
-const handlers = () => import("./handlers.ts");
+export const handlers = () => import("./handlers.ts");
 
 const text = { type: "string" } as const;
 const flag = { type: "boolean" } as const;

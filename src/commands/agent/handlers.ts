@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { withTimeout } from "../../core/abort.ts";
 import { CLIError, errorCode, UsageError } from "../../core/errors.ts";
 import { decodeText, ifExists } from "../../core/files.ts";
+import { parseAnswerSchema } from "../../faces/answer-schema.ts";
 import { runOneShot } from "../../faces/oneshot.ts";
 import { timeLimit } from "../../faces/time-limit.ts";
 import { splitRuleList } from "../../gate/rules.ts";
@@ -93,10 +94,7 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<AgentRunOpti
     mcpConfig: flags.mcpConfig,
     allowedTools: flags.allowedTools.flatMap(splitRuleList),
     disallowedTools: flags.disallowedTools.flatMap(splitRuleList),
-    jsonSchema:
-      jsonSchema === undefined
-        ? undefined
-        : (await import("../../faces/answer-schema.ts")).parseAnswerSchema(jsonSchema),
+    jsonSchema: jsonSchema === undefined ? undefined : await parseAnswerSchema(jsonSchema),
   };
 }
 

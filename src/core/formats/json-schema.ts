@@ -1,4 +1,4 @@
-import { type Schema, Validator } from "@cfworker/json-schema";
+import { dereference, type Schema, Validator } from "@cfworker/json-schema";
 import { CLIError } from "../errors.ts";
 import { checkNesting } from "../limits.ts";
 import type { JsonObject } from "./json.ts";
@@ -38,4 +38,15 @@ export function schemaProblems(schema: JsonObject, value: unknown): string[] {
   return (causes.length ? causes : errors).map(({ instanceLocation, error }) => {
     return instanceLocation === "#" ? error : `${instanceLocation.slice(2)}: ${error}`;
   });
+}
+
+const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
+
+/** Throws at an unknown type. The validator takes any word for a type, and then no answer could ever fit. */
+export function checkTypes(schema: JsonObject): void {
+  const subschemas = Object.values(dereference(structuredClone(schema) as Schema));
+  for (const type of subschemas.flatMap((each) => (typeof each === "boolean" ? [] : (each.type ?? [])))) {
+    if (!TYPES.includes(type))
+      throw new Error(`${JSON.stringify(type)} is not a type. Use one of: ${TYPES.join(", ")}.`);
+  }
 }

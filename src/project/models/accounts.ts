@@ -1,6 +1,5 @@
 import { type Account, accountInUse, DEFAULT_ACCOUNT, placeOf, readAccounts } from "../../auth/accounts.ts";
 import { readSecret, signInError } from "../../auth/secret.ts";
-import { openTokens } from "../../auth/tokens.ts";
 import { CLIError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { shellLine } from "../../core/text.ts";
@@ -76,6 +75,7 @@ async function open(account: Account, source: string, url: URL, project: Project
       retry,
     );
   }
+  const { openTokens } = await import("../../auth/tokens.ts");
   const accessToken = await openTokens(account, project, retry);
   return async () => ({ kind: "token", value: await accessToken(), source });
 }
