@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { open as openAzure } from "../../src/models/clouds/azure.ts";
-import { open as openBedrock } from "../../src/models/clouds/bedrock.ts";
-import { open as openVertex } from "../../src/models/clouds/vertex.ts";
+import { openAzure } from "../../src/models/clouds/azure.ts";
+import { openBedrock } from "../../src/models/clouds/bedrock.ts";
+import { openVertex } from "../../src/models/clouds/vertex.ts";
 import { PROVIDERS } from "../../src/models/providers.ts";
 import { serve } from "../support/scratch.ts";
 import {

@@ -74,6 +74,8 @@ export function openChild(parent: Agent, spec: ChildSpec): Agent {
       deniesWrites: agent.deniesWrites || readOnly,
     })),
     limits: { ...parent.limits, maxTurns },
+    // The background subagents are its parent's, and it may be one of them.
+    awaitsBackground: false,
     fire: fire && ((event, fields, signal) => fire(event, { ...identity, ...fields }, signal)),
     emit: (event) =>
       parent.emit(

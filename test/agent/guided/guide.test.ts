@@ -186,10 +186,7 @@ describe("other work", () => {
   test("a chore whose first line fails is not done", async () => {
     const script = [code("mv a.log logs/\necho moved"), code("mkdir logs\nmv a.log logs/")];
     const place = await open(script, { "a.log": "old" });
-    expect([(await ask(place, "Move the log files", [])).exitCode, place.read("logs/a.log")]).toEqual([
-      0,
-      "old",
-    ]);
+    expect([(await ask(place, "Move the log files")).exitCode, place.read("logs/a.log")]).toEqual([0, "old"]);
   });
 
   test("a question is answered from the file, with the project's instructions and the earlier answer", async () => {
