@@ -1,7 +1,7 @@
 import { chooseService, majorOf, protoFilesIn, qualifiedName, type Service } from "../../delivery/context.ts";
 import type { Deployment, ProductStore } from "../../delivery/store.ts";
 import type { Operations } from "../../operations/operations.ts";
-import type { DeliveryInvocation, DeliverySite } from "./open.ts";
+import type { DeliveryInvocation, DeliveryProject } from "./open.ts";
 import { atSite } from "./site.ts";
 
 /** Of an environment's services, the first of these that any has is the environment's. */
@@ -14,7 +14,7 @@ async function statusOf({ version, attempt }: Deployment, operations: Operations
   return operation && !operation.done ? "deploying" : "failed";
 }
 
-async function environmentsOf(site: DeliverySite) {
+async function environmentsOf(site: DeliveryProject) {
   const { environments, services } = site.context;
   if (environments.length === 0 || site.isStoreHidden) return environments;
   return site.withStore((store, operations) =>
@@ -30,7 +30,7 @@ async function environmentsOf(site: DeliverySite) {
   );
 }
 
-function serviceFields({ context }: DeliverySite, service: Service) {
+function serviceFields({ context }: DeliveryProject, service: Service) {
   const { id, folder, defineFolder } = service;
   const packageId = `${qualifiedName(context, service)}.v${majorOf(protoFilesIn(defineFolder))}`;
   return { service: id, packageId, serviceFolder: folder, defineFolder };

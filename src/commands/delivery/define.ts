@@ -9,7 +9,7 @@ import { operationResult, runJob, type Waiter } from "../../operations/handlers.
 import type { JobRequest } from "../../operations/job.ts";
 import type { Operation } from "../../operations/operation.ts";
 import type { Resolved } from "../../program/node.ts";
-import type { DeliveryInvocation, DeliverySite } from "./open.ts";
+import type { DeliveryInvocation, DeliveryProject } from "./open.ts";
 import { atSite, pin, withNotes } from "./site.ts";
 
 type DefineFlags = Waiter["flags"] & { commit?: string; dryRun: boolean; install: boolean };
@@ -17,7 +17,7 @@ type DefineFlags = Waiter["flags"] & { commit?: string; dryRun: boolean; install
 const AFTER_INSTALL = "Commit the changes, so that the next build has them.";
 
 async function definitionOf(
-  site: DeliverySite,
+  site: DeliveryProject,
   { id }: Service,
   version: string | undefined,
 ): Promise<PackageDefinition> {
@@ -31,7 +31,7 @@ async function definitionOf(
 }
 
 async function installInto(
-  site: DeliverySite,
+  site: DeliveryProject,
   service: Service,
   definition: PackageDefinition,
   languages: string[],
@@ -45,7 +45,7 @@ async function installInto(
   });
 }
 
-async function withInstall(site: DeliverySite, service: Service, defined: Operation): Promise<Operation> {
+async function withInstall(site: DeliveryProject, service: Service, defined: Operation): Promise<Operation> {
   const definition = await definitionOf(site, service, defined.version);
   const installed = await installInto(site, service, definition, definition.languages).catch((thrown) => {
     const error = toCLIError(thrown);

@@ -10,7 +10,7 @@ import type { Resolved } from "../../program/node.ts";
 import {
   completeDemotion,
   type DeliveryInvocation,
-  type DeliverySite,
+  type DeliveryProject,
   describeEnvironment,
   type Guarded,
 } from "./open.ts";
@@ -29,7 +29,7 @@ interface Change {
   names: string[];
   preview(where: string): string;
   /** Throws if the change cannot be made there. */
-  check?(site: DeliverySite, environment: Guarded): Promise<void>;
+  check?(site: DeliveryProject, environment: Guarded): Promise<void>;
   apply(values: Variables): Variables;
 }
 
@@ -94,7 +94,7 @@ export function set(inv: DeliveryInvocation<ChangeFlags>): Promise<Resolved> {
   });
 }
 
-async function requireVariables(site: DeliverySite, { id }: Guarded, names: string[]): Promise<void> {
+async function requireVariables(site: DeliveryProject, { id }: Guarded, names: string[]): Promise<void> {
   const { variables } = await site.withStore((store) => store.environment(id));
   const unknown = names.find((name) => !Object.hasOwn(variables, name));
   if (unknown === undefined) return;

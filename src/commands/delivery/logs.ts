@@ -12,7 +12,7 @@ import { runQuietly } from "../../delivery/tools.ts";
 import { logs } from "../../operations/commands-run.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { openOperations } from "../operations/handlers.ts";
-import type { DeliveryInvocation, DeliverySite } from "./open.ts";
+import type { DeliveryInvocation, DeliveryProject } from "./open.ts";
 import { atSite } from "./site.ts";
 
 const STEPS: DeliveryStep[] = ["define", "build", "deploy"];
@@ -47,7 +47,7 @@ async function readEnd(path: string): Promise<string> {
 
 /** The command gets the environment's variables, so it runs in the commit that was deployed there. */
 async function runLogsCommand(
-  site: DeliverySite,
+  site: DeliveryProject,
   service: Service,
   build: Build,
   run: string,
@@ -62,7 +62,7 @@ async function runLogsCommand(
 }
 
 async function runtimeLogs(
-  site: DeliverySite,
+  site: DeliveryProject,
   typed: string | undefined,
   typedEnvironment: string | undefined,
 ) {

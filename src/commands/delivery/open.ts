@@ -32,7 +32,8 @@ export interface Guarded extends Environment {
   isDemoted: boolean;
 }
 
-export class DeliverySite {
+/** The project that a delivery command acts on, with its trust and its store. */
+export class DeliveryProject {
   /** What a follow-up command must repeat. */
   readonly flags: string[];
 
@@ -159,9 +160,12 @@ export class DeliverySite {
 }
 
 /** `given` is as for `Trust`. */
-export async function openSite(inv: DeliveryInvocation, given: boolean | Grants): Promise<DeliverySite> {
+export async function openDeliveryProject(
+  inv: DeliveryInvocation,
+  given: boolean | Grants,
+): Promise<DeliveryProject> {
   const { cwd, root, env } = placeOf(inv);
-  return new DeliverySite(inv, contextOf(cwd, await readManifest(cwd)), new Trust(root, env, given));
+  return new DeliveryProject(inv, contextOf(cwd, await readManifest(cwd)), new Trust(root, env, given));
 }
 
 /** Call it only once the gate has been passed. */

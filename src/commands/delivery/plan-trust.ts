@@ -6,11 +6,11 @@ import { commitTree, planCode, workingTree } from "../../delivery/plan-code.ts";
 import { shortCommit } from "../../delivery/repository.ts";
 import { untrustedFiles } from "../../project/service-trust.ts";
 import { Trust, trustRequired } from "../../project/trust.ts";
-import type { DeliverySite } from "./open.ts";
+import type { DeliveryProject } from "./open.ts";
 
 /** A plan asks for no consent, yet runs a commit's code with production's variables. `pins` make the line exact. */
 export async function requirePlanTrust(
-  site: DeliverySite,
+  site: DeliveryProject,
   source: CodeSource,
   deploy: DeployConfig,
   pins: string[],

@@ -7,7 +7,7 @@ import { shortCommit } from "../../delivery/repository.ts";
 import type { Build, ProductStore } from "../../delivery/store.ts";
 import { operationResult, runJob, type Waiter } from "../../operations/handlers.ts";
 import type { JobRequest } from "../../operations/job.ts";
-import { completeDemotion, type DeliverySite, describeEnvironment, type Guarded } from "./open.ts";
+import { completeDemotion, type DeliveryProject, describeEnvironment, type Guarded } from "./open.ts";
 
 export type RolloutFlags = Waiter["flags"] & { environment: readonly string[]; planOnly: boolean };
 
@@ -17,7 +17,7 @@ class Destination {
   readonly hasProduction: boolean;
 
   constructor(
-    private readonly site: DeliverySite,
+    private readonly site: DeliveryProject,
     service: Service,
     readonly environments: Guarded[],
     planOnly: boolean,
@@ -45,7 +45,7 @@ class Destination {
 }
 
 export async function destinationOf(
-  site: DeliverySite,
+  site: DeliveryProject,
   store: ProductStore,
   service: Service,
   flags: RolloutFlags,
@@ -56,7 +56,7 @@ export async function destinationOf(
 
 /** Queues a job that the gate has allowed. */
 export function queue(
-  site: DeliverySite,
+  site: DeliveryProject,
   inv: Waiter,
   request: JobRequest,
   destination: Destination | undefined,
@@ -89,7 +89,7 @@ export async function buildOf(
 }
 
 export async function deploymentOf(
-  site: DeliverySite,
+  site: DeliveryProject,
   inv: Waiter,
   service: Service,
   build: Build,
@@ -108,7 +108,12 @@ export async function deploymentOf(
 }
 
 /** The deploy that follows a change of variables: the version that is there now, again. */
-export async function redeployment(site: DeliverySite, inv: Waiter, service: Service, environment: Guarded) {
+export async function redeployment(
+  site: DeliveryProject,
+  inv: Waiter,
+  service: Service,
+  environment: Guarded,
+) {
   site.requireTrust(service);
   const destination = new Destination(site, service, [environment], false);
   const build = await site.withStore(async (store) => {

@@ -6,7 +6,7 @@ import { amend, isCLIError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { shellLine } from "../../core/text.ts";
 import { trustFlag } from "../person.ts";
-import { type DeliveryInvocation, type DeliverySite, openSite } from "./open.ts";
+import { type DeliveryInvocation, type DeliveryProject, openDeliveryProject } from "./open.ts";
 
 /** In the shell of an agent that was started with `--trust`, what that run trusted at its start. */
 async function grantsOfRun(env: Env) {
@@ -14,16 +14,16 @@ async function grantsOfRun(env: Env) {
 }
 
 /** A command that an error suggests must run in the same project. */
-function inSameFolder(error: unknown, { flags }: DeliverySite): unknown {
+function inSameFolder(error: unknown, { flags }: DeliveryProject): unknown {
   const isOurs = isCLIError(error) && error.retry?.startsWith("belay ") && !error.retry.includes(" --cwd");
   return isOurs && flags.length ? amend(error, { retry: `${error.retry} ${shellLine(flags)}` }) : error;
 }
 
 export async function atSite<Result>(
   inv: DeliveryInvocation,
-  work: (site: DeliverySite) => Promise<Result>,
+  work: (site: DeliveryProject) => Promise<Result>,
 ): Promise<Result> {
-  const site = await openSite(inv, trustFlag(inv) || (await grantsOfRun(inv.env)));
+  const site = await openDeliveryProject(inv, trustFlag(inv) || (await grantsOfRun(inv.env)));
   return work(site).catch((error) => Promise.reject(inSameFolder(error, site)));
 }
 
