@@ -74,20 +74,30 @@ export function releaseGroup(leader: number): void {
   tellReaper(targets(), { leader, endTick: -1 });
 }
 
-/** Asks every member to stop, and kills those that remain after a second. */
-async function stop(leader?: number): Promise<void> {
-  let left = groupsOf(leader).filter((group) => signalGroup(group, "SIGTERM"));
-  if (left.length === 0) return;
+/** Waits until `remaining` finds none of these groups, or the grace is over. Returns those that are left. */
+async function afterGrace(watched: number[], remaining: (groups: number[]) => number[]): Promise<number[]> {
   const deadline = Date.now() + GRACE_MS;
+  let left = watched;
   while (left.length && Date.now() < deadline) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    left = left.filter((group) => signalGroup(group, 0));
+    left = remaining(left);
   }
+  return left;
+}
+
+/** Asks every member to stop, and kills those that remain after a second. */
+async function stop(leader?: number): Promise<void> {
+  const asked = groupsOf(leader).filter((group) => signalGroup(group, "SIGTERM"));
+  if (asked.length === 0) return;
+  const left = await afterGrace(asked, (each) => each.filter((group) => signalGroup(group, 0)));
   // A member may have started another group meanwhile.
-  for (const group of [...left, ...groupsInSessions(leader)]) {
+  const killed = [...left, ...groupsInSessions(leader)];
+  for (const group of killed) {
     signalGroup(group, "SIGKILL");
     groups.delete(group);
   }
+  // A killed process keeps its ports and locks until the system next runs it, which on a busy machine takes a while.
+  await afterGrace(killed, (each) => groupsInSessions(leader).filter((group) => each.includes(group)));
 }
 
 export const stopGroup = (leader: number): Promise<void> => stop(leader);
