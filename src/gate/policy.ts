@@ -50,6 +50,10 @@ export interface AgentPolicy {
   places: Places;
   /** Whatever plan mode denies is denied too. Plan mode itself would allow some things that `mode` asks about. */
   deniesWrites?: boolean;
+  /** Nobody has trusted the project, so its code does not run on the host unasked. */
+  isUntrusted?: boolean;
+  /** Whether commands run in the OS sandbox, or on no host shell at all. A sandbox may start only with the first command. */
+  isConfined?(): boolean;
   custom?: CustomRules;
   /** Without it, every `belay` command in a shell line is taken to need a person. */
   isPersonOnly?: PersonOnlyTest;

@@ -45,9 +45,10 @@ export function policyOf(
     deny: [...deny, ...(options.disallowedTools ?? [])].map(parseRule),
   };
   const mode = options.permissionMode ?? defaultMode;
+  const isUntrusted = !project.trust.allowsCode();
   return {
     tier,
-    agent: { mode, rules, places: placesOf(project), custom: project.customRules, isPersonOnly },
+    agent: { mode, rules, places: placesOf(project), isUntrusted, custom: project.customRules, isPersonOnly },
   };
 }
 

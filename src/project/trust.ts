@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../core/digest.ts";
 import { CLIError } from "../core/errors.ts";
@@ -20,6 +21,9 @@ export interface TrustRecord {
 /** Outside the project, so that nothing in a clone can vouch for itself. */
 export const trustFile = (root: string, env: Env): string => join(projectDataFolder(root, env), "trust.json");
 
+/** The name under which a run keeps that it may run the project's own code. That code changes all day, so it has no hash. */
+export const PROJECT_CODE = "the project's own code";
+
 /** Says which of a project's files may take effect in this run. */
 export class Trust {
   /** What this run has relied on. A parked run keeps it, so that `--trust` does not cover later changes. */
@@ -39,6 +43,14 @@ export class Trust {
   grantFor(name: string): string | undefined {
     this.#stored ??= readRecord<TrustRecord>(trustFile(this.root, this.env), TRUST_VERSION)?.grants ?? {};
     return (typeof this.given === "object" ? own(this.given, name) : undefined) ?? own(this.#stored, name);
+  }
+
+  /** Whether the project's tests, builds and scripts may run on the host: a person has trusted it, with any files or none. */
+  allowsCode(): boolean {
+    const isGiven = typeof this.given === "object" ? PROJECT_CODE in this.given : this.given;
+    const trusted = isGiven || existsSync(trustFile(this.root, this.env));
+    if (trusted) this.used[PROJECT_CODE] = "";
+    return trusted;
   }
 
   allows(name: string, content: string | Uint8Array): boolean {
