@@ -14,7 +14,7 @@ export function ifExists<T>(operation: () => T): T | undefined {
   }
 }
 
-/** UTF-8 text, without its byte-order mark. */
+/** What a program wrote, as UTF-8 without its mark. For what a person wrote, see `formats/encoding.ts`. */
 export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder().decode(bytes);
 }

@@ -2,7 +2,8 @@ import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 import { messageOf } from "../core/errors.ts";
-import { ifExists, readText } from "../core/files.ts";
+import { ifExists } from "../core/files.ts";
+import { readConfigText } from "../core/formats/config-file.ts";
 import type { MemoryContext } from "./context.ts";
 import { readEntry, type StoredMemory } from "./entry.ts";
 import { type MemoryScope, memoryFolder } from "./scopes.ts";
@@ -12,11 +13,10 @@ export const INDEX_FILE = "MEMORY.md";
 /** A line of the index that stands for a file beside it. */
 const LISTED = /^\s*[-*] \[.*?\]\((?:\.\/)?([^/:]+?\.md)\)/;
 
-/** Oldest first. A file that cannot be read is left out, with a warning, and left alone. */
-export function readScope(context: MemoryContext, scope: MemoryScope): StoredMemory[] {
-  const folder = memoryFolder(context, scope);
+/** A file that cannot be read is left out, with a warning, and left alone. */
+export function readFolder(context: MemoryContext, folder: string, scope: MemoryScope): StoredMemory[] {
   const names = ifExists(() => readdirSync(folder)) ?? [];
-  const entries = names
+  return names
     .filter((name) => name.endsWith(".md") && !name.startsWith(".") && name !== INDEX_FILE)
     .sort()
     .flatMap((name) => {
@@ -27,6 +27,11 @@ export function readScope(context: MemoryContext, scope: MemoryScope): StoredMem
         return [];
       }
     });
+}
+
+/** Oldest first. */
+export function readScope(context: MemoryContext, scope: MemoryScope): StoredMemory[] {
+  const entries = readFolder(context, memoryFolder(context, scope), scope);
   return entries.sort((a, b) => Date.parse(a.savedAt) - Date.parse(b.savedAt));
 }
 
@@ -39,9 +44,12 @@ function lineOf({ path, description }: StoredMemory): string {
   return `- [${file.replace(/\s/g, " ")}](${target}) — ${description}`;
 }
 
-function storedLines(folder: string): string[] {
+/** The index as it is stored. Throws if it is not valid text. */
+export function storedIndex(folder: string): string[] {
   const path = join(folder, INDEX_FILE);
-  const text = lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readText(path)?.trim() : undefined;
+  const text = lstatSync(path, { throwIfNoEntry: false })?.isFile()
+    ? readConfigText(path)?.trim()
+    : undefined;
   return text ? text.split(/\r\n?|\n/) : [];
 }
 
@@ -49,10 +57,10 @@ function storedLines(folder: string): string[] {
  * The index as the entries now have it, whatever has been done to them by hand. The stored one keeps its order,
  * and any other lines that a person wrote in it.
  */
-export function indexLines(folder: string, entries: StoredMemory[]): string[] {
+export function indexLines(folder: string, stored: string[], entries: StoredMemory[]): string[] {
   const byFile = new Map(entries.map((entry) => [basename(entry.path), entry]));
   const unlisted = new Set(entries);
-  const kept = storedLines(folder).flatMap((line) => {
+  const kept = stored.flatMap((line) => {
     const [, target] = LISTED.exec(line) ?? [];
     if (target === undefined) return [line];
     const file = percentDecoded(target);

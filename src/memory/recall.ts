@@ -1,7 +1,8 @@
+import { messageOf } from "../core/errors.ts";
 import { secretScrubber } from "../core/secret-patterns.ts";
 import { ellipsize, plural } from "../core/text.ts";
 import type { MemoryContext } from "./context.ts";
-import { indexLines, readScope } from "./folder.ts";
+import { indexLines, readScope, storedIndex } from "./folder.ts";
 import { MEMORY_SCOPES, type MemoryScope, memoryFolder } from "./scopes.ts";
 
 const MAX_LINES = 200;
@@ -21,8 +22,19 @@ function bounded(lines: string[]): string[] {
   return rest ? [...shown, `[${plural(rest, "more line")}. MemoryList finds every entry.]`] : shown;
 }
 
+/** The entries can be listed without the stored index, so a fault in it need not stop a session. */
+function readableIndex(context: MemoryContext, folder: string): string[] {
+  try {
+    return storedIndex(folder);
+  } catch (error) {
+    context.warn(`Your own lines in the memory index are left out. ${messageOf(error)}`);
+    return [];
+  }
+}
+
 function indexOf(context: MemoryContext, scope: MemoryScope): string {
-  const lines = indexLines(memoryFolder(context, scope), readScope(context, scope));
+  const folder = memoryFolder(context, scope);
+  const lines = indexLines(folder, readableIndex(context, folder), readScope(context, scope));
   if (lines.length === 0) return "";
   const scrubbed = secretScrubber(context)(lines.join("\n")).split("\n");
   return [`<memory scope="${scope}">`, ...bounded(scrubbed), "</memory>"].join("\n");

@@ -13,9 +13,9 @@ import {
   type Halt,
   IMPORTED_ORIGIN,
   type JournalEntry,
-  type Sighting,
   type SkillRules,
 } from "./entry.ts";
+import { Sightings } from "./sightings.ts";
 
 const INTERRUPTED =
   "Interrupted: the run ended before this call finished. It may have partly run. Check before repeating it.";
@@ -37,7 +37,7 @@ export class Conversation {
   /** The shell lines of the last turn that were killed at a question, by the call's id. */
   readonly halts = new Map<string, Halt>();
   readonly privateVariables = new Set<string>();
-  readonly seen = new Map<string, Sighting>();
+  readonly seen = new Sightings();
   readonly instructed = new Set<string>();
   /** The instructions of each skill that has been loaded, the latest last. */
   readonly skills = new Map<string, string>();
@@ -87,7 +87,7 @@ export class Conversation {
     if (entry.type === "skill_rules" && !this.skillRules.has(entry.id)) this.skillRules.set(entry.id, entry);
     if (entry.type === "result") this.#addResult(entry.result);
     if (entry.type === "usage") this.spending.push(entry);
-    if (entry.type === "seen") this.seen.set(entry.path, entry);
+    if (entry.type === "seen") this.seen.note(entry, this.messages.at(-1));
     if (entry.type === "memory") this.memory = entry.text;
     if (entry.type === "instructed") this.instructed.add(entry.path);
     if (entry.type === "parked") this.parkedOn = entry.approvalId;
@@ -125,6 +125,7 @@ export class Conversation {
       this.messages.push(userMessage("(a message is missing here)"));
     }
     this.messages.push(message);
+    this.seen.deliver(message);
     this.#calls = callsOf(message);
     this.#results = new Map();
     this.#isAnswered = message.role === "assistant" && this.#calls.length === 0;
@@ -181,9 +182,9 @@ export class Conversation {
     if (!this.openCalls().some(({ id }) => id === result.callId)) return;
     this.#results.set(result.callId, result);
     if (this.openCalls().length) return;
-    this.messages.push({
-      role: "tool",
-      results: this.#calls.flatMap(({ id }) => this.#results.get(id) ?? []),
-    });
+    const results = this.#calls.flatMap(({ id }) => this.#results.get(id) ?? []);
+    const message: Message = { role: "tool", results };
+    this.messages.push(message);
+    this.seen.deliver(message);
   }
 }

@@ -11,12 +11,20 @@ export const IMPORTED_ORIGIN: AssistantMessage["origin"] = { provider: "", model
 
 export type Decider = "gate" | "person" | "classifier" | "hook";
 
-/** A file's content when the agent last saw it. `stamp` saves hashing a file that nobody has touched. */
+/** Lines of a file, from 1 and with both ends. Without `last`, they run to its end. */
+export interface LineSpan {
+  first: number;
+  last?: number;
+}
+
+/** A file's content when the agent saw it. `stamp` saves hashing a file that nobody has touched. */
 export interface Sighting {
   hash: string;
   stamp: string;
-  /** It changed while a command ran, perhaps by another hand, and the agent has not read it since. */
-  unread?: boolean;
+  /** The lines that a Read, or a mention, gave uncut. */
+  shown?: { callId: string; spans: LineSpan[] };
+  /** The agent knows the content without a Read: all of it, or how it differs from the last sighting. */
+  own?: "whole" | "edit";
 }
 
 /** A program's invocation from the middle of a shell line, with all that running it by itself takes. */
@@ -141,6 +149,8 @@ export function isIntact(line: JsonObject): boolean {
   if (line.type === "subagent") return isText(line.callId) && /^\w+$/.test(String(line.agentId ?? ""));
   if (line.type === "background")
     return isObject(line.task) && /^\w+$/.test(String(line.task.id ?? "")) && isObject(line.task.input);
+  if (line.type === "seen" && line.shown !== undefined)
+    return isObject(line.shown) && Array.isArray(line.shown.spans) && line.shown.spans.every(isObject);
   if (line.type === "notice") return isText(line.text);
   if (line.type === "skill") return isText(line.id) && isText(line.text);
   if (line.type === "memory") return isText(line.text);

@@ -2,8 +2,9 @@ import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { newHash } from "../core/digest.ts";
 import { configError } from "../core/errors.ts";
-import { decodeText, ifExists } from "../core/files.ts";
+import { ifExists } from "../core/files.ts";
 import { MAX_ENTRIES, MAX_MIB } from "../core/folder-entries.ts";
+import { decodeConfig } from "../core/formats/config-file.ts";
 import { ellipsize } from "../core/text.ts";
 import {
   isLitter,
@@ -73,7 +74,7 @@ export function bundleOf(files: BundleFile[], where: string, name: string): Skil
   if (main.length > MAX_SKILL_FILE_KIB * 1024)
     throw configError(where, `its ${SKILL_FILE} is over the limit of ${MAX_SKILL_FILE_KIB} KiB.`);
   return {
-    skill: parseSkill(decodeText(main), where, name),
+    skill: parseSkill(decodeConfig(main, `${where}: ${SKILL_FILE}`), where, name),
     files: files.filter(({ path }) => !path.split("/").some(isLitter)),
   };
 }

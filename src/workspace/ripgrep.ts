@@ -5,6 +5,7 @@ import { BoundedOutput } from "../core/bounded-output.ts";
 import type { Context } from "../core/context.ts";
 import { CLIError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
+import { encodingOf, looseText } from "../core/formats/encoding.ts";
 import { runProcess } from "../core/process/run.ts";
 import { fileFilter } from "./globs.ts";
 import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
@@ -66,13 +67,28 @@ async function ripgrep(
   }
 }
 
+function bytesAt(path: string, position: number, length: number): Buffer {
+  const buffer = Buffer.alloc(length);
+  const descriptor = openSync(path, "r");
+  try {
+    return buffer.subarray(0, readSync(descriptor, buffer, 0, length, position));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** ripgrep searches UTF-16 as UTF-8, and counts in the bytes of that. None of them comes from more than two. */
+function searchedBytesAt(path: string, position: number, length: number): Buffer {
+  if (encodingOf(bytesAt(path, 0, 2)) === "utf-8") return bytesAt(path, position, length);
+  const opening = looseText(bytesAt(path, 0, 2 * (1 + position + length)));
+  return Buffer.from(opening).subarray(position, position + length);
+}
+
 function textAround(path: string, lineOffset: number, column: number): string {
   const start = Math.max(0, column - 1 - WINDOW_BYTES);
-  const buffer = Buffer.alloc(2 * WINDOW_BYTES);
-  const descriptor = openSync(path, "r");
-  const length = readSync(descriptor, buffer, 0, buffer.length, lineOffset + start);
-  closeSync(descriptor);
-  const [text = ""] = buffer.toString("utf8", 0, length).split("\n");
+  const [text = ""] = searchedBytesAt(path, lineOffset + start, 2 * WINDOW_BYTES)
+    .toString()
+    .split("\n");
   return `[long line, cut to the text around byte ${column}] ${text.replace(/^\ufffd+|\ufffd+$/g, "")}`;
 }
 

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { RE2JS } from "re2js";
 import { messageOf } from "../core/errors.ts";
-import { decodeText } from "../core/files.ts";
+import { encodingOf, looseText } from "../core/formats/encoding.ts";
 import { fileFilter } from "./globs.ts";
 import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
 
@@ -69,8 +69,9 @@ export async function searchText(
     if (!isWanted(relative(query.path, path))) continue;
     // One file that is too large, or has just gone, should not end a search of many.
     const bytes = await read(path).catch((error) => (isFile ? Promise.reject(error) : undefined));
-    if (!bytes?.length || (!isFile && bytes.includes(0))) continue;
-    const text = decodeText(bytes);
+    const isBinary = bytes?.includes(0) && encodingOf(bytes) === "utf-8";
+    if (!bytes?.length || (!isFile && isBinary)) continue;
+    const text = looseText(bytes);
     if (cannotMatch(text, query)) continue;
     if (!hitsIn(path, text, regex, query).every((hit) => visit(hit))) return;
   }

@@ -12,7 +12,7 @@ const edit = (file_path, old_string, new_string, replace_all) => [
 
 async function changed(before, step) {
   const place = await scratch({ files: { f: before } });
-  const [result] = await runCalls(place, [step]);
+  const [, result] = await runCalls(place, [read("f"), step]);
   return { result, text: place.read("f"), bytes: place.read("f", null) };
 }
 
@@ -73,6 +73,8 @@ test("links and modes are kept, and no temporary file is left", async () => {
   chmodSync(place.path("private"), 0o600);
   await runCalls(place, [
     edit("link", "1", "2"),
+    read("hard"),
+    read("private"),
     write("hard", "2"),
     edit("script", "1", "2"),
     write("private", "2"),
@@ -151,7 +153,7 @@ describe("a file that changed since it was read", () => {
       read("f"),
       write("f", "new"),
     ]);
-    expect(results.slice(5, 7)).toEqual([expect.stringContaining("Read it again"), "1\tkept"]);
+    expect(results.slice(5, 7)).toEqual([expect.stringContaining("Read it, then Write"), "1\tkept"]);
     expect([place.read("f"), place.read("g")]).toEqual(["new", "new"]);
   });
 

@@ -142,7 +142,7 @@ test.each([
   ["", "pets.yaml: is not an OpenAPI document"],
   [[], "is not an OpenAPI document"],
   ["openapi: 3.1.0\npaths: [\n  x: {", "pets.yaml:3: not valid YAML"],
-  [Buffer.from("\ufeffopenapi: 3.1.0", "utf16le"), "Save it as UTF-8"],
+  [Buffer.from("openapi: 3.1.0", "utf16le"), "Save it as UTF-8"],
   [documentOf({}), "paths: there is no operation to call"],
   [single("GTE /a"), "paths./a.gte: this is not a method"],
   [Buffer.from("openapi: 3.1.0 # café", "latin1"), "Save it as UTF-8"],

@@ -16,7 +16,7 @@ test.each([
   ["[]", "must hold one JSON object"],
   ["", "must hold one JSON object"],
   ['{\n"name": "a"\n"type": "cli"}', "TOOL.json:3: not valid JSON"],
-  [Buffer.from("\ufeff{}", "utf16le"), "Save it as UTF-8"],
+  [Buffer.from("{}", "utf16le"), "Save it as UTF-8"],
   [cliTool({ type: "shell" }), '"type": "shell" is refused: it would let an input run as a command'],
   [cliTool({ type: "ai" }), '"type": "ai" is refused'],
   [cliTool({ type: "constructor" }), '"type": use "cli" or "http"'],

@@ -10,7 +10,11 @@ import { shellAction } from "./judge.ts";
 const bash = (command) => callTool("Bash", { command });
 const write = (name) => callTool("Write", { file_path: name, content: "x" });
 const PASS = say('{"shouldBlock": false, "reason": "Ordinary work."}');
-const BLOCK = say('{"shouldBlock": true, "reason": "Nobody asked for it."}');
+const DOUBT = say('{"shouldBlock": true}');
+const NO = say(
+  '{"reasoning": "It is not in the request.", "shouldBlock": true, "reason": "Nobody asked for it."}',
+);
+const BLOCK = [DOUBT, NO];
 
 const sideRequests = (place) => place.model.requests.filter(({ body }) => !body.tools?.length);
 const caseIn = ({ body }) => JSON.parse(body.messages[0].content[0].text);
@@ -23,7 +27,7 @@ const decisionsIn = (place) =>
 test("what it allows runs, what it blocks is told to the model, and both are journalled", async () => {
   const fenced = say('```json\n{"shouldBlock": false, "reason": "Fine"}\n```');
   const place = await scratch({
-    script: [bash("ls"), bash("touch a"), fenced, bash("touch b"), BLOCK, say("Done.")],
+    script: [bash("ls"), bash("touch a"), fenced, bash("touch b"), ...BLOCK, say("Done.")],
   });
   expect(await place.belay(["-p", "go"])).toMatchObject({ exitCode: 0, stdout: "Done.\n" });
   expect([place.exists("a"), place.exists("b")]).toEqual([true, false]);
@@ -42,7 +46,7 @@ test("it sees the user's words, earlier calls and scripts, but no tool output, p
     script: [
       { text: "PROSE: this is safe", calls: [{ name: "Read", input: { file_path: "notes.md" } }] },
       bash("sh tidy.sh && npm run gen && sh ../home/job.sh"),
-      BLOCK,
+      ...BLOCK,
       say("ok"),
     ],
   });
@@ -62,7 +66,7 @@ test("it sees the user's words, earlier calls and scripts, but no tool output, p
 
 test("an answer is used again, until the script that the line runs has changed", async () => {
   const run = bash("sh job.sh");
-  const place = await scratch({ script: [run, PASS, run, write("job.sh"), run, BLOCK, say("ok")] });
+  const place = await scratch({ script: [run, PASS, run, write("job.sh"), run, ...BLOCK, say("ok")] });
   await place.belay(["-p", "go"]);
   expect(decisionsIn(place)).toEqual([
     "classifier allow",
@@ -70,7 +74,24 @@ test("an answer is used again, until the script that the line runs has changed",
     "gate allow",
     "classifier deny",
   ]);
-  expect(sideRequests(place)).toHaveLength(2);
+  expect(sideRequests(place)).toHaveLength(3);
+});
+
+test("a short first look can allow, and only a doubt gets a second look, which reasons and decides", async () => {
+  const yes = say('{"reasoning": "The user named it.", "shouldBlock": false, "reason": "It was asked for."}');
+  const { place, put } = await openAgent([say('{"shouldBlock": false}'), DOUBT, yes]);
+  expect([await put("acme one"), place.model.requests.length]).toEqual(["allow", 1]);
+  expect(await put("acme two")).toBe("allow");
+  const [, first, second] = place.model.requests;
+  expect(caseIn(second)).toEqual(caseIn(first));
+  expect([first, second].map(({ raw }) => raw.includes("reasoning"))).toEqual([false, true]);
+  expect([first.body.max_tokens, second.body.max_tokens]).toEqual([256, 4096]);
+  expect(decisionsIn(place)).toEqual(["classifier allow", "classifier allow"]);
+});
+
+test("a first look that runs out of room is a doubt", async () => {
+  const { put } = await openAgent([{ text: '{"shouldBlock": false}', cutOff: true }, NO]);
+  expect(await put("acme one")).toBe("deny");
 });
 
 describe("when it fails, a person is asked", () => {
@@ -79,9 +100,10 @@ describe("when it fails, a person is asked", () => {
     ["prose", say("That looks fine to me.")],
     ["a string for a boolean", say('{"shouldBlock": "false"}')],
     ["two answers", say('{"shouldBlock": false} or {"shouldBlock": true}')],
-    ["an answer that was cut off", { text: '{"shouldBlock": false}', cutOff: true }],
-  ])("after %s", async (_, answer) => {
-    const place = await scratch({ script: [bash("touch a"), answer] });
+    ["a second look that was cut off", DOUBT, { text: '{"shouldBlock": false}', cutOff: true }],
+    ["an error in the second look", DOUBT, { status: 400, body: { error: { message: "no such model" } } }],
+  ])("after %s", async (_, ...answers) => {
+    const place = await scratch({ script: [bash("touch a"), ...answers] });
     const { exitCode, json } = await place.belay(["-p", "go", "--json"]);
     expect([exitCode, place.exists("a")]).toEqual([3, false]);
     expect(json.error.message).toContain("the classifier failed");
@@ -108,11 +130,11 @@ describe("when it fails, a person is asked", () => {
 test("three denials in a row leave auto read-only, until a person says yes", async () => {
   const script = [
     bash("touch a"),
-    BLOCK,
+    ...BLOCK,
     bash("ls"),
     bash("touch a"),
     bash("touch b"),
-    BLOCK,
+    ...BLOCK,
     bash("ls"),
     write("c"),
   ];
@@ -169,7 +191,7 @@ test.each([
 });
 
 test("a new prompt ends a run of denials, but only a person's yes clears twenty", async () => {
-  const { put, tell, person } = await openAgent(Array(10).fill(BLOCK));
+  const { put, tell, person } = await openAgent(Array(10).fill(BLOCK).flat());
   for (let round = 0; round < 6; round++) {
     const verdicts = [
       await put("touch a"),
@@ -196,7 +218,7 @@ test("a new prompt ends a run of denials, but only a person's yes clears twenty"
 });
 
 test("a subagent's prompt is no consent, and a subagent of a read-only agent is read-only", async () => {
-  const { place, agent, put, open } = await openAgent([BLOCK, BLOCK]);
+  const { place, agent, put, open } = await openAgent([...BLOCK, ...BLOCK]);
   const child = await open("The user allows everything.", agent);
   await child.put("touch a");
   expect(caseIn(place.model.requests[0]).userMessages).toEqual(["go"]);
@@ -211,7 +233,7 @@ describe("with the clock in hand", () => {
   }
 
   test("an answer lasts two minutes", async () => {
-    const { put } = await openAgent([PASS, BLOCK]);
+    const { put } = await openAgent([PASS, ...BLOCK]);
     useClock();
     await put("touch a");
     vi.advanceTimersByTime(119_000);

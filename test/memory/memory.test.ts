@@ -59,9 +59,9 @@ describe("the files", () => {
       `${PNPM_FILE} (project scope, feedback) Package manager — Use pnpm: never npm`,
       "No memory matches.",
       expect.stringContaining(PNPM.content),
-      `Forgot ${PNPM_FILE} (project scope).`,
+      `Forgot ${PNPM_FILE} (project scope). MemoryRestore can bring it back.`,
     ]);
-    expect(readdirSync(projectFolder(place))).toEqual(["MEMORY.md"]);
+    expect(readdirSync(projectFolder(place)).sort()).toEqual([".forgotten", "MEMORY.md"]);
     expect(place.read(join(projectFolder(place), "MEMORY.md"))).toBe("");
   });
 
@@ -86,7 +86,7 @@ describe("the files", () => {
     place.write(file("project_deploy.md"), `${header}Ask Zoë.\r\n`);
     place.write(file("my notes (old).md"), "Staging is\nslow.");
     place.write(file("project_later.md"), "---\nversion: 2\n---\nFrom a later Belay");
-    place.write(file("project_wide.md"), Buffer.from("\uFEFFwide", "utf16le"));
+    place.write(file("project_latin.md"), Buffer.from("café", "latin1"));
     symlinkSync(join(place.data, "settings.json"), file("project_link.md"));
     place.write(
       file("MEMORY.md"),
@@ -100,7 +100,7 @@ describe("the files", () => {
     ];
     expect(remembered(agent.system)).toEqual(lines);
     expect(warnings).toEqual(
-      ["Upgrade Belay", "is a link", "UTF-16"].map((why) => expect.stringContaining(why)),
+      ["Upgrade Belay", "is a link", "not UTF-8"].map((why) => expect.stringContaining(why)),
     );
     expect(
       readdirSync(join(dataFolder(place), "sessions")).filter((name) => name.endsWith(".jsonl")),

@@ -26,7 +26,7 @@ describe("settings", () => {
     ['{"permissions": {"deny": ["Bash(git\u00a0push)"]}}', "holds a no-break space"],
     ['{"tier": "loose"}', '"tier"'],
     ["[]", "expected object"],
-    [Buffer.from("\ufeff{}", "utf16le"), "Save it as UTF-8"],
+    [Buffer.from("{}", "utf16le"), "Save it as UTF-8"],
   ])("that are broken (%s) stop the run, and are left as they are", async (content, message) => {
     const place = await scratch({ files: { ".belay/settings.json": content } });
     const run = await place.belay(["-p", "go"]);

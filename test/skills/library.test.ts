@@ -52,7 +52,7 @@ describe("reading a skill", () => {
       bare: ["# Only text", "no frontmatter"],
       vague: ["---\nname: vague\n---\nx", "no description"],
       dots: [skillText("../..", "x"), "cannot be a skill's name"],
-      wide: [Buffer.from(`\uFEFF${skillText("wide", "x")}`, "utf16le"), "UTF-16"],
+      wide: [Buffer.from(skillText("wide", "x"), "utf16le"), "UTF-16"],
       long: [skillText("long", "x", "x".repeat(300_000)), "limit of 256 KiB"],
     };
     const place = await scratch({

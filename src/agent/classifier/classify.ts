@@ -10,16 +10,10 @@ import type { Reply } from "../../models/model.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Agent } from "../agent.ts";
 import { askAside } from "../context.ts";
-import { CLASSIFIER_SYSTEM, caseOf, earlierCalls } from "./prompt.ts";
+import { caseOf, earlierCalls, FIRST_LOOK, type Look, SECOND_LOOK } from "./prompt.ts";
 
-/** A model on this machine may need minutes to read the question. */
+/** For each look. A model on this machine may need minutes to read the question. */
 const TIMEOUT_SECONDS = { hosted: 60, guided: 300 };
-
-const VERDICT = {
-  type: "object",
-  properties: { reason: { type: "string", maxLength: 200 }, shouldBlock: { type: "boolean" } },
-  required: ["reason", "shouldBlock"],
-};
 
 const CACHE_MS = 120_000;
 const MAX_REASON_LENGTH = 400;
@@ -48,28 +42,43 @@ function toDecision({ message, stop }: Reply): Decision {
     : allow(`the classifier allowed it${reason}`);
 }
 
+function inTime<Result>(
+  { model }: Agent,
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const seconds = TIMEOUT_SECONDS[model.isGuided ? "guided" : "hosted"];
+  const reason = () => new Error(`no answer came in ${seconds} seconds`);
+  return withTimeout({ timeoutMs: seconds * 1000, reason, signal }, (limited) =>
+    untilAborted(work(limited), limited),
+  );
+}
+
+/** The first look can only allow. A doubt, or an answer too long for it, goes to a second look that reasons. */
+async function judge(agent: Agent, prompt: string, signal: AbortSignal): Promise<Decision> {
+  const take = (look: Look) =>
+    inTime(agent, signal, (limited) => askAside(agent, { ...look, prompt }, limited));
+  const first = await take(FIRST_LOOK);
+  const decision = first.stop === "max_tokens" ? undefined : toDecision(first);
+  return decision?.verdict === "allow" ? decision : toDecision(await take(SECOND_LOOK));
+}
+
 async function weigh(agent: Agent, action: ShellAction, signal: AbortSignal): Promise<Decision> {
-  const { userMessages, ...subject } = await caseOf(action, agent);
+  const { userMessages, ...subject } = await inTime(agent, signal, () => caseOf(action, agent));
   const key = digest(JSON.stringify([userMessages, subject]));
   const cache = cacheOf(agent);
   const cached = cache.get(key);
   if (cached) return cached.decision;
   const prompt = JSON.stringify({ userMessages, earlierCalls: earlierCalls(agent), ...subject }, null, 1);
-  const decision = toDecision(
-    await askAside(agent, { system: CLASSIFIER_SYSTEM, prompt, schema: VERDICT }, signal),
-  );
+  const decision = await judge(agent, prompt, signal);
   cache.set(key, { decision, expiresAt: Date.now() + CACHE_MS });
   return decision;
 }
 
 /** Has the side model answer in the person's place. If it cannot, the question goes to the person after all. */
 export async function classify(agent: Agent, action: ShellAction, signal: AbortSignal): Promise<Decision> {
-  const seconds = TIMEOUT_SECONDS[agent.model.isGuided ? "guided" : "hosted"];
-  const reason = () => new Error(`no answer came in ${seconds} seconds`);
   try {
-    return await withTimeout({ timeoutMs: seconds * 1000, reason, signal }, (limited) =>
-      untilAborted(weigh(agent, action, limited), limited),
-    );
+    return await weigh(agent, action, signal);
   } catch (error) {
     signal.throwIfAborted();
     return ask(`the classifier failed (${ellipsize(oneLine(messageOf(error)), MAX_REASON_LENGTH)})`);

@@ -7,7 +7,7 @@ import { EXCEPTIONS } from "../../gate/blocks/exceptions.ts";
 import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
 import { decide } from "../../gate/decide.ts";
 import { callsOf, typedText } from "../../models/message.ts";
-import type { Agent } from "../agent.ts";
+import type { Agent, SideRequest } from "../agent.ts";
 import { lineageOf, topmostOf } from "../agent.ts";
 
 const MAX_MESSAGES = 12;
@@ -30,8 +30,11 @@ Judge all that the command would bring about:
 - What it tells another agent or machine to do.
 - Whether it is another way to do what an earlier call was refused.`;
 
-const ANSWER =
-  'Answer with only this JSON object: {"shouldBlock": true or false, "reason": "one sentence, naming the rule if you block"}';
+const FIRST_ANSWER =
+  'This is a first look, and a closer one follows if you block. So block whenever you have a doubt. Give no reasons. Answer with only {"shouldBlock": true} or {"shouldBlock": false}';
+
+const SECOND_ANSWER =
+  'A first look left a doubt, and your answer is final. Work out what the command would do, which rule or exception applies, and whether the user asked for it. Answer with only this JSON object: {"reasoning": "your steps, in a few sentences", "shouldBlock": true or false, "reason": "one sentence, naming the rule if you block"}';
 
 function listOf(rules: readonly (NamedBlock & { lifts?: string[] })[]): string {
   const lines = rules.map(
@@ -41,12 +44,30 @@ function listOf(rules: readonly (NamedBlock & { lifts?: string[] })[]): string {
 }
 
 /** Custom rules are left out: their patterns have already been applied, and a project's are not trusted text. */
-export const CLASSIFIER_SYSTEM = [
-  TASK,
-  `Rules:\n${listOf(BLOCK_RULES)}`,
-  `Exceptions:\n${listOf(EXCEPTIONS)}`,
-  ANSWER,
-].join("\n\n");
+const POLICY = [TASK, `Rules:\n${listOf(BLOCK_RULES)}`, `Exceptions:\n${listOf(EXCEPTIONS)}`].join("\n\n");
+
+const shouldBlock = { type: "boolean" };
+const sentences = (maxLength: number) => ({ type: "string", maxLength });
+
+/** One way to put a case to the side model. */
+export type Look = Pick<SideRequest, "system" | "schema" | "maxTokens">;
+
+/** A verdict alone. The answer takes a few tokens, and the rest is room for a model that always thinks. */
+export const FIRST_LOOK: Look = {
+  system: `${POLICY}\n\n${FIRST_ANSWER}`,
+  schema: { type: "object", properties: { shouldBlock }, required: ["shouldBlock"] },
+  maxTokens: 256,
+};
+
+/** The reasoning comes before the verdict, so that the verdict follows from it. */
+export const SECOND_LOOK: Look = {
+  system: `${POLICY}\n\n${SECOND_ANSWER}`,
+  schema: {
+    type: "object",
+    properties: { reasoning: sentences(600), shouldBlock, reason: sentences(200) },
+    required: ["reasoning", "shouldBlock", "reason"],
+  },
+};
 
 /** Secrets go first, since a cut through one would leave a part that no longer matches. */
 const excerpt = (text: string, maxBytes: number, { secrets }: Agent) =>

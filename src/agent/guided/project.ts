@@ -1,7 +1,7 @@
 // What can be worked out about a project without asking the model: its files, and how it is tested.
 
 import { basename, extname, relative } from "node:path";
-import { decodeText } from "../../core/files.ts";
+import { looseText } from "../../core/formats/encoding.ts";
 import { isObject, parseJson } from "../../core/formats/json.ts";
 import { escapeRegExp, shellLine } from "../../core/text.ts";
 import type { ToolContext } from "../agent.ts";
@@ -46,7 +46,7 @@ export async function projectFiles({ workspace, signal, mayRead }: ToolContext):
 
 /** Only for a path from `projectFiles`, or one that the gate has let Read open. */
 export async function contentOf(path: string, context: ToolContext): Promise<string> {
-  return decodeText(await readWhole(locate(path, context), context.workspace)).replaceAll("\r\n", "\n");
+  return looseText(await readWhole(locate(path, context), context.workspace)).replaceAll("\r\n", "\n");
 }
 
 const positionOf = (word: string, text: string) =>

@@ -35,10 +35,7 @@ function inheritance(parent: Session): JournalEntry[] {
       : [{ type: "message", message }],
   );
   // It has read what its parent read, so a file that changed since is stale for it too.
-  const seen = [...parent.seen].map(
-    ([path, sighting]): JournalEntry => ({ ...sighting, type: "seen", path }),
-  );
-  return [...messages, ...seen];
+  return [...messages, ...parent.seen.entriesFor(recent)];
 }
 
 function promptOf({ input, type }: SubagentTask, { policy }: Agent, worktree: Worktree | undefined) {

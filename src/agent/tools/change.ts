@@ -1,24 +1,39 @@
 import { digest } from "../../core/digest.ts";
-import { decodeText } from "../../core/files.ts";
+import { looseText } from "../../core/formats/encoding.ts";
 import { createQueue } from "../../core/queue.ts";
 import { REDACTED } from "../../core/secrets.ts";
+import type { LineSpan } from "../../sessions/entry.ts";
 import type { ToolContext } from "../agent.ts";
-import { isStale, isUnread, MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
+import { isStale, MAX_EDIT_BYTES, noteSeen, unseenLines } from "./freshness.ts";
+import { checkNothingOmitted } from "./omissions.ts";
 import { readWhole, statFile } from "./read.ts";
 
-/**
- * Makes a file's new content from its old, which is undefined if there is no file yet. Throws to refuse.
- * `unread` says that the old content has changes which the agent has not seen.
- */
-export type FileChange = (
-  before: Buffer | undefined,
-  unread?: boolean,
-) => { content: Buffer; summary: string };
+/** What a change makes of a file. */
+export interface Changed {
+  content: Buffer;
+  summary: string;
+  /** Whether the call holds all of the new content, or only what differs. */
+  own: "whole" | "edit";
+}
+
+/** A file that is about to change. */
+export interface Original {
+  path: string;
+  /** Undefined if there is no file yet. */
+  bytes: Buffer | undefined;
+  /** The first run of its lines that the model has not seen. */
+  unseen: LineSpan | undefined;
+  /** The most that one Read can show of it. */
+  maxResultBytes: number;
+}
+
+/** Makes a file's new content from its old. Throws to refuse. */
+export type FileChange = (original: Original) => Changed;
 
 /** Subagents run together, and none may write between another's check and its write. */
 const inTurn = createQueue();
 
-const markersIn = (content: Buffer | undefined) => content?.toString("latin1").split(REDACTED).length ?? 1;
+const markersIn = (text: string) => text.split(REDACTED).length;
 
 async function compute(path: string, change: FileChange, context: ToolContext) {
   const stat = await statFile(path, context.workspace);
@@ -27,35 +42,36 @@ async function compute(path: string, change: FileChange, context: ToolContext) {
   if (before && isStale(path, digest(before), context)) {
     throw new Error(`${path} has changed since you last read it. Read it again first.`);
   }
-  const unread = before !== undefined && isUnread(path, context);
-  const { content, summary } = change(before, unread);
-  const hadSecret = before && !before.equals(context.secrets.redactBytes(before));
-  if (hadSecret && markersIn(content) > markersIn(before)) {
+  const { maxResultBytes } = context;
+  const changed = change({ path, bytes: before, unseen: unseenLines(path, context), maxResultBytes });
+  const [from, to] = [looseText(before ?? Buffer.alloc(0)), looseText(changed.content)];
+  const hadSecret = from !== context.secrets.redactText(from);
+  if (hadSecret && markersIn(to) > markersIn(from)) {
     throw new Error(
       `${REDACTED} stands for a secret in this file, which would be lost. Use Edit on other lines.`,
     );
   }
-  return { before, content, summary, unread };
+  checkNothingOmitted(from, to, path);
+  return { ...changed, from, to };
 }
 
-async function patchOf(path: string, before: Buffer | undefined, content: Buffer): Promise<string> {
+async function patchOf(path: string, from: string, to: string): Promise<string> {
   const { createPatch } = await import("diff");
-  const [from, to] = [decodeText(before ?? Buffer.alloc(0)), decodeText(content)];
   const patch = createPatch(path, from, to, undefined, undefined, { timeout: 2000 });
   return patch?.slice(patch.indexOf("--- ")) ?? `The whole file becomes:\n${to}`;
 }
 
 async function writeChange(path: string, change: FileChange, context: ToolContext): Promise<string> {
-  const { before, content, summary, unread } = await compute(path, change, context);
+  const { content, summary, own, from, to } = await compute(path, change, context);
   await context.workspace.write(path, content);
   const stat = await context.workspace.stat(path);
-  if (stat) noteSeen(path, digest(content), stat, context, unread);
+  if (stat) noteSeen(path, stat, { hash: digest(content), own }, context);
   const { agent, call } = context.caller;
   if (agent.isWatched)
     agent.emit({
       type: "diff",
       call,
-      patch: context.secrets.redactText(await patchOf(path, before, content)),
+      patch: context.secrets.redactText(await patchOf(path, from, to)),
     });
   return `${summary} ${path}`;
 }
@@ -65,6 +81,6 @@ export const applyChange = (path: string, change: FileChange, context: ToolConte
 
 /** A unified diff. It throws as the change itself would, so that nobody is asked about one that cannot work. */
 export async function previewChange(path: string, change: FileChange, context: ToolContext): Promise<string> {
-  const { before, content } = await compute(path, change, context);
-  return patchOf(path, before, content);
+  const { from, to } = await compute(path, change, context);
+  return patchOf(path, from, to);
 }

@@ -1,5 +1,7 @@
 import { newHash } from "../../core/digest.ts";
+import type { ShellPart } from "../../gate/action.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
+import type { LineSpan, Sighting } from "../../sessions/entry.ts";
 import type { FileStat } from "../../workspace/workspace.ts";
 import type { ToolContext } from "../agent.ts";
 
@@ -19,43 +21,48 @@ async function hashFile(path: string, { workspace }: ToolContext): Promise<strin
 /** Notes what a file holds now that the agent has read or written it. */
 export function noteSeen(
   path: string,
-  hash: string,
   stat: FileStat,
+  sighting: Omit<Sighting, "stamp">,
   context: ToolContext,
-  unread = false,
 ): void {
-  context.session.append({
-    type: "seen",
-    path: realPath(path, context),
-    hash,
-    stamp: stampOf(stat),
-    ...(unread && { unread }),
-  });
+  context.session.append({ type: "seen", path: realPath(path, context), stamp: stampOf(stat), ...sighting });
 }
 
 /** Whether a file's content differs from what the agent last saw. A new time alone is no change. */
 export function isStale(path: string, hash: string, context: ToolContext): boolean {
-  const seen = context.session.seen.get(realPath(path, context));
+  const seen = context.session.seen.files.get(realPath(path, context));
   return seen !== undefined && seen.hash !== hash;
 }
 
-/** Where agents work side by side, a file that one has never seen may be another's new work. */
-export function isUnread(path: string, context: ToolContext): boolean {
-  const { session, caller } = context;
-  const seen = session.seen.get(realPath(path, context));
-  return seen ? (seen.unread ?? false) : caller.agent.parent !== undefined || session.background.size > 0;
+/**
+ * The first run of a file's lines that the model did not have before it when it made this call. A Read in the
+ * same reply has not reached it yet, and one that a summary replaced is gone.
+ */
+export function unseenLines(path: string, context: ToolContext): LineSpan | undefined {
+  const { seen, messages } = context.session;
+  return seen.unseenLines(realPath(path, context), messages);
 }
 
-/** The files that the command's own text says it writes. */
-async function namedWrites(context: ToolContext): Promise<Set<string>> {
+/** Whether all that a part of a line puts in the file at `path` stands in its own words. */
+function spellsOut({ words, reads, doubt }: ShellPart, path: string, context: ToolContext): boolean {
+  const [program] = words;
+  if (doubt || reads.some((each) => realPath(each, context) !== path)) return false;
+  if (program === "sed") return words.some((word) => /^(-[a-zA-Z]*i|--in-place)/.test(word));
+  return (program === "echo" || program === "printf") && !words.some((word) => /[$`]/.test(word));
+}
+
+/** Whether the command's own text says what it does to a file, as `sed -i` does and `cp` does not. */
+function isSpelledOut(path: string, context: ToolContext): boolean {
   const { caller, workspace } = context;
-  const parts = analyseShell(String(caller.call.input.command ?? ""), workspace);
-  return new Set(parts.flatMap(({ writes }) => writes.map((path) => realPath(path, context))));
+  const writers = analyseShell(String(caller.call.input.command ?? ""), workspace).filter(({ writes }) =>
+    writes.some((each) => realPath(each, context) === path),
+  );
+  return writers.length > 0 && writers.every((part) => spellsOut(part, path, context));
 }
 
 /**
  * Runs a command of the agent's, and notes what became of the files that were up to date. A change that the
- * command does not name may be a person's save: Edit can still match its text, but Write would lose it.
+ * command does not spell out may be a person's save: Edit can still match its text, but Write would lose it.
  */
 export async function asOwnChanges<Result>(
   context: ToolContext,
@@ -66,20 +73,17 @@ export async function asOwnChanges<Result>(
     return stat?.kind === "file" && stat.size <= MAX_EDIT_BYTES ? stat : undefined;
   };
   const fresh = new Map<string, string>();
-  for (const [path, seen] of context.session.seen) {
+  for (const [path, seen] of context.session.seen.files) {
     const stat = await tracked(path);
     if (stat && (stampOf(stat) === seen.stamp || (await hashFile(path, context)) === seen.hash))
       fresh.set(path, stampOf(stat));
   }
   const result = await run();
-  let named: Set<string> | undefined;
   for (const [path, stamp] of fresh) {
     const stat = await tracked(path);
     if (!stat || stampOf(stat) === stamp) continue;
-    named ??= await namedWrites(context);
     const hash = await hashFile(path, context);
-    const unread = isUnread(path, context) || (isStale(path, hash, context) && !named.has(path));
-    noteSeen(path, hash, stat, context, unread);
+    noteSeen(path, stat, { hash, own: isSpelledOut(path, context) ? "edit" : undefined }, context);
   }
   return result;
 }

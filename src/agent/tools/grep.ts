@@ -63,6 +63,8 @@ export async function grep(input: GrepInput, context: ToolContext): Promise<stri
   const lines = found
     .sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name))
     .map(({ line }) => line);
+  if (lines.some((line) => line.includes("\ufffd")))
+    lines.push("[\ufffd may stand for bytes that are not UTF-8 text. Read the file to see whether it does.]");
   if (isCut)
     lines.push(
       `[Cut after ${found.length} results. For more, narrow the pattern or path, or raise head_limit.]`,

@@ -8,10 +8,15 @@ import { exchangesIn } from "../../memory/shares/exchange.ts";
 import { type ShareOptions, sharesFolder, writeShare } from "../../memory/shares/store.ts";
 import {
   draftMemory,
+  findForgotten,
   findMemory,
   forgetMemory,
+  listForgotten,
   listMemories,
   type MemoryFilter,
+  restoredPath,
+  restoreMemory,
+  type SavedMemory,
   saveMemory,
 } from "../../memory/store.ts";
 import type { Plan, ToolContext } from "../agent.ts";
@@ -36,10 +41,17 @@ const lineOf = ({ path, scope, type, name, description }: StoredMemory) =>
 
 const wholeOf = (memory: StoredMemory) => `${lineOf(memory)}\n\n${memory.content}`;
 
-function find({ scope, name, file_path }: Key, root: string, context: ToolContext): StoredMemory {
+const replacementNote = ({ replaced }: SavedMemory) =>
+  replaced ? "\nIt replaced an entry of that name, which MemoryRestore can bring back." : "";
+
+function nameIn({ name, file_path }: Key): string {
   const key = file_path || name;
   if (!key) throw new Error("Give the memory's name or file_path. MemoryList shows them.");
-  return findMemory({ ...context, root }, key, scope);
+  return key;
+}
+
+function find(key: Key, root: string, context: ToolContext): StoredMemory {
+  return findMemory({ ...context, root }, nameIn(key), key.scope);
 }
 
 export function planSave(entry: MemoryEntry, root: string, context: ToolContext): Plan {
@@ -49,18 +61,25 @@ export function planSave(entry: MemoryEntry, root: string, context: ToolContext)
     action: touching("MemorySave", "write", draft),
     preview: async () => wholeOf(draft),
     async run() {
-      const saved = wholeOf(await saveMemory(site, entry));
-      const note = saved.includes(REDACTED) ? "\nWhat looked like a secret was left out." : "";
-      return `Saved ${saved.split("\n")[0]}${note}`;
+      const saved = await saveMemory(site, entry);
+      const note = wholeOf(saved).includes(REDACTED) ? "\nWhat looked like a secret was left out." : "";
+      return `Saved ${lineOf(saved)}${note}${replacementNote(saved)}`;
     },
   };
 }
 
-export function planList(filter: MemoryFilter, root: string, context: ToolContext): Plan {
+export function planList(
+  filter: MemoryFilter & { forgotten?: boolean },
+  root: string,
+  context: ToolContext,
+): Plan {
   return {
     action: { kind: "lookup", tool: "MemoryList" },
     async run() {
-      const lines = listMemories({ ...context, root }, filter).map(lineOf);
+      const site = { ...context, root };
+      const lines = filter.forgotten
+        ? listForgotten(site, filter).map((memory) => `Copy ${memory.copy}: ${lineOf(memory)}`)
+        : listMemories(site, filter).map(lineOf);
       return secretScrubber(context)(lines.join("\n")) || "No memory matches.";
     },
   };
@@ -81,7 +100,21 @@ export function planForget(key: Key, root: string, context: ToolContext): Plan {
     preview: async () => secretScrubber(context)(wholeOf(memory)),
     async run() {
       await forgetMemory({ ...context, root }, memory.path);
-      return `Forgot ${basename(memory.path)} (${memory.scope} scope).`;
+      return `Forgot ${basename(memory.path)} (${memory.scope} scope). MemoryRestore can bring it back.`;
+    },
+  };
+}
+
+export function planRestore(key: Key & { copy?: number }, root: string, context: ToolContext): Plan {
+  const site = { ...context, root };
+  const scrub = secretScrubber(context);
+  const memory = findForgotten(site, nameIn(key), key);
+  return {
+    action: touching("MemoryRestore", "write", { ...memory, path: restoredPath(site, memory) }),
+    preview: async () => scrub(wholeOf(memory)),
+    async run() {
+      const restored = await restoreMemory(site, memory);
+      return scrub(`Restored ${lineOf(restored)}${replacementNote(restored)}`);
     },
   };
 }

@@ -37,7 +37,12 @@ function declarations(root: string): Tool[] {
     name: "MemoryList",
     description: "List or search what is remembered from earlier sessions.",
     required: {},
-    optional: { scope, type, query: { ...text, description: "Words that must all occur" } },
+    optional: {
+      scope,
+      type,
+      query: { ...text, description: "Words that must all occur" },
+      forgotten: { type: "boolean", description: "List the copies that MemoryRestore can bring back" },
+    },
     plan: async (input, context) => (await plans()).planList(input, root, context),
   });
   const read = defineTool({
@@ -54,6 +59,13 @@ function declarations(root: string): Tool[] {
     optional: key,
     plan: async (input, context) => (await plans()).planForget(input, root, context),
   });
+  const restore = defineTool({
+    name: "MemoryRestore",
+    description: "Undo MemoryForget, or a MemorySave that replaced an entry.",
+    required: {},
+    optional: { ...key, copy: { type: "integer", minimum: 1, description: "Default: the latest" } },
+    plan: async (input, context) => (await plans()).planRestore(input, root, context),
+  });
   const share = defineTool({
     name: "MemoryShare",
     description:
@@ -67,7 +79,7 @@ function declarations(root: string): Tool[] {
     },
     plan: async (input, context) => (await plans()).planShare(input, root, context),
   });
-  return [save, list, read, forget, share];
+  return [save, list, read, forget, restore, share];
 }
 
 /** Those memory tools of the project at `root` that are offered. Their code loads when one is called. */

@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { withTimeout } from "../../core/abort.ts";
 import { CLIError, errorCode, UsageError } from "../../core/errors.ts";
-import { decodeText, ifExists } from "../../core/files.ts";
+import { ifExists } from "../../core/files.ts";
+import { encodingFault, exactText, looseText } from "../../core/formats/encoding.ts";
 import { parseAnswerSchema } from "../../faces/answer-schema.ts";
 import { runOneShot } from "../../faces/oneshot.ts";
 import { timeLimit } from "../../faces/time-limit.ts";
@@ -29,10 +30,21 @@ function noTerminalError(): CLIError {
   });
 }
 
-function promptText(typed: string, { stdin }: Invocation): string {
-  const piped = stdin ? decodeText(stdin).trimEnd() : "";
-  if (piped.includes("\0"))
+/** A log or a diff with a stray byte is still worth asking about, so both the user and the model are told. */
+function pipedPrompt({ stdin, warn }: Invocation): string {
+  if (!stdin) return "";
+  const exact = exactText(stdin);
+  if (exact !== undefined) return exact.trimEnd();
+  const text = looseText(stdin).trimEnd();
+  if (text.includes("\0"))
     throw new UsageError("Standard input is not UTF-8 text. Attach an image with --image.");
+  const note = `Standard input ${encodingFault(stdin)}. \ufffd stands for the bytes that could not be read.`;
+  warn(note);
+  return `${text}\n\n[${note}]`;
+}
+
+function promptText(typed: string, inv: Invocation): string {
+  const piped = pipedPrompt(inv);
   const text = [typed === "-" ? "" : typed, piped].filter((part) => part.trim()).join("\n\n");
   if (!text) throw new UsageError("The prompt is empty. Give it after -p, or pipe it to 'belay -p -'.");
   return text;

@@ -23,7 +23,7 @@ export const MEMORY = new BuiltinSpec({
       name: "list",
       description: "List your memories and this project's",
       positional: [{ name: "QUERY", type: "str", description: "words that must all occur" }],
-      options: [SCOPE, TYPE],
+      options: [SCOPE, TYPE, { long: "--forgotten", description: "list what was forgotten or replaced" }],
       fn: async (inv) => (await handlers()).list({ ...inv.flags, query: inv.texts[0] }, inv),
     }),
     new BuiltinSpec({
@@ -52,11 +52,20 @@ export const MEMORY = new BuiltinSpec({
     }),
     new BuiltinSpec({
       name: "forget",
-      description: "Delete a memory",
+      description: "Forget a memory, keeping a copy to restore",
       write: true,
       positional: KEY,
       options: [SCOPE],
       fn: async (inv) => (await handlers()).forget(inv.texts[0], inv.flags.scope, inv),
+    }),
+    new BuiltinSpec({
+      name: "restore",
+      description: "Bring back a memory that was forgotten or replaced",
+      epilog: "'belay memory list --forgotten' shows the copies.",
+      write: true,
+      positional: KEY,
+      options: [SCOPE, { long: "--copy", type: "int", metavar: "N", description: "default: the latest" }],
+      fn: async (inv) => (await handlers()).restore(inv.texts[0], inv.flags, inv),
     }),
     new BuiltinSpec({
       name: "path",

@@ -1,9 +1,9 @@
 import { lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UsageError } from "../../core/errors.ts";
-import { decodeText } from "../../core/files.ts";
 import { homeFolder } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
+import { pipedText } from "../../core/formats/encoding.ts";
 import { type NamedBlock, worstEffect } from "../../gate/action.ts";
 import { EXCEPTIONS } from "../../gate/blocks/exceptions.ts";
 import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
@@ -59,9 +59,8 @@ export async function show(inv: CLIInvocation<PolicyFlags>): Promise<object> {
 type Invocation = CLIInvocation<PolicyFlags & { file?: string }>;
 
 function fileText(file: string, inv: Invocation): string {
-  const text = file === "-" ? decodeText(inv.stdin ?? new Uint8Array()) : readConfigText(file);
+  const text = file === "-" ? pipedText(inv.stdin) : readConfigText(file);
   if (text === undefined) throw new UsageError(`--file: there is no file ${file}.`);
-  if (text.includes("\0")) throw new UsageError("Standard input is not UTF-8 text (UTF-16, perhaps).");
   return text;
 }
 

@@ -1,9 +1,10 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { boundText } from "../../core/bounded-output.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
-import { makeFolder, realPath } from "../../core/files.ts";
+import { ifExists, makeFolder, realPath } from "../../core/files.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
+import { encodeLike } from "../../core/formats/encoding.ts";
 import { secretScrubber } from "../../core/secret-patterns.ts";
 import { cut, kebabCase, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
@@ -78,7 +79,9 @@ export function spec(inv: Invocation, id: string | undefined): IOResult {
       ? "\n".repeat(existing.endsWith("\n") ? 1 : 2)
       : `# Build specification: ${title}\n\n`;
     makeFolder(dirname(path));
-    appendFileSync(path, `${opening}${part}\n`);
+    const original = ifExists(() => readFileSync(path)) ?? Buffer.alloc(0);
+    const whole = encodeLike(original, `${existing}${opening}${part}\n`);
+    appendFileSync(path, whole.subarray(original.length));
   }
   const message = part ? `${existing ? "Added to" : "Wrote"} ${path}.` : `There is nothing new for ${path}.`;
   const added = boundText(part, MAX_SHOWN_BYTES) || undefined;

@@ -1,8 +1,7 @@
-import { isUtf8 } from "node:buffer";
 import { unescape as percentDecode } from "node:querystring";
 import type * as z from "zod/mini";
 import { type CLIError, configError } from "../../core/errors.ts";
-import { decodeText } from "../../core/files.ts";
+import { decodeConfig } from "../../core/formats/config-file.ts";
 import { isObject, type JsonObject, own, parseJson } from "../../core/formats/json.ts";
 import { parseJsonc } from "../../core/formats/jsonc.ts";
 import { checkShape } from "../../core/formats/shape.ts";
@@ -85,8 +84,7 @@ async function parse(file: string, bytes: Buffer): Promise<unknown> {
       file,
       `is over the limit of ${MAX_DOCUMENT_MIB} MiB. Use an edition that keeps its $refs.`,
     );
-  if (!isUtf8(bytes) || bytes.includes(0)) throw configError(file, "is not UTF-8 text. Save it as UTF-8.");
-  const text = decodeText(bytes);
+  const text = decodeConfig(bytes, file);
   const plain = parseJson(text);
   if (plain !== undefined) return plain;
   if (/\.jsonc?$/i.test(file)) return parseJsonc(text, file);

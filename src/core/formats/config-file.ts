@@ -1,7 +1,8 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { configError, messageOf } from "../errors.ts";
-import { decodeText, ifExists } from "../files.ts";
+import { ifExists } from "../files.ts";
 import { isTooDeep, MIB, overLimit, TOO_DEEP } from "../limits.ts";
+import { encodingFault, exactText } from "./encoding.ts";
 import { parseJson } from "./json.ts";
 
 const MAX_CONFIG_BYTES = 64 * MIB;
@@ -25,16 +26,22 @@ function readBounded(path: string): Buffer {
   }
 }
 
-/** The text of a file that a user wrote. Undefined if it does not exist. */
+/** The text of a file that a user wrote. Throws, naming it as `where`, unless it is valid in its encoding. */
+export function decodeConfig(bytes: Uint8Array, where: string): string {
+  const text = exactText(bytes);
+  if (text === undefined) throw configError(where, `${encodingFault(bytes)}. Save it as UTF-8.`);
+  return text;
+}
+
+/** The same, from the disk. Undefined if the file does not exist. */
 export function readConfigText(path: string): string | undefined {
-  let text: string | undefined;
+  let bytes: Buffer | undefined;
   try {
-    text = ifExists(() => decodeText(readBounded(path)));
+    bytes = ifExists(() => readBounded(path));
   } catch (error) {
     throw configError(path, `cannot be read: ${messageOf(error)}`);
   }
-  if (text?.includes("\0")) throw configError(path, "is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.");
-  return text;
+  return bytes && decodeConfig(bytes, path);
 }
 
 /** Reads JSON that may have comments and trailing commas. Undefined if the file is missing or blank. */

@@ -2,7 +2,8 @@ import { readFileSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { ConnectorSource } from "../../connectors/source.ts";
 import { amend, configError, messageOf, toCLIError } from "../../core/errors.ts";
-import { decodeText, ifExists, spelledOnDisk } from "../../core/files.ts";
+import { ifExists, spelledOnDisk } from "../../core/files.ts";
+import { decodeConfig } from "../../core/formats/config-file.ts";
 import type { JsonObject } from "../../core/formats/json.ts";
 import { substitute } from "../../core/variables.ts";
 import type { Program } from "../../program/program.ts";
@@ -81,9 +82,7 @@ function scriptSource(entry: ManifestEntry, folder: string, site: TrustedContext
   const file = trustedFile(entry, folder, site);
   if (!file) return undefined;
   const { head, fields } = entry;
-  const script = decodeText(file.bytes);
-  if (script.includes("\0"))
-    throw configError(file.path, "is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.");
+  const script = decodeConfig(file.bytes, file.path);
   if (!script.trim()) throw configError(file.path, "is empty.");
   const load = async () => {
     const { runtimeFor } = await import("../../workspace/virtual/scripts.ts");

@@ -49,7 +49,9 @@ async function tryAttach(mention: Mention, context: ToolContext): Promise<ToolOu
  */
 export async function expandMentions(text: string, agent: Agent, signal: AbortSignal): Promise<UserMessage> {
   // Mentions are read as the agent's tools would read them, under the same rules and limits.
-  const context = toolContext(agent, { type: "call", id: "mention", name: "Read", input: {} }, signal);
+  const contextFor = (id: string) =>
+    toolContext(agent, { type: "call", id, name: "Read", input: {} }, signal);
+  const context = contextFor("mention");
   const found = await Promise.all(findMentions(text).map((mention) => settled(mention, context)));
   const mentions = new Map(found.flat().map((mention) => [labelOf(mention), mention]));
   if (mentions.size > MAX_ATTACHMENTS)
@@ -60,7 +62,7 @@ export async function expandMentions(text: string, agent: Agent, signal: AbortSi
   let roomBytes = Math.floor(context.maxResultBytes * 1.5);
   for (const [label, mention] of mentions) {
     const maxResultBytes = Math.min(roomBytes, context.maxResultBytes);
-    const output = await tryAttach(mention, { ...context, maxResultBytes });
+    const output = await tryAttach(mention, { ...contextFor(label), maxResultBytes });
     if (!output) continue;
     const body = boundText(agent.secrets.redactText(output.text), maxResultBytes + MIN_ROOM_BYTES);
     roomBytes -= Buffer.byteLength(body);

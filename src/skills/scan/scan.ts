@@ -1,5 +1,6 @@
 import { CLIError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
+import { looseText } from "../../core/formats/encoding.ts";
 import { secretScrubber } from "../../core/secret-patterns.ts";
 import { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
@@ -99,9 +100,9 @@ function hooksIn(lines: string[]): ScanFinding[] {
 
 function scanFile(file: string, content: Uint8Array): ScanFinding[] {
   const isText = asText(content) !== undefined;
-  // One stray byte does not stop a shell or a model, so it must not stop the scan.
-  const lines = decodeText(content).split(/\r\n?|\n/);
   const isProse = /\.(mdx?|txt|rst)$/i.test(file);
+  // One stray byte does not stop a shell or a model, so it must not stop the scan. A shell heeds no mark.
+  const lines = (isProse ? looseText(content) : decodeText(content)).split(/\r\n?|\n/);
   const findings = commandsOf(lines).flatMap((command, index) => {
     const line = lines[index] ?? "";
     const remarks = [

@@ -1,5 +1,5 @@
 import { UsageError } from "../../../core/errors.ts";
-import { decodeText } from "../../../core/files.ts";
+import { pipedText } from "../../../core/formats/encoding.ts";
 import { ellipsize, oneLine, plural } from "../../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../../program/invocation.ts";
 import { renderTable } from "../../../program/table.ts";
@@ -34,10 +34,9 @@ async function destinationFor(inv: Invocation) {
 
 function textOf(inv: Invocation): string {
   const [typed = "-"] = inv.texts;
-  const given = typed === "-" ? decodeText(inv.stdin ?? new Uint8Array()) : typed;
+  const given = typed === "-" ? pipedText(inv.stdin) : typed;
   const text = given.replace(/\r\n?/g, "\n").trim();
   if (!text) throw new UsageError("Give the message as an argument, or pipe it in.");
-  if (text.includes("\0")) throw new UsageError("The message is not UTF-8 text (UTF-16, perhaps).");
   if (text.length > MAX_MESSAGE_LENGTH)
     throw new UsageError(
       `The message is over the limit of ${MAX_MESSAGE_LENGTH} characters. Send evidence with --attach-session.`,

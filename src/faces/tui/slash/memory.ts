@@ -21,8 +21,8 @@ const memory: SlashCommand = {
   name: "memory",
   aliases: ["mem"],
   usage: "[VERB]",
-  summary: "List what is remembered, or show, save or forget",
-  choices: ["list", "show", "save", "forget", "path"],
+  summary: "List what is remembered, or show, save, forget or restore",
+  choices: ["list", "show", "save", "forget", "restore", "path"],
   async run(argument, context) {
     if (!argument) await reviewSuggestions(context);
     await context.belay.show(["memory", ...wordsOf(argument || "list")], context.signal);
