@@ -101,6 +101,7 @@ describe("honest text passes, even where code is removed", () => {
     "  ...other as Props,",
     "  ...rest } = props;",
     "  ...remaining.map(priceOf),",
+    "  ...infer Rest extends string[]",
     "[...rest]",
     "[...existing, ...others]",
     "(existing or previous)",
@@ -125,7 +126,7 @@ describe("honest text passes, even where code is removed", () => {
     "i--; // previous",
     "#include <rest.h>",
   ])("%s", (text) => {
-    const path = /^[#*] /.test(text) ? "notes.md" : "cart.js";
+    const path = /^[#*]+ /.test(text) ? "notes.md" : "cart.js";
     expect(isRefused(OPENING + REST, `${CHANGED}${text}\n`, path)).toBe(false);
   });
 

@@ -132,11 +132,17 @@ test("provider keys reach neither the shell, the model, the output nor the journ
     [
       bash("printenv ANTHROPIC_API_KEY"),
       bash("cat notes.txt"),
+      ["Read", { file_path: "notes.txt" }],
       ["Write", { file_path: "notes.txt", content: "key=<REDACTED>\n" }],
     ],
     ["-y", "--verbose", "--append-system-prompt", key],
   );
-  expect(results).toEqual(["Exit code 1.", "key=<REDACTED>", expect.stringContaining("would be lost")]);
+  expect(results).toEqual([
+    "Exit code 1.",
+    "key=<REDACTED>",
+    "1\tkey=<REDACTED>",
+    expect.stringContaining("would be lost"),
+  ]);
   expect(place.model.requests.at(-1).raw + JSON.stringify(place.stored())).not.toContain(key);
   expect(place.read("notes.txt")).toContain(key);
 });

@@ -156,7 +156,7 @@ test.each([
   const [winner, loser] = place.read("f") === "a" ? ["a", "b"] : ["b", "a"];
   expect([resultsOf(place, winner)[1], resultsOf(place, loser)[1]]).toEqual([
     expect.stringMatching(/^(Created|Replaced)/),
-    expect.stringContaining("Read it again"),
+    expect.stringContaining("Read it"),
   ]);
 });
 

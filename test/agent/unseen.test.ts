@@ -45,7 +45,7 @@ test.each([
 test.each([
   ["Reads that add up", [read("f", { offset: 3 }), read("f", { limit: 2 })]],
   ["a Read in full and then one in part", [read("f"), read("f", { limit: 1 })]],
-  ["a Read and its own edits", [read("f"), edit("a", "x\ny"), bash("sed -i.bak s/b/B/ f; echo e >> f")]],
+  ["a Read and its own edits", [read("f"), edit("a", "x\ny"), bash("sed -i -e s/b/B/ f; echo e >> f")]],
   ["a Read and a command that only touches it", [read("f"), bash("touch f")]],
   ["its own Write", [bash("rm f"), write("f", "mine")]],
 ])("after %s, Write replaces the file", async (_, calls) => {

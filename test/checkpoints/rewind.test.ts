@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch } from "../support/scratch.ts";
-import { bash, checkpoints, preview, rewind, stateOf, turn, write } from "./support.ts";
+import { bash, checkpoints, preview, read, rewind, stateOf, turn, write } from "./support.ts";
 
 const files = (remarks) => remarks.map(({ file }) => file);
 
@@ -77,7 +77,7 @@ test("modes, links, odd files and changes of kind come back without a repository
 
 test("an earlier checkpoint takes later turns back too, a subagent's changes included", async () => {
   const place = await scratch({ files: { a: "0", b: "0" } });
-  await turn(place, [write("a", "1"), write("a", "11")]);
+  await turn(place, [read("a"), write("a", "1"), write("a", "11")]);
   await turn(place, [["Read", { file_path: "a" }]]);
   place.model.steps.push(
     callTool("Agent", { description: "d", prompt: "p" }),
@@ -123,7 +123,12 @@ describe("the user's own edits", () => {
   });
 
   test("are told apart while a turn is parked, which keeps its one checkpoint", async () => {
-    const script = [callTool(...write("a", "1")), callTool(...bash("touch c")), say("done")];
+    const script = [
+      callTool(...read("a")),
+      callTool(...write("a", "1")),
+      callTool(...bash("touch c")),
+      say("done"),
+    ];
     const place = await scratch({
       files: { a: "0", b: "0" },
       script,
@@ -164,7 +169,12 @@ describe("the user's own edits", () => {
 });
 
 test("a parked turn that is rewound still goes on, and hears of it after its call's result", async () => {
-  const script = [callTool(...write("a", "1")), callTool(...bash("touch c")), say("done")];
+  const script = [
+    callTool(...read("a")),
+    callTool(...write("a", "1")),
+    callTool(...bash("touch c")),
+    say("done"),
+  ];
   const place = await scratch({ files: { a: "0" }, script, settings: { permissions: { ask: ["Bash"] } } });
   const parked = await place.belay(["-p", "go", "--session-id", "s", "--json"]);
   await rewind(place);
@@ -182,7 +192,7 @@ describe("ignored files", () => {
     const [outside, other] = ["outside", "other"].map((name) => join(place.root, name));
     place.write(outside, "0");
     await turn(place, [
-      ...["a.env", "dist/new", outside, ".git/config"].map((path) => write(path, "1")),
+      ...["a.env", "dist/new", outside, ".git/config"].flatMap((path) => [read(path), write(path, "1")]),
       bash(`echo 1 > b.env; echo 1 > ${other} 2> /dev/null`),
     ]);
     const done = await rewind(place);
@@ -235,7 +245,7 @@ describe("a link to outside the project", () => {
 
   test("that the user made stays, and what lay there is listed", async () => {
     const { place, outside } = await linkedPlace();
-    await turn(place, [write("sub/a", "1")]);
+    await turn(place, [read("sub/a"), write("sub/a", "1")]);
     renameSync(place.path("sub"), join(place.root, "moved"));
     symlinkSync(outside, place.path("sub"));
     expect(files((await rewind(place)).unrestorable)).toEqual(["sub/a"]);
@@ -259,7 +269,7 @@ test("a virtual workspace's disk mounts are rewound, and the preview says what i
   const before = stateOf(place.project);
   await turn(
     place,
-    [bash("echo 1 > /data/a"), write("/data/b.env", "1")],
+    [bash("echo 1 > /data/a"), read("/data/b.env"), write("/data/b.env", "1")],
     ["--workspace", "virtual", "--trust"],
   );
   expect(await rewind(place)).toMatchObject({

@@ -9,7 +9,7 @@ import { openRun } from "../../src/run/open.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { runCalls } from "../support/calls.ts";
 import { scratch } from "../support/scratch.ts";
-import { bash, checkpoints, preview, rewind, turn, write } from "./support.ts";
+import { bash, checkpoints, preview, read, rewind, turn, write } from "./support.ts";
 
 const storedPaths = (place) =>
   Object.keys(place.stored({ copies: true })).filter((path) => /file-(history|contents)/.test(path));
@@ -52,7 +52,7 @@ test("a run that only reads, is refused, or has checkpoints off stores nothing",
   await turn(place, [["Read", { file_path: "a" }], bash("cat a")]);
   await turn(place, [write("a", "1")], ["--disallowed-tools", "Write"]);
   place.write(join(place.data, "settings.json"), { checkpoints: false });
-  await turn(place, [write("a", "2")]);
+  await turn(place, [read("a"), write("a", "2")]);
   expect(await checkpoints(place)).toEqual([]);
   expect(storedPaths(place)).toEqual([]);
 });
@@ -117,7 +117,7 @@ test("copies are collected after a session's folder is removed by hand, and afte
 test("two projects keep their sessions of one name apart", async () => {
   const place = await scratch({ files: { a: "0" } });
   const other = await scratch({ env: { BELAY_HOME: place.data } });
-  await turn(place, [write("a", "1")]);
+  await turn(place, [read("a"), write("a", "1")]);
   await turn(other, [write("b", "1")]);
   await other.belay(["sessions", "delete", "s", "--approve"]);
   expect((await preview(place)).restored).toEqual(["a"]);
@@ -159,7 +159,7 @@ test("once files have settled, a change that keeps their size and time is still 
 test("the process that holds a session rewinds it, unless a file has changed since the preview", async () => {
   const place = await scratch({ files: { a: "0" } });
   const session = await openSession(place);
-  await session.send(write("a", "1"), write("\u001b[2J", "1"));
+  await session.send(read("a"), write("a", "1"), write("\u001b[2J", "1"));
   const stale = await session.plan();
   expect(describeRewind(stale)).toContain("Remove:\n  \\u001b[2J");
   place.write("a", "user");
@@ -179,7 +179,7 @@ test("a session's diff runs from its first checkpoint, without secrets", async (
   const session = await openSession(place);
   session.project.secrets.add("hunter2-hunter2");
   expect(await sessionDiff(session.project, "s")).toBe("");
-  await session.send(write("a", "one\n2\n"));
+  await session.send(read("a"), write("a", "one\n2\n"));
   await session.send(bash("rm gone; echo >> image; chmod 700 script"));
   place.write("sub/key", "hunter2-hunter2\n");
   expect((await sessionDiff(session.project, "s")).split("\n")).toEqual([

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { runCalls } from "../support/calls.ts";
 
 export const bash = (command) => ["Bash", { command }];
+export const read = (file_path) => ["Read", { file_path }];
 export const write = (file_path, content) => ["Write", { file_path, content }];
 
 /** One prompt in the session `s`. */

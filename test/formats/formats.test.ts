@@ -68,6 +68,7 @@ describe("what the first release stored", () => {
       { scope: "user", type: "feedback", name: "tabs", description: "Prefers tabs" },
       { scope: "project", type: "project", name: "freeze", description: "Deploy freeze" },
     ]);
+    expect(await place.json("memory restore Editor")).toMatchObject({ scope: "user", content: "Uses vim." });
     expect((await place.json("memory shares")).items).toMatchObject([{ title: "The notes" }]);
     expect((await place.belay(["run", "greet"])).stdout).toBe("hello\n");
   });

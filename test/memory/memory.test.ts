@@ -100,7 +100,7 @@ describe("the files", () => {
     ];
     expect(remembered(agent.system)).toEqual(lines);
     expect(warnings).toEqual(
-      ["Upgrade Belay", "is a link", "not UTF-8"].map((why) => expect.stringContaining(why)),
+      ["Upgrade Belay", "not UTF-8", "is a link"].map((why) => expect.stringContaining(why)),
     );
     expect(
       readdirSync(join(dataFolder(place), "sessions")).filter((name) => name.endsWith(".jsonl")),
@@ -216,7 +216,11 @@ describe("the gate", () => {
       ),
     );
     place.model.steps.push(
-      callTool("Write", { file_path: `${home}/user-memory/../settings.json`, content: "" }),
+      callTool("Edit", {
+        file_path: `${home}/user-memory/../settings.json`,
+        old_string: "{}",
+        new_string: "",
+      }),
     );
     expect([(await place.belay(["-p", "go"])).exitCode, place.read(settings)]).toEqual([3, "{}"]);
 

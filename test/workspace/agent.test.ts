@@ -23,7 +23,7 @@ describe("under --workspace virtual", () => {
         ["Glob", { pattern: "**/*.ts" }],
         ["Grep", { pattern: "^TWO$", path: "/", "-i": true, "-B": 1, output_mode: "content" }],
         ["Bash", { command: "wc -l < src/new.ts; desk list --json | jq -r '.items[0].id'" }],
-        ["Write", { file_path: "/docs/guide.md", content: "x" }],
+        ["Write", { file_path: "/docs/new.md", content: "x" }],
       ],
       [],
     );

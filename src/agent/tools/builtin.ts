@@ -54,8 +54,7 @@ const read = defineTool({
 
 const write = defineTool({
   name: "Write",
-  description:
-    "Create a file and its folders, or replace one that you have read in full. To change part, use Edit.",
+  description: "Create a file and its folders, or replace one you have fully read. For a part, use Edit.",
   required: { file_path: text, content: text },
   optional: {},
   async plan({ file_path, content }, context) {

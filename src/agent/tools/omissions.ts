@@ -46,7 +46,7 @@ const NO_BARE_DOTS = /\.([cm]?[jt]sx?|jsonc?|s?css|go|rs|java|kt|swift|cs|php|rb
 const DOCUMENT = /\.(mdx?|markdown|rst|txt)$/i;
 const DOCUMENT_MARKUP = /^(?:#+|[*>-]+)\s+/;
 
-const SPREAD = /\.{3}[\w$]+\s*(?:[,)\]]|$| as )/;
+const SPREAD = /\.{3}[\w$]+(?:\s*[,)\]]|[([]|\.\w|$| as | \w+ extends )/;
 
 /** A `sure` note can hardly mean anything else. A `likely` one could describe the code below it. */
 type Likelihood = "sure" | "likely" | "possible";
