@@ -226,7 +226,7 @@ describe("the gate", () => {
 
     rmSync(join(home, "user-memory"), { recursive: true });
     symlinkSync(home, join(home, "user-memory"));
-    place.model.steps.push(callTool("Write", { file_path: settings, content: "" }));
+    place.model.steps.push(callTool("Edit", { file_path: settings, old_string: "{}", new_string: "" }));
     expect([(await place.belay(["-p", "go"])).exitCode, place.read(settings)]).toEqual([3, "{}"]);
   });
 

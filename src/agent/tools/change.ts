@@ -36,6 +36,9 @@ const inTurn = createQueue();
 const markersIn = (text: string) => text.split(REDACTED).length;
 
 async function compute(path: string, change: FileChange, context: ToolContext) {
+  // Said first, or the advice to read the file would lead nowhere.
+  if (context.workspace.mayWrite?.(path) === false)
+    throw new Error(`The sandbox does not allow writing ${path}.`);
   const stat = await statFile(path, context.workspace);
   if (stat && stat.size > MAX_EDIT_BYTES) throw new Error(`${path} is over the limit of 32 MiB for editing.`);
   const before = stat && (await readWhole(path, context.workspace));

@@ -16,7 +16,8 @@ async function answer(terminal, subject, key) {
 
 describe("a permission dialog", () => {
   test("shows the exact command or diff, and takes yes, no and a reason", async () => {
-    const script = [bash("echo one > a &&\n  echo two > b"), write("c"), write("d"), say("finished")];
+    const read = callTool("Read", { file_path: "c" });
+    const script = [read, bash("echo one > a &&\n  echo two > b"), write("c"), write("d"), say("finished")];
     const place = await scratch({ files: { c: "stale\n" }, script });
     const terminal = await startInterface(place, ASKING);
     await terminal.send("go");
@@ -26,7 +27,7 @@ describe("a permission dialog", () => {
     await terminal.sees("What should it do instead?");
     await terminal.run("use e", "finished");
     expect([place.read("b"), place.read("c"), place.exists("d")]).toEqual(["two\n", "stale\n", false]);
-    expect(place.results().slice(1)).toEqual([
+    expect(place.results().slice(2)).toEqual([
       "Permission denied: the user declined.",
       "Permission denied: the user declined: use e.",
     ]);
