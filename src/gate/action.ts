@@ -1,6 +1,8 @@
+import type { ShellWord } from "./shell/words.ts";
+
 export type Effect = "read" | "write" | "destructive";
 
-/** `routine` is a write that modes may allow: a project's build or test script, `git add`, `git commit`. */
+/** `routine` is a write that modes may allow: a project's build or test script, or local git that loses nothing. */
 export type CommandEffect = Effect | "routine" | "unknown";
 
 /** Why a person's own say is needed: ordinary approval, or the production gate. */
@@ -15,6 +17,8 @@ export interface NamedBlock {
 /** One simple command of a shell line, with its wrappers taken off. */
 export interface ShellPart {
   words: string[];
+  /** The same words, with what is known of each and where it stands in the line. */
+  typed: ShellWord[];
   /** The command as typed, then with each assignment, wrapper and path prefix removed in turn. */
   spellings: string[];
   /** The command without its wrappers, and with plain text such as a commit message left out. */
@@ -22,9 +26,16 @@ export interface ShellPart {
   effect: Effect | "unknown";
   /** What keeps the text from showing all that it does: syntax that is wrong, or that hides code or a target. */
   doubt?: "unparsed" | "hidden";
-  routine: boolean;
+  /** The kind of everyday work that it is, if it stays in the project. */
+  routine?: "runner" | "git" | "files";
+  /** It may run code that came with the project. */
+  runsProject: boolean;
   /** Every folder that it may run in. */
   folders: string[];
+  /** It follows a `cd` whose folder the text does not show, so it may run anywhere else too. */
+  isLost: boolean;
+  /** Its input is redirected from a file that the text does not show. */
+  hasComputedInput: boolean;
   /** Absolute paths that it names, as far as the text shows. They keep `..`, which may come after a link. */
   reads: string[];
   writes: string[];
@@ -34,6 +45,12 @@ export interface ShellPart {
   scripts: string[];
   /** The part of `writes` that comes from redirections. */
   redirects: string[];
+  /** The part of `writes` whose present content it discards, and the part that it moves. Either may be a folder. */
+  replaces: string[];
+  moves: string[];
+  /** From a look at the files: why a person must see it, and a file that it discards of which no copy is kept. */
+  exposes?: string;
+  loses?: string;
   /** The built-in block rules that it meets, less those that a built-in exception lifts. */
   blocks: NamedBlock[];
   /** It holds a consent flag, or a command that only a person may give. */

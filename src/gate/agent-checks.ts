@@ -3,7 +3,7 @@ import { isInside } from "../core/folders.ts";
 import type { Action, CommandAction, FileAction, LookupAction, ShellAction, ShellPart } from "./action.ts";
 import { checkBlocks } from "./block-checks.ts";
 import { modeAnswer, type Work } from "./modes.ts";
-import { isInWorkspace, isProtected, isSecret, withAliases } from "./paths.ts";
+import { isInWorkspace, isProtected, isScratch, isSecret, withAliases } from "./paths.ts";
 import { type AgentPolicy, allow, ask, type Decision, deny, strictest } from "./policy.ts";
 import { matchesCommand, matchesPath, matchesUrl, namesTool, type Rule } from "./rules.ts";
 
@@ -24,7 +24,12 @@ function restriction({ rules }: AgentPolicy, applies: RuleTest): Decision | unde
 }
 
 /** An allow rule replaces only the mode's own answer, and never in plan mode. */
-function permission({ mode, rules, readOnly, skill }: AgentPolicy, work: Work, applies: RuleTest): Decision {
+function permission(
+  { mode, rules, readOnly, skill }: AgentPolicy,
+  work: Work,
+  applies: RuleTest,
+  answer = modeAnswer(mode, work),
+): Decision {
   const changes = work !== "read" && work !== "inspect";
   const unlisted =
     changes && skill && !skill.tools.some(applies)
@@ -32,7 +37,7 @@ function permission({ mode, rules, readOnly, skill }: AgentPolicy, work: Work, a
       : undefined;
   const allowing = mode === "plan" ? undefined : rules.allow.find(applies);
   if (allowing) return unlisted ?? allow(`the rule ${allowing.text} allows it`);
-  return strictest(readOnly && changes ? ask(readOnly) : modeAnswer(mode, work), unlisted);
+  return strictest(readOnly && changes ? ask(readOnly) : answer, unlisted);
 }
 
 function ruleFor(tool: string, matches: (pattern: string) => boolean): RuleTest {
@@ -69,6 +74,16 @@ function guardPath(effect: FileAction["effect"], given: string, agent: AgentPoli
   );
 }
 
+/** A quick test, which follows no link, of whether anything may stand against changing a path in the project. */
+export function mayBeGuarded(path: string, isFolder: boolean, agent: AgentPolicy): boolean {
+  const names = withAliases(path, agent.places);
+  // A folder is known by what could be in it: one called `.env` is a Python environment.
+  const isGuarded = (name: string) => isProtected(isFolder ? `${name}/-` : name, agent.places);
+  const isRuled = (effect: FileAction["effect"]) =>
+    restriction(agent, pathRule(effect, names, agent)) !== undefined;
+  return names.some(isGuarded) || isRuled("write") || isRuled("read");
+}
+
 function checkFile({ tool, effect, path, inLine, managed }: FileAction, agent: AgentPolicy): Decision {
   if (inLine && agent.mode !== "plan") return guardPath(effect, path, agent);
   const applies = pathRule(effect, withAliases(agent.places.resolve(path), agent.places), agent, tool);
@@ -103,20 +118,53 @@ const namesOf = (paths: string[], { places }: AgentPolicy) => [
   ...new Set(paths.flatMap((path) => [resolve(path), ...withAliases(places.resolve(path), places)])),
 ];
 
-/** Nothing says what a build tool or an unknown command does to the files that it is given. */
+/** Nothing says what a build tool or an unknown command does to the files that it is given, or what a link is for. */
 function namesProtected({ effect, routine, gist, reads, scripts }: ShellPart, agent: AgentPolicy): boolean {
-  if (effect !== "unknown" && !(routine && !gist.startsWith("git "))) return false;
+  if (effect !== "unknown" && routine !== "runner" && !gist.startsWith("ln ")) return false;
   const given = reads.filter((path) => !scripts.includes(path));
   return namesOf(given, agent).some((path) => isProtected(path, agent.places));
 }
 
-function workOf(part: ShellPart, { places }: AgentPolicy): Work {
+function staysInside(
+  { folders, reads, writes, scripts, redirects }: ShellPart,
+  { places }: AgentPolicy,
+): boolean {
+  const inProject = (path: string) => isInside(places.resolve(path), places.project);
+  return (
+    [...folders, ...scripts].every(inProject) &&
+    reads.every((path) => isInWorkspace(places.resolve(path), places)) &&
+    writes.every(
+      (path) => inProject(path) || (redirects.includes(path) && isScratch(places.resolve(path), places)),
+    )
+  );
+}
+
+/** A rule that holds back Edit or Write altogether is not to be got round with `sed -i`. */
+function restrictsEditing({ rules }: AgentPolicy): boolean {
+  const isAboutEditing = (rule: Rule) => PATH_RULE_TOOLS.write.some((tool) => namesTool(rule, tool));
+  return [...rules.deny, ...rules.ask].some((rule) => rule.pattern === undefined && isAboutEditing(rule));
+}
+
+function workOf(part: ShellPart, agent: AgentPolicy): Work {
   if (part.effect === "read") return "inspect";
-  const staysInside =
-    part.routine &&
-    part.folders.every((folder) => isInside(places.resolve(folder), places.project)) &&
-    part.reads.every((path) => isInWorkspace(places.resolve(path), places));
-  return staysInside ? "routine" : "shell";
+  const edits = part.routine === "files" || part.redirects.length > 0;
+  const isRoutine =
+    part.routine && !part.loses && staysInside(part, agent) && !(edits && restrictsEditing(agent));
+  return isRoutine ? "routine" : "shell";
+}
+
+/** The mode's answer for a command, given where it would run. */
+function commandAnswer(part: ShellPart, work: Work, agent: AgentPolicy): Decision {
+  const answer = modeAnswer(agent.mode, work);
+  if (answer.verdict === "deny" || agent.mode === "bypassPermissions") return answer;
+  const isConfined = agent.isConfined?.() ?? false;
+  if (part.runsProject && agent.isUntrusted && !isConfined)
+    return ask(
+      "it may run the code of a project that is not trusted, with no sandbox ('belay trust' trusts it)",
+    );
+  if (answer.verdict === "allow") return answer;
+  if (part.loses) return { ...answer, reason: `it discards ${part.loses}, of which no copy is kept` };
+  return answer.classifiable && isConfined ? allow("auto mode allows what the sandbox confines") : answer;
 }
 
 /** Whether an allow rule's pattern vouches for all that a part does. */
@@ -133,7 +181,9 @@ function covers(pattern: string, part: ShellPart, agent: AgentPolicy): boolean {
 
 function partPermission(tool: string, part: ShellPart, agent: AgentPolicy): Decision {
   const allowing = ruleFor(tool, (pattern) => covers(pattern, part, agent));
-  if (!namesProtected(part, agent)) return permission(agent, workOf(part, agent), allowing);
+  const work = workOf(part, agent);
+  if (!namesProtected(part, agent))
+    return permission(agent, work, allowing, commandAnswer(part, work, agent));
   const decision = permission(agent, "shell", allowing);
   return decision.verdict === "ask" ? ask(`${part.words[0] ?? "it"} is given a protected file`) : decision;
 }
@@ -146,6 +196,7 @@ function checkPart(tool: string, part: ShellPart, agent: AgentPolicy): Decision 
     partPermission(tool, part, agent),
     restriction(agent, restricting),
     guardPaths(part, agent),
+    part.exposes ? ask(part.exposes) : undefined,
     part.doubt === "unparsed" ? ask("the line cannot be parsed") : undefined,
     part.claims && ask("only a person can give that consent", part.claims),
   );

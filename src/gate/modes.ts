@@ -5,7 +5,7 @@ const WORK = {
   read: "reading",
   edit: "editing files",
   inspect: "read-only commands",
-  routine: "build, test and commit commands",
+  routine: "build, test, file and local git commands",
   shell: "this command",
   custom: "this tool",
   delegate: "subagents",
@@ -17,7 +17,7 @@ export type Work = keyof typeof WORK;
 type Answer = "allow" | "ask" | "deny" | "classify";
 
 const ANSWERS: Record<Mode, Record<Exclude<Work, "delegate">, Answer>> = {
-  default: { read: "allow", edit: "ask", inspect: "ask", routine: "ask", shell: "ask", custom: "ask" },
+  default: { read: "allow", edit: "ask", inspect: "allow", routine: "ask", shell: "ask", custom: "ask" },
   plan: { read: "allow", edit: "deny", inspect: "allow", routine: "deny", shell: "deny", custom: "deny" },
   acceptEdits: {
     read: "allow",
@@ -58,7 +58,7 @@ export function modeAnswer(mode: Mode, work: Work): Decision {
 
 /** What each mode does, for a person who chooses one. */
 export const MODE_SUMMARIES: Record<Mode, string> = {
-  default: "ask before every edit and command",
+  default: "ask before every change",
   plan: "only read",
   acceptEdits: "edit, build and test; ask about the rest",
   auto: "as acceptEdits, and a model judges the rest",

@@ -1,17 +1,9 @@
 import { join, relative } from "node:path";
 import { isInside } from "../core/folders.ts";
 import type { Places } from "./policy.ts";
+import { isCredentialFile } from "./secret-files.ts";
 
 // Names are compared without case, because the default macOS file system ignores it.
-
-const SECRET_FILES = [
-  /\/\.env(?!\.(example|sample|template|dist)$)([.*?][^/]*)?$/i,
-  /\/\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials)$/i,
-  /\/(id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(pem|p12|pfx))$/i,
-  /\/\.(ssh|aws|gnupg|kube|azure|config\/(gcloud|gh))(\/|$)/i,
-  /\/\.(docker\/config|claude\/\.credentials|codex\/auth)\.json$/i,
-  /^\/proc\/[^/]+\/environ$/,
-];
 
 /** Changing one of these changes what runs later, or what the agent may do. */
 const PROTECTED_FILES = [
@@ -43,8 +35,6 @@ function isOwn(path: string, { own, memory = [] }: Places): boolean {
   return own.some(holdsIt) && !memory.some(holdsIt);
 }
 
-export const isCredentialFile = (path: string): boolean => SECRET_FILES.some((pattern) => pattern.test(path));
-
 export function isSecret(path: string, places: Places): boolean {
   const isSkill = places.skills?.some((folder) => isInside(path, folder));
   return isCredentialFile(path) || (isOwn(path, places) && !isSkill);
@@ -64,4 +54,12 @@ export function isInWorkspace(path: string, places: Places): boolean {
   return [places.project, ...places.scratch, ...(places.memory ?? [])].some((folder) =>
     isInside(path, folder),
   );
+}
+
+/** In the temporary folder, but not in a folder there that holds the project or the home folder, which is somebody's work. */
+export function isScratch(path: string, { scratch, project, home }: Places): boolean {
+  return scratch.some((folder) => {
+    const top = join(folder, relative(folder, path).split("/")[0] ?? "");
+    return isInside(path, folder) && !isInside(project, top) && !isInside(home, top);
+  });
 }

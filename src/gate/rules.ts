@@ -88,14 +88,20 @@ function absolutePatterns(pattern: string, anchors: Anchors): string[] {
   return [join(project, pattern)];
 }
 
+/** A rule's pattern as absolute globs, in which `*` is any characters. */
+export function pathGlobs(pattern: string, anchors: Anchors): string[] {
+  return absolutePatterns(pattern, anchors).flatMap((absolute) => {
+    const whole = absolute.normalize().replace(/\/(\*\*)?$/, "");
+    return [whole, whole.replaceAll("/**/", "/")].map((glob) => glob.replace(/\*+/g, "*"));
+  });
+}
+
 /** A pattern covers the paths that it matches, and everything below them. */
 export function matchesPath(pattern: string, spelled: string, anchors: Anchors): boolean {
   const path = spelled.normalize();
-  return absolutePatterns(pattern, anchors).some((absolute) => {
-    const whole = absolute.normalize().replace(/\/(\*\*)?$/, "");
-    const spellings = [whole, whole.replaceAll("/**/", "/")];
-    return spellings.some((each) => matchesWhole(each, path) || matchesWhole(`${each}/*`, path));
-  });
+  return pathGlobs(pattern, anchors).some(
+    (glob) => matchesWhole(glob, path) || matchesWhole(`${glob}/*`, path),
+  );
 }
 
 export function matchesUrl(pattern: string, url: string): boolean {

@@ -5,6 +5,7 @@ import type { Agent } from "../agent/agent.ts";
 import type { RelayHandler, ShellPrograms } from "../agent/shell/programs.ts";
 import { startRelay } from "../agent/shell/relay-server.ts";
 import { AGENT_VARIABLE, LINE_VARIABLE, RELAY_VARIABLE } from "../consent/variables.ts";
+import { digest } from "../core/digest.ts";
 import { realPath } from "../core/files.ts";
 import { ancestors, tempFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
@@ -83,13 +84,20 @@ function relayIn(folder: string, heads: string[], grants: Grants) {
     handlers.set(line, handler);
     return { [LINE_VARIABLE]: line };
   }
+  async function keep(text: string): Promise<string> {
+    server ??= start();
+    await server;
+    const path = join(folder, digest(text));
+    if (!existsSync(path)) writeFileSync(path, text, { mode: 0o400 });
+    return path;
+  }
   async function close(): Promise<void> {
     if (!server) return;
     (await server).close().closeAllConnections();
     process.off("exit", remove);
     remove();
   }
-  return { socket, listen, close };
+  return { socket, listen, keep, close };
 }
 
 /** `hidden` names the variables that hold Belay's own keys, and its tools'. */
@@ -120,7 +128,13 @@ export async function openHostShell(
       : await (await import("./sandbox.ts")).openSandbox(project, mode, shellEnv, relay.socket);
   return {
     workspace: sandbox?.workspace ?? hostWorkspace(cwd, shellEnv),
-    programs: { heads, open: opener(installs), env: without(env, hidden), listen: relay.listen },
+    programs: {
+      heads,
+      open: opener(installs),
+      env: without(env, hidden),
+      listen: relay.listen,
+      keep: relay.keep,
+    },
     privateVariables: variables,
     govern({ agent, ...policy }) {
       const places = { ...agent.places, own: [...agent.places.own, folder] };

@@ -1,12 +1,13 @@
 import { LOST_INPUT_VARIABLE } from "../../consent/variables.ts";
-import type { ShellAction } from "../../gate/action.ts";
+import type { ShellAction, ShellPart } from "../../gate/action.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
 import type { Halt } from "../../sessions/entry.ts";
-import type { Plan, ToolContext } from "../agent.ts";
+import type { Plan, ToolContext, ToolOutput } from "../agent.ts";
 import { asOwnChanges } from "../tools/freshness.ts";
 import { describeInvocation, lineOf } from "./invocation.ts";
 import { runAgentLine } from "./line.ts";
 import { withPrograms } from "./predict.ts";
+import { type Survey, surveyLine } from "./survey/survey.ts";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const MAX_TIMEOUT_MS = 600_000;
@@ -27,6 +28,30 @@ async function planHalted(
   const run = () =>
     runAgentLine(lineOf(invocation), { timeoutMs, action: plan.action, input, env, earlier }, context);
   return { ...plan, history: report, run: () => asOwnChanges(context, run) };
+}
+
+/** A virtual shell puts each file to the gate as it is opened, but no checkpoint is sure to hold what it discards. */
+async function virtualSurvey({ line, parts }: ShellAction, { workspace }: ToolContext): Promise<Survey> {
+  async function withLoss(part: ShellPart): Promise<ShellPart> {
+    const stats = await Promise.all(part.replaces.map((path) => workspace.stat(path).catch(() => undefined)));
+    return { ...part, runsProject: false, loses: part.replaces.find((_, index) => stats[index]) };
+  }
+  return { parts: await Promise.all(parts.map(withLoss)), line, notes: [] };
+}
+
+function surveyOf(action: ShellAction, context: ToolContext): Promise<Survey> {
+  const { workspace, caller, signal } = context;
+  const { policy, checkpoints, programs } = caller.agent;
+  if (!programs.keep) return virtualSurvey(action, context);
+  const place = {
+    policy,
+    env: workspace.env,
+    signal,
+    hasCheckpoints: checkpoints !== undefined,
+    keep: programs.keep,
+    memo: new Map(),
+  };
+  return surveyLine(action.line, action.parts, place);
 }
 
 export async function planBash(
@@ -53,10 +78,15 @@ export async function planBash(
   const callsPrograms = plain.parts.some(({ words: [head = ""] }) =>
     caller.agent.programs.heads.includes(head),
   );
-  const { action, fingerprint } = callsPrograms
+  const { action: typed, fingerprint } = callsPrograms
     ? await withPrograms(command, context)
     : { action: plain, fingerprint: undefined };
-  const run = () => runAgentLine(command, { timeoutMs, action }, context);
+  const { parts, line, notes } = await surveyOf(typed, context);
+  const action = { ...typed, parts };
+  async function run(): Promise<ToolOutput> {
+    const output = await runAgentLine(line, { timeoutMs, action }, context);
+    return { ...output, text: [output.text, ...notes].filter(Boolean).join("\n") };
+  }
   const onlyReads = action.parts.every((part) => part.effect === "read");
   return { action, fingerprint, run: onlyReads ? run : () => asOwnChanges(context, run) };
 }

@@ -13,4 +13,6 @@ export interface ShellPrograms {
   readonly env: Env;
   /** On the host, answers the calls of one line, and of the jobs that it leaves. Resolves to the variables that mark it. */
   listen?(handler: RelayHandler): Promise<Env>;
+  /** On the host, stores text until the run ends, where the shell can read it. Resolves to its path. */
+  keep?(text: string): Promise<string>;
 }

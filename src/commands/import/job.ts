@@ -4,7 +4,7 @@ import type { Context } from "../../core/context.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { ifExists, realPath } from "../../core/files.ts";
 import { homeFolder, isInside } from "../../core/folders.ts";
-import { isCredentialFile } from "../../gate/paths.ts";
+import { isCredentialFile } from "../../gate/secret-files.ts";
 
 export interface ImportOutcome {
   /** `present` is in Belay already. `skipped` is left out on purpose, and `failed` by accident. */

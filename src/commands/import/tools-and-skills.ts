@@ -8,7 +8,7 @@ import { copyFiles, digestFiles, type FolderEntry, listFiles } from "../../core/
 import { belayFolders } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
 import { isObject, own } from "../../core/formats/json.ts";
-import { isCredentialFile } from "../../gate/paths.ts";
+import { isCredentialFile } from "../../gate/secret-files.ts";
 import { checkToolName } from "../../run/tools/installed.ts";
 import {
   type ImportJob,

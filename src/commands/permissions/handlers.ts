@@ -1,5 +1,7 @@
 import { lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { SurveyPlace } from "../../agent/shell/survey/place.ts";
+import { surveyLine } from "../../agent/shell/survey/survey.ts";
 import { UsageError } from "../../core/errors.ts";
 import { decodeText } from "../../core/files.ts";
 import { homeFolder } from "../../core/folders.ts";
@@ -8,7 +10,7 @@ import { type NamedBlock, worstEffect } from "../../gate/action.ts";
 import { EXCEPTIONS } from "../../gate/blocks/exceptions.ts";
 import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
 import { decide } from "../../gate/decide.ts";
-import { type Decision, deny, type Places, type Policy } from "../../gate/policy.ts";
+import { type Decision, deny, type Places } from "../../gate/policy.ts";
 import { isOffered, splitRuleList } from "../../gate/rules.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
 import type { LinePlace } from "../../gate/shell/scope.ts";
@@ -104,8 +106,9 @@ function quickly(follow: Places["resolve"]): Places["resolve"] {
   return resolve;
 }
 
-function explain(command: string, where: LinePlace, policy: Policy, settled: Decision | undefined) {
-  const parts = analyseShell(command, where);
+async function explain(command: string, where: LinePlace, place: SurveyPlace, settled: Decision | undefined) {
+  const { policy } = place;
+  const { parts } = await surveyLine(command, analyseShell(command, where), place);
   const decision = settled ?? decide({ kind: "shell", tool: "Bash", line: command, parts }, policy);
   const classified = decision.verdict === "ask" && decision.classifiable;
   return {
@@ -128,5 +131,16 @@ export async function check(inv: Invocation, line: string | undefined, belay: Pr
     isPersonOnly: personOnlyTest(belay),
   };
   const settled = isOffered(allowedTools, "Bash") ? undefined : deny("--allowed-tools leaves out Bash");
-  return lines.map((each) => explain(each, where, { ...policy, agent }, settled));
+  const place: SurveyPlace = {
+    policy: { ...policy, agent },
+    env: inv.env,
+    signal: inv.signal,
+    hasCheckpoints: project.settings.checkpoints !== false,
+    // The line is not run, so nothing will read it.
+    keep: async () => "/dev/null",
+    memo: new Map(),
+  };
+  const items: object[] = [];
+  for (const each of lines) items.push(await explain(each, where, place, settled));
+  return items;
 }

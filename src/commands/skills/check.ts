@@ -4,7 +4,7 @@ import { CLIError, messageOf } from "../../core/errors.ts";
 import { ifExists, readText } from "../../core/files.ts";
 import { isObject, parseJson } from "../../core/formats/json.ts";
 import { writeWhole } from "../../core/write-file.ts";
-import { isCredentialFile } from "../../gate/paths.ts";
+import { isCredentialFile } from "../../gate/secret-files.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { checksumOf, type SkillBundle } from "../../skills/bundle.ts";
 import { toDocument } from "../../skills/document.ts";

@@ -2,9 +2,10 @@ import { basename } from "node:path";
 import type { ShellPart } from "../action.ts";
 import { isHarmlessAssignment } from "./effects.ts";
 import { nameOf, spellingsOf, toPart, type Wrapping } from "./part.ts";
+import { isRunner, tunesRunner } from "./runners.ts";
 import { type LinePlace, ShellScope } from "./scope.ts";
 import { feed, nothing, type SimpleCommand, simpleCommands, unparsed } from "./syntax.ts";
-import { textsOf } from "./words.ts";
+import { type ShellWord, textsOf } from "./words.ts";
 import { auditedCommands, inlineScript, splitFind, unwrap } from "./wrappers.ts";
 
 const MAX_NESTING = 16;
@@ -14,7 +15,10 @@ const movesShell = (name: string) => name === "cd" || name === "pushd";
 function partsOf(command: SimpleCommand, outer: Wrapping, scope: ShellScope): ShellPart[] {
   const [first, ...args] = command.words;
   const name = nameOf(first?.text ?? "");
-  const plain = !command.opaque && command.assignments.every(isHarmlessAssignment);
+  const runsRunner = command.assignments.length > 0 && isRunner(name, textsOf(args));
+  const plain =
+    !command.opaque &&
+    command.assignments.every((each) => isHarmlessAssignment(each) || (runsRunner && tunesRunner(each.text)));
   const wrapping: Wrapping = {
     ...outer,
     spellings: [...outer.spellings, ...spellingsOf(command)],
@@ -41,7 +45,7 @@ function partsOf(command: SimpleCommand, outer: Wrapping, scope: ShellScope): Sh
       scope,
       "read",
     );
-    return [own, ...lineParts(textsOf(script.words).join(" "), inside, scope, command.sources)];
+    return [own, ...lineParts(script.words, inside, scope, command.sources)];
   }
   const inner = unwrap(basename(name), args);
   if (inner) {
@@ -65,14 +69,22 @@ function partsOf(command: SimpleCommand, outer: Wrapping, scope: ShellScope): Sh
   return [part, ...audited];
 }
 
-/** `piped` is what reaches the line as a whole. */
+/** Notes which word a script's commands were typed in. A script that is not one fixed word cannot be found again. */
+function placeWithin(script: ShellWord[], commands: SimpleCommand[]): void {
+  const [within] = script.length === 1 && script[0]?.known && !script[0].glob ? script : [];
+  for (const word of commands.flatMap(({ words }) => words)) word.spot &&= within && { ...word.spot, within };
+}
+
+/** `script` is the line, or the words that make one inside it. `piped` is what reaches it as a whole. */
 function lineParts(
-  line: string,
+  script: string | ShellWord[],
   wrapping: Wrapping,
   scope: ShellScope,
   piped: SimpleCommand[] = [],
 ): ShellPart[] {
+  const line = typeof script === "string" ? script : textsOf(script).join(" ");
   const found = scope.hasRoomFor(1) ? simpleCommands(line) : unparsed();
+  if (typeof script !== "string") placeWithin(script, found);
   const size = found.reduce((sum, { words }) => sum + words.length + 1, 0);
   const commands = feed(scope.hasRoomFor(size) ? found : unparsed(), piped);
   // Each time round a loop, a `cd` starts from somewhere new, and it moves the commands before it too.

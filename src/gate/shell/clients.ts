@@ -85,6 +85,15 @@ const CLIENTS = new Map<string, Client>([
     },
   ],
   ["go", { reads: /^(version|env( [A-Z]\w+| -json)*)$/ }],
+  ["gofmt", { reads: /^(-[dels] )*[^- ]\S*( [^- ]\S*)*$/ }],
+  // A plain GET from a server on this machine, which WebFetch may make too.
+  [
+    "curl",
+    {
+      reads:
+        /^((-[sSfiIv]+|--(silent|show-error|fail|head|include)|(-m|--max-time) \d+|-o \/dev\/null|-w (\w|\\n|%\{(?!output)\w+\})+|(https?:\/\/)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/[^\s$`]*)?)( |$))+$/,
+    },
+  ],
   ["brew", { reads: /^(list|--prefix|--version)( [\w@.-]+)*$/ }],
   [
     "systemctl",

@@ -2,6 +2,7 @@ import type { CommandEffect } from "../action.ts";
 import { clientEffect } from "./clients.ts";
 import { awkEffect, sedEffect } from "./filters.ts";
 import { gitEffect } from "./git.ts";
+import { isRunner } from "./runners.ts";
 import { type ShellWord, textsOf } from "./words.ts";
 
 const words = (list: string) => list.split(" ");
@@ -61,28 +62,10 @@ const READERS_UNLESS = new Map<string, [RegExp, CommandEffect][]>([
 const WRITERS = new Set(words("chgrp chmod chown cp install ln mkdir mv rmdir tee touch"));
 const DESTROYERS = new Set(words("dd mkfs rm shred truncate unlink wipefs"));
 
-const SCRIPT =
-  "(test|build|lint|check|typecheck|format|fmt)(:(?!\\S*(deploy|publish|release|prod))[\\w:-]+)?";
-
-/** A project's own build and test commands. */
-const ROUTINES = [
-  new RegExp(`^(npm|pnpm|yarn|bun) (run )?${SCRIPT}( |$)`),
-  new RegExp(`^(make|just)( -j\\d*)?( (all|${SCRIPT}))*$`),
-  /^(npx |pnpm exec )?(tsc|vitest|jest|eslint|prettier|biome)( |$)/,
-  /^(python3? -m |uv run )?(pytest|unittest|mypy|ruff)( |$)/,
-  /^node --test( |$)/,
-  /^cargo (build|check|clippy|fmt|test)( |$)/,
-  /^go (build|fmt|test|vet)( |$)/,
-];
-
-/** These point a build tool at other code than the project's. */
-const REDIRECTING_OPTION =
-  /^--?(prefix|script-shell|node-options|exec|toolexec|config|manifest-path|import|require|loader|experimental-loader|vettool|ldflags|eval)|^-r$/;
-
 const TOOLCHAINS = new Set(
   words(
     "node npm npx pnpm yarn bun deno python python3 pip pip3 uv go cargo rustc java ruby php perl make cmake gcc " +
-      "clang git gh tsc docker terraform tofu aws psql curl bash belay",
+      "clang git gh tsc docker terraform tofu aws psql curl bash belay dotnet gem",
   ),
 );
 
@@ -188,7 +171,6 @@ function effectByArguments(name: string, argWords: ShellWord[]): CommandEffect {
   if (special) return special(argWords);
   const exceptions = READERS_UNLESS.get(name);
   if (exceptions) return exceptions.find(([pattern]) => args.some((arg) => pattern.test(arg)))?.[1] ?? "read";
-  const routine = ROUTINES.some((pattern) => pattern.test(line));
-  if (routine) return args.some((arg) => REDIRECTING_OPTION.test(arg)) ? "unknown" : "routine";
-  return clientEffect(name, args);
+  const effect = clientEffect(name, args);
+  return effect === "unknown" && isRunner(name, args) ? "routine" : effect;
 }

@@ -60,6 +60,38 @@ const LOSSES = new Map([
   ["switch", / (-f|--force|--discard-changes)( |$)/],
 ]);
 
+/** A verb's arguments, if they are all operands or these options. */
+const plain = (options: string) => new RegExp(`^( (${options}|${NAME}))*$`);
+
+/** Verbs that change only this repository and lose nothing, when their arguments are like this. */
+const ROUTINES = new Map([
+  ["add", /^/],
+  ["commit", /^/],
+  ["branch", plain("-[dmt]|--(delete|move|track|no-track)")],
+  // With a second operand, or one that names a file, it would discard that file's changes.
+  [
+    "checkout",
+    new RegExp(`^( -q)?( -b ${NAME}( ${NAME})?|( --detach| --track| -t)? (-|[\\w@][\\w./@{}~^-]*))( -q)?$`),
+  ],
+  ["cherry-pick", plain("-[nx]|--(continue|no-commit|no-edit)")],
+  // A URL, or a refspec that could overwrite a branch, has a colon.
+  ["fetch", /^( (-[qptv]|--(all|prune|tags|quiet|unshallow|depth[ =]\d+)|\w[\w./-]*))*$/],
+  ["init", /^( (-q|-b \S+|--initial-branch=\S+|\.))*$/],
+  ["merge", plain("-[mq]|--(ff|ff-only|no-ff|no-edit|no-commit|squash|continue)")],
+  ["mv", plain("-[kv]|--")],
+  ["pull", /^(?=.* --ff-only)( (-q|--ff-only|\w[\w./-]*))*$/],
+  ["reset", plain("-q|--(soft|mixed)?")],
+  ["restore", plain("-S|--(staged)?")],
+  ["revert", plain("-n|--(continue|no-commit|no-edit)")],
+  ["rm", plain("-[qr]+|--(cached)?")],
+  [
+    "stash",
+    /^( (push|save|pop|apply)( [^- ]\S*)?)?( (-[kqu]|-m \S+|--(include-untracked|keep-index|index|staged)|--( [^- ]\S*)+))*$/,
+  ],
+  ["switch", plain("-[cqt]?|--(create|detach|track|no-track)")],
+  ["tag", plain("-[am]|-am")],
+]);
+
 /** Splits git's own options, such as `-C DIR`, from the verb and its arguments. */
 export function splitGit(args: string[]): { options: string[]; folders: string[]; command: string[] } {
   const command = [...args];
@@ -85,6 +117,6 @@ export function gitEffect(args: string[]): CommandEffect {
   if (!options.every((option) => HARMLESS_OPTION.test(option))) return "unknown";
   if (/ --(ext-d|help)/.test(tail) || (verb === "grep" && / (-\w*O|--op)/.test(tail))) return "unknown";
   if (looks) return / --ou(?!rs)/.test(tail) ? "write" : "read";
-  if (verb === "add" || verb === "commit") return "routine";
+  if (ROUTINES.get(verb)?.test(tail)) return "routine";
   return WRITERS.has(verb) ? "write" : "unknown";
 }

@@ -126,6 +126,6 @@ export function operandsOf(name: string, allArgs: string[], effect: CommandEffec
   if (onlyNames && effect === "read" && !args.some((arg) => /^--?(files0|fromf)/.test(arg)))
     return { reads: [], lists: values, writes, scripts };
   // Such as curl's `@file` and `field=@file`, and git's `REVISION:file`.
-  const inner = values.flatMap((text) => /^(?:[\w-]*=?@|[\w~^./-]*:(?!\/\/))(.+)$/.exec(text)?.[1] ?? []);
+  const inner = values.flatMap((text) => /^(?:[\w-]*=?@|[\w~^.,/-]*:(?!\/\/))(.+)$/.exec(text)?.[1] ?? []);
   return { reads: [...values, ...inner], lists: [], writes, scripts };
 }

@@ -5,8 +5,10 @@ import type { CommandEffect, NamedBlock, Need, ShellPart } from "../action.ts";
 import { blocksMet } from "../blocks/match.ts";
 import { claimOf } from "./claims.ts";
 import { commandEffect } from "./effects.ts";
+import { isFileOperation, removalsOf } from "./file-operations.ts";
 import { splitGit } from "./git.ts";
-import { type Operands, operandsOf, withoutText } from "./operands.ts";
+import { operandsOf, withoutText } from "./operands.ts";
+import { mayRunProject } from "./runners.ts";
 import type { LinePlace, ShellScope } from "./scope.ts";
 import type { SimpleCommand } from "./syntax.ts";
 import { type ShellWord, textsOf } from "./words.ts";
@@ -32,6 +34,8 @@ const RUNNER =
 
 /** What is piped into these is only stored or shown. */
 const TAKES_TEXT = /^(tee|sed|git (commit|tag|notes|apply)|gh (pr|issue|release))( |$)/;
+
+const SEARCHES = /^([ef]?grep|rg|git|[jy]q|sed|g?awk)$/;
 
 /** `/usr/bin/git` is git, but `./git` is anything. */
 export const nameOf = (word: string): string =>
@@ -100,19 +104,56 @@ function foldersOf([name, ...args]: string[], scope: ShellScope): string[] {
   return [...new Set([...scope.folders, ...reached])];
 }
 
-function pathsOf(command: SimpleCommand, operands: Operands, folders: string[], scope: ShellScope) {
+/** A word such as `process.env` or `user.key` is more often something to look for than a file, and the folder tells. */
+function isOnlyText(name: string, word: string, folders: string[], scope: ShellScope): boolean {
+  return SEARCHES.test(name) && /^[^/]+\.(env|key)$/i.test(word) && scope.exists(word, folders) === false;
+}
+
+function pathsOf(
+  command: SimpleCommand,
+  [name = "", ...args]: string[],
+  effect: CommandEffect,
+  scope: ShellScope,
+) {
+  const folders = foldersOf([name, ...args], scope);
+  const operands = operandsOf(name, args, effect);
   const locate = (words: string[], from?: string[]) => words.flatMap((word) => scope.locate(word, from));
   const expanded = (words: ShellWord[]) => locate(textsOf(scope.expand(words) ?? words));
   const redirects = expanded(command.outputs);
   // A path that is put in a variable is as good as opened.
   const inputs = expanded([...command.inputs, ...command.assignments.flatMap(({ values }) => values)]);
+  const { replaces, moves } = removalsOf(name, args, (word) => scope.holdsFiles(word));
+  const reads = operands.reads.filter((word) => !isOnlyText(name, word, folders, scope));
   return {
-    reads: [...locate(operands.reads, folders), ...inputs],
+    folders,
+    reads: [...locate(reads, folders), ...inputs],
     writes: [...redirects, ...locate(operands.writes, folders)],
     lists: locate(operands.lists, folders),
     scripts: locate(operands.scripts),
     redirects,
+    replaces: [...expanded(command.truncates), ...locate(replaces)],
+    moves: locate(moves),
   };
+}
+
+/** `git checkout NAME` changes branch, unless a file has that name: then it discards the file's changes. */
+function checksOutFile(args: string[], scope: ShellScope): boolean {
+  const [verb, ...rest] = splitGit(args).command;
+  if (verb !== "checkout" || rest.includes("-b")) return false;
+  const folders = foldersOf(["git", ...args], scope);
+  return rest.some((word) => !word.startsWith("-") && scope.exists(word, folders) !== false);
+}
+
+/** `effect` is that of the command's own words, without its redirections. */
+function routineOf(
+  name: string,
+  args: ShellWord[],
+  effect: CommandEffect,
+  scope: ShellScope,
+): ShellPart["routine"] {
+  if (effect !== "routine") return effect === "read" || isFileOperation(name, args) ? "files" : undefined;
+  if (name !== "git") return "runner";
+  return checksOutFile(textsOf(args), scope) ? undefined : "git";
 }
 
 function gistWords(words: ShellWord[]): string[] {
@@ -171,20 +212,26 @@ export function toPart(
   const args = expanded ?? typed;
   const isInstalledRead = !given && scope.where.isInstalledRead?.(first?.text ?? "", args, scope.folders);
   const effect = given ?? (isInstalledRead ? "read" : commandEffect(name, args));
-  const folders = foldersOf([name, ...textsOf(args)], scope);
   const redirected = command.outputs.length > 0;
   const hidden = !command.outputs.every((word) => word.known) || (scope.lost && redirected);
-  const overall = overallEffect(effect, !wrapping.transparent || hidden || !expanded, redirected, scope.lost);
+  const unsure = !wrapping.transparent || hidden || !expanded;
+  const overall = overallEffect(effect, unsure, redirected, scope.lost);
+  const mayBeRoutine = overall !== "read" && !unsure && !scope.lost;
+  const isUnderstood = effect !== "unknown" && effect !== "routine";
   const gist = oneLine(gistWords(command.words).join(" "));
   const part: ShellPart = {
     words: textsOf(command.words),
+    typed: command.words,
     spellings: [...new Set(wrapping.spellings)],
     gist,
     effect: overall === "routine" ? "write" : overall,
     doubt: command.opaque ?? (hidden ? "hidden" : undefined),
-    routine: overall === "routine",
-    folders,
-    ...pathsOf(command, operandsOf(name, textsOf(args), effect), folders, scope),
+    routine: mayBeRoutine ? routineOf(name, args, effect, scope) : undefined,
+    runsProject:
+      !wrapping.transparent || mayRunProject(name, isUnderstood) || (name === "git" && effect !== "read"),
+    ...pathsOf(command, [name, ...textsOf(args)], effect, scope),
+    isLost: scope.lost,
+    hasComputedInput: command.inputs.some(({ known, text }) => !known && !text.startsWith("<(")),
     blocks: [],
     claims: claimsOf(command, gist, wrapping, effect === "read" && !given && name !== "belay", scope.where),
   };

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { escapeRegExp } from "../../core/text.ts";
 import type { PersonOnlyTest } from "../policy.ts";
 import { KNOWN_FOLDER, type ShellWord } from "./words.ts";
@@ -60,6 +60,18 @@ export class ShellScope {
       .replace(KNOWN_FOLDER, (variable) => (variable.includes("HOME") ? this.where.home : "."));
     const paths = path.startsWith("/") ? [path] : folders.map((folder) => `${folder}/${path}`);
     return [...new Set(paths.map(tidy))];
+  }
+
+  /** Whether a word names something. Undefined where the files cannot be seen. */
+  exists(word: string, folders = this.folders): boolean | undefined {
+    const { namesIn } = this.where;
+    if (!namesIn || this.lost) return undefined;
+    return this.locate(word, folders).some((path) => namesIn(dirname(path)).includes(basename(path)));
+  }
+
+  /** Whether a word is known to name a folder with something in it. */
+  holdsFiles(word: string): boolean {
+    return this.locate(word).every((path) => this.where.namesIn?.(path).length);
   }
 
   /** `certain` means that the commands which follow run only if the `cd` has succeeded. */

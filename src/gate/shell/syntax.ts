@@ -1,5 +1,6 @@
 import { type AndOr, type Command, parse, type Redirection, type SyntaxNode } from "unbash";
-import { type ShellWord, toWords } from "./words.ts";
+import { toWords } from "./to-words.ts";
+import type { ShellWord } from "./words.ts";
 
 export interface Assignment {
   name: string;
@@ -12,6 +13,8 @@ export interface SimpleCommand {
   words: ShellWord[];
   inputs: ShellWord[];
   outputs: ShellWord[];
+  /** The part of `outputs` that is emptied first. */
+  truncates: ShellWord[];
   /** The text of its here-documents and here-strings. */
   documents: string[];
   /** The commands whose output reaches it, through a pipe or a substitution. */
@@ -52,6 +55,7 @@ export const nothing = (): SimpleCommand => ({
   words: [],
   inputs: [],
   outputs: [],
+  truncates: [],
   documents: [],
   sources: [],
 });
@@ -71,6 +75,7 @@ function addRedirects(command: SimpleCommand, redirects: readonly Redirection[])
     // Bash opens a connection for these, whichever way the arrow points.
     if (targets.some(({ text }) => /^\/dev\/(tcp|udp)\//.test(text))) command.opaque = "hidden";
     (redirect.operator === "<" ? command.inputs : command.outputs).push(...targets);
+    if (!/<|>>/.test(redirect.operator)) command.truncates.push(...targets);
   }
   return command;
 }

@@ -3,7 +3,7 @@ import { decodeText } from "../../core/files.ts";
 import { secretScrubber } from "../../core/secret-patterns.ts";
 import { Secrets } from "../../core/secrets.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
-import { isCredentialFile } from "../../gate/paths.ts";
+import { isCredentialFile } from "../../gate/secret-files.ts";
 import { asText } from "../present.ts";
 import { SKILL_FILE } from "../skill.ts";
 import { hiddenIn, plainly } from "./hidden.ts";

@@ -1,0 +1,64 @@
+// Commands that are given their files only as they run: by `xargs`, `find -exec`, a variable or a substitution.
+
+import { shellLine } from "../../../core/text.ts";
+import type { ShellPart } from "../../../gate/action.ts";
+import { insertion } from "../../../gate/shell/insertions.ts";
+import { type PathClass, unreadable } from "../../../gate/unreadable.ts";
+import { reaching, territoryOf } from "./folders.ts";
+import type { Finding, SurveyedLine } from "./place.ts";
+import { hiddenBelow } from "./walk.ts";
+
+/** These print what is in the files that they are given, and take an empty one as well as any other. */
+const SHOWS_FILES =
+  /^(cat|tac|head|tail|[efz]?grep|rg|sed|g?awk|cut|sort|uniq|nl|od|xxd|hexdump|strings|base64|[jy]q|diff|cmp|comm|paste|join|column|fold|fmt|rev|(un)?expand|less|more|tsort|(z|bz|xz)cat|gzip)$/;
+
+/** A glob as a pattern of `case`. */
+const asPattern = (glob: string) =>
+  glob
+    .split("*")
+    .map((piece) => piece && shellLine([piece]))
+    .join("*");
+
+function caseFor({ on, globs, hides }: PathClass): string {
+  const patterns = globs.map((glob) => asPattern(on === "name" ? glob : `${glob}/*`));
+  const subject = on === "name" ? `"\${1##*/}"` : '"$1/"';
+  return `  case ${subject} in ${patterns.join(" | ")}) return ${hides ? 0 : 1} ;; esac`;
+}
+
+/** Takes the place of the first word that was computed, and a command. Runs it with `/dev/null` for each hidden file. */
+const guardScript = (classes: PathClass[]) => `shopt -s nocasematch
+is_hidden() {
+${classes.map(caseFor).join("\n")}
+  return 1
+}
+first=$1
+shift
+words=("$@")
+here=$(pwd -P)
+for ((index = first; index < $#; index++)); do
+  word=\${words[index]}
+  [[ -e $word ]] || continue
+  path=\${word#./}
+  [[ $path == /* ]] || path=$here/$path
+  real=$path
+  [[ -L $path || $path == */../* || $path == */./* ]] && real=$(realpath "$path")
+  if is_hidden "$path" || is_hidden "$real"; then
+    echo "[Left out, as secret or denied: $word]" >&2
+    words[index]=/dev/null
+  fi
+done
+exec "\${words[@]}"
+`;
+
+export async function surveyComputed(part: ShellPart, name: string, line: SurveyedLine): Promise<Finding> {
+  const classes = unreadable(line.policy.agent);
+  if (classes.length === 0) return {};
+  const isComputed = ({ known, text }: ShellPart["typed"][number]) => !known && !/^[<>]\(/.test(text);
+  // After a `cd` that the text does not show, even a name that is spelled out could be any file.
+  const first = part.isLost ? 1 : part.typed.findIndex(isComputed);
+  const isGiven = first > 0 && SHOWS_FILES.test(name);
+  if (!isGiven && !part.hasComputedInput) return {};
+  const guard = ["bash", "--norc", await line.keep(guardScript(classes)), String(first)];
+  const added = part.hasComputedInput ? undefined : insertion(line.line, "before", part.typed[0], guard);
+  return added ? { insertions: [added] } : reaching(part, await hiddenBelow(territoryOf(line), false, line));
+}
