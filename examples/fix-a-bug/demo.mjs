@@ -55,7 +55,8 @@ console.log(isInteractive ? "Ask it to fix the failing test, and leave with /exi
 const opening = isInteractive ? ["--permission-mode", "default"] : ["-p", TASK, "--verbose"];
 // Belay would wait for piped input, and add it to the prompt.
 const stdio = [process.stdin.isTTY ? "inherit" : "ignore", "inherit", "inherit"];
-const agent = spawn(process.execPath, [belay, ...opening, ...flags], { cwd, env, stdio });
+// The project is the one that ships with Belay, so its test may run.
+const agent = spawn(process.execPath, [belay, "--trust", ...opening, ...flags], { cwd, env, stdio });
 const [exitCode] = await once(agent, "exit");
 await model?.close();
 

@@ -23,7 +23,11 @@ async function runCheck(agent: Agent, command: string, signal: AbortSignal): Pro
   const ask: Agent["ask"] = async (...given) =>
     (await agent.ask(...given)) ?? { allow: false, reason: "nobody is there" };
   const { planBash } = await import("./shell/plan.ts");
-  const plan = await planBash({ command, timeout: TIMEOUT_MS }, toolContext({ ...agent, ask }, call, signal));
+  const plan = await planBash(
+    { command, timeout: TIMEOUT_MS },
+    toolContext({ ...agent, ask }, call, signal),
+    true,
+  );
   await agent.checkpoints?.beforeChange(plan.action, agent);
   const output = await plan.run(allow("the user gave the command"));
   return typeof output === "string" ? { text: output } : output;

@@ -79,6 +79,11 @@ test("a search that has nothing to leave out runs as typed, and says nothing", a
   expect([...results.values()]).toEqual(["src/app.js:// needle in the source"]);
 });
 
+test("the user's own check runs as it was typed", async () => {
+  const place = await repository(FILES);
+  expect((await place.belay(["-p", "go", "--until", "grep -rq UNSEEN deploy"])).exitCode).toBe(0);
+});
+
 test("with -y, only the deny rules hide a file, as for Read", async () => {
   const [result] = (await runLines(await repository(FILES), ["grep -rl needle ."], ["-y", ...DENY])).values();
   expect(result).toContain("./deploy/prod.env");
@@ -108,6 +113,7 @@ describe("git's patches", () => {
     const results = await expectHidden(await withHistory(FILES), PATCHES);
     expect(results.get("git diff")).toContain("Binary files a/.env and b/.env differ");
     expect(results.get("git diff")).toContain("needle in a sample");
+    expect(results.get("git diff")).toMatch(/as binary\.]$/);
   });
 
   test("leave it out where the repository's attributes say how to compare it", async () => {
@@ -129,15 +135,19 @@ test("a command that cannot leave a file out is judged as if it had named it", a
       git diff --no-index src deploy
       tar cf - docs
       git archive HEAD
+      find . -type f | xargs tar cf out.tar
       mv docs elsewhere
       tar czf out.tgz -C dist .
       tar czf out.tgz --exclude='*.env' --exclude '*.key' deploy
       cp -r src deploy
       diff -r src dist
+      diff <(ls src) <(ls dist)
+      find deploy -name '*.png' -exec cp {} dist \;
+      for f in src/*; do cp "$f" "$f.bak"; done
     `,
     ["--allowed-tools", "Bash", "--trust", ...DENY],
   );
-  expect(decisions).toEqual([...Array(5).fill("ask"), ...Array(3).fill("deny"), ...Array(4).fill("allow")]);
+  expect(decisions).toEqual([...Array(5).fill("ask"), ...Array(4).fill("deny"), ...Array(7).fill("allow")]);
 });
 
 test("the usual secret files ask, and their look-alikes do not", async () => {

@@ -5,7 +5,11 @@ import { scratch } from "../support/scratch.ts";
 /** A scratch project whose files are committed. `decisions` gives the gate's answer on each line, in acceptEdits by default. */
 export async function repository(files, options = {}) {
   const script = [];
-  const place = await scratch({ files, script: Array(60).fill(() => script.shift() ?? say("done")), ...options });
+  const place = await scratch({
+    files,
+    script: Array(60).fill(() => script.shift() ?? say("done")),
+    ...options,
+  });
   place.write("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
   await place.shell("git init -q -b main && git add -Af && git commit -qm first");
   async function decisions(lines, flags = []) {

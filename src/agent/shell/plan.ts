@@ -54,9 +54,11 @@ function surveyOf(action: ShellAction, context: ToolContext): Promise<Survey> {
   return surveyLine(action.line, action.parts, place);
 }
 
+/** A line that `isUsersOwn` runs exactly as it was typed. */
 export async function planBash(
   { command, timeout }: { command: string; timeout?: number },
   context: ToolContext,
+  isUsersOwn = false,
 ): Promise<Plan> {
   if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
     throw new Error(
@@ -81,11 +83,14 @@ export async function planBash(
   const { action: typed, fingerprint } = callsPrograms
     ? await withPrograms(command, context)
     : { action: plain, fingerprint: undefined };
-  const { parts, line, notes } = await surveyOf(typed, context);
+  const { parts, line, notes }: Survey = isUsersOwn
+    ? { ...typed, notes: [] }
+    : await surveyOf(typed, context);
   const action = { ...typed, parts };
   async function run(): Promise<ToolOutput> {
     const output = await runAgentLine(line, { timeoutMs, action }, context);
-    return { ...output, text: [output.text, ...notes].filter(Boolean).join("\n") };
+    const due = notes.filter(({ about }) => about?.test(output.text) ?? true).map(({ text }) => text);
+    return { ...output, text: [output.text, ...new Set(due)].filter(Boolean).join("\n") };
   }
   const onlyReads = action.parts.every((part) => part.effect === "read");
   return { action, fingerprint, run: onlyReads ? run : () => asOwnChanges(context, run) };

@@ -4,9 +4,8 @@ import { shellLine } from "../../../core/text.ts";
 import type { ShellPart } from "../../../gate/action.ts";
 import { insertion } from "../../../gate/shell/insertions.ts";
 import { type PathClass, unreadable } from "../../../gate/unreadable.ts";
-import { reaching, territoryOf } from "./folders.ts";
 import type { Finding, SurveyedLine } from "./place.ts";
-import { hiddenBelow } from "./walk.ts";
+import { isComputed, listedHidden, reaching } from "./reach.ts";
 
 /** These print what is in the files that they are given, and take an empty one as well as any other. */
 const SHOWS_FILES =
@@ -53,12 +52,11 @@ exec "\${words[@]}"
 export async function surveyComputed(part: ShellPart, name: string, line: SurveyedLine): Promise<Finding> {
   const classes = unreadable(line.policy.agent);
   if (classes.length === 0) return {};
-  const isComputed = ({ known, text }: ShellPart["typed"][number]) => !known && !/^[<>]\(/.test(text);
   // After a `cd` that the text does not show, even a name that is spelled out could be any file.
   const first = part.isLost ? 1 : part.typed.findIndex(isComputed);
   const isGiven = first > 0 && SHOWS_FILES.test(name);
   if (!isGiven && !part.hasComputedInput) return {};
   const guard = ["bash", "--norc", await line.keep(guardScript(classes)), String(first)];
   const added = part.hasComputedInput ? undefined : insertion(line.line, "before", part.typed[0], guard);
-  return added ? { insertions: [added] } : reaching(part, await hiddenBelow(territoryOf(line), false, line));
+  return added ? { insertions: [added] } : reaching(part, await listedHidden(line));
 }

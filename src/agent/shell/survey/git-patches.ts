@@ -3,9 +3,20 @@
 import { join } from "node:path";
 import { readText } from "../../../core/files.ts";
 import { homeFolder } from "../../../core/folders.ts";
+import { insertion } from "../../../gate/shell/insertions.ts";
 import { hiddenBy, type PathClass, unreadable } from "../../../gate/unreadable.ts";
-import type { SurveyPlace } from "./place.ts";
-import type { Repository } from "./repository.ts";
+import type { Finding, Note, SurveyedLine, SurveyPlace } from "./place.ts";
+import { type GitCommand, type Repository, withTops } from "./repository.ts";
+
+/** Commands, from the verb on, that may print what files hold. */
+const SHOWS_CONTENT =
+  /^(diff(-files|-index|-tree)?|show|grep|range-diff|stash (show|list))( |$)|^(log|whatchanged|reflog) (.* )?(-\d*[a-z]*[pucLU]|--(patch|unified|cc|dd|diff-merges|remerge|word-diff|color-words|binary))|^status (.* )?(-[a-z]*v|--verbose)/;
+
+/** With these, git shows even a binary file. */
+const IGNORES_ATTRIBUTES = / (-[a-zA-Z]*a[a-zA-Z]*|--(text|binary))( |$)/;
+
+/** It names its one file, which the gate judges, or it takes no pathspec. */
+const TAKES_NO_PATHSPEC = / (--follow|-L)|^(stash|range-diff) /;
 
 /** With more, the rest of a glob counts as one `*`, since each doubles the patterns. */
 const MAX_STARS = 4;
@@ -44,7 +55,7 @@ function ownAttributes({ attributesFile }: Repository, { env }: SurveyPlace): st
 }
 
 /** The text of an attributes file by which git takes each hidden file for a binary one: it says that it changed, not how. */
-export function hidingAttributes(repository: Repository, top: string, place: SurveyPlace): string {
+function hidingAttributes(repository: Repository, top: string, place: SurveyPlace): string {
   // For git the last line that matches decides.
   const lines = unreadable(place.policy.agent)
     .toReversed()
@@ -57,7 +68,7 @@ export function hidingAttributes(repository: Repository, top: string, place: Sur
 }
 
 /** For where attributes do not hold. These leave a file out altogether, and samples such as `.env.example` with it. */
-export function hidingPathspecs(top: string, { policy }: SurveyPlace): string[] {
+function hidingPathspecs(top: string, { policy }: SurveyPlace): string[] {
   const hiding = unreadable(policy.agent).filter(({ hides }) => hides);
   return hiding.flatMap((each) => patternsOf(each, top)).map((pattern) => `:(top,glob,exclude)${pattern}`);
 }
@@ -75,13 +86,34 @@ export async function trackedHidden(
 }
 
 /** Whether the repository's own attributes, which outrank ours, say how to compare a hidden file. */
-export async function outranksAttributes(
-  repository: Repository,
-  top: string,
-  place: SurveyPlace,
-): Promise<boolean> {
+async function outranksAttributes(repository: Repository, top: string, place: SurveyPlace): Promise<boolean> {
   return (
     (await trackedHidden(repository, top, place, [":(exclude,attr:!diff)", ":(exclude,attr:-diff)"])).length >
     0
   );
+}
+
+const AS_BINARY: Note = { text: "[Git shows secret and denied files as binary.]", about: /^Binary file/m };
+const LEFT_OUT: Note = { text: "[Secret and denied files are left out.]" };
+
+/** Keeps hidden files out of a patch or a search. */
+export async function surveyPatch(command: GitCommand, line: SurveyedLine): Promise<Finding> {
+  const { part, verb, args } = command;
+  const text = [verb, ...args].join(" ");
+  // Of the folders that a line may have reached, the last is the likeliest.
+  const { repository, top } = withTops(command).at(-1) ?? {};
+  if (!repository || !top || !SHOWS_CONTENT.test(text) || unreadable(line.policy.agent).length === 0)
+    return {};
+  const file = await line.keep(hidingAttributes(repository, top, line));
+  const attributes = insertion(line.line, "after", part.typed[0], ["-c", `core.attributesFile=${file}`]);
+  if (!attributes)
+    return { facts: { reads: [...part.reads, ...(await trackedHidden(repository, top, line))] } };
+  const isShown =
+    !TAKES_NO_PATHSPEC.test(text) &&
+    (IGNORES_ATTRIBUTES.test(text) || (await outranksAttributes(repository, top, line)));
+  const last = part.typed.findLast(({ spot }) => spot);
+  const pathspecs = isShown && insertion(line.line, "after", last, hidingPathspecs(top, line));
+  return pathspecs
+    ? { insertions: [attributes, pathspecs], note: LEFT_OUT }
+    : { insertions: [attributes], note: AS_BINARY };
 }

@@ -29,6 +29,12 @@ export interface SurveyedLine extends SurveyPlace {
   parts: ShellPart[];
 }
 
+/** A line for the model, after the output. With `about`, only if the output has that in it. */
+export interface Note {
+  text: string;
+  about?: RegExp;
+}
+
 /** What a look at the files adds to one command. */
 export interface Finding {
   /** For the gate. */
@@ -36,5 +42,5 @@ export interface Finding {
   /** For the shell: words that make the command leave out what it may not have. */
   insertions?: Insertion[];
   /** For the model. */
-  note?: string;
+  note?: Note;
 }

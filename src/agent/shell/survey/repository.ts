@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { runProcess } from "../../../core/process/run.ts";
+import type { ShellPart } from "../../../gate/action.ts";
 import { once, type SurveyPlace } from "./place.ts";
 
 const TIMEOUT_MS = 20_000;
@@ -119,3 +120,16 @@ export async function openRepository(folder: string, place: SurveyPlace): Promis
     },
   };
 }
+
+/** One git command, and the repositories that it may run in. */
+export interface GitCommand {
+  part: ShellPart;
+  verb: string;
+  args: string[];
+  repositories: Repository[];
+  /** It may run in another, which the text does not show. */
+  isElsewhere: boolean;
+}
+
+export const withTops = ({ repositories }: GitCommand) =>
+  repositories.flatMap((repository) => (repository.top ? [{ repository, top: repository.top }] : []));

@@ -4,16 +4,18 @@ import { basename } from "node:path";
 import type { ShellPart } from "../../../gate/action.ts";
 import { withInsertions } from "../../../gate/shell/insertions.ts";
 import { surveyComputed } from "./computed.ts";
-import { surveyFolders } from "./folders.ts";
+import { surveyCopy } from "./copies.ts";
 import { surveyGit } from "./git.ts";
 import { surveyLosses } from "./losses.ts";
-import type { Finding, SurveyedLine, SurveyPlace } from "./place.ts";
+import type { Finding, Note, SurveyedLine, SurveyPlace } from "./place.ts";
+import { surveySearch } from "./searches.ts";
 
 type Look = (part: ShellPart, name: string, line: SurveyedLine) => Finding | Promise<Finding>;
 
 const LOOKS: Look[] = [
   surveyComputed,
-  surveyFolders,
+  surveySearch,
+  surveyCopy,
   (part, name, line) => (name === "git" ? surveyGit(part, line) : {}),
   (part, _name, line) => surveyLosses(part, line),
 ];
@@ -23,7 +25,7 @@ export interface Survey {
   /** What the shell is to run: the line, with the words that keep it from hidden files and configured programs. */
   line: string;
   /** What the model must know about the output. */
-  notes: string[];
+  notes: Note[];
 }
 
 export async function surveyLine(line: string, parts: ShellPart[], place: SurveyPlace): Promise<Survey> {
@@ -45,6 +47,6 @@ export async function surveyLine(line: string, parts: ShellPart[], place: Survey
       line,
       findings.flatMap(({ insertions = [] }) => insertions),
     ),
-    notes: [...new Set(findings.flatMap(({ note }) => note ?? []))],
+    notes: findings.flatMap(({ note }) => note ?? []),
   };
 }

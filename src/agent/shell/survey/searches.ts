@@ -1,0 +1,97 @@
+// grep and rg, which are told what to leave out of the folders that they search.
+
+import { basename } from "node:path";
+import type { ShellPart } from "../../../gate/action.ts";
+import { insertion } from "../../../gate/shell/insertions.ts";
+import type { Finding, SurveyedLine } from "./place.ts";
+import { isComputed, reaching } from "./reach.ts";
+import { type Hidden, hiddenBelow } from "./walk.ts";
+
+/** More would not fit in a line. */
+const MAX_EXCLUSIONS = 500;
+const MAX_NAMED = 8;
+
+interface Searcher {
+  /** Its arguments, joined, when it enters folders and when it follows the links in them. */
+  recurses: RegExp;
+  follows: RegExp;
+  /** The options whose value is the next word. */
+  valued: RegExp;
+  /** The options that choose files. Of two that match a file, the later wins. */
+  chooser: RegExp;
+  exclusion(hidden: Hidden): string;
+}
+
+const literal = (name: string) => name.replace(/[*?[{}]/g, "[$&]");
+
+const GREP: Searcher = {
+  recurses: / (-\w*[rR]|--(rec|deref)|(-d ?|--directories[ =])rec)/,
+  follows: / (-\w*[RS]|--deref)/,
+  valued:
+    /^-([a-zA-Z]*[efmABCdD]|-(regexp|file|max-count|\w*-?context|include|exclude(-\w+)?|directories|devices|label|binary-files))$/,
+  chooser: /^--(include|exclude)/,
+  // It has no way to exclude a path, so others of the same name go too.
+  exclusion: ({ path, isFolder }) => `--exclude${isFolder ? "-dir" : ""}=${literal(basename(path))}`,
+};
+
+const RIPGREP: Searcher = {
+  recurses: /^/,
+  follows: / (-\w*L|--follow)/,
+  valued:
+    /^-([a-zA-Z]*[efmABCdEgjMrtT]|-(regexp|file|max-\w+|\w*-?context|i?glob|type(-(not|add|clear))?|replace|encoding|engine|threads|sortr?|colors?|ignore-file|[\w-]+-separator))$/,
+  chooser: /^(-\w*g|--i?glob)/,
+  exclusion: ({ below, isFolder }) => `--iglob=!**/${literal(below)}${isFolder ? "/" : ""}`,
+};
+
+const SEARCHERS = new Map([
+  ["grep", GREP],
+  ["egrep", GREP],
+  ["fgrep", GREP],
+  ["rgrep", { ...GREP, recurses: /^/ }],
+  ["rg", RIPGREP],
+]);
+
+/** The word after which exclusions have the last say. */
+function lastChooser({ typed }: ShellPart, { chooser }: Searcher) {
+  const dashes = typed.findIndex(({ text }) => text === "--");
+  const index = typed.findLastIndex(({ text }, at) => (dashes < 0 || at < dashes) && chooser.test(text));
+  const takesNext = /^(-[^-]*g|--[a-z-]+)$/.test(typed[index]?.text ?? "");
+  return typed[Math.max(0, index + Number(takesNext))];
+}
+
+function noteOn(hidden: Hidden[], searcher: Searcher): string {
+  const names = hidden.map(
+    (each) => (searcher === RIPGREP ? each.below : basename(each.path)) + (each.isFolder ? "/" : ""),
+  );
+  const distinct = [...new Set(names)];
+  const more = distinct.length > MAX_NAMED ? `, and ${distinct.length - MAX_NAMED} more` : "";
+  return `[The search skipped these names, as secret or denied: ${distinct.slice(0, MAX_NAMED).join(", ")}${more}]`;
+}
+
+/** Whether it is given something to search, besides its pattern. Otherwise it searches the working folder. */
+function namesPaths({ words: [, ...args] }: ShellPart, { valued }: Searcher): boolean {
+  const operands = args.filter((arg, index) => !/^-./.test(arg) && !valued.test(args[index - 1] ?? ""));
+  const hasPatternOption = args.some((arg) => /^-([a-zA-Z]*[ef]|-(regexp|file)(=|$))/.test(arg));
+  return operands.length > (hasPatternOption ? 0 : 1);
+}
+
+/** A word that is computed may be any folder that the line speaks of. */
+function searchedBy(part: ShellPart, searcher: Searcher, { parts }: SurveyedLine): string[] {
+  if (part.isLost || part.typed.some(isComputed))
+    return parts.flatMap(({ folders, lists, reads }) => [...folders, ...lists, ...reads]);
+  return namesPaths(part, searcher) ? part.reads : part.folders;
+}
+
+export async function surveySearch(part: ShellPart, name: string, line: SurveyedLine): Promise<Finding> {
+  const searcher = SEARCHERS.get(name);
+  const tail = ` ${part.words.slice(1).join(" ")}`;
+  if (!searcher?.recurses.test(tail)) return {};
+  const hidden = await hiddenBelow(searchedBy(part, searcher, line), searcher.follows.test(tail), line);
+  if (!hidden?.length) return reaching(part, hidden);
+  const words = [...new Set(hidden.map(searcher.exclusion))];
+  const added =
+    words.length <= MAX_EXCLUSIONS && insertion(line.line, "after", lastChooser(part, searcher), words);
+  if (!added) return reaching(part, hidden);
+  const readsPipe = searcher === RIPGREP && part.isFed && !namesPaths(part, searcher);
+  return { insertions: [added], note: readsPipe ? undefined : { text: noteOn(hidden, searcher) } };
+}
