@@ -62,13 +62,13 @@ test("when several park, each answer reaches its own call, and nothing is lost o
   expect(place.results()).toEqual(["A", "B", "C", "D", expect.stringContaining("Created")]);
 });
 
-test("in default mode, each start and each child's question is answered once", async () => {
+test("with an ask rule, each start and each child's question is answered once", async () => {
   const script = byPrompt({
     go: [together(task("a"), task("b")), say("Done.")],
     a: [append("a"), say("A")],
     b: [append("b"), say("B")],
   });
-  const place = await scratch({ script });
+  const place = await scratch({ script, settings: { permissions: { ask: ["Agent"] } } });
   const asked = [];
   let run = await place.belay(["-p", "go", "--permission-mode", "default", "--json"]);
   while (run.exitCode === 3 && asked.length < 6) {

@@ -76,9 +76,10 @@ describe("permission", () => {
     },
   );
 
-  test("in default mode the call asks, and a read-only child still asks where its parent would", async () => {
+  test("an ask rule shows the task, and a read-only child still asks where its parent would", async () => {
     const place = await scratch({
       script: [delegate("Explore"), bash("echo hi"), say("child"), say("parent")],
+      settings: { permissions: { ask: ["Agent", "Bash(echo)"] } },
     });
     const first = await place.belay(["-p", "go", "--permission-mode", "default", "--json"]);
     expect(first.json.error.details).toMatchObject({
@@ -167,7 +168,7 @@ describe("a child's question", () => {
     const withId = ({ calls: [call] }) => ({ calls: [{ ...call, id: "call_1" }] });
     const place = await scratch({ script: [withId(worker), withId(append), say("child"), say("parent")] });
     const args = ["-p", "go", "--permission-mode", "default", "--json"];
-    const parked = await place.shell((await place.belay(args)).json.error.retry);
+    const parked = await place.belay(args);
     const run = await place.belay(["approvals", "deny", parked.json.error.details.approvalId]);
     expect([run.stdout, countOf(place), place.results()]).toEqual(["parent\n", "", ["child"]]);
     expect(place.model.requests[2].toolResults).toEqual([expect.stringContaining("declined")]);

@@ -114,7 +114,7 @@ test("answers: no, always, production, a subagent's question and the model's own
   const shown = ofKind(delegated.updates, "tool_call")[1];
   expect(shown).toMatchObject({
     title: "[general-purpose] touch e.txt",
-    toolCallId: delegated.questions[1].toolCall.toolCallId,
+    toolCallId: delegated.questions[0].toolCall.toolCallId,
   });
   expect([textOf(delegated.updates), place.exists("e.txt")]).toEqual(["Mine.", true]);
 });

@@ -162,7 +162,7 @@ test("an exception lifts only its own rules, and only for its own part", () => {
     "tls-or-auth-off",
   ]);
   expect(judge("rm -rf build && git reset --hard").blocks).toEqual(["local-loss"]);
-  expect(judge("rm -rf build").answer).toBe("classify");
+  expect(judge("rm -rf build", { mode: "default" }).reason).toMatch(/^default mode/);
 });
 
 test("each mode treats a block rule as a question", () => {

@@ -55,7 +55,7 @@ describe("a redirection or a writing flag makes a reader a write", () => {
 
   test.each(LINES)("which otherwise waits for approval: %s", async (command) => {
     const place = await scratch({ files: { "b.log": "" }, script: [callTool("Bash", { command })] });
-    expect((await place.belay(["-p", "go", "--permission-mode", "acceptEdits"])).exitCode).toBe(3);
+    expect((await place.belay(["-p", "go", "--permission-mode", "default"])).exitCode).toBe(3);
     expect([place.exists("a.txt"), place.exists("b.log")]).toEqual([false, true]);
   });
 });
@@ -79,7 +79,7 @@ test("files that may not be read are left out of every tool's results", async ()
 });
 
 test.each([
-  ["cd src && cp a ../b", "ask", /classifier/],
+  ["cd src && cp a ../b", "allow", /allows/],
   ["cd src && npm test && cd .. && git add .", "allow", /allows/],
   ["cd src; cp a ../b", "ask", /outside the project/],
   ["cd src && true; cp a ../b", "ask", /outside the project/],
@@ -87,7 +87,7 @@ test.each([
   ["! cd src && cp a ../b", "ask", /outside the project/],
 ])("'%s' is judged in the folders that it can really be in", async (line, decision, reason) => {
   const place = await scratch({ files: { "src/a": "" } });
-  const { items } = (await place.belay(["permissions", "check", line, "--json"])).json;
+  const { items } = (await place.belay(["permissions", "check", line, "--json", "--trust"])).json;
   expect(items).toMatchObject([{ decision, reason: expect.stringMatching(reason) }]);
 });
 

@@ -17,11 +17,11 @@ async function decisions(place, lines, ...flags) {
 describe("permissions check", () => {
   test("explains a line, and neither runs it nor calls a model", async () => {
     const place = await scratch();
-    const run = await check(place, ["ls && touch a"]);
+    const run = await check(place, ["ls && sort -o a b", "--trust"]);
     const reason = "auto mode needs approval for this command, so the classifier would be asked";
     expect(run.json).toEqual({
       count: 1,
-      items: [{ command: "ls && touch a", effect: "write", decision: "ask", reason }],
+      items: [{ command: "ls && sort -o a b", effect: "write", decision: "ask", reason }],
     });
     expect([run.exitCode, place.exists("a"), place.model.requests]).toEqual([0, false, []]);
   });

@@ -61,7 +61,7 @@ describe("an allow rule", () => {
   );
 
   test.each(lines`
-    lsof
+    lsattr
     ls.sh
     ls/../x
     sudo ls

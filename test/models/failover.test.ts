@@ -166,7 +166,7 @@ test.each([
   const allowed = say('{"shouldBlock": false, "reason": "fine"}');
   const place = await open([bash("./tidy.sh a"), gone, allowed, bash("./tidy.sh b"), allowed, say("done")]);
   place.write("tidy.sh", '#!/bin/sh\ntouch "ran-$1"\n');
-  await place.shell("chmod +x tidy.sh");
+  await place.shell("chmod +x tidy.sh && belay trust");
   expect((await turn(place, "gemini")).json.message).toBe("done");
   expect([place.exists("ran-a"), place.exists("ran-b")]).toEqual([true, true]);
   expect(place.model.requests.filter(({ body }) => body.model === PICKS.google.side)).toHaveLength(1);

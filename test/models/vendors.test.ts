@@ -79,7 +79,7 @@ describe.each(ROUTES)("$name", (route) => {
 
   test("the side model answers the classifier", async () => {
     const { server, complete, listed } = await reach(route, "./tidy.sh");
-    await complete();
+    await complete("--trust");
     const asked = server.turns.filter(({ isClassifier }) => isClassifier);
     expect(asked.map(({ body }) => body.model)).toEqual([(await listed()).sideModel]);
   });

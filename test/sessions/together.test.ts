@@ -29,7 +29,7 @@ test.each([
   ["a subagent's subagent", [task("middle"), say("Done.")]],
   ["a background subagent", [task("a", { run_in_background: true }), say("Waiting."), say("Done.")]],
 ])("a person's no to %s holds over an allow rule that was added since", async (_who, go) => {
-  const a = [bash("curl --version > refused"), bash("curl --version > allowed"), say("A")];
+  const a = [bash("install /dev/null refused"), bash("install /dev/null allowed"), say("A")];
   const place = await scratch({ script: byPrompt({ go, middle: [task("a"), say("M")], a }) });
   const { approvalId } = (await place.belay(ASKING)).json.error.details;
   place.write(`${place.data}/settings.json`, { permissions: { allow: ["Bash"] } });

@@ -169,7 +169,7 @@ describe("/NAME", () => {
       script: [callTool("Skill", { skill: "wombat" }), subagent, bash("touch a")],
     });
     addUserSkill(place, "wombat", ...LISTING);
-    const { json } = await place.belay(["-p", "go", "--permission-mode", "acceptEdits", "--json"]);
+    const { json } = await place.belay(["-p", "go", "--permission-mode", "default", "--json"]);
     expect([json.error.message, place.exists("a")]).toEqual([expect.stringContaining("touch a"), false]);
   });
 
