@@ -35,9 +35,12 @@ function messageTokens(message: Message): number {
 export const estimateTokens = (messages: readonly Message[]): number =>
   sum(messages.map((message) => once(message, messageTokens)));
 
+/** The tools that a search finds are not in a request. */
+const sentTokens = (tools: Agent["tools"]) =>
+  textTokens(JSON.stringify(tools.map(({ deferred: _deferred, ...sent }) => sent)));
+
 /** What every request holds, however short the conversation. */
-export const fixedTokens = ({ system, tools }: Agent): number =>
-  textTokens(system) + once(tools, () => textTokens(JSON.stringify(tools)));
+export const fixedTokens = ({ system, tools }: Agent): number => textTokens(system) + once(tools, sentTokens);
 
 /** The size of the next request: the provider's last count, and an estimate of what has been added since. */
 export function requestTokens(agent: Agent): number {
