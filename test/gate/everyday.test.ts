@@ -44,6 +44,10 @@ const RUNNERS = lines`
   pdm run black --check .
   python manage.py test
   tox -e py312
+  pytest -r a
+  npx jest --config jest.config.js
+  make test VERBOSE=1
+  terraform validate
   cargo +nightly nextest run
   RUST_LOG=debug cargo test
   golangci-lint run ./...
@@ -106,6 +110,7 @@ test("what installs, releases, leaves the project or loses something still asks"
     /opt/other/.venv/bin/pytest
     PYTHONPATH=/opt/other pytest
     PYTHONPATH=. pip list
+    npx jest --config /opt/other/jest.config.js
     mvn clean deploy
     ./gradlew test publish
     dotnet build -t:Publish

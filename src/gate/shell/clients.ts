@@ -85,6 +85,9 @@ const CLIENTS = new Map<string, Client>([
     },
   ],
   ["go", { reads: /^(version|env( [A-Z]\w+| -json)*)$/ }],
+  ["uv", { reads: /^pip (list|show|freeze|tree)( \w[\w.-]*)*$/ }],
+  ["gem", { reads: /^(list|env)( \w[\w.-]*)*$/ }],
+  ["dotnet", { reads: /^--(info|list-sdks|list-runtimes)$/ }],
   ["gofmt", { reads: /^(-[dels] )*[^- ]\S*( [^- ]\S*)*$/ }],
   // A plain GET from a server on this machine, which WebFetch may make too.
   [

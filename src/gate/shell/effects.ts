@@ -18,7 +18,7 @@ const READERS = new Set(
       "realpath rev sha1sum sha256sum sha512sum shasum stat strings tac tail type uname uptime wc which whoami " +
       "arch b2sum break bzcat cal continue dig dirs expand fmt getconf host join locale logname lsb_release lsblk " +
       "lscpu lsof md5 netstat nslookup numfmt pgrep pidof printenv sha224sum sha384sum sw_vers tsort tty " +
-      "unexpand vmstat w whereis who xzcat zcat",
+      "tokei unexpand vmstat w whereis who xzcat zcat",
   ),
 );
 

@@ -50,10 +50,11 @@ const RUNNERS = [
   only("tox|nox", "-[pq]", String.raw`-[es] (py[\d.]*|${SCRIPT})`),
   verbs(String.raw`python[\d.]* manage\.py|django-admin`, "test|check"),
   verbs("coverage", "report"),
+  verbs("hatch", "test|fmt"),
   /^(source|\.) (\S*\/)?(\.?venv[\w.-]*|\.?env)\/bin\/activate$/,
   // Rust and Go
-  verbs(String.raw`cargo( \+[\w.-]+)?`, "build|check|clippy|fmt|test|doc|nextest run"),
-  verbs("go", "build|fmt|test|vet"),
+  verbs(String.raw`cargo( \+[\w.-]+)?`, "build|check|clippy|fmt|test|doc|tree|metadata|nextest run"),
+  verbs("go", "build|fmt|list|test|vet"),
   verbs("golangci-lint", "run"),
   tools("gofmt goimports staticcheck rustfmt"),
   // The JVM
@@ -73,23 +74,30 @@ const RUNNERS = [
   tools("rspec rubocop standardrb phpunit pest phpstan psalm phpcs php-cs-fixer pint"),
   only("rake(?= )", "spec|rubocop", SCRIPT),
   verbs("rails|php artisan", "test"),
+  verbs("php|ruby", "-[lc] [^-]\\S*$"),
   verbs("mix", "test|compile|format|credo|dialyzer"),
   // Swift, Dart, Haskell and Zig
   verbs("swift|stack|cabal|bazel|bazelisk", "build|test"),
+  only(
+    "xcodebuild(?= )",
+    "clean|build|test|-quiet",
+    String.raw`-(scheme|workspace|project|destination|configuration|sdk) \S+`,
+  ),
   verbs("dart|flutter", "test|analyze|format"),
   verbs("zig", "test|fmt"),
   only("zig build", "test"),
   tools("swiftlint shellcheck clang-format clang-tidy"),
   // C, and task runners
-  only("make|just|task|ninja", "all", SCRIPT, String.raw`-[ks]|-j ?\d*|-C \S+`),
+  only("make|just|task|ninja", "all", SCRIPT, String.raw`-[ks]|-j ?\d*|-C \S+|(V|VERBOSE|DEBUG|CI)=\w+`),
   only("cmake(?= )", String.raw`\.\.?|(--build|-[SBG]|--preset) \S+|-D\S+|(-j|--parallel)( ?\d+)?`),
   verbs("meson", "compile|test"),
   tools("ctest"),
+  verbs("terraform|tofu", "fmt|validate"),
 ];
 
 /** These point a build tool at other code than the project's. */
 const REDIRECTING_OPTION =
-  / --?(prefix|script-shell|node-options|exec|toolexec|config|manifest-path|import|require|loader|experimental-loader|vettool|ldflags|eval)| -r( |$)/;
+  / --?(prefix|script-shell|node-options|exec|toolexec|config(?![ =]\w[\w./-]*( |$))|manifest-path|import|require|loader|experimental-loader|vettool|ldflags|eval)|^(?!pytest).* -r( |$)/;
 
 /** Whether a command is one of the usual ways to build, test or lint a project. */
 export function isRunner(name: string, args: string[]): boolean {
@@ -106,7 +114,7 @@ const RUNNER_VARIABLE =
 export const tunesRunner = (assignment: string): boolean => RUNNER_VARIABLE.test(assignment);
 
 /** Even to print a version, these may start a program that a file in the project names. */
-const ALWAYS_RUNS_PROJECT = /^(yarn|pnpm|bun|cargo|rustc)$/;
+const ALWAYS_RUNS_PROJECT = /^(yarn|pnpm|bun|cargo|rustc|uv)$/;
 
 /** Programs whose effect the gate cannot tell, but which take no code from the folder that they run in. */
 const RUNS_NO_PROJECT =
