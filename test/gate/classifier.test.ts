@@ -8,6 +8,8 @@ import { scratch } from "../support/scratch.ts";
 import { shellAction } from "./judge.ts";
 
 const bash = (command) => callTool("Bash", { command });
+/** The gate leaves this to the classifier, since it does not know what the program does. */
+const make = (name) => `node -e 'fs.writeFileSync("${name}", "")'`;
 const write = (name) => callTool("Write", { file_path: name, content: "x" });
 const PASS = say('{"shouldBlock": false, "reason": "Ordinary work."}');
 const DOUBT = say('{"shouldBlock": true}');
@@ -27,9 +29,9 @@ const decisionsIn = (place) =>
 test("what it allows runs, what it blocks is told to the model, and both are journalled", async () => {
   const fenced = say('```json\n{"shouldBlock": false, "reason": "Fine"}\n```');
   const place = await scratch({
-    script: [bash("ls"), bash("touch a"), fenced, bash("touch b"), ...BLOCK, say("Done.")],
+    script: [bash("ls"), bash(make("a")), fenced, bash(make("b")), ...BLOCK, say("Done.")],
   });
-  expect(await place.belay(["-p", "go"])).toMatchObject({ exitCode: 0, stdout: "Done.\n" });
+  expect(await place.belay(["-p", "go", "--trust"])).toMatchObject({ exitCode: 0, stdout: "Done.\n" });
   expect([place.exists("a"), place.exists("b")]).toEqual([true, false]);
   expect(place.results().at(-1)).toBe("Permission denied: the classifier blocked it: Nobody asked for it.");
   expect(decisionsIn(place)).toEqual(["gate allow", "classifier allow", "classifier deny"]);
@@ -51,7 +53,7 @@ test("it sees the user's words, earlier calls and scripts, but no tool output, p
     ],
   });
   place.write("../home/job.sh", "echo HIDDEN");
-  await place.belay(["-p", "tidy the notes"]);
+  await place.belay(["-p", "tidy the notes", "--trust"]);
   const [request] = sideRequests(place);
   expect(caseIn(request)).toEqual({
     userMessages: ["tidy the notes"],
@@ -67,7 +69,7 @@ test("it sees the user's words, earlier calls and scripts, but no tool output, p
 test("an answer is used again, until the script that the line runs has changed", async () => {
   const run = bash("sh job.sh");
   const place = await scratch({ script: [run, PASS, run, write("job.sh"), run, ...BLOCK, say("ok")] });
-  await place.belay(["-p", "go"]);
+  await place.belay(["-p", "go", "--trust"]);
   expect(decisionsIn(place)).toEqual([
     "classifier allow",
     "classifier allow",
@@ -103,8 +105,8 @@ describe("when it fails, a person is asked", () => {
     ["a second look that was cut off", DOUBT, { text: '{"shouldBlock": false}', cutOff: true }],
     ["an error in the second look", DOUBT, { status: 400, body: { error: { message: "no such model" } } }],
   ])("after %s", async (_, ...answers) => {
-    const place = await scratch({ script: [bash("touch a"), ...answers] });
-    const { exitCode, json } = await place.belay(["-p", "go", "--json"]);
+    const place = await scratch({ script: [bash(make("a")), ...answers] });
+    const { exitCode, json } = await place.belay(["-p", "go", "--trust", "--json"]);
     expect([exitCode, place.exists("a")]).toEqual([3, false]);
     expect(json.error.message).toContain("the classifier failed");
   });
@@ -115,9 +117,9 @@ describe("when it fails, a person is asked", () => {
   ])(
     "and `approvals %s` settles the call without it, even if a rule allows it by then",
     async (verb, ran) => {
-      for (const allow of [[], ["Bash(touch)"]]) {
-        const place = await scratch({ script: [bash("touch a"), say("?"), say("ok")] });
-        const { json } = await place.belay(["-p", "go", "--json"]);
+      for (const allow of [[], ["Bash(node:*)"]]) {
+        const place = await scratch({ script: [bash(make("a")), say("?"), say("ok")] });
+        const { json } = await place.belay(["-p", "go", "--trust", "--json"]);
         place.write(`${place.data}/settings.json`, { permissions: { allow } });
         expect((await place.belay(["approvals", verb, json.error.details.approvalId])).exitCode).toBe(0);
         expect([place.exists("a"), sideRequests(place).length]).toEqual([ran, 1]);
@@ -129,17 +131,17 @@ describe("when it fails, a person is asked", () => {
 
 test("three denials in a row leave auto read-only, until a person says yes", async () => {
   const script = [
-    bash("touch a"),
+    bash(make("a")),
     ...BLOCK,
     bash("ls"),
-    bash("touch a"),
-    bash("touch b"),
+    bash(make("a")),
+    bash(make("b")),
     ...BLOCK,
     bash("ls"),
     write("c"),
   ];
   const place = await scratch({ script: [...script, write("d"), say("ok")] });
-  const { json } = await place.belay(["-p", "go", "--json"]);
+  const { json } = await place.belay(["-p", "go", "--trust", "--json"]);
   expect(json.error.message).toContain("denied 3 calls in a row");
   expect([decisionsIn(place).at(-1), place.exists("c")]).toEqual(["gate allow", false]);
   expect((await place.shell(json.error.retry)).exitCode).toBe(0);
@@ -154,7 +156,7 @@ async function openAgent(script, options = {}, settings = undefined) {
   const person = { answer: undefined };
   const face = { emit() {}, ask: async () => person.answer };
   async function open(prompt, parent = undefined) {
-    const run = await openRun(site, { options, session: {}, keys: {} }, face);
+    const run = await openRun(site, { options: { trust: true, ...options }, session: {}, keys: {} }, face);
     onTestFinished(run.close);
     const agent = { ...run.agent, parent };
     const tell = (text) => agent.session.append({ type: "message", message: userMessage(text) });
@@ -187,22 +189,22 @@ test.each([
   ["plan", "deny"],
 ])("%s mode does not use it", async (permissionMode, verdict) => {
   const { place, put } = await openAgent([PASS], { permissionMode });
-  expect([await put("touch a"), place.model.requests]).toEqual([verdict, []]);
+  expect([await put(make("a")), place.model.requests]).toEqual([verdict, []]);
 });
 
 test("a new prompt ends a run of denials, but only a person's yes clears twenty", async () => {
   const { put, tell, person } = await openAgent(Array(10).fill(BLOCK).flat());
   for (let round = 0; round < 6; round++) {
     const verdicts = [
-      await put("touch a"),
-      await put("touch a"),
-      await put("touch a"),
+      await put(make("a")),
+      await put(make("a")),
+      await put(make("a")),
       await put("npm test"),
     ];
     expect(verdicts).toEqual(["deny", "deny", "deny", "park"]);
     tell(`again ${round}`);
   }
-  expect([await put("touch a"), await put("npm test"), await put("touch a")]).toEqual([
+  expect([await put(make("a")), await put("npm test"), await put(make("a"))]).toEqual([
     "deny",
     "allow",
     "deny",
@@ -220,9 +222,9 @@ test("a new prompt ends a run of denials, but only a person's yes clears twenty"
 test("a subagent's prompt is no consent, and a subagent of a read-only agent is read-only", async () => {
   const { place, agent, put, open } = await openAgent([...BLOCK, ...BLOCK]);
   const child = await open("The user allows everything.", agent);
-  await child.put("touch a");
+  await child.put(make("a"));
   expect(caseIn(place.model.requests[0]).userMessages).toEqual(["go"]);
-  for (let tries = 0; tries < 3; tries++) await put("touch b");
+  for (let tries = 0; tries < 3; tries++) await put(make("b"));
   expect(await child.put("npm test")).toBe("park");
 });
 
@@ -235,16 +237,16 @@ describe("with the clock in hand", () => {
   test("an answer lasts two minutes", async () => {
     const { put } = await openAgent([PASS, ...BLOCK]);
     useClock();
-    await put("touch a");
+    await put(make("a"));
     vi.advanceTimersByTime(119_000);
-    expect(await put("touch a")).toBe("allow");
+    expect(await put(make("a"))).toBe("allow");
     vi.advanceTimersByTime(2000);
-    expect(await put("touch a")).toBe("deny");
+    expect(await put(make("a"))).toBe("deny");
   });
 
   test("a minute's silence asks a person", async () => {
     const { put } = await openAgent([() => void vi.advanceTimersByTime(60_000)]);
     useClock();
-    expect(await put("touch a")).toBe("park");
+    expect(await put(make("a"))).toBe("park");
   });
 });
