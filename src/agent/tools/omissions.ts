@@ -46,7 +46,9 @@ const NO_BARE_DOTS = /\.([cm]?[jt]sx?|jsonc?|s?css|go|rs|java|kt|swift|cs|php|rb
 const DOCUMENT = /\.(mdx?|markdown|rst|txt)$/i;
 const DOCUMENT_MARKUP = /^(?:#+|[*>-]+)\s+/;
 
-const SPREAD = /\.{3}[\w$]+(?:\s*[,)\]]|[([]|\.\w|$| as | \w+ extends )/;
+/** Three dots before a name or an expression, and not before words. */
+const SPREAD =
+  /\.{3}(?:[\w$]+(?:\s*[,)\]]|[([]|\.\w|$| as | \w+ extends )|(?:new|await) |[([](?![\w ]+[)\]][. ]*$))/;
 
 /** A `sure` note can hardly mean anything else. A `likely` one could describe the code below it. */
 type Likelihood = "sure" | "likely" | "possible";
@@ -62,7 +64,7 @@ function likelihoodOf(note: string): Likelihood | undefined {
   const saysItStays =
     fate || /\b(?:(?:rest|remainder) of|here|existing (?:code|implementation))\b/.test(text);
   if (otherWords === 0 && part && saysItStays) return code ? "sure" : "likely";
-  if (/^[.…]/.test(text) && hasDots) return "possible";
+  if (/^[.…]/.test(text) && hasDots) return "likely";
   if (/for brevity|\brest of\b.*\b(unchanged|same|here)\b/.test(text)) return "possible";
   if (FATE_ABROAD.test(text) && text.split(/\s+/).length <= 2 * MAX_OTHER_WORDS) return "possible";
   return isBrief && (fate || (part && (code || hasDots || /^rest of/.test(text)))) ? "possible" : undefined;
@@ -96,7 +98,8 @@ function suspectIn({ text, isFenced }: Line, path: string): Suspect | undefined 
   const [, code = "", comment] =
     whole === undefined ? (COMMENT_AFTER_CODE.exec(line) ?? []) : [line, "", whole];
   const likelihood = comment && !isInString(code) && likelihoodOf(comment.replace(COMMENT_END, ""));
-  if (!likelihood) return undefined;
+  // A line from the middle of a block comment is most often part of a sentence or an example.
+  if (!likelihood || (line.startsWith("*") && likelihood !== "sure")) return undefined;
   const hasCode = /\w/.test(code) && !HOLLOW.test(code.trim());
   return { likelihood: hasCode ? "possible" : likelihood, hasCode };
 }
