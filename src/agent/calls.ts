@@ -6,7 +6,7 @@ import { withAliases } from "../gate/paths.ts";
 import { type Allowed, allow } from "../gate/policy.ts";
 import type { ToolCall, ToolResult } from "../models/message.ts";
 import type { Agent, Plan, ToolContext, ToolOutput } from "./agent.ts";
-import { toolContext } from "./context.ts";
+import { redaction, toolContext } from "./context.ts";
 import type { ToolUse } from "./hooks/events.ts";
 import { checkInput } from "./input.ts";
 import type { Question } from "./outcome.ts";
@@ -44,10 +44,14 @@ async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Pro
     throw new Error(
       `There is no tool '${call.name}'. Use one of: ${agent.tools.map(({ name }) => name).join(", ")}.`,
     );
-  const input = await checkInput(call.input, tool);
+  const { inputAsWritten, learnSecrets, checkMarkers } = await redaction();
+  const input = await checkInput(await inputAsWritten(call, context), tool);
   const plan = await tool.plan(input, context);
   if (plan.action.kind === "file" && !plan.action.managed)
     await agent.workspace.followLinks?.(plan.action.path);
+  // The call may print a secret file and then remove it.
+  await learnSecrets(agent, plan.action);
+  if (runsAlone(plan.action)) await checkMarkers(plan.input ?? input, plan.action, context);
   return { plan, use: { tool_name: plan.action.tool, tool_input: plan.input ?? input } };
 }
 
@@ -60,18 +64,23 @@ function rulesFor({ scopedRules, session, policy }: Agent, action: Action): stri
   return due.map(({ text }) => text);
 }
 
-function record(agent: Agent, call: ToolCall, output: ToolOutput): ToolResult {
+/** Every result comes through here, on its way to the journal, the model, the faces and the hooks. */
+async function record(output: ToolOutput, context: ToolContext, ran?: Action): Promise<ToolResult> {
+  const { agent, call } = context.caller;
+  // Secrets go first, since a cut through one would leave a part that no longer matches.
+  const clean = await (await redaction()).redactOutput(output.text, agent, ran);
+  const rules = ran && !output.isError ? rulesFor(agent, ran) : [];
+  const text = [boundText(clean, context.maxResultBytes + NOTE_BYTES), ...rules].join("\n\n");
   const { result } = agent.session.append({
     type: "result",
-    result: { callId: call.id, ...output, isError: output.isError || undefined },
+    result: { callId: call.id, ...output, text, isError: output.isError || undefined },
+    ...(clean !== output.text && { redacted: true }),
   });
   agent.emit({ type: "result", call, result });
   return result;
 }
 
-function failure(error: unknown, { secrets, maxResultBytes }: ToolContext): ToolOutput {
-  return { text: boundText(secrets.redactText(messageOf(error)), maxResultBytes), isError: true };
-}
+const failure = (error: unknown): ToolOutput => ({ text: messageOf(error), isError: true });
 
 async function fireResult(
   agent: Agent,
@@ -85,33 +94,19 @@ async function fireResult(
   if (isError) await agent.fire?.("PostToolUseFailure", { ...use, error: text }, signal);
 }
 
-async function outputOf(
-  agent: Agent,
-  plan: Plan,
-  decision: Allowed,
-  context: ToolContext,
-): Promise<ToolOutput> {
+async function outputOf(plan: Plan, decision: Allowed, { signal }: ToolContext): Promise<ToolOutput> {
   try {
     const returned = await plan.run(decision);
-    const output = typeof returned === "string" ? { text: returned } : returned;
-    // Secrets go first, since a cut through one would leave a part that no longer matches.
-    const text = boundText(agent.secrets.redactText(output.text), context.maxResultBytes + NOTE_BYTES);
-    return { ...output, text: [text, ...rulesFor(agent, plan.action)].join("\n\n") };
+    return typeof returned === "string" ? { text: returned } : returned;
   } catch (error) {
-    if (error instanceof Parked || context.signal.aborted) throw error;
-    return failure(error, context);
+    if (error instanceof Parked || signal.aborted) throw error;
+    return failure(error);
   }
 }
 
-async function execute(
-  agent: Agent,
-  call: ToolCall,
-  { plan, use }: Planned,
-  decision: Allowed,
-  context: ToolContext,
-) {
-  const result = record(agent, call, await outputOf(agent, plan, decision, context));
-  await fireResult(agent, use, result, context.signal);
+async function execute({ plan, use }: Planned, decision: Allowed, context: ToolContext) {
+  const result = await record(await outputOf(plan, decision, context), context, plan.action);
+  await fireResult(context.caller.agent, use, result, context.signal);
 }
 
 const refusal = ({ history }: Plan, why: string) => new Error(history ? `${history}\n${why}` : why);
@@ -124,7 +119,7 @@ async function admit(agent: Agent, call: ToolCall, { plan, use }: Planned, signa
   if (reason !== undefined) {
     const decision = { action: describeAction(plan.action), verdict: "deny", reason, by: "hook" } as const;
     agent.session.append({ type: "decision", callId: call.id, ...decision });
-    agent.emit({ type: "decision", call, ...decision });
+    agent.emit({ type: "decision", call, ...agent.secrets.redact(decision) });
     throw refusal(plan, `Blocked by one of the user's hooks: ${reason}`);
   }
   const answer = await permit(agent, call, plan, signal);
@@ -149,9 +144,9 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
     if (signal.aborted) break;
     const context = toolContext(agent, call, signal);
     // A call that fails is a result like any other. One that is parked or interrupted has none.
-    const fail = (error: unknown) => {
+    const fail = async (error: unknown) => {
       if (error instanceof Parked) questions.set(call, error.question);
-      else if (!signal.aborted) record(agent, call, failure(error, context));
+      else if (!signal.aborted) await record(failure(error), context);
     };
     agent.emit({ type: "call", call });
     try {
@@ -163,14 +158,14 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
       signal.throwIfAborted();
       const decision = await admit(agent, call, planned, signal);
       if (mayChangeFiles(action)) await agent.checkpoints?.beforeChange(action, agent);
-      const running: Promise<void> = execute(agent, call, planned, decision, context)
+      const running: Promise<void> = execute(planned, decision, context)
         .catch(fail)
         .finally(() => subagents.delete(running));
       if (startsSubagent(action)) subagents.add(running);
       if (runsAlone(action)) await running;
       else together.push(running);
     } catch (error) {
-      fail(error);
+      await fail(error);
     }
     if (questions.has(call)) break;
   }

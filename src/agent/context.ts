@@ -7,6 +7,8 @@ import type { Agent, SideRequest, ToolContext } from "./agent.ts";
 const MAX_RESULT_BYTES = 100_000;
 const SIDE_MAX_TOKENS = 4096;
 
+export const redaction = () => import("./secrets/handlers.ts");
+
 /** Sends one request, and journals what it cost, here and in every session above. */
 export async function complete(agent: Agent, model: Model, request: ModelRequest): Promise<Reply> {
   const reply = await model.complete(request);

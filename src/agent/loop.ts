@@ -1,8 +1,9 @@
-import { textOf, typedText, type UserMessage } from "../models/message.ts";
+import { type AssistantMessage, callsOf, textOf, typedText, type UserMessage } from "../models/message.ts";
 import type { JournalEntry } from "../sessions/entry.ts";
 import type { Agent } from "./agent.ts";
 import { runCalls } from "./calls.ts";
 import { compact } from "./compaction/compact.ts";
+import { redaction } from "./context.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
 import { nextReply } from "./reply.ts";
@@ -26,6 +27,12 @@ async function makeWayForMore(agent: Agent, stop: Stop, signal: AbortSignal): Pr
 async function finishOf(agent: Agent, signal: AbortSignal): Promise<"passed" | "retry" | "failed"> {
   if (!agent.until || agent.parent) return "passed";
   return checkFinish(agent, agent.until, signal);
+}
+
+/** Journals a reply, and gives it as it is stored. */
+async function recordReply(agent: Agent, message: AssistantMessage): Promise<AssistantMessage> {
+  if (callsOf(message).length > 0) return (await redaction()).recordCalls(message, agent);
+  return agent.session.append({ type: "message", message }).message;
 }
 
 async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
@@ -55,8 +62,7 @@ async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
     const reply = await nextReply(agent, signal);
     if (!reply) return stopped("context_limit");
     turns++;
-    message =
-      (cutOffs ? message : "") + textOf(session.append({ type: "message", message: reply.message }).message);
+    message = (cutOffs ? message : "") + textOf(await recordReply(agent, reply.message));
     agent.emit({ type: "turn", usage: reply.usage });
 
     // After a call that the output limit cut off, the model is told so and gets another turn.
@@ -97,6 +103,8 @@ export async function runLoop(
   // A subagent's prompt is not the user's, and its start and stop are events of their own.
   const fire = agent.parent ? undefined : agent.fire;
   if (prompt) {
+    // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
+    if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
     for (const entry of await entriesOf(agent, prompt)) agent.session.append(entry);
     await fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
   }

@@ -10,6 +10,7 @@ import type { Agent, Plan } from "./agent.ts";
 import { topmostOf } from "./agent.ts";
 import { hashArtifacts } from "./artifacts.ts";
 import { whyReadOnly } from "./classifier/denials.ts";
+import { redaction } from "./context.ts";
 import type { Question } from "./outcome.ts";
 
 export type Permit = Allowed | Denied | { verdict: "park"; question: Question };
@@ -49,7 +50,7 @@ export async function permit(
   const action = describeAction(plan.action);
   function settle(verdict: "allow" | "deny", reason: string, by: Decider): Permit {
     agent.session.append({ type: "decision", callId: call.id, action, verdict, reason, by });
-    agent.emit({ type: "decision", call, action, verdict, reason, by });
+    agent.emit({ type: "decision", call, ...agent.secrets.redact({ action, reason }), verdict, by });
     return { verdict, reason };
   }
 
@@ -77,7 +78,7 @@ export async function permit(
     agentId,
     call,
     action,
-    preview,
+    preview: preview && (await (await redaction()).redactOutput(preview, agent, plan.action)),
     reason,
     needs,
     always,

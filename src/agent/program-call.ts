@@ -17,7 +17,7 @@ export async function planProgramCall(
   const reporter = { progress() {}, clear() {}, warn };
   const where: CallContext = {
     env,
-    secrets,
+    secrets: secrets.base ?? secrets,
     signal,
     cwd: caller.agent.cwd,
     readPipedInput: () => "none",

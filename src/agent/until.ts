@@ -1,7 +1,7 @@
 import { allow } from "../gate/policy.ts";
 import { callsOf, type Message, type ToolCall, typedText } from "../models/message.ts";
 import type { Agent, ToolOutput } from "./agent.ts";
-import { toolContext } from "./context.ts";
+import { redaction, toolContext } from "./context.ts";
 
 const TIMEOUT_MS = 600_000;
 
@@ -25,8 +25,9 @@ async function runCheck(agent: Agent, command: string, signal: AbortSignal): Pro
   const { planBash } = await import("./shell/plan.ts");
   const plan = await planBash({ command, timeout: TIMEOUT_MS }, toolContext({ ...agent, ask }, call, signal));
   await agent.checkpoints?.beforeChange(plan.action, agent);
-  const output = await plan.run(allow("the user gave the command"));
-  return typeof output === "string" ? { text: output } : output;
+  const returned = await plan.run(allow("the user gave the command"));
+  const output = typeof returned === "string" ? { text: returned } : returned;
+  return { ...output, text: await (await redaction()).redactOutput(output.text, agent, plan.action) };
 }
 
 /** Runs the `--until` command. A failure is handed to the model, unless that has stopped trying. */
@@ -39,7 +40,7 @@ export async function checkFinish(
   const { text, isError } = await runCheck(agent, command, signal);
   if (!isError) return "passed";
   const hasGivenUp = idleFailures(agent.session.messages) >= MAX_IDLE_FAILURES;
-  const lastLines = agent.secrets.redactText(text).split("\n").slice(-10).join("\n");
+  const lastLines = text.split("\n").slice(-10).join("\n");
   agent.emit({
     type: "warning",
     message: `${command} fails${hasGivenUp ? `:\n${lastLines}` : ", so the agent goes on."}`,

@@ -1,7 +1,8 @@
 // Every pattern by which Belay recognises a secret: for the scrubber, the skill scan, the gate and the importer.
 
 import type { Env } from "./host.ts";
-import { looksSecret, REDACTED, Secrets } from "./secrets.ts";
+import { whereToHide } from "./redaction/values.ts";
+import { REDACTED, Secrets } from "./secrets.ts";
 
 /** One form of secret, and how closely each kind of text must match it. */
 interface SecretForm {
@@ -161,8 +162,7 @@ export const isSecretField = (name: string): boolean => SECRET_FIELD.test(name);
  */
 export function secretScrubber({ env, secrets }: { env: Env; secrets: Secrets }): (text: string) => string {
   const variables = new Secrets();
-  // A path, as in SSH_AUTH_SOCK, says where a secret is, not what.
-  for (const [name, value] of Object.entries(env))
-    if (looksSecret(name) && !value?.startsWith("/")) variables.add(value?.trim());
+  for (const [name, value = ""] of Object.entries(env))
+    if (whereToHide(name, value.trim()) === "anywhere") variables.add(value.trim());
   return (text) => hideShapes(variables.redactText(secrets.redactText(text)));
 }

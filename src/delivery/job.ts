@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { amend, toCLIError } from "../core/errors.ts";
 import { shellLine } from "../core/text.ts";
 import type { Job, JobFunction } from "../operations/job.ts";
@@ -28,6 +29,8 @@ export function stepJob<Input extends StepInput>(
   work: (job: Job<Input>, store: ProductStore) => Promise<JobOutcome>,
 ): JobFunction<Input> {
   return async (job) => {
+    // A checkout lacks the ignored files of a local clone, but its commands can still reach them.
+    if (isAbsolute(job.input.source.repository)) job.maskFilesIn(job.input.source.repository);
     const store = new ProductStore(job.records, job.input.key);
     await store.noteOperation(step, job.input.service, job.name);
     return work(job, store).catch((thrown) => {

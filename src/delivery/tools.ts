@@ -109,6 +109,7 @@ export async function runLogged(code: string, command: DeliveryCommand, job: Job
       log(chunk);
     };
   }
+  job.maskFilesIn(command.cwd);
   job.log(`$ ${lineOf(command)}`);
   const end = await start(command, job, { onStdout: stream(), onStderr: stream() });
   const output = job.secrets.redactText(recent.toString());

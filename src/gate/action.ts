@@ -66,6 +66,8 @@ export interface LookupAction {
   kind: "lookup";
   tool: string;
   url?: string;
+  /** Its URL or query holds a secret, which would go to a stranger. */
+  carriesSecret?: boolean;
   /** It loads this skill, or one of its files. */
   skill?: string;
   /** It starts a subagent of this type, each of whose own actions comes to the gate in turn. */

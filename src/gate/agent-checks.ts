@@ -88,6 +88,7 @@ function checkLookup(action: LookupAction, agent: AgentPolicy): Decision {
     permission(agent, subagent ? starting : "read", applies),
     restriction(agent, applies),
     linkLocal ? ask("a link-local address may serve this machine's credentials") : undefined,
+    action.carriesSecret ? ask("it would send a secret") : undefined,
   );
 }
 

@@ -2,11 +2,13 @@ import { mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { redactorFor } from "../auth/surroundings.ts";
 import { sleep } from "../core/abort.ts";
 import type { Crashes } from "../core/crashes.ts";
 import { amend, CLIError, errorCode, toCLIError, toEnvelope } from "../core/errors.ts";
-import { type JsonObject, own } from "../core/formats/json.ts";
+import { type JsonObject, mapStrings, own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
+import type { Redactor } from "../core/redaction/redactor.ts";
 import { Secrets } from "../core/secrets.ts";
 import { bindingOf, ENTRIES, ended, nameOf, type OperationEntry, withSteps } from "./entry.ts";
 import type { Job, JobKinds } from "./job.ts";
@@ -14,7 +16,7 @@ import { JobOutput } from "./job-output.ts";
 import { cancelledError, type Ledger } from "./ledger.ts";
 import type { JobOutcome } from "./operation.ts";
 import { AGENT_KIND } from "./options.ts";
-import { mask, maskEnvironment } from "./variables.ts";
+import { hideClusterSecrets, mask } from "./variables.ts";
 
 const CONSENT_LIFE_MS = 24 * 3_600_000;
 
@@ -51,6 +53,7 @@ function checkConsent(entry: OperationEntry): void {
 /** One run of one job, from `running` to whatever comes of it. */
 class Attempt {
   readonly #secrets = new Secrets();
+  readonly #redactor: Redactor;
   readonly #stopping = new AbortController();
   readonly #output: JobOutput;
   #folder: string | undefined;
@@ -61,9 +64,10 @@ class Attempt {
     private readonly entry: OperationEntry,
     private readonly worker: Worker,
   ) {
-    maskEnvironment(worker.env, this.#secrets);
+    hideClusterSecrets(worker.env, this.#secrets);
+    this.#redactor = redactorFor({ env: worker.env, secrets: this.#secrets });
     this.#isRepeatable = entry.repeatable;
-    this.#output = new JobOutput(this.#secrets, {
+    this.#output = new JobOutput(this.#redactor, {
       log: (text) => ledger.runner.store.appendLog(entry.id, text),
       steps: (steps) => this.#change((now) => withSteps(now, steps)),
     });
@@ -103,6 +107,10 @@ class Attempt {
       records: ledger.records,
       artifacts: ledger.artifacts,
       mask: (value) => mask(value, this.#secrets),
+      maskFilesIn: (folder) => {
+        this.#redactor.files.addFolder(folder);
+        this.#redactor.files.look();
+      },
       folder: () => {
         this.#folder ??= realpathSync(mkdtempSync(join(tmpdir(), "belay-job-")));
         return this.#folder;
@@ -139,7 +147,7 @@ class Attempt {
     const wasStopped =
       this.#stopping.signal.aborted || (signal.aborted && errorCode(signal.reason) !== "FAILED");
     if (now.cancelling || wasStopped) return this.ledger.abandoned(now);
-    const { error: shown } = this.#secrets.redact(toEnvelope(error));
+    const { error: shown } = mapStrings(toEnvelope(error), (text) => this.#redactor.redactOutput(text));
     // Only a parked agent has left behind what it takes to go on.
     if (error.details?.approvalId && now.kind === AGENT_KIND)
       return { ...now, status: "waiting", worker: undefined, error: shown };

@@ -1,4 +1,5 @@
 import { CLIError, type ErrorEnvelope } from "../core/errors.ts";
+import { projectRoot } from "../core/folders.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import { looksSecret } from "../core/secrets.ts";
@@ -82,6 +83,7 @@ export async function runCommandJob(program: Program, job: Job): Promise<JobOutc
     reporter: () => reporterFor(job),
   };
   maskSecretOptions(line, job);
+  job.maskFilesIn(projectRoot(call.cwd, call.env));
   logPrinting(job);
   process.chdir(call.cwd);
   const prepared = await prepare(program, line, where);

@@ -33,7 +33,8 @@ function operationsOf(
   // A program that is one command spells its built-in verbs like options. One with its own by that name borrows Belay's.
   const verb = isGroup(spec) ? VERB : `--${VERB}`;
   const commandLine = findChild(spec.subcommands, VERB) ? ["belay", VERB] : [...launcherOf(program), verb];
-  return new Operations({ local: localRunner(relaunch), secrets, program: head, commandLine });
+  const { cwd, env } = relaunch;
+  return new Operations({ local: localRunner(relaunch), cwd, env, secrets, program: head, commandLine });
 }
 
 function handedCall(inv: CLIInvocation, decision: Allowed, readsStdin: boolean): HandedCall {

@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import type { Secrets } from "../core/secrets.ts";
+import type { Redactor } from "../core/redaction/redactor.ts";
 import { cut, ellipsize, oneLine } from "../core/text.ts";
 import type { JobProgress } from "./entry.ts";
 
@@ -24,16 +24,16 @@ export class JobOutput {
   #streamEnds: (() => void)[] = [];
 
   constructor(
-    private readonly secrets: Secrets,
+    private readonly redactor: Redactor,
     private readonly destination: Destination,
   ) {}
 
   log(text: string): void {
-    this.#add(text.endsWith("\n") ? text : `${text}\n`);
+    this.#add(this.redactor.redactOutput(text.endsWith("\n") ? text : `${text}\n`));
   }
 
   step(notes: string, share?: Pick<JobProgress, "done" | "total">): void {
-    const brief = ellipsize(oneLine(this.secrets.redactText(notes)), MAX_NOTES_LENGTH);
+    const brief = ellipsize(oneLine(this.redactor.redactOutput(notes)), MAX_NOTES_LENGTH);
     this.#steps.push({ state: "running", notes: brief, ...share });
     this.log(notes);
   }
@@ -41,16 +41,17 @@ export class JobOutput {
   /** Holds back the last, unfinished line, since a secret may be split between two chunks. */
   stream(): (chunk: Uint8Array | string) => void {
     const decoder = new StringDecoder();
+    const redactLines = this.redactor.forStream();
     let held = "";
     this.#streamEnds.push(() => held && this.log(held));
     return (chunk) => {
       held += typeof chunk === "string" ? chunk : decoder.write(chunk);
       let ready = held.lastIndexOf("\n") + 1;
       if (held.length - ready > MAX_LINE_LENGTH) {
-        held = this.secrets.redactText(held);
+        held = this.redactor.secrets.redactText(held);
         ready = cut(held, Math.max(held.length - HELD_BACK_LENGTH, 0)).length;
       }
-      this.#add(held.slice(0, ready));
+      if (ready > 0) this.#add(redactLines(held.slice(0, ready)));
       held = held.slice(ready);
     };
   }
@@ -63,7 +64,7 @@ export class JobOutput {
 
   #add(text: string): void {
     if (this.#length <= MAX_LOG_LENGTH) {
-      this.#text += this.secrets.redactText(text);
+      this.#text += text;
       this.#length += text.length;
       if (this.#length > MAX_LOG_LENGTH) this.#text += "\n[The log has reached its limit of 50 MB.]\n";
     }

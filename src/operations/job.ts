@@ -56,6 +56,8 @@ export interface Job<Input extends object = JsonObject> extends Shared {
   readonly secrets: Secrets;
   /** Adds a value to `secrets`, and each of its lines, since the log is masked a line at a time. */
   mask(value: string): void;
+  /** Masks what the secret files below a folder hold, now and as they change. */
+  maskFilesIn(folder: string): void;
   /** An empty folder of this attempt's own, which is removed when it ends. Each call gives the same one. */
   folder(): string;
   /** Reports a change of state to whoever is waiting, and logs it. `done` and `total` make a bar. */

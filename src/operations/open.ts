@@ -15,14 +15,14 @@ export async function withOperations<Result>(
   site: OpenOptions,
   work: (operations: Operations) => Promise<Result>,
 ): Promise<Result> {
-  const { env, secrets, hiddenKinds } = site;
+  const { cwd, env, secrets, hiddenKinds } = site;
   hideClusterSecrets(env, secrets);
   const operations = new Operations({
     local: localRunner(site),
     cluster: hasCluster(env)
       ? async () => (await import("./cluster/cluster.ts")).openCluster(env)
       : undefined,
-    ...{ secrets, hiddenKinds, program: "belay", commandLine: ["belay", "operations"] },
+    ...{ cwd, env, secrets, hiddenKinds, program: "belay", commandLine: ["belay", "operations"] },
   });
   return work(operations).finally(() => operations.close());
 }

@@ -1,6 +1,9 @@
+import { secretsAround } from "../auth/surroundings.ts";
+import type { Context } from "../core/context.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
+import { projectRoot } from "../core/folders.ts";
 import type { JsonObject } from "../core/formats/json.ts";
-import type { Secrets } from "../core/secrets.ts";
+import { Redactor } from "../core/redaction/redactor.ts";
 import { ellipsize, oneLine, shellLine } from "../core/text.ts";
 import {
   approvalOf,
@@ -24,11 +27,10 @@ const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/;
 /** One change of state, as a waiter reports it. */
 export type ProgressEvent = { operation: string } & JobProgress;
 
-export interface OperationsOptions {
+export interface OperationsOptions extends Pick<Context, "cwd" | "env" | "secrets"> {
   local: Runner;
   /** Connects when it is first needed. */
   cluster?: () => Promise<Runner>;
-  secrets: Secrets;
   /** The head under which operations are started. `belay` sees those of every program, and another only its own. */
   program: string;
   /** The words that lead to that program's `operations` commands. */
@@ -120,6 +122,11 @@ export class Operations {
     };
   }
 
+  #redactTitle(title: string): string {
+    const { env, cwd, secrets } = this.site;
+    return new Redactor(secretsAround({ env, secrets, root: projectRoot(cwd, env) })).redactOutput(title);
+  }
+
   /** Resolves once the job is stored, and will be done whatever becomes of this process. */
   async start(request: JobRequest, { unattended = false } = {}): Promise<Operation> {
     const { kind, input, lanes = [], repeatable = false, consent, handoff } = request;
@@ -128,7 +135,7 @@ export class Operations {
       throw new UsageError("No work outlives its command in this sandbox. Leave out --async.");
     const entry: OperationEntry = {
       id: process.getBuiltinModule("node:crypto").randomUUID(),
-      title: ellipsize(oneLine(this.site.secrets.redactText(request.title)), MAX_TITLE_LENGTH),
+      title: ellipsize(oneLine(this.#redactTitle(request.title)), MAX_TITLE_LENGTH),
       ...{ kind, program: this.site.program, input, lanes, repeatable, createdAt: new Date().toISOString() },
       ...{ status: "queued", attempt: 0, steps: [], stepCount: 0, outcome: {} },
     };

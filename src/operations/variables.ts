@@ -1,5 +1,5 @@
 import type { Env } from "../core/host.ts";
-import { looksSecret, type Secrets } from "../core/secrets.ts";
+import type { Secrets } from "../core/secrets.ts";
 
 /** The Redis or PostgreSQL server that a team's callers and workers share. */
 export const CLUSTER_VARIABLE = "BELAY_CLUSTER_URL";
@@ -28,10 +28,4 @@ export function hideClusterSecrets(env: Env, secrets: Secrets): void {
 /** Masks a value and each of its lines, since a log is masked a line at a time. */
 export function mask(value: string, secrets: Secrets): void {
   for (const part of [value, ...value.split("\n").map((line) => line.trim())]) secrets.add(part);
-}
-
-/** Masks every variable that is likely to hold a credential. */
-export function maskEnvironment(env: Env, secrets: Secrets): void {
-  for (const [name, value] of Object.entries(env)) if (value && looksSecret(name)) mask(value, secrets);
-  hideClusterSecrets(env, secrets);
 }

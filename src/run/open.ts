@@ -11,7 +11,7 @@ import { realPath } from "../core/files.ts";
 import { belayFolders, homeFolder } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
 import { createQueue } from "../core/queue.ts";
-import { looksSecret } from "../core/secrets.ts";
+import { looksSecret, Secrets } from "../core/secrets.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
 import { mayShow } from "../project/may-show.ts";
@@ -34,11 +34,11 @@ import { openToolbox } from "./tools/open.ts";
 /** The code that runs hooks, which a run without any does not load. */
 const hooks = () => import("./hooks.ts");
 
-function openSession(project: Project, { sessionId, resume }: SessionOptions): Session {
+function openSession(project: Project, { sessionId, resume }: SessionOptions, secrets: Secrets): Session {
   const session = new Session(
     sessionPath(sessionsFolder(project), { id: sessionId, resume }),
     project.cwd,
-    project.secrets,
+    secrets,
   );
   const { damagedLines, path } = session;
   if (damagedLines.length) project.warn(damageNote(path, damagedLines));
@@ -152,7 +152,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     policy: shell.govern(policy),
     limits,
     env,
-    secrets,
+    secrets: session.secrets,
   };
   const pinned = {
     model: model.name,
@@ -193,7 +193,8 @@ export async function openRun(context: Context, request: RunRequest, face: Face)
   const opened = await openProject(context, request.options.trust ?? false);
   const tier = strictestTier(opened.settings.tier ?? DEFAULT_TIER, request.options.tier);
   const project = { ...opened, settings: { ...opened.settings, tier } };
-  const session = openSession(project, request.session);
+  // What the agent learns is kept apart from the credentials of programs, whose output may be data for a file.
+  const session = openSession(project, request.session, new Secrets(project.secrets));
   try {
     const run = await assemble(project, session, request, face);
     const hasHooks = request.isLive || Object.keys(project.settings.hooks ?? {}).length > 0;

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { secretsAround } from "../auth/surroundings.ts";
 import type { MemoryContext } from "../memory/context.ts";
 import { exchangesIn, lastExchange } from "../memory/shares/exchange.ts";
 import { type ShareOptions, type StoredShare, writeShare } from "../memory/shares/store.ts";
@@ -18,7 +19,7 @@ export function createShare(
   options: ShareOptions = {},
 ): Promise<StoredShare> {
   const source = { sessionId: basename(session.path, ".jsonl"), exchanges: exchangesIn(session.path) };
-  return writeShare(project, source, options);
+  return writeShare({ ...project, secrets: secretsAround(project) }, source, options);
 }
 
 /** Whether the last turn was finished, and fixed a bug, edited three files or used several tools without an error. */

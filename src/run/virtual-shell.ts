@@ -24,6 +24,11 @@ function aliasesOf({ mounts, cwd }: Core, project: string): Places["aliases"] {
   };
 }
 
+/** The host's places, as they are for a line in a virtual workspace. */
+export function virtualPlaces(host: Places, core: Core, resolve: Places["resolve"]): Places {
+  return { ...host, home: core.cwd, scratch: ["/"], resolve, aliases: aliasesOf(core, host.project) };
+}
+
 /** The agent's shell and files under `--workspace virtual`. */
 export async function openVirtualShell(project: Project, session: string): Promise<AgentShell> {
   const closing = new AbortController();
@@ -51,11 +56,10 @@ export async function openVirtualShell(project: Project, session: string): Promi
     privateVariables: variables,
     description: describeWorkspace(core),
     govern(policy) {
-      const places = { ...policy.agent.places, home: core.cwd, scratch: ["/"], resolve };
       return {
         ...policy,
         isShared: (path) => isShared(core.mounts, resolve(path)),
-        agent: { ...policy.agent, places: { ...places, aliases: aliasesOf(core, project.root) } },
+        agent: { ...policy.agent, places: virtualPlaces(policy.agent.places, core, resolve) },
       };
     },
     async close() {

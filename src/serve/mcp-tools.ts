@@ -1,6 +1,9 @@
 import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
-import { isObject, parseJson } from "../core/formats/json.ts";
+import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
+import type { Redactor } from "../core/redaction/redactor.ts";
 import { shortHash, toolName } from "../core/text.ts";
+import type { CommandAction } from "../gate/action.ts";
+import type { Decision } from "../gate/policy.ts";
 import { effectOf, leafPaths, type SpecNode } from "../program/node.ts";
 import { asText, type Output } from "../program/output.ts";
 import type { LeafTool } from "../program/program.ts";
@@ -11,6 +14,8 @@ export interface ServedTool extends LeafTool {
   definition: Tool;
   /** The program that one call runs in. */
   open(): Program | Promise<Program>;
+  /** What stands against a call, beyond the tier. */
+  restrict?(action: CommandAction, input: JsonObject): Decision | Promise<Decision>;
   /** Default: `toToolResult`. */
   present?(output: Output): CallToolResult;
 }
@@ -21,6 +26,8 @@ export interface McpOffer {
   version?: string;
   instructions?: string;
   tools: Map<string, ServedTool>;
+  /** Hides the secrets that lie around the server, beyond those that its programs use. */
+  redactor?: Redactor;
 }
 
 /** `path` leads from the program's root to a leaf. */

@@ -7,12 +7,15 @@ import { isObject, type JsonObject } from "../core/formats/json.ts";
 import { schemaProblems } from "../core/formats/json-schema.ts";
 import { divertConsole, type Host } from "../core/host.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "../core/limits.ts";
+import type { Redactor } from "../core/redaction/redactor.ts";
 import type { Secrets } from "../core/secrets.ts";
+import { strictest } from "../gate/policy.ts";
 import type { Caller, Reporter } from "../program/caller.ts";
 import { invoke } from "../program/invoke.ts";
 import { renderError } from "../program/output.ts";
 import type { Program } from "../program/program.ts";
 import { HeldCall } from "./mcp-call.ts";
+import { redactResult } from "./mcp-redaction.ts";
 import {
   CLIENT_CAPABILITIES_META_KEY,
   inputRequired,
@@ -40,6 +43,7 @@ export type ServerHost = Pick<Host, "env" | "cwd" | "signal" | "stdin" | "stdout
 interface Connection {
   host: ServerHost;
   secrets: Secrets;
+  redactor?: Redactor;
   server: Server;
   /** Questions that are out, by a key that cannot be guessed. An answer counts once, for that exact call. */
   asked: Map<string, Waiting>;
@@ -78,18 +82,20 @@ function takeAnswer({ asked }: Connection, context: ServerContext, tool: ServedT
   return undefined;
 }
 
-function reporterFor({ host }: Connection, latest: () => ServerContext): Reporter {
+const shown = (text: string, { redactor }: Connection) => redactor?.redactOutput(text) ?? text;
+
+function reporterFor(connection: Connection, latest: () => ServerContext): Reporter {
   let progress = 0;
   return {
     progress(event) {
       const { mcpReq } = latest();
       const progressToken = mcpReq._meta?.progressToken;
       if (progressToken === undefined) return;
-      const params = { progressToken, progress: ++progress, message: progressText(event) };
+      const params = { progressToken, progress: ++progress, message: shown(progressText(event), connection) };
       // The client may have left, which its call will notice.
       mcpReq.notify({ method: "notifications/progress", params }).catch(() => {});
     },
-    warn: (message) => host.stderr.write(`${message}\n`),
+    warn: (message) => connection.host.stderr.write(`${shown(message, connection)}\n`),
     clear() {},
   };
 }
@@ -97,7 +103,8 @@ function reporterFor({ host }: Connection, latest: () => ServerContext): Reporte
 const failure = (error: unknown, secrets: Secrets) =>
   renderError(toCLIError(error), "", { json: true, secrets });
 
-function newCall(connection: Connection, tool: ServedTool, argv: string[], context: ServerContext): Waiting {
+function newCall(connection: Connection, asked: Omit<Waiting, "call">, input: JsonObject): Waiting {
+  const { tool, argv, context } = asked;
   const { host, secrets } = connection;
   const reporter = reporterFor(connection, () => waiting.context);
   function run(call: HeldCall) {
@@ -110,7 +117,8 @@ function newCall(connection: Connection, tool: ServedTool, argv: string[], conte
       readPipedInput: () => "none",
       reporter: () => reporter,
       // Consent is never a tool argument, whatever the line turns out to hold.
-      judge: (action) => judgeAgent(action, host.env),
+      judge: async (action) =>
+        strictest(await judgeAgent(action, host.env), await tool.restrict?.(action, input)),
       confirm: canElicit(connection, context) ? (question) => call.ask(question) : undefined,
     };
     const openAndInvoke = async () => invoke(await tool.open(), argv, caller, { json: true });
@@ -121,7 +129,7 @@ function newCall(connection: Connection, tool: ServedTool, argv: string[], conte
 }
 
 async function callTool(connection: Connection, tool: ServedTool, input: JsonObject, context: ServerContext) {
-  const { host, secrets, asked } = connection;
+  const { host, secrets, redactor, asked } = connection;
   let argv: string[];
   try {
     const problems = schemaProblems(tool.schema, input);
@@ -130,21 +138,28 @@ async function callTool(connection: Connection, tool: ServedTool, input: JsonObj
   } catch (error) {
     return toToolResult(failure(error, secrets));
   }
+  // The call may print a secret file and then remove it.
+  redactor?.files.look();
   const answered = takeAnswer(connection, context, tool, argv);
-  const waiting = answered?.waiting ?? newCall(connection, tool, argv, context);
+  const waiting = answered?.waiting ?? newCall(connection, { tool, argv, context }, input);
   const stage = await waiting.call.advance(context.mcpReq.signal, answered?.answer);
-  if ("output" in stage) return (tool.present ?? toToolResult)(stage.output);
+  const present = tool.present ?? toToolResult;
+  if ("output" in stage)
+    return present(redactor ? redactResult(stage.output, redactor, host.cwd) : stage.output);
   // Since 2026-07-28 a question ends its request. Before that, the request stays open, and can still be cancelled.
   if (context.mcpReq.envelope) waiting.call.outliveRequest();
   const key = crypto.randomUUID();
   asked.set(key, waiting);
-  const question = inputRequired.elicit({ message: stage.question, requestedSchema: CONFIRMATION });
+  const question = inputRequired.elicit({
+    message: shown(stage.question, connection),
+    requestedSchema: CONFIRMATION,
+  });
   return inputRequired({ inputRequests: { [key]: question } });
 }
 
 /** Makes the servers of one process. Over HTTP, a question and its answer may come to different ones. */
 export function serverFactory(offer: McpOffer, host: ServerHost, secrets: Secrets): () => Server {
-  const { name, version = "0.0.0", instructions, tools } = offer;
+  const { name, version = "0.0.0", instructions, tools, redactor } = offer;
   const asked = new Map<string, Waiting>();
   return () => {
     const server = new Server({ name, version }, { capabilities: { tools: {} }, instructions });
@@ -155,7 +170,7 @@ export function serverFactory(offer: McpOffer, host: ServerHost, secrets: Secret
       const tool = tools.get(params.name);
       if (!tool)
         throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool '${params.name}'.`);
-      return callTool({ host, secrets, server, asked }, tool, params.arguments ?? {}, context);
+      return callTool({ host, secrets, redactor, server, asked }, tool, params.arguments ?? {}, context);
     });
     return server;
   };

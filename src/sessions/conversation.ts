@@ -37,6 +37,9 @@ export class Conversation {
   /** The shell lines of the last turn that were killed at a question, by the call's id. */
   readonly halts = new Map<string, Halt>();
   readonly privateVariables = new Set<string>();
+  /** The messages and results that had a secret taken out, and the hashes of what was taken out of a call. */
+  readonly redacted = new WeakSet<Message | ToolResult>();
+  readonly secretHashes = new WeakMap<ToolCall, string[] | undefined>();
   readonly seen = new Map<string, Sighting>();
   readonly instructed = new Set<string>();
   /** The instructions of each skill that has been loaded, the latest last. */
@@ -80,6 +83,8 @@ export class Conversation {
     if (entry.type === "message" && entry.message.role === "user") this.skillRules.clear();
     if (entry.type === "message") this.unanswered = entry.message.role === "user" ? entry.message : undefined;
     if (entry.type === "message" && this.unanswered) this.spentBeforePrompt = this.spending.length;
+    if (entry.type === "message" && entry.redacted) this.#noteRedacted(entry.message, entry.hashes);
+    if (entry.type === "result" && entry.redacted) this.redacted.add(entry.result);
     if (entry.type === "withdrawn") this.#withdraw();
     if (entry.type === "skill") this.skills.delete(entry.id);
     if (entry.type === "skill") this.skills.set(entry.id, entry.text);
@@ -104,6 +109,11 @@ export class Conversation {
     if (entry.type === "compacted") this.#compact(entry.summary, entry.kept);
     if (this.#notes.length && !this.openCalls().length) this.#passNotes();
     this.#previous = entry;
+  }
+
+  #noteRedacted(message: Message, hashes: string[][] = []): void {
+    this.redacted.add(message);
+    for (const [index, call] of callsOf(message).entries()) this.secretHashes.set(call, hashes[index]);
   }
 
   #passNotes(): void {

@@ -79,9 +79,10 @@ export interface SkillRules {
 /** One line of a journal. A reader skips types that it does not know, so adding one needs no new version. */
 export type JournalEntry =
   | { type: "session"; version: number; id: string; createdAt: string; cwd: string; forkedFrom?: string }
-  | { type: "message"; message: UserMessage | AssistantMessage }
+  /** `redacted` says that a secret was taken out. `hashes` has, for each call, that of what each marker stands for. */
+  | { type: "message"; message: UserMessage | AssistantMessage; redacted?: true; hashes?: string[][] }
   /** Written as each call finishes, so that a kill loses only the calls still running. */
-  | { type: "result"; result: ToolResult }
+  | { type: "result"; result: ToolResult; redacted?: true }
   /** `isFallback` marks a model that took over from the one that was asked. */
   | ({ type: "usage"; isFallback?: boolean } & Spending)
   | {

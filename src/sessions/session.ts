@@ -5,6 +5,7 @@ import { ifExists } from "../core/files.ts";
 import { projectDataFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
+import { typedText } from "../models/message.ts";
 import { Conversation } from "./conversation.ts";
 import { JOURNAL_VERSION, type JournalEntry } from "./entry.ts";
 import { Journal } from "./journal.ts";
@@ -31,19 +32,22 @@ export function headerOf(
 export const agentsFolder = (path: string): string =>
   join(dirname(path), `${basename(path, EXTENSION)}.agents`);
 
+const promptIn = (entry: JournalEntry) =>
+  entry.type === "message" && entry.message.role === "user" ? typedText(entry.message) : undefined;
+
 /** A journal, and the conversation that follows from it. */
 export class Session extends Conversation {
   readonly id: string;
   readonly createdAt: string;
   readonly #journal: Journal;
-  readonly #secrets: Secrets;
+  readonly secrets: Secrets;
   #header: JournalEntry | undefined;
   readonly #waiting: JournalEntry[] = [];
 
   constructor(path: string, cwd: string, secrets: Secrets) {
     super();
     this.#journal = new Journal(path);
-    this.#secrets = secrets;
+    this.secrets = secrets;
     const { entries } = this.#journal.content;
     for (const entry of entries) this.apply(entry);
     const stored = entries.find((entry) => entry.type === "session");
@@ -66,7 +70,8 @@ export class Session extends Conversation {
     if (this.#header) this.#journal.append(this.#header);
     this.#header = undefined;
     for (const waiting of this.#waiting.splice(0)) this.append(waiting);
-    const entry = this.#secrets.redact(given);
+    const entry = this.secrets.redact(given);
+    if (promptIn(entry) !== promptIn(given)) Object.assign(entry, { redacted: true });
     this.#journal.append(entry);
     this.apply(entry);
     return entry;
@@ -80,7 +85,7 @@ export class Session extends Conversation {
   /** A subagent's journal. It lies in a folder of this session's, where `listSessions` does not look. */
   openChild(agentId: string, cwd: string): Session {
     const path = join(agentsFolder(this.path), `${agentId}${EXTENSION}`);
-    return new Session(path, cwd, this.#secrets);
+    return new Session(path, cwd, this.secrets);
   }
 
   close(): void {

@@ -156,7 +156,7 @@ async function nextMove(turn: Turn): Promise<Move> {
   const menu = menuOf(turn);
   const [first, ...others] = menu.keys();
   if (task.attempts >= MAX_ATTEMPTS || steps.length >= MAX_STEPS || first === undefined) {
-    const undoing = progress.isFailing ? undo(turn) : [];
+    const undoing = progress.isFailing ? await undo(turn) : [];
     return undoing.length ? undoing : ending(turn, `The model found no way in ${task.attempts} attempts.`);
   }
   const choice = await asker.choose(scene, "What is the next step?", [first, ...others], temperatureOf(turn));

@@ -3,6 +3,8 @@
 import type { JsonObject } from "../../core/formats/json.ts";
 import { escapeRegExp, oneLine } from "../../core/text.ts";
 import type { ToolContext } from "../agent.ts";
+import { inputAsWritten } from "../secrets/arguments.ts";
+import { withHiddenLines } from "../secrets/markers.ts";
 import { locate } from "../tool.ts";
 import type { Asker } from "./asker.ts";
 import { editBetween, mergeCode, shareOut } from "./merge.ts";
@@ -75,7 +77,11 @@ function placed(
   { asker, progress, context }: Turn,
 ): PlannedCall[] {
   const { tried } = progress.task;
-  const merged = mergeCode(before, code, before.length < context.maxResultBytes / 2);
+  const merged = mergeCode(
+    before,
+    withHiddenLines(code, before, asker.agent),
+    before.length < context.maxResultBytes / 2,
+  );
   if (!merged || merged.text.trim() === before.trim()) return [];
   const essence = essenceOf(merged.text);
   if (tried.has(path + essence) || (progress.isFailing && essence === essenceOf(before))) return [];
@@ -185,11 +191,10 @@ export async function rename({ asker, progress, scene, context }: Turn): Promise
 }
 
 /** Takes back the edits that did not help, the last first. */
-export function undo({ progress }: Turn): PlannedCall[] {
-  return progress.unprovenEdits.toReversed().map(({ call: { input } }) => {
-    return [
-      "Edit",
-      { file_path: input.file_path, old_string: input.new_string, new_string: input.old_string },
-    ];
+export function undo({ progress, context }: Turn): Promise<PlannedCall[]> {
+  const calls = progress.unprovenEdits.toReversed().map(async ({ call }): Promise<PlannedCall> => {
+    const { file_path, old_string, new_string } = await inputAsWritten(call, context);
+    return ["Edit", { file_path, old_string: new_string, new_string: old_string }];
   });
+  return Promise.all(calls);
 }

@@ -6,6 +6,7 @@ import { UsageError } from "../../core/errors.ts";
 import { isInside } from "../../core/folders.ts";
 import { own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
+import { PipedSecrets } from "../../core/redaction/piped.ts";
 import type { CommandAction } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
@@ -66,13 +67,15 @@ export async function runInstalled(
   await checkPaths(request, context);
   const program = await context.caller.agent.programs.open(head);
   const warnings = collectWarnings(head);
+  const input = typeof stdin === "object" ? Buffer.from(stdin.bytes, "base64") : undefined;
   const caller: Caller = {
-    ...{ cwd, signal, secrets },
+    ...{ cwd, signal },
+    secrets: new PipedSecrets(secrets.base ?? secrets, input),
     judge: async (action) => outsideSandbox(action, context) ?? judge(action),
     env: environmentFor(scan(program, argv), request.env, context),
     readPipedInput() {
       if (stdin === "inherited") throw new UsageError(`${head}: ${SHARED_INPUT}`);
-      return stdin ? Buffer.from(stdin.bytes, "base64") : "none";
+      return input ?? "none";
     },
     reporter: warnings.reporter,
   };

@@ -39,7 +39,7 @@ async function predictCalls(
   const where: CallContext = {
     env,
     signal,
-    secrets,
+    secrets: secrets.base ?? secrets,
     cwd,
     readPipedInput: () => "none",
     reporter: () => SILENT,

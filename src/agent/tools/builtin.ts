@@ -131,10 +131,7 @@ function webSearch(service: SearchService): Tool {
     description: "Search the web. Gives titles, URLs and extracts.",
     required: { query: text },
     optional: { max_results: count },
-    plan: ({ query, max_results }, context) => ({
-      action: { kind: "lookup", tool: "WebSearch" },
-      run: async () => (await handlers()).searchWeb(query, max_results, service, context),
-    }),
+    plan: async (input, context) => (await handlers()).planSearch(input, service, context),
   });
 }
 

@@ -1,7 +1,6 @@
 import { digest } from "../../core/digest.ts";
 import { decodeText } from "../../core/files.ts";
 import { createQueue } from "../../core/queue.ts";
-import { REDACTED } from "../../core/secrets.ts";
 import type { ToolContext } from "../agent.ts";
 import { isStale, isUnread, MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
 import { readWhole, statFile } from "./read.ts";
@@ -18,8 +17,6 @@ export type FileChange = (
 /** Subagents run together, and none may write between another's check and its write. */
 const inTurn = createQueue();
 
-const markersIn = (content: Buffer | undefined) => content?.toString("latin1").split(REDACTED).length ?? 1;
-
 async function compute(path: string, change: FileChange, context: ToolContext) {
   const stat = await statFile(path, context.workspace);
   if (stat && stat.size > MAX_EDIT_BYTES) throw new Error(`${path} is over the limit of 32 MiB for editing.`);
@@ -29,12 +26,6 @@ async function compute(path: string, change: FileChange, context: ToolContext) {
   }
   const unread = before !== undefined && isUnread(path, context);
   const { content, summary } = change(before, unread);
-  const hadSecret = before && !before.equals(context.secrets.redactBytes(before));
-  if (hadSecret && markersIn(content) > markersIn(before)) {
-    throw new Error(
-      `${REDACTED} stands for a secret in this file, which would be lost. Use Edit on other lines.`,
-    );
-  }
   return { before, content, summary, unread };
 }
 

@@ -10,4 +10,4 @@ export { grep } from "./grep.ts";
 export { readFile } from "./read.ts";
 export { planSkill } from "./skill-plans.ts";
 export { planFetch } from "./web-fetch.ts";
-export { searchWeb } from "./web-search.ts";
+export { planSearch } from "./web-search.ts";

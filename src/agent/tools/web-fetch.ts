@@ -3,6 +3,7 @@ import { messageOf } from "../../core/errors.ts";
 import { isLoopback } from "../../core/http/proxy.ts";
 import { type HttpResponse, httpUrl, readBody, sendRequest } from "../../core/http/request.ts";
 import { VERSION } from "../../core/package.ts";
+import { noteCarriedSecrets } from "../../core/redaction/carried.ts";
 import { cut } from "../../core/text.ts";
 import { textOf } from "../../models/message.ts";
 import type { Plan, ToolContext } from "../agent.ts";
@@ -97,8 +98,9 @@ export function reachableUrl(text: string, { workspace }: ToolContext): URL {
 
 export function planFetch(input: { url: string; prompt: string }, context: ToolContext): Plan {
   const url = reachableUrl(input.url, context);
+  const carriesSecret = noteCarriedSecrets(url.href, context.secrets);
   return {
-    action: { kind: "lookup", tool: "WebFetch", url: url.href },
+    action: { kind: "lookup", tool: "WebFetch", url: url.href, carriesSecret },
     run: () => fetchAndAnswer(url, input.prompt, context),
   };
 }

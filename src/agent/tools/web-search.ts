@@ -1,8 +1,9 @@
 import { isObject, parseJson } from "../../core/formats/json.ts";
 import { httpUrl, readBody, sendRequest } from "../../core/http/request.ts";
+import { noteCarriedSecrets } from "../../core/redaction/carried.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import { textOf } from "../../models/message.ts";
-import type { ToolContext } from "../agent.ts";
+import type { Plan, ToolContext } from "../agent.ts";
 
 const DEFAULT_RESULTS = 8;
 const MAX_RESULTS = 20;
@@ -62,7 +63,7 @@ async function searchService(
 }
 
 /** A hosted search runs as a request of its own, so that the gate sees it and the conversation stays portable. */
-export async function searchWeb(
+async function searchWeb(
   query: string,
   wanted: number | undefined,
   service: SearchService,
@@ -77,4 +78,15 @@ export async function searchWeb(
   });
   const links = [...new Set(sources.map(({ title, url }) => `${title}\n${url}`))].slice(0, count);
   return [textOf(message), ...links].filter(Boolean).join("\n\n") || "No results.";
+}
+
+export function planSearch(
+  { query, max_results }: { query: string; max_results?: number },
+  service: SearchService,
+  context: ToolContext,
+): Plan {
+  return {
+    action: { kind: "lookup", tool: "WebSearch", carriesSecret: noteCarriedSecrets(query, context.secrets) },
+    run: () => searchWeb(query, max_results, service, context),
+  };
 }

@@ -5,7 +5,6 @@ import type { Opening } from "../../faces/oneshot.ts";
 import { operationResult, runJob, waitFor } from "../../operations/handlers.ts";
 import { withOperations } from "../../operations/open.ts";
 import { AGENT_KIND } from "../../operations/options.ts";
-import { maskEnvironment } from "../../operations/variables.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import type { RunRequest } from "../../run/run.ts";
 
@@ -17,7 +16,6 @@ const handed = ({ cwd, env, globals }: Invocation, request: RunRequest, opening:
 
 /** `belay -p … --async`. `typed` is the prompt without any piped input, and becomes the title. */
 export function startInBackground(inv: Invocation, request: RunRequest, opening: Opening, typed: string) {
-  maskEnvironment(inv.env, inv.secrets);
   for (const key of Object.values(request.keys)) inv.secrets.add(key);
   const job = {
     kind: AGENT_KIND,

@@ -1,7 +1,12 @@
 import type { JsonObject } from "../../core/formats/json.ts";
+import { checkAgent } from "../../gate/agent-checks.ts";
+import { ask, type Decision, strictest } from "../../gate/policy.ts";
 import { findChild, type SpecNode } from "../../program/node.ts";
 import type { LeafTool, Program } from "../../program/program.ts";
+import type { Project } from "../../project/project.ts";
 import { type ServedTool, toServedTool } from "../../serve/mcp-tools.ts";
+import { listSessions, sessionsFolder } from "../../sessions/session.ts";
+import { clientPolicy, restrictCommand } from "./restrictions.ts";
 
 /** One of Belay's commands as a tool. Its schema, effect, gate and `retry` line are the command's own. */
 interface OwnTool {
@@ -11,6 +16,20 @@ interface OwnTool {
   description: string;
   /** Narrows the schema, or checks an input, where a client may do less than a shell. */
   adapt?(derived: LeafTool): LeafTool;
+  /** What stands against an input, beyond the rules for the command. */
+  restrict?(input: JsonObject, project: Project): Decision | undefined;
+}
+
+/** The rules know a skill by the agent's own tool. */
+function restrictSkill({ id }: JsonObject, project: Project): Decision {
+  const skill = typeof id === "string" ? id : undefined;
+  return checkAgent({ kind: "lookup", tool: "Skill", skill }, clientPolicy(project));
+}
+
+/** The agent cannot read a journal unasked either. */
+function restrictSpec({ notes }: JsonObject, project: Project): Decision | undefined {
+  const readsSession = notes === undefined && listSessions(sessionsFolder(project)).length > 0;
+  return readsSession ? ask("it shows the client one of your Belay sessions") : undefined;
 }
 
 /** A shell splits a phrase into a list of words. A client gives it whole. */
@@ -39,23 +58,27 @@ const OWN_TOOLS: OwnTool[] = [
     description:
       "Find skills: written know-how for a task. Say the task in your own words, then read the best match with LoadSkill.",
     adapt: (derived) => withOneText("query", derived),
+    restrict: restrictSkill,
   },
   {
     name: "LoadSkill",
     verbs: ["skills", "load"],
     description:
       "Read a skill's instructions, by the id that SearchSkills gave. `resources` lists its other files.",
+    restrict: restrictSkill,
   },
   {
     name: "LoadSkillResources",
     verbs: ["skills", "resource"],
     description: "Read one of the files that LoadSkill listed. One that is not text comes as `base64`.",
+    restrict: restrictSkill,
   },
   {
     name: "SpecIt",
     verbs: ["sessions", "spec"],
     description:
-      "Turn a session into a written build specification, saved in the project. With no arguments, that is the project's latest Belay session. This server cannot see your own conversation: to use that, write it up in `notes`. Give `name` to add to a specification.",
+      "Turn a session into a written build specification, saved in the project. With no arguments, that is the project's latest Belay session, which a person must allow. This server cannot see your own conversation: to use that, write it up in `notes`. Give `name` to add to a specification.",
+    restrict: restrictSpec,
   },
   {
     name: "RunDefine",
@@ -87,15 +110,17 @@ function pathTo(verbs: string[], root: SpecNode): SpecNode[] {
 }
 
 /** `flags` are the global ones that every call gets. */
-export function ownTools(belay: Program, flags: string[]): Map<string, ServedTool> {
+export function ownTools(belay: Program, flags: string[], project: Project): Map<string, ServedTool> {
+  const policy = clientPolicy(project);
   const tools = new Map<string, ServedTool>();
-  for (const { name, verbs, description, adapt } of OWN_TOOLS) {
+  for (const { name, verbs, description, adapt, restrict } of OWN_TOOLS) {
     const serveAs: Program["serveAs"] = (_leaf, derived) => adapt?.(derived) ?? derived;
     const tool = toServedTool(name, pathTo(verbs, belay.spec), { ...belay, serveAs });
     tools.set(name, {
       ...tool,
       definition: { ...tool.definition, description },
       toArgv: (input, env) => [...flags, ...tool.toArgv(input, env)],
+      restrict: (action, input) => strictest(restrictCommand(action, policy), restrict?.(input, project)),
     });
   }
   return tools;

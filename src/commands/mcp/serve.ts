@@ -1,8 +1,10 @@
+import { learnAccounts, redactorFor } from "../../auth/surroundings.ts";
 import { UsageError } from "../../core/errors.ts";
 import { VERSION } from "../../core/package.ts";
+import { Secrets } from "../../core/secrets.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import type { Program } from "../../program/program.ts";
-import { openProject, warnIfUntrusted } from "../../project/project.ts";
+import { openProject, type Project, warnIfUntrusted } from "../../project/project.ts";
 import { type ServerHost, serveOnStdio } from "../../serve/mcp.ts";
 import { serveOnHttp } from "../../serve/mcp-http.ts";
 import { type McpOffer, offerOf } from "../../serve/mcp-tools.ts";
@@ -16,13 +18,11 @@ type Invocation = CLIInvocation<HttpFlags & { workspace: boolean; http: boolean 
 const INSTRUCTIONS =
   "Belay's skills, and this project's installed programs. If you have a shell, prefer the `belay` command. Search the skills before a task that is new to you. APPROVAL_REQUIRED and PRODUCTION_CONFIRMATION_REQUIRED mean that nothing ran: show the person the message and its `retry` line, which is theirs to run.";
 
-async function projectOffer(belay: Program, inv: Invocation): Promise<McpOffer> {
-  const trusted = trustFlag(inv);
-  const project = await openProject(inv, trusted);
-  const flags = trusted ? ["--trust"] : [];
+async function projectOffer(belay: Program, project: Project, inv: Invocation): Promise<McpOffer> {
+  const flags = trustFlag(inv) ? ["--trust"] : [];
   // The client chose the server's folder, so a person's retry has to name it.
   const launcher = ["belay", "--cwd", project.cwd];
-  const own = ownTools({ ...belay, launcher: () => launcher }, flags);
+  const own = ownTools({ ...belay, launcher: () => launcher }, flags, project);
   const installed = await programTools(project, [...launcher, ...flags, "run"], [...own.keys()]);
   warnIfUntrusted(project);
   const tools = new Map([...own, ...installed]);
@@ -30,8 +30,13 @@ async function projectOffer(belay: Program, inv: Invocation): Promise<McpOffer> 
 }
 
 async function openOffer(belay: Program, inv: Invocation): Promise<McpOffer> {
-  if (!inv.flags.workspace) return projectOffer(belay, inv);
-  return offerOf(await (await import("./workspace.ts")).workspaceServer(inv));
+  const project = await openProject(inv, trustFlag(inv));
+  const redactor = redactorFor({ env: inv.env, secrets: new Secrets(inv.secrets) }, [project.root]);
+  await learnAccounts({ env: inv.env, secrets: redactor.secrets });
+  const offer = inv.flags.workspace
+    ? offerOf(await (await import("./workspace.ts")).workspaceServer(project, inv, redactor))
+    : await projectOffer(belay, project, inv);
+  return { ...offer, redactor };
 }
 
 /** Call it before any program loads, since one may print as it does. */

@@ -1,7 +1,11 @@
 import { type CallToolResult, isCallToolResult } from "@modelcontextprotocol/server";
+import { openInstalled } from "../../connectors/tool-json/installed.ts";
 import { ToolStore } from "../../connectors/tool-json/store.ts";
 import { inAgentShell } from "../../consent/judge.ts";
 import { messageOf } from "../../core/errors.ts";
+import { homeFolder } from "../../core/folders.ts";
+import type { JsonObject } from "../../core/formats/json.ts";
+import type { CommandAction } from "../../gate/action.ts";
 import type { Output } from "../../program/output.ts";
 import type { Program } from "../../program/program.ts";
 import { claimVariables, type Manifest, type ManifestEntry, readManifest } from "../../project/manifest.ts";
@@ -10,7 +14,9 @@ import { providerTableOf } from "../../project/models/providers.ts";
 import { onHost, trustedInstall } from "../../project/programs/installs.ts";
 import { forAgent, type Project } from "../../project/project.ts";
 import { entriesOrNone, toolAsProgram } from "../../run/tools/installed.ts";
+import { reachOf } from "../../run/tools/reach.ts";
 import { type ServedTool, servedTools, toToolResult } from "../../serve/mcp-tools.ts";
+import { clientPolicy, restrictCommand } from "./restrictions.ts";
 
 /** Opens a program for one call. */
 type Opener = () => Promise<Program>;
@@ -19,6 +25,8 @@ interface Source {
   head: string;
   /** Does what lasts for the whole server, such as starting another. Undefined while it waits for trust. */
   start(): Promise<Opener | undefined>;
+  /** What an input makes a tool's binary touch. */
+  reach?(input: JsonObject): Promise<Partial<CommandAction>>;
 }
 
 function manifestSource(entry: ManifestEntry, manifest: Manifest, project: Project): Source {
@@ -45,16 +53,20 @@ async function sourcesOf(project: Project): Promise<Source[]> {
     .map(({ name }) => {
       // Read again for each call, so that disabling it holds while the server runs.
       const open = async () => toolAsProgram(store.entry(name), store, forAgent(project));
-      return { head: name, start: async () => open };
+      async function reach(input: JsonObject) {
+        const { definition } = await openInstalled(store.entry(name), store);
+        return definition.type === "cli" ? reachOf(definition, input, { cwd, home: homeFolder(env) }) : {};
+      }
+      return { head: name, start: async () => open, reach };
     });
   return [...programs, ...tools];
 }
 
 /** One program's trouble is no reason to withhold the others. */
-async function startOrWarn({ head, start }: Source, { warn, signal }: Project) {
+async function startOrWarn({ head, start, reach }: Source, { warn, signal }: Project) {
   try {
     const open = await start();
-    return open ? [{ open, program: await open() }] : [];
+    return open ? [{ open, reach, program: await open() }] : [];
   } catch (error) {
     signal.throwIfAborted();
     warn(`'${head}' is not served: ${messageOf(error)}`);
@@ -82,12 +94,15 @@ export async function programTools(
   hideProviderKeys(providerTableOf(project), project);
   const sources = await sourcesOf(project);
   const started = await Promise.all(sources.map((source) => startOrWarn(source, project)));
+  const policy = clientPolicy(project);
   const tools = new Map<string, ServedTool>();
-  for (const { program, open } of started.flat()) {
+  for (const { program, open, reach } of started.flat()) {
     const { head, foreign } = program;
     const forCall = async () => ({ ...(await open()), launcher: () => [...launcher, head] });
+    const restrict: ServedTool["restrict"] = async (action, input) =>
+      restrictCommand({ ...action, ...(await reach?.(input)) }, policy);
     for (const [name, tool] of servedTools(program, [head], [...taken, ...tools.keys()]))
-      tools.set(name, { ...tool, open: forCall, present: foreign ? passContent : undefined });
+      tools.set(name, { ...tool, open: forCall, restrict, present: foreign ? passContent : undefined });
   }
   return tools;
 }

@@ -1,5 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { secretsAround } from "../../auth/surroundings.ts";
 import { boundText } from "../../core/bounded-output.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { makeFolder, realPath } from "../../core/files.ts";
@@ -66,7 +67,7 @@ export function spec(inv: Invocation, id: string | undefined): IOResult {
   const { notes } = inv.flags;
   if (notes !== undefined && id !== undefined) throw new UsageError("Give a session or notes, not both.");
   const place = placeOf(inv);
-  const scrub = secretScrubber(inv);
+  const scrub = secretScrubber({ ...place, secrets: secretsAround(place) });
   const { title, session, partFor } =
     notes === undefined ? fromSession(place, id, scrub) : fromNotes(scrub(notes));
   const name = inv.flags.name?.normalize().replace(/\.md$/, "") ?? (cut(kebabCase(title), 60) || "untitled");

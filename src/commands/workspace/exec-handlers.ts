@@ -4,6 +4,7 @@ import { UsageError } from "../../core/errors.ts";
 import { shellLine } from "../../core/text.ts";
 import type { CommandAction, FileAction, Need } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
+import { strictest } from "../../gate/policy.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { openProject } from "../../project/project.ts";
 import { openWorkspace, type ProjectWorkspace } from "../../project/workspace/workspace.ts";
@@ -20,6 +21,8 @@ type Consent = (action: CommandAction | FileAction, call?: ProgramCall) => Need 
 
 interface LineRequest extends Pick<ExecuteOptions, "session" | "stdin"> {
   consent?: Consent;
+  /** What holds beyond the tier. */
+  restrictions?: Pick<LineGate, "command" | "file">;
   /** The words that reach this same workspace from a terminal. */
   launcher: string[];
 }
@@ -55,7 +58,7 @@ function typedConsent({ globals, texts: [line] }: LineInvocation): Consent {
 export async function runExecLine(
   { core, state }: ProjectWorkspace,
   inv: LineInvocation,
-  { consent, launcher, ...options }: LineRequest,
+  { consent, restrictions, launcher, ...options }: LineRequest,
 ): Promise<ExecuteResult> {
   const { timeout } = inv.flags;
   if (timeout !== undefined && timeout < 0)
@@ -68,8 +71,9 @@ export async function runExecLine(
   const judge = (action: CommandAction | FileAction, call?: ProgramCall) =>
     decide(action, { ...policy, granted: consent?.(action, call) });
   const gate: LineGate = {
-    command: judge,
-    file: judge,
+    command: async (action, call) =>
+      strictest(judge(action, call), await restrictions?.command(action, call)),
+    file: async (action) => strictest(judge(action), await restrictions?.file(action)),
     ask: inv.confirm,
     retry: (line, flags) => shellLine([...launcher, ...flags, line]),
   };

@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { amend, toCLIError, UsageError } from "../../core/errors.ts";
+import { amend, CLIError, toCLIError, UsageError } from "../../core/errors.ts";
 import { plural, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { OverlayResource } from "../../workspace/resources/overlay/overlay.ts";
@@ -38,6 +38,13 @@ export async function diff(inv: Invocation, typed: string | undefined): Promise<
     items.push(...rowsOf(path, found.changes));
     // Git passes over such a line. Each mount's paths start at its own folder.
     patch += overlays.length > 1 && found.patch ? `# ${path}\n${found.patch}` : found.patch;
+  }
+  // Output is redacted, and whoever applied this patch would write the marker in a credential's place.
+  if (!inv.terminal && inv.secrets.redactText(patch) !== patch) {
+    const problem =
+      "The patch holds one of the workspace's credentials, which is never printed. Review it at a terminal, " +
+      "where that is hidden, and apply it with 'belay workspace apply'.";
+    throw new CLIError("PERMISSION_DENIED", problem, { details: { items } });
   }
   const message = items.length > 0 ? undefined : "No changes.";
   // A patch cannot show an empty folder or its mode.

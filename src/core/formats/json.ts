@@ -25,3 +25,9 @@ export function mapStrings<T>(value: T, change: (text: string) => string): T {
   if (!isObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)])) as T;
 }
+
+/** Every string in a JSON value, in the order in which `mapStrings` meets them. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}

@@ -2,6 +2,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { ancestors } from "../../core/folders.ts";
 import type { AgentWorkspace } from "../workspace.ts";
 import type { Core } from "./core.ts";
+import { execute } from "./execute.ts";
 import { MountedFiles } from "./files.ts";
 import { filesBelow, search } from "./search.ts";
 import { newShellState } from "./sessions.ts";
@@ -47,7 +48,6 @@ export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorksp
     },
     search: async (query, visit, signal) => search(core, files, query, visit, signal),
     async shell(line, { signal, stop, kill, input, gate, onOutput }) {
-      const { execute } = await import("./execute.ts");
       const ending = AbortSignal.any([signal, stop, kill].filter((each) => each !== undefined));
       const options = { session: null, stdin: input, signal: ending, timeoutSeconds: 0 };
       const { stdout, stderr, exitCode, stopped } = await execute(core, line, options, gate);

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { amend, type CLIError, UsageError } from "../../core/errors.ts";
+import { PipedSecrets } from "../../core/redaction/piped.ts";
 import { shellLine } from "../../core/text.ts";
 import type { CommandAction, Need } from "../../gate/action.ts";
 import { strictest } from "../../gate/policy.ts";
@@ -98,7 +99,8 @@ export async function callProgram(line: VirtualLine, call: ShellCall): Promise<O
     return decision;
   }
   const caller: Caller = {
-    ...{ cwd, env, signal, judge, secrets: core.secrets, reporter: warnings.reporter },
+    ...{ cwd, env, signal, judge, reporter: warnings.reporter },
+    secrets: new PipedSecrets(core.secrets, stdin),
     doors: doorsFor(line, call),
     readPipedInput: () => stdin ?? "none",
     async confirm(question) {

@@ -1,0 +1,120 @@
+import { closeSync, type Dirent, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import { join } from "node:path";
+import { decodeText } from "../files.ts";
+
+const MAX_FOLDERS = 5000;
+const MAX_FILES = 500;
+export const MAX_FILE_BYTES = 2 ** 20;
+
+/** What one look may list, so that the first in a huge project is short too. The next goes on from there. */
+const ENTRIES_PER_LOOK = 10_000;
+
+/** Each look checks this many of the shallowest folders for new files, and as many of the others in turn. */
+const FOLDERS_PER_LOOK = 150;
+
+/** A file system's clock is coarse, so what changed this recently may change again under the same time. */
+const SETTLING_MS = 20;
+
+/** Other people's code, and caches. */
+const SKIPPED =
+  /^(node_modules|\.git|\.hg|\.?venv|__pycache__|site-packages|\.cache|\.tox|\.gradle|Pods|Library)$/;
+
+/** Whatever cannot be read here, the agent's commands cannot print. */
+function attempt<Result>(operation: () => Result): Result | undefined {
+  try {
+    return operation();
+  } catch {
+    return undefined;
+  }
+}
+
+const statOf = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false }));
+
+/** Stands for a state of a file or folder. Undefined while a change might yet go unnoticed. */
+const stampOf = ({ ino, size, ctimeMs }: Stats) =>
+  Math.abs(Date.now() - ctimeMs) < SETTLING_MS ? undefined : `${ino}:${size}:${ctimeMs}`;
+
+function readStart(path: string, size: number): string {
+  const buffer = Buffer.alloc(Math.min(size, MAX_FILE_BYTES));
+  const descriptor = openSync(path, "r");
+  try {
+    return decodeText(buffer.subarray(0, readSync(descriptor, buffer)));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Finds secret files, and reads each one whenever it is new or has changed. */
+export class SecretFiles {
+  /** Each with its stamp when it was last read. Folders come shallowest first. */
+  readonly #files = new Map<string, string | undefined>();
+  readonly #folders = new Map<string, string | undefined>();
+  #looks = 0;
+  #nextGlance = 0;
+
+  constructor(
+    private readonly isSecretFile: (path: string) => boolean,
+    private readonly onText: (path: string, text: string) => void,
+  ) {}
+
+  /** From the next look on, the secret files below a folder are read. */
+  addFolder(folder: string): void {
+    if (!this.#folders.has(folder)) this.#folders.set(folder, undefined);
+  }
+
+  /** Reads a file now, and at each later look. It need not exist yet. */
+  addFile(path: string): void {
+    if (!this.#files.has(path) && this.#files.size < MAX_FILES) this.#files.set(path, undefined);
+    this.#read(path);
+  }
+
+  /** Catches up with the files that have come or changed, in bounded time. */
+  look(): void {
+    for (const path of this.#files.keys()) this.#read(path);
+    const turns = Math.max(1, Math.ceil(this.#folders.size / FOLDERS_PER_LOOK) - 1);
+    const groupInTurn = 1 + (this.#looks++ % turns);
+    let room = ENTRIES_PER_LOOK;
+    let position = 0;
+    // The folders that a listing adds are reached by this same loop.
+    for (const [folder, stamp] of this.#folders) {
+      const group = Math.floor(position++ / FOLDERS_PER_LOOK);
+      if (stamp === undefined || group === 0 || group === groupInTurn) room -= this.#list(folder, stamp);
+      if (room <= 0) return;
+    }
+  }
+
+  /** As `look`, for a caller that may come thousands of times a second. It spends at most a tenth of the time. */
+  glance(): void {
+    const start = performance.now();
+    if (start < this.#nextGlance) return;
+    this.look();
+    this.#nextGlance = start + 10 * (performance.now() - start);
+  }
+
+  /** Lists a folder if it has changed, and gives the number of entries that this took. */
+  #list(folder: string, known: string | undefined): number {
+    const stats = statOf(folder);
+    const stamp = stats ? stampOf(stats) : "gone";
+    if (stamp !== undefined && stamp === known) return 0;
+    this.#folders.set(folder, stamp);
+    const entries: Dirent[] = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+    for (const entry of entries.slice(0, ENTRIES_PER_LOOK)) {
+      const path = join(folder, entry.name);
+      if (!entry.isDirectory() && this.isSecretFile(path)) this.addFile(path);
+      if (entry.isDirectory() && !SKIPPED.test(entry.name) && this.#folders.size < MAX_FOLDERS)
+        this.addFolder(path);
+    }
+    // Opening a folder costs about as much as ten entries.
+    return entries.length + 10;
+  }
+
+  #read(path: string): void {
+    const stats = statOf(path);
+    if (!stats?.isFile()) return;
+    const stamp = stampOf(stats);
+    if (stamp !== undefined && stamp === this.#files.get(path)) return;
+    if (this.#files.has(path)) this.#files.set(path, stamp);
+    const text = attempt(() => readStart(path, stats.size));
+    if (text) this.onText(path, text);
+  }
+}
