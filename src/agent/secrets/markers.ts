@@ -36,6 +36,8 @@ function shownIn(message: Message, { session }: Agent): Shown[] {
   const { redacted } = session;
   if (message.role === "tool")
     return message.results.map((result) => ({ text: result.text, isRedacted: redacted.has(result) }));
+  // The calls that are being run were written before they were redacted.
+  if (message.role === "assistant" && message === session.messages.at(-1)) return [];
   if (redacted.has(message)) return stringsIn(message.content).map((text) => ({ text, isRedacted: true }));
   if (message.role === "assistant") return [];
   // What the user did not type is an attachment, a report or a summary.

@@ -18,6 +18,7 @@ export interface FoundSecret {
 export const URL_PASSWORD = "://";
 
 const MAX_VALUE_LENGTH = 16_384;
+const MAX_SETTINGS = 5000;
 
 /** A password may hold any sign, but digits and then a slash are a port. */
 const LOGIN = /:\/\/([^\s/:@"']{0,200})(?::(?!\d+\/)([^\s"]{1,500}))?@(?=[\w[])/g;
@@ -101,34 +102,47 @@ export function secretsInVariables(env: Env): FoundSecret[] {
   return Object.entries(env).flatMap(([name, value = ""]) => inSetting(name, value.trim()));
 }
 
-/** What the value that starts at `index` may be: as it is written, and as a program would read it. */
-function readingsAt(text: string, index: number): string[] {
+/** What the value that starts at `index` may be, as it is written and as a program would read it, and where it ends. */
+function valueAt(text: string, index: number): { readings: string[]; end: number } {
   VALUE.lastIndex = index;
-  const [, double, single, backquoted, rest = ""] = VALUE.exec(text) ?? [];
-  if (double !== undefined)
-    return [double, String(parseJson(`"${double}"`) ?? double.replace(/\\(["\\$`])/g, "$1"))];
+  const [whole = "", double, single, backquoted, rest = ""] = VALUE.exec(text) ?? [];
+  const end = index + whole.length;
+  if (double !== undefined) {
+    const read = String(parseJson(`"${double}"`) ?? double.replace(/\\(["\\$`])/g, "$1"));
+    return { readings: [...new Set([double, read])], end };
+  }
   const quoted = single ?? backquoted;
-  if (quoted !== undefined) return [quoted];
-  const bare = rest
-    .replace(/\s[#;].*/, "")
-    .replace(/^["']/, "")
-    .trim();
-  if (/^[[{|>]/.test(bare)) return [];
+  if (quoted !== undefined) return { readings: [quoted], end };
+  if (/^[[{|>]/.test(rest)) return { readings: [], end: index };
+  const bare = rest.replace(/\s[#;].*|^["']/g, "").trim();
   // On a command line, or between braces, a value ends before its line does.
-  const [word = ""] = bare.split(/[\s,;]/);
-  return word !== bare && looksRandom(word) ? [bare, word] : [bare];
+  const [word = ""] = bare.split(/[\s,;]/, 1);
+  return { readings: word !== bare && /\d/.test(word) ? [bare, word] : [bare], end };
 }
 
 function inAssignments(text: string, amongSecrets: boolean): FoundSecret[] {
-  // A `value` belongs to the name before it, as in Terraform's outputs and Kubernetes' variables.
+  const found: FoundSecret[][] = [];
   let owner = "";
-  return [...text.matchAll(NAMED)].flatMap(({ 0: lead, 1: written = "", index }) => {
-    const readings = [...new Set(readingsAt(text, index + lead.length))];
+  let scanned = 0;
+  for (const { 0: lead, 1: written = "", index } of text.matchAll(NAMED)) {
+    // A `value` belongs to the name before it, as in Terraform's outputs and Kubernetes' variables.
     const name = written === "value" ? owner : written;
+    const isTelling = looksSecret(name) || isCredentialName(name);
+    // What seems to be inside a value may be a setting after all, as when that value's quote is never closed.
+    const isInside = index < scanned && text[index - 1] !== "\n";
+    if (isInside && !isTelling) continue;
+    const { readings, end } = valueAt(text, index + lead.length);
+    scanned = end;
     owner = written === "name" ? (readings[0] ?? "") : written;
-    if (!amongSecrets && !looksSecret(name) && !isCredentialName(name)) return [];
-    return readings.flatMap((value) => inSetting(name, value.trim(), amongSecrets));
-  });
+    if (!amongSecrets && !isTelling) continue;
+    found.push(
+      readings.flatMap((value) =>
+        isInside ? ofSetting(name, value) : inSetting(name, value.trim(), amongSecrets),
+      ),
+    );
+    if (found.length === MAX_SETTINGS) break;
+  }
+  return found.flat();
 }
 
 /** The secrets in the text of a secret file. */

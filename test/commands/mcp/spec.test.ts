@@ -17,7 +17,9 @@ test("SpecIt needs no arguments, and adds only what is new", async () => {
     ],
   });
   await place.belay(["-p", "Add a greeting\n\nUse password=hunter2hunter2", "-y", "--session-id", "first"]);
-  const { call } = await overStdio(place);
+  const { call } = await overStdio(place, [], {
+    elicit: () => ({ action: "accept", content: { confirm: true } }),
+  });
   const written = await call("SpecIt");
   expect(written).toMatchObject({ name: "add-a-greeting", session: "first", appended: false });
   const text = place.read(".belay/specs/add-a-greeting.md");
