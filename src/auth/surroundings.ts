@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { untilAborted } from "../core/abort.ts";
-import { belayFolders, homeFolder, userSettingsFile } from "../core/folders.ts";
+import { belayFolders, homeFolder, isInside, userSettingsFile } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { Redactor } from "../core/redaction/redactor.ts";
 import { Secrets } from "../core/secrets.ts";
@@ -74,7 +74,9 @@ export function redactorFor({ env, secrets }: StoreContext, folders: string[] = 
   const redactor = new Redactor(secrets, isCredentialFile);
   redactor.learnVariables(env);
   for (const path of credentialFiles(env)) redactor.files.addFile(path);
-  for (const folder of folders) redactor.files.addFolder(folder);
+  // A home folder is no project, and listing all of it would have macOS ask for access to its parts.
+  for (const folder of folders.filter((each) => !isInside(homeFolder(env), each)))
+    redactor.files.addFolder(folder);
   return redactor;
 }
 

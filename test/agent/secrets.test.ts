@@ -204,3 +204,25 @@ describe("a call that holds a secret", () => {
     expect([TOKEN, encoded].filter((text) => everything(place).includes(text))).toEqual([]);
   });
 });
+
+test("an overlay's patch has the real values, or is refused", async () => {
+  const mounts = "mounts:\n  /workspace: { resource: overlay, mode: write, config: { root: . } }\n";
+  const clis = 'clis:\n  desk: { cli: ./desk.mjs, config: { token: "${DESK_TOKEN}" } }\n';
+  const place = await scratch({
+    files: { "belay.yaml": mounts + clis, "desk.mjs": "", ".env": DOTENV, "own.txt": "desk-5k5k5k\n" },
+    env: { DESK_TOKEN: "desk-5k5k5k" },
+  });
+  const diffAfter = (line) => place.shell(`belay exec --trust '${line}' && belay workspace diff --trust`);
+  expect((await diffAfter("cp .env copy")).stdout).toContain(`+PAY_TOKEN=${SECRET}`);
+  expect(await diffAfter("echo more >> own.txt")).toMatchObject({
+    stdout: "",
+    stderr: expect.stringContaining("belay workspace apply"),
+  });
+});
+
+test("a background run's title has no secret", async () => {
+  const place = await scratch({ files: { ".env": DOTENV }, script: [say("ok")] });
+  const { json } = await place.belay(["-p", `Try ${SECRET} or ${TOKEN}`, "--async", "--json"]);
+  await place.belay(["operations", "wait", json.name]);
+  expect(json.title).toBe("agent: Try <REDACTED> or <REDACTED>");
+});

@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from "node:crypto";
+import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { boundText } from "../../src/core/bounded-output.ts";
 import { noteCarriedSecrets } from "../../src/core/redaction/carried.ts";
@@ -9,10 +9,8 @@ import { scratch } from "../support/scratch.ts";
 
 const VALUE = "plum-7731-kx4w-orchard";
 const TOKEN = `ghp_${"Zq3xT8".repeat(6)}`;
-const KEY = generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({
-  type: "pkcs8",
-  format: "pem",
-});
+const KEY_BODY = createHash("shake256", { outputLength: 635 }).update("key").digest("base64");
+const KEY = `-----BEGIN PRIVATE KEY-----\n${KEY_BODY.replace(/.{1,64}/g, "$&\n")}-----END PRIVATE KEY-----\n`;
 const KEY_LINES = KEY.split("\n").filter((line) => line.length >= 16 && !line.startsWith("-"));
 
 function knowing(env = {}, files = {}) {
@@ -89,6 +87,9 @@ test("ordinary settings, and code about secrets, are left as they are", () => {
     MODEL: "claude-3-5-sonnet-20241022",
     S3_BUCKET: "acme-e2e-assets-2024",
     PORT: "3000",
+    REDIS: "cache-a1b2c3.internal:6379",
+    FETCH_CREDENTIALS: "same-origin",
+    PASSWORD_RESET_TEMPLATE: "password-reset-email",
   };
   const dotenv = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);
   const text = `${dotenv.join("")}

@@ -7,6 +7,7 @@ import { noteCarriedSecrets } from "../../core/redaction/carried.ts";
 import { cut } from "../../core/text.ts";
 import { textOf } from "../../models/message.ts";
 import type { Plan, ToolContext } from "../agent.ts";
+import { redactOutput } from "../secrets/learn.ts";
 
 const CACHE_MS = 15 * 60_000;
 const MAX_CACHED_PAGES = 32;
@@ -72,9 +73,11 @@ export async function pageAt(url: URL, context: ToolContext): Promise<string | U
 }
 
 async function fetchAndAnswer(url: URL, question: string, context: ToolContext): Promise<string> {
-  const page = await pageAt(url, context);
-  if (typeof page !== "string")
-    return `${url} redirects to another host: ${page}\nCall WebFetch with that URL to follow it.`;
+  const found = await pageAt(url, context);
+  if (typeof found !== "string")
+    return `${url} redirects to another host: ${found}\nCall WebFetch with that URL to follow it.`;
+  // The page goes to a model too, and may be a development server's.
+  const page = await redactOutput(found, context.caller.agent);
   const text = cut(page, context.maxResultBytes);
   const note =
     text.length < page.length

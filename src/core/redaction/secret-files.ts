@@ -115,6 +115,6 @@ export class SecretFiles {
     if (stamp !== undefined && stamp === this.#files.get(path)) return;
     if (this.#files.has(path)) this.#files.set(path, stamp);
     const text = attempt(() => readStart(path, stats.size));
-    if (text) this.onText(path, text);
+    if (text && !text.includes("\0")) this.onText(path, text);
   }
 }

@@ -29,7 +29,7 @@ function leadingKeyLines(lines: string[]): string[] {
   const found: string[] = [];
   let misses = 0;
   for (const line of lines) {
-    const parts = (line.match(KEY_LINE) ?? []).filter(looksRandom);
+    const parts = (line.match(KEY_LINE) ?? []).filter((part) => looksRandom(part) || part.endsWith("="));
     found.push(...parts);
     misses = parts.length ? 0 : misses + 1;
     if (misses > (found.length ? 1 : 4)) break;

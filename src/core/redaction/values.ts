@@ -17,17 +17,19 @@ const PLACEHOLDER =
 
 const PATH = /^(~|\.{0,2})\/|^[A-Z]:\\|^[\w./-]+\.(json|pem|key|crt|p12|pfx|txt|ya?ml|toml|env|sock|db)$/i;
 const ADDRESS = /^([a-z][\w+.-]*:){1,2}\/\/|^[\w.+-]+@[\w-]+(\.[\w-]+)*\.[a-z]{2,}$/i;
+const HOST = /^[a-z\d.-]+(\.(com|net|org|io|dev|app|cloud|internal|local)(:\d+)?|:\d{2,5})(\/\S*)?$/;
 
 /** Such a name holds a credential, whichever account or environment it goes on to name. */
 const CREDENTIAL_NAME =
   /(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|CREDENTIALS?|AUTHORIZATION|APIKEY|(^|_)(PASS|PWD|PW)|(API|ACCESS|PRIVATE|SECRET|SIGNING|ENCRYPTION|MASTER|LICENSE|ACCOUNT|APP)_KEY)(_(BASE|BASE64|B64|\d+|OLD|NEW|PROD|PRODUCTION|LIVE|STAGING|DEV|TEST))?$/;
 
-/** Such a name may hold one, or a plain word. */
-const KEY_NAME = /(^|_)(KEY|KEYS|AUTH|PAT|SALT|SECRETS?|PASSWORDS?|TOKEN)(_|$)/;
+/** Such a name may hold one, or a plain word. The more so if it goes on, as `PASSWORD_RESET_TEMPLATE` does. */
+const KEY_NAME = /(^|_)(KEYS?|AUTH|PAT|SALT)$/;
+const ABOUT_KEY = /(^|_)(KEYS?|AUTH|PAT|SALT|SECRETS?|PASSWORDS?|TOKEN)(_|$)/;
 
 /** Such a name says where a secret is or how it is used, or holds what anyone may know. */
 const PUBLIC_NAME =
-  /(^|_)(FILE|PATH|DIR|SOCK|URL|URI|HOST|HOSTNAME|DOMAIN|ENDPOINT|MODE|TYPE|METHOD|NAME|USER|USERNAME|ID|ARN|REGION|BUCKET|MODEL|IMAGE|TAG|VERSION|SHA|COMMIT|BRANCH|HEADER|PREFIX|ISSUER|AUDIENCE|PROVIDER|ALGORITHM|SCOPES?|ENV|VAR|VARIABLE)$|(PUBLIC|PUBLISHABLE|PROJECT|SORT|CACHE|PARTITION|PRIMARY|FOREIGN|ROUTING|CONFIG|STORAGE|IDEMPOTENCY)_KEY/;
+  /(^|_)(FILE|PATH|DIR|SOCK|URL|URI|HOST|HOSTNAME|DOMAIN|ENDPOINT|MODE|TYPE|METHOD|NAME|USER|USERNAME|ID|ARN|REGION|BUCKET|MODEL|IMAGE|TAG|VERSION|SHA|COMMIT|BRANCH|HEADER|PREFIX|ISSUER|AUDIENCE|PROVIDER|ALGORITHM|SCOPES?|ENV|VAR|VARIABLE|ADDRESS|UUID|HASH|DIGEST)$|(^|_)PUBLIC_|(PUBLISHABLE|PROJECT|SORT|CACHE|PARTITION|PRIMARY|FOREIGN|ROUTING|CONFIG|STORAGE|IDEMPOTENCY)_KEY/;
 
 /** Whether letters and digits change case and kind more often than they do in words, names and versions. */
 function isIrregular(run: string): boolean {
@@ -48,12 +50,13 @@ const isPath = (value: string) =>
 
 /** Whether a value is no secret under any name. An address may hold one, which is then found by itself. */
 export const isOrdinary = (value: string): boolean =>
-  COMMON_WORD.test(value) || PLACEHOLDER.test(value) || ADDRESS.test(value) || isPath(value);
+  [COMMON_WORD, PLACEHOLDER, ADDRESS, HOST].some((pattern) => pattern.test(value)) || isPath(value);
 
 /** Whether source or prose might have the same text by chance, as with `sunshine`, `admin123` or `test-secret`. */
 function mayOccurByChance(value: string): boolean {
   if (value.length < MIN_LENGTH) return true;
-  if (/^(\p{L}+|\d+)$/u.test(value) && !looksRandom(value)) return value.length < MIN_PHRASE_LENGTH;
+  if (/^([\p{L}_ -]+|\d+)$/u.test(value) && !looksRandom(value) && value.length < MIN_PHRASE_LENGTH)
+    return true;
   const words = value.replace(/[-_]?(1|123\d*)$/, "").split(/[-_. ]/);
   return words.length <= 2 && words.every((word) => COMMON_WORD.test(word));
 }
@@ -79,6 +82,7 @@ export function whereToHide(
     return undefined;
   const isLong = value.length >= MIN_PHRASE_LENGTH;
   if (looksRandom(value) && (looksSecret(name) || (amongSecrets && isLong))) return "anywhere";
-  const isKeyLike = value.length >= 16 || (isLong && /\d{3}/.test(value));
-  return KEY_NAME.test(words) && isKeyLike ? "anywhere" : undefined;
+  if (KEY_NAME.test(words) && value.length >= 16) return "anywhere";
+  const isNumbered = isLong && /\d{3}/.test(value) && /[a-z]{3}/i.test(value);
+  return ABOUT_KEY.test(words) && isNumbered ? "anywhere" : undefined;
 }
