@@ -207,7 +207,7 @@ describe("a call that holds a secret", () => {
 
 test("an overlay's patch has the real values, or is refused", async () => {
   const mounts = "mounts:\n  /workspace: { resource: overlay, mode: write, config: { root: . } }\n";
-  const clis = 'clis:\n  desk: { cli: ./desk.mjs, config: { token: "${DESK_TOKEN}" } }\n';
+  const clis = `clis:\n  desk: { cli: ./desk.mjs, config: { token: "\${DESK_TOKEN}" } }\n`;
   const place = await scratch({
     files: { "belay.yaml": mounts + clis, "desk.mjs": "", ".env": DOTENV, "own.txt": "desk-5k5k5k\n" },
     env: { DESK_TOKEN: "desk-5k5k5k" },

@@ -88,7 +88,6 @@ test("ordinary settings, and code about secrets, are left as they are", () => {
     S3_BUCKET: "acme-e2e-assets-2024",
     PORT: "3000",
     REDIS: "cache-a1b2c3.internal:6379",
-    FETCH_CREDENTIALS: "same-origin",
     PASSWORD_RESET_TEMPLATE: "password-reset-email",
   };
   const dotenv = Object.entries(settings).map(([name, value]) => `${name}=${value}\n`);

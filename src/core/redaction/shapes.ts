@@ -13,9 +13,9 @@ const INTRODUCED = [
   /(?:password|secret|(?:api|access|secret)[_-]?key)["']? ?[:=] ?["']?([\w+/-]{20,200}={0,2})(?![\w(.])/gi,
 ];
 
-/** What may stand between two lines of a key: a line's end or its escape, quotes, and a line's number or file. */
+/** A line of a key in base64: a full one, one after an escaped line end as in JSON, or the short last one. */
 const KEY_LINE =
-  /(?<![\w+/\\])[A-Za-z\d+/]{40,}={0,2}|(?<=\\n)[A-Za-z\d+/]{16,}={0,2}|(?<![\w+/\\])[A-Za-z\d+/]{8,}={0,2}(?=\s*$)/gm;
+  /(?<![\w+/\\])[A-Za-z\d+/]{40,}={0,2}|(?<=\\n)[A-Za-z\d+/]{8,}={0,2}|(?<![\w+/\\])[A-Za-z\d+/]{8,}={0,2}(?=\s*$)/gm;
 const KEY_EDGE = /-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,20}-----/g;
 const MAX_KEY_LENGTH = 16_384;
 
