@@ -36,6 +36,7 @@ function hashesOf(call: ToolCall, secrets: Secrets): string[] {
 /** Journals a reply that makes calls, and gives it as it is stored. */
 export async function recordCalls(message: AssistantMessage, agent: Agent): Promise<AssistantMessage> {
   const { secrets, session } = agent;
+  redactorOf(agent).files.look();
   await learnSecrets(agent);
   const calls = callsOf(message);
   for (const { name, input } of calls) {

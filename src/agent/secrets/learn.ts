@@ -39,7 +39,7 @@ export async function smallText(path: string, { workspace }: Agent): Promise<str
 export async function learnSecrets(agent: Agent, action?: Action): Promise<void> {
   const { redactor, accounts } = openedFor(agent);
   await accounts;
-  redactor.files.look();
+  redactor.files.glance();
   const named = pathsOf(action).flatMap((path) => [path, agent.policy.agent.places.resolve(path)]);
   for (const path of new Set(named.filter(redactor.isSecretFile))) {
     if (agent.workspace.isMounted) redactor.learnFile(path, (await smallText(path, agent)) ?? "");
@@ -49,8 +49,10 @@ export async function learnSecrets(agent: Agent, action?: Action): Promise<void>
 
 /** Every tool's output passes through here, before it goes to the model, the journal, a face or a hook. */
 export async function redactOutput(text: string, agent: Agent, action?: Action): Promise<string> {
-  await learnSecrets(agent, action);
   const redactor = redactorOf(agent);
+  // The quickest command may have written a secret file.
+  if (action?.kind !== "file" || action.effect === "write") redactor.files.look();
+  await learnSecrets(agent, action);
   redactor.learnFilesQuotedIn(text, agent.workspace.cwd);
   return redactor.redactOutput(text);
 }

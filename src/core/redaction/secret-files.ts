@@ -70,7 +70,18 @@ export class SecretFiles {
 
   /** Catches up with the files that have come or changed, in bounded time. */
   look(): void {
+    const start = performance.now();
     for (const path of this.#files.keys()) this.#read(path);
+    this.#listFolders();
+    this.#nextGlance = start + 10 * (performance.now() - start);
+  }
+
+  /** As `look`, unless one has only just ended. However often it is called, it takes a tenth of the time. */
+  glance(): void {
+    if (performance.now() >= this.#nextGlance) this.look();
+  }
+
+  #listFolders(): void {
     const turns = Math.max(1, Math.ceil(this.#folders.size / FOLDERS_PER_LOOK) - 1);
     const groupInTurn = 1 + (this.#looks++ % turns);
     let room = ENTRIES_PER_LOOK;
@@ -81,14 +92,6 @@ export class SecretFiles {
       if (stamp === undefined || group === 0 || group === groupInTurn) room -= this.#list(folder, stamp);
       if (room <= 0) return;
     }
-  }
-
-  /** As `look`, for a caller that may come thousands of times a second. It spends at most a tenth of the time. */
-  glance(): void {
-    const start = performance.now();
-    if (start < this.#nextGlance) return;
-    this.look();
-    this.#nextGlance = start + 10 * (performance.now() - start);
   }
 
   /** Lists a folder if it has changed, and gives the number of entries that this took. */
