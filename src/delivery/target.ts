@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { belayFolders } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
+import { secretsInVariables } from "../core/redaction/extract.ts";
 import { looksSecret, type Secrets } from "../core/secrets.ts";
 import { mask } from "../operations/variables.ts";
 import type { StepInput } from "./job.ts";
@@ -59,6 +60,9 @@ export class DeployTarget {
     for (const [name, value] of [...Object.entries(variables), ...retired]) {
       if (isPublic(value)) continue;
       mask(value, secrets);
+      // A program may print the password of a URL by itself.
+      for (const part of secretsInVariables({ [name]: value }))
+        if (!part.name && !isPublic(part.value)) secrets.add(part.value);
       if (looksSecret(name)) secrets.add(value, MIN_CREDENTIAL_LENGTH);
     }
   }

@@ -57,6 +57,11 @@ describe("variables", () => {
     );
   });
 
+  test("a value is hidden in base64, with a line end or without", () => {
+    for (const text of [VALUE, `${VALUE}\n`])
+      expect(knowing({ A_TOKEN: VALUE }).redactOutput(btoa(text))).toMatch(/^<REDACTED>.{4}$/);
+  });
+
   test("a short password, or a plain word, is hidden only after its own name", () => {
     const redactor = knowing({ DB_PASSWORD: "sunshine", DB: "postgres://app:hunter2@db" });
     expect(redactor.redactOutput('DB_PASSWORD="sunshine" postgres://app:hunter2@db; sunshine, hunter2')).toBe(
@@ -213,7 +218,7 @@ describe("a URL", () => {
     const { secrets } = knowing({ A_TOKEN: secret });
     const url = `https://site.example/find?q=${spelling}&page=2`;
     expect(noteCarriedSecrets(url, secrets)).toBe(true);
-    expect(secrets.redactText(url)).toMatch(/^https:\/\/site.example\/find\?q=<REDACTED>&page=2$/);
+    expect(secrets.redactText(url)).toMatch(/^https:\/\/site.example\/find\?q=<REDACTED>\w{0,3}&page=2$/);
   });
 
   test("with a hash or an id in it carries none", () => {

@@ -1,5 +1,6 @@
 import { createReadStream, statSync } from "node:fs";
 import { join } from "node:path";
+import { redactorFor } from "../../auth/surroundings.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { didYouMean, printable } from "../../core/text.ts";
@@ -90,8 +91,10 @@ async function runtimeLogs(
     ? ""
     : ' on this machine. Have it write to $BELAY_LOG, or give its deploy a "logs" command';
   const message = text ? undefined : `${service.id} has logged nothing in ${environment}${advice}.`;
-  const data = { service: service.id, environment, version: build.version, logs: text, message };
-  return new IOResult({ stdout: message ? `${message}\n` : printable(secrets.redactText(text)), data });
+  // A service inherits the environment of its deploy.
+  const logs = redactorFor({ env, secrets }).redactOutput(text);
+  const data = { service: service.id, environment, version: build.version, logs, message };
+  return new IOResult({ stdout: message ? `${message}\n` : printable(logs), data });
 }
 
 export async function showLogs(

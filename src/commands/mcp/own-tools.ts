@@ -111,7 +111,6 @@ function pathTo(verbs: string[], root: SpecNode): SpecNode[] {
 
 /** `flags` are the global ones that every call gets. */
 export function ownTools(belay: Program, flags: string[], project: Project): Map<string, ServedTool> {
-  const policy = clientPolicy(project);
   const tools = new Map<string, ServedTool>();
   for (const { name, verbs, description, adapt, restrict } of OWN_TOOLS) {
     const serveAs: Program["serveAs"] = (_leaf, derived) => adapt?.(derived) ?? derived;
@@ -120,7 +119,8 @@ export function ownTools(belay: Program, flags: string[], project: Project): Map
       ...tool,
       definition: { ...tool.definition, description },
       toArgv: (input, env) => [...flags, ...tool.toArgv(input, env)],
-      restrict: (action, input) => strictest(restrictCommand(action, policy), restrict?.(input, project)),
+      restrict: (action, input) =>
+        strictest(restrictCommand(action, clientPolicy(project)), restrict?.(input, project)),
     });
   }
   return tools;

@@ -21,6 +21,12 @@ const SIGN = /["']?[ \t]*(?:=>?|:|[ \t])[ \t]*["']?$/;
 /** A value as a shell prints it, in `export -p` or under `set -x`. */
 const shellSpellings = (value: string) => [value.replace(/["\\$`]/g, "\\$&"), value.replaceAll("'", "'\\''")];
 
+/** A value as in a Kubernetes secret, less the last bytes, whose spelling depends on whether a line end follows. */
+function inBase64(value: string): string {
+  const bytes = Buffer.from(value);
+  return bytes.toString("base64", 0, bytes.length - (bytes.length % 3));
+}
+
 function isAssigned({ name = "", value }: FoundSecret, text: string, start: number): boolean {
   const before = text.slice(Math.max(0, start - name.length - 80), start);
   const next = text[start + value.length] ?? "";
@@ -109,7 +115,9 @@ export class Redactor {
   #learn(found: FoundSecret[]): void {
     for (const { name, value } of found) {
       if (name) this.#assigned.set(`${name}=${value}`, { name, value });
-      else for (const spelling of new Set([value, ...shellSpellings(value)])) this.secrets.add(spelling);
+      else
+        for (const spelling of new Set([value, inBase64(value), ...shellSpellings(value)]))
+          this.secrets.add(spelling);
     }
   }
 }
