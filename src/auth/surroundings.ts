@@ -6,7 +6,7 @@ import { belayFolders, homeFolder, isInside, userSettingsFile } from "../core/fo
 import type { Env } from "../core/host.ts";
 import { Redactor } from "../core/redaction/redactor.ts";
 import { Secrets } from "../core/secrets.ts";
-import { isCredentialFile } from "../gate/paths.ts";
+import { isCredentialFile } from "../gate/secret-files.ts";
 import { readAccounts, readEntries, secretsFile } from "./accounts.ts";
 import { type FileEntry, hide, readSecret, type StoreContext } from "./secret.ts";
 

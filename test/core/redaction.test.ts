@@ -4,7 +4,7 @@ import { boundText } from "../../src/core/bounded-output.ts";
 import { noteCarriedSecrets } from "../../src/core/redaction/carried.ts";
 import { Redactor } from "../../src/core/redaction/redactor.ts";
 import { Secrets } from "../../src/core/secrets.ts";
-import { isCredentialFile } from "../../src/gate/paths.ts";
+import { isCredentialFile } from "../../src/gate/secret-files.ts";
 import { scratch } from "../support/scratch.ts";
 
 const VALUE = "plum-7731-kx4w-orchard";
