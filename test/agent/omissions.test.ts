@@ -143,6 +143,11 @@ describe("honest text passes, even where code is removed", () => {
     );
   });
 
+  test("a doctest", () => {
+    const after = '"""\n>>> for item in cart:\n...     print(item)\n"""\n';
+    expect(isRefused('"""\nTo come.\n"""\n', after, "cart.py")).toBe(false);
+  });
+
   test("a note that was already there, wherever it moves", () => {
     const note = "// ... rest unchanged ...\n";
     expect(isRefused(OPENING + note + REST, `  ${note}${CHANGED}`)).toBe(false);

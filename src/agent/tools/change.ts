@@ -1,7 +1,6 @@
 import { digest } from "../../core/digest.ts";
 import { looseText } from "../../core/formats/encoding.ts";
 import { createQueue } from "../../core/queue.ts";
-import { REDACTED } from "../../core/secrets.ts";
 import type { LineSpan } from "../../sessions/entry.ts";
 import type { ToolContext } from "../agent.ts";
 import { isStale, MAX_EDIT_BYTES, noteSeen, unseenLines } from "./freshness.ts";
@@ -33,8 +32,6 @@ export type FileChange = (original: Original) => Changed;
 /** Subagents run together, and none may write between another's check and its write. */
 const inTurn = createQueue();
 
-const markersIn = (text: string) => text.split(REDACTED).length;
-
 async function compute(path: string, change: FileChange, context: ToolContext) {
   // Said first, or the advice to read the file would lead nowhere.
   if (context.workspace.mayWrite?.(path) === false)
@@ -48,12 +45,6 @@ async function compute(path: string, change: FileChange, context: ToolContext) {
   const { maxResultBytes } = context;
   const changed = change({ path, bytes: before, unseen: unseenLines(path, context), maxResultBytes });
   const [from, to] = [looseText(before ?? Buffer.alloc(0)), looseText(changed.content)];
-  const hadSecret = from !== context.secrets.redactText(from);
-  if (hadSecret && markersIn(to) > markersIn(from)) {
-    throw new Error(
-      `${REDACTED} stands for a secret in this file, which would be lost. Use Edit on other lines.`,
-    );
-  }
   checkNothingOmitted(from, to, path);
   return { ...changed, from, to };
 }

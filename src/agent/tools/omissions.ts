@@ -86,7 +86,8 @@ function bareNote(line: string, path: string): Likelihood | undefined {
   if (SPREAD.test(line) || !/^[*_<]*[\p{L}\p{N}\s.…,()[\]-]+[*_>]*$/u.test(line)) return undefined;
   const likelihood = likelihoodOf(line);
   const isSetOff = /^[*_]*(?:[[(<]|\.{3}|…)/.test(line) && /\s|\.{3}|…/.test(line);
-  return isSetOff || likelihood === "sure" ? likelihood : undefined;
+  // In Python, dots are a value, and begin the lines of a doctest.
+  return (isSetOff && !/\.pyi?$/.test(path)) || likelihood === "sure" ? likelihood : undefined;
 }
 
 function suspectIn({ text, isFenced }: Line, path: string): Suspect | undefined {
