@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { boundText } from "../core/bounded-output.ts";
 import { messageOf } from "../core/errors.ts";
-import { type Action, describeAction } from "../gate/action.ts";
+import { type Action, describeAction, filesOf } from "../gate/action.ts";
 import { withAliases } from "../gate/paths.ts";
 import { type Allowed, allow } from "../gate/policy.ts";
 import type { ToolCall, ToolResult } from "../models/message.ts";
@@ -47,8 +47,8 @@ async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Pro
   const { inputAsWritten, learnSecrets, checkMarkers } = await redaction();
   const input = await checkInput(await inputAsWritten(call, context), tool);
   const plan = await tool.plan(input, context);
-  if (plan.action.kind === "file" && !plan.action.managed)
-    await agent.workspace.followLinks?.(plan.action.path);
+  for (const { path, managed } of filesOf(plan.action))
+    if (!managed) await agent.workspace.followLinks?.(path);
   // The call may print a secret file and then remove it.
   await learnSecrets(agent, plan.action);
   if (runsAlone(plan.action)) await checkMarkers(plan.input ?? input, plan.action, context);
@@ -57,8 +57,7 @@ async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Pro
 
 /** Instructions that the project scopes to this path, each the first time that it applies. */
 function rulesFor({ scopedRules, session, policy }: Agent, action: Action): string[] {
-  if (action.kind !== "file") return [];
-  const names = withAliases(action.path, policy.agent.places);
+  const names = filesOf(action).flatMap(({ path }) => withAliases(path, policy.agent.places));
   const due = scopedRules.filter((rule) => names.some(rule.covers) && !session.instructed.has(rule.path));
   for (const { path } of due) session.append({ type: "instructed", path });
   return due.map(({ text }) => text);

@@ -1,5 +1,5 @@
 import { digest } from "../core/digest.ts";
-import { describeAction } from "../gate/action.ts";
+import { describeAction, filesOf } from "../gate/action.ts";
 import { alwaysRules } from "../gate/always.ts";
 import { decide } from "../gate/decide.ts";
 import { type Allowed, ask, type Decision, type Denied } from "../gate/policy.ts";
@@ -65,7 +65,10 @@ export async function permit(
   const { reason, needs } = decision;
   const preview = await plan.preview?.();
   const { resolve } = agent.policy.agent.places;
-  const target = plan.action.kind === "file" ? resolve(plan.action.path) : undefined;
+  const target =
+    filesOf(plan.action)
+      .map(({ path }) => resolve(path))
+      .join("\0") || undefined;
   const artifacts = await hashArtifacts(plan.action, agent, signal);
   const fingerprint = digest(
     JSON.stringify([call, agent.workspace.cwd, needs, target, preview, artifacts, plan.fingerprint]),

@@ -71,6 +71,14 @@ export interface FileAction {
   managed?: boolean;
 }
 
+/** Changes several files, all or none. */
+export interface FilesAction {
+  kind: "files";
+  tool: string;
+  effect: "write";
+  files: FileAction[];
+}
+
 export interface ShellAction {
   kind: "shell";
   tool: string;
@@ -123,7 +131,13 @@ export interface CommandAction {
 }
 
 /** What a caller is about to do. Tools and programs describe actions; only the gate judges them. */
-export type Action = FileAction | ShellAction | LookupAction | CommandAction;
+export type Action = FileAction | FilesAction | ShellAction | LookupAction | CommandAction;
+
+/** The files that a file tool reads or writes. */
+export function filesOf(action: Action): FileAction[] {
+  if (action.kind === "files") return action.files;
+  return action.kind === "file" ? [action] : [];
+}
 
 /** The words, with the value left out of each `NAME=VALUE` that has one of these names. */
 export function withhold(words: readonly string[], names: readonly string[] = []): string[] {
@@ -135,7 +149,8 @@ export function withhold(words: readonly string[], names: readonly string[] = []
 
 /** One line that tells a person what would happen. */
 export function describeAction(action: Action): string {
-  if (action.kind === "file") return `${action.tool} ${action.path}`;
+  if (action.kind === "file" || action.kind === "files")
+    return [action.tool, ...filesOf(action).map(({ path }) => path)].join(" ");
   if (action.kind === "lookup" && action.inWorktree)
     return `${action.tool} ${action.subagent}, in a worktree`;
   if (action.kind === "lookup")

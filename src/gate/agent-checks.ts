@@ -1,6 +1,14 @@
 import { resolve } from "node:path";
 import { isInside } from "../core/folders.ts";
-import type { Action, CommandAction, FileAction, LookupAction, ShellAction, ShellPart } from "./action.ts";
+import type {
+  Action,
+  CommandAction,
+  FileAction,
+  FilesAction,
+  LookupAction,
+  ShellAction,
+  ShellPart,
+} from "./action.ts";
 import { checkBlocks } from "./block-checks.ts";
 import { modeAnswer, type Work } from "./modes.ts";
 import { isInWorkspace, isProtected, isScratch, isSecret, withAliases } from "./paths.ts";
@@ -236,7 +244,7 @@ function checkShell({ tool, line, parts, commands = [] }: ShellAction, agent: Ag
   return strictest(first, ...others, ...programs, restriction(agent, wholeLine));
 }
 
-function checkByKind(action: Action, agent: AgentPolicy): Decision {
+function checkByKind(action: Exclude<Action, FilesAction>, agent: AgentPolicy): Decision {
   if (action.kind === "file") return checkFile(action, agent);
   if (action.kind === "lookup") return checkLookup(action, agent);
   if (action.kind === "command") return checkCommand(action, agent);
@@ -245,6 +253,12 @@ function checkByKind(action: Action, agent: AgentPolicy): Decision {
 
 /** What the mode, the rules and the guarded paths say about an action of the agent's. */
 export function checkAgent(action: Action, agent: AgentPolicy): Decision {
+  if (action.kind === "files") {
+    const [first = allow("it changes no file"), ...others] = action.files.map((file) =>
+      checkAgent(file, agent),
+    );
+    return strictest(first, ...others);
+  }
   const decision = checkByKind(action, agent);
   const blocked = checkBlocks(action, agent);
   return blocked ? strictest(blocked, decision) : decision;

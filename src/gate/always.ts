@@ -25,7 +25,8 @@ function ruleForPart({ words, effect, doubt }: ShellPart, heads: readonly string
 
 function candidates(action: Action, heads: readonly string[]): string[] {
   if (action.kind === "shell") return action.parts.flatMap((part) => ruleForPart(part, heads));
-  if (action.kind === "file") return action.effect === "write" ? ["Edit", "Write"] : [];
+  if (action.kind === "file" || action.kind === "files")
+    return action.effect === "write" ? ["Edit", "Write"] : [];
   return /^[\w.-]+$/.test(action.tool) ? [action.tool] : [];
 }
 

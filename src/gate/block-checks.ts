@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { Action, NamedBlock, ShellAction, ShellPart } from "./action.ts";
+import type { Action, FilesAction, NamedBlock, ShellAction, ShellPart } from "./action.ts";
 import { withAliases } from "./paths.ts";
 import { type AgentPolicy, ask, type CustomRule, type CustomRules, type Decision } from "./policy.ts";
 import { namesTool } from "./rules.ts";
@@ -32,7 +32,11 @@ function shellBlock({ line, parts }: ShellAction, custom: CustomRules): NamedBlo
   return firstStanding(spanning, line, custom);
 }
 
-function otherBlock(action: Exclude<Action, ShellAction>, custom: CustomRules, { places }: AgentPolicy) {
+function otherBlock(
+  action: Exclude<Action, ShellAction | FilesAction>,
+  custom: CustomRules,
+  { places }: AgentPolicy,
+) {
   const builtIn = (action.kind === "command" && action.blocks) || [];
   if (custom.blocks.length + builtIn.length === 0) return undefined;
   const met = (texts: string[]) => custom.blocks.filter((rule) => texts.some((text) => rule.find(text)));
@@ -46,7 +50,7 @@ function otherBlock(action: Exclude<Action, ShellAction>, custom: CustomRules, {
 }
 
 /** The question that a block rule raises, unless an exception lifts it. */
-export function checkBlocks(action: Action, agent: AgentPolicy): Decision | undefined {
+export function checkBlocks(action: Exclude<Action, FilesAction>, agent: AgentPolicy): Decision | undefined {
   const forTool = (rules: readonly CustomRule[] = []) =>
     rules.filter((rule) => namesTool(rule, action.tool.toLowerCase()));
   const custom = { blocks: forTool(agent.custom?.blocks), exceptions: forTool(agent.custom?.exceptions) };

@@ -1,4 +1,4 @@
-import type { Action, CommandAction, Effect } from "./action.ts";
+import { type Action, type CommandAction, type Effect, filesOf } from "./action.ts";
 import { checkAgent } from "./agent-checks.ts";
 import { allow, ask, type Decision, deny, PERSON_ONLY, type Policy, strictest, type Tier } from "./policy.ts";
 
@@ -21,8 +21,8 @@ function commandsIn(action: Action): CommandAction[] {
 }
 
 function pathsWritten(action: Action): string[] {
-  if (action.kind === "file") return action.effect === "write" ? [action.path] : [];
-  return action.kind === "shell" ? action.parts.flatMap((part) => part.writes) : [];
+  if (action.kind === "shell") return action.parts.flatMap((part) => part.writes);
+  return filesOf(action).flatMap(({ effect, path }) => (effect === "write" ? [path] : []));
 }
 
 function checkMounts(action: Action, { tier, isShared }: Policy): Decision | undefined {

@@ -4,7 +4,7 @@ import type { ChangeIntent, Recorder } from "../checkpoints/recorder.ts";
 import { untilAborted } from "../core/abort.ts";
 import { realPath } from "../core/files.ts";
 import { finishBeforeExit } from "../core/process/last-work.ts";
-import type { Action } from "../gate/action.ts";
+import { type Action, filesOf } from "../gate/action.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../sessions/session.ts";
 
@@ -14,7 +14,7 @@ const GRACE_MS = 3000;
 function intentOf(action: Action, { policy, workspace }: Agent): ChangeIntent {
   const { resolve, aliases } = policy.agent.places;
   const virtual = workspace.isMounted !== undefined;
-  const touches = action.kind === "file" ? [resolve(action.path)] : [];
+  const touches = filesOf(action).map(({ path }) => resolve(path));
   if (virtual) {
     // A virtual path's aliases are the places on the host that it may stand for.
     const onHost = touches.flatMap((path) => aliases?.(path) ?? []).filter(isAbsolute);

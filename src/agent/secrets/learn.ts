@@ -3,7 +3,7 @@ import { decodeText } from "../../core/files.ts";
 import type { Redactor } from "../../core/redaction/redactor.ts";
 import { MAX_FILE_BYTES } from "../../core/redaction/secret-files.ts";
 import type { Secrets } from "../../core/secrets.ts";
-import type { Action } from "../../gate/action.ts";
+import { type Action, filesOf } from "../../gate/action.ts";
 import type { Agent } from "../agent.ts";
 import { readWhole } from "../tools/read.ts";
 
@@ -23,9 +23,9 @@ function openedFor(agent: Agent) {
 export const redactorOf = (agent: Agent): Redactor => openedFor(agent).redactor;
 
 function pathsOf(action: Action | undefined): string[] {
-  if (action?.kind === "file") return [action.path];
   if (action?.kind === "command") return [...(action.paths ?? []), ...(action.reads ?? [])];
-  return action?.kind === "shell" ? action.parts.flatMap(({ reads, writes }) => [...reads, ...writes]) : [];
+  if (action?.kind === "shell") return action.parts.flatMap(({ reads, writes }) => [...reads, ...writes]);
+  return action ? filesOf(action).map(({ path }) => path) : [];
 }
 
 /** The text of a file in the agent's workspace, unless it is large or cannot be read. */

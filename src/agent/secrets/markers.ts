@@ -3,7 +3,7 @@
 
 import { type JsonObject, stringsIn } from "../../core/formats/json.ts";
 import { looksSecret, REDACTED } from "../../core/secrets.ts";
-import type { Action } from "../../gate/action.ts";
+import { type Action, filesOf } from "../../gate/action.ts";
 import { type Message, textOf, typedText } from "../../models/message.ts";
 import { type Agent, lineageOf, type ToolContext, topmostOf } from "../agent.ts";
 import { redactorOf, smallText } from "./learn.ts";
@@ -59,8 +59,8 @@ async function literalLabels({ caller, workspace, signal }: ToolContext): Promis
 }
 
 function targetsOf(action: Action): string[] {
-  if (action.kind === "file") return [action.path];
-  return action.kind === "shell" ? action.parts.flatMap(({ writes }) => writes) : [];
+  if (action.kind === "shell") return action.parts.flatMap(({ writes }) => writes);
+  return filesOf(action).map(({ path }) => path);
 }
 
 /** Whether markers with these labels were copied from redacted text. `targets` are the texts of the files written. */

@@ -1,7 +1,6 @@
 import type { FileAction } from "../../gate/action.ts";
-import type { Plan, Tool, ToolContext } from "../agent.ts";
+import type { Tool } from "../agent.ts";
 import { defineTool, locate } from "../tool.ts";
-import type { FileChange } from "./change.ts";
 import type { SearchService } from "./web-search.ts";
 
 export const handlers = () => import("./handlers.ts");
@@ -11,20 +10,6 @@ const flag = { type: "boolean" } as const;
 const count = { type: "integer", minimum: 0 } as const;
 
 const reading = (tool: string, path: string): FileAction => ({ kind: "file", tool, effect: "read", path });
-
-async function planChange(
-  tool: string,
-  path: string,
-  change: FileChange,
-  context: ToolContext,
-): Promise<Plan> {
-  const { applyChange, previewChange } = await handlers();
-  return {
-    action: { kind: "file", tool, effect: "write", path },
-    preview: () => previewChange(path, change, context),
-    run: () => applyChange(path, change, context),
-  };
-}
 
 const bash = defineTool({
   name: "Bash",
@@ -58,8 +43,12 @@ const write = defineTool({
   required: { file_path: text, content: text },
   optional: {},
   async plan({ file_path, content }, context) {
-    const { replaceFile } = await handlers();
-    return planChange("Write", locate(file_path, context), replaceFile(content), context);
+    const { planChanges, replaceFile } = await handlers();
+    return planChanges(
+      "Write",
+      [{ path: locate(file_path, context), change: replaceFile(content) }],
+      context,
+    );
   },
 });
 
@@ -70,9 +59,9 @@ const edit = defineTool({
   required: { file_path: text, old_string: text, new_string: text },
   optional: { replace_all: flag },
   async plan(input, context) {
-    const { replaceText } = await handlers();
+    const { planChanges, replaceText } = await handlers();
     const change = replaceText(input.old_string, input.new_string, input.replace_all ?? false);
-    return planChange("Edit", locate(input.file_path, context), change, context);
+    return planChanges("Edit", [{ path: locate(input.file_path, context), change }], context);
   },
 });
 

@@ -1,8 +1,9 @@
 import { digest } from "../../core/digest.ts";
 import { looseText } from "../../core/formats/encoding.ts";
 import { createQueue } from "../../core/queue.ts";
+import type { FileAction } from "../../gate/action.ts";
 import type { LineSpan } from "../../sessions/entry.ts";
-import type { ToolContext } from "../agent.ts";
+import type { Plan, ToolContext } from "../agent.ts";
 import { isStale, MAX_EDIT_BYTES, noteSeen, unseenLines } from "./freshness.ts";
 import { checkNothingOmitted } from "./omissions.ts";
 import { readWhole, statFile } from "./read.ts";
@@ -46,7 +47,7 @@ async function compute(path: string, change: FileChange, context: ToolContext) {
   const changed = change({ path, bytes: before, unseen: unseenLines(path, context), maxResultBytes });
   const [from, to] = [looseText(before ?? Buffer.alloc(0)), looseText(changed.content)];
   checkNothingOmitted(from, to, path);
-  return { ...changed, from, to };
+  return { ...changed, path, before, from, to };
 }
 
 async function patchOf(path: string, from: string, to: string): Promise<string> {
@@ -55,26 +56,59 @@ async function patchOf(path: string, from: string, to: string): Promise<string> 
   return patch?.slice(patch.indexOf("--- ")) ?? `The whole file becomes:\n${to}`;
 }
 
-async function writeChange(path: string, change: FileChange, context: ToolContext): Promise<string> {
-  const { content, summary, own, from, to } = await compute(path, change, context);
-  await context.workspace.write(path, content);
-  const stat = await context.workspace.stat(path);
-  if (stat) noteSeen(path, stat, { hash: digest(content), own }, context);
-  const { agent, call } = context.caller;
-  if (agent.isWatched)
-    agent.emit({
-      type: "diff",
-      call,
-      patch: context.secrets.redactText(await patchOf(path, from, to)),
-    });
-  return `${summary} ${path}`;
+/** One file of a plan, and what becomes of it. */
+export interface PlannedChange {
+  path: string;
+  change: FileChange;
 }
 
-export const applyChange = (path: string, change: FileChange, context: ToolContext): Promise<string> =>
-  inTurn(() => writeChange(path, change, context));
+type Computed = Awaited<ReturnType<typeof compute>>;
 
-/** A unified diff. It throws as the change itself would, so that nobody is asked about one that cannot work. */
-export async function previewChange(path: string, change: FileChange, context: ToolContext): Promise<string> {
-  const { from, to } = await compute(path, change, context);
-  return patchOf(path, from, to);
+/** It throws as the changes themselves would, before any is made. */
+async function computeAll(changes: PlannedChange[], context: ToolContext): Promise<Computed[]> {
+  const computed: Computed[] = [];
+  for (const { path, change } of changes) computed.push(await compute(path, change, context));
+  return computed;
+}
+
+/** If one write fails, the files that were already replaced get their old content back. */
+async function writeAll(files: Computed[], { workspace }: ToolContext): Promise<void> {
+  const written: Computed[] = [];
+  try {
+    for (const file of files) {
+      await workspace.write(file.path, file.content);
+      written.push(file);
+    }
+  } catch (error) {
+    for (const { path, before } of written) if (before) await workspace.write(path, before);
+    throw error;
+  }
+}
+
+async function patchesOf(files: Computed[]): Promise<string> {
+  return (await Promise.all(files.map(({ path, from, to }) => patchOf(path, from, to)))).join("");
+}
+
+async function applyChanges(changes: PlannedChange[], context: ToolContext): Promise<string> {
+  const files = await computeAll(changes, context);
+  await writeAll(files, context);
+  for (const { path, content, own } of files) {
+    const stat = await context.workspace.stat(path);
+    if (stat) noteSeen(path, stat, { hash: digest(content), own }, context);
+  }
+  const { agent, call } = context.caller;
+  if (agent.isWatched)
+    agent.emit({ type: "diff", call, patch: context.secrets.redactText(await patchesOf(files)) });
+  return files.map(({ summary, path }) => `${summary} ${path}`).join("\n");
+}
+
+/** Plans changes to one file or several. Nobody is asked about one that cannot work, since its preview throws. */
+export function planChanges(tool: string, changes: PlannedChange[], context: ToolContext): Plan {
+  const files = changes.map(({ path }): FileAction => ({ kind: "file", tool, effect: "write", path }));
+  const [first] = files;
+  return {
+    action: first && files.length === 1 ? first : { kind: "files", tool, effect: "write", files },
+    preview: async () => patchesOf(await computeAll(changes, context)),
+    run: () => inTurn(() => applyChanges(changes, context)),
+  };
 }

@@ -3,7 +3,7 @@
 export { planBash } from "../shell/plan.ts";
 export { planSubagent } from "../subagent/plan.ts";
 export { resumeSubagent } from "../subagent/run.ts";
-export { applyChange, previewChange } from "./change.ts";
+export { planChanges } from "./change.ts";
 export { replaceFile, replaceText } from "./edit.ts";
 export { findFiles, splitPattern } from "./glob.ts";
 export { grep } from "./grep.ts";
