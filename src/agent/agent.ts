@@ -82,6 +82,8 @@ export interface Agent {
   readonly system: string;
   /** The much shorter prompt for a model that is guided. Without one, every model gets `system` and `tools`. */
   readonly guidedSystem?: string;
+  /** Describes the project, for a session's first prompt. */
+  overview?(signal: AbortSignal): Promise<string | undefined>;
   /** The user's command, which must pass before the agent may finish. */
   readonly until?: string;
   readonly scopedRules: readonly ScopedRule[];

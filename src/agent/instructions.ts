@@ -83,7 +83,7 @@ async function addRuleFile(path: string, reader: Reader, into: Instructions): Pr
     into.always.push(text);
     return;
   }
-  const matches = (await import("picomatch")).default(patterns, { dot: true });
+  const matches = (await import("../workspace/globs.ts")).anyGlobMatcher(patterns);
   const covers = (file: string) => matches(relative(reader.sources.project, file).normalize());
   into.scoped.push({ path, text, covers });
 }

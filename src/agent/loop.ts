@@ -6,7 +6,7 @@ import { compact } from "./compaction/compact.ts";
 import { redaction } from "./context.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
-import { nextReply } from "./reply.ts";
+import { isGuided, nextReply } from "./reply.ts";
 import { withSkill } from "./skill-prompt.ts";
 import { beginTurn, passOnNews, settle } from "./subagent/background.ts";
 import { checkFinish } from "./until.ts";
@@ -90,6 +90,12 @@ async function entriesOf(agent: Agent, prompt: UserMessage): Promise<JournalEntr
   return withSkill(agent, prompt);
 }
 
+/** A subagent has its parent's word for the project, and a guided model's questions say what each needs. */
+async function overviewFor(agent: Agent, signal: AbortSignal): Promise<string | undefined> {
+  const isWanted = !agent.parent && agent.session.messages.length === 0 && !isGuided(agent);
+  return isWanted ? agent.overview?.(signal) : undefined;
+}
+
 /**
  * The agent loop: run the open calls, ask the model, and repeat until it calls nothing.
  * Without a prompt it continues a parked turn, or takes up the reports of background subagents.
@@ -105,7 +111,9 @@ export async function runLoop(
   if (prompt) {
     // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
     if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
-    for (const entry of await entriesOf(agent, prompt)) agent.session.append(entry);
+    const overview = await overviewFor(agent, signal);
+    for (const entry of await entriesOf(agent, prompt))
+      agent.session.append(overview && entry.type === "message" ? { ...entry, overview } : entry);
     await fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
   }
   async function finishTurn(): Promise<Outcome> {

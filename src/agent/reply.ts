@@ -24,7 +24,7 @@ export function askModel(agent: Agent, signal: AbortSignal, changes?: Partial<Mo
   const { maxTokens, effort, thinkingBudget } = limits;
   return complete(agent, model, {
     ...{ system, tools, maxTokens, effort, thinkingBudget, signal },
-    messages: session.messages,
+    messages: session.informedMessages(),
     promptTokens: requestTokens(agent),
     cacheKey: session.id,
     onEvent: emit,

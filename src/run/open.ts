@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
+import { mayRead } from "../agent/context.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
@@ -65,6 +66,14 @@ async function memoryFor(session: Session, project: Project): Promise<string> {
   const text = (await import("../memory/recall.ts")).recall(project);
   if (text) session.appendLater({ type: "memory", text });
   return text;
+}
+
+/** An empty folder loads no code for this, and neither does a virtual workspace, whose mounts the system prompt describes. */
+async function overviewOf({ root }: Project, { workspace, policy }: Agent, signal: AbortSignal) {
+  const names = workspace.namesIn?.(workspace.cwd).filter((name) => name !== ".git");
+  if (!names?.length) return undefined;
+  const { describeProject } = await import("../agent/overview/describe.ts");
+  return describeProject(names, { root, workspace, mayRead: (path) => mayRead(path, policy) }, signal);
 }
 
 /** A variable stays hidden for the rest of its session, even if the file that named it is moved or changed. */
@@ -146,6 +155,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     checkpoints: project.settings.checkpoints === false ? undefined : checkpointerFor(project, session),
     system: secrets.redactText(systemPrompt(prompt)),
     guidedSystem: secrets.redactText(systemPrompt(prompt, true)),
+    overview: replacement === undefined ? (signal) => overviewOf(project, agent, signal) : undefined,
     until: options.until,
     scopedRules: scoped,
     tools: toolbox.tools,

@@ -7,6 +7,7 @@ import {
   type Usage,
   type UserMessage,
   userMessage,
+  withNotes,
 } from "../models/message.ts";
 import {
   type BackgroundTask,
@@ -65,6 +66,8 @@ export class Conversation {
   spentBeforePrompt = 0;
   /** The provider's own count for the first `length` messages, unless they have been compacted since. */
   measured: { usage: Usage; length: number } | undefined;
+  /** The first prompt, and the same with the overview of the project. */
+  #opening: { prompt: Message; informed: Message } | undefined;
   #previous: JournalEntry | undefined;
   /** Whether the model has had the last word, apart from any notes. */
   #isAnswered = false;
@@ -78,12 +81,20 @@ export class Conversation {
     return this.#calls.filter(({ id }) => !this.#results.has(id));
   }
 
+  /** `messages`, with the overview of the project on the first prompt until a summary replaces it. */
+  informedMessages(): Message[] {
+    const { prompt, informed } = this.#opening ?? {};
+    return informed && this.messages[0] === prompt ? this.messages.with(0, informed) : this.messages;
+  }
+
   apply(entry: JournalEntry): void {
     if (entry.type === "message") this.#addMessage(entry.message);
     if (entry.type === "message" && entry.message.role === "user") this.skillRules.clear();
     if (entry.type === "message") this.unanswered = entry.message.role === "user" ? entry.message : undefined;
     if (entry.type === "message" && this.unanswered) this.spentBeforePrompt = this.spending.length;
     if (entry.type === "message" && entry.redacted) this.#noteRedacted(entry.message, entry.hashes);
+    if (entry.type === "message" && entry.overview && entry.message.role === "user")
+      this.#opening = { prompt: entry.message, informed: withNotes(entry.message, [entry.overview]) };
     if (entry.type === "result" && entry.redacted) this.redacted.add(entry.result);
     if (entry.type === "withdrawn") this.#withdraw();
     if (entry.type === "skill") this.skills.delete(entry.id);

@@ -87,8 +87,17 @@ export interface SkillRules {
 /** One line of a journal. A reader skips types that it does not know, so adding one needs no new version. */
 export type JournalEntry =
   | { type: "session"; version: number; id: string; createdAt: string; cwd: string; forkedFrom?: string }
-  /** `redacted` says that a secret was taken out. `hashes` has, for each call, that of what each marker stands for. */
-  | { type: "message"; message: UserMessage | AssistantMessage; redacted?: true; hashes?: string[][] }
+  /**
+   * `redacted` says that a secret was taken out. `hashes` has, for each call, that of what each marker stands for.
+   * `overview` describes the project. The model is sent it with this prompt, and it is no part of what the user said.
+   */
+  | {
+      type: "message";
+      message: UserMessage | AssistantMessage;
+      redacted?: true;
+      hashes?: string[][];
+      overview?: string;
+    }
   /** Written as each call finishes, so that a kill loses only the calls still running. */
   | { type: "result"; result: ToolResult; redacted?: true }
   /** `isFallback` marks a model that took over from the one that was asked. */
@@ -143,7 +152,7 @@ function isMessage(message: unknown): boolean {
 /** Whether a parsed line has the fields that deriving a session relies on. */
 export function isIntact(line: JsonObject): boolean {
   if (line.type === "session") return isText(line.createdAt);
-  if (line.type === "message") return isMessage(line.message);
+  if (line.type === "message") return isMessage(line.message) && isText(line.overview ?? "");
   if (line.type === "result")
     return isObject(line.result) && isText(line.result.callId) && isText(line.result.text);
   if (line.type === "usage") return isObject(line.usage) && isObject(line.origin);

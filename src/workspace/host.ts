@@ -76,7 +76,8 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     read: readChunks,
     namesIn,
     write: async (path, content) => (await import("../core/write-file.ts")).writeWhole(path, content),
-    listFiles: async (folder, visit, signal) => (await searcher()).listFiles(folder, visit, { cwd, signal }),
+    listFiles: async (folder, visit, signal, ignored) =>
+      (await searcher()).listFiles(folder, visit, { cwd, signal }, ignored),
     search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
     async shell(line, { env: added, onOutput, ...options }) {
       const take = (chunk: Buffer) => {

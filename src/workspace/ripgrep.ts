@@ -7,8 +7,14 @@ import { CLIError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { encodingOf, looseText } from "../core/formats/encoding.ts";
 import { runProcess } from "../core/process/run.ts";
-import { fileFilter } from "./globs.ts";
-import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
+import { fileFilter, ignoreFlags } from "./globs.ts";
+import {
+  type IgnoredFiles,
+  type SearchHit,
+  type SearchQuery,
+  tookTooLong,
+  type Visitor,
+} from "./workspace.ts";
 
 export const TIMEOUT_MS = 60_000;
 const MAX_LINE_BYTES = 500;
@@ -16,7 +22,6 @@ const WINDOW_BYTES = 200;
 const MAX_FILES_BEHIND_LINKS = 5000;
 
 const COMMON = ["--no-config", "--no-require-git", "--no-messages", "--hidden", "--null"];
-const SKIP_GIT = "--glob=!.git";
 
 /** `PATH\0NUMBER:COLUMN:OFFSET:TEXT` for a match, `PATH\0NUMBER-OFFSET-TEXT` for context, `PATH\0COUNT`. */
 const HIT =
@@ -25,7 +30,11 @@ const FILE = /([^\0]*)\0/y;
 
 export type SearchContext = Pick<Context, "cwd" | "signal">;
 
-export const tookTooLong = () => new CLIError("TIMEOUT", "The search took over a minute. Narrow its path.");
+/** ripgrep's own advice is about flags that Grep does not have. */
+function complaintOf(stderr: string): string {
+  const complaint = stderr.replace(/^rg: |\n+Consider enabling.*/gs, "").trim();
+  return stderr.includes("--multiline") ? `${complaint}. Set multiline to match across lines.` : complaint;
+}
 
 const loadPath = async () => (await import("@vscode/ripgrep")).rgPath;
 
@@ -61,7 +70,7 @@ async function ripgrep(
       signal: AbortSignal.any([signal, enough.signal]),
     });
     if (end.timedOut) throw tookTooLong();
-    if (end.exitCode === 2 && errors.text()) throw new CLIError("FAILED", errors.text().trim());
+    if (end.exitCode === 2 && errors.text()) throw new CLIError("FAILED", complaintOf(errors.text()));
   } catch (error) {
     if (signal.aborted || !enough.signal.aborted) throw error;
   }
@@ -92,11 +101,25 @@ function textAround(path: string, lineOffset: number, column: number): string {
   return `[long line, cut to the text around byte ${column}] ${text.replace(/^\ufffd+|\ufffd+$/g, "")}`;
 }
 
-function toHit([, path = "", number, column, offset, dash, text = ""]: RegExpExecArray): SearchHit {
+/** Each line of a match that spans several is given the column at which the first one's began. */
+function continues(
+  [, path, number, column]: RegExpExecArray,
+  previous: RegExpExecArray | undefined,
+): boolean {
+  const [, lastPath, lastNumber, lastColumn] = previous ?? [];
+  return path === lastPath && column === lastColumn && Number(number) === Number(lastNumber) + 1;
+}
+
+function toHit(
+  [, path = "", number, column, offset, dash, text = ""]: RegExpExecArray,
+  isContinued: boolean,
+): SearchHit {
   // A line too long to print is never held in memory: the part that matters is read from the file.
   const omitted =
     column !== undefined && /^\[Omitted long (matching line|line with \d+ match(es)?)\]\r?$/.test(text);
-  const shown = omitted ? textAround(path, Number(offset), Number(column)) : text.replace(/\r$/, "");
+  const shown = omitted
+    ? textAround(path, Number(offset), isContinued ? 1 : Number(column))
+    : text.replace(/\r$/, "");
   return {
     path,
     number: Number(number),
@@ -106,13 +129,14 @@ function toHit([, path = "", number, column, offset, dash, text = ""]: RegExpExe
 }
 
 /** ripgrep's `--glob` overrides ignore files. A file type does not, and still spares it most of the reading. */
-function typeFlags(glob = ""): string[] {
-  const name = /^(?!!)(?:.*\/)?([\w.*-]+(?:\{[\w,]+\})?)$/.exec(glob)?.[1];
-  return name && !name.includes("**") ? [`--type-add=wanted:${name}`, "--type=wanted"] : [];
+function typeFlags({ globs: [glob = ""] = [], names }: SearchQuery): string[] {
+  const name = /^(?!!)(?:[^\s,]*\/)?([\w.*-]+(?:\{[\w,]+\})?)$/.exec(glob)?.[1];
+  const wanted = names ?? (name && !name.includes("**") ? [name] : []);
+  return wanted.length ? [...wanted.map((each) => `--type-add=wanted:${each}`), "--type=wanted"] : [];
 }
 
 export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: SearchContext): Promise<void> {
-  const { pattern, path, glob, ignoreCase, want, before = 0, after = 0 } = query;
+  const { pattern, path, ignoreCase, multiline = false, want, before = 0, after = 0 } = query;
   const lines = ["--line-number", "--column", "--byte-offset", "--no-heading", "--no-context-separator"];
   const format = {
     lines: [
@@ -127,14 +151,20 @@ export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: S
   // A file that was asked for by name is searched whatever it holds.
   const isFile = statSync(path).isFile();
   const filters = [
-    ...(isFile ? ["--text"] : typeFlags(glob)),
-    SKIP_GIT,
+    ...(isFile ? ["--text"] : typeFlags(query)),
+    ...ignoreFlags(query.ignored),
+    ...(multiline ? ["--multiline", "--multiline-dotall"] : []),
     ...(ignoreCase ? ["--ignore-case"] : []),
   ];
   const args = ["--with-filename", "--crlf", ...format, ...filters, `--regexp=${pattern}`, "--", path];
-  const wanted = glob && !isFile ? fileFilter(glob) : undefined;
-  const isWanted = (file = "") => !wanted || wanted(relative(path, file));
-  return ripgrep(args, HIT, (record) => !isWanted(record[1]) || visit(toHit(record)), setting);
+  const isWanted = isFile ? () => true : fileFilter(query);
+  let previous: RegExpExecArray | undefined;
+  function take(record: RegExpExecArray): boolean {
+    const isContinued = multiline && continues(record, previous);
+    previous = record;
+    return !isWanted(relative(path, record[1] ?? "")) || visit(toHit(record, isContinued));
+  }
+  return ripgrep(args, HIT, take, setting);
 }
 
 /** Says whether a file is reached from `top` through a link to a folder. */
@@ -154,9 +184,15 @@ export async function listFiles(
   folder: string,
   visit: Visitor<string>,
   setting: SearchContext,
+  ignored?: IgnoredFiles,
 ): Promise<void> {
   const list = (flags: string[], each: Visitor<string>) =>
-    ripgrep(["--files", ...flags, SKIP_GIT, "--", folder], FILE, ([, path = ""]) => each(path), setting);
+    ripgrep(
+      ["--files", ...flags, ...ignoreFlags(ignored), "--", folder],
+      FILE,
+      ([, path = ""]) => each(path),
+      setting,
+    );
   const isBehindLink = behindLink(folder);
   const listed = new Set<string>();
   let strays = 0;

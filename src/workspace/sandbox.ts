@@ -70,8 +70,8 @@ function confine(host: AgentWorkspace, confinement: Confinement): AgentWorkspace
       if (!mayWrite(path)) throw new Error(`The sandbox does not allow writing ${path}.`);
       await host.write(visible(path), content);
     },
-    listFiles: (folder, visit, signal) =>
-      host.listFiles(visible(folder), (path) => isHidden(path) || visit(path), signal),
+    listFiles: (folder, visit, signal, ignored) =>
+      host.listFiles(visible(folder), (path) => isHidden(path) || visit(path), signal, ignored),
     search: (query, visit, signal) => host.search(query, (hit) => isHidden(hit.path) || visit(hit), signal),
     mayReach: (url) => allowsHost(hosts, url),
   };

@@ -1,12 +1,15 @@
 import { relative } from "node:path";
+import { setImmediate as giveWay } from "node:timers/promises";
+import { createContext, runInContext } from "node:vm";
 import { RE2JS } from "re2js";
-import { messageOf } from "../core/errors.ts";
+import { errorCode, messageOf } from "../core/errors.ts";
 import { encodingOf, looseText } from "../core/formats/encoding.ts";
 import { fileFilter } from "./globs.ts";
-import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
+import { type SearchHit, type SearchQuery, tookTooLong, type Visitor } from "./workspace.ts";
 
 const MAX_LINE_LENGTH = 500;
 const WINDOW_LENGTH = 200;
+const MAX_MS_PER_FILE = 10_000;
 
 /** What lies at a query's path. */
 export interface Searched {
@@ -15,10 +18,11 @@ export interface Searched {
   read(path: string): Promise<Uint8Array>;
 }
 
-/** As with ripgrep, matching takes linear time, so no pattern can hold up the process. */
-function compile({ pattern, ignoreCase }: SearchQuery): RE2JS {
+/** As with ripgrep, matching takes time in proportion to the text, whatever the pattern. */
+function compile({ pattern, ignoreCase, multiline }: SearchQuery): RE2JS {
+  const flags = (ignoreCase ? RE2JS.CASE_INSENSITIVE : 0) | (multiline ? RE2JS.MULTILINE | RE2JS.DOTALL : 0);
   try {
-    return RE2JS.compile(pattern, ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
+    return RE2JS.compile(pattern, flags);
   } catch (error) {
     throw new Error(`The pattern is not a regular expression: ${messageOf(error)}`);
   }
@@ -30,14 +34,50 @@ function shown(line: string, column: number): string {
   return `[long line, cut to the text around character ${column + 1}] ${line.slice(start, start + 2 * WINDOW_LENGTH)}`;
 }
 
-function hitsIn(path: string, text: string, regex: RE2JS, { want, before = 0, after = 0 }: SearchQuery) {
-  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+/** Where the first match starts in each line that has one, by the line's index. */
+interface Matches {
+  columns: Map<number, number>;
+  count: number;
+}
+
+function matchesInLines(lines: string[], regex: RE2JS, most: number): Matches {
   const columns = new Map<number, number>();
   for (const [index, line] of lines.entries()) {
     const matcher = regex.matcher(line);
     if (matcher.find()) columns.set(index, matcher.start());
+    if (columns.size === most) break;
   }
-  if (want !== "lines") return columns.size ? [{ path, number: columns.size }] : [];
+  return { columns, count: columns.size };
+}
+
+function matchesAcross(lines: string[], ending: string, regex: RE2JS, most: number): Matches {
+  const matcher = regex.matcher(lines.join("\n") + ending);
+  const columns = new Map<number, number>();
+  let [count, index, lineStart] = [0, 0, 0];
+  function moveTo(offset: number, onLine?: () => void): void {
+    while (index < lines.length && offset > lineStart + (lines[index]?.length ?? 0)) {
+      lineStart += (lines[index++]?.length ?? 0) + 1;
+      onLine?.();
+    }
+  }
+  while (count < most && matcher.find()) {
+    moveTo(matcher.start());
+    if (index === lines.length) break;
+    count++;
+    if (!columns.has(index)) columns.set(index, matcher.start() - lineStart);
+    moveTo(matcher.end() - 1, () => columns.set(index, 0));
+  }
+  return { columns, count };
+}
+
+function hitsIn(path: string, text: string, regex: RE2JS, query: SearchQuery): SearchHit[] {
+  const { want, multiline, before = 0, after = 0 } = query;
+  const lines = text.replace(/\r?\n$/, "").split(/\r?\n/);
+  const most = want === "files" ? 1 : Number.POSITIVE_INFINITY;
+  const { columns, count } = multiline
+    ? matchesAcross(lines, text.endsWith("\n") ? "\n" : "", regex, most)
+    : matchesInLines(lines, regex, most);
+  if (want !== "lines") return count ? [{ path, number: count }] : [];
   const hits: SearchHit[] = [];
   let next = 0;
   for (const match of columns.keys()) {
@@ -55,6 +95,18 @@ function hitsIn(path: string, text: string, regex: RE2JS, { want, before = 0, af
 const cannotMatch = (text: string, { pattern, ignoreCase }: SearchQuery) =>
   !ignoreCase && /^[\w ]+$/.test(pattern) && !text.includes(pattern);
 
+/** No timer fires while a file is being matched, and a long pattern in a large one could take minutes. */
+function interruptible(): (match: () => SearchHit[]) => SearchHit[] {
+  const scope = createContext();
+  return (match) => {
+    try {
+      return runInContext("match()", Object.assign(scope, { match }), { timeout: MAX_MS_PER_FILE });
+    } catch (error) {
+      throw errorCode(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? tookTooLong() : error;
+    }
+  };
+}
+
 /** Grep in JavaScript, for where ripgrep cannot run. */
 export async function searchText(
   { isFile, filesBelow, read }: Searched,
@@ -63,7 +115,8 @@ export async function searchText(
   signal: AbortSignal,
 ): Promise<void> {
   const regex = compile(query);
-  const isWanted = query.glob && !isFile ? fileFilter(query.glob) : () => true;
+  const isWanted = isFile ? () => true : fileFilter(query);
+  const inTime = interruptible();
   for await (const path of isFile ? [query.path] : await filesBelow()) {
     signal.throwIfAborted();
     if (!isWanted(relative(query.path, path))) continue;
@@ -73,6 +126,8 @@ export async function searchText(
     if (!bytes?.length || (!isFile && isBinary)) continue;
     const text = looseText(bytes);
     if (cannotMatch(text, query)) continue;
-    if (!hitsIn(path, text, regex, query).every((hit) => visit(hit))) return;
+    if (!inTime(() => hitsIn(path, text, regex, query)).every((hit) => visit(hit))) return;
+    // Files in memory are read without a pause, in which a timer or a signal could be heard.
+    await giveWay();
   }
 }

@@ -6,9 +6,15 @@ import { join } from "node:path";
 import { withTimeout } from "../core/abort.ts";
 import { ancestors } from "../core/folders.ts";
 import { IgnoreRules } from "../core/ignore-rules.ts";
-import { type SearchContext, TIMEOUT_MS, tookTooLong } from "./ripgrep.ts";
+import { type SearchContext, TIMEOUT_MS } from "./ripgrep.ts";
 import { searchText } from "./text-search.ts";
-import type { SearchHit, SearchQuery, Visitor } from "./workspace.ts";
+import {
+  type IgnoredFiles,
+  type SearchHit,
+  type SearchQuery,
+  tookTooLong,
+  type Visitor,
+} from "./workspace.ts";
 
 /** A file is held in memory while it is searched. */
 const MAX_FILE_MB = 50;
@@ -27,6 +33,7 @@ function rulesAbove(folder: string): IgnoreRules {
 interface Walk {
   /** Whether a link to a file counts as a file. A link to a folder is never followed. */
   withLinks: boolean;
+  ignored: IgnoredFiles | undefined;
   signal: AbortSignal;
 }
 
@@ -39,7 +46,8 @@ async function* filesBelow(folder: string, walk: Walk, outer = rulesAbove(folder
   const rules = outer.within(folder, names);
   for (const entry of entries) {
     const path = join(folder, entry.name);
-    if (entry.name === ".git" || rules.ignores(path, entry.isDirectory())) continue;
+    const isLeftOut = walk.ignored?.except.includes(entry.name) ?? rules.ignores(path, entry.isDirectory());
+    if (entry.name === ".git" || isLeftOut) continue;
     if (entry.isDirectory()) yield* filesBelow(path, walk, rules);
     else if (entry.isFile() || (walk.withLinks && (await leadsToFile(path)))) yield path;
   }
@@ -58,15 +66,21 @@ export function search(query: SearchQuery, visit: Visitor<SearchHit>, setting: S
   return inTime(setting, async (signal) => {
     const searched = {
       isFile: (await stat(query.path)).isFile(),
-      filesBelow: () => filesBelow(query.path, { withLinks: false, signal }),
+      filesBelow: () => filesBelow(query.path, { withLinks: false, ignored: query.ignored, signal }),
       read,
     };
     await searchText(searched, query, visit, signal);
   });
 }
 
-export function listFiles(folder: string, visit: Visitor<string>, setting: SearchContext): Promise<void> {
+export function listFiles(
+  folder: string,
+  visit: Visitor<string>,
+  setting: SearchContext,
+  ignored?: IgnoredFiles,
+): Promise<void> {
   return inTime(setting, async (signal) => {
-    for await (const path of filesBelow(folder, { withLinks: true, signal })) if (!visit(path)) return;
+    for await (const path of filesBelow(folder, { withLinks: true, ignored, signal }))
+      if (!visit(path)) return;
   });
 }

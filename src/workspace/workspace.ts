@@ -1,3 +1,4 @@
+import { CLIError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import type { ProcessEnd } from "../core/process/run.ts";
 import type { LineGate } from "./virtual/gate.ts";
@@ -25,12 +26,22 @@ export interface ShellOptions {
   onOutput(chunk: Buffer): void;
 }
 
+/** Brings back what the project's ignore files leave out, apart from folders of these names. */
+export interface IgnoredFiles {
+  except: string[];
+}
+
 export interface SearchQuery {
   pattern: string;
   /** A file or a folder. */
   path: string;
-  glob?: string;
+  /** A file in the folder is searched if it fits all of `globs`, and its name fits one of `names`. */
+  globs?: string[];
+  names?: string[];
+  ignored?: IgnoredFiles;
   ignoreCase?: boolean;
+  /** A match may span lines, and `.` fits a line break. Matches are then counted, not lines. */
+  multiline?: boolean;
   /** `lines` finds lines; `files` and `counts` give one hit for each file. */
   want: "lines" | "files" | "counts";
   before?: number;
@@ -45,6 +56,8 @@ export interface SearchHit {
   text?: string;
   isContext?: boolean;
 }
+
+export const tookTooLong = () => new CLIError("TIMEOUT", "The search took too long. Narrow its path.");
 
 /** Return false to stop the listing or search. */
 export type Visitor<Item> = (item: Item) => boolean;
@@ -70,7 +83,12 @@ export interface AgentWorkspace {
   /** The names in a folder, or none. With it, the gate can see what a shell glob stands for. */
   namesIn?(folder: string): string[];
   /** Leaves out what the project's ignore files do. */
-  listFiles(folder: string, visit: Visitor<string>, signal: AbortSignal): Promise<void>;
+  listFiles(
+    folder: string,
+    visit: Visitor<string>,
+    signal: AbortSignal,
+    ignored?: IgnoredFiles,
+  ): Promise<void>;
   search(query: SearchQuery, visit: Visitor<SearchHit>, signal: AbortSignal): Promise<void>;
   shell(line: string, options: ShellOptions): Promise<ProcessEnd>;
 }

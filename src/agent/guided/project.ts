@@ -2,9 +2,9 @@
 
 import { basename, extname, relative } from "node:path";
 import { looseText } from "../../core/formats/encoding.ts";
-import { isObject, parseJson } from "../../core/formats/json.ts";
 import { escapeRegExp, shellLine } from "../../core/text.ts";
 import type { ToolContext } from "../agent.ts";
+import { declaredTest } from "../overview/toolchain.ts";
 import { locate } from "../tool.ts";
 import { readWhole } from "../tools/read.ts";
 
@@ -117,14 +117,8 @@ export async function usualCheck(
   context: ToolContext,
 ): Promise<string | undefined> {
   const tests = (named.some(isTest) ? named : files).filter(isTest);
-  const manifest = files.includes("package.json")
-    ? parseJson(await contentOf("package.json", context))
-    : undefined;
-  const script = isObject(manifest) && isObject(manifest.scripts) ? manifest.scripts.test : undefined;
-  if (typeof script === "string" && !script.includes("no test specified")) return "npm test";
-  if (files.includes("Makefile") && /^test:/m.test(await contentOf("Makefile", context))) return "make test";
-  if (files.includes("Cargo.toml")) return "cargo test -q";
-  if (files.includes("go.mod")) return "go test ./...";
+  const declared = await declaredTest({ names: files, read: (name) => contentOf(name, context) });
+  if (declared) return declared;
   const python = tests.filter((path) => /(^|\/)((test|check)\w*|\w+_test)\.py$/.test(path));
   if (python.length) return pythonCheck(python, context);
   const scripts = tests.filter((path) => /\.[cm]?js$/.test(path)).slice(0, MAX_TEST_FILES_NAMED);

@@ -69,12 +69,15 @@ const glob = defineTool({
   name: "Glob",
   description: "List the files that match a pattern such as src/**/*.ts, newest first. Skips ignored files.",
   required: { pattern: text },
-  optional: { path: { ...text, description: "Folder to start from" } },
-  async plan({ pattern, path = "." }, context) {
+  optional: { path: { ...text, description: "Folder to start from" }, no_ignore: flag },
+  async plan({ pattern, path = ".", no_ignore }, context) {
     const { findFiles, splitPattern } = await handlers();
     const { base, rest } = splitPattern(pattern);
     const folder = locate(/^[/~]/.test(base) ? base : `${path || "."}/${base}`, context);
-    return { action: reading("Glob", folder), run: () => findFiles(folder, rest, context) };
+    return {
+      action: reading("Glob", folder),
+      run: () => findFiles({ folder, pattern: rest, withIgnored: no_ignore }, context),
+    };
   },
 });
 
@@ -85,6 +88,10 @@ const grep = defineTool({
   optional: {
     path: { ...text, description: "File or folder" },
     glob: { ...text, description: "Only files like *.ts" },
+    include: text,
+    type: { ...text, description: "Such as py" },
+    multiline: flag,
+    no_ignore: flag,
     output_mode: {
       ...text,
       enum: ["files_with_matches", "content", "count"],

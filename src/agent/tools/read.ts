@@ -6,6 +6,7 @@ import type { LineSpan } from "../../sessions/entry.ts";
 import type { AgentWorkspace, FileStat } from "../../workspace/workspace.ts";
 import type { ToolContext, ToolOutput } from "../agent.ts";
 import { MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
+import { missingPath } from "./twins.ts";
 
 const DEFAULT_LINES = 2000;
 export const MAX_LINE_LENGTH = 2000;
@@ -140,7 +141,7 @@ export async function readFile(
   context: ToolContext,
 ) {
   const stat = await statFile(path, context.workspace);
-  if (!stat) throw new Error(`${path} does not exist.`);
+  if (!stat) throw await missingPath(path, context);
   const page = new Page(range.offset || 1, range.limit || DEFAULT_LINES, context.maxResultBytes);
   const hash = newHash();
   let text: StreamedText | undefined;

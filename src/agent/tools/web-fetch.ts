@@ -28,17 +28,13 @@ function secured(url: URL): URL {
 }
 
 async function toText(response: HttpResponse): Promise<string> {
-  const type = response.headers["content-type"] ?? "text/plain";
+  const type = response.headers["content-type"]?.toLowerCase() ?? "text/plain";
   if (!/^text\/|json|xml|javascript|yaml/.test(type)) {
     response.discard();
     throw new Error(`The page is ${type}, not text.`);
   }
-  const charset = /charset="?([\w-]+)/i.exec(type)?.[1];
-  const text = new TextDecoder(charset).decode(await readBody(response, MAX_PAGE_BYTES));
-  if (!type.includes("html")) return text;
-  const { default: Turndown } = await import("turndown");
-  const converter = new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced" });
-  return converter.remove(["script", "style", "noscript", "iframe"]).turndown(text);
+  const bytes = await readBody(response, MAX_PAGE_BYTES);
+  return (await import("./page-text.ts")).pageText(bytes, type);
 }
 
 /** The page's text, or the URL on another host to which it has moved. The gate has not seen that host. */

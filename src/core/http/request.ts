@@ -156,3 +156,8 @@ export async function readBody(response: Pick<HttpResponse, "body">, maxBytes: n
   }
   return Buffer.concat(chunks);
 }
+
+/** How long a server asks to be left alone. Zero or less if it does not say. */
+export function retryAfterMs({ headers: { "retry-after": header = "0" } }: HttpResponse): number {
+  return (/^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
+}

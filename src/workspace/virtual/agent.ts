@@ -43,8 +43,8 @@ export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorksp
       await files.mkdir(dirname(path), { recursive: true });
       await files.write(path, content);
     },
-    async listFiles(folder, visit, signal) {
-      for (const path of await filesBelow(core, folder, signal)) if (!visit(path)) return;
+    async listFiles(folder, visit, signal, ignored) {
+      for (const path of await filesBelow(core, folder, signal, ignored)) if (!visit(path)) return;
     },
     search: async (query, visit, signal) => search(core, files, query, visit, signal),
     async shell(line, { signal, stop, kill, input, gate, onOutput }) {

@@ -1,8 +1,8 @@
 // Commands that take whole folders, and would give a wrong result with a file left out.
 
 import { resolve } from "node:path";
-import picomatch from "picomatch";
 import type { ShellPart } from "../../../gate/action.ts";
+import { anyGlobMatcher } from "../../../workspace/globs.ts";
 import type { Finding, SurveyedLine } from "./place.ts";
 import { isComputed, listedHidden, reaching } from "./reach.ts";
 import { hiddenBelow } from "./walk.ts";
@@ -56,6 +56,6 @@ export async function surveyCopy(part: ShellPart, name: string, line: SurveyedLi
   // Each file that diff is given is guarded as it runs.
   const listed = isGivenNames && name !== "diff" ? await listedHidden(line) : [];
   const patterns = exclusionsOf([name, ...args]).flatMap((each) => [`**/${each}`, `**/${each}/**`]);
-  const isExcluded = picomatch(patterns, { dot: true });
+  const isExcluded = anyGlobMatcher(patterns);
   return reaching(part, named && listed && [...named, ...listed].filter(({ path }) => !isExcluded(path)));
 }

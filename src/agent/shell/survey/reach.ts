@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import picomatch from "picomatch";
 import type { ShellPart } from "../../../gate/action.ts";
 import type { ShellWord } from "../../../gate/shell/words.ts";
+import { anyGlobMatcher } from "../../../workspace/globs.ts";
 import type { Finding, SurveyedLine } from "./place.ts";
 import { type Hidden, hiddenBelow } from "./walk.ts";
 
@@ -34,7 +34,7 @@ export async function listedHidden(line: SurveyedLine): Promise<Hidden[] | undef
     const isNamed = lister.gist.startsWith("find ") && !/^[-(!]/.test(first);
     const hidden = await hiddenBelow([...lister.lists, ...(isNamed ? [] : lister.folders)], false, line);
     if (!hidden) return undefined;
-    const isSought = picomatch(namesSought(lister) ?? "*", { dot: true, nocase: true });
+    const isSought = anyGlobMatcher(namesSought(lister) ?? ["*"], { ignoreCase: true });
     all.push(...hidden.filter(({ path, isFolder }) => isFolder || isSought(basename(path))));
   }
   return all;

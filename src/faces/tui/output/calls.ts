@@ -59,13 +59,20 @@ function clipped(lines: TranscriptLine[], most: number): TranscriptLine[] {
   return lines.length <= most + 1 ? lines : [...lines.slice(0, most), more];
 }
 
+/** How much a search found. Its notes do not count, nor do the names of files above their lines. */
+function foundIn(text: string): number {
+  const lines = text.split("\n").filter((line) => !/^\[.*\.\]$/.test(line));
+  const isOfFile = (line = "") => /^\d*[:-]/.test(line);
+  const isGrouped = !isOfFile(lines[0]) && isOfFile(lines[1]);
+  return isGrouped ? lines.filter(isOfFile).length : lines.length;
+}
+
 /** What a reader needs of a result. The model has all of it. */
 function summaryOf({ name }: ToolCall, { text, isError }: ToolResult): string {
-  const count = (noun: string) => plural(text.split("\n").length, noun);
   if (isError) return text;
   if (name === "Read" && /^\d+\t/.test(text)) return plural(text.match(/^\d+\t/gm)?.length ?? 0, "line");
-  if (name === "Glob" && !text.startsWith("No files")) return count("file");
-  if (name === "Grep" && text !== "No matches.") return count("result");
+  if (name === "Glob" && !text.startsWith("No files")) return plural(foundIn(text), "file");
+  if (name === "Grep" && !text.startsWith("No matches.")) return plural(foundIn(text), "result");
   return text;
 }
 

@@ -1,6 +1,12 @@
 import { sleep } from "../../../core/abort.ts";
 import { isCLIError } from "../../../core/errors.ts";
-import { type HttpRequest, type HttpResponse, readBody, sendRequest } from "../../../core/http/request.ts";
+import {
+  type HttpRequest,
+  type HttpResponse,
+  readBody,
+  retryAfterMs,
+  sendRequest,
+} from "../../../core/http/request.ts";
 import { VERSION } from "../../../core/package.ts";
 import { FileError, MAX_FILE_BYTES } from "../resource.ts";
 
@@ -22,10 +28,6 @@ function tooLarge(path: string): FileError {
 
 /** A server may close a kept connection just as it is used again. */
 const wasDropped = (thrown: unknown) => isCLIError(thrown) && thrown.details?.cause === "ECONNRESET";
-
-function retryAfterMs({ headers: { "retry-after": header = "0" } }: HttpResponse): number {
-  return (/^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
-}
 
 async function sendPatiently(request: HttpRequest): Promise<HttpResponse> {
   for (const delayMs of RETRY_DELAYS_MS) {
