@@ -119,7 +119,7 @@ describe("large input", () => {
       ["Grep", { pattern: "hit", output_mode: "content" }],
       read("many"),
     ]);
-    expect(found.split("\n").slice(249)).toEqual(["many:250:hit", expect.stringContaining("head_limit")]);
+    expect(found.split("\n").slice(250)).toEqual(["250:hit", expect.stringContaining("head_limit")]);
     expect(shown.split("\n").slice(1999)).toEqual([
       "2000\thit",
       "[Lines 1 to 2000 of 1000000. For more, Read with offset 2001.]",
@@ -254,7 +254,7 @@ describe("searching", () => {
         globs.map((input) => ["Glob", input]),
       ),
     ).toEqual([
-      "src/deep/b.ts\nsrc/a.ts",
+      "src/deep/b.ts\nsrc/a.ts\n[Ignored files match: out/x.ts. Set no_ignore to include them.]",
       "src/a.ts",
       "out/x.ts",
       ".github/c.yml",
@@ -292,8 +292,8 @@ describe("searching", () => {
     ).toEqual([
       ".github/c.yml\nsrc/deep/b.ts",
       "src/a.ts:1\nsrc/deep/b.ts:2",
-      "src/a.ts-1-one\nsrc/a.ts:2:TODO two\nsrc/a.ts-3-three",
-      "src/a.ts:one",
+      "src/a.ts\n1-one\n2:TODO two\n3-three",
+      "src/a.ts\n:one",
       "No matches.",
       expect.stringContaining("unclosed group"),
     ]);

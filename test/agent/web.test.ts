@@ -30,6 +30,28 @@ describe("WebFetch", () => {
     ]);
   });
 
+  test("reads a page in the charset that it declares", async () => {
+    const latin1 = (text) => Buffer.from(text, "latin1");
+    const equiv = `<meta http-equiv="Content-Type" content="text/html; charset=Shift_JIS">`;
+    const pages = [
+      ["text/html", latin1('<meta charset="iso-8859-1">\x93caf\xe9\x94 \x80'), "“café” €"],
+      ["text/html", latin1(`${equiv}\x93\xfa\x96\x7b`), "日本"],
+      ["Text/HTML; Charset='KOI8-R'", latin1('<meta charset="utf-8">\xc4\xc1'), "да"],
+      ["text/html; charset=iso-8859-1", Buffer.from("\ufeffété", "utf16le"), "été"],
+      ["text/html; charset=none", Buffer.from('<!-- <meta charset="gbk"> -->été'), "été"],
+      ["text/plain", Buffer.from('<meta charset="gbk"> été'), '<meta charset="gbk"> été'],
+    ];
+    const site = await serve(({ url }, response) => {
+      const [type, bytes] = pages[url.slice(1)];
+      response.writeHead(200, { "content-type": type }).end(bytes);
+    });
+    const repeat = ({ body }) => say(body.messages[0].content[0].text.split("\n")[1]);
+    const calls = pages.map((_, index) => fetchOf(`${site.url}/${index}`));
+    const place = await scratch({ script: [{ calls }, ...pages.map(() => repeat), say("done")] });
+    await place.belay(["-p", "go"]);
+    expect(place.results()).toEqual(pages.map(([, , text]) => text));
+  });
+
   test("reports a redirect to another host, an error status and a bad URL", async () => {
     const other = await serve((_request, response) => response.end());
     const site = await serve((request, response) =>
@@ -140,6 +162,43 @@ describe("WebSearch", () => {
     const place = await scratch({ env: { BRAVE_API_KEY: "dummy-brave-key", BRAVE_API_URL: engine.url } });
     expect(await runCalls(place, [search], local)).toEqual(["T\nhttps://docs.invalid/\nan extract"]);
     expect(engine.requests[0].headers["x-subscription-token"]).toBe("dummy-brave-key");
+  });
+
+  test("waits out Brave's limit for the second, and reports its limit for the month", async () => {
+    const limited = (limit) => [
+      429,
+      { "x-ratelimit-limit": limit, "x-ratelimit-remaining": "0, 0", "x-ratelimit-reset": "1, 86400" },
+    ];
+    const answers = [
+      limited("1, 0"),
+      [200, {}, { web: { results: [{ title: "T", url: "https://docs.invalid/" }] } }],
+      limited("1, 2000"),
+      [422, {}, { error: { detail: "The subscription token is invalid." } }],
+    ];
+    const engine = await serve((_request, response) => {
+      const [status, headers, body] = answers.shift();
+      response.writeHead(status, headers).end(JSON.stringify(body));
+    });
+    const place = await scratch({ env: { BRAVE_API_KEY: "dummy-brave-key", BRAVE_API_URL: engine.url } });
+    expect(await runCalls(place, [search, search, search], local)).toEqual([
+      "T\nhttps://docs.invalid/",
+      expect.stringContaining("quota is used up until"),
+      expect.stringContaining("(HTTP 422). It says: The subscription token is invalid."),
+    ]);
+  });
+
+  test("says when SearXNG has JSON turned off, or its engines fail", async () => {
+    const failed = { results: [], unresponsive_engines: [["google", "CAPTCHA"]] };
+    const answers = [[403], [200, failed]];
+    const engine = await serve((_request, response) => {
+      const [status, body] = answers.shift();
+      response.writeHead(status).end(JSON.stringify(body));
+    });
+    const place = await scratch({ env: { SEARXNG_URL: engine.url } });
+    expect(await runCalls(place, [search, search], local)).toEqual([
+      expect.stringContaining("search.formats"),
+      "No results, but some engines did not answer: google: CAPTCHA",
+    ]);
   });
 
   test("and with neither, says how to get one", async () => {

@@ -40,7 +40,10 @@ test("it lists and finds what ripgrep does", async () => {
     { pattern: "hit", want: "files" },
     { pattern: "hit", want: "counts", ignoreCase: true },
     { pattern: "^Hit \\S+$", want: "lines", before: 1, after: 1, path: "src" },
-    { pattern: "hit", want: "files", glob: "*.ts" },
+    { pattern: "hit", want: "files", globs: ["*.ts"] },
+    { pattern: "hit", want: "files", names: ["*.ts", "*.log"], ignored: { except: ["deep"] } },
+    { pattern: "été\\s+three.*?r$", want: "lines", multiline: true, after: 1 },
+    { pattern: "e\\s+[a-z]", want: "counts", multiline: true, ignoreCase: true },
     { pattern: "hit", want: "files", path: "built" },
     { pattern: "hit", want: "files", path: "src/a.log" },
   ];

@@ -96,7 +96,9 @@ async function gitLines(status: string | undefined, site: Site): Promise<string[
     return (await lookAt(join(site.root, name), site)) && `${record.slice(0, 2).trim()} ${quoted(name)}`;
   });
   const from = site.root === site.workspace.cwd ? "" : `, from ${quoted(site.root)}`;
-  return [`Git branch: ${branchOf(heading)}`, changes ? `Changes${from}: ${changes}` : "Changes: none"];
+  const branch = `Git branch: ${branchOf(heading)}`;
+  if (records.length === 0) return [branch, "Changes: none"];
+  return changes ? [branch, `Changes${from}: ${changes}`] : [branch];
 }
 
 async function treeLines(names: string[], site: Site): Promise<string[]> {

@@ -74,9 +74,10 @@ const glob = defineTool({
     const { findFiles, splitPattern } = await handlers();
     const { base, rest } = splitPattern(pattern);
     const folder = locate(/^[/~]/.test(base) ? base : `${path || "."}/${base}`, context);
+    const ignoredAre = no_ignore ? "listed" : "noted";
     return {
       action: reading("Glob", folder),
-      run: () => findFiles({ folder, pattern: rest, withIgnored: no_ignore }, context),
+      run: () => findFiles({ folder, pattern: rest, ignoredAre }, context),
     };
   },
 });

@@ -33,11 +33,12 @@ async function newestFirst(paths: string[], { workspace }: ToolContext): Promise
 interface GlobQuery {
   folder: string;
   pattern: string;
-  withIgnored?: boolean;
+  /** What becomes of the files that the project ignores. */
+  ignoredAre: "listed" | "noted" | "skipped";
 }
 
 export async function findFiles(
-  { folder, pattern, withIgnored }: GlobQuery,
+  { folder, pattern, ignoredAre }: GlobQuery,
   context: ToolContext,
 ): Promise<string> {
   const { workspace, signal, mayRead } = context;
@@ -50,12 +51,14 @@ export async function findFiles(
   const paths: string[] = [];
   const keep = (path: string) => !mayRead(path) || paths.push(path) < MAX_MATCHES;
   const hasEnded = await endsWithin(SEARCH_MS, signal, (own) =>
-    look(withIgnored ? { except: [] } : undefined, keep, own),
+    look(ignoredAre === "listed" ? { except: [] } : undefined, keep, own),
   );
 
   async function closingNotes(): Promise<string[]> {
     if (!hasEnded) return [STOPPED_NOTE];
-    return withIgnored || paths.length > MAX_SHOWN ? [] : ignoredNotes(new Set(paths), look, context);
+    return ignoredAre !== "noted" || paths.length > MAX_SHOWN
+      ? []
+      : ignoredNotes(new Set(paths), look, context);
   }
   const notes = await closingNotes();
   if (paths.length) return [...(await newestFirst(paths, context)), ...notes].join("\n");

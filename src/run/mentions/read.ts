@@ -52,7 +52,7 @@ export async function attachFolder(typed: string, context: ToolContext): Promise
   const path = await admitted(typed, context);
   if ((await context.workspace.stat(path))?.kind !== "directory")
     throw new Error(`There is no folder ${path}.`);
-  return { text: await findFiles(path, "**", context) };
+  return { text: await findFiles({ folder: path, pattern: "**", ignoredAre: "skipped" }, context) };
 }
 
 export async function attachPage(typed: string, context: ToolContext): Promise<ToolOutput> {
