@@ -78,7 +78,11 @@ function listFilter(text: string): PathTest {
 
 /** Tells ripgrep, or the virtual shell's `rg`, what to leave out. */
 export function ignoreFlags(ignored: IgnoredFiles | undefined): string[] {
-  const skipped = [".git", ...(ignored?.except ?? [])].map((name) => `--glob=!${name}`);
+  // The virtual one takes a bare name to mean only a file.
+  const skipped = [".git", ...(ignored?.except ?? [])].flatMap((name) => [
+    `--glob=!${name}`,
+    `--glob=!**/${name}/**`,
+  ]);
   return ignored ? ["--no-ignore", ...skipped] : skipped;
 }
 

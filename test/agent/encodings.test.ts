@@ -47,8 +47,8 @@ describe.each([
 
   test("is searched, with ripgrep or without", async () => {
     const { place, call } = await withFile(encode(`été\r\n${"é;".repeat(900)}NEEDLE${"b;".repeat(900)}\r\n`));
-    expect(await call(grep("été"))).toBe("f:1:été");
-    expect(await call(grep("NEEDLE"))).toMatch(/^f:2:\[long line.*\] [é;]+NEEDLE[b;]+$/);
+    expect(await call(grep("été"))).toBe("f\n1:été");
+    expect(await call(grep("NEEDLE"))).toMatch(/^f\n2:\[long line.*\] [é;]+NEEDLE[b;]+$/);
     const hits = [];
     const query = { pattern: "été", path: place.project, want: "lines" };
     await search(query, (hit) => hits.push(hit.text) > 0, { cwd: place.project, signal });
@@ -119,8 +119,8 @@ test.each([
 
 test("Grep says when it shows bytes that are not UTF-8", async () => {
   const { call } = await withFile(bytes("caf\xe9\nplain\n"));
-  expect(await call(grep("caf"))).toMatch(/^f:1:caf\ufffd\n\[.*not UTF-8/);
-  expect(await call(grep("plain"))).toBe("f:2:plain");
+  expect(await call(grep("caf"))).toMatch(/^f\n1:caf\ufffd\n\[.*not UTF-8/);
+  expect(await call(grep("plain"))).toBe("f\n2:plain");
 });
 
 describe("a Latin-1 file of the user's", () => {

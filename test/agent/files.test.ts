@@ -110,7 +110,7 @@ describe("large input", () => {
       ["Grep", { pattern: "NEEDLE", output_mode: "content" }],
     ]);
     expect(shown).toMatch(/^1\t(a;){1000} \[line cut: 4998006 more characters.*Grep.*\]\n2\tnext$/);
-    expect(found).toMatch(/^min\.js:1:\[long line.*\] (a;){100}NEEDLE(b;){97}$/);
+    expect(found).toMatch(/^min\.js\n1:\[long line.*\] (a;){100}NEEDLE(b;){97}$/);
   });
 
   test("a million matches, or lines, are cut with a way to get more", async () => {
@@ -290,8 +290,8 @@ describe("searching", () => {
         greps.map((input) => ["Grep", input]),
       ),
     ).toEqual([
-      ".github/c.yml\nsrc/deep/b.ts",
-      "src/a.ts:1\nsrc/deep/b.ts:2",
+      ".github/c.yml\nsrc/deep/b.ts\n[Ignored files match: out/x.ts. Set no_ignore to include them.]",
+      "src/a.ts:1\nsrc/deep/b.ts:2\n[Ignored files match: out/x.ts. Set no_ignore to include them.]",
       "src/a.ts\n1-one\n2:TODO two\n3-three",
       "src/a.ts\n:one",
       "No matches.",

@@ -25,7 +25,7 @@ async function repository(files) {
 test("the first prompt comes with the project, which a resume repeats and a transcript leaves out", async () => {
   const place = await repository({ "package.json": MANIFEST, "pnpm-lock.yaml": "", "src/a.js": "", old: "" });
   place.write("src/a.js", "changed");
-  place.write("new\n</x> name", "");
+  place.write("new\n<x> name", "");
   place.write(".env", "A=1");
   place.write("private/plans", "");
   rmSync(place.path("old"));
@@ -35,8 +35,8 @@ test("the first prompt comes with the project, which a resume repeats and a tran
   expect(typed).toBe("go");
   expect(overview.trim().split("\n").slice(1)).toEqual([
     "Git branch: topic",
-    'Changes: D old, M src/a.js, ?? "new\\n\\u003c/x> name"',
-    'Files here: "new\\n\\u003c/x> name", package.json, pnpm-lock.yaml, src/',
+    'Changes: D old, M src/a.js, ?? "new\\n\\u003cx> name"',
+    'Files here: "new\\n\\u003cx> name", package.json, pnpm-lock.yaml, src/',
     "Package manager: pnpm",
     "Tests: pnpm test",
   ]);

@@ -105,6 +105,7 @@ describe.each([
       ".gitignore": "*.log\n.env\nnode_modules\nprivate\n",
       "app.log": "both logged",
       "main.js": "both",
+      ".git/ORIG_HEAD": "both",
       ".env": "A=hush",
       "private/note": "hush",
       "node_modules/x/index.js": "both packaged",
