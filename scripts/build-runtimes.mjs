@@ -33,7 +33,7 @@ async function copyAssets() {
   writeFileSync(`${OUT}/python.wasm.br`, python);
 }
 
-/** The programs that run scripts and scale images, each in a process of its own. The executable and the library share them. */
+/** The programs that run scripts, scale images and keep the sandbox, each in a process of its own. The executable and the library share them. */
 export async function buildRuntimes() {
   await copyAssets();
   const patching = patch([QUICKJS_AS_COMMONJS]);
@@ -43,6 +43,10 @@ export async function buildRuntimes() {
     entryPoints: [
       ...["quickjs", "wasi", "monty"].map((name) => ({ in: `${GUEST}/${name}/main.ts`, out: name })),
       { in: "src/models/images/scaler-main.ts", out: "scale-image" },
+      ...["keeper", "runner"].map((name) => ({
+        in: `src/workspace/sandbox/${name}-main.ts`,
+        out: `sandbox-${name}`,
+      })),
     ],
     outdir: OUT,
     outExtension: { ".js": ".cjs" },

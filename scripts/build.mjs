@@ -1,5 +1,5 @@
 // Builds the executable (dist/main.cjs, dist/cli), the library (dist/lib), its types (dist/types), and what both use:
-// the script runtimes (dist/runtimes) and the OS sandbox's helpers (dist/vendor). Their source maps go in one file.
+// the programs that run apart (dist/runtimes) and the OS sandbox's Java agent (dist/vendor). Their source maps go in one file.
 
 import { rmSync } from "node:fs";
 import { buildExecutable } from "./build-executable.mjs";

@@ -66,8 +66,22 @@ export async function permit(
   const { resolve } = agent.policy.agent.places;
   const target = plan.action.kind === "file" ? resolve(plan.action.path) : undefined;
   const artifacts = await hashArtifacts(plan.action, agent, signal);
+  // A yes to a line in the sandbox is no yes to it on the host.
+  const place =
+    plan.action.kind === "shell" && !agent.workspace.isMounted && agent.policy.agent.isConfined?.()
+      ? ["sandbox"]
+      : [];
   const fingerprint = digest(
-    JSON.stringify([call, agent.workspace.cwd, needs, target, preview, artifacts, plan.fingerprint]),
+    JSON.stringify([
+      call,
+      agent.workspace.cwd,
+      needs,
+      target,
+      preview,
+      artifacts,
+      plan.fingerprint,
+      ...place,
+    ]),
   );
   const always = agent.isWatched
     ? alwaysRules(plan.action, policyNow(agent), agent.programs.heads)

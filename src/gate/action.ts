@@ -52,6 +52,9 @@ export interface FileAction {
   managed?: boolean;
 }
 
+/** Something that the sandbox blocks, and that a person could allow for the rest of the run. */
+export type Widening = { kind: "host"; host: string } | { kind: "write"; path: string } | { kind: "sockets" };
+
 export interface ShellAction {
   kind: "shell";
   tool: string;
@@ -59,6 +62,8 @@ export interface ShellAction {
   parts: ShellPart[];
   /** The invocations of programs that are known to be in it. */
   commands?: CommandAction[];
+  /** It is no line, but what a running one needs of the sandbox. */
+  widens?: Widening;
 }
 
 /** Reads from the network, or from Belay's own catalogues. */
@@ -110,6 +115,12 @@ export function withhold(words: readonly string[], names: readonly string[] = []
     const name = names.find((each) => word.startsWith(`${each}=`));
     return name === undefined ? word : `${name}=…`;
   });
+}
+
+/** What commands could then do. */
+export function describeWidening(widening: Widening): string {
+  if (widening.kind === "host") return `connect to ${widening.host}`;
+  return widening.kind === "write" ? `write to ${widening.path}` : "use Unix sockets";
 }
 
 /** One line that tells a person what would happen. */

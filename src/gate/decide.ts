@@ -1,6 +1,7 @@
 import type { Action, CommandAction, Effect } from "./action.ts";
 import { checkAgent } from "./agent-checks.ts";
 import { allow, ask, type Decision, deny, PERSON_ONLY, type Policy, strictest, type Tier } from "./policy.ts";
+import { checkWidening } from "./widening.ts";
 
 const GATED_EFFECTS: Record<Tier, readonly Effect[]> = {
   manual: ["write", "destructive"],
@@ -43,6 +44,8 @@ function settle(decision: Decision, { granted, agent }: Policy): Decision {
 
 /** The gate. Every route to an effect, whoever calls, comes through here. */
 export function decide(action: Action, policy: Policy): Decision {
+  if (action.kind === "shell" && action.widens && policy.agent)
+    return checkWidening(action.widens, policy.agent);
   const isAgent = policy.agent !== undefined || policy.isRemoteAgent;
   if (isAgent && commandsIn(action).some(({ personOnly }) => personOnly)) return deny(PERSON_ONLY);
   if (policy.agent?.deniesWrites && checkAgent(action, { ...policy.agent, mode: "plan" }).verdict === "deny")

@@ -79,7 +79,7 @@ interface Anchors {
   anchor?: string;
 }
 
-function absolutePatterns(pattern: string, anchors: Anchors): string[] {
+export function absolutePatterns(pattern: string, anchors: Anchors): string[] {
   const { home, anchor: project = anchors.project } = anchors;
   if (pattern.startsWith("~/")) return [join(home, pattern.slice(2))];
   // Claude Code's settings write an absolute path as //path, and one in the project as /path.

@@ -78,11 +78,12 @@ async function openShell(
   project: Project,
   options: AgentRunOptions,
   session: Session,
+  policy: Agent["policy"],
   hidden: string[],
 ): Promise<AgentShell> {
   if (options.workspace === "virtual")
     return (await import("./virtual-shell.ts")).openVirtualShell(project, session.id);
-  return openHostShell(project, options, project.settings.tier ?? DEFAULT_TIER, hidden);
+  return openHostShell(project, options, policy, hidden);
 }
 
 /** Subagents run together, but a person is asked one thing at a time. */
@@ -111,7 +112,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { always, scoped } = await instructionsOf(project, options);
   const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
   const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
-  const shell = await openShell(project, options, session, hidden).catch(async (error) => {
+  const shell = await openShell(project, options, session, policy, hidden).catch(async (error) => {
     await toolbox.close();
     throw error;
   });

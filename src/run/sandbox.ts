@@ -1,53 +1,90 @@
-import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { RELAY_VARIABLE } from "../consent/variables.ts";
-import { CLIError, errorCode, messageOf } from "../core/errors.ts";
-import { readText, realPath } from "../core/files.ts";
-import { belayFolders, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
+import { accessSync, constants, existsSync } from "node:fs";
+import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { CLIError, messageOf } from "../core/errors.ts";
+import { realPath } from "../core/files.ts";
+import { belayFolders, homeFolder, isInside, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
+import { WORKTREES, withAliases } from "../gate/paths.ts";
+import type { AgentPolicy } from "../gate/policy.ts";
+import { absolutePatterns, matchesPath, namesTool } from "../gate/rules.ts";
 import { userSkillsFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
-import {
-  type Confinement,
-  LOGIN_SCRIPTS,
-  RELAY_URL,
-  type Sandbox,
-  startSandbox,
-} from "../workspace/sandbox.ts";
+import { namesIn } from "../workspace/host.ts";
+import type { Confinement, PathRules } from "../workspace/sandbox/confinement.ts";
+import type { OpenSandbox } from "../workspace/sandbox/workspace.ts";
 
 /** Changing these would run code, or loosen a setting, outside the sandbox. */
-const READ_ONLY_IN_PROJECT =
-  ".belay belay.yaml .claude .agents .mcp.json .vscode .idea .husky .gitmodules".split(" ");
+const GUARDED_IN_PROJECT = "belay.yaml .claude .agents .mcp.json .vscode .idea .husky .gitmodules".split(" ");
 
-/** The sandbox library lets commands write these unless it is told otherwise. */
-const LIBRARY_DEFAULTS = ["/tmp/claude", "~/.npm/_logs", "~/.claude/debug"];
+const SEALED_IN_HOME =
+  ".bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .gitconfig .config/git".split(" ");
 
 const CREDENTIALS = (
   ".ssh .aws .azure .gnupg .kube .netrc .npmrc .pypirc .git-credentials .config/gh .config/gcloud .docker/config.json " +
-  ".claude/.credentials.json .codex/auth.json"
+  ".cargo/credentials .cargo/credentials.toml .cache/huggingface/token .claude/.credentials.json .codex/auth.json"
 ).split(" ");
 
-/** A linked worktree keeps its git data in the main repository, which must confirm the link. */
-function gitFolders(root: string): { writable: string[]; readOnly: string[] } {
-  const dotGit = join(root, ".git");
-  const isLink = statSync(dotGit, { throwIfNoEntry: false })?.isFile();
-  const own = isLink ? resolve(root, readText(dotGit)?.replace("gitdir:", "").trim() ?? "") : dotGit;
-  const isWorktree = isLink && realPath(resolve(own, readText(join(own, "gitdir"))?.trim() ?? "")) === dotGit;
-  const common = isWorktree ? resolve(own, "../..") : dotGit;
-  const pointers = isLink ? [dotGit, join(own, "commondir"), join(own, "gitdir")] : [];
-  const isRepository =
-    isWorktree && basename(dirname(own)) === "worktrees" && existsSync(join(common, "objects"));
+const SEATBELT = "/usr/bin/sandbox-exec";
+
+/** What a run brings to its sandbox. */
+export interface SandboxRequest {
+  project: Project;
+  policy: AgentPolicy;
+  /** What lines start with. */
+  env: Env;
+  relaySocket: string;
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The system's sandbox program, if it is installed. A project cannot bring its own. */
+export function sandboxProgram({ env, root }: Project): string | undefined {
+  if (process.platform === "darwin") return [SEATBELT].find(isProgram);
+  if (process.platform !== "linux") return undefined;
+  const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
+  const installed = folders.map((folder) => join(folder, "bwrap")).filter(isProgram);
+  // A run in the home folder, or above it, has all of the user's programs in its project.
+  const isProjects = (path: string) => isInside(path, root) && !isInside(realPath(homeFolder(env)), root);
+  return installed.map((path) => realPath(path)).find((path) => !isProjects(path));
+}
+
+function deniedTo(tools: string[], { rules, places }: AgentPolicy): PathRules {
+  const denying = rules.deny.filter((rule) => tools.some((tool) => namesTool(rule, tool)));
+  const patterns = denying.flatMap(({ pattern }) => pattern ?? []);
+  const paths = patterns
+    .flatMap((each) => absolutePatterns(each, places))
+    .map((each) => each.replace(/\/\*\*$/, ""));
+  const [literal, wild] = [
+    paths.filter((each) => !each.includes("*")),
+    paths.filter((each) => each.includes("*")),
+  ];
+  const matches = (name: string) => patterns.some((pattern) => matchesPath(pattern, name, places));
   return {
-    writable: isRepository ? [common] : [],
-    readOnly: [join(common, "hooks"), join(common, "config"), ...pointers],
+    literal: literal.map((path) => realPath(resolve("/", path))),
+    searched: wild.map((pattern) => realPath(dirname(pattern.slice(0, pattern.indexOf("*") + 1)))),
+    covers: (path) => patterns.length > 0 && withAliases(path, places).some(matches),
   };
 }
 
-function confinementOf({ root, env, settings }: Project, folder: string, relaySocket: string): Confinement {
-  const [temp, empty] = [join(folder, "tmp"), join(folder, "empty")];
-  for (const each of [temp, empty]) mkdirSync(each);
-  const git = gitFolders(root);
-  const home = homeFolder(env);
+/** Subagents' worktrees are in `.belay`, and must stay writable. */
+function guardedIn(root: string): string[] {
+  const worktrees = join(root, WORKTREES);
+  const own = dirname(worktrees);
+  const ofBelay = existsSync(worktrees) ? namesIn(own).map((name) => join(own, name)) : [own];
+  const paths = [...ofBelay, ...GUARDED_IN_PROJECT.map((name) => join(root, name))];
+  return paths.filter((path) => path !== worktrees && existsSync(path)).map((path) => realPath(path));
+}
+
+function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confinement {
+  const { root, env, settings } = project;
+  const { home } = policy.places;
   const locate = (path: string) =>
     realPath(
       resolve(
@@ -55,68 +92,45 @@ function confinementOf({ root, env, settings }: Project, folder: string, relaySo
         path.replace(/^~(?=\/|$)/, () => home),
       ),
     );
+  const inHome = (names: string[]) => names.map((name) => realPath(join(home, name)));
   const { allowedHosts = [], allowWrite = [] } = settings.sandbox ?? {};
   return {
-    writable: [root, temp, ...git.writable, ...allowWrite].map(locate),
-    readOnly: [
-      ...READ_ONLY_IN_PROJECT,
-      ...git.readOnly,
-      ...LIBRARY_DEFAULTS,
-      ...[...LOGIN_SCRIPTS, ".gitconfig"].map((name) => `~/${name}`),
-    ].map(locate),
-    hidden: [
-      ...new Set(
-        [...Object.values(belayFolders(env)), ...CREDENTIALS.map((name) => join(home, name))].map(locate),
-      ),
-    ],
+    project: root,
+    home,
+    writable: [root, ...allowWrite].map(locate),
+    guarded: () => guardedIn(root),
+    sealed: inHome(SEALED_IN_HOME),
+    emptied: [...new Set([...Object.values(belayFolders(env)).map(locate), ...inHome(CREDENTIALS)])],
     shown: [userSkillsFolder(env), unpackedFolder(env)].map(locate),
+    unreadable: deniedTo(["Read"], policy),
+    unwritable: deniedTo(["Edit", "Write"], policy),
     hosts: allowedHosts.map((host) => host.trim().toLowerCase()),
-    temp,
-    empty,
     relaySocket,
   };
 }
 
-/** Undefined only for `auto`, where the system cannot do it. Asked for by name, it works or the run is refused. */
-export async function openSandbox(
-  project: Project,
+/** Throws, with the reason, where the system cannot do it. */
+export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox> {
+  const { project, env } = request;
+  const program = sandboxProgram(project);
+  if (!program)
+    throw new Error(process.platform === "linux" ? "bubblewrap is not installed" : "this system has none");
+  const { startSandbox } = await import("../workspace/sandbox/workspace.ts");
+  return startSandbox(confinementOf(request), { program, env, warn: project.warn });
+}
+
+/** For a sandbox that was asked for by name: `os` works or refuses the run, and `auto` says if it does not work. */
+export function openNamedSandbox(
   mode: "os" | "auto",
-  env: Env,
-  relaySocket: string,
-): Promise<Omit<Sandbox, "warnings"> | undefined> {
-  const temp = mkdtempSync(join(tempFolder(project.env), "belay-sandbox-"));
-  const removeTemp = () => rmSync(temp, { recursive: true, force: true });
-  try {
-    const confinement = confinementOf(project, temp, relaySocket);
-    const { workspace, warnings, close } = await startSandbox(
-      project.cwd,
-      { ...env, [RELAY_VARIABLE]: RELAY_URL },
-      confinement,
-      project.signal,
-    );
-    for (const warning of warnings) project.warn(`The sandbox is incomplete: ${warning}`);
-    process.on("exit", removeTemp);
-    return {
-      workspace,
-      async close() {
-        await close();
-        process.off("exit", removeTemp);
-        removeTemp();
-      },
-    };
-  } catch (error) {
-    removeTemp();
-    project.signal.throwIfAborted();
-    const problem = `The OS sandbox is not available: ${messageOf(error)}.`;
-    // `auto` is for systems that have no sandbox, and this one has.
-    if (errorCode(error) === "CONFLICT")
-      throw new CLIError("SANDBOX_UNAVAILABLE", `${problem} Close that one first.`);
+  request: SandboxRequest,
+): Promise<OpenSandbox | undefined> {
+  const { signal, warn } = request.project;
+  return openSandbox(request).catch((error) => {
+    signal.throwIfAborted();
+    const problem = `The OS sandbox is not available: ${messageOf(error).replace(/\.$/, "")}.`;
     if (mode === "os")
-      throw new CLIError(
-        "SANDBOX_UNAVAILABLE",
-        `${problem} Nothing ran. On Linux it needs bubblewrap and socat.`,
-      );
-    project.warn(`${problem} Commands run on the host.`);
+      throw new CLIError("SANDBOX_UNAVAILABLE", `${problem} Nothing ran.`, { retry: "belay doctor" });
+    warn(`${problem} Commands run on the host.`);
     return undefined;
-  }
+  });
 }

@@ -10,15 +10,14 @@ import { ancestors, tempFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { packageFile } from "../core/package.ts";
 import { shellLine } from "../core/text.ts";
-import type { Tier } from "../gate/policy.ts";
 import type { Program } from "../program/program.ts";
 import type { Install } from "../project/programs/installs.ts";
 import { forAgent, type Project } from "../project/project.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import type { Grants } from "../project/trust.ts";
 import { randomId } from "../sessions/session.ts";
-import { hostWorkspace } from "../workspace/host.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
+import { openShellPlace } from "./shell-place.ts";
 
 /** A socket's whole path may be little longer than 100 bytes. */
 const MAX_TEMP_PATH_LENGTH = 60;
@@ -96,10 +95,10 @@ function relayIn(folder: string, heads: string[], grants: Grants) {
 export async function openHostShell(
   project: Project,
   options: AgentRunOptions,
-  tier: Tier,
+  policy: Agent["policy"],
   hidden: string[],
 ): Promise<AgentShell> {
-  const { env, cwd, settings } = project;
+  const { env, settings } = project;
   // An installed MCP server stays connected until its signal aborts.
   const closing = new AbortController();
   const { installs, variables } = await installsOf(project, closing.signal);
@@ -110,25 +109,26 @@ export async function openHostShell(
   const shellEnv = {
     ...without(env, [...hidden, ...variables]),
     ...(heads.length > 0 && { PATH: [join(folder, "bin"), env.PATH].filter(Boolean).join(delimiter) }),
-    [AGENT_VARIABLE]: tier,
+    [AGENT_VARIABLE]: policy.tier,
     [RELAY_VARIABLE]: relay.socket,
   };
-  const mode = options.sandbox ?? settings.sandbox?.mode ?? "host";
-  const sandbox =
-    mode === "host"
-      ? undefined
-      : await (await import("./sandbox.ts")).openSandbox(project, mode, shellEnv, relay.socket);
+  // A live run changes its mode in the policy that `govern` returns.
+  let governed = policy;
+  const request = { project, policy: policy.agent, env: shellEnv, relaySocket: relay.socket };
+  const named = options.sandbox ?? settings.sandbox?.mode;
+  const { workspace, isConfined, close } = await openShellPlace(named, request, () => governed.agent.mode);
   return {
-    workspace: sandbox?.workspace ?? hostWorkspace(cwd, shellEnv),
+    workspace,
     programs: { heads, open: opener(installs), env: without(env, hidden), listen: relay.listen },
     privateVariables: variables,
-    govern({ agent, ...policy }) {
+    govern({ agent, ...rest }) {
       const places = { ...agent.places, own: [...agent.places.own, folder] };
-      return { ...policy, agent: { ...agent, places } };
+      governed = { ...rest, agent: { ...agent, places, isConfined } };
+      return governed;
     },
     async close() {
       closing.abort();
-      await sandbox?.close();
+      await close();
       await relay.close();
     },
   };

@@ -51,11 +51,14 @@ export async function openVirtualShell(project: Project, session: string): Promi
     privateVariables: variables,
     description: describeWorkspace(core),
     govern(policy) {
+      // No line reaches the host, but one may still change a real folder or a remote store.
+      const isConfined = () =>
+        core.mounts.every(({ path, mode }) => mode === "read" || !isShared(core.mounts, path));
       const places = { ...policy.agent.places, home: core.cwd, scratch: ["/"], resolve };
       return {
         ...policy,
         isShared: (path) => isShared(core.mounts, resolve(path)),
-        agent: { ...policy.agent, places: { ...places, aliases: aliasesOf(core, project.root) } },
+        agent: { ...policy.agent, isConfined, places: { ...places, aliases: aliasesOf(core, project.root) } },
       };
     },
     async close() {

@@ -41,7 +41,7 @@ async function* readChunks(path: string): AsyncGenerator<Buffer> {
  * Frees a pipe's chunk now. Node 24 collects so rarely that a flood of output would hold 90 MB of them.
  * Node 20 has no `transfer`, and does not need it. A chunk that shares its memory is left alone.
  */
-function release(chunk: Buffer): void {
+export function release(chunk: Buffer): void {
   const memory: ArrayBufferLike & { transfer?(length: number): unknown } = chunk.buffer;
   if (chunk.length === memory.byteLength) memory.transfer?.(0);
 }
@@ -54,6 +54,9 @@ export function namesIn(folder: string): string[] {
     return [];
   }
 }
+
+/** Bash reads ~/.bashrc when its input is a socket, as Node's pipes are. */
+export const bashCommand = (line: string): string[] => ["bash", "--norc", "-c", "--", line];
 
 async function searcher() {
   const ripgrep = await import("./ripgrep.ts");
@@ -84,13 +87,13 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
         release(chunk);
       };
       const streams = { onStdout: take, onStderr: take };
-      // Bash reads ~/.bashrc when its input is a socket, as Node's pipes are.
-      return runProcess(["bash", "--norc", "-c", "--", line], {
+      return runProcess(bashCommand(line), {
         ...options,
         ...streams,
         cwd,
         env: { ...shellEnv, ...added },
       });
     },
+    movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),
   };
 }

@@ -1,5 +1,7 @@
 import type { Env } from "../core/host.ts";
 import type { ProcessEnd } from "../core/process/run.ts";
+import type { Widening } from "../gate/action.ts";
+import type { Decision } from "../gate/policy.ts";
 import type { LineGate } from "./virtual/gate.ts";
 
 export interface FileStat {
@@ -20,9 +22,15 @@ export interface ShellOptions {
   input?: Uint8Array;
   /** In a virtual workspace, judges each program call and file operation of the line. */
   gate?: LineGate;
-  /** Receives stdout and stderr, in the order in which they arrive. */
-  /** The chunk lasts only for the call, so copy what is to be kept. */
+  /** In a sandbox, judges whether what has blocked the line may be allowed for the rest of the run. */
+  widen?(widening: Widening): Promise<Decision>;
+  /** Receives stdout and stderr as they arrive. The chunk lasts only for the call, so copy what is to be kept. */
   onOutput(chunk: Buffer): void;
+}
+
+export interface LineEnd extends ProcessEnd {
+  /** What the model should know of the sandbox's part in it. */
+  notes?: string[];
 }
 
 export interface SearchQuery {
@@ -72,5 +80,10 @@ export interface AgentWorkspace {
   /** Leaves out what the project's ignore files do. */
   listFiles(folder: string, visit: Visitor<string>, signal: AbortSignal): Promise<void>;
   search(query: SearchQuery, visit: Visitor<SearchHit>, signal: AbortSignal): Promise<void>;
-  shell(line: string, options: ShellOptions): Promise<ProcessEnd>;
+  /** Settles where lines will run. Call it before the gate judges one. */
+  prepare?(signal: AbortSignal): Promise<void>;
+  /** The jobs that a line leaves in the background go on until the run ends. */
+  shell(line: string, options: ShellOptions): Promise<LineEnd>;
+  /** The same files and shell, from another folder and with more variables. A virtual workspace has none. */
+  movedTo?(cwd: string, env: Env): AgentWorkspace;
 }

@@ -67,6 +67,8 @@ export async function scratch({ files = {}, script = [], env = {}, settings = un
     TMPDIR: temp,
     BELAY_HOME: data,
     BELAY_KEYCHAIN: "off",
+    // So that a test does the same whether or not this machine has a sandbox.
+    BELAY_SANDBOX: "off",
     ...model.env,
     ...env,
   };

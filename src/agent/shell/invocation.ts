@@ -9,7 +9,7 @@ import { readWhole } from "../tools/read.ts";
 
 /** Set by the shell, npm, Belay or the sandbox, and not by the line itself. */
 const PASSING_VARIABLE =
-  /^(_|SHLVL|(OLD)?PWD|TMPDIR|BELAY_(AGENT|RELAY|LINE|LOST_INPUT)|npm_\w+|INIT_CWD|NODE|COLOR|SANDBOX_\w+|\w*PROXY\w*|GIT_\w+|JAVA_TOOL_OPTIONS)$/i;
+  /^(_|SHLVL|(OLD)?PWD|TMPDIR|BELAY_(AGENT|RELAY|LINE|LOST_INPUT)|npm_\w+|INIT_CWD|NODE|COLOR|SANDBOX_\w+|\w*PROXY\w*|GIT_\w+|\w*CACHE(_DIR|_FOLDER)?|JAVA_TOOL_OPTIONS)$/i;
 const MAX_STORED_INPUT_BYTES = 2 ** 20;
 
 /** One invocation from the middle of a line, with all that running it by itself would take. */

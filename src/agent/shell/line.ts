@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { RelayReply, RelayRequest } from "../../consent/relay.ts";
 import { startTimer, untilAborted } from "../../core/abort.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
@@ -6,11 +7,14 @@ import type { Env } from "../../core/host.ts";
 import type { ProcessEnd } from "../../core/process/run.ts";
 import { createQueue } from "../../core/queue.ts";
 import {
+  type Action,
   type CommandAction,
   describeAction,
+  describeWidening,
   type FileAction,
   type Need,
   type ShellAction,
+  type Widening,
 } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
 import type { StoredInvocation } from "../../sessions/entry.ts";
@@ -65,14 +69,16 @@ class AgentLine {
       this.#output.add(chunk);
       watch?.(chunk);
     };
+    const widen = (widening: Widening) => this.#inTurn(() => this.#widen(widening, line));
     this.#restartTimer();
     const end = await workspace
-      .shell(line, { ...stops, env, gate, input: this.options.input, onOutput })
+      .shell(line, { ...stops, env, gate, widen, input: this.options.input, onOutput })
       .finally(() => {
         this.#ended.abort(new Error("a background job cannot ask. Run it in the foreground"));
         clearTimeout(this.#timer);
       });
-    const text = [this.options.earlier, this.#output.text().trimEnd()].filter(Boolean).join("\n");
+    const said = [this.options.earlier, this.#output.text().trimEnd(), ...(end.notes ?? [])];
+    const text = said.filter(Boolean).join("\n");
     if (this.#halt) return this.#halted(this.#halt.question, this.#halt.invocation, text);
     const failure = this.#failureOf(end);
     return { text: [text, failure].filter(Boolean).join("\n"), isError: failure !== undefined };
@@ -137,7 +143,10 @@ class AgentLine {
           ({ verdict, reason }): RelayReply => ({ status: verdict === "allow" ? verdict : "deny", reason }),
         )
       : await (await import("./installed.ts")).runInstalled(request, judge, context);
-    return this.#halt ? { status: "halt" } : reply;
+    if (!this.#halt) return reply;
+    // A kill takes a moment to reach the sandbox, and the rest of the line must not see its program end first.
+    if (!this.#ended.signal.aborted) await once(this.#ended.signal, "abort");
+    return { status: "halt" };
   }
 
   async #judge(action: CommandAction, request: RelayRequest, hungUp: AbortSignal): Promise<Decision> {
@@ -147,12 +156,31 @@ class AgentLine {
     return this.#permit(await describeInvocation(invocation, this.context), hungUp, { invocation, granted });
   }
 
+  /** The line has run, in part or whole, so there is nothing to park: with nobody there the answer is no. */
+  async #widen(widens: Widening, line: string): Promise<Decision> {
+    const { caller, signal } = this.context;
+    const wish = `Let commands ${describeWidening(widens)}, for the rest of this run`;
+    const action: ShellAction = { kind: "shell", tool: "Bash", line: wish, parts: [], widens };
+    const ask = (question: Question) => this.#ask(question, AbortSignal.any([this.#ended.signal, signal]));
+    const preview = async () => `For the command: ${line}`;
+    const answer = await permit({ ...caller.agent, ask }, caller.call, { action, preview }, signal);
+    return answer.verdict === "park" ? this.#refuse(action, "nobody is there to allow it") : answer;
+  }
+
+  /** Journals a question that got no answer. */
+  #refuse(action: Action, reason: string): Decision {
+    const { caller, session } = this.context;
+    const decision = { action: describeAction(action), verdict: "deny", reason, by: "gate" } as const;
+    session.append({ type: "decision", callId: caller.call.id, ...decision });
+    return deny(reason);
+  }
+
   async #permit(
     plan: Omit<Plan, "run">,
     hungUp: AbortSignal,
     { invocation, granted }: { invocation?: StoredInvocation; granted?: Need } = {},
   ): Promise<Decision> {
-    const { caller, session, signal } = this.context;
+    const { caller, signal } = this.context;
     const { agent, call } = caller;
     // A question left open would take the answer that was meant for the next one.
     const withdrawn = AbortSignal.any([this.#ended.signal, hungUp]);
@@ -166,16 +194,7 @@ class AgentLine {
       return deny("nobody is there to answer");
     } catch (error) {
       if (error !== withdrawn.reason) throw error;
-      const reason = messageOf(error);
-      session.append({
-        type: "decision",
-        callId: call.id,
-        action: describeAction(plan.action),
-        verdict: "deny",
-        reason,
-        by: "gate",
-      });
-      return deny(reason);
+      return this.#refuse(plan.action, messageOf(error));
     }
   }
 

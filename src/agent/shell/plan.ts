@@ -39,6 +39,7 @@ export async function planBash(
     );
   }
   const { workspace, session, caller } = context;
+  await workspace.prepare?.(context.signal);
   const timeoutMs = Math.min(timeout || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
   const halt = session.halts.get(caller.call.id);
   if (halt) return planHalted(halt, timeoutMs, context);

@@ -8,7 +8,6 @@ import { createQueue } from "../../core/queue.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { WORKTREES } from "../../gate/paths.ts";
 import type { Places } from "../../gate/policy.ts";
-import { hostWorkspace } from "../../workspace/host.ts";
 import type { Agent } from "../agent.ts";
 import { following } from "./child.ts";
 import type { SubagentTask } from "./task.ts";
@@ -50,8 +49,7 @@ async function obstacle(
   signal: AbortSignal,
 ): Promise<string | undefined> {
   if (type?.readOnly) return `${type.name} only reads`;
-  if (agent.workspace.isMounted) return "the workspace is virtual";
-  if (agent.workspace.mayWrite) return "commands run in the OS sandbox";
+  if (!agent.workspace.movedTo) return "the workspace is virtual";
   if (realPath(folderFor(agent)) !== folderFor(agent)) return `${WORKTREES} is behind a link`;
   const site = siteOf(agent, signal);
   try {
@@ -144,12 +142,14 @@ export async function openWorktree(
   const cwd = join(path, relative(site.cwd, parent.workspace.cwd));
   // The parent may be in a folder that has never been committed.
   makeFolder(cwd);
+  const workspace = parent.workspace.movedTo?.(cwd, NO_OTHER_REPOSITORY);
+  if (!workspace) throw new Error("The subagent cannot be continued in a virtual workspace.");
   return {
     note: `[Your working directory is now ${cwd}, in a git worktree on the branch ${branch}. It holds the last commit of ${site.cwd}, with no uncommitted or ignored files. Change files only inside ${path}.]`,
     enter: (child) => ({
       ...child,
       cwd,
-      workspace: hostWorkspace(cwd, { ...site.env, ...NO_OTHER_REPOSITORY }),
+      workspace,
       policy: following(child.policy, (agent) => ({ ...agent, places: rootedAt(path, agent.places) })),
     }),
     finish: () => inTurn(() => finish(location, unstoppable(site))),

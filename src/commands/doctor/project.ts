@@ -13,8 +13,7 @@ import type { Project } from "../../project/project.ts";
 import { contextOf } from "../../project/service-trust.ts";
 import { DEFAULT_MODE, PROJECT_FILES } from "../../project/settings/load.ts";
 import { openUserSettings } from "../../project/settings/user.ts";
-import { openSandbox } from "../../run/sandbox.ts";
-import { type Diagnosis, failed, ok, orElse, warning } from "./finding.ts";
+import { type Diagnosis, ok, orElse, warning } from "./finding.ts";
 
 /** `notes` are the warnings that opening the project gave. */
 export function checkSettings({ root, env, settings }: Project, notes: string[]): Diagnosis[] {
@@ -74,23 +73,4 @@ export function checkTier({ settings }: Project): Diagnosis {
     `${detail} It asks only about production.`,
     'Remove "permissions.defaultMode" from the settings.',
   );
-}
-
-/** A sandbox that is turned on is really started, since having its programs does not show that the kernel allows it. */
-export async function checkSandbox(project: Project): Promise<Diagnosis[]> {
-  const mode = project.settings.sandbox?.mode ?? "host";
-  if (mode === "host")
-    return [ok("Off, so the agent's commands run on the host. --sandbox os confines them.")];
-  const fix = "On Linux, install bubblewrap and socat, and allow user namespaces. See `belay docs safety`.";
-  const problems: Diagnosis[] = [];
-  const watched = { ...project, warn: (note: string) => void problems.push(warning(note, fix)) };
-  try {
-    // The trial command calls no program of Belay's, so the relay's socket is never opened.
-    const sandbox = await openSandbox(watched, mode, project.env, "/dev/null");
-    await sandbox?.close();
-    return orElse(problems, "On, and a command ran in it.");
-  } catch (error) {
-    if (errorCode(error) !== "SANDBOX_UNAVAILABLE") throw error;
-    return [failed(messageOf(error), fix)];
-  }
 }

@@ -12,7 +12,8 @@ import { type Diagnosis, failed, warning } from "./finding.ts";
 import { type Log, recentLogs } from "./logs.ts";
 import { checkAddons, checkFolders, checkNode, checkPlugins, checkSupport, checkTools } from "./machine.ts";
 import { BASH, checkProgram, GIT } from "./programs.ts";
-import { checkManifest, checkSandbox, checkSettings, checkSignIn, checkTier, checkTrust } from "./project.ts";
+import { checkManifest, checkSettings, checkSignIn, checkTier, checkTrust } from "./project.ts";
+import { checkSandbox } from "./sandbox.ts";
 import { programsOfServices } from "./services.ts";
 import { learnSecrets } from "./support/evidence.ts";
 

@@ -6,7 +6,6 @@ const POLL_MS = 10;
 
 /** Groups that may still have members, such as a shell's background jobs. */
 const groups = new Set<number>();
-const strays = new Set<number>();
 
 /** False when the group has no members left. */
 function signalGroup(leader: number, signal: NodeJS.Signals | 0): boolean {
@@ -35,23 +34,12 @@ function killAllGroups(): void {
   dismissReaper();
 }
 
-const targets = () => [...strays, ...[...groups].map((group) => -group)];
+const targets = () => [...groups].map((group) => -group);
 
 /** Call before starting a process, so that the reaper is there to be told of it at once. */
 export function prepareToTrack(): void {
   if (!process.listeners("exit").includes(killAllGroups)) process.on("exit", killAllGroups);
   ensureReaper();
-}
-
-/** Has processes that a library started, and stops itself, stopped if this one is killed. Returns how to undo that. */
-export function trackStrays(pids: number[]): () => void {
-  prepareToTrack();
-  for (const pid of pids) strays.add(pid);
-  tellReaper(targets());
-  return () => {
-    for (const pid of pids) strays.delete(pid);
-    tellReaper(targets());
-  };
 }
 
 /** Notes a process group that must not outlive this process. */
@@ -99,6 +87,8 @@ async function stop(leader?: number): Promise<void> {
   // A killed process keeps its ports and locks until the system next runs it, which on a busy machine takes a while.
   await afterGrace(killed, (each) => groupsInSessions(leader).filter((group) => each.includes(group)));
 }
+
+export const hasLiveGroups = (): boolean => groupsOf().some((group) => signalGroup(group, 0));
 
 export const stopGroup = (leader: number): Promise<void> => stop(leader);
 

@@ -31,11 +31,6 @@ export function noteLeaderEnded(leader: number): number {
   return tick;
 }
 
-/** This process's own children, where the system lists them. */
-export function childIds(): number[] {
-  return (readProc(`self/task/${process.pid}/children`).match(/\d+/g) ?? []).map(Number);
-}
-
 function listProcesses(): { group: number; session: number; startTick: number }[] {
   const pids = readProc("self/stat") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
   return pids.flatMap((pid) => {

@@ -28,11 +28,10 @@ export class Thread {
   /** Absent while it is put away. */
   hosted: HostedRun | undefined;
   readonly #inTurn = createQueue();
-  #workCount = 0;
   #lastClose: Promise<void> | undefined;
   #stopper = new AbortController();
 
-  /** `openRun` lets the server have its say before a run opens. */
+  /** `openRun` lets the server wait for the runs that are opening. */
   constructor(
     readonly site: Context,
     private request: RunRequest,
@@ -40,10 +39,6 @@ export class Thread {
     private readonly openRun: (open: () => Promise<HostedRun>) => Promise<HostedRun>,
   ) {
     this.view = new View((update) => editor.update(update), editor.capabilities);
-  }
-
-  get isBusy(): boolean {
-    return this.#workCount > 0;
   }
 
   open(): Promise<HostedRun> {
@@ -74,7 +69,6 @@ export class Thread {
   /** Does what one prompt asks for, after those before it. */
   takeTurn(work: (signal: AbortSignal) => Promise<StopReason>, withdrawn: AbortSignal): Promise<StopReason> {
     const signal = AbortSignal.any([this.#stopper.signal, withdrawn]);
-    this.#workCount++;
     return this.#inTurn(async () => {
       try {
         signal.throwIfAborted();
@@ -86,7 +80,6 @@ export class Thread {
         throw error;
       } finally {
         this.view.endTurn();
-        this.#workCount--;
       }
     });
   }

@@ -7,11 +7,10 @@ import {
   RequestError,
 } from "@agentclientprotocol/sdk";
 import type { Context } from "../../core/context.ts";
-import { CLIError, UsageError } from "../../core/errors.ts";
+import { UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { createQueue } from "../../core/queue.ts";
 import type { DeclaredServer } from "../../project/programs/mcp-servers.ts";
-import type { HostedRun } from "../../run/hosted.ts";
 import type { RunRequest } from "../../run/run.ts";
 import { Editor } from "./editor.ts";
 import { Thread } from "./thread.ts";
@@ -47,8 +46,6 @@ export class Threads {
   capabilities: ClientCapabilities = {};
   readonly #open = new Map<string, Thread>();
   readonly #opening = createQueue();
-  /** The last one whose run asked for the OS sandbox. */
-  #sandboxed: Thread | undefined;
 
   constructor(
     readonly site: Context,
@@ -77,7 +74,7 @@ export class Threads {
     const servers = mcpServers.map((server) => declared(server, cwd));
     const request = { ...this.request, session: { sessionId }, servers };
     const editor = new Editor(client, this.capabilities, sessionId, site.secrets);
-    const thread: Thread = new Thread(site, request, editor, (open) => this.#openRun(thread, open));
+    const thread = new Thread(site, request, editor, this.#opening);
     await this.close(sessionId);
     await thread.open();
     this.#open.set(sessionId, thread);
@@ -93,21 +90,5 @@ export class Threads {
   async closeAll(): Promise<void> {
     await this.#opening(async () => {});
     await Promise.all([...this.#open.keys()].map((id) => this.close(id)));
-  }
-
-  /** A process has one OS sandbox, so sessions take turns with it. None may go on without it instead. */
-  #openRun(thread: Thread, open: () => Promise<HostedRun>): Promise<HostedRun> {
-    return this.#opening(async () => {
-      const holder = this.#sandboxed === thread ? undefined : this.#sandboxed;
-      if (holder?.hosted && holder.isBusy)
-        throw new CLIError(
-          "CONFLICT",
-          "Another session is working in the sandbox. Wait for it, or cancel it.",
-        );
-      await holder?.putAway();
-      const hosted = await open();
-      if ((hosted.live.options.sandbox ?? "host") !== "host") this.#sandboxed = thread;
-      return hosted;
-    });
   }
 }

@@ -89,18 +89,9 @@ export class Chat {
     // Trust is judged afresh, since a run's options hold only what it relied on.
     const options = { ...(previous?.options ?? this.request.options), trust: this.request.options.trust };
     const request = { ...this.request, options, ...changes };
-    if (!previous || (previous.options.sandbox ?? "host") === "host") {
-      const live = await this.#openRun(request);
-      await this.#closeRun(previous);
-      return live;
-    }
-    // A process has one OS sandbox, so the present session must give it up first.
+    const live = await this.#openRun(request);
     await this.#closeRun(previous);
-    this.live = undefined;
-    return this.#openRun(request).catch(async (error) => {
-      await this.#openRun({ ...this.request, options, session: { sessionId: previous.agent.session.id } });
-      throw error;
-    });
+    return live;
   }
 
   async #openRun(request: RunRequest): Promise<LiveRun> {

@@ -22,12 +22,13 @@ import { Display } from "./output/display.ts";
 import { note, safe } from "./output/style.ts";
 import type { LiveRegion } from "./output/view.ts";
 import { promptLines } from "./replay.ts";
-import { chooseFirstModel, ensureOpen, offerTrust } from "./setup.ts";
+import { chooseFirstModel, ensureOpen } from "./setup.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
 import { showSession } from "./slash/sessions.ts";
 import { completableSkills } from "./slash/skills.ts";
 import { StatusLine } from "./status.ts";
+import { offerTrust } from "./trust.ts";
 import { takeTurn } from "./turn.ts";
 
 export interface InterfaceOptions {

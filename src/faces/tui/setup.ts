@@ -1,19 +1,14 @@
-import { join } from "node:path";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
-import { projectDataFolder } from "../../core/folders.ts";
-import { readRecord } from "../../core/formats/records.ts";
-import { writeRecord } from "../../core/write-file.ts";
 import { PROVIDERS } from "../../models/providers.ts";
 import { nameOf } from "../../models/select.ts";
 import { hasOwnAccounts } from "../../project/models/accounts.ts";
 import { NoModelError } from "../../project/models/choose.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
-import { currentRoot } from "../../project/place.ts";
 import { openUserSettings } from "../../project/settings/user.ts";
 import type { LiveRun } from "../../run/live.ts";
 import type { Headless } from "./headless.ts";
 import type { Choice } from "./input/dialogs.ts";
-import { linesOf, note, safe, warning } from "./output/style.ts";
+import { note, warning } from "./output/style.ts";
 
 /** A row of `belay models`. */
 export interface ProviderRow {
@@ -22,37 +17,6 @@ export interface ProviderRow {
   usable: boolean;
   status: string;
   models: string[];
-}
-
-interface Declined {
-  version: 1;
-  names: string[];
-}
-
-/** Asks about what waits for trust, unless the person has already said no to all of it. */
-export async function offerTrust(belay: Headless, signal: AbortSignal, again = false): Promise<boolean> {
-  const { chat } = belay;
-  if (chat.request.options.trust === true) return false;
-  const items = await belay.list<{ name: string; status: string }>(["trust", "--check"], signal);
-  const names = items.filter(({ status }) => status === "waiting").map(({ name }) => name);
-  const root = currentRoot(chat.site);
-  const file = join(projectDataFolder(root, chat.site.env), "declined.json");
-  const declined = again ? [] : (readRecord<Declined>(file, 1)?.names ?? []);
-  if (names.every((name) => declined.includes(name))) return false;
-
-  chat.say([
-    ...warning(`${root} has files that can run code or loosen permissions:`),
-    ...linesOf(safe(names.join("\n")), "    "),
-  ]);
-  if (await chat.dialogs.confirm("Do you trust them?", { signal, isUnbidden: !again })) {
-    await belay.list(["trust"], signal);
-    chat.say(note("Trusted, until they change."));
-    return true;
-  }
-  signal.throwIfAborted();
-  writeRecord(file, { version: 1, names } as Declined);
-  chat.say(note("Only their restrictions apply. /trust asks again."));
-  return false;
 }
 
 /** Lets the person choose a provider, and signs in to it. Resolves to its id if that worked. */

@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { spawn } from "@lydell/node-pty";
 import xterm from "@xterm/headless";
 import { onTestFinished, vi } from "vitest";
+import { writeRecord } from "../../../src/core/write-file.ts";
 import { REACTION_MS } from "../../../src/faces/tui/input/attention.ts";
+import { TRUST_VERSION, trustFile } from "../../../src/project/trust.ts";
 import { eventsOf, toStream } from "../../../src/testing/replies.ts";
 import { BELAY } from "../../support/scratch.ts";
 
@@ -15,8 +18,15 @@ export const KEY = {
 
 export const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 15 });
 
+/** Spares a test the question about a new folder. Whatever files the project has still wait for trust. */
+function trustFolder({ project, env }) {
+  const file = trustFile(project, env);
+  if (!existsSync(file)) writeRecord(file, { version: TRUST_VERSION, project, grants: {} });
+}
+
 /** Starts Belay on a real pseudo-terminal, whose output goes to a terminal emulator. */
-export function openTerminal(place, args = [], { cols = 80, rows = 24, env = {} } = {}) {
+export function openTerminal(place, args = [], { cols = 80, rows = 24, env = {}, isNewFolder = false } = {}) {
+  if (!isNewFolder) trustFolder(place);
   const emulator = new xterm.Terminal({ cols, rows, scrollback: 10_000, allowProposedApi: true });
   const pty = spawn(process.execPath, [BELAY, ...args], {
     ...{ cols, rows, name: env.TERM ?? "xterm-256color", cwd: place.project },

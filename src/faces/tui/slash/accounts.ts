@@ -1,5 +1,6 @@
 import { note } from "../output/style.ts";
-import { offerTrust, signIn } from "../setup.ts";
+import { signIn } from "../setup.ts";
+import { offerTrust } from "../trust.ts";
 import { type CommandContext, type SlashCommand, wordsOf } from "./command.ts";
 
 /** A model holds the credentials that it was opened with. */
@@ -36,11 +37,11 @@ export const ACCOUNT_COMMANDS: SlashCommand[] = [
   forwarding("openai-logout", "Sign out of ChatGPT", ["--openai-logout"]),
   {
     name: "trust",
-    summary: "Trust this project's settings, hooks and programs",
+    summary: "Trust this project's code, settings, hooks and programs",
     async run(_argument, { belay, chat, signal }) {
       if (!(await offerTrust(belay, signal, true)))
         return void (await belay.show(["trust", "--check"], signal));
-      chat.say(note("They take effect in the next session: /clear starts one."));
+      chat.say(note("That takes effect in the next session: /clear starts one."));
     },
   },
   { ...forwarding("tool", "Manage installed tools, as 'belay tool' does", ["tool"]), usage: "VERB" },

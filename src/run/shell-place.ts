@@ -1,0 +1,87 @@
+import { untilAborted } from "../core/abort.ts";
+import type { Env } from "../core/host.ts";
+import type { Mode } from "../gate/policy.ts";
+import type { SandboxMode } from "../project/settings/run-options.ts";
+import { hostWorkspace } from "../workspace/host.ts";
+import type { OpenSandbox } from "../workspace/sandbox/workspace.ts";
+import type { AgentWorkspace } from "../workspace/workspace.ts";
+import type { SandboxRequest } from "./sandbox.ts";
+
+/** Set to `off`, it has Belay act as if the system had no sandbox, unless one is asked for by name. */
+export const SANDBOX_VARIABLE = "BELAY_SANDBOX";
+
+/** Where the host's shell runs: in the sandbox, or out of it. */
+export interface ShellPlace {
+  workspace: AgentWorkspace;
+  isConfined(): boolean;
+  close(): Promise<void>;
+}
+
+const sandboxes = () => import("./sandbox.ts");
+
+/**
+ * The sandbox of an untrusted project. It starts with the first line, and where it cannot, lines run on the host and
+ * the gate knows. `modeNow` is asked at each line, since a person may change it.
+ */
+function untrustedPlace(request: SandboxRequest, modeNow: () => Mode): ShellPlace {
+  let opening: Promise<void> | undefined;
+  let sandbox: OpenSandbox | undefined;
+  const isWanted = () => modeNow() !== "bypassPermissions";
+  async function open(): Promise<void> {
+    const { openSandbox } = await sandboxes();
+    sandbox = await openSandbox(request).catch(() => undefined);
+  }
+  async function prepare(signal: AbortSignal): Promise<void> {
+    if (!isWanted()) return;
+    opening ??= open();
+    await untilAborted(opening, signal);
+  }
+  function workspaceAt(cwd: string, env: Env): AgentWorkspace {
+    const host = hostWorkspace(cwd, env);
+    let confined: AgentWorkspace | undefined;
+    function current(): AgentWorkspace {
+      confined ??= sandbox?.shellOnly(cwd, env);
+      return (isWanted() && confined) || host;
+    }
+    return {
+      ...host,
+      prepare,
+      stat: (path) => current().stat(path),
+      read: (path) => current().read(path),
+      write: (path, content) => current().write(path, content),
+      listFiles: (...given) => current().listFiles(...given),
+      search: (...given) => current().search(...given),
+      async shell(line, options) {
+        await prepare(options.signal);
+        return current().shell(line, options);
+      },
+      movedTo: (folder, added) => workspaceAt(folder, { ...env, ...added }),
+    };
+  }
+  return {
+    workspace: workspaceAt(request.project.cwd, request.env),
+    isConfined: () => isWanted() && sandbox !== undefined,
+    async close() {
+      await opening;
+      await sandbox?.close();
+    },
+  };
+}
+
+/** `named` is the sandbox mode that a flag or the settings give, if any does. */
+export async function openShellPlace(
+  named: SandboxMode | undefined,
+  request: SandboxRequest,
+  modeNow: () => Mode,
+): Promise<ShellPlace> {
+  const { project, policy, env } = request;
+  if (!named && policy.isUntrusted && env[SANDBOX_VARIABLE] !== "off")
+    return untrustedPlace(request, modeNow);
+  const sandbox =
+    named && named !== "host" ? await (await sandboxes()).openNamedSandbox(named, request) : undefined;
+  return {
+    workspace: sandbox?.whole(project.cwd, env) ?? hostWorkspace(project.cwd, env),
+    isConfined: () => sandbox !== undefined,
+    close: async () => sandbox?.close(),
+  };
+}

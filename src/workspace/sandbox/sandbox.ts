@@ -1,0 +1,281 @@
+import { untilAborted } from "../../core/abort.ts";
+import { BoundedOutput } from "../../core/bounded-output.ts";
+import { messageOf } from "../../core/errors.ts";
+import { realPath } from "../../core/files.ts";
+import { tempFolder } from "../../core/folders.ts";
+import type { Env } from "../../core/host.ts";
+import { packageFile } from "../../core/package.ts";
+import { createQueue } from "../../core/queue.ts";
+import { describeWidening, type Widening } from "../../gate/action.ts";
+import { type Decision, deny } from "../../gate/policy.ts";
+import { bashCommand } from "../host.ts";
+import type { AgentWorkspace, LineEnd, ShellOptions } from "../workspace.ts";
+import { openBubblewrap } from "./bubblewrap.ts";
+import { cacheFolders, movedCaches } from "./caches.ts";
+import type { Confinement, Enclosure } from "./confinement.ts";
+import { Guard } from "./guard.ts";
+import { loopbackPort, Network } from "./network.ts";
+import { type Obstacle, obstaclesTo } from "./obstacles.ts";
+import { hostSockets } from "./ports.ts";
+import { Runner } from "./runner.ts";
+import { openSeatbelt } from "./seatbelt.ts";
+import { SEARCHED_BYTES } from "./symptoms.ts";
+import { SandboxTemp } from "./temp.ts";
+import { entryAt } from "./tree.ts";
+import { pathsWith, type View } from "./view.ts";
+
+/** A line that tries many hosts is told of only so many things, and a person is asked about only so many. */
+const MAX_NOTES = 10;
+
+const REMEDIES: Record<Widening["kind"], string> = {
+  host: 'add it to "sandbox.allowedHosts" in their settings',
+  write: 'add it to "sandbox.allowWrite" in their settings',
+  sockets: "allow it when asked in the interface",
+};
+
+export interface SandboxSite {
+  /** The system's program: `bwrap` or `sandbox-exec`. */
+  program: string;
+  /** What lines start with. */
+  env: Env;
+  warn(message: string): void;
+}
+
+interface OpenLine {
+  widen: ShellOptions["widen"];
+  /** One for each thing that it has asked for. */
+  answers: Map<string, Promise<Decision>>;
+  notes: Set<string>;
+}
+
+interface Session {
+  enclosure: Enclosure;
+  runner: Runner;
+  view: View;
+  /** Changes whenever the runner's mounts no longer fit the files. */
+  stamp: string;
+}
+
+/** A file that is replaced outside the sandbox loses its mount inside, so which file it is counts too. */
+function identityOf(path: string): string {
+  const entry = entryAt(path);
+  return `${entry?.ino} ${entry?.birthtimeMs || entry?.ctimeMs}`;
+}
+
+function refusalOf(widening: Widening, { reason }: Decision): string {
+  const remedy = `The user can ${REMEDIES[widening.kind]}, or run commands without it by --sandbox host.`;
+  return `Commands may not ${describeWidening(widening)}: ${reason}. Do not work around this. ${remedy}`;
+}
+
+/** One sandbox, which lasts for a run. Lines share its processes, its network and its temporary files. */
+export class Sandbox {
+  readonly temp: SandboxTemp;
+  readonly guard: Guard;
+  readonly network: Network;
+  readonly #inTurn = createQueue();
+  readonly #lines = new Map<number, OpenLine>();
+  /** What happened between lines, for the next one to tell. */
+  readonly #news = new Set<string>();
+  #enclosure: Enclosure | undefined;
+  #session: Session | undefined;
+  #count = 0;
+  #allowsSockets = false;
+  #isClosed = false;
+
+  private constructor(
+    readonly confinement: Confinement,
+    readonly site: SandboxSite,
+  ) {
+    const { env, warn } = site;
+    const judge = (host: string, line: number) => this.#judgeHost(host, line);
+    this.network = new Network([...confinement.hosts], confinement.relaySocket, env, judge);
+    this.guard = new Guard(confinement, env, warn);
+    this.temp = new SandboxTemp(tempFolder(env));
+    const programs = [process.execPath, packageFile()];
+    for (const path of [confinement.home, ...programs]) this.temp.lendHolderOf(path);
+    this.temp.lendNamedIn(Object.values(env).join(" "));
+  }
+
+  /** Throws, with the reason, unless a runner really starts in it. */
+  static async start(confinement: Confinement, site: SandboxSite): Promise<Sandbox> {
+    const sandbox = new Sandbox(confinement, site);
+    await sandbox.#ready().catch(async (error) => {
+      await sandbox.close();
+      throw error;
+    });
+    return sandbox;
+  }
+
+  /** The files as a line would see them now. */
+  view(): View {
+    const own = [this.temp.path, ...(this.#enclosure?.copies ?? [])];
+    return this.guard.view(own, this.#allowsSockets ? hostSockets().map((path) => realPath(path)) : []);
+  }
+
+  async shell(
+    line: string,
+    from: Pick<AgentWorkspace, "cwd" | "env">,
+    options: ShellOptions,
+  ): Promise<LineEnd> {
+    const { signal, widen, onOutput } = options;
+    // The shims' folder, which is on PATH, is made with the first line.
+    this.temp.lendNamedIn(`${line} ${from.env.PATH}`);
+    const session = await untilAborted(this.#ready(), signal).catch((error) => {
+      signal.throwIfAborted();
+      throw new Error(`Nothing ran, because the sandbox could not be set up: ${messageOf(error)}.`);
+    });
+    const number = ++this.#count;
+    const open: OpenLine = { widen, answers: new Map(), notes: new Set() };
+    const env = { ...from.env, ...this.#variables(session.enclosure, number), ...options.env };
+    const output = new BoundedOutput(SEARCHED_BYTES);
+    const watch = (chunk: Buffer) => {
+      output.add(chunk);
+      onOutput(chunk);
+    };
+    this.#lines.set(number, open);
+    const request = { argv: bashCommand(line), cwd: from.cwd, env };
+    const end = await this.guard
+      .during(() => session.runner.run(request, { ...options, onOutput: watch }))
+      .finally(() => {
+        this.#lines.delete(number);
+        return this.#inTurn(() => this.#review(/\bgit\b/.test(line)));
+      });
+
+    // A program may give up on a host while the person is still deciding.
+    await untilAborted(Promise.all(open.answers.values()), signal);
+    if (!end.timedOut && !options.kill?.aborted) {
+      const ended = { line, cwd: from.cwd, output: output.text(), hasFailed: end.exitCode !== 0 };
+      const around = { ...session, guard: this.guard, temp: this.temp, allowsSockets: this.#allowsSockets };
+      for (const obstacle of obstaclesTo(ended, around)) await this.#raise(obstacle, open);
+    }
+    const ports = (await session.enclosure.portNotes?.()) ?? [];
+    const notes = [...open.notes, ...this.#news, ...ports, ...this.temp.noteOn(line)];
+    this.#news.clear();
+    const more = notes.length > MAX_NOTES ? [`There were ${notes.length - MAX_NOTES} more such notes.`] : [];
+    return { ...end, notes: [...notes.slice(0, MAX_NOTES), ...more].map((note) => `[Sandbox: ${note}]`) };
+  }
+
+  /** Ends every job. */
+  close(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#isClosed) return;
+      this.#isClosed = true;
+      this.network.close();
+      await this.#enclosure?.close();
+      if (this.#count > 0) await this.#review(true);
+      this.temp.remove();
+    });
+  }
+
+  #variables({ proxyPort, copies }: Enclosure, line: number): Env {
+    const { path } = this.temp;
+    return {
+      TMPDIR: path,
+      ...(copies.length === 0 && movedCaches(path)),
+      ...this.network.variables(proxyPort, line),
+    };
+  }
+
+  async #review(isThorough = false): Promise<void> {
+    for (const note of await this.guard.review({ isThorough })) this.#news.add(note);
+  }
+
+  /** A runner whose mounts fit the files as they are now. Jobs that an earlier one started go on beside it. */
+  #ready(): Promise<Session> {
+    return this.#inTurn(async () => {
+      if (this.#isClosed) throw new Error("its run has ended");
+      const [enclosure] = await Promise.all([this.#enclose(), this.#review()]);
+      const view = this.view();
+      for (const path of view.keys()) this.temp.lendHolderOf(path);
+      const guarded = [...pathsWith(view, "readOnly", "hidden", "emptied"), ...this.temp.lent];
+      const stamp = JSON.stringify([[...view], guarded.map(identityOf), this.#allowsSockets]);
+      const last = this.#session;
+      if (last?.stamp === stamp && last.enclosure === enclosure && last.runner.isAlive) return last;
+      const runner = await Runner.connect(
+        await enclosure.startRunner({ view, allowsSockets: this.#allowsSockets }),
+      );
+      last?.runner.retire();
+      this.#session = { enclosure, runner, view, stamp };
+      return this.#session;
+    });
+  }
+
+  async #enclose(): Promise<Enclosure> {
+    if (this.#enclosure?.isAlive) return this.#enclosure;
+    if (this.#enclosure)
+      this.#news.add("It had been killed, with its background jobs, and has started again.");
+    await this.#enclosure?.close();
+    const { program, env, warn } = this.site;
+    const isMac = process.platform === "darwin";
+    const enclosure = await (isMac ? openSeatbelt : openBubblewrap)({
+      program,
+      temp: this.temp,
+      proxy: this.network.proxy,
+      caches: isMac ? [] : cacheFolders({ ...this.confinement, writable: this.guard.writable }, env),
+      // Not NODE_OPTIONS, which may load a file of the project's.
+      env: { PATH: "/usr/bin:/bin", LD_LIBRARY_PATH: env.LD_LIBRARY_PATH },
+      warn,
+    });
+    this.#enclosure = enclosure;
+    for (const host of this.network.hosts) await this.#reachIfLocal(host);
+    return enclosure;
+  }
+
+  async #reachIfLocal(host: string): Promise<void> {
+    const port = loopbackPort(host);
+    if (!port) return;
+    await this.#enclosure
+      ?.reachHostPort?.(port)
+      .catch((error) => this.#news.add(`${host} is allowed, but cannot be reached: ${messageOf(error)}.`));
+  }
+
+  /** The connection waits for the answer, so after a yes the line simply goes on. */
+  async #judgeHost(host: string, number: number): Promise<boolean> {
+    const line = this.#lines.get(number);
+    const widening: Widening = { kind: "host", host };
+    if (!line) {
+      const advice = "To ask for it, reach that host from a command in the foreground.";
+      if (this.#news.size < MAX_NOTES) this.#news.add(`A background job could not reach ${host}. ${advice}`);
+      return false;
+    }
+    return (await this.#ask(widening, line)).verdict === "allow";
+  }
+
+  async #raise({ explanation, widening, prepare }: Obstacle, line: OpenLine): Promise<void> {
+    line.notes.add(explanation);
+    if (!widening || (await this.#ask(widening, line, prepare)).verdict !== "allow") return;
+    line.notes.add("The line was not run again. Repeat the part that failed.");
+  }
+
+  #ask(widening: Widening, line: OpenLine, prepare?: () => void): Promise<Decision> {
+    const what = describeWidening(widening);
+    const decide = async () => {
+      const decision = await (line.widen?.(widening) ?? deny("nobody can be asked"));
+      if (decision.verdict !== "allow") return decision;
+      prepare?.();
+      await this.#widen(widening);
+      return decision;
+    };
+    const tell = (decision: Decision) => {
+      const isAllowed = decision.verdict === "allow";
+      line.notes.add(isAllowed ? `The user now lets commands ${what}.` : refusalOf(widening, decision));
+      return decision;
+    };
+    const asked = line.answers.get(what);
+    if (asked) return asked;
+    if (line.answers.size >= MAX_NOTES) return Promise.resolve(deny("this line has asked for too much"));
+    const answer = decide()
+      .catch((error) => deny(messageOf(error)))
+      .then(tell);
+    line.answers.set(what, answer);
+    return answer;
+  }
+
+  async #widen(widening: Widening): Promise<void> {
+    if (widening.kind === "sockets") this.#allowsSockets = true;
+    if (widening.kind === "write") await this.#inTurn(() => this.guard.open(widening.path));
+    if (widening.kind !== "host") return;
+    this.network.hosts.push(widening.host);
+    await this.#reachIfLocal(widening.host);
+  }
+}

@@ -1,0 +1,112 @@
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { join } from "node:path";
+import { realPath } from "../../core/files.ts";
+import { isInside } from "../../core/folders.ts";
+
+const TMP = "/tmp";
+
+/** Only Linux can put one folder in another's place. */
+const REPLACES_TMP = process.platform === "linux";
+
+const entryOf = (path: string) => lstatSync(path, { throwIfNoEntry: false });
+
+/** The names directly in /tmp that a text mentions. */
+const namesIn = (text: string) =>
+  [...text.matchAll(/(?<![\w./-])\/tmp\/([^\s/'"`;:|&<>()$*?\\]{1,200})/g)].map(([, name = ""]) => name);
+
+/**
+ * The sandbox's own folder, which goes with it. Its `path` is `$TMPDIR`, and on Linux also stands in for /tmp.
+ * What the host has in /tmp is lent, read-only, once something names it.
+ */
+export class SandboxTemp {
+  readonly folder: string;
+  readonly path: string;
+  /** What is mounted over the paths that commands may not see. */
+  readonly masks: { emptyFile: string; closedFile: string; closedFolder: string };
+  readonly #lent = new Set<string>();
+  #hasExplained = false;
+
+  constructor(parent: string) {
+    this.folder = mkdtempSync(join(parent, "belay-sandbox-"));
+    this.path = join(this.folder, "tmp");
+    const [emptyFile, closedFile] = [join(this.folder, "empty"), join(this.folder, "closed")];
+    this.masks = { emptyFile, closedFile, closedFolder: join(this.folder, "closed-folder") };
+    mkdirSync(this.path);
+    mkdirSync(this.masks.closedFolder, { mode: 0 });
+    writeFileSync(emptyFile, "");
+    writeFileSync(closedFile, "", { mode: 0 });
+    // An interrupted run exits without being closed.
+    process.on("exit", this.remove);
+  }
+
+  /** The host's files and folders in /tmp that commands see. */
+  get lent(): string[] {
+    return [...this.#lent]
+      .map((name) => join(TMP, name))
+      .filter((path) => entryOf(path)?.isSymbolicLink() === false);
+  }
+
+  /** Lends what this text names in /tmp, unless commands have made their own of that name. */
+  lendNamedIn(text: string): void {
+    for (const name of namesIn(text)) this.#lend(name);
+  }
+
+  lendHolderOf(path: string): void {
+    if (isInside(path, TMP)) this.#lend(path.split("/")[2] ?? "");
+  }
+
+  /** Where a path that commands made in their /tmp is on the host. Any other path is itself. */
+  onHost(path: string): string {
+    if (!isInside(path, TMP) || !this.#isOwn(path.split("/")[2] ?? "")) return path;
+    const real = realPath(join(this.path, path.slice(TMP.length)));
+    // The gate has judged the path as it was given, and knows nothing of such a link.
+    if (!isInside(real, this.path))
+      throw new Error(`${path} is a link that leads out of the sandbox's /tmp.`);
+    return real;
+  }
+
+  /** Tells the model, once, that what this line put in /tmp will not last. */
+  noteOn(line: string): string[] {
+    if (this.#hasExplained || !namesIn(line).some((name) => this.#isOwn(name))) return [];
+    this.#hasExplained = true;
+    return [
+      "Its /tmp is its own, and goes when this run ends. Put what the user should keep in the project.",
+    ];
+  }
+
+  readonly remove = (): void => {
+    process.off("exit", this.remove);
+    try {
+      chmodSync(this.masks.closedFolder, 0o700);
+      rmSync(this.folder, { recursive: true, force: true, maxRetries: 2 });
+    } catch {
+      // A command may have left a read-only folder. The system clears its temporary files in time.
+    }
+  };
+
+  #isOwn(name: string): boolean {
+    return (
+      REPLACES_TMP && name !== "" && !this.#lent.has(name) && entryOf(join(this.path, name)) !== undefined
+    );
+  }
+
+  #lend(name: string): void {
+    if (!REPLACES_TMP || /^\.{0,2}$/.test(name) || this.#lent.has(name) || this.#isOwn(name)) return;
+    const entry = entryOf(join(TMP, name));
+    if (!entry) return;
+    this.#lent.add(name);
+    // Mounting a link would show what it leads to, hidden or not.
+    if (!entry.isSymbolicLink()) return;
+    symlinkSync(readlinkSync(join(TMP, name)), join(this.path, name));
+    this.lendHolderOf(realPath(join(TMP, name)));
+  }
+}
