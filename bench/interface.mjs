@@ -1,5 +1,6 @@
 // How soon the interface shows its prompt, and is ready to send. Usage: node bench/interface.mjs
 
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -27,6 +28,8 @@ function start(args) {
 }
 
 try {
+  // The interface would ask about a new folder.
+  execFileSync(process.execPath, [BELAY, "trust"], { cwd, env });
   console.table(await compare({ floor: () => start(FLOOR), belay: () => start([BELAY]) }, 15));
   console.log(machine());
 } finally {

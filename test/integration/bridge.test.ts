@@ -7,7 +7,7 @@ import { ROOT, scratch } from "../support/scratch.ts";
 test("the Python client runs its own tool, and puts questions to a person", () =>
   checkExampleClient(() => `python3 "${ROOT}/examples/bridge/client.py"`));
 
-test("an editor's sessions take turns with the sandbox, and none goes on without it", async () => {
+test("each of an editor's sessions has a sandbox of its own, at the same time", async () => {
   const place = await scratch({ files: { "../outside/kept": "kept" } });
   place.env.PATH += `:${process.env.BELAY_TEST_TOOLS}`;
   const editor = await openEditor(place, ["-y", "--sandbox", "auto"]);
@@ -17,12 +17,11 @@ test("an editor's sessions take turns with the sandbox, and none goes on without
   const { step, asked } = silence();
   const working = editor.turn(second, [step]);
   await asked;
-  await expect(editor.turn(first, [])).rejects.toThrow("Another session is working in the sandbox");
-  await editor.cancel(second);
-  await working;
 
   const command = "echo in > inside; echo x > ../outside/kept";
   await editor.turn(first, [callTool("Bash", { command }), say("ok")]);
   expect([place.read("inside"), place.read("../outside/kept")]).toEqual(["in\n", "kept"]);
+  await editor.cancel(second);
+  await working;
   expect(await editor.end()).toMatchObject({ exitCode: 0, stderr: "" });
 });

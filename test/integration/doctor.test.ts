@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { scratch } from "../support/scratch.ts";
+import { withBubblewrap } from "./sandbox-support.ts";
 
 test("doctor tries a sandbox that is turned on", async () => {
   const place = await scratch({ settings: { sandbox: { mode: "os" } } });
@@ -9,6 +10,15 @@ test("doctor tries a sandbox that is turned on", async () => {
     check: "sandbox",
     status: "ok",
     detail: "On, and a command ran in it.",
+  });
+});
+
+test("doctor says that a sandbox works for untrusted projects", async () => {
+  const { json } = await withBubblewrap(await scratch()).belay(["doctor", "--json"]);
+  expect(json.items).toContainEqual({
+    check: "sandbox",
+    status: "ok",
+    detail: expect.stringContaining("It works"),
   });
 });
 

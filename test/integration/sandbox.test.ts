@@ -6,17 +6,10 @@ import { startInterface } from "../faces/tui/terminal.ts";
 import { addUserSkill } from "../skills/support.ts";
 import { runCalls } from "../support/calls.ts";
 import { isRunning, scratch, serve } from "../support/scratch.ts";
+import { bash, failed, withBubblewrap } from "./sandbox-support.ts";
 
 // -y takes the gate's questions away, so whatever is stopped here is stopped by the sandbox.
 const CONFINED = ["-y", "--sandbox", "os"];
-
-const bash = (command) => ["Bash", { command }];
-const failed = expect.stringContaining("Exit code");
-
-function withBubblewrap(place) {
-  place.env.PATH += `:${process.env.BELAY_TEST_TOOLS}`;
-  return place;
-}
 
 test("commands and file tools write only in the project and a private temporary folder", async () => {
   const files = { "../outside/kept": "kept", "belay.yaml": "", ".belay/settings.json": "{}" };
@@ -176,7 +169,7 @@ test("the user's skills can be read and run, but not changed, and the rest of Be
   expect(await runCalls(place, lines.map(bash), CONFINED)).toEqual(["hello", failed, failed]);
 });
 
-test("after SIGKILL, neither a command nor the sandbox's own relays are left running", async () => {
+test("after SIGKILL, neither a command nor the sandbox's own processes are left running", async () => {
   const place = withBubblewrap(await scratch({ script: [callTool(...bash("sleep 600"))] }));
   const { child } = place.start(["-p", "go", ...CONFINED]);
   const below = (pid) => {
@@ -184,7 +177,7 @@ test("after SIGKILL, neither a command nor the sandbox's own relays are left run
     return children.flatMap((each) => [Number(each), ...below(each)]);
   };
   const names = () => below(child.pid).map((pid) => place.read(`/proc/${pid}/comm`));
-  await vi.waitFor(() => expect(names()).toEqual(expect.arrayContaining(["socat\n", "sleep\n"])), {
+  await vi.waitFor(() => expect(names()).toEqual(expect.arrayContaining(["belay-sandbox\n", "sleep\n"])), {
     timeout: 30_000,
   });
   const pids = below(child.pid);

@@ -4,6 +4,7 @@ import { callTool, say } from "../../src/testing.ts";
 import { bash, textsOf } from "../agent/hooks/support.ts";
 import { ASKING, byPrompt, requestsOf, resultsOf, task, together } from "../agent/subagent-support.ts";
 import { scratch } from "../support/scratch.ts";
+import { withBubblewrap } from "./sandbox-support.ts";
 
 const isolated = (prompt, fields = {}) => task(prompt, { isolation: "worktree", ...fields });
 const write = (file_path, content = "new") => callTool("Write", { file_path, content });
@@ -119,13 +120,29 @@ test.each([
   [["--permission-mode", "plan"], {}, "plan mode does not allow"],
   [["-y"], { subagent_type: "Explore" }, "Explore only reads"],
   [["-y", "--workspace", "virtual"], {}, "the workspace is virtual"],
-  [["-y", "--sandbox", "os"], {}, "the OS sandbox"],
 ])("it is refused with %j %j", async (flags, fields, why) => {
   const place = await repository({ go: [isolated("a", fields), say("Done.")] });
-  place.env.PATH += `:${process.env.BELAY_TEST_TOOLS}`;
   await place.belay(["-p", "go", ...flags]);
   expect([place.results(), await place.git("branch")]).toEqual([[expect.stringContaining(why)], "* main"]);
 });
+
+test.each([[["--allowed-tools", "Bash(*),Edit(*),Write(*)"]], [["-y", "--sandbox", "os"]]])(
+  "it works in the sandbox, with %j",
+  async (flags) => {
+    const place = await repository({
+      go: [bash("true"), isolated("a"), isolated("b"), say("Done.")],
+      a: [write("src/b.txt"), bash("git add -A && git commit -qm second && echo $SANDBOX_RUNTIME"), say("A")],
+      b: [bash("git status --short; cat src/a.txt"), say("B")],
+    });
+    expect(await withBubblewrap(place).belay(["-p", "go", ...flags])).toMatchObject({
+      exitCode: 0,
+      stderr: "",
+    });
+    const [id, ...others] = place.kept();
+    expect([resultsOf(place, "a")[1], resultsOf(place, "b"), others]).toEqual(["1", ["committed"], []]);
+    expect(await place.git(`show --format=%s --name-only belay/${id}`)).toBe("second\n\nsrc/b.txt");
+  },
+);
 
 test("it is denied to a read-only agent, and refused outside git", async () => {
   const place = await repository({

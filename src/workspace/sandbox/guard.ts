@@ -140,7 +140,8 @@ export class Guard {
       this.warn(
         `The sandbox looks for repositories and denied files in only ${MAX_FOLDERS} of the folders in ${project}.`,
       );
-    this.#nextSearchMs = startMs + (performance.now() - startMs) / SEARCH_SHARE;
+    // The first reads every folder, so it says nothing of what the next will cost.
+    if (!isFirst) this.#nextSearchMs = startMs + (performance.now() - startMs) / SEARCH_SHARE;
     await this.#repositories.update(this.#found.repositories, isFirst);
   }
 

@@ -27,6 +27,9 @@ import { pathsWith, type View } from "./view.ts";
 /** A line that tries many hosts is told of only so many things, and a person is asked about only so many. */
 const MAX_NOTES = 10;
 
+/** After such a line even a large project is searched at once. */
+const MAKES_REPOSITORY = /\b(init|clone|worktree|submodule)\b|\.git\b/;
+
 const REMEDIES: Record<Widening["kind"], string> = {
   host: 'add it to "sandbox.allowedHosts" in their settings',
   write: 'add it to "sandbox.allowWrite" in their settings',
@@ -138,7 +141,7 @@ export class Sandbox {
       .during(() => session.runner.run(request, { ...options, onOutput: watch }))
       .finally(() => {
         this.#lines.delete(number);
-        return this.#inTurn(() => this.#review(/\bgit\b/.test(line)));
+        return this.#inTurn(() => this.#review(MAKES_REPOSITORY.test(line)));
       });
 
     // A program may give up on a host while the person is still deciding.

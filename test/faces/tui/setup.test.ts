@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { Trust } from "../../../src/project/trust.ts";
 import { say } from "../../../src/testing.ts";
 import { signedOut, startIssuer } from "../../auth/support.ts";
 import { scratch, serve } from "../../support/scratch.ts";
@@ -88,6 +89,35 @@ describe("an untrusted project asks once", () => {
     await terminal.idle();
     expect((await startInterface(place)).all()).not.toContain("Do you trust");
     expect(existsSync(place.path("../started"))).toBe(hasRun);
+  });
+});
+
+describe("a new folder is asked about once", () => {
+  const asNew = { isNewFolder: true };
+  const isTrusted = (place) => new Trust(place.project, place.env, false).allowsCode();
+
+  test.each([
+    ["y", true],
+    ["n", false],
+  ])("and after '%s' it is trusted: %s", async (key, expected) => {
+    const place = await scratch();
+    const terminal = openTerminal(place, [], asNew);
+    await terminal.sees(/Do you trust this folder\?.*Keep it confined/s);
+    await terminal.reply(key);
+    await terminal.idle();
+    expect((await startInterface(place, [], asNew)).all()).not.toContain("Do you trust");
+    expect(isTrusted(place)).toBe(expected);
+  });
+
+  test("but not under -y, and /trust asks again", async () => {
+    const place = await scratch();
+    const terminal = await startInterface(place, ["-y"], asNew);
+    expect(isTrusted(place)).toBe(false);
+    await terminal.send("/trust");
+    await terminal.sees("Do you trust this folder?");
+    await terminal.reply("y");
+    await terminal.sees("in the next session");
+    expect(isTrusted(place)).toBe(true);
   });
 });
 
