@@ -26,7 +26,7 @@ export function localRunner({ env, cwd, workerArgs }: LocalOptions): Runner {
     store,
     blobs: store,
     takesOver: false,
-    // The OS sandbox sets it. Every process in there, and all that it stored in Belay's folder, goes with its command.
+    // The OS sandbox sets it. Belay's folder is an empty stand-in there, and what is stored in it does not last.
     endsWithCaller: Boolean(env.SANDBOX_RUNTIME),
     logsUri: (id) => pathToFileURL(store.logPath(id)).href,
     approvals: { isPending: (id) => isPending(id, env), withdraw: (id) => removeApproval(id, env) },

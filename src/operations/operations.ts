@@ -125,7 +125,7 @@ export class Operations {
     const { kind, input, lanes = [], repeatable = false, consent, handoff } = request;
     const ledger = request.local ? this.#local : await this.#main();
     if (unattended && ledger.runner.endsWithCaller)
-      throw new UsageError("No work outlives its command in this sandbox. Leave out --async.");
+      throw new UsageError("No record of the work would last in this sandbox. Leave out --async.");
     const entry: OperationEntry = {
       id: process.getBuiltinModule("node:crypto").randomUUID(),
       title: ellipsize(oneLine(this.site.secrets.redactText(request.title)), MAX_TITLE_LENGTH),

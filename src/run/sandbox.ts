@@ -1,9 +1,10 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { CLIError, messageOf } from "../core/errors.ts";
-import { realPath } from "../core/files.ts";
+import { makeFolder, realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, isInside, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
+import { packageFile } from "../core/package.ts";
 import { WORKTREES, withAliases } from "../gate/paths.ts";
 import type { AgentPolicy } from "../gate/policy.ts";
 import { absolutePatterns, matchesPath, namesTool } from "../gate/rules.ts";
@@ -79,6 +80,8 @@ function guardedIn(root: string): string[] {
   const own = dirname(worktrees);
   const ofBelay = existsSync(worktrees) ? namesIn(own).map((name) => join(own, name)) : [own];
   const paths = [...ofBelay, ...GUARDED_IN_PROJECT.map((name) => join(root, name))];
+  // A project may hold the very Belay that confines it.
+  paths.push(packageFile("dist"), process.execPath);
   return paths.filter((path) => path !== worktrees && existsSync(path)).map((path) => realPath(path));
 }
 
@@ -93,6 +96,9 @@ function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confin
       ),
     );
   const inHome = (names: string[]) => names.map((name) => realPath(join(home, name)));
+  const own = Object.values(belayFolders(env)).map(locate);
+  // Only a folder that exists can be kept from commands.
+  for (const folder of own) if (isInside(folder, root)) makeFolder(folder, 0o700);
   const { allowedHosts = [], allowWrite = [] } = settings.sandbox ?? {};
   return {
     project: root,
@@ -100,7 +106,7 @@ function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confin
     writable: [root, ...allowWrite].map(locate),
     guarded: () => guardedIn(root),
     sealed: inHome(SEALED_IN_HOME),
-    emptied: [...new Set([...Object.values(belayFolders(env)).map(locate), ...inHome(CREDENTIALS)])],
+    emptied: [...new Set([...own, ...inHome(CREDENTIALS)])],
     shown: [userSkillsFolder(env), unpackedFolder(env)].map(locate),
     unreadable: deniedTo(["Read"], policy),
     unwritable: deniedTo(["Edit", "Write"], policy),

@@ -22,6 +22,8 @@ export interface ShellOptions {
   input?: Uint8Array;
   /** In a virtual workspace, judges each program call and file operation of the line. */
   gate?: LineGate;
+  /** The folders in which it runs commands that do more than read. A sandbox explains its errors by them. */
+  worksIn?: string[];
   /** In a sandbox, judges whether what has blocked the line may be allowed for the rest of the run. */
   widen?(widening: Widening): Promise<Decision>;
   /** Receives stdout and stderr as they arrive. The chunk lasts only for the call, so copy what is to be kept. */

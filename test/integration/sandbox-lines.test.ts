@@ -71,7 +71,7 @@ test("lines end as they do on the host", async () => {
     bash("cat; echo read to the end"),
     bash("printf 'caf\\xc3\\xa9 \\0 \\xff'"),
     bash("export KEPT=1; cd /"),
-    bash('echo "${KEPT-unset} $(basename $PWD) $TERM"'),
+    bash('echo "[$KEPT] $(basename $PWD) $TERM"'),
     bash("head -c 50000000 /dev/zero | tr '\\0' x; echo end"),
     bash("trap 'echo asked; exit' TERM; sleep 600 & echo $! > job; wait", { timeout: 3000 }),
     bash("grep -s '^State:.[RS]' /proc/$(cat job)/status | wc -l"),
@@ -107,6 +107,15 @@ test.each(["SIGINT", "SIGKILL"] as const)("after %s of Belay, a line is asked to
   await soon(() => expect(place.exists("asked")).toBe(true));
 });
 
+test("what an interrupted line planted is undone before Belay exits", async () => {
+  const place = await repository({ script: [callTool(...bash("echo .. > .git/commondir; sleep 600"))] });
+  const { child, done } = place.start(["-p", "go", "-y", "--sandbox", "os"]);
+  await soon(() => expect(place.exists(".git/commondir")).toBe(true));
+  child.kill("SIGINT");
+  await done;
+  expect(place.exists(".git/commondir")).toBe(false);
+});
+
 test("a line that is killed at a question goes no further, even from another process group", async () => {
   const place = withBubblewrap(await deskProject());
   place.write("job.sh", "timeout 60 desk deploy live || touch fell-back\n");
@@ -129,6 +138,13 @@ test("the keeper's files and debugger are closed to lines", async () => {
     '[ "$(cat /proc/2/comm)" = belay-sandbox ] && kill -USR1 2; sleep 1; ls /proc/2/root/; cat /proc/net/tcp';
   const said = await run(line);
   expect([said.includes("Permission denied"), said.match(/ 0A /g).length]).toEqual([true, 1]);
+});
+
+test("the kernel's settings cannot be written, even by root", async () => {
+  const { run } = await attended(await repository());
+  expect(
+    await run("find /proc/sys/kernel /proc/sys/vm -maxdepth 1 -type f -writable 2>/dev/null | wc -l"),
+  ).toBe("0");
 });
 
 test("/tmp is the sandbox's own, yet the file tools and commands find each other's files there", async () => {
@@ -215,16 +231,16 @@ test("lines follow a change of mode, and two agents in one process each have a s
     await attended(await repository(), { permissionMode: "bypassPermissions" }),
     await attended(await repository()),
   ];
-  const where = ({ run }) => run('echo "${SANDBOX_RUNTIME:-host}"');
-  expect([await where(first), await where(second)]).toEqual(["host", "1"]);
+  const where = ({ run }) => run('echo "in:$SANDBOX_RUNTIME"');
+  expect([await where(first), await where(second)]).toEqual(["in:", "in:1"]);
   first.agent.setMode("acceptEdits");
-  expect(await Promise.all([where(first), where(second)])).toEqual(["1", "1"]);
+  expect(await Promise.all([where(first), where(second)])).toEqual(["in:1", "in:1"]);
   await second.agent.close();
-  expect(await where(first)).toBe("1");
+  expect(await where(first)).toBe("in:1");
 });
 
 test("a parked line goes on in the sandbox, and needs a new yes where there is none", async () => {
-  const line = callTool(...bash('echo "${SANDBOX_RUNTIME:-host}" > where'));
+  const line = callTool(...bash('echo "in:$SANDBOX_RUNTIME" > where'));
   const park = async () => {
     const place = await repository({
       script: [line, say("done")],
@@ -235,5 +251,9 @@ test("a parked line goes on in the sandbox, and needs a new yes where there is n
   const [same, moved] = await Promise.all([park(), park()]);
   await same.place.shell(same.retry);
   const again = await moved.place.shell(moved.retry, { env: { BELAY_SANDBOX: "off" } });
-  expect([same.place.read("where"), again.exitCode, moved.place.exists("where")]).toEqual(["1\n", 3, false]);
+  expect([same.place.read("where"), again.exitCode, moved.place.exists("where")]).toEqual([
+    "in:1\n",
+    3,
+    false,
+  ]);
 });

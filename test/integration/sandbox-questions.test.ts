@@ -97,3 +97,9 @@ test("after a yes commands make Unix sockets, though the host's stay hidden", as
     requests,
   ]).toEqual(["own\nExit code 7.", []]);
 });
+
+test("an error that a line only shows is not taken for its own", async () => {
+  const place = await repository({ files: { log: "touch: cannot touch '/opt/x': Read-only file system" } });
+  const { run, asked } = await attended(place);
+  expect([await run("cat log"), asked]).toEqual([place.read("log"), []]);
+});

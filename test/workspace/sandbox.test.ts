@@ -6,7 +6,7 @@ import { scratch } from "../support/scratch.ts";
 
 /** A machine with only Bash and, if it is given, this stand-in for bubblewrap. */
 async function machine(bubblewrap = undefined) {
-  const script = [callTool("Bash", { command: 'echo "${SANDBOX_RUNTIME:-host}"' }), say("done")];
+  const script = [callTool("Bash", { command: 'echo "in:$SANDBOX_RUNTIME"' }), say("done")];
   const place = await scratch({ script });
   Object.assign(place.env, { PATH: `${place.root}/bin`, BELAY_SANDBOX: undefined });
   symlinkSync("/bin/bash", place.path("../bin/bash"));
@@ -28,7 +28,7 @@ test.runIf(process.platform === "linux").each([
       exitCode: 0,
       stderr: "",
     });
-    expect(place.results()).toEqual(["host"]);
+    expect(place.results()).toEqual(["in:"]);
     expect((await place.belay(["doctor", "--json"])).json.items).toContainEqual({
       check: "sandbox",
       status: "warning",

@@ -69,10 +69,13 @@ class AgentLine {
       this.#output.add(chunk);
       watch?.(chunk);
     };
+    const worksIn = this.options.action.parts.flatMap(({ effect, folders }) =>
+      effect === "read" ? [] : folders,
+    );
     const widen = (widening: Widening) => this.#inTurn(() => this.#widen(widening, line));
     this.#restartTimer();
     const end = await workspace
-      .shell(line, { ...stops, env, gate, widen, input: this.options.input, onOutput })
+      .shell(line, { ...stops, env, gate, widen, worksIn, input: this.options.input, onOutput })
       .finally(() => {
         this.#ended.abort(new Error("a background job cannot ask. Run it in the foreground"));
         clearTimeout(this.#timer);

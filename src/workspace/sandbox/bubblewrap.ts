@@ -3,7 +3,6 @@ import type { Server as HttpServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { dirname } from "node:path";
 import { ancestors } from "../../core/folders.ts";
-import type { Env } from "../../core/host.ts";
 import type { Enclosure, RunnerLimits } from "./confinement.ts";
 import { Keeper } from "./keeper.ts";
 import { Ports } from "./ports.ts";
@@ -22,8 +21,6 @@ export interface EnclosureOptions {
   proxy: HttpServer;
   /** The folders to make `copies` of, if the system can. */
   caches: string[];
-  /** For the keeper and the runners, not for lines. */
-  env: Env;
   warn(message: string): void;
 }
 
@@ -60,17 +57,17 @@ function runnerArguments({ view }: RunnerLimits, temp: SandboxTemp): string[] {
     throw new Error(
       `the deny rules cover more than ${MAX_MOUNTS} separate paths. Name their folders instead`,
     );
-  const system = ["--dev", "/dev", "--proc", "/proc", "--chdir", "/"];
+  // Root owns the kernel's settings, and needs no capability to change them.
+  const settings = process.geteuid?.() === 0 ? ["--remount-ro", "/proc"] : [];
+  const system = ["--dev", "/dev", "--proc", "/proc", ...settings, "--chdir", "/"];
   return ["--unshare-user", "--cap-drop", "ALL", "--seccomp", "4", ...mounts.flat(), ...system];
 }
 
 /** Copies need bubblewrap 0.11 and Linux 5.11, and trying is the only sure way to know. */
-async function startKeeper({ program, caches, env }: EnclosureOptions) {
-  const withCopies = caches.length
-    ? await Keeper.start(program, caches, env).catch(() => undefined)
-    : undefined;
+async function startKeeper({ program, caches }: EnclosureOptions) {
+  const withCopies = caches.length ? await Keeper.start(program, caches).catch(() => undefined) : undefined;
   if (withCopies) return { keeper: withCopies, copies: caches };
-  return { keeper: await Keeper.start(program, [], env), copies: [] };
+  return { keeper: await Keeper.start(program, []), copies: [] };
 }
 
 /** Linux's enclosure: one bubblewrap for the run's network and processes, and within it one for each runner's files. */
@@ -102,7 +99,7 @@ export async function openBubblewrap(options: EnclosureOptions): Promise<Enclosu
     },
     portNotes: () => ports.notes(),
     isOnlyOnHost: (port) => ports.isOnlyOnHost(port),
-    reachHostPort: (port) => ports.reachHost(port),
+    reachHostPorts: (allowed) => ports.reachHost(allowed),
     close,
   };
 }

@@ -10,7 +10,7 @@ import type { Confinement } from "./confinement.ts";
 /** Each folder under the home folder, with the project files that say it will be wanted even if it is not there yet. */
 const CACHES: Record<string, string[]> = {
   ".cache": ["."],
-  ".npm": ["package.json"],
+  ".npm": ["."],
   ".yarn/berry": [".yarnrc.yml"],
   ".local/share/pnpm/store": ["pnpm-lock.yaml"],
   ".bun/install/cache": ["bun.lock", "bun.lockb"],
@@ -39,11 +39,11 @@ function isMade(folder: string): boolean {
   }
 }
 
-/** The folders of which the sandbox should have copies. One that commands may really write needs none. */
-export function cacheFolders({ home, project, writable }: Confinement, env: Env): string[] {
+/** The folders of which the sandbox should have copies. None holds, or is in, one of the `real` paths. */
+export function cacheFolders({ home, project }: Confinement, real: string[], env: Env): string[] {
   const wanted = Object.entries(CACHES).flatMap(([name, signs]) => {
     const folder = realPath((name === ".cache" && env.XDG_CACHE_HOME) || join(home, name));
-    if (writable.some((each) => isInside(each, folder) || isInside(folder, each))) return [];
+    if (real.some((each) => isInside(each, folder) || isInside(folder, each))) return [];
     const isWanted = existsSync(folder) || signs.some((sign) => existsSync(join(project, sign)));
     return isWanted && isMade(folder) ? [folder] : [];
   });

@@ -55,6 +55,6 @@ export interface Enclosure {
   /** These three are present where the sandbox has a loopback of its own. See `Ports`. */
   portNotes?(): Promise<string[]>;
   isOnlyOnHost?(port: number): boolean;
-  reachHostPort?(port: number): Promise<void>;
+  reachHostPorts?(allowed: number[]): Promise<void>;
   close(): Promise<void>;
 }

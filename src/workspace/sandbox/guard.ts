@@ -19,6 +19,13 @@ const CLOCK_TICK_MS = 10;
 const isWithin = (path: string, folders: readonly string[]) =>
   folders.some((folder) => isInside(path, folder));
 
+export interface Occasion {
+  /** Whatever is new since the last review is then a line's doing. */
+  isAfterLine?: boolean;
+  /** Searches the project however large it is. */
+  isThorough?: boolean;
+}
+
 /** Decides what commands see of the files as those change, and undoes what no mount can prevent. */
 export class Guard {
   readonly writable: string[];
@@ -40,6 +47,7 @@ export class Guard {
 
   constructor(
     readonly confinement: Confinement,
+    readonly temp: string,
     env: Env,
     readonly warn: (message: string) => void,
   ) {
@@ -48,7 +56,7 @@ export class Guard {
     this.#tree = new Tree(confinement);
     this.#repositories = new Repositories({
       env,
-      isInReach: (path) => isWithin(path, this.writable),
+      isInReach: (path) => isWithin(path, [...this.writable, temp]),
       isFromLine: (path) => this.#isFromLine(path),
     });
   }
@@ -69,14 +77,14 @@ export class Guard {
     await this.#search(true);
   }
 
-  /** `alsoWritable` are the sandbox's own folders, which need no guarding. */
-  view(alsoWritable: string[], alsoHidden: string[]): View {
+  /** `copies` are the sandbox's own, and need no guarding. */
+  view(copies: string[], alsoHidden: string[]): View {
     const { guarded, sealed, emptied, shown, unreadable, unwritable } = this.confinement;
     const exists = (path: string) => entryAt(path) !== undefined;
     const found = (kind: "unreadable" | "unwritable") =>
       [this.#found, this.#elsewhere].flatMap((findings) => findings?.[kind] ?? []);
     const closed = [...sealed, ...this.#repositories.routes, ...unwritable.literal, ...found("unwritable")];
-    const reachable = [...this.writable, ...alsoWritable];
+    const reachable = [...this.writable, this.temp, ...copies];
     return viewOf({
       writable: reachable.filter(exists),
       readOnly: [
@@ -91,7 +99,7 @@ export class Guard {
   }
 
   /** Brings the guard up to date, and undoes what lines have done. Resolves to what the model should be told. */
-  async review({ isThorough = false } = {}): Promise<string[]> {
+  async review({ isAfterLine, isThorough }: Occasion): Promise<string[]> {
     const isFirst = this.#found === undefined;
     // Left in place, such a file would lead the search to another repository.
     const notes = await this.#undo(this.#repositories.strayPointers());
@@ -104,8 +112,12 @@ export class Guard {
       ({ name, stamp }) => !this.#reported.has(`${name} ${stamp}`),
     );
     // What came between two lines may be a job's doing, but may as well be the user's.
-    const certain = hazards.filter(({ path }) => this.#isFromLine(path));
-    for (const hazard of hazards) if (!certain.includes(hazard)) notes.push(this.#report(hazard));
+    const certain = hazards.filter(({ path }) => isAfterLine || this.#isFromLine(path));
+    const doubtful = [
+      ...hazards.filter((each) => !certain.includes(each)),
+      ...(await this.#repositories.arrivedHazards()),
+    ];
+    notes.push(...doubtful.map((hazard) => this.#report(hazard)));
     notes.push(...(await this.#undo(certain)));
     const { sealed, emptied, unwritable } = this.confinement;
     const closed = [...sealed, ...emptied, ...unwritable.literal, ...this.#repositories.routes];

@@ -3,13 +3,13 @@ import { EventEmitter, once } from "node:events";
 import type { Server, Socket } from "node:net";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import type { Env } from "../../core/host.ts";
 import { packageFile } from "../../core/package.ts";
 import { killGroup, stopGroup } from "../../core/process/groups.ts";
 import { startProcess } from "../../core/process/run.ts";
 import { oneLine } from "../../core/text.ts";
 import type { RunnerStreams } from "./confinement.ts";
 import type { KeeperReply, KeeperRequest } from "./keeper-messages.ts";
+import { OWN_ENV } from "./runner.ts";
 
 /** Even on a busy machine, a keeper that is silent for this long has been stopped. */
 const PATIENCE_MS = 30_000;
@@ -40,7 +40,7 @@ export class Keeper {
   }
 
   /** `copies` are folders whose changes stay in the sandbox's memory. Rejects with bubblewrap's own reason. */
-  static async start(bubblewrap: string, copies: string[], env: Env): Promise<Keeper> {
+  static async start(bubblewrap: string, copies: string[]): Promise<Keeper> {
     const overlays = copies.flatMap((folder) => ["--overlay-src", folder, "--tmp-overlay", folder]);
     const mounts = ["--dev-bind", "/", "/", "--proc", "/proc", ...overlays];
     const node = [process.execPath, "--inspect-publish-uid=stderr"];
@@ -49,7 +49,7 @@ export class Keeper {
       [bubblewrap, ...NAMESPACES, ...mounts, "--info-fd", "4", "--", ...command],
       {
         cwd: "/",
-        env,
+        env: OWN_ENV,
         stdio: ["ignore", "ignore", "pipe", "ipc", "pipe"],
       },
     );

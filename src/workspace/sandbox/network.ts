@@ -82,6 +82,8 @@ export class Network {
       ...Object.fromEntries(pairs),
       NO_PROXY: direct,
       no_proxy: direct,
+      // Or `npm test` would raise a question, by looking for a newer npm.
+      npm_config_update_notifier: "false",
       JAVA_TOOL_OPTIONS: buildJavaToolOptions({
         agentJarPath: javaAgent(),
         inherited: this.env.JAVA_TOOL_OPTIONS,

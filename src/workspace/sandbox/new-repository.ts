@@ -7,7 +7,7 @@ import { entriesIn, entryAt } from "./tree.ts";
 /** Settings that ordinary git commands write, none of which names a program or another file of settings. */
 const HARMLESS_SETTINGS = [
   /^core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)$/,
-  /^core\.(autocrlf|safecrlf|eol|quotepath|sparsecheckout\w*|worktree)$/,
+  /^core\.(autocrlf|safecrlf|eol|quotepath|sparsecheckout\w*)$/,
   /^remote\..*\.(url|pushurl|fetch|push|tagopt|mirror|prune|promisor|partialclonefilter)$/,
   /^submodule\.(active|.*\.(url|active|branch))$/,
   /^branch\..*\.(remote|pushremote|merge|rebase|description)$/,
@@ -53,8 +53,12 @@ async function settingHazards(file: string, env: Env): Promise<Hazard[]> {
   if (!entry) return [];
   if (!entry.isFile()) return [fileHazard(file)];
   const scope = ["config", "--file", file];
-  const isRisky = ({ key }: { key: string }) => !HARMLESS_SETTINGS.some((pattern) => pattern.test(key));
-  const risky = (await gitSettings(scope, env)).filter(isRisky);
+  // Git gives a submodule's folder a work tree. Anywhere else, that would have a checkout write where it was told to.
+  const isHarmless = (key: string) =>
+    key === "core.worktree"
+      ? file.includes("/.git/modules/")
+      : HARMLESS_SETTINGS.some((pattern) => pattern.test(key));
+  const risky = (await gitSettings(scope, env)).filter(({ key }) => !isHarmless(key));
   return [...new Set(risky.map(({ key }) => key))].map((key) => ({
     name: `${key} in ${file}`,
     path: file,

@@ -22,6 +22,8 @@ export interface Obstacle {
 export interface EndedLine {
   line: string;
   cwd: string;
+  /** None for a line that only reads, whose output may well quote an error without having met it. */
+  worksIn: string[];
   output: string;
   hasFailed: boolean;
 }
@@ -50,7 +52,7 @@ function pathToOpen(path: string, { view, guard }: Surroundings): string {
   return [home, project, "/tmp"].some((each) => isInside(each, folder)) ? (chain[index - 1] ?? path) : folder;
 }
 
-function blockedWrite(rows: string[], cwd: string, around: Surroundings): Obstacle | undefined {
+function blockedWrite(rows: string[], folders: string[], around: Surroundings): Obstacle | undefined {
   const { view, guard, temp } = around;
   const isInOwnTemp = (path: string) =>
     process.platform === "linux" && isInside(path, "/tmp") && !temp.lent.some((each) => isInside(path, each));
@@ -58,7 +60,7 @@ function blockedWrite(rows: string[], cwd: string, around: Surroundings): Obstac
     accessOf(path, view) !== "writable" &&
     !isInOwnTemp(path) &&
     !SYSTEM_FOLDERS.some((folder) => isInside(path, folder));
-  const named = rows.flatMap((row) => pathsIn(row, cwd).map((path) => ({ row, path: realPath(path) })));
+  const named = rows.flatMap((row) => pathsIn(row, folders).map((path) => ({ row, path: realPath(path) })));
   const { row = "", path } = named.find((each) => isBlocked(each.path)) ?? {};
   if (!path) {
     const explanation =
@@ -81,8 +83,8 @@ function blockedWrite(rows: string[], cwd: string, around: Surroundings): Obstac
   };
 }
 
-function hiddenPath(rows: string[], cwd: string, { view }: Surroundings): Obstacle | undefined {
-  const paths = rows.flatMap((row) => pathsIn(row, cwd));
+function hiddenPath(rows: string[], folders: string[], { view }: Surroundings): Obstacle | undefined {
+  const paths = rows.flatMap((row) => pathsIn(row, folders));
   const path = paths.find((each) => accessOf(realPath(each), view) === "hidden");
   return path ? { explanation: `A deny rule hides ${path}. Leave it out of your commands.` } : undefined;
 }
@@ -106,13 +108,14 @@ const NO_ROUTE: Obstacle = {
 
 /** What the sandbox seems to have done to a line, going by its output. */
 export function obstaclesTo(ended: EndedLine, around: Surroundings): Obstacle[] {
-  const { output, cwd } = ended;
+  const { output, cwd, worksIn } = ended;
+  const ownErrors = worksIn.length ? output : "";
   const found = [
-    blockedWrite(rowsWith("write", output), cwd, around),
-    hiddenPath(rowsWith("read", output), cwd, around),
+    blockedWrite(rowsWith("write", ownErrors), worksIn, around),
+    hiddenPath(rowsWith("read", output), [cwd, ...worksIn], around),
     hostServer(ended, around),
-    !around.allowsSockets && rowsWith("socket", output).length > 0 ? SOCKETS : undefined,
-    rowsWith("lookup", output).length > 0 ? NO_ROUTE : undefined,
+    !around.allowsSockets && rowsWith("socket", ownErrors).length > 0 ? SOCKETS : undefined,
+    rowsWith("lookup", ownErrors).length > 0 ? NO_ROUTE : undefined,
   ];
   return found.filter((obstacle) => obstacle !== undefined);
 }

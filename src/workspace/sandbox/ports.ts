@@ -51,6 +51,7 @@ export class Ports {
   readonly #timer = setInterval(() => this.#update(), POLL_MS).unref();
   /** The kernel's counts of sockets when the tables were last read. */
   #counts = "";
+  #inside = new Map<number, string>();
 
   constructor(
     readonly keeper: Keeper,
@@ -66,11 +67,18 @@ export class Ports {
     });
   }
 
-  /** Makes a port of the host's loopback answer on the sandbox's too. */
-  async reachHost(port: number): Promise<void> {
-    if (this.#own.has(port)) return;
-    const server = await this.listenInside(port);
-    server.on("connection", (socket) => joinSockets(socket.unref(), connect(port, "localhost").unref()));
+  /** Has the allowed ports of the host's loopback answer inside too. One with no server is left free for lines. */
+  async reachHost(allowed: number[]): Promise<void> {
+    for (const port of allowed) {
+      if (!listeners("self").has(port)) {
+        this.#own.get(port)?.close();
+        this.#own.delete(port);
+      } else if (this.isOnlyOnHost(port)) {
+        // A job may take the port first.
+        const server = await this.listenInside(port).catch(() => undefined);
+        server?.on("connection", (socket) => joinSockets(socket.unref(), connect(port, "localhost").unref()));
+      }
+    }
   }
 
   isOnlyOnHost(port: number): boolean {
@@ -110,9 +118,10 @@ export class Ports {
         this.#offered.size === 0 && this.#counts === `TCP: inuse ${this.#own.size},TCP6: inuse 0`;
       const inside = isIdle ? new Map<number, string>() : listeners(this.keeper.pid);
       for (const port of this.#offered.keys()) if (!inside.has(port)) this.#withdraw(port);
-      for (const [port, address] of inside)
+      this.#inside = inside;
+      for (const port of inside.keys())
         if (!this.#own.has(port) && !this.#offered.has(port) && this.#offered.size < MAX_PORTS)
-          await this.#offer(port, address);
+          await this.#offer(port);
     }).catch(() => {});
   }
 
@@ -121,10 +130,10 @@ export class Ports {
     this.#offered.delete(port);
   }
 
-  async #offer(port: number, address: string): Promise<void> {
+  async #offer(port: number): Promise<void> {
     const listen = async (host: string, outside: number) => {
       const server = createServer({ pauseOnConnect: true }, (socket) =>
-        this.keeper.connect(socket, address, port),
+        this.keeper.connect(socket, this.#inside.get(port) ?? "127.0.0.1", port),
       );
       await once(server.listen(outside, host).unref(), "listening");
       return server.on("error", () => {});

@@ -29,6 +29,9 @@ interface UserRepository {
   routes: string[];
 }
 
+const hazardsIn = async (repositories: NewRepository[]) =>
+  (await Promise.all(repositories.map((repository) => repository.hazards()))).flat();
+
 /** The repositories within reach of commands: the user's, whose routes are read-only, and those that commands made. */
 export class Repositories {
   readonly #users = new Map<string, UserRepository>();
@@ -38,7 +41,7 @@ export class Repositories {
   /** Links on the way to a route, with their targets. No mount can hold a link in place. */
   readonly #links = new Map<string, string>();
   /** Repositories that came from elsewhere during the run, and have yet to be checked. */
-  #arrivals: NewRepository[] = [];
+  readonly #arrivals: NewRepository[] = [];
 
   constructor(readonly site: RepositorySite) {}
 
@@ -65,10 +68,12 @@ export class Repositories {
   }
 
   async hazards(): Promise<Hazard[]> {
-    const checked = [...this.#made.values(), ...this.#arrivals];
-    this.#arrivals = [];
-    const found = await Promise.all(checked.map((repository) => repository.hazards()));
-    return [...found.flat(), ...this.#changedLinks()];
+    return [...(await hazardsIn([...this.#made.values()])), ...this.#changedLinks()];
+  }
+
+  /** Each is given once, since its repository is read-only from then on. */
+  arrivedHazards(): Promise<Hazard[]> {
+    return hazardsIn(this.#arrivals.splice(0));
   }
 
   /** Git itself never writes `commondir` outside a linked worktree's folder, so whoever did meant harm. */

@@ -58,7 +58,7 @@ const read = frameReader((kind, line, piece, isLast) => {
 });
 
 // A line that stops every `node` means its own servers.
-process.title = "belay-sandbox";
+if (process.platform === "linux") process.title = "belay-sandbox";
 process.on("SIGTERM", () => {});
 process.stdin.on("data", read).on("close", () => stopAllGroups().then(() => process.exit()));
 process.stdin.on("error", () => {});

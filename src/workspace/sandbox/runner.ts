@@ -15,6 +15,9 @@ const MAX_MESSAGE_LENGTH = 10_000;
 
 const KILLED: ProcessEnd = { exitCode: null, signal: "SIGKILL", timedOut: false };
 
+/** For the sandbox's own processes. A variable such as NODE_OPTIONS could have them load a file of the project's. */
+export const OWN_ENV = { PATH: "/usr/bin:/bin" };
+
 export const runnerCommand = (): string[] => [
   process.execPath,
   packageFile("dist/runtimes/sandbox-runner.cjs"),

@@ -5,6 +5,7 @@ import { realPath } from "../../core/files.ts";
 import { tempFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { packageFile } from "../../core/package.ts";
+import { finishBeforeExit } from "../../core/process/last-work.ts";
 import { createQueue } from "../../core/queue.ts";
 import { describeWidening, type Widening } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
@@ -13,7 +14,7 @@ import type { AgentWorkspace, LineEnd, ShellOptions } from "../workspace.ts";
 import { openBubblewrap } from "./bubblewrap.ts";
 import { cacheFolders, movedCaches } from "./caches.ts";
 import type { Confinement, Enclosure } from "./confinement.ts";
-import { Guard } from "./guard.ts";
+import { Guard, type Occasion } from "./guard.ts";
 import { loopbackPort, Network } from "./network.ts";
 import { type Obstacle, obstaclesTo } from "./obstacles.ts";
 import { hostSockets } from "./ports.ts";
@@ -26,6 +27,8 @@ import { pathsWith, type View } from "./view.ts";
 
 /** A line that tries many hosts is told of only so many things, and a person is asked about only so many. */
 const MAX_NOTES = 10;
+
+const EXIT_GRACE_MS = 3000;
 
 /** After such a line even a large project is searched at once. */
 const MAKES_REPOSITORY = /\b(init|clone|worktree|submodule)\b|\.git\b/;
@@ -92,8 +95,8 @@ export class Sandbox {
     const { env, warn } = site;
     const judge = (host: string, line: number) => this.#judgeHost(host, line);
     this.network = new Network([...confinement.hosts], confinement.relaySocket, env, judge);
-    this.guard = new Guard(confinement, env, warn);
     this.temp = new SandboxTemp(tempFolder(env));
+    this.guard = new Guard(confinement, this.temp.path, env, warn);
     const programs = [process.execPath, packageFile()];
     for (const path of [confinement.home, ...programs]) this.temp.lendHolderOf(path);
     this.temp.lendNamedIn(Object.values(env).join(" "));
@@ -111,8 +114,10 @@ export class Sandbox {
 
   /** The files as a line would see them now. */
   view(): View {
-    const own = [this.temp.path, ...(this.#enclosure?.copies ?? [])];
-    return this.guard.view(own, this.#allowsSockets ? hostSockets().map((path) => realPath(path)) : []);
+    return this.guard.view(
+      this.#enclosure?.copies ?? [],
+      this.#allowsSockets ? hostSockets().map((path) => realPath(path)) : [],
+    );
   }
 
   async shell(
@@ -137,17 +142,19 @@ export class Sandbox {
     };
     this.#lines.set(number, open);
     const request = { argv: bashCommand(line), cwd: from.cwd, env };
-    const end = await this.guard
-      .during(() => session.runner.run(request, { ...options, onOutput: watch }))
-      .finally(() => {
-        this.#lines.delete(number);
-        return this.#inTurn(() => this.#review(MAKES_REPOSITORY.test(line)));
-      });
+    const running = this.guard.during(() => session.runner.run(request, { ...options, onOutput: watch }));
+    const end = await this.#reviewedAfter(running, line, signal).finally(() => this.#lines.delete(number));
 
     // A program may give up on a host while the person is still deciding.
     await untilAborted(Promise.all(open.answers.values()), signal);
     if (!end.timedOut && !options.kill?.aborted) {
-      const ended = { line, cwd: from.cwd, output: output.text(), hasFailed: end.exitCode !== 0 };
+      const ended = {
+        line,
+        cwd: from.cwd,
+        worksIn: [...new Set(options.worksIn)],
+        output: output.text(),
+        hasFailed: end.exitCode !== 0,
+      };
       const around = { ...session, guard: this.guard, temp: this.temp, allowsSockets: this.#allowsSockets };
       for (const obstacle of obstaclesTo(ended, around)) await this.#raise(obstacle, open);
     }
@@ -165,7 +172,7 @@ export class Sandbox {
       this.#isClosed = true;
       this.network.close();
       await this.#enclosure?.close();
-      if (this.#count > 0) await this.#review(true);
+      if (this.#count > 0) await this.#review({ isThorough: true });
       this.temp.remove();
     });
   }
@@ -179,8 +186,17 @@ export class Sandbox {
     };
   }
 
-  async #review(isThorough = false): Promise<void> {
-    for (const note of await this.guard.review({ isThorough })) this.#news.add(note);
+  async #review(occasion: Occasion = {}): Promise<void> {
+    for (const note of await this.guard.review(occasion)) this.#news.add(note);
+  }
+
+  /** What an interrupted line has done is undone too, before Belay exits. */
+  #reviewedAfter<Result>(running: Promise<Result>, line: string, signal: AbortSignal): Promise<Result> {
+    const occasion = { isAfterLine: true, isThorough: MAKES_REPOSITORY.test(line) };
+    const done = running.finally(() => this.#inTurn(() => this.#review(occasion)));
+    const holdExit = () => finishBeforeExit(untilAborted(done, AbortSignal.timeout(EXIT_GRACE_MS)));
+    signal.addEventListener("abort", holdExit);
+    return done.finally(() => signal.removeEventListener("abort", holdExit));
   }
 
   /** A runner whose mounts fit the files as they are now. Jobs that an earlier one started go on beside it. */
@@ -188,6 +204,7 @@ export class Sandbox {
     return this.#inTurn(async () => {
       if (this.#isClosed) throw new Error("its run has ended");
       const [enclosure] = await Promise.all([this.#enclose(), this.#review()]);
+      await this.#reachHostPorts();
       const view = this.view();
       for (const path of view.keys()) this.temp.lendHolderOf(path);
       const guarded = [...pathsWith(view, "readOnly", "hidden", "emptied"), ...this.temp.lent];
@@ -208,28 +225,21 @@ export class Sandbox {
     if (this.#enclosure)
       this.#news.add("It had been killed, with its background jobs, and has started again.");
     await this.#enclosure?.close();
-    const { program, env, warn } = this.site;
-    const isMac = process.platform === "darwin";
-    const enclosure = await (isMac ? openSeatbelt : openBubblewrap)({
-      program,
-      temp: this.temp,
-      proxy: this.network.proxy,
-      caches: isMac ? [] : cacheFolders({ ...this.confinement, writable: this.guard.writable }, env),
-      // Not NODE_OPTIONS, which may load a file of the project's.
-      env: { PATH: "/usr/bin:/bin", LD_LIBRARY_PATH: env.LD_LIBRARY_PATH },
-      warn,
-    });
-    this.#enclosure = enclosure;
-    for (const host of this.network.hosts) await this.#reachIfLocal(host);
-    return enclosure;
+    this.#enclosure = await this.#openEnclosure();
+    return this.#enclosure;
   }
 
-  async #reachIfLocal(host: string): Promise<void> {
-    const port = loopbackPort(host);
-    if (!port) return;
-    await this.#enclosure
-      ?.reachHostPort?.(port)
-      .catch((error) => this.#news.add(`${host} is allowed, but cannot be reached: ${messageOf(error)}.`));
+  #openEnclosure(): Promise<Enclosure> {
+    const { program, env, warn } = this.site;
+    const { temp, network, guard } = this;
+    if (process.platform === "darwin")
+      return openSeatbelt({ program, temp, proxy: network.proxy, caches: [], warn });
+    const caches = cacheFolders(this.confinement, [...guard.writable, temp.folder, program], env);
+    return openBubblewrap({ program, temp, proxy: network.proxy, caches, warn });
+  }
+
+  async #reachHostPorts(): Promise<void> {
+    await this.#enclosure?.reachHostPorts?.(this.network.hosts.flatMap((host) => loopbackPort(host) ?? []));
   }
 
   /** The connection waits for the answer, so after a yes the line simply goes on. */
@@ -279,6 +289,6 @@ export class Sandbox {
     if (widening.kind === "write") await this.#inTurn(() => this.guard.open(widening.path));
     if (widening.kind !== "host") return;
     this.network.hosts.push(widening.host);
-    await this.#reachIfLocal(widening.host);
+    await this.#reachHostPorts();
   }
 }

@@ -7,7 +7,7 @@ import { startProcess } from "../../core/process/run.ts";
 import { shellLine } from "../../core/text.ts";
 import type { EnclosureOptions } from "./bubblewrap.ts";
 import type { Enclosure, RunnerLimits } from "./confinement.ts";
-import { runnerCommand } from "./runner.ts";
+import { OWN_ENV, runnerCommand } from "./runner.ts";
 import { pathsWith } from "./view.ts";
 
 const DEVICES = ["stdout", "stderr", "null", "tty", "dtracehelper", "autofs_nowait"].map(
@@ -41,7 +41,7 @@ function runnerLine({ view, allowsSockets }: RunnerLimits, proxyPort: number, te
 }
 
 /** macOS's enclosure. Its runners are on the host's own loopback, so no port needs passing on. */
-export async function openSeatbelt({ temp, proxy, env }: EnclosureOptions): Promise<Enclosure> {
+export async function openSeatbelt({ temp, proxy }: EnclosureOptions): Promise<Enclosure> {
   const door = createServer({ allowHalfOpen: true }, (socket) => proxy.emit("connection", socket));
   await once(door.listen(0, "127.0.0.1").unref(), "listening");
   const proxyPort = (door.address() as AddressInfo).port;
@@ -52,7 +52,7 @@ export async function openSeatbelt({ temp, proxy, env }: EnclosureOptions): Prom
     isAlive: true,
     async startRunner(limits) {
       const argv = ["/bin/sh", "-c", `exec ${runnerLine(limits, proxyPort, temp.path)}`];
-      const child = await startProcess(argv, { cwd: "/", env, stdio: "pipe" });
+      const child = await startProcess(argv, { cwd: "/", env: OWN_ENV, stdio: "pipe" });
       const [input, output, errors] = child.stdio as unknown as [Socket, Socket, Socket];
       runners.set(child.pid, input);
       child.once("exit", () => runners.delete(child.pid)).unref();

@@ -26,13 +26,15 @@ export function rowsWith(symptom: Symptom, output: string): string[] {
 }
 
 /** The paths that a message may be about. A program names itself first, so the later ones come first. */
-export function pathsIn(row: string, cwd: string): string[] {
+export function pathsIn(row: string, folders: string[]): string[] {
   const quoted = [...row.matchAll(/(?<!\w)['"‘`]([^'"’`]+)['"’`]/g)].map(([, path = ""]) => path);
   const beforeReason = /(?:^|: )([^:]+): [^:]*$/.exec(row)?.[1] ?? "";
   const words = row.match(/[^\s'"‘’`:,()]*[/.][^\s'"‘’`:,()]+/g) ?? [];
   const whole = /^\S*\/|^\S+$/.test(beforeReason) ? [beforeReason] : [];
   const names = quoted.length ? quoted.reverse() : [...whole, ...words.reverse()];
-  return names.filter((name) => !name.includes("\0")).map((name) => resolve(cwd, name));
+  return names
+    .filter((name) => !name.includes("\0"))
+    .flatMap((name) => folders.map((folder) => resolve(folder, name)));
 }
 
 /** The loopback ports that a text names. */

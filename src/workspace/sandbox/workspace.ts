@@ -55,7 +55,7 @@ function whollyConfined(cwd: string, env: Env, sandbox: Sandbox): AgentWorkspace
     // What a file tool puts in a git folder, no review after a line would undo.
     const isClosed = sandbox.guard.isSealed(path) || path.split("/").includes(".git");
     // Not the caches, of which commands write only copies.
-    return !isClosed && accessOf(path, sandbox.guard.view([sandbox.temp.path], [])) === "writable";
+    return !isClosed && accessOf(path, sandbox.guard.view([], [])) === "writable";
   }
   return {
     ...files,
