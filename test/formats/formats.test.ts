@@ -102,7 +102,11 @@ describe("what the first release stored", () => {
   test("the interface has its settings, prompts, refusals, suggestions and ChatGPT's sign-in", async () => {
     const issuer = await answering((url) => ({ issuer: url, authorization_endpoint: `${url}/authorize` }));
     const place = await restored("agent", { issuer: issuer.url, script: [say("Noted."), say("[]")] });
-    const terminal = await startInterface(place, ["--openai"], { cols: 1000, env: { BROWSER: "true" } });
+    const terminal = await startInterface(place, ["--openai"], {
+      cols: 1000,
+      env: { BROWSER: "true" },
+      isNewFolder: true,
+    });
     expect(terminal.all()).not.toContain("Do you trust");
     terminal.type(KEY.up);
     await terminal.sees("› I prefer tea");

@@ -179,6 +179,16 @@ test("an untrusted project's tests, caches and commits work, and the home folder
   expect([readdirSync(`${place.home}/.cache`), asked, warnings]).toEqual([["old"], [], []]);
 });
 
+test("with a bubblewrap that makes no copies, caches move to the temporary folder", async () => {
+  const place = await repository();
+  const older = `#!/bin/sh\ncase "$*" in *--tmp-overlay*) exit 1;; esac\nexec ${process.env.BELAY_TEST_TOOLS}/bwrap "$@"`;
+  place.write("../bin/bwrap", older);
+  await place.shell("chmod +x ../bin/bwrap");
+  const { run } = await attended(place);
+  expect(await run('mkdir -p "$(npm config get cache)/x" && echo "in:$SANDBOX_RUNTIME"')).toBe("in:1");
+  expect(readdirSync(`${place.home}/.npm`)).toEqual([]);
+});
+
 test("npm installs from a registry after one question", async () => {
   const place = await repository({
     files: { "package.json": {}, "../pack/package.json": { name: "tiny", version: "1.0.0" } },

@@ -8,7 +8,7 @@ import { trustedInstall } from "../../project/programs/installs.ts";
 import { openProject, type Project } from "../../project/project.ts";
 import { surveyServices } from "../../project/service-trust.ts";
 import { surveySkills } from "../../project/skills.ts";
-import { TRUST_VERSION, type TrustRecord, trustFile } from "../../project/trust.ts";
+import { PROJECT_CODE, TRUST_VERSION, type TrustRecord, trustFile } from "../../project/trust.ts";
 import { trustedMount } from "../../project/workspace/mounts.ts";
 import { agentTypes } from "../../run/agent-types.ts";
 import { instructionsOf } from "../../run/open.ts";
@@ -35,7 +35,11 @@ function saveTrust({ root, env, trust }: Project): void {
 /** What waits for trust, and the way to grant it once a person has agreed. */
 export async function offerOfTrust(context: Context) {
   const { trust } = await survey(context, false);
-  return { waiting: [...new Set(trust.waiting)], grant: async () => saveTrust(await survey(context, true)) };
+  const code = trust.allowsCode() ? [] : [PROJECT_CODE];
+  return {
+    waiting: [...new Set([...trust.waiting, ...code])],
+    grant: async () => saveTrust(await survey(context, true)),
+  };
 }
 
 export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: boolean }>): Promise<object> {
