@@ -1,4 +1,5 @@
 import { untilAborted } from "../core/abort.ts";
+import { UsageError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import type { Mode } from "../gate/policy.ts";
 import type { SandboxMode } from "../project/settings/run-options.ts";
@@ -29,7 +30,11 @@ function untrustedPlace(request: SandboxRequest, modeNow: () => Mode): ShellPlac
   const isWanted = () => modeNow() !== "bypassPermissions";
   async function open(): Promise<void> {
     const { openSandbox } = await sandboxes();
-    sandbox = await openSandbox(request).catch(() => undefined);
+    sandbox = await openSandbox(request).catch((error) => {
+      // A system that has no sandbox is nothing to warn of, but a setting that stops one is.
+      if (error instanceof UsageError) request.project.warn(`There is no sandbox, because ${error.message}.`);
+      return undefined;
+    });
   }
   async function prepare(signal: AbortSignal): Promise<void> {
     if (!isWanted()) return;

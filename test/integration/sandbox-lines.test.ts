@@ -149,7 +149,7 @@ test("the kernel's settings cannot be written, even by root", async () => {
 
 test("/tmp is the sandbox's own, yet the file tools and commands find each other's files there", async () => {
   const place = await repository();
-  const [made, given] = ["made", "given"].map((name) => `/tmp/${basename(place.root)}-${name}`);
+  const [made, given] = ["made", "given name"].map((name) => `/tmp/${basename(place.root)}-${name}`);
   onTestFinished(() => rmSync(given, { force: true }));
   const { run, call } = await attended(place);
   expect(await run(`echo one > ${made}; ln -s ~/.gitconfig ${made}-link`)).toContain(
@@ -159,7 +159,7 @@ test("/tmp is the sandbox's own, yet the file tools and commands find each other
   expect([
     await call("Read", { file_path: made }),
     await call("Read", { file_path: `${made}-link` }),
-    await run(`cat ${given}`),
+    await run(`cat '${given}'`),
     place.exists(made),
   ]).toEqual([expect.stringContaining("one"), expect.stringContaining("leads out"), "two", false]);
 });
@@ -234,6 +234,13 @@ test("an untrusted project's sandbox starts with the first line, and holds only 
     "approved",
     expect.stringContaining("HTTP 410"),
   ]);
+});
+
+test("a setting that stops an untrusted project's sandbox is said", async () => {
+  const place = await repository({ settings: { sandbox: { allowedHosts: ["https://example.com/x"] } } });
+  const { run, warnings } = await attended(place);
+  await run("true");
+  expect(warnings).toEqual([expect.stringContaining('no sandbox, because "sandbox.allowedHosts" is wrong')]);
 });
 
 test("lines follow a change of mode, and two agents in one process each have a sandbox", async () => {

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import type { Server as HttpServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { dirname } from "node:path";
+import { UsageError } from "../../core/errors.ts";
 import { ancestors } from "../../core/folders.ts";
 import type { Enclosure, RunnerLimits } from "./confinement.ts";
 import { Keeper } from "./keeper.ts";
@@ -45,16 +46,15 @@ function pinnedFolders(view: View): string[] {
 }
 
 function runnerArguments({ view }: RunnerLimits, temp: SandboxTemp): string[] {
-  const sharesTemp = accessOf("/tmp", view) !== "readOnly";
   const readOnly = (path: string) => ["--ro-bind-try", path, path];
   const mounts = [
     ["--ro-bind", "/", "/"],
     ...pinnedFolders(view).map(readOnly),
-    ...(sharesTemp ? [] : [["--bind", temp.path, "/tmp"], ...temp.lent.map(readOnly)]),
+    ...(temp.replacesTmp ? [["--bind", temp.path, "/tmp"], ...temp.lent.map(readOnly)] : []),
     ...[...view].map(([path, access]) => mountOf(path, access, temp)),
   ];
   if (mounts.length > MAX_MOUNTS)
-    throw new Error(
+    throw new UsageError(
       `the deny rules cover more than ${MAX_MOUNTS} separate paths. Name their folders instead`,
     );
   // Root owns the kernel's settings, and needs no capability to change them.

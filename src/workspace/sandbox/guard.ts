@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { isInside } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
@@ -91,6 +91,8 @@ export class Guard {
         ...guarded().filter((path) => !isWithin(path, this.#opened)),
         ...closed.filter((path) => isWithin(path, reachable)).filter(exists),
         ...this.writable.filter(unwritable.covers),
+        // It holds the masks.
+        dirname(this.temp),
       ],
       emptied: emptied.filter(exists),
       shown: shown.filter(exists),

@@ -12,6 +12,7 @@ import { createResolvedAddressGuard } from "@anthropic-ai/sandbox-runtime/dist/s
 import { NetworkConfigSchema } from "@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-config.js";
 import { generateProxyEnvVars } from "@anthropic-ai/sandbox-runtime/dist/sandbox/sandbox-utils.js";
 import { RELAY_VARIABLE } from "../../consent/variables.ts";
+import { UsageError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { packageFile } from "../../core/package.ts";
 import { allowsHost } from "../hosts.ts";
@@ -45,7 +46,7 @@ export class Network {
     judge: HostJudge,
   ) {
     const checked = NetworkConfigSchema.safeParse({ allowedDomains: hosts, deniedDomains: [] });
-    if (!checked.success) throw new Error(`its settings are wrong: ${checked.error.issues[0]?.message}`);
+    if (!checked.success) throw new UsageError(`"sandbox.allowedHosts" is wrong: ${checked.error.issues[0]?.message}`);
     this.proxy = createHttpProxyServer({
       proxyAuthToken: this.#token,
       filter: (port, host, _socket, line) => this.#admits(host, port, (name) => judge(name, Number(line))),

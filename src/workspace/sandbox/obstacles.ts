@@ -55,7 +55,7 @@ function pathToOpen(path: string, { view, guard }: Surroundings): string {
 function blockedWrite(rows: string[], folders: string[], around: Surroundings): Obstacle | undefined {
   const { view, guard, temp } = around;
   const isInOwnTemp = (path: string) =>
-    process.platform === "linux" && isInside(path, "/tmp") && !temp.lent.some((each) => isInside(path, each));
+    temp.replacesTmp && isInside(path, "/tmp") && !temp.lent.some((each) => isInside(path, each));
   const isBlocked = (path: string) =>
     accessOf(path, view) !== "writable" &&
     !isInOwnTemp(path) &&
@@ -86,7 +86,9 @@ function blockedWrite(rows: string[], folders: string[], around: Surroundings): 
 function hiddenPath(rows: string[], folders: string[], { view }: Surroundings): Obstacle | undefined {
   const paths = rows.flatMap((row) => pathsIn(row, folders));
   const path = paths.find((each) => accessOf(realPath(each), view) === "hidden");
-  return path ? { explanation: `A deny rule hides ${path}. Leave it out of your commands.` } : undefined;
+  if (!path) return undefined;
+  const isSocket = entryAt(realPath(path))?.isSocket();
+  return { explanation: isSocket ? `Commands cannot reach the service at ${path}.` : `A deny rule hides ${path}. Leave it out of your commands.` };
 }
 
 function hostServer(

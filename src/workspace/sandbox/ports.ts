@@ -7,6 +7,8 @@ import type { Keeper } from "./keeper.ts";
 import { joinSockets } from "./keeper-messages.ts";
 
 const POLL_MS = 200;
+/** The counts stay the same if one port closes as another opens, so the tables are read now and then regardless. */
+const POLLS_PER_READING = 5;
 const MAX_PORTS = 200;
 
 /** A row of /proc/net/tcp whose state is "listening". */
@@ -48,9 +50,10 @@ export class Ports {
   /** Servers of Belay's inside the sandbox, by port. */
   readonly #own = new Map<number, Server>();
   readonly #inTurn = createQueue();
-  readonly #timer = setInterval(() => this.#update(), POLL_MS).unref();
+  readonly #timer = setInterval(() => this.#poll(), POLL_MS).unref();
   /** The kernel's counts of sockets when the tables were last read. */
   #counts = "";
+  #polls = 0;
   #inside = new Map<number, string>();
 
   constructor(
@@ -109,6 +112,10 @@ export class Ports {
   #readCounts(): string {
     const text = readNet(this.keeper.pid, "sockstat") + readNet(this.keeper.pid, "sockstat6");
     return String(text.match(/^TCP6?: inuse \d+/gm));
+  }
+
+  #poll(): void {
+    if (this.#readCounts() !== this.#counts || ++this.#polls % POLLS_PER_READING === 0) this.#update();
   }
 
   #update(): void {

@@ -23,7 +23,7 @@ import { openSeatbelt } from "./seatbelt.ts";
 import { SEARCHED_BYTES } from "./symptoms.ts";
 import { SandboxTemp } from "./temp.ts";
 import { entryAt } from "./tree.ts";
-import { pathsWith, type View } from "./view.ts";
+import { accessOf, pathsWith, type View } from "./view.ts";
 
 /** A line that tries many hosts is told of only so many things, and a person is asked about only so many. */
 const MAX_NOTES = 10;
@@ -206,6 +206,7 @@ export class Sandbox {
       const [enclosure] = await Promise.all([this.#enclose(), this.#review()]);
       await this.#reachHostPorts();
       const view = this.view();
+      if (accessOf("/tmp", view) === "writable") this.temp.replacesTmp = false;
       for (const path of view.keys()) this.temp.lendHolderOf(path);
       const guarded = [...pathsWith(view, "readOnly", "hidden", "emptied"), ...this.temp.lent];
       const stamp = JSON.stringify([[...view], guarded.map(identityOf), this.#allowsSockets]);

@@ -1,6 +1,5 @@
 import {
   chmodSync,
-  lstatSync,
   mkdirSync,
   mkdtempSync,
   readlinkSync,
@@ -11,17 +10,18 @@ import {
 import { join } from "node:path";
 import { realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
+import { entryAt } from "./tree.ts";
 
 const TMP = "/tmp";
 
-/** Only Linux can put one folder in another's place. */
-const REPLACES_TMP = process.platform === "linux";
+/** A name directly in /tmp, in quotes or as a shell word. */
+const MENTION = /(?<=['"])\/tmp\/([^/'"]{1,200})|(?<![\w./-])\/tmp\/((?:\\.|[^\s/'"`;:|&<>()$*?\\]){1,200})/g;
 
-const entryOf = (path: string) => lstatSync(path, { throwIfNoEntry: false });
-
-/** The names directly in /tmp that a text mentions. */
-const namesIn = (text: string) =>
-  [...text.matchAll(/(?<![\w./-])\/tmp\/([^\s/'"`;:|&<>()$*?\\]{1,200})/g)].map(([, name = ""]) => name);
+function namesIn(text: string): string[] {
+  const names = [...text.matchAll(MENTION)].map(([, quoted, word = ""]) => quoted ?? word.replace(/\\(.)/g, "$1"));
+  // What is in quotes may be a whole command.
+  return names.flatMap((name) => [name, name.replace(/[\s;:].*/s, "")]);
+}
 
 /**
  * The sandbox's own folder, which goes with it. Its `path` is `$TMPDIR`, and on Linux also stands in for /tmp.
@@ -32,6 +32,8 @@ export class SandboxTemp {
   readonly path: string;
   /** What is mounted over the paths that commands may not see. */
   readonly masks: { emptyFile: string; closedFile: string; closedFolder: string };
+  /** Only Linux can put one folder in another's place, and there is no need where the real one is writable. */
+  replacesTmp = process.platform === "linux";
   readonly #lent = new Set<string>();
   #hasExplained = false;
 
@@ -52,7 +54,7 @@ export class SandboxTemp {
   get lent(): string[] {
     return [...this.#lent]
       .map((name) => join(TMP, name))
-      .filter((path) => entryOf(path)?.isSymbolicLink() === false);
+      .filter((path) => entryAt(path)?.isSymbolicLink() === false);
   }
 
   /** Lends what this text names in /tmp, unless commands have made their own of that name. */
@@ -74,12 +76,14 @@ export class SandboxTemp {
     return real;
   }
 
-  /** Tells the model, once, that what this line put in /tmp will not last. */
+  /** Tells the model, once, that /tmp is not the host's, when a line writes there or looks through it. */
   noteOn(line: string): string[] {
-    if (this.#hasExplained || !namesIn(line).some((name) => this.#isOwn(name))) return [];
+    const looksThrough = this.replacesTmp && /(?<![\w./-])\/tmp(\/?(\s|;|$)|\/[^\s/]*\*)/.test(line);
+    if (this.#hasExplained || !(looksThrough || namesIn(line).some((name) => this.#isOwn(name)))) return [];
     this.#hasExplained = true;
     return [
-      "Its /tmp is its own, and goes when this run ends. Put what the user should keep in the project.",
+      "Its /tmp is its own, and goes when this run ends. Put what the user should keep in the project. " +
+ "A file in the real /tmp appears, read-only, when a command gives its full path.",
     ];
   }
 
@@ -95,13 +99,13 @@ export class SandboxTemp {
 
   #isOwn(name: string): boolean {
     return (
-      REPLACES_TMP && name !== "" && !this.#lent.has(name) && entryOf(join(this.path, name)) !== undefined
+      this.replacesTmp && name !== "" && !this.#lent.has(name) && entryAt(join(this.path, name)) !== undefined
     );
   }
 
   #lend(name: string): void {
-    if (!REPLACES_TMP || /^\.{0,2}$/.test(name) || this.#lent.has(name) || this.#isOwn(name)) return;
-    const entry = entryOf(join(TMP, name));
+    if (!this.replacesTmp || /^\.{0,2}$/.test(name) || this.#lent.has(name) || this.#isOwn(name)) return;
+    const entry = entryAt(join(TMP, name));
     if (!entry) return;
     this.#lent.add(name);
     // Mounting a link would show what it leads to, hidden or not.
