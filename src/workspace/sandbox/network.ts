@@ -46,7 +46,8 @@ export class Network {
     judge: HostJudge,
   ) {
     const checked = NetworkConfigSchema.safeParse({ allowedDomains: hosts, deniedDomains: [] });
-    if (!checked.success) throw new UsageError(`"sandbox.allowedHosts" is wrong: ${checked.error.issues[0]?.message}`);
+    if (!checked.success)
+      throw new UsageError(`"sandbox.allowedHosts" is wrong: ${checked.error.issues[0]?.message}`);
     this.proxy = createHttpProxyServer({
       proxyAuthToken: this.#token,
       filter: (port, host, _socket, line) => this.#admits(host, port, (name) => judge(name, Number(line))),

@@ -88,7 +88,11 @@ function hiddenPath(rows: string[], folders: string[], { view }: Surroundings): 
   const path = paths.find((each) => accessOf(realPath(each), view) === "hidden");
   if (!path) return undefined;
   const isSocket = entryAt(realPath(path))?.isSocket();
-  return { explanation: isSocket ? `Commands cannot reach the service at ${path}.` : `A deny rule hides ${path}. Leave it out of your commands.` };
+  return {
+    explanation: isSocket
+      ? `Commands cannot reach the service at ${path}.`
+      : `A deny rule hides ${path}. Leave it out of your commands.`,
+  };
 }
 
 function hostServer(

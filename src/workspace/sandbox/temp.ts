@@ -1,12 +1,4 @@
-import {
-  chmodSync,
-  mkdirSync,
-  mkdtempSync,
-  readlinkSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
@@ -18,7 +10,9 @@ const TMP = "/tmp";
 const MENTION = /(?<=['"])\/tmp\/([^/'"]{1,200})|(?<![\w./-])\/tmp\/((?:\\.|[^\s/'"`;:|&<>()$*?\\]){1,200})/g;
 
 function namesIn(text: string): string[] {
-  const names = [...text.matchAll(MENTION)].map(([, quoted, word = ""]) => quoted ?? word.replace(/\\(.)/g, "$1"));
+  const names = [...text.matchAll(MENTION)].map(
+    ([, quoted, word = ""]) => quoted ?? word.replace(/\\(.)/g, "$1"),
+  );
   // What is in quotes may be a whole command.
   return names.flatMap((name) => [name, name.replace(/[\s;:].*/s, "")]);
 }
@@ -83,7 +77,7 @@ export class SandboxTemp {
     this.#hasExplained = true;
     return [
       "Its /tmp is its own, and goes when this run ends. Put what the user should keep in the project. " +
- "A file in the real /tmp appears, read-only, when a command gives its full path.",
+        "A file in the real /tmp appears, read-only, when a command gives its full path.",
     ];
   }
 
