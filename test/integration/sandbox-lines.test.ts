@@ -220,6 +220,31 @@ test.each([
   ).toEqual([`is ${expected}.`]);
 });
 
+test("under the defaults, an untrusted project's code runs unasked and confined, with no classifier", async () => {
+  const files = {
+    "package.json": { scripts: { test: 'touch inside "$HOME/outside"' } },
+    ".env": "PAY_TOKEN=marker-123456",
+  };
+  const place = await repository({ files });
+  // The files that Belay keeps for a line are then in the real /tmp.
+  delete place.env.TMPDIR;
+  const steps = [
+    bash("npm test -s"),
+    bash("node -p 6*7"),
+    bash("ls -A | grep -x -e .env -e a.txt | xargs cat"),
+  ];
+  expect(await runCalls(place, steps, [])).toEqual([
+    expect.stringMatching(/may not write to .*outside: nobody is there/),
+    "42",
+    expect.stringMatching(/^(?!.*marker).*^a$/ms),
+  ]);
+  expect([place.exists("inside"), place.exists("../home/outside"), place.model.requests.length]).toEqual([
+    true,
+    false,
+    4,
+  ]);
+});
+
 test("an untrusted project's sandbox starts with the first line, and holds only the shell", async () => {
   const place = await repository();
   const { url } = await serve((_request, response) => response.writeHead(410).end());

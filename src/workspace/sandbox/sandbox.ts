@@ -126,8 +126,9 @@ export class Sandbox {
     options: ShellOptions,
   ): Promise<LineEnd> {
     const { signal, widen, onOutput } = options;
-    // The shims' folder, which is on PATH, is made with the first line.
-    this.temp.lendNamedIn(`${line} ${from.env.PATH}`);
+    // The socket's folder has the shims too, and is made only with the first line.
+    this.temp.lendHolderOf(this.confinement.relaySocket);
+    this.temp.lendNamedIn(line);
     const session = await untilAborted(this.#ready(), signal).catch((error) => {
       signal.throwIfAborted();
       throw new Error(`Nothing ran, because the sandbox could not be set up: ${messageOf(error)}.`);
