@@ -102,6 +102,13 @@ test("git's settings stay read-only after the user changes them", async () => {
   ).toBe("later");
 });
 
+test("hooks stay read-only while a repository's HEAD is away", async () => {
+  const place = await repository();
+  const run = scripted(place, (await attended(place)).run);
+  await run("mv .git/HEAD kept");
+  expect(await run("touch .git/hooks/pre-commit")).toContain("cannot change");
+});
+
 const HOOK = (folder) =>
   `mkdir -p ${folder} && printf '#!/bin/sh\\ntouch "$HOME/ran"\\n' > ${folder}/pre-commit && chmod +x ${folder}/pre-commit`;
 

@@ -1,4 +1,6 @@
+import { randomBytes } from "node:crypto";
 import { readdirSync, rmSync } from "node:fs";
+import { connect } from "node:net";
 import { basename } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
@@ -36,6 +38,20 @@ test.each(["127.0.0.1", "0.0.0.0", "::"])(
     await soon(() => expect(textAt(`http://127.0.0.1:${port}`)).rejects.toThrow());
   },
 );
+
+test("a connection from the host carries megabytes both ways, and may close one way first", async () => {
+  const echo = SERVER.replace(
+    /"node:http".*/,
+    '"node:net").createServer({ allowHalfOpen: true }, (each) => each.pipe(each));',
+  );
+  const place = await repository({ files: { "server.js": echo } });
+  await (await attended(place)).run(startServer());
+  const sent = randomBytes(8_000_000);
+  const received = await connect(Number(place.read("port")), "127.0.0.1")
+    .end(sent)
+    .toArray();
+  expect(Buffer.concat(received).equals(sent)).toBe(true);
+});
 
 test("a port that the host is using is said, and the server is offered at another", async () => {
   const place = await repository({ files: { "server.js": SERVER } });

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { callTool, say } from "../../src/testing.ts";
+import { openTerminal } from "../faces/tui/terminal.ts";
 import { runCalls } from "../support/calls.ts";
 import { serve } from "../support/scratch.ts";
 import { attended, bash, farServer, repository } from "./sandbox-support.ts";
@@ -30,6 +32,20 @@ test.each([
     [],
     "deny",
   ]);
+});
+
+test("the interface shows the question, with the command that raised it", async () => {
+  const far = await farServer();
+  const place = await repository({ script: [callTool(...bash(`curl -s ${far.url}`)), say("finished")] });
+  const terminal = openTerminal(place, [], { isNewFolder: true, cols: 120 });
+  await terminal.sees("Do you trust this folder?");
+  await terminal.reply("n");
+  await terminal.idle();
+  await terminal.send("go");
+  await terminal.sees(/sandbox blocks it.*Let commands connect to 127.*For the command: curl.*Allow this\?/s);
+  await terminal.reply("y");
+  await terminal.sees("finished");
+  expect(place.results()).toEqual([expect.stringMatching(/^reached/)]);
 });
 
 test("a background job asks nothing, and a later line says what it could not reach", async () => {

@@ -80,7 +80,7 @@ test("the project's rules hold in it, and the parent's tree is outside its proje
 test.each([false, true])("it survives parking (background: %s)", async (run_in_background) => {
   const place = await repository({
     go: [isolated("a", { run_in_background }), say("Done."), say("Done.")],
-    a: [write("count", "first\n"), bash("sh -c 'echo once >> count'"), say("A")],
+    a: [write("count", "first\n"), bash(`node -e 'fs.appendFileSync("count", "once\\n")'`), say("A")],
   });
   const run = await place.shell((await place.belay(ASKING)).json.error.retry);
   const [id] = place.kept();

@@ -52,9 +52,12 @@ export class Repositories {
 
   /** Takes in what a search found. At the first, every repository is the user's. */
   async update(found: string[], isFirst: boolean): Promise<void> {
+    // A command can delete HEAD and put it back, but not a config that is read-only.
+    const isGone = (folder: string) =>
+      realPath(folder) !== folder || !(isGitFolder(folder) || entryAt(join(folder, "config")));
     for (const known of [this.#users, this.#made])
       for (const folder of known.keys())
-        if (!isGitFolder(folder) || realPath(folder) !== folder) known.delete(folder);
+        if (isGone(folder)) known.delete(folder);
     for (const repository of found) {
       const own = gitFolderOf(repository);
       const main = pointedAt(join(own, "commondir")) ?? own;
