@@ -24,6 +24,11 @@ function aliasesOf({ mounts, cwd }: Core, project: string): Places["aliases"] {
   };
 }
 
+/** The host's places, as they are for a line in a virtual workspace. */
+export function virtualPlaces(host: Places, core: Core, resolve: Places["resolve"]): Places {
+  return { ...host, home: core.cwd, scratch: ["/"], resolve, aliases: aliasesOf(core, host.project) };
+}
+
 /** The agent's shell and files under `--workspace virtual`. */
 export async function openVirtualShell(project: Project, session: string): Promise<AgentShell> {
   const closing = new AbortController();
@@ -54,11 +59,10 @@ export async function openVirtualShell(project: Project, session: string): Promi
       // No line reaches the host, but one may still change a real folder or a remote store.
       const isConfined = () =>
         core.mounts.every(({ path, mode }) => mode === "read" || !isShared(core.mounts, path));
-      const places = { ...policy.agent.places, home: core.cwd, scratch: ["/"], resolve };
       return {
         ...policy,
         isShared: (path) => isShared(core.mounts, resolve(path)),
-        agent: { ...policy.agent, isConfined, places: { ...places, aliases: aliasesOf(core, project.root) } },
+        agent: { ...policy.agent, isConfined, places: virtualPlaces(policy.agent.places, core, resolve) },
       };
     },
     async close() {

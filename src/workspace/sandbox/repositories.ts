@@ -56,8 +56,7 @@ export class Repositories {
     const isGone = (folder: string) =>
       realPath(folder) !== folder || !(isGitFolder(folder) || entryAt(join(folder, "config")));
     for (const known of [this.#users, this.#made])
-      for (const folder of known.keys())
-        if (isGone(folder)) known.delete(folder);
+      for (const folder of known.keys()) if (isGone(folder)) known.delete(folder);
     for (const repository of found) {
       const own = gitFolderOf(repository);
       const main = pointedAt(join(own, "commondir")) ?? own;
