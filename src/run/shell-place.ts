@@ -1,7 +1,7 @@
 import { untilAborted } from "../core/abort.ts";
 import { UsageError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
-import type { Mode } from "../gate/policy.ts";
+import type { AgentPolicy, Mode } from "../gate/policy.ts";
 import type { SandboxMode } from "../project/settings/run-options.ts";
 import { hostWorkspace } from "../workspace/host.ts";
 import type { OpenSandbox } from "../workspace/sandbox/workspace.ts";
@@ -74,14 +74,21 @@ function untrustedPlace(request: SandboxRequest, modeNow: () => Mode): ShellPlac
 }
 
 /** `named` is the sandbox mode that a flag or the settings give, if any does. */
+export function wantsSandbox(
+  named: SandboxMode | undefined,
+  { isUntrusted }: AgentPolicy,
+  env: Env,
+): boolean {
+  return named ? named !== "host" : isUntrusted === true && env[SANDBOX_VARIABLE] !== "off";
+}
+
 export async function openShellPlace(
   named: SandboxMode | undefined,
   request: SandboxRequest,
   modeNow: () => Mode,
 ): Promise<ShellPlace> {
   const { project, policy, env } = request;
-  if (!named && policy.isUntrusted && env[SANDBOX_VARIABLE] !== "off")
-    return untrustedPlace(request, modeNow);
+  if (!named && wantsSandbox(named, policy, env)) return untrustedPlace(request, modeNow);
   const sandbox =
     named && named !== "host" ? await (await sandboxes()).openNamedSandbox(named, request) : undefined;
   return {

@@ -19,6 +19,8 @@ import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
 import { modeOfFlags, policyOf } from "../../project/policy.ts";
 import { openProject, warnIfUntrusted } from "../../project/project.ts";
+import { sandboxProgram } from "../../run/sandbox.ts";
+import { wantsSandbox } from "../../run/shell-place.ts";
 import { namesIn } from "../../workspace/host.ts";
 import { trustFlag } from "../person.ts";
 import type { PolicyFlags } from "./options.ts";
@@ -122,7 +124,11 @@ export async function check(inv: Invocation, line: string | undefined, belay: Pr
   const lines = linesOf(inv, line);
   const { project, policy, allowedTools } = await policyFor(inv);
   const { places } = policy.agent;
-  const agent = { ...policy.agent, places: { ...places, resolve: quickly(places.resolve) } };
+  // Whether it would really start, only a run or `belay doctor` finds out.
+  const hasSandbox =
+    wantsSandbox(project.settings.sandbox?.mode, policy.agent, inv.env) && sandboxProgram(project);
+  const isConfined = () => Boolean(hasSandbox);
+  const agent = { ...policy.agent, isConfined, places: { ...places, resolve: quickly(places.resolve) } };
   const where = {
     cwd: project.cwd,
     home: homeFolder(inv.env),
