@@ -11,6 +11,7 @@ import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { FireHooks } from "./hooks/events.ts";
 import type { ScopedRule } from "./instructions.ts";
+import type { Jobs } from "./jobs/jobs.ts";
 import type { Answer, Question } from "./outcome.ts";
 import type { ShellPrograms } from "./shell/programs.ts";
 import type { Skills } from "./skills.ts";
@@ -69,6 +70,7 @@ export interface Agent {
   agentTypes(): Promise<AgentType[]>;
   skills(): Promise<Skills>;
   readonly background: Roster<Agent>;
+  readonly jobs: Jobs;
   /** Set by a face with no later turn: the loop waits for background subagents, and its signal stops them. */
   readonly awaitsBackground?: boolean;
   readonly session: Session;
@@ -124,6 +126,8 @@ export interface Plan {
   action: Action;
   /** Set by a tool that only forwards to another, so that hooks see the input of the one that runs. */
   input?: JsonObject;
+  /** It runs by itself and in order even if it only reads, since later calls depend on it. */
+  isExclusive?: boolean;
   /** What would change, for the person who is asked. */
   preview?(): Promise<string>;
   /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */
@@ -168,6 +172,8 @@ export interface ToolContext {
 export interface Tool extends ToolSpec {
   /** Tools that are reached through this one. A model that calls one by its own name is served too. */
   deferred?: readonly Tool[];
+  /** Present where any other argument would be dropped. A tool from elsewhere is left to its own schema. */
+  accepts?(argument: string): boolean;
   /** Describes the call to the gate. It must change nothing, since the gate may refuse. */
   plan(input: JsonObject, context: ToolContext): Promise<Plan>;
 }

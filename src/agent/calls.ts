@@ -151,8 +151,9 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
     try {
       const planned = await planCall(agent, call, context);
       const { action } = planned.plan;
-      if (runsAlone(action)) await Promise.all(together);
-      if (runsAlone(action) && questions.size > 0) break;
+      const isAlone = planned.plan.isExclusive || runsAlone(action);
+      if (isAlone) await Promise.all(together);
+      if (isAlone && questions.size > 0) break;
       if (startsSubagent(action) && subagents.size >= MAX_PARALLEL_SUBAGENTS) await Promise.race(subagents);
       signal.throwIfAborted();
       const decision = await admit(agent, call, planned, signal);
@@ -161,7 +162,7 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
         .catch(fail)
         .finally(() => subagents.delete(running));
       if (startsSubagent(action)) subagents.add(running);
-      if (runsAlone(action)) await running;
+      if (isAlone) await running;
       else together.push(running);
     } catch (error) {
       await fail(error);

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
 import { asListed } from "../core/text.ts";
-import type { ToolSpec } from "../models/model.ts";
+import type { Tool } from "./agent.ts";
 
 /** Models send `null` for "not given", and `"5"` for 5. Neither is worth a turn to correct. */
 function tidy(input: JsonObject, schema: JsonObject): JsonObject {
@@ -17,11 +17,21 @@ function tidy(input: JsonObject, schema: JsonObject): JsonObject {
   return Object.fromEntries(entries);
 }
 
+/** What is said of the arguments that a tool would drop. One that is null asks for nothing. */
+function unknownArguments(input: JsonObject, { schema, accepts }: Tool): string[] {
+  const unknown = Object.keys(input).filter((key) => input[key] !== null && accepts?.(key) === false);
+  if (unknown.length === 0) return [];
+  const known = Object.keys(isObject(schema.properties) ? schema.properties : {});
+  return [
+    `It has no argument ${unknown.map((key) => `'${key}'`).join(" or ")}. It takes: ${known.join(", ")}.`,
+  ];
+}
+
 /** The input as its tool may rely on it. Throws what the model should correct. */
-export async function checkInput(input: JsonObject, { name, schema }: ToolSpec): Promise<JsonObject> {
+export async function checkInput(input: JsonObject, tool: Tool): Promise<JsonObject> {
   const { schemaProblems } = await import("../core/formats/json-schema.ts");
-  const tidied = tidy(input, schema);
-  const problems = schemaProblems(schema, tidied);
-  if (problems.length) throw new Error(`The input does not fit ${name}: ${problems.join(" ")}`);
+  const tidied = tidy(input, tool.schema);
+  const problems = [...unknownArguments(tidied, tool), ...schemaProblems(tool.schema, tidied)];
+  if (problems.length) throw new Error(`The input does not fit ${tool.name}: ${problems.join(" ")}`);
   return tidied;
 }

@@ -55,6 +55,7 @@ async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
       const finish = await finishOf(agent, signal);
       if (finish !== "retry") return stopped(finish === "passed" ? "end_turn" : "check_failed");
     }
+    agent.jobs.passOnNews();
     const limit = limitMet(agent, turns);
     if (limit) message = (await lastReport(agent, limit, signal)) || message;
     if (limit) return stopped(limit);

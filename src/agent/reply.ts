@@ -3,6 +3,7 @@ import { suitingTheModel } from "../models/failover.ts";
 import { callsOf, textOf } from "../models/message.ts";
 import type { ModelRequest, Reply } from "../models/model.ts";
 import type { Agent } from "./agent.ts";
+import { clearOldResults } from "./compaction/clear.ts";
 import { compactIfWorthwhile, makeRoom } from "./compaction/compact.ts";
 import { isNearlyFull, requestTokens } from "./compaction/size.ts";
 import { complete } from "./context.ts";
@@ -64,7 +65,8 @@ async function tryReply(agent: Agent, signal: AbortSignal): Promise<AgentReply |
 /** The model's next reply. Undefined when the conversation does not fit the model, and cannot be made to. */
 export async function nextReply(agent: Agent, signal: AbortSignal): Promise<AgentReply | undefined> {
   await agent.model.prepare({ signal, onEvent: agent.emit });
-  if (isNearlyFull(agent)) await compactIfWorthwhile(agent, signal);
+  if (isNearlyFull(agent) && (isGuided(agent) || !clearOldResults(agent)))
+    await compactIfWorthwhile(agent, signal);
   for (;;) {
     const reply = await tryReply(agent, signal);
     // Each compaction leaves fewer messages, so this ends, and no request is sent twice.

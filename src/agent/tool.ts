@@ -44,13 +44,17 @@ export function defineTool<
   description: string;
   required: Required;
   optional: Optional;
+  /** Arguments that models send out of habit, and that ask for nothing. */
+  ignored?: string[];
   plan(input: Input<Required, Optional>, context: ToolContext): Plan | Promise<Plan>;
 }): Tool {
-  const { name, description, required, optional, plan } = declaration;
+  const { name, description, required, optional, ignored = [], plan } = declaration;
+  const properties = { ...required, ...optional };
   return {
     name,
     description,
-    schema: { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) },
+    schema: { type: "object", properties, required: Object.keys(required) },
+    accepts: (argument) => Object.hasOwn(properties, argument) || ignored.includes(argument),
     plan: async (input, context) => plan(input as Input<Required, Optional>, context),
   };
 }

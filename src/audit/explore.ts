@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent, AgentEvent } from "../agent/agent.ts";
+import { Jobs } from "../agent/jobs/jobs.ts";
 import { runLoop } from "../agent/loop.ts";
 import type { Stop } from "../agent/outcome.ts";
 import { Roster } from "../agent/subagent/roster.ts";
@@ -88,6 +89,7 @@ function openAgent(audit: Audit, expedition: Expedition, session: Session, log: 
     ask: async () => ({ allow: false, reason: "nothing is approved in an audit" }),
     agentTypes: async () => [],
     skills: lacking("skills"),
+    jobs: new Jobs(session),
     background: new Roster(session, lacking("subagents")),
     workspace: hostWorkspace(cwd, env),
     programs: { heads: [], env, open: lacking("installed programs") },

@@ -34,6 +34,8 @@ export interface ShellPart {
   folders: string[];
   /** It follows a `cd` whose folder the text does not show, so it may run anywhere else too. */
   isLost: boolean;
+  /** It is started with `&`, so it may outlast its line. */
+  isBackground?: boolean;
   /** Another command's output, or a here-document, reaches it. */
   isFed: boolean;
   /** Its input is redirected from a file that the text does not show. */

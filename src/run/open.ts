@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
+import { Jobs } from "../agent/jobs/jobs.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { handlers } from "../agent/tools/builtin.ts";
@@ -140,6 +141,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     agentTypes: async () => (await import("./agent-types.ts")).agentTypes(project, options),
     skills: () => (skills ??= import("./skills.ts").then(({ skillsFor }) => skillsFor(project, options))),
     background: new Roster(session, async (...given) => (await handlers()).resumeSubagent(...given)),
+    jobs: new Jobs(session),
     session,
     cwd,
     workspace: shell.workspace,
@@ -165,7 +167,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     trust: project.trust.used,
   };
   async function close() {
-    await agent.background.stopAll();
+    await Promise.all([agent.background.stopAll(), agent.jobs.stopAll()]);
     session.close();
     await Promise.all([toolbox.close(), shell.close()]);
   }

@@ -8,11 +8,13 @@ import {
   type UserMessage,
   userMessage,
 } from "../models/message.ts";
+import { clearedMessages } from "./clearing.ts";
 import {
   type BackgroundTask,
   type Halt,
   IMPORTED_ORIGIN,
   type JournalEntry,
+  type ShellState,
   type SkillRules,
 } from "./entry.ts";
 import { Sightings } from "./sightings.ts";
@@ -34,6 +36,8 @@ export class Conversation {
   /** The subagent that each call of the last turn has started, by the call's id. */
   readonly subagents = new Map<string, string>();
   readonly background = new Map<string, BackgroundTask>();
+  readonly jobs = new Map<string, Extract<JournalEntry, { type: "job" }>>();
+  shell: ShellState | undefined;
   /** The shell lines of the last turn that were killed at a question, by the call's id. */
   readonly halts = new Map<string, Halt>();
   readonly privateVariables = new Set<string>();
@@ -102,6 +106,9 @@ export class Conversation {
     if (entry.type === "subagent") this.subagents.set(entry.callId, entry.agentId);
     if (entry.type === "background") this.background.set(entry.task.id, entry.task);
     if (entry.type === "background" && entry.task.status === "running") this.parkedOn = undefined;
+    if (entry.type === "job") this.jobs.set(entry.id, entry);
+    if (entry.type === "shell") this.shell = entry;
+    if (entry.type === "cleared") this.#clear(entry.kept);
     if (entry.type === "notice") this.#addNotice(entry.text);
     if (entry.type === "private") for (const name of entry.variables) this.privateVariables.add(name);
     if (entry.type === "rewound") this.#notes.push(entry.note);
@@ -185,6 +192,14 @@ export class Conversation {
     if (request && !this.messages.includes(request, cut))
       content.push({ type: "text", text: `\n\n${heading}\n\n` }, ...request.content);
     this.messages.splice(0, cut, { role: "user", content });
+    this.measured = undefined;
+  }
+
+  #clear(kept: number): void {
+    const old = this.messages.slice(0, Math.max(0, this.messages.length - kept));
+    for (const [index, message] of clearedMessages(old).entries()) this.messages[index] = message;
+    // Instructions for a path arrive with a result, so they must come again.
+    this.instructed.clear();
     this.measured = undefined;
   }
 

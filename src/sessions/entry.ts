@@ -73,6 +73,16 @@ export interface BackgroundTask {
   report?: string;
 }
 
+/** What lasts of the agent's shell. */
+export interface ShellState {
+  /** Absent while it is the agent's own. */
+  folder?: string;
+  /** Null for one that was unset. */
+  variables: Record<string, string | null>;
+  /** The exports whose values are secret, and so not here. */
+  secretNames: string[];
+}
+
 /** What a skill asks for, as far as it is trusted. It holds until the next prompt. */
 export interface SkillRules {
   id: string;
@@ -120,6 +130,11 @@ export type JournalEntry =
   | { type: "subagent"; callId: string; agentId: string }
   /** The state of a background subagent. The last entry for an id holds. */
   | { type: "background"; task: BackgroundTask }
+  /** A command in the background. It `isOpen` until the model has heard of its end. The last entry for an id holds. */
+  | { type: "job"; id: string; command: string; isOpen: boolean }
+  | ({ type: "shell" } & ShellState)
+  /** From here on, the long results in every message but the last `kept` are left out. */
+  | { type: "cleared"; kept: number }
   /** Sent to the model in the user's role, though the user did not say it. */
   | { type: "notice"; text: string }
   /** The last prompt never fitted the model. It stays in the journal, and is sent no more. */
@@ -152,6 +167,9 @@ export function isIntact(line: JsonObject): boolean {
     return isObject(line.task) && /^\w+$/.test(String(line.task.id ?? "")) && isObject(line.task.input);
   if (line.type === "seen" && line.shown !== undefined)
     return isObject(line.shown) && Array.isArray(line.shown.spans) && line.shown.spans.every(isObject);
+  if (line.type === "job") return isText(line.id) && isText(line.command);
+  if (line.type === "shell") return isObject(line.variables) && Array.isArray(line.secretNames);
+  if (line.type === "cleared") return Number.isInteger(line.kept);
   if (line.type === "notice") return isText(line.text);
   if (line.type === "skill") return isText(line.id) && isText(line.text);
   if (line.type === "memory") return isText(line.text);

@@ -55,8 +55,16 @@ export function namesIn(folder: string): string[] {
   }
 }
 
-/** Bash reads ~/.bashrc when its input is a socket, as Node's pipes are. */
-export const bashCommand = (line: string): string[] => ["bash", "--norc", "-c", "--", line];
+const COMMAND_VARIABLE = "BELAY_COMMAND";
+
+/**
+ * How to start a line. It travels in a variable, so that `pgrep -f` and `pkill -f` do not find the shell by the name that
+ * they look for. Bash would read ~/.bashrc when its input is a socket, as Node's pipes are.
+ */
+export function bashCommand(line: string, env: Env): { argv: string[]; env: Env } {
+  const script = `exec 2>&1; export -n ${COMMAND_VARIABLE}; eval -- "$${COMMAND_VARIABLE}"`;
+  return { argv: ["bash", "--norc", "-c", script], env: { ...env, [COMMAND_VARIABLE]: line } };
+}
 
 async function searcher() {
   const ripgrep = await import("./ripgrep.ts");
@@ -81,17 +89,19 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     write: async (path, content) => (await import("../core/write-file.ts")).writeWhole(path, content),
     listFiles: async (folder, visit, signal) => (await searcher()).listFiles(folder, visit, { cwd, signal }),
     search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
-    async shell(line, { env: added, onOutput, ...options }) {
+    async shell(line, { env: added, onOutput, keyboard, ...options }) {
       const take = (chunk: Buffer) => {
         onOutput(chunk);
         release(chunk);
       };
       const streams = { onStdout: take, onStderr: take };
-      return runProcess(bashCommand(line), {
+      const command = bashCommand(line, { ...shellEnv, ...added });
+      return runProcess(command.argv, {
         ...options,
         ...streams,
+        input: keyboard ?? options.input,
         cwd,
-        env: { ...shellEnv, ...added },
+        env: command.env,
       });
     },
     movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),

@@ -27,10 +27,10 @@ export type SearchContext = Pick<Context, "cwd" | "signal">;
 
 export const tookTooLong = () => new CLIError("TIMEOUT", "The search took over a minute. Narrow its path.");
 
-const loadPath = async () => (await import("@vscode/ripgrep")).rgPath;
+export const ripgrepPath = async () => (await import("@vscode/ripgrep")).rgPath;
 
 /** False in the single file, whose stand-in for the package has no path. */
-export const isInstalled = async () => Boolean(await loadPath());
+export const isInstalled = async () => Boolean(await ripgrepPath());
 
 /** Runs ripgrep, and stops it as soon as `visit` has had enough records. */
 async function ripgrep(
@@ -39,7 +39,7 @@ async function ripgrep(
   visit: Visitor<RegExpExecArray>,
   { cwd, signal }: SearchContext,
 ) {
-  const rgPath = await loadPath();
+  const rgPath = await ripgrepPath();
   const enough = new AbortController();
   const errors = new BoundedOutput(2000);
   const decoder = new StringDecoder();

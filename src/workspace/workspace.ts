@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { Env } from "../core/host.ts";
 import type { ProcessEnd } from "../core/process/run.ts";
 import type { Widening } from "../gate/action.ts";
@@ -20,6 +21,8 @@ export interface ShellOptions {
   env?: Env;
   /** Without it, standard input is closed. */
   input?: Uint8Array;
+  /** In its place, input that goes on while the line runs. A virtual workspace takes none. */
+  keyboard?: Readable;
   /** In a virtual workspace, judges each program call and file operation of the line. */
   gate?: LineGate;
   /** The folders in which it runs commands that do more than read. A sandbox explains its errors by them. */

@@ -72,6 +72,7 @@ async function investigate(prompt: string, model: Model, turns: number, agent: A
       (outcome.stop === "end_turn" || (outcome.stop === "max_turns" && outcome.message !== ""));
     return finished ? objectionIn(outcome.message) : "its agent stopped before it reached a verdict";
   } finally {
+    await child.jobs.stopAll();
     child.session.close();
   }
 }

@@ -1,10 +1,9 @@
 import { once } from "node:events";
+import type { PassThrough } from "node:stream";
 import type { RelayReply, RelayRequest } from "../../consent/relay.ts";
 import { startTimer, untilAborted } from "../../core/abort.ts";
-import { BoundedOutput } from "../../core/bounded-output.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
-import type { ProcessEnd } from "../../core/process/run.ts";
 import { createQueue } from "../../core/queue.ts";
 import {
   type Action,
@@ -18,7 +17,9 @@ import {
 } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
 import type { StoredInvocation } from "../../sessions/entry.ts";
+import type { LineEnd } from "../../workspace/workspace.ts";
 import type { Agent, Plan, ToolContext, ToolOutput } from "../agent.ts";
+import type { Display, Job } from "../jobs/job.ts";
 import type { Question } from "../outcome.ts";
 import { permit } from "../permit.ts";
 import { Parked } from "../tool.ts";
@@ -27,23 +28,38 @@ import { describeInvocation, toInvocation, unstorable } from "./invocation.ts";
 import { liveOutput } from "./live-output.ts";
 import { virtualGate } from "./virtual-gate.ts";
 
-const MAX_OUTPUT_BYTES = 30_000;
+export const MAX_TIMEOUT_MS = 600_000;
 
 export interface LineOptions {
   timeoutMs: number;
   /** The line as the gate saw it. */
   action: ShellAction;
+  display: Display;
   input?: Buffer;
+  /** What is typed into a job. */
+  keyboard?: PassThrough;
+  hasTerminal?: boolean;
   env?: Env;
+  /** When it becomes a job. One that never does is stopped at its time limit. */
+  detaches?: "at once" | "at its limit";
+  /** Runs once the line has ended, and gives notes for the model. */
+  afterwards?(isJob: boolean): Promise<string[]>;
   /** What the model must still be told about an earlier part of the same call. */
   earlier?: string;
 }
 
+const endingOf = ({ exitCode, signal }: LineEnd) =>
+  signal ? `was killed by ${signal}` : `exited with code ${exitCode}`;
+
 /** One line while it runs, and the gate for the programs that call back from inside it. */
 class AgentLine {
-  readonly #output: BoundedOutput;
+  readonly context: ToolContext;
+  /** Follows the turn's signal until the line becomes a job. */
+  readonly #interrupt = new AbortController();
   readonly #timeUp = new AbortController();
+  readonly #stop = new AbortController();
   readonly #kill = new AbortController();
+  /** Aborts when its call has been answered, after which nobody can be asked. */
   readonly #ended = new AbortController();
   readonly #grants: Grant[];
   readonly #queue = createQueue();
@@ -52,45 +68,103 @@ class AgentLine {
 
   constructor(
     readonly options: LineOptions,
-    readonly context: ToolContext,
+    readonly turn: ToolContext,
   ) {
-    this.#output = new BoundedOutput(Math.min(MAX_OUTPUT_BYTES, context.maxResultBytes));
-    this.#grants = grantsFor(options.action, context.caller.agent);
+    this.context = { ...turn, signal: this.#interrupt.signal };
+    this.#grants = grantsFor(options.action, turn.caller.agent);
   }
 
   async run(line: string): Promise<ToolOutput> {
+    const { signal } = this.turn;
+    signal.throwIfAborted();
+    const interrupt = () => this.#interrupt.abort(signal.reason);
+    signal.addEventListener("abort", interrupt);
+    this.#restartTimer();
+    const running = this.#start(line);
+    const end = await this.#inForeground(running).finally(() => {
+      signal.removeEventListener("abort", interrupt);
+      this.#ended.abort(new Error("a background job cannot ask. Run it in the foreground"));
+      clearTimeout(this.#timer);
+    });
+    return end ? this.#report(end) : this.#detach(running);
+  }
+
+  async #start(line: string): Promise<LineEnd> {
     const { workspace, caller, signal } = this.context;
+    const { action, display, input, keyboard, hasTerminal } = this.options;
     const marks = await caller.agent.programs.listen?.((request, hungUp) => this.#serve(request, hungUp));
     const gate = workspace.isMounted && (await this.#virtualGate());
     const env = { ...this.options.env, ...marks };
-    const stops = { signal, stop: this.#timeUp.signal, kill: this.#kill.signal };
-    const watch = caller.agent.isWatched ? liveOutput(this.context) : undefined;
+    const stops = { signal, stop: this.#stop.signal, kill: this.#kill.signal };
+    const watch = caller.agent.isWatched && !hasTerminal ? liveOutput(this.context) : undefined;
     const onOutput = (chunk: Buffer) => {
-      this.#output.add(chunk);
-      watch?.(chunk);
+      display.add(chunk);
+      if (!this.#ended.signal.aborted) watch?.(chunk);
     };
-    const worksIn = this.options.action.parts.flatMap(({ effect, folders }) =>
-      effect === "read" ? [] : folders,
-    );
-    const widen = (widening: Widening) => this.#inTurn(() => this.#widen(widening, line));
-    this.#restartTimer();
-    const end = await workspace
-      .shell(line, { ...stops, env, gate, widen, worksIn, input: this.options.input, onOutput })
-      .finally(() => {
-        this.#ended.abort(new Error("a background job cannot ask. Run it in the foreground"));
-        clearTimeout(this.#timer);
-      });
-    const said = [this.options.earlier, this.#output.text().trimEnd(), ...(end.notes ?? [])];
-    const text = said.filter(Boolean).join("\n");
+    const worksIn = action.parts.flatMap(({ effect, folders }) => (effect === "read" ? [] : folders));
+    const widen = (widening: Widening) => this.#inTurn(() => this.#widen(widening, action.line));
+    return workspace
+      .shell(line, { ...stops, env, gate, widen, worksIn, input, keyboard, onOutput })
+      .finally(() => display.close());
+  }
+
+  /** Undefined if the line is to go on as a job. */
+  async #inForeground(running: Promise<LineEnd>): Promise<LineEnd | undefined> {
+    const { detaches } = this.options;
+    if (detaches === "at once") return undefined;
+    const end = await Promise.race([running, once(this.#timeUp.signal, "abort").then(() => undefined)]);
+    if (end || (detaches && !this.#halt && !this.#interrupt.signal.aborted)) return end;
+    this.#stop.abort();
+    return running;
+  }
+
+  async #report(end: LineEnd): Promise<ToolOutput> {
+    const { earlier, display, afterwards } = this.options;
+    const notes = [...(end.notes ?? []), ...((await afterwards?.(false)) ?? [])];
+    const text = [earlier, (await display.take()).trimEnd(), ...notes].filter(Boolean).join("\n");
     if (this.#halt) return this.#halted(this.#halt.question, this.#halt.invocation, text);
     const failure = this.#failureOf(end);
     return { text: [text, failure].filter(Boolean).join("\n"), isError: failure !== undefined };
   }
 
-  #failureOf({ exitCode, signal }: ProcessEnd): string | undefined {
-    if (this.#timeUp.signal.aborted) return `Timed out after ${this.options.timeoutMs} ms, and was stopped.`;
+  #failureOf({ exitCode, signal }: LineEnd): string | undefined {
+    if (this.#stop.signal.aborted) return `Timed out after ${this.options.timeoutMs} ms, and was stopped.`;
     if (signal) return `Killed by ${signal}.`;
     return exitCode === 0 ? undefined : `Exit code ${exitCode}.`;
+  }
+
+  #toJob(running: Promise<LineEnd>): Job {
+    const { action, display, keyboard, hasTerminal = false, afterwards } = this.options;
+    const finish = async () => {
+      const ending = await running.then(
+        (end) => {
+          job.notes.push(...(end.notes ?? []));
+          return endingOf(end);
+        },
+        (error) => `failed (${messageOf(error)})`,
+      );
+      await afterwards?.(true);
+      job.ending = this.#stop.signal.aborted ? "was stopped" : ending;
+    };
+    const job: Job = {
+      ...{ command: action.line, workspace: this.context.workspace, display, keyboard, hasTerminal },
+      unfinishedInput: "",
+      notes: [],
+      ended: finish(),
+      stop: () => {
+        this.#stop.abort();
+        return job.ended;
+      },
+    };
+    return job;
+  }
+
+  async #detach(running: Promise<LineEnd>): Promise<ToolOutput> {
+    const { display, detaches, timeoutMs } = this.options;
+    const id = this.context.caller.agent.jobs.add(this.#toJob(running));
+    if (detaches === "at once") return { text: `Started job ${id}.` };
+    const note = `[Still running after ${timeoutMs} ms, now as job ${id}. Use Job to wait for it or stop it.]`;
+    return { text: [(await display.take()).trimEnd(), note].filter(Boolean).join("\n") };
   }
 
   #restartTimer(): void {

@@ -3,6 +3,7 @@ import { namesTool, parseRule, type Rule } from "../../gate/rules.ts";
 import type { Model } from "../../models/model.ts";
 import { randomId } from "../../sessions/session.ts";
 import type { Agent, Tool } from "../agent.ts";
+import { Jobs } from "../jobs/jobs.ts";
 import type { AgentType } from "./types.ts";
 
 /** The gate would deny every call of these, so a read-only agent is not offered them. */
@@ -48,8 +49,14 @@ function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools
   const deferred = all.flatMap((tool) => tool.deferred ?? []);
   const leadsToKept = (tool: Tool) => (tool.deferred || tool.name === "ToolSearch") && deferred.some(isKept);
   const withheld = deferred.filter((tool) => !isKept(tool)).map(({ name }) => ({ text: name, tool: name }));
+  const goesWithBash = (tool: Tool) =>
+    tool.name === "Job" && all.some((each) => each.name === "Bash" && isKept(each));
   return {
-    tools: all.filter((tool) => isKept(tool) || (leadsToKept(tool) && !isBanned(tool))),
+    tools: all.filter(
+      (tool) =>
+        (tool.name === "Job" ? goesWithBash(tool) && !isBanned(tool) : isKept(tool)) ||
+        (leadsToKept(tool) && !isBanned(tool)),
+    ),
     denials: [...rules.filter((rule) => !isWhole(rule)), ...withheld],
   };
 }
@@ -60,13 +67,15 @@ export function openChild(parent: Agent, spec: ChildSpec): Agent {
   const { fire } = parent;
   const { tools, denials } = restrict(parent.tools, spec);
   const identity = { agent_id: id, agent_type: type };
+  const session = parent.session.openChild(id, parent.cwd);
   return {
     ...parent,
     parent,
     model,
     system,
     guidedSystem,
-    session: parent.session.openChild(id, parent.cwd),
+    session,
+    jobs: new Jobs(session),
     tools,
     policy: following(parent.policy, (agent) => ({
       ...agent,

@@ -124,6 +124,7 @@ export async function runSubagent(
   } catch (error) {
     ending = failureOf(error, signal);
   } finally {
+    await child?.jobs.stopAll();
     child?.session.close();
   }
   return withWorktreeReport(ending, worktree);

@@ -1,5 +1,6 @@
 import type { FileAction } from "../../gate/action.ts";
 import type { Tool } from "../agent.ts";
+import { jobHandlers } from "../jobs/load.ts";
 import { defineTool, locate } from "../tool.ts";
 import type { SearchService } from "./web-search.ts";
 
@@ -14,10 +15,30 @@ const reading = (tool: string, path: string): FileAction => ({ kind: "file", too
 const bash = defineTool({
   name: "Bash",
   description:
-    "Run a Bash command in the working directory. Each call is a new shell with no input or terminal. Long output loses its middle. Use Read, Edit, Glob and Grep for files.",
+    "Run a Bash command, with no input. cd and exports last. At its timeout it goes on as a job. Use Read, Edit, Glob and Grep for files.",
   required: { command: text },
-  optional: { timeout: { ...count, description: "Milliseconds. Default 120000, at most 600000" } },
+  optional: {
+    timeout: { ...count, description: "Milliseconds. Default 120000, at most 600000" },
+    workdir: text,
+    run_in_background: { ...flag, description: "Start as a job: for servers" },
+    terminal: { ...flag, description: "Start as a job on a terminal: for a REPL, debugger or editor" },
+  },
+  ignored: ["description"],
   plan: async (input, context) => (await handlers()).planBash(input, context),
+});
+
+const job = defineTool({
+  name: "Job",
+  description: "Give a job's new output, after any typing, waiting or stopping. Without id, list the jobs.",
+  required: {},
+  optional: {
+    id: text,
+    input: { ...text, description: "Keys to type. Enter is a newline" },
+    wait_for: { ...text, description: "Regex to wait for" },
+    timeout: { ...count, description: "Milliseconds to wait, for that or the end" },
+    stop: flag,
+  },
+  plan: async (input, context) => (await jobHandlers()).planJob(input, context),
 });
 
 const read = defineTool({
@@ -172,6 +193,6 @@ const askUserQuestion = defineTool({
 });
 
 export function builtinTools(search: SearchService, canAskUser = false): Tool[] {
-  const tools = [bash, read, write, edit, glob, grep, webFetch, webSearch(search), agent, skillTool];
+  const tools = [bash, job, read, write, edit, glob, grep, webFetch, webSearch(search), agent, skillTool];
   return canAskUser ? [...tools, askUserQuestion] : tools;
 }

@@ -1,6 +1,7 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
+import type { Readable } from "node:stream";
 import { startTimer } from "../abort.ts";
 import { CLIError, errorCode, messageOf } from "../errors.ts";
 import type { Env } from "../host.ts";
@@ -20,8 +21,8 @@ export interface ProcessOptions {
   cwd: string;
   env: Env;
   signal: AbortSignal;
-  /** Without it, standard input is closed. */
-  input?: string | Uint8Array;
+  /** Without it, standard input is closed. With a stream, it stays open until that ends. */
+  input?: string | Uint8Array | Readable;
   timeoutMs?: number;
   /** These end the program, with a second's grace or at once, without making the run reject. */
   stop?: AbortSignal;
@@ -68,7 +69,9 @@ export async function runProcess(argv: readonly string[], options: ProcessOption
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
   });
   // A program need not read its input.
-  child.stdin?.on("error", () => {}).end(input);
+  const stdin = child.stdin?.on("error", () => {});
+  if (typeof input !== "object" || input instanceof Uint8Array) stdin?.end(input);
+  else if (stdin) input.pipe(stdin);
   child.stdout?.on("data", options.onStdout);
   child.stderr?.on("data", options.onStderr);
 
@@ -79,6 +82,8 @@ export async function runProcess(argv: readonly string[], options: ProcessOption
   const timer = options.timeoutMs ? startTimer(options.timeoutMs, stop) : undefined;
   signal.addEventListener("abort", stop);
   options.stop?.addEventListener("abort", stop);
+  // It may have been asked to stop while it was starting.
+  if (signal.aborted || options.stop?.aborted) stop();
   options.kill?.addEventListener("abort", () => killGroup(child.pid));
   child.once("exit", () => clearTimeout(timer));
 

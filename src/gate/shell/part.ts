@@ -230,6 +230,7 @@ export function toPart(
     runsProject:
       !wrapping.transparent || mayRunProject(name, isUnderstood) || (name === "git" && effect !== "read"),
     ...pathsOf(command, [name, ...textsOf(args)], effect, scope),
+    isBackground: command.isBackground,
     isFed: command.sources.length + command.documents.length > 0,
     isLost: scope.lost,
     hasComputedInput: command.inputs.some(({ known, text }) => !known && !text.startsWith("<(")),

@@ -21,6 +21,8 @@ export interface SimpleCommand {
   sources: SimpleCommand[];
   /** On a `cd` in a chain of `&&`: the chain's last command. Up to there, the `cd` has succeeded. */
   holdsUntil?: SimpleCommand;
+  /** It is started with `&`. */
+  isBackground?: boolean;
   /** It sits in a loop. */
   repeats?: boolean;
   /** Syntax whose effect cannot be read from the text. */
@@ -171,6 +173,7 @@ function visit(value: unknown): SimpleCommand[] {
     const child: unknown = Reflect.get(node, field);
     if (typeof child === "object") inner.push(...visit(child));
   }
+  if (node.type === "Statement" && node.background) for (const command of inner) command.isBackground = true;
   if (LOOPS.has(node.type)) for (const command of inner) command.repeats = true;
   return [...inner, ...ownCommands(node, inner)];
 }

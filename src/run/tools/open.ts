@@ -12,9 +12,9 @@ import type { Toolbox, ToolFilter } from "./types.ts";
 
 /** A tool that could never be used is not worth its tokens. */
 function offerOf({ deny }: Rules, { allowedTools = [] }: AgentRunOptions): ToolFilter {
-  return (name) => {
+  return function offer(name): boolean {
     if (deny.some((rule) => rule.pattern === undefined && namesTool(rule, name))) return false;
-    return isOffered(allowedTools, name);
+    return name === "Job" ? offer("Bash") : isOffered(allowedTools, name);
   };
 }
 

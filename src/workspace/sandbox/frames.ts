@@ -16,12 +16,15 @@ export const FRAME = {
   end: 7,
   /** The reason why the line could not start. */
   failure: 8,
+  /** More input for a line that `hasKeyboard`. An empty one ends it. */
+  typed: 9,
 };
 
 export interface LineRequest {
   argv: string[];
   cwd: string;
   env: Env;
+  hasKeyboard?: boolean;
 }
 
 const HEADER_BYTES = 9;

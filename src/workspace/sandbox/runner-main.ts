@@ -1,6 +1,7 @@
 // The process that starts each line inside the sandbox, exactly as Belay starts one on the host.
 
 import { writeSync } from "node:fs";
+import { PassThrough } from "node:stream";
 import { messageOf } from "../../core/errors.ts";
 import { hasLiveGroups, stopAllGroups } from "../../core/process/groups.ts";
 import { runProcess } from "../../core/process/run.ts";
@@ -8,7 +9,7 @@ import { FRAME, frame, frameReader, type LineRequest } from "./frames.ts";
 
 const RETIREMENT_POLL_MS = 1000;
 
-const running = new Map<number, { stop: AbortController; kill: AbortController }>();
+const running = new Map<number, { stop: AbortController; kill: AbortController; keyboard?: PassThrough }>();
 const inputs = new Map<number, Buffer>();
 
 /** The write blocks, which holds back a line that prints faster than Belay reads. */
@@ -21,12 +22,13 @@ function send(kind: number, line: number, body?: string | Buffer): void {
   }
 }
 
-async function run(line: number, { argv, cwd, env }: LineRequest): Promise<void> {
+async function run(line: number, { argv, cwd, env, hasKeyboard }: LineRequest): Promise<void> {
   const [stop, kill] = [new AbortController(), new AbortController()];
   const onOutput = (chunk: Buffer) => send(FRAME.output, line, chunk);
   const stops = { signal: new AbortController().signal, stop: stop.signal, kill: kill.signal };
-  const streams = { input: inputs.get(line), onStdout: onOutput, onStderr: onOutput };
-  running.set(line, { stop, kill });
+  const keyboard = hasKeyboard ? new PassThrough() : undefined;
+  const streams = { input: keyboard ?? inputs.get(line), onStdout: onOutput, onStderr: onOutput };
+  running.set(line, { stop, kill, keyboard });
   inputs.delete(line);
   try {
     send(FRAME.end, line, JSON.stringify(await runProcess(argv, { cwd, env, ...stops, ...streams })));
@@ -36,6 +38,11 @@ async function run(line: number, { argv, cwd, env }: LineRequest): Promise<void>
   running.delete(line);
 }
 
+function type(keyboard: PassThrough | undefined, keys: Buffer): void {
+  if (keys.length) keyboard?.write(keys);
+  else keyboard?.end();
+}
+
 function retire(): void {
   setInterval(() => running.size === 0 && !hasLiveGroups() && process.exit(), RETIREMENT_POLL_MS);
 }
@@ -43,6 +50,7 @@ function retire(): void {
 function obey(kind: number, line: number, body: Buffer): void {
   if (kind === FRAME.input) inputs.set(line, body);
   if (kind === FRAME.run) void run(line, JSON.parse(body.toString()));
+  if (kind === FRAME.typed) type(running.get(line)?.keyboard, body);
   if (kind === FRAME.retire) retire();
   // The line may have been asked for in this same chunk, and not be listening yet.
   if (kind === FRAME.stop) setImmediate(() => running.get(line)?.stop.abort());

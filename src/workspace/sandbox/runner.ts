@@ -69,7 +69,7 @@ export class Runner {
 
   async run(
     request: LineRequest,
-    { signal, stop, kill, input, onOutput }: ShellOptions,
+    { signal, stop, kill, input, keyboard, onOutput }: ShellOptions,
   ): Promise<ProcessEnd> {
     signal.throwIfAborted();
     if (!this.isAlive || stop?.aborted || kill?.aborted) return KILLED;
@@ -79,7 +79,9 @@ export class Runner {
     );
     this.#holdProcess();
     if (input) this.#send(FRAME.input, line, input);
-    this.#send(FRAME.run, line, JSON.stringify(request));
+    this.#send(FRAME.run, line, JSON.stringify({ ...request, hasKeyboard: keyboard !== undefined }));
+    keyboard?.on("data", (keys: Buffer) => this.#send(FRAME.typed, line, keys));
+    keyboard?.on("end", () => this.#send(FRAME.typed, line));
 
     let patience: NodeJS.Timeout | undefined;
     const ending = (kind: number) => () => {

@@ -142,7 +142,7 @@ export class Sandbox {
       onOutput(chunk);
     };
     this.#lines.set(number, open);
-    const request = { argv: bashCommand(line), cwd: from.cwd, env };
+    const request = { ...bashCommand(line, env), cwd: from.cwd };
     const running = this.guard.during(() => session.runner.run(request, { ...options, onOutput: watch }));
     const end = await this.#reviewedAfter(running, line, signal).finally(() => this.#lines.delete(number));
 

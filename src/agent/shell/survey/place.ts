@@ -6,6 +6,8 @@ import type { Insertion } from "../../../gate/shell/insertions.ts";
 /** Where a line would run, and under which policy. */
 export interface SurveyPlace extends Pick<Context, "env" | "signal"> {
   policy: Policy & { agent: AgentPolicy };
+  /** The path that the run began with, if `env` may have another. */
+  startingPath?: string;
   hasCheckpoints: boolean;
   /** Stores text for the length of the run, where the shell can read it, and gives its path. */
   keep(text: string): Promise<string>;

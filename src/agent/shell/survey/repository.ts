@@ -37,7 +37,13 @@ export interface Repository {
   list(args: string[]): Promise<string[]>;
 }
 
-async function runGit(args: string[], cwd: string, { env, signal }: SurveyPlace): Promise<string> {
+async function runGit(
+  args: string[],
+  cwd: string,
+  { env: lasting, startingPath = lasting.PATH, signal }: SurveyPlace,
+): Promise<string> {
+  // This runs before the gate has spoken, so it must not be a git that an earlier line put on the path.
+  const env = { ...lasting, PATH: startingPath };
   const chunks: Buffer[] = [];
   const options = {
     cwd,

@@ -9,6 +9,7 @@ import { surveyGit } from "./git.ts";
 import { surveyLosses } from "./losses.ts";
 import type { Finding, Note, SurveyedLine, SurveyPlace } from "./place.ts";
 import { surveySearch } from "./searches.ts";
+import { surveyShadows } from "./shadows.ts";
 
 type Look = (part: ShellPart, name: string, line: SurveyedLine) => Finding | Promise<Finding>;
 
@@ -18,6 +19,7 @@ const LOOKS: Look[] = [
   surveyCopy,
   (part, name, line) => (name === "git" ? surveyGit(part, line) : {}),
   (part, _name, line) => surveyLosses(part, line),
+  surveyShadows,
 ];
 
 export interface Survey {

@@ -86,18 +86,21 @@ const agents: SlashCommand = {
 const tasks: SlashCommand = {
   name: "tasks",
   usage: "[stop ID]",
-  summary: "List the subagents in the background, or stop one",
+  summary: "List the jobs and subagents in the background, or stop one",
   choices: ["stop"],
   anytime: true,
   async run(argument, { chat, open }) {
-    const { background } = (await open()).agent;
+    const { background, jobs } = (await open()).agent;
     const [verb, id = ""] = wordsOf(argument);
-    if (verb && (verb !== "stop" || !(await background.stop(id))))
+    const job = jobs.get(id);
+    if (verb === "stop" && job) await job.stop();
+    else if (verb && (verb !== "stop" || !(await background.stop(id))))
       throw new UsageError("Use /tasks stop ID, with the id of one that is running.");
-    const rows = background
-      .list()
-      .map((task) => [task.id, task.status, safe(task.type), safe(task.description)]);
-    chat.say(rows.length ? columnsOf(rows) : note("No subagent has run in the background."));
+    const rows = [
+      ...jobs.list().map((each) => [each.id, safe(each.status), "job", safe(each.command)]),
+      ...background.list().map((task) => [task.id, task.status, safe(task.type), safe(task.description)]),
+    ];
+    chat.say(rows.length ? columnsOf(rows) : note("Nothing has run in the background."));
   },
 };
 

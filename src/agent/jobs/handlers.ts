@@ -1,0 +1,2 @@
+export { planJob } from "./plan.ts";
+export { onTerminal, Screen } from "./screen.ts";

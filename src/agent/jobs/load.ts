@@ -1,0 +1,2 @@
+/** The code of the Job tool and of terminals, which most runs never need. */
+export const jobHandlers = () => import("./handlers.ts");
