@@ -34,6 +34,8 @@ export interface ShellPart {
   folders: string[];
   /** It follows a `cd` whose folder the text does not show, so it may run anywhere else too. */
   isLost: boolean;
+  /** It is started with `&`, so it may outlast its line. */
+  isBackground?: boolean;
   /** Another command's output, or a here-document, reaches it. */
   isFed: boolean;
   /** Its input is redirected from a file that the text does not show. */
@@ -79,6 +81,9 @@ export interface FilesAction {
   files: FileAction[];
 }
 
+/** Something that the sandbox blocks, and that a person could allow for the rest of the run. */
+export type Widening = { kind: "host"; host: string } | { kind: "write"; path: string } | { kind: "sockets" };
+
 export interface ShellAction {
   kind: "shell";
   tool: string;
@@ -86,6 +91,8 @@ export interface ShellAction {
   parts: ShellPart[];
   /** The invocations of programs that are known to be in it. */
   commands?: CommandAction[];
+  /** It is no line, but what a running one needs of the sandbox. */
+  widens?: Widening;
 }
 
 /** Reads from the network, or from Belay's own catalogues. */
@@ -145,6 +152,12 @@ export function withhold(words: readonly string[], names: readonly string[] = []
     const name = names.find((each) => word.startsWith(`${each}=`));
     return name === undefined ? word : `${name}=…`;
   });
+}
+
+/** What commands could then do. */
+export function describeWidening(widening: Widening): string {
+  if (widening.kind === "host") return `connect to ${widening.host}`;
+  return widening.kind === "write" ? `write to ${widening.path}` : "use Unix sockets";
 }
 
 /** One line that tells a person what would happen. */

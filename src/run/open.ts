@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
 import { mayRead } from "../agent/context.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
+import { Jobs } from "../agent/jobs/jobs.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { handlers } from "../agent/tools/builtin.ts";
@@ -87,11 +88,12 @@ async function openShell(
   project: Project,
   options: AgentRunOptions,
   session: Session,
+  policy: Agent["policy"],
   hidden: string[],
 ): Promise<AgentShell> {
   if (options.workspace === "virtual")
     return (await import("./virtual-shell.ts")).openVirtualShell(project, session.id);
-  return openHostShell(project, options, project.settings.tier ?? DEFAULT_TIER, hidden);
+  return openHostShell(project, options, policy, hidden);
 }
 
 /** Subagents run together, but a person is asked one thing at a time. */
@@ -120,7 +122,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { always, scoped } = await instructionsOf(project, options);
   const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
   const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
-  const shell = await openShell(project, options, session, hidden).catch(async (error) => {
+  const shell = await openShell(project, options, session, policy, hidden).catch(async (error) => {
     await toolbox.close();
     throw error;
   });
@@ -148,6 +150,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     agentTypes: async () => (await import("./agent-types.ts")).agentTypes(project, options),
     skills: () => (skills ??= import("./skills.ts").then(({ skillsFor }) => skillsFor(project, options))),
     background: new Roster(session, async (...given) => (await handlers()).resumeSubagent(...given)),
+    jobs: new Jobs(session),
     session,
     cwd,
     workspace: shell.workspace,
@@ -174,7 +177,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     trust: project.trust.used,
   };
   async function close() {
-    await agent.background.stopAll();
+    await Promise.all([agent.background.stopAll(), agent.jobs.stopAll()]);
     session.close();
     await Promise.all([toolbox.close(), shell.close()]);
   }

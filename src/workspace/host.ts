@@ -41,7 +41,7 @@ async function* readChunks(path: string): AsyncGenerator<Buffer> {
  * Frees a pipe's chunk now. Node 24 collects so rarely that a flood of output would hold 90 MB of them.
  * Node 20 has no `transfer`, and does not need it. A chunk that shares its memory is left alone.
  */
-function release(chunk: Buffer): void {
+export function release(chunk: Buffer): void {
   const memory: ArrayBufferLike & { transfer?(length: number): unknown } = chunk.buffer;
   if (chunk.length === memory.byteLength) memory.transfer?.(0);
 }
@@ -53,6 +53,17 @@ export function namesIn(folder: string): string[] {
     // Whatever stops this listing stops the shell's too.
     return [];
   }
+}
+
+const COMMAND_VARIABLE = "BELAY_COMMAND";
+
+/**
+ * How to start a line. It travels in a variable, so that `pgrep -f` and `pkill -f` do not find the shell by the name that
+ * they look for. Bash would read ~/.bashrc when its input is a socket, as Node's pipes are.
+ */
+export function bashCommand(line: string, env: Env): { argv: string[]; env: Env } {
+  const script = `exec 2>&1; export -n ${COMMAND_VARIABLE}; eval -- "$${COMMAND_VARIABLE}"`;
+  return { argv: ["bash", "--norc", "-c", script], env: { ...env, [COMMAND_VARIABLE]: line } };
 }
 
 async function searcher() {
@@ -79,19 +90,21 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     listFiles: async (folder, visit, signal, ignored) =>
       (await searcher()).listFiles(folder, visit, { cwd, signal }, ignored),
     search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
-    async shell(line, { env: added, onOutput, ...options }) {
+    async shell(line, { env: added, onOutput, keyboard, ...options }) {
       const take = (chunk: Buffer) => {
         onOutput(chunk);
         release(chunk);
       };
       const streams = { onStdout: take, onStderr: take };
-      // Bash reads ~/.bashrc when its input is a socket, as Node's pipes are.
-      return runProcess(["bash", "--norc", "-c", "--", line], {
+      const command = bashCommand(line, { ...shellEnv, ...added });
+      return runProcess(command.argv, {
         ...options,
         ...streams,
+        input: keyboard ?? options.input,
         cwd,
-        env: { ...shellEnv, ...added },
+        env: command.env,
       });
     },
+    movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),
   };
 }

@@ -36,10 +36,10 @@ function complaintOf(stderr: string): string {
   return stderr.includes("--multiline") ? `${complaint}. Set multiline to match across lines.` : complaint;
 }
 
-const loadPath = async () => (await import("@vscode/ripgrep")).rgPath;
+export const ripgrepPath = async () => (await import("@vscode/ripgrep")).rgPath;
 
 /** False in the single file, whose stand-in for the package has no path. */
-export const isInstalled = async () => Boolean(await loadPath());
+export const isInstalled = async () => Boolean(await ripgrepPath());
 
 /** Runs ripgrep, and stops it as soon as `visit` has had enough records. */
 async function ripgrep(
@@ -48,7 +48,7 @@ async function ripgrep(
   visit: Visitor<RegExpExecArray>,
   { cwd, signal }: SearchContext,
 ) {
-  const rgPath = await loadPath();
+  const rgPath = await ripgrepPath();
   const enough = new AbortController();
   const errors = new BoundedOutput(2000);
   const decoder = new StringDecoder();
