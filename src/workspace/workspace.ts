@@ -1,5 +1,5 @@
-import { CLIError } from "../core/errors.ts";
 import type { Readable } from "node:stream";
+import { CLIError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import type { ProcessEnd } from "../core/process/run.ts";
 import type { Widening } from "../gate/action.ts";

@@ -20,9 +20,9 @@ function withConfinedShell(cwd: string, env: Env, sandbox: Sandbox): AgentWorksp
     stat: async (path) => host.stat(onHost(path)),
     read: (path) => host.read(onHost(path)),
     write: async (path, content) => host.write(onHost(path), content),
-    async listFiles(folder, visit, signal) {
+    async listFiles(folder, visit, signal, ignored) {
       const { real, asGiven } = below(folder);
-      return host.listFiles(real, (path) => visit(asGiven(path)), signal);
+      return host.listFiles(real, (path) => visit(asGiven(path)), signal, ignored);
     },
     async search(query, visit, signal) {
       const { real, asGiven } = below(query.path);
@@ -67,9 +67,9 @@ function whollyConfined(cwd: string, env: Env, sandbox: Sandbox): AgentWorkspace
       if (!mayWrite(path)) throw new Error(`The sandbox does not allow writing ${path}.`);
       await files.write(path, content);
     },
-    listFiles(folder, visit, signal) {
+    listFiles(folder, visit, signal, ignored) {
       const isHidden = hiddenNow();
-      return files.listFiles(visible(folder), (path) => isHidden(path) || visit(path), signal);
+      return files.listFiles(visible(folder), (path) => isHidden(path) || visit(path), signal, ignored);
     },
     search(query, visit, signal) {
       const isHidden = hiddenNow();
