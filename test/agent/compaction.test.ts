@@ -38,6 +38,31 @@ function countingModel(steps, limit, summarise = (number) => say(`summary ${numb
   });
 }
 
+test("old results are cleared before anything is summarised, in few steps, and stay so after a resume", async () => {
+  const files = filesOf(30, 10_000);
+  const steps = [
+    ...Object.keys(files).map(read),
+    say("Read."),
+    callTool("Write", { file_path: "f0", content: "" }),
+    say("Refused."),
+  ];
+  const place = await scratch({ files, script: countingModel(steps, 40_000), settings: windowOf(40_000) });
+  expect((await place.belay(["-p", "go"])).stdout).toBe("Read.\n");
+  await place.belay(["-p", "empty f0", "--resume"]);
+  const sent = place.model.requests.map(({ toolResults }) => toolResults);
+  const rewritten = sent.filter((results, index) =>
+    sent[index - 1]?.some((text, at) => text !== results[at]),
+  );
+  const clearings = place.journal().filter(({ type }) => type === "cleared");
+  expect([compactions(place), rewritten.length]).toEqual([[], clearings.length]);
+  expect(clearings.length).toBeLessThanOrEqual(3);
+  expect([place.results()[0], ...place.results().slice(-2)]).toEqual([
+    expect.stringContaining("was cleared"),
+    expect.stringContaining("end-of-29"),
+    expect.stringContaining("Write would replace"),
+  ]);
+});
+
 describe("the threshold", () => {
   // The reply reports 10 tokens of output, and the file adds about 1,050.
   test.each([

@@ -130,7 +130,7 @@ describe("the shell", () => {
       [
         bash("cd sub && export A='1 2\n3' B=x && false"),
         bash("unset B; (cd ..; export C=1)"),
-        bash('pwd; echo "$A ${B-unset} ${C-unset}"'),
+        bash(`pwd; echo "$A \${B-unset} \${C-unset}"`),
         bash("pwd; cd /", { workdir: "venv" }),
         bash("pwd; rm -r ../sub"),
         bash("pwd"),
@@ -179,7 +179,7 @@ describe("the shell", () => {
   test("keeps a secret export out of the journal, and no export that would mislead the gate", async () => {
     const steps = [
       bash("export PAY_TOKEN=$(cat key) GIT_DIR=/x"),
-      bash("echo ${#PAY_TOKEN} ${GIT_DIR-unset}"),
+      bash(`echo \${#PAY_TOKEN} \${GIT_DIR-unset}`),
       say("a"),
       bash("true"),
     ];

@@ -5,9 +5,12 @@ import { isRunning, scratch } from "../support/scratch.ts";
 
 const bash = (command, timeout) => ["Bash", { command, timeout }];
 
+/** Without the Job tool, a line is stopped at its time limit. */
+const withoutJobs = () => scratch({ settings: { permissions: { deny: ["Job"] } } });
+
 test("output, errors and the exit status come back together", async () => {
   const place = await scratch();
-  expect(await runCalls(place, [bash("echo out; sleep 0.1; echo err >&2; exit 3"), bash("pwd")])).toEqual([
+  expect(await runCalls(place, [bash("echo out; echo err >&2; exit 3"), bash("pwd")])).toEqual([
     "out\nerr\nExit code 3.",
     place.project,
   ]);
@@ -63,12 +66,14 @@ describe("endless output", () => {
       bash("echo first; head -c 1000000000 /dev/zero | tr '\\0' x; echo; echo fatal; exit 2"),
     ]);
     expect(Number(place.read("peak-kib")) / 1024).toBeLessThan(130);
-    expect(result).toMatch(/^first\nx+\n\[… 9999\d{5} bytes omitted …\]\nx+\nfatal\nExit code 2\.$/);
+    expect(result).toMatch(
+      /^first\nx+\n\[… 9999\d{5} bytes omitted …\]\nx+\nfatal\n\[Its start is in .*\]\nExit code 2\.$/,
+    );
     expect(result.length).toBeLessThan(31_000);
   });
 
   test("ends at the timeout", async () => {
-    const [result] = await runCalls(await scratch(), [bash("yes", 500)]);
+    const [result] = await runCalls(await withoutJobs(), [bash("yes", 500)]);
     expect(result).toMatch(/^y\n.*bytes omitted.*Timed out after 500 ms, and was stopped\.$/s);
   });
 });
@@ -77,7 +82,7 @@ describe("a grandchild that ignores SIGTERM", () => {
   const stubborn = `sh -c 'trap "" TERM INT HUP; echo $$ > pid.tmp; mv pid.tmp pid; while :; do sleep 1; done' & wait`;
 
   test("is killed at the timeout", async () => {
-    const place = await scratch();
+    const place = await withoutJobs();
     await runCalls(place, [bash(stubborn, 1500)]);
     expect(isRunning(Number(place.read("pid")))).toBe(false);
   });
@@ -96,7 +101,7 @@ describe.runIf(process.platform === "linux")("a job in a process group of its ow
   const job = `timeout 60 sh -c 'trap "" TERM; echo $$ > pid.tmp; mv pid.tmp pid; sleep 60' &`;
 
   test("is killed at the timeout", async () => {
-    const place = await scratch();
+    const place = await withoutJobs();
     let survived = true;
     const look = () => {
       survived = isRunning(Number(place.read("pid")));

@@ -14,7 +14,7 @@ const LINE_VARIABLE = "BELAY_TERMINAL_LINE";
 /** Someone is at this terminal, so an editor may open. It must be one that stays in it. */
 const SET_UP = [
   `stty cols ${SIZE.cols} rows ${SIZE.rows}`,
-  "EDITOR=$(command -v vi || command -v nano || echo true)",
+  "EDITOR=$(command -v vi || command -v vim || command -v nano || echo true)",
   'export TERM=xterm-256color EDITOR VISUAL="$EDITOR" GIT_EDITOR="$EDITOR" GIT_SEQUENCE_EDITOR="$EDITOR"',
   `export -n ${LINE_VARIABLE}`,
   `eval -- "$${LINE_VARIABLE}"`,
