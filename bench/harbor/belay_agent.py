@@ -88,6 +88,9 @@ class Belay(BaseInstalledAgent):
     def get_version_command(self) -> str:
         return f"{BELAY} --version"
 
+    def parse_version(self, stdout: str) -> str:
+        return stdout.strip().removeprefix("belay ")
+
     async def install(self, environment: BaseEnvironment) -> None:
         if self.options.version:
             raise ValueError("Belay is installed from this checkout. For another version, check that one out.")

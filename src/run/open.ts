@@ -4,6 +4,7 @@ import type { Agent } from "../agent/agent.ts";
 import { mayRead } from "../agent/context.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { Jobs } from "../agent/jobs/jobs.ts";
+import { describeProject } from "../agent/overview/describe.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { handlers } from "../agent/tools/builtin.ts";
@@ -69,12 +70,8 @@ async function memoryFor(session: Session, project: Project): Promise<string> {
   return text;
 }
 
-/** An empty folder loads no code for this, and neither does a virtual workspace, whose mounts the system prompt describes. */
-async function overviewOf({ root }: Project, { workspace, policy }: Agent, signal: AbortSignal) {
-  const names = workspace.namesIn?.(workspace.cwd).filter((name) => name !== ".git");
-  if (!names?.length) return undefined;
-  const { describeProject } = await import("../agent/overview/describe.ts");
-  return describeProject(names, { root, workspace, mayRead: (path) => mayRead(path, policy) }, signal);
+function overviewOf({ root }: Project, { workspace, policy }: Agent, signal: AbortSignal) {
+  return describeProject({ root, workspace, mayRead: (path) => mayRead(path, policy) }, signal);
 }
 
 /** A variable stays hidden for the rest of its session, even if the file that named it is moved or changed. */

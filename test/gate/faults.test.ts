@@ -75,7 +75,7 @@ test("files that may not be read are left out of every tool's results", async ()
   symlinkSync("private/a.txt", place.path("link"));
   await place.belay(["-p", "go", "-y"]);
   const denied = expect.stringContaining("Read(private/**) denies it");
-  expect(place.results()).toEqual(["public/b.txt:1:needle shown", "public/b.txt", denied, denied]);
+  expect(place.results()).toEqual(["public/b.txt\n1:needle shown", "public/b.txt", denied, denied]);
 });
 
 test.each([

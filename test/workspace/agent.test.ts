@@ -32,7 +32,7 @@ describe("under --workspace virtual", () => {
       expect.stringContaining("/data/a.txt"),
       "1\talpha\n2\ttwo",
       "src/new.ts",
-      "/data/a.txt-1-alpha\n/data/a.txt:2:two\nsrc/new.ts-1-one\nsrc/new.ts:2:two",
+      "/data/a.txt\n1-alpha\n2:two\n\nsrc/new.ts\n1-one\n2:two",
       "3\nT1",
       expect.stringContaining("Read-only file system"),
     ]);

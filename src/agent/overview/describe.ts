@@ -1,7 +1,6 @@
 // What the model is told of the project with a session's first prompt, so that it spends no turns finding it out.
 
-import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { withTimeout } from "../../core/abort.ts";
 import { ancestors, isInside } from "../../core/folders.ts";
@@ -117,7 +116,12 @@ async function toolLines(names: string[], site: Site): Promise<string[]> {
     const path = join(workspace.cwd, name);
     const stat = (await lookAt(path, site))?.stat;
     if (stat?.kind !== "file" || stat.size > MAX_MANIFEST_BYTES) return "";
-    return readFile(path).then(looseText, () => "");
+    try {
+      return looseText(readFileSync(path));
+    } catch {
+      // The model meets the error if it ever needs the file.
+      return "";
+    }
   }
   const folders = ancestors(workspace.cwd).filter(
     (folder) => folder !== workspace.cwd && isInside(folder, root),
@@ -133,14 +137,19 @@ async function toolLines(names: string[], site: Site): Promise<string[]> {
   ];
 }
 
-/** `names` are those in the working directory. Undefined if there is nothing that may be told. */
-export async function describeProject(
-  names: string[],
-  site: Site,
-  signal: AbortSignal,
-): Promise<string | undefined> {
+/** In a worktree, `.git` is a file. */
+function isRepository(root: string): boolean {
+  const path = join(root, ".git");
+  return existsSync(join(path, "HEAD")) || (existsSync(path) && statSync(path).isFile());
+}
+
+/** Undefined if there is nothing to tell. A virtual workspace lists no names: the system prompt describes its mounts. */
+export async function describeProject(site: Site, signal: AbortSignal): Promise<string | undefined> {
+  const { root, workspace } = site;
+  const names = workspace.namesIn?.(workspace.cwd).filter((name) => name !== ".git");
+  if (!names?.length) return undefined;
   // Git works while the rest is found out.
-  const status = existsSync(join(site.root, ".git")) ? gitStatus(site, signal) : undefined;
+  const status = isRepository(root) ? gitStatus(site, signal) : undefined;
   const [tree, tools] = [await treeLines(names, site), await toolLines(names, site)];
   const git = await gitLines(await status, site);
   signal.throwIfAborted();
