@@ -92,9 +92,18 @@ async function entriesOf(agent: Agent, prompt: UserMessage): Promise<JournalEntr
 }
 
 /** A subagent has its parent's word for the project, and a guided model's questions say what each needs. */
-async function overviewFor(agent: Agent, signal: AbortSignal): Promise<string | undefined> {
+async function withOverview(
+  entries: JournalEntry[],
+  agent: Agent,
+  signal: AbortSignal,
+): Promise<JournalEntry[]> {
   const isWanted = !agent.parent && agent.session.messages.length === 0 && !isGuided(agent);
-  return isWanted ? agent.overview?.(signal) : undefined;
+  const overview = isWanted && (await agent.overview?.(signal));
+  if (!overview) return entries;
+  // The list of sessions knows a whole line by the message with which it ends.
+  return entries.map((entry) =>
+    entry.type === "message" ? { type: "message", overview, message: entry.message } : entry,
+  );
 }
 
 /**
@@ -112,9 +121,8 @@ export async function runLoop(
   if (prompt) {
     // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
     if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
-    const overview = await overviewFor(agent, signal);
-    for (const entry of await entriesOf(agent, prompt))
-      agent.session.append(overview && entry.type === "message" ? { ...entry, overview } : entry);
+    for (const entry of await withOverview(await entriesOf(agent, prompt), agent, signal))
+      agent.session.append(entry);
     await fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
   }
   async function finishTurn(): Promise<Outcome> {

@@ -11,7 +11,12 @@ const MAX_STARS = 3;
 const MAX_GROUPS = 4;
 
 /** How picomatch keeps a wildcard from standing for `.`, `..` or an empty name. RE2 cannot look ahead. */
-const LOOKAHEADS = [String.raw`(?!(?:^|\/)\.{1,2}(?:\/|$))`, String.raw`(?!\.{1,2}(?:\/|$))`, "(?=.)"];
+const LOOKAHEADS = [
+  String.raw`(?!(?:^|\/)\.{1,2}(?:\/|$))`,
+  String.raw`(?!\.{1,2}(?:\/|$))`,
+  String.raw`(?!\.{0,1}(?:\/|$))`,
+  "(?=.)",
+];
 
 function maySlowDown(glob: string): boolean {
   const count = (pattern: RegExp) => glob.match(pattern)?.length ?? 0;

@@ -48,6 +48,9 @@ test("the first prompt comes with the project, which a resume repeats and a tran
   const shown = await place.belay(["sessions", "show", "s", "--json"]);
   expect(shown.stdout).toContain("more");
   expect(shown.stdout).not.toContain("pnpm");
+  expect((await place.belay(["sessions", "list", "--json"])).json.items).toMatchObject([
+    { title: "go", messages: 4 },
+  ]);
 });
 
 test("it runs none of a repository's programs, waits on no pipe, and stays short", async () => {

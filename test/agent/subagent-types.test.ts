@@ -26,7 +26,8 @@ test("types are found in each folder, listed on a miss, and cost the first reque
   };
   for (const [path, text] of Object.entries(files)) place.write(path, text);
   await place.belay(["-p", "go"]);
-  expect(place.model.requests[1].raw).toBe(place.model.requests[0].raw);
+  const [before, after] = place.model.requests.map(({ body }) => [body.system, body.tools]);
+  expect(after).toEqual(before);
   expect(place.results()[0].split("\n").slice(7)).toEqual([
     "- security-reviewer: Review code for weaknesses",
     "- mine: My own",

@@ -138,8 +138,13 @@ describe("/NAME", () => {
     const [started, plain] = place.model.requests.map(({ body }) =>
       body.messages[0].content.map(({ text }) => text),
     );
-    expect(started).toEqual(["/wombat at noon", expect.stringContaining("Hay first.\n\nArguments: at noon")]);
-    expect(plain).toEqual(["/tmp is full"]);
+    const overview = expect.stringContaining("Files here");
+    expect(started).toEqual([
+      "/wombat at noon",
+      expect.stringContaining("Hay first.\n\nArguments: at noon"),
+      overview,
+    ]);
+    expect(plain).toEqual(["/tmp is full", overview]);
   });
 
   const LISTING = ["x", "y", "allowed-tools: Bash(touch:*), Read"];

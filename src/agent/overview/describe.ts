@@ -152,6 +152,5 @@ export async function describeProject(site: Site, signal: AbortSignal): Promise<
   const status = isRepository(root) ? gitStatus(site, signal) : undefined;
   const [tree, tools] = [await treeLines(names, site), await toolLines(names, site)];
   const git = await gitLines(await status, site);
-  signal.throwIfAborted();
   return tree.length ? [HEADING, ...git, ...tree, ...tools].join("\n") : undefined;
 }
