@@ -45,7 +45,7 @@ test("Grep's glob starts at its path and only narrows, and a named file is searc
   );
 });
 
-const MOUNTED = "mounts:\n  /workspace: { resource: disk, config: { root: . } }\n";
+const MOUNTED = "mounts:\n  /workspace: { resource: disk, mode: write, config: { root: . } }\n";
 
 /** Makes all the calls in one turn, and expects each to give what is paired with it. */
 async function expectResults(place, cases, flags = []) {
@@ -141,6 +141,7 @@ describe.each([
       ...["src/unrelated.ts", ".envv", "plans.md", "privat"].map((name) =>
         read(name, ending("does not exist.")),
       ),
+      ["Edit", { file_path: "src/Parser.ts", old_string: "x", new_string: "y" }, meant("src/parser.ts")],
       ["Grep", { pattern: "x", path: "util" }, meant("src/util")],
       ["Glob", { pattern: "src/utils/*.ts" }, meant("src/util")],
       ["Glob", { pattern: "src/praser.ts" }, meant("src/parser.ts")],

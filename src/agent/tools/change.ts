@@ -7,6 +7,7 @@ import type { Plan, ToolContext } from "../agent.ts";
 import { isStale, MAX_EDIT_BYTES, noteSeen, unseenLines } from "./freshness.ts";
 import { checkNothingOmitted } from "./omissions.ts";
 import { readWhole, statFile } from "./read.ts";
+import { withTwins } from "./twins.ts";
 
 /** What a change makes of a file. */
 export interface Changed {
@@ -44,7 +45,8 @@ async function compute(path: string, change: FileChange, context: ToolContext) {
     throw new Error(`${path} has changed since you last read it. Read it again first.`);
   }
   const { maxResultBytes } = context;
-  const changed = change({ path, bytes: before, unseen: unseenLines(path, context), maxResultBytes });
+  const original = { path, bytes: before, unseen: unseenLines(path, context), maxResultBytes };
+  const changed = await withTwins(change, original, context);
   const [from, to] = [looseText(before ?? Buffer.alloc(0)), looseText(changed.content)];
   checkNothingOmitted(from, to, path);
   return { ...changed, path, before, from, to };

@@ -1,6 +1,7 @@
 // For a path that does not exist, finds those that were probably meant.
 
 import { basename, dirname, join, parse, relative } from "node:path";
+import { messageOf } from "../../core/errors.ts";
 import { ancestors, isInside } from "../../core/folders.ts";
 import { editDistance } from "../../core/text.ts";
 import type { ToolContext } from "../agent.ts";
@@ -141,4 +142,17 @@ export async function twinsOf(path: string, context: ToolContext): Promise<strin
 
 export async function missingPath(path: string, context: ToolContext): Promise<Error> {
   return new Error(`${path} does not exist.${await twinsOf(path, context)}`);
+}
+
+/** Makes a change to a file. If it is refused and there is no such file, the error goes on to suggest twins. */
+export async function withTwins<File extends { path: string; bytes: Buffer | undefined }, Result>(
+  change: (file: File) => Result,
+  file: File,
+  context: ToolContext,
+): Promise<Result> {
+  try {
+    return change(file);
+  } catch (error) {
+    throw file.bytes ? error : new Error(messageOf(error) + (await twinsOf(file.path, context)));
+  }
 }
