@@ -24,6 +24,17 @@ const QUICKJS_AS_COMMONJS = {
   edits: [['"@jitl/quickjs-wasmfile-release-sync/emscripten-module"', '"./emscripten-module.cjs"']],
 };
 
+/** Leaves out what unpdf needs only to draw a page or decode a picture. */
+const textOnlyPdf = {
+  name: "text-only PDF.js",
+  setup(plugin) {
+    plugin.onResolve({ filter: /\/pdfjs-(jbig2|openjpeg)|^(@napi-rs\/canvas|pdfjs-dist)/ }, ({ path }) => ({
+      path,
+      external: true,
+    }));
+  },
+};
+
 /** Copies the runtimes' files, and compresses Python. That saves 4 MB, for a small part of Python's start-up. A higher quality would slow every build. */
 async function copyAssets() {
   mkdirSync(OUT, { recursive: true });
@@ -33,7 +44,7 @@ async function copyAssets() {
   writeFileSync(`${OUT}/python.wasm.br`, python);
 }
 
-/** The programs that run scripts, scale images and keep the sandbox, each in a process of its own. The executable and the library share them. */
+/** The programs that run scripts, scale images, read PDFs and keep the sandbox, each in a process of its own. The executable and the library share them. */
 export async function buildRuntimes() {
   await copyAssets();
   const patching = patch([QUICKJS_AS_COMMONJS]);
@@ -56,6 +67,16 @@ export async function buildRuntimes() {
     plugins: [noticesPlugin, patching.plugin],
   });
   patching.finish();
+  await build({
+    ...shared,
+    entryPoints: ["src/agent/tools/views/pdf-main.ts"],
+    outfile: `${OUT}/read-pdf.cjs`,
+    minifyWhitespace: true,
+    platform: "node",
+    target: "node20.19",
+    define: { "import.meta": "{}" },
+    plugins: [noticesPlugin, textOnlyPdf],
+  });
   await build({
     ...shared,
     entryPoints: [`${GUEST}/quickjs/prelude.ts`],

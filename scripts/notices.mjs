@@ -7,6 +7,10 @@ const NOTICE_NAME = /^(licen[cs]e|copying|notice)\b/i;
 
 /** What reaches Belay already compiled into something else, where no metafile sees it. */
 const COMPILED = {
+  "PDF.js, within unpdf (read-pdf.cjs)": "node_modules/unpdf/dist/licenses/LICENSE_PDFJS",
+  "Brotli, within PDF.js": "node_modules/unpdf/dist/licenses/LICENSE_BROTLI",
+  "qcms, within PDF.js": "node_modules/unpdf/dist/licenses/LICENSE_QCMS",
+  "The bindings of qcms, within PDF.js": "node_modules/unpdf/dist/licenses/LICENSE_PDFJS_QCMS",
   "Libraries within the MCP SDK": "scripts/licenses/mcp-sdk-libraries.txt",
   "CPython (python.wasm, python313.zip), as built by just-bash": "scripts/licenses/cpython.txt",
   "Libraries within python.wasm": "scripts/licenses/cpython-libraries.txt",

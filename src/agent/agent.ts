@@ -3,13 +3,13 @@ import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Action } from "../gate/action.ts";
 import type { AgentPolicy, Allowed, Policy } from "../gate/policy.ts";
-import type { Effort } from "../models/facts.ts";
+import type { Effort, ModelFacts } from "../models/facts.ts";
 import type { Image, ToolCall, ToolResult, Usage } from "../models/message.ts";
 import type { Model, ModelEvent, Reply, ToolSpec } from "../models/model.ts";
 import type { Decider, SubagentStatus } from "../sessions/entry.ts";
 import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
-import type { FireHooks } from "./hooks/events.ts";
+import type { FireHooks, ToolUse } from "./hooks/events.ts";
 import type { ScopedRule } from "./instructions.ts";
 import type { Answer, Question } from "./outcome.ts";
 import type { ShellPrograms } from "./shell/programs.ts";
@@ -58,6 +58,8 @@ export interface Checkpointer {
   during<Result>(loop: () => Promise<Result>, signal: AbortSignal): Promise<Result>;
   /** For an action that the gate has allowed, and that may change something. */
   beforeChange(action: Action, agent: Agent): Promise<void>;
+  /** Whether `beforeChange` has a copy of this file, by its real path. */
+  holds(path: string): Promise<boolean>;
 }
 
 /** Everything that the loop works with. Faces differ only in `emit` and `ask`. */
@@ -124,6 +126,8 @@ export interface Plan {
   action: Action;
   /** Set by a tool that only forwards to another, so that hooks see the input of the one that runs. */
   input?: JsonObject;
+  /** The calls that it amounts to, which hooks see in its place. */
+  uses?: ToolUse[];
   /** What would change, for the person who is asked. */
   preview?(): Promise<string>;
   /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */
@@ -168,6 +172,10 @@ export interface ToolContext {
 export interface Tool extends ToolSpec {
   /** Tools that are reached through this one. A model that calls one by its own name is served too. */
   deferred?: readonly Tool[];
+  /** The tools whose work it does. Whatever withholds one of them withholds it too. */
+  standsFor?: readonly string[];
+  /** It is offered only to a model of which this fact holds, and then another tool is not. */
+  offer?: { to: keyof ModelFacts; inPlaceOf: string };
   /** Describes the call to the gate. It must change nothing, since the gate may refuse. */
   plan(input: JsonObject, context: ToolContext): Promise<Plan>;
 }

@@ -11,7 +11,7 @@ import type { ToolUse } from "./hooks/events.ts";
 import { checkInput } from "./input.ts";
 import type { Question } from "./outcome.ts";
 import { permit } from "./permit.ts";
-import { Parked } from "./tool.ts";
+import { offeredTools, Parked } from "./tool.ts";
 
 /** Tools bound their own text. This leaves room for the notes that they add about it. */
 const NOTE_BYTES = 1000;
@@ -21,7 +21,7 @@ const MAX_PARALLEL_SUBAGENTS = 4;
 interface Planned {
   plan: Plan;
   /** The call as hooks see it: under the name that rules know, with the input that the tool really gets. */
-  use: ToolUse;
+  uses: ToolUse[];
 }
 
 const startsSubagent = (action: Action) => action.kind === "lookup" && action.subagent !== undefined;
@@ -42,7 +42,9 @@ async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Pro
   const tool = known.find(({ name }) => name === call.name);
   if (!tool)
     throw new Error(
-      `There is no tool '${call.name}'. Use one of: ${agent.tools.map(({ name }) => name).join(", ")}.`,
+      `There is no tool '${call.name}'. Use one of: ${offeredTools(agent)
+        .map(({ name }) => name)
+        .join(", ")}.`,
     );
   const { inputAsWritten, learnSecrets, checkMarkers } = await redaction();
   const input = await checkInput(await inputAsWritten(call, context), tool);
@@ -51,8 +53,10 @@ async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Pro
     if (!managed) await agent.workspace.followLinks?.(path);
   // The call may print a secret file and then remove it.
   await learnSecrets(agent, plan.action);
-  if (runsAlone(plan.action)) await checkMarkers(plan.input ?? input, plan.action, context);
-  return { plan, use: { tool_name: plan.action.tool, tool_input: plan.input ?? input } };
+  const uses = plan.uses ?? [{ tool_name: plan.action.tool, tool_input: plan.input ?? input }];
+  if (runsAlone(plan.action))
+    for (const use of uses) await checkMarkers(use.tool_input, plan.action, context);
+  return { plan, uses };
 }
 
 /** Instructions that the project scopes to this path, each the first time that it applies. */
@@ -103,18 +107,19 @@ async function outputOf(plan: Plan, decision: Allowed, { signal }: ToolContext):
   }
 }
 
-async function execute({ plan, use }: Planned, decision: Allowed, context: ToolContext) {
+async function execute({ plan, uses }: Planned, decision: Allowed, context: ToolContext) {
   const result = await record(await outputOf(plan, decision, context), context, plan.action);
-  await fireResult(context.caller.agent, use, result, context.signal);
+  for (const use of uses) await fireResult(context.caller.agent, use, result, context.signal);
 }
 
 const refusal = ({ history }: Plan, why: string) => new Error(history ? `${history}\n${why}` : why);
 
 /** Throws unless the user's hooks, and then the gate, let the call run. A hook can refuse, but never allow. */
-async function admit(agent: Agent, call: ToolCall, { plan, use }: Planned, signal: AbortSignal) {
+async function admit(agent: Agent, call: ToolCall, { plan, uses }: Planned, signal: AbortSignal) {
   // A subagent that parked was admitted when it began. The waiting answer is for its own question.
   if (agent.session.subagents.has(call.id)) return allow("it was allowed when it began");
-  const reason = await agent.fire?.("PreToolUse", use, signal);
+  let reason: string | undefined;
+  for (const use of uses) reason ??= await agent.fire?.("PreToolUse", use, signal);
   if (reason !== undefined) {
     const decision = { action: describeAction(plan.action), verdict: "deny", reason, by: "hook" } as const;
     agent.session.append({ type: "decision", callId: call.id, ...decision });

@@ -7,6 +7,7 @@ import { compactIfWorthwhile, makeRoom } from "./compaction/compact.ts";
 import { isNearlyFull, requestTokens } from "./compaction/size.ts";
 import { complete } from "./context.ts";
 import type { AgentReply } from "./outcome.ts";
+import { offeredTools } from "./tool.ts";
 
 const MAX_EMPTY_REPLIES = 3;
 
@@ -20,7 +21,8 @@ export const isGuided = (agent: Agent): boolean => agent.guidedSystem !== undefi
 
 /** Asks the model to go on with the conversation. */
 export function askModel(agent: Agent, signal: AbortSignal, changes?: Partial<ModelRequest>): Promise<Reply> {
-  const { model, system, tools, session, limits, emit } = agent;
+  const tools = offeredTools(agent);
+  const { model, system, session, limits, emit } = agent;
   const { maxTokens, effort, thinkingBudget } = limits;
   return complete(agent, model, {
     ...{ system, tools, maxTokens, effort, thinkingBudget, signal },

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import type { Plan, Tool, ToolContext } from "./agent.ts";
+import type { JsonObject } from "../core/formats/json.ts";
+import type { Agent, Plan, Tool, ToolContext } from "./agent.ts";
 import type { Question } from "./outcome.ts";
 
 /** Thrown by a running call that has met a question which nobody is there to answer. The call stays open. */
@@ -17,9 +18,15 @@ export function locate(path: string, { workspace }: ToolContext): string {
   );
 }
 
+/** The tools that the model is told of. It may still call the others, as one does that takes over from another. */
+export function offeredTools({ tools, model }: Agent): Tool[] {
+  const suited = tools.filter(({ offer }) => !offer || model.facts[offer.to]);
+  return suited.filter(({ name }) => !suited.some(({ offer }) => offer?.inPlaceOf === name));
+}
+
 interface Property {
   type: "string" | "integer" | "boolean" | "array";
-  items?: { type: "string" };
+  items?: { type: "string" } | { type: "object"; properties: Record<string, Property> };
   description?: string;
   enum?: readonly string[];
   minimum?: number;
@@ -27,7 +34,9 @@ interface Property {
 
 type ValueOf<Declared extends Property> = Declared extends { enum: readonly (infer Choice)[] }
   ? Choice
-  : { string: string; integer: number; boolean: boolean; array: string[] }[Declared["type"]];
+  : Declared extends { items: { type: "object" } }
+    ? JsonObject[]
+    : { string: string; integer: number; boolean: boolean; array: string[] }[Declared["type"]];
 
 type Properties = Record<string, Property>;
 

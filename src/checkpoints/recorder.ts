@@ -10,6 +10,7 @@ import { addCheckpoint, type CheckpointHistory, readHistory, saveHistory, snapsh
 import { SKIP_REASONS, type Snapshot } from "./item.ts";
 import { captureFiles } from "./snapshot.ts";
 import { type CheckpointScope, type CheckpointStore, scopeOf, withStore } from "./store.ts";
+import { isRepositoryData } from "./survey.ts";
 
 const MAX_PROMPT_LENGTH = 80;
 
@@ -60,6 +61,11 @@ export class Recorder {
       await this.#update((store, history) => Object.assign(history.touched, captureFiles(store, fresh)));
       for (const path of fresh) recording.touched.add(path);
     });
+  }
+
+  /** Whether this turn's checkpoint has a copy of a file that `beforeChange` was told of. */
+  holds(path: string): boolean {
+    return (this.#recording?.touched.has(path) ?? false) && !path.split("/").some(isRepositoryData);
   }
 
   /** Notes how the agent left the files, so that later changes are known to be someone else's. */

@@ -1,5 +1,6 @@
 import { innerCall } from "../agent/tools/deferred.ts";
 import type { ToolCall } from "../models/message.ts";
+import { filesEdited } from "../sessions/edits.ts";
 
 /** The tool that a call runs, and the part of its input that says most to a person. */
 export function subjectOf(call: Pick<ToolCall, "name" | "input">): {
@@ -7,6 +8,7 @@ export function subjectOf(call: Pick<ToolCall, "name" | "input">): {
   subject: string;
 } {
   const { name, input } = innerCall(call);
+  if (name === "apply_patch") return { name, subject: filesEdited({ name, input }).join(", ") };
   const subject =
     input.command ??
     input.file_path ??

@@ -65,6 +65,8 @@ export interface FileAction {
   effect: "read" | "write";
   /** Absolute, with links not yet followed. */
   path: string;
+  /** The tools whose work this is, and whose rules therefore hold for it too. */
+  standsFor?: string[];
   /** A command does it, in a line that the mode has already let run. */
   inLine?: boolean;
   /** Belay chose the path, in a store of its own, so only the mode and the rules have a say. */
@@ -161,7 +163,7 @@ export function describeWidening(widening: Widening): string {
 /** One line that tells a person what would happen. */
 export function describeAction(action: Action): string {
   if (action.kind === "file" || action.kind === "files")
-    return [action.tool, ...filesOf(action).map(({ path }) => path)].join(" ");
+    return [action.tool, ...new Set(filesOf(action).map(({ path }) => path))].join(" ");
   if (action.kind === "lookup" && action.inWorktree)
     return `${action.tool} ${action.subagent}, in a worktree`;
   if (action.kind === "lookup")

@@ -56,18 +56,24 @@ function pathRule(
   effect: FileAction["effect"],
   paths: string[],
   agent: AgentPolicy,
-  tool?: string,
+  tools: string[] = [],
 ): RuleTest {
   return (rule) => {
     const { pattern } = rule;
-    if (pattern === undefined) return tool !== undefined && namesTool(rule, tool);
-    if (rule.tool !== tool && !PATH_RULE_TOOLS[effect].some((name) => namesTool(rule, name))) return false;
+    if (pattern === undefined) return tools.some((tool) => namesTool(rule, tool));
+    if (!tools.includes(rule.tool) && !PATH_RULE_TOOLS[effect].some((name) => namesTool(rule, name)))
+      return false;
     return paths.some((path) => matchesPath(pattern, path, agent.places));
   };
 }
 
 /** Whatever stands against touching a path, under its own name or the one that it leads to. */
-function guardPath(effect: FileAction["effect"], given: string, agent: AgentPolicy, tool?: string): Decision {
+function guardPath(
+  effect: FileAction["effect"],
+  given: string,
+  agent: AgentPolicy,
+  tools?: string[],
+): Decision {
   const { places } = agent;
   const path = resolve(given);
   const real = places.resolve(given);
@@ -75,7 +81,7 @@ function guardPath(effect: FileAction["effect"], given: string, agent: AgentPoli
   const writing = effect === "write";
   return strictest(
     allow("nothing guards this path"),
-    restriction(agent, pathRule(effect, names, agent, tool)),
+    restriction(agent, pathRule(effect, names, agent, tools)),
     names.some((name) => isSecret(name, places)) ? ask(`${path} may hold secrets`) : undefined,
     writing && names.some((name) => isProtected(name, places)) ? ask(`${path} is protected`) : undefined,
     writing && !isInWorkspace(real, places) ? ask(`${real} is outside the project`) : undefined,
@@ -92,11 +98,13 @@ export function mayBeGuarded(path: string, isFolder: boolean, agent: AgentPolicy
   return names.some(isGuarded) || isRuled("write") || isRuled("read");
 }
 
-function checkFile({ tool, effect, path, inLine, managed }: FileAction, agent: AgentPolicy): Decision {
+function checkFile(action: FileAction, agent: AgentPolicy): Decision {
+  const { tool, standsFor = [], effect, path, inLine, managed } = action;
+  const tools = [tool, ...standsFor];
   if (inLine && agent.mode !== "plan") return guardPath(effect, path, agent);
-  const applies = pathRule(effect, withAliases(agent.places.resolve(path), agent.places), agent, tool);
+  const applies = pathRule(effect, withAliases(agent.places.resolve(path), agent.places), agent, tools);
   const work = effect === "read" ? "read" : "edit";
-  const guard = managed ? restriction(agent, applies) : guardPath(effect, path, agent, tool);
+  const guard = managed ? restriction(agent, applies) : guardPath(effect, path, agent, tools);
   return strictest(permission(agent, work, applies), guard);
 }
 

@@ -27,6 +27,8 @@ export interface ModelFacts {
   /** The longest reply, with its reasoning. */
   outputTokens?: number;
   takesImages?: boolean;
+  /** It was trained to edit files with apply_patch. */
+  takesPatches?: boolean;
   /** The most images in a request, the longest side of one in pixels, and the largest request. */
   maxImages?: number;
   maxImageSide?: number;

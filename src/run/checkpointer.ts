@@ -36,6 +36,7 @@ export function checkpointerFor(project: Project, session: Session): Checkpointe
       );
       await (await recording).beforeChange(intentOf(action, agent));
     },
+    holds: async (path) => (await recording)?.holds(path) ?? false,
     async during(work, signal) {
       loops++;
       const done = work().finally(async () => {

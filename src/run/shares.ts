@@ -4,6 +4,7 @@ import type { MemoryContext } from "../memory/context.ts";
 import { exchangesIn, lastExchange } from "../memory/shares/exchange.ts";
 import { type ShareOptions, type StoredShare, writeShare } from "../memory/shares/store.ts";
 import type { Conversation } from "../sessions/conversation.ts";
+import { filesEdited } from "../sessions/edits.ts";
 
 export { listShares, readShare, type ShareOptions } from "../memory/shares/store.ts";
 
@@ -27,8 +28,7 @@ export function isWorthSharing(conversation: Conversation): boolean {
   const exchange = lastExchange(conversation);
   if (!exchange?.assistant || conversation.messages.at(-1)?.role !== "assistant") return false;
   const { user, toolCalls } = exchange;
-  const edits = toolCalls.filter(({ name, isError }) => (name === "Edit" || name === "Write") && !isError);
-  const files = new Set(edits.map(({ input }) => input.file_path)).size;
+  const files = new Set(toolCalls.filter(({ isError }) => !isError).flatMap(filesEdited)).size;
   const isClean = toolCalls.every(({ isError }) => !isError);
   const isVaried = toolCalls.length >= MANY_CALLS && new Set(toolCalls.map(({ name }) => name)).size > 1;
   return (files > 0 && FAULT.test(user)) || files >= MANY_FILES || (isClean && isVaried);

@@ -1,5 +1,6 @@
 import { isObject, mapStrings } from "../core/formats/json.ts";
 import { ellipsize, oneLine, printable } from "../core/text.ts";
+import { filesEdited } from "./edits.ts";
 import { fenced } from "./fence.ts";
 import type { Transcript, TranscriptMessage } from "./transcript.ts";
 
@@ -38,13 +39,13 @@ function stepsOf(messages: TranscriptMessage[]): Step[] {
   return steps;
 }
 
-/** One field of the calls to these tools that succeeded, without repeats. */
-function inputsOf(replies: TranscriptMessage[], tools: string[], field: string): string[] {
+/** What `pick` takes from each call that succeeded, without repeats. */
+function inputsOf(replies: TranscriptMessage[], pick: typeof filesEdited): string[] {
   const values = replies.flatMap(({ content, results = [] }) =>
     content.flatMap((part) => {
-      if (part.type !== "call" || !tools.includes(part.name) || !isObject(part.input)) return [];
+      if (part.type !== "call" || !isObject(part.input)) return [];
       const succeeded = results.some(({ callId, isError }) => callId === part.id && !isError);
-      return succeeded ? [String(part.input[field])] : [];
+      return succeeded ? pick({ name: part.name, input: part.input }) : [];
     }),
   );
   return [...new Set(values)];
@@ -53,8 +54,10 @@ function inputsOf(replies: TranscriptMessage[], tools: string[], field: string):
 function stepText({ request, replies }: Step, root: string): string[] {
   const last = replies.at(-1);
   const isFinished = last && !last.content.some(({ type }) => type === "call");
-  const files = inputsOf(replies, ["Write", "Edit"], "file_path").map((path) => path.replace(`${root}/`, ""));
-  const commands = inputsOf(replies, ["Bash"], "command").slice(-MAX_COMMANDS);
+  const files = inputsOf(replies, filesEdited).map((path) => path.replace(`${root}/`, ""));
+  const commands = inputsOf(replies, ({ name, input }) =>
+    name === "Bash" ? [String(input.command)] : [],
+  ).slice(-MAX_COMMANDS);
   const listed = (lines: string[], language: string) =>
     lines.length ? fenced(printable(lines.join("\n")), language) : "";
   const sections = {

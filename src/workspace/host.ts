@@ -1,4 +1,13 @@
-import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import {
+  closeSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  rmdirSync,
+  statSync,
+  unlinkSync,
+} from "node:fs";
 import { ifExists } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
@@ -23,13 +32,14 @@ const UNATTENDED: Env = {
   CDPATH: undefined,
 };
 
-async function* readChunks(path: string): AsyncGenerator<Buffer> {
+async function* readChunks(path: string, start = 0): AsyncGenerator<Buffer> {
   const descriptor = openSync(path, "r");
   try {
-    for (;;) {
+    for (let position = start; ; ) {
       const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-      const length = readSync(descriptor, buffer);
+      const length = readSync(descriptor, buffer, { position: start ? position : null });
       if (length === 0) return;
+      position += length;
       yield buffer.subarray(0, length);
     }
   } finally {
@@ -74,11 +84,13 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
       const stats = ifExists(() => statSync(path));
       if (!stats) return undefined;
       const kind = stats.isFile() ? "file" : stats.isDirectory() ? "directory" : "other";
-      return { kind, size: stats.size, modifiedMs: stats.mtimeMs };
+      return { kind, size: stats.size, modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
     },
     read: readChunks,
     namesIn,
-    write: async (path, content) => (await import("../core/write-file.ts")).writeWhole(path, content),
+    write: async (path, content, mode) =>
+      (await import("../core/write-file.ts")).writeWhole(path, content, mode),
+    remove: async (path) => (lstatSync(path).isDirectory() ? rmdirSync(path) : unlinkSync(path)),
     listFiles: async (folder, visit, signal) => (await searcher()).listFiles(folder, visit, { cwd, signal }),
     search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
     async shell(line, { env: added, onOutput, ...options }) {

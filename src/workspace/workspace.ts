@@ -8,6 +8,8 @@ export interface FileStat {
   kind: "file" | "directory" | "other";
   size: number;
   modifiedMs: number;
+  /** Its permission bits, where they are known. */
+  mode?: number;
 }
 
 export interface ShellOptions {
@@ -73,10 +75,12 @@ export interface AgentWorkspace {
   isMounted?(path: string): boolean;
   /** Follows links. Undefined if nothing is there. */
   stat(path: string): Promise<FileStat | undefined>;
-  /** In pieces, so that a file of any size can be read in fixed memory. */
-  read(path: string): AsyncIterable<Buffer>;
-  /** All or nothing. Creates folders, and keeps links and modes. */
-  write(path: string, content: Buffer): Promise<void>;
+  /** In pieces, so that a file of any size can be read in fixed memory. `start` is an offset in bytes. */
+  read(path: string, start?: number): AsyncIterable<Buffer>;
+  /** All or nothing. Creates folders, and keeps links and modes. `mode` is for a new file. */
+  write(path: string, content: Buffer, mode?: number): Promise<void>;
+  /** A file, a link or an empty folder. */
+  remove(path: string): Promise<void>;
   /** The names in a folder, or none. With it, the gate can see what a shell glob stands for. */
   namesIn?(folder: string): string[];
   /** Leaves out what the project's ignore files do. */

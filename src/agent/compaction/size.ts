@@ -1,5 +1,6 @@
 import type { AssistantMessage, Message, UserMessage } from "../../models/message.ts";
 import type { Agent } from "../agent.ts";
+import { offeredTools } from "../tool.ts";
 
 const DEFAULT_COMPACT_AT_PERCENT = 85;
 export const BYTES_PER_TOKEN = 4;
@@ -10,7 +11,7 @@ const IMAGE_TOKENS = 1600;
 /** Some servers report no usage, and Ollama counts only what was left after it truncated the prompt. */
 const MIN_CREDIBLE_SHARE = 0.6;
 
-/** Messages and tool lists never change, so each is measured once. */
+/** Messages never change, so each is measured once. */
 const estimates = new WeakMap<object, number>();
 
 function once<Key extends object>(key: Key, estimate: (key: Key) => number): number {
@@ -37,10 +38,11 @@ export const estimateTokens = (messages: readonly Message[]): number =>
 
 /** The tools that a search finds are not in a request. */
 const sentTokens = (tools: Agent["tools"]) =>
-  textTokens(JSON.stringify(tools.map(({ deferred: _deferred, ...sent }) => sent)));
+  textTokens(JSON.stringify(tools.map(({ name, description, schema }) => ({ name, description, schema }))));
 
 /** What every request holds, however short the conversation. */
-export const fixedTokens = ({ system, tools }: Agent): number => textTokens(system) + once(tools, sentTokens);
+export const fixedTokens = (agent: Agent): number =>
+  textTokens(agent.system) + sentTokens(offeredTools(agent));
 
 /** The size of the next request: the provider's last count, and an estimate of what has been added since. */
 export function requestTokens(agent: Agent): number {

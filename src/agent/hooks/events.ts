@@ -2,7 +2,8 @@ import type { JsonObject } from "../../core/formats/json.ts";
 
 // Users' scripts read these names, so they are part of a format.
 
-export type ToolUse = { tool_name: string; tool_input: JsonObject };
+/** `called_as` is the tool that the model called, where that stands for this one. */
+export type ToolUse = { tool_name: string; tool_input: JsonObject; called_as?: string };
 type Subagent = { agent_id: string; agent_type: string; model: string };
 
 /** What each event adds to the common fields. */

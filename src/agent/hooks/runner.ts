@@ -44,9 +44,10 @@ export class HookRunner {
   }
 
   readonly fire: FireHooks = async (event, fields, signal) => {
-    const tool = "tool_name" in fields ? fields.tool_name : undefined;
+    const names =
+      "tool_name" in fields ? [fields.tool_name, fields.called_as ?? fields.tool_name] : undefined;
     const hooks = (this.settings[event] ?? [])
-      .filter(({ matcher }) => tool === undefined || matcherOf(matcher).test(tool))
+      .filter(({ matcher }) => names?.some((name) => matcherOf(matcher).test(name)) ?? true)
       .flatMap((group) => group.hooks);
     if (hooks.length === 0) return undefined;
 

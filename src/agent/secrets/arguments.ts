@@ -5,6 +5,7 @@ import { type JsonObject, mapStrings, stringsIn } from "../../core/formats/json.
 import { noteCarriedSecrets } from "../../core/redaction/carried.ts";
 import { joinSpans, REDACTED, type Secrets, spansOf } from "../../core/secrets.ts";
 import { type AssistantMessage, callsOf, type ToolCall } from "../../models/message.ts";
+import { filesEdited } from "../../sessions/edits.ts";
 import type { Agent, ToolContext } from "../agent.ts";
 import { locate } from "../tool.ts";
 import { learnSecrets, redactorOf, smallText } from "./learn.ts";
@@ -56,12 +57,13 @@ function restored(call: ToolCall, hashes: string[], secrets: Secrets): JsonObjec
 }
 
 /** Another process may have parked the call, having met a token in the conversation or in the call's own file. */
-async function learnAgain({ input }: ToolCall, context: ToolContext): Promise<void> {
+async function learnAgain(call: ToolCall, context: ToolContext): Promise<void> {
   const { agent } = context.caller;
   const redactor = redactorOf(agent);
   for (const text of stringsIn(agent.session.messages)) redactor.redactOutput(text);
-  if (typeof input.file_path !== "string") return;
-  redactor.redactOutput((await smallText(locate(input.file_path, context), agent)) ?? "");
+  const { file_path } = call.input;
+  for (const path of typeof file_path === "string" ? [file_path] : filesEdited(call))
+    redactor.redactOutput((await smallText(locate(path, context), agent)) ?? "");
 }
 
 /** The input of a call in the journal, with the secrets that it was written with. Throws if one is no longer known. */

@@ -5,6 +5,7 @@ import { type JsonObject, stringsIn } from "../../core/formats/json.ts";
 import { looksSecret, REDACTED } from "../../core/secrets.ts";
 import { type Action, filesOf } from "../../gate/action.ts";
 import { type Message, textOf, typedText } from "../../models/message.ts";
+import { listedEdits } from "../../sessions/edits.ts";
 import { type Agent, lineageOf, type ToolContext, topmostOf } from "../agent.ts";
 import { redactorOf, smallText } from "./learn.ts";
 
@@ -91,7 +92,7 @@ async function standsForSecret(input: JsonObject, action: Action, context: ToolC
   const kept = labelsIn(replaced).length;
   const isThere = targets.some((text) => text.replaceAll("\r\n", "\n").includes(replaced));
   // Where the file hides nothing, Edit's own error says more.
-  if (kept > 0 && !isThere) return atStake.length > 0;
+  if (kept > 0 && !isThere && atStake.length > 0) return true;
   return written.length > kept && areCopied(written, targets, context);
 }
 
@@ -99,8 +100,10 @@ async function standsForSecret(input: JsonObject, action: Action, context: ToolC
 export async function checkMarkers(input: JsonObject, action: Action, context: ToolContext): Promise<void> {
   // Memory is scrubbed on purpose.
   if (action.kind === "file" && action.managed) return;
-  if (JSON.stringify(input).includes(REDACTED) && (await standsForSecret(input, action, context)))
-    throw new Error(MARKER_ADVICE);
+  for (const change of action.kind === "command" ? [input] : listedEdits(input)) {
+    if (JSON.stringify(change).includes(REDACTED) && (await standsForSecret(change, action, context)))
+      throw new Error(MARKER_ADVICE);
+  }
 }
 
 /** Code that was written from the redacted view of `source`, with each line that it left as it was made whole again. */

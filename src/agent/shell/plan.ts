@@ -4,6 +4,7 @@ import { analyseShell } from "../../gate/shell/analyse.ts";
 import type { Halt } from "../../sessions/entry.ts";
 import type { Plan, ToolContext, ToolOutput } from "../agent.ts";
 import { asOwnChanges } from "../tools/freshness.ts";
+import { planTypedPatch } from "../tools/patch/typed.ts";
 import { describeInvocation, lineOf } from "./invocation.ts";
 import { runAgentLine } from "./line.ts";
 import { withPrograms } from "./predict.ts";
@@ -60,6 +61,8 @@ export async function planBash(
   context: ToolContext,
   isUsersOwn = false,
 ): Promise<Plan> {
+  const patch = !isUsersOwn && (await planTypedPatch(command, context.workspace.cwd, context));
+  if (patch) return patch;
   if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
     throw new Error(
       `The command is over the limit of ${MAX_COMMAND_BYTES} bytes. Write it to a file, and run that.`,

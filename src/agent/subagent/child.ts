@@ -41,8 +41,10 @@ export function following(
 function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools = [] }: Restrictions) {
   const rules = [...disallowedTools, ...(readOnly ? WRITING_TOOLS : [])].map(parseRule);
   const isWhole = (rule: Rule) => rule.pattern === undefined;
-  const isListed = ({ name }: Tool) => only?.some((tool) => namesTool({ tool }, name)) ?? true;
-  const isBanned = ({ name }: Tool) => rules.some((rule) => isWhole(rule) && namesTool(rule, name));
+  const isNamed = (name: string) => only?.some((tool) => namesTool({ tool }, name)) ?? true;
+  const isListed = ({ name, standsFor }: Tool) => isNamed(name) || (standsFor?.every(isNamed) ?? false);
+  const isBanned = ({ name, standsFor = [] }: Tool) =>
+    rules.some((rule) => isWhole(rule) && [name, ...standsFor].some((each) => namesTool(rule, each)));
   const isKept = (tool: Tool) => isListed(tool) && !isBanned(tool);
 
   const deferred = all.flatMap((tool) => tool.deferred ?? []);

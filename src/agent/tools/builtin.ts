@@ -22,11 +22,11 @@ const bash = defineTool({
 
 const read = defineTool({
   name: "Read",
-  description: "Read a text file, with line numbers, or an image. Gives up to 2000 lines.",
+  description: "Read text with line numbers, an image, a notebook or a PDF. Gives up to 2000 lines.",
   required: { file_path: text },
   optional: {
-    offset: { ...count, description: "First line, from 1" },
-    limit: { ...count, description: "Number of lines" },
+    offset: { ...count, description: "First line, cell or page, from 1" },
+    limit: { ...count, description: "How many" },
   },
   plan({ file_path, ...range }, context) {
     const path = locate(file_path, context);
@@ -52,18 +52,35 @@ const write = defineTool({
   },
 });
 
+const replacement = { old_string: text, new_string: text };
+
 const edit = defineTool({
   name: "Edit",
   description:
-    "Replace exact text in a file. old_string must occur once, unless replace_all is set. Copy it from Read, with its tabs and without the line numbers.",
-  required: { file_path: text, old_string: text, new_string: text },
-  optional: { replace_all: flag },
-  async plan(input, context) {
-    const { planChanges, replaceText } = await handlers();
-    const change = replaceText(input.old_string, input.new_string, input.replace_all ?? false);
-    return planChanges("Edit", [{ path: locate(input.file_path, context), change }], context);
+    "Replace text in a file. old_string must occur once, unless replace_all is set. Copy it from Read, without the line numbers. For several changes give edits: all are made, in order, or none.",
+  required: { file_path: text },
+  optional: {
+    ...replacement,
+    replace_all: flag,
+    edits: { type: "array", items: { type: "object", properties: replacement } },
+    cell: count,
+    cell_action: { ...text, enum: ["insert_code", "insert_markdown", "delete"] },
   },
+  plan: async (input, context) => (await handlers()).planEdit(input, context),
 });
+
+const applyPatch: Tool = {
+  ...defineTool({
+    name: "apply_patch",
+    description:
+      "Add, change, move or delete files, all or none.\n*** Begin Patch\n*** Add File: a\n+line\n*** Update File: b\n*** Move to: c\n@@\n context\n-old\n+new\n*** Delete File: d\n*** End Patch",
+    required: { input: text },
+    optional: {},
+    plan: async ({ input }, context) => (await handlers()).planPatch(input, context.workspace.cwd, context),
+  }),
+  standsFor: ["Edit", "Write"],
+  offer: { to: "takesPatches", inPlaceOf: "Write" },
+};
 
 const glob = defineTool({
   name: "Glob",
@@ -172,6 +189,18 @@ const askUserQuestion = defineTool({
 });
 
 export function builtinTools(search: SearchService, canAskUser = false): Tool[] {
-  const tools = [bash, read, write, edit, glob, grep, webFetch, webSearch(search), agent, skillTool];
+  const tools = [
+    bash,
+    read,
+    write,
+    edit,
+    applyPatch,
+    glob,
+    grep,
+    webFetch,
+    webSearch(search),
+    agent,
+    skillTool,
+  ];
   return canAskUser ? [...tools, askUserQuestion] : tools;
 }

@@ -10,7 +10,8 @@ export const MAX_EDIT_BYTES = 32 * 2 ** 20;
 
 const stampOf = ({ size, modifiedMs }: FileStat) => `${size}@${modifiedMs}`;
 
-const realPath = (path: string, { caller }: ToolContext) => caller.agent.policy.agent.places.resolve(path);
+export const realPath = (path: string, { caller }: ToolContext): string =>
+  caller.agent.policy.agent.places.resolve(path);
 
 async function hashFile(path: string, { workspace }: ToolContext): Promise<string> {
   const hash = newHash();

@@ -1,82 +1,26 @@
-import { newHash } from "../../core/digest.ts";
-import { encodingName, encodingOf, type TextEncoding } from "../../core/formats/encoding.ts";
-import { cut, plural } from "../../core/text.ts";
+import { digest, newHash } from "../../core/digest.ts";
+import { encodingName, encodingOf, looseText, type TextEncoding } from "../../core/formats/encoding.ts";
+import { MIB } from "../../core/limits.ts";
+import { plural } from "../../core/text.ts";
 import { checkImageSize, imageTypeOf, toImage } from "../../models/images/image.ts";
-import type { LineSpan } from "../../sessions/entry.ts";
 import type { AgentWorkspace, FileStat } from "../../workspace/workspace.ts";
 import type { ToolContext, ToolOutput } from "../agent.ts";
 import { MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
+import { hasNotebookName, notebookIn } from "./notebook/format.ts";
+import { showNotebook } from "./notebook/view.ts";
+import { chunksOf, readEnds } from "./views/ends.ts";
+import { Page, type ReadRange } from "./views/page.ts";
+import { checkPdfSize, isPdf, showPdf } from "./views/pdf.ts";
 
 const DEFAULT_LINES = 2000;
-export const MAX_LINE_LENGTH = 2000;
 
-/** Collects a range of numbered lines from text that arrives in pieces, in fixed memory. */
-class Page {
-  readonly lines: string[] = [];
-  /** The lines that are given uncut. */
-  readonly spans: LineSpan[] = [];
-  /** The number of the line being read. */
-  number = 1;
-  isFull = false;
-  #start = "";
-  #length = 0;
-  /** A line that is asked for alone may fill the page. */
-  readonly #widest: number;
+/** A larger file is shown by its two ends, unless a part of it is asked for. */
+const MAX_PAGED_BYTES = MIB;
 
-  constructor(
-    readonly first: number,
-    readonly limit: number,
-    private room: number,
-  ) {
-    this.#widest = limit === 1 ? Math.max(room, MAX_LINE_LENGTH) : MAX_LINE_LENGTH;
-  }
+const MAX_NOTEBOOK_BYTES = 128 * MIB;
 
-  add(text: string): void {
-    for (const [index, piece] of text.split("\n").entries()) {
-      if (index > 0) this.#endLine();
-      if (this.#length <= this.#widest) this.#start += piece.slice(0, this.#widest + 1);
-      this.#length += piece.length;
-    }
-  }
-
-  /** Returns the number of lines seen. */
-  end(): number {
-    if (this.#length > 0) this.#endLine();
-    const total = this.number - 1;
-    const span = this.spans.at(-1);
-    if (span?.last === total) span.last = undefined;
-    return total;
-  }
-
-  #endLine(): void {
-    if (this.number >= this.first && !this.isFull) this.#keep();
-    this.number++;
-    this.#start = "";
-    this.#length = 0;
-  }
-
-  #keep(): void {
-    const isHeldWhole = this.#start.length === this.#length;
-    const text = isHeldWhole ? this.#start.replace(/\r$/, "") : this.#start;
-    const fits = text.length <= this.#widest && Buffer.byteLength(text) < this.room;
-    const shown = isHeldWhole && fits ? text : cut(text, MAX_LINE_LENGTH);
-    const missing = (isHeldWhole ? text.length : this.#length) - shown.length;
-    const advice = this.limit === 1 ? "Use" : "Read it alone with limit 1, or use";
-    const note = ` [line cut: ${plural(missing, "more character")}. ${advice} Grep to see the text around a match]`;
-    const line = `${this.number}\t${shown}${missing ? note : ""}`;
-    this.room -= Buffer.byteLength(line) + 1;
-    const isKept = this.room >= 0 || this.lines.length === 0;
-    if (isKept) this.lines.push(line);
-    if (isKept && fits && !missing) this.#countAsShown();
-    this.isFull = this.room <= 0 || this.lines.length >= this.limit;
-  }
-
-  #countAsShown(): void {
-    const span = this.spans.at(-1);
-    if (span?.last === this.number - 1) span.last = this.number;
-    else this.spans.push({ first: this.number, last: this.number });
-  }
-}
+/** How much of a file is looked at to tell what it is. */
+const START_BYTES = 65_536;
 
 /** Decodes a file that arrives in pieces, and notes whether all of it was valid text. */
 class StreamedText {
@@ -134,34 +78,84 @@ function withEncodingNote(shown: string, { isExact, encoding }: StreamedText): s
   return `${shown}\n[${fault} \ufffd stands for bytes that could not be read, and the characters beside it may be wrong. ${limits}]`;
 }
 
-export async function readFile(
+async function readLines(
   path: string,
-  range: { offset?: number; limit?: number },
+  stat: FileStat,
+  start: Buffer,
+  range: ReadRange,
   context: ToolContext,
 ) {
-  const stat = await statFile(path, context.workspace);
-  if (!stat) throw new Error(`${path} does not exist.`);
   const page = new Page(range.offset || 1, range.limit || DEFAULT_LINES, context.maxResultBytes);
+  const text = new StreamedText(encodingOf(start));
+  const isTracked = stat.size <= MAX_EDIT_BYTES;
   const hash = newHash();
-  let text: StreamedText | undefined;
-  for await (const chunk of context.workspace.read(path)) {
-    const atStart = !text;
-    if (atStart && imageTypeOf(chunk)) return readImage(path, stat, context);
-    text ??= new StreamedText(encodingOf(chunk));
-    const piece = text.decode(chunk);
-    if (atStart && piece.includes("\0"))
-      throw new Error(
-        `${path} is binary, or in an encoding such as UTF-16 without a byte-order mark. Use Bash to inspect it.`,
-      );
-    page.add(piece);
-    hash.update(chunk);
-    if (page.isFull && stat.size > MAX_EDIT_BYTES)
-      return withEncodingNote(describePage(page, undefined), text);
+  let hasSkipped = false;
+  for await (const chunk of chunksOf(path, context)) {
+    if (!isTracked && text.encoding === "utf-8" && page.skip(chunk)) {
+      hasSkipped = true;
+      continue;
+    }
+    // What was skipped may have ended within a character.
+    page.add(text.decode(hasSkipped ? chunk.subarray(chunk.indexOf("\n")) : chunk));
+    hasSkipped = false;
+    if (isTracked) hash.update(chunk);
+    else if (page.isFull) return withEncodingNote(describePage(page, undefined), text);
   }
-  text ??= new StreamedText("utf-8");
   page.add(text.decode());
   const total = page.end();
   const shown = { callId: context.caller.call.id, spans: page.spans };
-  noteSeen(path, stat, { hash: hash.digest("hex"), shown }, context);
+  if (isTracked) noteSeen(path, stat, { hash: hash.digest("hex"), shown }, context);
   return withEncodingNote(describePage(page, total), text);
+}
+
+/** Undefined if the file is not a valid notebook. No line of it counts as seen, since its JSON is not shown. */
+async function readNotebook(path: string, stat: FileStat, range: ReadRange, context: ToolContext) {
+  if (stat.size > MAX_NOTEBOOK_BYTES) return undefined;
+  const bytes = await readWhole(path, context.workspace);
+  const notebook = notebookIn(path, bytes);
+  if (!notebook) return undefined;
+  if (stat.size <= MAX_EDIT_BYTES) noteSeen(path, stat, { hash: digest(bytes) }, context);
+  return showNotebook(notebook, range, context.maxResultBytes);
+}
+
+async function readText(path: string, stat: FileStat, start: Buffer, range: ReadRange, context: ToolContext) {
+  if (looseText(start).includes("\0")) {
+    throw new Error(
+      `${path} is binary, or in an encoding such as UTF-16 without a byte-order mark. Use Bash to inspect it.`,
+    );
+  }
+  if (stat.size <= MAX_PAGED_BYTES || range.offset || range.limit)
+    return readLines(path, stat, start, range, context);
+  const text = new StreamedText(encodingOf(start));
+  return withEncodingNote(
+    await readEnds(path, stat, { text: text.decode(start), encoding: text.encoding }, context),
+    text,
+  );
+}
+
+async function firstChunk(path: string, workspace: AgentWorkspace): Promise<Buffer> {
+  for await (const chunk of workspace.read(path)) return chunk.subarray(0, START_BYTES);
+  return Buffer.alloc(0);
+}
+
+export async function readFile(
+  path: string,
+  range: ReadRange,
+  context: ToolContext,
+): Promise<ToolOutput | string> {
+  const { workspace } = context;
+  const stat = await statFile(path, workspace);
+  if (!stat) throw new Error(`${path} does not exist.`);
+  const start = await firstChunk(path, workspace);
+  if (imageTypeOf(start)) return readImage(path, stat, context);
+  if (isPdf(start)) {
+    checkPdfSize(path, stat.size);
+    return showPdf(path, await readWhole(path, workspace), range, context);
+  }
+  if (!hasNotebookName(path)) return readText(path, stat, start, range, context);
+  const asText = `[This is not a valid notebook of format 4 and at most ${MAX_NOTEBOOK_BYTES / MIB} MiB, so it is shown as text.]`;
+  return (
+    (await readNotebook(path, stat, range, context)) ??
+    `${await readText(path, stat, start, range, context)}\n${asText}`
+  );
 }

@@ -6,6 +6,7 @@ import { boundText } from "../../core/bounded-output.ts";
 import { own } from "../../core/formats/json.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import type { ToolCall, ToolResult } from "../../models/message.ts";
+import { filesEdited, listedEdits } from "../../sessions/edits.ts";
 import { fenced } from "../../sessions/fence.ts";
 import { subjectOf } from "../subject.ts";
 
@@ -17,6 +18,7 @@ const KINDS: Record<string, ToolKind> = {
   Read: "read",
   Write: "edit",
   Edit: "edit",
+  apply_patch: "edit",
   Glob: "search",
   Grep: "search",
   ToolSearch: "search",
@@ -39,8 +41,10 @@ export function shownCall(toolCallId: string, call: ToolCall, cwd: string, agent
   const { subject } = subjectOf(call);
   const kind = own(KINDS, name) ?? "other";
   const title = `${agentType ? `[${agentType}] ` : ""}${kind === "execute" ? subject : `${name} ${subject}`}`;
-  const isFile =
-    (kind === "read" || kind === "edit") && !subject.startsWith("~") && input.file_path === subject;
+  const named = kind === "read" && input.file_path === subject ? [subject] : filesEdited({ name, input });
+  const locations = named
+    .filter((path) => !path.startsWith("~"))
+    .map((path) => ({ path: resolve(cwd, path) }));
   return {
     toolCallId,
     title: ellipsize(oneLine(title), MAX_TITLE_LENGTH),
@@ -48,7 +52,7 @@ export function shownCall(toolCallId: string, call: ToolCall, cwd: string, agent
     kind,
     status: "pending",
     rawInput: input,
-    locations: isFile ? [{ path: resolve(cwd, subject) }] : undefined,
+    locations: locations.length ? locations : undefined,
   };
 }
 
@@ -62,24 +66,28 @@ function sideOf({ lines }: StructuredPatchHunk, other: "+" | "-"): string {
     .join("");
 }
 
-/** A diff for each hunk of a patch of the file at `path`. Any other preview is shown as it is. */
-export function previewContent(preview: string, path: string): ToolCallContent[] {
-  const start = preview.indexOf("\n@@ ");
-  if (!preview.startsWith("--- ") || start < 0) return [verbatim(preview)];
-  const hunks = parsePatch(preview.slice(start + 1)).flatMap((patch) => patch.hunks);
-  return hunks.map((hunk) => ({
-    type: "diff",
-    path,
-    oldText: sideOf(hunk, "+") || null,
-    newText: sideOf(hunk, "-"),
-  }));
+/** A diff for each hunk of a patch of the files at `paths`. Any other preview is shown as it is. */
+export function previewContent(preview: string, paths: string[]): ToolCallContent[] {
+  if (!preview.startsWith("--- ") || !preview.includes("\n@@ ")) return [verbatim(preview)];
+  return parsePatch(preview).flatMap(({ oldFileName = "", hunks }) => {
+    const path = paths.length === 1 && paths[0] ? paths[0] : oldFileName;
+    return hunks.map((hunk) => ({
+      type: "diff",
+      path,
+      oldText: sideOf(hunk, "+") || null,
+      newText: sideOf(hunk, "-"),
+    }));
+  });
 }
 
 /** A journal keeps no patches, but an edit's input says what it replaced. */
 export function editContent({ name, input }: ToolCall, path: string): ToolCallContent[] | undefined {
-  const [oldText, newText] = name === "Edit" ? [input.old_string, input.new_string] : ["", input.content];
-  if (typeof oldText !== "string" || typeof newText !== "string") return undefined;
-  return [{ type: "diff", path, oldText: oldText || null, newText }];
+  const diffs = listedEdits(input).flatMap((edit): ToolCallContent[] => {
+    const [oldText, newText] = name === "Edit" ? [edit.old_string, edit.new_string] : ["", edit.content];
+    if (typeof oldText !== "string" || typeof newText !== "string") return [];
+    return [{ type: "diff", path, oldText: oldText || null, newText }];
+  });
+  return diffs.length ? diffs : undefined;
 }
 
 export function resultContent({ text, images = [] }: ToolResult): ToolCallContent[] {

@@ -69,8 +69,8 @@ export class View {
 
   /** A call that names no file has no diff. */
   preview(id: string, preview: string): ToolCallContent[] {
-    const path = this.shown(id)?.locations?.[0]?.path;
-    return path ? previewContent(preview, path) : [verbatim(preview)];
+    const paths = this.shown(id)?.locations?.map(({ path }) => path);
+    return paths ? previewContent(preview, paths) : [verbatim(preview)];
   }
 
   handle(wrapped: AgentEvent, agent: Agent): void {

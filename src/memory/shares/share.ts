@@ -1,4 +1,5 @@
 import { ellipsize, oneLine } from "../../core/text.ts";
+import { filesEdited, listedEdits } from "../../sessions/edits.ts";
 import type { Exchange, SharedCall } from "./exchange.ts";
 import type { Rendering } from "./formats.ts";
 
@@ -31,9 +32,10 @@ export const bylineOf = ({ project, model, created_at }: Share): string =>
   [project, model, created_at.slice(0, 10)].join(" · ");
 
 /** What a call was about, in one line. */
-export function subjectOf({ input }: SharedCall): string {
+export function subjectOf({ name, input }: SharedCall): string {
   const subject = SUBJECT_FIELDS.map((field) => input[field]).find((value) => typeof value === "string");
-  const text = subject ?? (Object.keys(input).length ? JSON.stringify(input) : "");
+  const whole = Object.keys(input).length ? JSON.stringify(input) : "";
+  const text = subject ?? (filesEdited({ name, input }).join(", ") || whole);
   return ellipsize(oneLine(text), MAX_SUBJECT_LENGTH);
 }
 
@@ -42,16 +44,25 @@ export interface DiffLine {
   text: string;
 }
 
-/** What an Edit or a Write changed. Nothing for any other call. */
+function patchDiff(patch: string): DiffLine[] {
+  const changed = patch.split("\n").filter((line) => /^[+-]/.test(line));
+  return changed.map((line) => ({
+    kind: line[0] === "+" ? "added" : "removed",
+    text: `${line[0]} ${line.slice(1)}`,
+  }));
+}
+
+/** What an Edit, a Write or a patch changed. Nothing for any other call. */
 export function diffOf({ name, input, isError }: SharedCall): DiffLine[] {
+  if (name === "apply_patch" && !isError) return patchDiff(String(input.input));
   if (isError || (name !== "Edit" && name !== "Write")) return [];
   const lines = (value: unknown, kind: DiffLine["kind"], sign: string): DiffLine[] =>
     (typeof value === "string" && value ? value.trimEnd().split("\n") : []).map((line) => ({
       kind,
       text: `${sign} ${line}`,
     }));
-  return [
-    ...lines(input.old_string, "removed", "-"),
-    ...lines(input.new_string ?? input.content, "added", "+"),
-  ];
+  return listedEdits(input).flatMap((edit) => [
+    ...lines(edit.old_string, "removed", "-"),
+    ...lines(edit.new_string ?? edit.content, "added", "+"),
+  ]);
 }

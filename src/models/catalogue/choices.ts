@@ -47,6 +47,10 @@ export const CHOICES: Record<string, Choice> = {
   vertex: { source: "google-vertex", main: FLASH, side: FLASH_LITE },
 };
 
+/** The models that OpenAI has trained on apply_patch, wherever they are served: those from GPT-4.1 and o3 on. */
+export const TAKES_PATCHES =
+  /(^|\/)(gpt-(4\.1|[5-9]|\d\d(?!-turbo)|oss-\d|[a-z]+-latest|latest)|o[3-9]\b|codex-|chat-latest)/;
+
 export const ALIASES: Record<string, [provider: string, model: RegExp]> = {
   sonnet: ["anthropic", SONNET],
   "sonnet-4": ["anthropic", /^claude-sonnet-4-\d$/],

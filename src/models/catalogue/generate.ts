@@ -3,7 +3,7 @@ import { CLIError } from "../../core/errors.ts";
 import { isObject } from "../../core/formats/json.ts";
 import { EFFORTS, type ModelFacts, type Price } from "../facts.ts";
 import { CATALOGUE_VERSION, type Catalogue, type CatalogueIndex, type ModelList } from "./catalogue.ts";
-import { ALIASES, CHOICES, RETIRED } from "./choices.ts";
+import { ALIASES, CHOICES, RETIRED, TAKES_PATCHES } from "./choices.ts";
 import { compareVersions, responsesNeed, versionOf } from "./versions.ts";
 
 const count = z.number().check(z.positive());
@@ -90,6 +90,7 @@ function factsOf(model: SourceModel, provider: string): ModelFacts {
     contextTokens: model.contextWindow,
     outputTokens: model.maxTokens,
     takesImages: model.input.includes("image"),
+    takesPatches: TAKES_PATCHES.test(model.id) || undefined,
     maxImages: images?.maxPerRequest ?? images?.maxPerMessage,
     maxImageSide: images?.resize?.maxWidth,
     maxRequestBytes,

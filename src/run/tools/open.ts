@@ -12,9 +12,11 @@ import type { Toolbox, ToolFilter } from "./types.ts";
 
 /** A tool that could never be used is not worth its tokens. */
 function offerOf({ deny }: Rules, { allowedTools = [] }: AgentRunOptions): ToolFilter {
-  return (name) => {
-    if (deny.some((rule) => rule.pattern === undefined && namesTool(rule, name))) return false;
-    return isOffered(allowedTools, name);
+  const isDenied = (name: string) => deny.some((rule) => rule.pattern === undefined && namesTool(rule, name));
+  const isListed = (name: string) => isOffered(allowedTools, name);
+  return (name, standsFor) => {
+    if ([name, ...(standsFor ?? [])].some(isDenied)) return false;
+    return isListed(name) || (standsFor?.every(isListed) ?? false);
   };
 }
 
@@ -24,7 +26,7 @@ function builtins({ root, env, settings }: Project, offer: ToolFilter, canAskUse
     braveUrl: env.BRAVE_API_URL || settings.webSearch?.braveUrl,
     braveKey: env.BRAVE_API_KEY?.trim(),
   };
-  const tools = builtinTools(search, canAskUser).filter(({ name }) => offer(name));
+  const tools = builtinTools(search, canAskUser).filter(({ name, standsFor }) => offer(name, standsFor));
   return { tools, deferred: [memoryTools(root, offer)], privateVariables: [] };
 }
 

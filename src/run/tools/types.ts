@@ -12,4 +12,4 @@ export interface Toolbox {
 }
 
 /** Whether a tool of this name is to be offered to the model at all. */
-export type ToolFilter = (name: string) => boolean;
+export type ToolFilter = (name: string, standsFor?: readonly string[]) => boolean;

@@ -18,8 +18,9 @@ function withConfinedShell(cwd: string, env: Env, sandbox: Sandbox): AgentWorksp
   return {
     ...host,
     stat: async (path) => host.stat(onHost(path)),
-    read: (path) => host.read(onHost(path)),
-    write: async (path, content) => host.write(onHost(path), content),
+    read: (path, start) => host.read(onHost(path), start),
+    write: async (path, content, mode) => host.write(onHost(path), content, mode),
+    remove: async (path) => host.remove(onHost(path)),
     async listFiles(folder, visit, signal) {
       const { real, asGiven } = below(folder);
       return host.listFiles(real, (path) => visit(asGiven(path)), signal);
@@ -57,16 +58,18 @@ function whollyConfined(cwd: string, env: Env, sandbox: Sandbox): AgentWorkspace
     // Not the caches, of which commands write only copies.
     return !isClosed && accessOf(path, sandbox.guard.view([], [])) === "writable";
   }
+  function writable(path: string): string {
+    if (!mayWrite(path)) throw new Error(`The sandbox does not allow writing ${path}.`);
+    return path;
+  }
   return {
     ...files,
     mayWrite,
     mayReach: (url) => allowsHost(sandbox.network.hosts, url),
     stat: async (path) => files.stat(visible(path)),
-    read: (path) => files.read(visible(path)),
-    async write(path, content) {
-      if (!mayWrite(path)) throw new Error(`The sandbox does not allow writing ${path}.`);
-      await files.write(path, content);
-    },
+    read: (path, start) => files.read(visible(path), start),
+    write: async (path, content, mode) => files.write(writable(path), content, mode),
+    remove: async (path) => files.remove(writable(path)),
     listFiles(folder, visit, signal) {
       const isHidden = hiddenNow();
       return files.listFiles(visible(folder), (path) => isHidden(path) || visit(path), signal);

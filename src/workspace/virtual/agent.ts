@@ -32,17 +32,19 @@ export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorksp
     async stat(path) {
       const info = await files.stat(path);
       if (!info) return undefined;
-      const { kind, size = 0, modifiedMs = 0 } = info;
-      return { kind: kind === "directory" ? kind : "file", size, modifiedMs };
+      const { kind, size = 0, modifiedMs = 0, mode } = info;
+      return { kind: kind === "directory" ? kind : "file", size, modifiedMs, mode };
     },
-    async *read(path) {
-      const content = await files.read(path);
+    async *read(path, start) {
+      const content = (await files.read(path)).subarray(start);
       if (content.length) yield Buffer.from(content);
     },
-    async write(path, content) {
+    async write(path, content, mode) {
       await files.mkdir(dirname(path), { recursive: true });
       await files.write(path, content);
+      if (mode !== undefined && (await files.stat(path))?.mode !== mode) await files.setInfo(path, { mode });
     },
+    remove: (path) => files.remove(path),
     async listFiles(folder, visit, signal) {
       for (const path of await filesBelow(core, folder, signal)) if (!visit(path)) return;
     },

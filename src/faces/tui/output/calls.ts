@@ -93,5 +93,8 @@ export function resultLines(
   return [...head, ...clipped(lines, MAX_RESULT_LINES), ...last];
 }
 
-/** A patch of one file, without the lines that name it. */
-export const hunksOf = (patch: string): string => patch.replace(/^--- .*\n\+\+\+ .*\n/, "");
+/** A patch without the lines that name its file, unless they are needed: it has several, or removes the one. */
+export function hunksOf(patch: string): string {
+  const [header = "", ...others] = patch.match(/^--- .*\n\+\+\+ .*\n/gm) ?? [];
+  return others.length || header.includes("\n+++ /dev/null") ? patch : patch.replace(header, "");
+}

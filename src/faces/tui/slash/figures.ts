@@ -6,6 +6,7 @@ import {
   requestTokens,
   thresholdTokens,
 } from "../../../agent/compaction/size.ts";
+import { offeredTools } from "../../../agent/tool.ts";
 import { plural } from "../../../core/text.ts";
 import { addUsage, NO_USAGE } from "../../../models/message.ts";
 import { totalCost } from "../../../models/prices.ts";
@@ -46,7 +47,7 @@ function contextLines(agent: Agent): TranscriptLine[] {
   return columnsOf([
     ["context", `${bar} ${tokensText(used)} of ${tokensText(window)} tokens`],
     ["instructions", `about ${tokensText(system)}`],
-    [plural(agent.tools.length, "tool"), `about ${tokensText(fixed - system)}`],
+    [plural(offeredTools(agent).length, "tool"), `about ${tokensText(fixed - system)}`],
     [plural(agent.session.messages.length, "message"), `about ${tokensText(Math.max(0, used - fixed))}`],
     ["compacts at", tokensText(thresholdTokens(agent))],
   ]);
