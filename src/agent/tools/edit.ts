@@ -43,7 +43,7 @@ function unseenAdvice(text: string, { first, last }: LineSpan, maxResultBytes: n
 /** Read shows only a view of these files, so no Read could let Write replace them. */
 function checkShownAsText(path: string, bytes: Buffer): void {
   const discard = "To discard it, remove it with Bash first.";
-  if (isPdf(bytes))
+  if (isPdf(path, bytes))
     throw new Error(`Write would replace ${path}, of which Read shows only the text. ${discard}`);
   if (notebookIn(path, bytes)) {
     throw new Error(

@@ -148,7 +148,7 @@ export async function readFile(
   if (!stat) throw new Error(`${path} does not exist.`);
   const start = await firstChunk(path, workspace);
   if (imageTypeOf(start)) return readImage(path, stat, context);
-  if (isPdf(start)) {
+  if (isPdf(path, start)) {
     checkPdfSize(path, stat.size);
     return showPdf(path, await readWhole(path, workspace), range, context);
   }

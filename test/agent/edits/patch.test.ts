@@ -3,10 +3,13 @@ import { describe, expect, test } from "vitest";
 import { callTool, say } from "../../../src/testing.ts";
 import { badRequest } from "../../models/support.ts";
 import { runCalls } from "../../support/calls.ts";
-import { scratch } from "../../support/scratch.ts";
+import { scratch as plainScratch } from "../../support/scratch.ts";
 import { command } from "../hooks/support.ts";
 
 const GPT = ["-m", "gpt"];
+
+/** A scratch project that has a key for OpenAI too. */
+const scratch = (options = {}) => plainScratch({ ...options, env: { OPENAI_API_KEY: "dummy-openai-key" } });
 
 const envelope = (...lines) => ["*** Begin Patch", ...lines, "*** End Patch"].join("\n");
 const patch = (...lines) => ["apply_patch", { input: envelope(...lines) }];

@@ -1,5 +1,6 @@
 // A program: prints the text of the PDF on standard input, as a line of JSON for each page. Its argument is a `PdfRequest`.
 
+import "./pdf-on-node-20.ts";
 import { buffer } from "node:stream/consumers";
 import { getDocumentProxy } from "unpdf";
 import { MIB } from "../../../core/limits.ts";

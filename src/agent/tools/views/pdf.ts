@@ -11,6 +11,7 @@ import type { ReadRange } from "./page.ts";
 import type { PdfPage, PdfReport, PdfRequest } from "./pdf-protocol.ts";
 
 const MAX_PDF_BYTES = 100 * MIB;
+const MAX_HEADER_OFFSET = 1024;
 const DEFAULT_PAGES = 20;
 const TIMEOUT_MS = 20_000;
 
@@ -26,7 +27,11 @@ const PAGE_FAULTS = {
 
 const NO_TEXT = "[This page has no text. It is blank, or a picture such as a scan, which needs OCR.]";
 
-export const isPdf = (start: Buffer): boolean => /^\s*%PDF-\d/.test(start.toString("latin1", 0, 64));
+/** Readers accept a little rubbish before the header, but a text about PDFs may quote one there too. */
+export function isPdf(path: string, start: Buffer): boolean {
+  const header = start.toString("latin1", 0, MAX_HEADER_OFFSET).search(/%PDF-\d/);
+  return header === 0 || (header > 0 && /\.pdf$/i.test(path));
+}
 
 export function checkPdfSize(path: string, size: number): void {
   if (size > MAX_PDF_BYTES) throw new Error(`${path} ${overLimit(MAX_PDF_BYTES)} for a PDF.`);
