@@ -11,6 +11,7 @@ import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { FireHooks, ToolUse } from "./hooks/events.ts";
 import type { ScopedRule } from "./instructions.ts";
+import type { Jobs } from "./jobs/jobs.ts";
 import type { Answer, Question } from "./outcome.ts";
 import type { ShellPrograms } from "./shell/programs.ts";
 import type { Skills } from "./skills.ts";
@@ -71,6 +72,7 @@ export interface Agent {
   agentTypes(): Promise<AgentType[]>;
   skills(): Promise<Skills>;
   readonly background: Roster<Agent>;
+  readonly jobs: Jobs;
   /** Set by a face with no later turn: the loop waits for background subagents, and its signal stops them. */
   readonly awaitsBackground?: boolean;
   readonly session: Session;
@@ -128,6 +130,8 @@ export interface Plan {
   input?: JsonObject;
   /** The calls that it amounts to, which hooks see in its place. */
   uses?: ToolUse[];
+  /** It runs by itself and in order even if it only reads, since later calls depend on it. */
+  isExclusive?: boolean;
   /** What would change, for the person who is asked. */
   preview?(): Promise<string>;
   /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */
@@ -176,6 +180,8 @@ export interface Tool extends ToolSpec {
   standsFor?: readonly string[];
   /** It is offered only to a model of which this fact holds, and then another tool is not. */
   offer?: { to: keyof ModelFacts; inPlaceOf: string };
+  /** Present where any other argument would be dropped. A tool from elsewhere is left to its own schema. */
+  accepts?(argument: string): boolean;
   /** Describes the call to the gate. It must change nothing, since the gate may refuse. */
   plan(input: JsonObject, context: ToolContext): Promise<Plan>;
 }

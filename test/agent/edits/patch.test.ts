@@ -156,15 +156,16 @@ test("typed into Bash, it is the same plan", async () => {
     [
       typed("", ...update("a", "1", "$HOME")),
       typed("cd 'my dir' && ", ...update("b", "1", "2")),
+      ["Bash", { ...typed("", ...update("b", "2", "3"))[1], workdir: "my dir" }],
       typed("cd nowhere && ", "*** Add File: c", "+c"),
       ["Bash", { command: `${line}touch ran` }],
       ["Bash", { command: line.replace("'EOF'", "EOF") }],
     ],
     ["--permission-mode", "acceptEdits"],
   );
-  const said = ["Updated", "Updated", "not a folder", "all of the command", "<<'EOF'"];
+  const said = ["Updated", "Updated", "Updated", "not a folder", "all of the command", "<<'EOF'"];
   expect(results).toEqual(said.map((text) => expect.stringContaining(text)));
-  expect([place.read("a"), place.read("my dir/b"), place.exists("ran")]).toEqual(["$HOME\n", "2\n", false]);
+  expect([place.read("a"), place.read("my dir/b"), place.exists("ran")]).toEqual(["$HOME\n", "3\n", false]);
 });
 
 describe("what holds for Edit and Write holds for a patch", () => {

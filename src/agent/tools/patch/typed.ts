@@ -19,12 +19,8 @@ const CALLS_PATCH = /^(?:[^\n]*(?:&&|;) *)?apply_?patch +(?:<<[^\n]*\n|['"])\s*\
 const FORM =
   "Nothing was run. apply_patch must be all of the command: apply_patch <<'EOF', the patch, and EOF. Only cd FOLDER && may come before it.";
 
-/** Undefined if the command, which would run in `cwd`, is not a patch. */
-export async function planTypedPatch(
-  command: string,
-  cwd: string,
-  context: ToolContext,
-): Promise<Plan | undefined> {
+/** Undefined if the command is not a patch. A workspace that can be moved is already in `workdir`. */
+export async function planTypedPatch({ command, workdir = "" }: { command: string; workdir?: string }, context: ToolContext): Promise<Plan | undefined> {
   const line = command.trim();
   const { single, double, bare, quote, patch, rest } = TYPED_PATCH.exec(line)?.groups ?? {};
   if (patch === undefined && !CALLS_PATCH.test(line)) return undefined;
@@ -32,6 +28,7 @@ export async function planTypedPatch(
   if (patch === undefined || rest || (!quote && /[$`\\]/.test(patch))) throw new Error(FORM);
   if (!context.caller.agent.tools.some(({ name }) => name === "apply_patch"))
     throw new Error("Nothing was run. apply_patch is not among the tools that you may use here.");
+  const cwd = context.workspace.movedTo ? context.workspace.cwd : locate(workdir, context);
   const typed = single ?? double ?? bare?.replaceAll("\\ ", " ") ?? ".";
   const folder = bare?.startsWith("~") ? locate(typed, context) : resolve(cwd, typed);
   if ((await context.workspace.stat(folder))?.kind !== "directory")
