@@ -59,7 +59,7 @@ describe("in a Latin-1 file", () => {
 test("Read keeps tabs, and a near miss shows the real lines and changes nothing", async () => {
   const text = "// “quoted”  \nif (ok) {\n\tgo();\n}\n";
   const place = await scratch({ files: { f: text } });
-  const [shown, missed] = await runCalls(place, [read("f"), edit("f", "if (ok) {\n    go();", "x")]);
+  const [shown, missed] = await runCalls(place, [read("f"), edit("f", "if (ok) {\n    go(1);", "x")]);
   expect(shown).toBe("1\t// “quoted”  \n2\tif (ok) {\n3\t\tgo();\n4\t}");
   expect(missed).toMatch(/not found.*\n2\tif \(ok\) \{\n3\t\tgo\(\);$/);
   expect(place.read("f")).toBe(text);

@@ -15,7 +15,11 @@ import { checkPdfSize, isPdf, showPdf } from "./views/pdf.ts";
 const DEFAULT_LINES = 2000;
 
 /** A larger file is shown by its two ends, unless a part of it is asked for. */
-const MAX_PAGED_BYTES = MIB;
+const MAX_PAGED_BYTES = 8 * MIB;
+
+/** The same for a log, whose end matters most. */
+const MAX_PAGED_LOG_BYTES = MIB / 4;
+const LOG_NAME = /[./_](log|out)(\.\d+)?$/i;
 
 const MAX_NOTEBOOK_BYTES = 128 * MIB;
 
@@ -124,7 +128,8 @@ async function readText(path: string, stat: FileStat, start: Buffer, range: Read
       `${path} is binary, or in an encoding such as UTF-16 without a byte-order mark. Use Bash to inspect it.`,
     );
   }
-  if (stat.size <= MAX_PAGED_BYTES || range.offset || range.limit)
+  const maxPagedBytes = LOG_NAME.test(path) ? MAX_PAGED_LOG_BYTES : MAX_PAGED_BYTES;
+  if (stat.size <= maxPagedBytes || range.offset || range.limit)
     return readLines(path, stat, start, range, context);
   const text = new StreamedText(encodingOf(start));
   return withEncodingNote(

@@ -14,7 +14,7 @@ import type { Toolbox, ToolFilter } from "./types.ts";
 function offerOf({ deny }: Rules, { allowedTools = [] }: AgentRunOptions): ToolFilter {
   const isDenied = (name: string) => deny.some((rule) => rule.pattern === undefined && namesTool(rule, name));
   const isListed = (name: string) => isOffered(allowedTools, name);
-  return function offer(name, standsFor): boolean {
+  return function offer(name: string, standsFor?: readonly string[]): boolean {
     if ([name, ...(standsFor ?? [])].some(isDenied)) return false;
     if (name === "Job") return offer("Bash");
     return isListed(name) || (standsFor?.every(isListed) ?? false);

@@ -76,13 +76,13 @@ describe("a large file", () => {
   test("is shown by its size and its ends, which is not enough for Write", async () => {
     const files = {
       log: log(20_000),
-      wide: Buffer.from(`\ufeff${log(20_000)}`, "utf16le"),
-      flat: `a${"é".repeat(2e6)}z`,
+      "wide.log": Buffer.from(`\ufeff${log(20_000)}`, "utf16le"),
+      flat: `a${"é".repeat(5e6)}z`,
     };
     const place = await scratch({ files });
     const [ends, wide, flat, replaced] = await runCalls(place, [
       read("log"),
-      read("wide"),
+      read("wide.log"),
       read("flat"),
       write("log"),
     ]);

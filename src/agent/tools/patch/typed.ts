@@ -20,7 +20,10 @@ const FORM =
   "Nothing was run. apply_patch must be all of the command: apply_patch <<'EOF', the patch, and EOF. Only cd FOLDER && may come before it.";
 
 /** Undefined if the command is not a patch. A workspace that can be moved is already in `workdir`. */
-export async function planTypedPatch({ command, workdir = "" }: { command: string; workdir?: string }, context: ToolContext): Promise<Plan | undefined> {
+export async function planTypedPatch(
+  { command, workdir = "" }: { command: string; workdir?: string },
+  context: ToolContext,
+): Promise<Plan | undefined> {
   const line = command.trim();
   const { single, double, bare, quote, patch, rest } = TYPED_PATCH.exec(line)?.groups ?? {};
   if (patch === undefined && !CALLS_PATCH.test(line)) return undefined;
