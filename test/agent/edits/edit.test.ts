@@ -97,6 +97,12 @@ test("a match that is not sure changes nothing, and says where to look", async (
     ["even with replace_all", "\tgo\n\tgo\n", change("  go", "  no", { replace_all: true }), "lines 1, 2."],
     ["other nesting", "if a:\n    b\nc\n", change("if a:\n    b\n    c", "if a:\n    b\n    d"), "3\tc"],
     ["a change to blanks alone", "\ta\n\tb\n", change("a\nb", "\ta\n\tb"), "not found"],
+    [
+      "a depth that could be either",
+      "\tif x:\n\t\ty\n",
+      change("if x:\n        y", "if x:\n        y\n    z"),
+      "not found",
+    ],
     ["part of a word", "\tx = 10\n", change("  x = 1", "  x = 2"), "not found"],
     ["blanks within a line", "a  = 1\n", change("a = 1", "a = 2"), "not found"],
     [

@@ -100,6 +100,7 @@ test("a hunk with no sure place changes nothing", async () => {
     ["out of order", "a\nb\n", "@@\n-b\n+B\n@@\n-a\n+A", "Hunk 2 matches at line 1"],
     ["an unknown @@ line", "a\n", "@@ def g\n-a\n+b", "'@@ def g'"],
     ["a line with no sign", "a\nb\n", "@@\na\n-b", "Line 4 of the patch"],
+    ["an indentation that is already made", "  a\n", "@@\n-a\n+  a", "is indented unlike"],
     ["no hunk", "a\n", "", "no hunk follows"],
     ["an omission", "a()\nb()\n", "@@\n-a()\n-b()\n+// ... rest unchanged", "would be lost"],
   ];

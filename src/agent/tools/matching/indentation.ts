@@ -41,11 +41,12 @@ function unitsFor(pairs: IndentPair[], givenLines: string[], fileLines: string[]
   return isScaled ? { given, real } : { given: real, real };
 }
 
-/** Undefined if the line would start left of the margin. */
+/** Undefined if the line would start left of the margin, or is between two levels that have to be converted. */
 function derived(indent: string, base: IndentPair, units: Units): string | undefined {
   const distance = indent.length - base.given.length;
   const levels = Math.floor(distance / units.given.length);
   const alignment = " ".repeat(distance - levels * units.given.length);
+  if (units.given !== units.real && alignment.length > 1) return undefined;
   if (levels >= 0) return base.real + units.real.repeat(levels) + alignment;
   const length = base.real.length + levels * units.real.length;
   return length < 0 ? undefined : base.real.slice(0, length) + alignment;
@@ -76,8 +77,12 @@ export function reindenter(
   return (line) => {
     if (isBlank(line)) return "";
     const indent = indentOf(line);
-    const base = known.findLast(({ given }) => given.length <= indent.length) ?? known[0];
-    const real = base && derived(indent, base, units);
-    return real === undefined ? undefined : real + line.slice(indent.length);
+    const shallower = known.findLast(({ given }) => given.length <= indent.length);
+    const deeper = known.find(({ given }) => given.length >= indent.length);
+    // A depth between two known ones must come out the same from both.
+    const [real, ...others] = new Set(
+      [shallower, deeper].flatMap((base) => (base ? [derived(indent, base, units)] : [])),
+    );
+    return real === undefined || others.length > 0 ? undefined : real + line.slice(indent.length);
   };
 }

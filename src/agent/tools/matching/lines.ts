@@ -24,6 +24,10 @@ export function withoutBlanks(line: string): string {
   return line.slice(indentOf(line).length, end);
 }
 
+/** If blanks are the whole point of a change, they have to be right, or one that is made twice would indent twice. */
+export const changesOnlyBlanks = (from: string, to: string): boolean =>
+  from !== to && from.replace(/[ \t]/g, "") === to.replace(/[ \t]/g, "");
+
 /** The model's version of some lines, and what it wants in their place. */
 export interface LineChange {
   from: string[];

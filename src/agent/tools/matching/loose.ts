@@ -2,7 +2,7 @@
 
 import type { Replacement } from "./file-text.ts";
 import { indentOf, isBlank } from "./indentation.ts";
-import { fitLines, type SplitText, splitText, withoutBlanks } from "./lines.ts";
+import { changesOnlyBlanks, fitLines, type SplitText, splitText, withoutBlanks } from "./lines.ts";
 
 const splitsWord = (left: string, right: string) =>
   /[\p{L}\p{N}_]{2}/u.test(left.slice(-1) + right.charAt(0));
@@ -44,13 +44,10 @@ function marginsAt({ lines }: SplitText, start: number, wanted: Wanted, offset: 
 }
 
 /** A model often starts both strings at the first word, and indents only the lines after it. */
-function startsAtWord({ inner, to }: Wanted, real: string[]): boolean {
-  const [first = "", ...others] = inner;
-  const isRight = (line: string, index: number) => indentOf(line) === indentOf(real[index + 1] ?? "");
-  const later = others.some((line) => !isBlank(line)) || to.length === 1;
-  return (
-    indentOf(first) === "" && later && others.every((line, index) => isBlank(line) || isRight(line, index))
-  );
+function startsAtWord({ inner: [first = "", ...others] }: Wanted, real: string[]): boolean {
+  const isRight = (line: string, index: number) =>
+    isBlank(line) || indentOf(line) === indentOf(real[index + 1] ?? "");
+  return indentOf(first) === "" && others.every(isRight);
 }
 
 function replacementAt(file: SplitText, start: number, wanted: Wanted): Replacement | undefined {
@@ -97,8 +94,7 @@ export interface LooseMatch {
 }
 
 export function looseMatches(text: string, oldText: string, newText: string): LooseMatch[] {
-  // If blanks are the whole point of a change, they have to be right.
-  if (oldText.replace(/[ \t]/g, "") === newText.replace(/[ \t]/g, "")) return [];
+  if (changesOnlyBlanks(oldText, newText)) return [];
   const wanted = linesOf(oldText, newText);
   if (wanted.inner.every(isBlank)) return [];
   const file = splitText(text);

@@ -1,7 +1,7 @@
 // Finds where a patch's hunks go in a file. They come in the file's order, each after the one before.
 
 import type { Replacement } from "../matching/file-text.ts";
-import { fitLines, splitText, withoutBlanks } from "../matching/lines.ts";
+import { changesOnlyBlanks, fitLines, splitText, withoutBlanks } from "../matching/lines.ts";
 import { listNumbers, nearestLines } from "../matching/misses.ts";
 import type { PatchHunk } from "./parse.ts";
 
@@ -116,7 +116,7 @@ function placeAll(given: PatchHunk[], file: FileLines, mayShow: boolean): Placed
     const real = file.lines.slice(start, start + length);
     const isLoose = real.some((line, offset) => line !== hunk.from[offset]);
     const lines = isLoose ? fitLines(real, hunk, file.lines) : hunk.to;
-    if (!lines)
+    if (!lines || (isLoose && changesOnlyBlanks(hunk.from.join("\n"), hunk.to.join("\n"))))
       throw problem(`is indented unlike the lines from ${start + 1}. Read them, and copy them exactly.`);
     next = start + length;
     return { start, length, lines, isLoose };
