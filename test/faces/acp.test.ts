@@ -80,9 +80,13 @@ test("the official client completes a turn with a permission request, and loads 
 test("a patch shows a diff for each of its files", async () => {
   const place = await scratch({ files: { "my café.txt": "1\n", old: "gone\n" } });
   const editor = await openEditor(place, ASKING);
-  const input = "*** Begin Patch\n*** Update File: my café.txt\n@@\n-1\n+2\n*** Delete File: old\n*** End Patch";
+  const input =
+    "*** Begin Patch\n*** Update File: my café.txt\n@@\n-1\n+2\n*** Delete File: old\n*** End Patch";
   editor.answer = () => "allow_once";
-  const turn = await editor.turn((await editor.open()).sessionId, [callTool("apply_patch", { input }), say("ok")]);
+  const turn = await editor.turn((await editor.open()).sessionId, [
+    callTool("apply_patch", { input }),
+    say("ok"),
+  ]);
   expect(lastUpdate(turn).content).toEqual([
     { type: "diff", path: place.path("my café.txt"), oldText: "1\n", newText: "2\n" },
     { type: "diff", path: place.path("old"), oldText: "gone\n", newText: "" },
