@@ -7,6 +7,7 @@ import type { JobKinds } from "./operations/job.ts";
 import { workLocally } from "./operations/local-worker.ts";
 import { AGENT_KIND } from "./operations/options.ts";
 import { personOnlyTest } from "./program/person-only.ts";
+import { sweepIfDue } from "./run/storage/upkeep.ts";
 
 /** These act on the caller's own files and credentials, so a cluster's workers do not have them. */
 const LOCAL_KINDS: JobKinds = {
@@ -18,4 +19,6 @@ const LOCAL_KINDS: JobKinds = {
 };
 
 const host = processHost();
-workLocally(host, { ...JOB_KINDS, ...LOCAL_KINDS }).then(() => host.exit(0));
+workLocally(host, { ...JOB_KINDS, ...LOCAL_KINDS })
+  .then(() => sweepIfDue(host.env))
+  .then(() => host.exit(0));

@@ -25,6 +25,7 @@ import { ADDONS } from "./setup/addons.ts";
 import { belayTopics } from "./setup/manual.ts";
 import { MODELS } from "./setup/models.ts";
 import { SKILLS } from "./skills/spec.ts";
+import { STORAGE } from "./storage/spec.ts";
 import { EXEC } from "./workspace/exec.ts";
 import { WORKSPACE } from "./workspace/spec.ts";
 
@@ -64,6 +65,7 @@ const TREE = new BuiltinSpec({
     ...ACCOUNT_COMMANDS,
     ADDONS,
     IMPORT,
+    STORAGE,
     DOCTOR,
     SUPPORT,
     DOCS,

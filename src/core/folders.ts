@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { type Checkout, findCheckout, recordCheckout } from "./checkouts/checkout.ts";
+import { rebase } from "./checkouts/records.ts";
 import { realPath } from "./files.ts";
 import type { Env } from "./host.ts";
-import { shortHash } from "./text.ts";
 
 export interface Folders {
   config: string;
@@ -56,10 +57,25 @@ export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 }
 
-/** The folder in which Belay keeps what it knows of one project. */
-export function projectDataFolder(root: string, env: Env): string {
-  const slug = root.replace(/[^A-Za-z0-9]+/g, "-").slice(-80);
-  return join(belayFolders(env).data, "projects", `${slug}-${shortHash(root)}`);
+/** All that it takes to find what is stored for a checkout. */
+export interface ProjectPlace {
+  root: string;
+  env: Env;
+}
+
+export const checkoutOf = ({ root, env }: ProjectPlace): Checkout =>
+  findCheckout(belayFolders(env).data, root);
+
+/** As `checkoutOf`, for whoever is about to store something. It is then found again if the checkout moves. */
+export const keepCheckout = ({ root, env }: ProjectPlace): Checkout =>
+  recordCheckout(belayFolders(env).data, root);
+
+/** The folder in which Belay keeps what belongs to one checkout of a project. */
+export const projectDataFolder = (root: string, env: Env): string => checkoutOf({ root, env }).folder;
+
+/** A path as it was before its checkout ever moved. What is filed under it is still found afterwards. */
+export function asFirstSeen(path: string, place: ProjectPlace): string {
+  return rebase(path, place.root, checkoutOf(place).roots[0] ?? place.root);
 }
 
 export function tempFolder(env: Env): string {

@@ -72,7 +72,15 @@ async function build(job: Job<BuildInput>, store: ProductStore): Promise<Build> 
   job.progress("Storing the artifact");
   const sha256 = await hashFolder(artifact);
   const archive = await storeFolder(artifact, job.artifacts, job.folder());
-  const built = { version, commit, path, sha256, archive, createdAt: new Date().toISOString() };
+  const built = {
+    version,
+    commit,
+    path,
+    sha256,
+    archive,
+    createdAt: new Date().toISOString(),
+    wasDeployed: false,
+  };
   // A build that was cancelled must not become the latest.
   job.signal.throwIfAborted();
   await store.addVersion("builds", service, built);

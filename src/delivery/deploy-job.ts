@@ -103,6 +103,7 @@ class Release {
     const folder = await this.#prepare(join(releases, version, "source"));
     const previous = (await store.deployment(environment, service)).version;
     await job.forbidRepeat();
+    await store.markDeployed(service, this.build);
     await store.changeDeployment(environment, service, { attempt: { version, operation: job.name } });
     await this.#run(folder);
     const deployedAt = new Date().toISOString();

@@ -21,6 +21,8 @@ export interface PackageDefinition extends Stored {
 export interface Build extends Stored {
   /** The service's folder in that commit. */
   path: string;
+  /** Once it is, it never expires. Earlier releases did not record it. */
+  wasDeployed?: boolean;
 }
 
 export interface Deployment {
@@ -74,6 +76,10 @@ export class ProductStore {
 
   async addVersion<Kind extends keyof Versions>(kind: Kind, service: string, stored: Versions[Kind]) {
     for (const name of [stored.version, "latest"]) await this.#update([kind, service, name], () => stored);
+  }
+
+  async markDeployed(service: string, build: Build): Promise<void> {
+    await this.#update<Build>(["builds", service, build.version], () => ({ ...build, wasDeployed: true }));
   }
 
   /** A build that fails keeps its number, since it may have tagged an image with it. */

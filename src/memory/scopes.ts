@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { belayFolders, projectDataFolder } from "../core/folders.ts";
+import { belayFolders, checkoutOf } from "../core/folders.ts";
 import type { MemoryContext } from "./context.ts";
 
 export const MEMORY_SCOPES = ["user", "project"] as const;
@@ -13,7 +13,7 @@ type Place = Pick<MemoryContext, "root" | "env">;
 export function memoryFolder({ root, env }: Place, scope: MemoryScope): string {
   return scope === "user"
     ? join(belayFolders(env).data, "user-memory")
-    : join(projectDataFolder(root, env), "memory");
+    : checkoutOf({ root, env }).sharedFolder("memory");
 }
 
 export const memoryFolders = (place: Place): string[] =>

@@ -2,6 +2,7 @@ import { lstatSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
+import { keepCheckout } from "../core/folders.ts";
 import { withLock } from "../core/lock.ts";
 import { secretScrubber } from "../core/secret-patterns.ts";
 import { cut, didYouMean, oneLine, shortHash } from "../core/text.ts";
@@ -79,6 +80,7 @@ export function draftMemory(site: MemoryContext, given: MemoryEntry): StoredMemo
 
 /** Makes a change and renews the index, while no other process can do either. */
 function changeScope<Result>(site: MemoryContext, scope: MemoryScope, change: () => Result): Promise<Result> {
+  if (scope === "project") keepCheckout(site);
   const folder = memoryFolder(site, scope);
   return withLock(join(folder, ".lock"), site.signal, () => {
     const result = change();

@@ -2,14 +2,15 @@ import { isObject, parseJson } from "../core/formats/json.ts";
 import type { Host } from "../core/host.ts";
 import { stopAllGroups } from "../core/process/groups.ts";
 import { lastWorkDone } from "../core/process/last-work.ts";
+import { isOwnMark, parseMark } from "../core/process/mark.ts";
 import { attempt } from "./attempt.ts";
 import type { OperationEntry } from "./entry.ts";
 import type { JobKinds } from "./job.ts";
 import { noteWaiting, operationAhead } from "./lanes.ts";
 import { Ledger } from "./ledger.ts";
 import { localRunner, OPERATION_VARIABLE } from "./local.ts";
+import { showAlive } from "./local-liveness.ts";
 import { isDone } from "./operation.ts";
-import { processMark } from "./process-mark.ts";
 
 async function untilDone(ledger: Ledger, id: string, signal: AbortSignal): Promise<void> {
   for await (const { status } of ledger.follow(id, signal)) if (isDone(status)) return;
@@ -35,11 +36,13 @@ export async function workLocally(host: Host, kinds: JobKinds): Promise<void> {
   const handoff = parseJson(Buffer.concat(await host.stdin.toArray()).toString());
   const ledger = new Ledger(localRunner({ env, cwd: host.cwd }));
   const entry = await ledger.read(id);
-  const self = processMark(process.pid);
+  const self = entry?.worker;
   // Only the process that was started for a job, after its gate, may run it.
-  if (!self || entry?.worker !== self || !isObject(handoff)) return;
+  if (!self || !isOwnMark(parseMark(self)) || !isObject(handoff)) return;
+  const signOff = showAlive(self, env);
   await waitForTurn(ledger, entry, host.signal);
   await attempt(ledger, id, { id: self, kinds, env, signal: host.signal, handoff, crashes: host.crashes });
   await lastWorkDone();
   await stopAllGroups();
+  signOff();
 }

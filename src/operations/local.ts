@@ -5,9 +5,10 @@ import { pathToFileURL } from "node:url";
 import type { Context } from "../core/context.ts";
 import { belayFolders } from "../core/folders.ts";
 import { packageFile } from "../core/package.ts";
+import { formatMark, markOf } from "../core/process/mark.ts";
 import { isPending, removeApproval } from "../sessions/approvals.ts";
 import { DiskStore } from "./disk-store.ts";
-import { isMarkAlive, processMark } from "./process-mark.ts";
+import { isWorkerAlive } from "./local-liveness.ts";
 import type { Runner } from "./runner.ts";
 
 /** Tells a process that it was started to work on the operation with this id. */
@@ -46,14 +47,14 @@ export function localRunner({ env, cwd, workerArgs }: LocalOptions): Runner {
       // A worker that is gone already is reported by whoever next looks at the operation.
       child.stdin.on("error", () => {});
       try {
-        await save({ ...entry, worker: processMark(child.pid ?? 0) ?? "gone" });
+        await save({ ...entry, worker: formatMark(markOf(child.pid ?? 0)) });
         await new Promise((resolve) => child.stdin.write(JSON.stringify(handoff), resolve));
       } finally {
         // The worker reads to the end before it looks for its entry.
         child.stdin.destroy();
       }
     },
-    isAlive: async (worker) => isMarkAlive(worker),
+    isAlive: async (worker) => isWorkerAlive(worker, env),
     // Each worker watches the operation that is ahead of it.
     async nudge() {},
     async close() {},

@@ -56,7 +56,10 @@ export function isTrustedSkill(
   { trust }: Project,
 ): boolean {
   if (source !== "project") return folder !== undefined;
-  return trust.allows(`tools and hooks of ${folder}`, JSON.stringify([allowedTools, hooks]));
+  return trust.allowsPlaced((place) => [
+    `tools and hooks of ${folder && place(folder)}`,
+    JSON.stringify([allowedTools, hooks]),
+  ]);
 }
 
 /** Asks about every skill of the project's that needs trust. */

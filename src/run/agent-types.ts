@@ -93,7 +93,8 @@ function readType({ name, path }: TypeFile, mayRead: (path: string) => boolean):
 function heldToTrust(type: AgentType, { trust }: Project): AgentType {
   const { model, provider, ...rest } = type;
   if (!model && !provider) return type;
-  if (trust.allows(`model of ${type.path}`, JSON.stringify([model, provider]))) return type;
+  const content = JSON.stringify([model, provider]);
+  if (trust.allowsPlaced((place) => [`model of ${type.path && place(type.path)}`, content])) return type;
   const warning = `${type.path} is not trusted yet, so its model and provider are ignored. Review, then run 'belay trust' or pass --trust.`;
   return { ...rest, warnings: [...(type.warnings ?? []), warning] };
 }

@@ -10,7 +10,8 @@ import { countLines, unifiedDiff } from "../checkpoints/text-diff.ts";
 import { isInside } from "../core/folders.ts";
 import { shellLine } from "../core/text.ts";
 import type { Project } from "../project/project.ts";
-import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
+import { sessionPath } from "../sessions/places.ts";
+import { Session } from "../sessions/session.ts";
 
 export { describeRewind, describeRewound } from "../checkpoints/preview.ts";
 
@@ -61,7 +62,7 @@ async function holding<Result>(
   work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   if (held) return work(held);
-  const path = sessionPath(sessionsFolder(project), { id: sessionId });
+  const path = sessionPath(project, { id: sessionId });
   const session = new Session(path, project.cwd, project.secrets);
   return work(session).finally(() => session.close());
 }

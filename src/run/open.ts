@@ -20,30 +20,20 @@ import { providerTableOf } from "../project/models/providers.ts";
 import { policyOf } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
 import { openProject, warnIfUntrusted } from "../project/project.ts";
-import type { AgentRunOptions, SessionOptions } from "../project/settings/run-options.ts";
-import { damageNote } from "../sessions/journal.ts";
-import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
+import type { AgentRunOptions } from "../project/settings/run-options.ts";
+import type { Session } from "../sessions/session.ts";
 import { checkpointerFor } from "./checkpointer.ts";
 import type { SkillHooks } from "./hooks.ts";
 import { limitsOf } from "./limits.ts";
 import { openModels } from "./models.ts";
+import { openSession } from "./open-session.ts";
 import type { Face, Run, RunRequest } from "./run.ts";
 import { type AgentShell, openHostShell } from "./shell.ts";
+import { sweepIfDue } from "./storage/upkeep.ts";
 import { openToolbox } from "./tools/open.ts";
 
 /** The code that runs hooks, which a run without any does not load. */
 const hooks = () => import("./hooks.ts");
-
-function openSession(project: Project, { sessionId, resume }: SessionOptions): Session {
-  const session = new Session(
-    sessionPath(sessionsFolder(project), { id: sessionId, resume }),
-    project.cwd,
-    project.secrets,
-  );
-  const { damagedLines, path } = session;
-  if (damagedLines.length) project.warn(damageNote(path, damagedLines));
-  return session;
-}
 
 export function instructionsOf(project: Project, options: AgentRunOptions): Promise<Instructions> {
   const { root, cwd, env, warn } = project;
@@ -167,6 +157,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     await agent.background.stopAll();
     session.close();
     await Promise.all([toolbox.close(), shell.close()]);
+    await sweepIfDue(env);
   }
   return { agent, project, options: { ...options, ...pinned }, switchModel, close };
 }

@@ -1,5 +1,6 @@
 import type { Question } from "../agent/outcome.ts";
 import { CLIError } from "../core/errors.ts";
+import { checkoutOf } from "../core/folders.ts";
 import {
   APPROVAL_VERSION,
   type Approval,
@@ -22,6 +23,7 @@ export function park({ agent, project, options }: Run, question: Question): Appr
     id: randomId(10),
     sessionId: agent.session.id,
     cwd: project.cwd,
+    checkout: checkoutOf(project).name,
     callId: call.id,
     tool: call.name,
     input: call.input,

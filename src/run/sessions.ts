@@ -1,27 +1,30 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { isPresent } from "../core/checkouts/identify.ts";
 import { CLIError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
-import { projectRoot } from "../core/folders.ts";
+import { checkoutOf, keepCheckout, type ProjectPlace } from "../core/folders.ts";
 import { WORKTREES } from "../gate/paths.ts";
 import type { Project } from "../project/project.ts";
 import { scratchFolder } from "../project/workspace/folders.ts";
-import { listApprovals, removeApproval } from "../sessions/approvals.ts";
+import { checkoutNameOf, listApprovals, removeApproval } from "../sessions/approvals.ts";
 import { Conversation } from "../sessions/conversation.ts";
 import type { JournalEntry } from "../sessions/entry.ts";
 import { forkEntries } from "../sessions/fork.ts";
 import { createJournal, damageNote, lockJournal, readJournal } from "../sessions/journal.ts";
-import { agentsFolder, findSession, headerOf, sessionPath, sessionsFolder } from "../sessions/session.ts";
-import { type SessionSummary, summariesIn } from "../sessions/summaries.ts";
+import { findSession, lastCheckoutOf, otherCheckoutOf, sessionPath, visitFile } from "../sessions/places.ts";
+import { agentsFolder, headerOf } from "../sessions/session.ts";
+import { type SessionSummary, summariesOf } from "../sessions/summaries.ts";
 import { type Transcript, transcriptOf } from "../sessions/transcript.ts";
 import { removeCheckpoints } from "./checkpoints.ts";
+import { movedEntry } from "./open-session.ts";
 
 /** All that it takes to reach a project's sessions. A `Project` is one. */
 export type SessionContext = Pick<Project, "root" | "cwd" | "env" | "warn">;
 
 /** Newest first. */
 export const sessionSummaries = (project: Pick<Project, "root" | "env">): SessionSummary[] =>
-  summariesIn(sessionsFolder(project));
+  summariesOf(project);
 
 /** Takes no lock, so a run may be in the middle of writing the last line. */
 function readEntries(path: string, { warn }: SessionContext): JournalEntry[] {
@@ -33,15 +36,14 @@ function readEntries(path: string, { warn }: SessionContext): JournalEntry[] {
 
 /** Here and below, `id` may be the start of one. Without it, the session is the latest. */
 export function readTranscript(project: SessionContext, id?: string): Transcript {
-  const session = findSession(sessionsFolder(project), id);
+  const session = findSession(project, id);
   return transcriptOf(session, readEntries(session.path, project));
 }
 
 /** The model that replied last in a session, as a resumed run would choose it. */
 export function lastModel(project: SessionContext, id: string): Conversation["origin"] {
   const conversation = new Conversation();
-  for (const entry of readJournal(findSession(sessionsFolder(project), id).path).entries)
-    conversation.apply(entry);
+  for (const entry of readJournal(findSession(project, id).path).entries) conversation.apply(entry);
   return conversation.origin;
 }
 
@@ -54,14 +56,16 @@ export interface ForkOptions {
 }
 
 export function forkSession(project: SessionContext, { id, at, name }: ForkOptions = {}) {
-  const folder = sessionsFolder(project);
-  const original = findSession(folder, id);
+  keepCheckout(project);
+  const original = findSession(project, id);
   const entries = readEntries(original.path, project);
-  const path = sessionPath(folder, { id: name });
+  const path = sessionPath(project, { id: name });
   // The date is in the system prompt. With the original's, the provider's cache serves the fork too.
   const createdAt = entries.find((entry) => entry.type === "session")?.createdAt ?? new Date().toISOString();
   const header = { ...headerOf(path, createdAt, project.cwd), forkedFrom: original.id };
   const inherited = forkEntries(entries, at);
+  const elsewhere = otherCheckoutOf(original.path, project);
+  if (elsewhere) inherited.push(movedEntry(elsewhere, "another checkout", project));
   if (!createJournal(path, [header, ...inherited]))
     throw new CLIError("ALREADY_EXISTS", `There is already a session '${header.id}'. Choose another name.`);
   const messages = inherited.filter(({ type }) => type === "message").length;
@@ -75,24 +79,52 @@ function worktreesOf(path: string, root: string): string[] {
   return ids.map((id) => join(root, WORKTREES, id)).filter(existsSync);
 }
 
+/** A stored checkout as a place to work in, if it is still where it was last seen. */
+function placeNamed(name: string, project: ProjectPlace): ProjectPlace | undefined {
+  const { records, name: own } = checkoutOf(project);
+  if (name === own) return project;
+  const { record } = records.read(name);
+  return record && isPresent(record) ? { root: record.root, env: project.env } : undefined;
+}
+
+/** The project as it is in the checkout where a session last ran, whose files its checkpoints are of. */
+export function whereItRan<Context extends SessionContext>(project: Context, path: string): Context {
+  const place = placeNamed(lastCheckoutOf(path), project);
+  return !place || place.root === project.root ? project : { ...project, root: place.root, cwd: place.root };
+}
+
+/** The names of the checkouts in which this journal is the one that its id stands for. */
+function checkoutsUsing({ id, path }: { id: string; path: string }, project: ProjectPlace): string[] {
+  const hasItsOwn = (folder: string) =>
+    folder !== dirname(dirname(path)) && existsSync(join(folder, "sessions", `${id}.jsonl`));
+  return checkoutOf(project)
+    .allFolders()
+    .filter((folder) => !hasItsOwn(folder))
+    .map((folder) => basename(folder));
+}
+
 /** Removes a session with all that is kept for it, and returns its whole id. Throws if it is in use. */
 export async function deleteSession(project: SessionContext, prefix: string): Promise<string> {
-  const { root, env } = project;
-  const { id, path } = findSession(sessionsFolder(project), prefix);
+  const { env } = project;
+  const { id, path } = findSession(project, prefix);
   const unlock = lockJournal(path);
   try {
-    rmSync(scratchFolder(undefined, project, id), { recursive: true, force: true });
+    const checkouts = checkoutsUsing({ id, path }, project);
     // Another project may have a session of the same name.
     for (const approval of listApprovals(env))
-      if (approval.sessionId === id && projectRoot(approval.cwd, env) === root)
+      if (approval.sessionId === id && checkouts.includes(checkoutNameOf(approval, env)))
         removeApproval(approval.id, env);
-    await removeCheckpoints(project, id);
-    for (const worktree of worktreesOf(path, root))
-      project.warn(
-        `A subagent's worktree stays, since it may hold work: ${worktree}. 'git worktree remove' clears it.`,
-      );
+    for (const place of checkouts.flatMap((name) => placeNamed(name, project) ?? [])) {
+      rmSync(scratchFolder(undefined, place, id), { recursive: true, force: true });
+      await removeCheckpoints(place, id);
+      for (const worktree of worktreesOf(path, place.root))
+        project.warn(
+          `A subagent's worktree stays, since it may hold work: ${worktree}. 'git worktree remove' clears it.`,
+        );
+    }
     // The journal goes last, so that a deletion that was cut short can be repeated.
-    for (const each of [agentsFolder(path), path]) rmSync(each, { recursive: true, force: true });
+    for (const each of [agentsFolder(path), visitFile(path), path])
+      rmSync(each, { recursive: true, force: true });
   } finally {
     unlock();
   }

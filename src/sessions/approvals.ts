@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { isPresent } from "../core/checkouts/identify.ts";
+import { CheckoutRecords, nameForPath, rebase } from "../core/checkouts/records.ts";
 import { CLIError } from "../core/errors.ts";
-import { ifExists } from "../core/files.ts";
-import { belayFolders } from "../core/folders.ts";
+import { ifExists, realPath } from "../core/files.ts";
+import { ancestors, belayFolders, checkoutOf, isInside, projectRoot } from "../core/folders.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import { readRecord } from "../core/formats/records.ts";
 import type { Env } from "../core/host.ts";
@@ -17,6 +19,8 @@ export interface Approval {
   id: string;
   sessionId: string;
   cwd: string;
+  /** The name of the stored folder of the checkout that it is about. Older records lack it. */
+  checkout?: string;
   /** Whose call it is: the session's own id, or a subagent's. Older records lack it. */
   agentId?: string;
   callId: string;
@@ -62,6 +66,29 @@ export function listApprovals(env: Env): Approval[] {
     (name) => readRecord<Approval>(join(folderOf(env), name), APPROVAL_VERSION) ?? [],
   );
   return approvals.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+}
+
+export function checkoutNameOf({ checkout, cwd }: Approval, env: Env): string {
+  if (checkout) return checkout;
+  const records = new CheckoutRecords(belayFolders(env).data);
+  const root = existsSync(cwd) ? projectRoot(cwd, env) : undefined;
+  const candidates = (root ? [root] : ancestors(cwd)).map((folder) => nameForPath(folder));
+  return candidates.find((name) => records.has(name)) ?? nameForPath(cwd);
+}
+
+/** The folder in which an approval's run goes on: where it was asked, or where that has moved to. */
+export function folderToContinueIn(approval: Approval, { cwd, env }: { cwd: string; env: Env }): string {
+  const name = checkoutNameOf(approval, env);
+  // A move comes to light when a checkout is looked up.
+  for (const folder of [cwd, approval.cwd]) checkoutOf({ root: projectRoot(realPath(folder), env), env });
+  const { record } = new CheckoutRecords(belayFolders(env).data).read(name);
+  if (!record) return approval.cwd;
+  if (!isPresent(record)) {
+    const message = `Approval ${approval.id} is about ${record.root}, which is no longer there. If it has moved, answer from its new place. If it is gone, delete session ${approval.sessionId}.`;
+    throw new CLIError("NOT_FOUND", message);
+  }
+  const asked = [record.root, ...record.formerRoots].find((root) => isInside(approval.cwd, root));
+  return rebase(approval.cwd, asked ?? record.root, record.root);
 }
 
 export function removeApproval(id: string, env: Env): void {

@@ -99,7 +99,7 @@ export class Conversation {
     if (entry.type === "background" && entry.task.status === "running") this.parkedOn = undefined;
     if (entry.type === "notice") this.#addNotice(entry.text);
     if (entry.type === "private") for (const name of entry.variables) this.privateVariables.add(name);
-    if (entry.type === "rewound") this.#notes.push(entry.note);
+    if (entry.type === "rewound" || entry.type === "moved") this.#notes.push(entry.note);
     if (entry.type === "halted") this.halts.set(entry.callId, entry);
     if (entry.type === "compacted") this.#compact(entry.summary, entry.kept);
     if (this.#notes.length && !this.openCalls().length) this.#passNotes();

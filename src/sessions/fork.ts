@@ -15,6 +15,7 @@ const INHERITED = new Set<JournalEntry["type"]>([
   "instructed",
   "compacted",
   "rewound",
+  "moved",
   "notice",
   "memory",
 ]);

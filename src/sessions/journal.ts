@@ -14,7 +14,7 @@ import { ifExists, makeFolder, readText } from "../core/files.ts";
 import { isObject, parseJson } from "../core/formats/json.ts";
 import { checkVersion } from "../core/formats/records.ts";
 import { isTooDeep, MAX_NESTING, MIB, overLimit } from "../core/limits.ts";
-import { tryLock } from "../core/lock.ts";
+import { describeHolder, tryLock } from "../core/lock.ts";
 import { isIntact, JOURNAL_VERSION, type JournalEntry } from "./entry.ts";
 
 export interface JournalContent {
@@ -78,7 +78,8 @@ export function lockJournal(path: string): () => void {
   storing(path, () => makeFolder(dirname(path), 0o700));
   const unlock = storing(path, () => tryLock(`${path}.lock`));
   if (unlock) return unlock;
-  const message = `Session ${basename(path, ".jsonl")} is in use by another process. Wait for it to end.`;
+  const holder = describeHolder(`${path}.lock`);
+  const message = `Session ${basename(path, ".jsonl")} is in use by ${holder}. Wait for it to end.`;
   throw new CLIError("SESSION_BUSY", message);
 }
 

@@ -1,18 +1,10 @@
-import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { CLIError, UsageError } from "../core/errors.ts";
-import { ifExists } from "../core/files.ts";
-import { projectDataFolder } from "../core/folders.ts";
-import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { Conversation } from "./conversation.ts";
 import { JOURNAL_VERSION, type JournalEntry } from "./entry.ts";
 import { Journal } from "./journal.ts";
 
-const EXTENSION = ".jsonl";
-
-export const sessionsFolder = ({ root, env }: { root: string; env: Env }): string =>
-  join(projectDataFolder(root, env), "sessions");
+export const JOURNAL_EXTENSION = ".jsonl";
 
 /** Names a session or an approval. It must differ from others, not be hard to guess. */
 export const randomId = (length: number): string =>
@@ -24,17 +16,19 @@ export function headerOf(
   createdAt: string,
   cwd: string,
 ): Extract<JournalEntry, { type: "session" }> {
-  return { type: "session", version: JOURNAL_VERSION, id: basename(path, EXTENSION), createdAt, cwd };
+  return { type: "session", version: JOURNAL_VERSION, id: basename(path, JOURNAL_EXTENSION), createdAt, cwd };
 }
 
 /** Holds the journals of a session's subagents. */
 export const agentsFolder = (path: string): string =>
-  join(dirname(path), `${basename(path, EXTENSION)}.agents`);
+  join(dirname(path), `${basename(path, JOURNAL_EXTENSION)}.agents`);
 
 /** A journal, and the conversation that follows from it. */
 export class Session extends Conversation {
   readonly id: string;
   readonly createdAt: string;
+  /** The folder of its first run. Undefined if this is that run. */
+  readonly startedIn: string | undefined;
   readonly #journal: Journal;
   readonly #secrets: Secrets;
   #header: JournalEntry | undefined;
@@ -47,8 +41,9 @@ export class Session extends Conversation {
     const { entries } = this.#journal.content;
     for (const entry of entries) this.apply(entry);
     const stored = entries.find((entry) => entry.type === "session");
-    this.id = basename(path, EXTENSION);
+    this.id = basename(path, JOURNAL_EXTENSION);
     this.createdAt = stored?.createdAt ?? new Date().toISOString();
+    this.startedIn = stored?.cwd;
     if (!stored) this.#header = headerOf(path, this.createdAt, cwd);
   }
 
@@ -79,57 +74,11 @@ export class Session extends Conversation {
 
   /** A subagent's journal. It lies in a folder of this session's, where `listSessions` does not look. */
   openChild(agentId: string, cwd: string): Session {
-    const path = join(agentsFolder(this.path), `${agentId}${EXTENSION}`);
+    const path = join(agentsFolder(this.path), `${agentId}${JOURNAL_EXTENSION}`);
     return new Session(path, cwd, this.#secrets);
   }
 
   close(): void {
     this.#journal.close();
   }
-}
-
-export interface StoredSession {
-  id: string;
-  path: string;
-  updatedAt: Date;
-  bytes: number;
-}
-
-/** Newest first. */
-export function listSessions(folder: string): StoredSession[] {
-  const names = ifExists(() => readdirSync(folder))?.filter((name) => name.endsWith(EXTENSION)) ?? [];
-  const sessions = names.flatMap((name) => {
-    const path = join(folder, name);
-    // Another process may have deleted it since the folder was read.
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return stats ? { id: basename(name, EXTENSION), path, updatedAt: stats.mtime, bytes: stats.size } : [];
-  });
-  return sessions.sort((a, b) => b.updatedAt.getTime() - a.updatedAt.getTime());
-}
-
-function checkId(id: string): string {
-  if (/^[A-Za-z0-9_-]{1,128}$/.test(id)) return id;
-  throw new UsageError(`'${id}' is not a session id. Use 1 to 128 letters, digits, '-' and '_'.`);
-}
-
-/** The session that has this id, or the only one whose id starts with it. Without an id, the latest. */
-export function findSession(folder: string, id?: string): StoredSession {
-  const prefix = id === undefined ? "" : checkId(id);
-  const matches = listSessions(folder).filter((session) => session.id.startsWith(prefix));
-  const found = matches.find((session) => session.id === id) ?? matches[0];
-  if (!found) {
-    const extras = id ? { retry: "belay sessions list" } : {};
-    throw new CLIError("NOT_FOUND", `This project has no session ${id ? `'${id}'` : "yet"}.`, extras);
-  }
-  if (id !== undefined && found.id !== id && matches.length > 1) {
-    throw new UsageError(
-      `'${id}' starts several sessions' ids: ${matches.map((session) => session.id).join(", ")}.`,
-    );
-  }
-  return found;
-}
-
-/** The journal that the flags name. An id alone starts a session or continues it; `resume` needs one that exists. */
-export function sessionPath(folder: string, { id, resume }: { id?: string; resume?: boolean }): string {
-  return resume ? findSession(folder, id).path : join(folder, `${checkId(id ?? randomId(16))}${EXTENSION}`);
 }

@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ifExists, readText } from "../core/files.ts";
+import type { ProjectPlace } from "../core/folders.ts";
 import { isObject, own, parseJson } from "../core/formats/json.ts";
 import { ellipsize, oneLine, printable } from "../core/text.ts";
 import { writeRecord } from "../core/write-file.ts";
 import { type AssistantMessage, typedText, type UserMessage } from "../models/message.ts";
 import { isIntact } from "./entry.ts";
-import { listSessions, type StoredSession } from "./session.ts";
+import { newestFirst, otherCheckoutOf, type StoredSession, sessionsFolders, sessionsIn } from "./places.ts";
 
 const CACHE_VERSION = 1;
 const TITLE_LENGTH = 60;
@@ -24,6 +25,8 @@ export interface SessionSummary {
   messages: number;
   /** The one that replied last. */
   model?: string;
+  /** The worktree that it last ran in, unless that is this one. */
+  checkout?: string;
 }
 
 type Facts = Pick<SessionSummary, "title" | "messages" | "model">;
@@ -89,11 +92,11 @@ function saveCache(path: string, cache: Cache): void {
 
 const stampOf = ({ bytes, updatedAt }: StoredSession) => `${bytes}:${updatedAt.getTime()}`;
 
-/** Newest first. Only journals that changed since the last call are read, and deleted ones are forgotten. */
-export function summariesIn(folder: string): SessionSummary[] {
+/** Only journals that changed since the last call are read, and deleted ones are forgotten. */
+function summariesIn(folder: string, place: ProjectPlace): SessionSummary[] {
   const path = join(folder, "summaries.json");
   const known = readCache(path);
-  const found = listSessions(folder).map((session) => {
+  const found = sessionsIn(folder).map((session) => {
     const stamp = stampOf(session);
     const cached = own(known, session.id);
     return { session, stamp, facts: cached?.stamp === stamp ? cached.facts : readFacts(session.path) };
@@ -101,5 +104,14 @@ export function summariesIn(folder: string): SessionSummary[] {
   const sessions = Object.fromEntries(found.map(({ session, ...kept }) => [session.id, kept]));
   if (JSON.stringify(sessions) !== JSON.stringify(known))
     saveCache(path, { version: CACHE_VERSION, sessions });
-  return found.map(({ session: { id, updatedAt }, facts }) => ({ id, updatedAt, ...facts }));
+  return found.map(({ session: { id, path, updatedAt }, facts }) => {
+    const checkout = otherCheckoutOf(path, place);
+    return { id, updatedAt, ...facts, ...(checkout && { checkout }) };
+  });
 }
+
+/** Those of all the project's worktrees, newest first. */
+export const summariesOf = (place: ProjectPlace): SessionSummary[] =>
+  sessionsFolders(place)
+    .flatMap((folder) => summariesIn(folder, place))
+    .sort(newestFirst);

@@ -1,6 +1,6 @@
 import type { AssistantMessage, ToolResult, UserMessage } from "../models/message.ts";
 import type { JournalEntry } from "./entry.ts";
-import type { StoredSession } from "./session.ts";
+import type { StoredSession } from "./places.ts";
 import { titleOf } from "./summaries.ts";
 
 const TRANSCRIPT_VERSION = 1;
@@ -44,7 +44,8 @@ function messagesOf(entries: JournalEntry[]): TranscriptMessage[] {
     const last = messages.at(-1);
     if (entry.type === "result" && last) last.results = [...(last.results ?? []), entry.result];
     if (entry.type === "notice" && last) last.notes = [...(last.notes ?? []), entry.text];
-    if (entry.type === "rewound" && last) last.notes = [...(last.notes ?? []), entry.note];
+    if ((entry.type === "rewound" || entry.type === "moved") && last)
+      last.notes = [...(last.notes ?? []), entry.note];
     if (entry.type === "compacted" && last) last.summary = entry.summary;
     if (entry.type !== "message") continue;
     const { message } = entry;

@@ -3,20 +3,25 @@ import { dirname, join, relative } from "node:path";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
+import { changeFile } from "../../core/storage/change-file.ts";
 import { writeWhole } from "../../core/write-file.ts";
-import { addEntry } from "../../delivery/add-entry.ts";
+import { withEntry } from "../../delivery/add-entry.ts";
 import { checkId } from "../../delivery/config.ts";
 import { protoFilesIn, qualifiedName, toService } from "../../delivery/context.ts";
 import { STARTER_CONFIG, STARTER_SCRIPTS, starterProto } from "../../delivery/starter.ts";
+import { readManifestFile } from "../../project/manifest.ts";
+import { contextOf } from "../../project/service-trust.ts";
 import type { DeliveryInvocation } from "./open.ts";
 import { atSite } from "./site.ts";
 
 /** Ids name folders, and a Mac does not tell `Live` from `live`. */
 function checkFree(id: string, taken: { id: string }[], retry: string): void {
-  checkId(id);
   const twin = taken.find((each) => each.id.toLowerCase() === id.toLowerCase());
   if (twin) throw new CLIError("ALREADY_EXISTS", `belay.yaml has '${twin.id}' already.`, { retry });
 }
+
+/** What the file declares now. Another command may have added to it since this one began. */
+const declaredIn = async (file: string) => contextOf(dirname(file), await readManifestFile(file));
 
 export function newService(
   inv: DeliveryInvocation,
@@ -25,7 +30,7 @@ export function newService(
 ): Promise<object> {
   return atSite(inv, async (site) => {
     const { context, file } = site;
-    checkFree(id, context.services, site.command("service", "view", id));
+    checkId(id);
     const base = dirname(file);
     const fromPath = context.service?.id === id ? context.service.folder : undefined;
     const folder = realPath(typedFolder ?? fromPath ?? join(base, "services", id));
@@ -34,13 +39,16 @@ export function newService(
 
     const service = toService(id, { path: relative(base, folder) || ".", ...STARTER_CONFIG }, base);
     const { defineFolder } = service;
-    if (protoFilesIn(defineFolder).length === 0) {
-      const { path, text } = starterProto(qualifiedName(context, service), id);
-      writeWhole(join(defineFolder, path), text);
-    }
-    for (const [name, text] of Object.entries(STARTER_SCRIPTS))
-      if (!existsSync(join(folder, name))) writeWhole(join(folder, name), text, 0o755);
-    addEntry(file, "services", id, service.config);
+    await changeFile(file, inv, async (text = "") => {
+      checkFree(id, (await declaredIn(file)).services, site.command("service", "view", id));
+      if (protoFilesIn(defineFolder).length === 0) {
+        const proto = starterProto(qualifiedName(context, service), id);
+        writeWhole(join(defineFolder, proto.path), proto.text);
+      }
+      for (const [name, script] of Object.entries(STARTER_SCRIPTS))
+        if (!existsSync(join(folder, name))) writeWhole(join(folder, name), script, 0o755);
+      return withEntry(text, "services", id, service.config);
+    });
     const message = `Added ${id} to ${file}. Edit its files, commit them, and trust its commands.`;
     return { message, service: id, serviceFolder: folder, defineFolder, next: site.command("trust") };
   });
@@ -52,12 +60,15 @@ export function newEnvironment(
   { production, displayName }: { production: boolean; displayName?: string },
 ): Promise<object> {
   return atSite(inv, async (site) => {
-    checkFree(id, site.context.environments, site.command("environment", "list"));
+    checkId(id);
     const { file } = site;
-    if (production) await site.withStore((store) => store.markProduction(id, true));
-    addEntry(file, "environments", id, {
-      ...(displayName && { displayName }),
-      ...(production && { production }),
+    await changeFile(file, inv, async (text = "") => {
+      checkFree(id, (await declaredIn(file)).environments, site.command("environment", "list"));
+      if (production) await site.withStore((store) => store.markProduction(id, true));
+      return withEntry(text, "environments", id, {
+        ...(displayName && { displayName }),
+        ...(production && { production }),
+      });
     });
     const next = site.command("environment", "variables", "-e", id);
     return { message: `Added ${id} to ${file}.`, id, displayName: displayName || id, production, next };

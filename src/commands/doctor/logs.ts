@@ -4,7 +4,7 @@ import { AGENT_KIND } from "../../operations/options.ts";
 import { CLUSTER_VARIABLE } from "../../operations/variables.ts";
 import { placeOf } from "../../project/place.ts";
 import { readTranscript } from "../../run/sessions.ts";
-import { listSessions, sessionsFolder } from "../../sessions/session.ts";
+import { listSessions, otherCheckoutOf } from "../../sessions/places.ts";
 
 const RECENT_COUNT = 3;
 
@@ -14,10 +14,12 @@ export interface Log {
   text: string;
 }
 
-/** The last failed call of each of this project's latest sessions. */
+/** The last failed call of each of this checkout's latest sessions. */
 function sessionLogs(context: Context): Log[] {
   const place = placeOf(context);
-  const latest = listSessions(sessionsFolder(place)).slice(0, RECENT_COUNT);
+  const latest = listSessions(place)
+    .filter(({ path }) => !otherCheckoutOf(path, place))
+    .slice(0, RECENT_COUNT);
   return latest.flatMap(({ id }) => {
     const { messages, updatedAt } = readTranscript(place, id);
     const failure = messages.flatMap(({ results = [] }) => results).findLast(({ isError }) => isError);

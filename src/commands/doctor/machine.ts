@@ -7,8 +7,10 @@ import { ADDONS, type AddonName, addonFolder, hasAddon } from "../../core/addons
 import type { Context } from "../../core/context.ts";
 import { messageOf } from "../../core/errors.ts";
 import { ancestors, belayFolders } from "../../core/folders.ts";
+import { formatBytes } from "../../core/storage/usage.ts";
 import { shellLine } from "../../core/text.ts";
 import { CLUSTER_VARIABLE, hasCluster } from "../../operations/variables.ts";
+import { measureStorage } from "../../run/storage/sizes.ts";
 import { CLAUDE_CODE } from "../plugin/agents.ts";
 import { ClaudeSettings, hasPluginRecord } from "../plugin/claude-settings.ts";
 import { type Diagnosis, failed, ok, orElse, warning } from "./finding.ts";
@@ -43,6 +45,19 @@ export function checkFolders({ env }: Context): Diagnosis[] {
     folders.flatMap(([, folder]) => folderProblem(folder)).map((each) => [each.detail, each]),
   );
   return orElse([...problems.values()], folders.map(([kind, folder]) => `${kind}: ${folder}`).join("\n"));
+}
+
+const LARGE_STORE_BYTES = 2e9;
+
+/** Models and add-ons are large, but were installed on purpose and do not grow. */
+export function checkStorage({ env }: Context): Diagnosis {
+  const { bytes, shared } = measureStorage(env);
+  const detail = `Belay stores ${formatBytes(bytes)}.`;
+  if (bytes - (shared.models ?? 0) - (shared.addons ?? 0) < LARGE_STORE_BYTES) return ok(detail);
+  return warning(
+    detail,
+    "`belay storage show` says where, and `belay storage prune` frees what has expired.",
+  );
 }
 
 export function checkAddons({ env }: Context): Diagnosis[] {

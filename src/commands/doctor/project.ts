@@ -13,6 +13,7 @@ import type { Project } from "../../project/project.ts";
 import { contextOf } from "../../project/service-trust.ts";
 import { DEFAULT_MODE, PROJECT_FILES } from "../../project/settings/load.ts";
 import { openUserSettings } from "../../project/settings/user.ts";
+import { describeCodeTrust } from "../../project/trust.ts";
 import { openSandbox } from "../../run/sandbox.ts";
 import { type Diagnosis, failed, ok, orElse, warning } from "./finding.ts";
 
@@ -44,9 +45,10 @@ export function checkTrust({ trust }: Project): Diagnosis {
   const waiting = [...new Set(trust.waiting)];
   if (waiting.length)
     return warning(`Waiting for trust: ${waiting.join(", ")}.`, "Review them, then run `belay trust`.");
-  return ok(
-    Object.keys(trust.used).length ? "This project is trusted as it is now." : "Nothing here needs trust.",
-  );
+  const files = trust.trustedNames.length
+    ? "Its files are trusted as they are now."
+    : "No file waits for trust.";
+  return ok(`${describeCodeTrust(trust)} ${files}`);
 }
 
 /** Goes as far as a run does before its first request, so the provider has not said whether it takes the key. */

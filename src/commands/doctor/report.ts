@@ -10,7 +10,15 @@ import { placeOf } from "../../project/place.ts";
 import { openProject, type Project } from "../../project/project.ts";
 import { type Diagnosis, failed, warning } from "./finding.ts";
 import { type Log, recentLogs } from "./logs.ts";
-import { checkAddons, checkFolders, checkNode, checkPlugins, checkSupport, checkTools } from "./machine.ts";
+import {
+  checkAddons,
+  checkFolders,
+  checkNode,
+  checkPlugins,
+  checkStorage,
+  checkSupport,
+  checkTools,
+} from "./machine.ts";
 import { BASH, checkProgram, GIT } from "./programs.ts";
 import { checkManifest, checkSandbox, checkSettings, checkSignIn, checkTier, checkTrust } from "./project.ts";
 import { programsOfServices } from "./services.ts";
@@ -97,6 +105,7 @@ export async function examine(given: Context, how: Examination): Promise<Report>
   const checks: Record<string, Check> = {
     node: checkNode,
     folders: () => checkFolders(site),
+    storage: () => checkStorage(site),
     ...projectChecks(site, how),
     "add-ons": () => checkAddons(site),
     plugins: () => checkPlugins(site),

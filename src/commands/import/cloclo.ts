@@ -2,8 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { CLIError } from "../../core/errors.ts";
-import { belayFolders, projectDataFolder } from "../../core/folders.ts";
+import { belayFolders, keepCheckout } from "../../core/folders.ts";
 import { didYouMean, shellLine } from "../../core/text.ts";
+import { memoryFolder } from "../../memory/scopes.ts";
 import { hideProviderKeys } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import { currentRoot } from "../../project/place.ts";
@@ -32,12 +33,9 @@ async function importProject(job: ImportJob, slug: string, isCurrent: boolean): 
     );
   }
   const { root } = found;
-  await importMemory(
-    job,
-    join(folder, "memory"),
-    join(projectDataFolder(root, job.site.env), "memory"),
-    root,
-  );
+  const place = { root, env: job.site.env };
+  if (!job.dryRun) keepCheckout(place);
+  await importMemory(job, join(folder, "memory"), memoryFolder(place, "project"), root);
   await importSessions(job, join(folder, "sessions"), root);
 }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { readConfigText } from "../../core/formats/config-file.ts";
 import { parseFrontmatter } from "../../core/formats/frontmatter.ts";
+import { withLock } from "../../core/lock.ts";
 import { oneLine } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { type ImportJob, type ImportOutcome, imported, KEPT, namesIn, PRESENT, readable } from "./job.ts";
@@ -60,8 +61,14 @@ export async function importMemory(
     return imported();
   }
 
+  /** Under the lock that saving a memory takes. A dry run takes none, since that would make the folder. */
+  const attempt = (name: string, step: () => ImportOutcome) =>
+    job.attempt(
+      { kind: "memory", name, project },
+      () => job.change(to, () => withLock(join(to, ".lock"), job.site.signal, step)) ?? step(),
+    );
+
   const names = namesIn(from).filter((name) => name.endsWith(".md"));
-  for (const name of names.filter((each) => each !== INDEX))
-    await job.attempt({ kind: "memory", name, project }, () => copyEntry(name));
-  if (names.length) await job.attempt({ kind: "memory", name: INDEX, project }, mergeIndex);
+  for (const name of names.filter((each) => each !== INDEX)) await attempt(name, () => copyEntry(name));
+  if (names.length) await attempt(INDEX, mergeIndex);
 }

@@ -3,7 +3,8 @@ import { basename, join } from "node:path";
 import { readText } from "../../core/files.ts";
 import { plural } from "../../core/text.ts";
 import { createJournal } from "../../sessions/journal.ts";
-import { headerOf, sessionPath, sessionsFolder } from "../../sessions/session.ts";
+import { sessionPath } from "../../sessions/places.ts";
+import { headerOf } from "../../sessions/session.ts";
 import { ImportedHistory } from "./history.ts";
 import { type ImportJob, type ImportOutcome, imported, namesIn, PRESENT, readable, skipped } from "./job.ts";
 
@@ -18,7 +19,7 @@ function notesOn({ damagedLines, strayResults }: ImportedHistory): string[] {
 function importSession(job: ImportJob, source: string, id: string, root: string): ImportOutcome {
   const { env, secrets } = job.site;
   if (!/^[\w-]{1,128}$/.test(id)) return skipped("Its name is not a session id. Rename the file.");
-  const path = sessionPath(sessionsFolder({ root, env }), { id });
+  const path = sessionPath({ root, env }, { id });
   if (existsSync(path)) return PRESENT;
   const { mtime } = statSync(source);
   const history = new ImportedHistory(readText(readable(source)) ?? "");

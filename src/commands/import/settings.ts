@@ -5,7 +5,7 @@ import { belayFolders, userSettingsFile } from "../../core/folders.ts";
 import { readConfigText, readJsonFile } from "../../core/formats/config-file.ts";
 import { isObject, own } from "../../core/formats/json.ts";
 import { parseJsonc, setJsoncValue } from "../../core/formats/jsonc.ts";
-import { writeWhole } from "../../core/write-file.ts";
+import { changeFile } from "../../core/storage/change-file.ts";
 import { type ImportJob, type ImportOutcome, imported, KEPT, PRESENT, readable, skipped } from "./job.ts";
 import { secretsIn } from "./secrets.ts";
 import { aliasPieces, blockRulePieces, type Piece, settingPieces } from "./settings-pieces.ts";
@@ -34,16 +34,35 @@ class Destination {
     return structuredClone(parseJsonc(this.#text ?? "", this.path));
   }
 
-  merge(piece: Piece): ImportOutcome {
+  /** Merges into the text that is held. */
+  #add(piece: Piece): ImportOutcome {
     const whole = this.read();
     const { value, notes } = piece.check(whole);
     const current = valueAt(whole, piece.keys);
     const rival = piece.rivalIn ? piece.rivalIn(Array.isArray(current) ? current : [], value) : current;
     if (rival !== undefined) return isDeepStrictEqual(rival, value) ? PRESENT : KEPT;
     const text = setJsoncValue(this.#text ?? "", piece.rivalIn ? [...piece.keys, END] : piece.keys, value);
-    this.job.change(this.path, () => writeWhole(this.path, text.endsWith("\n") ? text : `${text}\n`, 0o600));
-    this.#text = text;
+    this.#text = text.endsWith("\n") ? text : `${text}\n`;
     return imported(notes);
+  }
+
+  async merge(piece: Piece): Promise<ImportOutcome> {
+    const { job, path } = this;
+    let outcome = this.#add(piece);
+    if (outcome.status !== "imported") return outcome;
+    // The merge is made again on the file itself, which another command may have changed meanwhile.
+    const mergeAgain = (text = "") => {
+      this.#text = text;
+      outcome = this.#add(piece);
+      return this.#text;
+    };
+    try {
+      await job.change(path, () => changeFile(path, job.site, mergeAgain, 0o600));
+    } catch (error) {
+      this.#text = undefined;
+      throw error;
+    }
+    return outcome;
   }
 }
 

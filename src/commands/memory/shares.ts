@@ -4,7 +4,7 @@ import { CLIError } from "../../core/errors.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { placeOf } from "../../project/place.ts";
 import { createShare, listShares, readShare, type ShareOptions } from "../../run/shares.ts";
-import { listSessions, sessionPath, sessionsFolder } from "../../sessions/session.ts";
+import { listSessions, sessionPath } from "../../sessions/places.ts";
 
 type Flags = Pick<ShareOptions, "title" | "description" | "format"> & {
   tag: readonly string[];
@@ -17,10 +17,9 @@ export async function share(
   inv: Context & Pick<CLIInvocation, "globals">,
 ): Promise<object> {
   const site = placeOf(inv);
-  const folder = sessionsFolder(site);
-  if (listSessions(folder).length === 0)
+  if (listSessions(site).length === 0)
     throw new CLIError("NOT_FOUND", "This project has no session to share.");
-  const path = sessionPath(folder, { id: inv.globals.sessionId, resume: true });
+  const path = sessionPath(site, { id: inv.globals.sessionId, resume: true });
   const made = await createShare({ session: { path } }, site, { ...options, exchange, tags });
   const copied = copy ? await copyToClipboard(made.markdown, inv.env) : undefined;
   if (copied === false)

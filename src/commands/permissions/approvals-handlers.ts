@@ -6,7 +6,13 @@ import type { CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
 import type { Keys } from "../../project/models/credentials.ts";
-import { type Approval, hasExpired, listApprovals, readApproval } from "../../sessions/approvals.ts";
+import {
+  type Approval,
+  folderToContinueIn,
+  hasExpired,
+  listApprovals,
+  readApproval,
+} from "../../sessions/approvals.ts";
 import { continueInBackground } from "../agent/async.ts";
 
 const statusOf = (approval: Approval) => (hasExpired(approval) ? "expired" : "waiting");
@@ -25,7 +31,7 @@ export function list(env: Env): object {
 
 export function show(id: string, env: Env): object {
   const approval = readApproval(id, env);
-  const { version: _version, run: _run, fingerprint: _fingerprint, ...shown } = approval;
+  const { version: _version, run: _run, checkout: _checkout, fingerprint: _fingerprint, ...shown } = approval;
   return { ...shown, status: statusOf(approval), next: approveLine(approval, false) };
 }
 
@@ -38,7 +44,8 @@ export async function answer(
   given: Answer,
   belay: Program,
 ): Promise<IOResult> {
-  const approval = readApproval(id, inv.env);
+  const stored = readApproval(id, inv.env);
+  const approval = { ...stored, cwd: folderToContinueIn(stored, inv) };
   const { apiKey, authToken, openaiApiKey } = inv.flags;
   const request = {
     options: approval.run,

@@ -3,9 +3,9 @@ import { CLIError, UsageError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/text.ts";
 import { TIERS, type Tier } from "../../gate/policy.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import { openUserSettings } from "../../project/settings/user.ts";
+import { saveUserSetting } from "../../project/settings/user.ts";
 
-type Invocation = Pick<CLIInvocation, "env" | "terminal" | "warn">;
+type Invocation = Pick<CLIInvocation, "env" | "signal" | "terminal" | "warn">;
 
 function tierNamed(word: string): Tier {
   const tier = TIERS.find((each) => each === word);
@@ -28,11 +28,12 @@ function requireTerminal({ terminal }: Invocation, from: Tier, to: Tier): void {
   );
 }
 
-function setTier(inv: Invocation, tier: Tier): object {
-  const { file, settings, save } = openUserSettings(inv.env);
-  const previous = settings.tier ?? DEFAULT_TIER;
-  if (strictestTier(previous, tier) !== tier) requireTerminal(inv, previous, tier);
-  save("tier", tier);
+async function setTier(inv: Invocation, tier: Tier): Promise<object> {
+  let previous: Tier = DEFAULT_TIER;
+  const file = await saveUserSetting(inv, "tier", tier, (present) => {
+    previous = present.tier ?? DEFAULT_TIER;
+    if (strictestTier(previous, tier) !== tier) requireTerminal(inv, previous, tier);
+  });
   const { BELAY_TIER } = inv.env;
   if (BELAY_TIER && BELAY_TIER !== tier) inv.warn(`BELAY_TIER is ${BELAY_TIER}, which wins while it is set.`);
   return { tier, previous, file };

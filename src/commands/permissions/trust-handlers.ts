@@ -1,6 +1,10 @@
-import { rmSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { dropTrust } from "../../core/checkouts/identify.ts";
+import { hasWorktrees } from "../../core/checkouts/repository.ts";
 import type { Context } from "../../core/context.ts";
-import { writeRecord } from "../../core/write-file.ts";
+import { checkoutOf, keepCheckout } from "../../core/folders.ts";
+import { isObject, parseJson } from "../../core/formats/json.ts";
+import { changeFile } from "../../core/storage/change-file.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { readManifest } from "../../project/manifest.ts";
 import { currentRoot } from "../../project/place.ts";
@@ -8,14 +12,23 @@ import { trustedInstall } from "../../project/programs/installs.ts";
 import { openProject, type Project } from "../../project/project.ts";
 import { surveyServices } from "../../project/service-trust.ts";
 import { surveySkills } from "../../project/skills.ts";
-import { TRUST_VERSION, type TrustRecord, trustFile } from "../../project/trust.ts";
+import {
+  describeCodeTrust,
+  type GivenTrust,
+  TRUST_VERSION,
+  type TrustRecord,
+  trustFile,
+} from "../../project/trust.ts";
 import { trustedMount } from "../../project/workspace/mounts.ts";
 import { agentTypes } from "../../run/agent-types.ts";
 import { instructionsOf } from "../../run/open.ts";
 
+const MAX_EARLIER = 20;
+
 /** Loads everything that asks about trust, and starts none of it. */
 export async function survey(context: Context, trusted: boolean): Promise<Project> {
   const project = await openProject(context, trusted);
+  project.trust.allowsCode();
   await instructionsOf({ ...project, warn() {} }, {});
   agentTypes(project);
   surveySkills(project);
@@ -27,9 +40,25 @@ export async function survey(context: Context, trusted: boolean): Promise<Projec
   return project;
 }
 
-function saveTrust({ root, env, trust }: Project): void {
-  const record: TrustRecord = { version: TRUST_VERSION, project: root, grants: trust.used };
-  writeRecord(trustFile(root, env), record);
+async function saveTrust(project: Project): Promise<void> {
+  const { root, env, trust } = project;
+  keepCheckout(project);
+  const grants = Object.fromEntries(
+    Object.entries(trust.used).filter(([name]) => trust.trustedNames.includes(name)),
+  );
+  const now: GivenTrust = { project: root, grants };
+  function change(text = ""): string {
+    const stored = parseJson(text);
+    const old =
+      isObject(stored) && stored.version === TRUST_VERSION ? (stored as unknown as TrustRecord) : undefined;
+    // Only worktrees that exist by now can have been relying on it.
+    const replaced =
+      old && hasWorktrees(root) ? [{ project: old.project, grants: old.grants }, ...(old.earlier ?? [])] : [];
+    const earlier = replaced.filter((given) => !isDeepStrictEqual(given, now)).slice(0, MAX_EARLIER);
+    const record: TrustRecord = { version: TRUST_VERSION, ...now, ...(earlier.length > 0 && { earlier }) };
+    return `${JSON.stringify(record, null, 2)}\n`;
+  }
+  await changeFile(trustFile(root, env), project, change, 0o600);
 }
 
 /** What waits for trust, and the way to grant it once a person has agreed. */
@@ -42,20 +71,23 @@ export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: bool
   const { flags, env } = inv;
   if (flags.revoke) {
     const project = currentRoot(inv);
-    rmSync(trustFile(project, env), { force: true });
-    return { message: "This project is no longer trusted.", project };
+    const checkout = checkoutOf({ root: project, env });
+    dropTrust(checkout.allFolders());
+    const where = checkout.allFolders().length > 1 ? ", in any of its worktrees" : "";
+    return { message: `This project is no longer trusted${where}.`, project };
   }
   const project = await survey(inv, !flags.check);
   const { root, trust } = project;
-  if (!flags.check) saveTrust(project);
+  if (!flags.check) await saveTrust(project);
   const items = [
-    ...Object.keys(trust.used).map((name) => ({ name, status: "trusted" })),
+    ...trust.trustedNames.map((name) => ({ name, status: "trusted" })),
     ...trust.waiting.map((name) => ({ name, status: "waiting" })),
   ];
   return {
     count: items.length,
     items,
     project: root,
-    message: items.length ? undefined : "Nothing here needs trust.",
+    code: trust.allowsCode() ? "trusted" : "waiting",
+    message: describeCodeTrust(trust),
   };
 }

@@ -1,8 +1,7 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { configError } from "../../core/errors.ts";
-import { ifExists } from "../../core/files.ts";
 import { belayFolders, homeFolder } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
 import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
@@ -11,11 +10,11 @@ import { addToList, removeAt } from "../../core/formats/jsonc-edit.ts";
 import { readRecord } from "../../core/formats/records.ts";
 import type { Env } from "../../core/host.ts";
 import { packageFile } from "../../core/package.ts";
+import { type ChangeContext, changeFile } from "../../core/storage/change-file.ts";
 import { shellLine, shortHash } from "../../core/text.ts";
-import { writeRecord, writeWhole } from "../../core/write-file.ts";
+import { writeRecord } from "../../core/write-file.ts";
 
 const RECORD_VERSION = 1;
-const BOM = "\ufeff";
 
 /** Belay's hooks are known by their words, wherever the Belay that installed them was. */
 const OWN_COMMAND = / plugin hook claude-code( --[a-z]+)*$/;
@@ -83,10 +82,9 @@ export class ClaudeSettings {
   #text: string;
 
   /** Throws if the file is broken. */
-  constructor(env: Env) {
+  constructor(env: Env, text = readConfigText(settingsPath(env)) ?? "") {
     this.path = settingsPath(env);
     this.#recordPath = recordPath(env);
-    const text = readConfigText(this.path) ?? "";
     this.#stored = parseJsonc(text, this.path) === undefined ? `${text}\n{}\n`.trimStart() : text;
     this.#text = this.#stored;
     for (const keys of [[], ...containers().toReversed()]) this.#checkShape(keys);
@@ -142,21 +140,19 @@ export class ClaudeSettings {
     }
   }
 
-  #save(): boolean {
-    if (this.#text === this.#stored) return false;
+  /** The text to store, or undefined if nothing has changed. */
+  edited(): string | undefined {
+    if (this.#text === this.#stored) return undefined;
     // A mistake of ours must not reach the file.
     parseJsonc(this.#text, this.path);
-    const hadBom = ifExists(() => readFileSync(this.path, "utf8"))?.startsWith(BOM);
-    writeWhole(this.path, (hadBom ? BOM : "") + this.#text, 0o600);
-    return true;
+    return this.#text;
   }
 
   #before(): Before | undefined {
     return readRecord<Before>(this.#recordPath, RECORD_VERSION);
   }
 
-  /** Returns whether the file changed. */
-  install(): boolean {
+  install(): void {
     if (!this.#before() && this.status() === "not installed") {
       const before: Before = {
         version: RECORD_VERSION,
@@ -171,13 +167,11 @@ export class ClaudeSettings {
       this.#text = addToList(this.#text, ["hooks", event], group);
     }
     for (const rule of this.#missingRules()) this.#text = addToList(this.#text, RULES, rule);
-    return this.#save();
   }
 
-  /** Returns whether the file changed. */
-  uninstall(): boolean {
+  uninstall(): void {
     const before = this.#before();
-    if (!before && this.status() === "not installed") return false;
+    if (!before && this.status() === "not installed") return;
     for (const { event } of hookGroups()) this.#removeHooks(event);
     for (const rule of ASK_RULES) {
       const index = this.#list(RULES).lastIndexOf(rule);
@@ -187,8 +181,18 @@ export class ClaudeSettings {
       const isEmpty = Object.keys(this.#at(keys) ?? {}).length === 0;
       if (isEmpty && !before?.containers.includes(keys.join("."))) this.#text = removeAt(this.#text, keys);
     }
-    const changed = this.#save();
-    rmSync(this.#recordPath, { force: true });
-    return changed;
   }
+}
+
+/** Installs or uninstalls the plugin, in the settings as they are at that moment. */
+export async function changePlugin(action: "install" | "uninstall", context: ChangeContext) {
+  const { env } = context;
+  function change(text = ""): string | undefined {
+    const settings = new ClaudeSettings(env, text);
+    settings[action]();
+    return settings.edited();
+  }
+  const changed = await changeFile(settingsPath(env), context, change, 0o600);
+  if (action === "uninstall") rmSync(recordPath(env), { force: true });
+  return { changed, settings: new ClaudeSettings(env) };
 }

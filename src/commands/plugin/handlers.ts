@@ -1,21 +1,16 @@
 import type { Context } from "../../core/context.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { CLAUDE_CODE, checkAgentName } from "./agents.ts";
-import { ClaudeSettings } from "./claude-settings.ts";
+import { ClaudeSettings, changePlugin } from "./claude-settings.ts";
 import { PRIMER } from "./primer.ts";
 
 export { hook } from "./hook.ts";
 
 const HOOKS_OFF = `"disableAllHooks" is set, so only the ask rules apply.`;
 
-function settingsOf(agent: string, { env }: Context): ClaudeSettings {
+export async function install(agent: string, context: Context): Promise<object> {
   checkAgentName(agent);
-  return new ClaudeSettings(env);
-}
-
-export function install(agent: string, context: Context): object {
-  const settings = settingsOf(agent, context);
-  const changed = settings.install();
+  const { settings, changed } = await changePlugin("install", context);
   if (settings.hooksAreOff) context.warn(HOOKS_OFF);
   const message = changed
     ? "Installed. Start a new Claude Code session to use it."
@@ -23,15 +18,16 @@ export function install(agent: string, context: Context): object {
   return { message, agent, settings: settings.path, changed };
 }
 
-export function uninstall(agent: string, context: Context): object {
-  const settings = settingsOf(agent, context);
-  const changed = settings.uninstall();
+export async function uninstall(agent: string, context: Context): Promise<object> {
+  checkAgentName(agent);
+  const { settings, changed } = await changePlugin("uninstall", context);
   return { message: changed ? "Removed." : "It is not installed.", agent, settings: settings.path, changed };
 }
 
 export function status(typed: string | undefined, context: Context): object {
   const agent = typed ?? CLAUDE_CODE;
-  const settings = settingsOf(agent, context);
+  checkAgentName(agent);
+  const settings = new ClaudeSettings(context.env);
   const state = settings.status();
   const item = {
     agent,

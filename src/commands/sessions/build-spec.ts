@@ -1,10 +1,9 @@
-import { appendFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { boundText } from "../../core/bounded-output.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
-import { makeFolder, realPath } from "../../core/files.ts";
-import { readConfigText } from "../../core/formats/config-file.ts";
+import { realPath } from "../../core/files.ts";
 import { secretScrubber } from "../../core/secret-patterns.ts";
+import { changeFile } from "../../core/storage/change-file.ts";
 import { cut, kebabCase, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { placeOf } from "../../project/place.ts";
@@ -62,7 +61,7 @@ function pathOf(name: string, root: string): string {
   return path;
 }
 
-export function spec(inv: Invocation, id: string | undefined): IOResult {
+export async function spec(inv: Invocation, id: string | undefined): Promise<IOResult> {
   const { notes } = inv.flags;
   if (notes !== undefined && id !== undefined) throw new UsageError("Give a session or notes, not both.");
   const place = placeOf(inv);
@@ -71,15 +70,14 @@ export function spec(inv: Invocation, id: string | undefined): IOResult {
     notes === undefined ? fromSession(place, id, scrub) : fromNotes(scrub(notes));
   const name = inv.flags.name?.normalize().replace(/\.md$/, "") ?? (cut(kebabCase(title), 60) || "untitled");
   const path = pathOf(name, place.root);
-  const existing = readConfigText(path) ?? "";
-  const part = partFor(existing.replaceAll("\r\n", "\n"));
-  if (part) {
-    const opening = existing
-      ? "\n".repeat(existing.endsWith("\n") ? 1 : 2)
-      : `# Build specification: ${title}\n\n`;
-    makeFolder(dirname(path));
-    appendFileSync(path, `${opening}${part}\n`);
-  }
+  let existing = "";
+  let part = "";
+  await changeFile(path, inv, (text = "") => {
+    existing = text;
+    part = partFor(text.replaceAll("\r\n", "\n"));
+    const opening = text ? "\n".repeat(text.endsWith("\n") ? 1 : 2) : `# Build specification: ${title}\n\n`;
+    return part ? `${text}${opening}${part}\n` : undefined;
+  });
   const message = part ? `${existing ? "Added to" : "Wrote"} ${path}.` : `There is nothing new for ${path}.`;
   const added = boundText(part, MAX_SHOWN_BYTES) || undefined;
   const data = { name, path, session, appended: Boolean(existing && part), message, added };

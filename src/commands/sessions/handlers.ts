@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { basename } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
@@ -7,6 +8,7 @@ import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
 import { placeOf } from "../../project/place.ts";
 import { deleteSession, forkSession, readTranscript, sessionSummaries } from "../../run/sessions.ts";
+import { adoptionHint } from "../../run/storage/projects.ts";
 import { toJsonText, toMarkdown, toPlainText } from "../../sessions/transcript-text.ts";
 
 export { spec } from "./build-spec.ts";
@@ -16,10 +18,14 @@ export { list as listCheckpoints, preview as previewRewind, rewind } from "./rew
 const localTime = (date: Date) => date.toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
 
 export function list(context: Context): object {
-  const items = sessionSummaries(placeOf(context));
-  if (items.length === 0) return { count: 0, items, message: "This project has no sessions yet." };
-  const rows = items.map(({ id, updatedAt, messages, model, title }) => {
-    return { id, updated: localTime(updatedAt), messages, model, title };
+  const place = placeOf(context);
+  const items = sessionSummaries(place);
+  if (items.length === 0)
+    return { count: 0, items, message: `This project has no sessions yet.${adoptionHint(place)}` };
+  const hasOthers = items.some(({ checkout }) => checkout);
+  const rows = items.map(({ id, updatedAt, messages, model, checkout, title }) => {
+    const where = hasOthers && { worktree: checkout ? basename(checkout) : "(this one)" };
+    return { id, updated: localTime(updatedAt), messages, model, ...where, title };
   });
   return new IOResult({ stdout: renderTable({ items: rows }), data: { count: items.length, items } });
 }

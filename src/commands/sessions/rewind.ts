@@ -9,13 +9,18 @@ import {
   planRewind,
   type RewindPlan,
 } from "../../run/checkpoints.ts";
-import { findSession, sessionsFolder } from "../../sessions/session.ts";
+import { whereItRan } from "../../run/sessions.ts";
+import { findSession } from "../../sessions/places.ts";
 
 type Invocation = Context & { flags: object };
 
 function locate(context: Context, typed: string) {
-  const project = placeOf(context);
-  return { project, sessionId: findSession(sessionsFolder(project), typed).id };
+  const here = placeOf(context);
+  const { id, path } = findSession(here, typed);
+  const project = whereItRan(here, path);
+  if (project !== here)
+    context.warn(`Session ${id} last ran in ${project.root}, so this is about the files there.`);
+  return { project, sessionId: id };
 }
 
 export async function list(context: Context, session: string): Promise<object> {

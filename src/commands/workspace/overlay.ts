@@ -1,5 +1,6 @@
 import { join, resolve } from "node:path";
 import { amend, toCLIError, UsageError } from "../../core/errors.ts";
+import { holdingFile } from "../../core/storage/change-file.ts";
 import { plural, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { OverlayResource } from "../../workspace/resources/overlay/overlay.ts";
@@ -56,7 +57,8 @@ export async function diff(inv: Invocation, typed: string | undefined): Promise<
 export async function apply(inv: Invocation, typed: string | undefined, force: boolean): Promise<object> {
   const items: ReturnType<typeof rowsOf> = [];
   for (const { path, resource } of await overlaysOf(inv, typed)) {
-    const changes = await resource.apply({ force }).catch((thrown) => {
+    const applying = holdingFile(resource.config.root, inv, () => resource.apply({ force }));
+    const changes = await applying.catch((thrown) => {
       const error = toCLIError(thrown);
       const done = [...new Set(items.map(({ mount }) => mount))];
       const earlier = done.length > 0 ? ` The changes of ${done.join(", ")} were applied before this.` : "";

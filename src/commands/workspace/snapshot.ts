@@ -1,3 +1,4 @@
+import { holdingFile } from "../../core/storage/change-file.ts";
 import { plural, shellLine } from "../../core/text.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { restoreWorkspace } from "../../project/workspace/restore.ts";
@@ -56,9 +57,8 @@ export async function restore(
     signal: inv.signal,
     onDrift: (drift: Drift[]) => (allowDrift ? undefined : refuse(drift)),
   };
-  const { backup, ...report } = await restoreWorkspace(workspace, request).finally(() =>
-    closeCore(workspace.core),
-  );
+  const restoring = holdingFile(workspace.state.folder, inv, () => restoreWorkspace(workspace, request));
+  const { backup, ...report } = await restoring.finally(() => closeCore(workspace.core));
   return {
     message: `Restored ${plural(report.restored.length, "mount")} and ${plural(report.sessions.length, "shell session")}.`,
     ...listsToPrint(inv, report),

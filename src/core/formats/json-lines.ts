@@ -1,23 +1,31 @@
 // A file of one JSON object a line, for its owner alone. Several processes may add to it at once.
 
 import { appendFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { makeFolder, readText } from "../files.ts";
+import { readText } from "../files.ts";
+import { withBriefLock } from "../lock.ts";
 import { writeWhole } from "../write-file.ts";
 import { isObject, type JsonObject, parseJson } from "./json.ts";
 
-const lineOf = (record: { version: number }) => `${JSON.stringify(record)}\n`;
+const lineOf = (record: object) => `${JSON.stringify(record)}\n`;
 
 /** A line that a kill cut short is left out. */
 export function readJsonLines(path: string): JsonObject[] {
   return (readText(path) ?? "").split("\n").map(parseJson).filter(isObject);
 }
 
+const locked = (path: string, work: () => void) => withBriefLock(`${path}.lock`, work);
+
+const write = (path: string, records: object[]) => writeWhole(path, records.map(lineOf).join(""), 0o600);
+
 export function appendJsonLine(path: string, record: { version: number }): void {
-  makeFolder(dirname(path), 0o700);
-  appendFileSync(path, lineOf(record), { mode: 0o600 });
+  locked(path, () => appendFileSync(path, lineOf(record), { mode: 0o600 }));
 }
 
 export function writeJsonLines(path: string, records: { version: number }[]): void {
-  writeWhole(path, records.map(lineOf).join(""), 0o600);
+  locked(path, () => write(path, records));
+}
+
+/** Keeps only the last `count` lines, among them any that another process has just added. */
+export function trimJsonLines(path: string, count: number): void {
+  locked(path, () => write(path, readJsonLines(path).slice(-count)));
 }

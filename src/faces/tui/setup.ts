@@ -9,7 +9,7 @@ import { hasOwnAccounts } from "../../project/models/accounts.ts";
 import { NoModelError } from "../../project/models/choose.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import { currentRoot } from "../../project/place.ts";
-import { openUserSettings } from "../../project/settings/user.ts";
+import { saveUserSetting } from "../../project/settings/user.ts";
 import type { LiveRun } from "../../run/live.ts";
 import type { Headless } from "./headless.ts";
 import type { Choice } from "./input/dialogs.ts";
@@ -104,9 +104,9 @@ export async function chooseFirstModel(belay: Headless, signal: AbortSignal): Pr
     const live = await chat.open({
       options: { ...chat.request.options, model: undefined, provider: undefined, ...chosen },
     });
-    const { file, save } = openUserSettings(chat.site.env);
     const { provider, name } = live.agent.model;
-    save("model", chosen.model ?? nameOf({ provider, model: name }, providerTableOf(live.project)));
+    const model = chosen.model ?? nameOf({ provider, model: name }, providerTableOf(live.project));
+    const file = await saveUserSetting({ env: chat.site.env, signal }, "model", model);
     chat.say(note(`Using ${live.agent.model.name}, now and at later starts. "model" in ${file} says so.`));
     return live;
   }

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { boundText } from "../../core/bounded-output.ts";
 import { realPath } from "../../core/files.ts";
-import { homeFolder, projectDataFolder } from "../../core/folders.ts";
+import { checkoutOf, homeFolder } from "../../core/folders.ts";
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { isSecretField, secretScrubber } from "../../core/secret-patterns.ts";
 import { REDACTED } from "../../core/secrets.ts";
@@ -22,8 +22,10 @@ const ANY_HOME = new RegExp(String.raw`${PATH_START}/(?:home|Users)/[\w.-]+(?=/)
 /** The longest folder goes first, since a project usually lies in the home folder. */
 function pathScrubber({ root, env }: MemoryContext): Clean {
   const folders: [string, string][] = [
-    // Its name spells out the project's path.
-    [projectDataFolder(root, env), "<project data>"],
+    // Their names spell out the project's paths.
+    ...checkoutOf({ root, env })
+      .allFolders()
+      .map((folder): [string, string] => [folder, "<project data>"]),
     [root, "."],
     [homeFolder(env).replace(/\/$/, ""), "~"],
     [realPath(homeFolder(env)), "~"],

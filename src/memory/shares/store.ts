@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { CLIError, messageOf, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
-import { homeFolder, projectDataFolder } from "../../core/folders.ts";
+import { checkoutOf, homeFolder } from "../../core/folders.ts";
 import { damagedError, readRecord } from "../../core/formats/records.ts";
 import { withLock } from "../../core/lock.ts";
 import { ellipsize, oneLine, plural } from "../../core/text.ts";
@@ -47,7 +47,7 @@ export interface StoredShare extends Share {
 }
 
 export const sharesFolder = ({ root, env }: MemoryContext): string =>
-  join(projectDataFolder(root, env), "shares");
+  checkoutOf({ root, env }).sharedFolder("shares");
 
 function pick(exchanges: Exchange[], number: number): Exchange {
   if (exchanges.length === 0) throw new CLIError("NOT_FOUND", "This session has no exchange to share yet.");

@@ -1,10 +1,11 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { rebase } from "../../core/checkouts/records.ts";
 import { digest } from "../../core/digest.ts";
 import { configError, isCLIError, messageOf } from "../../core/errors.ts";
 import { ifExists, spelledOnDisk } from "../../core/files.ts";
-import { projectDataFolder } from "../../core/folders.ts";
+import { checkoutOf, projectDataFolder } from "../../core/folders.ts";
 import { own } from "../../core/formats/json.ts";
 import { readRecord } from "../../core/formats/records.ts";
 import { writeRecord, writeWhole } from "../../core/write-file.ts";
@@ -56,19 +57,61 @@ function pickExport<Value>(
 const storedAt = (hash: string, { root, env }: TrustedContext) =>
   join(projectDataFolder(root, env), "programs", hash);
 
-/** With `--trust`, the file as it is now becomes the copy. */
-async function storeCopy(
-  module: string,
-  folder: string,
-  where: string,
-  site: TrustedContext,
-): Promise<string> {
-  const { code, inputs } = await bundleProgram(module, folder, where);
+function storeCopy({ code, inputs }: ProgramBundle, site: TrustedContext): string {
   const record: BundleRecord = { version: BUNDLE_VERSION, inputs };
   const hash = digest(code);
   writeWhole(`${storedAt(hash, site)}.mjs`, code, 0o600);
   writeRecord(`${storedAt(hash, site)}.json`, record);
   return hash;
+}
+
+/** A trusted copy, which may be in any worktree's folder. Its `inputs` are given by their paths in this checkout. */
+function readCopy({ project, hash }: { project: string; hash: string }, site: TrustedContext) {
+  const stems = checkoutOf(site)
+    .allFolders()
+    .map((folder) => join(folder, "programs", hash));
+  const stem = stems.find((each) => existsSync(`${each}.mjs`));
+  if (!stem) return undefined;
+  const inputs = Object.entries(readRecord<BundleRecord>(`${stem}.json`, BUNDLE_VERSION)?.inputs ?? {});
+  return {
+    project,
+    code: readFileSync(`${stem}.mjs`, "utf8"),
+    inputs: Object.fromEntries(inputs.map(([path, then]) => [rebase(path, project, site.root), then])),
+  };
+}
+
+/** A bundle's code without what says where it was made. Unlike its inputs, this covers the packages in it. */
+function placeless(code: string, root: string): string {
+  const spellings = [pathToFileURL(root).href, JSON.stringify(root).slice(1, -1)];
+  // The bundler writes what is not ASCII as escapes.
+  const unescaped = code.replace(/\\x(\w\w)|\\u(\w{4})/g, (_all, short, long) =>
+    String.fromCharCode(Number.parseInt(short ?? long, 16)),
+  );
+  return spellings
+    .reduce((text, each) => text.replaceAll(each, "\0"), unescaped)
+    .replace(/(\.\.\/)+[^\s"]*?node_modules\//g, "node_modules/");
+}
+
+const changedOf = (inputs: ProgramBundle["inputs"]) =>
+  Object.keys(inputs).filter((path) => digest(ifExists(() => readFileSync(path)) ?? "") !== inputs[path]);
+
+/**
+ * A copy knows where its source was, so one that was trusted in another worktree, or before a move, is made again here.
+ * Undefined unless this checkout has the same files.
+ */
+async function remakeCopy(subject: string, bundle: () => Promise<ProgramBundle>, site: TrustedContext) {
+  const trusted = site.trust
+    .grantsFor(subject)
+    .filter(({ project }) => project !== site.root)
+    .flatMap((grant) => readCopy(grant, site) ?? [])
+    .filter(({ inputs }) => changedOf(inputs).length === 0);
+  // A package that it needs may not be installed here yet.
+  const made = trusted.length ? await bundle().catch(() => undefined) : undefined;
+  if (!made) return undefined;
+  const isSame = trusted.some(
+    ({ code, project }) => placeless(code, project) === placeless(made.code, site.root),
+  );
+  return isSame ? storeCopy(made, site) : undefined;
 }
 
 async function findCopy(module: string, folder: string, where: string, site: TrustedContext) {
@@ -79,16 +122,25 @@ async function findCopy(module: string, folder: string, where: string, site: Tru
     return { hash: digest(code), changed: [], url };
   }
   const subject = /^[./]/.test(module) ? relative(root, resolve(folder, module)) : module;
-  const hash = trust.given === true ? await storeCopy(module, folder, where, site) : trust.grantFor(subject);
-  const stem = storedAt(hash ?? "none", site);
-  if (!trust.allows(subject, ifExists(() => readFileSync(`${stem}.mjs`)) ?? "") || !hash) return undefined;
-  const inputs = Object.entries(readRecord<BundleRecord>(`${stem}.json`, BUNDLE_VERSION)?.inputs ?? {});
-  const changed = inputs.filter(([path, then]) => digest(ifExists(() => readFileSync(path)) ?? "") !== then);
-  return {
+  const bundle = () => bundleProgram(module, folder, where);
+  const copyOf = (hash: string, changed: string[]) => ({
     hash,
-    changed: changed.map(([path]) => relative(root, path)),
-    url: pathToFileURL(`${stem}.mjs`).href,
-  };
+    changed: changed.map((path) => relative(root, path)),
+    url: pathToFileURL(`${storedAt(hash, site)}.mjs`).href,
+  });
+  // With `--trust`, the file as it is now becomes the copy.
+  const hash =
+    trust.given === true
+      ? storeCopy(await bundle(), site)
+      : trust.grantsFor(subject).find(({ project }) => project === root)?.hash;
+  const changed = hash ? changedOf(readCopy({ project: root, hash }, site)?.inputs ?? {}) : [];
+  const remade = !hash || changed.length ? await remakeCopy(subject, bundle, site) : undefined;
+  if (remade) {
+    trust.used[subject] = remade;
+    return copyOf(remade, []);
+  }
+  const code = ifExists(() => readFileSync(`${storedAt(hash ?? "none", site)}.mjs`));
+  return trust.allows(subject, code ?? "") && hash ? copyOf(hash, changed) : undefined;
 }
 
 /** Undefined while the file is not trusted. */

@@ -2,20 +2,34 @@ import { userSettingsFile } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
 import { parseJsonc, setJsoncValue } from "../../core/formats/jsonc.ts";
 import type { Env } from "../../core/host.ts";
-import { writeWhole } from "../../core/write-file.ts";
+import { type ChangeContext, changeFile } from "../../core/storage/change-file.ts";
 import { checkSettings, type Settings } from "./shape.ts";
 
-/** The user's own settings file, for a change that keeps its comments. Throws if the file is broken. */
+function settingsIn(text: string, file: string): Settings {
+  const stored = parseJsonc(text, file);
+  return checkSettings(stored === undefined ? {} : stored, file).settings;
+}
+
+/** The user's own settings file. Throws if it is broken. */
 export function openUserSettings(env: Env) {
   const file = userSettingsFile(env);
-  const text = readConfigText(file) ?? "";
-  const stored = parseJsonc(text, file);
-  return {
-    file,
-    settings: checkSettings(stored === undefined ? {} : stored, file).settings,
-    save(key: keyof Settings, value: string): void {
-      const before = stored === undefined ? `${text}\n{}\n`.trimStart() : text;
-      writeWhole(file, setJsoncValue(before, [key], value), 0o600);
-    },
-  };
+  return { file, settings: settingsIn(readConfigText(file) ?? "", file) };
+}
+
+/** Sets one key of that file, keeping its comments, and gives its path. `check` sees the settings as they then are. */
+export async function saveUserSetting(
+  context: ChangeContext,
+  key: keyof Settings,
+  value: string,
+  check?: (present: Settings) => void,
+): Promise<string> {
+  const file = userSettingsFile(context.env);
+  function change(text = ""): string {
+    const present = settingsIn(text, file);
+    check?.(present);
+    const isBlank = parseJsonc(text, file) === undefined;
+    return setJsoncValue(isBlank ? `${text}\n{}\n`.trimStart() : text, [key], value);
+  }
+  await changeFile(file, context, change, 0o600);
+  return file;
 }

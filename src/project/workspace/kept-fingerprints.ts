@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { readRecord } from "../../core/formats/records.ts";
+import { withBriefLock } from "../../core/lock.ts";
 import { writeRecord } from "../../core/write-file.ts";
 import { holdsSecret, storableMountConfig } from "../../workspace/snapshot/redact.ts";
 import { type CachedStore, MAX_FINGERPRINTS } from "../../workspace/virtual/cache.ts";
@@ -54,14 +55,16 @@ export class KeptFingerprints {
       const gone = [...known.keys()].filter((path) => !now.has(path));
       const fresh = [...now].filter(([path, hash]) => known.get(path) !== hash);
       if (gone.length + fresh.length === 0) continue;
-      const kept = readKept(file);
-      for (const path of [...gone, ...fresh.map(([each]) => each)]) kept.delete(path);
-      const files = [...kept, ...fresh].filter(([path]) => !holdsSecret(path, this.core.secrets));
-      const record: FingerprintRecord = {
-        version: FINGERPRINTS_VERSION,
-        files: files.slice(-MAX_FINGERPRINTS),
-      };
-      writeRecord(file, record);
+      withBriefLock(`${file}.lock`, () => {
+        const kept = readKept(file);
+        for (const path of [...gone, ...fresh.map(([each]) => each)]) kept.delete(path);
+        const files = [...kept, ...fresh].filter(([path]) => !holdsSecret(path, this.core.secrets));
+        const record: FingerprintRecord = {
+          version: FINGERPRINTS_VERSION,
+          files: files.slice(-MAX_FINGERPRINTS),
+        };
+        writeRecord(file, record);
+      });
       watched.known = now;
     }
   }

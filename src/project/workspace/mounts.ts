@@ -1,9 +1,10 @@
 import { dirname, join, relative } from "node:path";
 import * as z from "zod/mini";
 import { realPath } from "../../core/files.ts";
-import { belayFolders } from "../../core/folders.ts";
+import { asFirstSeen, belayFolders } from "../../core/folders.ts";
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
+import { draftFolders } from "../../core/storage/swap.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
 import { rootOf } from "../../workspace/resources/builtin.ts";
 import { DiskResource } from "../../workspace/resources/disk.ts";
@@ -15,7 +16,7 @@ import { checkMode, type Mount, toMount } from "../../workspace/virtual/mounts.t
 import { isReference, type Manifest, type ManifestMount } from "../manifest.ts";
 import { trustedCopy } from "../programs/program-file.ts";
 import type { TrustedContext } from "../project.ts";
-import { nameFor, workspaceFolder } from "./folders.ts";
+import { nameFor, workspaceFolder, workspacePlace } from "./folders.ts";
 import { KeptRAM } from "./kept-ram.ts";
 
 /** A mount that `belay.yaml` declares and a person has trusted. Nothing of it has run yet. */
@@ -48,11 +49,11 @@ const FACTORY = {
 };
 
 /** The folder that a mount shows is trusted with it, so that a changed link cannot put another in its place. */
-async function trustedContent({ fields }: ManifestMount, context: ResourceContext): Promise<string> {
+async function folderShown({ fields }: ManifestMount, context: ResourceContext): Promise<string | null> {
   const { resource, config } = fields;
   const showsFolder = resource === "disk" || resource === "overlay";
   const isFixed = showsFolder && isObject(config) && variablesIn(config).length === 0;
-  return JSON.stringify([fields, isFixed ? realPath(await rootOf(config, context)) : null]);
+  return isFixed ? realPath(await rootOf(config, context)) : null;
 }
 
 async function factoryOf({ fields, where }: ManifestMount, folder: string, site: TrustedContext) {
@@ -71,12 +72,15 @@ export function keptResource(
 ) {
   if (site.isEmbedded) return made;
   const hidden = Object.values(belayFolders(site.env));
+  const drafts = draftFolders(site.env);
   const folderFor = (...distinctBy: string[]) =>
     join(workspaceFolder(manifest, site), made.kind, nameFor(path, ...distinctBy));
   if (made instanceof RAMResource) return new KeptRAM(folderFor(), made.config);
-  if (made instanceof DiskResource) return new DiskResource({ ...made.config, hidden });
+  if (made instanceof DiskResource) return new DiskResource({ ...made.config, hidden, drafts });
   if (!(made instanceof OverlayResource)) return made;
-  return new OverlayResource({ ...made.config, hidden, changes: new KeptRAM(folderFor(made.config.root)) });
+  // The changes stay with the project when its folder moves.
+  const changes = new KeptRAM(folderFor(asFirstSeen(made.config.root, workspacePlace(manifest, site))));
+  return new OverlayResource({ ...made.config, hidden, drafts, changes });
 }
 
 /** Undefined while the mount, or the code behind it, is waiting for trust. */
@@ -89,7 +93,11 @@ export async function trustedMount(
   const { root, trust, env } = site;
   const context = { where, env, folder: dirname(manifest.path) };
   const subject = `${relative(root, manifest.path)}: mounts.${path}`;
-  const isListed = trust.allows(subject, await trustedContent(declared, context));
+  const shown = await folderShown(declared, context);
+  const isListed = trust.allowsPlaced((place) => [
+    subject,
+    JSON.stringify([declared.fields, shown && place(shown)]),
+  ]);
   const loadFactory = isListed ? await factoryOf(declared, context.folder, site) : undefined;
   if (!loadFactory) return undefined;
   return {

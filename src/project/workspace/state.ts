@@ -1,7 +1,12 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ifExists, makeFolder } from "../../core/files.ts";
-import { appendJsonLine, readJsonLines, writeJsonLines } from "../../core/formats/json-lines.ts";
+import {
+  appendJsonLine,
+  readJsonLines,
+  trimJsonLines,
+  writeJsonLines,
+} from "../../core/formats/json-lines.ts";
 import { checkVersion, readRecord } from "../../core/formats/records.ts";
 import { writeRecord } from "../../core/write-file.ts";
 import { storableShell } from "../../workspace/snapshot/redact.ts";
@@ -17,6 +22,8 @@ interface ShellRecord {
   name: string;
   state: ShellState;
 }
+
+const shellFile = (name: string) => `${nameFor(name)}.json`;
 
 const historyRecord = (entry: HistoryEntry) => ({ version: STATE_VERSION, ...entry });
 
@@ -40,7 +47,7 @@ export class KeptState {
     }
     const history = this.#readHistory();
     this.core.history.push(...history.slice(-MAX_HISTORY));
-    if (history.length > 2 * MAX_HISTORY) this.saveHistory();
+    if (history.length > 2 * MAX_HISTORY) trimJsonLines(this.#historyFile, MAX_HISTORY);
   }
 
   saveShell(name: string): void {
@@ -51,11 +58,7 @@ export class KeptState {
       name,
       state: storableShell(state, this.core.secrets),
     };
-    writeRecord(join(this.folder, "shells", `${nameFor(name)}.json`), record);
-  }
-
-  saveHistory(): void {
-    writeJsonLines(this.#historyFile, this.core.history.map(historyRecord));
+    writeRecord(join(this.folder, "shells", shellFile(name)), record);
   }
 
   /** Call when a line has ended. */
@@ -68,9 +71,13 @@ export class KeptState {
 
   /** Keeps what the workspace holds now, and no other shell. */
   replaceAll(): void {
-    rmSync(join(this.folder, "shells"), { recursive: true, force: true });
-    for (const name of this.core.sessions.states.keys()) this.saveShell(name);
-    this.saveHistory();
+    const names = [...this.core.sessions.states.keys()];
+    for (const name of names) this.saveShell(name);
+    const shells = join(this.folder, "shells");
+    const kept = names.map(shellFile);
+    for (const file of ifExists(() => readdirSync(shells)) ?? [])
+      if (!kept.includes(file)) rmSync(join(shells, file), { force: true });
+    writeJsonLines(this.#historyFile, this.core.history.map(historyRecord));
     this.#fingerprints.save();
   }
 

@@ -1,9 +1,10 @@
+import { keepCheckout } from "../../core/folders.ts";
 import type { Program } from "../../program/program.ts";
 import type { Core, Installed } from "../../workspace/virtual/core.ts";
 import { claimVariables, isConnector, type Manifest, type ManifestEntry, readManifest } from "../manifest.ts";
 import { trustedInstall } from "../programs/installs.ts";
 import type { TrustedContext } from "../project.ts";
-import { workspaceFolder } from "./folders.ts";
+import { workspaceFolder, workspacePlace } from "./folders.ts";
 import { openMounts, trustError } from "./open.ts";
 import { KeptState } from "./state.ts";
 
@@ -42,6 +43,7 @@ async function installOf(
 export async function openWorkspace(site: TrustedContext, session?: string): Promise<ProjectWorkspace> {
   const manifest = await readManifest(site.cwd);
   const variables = manifest ? claimVariables(manifest, site.env, site.secrets) : [];
+  keepCheckout(workspacePlace(manifest, site));
   const core = await openMounts(manifest, site, session);
   const state = new KeptState(workspaceFolder(manifest, site), core);
   state.load();

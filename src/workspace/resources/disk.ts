@@ -13,10 +13,12 @@ import {
   unlinkSync,
   utimesSync,
 } from "node:fs";
+import { tmpdir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { configError } from "../../core/errors.ts";
 import { ifExists, realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
+import { type NewEntry, swapIn } from "../../core/storage/swap.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 import { climbsOut, isPlainTarget, LINK_RULE } from "./links.ts";
 import { FileError, MAX_FILE_BYTES, type Resource } from "./resource.ts";
@@ -26,6 +28,8 @@ export interface DiskOptions {
   root: string;
   /** Folders of the host that stay out of reach, even if they are below the root. */
   hidden?: readonly string[];
+  /** Where a restore or an apply makes each file before it takes its place. Default: the temporary folder. */
+  drafts?: readonly string[];
 }
 
 /** A folder of this machine. Nothing outside it can be reached, whatever its links say. */
@@ -33,8 +37,9 @@ export class DiskResource implements Resource {
   readonly kind = "disk";
   readonly config: { root: string };
   readonly #hidden: readonly string[];
+  readonly #drafts: readonly string[];
 
-  constructor({ root, hidden = [] }: DiskOptions, where = "DiskResource") {
+  constructor({ root, hidden = [], drafts = [tmpdir()] }: DiskOptions, where = "DiskResource") {
     // An empty one, as from a variable that is not set, would mount the working directory.
     if (!root) throw configError(where, 'give it a "root", such as { root: "./data" }.');
     const real = realPath(resolve(root));
@@ -42,6 +47,7 @@ export class DiskResource implements Resource {
       throw configError(where, `there is no folder ${resolve(root)}. Make it, or change "root".`);
     this.config = { root: real };
     this.#hidden = hidden.map((folder) => realPath(folder));
+    this.#drafts = drafts;
   }
 
   async list(path: string): Promise<Entry[] | undefined> {
@@ -66,8 +72,7 @@ export class DiskResource implements Resource {
   async write(path: string, content: Uint8Array): Promise<void> {
     const { writeWhole } = await import("../../core/write-file.ts");
     const file = this.#followed(path);
-    if (!this.#describe(file) && ifExists(() => lstatSync(file)))
-      throw new FileError("EACCES", path, "it is a device, socket or pipe");
+    this.#refuseSpecial(path, file);
     writeWhole(file, Buffer.from(content));
   }
 
@@ -80,10 +85,16 @@ export class DiskResource implements Resource {
   }
 
   async link(path: string, target: string): Promise<void> {
-    const link = this.#located(path);
-    if (!isPlainTarget(target) || !this.#mayReach(realPath(`${dirname(link)}/${target}`)))
-      throw new FileError("EACCES", path, LINK_RULE);
-    symlinkSync(target, link);
+    this.#checkTarget(path, target);
+    symlinkSync(target, this.#located(path));
+  }
+
+  /** Puts a file or a link in place of another, or of nothing. Whenever it is killed, the path is either old or new. */
+  async swap(path: string, entry: NewEntry): Promise<void> {
+    const place = this.#located(path);
+    if ("target" in entry) this.#checkTarget(path, entry.target);
+    this.#refuseSpecial(path, place);
+    swapIn(place, entry, this.#drafts);
   }
 
   async remove(path: string): Promise<void> {
@@ -106,6 +117,16 @@ export class DiskResource implements Resource {
     // The bits above these would let a file run as its owner.
     if (mode !== undefined) chmodSync(target, mode & 0o777);
     if (modifiedMs !== undefined) utimesSync(target, modifiedMs / 1000, modifiedMs / 1000);
+  }
+
+  #refuseSpecial(path: string, hostPath: string): void {
+    if (!this.#describe(hostPath) && ifExists(() => lstatSync(hostPath)))
+      throw new FileError("EACCES", path, "it is a device, socket or pipe");
+  }
+
+  #checkTarget(path: string, target: string): void {
+    if (!isPlainTarget(target) || !this.#mayReach(realPath(`${dirname(this.#located(path))}/${target}`)))
+      throw new FileError("EACCES", path, LINK_RULE);
   }
 
   #isHidden(hostPath: string): boolean {

@@ -88,10 +88,20 @@ function isSame(a: MountItem, b: MountItem | undefined): boolean {
   return !a.content || !b.content || Buffer.compare(a.content, b.content) === 0;
 }
 
-async function make(resource: Resource, { path, kind, content, target = "" }: MountItem): Promise<void> {
+async function make(resource: Resource, item: MountItem): Promise<void> {
+  const { path, kind, mode, modifiedMs, content = new Uint8Array(), target = "" } = item;
   if (kind === "directory") await resource.mkdir?.(path, NEVER);
+  else if (resource instanceof DiskResource)
+    await resource.swap(path, kind === "link" ? { target } : { content, mode, modifiedMs });
   else if (kind === "link") await resource.link?.(path, target, NEVER);
-  else await resource.write?.(path, content ?? new Uint8Array(), NEVER);
+  else await resource.write?.(path, content, NEVER);
+}
+
+/** Whether `make` puts the one in the other's place, so that there is no moment with neither. */
+function isOverwritten(resource: Resource, old: MountItem, wanted: MountItem | undefined): boolean {
+  const kinds = [old.kind, wanted?.kind];
+  if (!(resource instanceof DiskResource)) return kinds.every((kind) => kind === "file");
+  return kinds.every((kind) => kind === "file" || kind === "link");
 }
 
 async function removeItem(resource: Resource, { path }: MountItem): Promise<void> {
@@ -114,8 +124,10 @@ export async function writeContents(
     present.filter(({ kind, mode }) => kind === "directory" && (mode & 0o700) !== 0o700),
   );
   for (const { path, mode } of locked) await resource.setInfo?.(path, { mode: mode | 0o700 }, NEVER);
-  for (const item of present.toReversed())
-    if (!isSame(item, after.get(item.path))) await removeItem(resource, item);
+  for (const item of present.toReversed()) {
+    const next = after.get(item.path);
+    if (!isSame(item, next) && !isOverwritten(resource, item, next)) await removeItem(resource, item);
+  }
   const made = new Set(wanted.filter((item) => !isSame(item, before.get(item.path))));
   // A link comes after all that it may lead to, so that a disk can tell where it leads.
   for (const item of made) if (item.kind !== "link") await make(resource, item);

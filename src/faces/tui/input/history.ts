@@ -1,4 +1,4 @@
-import { appendJsonLine, readJsonLines, writeJsonLines } from "../../../core/formats/json-lines.ts";
+import { appendJsonLine, readJsonLines, trimJsonLines } from "../../../core/formats/json-lines.ts";
 
 const HISTORY_VERSION = 1;
 const MAX_ENTRIES = 1000;
@@ -15,7 +15,7 @@ export class PromptHistory {
   constructor(readonly path: string) {
     const texts = readJsonLines(path).flatMap(({ text }) => (typeof text === "string" ? [text] : []));
     this.entries = texts.slice(-MAX_ENTRIES);
-    if (texts.length > 2 * MAX_ENTRIES) writeJsonLines(path, this.entries.map(recordOf));
+    if (texts.length > 2 * MAX_ENTRIES) trimJsonLines(path, MAX_ENTRIES);
   }
 
   add(text: string): void {

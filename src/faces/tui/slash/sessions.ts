@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { compact as compactSession } from "../../../agent/compaction/compact.ts";
 import { UsageError } from "../../../core/errors.ts";
 import { plural } from "../../../core/text.ts";
@@ -34,10 +35,10 @@ async function pickSession(
 ): Promise<string | undefined> {
   const others = sessionSummaries(project).filter(({ id }) => id !== agent.session.id);
   if (others.length === 0) return void chat.say(note("This project has no other session."));
-  const choices = others.map(({ id, title, updatedAt, messages }) => ({
+  const choices = others.map(({ id, title, updatedAt, messages, checkout }) => ({
     value: id,
     label: title || id,
-    detail: `${ago(updatedAt)} · ${plural(messages, "message")} · ${id}`,
+    detail: `${ago(updatedAt)} · ${plural(messages, "message")} · ${id}${checkout ? ` · in ${safe(basename(checkout))}` : ""}`,
   }));
   return chat.dialogs.choose("Which session?", choices, { signal });
 }

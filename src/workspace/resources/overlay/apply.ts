@@ -50,22 +50,21 @@ async function checkObstacles(layers: Layers, steps: Difference[]): Promise<void
 }
 
 async function writeFile({ lower, marks }: Layers, { path, disk, wanted }: Difference): Promise<void> {
-  const { mode = 0o200 } = disk ?? {};
-  if (disk?.hash !== wanted?.hash) {
-    if (!(mode & 0o200)) await lower.setInfo(path, { mode: mode | 0o200 });
-    await lower.write(path, await marks.content(path));
-  }
-  await lower.setInfo(path, { mode: wanted?.mode ?? disk?.mode });
+  const mode = wanted?.mode ?? disk?.mode;
+  if (disk?.hash === wanted?.hash) await lower.setInfo(path, { mode });
+  else await lower.swap(path, { content: await marks.content(path), mode });
 }
 
 async function carryOut(layers: Layers, steps: Difference[]): Promise<void> {
   const { lower } = layers;
   const wanting = (kind: string) => steps.filter(({ wanted }) => wanted?.kind === kind);
+  // A file or a link takes the place of another in one step.
+  const swapped = new Set([...wanting("file"), ...wanting("link")].map(({ path }) => path));
   for (const { path, disk, wanted } of steps.toReversed())
-    if (disk && (!wanted || disk.kind === "link")) await lower.remove(path);
+    if (!wanted && (disk?.kind === "directory" || !swapped.has(path))) await lower.remove(path);
   for (const { path, disk } of wanting("directory")) if (!disk) await lower.mkdir(path);
   for (const step of wanting("file")) await writeFile(layers, step);
-  for (const { path, wanted } of wanting("link")) await lower.link(path, wanted?.target ?? "");
+  for (const { path, wanted } of wanting("link")) await lower.swap(path, { target: wanted?.target ?? "" });
   // Last, since a folder's mode may forbid the writes above.
   for (const { path, wanted } of wanting("directory").reverse())
     await lower.setInfo(path, { mode: wanted?.mode });

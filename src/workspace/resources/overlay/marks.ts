@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { CLIError, configError, errorCode } from "../../../core/errors.ts";
 import { decodeText } from "../../../core/files.ts";
@@ -88,8 +88,9 @@ export class Marks {
     await this.store.setInfo?.(contentFile(path), { modifiedMs }, NEVER);
   }
 
-  /** Forgets a path and all that is below it. */
+  /** Forgets a path and all that is below it. The order is such that a kill leaves every remaining mark whole. */
   async clear(path: string): Promise<void> {
+    for (const name of await this.namesIn(path)) await this.clear(join(path, name));
     await this.#removeAll(markFile(path));
     await this.#removeAll(placeOf(path));
   }

@@ -24,11 +24,14 @@ export class OverlayResource implements Resource {
   readonly #queue = createQueue();
   #layers: Promise<Layers> | undefined;
 
-  constructor({ changes = new RAMResource(), root, hidden }: OverlayOptions, where = "OverlayResource") {
-    this.#lower = new DiskResource({ root, hidden }, where);
+  constructor(
+    { changes = new RAMResource(), root, hidden, drafts }: OverlayOptions,
+    where = "OverlayResource",
+  ) {
+    this.#lower = new DiskResource({ root, hidden, drafts }, where);
     this.config = this.#lower.config;
     this.changes = changes;
-    this.#folder = { root: this.config.root, hidden };
+    this.#folder = { root: this.config.root, hidden, drafts };
   }
 
   async list(path: string): Promise<Entry[] | undefined> {

@@ -34,6 +34,12 @@ function isSame(a: State | null, b: State | null): boolean {
 
 const isFolder = (state: State | null) => state?.kind === "directory";
 
+/** Where an apply that was killed may have left a path: cleared for another kind of thing, or a folder without its mode. */
+function isHalfway(base: State | null, disk: State | null, wanted: State | null): boolean {
+  if (!wanted || isFolder(base) === isFolder(wanted)) return false;
+  return !disk || (isFolder(disk) && isFolder(wanted));
+}
+
 async function surveyPath(layers: Layers, path: string, folder: Folder): Promise<Survey> {
   const mark = await layers.marks.get(path);
   // Another process has made its place, and is about to write the mark.
@@ -47,7 +53,7 @@ async function surveyPath(layers: Layers, path: string, folder: Folder): Promise
   const isUntouched = folder.isWanted && isSame(base, wanted) && !isNeededBelow;
   if (isUntouched || isSame(disk, wanted))
     return below.differences.length > 0 ? below : { differences: [], settled: [path] };
-  const difference = { path, disk, wanted, conflicts: !isSame(base, disk) };
+  const difference = { path, disk, wanted, conflicts: !isSame(base, disk) && !isHalfway(base, disk, wanted) };
   return { differences: [difference, ...below.differences], settled: below.settled };
 }
 
