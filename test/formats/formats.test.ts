@@ -1,5 +1,6 @@
 // Each fixture is a home and a project as Belay left them: `agent` by the first release, `services` by the second,
-// `catalogue` by the third. Never make one again. A new format, or a new version of one, gets a fixture beside them.
+// `catalogue` by the third, `worktrees` by the second, and `moved` by the third.
+// Never make one again. A new format, or a new version of one, gets a fixture beside them.
 
 import { once } from "node:events";
 import { join } from "node:path";

@@ -18,10 +18,14 @@ const replaceEach = (text, changes) =>
  * The names that depend on where things are. The rules are spelled out here, since a change to one would
  * lose what users have stored. The hash is pinned by the names of the fixture's shell and `ram` mount.
  */
-function storedNames({ project, home, data }, api) {
+function storedNames({ root, project, home, data }, api) {
+  const folderFor = (path) => `${path.replace(/[^A-Za-z0-9]+/g, "-").slice(-80)}-${shortHash(path)}`;
   const apiConfig = JSON.stringify({ baseUrl: api, collections: { teams: null } });
   return {
-    PROJECT: `${project.replace(/[^A-Za-z0-9]+/g, "-").slice(-80)}-${shortHash(project)}`,
+    PROJECT: folderFor(project),
+    FEATURE: folderFor(`${root}/feature`),
+    NESTED: folderFor(`${project}/sub`),
+    TREE_HASH: shortHash(`${root}/feature`),
     ROOT_HASH: shortHash(project),
     SETTINGS_HASH: shortHash(`${home}/.claude/settings.json`),
     SKILL_HASH: shortHash(`${data}/skills/rollback`),
@@ -60,5 +64,9 @@ export async function restored(fixture, { api = "http://127.0.0.1:1", issuer = a
     if (exitCode !== 0 || /damaged|skipped/.test(stderr)) throw new Error(stdout + stderr);
     return JSON.parse(stdout);
   }
-  return Object.assign(place, { json, projectData: join(place.data, "projects", names.PROJECT) });
+  return Object.assign(place, {
+    json,
+    rootHash: names.ROOT_HASH,
+    projectData: join(place.data, "projects", names.PROJECT),
+  });
 }

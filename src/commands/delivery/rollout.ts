@@ -83,7 +83,9 @@ export async function buildOf(
   if (found) return found;
   if (!latest)
     throw new CLIError("NOT_FOUND", `${id} has not been built yet.`, { retry: `belay build ${id}` });
-  throw new CLIError("NOT_FOUND", `${id} has no build '${version}'. Its latest is ${latest.version}.`, {
+  const mayHaveExpired = Number(version) < Number(latest.version);
+  const why = mayHaveExpired ? " A build that was never deployed expires after 30 days." : "";
+  throw new CLIError("NOT_FOUND", `${id} has no build '${version}'. Its latest is ${latest.version}.${why}`, {
     retry: `belay service view ${id}`,
   });
 }

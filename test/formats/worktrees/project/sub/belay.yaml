@@ -1,0 +1,2 @@
+mounts:
+  /scratch: { resource: ram, mode: write }
