@@ -1,5 +1,5 @@
 import { CLIError } from "../core/errors.ts";
-import { checkoutOf, isInside, keepCheckout } from "../core/folders.ts";
+import { checkoutOf, isInside, keepCheckout, type ProjectPlace } from "../core/folders.ts";
 import { shellLine } from "../core/text.ts";
 import type { Project } from "../project/project.ts";
 import type { SessionOptions } from "../project/settings/run-options.ts";
@@ -16,30 +16,33 @@ function refuseIfParked({ id, parkedOn }: Session, elsewhere: string, { env }: P
   throw new CLIError("SESSION_BUSY", message, { retry: shellLine(["belay", "approvals", "show", parkedOn]) });
 }
 
-/** Tells the model that the paths in its history are no longer the ones to use. */
+/** Tells the model that the paths in a session's history are no longer the ones to use. Undefined if they still are. */
 export function movedEntry(
-  before: string,
-  what: "another checkout" | "its former place",
-  { root }: Pick<Project, "root">,
-): JournalEntry {
-  const note = `[The project is now at ${root}. Earlier paths under ${before} are in ${what}: leave that alone, and read files here again before you change them.]`;
+  path: string,
+  startedIn: string | undefined,
+  place: ProjectPlace,
+): JournalEntry | undefined {
+  const checkout = checkoutOf(place);
+  const elsewhere = otherCheckoutOf(path, checkout);
+  const last = readVisit(path)?.root ?? startedIn;
+  const before = elsewhere ?? checkout.roots.findLast((root) => last !== undefined && isInside(last, root));
+  if (before === undefined || before === place.root) return undefined;
+  const what = elsewhere ? "another checkout" : "its former place";
+  const note = `[The project is now at ${place.root}. Earlier paths under ${before} are in ${what}: leave that alone, and read files here again before you change them.]`;
   return { type: "moved", note };
 }
 
 /** A session goes on in the checkout where it is resumed. */
 function noteMove(session: Session, project: Project): void {
-  const { root } = project;
-  const elsewhere = otherCheckoutOf(session.path, project);
-  const last = readVisit(session.path)?.root ?? session.startedIn;
-  const former = checkoutOf(project).roots.findLast((each) => last !== undefined && isInside(last, each));
-  const before = elsewhere ?? former;
-  if (before === undefined || (!elsewhere && before === root)) return;
+  const { id, path, startedIn } = session;
+  const elsewhere = otherCheckoutOf(path, checkoutOf(project));
   if (elsewhere) {
     refuseIfParked(session, elsewhere, project);
-    project.warn(`Session ${session.id} last ran in ${elsewhere}. It goes on here, in ${root}.`);
+    project.warn(`Session ${id} last ran in ${elsewhere}. It goes on here, in ${project.root}.`);
   }
-  session.append(movedEntry(before, elsewhere ? "another checkout" : "its former place", project));
-  saveVisit(session.path, project);
+  const moved = movedEntry(path, startedIn, project);
+  if (moved) session.append(moved);
+  if (moved || elsewhere) saveVisit(path, project);
 }
 
 export function openSession(project: Project, { sessionId, resume }: SessionOptions): Session {

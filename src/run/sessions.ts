@@ -12,7 +12,7 @@ import { Conversation } from "../sessions/conversation.ts";
 import type { JournalEntry } from "../sessions/entry.ts";
 import { forkEntries } from "../sessions/fork.ts";
 import { createJournal, damageNote, lockJournal, readJournal } from "../sessions/journal.ts";
-import { findSession, lastCheckoutOf, otherCheckoutOf, sessionPath, visitFile } from "../sessions/places.ts";
+import { findSession, lastCheckoutOf, sessionPath, visitFile } from "../sessions/places.ts";
 import { agentsFolder, headerOf } from "../sessions/session.ts";
 import { type SessionSummary, summariesOf } from "../sessions/summaries.ts";
 import { type Transcript, transcriptOf } from "../sessions/transcript.ts";
@@ -60,12 +60,13 @@ export function forkSession(project: SessionContext, { id, at, name }: ForkOptio
   const original = findSession(project, id);
   const entries = readEntries(original.path, project);
   const path = sessionPath(project, { id: name });
+  const start = entries.find((entry) => entry.type === "session");
   // The date is in the system prompt. With the original's, the provider's cache serves the fork too.
-  const createdAt = entries.find((entry) => entry.type === "session")?.createdAt ?? new Date().toISOString();
+  const createdAt = start?.createdAt ?? new Date().toISOString();
   const header = { ...headerOf(path, createdAt, project.cwd), forkedFrom: original.id };
   const inherited = forkEntries(entries, at);
-  const elsewhere = otherCheckoutOf(original.path, project);
-  if (elsewhere) inherited.push(movedEntry(elsewhere, "another checkout", project));
+  const moved = movedEntry(original.path, start?.cwd, project);
+  if (moved) inherited.push(moved);
   if (!createJournal(path, [header, ...inherited]))
     throw new CLIError("ALREADY_EXISTS", `There is already a session '${header.id}'. Choose another name.`);
   const messages = inherited.filter(({ type }) => type === "message").length;

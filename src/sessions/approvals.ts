@@ -84,7 +84,7 @@ export function folderToContinueIn(approval: Approval, { cwd, env }: { cwd: stri
   const { record } = new CheckoutRecords(belayFolders(env).data).read(name);
   if (!record) return approval.cwd;
   if (!isPresent(record)) {
-    const message = `Approval ${approval.id} is about ${record.root}, which is no longer there. If it has moved, answer from its new place. If it is gone, delete session ${approval.sessionId}.`;
+    const message = `Approval ${approval.id} is about ${record.root}, which is no longer there. If it has moved, answer from its new place. If it is gone for good, 'belay storage forget' clears what is stored for it.`;
     throw new CLIError("NOT_FOUND", message);
   }
   const asked = [record.root, ...record.formerRoots].find((root) => isInside(approval.cwd, root));

@@ -2,6 +2,7 @@
 
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { Checkout } from "../core/checkouts/checkout.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists, readText } from "../core/files.ts";
 import { checkoutOf, type ProjectPlace } from "../core/folders.ts";
@@ -54,8 +55,7 @@ export const lastCheckoutOf = (path: string): string =>
   readVisit(path)?.checkout ?? basename(dirname(dirname(path)));
 
 /** Where the checkout that a session last ran in is. Undefined if that is this one. */
-export function otherCheckoutOf(path: string, place: ProjectPlace): string | undefined {
-  const { name, records } = checkoutOf(place);
+export function otherCheckoutOf(path: string, { name, records }: Checkout): string | undefined {
   const last = lastCheckoutOf(path);
   return last === name ? undefined : (records.read(last).record?.root ?? last);
 }
@@ -99,7 +99,7 @@ function journalNamed(place: ProjectPlace, id: string): string | undefined {
   const paths = sessionsFolders(place).map((folder) => join(folder, `${checkId(id)}${JOURNAL_EXTENSION}`));
   const [first, ...others] = paths.filter(existsSync);
   if (!first || others.length === 0 || first === paths[0]) return first;
-  const roots = [first, ...others].map((path) => otherCheckoutOf(path, place) ?? place.root);
+  const roots = [first, ...others].map((path) => otherCheckoutOf(path, checkoutOf(place)) ?? place.root);
   if (roots.includes(place.root)) return [first, ...others][roots.indexOf(place.root)];
   // A checkout that is gone cannot be named, so it gives way.
   const present = [first, ...others].filter((_path, index) => existsSync(roots[index] ?? ""));

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Checkout } from "../core/checkouts/checkout.ts";
 import { ifExists, readText } from "../core/files.ts";
-import type { ProjectPlace } from "../core/folders.ts";
+import { checkoutOf, type ProjectPlace } from "../core/folders.ts";
 import { isObject, own, parseJson } from "../core/formats/json.ts";
 import { ellipsize, oneLine, printable } from "../core/text.ts";
 import { writeRecord } from "../core/write-file.ts";
@@ -93,7 +94,7 @@ function saveCache(path: string, cache: Cache): void {
 const stampOf = ({ bytes, updatedAt }: StoredSession) => `${bytes}:${updatedAt.getTime()}`;
 
 /** Only journals that changed since the last call are read, and deleted ones are forgotten. */
-function summariesIn(folder: string, place: ProjectPlace): SessionSummary[] {
+function summariesIn(folder: string, here: Checkout): SessionSummary[] {
   const path = join(folder, "summaries.json");
   const known = readCache(path);
   const found = sessionsIn(folder).map((session) => {
@@ -105,7 +106,7 @@ function summariesIn(folder: string, place: ProjectPlace): SessionSummary[] {
   if (JSON.stringify(sessions) !== JSON.stringify(known))
     saveCache(path, { version: CACHE_VERSION, sessions });
   return found.map(({ session: { id, path, updatedAt }, facts }) => {
-    const checkout = otherCheckoutOf(path, place);
+    const checkout = otherCheckoutOf(path, here);
     return { id, updatedAt, ...facts, ...(checkout && { checkout }) };
   });
 }
@@ -113,5 +114,5 @@ function summariesIn(folder: string, place: ProjectPlace): SessionSummary[] {
 /** Those of all the project's worktrees, newest first. */
 export const summariesOf = (place: ProjectPlace): SessionSummary[] =>
   sessionsFolders(place)
-    .flatMap((folder) => summariesIn(folder, place))
+    .flatMap((folder) => summariesIn(folder, checkoutOf(place)))
     .sort(newestFirst);

@@ -66,7 +66,6 @@ export async function restored(fixture, { api = "http://127.0.0.1:1", issuer = a
   }
   return Object.assign(place, {
     json,
-    rootHash: names.ROOT_HASH,
     projectData: join(place.data, "projects", names.PROJECT),
   });
 }

@@ -66,9 +66,6 @@ test("a merge that was killed halfway is finished, with nothing doubled", async 
 
 test("the record of a checkout that has moved leads to its sessions, and its trust and visits are read", async () => {
   const place = withFolders(await restored("moved"));
-  await place.sh(
-    `cd home/belay; mkdir project-index; ln -s ../projects/first-place project-index/${place.rootHash}`,
-  );
   expect(await place.known("project")).toEqual({ sessions: ["s"], memory: [], trust: "trusted trusted" });
   expect((await place.talk("project", "--resume --json")).json.session_id).toBe("s");
   expect(place.model.requests[0].raw.match(/The project is now at/g)).toHaveLength(1);

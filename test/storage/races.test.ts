@@ -100,13 +100,13 @@ describe("changes made at once", () => {
     await Promise.all([
       place.belay(["import", "cloclo"]),
       place.belay(["import", "cloclo"]),
-      place.belay(["permissions", "tier", "strict"]),
+      place.belay(["permissions", "tier", "manual"]),
       ...["Red", "Green", "Blue"].map((notes) =>
         place.belay(["sessions", "spec", "--name=plan", "--notes", notes]),
       ),
     ]);
     expect(JSON.parse(place.read(join(place.data, "settings.json")))).toEqual({
-      tier: "strict",
+      tier: "manual",
       permissions: { deny: rules },
     });
     expect(

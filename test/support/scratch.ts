@@ -20,7 +20,7 @@ export const ROOT = resolve(import.meta.dirname, "../..");
 export const BELAY = join(ROOT, "dist/main.cjs");
 
 /** These say where a checkout is and when storage was swept, and hold nothing of the user's. */
-const BOOKKEEPING = ["checkout.json", "last-sweep"];
+const BOOKKEEPING = /\/(checkout\.json|last-sweep|project-index\/.*)$/;
 
 /** Starts a process and collects its output. `stdin` may be text, or "open" to leave the pipe silent. */
 export function start([command, ...args], { cwd, env, stdin = "" }) {
@@ -108,7 +108,7 @@ export async function scratch({ files = {}, script = [], env = {}, settings = un
         .filter(
           (entry) => entry.isFile() && (copies || !entry.parentPath.endsWith("/file-contents/contents")),
         )
-        .filter(({ name }) => !BOOKKEEPING.includes(name))
+        .filter((entry) => !BOOKKEEPING.test(join(entry.parentPath, entry.name)))
         .map((entry) => join(entry.parentPath, entry.name));
       return Object.fromEntries(paths.map((file) => [file, readFileSync(file, "utf8")]));
     },

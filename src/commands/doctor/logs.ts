@@ -1,4 +1,5 @@
 import type { Context } from "../../core/context.ts";
+import { checkoutOf } from "../../core/folders.ts";
 import { withOperations } from "../../operations/open.ts";
 import { AGENT_KIND } from "../../operations/options.ts";
 import { CLUSTER_VARIABLE } from "../../operations/variables.ts";
@@ -18,7 +19,7 @@ export interface Log {
 function sessionLogs(context: Context): Log[] {
   const place = placeOf(context);
   const latest = listSessions(place)
-    .filter(({ path }) => !otherCheckoutOf(path, place))
+    .filter(({ path }) => !otherCheckoutOf(path, checkoutOf(place)))
     .slice(0, RECENT_COUNT);
   return latest.flatMap(({ id }) => {
     const { messages, updatedAt } = readTranscript(place, id);

@@ -1,6 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { CLIError, toCLIError, UsageError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
+import { holdingFile } from "../../core/storage/change-file.ts";
 import { didYouMean, ellipsize, shellLine } from "../../core/text.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
@@ -138,7 +139,7 @@ export async function preview(inv: Installing): Promise<IOResult> {
 export async function install(inv: Installing): Promise<IOResult> {
   if (inv.flags.list) return list(inv);
   const { source, plans } = await planInstall(inv);
-  const { items, notes } = carryOut(plans, inv);
+  const { items, notes } = await carryOut(plans, inv);
   const message = `Installed ${items.map(({ id }) => id).join(", ")} in ${destinationFolder(inv.flags, inv)}.`;
   return report([message, ...notes], { message, source: source.shown, count: items.length, items });
 }
@@ -160,5 +161,6 @@ export async function uninstall(id: string, flags: SkillDestination, inv: Skills
   // --folder may name any folder, and what is in it need not be a skill.
   if (flags.folder && !isTaken(join(folder, SKILL_FILE)))
     throw new CLIError("NOT_FOUND", `${folder} is not a skill.`);
-  return { id, folder, removed: true, backup: new Installs(inv.env).remove(folder) };
+  const backup = await holdingFile(folder, inv, () => new Installs(inv.env).remove(folder));
+  return { id, folder, removed: true, backup };
 }

@@ -1,3 +1,4 @@
+import { holdingFile } from "../../core/storage/change-file.ts";
 import { ellipsize, plural, printable } from "../../core/text.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { checksumOf, type SkillBundle } from "../../skills/bundle.ts";
@@ -50,12 +51,14 @@ export function report(lines: string[], data: object, exitCode = 0): IOResult {
 }
 
 /** Copies the skills, and says where any work of the person's own was kept. */
-export function carryOut(plans: PlannedSkill[], inv: SkillsInvocation) {
+export async function carryOut(plans: PlannedSkill[], inv: SkillsInvocation) {
   const installs = new Installs(inv.env);
-  const items = plans.map((planned) => ({
-    ...itemOf(planned),
-    backup: installs.put(planned.folder, planned.bundle, planned.origin),
-  }));
+  const items = [];
+  for (const planned of plans) {
+    const { folder, bundle, origin } = planned;
+    const backup = await holdingFile(folder, inv, () => installs.put(folder, bundle, origin));
+    items.push({ ...itemOf(planned), backup });
+  }
   const notes = items.flatMap(({ id, findings = [], backup }) => [
     ...findings.map((finding) => `${id}: ${findingLine(finding)}`),
     ...(backup ? [`The ${id} that was there is kept in ${backup}.`] : []),

@@ -113,7 +113,7 @@ export async function preview(inv: Updating): Promise<IOResult> {
 
 export async function update(inv: Updating): Promise<IOResult> {
   const { plans, failures, idle } = await planUpdate(inv);
-  const { items, notes } = carryOut(plans, inv);
+  const { items, notes } = await carryOut(plans, inv);
   const updated = items.map(({ id }) => id);
   const done = updated.length ? [`Updated ${updated.join(", ")}.`, ...notes] : [];
   const [failure] = failures;

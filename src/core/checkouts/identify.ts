@@ -28,7 +28,7 @@ const originFor = ({ root, project }: SeenCheckout) => project ?? originOf(root)
 /** Whether a new folder at a known path carries on from the old one: a fresh clone of it, or a restored machine. */
 function carriesOn(records: CheckoutRecords, record: CheckoutRecord, seen: SeenCheckout): boolean {
   const origin = originFor(seen);
-  if (origin && record.origin) return origin === record.origin;
+  if (origin || record.origin) return origin === record.origin;
   return record.stamps.length === 0 || record.machine !== machineStamp(records.projects);
 }
 

@@ -1,14 +1,6 @@
 // Which folder of `projects/` belongs to which checkout. A folder keeps its first name for good.
 
-import {
-  existsSync,
-  readdirSync,
-  readlinkSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ifExists, makeFolder, readText } from "../files.ts";
 import { isObject, parseJson } from "../formats/json.ts";
@@ -62,7 +54,7 @@ export const namesIn = (folder: string): string[] => ifExists(() => readdirSync(
 
 export class CheckoutRecords {
   readonly projects: string;
-  /** Links from a path's hash, or from a stamp, to a folder's name. They only say where to look: the record decides. */
+  /** A folder's name, by a path's hash or by a stamp. That only says where to look: the record decides. */
   readonly index: string;
   readonly lock: string;
 
@@ -93,8 +85,9 @@ export class CheckoutRecords {
   }
 
   #linked(key: string): StoredCheckout | undefined {
-    const link = join(this.index, key);
-    return existsSync(link) ? this.read(readlinkSync(link).replace(/.*\//, "")) : undefined;
+    const entry = join(this.index, key);
+    const name = existsSync(entry) ? readText(entry) : undefined;
+    return name && this.has(name) ? this.read(name) : undefined;
   }
 
   /** The one that was last seen at this path. */
@@ -111,18 +104,12 @@ export class CheckoutRecords {
     return linked?.record?.stamps.includes(stamp) ? linked : undefined;
   }
 
-  #link(key: string, name: string): void {
-    const draft = join(this.index, ".draft");
-    rmSync(draft, { force: true });
-    symlinkSync(`../projects/${name}`, draft);
-    renameSync(draft, join(this.index, key));
-  }
-
   /** The record goes last. Until it is there, the next process does the same work again. */
   save(name: string, record: CheckoutRecord): void {
     makeFolder(this.folder(name), 0o700);
     if (!record.isDisplaced)
-      for (const key of [...record.stamps.slice(-1), shortHash(record.root)]) this.#link(key, name);
+      for (const key of [...record.stamps.slice(-1), shortHash(record.root)])
+        writeInOneStep(join(this.index, key), name);
     if (record.project !== name) {
       makeFolder(this.#memberList(record.project), 0o700);
       writeFileSync(join(this.#memberList(record.project), name), "");
@@ -136,8 +123,7 @@ export class CheckoutRecords {
     if (!record) return;
     rmSync(join(this.#memberList(record.project), name), { force: true });
     const keys = [...record.stamps, ...[record.root, ...record.formerRoots].map(shortHash)];
-    for (const link of keys.map((key) => join(this.index, key)))
-      if (!existsSync(link)) rmSync(link, { force: true });
+    for (const key of keys) if (!this.#linked(key)) rmSync(join(this.index, key), { force: true });
   }
 
   #memberList(project: string): string {

@@ -1,4 +1,4 @@
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, renameSync, rmdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { nameForPath } from "../../core/checkouts/records.ts";
 import { makeFolder } from "../../core/files.ts";
@@ -18,12 +18,14 @@ function nestedFolder(folder: string, place: Place): string {
   const nested = join(checkout.folder, "workspaces", nameFor(relative(place.root, folder)));
   const earlier = checkout.records.read(nameForPath(asFirstSeen(folder, place)));
   const legacy = join(checkout.records.folder(earlier.name), "workspace");
-  if (earlier.record || existsSync(nested) || !existsSync(legacy)) return nested;
+  const isTheirs = earlier.record || checkout.name !== nameForPath(asFirstSeen(place.root, place));
+  if (isTheirs || existsSync(nested) || !existsSync(legacy)) return nested;
   try {
     makeFolder(dirname(nested), 0o700);
     renameSync(legacy, nested);
+    rmdirSync(dirname(legacy));
   } catch {
-    // Another process has moved it, or the data folder is read-only.
+    // Another process has moved it, its folder holds more, or the data folder is read-only.
   }
   return existsSync(nested) ? nested : legacy;
 }

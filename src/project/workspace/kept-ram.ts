@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import { makeFolder } from "../../core/files.ts";
+import type { Env } from "../../core/host.ts";
+import { draftFolders } from "../../core/storage/swap.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 import { DiskResource } from "../../workspace/resources/disk.ts";
 import { checkRoom } from "../../workspace/resources/ram.ts";
@@ -20,10 +22,11 @@ export class KeptRAM implements Resource {
 
   constructor(
     folder: string,
+    env: Env,
     readonly config: { maxBytes?: number } = {},
   ) {
     makeFolder(folder, 0o700);
-    this.#disk = new DiskResource({ root: folder });
+    this.#disk = new DiskResource({ root: folder, drafts: draftFolders(env) });
   }
 
   async list(path: string): Promise<Entry[] | undefined> {
@@ -41,7 +44,7 @@ export class KeptRAM implements Resource {
 
   async write(path: string, content: Uint8Array): Promise<void> {
     await this.#grow(path, content.length - (await this.#sizeOf(path)));
-    await this.#disk.write(path, content);
+    await this.#disk.swap(path, { content });
   }
 
   async append(path: string, content: Uint8Array): Promise<void> {

@@ -75,11 +75,14 @@ export function keptResource(
   const drafts = draftFolders(site.env);
   const folderFor = (...distinctBy: string[]) =>
     join(workspaceFolder(manifest, site), made.kind, nameFor(path, ...distinctBy));
-  if (made instanceof RAMResource) return new KeptRAM(folderFor(), made.config);
+  if (made instanceof RAMResource) return new KeptRAM(folderFor(), site.env, made.config);
   if (made instanceof DiskResource) return new DiskResource({ ...made.config, hidden, drafts });
   if (!(made instanceof OverlayResource)) return made;
   // The changes stay with the project when its folder moves.
-  const changes = new KeptRAM(folderFor(asFirstSeen(made.config.root, workspacePlace(manifest, site))));
+  const changes = new KeptRAM(
+    folderFor(asFirstSeen(made.config.root, workspacePlace(manifest, site))),
+    site.env,
+  );
   return new OverlayResource({ ...made.config, hidden, drafts, changes });
 }
 

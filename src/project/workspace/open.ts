@@ -39,7 +39,7 @@ export async function openMounts(
   const mounts = await mountsOf(manifest, site);
   if (session !== undefined && !mounts.some(({ path }) => path === SCRATCH_FOLDER)) {
     const folder = scratchFolder(manifest, site, session);
-    mounts.push(toMount(SCRATCH_FOLDER, new KeptRAM(folder)));
+    mounts.push(toMount(SCRATCH_FOLDER, new KeptRAM(folder, env)));
   }
   return createCore(mounts, { secrets, host: { env, cwd } });
 }

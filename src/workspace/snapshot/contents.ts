@@ -129,9 +129,13 @@ export async function writeContents(
     if (!isSame(item, next) && !isOverwritten(resource, item, next)) await removeItem(resource, item);
   }
   const made = new Set(wanted.filter((item) => !isSame(item, before.get(item.path))));
-  // A link comes after all that it may lead to, so that a disk can tell where it leads.
-  for (const item of made) if (item.kind !== "link") await make(resource, item);
-  for (const item of made) if (item.kind === "link") await make(resource, item);
+  const ofKind = (wantedKind: MountItem["kind"]) => [...made].filter(({ kind }) => kind === wantedKind);
+  const shrinks = ({ path, content }: MountItem) =>
+    (content?.length ?? 0) < (before.get(path)?.content?.length ?? 0);
+  // Files that shrink make room for the others. A link comes after all that it may lead to, so that a disk can tell
+  // where it leads.
+  const files = ofKind("file").sort((a, b) => Number(shrinks(b)) - Number(shrinks(a)));
+  for (const item of [...ofKind("directory"), ...files, ...ofKind("link")]) await make(resource, item);
   // Last and deepest first, since a folder's mode may forbid the work above.
   for (const item of wanted.toReversed()) {
     const { path, kind, mode, modifiedMs } = item;
