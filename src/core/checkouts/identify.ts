@@ -48,7 +48,8 @@ export function identify(records: CheckoutRecords, seen: SeenCheckout): StoredCh
   if (stamped?.record && (stamped.record.root === root || stampOf(stamped.record.root) !== stamp))
     return stamped;
   const before = records.atPath(root);
-  if (before && (!before.record || !stamp || carriesOn(records, before.record, seen))) return before;
+  if (before && (!before.record || !stamp || before.record.stamps.at(-1) === stamp)) return before;
+  if (before?.record && carriesOn(records, before.record, seen)) return before;
   return { name: unusedName(records, root) };
 }
 
