@@ -54,10 +54,17 @@ export type AgentEvent =
 
 /** Keeps what it takes to rewind the files. Its failures are warnings. */
 export interface Checkpointer {
-  /** Runs a loop, and notes how the files were left however it ends. */
+  /** Runs a loop, and closes its turn's record however it ends. */
   during<Result>(loop: () => Promise<Result>, signal: AbortSignal): Promise<Result>;
-  /** For an action that the gate has allowed, and that may change something. */
-  beforeChange(action: Action, agent: Agent): Promise<void>;
+  /** Runs an action that the gate has allowed and that may change something, and notes what it changes. */
+  aroundChange<Result>(
+    action: Action,
+    agent: Agent,
+    signal: AbortSignal,
+    work: () => Promise<Result>,
+  ): Promise<Result>;
+  /** Runs a hook's command. What it changes, as a formatter does, is part of a turn that has a checkpoint. */
+  aroundHook<Result>(agent: Agent, signal: AbortSignal, work: () => Promise<Result>): Promise<Result>;
 }
 
 /** Everything that the loop works with. Faces differ only in `emit` and `ask`. */

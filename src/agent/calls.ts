@@ -92,7 +92,9 @@ async function outputOf(
   context: ToolContext,
 ): Promise<ToolOutput> {
   try {
-    const returned = await plan.run(decision);
+    const run = () => plan.run(decision);
+    const checkpoints = mayChangeFiles(plan.action) ? agent.checkpoints : undefined;
+    const returned = await (checkpoints?.aroundChange(plan.action, agent, context.signal, run) ?? run());
     const output = typeof returned === "string" ? { text: returned } : returned;
     // Secrets go first, since a cut through one would leave a part that no longer matches.
     const text = boundText(agent.secrets.redactText(output.text), context.maxResultBytes + NOTE_BYTES);
@@ -162,7 +164,6 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
       if (startsSubagent(action) && subagents.size >= MAX_PARALLEL_SUBAGENTS) await Promise.race(subagents);
       signal.throwIfAborted();
       const decision = await admit(agent, call, planned, signal);
-      if (mayChangeFiles(action)) await agent.checkpoints?.beforeChange(action, agent);
       const running: Promise<void> = execute(agent, call, planned, decision, context)
         .catch(fail)
         .finally(() => subagents.delete(running));

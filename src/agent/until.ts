@@ -24,8 +24,8 @@ async function runCheck(agent: Agent, command: string, signal: AbortSignal): Pro
     (await agent.ask(...given)) ?? { allow: false, reason: "nobody is there" };
   const { planBash } = await import("./shell/plan.ts");
   const plan = await planBash({ command, timeout: TIMEOUT_MS }, toolContext({ ...agent, ask }, call, signal));
-  await agent.checkpoints?.beforeChange(plan.action, agent);
-  const output = await plan.run(allow("the user gave the command"));
+  const run = () => plan.run(allow("the user gave the command"));
+  const output = await (agent.checkpoints?.aroundChange(plan.action, agent, signal, run) ?? run());
   return typeof output === "string" ? { text: output } : output;
 }
 

@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto";
 import { chmodSync, constants, copyFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { newHash } from "../core/digest.ts";
+import { digest } from "../core/digest.ts";
 import { CLIError } from "../core/errors.ts";
-import { type CheckpointItem, type FolderEntries, MIB } from "./item.ts";
+import { type CheckpointItem, type FolderEntries, formatEntries, MIB, parseEntries } from "./item.ts";
+import type { Pace } from "./pace.ts";
 import { PACK_EXTENSION, type PackSlot, PackWriter, placesIn, readPlace } from "./pack.ts";
 import { replaceFile, replaceWith } from "./replace.ts";
 
@@ -10,26 +12,37 @@ import { replaceFile, replaceWith } from "./replace.ts";
 const OWN_FILE_BYTES = MIB / 4;
 const OWN_EXTENSION = ".whole";
 
-const nameOf = (content: Buffer) => newHash().update(content).digest("hex").slice(0, 32);
+const MAX_REMEMBERED_FOLDERS = 2000;
 
-/** The contents of a project's files and folders, by hash. Its sessions share them. */
+/** Version 1 named a content by this much of its SHA-256. */
+const FIRST_NAME_LENGTH = 32;
+
+/** A content has the name that git gives it, so that a file that git holds need not be read to be named. */
+export const nameOfContent = (content: Buffer): string =>
+  createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+
+const hasName = (content: Buffer, hash: string) =>
+  hash.length === FIRST_NAME_LENGTH ? digest(content).startsWith(hash) : nameOfContent(content) === hash;
+
+/** Belay's own copies of a project's files and folders, by hash. Its sessions share them. */
 export class ContentStore {
-  /** Since this object was made. */
+  /** Since they were last counted in the ledger. */
   addedBytes = 0;
-  hashedBytes = 0;
   readonly #folder: string;
-  readonly #folderTexts = new Map<string, string>();
+  readonly #entries = new Map<string, FolderEntries>();
+  readonly #places = new Map<string, PackSlot>();
+  /** The files whose contents are in `#places`. */
+  readonly #listed = new Set<string>();
+  #isListedInFull = false;
   #pack: PackWriter | undefined;
-  #places: Map<string, PackSlot> | undefined;
 
   constructor(folder: string) {
     this.#folder = folder;
   }
 
-  /** `stored` is a hash that is known to be here, and `source` the file that the content was read from. */
+  /** `stored` is a hash that is known to be kept, and `source` the file that the content was read from. */
   add(content: Buffer, stored?: string, source?: string): string {
-    const hash = nameOf(content);
-    this.hashedBytes += content.length;
+    const hash = nameOfContent(content);
     if (hash === stored) return hash;
     this.addedBytes += content.length;
     if (source && content.length >= OWN_FILE_BYTES) this.#clone(source, hash, content);
@@ -37,20 +50,28 @@ export class ContentStore {
     return hash;
   }
 
-  /** Spares reading the tables of every pack for a folder whose text is at hand. */
-  rememberFolder(hash: string, text: string): void {
-    this.#folderTexts.set(hash, text);
+  addFolder(entries: FolderEntries, stored?: string): string {
+    const hash = this.add(Buffer.from(formatEntries(entries)), stored);
+    this.#remember(hash, entries);
+    return hash;
   }
 
   /** Makes what was added last. Nothing on disk may refer to it before this. */
   commit(): void {
     this.#pack?.finish();
     this.#pack = undefined;
-    this.#places = undefined;
+    this.#isListedInFull = false;
   }
 
-  discard(): void {
+  /** Drops what was not committed. Other processes may add to the folder before it is next used. */
+  release(): void {
     this.#pack?.discard();
+    this.#pack = undefined;
+    this.#isListedInFull = false;
+  }
+
+  get fileCount(): number {
+    return readdirSync(this.#folder).length;
   }
 
   sizeOf(hash: string): number | undefined {
@@ -61,20 +82,25 @@ export class ContentStore {
   read(hash: string): Buffer | undefined {
     const place = this.#placeOf(hash);
     const content = place && readPlace(place);
-    return content && nameOf(content) === hash ? content : undefined;
+    return content && hasName(content, hash) ? content : undefined;
+  }
+
+  /** A folder's record. Undefined if it is missing or damaged. */
+  readFolder(hash: string): FolderEntries | undefined {
+    const known = this.#entries.get(hash);
+    const content = known ? undefined : this.read(hash);
+    return content ? this.#remember(hash, parseEntries(content.toString())) : known;
   }
 
   /** Anything but a folder has none. */
-  entriesOf(item: CheckpointItem | undefined): Map<string, CheckpointItem> {
-    if (item?.kind !== "folder") return new Map();
-    const text = this.#folderTexts.get(item.hash) ?? this.read(item.hash)?.toString();
-    if (text === undefined)
-      throw new CLIError("DAMAGED_FILE", `Part of this checkpoint is missing from ${this.#folder}.`);
-    return new Map(JSON.parse(text) as FolderEntries);
+  entriesOf(item: CheckpointItem | undefined): FolderEntries {
+    const entries = item?.kind === "folder" ? this.readFolder(item.hash) : new Map();
+    if (entries) return entries;
+    throw new CLIError("DAMAGED_FILE", `Part of this checkpoint is missing from ${this.#folder}.`);
   }
 
   /** Deletes all else, and merges the small packs. */
-  keepOnly(wanted: ReadonlySet<string>): void {
+  async keepOnly(wanted: ReadonlySet<string>, pace: Pace): Promise<void> {
     const unplaced = new Set(wanted);
     const obsolete: string[] = [];
     for (const path of this.#paths()) {
@@ -82,13 +108,23 @@ export class ContentStore {
       const needed = places.filter(([hash]) => unplaced.delete(hash));
       const isWorthKeeping = needed.length === places.length && statSync(path).size >= OWN_FILE_BYTES;
       if (needed.length && isWorthKeeping) continue;
-      for (const [hash, place] of needed) this.#addToPack(hash, readPlace(place));
+      for (const [hash, place] of needed) {
+        this.#addToPack(hash, readPlace(place));
+        if (pace.isDue) await pace.pause();
+      }
       obsolete.push(path);
       // On a full disk, this makes the room that the rest needs.
       if (needed.length === 0) rmSync(path);
     }
     this.commit();
     for (const path of obsolete) rmSync(path, { force: true });
+    for (const known of [this.#entries, this.#places, this.#listed]) known.clear();
+  }
+
+  #remember(hash: string, entries: FolderEntries): FolderEntries {
+    if (this.#entries.size >= MAX_REMEMBERED_FOLDERS) this.#entries.clear();
+    this.#entries.set(hash, entries);
+    return entries;
   }
 
   #addToPack(hash: string, content: Buffer): void {
@@ -99,15 +135,19 @@ export class ContentStore {
   #clone(source: string, hash: string, content: Buffer): void {
     const path = join(this.#folder, `${hash}${OWN_EXTENSION}`);
     replaceWith(path, (temporary) => {
-      copyFileSync(source, temporary, constants.COPYFILE_FICLONE);
-      chmodSync(temporary, 0o600);
-      // The source may have changed since it was read.
-      if (!readFileSync(temporary).equals(content)) replaceFile(temporary, content);
+      try {
+        copyFileSync(source, temporary, constants.COPYFILE_FICLONE);
+        chmodSync(temporary, 0o600);
+        if (readFileSync(temporary).equals(content)) return;
+      } catch {
+        // The source may have gone since it was read, or changed.
+      }
+      replaceFile(temporary, content);
     });
   }
 
   #paths(): string[] {
-    return readdirSync(this.#folder).map((name) => join(this.#folder, name));
+    return readdirSync(this.#folder).map((name) => `${this.#folder}/${name}`);
   }
 
   #placesIn(path: string): [string, PackSlot][] {
@@ -118,7 +158,12 @@ export class ContentStore {
   }
 
   #placeOf(hash: string): PackSlot | undefined {
-    this.#places ??= new Map(this.#paths().flatMap((path) => this.#placesIn(path)));
+    if (this.#places.has(hash) || this.#isListedInFull) return this.#places.get(hash);
+    for (const path of this.#paths().filter((each) => !this.#listed.has(each))) {
+      this.#listed.add(path);
+      for (const [name, place] of this.#placesIn(path)) this.#places.set(name, place);
+    }
+    this.#isListedInFull = true;
     return this.#places.get(hash);
   }
 }

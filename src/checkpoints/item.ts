@@ -9,7 +9,7 @@ export const SKIP_REASONS = {
   unreadable: "it cannot be read, or its name is not UTF-8",
   special: "it is not a regular file",
   home: "it holds your whole home folder",
-  huge: "it has over 100,000 files or 512 MiB that are not ignored",
+  huge: "it would take the project past the limits of a checkpoint",
 } as const;
 
 export type SkipReason = keyof typeof SKIP_REASONS;
@@ -17,29 +17,50 @@ export type SkipReason = keyof typeof SKIP_REASONS;
 /** What was at a path. These are stored as they are, so a change to them is a change of format. */
 export type CheckpointItem =
   | { kind: "file"; mode: number; hash: string }
-  /** `hash` names its `FolderEntries`, as JSON. */
+  /** `hash` names the record of its entries. It is empty where only the folder itself was noted. */
   | { kind: "folder"; mode: number; hash: string }
   | { kind: "link"; target: string }
-  /** Something of which no copy was kept. A file's `stamp` still shows whether it has changed. */
+  /** Something of which no copy was kept. A file's `stamp`, as `SIZE@TIME`, still shows whether it has changed. */
   | { kind: "skipped"; why: SkipReason; stamp?: string };
 
-export type FolderEntries = [name: string, item: CheckpointItem][];
+export type FolderEntries = Map<string, CheckpointItem>;
 
-/** Single files by absolute path. Null where there was none. */
-export type ItemsByPath = Record<string, CheckpointItem | null>;
-
-/** A project at one moment. */
-export interface Snapshot {
-  tree: CheckpointItem;
-  /** The files that Write or Edit had touched by then, and that `tree` does not cover. */
-  others: ItemsByPath;
+/** A side is undefined where nothing was. */
+export interface PathChange {
+  path: string;
+  from?: CheckpointItem;
+  to?: CheckpointItem;
 }
 
 /** A folder's content is no part of the folder itself: each entry is compared on its own. */
 export function isSame(left: CheckpointItem | undefined, right: CheckpointItem | undefined): boolean {
-  if (left?.kind === "folder" && right?.kind === "folder") return left.mode === right.mode;
-  return JSON.stringify(left) === JSON.stringify(right);
+  if (!left || !right) return left === right;
+  if (left.kind === "file")
+    return right.kind === "file" && left.mode === right.mode && left.hash === right.hash;
+  if (left.kind === "folder") return right.kind === "folder" && left.mode === right.mode;
+  if (left.kind === "link") return right.kind === "link" && left.target === right.target;
+  return right.kind === "skipped" && left.stamp === right.stamp;
 }
 
 export const hashOf = (item: CheckpointItem | null | undefined): string | undefined =>
   item && "hash" in item ? item.hash : undefined;
+
+export const contentOf = (item: CheckpointItem | undefined): string | undefined =>
+  item?.kind === "file" ? item.hash : undefined;
+
+/** Files are most of any record, so they have a short form. */
+type StoredEntry = [name: string, mode: number, hash: string] | [name: string, item: CheckpointItem];
+
+export function formatEntries(entries: FolderEntries): string {
+  const stored: StoredEntry[] = [];
+  for (const [name, item] of entries)
+    stored.push(item.kind === "file" ? [name, item.mode, item.hash] : [name, item]);
+  return JSON.stringify(stored);
+}
+
+export function parseEntries(text: string): FolderEntries {
+  const entries: FolderEntries = new Map();
+  for (const entry of JSON.parse(text) as StoredEntry[])
+    entries.set(entry[0], entry.length === 3 ? { kind: "file", mode: entry[1], hash: entry[2] } : entry[1]);
+  return entries;
+}

@@ -1,10 +1,15 @@
 import { chmodSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { randomId } from "../sessions/session.ts";
+import { basename, dirname, join } from "node:path";
+import { shortHash } from "../core/text.ts";
+
+/** Where a path's replacement is made. It is always the same, so that what a kill left can be found. */
+export const draftOf = (path: string): string =>
+  join(dirname(path), `.belay-${shortHash(basename(path))}.tmp`);
 
 /** Has `make` create something beside `path`, and moves it there. A link at `path` is replaced, not followed. */
 export function replaceWith(path: string, make: (temporary: string) => void): void {
-  const temporary = join(dirname(path), `.belay-${randomId(10)}.tmp`);
+  const temporary = draftOf(path);
+  rmSync(temporary, { force: true });
   try {
     make(temporary);
     renameSync(temporary, path);

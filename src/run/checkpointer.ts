@@ -1,28 +1,29 @@
 import { isAbsolute } from "node:path";
 import type { Agent, Checkpointer } from "../agent/agent.ts";
-import type { ChangeIntent, Recorder } from "../checkpoints/recorder.ts";
+import type { ChangeCaller, Recorder } from "../checkpoints/record/recorder.ts";
 import { untilAborted } from "../core/abort.ts";
 import { realPath } from "../core/files.ts";
 import { finishBeforeExit } from "../core/process/last-work.ts";
-import type { Action } from "../gate/action.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../sessions/session.ts";
 
 /** How long an interrupted process waits for its turn to stop and be recorded. */
 const GRACE_MS = 3000;
 
-function intentOf(action: Action, { policy, workspace }: Agent): ChangeIntent {
-  const { resolve, aliases } = policy.agent.places;
-  const virtual = workspace.isMounted !== undefined;
-  const touches = action.kind === "file" ? [resolve(action.path)] : [];
-  if (virtual) {
-    // A virtual path's aliases are the places on the host that it may stand for.
-    const onHost = touches.flatMap((path) => aliases?.(path) ?? []).filter(isAbsolute);
-    return { virtual, touches: onHost.map((path) => realPath(path)), names: [] };
-  }
-  const written = action.kind === "shell" ? action.parts.flatMap(({ writes }) => writes) : [];
-  const names = written.filter((path) => !path.startsWith("/dev/")).map((path) => resolve(path));
-  return { virtual, touches, names };
+const isVirtual = ({ workspace }: Agent) => workspace.isMounted !== undefined;
+
+/** Where on the host a file of the agent's is, with links followed. */
+function hostPathsOf(path: string, agent: Agent): string[] {
+  const { resolve, aliases } = agent.policy.agent.places;
+  if (!isVirtual(agent)) return [resolve(path)];
+  // A virtual path's aliases are the places on the host that it may stand for.
+  return (aliases?.(resolve(path)) ?? []).filter(isAbsolute).map((alias) => realPath(alias));
+}
+
+function callerOf(agent: Agent, signal: AbortSignal): ChangeCaller {
+  const report = (progress: string) =>
+    agent.emit({ type: "progress", message: `Taking a checkpoint: ${progress}` });
+  return { virtual: isVirtual(agent), signal, report };
 }
 
 /** Serves a session and all of its subagents. The code that takes checkpoints loads at the first change. */
@@ -30,11 +31,23 @@ export function checkpointerFor(project: Project, session: Session): Checkpointe
   let recording: Promise<Recorder> | undefined;
   let loops = 0;
   return {
-    async beforeChange(action, agent) {
-      recording ??= import("../checkpoints/recorder.ts").then(
+    async aroundChange(action, agent, signal, work) {
+      recording ??= import("../checkpoints/record/recorder.ts").then(
         ({ Recorder }) => new Recorder(project, session, project.warn),
       );
-      await (await recording).beforeChange(intentOf(action, agent));
+      const recorder = await recording;
+      const caller = callerOf(agent, signal);
+      if (action.kind === "file") return recorder.edit(hostPathsOf(action.path, agent), caller, work);
+      if (action.kind === "lookup") return recorder.mark(caller).then(work);
+      return recorder.command(
+        action.kind === "shell" && !caller.virtual ? action.parts : undefined,
+        caller,
+        work,
+      );
+    },
+    async aroundHook(agent, signal, work) {
+      const recorder = await recording;
+      return recorder?.isRecording ? recorder.command(undefined, callerOf(agent, signal), work) : work();
     },
     async during(work, signal) {
       loops++;

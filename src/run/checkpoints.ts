@@ -1,18 +1,23 @@
-import { existsSync } from "node:fs";
-import { collect } from "../checkpoints/collect.ts";
-import { compare, type PathChange, withoutParents } from "../checkpoints/compare.ts";
-import { type Checkpoint, readHistory, removeHistory } from "../checkpoints/history.ts";
-import { changesSince, planSteps, type Remark } from "../checkpoints/plan.ts";
-import type { FileRemark, RewindPreview, RewindResult } from "../checkpoints/preview.ts";
-import { findCheckpoint, nameOf, namesOf, rewind } from "../checkpoints/rewind.ts";
-import { type CheckpointScope, scopeOf, withStore } from "../checkpoints/store.ts";
-import { countLines, unifiedDiff } from "../checkpoints/text-diff.ts";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Checkpoint, RewindChoice } from "../checkpoints/checkpoint.ts";
+import { collect, historyPathsOf } from "../checkpoints/collect.ts";
+import { byPath, changesIn, nameOf, namesOf, withoutParents } from "../checkpoints/compare.ts";
+import { readHistory, removeHistoryAt } from "../checkpoints/history.ts";
+import { isSame, type PathChange } from "../checkpoints/item.ts";
+import { findRewind, noCheckpointsError, rewind } from "../checkpoints/rewind/apply.ts";
+import { changesSince, planSteps } from "../checkpoints/rewind/plan.ts";
+import type { FileRemark, RewindPreview, RewindResult } from "../checkpoints/rewind/preview.ts";
+import { fetchContents, type Remark } from "../checkpoints/rewind/steps.ts";
+import { countLines, unifiedDiff } from "../checkpoints/rewind/text-diff.ts";
+import { type CheckpointScope, hasStore, scopeOf, withStore } from "../checkpoints/store.ts";
+import { realPath, spelledOnDisk } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import { shellLine } from "../core/text.ts";
 import type { Project } from "../project/project.ts";
 import { Session, sessionPath, sessionsFolder } from "../sessions/session.ts";
 
-export { describeRewind, describeRewound } from "../checkpoints/preview.ts";
+export { describeRewind, describeRewound } from "../checkpoints/rewind/preview.ts";
+export type { RewindChoice };
 
 type Place = Pick<Project, "root" | "cwd" | "env" | "secrets">;
 
@@ -22,7 +27,7 @@ export interface CheckpointSummary {
   /** The number of the user's message that opened it, from 1. A rewind's own checkpoint has none. */
   message?: number;
   prompt: string;
-  /** How many files its turn changed. Null if the turn's end was not recorded. */
+  /** How many files its turn changed. Null if it was killed in the middle of a change. */
   fileCount: number | null;
 }
 
@@ -35,16 +40,24 @@ export interface RewindPlan extends RewindPreview {
 const inProject = (changes: PathChange[], { worktrees }: CheckpointScope) =>
   withoutParents(changes).filter(({ path }) => !isInside(path, worktrees));
 
+/** One change for each path that ends up different. */
+function netChanges(changes: PathChange[]): PathChange[] {
+  const net = new Map<string, PathChange>();
+  for (const change of changes)
+    net.set(change.path, { ...change, from: (net.get(change.path) ?? change).from });
+  return [...net.values()].filter(({ from, to }) => !isSame(from, to));
+}
+
 /** Oldest first. `sessionId` is a whole id, here and below. */
 export async function listCheckpoints(project: Place, sessionId: string): Promise<CheckpointSummary[]> {
   const scope = scopeOf(project);
-  if (readHistory(scope, sessionId).checkpoints.length === 0) return [];
-  return withStore(scope, (store) => {
-    const { checkpoints, touched } = readHistory(scope, sessionId);
+  if (!hasStore(scope)) return [];
+  return withStore(scope, async (store) => {
+    const { checkpoints } = await readHistory(store, sessionId);
     function fileCountOf({ spans }: Checkpoint): number | null {
-      if (spans.some(({ end }) => !end)) return null;
-      const changes = spans.flatMap(({ start, end = start }) => compare(store, touched, start, end));
-      return new Set(namesOf(inProject(changes, scope), scope.root)).size;
+      if (spans.some(({ endedMs }) => endedMs === undefined)) return null;
+      const changes = netChanges(spans.flatMap((span) => changesIn(store, span)));
+      return namesOf(inProject(changes, scope), scope.root).length;
     }
     return checkpoints.map((checkpoint) => {
       const { id, time, message, prompt } = checkpoint;
@@ -66,23 +79,36 @@ async function holding<Result>(
   return work(session).finally(() => session.close());
 }
 
+/** A file that the user named from `cwd`. If it is a link, the link itself is meant. */
+function chosenPath(typed: string, cwd: string): string {
+  const path = resolve(cwd, spelledOnDisk(cwd, typed));
+  return join(realPath(dirname(path)), basename(path));
+}
+
+export interface RewindRequest extends RewindChoice {
+  /** Default: the last turn's, or the one that the last rewind went to. */
+  checkpointId?: string;
+}
+
 /** Changes nothing until `apply`. The process that has the session open passes it as `heldSession`. */
 export async function planRewind(
   project: Place,
   sessionId: string,
-  checkpointId?: string,
+  request: RewindRequest = {},
   heldSession?: Session,
 ): Promise<RewindPlan> {
   const scope = scopeOf(project);
   const { root } = scope;
-  const { checkpoint, plan, lines } = await holding(project, sessionId, heldSession, () =>
-    withStore(scope, (store) => {
-      const history = readHistory(scope, sessionId);
-      const checkpoint = findCheckpoint(history, checkpointId);
-      const plan = planSteps(store, history, checkpoint);
-      return { checkpoint, plan, lines: countLines(plan.steps, store.contents) };
-    }),
-  );
+  const files = request.files?.map((typed) => chosenPath(typed, project.cwd));
+  const { checkpoint, choice, plan, lines } = await holding(project, sessionId, heldSession, async () => {
+    if (!hasStore(scope)) throw noCheckpointsError(sessionId);
+    return withStore(scope, async (store) => {
+      const history = await readHistory(store, sessionId);
+      const found = findRewind(store, history, request.checkpointId, { files, force: request.force });
+      const plan = await planSteps(store, history, found.checkpoint, found.choice);
+      return { ...found, plan, lines: countLines(plan.steps, store.contents) };
+    });
+  });
   const { id, time, message, prompt } = checkpoint;
   const named = (remarks: Remark[]): FileRemark[] =>
     remarks.map(({ path, reason }) => ({ file: nameOf(path, root), reason }));
@@ -92,7 +118,7 @@ export async function planRewind(
   async function apply(): Promise<RewindResult> {
     if (plan.steps.length === 0) return { failed: [] };
     const { undoId, failures } = await holding(project, sessionId, heldSession, (session) =>
-      withStore(scope, (store) => rewind(store, session, id, plan.steps)),
+      withStore(scope, (store) => rewind(store, session, { ...choice, to: id, steps: plan.steps })),
     );
     const undo = shellLine(["belay", "sessions", "rewind", sessionId, undoId]);
     return { undoId, undo, failed: named(failures) };
@@ -105,6 +131,7 @@ export async function planRewind(
     deleted: stepsWhere(({ to }) => !to),
     restored: stepsWhere(({ from, to }) => from && to),
     conflicts: named(plan.conflicts),
+    forced: choice.force === true,
     unrestorable: named(plan.unrestorable),
     kept: namesOf(plan.kept, root),
     notes: plan.notes,
@@ -116,10 +143,15 @@ export async function planRewind(
 /** A unified diff of all that has changed since the session's first checkpoint, whoever changed it. */
 export async function sessionDiff(project: Place, sessionId: string): Promise<string> {
   const scope = scopeOf(project);
-  if (readHistory(scope, sessionId).checkpoints.length === 0) return "";
-  return withStore(scope, (store) => {
-    const history = readHistory(scope, sessionId);
-    const { changes } = changesSince(store, history, findCheckpoint(history, history.checkpoints[0]?.id));
+  if (!hasStore(scope)) return "";
+  return withStore(scope, async (store) => {
+    const history = await readHistory(store, sessionId);
+    const [first] = history.checkpoints;
+    if (!first) return "";
+    const { courses } = await changesSince(store, history, first);
+    const all = [...courses.values()].map(({ path, original, now }) => ({ path, from: original, to: now }));
+    const changes = netChanges(all).sort(byPath);
+    await fetchContents(store, changes);
     const parts = inProject(changes, scope).map((change) =>
       unifiedDiff(change, nameOf(change.path, scope.root), store.contents, project.secrets),
     );
@@ -133,6 +165,9 @@ export async function removeCheckpoints(
   sessionId: string,
 ): Promise<void> {
   const scope = scopeOf(project);
-  removeHistory(scope, sessionId);
-  if (existsSync(scope.storeFolder)) await withStore(scope, collect);
+  if (!hasStore(scope)) return;
+  await withStore(scope, (store) => {
+    for (const path of historyPathsOf(store, sessionId)) removeHistoryAt(path);
+    return collect(store);
+  });
 }

@@ -6,7 +6,7 @@ import { createQueue } from "../core/queue.ts";
 import { checkImageSize, toImage } from "../models/images/image.ts";
 import { type Image, type UserMessage, userMessage, withNotes } from "../models/message.ts";
 import type { Approval } from "../sessions/approvals.ts";
-import type { CheckpointSummary, RewindPlan } from "./checkpoints.ts";
+import type { CheckpointSummary, RewindChoice, RewindPlan } from "./checkpoints.ts";
 import { listCheckpoints, planRewind } from "./checkpoints.ts";
 import { type LiveFace, LiveRun } from "./live.ts";
 import { park } from "./park.ts";
@@ -87,10 +87,10 @@ export class HostedRun {
     return listCheckpoints(this.live.project, this.sessionId);
   }
 
-  planRewind(checkpointId?: string): Promise<RewindPlan> {
+  planRewind(checkpointId?: string, choice: RewindChoice = {}): Promise<RewindPlan> {
     const { project, agent } = this.live;
     return this.#work(undefined, async () => {
-      const plan = await planRewind(project, this.sessionId, checkpointId, agent.session);
+      const plan = await planRewind(project, this.sessionId, { ...choice, checkpointId }, agent.session);
       return { ...plan, apply: () => this.#work(undefined, plan.apply) };
     });
   }

@@ -6,7 +6,7 @@ import { modeNamed } from "../gate/modes.ts";
 import type { Mode, PersonOnlyTest } from "../gate/policy.ts";
 import type { Keys } from "../project/models/credentials.ts";
 import type { AgentRunOptions, SessionOptions } from "../project/settings/run-options.ts";
-import type { CheckpointSummary, RewindPlan } from "./checkpoints.ts";
+import type { CheckpointSummary, RewindChoice, RewindPlan } from "./checkpoints.ts";
 import { HostedRun, type Prompt } from "./hosted.ts";
 import type { LiveAnswer } from "./live.ts";
 
@@ -41,7 +41,7 @@ export interface AgentHandle {
   /** One for each prompt that changed files, oldest first. */
   checkpoints(): Promise<CheckpointSummary[]>;
   /** What a rewind to a checkpoint, by default the last, would do. No file changes until its `apply`. */
-  planRewind(checkpointId?: string): Promise<RewindPlan>;
+  planRewind(checkpointId?: string, choice?: RewindChoice): Promise<RewindPlan>;
   /** Interrupts a prompt that is under way. */
   close(): Promise<void>;
 }
@@ -63,7 +63,7 @@ function handleOf(hosted: HostedRun): AgentHandle {
     },
     compact: (instructions, signal) => hosted.compact(instructions, signal),
     checkpoints: () => hosted.checkpoints(),
-    planRewind: (checkpointId) => hosted.planRewind(checkpointId),
+    planRewind: (checkpointId, choice) => hosted.planRewind(checkpointId, choice),
     close: () => hosted.close(),
   };
 }

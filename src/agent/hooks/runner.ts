@@ -16,6 +16,9 @@ const DEFAULT_SECONDS_AT_END = 3;
 
 const MAX_REASON_LENGTH = 4000;
 
+/** The events at which a command may go on with the agent's work, as a formatter does. */
+const AFTER_WORK: HookEvent[] = ["PostToolUse", "PostToolUseFailure", "SubagentStop", "Stop"];
+
 export interface HookRunnerOptions {
   /** The run's agent as it is without hooks, so that nothing a hook does can set off another. */
   agent: Agent;
@@ -50,7 +53,8 @@ export class HookRunner {
       .flatMap((group) => group.hooks);
     if (hooks.length === 0) return undefined;
 
-    const { session, cwd, secrets } = this.site.agent;
+    const { agent } = this.site;
+    const { session, cwd, secrets } = agent;
     const common = { session_id: session.id, cwd, hook_event_name: event };
     const payload = secrets.redact({ ...common, ...fields });
     for (const hook of hooks) {
@@ -59,7 +63,10 @@ export class HookRunner {
         this.inBackground((closed) => this.#attempt(hook, payload, closed));
         continue;
       }
-      const given = await this.#attempt(hook, payload, signal);
+      const run = () => this.#attempt(hook, payload, signal);
+      const checkpoints =
+        hook.type === "command" && AFTER_WORK.includes(event) ? agent.checkpoints : undefined;
+      const given = await (checkpoints?.aroundHook(agent, signal, run) ?? run());
       signal.throwIfAborted();
       if (given === undefined) continue;
       const reason = ellipsize(secrets.redactText(given).trim(), MAX_REASON_LENGTH) || "it gave no reason";

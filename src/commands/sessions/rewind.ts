@@ -11,7 +11,7 @@ import {
 } from "../../run/checkpoints.ts";
 import { findSession, sessionsFolder } from "../../sessions/session.ts";
 
-type Invocation = Context & { flags: object };
+type Invocation = Context & { flags: { file?: readonly string[]; force?: boolean } };
 
 function locate(context: Context, typed: string) {
   const project = placeOf(context);
@@ -28,9 +28,10 @@ export async function list(context: Context, session: string): Promise<object> {
 /** The plan that a person was shown, by the invocation's flags. Their yes is for exactly that. */
 const previewed = new WeakMap<object, RewindPlan>();
 
-function planOf(context: Context, session: string, checkpointId: string | undefined) {
-  const { project, sessionId } = locate(context, session);
-  return planRewind(project, sessionId, checkpointId);
+function planOf(inv: Invocation, session: string, checkpointId: string | undefined) {
+  const { project, sessionId } = locate(inv, session);
+  const { file = [], force } = inv.flags;
+  return planRewind(project, sessionId, { checkpointId, files: file.length ? [...file] : undefined, force });
 }
 
 export async function preview(inv: Invocation, session: string, checkpointId?: string): Promise<IOResult> {

@@ -20,9 +20,16 @@ const REWIND = new BuiltinSpec({
   name: "rewind",
   description: "Put files back as they were before one of a session's turns",
   epilog:
-    "It takes back that turn's changes and all later ones, keeps the conversation, and prints the command that undoes it.",
-  positional: [SESSION, { name: "CHECKPOINT", type: "str", description: "default: the last" }],
-  options: [{ long: "--dry-run", description: "only show what would change" }],
+    "It takes back what the agent changed in that turn and all later ones, keeps the conversation, and prints the command that undoes it.",
+  positional: [
+    SESSION,
+    { name: "CHECKPOINT", type: "str", description: "default: the last turn's, or that of the last rewind" },
+  ],
+  options: [
+    { long: "--file", type: "str", multiple: true, metavar: "PATH", description: "only this file or folder" },
+    { long: "--force", description: "also rewind what is in doubt, and others' changes to a --file" },
+    { long: "--dry-run", description: "only show what would change" },
+  ],
   destructive: true,
   preview: async (inv) => (await handlers()).previewRewind(inv, ...inv.texts),
   fn: async (inv) => (await handlers()).rewind(inv, ...inv.texts),

@@ -44,7 +44,12 @@ const SHAPES = {
   }),
   set_model: z.object({ model: z.string(), provider: maybeText }),
   set_brief: z.object({ enabled: z.boolean() }),
-  rewind: z.object({ message_id: z.string(), dry_run: maybeFlag }),
+  rewind: z.object({
+    message_id: z.string(),
+    dry_run: maybeFlag,
+    files: z.optional(z.array(z.string())),
+    force: maybeFlag,
+  }),
 };
 
 export type BridgeInput<Type extends keyof typeof SHAPES> = z.output<(typeof SHAPES)[Type]>;

@@ -126,12 +126,13 @@ export async function checkpointList(hosted: HostedRun): Promise<BridgeOutput> {
 }
 
 export async function rewindResult(
-  { message_id, dry_run }: BridgeInput<"rewind">,
+  { message_id, dry_run, files, force }: BridgeInput<"rewind">,
   hosted: HostedRun,
 ): Promise<BridgeOutput> {
   const type = "checkpoint_result";
   try {
-    const { apply, checkpoint, sessionId: _sessionId, ...preview } = await hosted.planRewind(message_id);
+    const plan = await hosted.planRewind(message_id, { files, force: force === true });
+    const { apply, checkpoint, sessionId: _sessionId, ...preview } = plan;
     const result = dry_run === false ? await apply() : undefined;
     return {
       type,

@@ -4,6 +4,7 @@ import {
   describeRewound,
   listCheckpoints,
   planRewind,
+  type RewindRequest,
   sessionDiff,
 } from "../../../run/checkpoints.ts";
 import { diffLines } from "../output/calls.ts";
@@ -29,16 +30,27 @@ const checkpoints: SlashCommand = {
   },
 };
 
+/** A name with spaces is quoted or escaped, as in a shell. It may begin with the `@` that completed it. */
+function requestOf(argument: string): RewindRequest {
+  const found = argument.matchAll(/@?(?:"([^"]*)"|'([^']*)'|((?:\\.|\S)+))/g);
+  const words = [...found].map(
+    ([, double, single, bare = ""]) => double ?? single ?? bare.replace(/\\(.)/g, "$1"),
+  );
+  const operands = words.filter((word) => word !== "--force" && word !== "--file");
+  const checkpointId = /^\d+$/.test(operands[0] ?? "") ? operands.shift() : undefined;
+  return { checkpointId, files: operands.length ? operands : undefined, force: words.includes("--force") };
+}
+
 const rewind: SlashCommand = {
   name: "rewind",
-  usage: "[ID]",
+  usage: "[ID] [FILE…] [--force]",
   summary: "Put files back as they were at a checkpoint",
   async run(argument, { chat, open, signal }) {
     const run = await open();
     const { agent } = run;
     if (agent.background.running.size > 0)
       return chat.say(warning("A subagent is still working in the background. Wait for it, or see /tasks."));
-    const plan = await planRewind(run.project, agent.session.id, argument || undefined, agent.session);
+    const plan = await planRewind(run.project, agent.session.id, requestOf(argument), agent.session);
     chat.say(linesOf(safe(describeRewind(plan)), "  "));
     if (plan.created.length + plan.deleted.length + plan.restored.length === 0) return;
     if (!(await chat.dialogs.confirm("Rewind these files?", { signal })))

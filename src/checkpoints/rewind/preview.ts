@@ -1,4 +1,4 @@
-import { plural, printable } from "../core/text.ts";
+import { plural, printable } from "../../core/text.ts";
 
 const MAX_LISTED = 40;
 
@@ -16,10 +16,11 @@ export interface RewindPreview {
   /** Since the checkpoint, so the rewind brings them back. */
   deleted: string[];
   restored: string[];
-  /** Those of the above in which someone else's edit is, or may be, lost. */
+  /** The files in doubt. What others may have put in them stays, unless the rewind is `forced`. */
   conflicts: FileRemark[];
+  forced: boolean;
   unrestorable: FileRemark[];
-  /** Changed only outside the agent's turns, and left as they are. */
+  /** Changed only by others, and left as they are. */
   kept: string[];
   /** What the checkpoints do not cover. */
   notes: string[];
@@ -56,7 +57,9 @@ export function describeRewind(preview: RewindPreview): string {
     ...section("Restore", restored.map(shown)),
     ...section("Bring back", deleted.map(shown)),
     ...section("Remove", created.map(shown)),
-    ...section("Your own edits at stake", preview.conflicts.map(remarked), Infinity),
+    ...(preview.forced
+      ? section("In doubt, and rewound all the same", preview.conflicts.map(remarked), Infinity)
+      : section("In doubt, and kept unless you add --force", preview.conflicts.map(remarked))),
     ...section("Cannot be rewound", preview.unrestorable.map(remarked)),
     ...section("Left alone, since the agent did not change them", preview.kept.map(shown)),
     ...preview.notes,

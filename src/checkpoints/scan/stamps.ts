@@ -8,19 +8,27 @@ const FIELDS = 4;
 /** The coarsest clock that a common file system has. */
 const TICK_MS = 2000;
 
-export const newStamps = (count: number): number[] => new Array(count * FIELDS).fill(Number.NaN);
+/** In place of the time of a file that changed just now, and could change again within the same tick. */
+const UNSETTLED = Number.NaN;
 
-/** A file that changed just before `nowMs` could change again within the same tick, so it gets no stamp. */
+export const newStamps = (count: number): number[] => new Array(count * FIELDS).fill(UNSETTLED);
+
 export function setStamp(stamps: number[], index: number, stats: Stats, nowMs: number): void {
-  if (stats.ctimeMs > nowMs - TICK_MS) return;
   const start = index * FIELDS;
-  stamps[start] = stats.ctimeMs;
+  stamps[start] = stats.ctimeMs > nowMs - TICK_MS ? UNSETTLED : stats.ctimeMs;
   stamps[start + 1] = stats.mtimeMs;
   stamps[start + 2] = stats.size;
   stamps[start + 3] = stats.ino;
 }
 
-/** A missing stamp matches nothing. */
+export type FileStamp = Pick<Stats, "mtimeMs" | "size" | "ino">;
+
+export function stampAt(stamps: number[], index: number): FileStamp {
+  const [, mtimeMs = 0, size = 0, ino = 0] = stamps.slice(index * FIELDS, (index + 1) * FIELDS);
+  return { mtimeMs, size, ino };
+}
+
+/** An unsettled stamp matches nothing. */
 export function isSameStamp(left: number[], leftIndex: number, right: number[], rightIndex: number) {
   for (let field = 0; field < FIELDS; field++)
     if (left[leftIndex * FIELDS + field] !== right[rightIndex * FIELDS + field]) return false;

@@ -1,9 +1,9 @@
 import { diffLines } from "diff";
-import { DIFF_LIMITS, hunksOf, patchableText, wholeLines } from "../core/hunks.ts";
-import type { Secrets } from "../core/secrets.ts";
-import type { PathChange } from "./compare.ts";
-import type { ContentStore } from "./contents.ts";
-import { type CheckpointItem, SKIP_REASONS } from "./item.ts";
+import { DIFF_LIMITS, hunksOf, patchableText, wholeLines } from "../../core/hunks.ts";
+import type { Secrets } from "../../core/secrets.ts";
+import type { ContentStore } from "../contents.ts";
+import type { PathChange } from "../item.ts";
+import { type CheckpointItem, SKIP_REASONS } from "../item.ts";
 
 const CONTEXT_LINES = 4;
 

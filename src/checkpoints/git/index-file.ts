@@ -1,0 +1,156 @@
+// Reads git's index: https://git-scm.com/docs/index-format. Git itself gives the times in it only as debugging text.
+
+import { type Stats, statSync } from "node:fs";
+import { join } from "node:path";
+import { type GitFolders, readGitFile } from "./repository.ts";
+
+const HEADER_BYTES = 12;
+const FIELD = { ctime: 0, mtime: 8, inode: 20, size: 36, id: 40 };
+const EXTENDED_FLAG = 0x4000;
+const NAME_LENGTH_MASK = 0xfff;
+const SHA1_BYTES = 20;
+const SHA256_BYTES = 32;
+
+/** Node gives a time as a float of milliseconds, which is this exact. */
+const PRECISION_MS = 0.001;
+
+/** One file of entries, sorted by path. Only their places are read at first, since most scans look up just a few. */
+export class IndexFile {
+  readonly count: number;
+  /** The file that holds the other entries, if this is a split index. */
+  readonly sharedName: string | undefined;
+  readonly #starts: Uint32Array;
+  readonly #nameStarts: Uint32Array;
+  /** Version 4 stores only how each name differs from the last, so its names are spelled out. */
+  readonly #spelled: Buffer[] = [];
+
+  /** Throws if the bytes are no index. */
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly writtenMs: number,
+    private readonly idBytes: number,
+  ) {
+    const version = bytes.readUInt32BE(4);
+    this.count = bytes.readUInt32BE(8);
+    if (bytes.toString("latin1", 0, 4) !== "DIRC" || version > 4 || this.count > bytes.length / FIELD.id)
+      throw new Error("This is not a git index");
+    this.#starts = new Uint32Array(this.count);
+    this.#nameStarts = new Uint32Array(this.count);
+    let start = HEADER_BYTES;
+    for (let entry = 0; entry < this.count; entry++) {
+      const flags = bytes.readUInt16BE(start + FIELD.id + idBytes);
+      const nameStart = start + FIELD.id + idBytes + (flags & EXTENDED_FLAG ? 4 : 2);
+      this.#starts[entry] = start;
+      this.#nameStarts[entry] = nameStart;
+      const length = flags & NAME_LENGTH_MASK;
+      const nameEnd = length < NAME_LENGTH_MASK ? nameStart + length : bytes.indexOf(0, nameStart);
+      start = version === 4 ? this.#spell(nameStart) : start + ((nameEnd - start + 8) & ~7);
+    }
+    this.sharedName = this.#findShared(start);
+  }
+
+  pathOf(entry: number): string {
+    const start = this.#nameStarts[entry] as number;
+    return (
+      this.#spelled[entry]?.toString() ?? this.bytes.toString("utf8", start, this.bytes.indexOf(0, start))
+    );
+  }
+
+  idOf(entry: number): string {
+    const start = (this.#starts[entry] as number) + FIELD.id;
+    return this.bytes.toString("hex", start, start + this.idBytes);
+  }
+
+  /** Whether a file is just as it was when git read it. No flag or setting of git's has a say in this. */
+  isUnchanged(entry: number, { ctimeMs, mtimeMs, size, ino }: Stats): boolean {
+    return (
+      this.#number(entry, FIELD.size) === size &&
+      this.#number(entry, FIELD.inode) === ino % 2 ** 32 &&
+      Math.abs(this.#time(entry, FIELD.ctime) - ctimeMs) < PRECISION_MS &&
+      Math.abs(this.#time(entry, FIELD.mtime) - mtimeMs) < PRECISION_MS &&
+      // It could have changed again within the tick in which the index was written.
+      ctimeMs < this.writtenMs
+    );
+  }
+
+  /** The first path that is not before `path`. */
+  firstFrom(path: string): string | undefined {
+    const wanted = Buffer.from(path);
+    let [low, high] = [0, this.count];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (Buffer.from(this.pathOf(middle)).compare(wanted) < 0) low = middle + 1;
+      else high = middle;
+    }
+    return low < this.count ? this.pathOf(low) : undefined;
+  }
+
+  #number(entry: number, field: number): number {
+    return this.bytes.readUInt32BE((this.#starts[entry] as number) + field);
+  }
+
+  #time(entry: number, field: number): number {
+    return this.#number(entry, field) * 1000 + this.#number(entry, field + 4) / 1e6;
+  }
+
+  /** Reads how much of the last name to drop, and what to add. Returns where the next entry starts. */
+  #spell(start: number): number {
+    let position = start;
+    let dropped = -1;
+    for (let byte = 0x80; byte & 0x80; position++) {
+      byte = this.bytes.readUInt8(position);
+      dropped = ((dropped + 1) << 7) | (byte & 0x7f);
+    }
+    const last = this.#spelled.at(-1) ?? Buffer.alloc(0);
+    const end = this.bytes.indexOf(0, position);
+    this.#spelled.push(
+      Buffer.concat([last.subarray(0, last.length - dropped), this.bytes.subarray(position, end)]),
+    );
+    return end + 1;
+  }
+
+  #findShared(extensionsStart: number): string | undefined {
+    const { bytes, idBytes } = this;
+    for (
+      let start = extensionsStart;
+      start + 8 < bytes.length - idBytes;
+      start += 8 + bytes.readUInt32BE(start + 4)
+    )
+      if (bytes.toString("latin1", start, start + 4) === "link")
+        return `sharedindex.${bytes.toString("hex", start + 8, start + 8 + idBytes)}`;
+    return undefined;
+  }
+}
+
+/** What git tracks in one checkout. */
+export interface GitIndex {
+  files: IndexFile[];
+  /** Its objects have the names that Belay gives to contents. */
+  usesSha1: boolean;
+}
+
+/** An index that cannot be read tracks nothing. */
+export function readIndex({ own, common }: GitFolders): GitIndex {
+  const usesSha1 = !/^\s*objectformat\s*=\s*sha256/im.test(
+    readGitFile(join(common, "config"))?.toString() ?? "",
+  );
+  function read(name: string | undefined): IndexFile | undefined {
+    if (!name) return undefined;
+    try {
+      const { mtimeMs } = statSync(join(own, name));
+      const bytes = readGitFile(join(own, name));
+      return bytes && new IndexFile(bytes, mtimeMs, usesSha1 ? SHA1_BYTES : SHA256_BYTES);
+    } catch {
+      return undefined;
+    }
+  }
+  const main = read("index");
+  return { files: [read(main?.sharedName), main].filter((file) => file !== undefined), usesSha1 };
+}
+
+/** Whether git tracks a path, given from the checkout's top, or anything below it. */
+export function isTracked({ files }: GitIndex, path: string): boolean {
+  return files.some(
+    (file) => file.firstFrom(path) === path || file.firstFrom(`${path}/`)?.startsWith(`${path}/`),
+  );
+}

@@ -1,0 +1,247 @@
+import { messageOf } from "../../core/errors.ts";
+import type { Env } from "../../core/host.ts";
+import { createQueue } from "../../core/queue.ts";
+import { ellipsize, oneLine } from "../../core/text.ts";
+import type { ShellPart } from "../../gate/action.ts";
+import { typedText } from "../../models/message.ts";
+import type { Session } from "../../sessions/session.ts";
+import type { ChangeSpan } from "../checkpoint.ts";
+import { collect, isCollectionDue } from "../collect.ts";
+import { itemInTree } from "../compare.ts";
+import { addCheckpoint, type CheckpointHistory, lastTree, readHistory, saveHistory } from "../history.ts";
+import { type CheckpointItem, SKIP_REASONS } from "../item.ts";
+import type { PaceWatcher } from "../pace.ts";
+import type { ScanCache } from "../scan/cache.ts";
+import { saveScan, takeSnapshot } from "../scan/snapshot.ts";
+import { type CheckpointScope, type CheckpointStore, isOwnPath, scopeOf, withStore } from "../store.ts";
+import { type CommandReach, reachOf, UNKNOWN_REACH } from "./reach.ts";
+import { beforeEdit, closeCommand, closeFiles, isIdle, openCommand, settle } from "./spans.ts";
+import { endWatch, startWatch, type Watch } from "./watch.ts";
+
+const MAX_PROMPT_LENGTH = 80;
+
+/** Who is about to change something. */
+export interface ChangeCaller extends PaceWatcher {
+  virtual: boolean;
+}
+
+interface RunningCommand {
+  reach: CommandReach;
+  watch?: Watch;
+}
+
+/** A history while its store is held. */
+interface Books {
+  store: CheckpointStore;
+  history: CheckpointHistory;
+}
+
+const spansOf = ({ history }: Books): ChangeSpan[] => history.checkpoints.at(-1)?.spans ?? [];
+
+/**
+ * Takes one session's checkpoints, and notes what each of its calls changes. Subagents' commands may overlap, so a span
+ * is a time in which the same ones were running. A failure is a warning, and the call goes ahead.
+ */
+export class Recorder {
+  readonly #scope: CheckpointScope;
+  readonly #queue = createQueue();
+  readonly #running = new Set<RunningCommand>();
+  readonly #warned = new Set<string>();
+  /** The turn that is being recorded, by its message. */
+  #turn: { message: number; hasCheckpoint: boolean } | undefined;
+  /** Set while the history's last span is that of the running commands. */
+  #open: { startScan: ScanCache | undefined; mayMove: boolean } | undefined;
+
+  constructor(
+    project: { root: string; env: Env },
+    private readonly session: Session,
+    private readonly warn: (message: string) => void,
+  ) {
+    this.#scope = scopeOf(project);
+  }
+
+  get isRecording(): boolean {
+    return this.#turn?.hasCheckpoint === true;
+  }
+
+  /** Takes the turn's checkpoint, for work whose changes are recorded call by call. */
+  async mark(caller: ChangeCaller): Promise<void> {
+    await this.#queue(() => this.#before(caller, () => {}));
+  }
+
+  /** Runs a Write or an Edit of the host's `paths`. No command starts or ends meanwhile. */
+  edit<Result>(paths: string[], caller: ChangeCaller, work: () => Promise<Result>): Promise<Result> {
+    const wanted = paths.filter((path) => !isOwnPath(this.#scope, path));
+    return this.#queue(async () => {
+      const hasSpan = await this.#before(caller, (books) => this.#openEdit(books, wanted));
+      try {
+        return await work();
+      } finally {
+        if (hasSpan) await this.#update((books) => this.#closeEdit(books));
+      }
+    });
+  }
+
+  /** Runs anything else that may change files. `parts` are those of a line for the host's shell. */
+  async command<Result>(parts: ShellPart[] | undefined, caller: ChangeCaller, work: () => Promise<Result>) {
+    const command: RunningCommand = { reach: UNKNOWN_REACH };
+    const start = async (books: Books, scanned: CheckpointItem | undefined) => {
+      if (parts) command.reach = reachOf(parts, this.#scope.home);
+      const tree =
+        (await this.#closeSpan(books)) ??
+        scanned ??
+        (await takeSnapshot(books.store, lastTree(books.history)));
+      command.watch = startWatch(books.store, tree, command.reach);
+      this.#running.add(command);
+      this.#openSpan(books, tree);
+    };
+    try {
+      await this.#queue(() => this.#before(caller, start));
+      return await work();
+    } finally {
+      await this.#queue(() => this.#endCommand(command));
+    }
+  }
+
+  endTurn(): Promise<void> {
+    return this.#queue(async () => {
+      const { isRecording } = this;
+      this.#turn = undefined;
+      if (!isRecording) return;
+      await withStore(this.#scope, async (store) => {
+        saveScan(store);
+        if (isCollectionDue(store)) await collect(store);
+      }).catch((error) => this.#warnOfFailure(error));
+    });
+  }
+
+  /** Makes sure that the turn has its checkpoint, and then runs `prepare`, with the scan if it took one. */
+  async #before<Result>(
+    caller: ChangeCaller,
+    prepare: (books: Books, scanned: CheckpointItem | undefined) => Result | Promise<Result>,
+  ): Promise<Result | undefined> {
+    const message = this.session.userMessages.length;
+    // A subagent in the background can keep one turn going into the next.
+    const isNew = this.#turn?.message !== message;
+    if (!isNew && !this.isRecording) return undefined;
+    const saved = await this.#update(async (books) => {
+      const scanned = isNew ? await this.#beginTurn(books, message, caller) : undefined;
+      return { result: await prepare(books, scanned) };
+    }, caller);
+    caller.signal?.throwIfAborted();
+    if (isNew) this.#turn = { message, hasCheckpoint: saved !== undefined };
+    return saved?.result;
+  }
+
+  async #beginTurn(books: Books, message: number, { virtual }: ChangeCaller): Promise<CheckpointItem> {
+    const { store, history } = books;
+    const tree = (await this.#closeSpan(books)) ?? (await settle(store, history));
+    // A turn that parked keeps its checkpoint.
+    if (history.checkpoints.at(-1)?.message !== message) {
+      const request = this.session.userMessages.at(-1);
+      const prompt = ellipsize(oneLine(request ? typedText(request) : ""), MAX_PROMPT_LENGTH);
+      addCheckpoint(history, { message, prompt, virtual, tree });
+    }
+    this.#warnOfGaps(store, tree);
+    this.#openSpan(books, tree);
+    return tree;
+  }
+
+  /** Returns whether the edit has a span of its own. */
+  #openEdit(books: Books, paths: string[]): boolean {
+    const { store, history } = books;
+    const running = this.#open && spansOf(books).at(-1);
+    if (!running?.start) {
+      const files = beforeEdit(store, history, paths);
+      if (files.length) spansOf(books).push({ by: "edit", startedMs: Date.now(), files });
+      return files.length > 0;
+    }
+    // The scan that ends the running commands' span sees the others.
+    const { start, files } = running;
+    const isUnseen = (path: string) =>
+      itemInTree(store, start, path)?.kind === "skipped" && files.every((each) => each.path !== path);
+    files.push(...beforeEdit(store, history, paths.filter(isUnseen)));
+    return false;
+  }
+
+  #closeEdit(books: Books): void {
+    const span = spansOf(books).at(-1);
+    if (span?.by !== "edit") return;
+    closeFiles(books.store, span);
+    span.endedMs = Date.now();
+    if (span.files.length === 0) spansOf(books).pop();
+  }
+
+  #openSpan(books: Books, tree: CheckpointItem): void {
+    const reaches = [...this.#running].map(({ reach }) => reach);
+    if (reaches.length === 0) return;
+    spansOf(books).push(openCommand(books.store, books.history, tree, reaches));
+    this.#open = { startScan: books.store.lastScan, mayMove: reaches.some(({ mayMove }) => mayMove) };
+  }
+
+  /** Returns the scan that it took, if a span was open. `watch` is that of the command which has ended. */
+  async #closeSpan(books: Books, watch?: Watch): Promise<CheckpointItem | undefined> {
+    const [open, span] = [this.#open, spansOf(books).at(-1)];
+    this.#open = undefined;
+    if (!open || !span?.start || span.end) return undefined;
+    const end = await closeCommand(books.store, span, open);
+    if (watch) {
+      const { lost, moved } = endWatch(books.store, watch);
+      const isNew = ({ path }: { path: string }) => span.files.every((each) => each.path !== path);
+      span.lost = lost.filter(isNew);
+      span.files.push(...moved.filter(isNew));
+    }
+    if (isIdle(books.store, span)) spansOf(books).pop();
+    return end;
+  }
+
+  async #endCommand(command: RunningCommand): Promise<void> {
+    if (!this.#running.delete(command)) return;
+    await this.#update(async (books) => {
+      const end = await this.#closeSpan(books, command.watch);
+      if (end) this.#openSpan(books, end);
+    });
+  }
+
+  /** Undefined if it failed. */
+  async #update<Result>(change: (books: Books) => Result | Promise<Result>, watcher?: PaceWatcher) {
+    async function work(store: CheckpointStore, sessionId: string): Promise<Result> {
+      const history = await readHistory(store, sessionId);
+      const result = await change({ store, history });
+      saveHistory(store, history);
+      return result;
+    }
+    try {
+      return await withStore(this.#scope, (store) => work(store, this.session.id), watcher);
+    } catch (error) {
+      this.#open = undefined;
+      if (!watcher?.signal?.aborted) this.#warnOfFailure(error);
+      return undefined;
+    }
+  }
+
+  #warnOfGaps({ lastScan }: CheckpointStore, tree: CheckpointItem): void {
+    const { root } = this.#scope;
+    if (tree.kind === "skipped")
+      this.#warnOnce(
+        "gap",
+        `Checkpoints cover only Write and Edit in ${root}, because ${SKIP_REASONS[tree.why]}.`,
+      );
+    const folders = [...(lastScan?.oversized.keys() ?? [])].map((key) => `${key.slice(1)}/`);
+    if (folders.length === 0) return;
+    const names = ellipsize(folders.join(", "), 200);
+    this.#warnOnce(
+      "gap",
+      `Checkpoints leave out what is too large to copy: ${names}. Write and Edit are covered there.`,
+    );
+  }
+
+  #warnOfFailure(error: unknown): void {
+    this.#warnOnce("failure", `A checkpoint failed, so this turn may not be rewindable: ${messageOf(error)}`);
+  }
+
+  #warnOnce(kind: "gap" | "failure", message: string): void {
+    if (!this.#warned.has(kind)) this.warn(message);
+    this.#warned.add(kind);
+  }
+}

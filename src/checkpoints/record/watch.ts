@@ -1,0 +1,118 @@
+// No checkpoint has a copy of what is ignored, oversized or outside the project. If a command takes such a file away,
+// what the command wrote may be all that is left of it, so those that it could reach are looked at before and after.
+
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { basename } from "node:path";
+import { isInside, tempFolder } from "../../core/folders.ts";
+import type { LostContent } from "../checkpoint.ts";
+import { itemInTree } from "../compare.ts";
+import { nameOfContent } from "../contents.ts";
+import { type CheckpointItem, MIB, type PathChange } from "../item.ts";
+import { attempt, isRepositoryData, MAX_FILE_BYTES, PERMISSION_BITS } from "../scan/capture.ts";
+import { type CheckpointStore, isOwnPath } from "../store.ts";
+import type { CommandReach } from "./reach.ts";
+
+/** For all the folders that a command does not name, and again for those that it does. */
+const MAX_WATCHED = 2000;
+const MIN_WATCHED_IN_FOLDER = 50;
+
+const MAX_HASHED_BYTES = 32 * MIB;
+
+/** Tools fill and empty these all the time, and can make them again. */
+const GENERATED =
+  /^(node_modules|__pycache__|\.?venv|dist|build|out|target|coverage|\.(\w+_)?cache|\.next|\.turbo|\.gradle|\.tox)$/;
+
+export const isGenerated = (path: string): boolean => GENERATED.test(basename(path));
+
+interface WatchedFile {
+  path: string;
+  size: number;
+  mtimeMs: number;
+  /** Of a file that the command says it will move or remove. Its content may turn up where it is copied. */
+  item?: CheckpointItem & { kind: "file" };
+}
+
+/** The files at or below each path that is watched. */
+export type Watch = Map<string, WatchedFile[]>;
+
+/** The files nearest to `top`, out of `limit` entries. */
+function filesBelow(top: string, limit: number): WatchedFile[] {
+  const files: WatchedFile[] = [];
+  const queue = [top];
+  for (const path of queue) {
+    const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+    if (stats?.isFile() && stats.size > 0) files.push({ path, size: stats.size, mtimeMs: stats.mtimeMs });
+    if (!stats?.isDirectory() || queue.length >= limit) continue;
+    const names = (attempt(() => readdirSync(path)) ?? []).filter((name) => !isRepositoryData(name));
+    for (const name of names.slice(0, limit - queue.length)) queue.push(`${path}/${name}`);
+  }
+  return files;
+}
+
+function skippedFolders({ lastScan, scope }: CheckpointStore): string[] {
+  const paths: string[] = [];
+  for (const [key, { names, skipped }] of lastScan?.folders ?? [])
+    for (const [index, why] of skipped ?? [])
+      if (why === "ignored" || why === "huge") paths.push(`${scope.root}${key}/${names[index]}`);
+  return paths.filter((path) => attempt(() => lstatSync(path).isDirectory()));
+}
+
+function addHashes(watch: Watch, paths: string[]): void {
+  let bytes = 0;
+  for (const path of paths) {
+    const [file] = watch.get(path) ?? [];
+    if (file?.path !== path || file.size > MAX_FILE_BYTES || bytes > MAX_HASHED_BYTES) continue;
+    bytes += file.size;
+    file.item = attempt(() => {
+      const mode = lstatSync(path).mode & PERMISSION_BITS;
+      return { kind: "file", mode, hash: nameOfContent(readFileSync(path)) } as const;
+    });
+  }
+}
+
+/** Notes the files beyond `tree` that a command could take away. Nothing is copied. */
+export function startWatch(store: CheckpointStore, tree: CheckpointItem, reach: CommandReach): Watch {
+  const { scope } = store;
+  // Others change these all the time, and a command names them only as somewhere to go.
+  const isPublic = (path: string) =>
+    [scope.root, scope.home, tempFolder(scope.env)].some((each) => isInside(each, path));
+  const named = [...new Set([...reach.writes, ...reach.sources])].filter(
+    (path) => itemInTree(store, tree, path)?.kind === "skipped" && !isPublic(path) && !isOwnPath(scope, path),
+  );
+  const isInReach = (path: string) =>
+    (reach.opaque || reach.sources.some((source) => isInside(path, source))) && !isGenerated(path);
+  const unnamed = reach.opaque || reach.sources.length ? skippedFolders(store).filter(isInReach) : [];
+  const watch: Watch = new Map();
+  for (const paths of [unnamed, named]) {
+    const limit = Math.max(MAX_WATCHED / paths.length, MIN_WATCHED_IN_FOLDER);
+    for (const path of paths) watch.set(path, filesBelow(path, Math.floor(limit)));
+  }
+  addHashes(watch, reach.writes);
+  return watch;
+}
+
+function lossOf({ path, size, mtimeMs }: WatchedFile): LostContent | undefined {
+  const stats = attempt(() => lstatSync(path));
+  if (stats?.size === size && stats.mtimeMs === mtimeMs) return undefined;
+  return { path, isGone: !stats?.isFile() || stats.size < size };
+}
+
+/** What the command took. A file that it moved to where a copy was made is a change that can be taken back. */
+export function endWatch(
+  { contents }: CheckpointStore,
+  watch: Watch,
+): { lost: LostContent[]; moved: PathChange[] } {
+  const lost: LostContent[] = [];
+  const moved: PathChange[] = [];
+  for (const [path, files] of watch) {
+    const item = files[0]?.item;
+    if (item && !attempt(() => lstatSync(path)) && contents.sizeOf(item.hash) !== undefined) {
+      moved.push({ path, from: item });
+      continue;
+    }
+    const [first, ...others] = files.flatMap((file) => lossOf(file) ?? []);
+    if (first)
+      lost.push(others.length ? { path, isGone: [first, ...others].some(({ isGone }) => isGone) } : first);
+  }
+  return { lost, moved };
+}

@@ -1,0 +1,111 @@
+// A rewind discards what the agent wrote. That is safe only if whatever it was made from is there afterwards.
+
+import { isInside } from "../../core/folders.ts";
+import type { ChangeSpan, LostContent } from "../checkpoint.ts";
+import { nameOfContent } from "../contents.ts";
+import { type CheckpointItem, contentOf, type PathChange } from "../item.ts";
+import { isGenerated } from "../record/watch.ts";
+import type { Period } from "./timeline.ts";
+
+/** A file that may be all that is left of another. Without `of`, it was moved in from somewhere unknown. */
+export interface OnlyCopy {
+  of?: string;
+}
+
+/** Content that a path had, and will not have again after the rewind. */
+interface Loss extends LostContent {
+  /** The place in the timeline of the period in which it went. */
+  period: number;
+  /** Known if a checkpoint has a copy of it. */
+  hash?: string;
+}
+
+/** What a rewind would leave. */
+export interface Outcome {
+  root: string;
+  stateOf(path: string): CheckpointItem | undefined;
+  /** The contents of all the changed paths. */
+  contents: ReadonlySet<string | undefined>;
+}
+
+const sizeOf = (item: CheckpointItem | undefined) =>
+  item?.kind === "skipped" ? Number.parseInt(item.stamp ?? "", 10) : Number.NaN;
+
+/** What a change did to something that no checkpoint has a copy of. */
+function uncopiedLoss({ path, from, to }: PathChange): LostContent | undefined {
+  if (from?.kind !== "skipped" || ["own", "worktree", "special"].includes(from.why) || sizeOf(from) === 0)
+    return undefined;
+  // Otherwise only the rules about it have changed.
+  if (to && to.kind !== "skipped" && to.kind !== "link") return undefined;
+  return { path, isGone: to?.kind !== "skipped" || sizeOf(to) < sizeOf(from) };
+}
+
+/** `copies` are the files that are already known to hold lost content, which can be lost again. */
+function lossesIn(periods: Period[], outcome: Outcome, copies: ReadonlyMap<string, OnlyCopy>): Loss[] {
+  const empty = nameOfContent(Buffer.alloc(0));
+  const written = new Set<string>();
+  const losses: Loss[] = [];
+  for (const [period, { span, changes }] of periods.entries()) {
+    for (const each of span?.lost ?? []) losses.push({ ...each, period });
+    for (const change of changes) {
+      const { path, from, to, doubt } = change;
+      const uncopied = uncopiedLoss(change);
+      // An ignored file that Write or Edit changed is put back from their own copy.
+      if (uncopied && outcome.stateOf(path)?.kind !== "file") losses.push({ ...uncopied, period });
+      const hash = contentOf(from);
+      const isAgentsOwn = written.has(`${path}\0${hash}`) && !copies.has(path);
+      if (hash && hash !== empty && !isAgentsOwn && !outcome.contents.has(hash))
+        losses.push({ path, isGone: !to || copies.has(path), period, hash });
+      if (span && !doubt && from?.kind !== "skipped") written.add(`${path}\0${contentOf(to)}`);
+    }
+  }
+  return losses;
+}
+
+/** Which of the files that a span wrote may have been made from what was lost. */
+function exposureTo(loss: Loss, span: ChangeSpan, period: number, root: string): "all" | "new" | undefined {
+  if (period > loss.period || span.by === "edit") return undefined;
+  const names = (source: string) =>
+    (isInside(loss.path, source) && (loss.isGone || source !== root)) || isInside(source, loss.path);
+  if (span.sources?.some(names)) return loss.isGone ? "all" : "new";
+  if (!span.opaque || !loss.isGone || isGenerated(loss.path)) return undefined;
+  if (period === loss.period) return "all";
+  return loss.hash ? undefined : "new";
+}
+
+/** Adds the files that hold, or may hold, one of the losses. Returns whether there were any more. */
+function addCopies(
+  periods: Period[],
+  outcome: Outcome,
+  losses: Loss[],
+  copies: Map<string, OnlyCopy>,
+): boolean {
+  const before = copies.size;
+  const byHash = new Map(losses.map((loss) => [loss.hash, loss]));
+  const originOf = ({ path }: Loss) => copies.get(path) ?? { of: path };
+  for (const [period, { span, changes }] of periods.entries()) {
+    if (!span) continue;
+    const exposing = (wanted: string) =>
+      losses.find((loss) => exposureTo(loss, span, period, outcome.root) === wanted);
+    const ofAll = exposing("all");
+    const ofNew = ofAll ?? exposing("new");
+    const arrived = new Set(span.arrived);
+    for (const { path, from, to } of changes) {
+      const hash = contentOf(to);
+      if (copies.has(path) || !to || to.kind === "folder" || to.kind === "link") continue;
+      if (hash && outcome.contents.has(hash)) continue;
+      const same = hash ? byHash.get(hash) : undefined;
+      const loss = same?.path !== path ? (same ?? (from ? ofAll : ofNew)) : undefined;
+      if (loss && loss.path !== path) copies.set(path, originOf(loss));
+      else if (arrived.has(path)) copies.set(path, {});
+    }
+  }
+  return copies.size > before;
+}
+
+/** The files that the agent wrote, and that may hold content which nothing else will hold after the rewind. */
+export function findOnlyCopies(periods: Period[], outcome: Outcome): Map<string, OnlyCopy> {
+  const copies = new Map<string, OnlyCopy>();
+  while (addCopies(periods, outcome, lossesIn(periods, outcome, copies), copies));
+  return copies;
+}

@@ -1,0 +1,103 @@
+import { chmodSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf } from "../../core/errors.ts";
+import { makeFolder, realPath } from "../../core/files.ts";
+import { ancestors } from "../../core/folders.ts";
+import { changesKind } from "../compare.ts";
+import type { ContentStore } from "../contents.ts";
+import { contentOf, type PathChange } from "../item.ts";
+import { replaceFile, replaceWith } from "../replace.ts";
+import type { CheckpointStore } from "../store.ts";
+import type { Remark } from "./steps.ts";
+
+const OWNER_ACCESS = 0o700;
+
+function refuseLinks(path: string): void {
+  if (realPath(path) !== path) throw new Error(`${path} now leads through a link`);
+}
+
+/** A read-only folder could be neither emptied nor filled. */
+function unlockFolder({ path, to }: PathChange): void {
+  if (to?.kind !== "folder") return;
+  refuseLinks(path);
+  chmodSync(path, to.mode | OWNER_ACCESS);
+}
+
+/** Never recursive, so that only what the plan names can go. */
+function clear(step: PathChange): void {
+  const { path, from, to } = step;
+  if (!to || (from && !changesKind(step))) return;
+  refuseLinks(dirname(path));
+  if (to.kind === "folder") rmdirSync(path);
+  else unlinkSync(path);
+}
+
+function put({ path, from }: PathChange, contents: ContentStore): void {
+  if (!from) return;
+  refuseLinks(dirname(path));
+  makeFolder(dirname(path));
+  if (from.kind === "folder") makeFolder(path, OWNER_ACCESS);
+  if (from.kind === "link") replaceWith(path, (temporary) => symlinkSync(from.target, temporary));
+  if (from.kind !== "file") return;
+  const content = contents.read(from.hash);
+  if (!content) throw new Error("its stored copy is missing or damaged");
+  replaceFile(path, content, from.mode);
+}
+
+function setFolderMode({ path, from }: PathChange): void {
+  if (from?.kind !== "folder") return;
+  refuseLinks(path);
+  chmodSync(path, from.mode);
+}
+
+/** A file that could not be written may live on in one that is to go. Those then count as failed too. */
+function holdBack(steps: PathChange[], failures: Map<string, string>): void {
+  const unwritten = steps.filter(({ path, from }) => from?.kind === "file" && failures.has(path));
+  const hashes = new Set(unwritten.map(({ from }) => contentOf(from)));
+  const isAnyMissing = unwritten.some(({ to }) => !to);
+  for (const { path, from, to } of steps) {
+    const mayHoldOne = to?.kind === "file" && (hashes.has(to.hash) || (isAnyMissing && !from));
+    if (mayHoldOne && !failures.has(path))
+      failures.set(path, "it may hold a file that could not be put back");
+  }
+}
+
+/**
+ * Takes each change back, and returns those that failed. What is missing comes back before anything is overwritten or
+ * removed, so that a file which was moved is in one place or the other, however this ends.
+ */
+export async function restore(steps: PathChange[], { contents, pace }: CheckpointStore): Promise<Remark[]> {
+  const failures = new Map<string, string>();
+  async function forEach(ordered: PathChange[], act: (step: PathChange) => void): Promise<void> {
+    for (const step of ordered) {
+      try {
+        if (!failures.has(step.path)) act(step);
+      } catch (error) {
+        failures.set(step.path, messageOf(error));
+      }
+      if (pace.isDue) await pace.pause();
+    }
+  }
+  const swapped = new Set(steps.filter(changesKind).map(({ path }) => path));
+  const mustWait = ({ path }: PathChange) =>
+    swapped.size > 0 && ancestors(path).some((each) => swapped.has(each));
+  const [waiting, free] = [steps.filter(mustWait), steps.filter((step) => !mustWait(step))];
+  const deepestFirst = (some: PathChange[]) => some.toReversed();
+
+  await forEach(steps, unlockFolder);
+  await forEach(
+    free.filter(({ to }) => !to),
+    (step) => put(step, contents),
+  );
+  holdBack(steps, failures);
+  await forEach(
+    free.filter(({ to }) => to),
+    (step) => put(step, contents),
+  );
+  await forEach(deepestFirst(waiting), clear);
+  await forEach(waiting, (step) => put(step, contents));
+  holdBack(steps, failures);
+  await forEach(deepestFirst(free), clear);
+  await forEach(deepestFirst(steps), setFolderMode);
+  return [...failures].map(([path, reason]) => ({ path, reason }));
+}

@@ -1,0 +1,111 @@
+import { lstatSync, readdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { ifExists } from "../../core/files.ts";
+import { ancestors } from "../../core/folders.ts";
+import { byPath, nameOf } from "../compare.ts";
+import { contentOf, type PathChange, SKIP_REASONS } from "../item.ts";
+import { attempt } from "../scan/capture.ts";
+import type { CheckpointStore } from "../store.ts";
+import { findOnlyCopies, type OnlyCopy } from "./only-copies.ts";
+import type { PathCourse } from "./targets.ts";
+import type { Period } from "./timeline.ts";
+
+export interface Remark {
+  path: string;
+  reason: string;
+}
+
+/** Makes both sides of each change readable, where only git had them. */
+export function fetchContents({ borrowed, contents }: CheckpointStore, changes: PathChange[]): Promise<void> {
+  const hashes = changes.flatMap(({ from, to }) => [contentOf(from), contentOf(to)]);
+  return borrowed.fetch(
+    hashes.filter((hash) => hash !== undefined),
+    contents,
+  );
+}
+
+/** A rewind must be undoable, so it also leaves alone what it has no copy of now. */
+function whyNoCopy({ from, to }: PathChange, { contents }: CheckpointStore): string | undefined {
+  if (from?.kind === "skipped") return SKIP_REASONS[from.why];
+  if (to?.kind === "skipped") return SKIP_REASONS[to.why];
+  if (from?.kind === "file" && !contents.read(from.hash)) return "its stored copy is missing or damaged";
+  return undefined;
+}
+
+/** The steps of a rewind, as they are narrowed down, and why each of the others was left out. */
+export class Steps {
+  readonly byPath = new Map<string, PathChange>();
+  readonly conflicts = new Map<string, string>();
+  readonly unrestorable = new Map<string, string>();
+
+  constructor(
+    private readonly store: CheckpointStore,
+    private readonly courses: ReadonlyMap<string, PathCourse>,
+  ) {}
+
+  get inOrder(): PathChange[] {
+    return [...this.byPath.values()].sort(byPath);
+  }
+
+  async dropUncopied(): Promise<void> {
+    const { pace } = this.store;
+    const steps = this.inOrder;
+    await fetchContents(this.store, steps);
+    for (const step of steps) {
+      this.#refuse(step, whyNoCopy(step, this.store));
+      if (pace.isDue) await pace.pause();
+    }
+  }
+
+  /** Leaves out the steps for which something that stays is in the way. */
+  dropObstructed(): void {
+    for (const step of this.inOrder.reverse()) {
+      if (step.to?.kind !== "folder" || step.from?.kind === "folder" || this.#empties(step.path)) continue;
+      this.byPath.delete(step.path);
+      if (step.from) this.#refuse(step, "the folder in its place holds files that stay");
+    }
+    const usable = new Map<string, boolean>();
+    for (const step of this.inOrder) {
+      const folder = dirname(step.path);
+      if (step.from && !usable.has(folder)) usable.set(folder, this.#canHold(folder));
+      if (step.from && !usable.get(folder))
+        this.#refuse(step, "a link or a file stands where its folder was");
+    }
+  }
+
+  /** The steps that would discard what may be the last of some content, each with the reason. */
+  findLosing(periods: Period[]): Remark[] {
+    const { root } = this.store.scope;
+    const stateOf = (path: string) =>
+      this.byPath.has(path) ? this.byPath.get(path)?.from : this.courses.get(path)?.now;
+    const contents = new Set([...this.courses.keys()].map((path) => contentOf(stateOf(path))));
+    const copies = findOnlyCopies(periods, { root, stateOf, contents });
+    const reasonFor = ({ of }: OnlyCopy) =>
+      of
+        ? `it may hold all that is left of ${nameOf(of, root)}`
+        : "it seems to have been moved here, and may be the only copy";
+    return [...copies].flatMap(([path, copy]) => {
+      const hash = contentOf(this.byPath.get(path)?.to);
+      return hash && !contents.has(hash) ? [{ path, reason: reasonFor(copy) }] : [];
+    });
+  }
+
+  #refuse({ path }: PathChange, reason: string | undefined): void {
+    if (!reason) return;
+    this.byPath.delete(path);
+    this.unrestorable.set(path, reason);
+  }
+
+  #empties(folder: string): boolean {
+    return (attempt(() => readdirSync(folder)) ?? []).every((name) => this.byPath.has(`${folder}/${name}`));
+  }
+
+  /** False if a link or a file stands where a folder must be, and no step makes it one. */
+  #canHold(path: string): boolean {
+    for (const folder of ancestors(path).reverse()) {
+      const stats = ifExists(() => lstatSync(folder));
+      if (!stats?.isDirectory()) return !stats || this.byPath.get(folder)?.from?.kind === "folder";
+    }
+    return true;
+  }
+}

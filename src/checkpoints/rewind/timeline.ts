@@ -1,0 +1,93 @@
+import { statSync } from "node:fs";
+import { checkoutOf, historyPath } from "../checkout.ts";
+import type { ChangeSpan, Checkpoint } from "../checkpoint.ts";
+import { changesIn, compare } from "../compare.ts";
+import { readStoredHistory } from "../history.ts";
+import type { CheckpointItem, PathChange } from "../item.ts";
+import { attempt } from "../scan/capture.ts";
+import type { CheckpointStore } from "../store.ts";
+
+const DOUBTS = {
+  killed: "Belay was killed before it could note how the agent left it, so the change may be yours",
+  shared: "another run was at work at the same time, so the change may be that one's",
+};
+
+/** A change since a checkpoint. */
+export interface TimedChange extends PathChange {
+  /** Where it is not this session's for certain, why. */
+  doubt?: string;
+}
+
+/** A span of the session's, or without one a time between two scans in which none of its commands ran. */
+export interface Period {
+  span?: ChangeSpan;
+  changes: TimedChange[];
+}
+
+/** The spans that other sessions have finished in this checkout since a time. */
+function foreignSpans(store: CheckpointStore, sessionId: string, sinceMs: number): ChangeSpan[] {
+  const { key } = checkoutOf(store);
+  const others = store.ledger.sessions.filter((each) => each !== sessionId);
+  return others.flatMap((each) => {
+    const path = historyPath(store.scope, each, key);
+    const history = attempt(() =>
+      statSync(path).mtimeMs < sinceMs - 2000 ? undefined : readStoredHistory(path),
+    );
+    return history?.version === 2 ? history.checkpoints.flatMap(({ spans }) => spans) : [];
+  });
+}
+
+/** The paths that changed while `span` ran, and that another session has at least as good a claim to. */
+function contestedIn(store: CheckpointStore, span: ChangeSpan, foreign: ChangeSpan[]): Set<string> {
+  const overlaps = ({ startedMs, endedMs = 0 }: ChangeSpan) =>
+    startedMs <= (span.endedMs ?? 0) && endedMs >= span.startedMs;
+  const claimsOf = (other: ChangeSpan) =>
+    (attempt(() => changesIn(store, other)) ?? [])
+      .map(({ path }) => path)
+      .filter(
+        (path) => other.by !== "command" || other.writes?.includes(path) || !span.writes?.includes(path),
+      );
+  return new Set(span.by === "command" ? foreign.filter(overlaps).flatMap(claimsOf) : []);
+}
+
+/**
+ * All that is known to have changed from the first of `checkpoints` until `now`, in order. A period without a span
+ * comes before the edits that were made in it, and includes their effect.
+ */
+export function timelineOf(
+  store: CheckpointStore,
+  sessionId: string,
+  checkpoints: Checkpoint[],
+  now: CheckpointItem,
+): Period[] {
+  const [first] = checkpoints as [Checkpoint];
+  const foreign = foreignSpans(store, sessionId, Date.parse(first.time));
+  let gap: Period = { changes: [] };
+  let gapStart = first.tree;
+  const periods = [gap];
+  function scanned(start: CheckpointItem): void {
+    gap.changes = compare(store, gapStart, start);
+  }
+  function resume(end: CheckpointItem): void {
+    gap = { changes: [] };
+    gapStart = end;
+    periods.push(gap);
+  }
+
+  for (const { tree, spans } of checkpoints) {
+    scanned(tree);
+    resume(tree);
+    for (const span of spans) {
+      const contested = contestedIn(store, span, foreign);
+      const doubtOf = (path: string) =>
+        span.endedMs === undefined ? DOUBTS.killed : contested.has(path) ? DOUBTS.shared : undefined;
+      const changes = changesIn(store, span).map((change) => ({ ...change, doubt: doubtOf(change.path) }));
+      periods.push({ span, changes });
+      if (!span.start || !span.end) continue;
+      scanned(span.start);
+      resume(span.end);
+    }
+  }
+  scanned(now);
+  return periods;
+}
