@@ -12,11 +12,17 @@ import { Conversation } from "../sessions/conversation.ts";
 import type { JournalEntry } from "../sessions/entry.ts";
 import { forkEntries } from "../sessions/fork.ts";
 import { createJournal, damageNote, lockJournal, readJournal } from "../sessions/journal.ts";
-import { findSession, lastCheckoutOf, sessionPath, visitFile } from "../sessions/places.ts";
+import {
+  findSession,
+  lastCheckoutOf,
+  type StoredSession,
+  sessionPath,
+  visitFile,
+} from "../sessions/places.ts";
 import { agentsFolder, headerOf } from "../sessions/session.ts";
 import { type SessionSummary, summariesOf } from "../sessions/summaries.ts";
 import { type Transcript, transcriptOf } from "../sessions/transcript.ts";
-import { removeCheckpoints } from "./checkpoints.ts";
+import { listCheckpoints, removeCheckpoints } from "./checkpoints.ts";
 import { movedEntry } from "./open-session.ts";
 
 /** All that it takes to reach a project's sessions. A `Project` is one. */
@@ -88,14 +94,18 @@ function placeNamed(name: string, project: ProjectPlace): ProjectPlace | undefin
   return record && isPresent(record) ? { root: record.root, env: project.env } : undefined;
 }
 
-/** The project as it is in the checkout where a session last ran, whose files its checkpoints are of. */
-export function whereItRan<Context extends SessionContext>(project: Context, path: string): Context {
-  const place = placeNamed(lastCheckoutOf(path), project);
-  return !place || place.root === project.root ? project : { ...project, root: place.root, cwd: place.root };
+/** The checkout that a session's checkpoints are of: this one if it has any here, and otherwise the one where it last ran. */
+export async function placeOfCheckpoints<Place extends SessionContext & Pick<Project, "secrets">>(
+  project: Place,
+  { id, path }: StoredSession,
+): Promise<Place> {
+  const last = placeNamed(lastCheckoutOf(path), project);
+  if (!last || last.root === project.root || (await listCheckpoints(project, id)).length > 0) return project;
+  return { ...project, root: last.root, cwd: last.root };
 }
 
 /** The names of the checkouts in which this journal is the one that its id stands for. */
-function checkoutsUsing({ id, path }: { id: string; path: string }, project: ProjectPlace): string[] {
+function checkoutsUsing({ id, path }: StoredSession, project: ProjectPlace): string[] {
   const hasItsOwn = (folder: string) =>
     folder !== dirname(dirname(path)) && existsSync(join(folder, "sessions", `${id}.jsonl`));
   return checkoutOf(project)
@@ -107,10 +117,11 @@ function checkoutsUsing({ id, path }: { id: string; path: string }, project: Pro
 /** Removes a session with all that is kept for it, and returns its whole id. Throws if it is in use. */
 export async function deleteSession(project: SessionContext, prefix: string): Promise<string> {
   const { env } = project;
-  const { id, path } = findSession(project, prefix);
+  const session = findSession(project, prefix);
+  const { id, path } = session;
   const unlock = lockJournal(path);
   try {
-    const checkouts = checkoutsUsing({ id, path }, project);
+    const checkouts = checkoutsUsing(session, project);
     // Another project may have a session of the same name.
     for (const approval of listApprovals(env))
       if (approval.sessionId === id && checkouts.includes(checkoutNameOf(approval, env)))

@@ -37,7 +37,8 @@ async function openSession(place, sessionId = "s") {
     place.model.steps.push(...calls.map(([name, input]) => callTool(name, input)), say("done"));
     await runLoop({ ...run.agent }, userMessage("go"), signal);
   }
-  const plan = (id = undefined) => planRewind(run.project, sessionId, { checkpointId: id }, run.agent.session);
+  const plan = (id = undefined) =>
+    planRewind(run.project, sessionId, { checkpointId: id }, run.agent.session);
   return { ...run, send, plan };
 }
 

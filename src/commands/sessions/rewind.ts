@@ -9,22 +9,23 @@ import {
   planRewind,
   type RewindPlan,
 } from "../../run/checkpoints.ts";
-import { whereItRan } from "../../run/sessions.ts";
+import { placeOfCheckpoints } from "../../run/sessions.ts";
 import { findSession } from "../../sessions/places.ts";
 
 type Invocation = Context & { flags: { file?: readonly string[]; force?: boolean } };
 
-function locate(context: Context, typed: string) {
+async function locate(context: Context, typed: string) {
   const here = placeOf(context);
-  const { id, path } = findSession(here, typed);
-  const project = whereItRan(here, path);
+  const session = findSession(here, typed);
+  const { id } = session;
+  const project = await placeOfCheckpoints(here, session);
   if (project !== here)
     context.warn(`Session ${id} last ran in ${project.root}, so this is about the files there.`);
   return { project, sessionId: id };
 }
 
 export async function list(context: Context, session: string): Promise<object> {
-  const { project, sessionId } = locate(context, session);
+  const { project, sessionId } = await locate(context, session);
   const items = await listCheckpoints(project, sessionId);
   const message = items.length ? undefined : "No checkpoints: this session has changed no files.";
   return { count: items.length, items, message };
@@ -33,8 +34,8 @@ export async function list(context: Context, session: string): Promise<object> {
 /** The plan that a person was shown, by the invocation's flags. Their yes is for exactly that. */
 const previewed = new WeakMap<object, RewindPlan>();
 
-function planOf(inv: Invocation, session: string, checkpointId: string | undefined) {
-  const { project, sessionId } = locate(inv, session);
+async function planOf(inv: Invocation, session: string, checkpointId: string | undefined) {
+  const { project, sessionId } = await locate(inv, session);
   const { file = [], force } = inv.flags;
   return planRewind(project, sessionId, { checkpointId, files: file.length ? [...file] : undefined, force });
 }

@@ -8,8 +8,8 @@ import { withBriefLock } from "../lock.ts";
 import { identify, isUpToDate, register } from "./identify.ts";
 import { CheckoutRecords, type StoredCheckout } from "./records.ts";
 import { mainCheckoutOf, worktreesOf } from "./repository.ts";
+import type { SHARED_FOLDERS } from "./share.ts";
 import { stampOf } from "./stamp.ts";
-import type { SHARED_FOLDERS } from "./transfer.ts";
 
 /** With these, what is stored is read where it lies, and a later process records the rest. */
 const CANNOT_WRITE = ["EROFS", "EACCES", "EPERM", "ENOSPC", "EDQUOT", "ENOENT", "ENOTDIR", "EEXIST"];

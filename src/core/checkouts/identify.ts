@@ -12,8 +12,8 @@ import {
   TRUST_FILE,
 } from "./records.ts";
 import { originOf } from "./repository.ts";
+import { shareWithProject } from "./share.ts";
 import { machineStamp, settleStamp, stampOf } from "./stamp.ts";
-import { bringHistoriesBack, setHistoriesAside, shareWithProject } from "./transfer.ts";
 
 const MAX_STAMPS = 20;
 
@@ -65,7 +65,6 @@ export function dropTrust(folders: string[]): void {
 }
 
 function displace(records: CheckoutRecords, { name, record }: StoredCheckout, root: string): void {
-  setHistoriesAside(records, name, root);
   const unknown = {
     version: CHECKOUT_VERSION,
     root,
@@ -90,8 +89,6 @@ export function assign(records: CheckoutRecords, stored: StoredCheckout, seen: S
   makeFolder(records.projects, 0o700);
   const rival = records.atPath(root);
   if (rival && rival.name !== name) displace(records, rival, root);
-  if (old && old.root !== root && !old.isDisplaced) displace(records, stored, old.root);
-  if (old) bringHistoriesBack(records, name, old.root, root);
 
   const stamp = stampOf(root);
   const machine = machineStamp(records.projects);

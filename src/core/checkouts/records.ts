@@ -45,7 +45,7 @@ export function rebase(path: string, from: string, to: string): string {
 }
 
 /** Only for use under the records' lock, since the draft's name is always the same. */
-export function writeInOneStep(path: string, text: string): void {
+function writeInOneStep(path: string, text: string): void {
   writeFileSync(`${path}.draft`, text, { mode: 0o600 });
   renameSync(`${path}.draft`, path);
 }

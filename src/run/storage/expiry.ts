@@ -3,8 +3,8 @@
 
 import { existsSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { collect } from "../../checkpoints/collect.ts";
-import { scopeOf, withStore } from "../../checkpoints/store.ts";
+import { expireCopies } from "../../checkpoints/collect.ts";
+import { removeHistoryAt } from "../../checkpoints/history.ts";
 import { CHECKOUT_FILE, CheckoutRecords } from "../../core/checkouts/records.ts";
 import { messageOf } from "../../core/errors.ts";
 import { belayFolders, isInside, unpackedFolder } from "../../core/folders.ts";
@@ -16,7 +16,7 @@ import { draftsFolder } from "../../core/storage/swap.ts";
 import { bytesAt, isOlder, lastUsed, lastWritten, pathsIn } from "../../core/storage/usage.ts";
 import { spareArtifacts } from "../../delivery/expiry.ts";
 import { workersFolder } from "../../operations/local-liveness.ts";
-import { historyFinder, type KnownCheckout, knownCheckouts, removeHistories } from "./projects.ts";
+import { historyFinder, type KnownCheckout, knownCheckouts, STORE_FOLDER } from "./projects.ts";
 import { labelOf } from "./sizes.ts";
 
 const KEPT_DAYS = 30;
@@ -52,15 +52,15 @@ function planCheckpoints(
   env: Env,
   missingDays: number,
 ) {
-  const { root, isMissing } = checkout;
-  const store = join(checkout.folder, "file-contents");
+  const { folder, isMissing } = checkout;
+  const store = join(folder, STORE_FOLDER);
   if (!existsSync(store) && histories.length === 0) return;
-  const isHere = root !== undefined && !isMissing;
-  const collectHere = async () => void (isHere && (await withStore(scopeOf({ root, env }), collect)));
   const days = isMissing ? missingDays : KEPT_DAYS;
   const isDue = () => days === 0 || isOlder(lastWritten(histories.length ? histories : [store]), days);
-  if (isHere && (histories.length === 0 || !isDue())) return void plan.chores.push(collectHere);
-  if (!isDue()) return;
+  if (!isDue() || (histories.length === 0 && !isMissing)) {
+    plan.chores.push(() => expireCopies(folder, env));
+    return;
+  }
   plan.expired.push({
     kind: "checkpoints",
     project: labelOf(checkout),
@@ -68,9 +68,10 @@ function planCheckpoints(
     paths: [...histories, store],
     async remove() {
       // A run may have taken a checkpoint since the plan was made.
-      if (isDue()) removeHistories(histories);
-      if (isHere) await collectHere();
-      else removeAll([store]);
+      if (!isDue()) return;
+      for (const path of histories) removeHistoryAt(path);
+      if (isMissing) removeAll([store]);
+      else await expireCopies(folder, env);
     },
   });
 }

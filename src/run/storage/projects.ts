@@ -1,7 +1,9 @@
 // Every checkout that Belay has stored something for, whether or not its folder still exists.
 
-import { closeSync, existsSync, openSync, readSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { basename, join } from "node:path";
+import { removeHistoryAt } from "../../checkpoints/history.ts";
+import type { StoreLedger } from "../../checkpoints/store.ts";
 import { assign, dropTrust, isPresent } from "../../core/checkouts/identify.ts";
 import {
   CheckoutRecords,
@@ -11,7 +13,7 @@ import {
   TRUST_FILE,
 } from "../../core/checkouts/records.ts";
 import { mainCheckoutOf } from "../../core/checkouts/repository.ts";
-import { SET_ASIDE, shareWithProject } from "../../core/checkouts/transfer.ts";
+import { shareWithProject } from "../../core/checkouts/share.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { readText } from "../../core/files.ts";
 import { ancestors, belayFolders, checkoutOf, type ProjectPlace } from "../../core/folders.ts";
@@ -19,12 +21,15 @@ import { isObject, parseJson } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
 import { withBriefLock } from "../../core/lock.ts";
 import { pathsIn } from "../../core/storage/usage.ts";
-import { shellLine, shortHash } from "../../core/text.ts";
+import { shellLine } from "../../core/text.ts";
 import { checkoutNameOf, listApprovals, removeApproval } from "../../sessions/approvals.ts";
 import { lockJournal } from "../../sessions/journal.ts";
 import { sessionsIn } from "../../sessions/places.ts";
 
 const HEADER_BYTES = 8192;
+
+/** Holds the copies of files that a checkout's checkpoints need. */
+export const STORE_FOLDER = "file-contents";
 
 export interface KnownCheckout extends StoredCheckout {
   folder: string;
@@ -70,21 +75,20 @@ export function knownCheckouts(env: Env): KnownCheckout[] {
   });
 }
 
-/** Gives the files that list a checkout's checkpoints. They are filed by session, and then by the hash of its path. */
-export function historyFinder(env: Env): (checkout: KnownCheckout) => string[] {
-  const all = pathsIn(join(belayFolders(env).data, "file-history")).flatMap(pathsIn);
-  return ({ name, folder, record }) => {
-    const hash = record ? shortHash(record.root) : name.slice(name.lastIndexOf("-") + 1);
-    const filed = record?.isDisplaced ? [] : all.filter((path) => basename(path) === `${hash}.json`);
-    return [...filed, ...pathsIn(join(folder, SET_ASIDE))];
-  };
+/** What a checkout's lists of checkpoints are named. The first version took the hash that ends its folder's name. */
+function historyKeys({ name, folder }: KnownCheckout): string[] {
+  const ledger = parseJson(readText(join(folder, STORE_FOLDER, "ledger.json")) ?? "");
+  const { checkouts = [] } = isObject(ledger) ? (ledger as Partial<StoreLedger>) : {};
+  return [name.slice(name.lastIndexOf("-") + 1), ...checkouts.map(({ key }) => key)];
 }
 
-export function removeHistories(files: string[]): void {
-  for (const file of files) {
-    rmSync(file, { force: true });
-    if (namesIn(dirname(file)).length === 0) rmSync(dirname(file), { recursive: true, force: true });
-  }
+/** Gives the files that list a checkout's checkpoints. They are filed by session, outside its folder. */
+export function historyFinder(env: Env): (checkout: KnownCheckout) => string[] {
+  const all = pathsIn(join(belayFolders(env).data, "file-history")).flatMap(pathsIn);
+  return (checkout) => {
+    const keys = historyKeys(checkout);
+    return all.filter((path) => keys.includes(basename(path, ".json")));
+  };
 }
 
 /** For a project with no sessions, if one of the same name has lost its folder. A move to another disk looks like that. */
@@ -161,7 +165,7 @@ export function forgetCheckout(lost: KnownCheckout, env: Env): void {
   holdingSessions(lost, () => {
     for (const approval of listApprovals(env))
       if (checkoutNameOf(approval, env) === lost.name) removeApproval(approval.id, env);
-    removeHistories(historyFinder(env)(lost));
+    for (const path of historyFinder(env)(lost)) removeHistoryAt(path);
     withBriefLock(records.lock, () => records.remove(lost));
   });
 }

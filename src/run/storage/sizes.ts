@@ -5,7 +5,7 @@ import { belayFolders } from "../../core/folders.ts";
 import { own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
 import { bytesAt, pathsIn } from "../../core/storage/usage.ts";
-import { historyFinder, type KnownCheckout, knownCheckouts } from "./projects.ts";
+import { historyFinder, type KnownCheckout, knownCheckouts, STORE_FOLDER } from "./projects.ts";
 
 type ProjectKind = "sessions" | "memory" | "checkpoints" | "workspace" | "other";
 
@@ -15,8 +15,7 @@ const KIND_OF: Record<string, ProjectKind> = {
   "prompts.jsonl": "sessions",
   memory: "memory",
   shares: "memory",
-  "file-contents": "checkpoints",
-  "file-history": "checkpoints",
+  [STORE_FOLDER]: "checkpoints",
   workspace: "workspace",
   workspaces: "workspace",
 };
@@ -48,7 +47,7 @@ export const totalOf = (sizes: number[]): number => sizes.reduce((sum, size) => 
 function kindsOf({ folder }: KnownCheckout, histories: string[]): CheckoutSize["kinds"] {
   const kinds = { sessions: 0, memory: 0, checkpoints: 0, workspace: 0, other: 0 };
   for (const path of pathsIn(folder)) kinds[own(KIND_OF, basename(path)) ?? "other"] += bytesAt([path]);
-  kinds.checkpoints += bytesAt(histories.filter((path) => !path.startsWith(`${folder}/`)));
+  kinds.checkpoints += bytesAt(histories);
   return kinds;
 }
 

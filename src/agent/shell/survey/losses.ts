@@ -2,7 +2,7 @@
 
 import { lstatSync, type Stats } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { MAX_FILE_BYTES } from "../../../checkpoints/survey.ts";
+import { MAX_FILE_BYTES } from "../../../checkpoints/scan/capture.ts";
 import { realPath } from "../../../core/files.ts";
 import { ancestors, isInside } from "../../../core/folders.ts";
 import { IgnoreRules } from "../../../core/ignore-rules.ts";

@@ -1,53 +1,13 @@
-// Moves stored files when a checkout moves, or joins a project. Every step can be repeated after a kill.
+// Merges what a checkout has stored by itself into what its project shares. Every step can be repeated after a kill.
 
 import { appendFileSync, existsSync, lstatSync, readFileSync, renameSync, rmSync } from "node:fs";
-import { dirname, extname, join } from "node:path";
-import { makeFolder, readText } from "../files.ts";
-import { isObject, parseJson } from "../formats/json.ts";
+import { extname, join } from "node:path";
+import { readText } from "../files.ts";
 import { withBriefLock } from "../lock.ts";
-import { shortHash } from "../text.ts";
-import { type CheckoutRecords, namesIn, rebase, writeInOneStep } from "./records.ts";
+import { type CheckoutRecords, namesIn } from "./records.ts";
 
 /** The folders of a checkout's that the whole project shares. */
 export const SHARED_FOLDERS = ["memory", "shares"] as const;
-
-/** In a checkout's folder: its lists of checkpoints, while nobody knows where it is. */
-export const SET_ASIDE = "file-history";
-
-export const historyFile = (data: string, session: string, root: string): string =>
-  join(data, "file-history", session, `${shortHash(root)}.json`);
-
-/** Lists of checkpoints are filed by path, so they must not stay for whatever comes to that path next. */
-export function setHistoriesAside(records: CheckoutRecords, name: string, root: string): void {
-  const aside = join(records.folder(name), SET_ASIDE);
-  for (const session of namesIn(join(records.data, "file-history"))) {
-    const file = historyFile(records.data, session, root);
-    if (!existsSync(file)) continue;
-    makeFolder(aside, 0o700);
-    renameSync(file, join(aside, session));
-  }
-}
-
-function rebaseAll(value: unknown, from: string, to: string): unknown {
-  if (typeof value === "string") return rebase(value, from, to);
-  if (Array.isArray(value)) return value.map((item) => rebaseAll(item, from, to));
-  if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [rebase(key, from, to), rebaseAll(item, from, to)]),
-  );
-}
-
-/** Files the lists that were set aside under the checkout's new path, and has them name its files there. */
-export function bringHistoriesBack(records: CheckoutRecords, name: string, from: string, to: string): void {
-  const aside = join(records.folder(name), SET_ASIDE);
-  for (const session of namesIn(aside)) {
-    const history = parseJson(readText(join(aside, session)) ?? "");
-    const file = historyFile(records.data, session, to);
-    makeFolder(dirname(file), 0o700);
-    if (history) writeInOneStep(file, JSON.stringify(rebaseAll(history, from, to)));
-  }
-  rmSync(aside, { recursive: true, force: true });
-}
 
 const isTaken = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
