@@ -1,18 +1,27 @@
-// What a checkpoint costs in a project of 20,000 files, beside `git status`. Usage: node bench/checkpoints.mjs
+// What a checkpoint costs in a clean repository, beside `git status`.
+// Usage: node bench/checkpoints.mjs [--files 100000] [--rounds 5] [--loose]
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { openAgent } from "belay/agent";
+import { parseArgs } from "node:util";
 import { callTool, say, startScriptedModel } from "belay/testing";
 import { compare, machine, median } from "./measure.mjs";
 
-const FILES = 20_000;
+const { values: options } = parseArgs({
+  options: {
+    files: { type: "string", default: "100000" },
+    rounds: { type: "string", default: "5" },
+    // Leave each object a file of its own, where a clone or `git gc` would have packed them.
+    loose: { type: "boolean" },
+  },
+});
+
 const FILES_PER_FOLDER = 10;
-const CALLS = 50;
+const REPEATS = 3;
 const BELAY = join(import.meta.dirname, "../dist/main.cjs");
 
 const root = mkdtempSync(join(tmpdir(), "belay-bench-"));
@@ -20,19 +29,19 @@ const cwd = join(root, "project");
 const baseEnv = { PATH: process.env.PATH, HOME: join(root, "home") };
 const git = (...args) => execFileSync("git", args, { cwd, env: baseEnv, stdio: "ignore" });
 
-function pathOf(index) {
-  const folder = Math.floor(index / FILES_PER_FOLDER);
-  return join(cwd, `package-${folder % 40}`, `module-${folder}`, `file-${index}.ts`);
-}
-
-function makeProject() {
-  for (let index = 0; index < FILES; index++) {
-    mkdirSync(join(pathOf(index), ".."), { recursive: true });
-    writeFileSync(pathOf(index), `export const value${index} = ${index};\n`.repeat(100));
+async function makeProject() {
+  for (let index = 0; index < Number(options.files); index++) {
+    const folder = Math.floor(index / FILES_PER_FOLDER);
+    const path = join(cwd, `package-${folder % 40}`, `module-${folder}`, `file-${index}.ts`);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, `export const value${index} = ${index};\n`.repeat(100));
   }
   writeFileSync(join(cwd, ".gitignore"), "node_modules/\ndist/\n*.log\n.env\n");
+  // Git and Belay both reread a file that changed a moment before they last looked.
+  await sleep(2500);
   git("init");
-  git("add", ".");
+  // With this threshold, git writes straight to a pack.
+  git(...(options.loose ? [] : ["-c", "core.bigFileThreshold=1"]), "add", ".");
   git(
     "-c",
     "user.name=Bench",
@@ -53,17 +62,37 @@ function homeWith(name, checkpoints) {
   return home;
 }
 
-/** One prompt whose calls each change a file. The checkpoint is in its first call, and the closing scan in its end. */
-async function timeTurn(model, send) {
-  appendFileSync(pathOf(Math.floor(Math.random() * FILES)), "// the user's edit\n");
+/** The room that a folder's files take. A second link to one of git's takes none. */
+function megabytesIn(folder) {
+  const stats = readdirSync(folder, { recursive: true }).map((name) => lstatSync(join(folder, name)));
+  const own = stats.filter((each) => each.isDirectory() || each.nlink === 1);
+  return own.reduce((sum, { blocks }) => sum + blocks * 512, 0) / 1e6;
+}
+
+const model = await startScriptedModel([]);
+
+/** One prompt in a new process. Its first call, a Write, waits for the checkpoint. Then come more, and commands. */
+async function timeTurn(home) {
+  const writes = [0, 1, 2, 3].map((count) =>
+    callTool("Write", { file_path: "notes.txt", content: `${count}\n` }),
+  );
+  const commands = Array(REPEATS).fill(callTool("Bash", { command: "echo x >> notes.txt" }));
+  const replies = [...writes, ...commands, say("done")];
   const arrivals = [];
-  const replies = [...Array(CALLS).fill(callTool("Bash", { command: "echo x >> notes.txt" })), say("done")];
   for (const reply of replies) model.steps.push(() => arrivals.push(performance.now()) && reply);
-  await send();
-  const end = performance.now();
+  const env = { ...baseEnv, ...model.env, BELAY_HOME: home };
+  await once(spawn(process.execPath, [BELAY, "-p", "go", "-y"], { cwd, env, stdio: "ignore" }), "exit");
   if (arrivals.length !== replies.length) throw new Error("The script did not finish");
+  const endMs = performance.now() - arrivals.at(-1);
+  rmSync(join(cwd, "notes.txt"));
   const calls = arrivals.slice(1).map((time, index) => time - arrivals[index]);
-  return { "first call ms": calls[0], "later call ms": median(calls), "end ms": end - arrivals.at(-1) };
+  return {
+    "first call ms": calls[0],
+    "later edit ms": median(calls.slice(1, writes.length)),
+    "later command ms": median(calls.slice(writes.length)),
+    "end ms": endMs,
+    "disk MB": megabytesIn(home),
+  };
 }
 
 function gitStatus() {
@@ -72,50 +101,31 @@ function gitStatus() {
   return { "first call ms": performance.now() - start };
 }
 
-const model = await startScriptedModel([]);
-const envWith = (home) => ({ ...baseEnv, ...model.env, BELAY_HOME: home });
-const agents = [];
-
-function oneShot(home) {
-  const args = [BELAY, "-p", "go", "-y", "--max-turns", String(CALLS + 1)];
-  return timeTurn(model, () =>
-    once(spawn(process.execPath, args, { cwd, env: envWith(home), stdio: "ignore" }), "exit"),
-  );
-}
-
-async function longLived(home) {
-  const options = { cwd, env: envWith(home), permissionMode: "bypassPermissions", maxTurns: CALLS + 1 };
-  const agent = await openAgent(options);
-  agents.push(agent);
-  return () => timeTurn(model, () => agent.send("go"));
-}
-
 try {
-  makeProject();
-  // Git and Belay both reread a file that changed a moment before they last looked.
-  await sleep(2500);
+  await makeProject();
   const [on, off] = [homeWith("on", true), homeWith("off", false)];
+  let homes = 0;
   const figures = await compare(
     {
       "git status": gitStatus,
-      "one process, off": await longLived(off),
-      "one process, on": await longLived(on),
-      "new process, off": () => oneShot(off),
-      "new process, on": () => oneShot(on),
+      off: () => timeTurn(off),
+      first: () => timeTurn(homeWith(`new-${homes++}`, true)),
+      later: () => timeTurn(on),
     },
-    11,
+    Number(options.rounds),
   );
-  let homes = 0;
-  Object.assign(figures, await compare({ "very first": () => oneShot(homeWith(`new-${homes++}`, true)) }, 3));
   console.table(figures);
-  for (const kind of ["one process", "new process"]) {
-    const costMs = figures[`${kind}, on`]["first call ms"] - figures[`${kind}, off`]["first call ms"];
+  for (const [label, row, column] of [
+    ["The first checkpoint", "first", "first call ms"],
+    ["A later one, in a new process", "later", "first call ms"],
+    ["The two scans around a command", "later", "later command ms"],
+  ]) {
+    const costMs = figures[row][column] - figures.off[column];
     const ratio = costMs / figures["git status"]["first call ms"];
-    console.log(`A checkpoint in ${kind}: ${costMs.toFixed(0)} ms, ${ratio.toFixed(1)}× git status`);
+    console.log(`${label}: ${costMs.toFixed(0)} ms, ${ratio.toFixed(1)}× git status`);
   }
   console.log(machine());
 } finally {
-  for (const agent of agents) await agent.close();
   await model.close();
   rmSync(root, { recursive: true, force: true });
 }

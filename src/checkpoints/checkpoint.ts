@@ -29,6 +29,8 @@ export interface ChangeSpan {
   opaque?: boolean;
   /** The files that it moved in from where no checkpoint reaches. */
   arrived?: string[];
+  /** The files that changed while one of its scans was under way, when no command was running. */
+  mistimed?: string[];
   lost?: LostContent[];
 }
 

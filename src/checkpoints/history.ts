@@ -33,7 +33,8 @@ function moveHistory(history: CheckpointHistory, root: string): CheckpointHistor
   for (const { spans, rewind } of history.checkpoints) {
     if (rewind) rewind.files = rewind.files?.map(moved);
     for (const span of spans) {
-      for (const list of ["writes", "sources", "arrived"] as const) span[list] = span[list]?.map(moved);
+      for (const list of ["writes", "sources", "arrived", "mistimed"] as const)
+        span[list] = span[list]?.map(moved);
       for (const each of [...span.files, ...(span.lost ?? [])]) each.path = moved(each.path);
     }
   }

@@ -48,6 +48,9 @@ export const hashOf = (item: CheckpointItem | null | undefined): string | undefi
 export const contentOf = (item: CheckpointItem | undefined): string | undefined =>
   item?.kind === "file" ? item.hash : undefined;
 
+export const stampIn = (item: CheckpointItem | undefined): string | undefined =>
+  item?.kind === "skipped" ? item.stamp : undefined;
+
 /** Files are most of any record, so they have a short form. */
 type StoredEntry = [name: string, mode: number, hash: string] | [name: string, item: CheckpointItem];
 

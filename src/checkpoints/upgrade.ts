@@ -3,7 +3,7 @@
 import type { ChangeSpan, Checkpoint } from "./checkpoint.ts";
 import { compare, itemInTree } from "./compare.ts";
 import { type CheckpointItem, type FolderEntries, isSame, type PathChange } from "./item.ts";
-import { findArrivals } from "./record/arrivals.ts";
+import { traceOrigins } from "./record/file-times.ts";
 import type { CheckpointStore } from "./store.ts";
 
 /** Single files by absolute path. Null where there was none. */
@@ -104,7 +104,7 @@ export async function upgradeHistory(store: CheckpointStore, history: FirstHisto
     const endedMs = span.end && startedMs;
     if (checkpoint.message === undefined) return { by: "rewind", startedMs, endedMs, ...trees, files };
     const created = compare(store, trees.start, trees.end ?? trees.start).filter(({ from }) => !from);
-    const arrived = findArrivals(created, { startedMs, mayMove: true });
+    const { arrived } = traceOrigins(created, { startedMs, mayMove: true });
     return {
       by: "command",
       startedMs,

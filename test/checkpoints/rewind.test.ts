@@ -3,9 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch } from "../support/scratch.ts";
-import { bash, checkpoints, preview, rewind, stateOf, turn, write } from "./support.ts";
-
-const files = (remarks) => remarks.map(({ file }) => file);
+import { bash, checkpoints, files, preview, rewind, stateOf, turn, write } from "./support.ts";
 
 test("a shell's edit, deletion and new file are undone after a preview, and no .git is touched", async () => {
   const place = await scratch({
@@ -108,7 +106,7 @@ test("the model hears of a rewind, keeps its conversation, and must read a rewou
 });
 
 describe("the user's own edits", () => {
-  test("are flagged where the agent changed the file too, and left alone elsewhere", async () => {
+  test("stay, and are flagged where the agent changed the file too, unless the rewind is forced", async () => {
     const place = await scratch({ files: { both: "0", between: "0", agent: "0", mine: "0" } });
     await turn(place, [bash("echo 1 | tee both between agent; mkdir new; echo 1 > new/a")]);
     place.write("between", "user");
@@ -117,8 +115,12 @@ describe("the user's own edits", () => {
     const done = await rewind(place, "1");
     expect(done).toMatchObject({ created: ["new/a"], kept: ["mine", "new/mine"], failed: [] });
     expect(files(done.conflicts)).toEqual(["between", "both"]);
-    expect(["both", "mine", "new/mine"].map((name) => place.read(name))).toEqual(["0", "user", "user"]);
-    await rewind(place, done.undoId);
+    const texts = () => ["agent", "both", "between", "mine", "new/mine"].map((name) => place.read(name));
+    expect(texts()).toEqual(["0", "user", "user", "user", "user"]);
+    const forced = await rewind(place, "1", "--force");
+    expect(texts()).toEqual(["0", "0", "0", "user", "user"]);
+    expect((await rewind(place, "1")).applied).toBe(false);
+    await rewind(place, forced.undoId);
     expect(place.read("both")).toBe("user");
   });
 
@@ -141,15 +143,9 @@ describe("the user's own edits", () => {
     });
   });
 
-  test.each([
-    ["SIGINT", { restored: ["a"], conflicts: [], kept: ["b"] }],
-    [
-      "SIGKILL",
-      { conflicts: ["a", "b"].map((file) => ({ file, reason: expect.stringContaining("not recorded") })) },
-    ],
-  ])(
-    "after %s, are told apart or said to be unknown; a running session is refused",
-    async (signal, expected) => {
+  test.each(["SIGINT", "SIGKILL"])(
+    "after %s, are told apart; a running session is refused",
+    async (signal) => {
       const script = [callTool(...bash("echo 1 > a")), () => undefined];
       const place = await scratch({ files: { a: "0", b: "0" }, script });
       const { child, done } = place.start(["-p", "go", "-y", "--session-id", "s"]);
@@ -158,9 +154,23 @@ describe("the user's own edits", () => {
       child.kill(signal);
       await done;
       place.write("b", "user");
-      expect(await preview(place)).toMatchObject(expected);
+      expect(await preview(place)).toMatchObject({ restored: ["a"], conflicts: [], kept: ["b"] });
     },
   );
+
+  test("cannot be told from those of a command in which Belay was killed, so both are flagged and kept", async () => {
+    const script = [callTool(...write("c", "1")), callTool(...bash("echo 1 > a; touch started; sleep 60"))];
+    const place = await scratch({ files: { a: "0", b: "0", c: "0" }, script });
+    const { child, done } = place.start(["-p", "go", "-y", "--session-id", "s"]);
+    await vi.waitUntil(() => place.exists("started"), { timeout: 20_000 });
+    child.kill("SIGKILL");
+    await done;
+    place.write("b", "user");
+    const first = await rewind(place);
+    expect([first.restored, files(first.conflicts)]).toEqual([["c"], ["a", "b", "started"]]);
+    await rewind(place, "--force", "--file", "a");
+    expect(["a", "b", "c"].map((name) => place.read(name))).toEqual(["0", "user", "0"]);
+  });
 });
 
 test("a parked turn that is rewound still goes on, and hears of it after its call's result", async () => {
@@ -187,7 +197,7 @@ describe("ignored files", () => {
     ]);
     const done = await rewind(place);
     expect(done).toMatchObject({ restored: [outside, "a.env"], created: ["dist/new"] });
-    expect(files(done.unrestorable)).toEqual([".git/config", "b.env", "dist", other]);
+    expect(files(done.unrestorable)).toEqual([other, ".git/config", "b.env"]);
     expect(["a.env", outside, ".git/config"].map((name) => place.read(name))).toEqual(["0", "0", "1"]);
   });
 
@@ -238,7 +248,7 @@ describe("a link to outside the project", () => {
     await turn(place, [write("sub/a", "1")]);
     renameSync(place.path("sub"), join(place.root, "moved"));
     symlinkSync(outside, place.path("sub"));
-    expect(files((await rewind(place)).unrestorable)).toEqual(["sub/a"]);
+    expect(files((await rewind(place, "--force")).unrestorable)).toEqual(["sub/a"]);
     expect(place.read(join(outside, "a"))).toBe("theirs");
   });
 });
@@ -247,8 +257,8 @@ test("what has no copy is listed and never destroyed", async () => {
   const place = await scratch({ files: { big: Buffer.alloc(10 * 2 ** 20 + 1), grown: "0", file: "0" } });
   await turn(place, [bash("cat big >> grown; rm big file; mkdir -p file/.git; mkfifo pipe")]);
   const done = await rewind(place);
-  expect(done.applied).toBe(false);
-  expect(files(done.unrestorable)).toEqual(["big", "file", "file/.git", "grown", "pipe"]);
+  expect([done.applied, files(done.conflicts)]).toEqual([false, ["grown"]]);
+  expect(files(done.unrestorable)).toEqual(["big", "file", "file/.git", "pipe"]);
 });
 
 test("a virtual workspace's disk mounts are rewound, and the preview says what is not", async () => {

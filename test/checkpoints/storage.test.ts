@@ -1,51 +1,24 @@
 import { existsSync, readdirSync, rmSync, statSync, truncateSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { runLoop } from "../../src/agent/loop.ts";
-import { Secrets } from "../../src/core/secrets.ts";
-import { userMessage } from "../../src/models/message.ts";
-import { describeRewind, listCheckpoints, planRewind, sessionDiff } from "../../src/run/checkpoints.ts";
-import { openRun } from "../../src/run/open.ts";
+import { expect, test } from "vitest";
+import { describeRewind, listCheckpoints, sessionDiff } from "../../src/run/checkpoints.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { runCalls } from "../support/calls.ts";
 import { scratch } from "../support/scratch.ts";
-import { bash, checkpoints, preview, rewind, turn, write } from "./support.ts";
+import {
+  bash,
+  checkpoints,
+  copiesOf,
+  openSession,
+  preview,
+  rewind,
+  skipAhead,
+  turn,
+  write,
+} from "./support.ts";
 
 const storedPaths = (place) =>
   Object.keys(place.stored({ copies: true })).filter((path) => /file-(history|contents)/.test(path));
-const copiesOf = (place, text) =>
-  Object.values(place.stored({ copies: true })).filter((each) => each.includes(text)).length;
-
-/** As the terminal interface does: one open run, and a copy of its agent for each prompt. */
-async function openSession(place, sessionId = "s") {
-  const { signal } = new AbortController();
-  const site = {
-    cwd: place.project,
-    env: place.env,
-    secrets: new Secrets(),
-    signal,
-    warn: expect.unreachable,
-  };
-  const request = {
-    options: { permissionMode: "bypassPermissions" },
-    session: { sessionId },
-    keys: {},
-  } as const;
-  const run = await openRun(site, request, { emit() {}, ask: async () => undefined });
-  onTestFinished(run.close);
-  async function send(...calls) {
-    place.model.steps.push(...calls.map(([name, input]) => callTool(name, input)), say("done"));
-    await runLoop({ ...run.agent }, userMessage("go"), signal);
-  }
-  const plan = (id = undefined) => planRewind(run.project, sessionId, { checkpointId: id }, run.agent.session);
-  return { ...run, send, plan };
-}
-
-/** Moves Belay's clock, and not the file system's. */
-function skipAhead(ms) {
-  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms, shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
-}
 
 test("a run that only reads, is refused, or has checkpoints off stores nothing", async () => {
   const place = await scratch({ files: { a: "0" } });
@@ -164,7 +137,7 @@ test("the process that holds a session rewinds it, unless a file has changed sin
   expect(describeRewind(stale)).toContain("Remove:\n  \\u001b[2J");
   place.write("a", "user");
   await expect(stale.apply()).rejects.toThrow("changed since the preview");
-  expect(await (await session.plan()).apply()).toEqual({
+  expect(await (await session.plan("1", { force: true })).apply()).toEqual({
     undoId: "2",
     undo: "belay sessions rewind s 2",
     failed: [],

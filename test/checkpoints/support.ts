@@ -1,8 +1,16 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { runCalls } from "../support/calls.ts";
+import { expect, onTestFinished, vi } from "vitest";
+import { runLoop } from "../../src/agent/loop.ts";
+import { Secrets } from "../../src/core/secrets.ts";
+import { userMessage } from "../../src/models/message.ts";
+import { planRewind } from "../../src/run/checkpoints.ts";
+import { openRun } from "../../src/run/open.ts";
+import { runCalls, scriptCalls } from "../support/calls.ts";
 
 export const bash = (command) => ["Bash", { command }];
+/** A line that does the same, and of which nothing shows in its text. */
+export const script = (line) => `echo ${Buffer.from(line).toString("base64")} | base64 -d > ~/job; sh ~/job`;
 export const write = (file_path, content) => ["Write", { file_path, content }];
 
 /** One prompt in the session `s`. */
@@ -27,4 +35,50 @@ export function stateOf(folder, { times = false } = {}) {
     return { mode: stats.mode, content, ...(times && { changed: stats.ctimeMs, inode: stats.ino }) };
   };
   return Object.fromEntries(readdirSync(folder).map((name) => [name, describe(join(folder, name))]));
+}
+
+export const files = (remarks) => remarks.map(({ file }) => file);
+
+/** As the terminal interface does: one open run, and a copy of its agent for each prompt. */
+export async function openSession(
+  place,
+  { sessionId = "s", warn = expect.unreachable, emit = () => {} } = {},
+) {
+  const { signal } = new AbortController();
+  const site = {
+    cwd: place.project,
+    env: place.env,
+    secrets: new Secrets(),
+    signal,
+    warn,
+  };
+  const request = {
+    options: { permissionMode: "bypassPermissions" },
+    session: { sessionId },
+    keys: {},
+  } as const;
+  const run = await openRun(site, request, { emit, ask: async () => undefined });
+  onTestFinished(run.close);
+  const prompt = () => runLoop({ ...run.agent }, userMessage("go"), signal);
+  /** A step is a call, or something that the user does while the model thinks. */
+  async function send(...steps) {
+    scriptCalls(place, steps);
+    await prompt();
+  }
+  const plan = (checkpointId = undefined, choice = {}) =>
+    planRewind(run.project, sessionId, { ...choice, checkpointId }, run.agent.session);
+  async function rewind(checkpointId = undefined, choice = {}) {
+    const planned = await plan(checkpointId, choice);
+    return { ...planned, ...(await planned.apply()) };
+  }
+  return { ...run, prompt, send, plan, rewind };
+}
+
+export const copiesOf = (place, text) =>
+  Object.values(place.stored({ copies: true })).filter((each) => each.includes(text)).length;
+
+/** Moves Belay's clock, and not the file system's. */
+export function skipAhead(ms) {
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
 }

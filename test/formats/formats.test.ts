@@ -1,7 +1,8 @@
 // Each fixture is a home and a project as Belay left them: `agent` by the first release, `services` by the second,
-// `catalogue` by the third. Never make one again. A new format, or a new version of one, gets a fixture beside them.
+// `catalogue` and `checkpoints` by the third. Never make one again. A new format, or a new version of one, gets a fixture beside them.
 
 import { once } from "node:events";
+import { readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fetchFolder } from "../../src/delivery/archive.ts";
@@ -9,6 +10,7 @@ import { Artifacts } from "../../src/operations/artifacts.ts";
 import { DiskStore } from "../../src/operations/disk-store.ts";
 import { say } from "../../src/testing.ts";
 import { KEY, startInterface, until } from "../faces/tui/terminal.ts";
+import { runCalls } from "../support/calls.ts";
 import { serve } from "../support/scratch.ts";
 import { restored } from "./support.ts";
 
@@ -198,5 +200,60 @@ describe("what the third release stored", () => {
       max_tokens: 77_000,
       thinking: { type: "adaptive" },
     });
+  });
+});
+
+describe("the checkpoints that the third release stored", () => {
+  test("are listed, and rewind without taking the user's save or a moved file's only copy", async () => {
+    const place = await restored("checkpoints");
+    const { items } = await place.json("sessions checkpoints s");
+    expect(items.map(({ prompt, fileCount }) => [prompt, fileCount])).toEqual([
+      ["Tidy up", 7],
+      ["Back up the key", 2],
+      ["Try again", 1],
+      ["(before the rewind to checkpoint 3)", 1],
+    ]);
+    await place.json("sessions rewind s 4 --approve");
+    expect(place.read("a.txt")).toBe("three\n");
+
+    expect(await place.json("sessions rewind s 1 --approve")).toMatchObject({
+      // That release noted nothing of a turn's commands, so any new file could hold the ignored one that went.
+      conflicts: [{ file: "key.bak" }, { file: "new/c.txt" }],
+      kept: ["mine.txt"],
+    });
+    const names = ["a.txt", "local.txt", "old.txt", "src/deep/b.txt", "mine.txt", "key.bak"];
+    expect(names.map((name) => place.read(name).trim())).toEqual([
+      "one",
+      "local",
+      "old",
+      "code",
+      "saved",
+      "the only key",
+    ]);
+    expect([readlinkSync(place.path("link")), statSync(place.path("run.sh")).mode & 0o777]).toEqual([
+      "a.txt",
+      0o755,
+    ]);
+  });
+
+  test("outlast another session's collection, and take in a new turn", async () => {
+    const place = await restored("checkpoints");
+    await runCalls(
+      place,
+      [["Write", { file_path: "other.txt", content: "x" }]],
+      ["-y", "--session-id", "other"],
+    );
+    await place.json("sessions delete other --approve");
+    await runCalls(
+      place,
+      [["Bash", { command: "echo four > a.txt" }]],
+      ["-y", "--session-id", "s", "-m", "sonnet"],
+    );
+    await place.json("sessions rewind s 1 --approve");
+    expect(["a.txt", "old.txt", "other.txt"].map((name) => place.read(name))).toEqual([
+      "one\n",
+      "old\n",
+      "x",
+    ]);
   });
 });

@@ -1,7 +1,7 @@
 import { callTool, say } from "../../src/testing.ts";
 
-/** Has the agent make each call in a turn of its own, and returns their results. A function runs between turns. */
-export async function runCalls(place, steps, flags = ["-y"]) {
+/** Has the model make each call in a turn of its own, and then finish. A function runs between turns. */
+export function scriptCalls(place, steps) {
   let pending = [];
   const playing = (reply) => {
     const before = pending;
@@ -16,6 +16,11 @@ export async function runCalls(place, steps, flags = ["-y"]) {
     else place.model.steps.push(playing(callTool(...step)));
   }
   place.model.steps.push(playing(say("done")));
+}
+
+/** Runs those calls in a new process, and returns their results. */
+export async function runCalls(place, steps, flags = ["-y"]) {
+  scriptCalls(place, steps);
   const run = await place.belay(["-p", "go", ...flags]);
   if (run.exitCode !== 0) throw new Error(`belay exited ${run.exitCode}: ${run.stdout}${run.stderr}`);
   return place.results();

@@ -23,6 +23,7 @@ export class IndexFile {
   readonly #nameStarts: Uint32Array;
   /** Version 4 stores only how each name differs from the last, so its names are spelled out. */
   readonly #spelled: Buffer[] = [];
+  #next = 0;
 
   /** Throws if the bytes are no index. */
   constructor(
@@ -49,7 +50,9 @@ export class IndexFile {
     this.sharedName = this.#findShared(start);
   }
 
-  pathOf(entry: number): string {
+  /** Undefined past the last entry. */
+  pathOf(entry: number): string | undefined {
+    if (entry >= this.count) return undefined;
     const start = this.#nameStarts[entry] as number;
     return (
       this.#spelled[entry]?.toString() ?? this.bytes.toString("utf8", start, this.bytes.indexOf(0, start))
@@ -73,16 +76,37 @@ export class IndexFile {
     );
   }
 
-  /** The first path that is not before `path`. */
-  firstFrom(path: string): string | undefined {
+  /** The first entry whose path is not before `path`. */
+  firstFrom(path: string): number {
     const wanted = Buffer.from(path);
     let [low, high] = [0, this.count];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (Buffer.from(this.pathOf(middle)).compare(wanted) < 0) low = middle + 1;
+      if (this.#isBefore(middle, wanted)) low = middle + 1;
       else high = middle;
     }
-    return low < this.count ? this.pathOf(low) : undefined;
+    return low;
+  }
+
+  /** A walk asks for paths in almost the index's order, so the entry after the last that was found is tried first. */
+  find(path: string): number | undefined {
+    const isNext = this.pathOf(this.#next) === path;
+    const entry = isNext ? this.#next : this.firstFrom(path);
+    if (!isNext && this.pathOf(entry) !== path) return undefined;
+    this.#next = entry + 1;
+    return entry;
+  }
+
+  #isBefore(entry: number, path: Buffer): boolean {
+    const spelled = this.#spelled[entry];
+    if (spelled) return spelled.compare(path) < 0;
+    // A name ends in NUL, so one that is shorter differs there.
+    const start = this.#nameStarts[entry] as number;
+    for (let index = 0; index < path.length; index++) {
+      const difference = (this.bytes[start + index] as number) - (path[index] as number);
+      if (difference) return difference < 0;
+    }
+    return false;
   }
 
   #number(entry: number, field: number): number {
@@ -150,7 +174,8 @@ export function readIndex({ own, common }: GitFolders): GitIndex {
 
 /** Whether git tracks a path, given from the checkout's top, or anything below it. */
 export function isTracked({ files }: GitIndex, path: string): boolean {
+  const below = `${path}/`;
   return files.some(
-    (file) => file.firstFrom(path) === path || file.firstFrom(`${path}/`)?.startsWith(`${path}/`),
+    (file) => file.find(path) !== undefined || file.pathOf(file.firstFrom(below))?.startsWith(below),
   );
 }

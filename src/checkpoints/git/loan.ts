@@ -38,7 +38,6 @@ export interface LoanEntry {
 export class Loan {
   /** Settles once `lentHash` and `keptHash` can answer. Where git or a link fails, nothing is lent. */
   ready: Promise<void> = Promise.resolve();
-  readonly #places = new Map<string, number>();
   readonly #ids: string[] = [];
   #sizes: number[] = [];
   #converted = new Set<number | undefined>();
@@ -57,7 +56,6 @@ export class Loan {
     const converted = convertedFiles(repository.top, store.scope.env).catch(() => undefined);
     for (const file of index.files) {
       for (let entry = 0; entry < file.count; entry++) {
-        loan.#places.set(file.pathOf(entry), loan.#ids.length);
         loan.#ids.push(file.idOf(entry));
         if (entry % 1000 === 0 && store.pace.isDue) await store.pace.pause();
       }
@@ -71,7 +69,7 @@ export class Loan {
     loan.ready = Promise.all([store.borrowed.sizesOf(loan.#ids), converted])
       .then(([sizes, paths]) => {
         if (!paths) return;
-        loan.#converted = new Set([...paths].map((path) => loan.#places.get(path)));
+        loan.#converted = new Set([...paths].map((path) => loan.#locate(path)?.place));
         loan.#sizes = sizes;
       })
       .catch(() => {});
@@ -80,9 +78,9 @@ export class Loan {
 
   /** Undefined for a file that git does not track. `path` is from the checkout's top. */
   find(path: string, stats: Stats): LoanEntry | undefined {
-    const place = this.#places.get(path);
-    if (place === undefined) return undefined;
-    const [file, entry] = this.#locate(place);
+    const found = this.#locate(path);
+    if (!found) return undefined;
+    const { file, entry, place } = found;
     return { place, mode: stats.mode, size: stats.size, isUnchanged: file.isUnchanged(entry, stats) };
   }
 
@@ -98,8 +96,13 @@ export class Loan {
   }
 
   /** A split index has two files, whose entries are numbered in a row. */
-  #locate(place: number): [IndexFile, number] {
-    const [first, second] = this.files as [IndexFile, IndexFile];
-    return place < first.count ? [first, place] : [second, place - first.count];
+  #locate(path: string): { file: IndexFile; entry: number; place: number } | undefined {
+    let start = 0;
+    for (const file of this.files) {
+      const entry = file.find(path);
+      if (entry !== undefined) return { file, entry, place: start + entry };
+      start += file.count;
+    }
+    return undefined;
   }
 }

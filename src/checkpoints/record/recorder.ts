@@ -11,11 +11,19 @@ import { itemInTree } from "../compare.ts";
 import { addCheckpoint, type CheckpointHistory, lastTree, readHistory, saveHistory } from "../history.ts";
 import { type CheckpointItem, SKIP_REASONS } from "../item.ts";
 import type { PaceWatcher } from "../pace.ts";
-import type { ScanCache } from "../scan/cache.ts";
 import { saveScan, takeSnapshot } from "../scan/snapshot.ts";
 import { type CheckpointScope, type CheckpointStore, isOwnPath, scopeOf, withStore } from "../store.ts";
 import { type CommandReach, reachOf, UNKNOWN_REACH } from "./reach.ts";
-import { beforeEdit, closeCommand, closeFiles, isIdle, openCommand, settle } from "./spans.ts";
+import {
+  addFiles,
+  beforeEdit,
+  closeCommand,
+  closeFiles,
+  hasFile,
+  isIdle,
+  openCommand,
+  settle,
+} from "./spans.ts";
 import { endWatch, startWatch, type Watch } from "./watch.ts";
 
 const MAX_PROMPT_LENGTH = 80;
@@ -50,7 +58,7 @@ export class Recorder {
   /** The turn that is being recorded, by its message. */
   #turn: { message: number; hasCheckpoint: boolean } | undefined;
   /** Set while the history's last span is that of the running commands. */
-  #open: { startScan: ScanCache | undefined; mayMove: boolean } | undefined;
+  #open: OpenCommand | undefined;
 
   constructor(
     project: { root: string; env: Env },
@@ -157,10 +165,9 @@ export class Recorder {
       return files.length > 0;
     }
     // The scan that ends the running commands' span sees the others.
-    const { start, files } = running;
-    const isUnseen = (path: string) =>
-      itemInTree(store, start, path)?.kind === "skipped" && files.every((each) => each.path !== path);
-    files.push(...beforeEdit(store, history, paths.filter(isUnseen)));
+    const { start } = running;
+    const unseen = paths.filter((path) => itemInTree(store, start, path)?.kind === "skipped");
+    addFiles(running, beforeEdit(store, history, unseen));
     return false;
   }
 
@@ -187,9 +194,8 @@ export class Recorder {
     const end = await closeCommand(books.store, span, open);
     if (watch) {
       const { lost, moved } = endWatch(books.store, watch);
-      const isNew = ({ path }: { path: string }) => span.files.every((each) => each.path !== path);
-      span.lost = lost.filter(isNew);
-      span.files.push(...moved.filter(isNew));
+      addFiles(span, moved);
+      span.lost = lost.filter(({ path }) => !hasFile(span, path));
     }
     if (isIdle(books.store, span)) spansOf(books).pop();
     return end;

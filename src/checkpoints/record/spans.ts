@@ -12,7 +12,7 @@ import { type ScanCache, stampFinder } from "../scan/cache.ts";
 import { attempt, captureSingle, MAX_REPLACED_BYTES } from "../scan/capture.ts";
 import { takeSnapshot } from "../scan/snapshot.ts";
 import type { CheckpointStore } from "../store.ts";
-import { findArrivals } from "./arrivals.ts";
+import { changedWithin, LAG_MS, traceOrigins } from "./file-times.ts";
 import type { CommandReach } from "./reach.ts";
 
 /** The files that the session has changed one by one, each as it was last stored. */
@@ -51,6 +51,14 @@ export function closeFiles({ contents }: CheckpointStore, span: ChangeSpan): voi
   span.files = changes.filter(({ from, to }) => !isSame(from, to));
 }
 
+export const hasFile = ({ files }: ChangeSpan, path: string): boolean =>
+  files.some((each) => each.path === path);
+
+/** What a span already knows of a file stands. */
+export function addFiles(span: ChangeSpan, changes: PathChange[]): void {
+  span.files.push(...changes.filter(({ path }) => !hasFile(span, path)));
+}
+
 /** A span for the commands that are running. A file that Write or Edit has touched is covered wherever it is. */
 export function openCommand(
   store: CheckpointStore,
@@ -72,18 +80,35 @@ export function openCommand(
   };
 }
 
-/** Returns the project as the commands left it. `startScan` is the scan that the span began with. */
+/** What closing a command's span needs to know, and no later process does. */
+export interface OpenCommand {
+  /** The scan that the span began with. */
+  startScan: ScanCache | undefined;
+  mayMove: boolean;
+  /** No command was running during that scan. */
+  isFirst: boolean;
+}
+
+/** Returns the project as the commands left it. `isLast` says that none is still running. */
 export async function closeCommand(
   store: CheckpointStore,
   span: ChangeSpan,
-  { startScan, mayMove }: { startScan: ScanCache | undefined; mayMove: boolean },
+  { startScan, mayMove, isFirst }: OpenCommand,
+  isLast: boolean,
 ): Promise<CheckpointItem> {
+  const stoppedMs = Date.now();
   const end = await takeSnapshot(store, span.start);
   const stampOf = startScan && stampFinder(startScan, store.scope.root);
   const scanned = changesIn(store, { ...span, end, files: [] });
-  const arrived = findArrivals(scanned, { startedMs: span.startedMs, mayMove, stampOf });
+  const { arrived, moved } = traceOrigins(scanned, { startedMs: span.startedMs, mayMove, stampOf });
+  // A scan of a large project takes long enough for someone to save a file.
+  const idle: [number, number][] = [];
+  if (isFirst && startScan) idle.push([startScan.takenMs - LAG_MS, span.startedMs - LAG_MS]);
+  if (isLast) idle.push([stoppedMs + LAG_MS, Date.now()]);
+  const mistimed = changedWithin(scanned, idle);
   closeFiles(store, span);
-  Object.assign(span, { end, endedMs: Date.now(), arrived });
+  addFiles(span, moved);
+  Object.assign(span, { end, endedMs: Date.now(), arrived, mistimed });
   return end;
 }
 

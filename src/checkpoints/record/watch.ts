@@ -2,7 +2,6 @@
 // what the command wrote may be all that is left of it, so those that it could reach are looked at before and after.
 
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
-import { basename } from "node:path";
 import { isInside, tempFolder } from "../../core/folders.ts";
 import type { LostContent } from "../checkpoint.ts";
 import { itemInTree } from "../compare.ts";
@@ -19,10 +18,18 @@ const MIN_WATCHED_IN_FOLDER = 50;
 const MAX_HASHED_BYTES = 32 * MIB;
 
 /** Tools fill and empty these all the time, and can make them again. */
-const GENERATED =
-  /^(node_modules|__pycache__|\.?venv|dist|build|out|target|coverage|\.(\w+_)?cache|\.next|\.turbo|\.gradle|\.tox)$/;
+const GENERATED = [
+  /^(node_modules|__pycache__|\.?venv|dist|build|out|obj|target|coverage|\.next|\.turbo|\.gradle|\.tox)$/,
+  /^\.(\w+_)?cache$/,
+  /\.(o|pyc|class|tsbuildinfo|DS_Store)$/,
+];
 
-export const isGenerated = (path: string): boolean => GENERATED.test(basename(path));
+export const isGenerated = (path: string, root: string): boolean =>
+  isInside(path, root) &&
+  path
+    .slice(root.length)
+    .split("/")
+    .some((name) => GENERATED.some((pattern) => pattern.test(name)));
 
 interface WatchedFile {
   path: string;
@@ -80,7 +87,8 @@ export function startWatch(store: CheckpointStore, tree: CheckpointItem, reach: 
     (path) => itemInTree(store, tree, path)?.kind === "skipped" && !isPublic(path) && !isOwnPath(scope, path),
   );
   const isInReach = (path: string) =>
-    (reach.opaque || reach.sources.some((source) => isInside(path, source))) && !isGenerated(path);
+    (reach.opaque || reach.sources.some((source) => isInside(path, source))) &&
+    !isGenerated(path, scope.root);
   const unnamed = reach.opaque || reach.sources.length ? skippedFolders(store).filter(isInReach) : [];
   const watch: Watch = new Map();
   for (const paths of [unnamed, named]) {

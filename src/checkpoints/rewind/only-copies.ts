@@ -3,7 +3,7 @@
 import { isInside } from "../../core/folders.ts";
 import type { ChangeSpan, LostContent } from "../checkpoint.ts";
 import { nameOfContent } from "../contents.ts";
-import { type CheckpointItem, contentOf, type PathChange } from "../item.ts";
+import { type CheckpointItem, contentOf, type PathChange, stampIn } from "../item.ts";
 import { isGenerated } from "../record/watch.ts";
 import type { Period } from "./timeline.ts";
 
@@ -28,8 +28,7 @@ export interface Outcome {
   contents: ReadonlySet<string | undefined>;
 }
 
-const sizeOf = (item: CheckpointItem | undefined) =>
-  item?.kind === "skipped" ? Number.parseInt(item.stamp ?? "", 10) : Number.NaN;
+const sizeOf = (item: CheckpointItem | undefined) => Number.parseInt(stampIn(item) ?? "", 10);
 
 /** What a change did to something that no checkpoint has a copy of. */
 function uncopiedLoss({ path, from, to }: PathChange): LostContent | undefined {
@@ -43,20 +42,30 @@ function uncopiedLoss({ path, from, to }: PathChange): LostContent | undefined {
 /** `copies` are the files that are already known to hold lost content, which can be lost again. */
 function lossesIn(periods: Period[], outcome: Outcome, copies: ReadonlyMap<string, OnlyCopy>): Loss[] {
   const empty = nameOfContent(Buffer.alloc(0));
-  const written = new Set<string>();
+  // What the agent made is there to be discarded. These have each file's hash, or else its stamp.
+  const made = new Map<string, Set<string | undefined>>();
+  const isMade = (path: string, item: CheckpointItem | undefined) =>
+    !copies.has(path) && made.get(path)?.has(contentOf(item) ?? stampIn(item)) === true;
   const losses: Loss[] = [];
   for (const [period, { span, changes }] of periods.entries()) {
-    for (const each of span?.lost ?? []) losses.push({ ...each, period });
+    // Of a file that the scans saw, their account is the fuller.
+    const seen = new Set(
+      span?.lost?.length ? changes.filter(({ from }) => stampIn(from)).map(({ path }) => path) : [],
+    );
+    for (const each of span?.lost ?? []) if (!seen.has(each.path)) losses.push({ ...each, period });
     for (const change of changes) {
       const { path, from, to, doubt } = change;
+      const isPrecious = !isMade(path, from);
       const uncopied = uncopiedLoss(change);
       // An ignored file that Write or Edit changed is put back from their own copy.
-      if (uncopied && outcome.stateOf(path)?.kind !== "file") losses.push({ ...uncopied, period });
+      if (isPrecious && uncopied && (span || outcome.stateOf(path)?.kind !== "file"))
+        losses.push({ ...uncopied, period });
       const hash = contentOf(from);
-      const isAgentsOwn = written.has(`${path}\0${hash}`) && !copies.has(path);
-      if (hash && hash !== empty && !isAgentsOwn && !outcome.contents.has(hash))
+      if (isPrecious && hash && hash !== empty && !outcome.contents.has(hash))
         losses.push({ path, isGone: !to || copies.has(path), period, hash });
-      if (span && !doubt && from?.kind !== "skipped") written.add(`${path}\0${contentOf(to)}`);
+      const mark = contentOf(to) ?? stampIn(to);
+      const hasUncopiedPart = from?.kind === "skipped" && isPrecious;
+      if (span && mark && !doubt && !hasUncopiedPart) made.set(path, (made.get(path) ?? new Set()).add(mark));
     }
   }
   return losses;
@@ -68,7 +77,7 @@ function exposureTo(loss: Loss, span: ChangeSpan, period: number, root: string):
   const names = (source: string) =>
     (isInside(loss.path, source) && (loss.isGone || source !== root)) || isInside(source, loss.path);
   if (span.sources?.some(names)) return loss.isGone ? "all" : "new";
-  if (!span.opaque || !loss.isGone || isGenerated(loss.path)) return undefined;
+  if (!span.opaque || !loss.isGone || isGenerated(loss.path, root)) return undefined;
   if (period === loss.period) return "all";
   return loss.hash ? undefined : "new";
 }

@@ -45,7 +45,7 @@ function remarksBeyond({ scope }: CheckpointStore, periods: Period[]): Remark[] 
   const spans = periods.flatMap(({ span }) => span ?? []);
   const gone = spans
     .flatMap(({ lost = [] }) => lost)
-    .filter(({ path, isGone }) => isGone && !isGenerated(path));
+    .filter(({ path, isGone }) => isGone && !isGenerated(path, scope.root));
   const written = spans.flatMap(({ writes = [] }) => writes).filter((path) => !isInside(path, scope.root));
   const remark = (reason: string) => (path: string) => ({ path, reason });
   return [
@@ -96,7 +96,7 @@ export async function planSteps(
     if (isTouched || (force && files)) {
       if (!isSame(step.from, step.to)) steps.byPath.set(path, step);
       if (noCopy && hasChanged) steps.unrestorable.set(path, noCopy);
-      if (conflict && !isFolder(whole) && (hasChanged || steps.byPath.has(path)))
+      if (conflict && !(isFolder(whole) && isFolder(step)) && (hasChanged || steps.byPath.has(path)))
         steps.conflicts.set(path, conflict);
     } else if (hasChanged) kept.push(whole);
   }

@@ -48,6 +48,8 @@ function walkBack(course: PathCourse, changes: SpanChange[], stampNow: () => Sta
     // A rewind that was forced has already dealt with all that came before.
     if (by === "rewind" && isAt(to) && isSame(to, course.original)) return;
     if (!isAt(to) && isAt(from)) continue;
+    // A later span had a copy of what this one knew only by its size.
+    if (to?.kind === "skipped" && course.target?.kind === "file" && course.target !== course.now) return;
     if (from?.kind === "skipped") course.noCopy = SKIP_REASONS[from.why];
     else if (doubt || !isAt(to)) course.conflict = doubt ?? CHANGED_BY_OTHERS;
     else course.target = from;

@@ -41,8 +41,10 @@ type Found = Exclude<CheckpointItem, { kind: "file" }> | { kind: "read"; mode: n
 /** A name that is not UTF-8 is read with replacement characters, under which it cannot be found. */
 const isGarbled = (name: string) => name.includes("\ufffd");
 
+export const stampText = ({ size, mtimeMs }: Stats): string => `${size}@${mtimeMs}`;
+
 function skipped(why: SkipReason, stats: Stats): Found {
-  return { kind: "skipped", why, stamp: stats.isFile() ? `${stats.size}@${stats.mtimeMs}` : undefined };
+  return { kind: "skipped", why, stamp: stats.isFile() ? stampText(stats) : undefined };
 }
 
 function look(path: string, { maxBytes, skip }: Wanted): Found | undefined {

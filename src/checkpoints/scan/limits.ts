@@ -10,7 +10,7 @@ export interface LimitedFolder extends FolderListing {
   /** What the session's last scan had here. That stays covered, whatever the limits and the rules now say. */
   held(): CheckpointItem | undefined;
   /** It takes in nothing new. */
-  isClosed?: boolean;
+  isClosed: boolean;
 }
 
 export const isCovered = (item: CheckpointItem | undefined): boolean =>

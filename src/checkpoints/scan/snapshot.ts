@@ -11,7 +11,7 @@ import {
 } from "./cache.ts";
 import { capture, MAX_FILE_BYTES, PERMISSION_BITS } from "./capture.ts";
 import { isCovered } from "./limits.ts";
-import { isSameStamp, isSameStamps, stampAt } from "./stamps.ts";
+import { isSameStamp, stampAt } from "./stamps.ts";
 import { Survey, type Surveyed } from "./survey.ts";
 
 /** The most that one scan copies. */
@@ -30,8 +30,7 @@ function isSameListing(left: FolderListing, right: FolderListing): boolean {
   const [skipped, others] = [left.skipped, right.skipped];
   return (
     left.rulesKey === right.rulesKey &&
-    isSameStamps(left.ownStamp, right.ownStamp) &&
-    isSameStamps(left.stamps, right.stamps) &&
+    left.stamps === right.stamps &&
     skipped?.size === others?.size &&
     (!skipped || [...skipped].every(([index, why]) => others?.get(index) === why))
   );
@@ -41,6 +40,7 @@ function isSameListing(left: FolderListing, right: FolderListing): boolean {
 class TreeWriter {
   readonly saved: ScanCache["folders"] = new Map();
   readCount = 0;
+  recordCount = 0;
   readonly #known = new Map<Surveyed, Known[]>();
 
   constructor(
@@ -90,7 +90,7 @@ class TreeWriter {
     before?: SavedFolder,
   ): Promise<SavedFolder> {
     const { contents, pace } = this.store;
-    const { names, ownStamp, stamps, rulesKey, ignored, skipped } = folder;
+    const { names, stamps, rulesKey, ignored, skipped } = folder;
     const entries: FolderEntries = new Map();
     for (const [index, known] of this.#knownIn(folder).entries()) {
       const isKnown = typeof known === "object" && !skipped?.has(index);
@@ -101,18 +101,10 @@ class TreeWriter {
       }
       if (item) entries.set(names[index] as string, item);
     }
-    this.readCount++;
+    this.recordCount++;
     if (pace.isDue) await pace.pause();
     const hash = contents.addFolder(entries, before?.hash);
-    return {
-      names,
-      ownStamp,
-      stamps,
-      rulesKey,
-      hash,
-      ...(ignored && { ignored }),
-      ...(skipped && { skipped }),
-    };
+    return { names, stamps, rulesKey, ignored, skipped, hash };
   }
 
   #read(folder: Surveyed, index: number, stored: string | undefined): CheckpointItem | undefined {
@@ -136,7 +128,7 @@ class TreeWriter {
     const earlierPlaces = before && new Map(before.names.map((name, index) => [name, index]));
     return names.map((name, index): Known => {
       const previous = earlierItems?.get(name);
-      const place = earlierPlaces?.get(name) ?? -1;
+      const place = earlierPlaces?.get(name) ?? Number.NaN;
       if (before && previous?.kind === "file" && isSameStamp(before.stamps, place, stamps, index))
         return previous;
       const entry = tracked?.[index];
@@ -162,6 +154,7 @@ export async function takeSnapshot(
   const { scope, contents, pace } = store;
   if (isInside(scope.home, scope.root)) return { kind: "skipped", why: "home" };
   const earlier = store.lastScan ?? readScanCache(store.folder, checkoutOf(store).key);
+  const takenMs = Date.now();
   const survey = new Survey(store, earlier);
   const top = await survey.walk(held);
   for (const loan of survey.loans) await loan.ready;
@@ -169,13 +162,13 @@ export async function takeSnapshot(
   const writer = new TreeWriter(store, earlier);
   const weights = await writer.weighAll(top);
   survey.fit(top, MAX_COPIED_BYTES, (folder) => weights.get(folder) ?? 0);
-  pace.progress = () => `${writer.readCount.toLocaleString("en")} files and folders saved`;
+  pace.progress = () => `${writer.readCount.toLocaleString("en")} files copied`;
   const tree = await writer.save(top);
   contents.commit();
 
   const hasNewLimits = [...survey.oversized].some(([key, found]) => earlier.oversized.get(key) !== found);
-  const unsaved = hasNewLimits ? Infinity : earlier.unsaved + writer.readCount;
-  store.lastScan = { folders: writer.saved, oversized: survey.oversized, unsaved };
-  if (writer.readCount > WORTH_SAVING || survey.loans.length > 0) saveScan(store);
+  const unsaved = hasNewLimits ? Infinity : earlier.unsaved + writer.readCount + writer.recordCount;
+  store.lastScan = { folders: writer.saved, oversized: survey.oversized, unsaved, takenMs };
+  if (writer.readCount > WORTH_SAVING) saveScan(store);
   return tree;
 }

@@ -8,7 +8,7 @@ import type { CheckpointStore } from "../store.ts";
 import type { ScanCache } from "./cache.ts";
 import { attempt, isRepositoryData } from "./capture.ts";
 import { fitLimit, isCovered, type LimitedFolder } from "./limits.ts";
-import { isSameStamp, newStamps, setStamp } from "./stamps.ts";
+import { hasStamp, newStamps, OWN, setStamp } from "./stamps.ts";
 
 /** The most files and folders that a scan looks at. Every command waits for two scans. */
 const MAX_ENTRIES = 250_000;
@@ -83,15 +83,18 @@ export class Survey {
   async #visit(path: string, own: Stats, outer: Surroundings): Promise<Surveyed | undefined> {
     const { pace, scope } = this.store;
     const key = path.slice(scope.root.length);
-    const ownStamp = newStamps(1);
-    setStamp(ownStamp, 0, own, this.#nowMs);
     const before = this.earlier.folders.get(key);
-    const unchanged = before && isSameStamp(before.ownStamp, 0, ownStamp, 0) ? before : undefined;
+    const unchanged = before && hasStamp(before.stamps, OWN, own) ? before : undefined;
     const names = unchanged?.names ?? attempt(() => readdirSync(path).sort());
     if (!names) return undefined;
 
     const tracking = names.includes(".git") ? await this.#track(path, !before) : outer.tracking;
-    const here = { ...outer, tracking, rules: outer.rules.within(path, names) };
+    const here = {
+      rules: outer.rules.within(path, names),
+      tracking,
+      held: outer.held,
+      excluded: outer.excluded,
+    };
     const rulesKey = here.excluded ?? here.rules.key;
     const isMatched = unchanged?.rulesKey === rulesKey;
     const folder: Surveyed = {
@@ -100,8 +103,7 @@ export class Survey {
       mode: own.mode,
       ctimeMs: own.ctimeMs,
       names,
-      ownStamp,
-      stamps: newStamps(names.length),
+      stamps: unchanged?.stamps ?? newStamps(names.length),
       rulesKey,
       ignored: isMatched ? unchanged.ignored : undefined,
       skipped: undefined,
@@ -110,18 +112,23 @@ export class Survey {
       loan: tracking?.loan,
       tracked: tracking?.loan && [],
       count: ownCount({ key, names }),
+      isClosed: false,
     };
+    if (!unchanged) setStamp(folder.stamps, OWN, own, this.#nowMs);
     for (let index = 0; index < names.length && !folder.isClosed; index++) {
       const child = `${path}/${names[index]}`;
       const stats = attempt(() => lstatSync(child));
       if (++this.#seen % 50 === 0 && pace.isDue) await pace.pause();
+      if (!stats || !unchanged || !hasStamp(folder.stamps, index, stats)) {
+        if (folder.stamps === unchanged?.stamps) folder.stamps = folder.stamps.slice();
+        setStamp(folder.stamps, index, stats, this.#nowMs);
+      }
       if (!stats) continue;
-      setStamp(folder.stamps, index, stats, this.#nowMs);
       if (!isMatched) this.#match(folder, index, child, stats, here);
       const excluded = this.#whyExcluded(folder, index, child, stats, here);
       const why = this.#whySkipped(folder, index, child, excluded, here);
       if (why) folder.skipped = (folder.skipped ?? new Map()).set(index, why);
-      else if (stats.isDirectory()) await this.#descend(folder, index, stats, { ...here, excluded });
+      else if (stats.isDirectory()) await this.#descend(folder, index, stats, here, excluded);
     }
     // A folder that was closed on the way is walked again, only for what is held.
     if (!folder.isClosed || outer.excluded === "huge") return folder;
@@ -129,14 +136,20 @@ export class Survey {
     return rest && Object.assign(rest, { isClosed: true, count: 0 });
   }
 
-  async #descend(folder: Surveyed, index: number, stats: Stats, here: Surroundings): Promise<void> {
+  async #descend(
+    folder: Surveyed,
+    index: number,
+    stats: Stats,
+    { rules, tracking }: Surroundings,
+    excluded: Surroundings["excluded"],
+  ): Promise<void> {
     const name = folder.names[index] as string;
     const held = once(() => this.#heldIn(folder, name));
-    const subfolder = await this.#visit(`${folder.path}/${name}`, stats, { ...here, held });
+    const subfolder = await this.#visit(`${folder.path}/${name}`, stats, { rules, tracking, held, excluded });
     if (!subfolder) return;
     folder.folders.set(index, subfolder);
     folder.count += subfolder.count;
-    if (folder.count <= MAX_ENTRIES || here.excluded === "huge") return;
+    if (folder.count <= MAX_ENTRIES || excluded === "huge") return;
     this.fit(folder, MAX_ENTRIES, ownCount);
     recount(folder);
   }
@@ -168,13 +181,16 @@ export class Survey {
   }
 
   #whyExcluded(folder: Surveyed, index: number, path: string, stats: Stats, here: Surroundings) {
-    const key = path.slice(this.store.scope.root.length);
-    const found = this.earlier.oversized.size ? this.earlier.oversized.get(key) : undefined;
-    if (found?.ctimeMs === stats.ctimeMs && this.#nowMs - found.foundMs < OVERSIZED_FOR_MS) {
-      this.oversized.set(key, found);
+    if (stats.isDirectory() && this.#isStillOversized(path.slice(this.store.scope.root.length), stats))
       return "huge";
-    }
     return here.excluded ?? (folder.ignored?.has(index) ? "ignored" : undefined);
+  }
+
+  #isStillOversized(key: string, { ctimeMs }: Stats): boolean {
+    const found = this.earlier.oversized.get(key);
+    if (found?.ctimeMs !== ctimeMs || this.#nowMs - found.foundMs > OVERSIZED_FOR_MS) return false;
+    this.oversized.set(key, found);
+    return true;
   }
 
   #whySkipped(

@@ -94,8 +94,9 @@ test("/rewind previews, flags the user's own edit, and can be undone", async () 
   await terminal.run("/diff", /1 - first\n +1 \+ agent/);
   await terminal.run("/checkpoints", /1 +just now +3 files +change things/);
   place.write("a", "mine\n");
-  await terminal.send("/rewind");
-  await terminal.sees(/own edits at stake:\n +a: .*Rewind these files\?/s);
+  await terminal.run("/rewind a", /nothing to rewind\n +In doubt, and kept.*:\n +a: /);
+  await terminal.send("/rewind 1 a @b 'c' --force");
+  await terminal.sees(/rewound all the same:\n +a: .*Rewind these files\?/s);
   expect(place.read("a")).toBe("mine\n");
   terminal.type("y");
   await terminal.sees("To undo: /rewind 2");
