@@ -1,10 +1,12 @@
 // Version 1 of a history had a span for each turn, and another name for each content.
 
+import { rebase } from "../core/checkouts/records.ts";
+import { asFirstSeen } from "../core/folders.ts";
 import type { ChangeSpan, Checkpoint } from "./checkpoint.ts";
 import { compare, itemInTree } from "./compare.ts";
 import { type CheckpointItem, type FolderEntries, isSame, type PathChange } from "./item.ts";
 import { traceOrigins } from "./record/file-times.ts";
-import type { CheckpointStore } from "./store.ts";
+import type { CheckpointScope, CheckpointStore } from "./store.ts";
 
 /** Single files by absolute path. Null where there was none. */
 type FirstFiles = Record<string, CheckpointItem | null>;
@@ -73,8 +75,19 @@ function renamer({ contents, pace }: CheckpointStore) {
   return rename;
 }
 
+/** Version 1 names files by where they were then, and the checkout may have moved since. */
+function atPresentRoot(history: FirstHistory, scope: CheckpointScope): FirstHistory {
+  const first = asFirstSeen(scope.root, scope);
+  const moved = (files: FirstFiles) =>
+    Object.fromEntries(Object.entries(files).map(([path, item]) => [rebase(path, first, scope.root), item]));
+  for (const { start, end } of history.checkpoints.flatMap(({ spans }) => spans))
+    for (const snapshot of end ? [start, end] : [start]) snapshot.others = moved(snapshot.others);
+  return { ...history, touched: moved(history.touched) };
+}
+
 /** Each turn becomes one command, about which nothing is known but what it changed. */
-export async function upgradeHistory(store: CheckpointStore, history: FirstHistory): Promise<Checkpoint[]> {
+export async function upgradeHistory(store: CheckpointStore, stored: FirstHistory): Promise<Checkpoint[]> {
+  const history = atPresentRoot(stored, store.scope);
   const rename = renamer(store);
   store.pace.progress = () => "upgrading the earlier ones";
 
