@@ -18,12 +18,11 @@ export function firstVersionKeys({
   return [shortHash(root), dirname(storeFolder).slice(-KEY_LENGTH)];
 }
 
-function newKey({ scope, ledger }: CheckpointStore, isLinked: boolean): string {
+function newKey({ scope, ledger }: CheckpointStore): string {
   const isUnclaimed = (key: string) =>
     ledger.checkouts.every((checkout) => checkout.key !== key) &&
     ledger.sessions.some((sessionId) => existsSync(historyPath(scope, sessionId, key)));
-  const [ofRoot, ofProject] = firstVersionKeys(scope);
-  return (isLinked ? [ofRoot] : [ofRoot, ofProject]).find(isUnclaimed) ?? randomId(KEY_LENGTH);
+  return firstVersionKeys(scope).find(isUnclaimed) ?? randomId(KEY_LENGTH);
 }
 
 /** The checkout that the scope's folder is, even if it has moved. One that is new is added to the ledger. */
@@ -42,7 +41,7 @@ export function checkoutOf(store: CheckpointStore): Checkout {
     alike.find((each) => each.root === root) ??
     // A move to another disk keeps neither. Only the main checkout can be told then, since there is just one.
     alike.find((each) => worktree === undefined && !existsSync(each.root));
-  const checkout = { key: known?.key ?? newKey(store, worktree !== undefined), root, inode, worktree };
+  const checkout = { key: known?.key ?? newKey(store), root, inode, worktree };
   store.ledger.checkouts = [...checkouts.filter((each) => each !== known), checkout];
   saveLedger(store);
   return checkout;

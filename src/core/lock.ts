@@ -1,6 +1,6 @@
 // A lock is a link whose target describes its holder, so that one left by a process that has died is free at once.
 
-import { lstatSync, lutimesSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { lstatSync, lutimesSync, readlinkSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sleep } from "./abort.ts";
 import { CLIError, errorCode } from "./errors.ts";
@@ -99,7 +99,7 @@ function create(path: string): (() => void) | undefined {
     if (isReleased) return;
     isReleased = true;
     clearInterval(heartbeat);
-    if (ifExists(() => readlinkSync(path)) === text) rmSync(path, { force: true });
+    if (ifExists(() => readlinkSync(path)) === text) unlinkSync(path);
     putOut();
   };
 }

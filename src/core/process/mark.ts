@@ -1,12 +1,13 @@
 // Names a process so that it is not mistaken for a later one with its id, or for one in another container or host.
 
-import { spawnSync } from "node:child_process";
 import { readFileSync, readlinkSync } from "node:fs";
-import { hostname, uptime } from "node:os";
 import { errorCode } from "../errors.ts";
 
 const IS_LINUX = process.platform === "linux";
 const MS_PER_TICK = 10;
+
+/** Loaded at first use, since most programs that hold this code never need it. */
+const os = () => process.getBuiltinModule("node:os");
 
 /** Clocks and `ps` give a start only to the second. */
 const CLOCK_SLACK_MS = 2000;
@@ -43,7 +44,7 @@ function statusOf(pid: number) {
 type Whereabouts = Required<Pick<ProcessMark, "boot" | "namespace" | "host">>;
 
 function findWhereabouts(): Whereabouts {
-  if (!IS_LINUX) return { boot: hostname(), namespace: process.platform, host: hostname() };
+  if (!IS_LINUX) return { boot: os().hostname(), namespace: process.platform, host: os().hostname() };
   // A /proc that was mounted for another namespace describes other processes under our ids.
   const isOurProc = fromProc(() => readlinkSync("/proc/self")) === String(process.pid);
   const namespace = isOurProc ? fromProc(() => readlinkSync("/proc/self/ns/pid")).replace(/\D/g, "") : "";
@@ -54,7 +55,7 @@ let whereabouts: Whereabouts | undefined;
 
 export const here = (): Whereabouts => (whereabouts ??= findWhereabouts());
 
-export const bootTimeMs = (): number => Date.now() - uptime() * 1000;
+export const bootTimeMs = (): number => Date.now() - os().uptime() * 1000;
 
 /** The mark of this process, or of a child of its. */
 export function markOf(pid: number): ProcessMark {
@@ -88,6 +89,7 @@ function exists(pid: number): boolean {
 
 function isRunningByPs({ pid, at }: ProcessMark): boolean {
   const env = { PATH: "/bin:/usr/bin", TZ: "UTC" };
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
   const { stdout } = spawnSync("ps", ["-o", "stat=,lstart=", "-p", `${pid}`], { env, encoding: "utf8" });
   const [state = "", ...started] = (stdout ?? "").trim().split(/\s+/);
   const isLater = Date.parse(`${started.join(" ")} UTC`) > at + CLOCK_SLACK_MS;

@@ -13,11 +13,10 @@ import {
   unlinkSync,
   utimesSync,
 } from "node:fs";
-import { tmpdir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { configError } from "../../core/errors.ts";
 import { ifExists, realPath } from "../../core/files.ts";
-import { isInside } from "../../core/folders.ts";
+import { isInside, tempFolder } from "../../core/folders.ts";
 import { type NewEntry, swapIn } from "../../core/storage/swap.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 import { climbsOut, isPlainTarget, LINK_RULE } from "./links.ts";
@@ -39,7 +38,10 @@ export class DiskResource implements Resource {
   readonly #hidden: readonly string[];
   readonly #drafts: readonly string[];
 
-  constructor({ root, hidden = [], drafts = [tmpdir()] }: DiskOptions, where = "DiskResource") {
+  constructor(
+    { root, hidden = [], drafts = [tempFolder(process.env)] }: DiskOptions,
+    where = "DiskResource",
+  ) {
     // An empty one, as from a variable that is not set, would mount the working directory.
     if (!root) throw configError(where, 'give it a "root", such as { root: "./data" }.');
     const real = realPath(resolve(root));
