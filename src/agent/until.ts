@@ -1,7 +1,7 @@
 import { allow } from "../gate/policy.ts";
 import { callsOf, type Message, type ToolCall, typedText } from "../models/message.ts";
 import type { Agent, ToolOutput } from "./agent.ts";
-import { toolContext } from "./context.ts";
+import { redaction, toolContext } from "./context.ts";
 
 const TIMEOUT_MS = 600_000;
 
@@ -29,8 +29,9 @@ async function runCheck(agent: Agent, command: string, signal: AbortSignal): Pro
     true,
   );
   const run = () => plan.run(allow("the user gave the command"));
-  const output = await (agent.checkpoints?.aroundChange(plan.action, agent, signal, run) ?? run());
-  return typeof output === "string" ? { text: output } : output;
+  const returned = await (agent.checkpoints?.aroundChange(plan.action, agent, signal, run) ?? run());
+  const output = typeof returned === "string" ? { text: returned } : returned;
+  return { ...output, text: await (await redaction()).redactOutput(output.text, agent, plan.action) };
 }
 
 /** Runs the `--until` command. A failure is handed to the model, unless that has stopped trying. */
@@ -43,7 +44,7 @@ export async function checkFinish(
   const { text, isError } = await runCheck(agent, command, signal);
   if (!isError) return "passed";
   const hasGivenUp = idleFailures(agent.session.messages) >= MAX_IDLE_FAILURES;
-  const lastLines = agent.secrets.redactText(text).split("\n").slice(-10).join("\n");
+  const lastLines = text.split("\n").slice(-10).join("\n");
   agent.emit({
     type: "warning",
     message: `${command} fails${hasGivenUp ? `:\n${lastLines}` : ", so the agent goes on."}`,

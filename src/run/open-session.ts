@@ -1,3 +1,4 @@
+import type { Secrets } from "../core/secrets.ts";
 import { CLIError } from "../core/errors.ts";
 import { checkoutOf, isInside, keepCheckout, type ProjectPlace } from "../core/folders.ts";
 import { shellLine } from "../core/text.ts";
@@ -45,9 +46,9 @@ function noteMove(session: Session, project: Project): void {
   if (moved || elsewhere) saveVisit(path, project);
 }
 
-export function openSession(project: Project, { sessionId, resume }: SessionOptions): Session {
+export function openSession(project: Project, { sessionId, resume }: SessionOptions, secrets: Secrets): Session {
   keepCheckout(project);
-  const session = new Session(sessionPath(project, { id: sessionId, resume }), project.cwd, project.secrets);
+  const session = new Session(sessionPath(project, { id: sessionId, resume }), project.cwd, secrets);
   const { damagedLines, path } = session;
   if (damagedLines.length) project.warn(damageNote(path, damagedLines));
   try {

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { secretsAround } from "../../auth/surroundings.ts";
 import { boundText } from "../../core/bounded-output.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
@@ -65,7 +66,7 @@ export async function spec(inv: Invocation, id: string | undefined): Promise<IOR
   const { notes } = inv.flags;
   if (notes !== undefined && id !== undefined) throw new UsageError("Give a session or notes, not both.");
   const place = placeOf(inv);
-  const scrub = secretScrubber(inv);
+  const scrub = secretScrubber({ ...place, secrets: secretsAround(place) });
   const { title, session, partFor } =
     notes === undefined ? fromSession(place, id, scrub) : fromNotes(scrub(notes));
   const name = inv.flags.name?.normalize().replace(/\.md$/, "") ?? (cut(kebabCase(title), 60) || "untitled");
