@@ -31,6 +31,9 @@ export interface ChangeSpan {
   arrived?: string[];
   /** The files that changed while one of its scans was under way, when no command was running. */
   mistimed?: string[];
+  /** The paths beyond the checkpoints that it names, before and after, by their stamps. */
+  named?: PathChange[];
+  /** What it took from within folders that are beyond them. */
   lost?: LostContent[];
 }
 

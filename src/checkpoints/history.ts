@@ -35,7 +35,8 @@ function moveHistory(history: CheckpointHistory, root: string): CheckpointHistor
     for (const span of spans) {
       for (const list of ["writes", "sources", "arrived", "mistimed"] as const)
         span[list] = span[list]?.map(moved);
-      for (const each of [...span.files, ...(span.lost ?? [])]) each.path = moved(each.path);
+      for (const each of [...span.files, ...(span.named ?? []), ...(span.lost ?? [])])
+        each.path = moved(each.path);
     }
   }
   return { ...history, root };

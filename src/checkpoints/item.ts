@@ -51,6 +51,10 @@ export const contentOf = (item: CheckpointItem | undefined): string | undefined 
 export const stampIn = (item: CheckpointItem | undefined): string | undefined =>
   item?.kind === "skipped" ? item.stamp : undefined;
 
+/** NaN for anything but a skipped file. */
+export const skippedSizeOf = (item: CheckpointItem | undefined): number =>
+  Number.parseInt(stampIn(item) ?? "", 10);
+
 /** Files are most of any record, so they have a short form. */
 type StoredEntry = [name: string, mode: number, hash: string] | [name: string, item: CheckpointItem];
 

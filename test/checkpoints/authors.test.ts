@@ -65,8 +65,9 @@ test("a subagent's command in the background overlaps with the agent's own calls
     go: [
       task("child", { run_in_background: true }),
       callTool(...bash("until [ -e ~/begun ]; do sleep 0.02; done; echo 1 > c")),
-      callTool(...write("b", "1")),
-      callTool(...write("hidden", "1")),
+      ...["b", "hidden"].map((file_path) =>
+        callTool("Edit", { file_path, old_string: "0", new_string: "1" }),
+      ),
       callTool(...bash("touch ~/go")),
       say("waiting"),
       say("done"),
@@ -74,7 +75,8 @@ test("a subagent's command in the background overlaps with the agent's own calls
   };
   place.model.steps.push(...byPrompt(scripts));
   await place.belay(["-p", "go", "-y", "--session-id", "s"]);
-  expect(await rewind(place)).toMatchObject({ restored: ["a", "b", "c", "hidden"], conflicts: [] });
+  const { restored, conflicts } = await rewind(place);
+  expect([restored, conflicts]).toEqual([["a", "b", "c", "hidden"], []]);
   expect(stateOf(place.project)).toEqual(before);
 });
 

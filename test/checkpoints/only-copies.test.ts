@@ -84,6 +84,19 @@ test("what the agent wrote out by hand before it removed an ignored file goes ba
   expect([place.read(".env"), place.exists("config")]).toEqual(["the env\n", false]);
 });
 
+test("a script that the agent wrote outside the project, ran and removed holds nothing back", async () => {
+  const { session } = await project();
+  await session.send(bash("echo 'echo 1 > src/a' > ~/fix"), bash("sh ~/fix"), bash("rm ~/fix"));
+  expect(await session.rewind()).toMatchObject({ conflicts: [], restored: ["src/a"] });
+});
+
+test("a copy of a file from outside stays once the user has removed that", async () => {
+  const { place, session } = await project();
+  await session.send(bash("cp ~/notes src/a"));
+  await place.shell("rm ~/notes");
+  expect(await session.rewind()).toMatchObject({ conflicts: [{ file: "src/a" }], restored: [] });
+});
+
 test("a build that clears its output and adds to a log holds nothing back", async () => {
   const { place, session } = await project();
   await session.send(bash(script("rm -r dist; echo built >> run.log; echo 1 | tee src/a made")));

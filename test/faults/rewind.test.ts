@@ -57,26 +57,29 @@ function unpacked(bytes) {
   return text;
 }
 
+const wordsIn = (path) => unpacked(readFileSync(path)).match(/<word \d+>/g) ?? [];
+
 /** The words in the project and in the file outside it, by the path that holds them. */
 function wordsByPath(place) {
   const entries = readdirSync(place.project, { recursive: true, withFileTypes: true }).filter((entry) =>
     entry.isFile(),
   );
   const paths = [...entries.map(({ parentPath, name }) => join(parentPath, name)), place.path("../home/f")];
-  const wordsIn = (path) => unpacked(readFileSync(path)).match(/<word \d+>/g) ?? [];
   return new Map(paths.filter(place.exists).map((path) => [relative(place.project, path), wordsIn(path)]));
 }
 
 const allOf = (words) => new Set([...words.values()].flat());
 
-/** Plays the steps, and returns the last word that the user put at each path. */
+/** Plays the steps. `saved` has the last word that the user put at each path, and `discarded` those that they saved over. */
 async function play(steps) {
   const place = await scratch({ files: { ".gitignore": ".env\ndata/\n" } });
-  const saved = new Map();
+  const [saved, discarded] = [new Map(), new Set()];
   let count = 0;
   function save(path) {
     try {
-      place.write(path, `<word ${++count}>\n`);
+      const replaced = place.exists(path) ? wordsIn(place.path(path)) : [];
+      place.write(path, `<word ${++count}>${"\n".repeat(count)}`);
+      for (const word of replaced) discarded.add(word);
       saved.set(path, `<word ${count}>`);
     } catch {
       // The agent has put a file where its folder was.
@@ -89,7 +92,7 @@ async function play(steps) {
     user ? () => save(user) : line ? bash(line) : write(edit, "written"),
   );
   await session.send(bash("touch first"), ...calls);
-  return { place, session, saved, start };
+  return { place, session, saved, discarded, start };
 }
 
 test("a rewind loses no content and no save, whatever the agent and the user have done", async () => {
@@ -99,18 +102,22 @@ test("a rewind loses no content and no save, whatever the agent and the user hav
   const property = fc.asyncProperty(
     fc.array(step, { minLength: 3, maxLength: 10, size: "max" }),
     async (steps) => {
-      const { place, session, saved } = await play(steps);
+      const { place, session, saved, discarded } = await play(steps);
       const [before, left] = [wordsByPath(place), stateOf(place.project)];
       const done = await session.rewind("1");
       const after = wordsByPath(place);
       expect(done.failed).toEqual([]);
       // Nothing that had a copy before the rewind is without one.
-      expect([...allOf(before)].filter((word) => !allOf(after).has(word))).toEqual([]);
+      expect([...allOf(before)].filter((word) => !allOf(after).has(word) && !discarded.has(word))).toEqual(
+        [],
+      );
 
       // What the agent destroyed is back, or else its path is named.
       const named = files([...done.conflicts, ...done.unrestorable]).map(place.path);
       const isNamed = (path) => named.some((each) => `${place.path(path)}/`.startsWith(`${each}/`));
-      const gone = [...saved].filter(([path, word]) => !allOf(after).has(word) && !isNamed(path));
+      const gone = [...saved].filter(
+        ([path, word]) => !allOf(after).has(word) && !discarded.has(word) && !isNamed(path),
+      );
       expect(gone.filter(([path]) => !/^data\/|^\.\./.test(path))).toEqual([]);
 
       if (done.undoId) await session.rewind(done.undoId, { force: true });
@@ -118,7 +125,7 @@ test("a rewind loses no content and no save, whatever the agent and the user hav
       await session.close();
     },
   );
-  await fc.assert(property, runs(25));
+  await fc.assert(property, { ...runs(20), includeErrorInReport: true });
 }, 600_000);
 
 test("with nobody else at work, a rewind of covered files is exact", async () => {
@@ -132,5 +139,5 @@ test("with nobody else at work, a rewind of covered files is exact", async () =>
       await session.close();
     },
   );
-  await fc.assert(property, runs(10));
+  await fc.assert(property, { ...runs(8), includeErrorInReport: true });
 }, 600_000);

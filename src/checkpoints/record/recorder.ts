@@ -21,6 +21,7 @@ import {
   closeFiles,
   hasFile,
   isIdle,
+  type OpenCommand,
   openCommand,
   settle,
 } from "./spans.ts";
@@ -101,7 +102,7 @@ export class Recorder {
         (await takeSnapshot(books.store, lastTree(books.history)));
       command.watch = startWatch(books.store, tree, command.reach);
       this.#running.add(command);
-      this.#openSpan(books, tree);
+      this.#openSpan(books, tree, this.#running.size === 1);
     };
     try {
       await this.#queue(() => this.#before(caller, start));
@@ -179,11 +180,15 @@ export class Recorder {
     if (span.files.length === 0) spansOf(books).pop();
   }
 
-  #openSpan(books: Books, tree: CheckpointItem): void {
+  #openSpan(books: Books, tree: CheckpointItem, isFirst = false): void {
     const reaches = [...this.#running].map(({ reach }) => reach);
     if (reaches.length === 0) return;
     spansOf(books).push(openCommand(books.store, books.history, tree, reaches));
-    this.#open = { startScan: books.store.lastScan, mayMove: reaches.some(({ mayMove }) => mayMove) };
+    this.#open = {
+      startScan: books.store.lastScan,
+      mayMove: reaches.some(({ mayMove }) => mayMove),
+      isFirst,
+    };
   }
 
   /** Returns the scan that it took, if a span was open. `watch` is that of the command which has ended. */
@@ -191,13 +196,14 @@ export class Recorder {
     const [open, span] = [this.#open, spansOf(books).at(-1)];
     this.#open = undefined;
     if (!open || !span?.start || span.end) return undefined;
-    const end = await closeCommand(books.store, span, open);
+    const end = await closeCommand(books.store, span, open, this.#running.size === 0);
     if (watch) {
-      const { lost, moved } = endWatch(books.store, watch);
+      const { lost, moved, named } = endWatch(books.store, watch);
       addFiles(span, moved);
+      span.named = named.filter(({ path }) => !hasFile(span, path));
       span.lost = lost.filter(({ path }) => !hasFile(span, path));
     }
-    if (isIdle(books.store, span)) spansOf(books).pop();
+    if (isIdle(span)) spansOf(books).pop();
     return end;
   }
 

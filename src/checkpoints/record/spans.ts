@@ -2,7 +2,7 @@
 
 import { existsSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { ancestors, isInside } from "../../core/folders.ts";
+import { ancestors } from "../../core/folders.ts";
 import type { ChangeSpan } from "../checkpoint.ts";
 import { changesIn, changesKind, itemInTree } from "../compare.ts";
 import { type CheckpointHistory, lastTree } from "../history.ts";
@@ -113,14 +113,10 @@ export async function closeCommand(
 }
 
 /** Whether a rewind could learn nothing from a span that has ended. */
-export function isIdle(
-  { scope }: CheckpointStore,
-  { start, end, files, lost = [], writes = [] }: ChangeSpan,
-): boolean {
-  const isUnchanged = JSON.stringify(start) === JSON.stringify(end);
-  return (
-    isUnchanged && files.length + lost.length === 0 && writes.every((path) => isInside(path, scope.root))
-  );
+export function isIdle({ start, end, files, lost = [], named = [] }: ChangeSpan): boolean {
+  const isUnchanged =
+    JSON.stringify(start) === JSON.stringify(end) && named.every(({ from, to }) => isSame(from, to));
+  return isUnchanged && files.length + lost.length === 0;
 }
 
 /** Cuts a rewind's steps down to what it has done of them. */

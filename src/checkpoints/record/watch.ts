@@ -6,8 +6,8 @@ import { isInside, tempFolder } from "../../core/folders.ts";
 import type { LostContent } from "../checkpoint.ts";
 import { itemInTree } from "../compare.ts";
 import { nameOfContent } from "../contents.ts";
-import { type CheckpointItem, MIB, type PathChange } from "../item.ts";
-import { attempt, isRepositoryData, MAX_FILE_BYTES, PERMISSION_BITS } from "../scan/capture.ts";
+import { type CheckpointItem, MIB, type PathChange, skippedSizeOf } from "../item.ts";
+import { attempt, isRepositoryData, MAX_FILE_BYTES, noteOf, PERMISSION_BITS } from "../scan/capture.ts";
 import { type CheckpointStore, isOwnPath } from "../store.ts";
 import type { CommandReach } from "./reach.ts";
 
@@ -35,12 +35,14 @@ interface WatchedFile {
   path: string;
   size: number;
   mtimeMs: number;
-  /** Of a file that the command says it will move or remove. Its content may turn up where it is copied. */
-  item?: CheckpointItem & { kind: "file" };
 }
 
-/** The files at or below each path that is watched. */
-export type Watch = Map<string, WatchedFile[]>;
+export interface Watch {
+  /** The files nearest to the top of each folder. */
+  folders: Map<string, WatchedFile[]>;
+  /** How each path that the command names was. A file that it says it will move or remove has its hash too. */
+  named: { path: string; from: CheckpointItem | undefined; hashed?: CheckpointItem }[];
+}
 
 /** The files nearest to `top`, out of `limit` entries. */
 function filesBelow(top: string, limit: number): WatchedFile[] {
@@ -56,25 +58,30 @@ function filesBelow(top: string, limit: number): WatchedFile[] {
   return files;
 }
 
+const isFolderAt = (path: string) => attempt(() => lstatSync(path, { throwIfNoEntry: false })?.isDirectory());
+
 function skippedFolders({ lastScan, scope }: CheckpointStore): string[] {
   const paths: string[] = [];
   for (const [key, { names, skipped }] of lastScan?.folders ?? [])
     for (const [index, why] of skipped ?? [])
       if (why === "ignored" || why === "huge") paths.push(`${scope.root}${key}/${names[index]}`);
-  return paths.filter((path) => attempt(() => lstatSync(path).isDirectory()));
+  return paths.filter(isFolderAt);
 }
 
-function addHashes(watch: Watch, paths: string[]): void {
+function hashed(path: string): CheckpointItem | undefined {
+  const stats = lstatSync(path);
+  if (!stats.isFile() || stats.size === 0 || stats.size > MAX_FILE_BYTES) return undefined;
+  return { kind: "file", mode: stats.mode & PERMISSION_BITS, hash: nameOfContent(readFileSync(path)) };
+}
+
+function noteNamed(paths: string[], writes: string[]): Watch["named"] {
   let bytes = 0;
-  for (const path of paths) {
-    const [file] = watch.get(path) ?? [];
-    if (file?.path !== path || file.size > MAX_FILE_BYTES || bytes > MAX_HASHED_BYTES) continue;
-    bytes += file.size;
-    file.item = attempt(() => {
-      const mode = lstatSync(path).mode & PERMISSION_BITS;
-      return { kind: "file", mode, hash: nameOfContent(readFileSync(path)) } as const;
-    });
-  }
+  return paths.map((path) => {
+    const from = noteOf(path);
+    const item = writes.includes(path) && bytes < MAX_HASHED_BYTES ? attempt(() => hashed(path)) : undefined;
+    if (item) bytes += skippedSizeOf(from);
+    return { path, from, hashed: item };
+  });
 }
 
 /** Notes the files beyond `tree` that a command could take away. Nothing is copied. */
@@ -90,13 +97,12 @@ export function startWatch(store: CheckpointStore, tree: CheckpointItem, reach: 
     (reach.opaque || reach.sources.some((source) => isInside(path, source))) &&
     !isGenerated(path, scope.root);
   const unnamed = reach.opaque || reach.sources.length ? skippedFolders(store).filter(isInReach) : [];
-  const watch: Watch = new Map();
-  for (const paths of [unnamed, named]) {
+  const folders: Watch["folders"] = new Map();
+  for (const paths of [unnamed, named.filter(isFolderAt)]) {
     const limit = Math.max(MAX_WATCHED / paths.length, MIN_WATCHED_IN_FOLDER);
-    for (const path of paths) watch.set(path, filesBelow(path, Math.floor(limit)));
+    for (const path of paths) folders.set(path, filesBelow(path, Math.floor(limit)));
   }
-  addHashes(watch, reach.writes);
-  return watch;
+  return { folders, named: noteNamed(named, reach.writes) };
 }
 
 function lossOf({ path, size, mtimeMs }: WatchedFile): LostContent | undefined {
@@ -105,22 +111,19 @@ function lossOf({ path, size, mtimeMs }: WatchedFile): LostContent | undefined {
   return { path, isGone: !stats?.isFile() || stats.size < size };
 }
 
-/** What the command took. A file that it moved to where a copy was made is a change that can be taken back. */
-export function endWatch(
-  { contents }: CheckpointStore,
-  watch: Watch,
-): { lost: LostContent[]; moved: PathChange[] } {
-  const lost: LostContent[] = [];
+/** What the command did to them. A file that it moved to where a copy was made is a change that can be taken back. */
+export function endWatch({ contents }: CheckpointStore, watch: Watch) {
+  const lost = [...watch.folders].flatMap(([path, files]): LostContent[] => {
+    const losses = files.flatMap((file) => lossOf(file) ?? []);
+    return losses.length > 1 ? [{ path, isGone: losses.some(({ isGone }) => isGone) }] : losses;
+  });
+  const named: PathChange[] = [];
   const moved: PathChange[] = [];
-  for (const [path, files] of watch) {
-    const item = files[0]?.item;
-    if (item && !attempt(() => lstatSync(path)) && contents.sizeOf(item.hash) !== undefined) {
-      moved.push({ path, from: item });
-      continue;
-    }
-    const [first, ...others] = files.flatMap((file) => lossOf(file) ?? []);
-    if (first)
-      lost.push(others.length ? { path, isGone: [first, ...others].some(({ isGone }) => isGone) } : first);
+  for (const { path, from, hashed } of watch.named) {
+    const to = noteOf(path);
+    if (!to && hashed?.kind === "file" && contents.sizeOf(hashed.hash) !== undefined)
+      moved.push({ path, from: hashed });
+    else if (from || to) named.push({ path, from, to });
   }
-  return { lost, moved };
+  return { lost, named, moved };
 }

@@ -3,9 +3,9 @@
 import { isInside } from "../../core/folders.ts";
 import type { ChangeSpan, LostContent } from "../checkpoint.ts";
 import { nameOfContent } from "../contents.ts";
-import { type CheckpointItem, contentOf, type PathChange, stampIn } from "../item.ts";
+import { type CheckpointItem, contentOf, type PathChange, skippedSizeOf, stampIn } from "../item.ts";
 import { isGenerated } from "../record/watch.ts";
-import type { Period } from "./timeline.ts";
+import type { Period, TimedChange } from "./timeline.ts";
 
 /** A file that may be all that is left of another. Without `of`, it was moved in from somewhere unknown. */
 export interface OnlyCopy {
@@ -28,15 +28,17 @@ export interface Outcome {
   contents: ReadonlySet<string | undefined>;
 }
 
-const sizeOf = (item: CheckpointItem | undefined) => Number.parseInt(stampIn(item) ?? "", 10);
-
 /** What a change did to something that no checkpoint has a copy of. */
 function uncopiedLoss({ path, from, to }: PathChange): LostContent | undefined {
-  if (from?.kind !== "skipped" || ["own", "worktree", "special"].includes(from.why) || sizeOf(from) === 0)
+  if (
+    from?.kind !== "skipped" ||
+    ["own", "worktree", "special"].includes(from.why) ||
+    skippedSizeOf(from) === 0
+  )
     return undefined;
   // Otherwise only the rules about it have changed.
   if (to && to.kind !== "skipped" && to.kind !== "link") return undefined;
-  return { path, isGone: to?.kind !== "skipped" || sizeOf(to) < sizeOf(from) };
+  return { path, isGone: to?.kind !== "skipped" || skippedSizeOf(to) < skippedSizeOf(from) };
 }
 
 /** `copies` are the files that are already known to hold lost content, which can be lost again. */
@@ -47,13 +49,9 @@ function lossesIn(periods: Period[], outcome: Outcome, copies: ReadonlyMap<strin
   const isMade = (path: string, item: CheckpointItem | undefined) =>
     !copies.has(path) && made.get(path)?.has(contentOf(item) ?? stampIn(item)) === true;
   const losses: Loss[] = [];
-  for (const [period, { span, changes }] of periods.entries()) {
-    // Of a file that the scans saw, their account is the fuller.
-    const seen = new Set(
-      span?.lost?.length ? changes.filter(({ from }) => stampIn(from)).map(({ path }) => path) : [],
-    );
-    for (const each of span?.lost ?? []) if (!seen.has(each.path)) losses.push({ ...each, period });
-    for (const change of changes) {
+  for (const [period, { span, changes, unscanned = [] }] of periods.entries()) {
+    for (const each of span?.lost ?? []) losses.push({ ...each, period });
+    for (const change of [...changes, ...unscanned] as TimedChange[]) {
       const { path, from, to, doubt } = change;
       const isPrecious = !isMade(path, from);
       const uncopied = uncopiedLoss(change);
@@ -92,14 +90,14 @@ function addCopies(
   const before = copies.size;
   const byHash = new Map(losses.map((loss) => [loss.hash, loss]));
   const originOf = ({ path }: Loss) => copies.get(path) ?? { of: path };
-  for (const [period, { span, changes }] of periods.entries()) {
+  for (const [period, { span, changes, unscanned = [] }] of periods.entries()) {
     if (!span) continue;
     const exposing = (wanted: string) =>
       losses.find((loss) => exposureTo(loss, span, period, outcome.root) === wanted);
     const ofAll = exposing("all");
     const ofNew = ofAll ?? exposing("new");
     const arrived = new Set(span.arrived);
-    for (const { path, from, to } of changes) {
+    for (const { path, from, to } of [...changes, ...unscanned]) {
       const hash = contentOf(to);
       if (copies.has(path) || !to || to.kind === "folder" || to.kind === "link") continue;
       if (hash && outcome.contents.has(hash)) continue;

@@ -43,9 +43,12 @@ export async function changesSince(
 /** What commands did beyond the checkpoints, as far as that is known. */
 function remarksBeyond({ scope }: CheckpointStore, periods: Period[]): Remark[] {
   const spans = periods.flatMap(({ span }) => span ?? []);
-  const gone = spans
-    .flatMap(({ lost = [] }) => lost)
-    .filter(({ path, isGone }) => isGone && !isGenerated(path, scope.root));
+  const removed = periods.flatMap(({ span, unscanned = [] }) =>
+    span ? unscanned.filter(({ to }) => !to) : [],
+  );
+  const gone = [...removed, ...spans.flatMap(({ lost = [] }) => lost).filter(({ isGone }) => isGone)].filter(
+    ({ path }) => !isGenerated(path, scope.root),
+  );
   const written = spans.flatMap(({ writes = [] }) => writes).filter((path) => !isInside(path, scope.root));
   const remark = (reason: string) => (path: string) => ({ path, reason });
   return [
@@ -113,6 +116,7 @@ export async function planSteps(
     isSettled = force || losing.length === 0;
   }
 
+  steps.addMissingFolders();
   for (const { path, reason } of remarksBeyond(store, periods))
     if (isChosen(path) && !steps.byPath.has(path) && !steps.unrestorable.has(path))
       steps.unrestorable.set(path, reason);

@@ -10,6 +10,8 @@ import { findOnlyCopies, type OnlyCopy } from "./only-copies.ts";
 import type { PathCourse } from "./targets.ts";
 import type { Period } from "./timeline.ts";
 
+const NEW_FOLDER = { kind: "folder", mode: 0o755, hash: "" } as const;
+
 export interface Remark {
   path: string;
   reason: string;
@@ -88,6 +90,14 @@ export class Steps {
       const hash = contentOf(this.byPath.get(path)?.to);
       return hash && !contents.has(hash) ? [{ path, reason: reasonFor(copy) }] : [];
     });
+  }
+
+  /** Adds the folders that files are to be put in, and that no step brings back, so that an undo removes them. */
+  addMissingFolders(): void {
+    const parents = new Set(this.inOrder.filter(({ from }) => from).map(({ path }) => dirname(path)));
+    for (const path of new Set([...parents].flatMap(ancestors)))
+      if (!this.byPath.has(path) && !ifExists(() => lstatSync(path)))
+        this.byPath.set(path, { path, from: NEW_FOLDER });
   }
 
   #refuse({ path }: PathChange, reason: string | undefined): void {

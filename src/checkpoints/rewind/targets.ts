@@ -3,7 +3,7 @@
 import type { ChangeSpan } from "../checkpoint.ts";
 import { itemInTree } from "../compare.ts";
 import { type CheckpointItem, isSame, SKIP_REASONS } from "../item.ts";
-import { capture, captureSingle, MAX_REPLACED_BYTES } from "../scan/capture.ts";
+import { captureSingle, MAX_REPLACED_BYTES, noteOf } from "../scan/capture.ts";
 import type { CheckpointStore } from "../store.ts";
 import type { Period, TimedChange } from "./timeline.ts";
 
@@ -78,7 +78,7 @@ export async function coursesOf(
   for (const [path, { original, changes }] of byPath) {
     const now = stateNow(store, tree, path, [original, ...changes.flatMap(({ from, to }) => [from, to])]);
     const course = { path, original, now, target: now, isTouched: changes.length > 0 };
-    walkBack(course, changes, () => capture(path, store.contents, { maxBytes: 0, skip: "ignored" }));
+    walkBack(course, changes, () => noteOf(path));
     courses.set(path, course);
     if (store.pace.isDue) await store.pace.pause();
   }

@@ -3,12 +3,13 @@ import { checkoutOf, historyPath } from "../checkout.ts";
 import type { ChangeSpan, Checkpoint } from "../checkpoint.ts";
 import { changesIn, compare } from "../compare.ts";
 import { readStoredHistory } from "../history.ts";
-import type { CheckpointItem, PathChange } from "../item.ts";
-import { attempt } from "../scan/capture.ts";
+import { type CheckpointItem, isSame, type PathChange } from "../item.ts";
+import { attempt, noteOf } from "../scan/capture.ts";
 import type { CheckpointStore } from "../store.ts";
 
 const DOUBTS = {
   killed: "Belay was killed before it could note how the agent left it, so the change may be yours",
+  mistimed: "it changed just before or after one of the agent's commands, so the change may be yours",
   shared: "another run was at work at the same time, so the change may be that one's",
 };
 
@@ -22,6 +23,8 @@ export interface TimedChange extends PathChange {
 export interface Period {
   span?: ChangeSpan;
   changes: TimedChange[];
+  /** Those to paths that commands named, and that no scan saw. */
+  unscanned?: PathChange[];
 }
 
 /** The spans that other sessions have finished in this checkout since a time. */
@@ -48,6 +51,26 @@ function contestedIn(store: CheckpointStore, span: ChangeSpan, foreign: ChangeSp
         (path) => other.by !== "command" || other.writes?.includes(path) || !span.writes?.includes(path),
       );
   return new Set(span.by === "command" ? foreign.filter(overlaps).flatMap(claimsOf) : []);
+}
+
+/** What has become of the paths beyond the checkpoints since a command last named them. */
+function laterChanges(periods: Period[]): PathChange[] {
+  const last = new Map(periods.flatMap(({ span }) => span?.named ?? []).map(({ path, to }) => [path, to]));
+  const changes = [...last].map(([path, from]) => ({ path, from, to: noteOf(path) }));
+  return changes.filter(({ from, to }) => !isSame(from, to));
+}
+
+function doubtsIn(
+  store: CheckpointStore,
+  span: ChangeSpan,
+  foreign: ChangeSpan[],
+): (path: string) => string | undefined {
+  if (span.endedMs === undefined) return () => DOUBTS.killed;
+  const [contested, mistimed] = [contestedIn(store, span, foreign), new Set(span.mistimed)];
+  return (path) => {
+    if (contested.has(path)) return DOUBTS.shared;
+    return mistimed.has(path) ? DOUBTS.mistimed : undefined;
+  };
 }
 
 /**
@@ -78,16 +101,17 @@ export function timelineOf(
     scanned(tree);
     resume(tree);
     for (const span of spans) {
-      const contested = contestedIn(store, span, foreign);
-      const doubtOf = (path: string) =>
-        span.endedMs === undefined ? DOUBTS.killed : contested.has(path) ? DOUBTS.shared : undefined;
+      const doubtOf = doubtsIn(store, span, foreign);
       const changes = changesIn(store, span).map((change) => ({ ...change, doubt: doubtOf(change.path) }));
-      periods.push({ span, changes });
+      const seen = new Set(span.named?.length ? changes.map(({ path }) => path) : []);
+      const unscanned = span.named?.filter(({ path, from, to }) => !seen.has(path) && !isSame(from, to));
+      periods.push({ span, changes, unscanned });
       if (!span.start || !span.end) continue;
       scanned(span.start);
       resume(span.end);
     }
   }
   scanned(now);
+  gap.unscanned = laterChanges(periods);
   return periods;
 }

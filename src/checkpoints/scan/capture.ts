@@ -74,6 +74,12 @@ export function capture(path: string, contents: ContentStore, wanted: Wanted): C
   return { kind: "file", mode: found.mode, hash: contents.add(found.content, wanted.stored, path) };
 }
 
+/** Notes a path's size and time, and stores nothing. */
+export function noteOf(path: string): CheckpointItem | undefined {
+  const found = look(path, { maxBytes: 0, skip: "ignored" });
+  return found?.kind === "skipped" ? found : undefined;
+}
+
 /** Stores a single file, ignored or not, and wherever it is. `previous` is what was last stored of it. */
 export function captureSingle(
   path: string,
