@@ -160,12 +160,7 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
       if (startsSubagent(action) && subagents.size >= MAX_PARALLEL_SUBAGENTS) await Promise.race(subagents);
       signal.throwIfAborted();
       const decision = await admit(agent, call, planned, signal);
-<<<<<<< HEAD
-      const running: Promise<void> = execute(agent, call, planned, decision, context)
-=======
-      if (mayChangeFiles(action)) await agent.checkpoints?.beforeChange(action, agent);
       const running: Promise<void> = execute(planned, decision, context)
->>>>>>> main
         .catch(fail)
         .finally(() => subagents.delete(running));
       if (startsSubagent(action)) subagents.add(running);

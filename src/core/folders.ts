@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { type Checkout, findCheckout, recordCheckout } from "./checkouts/checkout.ts";
+import { findCheckout, type ProjectCheckout, recordCheckout } from "./checkouts/checkout.ts";
 import { rebase } from "./checkouts/records.ts";
 import { realPath } from "./files.ts";
 import type { Env } from "./host.ts";
@@ -63,11 +63,11 @@ export interface ProjectPlace {
   env: Env;
 }
 
-export const checkoutOf = ({ root, env }: ProjectPlace): Checkout =>
+export const checkoutOf = ({ root, env }: ProjectPlace): ProjectCheckout =>
   findCheckout(belayFolders(env).data, root);
 
 /** As `checkoutOf`, for whoever is about to store something. It is then found again if the checkout moves. */
-export const keepCheckout = ({ root, env }: ProjectPlace): Checkout =>
+export const keepCheckout = ({ root, env }: ProjectPlace): ProjectCheckout =>
   recordCheckout(belayFolders(env).data, root);
 
 /** The folder in which Belay keeps what belongs to one checkout of a project. */

@@ -1,6 +1,6 @@
-import type { Secrets } from "../core/secrets.ts";
 import { CLIError } from "../core/errors.ts";
 import { checkoutOf, isInside, keepCheckout, type ProjectPlace } from "../core/folders.ts";
+import type { Secrets } from "../core/secrets.ts";
 import { shellLine } from "../core/text.ts";
 import type { Project } from "../project/project.ts";
 import type { SessionOptions } from "../project/settings/run-options.ts";
@@ -46,7 +46,11 @@ function noteMove(session: Session, project: Project): void {
   if (moved || elsewhere) saveVisit(path, project);
 }
 
-export function openSession(project: Project, { sessionId, resume }: SessionOptions, secrets: Secrets): Session {
+export function openSession(
+  project: Project,
+  { sessionId, resume }: SessionOptions,
+  secrets: Secrets,
+): Session {
   keepCheckout(project);
   const session = new Session(sessionPath(project, { id: sessionId, resume }), project.cwd, secrets);
   const { damagedLines, path } = session;

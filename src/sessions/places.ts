@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Checkout } from "../core/checkouts/checkout.ts";
+import type { ProjectCheckout } from "../core/checkouts/checkout.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists, readText } from "../core/files.ts";
 import { checkoutOf, type ProjectPlace } from "../core/folders.ts";
@@ -55,7 +55,7 @@ export const lastCheckoutOf = (path: string): string =>
   readVisit(path)?.checkout ?? basename(dirname(dirname(path)));
 
 /** Where the checkout that a session last ran in is. Undefined if that is this one. */
-export function otherCheckoutOf(path: string, { name, records }: Checkout): string | undefined {
+export function otherCheckoutOf(path: string, { name, records }: ProjectCheckout): string | undefined {
   const last = lastCheckoutOf(path);
   return last === name ? undefined : (records.read(last).record?.root ?? last);
 }

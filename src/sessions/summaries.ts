@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Checkout } from "../core/checkouts/checkout.ts";
+import type { ProjectCheckout } from "../core/checkouts/checkout.ts";
 import { ifExists, readText } from "../core/files.ts";
 import { checkoutOf, type ProjectPlace } from "../core/folders.ts";
 import { isObject, own, parseJson } from "../core/formats/json.ts";
@@ -94,7 +94,7 @@ function saveCache(path: string, cache: Cache): void {
 const stampOf = ({ bytes, updatedAt }: StoredSession) => `${bytes}:${updatedAt.getTime()}`;
 
 /** Only journals that changed since the last call are read, and deleted ones are forgotten. */
-function summariesIn(folder: string, here: Checkout): SessionSummary[] {
+function summariesIn(folder: string, here: ProjectCheckout): SessionSummary[] {
   const path = join(folder, "summaries.json");
   const known = readCache(path);
   const found = sessionsIn(folder).map((session) => {

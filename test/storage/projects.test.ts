@@ -31,6 +31,15 @@ describe("worktrees", () => {
     expect(await place.known("project")).toEqual(both);
   });
 
+  test("that git had lost track of join their project once they are repaired", async () => {
+    const place = await repository();
+    await place.sh("git -C project worktree add -q ../tree; mv project moved");
+    await place.run("tree", "memory save port 4000");
+    await place.sh("git -C moved worktree repair");
+    expect((await place.json("tree", "memory list")).items).toMatchObject([{ name: "port" }]);
+    expect((await place.json("moved", "memory list")).items).toMatchObject([{ name: "port" }]);
+  });
+
   test("of a bare repository share memory", async () => {
     const place = await repository();
     await place.sh(

@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../errors.ts";
 import { withBriefLock } from "../lock.ts";
-import { identify, isUpToDate, register } from "./identify.ts";
+import { identify, isSettled, isUpToDate, register } from "./identify.ts";
 import { CheckoutRecords, type StoredCheckout } from "./records.ts";
 import { mainCheckoutOf, worktreesOf } from "./repository.ts";
 import type { SHARED_FOLDERS } from "./share.ts";
@@ -14,7 +14,7 @@ import { stampOf } from "./stamp.ts";
 /** With these, what is stored is read where it lies, and a later process records the rest. */
 const CANNOT_WRITE = ["EROFS", "EACCES", "EPERM", "ENOSPC", "EDQUOT", "ENOENT", "ENOTDIR", "EEXIST"];
 
-export class Checkout {
+export class ProjectCheckout {
   readonly name: string;
   /** Where Belay keeps what belongs to this checkout alone. */
   readonly folder: string;
@@ -54,7 +54,7 @@ export class Checkout {
 }
 
 /** Looks at the whole repository, and records what is new or has moved. Unless `keeps`, no data means no record. */
-function survey(records: CheckoutRecords, root: string, keeps: boolean): Checkout {
+function survey(records: CheckoutRecords, root: string, keeps: boolean): ProjectCheckout {
   const main = mainCheckoutOf(root) ?? root;
   const mains = identify(records, { root: main });
   const worktrees = worktreesOf(main).map((each) => ({
@@ -74,32 +74,32 @@ function survey(records: CheckoutRecords, root: string, keeps: boolean): Checkou
   }
   const project = root === main ? undefined : identify(records, { root: main }).name;
   const names = wanted.map(({ name }) => name);
-  return new Checkout(records, root, identify(records, { root, project }), project, names);
+  return new ProjectCheckout(records, root, identify(records, { root, project }), project, names);
 }
 
-function lookUp(data: string, root: string, stamp: string | undefined): Checkout {
+function lookUp(data: string, root: string): ProjectCheckout {
   const records = new CheckoutRecords(data);
   const stored = records.atPath(root);
-  const isKnown = stored?.record && (!stamp || stored.record.stamps.at(-1) === stamp);
-  return isKnown ? new Checkout(records, root, stored) : survey(records, root, false);
+  if (stored && isSettled(records, stored, root)) return new ProjectCheckout(records, root, stored);
+  return survey(records, root, false);
 }
 
 /** A folder that is moved away in mid-run has no stamp, and keeps the answer that it had. */
-const known = new Map<string, { stamp: string | undefined; checkout: Checkout }>();
+const known = new Map<string, { stamp: string | undefined; checkout: ProjectCheckout }>();
 
 /** `data` is Belay's data folder. */
-export function findCheckout(data: string, root: string): Checkout {
+export function findCheckout(data: string, root: string): ProjectCheckout {
   const key = `${data}\0${root}`;
   const stamp = stampOf(root);
   const last = known.get(key);
   if (last && (!stamp || last.stamp === stamp)) return last.checkout;
-  const checkout = lookUp(data, root, stamp);
+  const checkout = lookUp(data, root);
   known.set(key, { stamp, checkout });
   return checkout;
 }
 
 /** Call before storing something, so that it is found again if the checkout moves. */
-export function recordCheckout(data: string, root: string): Checkout {
+export function recordCheckout(data: string, root: string): ProjectCheckout {
   const found = findCheckout(data, root);
   if (isUpToDate(found.records, found.stored, root) || !existsSync(root)) return found;
   const checkout = survey(found.records, root, true);

@@ -11,8 +11,8 @@ import {
   type StoredCheckout,
   TRUST_FILE,
 } from "./records.ts";
-import { originOf } from "./repository.ts";
-import { shareWithProject } from "./share.ts";
+import { mainCheckoutOf, originOf } from "./repository.ts";
+import { SHARED_FOLDERS, shareWithProject } from "./share.ts";
 import { machineStamp, settleStamp, stampOf } from "./stamp.ts";
 
 const MAX_STAMPS = 20;
@@ -111,20 +111,22 @@ export function assign(records: CheckoutRecords, stored: StoredCheckout, seen: S
   });
 }
 
-/** Whether a record says all that `assign` would. */
-export function isUpToDate(
-  records: CheckoutRecords,
-  { name, record }: StoredCheckout,
-  root: string,
-): boolean {
+/** Whether the record is that of the folder now at `root`, and nothing waits to be shared with its project. */
+export function isSettled(records: CheckoutRecords, { name, record }: StoredCheckout, root: string): boolean {
   if (record?.root !== root || record.isDisplaced) return false;
   const stamp = stampOf(root);
+  if (stamp && record.stamps.at(-1) !== stamp) return false;
+  // A worktree stands alone while git has lost track of it, and joins its project once that is repaired.
+  if (record.project === name) return mainCheckoutOf(root) === undefined;
+  return !SHARED_FOLDERS.some((kind) => existsSync(join(records.folder(name), kind)));
+}
+
+/** Whether a record says all that `assign` would. */
+export function isUpToDate(records: CheckoutRecords, stored: StoredCheckout, root: string): boolean {
+  const { name, record } = stored;
+  if (!record || !isSettled(records, stored, root)) return false;
   const hasOrigin = record.project !== name || record.origin === originOf(root);
-  return (
-    (!stamp || record.stamps.at(-1) === stamp) &&
-    hasOrigin &&
-    record.machine === machineStamp(records.projects)
-  );
+  return hasOrigin && record.machine === machineStamp(records.projects);
 }
 
 /** Identifies and records a checkout, and gives its folder's name. Call it under the records' lock. */

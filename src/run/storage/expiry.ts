@@ -9,7 +9,7 @@ import { CHECKOUT_FILE, CheckoutRecords } from "../../core/checkouts/records.ts"
 import { messageOf } from "../../core/errors.ts";
 import { belayFolders, isInside, unpackedFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
-import { clearIfStale, withBriefLock } from "../../core/lock.ts";
+import { clearIfStale, isHeld, withBriefLock } from "../../core/lock.ts";
 import { packageFile } from "../../core/package.ts";
 import { locksFolder } from "../../core/storage/change-file.ts";
 import { draftsFolder } from "../../core/storage/swap.ts";
@@ -58,7 +58,8 @@ function planCheckpoints(
   const days = isMissing ? missingDays : KEPT_DAYS;
   const isDue = () => days === 0 || isOlder(lastWritten(histories.length ? histories : [store]), days);
   if (!isDue() || (histories.length === 0 && !isMissing)) {
-    plan.chores.push(() => expireCopies(folder, env));
+    // A store that is in use collects itself, and waiting for it would hold up the end of a run.
+    plan.chores.push(() => (isHeld(join(store, "lock")) ? undefined : expireCopies(folder, env)));
     return;
   }
   plan.expired.push({
