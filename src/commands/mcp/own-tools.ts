@@ -5,7 +5,7 @@ import { findChild, type SpecNode } from "../../program/node.ts";
 import type { LeafTool, Program } from "../../program/program.ts";
 import type { Project } from "../../project/project.ts";
 import { type ServedTool, toServedTool } from "../../serve/mcp-tools.ts";
-import { listSessions, sessionsFolder } from "../../sessions/session.ts";
+import { listSessions } from "../../sessions/places.ts";
 import { clientPolicy, restrictCommand } from "./restrictions.ts";
 
 /** One of Belay's commands as a tool. Its schema, effect, gate and `retry` line are the command's own. */
@@ -28,7 +28,7 @@ function restrictSkill({ id }: JsonObject, project: Project): Decision {
 
 /** The agent cannot read a journal unasked either. */
 function restrictSpec({ notes }: JsonObject, project: Project): Decision | undefined {
-  const readsSession = notes === undefined && listSessions(sessionsFolder(project)).length > 0;
+  const readsSession = notes === undefined && listSessions(project).length > 0;
   return readsSession ? ask("it shows the client one of your Belay sessions") : undefined;
 }
 
