@@ -97,14 +97,15 @@ describe("changes made at once", () => {
     const rules = ["a", "b", "c", "d"].map((name) => `Read(${name})`);
     place.write(join(place.home, ".claude/settings.json"), { permissions: { deny: rules } });
     place.write(join(place.home, ".claude-native/projects/.keep"), "");
-    await Promise.all([
-      place.belay(["import", "cloclo"]),
-      place.belay(["import", "cloclo"]),
+    const runs = await Promise.all([
+      place.belay(["import", "cloclo", "--approve"]),
+      place.belay(["import", "cloclo", "--approve"]),
       place.belay(["permissions", "tier", "manual"]),
       ...["Red", "Green", "Blue"].map((notes) =>
-        place.belay(["sessions", "spec", "--name=plan", "--notes", notes]),
+        place.belay(["sessions", "spec", "--name=plan", "--notes", notes, "--approve"]),
       ),
     ]);
+    expect(runs.filter(({ exitCode }) => exitCode !== 0).map(({ stderr }) => stderr)).toEqual([]);
     expect(JSON.parse(place.read(join(place.data, "settings.json")))).toEqual({
       tier: "manual",
       permissions: { deny: rules },
