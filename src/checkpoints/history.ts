@@ -1,10 +1,11 @@
-import { readdirSync, rmSync } from "node:fs";
+import { appendFileSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { ifExists, makeFolder } from "../core/files.ts";
+import { ifExists, makeFolder, readText } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
-import { readRecord } from "../core/formats/records.ts";
+import { isObject, parseJson } from "../core/formats/json.ts";
+import { checkVersion, damagedError } from "../core/formats/records.ts";
 import { checkoutOf, historyPath } from "./checkout.ts";
-import type { Checkpoint } from "./checkpoint.ts";
+import type { ChangeSpan, Checkpoint } from "./checkpoint.ts";
 import type { CheckpointItem } from "./item.ts";
 import { replaceFile } from "./replace.ts";
 import { type CheckpointStore, saveLedger } from "./store.ts";
@@ -22,9 +23,27 @@ export interface CheckpointHistory {
   checkpoints: Checkpoint[];
 }
 
-/** A history as it was stored, by this version or the first. */
-export const readStoredHistory = (path: string) =>
-  readRecord<CheckpointHistory | FirstHistory>(path, VERSION);
+/** A line after a history's first. It replaces the last checkpoint's spans from a place on. */
+interface Amendment {
+  from: number;
+  spans: ChangeSpan[];
+}
+
+/** A history as it was stored, by this version or the first. An amendment that a kill cut short is left out. */
+export function readStoredHistory(path: string): CheckpointHistory | FirstHistory | undefined {
+  const text = readText(path);
+  if (text === undefined) return undefined;
+  const [record, ...amendments] = text.split("\n").map((line) => parseJson(line));
+  if (!isObject(record)) throw damagedError(path);
+  checkVersion(path, record.version, VERSION);
+  const history = record as unknown as CheckpointHistory;
+  for (const { from, spans } of amendments.filter(isObject) as unknown as Amendment[])
+    history.checkpoints.at(-1)?.spans.splice(from, Infinity, ...spans);
+  return history;
+}
+
+const pathOf = (store: CheckpointStore, sessionId: string) =>
+  historyPath(store.scope, sessionId, checkoutOf(store).key);
 
 /** Points a history's paths at the place to which its checkout has moved. */
 function moveHistory(history: CheckpointHistory, root: string): CheckpointHistory {
@@ -55,13 +74,30 @@ export async function readHistory(store: CheckpointStore, sessionId: string): Pr
 export function saveHistory(store: CheckpointStore, history: CheckpointHistory): void {
   const { sessionId } = history;
   store.contents.commit();
-  const path = historyPath(store.scope, sessionId, checkoutOf(store).key);
+  const path = pathOf(store, sessionId);
   if (!store.ledger.sessions.includes(sessionId)) {
     store.ledger.sessions.push(sessionId);
     saveLedger(store);
   }
   makeFolder(dirname(path), 0o700);
   replaceFile(path, JSON.stringify(history));
+}
+
+/** Saves a history in which only the last checkpoint's spans have changed, from a place on. It is the same cost at any length. */
+export function amendHistory(
+  store: CheckpointStore,
+  { sessionId, checkpoints }: CheckpointHistory,
+  from: number,
+): void {
+  store.contents.commit();
+  const amendment: Amendment = { from, spans: checkpoints.at(-1)?.spans.slice(from) ?? [] };
+  appendFileSync(pathOf(store, sessionId), `\n${JSON.stringify(amendment)}`);
+}
+
+/** Changes whenever a session's stored history does. */
+export function historyStamp(store: CheckpointStore, sessionId: string): string | undefined {
+  const stats = ifExists(() => statSync(pathOf(store, sessionId)));
+  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
 }
 
 /** Another checkout, or another project, may have a session of the same name. */

@@ -8,7 +8,15 @@ import type { Session } from "../../sessions/session.ts";
 import type { ChangeSpan } from "../checkpoint.ts";
 import { collect, isCollectionDue } from "../collect.ts";
 import { itemInTree } from "../compare.ts";
-import { addCheckpoint, type CheckpointHistory, lastTree, readHistory, saveHistory } from "../history.ts";
+import {
+  addCheckpoint,
+  amendHistory,
+  type CheckpointHistory,
+  historyStamp,
+  lastTree,
+  readHistory,
+  saveHistory,
+} from "../history.ts";
 import { type CheckpointItem, SKIP_REASONS } from "../item.ts";
 import type { PaceWatcher } from "../pace.ts";
 import { saveScan, takeSnapshot } from "../scan/snapshot.ts";
@@ -60,6 +68,9 @@ export class Recorder {
   #turn: { message: number; hasCheckpoint: boolean } | undefined;
   /** Set while the history's last span is that of the running commands. */
   #open: OpenCommand | undefined;
+
+  /** The history as this recorder last saved it. */
+  #saved: { history: CheckpointHistory; stamp: string | undefined } | undefined;
 
   constructor(
     project: { root: string; env: Env },
@@ -217,19 +228,29 @@ export class Recorder {
 
   /** Undefined if it failed. */
   async #update<Result>(change: (books: Books) => Result | Promise<Result>, watcher?: PaceWatcher) {
-    async function work(store: CheckpointStore, sessionId: string): Promise<Result> {
-      const history = await readHistory(store, sessionId);
-      const result = await change({ store, history });
-      saveHistory(store, history);
-      return result;
-    }
     try {
-      return await withStore(this.#scope, (store) => work(store, this.session.id), watcher);
+      return await withStore(this.#scope, (store) => this.#change(store, change), watcher);
     } catch (error) {
       this.#open = undefined;
       if (!watcher?.signal?.aborted) this.#warnOfFailure(error);
       return undefined;
     }
+  }
+
+  async #change<Result>(
+    store: CheckpointStore,
+    change: (books: Books) => Result | Promise<Result>,
+  ): Promise<Result> {
+    const { id } = this.session;
+    const known = this.#saved?.stamp === historyStamp(store, id) ? this.#saved?.history : undefined;
+    this.#saved = undefined;
+    const books = { store, history: known ?? (await readHistory(store, id)) };
+    const [checkpoint, lastSpan] = [books.history.checkpoints.at(-1), Math.max(spansOf(books).length - 1, 0)];
+    const result = await change(books);
+    if (known && checkpoint === known.checkpoints.at(-1)) amendHistory(store, known, lastSpan);
+    else saveHistory(store, books.history);
+    this.#saved = { history: books.history, stamp: historyStamp(store, id) };
+    return result;
   }
 
   #warnOfGaps({ lastScan }: CheckpointStore, tree: CheckpointItem): void {
