@@ -46,6 +46,7 @@ function isInert(part: ShellPart): boolean {
 function isOpaque(part: ShellPart): boolean {
   if (part.doubt) return true;
   if (isInert(part)) return false;
+  if (part.isLost || part.hasComputedInput) return true;
   const takesUnseenWords = /[$`]|\{\}|\bxargs\b/.test(
     [...part.reads, ...part.spellings.slice(0, 1)].join(" "),
   );
