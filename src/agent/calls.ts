@@ -94,12 +94,11 @@ async function fireResult(
   if (isError) await agent.fire?.("PostToolUseFailure", { ...use, error: text }, signal);
 }
 
-async function outputOf(plan: Plan, decision: Allowed, { caller, signal }: ToolContext): Promise<ToolOutput> {
+async function outputOf(plan: Plan, decision: Allowed, { signal, caller }: ToolContext): Promise<ToolOutput> {
   try {
-    const { agent } = caller;
     const run = () => plan.run(decision);
-    const checkpoints = mayChangeFiles(plan.action) ? agent.checkpoints : undefined;
-    const returned = await (checkpoints?.aroundChange(plan.action, agent, signal, run) ?? run());
+    const checkpoints = mayChangeFiles(plan.action) ? caller.agent.checkpoints : undefined;
+    const returned = await (checkpoints?.aroundChange(plan.action, caller.agent, signal, run) ?? run());
     return typeof returned === "string" ? { text: returned } : returned;
   } catch (error) {
     if (error instanceof Parked || signal.aborted) throw error;

@@ -5,7 +5,7 @@ import { shortHash } from "../../src/core/text.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { textsOf } from "../agent/hooks/support.ts";
 import { scratch } from "../support/scratch.ts";
-import { call, journalOf, reply, result, store, text, user } from "./support.ts";
+import { call, dataOf, journalOf, reply, result, store, text, user } from "./support.ts";
 
 const TALK = [
   user("Fix the\n  café bug"),
@@ -170,11 +170,12 @@ test("delete leaves nothing of a session, and spares another project's of the sa
   const theirs = Object.keys(place.stored());
   expect((await park("a private prompt", place.project)).exitCode).toBe(3);
   place.write(join(place.data, `file-history/same/${shortHash(place.project)}.json`), { version: 1 });
+  place.write(join(dataOf(place), "file-contents/ledger.json"), { version: 1, sessions: ["same"] });
   await place.belay(["sessions", "list"]);
 
   const run = await place.belay(["sessions", "delete", "sa", "--approve", "--json"]);
   expect(run.json).toEqual({ id: "same", deleted: true });
-  const left = Object.keys(place.stored()).filter((path) => !path.endsWith("summaries.json"));
+  const left = Object.keys(place.stored()).filter((path) => !/(summaries|ledger)\.json$/.test(path));
   expect(left.sort()).toEqual(theirs.sort());
   expect(JSON.stringify(place.stored())).not.toContain("a private prompt");
 });
