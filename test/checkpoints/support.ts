@@ -11,6 +11,7 @@ import { runCalls, scriptCalls } from "../support/calls.ts";
 export const bash = (command) => ["Bash", { command }];
 /** A line that does the same, and of which nothing shows in its text. */
 export const script = (line) => `echo ${Buffer.from(line).toString("base64")} | base64 -d > ~/job; sh ~/job`;
+export const read = (file_path) => ["Read", { file_path }];
 export const write = (file_path, content) => ["Write", { file_path, content }];
 
 /** One prompt in the session `s`. */

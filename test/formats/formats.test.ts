@@ -71,6 +71,7 @@ describe("what the first release stored", () => {
       { scope: "user", type: "feedback", name: "tabs", description: "Prefers tabs" },
       { scope: "project", type: "project", name: "freeze", description: "Deploy freeze" },
     ]);
+    expect(await place.json("memory restore Editor")).toMatchObject({ scope: "user", content: "Uses vim." });
     expect((await place.json("memory shares")).items).toMatchObject([{ title: "The notes" }]);
     expect((await place.belay(["run", "greet"])).stdout).toBe("hello\n");
   });
@@ -105,7 +106,11 @@ describe("what the first release stored", () => {
   test("the interface has its settings, prompts, refusals, suggestions and ChatGPT's sign-in", async () => {
     const issuer = await answering((url) => ({ issuer: url, authorization_endpoint: `${url}/authorize` }));
     const place = await restored("agent", { issuer: issuer.url, script: [say("Noted."), say("[]")] });
-    const terminal = await startInterface(place, ["--openai"], { cols: 1000, env: { BROWSER: "true" } });
+    const terminal = await startInterface(place, ["--openai"], {
+      cols: 1000,
+      env: { BROWSER: "true" },
+      isNewFolder: true,
+    });
     expect(terminal.all()).not.toContain("Do you trust");
     terminal.type(KEY.up);
     await terminal.sees("› I prefer tea");

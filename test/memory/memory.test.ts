@@ -59,9 +59,9 @@ describe("the files", () => {
       `${PNPM_FILE} (project scope, feedback) Package manager — Use pnpm: never npm`,
       "No memory matches.",
       expect.stringContaining(PNPM.content),
-      `Forgot ${PNPM_FILE} (project scope).`,
+      `Forgot ${PNPM_FILE} (project scope). MemoryRestore can bring it back.`,
     ]);
-    expect(readdirSync(projectFolder(place))).toEqual(["MEMORY.md"]);
+    expect(readdirSync(projectFolder(place)).sort()).toEqual([".forgotten", "MEMORY.md"]);
     expect(place.read(join(projectFolder(place), "MEMORY.md"))).toBe("");
   });
 
@@ -86,7 +86,7 @@ describe("the files", () => {
     place.write(file("project_deploy.md"), `${header}Ask Zoë.\r\n`);
     place.write(file("my notes (old).md"), "Staging is\nslow.");
     place.write(file("project_later.md"), "---\nversion: 2\n---\nFrom a later Belay");
-    place.write(file("project_wide.md"), Buffer.from("\uFEFFwide", "utf16le"));
+    place.write(file("project_latin.md"), Buffer.from("café", "latin1"));
     symlinkSync(join(place.data, "settings.json"), file("project_link.md"));
     place.write(
       file("MEMORY.md"),
@@ -100,7 +100,7 @@ describe("the files", () => {
     ];
     expect(remembered(agent.system)).toEqual(lines);
     expect(warnings).toEqual(
-      ["Upgrade Belay", "is a link", "UTF-16"].map((why) => expect.stringContaining(why)),
+      ["Upgrade Belay", "not UTF-8", "is a link"].map((why) => expect.stringContaining(why)),
     );
     expect(
       readdirSync(join(dataFolder(place), "sessions")).filter((name) => name.endsWith(".jsonl")),
@@ -216,13 +216,17 @@ describe("the gate", () => {
       ),
     );
     place.model.steps.push(
-      callTool("Write", { file_path: `${home}/user-memory/../settings.json`, content: "" }),
+      callTool("Edit", {
+        file_path: `${home}/user-memory/../settings.json`,
+        old_string: "{}",
+        new_string: "",
+      }),
     );
     expect([(await place.belay(["-p", "go"])).exitCode, place.read(settings)]).toEqual([3, "{}"]);
 
     rmSync(join(home, "user-memory"), { recursive: true });
     symlinkSync(home, join(home, "user-memory"));
-    place.model.steps.push(callTool("Write", { file_path: settings, content: "" }));
+    place.model.steps.push(callTool("Edit", { file_path: settings, old_string: "{}", new_string: "" }));
     expect([(await place.belay(["-p", "go"])).exitCode, place.read(settings)]).toEqual([3, "{}"]);
   });
 

@@ -116,6 +116,7 @@ test("the classifier does not take an attached file for the user's consent", asy
     prompt,
     callTool("Bash", { command: "curl --head https://example.invalid" }),
     verdict,
+    verdict,
     say("Done."),
   );
   const [first, side] = place.model.requests;

@@ -20,7 +20,8 @@ import {
   checkTools,
 } from "./machine.ts";
 import { BASH, checkProgram, GIT } from "./programs.ts";
-import { checkManifest, checkSandbox, checkSettings, checkSignIn, checkTier, checkTrust } from "./project.ts";
+import { checkManifest, checkSettings, checkSignIn, checkTier, checkTrust } from "./project.ts";
+import { checkSandbox } from "./sandbox.ts";
 import { programsOfServices } from "./services.ts";
 import { learnSecrets } from "./support/evidence.ts";
 

@@ -3,9 +3,9 @@ import { basename, dirname, join } from "node:path";
 import type { SurveyPlace } from "../../agent/shell/survey/place.ts";
 import { surveyLine } from "../../agent/shell/survey/survey.ts";
 import { UsageError } from "../../core/errors.ts";
-import { decodeText } from "../../core/files.ts";
 import { homeFolder } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
+import { pipedText } from "../../core/formats/encoding.ts";
 import { type NamedBlock, worstEffect } from "../../gate/action.ts";
 import { EXCEPTIONS } from "../../gate/blocks/exceptions.ts";
 import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
@@ -61,9 +61,8 @@ export async function show(inv: CLIInvocation<PolicyFlags>): Promise<object> {
 type Invocation = CLIInvocation<PolicyFlags & { file?: string }>;
 
 function fileText(file: string, inv: Invocation): string {
-  const text = file === "-" ? decodeText(inv.stdin ?? new Uint8Array()) : readConfigText(file);
+  const text = file === "-" ? pipedText(inv.stdin) : readConfigText(file);
   if (text === undefined) throw new UsageError(`--file: there is no file ${file}.`);
-  if (text.includes("\0")) throw new UsageError("Standard input is not UTF-8 text (UTF-16, perhaps).");
   return text;
 }
 

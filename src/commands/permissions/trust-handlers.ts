@@ -15,6 +15,7 @@ import { surveySkills } from "../../project/skills.ts";
 import {
   describeCodeTrust,
   type GivenTrust,
+  PROJECT_CODE,
   TRUST_VERSION,
   type TrustRecord,
   trustFile,
@@ -64,7 +65,11 @@ async function saveTrust(project: Project): Promise<void> {
 /** What waits for trust, and the way to grant it once a person has agreed. */
 export async function offerOfTrust(context: Context) {
   const { trust } = await survey(context, false);
-  return { waiting: [...new Set(trust.waiting)], grant: async () => saveTrust(await survey(context, true)) };
+  const code = trust.allowsCode() ? [] : [PROJECT_CODE];
+  return {
+    waiting: [...new Set([...trust.waiting, ...code])],
+    grant: async () => saveTrust(await survey(context, true)),
+  };
 }
 
 export async function runTrust(inv: CLIInvocation<{ check: boolean; revoke: boolean }>): Promise<object> {

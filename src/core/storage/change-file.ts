@@ -3,16 +3,15 @@
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Context } from "../context.ts";
-import { ifExists, makeFolder, realPath } from "../files.ts";
+import { makeFolder, realPath } from "../files.ts";
 import { belayFolders, tempFolder } from "../folders.ts";
 import { readConfigText } from "../formats/config-file.ts";
+import { encodeLike } from "../formats/encoding.ts";
 import type { Env } from "../host.ts";
 import { withLock } from "../lock.ts";
 import { shortHash } from "../text.ts";
 import { writeWhole } from "../write-file.ts";
 import { draftFolders, swapIn } from "./swap.ts";
-
-const BOM = "\ufeff";
 
 export type ChangeContext = Pick<Context, "env" | "signal">;
 
@@ -37,8 +36,7 @@ export function holdingFile<T>(path: string, { env, signal }: ChangeContext, wor
 function save(path: string, text: string, env: Env, mode: number | undefined): void {
   const target = realPath(path);
   const old = statSync(target, { throwIfNoEntry: false });
-  const hadBom = old?.isFile() && ifExists(() => readFileSync(target, "utf8"))?.startsWith(BOM);
-  const content = (hadBom ? BOM : "") + text;
+  const content = old?.isFile() ? encodeLike(readFileSync(target), text) : text;
   // These are written in place.
   if (old && (old.nlink > 1 || !old.isFile())) writeWhole(target, content);
   else {
@@ -53,7 +51,7 @@ export type TextChange = (text: string | undefined) => string | undefined | Prom
 
 /**
  * Reads a file, changes it and stores it, with no other Belay's change in between, and resolves to whether it changed.
- * Its links, owner, mode and byte-order mark are kept. `mode` applies only to a new file.
+ * Its links, owner, mode and encoding are kept. `mode` applies only to a new file.
  */
 export function changeFile(path: string, context: ChangeContext, change: TextChange, mode?: number) {
   return holdingFile(path, context, async (): Promise<boolean> => {
