@@ -7,6 +7,8 @@ export interface PaceWatcher {
   signal?: AbortSignal;
   /** Hears how far the work has come, once it has taken a second, and each second after. */
   report?(progress: string): void;
+  /** Hears that work which it was told of is over. */
+  reportEnd?(): void;
 }
 
 /** Cuts long work into slices, between which the interface is drawn and a key can stop it. */
@@ -15,6 +17,7 @@ export class Pace {
   progress: () => string = () => "";
   #pauseAtMs = performance.now() + SLICE_MS;
   #reportAtMs = performance.now() + REPORT_EVERY_MS;
+  #hasReported = false;
 
   constructor(private readonly watcher: PaceWatcher = {}) {}
 
@@ -25,10 +28,15 @@ export class Pace {
   async pause(): Promise<void> {
     if (performance.now() > this.#reportAtMs) {
       this.watcher.report?.(this.progress());
+      this.#hasReported = true;
       this.#reportAtMs = performance.now() + REPORT_EVERY_MS;
     }
     await setImmediate();
     this.watcher.signal?.throwIfAborted();
     this.#pauseAtMs = performance.now() + SLICE_MS;
+  }
+
+  end(): void {
+    if (this.#hasReported) this.watcher.reportEnd?.();
   }
 }

@@ -143,6 +143,7 @@ export async function withStore<Result>(
       saveLedger(store);
     }
     lastUse.set(scope, store);
+    store.pace.end();
     return result;
   } finally {
     store?.contents.release();

@@ -21,9 +21,13 @@ function hostPathsOf(path: string, agent: Agent): string[] {
 }
 
 function callerOf(agent: Agent, signal: AbortSignal): ChangeCaller {
-  const report = (progress: string) =>
-    agent.emit({ type: "progress", message: `Taking a checkpoint: ${progress}` });
-  return { virtual: isVirtual(agent), signal, report };
+  const show = (message: string) => agent.emit({ type: "progress", message });
+  return {
+    virtual: isVirtual(agent),
+    signal,
+    report: (progress) => show(`Taking a checkpoint: ${progress}`),
+    reportEnd: () => show("Working"),
+  };
 }
 
 /** Serves a session and all of its subagents. The code that takes checkpoints loads at the first change. */

@@ -8,6 +8,7 @@ import { findRewind, noCheckpointsError, rewind } from "../checkpoints/rewind/ap
 import { changesSince, planSteps } from "../checkpoints/rewind/plan.ts";
 import type { FileRemark, RewindPreview, RewindResult } from "../checkpoints/rewind/preview.ts";
 import { fetchContents, type Remark } from "../checkpoints/rewind/steps.ts";
+import { wholeChange } from "../checkpoints/rewind/targets.ts";
 import { countLines, unifiedDiff } from "../checkpoints/rewind/text-diff.ts";
 import { type CheckpointScope, hasStore, scopeOf, withStore } from "../checkpoints/store.ts";
 import { realPath, spelledOnDisk } from "../core/files.ts";
@@ -149,8 +150,7 @@ export async function sessionDiff(project: Place, sessionId: string): Promise<st
     const [first] = history.checkpoints;
     if (!first) return "";
     const { courses } = await changesSince(store, history, first);
-    const all = [...courses.values()].map(({ path, original, now }) => ({ path, from: original, to: now }));
-    const changes = netChanges(all).sort(byPath);
+    const changes = netChanges([...courses.values()].map(wholeChange)).sort(byPath);
     await fetchContents(store, changes);
     const parts = inProject(changes, scope).map((change) =>
       unifiedDiff(change, nameOf(change.path, scope.root), store.contents, project.secrets),

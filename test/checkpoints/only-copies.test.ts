@@ -97,6 +97,14 @@ test("a copy of a file from outside stays once the user has removed that", async
   expect(await session.rewind()).toMatchObject({ conflicts: [{ file: "src/a" }], restored: [] });
 });
 
+test("a formatter's edits go, though a file in its folder was deleted later", async () => {
+  const { place, session } = await project();
+  place.write(join(place.home, "format"), "echo formatted > src/a");
+  await session.send(bash("sh ~/format ."), bash("rm run.log"));
+  await place.shell("rm src/b");
+  expect(await session.rewind()).toMatchObject({ conflicts: [], restored: ["src/a"], kept: ["src/b"] });
+});
+
 test("a build that clears its output and adds to a log holds nothing back", async () => {
   const { place, session } = await project();
   await session.send(bash(script("rm -r dist; echo built >> run.log; echo 1 | tee src/a made")));

@@ -134,7 +134,8 @@ test("with nobody else at work, a rewind of covered files is exact", async () =>
     fc.array(step, { minLength: 3, maxLength: 10, size: "max" }),
     async (steps) => {
       const { place, session, start } = await play(steps);
-      expect(await session.rewind("1")).toMatchObject({ conflicts: [], failed: [] });
+      const { conflicts, failed } = await session.rewind("1");
+      expect([...conflicts, ...failed].map(({ file, reason }) => `${file}: ${reason}`).join("\n")).toBe("");
       expect(stateOf(place.project)).toEqual(start);
       await session.close();
     },

@@ -73,6 +73,10 @@ export function traceOrigins(
 /** The files that last changed within one of these times. */
 export function changedWithin(changes: PathChange[], times: [fromMs: number, toMs: number][]): string[] {
   const isWithin = ({ ctimeMs }: Stats) => times.some(([fromMs, toMs]) => ctimeMs > fromMs && ctimeMs < toMs);
-  const written = changes.filter(({ to }) => to?.kind === "file").map(({ path }) => path);
+  // A file keeps its times when its folder is moved.
+  const earlier = new Set(changes.map(({ from }) => contentOf(from)));
+  const written = changes
+    .filter(({ to }) => to?.kind === "file" && !earlier.has(to.hash))
+    .map(({ path }) => path);
   return written.filter((path) => attempt(() => isWithin(lstatSync(path))));
 }

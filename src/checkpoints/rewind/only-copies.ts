@@ -30,12 +30,8 @@ export interface Outcome {
 
 /** What a change did to something that no checkpoint has a copy of. */
 function uncopiedLoss({ path, from, to }: PathChange): LostContent | undefined {
-  if (
-    from?.kind !== "skipped" ||
-    ["own", "worktree", "special"].includes(from.why) ||
-    skippedSizeOf(from) === 0
-  )
-    return undefined;
+  if (from?.kind !== "skipped" || skippedSizeOf(from) === 0) return undefined;
+  if (["own", "worktree", "special"].includes(from.why)) return undefined;
   // Otherwise only the rules about it have changed.
   if (to && to.kind !== "skipped" && to.kind !== "link") return undefined;
   return { path, isGone: to?.kind !== "skipped" || skippedSizeOf(to) < skippedSizeOf(from) };
@@ -72,9 +68,13 @@ function lossesIn(periods: Period[], outcome: Outcome, copies: ReadonlyMap<strin
 /** Which of the files that a span wrote may have been made from what was lost. */
 function exposureTo(loss: Loss, span: ChangeSpan, period: number, root: string): "all" | "new" | undefined {
   if (period > loss.period || span.by === "edit") return undefined;
-  const names = (source: string) =>
-    (isInside(loss.path, source) && (loss.isGone || source !== root)) || isInside(source, loss.path);
-  if (span.sources?.some(names)) return loss.isGone ? "all" : "new";
+  const sources = span.sources ?? [];
+  if (sources.some((source) => isInside(source, loss.path))) return loss.isGone ? "all" : "new";
+  const folders = sources.filter((source) => isInside(loss.path, source));
+  // A formatter is given a whole folder too, and its edits are no copies of a file that went some time later.
+  const isLikely = period === loss.period || (!loss.hash && folders.some((folder) => folder !== root));
+  if (loss.isGone && folders.length > 0) return isLikely ? "all" : "new";
+  if (folders.some((folder) => folder !== root)) return "new";
   if (!span.opaque || !loss.isGone || isGenerated(loss.path, root)) return undefined;
   if (period === loss.period) return "all";
   return loss.hash ? undefined : "new";
@@ -101,8 +101,7 @@ function addCopies(
       const hash = contentOf(to);
       if (copies.has(path) || !to || to.kind === "folder" || to.kind === "link") continue;
       if (hash && outcome.contents.has(hash)) continue;
-      const same = hash ? byHash.get(hash) : undefined;
-      const loss = same?.path !== path ? (same ?? (from ? ofAll : ofNew)) : undefined;
+      const loss = (hash ? byHash.get(hash) : undefined) ?? (from ? ofAll : ofNew);
       if (loss && loss.path !== path) copies.set(path, originOf(loss));
       else if (arrived.has(path)) copies.set(path, {});
     }
@@ -113,6 +112,7 @@ function addCopies(
 /** The files that the agent wrote, and that may hold content which nothing else will hold after the rewind. */
 export function findOnlyCopies(periods: Period[], outcome: Outcome): Map<string, OnlyCopy> {
   const copies = new Map<string, OnlyCopy>();
-  while (addCopies(periods, outcome, lossesIn(periods, outcome, copies), copies));
+  let hasGrown = true;
+  while (hasGrown) hasGrown = addCopies(periods, outcome, lossesIn(periods, outcome, copies), copies);
   return copies;
 }

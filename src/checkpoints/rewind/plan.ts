@@ -1,17 +1,16 @@
 import { lstatSync } from "node:fs";
-import { dirname } from "node:path";
 import { CLIError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
 import type { Checkpoint, RewindChoice } from "../checkpoint.ts";
 import { byPath, isFolder, nameOf } from "../compare.ts";
 import type { CheckpointHistory } from "../history.ts";
-import { type CheckpointItem, isSame, type PathChange, SKIP_REASONS } from "../item.ts";
+import { type CheckpointItem, type PathChange, SKIP_REASONS } from "../item.ts";
 import { settle } from "../record/spans.ts";
 import { isGenerated } from "../record/watch.ts";
 import { type CheckpointStore, isOwnPath } from "../store.ts";
 import { type Remark, Steps } from "./steps.ts";
-import { coursesOf } from "./targets.ts";
+import { coursesOf, wholeChange } from "./targets.ts";
 import { type Period, timelineOf } from "./timeline.ts";
 
 const VIRTUAL_NOTE =
@@ -72,73 +71,50 @@ function notesOn(checkpoints: Checkpoint[]): string[] {
 const remarksOf = (reasons: Map<string, string>) =>
   [...reasons].map(([path, reason]) => ({ path, reason })).sort(byPath);
 
+/** Whether a path is chosen, or is a folder that comes or goes around one that is. */
+function isChosen(change: PathChange, { files }: RewindChoice): boolean {
+  const isAround = (file: string) => isFolder(change) && isInside(file, change.path);
+  return files?.some((file) => isInside(change.path, file) || isAround(file)) ?? true;
+}
+
+/** Says which chosen files have no change. Throws if one of those does not exist either, as after a slip in its name. */
+function notesOnChoice(files: string[], changed: string[], root: string): string[] {
+  const unchanged = files.filter((file) => !changed.some((path) => isInside(path, file)));
+  const unknown = unchanged.find((file) => !ifExists(() => lstatSync(file)));
+  if (unknown)
+    throw new CLIError("NOT_FOUND", `${unknown} does not exist, and has not changed since the checkpoint.`);
+  return unchanged.map((file) => `No change to ${nameOf(file, root)} is recorded since this checkpoint.`);
+}
+
 /** Works out a rewind, and changes no file. `choice.files` are absolute. */
 export async function planSteps(
   store: CheckpointStore,
   history: CheckpointHistory,
   checkpoint: Checkpoint,
-  { files, force }: RewindChoice,
+  choice: RewindChoice,
 ): Promise<RestorePlan> {
   const { now, since, periods, courses } = await changesSince(store, history, checkpoint);
-  const { root, worktrees } = store.scope;
-  const isChosen = (path: string) => files?.some((file) => isInside(path, file)) ?? true;
-  const steps = new Steps(store, courses);
-  const kept: PathChange[] = [];
+  const steps = new Steps(store, courses, choice.force === true);
   for (const course of courses.values()) {
-    const { path, original, isTouched, conflict, noCopy } = course;
-    const whole = { path, from: original, to: course.now };
-    const step = force && !noCopy ? whole : { ...whole, from: course.target };
-    if (!isChosen(path) && !(isFolder(step) && files?.some((file) => isInside(file, path)))) continue;
-    const hasChanged = !isSame(original, course.now);
-    if (isInside(path, worktrees) || isInside(worktrees, path)) {
-      // Belay made the folders, and the file that keeps the worktrees out of git.
-      if (hasChanged && dirname(path) === worktrees && !path.endsWith("/.gitignore"))
-        steps.unrestorable.set(path, SKIP_REASONS.worktree);
-      if (!isTouched || isInside(path, worktrees)) continue;
-    }
-    if (isTouched || (force && files)) {
-      if (!isSame(step.from, step.to)) steps.byPath.set(path, step);
-      if (noCopy && hasChanged) steps.unrestorable.set(path, noCopy);
-      if (conflict && !(isFolder(whole) && isFolder(step)) && (hasChanged || steps.byPath.has(path)))
-        steps.conflicts.set(path, conflict);
-    } else if (hasChanged) kept.push(whole);
+    if (!isChosen(wholeChange(course), choice)) continue;
+    if (course.isTouched || (choice.force && choice.files)) steps.add(course);
+    else steps.leave(course);
   }
+  await steps.narrow(periods);
 
-  await steps.dropUncopied();
-  // A step that is left out can be what made another safe.
-  for (let isSettled = false; !isSettled; ) {
-    steps.dropObstructed();
-    const losing = steps.findLosing(periods);
-    for (const { path, reason } of losing) {
-      steps.conflicts.set(path, reason);
-      if (!force) steps.byPath.delete(path);
-    }
-    isSettled = force || losing.length === 0;
+  const { unrestorable } = steps;
+  for (const { path, reason } of remarksBeyond(store, periods)) {
+    const isNamed = steps.byPath.has(path) || unrestorable.has(path);
+    if (!isNamed && (choice.files?.some((file) => isInside(path, file)) ?? true))
+      unrestorable.set(path, reason);
   }
-
-  steps.addMissingFolders();
-  for (const { path, reason } of remarksBeyond(store, periods))
-    if (isChosen(path) && !steps.byPath.has(path) && !steps.unrestorable.has(path))
-      steps.unrestorable.set(path, reason);
-  const unchanged =
-    files?.filter(
-      (file) => ![...courses.keys(), ...steps.unrestorable.keys()].some((path) => isInside(path, file)),
-    ) ?? [];
-  const [unknown] = unchanged.filter((file) => !ifExists(() => lstatSync(file)));
-  if (unknown)
-    throw new CLIError(
-      "NOT_FOUND",
-      `${unknown} does not exist, and has not changed since checkpoint ${checkpoint.id}.`,
-    );
+  const changed = [...courses.keys(), ...unrestorable.keys()];
   return {
     now,
     steps: steps.inOrder,
     conflicts: remarksOf(steps.conflicts),
-    unrestorable: remarksOf(steps.unrestorable),
-    kept: kept.sort(byPath),
-    notes: [
-      ...unchanged.map((file) => `No change to ${nameOf(file, root)} is recorded since this checkpoint.`),
-      ...notesOn(since),
-    ],
+    unrestorable: remarksOf(unrestorable),
+    kept: steps.kept.sort(byPath),
+    notes: [...notesOnChoice(choice.files ?? [], changed, store.scope.root), ...notesOn(since)],
   };
 }

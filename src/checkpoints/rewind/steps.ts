@@ -1,13 +1,13 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { ifExists } from "../../core/files.ts";
-import { ancestors } from "../../core/folders.ts";
-import { byPath, nameOf } from "../compare.ts";
-import { contentOf, type PathChange, SKIP_REASONS } from "../item.ts";
+import { ancestors, isInside } from "../../core/folders.ts";
+import { byPath, isFolder, nameOf } from "../compare.ts";
+import { contentOf, isSame, type PathChange, SKIP_REASONS } from "../item.ts";
 import { attempt } from "../scan/capture.ts";
 import type { CheckpointStore } from "../store.ts";
 import { findOnlyCopies, type OnlyCopy } from "./only-copies.ts";
-import type { PathCourse } from "./targets.ts";
+import { type PathCourse, wholeChange } from "./targets.ts";
 import type { Period } from "./timeline.ts";
 
 const NEW_FOLDER = { kind: "folder", mode: 0o755, hash: "" } as const;
@@ -39,17 +39,60 @@ export class Steps {
   readonly byPath = new Map<string, PathChange>();
   readonly conflicts = new Map<string, string>();
   readonly unrestorable = new Map<string, string>();
+  /** Only others changed these. */
+  readonly kept: PathChange[] = [];
 
   constructor(
     private readonly store: CheckpointStore,
     private readonly courses: ReadonlyMap<string, PathCourse>,
+    private readonly isForced: boolean,
   ) {}
 
   get inOrder(): PathChange[] {
     return [...this.byPath.values()].sort(byPath);
   }
 
-  async dropUncopied(): Promise<void> {
+  /** Takes a path back as far as it can go. */
+  add(course: PathCourse): void {
+    const { path, conflict, noCopy } = course;
+    if (isInside(path, this.store.scope.worktrees)) return this.leave(course);
+    const whole = wholeChange(course);
+    const step = this.isForced && !noCopy ? whole : { ...whole, from: course.target };
+    const [hasChanged, isStep] = [!isSame(whole.from, whole.to), !isSame(step.from, step.to)];
+    if (isStep) this.byPath.set(path, step);
+    if (noCopy && hasChanged) this.unrestorable.set(path, noCopy);
+    if (conflict && (hasChanged || isStep) && !(isFolder(whole) && isFolder(step)))
+      this.conflicts.set(path, conflict);
+  }
+
+  /** Leaves a path as it is. */
+  leave(course: PathCourse): void {
+    const { path, original, now } = course;
+    const { worktrees } = this.store.scope;
+    if (isSame(original, now)) return;
+    // Belay made the folders around the worktrees, and the file that keeps them out of git.
+    if (!isInside(path, worktrees) && !isInside(worktrees, path)) this.kept.push(wholeChange(course));
+    else if (dirname(path) === worktrees && !path.endsWith("/.gitignore"))
+      this.unrestorable.set(path, SKIP_REASONS.worktree);
+  }
+
+  /** Leaves out the steps that cannot be taken, or that could lose something. */
+  async narrow(periods: Period[]): Promise<void> {
+    await this.#dropUncopied();
+    // A step that is left out can be what made another safe.
+    for (let isSettled = false; !isSettled; ) {
+      this.#dropObstructed();
+      const losing = this.#findLosing(periods);
+      for (const { path, reason } of losing) {
+        this.conflicts.set(path, reason);
+        if (!this.isForced) this.byPath.delete(path);
+      }
+      isSettled = this.isForced || losing.length === 0;
+    }
+    this.#addMissingFolders();
+  }
+
+  async #dropUncopied(): Promise<void> {
     const { pace } = this.store;
     const steps = this.inOrder;
     await fetchContents(this.store, steps);
@@ -60,7 +103,7 @@ export class Steps {
   }
 
   /** Leaves out the steps for which something that stays is in the way. */
-  dropObstructed(): void {
+  #dropObstructed(): void {
     for (const step of this.inOrder.reverse()) {
       if (step.to?.kind !== "folder" || step.from?.kind === "folder" || this.#empties(step.path)) continue;
       this.byPath.delete(step.path);
@@ -76,7 +119,7 @@ export class Steps {
   }
 
   /** The steps that would discard what may be the last of some content, each with the reason. */
-  findLosing(periods: Period[]): Remark[] {
+  #findLosing(periods: Period[]): Remark[] {
     const { root } = this.store.scope;
     const stateOf = (path: string) =>
       this.byPath.has(path) ? this.byPath.get(path)?.from : this.courses.get(path)?.now;
@@ -93,7 +136,7 @@ export class Steps {
   }
 
   /** Adds the folders that files are to be put in, and that no step brings back, so that an undo removes them. */
-  addMissingFolders(): void {
+  #addMissingFolders(): void {
     const parents = new Set(this.inOrder.filter(({ from }) => from).map(({ path }) => dirname(path)));
     for (const path of new Set([...parents].flatMap(ancestors)))
       if (!this.byPath.has(path) && !ifExists(() => lstatSync(path)))

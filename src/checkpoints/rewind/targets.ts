@@ -2,7 +2,7 @@
 
 import type { ChangeSpan } from "../checkpoint.ts";
 import { itemInTree } from "../compare.ts";
-import { type CheckpointItem, isSame, SKIP_REASONS } from "../item.ts";
+import { type CheckpointItem, isSame, type PathChange, SKIP_REASONS } from "../item.ts";
 import { captureSingle, MAX_REPLACED_BYTES, noteOf } from "../scan/capture.ts";
 import type { CheckpointStore } from "../store.ts";
 import type { Period, TimedChange } from "./timeline.ts";
@@ -31,6 +31,13 @@ export interface PathCourse {
   noCopy?: string;
 }
 
+/** From the checkpoint until now, whoever made it. */
+export const wholeChange = ({ path, original, now }: PathCourse): PathChange => ({
+  path,
+  from: original,
+  to: now,
+});
+
 /** The present state of a path. What the scan skipped is read after all, if a step may need a copy of it. */
 function stateNow(store: CheckpointStore, tree: CheckpointItem, path: string, states: State[]): State {
   const scanned = itemInTree(store, tree, path);
@@ -48,9 +55,9 @@ function walkBack(course: PathCourse, changes: SpanChange[], stampNow: () => Sta
     // A rewind that was forced has already dealt with all that came before.
     if (by === "rewind" && isAt(to) && isSame(to, course.original)) return;
     if (!isAt(to) && isAt(from)) continue;
-    // A later span had a copy of what this one knew only by its size.
-    if (to?.kind === "skipped" && course.target?.kind === "file" && course.target !== course.now) return;
     if (from?.kind === "skipped") course.noCopy = SKIP_REASONS[from.why];
+    // A later span had a copy of what this one knew only by its size.
+    else if (to?.kind === "skipped" && course.target?.kind === "file" && course.target !== course.now) return;
     else if (doubt || !isAt(to)) course.conflict = doubt ?? CHANGED_BY_OTHERS;
     else course.target = from;
     if (course.noCopy || course.conflict) return;

@@ -41,6 +41,7 @@ class TreeWriter {
   readonly saved: ScanCache["folders"] = new Map();
   readCount = 0;
   recordCount = 0;
+  savedCount = 0;
   readonly #known = new Map<Surveyed, Known[]>();
 
   constructor(
@@ -99,6 +100,7 @@ class TreeWriter {
         item = this.#read(folder, index, typeof known === "string" ? known : undefined);
         if (pace.isDue) await pace.pause();
       }
+      this.savedCount++;
       if (item) entries.set(names[index] as string, item);
     }
     this.recordCount++;
@@ -162,7 +164,7 @@ export async function takeSnapshot(
   const writer = new TreeWriter(store, earlier);
   const weights = await writer.weighAll(top);
   survey.fit(top, MAX_COPIED_BYTES, (folder) => weights.get(folder) ?? 0);
-  pace.progress = () => `${writer.readCount.toLocaleString("en")} files copied`;
+  pace.progress = () => `${writer.savedCount.toLocaleString("en")} files saved`;
   const tree = await writer.save(top);
   contents.commit();
 
