@@ -28,6 +28,13 @@ test("saves while the model thinks stay, and a file goes back only as far as the
   expect(["a", "early", "late"].map((name) => place.read(name))).toEqual(["0", "user", "user"]);
 });
 
+test("a save that the agent then deleted comes back, with the folder that the agent had made", async () => {
+  const place = await scratch();
+  const session = await openSession(place);
+  await session.send(bash("mkdir lib"), () => place.write("lib/mine", "user"), bash("rm lib/mine"));
+  expect(await session.rewind()).toMatchObject({ deleted: ["lib/mine"], created: [], failed: [] });
+});
+
 test("a save during a command that only reads stays, and so does what a background job writes later", async () => {
   const place = await scratch({ files: { a: "0", b: "0" } });
   await place.shell("mkfifo ~/pipe");

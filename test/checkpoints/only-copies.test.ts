@@ -53,6 +53,7 @@ test.each([
   [["cat .env src/b > c", "rm .env", "gzip c", "mv c.gz d"], "d"],
   [["gzip < ~/notes > notes.gz && rm ~/notes"], "notes.gz"],
   [["gzip < .env > env.gz; echo a new and longer env > .env"], "env.gz"],
+  [["cat .env >> src/a", "echo a new and longer env > .env"], "src/a"],
   [["mv data kept"], "kept/deep/rows"],
   [[script("tar cf x.tar data/*/*; rm data/*/*")], "x.tar"],
   [[script("mv ~/notes n")], "n"],

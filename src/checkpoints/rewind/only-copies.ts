@@ -69,7 +69,9 @@ function lossesIn(periods: Period[], outcome: Outcome, copies: ReadonlyMap<strin
 function exposureTo(loss: Loss, span: ChangeSpan, period: number, root: string): "all" | "new" | undefined {
   if (period > loss.period || span.by === "edit") return undefined;
   const sources = span.sources ?? [];
-  if (sources.some((source) => isInside(source, loss.path))) return loss.isGone ? "all" : "new";
+  // A program may have changed the file that it was given, as a database is changed. A plain command copied it.
+  const isOverwritten = loss.isGone || !(loss.hash || span.opaque);
+  if (sources.some((source) => isInside(source, loss.path))) return isOverwritten ? "all" : "new";
   const folders = sources.filter((source) => isInside(loss.path, source));
   // A formatter is given a whole folder too, and its edits are no copies of a file that went some time later.
   const isLikely = period === loss.period || (!loss.hash && folders.some((folder) => folder !== root));

@@ -104,8 +104,10 @@ export class Steps {
 
   /** Leaves out the steps for which something that stays is in the way. */
   #dropObstructed(): void {
+    const filled = this.#foldersToFill();
     for (const step of this.inOrder.reverse()) {
-      if (step.to?.kind !== "folder" || step.from?.kind === "folder" || this.#empties(step.path)) continue;
+      if (step.to?.kind !== "folder" || step.from?.kind === "folder") continue;
+      if (!filled.has(step.path) && this.#empties(step.path)) continue;
       this.byPath.delete(step.path);
       if (step.from) this.#refuse(step, "the folder in its place holds files that stay");
     }
@@ -137,10 +139,17 @@ export class Steps {
 
   /** Adds the folders that files are to be put in, and that no step brings back, so that an undo removes them. */
   #addMissingFolders(): void {
-    const parents = new Set(this.inOrder.filter(({ from }) => from).map(({ path }) => dirname(path)));
-    for (const path of new Set([...parents].flatMap(ancestors)))
+    for (const path of this.#foldersToFill())
       if (!this.byPath.has(path) && !ifExists(() => lstatSync(path)))
         this.byPath.set(path, { path, from: NEW_FOLDER });
+  }
+
+  /** Those that hold something which a step puts back, at any depth. */
+  #foldersToFill(): Set<string> {
+    const parents = new Set(
+      [...this.byPath.values()].filter(({ from }) => from).map(({ path }) => dirname(path)),
+    );
+    return new Set([...parents].flatMap(ancestors));
   }
 
   #refuse({ path }: PathChange, reason: string | undefined): void {
