@@ -56,10 +56,13 @@ export async function openVirtualShell(project: Project, session: string): Promi
     privateVariables: variables,
     description: describeWorkspace(core),
     govern(policy) {
+      // No line reaches the host, but one may still change a real folder or a remote store.
+      const isConfined = () =>
+        core.mounts.every(({ path, mode }) => mode === "read" || !isShared(core.mounts, path));
       return {
         ...policy,
         isShared: (path) => isShared(core.mounts, resolve(path)),
-        agent: { ...policy.agent, places: virtualPlaces(policy.agent.places, core, resolve) },
+        agent: { ...policy.agent, isConfined, places: virtualPlaces(policy.agent.places, core, resolve) },
       };
     },
     async close() {

@@ -2,7 +2,7 @@ import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "../support/scratch.ts";
-import { bash, files, openSession, script, stateOf, write } from "./support.ts";
+import { bash, files, openSession, read, script, stateOf, write } from "./support.ts";
 
 /** `.env`, `data/` and the home folder have no copy in any checkpoint. */
 async function project() {
@@ -60,7 +60,7 @@ test.each([
   [["gzip -c .env > env.log", "rm .env", "gzip env.log"], "env.log.gz"],
 ])("after %j, %s is flagged and kept, and the rest is rewound", async (lines, holder) => {
   const { place, session } = await project();
-  await session.send(...lines.map(bash), write("src/b", "edited"), bash("echo new > new"));
+  await session.send(...lines.map(bash), read("src/b"), write("src/b", "edited"), bash("echo new > new"));
   const held = place.read(holder, "latin1");
   const done = await session.rewind();
   expect(files(done.conflicts)).toEqual([holder]);

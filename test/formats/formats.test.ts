@@ -1,5 +1,6 @@
-// Each fixture is a home and a project as Belay left them: `agent` by the first release, `services` by the second,
-// `catalogue` and `checkpoints` by the third. Never make one again. A new format, or a new version of one, gets a fixture beside them.
+// Each fixture is a home and a project as Belay left them: `agent` by the first release, `services` and `checkpoints`
+// by the second, `catalogue` and `checkpoints-2` by the third. Never make one again. A new format, or a new version of
+// one, gets a fixture beside them.
 
 import { once } from "node:events";
 import { readlinkSync, statSync } from "node:fs";
@@ -70,6 +71,7 @@ describe("what the first release stored", () => {
       { scope: "user", type: "feedback", name: "tabs", description: "Prefers tabs" },
       { scope: "project", type: "project", name: "freeze", description: "Deploy freeze" },
     ]);
+    expect(await place.json("memory restore Editor")).toMatchObject({ scope: "user", content: "Uses vim." });
     expect((await place.json("memory shares")).items).toMatchObject([{ title: "The notes" }]);
     expect((await place.belay(["run", "greet"])).stdout).toBe("hello\n");
   });
@@ -104,7 +106,11 @@ describe("what the first release stored", () => {
   test("the interface has its settings, prompts, refusals, suggestions and ChatGPT's sign-in", async () => {
     const issuer = await answering((url) => ({ issuer: url, authorization_endpoint: `${url}/authorize` }));
     const place = await restored("agent", { issuer: issuer.url, script: [say("Noted."), say("[]")] });
-    const terminal = await startInterface(place, ["--openai"], { cols: 1000, env: { BROWSER: "true" } });
+    const terminal = await startInterface(place, ["--openai"], {
+      cols: 1000,
+      env: { BROWSER: "true" },
+      isNewFolder: true,
+    });
     expect(terminal.all()).not.toContain("Do you trust");
     terminal.type(KEY.up);
     await terminal.sees("› I prefer tea");
@@ -203,7 +209,7 @@ describe("what the third release stored", () => {
   });
 });
 
-describe("the checkpoints that the third release stored", () => {
+describe("the checkpoints that the second release stored", () => {
   test("are listed, and rewind without taking the user's save or a moved file's only copy", async () => {
     const place = await restored("checkpoints");
     const { items } = await place.json("sessions checkpoints s");
@@ -256,4 +262,14 @@ describe("the checkpoints that the third release stored", () => {
       "x",
     ]);
   });
+});
+
+test("the checkpoints that the third release stored rewind call by call", async () => {
+  const place = await restored("checkpoints-2");
+  expect(await place.json("sessions rewind s --approve")).toMatchObject({
+    created: ["key.bak"],
+    kept: ["mine.txt"],
+  });
+  const names = ["a.txt", "old.txt", "key.txt", "mine.txt"];
+  expect(names.map((name) => place.read(name).trim())).toEqual(["one", "old", "the only key", "saved"]);
 });

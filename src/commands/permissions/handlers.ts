@@ -3,9 +3,9 @@ import { basename, dirname, join } from "node:path";
 import type { SurveyPlace } from "../../agent/shell/survey/place.ts";
 import { surveyLine } from "../../agent/shell/survey/survey.ts";
 import { UsageError } from "../../core/errors.ts";
-import { decodeText } from "../../core/files.ts";
 import { homeFolder } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
+import { pipedText } from "../../core/formats/encoding.ts";
 import { type NamedBlock, worstEffect } from "../../gate/action.ts";
 import { EXCEPTIONS } from "../../gate/blocks/exceptions.ts";
 import { BLOCK_RULES } from "../../gate/blocks/rules.ts";
@@ -19,6 +19,8 @@ import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
 import { modeOfFlags, policyOf } from "../../project/policy.ts";
 import { openProject, warnIfUntrusted } from "../../project/project.ts";
+import { sandboxProgram } from "../../run/sandbox.ts";
+import { wantsSandbox } from "../../run/shell-place.ts";
 import { namesIn } from "../../workspace/host.ts";
 import { trustFlag } from "../person.ts";
 import type { PolicyFlags } from "./options.ts";
@@ -61,9 +63,8 @@ export async function show(inv: CLIInvocation<PolicyFlags>): Promise<object> {
 type Invocation = CLIInvocation<PolicyFlags & { file?: string }>;
 
 function fileText(file: string, inv: Invocation): string {
-  const text = file === "-" ? decodeText(inv.stdin ?? new Uint8Array()) : readConfigText(file);
+  const text = file === "-" ? pipedText(inv.stdin) : readConfigText(file);
   if (text === undefined) throw new UsageError(`--file: there is no file ${file}.`);
-  if (text.includes("\0")) throw new UsageError("Standard input is not UTF-8 text (UTF-16, perhaps).");
   return text;
 }
 
@@ -123,7 +124,11 @@ export async function check(inv: Invocation, line: string | undefined, belay: Pr
   const lines = linesOf(inv, line);
   const { project, policy, allowedTools } = await policyFor(inv);
   const { places } = policy.agent;
-  const agent = { ...policy.agent, places: { ...places, resolve: quickly(places.resolve) } };
+  // Whether it would really start, only a run or `belay doctor` finds out.
+  const hasSandbox =
+    wantsSandbox(project.settings.sandbox?.mode, policy.agent, inv.env) && sandboxProgram(project);
+  const isConfined = () => Boolean(hasSandbox);
+  const agent = { ...policy.agent, isConfined, places: { ...places, resolve: quickly(places.resolve) } };
   const where = {
     cwd: project.cwd,
     home: homeFolder(inv.env),
