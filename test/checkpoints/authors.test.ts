@@ -3,7 +3,7 @@ import { callTool, say } from "../../src/testing.ts";
 import { command } from "../agent/hooks/support.ts";
 import { byPrompt, task } from "../agent/subagent-support.ts";
 import { scratch } from "../support/scratch.ts";
-import { bash, files, openSession, preview, rewind, stateOf, turn, write } from "./support.ts";
+import { bash, files, openSession, preview, read, rewind, stateOf, turn, write } from "./support.ts";
 
 /** A command that says it has begun, and lasts until the test lets it go. Both signs are outside the project. */
 const waiting = "touch ~/begun; until [ -e ~/go ]; do sleep 0.02; done";
@@ -14,6 +14,7 @@ test("saves while the model thinks stay, and a file goes back only as far as the
   const place = await scratch({ files: { a: "0", early: "0", late: "0", mine: "0" } });
   const session = await openSession(place);
   await session.send(
+    read("a"),
     write("a", "1"),
     () => ["early", "mine", "new"].map((name) => place.write(name, "user")),
     bash("echo agent | tee -a early late"),
@@ -26,6 +27,13 @@ test("saves while the model thinks stay, and a file goes back only as far as the
     ["mine", "new"],
   ]);
   expect(["a", "early", "late"].map((name) => place.read(name))).toEqual(["0", "user", "user"]);
+});
+
+test("a save that the agent then deleted comes back, with the folder that the agent had made", async () => {
+  const place = await scratch();
+  const session = await openSession(place);
+  await session.send(bash("mkdir lib"), () => place.write("lib/mine", "user"), bash("rm lib/mine"));
+  expect(await session.rewind()).toMatchObject({ deleted: ["lib/mine"], created: [], failed: [] });
 });
 
 test("a save during a command that only reads stays, and so does what a background job writes later", async () => {
@@ -48,7 +56,7 @@ test("what another run writes during one of this run's commands is flagged and k
   place.model.steps.push(callTool(...bash(`echo first > a; ${waiting}`)));
   const sent = first.prompt();
   await begun(place);
-  await second.send(write("b", "second"), bash("echo second > c"));
+  await second.send(read("b"), write("b", "second"), bash("echo second > c"));
   place.model.steps.push(say("done"));
   letGo(place);
   await sent;
@@ -103,7 +111,7 @@ test("a save in the middle of the scan before a command is flagged and kept", as
 test("what a hook makes of an edit is the agent's", async () => {
   const hooks = { PostToolUse: [{ hooks: [command("echo formatted | tee -a a b")] }] };
   const place = await scratch({ files: { a: "0", b: "0" }, settings: { hooks } });
-  await turn(place, [write("a", "1")]);
+  await turn(place, [read("a"), write("a", "1")]);
   expect(await preview(place)).toMatchObject({ restored: ["a", "b"], conflicts: [] });
 });
 

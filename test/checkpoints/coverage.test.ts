@@ -8,7 +8,7 @@ import { findRewind } from "../../src/checkpoints/rewind/apply.ts";
 import { planSteps } from "../../src/checkpoints/rewind/plan.ts";
 import { scopeOf, withStore } from "../../src/checkpoints/store.ts";
 import { scratch } from "../support/scratch.ts";
-import { bash, copiesOf, files, openSession, skipAhead, stateOf, write } from "./support.ts";
+import { bash, copiesOf, files, openSession, read, skipAhead, stateOf, write } from "./support.ts";
 
 /** 540 MiB in all, which take no room. */
 const flood = (folder) => `for n in $(seq 60); do truncate -s 9M ${folder}/big$n; done`;
@@ -19,7 +19,7 @@ describe("the limits", () => {
     await place.shell(flood("app/data/set"));
     const warnings = [];
     const session = await openSession(place, { warn: (text) => warnings.push(text) });
-    await session.send(bash("rm app/src/a"), write("app/data/set/label", "1"));
+    await session.send(bash("rm app/src/a"), read("app/data/set/label"), write("app/data/set/label", "1"));
     expect(warnings).toEqual([expect.stringContaining("too large to copy: app/data/set/.")]);
     expect(await session.rewind()).toMatchObject({
       deleted: ["app/src/a"],
@@ -73,7 +73,7 @@ describe("a project's stored copies", () => {
   async function recorded() {
     const place = await scratch({ files: { ".gitignore": ".env\n", ".env": "0", a: "text of a" } });
     const session = await openSession(place);
-    await session.send(bash("rm a"), write(".env", "1"));
+    await session.send(bash("rm a"), read(".env"), write(".env", "1"));
     return { place, dataFolder: dirname(scopeOf(session.project).storeFolder) };
   }
 

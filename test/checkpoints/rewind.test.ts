@@ -164,7 +164,10 @@ describe("the user's own edits", () => {
   );
 
   test("cannot be told from those of a command in which Belay was killed, so both are flagged and kept", async () => {
-    const script = [callTool(...write("c", "1")), callTool(...bash("echo 1 > a; touch started; sleep 60"))];
+    const script = [
+      callTool(...bash("echo 1 > c")),
+      callTool(...bash("echo 1 > a; touch started; sleep 60")),
+    ];
     const place = await scratch({ files: { a: "0", b: "0", c: "0" }, script });
     const { child, done } = place.start(["-p", "go", "-y", "--session-id", "s"]);
     await vi.waitUntil(() => place.exists("started"), { timeout: 20_000 });

@@ -6,7 +6,7 @@ import { join, relative } from "node:path";
 import { constants, gunzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bash, files, openSession, script, stateOf, write } from "../checkpoints/support.ts";
+import { bash, files, openSession, read, script, stateOf, write } from "../checkpoints/support.ts";
 import { scratch } from "../support/scratch.ts";
 import { runs } from "./seed.ts";
 
@@ -88,9 +88,10 @@ async function play(steps) {
   for (const path of [...COVERED, ...UNCOVERED]) save(path);
   const start = stateOf(place.project);
   const session = await openSession(place);
-  const calls = steps.map(({ line, edit, user }) =>
-    user ? () => save(user) : line ? bash(line) : write(edit, "written"),
-  );
+  const calls = steps.flatMap(({ line, edit, user }) => {
+    if (user) return [() => save(user)];
+    return line ? [bash(line)] : [read(edit), write(edit, "written")];
+  });
   await session.send(bash("touch first"), ...calls);
   return { place, session, saved, discarded, start };
 }

@@ -1,6 +1,6 @@
-// Each fixture is a home and a project as Belay left them: `agent` by the first release, `services` by the second,
-// `catalogue`, `checkpoints` and `moved` by the third, and `worktrees` by the second. Never make one again. A new format,
-// or a new version of one, gets a fixture beside them.
+// Each fixture is a home and a project as Belay left them: `agent` by the first release; `services`, `checkpoints` and
+// `worktrees` by the second; `catalogue`, `checkpoints-2` and `moved` by the third. Never make one again. A new format, or
+// a new version of one, gets a fixture beside them.
 
 import { once } from "node:events";
 import { readlinkSync, statSync } from "node:fs";
@@ -209,7 +209,7 @@ describe("what the third release stored", () => {
   });
 });
 
-describe("the checkpoints that the third release stored", () => {
+describe("the checkpoints that the second release stored", () => {
   test("are listed, and rewind without taking the user's save or a moved file's only copy", async () => {
     const place = await restored("checkpoints");
     const { items } = await place.json("sessions checkpoints s");
@@ -262,4 +262,14 @@ describe("the checkpoints that the third release stored", () => {
       "x",
     ]);
   });
+});
+
+test("the checkpoints that the third release stored rewind call by call", async () => {
+  const place = await restored("checkpoints-2");
+  expect(await place.json("sessions rewind s --approve")).toMatchObject({
+    created: ["key.bak"],
+    kept: ["mine.txt"],
+  });
+  const names = ["a.txt", "old.txt", "key.txt", "mine.txt"];
+  expect(names.map((name) => place.read(name).trim())).toEqual(["one", "old", "the only key", "saved"]);
 });
