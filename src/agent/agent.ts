@@ -55,11 +55,18 @@ export type AgentEvent =
 
 /** Keeps what it takes to rewind the files. Its failures are warnings. */
 export interface Checkpointer {
-  /** Runs a loop, and notes how the files were left however it ends. */
+  /** Runs a loop, and closes its turn's record however it ends. */
   during<Result>(loop: () => Promise<Result>, signal: AbortSignal): Promise<Result>;
-  /** For an action that the gate has allowed, and that may change something. */
-  beforeChange(action: Action, agent: Agent): Promise<void>;
-  /** Whether `beforeChange` has a copy of this file, by its real path. */
+  /** Runs an action that the gate has allowed and that may change something, and notes what it changes. */
+  aroundChange<Result>(
+    action: Action,
+    agent: Agent,
+    signal: AbortSignal,
+    work: () => Promise<Result>,
+  ): Promise<Result>;
+  /** Runs a hook's command. What it changes, as a formatter does, is part of a turn that has a checkpoint. */
+  aroundHook<Result>(agent: Agent, signal: AbortSignal, work: () => Promise<Result>): Promise<Result>;
+  /** Within `aroundChange` for a file tool: whether it has a copy of this file, by its real path. */
   holds(path: string): Promise<boolean>;
 }
 

@@ -97,9 +97,11 @@ async function fireResult(
   if (isError) await agent.fire?.("PostToolUseFailure", { ...use, error: text }, signal);
 }
 
-async function outputOf(plan: Plan, decision: Allowed, { signal }: ToolContext): Promise<ToolOutput> {
+async function outputOf(plan: Plan, decision: Allowed, { signal, caller }: ToolContext): Promise<ToolOutput> {
   try {
-    const returned = await plan.run(decision);
+    const run = () => plan.run(decision);
+    const checkpoints = mayChangeFiles(plan.action) ? caller.agent.checkpoints : undefined;
+    const returned = await (checkpoints?.aroundChange(plan.action, caller.agent, signal, run) ?? run());
     return typeof returned === "string" ? { text: returned } : returned;
   } catch (error) {
     if (error instanceof Parked || signal.aborted) throw error;
@@ -162,7 +164,6 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
       if (startsSubagent(action) && subagents.size >= MAX_PARALLEL_SUBAGENTS) await Promise.race(subagents);
       signal.throwIfAborted();
       const decision = await admit(agent, call, planned, signal);
-      if (mayChangeFiles(action)) await agent.checkpoints?.beforeChange(action, agent);
       const running: Promise<void> = execute(planned, decision, context)
         .catch(fail)
         .finally(() => subagents.delete(running));

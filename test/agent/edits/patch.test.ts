@@ -290,3 +290,12 @@ test("a patch works on a virtual workspace's files", async () => {
   ];
   expect((await runCalls(place, steps, ["-y", "--workspace", "virtual"])).at(-1)).toMatch(/^2\ngone/);
 });
+
+test("an unseen file that checkpoints leave out is not deleted, even under -y", async () => {
+  const place = await scratch({ files: { "nested/.git/HEAD": "ref\n" } });
+  const [result] = await runCalls(place, [patch("*** Delete File: nested/.git/HEAD")]);
+  expect([result, place.exists("nested/.git/HEAD")]).toEqual([
+    expect.stringContaining("no checkpoint holds it"),
+    true,
+  ]);
+});
