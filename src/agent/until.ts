@@ -28,8 +28,8 @@ async function runCheck(agent: Agent, command: string, signal: AbortSignal): Pro
     toolContext({ ...agent, ask }, call, signal),
     true,
   );
-  await agent.checkpoints?.beforeChange(plan.action, agent);
-  const returned = await plan.run(allow("the user gave the command"));
+  const run = () => plan.run(allow("the user gave the command"));
+  const returned = await (agent.checkpoints?.aroundChange(plan.action, agent, signal, run) ?? run());
   const output = typeof returned === "string" ? { text: returned } : returned;
   return { ...output, text: await (await redaction()).redactOutput(output.text, agent, plan.action) };
 }

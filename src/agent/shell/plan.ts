@@ -11,6 +11,7 @@ import { jobHandlers } from "../jobs/load.ts";
 import { isGuided } from "../reply.ts";
 import { redactorOf } from "../secrets/learn.ts";
 import { asOwnChanges } from "../tools/freshness.ts";
+import { planTypedPatch } from "../tools/patch/typed.ts";
 import { describeLine } from "./describe.ts";
 import { describeInvocation, lineOf } from "./invocation.ts";
 import { type LineOptions, MAX_TIMEOUT_MS, runAgentLine } from "./line.ts";
@@ -156,6 +157,8 @@ export async function planBash(input: BashInput, given: ToolContext, isUsersOwn 
   // A small model is led from the project's top, one finished command at a time.
   const isLasting = !isUsersOwn && !isGuided(agent) && !given.workspace.isMounted;
   const context = await placed(input.workdir, isLasting, given);
+  const patch = !isUsersOwn && (await planTypedPatch(input, context));
+  if (patch) return patch;
   const timeoutMs = Math.min(input.timeout || DEFAULT_TIMEOUT_MS, MAX_TIMEOUT_MS);
   const halt = session.halts.get(caller.call.id);
   if (halt) return planHalted(halt, timeoutMs, context);
