@@ -99,7 +99,8 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     write: async (path, content, mode) =>
       (await import("../core/write-file.ts")).writeWhole(path, content, mode),
     remove: async (path) => (lstatSync(path).isDirectory() ? rmdirSync(path) : unlinkSync(path)),
-    listFiles: async (folder, visit, signal, ignored) => (await searcher()).listFiles(folder, visit, { cwd, signal }, ignored),
+    listFiles: async (folder, visit, signal, ignored) =>
+      (await searcher()).listFiles(folder, visit, { cwd, signal }, ignored),
     search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
     async shell(line, { env: added, onOutput, keyboard, ...options }) {
       const take = (chunk: Buffer) => {
