@@ -63,6 +63,8 @@ export interface Checkpointer {
     signal: AbortSignal,
     work: () => Promise<Result>,
   ): Promise<Result>;
+  /** Whether a path of the project is known to be in a part that checkpoints leave out for its size. */
+  leavesOut(path: string): boolean;
   /** Runs a hook's command. What it changes, as a formatter does, is part of a turn that has a checkpoint. */
   aroundHook<Result>(agent: Agent, signal: AbortSignal, work: () => Promise<Result>): Promise<Result>;
 }

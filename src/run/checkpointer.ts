@@ -1,9 +1,12 @@
+import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { Agent, Checkpointer } from "../agent/agent.ts";
 import type { ChangeCaller, Recorder } from "../checkpoints/record/recorder.ts";
 import { untilAborted } from "../core/abort.ts";
 import { realPath } from "../core/files.ts";
+import { isInside } from "../core/folders.ts";
 import { finishBeforeExit } from "../core/process/last-work.ts";
+import type { Action } from "../gate/action.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../sessions/session.ts";
 
@@ -30,17 +33,41 @@ function callerOf(agent: Agent, signal: AbortSignal): ChangeCaller {
   };
 }
 
+/** What a line discards that the mode let it, in the belief that a checkpoint would hold a copy. */
+function discardedUnasked(action: Action, { policy }: Agent): string[] {
+  if (action.kind !== "shell" || policy.agent.mode === "bypassPermissions") return [];
+  const paths = action.parts.flatMap(({ routine, loses, replaces }) => (routine && !loses ? replaces : []));
+  return paths.filter((path) => existsSync(path)).map((path) => realPath(path));
+}
+
+/** Only a run's first checkpoint shows what is too large to copy, and by then the gate has spoken. */
+async function checkCovered(paths: string[], recorder: Recorder, caller: ChangeCaller): Promise<void> {
+  if (paths.length === 0) return;
+  await recorder.mark(caller);
+  const overlaps = (folder: string) => paths.some((path) => isInside(path, folder) || isInside(folder, path));
+  const folder = recorder.oversized?.find(overlaps);
+  if (folder)
+    throw new Error(
+      `Nothing ran: no checkpoint holds ${folder}. Run it again, for the gate to judge it knowing that.`,
+    );
+}
+
 /** Serves a session and all of its subagents. The code that takes checkpoints loads at the first change. */
 export function checkpointerFor(project: Project, session: Session): Checkpointer {
   let recording: Promise<Recorder> | undefined;
+  let opened: Recorder | undefined;
   let loops = 0;
   return {
+    leavesOut: (path) => opened?.oversized?.some((folder) => isInside(path, folder)) ?? false,
     async aroundChange(action, agent, signal, work) {
       recording ??= import("../checkpoints/record/recorder.ts").then(
         ({ Recorder }) => new Recorder(project, session, project.warn),
       );
       const recorder = await recording;
+      opened = recorder;
       const caller = callerOf(agent, signal);
+      if (!recorder.oversized && !caller.virtual)
+        await checkCovered(discardedUnasked(action, agent), recorder, caller);
       if (action.kind === "file") return recorder.edit(hostPathsOf(action.path, agent), caller, work);
       if (action.kind === "lookup") return recorder.mark(caller).then(work);
       return recorder.command(

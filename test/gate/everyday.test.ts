@@ -1,7 +1,9 @@
 // What runs unasked: reading everywhere, and everyday work that loses nothing in a project that is trusted.
 
-import { chmodSync } from "node:fs";
+import { chmodSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { callTool } from "../../src/testing.ts";
+import { scratch } from "../support/scratch.ts";
 import { lines } from "./judge.ts";
 import { repository, runLines } from "./repository.ts";
 
@@ -163,6 +165,20 @@ test("a folder is not taken away with a guarded file in it", async () => {
 test("without checkpoints, only what a build made is removed unasked", async () => {
   const place = await project({ settings: { checkpoints: false } });
   expect(await place.decisions(["rm src/a.ts", "rm -rf dist"], ["--trust"])).toEqual(["ask", "allow"]);
+});
+
+test("a file in a folder that is too large for a checkpoint is not removed unasked", async () => {
+  const remove = callTool("Bash", { command: "rm videos/1" });
+  const place = await scratch({ script: [remove, remove] });
+  for (let index = 1; index <= 60; index++) {
+    place.write(`videos/${index}`, "");
+    truncateSync(place.path(`videos/${index}`), 9e6);
+  }
+  const { json } = await place.belay(["-p", "go", "--permission-mode", "acceptEdits", "--json"]);
+  expect([json.error.message, place.exists("videos/1")]).toEqual([
+    expect.stringContaining("no copy is kept"),
+    true,
+  ]);
 });
 
 test("default mode runs what only reads, and nothing else", async () => {

@@ -47,7 +47,7 @@ function surveyOf(action: ShellAction, context: ToolContext): Promise<Survey> {
     policy,
     env: workspace.env,
     signal,
-    hasCheckpoints: checkpoints !== undefined,
+    isCheckpointed: (path: string) => checkpoints?.leavesOut(path) === false,
     keep: programs.keep,
     memo: new Map(),
   };

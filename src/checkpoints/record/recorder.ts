@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { createQueue } from "../../core/queue.ts";
@@ -68,6 +69,9 @@ export class Recorder {
   #turn: { message: number; hasCheckpoint: boolean } | undefined;
   /** Set while the history's last span is that of the running commands. */
   #open: OpenCommand | undefined;
+
+  /** The folders that the last checkpoint left out for their size. Undefined until one has been taken. */
+  oversized: string[] | undefined;
 
   /** The history as this recorder last saved it. */
   #saved: { history: CheckpointHistory; stamp: string | undefined } | undefined;
@@ -162,7 +166,7 @@ export class Recorder {
       const prompt = ellipsize(oneLine(request ? typedText(request) : ""), MAX_PROMPT_LENGTH);
       addCheckpoint(history, { message, prompt, virtual, tree });
     }
-    this.#warnOfGaps(store, tree);
+    this.#noteGaps(store, tree);
     this.#openSpan(books, tree);
     return tree;
   }
@@ -253,7 +257,7 @@ export class Recorder {
     return result;
   }
 
-  #warnOfGaps({ lastScan }: CheckpointStore, tree: CheckpointItem): void {
+  #noteGaps({ lastScan }: CheckpointStore, tree: CheckpointItem): void {
     const { root } = this.#scope;
     if (tree.kind === "skipped")
       this.#warnOnce(
@@ -261,6 +265,7 @@ export class Recorder {
         `Checkpoints cover only Write and Edit in ${root}, because ${SKIP_REASONS[tree.why]}.`,
       );
     const folders = [...(lastScan?.oversized.keys() ?? [])].map((key) => `${key.slice(1)}/`);
+    this.oversized = tree.kind === "skipped" ? [root] : folders.map((folder) => resolve(root, `./${folder}`));
     if (folders.length === 0) return;
     const names = ellipsize(folders.join(", "), 200);
     this.#warnOnce(

@@ -140,7 +140,7 @@ export async function check(inv: Invocation, line: string | undefined, belay: Pr
     policy: { ...policy, agent },
     env: inv.env,
     signal: inv.signal,
-    hasCheckpoints: project.settings.checkpoints !== false,
+    isCheckpointed: () => project.settings.checkpoints !== false,
     // The line is not run, so nothing will read it.
     keep: async () => "/dev/null",
     memo: new Map(),

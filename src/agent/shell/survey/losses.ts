@@ -66,7 +66,8 @@ class Removal {
       const inner = rules.within(path, names);
       for (const name of names) this.#visit(join(path, name), standing, inner, discards);
     } else if (discards && standing !== "disposable" && stats.isFile() && stats.size > 0) {
-      const isKept = this.place.hasCheckpoints && standing === "covered" && stats.size <= MAX_FILE_BYTES;
+      const isKept =
+        this.place.isCheckpointed(path) && standing === "covered" && stats.size <= MAX_FILE_BYTES;
       if (!isKept) this.lost ??= path;
     }
   }

@@ -6,7 +6,8 @@ import type { Insertion } from "../../../gate/shell/insertions.ts";
 /** Where a line would run, and under which policy. */
 export interface SurveyPlace extends Pick<Context, "env" | "signal"> {
   policy: Policy & { agent: AgentPolicy };
-  hasCheckpoints: boolean;
+  /** Whether checkpoints are on, and are not known to leave this path out for the size of its folder. */
+  isCheckpointed(path: string): boolean;
   /** Stores text for the length of the run, where the shell can read it, and gives its path. */
   keep(text: string): Promise<string>;
   /** The answers of walks and of git. It lasts only while nothing runs. */
