@@ -89,7 +89,8 @@ export async function startScriptedModel(script: Step[] = []): Promise<ScriptedM
     if (answer) send(answer, wire, turn, response);
   }
 
-  const server = createServer((incoming, response) => {
+  // A connection that it closed for idling could be the one that a slow client is just reusing.
+  const server = createServer({ keepAliveTimeout: 0 }, (incoming, response) => {
     handle(incoming, response).catch((error) =>
       response.writeHead(400).end(`the script threw: ${messageOf(error)}`),
     );
