@@ -64,6 +64,8 @@ export interface Checkpointer {
     signal: AbortSignal,
     work: () => Promise<Result>,
   ): Promise<Result>;
+  /** Whether a path of the project is known to be in a part that checkpoints leave out for its size. */
+  leavesOut(path: string): boolean;
   /** Runs a hook's command. What it changes, as a formatter does, is part of a turn that has a checkpoint. */
   aroundHook<Result>(agent: Agent, signal: AbortSignal, work: () => Promise<Result>): Promise<Result>;
   /** Within `aroundChange` for a file tool: whether it has a copy of this file, by its real path. */

@@ -105,7 +105,9 @@ describe("the threshold", () => {
 });
 
 test("a long run keeps its request, instructions and newest pairs, fires hooks, and resumes compacted", async () => {
-  const files = filesOf(9, 8000);
+  const files = filesOf(9, 300);
+  // Long results would only be cleared.
+  const readAtLength = (name) => ({ ...read(name), text: "x".repeat(8000) });
   const place = await scratch({
     files: {
       ...files,
@@ -113,7 +115,7 @@ test("a long run keeps its request, instructions and newest pairs, fires hooks, 
       ".claude/rules/f.md": "---\npaths: [f0]\n---\nNever edit f0.",
     },
     settings: { ...windowOf(20_000), ...logging("PreCompact", "PostCompact") },
-    script: countingModel([...Object.keys(files).map(read), say("Done."), say("Again.")], 20_000),
+    script: countingModel([...Object.keys(files).map(readAtLength), say("Done."), say("Again.")], 20_000),
   });
   expect((await place.belay(["-p", REQUEST])).stdout).toBe("Done.\n");
   const { requests } = place.model;

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { createQueue } from "../../core/queue.ts";
@@ -77,6 +78,9 @@ export class Recorder {
   #open: OpenCommand | undefined;
   /** The files of the running edit of which there is a copy. */
   #held: string[] = [];
+
+  /** The folders that the last checkpoint left out for their size. Undefined until one has been taken. */
+  oversized: string[] | undefined;
 
   /** The history as this recorder last saved it. */
   #saved: { history: CheckpointHistory; stamp: string | undefined } | undefined;
@@ -182,7 +186,7 @@ export class Recorder {
       const prompt = ellipsize(oneLine(request ? typedText(request) : ""), MAX_PROMPT_LENGTH);
       addCheckpoint(history, { message, prompt, virtual, tree });
     }
-    this.#warnOfGaps(store, tree);
+    this.#noteGaps(store, tree);
     this.#openSpan(books, tree);
     return tree;
   }
@@ -273,7 +277,7 @@ export class Recorder {
     return result;
   }
 
-  #warnOfGaps({ lastScan }: CheckpointStore, tree: CheckpointItem): void {
+  #noteGaps({ lastScan }: CheckpointStore, tree: CheckpointItem): void {
     const { root } = this.#scope;
     if (tree.kind === "skipped")
       this.#warnOnce(
@@ -281,6 +285,7 @@ export class Recorder {
         `Checkpoints cover only Write and Edit in ${root}, because ${SKIP_REASONS[tree.why]}.`,
       );
     const folders = [...(lastScan?.oversized.keys() ?? [])].map((key) => `${key.slice(1)}/`);
+    this.oversized = tree.kind === "skipped" ? [root] : folders.map((folder) => resolve(root, `./${folder}`));
     if (folders.length === 0) return;
     const names = ellipsize(folders.join(", "), 200);
     this.#warnOnce(
