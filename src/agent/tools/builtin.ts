@@ -107,7 +107,7 @@ const glob = defineTool({
   name: "Glob",
   description: "List the files that match a pattern such as src/**/*.ts, newest first. Skips ignored files.",
   required: { pattern: text },
-  optional: { path: { ...text, description: "Folder to start from" }, no_ignore: flag },
+  optional: { path: text, no_ignore: flag },
   async plan({ pattern, path = ".", no_ignore }, context) {
     const { findFiles, splitPattern } = await handlers();
     const { base, rest } = splitPattern(pattern);
@@ -122,10 +122,10 @@ const glob = defineTool({
 
 const grep = defineTool({
   name: "Grep",
-  description: "Search file contents with a ripgrep regular expression. Skips ignored files.",
+  description: "Search a file or folder with ripgrep's regular expressions and flags. Skips ignored files.",
   required: { pattern: text },
   optional: {
-    path: { ...text, description: "File or folder" },
+    path: text,
     glob: { ...text, description: "Only files like *.ts" },
     include: text,
     type: { ...text, description: "Such as py" },
@@ -136,11 +136,11 @@ const grep = defineTool({
       enum: ["files_with_matches", "content", "count"],
       description: "Default files_with_matches",
     },
-    "-i": { ...flag, description: "Ignore case" },
-    "-n": { ...flag, description: "Line numbers. Default true" },
-    "-A": { ...count, description: "Lines after" },
-    "-B": { ...count, description: "Lines before" },
-    "-C": { ...count, description: "Lines around" },
+    "-i": flag,
+    "-n": flag,
+    "-A": count,
+    "-B": count,
+    "-C": count,
     head_limit: { ...count, description: "Most results. Default 250" },
   },
   plan(input, context) {

@@ -265,12 +265,16 @@ describe("what holds for Edit and Write holds for a patch", () => {
 
 test("the offer follows the model that answers, and either model's tool keeps working after a failover", async () => {
   const script = [
-    callTool(...patch(...update("a", "1", "2"))),
+    () => {
+      // The first request is measured for an empty project.
+      place.write("a", "1\n");
+      return callTool(...patch(...update("a", "1", "2")));
+    },
     badRequest("model: gone", 404),
     callTool(...patch(...update("a", "2", "3"))),
     say("ok"),
   ];
-  const place = await scratch({ files: { a: "1\n" }, script });
+  const place = await scratch({ script });
   expect((await place.belay(["-p", "go", "-y", ...GPT, "--fallback-model", "sonnet"])).stdout).toBe("ok\n");
   const editors = (request) => offered(request).filter((name) => /^(Write|Edit|apply_patch)$/.test(name));
   expect([0, -1].map((index) => editors(place.model.requests.at(index)))).toEqual([
