@@ -41,7 +41,11 @@ const IN_HOME = [
   ".yarnrc.yml",
 ];
 
+/** People export tokens in these, and Belay may have been started without them, as by an editor. */
+const SHELL_FILES = ".bashrc .bash_profile .profile .zshrc .zshenv .zprofile".split(" ");
+
 const IN_CONFIG = [
+  "fish/config.fish",
   "gcloud/application_default_credentials.json",
   "gh/hosts.yml",
   "git/credentials",
@@ -62,7 +66,7 @@ function credentialFiles(env: Env): string[] {
   const home = homeFolder(env);
   const config = env.XDG_CONFIG_HOME || join(home, ".config");
   return [
-    ...IN_HOME.map((name) => join(home, name)),
+    ...[...IN_HOME, ...SHELL_FILES].map((name) => join(home, name)),
     ...IN_CONFIG.map((name) => join(config, name)),
     ...FILE_VARIABLES.flatMap((name) => env[name] || []),
     ...[secretsFile(env), userSettingsFile(env), join(belayFolders(env).data, "mcp-token")],

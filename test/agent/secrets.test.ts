@@ -28,6 +28,16 @@ describe("output", () => {
     expect(place.read("copy")).toBe(`${SECRET} runner-5f5f5f\n`);
   });
 
+  test("what a shell's start-up files export is hidden, though Belay was started without it", async () => {
+    const key = "export SSH_KEY=$HOME/.ssh/id_ed25519";
+    const files = {
+      "../home/.zshrc": `export DEPLOY_TOKEN=${SECRET}\n${key}\n`,
+      "../home/.config/fish/config.fish": "set -gx MAPS_API_KEY pear-4410-zz7q-meadow\n",
+    };
+    const results = await runCalls(await scratch({ files }), [bash("cat ~/.zshrc ~/.config/fish/*")]);
+    expect(results).toEqual([`export DEPLOY_TOKEN=<REDACTED>\n${key}\nset -gx MAPS_API_KEY <REDACTED>`]);
+  });
+
   test("the cuts of Bash, Read and Grep leave no part of a secret", async () => {
     const files = {
       ".env": DOTENV,

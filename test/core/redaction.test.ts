@@ -62,6 +62,12 @@ describe("variables", () => {
       expect(knowing({ A_TOKEN: VALUE }).redactOutput(btoa(text))).toMatch(/^<REDACTED>.{4}$/);
   });
 
+  test("a stand-in that is made of common words is left in source", () => {
+    const redactor = knowing({ API_KEY: "test-api-key", JWT_SECRET: "my_dev_jwt_secret" });
+    const source = 'connect("test-api-key", "my_dev_jwt_secret");';
+    expect(redactor.redactOutput(source)).toBe(source);
+  });
+
   test("a short password, or a plain word, is hidden only after its own name", () => {
     const redactor = knowing({ DB_PASSWORD: "sunshine", DB: "postgres://app:hunter2@db" });
     expect(redactor.redactOutput('DB_PASSWORD="sunshine" postgres://app:hunter2@db; sunshine, hunter2')).toBe(

@@ -17,6 +17,8 @@ const FILES = {
 
 const DENY = ["--disallowed-tools", "Read(private/**),Read(*.secret)"];
 
+const ALLOWED = ["--trust", "--permission-mode", "dontAsk", "--allowed-tools", "Bash,Edit"];
+
 async function expectHidden(place, commands, flags = []) {
   const results = await runLines(place, commands, ["--permission-mode", "plan", ...DENY, ...flags]);
   for (const [command, result] of results) {
@@ -57,6 +59,39 @@ test("a search runs unasked, and leaves out secret and denied files", async () =
   expect(results.get("git ls-files -z | xargs -0 -I{} tail {}")).toContain(
     "Left out, as secret or denied: .env]",
   );
+});
+
+test("a name that find or xargs writes into a script is checked too", async () => {
+  const commands = lines`
+    git ls-files | xargs -I{} sh -c 'echo "{}"; cat "{}"'
+    git ls-files | xargs -I % bash -c "head '%' | sort"
+    find . -name .git -prune -o -type f -exec sh -c 'tail "{}"' \;
+  `;
+  const results = await runLines(await repository(FILES), commands, [...ALLOWED, ...DENY]);
+  for (const [command, result] of results) {
+    expect.soft(result, command).not.toContain("UNSEEN");
+    expect.soft(result, command).toContain("needle in the source");
+  }
+});
+
+test("a rewrite of many files reaches every ordinary one, and leaves the hidden ones whole", async () => {
+  const place = await repository(FILES);
+  const commands = lines`
+    git ls-files -z | xargs -0 sed -i.bak s/needle/pin/
+    git ls-files | while read -r f; do sed s/pin/nail/ "$f" > new && node -e 'fs.copyFileSync("new", process.argv[1])' "$f"; done
+  `;
+  await runLines(place, commands, ALLOWED);
+  const { stdout } = await place.shell("cat src/app.js deploy/prod.env");
+  expect(stdout).toBe(`// nail in the source\n${FILES["deploy/prod.env"]}`);
+});
+
+test("an ordinary file with a denied one's name is searched by ripgrep, and named after grep", async () => {
+  const { rgPath } = await import("@vscode/ripgrep");
+  const place = await repository({ ...FILES, "src/private/a.js": "needle in a namesake\n" });
+  symlinkSync(rgPath, place.path("../bin/rg"));
+  const results = await expectHidden(place, ["rg needle .", "rg needle ./src/ docs", "grep -r needle ."]);
+  expect(results.get("rg needle .")).toContain("needle in a namesake");
+  expect(results.get("grep -r needle .")).toContain("for their names: src/private.");
 });
 
 test("ripgrep leaves them out, whatever it is told to include", async () => {

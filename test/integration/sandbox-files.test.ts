@@ -48,6 +48,24 @@ test("a commit never takes a hidden file for an emptied or deleted one", async (
   expect((await place.shell("git show HEAD:a.txt HEAD:secrets/a HEAD:b.key")).stdout).toBe("b\nonetwo");
 });
 
+test("git compares, stages, commits and stashes around hidden files, and leaves them to the user", async () => {
+  const place = await repository({
+    files: { "secrets/a": "one", "b.key": "two", "src/c.txt": "c\n" },
+    settings: { permissions: { deny: ["Read(secrets)", "Read(*.key)"] } },
+  });
+  place.write("b.key", "the user's change");
+  place.write("untracked.key", "three");
+  const { run } = await attended(place);
+  expect(await run("echo d >> src/c.txt; git status --short")).toBe(" M src/c.txt");
+  expect(await run("cd src && git diff --name-only")).toBe("src/c.txt");
+  expect(await run("git stash -q && cat src/c.txt && git stash pop -q && cat src/c.txt")).toBe("c\nc\nd");
+  await run("git commit -qam first; echo e > e.txt; git add -A && git commit -qm second");
+  expect(await run("git -C src init -q && git -C src add -A && git -C src ls-files")).toBe("c.txt");
+  await place.shell("rm -rf src/.git");
+  const seen = await place.shell("git diff --name-only HEAD~2 HEAD; git status --short; cat b.key");
+  expect(seen.stdout).toBe("e.txt\nsrc/c.txt\n M b.key\n?? untracked.key\nthe user's change");
+});
+
 test("what an Edit rule denies can be read, but not changed, moved or made", async () => {
   const deny = ["Edit(db/migrations/**)", "Edit(*.lock)", "Write(./missing.txt)"];
   const place = await repository({

@@ -30,12 +30,16 @@ const NAMED = /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*(?:=>?|:(?!\/\/))[ \t]*/g;
 /** A value in quotes, which may span lines, or else the rest of the line. */
 const VALUE = /"((?:[^"\\]|\\.){0,16384})"|'([^']{0,16384})'|`([^`]{0,16384})`|([^\n]{0,2000})/sy;
 
-/** In .netrc, on a command line, and in XML. The groups are the name and the value. */
+/** In .netrc, on a command line, in XML and in fish. The groups are the name and the value. */
 const OTHER_PAIRS = [
   /(?:^|\s)(password)\s+"?([^\s"=:][^\s"]*)/g,
   /(?:^|\s)--([\w-]{1,50}) +["']?([^\s"'-][^\s"']*)/g,
   /<([\w-]{1,50})>([^<\n]{1,500})<\//g,
+  /^\s*set +(?:-\w+ +)+(\w{1,100}) +["']?([^\s"']+)/gm,
 ];
+
+/** A shell's history and start-up files. */
+const SHELL_CODE = /(history|(^|\/)\.(bashrc|zshrc|zshenv|(bash_|z)?profile)|\.fish)$/;
 
 /** The line of a .pgpass file. */
 const PGPASS = /^[^:#\n]+:(?:\d+|\*):[^:\n]+:[^:\n]+:(.+)$/gm;
@@ -160,6 +164,7 @@ export function secretsInFile(path: string, source: string): FoundSecret[] {
     // A file that holds one word has no name for it but its own.
     ...(/^[^\s=:]+$/.test(text.trim()) ? ofSetting("password", text.trim()) : []),
   ];
-  // A shell's history is mostly code and prose, in which a name such as `token:` is followed by anything.
-  return /history$/.test(path) ? found.filter(({ value }) => /\d/.test(value) && !/\s/.test(value)) : found;
+  // In code and prose, a name such as `token:` is followed by anything.
+  const isLikely = ({ value }: FoundSecret) => /\d/.test(value) && !/\s|^\$\w+\//.test(value);
+  return SHELL_CODE.test(path) ? found.filter(isLikely) : found;
 }

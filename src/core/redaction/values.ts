@@ -58,7 +58,7 @@ function mayOccurByChance(value: string): boolean {
   if (/^([\p{L}_ -]+|\d+)$/u.test(value) && !looksRandom(value) && value.length < MIN_PHRASE_LENGTH)
     return true;
   const words = value.replace(/[-_]?(1|123\d*)$/, "").split(/[-_. ]/);
-  return words.length <= 2 && words.every((word) => COMMON_WORD.test(word));
+  return words.every((word) => COMMON_WORD.test(word));
 }
 
 /** Whether a value can be hidden wherever it stands. */

@@ -5,7 +5,7 @@ import { nameOf, spellingsOf, toPart, type Wrapping } from "./part.ts";
 import { isRunner, tunesRunner } from "./runners.ts";
 import { type LinePlace, ShellScope } from "./scope.ts";
 import { feed, nothing, type SimpleCommand, simpleCommands, unparsed } from "./syntax.ts";
-import { type ShellWord, textsOf } from "./words.ts";
+import { asTemplate, type ShellWord, textsOf } from "./words.ts";
 import { auditedCommands, inlineScript, splitFind, unwrap } from "./wrappers.ts";
 
 const MAX_NESTING = 16;
@@ -71,8 +71,16 @@ function partsOf(command: SimpleCommand, outer: Wrapping, scope: ShellScope): Sh
 
 /** Notes which word a script's commands were typed in. A script that is not one fixed word cannot be found again. */
 function placeWithin(script: ShellWord[], commands: SimpleCommand[]): void {
-  const [within] = script.length === 1 && script[0]?.known && !script[0].glob ? script : [];
+  const isFixed = ({ known, template, glob }: ShellWord) => (known || template?.isFixed) && !glob;
+  const [within] = script.length === 1 ? script.filter(isFixed) : [];
   for (const word of commands.flatMap(({ words }) => words)) word.spot &&= within && { ...word.spot, within };
+}
+
+/** In `xargs -I{} sh -c 'cat {}'`, the script's `{}` is some file's name. */
+function passMarks(script: ShellWord[], commands: SimpleCommand[]): void {
+  const words = commands.flatMap(({ words, inputs, outputs }) => [...words, ...inputs, ...outputs]);
+  for (const mark of script.flatMap(({ template }) => template?.mark ?? []))
+    for (const word of words) if (word.text.includes(mark)) Object.assign(word, asTemplate(word, mark));
 }
 
 /** `script` is the line, or the words that make one inside it. `piped` is what reaches it as a whole. */
@@ -84,7 +92,10 @@ function lineParts(
 ): ShellPart[] {
   const line = typeof script === "string" ? script : textsOf(script).join(" ");
   const found = scope.hasRoomFor(1) ? simpleCommands(line) : unparsed();
-  if (typeof script !== "string") placeWithin(script, found);
+  if (typeof script !== "string") {
+    placeWithin(script, found);
+    passMarks(script, found);
+  }
   const size = found.reduce((sum, { words }) => sum + words.length + 1, 0);
   const commands = feed(scope.hasRoomFor(size) ? found : unparsed(), piped);
   // Each time round a loop, a `cd` starts from somewhere new, and it moves the commands before it too.

@@ -19,7 +19,16 @@ export interface ShellWord {
   /** It has a wildcard that is not quoted. */
   glob?: boolean;
   spot?: Spot;
+  /** `find` or `xargs` puts a name wherever `mark` stands in it. With `isFixed`, nothing else in it is computed. */
+  template?: { mark: string; isFixed: boolean };
 }
+
+/** The word, as one in which a name will take the mark's place. */
+export const asTemplate = (word: ShellWord, mark: string): ShellWord => ({
+  ...word,
+  known: false,
+  template: { mark, isFixed: word.known },
+});
 
 /** The two variables whose values the gate knows. A line that sets either is not understood anyway. */
 export const KNOWN_FOLDER = /^\$(?:(HOME|PWD)|\{(HOME|PWD)\})(?=\/|$)/;

@@ -1,5 +1,5 @@
 import type { Assignment, SimpleCommand } from "./syntax.ts";
-import type { ShellWord } from "./words.ts";
+import { asTemplate, type ShellWord } from "./words.ts";
 
 interface Wrapper {
   /** Options that take the next word as their value. */
@@ -63,9 +63,10 @@ function withUnseenWords(words: ShellWord[], options: ShellWord[]): ShellWord[] 
     const attached = /^-[0rt]*I(.*)$/s.exec(text)?.[1];
     return attached === undefined ? [] : [attached || (options[index + 1]?.text ?? "")];
   });
-  const filled = words.map((word) =>
-    marks.some((mark) => word.text.includes(mark)) ? { ...word, ...unseen } : word,
-  );
+  const filled = words.map((word) => {
+    const mark = marks.find((each) => word.text.includes(each));
+    return mark === undefined ? word : { ...asTemplate(word, mark), ...unseen };
+  });
   return [...filled, { text: "", ...unseen }];
 }
 
@@ -171,7 +172,7 @@ export function splitFind(args: ShellWord[]): { own: ShellWord[]; commands: Shel
       if (word.text === "+") inner.push({ text: "", known: false });
       inner = undefined;
     } else if (inner) {
-      inner.push(word.text.includes("{}") ? { ...word, known: false } : word);
+      inner.push(word.text.includes("{}") ? asTemplate(word, "{}") : word);
       // It could be the `;` that ends the command, and then the rest would be find's own.
       if (word.loose || word.glob) own.push(word);
     } else if (/^-(exec|ok)(dir)?$/.test(word.text)) {

@@ -24,8 +24,14 @@ function caseFor({ on, globs, hides }: PathClass): string {
   return `  case ${subject} in ${patterns.join(" | ")}) return ${hides ? 0 : 1} ;; esac`;
 }
 
-/** Takes the place of the first word that was computed, and a command. Runs it with `/dev/null` for each hidden file. */
-const guardScript = (classes: PathClass[]) => `shopt -s nocasematch
+/** These rewrite each file that they are given, and stop at one that is not a regular file. */
+const EDITS_IN_PLACE = /^((sed|yq) (.* )?(-[a-zA-Z]*i|--in-?place)|g?awk (.* )?-i ?inplace|gzip )/;
+
+/**
+ * Takes the place of the first word that was computed, and a command. Runs it with `/dev/null` for each hidden file, or
+ * without that word if it `edits`. It fails if no other file is left, or `sed … "$f" > new && mv new "$f"` would empty one.
+ */
+const guardScript = (classes: PathClass[], edits: boolean) => `shopt -s nocasematch
 is_hidden() {
 ${classes.map(caseFor).join("\n")}
   return 1
@@ -34,6 +40,8 @@ first=$1
 shift
 words=("$@")
 here=$(pwd -P)
+hidden=0
+shown=0
 for ((index = first; index < $#; index++)); do
   word=\${words[index]}
   [[ -e $word ]] || continue
@@ -43,9 +51,13 @@ for ((index = first; index < $#; index++)); do
   [[ -L $path || $path == */../* || $path == */./* ]] && real=$(realpath "$path")
   if is_hidden "$path" || is_hidden "$real"; then
     echo "[Left out, as secret or denied: $word]" >&2
-    words[index]=/dev/null
+    ${edits ? "unset 'words[index]'" : "words[index]=/dev/null"}
+    hidden=1
+  else
+    shown=1
   fi
 done
+((hidden && !shown)) && exit 1
 exec "\${words[@]}"
 `;
 
@@ -56,7 +68,8 @@ export async function surveyComputed(part: ShellPart, name: string, line: Survey
   const first = part.isLost ? 1 : part.typed.findIndex(isComputed);
   const isGiven = first > 0 && SHOWS_FILES.test(name);
   if (!isGiven && !part.hasComputedInput) return {};
-  const guard = ["bash", "--norc", await line.keep(guardScript(classes)), String(first)];
+  const script = guardScript(classes, EDITS_IN_PLACE.test([name, ...part.words.slice(1)].join(" ")));
+  const guard = ["bash", "--norc", await line.keep(script), String(first)];
   const added = part.hasComputedInput ? undefined : insertion(line.line, "before", part.typed[0], guard);
   return added ? { insertions: [added] } : reaching(part, await listedHidden(line));
 }

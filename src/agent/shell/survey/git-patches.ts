@@ -42,16 +42,20 @@ function fromTop(glob: string, top: string): string[] {
   return [...crossingFolders(rest), ...(rest.startsWith("*/") ? crossingFolders(rest.slice(2)) : [])];
 }
 
-function patternsOf({ on, globs }: PathClass, top: string): string[] {
+export function patternsOf({ on, globs }: PathClass, top: string): string[] {
   if (on === "name") return globs.map((glob) => `**/${glob}`);
   return globs.flatMap((glob) => fromTop(glob, top)).flatMap((pattern) => [pattern, `${pattern}/**`]);
 }
 
-/** Ours takes the place of the user's own file, so it starts with that one's lines. */
-function ownAttributes({ attributesFile }: Repository, { env }: SurveyPlace): string {
+/** The text of the user's own file, which a setting may have `named`. Ours takes its place, so it starts with those lines. */
+export function ownLines(
+  kind: "attributes" | "ignore",
+  named: string | undefined,
+  { env }: SurveyPlace,
+): string {
   const home = homeFolder(env);
-  const usual = join(env.XDG_CONFIG_HOME || join(home, ".config"), "git/attributes");
-  return readText(attributesFile?.replace(/^~(?=\/)/, () => home) || usual) ?? "";
+  const usual = join(env.XDG_CONFIG_HOME || join(home, ".config"), "git", kind);
+  return readText(named?.replace(/^~(?=\/)/, () => home) || usual) ?? "";
 }
 
 /** The text of an attributes file by which git takes each hidden file for a binary one: it says that it changed, not how. */
@@ -64,7 +68,7 @@ function hidingAttributes(repository: Repository, top: string, place: SurveyPlac
         (pattern) => `${JSON.stringify(`/${pattern}`)} ${each.hides ? "-" : "!"}diff`,
       ),
     );
-  return [ownAttributes(repository, place), ...lines, ""].join("\n");
+  return [ownLines("attributes", repository.attributesFile, place), ...lines, ""].join("\n");
 }
 
 /** For where attributes do not hold. These leave a file out altogether, and samples such as `.env.example` with it. */

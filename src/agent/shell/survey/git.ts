@@ -4,6 +4,7 @@ import { relative } from "node:path";
 import type { ShellPart } from "../../../gate/action.ts";
 import { gitEffect, splitGit } from "../../../gate/shell/git.ts";
 import { insertion } from "../../../gate/shell/insertions.ts";
+import { aroundDenied } from "./git-confined.ts";
 import { surveyPatch, trackedHidden } from "./git-patches.ts";
 import { secretStaged } from "./git-staging.ts";
 import type { Finding, SurveyedLine } from "./place.ts";
@@ -81,5 +82,6 @@ export async function surveyGit(part: ShellPart, line: SurveyedLine): Promise<Fi
   const command = { part, verb, args, repositories, isElsewhere };
   const own = onlyReads ? reading(command, line) : await changing(command, line);
   const { facts, insertions = [], note } = await surveyPatch(command, line);
-  return { facts: { ...own.facts, ...facts }, insertions: [...(own.insertions ?? []), ...insertions], note };
+  const all = [...(await aroundDenied(command, line)), ...(own.insertions ?? []), ...insertions];
+  return { facts: { ...own.facts, ...facts }, insertions: all, note };
 }

@@ -31,6 +31,8 @@ export interface Repository {
   hooks?: string;
   /** The user's own attributes file, if a setting names one. */
   attributesFile?: string;
+  /** The same for the files that git ignores. */
+  excludesFile?: string;
   /** Each `KEY=VALUE` that turns off a program which its configuration names. Undefined if `-c` cannot spell one. */
   overrides?: string[];
   /** Runs a reading command with those programs off, and gives its NUL-separated output. Empty if it fails. */
@@ -112,6 +114,7 @@ export async function openRepository(folder: string, place: SurveyPlace): Promis
     top: top || undefined,
     hooks: hooks ? resolve(folder, hooks) : undefined,
     attributesFile: settings.findLast(({ key }) => key === "core.attributesfile")?.value,
+    excludesFile: settings.findLast(({ key }) => key === "core.excludesfile")?.value,
     overrides,
     async list(args) {
       const output =

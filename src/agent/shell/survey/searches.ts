@@ -1,11 +1,13 @@
 // grep and rg, which are told what to leave out of the folders that they search.
 
-import { basename } from "node:path";
+import { basename, relative, resolve } from "node:path";
+import { realPath } from "../../../core/files.ts";
+import { isInside } from "../../../core/folders.ts";
 import type { ShellPart } from "../../../gate/action.ts";
 import { insertion } from "../../../gate/shell/insertions.ts";
 import type { Finding, SurveyedLine } from "./place.ts";
 import { isComputed, reaching } from "./reach.ts";
-import { type Hidden, hiddenBelow } from "./walk.ts";
+import { type Hidden, hiddenBelow, isFolder, namesakesBelow } from "./walk.ts";
 
 /** More would not fit in a line. */
 const MAX_EXCLUSIONS = 500;
@@ -19,7 +21,8 @@ interface Searcher {
   valued: RegExp;
   /** The options that choose files. Of two that match a file, the later wins. */
   chooser: RegExp;
-  exclusion(hidden: Hidden): string;
+  /** `from` is the working folder, if the search spells every path plainly from there. */
+  exclusion(hidden: Hidden, from?: string): string;
 }
 
 const literal = (name: string) => name.replace(/[*?[{}]/g, "[$&]");
@@ -40,7 +43,10 @@ const RIPGREP: Searcher = {
   valued:
     /^-([a-zA-Z]*[efmABCdEgjMrtT]|-(regexp|file|max-\w+|\w*-?context|i?glob|type(-(not|add|clear))?|replace|encoding|engine|threads|sortr?|colors?|ignore-file|[\w-]+-separator))$/,
   chooser: /^(-\w*g|--i?glob)/,
-  exclusion: ({ below, isFolder }) => `--iglob=!**/${literal(below)}${isFolder ? "/" : ""}`,
+  exclusion({ path, below, isFolder }, from) {
+    const glob = from ? `/${literal(relative(from, path))}` : `**/${literal(below)}`;
+    return `--iglob=!${glob}${isFolder ? "/" : ""}`;
+  },
 };
 
 const SEARCHERS = new Map([
@@ -59,13 +65,16 @@ function lastChooser({ typed }: ShellPart, { chooser }: Searcher) {
   return typed[Math.max(0, index + Number(takesNext))];
 }
 
+function someOf(names: string[]): string {
+  const more = names.length > MAX_NAMED ? `, and ${names.length - MAX_NAMED} more` : "";
+  return names.slice(0, MAX_NAMED).join(", ") + more;
+}
+
 function noteOn(hidden: Hidden[], searcher: Searcher): string {
   const names = hidden.map(
     (each) => (searcher === RIPGREP ? each.below : basename(each.path)) + (each.isFolder ? "/" : ""),
   );
-  const distinct = [...new Set(names)];
-  const more = distinct.length > MAX_NAMED ? `, and ${distinct.length - MAX_NAMED} more` : "";
-  return `[The search skipped these names, as secret or denied: ${distinct.slice(0, MAX_NAMED).join(", ")}${more}]`;
+  return `[The search skipped these names, as secret or denied: ${someOf([...new Set(names)])}]`;
 }
 
 /** Whether it is given something to search, besides its pattern. Otherwise it searches the working folder. */
@@ -82,16 +91,39 @@ function searchedBy(part: ShellPart, searcher: Searcher, { parts }: SurveyedLine
   return namesPaths(part, searcher) ? part.reads : part.folders;
 }
 
+/** The one folder that it runs in, if all that it searches is below that, by no link and no roundabout path. */
+function plainFolder(part: ShellPart, searched: string[]): string | undefined {
+  const [folder, ...others] = part.folders;
+  if (!folder || others.length > 0 || part.isLost || part.typed.some(isComputed)) return undefined;
+  const isRoundabout = part.words.slice(1).some((word) => /^[/~$]|(^|\/)\.\.(\/|$)|\/[./]/.test(word));
+  const isDirect = (path: string) => isInside(path, folder) && realPath(path) === resolve(path);
+  return !isRoundabout && searched.filter(isFolder).every(isDirect) ? folder : undefined;
+}
+
+/** Tells of the ordinary files that an exclusion by name takes along with the hidden ones. */
+async function namesakesNote(searched: string[], hidden: Hidden[], line: SurveyedLine): Promise<string> {
+  const namesakes = await namesakesBelow(searched, hidden, line);
+  const { project } = line.policy.agent.places;
+  const paths = namesakes.map((path) => (isInside(path, project) ? relative(project, path) : path));
+  const advice = "They are not hidden: name them to search them.";
+  return paths.length ? `\n[It also skipped these, for their names: ${someOf(paths)}. ${advice}]` : "";
+}
+
 export async function surveySearch(part: ShellPart, name: string, line: SurveyedLine): Promise<Finding> {
   const searcher = SEARCHERS.get(name);
   const tail = ` ${part.words.slice(1).join(" ")}`;
   if (!searcher?.recurses.test(tail)) return {};
-  const hidden = await hiddenBelow(searchedBy(part, searcher, line), searcher.follows.test(tail), line);
+  const searched = searchedBy(part, searcher, line);
+  const followsLinks = searcher.follows.test(tail);
+  const hidden = await hiddenBelow(searched, followsLinks, line);
   if (!hidden?.length) return reaching(part, hidden);
-  const words = [...new Set(hidden.map(searcher.exclusion))];
+  const from = searcher === RIPGREP && !followsLinks ? plainFolder(part, searched) : undefined;
+  const words = [...new Set(hidden.map((each) => searcher.exclusion(each, from)))];
   const added =
     words.length <= MAX_EXCLUSIONS && insertion(line.line, "after", lastChooser(part, searcher), words);
   if (!added) return reaching(part, hidden);
   const readsPipe = searcher === RIPGREP && part.isFed && !namesPaths(part, searcher);
-  return { insertions: [added], note: readsPipe ? undefined : { text: noteOn(hidden, searcher) } };
+  if (readsPipe) return { insertions: [added] };
+  const others = searcher === RIPGREP ? "" : await namesakesNote(searched, hidden, line);
+  return { insertions: [added], note: { text: noteOn(hidden, searcher) + others } };
 }

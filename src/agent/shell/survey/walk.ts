@@ -1,5 +1,7 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
+import { basename } from "node:path";
 import { realPath } from "../../../core/files.ts";
+import { isCredentialFile } from "../../../gate/secret-files.ts";
 import { hiddenBy, unreadable } from "../../../gate/unreadable.ts";
 import { once, type SurveyPlace } from "./place.ts";
 
@@ -42,6 +44,7 @@ async function walk(
   roots: string[],
   followsLinks: boolean,
   { policy, signal }: SurveyPlace,
+  onShown?: (path: string, entry: Dirent) => void,
 ): Promise<Hidden[] | undefined> {
   const classes = unreadable(policy.agent);
   if (classes.length === 0) return [];
@@ -59,7 +62,10 @@ async function walk(
     const holdsFiles = real === path ? entry.isDirectory() : isFolder(real);
     if (isHidden(path, holdsFiles) || (real !== path && isHidden(real, holdsFiles))) {
       found.push({ path, below, isFolder: holdsFiles });
-    } else if (holdsFiles && entry.name !== ".git" && !isDependencyFolder(entry.name)) {
+      return;
+    }
+    onShown?.(path, entry);
+    if (holdsFiles && entry.name !== ".git" && !isDependencyFolder(entry.name)) {
       if (real !== path && (!followsLinks || linked.has(real))) return;
       if (real !== path) linked.add(real);
       waiting.push({ folder: real, prefix: `${below}/` });
@@ -77,12 +83,32 @@ async function walk(
   return found.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
+const rootsOf = (paths: string[]) => [...new Set(paths.filter(isFolder).map((path) => realPath(path)))];
+
+/** The files and folders below these paths that are not hidden, but have the name of one that is. */
+export async function namesakesBelow(
+  paths: string[],
+  hidden: Hidden[],
+  place: SurveyPlace,
+): Promise<string[]> {
+  const nameOf = (path: string, holdsFiles: boolean) => basename(path) + (holdsFiles ? "/" : "");
+  // A name such as `.env` is hidden wherever it is, so most searches need no second walk.
+  const byPlace = hidden.filter(({ path, isFolder }) => isFolder || !isCredentialFile(basename(path)));
+  const names = new Set(byPlace.map(({ path, isFolder }) => nameOf(path, isFolder)));
+  const found: string[] = [];
+  if (names.size > 0)
+    await walk(rootsOf(paths), false, place, (path, entry) => {
+      if (names.has(nameOf(path, entry.isDirectory()))) found.push(path);
+    });
+  return found.sort();
+}
+
 /** What is hidden below those of these paths that are folders, or undefined if they hold too much to tell. */
 export function hiddenBelow(
   paths: string[],
   followsLinks: boolean,
   place: SurveyPlace,
 ): Promise<Hidden[] | undefined> {
-  const roots = [...new Set(paths.filter(isFolder).map((path) => realPath(path)))];
+  const roots = rootsOf(paths);
   return once(place, ["walk", roots, followsLinks], () => walk(roots, followsLinks, place));
 }
