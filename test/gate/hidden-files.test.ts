@@ -89,9 +89,15 @@ test("an ordinary file with a denied one's name is searched by ripgrep, and name
   const { rgPath } = await import("@vscode/ripgrep");
   const place = await repository({ ...FILES, "src/private/a.js": "needle in a namesake\n" });
   symlinkSync(rgPath, place.path("../bin/rg"));
-  const results = await expectHidden(place, ["rg needle .", "rg needle ./src/ docs", "grep -r needle ."]);
+  const results = await expectHidden(place, [
+    "rg needle .",
+    "rg needle ./src/ docs",
+    "rg needle src/..",
+    "grep -r needle .",
+  ]);
   expect(results.get("rg needle .")).toContain("needle in a namesake");
-  expect(results.get("grep -r needle .")).toContain("for their names: src/private.");
+  for (const command of ["rg needle src/..", "grep -r needle ."])
+    expect(results.get(command)).toContain("for their names: src/private.");
 });
 
 test("ripgrep leaves them out, whatever it is told to include", async () => {

@@ -57,6 +57,7 @@ test("git compares, stages, commits and stashes around hidden files, and leaves 
   place.write("untracked.key", "three");
   const { run } = await attended(place);
   expect(await run("echo d >> src/c.txt; git status --short")).toBe(" M src/c.txt");
+  expect(await run("git log -p")).not.toContain("Sandbox:");
   expect(await run("cd src && git diff --name-only")).toBe("src/c.txt");
   expect(await run("git stash -q && cat src/c.txt && git stash pop -q && cat src/c.txt")).toBe("c\nc\nd");
   await run("git commit -qam first; echo e > e.txt; git add -A && git commit -qm second");

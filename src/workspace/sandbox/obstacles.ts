@@ -84,7 +84,9 @@ function blockedWrite(rows: string[], folders: string[], around: Surroundings): 
 }
 
 function hiddenPath(rows: string[], folders: string[], { view }: Surroundings): Obstacle | undefined {
-  const paths = rows.flatMap((row) => pathsIn(row, folders));
+  // Git looks for a .gitattributes in every folder, warns, and goes on.
+  const failures = rows.filter((row) => !row.startsWith("warning: unable to access"));
+  const paths = failures.flatMap((row) => pathsIn(row, folders));
   const path = paths.find((each) => accessOf(realPath(each), view) === "hidden");
   if (!path) return undefined;
   const isSocket = entryAt(realPath(path))?.isSocket();

@@ -70,10 +70,12 @@ function someOf(names: string[]): string {
   return names.slice(0, MAX_NAMED).join(", ") + more;
 }
 
+/** The end of its path, by which a searcher leaves it out. */
+const nameIn = ({ path, below }: Hidden, searcher: Searcher) =>
+  searcher === RIPGREP ? below : basename(path);
+
 function noteOn(hidden: Hidden[], searcher: Searcher): string {
-  const names = hidden.map(
-    (each) => (searcher === RIPGREP ? each.below : basename(each.path)) + (each.isFolder ? "/" : ""),
-  );
+  const names = hidden.map((each) => nameIn(each, searcher) + (each.isFolder ? "/" : ""));
   return `[The search skipped these names, as secret or denied: ${someOf([...new Set(names)])}]`;
 }
 
@@ -101,8 +103,7 @@ function plainFolder(part: ShellPart, searched: string[]): string | undefined {
 }
 
 /** Tells of the ordinary files that an exclusion by name takes along with the hidden ones. */
-async function namesakesNote(searched: string[], hidden: Hidden[], line: SurveyedLine): Promise<string> {
-  const namesakes = await namesakesBelow(searched, hidden, line);
+function namesakesNote(namesakes: string[], line: SurveyedLine): string {
   const { project } = line.policy.agent.places;
   const paths = namesakes.map((path) => (isInside(path, project) ? relative(project, path) : path));
   const advice = "They are not hidden: name them to search them.";
@@ -124,6 +125,9 @@ export async function surveySearch(part: ShellPart, name: string, line: Surveyed
   if (!added) return reaching(part, hidden);
   const readsPipe = searcher === RIPGREP && part.isFed && !namesPaths(part, searcher);
   if (readsPipe) return { insertions: [added] };
-  const others = searcher === RIPGREP ? "" : await namesakesNote(searched, hidden, line);
-  return { insertions: [added], note: { text: noteOn(hidden, searcher) + others } };
+  const namesakes = from ? [] : await namesakesBelow(searched, hidden, line);
+  const skipped = namesakes.filter((path) =>
+    hidden.some((each) => path.endsWith(`/${nameIn(each, searcher)}`)),
+  );
+  return { insertions: [added], note: { text: noteOn(hidden, searcher) + namesakesNote(skipped, line) } };
 }
