@@ -1,0 +1,65 @@
+import { CLIError } from "../core/errors.ts";
+import { checkoutOf, isInside, keepCheckout, type ProjectPlace } from "../core/folders.ts";
+import type { Secrets } from "../core/secrets.ts";
+import { shellLine } from "../core/text.ts";
+import type { Project } from "../project/project.ts";
+import type { SessionOptions } from "../project/settings/run-options.ts";
+import { isPending } from "../sessions/approvals.ts";
+import type { JournalEntry } from "../sessions/entry.ts";
+import { damageNote } from "../sessions/journal.ts";
+import { otherCheckoutOf, readVisit, saveVisit, sessionPath } from "../sessions/places.ts";
+import { Session } from "../sessions/session.ts";
+
+/** A question that is waiting is about the files of the checkout that asked it. */
+function refuseIfParked({ id, parkedOn }: Session, elsewhere: string, { env }: Project): void {
+  if (!parkedOn || !isPending(parkedOn, env)) return;
+  const message = `Session ${id} is waiting for an answer about ${elsewhere}. Answer that first, or fork the session.`;
+  throw new CLIError("SESSION_BUSY", message, { retry: shellLine(["belay", "approvals", "show", parkedOn]) });
+}
+
+/** Tells the model that the paths in a session's history are no longer the ones to use. Undefined if they still are. */
+export function movedEntry(
+  path: string,
+  startedIn: string | undefined,
+  place: ProjectPlace,
+): JournalEntry | undefined {
+  const checkout = checkoutOf(place);
+  const elsewhere = otherCheckoutOf(path, checkout);
+  const last = readVisit(path)?.root ?? startedIn;
+  const before = elsewhere ?? checkout.roots.findLast((root) => last !== undefined && isInside(last, root));
+  if (before === undefined || before === place.root) return undefined;
+  const what = elsewhere ? "another checkout" : "its former place";
+  const note = `[The project is now at ${place.root}. Earlier paths under ${before} are in ${what}: leave that alone, and read files here again before you change them.]`;
+  return { type: "moved", note };
+}
+
+/** A session goes on in the checkout where it is resumed. */
+function noteMove(session: Session, project: Project): void {
+  const { id, path, startedIn } = session;
+  const elsewhere = otherCheckoutOf(path, checkoutOf(project));
+  if (elsewhere) {
+    refuseIfParked(session, elsewhere, project);
+    project.warn(`Session ${id} last ran in ${elsewhere}. It goes on here, in ${project.root}.`);
+  }
+  const moved = movedEntry(path, startedIn, project);
+  if (moved) session.append(moved);
+  if (moved || elsewhere) saveVisit(path, project);
+}
+
+export function openSession(
+  project: Project,
+  { sessionId, resume }: SessionOptions,
+  secrets: Secrets,
+): Session {
+  keepCheckout(project);
+  const session = new Session(sessionPath(project, { id: sessionId, resume }), project.cwd, secrets);
+  const { damagedLines, path } = session;
+  if (damagedLines.length) project.warn(damageNote(path, damagedLines));
+  try {
+    noteMove(session, project);
+  } catch (error) {
+    session.close();
+    throw error;
+  }
+  return session;
+}
