@@ -18,12 +18,17 @@ function isPlainProperty([name, property]: [string, unknown]): boolean {
       hasOnly(property, ["type", "description", "enum"]) &&
       property.enum.every((each) => each && typeof each === "string")
     );
+  if (property.type === "array")
+    return (
+      hasOnly(property, ["type", "description", "items"]) &&
+      isObject(property.items) &&
+      isPlainObject(property.items)
+    );
   const isScalar = property.type === "string" || property.type === "integer" || property.type === "boolean";
   return isScalar && hasOnly(property, ["type", "description", "minimum"]);
 }
 
-/** Whether every provider takes this tool's schema as it is, as all take the built-in tools'. */
-export function hasPlainSchema({ schema }: ToolSpec): boolean {
+function isPlainObject(schema: JsonObject): boolean {
   const { type, properties, required = [] } = schema;
   return (
     type === "object" &&
@@ -35,6 +40,9 @@ export function hasPlainSchema({ schema }: ToolSpec): boolean {
     required.every((name) => Object.hasOwn(properties, name))
   );
 }
+
+/** Whether every provider takes this tool's schema as it is, as all take the built-in tools'. */
+export const hasPlainSchema = ({ schema }: ToolSpec): boolean => isPlainObject(schema);
 
 /** Mends what older drafts and hasty servers write, for which a provider would refuse the whole request. */
 function repair(given: JsonObject): JsonObject {

@@ -89,7 +89,9 @@ const CHORES = lines`
   git restore --staged src/a.ts
   git reset HEAD src/a.ts
   git mv src/a.ts src/c.ts
-  git rm --cached src/a.ts
+  git rm --cached .env
+  git log --oneline -- .env
+  cd "$(git rev-parse --show-toplevel)" && git status
   git branch -d topic
   git merge --no-edit topic
   git fetch origin
@@ -125,6 +127,7 @@ test("what installs, releases, leaves the project or loses something still asks"
     cp src/a.ts local.db
     mv src/a.ts data/orders.csv
     echo > local.db
+    sed -i 1d local.db
     rm "$file"
     rm -rf .
     mv src/a.ts ..

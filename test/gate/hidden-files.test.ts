@@ -125,6 +125,15 @@ test("the user's own check runs as it was typed", async () => {
   expect((await place.belay(["-p", "go", "--until", "grep -rq UNSEEN deploy"])).exitCode).toBe(0);
 });
 
+test("a search is followed into the folder that env moves to, and a saved patch says what it lacks", async () => {
+  const place = await repository(FILES);
+  const commands = ["env -C docs/deep grep -r needle ../..", "git diff > all.patch"];
+  const [found, saved] = (await runLines(place, commands, ["-y", ...DENY])).values();
+  expect(found).toContain("needle in the source");
+  expect(found).not.toMatch(/UNSEEN (four|five)/);
+  expect(saved).toBe("[Secret and denied files are left out.]");
+});
+
 test("with -y, only the deny rules hide a file, as for Read", async () => {
   const [result] = (await runLines(await repository(FILES), ["grep -rl needle ."], ["-y", ...DENY])).values();
   expect(result).toContain("./deploy/prod.env");

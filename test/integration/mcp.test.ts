@@ -98,7 +98,7 @@ test("together the two pass the budget, so their tools are searched for", async 
   ];
   const place = await withServers({ all: EVERYTHING, files: FILES }, { script, files: { "a.txt": "one" } });
   await place.belay(["-p", "go", "-y"]);
-  expect(offered(place).slice(10)).toEqual(["ListMcpResources", "ReadMcpResource", "ToolSearch", "CallTool"]);
+  expect(offered(place).slice(11)).toEqual(["ListMcpResources", "ReadMcpResource", "ToolSearch", "CallTool"]);
   expect(JSON.parse(place.results()[0].split("\n")[0]).name).toBe("mcp__files__move_file");
   expect(place.read("b.txt")).toBe("one");
 });

@@ -59,9 +59,13 @@ export function unstorable(invocation: StoredInvocation, context: ToolContext): 
   return holdsSecret ? "it was given a secret" : undefined;
 }
 
-export function lineOf({ launcher, argv, cwd, variables }: StoredInvocation): string {
+/** With `exec`, no shell is left that shares its input, so the program takes that input for its own. */
+export function lineOf(
+  { launcher, argv, cwd, variables }: StoredInvocation,
+  start: "" | "exec " = "",
+): string {
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
-  return `${shellLine(["cd", cwd])} && ${shellLine([...(assignments.length ? ["env", ...assignments] : []), ...launcher, ...argv])}`;
+  return `${shellLine(["cd", cwd])} && ${start}${shellLine([...(assignments.length ? ["env", ...assignments] : []), ...launcher, ...argv])}`;
 }
 
 function previewOf(invocation: StoredInvocation): string {

@@ -57,11 +57,12 @@ async function planHalted(
   const input = invocation.input === undefined ? undefined : Buffer.from(invocation.input, "base64");
   const env = invocation.lostInput && { [LOST_INPUT_VARIABLE]: "1" };
   const earlier = `${report}\nThat one command was then allowed, and ran by itself:`;
+  const line = lineOf(invocation, context.workspace.isMounted ? "" : "exec ");
   const options = { timeoutMs, action: plan.action, display: plainDisplay(context), input, env, earlier };
   return {
     ...plan,
     history: report,
-    run: () => asOwnChanges(context, () => runAgentLine(lineOf(invocation), options, context)),
+    run: () => asOwnChanges(context, () => runAgentLine(line, options, context)),
   };
 }
 

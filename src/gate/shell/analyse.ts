@@ -49,7 +49,8 @@ function partsOf(command: SimpleCommand, outer: Wrapping, scope: ShellScope): Sh
   }
   const inner = unwrap(basename(name), args);
   if (inner) {
-    const { words, assignments, transparent } = inner;
+    const { words, assignments, transparent, folder } = inner;
+    if (folder) scope.enter(folder, false);
     return partsOf({ ...command, words, assignments }, within(transparent), scope);
   }
   if (basename(name) === "find") {

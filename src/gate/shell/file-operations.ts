@@ -53,6 +53,11 @@ export interface Removals {
 /** `holdsFiles` says whether a word names a folder with something in it, into which a copy goes. */
 export function removalsOf(name: string, args: string[], holdsFiles: (word: string) => boolean): Removals {
   const operands = args.filter((word) => !isOption(word));
+  if (name === "sed")
+    return {
+      replaces: args.some((word) => /^(-[a-zA-Z]*i|--in-place)$/.test(word)) ? operands : [],
+      moves: [],
+    };
   const appends = args.some((word) => /^-(a|-append)$/.test(word));
   if (/^(rm|unlink|shred|truncate)$/.test(name) || (name === "tee" && !appends))
     return { replaces: operands, moves: [] };

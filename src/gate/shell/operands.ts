@@ -115,15 +115,19 @@ function scriptsOf(name: string, args: string[]): string[] {
   return script ? [...manifests, script] : manifests;
 }
 
+/** Git commands that neither show nor change what a file holds. */
+const GIT_NAMES_ONLY =
+  /^(check-ignore|ls-files|status)( |$)|^rm (-[qr]+ )*--cached |^log( --(oneline|all|follow|stat))* -- /;
+
 export function operandsOf(name: string, allArgs: string[], effect: CommandEffect): Operands {
   const args = name === "cd" || name === "pushd" ? [] : withoutText(name, withoutExcluded(allArgs));
   const values = valuesOf(args);
   const writes = [...writtenBy(name, args, effect), ...outputsOf(name, args)];
   const scripts = scriptsOf(name, args);
-  const onlyNames =
-    LISTERS.test(name) || (name === "git" && /^(check-ignore|ls-files|status)$/.test(args[0] ?? ""));
+  if (name === "git" && GIT_NAMES_ONLY.test(args.join(" ")) && (effect === "read" || effect === "routine"))
+    return { reads: [], lists: values, writes: [], scripts };
   // With an option such as --files0-from, even these show a file's content.
-  if (onlyNames && effect === "read" && !args.some((arg) => /^--?(files0|fromf)/.test(arg)))
+  if (LISTERS.test(name) && effect === "read" && !args.some((arg) => /^--?(files0|fromf)/.test(arg)))
     return { reads: [], lists: values, writes, scripts };
   // Such as curl's `@file` and `field=@file`, and git's `REVISION:file`.
   const inner = values.flatMap((text) => /^(?:[\w-]*=?@|[\w~^.,/-]*:(?!\/\/))(.+)$/.exec(text)?.[1] ?? []);

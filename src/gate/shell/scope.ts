@@ -1,4 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
+import { ancestors } from "../../core/folders.ts";
 import { escapeRegExp } from "../../core/text.ts";
 import type { PersonOnlyTest } from "../policy.ts";
 import { KNOWN_FOLDER, type ShellWord } from "./words.ts";
@@ -75,7 +76,8 @@ export class ShellScope {
   }
 
   /** `certain` means that the commands which follow run only if the `cd` has succeeded. */
-  enter(target: ShellWord | undefined, certain: boolean): void {
+  enter(given: ShellWord | undefined, certain: boolean): void {
+    const target = this.#repositoryTop(given) ?? given;
     const reached = this.locate(target?.text ?? "~");
     // `cd` itself takes `..` by the text, unless it is told otherwise or that fails.
     const folders = [
@@ -84,6 +86,14 @@ export class ShellScope {
     const unseen = target && (!target.known || target.glob || /^(-|[-+]\d+)$/.test(target.text));
     if (unseen || folders.length > MAX_FOLDERS) this.lost = true;
     else this.folders = folders;
+  }
+
+  /** The folder that git would give for the usual way to the top of a repository. */
+  #repositoryTop(word: ShellWord | undefined): ShellWord | undefined {
+    const [folder = "", ...others] = this.folders;
+    if (word?.text !== "$(git rev-parse --show-toplevel)" || others.length > 0 || this.lost) return undefined;
+    const text = ancestors(resolve(folder)).find((each) => this.where.namesIn?.(each).includes(".git"));
+    return text === undefined ? undefined : { text, known: true };
   }
 
   /** After a chain of `&&`, the shell may be wherever the chain stopped. */

@@ -47,6 +47,8 @@ export interface Unwrapped {
   assignments: Assignment[];
   /** The inner command has the effect that it would have alone. */
   transparent: boolean;
+  /** Where the wrapper moves to first. */
+  folder?: ShellWord;
 }
 
 /** In `-Eu root` the value is the last letter's, unless an earlier letter has taken the rest as its own. */
@@ -70,6 +72,15 @@ function withUnseenWords(words: ShellWord[], options: ShellWord[]): ShellWord[] 
   return [...filled, { text: "", ...unseen }];
 }
 
+function folderAmong(name: string, own: ShellWord[]): ShellWord | undefined {
+  if (name !== "env" && name !== "sudo") return undefined;
+  const option = name === "env" ? /^(-C|--chdir=?)/ : /^(-D|--chdir=?)/;
+  const index = own.findIndex(({ text }) => option.test(text));
+  const word = own[index];
+  const attached = word?.text.replace(option, "");
+  return word && (attached ? { ...word, text: attached } : own[index + 1]);
+}
+
 /** The command that a wrapper such as `sudo` or `xargs` would run. Undefined if `name` runs none. */
 export function unwrap(name: string, args: ShellWord[]): Unwrapped | undefined {
   const wrapper = WRAPPERS.get(name);
@@ -91,7 +102,12 @@ export function unwrap(name: string, args: ShellWord[]): Unwrapped | undefined {
   if (words.length === 0) return undefined;
   const own = args.slice(0, -words.length);
   transparent &&= own.every((word) => word.known && !word.glob);
-  return { words: name === "xargs" ? withUnseenWords(words, own) : words, assignments, transparent };
+  return {
+    words: name === "xargs" ? withUnseenWords(words, own) : words,
+    assignments,
+    transparent,
+    folder: folderAmong(name, own),
+  };
 }
 
 /** The option after which these take a whole line. */

@@ -115,9 +115,11 @@ export async function surveyPatch(command: GitCommand, line: SurveyedLine): Prom
   const isShown =
     !TAKES_NO_PATHSPEC.test(text) &&
     (IGNORES_ATTRIBUTES.test(text) || (await outranksAttributes(repository, top, line)));
+  // A patch that goes to a file shows the model nothing by which to know.
+  const isSavedShort = part.redirects.length > 0 && (await trackedHidden(repository, top, line)).length > 0;
   const last = part.typed.findLast(({ spot }) => spot);
   const pathspecs = isShown && insertion(line.line, "after", last, hidingPathspecs(top, line));
   return pathspecs
     ? { insertions: [attributes, pathspecs], note: LEFT_OUT }
-    : { insertions: [attributes], note: AS_BINARY };
+    : { insertions: [attributes], note: isSavedShort ? LEFT_OUT : AS_BINARY };
 }
