@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
+import { mayRead } from "../agent/context.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { Jobs } from "../agent/jobs/jobs.ts";
+import { describeProject } from "../agent/overview/describe.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { handlers } from "../agent/tools/builtin.ts";
@@ -56,6 +58,10 @@ async function memoryFor(session: Session, project: Project): Promise<string> {
   const text = (await import("../memory/recall.ts")).recall(project);
   if (text) session.appendLater({ type: "memory", text });
   return text;
+}
+
+function overviewOf({ root }: Project, { workspace, policy }: Agent, signal: AbortSignal) {
+  return describeProject({ root, workspace, mayRead: (path) => mayRead(path, policy) }, signal);
 }
 
 /** A variable stays hidden for the rest of its session, even if the file that named it is moved or changed. */
@@ -139,6 +145,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     checkpoints: project.settings.checkpoints === false ? undefined : checkpointerFor(project, session),
     system: secrets.redactText(systemPrompt(prompt)),
     guidedSystem: secrets.redactText(systemPrompt(prompt, true)),
+    overview: replacement === undefined ? (signal) => overviewOf(project, agent, signal) : undefined,
     until: options.until,
     scopedRules: scoped,
     tools: toolbox.tools,

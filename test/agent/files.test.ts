@@ -110,7 +110,7 @@ describe("large input", () => {
       ["Grep", { pattern: "NEEDLE", output_mode: "content" }],
     ]);
     expect(shown).toMatch(/^1\t(a;){1000} \[line cut: 4998006 more characters.*Grep.*\]\n2\tnext$/);
-    expect(found).toMatch(/^min\.js:1:\[long line.*\] (a;){100}NEEDLE(b;){97}$/);
+    expect(found).toMatch(/^min\.js\n1:\[long line.*\] (a;){100}NEEDLE(b;){97}$/);
   });
 
   test("a million matches, or lines, are cut with a way to get more", async () => {
@@ -119,7 +119,7 @@ describe("large input", () => {
       ["Grep", { pattern: "hit", output_mode: "content" }],
       read("many"),
     ]);
-    expect(found.split("\n").slice(249)).toEqual(["many:250:hit", expect.stringContaining("head_limit")]);
+    expect(found.split("\n").slice(250)).toEqual(["250:hit", expect.stringContaining("head_limit")]);
     expect(shown.split("\n").slice(1999)).toEqual([
       "2000\thit",
       "[Lines 1 to 2000 of 1000000. For more, Read with offset 2001.]",
@@ -254,7 +254,7 @@ describe("searching", () => {
         globs.map((input) => ["Glob", input]),
       ),
     ).toEqual([
-      "src/deep/b.ts\nsrc/a.ts",
+      "src/deep/b.ts\nsrc/a.ts\n[Ignored files match: out/x.ts. Set no_ignore to include them.]",
       "src/a.ts",
       "out/x.ts",
       ".github/c.yml",
@@ -290,10 +290,10 @@ describe("searching", () => {
         greps.map((input) => ["Grep", input]),
       ),
     ).toEqual([
-      ".github/c.yml\nsrc/deep/b.ts",
-      "src/a.ts:1\nsrc/deep/b.ts:2",
-      "src/a.ts-1-one\nsrc/a.ts:2:TODO two\nsrc/a.ts-3-three",
-      "src/a.ts:one",
+      ".github/c.yml\nsrc/deep/b.ts\n[Ignored files match: out/x.ts. Set no_ignore to include them.]",
+      "src/a.ts:1\nsrc/deep/b.ts:2\n[Ignored files match: out/x.ts. Set no_ignore to include them.]",
+      "src/a.ts\n1-one\n2:TODO two\n3-three",
+      "src/a.ts\n:one",
       "No matches.",
       expect.stringContaining("unclosed group"),
     ]);

@@ -11,6 +11,7 @@ import { isStale, MAX_EDIT_BYTES, noteSeen, realPath, unseenLines } from "./fres
 import { notebookIn } from "./notebook/format.ts";
 import { checkNothingOmitted } from "./omissions.ts";
 import { readWhole, statFile } from "./read.ts";
+import { withTwins } from "./twins.ts";
 
 /** What a change makes of a file. */
 export interface Changed {
@@ -109,7 +110,7 @@ async function computeAll(changes: PlannedChange[], context: ToolContext) {
   for (const { path, change } of changes) {
     const real = realPath(path, context);
     const file = files.get(real) ?? (await unchanged(path, context));
-    const changed = change(file.after);
+    const changed = await withTwins(change, file.after, context);
     files.set(real, withChange(file, changed));
     if (changed.summary) report.push(`${changed.summary} ${path}`);
     report.push(...(changed.notes ?? []));

@@ -8,6 +8,7 @@ import type { ToolContext, ToolOutput } from "../agent.ts";
 import { MAX_EDIT_BYTES, noteSeen } from "./freshness.ts";
 import { hasNotebookName, notebookIn } from "./notebook/format.ts";
 import { showNotebook } from "./notebook/view.ts";
+import { missingPath } from "./twins.ts";
 import { chunksOf, readEnds } from "./views/ends.ts";
 import { Page, type ReadRange } from "./views/page.ts";
 import { checkPdfSize, isPdf, showPdf } from "./views/pdf.ts";
@@ -150,7 +151,7 @@ export async function readFile(
 ): Promise<ToolOutput | string> {
   const { workspace } = context;
   const stat = await statFile(path, workspace);
-  if (!stat) throw new Error(`${path} does not exist.`);
+  if (!stat) throw await missingPath(path, context);
   const start = await firstChunk(path, workspace);
   if (imageTypeOf(start)) return readImage(path, stat, context);
   if (isPdf(path, start)) {

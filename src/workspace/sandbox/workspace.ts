@@ -21,9 +21,9 @@ function withConfinedShell(cwd: string, env: Env, sandbox: Sandbox): AgentWorksp
     read: (path, start) => host.read(onHost(path), start),
     write: async (path, content, mode) => host.write(onHost(path), content, mode),
     remove: async (path) => host.remove(onHost(path)),
-    async listFiles(folder, visit, signal) {
+    async listFiles(folder, visit, signal, ignored) {
       const { real, asGiven } = below(folder);
-      return host.listFiles(real, (path) => visit(asGiven(path)), signal);
+      return host.listFiles(real, (path) => visit(asGiven(path)), signal, ignored);
     },
     async search(query, visit, signal) {
       const { real, asGiven } = below(query.path);
@@ -70,9 +70,9 @@ function whollyConfined(cwd: string, env: Env, sandbox: Sandbox): AgentWorkspace
     read: (path, start) => files.read(visible(path), start),
     write: async (path, content, mode) => files.write(writable(path), content, mode),
     remove: async (path) => files.remove(writable(path)),
-    listFiles(folder, visit, signal) {
+    listFiles(folder, visit, signal, ignored) {
       const isHidden = hiddenNow();
-      return files.listFiles(visible(folder), (path) => isHidden(path) || visit(path), signal);
+      return files.listFiles(visible(folder), (path) => isHidden(path) || visit(path), signal, ignored);
     },
     search(query, visit, signal) {
       const isHidden = hiddenNow();

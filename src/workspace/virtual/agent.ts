@@ -45,8 +45,8 @@ export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorksp
       if (mode !== undefined && (await files.stat(path))?.mode !== mode) await files.setInfo(path, { mode });
     },
     remove: (path) => files.remove(path),
-    async listFiles(folder, visit, signal) {
-      for (const path of await filesBelow(core, folder, signal)) if (!visit(path)) return;
+    async listFiles(folder, visit, signal, ignored) {
+      for (const path of await filesBelow(core, folder, signal, ignored)) if (!visit(path)) return;
     },
     search: async (query, visit, signal) => search(core, files, query, visit, signal),
     async shell(line, { signal, stop, kill, input, gate, onOutput }) {
