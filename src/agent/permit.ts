@@ -70,8 +70,22 @@ export async function permit(
       .map(({ path }) => resolve(path))
       .join("\0") || undefined;
   const artifacts = await hashArtifacts(plan.action, agent, signal);
+  // A yes to a line in the sandbox is no yes to it on the host.
+  const place =
+    plan.action.kind === "shell" && !agent.workspace.isMounted && agent.policy.agent.isConfined?.()
+      ? ["sandbox"]
+      : [];
   const fingerprint = digest(
-    JSON.stringify([call, agent.workspace.cwd, needs, target, preview, artifacts, plan.fingerprint]),
+    JSON.stringify([
+      call,
+      agent.workspace.cwd,
+      needs,
+      target,
+      preview,
+      artifacts,
+      plan.fingerprint,
+      ...place,
+    ]),
   );
   const always = agent.isWatched
     ? alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
