@@ -9,7 +9,7 @@ const LAYERS = [
   ["gate", "models"],
   ["program", "consent"],
   ["auth", "connectors", "sessions", "workspace"],
-  ["checkpoints", "memory", "skills", "operations"],
+  ["checkpoints", "memory", "skills", "operations", "language"],
   ["serve", "agent", "delivery"],
   ["project", "audit"],
   ["run"],

@@ -3,6 +3,7 @@ import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Action } from "../gate/action.ts";
 import type { AgentPolicy, Allowed, Policy } from "../gate/policy.ts";
+import type { ServerPool } from "../language/pool.ts";
 import type { Effort } from "../models/facts.ts";
 import type { Image, ToolCall, ToolResult, Usage } from "../models/message.ts";
 import type { Model, ModelEvent, Reply, ToolSpec } from "../models/model.ts";
@@ -77,6 +78,7 @@ export interface Agent {
   readonly cwd: string;
   readonly workspace: AgentWorkspace;
   readonly programs: ShellPrograms;
+  readonly languageServers: ServerPool;
   /** Absent when checkpoints are turned off. */
   readonly checkpoints?: Checkpointer;
   readonly system: string;

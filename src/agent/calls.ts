@@ -9,8 +9,10 @@ import type { Agent, Plan, ToolContext, ToolOutput } from "./agent.ts";
 import { redaction, toolContext } from "./context.ts";
 import type { ToolUse } from "./hooks/events.ts";
 import { checkInput } from "./input.ts";
+import { languageCode } from "./language/tool.ts";
 import type { Question } from "./outcome.ts";
 import { permit } from "./permit.ts";
+import { isGuided } from "./reply.ts";
 import { Parked } from "./tool.ts";
 
 /** Tools bound their own text. This leaves room for the notes that they add about it. */
@@ -103,8 +105,18 @@ async function outputOf(plan: Plan, decision: Allowed, { signal }: ToolContext):
   }
 }
 
+/** Starts watching for the errors that an action causes, or that earlier ones did. A guided model is never shown them. */
+async function watchForErrors(action: Action, { caller: { agent }, signal }: ToolContext) {
+  const isEdit = filesOf(action).some(({ effect }) => effect === "write");
+  if (isGuided(agent) || (!isEdit && agent.languageServers.servers.size === 0)) return undefined;
+  return (await languageCode()).watchEdits(action, agent, signal);
+}
+
 async function execute({ plan, use }: Planned, decision: Allowed, context: ToolContext) {
-  const result = await record(await outputOf(plan, decision, context), context, plan.action);
+  const newErrors = await watchForErrors(plan.action, context);
+  const output = await outputOf(plan, decision, context);
+  const text = [output.text, ...((await newErrors?.(output.isError ?? false)) ?? [])].join("\n\n");
+  const result = await record({ ...output, text }, context, plan.action);
   await fireResult(context.caller.agent, use, result, context.signal);
 }
 

@@ -48,8 +48,12 @@ export async function askAside(
 /** At about four bytes a token, this lets one result fill a quarter of the window. */
 export const maxResultBytes = ({ model }: Agent): number => Math.min(MAX_RESULT_BYTES, model.contextTokens());
 
+/** Whether the gate would let Read open this file without a question. */
+export const mayRead = (path: string, { policy }: Agent): boolean =>
+  decide({ kind: "file", tool: "Read", effect: "read", path }, policy).verdict === "allow";
+
 export function toolContext(agent: Agent, call: ToolCall, signal: AbortSignal): ToolContext {
-  const { workspace, session, env, secrets, model, policy } = agent;
+  const { workspace, session, env, secrets, model } = agent;
   return {
     caller: { agent, call },
     workspace,
@@ -59,8 +63,7 @@ export function toolContext(agent: Agent, call: ToolCall, signal: AbortSignal): 
     signal,
     maxResultBytes: maxResultBytes(agent),
     hasHostedSearch: model.hostedSearch,
-    mayRead: (path) =>
-      decide({ kind: "file", tool: "Read", effect: "read", path }, policy).verdict === "allow",
+    mayRead: (path) => mayRead(path, agent),
     askAside: (request) => askAside(agent, request, signal),
     warn: (message) => agent.emit({ type: "warning", message }),
   };

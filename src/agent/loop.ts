@@ -4,6 +4,7 @@ import type { Agent } from "./agent.ts";
 import { runCalls } from "./calls.ts";
 import { compact } from "./compaction/compact.ts";
 import { redaction } from "./context.ts";
+import { languageCode } from "./language/tool.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
 import { nextReply } from "./reply.ts";
@@ -23,8 +24,22 @@ async function makeWayForMore(agent: Agent, stop: Stop, signal: AbortSignal): Pr
   return stop === "max_tokens" && agent.limits.maxTokens === undefined;
 }
 
-/** "retry" once a failure of the user's check has been handed to the model. */
-async function finishOf(agent: Agent, signal: AbortSignal): Promise<"passed" | "retry" | "failed"> {
+/** Hands the model the errors that a language server found too late for any result. False if there are none. */
+async function passOnErrors(agent: Agent, signal: AbortSignal): Promise<boolean> {
+  if (agent.languageServers.servers.size === 0) return false;
+  const errors = await (await languageCode()).lateErrors(agent, signal);
+  if (!errors) return false;
+  agent.session.append({ type: "notice", text: await (await redaction()).redactOutput(errors, agent) });
+  return true;
+}
+
+/** "retry" once late errors, or a failure of the user's check, have been handed to the model. */
+async function finishOf(
+  agent: Agent,
+  turns: number,
+  signal: AbortSignal,
+): Promise<"passed" | "retry" | "failed"> {
+  if (turns < agent.limits.maxTurns && (await passOnErrors(agent, signal))) return "retry";
   if (!agent.until || agent.parent) return "passed";
   return checkFinish(agent, agent.until, signal);
 }
@@ -52,7 +67,7 @@ async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
     if (question) return { status: "parked", question, turns };
     await passOnNews(agent, signal);
     if (session.messages.at(-1)?.role === "assistant") {
-      const finish = await finishOf(agent, signal);
+      const finish = await finishOf(agent, turns, signal);
       if (finish !== "retry") return stopped(finish === "passed" ? "end_turn" : "check_failed");
     }
     const limit = limitMet(agent, turns);

@@ -7,6 +7,7 @@ import { Roster } from "../agent/subagent/roster.ts";
 import { messageOf } from "../core/errors.ts";
 import { tempFolder } from "../core/folders.ts";
 import { ellipsize } from "../core/text.ts";
+import { ServerPool } from "../language/pool.ts";
 import { addUsage, NO_USAGE, type ToolCall, userMessage } from "../models/message.ts";
 import { Session } from "../sessions/session.ts";
 import { hostWorkspace } from "../workspace/host.ts";
@@ -91,6 +92,7 @@ function openAgent(audit: Audit, expedition: Expedition, session: Session, log: 
     background: new Roster(session, lacking("subagents")),
     workspace: hostWorkspace(cwd, env),
     programs: { heads: [], env, open: lacking("installed programs") },
+    languageServers: new ServerPool(false),
     scopedRules: [],
   };
 }

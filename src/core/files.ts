@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { errorCode } from "./errors.ts";
 
@@ -21,6 +30,15 @@ export function decodeText(bytes: Uint8Array): string {
 
 export function readText(path: string): string | undefined {
   return ifExists(() => decodeText(readFileSync(path)));
+}
+
+export function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
 }
 
 const isFolder = (path: string) => existsSync(`${path}/.`);

@@ -12,6 +12,7 @@ import { belayFolders, homeFolder } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret, Secrets } from "../core/secrets.ts";
+import { ServerPool } from "../language/pool.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
 import { mayShow } from "../project/may-show.ts";
@@ -144,6 +145,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     cwd,
     workspace: shell.workspace,
     programs: shell.programs,
+    languageServers: new ServerPool(project.settings.languageServers),
     checkpoints: project.settings.checkpoints === false ? undefined : checkpointerFor(project, session),
     system: secrets.redactText(systemPrompt(prompt)),
     guidedSystem: secrets.redactText(systemPrompt(prompt, true)),
@@ -166,6 +168,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   };
   async function close() {
     await agent.background.stopAll();
+    agent.languageServers.close();
     session.close();
     await Promise.all([toolbox.close(), shell.close()]);
   }

@@ -60,6 +60,9 @@ function untrustedPlace(request: SandboxRequest, modeNow: () => Mode): ShellPlac
         await prepare(options.signal);
         return current().shell(line, options);
       },
+      get startServer() {
+        return current().startServer;
+      },
       movedTo: (folder, added) => workspaceAt(folder, { ...env, ...added }),
     };
   }

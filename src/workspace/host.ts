@@ -1,11 +1,15 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import type { Readable, Writable } from "node:stream";
+import { BoundedOutput } from "../core/bounded-output.ts";
 import { ifExists } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
-import { runProcess } from "../core/process/run.ts";
-import type { AgentWorkspace } from "./workspace.ts";
+import { killGroup } from "../core/process/groups.ts";
+import { ended, runProcess, startProcess } from "../core/process/run.ts";
+import type { AgentWorkspace, ServerProcess } from "./workspace.ts";
 
 const CHUNK_BYTES = 65_536;
+const COMPLAINT_BYTES = 280;
 
 /** Nobody is at this shell, so whatever would wait for a person must end at once. */
 const UNATTENDED: Env = {
@@ -58,6 +62,18 @@ export function namesIn(folder: string): string[] {
 /** Bash reads ~/.bashrc when its input is a socket, as Node's pipes are. */
 export const bashCommand = (line: string): string[] => ["bash", "--norc", "-c", "--", line];
 
+export async function startServer(argv: string[], cwd: string, env: Env): Promise<ServerProcess> {
+  const child = await startProcess(argv, { cwd, env, stdio: "pipe" });
+  const complaint = new BoundedOutput(COMPLAINT_BYTES);
+  child.stderr?.on("data", complaint.add);
+  return {
+    input: (child.stdin as Writable).on("error", () => {}),
+    output: child.stdout as Readable,
+    ended: ended(child).then(() => complaint.text().trim()),
+    kill: () => killGroup(child.pid),
+  };
+}
+
 async function searcher() {
   const ripgrep = await import("./ripgrep.ts");
   return (await ripgrep.isInstalled()) ? ripgrep : import("./without-ripgrep.ts");
@@ -94,6 +110,7 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
         env: { ...shellEnv, ...added },
       });
     },
+    startServer: (argv, folder) => startServer(argv, folder, { ...shellEnv, PWD: folder }),
     movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),
   };
 }

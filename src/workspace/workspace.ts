@@ -1,3 +1,4 @@
+import type { Readable, Writable } from "node:stream";
 import type { Env } from "../core/host.ts";
 import type { ProcessEnd } from "../core/process/run.ts";
 import type { Widening } from "../gate/action.ts";
@@ -33,6 +34,15 @@ export interface ShellOptions {
 export interface LineEnd extends ProcessEnd {
   /** What the model should know of the sandbox's part in it. */
   notes?: string[];
+}
+
+/** A program that is spoken to over its standard streams for as long as it runs. */
+export interface ServerProcess {
+  input: Writable;
+  output: Readable;
+  /** Resolves, once it has ended, to the start and the end of what it wrote on standard error. */
+  ended: Promise<string>;
+  kill(): void;
 }
 
 export interface SearchQuery {
@@ -86,6 +96,8 @@ export interface AgentWorkspace {
   prepare?(signal: AbortSignal): Promise<void>;
   /** The jobs that a line leaves in the background go on until the run ends. */
   shell(line: string, options: ShellOptions): Promise<LineEnd>;
+  /** Starts a program where lines run, and with their variables. A virtual workspace cannot. */
+  startServer?(argv: string[], cwd: string): Promise<ServerProcess>;
   /** The same files and shell, from another folder and with more variables. A virtual workspace has none. */
   movedTo?(cwd: string, env: Env): AgentWorkspace;
 }

@@ -27,7 +27,7 @@ export interface GuidedTask {
 }
 
 const OWN_TOOLS =
-  /^(Bash|Read|Write|Edit|Glob|Grep|Web(Fetch|Search)|Agent|Skill|AskUserQuestion|ToolSearch|Memory\w+)$/;
+  /^(Bash|Read|Write|Edit|Glob|Grep|Web(Fetch|Search)|Agent|Skill|AskUserQuestion|ToolSearch|LSP|Memory\w+)$/;
 
 const tasks = new WeakMap<UserMessage, GuidedTask>();
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { isExecutable } from "../../connectors/tool-json/cli.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import type { Context } from "../../core/context.ts";
 import { errorCode } from "../../core/errors.ts";
+import { isExecutable } from "../../core/files.ts";
 import { runProcess } from "../../core/process/run.ts";
 import { ellipsize } from "../../core/text.ts";
 import { type Diagnosis, ok } from "./finding.ts";

@@ -9,6 +9,7 @@ import { plural } from "../../core/text.ts";
 import { placeOf } from "../../project/place.ts";
 import { openProject, type Project } from "../../project/project.ts";
 import { type Diagnosis, failed, warning } from "./finding.ts";
+import { checkLanguageServers } from "./language.ts";
 import { type Log, recentLogs } from "./logs.ts";
 import { checkAddons, checkFolders, checkNode, checkPlugins, checkSupport, checkTools } from "./machine.ts";
 import { BASH, checkProgram, GIT } from "./programs.ts";
@@ -69,6 +70,7 @@ function projectChecks(site: Context, { trusted, survey }: Examination): Record<
     "sign-in": onProject((opened) => checkSignIn({ ...opened, warn: site.warn })),
     tier: onProject(checkTier),
     sandbox: onProject(checkSandbox),
+    languages: onProject(checkLanguageServers),
   };
 }
 

@@ -1,8 +1,8 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { boundText } from "../../core/bounded-output.ts";
 import { CLIError, configError, errorCode, UsageError } from "../../core/errors.ts";
-import { ifExists } from "../../core/files.ts";
+import { ifExists, isExecutable } from "../../core/files.ts";
 import { type JsonObject, own } from "../../core/formats/json.ts";
 import { runProcess } from "../../core/process/run.ts";
 import { type ToolCallContext, timeoutError } from "./call.ts";
@@ -12,15 +12,6 @@ import { fill, fillArgument, parseTemplate } from "./template.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const MAX_ERROR_BYTES = 4000;
-
-export function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
 
 /** The file that a `binary` names. `advice` closes the error when there is none. */
 export function findProgram(word: string, { folder, cwd, env }: ToolCallContext, advice = ""): string {

@@ -1,10 +1,9 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { configError, UsageError } from "../../core/errors.ts";
-import { ifExists, realPath } from "../../core/files.ts";
+import { ifExists, isExecutable, realPath } from "../../core/files.ts";
 import { type FolderEntry, listFiles } from "../../core/folder-entries.ts";
 import { isInside } from "../../core/folders.ts";
-import { isExecutable } from "./cli.ts";
 import { DEFINITION_FILE, programsOf, type ToolDefinition } from "./definition.ts";
 import { readDefinition } from "./read-definition.ts";
 import type { ToolStore } from "./store.ts";

@@ -26,8 +26,20 @@ function findRepeatedKey(node: Node): Node | undefined {
   return undefined;
 }
 
-const placeOf = (text: string, path: string, offset: number) =>
-  `${path}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+const lineAt = (text: string, offset: number) => text.slice(0, offset).split(/\r\n?|\n/).length;
+
+const placeOf = (text: string, path: string, offset: number) => `${path}:${lineAt(text, offset)}`;
+
+const problemOf = ({ error }: ParseError) =>
+  `not valid JSON (${kebabCase(printParseErrorCode(error)).replaceAll("-", " ")})`;
+
+/** The first syntax error in a text. A lenient reading allows comments and trailing commas. */
+export function jsonFault(text: string, isLenient: boolean): { line: number; message: string } | undefined {
+  const errors: ParseError[] = [];
+  parseTree(text, errors, { disallowComments: !isLenient, allowTrailingComma: isLenient });
+  const [error] = errors;
+  return error && { line: lineAt(text, error.offset), message: problemOf(error) };
+}
 
 /** `PATH:LINE` for the value at `keys`, or only the path if there is no such value. */
 export function placeOfKey(text: string, path: string, keys: PropertyKey[]): string {
@@ -57,13 +69,8 @@ export function parseJsonc(text: string, path: string): unknown {
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
-  if (error) {
-    const problem = kebabCase(printParseErrorCode(error.error)).replaceAll("-", " ");
-    throw configError(
-      at(error.offset),
-      `not valid JSON (${problem}). Fix that line; the file was left as it is.`,
-    );
-  }
+  if (error)
+    throw configError(at(error.offset), `${problemOf(error)}. Fix that line; the file was left as it is.`);
   if (!tree) return undefined;
   const repeated = findRepeatedKey(tree);
   if (repeated) throw configError(at(repeated.offset), `"${repeated.value}" appears twice. Merge the two.`);

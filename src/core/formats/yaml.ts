@@ -1,9 +1,18 @@
-import { type Document, isScalar, parseDocument, visit, YAMLParseError } from "yaml";
+import { type Document, isScalar, parseAllDocuments, parseDocument, visit, YAMLParseError } from "yaml";
 import { configError, messageOf } from "../errors.ts";
 import { TOO_DEEP } from "../limits.ts";
 
-/** The library's own check compares each key with every other, which takes minutes for a large map. */
-function refuseRepeatedKeys(document: Document): void {
+/** The library's pretty messages quote the source, which may hold a secret. */
+const OPTIONS = { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
+
+/** YAML counts a lone CR as a line break, but the library does not, and a comment would then swallow the file. */
+const withLineFeeds = (source: string) => source.replace(/\r(?!\n)/g, "\n");
+
+const lineOf = ({ pos }: YAMLParseError, text: string) => text.slice(0, pos[0]).split("\n").length;
+
+/** The library's own check for repeated keys compares each with every other, which takes minutes for a large map. */
+function refuseErrors(document: Document): void {
+  if (document.errors.length) throw document.errors[0];
   visit(document, {
     Map(_key, { items }) {
       const seen = new Set<unknown>();
@@ -31,17 +40,25 @@ function problemOf(error: unknown, maxAliasCount: number): string {
 
 /** `maxAliasCount` bounds how far one anchor may expand. */
 export function parseYaml(source: string, path: string, maxAliasCount = 100): unknown {
-  // YAML counts a lone CR as a line break, but the library does not, and a comment would then swallow the file.
-  const text = source.replace(/\r(?!\n)/g, "\n");
+  const text = withLineFeeds(source);
   try {
-    // The library's own messages quote the source, which may hold a secret.
-    const options = { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
-    const document = parseDocument(text, options);
-    if (document.errors.length) throw document.errors[0];
-    refuseRepeatedKeys(document);
+    const document = parseDocument(text, OPTIONS);
+    refuseErrors(document);
     return document.toJS({ maxAliasCount }) ?? undefined;
   } catch (error) {
-    const line = error instanceof YAMLParseError ? `:${text.slice(0, error.pos[0]).split("\n").length}` : "";
+    const line = error instanceof YAMLParseError ? `:${lineOf(error, text)}` : "";
     throw configError(`${path}${line}`, problemOf(error, maxAliasCount));
+  }
+}
+
+/** The first syntax error in a text of any number of documents. */
+export function yamlFault(source: string): { line: number; message: string } | undefined {
+  const text = withLineFeeds(source);
+  try {
+    for (const document of parseAllDocuments(text, OPTIONS)) refuseErrors(document);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof YAMLParseError)) throw error;
+    return { line: lineOf(error, text), message: `not valid YAML (${error.message})` };
   }
 }

@@ -81,6 +81,8 @@ function merge(earlier: Settings, later: Settings): Settings {
     sandbox: { ...earlier.sandbox, ...later.sandbox },
     network: { ...earlier.network, ...later.network },
     mcpServers: { ...earlier.mcpServers, ...later.mcpServers },
+    ...(earlier.languageServers &&
+      later.languageServers && { languageServers: { ...earlier.languageServers, ...later.languageServers } }),
     hooks,
     permissions: {
       ...earlier.permissions,

@@ -49,6 +49,14 @@ const PROVIDER = z.strictObject({
   oauth: z.optional(OAUTH),
 });
 
+const LANGUAGE_SERVER = z.strictObject({
+  command: z.array(z.string()).check(z.minLength(1)),
+  extensions: z.array(z.string().check(z.regex(/^(\.[\w+-]+)+$/, "must be like .rb"))).check(z.minLength(1)),
+  languageId: text,
+  initializationOptions: table(z.unknown()),
+  settings: table(z.unknown()),
+});
+
 const PERMISSIONS = z.object({
   defaultMode: z.optional(z.enum(MODES)),
   allow: rules,
@@ -94,6 +102,9 @@ const SETTINGS = z.object({
   support: z.optional(z.strictObject({ url: z.string(), headers: table(z.string()) })),
   hooks: table(z.array(z.unknown())),
   mcpServers: table(z.unknown()),
+  languageServers: z.optional(
+    z.union([z.literal(false), z.record(z.string(), z.union([z.literal(false), LANGUAGE_SERVER]))]),
+  ),
 });
 
 export type Settings = z.output<typeof SETTINGS>;

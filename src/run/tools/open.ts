@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { languageTools } from "../../agent/language/tool.ts";
 import { builtinTools } from "../../agent/tools/builtin.ts";
 import { deferTools } from "../../agent/tools/deferred.ts";
 import { memoryTools } from "../../agent/tools/memory.ts";
@@ -47,7 +48,11 @@ export async function openToolbox(
       await (await import("./mcp.ts")).mcpTools(project, options.mcpConfig ?? [], offer, rules.deny, servers),
     );
   }
-  const deferred = boxes.flatMap((box) => box.deferred ?? []);
+  const hasServers = options.workspace !== "virtual" && project.settings.languageServers !== false;
+  const deferred = [
+    ...boxes.flatMap((box) => box.deferred ?? []),
+    ...(hasServers ? [languageTools(offer)] : []),
+  ];
   return {
     tools: [...boxes.flatMap(({ tools }) => tools), ...deferTools(deferred)],
     privateVariables: boxes.flatMap(({ privateVariables }) => privateVariables),

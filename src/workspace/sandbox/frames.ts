@@ -16,6 +16,10 @@ export const FRAME = {
   end: 7,
   /** The reason why the line could not start. */
   failure: 8,
+  /** A `LineRequest` for a server. Its `output` is only standard output, and its end is a `failure` with its complaint. */
+  serve: 9,
+  /** More of a server's standard input. */
+  feed: 10,
 };
 
 export interface LineRequest {

@@ -1,15 +1,18 @@
 // The process that starts each line inside the sandbox, exactly as Belay starts one on the host.
 
 import { writeSync } from "node:fs";
+import { PassThrough } from "node:stream";
 import { messageOf } from "../../core/errors.ts";
 import { hasLiveGroups, stopAllGroups } from "../../core/process/groups.ts";
 import { runProcess } from "../../core/process/run.ts";
+import { startServer } from "../host.ts";
 import { FRAME, frame, frameReader, type LineRequest } from "./frames.ts";
 
 const RETIREMENT_POLL_MS = 1000;
 
 const running = new Map<number, { stop: AbortController; kill: AbortController }>();
 const inputs = new Map<number, Buffer>();
+const servers = new Map<number, { input: PassThrough; started: Promise<{ kill(): void }> }>();
 
 /** The write blocks, which holds back a line that prints faster than Belay reads. */
 function send(kind: number, line: number, body?: string | Buffer): void {
@@ -36,6 +39,18 @@ async function run(line: number, { argv, cwd, env }: LineRequest): Promise<void>
   running.delete(line);
 }
 
+async function serve(line: number, { argv, cwd, env }: LineRequest): Promise<void> {
+  const [input, started] = [new PassThrough(), startServer(argv, cwd, env)];
+  servers.set(line, { input, started });
+  const ended = started.then((server) => {
+    input.pipe(server.input);
+    server.output.on("data", (chunk: Buffer) => send(FRAME.output, line, chunk));
+    return server.ended;
+  });
+  send(FRAME.failure, line, await ended.catch(messageOf));
+  servers.delete(line);
+}
+
 function retire(): void {
   setInterval(() => running.size === 0 && !hasLiveGroups() && process.exit(), RETIREMENT_POLL_MS);
 }
@@ -43,6 +58,13 @@ function retire(): void {
 function obey(kind: number, line: number, body: Buffer): void {
   if (kind === FRAME.input) inputs.set(line, body);
   if (kind === FRAME.run) void run(line, JSON.parse(body.toString()));
+  if (kind === FRAME.serve) void serve(line, JSON.parse(body.toString()));
+  if (kind === FRAME.feed) servers.get(line)?.input.write(body);
+  if (kind === FRAME.kill)
+    servers.get(line)?.started.then(
+      ({ kill }) => kill(),
+      () => {},
+    );
   if (kind === FRAME.retire) retire();
   // The line may have been asked for in this same chunk, and not be listening yet.
   if (kind === FRAME.stop) setImmediate(() => running.get(line)?.stop.abort());

@@ -1,9 +1,10 @@
 import type { Socket } from "node:net";
+import { PassThrough } from "node:stream";
 import { packageFile } from "../../core/package.ts";
 import type { ProcessEnd } from "../../core/process/run.ts";
 import { oneLine } from "../../core/text.ts";
 import { release } from "../host.ts";
-import type { ShellOptions } from "../workspace.ts";
+import type { ServerProcess, ShellOptions } from "../workspace.ts";
 import type { RunnerStreams } from "./confinement.ts";
 import { FRAME, frame, frameReader, type LineRequest } from "./frames.ts";
 
@@ -100,6 +101,26 @@ export class Runner {
     });
     signal.throwIfAborted();
     return end;
+  }
+
+  serve(request: LineRequest): ServerProcess {
+    const line = ++this.#count;
+    const [input, output] = [new PassThrough(), new PassThrough()];
+    const ended = new Promise<string>((finish) => {
+      const onOutput = (chunk: Buffer) => output.write(Buffer.from(chunk));
+      this.#lines.set(line, {
+        onOutput,
+        resolve: () => finish(""),
+        reject: ({ message }) => finish(message),
+      });
+    }).finally(() => {
+      this.#lines.delete(line);
+      this.#holdProcess();
+    });
+    this.#holdProcess();
+    this.#send(FRAME.serve, line, JSON.stringify(request));
+    input.on("data", (chunk: Buffer) => this.#send(FRAME.feed, line, chunk));
+    return { input, output, ended, kill: () => this.#send(FRAME.kill, line) };
   }
 
   /** Its lines and jobs go on, and it ends when they have. */

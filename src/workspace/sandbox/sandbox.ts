@@ -10,7 +10,7 @@ import { createQueue } from "../../core/queue.ts";
 import { describeWidening, type Widening } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
 import { bashCommand } from "../host.ts";
-import type { AgentWorkspace, LineEnd, ShellOptions } from "../workspace.ts";
+import type { AgentWorkspace, LineEnd, ServerProcess, ShellOptions } from "../workspace.ts";
 import { openBubblewrap } from "./bubblewrap.ts";
 import { cacheFolders, movedCaches } from "./caches.ts";
 import type { Confinement, Enclosure } from "./confinement.ts";
@@ -164,6 +164,17 @@ export class Sandbox {
     this.#news.clear();
     const more = notes.length > MAX_NOTES ? [`There were ${notes.length - MAX_NOTES} more such notes.`] : [];
     return { ...end, notes: [...notes.slice(0, MAX_NOTES), ...more].map((note) => `[Sandbox: ${note}]`) };
+  }
+
+  /** A server is confined as a background job is. */
+  async startServer(argv: string[], cwd: string, env: Env): Promise<ServerProcess> {
+    for (const word of argv) this.temp.lendHolderOf(word);
+    const { enclosure, runner } = await this.#ready();
+    return runner.serve({
+      argv,
+      cwd,
+      env: { ...env, ...this.#variables(enclosure, ++this.#count), PWD: cwd },
+    });
   }
 
   /** Ends every job. */

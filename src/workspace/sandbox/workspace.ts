@@ -33,6 +33,7 @@ function withConfinedShell(cwd: string, env: Env, sandbox: Sandbox): AgentWorksp
       );
     },
     shell: (line, options) => sandbox.shell(line, host, options),
+    startServer: (argv, folder) => sandbox.startServer(argv, folder, host.env),
     movedTo: (folder, added) => withConfinedShell(folder, { ...env, ...added }, sandbox),
   };
 }

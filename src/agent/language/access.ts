@@ -1,0 +1,58 @@
+// Whether an agent may have a language server for a file, and how what a server says is shown.
+
+import { existsSync } from "node:fs";
+import { basename, dirname, relative } from "node:path";
+import { isInside } from "../../core/folders.ts";
+import { cut, oneLine, plural } from "../../core/text.ts";
+import { LanguageServer } from "../../language/server.ts";
+import { findServer, languagesOf, serves } from "../../language/servers.ts";
+import type { Agent } from "../agent.ts";
+
+const MAX_LINE_LENGTH = 300;
+
+/** The server for a file, or why there is none. `path` has its links resolved. */
+export async function serverFor(
+  path: string,
+  agent: Agent,
+  signal: AbortSignal,
+): Promise<LanguageServer | string> {
+  const { languageServers: pool, workspace, policy } = agent;
+  const { project, anchor = project } = policy.agent.places;
+  if (!workspace.startServer) return "A virtual workspace has no language servers.";
+  if (!isInside(path, project)) return `${path} is outside the project.`;
+  const languages = languagesOf(pool.declarations).filter((language) => serves(language, path));
+  if (languages.length === 0) return `No language server is set up for ${basename(path)}.`;
+  const site = { project, anchor, env: workspace.env };
+  const [launch] = languages.flatMap((language) => findServer(language, dirname(path), site) ?? []);
+  if (!launch) return `No ${languages[0]?.name} language server is installed.`;
+
+  // A server runs the project's code: its plugins, its build scripts, and often the program itself.
+  await workspace.prepare?.(signal);
+  const { isUntrusted, mode, isConfined } = policy.agent;
+  if (isUntrusted && mode !== "bypassPermissions" && !isConfined?.())
+    return "A language server starts only in a trusted project or in the sandbox. The user can run 'belay trust'.";
+
+  // A subagent's worktree goes when it is done.
+  pool.close((server) => !existsSync(server.launch.root));
+  const key = JSON.stringify([launch.argv, launch.root, launch.settings, isConfined?.()]);
+  const server = pool.servers.get(key) ?? new LanguageServer(launch, workspace);
+  pool.servers.set(key, server);
+  return server;
+}
+
+/** A path as the model would type it. */
+export function shownPath(path: string, { workspace }: Agent): string {
+  return isInside(path, workspace.cwd) ? relative(workspace.cwd, path) : path;
+}
+
+/** One line of bounded length. The note at its cut is one that redaction knows. */
+export function shownLine(text: string): string {
+  const line = oneLine(text);
+  const kept = cut(line, MAX_LINE_LENGTH);
+  return kept === line ? line : `${kept} [line cut: ${plural(line.length - kept.length, "more character")}]`;
+}
+
+/** The first lines of a list, and how many more there are. */
+export function firstOf(lines: string[], most: number): string[] {
+  return lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more`] : lines;
+}
