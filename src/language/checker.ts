@@ -34,7 +34,7 @@ export class Checker {
     this.#unchecked = new Map([...before, ...this.#unchecked]);
     this.#running++;
     this.done = this.server
-      .use((view) => this.#compare(view))
+      .use((view) => this.#compare(view), (path) => this.#unchecked.has(path))
       .catch((error) => {
         this.#verdict.failure = messageOf(error);
         this.#unchecked.clear();

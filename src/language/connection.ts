@@ -21,11 +21,15 @@ import type { ServerLaunch } from "./servers.ts";
 
 /** A server that leaves a request unanswered for this long is taken to be stuck. */
 const STUCK_SECONDS = 120;
+const FORGOTTEN_TASK_MS = 30_000;
 const POLL_MS = 20;
 const MAX_ATTEMPTS = 10;
 
 /** A server answers so when the files changed while it worked. */
 const OUTDATED: number[] = [LSPErrorCodes.ContentModified, LSPErrorCodes.ServerCancelled];
+
+/** Until it says so, this server answers as if the project were empty. */
+const SAYS_WHEN_LOADED = "rust-analyzer";
 
 const CAPABILITIES: ClientCapabilities = {
   textDocument: {
@@ -65,13 +69,15 @@ export class ServerConnection {
   readonly published = new Map<string, Publication>();
   readonly #lost = new AbortController();
   readonly #rpc;
-  /** The long tasks that the server says it is in the middle of. */
-  readonly #tasks = new Set<unknown>();
+  /** The long tasks that the server says it is in the middle of, and when it last spoke of each. */
+  readonly #tasks = new Map<unknown, number>();
+  #isLoading: boolean;
 
   constructor(
     readonly process: ServerProcess,
     readonly launch: ServerLaunch,
   ) {
+    this.#isLoading = basename(launch.argv[0] ?? "") === SAYS_WHEN_LOADED;
     // The library cannot survive a failed write, so it never writes to the pipe itself.
     const input = new PassThrough();
     input.pipe(process.input).on("error", () => {});
@@ -125,13 +131,16 @@ export class ServerConnection {
     if (!this.lost.aborted) this.#rpc.sendNotification(method, params).catch(() => {});
   }
 
-  /** Waits until the server has no long task and `holds` is true. A task that never ends is no longer waited for. */
+  /** Waits until the server has loaded and `holds` is true, or until that has taken too long. */
   async until(holds: () => boolean = () => true): Promise<void> {
-    const startMs = performance.now();
-    while (this.#tasks.size > 0 || !holds()) {
-      await sleep(POLL_MS, this.lost);
-      if (performance.now() - startMs > STUCK_SECONDS * 1000) return this.#tasks.clear();
-    }
+    const endMs = performance.now() + STUCK_SECONDS * 1000;
+    while ((this.#isWorking() || !holds()) && performance.now() < endMs) await sleep(POLL_MS, this.lost);
+  }
+
+  /** A server that can be asked for errors holds its answers until it is ready, and may leave its tasks open. */
+  #isWorking(): boolean {
+    if (this.#isLoading || this.capabilities.diagnosticProvider) return this.#isLoading;
+    return [...this.#tasks.values()].some((heardMs) => performance.now() - heardMs < FORGOTTEN_TASK_MS);
   }
 
   end(reason: string): void {
@@ -143,8 +152,6 @@ export class ServerConnection {
 
   #listen(): void {
     const rpc = this.#rpc;
-    const noteTask = (token: unknown, isOver: boolean) =>
-      void (isOver ? this.#tasks.delete(token) : this.#tasks.add(token));
     rpc.onRequest("workspace/configuration", ({ items }: ConfigurationParams) =>
       items.map(({ section }) => sectionOf(this.launch.settings, section)),
     );
@@ -156,8 +163,13 @@ export class ServerConnection {
     // Only the gate changes files.
     rpc.onRequest("workspace/applyEdit", () => ({ applied: false }));
     rpc.onRequest(() => null);
-    rpc.onUnhandledProgress(({ token, value }) => noteTask(token, value?.kind === "end"));
-    rpc.onNotification("experimental/serverStatus", ({ quiescent }) => noteTask("status", quiescent));
+    rpc.onUnhandledProgress(({ token, value }) => {
+      if (value?.kind === "end") this.#tasks.delete(token);
+      else this.#tasks.set(token, performance.now());
+    });
+    rpc.onNotification("experimental/serverStatus", ({ quiescent }) => {
+      this.#isLoading = !quiescent;
+    });
     rpc.onNotification("textDocument/publishDiagnostics", (params: PublishDiagnosticsParams) => {
       this.published.set(pathOf(params.uri), { ...params, atMs: performance.now() });
     });

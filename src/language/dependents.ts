@@ -5,9 +5,10 @@ import { escapeRegExp } from "../core/text.ts";
 import type { ServerView } from "./server.ts";
 import { serves } from "./servers.ts";
 import { namesIn, outlineOf } from "./symbols.ts";
-import { linesOf, type Texts } from "./texts.ts";
+import { linesOf, sourceTexts, type Texts } from "./texts.ts";
 
 const MAX_DEPENDENTS = 20;
+const MAX_USERS = 300;
 const MAX_NAMES = 50;
 const MAX_MATCHING_FILES = 2000;
 
@@ -56,4 +57,10 @@ export async function dependentsOf(view: ServerView, before: Texts, after: Texts
   const [importers, users] = await Promise.all([filesWith(modules, view), filesWith(names, view)]);
   const ranked = new Set([...[...importers].filter((path) => users.has(path)), ...users, ...importers]);
   return [...ranked].filter((path) => !before.has(path)).slice(0, MAX_DEPENDENTS);
+}
+
+/** Shows the server the files that hold a name. It searches only the projects that it has loaded, or no project at all. */
+export async function showUsersOf(view: ServerView, name: string): Promise<void> {
+  const paths = [...(await filesWith([name], view))].slice(0, MAX_USERS);
+  view.show(await sourceTexts(paths, view.workspace));
 }

@@ -1,14 +1,18 @@
-import type { LanguageServer } from "./server.ts";
 import type { ServerDeclarations } from "./servers.ts";
 
-/** The language servers of one run, which its subagents share. It loads none of their code. */
+interface PooledServer {
+  readonly launch: { root: string };
+  close(): void;
+}
+
+/** The language servers of one run, which its subagents share. It needs neither their code nor the protocol's types. */
 export class ServerPool {
-  readonly servers = new Map<string, LanguageServer>();
+  readonly servers = new Map<string, PooledServer>();
 
   constructor(readonly declarations?: ServerDeclarations) {}
 
   /** Ends every server, or those that `isOver`. */
-  close(isOver: (server: LanguageServer) => boolean = () => true): void {
+  close(isOver: (server: PooledServer) => boolean = () => true): void {
     for (const [key, server] of this.servers) {
       if (!isOver(server)) continue;
       server.close();

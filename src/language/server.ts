@@ -92,12 +92,12 @@ export class LanguageServer {
     return this.#losses >= (this.#hasStarted ? MAX_LOSSES : 1);
   }
 
-  /** Runs one piece of work at a time, each once the server knows the disk as it is. */
-  use<Result>(work: (view: ServerView) => Promise<Result>): Promise<Result> {
+  /** Runs one piece of work at a time, each once the server knows the disk. The work itself shows it the files that `isLeft`. */
+  use<Result>(work: (view: ServerView) => Promise<Result>, isLeft = (_path: string) => false): Promise<Result> {
     return this.#inTurn(async () => {
       if (this.isGivenUp) throw this.#lastLoss;
       try {
-        return await work(await this.#ready());
+        return await work(await this.#ready(isLeft));
       } catch (error) {
         if (this.#view?.connection.lost.aborted === false) throw error;
         this.#losses++;
@@ -112,7 +112,7 @@ export class LanguageServer {
     this.#view?.connection.end("the run has ended");
   }
 
-  async #ready(): Promise<ServerView> {
+  async #ready(isLeft: (path: string) => boolean): Promise<ServerView> {
     const { launch, workspace } = this;
     const now = await survey(launch, workspace, this.#closed.signal);
     const changes = changesBetween(this.#survey, now);
@@ -127,7 +127,10 @@ export class LanguageServer {
     // Some servers watch the disk by themselves, and late. What they are shown, they know at once.
     const changed = [...changes].flatMap(([path, type]) => (type === FileChangeType.Deleted ? [] : path));
     const shown = [...view.documents.keys(), ...changed.filter((path) => serves(launch.language, path))];
-    view.showOnly(await sourceTexts(shown, workspace));
+    const texts = await sourceTexts(shown.filter((path) => !isLeft(path)), workspace);
+    // The server then keeps what it has worked out about their old texts.
+    for (const [path, { text }] of view.documents) if (isLeft(path)) texts.set(path, text);
+    view.showOnly(texts);
     return view;
   }
 

@@ -106,7 +106,9 @@ test.each(["typescript-language-server", "tsc --lsp"])(
 );
 
 test("pyright finds new errors, answers and renames", async () => {
-  const place = await project("pyright", PYTHON);
+  const library = ".venv/lib/python3/site-packages/money.py";
+  const config = { extraPaths: [dirname(library)] };
+  const place = await project("pyright", { ...PYTHON, [library]: "cent = 1\n", "pay.py": "import money\nmoney.cent\n", "pyrightconfig.json": config });
   const { call, errorsAfter } = await coder(place, UNASKED);
   expect(await errorsAfter(edit("cart.py", "old:", "a = nothing\nold:"))).toEqual([
     'cart.py:1: "nothing" is not defined',
@@ -129,6 +131,9 @@ test("pyright finds new errors, answers and renames", async () => {
     "import cart\nrate = cart.count([])\n",
     PYTHON["other.py"],
   ]);
+
+  expect(await call(lsp("rename", "pay.py", { symbol: "cent", new_name: "penny" }))).not.toContain("Renamed");
+  expect(place.read(library)).toBe("cent = 1\n");
 });
 
 const RENAME = lsp("rename", "cart.ts", { symbol: "total", new_name: "sum" });

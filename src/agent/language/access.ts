@@ -35,7 +35,8 @@ export async function serverFor(
   // A subagent's worktree goes when it is done.
   pool.close((server) => !existsSync(server.launch.root));
   const key = JSON.stringify([launch.argv, launch.root, launch.settings, isConfined?.()]);
-  const server = pool.servers.get(key) ?? new LanguageServer(launch, workspace);
+  const known = pool.servers.get(key);
+  const server = known instanceof LanguageServer ? known : new LanguageServer(launch, workspace);
   pool.servers.set(key, server);
   return server;
 }

@@ -1,10 +1,13 @@
 // The operations of the LSP tool.
 
+import { relative } from "node:path";
+import { isInside } from "../../core/folders.ts";
 import type { SymbolInformation } from "vscode-languageserver-protocol";
 import { untilAborted, withTimeout } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
 import { encodeLike, exactText } from "../../core/formats/encoding.ts";
 import { escapeRegExp, plural } from "../../core/text.ts";
+import { showUsersOf } from "../../language/dependents.ts";
 import { type Renaming, renamingOf } from "../../language/rename.ts";
 import type { ServerView } from "../../language/server.ts";
 import {
@@ -31,6 +34,7 @@ const WAIT_SECONDS = { usual: 2, advised: 60, most: 600 };
 const MAX_PLACES = 200;
 const MAX_LEFTOVERS = 10;
 
+const INSTALLED = /(^|\/)(node_modules|site-packages)\//;
 const NAME = /^#?[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 
 interface CodeQuestion {
@@ -109,6 +113,7 @@ async function showSymbols(
       .map((each) => `${each.range.start.line + 1}-${each.range.end.line + 1}: ${described(each)}`);
     return firstOf(lines, MAX_PLACES).join("\n") || "The server knows no symbols in that file.";
   }
+  await showUsersOf(view, query);
   const found = await view.connection.request<SymbolInformation[] | null>("workspace/symbol", { query });
   // Servers match scattered letters too.
   const lines = (found ?? [])
@@ -168,6 +173,7 @@ async function planRename(
   checkReadable(named.path);
   const renaming = await withServer({ path: named.path, seconds }, context, async (view) => {
     const spot = await locateSymbol(view, named);
+    await showUsersOf(view, spot.name);
     return renamingOf(view, spot, spot.name, newName);
   });
   const paths = [...renaming.after]
@@ -177,6 +183,9 @@ async function planRename(
     throw new Error(
       `The language server finds nothing to rename. '${named.symbol}' may be a library's, or no symbol.`,
     );
+  const { project, resolve } = context.caller.agent.policy.agent.places;
+  const foreign = paths.find((path) => !isInside(resolve(path), project) || INSTALLED.test(relative(project, path)));
+  if (foreign) throw new Error(`Nothing was renamed, because ${foreign} is not the project's own code.`);
   for (const path of paths) checkReadable(path);
   const changes = paths.map((path) => ({ path, change: changeOf(path, renaming, newName) }));
   // As Edit, so that whatever allows or holds back edits does the same to a rename.
@@ -215,8 +224,9 @@ export async function planQuestion(question: CodeQuestion, context: ToolContext)
 
   async function answer(view: ServerView): Promise<string> {
     if (operation === "symbols") return showSymbols(view, named.path, named.symbol, context);
-    const lookUp = operation === "definition" ? definitionsOf : referencesTo;
-    const spots = await lookUp(view, await locateSymbol(view, named));
+    const spot = await locateSymbol(view, named);
+    if (operation === "references") await showUsersOf(view, spot.name);
+    const spots = await (operation === "definition" ? definitionsOf : referencesTo)(view, spot);
     return (await showSpots(spots, context)) || `The language server finds no ${operation} for '${symbol}'.`;
   }
   return {

@@ -2,6 +2,13 @@ import { en } from "zod/locales";
 import type * as z from "zod/mini";
 import { configError } from "../errors.ts";
 
+/** Of a value that may be `false` or a table, and is not `false`, what is wrong with it as a table. */
+function specifics(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  const [constant, table] = issue.code === "invalid_union" ? issue.errors : [];
+  if (constant?.[0]?.code !== "invalid_value" || !table?.[0]?.path.length) return [issue];
+  return table.flatMap((each) => specifics({ ...each, path: [...issue.path, ...each.path] }));
+}
+
 /** Checks what a user's file held, naming the file and each wrong field. `where` may be worked out from the first. */
 export function checkShape<Shape extends z.ZodMiniType>(
   shape: Shape,
@@ -10,10 +17,11 @@ export function checkShape<Shape extends z.ZodMiniType>(
 ): z.output<Shape> {
   const result = shape.safeParse(value, { error: en().localeError });
   if (result.success) return result.data;
-  const problems = result.error.issues.map(({ path, message }) => {
+  const issues = result.error.issues.flatMap(specifics);
+  const problems = issues.map(({ path, message }) => {
     const problem = message.replace("Invalid input: ", "").replace("received undefined", "but it is missing");
     return path.length ? `"${path.join(".")}": ${problem}` : problem;
   });
-  const place = typeof where === "string" ? where : where(result.error.issues[0]?.path ?? []);
+  const place = typeof where === "string" ? where : where(issues[0]?.path ?? []);
   throw configError(place, problems.join("; "));
 }
