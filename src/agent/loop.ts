@@ -70,6 +70,7 @@ async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
       const finish = await finishOf(agent, turns, signal);
       if (finish !== "retry") return stopped(finish === "passed" ? "end_turn" : "check_failed");
     }
+    agent.jobs.passOnNews();
     const limit = limitMet(agent, turns);
     if (limit) message = (await lastReport(agent, limit, signal)) || message;
     if (limit) return stopped(limit);

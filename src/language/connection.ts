@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import { PassThrough } from "node:stream";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
 import {
@@ -78,12 +77,9 @@ export class ServerConnection {
     readonly launch: ServerLaunch,
   ) {
     this.#isLoading = basename(launch.argv[0] ?? "") === SAYS_WHEN_LOADED;
-    // The library cannot survive a failed write, so it never writes to the pipe itself.
-    const input = new PassThrough();
-    input.pipe(process.input).on("error", () => {});
     const reader = new StreamMessageReader(process.output);
     reader.partialMessageTimeout = 0;
-    this.#rpc = createMessageConnection(reader, new StreamMessageWriter(input));
+    this.#rpc = createMessageConnection(reader, new StreamMessageWriter(process.input));
     this.#rpc.onError(() => this.end("it does not speak the protocol"));
     void process.ended.then((complaint) => this.end(`it stopped${complaint && ` (${complaint})`}`));
     this.#listen();

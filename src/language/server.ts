@@ -93,7 +93,10 @@ export class LanguageServer {
   }
 
   /** Runs one piece of work at a time, each once the server knows the disk. The work itself shows it the files that `isLeft`. */
-  use<Result>(work: (view: ServerView) => Promise<Result>, isLeft = (_path: string) => false): Promise<Result> {
+  use<Result>(
+    work: (view: ServerView) => Promise<Result>,
+    isLeft = (_path: string) => false,
+  ): Promise<Result> {
     return this.#inTurn(async () => {
       if (this.isGivenUp) throw this.#lastLoss;
       try {
@@ -127,7 +130,10 @@ export class LanguageServer {
     // Some servers watch the disk by themselves, and late. What they are shown, they know at once.
     const changed = [...changes].flatMap(([path, type]) => (type === FileChangeType.Deleted ? [] : path));
     const shown = [...view.documents.keys(), ...changed.filter((path) => serves(launch.language, path))];
-    const texts = await sourceTexts(shown.filter((path) => !isLeft(path)), workspace);
+    const texts = await sourceTexts(
+      shown.filter((path) => !isLeft(path)),
+      workspace,
+    );
     // The server then keeps what it has worked out about their old texts.
     for (const [path, { text }] of view.documents) if (isLeft(path)) texts.set(path, text);
     view.showOnly(texts);
@@ -136,12 +142,11 @@ export class LanguageServer {
 
   async #start(): Promise<ServerView> {
     const { launch, workspace } = this;
-    this.#view = undefined;
-    const process = await workspace.startServer?.(launch.argv, launch.root);
+    this.#closed.signal.throwIfAborted();
+    const process = workspace.startServer?.(launch.argv, launch.root);
     if (!process) throw new Error("this workspace cannot run it");
     const connection = new ServerConnection(process, launch);
     this.#view = new ServerView(connection, workspace);
-    if (this.#closed.signal.aborted) this.close();
     await connection.initialize().catch((error) => {
       connection.end("it could not be set up");
       throw error;

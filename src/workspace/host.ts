@@ -1,15 +1,12 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
-import type { Readable, Writable } from "node:stream";
-import { BoundedOutput } from "../core/bounded-output.ts";
 import { ifExists } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
-import { killGroup } from "../core/process/groups.ts";
-import { ended, runProcess, startProcess } from "../core/process/run.ts";
-import type { AgentWorkspace, ServerProcess } from "./workspace.ts";
+import { runProcess } from "../core/process/run.ts";
+import { serverProcess } from "./server-process.ts";
+import type { AgentWorkspace } from "./workspace.ts";
 
 const CHUNK_BYTES = 65_536;
-const COMPLAINT_BYTES = 280;
 
 /** Nobody is at this shell, so whatever would wait for a person must end at once. */
 const UNATTENDED: Env = {
@@ -59,19 +56,15 @@ export function namesIn(folder: string): string[] {
   }
 }
 
-/** Bash reads ~/.bashrc when its input is a socket, as Node's pipes are. */
-export const bashCommand = (line: string): string[] => ["bash", "--norc", "-c", "--", line];
+const COMMAND_VARIABLE = "BELAY_COMMAND";
 
-export async function startServer(argv: string[], cwd: string, env: Env): Promise<ServerProcess> {
-  const child = await startProcess(argv, { cwd, env, stdio: "pipe" });
-  const complaint = new BoundedOutput(COMPLAINT_BYTES);
-  child.stderr?.on("data", complaint.add);
-  return {
-    input: (child.stdin as Writable).on("error", () => {}),
-    output: child.stdout as Readable,
-    ended: ended(child).then(() => complaint.text().trim()),
-    kill: () => killGroup(child.pid),
-  };
+/**
+ * How to start a line. It travels in a variable, so that `pgrep -f` and `pkill -f` do not find the shell by the name that
+ * they look for. Bash would read ~/.bashrc when its input is a socket, as Node's pipes are.
+ */
+export function bashCommand(line: string, env: Env): { argv: string[]; env: Env } {
+  const script = `exec 2>&1; export -n ${COMMAND_VARIABLE}; eval -- "$${COMMAND_VARIABLE}"`;
+  return { argv: ["bash", "--norc", "-c", script], env: { ...env, [COMMAND_VARIABLE]: line } };
 }
 
 async function searcher() {
@@ -97,20 +90,23 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     write: async (path, content) => (await import("../core/write-file.ts")).writeWhole(path, content),
     listFiles: async (folder, visit, signal) => (await searcher()).listFiles(folder, visit, { cwd, signal }),
     search: async (query, visit, signal) => (await searcher()).search(query, visit, { cwd, signal }),
-    async shell(line, { env: added, onOutput, ...options }) {
+    async shell(line, { env: added, onOutput, keyboard, ...options }) {
       const take = (chunk: Buffer) => {
         onOutput(chunk);
         release(chunk);
       };
       const streams = { onStdout: take, onStderr: take };
-      return runProcess(bashCommand(line), {
+      const command = bashCommand(line, { ...shellEnv, ...added });
+      return runProcess(command.argv, {
         ...options,
         ...streams,
+        input: keyboard ?? options.input,
         cwd,
-        env: { ...shellEnv, ...added },
+        env: command.env,
       });
     },
-    startServer: (argv, folder) => startServer(argv, folder, { ...shellEnv, PWD: folder }),
+    startServer: (argv, folder) =>
+      serverProcess((streams) => runProcess(argv, { ...streams, cwd: folder, env: { ...shellEnv, PWD: folder } })),
     movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),
   };
 }

@@ -21,6 +21,8 @@ export interface ShellOptions {
   env?: Env;
   /** Without it, standard input is closed. */
   input?: Uint8Array;
+  /** In its place, input that goes on while the line runs. A virtual workspace takes none. */
+  keyboard?: Readable;
   /** In a virtual workspace, judges each program call and file operation of the line. */
   gate?: LineGate;
   /** The folders in which it runs commands that do more than read. A sandbox explains its errors by them. */
@@ -97,7 +99,7 @@ export interface AgentWorkspace {
   /** The jobs that a line leaves in the background go on until the run ends. */
   shell(line: string, options: ShellOptions): Promise<LineEnd>;
   /** Starts a program where lines run, and with their variables. A virtual workspace cannot. */
-  startServer?(argv: string[], cwd: string): Promise<ServerProcess>;
+  startServer?(argv: string[], cwd: string): ServerProcess;
   /** The same files and shell, from another folder and with more variables. A virtual workspace has none. */
   movedTo?(cwd: string, env: Env): AgentWorkspace;
 }

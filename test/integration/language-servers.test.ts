@@ -108,7 +108,12 @@ test.each(["typescript-language-server", "tsc --lsp"])(
 test("pyright finds new errors, answers and renames", async () => {
   const library = ".venv/lib/python3/site-packages/money.py";
   const config = { extraPaths: [dirname(library)] };
-  const place = await project("pyright", { ...PYTHON, [library]: "cent = 1\n", "pay.py": "import money\nmoney.cent\n", "pyrightconfig.json": config });
+  const place = await project("pyright", {
+    ...PYTHON,
+    [library]: "cent = 1\n",
+    "pay.py": "import money\nmoney.cent\n",
+    "pyrightconfig.json": config,
+  });
   const { call, errorsAfter } = await coder(place, UNASKED);
   expect(await errorsAfter(edit("cart.py", "old:", "a = nothing\nold:"))).toEqual([
     'cart.py:1: "nothing" is not defined',

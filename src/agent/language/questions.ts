@@ -1,10 +1,10 @@
 // The operations of the LSP tool.
 
 import { relative } from "node:path";
-import { isInside } from "../../core/folders.ts";
 import type { SymbolInformation } from "vscode-languageserver-protocol";
 import { untilAborted, withTimeout } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
+import { isInside } from "../../core/folders.ts";
 import { encodeLike, exactText } from "../../core/formats/encoding.ts";
 import { escapeRegExp, plural } from "../../core/text.ts";
 import { showUsersOf } from "../../language/dependents.ts";
@@ -184,7 +184,9 @@ async function planRename(
       `The language server finds nothing to rename. '${named.symbol}' may be a library's, or no symbol.`,
     );
   const { project, resolve } = context.caller.agent.policy.agent.places;
-  const foreign = paths.find((path) => !isInside(resolve(path), project) || INSTALLED.test(relative(project, path)));
+  const foreign = paths.find(
+    (path) => !isInside(resolve(path), project) || INSTALLED.test(relative(project, path)),
+  );
   if (foreign) throw new Error(`Nothing was renamed, because ${foreign} is not the project's own code.`);
   for (const path of paths) checkReadable(path);
   const changes = paths.map((path) => ({ path, change: changeOf(path, renaming, newName) }));

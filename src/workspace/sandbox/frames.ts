@@ -16,16 +16,18 @@ export const FRAME = {
   end: 7,
   /** The reason why the line could not start. */
   failure: 8,
-  /** A `LineRequest` for a server. Its `output` is only standard output, and its end is a `failure` with its complaint. */
-  serve: 9,
-  /** More of a server's standard input. */
-  feed: 10,
+  /** More input for a line that `hasKeyboard`. An empty one ends it. */
+  typed: 9,
+  /** The standard error of a server, whose `output` must hold nothing but its protocol. */
+  complaint: 10,
 };
 
 export interface LineRequest {
   argv: string[];
   cwd: string;
   env: Env;
+  hasKeyboard?: boolean;
+  isServer?: boolean;
 }
 
 const HEADER_BYTES = 9;

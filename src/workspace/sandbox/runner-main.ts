@@ -5,14 +5,12 @@ import { PassThrough } from "node:stream";
 import { messageOf } from "../../core/errors.ts";
 import { hasLiveGroups, stopAllGroups } from "../../core/process/groups.ts";
 import { runProcess } from "../../core/process/run.ts";
-import { startServer } from "../host.ts";
 import { FRAME, frame, frameReader, type LineRequest } from "./frames.ts";
 
 const RETIREMENT_POLL_MS = 1000;
 
-const running = new Map<number, { stop: AbortController; kill: AbortController }>();
+const running = new Map<number, { stop: AbortController; kill: AbortController; keyboard?: PassThrough }>();
 const inputs = new Map<number, Buffer>();
-const servers = new Map<number, { input: PassThrough; started: Promise<{ kill(): void }> }>();
 
 /** The write blocks, which holds back a line that prints faster than Belay reads. */
 function send(kind: number, line: number, body?: string | Buffer): void {
@@ -24,12 +22,14 @@ function send(kind: number, line: number, body?: string | Buffer): void {
   }
 }
 
-async function run(line: number, { argv, cwd, env }: LineRequest): Promise<void> {
+async function run(line: number, { argv, cwd, env, hasKeyboard, isServer }: LineRequest): Promise<void> {
   const [stop, kill] = [new AbortController(), new AbortController()];
   const onOutput = (chunk: Buffer) => send(FRAME.output, line, chunk);
+  const onStderr = (chunk: Buffer) => send(isServer ? FRAME.complaint : FRAME.output, line, chunk);
   const stops = { signal: new AbortController().signal, stop: stop.signal, kill: kill.signal };
-  const streams = { input: inputs.get(line), onStdout: onOutput, onStderr: onOutput };
-  running.set(line, { stop, kill });
+  const keyboard = hasKeyboard ? new PassThrough() : undefined;
+  const streams = { input: keyboard ?? inputs.get(line), onStdout: onOutput, onStderr };
+  running.set(line, { stop, kill, keyboard });
   inputs.delete(line);
   try {
     send(FRAME.end, line, JSON.stringify(await runProcess(argv, { cwd, env, ...stops, ...streams })));
@@ -39,16 +39,9 @@ async function run(line: number, { argv, cwd, env }: LineRequest): Promise<void>
   running.delete(line);
 }
 
-async function serve(line: number, { argv, cwd, env }: LineRequest): Promise<void> {
-  const [input, started] = [new PassThrough(), startServer(argv, cwd, env)];
-  servers.set(line, { input, started });
-  const ended = started.then((server) => {
-    input.pipe(server.input);
-    server.output.on("data", (chunk: Buffer) => send(FRAME.output, line, chunk));
-    return server.ended;
-  });
-  send(FRAME.failure, line, await ended.catch(messageOf));
-  servers.delete(line);
+function type(keyboard: PassThrough | undefined, keys: Buffer): void {
+  if (keys.length) keyboard?.write(keys);
+  else keyboard?.end();
 }
 
 function retire(): void {
@@ -58,13 +51,7 @@ function retire(): void {
 function obey(kind: number, line: number, body: Buffer): void {
   if (kind === FRAME.input) inputs.set(line, body);
   if (kind === FRAME.run) void run(line, JSON.parse(body.toString()));
-  if (kind === FRAME.serve) void serve(line, JSON.parse(body.toString()));
-  if (kind === FRAME.feed) servers.get(line)?.input.write(body);
-  if (kind === FRAME.kill)
-    servers.get(line)?.started.then(
-      ({ kill }) => kill(),
-      () => {},
-    );
+  if (kind === FRAME.typed) type(running.get(line)?.keyboard, body);
   if (kind === FRAME.retire) retire();
   // The line may have been asked for in this same chunk, and not be listening yet.
   if (kind === FRAME.stop) setImmediate(() => running.get(line)?.stop.abort());

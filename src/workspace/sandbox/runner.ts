@@ -1,10 +1,9 @@
 import type { Socket } from "node:net";
-import { PassThrough } from "node:stream";
 import { packageFile } from "../../core/package.ts";
 import type { ProcessEnd } from "../../core/process/run.ts";
 import { oneLine } from "../../core/text.ts";
 import { release } from "../host.ts";
-import type { ServerProcess, ShellOptions } from "../workspace.ts";
+import type { ShellOptions } from "../workspace.ts";
 import type { RunnerStreams } from "./confinement.ts";
 import { FRAME, frame, frameReader, type LineRequest } from "./frames.ts";
 
@@ -26,6 +25,7 @@ export const runnerCommand = (): string[] => [
 
 interface RunningLine {
   onOutput(chunk: Buffer): void;
+  onComplaint?(chunk: Buffer): void;
   resolve(end: ProcessEnd): void;
   reject(error: Error): void;
 }
@@ -70,17 +70,20 @@ export class Runner {
 
   async run(
     request: LineRequest,
-    { signal, stop, kill, input, onOutput }: ShellOptions,
+    { signal, stop, kill, input, keyboard, onOutput }: ShellOptions,
+    onComplaint?: RunningLine["onComplaint"],
   ): Promise<ProcessEnd> {
     signal.throwIfAborted();
     if (!this.isAlive || stop?.aborted || kill?.aborted) return KILLED;
     const line = ++this.#count;
     const ended = new Promise<ProcessEnd>((resolve, reject) =>
-      this.#lines.set(line, { onOutput, resolve, reject }),
+      this.#lines.set(line, { onOutput, onComplaint, resolve, reject }),
     );
     this.#holdProcess();
     if (input) this.#send(FRAME.input, line, input);
-    this.#send(FRAME.run, line, JSON.stringify(request));
+    this.#send(FRAME.run, line, JSON.stringify({ ...request, hasKeyboard: keyboard !== undefined }));
+    keyboard?.on("data", (keys: Buffer) => this.#send(FRAME.typed, line, keys));
+    keyboard?.on("end", () => this.#send(FRAME.typed, line));
 
     let patience: NodeJS.Timeout | undefined;
     const ending = (kind: number) => () => {
@@ -103,26 +106,6 @@ export class Runner {
     return end;
   }
 
-  serve(request: LineRequest): ServerProcess {
-    const line = ++this.#count;
-    const [input, output] = [new PassThrough(), new PassThrough()];
-    const ended = new Promise<string>((finish) => {
-      const onOutput = (chunk: Buffer) => output.write(Buffer.from(chunk));
-      this.#lines.set(line, {
-        onOutput,
-        resolve: () => finish(""),
-        reject: ({ message }) => finish(message),
-      });
-    }).finally(() => {
-      this.#lines.delete(line);
-      this.#holdProcess();
-    });
-    this.#holdProcess();
-    this.#send(FRAME.serve, line, JSON.stringify(request));
-    input.on("data", (chunk: Buffer) => this.#send(FRAME.feed, line, chunk));
-    return { input, output, ended, kill: () => this.#send(FRAME.kill, line) };
-  }
-
   /** Its lines and jobs go on, and it ends when they have. */
   retire(): void {
     this.#send(FRAME.retire, 0);
@@ -135,6 +118,7 @@ export class Runner {
   #hear(kind: number, line: number, piece: Buffer, isLast: boolean): void {
     const running = this.#lines.get(line);
     if (kind === FRAME.output) return running?.onOutput(piece);
+    if (kind === FRAME.complaint) return running?.onComplaint?.(piece);
     const message = (this.#message + piece).slice(0, MAX_MESSAGE_LENGTH);
     this.#message = isLast ? "" : message;
     if (!isLast) return;

@@ -10,6 +10,7 @@ import { createQueue } from "../../core/queue.ts";
 import { describeWidening, type Widening } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
 import { bashCommand } from "../host.ts";
+import { serverProcess } from "../server-process.ts";
 import type { AgentWorkspace, LineEnd, ServerProcess, ShellOptions } from "../workspace.ts";
 import { openBubblewrap } from "./bubblewrap.ts";
 import { cacheFolders, movedCaches } from "./caches.ts";
@@ -142,7 +143,7 @@ export class Sandbox {
       onOutput(chunk);
     };
     this.#lines.set(number, open);
-    const request = { argv: bashCommand(line), cwd: from.cwd, env };
+    const request = { ...bashCommand(line, env), cwd: from.cwd };
     const running = this.guard.during(() => session.runner.run(request, { ...options, onOutput: watch }));
     const end = await this.#reviewedAfter(running, line, signal).finally(() => this.#lines.delete(number));
 
@@ -167,13 +168,13 @@ export class Sandbox {
   }
 
   /** A server is confined as a background job is. */
-  async startServer(argv: string[], cwd: string, env: Env): Promise<ServerProcess> {
+  startServer(argv: string[], cwd: string, from: Env): ServerProcess {
     for (const word of argv) this.temp.lendHolderOf(word);
-    const { enclosure, runner } = await this.#ready();
-    return runner.serve({
-      argv,
-      cwd,
-      env: { ...env, ...this.#variables(enclosure, ++this.#count), PWD: cwd },
+    return serverProcess(async ({ input, onStdout, onStderr, ...stops }) => {
+      const { enclosure, runner } = await this.#ready();
+      const env = { ...from, ...this.#variables(enclosure, ++this.#count), PWD: cwd };
+      const options = { ...stops, keyboard: input, onOutput: onStdout };
+      return runner.run({ argv, cwd, env, isServer: true }, options, onStderr);
     });
   }
 
