@@ -106,7 +106,9 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
       });
     },
     startServer: (argv, folder) =>
-      serverProcess((streams) => runProcess(argv, { ...streams, cwd: folder, env: { ...shellEnv, PWD: folder } })),
+      serverProcess((streams) =>
+        runProcess(argv, { ...streams, cwd: folder, env: { ...shellEnv, PWD: folder } }),
+      ),
     movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),
   };
 }

@@ -28,7 +28,6 @@ import { locate } from "../tool.ts";
 import { type FileChange, planChanges } from "../tools/change.ts";
 import { statFile } from "../tools/read.ts";
 import { firstOf, serverFor, shownLine, shownPath } from "./access.ts";
-import type { LSP_OPERATIONS } from "./tool.ts";
 
 const WAIT_SECONDS = { usual: 2, advised: 60, most: 600 };
 const MAX_PLACES = 200;
@@ -38,7 +37,7 @@ const INSTALLED = /(^|\/)(node_modules|site-packages)\//;
 const NAME = /^#?[\p{ID_Start}_$][\p{ID_Continue}$]*$/u;
 
 interface CodeQuestion {
-  operation: (typeof LSP_OPERATIONS)[number];
+  operation: "definition" | "references" | "symbols" | "rename";
   file_path: string;
   symbol?: string;
   line?: number;

@@ -6,14 +6,12 @@ export const languageCode = () => import("./handlers.ts");
 
 const text = { type: "string" } as const;
 
-export const LSP_OPERATIONS = ["definition", "references", "symbols", "rename"] as const;
-
 const lsp = defineTool({
   name: "LSP",
   description:
     "Ask the project's language server for a symbol's definition or references, list symbols, or rename a symbol across files. It follows imports and scopes, as Grep cannot.",
   required: {
-    operation: { ...text, enum: LSP_OPERATIONS },
+    operation: { ...text, enum: ["definition", "references", "symbols", "rename"] },
     file_path: { ...text, description: "A file that declares or uses the symbol" },
   },
   optional: {
