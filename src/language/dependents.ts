@@ -41,7 +41,8 @@ async function filesWith(words: string[], { connection, workspace }: ServerView)
   const found = new Set<string>();
   if (words.length === 0) return found;
   const pattern = `(^|\\W)(${[...new Set(words)].slice(0, MAX_NAMES).map(escapeRegExp).join("|")})(\\W|$)`;
-  const glob = `*.{${language.extensions.map((extension) => extension.slice(1)).join(",")}}`;
+  const endings = language.extensions.map((extension) => extension.slice(1));
+  const glob = endings.length > 1 ? `*.{${endings.join(",")}}` : `*.${endings[0]}`;
   const visit = ({ path }: { path: string }) => found.add(path).size < MAX_MATCHING_FILES;
   await workspace.search({ pattern, path: root, glob, want: "files" }, visit, connection.lost);
   return new Set([...found].filter((path) => serves(language, path)).sort());

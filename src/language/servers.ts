@@ -47,6 +47,9 @@ export interface ServerSite {
   env: Env;
 }
 
+/** `cargo check` sees only the disk, so it cannot say what was wrong before an edit. Unknown names count as experimental. */
+const RUST_OPTIONS = { checkOnSave: false, diagnostics: { experimental: { enable: true } } };
+
 const BUILT_IN: Language[] = [
   {
     name: "typescript",
@@ -86,9 +89,8 @@ const BUILT_IN: Language[] = [
     extensions: [".rs"],
     commands: [["rust-analyzer"]],
     markers: ["Cargo.toml"],
-    // `cargo check` sees only the disk, so it cannot say what was wrong before an edit.
-    initializationOptions: { checkOnSave: false },
-    settings: { "rust-analyzer": { checkOnSave: false } },
+    initializationOptions: RUST_OPTIONS,
+    settings: { "rust-analyzer": RUST_OPTIONS },
   },
 ];
 

@@ -81,6 +81,12 @@ test("only new errors are told: not old ones that moved, nor warnings, nor more 
   expect(starts(place)).toHaveLength(1);
 });
 
+test("an error in another file is told, though the server speaks only of open ones", async () => {
+  const place = await withWords({ "user.words": "bad\nuse a\n" });
+  const { errorsAfter } = await coder(place);
+  expect(await errorsAfter(edit("a.words", "one\ntwo", ""))).toEqual(["user.words:2: bad-use is no word"]);
+});
+
 test("a slow server holds no edit, and what it finds comes with a later result, unless that was mended", async () => {
   const place = await withWords({ hold: "" });
   const { turn } = await coder(place, { permissionMode: "bypassPermissions" });

@@ -1,4 +1,5 @@
-// A language server that can be slow or die. To it, each word that begins with `bad` is an error.
+// A language server that can be slow or die. To it, each word that begins with `bad` is an error, and so is `use NAME` while the
+// file `NAME.words` is open and empty.
 // It writes its id and its environment to `started.log`, and starts only once there is no file `hold`.
 
 import { appendFileSync, existsSync } from "node:fs";
@@ -8,8 +9,19 @@ import { createMessageConnection } from "vscode-jsonrpc/node";
 appendFileSync("started.log", `${JSON.stringify({ pid: process.pid, env: process.env })}\n`);
 const connection = createMessageConnection(process.stdin, process.stdout);
 
-function publish({ uri, version }, text) {
+const documents = new Map();
+
+const isEmpty = (name) =>
+  [...documents].some(([uri, { text }]) => uri.endsWith(`/${name}.words`) && !text.trim());
+
+function update({ uri, version }, text) {
   if (text.includes("crash")) process.exit(1);
+  documents.set(uri, { uri, version, text });
+  for (const document of documents.values()) publish(document);
+}
+
+function publish({ uri, version, text: written }) {
+  const text = written.replace(/use (\w+)/g, (use, name) => (isEmpty(name) ? "bad-use" : use));
   const diagnostics = text.split("\n").flatMap((content, line) =>
     [...content.matchAll(/\b(bad|odd)\S*/g)].map(([word, kind]) => ({
       range: { start: { line, character: 0 }, end: { line, character: 1 } },
@@ -25,9 +37,10 @@ connection.onRequest("initialize", async () => {
   return { capabilities: { textDocumentSync: 1 } };
 });
 connection.onNotification("textDocument/didOpen", ({ textDocument }) =>
-  publish(textDocument, textDocument.text),
+  update(textDocument, textDocument.text),
 );
 connection.onNotification("textDocument/didChange", ({ textDocument, contentChanges }) =>
-  publish(textDocument, contentChanges[0].text),
+  update(textDocument, contentChanges[0].text),
 );
+connection.onNotification("textDocument/didClose", ({ textDocument }) => documents.delete(textDocument.uri));
 connection.listen();
