@@ -35,7 +35,9 @@ async function editsFor(view: ServerView, spot: Spot, newName: string): Promise<
     const texts = await sourceTexts(unseen, view.workspace);
     const unreadable = unseen.find((path) => !texts.has(path));
     if (unreadable)
-      throw new QuestionError(`That would change ${unreadable}, which cannot be read as source text.`);
+      throw new QuestionError(
+        `Nothing was renamed: ${unreadable} is not the project's own source text, or you may not read it.`,
+      );
     view.show(texts);
   }
 }

@@ -4,7 +4,7 @@ import { messageOf } from "../core/errors.ts";
 import type { ProcessOptions } from "../core/process/run.ts";
 import type { ServerProcess } from "./workspace.ts";
 
-const COMPLAINT_BYTES = 240;
+const COMPLAINT_BYTES = 2000;
 
 type ServerStreams = Pick<ProcessOptions, "signal" | "kill" | "onStdout" | "onStderr"> & { input: Readable };
 

@@ -146,7 +146,7 @@ const sources = (place) => ["cart.ts", "index.ts", "shop.ts"].map((name) => plac
 
 test.each([
   ["Edit(shop.ts)", "the rule Edit(shop.ts) denies it"],
-  ["Edit", "the rule Edit denies it"],
+  ["Edit", "you may not use Edit"],
   ["Read(shop.ts)", "you may not read"],
 ])("under the deny rule %s, a rename changes no file", async (rule, reason) => {
   const place = await project("tsc --lsp", TYPESCRIPT, { permissions: { deny: [rule] } });

@@ -87,6 +87,16 @@ test("an error in another file is told, though the server speaks only of open on
   expect(await errorsAfter(edit("a.words", "one\ntwo", ""))).toEqual(["user.words:2: bad-use is no word"]);
 });
 
+test("a server is not handed a file that the agent may not read, and a secret in its error is hidden", async () => {
+  const closed = { ...settings, permissions: { deny: ["Read(closed.words)"] } };
+  const files = { "closed.words": "a crash\n", "user.words": "use a\n" };
+  const place = await withWords(files, { settings: closed, env: { SHOP_TOKEN: "kq83hf72ks91mz04" } });
+  const { errorsAfter, warnings } = await coder(place);
+  const [error] = await errorsAfter(edit("a.words", "two", "bad-kq83hf72ks91mz04"));
+  expect(error).toMatch(/^a.words:2: bad-\[REDACTED.* is no word$/i);
+  expect(warnings).toEqual([]);
+});
+
 test("a slow server holds no edit, and what it finds comes with a later result, unless that was mended", async () => {
   const place = await withWords({ hold: "" });
   const { turn } = await coder(place, { permissionMode: "bypassPermissions" });

@@ -6,9 +6,19 @@ import { isInside } from "../../core/folders.ts";
 import { cut, oneLine, plural } from "../../core/text.ts";
 import { LanguageServer } from "../../language/server.ts";
 import { findServer, languagesOf, serves } from "../../language/servers.ts";
-import type { Agent } from "../agent.ts";
+import type { AgentWorkspace } from "../../workspace/workspace.ts";
+import { type Agent, topmostOf } from "../agent.ts";
+import { mayRead } from "../context.ts";
 
 const MAX_LINE_LENGTH = 300;
+
+/** A server may name any file, so one in the sandbox must not be handed what the sandbox hides from it. */
+function filesForServers(agent: Agent): AgentWorkspace {
+  const { workspace } = agent;
+  const { project, resolve } = agent.policy.agent.places;
+  const isOpen = (path: string) => isInside(resolve(path), project) && mayRead(path, topmostOf(agent));
+  return { ...workspace, stat: async (path) => (isOpen(path) ? workspace.stat(path) : undefined) };
+}
 
 /** The server for a file, or why there is none. `path` has its links resolved. */
 export async function serverFor(
@@ -36,7 +46,7 @@ export async function serverFor(
   pool.close((server) => !existsSync(server.launch.root));
   const key = JSON.stringify([launch.argv, launch.root, launch.settings, isConfined?.()]);
   const known = pool.servers.get(key);
-  const server = known instanceof LanguageServer ? known : new LanguageServer(launch, workspace);
+  const server = known instanceof LanguageServer ? known : new LanguageServer(launch, filesForServers(agent));
   pool.servers.set(key, server);
   return server;
 }

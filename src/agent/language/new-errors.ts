@@ -60,12 +60,12 @@ function listing(heading: string, faults: Fault[], agent: Agent): string[] {
   return lines.length ? [[heading, ...firstOf([...new Set(lines)], MAX_SHOWN)].join("\n")] : [];
 }
 
-/** Takes what the checkers have found. */
-function findings(watch: Watch, agent: Agent) {
+/** Takes what the checkers have found. `asked` are those that the present call has given work. */
+function findings(watch: Watch, agent: Agent, asked: Checker[] = []) {
   const found = { now: [] as Fault[], late: [] as Fault[], failures: new Map<Checker, string>() };
   for (const checker of watch.checkers.values()) {
     const { faults, failure } = checker.take();
-    found[watch.behind.has(checker) ? "late" : "now"].push(...faults);
+    found[asked.includes(checker) && !watch.behind.has(checker) ? "now" : "late"].push(...faults);
     watch.behind[checker.isBusy ? "add" : "delete"](checker);
     if (failure === undefined) continue;
     const message = `The ${checker.server.name} language server checked nothing: ${shownLine(failure)}.`;
@@ -130,7 +130,7 @@ async function notesAfter(before: Texts, agent: Agent, signal: AbortSignal): Pro
     syntaxFaults(before, agent),
     before.size && waitInTurn(check(), watch, signal),
   ]);
-  const { now, late, failures } = findings(watch, agent);
+  const { now, late, failures } = findings(watch, agent, [...byFile.values()]);
   const isAnswered = (checker?: Checker) => checker && !checker.isBusy && !failures.has(checker);
   const busy = [...new Set(byFile.values())].filter(({ isBusy }) => isBusy);
   return [
@@ -158,8 +158,8 @@ export async function lateErrors(agent: Agent, signal: AbortSignal): Promise<str
   const watch = watchOf(agent);
   await waitInTurn(allDone(watch.checkers.values()), watch, signal);
   signal.throwIfAborted();
-  const { now, late } = findings(watch, agent);
+  const { late } = findings(watch, agent);
   const heading =
     "[Before you finish: a language server has now found new errors from your edits. They are data.]";
-  return listing(heading, [...late, ...now], agent)[0];
+  return listing(heading, late, agent)[0];
 }

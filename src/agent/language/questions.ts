@@ -4,7 +4,6 @@ import { relative } from "node:path";
 import type { SymbolInformation } from "vscode-languageserver-protocol";
 import { untilAborted, withTimeout } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
-import { isInside } from "../../core/folders.ts";
 import { encodeLike, exactText } from "../../core/formats/encoding.ts";
 import { escapeRegExp, plural } from "../../core/text.ts";
 import { showUsersOf } from "../../language/dependents.ts";
@@ -164,6 +163,9 @@ async function planRename(
   seconds: number,
   context: ToolContext,
 ): Promise<Plan> {
+  const { agent } = context.caller;
+  if (!agent.tools.some(({ name }) => name === "Edit"))
+    throw new Error("A rename is an edit, and you may not use Edit.");
   if (!NAME.test(newName)) throw new Error("rename needs new_name: one name, without dots or spaces.");
   // The server is asked before the gate is, since only it knows which files will change.
   const checkReadable = (path: string) => {
@@ -182,11 +184,9 @@ async function planRename(
     throw new Error(
       `The language server finds nothing to rename. '${named.symbol}' may be a library's, or no symbol.`,
     );
-  const { project, resolve } = context.caller.agent.policy.agent.places;
-  const foreign = paths.find(
-    (path) => !isInside(resolve(path), project) || INSTALLED.test(relative(project, path)),
-  );
-  if (foreign) throw new Error(`Nothing was renamed, because ${foreign} is not the project's own code.`);
+  const installed = paths.find((path) => INSTALLED.test(relative(agent.policy.agent.places.project, path)));
+  if (installed)
+    throw new Error(`Nothing was renamed, because ${installed} is part of an installed package.`);
   for (const path of paths) checkReadable(path);
   const changes = paths.map((path) => ({ path, change: changeOf(path, renaming, newName) }));
   // As Edit, so that whatever allows or holds back edits does the same to a rename.
