@@ -15,7 +15,7 @@ import { mayRead } from "../context.ts";
 import { firstOf, serverFor, shownLine, shownPath } from "./access.ts";
 
 /** All the waits of one turn together, with room left in two seconds for the work around them. */
-const TURN_WAIT_MS = 1800;
+const TURN_WAIT_MS = 1650;
 const MAX_SHOWN = 10;
 
 /** What one agent's conversation is owed. */
