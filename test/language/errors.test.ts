@@ -93,7 +93,7 @@ test("a server is not handed a file that the agent may not read, and a secret in
   const place = await withWords(files, { settings: closed, env: { SHOP_TOKEN: "kq83hf72ks91mz04" } });
   const { errorsAfter, warnings } = await coder(place);
   const [error] = await errorsAfter(edit("a.words", "two", "bad-kq83hf72ks91mz04"));
-  expect(error).toMatch(/^a.words:2: bad-\[REDACTED.* is no word$/i);
+  expect(error).toBe("a.words:2: bad-<REDACTED> is no word");
   expect(warnings).toEqual([]);
 });
 

@@ -26,6 +26,8 @@ function groupsOf(leader?: number): number[] {
 /** At once, so that no member can react to the end of another. */
 export function killGroup(leader: number): void {
   if (groups.has(leader)) signalGroup(leader, "SIGKILL");
+  // Its orphans stay listed until the system collects them, which the exit should not wait for.
+  groups.delete(leader);
   for (const group of groupsInSessions(leader)) signalGroup(group, "SIGKILL");
 }
 
