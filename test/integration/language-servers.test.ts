@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { say } from "../../src/testing.ts";
+import { callTool, say } from "../../src/testing.ts";
 import { bash, coder, edit, errorsIn, lsp, write } from "../language/support.ts";
 import { ROOT, scratch } from "../support/scratch.ts";
 import { withBubblewrap } from "./sandbox-support.ts";
@@ -102,6 +102,13 @@ test.each(["typescript-language-server", "tsc --lsp"])(
     expect(place.read("other.ts")).toBe(TYPESCRIPT["other.ts"]);
     expect(renamed[0]).toContain("shop.ts:2: // The total.");
     expect(errorsIn(...renamed)).toEqual([]);
+
+    const deletion = callTool("apply_patch", {
+      input: "*** Begin Patch\n*** Delete File: index.ts\n*** End Patch",
+    });
+    expect(await errorsAfter(deletion, "cart.ts")).toEqual([
+      expect.stringMatching(/^shop.ts:1: Cannot find module/),
+    ]);
   },
 );
 
@@ -153,6 +160,17 @@ test.each([
   const before = sources(place);
   const { call } = await coder(place);
   expect(await call(RENAME)).toContain(reason);
+  expect(sources(place)).toEqual(before);
+});
+
+test("a hook that blocks an edit of one file stops the whole rename", async () => {
+  const hooks = {
+    PreToolUse: [{ matcher: "Edit", hooks: [{ type: "command", command: "! grep -q shop.ts || exit 2" }] }],
+  };
+  const place = await project("tsc --lsp", TYPESCRIPT, { hooks });
+  const before = sources(place);
+  const { call } = await coder(place);
+  expect(await call(RENAME)).toContain("Blocked by one of the user's hooks");
   expect(sources(place)).toEqual(before);
 });
 

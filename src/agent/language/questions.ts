@@ -23,8 +23,10 @@ import {
 import { comparePositions, linesOf, placesOf, sourceText } from "../../language/texts.ts";
 import type { SearchHit } from "../../workspace/workspace.ts";
 import type { Plan, ToolContext } from "../agent.ts";
+import type { ToolUse } from "../hooks/events.ts";
 import { locate } from "../tool.ts";
 import { type FileChange, planChanges } from "../tools/change.ts";
+import { editUse } from "../tools/edit-input.ts";
 import { statFile } from "../tools/read.ts";
 import { firstOf, serverFor, shownLine, shownPath } from "./access.ts";
 
@@ -157,6 +159,15 @@ function changeOf(path: string, { oldName, before, after }: Renaming, newName: s
   };
 }
 
+/** What hooks see of one file of a rename: an Edit of each line that changes. */
+function useOf(path: string, { before, after }: Renaming): ToolUse {
+  const old = linesOf(before.get(path) ?? "");
+  const edits = linesOf(after.get(path) ?? "")
+    .map((new_string, index) => ({ old_string: old[index] ?? "", new_string }))
+    .filter(({ old_string, new_string }) => old_string !== new_string);
+  return { ...editUse(path, edits), called_as: "LSP" };
+}
+
 async function planRename(
   named: NamedSymbol,
   newName: string,
@@ -193,6 +204,7 @@ async function planRename(
   const plan = planChanges("Edit", changes, context);
   return {
     ...plan,
+    uses: paths.map((path) => useOf(path, renaming)),
     run: async (decision) =>
       `${await plan.run(decision)}${await leftovers(renaming.oldName, context).catch(() => "")}`,
   };

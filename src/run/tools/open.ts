@@ -13,9 +13,12 @@ import type { Toolbox, ToolFilter } from "./types.ts";
 
 /** A tool that could never be used is not worth its tokens. */
 function offerOf({ deny }: Rules, { allowedTools = [] }: AgentRunOptions): ToolFilter {
-  return function offer(name): boolean {
-    if (deny.some((rule) => rule.pattern === undefined && namesTool(rule, name))) return false;
-    return name === "Job" ? offer("Bash") : isOffered(allowedTools, name);
+  const isDenied = (name: string) => deny.some((rule) => rule.pattern === undefined && namesTool(rule, name));
+  const isListed = (name: string) => isOffered(allowedTools, name);
+  return function offer(name: string, standsFor?: readonly string[]): boolean {
+    if ([name, ...(standsFor ?? [])].some(isDenied)) return false;
+    if (name === "Job") return offer("Bash");
+    return isListed(name) || (standsFor?.every(isListed) ?? false);
   };
 }
 
@@ -25,7 +28,7 @@ function builtins({ root, env, settings }: Project, offer: ToolFilter, canAskUse
     braveUrl: env.BRAVE_API_URL || settings.webSearch?.braveUrl,
     braveKey: env.BRAVE_API_KEY?.trim(),
   };
-  const tools = builtinTools(search, canAskUser).filter(({ name }) => offer(name));
+  const tools = builtinTools(search, canAskUser).filter(({ name, standsFor }) => offer(name, standsFor));
   return { tools, deferred: [memoryTools(root, offer)], privateVariables: [] };
 }
 
