@@ -12,11 +12,13 @@ const MAX_USERS = 300;
 const MAX_NAMES = 50;
 const MAX_MATCHING_FILES = 2000;
 
-/** Such a file is imported by its folder's name. */
+/** Such a file can be imported by its folder's name. */
 const NAMED_BY_FOLDER = /^(index\.\w+|__init__\.pyi?|mod\.rs|.*\.go)$/;
 
-const moduleName = (path: string) =>
-  NAMED_BY_FOLDER.test(basename(path)) ? basename(dirname(path)) : basename(path, extname(path));
+function moduleNames(path: string): string[] {
+  const own = basename(path, extname(path));
+  return NAMED_BY_FOLDER.test(basename(path)) ? [own, basename(dirname(path))] : [own];
+}
 
 /** The names of what `before` declares between the first line that differs and the last. */
 async function changedNames(
@@ -54,7 +56,7 @@ export async function dependentsOf(view: ServerView, before: Texts, after: Texts
   const names: string[] = [];
   for (const [path, text] of existing)
     names.push(...(await changedNames(view, path, text, after.get(path) ?? "")));
-  const modules = existing.map(([path]) => moduleName(path));
+  const modules = existing.flatMap(([path]) => moduleNames(path));
   const [importers, users] = await Promise.all([filesWith(modules, view), filesWith(names, view)]);
   const ranked = new Set([...[...importers].filter((path) => users.has(path)), ...users, ...importers]);
   return [...ranked].filter((path) => !before.has(path)).slice(0, MAX_DEPENDENTS);
