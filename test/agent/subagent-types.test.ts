@@ -44,7 +44,10 @@ test("an untrusted type's text and restrictions apply, and its model waits for t
   });
   const { requests } = place.model;
   expect((await place.belay(["-p", "go", "-y"])).stderr).toContain("deploy.md is not trusted yet");
-  expect([requests[1].body.model, toolsOf(requests[1])]).toEqual([requests[0].body.model, ["Bash", "Read"]]);
+  expect([requests[1].body.model, toolsOf(requests[1])]).toEqual([
+    requests[0].body.model,
+    ["Bash", "Job", "Read"],
+  ]);
   expect(requests[1].body.system[0].text).toMatch(/You deploy\.$/);
   expect(requests[3].toolResults).toEqual([
     expect.stringContaining("the rule Bash(touch *) denies it"),

@@ -22,7 +22,7 @@ export async function repository(files, options = {}) {
 
 /** Has the agent run each line, with no question. Gives each one's result. */
 export async function runLines(place, lines, flags) {
-  place.script.push(...lines.map((command) => callTool("Bash", { command })));
+  place.script.push(...lines.map((command) => callTool("Bash", { command, workdir: "." })));
   const { exitCode, stdout, stderr } = await place.belay(["-p", "go", "--max-turns", "99", ...flags]);
   expect(exitCode, stdout + stderr).toBe(0);
   return new Map(place.results().map((result, index) => [lines[index], result]));

@@ -86,7 +86,7 @@ test("lines end as they do on the host", async () => {
     bash("kill -SEGV $$"),
     bash("cat; echo read to the end"),
     bash("printf 'caf\\xc3\\xa9 \\0 \\xff'"),
-    bash("export KEPT=1; cd /"),
+    bash("export KEPT=1; cd /usr"),
     bash('echo "[$KEPT] $(basename $PWD) $TERM"'),
     bash("head -c 50000000 /dev/zero | tr '\\0' x; echo end"),
     bash("trap 'echo asked; exit' TERM; sleep 600 & echo $! > job; wait", { timeout: 3000 }),
@@ -96,10 +96,18 @@ test("lines end as they do on the host", async () => {
   ];
   const [host, confined] = await Promise.all(
     ["host", "os"].map(async (mode) =>
-      runCalls(withBubblewrap(await scratch()), steps, ["-y", "--sandbox", mode]),
+      runCalls(withBubblewrap(await scratch()), steps, [
+        "-y",
+        "--sandbox",
+        mode,
+        "--disallowed-tools",
+        "Job",
+      ]),
     ),
   );
-  expect(confined).toEqual(host);
+  const withoutPlaces = (results) => results.map((text) => text.replace(/\/\S*belay-test-\S+/g, "PLACE"));
+  expect(withoutPlaces(confined)).toEqual(withoutPlaces(host));
+  expect(confined[5]).toBe("[1] usr dumb");
   expect(confined[7]).toBe("asked\nTimed out after 3000 ms, and was stopped.");
 });
 

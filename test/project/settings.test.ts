@@ -74,9 +74,9 @@ describe("settings", () => {
       body.model,
       ...body.tools.map((tool) => tool.function.name),
     ]);
-    expect(sent[0].slice(0, 5)).toEqual(["local", "Bash", "Read", "Write", "Edit"]);
+    expect(sent[0].slice(0, 5)).toEqual(["local", "Bash", "Job", "Read", "Write"]);
     expect(sent[0].filter((name) => /^(G|Web)/.test(name))).toEqual([]);
-    expect(sent[1]).toEqual(["flag", "Bash", "Read"]);
+    expect(sent[1]).toEqual(["flag", "Bash", "Job", "Read"]);
   });
 
   test("without BELAY_HOME, the XDG folders are used", async () => {

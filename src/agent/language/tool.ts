@@ -37,5 +37,5 @@ const lsp = defineTool({
 
 export function languageTools(isOffered: (name: string) => boolean): DeferredTools {
   const tools = isOffered(lsp.name) ? [lsp] : [];
-  return { source: "code", tools, hint: "LSP finds definitions and references, and renames across files." };
+  return { source: "LSP (references, rename)", tools };
 }

@@ -27,7 +27,7 @@ function surveyOf(action: ShellAction, context: ToolContext): Promise<Survey> {
     env: workspace.env,
     startingPath: caller.agent.workspace.env.PATH,
     signal,
-    hasCheckpoints: checkpoints !== undefined,
+    isCheckpointed: (path: string) => checkpoints?.leavesOut(path) === false,
     keep: programs.keep,
     memo: new Map(),
   };

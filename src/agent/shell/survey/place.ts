@@ -8,7 +8,8 @@ export interface SurveyPlace extends Pick<Context, "env" | "signal"> {
   policy: Policy & { agent: AgentPolicy };
   /** The path that the run began with, if `env` may have another. */
   startingPath?: string;
-  hasCheckpoints: boolean;
+  /** Whether checkpoints are on, and are not known to leave this path out for the size of its folder. */
+  isCheckpointed(path: string): boolean;
   /** Stores text for the length of the run, where the shell can read it, and gives its path. */
   keep(text: string): Promise<string>;
   /** The answers of walks and of git. It lasts only while nothing runs. */
