@@ -12,6 +12,7 @@ import { ifExists } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { runProcess } from "../core/process/run.ts";
+import { serverProcess } from "./server-process.ts";
 import type { AgentWorkspace } from "./workspace.ts";
 
 const CHUNK_BYTES = 65_536;
@@ -117,6 +118,10 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
         env: command.env,
       });
     },
+    startServer: (argv, folder) =>
+      serverProcess((streams) =>
+        runProcess(argv, { ...streams, cwd: folder, env: { ...shellEnv, PWD: folder } }),
+      ),
     movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),
   };
 }

@@ -18,6 +18,8 @@ export const FRAME = {
   failure: 8,
   /** More input for a line that `hasKeyboard`. An empty one ends it. */
   typed: 9,
+  /** The standard error of a server, whose `output` must hold nothing but its protocol. */
+  complaint: 10,
 };
 
 export interface LineRequest {
@@ -25,6 +27,7 @@ export interface LineRequest {
   cwd: string;
   env: Env;
   hasKeyboard?: boolean;
+  isServer?: boolean;
 }
 
 const HEADER_BYTES = 9;

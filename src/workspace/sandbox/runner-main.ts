@@ -22,12 +22,13 @@ function send(kind: number, line: number, body?: string | Buffer): void {
   }
 }
 
-async function run(line: number, { argv, cwd, env, hasKeyboard }: LineRequest): Promise<void> {
+async function run(line: number, { argv, cwd, env, hasKeyboard, isServer }: LineRequest): Promise<void> {
   const [stop, kill] = [new AbortController(), new AbortController()];
   const onOutput = (chunk: Buffer) => send(FRAME.output, line, chunk);
+  const onStderr = (chunk: Buffer) => send(isServer ? FRAME.complaint : FRAME.output, line, chunk);
   const stops = { signal: new AbortController().signal, stop: stop.signal, kill: kill.signal };
   const keyboard = hasKeyboard ? new PassThrough() : undefined;
-  const streams = { input: keyboard ?? inputs.get(line), onStdout: onOutput, onStderr: onOutput };
+  const streams = { input: keyboard ?? inputs.get(line), onStdout: onOutput, onStderr };
   running.set(line, { stop, kill, keyboard });
   inputs.delete(line);
   try {

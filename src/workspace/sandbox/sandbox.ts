@@ -10,7 +10,8 @@ import { createQueue } from "../../core/queue.ts";
 import { describeWidening, type Widening } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
 import { bashCommand } from "../host.ts";
-import type { AgentWorkspace, LineEnd, ShellOptions } from "../workspace.ts";
+import { serverProcess } from "../server-process.ts";
+import type { AgentWorkspace, LineEnd, ServerProcess, ShellOptions } from "../workspace.ts";
 import { openBubblewrap } from "./bubblewrap.ts";
 import { cacheFolders, movedCaches } from "./caches.ts";
 import type { Confinement, Enclosure } from "./confinement.ts";
@@ -164,6 +165,17 @@ export class Sandbox {
     this.#news.clear();
     const more = notes.length > MAX_NOTES ? [`There were ${notes.length - MAX_NOTES} more such notes.`] : [];
     return { ...end, notes: [...notes.slice(0, MAX_NOTES), ...more].map((note) => `[Sandbox: ${note}]`) };
+  }
+
+  /** A server is confined as a background job is. */
+  startServer(argv: string[], cwd: string, from: Env): ServerProcess {
+    for (const word of argv) this.temp.lendHolderOf(word);
+    return serverProcess(async ({ input, onStdout, onStderr, ...stops }) => {
+      const { enclosure, runner } = await this.#ready();
+      const env = { ...from, ...this.#variables(enclosure, ++this.#count), PWD: cwd };
+      const options = { ...stops, keyboard: input, onOutput: onStdout };
+      return runner.run({ argv, cwd, env, isServer: true }, options, onStderr);
+    });
   }
 
   /** Ends every job. */
