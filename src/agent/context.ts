@@ -53,7 +53,7 @@ export const mayRead = (path: string, policy: Agent["policy"]): boolean =>
   decide({ kind: "file", tool: "Read", effect: "read", path }, policy).verdict === "allow";
 
 export function toolContext(agent: Agent, call: ToolCall, signal: AbortSignal): ToolContext {
-  const { workspace, session, env, secrets, model, policy } = agent;
+  const { workspace, session, env, secrets, model } = agent;
   return {
     caller: { agent, call },
     workspace,

@@ -1,5 +1,5 @@
 import type { Assignment, SimpleCommand } from "./syntax.ts";
-import type { ShellWord } from "./words.ts";
+import { asTemplate, type ShellWord } from "./words.ts";
 
 interface Wrapper {
   /** Options that take the next word as their value. */
@@ -47,6 +47,8 @@ export interface Unwrapped {
   assignments: Assignment[];
   /** The inner command has the effect that it would have alone. */
   transparent: boolean;
+  /** Where the wrapper moves to first. */
+  folder?: ShellWord;
 }
 
 /** In `-Eu root` the value is the last letter's, unless an earlier letter has taken the rest as its own. */
@@ -63,10 +65,20 @@ function withUnseenWords(words: ShellWord[], options: ShellWord[]): ShellWord[] 
     const attached = /^-[0rt]*I(.*)$/s.exec(text)?.[1];
     return attached === undefined ? [] : [attached || (options[index + 1]?.text ?? "")];
   });
-  const filled = words.map((word) =>
-    marks.some((mark) => word.text.includes(mark)) ? { ...word, ...unseen } : word,
-  );
+  const filled = words.map((word) => {
+    const mark = marks.find((each) => word.text.includes(each));
+    return mark === undefined ? word : { ...asTemplate(word, mark), ...unseen };
+  });
   return [...filled, { text: "", ...unseen }];
+}
+
+function folderAmong(name: string, own: ShellWord[]): ShellWord | undefined {
+  if (name !== "env" && name !== "sudo") return undefined;
+  const option = name === "env" ? /^(-C|--chdir=?)/ : /^(-D|--chdir=?)/;
+  const index = own.findIndex(({ text }) => option.test(text));
+  const word = own[index];
+  const attached = word?.text.replace(option, "");
+  return word && (attached ? { ...word, text: attached } : own[index + 1]);
 }
 
 /** The command that a wrapper such as `sudo` or `xargs` would run. Undefined if `name` runs none. */
@@ -90,7 +102,12 @@ export function unwrap(name: string, args: ShellWord[]): Unwrapped | undefined {
   if (words.length === 0) return undefined;
   const own = args.slice(0, -words.length);
   transparent &&= own.every((word) => word.known && !word.glob);
-  return { words: name === "xargs" ? withUnseenWords(words, own) : words, assignments, transparent };
+  return {
+    words: name === "xargs" ? withUnseenWords(words, own) : words,
+    assignments,
+    transparent,
+    folder: folderAmong(name, own),
+  };
 }
 
 /** The option after which these take a whole line. */
@@ -171,7 +188,7 @@ export function splitFind(args: ShellWord[]): { own: ShellWord[]; commands: Shel
       if (word.text === "+") inner.push({ text: "", known: false });
       inner = undefined;
     } else if (inner) {
-      inner.push(word.text.includes("{}") ? { ...word, known: false } : word);
+      inner.push(word.text.includes("{}") ? asTemplate(word, "{}") : word);
       // It could be the `;` that ends the command, and then the rest would be find's own.
       if (word.loose || word.glob) own.push(word);
     } else if (/^-(exec|ok)(dir)?$/.test(word.text)) {

@@ -25,6 +25,7 @@ export const runnerCommand = (): string[] => [
 
 interface RunningLine {
   onOutput(chunk: Buffer): void;
+  onComplaint?(chunk: Buffer): void;
   resolve(end: ProcessEnd): void;
   reject(error: Error): void;
 }
@@ -70,12 +71,13 @@ export class Runner {
   async run(
     request: LineRequest,
     { signal, stop, kill, input, keyboard, onOutput }: ShellOptions,
+    onComplaint?: RunningLine["onComplaint"],
   ): Promise<ProcessEnd> {
     signal.throwIfAborted();
     if (!this.isAlive || stop?.aborted || kill?.aborted) return KILLED;
     const line = ++this.#count;
     const ended = new Promise<ProcessEnd>((resolve, reject) =>
-      this.#lines.set(line, { onOutput, resolve, reject }),
+      this.#lines.set(line, { onOutput, onComplaint, resolve, reject }),
     );
     this.#holdProcess();
     if (input) this.#send(FRAME.input, line, input);
@@ -116,6 +118,7 @@ export class Runner {
   #hear(kind: number, line: number, piece: Buffer, isLast: boolean): void {
     const running = this.#lines.get(line);
     if (kind === FRAME.output) return running?.onOutput(piece);
+    if (kind === FRAME.complaint) return running?.onComplaint?.(piece);
     const message = (this.#message + piece).slice(0, MAX_MESSAGE_LENGTH);
     this.#message = isLast ? "" : message;
     if (!isLast) return;
