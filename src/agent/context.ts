@@ -63,7 +63,7 @@ export function toolContext(agent: Agent, call: ToolCall, signal: AbortSignal): 
     signal,
     maxResultBytes: maxResultBytes(agent),
     hasHostedSearch: model.hostedSearch,
-    mayRead: (path) => mayRead(path, policy),
+    mayRead: (path) => mayRead(path, agent.policy),
     askAside: (request) => askAside(agent, request, signal),
     warn: (message) => agent.emit({ type: "warning", message }),
   };

@@ -46,7 +46,7 @@ async function filesWith(words: string[], { connection, workspace }: ServerView)
   const endings = language.extensions.map((extension) => extension.slice(1));
   const glob = endings.length > 1 ? `*.{${endings.join(",")}}` : `*.${endings[0]}`;
   const visit = ({ path }: { path: string }) => found.add(path).size < MAX_MATCHING_FILES;
-  await workspace.search({ pattern, path: root, glob, want: "files" }, visit, connection.lost);
+  await workspace.search({ pattern, path: root, globs: [glob], want: "files" }, visit, connection.lost);
   return new Set([...found].filter((path) => serves(language, path)).sort());
 }
 

@@ -12,6 +12,7 @@ import { ifExists } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { runProcess } from "../core/process/run.ts";
+import { writeWhole } from "../core/write-file.ts";
 import { serverProcess } from "./server-process.ts";
 import type { AgentWorkspace } from "./workspace.ts";
 
@@ -97,8 +98,7 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     },
     read: readChunks,
     namesIn,
-    write: async (path, content, mode) =>
-      (await import("../core/write-file.ts")).writeWhole(path, content, mode),
+    write: async (path, content, mode) => writeWhole(path, content, mode),
     remove: async (path) => (lstatSync(path).isDirectory() ? rmdirSync(path) : unlinkSync(path)),
     listFiles: async (folder, visit, signal, ignored) =>
       (await searcher()).listFiles(folder, visit, { cwd, signal }, ignored),

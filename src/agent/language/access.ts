@@ -16,7 +16,7 @@ const MAX_LINE_LENGTH = 300;
 function filesForServers(agent: Agent): AgentWorkspace {
   const { workspace } = agent;
   const { project, resolve } = agent.policy.agent.places;
-  const isOpen = (path: string) => isInside(resolve(path), project) && mayRead(path, topmostOf(agent));
+  const isOpen = (path: string) => isInside(resolve(path), project) && mayRead(path, topmostOf(agent).policy);
   return { ...workspace, stat: async (path) => (isOpen(path) ? workspace.stat(path) : undefined) };
 }
 

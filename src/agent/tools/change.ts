@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { createTwoFilesPatch } from "diff";
 import { digest } from "../../core/digest.ts";
 import { messageOf } from "../../core/errors.ts";
 import { looseText } from "../../core/formats/encoding.ts";
@@ -119,8 +120,7 @@ async function computeAll(changes: PlannedChange[], context: ToolContext) {
   return { files: [...files.values()].filter(({ before, after }) => before.bytes || after.bytes), report };
 }
 
-async function patchOf({ before, after }: Computed): Promise<string> {
-  const { createTwoFilesPatch } = await import("diff");
+function patchOf({ before, after }: Computed): string {
   const { path } = before;
   const [from, to] = [textOf(before), textOf(after)];
   const patch = createTwoFilesPatch(path, after.bytes ? path : "/dev/null", from, to, undefined, undefined, {
@@ -129,7 +129,7 @@ async function patchOf({ before, after }: Computed): Promise<string> {
   return patch?.slice(patch.indexOf("--- ")) ?? `The whole of ${path} becomes:\n${to}`;
 }
 
-const patchesOf = async (files: Computed[]) => (await Promise.all(files.map(patchOf))).join("");
+const patchesOf = (files: Computed[]) => files.map(patchOf).join("");
 
 /** The folders that writing a file would create, deepest first. */
 async function missingFolders(path: string, workspace: AgentWorkspace): Promise<string[]> {
@@ -184,7 +184,7 @@ async function applyChanges(changes: PlannedChange[], context: ToolContext): Pro
     if (stat && after.bytes) noteSeen(after.path, stat, { hash: digest(after.bytes), own }, context);
   }
   if (agent.isWatched)
-    agent.emit({ type: "diff", call, patch: context.secrets.redactText(await patchesOf(files)) });
+    agent.emit({ type: "diff", call, patch: context.secrets.redactText(patchesOf(files)) });
   return report.join("\n");
 }
 
