@@ -34,19 +34,24 @@ export function splitRuleList(list: string): string[] {
 }
 
 /** `*` stands for any characters. Not a regular expression, whose time could grow with each star. */
-function matchesWhole(pattern: string, text: string): boolean {
-  if (!pattern.includes("*")) return text === pattern;
+export function wildcardTest(pattern: string): (text: string) => boolean {
   const [first = "", ...pieces] = pattern.split("*");
-  const last = pieces.pop() ?? "";
-  if (!text.startsWith(first)) return false;
-  let position = first.length;
-  for (const piece of pieces) {
-    const found = text.indexOf(piece, position);
-    if (found < 0) return false;
-    position = found + piece.length;
-  }
-  return text.endsWith(last) && text.length - last.length >= position;
+  const last = pieces.pop();
+  return (text) => {
+    if (last === undefined) return text === pattern;
+    if (!text.startsWith(first)) return false;
+    let position = first.length;
+    for (const piece of pieces) {
+      const found = text.indexOf(piece, position);
+      if (found < 0) return false;
+      position = found + piece.length;
+    }
+    return text.endsWith(last) && text.length - last.length >= position;
+  };
 }
+
+const matchesWhole = (pattern: string, text: string) =>
+  pattern.includes("*") ? wildcardTest(pattern)(text) : text === pattern;
 
 /** `mcp__files` covers every tool of that server. */
 export function namesTool(rule: Pick<Rule, "tool">, tool: string): boolean {

@@ -1,5 +1,5 @@
 import type { AgentPolicy } from "./policy.ts";
-import { namesTool, pathGlobs } from "./rules.ts";
+import { namesTool, pathGlobs, wildcardTest } from "./rules.ts";
 import { anyGlob, SAMPLE_NAMES, SECRET_NAMES, SECRET_PLACES } from "./secret-files.ts";
 
 /** Files that Read would hide, or would show after all. */
@@ -33,18 +33,21 @@ export function unreadable({ mode, rules, places }: AgentPolicy): PathClass[] {
   return [byRule, ...(asks ? secrets : [])].filter(({ globs }) => globs.length > 0);
 }
 
+/** Paths come from rules, which may hold any number of stars, so only Belay's own names are a regular expression. */
+function testOf({ on, globs }: PathClass): (text: string) => boolean {
+  const names = on === "name" ? new RegExp(`^${anyGlob(globs, ".*")}$`, "is") : undefined;
+  if (names) return (name) => names.test(name);
+  const withBelow = globs.map((glob) => wildcardTest(`${glob}/*`));
+  return (path) => withBelow.some((matches) => matches(`${path}/`));
+}
+
 /** A quick test of real paths, for a walk over many. A folder's own name does not hide it: `.env` may be a Python environment. */
 export function hiddenBy(classes: PathClass[]): (path: string, isFolder: boolean) => boolean {
-  const compiled = classes.map(({ on, globs, hides }) => {
-    const source = `^${anyGlob(globs, ".*")}${on === "name" ? "$" : "(/|$)"}`;
-    return { on, hides, pattern: new RegExp(source, on === "name" ? "is" : "s") };
-  });
+  const compiled = classes.map((each) => ({ ...each, has: testOf(each) }));
   return (spelled, isFolder) => {
     const path = spelled.normalize();
     const name = path.slice(path.lastIndexOf("/") + 1);
-    const found = compiled.find(({ on, pattern }) =>
-      on === "path" ? pattern.test(path) : !isFolder && pattern.test(name),
-    );
+    const found = compiled.find(({ on, has }) => (on === "path" ? has(path) : !isFolder && has(name)));
     return found?.hides ?? false;
   };
 }

@@ -65,8 +65,12 @@ export class Session extends Conversation {
     if (this.#header) this.#journal.append(this.#header);
     this.#header = undefined;
     for (const waiting of this.#waiting.splice(0)) this.append(waiting);
-    const entry = this.secrets.redact(given);
-    if (promptIn(entry) !== promptIn(given)) Object.assign(entry, { redacted: true });
+    const clean = this.secrets.redact(given);
+    // A summary knows a message's line by its ends, so the type comes first and the message last.
+    const entry =
+      promptIn(clean) === promptIn(given)
+        ? clean
+        : Object.assign({ type: clean.type, redacted: true }, clean);
     this.#journal.append(entry);
     this.apply(entry);
     return entry;

@@ -215,6 +215,14 @@ describe("a call that holds a secret", () => {
   });
 });
 
+test("a session whose prompt and call held a secret is listed with its title and all its messages", async () => {
+  const script = [callTool("Bash", { command: "echo dummy-anthropic-key" }), say("done")];
+  const place = await scratch({ script });
+  await place.belay(["-p", "use dummy-anthropic-key", "-y"]);
+  const { items } = (await place.belay(["sessions", "list", "--json"])).json;
+  expect(items).toMatchObject([{ title: "use <REDACTED>", messages: 3 }]);
+});
+
 test("an overlay's patch has the real values, or is refused", async () => {
   const mounts = "mounts:\n  /workspace: { resource: overlay, mode: write, config: { root: . } }\n";
   const clis = `clis:\n  desk: { cli: ./desk.mjs, config: { token: "\${DESK_TOKEN}" } }\n`;

@@ -46,7 +46,7 @@ export async function recordCalls(message: AssistantMessage, agent: Agent): Prom
   }
   const hashes = calls.map((call) => hashesOf(call, secrets));
   const hidden = hashes.some(({ length }) => length > 0) && ({ hashes, redacted: true } as const);
-  return session.append({ type: "message", message, ...hidden }).message;
+  return session.append({ type: "message", ...hidden, message }).message;
 }
 
 function restored(call: ToolCall, hashes: string[], secrets: Secrets): JsonObject | undefined {

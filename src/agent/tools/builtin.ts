@@ -173,7 +173,7 @@ function webSearch(service: SearchService): Tool {
 const agent = defineTool({
   name: "Agent",
   description:
-    "Hand a task to a subagent and get its report, so that a long search or review stays out of your context. Without subagent_type it sees this conversation; with one, only your prompt. Calls in one reply run in parallel.",
+    "Hand a long search, review or other task to a subagent, and get its report. Without subagent_type it sees this conversation; with one, only your prompt. Calls in one reply run in parallel.",
   required: { description: { ...text, description: "A few words" }, prompt: text },
   optional: {
     subagent_type: {
