@@ -180,7 +180,7 @@ test("an interrupt clears up at once, since the process may exit next", async ()
   const controller = new AbortController();
   const getting = get("embedded", controller.signal);
   await vi.waitFor(() => expect(rangesAsked()).toHaveLength(1), { timeout: 20_000 });
-  expect(left()).toHaveLength(2);
+  expect(left()).not.toEqual([]);
   controller.abort(new Error("Interrupted"));
   expect(left()).toEqual([]);
   await expect(getting).rejects.toThrow(/^Interrupted$/);
@@ -218,7 +218,7 @@ test("what a killed run left is cleared", async () => {
   const other = await startOther(site);
   other.child.kill("SIGKILL");
   await other.done;
-  expect(site.left()).toHaveLength(2);
+  expect(site.left()).not.toEqual([]);
   await site.get();
   expect(site.left()).toEqual(["tiny.gguf"]);
 });

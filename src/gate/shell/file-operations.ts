@@ -52,7 +52,7 @@ export interface Removals {
 
 /** `holdsFiles` says whether a word names a folder with something in it, into which a copy goes. */
 export function removalsOf(name: string, args: string[], holdsFiles: (word: string) => boolean): Removals {
-  const operands = args.filter((word) => !isOption(word));
+  const operands = args.filter((word) => word !== "" && !isOption(word));
   if (name === "sed")
     return {
       replaces: args.some((word) => /^(-[a-zA-Z]*i|--in-place)$/.test(word)) ? operands : [],
