@@ -210,9 +210,9 @@ describe("output", () => {
       'seq -f "ok %g" 9000; echo "not ok 9001 with $PAY_TOKEN"; echo "TypeError: x"; seq -f "ok %g" 9000';
     const { place, results } = await run([bash(line)], { env: { PAY_TOKEN: "dummy-8f3k-29xq7" } });
     expect(results[0]).toMatch(
-      /^ok 1\n.*omitted.*ok 9000\n\[Lines.*\]\n9001\tnot ok 9001 with <REDACTED>\n9002\tTypeError: x\n\[All 18002 lines/s,
+      /^ok 1\n.*omitted.*ok 9000\n\[Lines.*\]\n9001\tnot ok 9001 with <REDACTED>\n9002\tTypeError: x\n\[All of it, 18002 lines/s,
     );
-    const whole = place.read(/lines are in (\S+),/.exec(results[0])[1]).split("\n");
+    const whole = place.read(/is in (\S+),/.exec(results[0])[1]).split("\n");
     expect([whole.length, whole[0], whole[9000]]).toEqual([18_003, "ok 1", "not ok 9001 with <REDACTED>"]);
   });
 });

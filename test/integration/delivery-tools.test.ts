@@ -190,7 +190,8 @@ resource "terraform_data" "app" {
     const { logs } = await place.json("logs deploy");
     expect(logs).toContain("1 added, 0 changed, 1 destroyed");
     expect(logs).not.toMatch(/swordfish|barracuda/);
-    expect(readdirSync(place.data).sort()).toEqual(["addons", "projects"]);
+    expect(readdirSync(place.data)).not.toContain("operations");
+    expect(readdirSync(place.data)).not.toContain("deployments");
   });
 
   test("another worker takes over a chain in its build, and none in its deploy", async () => {

@@ -88,7 +88,7 @@ test("lines end as they do on the host", async () => {
     bash("printf 'caf\\xc3\\xa9 \\0 \\xff'"),
     bash("export KEPT=1; cd /usr"),
     bash('echo "[$KEPT] $(basename $PWD) $TERM"'),
-    bash("head -c 50000000 /dev/zero | tr '\\0' x; echo end"),
+    bash("head -c 50000000 /dev/zero | tr '\\0' x; echo end; cd ~/../project"),
     bash("trap 'echo asked; exit' TERM; sleep 600 & echo $! > job; wait", { timeout: 3000 }),
     bash("grep -s '^State:.[RS]' /proc/$(cat job)/status | wc -l"),
     bash("trap '' TERM; sleep 600", { timeout: 1000 }),

@@ -68,7 +68,7 @@ describe.each(["host", "os"])("with --sandbox %s", (sandbox) => {
         }),
         callTool("Bash", { command: "seq 20000" }),
         ({ toolResults }) =>
-          callTool("Bash", { command: `wc -l < ${/are in (\S+),/.exec(toolResults.at(-1))[1]}` }),
+          callTool("Bash", { command: `wc -l < ${/is in (\S+),/.exec(toolResults.at(-1))[1]}` }),
       ],
       { "site/index.html": "hello" },
     );

@@ -41,7 +41,7 @@ test("each works in its own copy of the last commit; one that changed is kept, a
   expect(place.results()).toEqual([
     expect.stringContaining(`${place.project}/.belay/worktrees/${id}, on the branch belay/${id}`),
     expect.stringContaining("was unchanged and is removed"),
-    "src/a.txt",
+    expect.stringMatching(/^src\/a.txt\n\[Ignored files match/),
   ]);
   expect([others, await place.git("status --porcelain")]).toEqual([[], "M src/a.txt"]);
   expect(await place.git("branch --format='%(refname:short) %(subject)'")).toBe(

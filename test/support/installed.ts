@@ -57,7 +57,7 @@ export async function expectFixesBug(place) {
   ]);
   expect([before, found, after]).toEqual([
     expect.stringContaining("Exit code 1"),
-    "median.mjs:2:  const sorted = numbers.toSorted();",
+    "median.mjs\n2:  const sorted = numbers.toSorted();",
     expect.stringMatching(/fail 0/),
   ]);
 }

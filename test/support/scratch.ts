@@ -7,9 +7,9 @@ import {
   readdirSync,
   readFileSync,
   realpathSync,
-  rmSync,
   writeFileSync,
 } from "node:fs";
+import { rm } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -53,7 +53,8 @@ export async function scratch({ files = {}, script = [], env = {}, settings = un
   const model = await startScriptedModel(script);
   onTestFinished(async () => {
     await model.close();
-    rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+    // An operation's worker may still be tidying up in there, and only this form looks again at each try.
+    await rm(root, { recursive: true, force: true, maxRetries: 8 });
   });
 
   // `belay` is on PATH, so that a `retry` line can be run as it is.

@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { BoundedOutput } from "../../core/bounded-output.ts";
-import { ellipsize } from "../../core/text.ts";
+import { ellipsize, plural } from "../../core/text.ts";
 import type { Display } from "../jobs/job.ts";
 import type { OutputFile } from "./output-file.ts";
 
@@ -161,7 +161,9 @@ export class LineOutput implements Display {
     const { path, isWhole } = this.file ?? {};
     if (!path) return [];
     const part =
-      isWhole && this.#received <= MAX_KEPT_BYTES ? `All ${this.#lineCount} lines are` : "Its start is";
+      isWhole && this.#received <= MAX_KEPT_BYTES
+        ? `All of it, ${plural(this.#lineCount, "line")}, is`
+        : "Its start is";
     return [`[${part} in ${path}, for Read or Grep.]`];
   }
 }
