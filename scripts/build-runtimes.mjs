@@ -1,8 +1,7 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { promisify } from "node:util";
-import { brotliCompress, constants } from "node:zlib";
 import { build } from "esbuild";
 import { noticesPlugin } from "./notices.mjs";
+import { packed } from "./packed.mjs";
 import { patch } from "./patch.mjs";
 
 const GUEST = "src/workspace/runtimes/guest";
@@ -14,7 +13,23 @@ const ASSETS = {
   "python.cjs": `${CPYTHON}/python.cjs`,
   "python313.zip": `${CPYTHON}/python313.zip`,
   "quickjs.wasm": `${QUICKJS}/dist/emscripten-module.wasm`,
-  "photon_rs_bg.wasm": "node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm",
+};
+
+/** These ship compressed. That saves 5 MB, for a small part of their start-up. */
+const PACKED_ASSETS = {
+  "python.wasm.br": `${CPYTHON}/python.wasm`,
+  "photon_rs_bg.wasm.br": "node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm",
+};
+
+const PACKED_PHOTON = {
+  name: "Photon's reading of its module",
+  file: /\/photon-node\/photon_rs\.js$/,
+  edits: [
+    [
+      "require('fs').readFileSync(path)",
+      "require('zlib').brotliDecompressSync(require('fs').readFileSync(path + '.br'))",
+    ],
+  ],
 };
 
 /** Makes QuickJS load its CommonJS module. The ES module that it would choose needs `import.meta.url`. */
@@ -35,19 +50,25 @@ const textOnlyPdf = {
   },
 };
 
-/** Copies the runtimes' files, and compresses Python. That saves 4 MB, for a small part of Python's start-up. A higher quality would slow every build. */
-async function copyAssets() {
+function copyAssets() {
   mkdirSync(OUT, { recursive: true });
   for (const [name, source] of Object.entries(ASSETS)) copyFileSync(source, `${OUT}/${name}`);
-  const params = { [constants.BROTLI_PARAM_QUALITY]: 5 };
-  const python = await promisify(brotliCompress)(readFileSync(`${CPYTHON}/python.wasm`), { params });
-  writeFileSync(`${OUT}/python.wasm.br`, python);
+  for (const [name, source] of Object.entries(PACKED_ASSETS))
+    writeFileSync(`${OUT}/${name}`, packed(readFileSync(source)));
+}
+
+/** Leaves in a program's place the line that unpacks and runs it. */
+function packProgram(file) {
+  writeFileSync(`${file}.br`, packed(readFileSync(file)));
+  const source =
+    'require("node:zlib").brotliDecompressSync(require("node:fs").readFileSync(__filename + ".br"))';
+  writeFileSync(file, `module._compile(String(${source}), __filename);\n`);
 }
 
 /** The programs that run scripts, scale images, read PDFs and keep the sandbox, each in a process of its own. The executable and the library share them. */
 export async function buildRuntimes() {
-  await copyAssets();
-  const patching = patch([QUICKJS_AS_COMMONJS]);
+  copyAssets();
+  const patching = patch([QUICKJS_AS_COMMONJS, PACKED_PHOTON]);
   const shared = { bundle: true, minifySyntax: true, plugins: [noticesPlugin], logLevel: "warning" };
   await build({
     ...shared,
@@ -77,6 +98,7 @@ export async function buildRuntimes() {
     define: { "import.meta": "{}" },
     plugins: [noticesPlugin, textOnlyPdf],
   });
+  packProgram(`${OUT}/read-pdf.cjs`);
   await build({
     ...shared,
     entryPoints: [`${GUEST}/quickjs/prelude.ts`],

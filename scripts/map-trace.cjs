@@ -3,9 +3,9 @@
 
 const { readFileSync } = require("node:fs");
 const { SourceMap } = require("node:module");
-const { gunzipSync } = require("node:zlib");
+const { brotliDecompressSync } = require("node:zlib");
 
-const MAPS = "source-maps.json.gz";
+const MAPS = "source-maps.json.br";
 
 /** A place in the executable or the library, wherever the package was installed. */
 const PLACE = /(?<=\(|at (?:async )?|^)(?! *at )[^(\n]*?dist\/((?:cli|lib)\/[\w.-]+):(\d+):(\d+)/gm;
@@ -20,7 +20,7 @@ function sourcePlace(indexMap, line, column) {
 }
 
 function mapTrace(trace) {
-  const maps = JSON.parse(gunzipSync(readFileSync(`${__dirname}/${MAPS}`)));
+  const maps = JSON.parse(brotliDecompressSync(readFileSync(`${__dirname}/${MAPS}`)));
   return trace.replace(
     PLACE,
     (place, file, line, column) => sourcePlace(maps[file], Number(line), Number(column)) ?? place,

@@ -1,7 +1,7 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { gzipSync } from "node:zlib";
 import mapTrace from "./map-trace.cjs";
+import { packed } from "./packed.mjs";
 
 /** What esbuild needs to write maps. They name each file and line of the source, without its text. */
 export const MAP_OPTIONS = { sourcemap: "external", sourcesContent: false };
@@ -33,6 +33,6 @@ export const sectionOf = ({ map = NO_MAP }, line = 0) => ({
  */
 export function writeSourceMaps(sections) {
   const maps = Object.entries(sections).map(([path, list]) => [path, { version: 3, sections: list }]);
-  writeFileSync(`dist/${mapTrace.MAPS}`, gzipSync(JSON.stringify(Object.fromEntries(maps))));
+  writeFileSync(`dist/${mapTrace.MAPS}`, packed(JSON.stringify(Object.fromEntries(maps))));
   copyFileSync("scripts/map-trace.cjs", "dist/map-trace.cjs");
 }

@@ -1,6 +1,6 @@
 // The files that usually hold secrets. Names are compared without case, because the default macOS file system ignores it.
 
-import { escapeRegExp } from "../core/text.ts";
+import { wildcardTest } from "./rules.ts";
 
 const globs = (...lists: string[]) => lists.join(" ").split(" ");
 
@@ -30,18 +30,29 @@ export const SECRET_PLACES = globs(
   ".cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml .composer/auth.json .config/rclone",
 );
 
-/** Any of the globs, as the source of a regular expression in which `star` stands for each `*`. */
-export const anyGlob = (list: readonly string[], star: string): string =>
-  `(?:${list.map((glob) => glob.split("*").map(escapeRegExp).join(star)).join("|")})`;
+/** Whether a text fits any of the globs, without case. One regular expression for them all would take milliseconds to compile. */
+export function anyGlob(list: readonly string[]): (text: string) => boolean {
+  const lower = list.map((glob) => glob.toLowerCase());
+  const exact = new Set(lower);
+  const wild = lower.filter((glob) => glob.includes("*")).map(wildcardTest);
+  return (given) => {
+    const text = given.toLowerCase();
+    return exact.has(text) || wild.some((fits) => fits(text));
+  };
+}
 
-const SECRET_NAME = new RegExp(`^(?!${anyGlob(SAMPLE_NAMES, ".*")}$)${anyGlob(SECRET_NAMES, ".*")}$`, "is");
+const isSecretName = anyGlob(SECRET_NAMES);
+const isSampleName = anyGlob(SAMPLE_NAMES);
 
-const SECRET_PLACE = new RegExp(`/${anyGlob(SECRET_PLACES, "")}(/|$)|^/proc/[^/]+/environ$`, "i");
-
-/** A glob that could not be matched against the files is judged by its text. */
-const SECRET_GLOB = /^\.env[*?]/i;
+function isSecretPlace(path: string): boolean {
+  const lower = `${path.toLowerCase()}/`;
+  if (lower.startsWith("/proc/") && lower.endsWith("/environ/")) return true;
+  return lower.includes("/.") && SECRET_PLACES.some((place) => lower.includes(`/${place}/`));
+}
 
 export function isCredentialFile(path: string): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1);
-  return SECRET_NAME.test(name) || SECRET_PLACE.test(path) || SECRET_GLOB.test(name);
+  // A glob that could not be matched against the files is judged by its text.
+  const isEnvGlob = [".env*", ".env?"].includes(name.slice(0, 5).toLowerCase());
+  return (isSecretName(name) && !isSampleName(name)) || isSecretPlace(path) || isEnvGlob;
 }

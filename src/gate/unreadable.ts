@@ -33,10 +33,8 @@ export function unreadable({ mode, rules, places }: AgentPolicy): PathClass[] {
   return [byRule, ...(asks ? secrets : [])].filter(({ globs }) => globs.length > 0);
 }
 
-/** Paths come from rules, which may hold any number of stars, so only Belay's own names are a regular expression. */
 function testOf({ on, globs }: PathClass): (text: string) => boolean {
-  const names = on === "name" ? new RegExp(`^${anyGlob(globs, ".*")}$`, "is") : undefined;
-  if (names) return (name) => names.test(name);
+  if (on === "name") return anyGlob(globs);
   const withBelow = globs.map((glob) => wildcardTest(`${glob}/*`));
   return (path) => withBelow.some((matches) => matches(`${path}/`));
 }

@@ -28,7 +28,13 @@ export async function repository(given = {}) {
  * Whatever is stopped here is therefore stopped by the sandbox.
  */
 export async function attended(place, options = {}) {
-  const person = { answer: false, asked: [], warnings: [], call, run: (...given) => call(...bash(...given)) };
+  const person = {
+    answer: false,
+    asked: [],
+    warnings: [],
+    call,
+    run: (command, more) => call(...bash(command, { workdir: ".", ...more })),
+  };
   const agent = await openAgent({
     cwd: place.project,
     env: place.env,
