@@ -134,11 +134,16 @@ function writeLoader(packs) {
 /** Replaces the compiled code of the packs that every run loads with the part of it that a run needs to start. */
 function rehearse() {
   const home = mkdtempSync(join(tmpdir(), "belay-build-"));
-  mkdirSync(join(home, ".git"));
+  const cwd = join(home, "project");
+  mkdirSync(join(cwd, ".git"), { recursive: true });
   const env = { HOME: home, ANTHROPIC_API_KEY: "rehearsal-key", ANTHROPIC_API_URL: "http://localhost" };
   try {
     const args = [resolve("scripts/rehearse.cjs"), resolve("dist/cli")];
-    execFileSync(process.execPath, args, { cwd: home, env, stdio: ["ignore", "ignore", "inherit"] });
+    const run = () =>
+      execFileSync(process.execPath, args, { cwd, env, stdio: ["ignore", "ignore", "inherit"] });
+    // The first run in a project records it, and takes another path than all the later ones.
+    run();
+    run();
   } finally {
     rmSync(home, { recursive: true });
   }

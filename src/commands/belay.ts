@@ -1,4 +1,5 @@
 import { VERSION } from "../core/package.ts";
+import { BuiltinSpec } from "../program/own-spec.ts";
 import type { Program } from "../program/program.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
 import { acpCommand, promptCommand } from "./agent/spec.ts";
@@ -12,7 +13,6 @@ import { IMPORT } from "./import/spec.ts";
 import { mcpCommand } from "./mcp/spec.ts";
 import { MEMORY } from "./memory/spec.ts";
 import { OPERATIONS, WORKER } from "./operations/spec.ts";
-import { BuiltinSpec } from "./own-spec.ts";
 import { approvalsCommand } from "./permissions/approvals.ts";
 import { permissionsCommand } from "./permissions/spec.ts";
 import { TRUST } from "./permissions/trust.ts";

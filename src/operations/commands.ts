@@ -1,5 +1,5 @@
 import type { CLIInvocation } from "../program/invocation.ts";
-import { CLISpec } from "../program/spec.ts";
+import { BuiltinSpec } from "../program/own-spec.ts";
 import type { Operations } from "./operations.ts";
 import { TIMEOUT_OPTION } from "./options.ts";
 
@@ -14,12 +14,12 @@ const handlers = () => import("./commands-run.ts");
 const NAME = [{ name: "NAME", type: "str", required: true, description: "operations/<uuid>" }] as const;
 
 /** The `operations` verb, which Belay and every program with a long-running leaf have. */
-export function operationsCommand(open: Opener): CLISpec {
-  return new CLISpec({
+export function operationsCommand(open: Opener): BuiltinSpec {
+  return new BuiltinSpec({
     name: "operations",
     description: "Wait for, inspect or cancel long-running work",
     subcommands: [
-      new CLISpec({
+      new BuiltinSpec({
         name: "wait",
         description: "Wait until an operation ends, showing its progress",
         audit: false,
@@ -30,7 +30,7 @@ export function operationsCommand(open: Opener): CLISpec {
         served: true,
         fn: (inv) => open(inv, async (operations) => (await handlers()).wait(inv, operations, inv.texts[0])),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "describe",
         description: "Show an operation as it is now",
         audit: false,
@@ -38,7 +38,7 @@ export function operationsCommand(open: Opener): CLISpec {
         served: true,
         fn: (inv) => open(inv, (operations) => operations.describe(inv.texts[0])),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "list",
         description: "List operations, newest first",
         audit: false,
@@ -55,7 +55,7 @@ export function operationsCommand(open: Opener): CLISpec {
         served: true,
         fn: (inv) => open(inv, async (operations) => (await handlers()).list(inv.flags, operations)),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "cancel",
         description: "Stop an operation, and wait until it has stopped",
         write: true,
@@ -64,7 +64,7 @@ export function operationsCommand(open: Opener): CLISpec {
         fn: (inv) =>
           open(inv, async (operations) => (await handlers()).cancel(inv, operations, inv.texts[0])),
       }),
-      new CLISpec({
+      new BuiltinSpec({
         name: "logs",
         description: "Print an operation's whole log",
         audit: false,

@@ -78,8 +78,14 @@ function frozen<Value>(value: Value): Value {
 
 export function withDefaults(declaration: SpecNode): SpecNode {
   const { aliases = [], options = [], positional = [], subcommands, write, destructive } = declaration;
-  const lists = { aliases, options, positional, subcommands: subcommands ?? [] };
-  return { ...declaration, ...lists, write: Boolean(write || destructive) };
+  return {
+    ...declaration,
+    aliases,
+    options,
+    positional,
+    subcommands: subcommands ?? [],
+    write: Boolean(write || destructive),
+  };
 }
 
 /** One node of a command tree. It is validated when constructed, and immutable. */

@@ -1,15 +1,15 @@
 import { UsageError } from "../core/errors.ts";
 import { IOResult } from "../program/invocation.ts";
+import { BuiltinSpec } from "../program/own-spec.ts";
 import type { Program } from "../program/program.ts";
-import { CLISpec } from "../program/spec.ts";
 import type { Topics } from "./manual.ts";
 
 const manual = () => import("./manual.ts");
 
 // These take a function because each is part of the program that it describes.
 
-export function completionsCommand(program: () => Program): CLISpec {
-  return new CLISpec({
+export function completionsCommand(program: () => Program): BuiltinSpec {
+  return new BuiltinSpec({
     name: "completions",
     description: "Print the completion script for bash, zsh or fish",
     positional: [{ name: "SHELL", type: "str", required: true }],
@@ -26,8 +26,8 @@ export function completionsCommand(program: () => Program): CLISpec {
   });
 }
 
-export function docsCommand(loadTopics: () => Promise<Topics>): CLISpec {
-  return new CLISpec({
+export function docsCommand(loadTopics: () => Promise<Topics>): BuiltinSpec {
+  return new BuiltinSpec({
     name: "docs",
     description: "Print the manual, or one topic of it",
     positional: [{ name: "TOPIC", type: "str" }],

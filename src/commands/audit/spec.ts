@@ -1,4 +1,4 @@
-import { BuiltinSpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../../program/own-spec.ts";
 import { AUDIT_OPTIONS } from "./options.ts";
 
 export const AUDIT = new BuiltinSpec({

@@ -1,5 +1,5 @@
 import { OPERATION_OPTIONS } from "../../operations/options.ts";
-import { BuiltinSpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../../program/own-spec.ts";
 import { ENVIRONMENT_OPTION, handlers, SERVICE_HELP } from "./spec.ts";
 
 const CHANGE_OPTIONS = [

@@ -1,5 +1,5 @@
 import { OPERATION_OPTIONS } from "../../operations/options.ts";
-import { BuiltinSpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../../program/own-spec.ts";
 
 export const handlers = () => import("./handlers.ts");
 

@@ -1,4 +1,4 @@
-import { BuiltinSpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../../program/own-spec.ts";
 
 export const IMPORT = new BuiltinSpec({
   name: "import",

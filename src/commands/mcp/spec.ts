@@ -1,6 +1,6 @@
 import type { FlagsOf } from "../../program/infer.ts";
+import { BuiltinSpec } from "../../program/own-spec.ts";
 import type { Program } from "../../program/program.ts";
-import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 

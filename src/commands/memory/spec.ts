@@ -1,6 +1,6 @@
 import { MEMORY_SCOPES, MEMORY_TYPES } from "../../memory/scopes.ts";
 import { SHARE_FORMATS } from "../../memory/shares/formats.ts";
-import { BuiltinSpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../../program/own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 

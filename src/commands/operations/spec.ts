@@ -1,6 +1,6 @@
 import { operationsCommand } from "../../operations/commands.ts";
 import { WORKER_OPTIONS } from "../../operations/options.ts";
-import { BuiltinSpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../../program/own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 

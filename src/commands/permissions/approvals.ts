@@ -1,6 +1,6 @@
+import { BuiltinSpec } from "../../program/own-spec.ts";
 import type { Program } from "../../program/program.ts";
 import { KEY_OPTIONS } from "../agent/key-options.ts";
-import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./approvals-handlers.ts");
 

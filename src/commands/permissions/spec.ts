@@ -1,5 +1,5 @@
+import { BuiltinSpec } from "../../program/own-spec.ts";
 import type { Program } from "../../program/program.ts";
-import { BuiltinSpec } from "../own-spec.ts";
 import { POLICY_OPTIONS } from "./options.ts";
 
 const handlers = () => import("./handlers.ts");

@@ -1,4 +1,4 @@
-import { BuiltinSpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../../program/own-spec.ts";
 
 export const NEW = new BuiltinSpec({
   name: "new",

@@ -1,5 +1,5 @@
+import { BuiltinSpec } from "../../program/own-spec.ts";
 import { Forward } from "../../program/program.ts";
-import { BuiltinSpec } from "../own-spec.ts";
 
 export const RUN = new BuiltinSpec({
   name: "run",

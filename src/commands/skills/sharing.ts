@@ -1,5 +1,5 @@
+import { BuiltinSpec } from "../../program/own-spec.ts";
 import { KEY_OPTIONS } from "../agent/key-options.ts";
-import { BuiltinSpec } from "../own-spec.ts";
 
 const handlers = () => import("./sharing-handlers.ts");
 

@@ -1,4 +1,4 @@
-import { BuiltinSpec } from "../own-spec.ts";
+import { BuiltinSpec } from "../../program/own-spec.ts";
 import { handlers } from "./spec.ts";
 
 export const LINE_OPTIONS = [

@@ -1,6 +1,6 @@
-import type { UnknownConfig } from "../program/infer.ts";
-import type { SpecNode } from "../program/node.ts";
-import { type SpecConstructor, withDefaults } from "../program/spec.ts";
+import type { UnknownConfig } from "./infer.ts";
+import type { SpecNode } from "./node.ts";
+import { type SpecConstructor, withDefaults } from "./spec.ts";
 
 export type BuiltinSpec = SpecNode;
 
@@ -10,6 +10,7 @@ export type BuiltinSpec = SpecNode;
  */
 export const BuiltinSpec = class {
   constructor(declaration: SpecNode) {
-    Object.freeze(Object.assign(this, withDefaults(declaration)));
+    // biome-ignore lint/correctness/noConstructorReturn: copying each field once more costs half a millisecond in all
+    return Object.freeze(withDefaults(declaration));
   }
 } as unknown as SpecConstructor<[], UnknownConfig>;
