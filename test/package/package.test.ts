@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { MANIFEST } from "../support/installed.ts";
 import { ROOT, scratch } from "../support/scratch.ts";
@@ -59,4 +60,11 @@ test("no package in the lock file compiles when it is installed", () => {
   const scripted = Object.keys(packages).filter((name) => packages[name].hasInstallScript);
   // esbuild's script only checks its ready-made binary, and so does that of fsevents on macOS.
   expect(scripted.filter((name) => !name.endsWith("/fsevents"))).toEqual(["node_modules/esbuild"]);
+});
+
+test("a program that uses only the toolkit bundles without the workspace and its resources", async () => {
+  const entryPoints = [join(ROOT, "bench/toolkit/belay.mjs")];
+  const options = { bundle: true, minify: true, platform: "node", format: "esm", write: false };
+  const { outputFiles } = await build({ entryPoints, ...options });
+  expect(outputFiles[0].contents.length).toBeLessThan(350_000);
 });

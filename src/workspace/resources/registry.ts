@@ -5,26 +5,32 @@ import type { Resource, ResourceContext, ResourceFactory } from "./resource.ts";
 
 const BUILT_IN = ["ram", "disk", "overlay", "s3", "redis", "http"] as const;
 
+/** It starts empty, since filling it here would put every resource's code in the bundle of a program that uses none. */
+const REGISTERED = new Map<string, ResourceFactory>();
+
 /** The built-in ones check their config with zod, which a program that mounts nothing should not load. */
-const KINDS = new Map<string, ResourceFactory>(
-  BUILT_IN.map((kind) => [
-    kind,
-    async (config, context) => (await import("./builtin.ts")).FACTORIES[kind](config, context),
-  ]),
-);
+function factoryOf(kind: string): ResourceFactory | undefined {
+  const builtIn = BUILT_IN.find((each) => each === kind);
+  if (!builtIn) return REGISTERED.get(kind);
+  return async (config, context) => (await import("./builtin.ts")).FACTORIES[builtIn](config, context);
+}
+
+export function isResourceKind(kind: string): boolean {
+  return BUILT_IN.some((each) => each === kind) || REGISTERED.has(kind);
+}
 
 /** Lets `belay.yaml` and `serves` name a kind of resource. Throws if the name is taken. */
 export function registerResource(kind: string, factory: ResourceFactory): void {
-  if (KINDS.has(kind)) throw configError("registerResource", `the kind '${kind}' is already registered.`);
-  KINDS.set(kind, factory);
+  if (isResourceKind(kind))
+    throw configError("registerResource", `the kind '${kind}' is already registered.`);
+  REGISTERED.set(kind, factory);
 }
 
-export const isResourceKind = (kind: string): boolean => KINDS.has(kind);
-
 export function resourceFactory(kind: string, where: string): ResourceFactory {
-  const factory = KINDS.get(kind);
+  const factory = factoryOf(kind);
   if (factory) return factory;
-  const advice = didYouMean(kind, KINDS.keys()) || ` Use one of: ${[...KINDS.keys()].join(", ")}.`;
+  const kinds = [...BUILT_IN, ...REGISTERED.keys()];
+  const advice = didYouMean(kind, kinds) || ` Use one of: ${kinds.join(", ")}.`;
   throw configError(where, `no resource kind '${kind}' is registered.${advice}`);
 }
 
