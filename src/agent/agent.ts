@@ -1,7 +1,7 @@
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
-import type { Action } from "../gate/action.ts";
+import type { Action, ShellAction } from "../gate/action.ts";
 import type { AgentPolicy, Allowed, Policy } from "../gate/policy.ts";
 import type { ServerPool } from "../language/pool.ts";
 import type { Effort, ModelFacts } from "../models/facts.ts";
@@ -65,6 +65,8 @@ export interface Checkpointer {
     signal: AbortSignal,
     work: () => Promise<Result>,
   ): Promise<Result>;
+  /** A line goes on after its call, so later commands' changes may be its work. Without `ended`, for the whole run. */
+  noteJob(action: ShellAction, ended?: Promise<void>): void;
   /** Whether a path of the project is known to be in a part that checkpoints leave out for its size. */
   leavesOut(path: string): boolean;
   /** Runs a hook's command. What it changes, as a formatter does, is part of a turn that has a checkpoint. */
@@ -145,6 +147,8 @@ export interface Plan {
   uses?: ToolUse[];
   /** It runs by itself and in order even if it only reads, since later calls depend on it. */
   isExclusive?: boolean;
+  /** An action that was allowed earlier, and that this call waits for. What changes meanwhile is that action's work. */
+  awaits?: Action;
   /** What would change, for the person who is asked. */
   preview?(): Promise<string>;
   /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */

@@ -102,8 +102,9 @@ async function fireResult(
 async function outputOf(plan: Plan, decision: Allowed, { signal, caller }: ToolContext): Promise<ToolOutput> {
   try {
     const run = () => plan.run(decision);
-    const checkpoints = mayChangeFiles(plan.action) ? caller.agent.checkpoints : undefined;
-    const returned = await (checkpoints?.aroundChange(plan.action, caller.agent, signal, run) ?? run());
+    const action = plan.awaits ?? plan.action;
+    const checkpoints = mayChangeFiles(action) ? caller.agent.checkpoints : undefined;
+    const returned = await (checkpoints?.aroundChange(action, caller.agent, signal, run) ?? run());
     return typeof returned === "string" ? { text: returned } : returned;
   } catch (error) {
     if (error instanceof Parked || signal.aborted) throw error;

@@ -6,7 +6,7 @@ import { untilAborted } from "../core/abort.ts";
 import { realPath } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import { finishBeforeExit } from "../core/process/last-work.ts";
-import { type Action, filesOf } from "../gate/action.ts";
+import { type Action, filesOf, type ShellAction } from "../gate/action.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../sessions/session.ts";
 
@@ -23,10 +23,11 @@ function hostPathsOf(path: string, agent: Agent): string[] {
   return (aliases?.(resolve(path)) ?? []).filter(isAbsolute).map((alias) => realPath(alias));
 }
 
-function callerOf(agent: Agent, signal: AbortSignal): ChangeCaller {
+function callerOf(agent: Agent, signal: AbortSignal, jobs: Set<ShellAction>): ChangeCaller {
   const show = (message: string) => agent.emit({ type: "progress", message });
   return {
     virtual: isVirtual(agent),
+    jobParts: [...jobs].flatMap(({ parts }) => parts),
     signal,
     report: (progress) => show(`Taking a checkpoint: ${progress}`),
     reportEnd: () => show("Working"),
@@ -57,7 +58,13 @@ export function checkpointerFor(project: Project, session: Session): Checkpointe
   let recording: Promise<Recorder> | undefined;
   let opened: Recorder | undefined;
   let loops = 0;
+  const jobs = new Set<ShellAction>();
   return {
+    noteJob(action, ended) {
+      if (action.parts.every(({ effect }) => effect === "read")) return;
+      jobs.add(action);
+      void ended?.then(() => jobs.delete(action));
+    },
     leavesOut: (path) => opened?.oversized?.some((folder) => isInside(path, folder)) ?? false,
     async aroundChange(action, agent, signal, work) {
       recording ??= import("../checkpoints/record/recorder.ts").then(
@@ -65,7 +72,7 @@ export function checkpointerFor(project: Project, session: Session): Checkpointe
       );
       const recorder = await recording;
       opened = recorder;
-      const caller = callerOf(agent, signal);
+      const caller = callerOf(agent, signal, jobs);
       if (!recorder.oversized && !caller.virtual)
         await checkCovered(discardedUnasked(action, agent), recorder, caller);
       if (action.kind === "file" || action.kind === "files") {
@@ -81,7 +88,9 @@ export function checkpointerFor(project: Project, session: Session): Checkpointe
     },
     async aroundHook(agent, signal, work) {
       const recorder = await recording;
-      return recorder?.isRecording ? recorder.command(undefined, callerOf(agent, signal), work) : work();
+      return recorder?.isRecording
+        ? recorder.command(undefined, callerOf(agent, signal, jobs), work)
+        : work();
     },
     holds: async (path) => (await recording)?.holds(path) ?? false,
     async during(work, signal) {

@@ -69,13 +69,21 @@ export function namesIn(folder: string): string[] {
 
 const COMMAND_VARIABLE = "BELAY_COMMAND";
 
+/** Holds the PATH on which to find Bash itself, once a line has changed PATH for the lines after it. */
+export const BASH_PATH_VARIABLE = "BELAY_BASH_PATH";
+
+const LINE_PATH_VARIABLE = "BELAY_LINE_PATH";
+
 /**
  * How to start a line. It travels in a variable, so that `pgrep -f` and `pkill -f` do not find the shell by the name that
  * they look for. Bash would read ~/.bashrc when its input is a socket, as Node's pipes are.
  */
 export function bashCommand(line: string, env: Env): { argv: string[]; env: Env } {
-  const script = `exec 2>&1; export -n ${COMMAND_VARIABLE}; eval -- "$${COMMAND_VARIABLE}"`;
-  return { argv: ["bash", "--norc", "-c", script], env: { ...env, [COMMAND_VARIABLE]: line } };
+  const { [BASH_PATH_VARIABLE]: bashPath, ...rest } = env;
+  const paths = bashPath && env.PATH !== undefined && { PATH: bashPath, [LINE_PATH_VARIABLE]: env.PATH };
+  const setPath = paths ? `PATH=$${LINE_PATH_VARIABLE}; unset ${LINE_PATH_VARIABLE}; ` : "";
+  const script = `exec 2>&1; ${setPath}export -n ${COMMAND_VARIABLE}; eval -- "$${COMMAND_VARIABLE}"`;
+  return { argv: ["bash", "--norc", "-c", script], env: { ...rest, ...paths, [COMMAND_VARIABLE]: line } };
 }
 
 async function searcher() {

@@ -48,6 +48,16 @@ describe("a job", () => {
     expect(results[2]).toBe("built\n[Job j1 exited with code 0.]");
   });
 
+  test("says when a cd did not last, and when a typed line was not sent", async () => {
+    const { results } = await run([
+      bash("cd /; sleep 600", { timeout: 50 }),
+      background("cat"),
+      job({ id: "j2", input: "hello", timeout: 1 }),
+    ]);
+    expect(results[0]).toMatch(/now as job j1.*did not last/s);
+    expect(results[2]).toContain("No Enter was typed");
+  });
+
   test("is stopped with its children, and so is one that is left at the run's end", async () => {
     const sleeper = (name) => `sleep 600 & echo $! > ${name}; echo up; wait`;
     const { place, results } = await run([
@@ -149,6 +159,22 @@ describe("the shell", () => {
     ]);
   });
 
+  test("is the same Bash whatever a line makes of PATH", async () => {
+    const { results } = await run([
+      bash("mkdir bin; printf '#!/bin/sh\\necho other' > bin/bash; chmod +x bin/bash; export PATH=$PWD/bin"),
+      bash("echo first; export PATH=/nowhere"),
+      bash(`echo \${PATH%%:*}`),
+    ]);
+    expect(results.slice(1)).toEqual(["first", "/nowhere"]);
+  });
+
+  test("leaves a Python environment that an earlier line activated", async () => {
+    const activate = bash('export VIRTUAL_ENV="$PWD/my [env]"; export PATH="$VIRTUAL_ENV/bin:$PATH"');
+    const show = bash(`echo "\${VIRTUAL_ENV-none} $PATH"`);
+    const { results } = await run([show, activate, activate, bash("deactivate"), show]);
+    expect(results.slice(3)).toEqual(["(no output)", results[0]]);
+  });
+
   test("is judged where it really is, also after a park", async () => {
     const steps = [bash("cd sub"), bash("cat keep"), bash("touch made")];
     const flags = ["--permission-mode", "default", "--disallowed-tools", "Read(sub/keep)"];
@@ -203,6 +229,24 @@ describe("output", () => {
   test("loses its colours and overwritten states, and keeps Windows line ends", async () => {
     const line = String.raw`for i in 1 2 3; do printf '\r\033[32m%s of 3\033[0m' $i; done; printf '\na\r\nb\033[2K\033[1Gc\n'`;
     expect((await run([bash(line)])).results).toEqual(["3 of 3\na\r\nc"]);
+  });
+
+  test("that is long shows real failures among logged errors and passing tests", async () => {
+    const failures = [
+      "    add_test.go:12: got 3, want 4",
+      "--- FAIL: TestAdd (0.00s)",
+      "./main.go:5:2: undefined: total",
+      "  3:7  error  'x' is unused  no-unused-vars",
+      "    Expected: 4",
+      " --> src/main.rs:4:18",
+      "make: *** [Makefile:3: all] Error 2",
+    ];
+    const noise = "seq -f 'ERROR retry %g' 100; seq -f 'a.py::test_%g[FAILED] PASSED' 100";
+    const { results } = await run([bash(`seq 9000; ${noise}; cat failures; seq 9000`)], {
+      files: { failures: `${failures.join("\n")}\n` },
+    });
+    expect(results[0]).toContain(failures.map((line, index) => `${9201 + index}\t${line}`).join("\n"));
+    expect(results[0]).not.toContain("PASSED");
   });
 
   test("that is long shows its failures, and is whole in a file, less its secrets", async () => {

@@ -1,4 +1,5 @@
 import type { Writable } from "node:stream";
+import type { ShellAction } from "../../gate/action.ts";
 import type { AgentWorkspace } from "../../workspace/workspace.ts";
 
 /** What a line has printed, as the model is to see it. */
@@ -17,7 +18,8 @@ export interface Display {
 
 /** A line that goes on after its call has been answered. */
 export interface Job {
-  readonly command: string;
+  /** Its line, as the gate saw it. */
+  readonly action: ShellAction;
   /** Where it runs. */
   readonly workspace: AgentWorkspace;
   readonly display: Display;

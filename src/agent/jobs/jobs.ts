@@ -31,7 +31,7 @@ export class Jobs {
 
   /** Gives the job's id. */
   add(job: Job): string {
-    const id = this.#record(job.command);
+    const id = this.#record(job.action.line);
     this.#started.set(id, job);
     return id;
   }

@@ -12,6 +12,9 @@ const DEFAULT_WAIT_MS = 60_000;
 /** Ctrl+C and Ctrl+D only end something, as `stop` does. */
 const isOnlyEnding = (input: string) => [...input].every((key) => key === "\x03" || key === "\x04");
 
+/** More than a single key, and with neither Enter nor another control key. */
+const UNSENT_LINE = /^\P{Cc}{2,}$/u;
+
 const LOOKING: Action = { kind: "lookup", tool: "Job" };
 
 export interface JobInput {
@@ -33,7 +36,7 @@ function listing({ caller }: ToolContext): string {
  */
 async function describeTyping(job: Job, input: string, context: ToolContext): Promise<ShellAction> {
   const text = (job.unfinishedInput + input).replaceAll("\r", "\n");
-  const fed = `echo ${shellLine([text])} | {\n${job.command}\n}`;
+  const fed = `echo ${shellLine([text])} | {\n${job.action.line}\n}`;
   const { action } = await describeLine(fed, { ...context, workspace: job.workspace });
   // On a terminal even a pager can start any program.
   const isOpenEnded = job.hasTerminal && action.parts.every(({ effect }) => effect === "read");
@@ -85,9 +88,16 @@ export async function planJob(
     if (input) type(job, input);
     if (input && !limitMs) await waitForAnswer(job, before, context.signal);
     const isLate = limitMs > 0 && !(await waitFor(job, limitMs, matches, context.signal));
-    return reportOn(job, id, context, isLate && matches ? ` Nothing matched in ${limitMs} ms.` : "");
+    const remarks = [
+      isLate && matches ? ` Nothing matched in ${limitMs} ms.` : "",
+      input && !job.ending && UNSENT_LINE.test(input)
+        ? " No Enter was typed: a line break sends the line."
+        : "",
+    ];
+    return reportOn(job, id, context, remarks.join(""));
   };
-  if (!input || isOnlyEnding(input)) return { action: LOOKING, isExclusive: true, run: act };
+  const awaits = limitMs > 0 && !job.ending ? job.action : undefined;
+  if (!input || isOnlyEnding(input)) return { action: LOOKING, awaits, isExclusive: true, run: act };
   const action = await describeTyping(job, input, context);
   return {
     action,

@@ -147,7 +147,7 @@ class AgentLine {
       job.ending = this.#stop.signal.aborted ? "was stopped" : ending;
     };
     const job: Job = {
-      ...{ command: action.line, workspace: this.context.workspace, display, keyboard, hasTerminal },
+      ...{ action, workspace: this.context.workspace, display, keyboard, hasTerminal },
       unfinishedInput: "",
       notes: [],
       ended: finish(),
@@ -161,7 +161,10 @@ class AgentLine {
 
   async #detach(running: Promise<LineEnd>): Promise<ToolOutput> {
     const { display, detaches, timeoutMs } = this.options;
-    const id = this.context.caller.agent.jobs.add(this.#toJob(running));
+    const { jobs, checkpoints } = this.context.caller.agent;
+    const job = this.#toJob(running);
+    const id = jobs.add(job);
+    checkpoints?.noteJob(job.action, job.ended);
     if (detaches === "at once") return { text: `Started job ${id}.` };
     const note = `[Still running after ${timeoutMs} ms, now as job ${id}. Use Job to wait for it or stop it.]`;
     return { text: [(await display.take()).trimEnd(), note].filter(Boolean).join("\n") };

@@ -1,8 +1,9 @@
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { BoundedOutput } from "../../core/bounded-output.ts";
-import { ellipsize, plural } from "../../core/text.ts";
+import { plural } from "../../core/text.ts";
 import type { Display } from "../jobs/job.ts";
+import { countLines, FailureLines } from "./failure-lines.ts";
 import type { OutputFile } from "./output-file.ts";
 
 /** Beyond this, output is neither cleaned nor kept, but for its end. */
@@ -10,13 +11,6 @@ const MAX_KEPT_BYTES = 64 * 2 ** 20;
 
 /** A longer line is passed on in pieces. */
 const MAX_PENDING_LENGTH = 65_536;
-
-const MAX_FAILURES = 30;
-const MAX_FAILURE_LENGTH = 200;
-
-/** How test runners, compilers and runtimes say that something went wrong. */
-const FAILURE =
-  /\b(FAIL(ED|URE|URES)?|ERROR|FATAL|[A-Z]\w*(Error|Exception)(?=:|$)|Traceback|panicked|Segmentation fault|[1-9]\d* (failed|failing|errors?))\b|\b([Ee]rror|[Ff]atal|panic|Failure)( ?TS\d+| ?\[\w+\]| [A-Z]+\d+)?:|^ *(not ok |E {3}|[✗✕✖×●] |npm (ERR!|error))/gm;
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: the code that sends the cursor to the start of its line
 const TO_LINE_START = /\x1b\[[01]?G/g;
@@ -33,19 +27,6 @@ function asShown(text: string): string {
   return plain.includes("\r") ? plain.split("\n").map(lastState).join("\n") : plain;
 }
 
-function countLines(text: string, end = text.length): number {
-  let count = 0;
-  for (let at = text.indexOf("\n"); at >= 0 && at < end; at = text.indexOf("\n", at + 1)) count++;
-  return count;
-}
-
-/** A line that looks like a failure. `offset` is about where it starts in what is unread, in bytes. */
-interface Failure {
-  number: number;
-  offset: number;
-  text: string;
-}
-
 /** A line's output for the model: cleaned and, when it is long, cut to its start, its failures and its end. */
 export class LineOutput implements Display {
   onText?: (text: string) => void;
@@ -57,7 +38,7 @@ export class LineOutput implements Display {
   /** What has not been written to the file, since so far none of it had to be left out. */
   #held: string[] | undefined = [];
   #lineCount = 0;
-  #failures: Failure[] = [];
+  #failures: FailureLines;
 
   /** `redact` takes whole lines. Without a `file`, only the failures are kept of the middle. */
   constructor(
@@ -66,6 +47,7 @@ export class LineOutput implements Display {
     readonly file?: OutputFile,
   ) {
     this.#unread = new BoundedOutput(maxBytes);
+    this.#failures = new FailureLines(maxBytes / 2);
   }
 
   add(chunk: Buffer): void {
@@ -92,10 +74,11 @@ export class LineOutput implements Display {
     this.#flush();
     const text = this.#unread.text();
     const isCut = this.#unreadBytes > this.maxBytes;
-    const notes = isCut ? [...this.#failuresLeftOut(), ...this.#whereKept()] : [];
+    const endOffset = this.#unreadBytes - this.maxBytes / 2;
+    const notes = isCut ? [...this.#failures.before(endOffset, this.redact), ...this.#whereKept()] : [];
     this.#unread = new BoundedOutput(this.maxBytes);
     this.#unreadBytes = 0;
-    this.#failures = [];
+    this.#failures = new FailureLines(this.maxBytes / 2);
     return [isCut ? text.trimEnd() : text, ...notes].join("\n");
   }
 
@@ -124,37 +107,8 @@ export class LineOutput implements Display {
       this.#held = undefined;
       this.file?.append(safe);
     }
-    if (this.#unreadBytes > this.maxBytes / 2) this.#noteFailures(text, offset);
+    if (this.#unreadBytes > this.maxBytes / 2) this.#failures.scan(text, offset, this.#lineCount);
     this.#lineCount += countLines(text);
-  }
-
-  #noteFailures(text: string, offset: number): void {
-    let lineEnd = -1;
-    for (const { index } of text.matchAll(FAILURE)) {
-      if (this.#failures.length > MAX_FAILURES) return;
-      if (index <= lineEnd) continue;
-      const start = text.lastIndexOf("\n", index) + 1;
-      lineEnd = `${text}\n`.indexOf("\n", index);
-      const at = offset + Buffer.byteLength(text.slice(0, start));
-      const line = text.slice(start, lineEnd);
-      // Those in the start are shown anyway.
-      if (at + line.length > this.maxBytes / 2)
-        this.#failures.push({
-          number: this.#lineCount + countLines(text, start) + 1,
-          offset: at,
-          text: line,
-        });
-    }
-  }
-
-  #failuresLeftOut(): string[] {
-    const missed = this.#failures.filter(({ offset }) => offset < this.#unreadBytes - this.maxBytes / 2);
-    // A secret goes before the cut that might split it.
-    const lines = missed
-      .slice(0, MAX_FAILURES)
-      .map(({ number, text }) => `${number}\t${ellipsize(this.redact(text), MAX_FAILURE_LENGTH)}`);
-    const heading = `[${missed.length > MAX_FAILURES ? "The first lines" : "Lines"} in the omitted part that look like failures:]`;
-    return lines.length ? [heading, ...lines] : [];
   }
 
   #whereKept(): string[] {

@@ -5,6 +5,7 @@ import type { Env } from "../../core/host.ts";
 import { shellLine } from "../../core/text.ts";
 import type { ShellAction } from "../../gate/action.ts";
 import type { Halt } from "../../sessions/entry.ts";
+import { BASH_PATH_VARIABLE } from "../../workspace/host.ts";
 import { ripgrepPath } from "../../workspace/ripgrep.ts";
 import type { Plan, ToolContext, ToolOutput } from "../agent.ts";
 import { jobHandlers } from "../jobs/load.ts";
@@ -17,7 +18,7 @@ import { describeInvocation, lineOf } from "./invocation.ts";
 import { type LineOptions, MAX_TIMEOUT_MS, runAgentLine } from "./line.ts";
 import { LineOutput } from "./output.ts";
 import { OutputFile } from "./output-file.ts";
-import { lastingVariables, lostVariablesNote, mayChangeShell, StateCapture } from "./state.ts";
+import { lastingVariables, lostVariablesNote, mayChangeShell, NOT_KEPT, StateCapture } from "./state.ts";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 
@@ -96,7 +97,8 @@ async function placed(
     throw new Error(`Nothing ran: Bash was in ${folder}, which is gone. It is now back in ${workspace.cwd}.`);
   }
   const variables = isLasting ? lastingVariables(session) : {};
-  const added = { ...variables, ...(await withRipgrep({ ...workspace.env, ...variables })) };
+  const bashPath = "PATH" in variables && { [BASH_PATH_VARIABLE]: workspace.env.PATH };
+  const added = { ...variables, ...bashPath, ...(await withRipgrep({ ...workspace.env, ...variables })) };
   return { ...context, workspace: workspace.movedTo(folder, added) };
 }
 
@@ -172,7 +174,9 @@ export async function planBash(input: BashInput, given: ToolContext, isUsersOwn 
   const { action, fingerprint, line, notes } = await describeLine(command, context, isUsersOwn);
   const changesShell = isLasting && detaches !== "at once" && mayChangeShell(action.parts);
   const capture = changesShell ? new StateCapture(!input.workdir) : undefined;
+  let hasEnded = false;
   async function afterwards(isJob: boolean): Promise<string[]> {
+    hasEnded = !isJob;
     const state = await capture?.collect(given.workspace);
     return capture && state && !isJob ? capture.keep(state, given.workspace.cwd, context) : [];
   }
@@ -181,9 +185,13 @@ export async function planBash(input: BashInput, given: ToolContext, isUsersOwn 
     const { line: ready, ...attachment } = await attached(capture?.around(line) ?? line, input, context);
     const options = { env: capture?.env, ...attachment, timeoutMs, action, detaches, afterwards };
     if (isLasting && detaches !== "at once" && leavesProcess(action)) agent.jobs.addUnfollowed(command);
+    // A copy, since this outlasts the job that the line itself may become.
+    if (leavesProcess(action) && !given.workspace.isMounted) agent.checkpoints?.noteJob({ ...action });
     const output = await runAgentLine(ready, options, context);
+    // Only a line that has ended is asked what it left.
+    const unkept = capture && !hasEnded ? NOT_KEPT : undefined;
     const due = notes.filter(({ about }) => about?.test(output.text) ?? true).map(({ text }) => text);
-    return withNotes(output, [lost, ...due]);
+    return withNotes(output, [lost, unkept, ...due]);
   }
   const { cwd } = context.workspace;
   const isElsewhere = cwd !== given.workspace.cwd;

@@ -12,7 +12,10 @@ import type { ToolContext } from "../agent.ts";
 
 const MAX_STATE_BYTES = 2 ** 20;
 
-const CHANGES_SHELL = /^(cd|pushd|popd|export|unset|source|\.|eval|declare|typeset|set|conda|nvm)$/;
+const CHANGES_SHELL =
+  /^(cd|pushd|popd|export|unset|source|\.|eval|declare|typeset|set|conda|nvm|deactivate)$/;
+
+export const NOT_KEPT = "[Any cd or export in this line did not last.]";
 
 /** The shell's own bookkeeping. */
 const PASSING = /^(_|SHLVL|(OLD)?PWD|PS1|belay_\w+)$/;
@@ -40,6 +43,17 @@ belay_save() {
   } >| "$belay_file"
 }
 trap '{ belay_save; } 2> /dev/null' EXIT`;
+
+/** Python's `activate` defines this function, which is gone by the next line, while what it should undo lasts. */
+const DEACTIVATE = `
+[ -z "$VIRTUAL_ENV" ] || deactivate() {
+  local path=:$PATH:
+  while [[ $path == *":$VIRTUAL_ENV/bin:"* ]]; do path=\${path/":$VIRTUAL_ENV/bin:"/:}; done
+  path=\${path#:}
+  PATH=\${path%:}
+  unset VIRTUAL_ENV VIRTUAL_ENV_PROMPT
+  unset -f deactivate
+}`;
 
 /** The values that the journal may not hold. They last only as long as this process. */
 const unrecorded = new WeakMap<Session, Record<string, string>>();
@@ -72,7 +86,7 @@ export function lostVariablesNote(session: Session): string | undefined {
 /** Keeps what one line does to its shell. */
 export class StateCapture {
   readonly #file = `belay-state-${randomId(12)}`;
-  readonly env: Env = { BELAY_SAVE_STATE: SAVE_AT_EXIT, BELAY_STATE_FILE: this.#file };
+  readonly env: Env = { BELAY_SAVE_STATE: DEACTIVATE + SAVE_AT_EXIT, BELAY_STATE_FILE: this.#file };
 
   /** `keepsFolder` is false for a line that was given a folder for itself alone. */
   constructor(readonly keepsFolder: boolean) {}
@@ -93,7 +107,7 @@ export class StateCapture {
 
   /** Makes it last, and gives what the model should know. `start` is the agent's own folder. */
   keep([folder, ...entries]: string[], start: string, context: ToolContext): string[] {
-    if (!folder) return ["[Any cd or export in this line did not last.]"];
+    if (!folder) return [NOT_KEPT];
     const { session } = context;
     const before = session.shell?.folder ?? start;
     const changes = entries

@@ -41,6 +41,8 @@ const MAX_PROMPT_LENGTH = 80;
 /** Who is about to change something. */
 export interface ChangeCaller extends PaceWatcher {
   virtual: boolean;
+  /** Those of the lines that are running in the background. */
+  jobParts?: ShellPart[];
 }
 
 interface RunningCommand {
@@ -130,7 +132,9 @@ export class Recorder {
   async command<Result>(parts: ShellPart[] | undefined, caller: ChangeCaller, work: () => Promise<Result>) {
     const command: RunningCommand = { reach: UNKNOWN_REACH };
     const start = async (books: Books, scanned: CheckpointItem | undefined) => {
-      if (parts) command.reach = reachOf(parts, this.#scope.home);
+      // What a job writes meanwhile counts as this command's, so what the job may take away must be watched too.
+      const reach = reachOf([...(parts ?? []), ...(caller.jobParts ?? [])], this.#scope.home);
+      command.reach = parts ? reach : { ...reach, opaque: true, mayMove: true };
       const tree =
         (await this.#closeSpan(books)) ??
         scanned ??

@@ -61,7 +61,10 @@ export function describeRewind(preview: RewindPreview): string {
       ? section("In doubt, and rewound all the same", preview.conflicts.map(remarked), Infinity)
       : section("In doubt, and kept unless you add --force", preview.conflicts.map(remarked))),
     ...section("Cannot be rewound", preview.unrestorable.map(remarked)),
-    ...section("Left alone, since the agent did not change them", preview.kept.map(shown)),
+    ...section(
+      "Left alone, since you, another program or a background job changed them",
+      preview.kept.map(shown),
+    ),
     ...preview.notes,
   ];
   return printable(lines.join("\n"));
