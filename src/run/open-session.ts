@@ -1,3 +1,4 @@
+import { delimiter, join, relative } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import { checkoutOf, isInside, keepCheckout, type ProjectPlace } from "../core/folders.ts";
 import type { Secrets } from "../core/secrets.ts";
@@ -5,7 +6,7 @@ import { shellLine } from "../core/text.ts";
 import type { Project } from "../project/project.ts";
 import type { SessionOptions } from "../project/settings/run-options.ts";
 import { isPending } from "../sessions/approvals.ts";
-import type { JournalEntry } from "../sessions/entry.ts";
+import type { JournalEntry, ShellState } from "../sessions/entry.ts";
 import { damageNote } from "../sessions/journal.ts";
 import { otherCheckoutOf, readVisit, saveVisit, sessionPath } from "../sessions/places.ts";
 import { Session } from "../sessions/session.ts";
@@ -17,20 +18,33 @@ function refuseIfParked({ id, parkedOn }: Session, elsewhere: string, { env }: P
   throw new CLIError("SESSION_BUSY", message, { retry: shellLine(["belay", "approvals", "show", parkedOn]) });
 }
 
-/** Tells the model that the paths in a session's history are no longer the ones to use. Undefined if they still are. */
-export function movedEntry(
+/** The shell's folder and variables, such as an environment on PATH, with their paths under `from` put under `to`. */
+function movedShell(shell: ShellState, from: string, to: string): JournalEntry {
+  const move = (path: string) =>
+    path.startsWith(from) && isInside(path, from) ? join(to, relative(from, path)) : path;
+  const variables = Object.entries(shell.variables).map(([name, value]) => [
+    name,
+    value?.split(delimiter).map(move).join(delimiter) ?? null,
+  ]);
+  const folder = shell.folder && move(shell.folder);
+  return { type: "shell", folder, variables: Object.fromEntries(variables), secretNames: shell.secretNames };
+}
+
+/** Tells the model that the paths in a session's history are no longer the ones to use, and takes its shell along. */
+export function movedEntries(
   path: string,
   startedIn: string | undefined,
+  shell: ShellState | undefined,
   place: ProjectPlace,
-): JournalEntry | undefined {
+): JournalEntry[] {
   const checkout = checkoutOf(place);
   const elsewhere = otherCheckoutOf(path, checkout);
   const last = readVisit(path)?.root ?? startedIn;
   const before = elsewhere ?? checkout.roots.findLast((root) => last !== undefined && isInside(last, root));
-  if (before === undefined || before === place.root) return undefined;
+  if (before === undefined || before === place.root) return [];
   const what = elsewhere ? "another checkout" : "its former place";
   const note = `[The project is now at ${place.root}. Earlier paths under ${before} are in ${what}: leave that alone, and read files here again before you change them.]`;
-  return { type: "moved", note };
+  return [{ type: "moved", note }, ...(shell ? [movedShell(shell, before, place.root)] : [])];
 }
 
 /** A session goes on in the checkout where it is resumed. */
@@ -41,9 +55,9 @@ function noteMove(session: Session, project: Project): void {
     refuseIfParked(session, elsewhere, project);
     project.warn(`Session ${id} last ran in ${elsewhere}. It goes on here, in ${project.root}.`);
   }
-  const moved = movedEntry(path, startedIn, project);
-  if (moved) session.append(moved);
-  if (moved || elsewhere) saveVisit(path, project);
+  const moved = movedEntries(path, startedIn, session.shell, project);
+  for (const entry of moved) session.append(entry);
+  if (moved.length > 0 || elsewhere) saveVisit(path, project);
 }
 
 export function openSession(

@@ -23,7 +23,7 @@ import { agentsFolder, headerOf } from "../sessions/session.ts";
 import { type SessionSummary, summariesOf } from "../sessions/summaries.ts";
 import { type Transcript, transcriptOf } from "../sessions/transcript.ts";
 import { listCheckpoints, removeCheckpoints } from "./checkpoints.ts";
-import { movedEntry } from "./open-session.ts";
+import { movedEntries } from "./open-session.ts";
 
 /** All that it takes to reach a project's sessions. A `Project` is one. */
 export type SessionContext = Pick<Project, "root" | "cwd" | "env" | "warn">;
@@ -71,8 +71,8 @@ export function forkSession(project: SessionContext, { id, at, name }: ForkOptio
   const createdAt = start?.createdAt ?? new Date().toISOString();
   const header = { ...headerOf(path, createdAt, project.cwd), forkedFrom: original.id };
   const inherited = forkEntries(entries, at);
-  const moved = movedEntry(original.path, start?.cwd, project);
-  if (moved) inherited.push(moved);
+  const shell = inherited.findLast((entry) => entry.type === "shell");
+  inherited.push(...movedEntries(original.path, start?.cwd, shell, project));
   if (!createJournal(path, [header, ...inherited]))
     throw new CLIError("ALREADY_EXISTS", `There is already a session '${header.id}'. Choose another name.`);
   const messages = inherited.filter(({ type }) => type === "message").length;

@@ -6,7 +6,7 @@ import type { JournalEntry } from "./entry.ts";
 const LEFT_BEHIND =
   "No result: this session was forked before the call finished. The original may have run it. Check before repeating it.";
 
-/** What was said and seen. Costs, questions and subagents stay with the session that they happened in. */
+/** What was said and seen, and where that left the shell. Costs, questions and subagents stay with the session that they happened in. */
 const INHERITED = new Set<JournalEntry["type"]>([
   "message",
   "result",
@@ -18,6 +18,7 @@ const INHERITED = new Set<JournalEntry["type"]>([
   "moved",
   "notice",
   "memory",
+  "shell",
 ]);
 
 function upTo(entries: JournalEntry[], last: number): JournalEntry[] {

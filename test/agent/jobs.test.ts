@@ -1,5 +1,6 @@
 // Commands that outlast their call, and what lasts of the shell between calls.
 
+import { readdirSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { isRunning, scratch } from "../support/scratch.ts";
@@ -214,6 +215,15 @@ describe("the shell", () => {
     await place.belay(["-p", "on", "--resume", "-y"]);
     expect(place.results().at(-1)).toContain("lost when the run paused: PAY_TOKEN");
     expect(Object.values(place.stored()).join()).not.toContain("plain words");
+  });
+
+  test("leaves no file of its exports when it is interrupted", async () => {
+    const place = await scratch({ script: [bash("export PAY_TOKEN=$$; touch begun; sleep 600")] });
+    const { child, done } = place.start(["-p", "go", "-y"]);
+    await vi.waitUntil(() => place.exists("begun"), 20_000);
+    child.kill("SIGINT");
+    await done;
+    expect(readdirSync(place.env.TMPDIR).filter((name) => name.startsWith("belay-state"))).toEqual([]);
   });
 
   test("has rg, and is not among the processes that a line looks for", async () => {

@@ -180,3 +180,12 @@ test("Grep refuses a pipe or a device, and passes over a pipe in a folder", asyn
   ];
   await expectResults(place, cases, ["-y"]);
 });
+
+test("Grep says so when a glob repeats the path", async () => {
+  const place = await scratch({ files: { "src/a.ts": "x" } });
+  const searches = ["src/*.ts", "*.js"].map((glob) => ["Grep", { pattern: "x", path: "src", glob }]);
+  expect(await runCalls(place, searches)).toEqual([
+    "No matches. A glob starts inside path, so leave src/ out of it.",
+    "No matches.",
+  ]);
+});

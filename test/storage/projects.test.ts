@@ -70,6 +70,22 @@ describe("worktrees", () => {
     expect(Object.keys(place.stored()).filter((path) => path.includes("newer"))).toEqual([]);
   });
 
+  test("Bash's folder and exports go along to a fork, another worktree and a renamed folder", async () => {
+    const place = await repository({ "web/a": "" });
+    await place.sh("git -C project worktree add -q ../tree");
+    await place.talk("project", "--session-id s -y", bash("cd web; export TOOLS=/opt:$PWD/bin"));
+    async function expectShellIn(folder, id) {
+      await place.talk(folder, `--session-id ${id} -y`, bash('echo "$PWD $TOOLS"'));
+      const web = `${place.root}/${folder}/web`;
+      expect(place.results().at(-1)).toBe(`${web} /opt:${web}/bin`);
+    }
+    await place.run("tree", "sessions fork s --name f");
+    await expectShellIn("tree", "f");
+    await expectShellIn("tree", "s");
+    await place.sh("git -C project worktree move ../tree ../renamed");
+    await expectShellIn("renamed", "s");
+  });
+
   test("a waiting question is answered in the checkout that asked it, and cannot be taken elsewhere", async () => {
     const place = await repository();
     await place.sh("git -C project worktree add -q ../tree");

@@ -187,7 +187,11 @@ export async function planBash(input: BashInput, given: ToolContext, isUsersOwn 
     if (isLasting && detaches !== "at once" && leavesProcess(action)) agent.jobs.addUnfollowed(command);
     // A copy, since this outlasts the job that the line itself may become.
     if (leavesProcess(action) && !given.workspace.isMounted) agent.checkpoints?.noteJob({ ...action });
-    const output = await runAgentLine(ready, options, context);
+    const output = await runAgentLine(ready, options, context).catch(async (error) => {
+      // An interrupted shell still writes its exports to a file, and they may be secret.
+      if (given.signal.aborted) await capture?.collect(given.workspace);
+      throw error;
+    });
     // Only a line that has ended is asked what it left.
     const unkept = capture && !hasEnded ? NOT_KEPT : undefined;
     const due = notes.filter(({ about }) => about?.test(output.text) ?? true).map(({ text }) => text);

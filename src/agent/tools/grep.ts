@@ -1,3 +1,4 @@
+import { relative } from "node:path";
 import type { SearchHit, SearchQuery } from "../../workspace/workspace.ts";
 import type { ToolContext } from "../agent.ts";
 import { namesOfType } from "./file-types.ts";
@@ -116,6 +117,13 @@ class Findings {
   }
 }
 
+/** ripgrep's own globs start at the working folder, so a model may repeat `path` in one. */
+function globHint({ path, globs = [] }: SearchQuery, cwd: string): string {
+  const folder = `${relative(cwd, path)}/`;
+  const repeatsPath = folder !== "/" && globs.some((glob) => glob.replace(/^\.\//, "").startsWith(folder));
+  return repeatsPath ? ` A glob starts inside path, so leave ${folder} out of it.` : "";
+}
+
 export async function grep(input: GrepInput, context: ToolContext): Promise<string> {
   const { workspace, signal } = context;
   const stat = await workspace.stat(input.path);
@@ -143,6 +151,6 @@ export async function grep(input: GrepInput, context: ToolContext): Promise<stri
       context,
     );
   }
-  const text = findings.text() || "No matches.";
+  const text = findings.text() || `No matches.${globHint(query, workspace.cwd)}`;
   return [text, ...(text.includes("\ufffd") ? [NOT_TEXT_NOTE] : []), ...(await closingNotes())].join("\n");
 }
