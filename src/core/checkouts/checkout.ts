@@ -1,7 +1,7 @@
 // A project is a repository, with one checkout or several, or else a plain folder. Each checkout has a folder of its own
 // in `projects/`, and the main checkout's also holds what they all share.
 
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../errors.ts";
 import { withBriefLock } from "../lock.ts";
@@ -80,7 +80,10 @@ function survey(records: CheckoutRecords, root: string, keeps: boolean): Project
 function lookUp(data: string, root: string): ProjectCheckout {
   const records = new CheckoutRecords(data);
   const stored = records.atPath(root);
-  if (stored && isSettled(records, stored, root)) return new ProjectCheckout(records, root, stored);
+  // Whoever holds the lock may have recorded this checkout, and not yet merged the others.
+  const isLocked = () => lstatSync(records.lock, { throwIfNoEntry: false }) !== undefined;
+  if (stored && isSettled(records, stored, root) && !isLocked())
+    return new ProjectCheckout(records, root, stored);
   return survey(records, root, false);
 }
 
