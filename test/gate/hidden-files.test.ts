@@ -134,6 +134,16 @@ test("a search is followed into the folder that env moves to, and a saved patch 
   expect(saved).toBe("[Secret and denied files are left out.]");
 });
 
+test("a search that starts inside a denied folder gets nothing, however it came there", async () => {
+  const commands = [
+    "cd private && grep -r needle",
+    'cd "$(echo private)" && grep -r needle',
+    "env -C private grep -r needle",
+  ];
+  for (const result of (await runLines(await repository(FILES), commands, ["-y", ...DENY])).values())
+    expect(result).toMatch(/^(?!.*UNSEEN).*denie[sd]/s);
+});
+
 test("with -y, only the deny rules hide a file, as for Read", async () => {
   const [result] = (await runLines(await repository(FILES), ["grep -rl needle ."], ["-y", ...DENY])).values();
   expect(result).toContain("./deploy/prod.env");

@@ -40,6 +40,10 @@ first=$1
 shift
 words=("$@")
 here=$(pwd -P)
+if is_hidden "$here/-"; then
+  echo "[Not run in a folder that is secret or denied: $here]" >&2
+  exit 1
+fi
 hidden=0
 shown=0
 for ((index = first; index < $#; index++)); do

@@ -50,12 +50,17 @@ export async function surveyCopy(part: ShellPart, name: string, line: SurveyedLi
   const tail = ` ${args.join(" ")}`;
   if (!FOLDER_READERS.get(name)?.test(tail)) return {};
   const followsLinks = /^(diff|zip|scp)$/.test(name) || / -[a-zA-Z]*[hL]| --deref/.test(tail);
-  const named = await hiddenBelow(sourcesOf(part, name, tail), followsLinks, line);
+  const sources = sourcesOf(part, name, tail);
+  const named = await hiddenBelow(sources, followsLinks, line);
   const isGivenNames =
     part.typed.some(isComputed) || /^(cpio|pax)$/.test(name) || / (-T|--files-from|-@)/.test(tail);
   // Each file that diff is given is guarded as it runs.
   const listed = isGivenNames && name !== "diff" ? await listedHidden(line) : [];
   const patterns = exclusionsOf([name, ...args]).flatMap((each) => [`**/${each}`, `**/${each}/**`]);
   const isExcluded = anyGlobMatcher(patterns);
-  return reaching(part, named && listed && [...named, ...listed].filter(({ path }) => !isExcluded(path)));
+  const reads = [...new Set([...part.reads, ...sources])];
+  return reaching(
+    { ...part, reads },
+    named && listed && [...named, ...listed].filter(({ path }) => !isExcluded(path)),
+  );
 }

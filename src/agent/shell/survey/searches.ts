@@ -110,10 +110,12 @@ function namesakesNote(namesakes: string[], line: SurveyedLine): string {
   return paths.length ? `\n[It also skipped these, for their names: ${someOf(paths)}. ${advice}]` : "";
 }
 
-export async function surveySearch(part: ShellPart, name: string, line: SurveyedLine): Promise<Finding> {
-  const searcher = SEARCHERS.get(name);
-  const tail = ` ${part.words.slice(1).join(" ")}`;
-  if (!searcher?.recurses.test(tail)) return {};
+async function leaveOut(
+  part: ShellPart,
+  searcher: Searcher,
+  tail: string,
+  line: SurveyedLine,
+): Promise<Finding> {
   const searched = searchedBy(part, searcher, line);
   const followsLinks = searcher.follows.test(tail);
   const hidden = await hiddenBelow(searched, followsLinks, line);
@@ -130,4 +132,14 @@ export async function surveySearch(part: ShellPart, name: string, line: Surveyed
     hidden.some((each) => path.endsWith(`/${nameIn(each, searcher)}`)),
   );
   return { insertions: [added], note: { text: noteOn(hidden, searcher) + namesakesNote(skipped, line) } };
+}
+
+export async function surveySearch(given: ShellPart, name: string, line: SurveyedLine): Promise<Finding> {
+  const searcher = SEARCHERS.get(name);
+  const tail = ` ${given.words.slice(1).join(" ")}`;
+  if (!searcher?.recurses.test(tail)) return {};
+  // With no path it searches its working folder, which may itself be hidden.
+  const reads = namesPaths(given, searcher) ? given.reads : [...given.reads, ...given.folders];
+  const finding = await leaveOut({ ...given, reads }, searcher, tail, line);
+  return { ...finding, facts: { reads, ...finding.facts } };
 }
