@@ -47,6 +47,12 @@ describe("a bug behind a failing test", () => {
     expect(raw.length).toBeLessThan(2000);
   });
 
+  test("Belay's own tools are not reported as added ones that go unused", async () => {
+    const run = await ask(await open([sumOf("a + b")]), "The tests fail. Fix it.");
+    expect(run.stderr).toContain("Edit src/sum.mjs");
+    expect(run.stderr).not.toContain("added tool");
+  });
+
   test("a wrong edit is shown its failure once, and is then taken back for a fresh start", async () => {
     const script = [sumOf("a * b"), say("It multiplies"), sumOf("a * b + 1"), sumOf("b + a")];
     const place = await open(script);
