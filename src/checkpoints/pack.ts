@@ -1,5 +1,6 @@
-import { appendFileSync, closeSync, openSync, readSync, renameSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { bytesAt } from "../core/files.ts";
 import { parseJson } from "../core/formats/json.ts";
 import { randomId } from "../sessions/session.ts";
 import { MIB } from "./item.ts";
@@ -19,13 +20,7 @@ export interface PackSlot {
 }
 
 export function readPlace({ path, offset, size }: PackSlot): Buffer {
-  const buffer = Buffer.allocUnsafe(size);
-  const descriptor = openSync(path, "r");
-  try {
-    return buffer.subarray(0, readSync(descriptor, buffer, 0, size, offset));
-  } finally {
-    closeSync(descriptor);
-  }
+  return bytesAt(path, offset, size);
 }
 
 /** Where each of a pack's contents lies. A damaged pack has none. */

@@ -1,10 +1,13 @@
 import {
   accessSync,
+  closeSync,
   constants,
   existsSync,
   mkdirSync,
+  openSync,
   readFileSync,
   readlinkSync,
+  readSync,
   realpathSync,
   statSync,
 } from "node:fs";
@@ -81,5 +84,16 @@ function linkTarget(path: string): string | undefined {
     return readlinkSync(path);
   } catch {
     return undefined;
+  }
+}
+
+/** A stretch of a file, which is shorter where the file ends first. */
+export function bytesAt(path: string, position: number, length: number): Buffer {
+  const buffer = Buffer.alloc(length);
+  const descriptor = openSync(path, "r");
+  try {
+    return buffer.subarray(0, readSync(descriptor, buffer, 0, length, position));
+  } finally {
+    closeSync(descriptor);
   }
 }

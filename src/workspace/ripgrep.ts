@@ -1,10 +1,10 @@
-import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { BoundedOutput } from "../core/bounded-output.ts";
 import type { Context } from "../core/context.ts";
 import { CLIError } from "../core/errors.ts";
-import { realPath } from "../core/files.ts";
+import { bytesAt, realPath } from "../core/files.ts";
 import { encodingOf, looseText } from "../core/formats/encoding.ts";
 import { runProcess } from "../core/process/run.ts";
 import { fileFilter, ignoreFlags } from "./globs.ts";
@@ -73,16 +73,6 @@ async function ripgrep(
     if (end.exitCode === 2 && errors.text()) throw new CLIError("FAILED", complaintOf(errors.text()));
   } catch (error) {
     if (signal.aborted || !enough.signal.aborted) throw error;
-  }
-}
-
-function bytesAt(path: string, position: number, length: number): Buffer {
-  const buffer = Buffer.alloc(length);
-  const descriptor = openSync(path, "r");
-  try {
-    return buffer.subarray(0, readSync(descriptor, buffer, 0, length, position));
-  } finally {
-    closeSync(descriptor);
   }
 }
 
