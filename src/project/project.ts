@@ -6,6 +6,7 @@ import type { Context } from "../core/context.ts";
 import { realPath } from "../core/files.ts";
 import { belayFolders, projectRoot } from "../core/folders.ts";
 import type { CustomRules } from "../gate/policy.ts";
+import { LeftOut } from "./left-out.ts";
 import { loadSettings } from "./settings/load.ts";
 import type { Settings } from "./settings/shape.ts";
 import { type Grants, Trust } from "./trust.ts";
@@ -21,6 +22,7 @@ export interface TrustedContext extends Context {
 export interface Project extends TrustedContext {
   readonly settings: Settings;
   readonly customRules?: CustomRules;
+  readonly leftOut: LeftOut;
 }
 
 /** The user's own block rules and exceptions, and the project's. Most runs have none, and load nothing for it. */
@@ -40,9 +42,10 @@ export async function openProject(context: Context, trusted: boolean | Grants): 
   const cwd = realPath(context.cwd);
   const root = projectRoot(cwd, env);
   const trust = new Trust(root, env, trusted);
-  const settings = await loadSettings(trust, warn);
+  const leftOut = new LeftOut(root, context);
+  const settings = await loadSettings(trust, warn, leftOut);
   const customRules = await loadCustomRules(trust, warn);
-  return { cwd, env, secrets, signal, warn, root, trust, settings, customRules };
+  return { cwd, env, secrets, signal, warn, root, trust, settings, customRules, leftOut };
 }
 
 /** The project as a server that the agent calls sees it: whatever that starts knows that no person is asking. */

@@ -116,6 +116,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   });
   keepPrivate([...toolbox.privateVariables, ...shell.privateVariables], session, project);
   warnIfUntrusted(project);
+  project.leftOut.say();
 
   const { systemPrompt: replacement, appendSystemPrompt: addition, brief } = options;
   const prompt = {

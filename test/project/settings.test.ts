@@ -39,13 +39,15 @@ describe("settings", () => {
     expect(place.read(".belay/settings.json", null)).toEqual(Buffer.from(content));
   });
 
-  test("a mistyped key is pointed out, but another product's own keys are not", async () => {
+  test("a mistyped key is pointed out, and another product's own keys are named as left out", async () => {
     const files = {
       ".belay/settings.json": { permissions: { denny: ["Bash"] } },
       ".claude/settings.json": { statusLine: {} },
     };
     const run = await (await scratch({ files, script: [say("ok")] })).belay(["-p", "go"]);
-    expect(run.stderr).toMatch(/^belay: .*"permissions\.denny" is not a setting.*Did you mean 'deny'\?\n$/);
+    expect(run.stderr).toMatch(
+      /^belay: .*"permissions\.denny" is not a setting.*Did you mean 'deny'\?\n.*Left out: "statusLine".*\n$/,
+    );
   });
 
   test("later files win, rule lists add up, and flags win over all", async () => {
@@ -167,7 +169,7 @@ describe("instructions", () => {
 test.each([
   ['{"permissions": {"Deny": ["Bash"]}}', 0, /"permissions.Deny".*Did you mean 'deny'/],
   ['{"permisions": {}}', 0, /Did you mean 'permissions'/],
-  ['{"env": {}, "statusLine": {}, "permissions": {"deny": ["Task", "git", "mcp__x"]}}', 0, /^$/],
+  ['{"permissions": {"deny": ["Task", "git", "mcp__x"]}}', 0, /^$/],
   ['{"permissions": {"deny": ["read(private/**)"]}}', 2, /settings.json: .*Write 'Read'/],
   ['{\n"permissions": {\n"deny": "Bash"}}', 2, /settings.json:3: "permissions.deny"/],
 ])("no deny rule is lost in silence from %j", async (text, exitCode, words) => {

@@ -50,6 +50,12 @@ export function checkTrust({ trust }: Project): Diagnosis {
   return ok(`${describeCodeTrust(trust)} ${files}`);
 }
 
+/** The project must have been surveyed, so that all of its files have been read. Nothing here needs a fix. */
+export function checkLeftOut({ leftOut }: Project): Diagnosis[] {
+  const lines = leftOut.all.map(({ file, what, why }) => `${file}: ${what}. ${why}`);
+  return lines.length ? [{ status: "skipped", detail: lines.join("\n") }] : [];
+}
+
 /** Goes as far as a run does before its first request, so the provider has not said whether it takes the key. */
 export async function checkSignIn(project: Project): Promise<Diagnosis> {
   const table = providerTableOf(project);

@@ -21,7 +21,7 @@ import {
   checkTools,
 } from "./machine.ts";
 import { BASH, checkProgram, GIT } from "./programs.ts";
-import { checkManifest, checkSettings, checkSignIn, checkTier, checkTrust } from "./project.ts";
+import { checkLeftOut, checkManifest, checkSettings, checkSignIn, checkTier, checkTrust } from "./project.ts";
 import { checkSandbox } from "./sandbox.ts";
 import { programsOfServices } from "./services.ts";
 import { learnSecrets } from "./support/evidence.ts";
@@ -65,6 +65,7 @@ async function runChecks(checks: Record<string, Check>, { signal }: Context): Pr
 
 function projectChecks(site: Context, { trusted, survey }: Examination): Record<string, Check> {
   let project: Project | undefined;
+  let surveyed: Project | undefined;
   const onProject = (check: (project: Project) => ReturnType<Check>) => () =>
     project ? check(project) : ({ status: "skipped", detail: "The settings must be read first." } as const);
   return {
@@ -74,7 +75,11 @@ function projectChecks(site: Context, { trusted, survey }: Examination): Record<
       return checkSettings(project, notes);
     },
     "belay.yaml": () => checkManifest(site),
-    trust: onProject(async () => checkTrust(await survey({ ...site, warn() {} }, trusted))),
+    trust: onProject(async () => {
+      surveyed = await survey({ ...site, warn() {} }, trusted);
+      return checkTrust(surveyed);
+    }),
+    "left out": () => (project ? checkLeftOut(surveyed ?? project) : []),
     "sign-in": onProject((opened) => checkSignIn({ ...opened, warn: site.warn })),
     tier: onProject(checkTier),
     sandbox: onProject(checkSandbox),

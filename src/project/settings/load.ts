@@ -3,6 +3,7 @@ import { DEFAULT_TIER, strictestTier, toTier } from "../../consent/tier.ts";
 import { userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
 import type { Mode } from "../../gate/policy.ts";
+import type { LeftOut } from "../left-out.ts";
 import type { Trust } from "../trust.ts";
 import type { Settings } from "./shape.ts";
 
@@ -29,15 +30,16 @@ const MODES_BY_STRICTNESS: Mode[] = [
 
 type Warn = (message: string) => void;
 
-async function readSettings(path: string, warn: Warn): Promise<Settings | undefined> {
+async function readSettings(path: string, warn: Warn, leftOut: LeftOut): Promise<Settings | undefined> {
   const value = await readJsonFile(path);
   if (value === undefined) return undefined;
   const { checkHooks, checkSettings } = await import("./shape.ts");
-  const { settings, notes } = checkSettings(
+  const { settings, notes, unused } = checkSettings(
     path.endsWith("model-aliases.json") ? { aliases: value } : value,
     path,
   );
   for (const note of notes) warn(`${path}: ${note}`);
+  for (const key of unused) leftOut.add(path, `"${key}"`, "Belay has no such setting.");
   if (settings.hooks) settings.hooks = checkHooks(settings.hooks, path, warn);
   return settings;
 }
@@ -97,14 +99,14 @@ function merge(earlier: Settings, later: Settings): Settings {
 }
 
 /** The user's settings, then as much of the project's as is trusted. */
-export async function loadSettings(trust: Trust, warn: Warn): Promise<Settings> {
+export async function loadSettings(trust: Trust, warn: Warn, leftOut: LeftOut): Promise<Settings> {
   const { root, env } = trust;
   const personalFile = userSettingsFile(env);
-  const personal = await readSettings(personalFile, warn);
+  const personal = await readSettings(personalFile, warn, leftOut);
   let settings: Settings = { ...personal, tier: toTier(env.BELAY_TIER, "BELAY_TIER") ?? personal?.tier };
   for (const name of PROJECT_FILES) {
     const path = join(root, name);
-    const layer = path === personalFile ? undefined : await readSettings(path, warn);
+    const layer = path === personalFile ? undefined : await readSettings(path, warn, leftOut);
     if (!layer) continue;
     const { safe, risky } = splitByRisk(layer, settings.permissions?.defaultMode ?? DEFAULT_MODE);
     const content = JSON.stringify(risky);

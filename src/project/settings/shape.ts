@@ -110,13 +110,14 @@ const SETTINGS = z.object({
 export type Settings = z.output<typeof SETTINGS>;
 export type ProviderSettings = z.output<typeof PROVIDER>;
 
+const isForeign = (path: string) => /\/\.(claude\/.*|mcp\.json)$/.test(path);
+
 function unknownKeys(value: unknown, shape: object, path: string, prefix = ""): string[] {
   const known = Object.keys(shape);
   const unknown = Object.keys(isObject(value) ? value : {}).filter((key) => !known.includes(key));
   // Another product's files have keys of its own, so only a likely slip is worth a note there.
-  const isForeign = /\/\.(claude\/.*|mcp\.json)$/.test(path);
   return unknown
-    .filter((key) => !isForeign || didYouMean(key, known))
+    .filter((key) => !isForeign(path) || didYouMean(key, known))
     .map((key) => `"${prefix}${key}" is not a setting, and is ignored.${didYouMean(key, known)}`);
 }
 
@@ -132,11 +133,14 @@ function checkRules(
 }
 
 /** Checks one file's settings. `notes` names the keys and tools that Belay does not know. */
-export function checkSettings(value: unknown, path: string): { settings: Settings; notes: string[] } {
+export function checkSettings(value: unknown, path: string) {
   const settings = checkShape(SETTINGS, value, (keys) => placeOfKey(readConfigText(path) ?? "", path, keys));
   const permissions = isObject(value) ? value.permissions : undefined;
   return {
     settings,
+    unused: isForeign(path)
+      ? Object.keys(isObject(value) ? value : {}).filter((key) => !(key in SETTINGS.shape))
+      : [],
     notes: [
       ...unknownKeys(value, SETTINGS.shape, path),
       ...unknownKeys(permissions, PERMISSIONS.shape, path, "permissions."),
