@@ -9,6 +9,7 @@ import { ENVIRONMENT } from "./delivery/environment.ts";
 import { DELIVERY_COMMANDS } from "./delivery/spec.ts";
 import { DOCTOR } from "./doctor/spec.ts";
 import { SUPPORT } from "./doctor/support/spec.ts";
+import { HELP_GROUPS } from "./help-groups.ts";
 import { IMPORT } from "./import/spec.ts";
 import { mcpCommand } from "./mcp/spec.ts";
 import { MEMORY } from "./memory/spec.ts";
@@ -37,9 +38,8 @@ const PLUGIN = pluginCommand(() => BELAY);
 const TREE = new BuiltinSpec({
   name: "belay",
   version: VERSION,
-  description:
-    'A coding agent, and the toolkit for the command lines it drives.\nTo work with the agent: belay. For one run: belay -p "PROMPT"',
-  epilog: "Run 'belay docs' for the manual.",
+  description: "A coding agent, and the toolkit for the command lines it drives.",
+  epilog: "Run 'belay COMMAND --help' for a command, and 'belay docs' for the manual.",
   subcommands: [
     MODELS,
     SESSIONS,
@@ -79,6 +79,7 @@ export const BELAY: Program = {
   spec: TREE,
   defaultLeaf: promptCommand(() => BELAY),
   forwardingLeaf: RUN,
+  helpGroups: HELP_GROUPS,
   globals: [
     { long: "--trust", description: "trust this project's files for one run" },
     { long: "--session-id", type: "str", metavar: "ID", description: "start or continue this session" },

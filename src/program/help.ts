@@ -1,34 +1,41 @@
 import { ellipsize, oneLine, printable } from "../core/text.ts";
 import { findChild, isGroup, type SpecNode, slotsOf, type UsageStyle } from "./node.ts";
 import { metavarOf, type Operand, type Option, spellingsOf, takesValue } from "./option.ts";
-import { commandWords, globalOptionsOf, type Program } from "./program.ts";
+import { commandWords, globalOptionsOf, type HelpGroup, type Program } from "./program.ts";
 
 const WIDTH = 100;
 const MAX_LABEL_WIDTH = 30;
 const MAX_LISTED_VERBS = 12;
 
-type Row = [label: string, text: string];
+/** Groups share one column of text, and fit the narrowest window that is common. */
+const GROUP_LAYOUT = { width: 80, labelWidth: 24 };
+
+type Row = readonly [label: string, text: string];
 
 /** Lays `words` out from column `indent`, which the caller has already reached on the first line. */
-function wrap(words: string[], indent: number): string {
+function wrap(words: string[], indent: number, width = WIDTH): string {
   const lines = [""];
   for (const word of words) {
     const last = lines.at(-1) ?? "";
-    if (last && indent + last.length + word.length >= WIDTH) lines.push(word);
+    if (last && indent + last.length + word.length >= width) lines.push(word);
     else lines[lines.length - 1] = last ? `${last} ${word}` : word;
   }
   return lines.join(`\n${" ".repeat(indent)}`);
 }
 
-function section(title: string, rows: Row[], style: UsageStyle): string {
+function fittedLayout(rows: Row[]) {
+  const lengths = rows.map(([label]) => label.length).filter((length) => length <= MAX_LABEL_WIDTH);
+  return { width: WIDTH, labelWidth: Math.max(0, ...lengths) };
+}
+
+function section(title: string, rows: Row[], style: UsageStyle, layout = fittedLayout(rows)): string {
   if (rows.length === 0) return "";
-  const width = Math.max(
-    0,
-    ...rows.map(([label]) => label.length).filter((length) => length <= MAX_LABEL_WIDTH),
-  );
+  const { width, labelWidth } = layout;
+  const indent = labelWidth + 4;
   const lines = rows.map(([label, text]) => {
-    const gap = label.length > width ? `\n${" ".repeat(width + 4)}` : " ".repeat(width + 2 - label.length);
-    return `  ${label}${gap}${wrap(oneLine(text).split(" "), width + 4)}`.trimEnd();
+    const start =
+      label.length > labelWidth ? `  ${label}\n${" ".repeat(indent)}` : `  ${label}`.padEnd(indent);
+    return `${start}${wrap(oneLine(text).split(" "), indent, width)}`.trimEnd();
   });
   const heading = style === "clap" ? title.replace(/^./, (letter) => letter.toUpperCase()) : title;
   return [`${heading}:`, ...lines].join("\n");
@@ -113,6 +120,19 @@ function effectNote({ write, destructive, production, effect: byFlags }: SpecNod
   return [effect, production && "On production it needs a person's confirmation."].filter(Boolean).join(" ");
 }
 
+function groupSection(
+  group: HelpGroup,
+  verbs: readonly SpecNode[],
+  options: Option[],
+  style: UsageStyle,
+): string {
+  const rows = group.members.flatMap((member) => [
+    ...verbs.filter(({ name }) => name === member).map((verb) => verbRow(verb)),
+    ...options.filter(({ long }) => long === member).map((option) => optionRow(option, style)),
+  ]);
+  return section(group.title, [...(group.examples ?? []), ...rows], style, GROUP_LAYOUT);
+}
+
 /** The one renderer of `--help` and `man`. */
 export function renderHelp(program: Program, fullPath: readonly SpecNode[]): string {
   const { spec, defaultLeaf } = program;
@@ -134,14 +154,18 @@ export function renderHelp(program: Program, fullPath: readonly SpecNode[]): str
     ? (program.builtins ?? []).filter(({ name }) => !findChild(spec.subcommands, name))
     : [];
   const described = slotsOf(node).filter((slot) => slot.description);
-  const optionRows = (options: Option[]) => options.map((option) => optionRow(option, style));
+  const groups = (atRoot && program.helpGroups) || [];
+  const isLoose = (name = "") => !groups.some(({ members }) => members.includes(name));
+  const optionRows = (options: Option[]) =>
+    options.filter(({ long }) => isLoose(long)).map((option) => optionRow(option, style));
 
   const opening = [usageLine(program, path), [node.description, effectNote(node)].filter(Boolean).join("\n")];
   const blocks = [
     ...(style === "clap" ? opening.toReversed() : opening),
+    ...groups.map((group) => groupSection(group, node.subcommands, [...declared, ...automatic], style)),
     section(
       "commands",
-      node.subcommands.map((child) => verbRow(child)),
+      node.subcommands.filter(({ name }) => isLoose(name)).map((child) => verbRow(child)),
       style,
     ),
     section(

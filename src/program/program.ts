@@ -30,12 +30,23 @@ export interface Program {
   readonly forwardingLeaf?: SpecNode;
   /** Global flags beyond the usual ones. */
   readonly globals?: readonly Option[];
+  /** The root's help by task, for a program with too many commands and flags for two lists. */
+  readonly helpGroups?: readonly HelpGroup[];
   /** Whether other options stand for `--json`. `last` gives the last value of one that is on the line. */
   readonly impliesJson?: (last: (long: string) => string | undefined) => boolean;
   /** Changes whenever its code or config does. An approval is bound to it. */
   readonly fingerprint?: string;
   /** Its effects are a foreign server's own claims. */
   readonly foreign?: boolean;
+}
+
+/** A part of the root's help. What no group names is listed after them all. */
+export interface HelpGroup {
+  readonly title: string;
+  /** Whole lines, each with what it does. */
+  readonly examples?: readonly (readonly [line: string, text: string])[];
+  /** Verbs and long options, in the order to show them. */
+  readonly members: readonly string[];
 }
 
 /** A leaf as a tool: a JSON Schema, and the way back from an input to a line. */
