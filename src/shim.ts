@@ -3,6 +3,7 @@
 import { callRelay, type RelayCall } from "./consent/relay.ts";
 import { ownsInput } from "./consent/relay-input.ts";
 import { EXIT, messageOf } from "./core/errors.ts";
+import { writeTo } from "./core/host.ts";
 import { processHost } from "./core/process-host.ts";
 
 const host = processHost();
@@ -14,8 +15,13 @@ function input(): RelayCall["stdin"] {
   return typeof piped === "string" ? undefined : { bytes: Buffer.from(piped).toString("base64") };
 }
 
+/** A reader that has left, like `head`, wants no more. Hanging up stops the program. */
+async function print(chunk: Buffer): Promise<void> {
+  if (!(await writeTo(host.stdout, chunk))) await host.exit(EXIT.done);
+}
+
 async function run(): Promise<number> {
-  const reply = await callRelay({ launcher: [head], argv, cwd: host.cwd, stdin: input() }, host.env);
+  const reply = await callRelay({ launcher: [head], argv, cwd: host.cwd, stdin: input() }, host.env, print);
   if (reply.status !== "done") throw new Error(reply.reason);
   host.stdout.write(Buffer.from(reply.stdout, "base64"));
   host.stderr.write(Buffer.from(reply.stderr, "base64"));

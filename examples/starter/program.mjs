@@ -1,4 +1,3 @@
-import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { CLISpec, Operand, Option } from "belay";
 
 const options = [
@@ -8,7 +7,11 @@ const options = [
 // Commands made with this know the type of the root's options.
 const Command = CLISpec.under({ options });
 
-const notesIn = (file) => (existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : []);
+// `files` are this machine's, or those of the workspace that the program runs in.
+async function notesIn({ files, flags }) {
+  const text = (await files.stat(flags.file)) ? await files.readText(flags.file) : "";
+  return text.split("\n").filter(Boolean);
+}
 
 export const PROGRAM = new CLISpec({
   name: "starter",
@@ -19,25 +22,25 @@ export const PROGRAM = new CLISpec({
     new Command({
       name: "list",
       description: "List the notes",
-      fn: ({ flags }) => notesIn(flags.file).map((text, index) => ({ number: index + 1, text })),
+      fn: async (inv) => (await notesIn(inv)).map((text, index) => ({ number: index + 1, text })),
     }),
     new Command({
       name: "add",
       description: "Add a note",
       write: true,
       positional: [new Operand({ name: "TEXT", type: "str", required: true, description: "the note" })],
-      fn({ flags, texts: [text] }) {
-        appendFileSync(flags.file, `${text}\n`);
-        return { added: text, next: "starter list" };
+      async fn({ files, flags, args, head }) {
+        await files.append(flags.file, `${args.text}\n`);
+        return { added: args.text, next: `${head} list` };
       },
     }),
     new Command({
       name: "clear",
       description: "Delete every note",
       destructive: true,
-      fn({ flags }) {
-        const deleted = notesIn(flags.file).length;
-        rmSync(flags.file, { force: true });
+      async fn(inv) {
+        const deleted = (await notesIn(inv)).length;
+        if (deleted) await inv.files.remove(inv.flags.file);
         return { deleted };
       },
     }),

@@ -151,6 +151,8 @@ export interface Plan {
   awaits?: Action;
   /** What would change, for the person who is asked. */
   preview?(): Promise<string>;
+  /** What a program says that it would do. It is shown too, but may differ each time, so a yes is not bound to it. */
+  forecast?(): Promise<string>;
   /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */
   fingerprint?: string;
   /** What has already happened in this call, which the model is told even if the rest is refused. */

@@ -1,4 +1,5 @@
 import { digest } from "../core/digest.ts";
+import { messageOf } from "../core/errors.ts";
 import { describeAction, filesOf } from "../gate/action.ts";
 import { alwaysRules } from "../gate/always.ts";
 import { decide } from "../gate/decide.ts";
@@ -90,12 +91,14 @@ export async function permit(
   const always = agent.isWatched
     ? alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
     : undefined;
+  const forecast = await plan.forecast?.().catch((error) => `Its preview failed: ${messageOf(error)}`);
+  const shown = [forecast, preview].filter(Boolean).join("\n") || undefined;
   const agentId = agent.session.id;
   const question = agent.secrets.redact({
     agentId,
     call,
     action,
-    preview: preview && (await (await redaction()).redactOutput(preview, agent, plan.action)),
+    preview: shown && (await (await redaction()).redactOutput(shown, agent, plan.action)),
     reason,
     needs,
     always,

@@ -19,8 +19,8 @@ export function processCrashes(stop: (error: CLIError) => void): Crashes {
   };
   function watch() {
     watching = true;
-    const fail = (message: string) => report(new CLIError("FAILED", message));
-    const onStray = (thrown: unknown) => fail(`Uncaught error: ${messageOf(thrown)}`);
+    const fail = (message: string, cause?: unknown) => report(new CLIError("FAILED", message, { cause }));
+    const onStray = (thrown: unknown) => fail(`Uncaught error: ${messageOf(thrown)}`, thrown);
     process.on("uncaughtException", onStray).on("unhandledRejection", onStray);
     process.once("beforeExit", () => fail("The command is waiting for a promise that can never settle."));
   }

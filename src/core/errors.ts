@@ -35,10 +35,12 @@ export interface ErrorExtras {
   details?: JsonObject;
   /** By default it follows from the code, and is 1 for codes of your own. */
   exitCode?: number;
+  /** The error that led to this one. A handler's caller is shown its message and code. */
+  cause?: unknown;
 }
 
 export interface ErrorEnvelope {
-  error: { code: string; message: string } & Omit<ErrorExtras, "exitCode">;
+  error: { code: string; message: string } & Omit<ErrorExtras, "exitCode" | "cause">;
 }
 
 // A program file may bring its own copy of this module, so `instanceof` cannot recognise its errors.
@@ -54,7 +56,7 @@ export class CLIError extends Error {
   readonly details?: JsonObject;
 
   constructor(code: string, message: string, extras: ErrorExtras = {}) {
-    super(message);
+    super(message, extras.cause === undefined ? undefined : { cause: extras.cause });
     this.code = code;
     this.exitCode = extras.exitCode ?? EXIT_BY_CODE.get(code) ?? EXIT.failed;
     this.retry = extras.retry;
@@ -82,7 +84,12 @@ export function isCLIError(value: unknown): value is CLIError {
 /** The same failure with some parts replaced. Details are merged. */
 export function amend(error: CLIError, changes: ErrorExtras & { message?: string }): CLIError {
   const details = error.details || changes.details ? { ...error.details, ...changes.details } : undefined;
-  return new CLIError(error.code, changes.message ?? error.message, { ...error, ...changes, details });
+  return new CLIError(error.code, changes.message ?? error.message, {
+    ...error,
+    cause: error.cause,
+    ...changes,
+    details,
+  });
 }
 
 /** Readable text for anything that can be thrown. */

@@ -31,7 +31,7 @@ export interface Host {
   /** Aborts when the process is asked to stop. */
   readonly signal: AbortSignal;
   readonly stdin: Readable;
-  readonly stdout: Writable;
+  readonly stdout: Writable & { isTTY?: boolean; columns?: number };
   readonly stderr: Writable & { isTTY?: boolean; columns?: number };
   /** Present when both stdin and stdout are terminals. */
   readonly terminal: Terminal | undefined;
@@ -47,4 +47,9 @@ export interface Host {
 export function divertConsole(host: Host): void {
   const { Console } = process.getBuiltinModule("node:console");
   globalThis.console = new Console(host.stderr);
+}
+
+/** Resolves once the reader has room for more, to whether it is still there. */
+export function writeTo(stream: Writable, chunk: string | Uint8Array): Promise<boolean> {
+  return new Promise((resolve) => stream.write(chunk, (error) => resolve(!error)));
 }

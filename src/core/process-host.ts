@@ -45,6 +45,9 @@ export function processHost(): ProcessHost {
     });
   }
 
+  // `process.stdout` may be replaced later, to keep a handler's printing out of the result.
+  let stdout: NodeJS.WriteStream | undefined;
+
   return {
     env: process.env,
     signal: stopping.signal,
@@ -56,7 +59,8 @@ export function processHost(): ProcessHost {
       return process.stdin;
     },
     get stdout() {
-      return open(process.stdout);
+      stdout ??= open(process.stdout);
+      return stdout;
     },
     get stderr() {
       return open(process.stderr);
@@ -79,7 +83,8 @@ export function processHost(): ProcessHost {
       watchSignals("off");
       await Promise.all([...opened].map(flushed));
       await new Promise((resolve) => process.nextTick(resolve));
-      process.exit(code || Number(writeFailed));
+      // A handler may have said that it failed in the way that Node offers.
+      process.exit(code || Number(process.exitCode) || Number(writeFailed));
     },
   };
 }

@@ -51,8 +51,9 @@ function logPrinting(job: Job): void {
 }
 
 function maskSecretOptions({ uses }: ParsedCommand, job: Job): void {
-  const secret = [...uses].filter(([option]) => looksSecret(spellingOf(option)));
-  for (const value of secret.flatMap(([, each]) => each.flat())) if (value !== true) job.mask(value);
+  const secret = [...uses].filter(([option]) => option.secret || looksSecret(spellingOf(option)));
+  for (const value of secret.flatMap(([, each]) => each.flat()))
+    if (typeof value === "string") job.mask(value);
 }
 
 function readInput({ stdin }: HandedCall) {
@@ -87,6 +88,8 @@ export async function runCommandJob(program: Program, job: Job): Promise<JobOutc
   logPrinting(job);
   process.chdir(call.cwd);
   const prepared = await prepare(program, line, where);
-  const { stdout, exitCode } = await prepared.run(call.decision, { json: true });
+  const { stdout, exitCode } = await prepared
+    .run(call.decision, { json: true })
+    .finally(() => program.client?.close());
   return outcomeOf(JSON.parse(asText(stdout)), exitCode);
 }

@@ -60,7 +60,10 @@ async function start(
     title: commandWords(program, path).join(" "),
     input: {},
     lanes: name === undefined ? [] : [`programs/${program.head}/${name}`],
-    handoff: { ...relaunch.handoff, ...handedCall(inv, decision, readsStdin) },
+    handoff: {
+      ...relaunch.handoff,
+      ...handedCall(inv, decision, readsStdin || path.at(-1)?.stdin !== undefined),
+    },
   };
   return operationResult(await runJob(inv, operationsOf(program, relaunch, inv), request), inv);
 }

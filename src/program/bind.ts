@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
 import type { Context } from "../core/context.ts";
+import { UsageError } from "../core/errors.ts";
+import { REDACTED } from "../core/secrets.ts";
 import { asListed } from "../core/text.ts";
-import { variableUses } from "./from-env.ts";
-import type { FlagValue } from "./infer.ts";
-import type { SpecNode } from "./node.ts";
+import { exclusiveGroups, isOn, suppliedUses } from "./from-env.ts";
+import type { ArgValue, FlagValue } from "./infer.ts";
+import { type SpecNode, slotsOf } from "./node.ts";
 import {
   fitsChoices,
   fitsType,
@@ -12,6 +14,7 @@ import {
   keyOf,
   type Operand,
   type Option,
+  operandKeys,
   spellingOf,
   spellingsOf,
   takesValue,
@@ -21,6 +24,7 @@ import { openSlots, type ParsedCommand, type Use } from "./scan.ts";
 
 export interface Bound {
   flags: Readonly<Record<string, FlagValue>>;
+  args: Readonly<Record<string, ArgValue>>;
   texts: readonly string[];
   paths: readonly string[];
 }
@@ -34,18 +38,27 @@ const resolvePath = (folders: string[], word: string) => (word === "-" ? word : 
 
 function convert(option: Option, typed: string, cwd: string, fail: Fail): string | number {
   const word = asListed(typed, option.choices);
-  const { type = "str" } = option;
-  if (!fitsType(type, word)) fail({ kind: "badNumber", name: spellingOf(option), type, value: word });
-  if (!fitsChoices(option, word)) fail({ kind: "badChoice", option, value: word });
+  const { type = "str", choices = [] } = option;
+  const name = spellingOf(option);
+  if (option.secret && word === REDACTED)
+    throw new UsageError(
+      `${REDACTED} stands for the secret that ${name} was given. Put the real value in its place.`,
+    );
+  if (!fitsType(type, word)) fail({ kind: "badNumber", name, type, value: word });
+  if (!fitsChoices(option, word)) fail({ kind: "badChoice", name, choices, option, value: word });
   if (isNumeric(type)) return Number(word);
   return type === "path" ? resolvePath([cwd], word) : word;
 }
 
 function flagValue(option: Option, supplied: readonly Use[], cwd: string, fail: Fail): FlagValue {
-  if (!takesValue(option)) return option.count ? supplied.length : supplied.length > 0;
+  if (option.count) return supplied.length;
+  if (!takesValue(option))
+    return supplied.length ? isOn(supplied) : (option.default ?? (option.negatable ? undefined : false));
   const uses = supplied.length || option.default === undefined ? supplied : [[`${option.default}`]];
   const values = uses.flatMap((use): (string | number | true)[] => {
-    return use === true ? [true] : [...use.slice(0, -1), convert(option, use.at(-1) ?? "", cwd, fail)];
+    return typeof use === "boolean"
+      ? [true]
+      : [...use.slice(0, -1), convert(option, use.at(-1) ?? "", cwd, fail)];
   });
   return isList(option) ? values : values.at(-1);
 }
@@ -67,15 +80,30 @@ function bindOperands(
 
   const texts: string[] = [];
   const paths: string[] = [];
-  for (const [index, { word, bases }] of line.operands.entries()) {
+  const values = new Map(slotsOf(leaf).map((slot): [Operand, (string | number)[]] => [slot, []]));
+  const defaults = slots
+    .slice(line.operands.length)
+    .flatMap((slot) => (slot.default === undefined ? [] : { word: `${slot.default}`, bases: [] }));
+  for (const [index, { word: typed, bases }] of [...line.operands, ...defaults].entries()) {
     const slot = slots[index] ?? repeating ?? {};
-    const { type = slot.remainder ? "str" : "path" } = slot;
+    const { type = slot.remainder ? "str" : "path", choices = [] } = slot;
+    const word = asListed(typed, choices);
     if (!fitsType(type, word)) fail({ kind: "badNumber", name: nameOf(slot), type, value: word });
-    if (type === "path" && !slot.textWhen?.some(isSupplied))
-      paths.push(resolvePath([...roots, ...bases], word));
-    else texts.push(word);
+    if (!fitsChoices(slot, word)) fail({ kind: "badChoice", name: nameOf(slot), choices, value: word });
+    const isPath = type === "path" && !slot.textWhen?.some(isSupplied);
+    const value = isPath ? resolvePath([...roots, ...bases], word) : word;
+    (isPath ? paths : texts).push(value);
+    values.get(slot)?.push(isNumeric(type) ? Number(word) : value);
   }
-  return { texts: Object.freeze(texts), paths: Object.freeze(paths) };
+  const keys = operandKeys(slotsOf(leaf));
+  const args = [...values]
+    .map(([slot, given], index) => [keys[index], slot === leaf.rest || slot.remainder ? given : given[0]])
+    .filter(([, value]) => value !== undefined);
+  return {
+    args: Object.freeze(Object.fromEntries(args)),
+    texts: Object.freeze(texts),
+    paths: Object.freeze(paths),
+  };
 }
 
 /** The folders against which a path operand resolves, outermost first. */
@@ -90,18 +118,20 @@ export function bind(line: ParsedCommand, { env, cwd }: BindContext): Bound {
   const leaf = line.path.at(-1) as SpecNode;
   const options = line.path.flatMap((node) => node.options);
   // A default does not count as supplied.
-  const supplied = new Map(
-    options.map((option) => [option, line.uses.get(option) ?? variableUses(option, env)]),
-  );
+  const supplied = new Map(options.map((option) => [option, suppliedUses(option, line, env)]));
   const values = new Map([...supplied].map(([option, uses]) => [option, flagValue(option, uses, cwd, fail)]));
   for (const [option, uses] of supplied) {
     if (option.required && !uses.length && option.default === undefined)
       fail({ kind: "missingOption", option });
   }
+  for (const group of exclusiveGroups(line)) {
+    const [first, second] = group.filter((option) => isOn(supplied.get(option)));
+    if (first && second) fail({ kind: "exclusiveOptions", options: [first, second] });
+  }
 
   const spelled = (spelling?: string) =>
     options.find((option) => spellingsOf(option).includes(spelling ?? ""));
-  const isSupplied = (spelling: string) => Boolean(supplied.get(spelled(spelling) ?? {})?.length);
+  const isSupplied = (spelling: string) => isOn(supplied.get(spelled(spelling) ?? {}));
   // A base from the environment or a default has no place in the line, so it holds for every operand.
   const base = spelled(leaf.operandBase);
   const untypedBase = base && !line.uses.has(base) ? values.get(base) : undefined;

@@ -1,6 +1,6 @@
 import { isGroup, type SpecNode, slotsOf } from "./node.ts";
-import { type Option, spellingsOf } from "./option.ts";
-import { globalOptionsOf, type Program } from "./program.ts";
+import { isNegatable, negationOf, type Option, spellingsOf } from "./option.ts";
+import { globalOptionsOf, PAGE_OPTIONS, type Program } from "./program.ts";
 import { scan } from "./scan.ts";
 
 export const SHELLS = ["bash", "zsh", "fish"] as const;
@@ -10,8 +10,9 @@ export function complete(program: Program, words: readonly string[]): string[] {
   const partial = words.at(-1) ?? "";
   const { path, problem, operands } = scan(program, words.slice(0, -1));
   const node = path.findLast((each) => each !== program.defaultLeaf) as SpecNode;
-  const options = [...path.flatMap((each) => each.options), ...globalOptionsOf(program)];
-  const choicesOf = (option?: Option) => (option?.choices ?? []).map(String);
+  const shared = [...globalOptionsOf(program), ...(node.paged ? PAGE_OPTIONS : [])];
+  const options = [...path.flatMap((each) => each.options), ...shared];
+  const choicesOf = (option?: Pick<Option, "choices">) => (option?.choices ?? []).map(String);
   const [, named] = /^(--[^=]+)=/.exec(partial) ?? [];
 
   let candidates: string[] = [];
@@ -23,11 +24,15 @@ export function complete(program: Program, words: readonly string[]): string[] {
     partial.startsWith("-") ||
     (!isGroup(node) && slotsOf(node).length <= operands.length && !node.rest)
   ) {
-    candidates = options.flatMap(spellingsOf);
+    candidates = options
+      .filter(({ hidden }) => !hidden)
+      .flatMap((option) => [...spellingsOf(option), ...(isNegatable(option) ? [negationOf(option)] : [])]);
   } else if (isGroup(node)) {
-    candidates = [...node.subcommands, ...(node === program.spec ? (program.builtins ?? []) : [])].map(
-      ({ name }) => name,
+    candidates = [...node.subcommands, ...(node === program.spec ? (program.builtins ?? []) : [])].flatMap(
+      ({ name, hidden }) => (hidden ? [] : name),
     );
+  } else {
+    candidates = choicesOf(node.positional[operands.length] ?? node.rest);
   }
   // Bash inserts a candidate as it is, so one that needs quoting would run as code.
   return [...new Set(candidates)].filter(

@@ -2,12 +2,15 @@ import { configError } from "../core/errors.ts";
 import { isObject, own } from "../core/formats/json.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { camelCase, didYouMean } from "../core/text.ts";
+import { truthOf } from "./from-env.ts";
 import type { ConfigModel, UnknownConfig } from "./infer.ts";
 import type { SpecNode } from "./node.ts";
+import { fitsType } from "./option.ts";
 
 /** The parts of a zod 4 schema that are read here. Zod publishes them for libraries. */
 interface Schema {
   _zod: { def: Definition; optin?: string };
+  description?: string;
   safeParse(value: unknown): {
     data?: unknown;
     error?: { issues: { path: PropertyKey[]; message: string }[] };
@@ -18,6 +21,7 @@ interface Schema {
 interface Definition {
   type: string;
   secret?: boolean;
+  defaultValue?: unknown;
   shape?: Record<string, Schema>;
   catchall?: Schema;
   innerType?: Schema;
@@ -53,6 +57,15 @@ export interface ConfigField {
   type: string;
   required: boolean;
   secret: boolean;
+  description?: string;
+  /** Absent for a secret. */
+  default?: unknown;
+}
+
+/** A schema, and those inside it by `.optional()` and the like. */
+function layersOf(schema: Schema): Schema[] {
+  const inner = schema._zod.def.innerType ?? schema._zod.def.in;
+  return inner ? [schema, ...layersOf(inner)] : [schema];
 }
 
 function fieldsOf(schema: Schema, parent: Omit<ConfigField, "type">): ConfigField[] {
@@ -63,7 +76,12 @@ function fieldsOf(schema: Schema, parent: Omit<ConfigField, "type">): ConfigFiel
     secret,
     required: parent.required && schema._zod.optin === undefined,
   };
-  if (!shape) return [field];
+  if (!shape) {
+    const layers = layersOf(schema);
+    const fallback = secret ? undefined : layers.find(({ _zod }) => _zod.def.type === "default");
+    const description = layers.find((layer) => layer.description)?.description;
+    return [{ ...field, description, default: fallback?._zod.def.defaultValue }];
+  }
   return Object.entries(shape).flatMap(([key, child]) =>
     fieldsOf(child, { ...field, path: [...field.path, key] }),
   );
@@ -92,9 +110,33 @@ function collectSecrets(
   }
 }
 
+/** A variable gives only text. Text that is not what the field wants stays text, for the model to refuse in its own words. */
+function fromText(schema: Schema, text: string): unknown {
+  const { type, options } = unwrap(schema);
+  const word = text.trim();
+  const number = fitsType(/^[+-]?\d+$/.test(word) ? "int" : "float", word) ? Number(word) : undefined;
+  const isScalar = type === "number" || type === "boolean" || type === "bigint";
+  // `${PORT:-}` leaves the field to its default.
+  if (isScalar && word === "") return undefined;
+  if (type === "number") return number ?? text;
+  if (type === "boolean") return truthOf(word) ?? text;
+  if (type === "bigint") return /^[+-]?\d+$/.test(word) ? BigInt(word) : text;
+  if (!options && type !== "literal" && type !== "enum") return text;
+  const fits = (value: unknown) => value !== undefined && !schema.safeParse(value).error;
+  return [text, number, truthOf(word)].find(fits) ?? text;
+}
+
 /** Maps snake_case keys to their fields, and refuses the keys that zod would silently drop. */
 function normalise(schema: Schema, value: unknown, where: string, prefix = ""): unknown {
-  const { shape, catchall, element } = unwrap(schema);
+  if (typeof value === "string") return fromText(schema, value);
+  const { shape, catchall, element, valueType } = unwrap(schema);
+  if (valueType && isObject(value))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [
+        key,
+        typeof item === "string" ? fromText(valueType, item) : item,
+      ]),
+    );
   if (element && Array.isArray(value)) return value.map((item) => normalise(element, item, where, prefix));
   if (!shape || !isObject(value)) return value;
   const fields = new Map<string, unknown>();
@@ -115,6 +157,13 @@ function normalise(schema: Schema, value: unknown, where: string, prefix = ""): 
   return Object.fromEntries(fields);
 }
 
+/** What is wrong with one field of a config that may lack the others. */
+export function fieldProblem(spec: SpecNode, { path }: ConfigField, given: object): string | undefined {
+  const schema = spec.configModel as unknown as Schema;
+  const { issues = [] } = schema.safeParse(normalise(schema, given, spec.name)).error ?? {};
+  return issues.find((issue) => path.every((key, index) => issue.path[index] === key))?.message;
+}
+
 /** Checks one install's config against its tree, and notes its secrets. `where` names the install in errors. */
 export function validateConfig(
   spec: SpecNode,
@@ -128,6 +177,8 @@ export function validateConfig(
       return null;
     throw configError(where, `'${spec.name}' has no configModel, so it takes no config. Remove the config.`);
   }
+  // A secret that is a number is still text here.
+  collectSecrets(schema, given, secrets);
   const input = normalise(schema, given ?? {}, where);
   collectSecrets(schema, input, secrets);
   const { data, error } = schema.safeParse(input);

@@ -3,8 +3,8 @@ import { printable, shellLine } from "../core/text.ts";
 import type { Need } from "../gate/action.ts";
 import { type Allowed, allow, PERSON_ONLY } from "../gate/policy.ts";
 import type { Caller } from "./caller.ts";
+import { withoutSecrets } from "./handler/secret-options.ts";
 import type { Globals } from "./invocation.ts";
-import { asText, renderResult } from "./output.ts";
 import type { Prepared } from "./prepare.ts";
 import { launcherOf, type Program } from "./program.ts";
 import { type ParsedCommand, withFlags } from "./scan.ts";
@@ -54,10 +54,6 @@ function withPipeAdvice(error: CLIError): CLIError {
   return amend(error, { message: `${error.message} ${advice}`, agent: `${error.agent} ${advice}` });
 }
 
-async function previewOf({ preview }: Prepared, { secrets }: Caller): Promise<string | undefined> {
-  return preview && asText(renderResult(await preview(), { json: false, secrets }).stdout).trimEnd();
-}
-
 const lines = (...parts: (string | undefined)[]) => parts.filter(Boolean).join("\n");
 
 /** Puts a call to the gate, and its question to a person. Returns the decision that allows it, or throws. */
@@ -68,7 +64,7 @@ export async function passGate(
   caller: Caller,
 ): Promise<Allowed> {
   const { action } = prepared;
-  const decision = await caller.judge(action, consentFlagOf(line.globals));
+  const decision = await caller.judge(action, consentFlagOf(line.globals), prepared.preview);
   if (decision.verdict === "allow") return decision;
   const { reason } = decision;
   if (reason === PERSON_ONLY) throw personOnlyError(`run \`${action.line}\``);
@@ -77,7 +73,7 @@ export async function passGate(
 
   const summary = line.path.at(-1)?.description?.split("\n")[0];
   const change = `\`${action.line}\`${summary ? ` (${summary})` : ""}`;
-  const preview = action.change ?? (await previewOf(prepared, caller));
+  const preview = action.change ?? (await prepared.preview?.());
   const answer = await caller.confirm?.(
     printable(lines(preview, `Run ${change}? It needs you because ${reason}.`)),
     line.globals,
@@ -88,10 +84,8 @@ export async function passGate(
   const hasOwnFlag = line.path.some(({ options }) => options.some(({ long }) => long === "--stdin"));
   // With --stdin, a retry that is run without the input fails, where it would have done something else.
   const stdinFlag = piped && !line.globals.stdin && !hasOwnFlag ? ["--stdin"] : [];
-  const retry = shellLine([
-    ...launcherOf(program),
-    ...withFlags(prepared.exact, [...stdinFlag, CONSENT[decision.needs].flag]),
-  ]);
+  const words = withFlags(prepared.exact, [...stdinFlag, CONSENT[decision.needs].flag]);
+  const retry = shellLine([...launcherOf(program), ...withoutSecrets(words, line)]);
   const details = { command: action.line, effect: action.effect, production: action.production, preview };
   const message = lines(`${change} needs a person, because ${reason}.`, preview);
   const error = consentError(decision.needs, message, retry, details);

@@ -41,6 +41,12 @@ export interface Files {
   setInfo(path: string, info: Pick<FileInfo, "mode" | "modifiedMs">): Promise<void>;
 }
 
+/** A handler's files: the host's, or those of the workspace that it runs in. Relative paths start at `inv.cwd`. */
+export interface UserFiles extends Files {
+  /** Reads UTF-8. */
+  readText(path: string): Promise<string>;
+}
+
 export const MOUNT_MODES = ["read", "write", "exec"] as const;
 
 /** Each allows what the one before it does. `exec` lets a file be started by its path. */

@@ -1,7 +1,17 @@
 import { ellipsize, oneLine, printable } from "../core/text.ts";
+import { configFields } from "./config.ts";
+import { exclusiveGroups } from "./from-env.ts";
 import { findChild, isGroup, type SpecNode, slotsOf, type UsageStyle } from "./node.ts";
-import { metavarOf, type Operand, type Option, spellingsOf, takesValue } from "./option.ts";
-import { commandWords, globalOptionsOf, type HelpGroup, type Program } from "./program.ts";
+import {
+  isNegatable,
+  metavarOf,
+  type Operand,
+  type Option,
+  spellingOf,
+  spellingsOf,
+  takesValue,
+} from "./option.ts";
+import { commandWords, globalOptionsOf, type HelpGroup, PAGE_OPTIONS, type Program } from "./program.ts";
 
 const WIDTH = 100;
 const MAX_LABEL_WIDTH = 30;
@@ -66,9 +76,18 @@ function slotUsage(slot: Operand, repeats: boolean, style: UsageStyle): string {
   return slot.required ? `${label} [${label} ...]` : `[${label} ...]`;
 }
 
+const visible = <Item extends { hidden?: boolean }>(items: readonly Item[]) =>
+  items.filter(({ hidden }) => !hidden);
+
+const mustBeTyped = (option: Option) => option.required && option.default === undefined;
+
+/** A spelling as help shows it: `--[no-]color` for a boolean that can be turned off. */
+const shown = (option: Option, spelling = "") =>
+  isNegatable(option) ? spelling.replace(/^--/, "--[no-]") : spelling;
+
 function verbsUsage(node: SpecNode, style: UsageStyle): string {
   if (style !== "argparse") return style === "git" ? "<command> [<args>]" : "<COMMAND>";
-  const names = node.subcommands.map(({ name }) => name);
+  const names = visible(node.subcommands).map(({ name }) => name);
   return names.length > MAX_LISTED_VERBS ? "COMMAND ..." : `{${names.join(",")}} ...`;
 }
 
@@ -76,9 +95,8 @@ function optionsUsage(options: readonly Option[], style: UsageStyle): string[] {
   const spelled = (option: Option) => {
     const spelling =
       option.valueOptional || style === "clap" ? (option.long ?? option.short) : spellingsOf(option)[0];
-    return `${spelling}${valueLabel(option, style)}`;
+    return `${shown(option, spelling)}${valueLabel(option, style)}`;
   };
-  const mustBeTyped = (option: Option) => option.required && option.default === undefined;
   if (style === "clap") return ["[OPTIONS]", ...options.filter(mustBeTyped).map(spelled)];
   const words = options.map((option) => (mustBeTyped(option) ? spelled(option) : `[${spelled(option)}]`));
   return style === "git" || options.some(({ short }) => short === "-h") ? words : [...words, "[-h]"];
@@ -91,22 +109,55 @@ export function usageLine(program: Program, path: readonly SpecNode[]): string {
   const slots = slotsOf(node).map((slot) =>
     slotUsage(slot, slot === node.rest || Boolean(slot.remainder), style),
   );
+  const inherited = path.slice(0, -1).flatMap(({ options }) => options.filter(mustBeTyped));
   const words = [
-    ...optionsUsage(node.options, style),
+    ...optionsUsage(visible([...inherited, ...node.options]), style),
     ...(isGroup(node) ? [verbsUsage(node, style)] : slots),
   ];
   return `${start}${wrap(words, Math.min(start.length, WIDTH / 2))}`.trimEnd();
 }
 
-function optionRow(option: Option, style: UsageStyle): Row {
-  const label = `${spellingsOf(option).join(", ")}${valueLabel(option, style)}`;
+function noted(description = "", notes: unknown[]): string {
+  const given = notes.filter(Boolean);
+  return given.length ? `${description} (${given.join("; ")})` : description;
+}
+
+function optionRow(option: Option, style: UsageStyle, rivals: Option[] = []): Row {
+  const label = `${spellingsOf(option)
+    .map((each) => shown(option, each))
+    .join(", ")}${valueLabel(option, style)}`;
   const notes = [
     option.choices && !label.includes("{") && `one of: ${option.choices.join(", ")}`,
     option.multiple && "repeatable",
     option.env && `env: ${option.env}`,
-    option.default !== undefined && `default: ${option.default}`,
-  ].filter(Boolean);
-  return [label, `${option.description ?? ""}${notes.length ? ` (${notes.join("; ")})` : ""}`];
+    option.default !== undefined && !option.secret && `default: ${option.default}`,
+    rivals.length > 0 && `not with ${rivals.map(spellingOf).join(" or ")}`,
+  ];
+  return [label, noted(option.description, notes)];
+}
+
+function slotRows(slot: Operand, style: UsageStyle): Row[] {
+  const { name = "ARG", description, choices } = slot;
+  const notes = [
+    choices && `one of: ${choices.join(", ")}`,
+    slot.default !== undefined && `default: ${slot.default}`,
+  ];
+  const text = noted(description, notes);
+  return text ? [[operandLabel(name, style), text]] : [];
+}
+
+/** The variables that configure a program by itself, or the keys that configure an install. */
+function configSection({ spec, variableOf }: Program, style: UsageStyle): string {
+  const rows = (spec.configModel ? configFields(spec.configModel) : []).map((field): Row => {
+    const fallback = typeof field.default === "object" ? JSON.stringify(field.default) : field.default;
+    const notes = [
+      field.required && "required",
+      field.secret && "secret",
+      fallback !== undefined && `default: ${fallback}`,
+    ];
+    return [variableOf?.(field) ?? field.path.join("."), noted(field.description, notes)];
+  });
+  return section(variableOf ? "config variables" : "config of this install", rows, style);
 }
 
 function verbRow(node: SpecNode, prefix = ""): Row {
@@ -114,10 +165,15 @@ function verbRow(node: SpecNode, prefix = ""): Row {
   return [`${prefix}${label}`, ellipsize(node.description?.split("\n")[0] ?? "", 2 * WIDTH)];
 }
 
-function effectNote({ write, destructive, production, effect: byFlags }: SpecNode): string {
+function effectNote({ write, destructive, production, effect: byFlags, stdin }: SpecNode): string {
   const subject = byFlags ? "With some options, this command" : "This command";
   const effect = destructive ? `${subject} is destructive.` : write && `${subject} makes changes.`;
-  return [effect, production && "On production it needs a person's confirmation."].filter(Boolean).join(" ");
+  const input =
+    stdin &&
+    (stdin === "required" ? "It needs standard input." : "It reads standard input, if any is piped.");
+  return [effect, input, production && "On production it needs a person's confirmation."]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function groupSection(
@@ -148,16 +204,22 @@ export function renderHelp(program: Program, fullPath: readonly SpecNode[]): str
   const automatic = globalOptionsOf(program)
     .filter((each) => free(each.long))
     .map((each) => ({ ...each, short: free(each.short) }));
+  const paging = node.paged ? PAGE_OPTIONS.filter(({ long }) => free(long)) : [];
   const help = automatic.filter(({ long }) => long === "--help");
   const globals = automatic.filter(({ long }) => long !== "--help");
   const builtins = atRoot
     ? (program.builtins ?? []).filter(({ name }) => !findChild(spec.subcommands, name))
     : [];
-  const described = slotsOf(node).filter((slot) => slot.description);
+  const rivalsOf = (option: Option) =>
+    exclusiveGroups({ path }).flatMap((group) =>
+      group.includes(option) ? visible(group).filter((each) => each !== option) : [],
+    );
   const groups = (atRoot && program.helpGroups) || [];
   const isLoose = (name = "") => !groups.some(({ members }) => members.includes(name));
   const optionRows = (options: Option[]) =>
-    options.filter(({ long }) => isLoose(long)).map((option) => optionRow(option, style));
+    visible(options)
+      .filter(({ long }) => isLoose(long))
+      .map((option) => optionRow(option, style, rivalsOf(option)));
 
   const opening = [usageLine(program, path), [node.description, effectNote(node)].filter(Boolean).join("\n")];
   const blocks = [
@@ -165,20 +227,23 @@ export function renderHelp(program: Program, fullPath: readonly SpecNode[]): str
     ...groups.map((group) => groupSection(group, node.subcommands, [...declared, ...automatic], style)),
     section(
       "commands",
-      node.subcommands.filter(({ name }) => isLoose(name)).map((child) => verbRow(child)),
+      visible(node.subcommands)
+        .filter(({ name }) => isLoose(name))
+        .map((child) => verbRow(child)),
       style,
     ),
     section(
       "arguments",
-      described.map((slot) => [operandLabel(slot.name ?? "ARG", style), slot.description ?? ""]),
+      slotsOf(node).flatMap((slot) => slotRows(slot, style)),
       style,
     ),
-    section("options", optionRows([...declared, ...help]), style),
+    section("options", optionRows([...declared, ...paging, ...help]), style),
     section(
       "built-in commands",
       builtins.map((child) => verbRow(child, isGroup(spec) ? "" : "--")),
       style,
     ),
+    atRoot ? configSection(program, style) : "",
     atRoot ? section("global options", optionRows(globals), style) : "",
     node.epilog,
   ];

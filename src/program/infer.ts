@@ -40,12 +40,33 @@ type Value<Declared> =
       ? Valued<Declared>
       : Declared extends { count: true }
         ? number
-        : boolean;
+        : Declared extends { default: boolean }
+          ? boolean
+          : boolean | (Declared extends { negatable: true } ? undefined : never);
 
 /** The type of `inv.flags` for these options. */
 export type FlagsOf<Options extends readonly Option[]> = {
   readonly [Declared in Options[number] as Key<Declared>]: Value<Declared>;
 };
+
+export type ArgValue = string | number | (string | number)[] | undefined;
+
+type ArgKey<Declared> = Declared extends { name: infer Name extends string }
+  ? Camel<Camel<Camel<Name extends Uppercase<Name> ? Lowercase<Name> : Uncapitalize<Name>, "-">, "_">, " ">
+  : "arg";
+
+type Arg<Declared> = Declared extends { remainder: true }
+  ? Scalar<Declared>[]
+  : Declared extends ({ required: true } | { default: string | number }) & {
+        providedBy?: undefined;
+      } & Operand
+    ? Scalar<Declared>
+    : Scalar<Declared> | undefined;
+
+/** The type of `inv.args` for these slots. `Rest` is `never` where there is no repeating one. */
+export type ArgsOf<Slots extends readonly Operand[], Rest extends Operand = never> = {
+  readonly [Declared in Slots[number] as ArgKey<Declared>]: Arg<Declared>;
+} & { readonly [Declared in Rest as ArgKey<Declared>]: Scalar<Declared>[] };
 
 type Kind<Declared> = Declared extends { type: "str" | "int" | "float" } ? "text" : "path";
 

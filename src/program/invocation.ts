@@ -1,12 +1,15 @@
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env, Stdio, Terminal } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
-import type { Doors } from "./doors.ts";
-import type { FlagValue, UnknownConfig } from "./infer.ts";
+import type { Doors, UserFiles } from "./doors.ts";
+import type { ArgValue, FlagValue, UnknownConfig } from "./infer.ts";
 
 /** The flags that every program accepts, before or after its verb. */
 export interface Globals {
+  /** Also true under `--jsonl`. */
   readonly json: boolean;
+  readonly jsonl?: boolean;
+  readonly fields?: string;
   readonly quiet: boolean;
   readonly stdin: boolean;
   readonly approve: boolean;
@@ -17,6 +20,11 @@ export interface Globals {
   readonly schema: boolean;
   readonly mcp: boolean;
   readonly cwd?: string;
+  /** Only a `paged` leaf takes these two. */
+  readonly all?: boolean;
+  readonly cursor?: string;
+  /** Only a standalone program with a `configModel` takes this. */
+  readonly account?: string;
   /** Only Belay's own command line declares these two. */
   readonly trust?: boolean;
   readonly sessionId?: string;
@@ -28,17 +36,29 @@ export interface CLIInvocation<
   Config = UnknownConfig,
   Texts extends readonly string[] = readonly string[],
   Paths extends readonly string[] = readonly string[],
+  Args = Readonly<Record<string, ArgValue>>,
+  Client = unknown,
 > {
+  /** The name under which the program is installed, or its own name when it runs by itself. */
+  readonly head: string;
   /** All words after the head, unaltered. */
   readonly argv: readonly string[];
   /** Group and leaf options. An absent boolean is false, a count 0 and a list empty. */
   readonly flags: Flags;
+  /** Operands by name, with their types: `ISSUE_ID` fills `args.issueId`. */
+  readonly args: Args;
   /** Text and numeric operands, in slot order. */
   readonly texts: Readonly<Texts>;
   /** Path operands, absolute. */
   readonly paths: Readonly<Paths>;
   /** This install's validated config, or null if the root has no `configModel`. */
   readonly config: Config;
+  /** This install's client, which the root's `client` opens at the first call and closes at the end. */
+  client(): Promise<Client>;
+  /** The user's files, on the host or in a workspace. */
+  readonly files: UserFiles;
+  /** For a `paged` leaf: the `nextCursor` of the page before. Undefined for the first page. */
+  readonly cursor: string | undefined;
   /** Piped bytes, or null. They are read when first asked for. */
   readonly stdin: Uint8Array | null;
   /** Takes over the process's streams, and sends `console` to stderr. Throws unless it runs as an executable. */

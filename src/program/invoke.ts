@@ -1,14 +1,16 @@
 import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { toCLIError, UsageError } from "../core/errors.ts";
+import { UsageError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
-import type { Caller } from "./caller.ts";
+import { type Caller, isDebugging } from "./caller.ts";
 import { passGate } from "./consent.ts";
 import { renderHelp } from "./help.ts";
 import { type Globals, IOResult } from "./invocation.ts";
 import { type Output, renderError, renderResult } from "./output.ts";
 import { type Finished, prepare } from "./prepare.ts";
 import { commandWords, launcherOf, type Program } from "./program.ts";
+import { explain, withStack } from "./results/failure.ts";
+import { BrokenStream } from "./results/streams.ts";
 import { type ParsedCommand, scan } from "./scan.ts";
 import { treeSchema } from "./schema.ts";
 
@@ -49,21 +51,31 @@ async function answerGlobals(
     return new IOResult({ stdout: `${head} ${version}\n`, data: { name: head, version } });
   }
   if (globals.schema) {
-    const data = treeSchema(path.at(-1) ?? spec, commandWords(program, path).join(" "));
+    const data = treeSchema(program, path);
     return new IOResult({ stdout: `${JSON.stringify(data, null, 2)}\n`, data });
   }
   if (!globals.mcp) return undefined;
   if (!caller.serveMcp || globals.json || path.length > 1)
     throw new UsageError(`Serve MCP with '${head} --mcp' alone.`);
-  const folder = globals.cwd === undefined ? [] : ["--cwd", caller.cwd];
-  await caller.serveMcp({ ...program, launcher: () => [...launcherOf(program), ...folder] });
+  const { cwd, account } = globals;
+  const kept = [
+    ...(cwd === undefined ? [] : ["--cwd", caller.cwd]),
+    ...(account === undefined ? [] : ["--account", account]),
+  ];
+  await caller.serveMcp({
+    ...program,
+    launcher: () => [...launcherOf(program), ...kept],
+    inherited: { account },
+  });
   return new IOResult();
 }
 
 async function run(program: Program, line: ParsedCommand, caller: Caller): Promise<Finished> {
   const answer = await answerGlobals(program, line, caller);
   if (answer) return renderResult(answer, { json: line.globals.json, secrets: caller.secrets });
+  if (line.globals.json && program.runsUserCode) caller.divertPrinting?.();
   const prepared = await prepare(program, line, caller);
+  prepared.awaitInput();
   return prepared.run(await passGate(prepared, program, line, caller));
 }
 
@@ -83,7 +95,10 @@ const ANY_PROGRAM: Program = {
 
 /** The line with the global flags that came before `belay run HEAD` added to its own. */
 function inherit(line: ParsedCommand, outer: Partial<Globals>): ParsedCommand {
-  const set = Object.entries(outer).filter(([, value]) => value === true);
+  const set = Object.entries(outer).filter(
+    ([name, value]) =>
+      value === true || (typeof value === "string" && (name === "fields" || name === "account")),
+  );
   return { ...line, globals: { ...line.globals, ...Object.fromEntries(set) } };
 }
 
@@ -94,7 +109,7 @@ export async function invoke(
   caller: Caller,
   inherited: Partial<Globals> = {},
 ): Promise<Output> {
-  const typed = inherit(scan(program, argv), inherited);
+  const typed = inherit(scan(program, argv), { ...program.inherited, ...inherited });
   const forwarded = typed.path.at(-1) === program.forwardingLeaf ? typed.operands.slice(1) : [];
   const inner = scan(
     ANY_PROGRAM,
@@ -109,9 +124,12 @@ export async function invoke(
     const next = await guarded(forward.load(folderAt(here.cwd, inner.cwd)));
     return await invoke(next, forward.argv, here, typed.globals);
   } catch (thrown) {
-    const error = toCLIError(thrown);
+    const explained = await explain(thrown);
+    const error = caller.isDebugging || isDebugging(caller.env) ? withStack(explained) : explained;
     const prog = commandWords(program, line.path).join(" ");
-    return renderError(error, prog, { json: line.globals.json, secrets: caller.secrets });
+    const output = renderError(error, prog, { json: line.globals.json, secrets: caller.secrets });
+    if (!(thrown instanceof BrokenStream) || thrown.stdout.length === 0) return output;
+    return { ...output, stdout: Buffer.concat([Buffer.from(thrown.stdout), Buffer.from(output.stdout)]) };
   } finally {
     caller.reporter(line.globals).clear();
   }

@@ -12,6 +12,13 @@ function describe({ maxLines, maxBytes }: Limit): string {
     .join(" or ");
 }
 
+/** What to say of output that has passed its limit. Throws if the limit makes that an error. */
+export function overLimit(limit: Limit): string {
+  if (limit.onExceed === "error")
+    throw new CLIError("OUTPUT_LIMIT", `output is over the limit of ${describe(limit)}`);
+  return `output truncated at ${describe(limit)}`;
+}
+
 function keptLength(bytes: Buffer, { maxLines, maxBytes = Infinity }: Limit): number {
   let end = maxLines ? 0 : bytes.length;
   for (let line = 0; line < (maxLines ?? 0) && end < bytes.length; line++) {
@@ -43,10 +50,7 @@ export function applyLimit(output: Output, limit: Limit, prog: string, json: boo
   const document = json ? parseJson(asText(output.stdout)) : undefined;
   const items = isObject(document) && Array.isArray(document.items) ? document.items : [];
   if (kept === bytes.length && items.length <= (limit.maxLines ?? Infinity)) return output;
-  if (limit.onExceed === "error")
-    throw new CLIError("OUTPUT_LIMIT", `output is over the limit of ${describe(limit)}`);
-
-  const notice = `output truncated at ${describe(limit)}`;
+  const notice = overLimit(limit);
   const truncate = (text: string) => jsonLine(truncateDocument(JSON.parse(text), limit, notice));
   if (isObject(document)) return { ...output, stdout: keepingDigits(asText(output.stdout), truncate) };
   const head = bytes.subarray(0, kept);

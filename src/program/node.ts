@@ -1,5 +1,6 @@
 import type { Effect } from "../gate/action.ts";
 import type { Allowed } from "../gate/policy.ts";
+import type { ClientDeclaration } from "./handler/client.ts";
 import type { ConfigModel } from "./infer.ts";
 import type { CLIInvocation } from "./invocation.ts";
 import type { Operand, Option } from "./option.ts";
@@ -31,6 +32,16 @@ export interface Fields {
   readonly audit?: boolean;
   /** Whether `--mcp` offers the leaf as a tool. Default: true, unless `personOnly` is. */
   readonly served?: boolean;
+  /** It works, but help, completions and the manual leave it out, as does `--mcp` unless it is `served`. */
+  readonly hidden?: boolean;
+  /** The leaf takes standard input, and waits for it. Over MCP it is the argument `stdin`. */
+  readonly stdin?: "required" | "optional";
+  /** The leaf returns `{ items, nextCursor }` for `inv.cursor`, and gains `--cursor` and `--all`. */
+  readonly paged?: boolean;
+  /** What the leaf returns, or one row of what it yields: a zod schema or a JSON Schema. It is published, not checked. */
+  readonly output?: object;
+  /** Lists of options' spellings, from each of which a line may give only one. */
+  readonly exclusive?: readonly (readonly string[])[];
   /** One repeating slot, after `positional`. */
   readonly rest?: Operand;
   readonly limit?: Limit;
@@ -70,13 +81,14 @@ export interface Resolved {
 }
 
 /** The part of an invocation that its words alone give. */
-export type Arguments<Given> = Pick<Given, keyof Given & ("flags" | "texts" | "paths")>;
+export type Arguments<Given> = Pick<Given, keyof Given & ("flags" | "args" | "texts" | "paths")>;
 
 /** A constructed node. */
 export interface SpecNode extends Fields {
   readonly options: readonly Option[];
   readonly positional: readonly Operand[];
   readonly configModel?: ConfigModel;
+  readonly client?: ClientDeclaration;
   /** Empty on a leaf. */
   readonly subcommands: readonly SpecNode[];
   readonly fn?: (inv: CLIInvocation) => unknown;

@@ -1,4 +1,4 @@
-import { camelCase } from "../core/text.ts";
+import { camelCase, kebabCase } from "../core/text.ts";
 
 export type ValueType = "str" | "int" | "float" | "path";
 
@@ -16,8 +16,14 @@ export interface Option {
   readonly required?: boolean;
   /** A variable that fills the option when the line omits it. */
   readonly env?: string;
-  /** The last resort. Under `multiple` it becomes a list of one. */
-  readonly default?: string | number;
+  /** The last resort. Under `multiple` it becomes a list of one. `--no-NAME` turns off a boolean that defaults to true. */
+  readonly default?: string | number | boolean;
+  /** On a boolean: help offers `--no-NAME`, and the value is undefined when neither form is given. */
+  readonly negatable?: boolean;
+  /** It works, but help, completions and MCP leave it out. */
+  readonly hidden?: boolean;
+  /** Its value is hidden in all output, and in the gate's question and `retry`. */
+  readonly secret?: boolean;
   readonly choices?: readonly (string | number)[];
   /** Repeats build a list. Otherwise the last one wins. */
   readonly multiple?: boolean;
@@ -40,6 +46,9 @@ export interface Operand {
   readonly type?: ValueType;
   readonly description?: string;
   readonly required?: boolean;
+  readonly choices?: readonly (string | number)[];
+  /** Fills the slot when the line leaves it out. */
+  readonly default?: string | number;
   /** The slot is skipped when any of these options is supplied, like grep's pattern with `-e`. */
   readonly providedBy?: readonly string[];
   /** A path slot becomes text when any of these options is supplied. */
@@ -72,14 +81,31 @@ export const isList = (option: Option): boolean => Boolean(option.multiple || op
 /** The most that a count can be when it is given as a number. */
 export const MAX_COUNT = 100;
 
+/** Whether leaving a boolean out does not say false, so that `--no-NAME` is needed. */
+export const isNegatable = (option: Option): boolean => option.negatable === true || option.default === true;
+
+export const negationOf = ({ long = "" }: Option): string => `--no-${long.slice(2)}`;
+
 /** One use of an option, written so that its value cannot be taken for a flag. */
-export function wordsOf(option: Option, value: string | true): string[] {
-  if (value === true) return [spellingOf(option)];
+export function wordsOf(option: Option, value: string | boolean): string[] {
+  if (typeof value === "boolean") return [value ? spellingOf(option) : negationOf(option)];
   return option.long ? [`${option.long}=${value}`] : [spellingOf(option), value];
 }
 
 /** The option's key in `inv.flags`. */
 export const keyOf = (option: Option): string => camelCase(spellingOf(option).replace(/^--?/, ""));
+
+/** Each operand's key in `inv.args`. One that is taken gets a number. */
+export function operandKeys(slots: readonly Operand[], taken: readonly string[] = []): string[] {
+  const keys = new Set(taken);
+  return slots.map((slot) => {
+    const base = camelCase(kebabCase(slot.name ?? "")) || "arg";
+    let key = base;
+    for (let number = 2; keys.has(key); number++) key = `${base}${number}`;
+    keys.add(key);
+    return key;
+  });
+}
 
 export function metavarOf(option: Option): string {
   return option.metavar ?? spellingOf(option).replace(/^--?/, "").replaceAll("-", "_").toUpperCase();
@@ -95,7 +121,7 @@ export function fitsType(type: Option["type"], word: string): boolean {
 
 export const isNumeric = (type: Option["type"]): boolean => type === "int" || type === "float";
 
-export function fitsChoices({ type, choices }: Option, word: string): boolean {
+export function fitsChoices({ type, choices }: Option | Operand, word: string): boolean {
   return (
     choices?.some((choice) => (isNumeric(type) ? Number(choice) === Number(word) : `${choice}` === word)) ??
     true

@@ -9,7 +9,8 @@ export type Mistake =
   | { kind: "unexpectedValue"; spelling: string; value: string }
   | { kind: "pairWithEquals"; spelling: string }
   | { kind: "badNumber"; name: string; type: string; value: string }
-  | { kind: "badChoice"; option: Option; value: string }
+  | { kind: "badChoice"; name: string; choices: readonly (string | number)[]; option?: Option; value: string }
+  | { kind: "exclusiveOptions"; options: [Option, Option] }
   | { kind: "missingOption"; option: Option }
   | { kind: "missingOperands"; names: string[] }
   | { kind: "surplusOperands"; words: string[] }

@@ -2,7 +2,9 @@ import type { Context } from "../core/context.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import type { Effect } from "../gate/action.ts";
+import type { ClientHolder } from "./handler/client.ts";
 import type { UnknownConfig } from "./infer.ts";
+import type { Globals } from "./invocation.ts";
 import type { SpecNode } from "./node.ts";
 import type { Option } from "./option.ts";
 
@@ -14,6 +16,11 @@ export interface Program {
   readonly launcher?: () => readonly string[];
   /** The validated config. It is called only for a real invocation, so help needs no credentials. */
   readonly config?: (caller: ConfigContext) => UnknownConfig | Promise<UnknownConfig>;
+  /** The variable that fills a config field, where one does. Help names it. */
+  readonly variableOf?: (field: { path: string[] }) => string;
+  readonly client?: ClientHolder;
+  /** Its handlers are its author's code, which may print. */
+  readonly runsUserCode?: boolean;
   /** The config as the install gave it, less its secret fields. A snapshot stores it. */
   readonly storableConfig?: JsonObject | null;
   /** Every word is an operand, `--help` and `--json` too. It is how a script without a grammar is called. */
@@ -30,6 +37,8 @@ export interface Program {
   readonly forwardingLeaf?: SpecNode;
   /** Global flags beyond the usual ones. */
   readonly globals?: readonly Option[];
+  /** Global flags that hold for each call, as those that started a server do. */
+  readonly inherited?: Partial<Globals>;
   /** The root's help by task, for a program with too many commands and flags for two lists. */
   readonly helpGroups?: readonly HelpGroup[];
   /** Whether other options stand for `--json`. `last` gives the last value of one that is on the line. */
@@ -59,9 +68,11 @@ export interface LeafTool {
    * Throws a `UsageError` for an input that no line can say.
    */
   toArgv(input: JsonObject, env: Env): string[];
+  /** The argument that holds what a line would have piped in. */
+  stdinKey?: string;
 }
 
-export type ConfigContext = Pick<Context, "env" | "secrets">;
+export type ConfigContext = Pick<Context, "env" | "secrets"> & { account?: string };
 
 /** A handler's way to hand its remaining words to another program, as `belay run` does. */
 export class Forward {
@@ -74,6 +85,8 @@ export class Forward {
 export const GLOBAL_OPTIONS: readonly Option[] = [
   { short: "-h", long: "--help", description: "show this help message and exit" },
   { long: "--json", description: "print one JSON object" },
+  { long: "--jsonl", description: "print one JSON object for each row" },
+  { long: "--fields", type: "str", metavar: "A,B.C", description: "print only these fields" },
   { long: "--cwd", type: "str", metavar: "DIR", description: "run as if started in DIR" },
   { long: "--quiet", description: "print no progress" },
   { long: "--stdin", description: "wait for piped input, however slow" },
@@ -85,6 +98,15 @@ export const GLOBAL_OPTIONS: readonly Option[] = [
   { long: "--mcp", description: "serve the commands as MCP tools on stdio" },
 ];
 
+/** The global flags that only a `paged` leaf takes. */
+export const PAGE_OPTIONS: readonly Option[] = [
+  { long: "--cursor", type: "str", description: "start at this page: the nextCursor of the one before" },
+  { long: "--all", description: "fetch every page" },
+];
+
+/** These are common words, so even the abbreviation of a program's own option comes before them. */
+export const givesWay = (long: string): boolean => /^--(jsonl|fields|cursor|all|account)$/.test(long);
+
 export const globalOptionsOf = (program: Program): readonly Option[] => [
   ...GLOBAL_OPTIONS,
   ...(program.globals ?? []),
@@ -94,7 +116,7 @@ export const launcherOf = (program: Program): readonly string[] => program.launc
 
 /** Whether a leaf is offered to an MCP client. */
 export function isServed({ servedByDefault = true }: Program, leaf: SpecNode): boolean {
-  return leaf.personOnly !== true && (leaf.served ?? servedByDefault);
+  return leaf.personOnly !== true && (leaf.served ?? (servedByDefault && !leaf.hidden));
 }
 
 /** The head and the canonical verbs of a path from the root. */

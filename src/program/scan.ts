@@ -1,11 +1,21 @@
 import type { Globals } from "./invocation.ts";
 import { findChild, isGroup, type SpecNode, slotsOf } from "./node.ts";
-import { fitsType, isNumeric, keyOf, type Operand, type Option, spellingsOf, takesValue } from "./option.ts";
+import {
+  fitsType,
+  isNegatable,
+  isNumeric,
+  keyOf,
+  negationOf,
+  type Operand,
+  type Option,
+  spellingsOf,
+  takesValue,
+} from "./option.ts";
 import { type Mistake, Problem } from "./problem.ts";
-import { globalOptionsOf, type Program } from "./program.ts";
+import { givesWay, globalOptionsOf, PAGE_OPTIONS, type Program } from "./program.ts";
 
-/** One use of an option: `true` when bare, else its one or two words. */
-export type Use = true | string[];
+/** One use of an option: `true` when bare, `false` for `--no-NAME`, else its one or two words. */
+export type Use = boolean | string[];
 
 /** A command's words, sorted into verbs, options and operands. No value has been checked yet. */
 export interface ParsedCommand {
@@ -104,7 +114,11 @@ class Scanner {
       ...(this.path.length === 1 ? (this.program.builtins ?? []) : []),
     ];
     const child = findChild(children, word);
-    if (!child) return this.#fail({ kind: "unknownVerb", word, known: children.map(({ name }) => name) });
+    if (!child && word === "help") return this.#use(this.globalOptions[0] as Option, word);
+    if (!child) {
+      const known = children.flatMap(({ name, hidden }) => (hidden ? [] : name));
+      return this.#fail({ kind: "unknownVerb", word, known });
+    }
     this.verbPositions.add(this.#position - 1);
     this.#descend(child);
   }
@@ -126,8 +140,27 @@ class Scanner {
 
   /** A declared spelling hides a global one. */
   #exact(spelling: string): Option | undefined {
-    return (
-      this.#declared(spelling) ?? this.globalOptions.find((option) => spellingsOf(option).includes(spelling))
+    const declared = this.#declared(spelling);
+    if (declared || (givesWay(spelling) && this.#expansions(spelling).length)) return declared;
+    const globals = this.#node.paged ? [...this.globalOptions, ...PAGE_OPTIONS] : this.globalOptions;
+    return globals.find((option) => spellingsOf(option).includes(spelling));
+  }
+
+  /** The options that a spelling abbreviates. Global flags never expand, so consent cannot be abbreviated. */
+  #expansions(spelling: string): Option[] {
+    if (this.#hasTextRest() || spelling === "--") return [];
+    return this.#inScope().filter(({ long, hidden }) => !hidden && long?.startsWith(spelling));
+  }
+
+  /** The boolean that `--no-NAME` turns off. Where dashed words may be operands, only one that needs it. */
+  #negated(spelling: string): Option | undefined {
+    return this.#inScope().find(
+      (option) =>
+        option.long &&
+        negationOf(option) === spelling &&
+        !takesValue(option) &&
+        !option.count &&
+        (isNegatable(option) || !(this.#hasTextRest() || this.#expansions(spelling).length)),
     );
   }
 
@@ -140,8 +173,8 @@ class Scanner {
     const { builtins = [], defaultLeaf } = this.program;
     const atRoot = this.path.length === 1 && this.operands.length === 0;
     // A program that is a single leaf has no verbs, so its built-in ones are spelled like options.
-    const builtin =
-      atRoot && !isGroup(this.#node) && this.uses.size === 0 && findChild(builtins, word.slice(2));
+    const isBare = !this.#node.options.some((option) => this.uses.has(option));
+    const builtin = atRoot && !isGroup(this.#node) && isBare && findChild(builtins, word.slice(2));
     if (builtin) {
       this.#descend(builtin);
     } else if (atRoot && defaultLeaf) {
@@ -158,10 +191,11 @@ class Scanner {
     const equals = word.indexOf("=");
     const spelling = equals < 0 ? word : word.slice(0, equals);
     const exact = this.#exact(spelling);
-    // Global flags never expand, so consent cannot be abbreviated.
-    const expands = (option: Option) =>
-      !this.#hasTextRest() && spelling !== "--" && option.long?.startsWith(spelling);
-    const [option, ...others] = exact ? [exact] : this.#inScope().filter(expands);
+    const negated = exact ? undefined : this.#negated(spelling);
+    if (negated && equals >= 0)
+      return this.#fail({ kind: "unexpectedValue", spelling, value: word.slice(equals + 1) });
+    if (negated) return this.#record(negated, false);
+    const [option, ...others] = exact ? [exact] : this.#expansions(spelling);
     if (!option) return this.#readUnknown(word, spelling);
     if (others.length) {
       const candidates = [option, ...others].map(({ long }) => long ?? "");
@@ -207,6 +241,10 @@ class Scanner {
         return this.#fail({ kind: "missingValue", spelling, option });
       use = words;
     }
+    this.#record(option, use);
+  }
+
+  #record(option: Option, use: Use): void {
     const uses = this.uses.get(option) ?? [];
     uses.push(use);
     this.uses.set(option, uses);
@@ -219,14 +257,15 @@ export function scan(program: Program, argv: readonly string[]): ParsedCommand {
   scanner.run();
   const { path, verbPositions, uses, operands, optionsEnd, problem, globalOptions } = scanner;
   const lastValue = (option?: Option) => option && (uses.get(option)?.at(-1) as string[] | undefined)?.[0];
-  const values = globalOptions.map((option) => [
+  const values = [...globalOptions, ...(path.at(-1)?.paged ? PAGE_OPTIONS : [])].map((option) => [
     keyOf(option),
     takesValue(option) ? lastValue(option) : uses.has(option),
   ]);
   const globals = Object.fromEntries(values);
   globals.json ||=
-    program.impliesJson?.((long) => lastValue([...uses.keys()].find((option) => option.long === long))) ??
-    false;
+    globals.jsonl ||
+    (program.impliesJson?.((long) => lastValue([...uses.keys()].find((option) => option.long === long))) ??
+      false);
   const args = argv.filter((_word, position) => !verbPositions.has(position));
   return { argv, path, args, verbPositions, uses, operands, optionsEnd, problem, globals };
 }

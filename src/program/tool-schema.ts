@@ -1,29 +1,42 @@
 import { UsageError } from "../core/errors.ts";
 import { type JsonObject, own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import { camelCase, kebabCase } from "../core/text.ts";
-import { variableUses } from "./from-env.ts";
+import { exclusiveGroups, isOn, variableUses } from "./from-env.ts";
 import { type SpecNode, slotsOf } from "./node.ts";
 import {
   isList,
+  isNegatable,
+  isNumeric,
   keyOf,
   MAX_COUNT,
   type Operand,
   type Option,
+  operandKeys,
   spellingOf,
   spellingsOf,
   takesValue,
   wordsOf,
 } from "./option.ts";
-import type { LeafTool } from "./program.ts";
+import { type LeafTool, PAGE_OPTIONS } from "./program.ts";
 
 const JSON_TYPES = { bool: "boolean", str: "string", path: "string", int: "integer", float: "number" };
+
+const FIELDS: Option = {
+  long: "--fields",
+  type: "str",
+  description: "return only these fields, as in id,owner.name",
+};
+
+/** A declared choice or default, which may be written as text or as a number, as the value that it stands for. */
+function typed(type: Option["type"], value: Option["default"]): Option["default"] {
+  if (value === undefined || typeof value === "boolean") return value;
+  return isNumeric(type) ? Number(value) : String(value);
+}
 
 function optionSchema(option: Option): JsonObject {
   const { type = "bool", description } = option;
   if (option.count) return { type: "integer", minimum: 0, maximum: MAX_COUNT, description };
-  const isNumber = type === "int" || type === "float";
-  const choices = option.choices?.map((choice) => (isNumber ? Number(choice) : String(choice)));
+  const choices = option.choices?.map((choice) => typed(type, choice));
   const scalar = { type: JSON_TYPES[type], enum: choices };
   if (option.pair)
     return {
@@ -33,11 +46,13 @@ function optionSchema(option: Option): JsonObject {
     };
   if (option.multiple) return { type: "array", items: scalar, description };
   if (option.valueOptional) return { anyOf: [scalar, { type: "boolean" }], description };
-  return { ...scalar, description, default: option.default };
+  if (option.secret) return { ...scalar, description, writeOnly: true };
+  return { ...scalar, description, default: typed(type, option.default) };
 }
 
 function optionWords(option: Option, value: unknown): string[] {
   const spelling = spellingOf(option);
+  if (value === false && isNegatable(option)) return wordsOf(option, false);
   // Leaving a flag out means false, unless false is one of its values.
   if (value === undefined || (value === false && !option.choices?.includes("false"))) return [];
   if (!takesValue(option)) return Array<string>(Number(value)).fill(spelling);
@@ -53,7 +68,7 @@ function checkedWords(option: Option, value: unknown, env: Env): string[] {
   const words = optionWords(option, value);
   if (value === undefined || words.length) return words;
   const hasVariable = variableUses(option, env).length > 0;
-  if (!hasVariable && option.default === undefined) return words;
+  if (!hasVariable && (option.default === undefined || option.default === false)) return words;
   const cause = hasVariable ? `${option.env} is set for this server` : `it defaults to '${option.default}'`;
   throw new UsageError(`${keyOf(option)} cannot be ${JSON.stringify(value)}, because ${cause}.`);
 }
@@ -65,11 +80,13 @@ function operandWords(
   supplied: Option[],
 ): string[] {
   let gap: string | undefined;
-  return slots.flatMap(({ slot, key }) => {
-    const words = [own(input, key) ?? []].flat().map(String);
+  return slots.flatMap(({ slot, key }, index) => {
+    const isFollowed = slots.slice(index + 1).some((later) => own(input, later.key) !== undefined);
+    const given = own(input, key);
     const provider = supplied.find((option) =>
       spellingsOf(option).some((spelling) => slot.providedBy?.includes(spelling)),
     );
+    const words = [given ?? (isFollowed && !provider ? slot.default : undefined) ?? []].flat().map(String);
     if (provider && words.length) throw new UsageError(`Give ${key} or ${keyOf(provider)}, not both.`);
     if (gap && words.length) throw new UsageError(`${key} needs ${gap} as well.`);
     if (!provider && words.length === 0) gap ??= key;
@@ -77,32 +94,51 @@ function operandWords(
   });
 }
 
-function operandKeys(slots: readonly Operand[], taken: string[]): string[] {
-  const keys = new Set(taken);
-  return slots.map((slot) => {
-    const base = camelCase(kebabCase(slot.name ?? "")) || "arg";
-    let key = base;
-    for (let number = 2; keys.has(key); number++) key = `${base}${number}`;
-    keys.add(key);
-    return key;
-  });
+/** The global flags that a client may give, where no option of the program's has their name or could be taken for it. */
+function sharedOptions(leaf: SpecNode, declared: Option[], taken: string[]): Option[] {
+  return [...(leaf.paged ? PAGE_OPTIONS : []), FIELDS].filter(
+    (shared) =>
+      !taken.includes(keyOf(shared)) && !declared.some(({ long }) => long?.startsWith(spellingOf(shared))),
+  );
+}
+
+function slotSchema(slot: Operand, repeats: boolean): JsonObject {
+  const { type = "path", description, choices } = slot;
+  const scalar = { type: JSON_TYPES[type], enum: choices?.map((choice) => typed(type, choice)) };
+  if (repeats) return { type: "array", items: scalar, description };
+  return { ...scalar, description, default: typed(type, slot.default) };
 }
 
 /** `path` leads from the root to a leaf. A `verbatim` program would take `--` for one more operand. */
 export function leafTool(path: readonly SpecNode[], verbatim = false): LeafTool {
   const leaf = path.at(-1) as SpecNode;
-  const options = path.flatMap((node) => node.options);
-  const keys = operandKeys(slotsOf(leaf), options.map(keyOf));
+  const declared = path.flatMap((node) => node.options);
+  const keys = operandKeys([...slotsOf(leaf), { name: "stdin" }], declared.map(keyOf));
+  const stdinKey = leaf.stdin && keys.at(-1);
+  const options = [
+    ...declared.filter(({ hidden, required }) => !hidden || required),
+    ...(verbatim ? [] : sharedOptions(leaf, declared, [...keys, ...declared.map(keyOf)])),
+  ];
   const slots = slotsOf(leaf).map((slot, index) => ({ slot, key: keys[index] ?? "" }));
 
-  const slotProperties = slots.map(({ slot, key }) => {
-    const scalar = { type: JSON_TYPES[slot.type ?? "path"] };
-    const repeats = slot === leaf.rest || slot.remainder;
-    return [key, { ...(repeats ? { type: "array", items: scalar } : scalar), description: slot.description }];
-  });
-  const properties = [...slotProperties, ...options.map((option) => [keyOf(option), optionSchema(option)])];
+  const groups = exclusiveGroups({ path });
+  function described(option: Option): Option {
+    const rivals = groups.flatMap((group) =>
+      group.includes(option) ? group.filter((each) => each !== option) : [],
+    );
+    const note = `(not with ${rivals.map(keyOf).join(" or ")})`;
+    return rivals.length ? { ...option, description: `${option.description ?? ""} ${note}`.trim() } : option;
+  }
+  const properties = [
+    ...slots.map(({ slot, key }) => [key, slotSchema(slot, slot === leaf.rest || slot.remainder === true)]),
+    ...(stdinKey
+      ? [[stdinKey, { type: "string", description: "the text that the command reads as its input" }]]
+      : []),
+    ...options.map((option) => [keyOf(option), optionSchema(described(option))]),
+  ];
   const required = [
     ...slots.filter(({ slot }) => slot.required && !slot.providedBy).map(({ key }) => key),
+    ...(leaf.stdin === "required" ? [stdinKey] : []),
     ...options.filter((option) => option.required && !option.env && option.default === undefined).map(keyOf),
   ];
   const schema = {
@@ -118,7 +154,11 @@ export function leafTool(path: readonly SpecNode[], verbatim = false): LeafTool 
         key,
         slots
           .slice(0, index)
-          .flatMap((earlier) => (earlier.slot.required || earlier.slot.providedBy ? [] : [earlier.key])),
+          .flatMap((earlier) =>
+            earlier.slot.required || earlier.slot.providedBy || earlier.slot.default !== undefined
+              ? []
+              : [earlier.key],
+          ),
       ];
     })
     .filter(([, earlier]) => earlier?.length);
@@ -129,11 +169,10 @@ export function leafTool(path: readonly SpecNode[], verbatim = false): LeafTool 
         dependentRequired: dependentRequired.length ? Object.fromEntries(dependentRequired) : undefined,
       }),
     ),
+    stdinKey,
     toArgv(input, env) {
       const wordsFor = (option: Option) => checkedWords(option, own(input, keyOf(option)), env);
-      const supplied = options.filter(
-        (option) => wordsFor(option).length || variableUses(option, env).length,
-      );
+      const supplied = options.filter((option) => wordsFor(option).length || isOn(variableUses(option, env)));
       const operands = operandWords(slots, input, supplied);
       const ambiguous = (word: string) =>
         word.startsWith("-") || leaf.ignoreTokens?.includes(word) || leaf.oldOptionStyle;

@@ -38,11 +38,11 @@ const argparse: Wording = (mistake, { prog, usage }) => {
     case "badNumber":
       return gnu(`invalid ${mistake.type} value: '${mistake.value}' for '${mistake.name}'`);
     case "badChoice": {
-      const choices = mistake.option.choices?.map((choice) => `\n  - '${choice}'`).join("");
-      return gnu(
-        `invalid argument '${mistake.value}' for '${spellingOf(mistake.option)}'\nValid arguments are:${choices}`,
-      );
+      const choices = mistake.choices.map((choice) => `\n  - '${choice}'`).join("");
+      return gnu(`invalid argument '${mistake.value}' for '${mistake.name}'\nValid arguments are:${choices}`);
     }
+    case "exclusiveOptions":
+      return gnu(`options '${mistake.options.map(spellingOf).join("' and '")}' cannot be used together`);
     case "missingOption":
       return gnu(`option '${spellingOf(mistake.option)}' is required`);
     case "missingOperands":
@@ -76,11 +76,12 @@ const git: Wording = (mistake, { prog, usage }) => {
       return error(`${subject} expects a numerical value, not '${mistake.value}'`);
     }
     case "badChoice": {
-      const { option, value } = mistake;
-      return error(
-        `${named(spellingOf(option))} expects one of ${option.choices?.join(", ")}, not '${value}'`,
-      );
+      const { name, option, choices, value } = mistake;
+      const subject = option ? named(name) : operandLabel(name, "git");
+      return error(`${subject} expects one of ${choices.join(", ")}, not '${value}'`);
     }
+    case "exclusiveOptions":
+      return error(`options '${mistake.options.map(spellingOf).join("' and '")}' cannot be used together`);
     case "missingOption":
       return error(`${named(spellingOf(mistake.option))} is required`);
     case "missingOperands":
@@ -120,11 +121,12 @@ const clap: Wording = (mistake, { usage }) => {
       return error(`invalid value '${mistake.value}' for '${mistake.name}': ${cause}`);
     }
     case "badChoice": {
-      const { option, value } = mistake;
-      return error(
-        `invalid value '${value}' for '${named(option)}'\n  [possible values: ${option.choices?.join(", ")}]`,
-      );
+      const { name, option, choices, value } = mistake;
+      const subject = option ? named(option) : operandLabel(name, "clap");
+      return error(`invalid value '${value}' for '${subject}'\n  [possible values: ${choices.join(", ")}]`);
     }
+    case "exclusiveOptions":
+      return error(`the argument '${mistake.options.map(named).join("' cannot be used with '")}'`);
     case "missingOption":
       return missing([named(mistake.option)]);
     case "missingOperands":

@@ -5,8 +5,10 @@ import {
   fitsChoices,
   fitsType,
   isList,
+  isNegatable,
   isNumeric,
   keyOf,
+  negationOf,
   type Operand,
   type Option,
   spellingOf,
@@ -18,17 +20,18 @@ const names = (list: string) => list.split(" ");
 
 const NODE_FIELDS = names(
   "name aliases description epilog write destructive production fn subcommands options positional rest limit " +
-    "audit personOnly served resolve preview effect ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel",
+    "audit personOnly served resolve preview effect ignoreTokens oldOptionStyle operandBase version usageStyle docs serves script runtime configModel " +
+    "client hidden stdin paged output exclusive",
 );
 const OPTION_FIELDS = names(
   "short long type description metavar required env default choices multiple count pair numericShorthand " +
-    "valueOptional shortValue",
+    "valueOptional shortValue negatable hidden secret",
 );
-const OPERAND_FIELDS = names("name type description required providedBy textWhen remainder");
+const OPERAND_FIELDS = names("name type description required providedBy textWhen remainder choices default");
 const LIMIT_NUMBERS = ["maxLines", "maxBytes", "timeoutSeconds"] as const;
 const VALUE_TYPES = names("str int float path");
-const LEAF_FIELDS = ["audit", "personOnly", "served"] as const;
-const ROOT_FIELDS = ["configModel", "script", "serves"] as const;
+const LEAF_FIELDS = ["audit", "personOnly", "served", "stdin", "paged", "output"] as const;
+const ROOT_FIELDS = ["configModel", "client", "script", "serves"] as const;
 
 /** If a program could take these for its own, a caller could not tell data from consent. */
 const RESERVED_FLAGS = ["--approve", "--confirm-production"];
@@ -71,6 +74,11 @@ function* checkKind(node: SpecNode): Problems {
   if (node.runtime !== undefined && node.script === undefined) yield "runtime needs a script.";
   if (node.configModel && node.configModel._zod?.def.type !== "object")
     yield "configModel must be a zod object.";
+  if (node.client !== undefined && typeof node.client?.open !== "function")
+    yield "client must be { open, close }, with a function for open.";
+  if (node.output !== undefined && typeof node.output !== "object")
+    yield "output must be a zod schema or a JSON Schema.";
+  if (node.paged && (node.write || !node.fn)) yield "paged belongs on a leaf that only reads, and has fn.";
   if (!isGroup(node)) return;
   if (slotsOf(node).length) yield "a group takes no operands. Move them to its leaves.";
   if (node.write || node.production) yield "write, destructive and production belong on its leaves.";
@@ -93,24 +101,31 @@ function* checkChildren({ subcommands }: SpecNode): Problems {
 }
 
 function* checkValues(option: Option, name: string): Problems {
-  const { type, choices } = option;
   if (!takesValue(option)) {
     for (const field of [
       "choices",
-      "default",
       "multiple",
       "pair",
       "valueOptional",
       "numericShorthand",
-    ] as const) {
-      const isSet = field === "default" ? option.default !== undefined : option[field];
-      if (isSet) yield `${name} is a boolean, so ${field} needs a type.`;
-    }
+      "secret",
+    ] as const)
+      if (option[field]) yield `${name} is a boolean, so ${field} needs a type.`;
+    if (option.default !== undefined && (option.count || typeof option.default !== "boolean"))
+      yield `${name} is a boolean, so default needs a type, or must be true or false.`;
+    if (isNegatable(option) && (!option.long || option.count))
+      yield `${name} needs a long spelling and no count, so that --no-NAME can turn it off.`;
     return;
   }
+  if (option.negatable) yield `${name} takes a value, so it cannot be negatable.`;
   if (option.count) yield `${name} takes a value, so it cannot count.`;
   if (option.valueOptional && (!option.long || option.pair))
     yield `${name}: valueOptional needs long, and no pair.`;
+  yield* checkChoices(option, name);
+}
+
+function* checkChoices(option: Option | Operand, name: string): Problems {
+  const { type = "path", choices } = option;
   if (choices?.length === 0) yield `${name} has an empty list of choices.`;
   for (const choice of choices ?? []) {
     if (!fitsType(type, `${choice}`)) yield `${name}: the choice '${choice}' is not a valid ${type}.`;
@@ -137,7 +152,11 @@ function* checkOption(option: Option): Problems {
 }
 
 /** Two options clash by spelling, or by filling the same key. */
-const identitiesOf = (option: Option) => [...spellingsOf(option), `the key ${keyOf(option)}`];
+const identitiesOf = (option: Option) => [
+  ...spellingsOf(option),
+  ...(isNegatable(option) ? [negationOf(option)] : []),
+  `the key ${keyOf(option)}`,
+];
 
 function* checkDescendants(node: SpecNode, taken: Set<string>): Problems {
   for (const child of node.subcommands) {
@@ -159,11 +178,18 @@ function* checkOptions(node: SpecNode): Problems {
   }
 }
 
-function* checkOperand(operand: Operand, isLast: boolean): Problems {
+function* checkOperand(operand: Operand, earlier: readonly Operand[], isLast: boolean): Problems {
   const name = `operand ${operand.name ?? "ARG"}`;
   yield* unknownFields(name, operand, OPERAND_FIELDS);
   yield* oneOf(`${name}: type`, operand.type, VALUE_TYPES);
   if (operand.remainder && !isLast) yield `${name}: only the last slot can be a remainder.`;
+  yield* checkChoices(operand, name);
+  if (operand.choices && (operand.type ?? "path") === "path")
+    yield `${name} has choices, so give it the type str.`;
+  if (operand.default === undefined) return;
+  if (operand.required) yield `${name} has a default, so it cannot be required.`;
+  if (earlier.some((slot) => !slot.required && slot.default === undefined))
+    yield `${name} has a default, so each operand before it must have one too, or be required.`;
 }
 
 function* checkNode(node: SpecNode): Problems {
@@ -176,8 +202,12 @@ function* checkNode(node: SpecNode): Problems {
   yield* checkChildren(node);
   yield* checkOptions(node);
   const slots = slotsOf(node);
-  for (const [index, slot] of slots.entries()) yield* checkOperand(slot, index === slots.length - 1);
+  for (const [index, slot] of slots.entries())
+    yield* checkOperand(slot, slots.slice(0, index), index === slots.length - 1);
   yield* oneOf("usageStyle", node.usageStyle, ["argparse", "git", "clap"]);
+  yield* oneOf("stdin", node.stdin, ["required", "optional"]);
+  if (node.exclusive && !node.exclusive.every((group) => Array.isArray(group) && group.length > 1))
+    yield 'exclusive must be lists of two spellings or more, like [["--open", "--closed"]].';
   if (node.limit) yield* checkLimit(node.limit);
 }
 
@@ -189,18 +219,23 @@ export function* checkLimit(limit: Limit): Problems {
   }
 }
 
-/** Checks what only a whole tree shows: an operand may name an option of any group above it. */
+function* checkInTree(node: SpecNode, options: readonly Option[]): Problems {
+  const isUnknown = (spelling: string) => !options.some((option) => spellingsOf(option).includes(spelling));
+  for (const { name = "ARG", providedBy = [], textWhen = [] } of slotsOf(node))
+    for (const spelling of [...providedBy, ...textWhen].filter(isUnknown))
+      yield `operand ${name} depends on '${spelling}', which is not one of its options' spellings.`;
+  for (const spelling of node.exclusive?.flat().filter(isUnknown) ?? [])
+    yield `exclusive names '${spelling}', which is not one of its options' spellings.`;
+  if (node.paged && options.some(({ long }) => long?.startsWith("--cursor")))
+    yield "paged gives it --cursor, as inv.cursor. Remove your own option.";
+}
+
+/** Checks what only a whole tree shows: a leaf may name an option of any group above it. */
 export function validateRoot(node: SpecNode, inherited: readonly Option[] = []): void {
   const options = [...inherited, ...node.options];
   for (const child of node.subcommands) validateRoot(child, options);
-  for (const { name = "ARG", providedBy = [], textWhen = [] } of slotsOf(node)) {
-    const unknown = [...providedBy, ...textWhen].find(
-      (spelling) => !options.some((option) => spellingsOf(option).includes(spelling)),
-    );
-    if (unknown === undefined) continue;
-    const problem = `operand ${name} depends on '${unknown}', which is not one of its options' spellings.`;
-    throw new CLIError("INVALID_CONFIG", `Command '${node.name}': ${problem}`);
-  }
+  const [problem] = checkInTree(node, options);
+  if (problem) throw new CLIError("INVALID_CONFIG", `Command '${node.name}': ${problem}`);
 }
 
 /** Throws at the first problem. Children have been validated already, when they were constructed. */

@@ -17,6 +17,8 @@ Results go to stdout and everything else to stderr. Never merge the two.
 
 With \`--json\`, stdout holds exactly one object, and stderr only NDJSON progress, which \`--quiet\` silences.
 A list is \`{"count", "items"}\`, with a \`message\` when it is empty. \`next\` is the command to run next.
+\`--jsonl\` prints each row on a line of its own as it comes, and \`--fields a,b.c\` only those fields.
+A page has \`nextCursor\` if more follow: pass it to \`--cursor\`, or fetch every page with \`--all\`.
 A failure is \`{"error": {"code", "message", "retry"?, "agent"?, "details"?}}\`. Read it before trying again.
 
 \`${head} --schema\` prints every command and option as JSON. Without a shell, use \`${head} --mcp\`.
@@ -53,7 +55,10 @@ An agent must not add either flag by itself. Show the person the change, and run
 
 export function programTopics(program: Program): Topics {
   const { spec } = program;
-  const paths = [[spec], ...leafPaths(spec).filter((path) => path.length > 1)];
+  const paths = [
+    [spec],
+    ...leafPaths(spec).filter((path) => path.length > 1 && !path.some(({ hidden }) => hidden)),
+  ];
   const help = paths.map((path) => `\`\`\`\n${renderHelp(program, path)}\`\`\`\n`).join("\n");
   // Spread twice, so that the program's own topics both come first and replace shared ones.
   return { ...spec.docs, commands: `# Commands\n\n${help}`, ...sharedTopics(program), ...spec.docs };

@@ -8,6 +8,7 @@ import { effectOf, leafPaths, type SpecNode } from "../program/node.ts";
 import { asText, type Output } from "../program/output.ts";
 import type { LeafTool } from "../program/program.ts";
 import { commandWords, isServed, type Program } from "../program/program.ts";
+import { lenient, outputSchemaOf } from "../program/results/output-schema.ts";
 import { leafTool } from "../program/tool-schema.ts";
 
 export interface ServedTool extends LeafTool {
@@ -36,13 +37,16 @@ export function toServedTool(name: string, path: readonly SpecNode[], program: P
   const derived = leafTool(path, program.verbatim);
   const tool = program.serveAs?.(leaf, derived) ?? derived;
   const effect = tool.effect ?? effectOf(leaf);
+  // A long-running leaf answers with its operation.
+  const output = leaf.handOff ? undefined : outputSchemaOf(leaf);
   const definition: Tool = {
     name,
     description: leaf.description || `Run ${commandWords(program, path).join(" ")}`,
     inputSchema: tool.schema as Tool["inputSchema"],
+    ...(output && { outputSchema: lenient(output) as Tool["outputSchema"] }),
     annotations: { readOnlyHint: effect === "read", destructiveHint: effect === "destructive" },
   };
-  return { ...tool, definition, open: () => program };
+  return { ...tool, definition, open: () => program, present: output && toDeclaredResult };
 }
 
 /** One tool for each served leaf, named by `prefix` and its verbs: `issues close` becomes `issues_close`. */
@@ -55,7 +59,8 @@ export function servedTools(
   const names = new Set(taken);
   const tools = new Map<string, ServedTool>();
   for (const path of leafPaths(spec)) {
-    if (!isServed(program, path.at(-1) as SpecNode)) continue;
+    const leaf = path.at(-1) as SpecNode;
+    if (!isServed(program, { ...leaf, hidden: path.some(({ hidden }) => hidden) })) continue;
     const words = [...prefix, ...path.slice(1).map(({ name }) => name)];
     const plain = toolName(words.join("_") || head);
     const name = names.has(plain) ? toolName(`${plain}_${shortHash(words.join(" "))}`) : plain;
@@ -79,4 +84,10 @@ export function toToolResult({ stdout, exitCode }: Output): CallToolResult {
     structuredContent: isObject(document) ? document : undefined,
     isError: exitCode !== 0,
   };
+}
+
+/** Some clients check even a failure against the tool's output schema, and would then hide its reason. */
+function toDeclaredResult(output: Output): CallToolResult {
+  const result = toToolResult(output);
+  return result.isError ? { ...result, structuredContent: undefined } : result;
 }

@@ -3,14 +3,15 @@ import type { ServerContext } from "@modelcontextprotocol/server";
 import { inAgentShell, judgeAgent } from "../consent/judge.ts";
 import { untilAborted } from "../core/abort.ts";
 import { toCLIError, UsageError } from "../core/errors.ts";
-import { isObject, type JsonObject } from "../core/formats/json.ts";
+import { isObject, type JsonObject, own } from "../core/formats/json.ts";
 import { schemaProblems } from "../core/formats/json-schema.ts";
-import { divertConsole, type Host } from "../core/host.ts";
+import type { Host } from "../core/host.ts";
 import { MAX_MESSAGE_BYTES, tooLarge } from "../core/limits.ts";
 import type { Redactor } from "../core/redaction/redactor.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { strictest } from "../gate/policy.ts";
 import type { Caller, Reporter } from "../program/caller.ts";
+import { divertPrinting } from "../program/handler/printing.ts";
 import { invoke } from "../program/invoke.ts";
 import { renderError } from "../program/output.ts";
 import type { Program } from "../program/program.ts";
@@ -52,6 +53,7 @@ interface Connection {
 interface Waiting {
   tool: ServedTool;
   argv: string[];
+  stdin: string | undefined;
   call: HeldCall;
   /** The latest request for it, which progress goes to. */
   context: ServerContext;
@@ -67,11 +69,16 @@ function canElicit({ server, host }: Connection, { mcpReq }: ServerContext): boo
 }
 
 /** The call that this request brings a person's answer for, if there is one. */
-function takeAnswer({ asked }: Connection, context: ServerContext, tool: ServedTool, argv: string[]) {
+function takeAnswer({ asked }: Connection, { tool, argv, stdin, context }: Omit<Waiting, "call">) {
   const { inputResponses } = context.mcpReq;
   for (const key of Object.keys(inputResponses ?? {})) {
     const waiting = asked.get(key);
-    if (waiting?.tool !== tool || JSON.stringify(waiting.argv) !== JSON.stringify(argv)) continue;
+    if (
+      waiting?.tool !== tool ||
+      waiting.stdin !== stdin ||
+      JSON.stringify(waiting.argv) !== JSON.stringify(argv)
+    )
+      continue;
     asked.delete(key);
     waiting.context = context;
     const response = inputResponse(inputResponses, key);
@@ -104,7 +111,7 @@ const failure = (error: unknown, secrets: Secrets) =>
   renderError(toCLIError(error), "", { json: true, secrets });
 
 function newCall(connection: Connection, asked: Omit<Waiting, "call">, input: JsonObject): Waiting {
-  const { tool, argv, context } = asked;
+  const { tool, argv, stdin, context } = asked;
   const { host, secrets } = connection;
   const reporter = reporterFor(connection, () => waiting.context);
   function run(call: HeldCall) {
@@ -114,7 +121,7 @@ function newCall(connection: Connection, asked: Omit<Waiting, "call">, input: Js
       overMcp: true,
       signal: AbortSignal.any([call.stopper.signal, host.signal]),
       secrets,
-      readPipedInput: () => "none",
+      readPipedInput: () => (stdin ? Buffer.from(stdin) : "none"),
       reporter: () => reporter,
       // Consent is never a tool argument, whatever the line turns out to hold.
       judge: async (action) =>
@@ -124,26 +131,28 @@ function newCall(connection: Connection, asked: Omit<Waiting, "call">, input: Js
     const openAndInvoke = async () => invoke(await tool.open(), argv, caller, { json: true });
     return currentCall.run(call.stopper, openAndInvoke).catch((error) => failure(error, secrets));
   }
-  const waiting = { tool, argv, context, call: new HeldCall(run) };
+  const waiting = { ...asked, call: new HeldCall(run) };
   return waiting;
 }
 
 async function callTool(connection: Connection, tool: ServedTool, input: JsonObject, context: ServerContext) {
   const { host, secrets, redactor, asked } = connection;
+  const present = tool.present ?? toToolResult;
   let argv: string[];
   try {
     const problems = schemaProblems(tool.schema, input);
     if (problems.length) throw new UsageError(`Invalid arguments: ${problems.join(" ")}`);
     argv = tool.toArgv(input, host.env);
   } catch (error) {
-    return toToolResult(failure(error, secrets));
+    return present(failure(error, secrets));
   }
   // The call may print a secret file and then remove it.
   redactor?.files.look();
-  const answered = takeAnswer(connection, context, tool, argv);
-  const waiting = answered?.waiting ?? newCall(connection, { tool, argv, context }, input);
+  const stdin = tool.stdinKey === undefined ? undefined : (own(input, tool.stdinKey) as string | undefined);
+  const request = { tool, argv, stdin, context };
+  const answered = takeAnswer(connection, request);
+  const waiting = answered?.waiting ?? newCall(connection, request, input);
   const stage = await waiting.call.advance(context.mcpReq.signal, answered?.answer);
-  const present = tool.present ?? toToolResult;
   if ("output" in stage)
     return present(redactor ? redactResult(stage.output, redactor, host.cwd) : stage.output);
   // Since 2026-07-28 a question ends its request. Before that, the request stays open, and can still be cancelled.
@@ -187,6 +196,7 @@ export function outliveCrashes(name: string, host: ServerHost, secrets: Secrets)
 /** Serves on standard input and output, until the client leaves. */
 export async function serveOnStdio(offer: McpOffer, host: ServerHost, secrets: Secrets): Promise<void> {
   outliveCrashes(offer.name, host, secrets);
+  if (host.crashes) divertPrinting(host, (text) => host.stderr.write(secrets.redactText(text)));
   const transport = new StdioServerTransport(host.stdin, host.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
   let onerror: ((error: Error) => void) | undefined;
   const left = new Promise((resolve, reject) => {
@@ -202,6 +212,5 @@ export async function serveOnStdio(offer: McpOffer, host: ServerHost, secrets: S
 
 /** Answers `--mcp`: each of a program's leaves is a tool. */
 export function serveProgram(program: Program, host: Host, secrets: Secrets): Promise<void> {
-  divertConsole(host);
   return serveOnStdio(offerOf(program), host, secrets);
 }

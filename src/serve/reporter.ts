@@ -19,7 +19,7 @@ export function progressText(event: JsonObject): string {
 }
 
 /** Reports on stderr. One status line is shared by every reporter that this makes. */
-export function stderrReporters(host: Host, head: string): (globals: Globals) => Reporter {
+export function stderrReporters(host: Host, head: string): (globals: Partial<Globals>) => Reporter {
   let showing = false;
   function clear() {
     if (showing) host.stderr.write(CLEAR_LINE);

@@ -3,13 +3,15 @@ import { realPath } from "../core/files.ts";
 import type { Env } from "../core/host.ts";
 import { processHost } from "../core/process-host.ts";
 import { validateConfig } from "../program/config.ts";
+import { ClientHolder } from "../program/handler/client.ts";
 import { longRunningOf } from "../program/long-running.ts";
 import type { Program } from "../program/program.ts";
 import type { CLISpec } from "../program/spec.ts";
 import { validateRoot } from "../program/validate.ts";
+import { ACCOUNT_OPTION, accountCommands } from "./accounts/commands.ts";
+import { standaloneConfig } from "./accounts/config.ts";
+import { variableOf } from "./accounts/stored-config.ts";
 import { withBuiltins } from "./builtins.ts";
-import { configFromEnv } from "./env-config.ts";
-import { loginOf } from "./login.ts";
 import { runProgram } from "./run-program.ts";
 
 export interface RunOptions {
@@ -33,17 +35,20 @@ function launcherOf(spec: CLISpec, env: Env): string[] {
 /** A tree as a program of its own. */
 export function standaloneProgram(spec: CLISpec, config?: object, launcher?: () => string[]): Program {
   validateRoot(spec);
-  const bare = { head: spec.name, spec, launcher };
+  const client = spec.client && new ClientHolder(spec.client);
+  const bare: Program = { head: spec.name, spec, launcher, client, runsUserCode: true };
   if (config)
     return withBuiltins({
       ...bare,
       config: ({ secrets }) => validateConfig(spec, config, spec.name, secrets),
     });
-  const login = loginOf(bare);
+  if (!spec.configModel) return withBuiltins(bare);
   return withBuiltins({
     ...bare,
-    builtins: login?.commands,
-    config: (context) => configFromEnv(spec, context, login?.line),
+    builtins: accountCommands(bare),
+    globals: [ACCOUNT_OPTION],
+    variableOf: (field) => variableOf(spec, field),
+    config: (context) => standaloneConfig(bare, context),
   });
 }
 

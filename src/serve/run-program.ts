@@ -1,15 +1,18 @@
 import { inAgentShell, judge } from "../consent/judge.ts";
 import { LOST_INPUT_VARIABLE, RELAY_VARIABLE, SHARED_INPUT } from "../consent/variables.ts";
 import { untilAborted } from "../core/abort.ts";
-import { UsageError } from "../core/errors.ts";
-import { divertConsole, type Env, type Host, type PipedInput } from "../core/host.ts";
+import { EXIT, UsageError } from "../core/errors.ts";
+import { divertConsole, type Env, type Host, type PipedInput, writeTo } from "../core/host.ts";
 import { stopAllGroups } from "../core/process/groups.ts";
 import { lastWorkDone } from "../core/process/last-work.ts";
 import { Secrets } from "../core/secrets.ts";
 import type { CommandAction } from "../gate/action.ts";
-import type { Caller } from "../program/caller.ts";
+import { type Caller, logLine, type Preview } from "../program/caller.ts";
+import { closeClients } from "../program/handler/client.ts";
+import { divertPrinting } from "../program/handler/printing.ts";
 import { invoke } from "../program/invoke.ts";
 import type { Program } from "../program/program.ts";
+import { scan } from "../program/scan.ts";
 import { stderrReporters } from "./reporter.ts";
 
 /** The terminal, if a person is at it. One in the agent's shell was made by the agent. */
@@ -30,8 +33,12 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
   let input: PipedInput | undefined;
   function readPipedInput(patienceMs: number): PipedInput {
     if (env[LOST_INPUT_VARIABLE]) throw new UsageError(`${head}: ${SHARED_INPUT}`);
-    input ??= host.readPipedInput(patienceMs);
+    if (input === undefined || input === "silent") input = host.readPipedInput(patienceMs);
     return input;
+  }
+  async function relay(action: CommandAction, preview: Preview | undefined) {
+    const { askBelay } = await import("../consent/relay-judge.ts");
+    return untilAborted(askBelay(action, { env, argv, cwd, readPipedInput }, preview), signal);
   }
   return {
     env,
@@ -43,16 +50,24 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
     get terminal() {
       return personAt(host);
     },
+    get columns() {
+      return host.stdout.isTTY ? host.stdout.columns || undefined : undefined;
+    },
+    write(chunk) {
+      reporter({}).clear();
+      return writeTo(host.stdout, chunk);
+    },
+    divertPrinting() {
+      if (host.crashes) divertPrinting(host, (text) => host.stderr.write(logLine(secrets.redactText(text))));
+    },
     readPipedInput,
     takeStdio() {
       divertConsole(host);
       return { input: host.stdin, output: host.stdout, errors: host.stderr, crashes: host.crashes };
     },
     changeDirectory: (path) => host.changeDirectory(path),
-    async judge(action, consentFlag) {
-      const asking = isRelayed(action, env) ? await import("../consent/relay-judge.ts") : undefined;
-      const relayed =
-        asking && (await untilAborted(asking.askBelay(action, { env, argv, cwd, readPipedInput }), signal));
+    async judge(action, consentFlag, preview) {
+      const relayed = isRelayed(action, env) ? await relay(action, preview) : undefined;
       return relayed ?? judge(action, consentFlag, env);
     },
     async confirm(question, globals) {
@@ -67,14 +82,17 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
 
 /** Runs one line as a command-line program would, and resolves to its exit code. */
 export async function runProgram(program: Program, argv: readonly string[], host: Host): Promise<number> {
-  const { stdout, stderr, exitCode } = await invoke(
-    program,
-    argv,
-    commandLineCaller(host, program.head, argv),
-  );
+  const caller = commandLineCaller(host, program.head, argv);
+  const { stdout, stderr, exitCode } = await invoke(program, argv, caller);
   if (stdout.length) host.stdout.write(stdout);
   if (stderr.length) host.stderr.write(stderr);
   await lastWorkDone();
+  // In a process that it shares, as under a test, other programs' clients are still in use.
+  const failures = await closeClients(host.crashes ? undefined : program.client ? [program.client] : []);
+  for (const failure of failures)
+    caller
+      .reporter({ ...scan(program, argv).globals, quiet: false })
+      .warn(caller.secrets.redactText(failure));
   await stopAllGroups();
-  return exitCode;
+  return exitCode || (failures.length ? EXIT.failed : EXIT.done);
 }

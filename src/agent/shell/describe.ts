@@ -1,5 +1,6 @@
 import type { ShellAction, ShellPart } from "../../gate/action.ts";
 import { analyseShell } from "../../gate/shell/analyse.ts";
+import type { Preview } from "../../program/caller.ts";
 import type { ToolContext } from "../agent.ts";
 import { withPrograms } from "./predict.ts";
 import { type Survey, surveyLine } from "./survey/survey.ts";
@@ -7,6 +8,7 @@ import { type Survey, surveyLine } from "./survey/survey.ts";
 export interface DescribedLine extends Omit<Survey, "parts"> {
   action: ShellAction;
   fingerprint?: string;
+  forecast?: Preview;
 }
 
 /** A virtual shell puts each file to the gate as it is opened, but no checkpoint is sure to hold what it discards. */
@@ -44,10 +46,8 @@ export async function describeLine(
   const parts = analyseShell(command, { ...context.workspace, isPersonOnly: policy.agent.isPersonOnly });
   const callsPrograms = parts.some(({ words: [head = ""] }) => programs.heads.includes(head));
   const plain: ShellAction = { kind: "shell", tool: "Bash", line: command, parts };
-  const { action, fingerprint } = callsPrograms
-    ? await withPrograms(command, context)
-    : { action: plain, fingerprint: undefined };
-  if (asTyped) return { action, fingerprint, line: command, notes: [] };
+  const { action, ...found } = callsPrograms ? await withPrograms(command, context) : { action: plain };
+  if (asTyped) return { action, ...found, line: command, notes: [] };
   const survey = await surveyOf(action, context);
-  return { action: { ...action, parts: survey.parts }, fingerprint, line: survey.line, notes: survey.notes };
+  return { action: { ...action, parts: survey.parts }, ...found, line: survey.line, notes: survey.notes };
 }

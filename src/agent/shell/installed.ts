@@ -10,7 +10,7 @@ import { PipedSecrets } from "../../core/redaction/piped.ts";
 import type { CommandAction } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
-import { type Caller, collectWarnings } from "../../program/caller.ts";
+import { type Caller, collectWarnings, isDebugging, type Preview, type Write } from "../../program/caller.ts";
 import { invoke } from "../../program/invoke.ts";
 import { type ParsedCommand, scan } from "../../program/scan.ts";
 import type { ToolContext } from "../agent.ts";
@@ -54,7 +54,8 @@ function outsideSandbox(
 /** Runs an installed program for a shim, in this process, where its credentials are. */
 export async function runInstalled(
   request: RelayRequest,
-  judge: (action: CommandAction) => Promise<Decision>,
+  judge: (action: CommandAction, preview?: Preview) => Promise<Decision>,
+  write: Write,
   context: ToolContext,
 ): Promise<RelayReply> {
   const {
@@ -69,9 +70,9 @@ export async function runInstalled(
   const warnings = collectWarnings(head);
   const input = typeof stdin === "object" ? Buffer.from(stdin.bytes, "base64") : undefined;
   const caller: Caller = {
-    ...{ cwd, signal },
+    ...{ cwd, signal, write, isDebugging: isDebugging(request.env), printer: warnings.printer },
     secrets: new PipedSecrets(secrets.base ?? secrets, input),
-    judge: async (action) => outsideSandbox(action, context) ?? judge(action),
+    judge: async (action, _consentFlag, preview) => outsideSandbox(action, context) ?? judge(action, preview),
     env: environmentFor(scan(program, argv), request.env, context),
     readPipedInput() {
       if (stdin === "inherited") throw new UsageError(`${head}: ${SHARED_INPUT}`);

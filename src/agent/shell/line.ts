@@ -16,6 +16,7 @@ import {
   type Widening,
 } from "../../gate/action.ts";
 import { type Decision, deny } from "../../gate/policy.ts";
+import type { Preview, Write } from "../../program/caller.ts";
 import type { StoredInvocation } from "../../sessions/entry.ts";
 import type { LineEnd } from "../../workspace/workspace.ts";
 import type { Agent, Plan, ToolContext, ToolOutput } from "../agent.ts";
@@ -92,7 +93,7 @@ class AgentLine {
   async #start(line: string): Promise<LineEnd> {
     const { workspace, caller, signal } = this.context;
     const { action, display, input, keyboard, hasTerminal } = this.options;
-    const marks = await caller.agent.programs.listen?.((request, hungUp) => this.#serve(request, hungUp));
+    const marks = await caller.agent.programs.listen?.((...call) => this.#serve(...call));
     const gate = workspace.isMounted && (await this.#virtualGate());
     const env = { ...this.options.env, ...marks };
     const stops = { signal, stop: this.#stop.signal, kill: this.#kill.signal };
@@ -210,30 +211,38 @@ class AgentLine {
       answers.set(action.path, answer);
       return answer;
     };
-    const command = (action: CommandAction, request: RelayRequest) =>
-      this.#inTurn(() => this.#judge(action, request, signal));
+    const command = (action: CommandAction, request: RelayRequest, preview?: Preview) =>
+      this.#inTurn(() => this.#judge(action, request, signal, preview));
     return virtualGate(this.options.action, { command, file }, this.context);
   }
 
-  async #serve(request: RelayRequest, hungUp: AbortSignal): Promise<RelayReply> {
-    const judge = (action: CommandAction) => this.#inTurn(() => this.#judge(action, request, hungUp));
+  async #serve(request: RelayRequest, hungUp: AbortSignal, write: Write): Promise<RelayReply> {
+    const sent = typeof request.preview === "string" ? async () => String(request.preview) : undefined;
+    const judge = (action: CommandAction, preview = sent) =>
+      this.#inTurn(() => this.#judge(action, request, hungUp, preview));
     const context = { ...this.context, signal: AbortSignal.any([this.context.signal, hungUp]) };
     const reply = request.action
       ? await judge(request.action).then(
           ({ verdict, reason }): RelayReply => ({ status: verdict === "allow" ? verdict : "deny", reason }),
         )
-      : await (await import("./installed.ts")).runInstalled(request, judge, context);
+      : await (await import("./installed.ts")).runInstalled(request, judge, write, context);
     if (!this.#halt) return reply;
     // A kill takes a moment to reach the sandbox, and the rest of the line must not see its program end first.
     if (!this.#ended.signal.aborted) await once(this.#ended.signal, "abort");
     return { status: "halt" };
   }
 
-  async #judge(action: CommandAction, request: RelayRequest, hungUp: AbortSignal): Promise<Decision> {
+  async #judge(
+    action: CommandAction,
+    request: RelayRequest,
+    hungUp: AbortSignal,
+    forecast?: Preview,
+  ): Promise<Decision> {
     const invocation = toInvocation(request, action, this.context);
     const index = this.#grants.findIndex((grant) => grant.fits(action, request));
     const granted = index < 0 ? undefined : this.#grants.splice(index, 1)[0]?.needs;
-    return this.#permit(await describeInvocation(invocation, this.context), hungUp, { invocation, granted });
+    const plan = { ...(await describeInvocation(invocation, this.context)), forecast };
+    return this.#permit(plan, hungUp, { invocation, granted });
   }
 
   /** The line has run, in part or whole, so there is nothing to park: with nobody there the answer is no. */

@@ -171,7 +171,7 @@ export async function planBash(input: BashInput, given: ToolContext, isUsersOwn 
     input.workdir && given.workspace.isMounted
       ? inVirtualFolder(input.command, input.workdir)
       : input.command;
-  const { action, fingerprint, line, notes } = await describeLine(command, context, isUsersOwn);
+  const { action, fingerprint, forecast, line, notes } = await describeLine(command, context, isUsersOwn);
   const changesShell = isLasting && detaches !== "at once" && mayChangeShell(action.parts);
   const capture = changesShell ? new StateCapture(!input.workdir) : undefined;
   let hasEnded = false;
@@ -204,6 +204,7 @@ export async function planBash(input: BashInput, given: ToolContext, isUsersOwn 
     action,
     fingerprint: isElsewhere ? JSON.stringify([cwd, fingerprint]) : fingerprint,
     preview: isElsewhere ? async () => `In ${cwd}` : undefined,
+    forecast,
     isExclusive: changesShell || detaches === "at once",
     run: onlyReads ? run : () => asOwnChanges(context, run),
   };

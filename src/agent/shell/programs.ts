@@ -1,8 +1,9 @@
 import type { RelayReply, RelayRequest } from "../../consent/relay.ts";
 import type { Env } from "../../core/host.ts";
+import type { Write } from "../../program/caller.ts";
 import type { Program } from "../../program/program.ts";
 
-export type RelayHandler = (request: RelayRequest, hungUp: AbortSignal) => Promise<RelayReply>;
+export type RelayHandler = (request: RelayRequest, hungUp: AbortSignal, write: Write) => Promise<RelayReply>;
 
 /** The installed programs of a run, and the way by which programs in its shell call back. */
 export interface ShellPrograms {

@@ -3,13 +3,14 @@ import { isInside } from "../../core/folders.ts";
 import type { CommandAction, FileAction, ShellAction } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
 import { allow, type Decision, deny } from "../../gate/policy.ts";
+import type { Preview } from "../../program/caller.ts";
 import type { LineGate, ProgramCall } from "../../workspace/virtual/gate.ts";
 import type { ToolContext } from "../agent.ts";
 import { wasApproved } from "./grants.ts";
 
 /** How a running line puts its questions to a person. */
 export interface Questions {
-  command(action: CommandAction, request: RelayRequest): Promise<Decision>;
+  command(action: CommandAction, request: RelayRequest, preview?: Preview): Promise<Decision>;
   file(action: FileAction): Promise<Decision>;
 }
 
@@ -33,11 +34,7 @@ export function virtualGate(line: ShellAction, questions: Questions, context: To
   // A line that passed as read-only has no leave to edit, as a script in it might.
   const mayEdit = line.parts.length === 0 || line.parts.some(({ effect }) => effect !== "read");
   return {
-    command(action, call) {
-      // A handler that opened such a path by itself would be on the host.
-      const outside = action.paths?.find((path) => path !== "/" && !context.workspace.isMounted?.(path));
-      return outside ? deny(`${outside} is in no mount`) : questions.command(action, toRequest(call));
-    },
+    command: (action, call) => questions.command(action, toRequest(call), call.preview),
     file(given) {
       const isEdit = given.effect === "write" && !mayEdit;
       const action = isEdit ? { ...given, tool: "Edit", inLine: false } : given;

@@ -102,7 +102,7 @@ export async function programTools(
     const restrict: ServedTool["restrict"] = async (action, input) =>
       restrictCommand({ ...action, ...(await reach?.(input)) }, policy);
     for (const [name, tool] of servedTools(program, [head], [...taken, ...tools.keys()]))
-      tools.set(name, { ...tool, open: forCall, restrict, present: foreign ? passContent : undefined });
+      tools.set(name, { ...tool, open: forCall, restrict, present: foreign ? passContent : tool.present });
   }
   return tools;
 }

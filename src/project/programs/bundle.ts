@@ -6,6 +6,7 @@ import { digest } from "../../core/digest.ts";
 import { configError } from "../../core/errors.ts";
 import { packageFile } from "../../core/package.ts";
 import { importUnbundled } from "../../core/unbundled.ts";
+import { capturePrinting, type Print } from "../../program/handler/printing.ts";
 import * as library from "./program-library.ts";
 
 const LIBRARY_KEY = "belay.library";
@@ -63,9 +64,25 @@ export async function bundleProgram(module: string, folder: string, where: strin
   return { code: outputFiles[0]?.text ?? "", inputs: Object.fromEntries(inputs) };
 }
 
-/** Runs a bundle, and returns what its module exports. */
-export async function importBundle(url: string): Promise<Record<string, unknown>> {
-  // A file that ends in `await runCli(…)` can then be both an executable and an install.
-  Reflect.set(globalThis, Symbol.for(LIBRARY_KEY), { ...library, runCli: async () => {} });
-  return (await importUnbundled(url)).exported;
+const registered = new Set<string>();
+let instances = 0;
+
+/** A file runs once for each install of it, and only its first run registers what it has. */
+function once<Args extends unknown[]>(register: (...args: Args) => void, keyOf: (...args: Args) => string) {
+  return (...args: Args) => {
+    if (!registered.has(keyOf(...args))) register(...args);
+    registered.add(keyOf(...args));
+  };
+}
+
+/** Runs a bundle afresh, so that no two installs share its variables, and returns what its module exports. */
+export async function importBundle(url: string, print: Print): Promise<Record<string, unknown>> {
+  Reflect.set(globalThis, Symbol.for(LIBRARY_KEY), {
+    ...library,
+    // A file that ends in `await runCli(…)` can then be both an executable and an install.
+    runCli: async () => {},
+    registerCliSpec: once(library.registerCliSpec, (spec) => `program ${spec?.name}`),
+    registerResource: once(library.registerResource, (kind) => `resource ${kind}`),
+  });
+  return (await capturePrinting(print, () => importUnbundled(`${url}#${++instances}`))).exported;
 }

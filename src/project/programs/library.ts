@@ -2,13 +2,14 @@
 
 export { CLIError, type ErrorEnvelope, type ErrorExtras, UsageError } from "../../core/errors.ts";
 export { secret } from "../../program/config.ts";
-export type { Doors, Entry, FileInfo, Files, MountInfo, MountMode } from "../../program/doors.ts";
-export type { FlagsOf } from "../../program/infer.ts";
+export type { Doors, Entry, FileInfo, Files, MountInfo, MountMode, UserFiles } from "../../program/doors.ts";
+export type { ClientContext, ClientDeclaration } from "../../program/handler/client.ts";
+export type { ArgsOf, FlagsOf } from "../../program/infer.ts";
 export { type CLIInvocation, type Globals, IOResult, type IOResultFields } from "../../program/invocation.ts";
 export type { LongRunningOptions } from "../../program/long-running.ts";
 export type { Limit, UsageStyle } from "../../program/node.ts";
 export { Operand, Option } from "../../program/option.ts";
-export { CLISpec } from "../../program/spec.ts";
+export { CLISpec, type SpecConstructor } from "../../program/spec.ts";
 export { longRunning } from "../../serve/long-running.ts";
 export { type RunOptions, runCli } from "../../serve/run-cli.ts";
 export { DiskResource } from "../../workspace/resources/disk.ts";

@@ -28,7 +28,7 @@ export interface Wanted<Value> {
 /** The copy of a program file that a person trusted. */
 export interface TrustedCopy {
   hash: string;
-  /** Runs the copy's code. */
+  /** Runs the copy's code, once. Another install of the same file has variables of its own. */
   load<Value>(wanted: Wanted<Value>): Promise<Value>;
 }
 
@@ -154,6 +154,8 @@ export async function trustedCopy(
   const copy = await findCopy(spelledOnDisk(folder, module), folder, where, site);
   if (!copy) return undefined;
   const { hash, changed, url } = copy;
+  const print = (text: string) => site.warn(site.secrets.redactText(text.trimEnd()));
+  let running: ReturnType<typeof importBundle> | undefined;
   return {
     hash,
     async load(wanted) {
@@ -162,7 +164,8 @@ export async function trustedCopy(
           `${changed.join(", ")} changed, so the copy that was trusted runs. Review, then run 'belay trust'.`,
         );
       }
-      const exported = await importBundle(url).catch((error) => {
+      running ??= importBundle(url, print);
+      const exported = await running.catch((error) => {
         const how = isCLIError(error) ? ":" : " threw while loading:";
         throw configError(where, `${module}${how} ${messageOf(error)}`);
       });

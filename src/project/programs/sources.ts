@@ -28,8 +28,8 @@ function treeSource(hash: string, load: () => Promise<CLISpec>): ProgramSource {
   return {
     hash,
     describe: async (_fields, { head }) => ({ head, spec: await load() }),
-    open: async ({ config }, { head, where, secrets }) =>
-      toProgram(head, await load(), config, where, secrets),
+    open: async ({ config }, { head, where, secrets, signal }) =>
+      toProgram(head, await load(), config, where, secrets, signal),
   };
 }
 

@@ -52,7 +52,8 @@ function serverInstall(entry: ManifestEntry, manifest: Manifest, site: TrustedCo
 async function installOf(entry: ManifestEntry, manifest: Manifest, site: TrustedContext): Promise<Installed> {
   if (entry.kind === "mcp") return serverInstall(entry, manifest, site);
   const program = await openProgram(entry, manifest, site);
-  return { head: entry.head, isConnector: isConnector(entry), open: async () => program };
+  const close = () => program.client?.close();
+  return { head: entry.head, isConnector: isConnector(entry), open: async () => program, close };
 }
 
 export async function loadWorkspace(file: string, options: LoadWorkspaceOptions): Promise<Workspace> {

@@ -35,8 +35,8 @@ export interface Installed {
   /** It comes from a document or a server. A snapshot has no tree to name, so it does not open it. */
   readonly isConnector?: boolean;
   open(): Promise<Program>;
-  /** Stops its server. A later `open` starts it again, since a copy of the workspace may share it. */
-  close?(): void;
+  /** Stops its server, or closes its client. A later `open` starts it again, since a copy of the workspace may share it. */
+  close?(): void | Promise<void>;
 }
 
 /** Puts a yes-or-no question to a person. Undefined means that nobody is there. */
@@ -100,6 +100,6 @@ export function createCore(
 }
 
 export async function closeCore({ mounts, installs }: Core): Promise<void> {
-  for (const installed of installs.values()) installed.close?.();
-  await Promise.all(mounts.map(({ resource }) => resource.close?.()));
+  const closing = [...installs.values()].map((installed) => installed.close?.());
+  await Promise.all([...closing, ...mounts.map(({ resource }) => resource.close?.())]);
 }

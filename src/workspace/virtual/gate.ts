@@ -2,6 +2,7 @@ import type { Env } from "../../core/host.ts";
 import type { CommandAction, FileAction, Need } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
 import type { Decision } from "../../gate/policy.ts";
+import type { Preview } from "../../program/caller.ts";
 import type { Ask, Core } from "./core.ts";
 import { isShared } from "./mounts.ts";
 
@@ -14,6 +15,7 @@ export interface ProgramCall {
   stdin: Uint8Array | null;
   /** The consent flag among its words. Only the gate knows whether a person typed it. */
   consentFlag?: Need;
+  preview?: Preview;
 }
 
 /** The gate, under the policy of whoever runs a line. */

@@ -2,6 +2,7 @@ import { configError } from "../../core/errors.ts";
 import { isObject } from "../../core/formats/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { validateConfig } from "../../program/config.ts";
+import { ClientHolder } from "../../program/handler/client.ts";
 import { checkHead } from "../../program/head.ts";
 import type { Program } from "../../program/program.ts";
 import { type CLISpec, isSpec } from "../../program/spec.ts";
@@ -34,13 +35,14 @@ function scriptConfig(given: unknown, where: string) {
   return Object.freeze(structuredClone(given));
 }
 
-/** One install of a tree, with its own config checked. `where` names it in errors. */
+/** One install of a tree, with its own config checked. `where` names it in errors, and its client is closed when `lifetime` aborts. */
 export function toProgram(
   head: string,
   spec: CLISpec,
   given: unknown,
   where: string,
   secrets: Secrets,
+  lifetime?: AbortSignal,
 ): Program {
   checkSpec(spec, where);
   for (const kind of spec.serves ?? []) resourceFactory(kind, `${where}: serves`);
@@ -50,6 +52,8 @@ export function toProgram(
     head,
     spec,
     config: () => config,
+    client: spec.client && new ClientHolder(spec.client, lifetime),
+    runsUserCode: spec.script === undefined,
     storableConfig: storableConfig(given, spec.configModel, secrets),
   };
 }
@@ -59,5 +63,5 @@ export function install({ installs, secrets }: Core, head: string, spec: CLISpec
   checkHead(head, where);
   if (installs.has(head)) throw configError(where, "that head is already installed. Unregister it first.");
   const program = toProgram(head, spec, config, where, secrets);
-  installs.set(head, { head, open: async () => program });
+  installs.set(head, { head, open: async () => program, close: () => program.client?.close() });
 }

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import { amend, type CLIError, UsageError } from "../../core/errors.ts";
+import { amend, CLIError, UsageError } from "../../core/errors.ts";
 import { PipedSecrets } from "../../core/redaction/piped.ts";
 import { shellLine } from "../../core/text.ts";
 import type { CommandAction, Need } from "../../gate/action.ts";
 import { strictest } from "../../gate/policy.ts";
-import { type Caller, collectWarnings } from "../../program/caller.ts";
+import { type Caller, collectWarnings, isDebugging, type Preview, type Write } from "../../program/caller.ts";
 import type { Doors, Files } from "../../program/doors.ts";
 import { invoke } from "../../program/invoke.ts";
 import type { Output } from "../../program/output.ts";
@@ -20,6 +20,8 @@ import { cacheOf } from "./store.ts";
 export interface ShellCall extends ProgramCall {
   signal: AbortSignal;
   variables: Doors["sessionView"];
+  /** Takes a stream's rows as they come. Without it, they are all in the output. */
+  write?: Write;
 }
 
 function doorsFor({ files, core: { mounts } }: VirtualLine, { cwd, variables }: ShellCall): Doors {
@@ -82,7 +84,7 @@ export async function callProgram(line: VirtualLine, call: ShellCall): Promise<O
   let started: CommandAction | undefined;
   let unanswered: CLIError | undefined;
 
-  async function judge(action: CommandAction, consentFlag: Need | undefined) {
+  async function judge(action: CommandAction, consentFlag: Need | undefined, preview?: Preview) {
     const verbs = commandWords(program, scan(program, argv).path).slice(1);
     const said = await line.consult({
       kind: "program",
@@ -92,16 +94,25 @@ export async function callProgram(line: VirtualLine, call: ShellCall): Promise<O
       cwd,
       effect: action.effect,
     });
-    const gated = said.verdict === "deny" ? undefined : await gate.command(action, { ...call, consentFlag });
+    const gated =
+      said.verdict === "deny" ? undefined : await gate.command(action, { ...call, consentFlag, preview });
     const decision = strictest(said, gated);
     if (decision.verdict === "deny") line.refuse("command", action.line, decision.reason);
     else started = action;
     return decision;
   }
   const caller: Caller = {
-    ...{ cwd, env, signal, judge, reporter: warnings.reporter },
+    ...{ cwd, env, signal, judge, reporter: warnings.reporter, printer: warnings.printer, write: call.write },
+    isDebugging: isDebugging(core.host.env),
     secrets: new PipedSecrets(core.secrets, stdin),
     doors: doorsFor(line, call),
+    // A handler that opened such a path by itself would be on the host.
+    checkPath(path) {
+      if (path === "/" || mountOf(core.mounts, path)) return;
+      const reason = `${path} is in no mount`;
+      line.refuse("command", commandWords(program, scan(program, argv).path).join(" "), reason);
+      throw new CLIError("PERMISSION_DENIED", `Permission denied: ${reason}`, { details: { reason } });
+    },
     readPipedInput: () => stdin ?? "none",
     async confirm(question) {
       const answer = await line.ask(question);

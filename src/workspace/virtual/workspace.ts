@@ -65,7 +65,11 @@ export class Workspace {
   }
 
   unregisterCli(head: string): void {
-    this.#core.installs.get(head)?.close?.();
+    // Nobody is waiting to hear that its client did not close.
+    this.#core.installs
+      .get(head)
+      ?.close?.()
+      ?.catch(() => {});
     if (!this.#core.installs.delete(head)) throw configError(`Install '${head}'`, "there is none to remove.");
   }
 
@@ -84,7 +88,7 @@ export class Workspace {
     return workspaceOf(await (await snapshots()).copyCore(this.#core));
   }
 
-  /** Lets go of the mounts' connections, and stops the servers that programs have started. */
+  /** Lets go of the mounts' connections, closes programs' clients, and stops the servers that they have started. */
   close(): Promise<void> {
     return closeCore(this.#core);
   }
