@@ -86,5 +86,5 @@ export const BELAY: Program = {
   ],
   // A client's model must not be able to give consent, or to read the person's conversations and memory.
   servedByDefault: false,
-  impliesJson: (last) => last("--output") === "json" || last("--json-schema") !== undefined,
+  impliesJson: (last) => last("--output")?.endsWith("json") || last("--json-schema") !== undefined,
 };

@@ -14,6 +14,7 @@ import type { Approval } from "../sessions/approvals.ts";
 import { removeApproval } from "../sessions/approvals.ts";
 import type { CheckedAnswer } from "./answer-schema.ts";
 import { checkAnswer, schemaInstruction } from "./answer-schema.ts";
+import { EventStream } from "./event-stream.ts";
 import { describeQuestion, parkedError } from "./question.ts";
 import { reportTo } from "./report.ts";
 import { resumeLine, toResult } from "./result.ts";
@@ -112,16 +113,32 @@ async function drive(run: Run, opening: Opening, json: boolean, signal: AbortSig
 }
 
 /** One run from start to end, with its answer on stdout. */
-export function runOneShot(inv: OneShotInvocation, request: RunRequest, opening: Opening): Promise<IOResult> {
+export function runOneShot(
+  inv: OneShotInvocation,
+  request: RunRequest,
+  opening: Opening,
+  stream?: EventStream,
+): Promise<IOResult> {
   const { timeout = 0, verbose = false } = request.options;
   return withTimeout(timeLimit(timeout, inv.signal), async (signal) => {
     const { cwd, env, secrets, warn } = inv;
     const site = { cwd: "approval" in opening ? opening.approval.cwd : cwd, env, secrets, warn, signal };
     const run = await openRun(site, request, {
-      emit: reportTo(inv, verbose),
+      emit: stream ? (event) => stream.emit(event) : reportTo(inv, verbose),
       ask: askerFor(inv, opening, signal),
       awaitsBackground: true,
     });
+    stream?.start(run);
     return drive(run, opening, inv.globals.json, signal).finally(run.close);
   });
+}
+
+/** The same, with every event on stdout before the result. */
+export function streamOneShot(
+  inv: OneShotInvocation & Pick<CLIInvocation, "takeStdio">,
+  request: RunRequest,
+  opening: Opening,
+): Promise<IOResult> {
+  const stream = new EventStream(inv);
+  return stream.finish(() => runOneShot(inv, request, opening, stream));
 }

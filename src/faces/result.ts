@@ -1,7 +1,7 @@
 import type { Outcome } from "../agent/outcome.ts";
 import { CLIError, toEnvelope } from "../core/errors.ts";
 import { plural, printable, shellLine } from "../core/text.ts";
-import { addUsage, NO_USAGE } from "../models/message.ts";
+import { addUsage, NO_USAGE, type Usage } from "../models/message.ts";
 import { totalCost } from "../models/prices.ts";
 import { IOResult } from "../program/invocation.ts";
 import type { Run } from "../run/run.ts";
@@ -112,17 +112,16 @@ function shortfall(
   }
 }
 
+export const usageFields = (usage: Usage) => ({
+  input_tokens: usage.inputTokens,
+  output_tokens: usage.outputTokens,
+  cache_creation_input_tokens: usage.cacheWriteTokens,
+  cache_read_input_tokens: usage.cacheReadTokens,
+});
+
 export function spendingFields(spending: Session["spending"]) {
   const usage = spending.map((entry) => entry.usage).reduce(addUsage, NO_USAGE);
-  return {
-    usage: {
-      input_tokens: usage.inputTokens,
-      output_tokens: usage.outputTokens,
-      cache_creation_input_tokens: usage.cacheWriteTokens,
-      cache_read_input_tokens: usage.cacheReadTokens,
-    },
-    cost_usd: totalCost(spending),
-  };
+  return { usage: usageFields(usage), cost_usd: totalCost(spending) };
 }
 
 function toDocument(stopped: Stopped, { agent }: Run, spending: Session["spending"]) {

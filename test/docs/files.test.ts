@@ -31,8 +31,8 @@ const SETTINGS = OBJECTS.filter(({ value }) => {
 
 const TOOLS = OBJECTS.filter(({ value }) => "input_schema" in value && "type" in value);
 
-/** The other YAML is a skill's header, or one step of a service. */
-const MANIFESTS = blocksIn("yaml").filter(({ text }) => !/^(---|define:|build:|deploy:)/.test(text));
+/** The other YAML is a skill's header, one step of a service, or a workflow. */
+const MANIFESTS = blocksIn("yaml").filter(({ text }) => !/^(---|define:|build:|deploy:|on:)/.test(text));
 
 /** Loading connects to nothing, so any address will do. */
 const variablesFor = (value) =>

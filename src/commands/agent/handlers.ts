@@ -4,7 +4,7 @@ import { CLIError, errorCode, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { encodingFault, exactText, looseText } from "../../core/formats/encoding.ts";
 import { parseAnswerSchema } from "../../faces/answer-schema.ts";
-import { runOneShot } from "../../faces/oneshot.ts";
+import { runOneShot, streamOneShot } from "../../faces/oneshot.ts";
 import { timeLimit } from "../../faces/time-limit.ts";
 import { splitRuleList } from "../../gate/rules.ts";
 import { checkImageSize, toImage } from "../../models/images/image.ts";
@@ -169,19 +169,22 @@ export async function runPrompt(inv: Invocation, belay: Program): Promise<object
     throw new UsageError("--onboarding opens the interface, so it cannot go with -p.");
   const images = image.map(loadImage);
   const readPrompt = () => promptText(print, inv);
+  const isStream = inv.flags.output === "stream-json";
   if (inv.flags.async) {
+    if (isStream) throw new UsageError("--output stream-json cannot go with --async, which returns at once.");
     const { startInBackground } = await import("./async.ts");
     return startInBackground(inv, request, { prompt: readPrompt(), images }, print);
   }
   const { timeout } = request.options;
-  if (!timeout) return runOneShot(inv, request, { prompt: readPrompt(), images });
+  const run = isStream ? streamOneShot : runOneShot;
+  if (!timeout) return run(inv, request, { prompt: readPrompt(), images });
 
   // The clock starts here, so that the wait for standard input counts.
   const limit = timeLimit(timeout, inv.signal);
   const stillOpen = () => new CLIError("TIMEOUT", `${limit.reason().message} Standard input was still open.`);
   return withTimeout(limit, (signal) => {
     const prompt = withinTime(limit.timeoutMs, readPrompt, stillOpen);
-    return runOneShot({ ...inv, signal }, request, { prompt, images });
+    return run({ ...inv, signal }, request, { prompt, images });
   });
 }
 

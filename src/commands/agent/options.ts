@@ -86,7 +86,12 @@ export const PROMPT_OPTIONS = [
   },
   { long: "--image", type: "path", multiple: true, metavar: "FILE", description: "attach an image" },
   { long: "--resume", description: "continue the latest session, or the one that --session-id names" },
-  { long: "--output", type: "str", choices: ["text", "json"], description: "the format of the result" },
+  {
+    long: "--output",
+    type: "str",
+    choices: ["text", "json", "stream-json"],
+    description: "the format of the result; stream-json prints each event first",
+  },
   { long: "--output-version", type: "str", choices: ["1"], description: "the JSON result's version" },
   {
     long: "--json-schema",

@@ -31,3 +31,7 @@ export function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
 }
+
+/** JSON text that stays one line. Some line readers split at these characters, though JSON allows them in a string. */
+export const escapeSeparators = (json: string): string =>
+  json.replace(/[\u0085\u2028\u2029]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);

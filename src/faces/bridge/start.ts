@@ -1,6 +1,7 @@
 import type { AgentEvent } from "../../agent/agent.ts";
 import { untilAborted } from "../../core/abort.ts";
 import { CLIError, EXIT } from "../../core/errors.ts";
+import { escapeSeparators } from "../../core/formats/json.ts";
 import { VERSION } from "../../core/package.ts";
 import { finishBeforeExit } from "../../core/process/last-work.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
@@ -12,10 +13,6 @@ import { readLines } from "./lines.ts";
 import { type BridgeOutput, errorOutput, eventOutput } from "./outputs.ts";
 
 type Invocation = Omit<CLIInvocation, "flags">;
-
-/** Some line readers split at these, though JSON allows them in a string. */
-const escapeSeparators = (json: string) =>
-  json.replace(/[\u0085\u2028\u2029]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 async function openBridge(
   inv: Invocation,
