@@ -11,7 +11,7 @@ import type { Decider, SubagentStatus } from "../sessions/entry.ts";
 import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { FireHooks, ToolUse } from "./hooks/events.ts";
-import type { ScopedRule } from "./instructions.ts";
+import type { ScopedRules } from "./instructions/load.ts";
 import type { Jobs } from "./jobs/jobs.ts";
 import type { Answer, Question } from "./outcome.ts";
 import type { ShellPrograms } from "./shell/programs.ts";
@@ -103,7 +103,7 @@ export interface Agent {
   overview?(signal: AbortSignal): Promise<string | undefined>;
   /** The user's command, which must pass before the agent may finish. */
   readonly until?: string;
-  readonly scopedRules: readonly ScopedRule[];
+  readonly scopedRules: ScopedRules;
   readonly tools: readonly Tool[];
   readonly policy: Policy & { agent: AgentPolicy };
   readonly limits: {

@@ -2,13 +2,13 @@ import { setMaxListeners } from "node:events";
 import { boundText } from "../core/bounded-output.ts";
 import { messageOf } from "../core/errors.ts";
 import { type Action, describeAction, filesOf } from "../gate/action.ts";
-import { withAliases } from "../gate/paths.ts";
 import { type Allowed, allow } from "../gate/policy.ts";
 import type { ToolCall, ToolResult } from "../models/message.ts";
 import type { Agent, Plan, ToolContext, ToolOutput } from "./agent.ts";
 import { redaction, toolContext } from "./context.ts";
 import type { ToolUse } from "./hooks/events.ts";
 import { checkInput } from "./input.ts";
+import { instructionsDue } from "./instructions/due.ts";
 import { languageCode } from "./language/tool.ts";
 import type { Question } from "./outcome.ts";
 import { permit } from "./permit.ts";
@@ -61,20 +61,12 @@ async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Pro
   return { plan, uses };
 }
 
-/** Instructions that the project scopes to this path, each the first time that it applies. */
-function rulesFor({ scopedRules, session, policy }: Agent, action: Action): string[] {
-  const names = filesOf(action).flatMap(({ path }) => withAliases(path, policy.agent.places));
-  const due = scopedRules.filter((rule) => names.some(rule.covers) && !session.instructed.has(rule.path));
-  for (const { path } of due) session.append({ type: "instructed", path });
-  return due.map(({ text }) => text);
-}
-
 /** Every result comes through here, on its way to the journal, the model, the faces and the hooks. */
 async function record(output: ToolOutput, context: ToolContext, ran?: Action): Promise<ToolResult> {
   const { agent, call } = context.caller;
   // Secrets go first, since a cut through one would leave a part that no longer matches.
   const clean = await (await redaction()).redactOutput(output.text, agent, ran);
-  const rules = ran && !output.isError ? rulesFor(agent, ran) : [];
+  const rules = ran && !output.isError ? await instructionsDue(agent, ran) : [];
   const text = [boundText(clean, context.maxResultBytes + NOTE_BYTES), ...rules].join("\n\n");
   const { result } = agent.session.append({
     type: "result",

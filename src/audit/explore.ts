@@ -95,7 +95,7 @@ function openAgent(audit: Audit, expedition: Expedition, session: Session, log: 
     workspace: hostWorkspace(cwd, env),
     programs: { heads: [], env, open: lacking("installed programs") },
     languageServers: new ServerPool(false),
-    scopedRules: [],
+    scopedRules: async () => [],
   };
 }
 

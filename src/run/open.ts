@@ -1,8 +1,6 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
 import { mayRead } from "../agent/context.ts";
-import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { Jobs } from "../agent/jobs/jobs.ts";
 import { describeProject } from "../agent/overview/describe.ts";
 import { systemPrompt } from "../agent/prompt.ts";
@@ -10,15 +8,12 @@ import { Roster } from "../agent/subagent/roster.ts";
 import { handlers } from "../agent/tools/builtin.ts";
 import { DEFAULT_TIER, strictestTier } from "../consent/tier.ts";
 import type { Context } from "../core/context.ts";
-import { realPath } from "../core/files.ts";
-import { belayFolders, homeFolder } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret, Secrets } from "../core/secrets.ts";
 import { ServerPool } from "../language/pool.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
-import { mayShow } from "../project/may-show.ts";
 import { hideProviderKeys } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
 import { policyOf } from "../project/policy.ts";
@@ -28,6 +23,7 @@ import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import type { Session } from "../sessions/session.ts";
 import { checkpointerFor } from "./checkpointer.ts";
 import type { SkillHooks } from "./hooks.ts";
+import { instructionsOf } from "./instructions.ts";
 import { limitsOf } from "./limits.ts";
 import { openModels } from "./models.ts";
 import { openSession } from "./open-session.ts";
@@ -38,18 +34,6 @@ import { openToolbox } from "./tools/open.ts";
 
 /** The code that runs hooks, which a run without any does not load. */
 const hooks = () => import("./hooks.ts");
-
-export function instructionsOf(project: Project, options: AgentRunOptions): Promise<Instructions> {
-  const { root, cwd, env, warn } = project;
-  return loadInstructions({
-    project: root,
-    cwd,
-    home: realPath(homeFolder(env)),
-    personalFile: join(belayFolders(env).config, "AGENTS.md"),
-    mayInclude: mayShow(project, options),
-    warn,
-  });
-}
 
 /** Memory is read once, as a session begins, and journalled: a prompt that changed would spoil the provider's cache. */
 async function memoryFor(session: Session, project: Project): Promise<string> {

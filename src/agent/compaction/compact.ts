@@ -2,6 +2,7 @@ import { messageOf } from "../../core/errors.ts";
 import { userMessage } from "../../models/message.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Agent } from "../agent.ts";
+import { instructionsGiven } from "../instructions/due.ts";
 import { estimateTokens, fixedTokens, requestTokens, thresholdTokens } from "./size.ts";
 import { summarise } from "./summary.ts";
 
@@ -45,12 +46,7 @@ function isHopeless({ session: { unanswered, messages }, model }: Agent): boolea
   return tokens > Math.min(model.contextTokens(), estimateTokens(messages) * MAX_PROMPT_SHARE);
 }
 
-/** Instructions for certain paths arrive in tool results, which a summary would paraphrase or drop. */
-function scopedInstructions({ scopedRules, session }: Agent): string[] {
-  return scopedRules.filter(({ path }) => session.instructed.has(path)).map(({ text }) => text);
-}
-
-/** So do skills. The latest are kept word for word, while they leave the window room to work in. */
+/** Skills arrive in results, which a summary would paraphrase. The latest are kept word for word, while they leave the window room to work in. */
 function activeSkills(agent: Agent): string[] {
   let room = thresholdTokens(agent) * SKILLS_SHARE_OF_THRESHOLD;
   const kept = [...agent.session.skills].reverse().map(([id, text]) => {
@@ -88,7 +84,7 @@ export async function compact(agent: Agent, signal: AbortSignal, instructions?: 
     agent.emit({ type: "warning", message });
     return false;
   }
-  const summary = [written, ...scopedInstructions(agent), ...activeSkills(agent)].join("\n\n");
+  const summary = [written, ...(await instructionsGiven(agent)), ...activeSkills(agent)].join("\n\n");
   // Compacting closes any open calls, and their results make one more message.
   const kept = count - cut + (session.openCalls().length ? 1 : 0);
   session.append({ type: "compacted", summary, kept });

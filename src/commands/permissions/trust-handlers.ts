@@ -22,7 +22,7 @@ import {
 } from "../../project/trust.ts";
 import { trustedMount } from "../../project/workspace/mounts.ts";
 import { agentTypes } from "../../run/agent-types.ts";
-import { instructionsOf } from "../../run/open.ts";
+import { instructionsOf } from "../../run/instructions.ts";
 
 const MAX_EARLIER = 20;
 
