@@ -16,6 +16,6 @@ export function instructionsOf(project: Project, options: AgentRunOptions): Prom
     personalFolder: belayFolders(env).config,
     // The user's own prose needs no trust, but may well name a key file in order to forbid it.
     mayInclude: (path, isPersonal) => (isPersonal ? path.endsWith(".md") || mayRead(path) : isShown(path)),
-    leaveOut: project.warn,
+    leaveOut: (path, why) => project.leftOut.add(path, "instructions", why),
   });
 }

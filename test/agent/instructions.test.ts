@@ -55,7 +55,7 @@ test("cannot bring in a secret, or a file from outside the project", async () =>
   const { blocks, stderr } = await systemFor(files, [], (place) =>
     symlinkSync("../linked.md", place.path("CLAUDE.md")),
   );
-  expect([blocks, stderr.match(/left out/g).length]).toEqual([["@../outside.md\n@./.env"], 3]);
+  expect([blocks, stderr.match(/instructions in/g).length]).toEqual([["@../outside.md\n@./.env"], 3]);
 });
 
 test("in rule files load always, or once a matching file is touched", async () => {
@@ -105,7 +105,7 @@ test("import a file that a sentence names, and leave other words after an @ alon
   };
   const { blocks, stderr } = await systemFor(files);
   expect(blocks).toEqual([prose, ...named.slice(0, 6).map((name) => `in ${name}`)]);
-  expect(stderr).toMatch(/big.json.*256 KiB[\s\S]*logo.png/);
+  expect(stderr).toMatch(/Left out: .*big.json.*logo.png/);
 });
 
 test("of a subfolder come once, when work reaches it, and only ever extend the request", async () => {

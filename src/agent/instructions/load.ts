@@ -106,14 +106,15 @@ async function readInstructions(file: InstructionFile, reader: InstructionReader
 /** The instructions of a folder that work has reached. A fault in one must not cost the call its result. */
 async function nestedRules(folder: string, reader: InstructionReader, sources: InstructionSources) {
   const rules: ScopedRule[] = [];
-  const report = (error: unknown) => sources.leaveOut(`Instructions are left out. ${messageOf(error)}`);
   try {
     for (const file of filesIn(folder, sources)) {
-      const read = await readInstructions(file, reader).catch(report);
+      const read = await readInstructions(file, reader).catch((error) =>
+        sources.leaveOut(file.path, messageOf(error)),
+      );
       if (read?.text) rules.push({ ...read, covers: read.covers ?? ((path) => isInside(path, folder)) });
     }
   } catch (error) {
-    report(error);
+    sources.leaveOut(folder, messageOf(error));
   }
   return rules;
 }

@@ -15,7 +15,7 @@ export interface ReaderOptions {
   home: string;
   /** Whether this real path may reach the model. A file `isPersonal` if it is the user's own, or one that theirs imports. */
   mayInclude(path: string, isPersonal: boolean): boolean;
-  leaveOut(message: string): void;
+  leaveOut(path: string, why: string): void;
 }
 
 /** How a file was reached. */
@@ -48,8 +48,7 @@ export class InstructionReader {
     const real = realPath(path);
     if (this.paths.has(real)) return "";
     if (!this.options.mayInclude(real, isPersonal)) {
-      const why = "it is secret, denied, or outside a project that is not trusted yet";
-      this.options.leaveOut(`${path} is left out of the instructions: ${why}.`);
+      this.options.leaveOut(path, "It is secret, denied, or outside a project that is not trusted yet.");
       return undefined;
     }
     if (statSync(path).size > MAX_FILE_BYTES)
@@ -79,15 +78,18 @@ export class InstructionReader {
     });
   }
 
-  /** Prose may name a lock file or an image, so a file that cannot be imported does not stop the run. */
-  #imported({ path }: FileMention, route: Route): string | undefined {
+  #imported({ path, isWholeLine }: FileMention, route: Route): string | undefined {
+    if (route.depth > MAX_IMPORT_DEPTH && !this.paths.has(realPath(path))) {
+      this.options.leaveOut(path, `Imports go only ${MAX_IMPORT_DEPTH} deep.`);
+      return undefined;
+    }
     try {
-      if (route.depth > MAX_IMPORT_DEPTH && !this.paths.has(realPath(path)))
-        throw configError(path, `imports go only ${MAX_IMPORT_DEPTH} deep.`);
       const text = this.source(path, route.isPersonal);
       return text && this.#withImports(path, text, route);
     } catch (error) {
-      this.options.leaveOut(`An import is left out of the instructions. ${messageOf(error)}`);
+      if (isWholeLine || path.endsWith(".md")) throw error;
+      // A sentence may well name a lock file or an image.
+      this.options.leaveOut(path, messageOf(error));
       return undefined;
     }
   }
