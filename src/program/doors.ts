@@ -14,6 +14,15 @@ export interface Entry extends FileInfo {
   name: string;
 }
 
+/** A stretch of a file: from the offset `start` up to, but not including, `end`. Either may lie past the file's end. */
+export interface ByteRange {
+  start?: number;
+  end?: number;
+}
+
+/** A file's bytes, a piece at a time. Nobody changes a piece once it is handed over. */
+export type Pieces = AsyncIterable<Uint8Array>;
+
 /**
  * A workspace's files, as one caller may use them: each operation passes the mount's mode, the policies and the
  * gate. Paths are absolute. A failure is an `Error` whose `code` is the usual one, such as `ENOENT` or `EACCES`.
@@ -27,10 +36,15 @@ export interface Files {
   realPath(path: string): Promise<string>;
   /** Sorted by name. */
   list(path: string): Promise<Entry[]>;
+  /** At most 64 MiB. */
   read(path: string): Promise<Uint8Array>;
+  /** For a file of any size. Nothing is fetched ahead of the loop, and leaving the loop ends the read. */
+  readStream(path: string, range?: ByteRange): Promise<Pieces>;
   /** Text is written as UTF-8. The folder must exist. */
   write(path: string, content: string | Uint8Array): Promise<void>;
   append(path: string, content: string | Uint8Array): Promise<void>;
+  /** For a file of any size. If `pieces` throws, the file stays as it was, though an append may have added some. */
+  writeStream(path: string, pieces: Pieces, options?: { append?: boolean }): Promise<void>;
   mkdir(path: string, options?: { recursive?: boolean }): Promise<void>;
   /** Without `recursive`, a folder must be empty. */
   remove(path: string, options?: { recursive?: boolean }): Promise<void>;

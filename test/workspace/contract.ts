@@ -1,7 +1,7 @@
 // What every resource promises, as a shell line sees it.
 
 import { randomBytes } from "node:crypto";
-import { Workspace } from "belay";
+import { CLISpec, Workspace } from "belay";
 import { describe, expect, onTestFinished, test } from "vitest";
 
 export const RECORDS = {
@@ -65,6 +65,24 @@ export const lines = (text) => text.split("\n").slice(0, -1).sort();
 /** A workspace that starts in `/m`, where the resource is. */
 export const mount = (resource, mode, options = {}) =>
   open({ "/m": { resource, mode, ...options } }, { cwd: "/m" });
+
+/** Runs `use` as a program's handler, with the workspace's file operations. */
+export async function withFiles(workspace, use) {
+  let outcome = Promise.resolve();
+  async function fn({ doors }) {
+    outcome = use(doors.dispatch);
+    await outcome.catch(() => {});
+  }
+  workspace.registerCli("probe", new CLISpec({ name: "probe", fn }));
+  await output(workspace, "probe > /dev/null").finally(() => workspace.unregisterCli("probe"));
+  return outcome;
+}
+
+export async function bytesOf(pieces) {
+  const all = [];
+  for await (const piece of await pieces) all.push(piece);
+  return Buffer.concat(all);
+}
 
 /** `make` gives a resource that holds `FILES`. */
 export function readingContract(kind, make) {
@@ -156,6 +174,29 @@ export function contract(kind, make) {
       await output(ws, "cat > a; cp a b; cat a >> b; mv b c", { stdin });
       const { stdoutBytes } = await ws.execute("cat c");
       expect(Buffer.concat([stdin, stdin]).equals(stdoutBytes)).toBe(true);
+    });
+
+    test("a file is streamed in and out, whole or by range, and a source that fails changes nothing", async () => {
+      const content = randomBytes(2_500_000);
+      async function* failing() {
+        yield content;
+        throw new Error("the source broke");
+      }
+      const ws = await start();
+      await withFiles(ws, async (files) => {
+        await files("writeStream", "/m/f", [content.subarray(0, 7), content.subarray(7, 2_000_000)]);
+        await files("writeStream", "/m/f", [content.subarray(2_000_000)], { append: true });
+        await expect(files("writeStream", "/m/f", failing())).rejects.toThrow(/^the source broke$/);
+        const ranges = [[0, 65_536], [65_535, 400_000], [2_499_990, 9e6], [2_500_000], [9e6], [5, 5], []];
+        for (const [start, end] of ranges) {
+          const read = await bytesOf(files("readStream", "/m/f", { start, end }));
+          expect(read.equals(content.subarray(start, end)), `${start} to ${end}`).toBe(true);
+        }
+        await files("writeStream", "/m/f", []);
+        expect(await bytesOf(files("readStream", "/m/f"))).toHaveLength(0);
+        await expect(files("readStream", "/m/none")).rejects.toThrow("ENOENT");
+      });
+      expect(await output(ws, "ls -A")).toBe("f\n");
     });
 
     test("odd names stay as they are, for files and folders", async () => {

@@ -39,7 +39,7 @@ export const draftsFolder = (env: Env): string => join(belayFolders(env).data, "
 export const draftFolders = (env: Env): string[] => [draftsFolder(env), tempFolder(env)];
 
 /** A draft gets the owner and group that the file would have had if it were written where it belongs. */
-function handOver(draft: string, path: string): void {
+export function handOver(draft: string, path: string): void {
   const old = lstatSync(path, { throwIfNoEntry: false });
   const folder = statSync(dirname(path));
   try {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { makeFolder } from "../../core/files.ts";
 import type { Env } from "../../core/host.ts";
 import { draftFolders } from "../../core/storage/swap.ts";
-import type { Entry, FileInfo } from "../../program/doors.ts";
+import type { ByteRange, Entry, FileInfo, Pieces } from "../../program/doors.ts";
 import { DiskResource } from "../../workspace/resources/disk.ts";
 import { checkRoom } from "../../workspace/resources/ram.ts";
 import type { Resource } from "../../workspace/resources/resource.ts";
@@ -47,6 +47,18 @@ export class KeptRAM implements Resource {
     await this.#disk.swap(path, { content });
   }
 
+  readStream(path: string, range: ByteRange): Pieces {
+    return this.#disk.readStream(path, range);
+  }
+
+  async writeStream(path: string, pieces: Pieces): Promise<void> {
+    await this.#grow(path, -(await this.#sizeOf(path)));
+    await this.#disk.writeStream(path, this.#counted(path, pieces)).catch((error) => {
+      this.#usedBytes = undefined;
+      throw error;
+    });
+  }
+
   async append(path: string, content: Uint8Array): Promise<void> {
     await this.#grow(path, content.length);
     await this.#disk.append(path, content);
@@ -74,6 +86,13 @@ export class KeptRAM implements Resource {
   async setInfo(path: string, { mode, modifiedMs }: Pick<FileInfo, "mode" | "modifiedMs">): Promise<void> {
     const owners = (await this.stat(path))?.kind === "directory" ? 0o700 : 0o600;
     await this.#disk.setInfo(path, { mode: mode === undefined ? undefined : mode | owners, modifiedMs });
+  }
+
+  async *#counted(path: string, pieces: Pieces): Pieces {
+    for await (const piece of pieces) {
+      await this.#grow(path, piece.length);
+      yield piece;
+    }
   }
 
   async #sizeOf(path: string): Promise<number> {

@@ -18,9 +18,10 @@ import { configError } from "../../core/errors.ts";
 import { ifExists, realPath } from "../../core/files.ts";
 import { isInside, tempFolder } from "../../core/folders.ts";
 import { type NewEntry, swapIn } from "../../core/storage/swap.ts";
-import type { Entry, FileInfo } from "../../program/doors.ts";
+import type { ByteRange, Entry, FileInfo, Pieces } from "../../program/doors.ts";
+import { DRAFT_PREFIX, readPieces, writePieces } from "./disk-streams.ts";
 import { climbsOut, isPlainTarget, LINK_RULE } from "./links.ts";
-import { FileError, MAX_FILE_BYTES, type Resource } from "./resource.ts";
+import { checkSize, FileError, type Resource } from "./resource.ts";
 
 export interface DiskOptions {
   /** A folder that exists. */
@@ -56,7 +57,7 @@ export class DiskResource implements Resource {
     const folder = this.#followed(path);
     return ifExists(() => readdirSync(folder))?.flatMap((name) => {
       const info = this.#describe(join(folder, name));
-      return info ? [{ name, ...info }] : [];
+      return info && !name.startsWith(DRAFT_PREFIX) ? [{ name, ...info }] : [];
     });
   }
 
@@ -67,7 +68,7 @@ export class DiskResource implements Resource {
   async read(path: string): Promise<Uint8Array | undefined> {
     const file = this.#followed(path);
     const { kind, size = 0 } = this.#describe(file) ?? {};
-    if (size > MAX_FILE_BYTES) throw new FileError("EFBIG", path);
+    checkSize(size, path);
     return kind === "file" ? readFileSync(file) : undefined;
   }
 
@@ -76,6 +77,18 @@ export class DiskResource implements Resource {
     const file = this.#followed(path);
     this.#refuseSpecial(path, file);
     writeWhole(file, Buffer.from(content));
+  }
+
+  async *readStream(path: string, range: ByteRange): Pieces {
+    const file = this.#followed(path);
+    if (this.#describe(file)?.kind !== "file") throw new FileError("ENOENT", path);
+    yield* readPieces(file, range);
+  }
+
+  async writeStream(path: string, pieces: Pieces): Promise<void> {
+    const file = this.#followed(path);
+    this.#refuseSpecial(path, file);
+    await writePieces(file, pieces);
   }
 
   async append(path: string, content: Uint8Array): Promise<void> {

@@ -1,8 +1,10 @@
 import { basename, dirname } from "node:path";
-import type { Entry, FileInfo } from "../../program/doors.ts";
+import type { ByteRange, Entry, FileInfo, Pieces } from "../../program/doors.ts";
+import { inGrowingPieces } from "./pieces.ts";
 import { FileError, type Resource } from "./resource.ts";
 
 const DEFAULT_MAX_BYTES = 2 ** 30;
+const PIECE_BYTES = 2 ** 20;
 
 interface Node extends FileInfo {
   /** May be longer than `size`, which leaves room for appending. */
@@ -42,12 +44,26 @@ export class RAMResource implements Resource {
     return node?.bytes?.slice(0, node.size);
   }
 
+  async *readStream(path: string, range: ByteRange): Pieces {
+    const node = this.#find(path);
+    const content = node?.bytes?.subarray(0, node.size);
+    if (!content) throw new FileError("ENOENT", path);
+    yield* inGrowingPieces(range, PIECE_BYTES, (offset, length) => content.slice(offset, offset + length));
+  }
+
   async write(path: string, content: Uint8Array): Promise<void> {
-    const { size = 0, mode } = this.#find(path) ?? {};
-    const folder = this.#folderOf(path);
-    this.#grow(path, content.length - size);
-    const bytes = new Uint8Array(content);
-    folder.set(basename(path), { kind: "file", size: bytes.length, modifiedMs: Date.now(), mode, bytes });
+    this.#store(path, [content], content.length);
+  }
+
+  async writeStream(path: string, pieces: Pieces): Promise<void> {
+    const held: Uint8Array[] = [];
+    let size = 0;
+    for await (const piece of pieces) {
+      size += piece.length;
+      checkRoom(path, this.#usedBytes + size - (this.#find(path)?.size ?? 0), this.config);
+      held.push(piece);
+    }
+    this.#store(path, held, size);
   }
 
   async append(path: string, content: Uint8Array): Promise<void> {
@@ -89,6 +105,19 @@ export class RAMResource implements Resource {
   async setInfo(path: string, { mode, modifiedMs }: Pick<FileInfo, "mode" | "modifiedMs">): Promise<void> {
     const node = this.#find(path);
     if (node) Object.assign(node, { mode: mode ?? node.mode, modifiedMs: modifiedMs ?? node.modifiedMs });
+  }
+
+  #store(path: string, pieces: Uint8Array[], size: number): void {
+    const old = this.#find(path);
+    const folder = this.#folderOf(path);
+    this.#grow(path, size - (old?.size ?? 0));
+    const bytes = new Uint8Array(size);
+    let offset = 0;
+    for (const piece of pieces) {
+      bytes.set(piece, offset);
+      offset += piece.length;
+    }
+    folder.set(basename(path), { kind: "file", size, modifiedMs: Date.now(), mode: old?.mode, bytes });
   }
 
   #find(path: string): Node | undefined {

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import type { Entry, FileInfo } from "../../program/doors.ts";
+import type { ByteRange, Entry, FileInfo, Pieces } from "../../program/doors.ts";
 
 export interface ListedEntry extends Entry {
   /** A file's bytes, where the listing brought them anyway. They go to the cache, which spares a request. */
@@ -29,6 +29,8 @@ export interface Resource {
   list(path: string, signal: AbortSignal): Promise<ListedEntry[] | undefined>;
   /** Undefined if there is no such file. */
   read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined>;
+  /** For files of any size. It is never asked for an empty range. Throws `ENOENT` if there is no such file. Default: a `read`. */
+  readStream?(path: string, range: ByteRange, signal: AbortSignal): Pieces;
   /** Never asked about `/`, but may be about a path below a file. Default: looked up in the folder's listing. */
   stat?(path: string, signal: AbortSignal): Promise<FileInfo | undefined>;
 
@@ -37,6 +39,8 @@ export interface Resource {
   /** A file, a link or an empty folder. */
   remove?(path: string, signal: AbortSignal): Promise<void>;
 
+  /** For files of any size. If `pieces` throws, the file stays as it was. Default: a `write` of them all. */
+  writeStream?(path: string, pieces: Pieces, signal: AbortSignal): Promise<void>;
   /** To a file that exists. Default: a read, then a write. */
   append?(path: string, content: Uint8Array, signal: AbortSignal): Promise<void>;
   /** Nothing is at `to`, or a file that a file replaces. Default: a copy, then a removal. */
@@ -61,7 +65,7 @@ export interface ResourceContext {
 /** Checks a config, and makes a resource of it. It should not connect yet. */
 export type ResourceFactory = (config: JsonObject, context: ResourceContext) => Resource | Promise<Resource>;
 
-/** The largest file that a workspace reads or writes, since each is held whole. */
+/** The largest file that is held whole. A larger one can only be streamed. */
 export const MAX_FILE_BYTES = 64 * 2 ** 20;
 
 /** The longest name that a disk takes. */
@@ -75,7 +79,11 @@ export const isPathSegment = (name: string): boolean => !/^\.{0,2}$|[/\0]/.test(
 
 export function checkSize(size: number, path: string): void {
   if (size > MAX_FILE_BYTES)
-    throw new FileError("EFBIG", path, `the limit is ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+    throw new FileError(
+      "EFBIG",
+      path,
+      `the limit for a file that is held whole is ${MAX_FILE_BYTES / 2 ** 20} MiB`,
+    );
 }
 
 const PROBLEMS = {

@@ -1,8 +1,9 @@
+import { setMaxListeners } from "node:events";
 import { join } from "node:path";
-import { digest } from "../../core/digest.ts";
-import { CLIError, type ErrorExtras, messageOf } from "../../core/errors.ts";
+import { CLIError, type ErrorExtras, errorCode, messageOf } from "../../core/errors.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { nameSome } from "../resources/bulk.ts";
+import { digestOf } from "../resources/pieces.ts";
 import { FileError } from "../resources/resource.ts";
 import { CachedStore } from "../virtual/cache.ts";
 import type { Mount } from "../virtual/mounts.ts";
@@ -28,11 +29,12 @@ async function driftOf(store: CachedStore, path: string, hash: string, signal: A
   try {
     // As in the shell, this comes first: a listing may bring the files of a whole folder.
     const info = await store.stat(path, signal);
-    const content = info?.kind === "file" ? await store.read(path, signal) : undefined;
-    if (!content) return { change: "removed" } as const;
-    return digest(content) === hash ? undefined : ({ change: "changed" } as const);
+    if (info?.kind !== "file") return { change: "removed" } as const;
+    const isSame = (await digestOf(store.readStream(path, {}, signal))) === hash;
+    return isSame ? undefined : ({ change: "changed" } as const);
   } catch (error) {
     signal.throwIfAborted();
+    if (errorCode(error) === "ENOENT") return { change: "removed" } as const;
     return {
       change: "unreadable",
       reason: error instanceof FileError ? error.problem : messageOf(error),
@@ -40,7 +42,10 @@ async function driftOf(store: CachedStore, path: string, hash: string, signal: A
   }
 }
 
-async function driftIn({ saved, mount }: Pair, signal: AbortSignal): Promise<Drift[]> {
+async function driftIn({ saved, mount }: Pair, outer: AbortSignal): Promise<Drift[]> {
+  // Each read listens to it.
+  const signal = AbortSignal.any([outer]);
+  setMaxListeners(0, signal);
   // The mount's own cache may be shared with the workspace that made the snapshot, and would agree with it.
   const store = new CachedStore(mount.resource);
   const pending = Object.entries(saved.fingerprints ?? {});

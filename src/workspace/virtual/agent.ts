@@ -36,8 +36,7 @@ export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorksp
       return { kind: kind === "directory" ? kind : "file", size, modifiedMs, mode };
     },
     async *read(path, start) {
-      const content = (await files.read(path)).subarray(start);
-      if (content.length) yield Buffer.from(content);
+      for await (const piece of await files.readStream(path, { start })) yield Buffer.from(piece);
     },
     async write(path, content, mode) {
       await files.mkdir(dirname(path), { recursive: true });

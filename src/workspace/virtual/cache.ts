@@ -1,16 +1,22 @@
 import { basename, dirname, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { untilAborted } from "../../core/abort.ts";
-import { digest } from "../../core/digest.ts";
+import { digest, newHash } from "../../core/digest.ts";
 import { ancestors, isInside } from "../../core/folders.ts";
-import type { Entry, FileInfo } from "../../program/doors.ts";
+import type { ByteRange, Entry, FileInfo, Pieces } from "../../program/doors.ts";
 import { statIn } from "../resources/defaults.ts";
-import type { Resource } from "../resources/resource.ts";
+import { piecesOf } from "../resources/pieces.ts";
+import { FileError, type Resource } from "../resources/resource.ts";
 import type { CacheOptions } from "./mounts.ts";
 
 const DEFAULT_MAX_BYTES = 64 * 2 ** 20;
 const DEFAULT_SECONDS = 600;
 export const MAX_FINGERPRINTS = 10_000;
+
+/** A file up to this size is fetched whole and kept, whatever part of it is wanted. */
+const SMALL_FILE_BYTES = 2 ** 20;
+/** A file up to this size is kept once it has been streamed to its end. */
+const MAX_KEPT_STREAM_BYTES = 16 * 2 ** 20;
 
 /** Roughly what one key or entry takes in memory, besides its name. */
 const OVERHEAD_BYTES = 200;
@@ -82,6 +88,20 @@ export class CachedStore {
     return body && new Uint8Array(body);
   }
 
+  async *readStream(path: string, range: ByteRange, signal: AbortSignal): Pieces {
+    const { resource } = this;
+    const isWorthStreaming = async () =>
+      !this.#kept?.has(`read ${path}`) &&
+      ((await this.stat(path, signal))?.size ?? Infinity) > SMALL_FILE_BYTES;
+    if (resource.readStream && (await isWorthStreaming())) {
+      const pieces = resource.readStream(path, range, signal);
+      return yield* range.start || range.end !== undefined ? pieces : this.#noted(path, pieces);
+    }
+    const body = await this.read(path, signal);
+    if (!body) throw new FileError("ENOENT", path);
+    yield* piecesOf(body, range);
+  }
+
   /** Forgets a file or an empty folder, and the folders above it, which a store may make or drop with it. */
   forget(path: string): void {
     this.#noteChange();
@@ -101,6 +121,24 @@ export class CachedStore {
   #noteRead(path: string, body: Uint8Array | undefined): void {
     if (body) this.fingerprints.set(path, digest(body));
     else this.fingerprints.delete(path);
+  }
+
+  /** Passes a whole file on. If the reader takes all of it, it counts as read. */
+  async *#noted(path: string, pieces: Pieces): Pieces {
+    const changes = this.#changes;
+    const hash = newHash();
+    let held: Uint8Array[] | undefined = [];
+    let size = 0;
+    for await (const piece of pieces) {
+      hash.update(piece);
+      size += piece.length;
+      if (size > MAX_KEPT_STREAM_BYTES) held = undefined;
+      held?.push(piece);
+      yield piece;
+    }
+    if (changes !== this.#changes) return;
+    this.fingerprints.set(path, hash.digest("hex"));
+    if (held) this.#kept?.set(`read ${path}`, { answer: Buffer.concat(held) });
   }
 
   #noteChange(): void {

@@ -1,7 +1,8 @@
 import { dirname, resolve } from "node:path";
 import { isInside } from "../../core/folders.ts";
-import type { Entry, FileInfo, Files } from "../../program/doors.ts";
-import { appendIn } from "../resources/defaults.ts";
+import type { ByteRange, Entry, FileInfo, Files, Pieces } from "../../program/doors.ts";
+import { appendIn, writeStreamIn } from "../resources/defaults.ts";
+import { inBatches } from "../resources/pieces.ts";
 import { checkSize, FileError } from "../resources/resource.ts";
 import { innerPath, type Mount, mountOf } from "./mounts.ts";
 import { cacheOf } from "./store.ts";
@@ -12,6 +13,11 @@ export type FileOperation = "stat" | "list" | "read" | "write" | "remove";
 
 /** Throws unless the caller may do this. */
 export type Guard = (operation: FileOperation, path: string) => void | Promise<void>;
+
+/** A long append is made in steps of this size. */
+const APPEND_BYTES = 8 * 2 ** 20;
+
+const isOffset = (offset = 0) => offset >= 0 && (Number.isInteger(offset) || offset === Infinity);
 
 const toBytes = (content: string | Uint8Array) =>
   typeof content === "string" ? Buffer.from(content) : content;
@@ -55,6 +61,20 @@ export class MountedFiles implements Files {
     const content = await this.#tree.content(real);
     if (!content) throw new FileError("ENOENT", path);
     return content;
+  }
+
+  async readStream(path: string, range: ByteRange = {}): Promise<Pieces> {
+    if (!isOffset(range.start) || !isOffset(range.end))
+      throw new FileError("EINVAL", path, "a range's start and end are whole numbers from zero up");
+    const real = await this.#reach("read", path);
+    if ((await this.#existing(real, path)).kind === "directory") throw new FileError("EISDIR", path);
+    return this.#tree.pieces(real, range);
+  }
+
+  async writeStream(path: string, pieces: Pieces, { append = false } = {}): Promise<void> {
+    if (!append) return this.#tree.fill((await this.#writable(path)).real, pieces, writeStreamIn);
+    await this.append(path, "");
+    for await (const batch of inBatches(pieces, APPEND_BYTES)) await this.append(path, batch);
   }
 
   write(path: string, content: string | Uint8Array): Promise<void> {
@@ -183,14 +203,19 @@ export class MountedFiles implements Files {
     if (existing.kind !== "file" || incoming.kind !== "file") await this.remove(target);
   }
 
-  async #put(path: string, content: Uint8Array, appends: boolean): Promise<void> {
+  async #writable(path: string): Promise<{ real: string; existing?: FileInfo }> {
     const real = await this.#reach("write", path);
     const existing = await this.#tree.info(real);
     if (existing?.kind === "directory") throw new FileError("EISDIR", path);
     if (!existing) await this.#checkFolderOf(real, path);
+    return { real, existing };
+  }
+
+  async #put(path: string, content: Uint8Array, appends: boolean): Promise<void> {
+    const { real, existing } = await this.#writable(path);
     const adds = appends && existing !== undefined;
     if (adds && content.length === 0) return;
-    checkSize(content.length + (adds ? (existing.size ?? 0) : 0), path);
+    checkSize(content.length, path);
     await this.#tree.change(real, (resource, inner, signal) =>
       adds ? appendIn(resource, inner, content, signal) : resource.write?.(inner, content, signal),
     );
@@ -217,7 +242,7 @@ export class MountedFiles implements Files {
 
   async #copyFile(path: string, { mode }: FileInfo, copy: string): Promise<void> {
     const isNew = mode !== undefined && !(await this.stat(copy));
-    await this.write(copy, await this.read(path));
+    await this.writeStream(copy, await this.readStream(path));
     if (isNew) await this.setInfo(copy, { mode });
   }
 }

@@ -24,12 +24,12 @@ export interface ShellCall extends ProgramCall {
 
 function doorsFor({ files, core: { mounts } }: VirtualLine, { cwd, variables }: ShellCall): Doors {
   const absolute = (path: string) => resolve(cwd, path);
-  function dispatch(name: keyof Files, path: string, second?: unknown) {
-    const operation = files[name] as (path: string, second?: unknown) => unknown;
+  function dispatch(name: keyof Files, path: string, second?: unknown, third?: unknown) {
+    const operation = files[name] as (path: string, ...rest: unknown[]) => unknown;
     if (typeof operation !== "function" || name in Object.prototype)
       throw new Error(`There is no file operation '${name}'.`);
     const takesTwoPaths = name === "copy" || name === "rename";
-    return operation.call(files, absolute(path), takesTwoPaths ? absolute(String(second)) : second);
+    return operation.call(files, absolute(path), takesTwoPaths ? absolute(String(second)) : second, third);
   }
   return {
     dispatch: dispatch as unknown as Doors["dispatch"],

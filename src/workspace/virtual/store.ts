@@ -20,6 +20,7 @@ export function storeOf(mount: Mount): ReadableResource {
   return {
     list: (path, signal) => cache.list(path, signal),
     read: (path, signal) => cache.read(path, signal),
+    readStream: (path, range, signal) => cache.readStream(path, range, signal),
     stat: (path, signal) => cache.statBeforeWriting(path, signal),
   };
 }

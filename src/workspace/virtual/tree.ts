@@ -2,8 +2,8 @@ import { join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { errorCode, messageOf } from "../../core/errors.ts";
 import { isInside } from "../../core/folders.ts";
-import type { Entry, FileInfo } from "../../program/doors.ts";
-import { statIn } from "../resources/defaults.ts";
+import type { ByteRange, Entry, FileInfo, Pieces } from "../../program/doors.ts";
+import { readStreamIn, statIn } from "../resources/defaults.ts";
 import {
   FileError,
   isFileErrorCode,
@@ -86,6 +86,47 @@ export class MountTree {
     return this.#use(path, (mount, inner, signal) => storeOf(mount).read(inner, signal));
   }
 
+  async *pieces(path: string, range: ByteRange): Pieces {
+    const signal = this.signal();
+    const mount = mountOf(this.mounts, path);
+    if (!mount || (range.start ?? 0) >= (range.end ?? Infinity)) return;
+    try {
+      for await (const piece of readStreamIn(storeOf(mount), innerPath(mount, path), range, signal)) {
+        if (this.#isBusy()) await this.#letTimersRun();
+        signal.throwIfAborted();
+        yield piece;
+      }
+    } catch (thrown) {
+      signal.throwIfAborted();
+      throw toFileError(thrown, path);
+    }
+  }
+
+  /** Stores pieces with `work`. A failure of their source is thrown as it is, since it is not this path's. */
+  async fill(
+    path: string,
+    pieces: Pieces,
+    work: (resource: Resource, inner: string, pieces: Pieces, signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
+    let failure: { thrown: unknown } | undefined;
+    async function* watched(signal: AbortSignal): Pieces {
+      try {
+        for await (const piece of pieces) {
+          signal.throwIfAborted();
+          yield piece;
+        }
+      } catch (thrown) {
+        failure = { thrown };
+        throw thrown;
+      }
+    }
+    try {
+      await this.change(path, (resource, inner, signal) => work(resource, inner, watched(signal), signal));
+    } catch (thrown) {
+      throw failure ? failure.thrown : thrown;
+    }
+  }
+
   /** A failed change may have landed, so the cache forgets the path either way. */
   async change(path: string, work: (resource: Resource, inner: string, signal: AbortSignal) => unknown) {
     await this.#use(path, async (mount, inner, signal) => {
@@ -112,6 +153,10 @@ export class MountTree {
     for (const entry of (await this.entries(path)) ?? []) yield* this.walk(join(path, entry.name), entry);
   }
 
+  #isBusy(): boolean {
+    return performance.now() - this.#busySince > MAX_BUSY_MS;
+  }
+
   /** Commands work on many files at once, and all of them wait for the one pause. */
   #letTimersRun(): Promise<void> {
     this.#pause ??= setImmediate().then(() => {
@@ -126,7 +171,7 @@ export class MountTree {
     work: (mount: Mount, inner: string, signal: AbortSignal) => Promise<Result>,
   ): Promise<Result | undefined> {
     const signal = this.signal();
-    if (performance.now() - this.#busySince > MAX_BUSY_MS) await this.#letTimersRun();
+    if (this.#isBusy()) await this.#letTimersRun();
     signal.throwIfAborted();
     const mount = mountOf(this.mounts, path);
     try {

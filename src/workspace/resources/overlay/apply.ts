@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { CLIError } from "../../../core/errors.ts";
 import { ifExists } from "../../../core/files.ts";
 import { nameSome } from "../bulk.ts";
+import { MAX_FILE_BYTES } from "../resource.ts";
 import type { Layers } from "./layers.ts";
 import { type Difference, stepsOf, survey, toChange } from "./survey.ts";
 import type { OverlayChange } from "./types.ts";
@@ -51,8 +52,13 @@ async function checkObstacles(layers: Layers, steps: Difference[]): Promise<void
 
 async function writeFile({ lower, marks }: Layers, { path, disk, wanted }: Difference): Promise<void> {
   const mode = wanted?.mode ?? disk?.mode;
-  if (disk?.hash === wanted?.hash) await lower.setInfo(path, { mode });
-  else await lower.swap(path, { content: await marks.content(path), mode });
+  if (disk?.hash === wanted?.hash) return lower.setInfo(path, { mode });
+  const { size = 0 } = (await marks.contentInfo(path)) ?? {};
+  if (size <= MAX_FILE_BYTES) return lower.swap(path, { content: await marks.content(path), mode });
+  // A write would follow a link that is in the way.
+  if ((await lower.stat(path))?.kind === "link") await lower.remove(path);
+  await lower.writeStream(path, marks.pieces(path));
+  await lower.setInfo(path, { mode });
 }
 
 async function carryOut(layers: Layers, steps: Difference[]): Promise<void> {

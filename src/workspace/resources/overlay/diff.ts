@@ -1,4 +1,5 @@
 import { hunksOf, patchableText } from "../../../core/hunks.ts";
+import { MAX_FILE_BYTES } from "../resource.ts";
 import { modeLines, openingLine, sidesOf } from "./header.ts";
 import type { Layers } from "./layers.ts";
 import type { State } from "./marks.ts";
@@ -19,6 +20,8 @@ async function patchOf(layers: Layers, step: Difference): Promise<string | undef
   const modes = modeLines(step);
   const header = openingLine(step) + modes;
   if (disk?.hash && disk.hash === wanted?.hash) return modes && header;
+  const { size = 0 } = (await layers.marks.contentInfo(path)) ?? {};
+  if (size > MAX_FILE_BYTES) return undefined;
   const before = await textOf(disk, () => layers.readableOnDisk(path));
   const after = await textOf(wanted, () => layers.marks.content(path));
   if (before === undefined || after === undefined) return undefined;

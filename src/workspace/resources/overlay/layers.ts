@@ -2,12 +2,12 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { digest } from "../../../core/digest.ts";
 import { errorCode } from "../../../core/errors.ts";
-import type { Entry, FileInfo } from "../../../program/doors.ts";
+import type { ByteRange, Entry, FileInfo, Pieces } from "../../../program/doors.ts";
 import { USUAL_MODES } from "../bulk.ts";
 import type { DiskResource } from "../disk.ts";
 import { isPlainTarget, LINK_RULE } from "../links.ts";
 import { FileError, MAX_LINKS, MAX_NAME_BYTES, type Resource } from "../resource.ts";
-import { type Mark, Marks, type State } from "./marks.ts";
+import { type Content, type Mark, Marks, type State } from "./marks.ts";
 
 interface Place {
   mark?: Mark;
@@ -43,6 +43,12 @@ export class Layers {
     return reachesDisk ? this.lower.read(path) : undefined;
   }
 
+  async *readStream(path: string, range: ByteRange): Pieces {
+    const { mark, reachesDisk } = await this.#find(path);
+    if (mark ? mark.now?.kind !== "file" : !reachesDisk) throw new FileError("ENOENT", path);
+    yield* mark ? this.marks.pieces(path, range) : this.lower.readStream(path, range);
+  }
+
   async list(path: string): Promise<Entry[] | undefined> {
     const { mark, reachesDisk } = await this.#find(path);
     if (!mark && path !== "/") return reachesDisk ? this.lower.list(path) : undefined;
@@ -58,17 +64,15 @@ export class Layers {
     return [...entries.values()];
   }
 
-  async write(path: string, content: Uint8Array): Promise<void> {
+  async write(path: string, content: Content): Promise<void> {
     const { base, now } = await this.#prepare(path);
     const mode = now?.kind === "file" ? now.mode : freshMode("file", base);
     await this.marks.set(path, { base, now: { kind: "file", mode } }, content);
   }
 
   async append(path: string, content: Uint8Array): Promise<void> {
-    if ((await this.#find(path)).mark?.now?.kind === "file") return this.marks.append(path, content);
-    const before = await this.read(path);
-    if (!before) throw new FileError("ENOENT", path);
-    await this.write(path, Buffer.concat([before, content]));
+    await this.#copyUp(path);
+    await this.marks.append(path, content);
   }
 
   async mkdir(path: string): Promise<void> {
@@ -94,16 +98,11 @@ export class Layers {
     const info = path === "/" ? undefined : await this.stat(path);
     if (!info || info.kind === "link") return;
     const { kind } = info;
-    const isCopied = (await this.#find(path)).mark !== undefined;
-    const content = kind === "file" && !isCopied ? await this.lower.read(path) : undefined;
+    if (kind === "file") await this.#copyUp(path);
     const { base, now } = await this.#prepare(path);
     const time = modifiedMs ?? info.modifiedMs;
     const state = { kind, mode: mode === undefined ? now?.mode : mode & 0o777 };
-    await this.marks.set(
-      path,
-      { base, now: kind === "file" ? state : { ...state, modifiedMs: time } },
-      content,
-    );
+    await this.marks.set(path, { base, now: kind === "file" ? state : { ...state, modifiedMs: time } });
     if (kind === "file" && time !== undefined) await this.marks.touch(path, time);
   }
 
@@ -165,6 +164,12 @@ export class Layers {
       reachesDisk &&= await this.#isFolderOnDisk(here);
     }
     return { reachesDisk };
+  }
+
+  /** Gives the overlay its own copy of a file, if it has none yet. */
+  async #copyUp(path: string): Promise<void> {
+    if ((await this.#find(path)).mark?.now?.kind === "file") return;
+    await this.marks.withDraft(this.readStream(path, {}), (draft) => this.write(path, draft));
   }
 
   async #isFolderOnDisk(path: string): Promise<boolean> {

@@ -4,9 +4,9 @@ import { CLIError, configError, errorCode } from "../../../core/errors.ts";
 import { decodeText } from "../../../core/files.ts";
 import { parseJson } from "../../../core/formats/json.ts";
 import { checkVersion } from "../../../core/formats/records.ts";
-import type { FileInfo } from "../../../program/doors.ts";
+import type { ByteRange, FileInfo, Pieces } from "../../../program/doors.ts";
 import { NEVER } from "../bulk.ts";
-import { appendIn, statIn } from "../defaults.ts";
+import { appendIn, readStreamIn, statIn, writeStreamIn } from "../defaults.ts";
 import type { Resource } from "../resource.ts";
 
 const VERSION = 1;
@@ -34,6 +34,9 @@ const placeOf = (path: string) => `/v${VERSION}${path === "/" ? "" : path.replac
 const markFile = (path: string) => `${placeOf(path)}/mark.json`;
 const contentFile = (path: string) => `${placeOf(path)}/content`;
 
+/** A file's bytes, or the place in the store where they wait. */
+export type Content = Uint8Array | { draft: string };
+
 const damaged = (path: string) =>
   new CLIError("DAMAGED_FILE", `The overlay's record of ${path.slice(1)} is damaged. Discard its changes.`);
 
@@ -58,9 +61,9 @@ export class Marks {
   }
 
   /** The content goes first, so that a mark never lacks it. */
-  async set(path: string, mark: Mark, content?: Uint8Array): Promise<void> {
+  async set(path: string, mark: Mark, content?: Content): Promise<void> {
     await this.#makeFolder(placeOf(path));
-    if (content) await this.store.write?.(contentFile(path), content, NEVER);
+    if (content) await this.#putContent(contentFile(path), content);
     await this.store.write?.(markFile(path), Buffer.from(JSON.stringify(mark)), NEVER);
     if (mark.now?.kind !== "file") await this.#removeAll(contentFile(path));
   }
@@ -74,6 +77,22 @@ export class Marks {
     const content = await this.store.read(contentFile(path), NEVER);
     if (!content) throw damaged(path);
     return content;
+  }
+
+  async *pieces(path: string, range: ByteRange = {}): Pieces {
+    if (!(await this.contentInfo(path))) throw damaged(path);
+    yield* readStreamIn(this.store, contentFile(path), range, NEVER);
+  }
+
+  /** Stores content that no path has yet, for as long as `use` takes. */
+  async withDraft(pieces: Pieces, use: (content: Content) => Promise<void>): Promise<void> {
+    const draft = `/draft-${Math.random().toString(36).slice(2)}`;
+    try {
+      await writeStreamIn(this.store, draft, pieces, NEVER);
+      await use({ draft });
+    } finally {
+      await this.#removeAll(draft);
+    }
   }
 
   contentInfo(path: string): Promise<FileInfo | undefined> {
@@ -93,6 +112,13 @@ export class Marks {
     for (const name of await this.namesIn(path)) await this.clear(join(path, name));
     await this.#removeAll(markFile(path));
     await this.#removeAll(placeOf(path));
+  }
+
+  async #putContent(place: string, content: Content): Promise<void> {
+    const { store } = this;
+    if (content instanceof Uint8Array) return store.write?.(place, content, NEVER);
+    if (store.rename) return store.rename(content.draft, place, NEVER);
+    return writeStreamIn(store, place, readStreamIn(store, content.draft, {}, NEVER), NEVER);
   }
 
   async #makeFolder(folder: string): Promise<void> {

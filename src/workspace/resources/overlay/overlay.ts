@@ -1,5 +1,5 @@
 import { createQueue } from "../../../core/queue.ts";
-import type { Entry, FileInfo } from "../../../program/doors.ts";
+import type { ByteRange, Entry, FileInfo, Pieces } from "../../../program/doors.ts";
 import { type DiskOptions, DiskResource } from "../disk.ts";
 import { RAMResource } from "../ram.ts";
 import type { Resource } from "../resource.ts";
@@ -48,6 +48,16 @@ export class OverlayResource implements Resource {
 
   write(path: string, content: Uint8Array): Promise<void> {
     return this.#inTurn((layers) => layers.write(path, content));
+  }
+
+  async *readStream(path: string, range: ByteRange): Pieces {
+    yield* (await this.#open()).readStream(path, range);
+  }
+
+  /** Whatever makes the pieces may change this overlay too, so they are gathered before this takes its turn. */
+  async writeStream(path: string, pieces: Pieces): Promise<void> {
+    const { marks } = await this.#open();
+    await marks.withDraft(pieces, (draft) => this.#inTurn((layers) => layers.write(path, draft)));
   }
 
   append(path: string, content: Uint8Array): Promise<void> {

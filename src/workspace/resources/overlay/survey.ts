@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { digest } from "../../../core/digest.ts";
+import { digestOf } from "../pieces.ts";
 import type { Layers } from "./layers.ts";
 import type { State } from "./marks.ts";
 import type { OverlayChange } from "./types.ts";
@@ -46,7 +46,7 @@ async function surveyPath(layers: Layers, path: string, folder: Folder): Promise
   if (!mark && folder.isWanted) return { differences: [], settled: [] };
   const { base = null, now = null } = mark ?? {};
   const disk = folder.isOnDisk ? await layers.onDisk(path) : null;
-  const hash = now?.kind === "file" ? digest(await layers.marks.content(path)) : undefined;
+  const hash = now?.kind === "file" ? await digestOf(layers.marks.pieces(path)) : undefined;
   const wanted = folder.isWanted && now ? { ...now, hash } : null;
   const below = await surveyFolder(layers, { path, isOnDisk: isFolder(disk), isWanted: isFolder(wanted) });
   const isNeededBelow = below.differences.length > 0 && !isFolder(disk);
