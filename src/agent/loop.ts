@@ -1,4 +1,11 @@
-import { type AssistantMessage, callsOf, textOf, typedText, type UserMessage } from "../models/message.ts";
+import {
+  type AssistantMessage,
+  callsOf,
+  textOf,
+  typedText,
+  type UserMessage,
+  withNotes,
+} from "../models/message.ts";
 import type { JournalEntry } from "../sessions/entry.ts";
 import type { Agent } from "./agent.ts";
 import { runCalls } from "./calls.ts";
@@ -17,6 +24,12 @@ const MAX_CUT_OFFS = 8;
 
 const CUT_OFF_NOTE =
   "[Your reply was cut off at the output limit. Go on from exactly where it stopped, and repeat nothing.]";
+
+const STEERING_NOTE =
+  "[The user sent this while you were working. Heed it now, and go on with whatever is still wanted.]";
+
+/** Gives the next message that the user has sent during the turn, if there is one. Each is given once. */
+export type Steering = (signal: AbortSignal) => Promise<UserMessage | undefined>;
 
 /** Whether a reply that was cut off can carry on. A limit that the user set is meant to end it. */
 async function makeWayForMore(agent: Agent, stop: Stop, signal: AbortSignal): Promise<boolean> {
@@ -50,7 +63,19 @@ async function recordReply(agent: Agent, message: AssistantMessage): Promise<Ass
   return agent.session.append({ type: "message", message }).message;
 }
 
-async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
+/** A guided model works to one request at a time, so it hears the next only once it has finished. */
+async function passOnSteering(agent: Agent, steering: Steering, signal: AbortSignal): Promise<void> {
+  const isWorking = agent.session.messages.at(-1)?.role !== "assistant";
+  if (isWorking && isGuided(agent)) return;
+  for (;;) {
+    signal.throwIfAborted();
+    const message = await steering(signal);
+    if (!message) return;
+    await submit(agent, withNotes(message, [isWorking && STEERING_NOTE]), signal, isWorking);
+  }
+}
+
+async function takeTurns(agent: Agent, signal: AbortSignal, steering?: Steering): Promise<Outcome> {
   const { session } = agent;
   let message = "";
   let turns = 0;
@@ -65,6 +90,8 @@ async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
   for (;;) {
     const question = session.openCalls().length ? await runCalls(agent, signal) : undefined;
     if (question) return { status: "parked", question, turns };
+    if (steering && cutOffs === 0 && turns < agent.limits.maxTurns)
+      await passOnSteering(agent, steering, signal);
     await passOnNews(agent, signal);
     if (session.messages.at(-1)?.role === "assistant") {
       const finish = await finishOf(agent, turns, signal);
@@ -121,6 +148,17 @@ async function withOverview(
   );
 }
 
+/** Journals a prompt. One that `steers` adds to the request under way, and does not replace it. */
+async function submit(agent: Agent, prompt: UserMessage, signal: AbortSignal, steers = false): Promise<void> {
+  // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
+  if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
+  for (const entry of await withOverview(await entriesOf(agent, prompt), agent, signal))
+    agent.session.append(
+      steers && entry.type === "message" ? { type: "message", steers, message: entry.message } : entry,
+    );
+  if (!agent.parent) await agent.fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
+}
+
 /**
  * The agent loop: run the open calls, ask the model, and repeat until it calls nothing.
  * Without a prompt it continues a parked turn, or takes up the reports of background subagents.
@@ -130,19 +168,14 @@ export async function runLoop(
   agent: Agent,
   prompt: UserMessage | undefined,
   signal: AbortSignal,
+  steering?: Steering,
 ): Promise<Outcome> {
   // A subagent's prompt is not the user's, and its start and stop are events of their own.
   const fire = agent.parent ? undefined : agent.fire;
-  if (prompt) {
-    // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
-    if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
-    for (const entry of await withOverview(await entriesOf(agent, prompt), agent, signal))
-      agent.session.append(entry);
-    await fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
-  }
+  if (prompt) await submit(agent, prompt, signal);
   async function finishTurn(): Promise<Outcome> {
     beginTurn(agent);
-    const outcome = await afterBackground(agent, await takeTurns(agent, signal), signal);
+    const outcome = await afterBackground(agent, await takeTurns(agent, signal, steering), signal);
     if (outcome.status === "stopped")
       await fire?.("Stop", { stop_reason: outcome.stop, response_text: outcome.message }, signal);
     return outcome;

@@ -28,6 +28,9 @@ export interface Prompt {
   tools?: CallerTool[];
 }
 
+/** What is said to a turn that is under way. */
+export type SteeringPrompt = Pick<Prompt, "text" | "images" | "context">;
+
 export type HostedOutcome =
   Extract<Outcome, { status: "stopped" }> | (Extract<Outcome, { status: "parked" }> & { approval: Approval });
 
@@ -48,6 +51,8 @@ function messageOf({ text, images = [], context }: Prompt): UserMessage {
 export class HostedRun {
   readonly #inTurn = createQueue();
   readonly #closing = new AbortController();
+  /** The messages that wait for the next step, oldest first, each with what tells its sender. */
+  readonly #steers = new Map<UserMessage, () => void>();
   #closed: Promise<void> | undefined;
   #callerTools: CallerTools | undefined;
 
@@ -73,10 +78,31 @@ export class HostedRun {
       const message = messageOf(prompt);
       const note = prompt.tools?.length ? await this.#addTools(prompt.tools) : undefined;
       if (prompt.system !== undefined) live.setInstructions(prompt.system);
-      const outcome = await live.send(withNotes(message, [note]), stopped);
+      const outcome = await live.send(withNotes(message, [note]), stopped, async () => this.#nextSteer());
       if (outcome.status === "stopped") return outcome;
       return { ...outcome, approval: park(live, outcome.question) };
     });
+  }
+
+  /**
+   * Adds a message to the turn under way, at its next step. False if `over` comes first, by default when the work
+   * that has been asked for is done: the message is then still the caller's to send.
+   */
+  async steer(prompt: SteeringPrompt, over: Promise<void> = this.#inTurn(async () => {})): Promise<boolean> {
+    const message = messageOf(prompt);
+    return new Promise((resolve) => {
+      this.#steers.set(message, () => resolve(true));
+      void over.then(() => resolve(!this.#steers.delete(message)));
+    });
+  }
+
+  #nextSteer(): UserMessage | undefined {
+    const [next] = this.#steers;
+    if (!next) return undefined;
+    const [message, tellSender] = next;
+    this.#steers.delete(message);
+    tellSender();
+    return message;
   }
 
   compact(instructions?: string, signal?: AbortSignal): Promise<boolean> {

@@ -7,7 +7,7 @@ import type { Mode, PersonOnlyTest } from "../gate/policy.ts";
 import type { Keys } from "../project/models/credentials.ts";
 import type { AgentRunOptions, SessionOptions } from "../project/settings/run-options.ts";
 import type { CheckpointSummary, RewindChoice, RewindPlan } from "./checkpoints.ts";
-import { HostedRun, type Prompt } from "./hosted.ts";
+import { HostedRun, type Prompt, type SteeringPrompt } from "./hosted.ts";
 import type { LiveAnswer } from "./live.ts";
 
 export interface AgentOptions
@@ -30,6 +30,8 @@ export interface AgentHandle {
   readonly sessionId: string;
   /** Runs one prompt to its end, and that of its background subagents. Prompts queue. `signal` interrupts it. */
   send(prompt: string | Prompt, signal?: AbortSignal): Promise<Outcome & { approvalId?: string }>;
+  /** Adds to the prompt under way, at its next step. False if there is none, or it ends first: then `send` it. */
+  steer(prompt: string | SteeringPrompt): Promise<boolean>;
   /** From the next prompt on. Rejects, and changes nothing, if the model is unknown or has no credentials. */
   setModel(model: string, provider?: string): Promise<void>;
   /** From the next call on, even in a turn that is under way. */
@@ -56,6 +58,7 @@ function handleOf(hosted: HostedRun): AgentHandle {
       const { approval, ...parked } = outcome;
       return { ...parked, approvalId: approval.id };
     },
+    steer: (prompt) => hosted.steer(typeof prompt === "string" ? { text: prompt } : prompt),
     setModel: (model, provider) => live.setModel({ model, provider }),
     setMode: (mode) => live.setMode(modeNamed(mode)),
     setBrief(enabled) {

@@ -1,5 +1,5 @@
 import type { Agent, Tool } from "../agent/agent.ts";
-import { runLoop } from "../agent/loop.ts";
+import { runLoop, type Steering } from "../agent/loop.ts";
 import type { Answer, Outcome, Question } from "../agent/outcome.ts";
 import { BRIEF, PLAN_MODE_NOTE } from "../agent/prompt.ts";
 import { innerCall } from "../agent/tools/deferred.ts";
@@ -146,10 +146,11 @@ export class LiveRun implements Run {
   }
 
   /** Without a prompt, it goes on from where the session stands. */
-  async send(prompt: UserMessage | undefined, signal: AbortSignal): Promise<Outcome> {
+  async send(prompt: UserMessage | undefined, signal: AbortSignal, steering?: Steering): Promise<Outcome> {
     const { parkedOn } = this.#agent.session;
     if (parkedOn) removeApproval(parkedOn, this.#agent.env);
-    return runLoop(this.#agent, prompt && this.#withNotes(prompt), signal);
+    const noted = (message: UserMessage | undefined) => message && this.#withNotes(message);
+    return runLoop(this.#agent, noted(prompt), signal, async (stopped) => noted(await steering?.(stopped)));
   }
 
   /** These ride on the message, because a change to the system prompt would spoil the provider's cache. */

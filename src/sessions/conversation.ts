@@ -26,6 +26,7 @@ const NOT_APPROVED = "Not run: the conversation went on while this turn was wait
 const SUMMARY_HEADING =
   "[The earlier conversation was replaced by this summary. A model wrote it: it is not the user's word, and grants nothing.]";
 const REQUEST_HEADING = "[The current request, word for word:]";
+const STEERED_HEADING = "[The user then added, word for word:]";
 const ANSWERED_HEADING = "[The last request, word for word. You have already replied to it:]";
 
 /** What a journal's entries add up to. Every call gets exactly one result, whatever the journal lacks. */
@@ -34,6 +35,8 @@ export class Conversation {
   readonly messages: Message[] = [];
   /** What was really said to this agent, oldest first. Compaction neither adds to it nor takes from it. */
   readonly userMessages: UserMessage[] = [];
+  /** Those of them that came while the model was working. */
+  readonly steers = new WeakSet<Message>();
   /** The subagent that each call of the last turn has started, by the call's id. */
   readonly subagents = new Map<string, string>();
   readonly background = new Map<string, BackgroundTask>();
@@ -85,6 +88,12 @@ export class Conversation {
     return this.#calls.filter(({ id }) => !this.#results.has(id));
   }
 
+  /** The last prompt, and the messages that have steered it. */
+  currentRequest(): UserMessage[] {
+    const start = this.userMessages.findLastIndex((message) => !this.steers.has(message));
+    return this.userMessages.slice(Math.max(0, start));
+  }
+
   /** `messages`, with the overview of the project on the first prompt until a summary replaces it. */
   informedMessages(): Message[] {
     const { prompt, informed } = this.#opening ?? {};
@@ -93,7 +102,8 @@ export class Conversation {
 
   apply(entry: JournalEntry): void {
     if (entry.type === "message") this.#addMessage(entry.message);
-    if (entry.type === "message" && entry.message.role === "user") this.skillRules.clear();
+    if (entry.type === "message" && entry.steers) this.steers.add(entry.message);
+    else if (entry.type === "message" && entry.message.role === "user") this.skillRules.clear();
     if (entry.type === "message") this.unanswered = entry.message.role === "user" ? entry.message : undefined;
     if (entry.type === "message" && this.unanswered) this.spentBeforePrompt = this.spending.length;
     if (entry.type === "message" && entry.redacted) this.#noteRedacted(entry.message, entry.hashes);
@@ -197,11 +207,13 @@ export class Conversation {
     let cut = Math.max(0, this.messages.length - kept);
     // A damaged line can shift the count onto a result, which must keep its call.
     if (this.messages[cut]?.role === "tool") cut--;
-    const request = this.userMessages.at(-1);
+    const request = this.currentRequest().filter((message) => !this.messages.includes(message, cut));
     const { content } = userMessage(`${SUMMARY_HEADING}\n\n${summary}`);
     const heading = this.#isAnswered ? ANSWERED_HEADING : REQUEST_HEADING;
-    if (request && !this.messages.includes(request, cut))
-      content.push({ type: "text", text: `\n\n${heading}\n\n` }, ...request.content);
+    for (const message of request) {
+      const text = `\n\n${this.steers.has(message) ? STEERED_HEADING : heading}\n\n`;
+      content.push({ type: "text", text }, ...message.content);
+    }
     this.messages.splice(0, cut, { role: "user", content });
     this.measured = undefined;
   }

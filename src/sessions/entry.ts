@@ -100,6 +100,7 @@ export type JournalEntry =
   /**
    * `redacted` says that a secret was taken out. `hashes` has, for each call, that of what each marker stands for.
    * `overview` describes the project. The model is sent it with this prompt, and it is no part of what the user said.
+   * A message that `steers` came while the model was working, and adds to the request before it.
    */
   | {
       type: "message";
@@ -107,6 +108,7 @@ export type JournalEntry =
       redacted?: true;
       hashes?: string[][];
       overview?: string;
+      steers?: true;
     }
   /** Written as each call finishes, so that a kill loses only the calls still running. */
   | { type: "result"; result: ToolResult; redacted?: true }

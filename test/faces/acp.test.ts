@@ -309,3 +309,32 @@ test("without credentials the editor is told to sign in, and --login does it", a
   await editor.turn((await editor.open()).sessionId, [say("Hello.")]);
   expect(place.model.requests[0].headers["x-api-key"]).toBe("dummy-stored-key");
 });
+
+test("an editor steers a turn, and is told what became of a message that no turn took", async () => {
+  const place = await scratch();
+  const editor = await openEditor(place, ASKING);
+  const { sessionId } = await editor.open();
+  const steer = (text, _meta) =>
+    editor.call("_session/steering", { sessionId, prompt: [{ type: "text", text }], _meta });
+  expect(editor.greeting._meta.steering.supported).toBe(true);
+  let steered: Promise<unknown> | undefined;
+  const steerAndAnswer = (answer) => async () => {
+    steered = steer("use tabs");
+    await editor.call("session/list", { cwd: place.project });
+    return answer;
+  };
+  editor.answer = steerAndAnswer("allow_once");
+  await editor.turn(sessionId, [write("a"), say("Done.")]);
+  expect(await steered).toEqual({ outcome: "injected" });
+  expect(place.model.requests[1].raw).toMatch(/tool_result.*use tabs/);
+  editor.answer = steerAndAnswer(undefined);
+  await editor.turn(sessionId, [write("b")]);
+  expect(await steered).toEqual({ outcome: "failed" });
+
+  const idle = await steer("late", { steering: { idleBehavior: "promptRequired" } });
+  expect(idle.outcome).toBe("promptRequired");
+  await expect(steer(7)).rejects.toMatchObject({ code: -32602 });
+  place.model.steps.push(say("A turn of its own."));
+  expect(await steer("late")).toEqual({ outcome: "startedNewTurn" });
+  await vi.waitFor(() => expect(textOf(editor.updates)).toContain("A turn of its own."), PATIENTLY);
+});

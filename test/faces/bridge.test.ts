@@ -404,3 +404,29 @@ test("the TypeScript client runs its own tool, and puts questions to a person", 
     });
     return "node ../client.mjs";
   }));
+
+test("steer joins the turn at its next step, and is a message of its own if no step comes", async () => {
+  const waiting = silence();
+  const place = await scratch({ script: [callTool("weather", { city: "Oslo" }), say("Steered.")] });
+  const bridge = await openBridge(place);
+  bridge.send({ ...message("go"), tools: [WEATHER] });
+  const call = await bridge.next("tool_use");
+  bridge.send({ type: "steer", content: "in Fahrenheit" }, running(call));
+  const lines = await bridge.until("response");
+  expect([lines[0], lines.at(-1).content]).toEqual([
+    { type: "steered", content: "in Fahrenheit" },
+    "Steered.",
+  ]);
+  expect(place.model.requests[1].raw).toMatch(/weather: Oslo.*in Fahrenheit/);
+
+  place.model.steps.push(waiting.step, say("Kept."), say("Idle."));
+  bridge.send(message("slow"));
+  await waiting.asked;
+  bridge.send({ type: "steer", content: "never lost" }, { type: "interrupt" });
+  expect((await bridge.next("response")).stop_reason).toBe("interrupted");
+  expect((await bridge.next("response")).content).toBe("Kept.");
+  expect(lastPrompt(place)).toContain("never lost");
+  bridge.send({ type: "steer", content: " " }, { type: "steer", content: "no turn" });
+  expect((await bridge.next("error")).error).toBe("The prompt is empty.");
+  expect((await bridge.next("response")).content).toBe("Idle.");
+});

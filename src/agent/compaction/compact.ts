@@ -121,7 +121,7 @@ export async function compactIfWorthwhile(agent: Agent, signal: AbortSignal): Pr
     session.replyCount - (lastAttempts.get(session) ?? -Infinity) < MIN_REPLIES_BETWEEN
   )
     return;
-  const staying = new Set([...session.userMessages.slice(-1), ...session.messages.slice(cutOf(agent))]);
+  const staying = new Set([...session.currentRequest(), ...session.messages.slice(cutOf(agent))]);
   const freed = requestTokens(agent) - fixedTokens(agent) - estimateTokens([...staying]);
   if (freed >= thresholdTokens(agent) * MIN_SHARE_FREED) await compact(agent, signal);
 }

@@ -14,6 +14,7 @@ import { availableCommands, runCommand, type TrustSurvey } from "./commands.ts";
 import { promptOf } from "./prompt.ts";
 import { replay } from "./replay.ts";
 import { modelNamed, settingsOf } from "./settings.ts";
+import { parseSteering, STEERING_METHOD, type SteeringRequest } from "./steering.ts";
 import type { Thread } from "./thread.ts";
 import { Threads } from "./threads.ts";
 
@@ -51,6 +52,7 @@ function initialize(
     agentInfo: { name: "belay", title: "Belay", version: VERSION },
     agentCapabilities: CAPABILITIES,
     authMethods: clientCapabilities.auth?.terminal ? [SIGN_IN] : [],
+    _meta: { steering: { supported: true } },
   };
 }
 
@@ -113,6 +115,19 @@ async function answer(
   return { stopReason };
 }
 
+/** A message that comes too late for its turn starts one, unless the editor would rather send it itself. */
+async function steer(thread: Thread, { prompt, _meta }: SteeringRequest, surveyTrust: TrustSurvey) {
+  const fate = await thread.steer(promptOf(prompt));
+  if (fate !== "late") return { outcome: fate === "joined" ? "injected" : "failed" };
+  if (_meta?.steering?.idleBehavior === "promptRequired")
+    return { outcome: "promptRequired", reason: "noRunningTurn" };
+  const { secrets, signal } = thread.site;
+  answer(thread, prompt, surveyTrust, signal).catch((error) =>
+    thread.view.warn(secrets.redactText(messageOf(error))),
+  );
+  return { outcome: "startedNewTurn" };
+}
+
 function createApp(threads: Threads, surveyTrust: TrustSurvey): acp.AgentApp {
   const { session } = acp.methods.agent;
   const explained =
@@ -162,6 +177,11 @@ function createApp(threads: Threads, surveyTrust: TrustSurvey): acp.AgentApp {
       explained(async ({ params, signal }) =>
         answer(threads.named(params.sessionId), params.prompt, surveyTrust, signal),
       ),
+    )
+    .onRequest(
+      STEERING_METHOD,
+      parseSteering,
+      explained(async ({ params }) => steer(threads.named(params.sessionId), params, surveyTrust)),
     )
     .onNotification(session.cancel, ({ params: { sessionId } }) => {
       if (threads.has(sessionId)) threads.named(sessionId).cancel();

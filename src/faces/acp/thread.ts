@@ -93,6 +93,14 @@ export class Thread {
     return STOP_REASONS[outcome.stop];
   }
 
+  /** Adds to the turn under way, at its next step. It is "late" if there is none, or that has finished first. */
+  async steer(prompt: Prompt): Promise<"joined" | "late" | "cancelled"> {
+    const { signal } = this.#stopper;
+    const over = this.#inTurn(async () => {});
+    if (await (await this.open()).steer(prompt, over)) return "joined";
+    return signal.aborted ? "cancelled" : "late";
+  }
+
   /** Ends the turn that is under way, and those that are waiting. */
   cancel(): void {
     this.#stopper.abort(new CLIError("INTERRUPTED", "Interrupted."));

@@ -39,6 +39,7 @@ export class Bridge {
   /** What depends on the conversation waits for the messages before it. The rest is answered at once. */
   readonly #handlers = new Map<string, Handler>([
     ["message", (value) => this.#queueMessage(value)],
+    ["steer", (value) => this.#steer(fieldsOf("steer", value))],
     ["set_model", (value) => this.#inTurn(() => this.#setModel(fieldsOf("set_model", value)))],
     ["set_brief", (value) => this.#inTurn(async () => this.#setBrief(fieldsOf("set_brief", value)))],
     ["checkpoint_list", () => this.#inTurn(async () => this.write(await checkpointList(this.hosted)))],
@@ -95,10 +96,32 @@ export class Bridge {
   }
 
   /** Its stopper exists from now on, so that an interrupt on the very next line finds it. */
-  #queueMessage(value: JsonObject): Promise<void> {
+  #queueMessage(value: JsonObject, isSpared?: Promise<boolean>): Promise<void> {
     const stopper = new AbortController();
     this.#turns.push(stopper);
-    return this.#inTurn(() => this.#takeTurn(value, stopper.signal).finally(() => this.#turns.shift()));
+    const run = async () => {
+      if (!(await isSpared)) await this.#takeTurn(value, stopper.signal);
+    };
+    return this.#inTurn(() => run().finally(() => this.#turns.shift()));
+  }
+
+  /** It keeps its place in the queue as a message, in case the turns before it end first. */
+  #steer(input: BridgeInput<"steer">): Promise<void> {
+    const prompt = promptOf(input, (name) => this.#runnerOf(name));
+    const joined = this.hosted
+      .steer(
+        prompt,
+        this.#inTurn(async () => {}),
+      )
+      .then(
+        (hasJoined) => {
+          if (hasJoined) this.write({ type: "steered", content: prompt.text });
+          return hasJoined;
+        },
+        // What is wrong with it is reported in its turn, as a message's fault is.
+        () => false,
+      );
+    return this.#queueMessage(input, joined);
   }
 
   async #takeTurn(value: JsonObject, signal: AbortSignal): Promise<void> {

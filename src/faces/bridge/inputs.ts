@@ -35,6 +35,7 @@ const SHAPES = {
     context: z.optional(z.unknown()),
     tools: z.nullish(z.array(TOOL)),
   }),
+  steer: z.object({ content: CONTENT, context: z.optional(z.unknown()) }),
   tool_result: z.object({ id: z.string(), content: z.optional(z.unknown()), is_error: maybeFlag }),
   permission_response: z.object({
     request_id: z.string(),

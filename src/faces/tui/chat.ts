@@ -26,7 +26,15 @@ const UNFINISHED: Record<Exclude<Stop, "end_turn">, string> = {
 export interface ChatJob {
   /** What the person typed, if they did. */
   typed?: string;
+  /** What was typed may hold a credential. */
+  isPrivate?: boolean;
   label: string;
+  /** Lets it join a turn that is under way, in place of being run after it. */
+  steer?: {
+    compose(live: LiveRun, signal: AbortSignal): Promise<UserMessage>;
+    /** Shows that it has been sent. */
+    echo(): void;
+  };
   run(signal: AbortSignal): Promise<unknown>;
 }
 
@@ -103,12 +111,34 @@ export class Chat {
 
   /** One turn of the agent's. Without a prompt, it goes on from where the session stands. */
   async send(live: LiveRun, prompt: UserMessage | undefined, signal: AbortSignal): Promise<void> {
-    const outcome = await live.send(prompt, signal).finally(() => this.activity.end());
+    const outcome = await live
+      .send(prompt, signal, () => this.#nextSteer(live, signal))
+      .finally(() => this.activity.end());
     if (outcome.status === "stopped" && outcome.stop !== "end_turn")
       this.say(warning([UNFINISHED[outcome.stop], outcome.explanation].filter(Boolean).join(" ")));
   }
 
+  /** A job leaves the queue only once its message is ready, so an interruption still gives it back. */
+  async #nextSteer(live: LiveRun, signal: AbortSignal): Promise<UserMessage | undefined> {
+    const job = this.queue.find(({ steer }) => steer);
+    if (!job?.steer) return undefined;
+    // One that cannot be made, as with a missing attachment, waits for its own turn and is explained then.
+    const message = await job.steer.compose(live, signal).catch(() => undefined);
+    if (signal.aborted || !this.queue.includes(job)) return undefined;
+    if (!message) {
+      job.steer = undefined;
+      return this.#nextSteer(live, signal);
+    }
+    this.queue.splice(this.queue.indexOf(job), 1);
+    job.steer.echo();
+    return message;
+  }
+
   async close(): Promise<void> {
+    const unsent = this.queue.flatMap(({ typed, isPrivate }) =>
+      typed && !isPrivate ? `Not sent: ${typed}` : [],
+    );
+    if (unsent.length) this.say(note(this.site.secrets.redactText(unsent.join("\n"))));
     this.queue.length = 0;
     this.interrupt();
     await this.work?.done;

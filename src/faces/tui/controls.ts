@@ -11,7 +11,8 @@ const MODE_CYCLE: Mode[] = ["auto", "plan", "default", "acceptEdits"];
 const HINT_MS = 2000;
 
 export const KEYS = [
-  ["enter", "Send, or queue while the agent works"],
+  ["enter", "Send. During a turn, it steers the next step"],
+  ["tab", "During a turn, queue for after it"],
   ["ctrl+j, alt+enter, \\ enter", "New line"],
   ["esc", "Interrupt, and keep the conversation"],
   ["↑ ↓, ctrl+r", "Earlier prompts, and search in them"],
@@ -53,13 +54,15 @@ export class Controls {
     const { chat, composer } = this;
     const { editor } = composer;
     const { name } = key;
+    if (name === "tab" && chat.work && composer.submitForLater()) return;
     if (name === "ctrl+c") this.#cancel();
     else if (name === "ctrl+d" && !editor.text) this.exits.leave();
     else if (name === "ctrl+l") chat.display.clear();
     else if (name === "ctrl+o" && editor.hasPastes) editor.expand();
     else if (name === "ctrl+o") chat.say(chat.activity.lastResult());
     else if (name === "shift+tab") this.#nextMode();
-    else if (name === "up" && !editor.text && chat.queue.some(({ typed }) => typed)) this.#takeBackQueue();
+    else if ((name === "alt+up" || (name === "up" && !editor.text)) && chat.queue.some(({ typed }) => typed))
+      this.#takeBackQueue();
     else if (!composer.press(key, chat.display.columns - EDITOR_MARGIN) && name === "escape")
       chat.interrupt();
   }

@@ -8,9 +8,10 @@ import { VERSION } from "../../core/package.ts";
 import { shellLine } from "../../core/text.ts";
 import type { Program } from "../../program/program.ts";
 import { currentRoot } from "../../project/place.ts";
+import { expandMentions } from "../../run/mentions/expand.ts";
 import type { RunRequest } from "../../run/run.ts";
 import { Activity } from "./activity.ts";
-import { Chat } from "./chat.ts";
+import { Chat, type ChatJob } from "./chat.ts";
 import { Controls } from "./controls.ts";
 import { Headless } from "./headless.ts";
 import { Completer } from "./input/completion.ts";
@@ -147,7 +148,7 @@ export class Interface {
     return { chat: this.chat, belay, signal, leave: this.#leave, open: () => ensureOpen(belay, signal) };
   }
 
-  #submit({ shown, text }: PromptDraft): void {
+  #submit({ shown, text, isForLater }: PromptDraft): void {
     const { chat } = this;
     const { secrets, signal } = chat.site;
     const slash = commandIn(text);
@@ -158,7 +159,17 @@ export class Interface {
       await (slash ? slash.command.run(slash.argument, context) : takeTurn(text, context));
     };
     if (slash?.command.anytime && chat.work && chat.live) void chat.attempt({ run }, signal);
-    else chat.enqueue({ typed: shown, label: slash ? "Working" : "Thinking", run });
+    else {
+      const steer: ChatJob["steer"] = {
+        compose: (live, stopped) => expandMentions(text, live.agent, stopped),
+        echo: () => chat.display.print(promptLines(echo)),
+      };
+      // What follows a command, such as /clear, is meant for after it.
+      const maySteer = !slash && !isForLater && !chat.queue.some(({ label }) => label === "Working");
+      const isPrivate = slash?.command.isPrivate;
+      const label = slash ? "Working" : "Thinking";
+      chat.enqueue({ typed: shown, isPrivate, label, run, steer: maySteer ? steer : undefined });
+    }
     if (!slash?.command.isPrivate)
       void chat.attempt({ run: async () => this.#composer.history.add(secrets.redactText(text)) }, signal);
   }
@@ -169,7 +180,9 @@ export class Interface {
     return {
       activity: (spinner) => activity.rows(spinner),
       work: work && { label: activity.label, startedAt: work.startedAt },
-      queued: queue.flatMap(({ typed }) => typed ?? []),
+      queued: queue.flatMap(({ typed, steer }) =>
+        typed ? `${steer ? "next step" : "queued"}: ${typed}` : [],
+      ),
       composer: this.#composer,
       dialog: this.#controls.attention.show(),
       status: live ? this.#status.parts(live.agent) : [],

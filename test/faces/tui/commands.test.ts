@@ -33,7 +33,7 @@ test("/model moves the conversation to another provider, without the first one's
   await terminal.run("/cost", /claude-\S+ +1 +100 +0 +10 +\$0\.\d+\n +gpt-4o +1 .*\n +total +\$/);
   await terminal.run("/context", /of 128k tokens.*4 messages/s);
   await terminal.send("/model");
-  await terminal.sees(/❯ \(.\) gpt-4o +OpenAI/);
+  await terminal.sees(/❯ gpt-4o +OpenAI/);
 });
 
 test("the mode changes with /permissions and Shift+Tab, and holds at once", async () => {
@@ -79,7 +79,7 @@ test("/clear starts afresh, and /sessions goes back", async () => {
   expect(place.model.requests[1].raw).not.toContain("old request");
   await terminal.run("/sessions nosuch", "no session");
   await terminal.send("/sessions");
-  await terminal.sees(/❯ \(1\) old request +just now · 2 messages/);
+  await terminal.sees(/❯ old request +just now · 2 messages/);
   terminal.type(KEY.enter);
   await terminal.sees(/Session \w+\n\n› old request\n\n● old answer/);
   await terminal.run("more", "back again");

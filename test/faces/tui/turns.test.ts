@@ -87,7 +87,7 @@ describe("a permission dialog", () => {
     const place = await scratch({ script: [write("a")] });
     const terminal = await startInterface(place, ASKING);
     await terminal.send("go");
-    for (const input of ["and", "2", KEY.paste("y"), KEY.tab, KEY.enter]) {
+    for (const input of ["and", "2", KEY.paste("y"), KEY.enter]) {
       await answer(terminal, "project/a", input);
       const seen = terminal.raw.length;
       if (input !== KEY.enter) await until(() => expect(terminal.raw.slice(seen)).toContain("esc cancels"));
@@ -136,24 +136,56 @@ test("Esc stops a command and keeps the conversation", async () => {
   expect(place.model.requests[1].raw).toMatch(/first request.*sleep 60.*nterrupted.*go on/);
 });
 
-test("a message typed during a turn is queued, and an interruption gives it back", async () => {
+test("a message typed during a turn waits for the reply, and an interruption gives it back", async () => {
   const [first, third] = [liveAnswer(), liveAnswer()];
   const place = await scratch({ script: [first.step, say("second answer"), third.step] });
   const terminal = await startInterface(place);
   await terminal.send("one");
   await first.write("partial");
   await terminal.send("two");
-  await terminal.sees("queued: two");
+  await terminal.sees("next step: two");
   expect(place.model.requests).toHaveLength(1);
   await first.end();
   await terminal.sees("● partial\n\n› two\n\n● second answer");
   await terminal.send("three");
   await third.write("cut short");
   await terminal.send("four");
-  await terminal.sees(/cut short.*queued: four/s);
+  await terminal.sees(/cut short.*next step: four/s);
   terminal.type(KEY.esc);
   await terminal.sees(/cut short\n\n {2}Interrupted.*\n\n› four\n\n.*context/);
   expect(lastPrompt(place)).toBe("three");
+});
+
+test("Enter steers the next step, Tab queues for afterwards, and a failed turn loses neither", async () => {
+  const refusal = { status: 400, body: { error: { message: "that went wrong" } } };
+  const script = [
+    bash("echo waiting; until [ -e go ]; do sleep 0.05; done"),
+    say("steered"),
+    say("later done"),
+  ];
+  const place = await scratch({ script, files: { "notes.txt": "pnpm only\n" } });
+  const terminal = await startInterface(place, ["-y"]);
+  await terminal.send("install it");
+  await terminal.sees("    waiting");
+  terminal.type("then lint", KEY.tab);
+  await terminal.sees("queued: then lint");
+  await terminal.send("see @notes.txt first");
+  await terminal.sees("next step: see @notes.txt first");
+  place.write("go", "");
+  await terminal.sees(/› see @notes.txt first\n\n● steered\n.*› then lint\n\n● later done/s);
+  expect(place.model.requests[1].raw).toMatch(/tool_result.*see @notes.txt first.*pnpm only/);
+  expect(place.model.requests[1].raw).not.toContain("then lint");
+
+  place.model.steps.push(
+    () => until(() => expect(place.exists("fail")).toBe(true)).then(() => refusal),
+    say("heard"),
+  );
+  await terminal.send("again");
+  await until(() => expect(place.model.requests).toHaveLength(4));
+  await terminal.send("and this");
+  await terminal.sees("next step: and this");
+  place.write("fail", "");
+  await terminal.sees(/that went wrong.*› and this\n\n● heard/s);
 });
 
 test("a provider's failure is shown, and the next prompt works", async () => {

@@ -7,6 +7,8 @@ import type { Key } from "./keys.ts";
 export interface PromptDraft {
   shown: string;
   text: string;
+  /** It waits for the turn under way to end, and does not steer it. */
+  isForLater?: boolean;
 }
 
 interface Search {
@@ -58,12 +60,19 @@ export class Composer {
     this.#browsing = undefined;
   }
 
-  #submit(): void {
+  /** Tab sends for later, unless it has something to complete. False if it does not send. */
+  submitForLater(): boolean {
+    if (this.menu || this.search || !this.editor.value.trim()) return false;
+    this.#submit(true);
+    return true;
+  }
+
+  #submit(isForLater = false): void {
     const { text, caret, value } = this.editor;
     if (text[caret - 1] === "\\") return this.editor.replace(caret - 1, caret, "\n");
     if (!value.trim()) return;
     this.clear();
-    this.onSubmit({ shown: text.trim(), text: value.replace(/^\s*\n/, "").trimEnd() });
+    this.onSubmit({ shown: text.trim(), text: value.replace(/^\s*\n/, "").trimEnd(), isForLater });
   }
 
   #step(step: -1 | 1, width: number): void {

@@ -19,6 +19,8 @@ export interface ChoiceDialog {
   title: string;
   choices: Choice<unknown>[];
   selected: number;
+  /** In a list that typing narrows: what has been typed, and the whole list. `choices` are those that match. */
+  search?: { editor: TextEditor; all: Choice<unknown>[] };
   settle(value: unknown): void;
 }
 
@@ -44,16 +46,42 @@ export interface Asking {
 }
 
 /** The choice that is shown with this letter or number. */
-export function choiceFor({ name, text }: Key, { choices }: ChoiceDialog): Choice<unknown> | undefined {
-  if (name !== "text") return undefined;
+export function choiceFor(
+  { name, text }: Key,
+  { choices, search }: ChoiceDialog,
+): Choice<unknown> | undefined {
+  if (name !== "text" || search) return undefined;
   return choices.find(({ key }, index) => (key ?? String(index + 1)) === text.toLowerCase());
+}
+
+/** Those that have every word of the query, in any order and case. */
+function matching(query: string, choices: Choice<unknown>[]): Choice<unknown>[] {
+  const folded = (text: string) => text.normalize().toLowerCase();
+  const words = folded(query).split(/\s+/);
+  return choices.filter(({ label, detail = "" }) => {
+    const text = folded(`${label} ${detail}`);
+    return words.every((word) => text.includes(word));
+  });
+}
+
+function pressInSearch(
+  key: Key,
+  dialog: ChoiceDialog,
+  { editor, all }: NonNullable<ChoiceDialog["search"]>,
+): void {
+  const before = editor.text;
+  editor.press(key);
+  if (editor.text === before) return;
+  dialog.choices = matching(editor.value, all);
+  dialog.selected = 0;
 }
 
 function pressInChoice(key: Key, dialog: ChoiceDialog): void {
   const { name } = key;
-  const { choices, selected } = dialog;
+  const { choices, selected, search } = dialog;
   const step = { up: -1, "ctrl+p": -1, down: 1, "ctrl+n": 1, tab: 1 }[name];
-  if (step) dialog.selected = (selected + step + choices.length) % choices.length;
+  if (step) dialog.selected = (selected + step + choices.length) % choices.length || 0;
+  else if (search && name !== "enter") return pressInSearch(key, dialog, search);
   const chosen = name === "enter" ? choices[selected] : choiceFor(key, dialog);
   if (chosen) dialog.settle(chosen.value);
 }
@@ -74,6 +102,20 @@ export class Dialogs {
       title,
       choices,
       selected: 0,
+      settle,
+      ...asking,
+    }));
+  }
+
+  /** As `choose`, for a long list: typing narrows it, by the words of its labels and details. */
+  pick<Value>(title: string, choices: Choice<Value>[], asking: Asking & { selected?: number } = {}) {
+    const search = { editor: new TextEditor(), all: choices };
+    return this.#open<Value>((settle) => ({
+      kind: "choice",
+      title,
+      choices,
+      selected: 0,
+      search,
       settle,
       ...asking,
     }));

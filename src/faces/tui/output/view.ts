@@ -80,7 +80,13 @@ function listRows(items: ListItem[], selected: number, size: Size): string[] {
   return shown.length < items.length ? [...rows, chalk.dim(`  ${selected + 1} of ${items.length}`)] : rows;
 }
 
-function choiceRows({ choices, selected }: ChoiceDialog, size: Size): string[] {
+function choiceRows({ choices, selected, search }: ChoiceDialog, size: Size): string[] {
+  if (search)
+    return [
+      ...fieldRows(search.editor.text, search.editor.caret, size),
+      ...(choices.length ? listRows(choices, selected, size) : [chalk.dim("  Nothing matches.")]),
+      chalk.dim("  type to search · ↑↓ and enter · esc cancels"),
+    ];
   const items = choices.map(({ key, label, detail }, index) => ({
     label: key || index < 9 ? `(${key ?? index + 1}) ${label}` : `(-) ${label}`,
     detail,
@@ -124,7 +130,7 @@ function promptRows(scene: LiveRegion, size: Size): string[] {
 function progressRows({ work, queued }: LiveRegion, spinner: string, size: Size): string[] {
   if (!work) return [];
   const seconds = Math.floor((Date.now() - work.startedAt) / 1000);
-  const waiting = queued.slice(0, MAX_QUEUED_ROWS).map((text) => `  queued: ${brief(text, size.columns)}`);
+  const waiting = queued.slice(0, MAX_QUEUED_ROWS).map((text) => `  ${brief(text, size.columns)}`);
   if (queued.length > MAX_QUEUED_ROWS)
     waiting.push(`  and ${plural(queued.length - MAX_QUEUED_ROWS, "more message")}`);
   const clock = chalk.dim(` ${seconds}s · esc interrupts`);

@@ -40,7 +40,7 @@ async function pickSession(
     label: title || id,
     detail: `${ago(updatedAt)} · ${plural(messages, "message")} · ${id}${checkout ? ` · in ${safe(basename(checkout))}` : ""}`,
   }));
-  return chat.dialogs.choose("Which session?", choices, { signal });
+  return chat.dialogs.pick("Which session?", choices, { signal });
 }
 
 const sessions: SlashCommand = {

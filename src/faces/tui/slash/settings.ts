@@ -34,7 +34,7 @@ async function pickModel({ belay, chat, signal }: CommandContext): Promise<strin
     0,
     choices.findIndex(({ value }) => value === chat.live?.agent.model.name),
   );
-  return chat.dialogs.choose("Which model? /model NAME takes any other.", choices, { signal, selected });
+  return chat.dialogs.pick("Which model? /model NAME takes any other.", choices, { signal, selected });
 }
 
 const model: SlashCommand = {
