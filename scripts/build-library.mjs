@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, constants } from "node:zlib";
 import { build } from "esbuild";
 import { PATCHES, SHARED } from "./options.mjs";
 import { patch } from "./patch.mjs";
@@ -19,29 +19,49 @@ export const builtinsOnDemand = {
   },
 };
 
-/** Keeps the MCP SDK as a compressed string, which V8 passes over many times faster than code. See src/serve/mcp-sdk.ts. */
-const sdkAsText = {
-  name: "SDK as text",
+/** Code that a bundled program holds and seldom runs, and that shares no state with Belay's own. */
+const AS_TEXT = /mcp-sdk\.ts$|^jsonc-parser$|^@cfworker\/json-schema$/;
+
+/** Smaller code is not worth loading zlib for. */
+const MIN_COMPRESSED_LENGTH = 100_000;
+
+/** An expression that gives this code. */
+function textExpression(code) {
+  if (code.length < MIN_COMPRESSED_LENGTH) return JSON.stringify(code);
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 10 };
+  const packed = brotliCompressSync(code, { params }).toString("base64");
+  return `String(process.getBuiltinModule("node:zlib").brotliDecompressSync(Buffer.from("${packed}", "base64")))`;
+}
+
+/** Keeps that code as a string until it is imported, which V8 passes over many times faster. */
+const seldomRunAsText = {
+  name: "seldom-run code as text",
   setup(plugin) {
-    plugin.onResolve({ filter: /mcp-sdk\.ts$/ }, () => ({ path: "src/serve/mcp-sdk.ts", namespace: "text" }));
+    plugin.onResolve({ filter: AS_TEXT }, ({ path }) => ({
+      path: path.endsWith(".ts") ? "./src/serve/mcp-sdk.ts" : path,
+      namespace: "text",
+    }));
     plugin.onLoad({ filter: /^/, namespace: "text" }, async ({ path }) => {
-      const options = {
-        ...SHARED,
-        entryPoints: [path],
-        splitting: false,
-        format: "cjs",
-        minify: true,
-        write: false,
-      };
-      const packed = gzipSync((await build(options)).outputFiles[0].contents).toString("base64");
-      const source = `String(process.getBuiltinModule("node:zlib").gunzipSync(Buffer.from("${packed}", "base64")))`;
+      const options = { ...SHARED, entryPoints: [path], splitting: false, format: "cjs", minify: true };
+      const { outputFiles } = await build({ ...options, write: false });
+      const source = textExpression(outputFiles[0].text);
       const compiled = `process.getBuiltinModule("node:vm").compileFunction(${source}, ["module", "require"])`;
       return {
-        contents: `const sdk = {}; ${compiled}(sdk, process.getBuiltinModule); module.exports = sdk.exports;`,
+        contents: `const own = {}; ${compiled}(own, process.getBuiltinModule); module.exports = own.exports;`,
       };
     });
   },
 };
+
+/**
+ * esbuild copies every export of one of Node's modules for each file that imports it, which was a third of a bundled
+ * program's start-up. Only a default import needs the copy. Spaces take its place, so that the map stays true.
+ */
+function withoutBuiltinCopies(code) {
+  return code.replace(/\b(import_node_\w+)=__toESM(\(require_node_\w+\(\)),1\)/g, (whole, name, call) =>
+    code.includes(`${name}.default`) ? whole : `${name}=       ${call}  )`,
+  );
+}
 
 /** `belay/agent` reads the declarations of Belay's commands, for the gate. It never runs one, so no handler is bundled. */
 const withoutHandlers = {
@@ -72,7 +92,7 @@ export async function buildLibrary() {
     outdir: "dist/lib",
     // Names stay and lines are short, so that a stack trace can be read.
     ...{ minifySyntax: true, minifyWhitespace: true, lineLimit: 200 },
-    plugins: [withoutHandlers, ...SHARED.plugins, patching.plugin, builtinsOnDemand, sdkAsText],
+    plugins: [withoutHandlers, ...SHARED.plugins, patching.plugin, builtinsOnDemand, seldomRunAsText],
     // Bundled CommonJS packages expect these two. Neither uses import.meta, so a user can bundle the result.
     banner: { js: "const require = process.getBuiltinModule;" },
     define: { ...SHARED.define, __filename: '"belay"' },
@@ -80,7 +100,7 @@ export async function buildLibrary() {
   patching.finish();
   const chunks = chunksOf(result);
   mkdirSync("dist/lib", { recursive: true });
-  for (const { name, code } of chunks) writeFileSync(`dist/lib/${name}`, code);
+  for (const { name, code } of chunks) writeFileSync(`dist/lib/${name}`, withoutBuiltinCopies(code));
   return Object.fromEntries(
     chunks.filter(({ map }) => map).map((chunk) => [`lib/${chunk.name}`, [sectionOf(chunk)]]),
   );

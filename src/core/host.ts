@@ -31,7 +31,9 @@ export interface Host {
   /** Aborts when the process is asked to stop. */
   readonly signal: AbortSignal;
   readonly stdin: Readable;
-  readonly stdout: Writable & { isTTY?: boolean; columns?: number };
+  readonly stdout: Writable;
+  /** The width of the terminal that `stdout` leads to, if it leads to one. */
+  readonly columns?: number;
   readonly stderr: Writable & { isTTY?: boolean; columns?: number };
   /** Present when both stdin and stdout are terminals. */
   readonly terminal: Terminal | undefined;
@@ -39,6 +41,10 @@ export interface Host {
   readonly crashes?: Crashes;
   /** Reads standard input to its end, giving up if the first byte takes longer than `patienceMs`. */
   readPipedInput(patienceMs: number): PipedInput;
+  /** Whether standard input is a shell's pipe, which unlike a socket is seldom left open by chance. */
+  hasPipe?(): boolean;
+  /** Writes a run's last output, without the cost of opening `stdout` where that can be spared. */
+  printLast?(output: string | Uint8Array): void;
   /** Moves the whole process, so that a handler's own relative paths follow `--cwd`. */
   changeDirectory(path: string): void;
 }

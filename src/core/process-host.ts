@@ -1,8 +1,9 @@
+import { fstatSync, writeSync } from "node:fs";
 import type { Writable } from "node:stream";
 import { processCrashes } from "./crashes.ts";
 import { CLIError, errorCode } from "./errors.ts";
 import type { Host, Terminal } from "./host.ts";
-import { readStandardInput } from "./stdin.ts";
+import { hasPipe, readStandardInput } from "./stdin.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -36,17 +37,33 @@ export function processHost(): ProcessHost {
   // Node opens each standard stream on first use, at a cost that a quiet run need not pay.
   const opened = new Set<Writable>();
   let writeFailed = false;
+  // A reader that left early, like `head`, wanted no more. Any other lost output is a failure.
+  function noteLoss(error: unknown) {
+    writeFailed ||= errorCode(error) !== "EPIPE" && errorCode(error) !== "ECONNRESET";
+  }
   function open<Stream extends Writable>(stream: Stream): Stream {
     if (opened.has(stream)) return stream;
     opened.add(stream);
-    // A reader that left early, like `head`, wanted no more. Any other lost output is a failure.
-    return stream.on("error", (error) => {
-      writeFailed ||= errorCode(error) !== "EPIPE" && errorCode(error) !== "ECONNRESET";
-    });
+    return stream.on("error", noteLoss);
   }
 
   // `process.stdout` may be replaced later, to keep a handler's printing out of the result.
-  let stdout: NodeJS.WriteStream | undefined;
+  const original = Object.getOwnPropertyDescriptor(process, "stdout");
+  const stdout = (): NodeJS.WriteStream => open(original?.get?.call(process) ?? original?.value);
+
+  /** Opening the stream loads much of Node, so the descriptor is written to unless earlier output may be waiting. */
+  function printLast(output: string | Uint8Array): void {
+    let rest = Buffer.from(output);
+    const isWaiting =
+      opened.size > 0 || process.getActiveResourcesInfo().some((kind) => kind.includes("Write"));
+    try {
+      while (rest.length && !isWaiting && process.platform !== "win32")
+        rest = rest.subarray(writeSync(1, rest));
+    } catch (error) {
+      if (errorCode(error) !== "EAGAIN") return noteLoss(error);
+    }
+    if (rest.length) stdout().write(rest);
+  }
 
   return {
     env: process.env,
@@ -59,9 +76,12 @@ export function processHost(): ProcessHost {
       return process.stdin;
     },
     get stdout() {
-      stdout ??= open(process.stdout);
-      return stdout;
+      return stdout();
     },
+    get columns() {
+      return (fstatSync(1).isCharacterDevice() && stdout().columns) || undefined;
+    },
+    printLast,
     get stderr() {
       return open(process.stderr);
     },
@@ -78,6 +98,7 @@ export function processHost(): ProcessHost {
         watchSignals("on");
       }
     },
+    hasPipe,
     changeDirectory: (path) => process.chdir(path),
     async exit(code) {
       watchSignals("off");

@@ -45,3 +45,5 @@ export function readStandardInput(patienceMs: number): PipedInput {
   }
   return size === 0 ? "none" : Buffer.concat(chunks);
 }
+
+export const hasPipe = (): boolean => fstatSync(0).isFIFO();

@@ -20,7 +20,7 @@ export function plural(count: number, noun: string): string {
 export function printable(text: string): string {
   return text
     .replaceAll("\r\n", "\n")
-    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+    .replace(/[^\n\t -~\u00a0-\uffff]|[\u202a-\u202e\u2066-\u2069]/g, (character) => {
       return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
     });
 }
@@ -36,12 +36,25 @@ export function camelCase(name: string): string {
   return name.replace(/(?<=[^-_])[-_]([^-_])/g, (_, letter: string) => letter.toUpperCase());
 }
 
+/**
+ * A pattern with Unicode properties, which is compiled at its first use. V8 looks up those of a literal whenever it
+ * reads the file, at a cost to every start.
+ */
+export function unicodePattern(source: string, flags = ""): () => RegExp {
+  let pattern: RegExp | undefined;
+  return () => (pattern ??= new RegExp(source, `${flags}u`));
+}
+
+export const isAscii = (text: string): boolean => /^[ -~]*$/.test(text);
+
+const SEPARATORS = unicodePattern("[^\\p{L}\\p{N}]+", "g");
+
 /** `listPets`, `list_pets` and `List Pets` become `list-pets`. */
 export function kebabCase(name: string): string {
   return name
     .replace(/([a-z\d])([A-Z])/g, "$1-$2")
     .replace(/([A-Z])([A-Z][a-z]{2})/g, "$1-$2")
-    .replace(/[^\p{L}\p{N}]+/gu, "-")
+    .replace(isAscii(name) ? /[^A-Za-z\d]+/g : SEPARATORS(), "-")
     .replace(/^-|-$/g, "")
     .toLowerCase();
 }

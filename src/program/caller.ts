@@ -41,6 +41,8 @@ export interface CallContext extends Omit<Context, "warn"> {
   /** Throws for a path argument that the handler must not be given. */
   checkPath?(path: string): void;
   readPipedInput(patienceMs: number): PipedInput;
+  /** Whether input that has been silent is likely to come yet. */
+  hasPipe?(): boolean;
   takeStdio?(): Stdio;
   reporter(globals: Globals): Reporter;
   /** Asks a person a yes-or-no question. Undefined when none can be asked. */

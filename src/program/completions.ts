@@ -1,7 +1,10 @@
+import { unicodePattern } from "../core/text.ts";
 import { isGroup, type SpecNode, slotsOf } from "./node.ts";
 import { isNegatable, negationOf, type Option, spellingsOf } from "./option.ts";
 import { globalOptionsOf, PAGE_OPTIONS, type Program } from "./program.ts";
 import { scan } from "./scan.ts";
+
+const PLAIN_WORD = unicodePattern(String.raw`^[\p{L}\p{N}_@%+=:,./-]+$`);
 
 export const SHELLS = ["bash", "zsh", "fish"] as const;
 
@@ -35,9 +38,7 @@ export function complete(program: Program, words: readonly string[]): string[] {
     candidates = choicesOf(node.positional[operands.length] ?? node.rest);
   }
   // Bash inserts a candidate as it is, so one that needs quoting would run as code.
-  return [...new Set(candidates)].filter(
-    (word) => word.startsWith(partial) && /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word),
-  );
+  return [...new Set(candidates)].filter((word) => word.startsWith(partial) && PLAIN_WORD().test(word));
 }
 
 /** A script that asks the program itself, so that it never goes out of date. */

@@ -42,7 +42,8 @@ function consentFlagOf({ approve, yes, confirmProduction }: Globals): Need | und
 /** Whether input was piped. Looking uses it up, so this is only for a command that will not run. */
 function hasPipedInput(caller: Caller): boolean {
   try {
-    return typeof caller.readPipedInput(PIPE_PATIENCE_MS) !== "string";
+    const input = caller.readPipedInput(PIPE_PATIENCE_MS);
+    return input === "silent" ? caller.hasPipe?.() === true : input !== "none";
   } catch {
     // There was more than the limit, which the retry will report if its handler reads it.
     return true;

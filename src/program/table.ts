@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../core/formats/json.ts";
-import { cut, ellipsize, kebabCase, oneLine, printable } from "../core/text.ts";
+import { cut, ellipsize, isAscii, kebabCase, oneLine, printable, unicodePattern } from "../core/text.ts";
 
 const MAX_CELL_LENGTH = 100;
 const GAP = "  ";
@@ -7,12 +7,15 @@ const GAP = "  ";
 /** A column is dropped rather than cut to less than this, which holds a timestamp. */
 const NARROWEST_CELL = 20;
 
+const MARKS = unicodePattern(String.raw`[\p{M}\u200d]`, "g");
+const WIDE = unicodePattern(
+  String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\u30fb\u30fc\uff01-\uff60]`,
+  "g",
+);
+
 /** Terminal cells, counting East Asian characters and emoji as two and combining marks as none. */
 export function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  const wide =
-    /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\u30fb\u30fc\uff01-\uff60]/gu;
-  return [...text.replace(/[\p{M}\u200d]/gu, "").replace(wide, "..")].length;
+  return isAscii(text) ? text.length : [...text.replace(MARKS(), "").replace(WIDE(), "..")].length;
 }
 
 const padded = (cell: string, width: number) => cell + " ".repeat(width - widthOf(cell));

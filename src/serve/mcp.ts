@@ -196,7 +196,7 @@ export function outliveCrashes(name: string, host: ServerHost, secrets: Secrets)
 /** Serves on standard input and output, until the client leaves. */
 export async function serveOnStdio(offer: McpOffer, host: ServerHost, secrets: Secrets): Promise<void> {
   outliveCrashes(offer.name, host, secrets);
-  if (host.crashes) divertPrinting(host, (text) => host.stderr.write(secrets.redactText(text)));
+  if (host.crashes) divertPrinting((text) => host.stderr.write(secrets.redactText(text)));
   const transport = new StdioServerTransport(host.stdin, host.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
   let onerror: ((error: Error) => void) | undefined;
   const left = new Promise((resolve, reject) => {

@@ -51,16 +51,17 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
       return personAt(host);
     },
     get columns() {
-      return host.stdout.isTTY ? host.stdout.columns || undefined : undefined;
+      return host.columns;
     },
     write(chunk) {
       reporter({}).clear();
       return writeTo(host.stdout, chunk);
     },
     divertPrinting() {
-      if (host.crashes) divertPrinting(host, (text) => host.stderr.write(logLine(secrets.redactText(text))));
+      if (host.crashes) divertPrinting((text) => host.stderr.write(logLine(secrets.redactText(text))));
     },
     readPipedInput,
+    hasPipe: host.hasPipe,
     takeStdio() {
       divertConsole(host);
       return { input: host.stdin, output: host.stdout, errors: host.stderr, crashes: host.crashes };
@@ -84,7 +85,8 @@ function commandLineCaller(host: Host, head: string, argv: readonly string[]): C
 export async function runProgram(program: Program, argv: readonly string[], host: Host): Promise<number> {
   const caller = commandLineCaller(host, program.head, argv);
   const { stdout, stderr, exitCode } = await invoke(program, argv, caller);
-  if (stdout.length) host.stdout.write(stdout);
+  if (stdout.length && host.printLast) host.printLast(stdout);
+  else if (stdout.length) host.stdout.write(stdout);
   if (stderr.length) host.stderr.write(stderr);
   await lastWorkDone();
   // In a process that it shares, as under a test, other programs' clients are still in use.

@@ -50,7 +50,7 @@ test.each([
   [
     Object.assign(new Error("refused"), { response: { status: 422, data: { field: "name" } } }),
     1,
-    "p: refused (HTTP 422)\n",
+    'p: refused (HTTP 422)\n{"field":"name"}\n',
     { code: "UPSTREAM_ERROR", message: "refused", details: { status: 422, body: { field: "name" } } },
   ],
 ])("error %# goes to stderr, or to stdout as an envelope", async (thrown, exitCode, stderr, error) => {

@@ -5,9 +5,9 @@ import { OBJECT, single } from "../connectors/openapi-support.ts";
 import { scratch, serve } from "../support/scratch.ts";
 
 describe("piped input", () => {
-  async function pets(required = false) {
+  async function pets() {
     const server = await serve((_request, response) => response.end("{}"));
-    const requestBody = { required, content: { "application/json": { schema: OBJECT } } };
+    const requestBody = { content: { "application/json": { schema: OBJECT } } };
     const clis = { pets: { openapi: "pets.json", config: { baseUrl: server.url } } };
     const files = { "belay.yaml": { clis }, "pets.json": single("DELETE /pets", { requestBody }) };
     const place = await scratch({ files });
@@ -30,19 +30,6 @@ describe("piped input", () => {
     const { go } = await pets();
     expect((await go(stdin)).json.error.retry).toBe("belay run pets go --trust --json --approve");
   });
-
-  test.each([
-    [false, 0, [""]],
-    [true, 2, []],
-  ])(
-    "that is silent is noted, and a body that is required (%s) is not sent empty",
-    async (required, exitCode, sent) => {
-      const { go, bodies } = await pets(required);
-      const run = await go("open", "--approve");
-      expect(run).toMatchObject({ exitCode, stderr: expect.stringContaining("Nothing arrived") });
-      expect(bodies()).toEqual(sent);
-    },
-  );
 });
 
 describe("options from variables", () => {

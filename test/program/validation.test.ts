@@ -39,7 +39,7 @@ test.each([
   [{ fn, options: [{ long: "--approve" }] }, "reserved"],
   [{ fn, options: [{ long: "--x", type: "string" }] }, "Use one of: bool, str"],
   [{ fn, options: [{ long: "--x", choices: ["a"] }] }, "is a boolean"],
-  [{ fn, options: [{ long: "--x", default: false }] }, "is a boolean"],
+  [{ fn, options: [{ long: "--x", default: "no" }] }, "is a boolean"],
   [{ fn, options: [{ long: "--x", type: "int", default: 1.5 }] }, "not a valid int"],
   [{ fn, options: [{ long: "--x", type: "str", choices: ["a"], default: "b" }] }, "not among its choices"],
   [{ fn, options: [{ short: "-x", type: "str", valueOptional: true }] }, "needs long"],

@@ -57,7 +57,7 @@ describe.each(["legacy", "auto"])("the official client, negotiating in %s mode",
     ]);
     expect(tools[2].inputSchema).toEqual({
       type: "object",
-      properties: { noteId: { type: "string", description: "which note" } },
+      properties: { noteId: { type: "string", description: "which note" }, fields: expect.anything() },
       required: ["noteId"],
       additionalProperties: false,
     });

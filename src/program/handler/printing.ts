@@ -2,7 +2,6 @@
 
 import type { AsyncLocalStorage } from "node:async_hooks";
 import type { Writable } from "node:stream";
-import type { Host } from "../../core/host.ts";
 
 export type Print = (text: string, stream: "stdout" | "stderr") => void;
 
@@ -34,9 +33,7 @@ function replaceLazily(owner: object, name: string, make: () => unknown): void {
 }
 
 /** For a process that is one program's: from here on, `console` and `process.stdout` lead to `print`. */
-export function divertPrinting(host: Pick<Host, "stdout">, print: Print): void {
-  // The host takes the real stream at its first use, which must come before this.
-  void host.stdout;
+export function divertPrinting(print: Print): void {
   replaceLazily(globalThis, "console", () => consoleFor(print));
   replaceLazily(process, "stdout", () => printingTo(print, "stdout"));
 }

@@ -89,3 +89,36 @@ await runCli(
 
 // @ts-expect-error Not one of the value types.
 new Option({ long: "--x", type: "string" });
+
+const storeConfig = z.object({ url: z.string() });
+const client = { open: async ({ config }: { config: { url: string } }) => new URL(config.url) };
+const Connected = CLISpec.under({ configModel: storeConfig, client });
+
+new Connected({
+  name: "operands",
+  options: [
+    { long: "--color", default: true },
+    { long: "--locked", negatable: true },
+  ],
+  positional: [
+    { name: "ISSUE_ID", type: "int", required: true },
+    { name: "state", type: "str", choices: ["open", "closed"], default: "open" },
+    { name: "out-file" },
+  ],
+  rest: { name: "LABEL", type: "str" },
+  async *fn({ args, flags, client }) {
+    expectTypeOf(args.issueId).toEqualTypeOf<number>();
+    expectTypeOf(args.state).toEqualTypeOf<"open" | "closed">();
+    expectTypeOf(args.outFile).toEqualTypeOf<string | undefined>();
+    expectTypeOf(args.label).toEqualTypeOf<string[]>();
+    expectTypeOf(flags).toEqualTypeOf<{ readonly color: boolean; readonly locked: boolean | undefined }>();
+    yield expectTypeOf(await client()).toEqualTypeOf<URL>();
+  },
+});
+
+new CLISpec({
+  name: "inline",
+  configModel: storeConfig,
+  client: { open: ({ config }) => new URL(config.url), close: (url) => url.href },
+  fn: async (inv) => expectTypeOf(await inv.client()).toEqualTypeOf<URL>(),
+});
