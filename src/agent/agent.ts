@@ -44,6 +44,8 @@ export type AgentEvent =
   /** Only for a face that `isWatched`: whole lines that a running command has printed, and what an edit changed. */
   | { type: "output"; call: ToolCall; text: string }
   | { type: "diff"; call: ToolCall; patch: string }
+  /** Likewise: a call that the model is writing, with the JSON of its arguments so far. */
+  | { type: "draft"; name: string; json: string }
   | { type: "result"; call: ToolCall; result: ToolResult }
   /** The earlier messages are being summarised, and then have been. */
   | { type: "compacting"; tokens: number }

@@ -31,6 +31,7 @@ export function askModel(agent: Agent, signal: AbortSignal, changes?: Partial<Mo
     promptTokens: requestTokens(agent),
     cacheKey: session.id,
     onEvent: emit,
+    onDraft: agent.isWatched ? ({ name, json }) => emit({ type: "draft", name, json }) : undefined,
     ...changes,
   });
 }

@@ -55,14 +55,16 @@ export function defineTool<
   optional: Optional;
   /** Arguments that models send out of habit, and that ask for nothing. */
   ignored?: string[];
+  streamsInput?: boolean;
   plan(input: Input<Required, Optional>, context: ToolContext): Plan | Promise<Plan>;
 }): Tool {
-  const { name, description, required, optional, ignored = [], plan } = declaration;
+  const { name, description, required, optional, ignored = [], streamsInput, plan } = declaration;
   const properties = { ...required, ...optional };
   return {
     name,
     description,
     schema: { type: "object", properties, required: Object.keys(required) },
+    streamsInput,
     accepts: (argument) => Object.hasOwn(properties, argument) || ignored.includes(argument),
     plan: async (input, context) => plan(input as Input<Required, Optional>, context),
   };

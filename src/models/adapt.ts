@@ -31,6 +31,7 @@ const OPTIONAL_FIELDS = [
 /** Optional parts below the top of the body, each with how a refusal names it. */
 const NESTED_FIELDS: Record<string, RegExp> = {
   cache_control: /cache_control/,
+  eager_input_streaming: /eager_input_streaming/,
   reasoning_content: /reasoning_content/,
   reasoning_details: /reasoning_details/,
   "messages.reasoning": /messages\W.*\Wreasoning(?!\w)/,

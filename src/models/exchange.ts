@@ -53,7 +53,13 @@ export async function exchange(
   const response = (await endpoint.route?.translate?.(received)) ?? received;
   if (response.status >= 300) throw new Failure(String(await readBody(response, MAX_ERROR_BYTES)), response);
   const draft = newDraft();
-  const read = wire.reader(draft, request.onEvent);
+  const reader = wire.reader(draft, request.onEvent);
+  const read: typeof reader = (event) => {
+    const isWhole = reader(event);
+    const part = draft.parts.at(-1);
+    if (part?.type === "call" && !isWhole) request.onDraft?.(part);
+    return isWhole;
+  };
   await readStream(response.body, read, draft, { sentAt, ...timeouts }, wire.framing);
   return toReply(draft, request, target);
 }

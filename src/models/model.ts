@@ -1,11 +1,13 @@
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Effort, ModelFacts } from "./facts.ts";
-import type { AssistantMessage, Message, Usage } from "./message.ts";
+import type { AssistantMessage, DraftCall, Message, Usage } from "./message.ts";
 
 export interface ToolSpec {
   name: string;
   description: string;
   schema: JsonObject;
+  /** Its arguments are long, and worth watching as they arrive. Some providers hold them back unless asked. */
+  streamsInput?: boolean;
 }
 
 export type ModelEvent =
@@ -44,6 +46,8 @@ export interface ModelRequest extends Watcher {
   hostedSearch?: boolean;
   /** Another model will take over if this one fails, so it is not waited for long. */
   hasFallback?: boolean;
+  /** Hears of the call that is being written, each time that it may have grown. */
+  onDraft?(call: DraftCall): void;
   /** Only for a model that `isGuided`. */
   constraint?: Constraint;
 }

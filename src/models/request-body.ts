@@ -27,10 +27,10 @@ export class BodyEncoder {
   }
 
   /** Call before `encode`. It fits the schemas that some provider would refuse. */
-  prepareTools({ tools, onEvent }: ModelRequest): void {
+  prepareTools({ tools, onEvent, onDraft }: ModelRequest): void {
     if (this.#tools.has(tools) || tools.every(hasPlainSchema)) return;
     const fitted = fitTools(tools, this.target.provider, (message) => onEvent({ type: "warning", message }));
-    this.#tools.set(tools, this.#toolsField(fitted));
+    this.#tools.set(tools, this.#toolsField(fitted, onDraft !== undefined));
   }
 
   encode(request: ModelRequest): Buffer {
@@ -50,18 +50,20 @@ export class BodyEncoder {
     }, 0);
   }
 
-  #encodeTools({ tools, hostedSearch, forbidsCalls }: ModelRequest): string {
+  #encodeTools({ tools, hostedSearch, forbidsCalls, onDraft }: ModelRequest): string {
     // Where calls cannot be forbidden, there must be nothing to call.
     if (forbidsCalls && this.target.rejected.has("tool_choice")) return "";
     if (hostedSearch) return `,"tools":${encodeJson([this.wire.searchTool])}`;
-    const encoded = this.#tools.get(tools) ?? this.#toolsField(tools);
+    const encoded = this.#tools.get(tools) ?? this.#toolsField(tools, onDraft !== undefined);
     this.#tools.set(tools, encoded);
     return encoded;
   }
 
-  #toolsField(tools: readonly ToolSpec[]): string {
+  #toolsField(tools: readonly ToolSpec[], isWatched: boolean): string {
     if (tools.length === 0) return "";
-    return `,"tools":${encodeJson(tools.map((tool) => this.wire.tool(tool, this.target)))}`;
+    const mayStream = isWatched && !this.target.rejected.has("eager_input_streaming");
+    const specs = mayStream ? tools : tools.map((tool) => ({ ...tool, streamsInput: undefined }));
+    return `,"tools":${encodeJson(specs.map((tool) => this.wire.tool(tool, this.target)))}`;
   }
 
   #encodeMessages(messages: readonly Message[]): Buffer[] {

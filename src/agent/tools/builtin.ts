@@ -63,6 +63,7 @@ const write = defineTool({
   description: "Create a file and its folders, or replace one you have fully read. For a part, use Edit.",
   required: { file_path: text, content: text },
   optional: {},
+  streamsInput: true,
   async plan({ file_path, content }, context) {
     const { planChanges, replaceFile } = await handlers();
     return planChanges(

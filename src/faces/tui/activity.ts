@@ -3,8 +3,11 @@ import type { AgentEvent } from "../../agent/agent.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import { plural } from "../../core/text.ts";
 import type { ToolCall, ToolResult } from "../../models/message.ts";
-import { describeCall, diffLines, resultLines } from "./output/calls.ts";
+import { type CallLayout, describeCall, type FinishedCall, resultLines } from "./output/calls.ts";
+import { diffLines } from "./output/diff.ts";
 import type { Display } from "./output/display.ts";
+import { draftRows } from "./output/draft.ts";
+import { foldedLines, isLookup, lookupLine } from "./output/lookups.ts";
 import { Passage } from "./output/passage.ts";
 import {
   BLANK,
@@ -40,16 +43,28 @@ export class Activity {
   /** The description of each that is running, by its id. */
   readonly #subagents = new Map<string, string>();
   #passage: Passage | undefined;
-  #last: (Running & { result: ToolResult }) | undefined;
+  /** The call that the model is writing, with its rows once they have been worked out. */
+  #draft: { name: string; json: string; rows?: string[] } | undefined;
+  /** The run of reads and searches that the next one would join. */
+  readonly #lookups: FinishedCall[] = [];
+  /** The last call, or the last run of reads and searches. */
+  #last: FinishedCall[] = [];
 
   constructor(
     readonly display: Display,
     readonly secrets: Secrets,
-  ) {}
+  ) {
+    display.takeHeld = () => foldedLines(this.#lookups.splice(0), this.#layout);
+  }
+
+  get #layout(): CallLayout {
+    return { cwd: this.cwd, width: this.display.columns };
+  }
 
   handle(event: AgentEvent): void {
     if (event.type === "text" || event.type === "reasoning") this.#stream(event.type, event.text);
-    if (event.type === "turn") this.#endPassage();
+    if (event.type === "draft") this.#noteDraft(event.name, event.json);
+    if (event.type === "turn") this.#endReply();
     if (event.type === "call") this.#start(event.call);
     if (event.type === "output") this.#noteOutput(event.call.id, event.text);
     if (event.type === "diff") Object.assign(this.#running.get(event.call.id) ?? {}, { patch: event.patch });
@@ -89,30 +104,55 @@ export class Activity {
 
   /** Call when a turn has ended, however it did. */
   end(): void {
-    this.#endPassage();
+    this.#endReply();
     for (const { call, tail } of this.#running.values())
       this.#finish(call, { callId: call.id, text: [...tail, "Not finished."].join("\n"), isError: true });
     this.#warned.clear();
+    this.display.printHeld();
+    this.display.window.noteEndOfTurn();
   }
 
   /** The last result, in full. */
   lastResult(): TranscriptLine[] {
-    if (!this.#last) return note("There is no result to expand.");
-    const { call, patch, result } = this.#last;
-    const head = { text: describeCall(call, this.cwd, this.display.columns) };
-    return [head, ...(patch ? diffLines(patch) : linesOf(safeOutput(result.text), "  "))];
+    const last = this.#last.at(-1);
+    if (!last) return note("There is no result to expand.");
+    const { call, patch, result } = last;
+    return [
+      ...this.#last.slice(0, -1).map((lookup) => lookupLine(lookup, this.#layout)),
+      { text: describeCall(call, this.cwd, this.display.columns) },
+      ...(patch ? diffLines(patch) : linesOf(safeOutput(result.text), "  ")),
+    ];
   }
 
   rows(spinner: string): string[] {
     const { columns, rows } = this.display.screen;
-    const text = (this.#passage?.unsettled ?? []).slice(-rows).flatMap((line) => wrapEnd(line, columns));
+    const lines = [...foldedLines(this.#lookups, this.#layout), ...(this.#passage?.unsettled ?? [])];
+    const text = lines.slice(-rows).flatMap((line) => wrapEnd(line, columns));
     const calls = [...this.#running.values()]
       .slice(0, MAX_SHOWN_CALLS)
       .flatMap(({ call, tail }) => [
         `${chalk.cyan(spinner)} ${describeCall(call, this.cwd, columns - 2)}`,
         ...tail.map((line) => chalk.dim(`    ${brief(line, columns - 4)}`)),
       ]);
-    return [...text, ...(calls.length ? ["", ...calls] : [])];
+    const underWay = [...calls, ...this.#draftRows(spinner)];
+    return [...text, ...(underWay.length ? ["", ...underWay] : [])];
+  }
+
+  #draftRows(spinner: string): string[] {
+    if (!this.#draft) return [];
+    this.#draft.rows ??= draftRows(this.#draft, this.#layout, this.secrets);
+    return this.#draft.rows.map((row, index) => (index ? row : `${chalk.cyan(spinner)} ${row}`));
+  }
+
+  #noteDraft(name: string, json: string): void {
+    this.#endPassage();
+    this.#draft = { name, json };
+    this.label = "Writing";
+  }
+
+  #endReply(): void {
+    this.#endPassage();
+    this.#draft = undefined;
   }
 
   #stream(kind: Passage["kind"], text: string): void {
@@ -141,9 +181,10 @@ export class Activity {
   #finish(call: ToolCall, result: ToolResult): void {
     const running = this.#running.get(call.id);
     this.#running.delete(call.id);
-    this.#last = { call, tail: [], ...running, result };
-    const patch = running?.wasPreviewed ? undefined : running?.patch;
-    this.display.print(resultLines(call, result, { cwd: this.cwd, width: this.display.columns, patch }));
+    const finished = { call, result, patch: running?.patch };
+    if (isLookup(finished)) this.#lookups.push(finished);
+    else this.display.print(resultLines(running?.wasPreviewed ? { call, result } : finished, this.#layout));
+    this.#last = isLookup(finished) ? [...this.#lookups] : [finished];
     if (this.#running.size === 0) this.label = "Thinking";
   }
 
@@ -165,8 +206,8 @@ export class Activity {
   }
 
   #noteRetry(event: Extract<AgentEvent, { type: "retry" | "failover" }>): void {
-    const again = this.#passage ? " The answer will start again." : "";
-    this.#endPassage();
+    const again = this.#passage || this.#draft ? " The answer will start again." : "";
+    this.#endReply();
     this.warn(`${event.reason}${again}`);
     if (event.type === "retry")
       this.label = `Retrying in ${Math.ceil(event.delayMs / 1000)} s (attempt ${event.attempt})`;

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import chalk from "chalk";
 import type { Question, Stop } from "../../agent/outcome.ts";
 import type { Context } from "../../core/context.ts";
@@ -106,11 +107,15 @@ export class Chat {
     this.live = await LiveRun.open(this.site, request, this.#face());
     this.request = request;
     this.activity.cwd = this.live.agent.workspace.cwd;
+    this.display.window.folder = basename(this.live.agent.cwd);
+    this.display.window.askForBackground();
     return this.live;
   }
 
   /** One turn of the agent's. Without a prompt, it goes on from where the session stands. */
   async send(live: LiveRun, prompt: UserMessage | undefined, signal: AbortSignal): Promise<void> {
+    // The terminal's theme may have changed since the last turn.
+    this.display.window.askForBackground();
     const outcome = await live
       .send(prompt, signal, () => this.#nextSteer(live, signal))
       .finally(() => this.activity.end());
@@ -184,7 +189,7 @@ export class Chat {
       this.say(lines);
       printed = this.display.printed;
       // The person may be in another window.
-      this.display.screen.output.write("\x07");
+      this.display.window.ring();
     };
     const reminder = () => (this.display.printed > printed ? subject : undefined);
     return { signal, onShow, reminder, isUnbidden: true };

@@ -19,6 +19,7 @@ import { Composer, type PromptDraft } from "./input/composer.ts";
 import { Dialogs } from "./input/dialogs.ts";
 import { PromptHistory } from "./input/history.ts";
 import { Keyboard } from "./input/keys.ts";
+import { withoutReports } from "./input/reports.ts";
 import { Display } from "./output/display.ts";
 import { note, safe } from "./output/style.ts";
 import type { LiveRegion } from "./output/view.ts";
@@ -58,7 +59,7 @@ export class Interface {
 
   constructor(readonly options: InterfaceOptions) {
     const { site, request, streams } = options;
-    const display = new Display(streams.output, () => this.#scene());
+    const display = new Display(streams.output, site.env, () => this.#scene());
     const update = () => display.update();
     const activity = new Activity(display, site.secrets);
     const warn = (message: string) => activity.warn(message);
@@ -74,7 +75,12 @@ export class Interface {
       leave: this.#leave,
       suspend: () => this.#suspend(),
     });
-    this.#keyboard = new Keyboard(streams.input, streams.output, (key) => this.#controls.press(key));
+    this.#keyboard = new Keyboard(
+      streams.input,
+      streams.output,
+      (key) => this.#controls.press(key),
+      withoutReports(display.window),
+    );
   }
 
   start(): void {
@@ -185,7 +191,7 @@ export class Interface {
       ),
       composer: this.#composer,
       dialog: this.#controls.attention.show(),
-      status: live ? this.#status.parts(live.agent) : [],
+      status: live && this.#status.of(live.agent),
       hint: this.#controls.hint,
     };
   }

@@ -2,7 +2,7 @@ import chalk from "chalk";
 import type { Question } from "../../agent/outcome.ts";
 import type { LiveFace } from "../../run/live.ts";
 import type { Asking, Choice, Dialogs } from "./input/dialogs.ts";
-import { diffLines, hunksOf } from "./output/calls.ts";
+import { previewLines } from "./output/diff.ts";
 import { linesOf, safe, type TranscriptLine } from "./output/style.ts";
 
 /** The cells before a label, for the pointer and the key. */
@@ -18,7 +18,7 @@ export function questionLines(
   const heading =
     needs === "production" ? chalk.red.bold("Consent for PRODUCTION") : chalk.bold("Permission");
   const isDiff = preview.startsWith("--- ");
-  const details = isDiff ? diffLines(hunksOf(preview)) : linesOf(safe(preview), "  ");
+  const details = isDiff ? previewLines(preview) : linesOf(safe(preview), "  ");
   return [
     {
       lead: chalk.yellow.bold("? "),

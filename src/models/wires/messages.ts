@@ -209,10 +209,11 @@ export const messagesWire: Wire = {
     ...(credential?.kind === "key" ? { "x-api-key": credential.value } : bearer(credential)),
   }),
   settings: (request, target) => settings(request, target) as JsonObject,
-  tool: ({ name, description, schema }): Anthropic.Tool => ({
+  tool: ({ name, description, schema, streamsInput }): Anthropic.Tool => ({
     name,
     description,
     input_schema: { ...schema, type: "object" },
+    eager_input_streaming: streamsInput,
   }),
   searchTool: {
     type: "web_search_20250305",

@@ -153,6 +153,13 @@ function reader(draft: ReplyDraft, emit: (event: ModelEvent) => void): Reader {
       case "response.reasoning_summary_part.done":
         emit({ type: "reasoning", text: "\n" });
         return false;
+      // Until `finish` replaces the parts, they hold the calls as far as they have been written.
+      case "response.output_item.added":
+        if (event.item?.type === "function_call") draft.parts = partsOf(event.item, draft);
+        return false;
+      case "response.function_call_arguments.delta":
+        if (draft.parts[0]?.type === "call") draft.parts[0].json += event.delta;
+        return false;
       case "response.output_item.done":
         finished.push(event.item);
         return false;

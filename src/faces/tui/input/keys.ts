@@ -46,6 +46,8 @@ export class Keyboard {
     readonly input: ReadStream,
     readonly output: WriteStream,
     readonly onKey: (key: Key) => void,
+    /** Takes out of the input what is no key. */
+    readonly keysIn: (chunk: string) => string,
   ) {
     emitKeypressEvents(this.#decoder, { escapeCodeTimeout: ESCAPE_MS } as unknown as Interface);
     this.#decoder.on("keypress", this.#press);
@@ -63,7 +65,7 @@ export class Keyboard {
 
   readonly #read = (chunk: string) => {
     this.#decoder.write(
-      chunk
+      this.keysIn(chunk)
         .split("\x1b")
         .map((part, index) => (index ? part.replace(SHIFT_ENTER, "\r") : part))
         .join("\x1b"),

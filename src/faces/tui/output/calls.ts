@@ -4,76 +4,56 @@ import { isInside } from "../../../core/folders.ts";
 import { cut, plural } from "../../../core/text.ts";
 import type { ToolCall, ToolResult } from "../../../models/message.ts";
 import { subjectOf } from "../../subject.ts";
-import { BLANK, brief, linesOf, safe, safeOutput, type TranscriptLine } from "./style.ts";
+import { callChanges, sizeOf } from "./diff.ts";
+import { highlight, languageOf } from "./highlight.ts";
+import { type FilePatch, readPatch, withLessContext } from "./patch.ts";
+import { BLANK, brief, linesOf, safeOutput, type TranscriptLine, wrap } from "./style.ts";
 
 const MAX_RESULT_LINES = 5;
-const MAX_DIFF_LINES = 60;
+const MAX_DIFF_LINES = 40;
+const NEW_FILE_LINES = 6;
+const CONTEXT_LINES = 2;
+
+/** The rows of a command's output that are shown, from its end. A failure needs more to be understood. */
+const END_ROWS = { passed: 3, failed: 8 };
 
 /** How long a line of output or of a diff may be, where it is not the subject of a question. */
 const MAX_LINE_LENGTH = 400;
 
+const RUNS_COMMANDS = ["Bash", "Job"];
+
+export interface FinishedCall {
+  call: ToolCall;
+  result: ToolResult;
+  /** What it did to its files. */
+  patch?: string;
+}
+
+/** Paths below `cwd` are shown without it. */
+export interface CallLayout {
+  cwd: string;
+  width: number;
+}
+
+export const shortPath = (path: string, cwd: string): string =>
+  isAbsolute(path) && isInside(path, cwd) ? relative(cwd, path) || "." : path;
+
 /** A tool and what it works on, in at most `width` cells. */
-export function describeCall(call: ToolCall, cwd: string, width: number): string {
+export function describeCall(call: Pick<ToolCall, "name" | "input">, cwd: string, width: number): string {
   const { name, subject } = subjectOf(call);
-  const isPath = isAbsolute(subject) && call.input.command === undefined;
-  const shown = isPath && isInside(subject, cwd) ? relative(cwd, subject) : subject;
+  const shown = call.input.command === undefined ? shortPath(subject, cwd) : subject;
   const tool = brief(name, width);
   return `${chalk.bold(tool)} ${brief(shown, Math.max(8, width - tool.length - 1))}`;
 }
 
-/** A unified diff in colour, with the numbers that its lines have in their files. */
-export function diffLines(patch: string): TranscriptLine[] {
-  const numbers = { old: 0, new: 0, left: 0 };
-  return safe(patch.trimEnd())
-    .split("\n")
-    .flatMap((text): TranscriptLine[] => {
-      const hunk = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(text);
-      if (hunk) {
-        const [, from, removed = 1, to, added = 1] = hunk;
-        const isFirst = numbers.new === 0 && numbers.old === 0;
-        Object.assign(numbers, { old: Number(from), new: Number(to), left: Number(removed) + Number(added) });
-        return isFirst ? [] : [{ lead: "  ", text: chalk.dim("   ⋮") }];
-      }
-      if (text.startsWith("\\")) return [{ lead: "       ", text: chalk.dim(text) }];
-      if (numbers.left <= 0) return headerLine(text, numbers);
-      const sign = text[0] ?? " ";
-      const number = sign === "-" ? numbers.old : numbers.new;
-      if (sign !== "+") numbers.old++;
-      if (sign !== "-") numbers.new++;
-      numbers.left -= sign === " " ? 2 : 1;
-      const paint = { "+": chalk.green, "-": chalk.red }[sign] ?? String;
-      return [
-        { lead: `  ${chalk.dim(String(number).padStart(4))} ${paint(sign)} `, text: paint(text.slice(1)) },
-      ];
-    });
-}
-
-/** Between hunks: only the lines that name a file or say something of it are worth a row. */
-function headerLine(text: string, numbers: { old: number; new: number }): TranscriptLine[] {
-  Object.assign(numbers, { old: 0, new: 0 });
-  return /^(===|Index:|diff |index )/.test(text) ? [] : [{ lead: "  ", text: chalk.dim(text) }];
-}
+const leftOut = (what: string, lead = "    "): TranscriptLine => ({
+  lead,
+  text: chalk.dim(`… ${what} (ctrl+o)`),
+});
 
 function clipped(lines: TranscriptLine[], most: number): TranscriptLine[] {
-  const more = { lead: "    ", text: chalk.dim(`… ${plural(lines.length - most, "more line")} (ctrl+o)`) };
-  return lines.length <= most + 1 ? lines : [...lines.slice(0, most), more];
-}
-
-/** How much a search found. Its notes do not count, nor do the names of files above their lines. */
-function foundIn(text: string): number {
-  const lines = text.split("\n").filter((line) => !/^\[.*\.\]$/.test(line));
-  const isOfFile = (line = "") => /^\d*[:-]/.test(line);
-  const isGrouped = !isOfFile(lines[0]) && isOfFile(lines[1]);
-  return isGrouped ? lines.filter(isOfFile).length : lines.length;
-}
-
-/** What a reader needs of a result. The model has all of it. */
-function summaryOf({ name }: ToolCall, { text, isError }: ToolResult): string {
-  if (isError) return text;
-  if (name === "Read" && /^\d+\t/.test(text)) return plural(text.match(/^\d+\t/gm)?.length ?? 0, "line");
-  if (name === "Glob" && !text.startsWith("No files")) return plural(foundIn(text), "file");
-  if (name === "Grep" && !text.startsWith("No matches.")) return plural(foundIn(text), "result");
-  return text;
+  if (lines.length <= most + 1) return lines;
+  return [...lines.slice(0, most), leftOut(plural(lines.length - most, "more line"))];
 }
 
 const shortened = (text: string) =>
@@ -82,26 +62,72 @@ const shortened = (text: string) =>
     .map((line) => (line.length > MAX_LINE_LENGTH ? `${cut(line, MAX_LINE_LENGTH)}…` : line))
     .join("\n");
 
-/** A finished call. With `patch`, what it did to its file. */
-export function resultLines(
-  call: ToolCall,
-  result: ToolResult,
-  { cwd, width, patch }: { cwd: string; width: number; patch?: string },
-): TranscriptLine[] {
-  const mark = result.isError ? chalk.red("✗ ") : chalk.green("✓ ");
-  const head = [BLANK, { lead: mark, text: describeCall(call, cwd, 3 * (width - 2)) }];
-  if (patch && !result.isError)
-    return [...head, ...clipped(diffLines(shortened(hunksOf(patch))), MAX_DIFF_LINES)];
-  const paint = result.isError ? chalk.red : chalk.dim;
-  const summary = safeOutput(shortened(summaryOf(call, result).replaceAll(`${cwd}/`, "").trimEnd()));
-  const lines = linesOf(paint(summary || "No output."), chalk.dim("  └ "));
-  // A failure's last line says how it ended.
-  const last = result.isError && lines.length > MAX_RESULT_LINES + 2 ? lines.splice(-1) : [];
-  return [...head, ...clipped(lines, MAX_RESULT_LINES), ...last];
+/** Some lines of a file, in colour and numbered. `before` is the lines above them, which may open a comment. */
+export function codeLines(path: string, before: string[], shown: string[], first: number): TranscriptLine[] {
+  const coloured = highlight([...before, ...shown].join("\n"), languageOf(path)).split("\n");
+  return coloured
+    .slice(before.length, before.length + shown.length)
+    .map((text, index) => ({ lead: `  ${chalk.dim(String(first + index).padStart(3))}   `, text }));
 }
 
-/** A patch without the lines that name its file, unless they are needed: it has several, or removes the one. */
-export function hunksOf(patch: string): string {
-  const [header = "", ...others] = patch.match(/^--- .*\n\+\+\+ .*\n/gm) ?? [];
-  return others.length || header.includes("\n+++ /dev/null") ? patch : patch.replace(header, "");
+/** The lines of a file that had none before. */
+function linesIfNew([file, other]: FilePatch[]): string[] | undefined {
+  const [hunk = [], another] = file?.hunks ?? [];
+  const isNew = !other && !another && hunk[0]?.number === 1 && hunk.every(({ sign }) => sign === "+");
+  return isNew ? hunk.map(({ text }) => text) : undefined;
+}
+
+function changeOf(patch: string, cwd: string): { size: string; body: TranscriptLine[] } {
+  const files = readPatch(shortened(patch)).map((file) => ({
+    ...withLessContext(file, CONTEXT_LINES),
+    name: shortPath(file.name, cwd),
+  }));
+  const lines = linesIfNew(files);
+  if (!lines) return { size: sizeOf(files), body: clipped(callChanges(files), MAX_DIFF_LINES) };
+  const count = lines.length > NEW_FILE_LINES + 1 ? NEW_FILE_LINES : lines.length;
+  const more =
+    count < lines.length ? [leftOut(plural(lines.length - count, "more line"), " ".repeat(8))] : [];
+  const body = [...codeLines(files[0]?.name ?? "", [], lines.slice(0, count), 1), ...more];
+  return { size: sizeOf(files), body };
+}
+
+/** The end of a command's output, where it says how things went. */
+export function endLines(output: string, hasFailed: boolean, width: number): TranscriptLine[] {
+  const lines = output.split("\n");
+  const [bar, corner] = [chalk.dim("  │ "), chalk.dim("  └ ")];
+  const shown: TranscriptLine[] = [];
+  let rows = 0;
+  // One line more takes no more room than saying that it is left out.
+  while (lines.length && (rows < END_ROWS[hasFailed ? "failed" : "passed"] || lines.length === 1)) {
+    const text = shortened(lines.pop() ?? "");
+    if (!text.trim()) continue;
+    const last = { lead: corner, text: hasFailed ? chalk.red(text) : text };
+    const line = shown.length ? { lead: bar, hang: bar, text: hasFailed ? text : chalk.dim(text) } : last;
+    shown.unshift(line);
+    rows += wrap(line, width).length;
+  }
+  return lines.length ? [leftOut(plural(lines.length, "earlier line"), bar), ...shown] : shown;
+}
+
+function outputLines({ call, result }: FinishedCall, { cwd, width }: CallLayout): TranscriptLine[] {
+  const isError = result.isError === true;
+  const text =
+    safeOutput(result.text.replaceAll(`${cwd}/`, ""))
+      .replace(/^\s*\n/, "")
+      .trimEnd() || "No output.";
+  if (RUNS_COMMANDS.includes(subjectOf(call).name)) return endLines(text, isError, width);
+  const lines = linesOf((isError ? chalk.red : chalk.dim)(shortened(text)), chalk.dim("  └ "));
+  // A failure's last line says how it ended.
+  const last = isError && lines.length > MAX_RESULT_LINES + 2 ? lines.splice(-1) : [];
+  return [...clipped(lines, MAX_RESULT_LINES), ...last];
+}
+
+/** What a reader needs of a finished call. The model has all of it. */
+export function resultLines(finished: FinishedCall, layout: CallLayout): TranscriptLine[] {
+  const { call, result, patch } = finished;
+  const lead = result.isError ? chalk.red("✗ ") : chalk.green("✓ ");
+  const text = describeCall(call, layout.cwd, 3 * (layout.width - 2));
+  if (!patch || result.isError) return [BLANK, { lead, text }, ...outputLines(finished, layout)];
+  const { size, body } = changeOf(patch, layout.cwd);
+  return [BLANK, { lead, text: `${text}  ${size}` }, ...body];
 }

@@ -4,7 +4,7 @@ import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 import { cut, oneLine, printable } from "../../../core/text.ts";
 
-// Only the terminal's own sixteen colours are used, so its theme decides what is readable on its background.
+// Text has only the terminal's own sixteen colours, so its theme decides what is readable on its background.
 
 /** One line of the transcript, before it is wrapped. */
 export interface TranscriptLine {
@@ -13,6 +13,8 @@ export interface TranscriptLine {
   lead?: string;
   /** Goes before each further row. Default: as many spaces as `lead` is wide. */
   hang?: string;
+  /** Gives each finished row its background. */
+  band?(row: string): string;
 }
 
 /** Wrapping a longer line would take seconds, so it is left to the terminal. */
@@ -43,7 +45,7 @@ export function linesOf(text: string, lead = ""): TranscriptLine[] {
   return text.split("\n").map((each, index) => ({ text: each, lead: index ? hang : lead }));
 }
 
-export function wrap({ text, lead = "", hang }: TranscriptLine, columns: number): string[] {
+export function wrap({ text, lead = "", hang, band = String }: TranscriptLine, columns: number): string[] {
   if (text.length > MAX_WRAPPED_LENGTH) return [lead + text];
   const leadWidth = stringWidth(lead);
   const room = Math.max(8, columns - leadWidth);
@@ -51,9 +53,8 @@ export function wrap({ text, lead = "", hang }: TranscriptLine, columns: number)
     stringWidth(text) <= room ? [text] : wrapAnsi(text, room, { hard: true, trim: false }).split("\n");
   return rows.map((row, index) => {
     // The space at which a row broke would otherwise indent the next.
-    return (
-      index ? (hang ?? " ".repeat(leadWidth)) + row.replace(/^((?:\p{Cc}\[\d+m)*) (?! )/u, "$1") : lead + row
-    ).trimEnd();
+    const rest = (hang ?? " ".repeat(leadWidth)) + row.replace(/^((?:\p{Cc}\[[\d;]+m)*) (?! )/u, "$1");
+    return band((index ? rest : lead + row).trimEnd());
   });
 }
 

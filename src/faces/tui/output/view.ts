@@ -7,6 +7,7 @@ import type { ChoiceDialog, Dialog, TextDialog } from "../input/dialogs.ts";
 import { graphemes, rowsNear, shownText } from "../input/rows.ts";
 import { CARET } from "./screen.ts";
 import { brief, linesOf, padded, safe, wrap } from "./style.ts";
+import type { Paint } from "./tints.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export const SPINNER_MS = 100;
@@ -22,6 +23,15 @@ export interface Size {
   rows: number;
 }
 
+export interface Status {
+  /** Most important first. Those that do not fit are left out. */
+  parts: string[];
+  /** The folder and its branch. */
+  place: string;
+  /** The colour of the frame, for a mode that should not be overlooked. */
+  accent?: Paint;
+}
+
 /** All that the live region shows. */
 export interface LiveRegion {
   /** The rows of what is arriving or running, drawn with the spinner's present frame. */
@@ -30,8 +40,8 @@ export interface LiveRegion {
   queued: string[];
   composer: Composer;
   dialog?: Dialog;
-  /** The parts of the status line, most important first. Those that do not fit are left out. */
-  status: string[];
+  /** Absent until a session is open. */
+  status?: Status;
   /** A short message that replaces the status line for a moment. */
   hint?: string;
 }
@@ -114,17 +124,35 @@ function statusLine({ status, hint, composer: { search, editor } }: LiveRegion, 
   if (search)
     return `search history: ${safe(search.query)}${search.query && search.found < 0 ? " (no match)" : ""}`;
   if (hint) return hint;
-  const parts = [...(editor.hasPastes ? ["ctrl+o expands the paste"] : []), ...status];
+  const parts = [...(editor.hasPastes ? ["ctrl+o expands the paste"] : []), ...(status?.parts ?? [])];
   while (parts.length > 1 && stringWidth(parts.join(" · ")) > columns - 2) parts.pop();
   return parts.join(" · ");
 }
 
+/** A line across the window, which may have a label near its end. */
+function rule(columns: number, paint: Paint = chalk.dim, label = ""): string {
+  const end = label && ` ${label} ${paint("─")}`;
+  return paint("─".repeat(Math.max(0, columns - stringWidth(end)))) + end;
+}
+
+/** The frame's lower edge, and the status line. The place ends that line, or else the edge. */
+function statusRows(scene: LiveRegion, columns: number): string[] {
+  const { place = "", accent } = scene.status ?? {};
+  const line = `  ${chalk.dim(statusLine(scene, columns))}`;
+  const gap = columns - 2 - stringWidth(line) - stringWidth(place);
+  return gap >= 2
+    ? [rule(columns, accent), line + " ".repeat(gap) + place]
+    : [rule(columns, accent, truncate(place, Math.max(1, columns - 6))), line];
+}
+
+/** The frame has no sides, which would be copied with a draft and torn by a resize. */
 function promptRows(scene: LiveRegion, size: Size): string[] {
   const { editor, menu } = scene.composer;
-  const field = fieldRows(editor.text, editor.caret, size);
-  if (!menu) return [...field, "", `  ${chalk.dim(statusLine(scene, size.columns))}`];
+  const edge = rule(size.columns, scene.status?.accent);
+  const field = [edge, ...fieldRows(editor.text, editor.caret, size)];
+  if (!menu) return [...field, ...statusRows(scene, size.columns)];
   const items = menu.suggestions.map(({ text, detail }) => ({ label: text, detail }));
-  return [...field, ...listRows(items, menu.selected, size)];
+  return [...field, edge, ...listRows(items, menu.selected, size)];
 }
 
 function progressRows({ work, queued }: LiveRegion, spinner: string, size: Size): string[] {

@@ -7,7 +7,7 @@ import {
   type RewindRequest,
   sessionDiff,
 } from "../../../run/checkpoints.ts";
-import { diffLines } from "../output/calls.ts";
+import { diffLines } from "../output/diff.ts";
 import { brief, columnsOf, linesOf, note, safe, warning } from "../output/style.ts";
 import { ago } from "../status.ts";
 import type { SlashCommand } from "./command.ts";
