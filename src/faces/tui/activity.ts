@@ -4,7 +4,7 @@ import type { Secrets } from "../../core/secrets.ts";
 import { plural } from "../../core/text.ts";
 import type { ToolCall, ToolResult } from "../../models/message.ts";
 import { type CallLayout, describeCall, type FinishedCall, resultLines } from "./output/calls.ts";
-import { diffLines } from "./output/diff.ts";
+import { previewLines } from "./output/diff.ts";
 import type { Display } from "./output/display.ts";
 import { draftRows } from "./output/draft.ts";
 import { foldedLines, isLookup, lookupLine } from "./output/lookups.ts";
@@ -120,7 +120,7 @@ export class Activity {
     return [
       ...this.#last.slice(0, -1).map((lookup) => lookupLine(lookup, this.#layout)),
       { text: describeCall(call, this.cwd, this.display.columns) },
-      ...(patch ? diffLines(patch) : linesOf(safeOutput(result.text), "  ")),
+      ...(patch ? previewLines(patch) : linesOf(safeOutput(result.text), "  ")),
     ];
   }
 

@@ -123,9 +123,9 @@ test("earlier prompts come back with the arrows and Ctrl+R, in a later start too
   second.type(KEY.down);
   await second.sees("› draft");
   second.type(KEY.ctrl("r"), "PARS");
-  await second.sees(/› fix the parser\n\n {2}search history: PARS/);
+  await second.sees(/› fix the parser\n─.*\n {2}search history: PARS/);
   second.type(KEY.enter);
-  await second.sees(/› fix the parser\n\n.*context/);
+  await second.sees(/› fix the parser\n─.*\n.*context/);
   await second.run(" again", "third done");
   expect(lastPrompt(place)).toBe("fix the parser again");
   expect(JSON.stringify(place.stored())).not.toContain("dummy-anthropic-key");

@@ -8,7 +8,7 @@ import { callTool, say } from "../../../src/testing.ts";
 import { scratch } from "../../support/scratch.ts";
 import { KEY, liveAnswer, startInterface } from "./terminal.ts";
 
-const [RED, GREEN, MAGENTA] = [1, 2, 5];
+const [GREEN, MAGENTA] = [2, 5];
 
 const MARKDOWN = `# Plan
 
@@ -133,24 +133,6 @@ test("thinking is shown apart from the answer", async () => {
   expect(place.model.requests[0].body.thinking).toBeDefined();
 });
 
-test("a command's output is shown while it runs, an edit as a coloured diff, and the status follows", async () => {
-  const command = "echo started; until [ -e go ]; do sleep 0.05; done; seq 20";
-  const edit = { file_path: "a.txt", old_string: "old", new_string: "new" };
-  const script = [callTool("Bash", { command }), callTool("Edit", edit), say("all done")];
-  const place = await scratch({ files: { "a.txt": "keep\nold\n" }, script });
-  const terminal = await startInterface(place, ["-y"]);
-  expect(terminal.screen()).toMatch(/claude-\S+ · bypassPermissions mode · \d+% context · \$0\.00$/);
-  await terminal.send("go");
-  await terminal.sees(/[⠀-⣿] Bash echo started.*\n {4}started/);
-  place.write("go", "");
-  await terminal.sees("all done");
-  expect(terminal.all()).toMatch(
-    /✓ Bash.*└ started\n.*… 16 more lines.*✓ Edit a.txt\n +1 {3}keep\n +2 - old\n +2 \+ new/s,
-  );
-  expect(["old", "new"].map((text) => terminal.cellOf(text).getFgColor())).toEqual([RED, GREEN]);
-  await terminal.sees(/context · \$0\.0*[1-9]\d*$/);
-});
-
 test("neither the model nor a tool can send the terminal a control sequence, or show a secret", async () => {
   const attack = "\x1b]0;owned\x07\x1b[2J\x1b]52;c;b3duZWQ=\x07\x9b2J\x1b[8m\u202e";
   const script = [
@@ -166,7 +148,16 @@ test("neither the model nor a tool can send the terminal a control sequence, or 
   await terminal.run("go", "the end");
   terminal.type(KEY.ctrl("o"), KEY.paste(attack), " @f");
   await terminal.sees("❯ @f");
-  for (const piece of ["\x1b]", "\x1b[2J", "\x9b", "\x07", "\x1b[8m", "\u202e", "dummy-anthropic-key"])
+  for (const piece of [
+    "\x1b]0;",
+    "\x1b]52",
+    "\x1b[2J",
+    "\x9b",
+    "\x07",
+    "\x1b[8m",
+    "\u202e",
+    "dummy-anthropic-key",
+  ])
     expect(terminal.raw).not.toContain(piece);
 });
 

@@ -24,14 +24,16 @@ function trustFolder({ project, env }) {
   if (!existsSync(file)) writeRecord(file, { version: TRUST_VERSION, project, grants: {} });
 }
 
-/** Starts Belay on a real pseudo-terminal, whose output goes to a terminal emulator. */
-export function openTerminal(place, args = [], { cols = 80, rows = 24, env = {}, isNewFolder = false } = {}) {
+/** Starts Belay on a real pseudo-terminal, whose output goes to a terminal emulator. It tells its `background`, if given. */
+export function openTerminal(place, args = [], options = {}) {
+  const { cols = 80, rows = 24, env = {}, isNewFolder = false, background } = options;
   if (!isNewFolder) trustFolder(place);
   const emulator = new xterm.Terminal({ cols, rows, scrollback: 10_000, allowProposedApi: true });
   const pty = spawn(process.execPath, [BELAY, ...args], {
     ...{ cols, rows, name: env.TERM ?? "xterm-256color", cwd: place.project },
     env: { ...place.env, ...env },
   });
+  if (background) emulator.parser.registerOscHandler(11, () => !pty.write(`\x1b]11;rgb:${background}\x1b\\`));
   let hasExited = false;
   const exited = new Promise((resolve) => pty.onExit(resolve)).finally(() => {
     hasExited = true;
@@ -59,9 +61,11 @@ export function openTerminal(place, args = [], { cols = 80, rows = 24, env = {},
     all: () => rowsFrom(0).join("\n").trimEnd(),
     cursor: () => ({ column: buffer().cursorX, row: rowsFrom(buffer().baseY)[buffer().cursorY] }),
     /** The cell at which a text last starts. */
-    cellOf(text) {
+    cellOf(text, offset = 0) {
       const row = rowsFrom(0).findLastIndex((each) => each.includes(text));
-      return buffer().getLine(row).getCell(rowsFrom(0)[row].indexOf(text));
+      return buffer()
+        .getLine(row)
+        .getCell(rowsFrom(0)[row].indexOf(text) + offset);
     },
     type: (...keys) => pty.write(keys.join("")),
     /** Presses keys at a question that is on the screen, once a person could have read it. */
@@ -76,7 +80,7 @@ export function openTerminal(place, args = [], { cols = 80, rows = 24, env = {},
           throw new Error(`The terminal does not show ${wanted}:\n${all}`);
       }),
     /** Waits until nothing is under way, and the prompt is empty. */
-    idle: () => terminal.sees(/(?<!interrupts)\n\n›\n\n.* mode.*$/),
+    idle: () => terminal.sees(/(?<!interrupts)\n\n─+\n›\n─.*\n.* mode.*$/),
     async send(text) {
       terminal.type(text);
       await until(() => {

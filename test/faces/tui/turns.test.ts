@@ -95,7 +95,7 @@ describe("a permission dialog", () => {
     // A lone Enter is known to be no paste only after a moment.
     await until(() => expect(JSON.stringify(place.stored())).toContain("and2y"));
     await answer(terminal, "project/a", KEY.esc);
-    await terminal.sees(/Interrupted.*\n\n› and2y\n\n.*context/);
+    await terminal.sees(/Interrupted.*\n\n─+\n› and2y\n─.*\n.*context/);
     expect([place.exists("a"), place.model.requests.length]).toEqual([false, 1]);
   });
 
@@ -152,7 +152,7 @@ test("a message typed during a turn waits for the reply, and an interruption giv
   await terminal.send("four");
   await terminal.sees(/cut short.*next step: four/s);
   terminal.type(KEY.esc);
-  await terminal.sees(/cut short\n\n {2}Interrupted.*\n\n› four\n\n.*context/);
+  await terminal.sees(/cut short\n\n {2}Interrupted.*\n\n─+\n› four\n─.*\n.*context/);
   expect(lastPrompt(place)).toBe("three");
 });
 

@@ -17,6 +17,10 @@ const CONTEXT_LINES = 2;
 /** The rows of a command's output that are shown, from its end. A failure needs more to be understood. */
 const END_ROWS = { passed: 3, failed: 8 };
 
+/** A test runner's count of results. Some print their timings after it, so the end that is shown reaches back to it. */
+const TALLY = /\b(\d+ (passed|passing)|pass:? +\d+)\b/i;
+const TALLY_REACH = 8;
+
 /** How long a line of output or of a diff may be, where it is not the subject of a question. */
 const MAX_LINE_LENGTH = 400;
 
@@ -96,13 +100,21 @@ export function endLines(output: string, hasFailed: boolean, width: number): Tra
   const lines = output.split("\n");
   const [bar, corner] = [chalk.dim("  │ "), chalk.dim("  └ ")];
   const shown: TranscriptLine[] = [];
+  const lastLines = lines.slice(-TALLY_REACH);
+  const tally = lastLines.findLastIndex((line) => TALLY.test(line));
+  const most = Math.max(
+    END_ROWS[hasFailed ? "failed" : "passed"],
+    tally < 0 ? 0 : lastLines.slice(tally).filter(Boolean).length,
+  );
   let rows = 0;
   // One line more takes no more room than saying that it is left out.
-  while (lines.length && (rows < END_ROWS[hasFailed ? "failed" : "passed"] || lines.length === 1)) {
+  while (lines.length && (rows < most || lines.length === 1)) {
     const text = shortened(lines.pop() ?? "");
     if (!text.trim()) continue;
     const last = { lead: corner, text: hasFailed ? chalk.red(text) : text };
-    const line = shown.length ? { lead: bar, hang: bar, text: hasFailed ? text : chalk.dim(text) } : last;
+    const line = shown.length
+      ? { lead: bar, hang: bar, text: hasFailed || TALLY.test(text) ? text : chalk.dim(text) }
+      : last;
     shown.unshift(line);
     rows += wrap(line, width).length;
   }
