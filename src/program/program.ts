@@ -34,6 +34,8 @@ export interface Program {
   readonly impliesJson?: (last: (long: string) => string | undefined) => boolean;
   /** Changes whenever its code or config does. An approval is bound to it. */
   readonly fingerprint?: string;
+  /** It is made from an API's description. Each leaf's epilog starts with its route, and there may be very many. */
+  readonly isApi?: boolean;
   /** Its effects are a foreign server's own claims. */
   readonly foreign?: boolean;
 }

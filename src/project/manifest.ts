@@ -11,7 +11,7 @@ import { substitute, variablesIn } from "../core/variables.ts";
 import { checkHead } from "../program/head.ts";
 
 const KINDS = ["cli", "openapi", "mcp", "script"] as const;
-const ENTRY_KEYS = [...KINDS, "runtime", "config"];
+const ENTRY_KEYS = [...KINDS, "runtime", "config", "production", "include", "exclude", "effects"];
 const MOUNT_KEYS = ["resource", "mode", "config", "limits", "cache"];
 const TOP_KEYS = ["version", "mode", "mounts", "clis", "organisation", "product", "services", "environments"];
 const MANIFEST_VERSION = 1;

@@ -16,6 +16,8 @@ export interface ServedTool extends LeafTool {
   open(): Program | Promise<Program>;
   /** What stands against a call, beyond the tier. */
   restrict?(action: CommandAction, input: JsonObject): Decision | Promise<Decision>;
+  /** The tool that a call really runs, and its input, where this one stands for many. */
+  standsFor?(input: JsonObject): { tool: ServedTool; input: JsonObject };
   /** Default: `toToolResult`. */
   present?(output: Output): CallToolResult;
 }
@@ -63,11 +65,6 @@ export function servedTools(
     tools.set(name, toServedTool(name, path, program));
   }
   return tools;
-}
-
-export function offerOf(program: Program): McpOffer {
-  const { head, spec } = program;
-  return { name: head, version: spec.version, instructions: spec.description, tools: servedTools(program) };
 }
 
 /** `output` is what the same call prints under `--json`. */

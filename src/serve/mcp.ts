@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { ServerContext } from "@modelcontextprotocol/server";
+import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
 import { inAgentShell, judgeAgent } from "../consent/judge.ts";
 import { untilAborted } from "../core/abort.ts";
 import { toCLIError, UsageError } from "../core/errors.ts";
@@ -15,6 +15,7 @@ import { invoke } from "../program/invoke.ts";
 import { renderError } from "../program/output.ts";
 import type { Program } from "../program/program.ts";
 import { HeldCall } from "./mcp-call.ts";
+import { offerOf } from "./mcp-offer.ts";
 import { redactResult } from "./mcp-redaction.ts";
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -26,7 +27,7 @@ import {
   StdioServerTransport,
   serveStdio,
 } from "./mcp-sdk.ts";
-import { type McpOffer, offerOf, type ServedTool, toToolResult } from "./mcp-tools.ts";
+import { type McpOffer, type ServedTool, toToolResult } from "./mcp-tools.ts";
 import { progressText } from "./reporter.ts";
 
 const CONFIRMATION = {
@@ -128,12 +129,19 @@ function newCall(connection: Connection, asked: Omit<Waiting, "call">, input: Js
   return waiting;
 }
 
-async function callTool(connection: Connection, tool: ServedTool, input: JsonObject, context: ServerContext) {
+async function callTool(
+  connection: Connection,
+  tool: ServedTool,
+  input: JsonObject,
+  context: ServerContext,
+): Promise<CallToolResult | ReturnType<typeof inputRequired>> {
   const { host, secrets, redactor, asked } = connection;
   let argv: string[];
   try {
     const problems = schemaProblems(tool.schema, input);
     if (problems.length) throw new UsageError(`Invalid arguments: ${problems.join(" ")}`);
+    const inner = tool.standsFor?.(input);
+    if (inner) return callTool(connection, inner.tool, inner.input, context);
     argv = tool.toArgv(input, host.env);
   } catch (error) {
     return toToolResult(failure(error, secrets));

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { effectOf, leafPaths } from "../../src/program/node.ts";
-import { documentOf, install, single } from "./openapi-support.ts";
+import { documentOf, install, refusal, single } from "./openapi-support.ts";
 
 /** Each command's words, with its aliases, by the route that its help ends with. */
 async function commands(paths) {
@@ -132,11 +132,25 @@ test("a document's text cannot drive the terminal", async () => {
 });
 
 const withParameter = (parameter, rest) => single("GET /a", { parameters: [parameter] }, rest);
-const responding = (schema) =>
-  single("GET /a", { responses: { default: { content: { "*/*": { schema } } } } });
+
+test("an operation with a fault says so, and costs no other", async () => {
+  const elsewhere = { $ref: "./common.yaml#/thing" };
+  const pets = await install(
+    documentOf({
+      "/a": { get: { operationId: "good", responses: { 200: elsewhere } }, gte: {} },
+      "/b": { post: { operationId: "bad", tags: ["toys"], requestBody: elsewhere } },
+      "/c": elsewhere,
+    }),
+  );
+  expect((await pets.sent(["good"])).url).toBe("/a");
+  expect((await pets.run(["--help"])).stdout).toContain("faults in the document: gte-a, any-c, toys bad.");
+  expect(await refusal(pets, ["toys", "bad", "--name", "Rex"])).toContain(
+    "requestBody: $ref './common.yaml#/thing' is external",
+  );
+});
 
 test.each([
-  [{ swagger: "2.0" }, "pets.json: is a Swagger 2 document"],
+  [{ swagger: "1.2" }, 'pets.json: "swagger" is 1.2'],
   [{ openapi: "3.2.0" }, '"openapi" is 3.2.0, and Belay reads 3.0 and 3.1'],
   [{ openapi: "3.10.0" }, '"openapi" is 3.10.0'],
   ["", "pets.yaml: is not an OpenAPI document"],
@@ -158,7 +172,6 @@ test.each([
   [withParameter({ $ref: "#/constructor" }), "parameters.0: $ref '#/constructor' points to nothing"],
   [withParameter({ $ref: "#/loop" }, { loop: { $ref: "#/loop" } }), "$ref '#/loop' leads only to itself"],
   [withParameter({ $ref: "./common.yaml#/page" }), "parameters.0: $ref './common.yaml#/page' is external"],
-  [responding({ $ref: "pet.json" }), "responses.default.content.*/*.schema: $ref 'pet.json' is external"],
 ])("bad document %# is refused with its cause", async (document, cause) => {
   await expect(install(document)).rejects.toMatchObject({
     exitCode: 2,

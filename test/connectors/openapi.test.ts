@@ -143,11 +143,11 @@ test("a secret that the server echoes is neither printed nor stored, and other h
 });
 
 test("a refused document is one line and exit 2", async () => {
-  const { pets, path } = await project({ document: PETS.replace("in: query", "in: body") });
+  const { pets, path } = await project({ document: PETS.replace("{ bearer: [] }", "{ key: [] }") });
   const { exitCode, stdout, stderr } = await pets(["--help"]);
   expect([exitCode, stdout]).toEqual([2, ""]);
   expect(stderr).toBe(
-    `belay run: ${path("pets.yaml")}: paths./pets.get.parameters.0: "in": Invalid option: expected one of "path"|"query"|"header"|"cookie"\n`,
+    `belay run: ${path("pets.yaml")}: security: there is no scheme 'key'. Declare it under components.securitySchemes.\n`,
   );
 });
 

@@ -93,15 +93,15 @@ test("each of GitHub's operations is one verb, and reaches its route", async () 
 });
 
 /** Credentials for every scheme that a document declares. */
-function configFor({ components }) {
-  const ids = Object.keys(components?.securitySchemes ?? {});
+function configFor({ components, securityDefinitions }) {
+  const ids = Object.keys(components?.securitySchemes ?? securityDefinitions ?? {});
   return {
     credentials: Object.fromEntries(ids.map((id) => [id, "dummy"])),
     headers: { Authorization: "dummy" },
   };
 }
 
-test.each([...examples("3.0"), ...examples("3.1")])(
+test.each([...examples("2.0"), ...examples("3.0"), ...examples("3.1")])(
   "%s installs, or is refused for a known reason",
   async (name) => {
     const bytes = readFileSync(join(EXAMPLES, name));
@@ -115,7 +115,3 @@ test.each([...examples("3.0"), ...examples("3.1")])(
     expect(failures.filter((message) => !message.includes("a client certificate"))).toEqual([]);
   },
 );
-
-test.each(examples("2.0"))("%s is refused as Swagger 2", async (name) => {
-  await expect(install(readFileSync(join(EXAMPLES, name)))).rejects.toThrow("is a Swagger 2 document");
-});

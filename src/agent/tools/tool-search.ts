@@ -1,5 +1,5 @@
-import { isObject } from "../../core/formats/json.ts";
-import { didYouMean, kebabCase } from "../../core/text.ts";
+import { rankTools } from "../../core/keyword-search.ts";
+import { didYouMean } from "../../core/text.ts";
 import type { ToolSpec } from "../../models/model.ts";
 import type { Tool } from "../agent.ts";
 
@@ -19,37 +19,6 @@ export const fitsBudget = (tools: readonly ToolSpec[]): boolean => definitionByt
 
 const namesOf = (tools: readonly Tool[]) => tools.map(({ name }) => name);
 
-/** Among a few tools these are rare enough to look like keywords. */
-const FILLERS = new Set("a an and for from in of on or the to with".split(" "));
-
-/** A plural matches its singular. */
-const wordsOf = (text: string) =>
-  kebabCase(text)
-    .split("-")
-    .filter((word) => word && !FILLERS.has(word))
-    .map((word) => word.replace(/(?<=...)s$/, ""));
-
-/** Best first. A word counts for more in a name than in a description, and for more the fewer tools have it. */
-function rank(tools: readonly Tool[], query: string): Tool[] {
-  const entries = tools.map((tool) => {
-    const fields = Object.keys(isObject(tool.schema.properties) ? tool.schema.properties : {});
-    const text = wordsOf([tool.description, ...fields].join(" "));
-    return { tool, name: wordsOf(tool.name), text, score: query.includes(tool.name) ? tool.name.length : 0 };
-  });
-  for (const word of new Set(wordsOf(query))) {
-    const weightIn = (words: string[]) =>
-      words.includes(word) ? 2 : Number(word.length > 1 && words.some((each) => each.includes(word)));
-    const hits = entries
-      .map((entry) => ({ entry, weight: 3 * weightIn(entry.name) + weightIn(entry.text) }))
-      .filter(({ weight }) => weight > 0);
-    for (const { entry, weight } of hits) entry.score += weight * Math.log(1 + tools.length / hits.length);
-  }
-  return entries
-    .filter(({ score }) => score > 0)
-    .sort((left, right) => right.score - left.score)
-    .map(({ tool }) => tool);
-}
-
 /** Whole definitions only, since a cut one cannot be called. The rest are named. */
 function show(found: Tool[], most: number, maxBytes: number): string[] {
   let count = Math.min(found.length, most);
@@ -68,7 +37,7 @@ export const unknownTool = (name: string, tools: readonly Tool[]): string =>
 export function search(tools: readonly Tool[], query: string, maxBytes: number): string[] {
   if (/^\*?$/.test(query)) return namesOf(tools);
   const [, list] = /^select:(.*)$/is.exec(query) ?? [];
-  if (list === undefined) return show(rank(tools, query), MAX_DEFINITIONS, maxBytes);
+  if (list === undefined) return show(rankTools(tools, query), MAX_DEFINITIONS, maxBytes);
   const wanted = [...new Set(list.split(/[\s,]+/).filter(Boolean))];
   const found = wanted.flatMap((name) => tools.filter((tool) => tool.name === name));
   const unknown = wanted.filter((name) => !namesOf(found).includes(name));

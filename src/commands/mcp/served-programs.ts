@@ -15,7 +15,8 @@ import { onHost, trustedInstall } from "../../project/programs/installs.ts";
 import { forAgent, type Project } from "../../project/project.ts";
 import { entriesOrNone, toolAsProgram } from "../../run/tools/installed.ts";
 import { reachOf } from "../../run/tools/reach.ts";
-import { type ServedTool, servedTools, toToolResult } from "../../serve/mcp-tools.ts";
+import { listedTools } from "../../serve/mcp-offer.ts";
+import { type ServedTool, toToolResult } from "../../serve/mcp-tools.ts";
 import { clientPolicy, restrictCommand } from "./restrictions.ts";
 
 /** Opens a program for one call. */
@@ -101,8 +102,10 @@ export async function programTools(
     const forCall = async () => ({ ...(await open()), launcher: () => [...launcher, head] });
     const restrict: ServedTool["restrict"] = async (action, input) =>
       restrictCommand({ ...action, ...(await reach?.(input)) }, policy);
-    for (const [name, tool] of servedTools(program, [head], [...taken, ...tools.keys()]))
-      tools.set(name, { ...tool, open: forCall, restrict, present: foreign ? passContent : undefined });
+    const present = foreign ? passContent : undefined;
+    const fit = (tool: ServedTool) => ({ ...tool, open: forCall, restrict, present });
+    const listed = listedTools(program, { prefix: [head], taken: [...taken, ...tools.keys()], fit });
+    for (const [name, tool] of listed) tools.set(name, tool);
   }
   return tools;
 }

@@ -1,6 +1,8 @@
 // What is kept of a document: enough to print help and to send requests. The cache stores these
 // types as JSON, so a change to them, or to how they are filled in, needs a new CACHE_VERSION.
 
+export const MAX_DOCUMENT_MIB = 64;
+
 export type ParameterPlace = "path" | "query" | "header" | "cookie";
 
 /** What a command line must know of a schema. */
@@ -48,7 +50,7 @@ export interface Body {
 export type Scheme = { id: string } & (
   | { kind: "basic" }
   | { kind: "token"; prefix: string }
-  | { kind: "apiKey"; in: Exclude<ParameterPlace, "path">; name: string }
+  | { kind: "apiKey"; in: Exclude<ParameterPlace, "path">; name: string; tokenPrefix?: string }
   | { kind: "unsupported"; what: string }
 );
 
@@ -65,6 +67,8 @@ export interface ApiEndpoint {
   accept?: string;
   /** Alternatives, each of which needs all its schemes. An empty one makes credentials optional. */
   security: Scheme[][];
+  /** Why it cannot be called, if the document describes it wrongly. */
+  problem?: string;
 }
 
 export interface Verb {

@@ -2,7 +2,7 @@ import { CLIError } from "../../core/errors.ts";
 import { own } from "../../core/formats/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import type { Scheme } from "./api.ts";
-import { type OpenApiConfig, setsHeader } from "./config.ts";
+import { CREDENTIAL_NAME, type OpenApiConfig, setsHeader } from "./config.ts";
 
 export interface ApiCredential {
   in: "query" | "header" | "cookie";
@@ -24,7 +24,8 @@ function secretFor(scheme: Scheme, requirement: Scheme[], config: OpenApiConfig)
   if (named) return named;
   if (scheme.kind === "basic") return username || password ? `${username}:${password}` : undefined;
   if (scheme.kind === "token") return token;
-  return unnamedKeys(requirement, config).length === 1 ? apiKey : undefined;
+  if (scheme.kind !== "apiKey" || unnamedKeys(requirement, config).length !== 1) return undefined;
+  return apiKey && scheme.tokenPrefix && !apiKey.includes(" ") ? `${scheme.tokenPrefix} ${apiKey}` : apiKey;
 }
 
 function toCredential(
@@ -67,7 +68,18 @@ function advice(scheme: Scheme, requirement: Scheme[]): string {
   return unnamedKeys(requirement, {}).length === 1 ? '"apiKey"' : `"credentials.${scheme.id}"`;
 }
 
-/** The credentials of the first requirement that the config meets, and no others. */
+/** Lower is better. A URL ends up in logs, so a secret goes there last. */
+function exposure(requirement: Scheme[]): number {
+  const rank = (scheme: Scheme) => {
+    if (scheme.kind !== "apiKey") return 0;
+    // A header such as Gitea's `Sudo` is declared as a key, and takes something else.
+    if (!CREDENTIAL_NAME.test(scheme.name)) return 2;
+    return scheme.in === "query" ? 1 : 0;
+  };
+  return Math.max(...requirement.map(rank));
+}
+
+/** The credentials of the best requirement that the config meets, and no others. */
 export function chooseCredentials(
   security: Scheme[][],
   config: OpenApiConfig,
@@ -75,10 +87,11 @@ export function chooseCredentials(
   secrets: Secrets,
 ): ApiCredential[] {
   const requirements = security.filter((requirement) => requirement.length > 0);
+  const ranked = requirements.toSorted((left, right) => exposure(left) - exposure(right));
   const attempts = [
-    ...requirements.map((requirement) => ({ requirement, given: config })),
+    ...ranked.map((requirement) => ({ requirement, given: config })),
     // Failing those, a token stands in for a key that is the only secret asked for.
-    ...requirements
+    ...ranked
       .filter((requirement) => requirement.length === 1)
       .map((requirement) => ({ requirement, given: { apiKey: config.token } })),
   ];

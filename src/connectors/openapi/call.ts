@@ -16,11 +16,12 @@ const NOT_MODIFIED = 304;
 async function buildRequest(
   endpoint: ApiEndpoint,
   inv: CLIInvocation,
-  { config, where }: ApiInstall,
+  install: ApiInstall,
 ): Promise<ApiRequest> {
+  const { config, where } = install;
   const { method, path, body, security, accept = "application/json, */*;q=0.8" } = endpoint;
   const args = readArguments(endpoint, inv);
-  const url = buildUrl(serverOf(endpoint, config, where), path, args);
+  const url = buildUrl(serverOf(endpoint, install), path, args);
   const credentials = chooseCredentials(security, config, where, inv.secrets);
   return {
     method,

@@ -1,3 +1,4 @@
+import { type CLIError, isCLIError } from "../../core/errors.ts";
 import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { kebabCase } from "../../core/text.ts";
 import { type Api, type ApiEndpoint, isJsonType, type Scheme, TEMPLATE } from "./api.ts";
@@ -9,12 +10,14 @@ import {
   OPERATION,
   PARAMETER,
   PATH_ITEM,
+  type PathItem,
   RESPONSE,
   ROOT,
   type Server,
 } from "./objects.ts";
 import { joined, summaryOf } from "./prose.ts";
 import { optionalSecurity, readSchemes, readSecurity } from "./security.ts";
+import { isSwagger, upgradeOperation, upgradeRoot } from "./swagger.ts";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
@@ -39,23 +42,57 @@ function readParameters(
   });
 }
 
-function readRoutes(document: Document, path: string, value: unknown): Route[] {
+/** A place in the document that holds an operation. Nothing of it is checked until it is read. */
+interface Slot {
+  method: string;
+  path: string;
+  value: unknown;
+  read(): Route;
+}
+
+/** What `read` gives, or the fault in the document that stopped it. */
+function attempt<Value>(read: () => Value): Value | CLIError {
+  try {
+    return read();
+  } catch (error) {
+    if (isCLIError(error)) return error;
+    throw error;
+  }
+}
+
+function readRoute(document: Document, path: string, item: PathItem, key: string): Route {
   const itemAt = `paths.${path}`;
+  const at = `${itemAt}.${key}`;
   if (!path.startsWith("/")) throw document.error(itemAt, `a path starts with a slash. Write '/${path}'.`);
-  const item = document.read(PATH_ITEM, value ?? {}, itemAt);
-  const shared = readParameters(document, item.parameters, itemAt);
+  if (!METHODS.includes(key.toLowerCase()))
+    throw document.error(at, `this is not a method. Use one of: ${METHODS.join(", ")}.`);
+  const given = item[key] ?? {};
+  const ofPath = { parameters: item.parameters ?? [], at: itemAt };
+  const value = isSwagger(document) ? upgradeOperation(document, given, at, ofPath) : given;
+  const operation = document.read(OPERATION, value, at);
+  const shared = isSwagger(document) ? [] : readParameters(document, item.parameters, itemAt);
+  const declared = [...shared, ...readParameters(document, operation.parameters, at)];
+  const server = operation.servers?.[0] ?? item.servers?.[0];
+  return { method: key.toUpperCase(), path, at, operation, declared, server };
+}
+
+function slotsOf(document: Document, path: string, value: unknown): Slot[] {
+  const item = attempt(() => document.read(PATH_ITEM, value ?? {}, `paths.${path}`));
+  if (isCLIError(item)) {
+    const read = () => {
+      throw item;
+    };
+    return [{ method: "ANY", path, value: {}, read }];
+  }
+  // A mistyped method is kept, since it would otherwise lose its operation without a word.
   return Object.keys(item)
     .filter((key) => METHODS.includes(key.toLowerCase()) || (isObject(item[key]) && !key.startsWith("x-")))
-    .map((key) => {
-      const at = `${itemAt}.${key}`;
-      // A mistyped method would otherwise lose its operation without a word.
-      if (!METHODS.includes(key.toLowerCase()))
-        throw document.error(at, `this is not a method. Use one of: ${METHODS.join(", ")}.`);
-      const operation = document.read(OPERATION, item[key] ?? {}, at);
-      const declared = [...shared, ...readParameters(document, operation.parameters, at)];
-      const server = operation.servers?.[0] ?? item.servers?.[0];
-      return { method: key.toUpperCase(), path, at, operation, declared, server };
-    });
+    .map((key) => ({
+      method: key.toUpperCase(),
+      path,
+      value: item[key],
+      read: () => readRoute(document, path, item, key),
+    }));
 }
 
 /** A variable without a default is left as it is, and the config must then give a URL. */
@@ -69,9 +106,9 @@ function serverUrl({ url, variables }: Server): string {
 function acceptedTypes(document: Document, responses: JsonObject, at: string): string | undefined {
   const types = Object.entries(responses)
     .filter(([status]) => status.startsWith("2"))
-    .flatMap(([status, value]) =>
-      Object.keys(document.read(RESPONSE, value, `${at}.${status}`)?.content ?? {}),
-    );
+    .map(([status, value]) => attempt(() => document.read(RESPONSE, value, `${at}.${status}`)))
+    // A request can be sent without knowing what comes back.
+    .flatMap((response) => (isCLIError(response) ? [] : Object.keys(response?.content ?? {})));
   if (types.includes("application/json")) return "application/json";
   return types.find(isJsonType) ?? joined([...new Set(types)], ", ");
 }
@@ -113,28 +150,52 @@ function arrange(operations: (Unnamed & { tag: string })[], tags: { name: string
   return { groups, verbs: nameVerbs(under(""), { taken: names }) };
 }
 
-/** Reduces a document to what its commands need, or refuses it with the field at fault. */
+/** What names an operation, as far as it can be read from one that may be faulty. */
+function namesOf(value: unknown): { operationId?: string; tag: string } {
+  const { operationId, tags } = isObject(value) ? value : {};
+  const wordOf = (each: unknown) => (typeof each === "object" ? "" : String(each ?? ""));
+  return { operationId: wordOf(operationId), tag: kebabCase(wordOf(Array.isArray(tags) ? tags[0] : "")) };
+}
+
+const statesSecurity = ({ value }: Slot) =>
+  isObject(value) && Array.isArray(value.security) && value.security.length > 0;
+
+/**
+ * Reduces a document to what its commands need. An operation with a fault is kept as one that cannot be called.
+ * The document is refused, with the field at fault, only if that leaves none.
+ */
 export async function compile(file: string, bytes: Buffer): Promise<Api> {
   const document = await openDocument(file, bytes);
-  const root = document.read(ROOT, document.root, "the top level");
-  const routes = Object.entries(root.paths ?? {})
+  const root = document.read(
+    ROOT,
+    isSwagger(document) ? upgradeRoot(document) : document.root,
+    "the top level",
+  );
+  const slots = Object.entries(root.paths ?? {})
     .filter(([path]) => !path.startsWith("x-"))
-    .flatMap(([path, item]) => readRoutes(document, path, item));
-  if (routes.length === 0)
+    .flatMap(([path, item]) => slotsOf(document, path, item));
+  if (slots.length === 0)
     throw document.error("paths", "there is no operation to call. Add one; webhooks do not become commands.");
 
   const schemes = readSchemes(document, root.components?.securitySchemes ?? {});
   // A document that never says where credentials apply has left that out, rather than made everything public.
-  const isSilent = !root.security && routes.every(({ operation }) => !operation.security?.length);
-  const usual = isSilent
-    ? optionalSecurity(schemes)
-    : readSecurity(document, root.security ?? [], schemes, "security");
-  const operations = routes.map((route) => {
-    const { operationId, tags, security: stated } = route.operation;
+  const usual =
+    root.security || slots.some(statesSecurity)
+      ? readSecurity(document, root.security ?? [], schemes, "security")
+      : optionalSecurity(schemes);
+  function endpointOf(route: Route): ApiEndpoint {
+    const stated = route.operation.security;
     const security = stated ? readSecurity(document, stated, schemes, `${route.at}.security`) : usual;
-    const endpoint = toEndpoint(document, route, security, root.servers?.[0]);
-    return { operationId, tag: kebabCase(tags?.[0] ?? ""), endpoint };
-  });
+    return toEndpoint(document, route, security, root.servers?.[0]);
+  }
+  const results = slots.map((slot) => ({ ...slot, result: attempt(() => endpointOf(slot.read())) }));
+  if (results.every(({ result }) => isCLIError(result))) throw results[0]?.result;
+  const operations = results.map(({ method, path, value, result }) => ({
+    ...namesOf(value),
+    endpoint: isCLIError(result)
+      ? { method, path, parameters: [], security: [], problem: result.message.replace(`${file}: `, "") }
+      : result,
+  }));
   return {
     description: summaryOf(root.info?.title),
     version: summaryOf(root.info?.version),

@@ -36,9 +36,11 @@ export interface ApiInstall {
   where: string;
   /** Belay's own environment. A caller's could name a proxy, which would then be handed the credentials. */
   env: Env;
+  /** Where the document was downloaded from, if it was. A relative server starts there. */
+  documentUrl?: string;
 }
 
-const CREDENTIAL_HEADER = /auth|key|token|secret|pass|cookie|session|signature|credential/i;
+export const CREDENTIAL_NAME = /auth|key|token|secret|pass|cookie|session|signature|credential/i;
 
 /** Node sends Latin-1 as it is, but which encoding a server expects beyond ASCII is anyone's guess. */
 export const fitsHeader = (value: string): boolean => /^[\t -~]*$/.test(value);
@@ -82,7 +84,7 @@ function noteSecretHeaders(
     // A server may echo the token of `Bearer TOKEN` or `session=TOKEN` alone.
     const parts = [value, ...value.split(/[\s;=]+/).slice(1)];
     const isFromEnv = Object.values(env).some((each) => each !== undefined && parts.includes(each));
-    if (!isFromEnv && !CREDENTIAL_HEADER.test(name) && !keyNames.includes(name.toLowerCase())) continue;
+    if (!isFromEnv && !CREDENTIAL_NAME.test(name) && !keyNames.includes(name.toLowerCase())) continue;
     for (const part of parts) secrets.add(part);
   }
 }

@@ -6,14 +6,10 @@ import { isObject, type JsonObject, own, parseJson } from "../../core/formats/js
 import { parseJsonc } from "../../core/formats/jsonc.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { parseYaml } from "../../core/formats/yaml.ts";
-
-const MAX_DOCUMENT_MIB = 64;
+import { MAX_DOCUMENT_MIB } from "./api.ts";
 
 /** Every operation may share one anchor, such as a list of error responses. */
 const MAX_YAML_ALIASES = 10_000;
-
-/** Below these keys a `$ref` is somebody's data, not a reference. */
-const DATA_KEY = /^(examples?|default|enum|const|x-.*)$/;
 
 /** A parsed document. Wherever a method takes `at`, that is the field to name in an error. */
 export class Document {
@@ -28,7 +24,10 @@ export class Document {
 
   /** What one `$ref` points to. */
   target(ref: string, at: string): JsonObject {
-    if (!ref.startsWith("#")) throw this.#externalRef(ref, at);
+    if (!ref.startsWith("#")) {
+      const problem = `$ref '${ref}' is external, and only this file is trusted. Bundle the description into one file.`;
+      throw this.error(at, problem);
+    }
     let value: unknown = ref.startsWith("#/") ? this.root : undefined;
     for (const step of ref.split("/").slice(1)) {
       value = typeof value === "object" ? own(value as JsonObject, pointerKey(step)) : undefined;
@@ -51,27 +50,6 @@ export class Document {
     }
     return checkShape(shape, current, `${this.file}: ${at}`);
   }
-
-  refuseExternalRefs(): void {
-    // A map visits what is added to it, once each: YAML aliases can make a value contain itself.
-    const places = new Map<object, string>([[this.root, ""]]);
-    for (const [value, at] of places) {
-      for (const [key, child] of Object.entries(value)) {
-        if (key === "$ref" && typeof child === "string" && !child.startsWith("#"))
-          throw this.#externalRef(child, at || key);
-        const isData = DATA_KEY.test(key) && !/\.(properties|responses|headers)$/.test(at);
-        if (typeof child === "object" && child && !isData && !places.has(child))
-          places.set(child, at ? `${at}.${key}` : key);
-      }
-    }
-  }
-
-  #externalRef(ref: string, at: string): CLIError {
-    return this.error(
-      at,
-      `$ref '${ref}' is external, and only this file is trusted. Bundle the description into one file.`,
-    );
-  }
 }
 
 function pointerKey(step: string): string {
@@ -93,10 +71,9 @@ async function parse(file: string, bytes: Buffer): Promise<unknown> {
 
 function checkEdition(root: unknown, file: string): JsonObject {
   if (isObject(root) && root.swagger !== undefined) {
-    throw configError(
-      file,
-      "is a Swagger 2 document, and Belay reads OpenAPI 3.0 and 3.1. Convert it, for example with swagger2openapi.",
-    );
+    // Unquoted in YAML, 2.0 is the number 2.
+    if (/^2(\.0)*$/.test(String(root.swagger))) return root;
+    throw configError(file, `"swagger" is ${root.swagger}, and Belay reads 2.0. Convert it.`);
   }
   if (!isObject(root) || (typeof root.openapi !== "string" && typeof root.openapi !== "number"))
     throw configError(
@@ -114,7 +91,5 @@ function checkEdition(root: unknown, file: string): JsonObject {
 
 /** Takes the bytes that were trusted, since the file may have changed after that. */
 export async function openDocument(file: string, bytes: Buffer): Promise<Document> {
-  const document = new Document(file, checkEdition(await parse(file, bytes), file));
-  document.refuseExternalRefs();
-  return document;
+  return new Document(file, checkEdition(await parse(file, bytes), file));
 }

@@ -28,6 +28,7 @@ export const ROOT = z.object({
 });
 
 export const PATH_ITEM = z.looseObject({ servers: listOf(SERVER), parameters: listOf(z.unknown()) });
+export type PathItem = z.output<typeof PATH_ITEM>;
 
 export const OPERATION = z.object({
   operationId: z.nullish(word),
@@ -72,8 +73,33 @@ export const SECURITY_SCHEME = z.discriminatedUnion(
   "type",
   [
     z.object({ type: z.literal("http"), scheme: z.string() }),
-    z.object({ type: z.literal("apiKey"), in: z.enum(["query", "header", "cookie"]), name: z.string() }),
+    z.object({
+      type: z.literal("apiKey"),
+      in: z.enum(["query", "header", "cookie"]),
+      name: z.string(),
+      description: anything,
+    }),
     z.object({ type: z.enum(["oauth2", "openIdConnect", "mutualTLS"]) }),
   ],
   "expected one of http, apiKey, oauth2, openIdConnect and mutualTLS",
 );
+
+const mediaTypes = { consumes: listOf(z.string()), produces: listOf(z.string()) };
+
+export const SWAGGER_ROOT = z.object({
+  host: text,
+  basePath: text,
+  schemes: listOf(z.string()),
+  securityDefinitions: z.nullish(z.record(z.string(), map)),
+  ...mediaTypes,
+});
+
+export const SWAGGER_OPERATION = z.looseObject({ parameters: listOf(z.unknown()), ...mediaTypes });
+
+export const SWAGGER_PARAMETER = z.looseObject({
+  name: word,
+  in: z.enum(["path", "query", "header", "body", "formData"]),
+  required: flag,
+  type: anything,
+  collectionFormat: text,
+});

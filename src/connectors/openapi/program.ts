@@ -6,15 +6,18 @@ import { readConfig } from "./config.ts";
 import { keepingLists } from "./served.ts";
 import { buildTree } from "./tree.ts";
 
-interface Document {
+/** A document that a person has trusted. */
+export interface TrustedDocument {
+  /** Names it in errors. */
   path: string;
+  url?: string;
   bytes: Buffer;
   hash: string;
 }
 
-/** An OpenAPI 3.0 or 3.1 document as a program, with one verb for each operation. */
+/** An OpenAPI 3 or Swagger 2 document as a program, with one verb for each operation. */
 export async function openApiProgram(
-  document: Document,
+  document: TrustedDocument,
   given: unknown,
   source: ConnectorSource,
 ): Promise<Program> {
@@ -23,14 +26,19 @@ export async function openApiProgram(
   const config = readConfig(given, api, source);
   return {
     head,
-    spec: buildTree(head, api, { config, where, env }),
+    spec: buildTree(head, api, { config, where, env, documentUrl: document.url }),
     config: () => config,
     serveAs: keepingLists,
+    isApi: true,
   };
 }
 
 /** The same tree without credentials, for help. Of the config, only the names of its headers shape it. */
-export function describeApi(document: Document, given: unknown, source: ConnectorSource): Promise<Program> {
+export function describeApi(
+  document: TrustedDocument,
+  given: unknown,
+  source: ConnectorSource,
+): Promise<Program> {
   const names = isObject(given) && isObject(given.headers) ? Object.keys(given.headers) : [];
   return openApiProgram(document, { headers: Object.fromEntries(names.map((name) => [name, ""])) }, source);
 }

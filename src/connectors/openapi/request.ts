@@ -2,7 +2,7 @@ import { configError, UsageError } from "../../core/errors.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { type ApiEndpoint, type ApiInput, isJsonType, TEMPLATE } from "./api.ts";
 import type { ApiCredential } from "./auth.ts";
-import { fitsHeader, type OpenApiConfig, webAddress } from "./config.ts";
+import { type ApiInstall, fitsHeader, type OpenApiConfig, webAddress } from "./config.ts";
 import { formPairs, headerText, pathText, percentEncode } from "./styles.ts";
 import { parseExact, toJson, wordsFor } from "./values.ts";
 
@@ -47,8 +47,14 @@ function fillSegment(segment: string, args: Argument[]): string {
   return filled;
 }
 
-export function serverOf({ server }: ApiEndpoint, { baseUrl }: OpenApiConfig, where: string): URL {
-  const url = webAddress(baseUrl ?? server ?? "");
+/** A server with what it leaves out taken from the document's own address. */
+function wholeServer(server: string | undefined, documentUrl: string | undefined): string {
+  if (documentUrl && !server?.includes("{")) return URL.parse(server ?? "/", documentUrl)?.href ?? "";
+  return server?.startsWith("//") ? `https:${server}` : (server ?? "");
+}
+
+export function serverOf({ server }: ApiEndpoint, { config, where, documentUrl }: ApiInstall): URL {
+  const url = webAddress(config.baseUrl ?? wholeServer(server, documentUrl));
   if (url) return url;
   const problem = server
     ? `the document's server '${server}' is not a whole URL`

@@ -18,11 +18,22 @@ function httpScheme(id: string, name: string): Scheme {
   return { id, kind: "token", prefix: /^bearer$/i.test(name) ? "Bearer" : name };
 }
 
+/** Swagger 2 has no bearer scheme, so authors declare a key named Authorization, and say in prose what goes before it. */
+function tokenPrefix(
+  id: string,
+  { name, description }: { name: string; description?: unknown },
+): string | undefined {
+  if (name.toLowerCase() !== "authorization") return undefined;
+  const prose = `${id} ${description ?? ""}`;
+  return /bearer/i.test(prose) ? "Bearer" : /["'`](token)[ "'`]/i.exec(prose)?.[1];
+}
+
 export function readSchemes(document: Document, declared: JsonObject): Scheme[] {
   const schemes = Object.entries(declared).map(([id, value]): Scheme => {
     const scheme = document.read(SECURITY_SCHEME, value, `components.securitySchemes.${id}`);
     if (scheme.type === "http") return httpScheme(id, scheme.scheme);
-    if (scheme.type === "apiKey") return { id, kind: "apiKey", in: scheme.in, name: scheme.name };
+    if (scheme.type === "apiKey")
+      return { id, kind: "apiKey", in: scheme.in, name: scheme.name, tokenPrefix: tokenPrefix(id, scheme) };
     if (scheme.type === "mutualTLS") return { id, kind: "unsupported", what: "a client certificate" };
     return { id, kind: "token", prefix: "Bearer" };
   });

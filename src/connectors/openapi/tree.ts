@@ -1,3 +1,4 @@
+import { CLIError } from "../../core/errors.ts";
 import type { Operand, Option, ValueType } from "../../program/option.ts";
 import { CLISpec } from "../../program/spec.ts";
 import { type Api, type ApiInput, type Body, isRead, type Shape, type Verb } from "./api.ts";
@@ -66,7 +67,25 @@ function bodyOptions({ fields, label, format, contentType, choice }: Body): Opti
   return [...options, { long: choice.label, type: "str", metavar: "TYPE", description: offered }];
 }
 
-function toLeaf({ name, aliases, endpoint }: Verb, install: ApiInstall): CLISpec {
+/** An operation that the document describes wrongly keeps its name, and says what is wrong to whoever looks for it. */
+function unavailableLeaf({ name, aliases, endpoint: { method, path } }: Verb, problem: string): CLISpec {
+  return new CLISpec({
+    name,
+    aliases,
+    description: `Unavailable: the document has a fault here.\n${problem}`,
+    epilog: `${method} ${path}`,
+    served: false,
+    audit: false,
+    rest: { name: "ARGS", type: "str", remainder: true },
+    fn() {
+      throw new CLIError("INVALID_CONFIG", `${method} ${path} cannot be called. ${problem}`);
+    },
+  });
+}
+
+function toLeaf(verb: Verb, install: ApiInstall): CLISpec {
+  const { name, aliases, endpoint } = verb;
+  if (endpoint.problem) return unavailableLeaf(verb, endpoint.problem);
   const { method, path, description, docsUrl, body } = endpoint;
   // A header in the config, such as a tenant, is the installer's decision and not a caller's.
   const parameters = endpoint.parameters.filter(
@@ -88,6 +107,13 @@ function toLeaf({ name, aliases, endpoint }: Verb, install: ApiInstall): CLISpec
   });
 }
 
+function unavailableNote({ groups, verbs }: Api): string | undefined {
+  const words = [{ name: "", verbs }, ...groups].flatMap((group) =>
+    group.verbs.filter(({ endpoint }) => endpoint.problem).map(({ name }) => `${group.name} ${name}`.trim()),
+  );
+  return words.length ? `Unavailable, for faults in the document: ${words.join(", ")}.` : undefined;
+}
+
 export function buildTree(head: string, api: Api, install: ApiInstall): CLISpec {
   const leaves = (verbs: Verb[]) => verbs.map((verb) => toLeaf(verb, install));
   const groups = api.groups.map(
@@ -97,6 +123,7 @@ export function buildTree(head: string, api: Api, install: ApiInstall): CLISpec 
     name: head,
     description: api.description,
     version: api.version,
+    epilog: unavailableNote(api),
     configModel: CONFIG_MODEL,
     subcommands: [...groups, ...leaves(api.verbs)],
   });

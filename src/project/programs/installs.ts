@@ -16,6 +16,7 @@ import {
 import type { TrustedContext } from "../project.ts";
 import { surveyServices } from "../service-trust.ts";
 import type { Grants } from "../trust.ts";
+import { adjust, readAdjustments } from "./adjust.ts";
 import { programSourceOf } from "./sources.ts";
 
 /** A program that `belay.yaml` installs and a person has trusted. Nothing of it has run yet. */
@@ -37,6 +38,7 @@ export async function trustedInstall(
   const listed = trust.allows(`${relative(root, manifest.path)}: clis.${head}`, JSON.stringify(fields));
   const programSource = listed ? await programSourceOf(entry, folder, site) : undefined;
   if (!programSource) return undefined;
+  const adjustments = readAdjustments(entry);
 
   function fill(): JsonObject {
     try {
@@ -53,9 +55,10 @@ export async function trustedInstall(
       filled = fill();
     } catch (error) {
       if (!forHelp || !programSource.describe) throw error;
-      return { ...(await programSource.describe(fields, source)), config: () => Promise.reject(error) };
+      const described = await programSource.describe(fields, source);
+      return { ...adjust(described, adjustments), config: () => Promise.reject(error) };
     }
-    const program = await programSource.open(filled, source);
+    const program = adjust(await programSource.open(filled, source), adjustments);
     return { ...program, fingerprint: digest(JSON.stringify([programSource.hash, filled])) };
   };
   return { head, open };

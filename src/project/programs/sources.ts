@@ -12,6 +12,7 @@ import { registeredSpec, toProgram } from "../../workspace/virtual/installs.ts";
 import { isReference, type ManifestEntry } from "../manifest.ts";
 import type { TrustedContext } from "../project.ts";
 import { findAdvertised } from "./advertised.ts";
+import { pinnedDocument } from "./pinned-document.ts";
 import { trustedCopy } from "./program-file.ts";
 
 /** The trusted part of an entry that is not in `belay.yaml` itself, and how to make a program of both. */
@@ -62,12 +63,15 @@ function trustedFile(
 }
 
 /** The document says where requests go, and so where the credentials go. */
-function documentSource(
+async function documentSource(
   entry: ManifestEntry,
   folder: string,
   site: TrustedContext,
-): ProgramSource | undefined {
-  const document = trustedFile(entry, folder, site);
+): Promise<ProgramSource | undefined> {
+  const named = substitute(String(entry.fields.openapi), site.env, entry.where);
+  const document = /^https?:\/\//i.test(named)
+    ? await pinnedDocument(named, entry.where, site)
+    : trustedFile(entry, folder, site);
   const connector = () => import("../../connectors/openapi/program.ts");
   return (
     document && {
