@@ -1,3 +1,4 @@
+import { withoutKnown } from "./baseline.ts";
 import {
   checkAdvice,
   checkDescriptions,
@@ -5,7 +6,6 @@ import {
   checkSignInVerb,
   documentationOf,
   jsonOptionOf,
-  mentionsJson,
 } from "./check-docs.ts";
 import { checkDocument, checkEmptiness, checkShapes } from "./check-json.ts";
 import {
@@ -18,12 +18,12 @@ import {
   outputOf,
 } from "./check-output.ts";
 import type { Discovery } from "./discover.ts";
-import type { Findings } from "./findings.ts";
-import type { AuditReport, Exploration } from "./report.ts";
+import { type Findings, toFindings } from "./findings.ts";
+import type { AuditReport, Exploration, KnownFault } from "./report.ts";
 import type { AuditFault } from "./rules.ts";
 import { hadToBeStopped, type ProgramRun, type ProgramRunner } from "./runner.ts";
 import { Safety } from "./safety.ts";
-import { type AuditedCommand, type AuditedTree, allCommands, verbOf } from "./tree.ts";
+import { type AuditedCommand, type AuditedTree, allCommands, helpArgs, verbOf } from "./tree.ts";
 
 /** What these print is asked for whole. */
 const LONG_BY_NATURE = /^(docs|manual|man|completions?)$/;
@@ -123,17 +123,13 @@ export class Audit {
   /** The checks of help alone, which reach the commands that may not run. */
   checkHelp(): void {
     for (const command of allCommands(this.tree.root)) {
-      const line = this.runner.lineOf([...command.words, "--help"]);
+      const line = this.runner.lineOf(helpArgs(command, this.tree.helpWord));
       this.findings.add(
         command,
         line,
         checkDescriptions(command),
         checkSignInVerb(command, this.documentation),
       );
-      const isUnprobed = command.children.length === 0 && this.safety.whySkipped(command) !== undefined;
-      const isData = !LONG_BY_NATURE.test(command.words[0] ?? "");
-      if (isUnprobed && isData && command.help !== undefined && !mentionsJson(command))
-        this.findings.add(command, line, ["missing-json", "Its help offers no JSON."]);
     }
   }
 
@@ -143,9 +139,25 @@ export class Audit {
       this.findings.add(this.#documents.get(run) as AuditedCommand, run.line, fault);
   }
 
-  report(agent?: Exploration): AuditReport {
+  /** An audit that had nothing to look at must not pass for a clean one. */
+  #checkReach(): void {
+    const { root, source } = this.tree;
+    if (source === "schema" || !root.help || root.children.length > 0 || this.safety.named.length > 0) return;
+    const fault: AuditFault = [
+      "no-commands",
+      "Its help lists no command that could be read, so nothing was checked.",
+    ];
+    this.findings.add(root, this.runner.lineOf(["--help"]), fault);
+  }
+
+  /** `known` are a baseline's faults, which do not count. */
+  report(agent?: Exploration, known?: KnownFault[]): AuditReport {
     this.#checkShapes();
-    const findings = this.findings.list();
+    this.#checkReach();
+    const { fresh, baseline } = known
+      ? withoutKnown(this.findings.list(), known)
+      : { fresh: this.findings.list(), baseline: undefined };
+    const findings = toFindings(fresh);
     const errors = findings.filter(({ severity }) => severity === "error").length;
     const probed: AuditReport["probed"] = [];
     const skipped: AuditReport["skipped"] = [];
@@ -164,6 +176,7 @@ export class Audit {
       probes: this.runner.count,
       probed,
       skipped,
+      baseline,
       agent,
     };
   }

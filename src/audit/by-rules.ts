@@ -1,7 +1,9 @@
+import { resolve } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
 import { Secrets } from "../core/secrets.ts";
 import { Audit } from "./audit.ts";
+import { readBaseline } from "./baseline.ts";
 import { type Discovery, discover } from "./discover.ts";
 import { Findings } from "./findings.ts";
 import { probeCommand, probeProgram } from "./probe.ts";
@@ -45,6 +47,8 @@ export interface AuditOptions {
   readOnly?: readonly string[];
   /** For each probe. Default 5. */
   timeoutSeconds?: number;
+  /** A file of findings that do not count, as `belay audit --update-baseline` writes it. */
+  baseline?: string;
   /** The program's whole environment. Default: this process's. */
   env?: Env;
   cwd?: string;
@@ -60,6 +64,7 @@ export async function auditCli(command: readonly string[], options: AuditOptions
     cwd = process.cwd(),
   } = options;
   const signal = options.signal ?? new AbortController().signal;
+  const known = options.baseline ? await readBaseline(resolve(cwd, options.baseline)) : undefined;
   const audit = await auditByRules(command, readOnly, {
     cwd,
     env,
@@ -67,5 +72,5 @@ export async function auditCli(command: readonly string[], options: AuditOptions
     timeoutSeconds,
     secrets: new Secrets(),
   });
-  return audit.report();
+  return audit.report(undefined, known);
 }

@@ -1,11 +1,11 @@
 import { outputOf } from "./check-output.ts";
 import type { AuditFault } from "./rules.ts";
 import type { ProgramRun } from "./runner.ts";
-import { type AuditedCommand, type AuditedTree, allCommands, findFlag, flagsOf, lineageOf } from "./tree.ts";
+import { type AuditedCommand, type AuditedTree, allCommands, findLong, flagsOf, lineageOf } from "./tree.ts";
 
 // Checks of what the help says, and of output against it.
 
-const FORMAT_FLAG = /^--(output|format|output-format|fmt)$/;
+const FORMAT_FLAG = /^--?(output|format|output-format|fmt)$/;
 
 const ASKS_TO_SIGN_IN =
   /\b(log ?in|sign[ -]?in|(logged|signed) in|authenticate[d]?|open .{0,60}browser|(device|one-time) code)\b/i;
@@ -33,8 +33,8 @@ export interface JsonOption {
 
 export function jsonOptionOf(command: AuditedCommand): JsonOption | undefined {
   for (const owner of lineageOf(command)) {
-    const json = findFlag(owner.flags, "--json");
-    if (json && json.value === undefined) return { words: ["--json"], owner };
+    const json = findLong(owner.flags, "json");
+    if (json && json.flag.value === undefined) return { words: [json.spelling], owner };
     for (const { spellings, value, description = "" } of owner.flags) {
       const spelling = spellings.find((each) => FORMAT_FLAG.test(each));
       const about = `${value} ${description}`;
@@ -50,7 +50,7 @@ export function jsonOptionOf(command: AuditedCommand): JsonOption | undefined {
 export function mentionsJson(command: AuditedCommand): boolean {
   const { help = "", description } = command;
   return (
-    /json/i.test(help + description) || Boolean(jsonOptionOf(command) ?? findFlag(flagsOf(command), "--json"))
+    /json/i.test(help + description) || Boolean(jsonOptionOf(command) ?? findLong(flagsOf(command), "json"))
   );
 }
 

@@ -9,6 +9,7 @@ import {
   type AuditedTree,
   childNamed,
   findFlag,
+  helpArgs,
   lineageOf,
   newCommand,
 } from "./tree.ts";
@@ -29,14 +30,38 @@ export interface Discovery {
   hung: Set<AuditedCommand>;
 }
 
-/** Runs a command's `--help`. Some programs print it on stderr. */
-async function askHelp(command: AuditedCommand, { runner, findings, hung }: Discovery) {
-  const run = await runner.run([...command.words, "--help"]);
+/** git answers `VERB --help` with a manual page, or fails to find one, and gives its usage for `-h`. */
+const MANUAL = /^[A-Z][A-Z-]*\(\d\) |no manual entry|no man viewer|to exec 'man'|has been minimized/i;
+
+/** Advice to put `help` before a command. */
+const ADVISES_HELP_VERB = /\bhelp [[<]command/i;
+
+/** What git exits with after a usage. */
+const GIT_USAGE_STATUS = 129;
+
+type HelpStyle = Pick<AuditedTree, "helpWord">;
+
+async function runHelp(
+  command: AuditedCommand,
+  style: HelpStyle,
+  runner: ProgramRunner,
+): Promise<ProgramRun> {
+  const { helpWord } = style;
+  const run = await runner.run(helpArgs(command, helpWord));
+  if (helpWord || !command.parent || !MANUAL.test(outputOf(run).slice(0, 300))) return run;
+  style.helpWord = "-h";
+  return runHelp(command, style, runner);
+}
+
+/** Asks for a command's help. Some programs print it on stderr. */
+async function askHelp(command: AuditedCommand, style: HelpStyle, { runner, findings, hung }: Discovery) {
+  const run = await runHelp(command, style, runner);
   if (hadToBeStopped(run)) hung.add(command);
   const text = run.stdout.trim() ? run.stdout : run.stderr;
   const help = run.end === "exited" ? parseHelp(text, command.words.at(-1)) : undefined;
   findings.add(command, run.line, checkEnd(run, runner.options), ...checkPresentation(run));
-  if (help && run.exitCode !== 0) findings.add(command, run.line, ["help", `Help exits ${run.exitCode}.`]);
+  const isUsual = run.exitCode === 0 || (style.helpWord === "-h" && run.exitCode === GIT_USAGE_STATUS);
+  if (help && !isUsual) findings.add(command, run.line, ["help", `Help exits ${run.exitCode}.`]);
   if (!help) {
     const evidence = `It prints no usage, commands or options.\n${outputOf(run)}`;
     findings.add(command, run.line, [command.parent ? "help" : "no-help", evidence]);
@@ -56,7 +81,7 @@ function learn(command: AuditedCommand, { flags, slots, required, verbs }: Help,
 const ignoredHelp = (run: ProgramRun) => run.exitCode === 0 || hadToBeStopped(run);
 
 async function readVerb(command: AuditedCommand, tree: AuditedTree, discovery: Discovery): Promise<void> {
-  const { run, text, help } = await askHelp(command, discovery);
+  const { run, text, help } = await askHelp(command, tree, discovery);
   if (!help) {
     if (ignoredHelp(run)) tree.honoursHelp = false;
     return;
@@ -113,7 +138,7 @@ async function schemaTree(
 export async function discover(discovery: Discovery): Promise<AuditedTree> {
   const { runner } = discovery;
   const root = newCommand(undefined, []);
-  const { text, help } = await askHelp(root, discovery);
+  const { text, help } = await askHelp(root, {}, discovery);
   if (help) learn(root, help, text);
   const declared = await schemaTree(root, runner);
   if (declared) return declared;
@@ -123,6 +148,7 @@ export async function discover(discovery: Discovery): Promise<AuditedTree> {
     source: "help",
     root,
     honoursHelp: PROMISES_HELP.test(text) || undefined,
+    helpWord: ADVISES_HELP_VERB.test(text) && !/-help\b/.test(text) ? "help" : undefined,
   };
   await readVerbs(tree, discovery);
   return tree;

@@ -4,7 +4,7 @@ import { oneLine, printable } from "../core/text.ts";
 import { escapeMarkdown } from "../memory/shares/markdown.ts";
 import { escapeMarkup, MONO, themed } from "../memory/shares/markup.ts";
 import { fenced } from "../sessions/fence.ts";
-import { agentLinesOf, gapsOf, outcomeOf, scoresOf, summaryOf } from "./outline.ts";
+import { agentLinesOf, gapsOf, outcomeOf, reachOf, scoresOf, summaryOf } from "./outline.ts";
 import type { AuditReport } from "./report.ts";
 
 /** Each part takes plain text, and is the only place where it is escaped. */
@@ -87,7 +87,9 @@ function render(report: AuditReport, { heading, paragraph, code, table, page }: 
     findings[0]
       ? [
           heading(2, `${status}: ${rule}`),
-          ...findings.map(({ command, evidence }) => code(`$ ${command}\n${evidence}`)),
+          ...findings.map((each) =>
+            code([`$ ${each.command}`, each.evidence, reachOf(each) ?? []].flat().join("\n")),
+          ),
           paragraph(`Fix: ${findings[0].fix}`),
         ]
       : [],

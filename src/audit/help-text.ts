@@ -3,7 +3,7 @@ import { oneLine } from "../core/text.ts";
 import { parseUsage, type UsageLine } from "./help-usage.ts";
 import type { AuditedCommand, Flag } from "./tree.ts";
 
-// Reads help as Commander, argparse, Click, Cobra and clap print it: headings at the margin, and indented rows.
+// Reads help as Commander, argparse, Click, Cobra, clap, git and Go print it: headings at the margin, and indented rows.
 
 const MAX_HELP_LENGTH = 500_000;
 
@@ -38,6 +38,7 @@ function linesOf(text: string): string[] {
   return stripVTControlCharacters(text.slice(0, MAX_HELP_LENGTH))
     .replace(/^╭─+ ([^─\n]+) ─.*/gm, "$1:")
     .replace(/^╰.*|│/gm, " ")
+    .replaceAll("--[no-]", "--")
     .replaceAll("\t", "    ")
     .split("\n")
     .map((line) => line.trimEnd());
@@ -72,9 +73,12 @@ function rowsOf(lines: string[], startsRow: (line: string) => boolean): Row[] {
 
 /** The first usage line, with the lines onto which argparse wraps it. */
 function usageOf(lines: string[]): string {
-  const start = lines.findIndex((line) => /^\s*usage(:|$)/i.test(line));
+  const start = lines.findIndex((line) => /^\s*usage(:|$| of \S+:$)/i.test(line));
   if (start < 0) return "";
-  const [first = "", ...following] = [lines[start]?.replace(/^\s*usage:?/i, ""), ...lines.slice(start + 1)]
+  const [first = "", ...following] = [
+    lines[start]?.replace(/^\s*usage(?::| of (\S+):$)?/i, "$1"),
+    ...lines.slice(start + 1),
+  ]
     .join("\n")
     .trimStart()
     .split("\n");
@@ -99,7 +103,7 @@ function toFlag({ label, description }: Row): Flag {
 }
 
 function flagsOf({ heading, lines }: Section): Flag[] {
-  if (/^(usage|examples?)\b/i.test(heading)) return [];
+  if (/^examples?\b/i.test(heading)) return [];
   const rows = rowsOf(lines, (line) => indentOf(line) <= MAX_FLAG_INDENT && /^\s+--?[\w?]/.test(line));
   // Under any other heading, a dashed line with no description is part of some example.
   const isList = /(options|flags|arguments):?$/i.test(heading);
@@ -153,10 +157,23 @@ function verbsOf({ heading, lines }: Section, usage: string, program: string): L
   return rowsOf(lines, (line) => indentOf(line) <= margin).flatMap((row) => toVerb(row, program));
 }
 
+/** git lists its verbs in groups, under headings of their own that follow the one about commands. */
+function withGroupedVerbs(sections: Section[]): Section[] {
+  const start = sections.findIndex(
+    ({ heading, lines }) => lines.length === 0 && heading.endsWith(":") && COMMANDS_HEADING.test(heading),
+  );
+  if (start < 0) return sections;
+  const isGroup = ({ heading, lines }: Section) =>
+    !heading.endsWith(":") && /^\s+\w\S* {2,}\S/.test(lines[0] ?? "");
+  const end = sections.findIndex((section, index) => index > start && !isGroup(section));
+  const inList = (index: number) => index > start && (end < 0 || index < end);
+  return sections.map((section, index) => (inList(index) ? { ...section, heading: "Commands:" } : section));
+}
+
 /** Undefined if the text is not help. `verb` is the last verb before `--help`. */
 export function parseHelp(text: string, verb?: string): Help | undefined {
   const lines = linesOf(text);
-  const sections = sectionsOf(lines);
+  const sections = withGroupedVerbs(sectionsOf(lines));
   const usageLine = usageOf(lines);
   const usage = parseUsage(usageLine, verb);
   const flags = sections.flatMap(flagsOf);

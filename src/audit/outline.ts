@@ -21,6 +21,10 @@ export function scoresOf(report: AuditReport): Score[] {
   });
 }
 
+/** Names the verbs that share a finding, if there are several. */
+export const reachOf = ({ verbs }: Finding): string | undefined =>
+  verbs.length > 1 ? `Seen in ${verbs.length} commands: ${verbs.join(", ")}` : undefined;
+
 export function summaryOf({
   passed,
   errors,
@@ -36,14 +40,19 @@ export function summaryOf({
 }
 
 /** What the audit could not see, and how to widen it. */
-export function gapsOf({ probed, skipped, source }: AuditReport): string[] {
+export function gapsOf({ probed, skipped, source, baseline }: AuditReport): string[] {
   const reasons = [...new Set(skipped.map(({ reason }) => reason))];
   const verbsFor = (reason: string) =>
     skipped.filter((each) => each.reason === reason).map(({ verb }) => verb);
   const failing = probed.filter(({ succeeded }) => !succeeded).map(({ verb }) => verb);
   const naming =
     "Name each verb that only reads with --read-only VERB, or the program itself with --read-only .";
+  const gone = baseline?.gone.map(({ rule, verb }) => `${rule} in ${verb}`) ?? [];
   return [
+    ...(baseline?.known
+      ? [`Left out, because the baseline has them: ${plural(baseline.known, "fault")}`]
+      : []),
+    ...(gone.length ? [`In the baseline, and not seen now: ${gone.join(", ")}`] : []),
     ...reasons.map((reason) => `Skipped, because ${reason}: ${verbsFor(reason).join(", ")}`),
     ...(source === "help" && skipped.length ? [naming] : []),
     ...(failing.length

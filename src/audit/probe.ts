@@ -5,7 +5,7 @@ import { hasJson } from "./check-json.ts";
 import { outputOf } from "./check-output.ts";
 import type { AuditFault } from "./rules.ts";
 import type { ProgramRun } from "./runner.ts";
-import { type AuditedCommand, childNamed, findFlag, flagsOf, type Slot } from "./tree.ts";
+import { type AuditedCommand, childNamed, findLong, flagsOf, type Slot, withOptions } from "./tree.ts";
 
 // Which lines the audit tries. None says "unknown" or the like, since a program may echo it.
 
@@ -39,7 +39,7 @@ function shortestLine({ words, required, slots }: AuditedCommand): string[] {
 }
 
 const rejects = (run: ProgramRun, spelling: string) =>
-  run.exitCode !== 0 && run.json === undefined && outputOf(run).includes(spelling.replace(/^--/, ""));
+  run.exitCode !== 0 && run.json === undefined && outputOf(run).includes(spelling.replace(/^--?/, ""));
 
 const givesJson = (run: ProgramRun) => run.json !== undefined || hasJson(run.stdout);
 
@@ -56,7 +56,7 @@ interface Subject {
 
 /** Tries the documented option. argparse and Click take a group's option only before the verb. */
 async function tryListedJson({ audit, command, plain, input }: Subject, { words, owner }: JsonOption) {
-  let withJson: WithJson = (args) => [...args, ...words];
+  let withJson: WithJson = (args) => withOptions(command, args, words);
   let run = await audit.run(command, withJson(plain.args));
   if (run && owner !== command && rejects(run, words[0] ?? "")) {
     withJson = (args) => args.toSpliced(owner.words.length, 0, ...words);
@@ -73,14 +73,14 @@ async function tryListedJson({ audit, command, plain, input }: Subject, { words,
 
 /** Tries `--json` although help does not offer it. */
 async function tryUnlistedJson({ audit, command, plain, input }: Subject) {
-  if (plain.json !== undefined || findFlag(flagsOf(command), "--json")) return undefined;
-  const withJson: WithJson = (args) => [...args, "--json"];
+  if (plain.json !== undefined || findLong(flagsOf(command), "json")) return undefined;
+  const withJson: WithJson = (args) => withOptions(command, args, ["--json"]);
   const run = await audit.run(command, withJson(plain.args));
   if (!run) return undefined;
   const works = run.stdout !== plain.stdout && givesJson(run);
   audit.check(command, run, { askedForJson: works, input });
   const note = (fault: AuditFault) => audit.findings.add(command, run.line, fault);
-  if (works && !audit.documentation.includes("--json"))
+  if (works && !audit.documentation.includes("-json"))
     note(["undocumented", "--json works, but no help lists it."]);
   // A command that fails anyway shows nothing, unless it is the option that it objects to.
   const lacksJson = plain.exitCode === 0 || (rejects(run, "--json") && !mentionsJson(command));
@@ -108,20 +108,22 @@ export async function probeCommand(
   // In a group, an operand could be taken for a verb.
   if (first && !first.required && command.children.length === 0)
     await audit.probe(command, [...line, badValue(first)], { askedForJson, input: inputFor(first) });
-  if (triesBadFlag) await audit.probe(command, [...line, BAD_FLAG], { askedForJson, input: "wrong" });
+  if (triesBadFlag)
+    await audit.probe(command, withOptions(command, line, [BAD_FLAG]), { askedForJson, input: "wrong" });
 }
 
 async function probeVersion(audit: Audit): Promise<void> {
   const { root } = audit.tree;
   // An option that help does not list might be ignored, and the program would then run.
-  if (!/--version\b/.test(root.help ?? "")) {
+  const listed = findLong(root.flags, "version");
+  if (!listed && !/--version\b/.test(root.help ?? "")) {
     const fault: AuditFault = ["version", "Help shows no way to get the version."];
     if (root.help && !childNamed(root, "version"))
       audit.findings.add(root, audit.runner.lineOf(["--help"]), fault);
     return;
   }
-  if (findFlag(root.flags, "--version")?.value !== undefined) return;
-  const run = await audit.probe(root, ["--version"], { isHelp: true });
+  if (listed?.flag.value !== undefined) return;
+  const run = await audit.probe(root, [listed?.spelling ?? "--version"], { isHelp: true });
   if (run && (run.exitCode !== 0 || !/\d/.test(outputOf(run))))
     audit.findings.add(root, run.line, ["version", `It gives no version:\n${outputOf(run)}`]);
 }

@@ -8,6 +8,14 @@ export interface Finding {
   command: string;
   evidence: string;
   fix: string;
+  /** Every verb in which it was seen. A dot is the program itself. */
+  verbs: string[];
+}
+
+/** An entry of a baseline. */
+export interface KnownFault {
+  rule: string;
+  verb: string;
 }
 
 /** One call that the agent made. */
@@ -51,5 +59,7 @@ export interface AuditReport {
   /** The verbs that ran. One that never `succeeded` has had only its errors checked. */
   probed: { verb: string; succeeded: boolean }[];
   skipped: { verb: string; reason: string }[];
+  /** With a baseline: how many of its entries were seen and left out of `findings`, and those that were not seen. */
+  baseline?: { known: number; gone: KnownFault[] };
   agent?: Exploration;
 }

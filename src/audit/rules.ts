@@ -15,6 +15,11 @@ const TABLE = {
     title: "--help explains the program",
     fix: "Print the usage, commands and options for --help. An agent has nothing else to start from.",
   },
+  "no-commands": {
+    severity: "error",
+    title: "It has commands to check",
+    fix: "List the commands in help under a heading such as 'Commands:'. Or name what may run with --read-only VERB, or --read-only . for the program itself.",
+  },
   "broken-json": {
     severity: "error",
     title: "JSON output is exactly one document",
@@ -71,6 +76,7 @@ const TABLE = {
     severity: "warning",
     title: "Every command offers JSON",
     fix: "Accept --json, and print the result as one JSON object.",
+    needsVerbs: true,
   },
   "json-error": {
     severity: "warning",

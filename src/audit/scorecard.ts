@@ -1,5 +1,5 @@
 import { oneLine, plural, printable } from "../core/text.ts";
-import { agentLinesOf, gapsOf, outcomeOf, type Score, scoresOf, summaryOf } from "./outline.ts";
+import { agentLinesOf, gapsOf, outcomeOf, reachOf, type Score, scoresOf, summaryOf } from "./outline.ts";
 import type { AuditReport, Exploration } from "./report.ts";
 
 /** Every error is shown, but only this many of each kind of warning. */
@@ -22,10 +22,10 @@ function scoreLine({ status, rule, title, findings }: Score): string {
 
 function details({ status, rule, findings }: Score): string {
   const shown = status === "error" ? findings : findings.slice(0, MAX_WARNINGS_SHOWN);
-  const lines = shown.flatMap(({ command, evidence }) => [
-    `$ ${command}`,
-    indented(evidence.split("\n").filter(Boolean).slice(0, MAX_EVIDENCE_LINES).join("\n")),
-  ]);
+  const lines = shown.flatMap((finding) => {
+    const evidence = finding.evidence.split("\n").filter(Boolean).slice(0, MAX_EVIDENCE_LINES);
+    return [`$ ${finding.command}`, indented([...evidence, reachOf(finding) ?? []].flat().join("\n"))];
+  });
   const hidden = findings.length - shown.length;
   if (hidden > 0) lines.push(`… and ${hidden} more, which --json and --report list.`);
   return `${status}: ${rule}\n${indented([...lines, `Fix: ${findings[0]?.fix}`].join("\n"))}`;

@@ -42,6 +42,13 @@ export interface AuditedTree {
   root: AuditedCommand;
   /** Whether `--help` after a verb gives help. Until that is known, it might run the verb. */
   honoursHelp?: boolean;
+  /** How a verb's help is asked for, if not with `--help`: `-h` after it, as in git, or `help` before it, as in Go. */
+  helpWord?: "-h" | "help";
+}
+
+export function helpArgs({ words }: AuditedCommand, helpWord: AuditedTree["helpWord"]): string[] {
+  if (words.length === 0 || !helpWord) return [...words, "--help"];
+  return helpWord === "help" ? ["help", ...words] : [...words, "-h"];
 }
 
 /** A command that knows its parent. The parent does not list it yet. */
@@ -81,6 +88,25 @@ export const flagsOf = (command: AuditedCommand): Flag[] => lineageOf(command).f
 
 export const findFlag = (flags: Flag[], spelling: string): Flag | undefined =>
   flags.find(({ spellings }) => spellings.includes(spelling));
+
+/** A long option as the program spells it: with two dashes or, as in Go, with one. */
+export function findLong(flags: Flag[], name: string): { spelling: string; flag: Flag } | undefined {
+  for (const spelling of [`--${name}`, `-${name}`]) {
+    const flag = findFlag(flags, spelling);
+    if (flag) return { spelling, flag };
+  }
+  return undefined;
+}
+
+/** Adds options to a command's line. Go's parser, known by its long options with one dash, stops at an operand. */
+export function withOptions(command: AuditedCommand, args: readonly string[], options: string[]): string[] {
+  const spellings = flagsOf(command).flatMap((flag) => flag.spellings);
+  const isGo =
+    spellings.some((each) => /^-\w{3}/.test(each)) && !spellings.some((each) => each.startsWith("--"));
+  // The words after a verb that a person named are operands.
+  const listed = lineageOf(command).find((each) => each.parent?.children.includes(each) ?? true);
+  return isGo && listed ? args.toSpliced(listed.words.length, 0, ...options) : [...args, ...options];
+}
 
 export function childNamed({ children }: AuditedCommand, word: string): AuditedCommand | undefined {
   return children.find(({ words, aliases }) => words.at(-1) === word || aliases.includes(word));

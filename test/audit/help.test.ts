@@ -183,3 +183,45 @@ test("a made-up path is one that cannot be created, and a warning about a flag i
   expect(probes[0]).toBe("zz-audit-0/missing");
   expect(report.findings.map(({ rule }) => rule)).toEqual(["version", "missing-json", "bad-input"]);
 });
+
+test("in Go's style, help is a verb, and options have one dash and go before operands", async () => {
+  const crag = `echo "$*" >> calls
+case "$*" in
+  --help) printf 'Usage:\\n\\n\\tcrag <command> [arguments]\\n\\nThe commands are:\\n\\n\\tshow    Show a route\\n\\twipe    Delete everything\\n\\tversion Print it\\n\\nUse "crag help <command>" for more.\\n' ;;
+  help*) printf "Usage of $2:\\n  -json\\n    \\tprint JSON\\n" ;;
+  *zz-audit-flag*) echo '{"error": "There is no such flag."}'; exit 2 ;;
+  "show -json r1") echo '{"id": "r1"}' ;;
+  *) echo r1 ;;
+esac`;
+  const { report, probes } = await audit({ crag }, ["show r1"]);
+  expect(probes.sort()).toEqual([
+    "help show",
+    "help version",
+    "help wipe",
+    "show --zz-audit-flag -json r1",
+    "show -json r1",
+    "show r1",
+  ]);
+  expect(report.findings).toEqual([]);
+});
+
+test("a fault that many verbs share is one finding, and a verb that did not run is not blamed", async () => {
+  const crag = `echo "$*" >> calls
+case "$*" in
+  --help) printf 'Usage: crag <command>\\nCommands:\\n  a  A\\n  b  B\\n  c  C\\n  version  V\\n  help  Help\\n' ;;
+  *--help) echo "Usage: crag $1" ;;
+  ?) echo "Results of $1" ;;
+  *) echo "There is no option $2."; exit 2 ;;
+esac`;
+  const { report } = await audit({ crag }, ["a", "b"]);
+  expect(report.findings).toMatchObject([{ rule: "missing-json", verbs: ["a", "b"] }]);
+});
+
+test("finding no commands is not a pass, until the program itself is named", async () => {
+  const crag = `echo "$*" >> calls; case "$*" in --help) echo 'Usage: crag <verb>';; "") echo Done;; *) echo "No $1."; exit 2;; esac`;
+  expect((await audit({ crag }, [])).report).toMatchObject({
+    passed: false,
+    findings: [{ rule: "no-commands" }, { rule: "version" }],
+  });
+  expect((await audit({ crag }, ["."])).report.passed).toBe(true);
+});

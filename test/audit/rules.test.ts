@@ -140,8 +140,37 @@ describe("belay audit", () => {
     const place = await notesPlace("colour");
     const { exitCode, json } = await audit(place, "--json");
     expect([exitCode, json.warnings]).toEqual([0, 1]);
-    expect(Object.keys(json.findings[0])).toEqual(["rule", "severity", "command", "evidence", "fix"]);
+    expect(Object.keys(json.findings[0])).toEqual([
+      "rule",
+      "severity",
+      "command",
+      "evidence",
+      "fix",
+      "verbs",
+    ]);
     expect((await place.shell(json.findings[0].command)).stdout).toContain(json.findings[0].evidence);
+  });
+
+  test("with a baseline, fails only for what is new", async () => {
+    const place = await notesPlace("banner");
+    expect((await audit(place, "--baseline", "known.json")).stderr).toContain(
+      "Write it with --update-baseline",
+    );
+    expect((await audit(place, "--baseline", "known.json", "--update-baseline")).exitCode).toBe(0);
+    expect(JSON.parse(place.read("known.json"))).toEqual({
+      version: 1,
+      findings: [{ rule: "broken-json", verbs: ["list"] }],
+    });
+    expect(await place.audit({ baseline: "known.json" })).toMatchObject({
+      passed: true,
+      baseline: { known: 1, gone: [] },
+    });
+    place.env.FAULT = "blank";
+    expect(await place.audit({ baseline: "known.json" })).toMatchObject({
+      passed: false,
+      findings: [{ rule: "blank-result", verbs: ["tags"] }],
+      baseline: { known: 0, gone: [{ rule: "broken-json", verb: "list" }] },
+    });
   });
 
   test("keeps the program's output as text, and its secrets out, in every report", async () => {

@@ -1,5 +1,6 @@
 import { cpSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { auditCli } from "../../src/testing.ts";
 import { example, expectClean } from "../audit/support.ts";
 import { analyticsPlace } from "../support/analytics.ts";
 import { installPager } from "../support/pager.ts";
@@ -47,4 +48,17 @@ test("the pager in Python audits clean", async () => {
   cpSync(example("pager/python"), place.project, { recursive: true });
   await place.belay(["trust"]);
   expect(await expectClean(place, ["belay", "run", "pager-eng"], ["list"])).toEqual(["list"]);
+});
+
+test.each([
+  ["git", "status", ["clone", "push"]],
+  ["tofu", "version", ["apply", "state mv"]],
+])("the help of the real %s gives its commands", async (program, verb, others) => {
+  const { env, project } = await scratch();
+  const PATH = `${process.env.BELAY_TEST_TOOLS}:${env.PATH}`;
+  const options = { env: { ...env, PATH, CHECKPOINT_DISABLE: "1" }, cwd: project, timeoutSeconds: 60 };
+  const { probed, skipped, findings } = await auditCli([program], { ...options, readOnly: [verb] });
+  expect(probed.map((each) => each.verb)).toEqual([verb]);
+  expect(skipped.map((each) => each.verb)).toEqual(expect.arrayContaining(others));
+  expect(findings.filter(({ rule }) => ["version", "no-commands"].includes(rule))).toEqual([]);
 });

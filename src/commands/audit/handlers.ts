@@ -1,6 +1,7 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Audit } from "../../audit/audit.ts";
+import { readBaseline, writeBaseline } from "../../audit/baseline.ts";
 import { auditByRules } from "../../audit/by-rules.ts";
 import { rendererFor } from "../../audit/document.ts";
 import { explore } from "../../audit/explore.ts";
@@ -51,6 +52,8 @@ function checkLine({ argv, texts, flags }: Invocation): void {
   if (flags.goal?.trim() === "") throw new UsageError("--goal is empty. Say what the agent should find out.");
   if (flags.model !== undefined && flags.goal === undefined)
     throw new UsageError("--model chooses the agent's model, so it needs --goal.");
+  if (flags.updateBaseline && !flags.baseline)
+    throw new UsageError("--update-baseline needs --baseline FILE.");
   if (flags.maxSteps < 1) throw new UsageError(`--max-steps must be 1 or more, not ${flags.maxSteps}.`);
   if (flags.report && ifExists(() => statSync(flags.report ?? "").isDirectory()))
     throw new UsageError(`--report: '${flags.report}' is a folder.`);
@@ -71,6 +74,9 @@ export async function runAudit(inv: Invocation): Promise<IOResult> {
   const { cwd, env, secrets, signal, flags, texts } = inv;
   checkLine(inv);
   const render = flags.report && rendererFor(flags.report);
+  const { baseline, updateBaseline } = flags;
+  let known =
+    baseline && (!updateBaseline || existsSync(baseline)) ? await readBaseline(baseline) : undefined;
   // Before any probe, so that a missing key is reported at once.
   const explore = flags.goal && (await openExplorer(flags.goal, inv));
   async function beforeRun(argv: readonly string[]): Promise<void> {
@@ -79,7 +85,9 @@ export async function runAudit(inv: Invocation): Promise<IOResult> {
   }
   const options = { cwd, env, secrets, signal, timeoutSeconds: flags.timeout, beforeRun };
   const audit = await auditByRules(texts, flags.readOnly, options);
-  const report = audit.report(explore ? await explore(audit) : undefined);
+  const exploration = explore ? await explore(audit) : undefined;
+  if (baseline && updateBaseline) known = writeBaseline(baseline, audit.report(exploration).findings);
+  const report = audit.report(exploration, known);
   if (flags.report && render) writeWhole(flags.report, render(report));
   return new IOResult({
     stdout: renderScorecard(report),

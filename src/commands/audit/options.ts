@@ -30,6 +30,13 @@ export const AUDIT_OPTIONS = [
     metavar: "FILE",
     description: "also write the report to a .md or .html file",
   },
+  {
+    long: "--baseline",
+    type: "path",
+    metavar: "FILE",
+    description: "leave out the findings in this file, so that only new ones count",
+  },
+  { long: "--update-baseline", description: "first write all of today's findings to the --baseline file" },
 ] as const;
 
 export type AuditFlags = FlagsOf<typeof AUDIT_OPTIONS>;
