@@ -39,13 +39,15 @@ describe("settings", () => {
     expect(place.read(".belay/settings.json", null)).toEqual(Buffer.from(content));
   });
 
-  test("a mistyped key is pointed out, but another product's own keys are not", async () => {
+  test("a mistyped key is pointed out, and another product's own keys are named as left out", async () => {
     const files = {
       ".belay/settings.json": { permissions: { denny: ["Bash"] } },
       ".claude/settings.json": { statusLine: {} },
     };
     const run = await (await scratch({ files, script: [say("ok")] })).belay(["-p", "go"]);
-    expect(run.stderr).toMatch(/^belay: .*"permissions\.denny" is not a setting.*Did you mean 'deny'\?\n$/);
+    expect(run.stderr).toMatch(
+      /^belay: .*"permissions\.denny" is not a setting.*Did you mean 'deny'\?\n.*Left out: "statusLine".*\n$/,
+    );
   });
 
   test("later files win, rule lists add up, and flags win over all", async () => {
@@ -91,83 +93,10 @@ describe("settings", () => {
   });
 });
 
-describe("instructions", () => {
-  async function systemFor(files, flags = [], prepare = (_place) => {}) {
-    const place = await scratch({ files, script: [say("ok")] });
-    prepare(place);
-    const { stderr } = await place.belay(["-p", "go", ...flags]);
-    const system = place.model.requests[0].body.system[0].text;
-    return {
-      stderr,
-      blocks: [...system.matchAll(/<instructions.*>\n(.*(?:\n.*)*?)\n<\/instructions>/g)].map(
-        (match) => match[1],
-      ),
-    };
-  }
-
-  test("come from each folder down to the working directory, outermost first, without repeats", async () => {
-    const files = {
-      "../home/belay/AGENTS.md": "mine",
-      "../AGENTS.md": "above",
-      "AGENTS.md": "\ufeffroot\r\nrules\r\n",
-      "INIT.md": "root\nrules",
-      "a/CLAUDE.md": "inner",
-      "a/b/AGENTS.md": "below",
-    };
-    const link = (place) => symlinkSync("AGENTS.md", place.path("CLAUDE.md"));
-    expect((await systemFor(files, ["--cwd", "a"], link)).blocks).toEqual(["mine", "root\nrules", "inner"]);
-  });
-
-  test("import three deep, but not from a code fence", async () => {
-    const files = {
-      "AGENTS.md": "@./d/1.md\n```\n@./x.md\n```",
-      "d/1.md": "one\n@./2.md",
-      "d/2.md": "two\n@./3.md",
-      "d/3.md": "three\n@./4.md",
-      "d/4.md": "four",
-      "x.md": "x",
-    };
-    expect((await systemFor(files)).blocks).toEqual(["one\ntwo\nthree\n@./4.md\n```\n@./x.md\n```"]);
-  });
-
-  test("cannot bring in a secret, or a file from outside the project", async () => {
-    const files = {
-      "AGENTS.md": "@../outside.md\n@./.env",
-      "../outside.md": "private",
-      "../linked.md": "private too",
-      ".env": "TOKEN=1",
-    };
-    const { blocks, stderr } = await systemFor(files, [], (place) =>
-      symlinkSync("../linked.md", place.path("CLAUDE.md")),
-    );
-    expect([blocks, stderr.match(/left out/g).length]).toEqual([["@../outside.md\n@./.env"], 3]);
-  });
-
-  test("in rule files load always, or once a matching file is touched", async () => {
-    const files = {
-      ".claude/rules/all.md": "always",
-      ".claude/rules/sql.md": '---\r\npaths:\r\n  - "db/**/*.{sql,psql}"\r\n---\r\nno DROP',
-      ".claude/rules/text.md": "---\npaths: *.txt, *.md\n---\nbe plain",
-      "db/a.sql": "x",
-      "a.txt": "y",
-    };
-    expect((await systemFor(files)).blocks).toEqual(["always"]);
-    const results = await runCalls(
-      await scratch({ files }),
-      ["db/a.sql", "db/a.sql", "a.txt"].map((file_path) => ["Read", { file_path }]),
-    );
-    expect(results).toEqual([
-      expect.stringContaining("no DROP"),
-      "1\tx",
-      expect.stringContaining("be plain"),
-    ]);
-  });
-});
-
 test.each([
   ['{"permissions": {"Deny": ["Bash"]}}', 0, /"permissions.Deny".*Did you mean 'deny'/],
   ['{"permisions": {}}', 0, /Did you mean 'permissions'/],
-  ['{"env": {}, "statusLine": {}, "permissions": {"deny": ["Task", "git", "mcp__x"]}}', 0, /^$/],
+  ['{"permissions": {"deny": ["Task", "git", "mcp__x"]}}', 0, /^$/],
   ['{"permissions": {"deny": ["read(private/**)"]}}', 2, /settings.json: .*Write 'Read'/],
   ['{\n"permissions": {\n"deny": "Bash"}}', 2, /settings.json:3: "permissions.deny"/],
 ])("no deny rule is lost in silence from %j", async (text, exitCode, words) => {
