@@ -3,7 +3,6 @@ import {
   checkAdvice,
   checkDescriptions,
   checkSignInError,
-  checkSignInVerb,
   documentationOf,
   jsonOptionOf,
 } from "./check-docs.ts";
@@ -124,12 +123,7 @@ export class Audit {
   checkHelp(): void {
     for (const command of allCommands(this.tree.root)) {
       const line = this.runner.lineOf(helpArgs(command, this.tree.helpWord));
-      this.findings.add(
-        command,
-        line,
-        checkDescriptions(command),
-        checkSignInVerb(command, this.documentation),
-      );
+      this.findings.add(command, line, checkDescriptions(command));
     }
   }
 

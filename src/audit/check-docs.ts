@@ -62,15 +62,6 @@ export function checkDescriptions({ flags, children }: AuditedCommand): AuditFau
   return bare.length ? ["undocumented", `These have no description: ${bare.join(", ")}`] : undefined;
 }
 
-export function checkSignInVerb({ words }: AuditedCommand, documentation: string): AuditFault | undefined {
-  if (!/^(log|sign)-?in$/.test(words.at(-1) ?? "") || HEADLESS_CREDENTIAL.test(documentation))
-    return undefined;
-  return [
-    "interactive-auth",
-    "It has a sign-in command, and no help names a variable or an option for a token.",
-  ];
-}
-
 export function checkSignInError(run: ProgramRun, documentation: string): AuditFault | undefined {
   const output = outputOf(run);
   const asks = output

@@ -15,6 +15,7 @@ export interface Sighting extends Pick<Finding, "rule" | "command" | "evidence">
 
 /** What two sightings share if they have one cause: the rule, and what is said but for the command's own words. */
 function causeOf({ rule, verb, evidence }: Sighting): string {
+  if (RULES[rule].hasOneCause) return rule;
   const [headline = ""] = evidence.split("\n");
   const ownWords = new RegExp(`(?<![\\w-])${escapeRegExp(verb)}(?![\\w-])`, "g");
   return `${rule} ${headline.replace(ownWords, "")}`;

@@ -7,6 +7,8 @@ interface RuleText {
   fix: string;
   /** Help alone cannot show that it holds. */
   needsVerbs?: true;
+  /** It is the same fault wherever it shows, whatever the output. */
+  hasOneCause?: true;
 }
 
 const TABLE = {
@@ -74,12 +76,14 @@ const TABLE = {
   },
   "missing-json": {
     severity: "warning",
+    hasOneCause: true,
     title: "Every command offers JSON",
     fix: "Accept --json, and print the result as one JSON object.",
     needsVerbs: true,
   },
   "json-error": {
     severity: "warning",
+    hasOneCause: true,
     title: "Failures are JSON when JSON is asked for",
     fix: 'Print {"error": {"code", "message"}} on stdout, for usage errors too.',
     needsVerbs: true,
@@ -92,6 +96,7 @@ const TABLE = {
   },
   "empty-state": {
     severity: "warning",
+    hasOneCause: true,
     title: "Empty lists say that they are empty",
     fix: "Give an empty list a zero count and a message, so that it cannot be taken for a fault.",
     needsVerbs: true,
@@ -104,16 +109,20 @@ const TABLE = {
   },
   colour: {
     severity: "warning",
+    hasOneCause: true,
     title: "No colour codes in pipes",
     fix: "Write escape codes only to a terminal.",
   },
   "interactive-auth": {
     severity: "warning",
+    hasOneCause: true,
     title: "It can authenticate without a person",
     fix: "Accept a token from an environment variable, and name that variable in help and in the error.",
+    needsVerbs: true,
   },
   "too-large": {
     severity: "warning",
+    hasOneCause: true,
     title: "Output is small enough to read",
     fix: "Print a page or a summary by default, and say how to get the rest.",
     needsVerbs: true,

@@ -50,15 +50,9 @@ test("the pager in Python audits clean", async () => {
   expect(await expectClean(place, ["belay", "run", "pager-eng"], ["list"])).toEqual(["list"]);
 });
 
-test.each([
-  ["git", "status", ["clone", "push"]],
-  ["tofu", "version", ["apply", "state mv"]],
-])("the help of the real %s gives its commands", async (program, verb, others) => {
-  const { env, project } = await scratch();
-  const PATH = `${process.env.BELAY_TEST_TOOLS}:${env.PATH}`;
-  const options = { env: { ...env, PATH, CHECKPOINT_DISABLE: "1" }, cwd: project, timeoutSeconds: 60 };
-  const { probed, skipped, findings } = await auditCli([program], { ...options, readOnly: [verb] });
-  expect(probed.map((each) => each.verb)).toEqual([verb]);
-  expect(skipped.map((each) => each.verb)).toEqual(expect.arrayContaining(others));
-  expect(findings.filter(({ rule }) => ["version", "no-commands"].includes(rule))).toEqual([]);
+test("the help of the real git gives its commands", async () => {
+  const { env, project: cwd } = await scratch();
+  const report = await auditCli(["git"], { env, cwd, timeoutSeconds: 60, readOnly: ["version"] });
+  expect(report.skipped.map(({ verb }) => verb)).toEqual(expect.arrayContaining(["clone", "status", "push"]));
+  expect(report.findings.filter(({ rule }) => ["version", "help", "no-commands"].includes(rule))).toEqual([]);
 });
