@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { boundText } from "../core/bounded-output.ts";
-import { messageOf } from "../core/errors.ts";
+import { CLIError, messageOf } from "../core/errors.ts";
 import { type Action, describeAction, filesOf } from "../gate/action.ts";
 import { type Allowed, allow } from "../gate/policy.ts";
 import type { ToolCall, ToolResult } from "../models/message.ts";
@@ -137,6 +137,30 @@ async function admit(agent: Agent, call: ToolCall, { plan, uses }: Planned, sign
   if (answer.verdict === "park") throw new Parked(answer.question);
   if (answer.verdict === "deny") throw refusal(plan, `Permission denied: ${answer.reason}.`);
   return answer;
+}
+
+/**
+ * Runs a call that a skill makes, and gives its output. It meets the hooks and the gate as the model's calls do, and
+ * throws if they refuse it. It is no part of the conversation, so it cannot wait for an answer in another process.
+ */
+export async function callAside(agent: Agent, call: ToolCall, signal: AbortSignal): Promise<ToolOutput> {
+  const ask: Agent["ask"] = async (question, withdrawn) => {
+    const answer = await agent.ask(question, withdrawn);
+    if (answer) return answer;
+    const advice = "Allow it with a rule or the skill's allowed-tools, or start the skill at a terminal.";
+    throw new CLIError(
+      "APPROVAL_REQUIRED",
+      `${question.action} needs a person: ${question.reason}. ${advice}`,
+    );
+  };
+  const context = toolContext({ ...agent, ask }, call, signal);
+  const planned = await planCall(agent, call, context);
+  const { plan, uses } = planned;
+  const output = await outputOf(plan, await admit(context.caller.agent, call, planned, signal), context);
+  const clean = await (await redaction()).redactOutput(output.text, agent, plan.action);
+  const result = { ...output, callId: call.id, text: boundText(clean, context.maxResultBytes + NOTE_BYTES) };
+  for (const use of uses) await fireResult(agent, use, result, signal);
+  return result;
 }
 
 /**

@@ -15,7 +15,7 @@ import { languageCode } from "./language/tool.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
 import { isGuided, nextReply } from "./reply.ts";
-import { withSkill } from "./skill-prompt.ts";
+import { onSkillModel, type PromptEntries, withSkill } from "./skill-prompt.ts";
 import { beginTurn, passOnNews, settle } from "./subagent/background.ts";
 import { checkFinish } from "./until.ts";
 
@@ -102,7 +102,7 @@ async function takeTurns(agent: Agent, signal: AbortSignal, steering?: Steering)
     if (limit) message = (await lastReport(agent, limit, signal)) || message;
     if (limit) return stopped(limit);
 
-    const reply = await nextReply(agent, signal);
+    const reply = await nextReply(await onSkillModel(agent), signal);
     if (!reply) return stopped("context_limit");
     turns++;
     message = (cutOffs ? message : "") + textOf(await recordReply(agent, reply.message));
@@ -127,9 +127,9 @@ async function afterBackground(agent: Agent, outcome: Outcome, signal: AbortSign
 }
 
 /** Only the user starts a skill with `/NAME`. A subagent's prompt is the agent's own word. */
-async function entriesOf(agent: Agent, prompt: UserMessage): Promise<JournalEntry[]> {
+async function entriesOf(agent: Agent, prompt: UserMessage): Promise<PromptEntries> {
   if (agent.parent || !typedText(prompt).trimStart().startsWith("/"))
-    return [{ type: "message", message: prompt }];
+    return { entries: [{ type: "message", message: prompt }] };
   return withSkill(agent, prompt);
 }
 
@@ -152,11 +152,13 @@ async function withOverview(
 async function submit(agent: Agent, prompt: UserMessage, signal: AbortSignal, steers = false): Promise<void> {
   // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
   if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
-  for (const entry of await withOverview(await entriesOf(agent, prompt), agent, signal))
+  const { entries, complete } = await entriesOf(agent, prompt);
+  for (const entry of await withOverview(entries, agent, signal))
     agent.session.append(
       steers && entry.type === "message" ? { type: "message", steers, message: entry.message } : entry,
     );
   if (!agent.parent) await agent.fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
+  await complete?.(signal);
 }
 
 /**

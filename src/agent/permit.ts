@@ -18,14 +18,20 @@ export type Permit = Allowed | Denied | { verdict: "park"; question: Question };
 /** The gate never runs a plan, so it needs only the description. */
 type Described = Omit<Plan, "run">;
 
-/** The agent's policy, with the tool list of the skill that the person started this turn with. */
+/** The agent's policy, with the rules of this turn's skills. */
 function policyNow(agent: Agent): Agent["policy"] {
   const { policy } = agent;
-  const started = [...topmostOf(agent).session.skillRules.values()].find(({ tools }) => tools);
-  if (!started) return policy;
-  const { id, tools = [], allows = [] } = started;
-  const rules = { ...policy.agent.rules, allow: [...policy.agent.rules.allow, ...allows.map(parseRule)] };
-  return { ...policy, agent: { ...policy.agent, rules, skill: { id, tools: tools.map(parseRule) } } };
+  const started = [...topmostOf(agent).session.skillRules.values()];
+  if (started.length === 0) return policy;
+  const { allow, deny } = policy.agent.rules;
+  const rules = {
+    ...policy.agent.rules,
+    allow: [...allow, ...started.flatMap(({ allows = [] }) => allows.map(parseRule))],
+    deny: [...deny, ...started.flatMap(({ denies = [] }) => denies.map(parseRule))],
+  };
+  const listing = started.find(({ tools }) => tools);
+  const skill = listing?.tools && { id: listing.id, tools: listing.tools.map(parseRule) };
+  return { ...policy, agent: { ...policy.agent, rules, skill } };
 }
 
 function gateDecision(agent: Agent, call: ToolCall, plan: Described): Decision {

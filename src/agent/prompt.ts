@@ -35,6 +35,8 @@ export interface PromptParts {
   /** The head words of installed programs. */
   programs: readonly string[];
   instructions: string[];
+  /** Lists of the skills and subagents that the model should know of without searching. */
+  introductions: string[];
   /** The memory indexes as they were when the session began, for the same reason as `date`. */
   memory: string;
 }
@@ -56,7 +58,16 @@ export function systemPrompt(parts: PromptParts, isGuided = false): string {
   const own = isGuided ? [GUIDED_ROLE] : [ROLE, facts];
   const opening = replacement === undefined ? own : [replacement];
   const notes = !isGuided && memory && `${MEMORY_NOTE}\n${memory}`;
-  return [...opening, workspace ?? programsNote(programs), ...instructions, notes, brief && BRIEF, addition]
+  const lists = isGuided ? [] : parts.introductions;
+  return [
+    ...opening,
+    workspace ?? programsNote(programs),
+    ...instructions,
+    ...lists,
+    notes,
+    brief && BRIEF,
+    addition,
+  ]
     .filter(Boolean)
     .join("\n\n");
 }

@@ -33,11 +33,14 @@ function restriction({ rules }: AgentPolicy, applies: RuleTest): Decision | unde
 
 /** An allow rule replaces only the mode's own answer, and never in plan mode. */
 function permission(
-  { mode, rules, readOnly, skill }: AgentPolicy,
+  { mode, rules, readOnly, skill, narrowings = [] }: AgentPolicy,
   work: Work,
   applies: RuleTest,
   answer = modeAnswer(mode, work),
 ): Decision {
+  const isAbout = ({ text, tool }: Rule) => applies({ text, tool });
+  const exceeded = narrowings.find((listed) => listed.some(isAbout) && !listed.some(applies));
+  if (exceeded) return deny(`this subagent may use only ${exceeded.map(({ text }) => text).join(", ")}`);
   const changes = work !== "read" && work !== "inspect";
   const unlisted =
     changes && skill && !skill.tools.some(applies)

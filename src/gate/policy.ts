@@ -61,6 +61,8 @@ export interface AgentPolicy {
   readOnly?: string;
   /** The person has started a skill that lists its tools. Any other change needs them. */
   skill?: { id: string; tools: readonly Rule[] };
+  /** From subagents' lists of tools. Each holds the rules for one tool, which may do nothing else. */
+  narrowings?: readonly (readonly Rule[])[];
 }
 
 export interface Policy {

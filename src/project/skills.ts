@@ -6,27 +6,26 @@ import { type LibraryOptions, type LoadedSkill, SkillLibrary } from "../skills/l
 import { registrySource } from "../skills/registry/source.ts";
 import { SKILL_FILE } from "../skills/skill.ts";
 import type { SkillFolder } from "../skills/source.ts";
+import { definitionFolders } from "./definitions.ts";
 import { mayReadUnasked, mayShow } from "./may-show.ts";
 import { openEmbedder } from "./models/embedder.ts";
-import { userSkillsFolder } from "./policy.ts";
 import type { Project } from "./project.ts";
 import type { AgentRunOptions } from "./settings/run-options.ts";
 
-/** Each replaces the ones before it. Belay writes only to the last. */
-const PROJECT_FOLDERS = [".agents/skills", ".claude/skills", ".belay/skills"];
-
 export const projectSkillsFolder = (root: string): string => join(root, ".belay/skills");
 
-export function projectSkillFolders(project: Project, options: AgentRunOptions = {}): SkillFolder[] {
-  const mayRead = mayShow(project, options);
-  return PROJECT_FOLDERS.map((folder) => ({ name: "project", path: join(project.root, folder), mayRead }));
-}
-
-/** People keep a skill's keys in a `.env` beside it, so its files pass the gate as the project's do. */
-function userSkillFolder(project: Project, options: AgentRunOptions): SkillFolder {
+/** The folders of the plugins, the user and the project, in that order. */
+function skillFolders(project: Project, options: AgentRunOptions = {}): SkillFolder[] {
+  const isShown = mayShow(project, options);
   const isAllowed = mayReadUnasked(project, options);
-  const mayRead = (path: string) => basename(path) === SKILL_FILE || isAllowed(path);
-  return { name: "user", path: userSkillsFolder(project.env), mayRead };
+  // People keep a skill's keys in a `.env` beside it, so its files pass the gate as the project's do.
+  const isOwnFile = (path: string) => basename(path) === SKILL_FILE || isAllowed(path);
+  return definitionFolders(project).flatMap(({ kind, owner, path, plugin }): SkillFolder[] => {
+    const folder = { name: owner, path, plugin, mayRead: owner === "project" ? isShown : undefined };
+    if (kind !== "skills") return kind === "commands" ? [{ ...folder, holds: kind }] : [];
+    const holds = plugin || path.endsWith("/.claude/skills") ? "loose skills" : undefined;
+    return [{ ...folder, holds, mayRead: folder.mayRead ?? isOwnFile }];
+  });
 }
 
 export function openSkills(
@@ -36,11 +35,7 @@ export function openSkills(
 ): SkillLibrary {
   const { env, signal, warn } = project;
   return new SkillLibrary({
-    folders: [
-      { name: "bundled", path: packageFile("skills") },
-      userSkillFolder(project, options),
-      ...projectSkillFolders(project, options),
-    ],
+    folders: [{ name: "bundled", path: packageFile("skills") }, ...skillFolders(project, options)],
     remote: registrySource(project),
     cacheFolder: join(belayFolders(env).cache, "skills"),
     embedder: () => openEmbedder(project),
@@ -50,27 +45,42 @@ export function openSkills(
   });
 }
 
-/** Whether a skill's tool list and hooks may take effect. Its text needs no trust. */
-export function isTrustedSkill(
-  { source, folder, allowedTools, hooks }: LoadedSkill,
-  { trust }: Project,
-): boolean {
-  if (source !== "project") return folder !== undefined;
+/** A model says where the project's code is sent, and at what price. */
+export const needsTrust = ({ allowedTools, hooks, model }: LoadedSkill): boolean =>
+  Boolean(allowedTools || hooks || model);
+
+/** Whether a skill's tool list, hooks and model may take effect. Its text needs no trust. */
+export function isTrustedSkill(skill: LoadedSkill, { trust }: Project): boolean {
+  const { source, allowedTools, hooks, model } = skill;
+  const path = skill.folder ?? skill.file;
+  if (source !== "project" || path === undefined) return path !== undefined;
   return trust.allowsPlaced((place) => [
-    `tools and hooks of ${folder && place(folder)}`,
-    JSON.stringify([allowedTools, hooks]),
+    `tools and hooks of ${place(path)}`,
+    JSON.stringify([allowedTools, hooks, ...(model ? [model] : [])]),
   ]);
 }
 
-/** Asks about every skill of the project's that needs trust. */
+export function noteUnusedKeys({ file, unusedKeys = [] }: LoadedSkill, { leftOut }: Project): void {
+  for (const key of unusedKeys) if (file) leftOut.add(file, `"${key}"`, "Belay's skills have no such key.");
+}
+
+/** Asks about every skill of the project's that needs trust, and notes what is left out of them. */
 export function surveySkills(project: Project): void {
-  const library = new SkillLibrary({ ...openSkills(project).options, folders: projectSkillFolders(project) });
+  const folders = skillFolders(project).filter(({ name }) => name === "project");
+  const library = new SkillLibrary({ ...openSkills(project).options, folders });
+  noteFaults(library, project);
   for (const { id } of library.local()) {
     try {
       const skill = library.openLocal(id);
-      if (skill?.allowedTools || skill?.hooks) isTrustedSkill(skill, project);
+      if (skill) noteUnusedKeys(skill, project);
+      if (skill && needsTrust(skill)) isTrustedSkill(skill, project);
     } catch (error) {
       project.warn(messageOf(error));
     }
   }
+}
+
+export function noteFaults(library: SkillLibrary, { leftOut }: Project): void {
+  for (const { folder, folderName = "everything", message } of library.faults())
+    leftOut.add(folder.path, folderName, message);
 }

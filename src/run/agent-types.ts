@@ -1,16 +1,17 @@
-import { readdirSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
-import { type AgentType, BUILT_IN_TYPES, FORK } from "../agent/subagent/types.ts";
+import { statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { type AgentType, BUILT_IN_TYPES, FORK, NARROWABLE_TOOLS } from "../agent/subagent/types.ts";
 import { messageOf } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
-import { belayFolders } from "../core/folders.ts";
 import { readConfigText } from "../core/formats/config-file.ts";
 import { type Frontmatter, parseFrontmatter } from "../core/formats/frontmatter.ts";
 import { parseRule, splitRuleList } from "../gate/rules.ts";
+import { type DefinitionFolder, definitionFolders } from "../project/definitions.ts";
 import { mayShow } from "../project/may-show.ts";
 import type { Project } from "../project/project.ts";
 import { checkRuleName } from "../project/settings/rule-names.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
+import { markdownFiles } from "../skills/command.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;
 
@@ -18,23 +19,40 @@ const MAX_FILE_BYTES = 256 * 1024;
 const READ_ONLY_KEYS = ["read_only", "read-only", "readOnly", "readonly"];
 const DISALLOWED_KEYS = ["disallowed_tools", "disallowed-tools", "disallowedTools"];
 
+/** Claude Code's keys that have no effect here. None of them restricts. */
+const UNUSED_KEYS = ["memory", "mcpServers", "effort", "background", "initialPrompt"];
+
 interface TypeFile {
   name: string;
   path: string;
+  plugin?: string;
 }
 
-function filesIn(folder: string): TypeFile[] {
-  const names = ifExists(() => readdirSync(folder))?.sort() ?? [];
-  return names
-    .filter((name) => !name.startsWith(".") && name !== "README.md")
+/** Below the top, a file needs a `name`: a type's folder may also hold its notes. */
+function filesIn({ path: folder, plugin }: DefinitionFolder): TypeFile[] {
+  const isType = (name: string) =>
+    !name.includes("/") || basename(name) === "AGENT.md" || hasName(join(folder, name));
+  return markdownFiles(folder)
+    .filter((name) => basename(name) !== "README.md")
+    .filter((name) => ifExists(() => statSync(realPath(join(folder, name))))?.isFile() && isType(name))
     .map((name) => ({
-      name: basename(name, ".md").normalize(),
-      path: name.endsWith(".md") ? join(folder, name) : join(folder, name, "AGENT.md"),
-    }))
-    .filter(({ path }) => ifExists(() => statSync(realPath(path)))?.isFile());
+      name: (name.endsWith("/AGENT.md") ? basename(dirname(name)) : basename(name, ".md")).normalize(),
+      path: join(folder, name),
+      plugin,
+    }));
+}
+
+function hasName(path: string): boolean {
+  try {
+    return readHeader(path).keys.includes("name");
+  } catch {
+    // Reading it as a type will say what is wrong.
+    return true;
+  }
 }
 
 function isReadOnly({ text }: Frontmatter): boolean {
+  if (text("permissionMode") === "plan") return true;
   const value = READ_ONLY_KEYS.map(text).find(Boolean) ?? "false";
   if (/^(true|yes|on)$/i.test(value)) return true;
   if (/^(false|no|off)$/i.test(value)) return false;
@@ -48,13 +66,37 @@ const rulesIn = (items: string[]) =>
 function restrictionsIn(header: Frontmatter) {
   const listed = header.list("tools");
   const tools = listed && rulesIn(listed).map(parseRule);
-  const narrowed = tools?.find(({ pattern }) => pattern !== undefined);
-  if (narrowed)
-    throw new Error(`tools takes whole tools, not '${narrowed.text}'. Put patterns in disallowed_tools.`);
+  const isWhole = (name: string) =>
+    tools?.some(({ tool, pattern }) => tool === name && pattern === undefined);
+  const narrowed = tools?.filter(({ tool }) => !isWhole(tool)) ?? [];
+  const beyond = narrowed.find(({ tool }) => !NARROWABLE_TOOLS.includes(tool));
+  if (beyond)
+    throw new Error(
+      `tools takes a pattern only for Bash and Agent, not '${beyond.text}'. Put patterns in disallowed_tools.`,
+    );
+  // `Agent(a, b)` names two types.
+  const narrowedTools = narrowed.flatMap(({ text, tool, pattern = "" }) =>
+    tool === "Agent" ? pattern.split(",").map((type) => `Agent(${type.trim()})`) : text,
+  );
   const names = tools?.map(({ tool }) => tool);
   const disallowedTools = rulesIn(DISALLOWED_KEYS.flatMap((key) => header.list(key) ?? []));
   const notes = [...(names ?? []), ...disallowedTools].flatMap(checkRuleName);
-  return { readOnly: isReadOnly(header), tools: names, disallowedTools, notes };
+  return { readOnly: isReadOnly(header), tools: names, narrowedTools, disallowedTools, notes };
+}
+
+function workplaceIn({ text }: Frontmatter): Pick<AgentType, "maxTurns" | "isolation"> {
+  const [turns, isolation] = [text("maxTurns"), text("isolation")];
+  if (turns && !/^[1-9]\d*$/.test(turns)) throw new Error(`maxTurns is '${turns}'. Write a number from 1.`);
+  if (isolation && isolation !== "worktree")
+    throw new Error(`isolation is '${isolation}'. Belay has only 'worktree'.`);
+  return { maxTurns: turns ? Number(turns) : undefined, isolation: isolation ? "worktree" : undefined };
+}
+
+function noteUnused({ keys, text }: Frontmatter, path: string, { leftOut }: Project): void {
+  for (const key of UNUSED_KEYS.filter((each) => keys.includes(each)))
+    leftOut.add(path, `"${key}"`, "Belay's subagents have no such key.");
+  if (keys.includes("permissionMode") && text("permissionMode") !== "plan")
+    leftOut.add(path, '"permissionMode"', "A subagent has its parent's mode, or else 'plan'.");
 }
 
 function readHeader(path: string): Frontmatter {
@@ -64,20 +106,30 @@ function readHeader(path: string): Frontmatter {
   return header;
 }
 
-function readType({ name, path }: TypeFile, mayRead: (path: string) => boolean): AgentType {
-  const type: AgentType = { name, path, description: "", role: "" };
+function readType(
+  { name, path, plugin }: TypeFile,
+  mayRead: (path: string) => boolean,
+  project: Project,
+): AgentType {
+  const prefix = plugin ? `${basename(plugin)}:` : "";
+  const type: AgentType = { name: prefix + name, path, description: "", role: "" };
   try {
     if (!mayRead(realPath(path))) throw new Error("it is outside the project, secret or denied.");
     const header = readHeader(path);
     const { text, body } = header;
-    type.name = text("name")?.normalize() ?? name;
+    type.name = prefix + (text("name")?.normalize() ?? name);
     if (type.name === FORK) throw new Error(`the name '${FORK}' is reserved. Choose another.`);
+    if (header.section("hooks"))
+      throw new Error("its hooks may guard it, and Belay cannot run them. Move them to settings.");
+    noteUnused(header, path, project);
     const { notes, ...restrictions } = restrictionsIn(header);
     return {
       ...type,
       ...restrictions,
+      ...workplaceIn(header),
+      skills: header.list("skills"),
       description: text("description") ?? "",
-      role: body.trim(),
+      role: plugin ? body.trim().replaceAll(/\$\{CLAUDE_PLUGIN_ROOT\}/g, () => plugin) : body.trim(),
       model: text("model") === "inherit" ? undefined : text("model"),
       provider: text("provider"),
       workload: text("workload")?.toLowerCase(),
@@ -85,7 +137,9 @@ function readType({ name, path }: TypeFile, mayRead: (path: string) => boolean):
     };
   } catch (error) {
     const message = messageOf(error);
-    return { ...type, problem: message.startsWith(path) ? message : `${path}: ${message}` };
+    const problem = message.startsWith(path) ? message : `${path}: ${message}`;
+    project.leftOut.add(path, "the subagent", problem);
+    return { ...type, problem };
   }
 }
 
@@ -99,17 +153,16 @@ function heldToTrust(type: AgentType, { trust }: Project): AgentType {
   return { ...rest, warnings: [...(type.warnings ?? []), warning] };
 }
 
-function projectTypes(project: Project, options: AgentRunOptions): AgentType[] {
+function typesIn(folder: DefinitionFolder, project: Project, options: AgentRunOptions): AgentType[] {
+  if (folder.owner !== "project") return filesIn(folder).map((file) => readType(file, () => true, project));
   const mayRead = mayShow(project, options);
-  return [".claude/agents", ".belay/agents"]
-    .flatMap((folder) => filesIn(join(project.root, folder)))
-    .map((file) => heldToTrust(readType(file, mayRead), project));
+  return filesIn(folder).map((file) => heldToTrust(readType(file, mayRead, project), project));
 }
 
 /** Every type of subagent, read afresh. The project's replace the user's, which replace the built-in ones. */
 export function agentTypes(project: Project, options: AgentRunOptions = {}): AgentType[] {
-  const personal = filesIn(join(belayFolders(project.env).config, "agents"));
-  const custom = [...personal.map((file) => readType(file, () => true)), ...projectTypes(project, options)];
+  const folders = definitionFolders(project).filter(({ kind }) => kind === "agents");
+  const custom = folders.flatMap((folder) => typesIn(folder, project, options));
   const types = new Map<string, AgentType>();
   for (const type of [...BUILT_IN_TYPES, ...custom]) {
     // Whoever calls a reviewer by its name relies on its not writing.

@@ -14,6 +14,7 @@ import { looksSecret, Secrets } from "../core/secrets.ts";
 import { ServerPool } from "../language/pool.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
+import { definitionFolders } from "../project/definitions.ts";
 import { hideProviderKeys } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
 import { policyOf } from "../project/policy.ts";
@@ -34,6 +35,8 @@ import { openToolbox } from "./tools/open.ts";
 
 /** The code that runs hooks, which a run without any does not load. */
 const hooks = () => import("./hooks.ts");
+
+const definitions = () => import("./definitions.ts");
 
 /** Memory is read once, as a session begins, and journalled: a prompt that changed would spoil the provider's cache. */
 async function memoryFor(session: Session, project: Project): Promise<string> {
@@ -100,6 +103,9 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   });
   keepPrivate([...toolbox.privateVariables, ...shell.privateVariables], session, project);
   warnIfUntrusted(project);
+  const introductions = definitionFolders(project).some(({ path }) => existsSync(path))
+    ? (await definitions()).introductions(project, options, { tools: toolbox.tools, policy })
+    : [];
   project.leftOut.say();
 
   const { systemPrompt: replacement, appendSystemPrompt: addition, brief } = options;
@@ -112,6 +118,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     date: session.createdAt.slice(0, 10),
     programs: shell.programs.heads,
     instructions: always,
+    introductions,
     memory: await memoryFor(session, project),
   };
   let skills: ReturnType<Agent["skills"]> | undefined;
@@ -120,8 +127,8 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     model,
     sideModel,
     namedModel,
-    agentTypes: async () => (await import("./agent-types.ts")).agentTypes(project, options),
-    skills: () => (skills ??= import("./skills.ts").then(({ skillsFor }) => skillsFor(project, options))),
+    agentTypes: async () => (await definitions()).agentTypes(project, options),
+    skills: () => (skills ??= definitions().then(({ skillsFor }) => skillsFor(project, options))),
     background: new Roster(session, async (...given) => (await handlers()).resumeSubagent(...given)),
     jobs: new Jobs(session),
     session,

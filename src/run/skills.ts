@@ -1,78 +1,111 @@
 import { join } from "node:path";
-import type { HookSettings } from "../agent/hooks/hook.ts";
-import type { Activation, Skills } from "../agent/skills.ts";
-import { configError, messageOf } from "../core/errors.ts";
-import { makeFolder } from "../core/files.ts";
-import { isObject } from "../core/formats/json.ts";
-import { parseYaml } from "../core/formats/yaml.ts";
-import { checkNesting } from "../core/limits.ts";
+import { mentionedFiles } from "../agent/instructions/imports.ts";
+import type { Activation, SkillStart, Skills } from "../agent/skills.ts";
+import { configError, messageOf, UsageError } from "../core/errors.ts";
+import { makeFolder, realPath } from "../core/files.ts";
+import { homeFolder } from "../core/folders.ts";
 import { parseRule } from "../gate/rules.ts";
+import type { Model } from "../models/model.ts";
+import { mayShow } from "../project/may-show.ts";
 import { skillDataFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
-import { checkHooks } from "../project/settings/hooks-shape.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
-import { isTrustedSkill, openSkills } from "../project/skills.ts";
+import { isTrustedSkill, needsTrust, noteUnusedKeys, openSkills } from "../project/skills.ts";
 import type { LoadedSkill } from "../skills/library.ts";
-import { expand, resourceNote } from "../skills/present.ts";
-import { SKILL_FILE } from "../skills/skill.ts";
+import { resourceNote } from "../skills/present.ts";
+import { type Filling, fill } from "../skills/template.ts";
+import { hooksInHeader } from "./header-hooks.ts";
 
-function hooksOf({ hooks = "", folder = "" }: LoadedSkill, { warn }: Project): HookSettings {
-  const path = join(folder, SKILL_FILE);
-  const header = parseYaml(hooks, `${path}, under "hooks"`);
-  const given = isObject(header) && checkNesting(header.hooks, `"hooks" in ${path}`);
-  if (!isObject(given) || !Object.values(given).every(Array.isArray))
-    throw configError(path, '"hooks" must give each event a list, as in settings.');
-  return checkHooks(given as Record<string, unknown[]>, path, warn);
+const MAX_MENTIONED_FILES = 20;
+
+function checkedRules(rules: string[] | undefined, key: string, { file, id }: LoadedSkill) {
+  try {
+    return rules?.map((rule) => parseRule(rule).text);
+  } catch (error) {
+    throw configError(file ?? id, `"${key}": ${messageOf(error)}`);
+  }
 }
 
-function toolsOf({ allowedTools, folder, id }: LoadedSkill): string[] | undefined {
-  try {
-    return allowedTools?.map((rule) => parseRule(rule).text);
-  } catch (error) {
-    throw configError(folder ? join(folder, SKILL_FILE) : id, `"allowed-tools": ${messageOf(error)}`);
-  }
+function warnOfDistrust({ id, file }: LoadedSkill, { warn }: Project): void {
+  const advice = file ? "run 'belay trust' or pass --trust" : `run 'belay skills install registry:${id}'`;
+  warn(
+    `The skill '${id}' is not trusted yet, so it allows no tools and runs no hooks or model of its own. Review, then ${advice}.`,
+  );
 }
 
 /** The agent must not open the gate for itself, so a tool list counts only when a person starts the skill. */
-async function rulesOf(
-  skill: LoadedSkill,
-  isPerson: boolean,
-  project: Project,
-): Promise<Activation["rules"]> {
-  const { id, folder } = skill;
-  const tools = isPerson ? toolsOf(skill) : undefined;
-  if (!tools && !skill.hooks) return undefined;
-  if (isTrustedSkill(skill, project)) {
-    const hooks = skill.hooks ? hooksOf(skill, project) : undefined;
-    return { type: "skill_rules", id, folder, tools, allows: tools, hooks };
+function rulesOf(skill: LoadedSkill, isPerson: boolean, variables: Filling["variables"], project: Project) {
+  const { id, folder, file = id, plugin, model } = skill;
+  const filled = (rules: string[] | undefined) =>
+    rules?.map((rule) => rule.replace(/\$\{(\w+)\}/g, (whole, name) => variables[name] ?? whole));
+  const listed = isPerson ? checkedRules(filled(skill.allowedTools), "allowed-tools", skill) : undefined;
+  const denies = checkedRules(filled(skill.disallowedTools), "disallowed-tools", skill);
+  // A command's list only allows, as in Claude Code.
+  const limits = { id, tools: skill.isCommand ? undefined : listed, denies };
+  if (!needsTrust({ ...skill, allowedTools: listed })) return denies && limits;
+  if (!isTrustedSkill(skill, project)) {
+    warnOfDistrust(skill, project);
+    return limits;
   }
-  const advice = folder ? "run 'belay trust' or pass --trust" : `run 'belay skills install registry:${id}'`;
-  project.warn(
-    `The skill '${id}' is not trusted yet, so it allows no tools and runs no hooks. Review, then ${advice}.`,
-  );
-  return { type: "skill_rules", id, tools };
+  const hooks = skill.hooks ? hooksInHeader(skill.hooks, file, project) : undefined;
+  return { ...limits, folder, plugin, allows: listed, hooks, model };
 }
 
-function textOf(skill: LoadedSkill, args: string, dataFolder: string, isOnHost: boolean): string {
-  const { id, body, folder } = skill;
+function activate(
+  skill: LoadedSkill,
+  start: SkillStart,
+  project: Project,
+  options: AgentRunOptions,
+): Activation {
+  const { id, body, folder, argumentNames } = skill;
+  const { args, by, sessionId } = start;
+  if (by === "person" && skill.agentOnly)
+    throw new UsageError(`Only the agent can load the skill '${id}'. Ask for it in a prompt.`);
+  noteUnusedKeys(skill, project);
+  const variables = {
+    SKILL_DATA: join(skillDataFolder(project.env), id),
+    CLAUDE_SKILL_DIR: folder ?? ".",
+    CLAUDE_PLUGIN_ROOT: skill.plugin,
+    CLAUDE_PROJECT_DIR: project.root,
+    CLAUDE_SESSION_ID: sessionId,
+  };
+  const granted = rulesOf(skill, by === "person", variables, project);
+  const rules: Activation["rules"] = granted && { type: "skill_rules", ...granted };
+  if (rules?.hooks || body.includes("SKILL_DATA")) makeFolder(variables.SKILL_DATA);
+
+  const isOnHost = options.workspace !== "virtual";
   const where = folder && isOnHost ? ` They are in ${folder}, where its relative paths start.` : "";
-  const files = resourceNote(skill, `Skill reads one, as resource.${where}`);
-  const instructions = expand(body, { args, dataFolder, folder });
-  return [`<skill name="${id}">`, instructions, "</skill>", files].filter(Boolean).join("\n");
+  const note = resourceNote(skill, `Skill reads one, as resource.${where}`);
+  const filled = fill(body, { args, argumentNames, variables });
+  const parts = [`<skill name="${id}">\n`, ...filled, "\n</skill>", note ? `\n${note}` : ""];
+  const base = { folder: project.cwd, home: homeFolder(project.env) };
+  const mentioned = isOnHost
+    ? mentionedFiles(filled.filter((part) => typeof part === "string").join(" "), base)
+    : [];
+  const mayRead = mayShow(project, options);
+  const files = mentioned.filter((path) => mayRead(realPath(path))).slice(0, MAX_MENTIONED_FILES);
+  if (!skill.subagent) return { id, by, parts, files, rules };
+  const fork = { subagent_type: skill.subagent, ...(rules?.model && { model: rules.model }) };
+  return { id, by, parts, files, fork, rules: rules && { ...rules, model: undefined } };
 }
 
 export function skillsFor(project: Project, options: AgentRunOptions): Skills {
   const library = openSkills(project, options);
+  const models = new Map<string, Model | undefined>();
   return {
     local: () => library.local(),
+    localId: (name) => library.openLocal(name)?.id,
     search: (query) => library.search(query, { forAgent: true }),
     load: (id) => library.load(id),
     find: (id) => library.find(id),
-    async activate(skill, args, by) {
-      const rules = await rulesOf(skill, by === "person", project);
-      const dataFolder = join(skillDataFolder(project.env), skill.id);
-      if (rules?.hooks || skill.body.includes("SKILL_DATA")) makeFolder(dataFolder);
-      return { text: textOf(skill, args, dataFolder, options.workspace !== "virtual"), rules };
+    activate: async (skill, start) => activate(skill, start, project, options),
+    async modelNamed(name, opener) {
+      const giveUp = (error: unknown) =>
+        void project.warn(
+          `The skill's model '${name}' cannot be used, so the run's own is. ${messageOf(error)}`,
+        );
+      if (!models.has(name)) models.set(name, await opener.namedModel(name).catch(giveUp));
+      return models.get(name);
     },
   };
 }

@@ -188,6 +188,7 @@ export class Conversation {
     if (messages.includes(prompt)) messages.splice(messages.indexOf(prompt), 1);
     else if (first?.role === "user") messages[0] = { ...first, content: first.content.slice(0, 1) };
     this.userMessages.pop();
+    this.skillRules.clear();
     this.unanswered = undefined;
   }
 
@@ -197,6 +198,8 @@ export class Conversation {
     if (paid) this.measured = { usage: paid.usage, length: this.messages.length };
     this.replyCount++;
     if (origin.provider === IMPORTED_ORIGIN.provider) return;
+    // A skill's model is for its turn, and is not the one that the session goes on with.
+    if ([...this.skillRules.values()].some(({ model }) => model)) return;
     this.origin = origin;
     if (!paid?.isFallback) this.chosenOrigin = origin;
   }

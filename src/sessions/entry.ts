@@ -89,9 +89,13 @@ export interface SkillRules {
   folder?: string;
   /** Permission rules. A change by a tool that none of them names needs a person. */
   tools?: string[];
-  /** Those of them that allow their tools without a question. */
+  /** Rules that allow their tools without a question. */
   allows?: string[];
+  denies?: string[];
   hooks?: JsonObject;
+  model?: string;
+  /** The folder of the plugin that the skill came with. */
+  plugin?: string;
 }
 
 /** One line of a journal. A reader skips types that it does not know, so adding one needs no new version. */

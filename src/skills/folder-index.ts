@@ -1,17 +1,28 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { configError, messageOf } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
 import { VERSION } from "../core/package.ts";
 import { shortHash } from "../core/text.ts";
 import { readCache, writeCache } from "./cache.ts";
+import { markdownFiles, readCommand } from "./command.ts";
 import { indexText, type TextIndex } from "./full-text.ts";
-import { readSkill, SKILL_FILE, type Skill, type SkillSummary, skillFiles, summaryOf } from "./skill.ts";
+import {
+  parseLooseSkill,
+  parseSkill,
+  readSkill,
+  SKILL_FILE,
+  type Skill,
+  type SkillSummary,
+  skillFiles,
+  summaryOf,
+} from "./skill.ts";
 import type { OpenSkill, SkillFolder } from "./source.ts";
 
-const INDEX_VERSION = 1;
+const INDEX_VERSION = 2;
 
 export interface IndexedSkill extends SkillSummary {
+  /** Of a command, its file's path from the folder of commands. */
   folderName: string;
 }
 
@@ -49,19 +60,32 @@ function changeTime(path: string): number {
   }
 }
 
-function stampOf(parent: string, names: string[]): string {
-  const times = Float64Array.from(names, (name) => changeTime(`${parent}/${name}/${SKILL_FILE}`));
+/** The file that defines one of a folder's skills. */
+export const fileIn = ({ path, holds }: SkillFolder, name: string): string =>
+  holds === "commands" ? `${path}/${name}` : `${path}/${name}/${SKILL_FILE}`;
+
+function readIn({ path, holds, plugin }: SkillFolder, name: string): Skill {
+  const skill =
+    holds === "commands"
+      ? readCommand(path, name)
+      : readSkill(join(path, name), holds ? parseLooseSkill : parseSkill);
+  return plugin ? { ...skill, id: `${basename(plugin)}:${skill.id}` } : skill;
+}
+
+function stampOf(parent: SkillFolder, names: string[]): string {
+  const times = Float64Array.from(names, (name) => changeTime(fileIn(parent, name)));
   return `${VERSION}/${names.join("/")}/${Buffer.from(times.buffer).toString("latin1")}`;
 }
 
-function buildIndex(parent: string, names: string[], stamp: string): FolderIndex {
+function buildIndex(parent: SkillFolder, names: string[], stamp: string): FolderIndex {
   const skills = new Map<string, Skill & IndexedSkill>();
   const faults: SkillFault[] = [];
   for (const folderName of names.toSorted()) {
     try {
-      const skill = readSkill(join(parent, folderName));
+      const skill = readIn(parent, folderName);
       const twin = skills.get(skill.id)?.folderName;
-      if (twin) throw configError(join(parent, folderName), `'${skill.id}' is already the name of ${twin}.`);
+      if (twin)
+        throw configError(join(parent.path, folderName), `'${skill.id}' is already the name of ${twin}.`);
       skills.set(skill.id, { ...skill, folderName });
     } catch (error) {
       faults.push({ folderName, message: messageOf(error) });
@@ -75,13 +99,13 @@ function buildIndex(parent: string, names: string[], stamp: string): FolderIndex
 export const cacheFileOf = (cacheFolder: string, ...key: string[]): string =>
   join(cacheFolder, shortHash(JSON.stringify(key)));
 
-const emptyIndex = (): FolderIndex => buildIndex("", [], "");
+const emptyIndex = (): FolderIndex => buildIndex({ name: "", path: "" }, [], "");
 
 /** By folder, for a process that searches again. */
 const latest = new Map<string, FolderIndex>();
 
-function storedIndex(parent: string, names: string[], stamp: string, cacheFolder: string): FolderIndex {
-  const file = `${cacheFileOf(cacheFolder, parent)}.index`;
+function storedIndex(parent: SkillFolder, names: string[], stamp: string, cacheFolder: string): FolderIndex {
+  const file = `${cacheFileOf(cacheFolder, parent.path)}.index`;
   const cached = readCache<StoredIndex>(file, INDEX_VERSION);
   if (cached?.stamp === stamp) return { ...cached, skills: JSON.parse(cached.skills) };
   const built = buildIndex(parent, names, stamp);
@@ -91,28 +115,32 @@ function storedIndex(parent: string, names: string[], stamp: string, cacheFolder
 }
 
 /** What is in a folder now. Each SKILL.md is checked for a change, and none is read unless one has changed. */
-export function indexFolder(parent: string, cacheFolder: string): FolderIndex {
+export function indexFolder(parent: SkillFolder, cacheFolder: string): FolderIndex {
   let names: string[];
   try {
-    names = folderNames(parent);
+    names = parent.holds === "commands" ? markdownFiles(parent.path) : folderNames(parent.path);
   } catch (error) {
     // One folder that cannot be listed must not hide the others.
     return { ...emptyIndex(), faults: [{ message: messageOf(error) }] };
   }
   if (names.length === 0) return emptyIndex();
   const stamp = stampOf(parent, names);
-  const known = latest.get(parent);
+  const known = latest.get(parent.path);
   const index = known?.stamp === stamp ? known : storedIndex(parent, names, stamp, cacheFolder);
-  latest.set(parent, index);
+  latest.set(parent.path, index);
   return index;
 }
 
 /** Reads a skill afresh, and checks its whole folder. */
-export function openFolder(given: string, mayRead: SkillFolder["mayRead"] = () => true): OpenSkill {
+export function openIn(parent: SkillFolder, folderName: string): OpenSkill {
+  const { mayRead = () => true, plugin } = parent;
+  const given = join(parent.path, folderName);
   const folder = realPath(given);
-  if (!mayRead(join(folder, SKILL_FILE)))
+  const file = parent.holds === "commands" ? folder : join(folder, SKILL_FILE);
+  if (!mayRead(file))
     throw configError(given, "is denied by a rule, or leads out of a project that is not trusted yet.");
-  const skill = readSkill(given);
+  const skill = { ...readIn(parent, folderName), file, plugin };
+  if (skill.isCommand) return { ...skill, resources: [], read: () => readFileSync(file) };
   const isResource = (name: string) => {
     const path = realPath(join(folder, name));
     return name !== SKILL_FILE && ifExists(() => statSync(path).isFile()) && mayRead(path);

@@ -1,9 +1,18 @@
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import { amend, CLIError, errorCode, messageOf, toCLIError, UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import { didYouMean, ellipsize } from "../core/text.ts";
 import type { Embedder } from "../models/embeddings/embedder.ts";
-import { cacheFileOf, type FolderIndex, type IndexedSkill, indexFolder, openFolder } from "./folder-index.ts";
+import { commandId } from "./command.ts";
+import {
+  cacheFileOf,
+  type FolderIndex,
+  fileIn,
+  type IndexedSkill,
+  indexFolder,
+  openIn,
+  type SkillFault,
+} from "./folder-index.ts";
 import { indexText } from "./full-text.ts";
 import { type RankGroup, rank } from "./rank.ts";
 import { isSkillId, SKILL_FILE, type SkillSummary, summaryOf } from "./skill.ts";
@@ -96,15 +105,25 @@ export class SkillLibrary {
   /** Undefined if no folder on this machine has it. Throws if the one that has it is too large or malformed. */
   openLocal(typed: string): LoadedSkill | undefined {
     const id = typed.normalize();
+    const folders: IndexedFolder[] = [];
     for (const folder of this.options.folders.toReversed()) {
-      const { skills, faults } = indexFolder(folder.path, this.options.cacheFolder);
-      const found = skills.find((skill) => skill.id === id);
-      if (found)
-        return { ...openFolder(join(folder.path, found.folderName), folder.mayRead), source: folder.name };
-      const fault = faults.find(({ folderName }) => folderName?.normalize() === id);
+      const index = indexFolder(folder, this.options.cacheFolder);
+      const found = index.skills.find((skill) => skill.id === id);
+      if (found) return { ...openIn(folder, found.folderName), source: folder.name };
+      const fault = index.faults.find(({ folderName }) => folderName && commandId(folderName) === id);
       if (fault) throw new CLIError("INVALID_CONFIG", fault.message);
+      folders.push({ ...index, folder });
+    }
+    for (const { folder, skills } of folders) {
+      const found = skills.find((skill) => otherNames(skill, folder).includes(id));
+      if (found) return { ...openIn(folder, found.folderName), source: folder.name };
     }
     return undefined;
+  }
+
+  /** What is in the folders, and is not a sound skill. */
+  faults(): (SkillFault & { folder: SkillFolder })[] {
+    return this.#indexed().flatMap(({ folder, faults }) => faults.map((fault) => ({ ...fault, folder })));
   }
 
   /** Undefined if there is no such skill, or if only a remote source that is down could have it. */
@@ -129,7 +148,7 @@ export class SkillLibrary {
 
   #indexed(): IndexedFolder[] {
     return this.options.folders.map((folder) => ({
-      ...indexFolder(folder.path, this.options.cacheFolder),
+      ...indexFolder(folder, this.options.cacheFolder),
       folder,
     }));
   }
@@ -196,13 +215,19 @@ function lookUp(
   return undefined;
 }
 
+/** Its folder's name, which also drops a plugin's, and `project:NAME` or `user:NAME` for one that another hides. */
+const otherNames = ({ id, folderName }: IndexedSkill, { name }: SkillFolder) => [
+  commandId(folderName),
+  `${name}:${id}`,
+];
+
 const listed = (skill: SkillSummary, source: { name: string } | undefined): ListedSkill => ({
   ...summaryOf(skill),
   source: source?.name ?? "",
 });
 
-const isReadable = ({ folderName }: IndexedSkill, { path, mayRead }: SkillFolder) =>
-  mayRead?.(realPath(join(path, folderName, SKILL_FILE))) ?? true;
+const isReadable = ({ folderName }: IndexedSkill, folder: SkillFolder) =>
+  folder.mayRead?.(realPath(fileIn(folder, folderName))) ?? true;
 
 function listingOf(folders: IndexedFolder[]): ListedSkill[] {
   const placed = folders.flatMap(({ folder, skills }) => skills.map((skill) => ({ folder, skill })));

@@ -18,25 +18,3 @@ export function resourceNote({ resources }: OpenSkill, how: string): string | un
   const rest = resources.length > named.length ? `, and ${resources.length - named.length} more` : "";
   return `Its files: ${named.join(", ")}${rest}. ${how}`;
 }
-
-const PLACEHOLDER =
-  /\$ARGUMENTS\[(\d+)\]|\$(ARGUMENTS|SKILL_DATA)\b|\$\{(ARGUMENTS|SKILL_DATA|CLAUDE_SKILL_DIR)\}/g;
-
-const wordsOf = (args: string) =>
-  [...args.matchAll(/"([^"]*)"|'([^']*)'(?!\S)|\S+/g)].map(
-    ([word, double, single]) => double ?? single ?? word,
-  );
-
-/** Fills a body's placeholders, once and literally. Arguments that it has no place for come at its end. */
-export function expand(body: string, given: { args: string; dataFolder: string; folder?: string }): string {
-  const { args, dataFolder, folder = "." } = given;
-  const values: Record<string, string> = {
-    ARGUMENTS: args,
-    SKILL_DATA: dataFolder,
-    CLAUDE_SKILL_DIR: folder,
-  };
-  const filled = body.replace(PLACEHOLDER, (_, place?: string, bare?: string, braced?: string) =>
-    place === undefined ? (values[bare ?? braced ?? ""] ?? "") : (wordsOf(args)[Number(place)] ?? ""),
-  );
-  return args && !/\$\{?ARGUMENTS\b/.test(body) ? `${filled}\n\nArguments: ${args}` : filled;
-}

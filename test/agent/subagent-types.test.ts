@@ -10,7 +10,7 @@ const use = (subagent_type, fields = {}) => task("work", { subagent_type, ...fie
 const typeFile = (header, body = "You deploy.") => `---\n${header}\n---\n${body}\n`;
 const toolsOf = ({ body }) => body.tools.map(({ name }) => name);
 
-test("types are found in each folder, listed on a miss, and cost the first request nothing", async () => {
+test("types are found in each folder, listed on a miss, and named to the model", async () => {
   const place = await scratch({ script: [say("ok"), use("?"), say("ok")] });
   await place.belay(["-p", "go"]);
   const files = {
@@ -26,8 +26,9 @@ test("types are found in each folder, listed on a miss, and cost the first reque
   };
   for (const [path, text] of Object.entries(files)) place.write(path, text);
   await place.belay(["-p", "go"]);
-  const [before, after] = place.model.requests.map(({ body }) => [body.system, body.tools]);
-  expect(after).toEqual(before);
+  const [before, after] = place.model.requests.map(({ body }) => body);
+  expect(after.tools).toEqual(before.tools);
+  expect(after.system[0].text).toMatch(/subagent_type:\n- mine: My own\n- twice: In a folder\n- deploy: .*$/);
   expect(place.results()[0].split("\n").slice(7)).toEqual([
     "- security-reviewer: Review code for weaknesses",
     "- mine: My own",
@@ -120,7 +121,7 @@ test("a file that cannot be followed is refused with its cause, and the others s
     [typeFile("read_only: maybe"), "Write true or false"],
     ["---\nread_only: true\nYou deploy.", "no closing '---'"],
     [typeFile("disallowedTools: bash"), "Write 'Bash'"],
-    [typeFile("tools: Bash(git diff:*)"), "Put patterns in disallowed_tools"],
+    [typeFile("tools: Read(src/**)"), "Put patterns in disallowed_tools"],
     [Buffer.from(typeFile("name: x"), "utf16le"), "Save it as UTF-8"],
     [undefined, "secret or denied"],
   ];

@@ -70,6 +70,12 @@ export function replaceMentions(
   });
 }
 
+export function mentionedFiles(text: string, base: ImportBase): string[] {
+  const paths = new Set<string>();
+  replaceMentions(text, base, ({ path }) => void paths.add(path));
+  return [...paths];
+}
+
 /** Leaves out each HTML comment that has its lines to itself. Such a note is for the file's maintainers. */
 export function withoutComments(text: string): string {
   return text.replace(MARKUP, (match, ...rest) => {

@@ -4,12 +4,12 @@ import type { Model } from "../../models/model.ts";
 import { randomId } from "../../sessions/session.ts";
 import type { Agent, Tool } from "../agent.ts";
 import { Jobs } from "../jobs/jobs.ts";
-import type { AgentType } from "./types.ts";
+import { type AgentType, NARROWABLE_TOOLS } from "./types.ts";
 
 /** The gate would deny every call of these, so a read-only agent is not offered them. */
 const WRITING_TOOLS = ["Write", "Edit"];
 
-type Restrictions = Pick<AgentType, "readOnly" | "tools" | "disallowedTools">;
+type Restrictions = Pick<AgentType, "readOnly" | "tools" | "narrowedTools" | "disallowedTools">;
 
 interface ChildSpec extends Restrictions {
   id: string;
@@ -63,6 +63,11 @@ function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools
   };
 }
 
+function narrowingsOf({ narrowedTools = [] }: Restrictions): Rule[][] {
+  const rules = narrowedTools.map(parseRule);
+  return NARROWABLE_TOOLS.map((name) => rules.filter(({ tool }) => tool === name));
+}
+
 /** An agent with a journal of its own, which the caller closes. Its gate, hooks and person are its parent's. */
 export function openChild(parent: Agent, spec: ChildSpec): Agent {
   const { id, type, callId, model, system, guidedSystem, maxTurns, readOnly } = spec;
@@ -83,6 +88,7 @@ export function openChild(parent: Agent, spec: ChildSpec): Agent {
       ...agent,
       rules: { ...agent.rules, deny: [...agent.rules.deny, ...denials] },
       deniesWrites: agent.deniesWrites || readOnly,
+      narrowings: [...(agent.narrowings ?? []), ...narrowingsOf(spec)],
     })),
     limits: { ...parent.limits, maxTurns },
     // The background subagents are its parent's, and it may be one of them.

@@ -54,14 +54,14 @@ export async function planSubagent(given: Input, context: ToolContext): Promise<
   if (!input.prompt.trim()) throw new Error("The prompt is empty. Say what the subagent should do.");
 
   const task = await resolveTask(input, agent);
-  if (input.isolation) await checkWorktree(task, agent, context.signal);
+  if (task.input.isolation) await checkWorktree(task, agent, context.signal);
   // A subagent's own children must end before it does, so they run in the foreground.
   const inBackground = run_in_background && !agent.parent;
   if (inBackground) checkRoom(agent);
   const { name, provider } = task.model;
   const model = provider.id === agent.model.provider.id ? name : `${name} at ${provider.name}`;
   return {
-    action: { kind: "lookup", tool: "Agent", subagent: task.typeName, inWorktree: !!input.isolation },
+    action: { kind: "lookup", tool: "Agent", subagent: task.typeName, inWorktree: !!task.input.isolation },
     preview: async () => `${input.description}, on ${model}:\n${input.prompt}`,
     run: async () => (inBackground ? startInBackground(task, context) : runInForeground(task, context)),
   };

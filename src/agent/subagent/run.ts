@@ -58,7 +58,7 @@ function childFor({ id, callId, type, typeName, model }: SubagentJob, parent: Ag
     callId,
     type: typeName,
     model,
-    maxTurns: parent.limits.maxTurns,
+    maxTurns: Math.min(parent.limits.maxTurns, type?.maxTurns ?? Infinity),
   });
 }
 

@@ -12,13 +12,22 @@ export interface AgentType {
   readOnly?: boolean;
   /** The names of the only tools that it gets. */
   tools?: string[];
+  /** Rules such as `Bash(git diff *)`, to which those tools are held. */
+  narrowedTools?: string[];
   /** Deny rules. */
   disallowedTools?: string[];
+  maxTurns?: number;
+  isolation?: "worktree";
+  /** The skills that it is given with its prompt. */
+  skills?: string[];
   /** What the person is told when it is used. */
   warnings?: string[];
   /** Why it cannot be used. */
   problem?: string;
 }
+
+/** The tools that a type may list with a pattern. */
+export const NARROWABLE_TOOLS = ["Bash", "Agent"];
 
 /** What rules and hooks call a subagent that has no type. */
 export const FORK = "fork";

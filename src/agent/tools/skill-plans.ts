@@ -3,6 +3,7 @@ import { type LoadedSkill, readResource } from "../../skills/library.ts";
 import { asText } from "../../skills/present.ts";
 import type { Plan, ToolContext } from "../agent.ts";
 import { topmostOf } from "../agent.ts";
+import { delegate, render } from "../skill-prompt.ts";
 import type { Skills } from "../skills.ts";
 
 interface Input {
@@ -26,10 +27,18 @@ async function open(skills: Skills, id: string): Promise<LoadedSkill> {
   return skill;
 }
 
-async function load(skills: Skills, id: string, args: string, { caller }: ToolContext): Promise<string> {
-  const { text, rules } = await skills.activate(await open(skills, id), args, "agent");
-  caller.agent.session.append({ type: "skill", id, text });
-  if (rules) topmostOf(caller.agent).session.append(rules);
+async function load(skills: Skills, id: string, args: string, context: ToolContext) {
+  const { caller, session, signal } = context;
+  const { agent } = caller;
+  const activation = await skills.activate(await open(skills, id), {
+    args,
+    by: "agent",
+    sessionId: session.id,
+  });
+  if (activation.rules) topmostOf(agent).session.append(activation.rules);
+  const text = await render(activation, agent, signal);
+  if (activation.fork) return delegate(activation, text, agent, signal);
+  session.append({ type: "skill", id: activation.id, text });
   return text;
 }
 
@@ -43,11 +52,14 @@ async function resource(skills: Skills, id: string, path: string, { caller }: To
 
 export async function planSkill(input: Input, context: ToolContext): Promise<Plan> {
   const { query, args = "", resource: path } = input;
-  const id = input.skill?.trim().replace(/^\//, "").normalize();
   const skills = await context.caller.agent.skills();
+  const typed = input.skill?.trim().replace(/^\//, "").normalize();
+  // A rule names a skill by its id, whichever of its names the model gives.
+  const id = typed && (skills.localId(typed) ?? typed);
   const action = { kind: "lookup", tool: "Skill", skill: id || undefined } as const;
   if (id && path) return { action, run: () => resource(skills, id, path, context) };
-  if (id) return { action, run: () => load(skills, id, args, context) };
+  // Its deny rules hold for the calls after it, and its commands may change files.
+  if (id) return { action, isExclusive: true, run: () => load(skills, id, args, context) };
   if (query) return { action, run: () => search(skills, query) };
   throw new Error("Give query to search, or skill to load one.");
 }

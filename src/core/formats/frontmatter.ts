@@ -8,6 +8,7 @@ const FIELD = /(?<![^\n])([\w-]+)[ \t]*:([^\n]*(?:\n(?:[ \t#-][^\n]*|(?![^\n])))
 const QUOTED = /^(?:"((?:[^"\\]|\\.)*)"|'((?:[^']|'')*)')(?:\s+#.*)?$/;
 
 interface Fields {
+  keys: string[];
   /** Undefined if the key is missing or has no value. */
   text(key: string): string | undefined;
   /** Takes `a, b`, `[a, b]` and `- a` lines. Undefined if the key is missing or has no value. */
@@ -85,6 +86,7 @@ function listOf(value: string): string[] | undefined {
 function fieldsIn(block: string): Fields {
   const fields = new Map([...block.matchAll(FIELD)].map(([, key, value]) => [key, value]));
   return {
+    keys: [...fields.keys()].filter((key) => key !== undefined),
     text: (key) => textOf(fields.get(key) ?? "") || undefined,
     list: (key) => listOf(fields.get(key) ?? ""),
     section: (key) => (fields.get(key)?.trim() ? `${key}:${fields.get(key)}` : undefined),

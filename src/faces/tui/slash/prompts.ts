@@ -1,4 +1,5 @@
 import { userMessage } from "../../../models/message.ts";
+import { takeTurn } from "../turn.ts";
 import type { SlashCommand } from "./command.ts";
 
 const INIT = `Write an AGENTS.md at the root of this project, for a coding agent that has never seen it. If there is one already, improve it and keep what is still true.
@@ -7,11 +8,14 @@ First read enough to know: the README, the manifests, the CI configuration, any 
 
 const REVIEW = `Review the changes that are not committed yet or, if there are none, this branch's changes against the default branch. Read the code around each change. Report faults only: wrong results, unhandled cases, broken callers and missing tests, each with its file, line and a case that shows it, worst first. Change nothing.`;
 
-/** A command that stands for a prompt. What follows its name is added. */
+/** A command that stands for a prompt. What follows its name is added. A skill or a command of its name replaces it. */
 const prompting = (name: string, summary: string, prompt: string): SlashCommand => ({
   name,
   summary,
-  async run(argument, { chat, open, signal }) {
+  async run(argument, context) {
+    const { chat, open, signal } = context;
+    if ((await (await open()).agent.skills()).localId(name))
+      return takeTurn(`/${name} ${argument}`.trimEnd(), context);
     await chat.send(await open(), userMessage([prompt, argument].filter(Boolean).join("\n\n")), signal);
   },
 });

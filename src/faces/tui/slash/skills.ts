@@ -44,7 +44,9 @@ export function skillCommand(name: string, builtIn: readonly Completable[]): Sla
     summary: "",
     async run(argument, context) {
       const known = await (await context.open()).agent.skills();
-      if (await known.find(name)) return takeTurn(`/${name} ${argument}`.trimEnd(), context);
+      // With a dot it may be a file's name, which a prompt can begin with.
+      if (name.includes(".") || (await known.find(name)))
+        return takeTurn(`/${name} ${argument}`.trimEnd(), context);
       const guess = nearest(name, [
         ...builtIn.map((each) => each.name),
         ...known.local().map(({ id }) => id),

@@ -1,0 +1,50 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { ancestors, belayFolders, isInside } from "../core/folders.ts";
+import type { Env } from "../core/host.ts";
+import type { Project } from "./project.ts";
+
+/** A folder of skills, of commands, or of types of subagent. */
+export interface DefinitionFolder {
+  kind: "skills" | "commands" | "agents";
+  owner: "plugin" | "user" | "project";
+  path: string;
+  /** The folder of the plugin that it belongs to. */
+  plugin?: string;
+}
+
+const KINDS = ["commands", "skills", "agents"] as const;
+
+export const pluginsFolder = (env: Env): string => join(belayFolders(env).config, "plugins");
+
+/** The folder of each installed plugin. */
+export function installedPlugins(env: Env): string[] {
+  const parent = pluginsFolder(env);
+  const names = existsSync(`${parent}/.`) ? readdirSync(parent).sort() : [];
+  return names.filter((name) => !name.startsWith(".")).map((name) => join(parent, name));
+}
+
+/** Where definitions may be, whether or not the folders exist. Of two with one name, the later holds. */
+export function definitionFolders({
+  root,
+  cwd,
+  env,
+}: Pick<Project, "root" | "cwd" | "env">): DefinitionFolder[] {
+  const under = (parent: string, owner: DefinitionFolder["owner"]) =>
+    KINDS.map((kind) => ({ kind, owner, path: join(parent, kind) }));
+  const inProject = (folder: string): DefinitionFolder[] => [
+    { kind: "skills", owner: "project", path: join(folder, ".agents/skills") },
+    ...under(join(folder, ".claude"), "project"),
+  ];
+  return [
+    ...installedPlugins(env).flatMap((plugin) =>
+      under(plugin, "plugin").map((folder) => ({ ...folder, plugin })),
+    ),
+    ...under(belayFolders(env).config, "user"),
+    ...ancestors(cwd)
+      .filter((folder) => isInside(folder, root))
+      .reverse()
+      .flatMap(inProject),
+    ...under(join(root, ".belay"), "project"),
+  ];
+}
