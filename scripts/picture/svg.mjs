@@ -98,8 +98,11 @@ export function toSvg(emulator, theme, rows = emulator.rows) {
   const [width, height] = [xOf(emulator.cols) + MARGIN, topOf(rows) + MARGIN];
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" width="${width}" font-family="${FONTS}" font-size="14">`,
+    "<title>A terminal window</title>",
     `<rect width="${width}" height="${height}" rx="10" fill="${theme.background}"/>`,
-    ...Array.from({ length: rows }, (_, row) => drawRow(buffer.getLine(buffer.baseY + row), topOf(row), theme)),
+    ...Array.from({ length: rows }, (_, row) =>
+      drawRow(buffer.getLine(buffer.baseY + row), topOf(row), theme),
+    ),
     `<rect x="${xOf(buffer.cursorX)}" y="${topOf(buffer.cursorY) + 1}" width="2" height="17" fill="${theme.foreground}"/>`,
     "</svg>\n",
   ].join("\n");
