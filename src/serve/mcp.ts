@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import type { ServerContext } from "@modelcontextprotocol/server";
+import type { CallToolResult, ServerContext } from "@modelcontextprotocol/server";
 import { inAgentShell, judgeAgent } from "../consent/judge.ts";
 import { untilAborted } from "../core/abort.ts";
 import { toCLIError, UsageError } from "../core/errors.ts";
@@ -16,6 +16,7 @@ import { invoke } from "../program/invoke.ts";
 import { renderError } from "../program/output.ts";
 import type { Program } from "../program/program.ts";
 import { HeldCall } from "./mcp-call.ts";
+import { offerOf } from "./mcp-offer.ts";
 import { redactResult } from "./mcp-redaction.ts";
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -27,7 +28,7 @@ import {
   StdioServerTransport,
   serveStdio,
 } from "./mcp-sdk.ts";
-import { type McpOffer, offerOf, type ServedTool, toToolResult } from "./mcp-tools.ts";
+import { type McpOffer, type ServedTool, toToolResult } from "./mcp-tools.ts";
 import { progressText } from "./reporter.ts";
 
 const CONFIRMATION = {
@@ -135,13 +136,20 @@ function newCall(connection: Connection, asked: Omit<Waiting, "call">, input: Js
   return waiting;
 }
 
-async function callTool(connection: Connection, tool: ServedTool, input: JsonObject, context: ServerContext) {
+async function callTool(
+  connection: Connection,
+  tool: ServedTool,
+  input: JsonObject,
+  context: ServerContext,
+): Promise<CallToolResult | ReturnType<typeof inputRequired>> {
   const { host, secrets, redactor, asked } = connection;
   const present = tool.present ?? toToolResult;
   let argv: string[];
   try {
     const problems = schemaProblems(tool.schema, input);
     if (problems.length) throw new UsageError(`Invalid arguments: ${problems.join(" ")}`);
+    const inner = tool.standsFor?.(input);
+    if (inner) return callTool(connection, inner.tool, inner.input, context);
     argv = tool.toArgv(input, host.env);
   } catch (error) {
     return present(failure(error, secrets));
