@@ -71,8 +71,9 @@ test("a write waits for a slow pipe, and so does its retry", async () => {
   const place = await shed();
   // The input is sent only once the command has said that it is still waiting.
   const waiting =
-    "(until [ -s note ]; do sleep 0.1; done; echo text) | node shed.mjs legacy --json --approve 2>note";
-  const stopped = "(until [ -s out ]; do sleep 0.1; done) | node shed.mjs legacy --json >out; cat out";
+    "(until [ -s note ] || [ ! -e shed.mjs ]; do sleep 0.1; done; echo text) | node shed.mjs legacy --json --approve 2>note";
+  const stopped =
+    "(until [ -s out ] || [ ! -e shed.mjs ]; do sleep 0.1; done) | node shed.mjs legacy --json >out; cat out";
   const [written, asked] = await Promise.all([place.shell(waiting), place.shell(stopped)]);
   expect(written.json).toEqual({ bytes: 5 });
   expect(asked.json.error.retry).toContain("--stdin");
