@@ -75,7 +75,7 @@ export async function startScriptedModel(script: Step[] = []): Promise<ScriptedM
     const raw = Buffer.concat(await incoming.toArray()).toString();
     const body = parseJson(raw);
     const path = incoming.url ?? "";
-    const wire = WIRE_PATHS.find(([ending]) => path.endsWith(ending))?.[1];
+    const wire = WIRE_PATHS.find(([ending]) => path.split("?")[0]?.endsWith(ending))?.[1];
     if (!wire || !isObject(body))
       return send({ status: 404, body: { error: "not found" } }, "chat", 0, response);
 
