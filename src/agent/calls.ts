@@ -4,10 +4,12 @@ import { messageOf } from "../core/errors.ts";
 import { type Action, describeAction, filesOf } from "../gate/action.ts";
 import { withAliases } from "../gate/paths.ts";
 import { type Allowed, allow } from "../gate/policy.ts";
-import type { ToolCall, ToolResult } from "../models/message.ts";
+import type { ToolCall } from "../models/message.ts";
 import type { Agent, Plan, ToolContext, ToolOutput } from "./agent.ts";
 import { redaction, toolContext } from "./context.ts";
-import type { ToolUse } from "./hooks/events.ts";
+import { afterCall, beforeCall } from "./hooks/call-events.ts";
+import type { HookReply, ToolUse } from "./hooks/events.ts";
+import { contextNote, feedbackOf, halts, objectionOf } from "./hooks/replies.ts";
 import { checkInput } from "./input.ts";
 import { languageCode } from "./language/tool.ts";
 import type { Question } from "./outcome.ts";
@@ -20,7 +22,11 @@ const NOTE_BYTES = 1000;
 
 const MAX_PARALLEL_SUBAGENTS = 4;
 
+const INPUT_CHANGED = "[One of the user's hooks changed this call's input.]";
+
 interface Planned {
+  /** The model's own, unless a hook has changed its input. */
+  call: ToolCall;
   plan: Plan;
   /** The call as hooks see it: under the name that rules know, with the input that the tool really gets. */
   uses: ToolUse[];
@@ -58,7 +64,7 @@ async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Pro
   const uses = plan.uses ?? [{ tool_name: plan.action.tool, tool_input: plan.input ?? input }];
   if (runsAlone(plan.action))
     for (const use of uses) await checkMarkers(use.tool_input, plan.action, context);
-  return { plan, uses };
+  return { call, plan, uses };
 }
 
 /** Instructions that the project scopes to this path, each the first time that it applies. */
@@ -70,33 +76,24 @@ function rulesFor({ scopedRules, session, policy }: Agent, action: Action): stri
 }
 
 /** Every result comes through here, on its way to the journal, the model, the faces and the hooks. */
-async function record(output: ToolOutput, context: ToolContext, ran?: Action): Promise<ToolResult> {
-  const { agent, call } = context.caller;
+async function redacted(text: string, context: ToolContext, ran?: Action) {
   // Secrets go first, since a cut through one would leave a part that no longer matches.
-  const clean = await (await redaction()).redactOutput(output.text, agent, ran);
-  const rules = ran && !output.isError ? rulesFor(agent, ran) : [];
-  const text = [boundText(clean, context.maxResultBytes + NOTE_BYTES), ...rules].join("\n\n");
-  const { result } = agent.session.append({
-    type: "result",
-    result: { callId: call.id, ...output, text, isError: output.isError || undefined },
-    ...(clean !== output.text && { redacted: true }),
-  });
-  agent.emit({ type: "result", call, result });
-  return result;
+  const clean = await (await redaction()).redactOutput(text, context.caller.agent, ran);
+  return { text: boundText(clean, context.maxResultBytes + NOTE_BYTES), hadSecret: clean !== text };
 }
 
-const failure = (error: unknown): ToolOutput => ({ text: messageOf(error), isError: true });
+function record(output: ToolOutput, hadSecret: boolean, { caller: { agent, call } }: ToolContext): void {
+  const { result } = agent.session.append({
+    type: "result",
+    result: { callId: call.id, ...output, isError: output.isError || undefined },
+    ...(hadSecret && { redacted: true }),
+  });
+  agent.emit({ type: "result", call, result });
+}
 
-async function fireResult(
-  agent: Agent,
-  use: ToolUse,
-  result: ToolResult,
-  signal: AbortSignal,
-): Promise<void> {
-  const { callId, text, isError = false } = result;
-  const tool_result = { type: "tool_result", tool_use_id: callId, content: text, is_error: isError } as const;
-  await agent.fire?.("PostToolUse", { ...use, tool_result }, signal);
-  if (isError) await agent.fire?.("PostToolUseFailure", { ...use, error: text }, signal);
+async function recordFailure(error: unknown, context: ToolContext): Promise<void> {
+  const { text, hadSecret } = await redacted(messageOf(error), context);
+  record({ text, isError: true }, hadSecret, context);
 }
 
 async function outputOf(plan: Plan, decision: Allowed, { signal, caller }: ToolContext): Promise<ToolOutput> {
@@ -108,7 +105,7 @@ async function outputOf(plan: Plan, decision: Allowed, { signal, caller }: ToolC
     return typeof returned === "string" ? { text: returned } : returned;
   } catch (error) {
     if (error instanceof Parked || signal.aborted) throw error;
-    return failure(error);
+    return { text: messageOf(error), isError: true };
   }
 }
 
@@ -119,33 +116,63 @@ async function watchForErrors(action: Action, { caller: { agent }, signal }: Too
   return (await languageCode()).watchEdits(action, agent, signal);
 }
 
-async function execute({ plan, uses }: Planned, decision: Allowed, context: ToolContext) {
-  const newErrors = await watchForErrors(plan.action, context);
+/** `before` is what the hooks said of the call. */
+async function execute({ plan, uses }: Planned, decision: Allowed, before: HookReply, context: ToolContext) {
+  const { action } = plan;
+  const newErrors = await watchForErrors(action, context);
+  const startedAt = Date.now();
   const output = await outputOf(plan, decision, context);
-  const text = [output.text, ...((await newErrors?.(output.isError ?? false)) ?? [])].join("\n\n");
-  const result = await record({ ...output, text }, context, plan.action);
-  for (const use of uses) await fireResult(context.caller.agent, use, result, context.signal);
+  const duration = Date.now() - startedAt;
+  const whole = [output.text, ...((await newErrors?.(output.isError ?? false)) ?? [])].join("\n\n");
+  const own = await redacted(whole, context, action);
+  // The call has run, so its result is kept even if its hooks are interrupted.
+  const after = await afterCall({ action, uses }, { ...output, ...own }, duration, context).catch(
+    (): HookReply => ({}),
+  );
+  const shown = after.output === undefined ? own : await redacted(after.output || "(no output)", context, action);
+  const rules = output.isError ? [] : rulesFor(context.caller.agent, action);
+  const notes = [before.input && INPUT_CHANGED, contextNote(before), feedbackOf(after)];
+  const text = [shown.text, ...rules, ...notes.flatMap((note) => note ?? [])].join("\n\n");
+  record({ ...output, text }, own.hadSecret || shown.hadSecret, context);
 }
 
 const refusal = ({ history }: Plan, why: string) => new Error(history ? `${history}\n${why}` : why);
 
-/** Throws unless the user's hooks, and then the gate, let the call run. A hook can refuse, but never allow. */
-async function admit(agent: Agent, call: ToolCall, { plan, uses }: Planned, signal: AbortSignal) {
+function blocked({ call, plan }: Planned, reason: string, agent: Agent): Error {
+  const decision = { action: describeAction(plan.action), verdict: "deny", reason, by: "hook" } as const;
+  agent.session.append({ type: "decision", callId: call.id, ...decision });
+  agent.emit({ type: "decision", call, ...agent.secrets.redact(decision) });
+  return refusal(plan, `Blocked by one of the user's hooks: ${reason}`);
+}
+
+/** Throws if the user's hooks refuse the call. If they change it, it is planned again, for the gate to judge that. */
+async function putToHooks(planned: Planned, context: ToolContext): Promise<[Planned, HookReply]> {
+  const { agent } = context.caller;
+  const { call, plan, uses } = planned;
+  if (agent.session.subagents.has(call.id)) return [planned, {}];
+  const halt = halts.get(agent.session);
+  const reply = halt ? { halt } : await beforeCall({ action: plan.action, uses }, context);
+  const objection = objectionOf(reply);
+  if (objection) throw blocked(planned, objection, agent);
+  if (!reply.input) return [planned, reply];
+  // A hook may be there to make a call safe, so the call does not run as it was.
+  if (uses.some(({ called_as }) => called_as))
+    throw blocked(planned, "it changes the input, which only a plain Edit or Write allows", agent);
+  const input = call.name === "CallTool" ? { ...call.input, input: reply.input } : reply.input;
+  return [await planCall(agent, { ...call, input }, context), reply];
+}
+
+/** Throws unless the gate lets the call run. */
+async function admit(agent: Agent, { call, plan }: Planned, hooks: HookReply, signal: AbortSignal) {
   // A subagent that parked was admitted when it began. The waiting answer is for its own question.
   if (agent.session.subagents.has(call.id)) return allow("it was allowed when it began");
-  let reason: string | undefined;
-  for (const use of uses) reason ??= await agent.fire?.("PreToolUse", use, signal);
-  if (reason !== undefined) {
-    const decision = { action: describeAction(plan.action), verdict: "deny", reason, by: "hook" } as const;
-    agent.session.append({ type: "decision", callId: call.id, ...decision });
-    agent.emit({ type: "decision", call, ...agent.secrets.redact(decision) });
-    throw refusal(plan, `Blocked by one of the user's hooks: ${reason}`);
-  }
-  const answer = await permit(agent, call, plan, signal);
+  const answer = await permit(agent, call, plan, signal, hooks);
   if (answer.verdict === "park") throw new Parked(answer.question);
   if (answer.verdict === "deny") throw refusal(plan, `Permission denied: ${answer.reason}.`);
   return answer;
 }
+
+const isExclusive = ({ plan }: Planned) => plan.isExclusive || runsAlone(plan.action);
 
 /**
  * Runs the calls that have no result yet. Neighbouring reads and subagents run together; anything else runs alone,
@@ -165,19 +192,22 @@ export async function runCalls(agent: Agent, signal: AbortSignal): Promise<Quest
     // A call that fails is a result like any other. One that is parked or interrupted has none.
     const fail = async (error: unknown) => {
       if (error instanceof Parked) questions.set(call, error.question);
-      else if (!signal.aborted) await record(failure(error), context);
+      else if (!signal.aborted) await recordFailure(error, context);
     };
     agent.emit({ type: "call", call });
     try {
-      const planned = await planCall(agent, call, context);
+      const asked = await planCall(agent, call, context);
+      if (isExclusive(asked)) await Promise.all(together);
+      if (isExclusive(asked) && questions.size > 0) break;
+      signal.throwIfAborted();
+      const [planned, hooks] = await putToHooks(asked, context);
       const { action } = planned.plan;
-      const isAlone = planned.plan.isExclusive || runsAlone(action);
+      const isAlone = isExclusive(planned);
       if (isAlone) await Promise.all(together);
-      if (isAlone && questions.size > 0) break;
       if (startsSubagent(action) && subagents.size >= MAX_PARALLEL_SUBAGENTS) await Promise.race(subagents);
       signal.throwIfAborted();
-      const decision = await admit(agent, call, planned, signal);
-      const running: Promise<void> = execute(planned, decision, context)
+      const decision = await admit(agent, planned, hooks, signal);
+      const running: Promise<void> = execute(planned, decision, hooks, context)
         .catch(fail)
         .finally(() => subagents.delete(running));
       if (startsSubagent(action)) subagents.add(running);

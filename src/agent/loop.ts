@@ -1,9 +1,12 @@
-import { type AssistantMessage, callsOf, textOf, typedText, type UserMessage } from "../models/message.ts";
+import { type AssistantMessage, callsOf, textOf, typedText, type UserMessage, withNotes } from "../models/message.ts";
 import type { JournalEntry } from "../sessions/entry.ts";
 import type { Agent } from "./agent.ts";
 import { runCalls } from "./calls.ts";
 import { compact } from "./compaction/compact.ts";
 import { redaction } from "./context.ts";
+import type { HookReply, StopFields } from "./hooks/events.ts";
+import { contextNote, halts, hooksOf, objectionOf, untilHooksAgree } from "./hooks/replies.ts";
+import { afterBatch, afterFailure, beforePrompt } from "./hooks/turn-events.ts";
 import { languageCode } from "./language/tool.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
@@ -50,10 +53,10 @@ async function recordReply(agent: Agent, message: AssistantMessage): Promise<Ass
   return agent.session.append({ type: "message", message }).message;
 }
 
-async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
+async function takeTurns(agent: Agent, taken: number, signal: AbortSignal): Promise<Outcome> {
   const { session } = agent;
   let message = "";
-  let turns = 0;
+  let turns = taken;
   let cutOffs = 0;
   const stopped = (stop: Stop, explanation?: string): Outcome => ({
     status: "stopped",
@@ -63,8 +66,12 @@ async function takeTurns(agent: Agent, signal: AbortSignal): Promise<Outcome> {
     explanation,
   });
   for (;;) {
-    const question = session.openCalls().length ? await runCalls(agent, signal) : undefined;
-    if (question) return { status: "parked", question, turns };
+    if (session.openCalls().length) {
+      const question = await runCalls(agent, signal);
+      if (question) return { status: "parked", question, turns };
+      await afterBatch(agent, signal);
+      if (halts.has(session)) return stopped("hook", halts.get(session));
+    }
     await passOnNews(agent, signal);
     if (session.messages.at(-1)?.role === "assistant") {
       const finish = await finishOf(agent, turns, signal);
@@ -124,28 +131,38 @@ async function withOverview(
 /**
  * The agent loop: run the open calls, ask the model, and repeat until it calls nothing.
  * Without a prompt it continues a parked turn, or takes up the reports of background subagents.
- * All of its state is in the session, so it can stop anywhere.
+ * All of its state is in the session, so it can stop anywhere. `fireStop` runs the hooks at a subagent's end.
  */
 export async function runLoop(
   agent: Agent,
   prompt: UserMessage | undefined,
   signal: AbortSignal,
+  fireStop?: (ending: StopFields) => Promise<HookReply>,
 ): Promise<Outcome> {
-  // A subagent's prompt is not the user's, and its start and stop are events of their own.
-  const fire = agent.parent ? undefined : agent.fire;
+  halts.delete(agent.session);
   if (prompt) {
     // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
     if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
-    for (const entry of await withOverview(await entriesOf(agent, prompt), agent, signal))
-      agent.session.append(entry);
-    await fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
+    // A subagent's prompt is not the user's, and its start is an event of its own.
+    const reply = agent.parent ? {} : await beforePrompt(agent, prompt, signal);
+    const explanation = objectionOf(reply);
+    if (explanation) return { status: "stopped", stop: "hook", message: "", turns: 0, explanation };
+    const entries = await entriesOf(agent, withNotes(prompt, [contextNote(reply)]));
+    for (const entry of await withOverview(entries, agent, signal)) agent.session.append(entry);
   }
+  const work = async (taken: number) => afterBackground(agent, await takeTurns(agent, taken, signal), signal);
   async function finishTurn(): Promise<Outcome> {
     beginTurn(agent);
-    const outcome = await afterBackground(agent, await takeTurns(agent, signal), signal);
-    if (outcome.status === "stopped")
-      await fire?.("Stop", { stop_reason: outcome.stop, response_text: outcome.message }, signal);
-    return outcome;
+    try {
+      return await untilHooksAgree(agent, work, async ({ stop, message }, stop_hook_active) => {
+        const ending = { stop_reason: stop, stop_hook_active, last_assistant_message: message };
+        if (agent.parent) return fireStop?.(ending) ?? {};
+        return hooksOf(agent)("Stop", { ...ending, response_text: message }, signal);
+      });
+    } catch (error) {
+      if (!agent.parent) await afterFailure(agent, error, signal);
+      throw error;
+    }
   }
   return agent.checkpoints?.during(finishTurn, signal) ?? finishTurn();
 }

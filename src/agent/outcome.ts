@@ -26,7 +26,7 @@ export interface Answer {
 }
 
 /** Why a run ended. Only `end_turn` means that it did its job. */
-export type Stop = StopReason | "max_turns" | "max_cost" | "stuck" | "check_failed";
+export type Stop = StopReason | "max_turns" | "max_cost" | "stuck" | "check_failed" | "hook";
 
 /** One reply of the model, or of the guide in its place. */
 export interface AgentReply extends Pick<Reply, "message" | "usage" | "explanation"> {
@@ -34,6 +34,6 @@ export interface AgentReply extends Pick<Reply, "message" | "usage" | "explanati
 }
 
 export type Outcome =
-  /** `explanation` is the provider's reason for a refusal. */
+  /** `explanation` is the provider's reason for a refusal, or a hook's for stopping. */
   | { status: "stopped"; stop: Stop; message: string; turns: number; explanation?: string }
   | { status: "parked"; question: Question; turns: number };

@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import { digest } from "../core/digest.ts";
 import { describeAction, filesOf } from "../gate/action.ts";
 import { alwaysRules } from "../gate/always.ts";
 import { decide } from "../gate/decide.ts";
-import { type Allowed, ask, type Decision, type Denied } from "../gate/policy.ts";
-import { parseRule } from "../gate/rules.ts";
+import { type Allowed, ask, type Decision, type Denied, deny, strictest } from "../gate/policy.ts";
+import { matchesParameter, namesTool, parseRule, type Rule } from "../gate/rules.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { Decider } from "../sessions/entry.ts";
 import type { Agent, Plan } from "./agent.ts";
@@ -11,7 +12,10 @@ import { topmostOf } from "./agent.ts";
 import { hashArtifacts } from "./artifacts.ts";
 import { whyReadOnly } from "./classifier/denials.ts";
 import { redaction } from "./context.ts";
+import type { HookReply } from "./hooks/events.ts";
+import { halts, hooksOf, objectionOf } from "./hooks/replies.ts";
 import type { Question } from "./outcome.ts";
+import { innerCall } from "./tools/deferred.ts";
 
 export type Permit = Allowed | Denied | { verdict: "park"; question: Question };
 
@@ -28,11 +32,34 @@ function policyNow(agent: Agent): Agent["policy"] {
   return { ...policy, agent: { ...policy.agent, rules, skill: { id, tools: tools.map(parseRule) } } };
 }
 
-function gateDecision(agent: Agent, call: ToolCall, plan: Described): Decision {
+/** A hook's yes is an allow rule for one call. So it lifts no deny or ask rule, no guarded path and no tier. */
+export function withHookAllowing(policy: Agent["policy"]): Agent["policy"] {
+  const { rules } = policy.agent;
+  const allow = [...rules.allow, { text: "in a hook", tool: "*" }];
+  return { ...policy, agent: { ...policy.agent, rules: { ...rules, allow } } };
+}
+
+/** A rule such as `Agent(model:opus)` is about the input, which the gate does not see. Where it fits, it covers the call. */
+function withParameters(policy: Agent["policy"], call: ToolCall): Agent["policy"] {
+  const { name, input } = innerCall(call);
+  const { rules } = policy.agent;
+  const widen = (rule: Rule) =>
+    rule.pattern && matchesParameter(rule.pattern, input) && namesTool(rule, name)
+      ? { ...rule, pattern: undefined }
+      : rule;
+  const widened = { ...rules, ask: rules.ask.map(widen), deny: rules.deny.map(widen) };
+  return { ...policy, agent: { ...policy.agent, rules: widened } };
+}
+
+function gateDecision(agent: Agent, call: ToolCall, plan: Described, hooks: HookReply): Decision {
   const { session } = agent;
-  const policy = policyNow(agent);
-  const readOnly = policy.agent.mode === "auto" ? whyReadOnly(agent) : undefined;
-  const decision = decide(plan.action, { ...policy, agent: { ...policy.agent, readOnly } });
+  const given = withParameters(policyNow(agent), call);
+  const policy = hooks.allows ? withHookAllowing(given) : given;
+  const { mode } = policy.agent;
+  const readOnly = mode === "auto" ? whyReadOnly(agent) : undefined;
+  const byGate = decide(plan.action, { ...policy, agent: { ...policy.agent, readOnly } });
+  const hookAsks = mode === "dontAsk" ? deny : ask;
+  const decision = hooks.ask ? strictest(hookAsks(`a hook asks first: ${hooks.ask}`), byGate) : byGate;
   const wasAsked = session.lastParked?.callId === call.id;
   if (!wasAsked || decision.verdict === "deny") return decision;
   // A person's answer is waiting. Neither the classifier nor a rule added since may speak over it.
@@ -40,12 +67,16 @@ function gateDecision(agent: Agent, call: ToolCall, plan: Described): Decision {
   return session.parkedOn ? ask("a person was asked about it") : decision;
 }
 
-/** Puts a planned call to the gate and, if the gate asks, to the classifier or a person. Every answer is journalled. */
+/**
+ * Puts a planned call to the gate and, if the gate asks, to the classifier, the hooks or a person. `hooks` is what the
+ * hooks have already said of the call. Every answer is journalled.
+ */
 export async function permit(
   agent: Agent,
   call: ToolCall,
   plan: Described,
   signal: AbortSignal,
+  hooks: HookReply = {},
 ): Promise<Permit> {
   const action = describeAction(plan.action);
   function settle(verdict: "allow" | "deny", reason: string, by: Decider): Permit {
@@ -54,12 +85,29 @@ export async function permit(
     return { verdict, reason };
   }
 
-  let decision = gateDecision(agent, call, plan);
+  const fire = hooksOf(agent);
+  const { name, input } = innerCall(call);
+  const use = { tool_name: name, tool_input: input, tool_use_id: call.id };
+  let decision = gateDecision(agent, call, plan, hooks);
   if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "gate");
   if (decision.classifiable && plan.action.kind === "shell") {
     const { classify } = await import("./classifier/classify.ts");
     decision = await classify(agent, plan.action, signal);
+    if (decision.verdict === "deny")
+      await fire("PermissionDenied", { ...use, reason: decision.reason }, signal, plan.action);
     if (decision.verdict !== "ask") return settle(decision.verdict, decision.reason, "classifier");
+  }
+
+  // A parked question comes up again only to collect its answer.
+  if (!agent.session.parkedOn || agent.session.lastParked?.callId !== call.id) {
+    const reply = await fire("PermissionRequest", { ...use, rule: decision.reason }, signal, plan.action);
+    const objection = objectionOf(reply);
+    if (reply.halt) halts.set(agent.session, reply.halt);
+    if (objection) return settle("deny", `one of the user's hooks refused: ${objection}`, "hook");
+    // A yes to some other input is no yes to this one.
+    const isYes = reply.allows && (!reply.input || isDeepStrictEqual(reply.input, input));
+    if (isYes && gateDecision(agent, call, plan, { ...hooks, allows: true }).verdict === "allow")
+      return settle("allow", `a hook allowed it, though ${decision.reason}`, "hook");
   }
 
   const { reason, needs } = decision;
@@ -87,7 +135,7 @@ export async function permit(
       ...place,
     ]),
   );
-  const always = agent.isWatched
+  const always = agent.isWatched && !hooks.ask
     ? alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
     : undefined;
   const agentId = agent.session.id;

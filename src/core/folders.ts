@@ -81,3 +81,8 @@ export function asFirstSeen(path: string, place: ProjectPlace): string {
 export function tempFolder(env: Env): string {
   return realPath(env.TMPDIR || "/tmp");
 }
+
+/** A path that starts at `root`, or with `~` at `home`. */
+export function expandPath(path: string, { root, home }: Record<"root" | "home", string>): string {
+  return resolve(root, path.replace(/^~(?=\/|$)/, () => home));
+}

@@ -90,6 +90,8 @@ function shortfall(
       return new CLIError("STUCK", "Stopped unfinished, because the agent was getting nowhere.");
     case "check_failed":
       return new CLIError("CHECK_FAILED", "Stopped unfinished: the check still fails.");
+    case "hook":
+      return new CLIError("STOPPED_BY_HOOK", `A hook stopped the run: ${explanation}`);
     case "max_tokens":
       return new CLIError(
         "MAX_TOKENS",

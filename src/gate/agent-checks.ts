@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { isInside } from "../core/folders.ts";
 import type {
   Action,
   CommandAction,
@@ -11,9 +10,9 @@ import type {
 } from "./action.ts";
 import { checkBlocks } from "./block-checks.ts";
 import { modeAnswer, type Work } from "./modes.ts";
-import { isInWorkspace, isProtected, isScratch, isSecret, withAliases } from "./paths.ts";
+import { isInWorkspace, isProtected, isScratch, isSecret, isWithinFence, isWorkingFolder, withAliases } from "./paths.ts";
 import { type AgentPolicy, allow, ask, type Decision, deny, strictest } from "./policy.ts";
-import { matchesCommand, matchesPath, matchesUrl, namesTool, type Rule } from "./rules.ts";
+import { allowsPath, matchesCommand, matchesName, matchesPath, matchesUrl, namesTool, type Rule } from "./rules.ts";
 
 type RuleTest = (rule: Rule) => boolean;
 
@@ -57,13 +56,14 @@ function pathRule(
   paths: string[],
   agent: AgentPolicy,
   tools: string[] = [],
+  matches = matchesPath,
 ): RuleTest {
   return (rule) => {
     const { pattern } = rule;
     if (pattern === undefined) return tools.some((tool) => namesTool(rule, tool));
     if (!tools.includes(rule.tool) && !PATH_RULE_TOOLS[effect].some((name) => namesTool(rule, name)))
       return false;
-    return paths.some((path) => matchesPath(pattern, path, agent.places));
+    return paths.some((path) => matches(pattern, path, agent.places));
   };
 }
 
@@ -84,6 +84,9 @@ function guardPath(
     restriction(agent, pathRule(effect, names, agent, tools)),
     names.some((name) => isSecret(name, places)) ? ask(`${path} may hold secrets`) : undefined,
     writing && names.some((name) => isProtected(name, places)) ? ask(`${path} is protected`) : undefined,
+    agent.fenced?.includes(effect) && !isWithinFence(real, places)
+      ? deny(`${real} is outside the project, and the settings keep the agent inside`)
+      : undefined,
     writing && !isInWorkspace(real, places) ? ask(`${real} is outside the project`) : undefined,
   );
 }
@@ -102,16 +105,17 @@ function checkFile(action: FileAction, agent: AgentPolicy): Decision {
   const { tool, standsFor = [], effect, path, inLine, managed } = action;
   const tools = [tool, ...standsFor];
   if (inLine && agent.mode !== "plan") return guardPath(effect, path, agent);
-  const applies = pathRule(effect, withAliases(agent.places.resolve(path), agent.places), agent, tools);
+  const names = withAliases(agent.places.resolve(path), agent.places);
+  const applies = pathRule(effect, names, agent, tools);
   const work = effect === "read" ? "read" : "edit";
   const guard = managed ? restriction(agent, applies) : guardPath(effect, path, agent, tools);
-  return strictest(permission(agent, work, applies), guard);
+  return strictest(permission(agent, work, pathRule(effect, names, agent, tools, allowsPath)), guard);
 }
 
 function checkLookup(action: LookupAction, agent: AgentPolicy): Decision {
   const { tool, url, skill, subagent, inWorktree } = action;
   const applies = ruleFor(tool, (pattern) =>
-    url ? matchesUrl(pattern, url) : pattern === (skill ?? subagent),
+    url ? matchesUrl(pattern, url) : matchesName(pattern, skill ?? subagent),
   );
   const linkLocal = url !== undefined && LINK_LOCAL.test(new URL(url).hostname);
   const starting = inWorktree ? "edit" : "delegate";
@@ -146,7 +150,7 @@ function staysInside(
   { folders, reads, writes, scripts, redirects }: ShellPart,
   { places }: AgentPolicy,
 ): boolean {
-  const inProject = (path: string) => isInside(places.resolve(path), places.project);
+  const inProject = (path: string) => isWorkingFolder(places.resolve(path), places);
   return (
     [...folders, ...scripts].every(inProject) &&
     reads.every((path) => isInWorkspace(places.resolve(path), places)) &&

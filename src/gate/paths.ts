@@ -50,10 +50,20 @@ export function isProtected(path: string, places: Places): boolean {
   );
 }
 
+/** In the project, or in a folder that the settings add to it. */
+export function isWorkingFolder(path: string, { project, additional = [] }: Places): boolean {
+  return [project, ...additional].some((folder) => isInside(path, folder));
+}
+
 export function isInWorkspace(path: string, places: Places): boolean {
-  return [places.project, ...places.scratch, ...(places.memory ?? [])].some((folder) =>
-    isInside(path, folder),
-  );
+  const others = [...places.scratch, ...(places.memory ?? [])];
+  return isWorkingFolder(path, places) || others.some((folder) => isInside(path, folder));
+}
+
+/** Where an agent that is kept to its working folders may still go. */
+export function isWithinFence(path: string, places: Places): boolean {
+  const own = [...(places.memory ?? []), ...(places.skills ?? [])];
+  return isWorkingFolder(path, places) || own.some((folder) => isInside(path, folder));
 }
 
 /** In the temporary folder, but not in a folder there that holds the project or the home folder, which is somebody's work. */

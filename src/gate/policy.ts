@@ -15,6 +15,8 @@ export interface Places {
   project: string;
   /** In a subagent's worktree, the project that it copies, where those patterns start instead. */
   anchor?: string;
+  /** Folders that count as part of the project. */
+  additional?: string[];
   /** Folders outside the project where writing is ordinary, such as the temporary one. */
   scratch: string[];
   /** Belay's own folders. */
@@ -50,6 +52,8 @@ export interface AgentPolicy {
   places: Places;
   /** Whatever plan mode denies is denied too. Plan mode itself would allow some things that `mode` asks about. */
   deniesWrites?: boolean;
+  /** What is denied outside the project and its additional folders. */
+  fenced?: ("read" | "write")[];
   /** Nobody has trusted the project, so its code does not run on the host unasked. */
   isUntrusted?: boolean;
   /** Whether commands run in the OS sandbox, or on no host shell at all. A sandbox may start only with the first command. */

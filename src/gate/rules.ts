@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { UsageError } from "../core/errors.ts";
+import { type JsonObject, own } from "../core/formats/json.ts";
 
 export interface Rule {
   /** As the user wrote it. */
@@ -10,6 +11,23 @@ export interface Rule {
 
 export type Rules = Record<"allow" | "ask" | "deny", readonly Rule[]>;
 
+/** Claude Code's older names for tools, and its names for what Belay does with another tool. */
+const OLDER_NAMES: Record<string, string> = {
+  Task: "Agent",
+  MultiEdit: "Edit",
+  NotebookEdit: "Edit",
+  NotebookRead: "Read",
+  LS: "Glob",
+  SlashCommand: "Skill",
+  BashOutput: "Job",
+  TaskOutput: "Job",
+  KillBash: "Job",
+  KillShell: "Job",
+  TaskStop: "Job",
+};
+
+export const currentTool = (name: string): string => own(OLDER_NAMES, name) ?? name;
+
 export function parseRule(text: string): Rule {
   const [, tool, pattern] = /^([\w*.-]+)\s*(?:\((.*)\))?$/s.exec(text.trim()) ?? [];
   if (!tool) throw new UsageError(`'${text}' is not a permission rule. Write Tool, Tool(pattern) or *.`);
@@ -18,7 +36,8 @@ export function parseRule(text: string): Rule {
     throw new UsageError(
       `The rule '${text}' holds a no-break space. Type a plain space there, or * to match either.`,
     );
-  return { text: text.trim(), tool, pattern: pattern === "*" ? undefined : pattern?.trim() || undefined };
+  const whole = tool.startsWith("Notebook") && tool !== currentTool(tool) ? "*.ipynb" : undefined;
+  return { text: text.trim(), tool: currentTool(tool), pattern: pattern === "*" ? whole : pattern?.trim() || whole };
 }
 
 /** Splits `Read,Bash(git log, -n)` at the commas and spaces outside brackets. */
@@ -68,14 +87,33 @@ export function isOffered(allowedTools: readonly string[], tool: string): boolea
   );
 }
 
-/** A prefix ends at a word's end, so that `ls` does not cover `lsof`. */
+/** A prefix ends at a word's end, so that `ls` does not cover `lsof`. One that ends in `$` is the whole command. */
 export function matchesCommand(pattern: string, typed: string): boolean {
+  // Claude Code writes a bracket in a rule with a backslash before it.
+  const unescaped = pattern.replace(/\\([()\\])/g, "$1");
   // Editors and file systems differ on whether an accent is one character or two.
   const line = typed.normalize();
-  const prefix = pattern.normalize().replace(/:\*$/, "");
-  if (prefix.includes("*")) return matchesWhole(prefix, line) || matchesWhole(prefix, `${line} `);
-  const splitsWord = /\w$/.test(prefix) && /^\w/.test(line.slice(prefix.length));
-  return line.startsWith(prefix) && !splitsWord;
+  return [pattern, unescaped].some((spelling) => {
+    const prefix = spelling.normalize().replace(/:\*$/, "");
+    if (prefix.includes("*")) return matchesWhole(prefix, line) || matchesWhole(prefix, `${line} `);
+    const splitsWord = /\w$/.test(prefix) && /^\w/.test(line.slice(prefix.length));
+    return prefix === `${line}$` || (line.startsWith(prefix) && !splitsWord);
+  });
+}
+
+/** For a skill or a type of subagent. `deploy *` and `deploy:*` are `deploy` with any arguments. */
+export function matchesName(pattern: string, name = ""): boolean {
+  const bare = pattern.replace(/^\//, "");
+  return matchesWhole(bare, name) || matchesWhole(bare.replace(/[: ]\*$/, ""), name);
+}
+
+/** Whether a pattern such as `model:opus` describes one of a call's arguments. */
+export function matchesParameter(pattern: string, input: JsonObject): boolean {
+  const [, name = "", wanted = ""] = /^(\w+)\s*:\s*(.+)$/s.exec(pattern) ?? [];
+  const value = own(input, name);
+  // These are also commands, as in `Bash(timeout:*)`.
+  const isCommand = wanted === "*" && (name === "command" || name === "timeout");
+  return value !== undefined && !isCommand && matchesWhole(wanted, String(value));
 }
 
 interface Anchors {
@@ -93,20 +131,91 @@ export function absolutePatterns(pattern: string, anchors: Anchors): string[] {
   return [join(project, pattern)];
 }
 
-/** A rule's pattern as absolute globs, in which `*` is any characters. */
-export function pathGlobs(pattern: string, anchors: Anchors): string[] {
+const PATH_TOOLS = ["Read", "Edit", "Write", "Glob", "Grep"];
+
+/** A pattern that starts with `*` is at any depth already. */
+const atAnyDepth = (pattern: string): string =>
+  /^(\*|\.\.?$|~$)|\//.test(pattern) ? pattern : `**/${pattern}`;
+
+/** `?` and `[a-z]` each stand for one character. */
+const ONE_CHARACTER = /\?|\[[^\]/]+\]/g;
+
+function globsOf(pattern: string, anchors: Anchors): string[] {
   return absolutePatterns(pattern, anchors).flatMap((absolute) => {
     const whole = absolute.normalize().replace(/\/(\*\*)?$/, "");
-    return [whole, whole.replaceAll("/**/", "/")].map((glob) => glob.replace(/\*+/g, "*"));
+    return [whole, whole.replaceAll("/**/", "/")];
   });
 }
 
-/** A pattern covers the paths that it matches, and everything below them. */
-export function matchesPath(pattern: string, spelled: string, anchors: Anchors): boolean {
-  const path = spelled.normalize();
-  return pathGlobs(pattern, anchors).some(
-    (glob) => matchesWhole(glob, path) || matchesWhole(`${glob}/*`, path),
+/** A rule's pattern as absolute globs, in which `*` is any characters. They may cover a little more than it does. */
+export function pathGlobs(pattern: string, anchors: Anchors): string[] {
+  return globsOf(atAnyDepth(pattern).replace(ONE_CHARACTER, "*"), anchors).map((glob) => glob.replace(/\*+/g, "*"));
+}
+
+function fitsCharacter(token: string, character: string): boolean {
+  if (token === character) return true;
+  if (token === "?") return character !== "/";
+  const [, not, members = ""] = /^\[([!^]?)(.+)\]$/s.exec(token) ?? [];
+  const isMember = [...members.matchAll(/(.)(?:-(.))?/gsu)].some(
+    ([, low = "", high = low]) => low <= character && character <= high,
   );
+  return members !== "" && isMember !== Boolean(not);
+}
+
+/** Follows every way to match at once, so that its time does not grow with each star. */
+function fitsGlob(glob: string, path: string, starCrosses: boolean): boolean {
+  const characters = [...path];
+  let reached = [true, ...characters.map(() => false)];
+  for (const token of glob.match(/\*+|\[[^\]/]+\]|./gsu) ?? []) {
+    const isStar = token.startsWith("*");
+    const crosses = starCrosses || token !== "*";
+    const next = [isStar && reached[0] === true];
+    for (const [index, character] of characters.entries()) {
+      const stretches = next[index] === true && (crosses || character !== "/");
+      if (isStar) next.push(reached[index + 1] === true || stretches);
+      else next.push(reached[index] === true && fitsCharacter(token, character));
+    }
+    reached = next;
+  }
+  return reached.some((fits, index) => fits && (characters[index] ?? "/") === "/");
+}
+
+/** The glob with its brackets and question marks taken as they stand, as in `app/[id]`. */
+function fitsLiterally(glob: string, path: string): boolean {
+  const simple = glob.replace(/\*+/g, "*");
+  return matchesWhole(simple, path) || matchesWhole(`${simple}/*`, path);
+}
+
+/**
+ * Whether a restriction covers a path: it matches that or a folder above it, in any case of letters. A name with no
+ * folder in it is that name anywhere in the project, as in `.gitignore`.
+ */
+export function matchesPath(pattern: string, spelled: string, anchors: Anchors): boolean {
+  const path = spelled.normalize().toLowerCase();
+  const isPlain = pattern.search(ONE_CHARACTER) < 0;
+  return globsOf(atAnyDepth(pattern), anchors)
+    .map((glob) => glob.toLowerCase())
+    .some((glob) => fitsLiterally(glob, path) || (!isPlain && fitsGlob(glob, path, true)));
+}
+
+/** Whether an allow rule covers a path. Here a lone `*` in a pattern with a folder stays in that folder. */
+export function allowsPath(pattern: string, spelled: string, anchors: Anchors): boolean {
+  const path = spelled.normalize();
+  const starCrosses = !pattern.includes("/");
+  const literal = (glob: string) => glob.replace(/\[/g, "[[]");
+  return globsOf(pattern, anchors).some(
+    (glob) => fitsLiterally(glob, path) && fitsGlob(literal(glob), path, starCrosses),
+  );
+}
+
+/** The same restriction on the place that a link in its pattern leads to, if there is such a link. */
+export function throughLinks(rule: Rule, anchors: Anchors, resolve: (path: string) => string): Rule[] {
+  if (rule.pattern === undefined || !PATH_TOOLS.some((tool) => namesTool(rule, tool))) return [];
+  return absolutePatterns(rule.pattern, anchors).flatMap((absolute) => {
+    const fixed = absolute.replace(/\/[^/]*[*?].*$|\/$/s, "");
+    const real = fixed && resolve(fixed);
+    return real === fixed ? [] : { ...rule, pattern: `/${real}${absolute.slice(fixed.length)}` };
+  });
 }
 
 export function matchesUrl(pattern: string, url: string): boolean {

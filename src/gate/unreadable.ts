@@ -33,10 +33,11 @@ export function unreadable({ mode, rules, places }: AgentPolicy): PathClass[] {
   return [byRule, ...(asks ? secrets : [])].filter(({ globs }) => globs.length > 0);
 }
 
-function testOf({ on, globs }: PathClass): (text: string) => boolean {
+function testOf({ on, globs, hides }: PathClass): (text: string) => boolean {
   if (on === "name") return anyGlob(globs);
-  const withBelow = globs.map((glob) => wildcardTest(`${glob}/*`));
-  return (path) => withBelow.some((matches) => matches(`${path}/`));
+  const fold = (text: string) => (hides ? text.toLowerCase() : text);
+  const withBelow = globs.map((glob) => wildcardTest(fold(`${glob}/*`)));
+  return (path) => withBelow.some((matches) => matches(fold(`${path}/`)));
 }
 
 /** A quick test of real paths, for a walk over many. A folder's own name does not hide it: `.env` may be a Python environment. */

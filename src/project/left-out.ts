@@ -22,7 +22,7 @@ export interface Omission {
 
 /**
  * What a project's files ask for, and Belay does not do. A run names each thing the first time that it is met, and
- * `belay doctor` lists all of them. A restriction never belongs here: it stops the run, or tightens it.
+ * `belay doctor` lists all of them. A restriction is never just left out: it stops the run, or tightens it.
  */
 export class LeftOut {
   readonly all: Omission[] = [];

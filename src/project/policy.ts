@@ -2,24 +2,32 @@ import { basename, dirname, join } from "node:path";
 import { DEFAULT_TIER } from "../consent/tier.ts";
 import { UsageError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
-import { belayFolders, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
+import { belayFolders, expandPath, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { worktreeAliases } from "../gate/paths.ts";
 import type { AgentPolicy, Mode, PersonOnlyTest, Places, Tier } from "../gate/policy.ts";
-import { parseRule } from "../gate/rules.ts";
+import { parseRule, throughLinks } from "../gate/rules.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import type { Project } from "./project.ts";
 import { DEFAULT_MODE } from "./settings/load.ts";
+import { fencesOf, permittedMode } from "./settings/restrictions.ts";
 import { checkRuleName } from "./settings/rule-names.ts";
 import type { AgentRunOptions } from "./settings/run-options.ts";
 
 /** If such a folder is itself a link, the place that it leads to does not become ordinary. */
 const unfollowed = (folder: string) => join(realPath(dirname(folder)), basename(folder));
 
-function placesOf({ root, env }: Project): Places {
+/** A path in the settings starts at the project, or with `~`. */
+export function locateSetting(path: string, { root, env }: Project): string {
+  return realPath(expandPath(path, { root, home: realPath(homeFolder(env)) }));
+}
+
+function placesOf(project: Project): Places {
+  const { root, env, settings } = project;
   return {
     home: realPath(homeFolder(env)),
     project: root,
+    additional: settings.permissions?.additionalDirectories?.map((path) => locateSetting(path, project)),
     scratch: [tempFolder(env)],
     own: [...new Set(Object.values(belayFolders(env)).map((folder) => realPath(folder)))],
     memory: [...memoryFolders({ root, env }), skillDataFolder(env)].map(unfollowed),
@@ -39,16 +47,20 @@ export function policyOf(
   const { allow = [], ask = [], deny = [], defaultMode = DEFAULT_MODE } = permissions;
   const typed = [...(options.allowedTools ?? []), ...(options.disallowedTools ?? [])];
   for (const note of typed.flatMap(checkRuleName)) project.warn(note);
+  const places = placesOf(project);
+  const restricting = (texts: string[]) =>
+    texts.map(parseRule).flatMap((rule) => [rule, ...throughLinks(rule, places, realPath)]);
   const rules = {
     allow: [...allow, ...(options.allowedTools ?? [])].map(parseRule),
-    ask: ask.map(parseRule),
-    deny: [...deny, ...(options.disallowedTools ?? [])].map(parseRule),
+    ask: restricting(ask),
+    deny: restricting([...deny, ...(options.disallowedTools ?? [])]),
   };
-  const mode = options.permissionMode ?? defaultMode;
+  const mode = permittedMode(options.permissionMode ?? defaultMode, project);
+  const fenced = fencesOf(project.settings);
   const isUntrusted = !project.trust.allowsCode();
   return {
     tier,
-    agent: { mode, rules, places: placesOf(project), isUntrusted, custom: project.customRules, isPersonOnly },
+    agent: { mode, rules, places, fenced, isUntrusted, custom: project.customRules, isPersonOnly },
   };
 }
 

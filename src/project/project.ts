@@ -5,8 +5,10 @@ import { AGENT_VARIABLE } from "../consent/variables.ts";
 import type { Context } from "../core/context.ts";
 import { realPath } from "../core/files.ts";
 import { belayFolders, projectRoot } from "../core/folders.ts";
+import { looksSecret } from "../core/secrets.ts";
 import type { CustomRules } from "../gate/policy.ts";
 import { LeftOut } from "./left-out.ts";
+import { variablesOf } from "./settings/environment.ts";
 import { loadSettings } from "./settings/load.ts";
 import type { Settings } from "./settings/shape.ts";
 import { type Grants, Trust } from "./trust.ts";
@@ -38,12 +40,15 @@ async function loadCustomRules(
 
 /** `trusted` is true for `--trust`, or what a parked run relied on. */
 export async function openProject(context: Context, trusted: boolean | Grants): Promise<Project> {
-  const { env, secrets, signal, warn } = context;
+  const { secrets, signal, warn } = context;
   const cwd = realPath(context.cwd);
-  const root = projectRoot(cwd, env);
-  const trust = new Trust(root, env, trusted);
+  const root = projectRoot(cwd, context.env);
+  const trust = new Trust(root, context.env, trusted);
   const leftOut = new LeftOut(root, context);
   const settings = await loadSettings(trust, warn, leftOut);
+  const variables = variablesOf(settings);
+  for (const [name, value] of Object.entries(variables)) if (looksSecret(name)) secrets.add(value);
+  const env = { ...context.env, ...variables };
   const customRules = await loadCustomRules(trust, warn);
   return { cwd, env, secrets, signal, warn, root, trust, settings, customRules, leftOut };
 }

@@ -1,19 +1,23 @@
 import { join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
-import type { FireHooks } from "../agent/hooks/events.ts";
+import type { FireHooks, HookEvent, HookReply } from "../agent/hooks/events.ts";
 import type { HookSettings } from "../agent/hooks/hook.ts";
+import { combine, startOf } from "../agent/hooks/replies.ts";
 import { HookRunner } from "../agent/hooks/runner.ts";
 import type { Question } from "../agent/outcome.ts";
 import { AGENT_VARIABLE } from "../consent/variables.ts";
 import { own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import { finishBeforeExit } from "../core/process/last-work.ts";
+import { looksSecret } from "../core/secrets.ts";
 import { variablesIn } from "../core/variables.ts";
 import { totalCost } from "../models/prices.ts";
 import { secretVariables } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
 import { skillDataFolder } from "../project/policy.ts";
+import { permittedHooks } from "../project/settings/restrictions.ts";
 import type { SkillRules } from "../sessions/entry.ts";
+import { EnvironmentFile } from "./hook-environment.ts";
 import type { Run } from "./run.ts";
 
 /** How long the end of a run waits for webhooks, and how long an interrupted one waits for anything. */
@@ -35,19 +39,15 @@ export function commandEnvironment({ project, agent }: Run): Env {
 export function hideWebhookSecrets(settings: HookSettings, { project }: Run): void {
   const hooks = Object.values(settings).flatMap((groups) => groups.flatMap((group) => group.hooks));
   const sent = hooks.flatMap((hook) => (hook.type === "webhook" ? [hook.url, hook.headers] : []));
-  for (const name of variablesIn(sent)) project.secrets.add(own(project.env, name)?.trim());
+  const listed = hooks.flatMap((hook) => (hook.type === "http" && hook.allowedEnvVars) || []);
+  for (const name of [...variablesIn(sent), ...listed.filter(looksSecret)]) project.secrets.add(own(project.env, name)?.trim());
 }
 
 /** Every question passes through `ask`, whichever agent or program raised it. */
 function announcingQuestions({ agent, project }: Run, { fire }: HookRunner): Agent["ask"] {
-  async function announce({ call, action, reason }: Question) {
-    await fire(
-      "PermissionRequest",
-      { tool_name: call.name, tool_input: call.input, rule: reason },
-      project.signal,
-    );
+  async function announce({ action, reason }: Question) {
     const message = `The agent needs a person, because ${reason}: ${action}`;
-    await fire("Notification", { level: "info", message }, project.signal);
+    await fire("Notification", { level: "info", message, notification_type: "permission_prompt" }, project.signal);
   }
   let announcedCallId = agent.session.parkedOn && agent.session.lastParked?.callId;
   return async (question, withdrawn) => {
@@ -68,7 +68,8 @@ function announcingWarnings({ agent }: Run, runner: HookRunner): Agent["emit"] {
     if (event.type !== "warning" || announced.has(event.message)) return;
     const { message } = event;
     announced.add(message);
-    runner.inBackground((closed) => runner.fire("Notification", { level: "warn", message }, closed));
+    const fields = { level: "warn", message, notification_type: "warning" } as const;
+    runner.inBackground((closed) => runner.fire("Notification", fields, closed));
   };
 }
 
@@ -76,8 +77,8 @@ async function endSession({ agent, project }: Run, runner: HookRunner): Promise<
   const fireEnd = async (signal: AbortSignal) => {
     if (!runner.settings.SessionEnd) return;
     const { messages, spending } = agent.session;
-    const cost = totalCost(spending);
-    await runner.fire("SessionEnd", { message_count: messages.length, total_cost: cost ?? null }, signal);
+    const totals = { message_count: messages.length, total_cost: totalCost(spending) ?? null };
+    await runner.fire("SessionEnd", { ...totals, reason: agent.isWatched ? "prompt_input_exit" : "other" }, signal);
   };
   if (project.signal.aborted) runner.inBackground(fireEnd);
   // An interruption now cuts the hook short, but the run is already over and its result stands.
@@ -88,10 +89,14 @@ async function endSession({ agent, project }: Run, runner: HookRunner): Promise<
 /** The same run with the user's hooks in it. SessionStart has fired, and closing it fires SessionEnd. */
 export async function withHooks(run: Run): Promise<Run> {
   const { agent, project } = run;
-  // Each file's hooks were checked as it was read.
-  const settings = { ...project.settings.hooks } as HookSettings;
+  const settings = permittedHooks(project);
   hideWebhookSecrets(settings, run);
-  const runner = new HookRunner(settings, { agent, commandEnv: commandEnvironment(run), warn: project.warn });
+  const exports = new EnvironmentFile(project);
+  const commandEnv = (event: HookEvent) => ({
+    ...commandEnvironment(run),
+    ...(event === "SessionStart" && { CLAUDE_ENV_FILE: exports.path() }),
+  });
+  const runner = new HookRunner(settings, { agent, commandEnv, warn: project.warn });
 
   let ending: Promise<void> | undefined;
   const end = () => (ending ??= endSession(run, runner));
@@ -100,21 +105,22 @@ export async function withHooks(run: Run): Promise<Run> {
   async function close() {
     await agent.background.stopAll();
     await end();
+    exports.remove();
     project.signal.removeEventListener("abort", endInterrupted);
     await run.close();
   }
 
-  const start = {
-    model: agent.model.name,
-    mode: agent.policy.agent.mode,
-    provider: agent.model.provider.name,
-  };
-  await runner.fire("SessionStart", start, project.signal).catch(async (error) => {
+  async function start(): Promise<Agent["workspace"]> {
+    const source = agent.session.messages.length ? "resume" : "startup";
+    runner.keep(await runner.fire("SessionStart", startOf(agent, source), project.signal));
+    return exports.applyTo(agent.workspace);
+  }
+  const workspace = await start().catch(async (error) => {
     await close();
     throw error;
   });
   const face = { ask: announcingQuestions(run, runner), emit: announcingWarnings(run, runner) };
-  return { ...run, agent: { ...agent, ...face, fire: runner.fire }, hooks: settings, close };
+  return { ...run, agent: { ...agent, ...face, workspace, fire: runner.fire }, hooks: settings, close };
 }
 
 export interface SkillHooks {
@@ -131,28 +137,25 @@ export function skillHooks(run: Run): SkillHooks {
   function runnerFor(rules: SkillRules): HookRunner {
     const settings = rules.hooks as HookSettings;
     hideWebhookSecrets(settings, run);
-    const commandEnv = {
+    const commandEnv = () => ({
       ...commandEnvironment(run),
       SKILL_DATA: dataOf(rules),
       CLAUDE_SKILL_DIR: rules.folder,
-    };
+    });
     const runner = new HookRunner(settings, { agent, commandEnv, warn: project.warn });
     runners.set(rules, runner);
     return runner;
   }
   return {
-    async fire(event, fields, signal) {
+    async fire(event, fields, ...rest) {
+      let reply: HookReply = {};
       for (const rules of agent.session.skillRules.values()) {
-        if (!rules.hooks) continue;
+        if (!rules.hooks || project.settings.disableAllHooks || reply.block !== undefined) continue;
         const skill = { skill_name: rules.id, skill_root: rules.folder, skill_data: dataOf(rules) };
-        const reason = await (runners.get(rules) ?? runnerFor(rules)).fire(
-          event,
-          { ...fields, ...skill },
-          signal,
-        );
-        if (reason !== undefined) return reason;
+        const runner = runners.get(rules) ?? runnerFor(rules);
+        reply = combine(reply, await runner.fire(event, { ...fields, ...skill }, ...rest));
       }
-      return undefined;
+      return reply;
     },
     close: () => Promise.all([...runners.values()].map((runner) => runner.close(GRACE_MS))),
   };

@@ -80,7 +80,7 @@ export class HostedRun {
   }
 
   compact(instructions?: string, signal?: AbortSignal): Promise<boolean> {
-    return this.#work(signal, async (stopped) => compact(this.live.agent, stopped, instructions));
+    return this.#work(signal, async (stopped) => compact(this.live.agent, stopped, "manual", instructions));
   }
 
   async checkpoints(): Promise<CheckpointSummary[]> {

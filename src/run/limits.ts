@@ -4,6 +4,7 @@ import type { Model } from "../models/model.ts";
 import { COMPATIBLE } from "../models/providers.ts";
 import { asksToThink } from "../models/thinking.ts";
 import type { Project } from "../project/project.ts";
+import { permittedEffort } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import type { Session } from "../sessions/session.ts";
 
@@ -45,6 +46,7 @@ export function limitsOf(
     warn(`${model.name} does not reason, so ${options.effort ? "--effort" : "--thinking"} is ignored.`);
   return {
     ...thinking,
+    effort: thinking.effort === "off" ? "off" : permittedEffort(thinking.effort, settings),
     maxTurns: options.maxTurns ?? settings.maxTurns ?? DEFAULT_MAX_TURNS,
     maxTokens: options.maxTokens ?? settings.maxTokens,
     maxCostUsd: options.maxCost ?? settings.maxCost,

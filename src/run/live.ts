@@ -1,12 +1,15 @@
 import type { Agent, Tool } from "../agent/agent.ts";
+import { hooksOf, objectionOf } from "../agent/hooks/replies.ts";
 import { runLoop } from "../agent/loop.ts";
 import type { Answer, Outcome, Question } from "../agent/outcome.ts";
 import { BRIEF, PLAN_MODE_NOTE } from "../agent/prompt.ts";
 import { innerCall } from "../agent/tools/deferred.ts";
 import type { Context } from "../core/context.ts";
+import { UsageError } from "../core/errors.ts";
 import { withAllowed } from "../gate/always.ts";
 import type { Mode } from "../gate/policy.ts";
 import { type UserMessage, withNotes } from "../models/message.ts";
+import { permittedMode } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { removeApproval } from "../sessions/approvals.ts";
 import { thinkingLimits } from "./limits.ts";
@@ -101,7 +104,7 @@ export class LiveRun implements Run {
   setMode(mode: Mode): void {
     const { policy } = this.#agent;
     if (this.mode !== "plan") this.#modeBeforePlan = this.mode;
-    policy.agent = { ...policy.agent, mode };
+    policy.agent = { ...policy.agent, mode: permittedMode(mode, this.project) };
   }
 
   /** The mode that leaving plan mode goes back to. */
@@ -134,9 +137,19 @@ export class LiveRun implements Run {
 
   /** Throws, and changes nothing, if the model is unknown or has no credentials. */
   async setModel(wanted: WantedModel): Promise<void> {
-    const { model, options } = await this.switchModel(wanted);
+    const { model, options } = await this.switchModel(wanted, (name) => this.#announceSwitch("Pre", name));
+    await this.#announceSwitch("Post", model.name);
     this.#agent = { ...this.#agent, model };
     this.#options = { ...this.#options, ...options };
+  }
+
+  /** Throws if a hook refuses. Its question is a refusal too, since the person has already chosen. */
+  async #announceSwitch(when: "Pre" | "Post", to_model: string): Promise<void> {
+    const fields = { from_model: this.#agent.model.name, to_model, source: "command" } as const;
+    if (fields.from_model === to_model) return;
+    const reply = await hooksOf(this.#agent)(`${when}ModelSwitch`, fields, this.project.signal);
+    const objection = objectionOf(reply) ?? reply.ask;
+    if (objection && when === "Pre") throw new UsageError(`A hook keeps the model as it is: ${objection}`);
   }
 
   /** Opens the same model again, with the credentials that there are now. */

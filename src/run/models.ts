@@ -6,6 +6,7 @@ import { type ProviderTable, type Selection, selectModel } from "../models/selec
 import { chooseModel, connectModel, withoutGuessing } from "../project/models/choose.ts";
 import { isSameService, type Keys } from "../project/models/credentials.ts";
 import type { Project } from "../project/project.ts";
+import { checkAvailable } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions, ModelOptions } from "../project/settings/run-options.ts";
 import type { Session } from "../sessions/session.ts";
 import { checkPriced } from "./limits.ts";
@@ -14,8 +15,8 @@ export type WantedModel = Pick<ModelOptions, "model" | "provider">;
 
 /** A run's main model, and the ways to the others, which follow it when it is switched or fails over. */
 export interface RunModels extends Pick<Agent, "model" | "sideModel" | "namedModel"> {
-  /** Resolves to the new model, and the options that name it. */
-  switchModel(wanted: WantedModel): Promise<{ model: Model; options: ModelOptions }>;
+  /** Resolves to the new model, and the options that name it. `check` gets its name first, and may throw. */
+  switchModel(wanted: WantedModel, check?: (name: string) => Promise<void>): Promise<{ model: Model; options: ModelOptions }>;
 }
 
 interface Access {
@@ -63,6 +64,7 @@ class Connector {
   /** `main` is what the cheaper model gives way to. */
   async connect(selection: Selection, main: () => Model): Promise<Connected> {
     const { provider } = selection;
+    checkAvailable(selection, this.project.settings);
     const model = await this.open(selection);
     const openSide = async () => {
       if (!provider.sideModel || provider.sideModel === selection.model) return main();
@@ -132,10 +134,12 @@ export async function openModels(
     const named = await connector.select({ model: name, provider });
     if (named.provider.wire === "embedded")
       throw new UsageError(`'${name ?? named.model}' may have to be downloaded, so only -m can name it.`);
+    checkAvailable(named, project.settings);
     return connector.open(named);
   }
-  async function switchModel(wanted: WantedModel) {
+  async function switchModel(wanted: WantedModel, check?: (name: string) => Promise<void>) {
     const selection = await connector.select(wanted);
+    await check?.(selection.model);
     const { options, keys } = connector.accessTo(selection);
     const named = { model: selection.model, provider: selection.provider.id };
     // A sign-in can change how the provider must be called.

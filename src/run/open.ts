@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent } from "../agent/agent.ts";
 import { mayRead } from "../agent/context.ts";
+import { combine, hooksOf } from "../agent/hooks/replies.ts";
 import { type Instructions, loadInstructions } from "../agent/instructions.ts";
 import { Jobs } from "../agent/jobs/jobs.ts";
 import { describeProject } from "../agent/overview/describe.ts";
@@ -24,6 +25,7 @@ import { providerTableOf } from "../project/models/providers.ts";
 import { policyOf } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
 import { openProject, warnIfUntrusted } from "../project/project.ts";
+import { isRestricted, protectedVariables } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import type { Session } from "../sessions/session.ts";
 import { checkpointerFor } from "./checkpointer.ts";
@@ -55,6 +57,7 @@ export function instructionsOf(project: Project, options: AgentRunOptions): Prom
 async function memoryFor(session: Session, project: Project): Promise<string> {
   // An imported session has messages, but no provider has yet seen Belay's prompt for it.
   if (session.memory !== undefined || session.origin) return session.memory ?? "";
+  if (isRestricted(project.settings, (file) => file.autoMemoryEnabled === false)) return "";
   if (!memoryFolders(project).some(existsSync)) return "";
   const text = (await import("../memory/recall.ts")).recall(project);
   if (text) session.appendLater({ type: "memory", text });
@@ -96,6 +99,8 @@ function askingInTurn(face: Face): Face {
   };
 }
 
+const refuse: Agent["ask"] = async () => ({ allow: false, reason: "the settings deny whatever would be a question" });
+
 async function assemble(project: Project, session: Session, request: RunRequest, face: Face): Promise<Run> {
   const { cwd, env, secrets } = project;
   const { options, keys } = request;
@@ -109,7 +114,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);
   const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
-  const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
+  const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables, ...protectedVariables(project.settings)];
   const shell = await openShell(project, options, session, policy, hidden).catch(async (error) => {
     await toolbox.close();
     throw error;
@@ -133,6 +138,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
     ...askingInTurn(face),
+    ...(isRestricted(project.settings, (file) => file.permissions?.denyInsteadOfPrompting) && { ask: refuse }),
     model,
     sideModel,
     namedModel,
@@ -180,11 +186,11 @@ async function assemble(project: Project, session: Session, request: RunRequest,
 function withSkillHooks(run: Run): Run {
   const { agent } = run;
   let opened: Promise<SkillHooks> | undefined;
-  const fire: Agent["fire"] = async (event, fields, signal) => {
-    const reason = await agent.fire?.(event, fields, signal);
-    if (reason !== undefined || agent.session.skillRules.size === 0) return reason;
+  const fire: Agent["fire"] = async (...given) => {
+    const reply = await hooksOf(agent)(...given);
+    if (reply.block !== undefined || agent.session.skillRules.size === 0) return reply;
     opened ??= hooks().then(({ skillHooks }) => skillHooks(run));
-    return (await opened).fire(event, fields, signal);
+    return combine(reply, await (await opened).fire(...given));
   };
   async function close() {
     await (await opened)?.close();

@@ -7,8 +7,8 @@ import type { Env } from "../core/host.ts";
 import { packageFile } from "../core/package.ts";
 import { WORKTREES, withAliases } from "../gate/paths.ts";
 import type { AgentPolicy } from "../gate/policy.ts";
-import { absolutePatterns, matchesPath, namesTool } from "../gate/rules.ts";
-import { userSkillsFolder } from "../project/policy.ts";
+import { absolutePatterns, matchesPath, namesTool, pathGlobs, wildcardTest } from "../gate/rules.ts";
+import { locateSetting, userSkillsFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
 import { namesIn } from "../workspace/host.ts";
 import type { Confinement, PathRules } from "../workspace/sandbox/confinement.ts";
@@ -64,7 +64,7 @@ function deniedTo(tools: string[], { rules, places }: AgentPolicy): PathRules {
     .map((each) => each.replace(/\/\*\*$/, ""));
   const [literal, wild] = [
     paths.filter((each) => !each.includes("*")),
-    paths.filter((each) => each.includes("*")),
+    patterns.flatMap((each) => pathGlobs(each, places)).filter((each) => each.includes("*")),
   ];
   const matches = (name: string) => patterns.some((pattern) => matchesPath(pattern, name, places));
   return {
@@ -72,6 +72,15 @@ function deniedTo(tools: string[], { rules, places }: AgentPolicy): PathRules {
     searched: wild.map((pattern) => realPath(dirname(pattern.slice(0, pattern.indexOf("*") + 1)))),
     covers: (path) => patterns.length > 0 && withAliases(path, places).some(matches),
   };
+}
+
+/** Whether an allowed host, or one below it, is also denied or asked about. Such hosts are left to the gate. */
+function meetsRule(host: string, { rules }: AgentPolicy): boolean {
+  const name = host.replace(/:\d+$/, "");
+  return [...rules.deny, ...rules.ask].some((rule) => {
+    const domain = namesTool(rule, "WebFetch") && /^domain:\s*(.+)/.exec(rule.pattern ?? "")?.[1]?.toLowerCase();
+    return domain && (wildcardTest(name)(domain) || wildcardTest(domain)(name) || name.endsWith(`.${domain}`));
+  });
 }
 
 /** Subagents' worktrees are in `.belay`, and must stay writable. */
@@ -87,14 +96,8 @@ function guardedIn(root: string): string[] {
 
 function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confinement {
   const { root, env, settings } = project;
-  const { home } = policy.places;
-  const locate = (path: string) =>
-    realPath(
-      resolve(
-        root,
-        path.replace(/^~(?=\/|$)/, () => home),
-      ),
-    );
+  const { home, additional = [] } = policy.places;
+  const locate = (path: string) => locateSetting(path, project);
   const inHome = (names: string[]) => names.map((name) => realPath(join(home, name)));
   const own = Object.values(belayFolders(env)).map(locate);
   // Only a folder that exists can be kept from commands.
@@ -103,14 +106,14 @@ function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confin
   return {
     project: root,
     home,
-    writable: [root, ...allowWrite].map(locate),
+    writable: [root, ...additional, ...allowWrite].map(locate),
     guarded: () => guardedIn(root),
     sealed: inHome(SEALED_IN_HOME),
     emptied: [...new Set([...own, ...inHome(CREDENTIALS)])],
     shown: [userSkillsFolder(env), unpackedFolder(env)].map(locate),
     unreadable: deniedTo(["Read"], policy),
     unwritable: deniedTo(["Edit", "Write"], policy),
-    hosts: allowedHosts.map((host) => host.trim().toLowerCase()),
+    hosts: allowedHosts.map((host) => host.trim().toLowerCase()).filter((host) => !meetsRule(host, policy)),
     relaySocket,
   };
 }

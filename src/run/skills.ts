@@ -16,13 +16,13 @@ import type { LoadedSkill } from "../skills/library.ts";
 import { expand, resourceNote } from "../skills/present.ts";
 import { SKILL_FILE } from "../skills/skill.ts";
 
-function hooksOf({ hooks = "", folder = "" }: LoadedSkill, { warn }: Project): HookSettings {
+function hooksOf({ hooks = "", folder = "" }: LoadedSkill, { warn, leftOut }: Project): HookSettings {
   const path = join(folder, SKILL_FILE);
   const header = parseYaml(hooks, `${path}, under "hooks"`);
   const given = isObject(header) && checkNesting(header.hooks, `"hooks" in ${path}`);
   if (!isObject(given) || !Object.values(given).every(Array.isArray))
     throw configError(path, '"hooks" must give each event a list, as in settings.');
-  return checkHooks(given as Record<string, unknown[]>, path, warn);
+  return checkHooks(given as Record<string, unknown[]>, path, warn, leftOut);
 }
 
 function toolsOf({ allowedTools, folder, id }: LoadedSkill): string[] | undefined {

@@ -2,6 +2,8 @@ import { messageOf } from "../../core/errors.ts";
 import { userMessage } from "../../models/message.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Agent } from "../agent.ts";
+import type { CompactionTrigger } from "../hooks/events.ts";
+import { contextNote, hooksOf, objectionOf, startOf } from "../hooks/replies.ts";
 import { estimateTokens, fixedTokens, requestTokens, thresholdTokens } from "./size.ts";
 import { summarise } from "./summary.ts";
 
@@ -64,9 +66,9 @@ function activeSkills(agent: Agent): string[] {
 
 /**
  * Replaces the earlier messages with a summary, written to the user's `instructions` if there are any.
- * False, with nothing changed, if there is too little to summarise, or after a warning if the summary failed.
+ * False, with nothing changed, if there is too little to summarise, or after a warning if a hook or a failure stopped it.
  */
-export async function compact(agent: Agent, signal: AbortSignal, instructions?: string): Promise<boolean> {
+export async function compact(agent: Agent, signal: AbortSignal, trigger: CompactionTrigger = "auto", instructions?: string): Promise<boolean> {
   const { session } = agent;
   const count = session.messages.length;
   const cut = cutOf(agent);
@@ -76,7 +78,13 @@ export async function compact(agent: Agent, signal: AbortSignal, instructions?: 
   lastAttempts.set(session, session.replyCount);
   const tokens = requestTokens(agent);
   const before = { message_count: count, input_tokens: tokens, threshold: thresholdTokens(agent) };
-  await agent.fire?.("PreCompact", before, signal);
+  const fire = hooksOf(agent);
+  const asked = { trigger, custom_instructions: instructions ?? null };
+  const objection = objectionOf(await fire("PreCompact", { ...before, ...asked }, signal));
+  if (objection) {
+    agent.emit({ type: "warning", message: `A hook keeps the conversation from being summarised: ${objection}` });
+    return false;
+  }
   agent.emit({ type: "compacting", tokens });
 
   let written: string;
@@ -88,12 +96,15 @@ export async function compact(agent: Agent, signal: AbortSignal, instructions?: 
     agent.emit({ type: "warning", message });
     return false;
   }
-  const summary = [written, ...scopedInstructions(agent), ...activeSkills(agent)].join("\n\n");
+  const restart = agent.parent ? {} : await fire("SessionStart", startOf(agent, "compact"), signal);
+  const notes = [...scopedInstructions(agent), ...activeSkills(agent), contextNote(restart) ?? []];
+  const summary = [written, ...notes].flat().join("\n\n");
   // Compacting closes any open calls, and their results make one more message.
   const kept = count - cut + (session.openCalls().length ? 1 : 0);
   session.append({ type: "compacted", summary, kept });
   agent.emit({ type: "compacted", replaced: cut });
-  await agent.fire?.("PostCompact", { original_count: count, summary_length: summary.length }, signal);
+  const after = { original_count: count, summary_length: summary.length, trigger, compact_summary: written };
+  await fire("PostCompact", after, signal);
   return true;
 }
 

@@ -1,16 +1,29 @@
+import type { JsonObject } from "../../core/formats/json.ts";
 import type { HookEvent } from "./events.ts";
 
-interface Limited {
+interface Common {
   /** Seconds. */
   timeout?: number;
+  /** A permission rule. The hook runs only for the calls that it covers. */
+  if?: string;
+  /** It runs only the first time that it could. */
+  once?: boolean;
+  statusMessage?: string;
+  onFailure?: "continue" | "block";
 }
 
-export interface CommandHook extends Limited {
+export interface CommandHook extends Common {
   type: "command";
   command: string;
+  /** With these, `command` is a program, and no shell is used. */
+  args?: string[];
+  shell?: "bash" | "powershell";
+  async?: boolean;
+  asyncRewake?: boolean;
 }
 
-export interface WebhookHook extends Limited {
+/** A notification, whose answer is not waited for. */
+export interface WebhookHook extends Common {
   type: "webhook";
   url: string;
   method?: string;
@@ -18,18 +31,36 @@ export interface WebhookHook extends Limited {
   template?: string | Record<string, unknown>;
 }
 
-export interface ModelHook extends Limited {
+/** A request whose answer is read as a command's output is. */
+export interface HttpHook extends Common {
+  type: "http";
+  url: string;
+  headers?: Record<string, string>;
+  allowedEnvVars?: string[];
+}
+
+export interface McpHook extends Common {
+  type: "mcp_tool";
+  server: string;
+  tool: string;
+  input?: JsonObject;
+}
+
+export interface ModelHook extends Common {
   type: "prompt" | "agent";
   prompt: string;
   model?: string;
   max_turns?: number;
+  continueOnBlock?: boolean;
 }
 
-export type Hook = CommandHook | WebhookHook | ModelHook;
+export type Hook = CommandHook | WebhookHook | HttpHook | McpHook | ModelHook;
 
 export interface HookGroup {
   matcher?: string;
   hooks: Hook[];
+  /** Written for Claude Code, whose meaning holds in the few places where Belay's own differs. */
+  dialect?: "claude-code";
 }
 
 /** The `hooks` key of the settings, once it has been checked. */

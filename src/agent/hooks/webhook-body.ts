@@ -32,10 +32,14 @@ const DISCORD: Chat = {
 
 const json = (value: unknown) => ({ type: "application/json", text: JSON.stringify(value) });
 
+/** Fields that repeat another, or that tell a reader nothing. */
+const FOR_SCRIPTS =
+  /transcript_path$|^(permission_mode|tool_use_id|tool_response|stop_hook_active|last_assistant_message|compact_summary)$/;
+
 function describe({ hook_event_name, cwd, session_id, ...fields }: HookPayload): string {
-  const lines = Object.entries(fields).map(
-    ([key, value]) => `${key}: ${ellipsize(asText(value), MAX_FIELD_LENGTH)}`,
-  );
+  const lines = Object.entries(fields)
+    .filter(([key]) => !FOR_SCRIPTS.test(key))
+    .map(([key, value]) => `${key}: ${ellipsize(asText(value), MAX_FIELD_LENGTH)}`);
   return [`Belay ${hook_event_name} in ${cwd} (session ${session_id})`, ...lines].join("\n");
 }
 

@@ -1,5 +1,5 @@
 import type { AgentPolicy } from "../../gate/policy.ts";
-import { namesTool, parseRule, type Rule } from "../../gate/rules.ts";
+import { namesTool, parseRule, type Rule, throughLinks } from "../../gate/rules.ts";
 import type { Model } from "../../models/model.ts";
 import { randomId } from "../../sessions/session.ts";
 import type { Agent, Tool } from "../agent.ts";
@@ -39,7 +39,7 @@ export function following(
 }
 
 /** The tools that are left, and the deny rules for what leaving a tool out cannot prevent. */
-function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools = [] }: Restrictions) {
+export function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools = [] }: Restrictions) {
   const rules = [...disallowedTools, ...(readOnly ? WRITING_TOOLS : [])].map(parseRule);
   const isWhole = (rule: Rule) => rule.pattern === undefined;
   const isNamed = (name: string) => only?.some((tool) => namesTool({ tool }, name)) ?? true;
@@ -68,6 +68,8 @@ export function openChild(parent: Agent, spec: ChildSpec): Agent {
   const { id, type, callId, model, system, guidedSystem, maxTurns, readOnly } = spec;
   const { fire } = parent;
   const { tools, denials } = restrict(parent.tools, spec);
+  const { places } = parent.policy.agent;
+  const linked = denials.flatMap((rule) => throughLinks(rule, places, places.resolve));
   const identity = { agent_id: id, agent_type: type };
   const session = parent.session.openChild(id, parent.cwd);
   return {
@@ -81,13 +83,13 @@ export function openChild(parent: Agent, spec: ChildSpec): Agent {
     tools,
     policy: following(parent.policy, (agent) => ({
       ...agent,
-      rules: { ...agent.rules, deny: [...agent.rules.deny, ...denials] },
+      rules: { ...agent.rules, deny: [...agent.rules.deny, ...denials, ...linked] },
       deniesWrites: agent.deniesWrites || readOnly,
     })),
     limits: { ...parent.limits, maxTurns },
     // The background subagents are its parent's, and it may be one of them.
     awaitsBackground: false,
-    fire: fire && ((event, fields, signal) => fire(event, { ...identity, ...fields }, signal)),
+    fire: fire && ((event, fields, ...rest) => fire(event, { ...identity, ...fields }, ...rest)),
     emit: (event) =>
       parent.emit(
         event.type === "warning" ? event : { type: "subagent", agentId: id, agentType: type, callId, event },

@@ -11,7 +11,8 @@ export type SubagentEnding =
 export function endingOf(outcome: Outcome): SubagentEnding {
   if (outcome.status === "parked") return outcome;
   if (outcome.stop === "end_turn") return { status: "done", report: outcome.message };
-  const report = `The subagent stopped unfinished (${outcome.stop}), ${PARTLY_DONE}\n\n${outcome.message}`;
+  const why = [outcome.stop, outcome.explanation].filter(Boolean).join(": ");
+  const report = `The subagent stopped unfinished (${why}), ${PARTLY_DONE}\n\n${outcome.message}`;
   return { status: "failed", report: report.trimEnd() };
 }
 

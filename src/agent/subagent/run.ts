@@ -1,8 +1,10 @@
-import { userMessage } from "../../models/message.ts";
+import { userMessage, withNotes } from "../../models/message.ts";
 import type { BackgroundTask, JournalEntry } from "../../sessions/entry.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Agent } from "../agent.ts";
 import { topmostOf } from "../agent.ts";
+import type { HookReply, StopFields } from "../hooks/events.ts";
+import { contextNote, hooksOf } from "../hooks/replies.ts";
 import { runLoop } from "../loop.ts";
 import { PLAN_MODE_NOTE } from "../prompt.ts";
 import { depthOf, openChild } from "./child.ts";
@@ -77,22 +79,22 @@ async function converse(job: SubagentJob, child: Agent, worktree: Worktree | und
   if (job.isResumed && !session.openCalls().length)
     throw new Error(`The subagent cannot be continued: ${session.path} holds no waiting call.`);
   if (job.isResumed) takeOverQuestion(child);
-  else await child.fire?.("SubagentStart", { ...about, depth: depthOf(child) }, signal);
+  const fire = hooksOf(child);
+  const start = job.isResumed ? {} : await fire("SubagentStart", { ...about, depth: depthOf(child) }, signal);
+  const prompt = job.isResumed ? undefined : withNotes(promptOf(job, child, worktree), [contextNote(start)]);
 
   const repliesBefore = session.replyCount;
-  async function fireStop(stop_reason: string) {
-    const fields = { ...about, turns: session.replyCount - repliesBefore, stop_reason };
-    // However its hooks end, the work is over and its result stands.
-    await child
-      .fire?.("SubagentStop", fields, signal.aborted ? AbortSignal.timeout(GRACE_MS) : signal)
-      .catch(() => {});
+  function fireStop(ending: StopFields): Promise<HookReply> {
+    const turns = session.replyCount - repliesBefore;
+    const fields = { ...about, ...ending, turns, agent_transcript_path: session.path };
+    // However its hooks fail, the work is over and its result stands.
+    return fire("SubagentStop", fields, signal.aborted ? AbortSignal.timeout(GRACE_MS) : signal).catch(() => ({}));
   }
   try {
-    const outcome = await runLoop(child, job.isResumed ? undefined : promptOf(job, child, worktree), signal);
-    if (outcome.status === "stopped") await fireStop(outcome.stop);
-    return endingOf(outcome);
+    return endingOf(await runLoop(child, prompt, signal, fireStop));
   } catch (error) {
-    await fireStop(signal.aborted ? "interrupted" : "error");
+    const stop_reason = signal.aborted ? "interrupted" : "error";
+    await fireStop({ stop_reason, stop_hook_active: false, last_assistant_message: "" });
     throw error;
   }
 }

@@ -12,6 +12,7 @@ import { providerTableOf } from "../../project/models/providers.ts";
 import type { Project } from "../../project/project.ts";
 import { contextOf } from "../../project/service-trust.ts";
 import { DEFAULT_MODE, PROJECT_FILES } from "../../project/settings/load.ts";
+import { permittedMode } from "../../project/settings/restrictions.ts";
 import { openUserSettings } from "../../project/settings/user.ts";
 import { describeCodeTrust } from "../../project/trust.ts";
 import { type Diagnosis, ok, orElse, warning } from "./finding.ts";
@@ -74,7 +75,7 @@ export async function checkSignIn(project: Project): Promise<Diagnosis> {
 }
 
 export function checkTier({ settings }: Project): Diagnosis {
-  const mode = settings.permissions?.defaultMode ?? DEFAULT_MODE;
+  const mode = permittedMode(settings.permissions?.defaultMode ?? DEFAULT_MODE, { settings, warn() {} });
   const detail = `${settings.tier ?? DEFAULT_TIER}, and the agent's mode is ${mode}.`;
   if (mode !== "bypassPermissions") return ok(detail);
   return warning(

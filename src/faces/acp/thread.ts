@@ -20,6 +20,7 @@ const STOP_REASONS = {
   check_failed: "max_turn_requests",
   context_limit: "max_tokens",
   refusal: "refusal",
+  hook: "end_turn",
 } satisfies Record<Stop, StopReason>;
 
 /** One of the editor's sessions. Its run can be put away, and opens again when it is next needed. */
@@ -90,6 +91,7 @@ export class Thread {
     if (outcome.status === "parked") return "cancelled";
     if (outcome.stop === "context_limit")
       this.view.warn("The conversation no longer fits the model. Start a new one, or choose a larger model.");
+    if (outcome.stop === "hook") this.view.warn(`A hook stopped the turn: ${outcome.explanation}`);
     return STOP_REASONS[outcome.stop];
   }
 

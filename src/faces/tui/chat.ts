@@ -17,6 +17,7 @@ const UNFINISHED: Record<Exclude<Stop, "end_turn">, string> = {
   max_cost: "The agent stopped at its limit on cost. Start again with a higher --max-cost to go on.",
   stuck: "The agent stopped, because it was getting nowhere. Tell it what to try.",
   check_failed: "The agent stopped, and the check still fails. Tell it what to try.",
+  hook: "A hook stopped the turn:",
   max_tokens: "The answer was cut off at the output limit. Tell it to go on, or raise --max-tokens.",
   context_limit: "The conversation no longer fits the model. Use /clear, or /model for a larger one.",
   refusal: "The model refused to answer.",

@@ -57,6 +57,7 @@ export const ALIASES: Record<string, [provider: string, model: RegExp]> = {
   opus: ["anthropic", /^claude-opus-\d+(-\d)?$/],
   "opus-4": ["anthropic", /^claude-opus-4-\d$/],
   haiku: ["anthropic", HAIKU],
+  fable: ["anthropic", /^claude-fable-\d+(-\d)?$/],
   gpt: ["openai", GPT],
   codex: ["openai", /^gpt-[\d.]+-codex$/],
   gpt5: ["openai", /^gpt-5[\d.]*-sol$/],

@@ -6,6 +6,9 @@ import { EMBEDDED, PROVIDERS, type Provider, variablesOf } from "../../models/pr
 import { listOf, type ProviderTable } from "../../models/select.ts";
 import type { ProviderSettings, Settings } from "../settings/shape.ts";
 
+/** Claude Code's names for a choice among the others. */
+const CLAUDE_CODE_ALIASES = { opusplan: "sonnet", best: "opus" };
+
 /** Whether it needs a key is the server's to say. */
 function blankProvider(id: string, { url }: ProviderSettings): Provider {
   if (!url) throw configError("settings", `"providers.${id}" needs a "url".`);
@@ -32,7 +35,7 @@ export function providerTableOf({ settings, env }: { settings: Settings; env: En
     rows.set(id, customise(rows.get(id) ?? blankProvider(id, changes), changes));
   return {
     providers: [...rows.values()],
-    aliases: { ...catalogue.index.aliases, ...settings.aliases },
+    aliases: { ...catalogue.index.aliases, ...CLAUDE_CODE_ALIASES, ...settings.aliases },
     catalogue,
   };
 }

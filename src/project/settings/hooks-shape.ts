@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { HOOK_EVENTS } from "../../agent/hooks/events.ts";
+import { GUARDING_EVENTS, HOOK_EVENTS } from "../../agent/hooks/events.ts";
 import { type Hook, type HookGroup, type HookSettings, matcherOf } from "../../agent/hooks/hook.ts";
 import { isJsonTemplate } from "../../agent/hooks/template.ts";
 import { configError, messageOf } from "../../core/errors.ts";
@@ -7,26 +7,53 @@ import { isObject, own } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { didYouMean } from "../../core/text.ts";
 import { variablesIn } from "../../core/variables.ts";
+import { parseRule, splitRuleList } from "../../gate/rules.ts";
+import type { LeftOut } from "../left-out.ts";
 
 const isUrl = (url: string) =>
   variablesIn(url).length > 0 || (/^\s*https?:\/\//i.test(url) && URL.canParse(url));
+
+function isRule(text: string): boolean {
+  try {
+    return splitRuleList(parseRule(text).text).length === 1;
+  } catch {
+    return false;
+  }
+}
 
 /** Sent as plain text, a mistyped JSON template would get its values unescaped. */
 const isTemplate = (template: string) => !/^\s*\{\s*["']/.test(template) || isJsonTemplate(template);
 
 const text = z.string().check(z.regex(/\S/, "it is empty"));
-const common = { type: z.string(), timeout: z.optional(z.number().check(z.positive())) };
-const asking = { ...common, prompt: text, model: z.optional(text) };
+const common = {
+  type: z.string(),
+  timeout: z.optional(z.number().check(z.positive())),
+  if: z.optional(z.string().check(z.refine(isRule, "expected one permission rule, such as Bash(git push *)"))),
+  once: z.optional(z.boolean()),
+  statusMessage: z.optional(z.string()),
+  onFailure: z.optional(z.enum(["continue", "block"])),
+};
+const flag = z.optional(z.boolean());
+const headers = z.optional(z.record(z.string(), z.string()));
+const url = z.string().check(z.refine(isUrl, "expected a URL starting with http:// or https://"));
+const asking = { ...common, prompt: text, model: z.optional(text), continueOnBlock: flag };
 
 const HOOKS = {
-  command: z.object({ ...common, command: text }),
+  command: z.object({
+    ...common,
+    command: text,
+    args: z.optional(z.array(z.string())),
+    shell: z.optional(z.enum(["bash", "powershell"])),
+    async: flag,
+    asyncRewake: flag,
+  }),
   webhook: z.object({
     ...common,
-    url: z.string().check(z.refine(isUrl, "expected a URL starting with http:// or https://")),
+    url,
     method: z.optional(
       z.string().check(z.regex(/^(POST|PUT|PATCH|GET|DELETE)$/i, "expected POST, PUT, PATCH, GET or DELETE")),
     ),
-    headers: z.optional(z.record(z.string(), z.string())),
+    headers,
     template: z.optional(
       z.union(
         [
@@ -37,19 +64,18 @@ const HOOKS = {
       ),
     ),
   }),
+  http: z.object({ ...common, url, headers, allowedEnvVars: z.optional(z.array(z.string())) }),
+  mcp_tool: z.object({ ...common, server: text, tool: text, input: z.optional(z.record(z.string(), z.unknown())) }),
   prompt: z.object(asking),
   agent: z.object({ ...asking, max_turns: z.optional(z.int().check(z.positive())) }),
 } satisfies Record<Hook["type"], unknown>;
 
-const GROUP = z.object({ matcher: z.optional(z.string()), hooks: z.array(z.unknown()) });
+const GROUP = z.object({ matcher: z.optional(z.string()), hooks: z.array(z.unknown()), dialect: z.optional(z.literal("claude-code")) });
 const TYPED = z.object({ type: z.string() });
-
-/** Without these, `command` means something else: a bare `bash` would run its payload as a script. */
-const ESSENTIAL_FIELDS = ["args", "shell"];
 
 interface Source {
   path: string;
-  /** Refuses a name that Belay does not know or, in a skill or Claude Code's files, warns that it is ignored. */
+  /** Refuses a name that Belay does not know or, in a skill or Claude Code's files, leaves it out. */
   unknown(field: string, what: string, name: string, known: readonly string[]): void;
 }
 
@@ -76,14 +102,11 @@ function checkHook(value: unknown, field: string, source: Source): Hook[] {
     source.unknown(`${field}.type`, "hook type", type, Object.keys(HOOKS));
     return [];
   }
-  const essential = ESSENTIAL_FIELDS.find((key) => isObject(value) && key in value);
-  if (!essential) return [checkFields(shape, value, field, source) as unknown as Hook];
-  source.unknown(field, "hook with the field", essential, []);
-  return [];
+  return [checkFields(shape, value, field, source) as unknown as Hook];
 }
 
 function checkGroup(value: unknown, field: string, source: Source): HookGroup {
-  const { matcher, hooks } = checkFields(GROUP, value, field, source);
+  const { matcher, hooks, dialect } = checkFields(GROUP, value, field, source);
   try {
     matcherOf(matcher);
   } catch (error) {
@@ -92,14 +115,16 @@ function checkGroup(value: unknown, field: string, source: Source): HookGroup {
   return {
     matcher,
     hooks: hooks.flatMap((hook, index) => checkHook(hook, `${field}.hooks.${index}`, source)),
+    dialect,
   };
 }
 
-/** Checks one file's hooks, and returns those that Belay can run. */
+/** Checks one file's hooks, and returns those that Belay can run. Without `leftOut`, the others are warned about. */
 export function checkHooks(
   given: Record<string, unknown[]>,
   path: string,
   warn: (message: string) => void,
+  leftOut?: LeftOut,
 ): HookSettings {
   const isForeign = /\/(\.claude\/[^/]+|SKILL\.md)$/.test(path);
   const source: Source = {
@@ -107,7 +132,16 @@ export function checkHooks(
     unknown(field, what, name, known) {
       const problem = `"${field}": Belay has no ${what} '${name}'`;
       const guess = didYouMean(name, known);
-      if (isForeign) return warn(`${path}: ${problem}, so it is ignored.${guess}`);
+      // A guard that cannot run, or whose event is mistyped, would let everything through.
+      const isGuard = GUARDING_EVENTS.some((event) =>
+        what === "event"
+          ? event.toLowerCase() === name.toLowerCase()
+          : what === "hook type" && field.startsWith(`hooks.${event}.`),
+      );
+      if (isForeign && !isGuard) {
+        if (leftOut && !guess) return leftOut.add(path, `"${field}"`, `Belay has no ${what} '${name}'.`);
+        return warn(`${path}: ${problem}, so it is ignored.${guess}`);
+      }
       throw configError(
         path,
         `${problem}.${guess || (known.length ? ` Use one of: ${known.join(", ")}.` : "")}`,

@@ -1,18 +1,25 @@
 import { join } from "node:path";
 import { DEFAULT_TIER, strictestTier, toTier } from "../../consent/tier.ts";
-import { userSettingsFile } from "../../core/folders.ts";
+import { realPath } from "../../core/files.ts";
+import { homeFolder, userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
 import type { Mode } from "../../gate/policy.ts";
 import type { LeftOut } from "../left-out.ts";
 import type { Trust } from "../trust.ts";
+import { withModelVariables } from "./environment.ts";
+import type { Layer, LayerSite } from "./layer.ts";
+import { isRestricted } from "./restrictions.ts";
+import type { SandboxMode } from "./run-options.ts";
 import type { Settings } from "./shape.ts";
 
 export const DEFAULT_MODE: Mode = "auto";
 
+const SERVERS_FILE = ".mcp.json";
+
 /** Later ones win. */
 export const PROJECT_FILES = [
   ".claude/rules.d/model-aliases.json",
-  ".mcp.json",
+  SERVERS_FILE,
   ".claude/settings.json",
   ".claude/settings.local.json",
   ".belay/settings.json",
@@ -28,29 +35,24 @@ const MODES_BY_STRICTNESS: Mode[] = [
   "bypassPermissions",
 ];
 
-type Warn = (message: string) => void;
+const SANDBOXES_BY_STRICTNESS: (SandboxMode | undefined)[] = ["os", "auto"];
 
-async function readSettings(path: string, warn: Warn, leftOut: LeftOut): Promise<Settings | undefined> {
+async function readLayer(path: string, site: LayerSite): Promise<Layer | undefined> {
   const value = await readJsonFile(path);
   if (value === undefined) return undefined;
-  const { checkHooks, checkSettings } = await import("./shape.ts");
-  const { settings, notes, unused } = checkSettings(
-    path.endsWith("model-aliases.json") ? { aliases: value } : value,
-    path,
-  );
-  for (const note of notes) warn(`${path}: ${note}`);
-  for (const key of unused) leftOut.add(path, `"${key}"`, "Belay has no such setting.");
-  if (settings.hooks) settings.hooks = checkHooks(settings.hooks, path, warn);
-  return settings;
+  const { layerOf } = await import("./layer.ts");
+  return layerOf(path.endsWith("model-aliases.json") ? { aliases: value } : value, path, site);
 }
 
 /** Splits a project's settings into what can only restrict the agent, and what needs trust. */
 function splitByRisk(settings: Settings, currentMode: Mode): { safe: Settings; risky: object } {
   const {
-    permissions: { ask, deny, allow, defaultMode } = {},
+    permissions: { ask, deny, allow, defaultMode, additionalDirectories } = {},
     tier,
     $schema: _schema,
     version: _version,
+    enableAllProjectMcpServers: _all,
+    enabledMcpjsonServers: _enabled,
     ...others
   } = settings;
   const tightens =
@@ -61,12 +63,13 @@ function splitByRisk(settings: Settings, currentMode: Mode): { safe: Settings; r
       ...others,
       allow: allow?.length ? allow : undefined,
       defaultMode: tightens ? undefined : defaultMode,
+      additionalDirectories: additionalDirectories?.length ? additionalDirectories : undefined,
     },
   };
 }
 
 function merge(earlier: Settings, later: Settings): Settings {
-  const rules = (kind: "allow" | "ask" | "deny") => [
+  const rules = (kind: "allow" | "ask" | "deny" | "additionalDirectories") => [
     ...(earlier.permissions?.[kind] ?? []),
     ...(later.permissions?.[kind] ?? []),
   ];
@@ -81,6 +84,7 @@ function merge(earlier: Settings, later: Settings): Settings {
     aliases: { ...earlier.aliases, ...later.aliases },
     providers: { ...earlier.providers, ...later.providers },
     sandbox: { ...earlier.sandbox, ...later.sandbox },
+    env: { ...earlier.env, ...later.env },
     network: { ...earlier.network, ...later.network },
     mcpServers: { ...earlier.mcpServers, ...later.mcpServers },
     ...(earlier.languageServers &&
@@ -92,25 +96,78 @@ function merge(earlier: Settings, later: Settings): Settings {
       allow: rules("allow"),
       ask: rules("ask"),
       deny: rules("deny"),
+      additionalDirectories: rules("additionalDirectories"),
     },
     // Even a trusted project cannot loosen the tier.
     tier: strictestTier(earlier.tier ?? DEFAULT_TIER, later.tier),
   };
 }
 
+/** In Claude Code's files, the sandbox's lists add up. */
+function addingUp(earlier: Settings, later: Settings): Settings {
+  const joined = (key: "allowedHosts" | "allowWrite") => [...(earlier.sandbox?.[key] ?? []), ...(later.sandbox?.[key] ?? [])];
+  if (!later.sandbox) return later;
+  return { ...later, sandbox: { ...later.sandbox, allowedHosts: joined("allowedHosts"), allowWrite: joined("allowWrite") } };
+}
+
+/** The servers of `.mcp.json` that the settings have not turned down, by name or by choosing others. */
+function chosenServers(servers: Settings["mcpServers"], layers: Layer[], site: LayerSite): Settings["mcpServers"] {
+  const disabled = layers.flatMap(({ restrictions }) => restrictions.disabledMcpjsonServers ?? []);
+  const enabled = layers.flatMap(({ meant }) => meant.enabledMcpjsonServers ?? []);
+  const takesAll = enabled.length === 0 || layers.some(({ meant }) => meant.enableAllProjectMcpServers);
+  const chosen = Object.entries(servers ?? {}).filter(([name]) => {
+    if (disabled.includes(name)) return false;
+    if (takesAll || enabled.includes(name)) return true;
+    const why = 'It is not among the "enabledMcpjsonServers".';
+    site.leftOut.add(join(site.root, SERVERS_FILE), `the server '${name}'`, why);
+    return false;
+  });
+  return Object.fromEntries(chosen);
+}
+
+/** `sandbox.enabled` only ever tightens the mode. */
+function withSandbox(settings: Settings): Settings {
+  const isRequired = isRestricted(
+    settings,
+    ({ sandbox }) => sandbox?.failIfUnavailable || sandbox?.allowUnsandboxedCommands === false,
+  );
+  const wanted = [settings.sandbox?.mode, isRequired ? "os" : "auto"];
+  const mode = SANDBOXES_BY_STRICTNESS.find((each) => wanted.includes(each));
+  return { ...settings, sandbox: { ...settings.sandbox, mode } };
+}
+
 /** The user's settings, then as much of the project's as is trusted. */
-export async function loadSettings(trust: Trust, warn: Warn, leftOut: LeftOut): Promise<Settings> {
+export async function loadSettings(trust: Trust, warn: (message: string) => void, leftOut: LeftOut): Promise<Settings> {
   const { root, env } = trust;
+  const site = { root, home: realPath(homeFolder(env)), warn, leftOut };
   const personalFile = userSettingsFile(env);
-  const personal = await readSettings(personalFile, warn, leftOut);
-  let settings: Settings = { ...personal, tier: toTier(env.BELAY_TIER, "BELAY_TIER") ?? personal?.tier };
+  const personal = await readLayer(personalFile, site);
+  const layers = new Map<string, Layer>();
   for (const name of PROJECT_FILES) {
-    const path = join(root, name);
-    const layer = path === personalFile ? undefined : await readSettings(path, warn, leftOut);
-    if (!layer) continue;
-    const { safe, risky } = splitByRisk(layer, settings.permissions?.defaultMode ?? DEFAULT_MODE);
-    const content = JSON.stringify(risky);
-    settings = merge(settings, content === "{}" || trust.allows(name, content) ? layer : safe);
+    const layer = join(root, name) === personalFile ? undefined : await readLayer(join(root, name), site);
+    if (layer) layers.set(name, layer);
   }
-  return settings;
+  const all = [...(personal ? [personal] : []), ...layers.values()];
+  const servers = layers.get(SERVERS_FILE)?.meant;
+  if (servers) servers.mcpServers = chosenServers(servers.mcpServers, all, site);
+
+  let settings: Settings = {
+    ...personal?.meant,
+    tier: toTier(env.BELAY_TIER, "BELAY_TIER") ?? personal?.meant.tier,
+    restrictions: all.map(({ restrictions }) => restrictions),
+  };
+  let isModelOwn = (settings.model ?? settings.provider) !== undefined;
+  let isSandboxed = personal?.restrictions.sandbox?.enabled === true;
+  for (const [name, { written, meant, restrictions, isClaudes }] of layers) {
+    const mode = settings.permissions?.defaultMode ?? DEFAULT_MODE;
+    const content = JSON.stringify(splitByRisk(written, mode).risky);
+    const isTrusted = content === "{}" || trust.allows(name, content);
+    const layer = isTrusted ? meant : splitByRisk(meant, mode).safe;
+    settings = merge(settings, isClaudes ? addingUp(settings, layer) : layer);
+    if (layer.model ?? layer.provider) isModelOwn = !isClaudes;
+    const { enabled } = restrictions.sandbox ?? {};
+    if (enabled) isSandboxed = true;
+    else if (isTrusted && (enabled === false || layer.sandbox?.mode)) isSandboxed = false;
+  }
+  return withModelVariables(isSandboxed ? withSandbox(settings) : settings, isModelOwn);
 }

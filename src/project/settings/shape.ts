@@ -7,10 +7,9 @@ import { checkShape } from "../../core/formats/shape.ts";
 import { didYouMean } from "../../core/text.ts";
 import { MODES, TIERS } from "../../gate/policy.ts";
 import { EFFORTS, WIRES } from "../../models/facts.ts";
+import { CLAUDE_SHAPES, type Restrictions } from "./claude-keys.ts";
 import { checkRuleName } from "./rule-names.ts";
 import { SANDBOX_MODES } from "./run-options.ts";
-
-export { checkHooks } from "./hooks-shape.ts";
 
 const text = z.optional(z.string());
 const positive = z.optional(z.number().check(z.positive()));
@@ -58,10 +57,12 @@ const LANGUAGE_SERVER = z.strictObject({
 });
 
 const PERMISSIONS = z.object({
-  defaultMode: z.optional(z.enum(MODES)),
+  // Claude Code also calls the default mode `manual`.
+  defaultMode: z.optional(z.pipe(z.transform((mode) => (mode === "manual" ? "default" : mode)), z.enum(MODES))),
   allow: rules,
   ask: rules,
   deny: rules,
+  additionalDirectories: rules,
 });
 
 const SETTINGS = z.object({
@@ -93,7 +94,6 @@ const SETTINGS = z.object({
       maxAttempts: positive,
     }),
   ),
-  // Not strict, because Claude Code's settings have a key of this name with fields of their own.
   sandbox: z.optional(
     z.object({ mode: z.optional(z.enum(SANDBOX_MODES)), allowedHosts: rules, allowWrite: rules }),
   ),
@@ -105,20 +105,41 @@ const SETTINGS = z.object({
   languageServers: z.optional(
     z.union([z.literal(false), z.record(z.string(), z.union([z.literal(false), LANGUAGE_SERVER]))]),
   ),
+  env: table(z.union([z.string(), z.number(), z.boolean()], "expected text")),
+  disableAllHooks: z.optional(z.boolean()),
+  /** The type of subagent whose role and limits the main agent takes. */
+  agent: text,
+  enableAllProjectMcpServers: z.optional(z.boolean()),
+  enabledMcpjsonServers: rules,
 });
 
-export type Settings = z.output<typeof SETTINGS>;
+export type Settings = z.output<typeof SETTINGS> & {
+  /** Those of each file that was read. */
+  restrictions?: Restrictions[];
+};
 export type ProviderSettings = z.output<typeof PROVIDER>;
 
-const isForeign = (path: string) => /\/\.(claude\/.*|mcp\.json)$/.test(path);
+export const isClaudesFile = (path: string): boolean => /\/\.(claude\/[^/]+|mcp\.json)$/.test(path);
 
-function unknownKeys(value: unknown, shape: object, path: string, prefix = ""): string[] {
-  const known = Object.keys(shape);
-  const unknown = Object.keys(isObject(value) ? value : {}).filter((key) => !known.includes(key));
-  // Another product's files have keys of its own, so only a likely slip is worth a note there.
-  return unknown
-    .filter((key) => !isForeign(path) || didYouMean(key, known))
-    .map((key) => `"${prefix}${key}" is not a setting, and is ignored.${didYouMean(key, known)}`);
+interface UnknownKey {
+  name: string;
+  guess: string;
+}
+
+/** The fields of an object's schema, which may be optional. */
+function fieldsOf(schema: z.core.$ZodType | undefined): z.core.$ZodShape[] {
+  if (schema instanceof z.ZodMiniOptional) return fieldsOf(schema.def.innerType);
+  return schema instanceof z.ZodMiniObject ? [schema.shape] : [];
+}
+
+/** The keys, at any depth, that none of the shapes has. */
+function unknownKeys(value: unknown, shapes: z.core.$ZodShape[], prefix = ""): UnknownKey[] {
+  if (!isObject(value) || shapes.length === 0) return [];
+  const known = shapes.flatMap((shape) => Object.keys(shape));
+  return Object.entries(value).flatMap(([key, inner]) => {
+    if (!known.includes(key)) return { name: prefix + key, guess: didYouMean(key, known) };
+    return unknownKeys(inner, shapes.flatMap((shape) => fieldsOf(shape[key])), `${prefix}${key}.`);
+  });
 }
 
 function checkRules(
@@ -132,19 +153,22 @@ function checkRules(
   }
 }
 
-/** Checks one file's settings. `notes` names the keys and tools that Belay does not know. */
+/**
+ * Checks one file's settings. `notes` names the keys and tools that Belay does not know. Another product's files have
+ * keys of its own, so there only a likely slip gets a note, and the others are `unused`.
+ */
 export function checkSettings(value: unknown, path: string) {
-  const settings = checkShape(SETTINGS, value, (keys) => placeOfKey(readConfigText(path) ?? "", path, keys));
-  const permissions = isObject(value) ? value.permissions : undefined;
+  const place = (keys: PropertyKey[]) => placeOfKey(readConfigText(path) ?? "", path, keys);
+  const settings: Settings = checkShape(SETTINGS, value, place);
+  const { restrictions, respelled } = CLAUDE_SHAPES;
+  const unknown = unknownKeys(value, [SETTINGS.shape, restrictions.shape, respelled.shape]);
+  const isSlip = ({ guess }: UnknownKey) => guess !== "" || !isClaudesFile(path);
+  const slips = unknown.filter(isSlip).map(({ name, guess }) => `"${name}" is not a setting, and is ignored.${guess}`);
   return {
     settings,
-    unused: isForeign(path)
-      ? Object.keys(isObject(value) ? value : {}).filter((key) => !(key in SETTINGS.shape))
-      : [],
-    notes: [
-      ...unknownKeys(value, SETTINGS.shape, path),
-      ...unknownKeys(permissions, PERMISSIONS.shape, path, "permissions."),
-      ...checkRules(settings, path),
-    ],
+    restrictions: checkShape(restrictions, value, place),
+    respelled: checkShape(respelled, value, place),
+    notes: [...slips, ...checkRules(settings, path)],
+    unused: unknown.filter((key) => !isSlip(key)).map(({ name }) => name),
   };
 }
