@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import { boundText } from "../core/bounded-output.ts";
 import { messageOf } from "../core/errors.ts";
 import { type Action, describeAction, filesOf } from "../gate/action.ts";
-import { withAliases } from "../gate/paths.ts";
 import { type Allowed, allow } from "../gate/policy.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { Agent, Plan, ToolContext, ToolOutput } from "./agent.ts";
@@ -11,6 +10,7 @@ import { afterCall, beforeCall } from "./hooks/call-events.ts";
 import type { HookReply, ToolUse } from "./hooks/events.ts";
 import { contextNote, feedbackOf, halts, objectionOf } from "./hooks/replies.ts";
 import { checkInput } from "./input.ts";
+import { instructionsDue } from "./instructions/due.ts";
 import { languageCode } from "./language/tool.ts";
 import type { Question } from "./outcome.ts";
 import { permit } from "./permit.ts";
@@ -65,14 +65,6 @@ async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Pro
   if (runsAlone(plan.action))
     for (const use of uses) await checkMarkers(use.tool_input, plan.action, context);
   return { call, plan, uses };
-}
-
-/** Instructions that the project scopes to this path, each the first time that it applies. */
-function rulesFor({ scopedRules, session, policy }: Agent, action: Action): string[] {
-  const names = filesOf(action).flatMap(({ path }) => withAliases(path, policy.agent.places));
-  const due = scopedRules.filter((rule) => names.some(rule.covers) && !session.instructed.has(rule.path));
-  for (const { path } of due) session.append({ type: "instructed", path });
-  return due.map(({ text }) => text);
 }
 
 /** Every result comes through here, on its way to the journal, the model, the faces and the hooks. */
@@ -130,7 +122,7 @@ async function execute({ plan, uses }: Planned, decision: Allowed, before: HookR
     (): HookReply => ({}),
   );
   const shown = after.output === undefined ? own : await redacted(after.output || "(no output)", context, action);
-  const rules = output.isError ? [] : rulesFor(context.caller.agent, action);
+  const rules = output.isError ? [] : await instructionsDue(context.caller.agent, action);
   const notes = [before.input && INPUT_CHANGED, contextNote(before), feedbackOf(after)];
   const text = [shown.text, ...rules, ...notes.flatMap((note) => note ?? [])].join("\n\n");
   record({ ...output, text }, own.hadSecret || shown.hadSecret, context);

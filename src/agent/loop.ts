@@ -1,4 +1,11 @@
-import { type AssistantMessage, callsOf, textOf, typedText, type UserMessage, withNotes } from "../models/message.ts";
+import {
+  type AssistantMessage,
+  callsOf,
+  textOf,
+  typedText,
+  type UserMessage,
+  withNotes,
+} from "../models/message.ts";
 import type { JournalEntry } from "../sessions/entry.ts";
 import type { Agent } from "./agent.ts";
 import { runCalls } from "./calls.ts";
@@ -20,6 +27,12 @@ const MAX_CUT_OFFS = 8;
 
 const CUT_OFF_NOTE =
   "[Your reply was cut off at the output limit. Go on from exactly where it stopped, and repeat nothing.]";
+
+const STEERING_NOTE =
+  "[The user sent this while you were working. Heed it now, and go on with whatever is still wanted.]";
+
+/** Gives the next message that the user has sent during the turn, if there is one. Each is given once. */
+export type Steering = (signal: AbortSignal) => Promise<UserMessage | undefined>;
 
 /** Whether a reply that was cut off can carry on. A limit that the user set is meant to end it. */
 async function makeWayForMore(agent: Agent, stop: Stop, signal: AbortSignal): Promise<boolean> {
@@ -53,7 +66,20 @@ async function recordReply(agent: Agent, message: AssistantMessage): Promise<Ass
   return agent.session.append({ type: "message", message }).message;
 }
 
-async function takeTurns(agent: Agent, taken: number, signal: AbortSignal): Promise<Outcome> {
+/** A guided model works to one request at a time, so it hears the next only once it has finished. */
+async function passOnSteering(agent: Agent, steering: Steering, signal: AbortSignal): Promise<void> {
+  const isWorking = agent.session.messages.at(-1)?.role !== "assistant";
+  if (isWorking && isGuided(agent)) return;
+  for (;;) {
+    signal.throwIfAborted();
+    const message = await steering(signal);
+    if (!message) return;
+    const objection = await submit(agent, withNotes(message, [isWorking && STEERING_NOTE]), signal, isWorking);
+    if (objection) agent.emit({ type: "warning", message: `A hook blocked the message: ${objection}` });
+  }
+}
+
+async function takeTurns(agent: Agent, taken: number, signal: AbortSignal, steering?: Steering): Promise<Outcome> {
   const { session } = agent;
   let message = "";
   let turns = taken;
@@ -72,6 +98,7 @@ async function takeTurns(agent: Agent, taken: number, signal: AbortSignal): Prom
       await afterBatch(agent, signal);
       if (halts.has(session)) return stopped("hook", halts.get(session));
     }
+    if (steering && cutOffs === 0 && turns < agent.limits.maxTurns) await passOnSteering(agent, steering, signal);
     await passOnNews(agent, signal);
     if (session.messages.at(-1)?.role === "assistant") {
       const finish = await finishOf(agent, turns, signal);
@@ -129,6 +156,24 @@ async function withOverview(
 }
 
 /**
+ * Journals a prompt, or resolves to the reason for which a hook blocks it. One that `steers` adds to the request under
+ * way, and does not replace it.
+ */
+async function submit(agent: Agent, prompt: UserMessage, signal: AbortSignal, steers = false): Promise<string | undefined> {
+  // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
+  if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
+  // A subagent's prompt is not the user's, and its start is an event of its own.
+  const reply = agent.parent ? {} : await beforePrompt(agent, prompt, signal);
+  if (objectionOf(reply)) return objectionOf(reply);
+  const entries = await entriesOf(agent, withNotes(prompt, [contextNote(reply)]));
+  for (const entry of await withOverview(entries, agent, signal))
+    agent.session.append(
+      steers && entry.type === "message" ? { type: "message", steers, message: entry.message } : entry,
+    );
+  return undefined;
+}
+
+/**
  * The agent loop: run the open calls, ask the model, and repeat until it calls nothing.
  * Without a prompt it continues a parked turn, or takes up the reports of background subagents.
  * All of its state is in the session, so it can stop anywhere. `fireStop` runs the hooks at a subagent's end.
@@ -137,20 +182,13 @@ export async function runLoop(
   agent: Agent,
   prompt: UserMessage | undefined,
   signal: AbortSignal,
+  steering?: Steering,
   fireStop?: (ending: StopFields) => Promise<HookReply>,
 ): Promise<Outcome> {
   halts.delete(agent.session);
-  if (prompt) {
-    // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
-    if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
-    // A subagent's prompt is not the user's, and its start is an event of its own.
-    const reply = agent.parent ? {} : await beforePrompt(agent, prompt, signal);
-    const explanation = objectionOf(reply);
-    if (explanation) return { status: "stopped", stop: "hook", message: "", turns: 0, explanation };
-    const entries = await entriesOf(agent, withNotes(prompt, [contextNote(reply)]));
-    for (const entry of await withOverview(entries, agent, signal)) agent.session.append(entry);
-  }
-  const work = async (taken: number) => afterBackground(agent, await takeTurns(agent, taken, signal), signal);
+  const explanation = prompt && (await submit(agent, prompt, signal));
+  if (explanation) return { status: "stopped", stop: "hook", message: "", turns: 0, explanation };
+  const work = async (taken: number) => afterBackground(agent, await takeTurns(agent, taken, signal, steering), signal);
   async function finishTurn(): Promise<Outcome> {
     beginTurn(agent);
     try {

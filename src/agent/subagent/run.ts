@@ -91,7 +91,7 @@ async function converse(job: SubagentJob, child: Agent, worktree: Worktree | und
     return fire("SubagentStop", fields, signal.aborted ? AbortSignal.timeout(GRACE_MS) : signal).catch(() => ({}));
   }
   try {
-    return endingOf(await runLoop(child, prompt, signal, fireStop));
+    return endingOf(await runLoop(child, prompt, signal, undefined, fireStop));
   } catch (error) {
     const stop_reason = signal.aborted ? "interrupted" : "error";
     await fireStop({ stop_reason, stop_hook_active: false, last_assistant_message: "" });
