@@ -121,7 +121,8 @@ async function execute({ plan, uses }: Planned, decision: Allowed, before: HookR
   const after = await afterCall({ action, uses }, { ...output, ...own }, duration, context).catch(
     (): HookReply => ({}),
   );
-  const shown = after.output === undefined ? own : await redacted(after.output || "(no output)", context, action);
+  const shown =
+    after.output === undefined ? own : await redacted(after.output || "(no output)", context, action);
   const rules = output.isError ? [] : await instructionsDue(context.caller.agent, action);
   const notes = [before.input && INPUT_CHANGED, contextNote(before), feedbackOf(after)];
   const text = [shown.text, ...rules, ...notes.flatMap((note) => note ?? [])].join("\n\n");

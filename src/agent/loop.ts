@@ -74,12 +74,22 @@ async function passOnSteering(agent: Agent, steering: Steering, signal: AbortSig
     signal.throwIfAborted();
     const message = await steering(signal);
     if (!message) return;
-    const objection = await submit(agent, withNotes(message, [isWorking && STEERING_NOTE]), signal, isWorking);
+    const objection = await submit(
+      agent,
+      withNotes(message, [isWorking && STEERING_NOTE]),
+      signal,
+      isWorking,
+    );
     if (objection) agent.emit({ type: "warning", message: `A hook blocked the message: ${objection}` });
   }
 }
 
-async function takeTurns(agent: Agent, taken: number, signal: AbortSignal, steering?: Steering): Promise<Outcome> {
+async function takeTurns(
+  agent: Agent,
+  taken: number,
+  signal: AbortSignal,
+  steering?: Steering,
+): Promise<Outcome> {
   const { session } = agent;
   let message = "";
   let turns = taken;
@@ -98,7 +108,8 @@ async function takeTurns(agent: Agent, taken: number, signal: AbortSignal, steer
       await afterBatch(agent, signal);
       if (halts.has(session)) return stopped("hook", halts.get(session));
     }
-    if (steering && cutOffs === 0 && turns < agent.limits.maxTurns) await passOnSteering(agent, steering, signal);
+    if (steering && cutOffs === 0 && turns < agent.limits.maxTurns)
+      await passOnSteering(agent, steering, signal);
     await passOnNews(agent, signal);
     if (session.messages.at(-1)?.role === "assistant") {
       const finish = await finishOf(agent, turns, signal);
@@ -159,7 +170,12 @@ async function withOverview(
  * Journals a prompt, or resolves to the reason for which a hook blocks it. One that `steers` adds to the request under
  * way, and does not replace it.
  */
-async function submit(agent: Agent, prompt: UserMessage, signal: AbortSignal, steers = false): Promise<string | undefined> {
+async function submit(
+  agent: Agent,
+  prompt: UserMessage,
+  signal: AbortSignal,
+  steers = false,
+): Promise<string | undefined> {
   // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
   if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
   // A subagent's prompt is not the user's, and its start is an event of its own.
@@ -188,7 +204,8 @@ export async function runLoop(
   halts.delete(agent.session);
   const explanation = prompt && (await submit(agent, prompt, signal));
   if (explanation) return { status: "stopped", stop: "hook", message: "", turns: 0, explanation };
-  const work = async (taken: number) => afterBackground(agent, await takeTurns(agent, taken, signal, steering), signal);
+  const work = async (taken: number) =>
+    afterBackground(agent, await takeTurns(agent, taken, signal, steering), signal);
   async function finishTurn(): Promise<Outcome> {
     beginTurn(agent);
     try {

@@ -135,9 +135,10 @@ export async function permit(
       ...place,
     ]),
   );
-  const always = agent.isWatched && !hooks.ask
-    ? alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
-    : undefined;
+  const always =
+    agent.isWatched && !hooks.ask
+      ? alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
+      : undefined;
   const agentId = agent.session.id;
   const question = agent.secrets.redact({
     agentId,

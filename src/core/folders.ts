@@ -84,5 +84,8 @@ export function tempFolder(env: Env): string {
 
 /** A path that starts at `root`, or with `~` at `home`. */
 export function expandPath(path: string, { root, home }: Record<"root" | "home", string>): string {
-  return resolve(root, path.replace(/^~(?=\/|$)/, () => home));
+  return resolve(
+    root,
+    path.replace(/^~(?=\/|$)/, () => home),
+  );
 }

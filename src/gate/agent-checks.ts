@@ -10,9 +10,25 @@ import type {
 } from "./action.ts";
 import { checkBlocks } from "./block-checks.ts";
 import { modeAnswer, type Work } from "./modes.ts";
-import { isInWorkspace, isProtected, isScratch, isSecret, isWithinFence, isWorkingFolder, withAliases } from "./paths.ts";
+import {
+  isInWorkspace,
+  isProtected,
+  isScratch,
+  isSecret,
+  isWithinFence,
+  isWorkingFolder,
+  withAliases,
+} from "./paths.ts";
 import { type AgentPolicy, allow, ask, type Decision, deny, strictest } from "./policy.ts";
-import { allowsPath, matchesCommand, matchesName, matchesPath, matchesUrl, namesTool, type Rule } from "./rules.ts";
+import {
+  allowsPath,
+  matchesCommand,
+  matchesName,
+  matchesPath,
+  matchesUrl,
+  namesTool,
+  type Rule,
+} from "./rules.ts";
 
 type RuleTest = (rule: Rule) => boolean;
 

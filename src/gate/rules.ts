@@ -37,7 +37,11 @@ export function parseRule(text: string): Rule {
       `The rule '${text}' holds a no-break space. Type a plain space there, or * to match either.`,
     );
   const whole = tool.startsWith("Notebook") && tool !== currentTool(tool) ? "*.ipynb" : undefined;
-  return { text: text.trim(), tool: currentTool(tool), pattern: pattern === "*" ? whole : pattern?.trim() || whole };
+  return {
+    text: text.trim(),
+    tool: currentTool(tool),
+    pattern: pattern === "*" ? whole : pattern?.trim() || whole,
+  };
 }
 
 /** Splits `Read,Bash(git log, -n)` at the commas and spaces outside brackets. */
@@ -149,7 +153,9 @@ function globsOf(pattern: string, anchors: Anchors): string[] {
 
 /** A rule's pattern as absolute globs, in which `*` is any characters. They may cover a little more than it does. */
 export function pathGlobs(pattern: string, anchors: Anchors): string[] {
-  return globsOf(atAnyDepth(pattern).replace(ONE_CHARACTER, "*"), anchors).map((glob) => glob.replace(/\*+/g, "*"));
+  return globsOf(atAnyDepth(pattern).replace(ONE_CHARACTER, "*"), anchors).map((glob) =>
+    glob.replace(/\*+/g, "*"),
+  );
 }
 
 function fitsCharacter(token: string, character: string): boolean {

@@ -12,7 +12,7 @@ import type { AgentWorkspace } from "../workspace/workspace.ts";
 const TIMEOUT_MS = 30_000;
 
 /** Whatever the file prints goes to stderr, so that stdout holds only the variables. */
-const EXPORT_ALL = '. "$1" >&2; for name in $(compgen -e); do printf "%s=%s\\0" "$name" "${!name}"; done';
+const EXPORT_ALL = `. "$1" >&2; for name in $(compgen -e); do printf '%s=%s\\0' "$name" "\${!name}"; done`;
 
 /** Bash sets the first four for itself, and Belay's own tell a command that no person is running it. */
 const NOT_TAKEN = /^(_|PWD|OLDPWD|SHLVL|BELAY_.*)$/;
@@ -61,7 +61,11 @@ export class EnvironmentFile {
       onStderr() {},
     });
     if (exitCode !== 0) throw new Error("Bash could not run it.");
-    const pairs = [...Buffer.concat(chunks).toString().matchAll(/(\w+)=([^\0]*)\0/g)];
+    const pairs = [
+      ...Buffer.concat(chunks)
+        .toString()
+        .matchAll(/(\w+)=([^\0]*)\0/g),
+    ];
     const changed = pairs.filter(([, name = "", value]) => !NOT_TAKEN.test(name) && env[name] !== value);
     return Object.fromEntries(changed.map(([, name, value]) => [name, value]));
   }

@@ -40,14 +40,19 @@ export function hideWebhookSecrets(settings: HookSettings, { project }: Run): vo
   const hooks = Object.values(settings).flatMap((groups) => groups.flatMap((group) => group.hooks));
   const sent = hooks.flatMap((hook) => (hook.type === "webhook" ? [hook.url, hook.headers] : []));
   const listed = hooks.flatMap((hook) => (hook.type === "http" && hook.allowedEnvVars) || []);
-  for (const name of [...variablesIn(sent), ...listed.filter(looksSecret)]) project.secrets.add(own(project.env, name)?.trim());
+  for (const name of [...variablesIn(sent), ...listed.filter(looksSecret)])
+    project.secrets.add(own(project.env, name)?.trim());
 }
 
 /** Every question passes through `ask`, whichever agent or program raised it. */
 function announcingQuestions({ agent, project }: Run, { fire }: HookRunner): Agent["ask"] {
   async function announce({ action, reason }: Question) {
     const message = `The agent needs a person, because ${reason}: ${action}`;
-    await fire("Notification", { level: "info", message, notification_type: "permission_prompt" }, project.signal);
+    await fire(
+      "Notification",
+      { level: "info", message, notification_type: "permission_prompt" },
+      project.signal,
+    );
   }
   let announcedCallId = agent.session.parkedOn && agent.session.lastParked?.callId;
   return async (question, withdrawn) => {
@@ -78,7 +83,11 @@ async function endSession({ agent, project }: Run, runner: HookRunner): Promise<
     if (!runner.settings.SessionEnd) return;
     const { messages, spending } = agent.session;
     const totals = { message_count: messages.length, total_cost: totalCost(spending) ?? null };
-    await runner.fire("SessionEnd", { ...totals, reason: agent.isWatched ? "prompt_input_exit" : "other" }, signal);
+    await runner.fire(
+      "SessionEnd",
+      { ...totals, reason: agent.isWatched ? "prompt_input_exit" : "other" },
+      signal,
+    );
   };
   if (project.signal.aborted) runner.inBackground(fireEnd);
   // An interruption now cuts the hook short, but the run is already over and its result stands.

@@ -16,7 +16,10 @@ export type WantedModel = Pick<ModelOptions, "model" | "provider">;
 /** A run's main model, and the ways to the others, which follow it when it is switched or fails over. */
 export interface RunModels extends Pick<Agent, "model" | "sideModel" | "namedModel"> {
   /** Resolves to the new model, and the options that name it. `check` gets its name first, and may throw. */
-  switchModel(wanted: WantedModel, check?: (name: string) => Promise<void>): Promise<{ model: Model; options: ModelOptions }>;
+  switchModel(
+    wanted: WantedModel,
+    check?: (name: string) => Promise<void>,
+  ): Promise<{ model: Model; options: ModelOptions }>;
 }
 
 interface Access {

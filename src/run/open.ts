@@ -83,7 +83,10 @@ function askingInTurn(face: Face): Face {
   };
 }
 
-const refuse: Agent["ask"] = async () => ({ allow: false, reason: "the settings deny whatever would be a question" });
+const refuse: Agent["ask"] = async () => ({
+  allow: false,
+  reason: "the settings deny whatever would be a question",
+});
 
 async function assemble(project: Project, session: Session, request: RunRequest, face: Face): Promise<Run> {
   const { cwd, env, secrets } = project;
@@ -98,7 +101,12 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);
   const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
-  const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables, ...protectedVariables(project.settings)];
+  const hidden = [
+    ...keyVariables,
+    ...toolbox.privateVariables,
+    ...session.privateVariables,
+    ...protectedVariables(project.settings),
+  ];
   const shell = await openShell(project, options, session, policy, hidden).catch(async (error) => {
     await toolbox.close();
     throw error;
@@ -122,7 +130,9 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
     ...askingInTurn(face),
-    ...(isRestricted(project.settings, (file) => file.permissions?.denyInsteadOfPrompting) && { ask: refuse }),
+    ...(isRestricted(project.settings, (file) => file.permissions?.denyInsteadOfPrompting) && {
+      ask: refuse,
+    }),
     model,
     sideModel,
     namedModel,

@@ -78,8 +78,11 @@ function deniedTo(tools: string[], { rules, places }: AgentPolicy): PathRules {
 function meetsRule(host: string, { rules }: AgentPolicy): boolean {
   const name = host.replace(/:\d+$/, "");
   return [...rules.deny, ...rules.ask].some((rule) => {
-    const domain = namesTool(rule, "WebFetch") && /^domain:\s*(.+)/.exec(rule.pattern ?? "")?.[1]?.toLowerCase();
-    return domain && (wildcardTest(name)(domain) || wildcardTest(domain)(name) || name.endsWith(`.${domain}`));
+    const domain =
+      namesTool(rule, "WebFetch") && /^domain:\s*(.+)/.exec(rule.pattern ?? "")?.[1]?.toLowerCase();
+    return (
+      domain && (wildcardTest(name)(domain) || wildcardTest(domain)(name) || name.endsWith(`.${domain}`))
+    );
   });
 }
 

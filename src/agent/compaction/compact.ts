@@ -64,7 +64,12 @@ function activeSkills(agent: Agent): string[] {
  * Replaces the earlier messages with a summary, written to the user's `instructions` if there are any.
  * False, with nothing changed, if there is too little to summarise, or after a warning if a hook or a failure stopped it.
  */
-export async function compact(agent: Agent, signal: AbortSignal, trigger: CompactionTrigger = "auto", instructions?: string): Promise<boolean> {
+export async function compact(
+  agent: Agent,
+  signal: AbortSignal,
+  trigger: CompactionTrigger = "auto",
+  instructions?: string,
+): Promise<boolean> {
   const { session } = agent;
   const count = session.messages.length;
   const cut = cutOf(agent);
@@ -78,7 +83,10 @@ export async function compact(agent: Agent, signal: AbortSignal, trigger: Compac
   const asked = { trigger, custom_instructions: instructions ?? null };
   const objection = objectionOf(await fire("PreCompact", { ...before, ...asked }, signal));
   if (objection) {
-    agent.emit({ type: "warning", message: `A hook keeps the conversation from being summarised: ${objection}` });
+    agent.emit({
+      type: "warning",
+      message: `A hook keeps the conversation from being summarised: ${objection}`,
+    });
     return false;
   }
   agent.emit({ type: "compacting", tokens });

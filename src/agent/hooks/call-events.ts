@@ -12,7 +12,11 @@ export interface HookedCall {
 }
 
 /** A result in the shape that Claude Code gives it. */
-function responseOf({ tool_name, tool_input }: ToolUse, { text, isError }: ToolOutput, action: Action): unknown {
+function responseOf(
+  { tool_name, tool_input }: ToolUse,
+  { text, isError }: ToolOutput,
+  action: Action,
+): unknown {
   const filePath = action.kind === "file" ? action.path : tool_input.file_path;
   if (tool_name === "Bash") return { stdout: text, stderr: "", interrupted: false };
   if (tool_name === "Read") return { type: "text", file: { filePath, content: text } };
@@ -30,7 +34,9 @@ export async function beforeCall({ action, uses }: HookedCall, context: ToolCont
   const replies: HookReply[] = [];
   for (const use of uses) {
     if (replies.at(-1)?.block) break;
-    replies.push(await hooksOf(agent)("PreToolUse", { ...use, tool_use_id: call.id }, context.signal, action));
+    replies.push(
+      await hooksOf(agent)("PreToolUse", { ...use, tool_use_id: call.id }, context.signal, action),
+    );
   }
   // A yes to one file of a patch is no yes to the others.
   const allows = replies.length > 0 && replies.every((reply) => reply.allows);

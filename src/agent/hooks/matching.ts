@@ -52,12 +52,16 @@ export function groupApplies(group: HookGroup, payload: HookPayload): boolean {
 export function pathOf(payload: HookPayload, action: Action): string | undefined {
   if (action.kind === "file") return action.path;
   const { file_path } = inputOf(payload);
-  return filesOf(action).length && typeof file_path === "string" ? resolve(payload.cwd, file_path) : undefined;
+  return filesOf(action).length && typeof file_path === "string"
+    ? resolve(payload.cwd, file_path)
+    : undefined;
 }
 
 function patternFits(pattern: string, payload: HookPayload, action: Action, places: Places): boolean {
   if (action.kind === "lookup")
-    return action.url ? matchesUrl(pattern, action.url) : matchesName(pattern, action.skill ?? action.subagent);
+    return action.url
+      ? matchesUrl(pattern, action.url)
+      : matchesName(pattern, action.skill ?? action.subagent);
   if (action.kind === "command") return matchesCommand(pattern, action.line);
   if (action.kind === "shell") {
     const texts = [action.line.trim(), ...action.parts.flatMap(({ spellings }) => spellings)];

@@ -49,7 +49,8 @@ function outputIn(json: JsonObject, tool: string): HookOutput {
     verdictOf(fields.permissionDecision, fields.permissionDecisionReason),
     verdictOf(answer.behavior, answer.message),
   ];
-  const replacement = fields.updatedToolOutput ?? (tool.startsWith("mcp__") ? fields.updatedMCPToolOutput : null);
+  const replacement =
+    fields.updatedToolOutput ?? (tool.startsWith("mcp__") ? fields.updatedMCPToolOutput : null);
   const halts = json.continue === false || answer.interrupt === true;
   return {
     ...verdicts.reduce(combine),

@@ -7,7 +7,13 @@ import { ellipsize, oneLine, plural, printable } from "../../core/text.ts";
 import type { Action } from "../../gate/action.ts";
 import type { Agent } from "../agent.ts";
 import { runCommand } from "./command.ts";
-import { type FireHooks, GUARDING_EVENTS, type HookEvent, type HookPayload, type HookReply } from "./events.ts";
+import {
+  type FireHooks,
+  GUARDING_EVENTS,
+  type HookEvent,
+  type HookPayload,
+  type HookReply,
+} from "./events.ts";
 import type { Hook, HookGroup, HookSettings } from "./hook.ts";
 import { askJudge } from "./judge.ts";
 import { conditionHolds, groupApplies, pathOf } from "./matching.ts";
@@ -32,7 +38,13 @@ const DEFAULT_SECONDS_AT_END = 3;
 const MAX_TEXT_BYTES = 10_000;
 
 /** The events at which a command may go on with the agent's work, as a formatter does. */
-const AFTER_WORK: HookEvent[] = ["PostToolUse", "PostToolUseFailure", "PostToolBatch", "SubagentStop", "Stop"];
+const AFTER_WORK: HookEvent[] = [
+  "PostToolUse",
+  "PostToolUseFailure",
+  "PostToolBatch",
+  "SubagentStop",
+  "Stop",
+];
 
 /** The events whose replies reach the model, with a prompt or a result. */
 const DELIVERING: HookEvent[] = ["UserPromptSubmit", "PostToolUse"];
@@ -57,7 +69,10 @@ function nameOf(hook: Hook, event: HookEvent): string {
 function payloadFor({ dialect }: HookGroup, payload: HookPayload, action: Action | undefined): HookPayload {
   const { tool_input } = payload;
   if (!dialect || !action || !isObject(tool_input) || !("file_path" in tool_input)) return payload;
-  return { ...payload, tool_input: { ...tool_input, file_path: pathOf(payload, action) ?? tool_input.file_path } };
+  return {
+    ...payload,
+    tool_input: { ...tool_input, file_path: pathOf(payload, action) ?? tool_input.file_path },
+  };
 }
 
 /** In Claude Code, a prompt hook's no to a call ends the turn. */
@@ -83,7 +98,9 @@ export class HookRunner {
   }
 
   readonly fire: FireHooks = async (event, fields, signal, action) => {
-    const reply = this.settings[event] ? await this.#runAll(this.#payloadOf(event, fields), signal, action) : {};
+    const reply = this.settings[event]
+      ? await this.#runAll(this.#payloadOf(event, fields), signal, action)
+      : {};
     if (event === "PostModelSwitch") this.keep(reply);
     if (!DELIVERING.includes(event) || "agent_id" in fields || objectionOf(reply)) return reply;
     const kept = this.#kept;
@@ -182,7 +199,8 @@ export class HookRunner {
 
   async #run(hook: Hook, payload: HookPayload, signal: AbortSignal): Promise<HookOutput> {
     const { agent, commandEnv } = this.site;
-    if (hook.type === "command") return runCommand(hook, payload, commandEnv(payload.hook_event_name), signal);
+    if (hook.type === "command")
+      return runCommand(hook, payload, commandEnv(payload.hook_event_name), signal);
     if (hook.type === "http") return askServer(hook, payload, agent.env, signal);
     if (hook.type === "mcp_tool") return callServerTool(hook, payload, agent, signal);
     if (hook.type === "webhook") return (await sendWebhook(hook, payload, agent.env, signal)) ?? {};

@@ -1,6 +1,6 @@
 // The events of a turn, from its prompt to its failure.
 
-import { toCLIError } from "../../core/errors.ts";
+import { type CLIError, toCLIError } from "../../core/errors.ts";
 import { callsOf, textOf, typedText, type UserMessage } from "../../models/message.ts";
 import type { Agent } from "../agent.ts";
 import { SLASH_LINE } from "../skill-prompt.ts";
@@ -8,15 +8,21 @@ import { innerCall } from "../tools/deferred.ts";
 import type { HookReply } from "./events.ts";
 import { combine, feedbackOf, halts, hooksOf, objectionOf } from "./replies.ts";
 
-/** Claude Code's names for why a request failed. */
-const FAILURES: Record<string, string> = {
-  UNAUTHENTICATED: "authentication_failed",
-  RATE_LIMITED: "rate_limit",
-  UNAVAILABLE: "server_error",
-};
+/** Claude Code's name for why a request failed. */
+function failureName({ code, details }: CLIError): string {
+  const status = Number(details?.status);
+  if (code === "UNAUTHENTICATED") return "authentication_failed";
+  if (status === 429) return "rate_limit";
+  if (status >= 500) return "server_error";
+  return status >= 400 ? "invalid_request" : "unknown";
+}
 
 /** Nothing of the prompt has been run or journalled yet. */
-export async function beforePrompt(agent: Agent, message: UserMessage, signal: AbortSignal): Promise<HookReply> {
+export async function beforePrompt(
+  agent: Agent,
+  message: UserMessage,
+  signal: AbortSignal,
+): Promise<HookReply> {
   const fire = hooksOf(agent);
   const prompt = textOf(message);
   const [, command_name, command_args = ""] = SLASH_LINE.exec(typedText(message).trim()) ?? [];
@@ -43,6 +49,6 @@ export async function afterBatch(agent: Agent, signal: AbortSignal): Promise<voi
 
 export async function afterFailure(agent: Agent, thrown: unknown, signal: AbortSignal): Promise<void> {
   if (signal.aborted) return;
-  const { code, message } = toCLIError(thrown);
-  await hooksOf(agent)("StopFailure", { error: FAILURES[code] ?? "unknown", error_details: message }, signal);
+  const error = toCLIError(thrown);
+  await hooksOf(agent)("StopFailure", { error: failureName(error), error_details: error.message }, signal);
 }

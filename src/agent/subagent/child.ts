@@ -39,7 +39,10 @@ export function following(
 }
 
 /** The tools that are left, and the deny rules for what leaving a tool out cannot prevent. */
-export function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools = [] }: Restrictions) {
+export function restrict(
+  all: readonly Tool[],
+  { readOnly, tools: only, disallowedTools = [] }: Restrictions,
+) {
   const rules = [...disallowedTools, ...(readOnly ? WRITING_TOOLS : [])].map(parseRule);
   const isWhole = (rule: Rule) => rule.pattern === undefined;
   const isNamed = (name: string) => only?.some((tool) => namesTool({ tool }, name)) ?? true;

@@ -88,7 +88,9 @@ async function converse(job: SubagentJob, child: Agent, worktree: Worktree | und
     const turns = session.replyCount - repliesBefore;
     const fields = { ...about, ...ending, turns, agent_transcript_path: session.path };
     // However its hooks fail, the work is over and its result stands.
-    return fire("SubagentStop", fields, signal.aborted ? AbortSignal.timeout(GRACE_MS) : signal).catch(() => ({}));
+    return fire("SubagentStop", fields, signal.aborted ? AbortSignal.timeout(GRACE_MS) : signal).catch(
+      () => ({}),
+    );
   }
   try {
     return endingOf(await runLoop(child, prompt, signal, undefined, fireStop));

@@ -102,7 +102,10 @@ function allBut(folder: string, kept: string[]): string[] {
 }
 
 /** The sandbox takes its limits from the rules, so these hold for the file tools too, and with no sandbox. */
-function fileRules({ filesystem = {}, credentials = {} }: NonNullable<Respelled["sandbox"]>, origins: Origins) {
+function fileRules(
+  { filesystem = {}, credentials = {} }: NonNullable<Respelled["sandbox"]>,
+  origins: Origins,
+) {
   const { denyRead = [], denyWrite = [], allowRead = [], deny = [], ask = [] } = filesystem;
   const locate = (path: string) => expandPath(path.replace(/\/\*\*$/, ""), origins);
   const entries = [...deny, ...ask].map((entry) => (typeof entry === "string" ? { path: entry } : entry));

@@ -37,7 +37,9 @@ export function withModelVariables(settings: Settings, isModelOwn: boolean): Set
     maxTokens: settings.maxTokens ?? (countIn(env.CLAUDE_CODE_MAX_OUTPUT_TOKENS) || undefined),
   };
   if (isModelOwn) return limited;
-  const cloud = CLOUDS.find((name) => /^(1|true|yes|on)$/i.test(env[`CLAUDE_CODE_USE_${name.toUpperCase()}`] ?? ""));
+  const cloud = CLOUDS.find((name) =>
+    /^(1|true|yes|on)$/i.test(env[`CLAUDE_CODE_USE_${name.toUpperCase()}`] ?? ""),
+  );
   const provider = settings.provider ?? cloud ?? (env.ANTHROPIC_BASE_URL ? "anthropic" : undefined);
   return { ...limited, model: env.ANTHROPIC_MODEL || settings.model, provider };
 }

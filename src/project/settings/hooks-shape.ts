@@ -28,7 +28,9 @@ const text = z.string().check(z.regex(/\S/, "it is empty"));
 const common = {
   type: z.string(),
   timeout: z.optional(z.number().check(z.positive())),
-  if: z.optional(z.string().check(z.refine(isRule, "expected one permission rule, such as Bash(git push *)"))),
+  if: z.optional(
+    z.string().check(z.refine(isRule, "expected one permission rule, such as Bash(git push *)")),
+  ),
   once: z.optional(z.boolean()),
   statusMessage: z.optional(z.string()),
   onFailure: z.optional(z.enum(["continue", "block"])),
@@ -65,12 +67,21 @@ const HOOKS = {
     ),
   }),
   http: z.object({ ...common, url, headers, allowedEnvVars: z.optional(z.array(z.string())) }),
-  mcp_tool: z.object({ ...common, server: text, tool: text, input: z.optional(z.record(z.string(), z.unknown())) }),
+  mcp_tool: z.object({
+    ...common,
+    server: text,
+    tool: text,
+    input: z.optional(z.record(z.string(), z.unknown())),
+  }),
   prompt: z.object(asking),
   agent: z.object({ ...asking, max_turns: z.optional(z.int().check(z.positive())) }),
 } satisfies Record<Hook["type"], unknown>;
 
-const GROUP = z.object({ matcher: z.optional(z.string()), hooks: z.array(z.unknown()), dialect: z.optional(z.literal("claude-code")) });
+const GROUP = z.object({
+  matcher: z.optional(z.string()),
+  hooks: z.array(z.unknown()),
+  dialect: z.optional(z.literal("claude-code")),
+});
 const TYPED = z.object({ type: z.string() });
 
 interface Source {

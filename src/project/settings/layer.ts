@@ -44,7 +44,8 @@ function withRespelled(settings: Settings, respelled: Respelled): Settings {
 
 /** Claude Code skips a bad allow rule, and its files collect them over the years. */
 function withoutFlawedRules(value: unknown, omit: NoteOmission): unknown {
-  if (!isObject(value) || !isObject(value.permissions) || !Array.isArray(value.permissions.allow)) return value;
+  if (!isObject(value) || !isObject(value.permissions) || !Array.isArray(value.permissions.allow))
+    return value;
   const allow = value.permissions.allow.filter((rule, index) => {
     const flaw = typeof rule === "string" && flawInAllowRule(rule);
     if (flaw) omit(`"permissions.allow.${index}"`, flaw);
@@ -76,8 +77,11 @@ function noteLimits({ model, env = {}, permissions = {}, hooks = {} }: Settings,
     if (limit) omit(`"env.${name}"`, limit);
   }
   for (const rule of [...(permissions.deny ?? []), ...(permissions.ask ?? [])])
-    if (/^(Read|Edit|Write)\(!/.test(rule)) omit(rule, "A rule has no exceptions, so the others hold in full.");
-  const all = Object.values(hooks as HookSettings).flatMap((groups) => groups.flatMap((group) => group.hooks));
+    if (/^(Read|Edit|Write)\(!/.test(rule))
+      omit(rule, "A rule has no exceptions, so the others hold in full.");
+  const all = Object.values(hooks as HookSettings).flatMap((groups) =>
+    groups.flatMap((group) => group.hooks),
+  );
   if (all.some((hook) => hook.type === "command" && hook.asyncRewake))
     omit('"asyncRewake"', "The hook wakes nobody. The model hears of it with the next prompt or result.");
 }

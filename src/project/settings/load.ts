@@ -105,13 +105,23 @@ function merge(earlier: Settings, later: Settings): Settings {
 
 /** In Claude Code's files, the sandbox's lists add up. */
 function addingUp(earlier: Settings, later: Settings): Settings {
-  const joined = (key: "allowedHosts" | "allowWrite") => [...(earlier.sandbox?.[key] ?? []), ...(later.sandbox?.[key] ?? [])];
+  const joined = (key: "allowedHosts" | "allowWrite") => [
+    ...(earlier.sandbox?.[key] ?? []),
+    ...(later.sandbox?.[key] ?? []),
+  ];
   if (!later.sandbox) return later;
-  return { ...later, sandbox: { ...later.sandbox, allowedHosts: joined("allowedHosts"), allowWrite: joined("allowWrite") } };
+  return {
+    ...later,
+    sandbox: { ...later.sandbox, allowedHosts: joined("allowedHosts"), allowWrite: joined("allowWrite") },
+  };
 }
 
 /** The servers of `.mcp.json` that the settings have not turned down, by name or by choosing others. */
-function chosenServers(servers: Settings["mcpServers"], layers: Layer[], site: LayerSite): Settings["mcpServers"] {
+function chosenServers(
+  servers: Settings["mcpServers"],
+  layers: Layer[],
+  site: LayerSite,
+): Settings["mcpServers"] {
   const disabled = layers.flatMap(({ restrictions }) => restrictions.disabledMcpjsonServers ?? []);
   const enabled = layers.flatMap(({ meant }) => meant.enabledMcpjsonServers ?? []);
   const takesAll = enabled.length === 0 || layers.some(({ meant }) => meant.enableAllProjectMcpServers);
@@ -137,7 +147,11 @@ function withSandbox(settings: Settings): Settings {
 }
 
 /** The user's settings, then as much of the project's as is trusted. */
-export async function loadSettings(trust: Trust, warn: (message: string) => void, leftOut: LeftOut): Promise<Settings> {
+export async function loadSettings(
+  trust: Trust,
+  warn: (message: string) => void,
+  leftOut: LeftOut,
+): Promise<Settings> {
   const { root, env } = trust;
   const site = { root, home: realPath(homeFolder(env)), warn, leftOut };
   const personalFile = userSettingsFile(env);

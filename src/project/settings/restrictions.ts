@@ -11,8 +11,10 @@ import type { Project } from "../project.ts";
 import type { Restrictions, ServerPattern } from "./claude-keys.ts";
 import type { Settings } from "./shape.ts";
 
-export const isRestricted = ({ restrictions = [] }: Settings, test: (file: Restrictions) => unknown): boolean =>
-  restrictions.some(test);
+export const isRestricted = (
+  { restrictions = [] }: Settings,
+  test: (file: Restrictions) => unknown,
+): boolean => restrictions.some(test);
 
 /** The mode itself, or a stricter one where the settings rule it out. */
 export function permittedMode(mode: Mode, { settings, warn }: Pick<Project, "settings" | "warn">): Mode {
@@ -36,7 +38,10 @@ export function fencesOf(settings: Settings): ("read" | "write")[] {
 export const protectedVariables = ({ restrictions = [] }: Settings): string[] =>
   restrictions.flatMap(({ sandbox }) => sandbox?.credentials?.envVars ?? []).map(({ name }) => name);
 
-export function permittedEffort(effort: Effort | undefined, { restrictions = [] }: Settings): Effort | undefined {
+export function permittedEffort(
+  effort: Effort | undefined,
+  { restrictions = [] }: Settings,
+): Effort | undefined {
   const limits = restrictions.map(({ maxEffortLevel }) => maxEffortLevel);
   const highest = EFFORTS.find((each) => limits.includes(each));
   // A model's own default is high.
@@ -45,7 +50,8 @@ export function permittedEffort(effort: Effort | undefined, { restrictions = [] 
 
 /** Throws unless every list has the model, by its name, its family or the start of its version. */
 export function checkAvailable({ provider, model }: Selection, { restrictions = [] }: Settings): void {
-  const words = (name: string) => `-${name.replace(/\[\w+\]$/, "").replace(/[^a-z\d]+/gi, "-")}-`.toLowerCase();
+  const words = (name: string) =>
+    `-${name.replace(/\[\w+\]$/, "").replace(/[^a-z\d]+/gi, "-")}-`.toLowerCase();
   for (const { availableModels: names, enforceAvailableModels } of restrictions) {
     if (!names || names.some((name) => words(`${provider.id}/${model}`).includes(words(name)))) continue;
     if (model === provider.defaultModel && !(enforceAvailableModels && names.length)) continue;
@@ -55,7 +61,11 @@ export function checkAvailable({ provider, model }: Selection, { restrictions = 
 }
 
 /** Why a list of allowed or denied servers keeps this one from starting, if one does. */
-export function serverRefusal(name: string, entry: unknown, { restrictions = [] }: Settings): string | undefined {
+export function serverRefusal(
+  name: string,
+  entry: unknown,
+  { restrictions = [] }: Settings,
+): string | undefined {
   const { command, args = [], url } = isObject(entry) ? entry : {};
   const words = JSON.stringify([command, args].flat());
   const fits = ({ serverName, serverCommand, serverUrl }: ServerPattern) =>
@@ -67,7 +77,8 @@ export function serverRefusal(name: string, entry: unknown, { restrictions = [] 
     const exact = allowed.filter((each) => (url === undefined ? each.serverCommand : each.serverUrl));
     return (exact.length ? exact : allowed).some(fits);
   }
-  if (restrictions.some(({ deniedMcpServers }) => deniedMcpServers?.some(fits))) return '"deniedMcpServers" has it.';
+  if (restrictions.some(({ deniedMcpServers }) => deniedMcpServers?.some(fits)))
+    return '"deniedMcpServers" has it.';
   if (restrictions.some(({ allowedMcpServers }) => allowedMcpServers && !admits(allowedMcpServers)))
     return '"allowedMcpServers" does not have it.';
   return undefined;
@@ -84,7 +95,8 @@ export function permittedHooks({ settings, warn }: Project): HookSettings {
       warn('An HTTP hook does not run, because "allowedHttpHookUrls" does not have its URL.');
       return [];
     }
-    const maySend = (name: string) => restrictions.every((file) => file.httpHookAllowedEnvVars?.includes(name) ?? true);
+    const maySend = (name: string) =>
+      restrictions.every((file) => file.httpHookAllowedEnvVars?.includes(name) ?? true);
     return [{ ...hook, allowedEnvVars: hook.allowedEnvVars?.filter(maySend) }];
   }
   // Each file's hooks were checked as it was read.

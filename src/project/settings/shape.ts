@@ -58,7 +58,12 @@ const LANGUAGE_SERVER = z.strictObject({
 
 const PERMISSIONS = z.object({
   // Claude Code also calls the default mode `manual`.
-  defaultMode: z.optional(z.pipe(z.transform((mode) => (mode === "manual" ? "default" : mode)), z.enum(MODES))),
+  defaultMode: z.optional(
+    z.pipe(
+      z.transform((mode) => (mode === "manual" ? "default" : mode)),
+      z.enum(MODES),
+    ),
+  ),
   allow: rules,
   ask: rules,
   deny: rules,
@@ -138,7 +143,11 @@ function unknownKeys(value: unknown, shapes: z.core.$ZodShape[], prefix = ""): U
   const known = shapes.flatMap((shape) => Object.keys(shape));
   return Object.entries(value).flatMap(([key, inner]) => {
     if (!known.includes(key)) return { name: prefix + key, guess: didYouMean(key, known) };
-    return unknownKeys(inner, shapes.flatMap((shape) => fieldsOf(shape[key])), `${prefix}${key}.`);
+    return unknownKeys(
+      inner,
+      shapes.flatMap((shape) => fieldsOf(shape[key])),
+      `${prefix}${key}.`,
+    );
   });
 }
 
@@ -163,7 +172,9 @@ export function checkSettings(value: unknown, path: string) {
   const { restrictions, respelled } = CLAUDE_SHAPES;
   const unknown = unknownKeys(value, [SETTINGS.shape, restrictions.shape, respelled.shape]);
   const isSlip = ({ guess }: UnknownKey) => guess !== "" || !isClaudesFile(path);
-  const slips = unknown.filter(isSlip).map(({ name, guess }) => `"${name}" is not a setting, and is ignored.${guess}`);
+  const slips = unknown
+    .filter(isSlip)
+    .map(({ name, guess }) => `"${name}" is not a setting, and is ignored.${guess}`);
   return {
     settings,
     restrictions: checkShape(restrictions, value, place),

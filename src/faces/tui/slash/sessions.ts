@@ -67,7 +67,7 @@ const compact: SlashCommand = {
   summary: "Summarise the conversation, to free the window",
   async run(argument, { chat, open, signal }) {
     const { agent } = await open();
-    if (!(await compactSession(agent, signal, argument || undefined)))
+    if (!(await compactSession(agent, signal, "manual", argument || undefined)))
       chat.say(note("Nothing was compacted."));
   },
 };
