@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { boundText } from "../core/bounded-output.ts";
-import { messageOf } from "../core/errors.ts";
+import { CLIError, messageOf } from "../core/errors.ts";
 import { type Action, describeAction, filesOf } from "../gate/action.ts";
 import { type Allowed, allow } from "../gate/policy.ts";
 import type { ToolCall } from "../models/message.ts";
@@ -108,8 +108,8 @@ async function watchForErrors(action: Action, { caller: { agent }, signal }: Too
   return (await languageCode()).watchEdits(action, agent, signal);
 }
 
-/** `before` is what the hooks said of the call. */
-async function execute({ plan, uses }: Planned, decision: Allowed, before: HookReply, context: ToolContext) {
+/** Runs a call, and gives its output as the hooks leave it. `before` is what they said of the call. */
+async function perform({ plan, uses }: Planned, decision: Allowed, before: HookReply, context: ToolContext) {
   const { action } = plan;
   const newErrors = await watchForErrors(action, context);
   const startedAt = Date.now();
@@ -121,12 +121,19 @@ async function execute({ plan, uses }: Planned, decision: Allowed, before: HookR
   const after = await afterCall({ action, uses }, { ...output, ...own }, duration, context).catch(
     (): HookReply => ({}),
   );
-  const shown =
-    after.output === undefined ? own : await redacted(after.output || "(no output)", context, action);
-  const rules = output.isError ? [] : await instructionsDue(context.caller.agent, action);
+  const shown = after.output === undefined ? own : await redacted(after.output || "(no output)", context, action);
   const notes = [before.input && INPUT_CHANGED, contextNote(before), feedbackOf(after)];
-  const text = [shown.text, ...rules, ...notes.flatMap((note) => note ?? [])].join("\n\n");
-  record({ ...output, text }, own.hadSecret || shown.hadSecret, context);
+  return {
+    output: { ...output, text: shown.text },
+    notes: notes.flatMap((note) => note ?? []),
+    hadSecret: own.hadSecret || shown.hadSecret,
+  };
+}
+
+async function execute(planned: Planned, decision: Allowed, before: HookReply, context: ToolContext) {
+  const { output, notes, hadSecret } = await perform(planned, decision, before, context);
+  const rules = output.isError ? [] : await instructionsDue(context.caller.agent, planned.plan.action);
+  record({ ...output, text: [output.text, ...rules, ...notes].join("\n\n") }, hadSecret, context);
 }
 
 const refusal = ({ history }: Plan, why: string) => new Error(history ? `${history}\n${why}` : why);
@@ -166,6 +173,27 @@ async function admit(agent: Agent, { call, plan }: Planned, hooks: HookReply, si
 }
 
 const isExclusive = ({ plan }: Planned) => plan.isExclusive || runsAlone(plan.action);
+
+/**
+ * Runs a call that a skill makes, and gives its output. It meets the hooks and the gate as the model's calls do, and
+ * throws if they refuse it. It is no part of the conversation, so it cannot wait for an answer in another process.
+ */
+export async function callAside(agent: Agent, call: ToolCall, signal: AbortSignal): Promise<ToolOutput> {
+  const ask: Agent["ask"] = async (question, withdrawn) => {
+    const answer = await agent.ask(question, withdrawn);
+    if (answer) return answer;
+    const advice = "Allow it with a rule or the skill's allowed-tools, or start the skill at a terminal.";
+    throw new CLIError(
+      "APPROVAL_REQUIRED",
+      `${question.action} needs a person: ${question.reason}. ${advice}`,
+    );
+  };
+  const context = toolContext({ ...agent, ask }, call, signal);
+  const [planned, hooks] = await putToHooks(await planCall(agent, call, context), context);
+  const decision = await admit(context.caller.agent, planned, hooks, signal);
+  const { output, notes } = await perform(planned, decision, hooks, context);
+  return { ...output, text: [output.text, ...notes].join("\n\n") };
+}
 
 /**
  * Runs the calls that have no result yet. Neighbouring reads and subagents run together; anything else runs alone,

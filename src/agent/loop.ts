@@ -18,7 +18,7 @@ import { languageCode } from "./language/tool.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
 import { isGuided, nextReply } from "./reply.ts";
-import { withSkill } from "./skill-prompt.ts";
+import { onSkillModel, type PromptEntries, withSkill } from "./skill-prompt.ts";
 import { beginTurn, passOnNews, settle } from "./subagent/background.ts";
 import { checkFinish } from "./until.ts";
 
@@ -120,7 +120,7 @@ async function takeTurns(
     if (limit) message = (await lastReport(agent, limit, signal)) || message;
     if (limit) return stopped(limit);
 
-    const reply = await nextReply(agent, signal);
+    const reply = await nextReply(await onSkillModel(agent), signal);
     if (!reply) return stopped("context_limit");
     turns++;
     message = (cutOffs ? message : "") + textOf(await recordReply(agent, reply.message));
@@ -145,9 +145,9 @@ async function afterBackground(agent: Agent, outcome: Outcome, signal: AbortSign
 }
 
 /** Only the user starts a skill with `/NAME`. A subagent's prompt is the agent's own word. */
-async function entriesOf(agent: Agent, prompt: UserMessage): Promise<JournalEntry[]> {
+async function entriesOf(agent: Agent, prompt: UserMessage): Promise<PromptEntries> {
   if (agent.parent || !typedText(prompt).trimStart().startsWith("/"))
-    return [{ type: "message", message: prompt }];
+    return { entries: [{ type: "message", message: prompt }] };
   return withSkill(agent, prompt);
 }
 
@@ -181,11 +181,12 @@ async function submit(
   // A subagent's prompt is not the user's, and its start is an event of its own.
   const reply = agent.parent ? {} : await beforePrompt(agent, prompt, signal);
   if (objectionOf(reply)) return objectionOf(reply);
-  const entries = await entriesOf(agent, withNotes(prompt, [contextNote(reply)]));
+  const { entries, complete } = await entriesOf(agent, withNotes(prompt, [contextNote(reply)]));
   for (const entry of await withOverview(entries, agent, signal))
     agent.session.append(
       steers && entry.type === "message" ? { type: "message", steers, message: entry.message } : entry,
     );
+  await complete?.(signal);
   return undefined;
 }
 

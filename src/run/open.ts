@@ -15,6 +15,7 @@ import { looksSecret, Secrets } from "../core/secrets.ts";
 import { ServerPool } from "../language/pool.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
+import { definitionFolders } from "../project/definitions.ts";
 import { hideProviderKeys } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
 import { policyOf } from "../project/policy.ts";
@@ -36,6 +37,8 @@ import { openToolbox } from "./tools/open.ts";
 
 /** The code that runs hooks, which a run without any does not load. */
 const hooks = () => import("./hooks.ts");
+
+const definitions = () => import("./definitions.ts");
 
 /** Memory is read once, as a session begins, and journalled: a prompt that changed would spoil the provider's cache. */
 async function memoryFor(session: Session, project: Project): Promise<string> {
@@ -113,6 +116,9 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   });
   keepPrivate([...toolbox.privateVariables, ...shell.privateVariables], session, project);
   warnIfUntrusted(project);
+  const introductions = definitionFolders(project).some(({ path }) => existsSync(path))
+    ? (await definitions()).introductions(project, options, { tools: toolbox.tools, policy })
+    : [];
   project.leftOut.say();
 
   const { systemPrompt: replacement, appendSystemPrompt: addition, brief } = options;
@@ -125,6 +131,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     date: session.createdAt.slice(0, 10),
     programs: shell.programs.heads,
     instructions: always,
+    introductions,
     memory: await memoryFor(session, project),
   };
   let skills: ReturnType<Agent["skills"]> | undefined;
@@ -136,8 +143,8 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     model,
     sideModel,
     namedModel,
-    agentTypes: async () => (await import("./agent-types.ts")).agentTypes(project, options),
-    skills: () => (skills ??= import("./skills.ts").then(({ skillsFor }) => skillsFor(project, options))),
+    agentTypes: async () => (await definitions()).agentTypes(project, options),
+    skills: () => (skills ??= definitions().then(({ skillsFor }) => skillsFor(project, options))),
     background: new Roster(session, async (...given) => (await handlers()).resumeSubagent(...given)),
     jobs: new Jobs(session),
     session,
@@ -176,6 +183,16 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   return { agent, project, options: { ...options, ...pinned }, switchModel, close };
 }
 
+async function withMainType(run: Run, { model, provider }: AgentRunOptions): Promise<Run> {
+  const name = run.project.settings.agent;
+  if (!name) return run;
+  const isModelNamed = (model ?? provider ?? run.agent.session.origin) !== undefined;
+  return (await definitions()).asAgentType(run, name, isModelNamed).catch(async (error) => {
+    await run.close();
+    throw error;
+  });
+}
+
 /** A skill may bring hooks at any time. Their code loads only if one does. */
 function withSkillHooks(run: Run): Run {
   const { agent } = run;
@@ -201,7 +218,7 @@ export async function openRun(context: Context, request: RunRequest, face: Face)
   // What the agent learns is kept apart from the credentials of programs, whose output may be data for a file.
   const session = openSession(project, request.session, new Secrets(project.secrets));
   try {
-    const run = await assemble(project, session, request, face);
+    const run = await withMainType(await assemble(project, session, request, face), request.options);
     const hasHooks = request.isLive || Object.keys(project.settings.hooks ?? {}).length > 0;
     return withSkillHooks(hasHooks ? await (await hooks()).withHooks(run) : run);
   } catch (error) {

@@ -20,6 +20,7 @@ export interface EventFields {
   Stop: StopFields & { response_text: string };
   StopFailure: { error: string; error_details: string };
   PreToolUse: Call;
+  PreSkillShellCommand: ToolUse & { command_name: string; invoked_by: string };
   PostToolUse: Call & {
     tool_result: { type: "tool_result"; tool_use_id: string; content: string; is_error: boolean };
     tool_response: unknown;
@@ -60,6 +61,7 @@ export const MATCHED_FIELDS: Record<HookEvent, string | undefined> = {
   Stop: undefined,
   StopFailure: "error",
   PreToolUse: "tool_name",
+  PreSkillShellCommand: "tool_name",
   PostToolUse: "tool_name",
   PostToolUseFailure: "tool_name",
   PostToolBatch: undefined,
@@ -81,6 +83,7 @@ export const GUARDING_EVENTS: readonly HookEvent[] = [
   "UserPromptSubmit",
   "UserPromptExpansion",
   "PreToolUse",
+  "PreSkillShellCommand",
   "PermissionRequest",
   "PreCompact",
   "PreModelSwitch",

@@ -75,10 +75,13 @@ function payloadFor({ dialect }: HookGroup, payload: HookPayload, action: Action
   };
 }
 
-/** In Claude Code, a prompt hook's no to a call ends the turn. */
-function endsTurn(hook: Hook, { dialect }: HookGroup, event: HookEvent): boolean {
+/** Only in Claude Code can a hook allow a call. There, a prompt hook's no to one also ends the turn. */
+function asMeant(reply: HookReply, hook: Hook, { dialect }: HookGroup, event: HookEvent): HookReply {
+  if (!dialect) return { ...reply, allows: false };
   const isAboutCall = event === "PreToolUse" || event === "PostToolUse";
-  return dialect !== undefined && isAboutCall && hook.type === "prompt" && !hook.continueOnBlock;
+  return isAboutCall && hook.type === "prompt" && !hook.continueOnBlock
+    ? { ...reply, halt: reply.block }
+    : reply;
 }
 
 /** The hooks of one run. A hook that fails or runs out of time is warned about, and blocks only if it says so. */
@@ -154,7 +157,9 @@ export class HookRunner {
         if (hook.if !== undefined && !conditionHolds(hook.if, payload, action, places)) continue;
         if (hook.once) this.#spent.add(hook);
         const reply = await this.#runOne(hook, payloadFor(group, payload, action), signal);
-        all = combine(all, endsTurn(hook, group, event) ? { ...reply, halt: reply.block } : reply);
+        if (reply.allows && !group.dialect && (event === "PreToolUse" || event === "PermissionRequest"))
+          this.#warn(`${nameOf(hook, event)} allows calls, which counts only with "dialect": "claude-code".`);
+        all = combine(all, asMeant(reply, hook, group, event));
       }
     }
     return all;

@@ -16,6 +16,7 @@ import { didYouMean } from "../../core/text.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
 import type { Project } from "../project.ts";
 import { PROJECT_FILES } from "../settings/load.ts";
+import { serverRefusal } from "../settings/restrictions.ts";
 
 const SHAPE = '{"mcpServers": {"NAME": {"command": "…"}}}';
 
@@ -67,7 +68,12 @@ export async function declaredServers(
     isDeepStrictEqual(own(project.settings.mcpServers, name), entry);
   const servers = (await declaredInSettings(project)).filter(inForce);
   for (const file of configFiles) servers.push(...(await readConfigFile(file, project)));
-  return [...new Map([...servers, ...given].map((server) => [server.name, server])).values()];
+  const latest = new Map([...servers, ...given].map((server) => [server.name, server]));
+  return [...latest.values()].filter(({ name, entry, file }) => {
+    const refusal = serverRefusal(name, entry, project.settings);
+    if (refusal) project.leftOut.add(file, `the server '${name}'`, refusal);
+    return !refusal;
+  });
 }
 
 export function sourceOf(

@@ -29,6 +29,7 @@ const RESTRICTIONS = z.object({
   disableAutoMode: disable,
   autoMemoryEnabled: flag,
   disableSkillShellExecution: flag,
+  claudeMdExcludes: list,
   disabledMcpjsonServers: list,
   allowedMcpServers: servers,
   deniedMcpServers: servers,

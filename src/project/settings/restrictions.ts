@@ -7,9 +7,13 @@ import type { Mode } from "../../gate/policy.ts";
 import { wildcardTest } from "../../gate/rules.ts";
 import { EFFORTS, type Effort } from "../../models/facts.ts";
 import type { Selection } from "../../models/select.ts";
-import type { Project } from "../project.ts";
 import type { Restrictions, ServerPattern } from "./claude-keys.ts";
 import type { Settings } from "./shape.ts";
+
+interface Site {
+  settings: Settings;
+  warn(message: string): void;
+}
 
 export const isRestricted = (
   { restrictions = [] }: Settings,
@@ -17,7 +21,7 @@ export const isRestricted = (
 ): boolean => restrictions.some(test);
 
 /** The mode itself, or a stricter one where the settings rule it out. */
-export function permittedMode(mode: Mode, { settings, warn }: Pick<Project, "settings" | "warn">): Mode {
+export function permittedMode(mode: Mode, { settings, warn }: Site): Mode {
   if (mode === "auto")
     return isRestricted(settings, (file) => file.disableAutoMode ?? file.permissions?.disableAutoMode)
       ? "default"
@@ -60,6 +64,12 @@ export function checkAvailable({ provider, model }: Selection, { restrictions = 
   }
 }
 
+/** Whether `claudeMdExcludes` names this file of instructions. */
+export function isExcluded(path: string, { restrictions = [] }: Settings): boolean {
+  const patterns = restrictions.flatMap(({ claudeMdExcludes = [] }) => claudeMdExcludes);
+  return patterns.some((pattern) => wildcardTest(pattern.replaceAll("/**/", "/**"))(path));
+}
+
 /** Why a list of allowed or denied servers keeps this one from starting, if one does. */
 export function serverRefusal(
   name: string,
@@ -85,7 +95,7 @@ export function serverRefusal(
 }
 
 /** The hooks that the settings let run. */
-export function permittedHooks({ settings, warn }: Project): HookSettings {
+export function permittedHooks({ settings, warn }: Site): HookSettings {
   const { hooks = {}, disableAllHooks, restrictions = [] } = settings;
   if (disableAllHooks) return {};
   function permitted(hook: Hook): Hook[] {
