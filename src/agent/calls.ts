@@ -121,7 +121,8 @@ async function perform({ plan, uses }: Planned, decision: Allowed, before: HookR
   const after = await afterCall({ action, uses }, { ...output, ...own }, duration, context).catch(
     (): HookReply => ({}),
   );
-  const shown = after.output === undefined ? own : await redacted(after.output || "(no output)", context, action);
+  const shown =
+    after.output === undefined ? own : await redacted(after.output || "(no output)", context, action);
   const notes = [before.input && INPUT_CHANGED, contextNote(before), feedbackOf(after)];
   return {
     output: { ...output, text: shown.text },

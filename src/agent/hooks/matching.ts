@@ -31,7 +31,9 @@ function hadName(name: string, payload: HookPayload): boolean {
 function matcherFits({ matcher = "", dialect }: HookGroup, payload: HookPayload): boolean {
   const field = MATCHED_FIELDS[payload.hook_event_name];
   if (field === undefined) return true;
-  const values = [payload[field], payload.called_as, payload.command_name].filter((value) => typeof value === "string");
+  const values = [payload[field], payload.called_as, payload.command_name].filter(
+    (value) => typeof value === "string",
+  );
   if (!NAME_LIST.test(matcher)) return values.some((value) => matcherOf(matcher).test(value));
   const names = matcher.split(/[|,]/).map((name) => name.trim());
   const fits = (name: string, value: string) => (dialect ? value === name : value.includes(name));

@@ -13,11 +13,11 @@ export function allowRuleAtHome(text: string): string {
 }
 
 /** There, `secrets/**`, `secrets/` and `./secrets` are all restricted at any depth. */
-export function restrictionAtHome(text: string): string {
+export function restrictionAtHome(text: string): string[] {
   const { tool, pattern = "" } = parseRule(text);
   const name = /^(?:\.\/)?([^/*!~][^/]*)(?:\/(?:\*\*)?)?$/.exec(pattern)?.[1];
   const isAnchored = name !== undefined && name !== pattern && !/^\.\.?$/.test(name);
-  return PATH_TOOLS.includes(tool) && isAnchored ? `${tool}(**/${name})` : text;
+  return PATH_TOOLS.includes(tool) && isAnchored ? [text, `${tool}(**/${name})`] : [text];
 }
 
 export function hooksAtHome(hooks: HookSettings): HookSettings {

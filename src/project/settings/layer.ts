@@ -63,8 +63,8 @@ function atHome({ model, hooks, permissions = {}, ...rest }: Settings): Settings
     permissions: {
       ...permissions,
       allow: allow.map(allowRuleAtHome),
-      ask: ask.map(restrictionAtHome),
-      deny: deny.map(restrictionAtHome),
+      ask: ask.flatMap(restrictionAtHome),
+      deny: deny.flatMap(restrictionAtHome),
     },
   };
 }

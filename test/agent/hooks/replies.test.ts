@@ -141,7 +141,7 @@ test("Claude Code's matchers and conditions choose the same calls as there", asy
     PreToolUse: [
       ...matchers.map((matcher) => ({ matcher, hooks: [tagging(matcher)] })),
       { hooks: conditions.map((condition) => tagging(condition, { if: condition })) },
-      { matcher: "Write", hooks: [command("tee", { args: ["${CLAUDE_PROJECT_DIR}/a b.json"] })] },
+      { matcher: "Write", hooks: [command("tee", { args: [`\${CLAUDE_PROJECT_DIR}/a b.json`] })] },
     ],
     PostToolUse: [{ matcher: "Read", hooks: [tagging("a failed Read")] }],
     SubagentStop: ["Explore", "Plan"].map((matcher) => ({ matcher, hooks: [tagging(matcher)] })),
@@ -190,7 +190,12 @@ const GUARD_SERVER = `require("node:readline").createInterface({ input: process.
 });`;
 
 test("an MCP tool can be a hook", async () => {
-  const hook = { type: "mcp_tool", server: "guard", tool: "check", input: { line: "${tool_input.command}" } };
+  const hook = {
+    type: "mcp_tool",
+    server: "guard",
+    tool: "check",
+    input: { line: `\${tool_input.command}` },
+  };
   const place = await claudeProject({ PreToolUse: [hook] }, [bash("ls"), say("ok")], {
     mcpServers: { guard: { command: "node", args: ["guard.cjs"] } },
     files: { "guard.cjs": GUARD_SERVER },
