@@ -77,6 +77,26 @@ export interface Checkpointer {
   holds(path: string): Promise<boolean>;
 }
 
+/** A prompt that an MCP server offers, which the user starts as `/NAME`. */
+export interface ServerPrompt {
+  name: string;
+  /** What may follow the name. */
+  usage: string;
+  description: string;
+  get(typed: string, signal: AbortSignal): Promise<ToolOutput>;
+}
+
+/** What the loop takes from a run's MCP servers, beyond their tools. */
+export interface AgentServers {
+  /** What they tell the model of their use, for the system prompt. */
+  readonly instructions: string;
+  /** Takes up their changes. */
+  refresh(signal: AbortSignal): Promise<void>;
+  /** What has changed since the model was last told. Empty if nothing has. */
+  takeNews(): string;
+  prompts(signal?: AbortSignal): Promise<ServerPrompt[]>;
+}
+
 /** Everything that the loop works with. Faces differ only in `emit` and `ask`. */
 export interface Agent {
   readonly model: Model;
@@ -107,6 +127,8 @@ export interface Agent {
   readonly until?: string;
   readonly scopedRules: ScopedRules;
   readonly tools: readonly Tool[];
+  /** Absent from a run with no MCP server. */
+  readonly servers?: AgentServers;
   readonly policy: Policy & { agent: AgentPolicy };
   readonly limits: {
     maxTurns: number;
@@ -201,6 +223,8 @@ export interface Tool extends ToolSpec {
   offer?: { to: keyof ModelFacts; inPlaceOf: string };
   /** Present where any other argument would be dropped. A tool from elsewhere is left to its own schema. */
   accepts?(argument: string): boolean;
+  /** An integer beyond 2^53 reaches it as the text of its digits, and not as the nearest number. */
+  takesWideIntegers?: boolean;
   /** Describes the call to the gate. It must change nothing, since the gate may refuse. */
   plan(input: JsonObject, context: ToolContext): Promise<Plan>;
 }

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
+import { mapWideIntegers, rounded } from "../core/formats/wide-integers.ts";
 import { asListed } from "../core/text.ts";
 import type { Tool } from "./agent.ts";
 
@@ -12,7 +13,8 @@ function tidy(input: JsonObject, schema: JsonObject): JsonObject {
       return [[key, asListed(value, property.enum)]];
     if (typeof type !== "string") return [[key, value]];
     if (value === null && type !== "null") return [];
-    return [[key, typeof value === "string" && type !== "string" ? (parseJson(value) ?? value) : value]];
+    if (typeof value !== "string" || type === "string") return [[key, value]];
+    return [[key, parseJson(mapWideIntegers(value, (digits) => `"${digits}"`)) ?? value]];
   });
   return Object.fromEntries(entries);
 }
@@ -29,9 +31,10 @@ function unknownArguments(input: JsonObject, { schema, accepts }: Tool): string[
 
 /** The input as its tool may rely on it. Throws what the model should correct. */
 export async function checkInput(input: JsonObject, tool: Tool): Promise<JsonObject> {
-  const { schemaProblems } = await import("../core/formats/json-schema.ts");
+  const { schemaProblems, withWideIntegers } = await import("../core/formats/json-schema.ts");
   const tidied = tidy(input, tool.schema);
-  const problems = [...unknownArguments(tidied, tool), ...schemaProblems(tool.schema, tidied)];
+  const numbered = rounded(withWideIntegers(tidied, tool.schema));
+  const problems = [...unknownArguments(tidied, tool), ...schemaProblems(tool.schema, numbered)];
   if (problems.length) throw new Error(`The input does not fit ${tool.name}: ${problems.join(" ")}`);
-  return tidied;
+  return tool.takesWideIntegers ? tidied : numbered;
 }

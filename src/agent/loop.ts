@@ -15,6 +15,7 @@ import { languageCode } from "./language/tool.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
 import { isGuided, nextReply } from "./reply.ts";
+import { namesServerPrompt, passOnServerNews, withServerPrompt } from "./servers.ts";
 import { onSkillModel, type PromptEntries, withSkill } from "./skill-prompt.ts";
 import { beginTurn, passOnNews, settle } from "./subagent/background.ts";
 import { checkFinish } from "./until.ts";
@@ -98,6 +99,7 @@ async function takeTurns(agent: Agent, signal: AbortSignal, steering?: Steering)
       if (finish !== "retry") return stopped(finish === "passed" ? "end_turn" : "check_failed");
     }
     agent.jobs.passOnNews();
+    await passOnServerNews(agent, signal);
     const limit = limitMet(agent, turns);
     if (limit) message = (await lastReport(agent, limit, signal)) || message;
     if (limit) return stopped(limit);
@@ -127,9 +129,11 @@ async function afterBackground(agent: Agent, outcome: Outcome, signal: AbortSign
 }
 
 /** Only the user starts a skill with `/NAME`. A subagent's prompt is the agent's own word. */
-async function entriesOf(agent: Agent, prompt: UserMessage): Promise<PromptEntries> {
+async function entriesOf(agent: Agent, prompt: UserMessage, signal: AbortSignal): Promise<PromptEntries> {
   if (agent.parent || !typedText(prompt).trimStart().startsWith("/"))
     return { entries: [{ type: "message", message: prompt }] };
+  if (namesServerPrompt(typedText(prompt)))
+    return { entries: [{ type: "message", message: await withServerPrompt(agent, prompt, signal) }] };
   return withSkill(agent, prompt);
 }
 
@@ -152,7 +156,7 @@ async function withOverview(
 async function submit(agent: Agent, prompt: UserMessage, signal: AbortSignal, steers = false): Promise<void> {
   // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
   if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
-  const { entries, complete } = await entriesOf(agent, prompt);
+  const { entries, complete } = await entriesOf(agent, prompt, signal);
   for (const entry of await withOverview(entries, agent, signal))
     agent.session.append(
       steers && entry.type === "message" ? { type: "message", steers, message: entry.message } : entry,

@@ -35,7 +35,7 @@ export interface PromptParts {
   /** The head words of installed programs. */
   programs: readonly string[];
   instructions: string[];
-  /** Lists of the skills and subagents that the model should know of without searching. */
+  /** The skills and subagents that the model should know of without searching, and what MCP servers say of their tools. */
   introductions: string[];
   /** The memory indexes as they were when the session began, for the same reason as `date`. */
   memory: string;

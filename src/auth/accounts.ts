@@ -10,7 +10,7 @@ export const STORE_VERSION = 1;
 export const DEFAULT_ACCOUNT = "default";
 
 export interface AccountId {
-  /** A provider's id, or `program:NAME`. */
+  /** A provider's id, `program:NAME` or `mcp:NAME`. */
   service: string;
   name: string;
 }
@@ -24,7 +24,7 @@ export interface OAuthClient {
 }
 
 export interface Account extends AccountId {
-  kind: "key" | "oauth" | "chatgpt" | "program";
+  kind: "key" | "oauth" | "chatgpt" | "program" | "mcp";
   place: "keychain" | "file";
   /** A person chose it over the service's other accounts. */
   selected?: boolean;
@@ -33,6 +33,8 @@ export interface Account extends AccountId {
   client?: OAuthClient;
   /** The only server to which its tokens are sent. */
   origin?: string;
+  /** How an MCP server's tokens are renewed, and what they cover. Absent until its first sign-in. */
+  mcp?: { tokenEndpoint: string; clientAuth: string; scope?: string; signedInAt: string };
   /** The config fields that a program's account holds. */
   fields?: string[];
 }

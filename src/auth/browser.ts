@@ -23,9 +23,7 @@ function openerOf({ BROWSER, DISPLAY, WAYLAND_DISPLAY }: Env): string | undefine
 }
 
 /** The address is printed too, so a failure needs no message. */
-function openBrowser(page: URL, env: Env): void {
-  const opener = openerOf(env);
-  if (!opener) return;
+function openBrowser(opener: string, page: URL, env: Env): void {
   // Not through startProcess, which would close the browser when Belay ends.
   const child = spawn(opener, [page.href], { env, detached: true, stdio: "ignore" });
   child.on("error", () => {}).unref();
@@ -44,11 +42,23 @@ function readPasted(text: string, state: string, retry: string): URLSearchParams
   return answer;
 }
 
+interface Visitor {
+  /** Without one, only the browser's return ends the wait. */
+  terminal: Terminal | undefined;
+  opensBrowser: boolean;
+  retry: string;
+}
+
 /** Whichever comes first: the browser's return, or what the person pastes. */
-async function visit(page: URL, listener: Listener, terminal: Terminal, env: Env, retry: string) {
+async function visit(page: URL, listener: Listener, visitor: Visitor, { env, warn }: WriteContext) {
+  const { terminal, opensBrowser, retry } = visitor;
+  const opener = opensBrowser && openerOf(env);
+  if (!opener && !terminal)
+    throw new CLIError("TTY_REQUIRED", "Signing in needs a terminal or a browser.", { retry });
   const state = page.searchParams.get("state") ?? "";
   const returned = listener.answerTo(state);
-  openBrowser(page, env);
+  if (opener) openBrowser(opener, page, env);
+  if (!terminal) warn(`Waiting for the sign-in at ${page.href}`);
   // The address is part of the question, so that --quiet cannot hide it.
   const question = `Open this address in a browser to sign in:
 
@@ -56,11 +66,19 @@ ${page.href}
 
 If the browser ends on a page that does not load, paste that page's address here. An empty line cancels.
 `;
-  const pasted = terminal.ask(question).then((text) => readPasted(text.trim(), state, retry));
-  const answer = await Promise.race([returned, pasted]);
+  const pasted = terminal?.ask(question).then((text) => readPasted(text.trim(), state, retry));
+  const answer = await Promise.race([returned, pasted ?? returned]);
   if (answer.has("code")) return answer;
   const reason = answer.get("error_description") ?? answer.get("error") ?? "no code came back";
   throw signInError(`The sign-in was not completed: ${reason}`, retry);
+}
+
+/** Sends the person to a sign-in page, and resolves to the parameters with which they come back. */
+export function waitForBrowser(page: URL, listener: Listener, visitor: Visitor, context: WriteContext) {
+  const { retry } = visitor;
+  const reason = () => new CLIError("TIMEOUT", `Nobody signed in within ${WAIT_MINUTES} minutes.`, { retry });
+  const limit = { timeoutMs: WAIT_MINUTES * 60_000, reason, signal: context.signal };
+  return withTimeout(limit, (signal) => untilAborted(visit(page, listener, visitor, context), signal));
 }
 
 export async function signInWithBrowser(
@@ -69,11 +87,9 @@ export async function signInWithBrowser(
   context: WriteContext,
 ): Promise<OAuthGrant> {
   const { retry, port = 0 } = request;
-  const reason = () => new CLIError("TIMEOUT", `Nobody signed in within ${WAIT_MINUTES} minutes.`, { retry });
-  const limit = { timeoutMs: WAIT_MINUTES * 60_000, reason, signal: context.signal };
   const listener = await listenForCallback(port);
   const wait = (page: URL) =>
-    withTimeout(limit, (signal) => untilAborted(visit(page, listener, terminal, context.env, retry), signal));
+    waitForBrowser(page, listener, { terminal, opensBrowser: true, retry }, context);
   try {
     return await authorize(request, listener.redirectUri, wait, context);
   } catch (error) {

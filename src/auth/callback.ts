@@ -5,7 +5,9 @@ import { CLIError, errorCode } from "../core/errors.ts";
 
 // An address, since `localhost` may resolve elsewhere, and OpenAI refuses it.
 const HOST = "127.0.0.1";
-const PATH = "/auth/callback";
+
+/** How the redirect address is spelled, and the setting that holds its port. */
+const USUAL = { name: HOST, path: "/auth/callback", setting: "oauth.port" };
 
 export interface Listener {
   redirectUri: string;
@@ -15,10 +17,10 @@ export interface Listener {
 }
 
 /** Listens on loopback for the browser's return. Port 0 takes any that is free. */
-export async function listenForCallback(port: number): Promise<Listener> {
+export async function listenForCallback(port: number, { name, path, setting } = USUAL): Promise<Listener> {
   let waiting: { state: string; resolve(answer: URLSearchParams): void } | undefined;
   const server = createServer(({ url = "" }, response) => {
-    const answer = new URLSearchParams(url.startsWith(`${PATH}?`) ? url.slice(PATH.length) : "");
+    const answer = new URLSearchParams(url.startsWith(`${path}?`) ? url.slice(path.length) : "");
     const headers = { "content-type": "text/plain; charset=utf-8", "cache-control": "no-store" };
     // A stale tab, or any web page, can send a request here. It must not end the wait.
     if (answer.get("state") !== waiting?.state) {
@@ -30,10 +32,10 @@ export async function listenForCallback(port: number): Promise<Listener> {
   });
   await once(server.listen(port, HOST), "listening").catch((error) => {
     const problem = `Cannot listen on ${HOST}:${port} (${errorCode(error)}).`;
-    throw new CLIError("FAILED", `${problem} Free the port, or change "oauth.port" in settings.`);
+    throw new CLIError("FAILED", `${problem} Free the port, or change "${setting}" in settings.`);
   });
   return {
-    redirectUri: `http://${HOST}:${(server.address() as AddressInfo).port}${PATH}`,
+    redirectUri: `http://${name}:${(server.address() as AddressInfo).port}${path}`,
     answerTo: (state) =>
       new Promise((resolve) => {
         waiting = { state, resolve };

@@ -1,12 +1,18 @@
 import { UsageError } from "../core/errors.ts";
 import { isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
 import { schemaProblems } from "../core/formats/json-schema.ts";
+import {
+  mapWideIntegers,
+  markedInteger,
+  markWideIntegers,
+  rounded,
+  withDigits,
+} from "../core/formats/wide-integers.ts";
 import { checkNesting } from "../core/limits.ts";
 import { kebabCase, oneLine } from "../core/text.ts";
 import type { FlagValue } from "../program/infer.ts";
 import { fitsChoices, fitsType, keyOf, type Option } from "../program/option.ts";
 import { GLOBAL_OPTIONS } from "../program/program.ts";
-import { mapWideIntegers } from "../program/wide-integers.ts";
 
 type Flags = Readonly<Record<string, FlagValue>>;
 
@@ -54,16 +60,17 @@ function alternatives(schema: unknown, root: JsonObject, depth = 0): JsonObject[
   return types.filter((type) => type !== "null").map((type) => ({ ...schema, type }));
 }
 
-function scalarForm([schema, ...others]: JsonObject[]): Form | undefined {
+function scalarForm([schema, ...others]: JsonObject[], wide: boolean): Form | undefined {
   const type = own(SCALAR_TYPES, `${schema?.type}`);
   if (!schema || !type || others.length) return undefined;
   const fits = (value: unknown): value is string | number =>
     typeof value === (type === "str" ? "string" : "number") && fitsType(type, `${value}`);
   const choices = Array.isArray(schema.enum) ? schema.enum.filter(fits) : [];
-  const option = { type, choices: choices.length ? choices : undefined };
+  const takesWide = wide && type !== "str" && choices.length === 0;
+  const option = { type, choices: choices.length ? choices : undefined, ...(takesWide && { wide }) };
   return {
     option,
-    read: (flag) => flag,
+    read: (flag) => (takesWide && typeof flag === "string" ? markedInteger(flag) : flag),
     write: (value) => (fits(value) && fitsChoices(option, `${value}`) ? [`${value}`] : undefined),
   };
 }
@@ -71,7 +78,7 @@ function scalarForm([schema, ...others]: JsonObject[]): Form | undefined {
 function listForm(item: Form): Form {
   return {
     option: { ...item.option, multiple: true },
-    read: (flag) => flag,
+    read: (flag, spelling) => [flag].flat().map((each) => item.read(each, spelling)),
     write(value) {
       if (!Array.isArray(value) || value.length === 0) return undefined;
       const words = value.map((each) => item.write(each)?.[0]);
@@ -87,10 +94,10 @@ const BOOLEAN_FORM: Form = {
   write: (value) => (typeof value === "boolean" ? [`${value}`] : undefined),
 };
 
-/** Like `parseJson`, but it refuses an integer that it would round: that would be another record's id. */
-function parseFlag(flag: FlagValue, spelling: string): unknown {
-  const value = checkNesting(parseJson(`${flag}`), spelling);
-  if (value === undefined) return undefined;
+/** Like `parseJson`, but it marks or refuses an integer that it would round: that would be another record's id. */
+function parseFlag(flag: FlagValue, spelling: string, wide: boolean): unknown {
+  const value = checkNesting(parseJson(wide ? markWideIntegers(`${flag}`) : `${flag}`), spelling);
+  if (value === undefined || wide) return value;
   mapWideIntegers(`${flag}`, (digits) => {
     throw new UsageError(
       `${spelling}: ${digits} is beyond 2^53, and would be rounded. If the tool takes text there, write "${digits}".`,
@@ -99,26 +106,33 @@ function parseFlag(flag: FlagValue, spelling: string): unknown {
   return value;
 }
 
-function jsonForm(allowsText: boolean): Form {
+function jsonForm(allowsText: boolean, wide: boolean): Form {
   return {
     option: { type: "str", metavar: "JSON" },
     read(flag, spelling) {
-      const value = parseFlag(flag, spelling);
+      const value = parseFlag(flag, spelling, wide);
       if (value !== undefined) return value;
       if (allowsText) return flag;
       throw new UsageError(`${spelling} takes JSON, such as '{"name": "value"}' or '[1, 2]'.`);
     },
-    write: (value) => [JSON.stringify(value)],
+    write: (value) => [withDigits(JSON.stringify(value))],
   };
 }
 
-function formOf(property: unknown, root: JsonObject): Form {
+function formOf(property: unknown, root: JsonObject, wide: boolean): Form {
   const schemas = alternatives(property, root);
   const only = schemas.length === 1 ? schemas[0] : undefined;
   if (only?.type === "boolean") return BOOLEAN_FORM;
-  const item = only?.type === "array" && !only.prefixItems && scalarForm(alternatives(only.items, root));
+  const item =
+    only?.type === "array" && !only.prefixItems && scalarForm(alternatives(only.items, root), wide);
   if (item) return listForm(item);
-  return scalarForm(schemas) ?? jsonForm(schemas.some(({ type = "string" }) => type === "string"));
+  return (
+    scalarForm(schemas, wide) ??
+    jsonForm(
+      schemas.some(({ type = "string" }) => type === "string"),
+      wide,
+    )
+  );
 }
 
 /** Two options clash when they fill the same key, which is looser than having the same spelling. */
@@ -143,18 +157,19 @@ function helpOf(property: unknown, isRequired: boolean): string | undefined {
   return parts.filter(Boolean).join(" ") || undefined;
 }
 
-function wholeInput(flag: FlagValue): JsonObject {
-  const input = flag === undefined ? {} : parseFlag(flag, "--input");
+function wholeInput(flag: FlagValue, wide: boolean): JsonObject {
+  const input = flag === undefined ? {} : parseFlag(flag, "--input", wide);
   if (!isObject(input)) throw new UsageError(`--input takes one JSON object, such as '{"name": "value"}'.`);
   return input;
 }
 
-export function inputOptions(schema: JsonObject): InputOptions {
+/** With `wide`, an input may hold marked integers, which are written with all their digits. */
+export function inputOptions(schema: JsonObject, { wide = false } = {}): InputOptions {
   const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
   const takenKeys = new Set<string>();
   const fields = Object.entries(isObject(schema.properties) ? schema.properties : {}).map(
     ([name, property]) => {
-      const form = formOf(property, schema);
+      const form = formOf(property, schema, wide);
       const description = helpOf(property, required.includes(name));
       return { ...form, name, option: { ...form.option, long: freeSpelling(name, takenKeys), description } };
     },
@@ -165,7 +180,7 @@ export function inputOptions(schema: JsonObject): InputOptions {
     if (missing.length)
       throw new UsageError(`Missing ${missing.map(({ option }) => option.long).join(", ")}. See --help.`);
     // The validator would find an inherited `constructor`, and take it for a field.
-    const problems = schemaProblems(schema, Object.assign(Object.create(null), input));
+    const problems = schemaProblems(schema, Object.assign(Object.create(null), rounded(input)));
     if (problems.length) throw new UsageError(`Invalid input: ${problems.join(" ")}`);
   }
 
@@ -177,11 +192,13 @@ export function inputOptions(schema: JsonObject): InputOptions {
         const isAbsent = flag === undefined || (Array.isArray(flag) && flag.length === 0);
         return isAbsent ? [] : [[name, read(flag, option.long)]];
       });
-      const input = { ...wholeInput(flags.input), ...Object.fromEntries(given) };
+      const input = { ...wholeInput(flags.input, wide), ...Object.fromEntries(given) };
       check(input);
       return input;
     },
     toArgv(input) {
+      // A number this large has been rounded already, and must not pass for exact.
+      if (wide) parseFlag(JSON.stringify(input), "The input", false);
       const argv: string[] = [];
       const unsaid: [string, unknown][] = [];
       for (const [name, value] of Object.entries(input)) {
@@ -191,7 +208,9 @@ export function inputOptions(schema: JsonObject): InputOptions {
         if (field && words) argv.push(...words.map((word) => `${field.option.long}=${word}`));
         else unsaid.push([name, value]);
       }
-      return unsaid.length ? [...argv, `--input=${JSON.stringify(Object.fromEntries(unsaid))}`] : argv;
+      return unsaid.length
+        ? [...argv, `--input=${withDigits(JSON.stringify(Object.fromEntries(unsaid)))}`]
+        : argv;
     },
   };
 }

@@ -16,12 +16,12 @@ export function variablesIn(value: unknown): string[] {
 }
 
 /** Fills in `${NAME}` after parsing, so that a variable's value stays text. Missing ones are reported together. */
-export function substitute<Value>(value: Value, env: Env, where: string): Value {
+export function substitute<Value>(value: Value, env: Env, where: string, { emptyIsSet = false } = {}): Value {
   const missing = new Set<string>();
   const filled = mapStrings(value, (text) => {
     return text.replace(REFERENCE, (whole, escaped: string | undefined, name: string, fallback?: string) => {
       if (escaped) return whole.slice(1);
-      const found = own(env, name) || fallback;
+      const found = emptyIsSet ? (own(env, name) ?? fallback) : own(env, name) || fallback;
       if (found === undefined) missing.add(name);
       return found ?? "";
     });

@@ -126,6 +126,7 @@ export function runOneShot(
     const run = await openRun(site, request, {
       emit: stream ? (event) => stream.emit(event) : reportTo(inv, verbose),
       ask: askerFor(inv, opening, signal),
+      terminal: inv.terminal,
       awaitsBackground: true,
     });
     stream?.start(run);

@@ -1,4 +1,5 @@
-import { isObject, type JsonObject } from "../core/formats/json.ts";
+import { isObject } from "../core/formats/json.ts";
+import { mapWideIntegers, withDigits } from "../core/formats/wide-integers.ts";
 import type { ModelFacts } from "./facts.ts";
 import type { DraftPart } from "./message.ts";
 import { type AssistantMessage, callsOf, NO_USAGE, type ToolCall, type Usage } from "./message.ts";
@@ -25,8 +26,13 @@ export const newDraft = (): ReplyDraft => ({ parts: [], usage: NO_USAGE, sources
 const CUT_OFF =
   "The call was cut off before its end, so it did not run. Send it again, in smaller pieces if it is long.";
 
-async function parseArguments(json: string): Promise<{ input: JsonObject; fault?: string }> {
-  const repair = await repairJson(json.trim() || "{}");
+async function parseArguments(json: string): Promise<Pick<ToolCall, "input" | "wideIntegers" | "fault">> {
+  const wideIntegers: string[] = [];
+  const exact = mapWideIntegers(withDigits(json), (digits) => {
+    wideIntegers.push(digits);
+    return `"${digits}"`;
+  });
+  const repair = await repairJson(exact.trim() || "{}");
   if (!repair.ok)
     return { input: {}, fault: `The call did not run, because of its arguments: ${repair.reason}.` };
   if (repair.truncated) return { input: {}, fault: CUT_OFF };
@@ -34,7 +40,7 @@ async function parseArguments(json: string): Promise<{ input: JsonObject; fault?
   if (typeof repair.value === "string" && repair.value.startsWith("{")) return parseArguments(repair.value);
   const input = repair.value ?? {};
   return isObject(input)
-    ? { input }
+    ? { input, ...(wideIntegers.length > 0 && { wideIntegers }) }
     : { input: {}, fault: "The call did not run: its arguments must be an object." };
 }
 

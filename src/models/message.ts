@@ -31,6 +31,8 @@ export interface ToolCall {
   id: string;
   name: string;
   input: JsonObject;
+  /** The integers beyond 2^53 that the model wrote as numbers. `input` holds them as text, so that no digit is lost. */
+  wideIntegers?: string[];
   /** Gemini signs a call, and wants the signature back on it. */
   signature?: string;
   /** Why it must never run, such as arguments that were cut off. */

@@ -2,6 +2,7 @@ import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { CLIError } from "../core/errors.ts";
 import { isObject, parseJson } from "../core/formats/json.ts";
+import { markWideIntegers } from "../core/formats/wide-integers.ts";
 import { checkNesting, MAX_MESSAGE_BYTES, MIB, tooLarge } from "../core/limits.ts";
 import { cut, oneLine } from "../core/text.ts";
 import type { ReplyDraft } from "./draft.ts";
@@ -19,6 +20,8 @@ function failOnBareError(text: string): void {
   if (isObject(value) && (value.error || value.object === "error" || value.type === "error"))
     throw new Failure(text);
 }
+
+const EVENT = "An event in the model's reply";
 
 const KEEP_ALIVE = /^(ping|keep[-_]?alive|heartbeat)$/;
 
@@ -70,8 +73,9 @@ export async function readStream(
       sawEvent = true;
       eventBytes = 0;
       if (ended) return;
-      const event = checkNesting(parseJson(data), "An event in the model's reply");
-      if (name === "error") throw new Failure(event ?? data);
+      if (name === "error") throw new Failure(checkNesting(parseJson(data), EVENT) ?? data);
+      // Some servers send a call's arguments as an object, where a wide integer would be rounded.
+      const event = checkNesting(parseJson(markWideIntegers(data)), EVENT);
       if (KEEP_ALIVE.test(name ?? "") || (isObject(event) && KEEP_ALIVE.test(String(event.type)))) return;
       if (data.trim()) progress.note();
       if (isObject(event)) ended = read(event);

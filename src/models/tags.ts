@@ -1,4 +1,5 @@
 import { isObject, own, parseJson } from "../core/formats/json.ts";
+import { markWideIntegers } from "../core/formats/wide-integers.ts";
 import { checkNesting } from "../core/limits.ts";
 import type { DraftCall, DraftPart } from "./message.ts";
 import type { ToolSpec } from "./model.ts";
@@ -36,7 +37,9 @@ function functionCall(tool: ToolSpec, body: string): string {
     const isText = !isObject(property) || property.type === "string";
     return [
       key,
-      isText ? text : (parseJson(text.replace(/^(True|False)$/, (word) => word.toLowerCase())) ?? text),
+      isText
+        ? text
+        : (parseJson(markWideIntegers(text).replace(/^(True|False)$/, (word) => word.toLowerCase())) ?? text),
     ];
   });
   return JSON.stringify(checkNesting(Object.fromEntries(entries), "A call in the model's reply"));
@@ -54,7 +57,7 @@ async function toCall(
   if (tool) return callOf(tool.name, functionCall(tool, groups.body ?? ""));
   const json = groups.json ?? (endedNormally ? groups.unclosed : undefined);
   if (json === undefined) return undefined;
-  const repair = await repairJson(json);
+  const repair = await repairJson(markWideIntegers(json));
   // Passed on as it is, a broken call fails like any other, and the model is told why.
   if (!repair.ok) return groups.json ? callOf(/"name"\s*:\s*"([^"]+)"/.exec(json)?.[1], json) : undefined;
   if (repair.truncated || (groups.unclosed && repair.stage === 4) || !isObject(repair.value))

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Context } from "../core/context.ts";
+import { isWideInteger } from "../core/formats/wide-integers.ts";
 import { asListed } from "../core/text.ts";
 import { variableUses } from "./from-env.ts";
 import type { FlagValue } from "./infer.ts";
@@ -35,6 +36,7 @@ const resolvePath = (folders: string[], word: string) => (word === "-" ? word : 
 function convert(option: Option, typed: string, cwd: string, fail: Fail): string | number {
   const word = asListed(typed, option.choices);
   const { type = "str" } = option;
+  if (option.wide && isWideInteger(word)) return word;
   if (!fitsType(type, word)) fail({ kind: "badNumber", name: spellingOf(option), type, value: word });
   if (!fitsChoices(option, word)) fail({ kind: "badChoice", option, value: word });
   if (isNumeric(type)) return Number(word);

@@ -1,10 +1,10 @@
 import { StringDecoder } from "node:string_decoder";
 import { CLIError } from "../core/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
+import { keepingDigits } from "../core/formats/wide-integers.ts";
 import { plural } from "../core/text.ts";
 import type { Limit } from "./node.ts";
 import { asText, jsonLine, type Output } from "./output.ts";
-import { keepingDigits } from "./wide-integers.ts";
 
 function describe({ maxLines, maxBytes }: Limit): string {
   return [maxLines && plural(maxLines, "line"), maxBytes && plural(maxBytes, "byte")]

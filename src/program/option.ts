@@ -31,6 +31,8 @@ export interface Option {
   readonly valueOptional?: boolean;
   /** Default true. When false, the short form of a `valueOptional` option takes no attached value. */
   readonly shortValue?: boolean;
+  /** On a number: an integer beyond 2^53 is taken too, and given as its digits. */
+  readonly wide?: boolean;
 }
 
 export interface Operand {

@@ -1,12 +1,12 @@
 import { type CLIError, toEnvelope } from "../core/errors.ts";
 import { decodeText } from "../core/files.ts";
 import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
+import { keepingDigits, withDigits } from "../core/formats/wide-integers.ts";
 import { checkNesting } from "../core/limits.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { printable } from "../core/text.ts";
 import { type IOResult, isIOResult } from "./invocation.ts";
 import { renderTable } from "./table.ts";
-import { keepingDigits } from "./wide-integers.ts";
 
 /** What an invocation printed, whichever route it took. */
 export interface Output {
@@ -25,7 +25,7 @@ export interface OutputFormat {
 export const asText = (output: string | Uint8Array): string =>
   typeof output === "string" ? output : decodeText(output);
 
-export const jsonLine = (value: object): string => `${JSON.stringify(value)}\n`;
+export const jsonLine = (value: object): string => `${withDigits(JSON.stringify(value))}\n`;
 
 /** Plain JSON data. Dates, big integers, maps and sets would otherwise be lost or throw. */
 function toJson(value: unknown): unknown {

@@ -22,7 +22,7 @@ const NODE_FIELDS = names(
 );
 const OPTION_FIELDS = names(
   "short long type description metavar required env default choices multiple count pair numericShorthand " +
-    "valueOptional shortValue",
+    "valueOptional shortValue wide",
 );
 const OPERAND_FIELDS = names("name type description required providedBy textWhen remainder");
 const LIMIT_NUMBERS = ["maxLines", "maxBytes", "timeoutSeconds"] as const;

@@ -74,10 +74,13 @@ async function openShell(
 /** Subagents run together, but a person is asked one thing at a time. */
 function askingInTurn(face: Face): Face {
   const inTurn = createQueue();
-  const { ask, askUser } = face;
+  const { ask, askUser, terminal } = face;
   return {
     ...face,
     ask: (question, withdrawn) => inTurn(() => ask(question, withdrawn), withdrawn),
+    terminal: terminal && {
+      ask: (text, options) => inTurn(() => terminal.ask(text, options), options?.signal),
+    },
     askUser:
       askUser && ((question, options, signal) => inTurn(() => askUser(question, options, signal), signal)),
   };
@@ -95,7 +98,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);
-  const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
+  const toolbox = await openToolbox(project, policy.agent.rules, request, face);
   const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
   const shell = await openShell(project, options, session, policy, hidden).catch(async (error) => {
     await toolbox.close();
@@ -118,12 +121,12 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     date: session.createdAt.slice(0, 10),
     programs: shell.programs.heads,
     instructions: always,
-    introductions,
+    introductions: [...introductions, toolbox.servers?.instructions ?? ""],
     memory: await memoryFor(session, project),
   };
   let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
-    ...askingInTurn(face),
+    ...face,
     model,
     sideModel,
     namedModel,
@@ -143,6 +146,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     until: options.until,
     scopedRules: scoped,
     tools: toolbox.tools,
+    servers: toolbox.servers,
     policy: shell.govern(policy),
     limits,
     env,
@@ -192,7 +196,7 @@ export async function openRun(context: Context, request: RunRequest, face: Face)
   // What the agent learns is kept apart from the credentials of programs, whose output may be data for a file.
   const session = openSession(project, request.session, new Secrets(project.secrets));
   try {
-    const run = await assemble(project, session, request, face);
+    const run = await assemble(project, session, request, askingInTurn(face));
     const hasHooks = request.isLive || Object.keys(project.settings.hooks ?? {}).length > 0;
     return withSkillHooks(hasHooks ? await (await hooks()).withHooks(run) : run);
   } catch (error) {

@@ -1,5 +1,7 @@
 import type { Agent } from "../agent/agent.ts";
 import type { HookSettings } from "../agent/hooks/hook.ts";
+import type { FillForm } from "../connectors/mcp/form.ts";
+import type { Terminal } from "../core/host.ts";
 import type { PersonOnlyTest } from "../gate/policy.ts";
 import type { Keys } from "../project/models/credentials.ts";
 import type { DeclaredServer } from "../project/programs/mcp-servers.ts";
@@ -8,7 +10,11 @@ import type { AgentRunOptions, SessionOptions } from "../project/settings/run-op
 import type { RunModels } from "./models.ts";
 
 /** What a face brings to a run. */
-export type Face = Pick<Agent, "emit" | "ask" | "askUser" | "awaitsBackground" | "isWatched">;
+export interface Face extends Pick<Agent, "emit" | "ask" | "askUser" | "awaitsBackground" | "isWatched"> {
+  /** Takes an MCP server's whole form. Without it, the fields are asked for by `askUser`, or at the `terminal`. */
+  fillForm?: FillForm;
+  terminal?: Terminal;
+}
 
 export interface RunRequest {
   options: AgentRunOptions;

@@ -184,12 +184,16 @@ test("servers connect together", async () => {
   expect(offered(place)).toEqual(expect.arrayContaining(["mcp__a__ping", "mcp__b__ping"]));
 });
 
-test("a call that hangs is cancelled, and one that kills its server says so", async () => {
+test("a call that hangs is cancelled, and one that kills its server is not repeated after the restart", async () => {
   const script = [calls(["mcp__notes__wait"], ["mcp__notes__crash"], ["mcp__notes__refuse"]), say("Done.")];
   const place = await withServers({ notes: { ...notes(), callTimeoutSeconds: 1 } }, { script });
   expect((await place.belay(GO)).exitCode).toBe(0);
   const death = "MCP server 'notes' failed. It exited with code 7. Its stderr ended:\nout of ink";
-  expect(place.results()).toEqual([expect.stringContaining("did not answer within 1 second"), death, death]);
+  expect(place.results()).toEqual([
+    expect.stringMatching(/did not answer within 1 second.*\nThe call may have run/),
+    `${death}\nThe call may have run, and was not sent again. Check its effect before you repeat it.`,
+    expect.stringMatching(/^The notebook is full.\n.*had stopped, and was started again/),
+  ]);
   expect(place.exists("cancelled")).toBe(true);
 });
 

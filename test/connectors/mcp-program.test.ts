@@ -197,7 +197,6 @@ describe("a wrong --mcp-config exits 2 before the model is asked", () => {
     [{ servers: {} }, 'has no "mcpServers" object'],
     [one({}), 'servers.json: mcpServers.a: give it exactly one of "command" and "url"'],
     [one({ command: "x", args: "-v" }), '"args": expected array'],
-    [one({ command: "x", env: { A: `\${UNSET}` } }), "needs UNSET"],
     [one({ url: "localhost:1" }), '"url" must be a URL'],
     [one({ url: "http://localhost:1", headers: { A: "b\r\nC: d" } }), '"headers.A" must be'],
   ])("%j", async (content, message) => {

@@ -9,7 +9,7 @@ import { analyseShell } from "../../src/gate/shell/analyse.ts";
 import { CLISpec } from "../../src/index.ts";
 import { leafPaths, slotsOf } from "../../src/program/node.ts";
 import { takesValue } from "../../src/program/option.ts";
-import { offerOf } from "../../src/serve/mcp-tools.ts";
+import { offerOf } from "../../src/serve/mcp-offer.ts";
 import { runProgram } from "../../src/serve/run-program.ts";
 import { callTool, say, testCli } from "../../src/testing.ts";
 import { policyFor } from "../gate/judge.ts";
@@ -26,7 +26,12 @@ const PERSON_ONLY = {
   "import cloclo": true,
   login: true,
   logout: true,
+  "mcp add": true,
+  "mcp add-json": true,
   "mcp list": /--mcp-config/,
+  "mcp login": true,
+  "mcp logout": true,
+  "mcp remove": true,
   "mcp tools": /--mcp-config/,
   "permissions tier": /tier \w/,
   "plugin install": true,

@@ -10,6 +10,7 @@ export async function openEditor(place, flags = [], clientCapabilities = {}) {
     updates: [],
     questions: [],
     answer: (_request) => "allow_once",
+    fillIn: ({ properties }) => ({ choice: properties.choice.enum[1] }),
     call: (method, params) => connection.agent.request(method, params),
     open: (fields = {}) => editor.call("session/new", { cwd: place.project, mcpServers: [], ...fields }),
     cancel: (sessionId) => connection.agent.notify("session/cancel", { sessionId }),
@@ -41,7 +42,7 @@ export async function openEditor(place, flags = [], clientCapabilities = {}) {
     })
     .onRequest("elicitation/create", ({ params }) => ({
       action: "accept",
-      content: { choice: params.requestedSchema.properties.choice.enum[1] },
+      content: editor.fillIn(params.requestedSchema),
     }))
     .connect(acp.ndJsonStream(Writable.toWeb(child.stdin), bytes));
   const greeting = await editor.call("initialize", {

@@ -53,8 +53,10 @@ function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools
   const withheld = deferred.filter((tool) => !isKept(tool)).map(({ name }) => ({ text: name, tool: name }));
   const goesWithBash = (tool: Tool) =>
     tool.name === "Job" && all.some((each) => each.name === "Bash" && isKept(each));
+  // A tool that a server adds later has no denial, so a restricted agent gets copies, which do not grow.
+  const isRestricted = only !== undefined || rules.some(isWhole);
   return {
-    tools: all.filter(
+    tools: (isRestricted ? all.map((tool) => ({ ...tool })) : all).filter(
       (tool) =>
         (tool.name === "Job" ? goesWithBash(tool) && !isBanned(tool) : isKept(tool)) ||
         (leadsToKept(tool) && !isBanned(tool)),

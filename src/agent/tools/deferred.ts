@@ -10,7 +10,10 @@ import { search, unknownTool } from "./tool-search.ts";
 export interface DeferredTools {
   /** Where they come from, in a word. */
   source: string;
-  tools: readonly Tool[];
+  /** Read at each use, since a server's may change. */
+  readonly tools: readonly Tool[];
+  /** There may be some later, even if there are none now. */
+  mayGrow?: boolean;
   /** When to use them, if the model would not think of searching. It is part of every request. */
   hint?: string;
 }
@@ -23,11 +26,16 @@ export function innerCall({ name, input }: Called): Called {
   return { name: input.name, input: isObject(input.input) ? input.input : {} };
 }
 
-function searchTool(tools: readonly Tool[], groups: DeferredTools[]): Tool {
-  const sources = ellipsize(groups.map(({ source }) => source).join(", "), 300);
+const toolsIn = (groups: DeferredTools[]) => groups.flatMap(({ tools }) => tools);
+
+const isInUse = ({ tools, mayGrow }: DeferredTools) => tools.length > 0 || mayGrow;
+
+function searchTool(groups: DeferredTools[]): Tool {
+  const named = groups.filter(isInUse);
+  const sources = ellipsize(named.map(({ source }) => source).join(", "), 300);
   const sentences = [
     `Find more tools, from: ${sources}. Gives each one's name and input schema. Run them with CallTool.`,
-    ...groups.flatMap(({ hint }) => hint ?? []),
+    ...named.flatMap(({ hint }) => hint ?? []),
   ];
   return defineTool({
     name: "ToolSearch",
@@ -39,14 +47,14 @@ function searchTool(tools: readonly Tool[], groups: DeferredTools[]): Tool {
     plan: ({ query }, { maxResultBytes }) => ({
       action: { kind: "lookup", tool: "ToolSearch" },
       run: async () =>
-        search(tools, query.trim(), maxResultBytes).join("\n") ||
+        search(toolsIn(groups), query.trim(), maxResultBytes).join("\n") ||
         "No tool matches. Try other words, or * for every name.",
     }),
   });
 }
 
 /** It has no action of its own: the gate sees the plan of the tool that it names. */
-function callTool(tools: readonly Tool[]): Tool {
+function callTool(groups: DeferredTools[]): Tool {
   return {
     name: "CallTool",
     description: "Run a tool that ToolSearch found.",
@@ -59,8 +67,12 @@ function callTool(tools: readonly Tool[]): Tool {
       required: ["name"],
       additionalProperties: false,
     },
-    deferred: tools,
+    get deferred() {
+      return toolsIn(groups);
+    },
     async plan({ name, input = {} }, context) {
+      // A copy of this tool reaches only those that there were when it was made.
+      const tools = this.deferred ?? [];
       const tool = tools.find((each) => each.name === name);
       if (!tool) throw new Error(`${unknownTool(`${name}`, tools)} Use ToolSearch.`);
       const checked = await checkInput(input as JsonObject, tool);
@@ -71,7 +83,5 @@ function callTool(tools: readonly Tool[]): Tool {
 
 /** Two fixed tools that stand for any number, so that the list sent to the model neither grows nor changes. */
 export function deferTools(groups: DeferredTools[]): Tool[] {
-  const filled = groups.filter(({ tools }) => tools.length > 0);
-  const tools = filled.flatMap((group) => group.tools);
-  return tools.length ? [searchTool(tools, filled), callTool(tools)] : [];
+  return groups.some(isInUse) ? [searchTool(groups), callTool(groups)] : [];
 }

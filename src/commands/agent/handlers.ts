@@ -152,7 +152,7 @@ function refuseOtherFaces({ flags, globals }: Invocation): void {
 async function openBridge(inv: Invocation, request: RunRequest): Promise<IOResult> {
   refuseOtherFaces(inv);
   const { runBridge } = await import("../../faces/bridge/start.ts");
-  return new IOResult({ exitCode: await runBridge(inv, request, inv.flags.permissionCallbacks) });
+  return new IOResult({ exitCode: await runBridge(inv, request, inv.flags) });
 }
 
 export async function runPrompt(inv: Invocation, belay: Program): Promise<object> {
@@ -162,6 +162,7 @@ export async function runPrompt(inv: Invocation, belay: Program): Promise<object
     throw new UsageError("--async needs a prompt given with -p, and cannot go with --ndjson.");
   if (ndjson) return openBridge(inv, await requestOf(inv, belay));
   if (permissionCallbacks) throw new UsageError("--permission-callbacks needs --ndjson.");
+  if (inv.flags.elicitationCallbacks) throw new UsageError("--elicitation-callbacks needs --ndjson.");
   if (print === undefined && !inv.terminal) throw noTerminalError();
   const request = await requestOf(inv, belay);
   if (print === undefined) return (await import("./interface.ts")).openInterface(inv, request, belay);

@@ -106,6 +106,7 @@ export const PROMPT_OPTIONS = [
     description: "converse with a program, one JSON object a line; see 'belay docs bridge'",
   },
   { long: "--permission-callbacks", description: "with --ndjson, put the gate's questions to that program" },
+  { long: "--elicitation-callbacks", description: "with --ndjson, put MCP servers' forms to that program" },
   ...RUN_OPTIONS,
   { long: "--onboarding", description: "choose a model, as at a first start" },
   { long: "--login", description: "the same as: belay login anthropic" },

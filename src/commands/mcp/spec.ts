@@ -1,6 +1,7 @@
 import type { FlagsOf } from "../../program/infer.ts";
 import { BuiltinSpec } from "../../program/own-spec.ts";
 import type { Program } from "../../program/program.ts";
+import { ADD_OPTIONS, JSON_OPTIONS, SCOPE } from "./options.ts";
 
 const handlers = () => import("./handlers.ts");
 
@@ -16,6 +17,64 @@ const OPTIONS = [
 
 /** Whether `--mcp-config` is given. Whoever names that file chooses a command to run. */
 const namesServers = ({ flags }: { flags: FlagsOf<typeof OPTIONS> }) => flags.mcpConfig.length > 0;
+
+const SERVER = { name: "SERVER", type: "str", required: true } as const;
+
+/** These change what runs, or whose account it runs under, so they are a person's. */
+const SETUP_COMMANDS = [
+  new BuiltinSpec({
+    name: "add",
+    description: "Add a server, as 'claude mcp add' or 'codex mcp add' would",
+    audit: false,
+    epilog:
+      "belay mcp add tracker https://tracker.example/mcp\nbelay mcp add files -e DEBUG=1 -- npx -y my-server",
+    options: ADD_OPTIONS,
+    positional: [SERVER],
+    rest: { name: "WORD", type: "str", description: "its URL, or -- and its command" },
+    personOnly: true,
+    fn: async (inv) => (await handlers()).addServer(inv),
+  }),
+  new BuiltinSpec({
+    name: "add-json",
+    description: "Add a server from its entry in JSON",
+    audit: false,
+    options: JSON_OPTIONS,
+    positional: [SERVER, { name: "JSON", type: "str", required: true }],
+    personOnly: true,
+    fn: async (inv) => (await handlers()).addServerJson(inv),
+  }),
+  new BuiltinSpec({
+    name: "remove",
+    description: "Remove a server, and its sign-in",
+    audit: false,
+    options: [SCOPE],
+    positional: [SERVER],
+    personOnly: true,
+    fn: async (inv) => (await handlers()).removeServer(inv.texts[0], inv),
+  }),
+  new BuiltinSpec({
+    name: "login",
+    description: "Sign in to a remote server, with a browser",
+    audit: false,
+    options: [
+      { long: "--scopes", type: "str", description: "ask for these too, with commas or spaces between" },
+      { long: "--no-browser", description: "only print the address, and take the answer pasted" },
+      ...OPTIONS,
+    ],
+    positional: [SERVER],
+    personOnly: true,
+    fn: async (inv) => (await handlers()).login(inv.texts[0], inv),
+  }),
+  new BuiltinSpec({
+    name: "logout",
+    description: "Remove a server's stored sign-in",
+    audit: false,
+    options: OPTIONS,
+    positional: [SERVER],
+    personOnly: true,
+    fn: async (inv) => (await handlers()).logout(inv.texts[0], inv),
+  }),
+];
 
 function serveCommand(belay: () => Program): BuiltinSpec {
   return new BuiltinSpec({
@@ -50,7 +109,7 @@ function serveCommand(belay: () => Program): BuiltinSpec {
 export const mcpCommand = (belay: () => Program): BuiltinSpec =>
   new BuiltinSpec({
     name: "mcp",
-    description: "Show the agent's MCP servers, or be one",
+    description: "Manage the agent's MCP servers, or be one",
     subcommands: [
       new BuiltinSpec({
         name: "list",
@@ -65,10 +124,11 @@ export const mcpCommand = (belay: () => Program): BuiltinSpec =>
         description: "List a server's tools, with the names that rules and 'belay run' use",
         audit: false,
         options: OPTIONS,
-        positional: [{ name: "SERVER", type: "str", required: true }],
+        positional: [SERVER],
         personOnly: namesServers,
         fn: async (inv) => (await handlers()).listTools(inv.texts[0], inv),
       }),
+      ...SETUP_COMMANDS,
       serveCommand(belay),
     ],
   });

@@ -9,6 +9,7 @@ import type { CLIInvocation } from "../../program/invocation.ts";
 import { readManifest } from "../../project/manifest.ts";
 import { currentRoot } from "../../project/place.ts";
 import { trustedInstall } from "../../project/programs/installs.ts";
+import { surveyServers } from "../../project/programs/mcp-servers.ts";
 import { openProject, type Project } from "../../project/project.ts";
 import { surveyServices } from "../../project/service-trust.ts";
 import { surveySkills } from "../../project/skills.ts";
@@ -33,6 +34,7 @@ export async function survey(context: Context, trusted: boolean): Promise<Projec
   await instructionsOf({ ...project, warn() {} }, {});
   agentTypes(project);
   surveySkills(project);
+  await surveyServers(project);
   const manifest = await readManifest(project.cwd);
   if (!manifest) return project;
   for (const mount of manifest.mounts) await trustedMount(mount, manifest, project);

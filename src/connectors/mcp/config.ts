@@ -6,7 +6,7 @@ import { checkShape } from "../../core/formats/shape.ts";
 
 const DEFAULT_CONNECT_SECONDS = 15;
 const DEFAULT_CALL_SECONDS = 300;
-const MAX_SECONDS = 86_400;
+export const MAX_SECONDS = 86_400;
 
 /** YAML makes a number of `8080`. A fraction is refused, because `1.10` has already become 1.1. */
 const word = z.pipe(
@@ -16,6 +16,28 @@ const word = z.pipe(
 const words = z.optional(z.record(z.string(), word));
 const seconds = z.optional(z.number().check(z.positive(), z.maximum(MAX_SECONDS)));
 
+const text = z.optional(z.string().check(z.minLength(1)));
+
+const OAUTH = z.object({
+  clientId: text,
+  clientSecret: text,
+  /** The address of a published document that describes the client, and that stands for its id. */
+  clientMetadataUrl: text,
+  callbackPort: z.optional(z.int().check(z.minimum(1), z.maximum(65_535))),
+  /** With spaces between. They replace those that the server asks for. */
+  scopes: text,
+  authServerMetadataUrl: text,
+  /** With `client_credentials`, the client signs in as itself at `issuer`, with its secret or its key. */
+  grant: z.optional(z.enum(["authorization_code", "client_credentials"])),
+  issuer: text,
+  privateKey: text,
+  algorithm: text,
+});
+
+export const OAUTH_KEYS = Object.keys(OAUTH.shape);
+
+export type OAuthSettings = z.output<typeof OAUTH>;
+
 const ENTRY = z.object({
   type: z.optional(z.enum(["stdio", "http", "streamable-http", "streamableHttp", "sse"])),
   command: z.optional(z.string().check(z.minLength(1))),
@@ -24,6 +46,8 @@ const ENTRY = z.object({
   cwd: z.optional(z.string()),
   url: z.optional(z.string()),
   headers: words,
+  headersHelper: text,
+  oauth: z.optional(OAUTH),
   disabled: z.optional(z.boolean()),
   connectTimeoutSeconds: seconds,
   callTimeoutSeconds: seconds,
@@ -43,7 +67,14 @@ export interface HttpAddress {
   transport: "http" | "sse";
   url: URL;
   headers: Record<string, string>;
+  /** A shell line that prints more headers, as JSON, for each session. */
+  headersHelper?: string;
+  oauth?: OAuthSettings;
 }
+
+/** Whether its entry says how it is authorised, so that OAuth has no part. */
+export const hasOwnAuthorization = ({ headers }: HttpAddress): boolean =>
+  Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
 
 export type ServerConfig = (ProcessAddress | HttpAddress) & { connectSeconds: number; callSeconds: number };
 
@@ -60,7 +91,7 @@ function checkUrl(text: string, where: string): URL {
   throw configError(where, '"url" must be a URL starting with http:// or https://.');
 }
 
-function checkHeader([name, text]: [string, string], where: string): [string, string] {
+export function checkHeader([name, text]: [string, string], where: string): [string, string] {
   const value = text.trim();
   try {
     validateHeaderName(name);
@@ -69,6 +100,12 @@ function checkHeader([name, text]: [string, string], where: string): [string, st
     throw configError(where, `"headers.${name}" must be a header name, with one line of plain text.`);
   }
   return [name, value];
+}
+
+function checkOAuth(oauth: OAuthSettings | undefined, where: string): OAuthSettings | undefined {
+  if (oauth?.grant !== "client_credentials") return oauth;
+  if (oauth.clientId && oauth.issuer && (oauth.clientSecret || oauth.privateKey)) return oauth;
+  throw configError(where, '"oauth.grant" needs "issuer", "clientId", and "clientSecret" or "privateKey".');
 }
 
 function addressOf(entry: z.output<typeof ENTRY>, where: string): ProcessAddress | HttpAddress {
@@ -87,6 +124,8 @@ function addressOf(entry: z.output<typeof ENTRY>, where: string): ProcessAddress
     transport: type === "sse" ? "sse" : "http",
     url: checkUrl(url, where),
     headers: Object.fromEntries(Object.entries(headers).map((header) => checkHeader(header, where))),
+    headersHelper: entry.headersHelper,
+    oauth: checkOAuth(entry.oauth, where),
   };
 }
 

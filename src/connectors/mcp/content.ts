@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import { parseJson } from "../../core/formats/json.ts";
+import { markWideIntegers, withDigits } from "../../core/formats/wide-integers.ts";
 import { plural } from "../../core/text.ts";
 
 export type McpToolResult = CallToolResult;
@@ -25,7 +26,7 @@ function blockText(block: ContentBlock, attach: Attach | undefined): string {
 /** Whether the text already says all that the structured content does, as the protocol advises. */
 function isRepeated(structured: unknown, texts: string[]): boolean {
   const says = (value: unknown) =>
-    texts.some((text) => text === value || isDeepStrictEqual(parseJson(text), value));
+    texts.some((text) => text === value || isDeepStrictEqual(parseJson(markWideIntegers(text)), value));
   // Server frameworks wrap a lone value in an object of one field.
   const [only, ...others] = Object.values(structured ?? {});
   return says(structured) || (others.length === 0 && says(only));
@@ -40,7 +41,7 @@ function base64Of(block: ContentBlock): string[] {
 export function resultText({ content = [], structuredContent }: McpToolResult, attach?: Attach): string {
   const texts = content.map((block) => blockText(block, attach));
   if (structuredContent === undefined || isRepeated(structuredContent, texts)) return texts.join("\n");
-  const json = JSON.stringify(structuredContent);
+  const json = withDigits(JSON.stringify(structuredContent));
   // Some servers put the bytes of an image in both places.
   const brief = content.flatMap(base64Of).reduce((text, data) => text.replaceAll(`"${data}"`, '"…"'), json);
   return [...texts, brief].join("\n");

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Env } from "../../core/host.ts";
 import { withoutScheme } from "../../core/http/headers.ts";
 import { constantCase } from "../../core/text.ts";
-import type { ServerConfig } from "./config.ts";
+import type { HttpAddress, ProcessAddress } from "./config.ts";
 
 const CREDENTIAL_WORD =
   /(TOKEN|SECRET|PASSWORD|PASSWD|APIKEY|CREDENTIALS?|COOKIE|AUTHORIZATION|(^|_)(KEY|PASS|PAT|AUTH))(_|$)/;
@@ -27,9 +27,10 @@ function flagSettings(argv: string[]): Setting[] {
   });
 }
 
-function settingsOf(config: ServerConfig): Setting[] {
+function settingsOf(config: ProcessAddress | HttpAddress): Setting[] {
   if (config.transport === "stdio") return [...Object.entries(config.env), ...flagSettings(config.argv)];
-  return [...Object.entries(config.headers), ["url", config.url.href]];
+  const { clientSecret = "", privateKey = "" } = config.oauth ?? {};
+  return Object.entries({ ...config.headers, url: config.url.href, clientSecret, privateKey });
 }
 
 function credentialsIn([name, value]: Setting): string[] {
@@ -40,7 +41,7 @@ function credentialsIn([name, value]: Setting): string[] {
 }
 
 /** The credentials in a server's entry, known by the setting that holds each or the variable that it came from. */
-export function credentialsOf(config: ServerConfig, env: Env): string[] {
+export function credentialsOf(config: ProcessAddress | HttpAddress, env: Env): string[] {
   const settings = settingsOf(config);
   const isUsed = (text: string) => settings.some(([, value]) => value.includes(text));
   const fromVariables = Object.entries(env).flatMap(([name, value = ""]) =>

@@ -1,7 +1,5 @@
-import { setMaxListeners } from "node:events";
-import { STATUS_CODES } from "node:http";
-import { ReadableStream } from "node:stream/web";
 import {
+  extractWWWAuthenticateParams,
   type FetchLike,
   INTERNAL_ERROR,
   isJSONRPCRequest,
@@ -10,60 +8,37 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { untilAborted } from "../../core/abort.ts";
-import type { Env } from "../../core/host.ts";
-import { type HttpResponse, sendRequest } from "../../core/http/request.ts";
-import { MAX_MESSAGE_BYTES } from "../../core/limits.ts";
-import { VERSION } from "../../core/package.ts";
-import type { HttpAddress } from "./config.ts";
+import { CLIError } from "../../core/errors.ts";
+import { shellLine } from "../../core/text.ts";
+import { type HttpAddress, hasOwnAuthorization } from "./config.ts";
+import { fetchThroughCore } from "./http-fetch.ts";
+import { OVERFLOW } from "./process-transport.ts";
+import type { Challenge, McpSource } from "./source.ts";
 
 const FAREWELL_MS = 1000;
-const BODILESS_STATUSES = [204, 205, 304];
 
-/** The transports that were closed because a message passed the limit. */
-export const overflowed = new WeakSet<Transport>();
+export const BROKEN_OFF = "The connection ended before the answer came.";
 
-const EVENT_ENDS = ["\n\n", "\r\r", "\n\r\n"];
+/** The server no longer knows the session, so it has turned the request away without running it. */
+export class SessionEnded extends Error {}
 
-/** The SDK holds a message until its end, however far off. A stream of events may go on for ever. */
-async function* bounded(
-  { body, headers }: HttpResponse,
-  onOverflow: () => Promise<void>,
-): AsyncGenerator<Buffer> {
-  const isStream = headers["content-type"]?.startsWith("text/event-stream");
-  let size = 0;
-  for await (const chunk of body) {
-    size = isStream && EVENT_ENDS.some((end) => chunk.includes(end)) ? 0 : size + chunk.length;
-    if (size > MAX_MESSAGE_BYTES) return void onOverflow();
-    yield chunk;
-  }
-}
-
-/** Global fetch ignores proxies, and gives up on a stream that is quiet for five minutes. */
-function fetchThroughCore(env: Env, onOverflow: () => Promise<void>): FetchLike {
-  return async (url, init = {}) => {
-    const signal = init.signal ?? new AbortController().signal;
-    // It is shared by all of a transport's requests.
-    setMaxListeners(0, signal);
-    const response = await sendRequest({
-      url,
-      method: init.method,
-      headers: { "user-agent": `belay/${VERSION}`, ...Object.fromEntries(new Headers(init.headers)) },
-      body: typeof init.body === "string" ? init.body : undefined,
-      env,
-      signal,
-      // Each request to the server has a limit of its own.
-      firstByteTimeoutMs: Infinity,
-      idleTimeoutMs: Infinity,
-    });
-    const { status, headers, discard } = response;
-    const isBodiless = BODILESS_STATUSES.includes(status);
-    if (isBodiless) discard();
-    return new Response(isBodiless ? null : ReadableStream.from(bounded(response, onOverflow)), {
-      status,
-      statusText: STATUS_CODES[status],
-      headers: Object.entries(headers).map(([name, value]): [string, string] => [name, `${value}`]),
-    });
-  };
+/** Says that the server wants a sign-in, or a wider one. Its details are the server's challenge. */
+function signInNeeded(
+  status: number,
+  { scope, resourceMetadataUrl }: Challenge,
+  { head, configFile }: McpSource,
+) {
+  const scopes = status === 403 && scope ? [`--scopes=${scope}`] : [];
+  const file = configFile ? ["--mcp-config", configFile] : [];
+  const retry = shellLine(["belay", "mcp", "login", head, ...scopes, ...file]);
+  const problem =
+    status === 403
+      ? "Its sign-in does not cover this"
+      : 'It needs a sign-in, or a credential in its "headers"';
+  return new CLIError("UNAUTHENTICATED", `${problem} (HTTP ${status}). To sign in, a person runs: ${retry}`, {
+    retry,
+    details: { status, scope, resourceMetadataUrl: resourceMetadataUrl?.href },
+  });
 }
 
 class SessionTransport extends StreamableHTTPClientTransport {
@@ -71,7 +46,7 @@ class SessionTransport extends StreamableHTTPClientTransport {
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
     const onRequestStreamEnd = () => {
       options?.onRequestStreamEnd?.();
-      const error = { code: INTERNAL_ERROR, message: "The connection ended before the answer came." };
+      const error = { code: INTERNAL_ERROR, message: BROKEN_OFF };
       if (isJSONRPCRequest(message)) this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
     };
     return super.send(message, { ...options, onRequestStreamEnd });
@@ -84,14 +59,68 @@ class SessionTransport extends StreamableHTTPClientTransport {
   }
 }
 
-export function httpTransport({ transport, url, headers }: HttpAddress, env: Env): Transport {
-  // Left open, the SDK would ask for the same stream again.
-  function hangUp(): Promise<void> {
-    overflowed.add(made);
-    return made.close();
+/** The protocol says 404. Servers that follow the SDKs' examples say 400, and name the session. */
+async function endsSession(response: Response): Promise<boolean> {
+  if (response.status === 404) return true;
+  return (
+    response.status === 400 &&
+    /\b(no valid|invalid|unknown) session|not initialized/i.test(await response.clone().text())
+  );
+}
+
+/** A transport to a server at a URL, with what the SDK does not keep of its failures. */
+export class HttpLink {
+  readonly transport: Transport;
+  /** Why Belay hung up. */
+  fate: string | undefined;
+  /** The last failure to authorise a request, which the SDK may report as a fault of the network. */
+  refusal: unknown;
+  readonly #send: FetchLike;
+
+  constructor(
+    readonly address: HttpAddress,
+    readonly source: McpSource,
+  ) {
+    const { transport, url, headers } = address;
+    this.#send = fetchThroughCore(source.env, () => {
+      this.fate = OVERFLOW;
+      // Left open, the SDK would ask for the same stream again.
+      void this.transport.close();
+    });
+    const options = { requestInit: { headers }, fetch: this.#fetch };
+    this.transport =
+      transport === "sse" ? new SSEClientTransport(url, options) : new SessionTransport(url, options);
   }
-  const options = { requestInit: { headers }, fetch: fetchThroughCore(env, hangUp) };
-  const made =
-    transport === "sse" ? new SSEClientTransport(url, options) : new SessionTransport(url, options);
-  return made;
+
+  readonly #fetch: FetchLike = async (url, init = {}) => {
+    const usesOAuth = !hasOwnAuthorization(this.address) && new URL(url).origin === this.address.url.origin;
+    const response = await (usesOAuth ? this.#authorized(url, init) : this.#send(url, init));
+    const isInSession = this.address.transport === "sse" || new Headers(init.headers).has("mcp-session-id");
+    if (init.method !== "POST" || !isInSession || !(await endsSession(response))) return response;
+    await response.body?.cancel();
+    throw new SessionEnded(
+      `It answered HTTP ${response.status}: it does not know the session that it began.`,
+    );
+  };
+
+  /** Sends a request with the access token, and once more with another if that is refused. */
+  async #authorized(url: string | URL, init: RequestInit): Promise<Response> {
+    const { tokens } = this.source;
+    const refuse = (error: unknown): never => {
+      this.refusal = error;
+      throw error;
+    };
+    let token = await tokens?.current().catch(refuse);
+    for (let isRetry = false; ; isRetry = true) {
+      const headers = new Headers(init.headers);
+      if (token) headers.set("authorization", `Bearer ${token}`);
+      const response = await this.#send(url, { ...init, headers });
+      const { status } = response;
+      const { error, ...challenge } = extractWWWAuthenticateParams(response);
+      if (status !== 401 && !(status === 403 && error === "insufficient_scope")) return response;
+      await response.text();
+      token = isRetry ? undefined : await tokens?.replace(token, challenge).catch(refuse);
+      if (!token) refuse(signInNeeded(status, challenge, this.source));
+    }
+  }
 }

@@ -1,17 +1,19 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { deserializeMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { ifExists, spelledOnDisk } from "../../core/files.ts";
+import { withDigits } from "../../core/formats/wide-integers.ts";
 import { MAX_MESSAGE_BYTES, MIB } from "../../core/limits.ts";
 import { stopGroup } from "../../core/process/groups.ts";
 import { startProcess } from "../../core/process/run.ts";
-import type { ConnectorSource } from "../source.ts";
 import type { ProcessAddress } from "./config.ts";
+import { exactMessage } from "./exact-results.ts";
+import type { McpSource } from "./source.ts";
 
-/** All that a server gets of Belay's environment. The first tells a toolkit program that the agent is behind it. */
+/** What every server gets of Belay's environment. The first tells a toolkit program that the agent is behind it. */
 const INHERITED = [
   "BELAY_AGENT",
   "HOME",
@@ -34,7 +36,7 @@ const SHOWN_STDERR_LENGTH = 600;
 /** How long a server has to leave by itself, and how long its output may trail its exit. */
 const GRACE_MS = 300;
 
-/** The SDK's framing, on a process group. Its own stdio transport stops only a launcher, not what that started. */
+/** A message a line, on a process group. The SDK's own stdio transport stops only a launcher, not what that started. */
 export class ProcessTransport implements Transport {
   onclose: Transport["onclose"];
   onerror: Transport["onerror"];
@@ -42,13 +44,15 @@ export class ProcessTransport implements Transport {
   /** Why the server is gone, unless it was asked to go. */
   fate: string | undefined;
   readonly #stderr = new BoundedOutput(KEPT_STDERR_BYTES);
-  readonly #messages = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
+  /** The start of a line whose end has not come. */
+  #held: Buffer[] = [];
+  #heldBytes = 0;
   #child: (ChildProcessWithoutNullStreams & { pid: number }) | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(
     readonly address: ProcessAddress,
-    readonly source: ConnectorSource,
+    readonly source: McpSource,
   ) {}
 
   async start(): Promise<void> {
@@ -56,7 +60,8 @@ export class ProcessTransport implements Transport {
     const cwd = resolve(source.folder, spelledOnDisk(source.folder, address.cwd));
     if (!ifExists(() => statSync(cwd).isDirectory()))
       throw new CLIError("NOT_FOUND", `Its "cwd", ${cwd}, is not a directory.`);
-    const env = { ...Object.fromEntries(INHERITED.map((name) => [name, source.env[name]])), ...address.env };
+    const usual = Object.fromEntries(INHERITED.map((name) => [name, source.env[name]]));
+    const env = { ...source.inherited, ...usual, ...address.env };
     const started = await startProcess(address.argv, { cwd, env, stdio: "pipe" }).catch((error) => {
       if (errorCode(error) !== "NOT_FOUND" || !address.argv[0]?.includes(" ")) throw error;
       throw new CLIError("NOT_FOUND", `${messageOf(error)} Put its arguments in "args".`);
@@ -74,29 +79,33 @@ export class ProcessTransport implements Transport {
   }
 
   #receive(chunk: Buffer): void {
-    if (this.#closing && !this.fate) return;
-    try {
-      this.#messages.append(chunk);
-    } catch {
-      this.fate = OVERFLOW;
-      void this.close();
+    if (this.fate === OVERFLOW || (this.#closing && !this.fate)) return;
+    let rest = chunk;
+    for (let end = rest.indexOf("\n"); end >= 0; end = rest.indexOf("\n")) {
+      const line = Buffer.concat([...this.#held, rest.subarray(0, end)]).toString();
+      this.#held = [];
+      this.#heldBytes = 0;
+      rest = rest.subarray(end + 1);
+      this.#deliver(line);
     }
-    while (this.#deliverNext());
+    this.#held.push(rest);
+    this.#heldBytes += rest.length;
+    if (this.#heldBytes <= MAX_MESSAGE_BYTES) return;
+    this.#held = [];
+    this.fate = OVERFLOW;
+    void this.close();
   }
 
-  #deliverNext(): boolean {
+  #deliver(line: string): void {
     try {
-      const message = this.#messages.readMessage();
-      if (message) this.onmessage?.(message);
-      return message !== null;
+      this.onmessage?.(deserializeMessage(exactMessage(line)));
     } catch {
       // Servers log to stdout by mistake, some of them in JSON.
-      return true;
     }
   }
 
   send: Transport["send"] = async (message) => {
-    this.#child?.stdin.write(serializeMessage(message));
+    this.#child?.stdin.write(withDigits(serializeMessage(message)));
   };
 
   /** The end of what the server wrote to stderr. Secrets go first, since a cut one would no longer match. */

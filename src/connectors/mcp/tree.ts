@@ -46,7 +46,7 @@ export function verbsOf({ tools, hasResources }: McpConnection): Map<ServerTool,
 }
 
 function toolLeaf(connection: McpConnection, tool: ServerTool, verb: string, present: Present): CLISpec {
-  const { options, toInput } = inputOptions(tool.schema);
+  const { options, toInput } = inputOptions(tool.schema, { wide: true });
   const answersToName = tool.name !== verb && tool.name !== RESOURCES && /^[^\s-]\S*$/.test(tool.name);
   return new CLISpec({
     name: verb,
@@ -100,7 +100,7 @@ export function serverProgram(connection: McpConnection): Program {
     serveAs(leaf, derived) {
       const schema = tools.get(leaf)?.schema;
       if (!schema) return derived;
-      const { toArgv } = inputOptions(schema);
+      const { toArgv } = inputOptions(schema, { wide: true });
       return { schema: { ...schema, type: "object" }, toArgv: (input) => [leaf.name, ...toArgv(input)] };
     },
   };
@@ -108,13 +108,16 @@ export function serverProgram(connection: McpConnection): Program {
 
 export function toolCall(
   connection: McpConnection,
-  tool: ServerTool,
+  { name }: ServerTool,
   input: JsonObject,
   present: Present,
 ): McpCall {
-  const verb = verbsOf(connection).get(tool) ?? "";
+  // The server may have listed its tools again, and with another effect.
+  const [tool, verb = ""] = [...verbsOf(connection)].find(([each]) => each.name === name) ?? [];
+  if (!tool)
+    throw new CLIError("NOT_FOUND", `MCP server '${connection.name}' no longer has the tool ${name}.`);
   const program = programOf(connection, [toolLeaf(connection, tool, verb, present)]);
-  return { program, argv: [verb, ...inputOptions(tool.schema).toArgv(input)] };
+  return { program, argv: [verb, ...inputOptions(tool.schema, { wide: true }).toArgv(input)] };
 }
 
 export function resourceCall(connection: McpConnection, uri: string, present: Present): McpCall {

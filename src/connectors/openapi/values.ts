@@ -1,9 +1,9 @@
 import { UsageError } from "../../core/errors.ts";
 import { own, parseJson } from "../../core/formats/json.ts";
+import { mapWideIntegers } from "../../core/formats/wide-integers.ts";
 import { checkNesting } from "../../core/limits.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { fitsChoices, fitsType, keyOf } from "../../program/option.ts";
-import { mapWideIntegers } from "../../program/wide-integers.ts";
 import type { ApiInput } from "./api.ts";
 
 const TYPE_NAMES: Record<string, string> = {

@@ -1,7 +1,8 @@
-import { dereference, type Schema, Validator } from "@cfworker/json-schema";
+import { dereference, encodePointer, type Schema, Validator } from "@cfworker/json-schema";
 import { CLIError } from "../errors.ts";
 import { checkNesting } from "../limits.ts";
-import type { JsonObject } from "./json.ts";
+import { isObject, type JsonObject, stringsIn } from "./json.ts";
+import { isWideInteger, markedInteger, rounded } from "./wide-integers.ts";
 
 /** Keywords that only repeat that something below them failed. */
 const SUMMARIES = new Set(["properties", "items", "prefixItems", "$ref", "allOf", "false"]);
@@ -38,6 +39,36 @@ export function schemaProblems(schema: JsonObject, value: unknown): string[] {
   return (causes.length ? causes : errors).map(({ instanceLocation, error }) => {
     return instanceLocation === "#" ? error : `${instanceLocation.slice(2)}: ${error}`;
   });
+}
+
+/** A copy of a value with `change` applied to each text that spells a wide integer. `place` is a JSON pointer. */
+function mapDigits(value: unknown, change: (digits: string, place: string) => string, place = "#"): unknown {
+  if (typeof value === "string") return isWideInteger(value) ? change(value, place) : value;
+  const inner = (item: unknown, key: string | number) =>
+    mapDigits(item, change, `${place}/${encodePointer(`${key}`)}`);
+  if (Array.isArray(value)) return value.map(inner);
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item, key)]))
+    : value;
+}
+
+/**
+ * A model's input holds each wide integer as the text of its digits. This marks those that are to be numbers: the ones
+ * that it wrote `bare`, except where the schema takes only the other type.
+ */
+export function withWideIntegers(
+  input: JsonObject,
+  schema: JsonObject,
+  bare: readonly string[] = [],
+): JsonObject {
+  if (!stringsIn(input).some(isWideInteger)) return input;
+  const marking = (flipped: Set<string>) =>
+    mapDigits(input, (digits, place) =>
+      bare.includes(digits) === flipped.has(place) ? digits : markedInteger(digits),
+    );
+  const { errors } = validate(schema, rounded(marking(new Set())));
+  const misfits = errors.filter(({ keyword }) => keyword === "type").map((error) => error.instanceLocation);
+  return marking(new Set(misfits)) as JsonObject;
 }
 
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];

@@ -1,7 +1,7 @@
 import { createScanner, findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 
 // jsonc-parser's own edits lay the neighbouring lines out afresh, and drop the comments beside what they remove.
-// These two touch only their own text, so that removing what was added gives the file back.
+// These touch only their own text, so that removing what was added gives the file back.
 
 type Keys = (string | number)[];
 
@@ -47,6 +47,14 @@ export function addToList(text: string, keys: string[], value: unknown): string 
     wrapped = key === undefined ? [wrapped] : { [key]: wrapped };
   }
   throw new Error("There is no JSON value to add to.");
+}
+
+/** Adds a member that is not there yet at `keys`, making the objects around it if need be. */
+export function addMember(text: string, keys: string[], value: unknown): string {
+  const parent = nodeAt(text, keys.slice(0, -1));
+  const key = keys.at(-1);
+  if (key === undefined) throw new Error("There is no JSON value to add to.");
+  return parent ? append(text, parent, key, value) : addMember(text, keys.slice(0, -1), { [key]: value });
 }
 
 /** Removes the member or item at `keys`, with its comma. Every comment outside it stays. */

@@ -93,6 +93,11 @@ export async function availableCommands(agent: Agent): Promise<AvailableCommand[
       description: ellipsize(description, MAX_DESCRIPTION_LENGTH),
       input: { hint: "arguments" },
     })),
+    ...((await agent.servers?.prompts()) ?? []).slice(0, MAX_SKILLS).map(({ name, usage, description }) => ({
+      name,
+      description: ellipsize(description, MAX_DESCRIPTION_LENGTH),
+      ...(usage && { input: { hint: usage } }),
+    })),
   ];
 }
 

@@ -8,8 +8,10 @@ import {
   type SessionUpdate,
   type ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
+import type { FormAnswer, ServerForm } from "../../connectors/mcp/form.ts";
 import { isObject } from "../../core/formats/json.ts";
 import type { Secrets } from "../../core/secrets.ts";
+import { randomId } from "../../sessions/session.ts";
 
 /** Takes a request back, without waiting for the editor to agree. */
 const until = (signal: AbortSignal) => ({ cancellationSignal: signal, stopWaitingOnCancel: true });
@@ -47,6 +49,23 @@ export class Editor {
     );
     if (outcome.outcome !== "selected") return undefined;
     return options.find(({ optionId }) => optionId === outcome.optionId)?.kind ?? "reject_once";
+  }
+
+  /** An MCP server's form. Undefined if the editor cannot show its kind. */
+  async fillForm(form: ServerForm, signal: AbortSignal): Promise<FormAnswer | undefined> {
+    if (!this.capabilities.elicitation?.[form.mode]) return undefined;
+    const shared = {
+      sessionId: this.sessionId,
+      message: `MCP server '${form.server}' asks: ${form.message}`,
+    };
+    const params: CreateElicitationRequest =
+      form.mode === "url"
+        ? { ...shared, mode: "url", url: form.url, elicitationId: randomId(12) }
+        : { ...shared, mode: "form", requestedSchema: form.schema };
+    const response = await this.client.request(methods.client.elicitation.create, params, until(signal));
+    if (response.action !== "accept") return { action: response.action === "decline" ? "decline" : "cancel" };
+    if (form.mode === "url") return { action: "accept" };
+    return { action: "accept", content: (response.content ?? {}) as FormAnswer["content"] };
   }
 
   /** The model's own question, for an editor that shows forms. */

@@ -132,6 +132,7 @@ export class Thread {
         if (this.hosted) view.handle(event, this.hosted.live.agent);
       },
       ask: (question, withdrawn) => this.#ask(question, withdrawn),
+      fillForm: (form, signal) => editor.fillForm(form, signal),
       askUser: editor.capabilities.elicitation?.form ? (...given) => editor.askUser(...given) : undefined,
     };
   }

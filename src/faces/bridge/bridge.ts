@@ -1,4 +1,5 @@
 import type { Question } from "../../agent/outcome.ts";
+import type { FormAnswer, ServerForm } from "../../connectors/mcp/form.ts";
 import { withTimeout } from "../../core/abort.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/formats/json.ts";
@@ -34,6 +35,7 @@ export class Bridge {
   readonly #turns: AbortController[] = [];
   readonly #results = new Replies<BridgeInput<"tool_result">>("call of your tools");
   readonly #answers = new Replies<BridgeInput<"permission_response">>("permission request");
+  readonly #forms = new Replies<BridgeInput<"elicitation_response">>("elicitation request");
   #questionCount = 0;
 
   /** What depends on the conversation waits for the messages before it. The rest is answered at once. */
@@ -46,6 +48,7 @@ export class Bridge {
     ["rewind", (value) => this.#inTurn(() => this.#rewind(fieldsOf("rewind", value)))],
     ["tool_result", (value) => this.#takeResult(fieldsOf("tool_result", value))],
     ["permission_response", (value) => this.#takeAnswer(fieldsOf("permission_response", value))],
+    ["elicitation_response", (value) => this.#takeForm(fieldsOf("elicitation_response", value))],
     ["ping", () => this.write({ type: "pong" })],
     ["interrupt", () => this.#interrupt()],
     ["end_session", () => this.#end()],
@@ -72,6 +75,7 @@ export class Bridge {
   finish(): Promise<void> {
     this.#results.end();
     this.#answers.end();
+    this.#forms.end();
     return this.#inTurn(async () => {});
   }
 
@@ -85,6 +89,14 @@ export class Bridge {
       reason: answer.reason || undefined,
       always: answer.remember ? "tool" : false,
     };
+  }
+
+  async fillForm(form: ServerForm, withdrawn: AbortSignal): Promise<FormAnswer | undefined> {
+    const id = `elicitation_${++this.#questionCount}`;
+    const ask = () => this.write({ type: "elicitation_request", request_id: id, ...form });
+    const answer = await this.#forms.wait(id, ask, withdrawn);
+    if (answer?.action !== "accept" || form.mode === "url") return answer && { action: answer.action };
+    return { action: "accept", content: answer.content ?? {} };
   }
 
   #unknownType(type: unknown): CLIError {
@@ -162,6 +174,10 @@ export class Bridge {
 
   #takeAnswer(answer: BridgeInput<"permission_response">): void {
     this.#answers.give(answer.request_id, answer);
+  }
+
+  #takeForm(answer: BridgeInput<"elicitation_response">): void {
+    this.#forms.give(answer.request_id, answer);
   }
 
   #setModel({ model, provider }: BridgeInput<"set_model">): Promise<void> {

@@ -43,6 +43,13 @@ const SHAPES = {
     remember: maybeFlag,
     reason: maybeText,
   }),
+  elicitation_response: z.object({
+    request_id: z.string(),
+    action: z.enum(["accept", "decline", "cancel"]),
+    content: z.nullish(
+      z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.array(z.string())])),
+    ),
+  }),
   set_model: z.object({ model: z.string(), provider: maybeText }),
   set_brief: z.object({ enabled: z.boolean() }),
   rewind: z.object({

@@ -14,10 +14,16 @@ import { type BridgeOutput, errorOutput, eventOutput } from "./outputs.ts";
 
 type Invocation = Omit<CLIInvocation, "flags">;
 
+/** The kinds of request that the caller has said that it answers. Any other would wait for ever. */
+interface Callbacks {
+  permissionCallbacks: boolean;
+  elicitationCallbacks: boolean;
+}
+
 async function openBridge(
   inv: Invocation,
   request: RunRequest,
-  hasCallbacks: boolean,
+  callbacks: Callbacks,
   write: (output: BridgeOutput) => void,
 ): Promise<Bridge> {
   const report = reportTo(
@@ -32,7 +38,10 @@ async function openBridge(
   }
   const hosted = await HostedRun.open(inv, request, {
     emit,
-    ask: async (question, withdrawn) => (hasCallbacks ? bridge?.ask(question, withdrawn) : undefined),
+    ask: async (question, withdrawn) =>
+      callbacks.permissionCallbacks ? bridge?.ask(question, withdrawn) : undefined,
+    fillForm: async (form, withdrawn) =>
+      callbacks.elicitationCallbacks ? bridge?.fillForm(form, withdrawn) : undefined,
   });
   bridge = new Bridge(hosted, write);
   return bridge;
@@ -54,15 +63,11 @@ async function converse(bridge: Bridge, input: AsyncIterable<Buffer>): Promise<n
 }
 
 /** Serves one conversation on standard input and output, and resolves to the exit code. */
-export async function runBridge(
-  inv: Invocation,
-  request: RunRequest,
-  hasCallbacks: boolean,
-): Promise<number> {
+export async function runBridge(inv: Invocation, request: RunRequest, callbacks: Callbacks): Promise<number> {
   const { input, output } = inv.takeStdio();
   const write = (line: BridgeOutput) =>
     void output.write(`${escapeSeparators(JSON.stringify(inv.secrets.redact(line)))}\n`);
-  const bridge = await openBridge(inv, request, hasCallbacks, write).catch((error) => {
+  const bridge = await openBridge(inv, request, callbacks, write).catch((error) => {
     write(errorOutput(error));
     throw error;
   });

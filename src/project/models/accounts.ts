@@ -32,7 +32,10 @@ export const hasOwnAccounts = (provider: Provider): boolean =>
 /** Every provider's accounts, or one's. Those of toolkit programs are their own to show. */
 export function providerAccounts(env: Env, service?: string): Account[] {
   return readAccounts(env).filter(
-    (account) => account.kind !== "program" && (service === undefined || account.service === service),
+    (account) =>
+      account.kind !== "program" &&
+      account.kind !== "mcp" &&
+      (service === undefined || account.service === service),
   );
 }
 

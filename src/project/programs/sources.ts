@@ -99,7 +99,7 @@ function scriptSource(entry: ManifestEntry, folder: string, site: TrustedContext
 
 const serverSource = (): ProgramSource => ({
   hash: "",
-  open: async ({ mcp }, source) => (await import("../../connectors/mcp/program.ts")).mcpProgram(mcp, source),
+  open: async ({ mcp }, source) => (await import("./mcp-connect.ts")).connectedProgram(mcp, source),
 });
 
 const SOURCES = { cli: codeSource, openapi: documentSource, mcp: serverSource, script: scriptSource };

@@ -54,12 +54,18 @@ function toTool(given: CallerTool): Tool {
 
 /** ToolSearch and CallTool keep their place and their words, so that the provider's cache still serves. */
 function withDeferred(tools: readonly Tool[], added: Tool[]): Tool[] {
-  const known = tools.flatMap((tool) => tool.deferred ?? []);
-  const pair = deferTools([{ source: "the calling program", tools: [...known, ...added] }]);
-  if (known.length === 0) return [...tools, ...pair];
+  const group = {
+    source: "the calling program",
+    mayGrow: tools.some((tool) => tool.deferred),
+    get tools() {
+      return [...tools.flatMap((tool) => tool.deferred ?? []), ...added];
+    },
+  };
+  const pair = deferTools([group]);
+  if (!group.mayGrow) return [...tools, ...pair];
   return tools.map((tool) => {
     const widened = pair.find(({ name }) => name === tool.name);
-    return widened ? { ...widened, description: tool.description } : tool;
+    return widened ? Object.assign(widened, { description: tool.description }) : tool;
   });
 }
 

@@ -6,6 +6,7 @@ import { type McpToolResult, resultText } from "../../connectors/mcp/content.ts"
 import type { ServerTool } from "../../connectors/mcp/listing.ts";
 import { type McpCall, resourceCall, toolCall } from "../../connectors/mcp/tree.ts";
 import { messageOf } from "../../core/errors.ts";
+import { withWideIntegers } from "../../core/formats/json-schema.ts";
 import { ellipsize, shortHash, toolName } from "../../core/text.ts";
 import { namesTool, type Rule } from "../../gate/rules.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES, toImage } from "../../models/images/image.ts";
@@ -21,7 +22,7 @@ function wireName(server: string, tool: string): string {
   return toolName(fullName(server, isAmbiguous ? `${tool}_${shortHash(server)}` : tool));
 }
 
-function toOutput(result: McpToolResult): ToolOutput {
+export function toOutput(result: McpToolResult): ToolOutput {
   const images: Image[] = [];
   const text = resultText(result, (bytes) => {
     // A provider refuses the whole request over one image that it cannot take.
@@ -58,8 +59,11 @@ export function agentTool(connection: McpConnection, tool: ServerTool): Tool {
     name,
     description: tool.description,
     schema: tool.schema,
-    plan: (input, context) =>
-      planCall(name, context, (present) => toolCall(connection, tool, input, present)),
+    takesWideIntegers: true,
+    plan(input, context) {
+      const exact = withWideIntegers(input, tool.schema, context.caller.call.wideIntegers);
+      return planCall(name, context, (present) => toolCall(connection, tool, exact, present));
+    },
   };
 }
 

@@ -1,80 +1,104 @@
+import type { AgentServers } from "../../agent/agent.ts";
 import { fitsBudget } from "../../agent/tools/tool-search.ts";
-import { isDisabled, type ServerConfig } from "../../connectors/mcp/config.ts";
-import { McpConnection } from "../../connectors/mcp/connection.ts";
-import { mcpProgram } from "../../connectors/mcp/program.ts";
-import { CLIError, messageOf } from "../../core/errors.ts";
+import { isDisabled } from "../../connectors/mcp/config.ts";
+import { type FillForm, fillAtTerminal, fillByAsking } from "../../connectors/mcp/form.ts";
+import { CLIError } from "../../core/errors.ts";
+import { createQueue } from "../../core/queue.ts";
 import type { Rule } from "../../gate/rules.ts";
 import type { Program } from "../../program/program.ts";
+import { connectedProgram } from "../../project/programs/mcp-connect.ts";
 import {
-  configOf,
   credentialVariables,
   type DeclaredServer,
   declaredServers,
   filledEntry,
   sourceOf,
+  usableConfig,
 } from "../../project/programs/mcp-servers.ts";
 import { forAgent, type Project } from "../../project/project.ts";
+import type { Face } from "../run.ts";
 import { isDenied, offeredTools, resourceTools } from "./mcp-calls.ts";
+import { RunServer } from "./mcp-server.ts";
 import type { Toolbox, ToolFilter } from "./types.ts";
 
 /** No rule can spell this name, so only one that covers a whole server matches it. */
 const EVERY_TOOL = " ";
 
-async function connectOrWarn(
-  server: DeclaredServer,
-  config: ServerConfig,
-  project: Project,
-): Promise<McpConnection[]> {
-  try {
-    return [await McpConnection.open(config, sourceOf(server, forAgent(project)))];
-  } catch (error) {
-    if (!project.signal.aborted) project.warn(messageOf(error));
-    return [];
-  }
+/** How a server's form reaches this face's person, if it has one. One form is finished before the next begins. */
+function formFillerOf({ fillForm, askUser, terminal }: Partial<Face>): FillForm | undefined {
+  const fill = fillForm ?? (askUser && fillByAsking(askUser)) ?? (terminal && fillAtTerminal(terminal));
+  const inTurn = createQueue();
+  return fill && ((form, signal) => inTurn(() => fill(form, signal), signal));
 }
 
-function toolsOf(
-  connections: McpConnection[],
-  offer: ToolFilter,
-  deny: readonly Rule[],
-): Pick<Toolbox, "tools" | "deferred"> {
-  const byServer = connections.map((each) => ({ source: each.name, tools: offeredTools(each, offer, deny) }));
-  const tools = byServer.flatMap((each) => each.tools);
-  const withResources = connections.filter(({ hasResources }) => hasResources);
+function toolsOf(servers: RunServer[], offer: ToolFilter): Pick<Toolbox, "tools" | "deferred"> {
+  const withResources = servers.flatMap(({ connection }) => (connection?.hasResources ? connection : []));
   const resources = withResources.length
     ? resourceTools(withResources).filter(({ name }) => offer(name))
     : [];
-  return fitsBudget(tools) ? { tools: [...tools, ...resources] } : { tools: resources, deferred: byServer };
+  const areFew = fitsBudget(servers.flatMap(({ tools }) => tools));
+  return {
+    tools: [...(areFew ? servers.flatMap((server) => server.sendTools()) : []), ...resources],
+    deferred: servers.map((server) => ({
+      source: server.name,
+      mayGrow: server.mayGrow,
+      get tools() {
+        return server.unsentTools;
+      },
+    })),
+  };
 }
 
-/** Connects to every server at once. A wrong entry stops the run before any starts; a failed server only warns. */
+function together(servers: RunServer[]): AgentServers {
+  return {
+    instructions: servers.flatMap((server) => server.introduce() || []).join("\n\n"),
+    async refresh(signal) {
+      await Promise.all(servers.map((server) => server.refresh(signal)));
+    },
+    takeNews: () => servers.flatMap((server) => server.takeNews()).join("\n"),
+    prompts: async (signal = new AbortController().signal) =>
+      (await Promise.all(servers.map((server) => server.prompts(signal)))).flat(),
+  };
+}
+
+interface ServerChoice {
+  configFiles: string[];
+  /** Servers that an editor brings. */
+  given: DeclaredServer[];
+  offer: ToolFilter;
+  deny: readonly Rule[];
+}
+
+/** Connects to every server at once. One that fails costs only its own tools. */
 export async function mcpTools(
   project: Project,
-  configFiles: string[],
-  offer: ToolFilter,
-  deny: readonly Rule[] = [],
-  given: DeclaredServer[] = [],
+  choice: ServerChoice,
+  face: Partial<Face>,
 ): Promise<Toolbox> {
-  const servers = (await declaredServers(project, configFiles, given))
+  const { offer, deny } = choice;
+  const declared = (await declaredServers(project, choice.configFiles, choice.given))
     .filter(({ entry }) => !isDisabled(entry))
-    .map((server) => ({ server, config: configOf(server, project) }));
-  const privateVariables = servers.flatMap(({ server, config }) =>
+    .map((server) => ({ server, config: usableConfig(server, project) }));
+  const privateVariables = declared.flatMap(({ server, config }) =>
     credentialVariables(server, config, project),
   );
-  const attempts = servers
-    .filter(({ server }) => !isDenied(deny, server.name, EVERY_TOOL))
-    .map(({ server, config }) => connectOrWarn(server, config, project));
-  const connections = (await Promise.all(attempts)).flat();
+  const shared = { fillForm: formFillerOf(face), warn: project.warn };
+  const servers = declared.flatMap(({ server, config }) => {
+    if (!config || isDenied(deny, server.name, EVERY_TOOL)) return [];
+    const source = { ...sourceOf(server, forAgent(project), privateVariables), ...shared };
+    return new RunServer(config, source, (connection) => offeredTools(connection, offer, deny));
+  });
+  await Promise.all(servers.map((server) => server.connect(project.signal)));
   async function close() {
-    await Promise.all(connections.map((connection) => connection.close()));
+    await Promise.all(servers.map(({ connection }) => connection?.close()));
   }
   if (project.signal.aborted) await close();
   project.signal.throwIfAborted();
-  return { ...toolsOf(connections, offer, deny), privateVariables, close };
+  return { ...toolsOf(servers, offer), servers: together(servers), privateVariables, close };
 }
 
 export async function settingsServerProgram(name: string, project: Project): Promise<Program> {
   const server = (await declaredServers(project, [])).find((each) => each.name === name);
   if (!server) throw new CLIError("NOT_FOUND", `Settings have no MCP server '${name}'.`);
-  return mcpProgram(filledEntry(server, project), sourceOf(server, project));
+  return connectedProgram(filledEntry(server, project), sourceOf(server, project));
 }

@@ -9,6 +9,7 @@ import { isOffered, namesTool, type Rules } from "../../gate/rules.ts";
 import type { DeclaredServer } from "../../project/programs/mcp-servers.ts";
 import type { Project } from "../../project/project.ts";
 import type { AgentRunOptions } from "../../project/settings/run-options.ts";
+import type { Face } from "../run.ts";
 import type { Toolbox, ToolFilter } from "./types.ts";
 
 /** A tool that could never be used is not worth its tokens. */
@@ -37,19 +38,18 @@ export async function openToolbox(
   project: Project,
   rules: Rules,
   { options, servers = [] }: { options: AgentRunOptions; servers?: DeclaredServer[] },
-  canAskUser = false,
-): Promise<Required<Omit<Toolbox, "deferred">>> {
+  face: Partial<Face> = {},
+): Promise<Omit<Toolbox, "deferred" | "close"> & { close(): Promise<void> }> {
   const offer = offerOf(rules, options);
-  const boxes = [builtins(project, offer, canAskUser)];
+  const boxes = [builtins(project, offer, face.askUser !== undefined)];
   if (existsSync(join(belayFolders(project.env).data, "tools"))) {
     boxes.push(
       await (await import("./installed.ts")).installedTools(project, offer, options.workspace !== "virtual"),
     );
   }
   if (servers.length || options.mcpConfig?.length || Object.keys(project.settings.mcpServers ?? {}).length) {
-    boxes.push(
-      await (await import("./mcp.ts")).mcpTools(project, options.mcpConfig ?? [], offer, rules.deny, servers),
-    );
+    const choice = { configFiles: options.mcpConfig ?? [], given: servers, offer, deny: rules.deny };
+    boxes.push(await (await import("./mcp.ts")).mcpTools(project, choice, face));
   }
   const hasServers = options.workspace !== "virtual" && project.settings.languageServers !== false;
   const deferred = [
@@ -59,6 +59,7 @@ export async function openToolbox(
   return {
     tools: [...boxes.flatMap(({ tools }) => tools), ...deferTools(deferred)],
     privateVariables: boxes.flatMap(({ privateVariables }) => privateVariables),
+    servers: boxes.find((box) => box.servers)?.servers,
     async close() {
       await Promise.all(boxes.map((box) => box.close?.()));
     },

@@ -1,4 +1,4 @@
-import type { Tool } from "../../agent/agent.ts";
+import type { AgentServers, Tool } from "../../agent/agent.ts";
 import type { DeferredTools } from "../../agent/tools/deferred.ts";
 
 /** Some of a run's tools, and what was started for them. */
@@ -8,6 +8,7 @@ export interface Toolbox {
   deferred?: DeferredTools[];
   /** Variables that these tools consume, which the agent's shell must not see. */
   privateVariables: string[];
+  servers?: AgentServers;
   close?(): Promise<void>;
 }
 

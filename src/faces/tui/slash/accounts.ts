@@ -45,6 +45,24 @@ export const ACCOUNT_COMMANDS: SlashCommand[] = [
     },
   },
   { ...forwarding("tool", "Manage installed tools, as 'belay tool' does", ["tool"]), usage: "VERB" },
-  forwarding("mcp", "Show the MCP servers", ["mcp", "list"]),
+  {
+    name: "mcp",
+    usage: "[VERB]",
+    summary: "Show the MCP servers, or sign in to one",
+    choices: ["login", "logout", "tools", "add", "remove"],
+    isPrivate: true,
+    async run(argument, { belay, chat, signal }) {
+      const [verb = "list", ...words] = wordsOf(argument);
+      const files = ["list", "tools", "login", "logout"].includes(verb)
+        ? (chat.request.options.mcpConfig ?? [])
+        : [];
+      const isDone = await belay.show(
+        ["mcp", verb, ...files.map((file) => `--mcp-config=${file}`), ...words],
+        signal,
+      );
+      if (isDone && /^(add|remove)/.test(verb))
+        chat.say(note("That takes effect in the next session: /clear starts one."));
+    },
+  },
   forwarding("doctor", "Check the set-up, as 'belay doctor' does", ["doctor"]),
 ];

@@ -1,6 +1,7 @@
 import type { Agent } from "../../../agent/agent.ts";
+import { namesServerPrompt } from "../../../agent/servers.ts";
 import { UsageError } from "../../../core/errors.ts";
-import { ellipsize, nearest } from "../../../core/text.ts";
+import { ellipsize, nearest, oneLine } from "../../../core/text.ts";
 import type { ListedSkill } from "../../../skills/library.ts";
 import type { Completable } from "../input/completion.ts";
 import { columnsOf, note, safe } from "../output/style.ts";
@@ -45,7 +46,7 @@ export function skillCommand(name: string, builtIn: readonly Completable[]): Sla
     async run(argument, context) {
       const known = await (await context.open()).agent.skills();
       // With a dot it may be a file's name, which a prompt can begin with.
-      if (name.includes(".") || (await known.find(name)))
+      if (name.includes(".") || namesServerPrompt(`/${name}`) || (await known.find(name)))
         return takeTurn(`/${name} ${argument}`.trimEnd(), context);
       const guess = nearest(name, [
         ...builtIn.map((each) => each.name),
@@ -59,5 +60,12 @@ export function skillCommand(name: string, builtIn: readonly Completable[]): Sla
 
 export async function completableSkills(agent: Agent): Promise<Completable[]> {
   const local = (await agent.skills()).local();
-  return local.map(({ id, description }) => ({ name: id, summary: ellipsize(description, 120) }));
+  const prompts = (await agent.servers?.prompts()) ?? [];
+  return [
+    ...local.map(({ id, description }) => ({ name: id, summary: ellipsize(description, 120) })),
+    ...prompts.map(({ name, usage, description }) => ({
+      name,
+      summary: safe(ellipsize(oneLine(`${usage} ${description}`), 120)),
+    })),
+  ];
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isObject, own, parseJson } from "../../../core/formats/json.ts";
+import { mapWideIntegers } from "../../../core/formats/wide-integers.ts";
 import { checkNesting } from "../../../core/limits.ts";
-import { mapWideIntegers } from "../../../program/wide-integers.ts";
 
 // An integer that parsing would round is held as text after this mark, which no server can guess.
 const MARK = randomUUID();

@@ -1,0 +1,38 @@
+// The loop's dealings with MCP servers, beyond their tools: their news and their prompts.
+
+import { UsageError } from "../core/errors.ts";
+import { didYouMean } from "../core/text.ts";
+import { typedText, type UserMessage, withNotes } from "../models/message.ts";
+import type { Agent } from "./agent.ts";
+import { redaction } from "./context.ts";
+
+/** A subagent can find new tools too, but the news is kept for the agent that the user talks to. */
+export async function passOnServerNews(
+  { servers, parent, session }: Agent,
+  signal: AbortSignal,
+): Promise<void> {
+  await servers?.refresh(signal);
+  const text = !parent && servers?.takeNews();
+  if (text) session.append({ type: "notice", text });
+}
+
+export const namesServerPrompt = (line: string): boolean => line.trimStart().startsWith("/mcp__");
+
+/** A prompt that starts with `/mcp__SERVER__PROMPT`, with what the server gives for it. */
+export async function withServerPrompt(
+  agent: Agent,
+  prompt: UserMessage,
+  signal: AbortSignal,
+): Promise<UserMessage> {
+  const [, name = "", typed = ""] = /^\s*\/(\S+)(.*)$/s.exec(typedText(prompt)) ?? [];
+  const known = (await agent.servers?.prompts(signal)) ?? [];
+  const found = known.find((each) => each.name === name);
+  if (!found) {
+    const names = known.map((each) => each.name);
+    throw new UsageError(`No connected MCP server has the prompt /${name}.${didYouMean(name, names)}`);
+  }
+  const { text, images = [] } = await found.get(typed, signal);
+  const clean = await (await redaction()).redactOutput(text, agent);
+  const noted = withNotes(prompt, [`[The user starts this prompt of an MCP server. Follow it.]\n${clean}`]);
+  return { ...noted, content: [...noted.content, ...images] };
+}
