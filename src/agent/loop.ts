@@ -18,6 +18,7 @@ import { languageCode } from "./language/tool.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
 import { isGuided, nextReply } from "./reply.ts";
+import { namesServerPrompt, passOnServerNews, withServerPrompt } from "./servers.ts";
 import { onSkillModel, type PromptEntries, withSkill } from "./skill-prompt.ts";
 import { beginTurn, passOnNews, settle } from "./subagent/background.ts";
 import { checkFinish } from "./until.ts";
@@ -116,6 +117,7 @@ async function takeTurns(
       if (finish !== "retry") return stopped(finish === "passed" ? "end_turn" : "check_failed");
     }
     agent.jobs.passOnNews();
+    await passOnServerNews(agent, signal);
     const limit = limitMet(agent, turns);
     if (limit) message = (await lastReport(agent, limit, signal)) || message;
     if (limit) return stopped(limit);
@@ -145,9 +147,11 @@ async function afterBackground(agent: Agent, outcome: Outcome, signal: AbortSign
 }
 
 /** Only the user starts a skill with `/NAME`. A subagent's prompt is the agent's own word. */
-async function entriesOf(agent: Agent, prompt: UserMessage): Promise<PromptEntries> {
+async function entriesOf(agent: Agent, prompt: UserMessage, signal: AbortSignal): Promise<PromptEntries> {
   if (agent.parent || !typedText(prompt).trimStart().startsWith("/"))
     return { entries: [{ type: "message", message: prompt }] };
+  if (namesServerPrompt(typedText(prompt)))
+    return { entries: [{ type: "message", message: await withServerPrompt(agent, prompt, signal) }] };
   return withSkill(agent, prompt);
 }
 
@@ -181,7 +185,7 @@ async function submit(
   // A subagent's prompt is not the user's, and its start is an event of its own.
   const reply = agent.parent ? {} : await beforePrompt(agent, prompt, signal);
   if (objectionOf(reply)) return objectionOf(reply);
-  const { entries, complete } = await entriesOf(agent, withNotes(prompt, [contextNote(reply)]));
+  const { entries, complete } = await entriesOf(agent, withNotes(prompt, [contextNote(reply)]), signal);
   for (const entry of await withOverview(entries, agent, signal))
     agent.session.append(
       steers && entry.type === "message" ? { type: "message", steers, message: entry.message } : entry,
