@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Context } from "../core/context.ts";
 import { UsageError } from "../core/errors.ts";
+import { isWideInteger } from "../core/formats/wide-integers.ts";
 import { REDACTED } from "../core/secrets.ts";
 import { asListed } from "../core/text.ts";
 import { exclusiveGroups, isOn, suppliedUses } from "./from-env.ts";
@@ -44,6 +45,7 @@ function convert(option: Option, typed: string, cwd: string, fail: Fail): string
     throw new UsageError(
       `${REDACTED} stands for the secret that ${name} was given. Put the real value in its place.`,
     );
+  if (option.wide && isWideInteger(word)) return word;
   if (!fitsType(type, word)) fail({ kind: "badNumber", name, type, value: word });
   if (!fitsChoices(option, word)) fail({ kind: "badChoice", name, choices, option, value: word });
   if (isNumeric(type)) return Number(word);

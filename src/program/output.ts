@@ -2,13 +2,13 @@ import { isUtf8 } from "node:buffer";
 import { type CLIError, type ErrorEnvelope, toEnvelope } from "../core/errors.ts";
 import { decodeText } from "../core/files.ts";
 import { type JsonObject, parseJson, stringsIn } from "../core/formats/json.ts";
+import { keepingDigits, withDigits } from "../core/formats/wide-integers.ts";
 import { checkNesting } from "../core/limits.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { ellipsize, oneLine, printable } from "../core/text.ts";
 import { type IOResult, isIOResult } from "./invocation.ts";
 import { toDocument, toJson } from "./results/plain.ts";
 import { renderTable } from "./table.ts";
-import { keepingDigits } from "./wide-integers.ts";
 
 /** What an invocation printed, whichever route it took. */
 export interface Output {
@@ -31,7 +31,7 @@ const MAX_BODY_LENGTH = 2000;
 export const asText = (output: string | Uint8Array): string =>
   typeof output === "string" ? output : decodeText(output);
 
-export const jsonLine = (value: unknown): string => `${JSON.stringify(value)}\n`;
+export const jsonLine = (value: unknown): string => `${withDigits(JSON.stringify(value))}\n`;
 
 function rawDocument(text: string, { stderr, exitCode }: IOResult): JsonObject {
   const parsed = checkNesting(parseJson(text), "The output");

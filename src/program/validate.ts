@@ -25,7 +25,7 @@ const NODE_FIELDS = names(
 );
 const OPTION_FIELDS = names(
   "short long type description metavar required env default choices multiple count pair numericShorthand " +
-    "valueOptional shortValue negatable hidden secret",
+    "valueOptional shortValue wide negatable hidden secret",
 );
 const OPERAND_FIELDS = names("name type description required providedBy textWhen remainder choices default");
 const LIMIT_NUMBERS = ["maxLines", "maxBytes", "timeoutSeconds"] as const;

@@ -1,10 +1,12 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { restrict } from "../agent/subagent/child.ts";
 import { type AgentType, BUILT_IN_TYPES, FORK, NARROWABLE_TOOLS } from "../agent/subagent/types.ts";
-import { messageOf } from "../core/errors.ts";
+import { configError, messageOf } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
 import { readConfigText } from "../core/formats/config-file.ts";
 import { type Frontmatter, parseFrontmatter } from "../core/formats/frontmatter.ts";
+import { didYouMean } from "../core/text.ts";
 import { parseRule, splitRuleList } from "../gate/rules.ts";
 import { type DefinitionFolder, definitionFolders } from "../project/definitions.ts";
 import { mayShow } from "../project/may-show.ts";
@@ -12,6 +14,7 @@ import type { Project } from "../project/project.ts";
 import { checkRuleName } from "../project/settings/rule-names.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { markdownFiles } from "../skills/command.ts";
+import type { Run } from "./run.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;
 
@@ -59,9 +62,7 @@ function isReadOnly({ text }: Frontmatter): boolean {
   throw new Error(`read_only is '${value}'. Write true or false.`);
 }
 
-/** Claude Code's files may still call the Agent tool `Task`. */
-const rulesIn = (items: string[]) =>
-  items.flatMap(splitRuleList).map((rule) => rule.replace(/^Task\b/, "Agent"));
+const rulesIn = (items: string[]) => items.flatMap(splitRuleList);
 
 function restrictionsIn(header: Frontmatter) {
   const listed = header.list("tools");
@@ -170,4 +171,34 @@ export function agentTypes(project: Project, options: AgentRunOptions = {}): Age
     types.set(type.name, staysReadOnly ? { ...type, readOnly: true } : type);
   }
   return [...types.values()];
+}
+
+/** The run with its main agent as the type that the `agent` setting names: its role, its tools and its limits. */
+export async function asAgentType(run: Run, name: string, isModelNamed: boolean): Promise<Run> {
+  const { agent, project } = run;
+  const types = await agent.agentTypes();
+  const type = types.find((each) => each.name === name);
+  const guess = didYouMean(
+    name,
+    types.map((each) => each.name),
+  );
+  if (!type || type.problem)
+    throw configError('the setting "agent"', type?.problem ?? `there is no agent '${name}'.${guess}`);
+  for (const warning of type.warnings ?? []) project.warn(warning);
+
+  const { tools, denials } = restrict(agent.tools, type);
+  const { policy } = agent;
+  const rules = { ...policy.agent.rules, deny: [...policy.agent.rules.deny, ...denials] };
+  policy.agent = { ...policy.agent, rules, deniesWrites: type.readOnly };
+  const chosen = (type.model ?? type.provider) && !isModelNamed ? await run.switchModel(type) : undefined;
+  const role = `\n\n${agent.secrets.redactText(type.role)}`;
+  const prompts = {
+    system: agent.system + role,
+    guidedSystem: agent.guidedSystem && agent.guidedSystem + role,
+  };
+  return {
+    ...run,
+    options: { ...run.options, ...chosen?.options },
+    agent: { ...agent, ...prompts, tools, model: chosen?.model ?? agent.model },
+  };
 }

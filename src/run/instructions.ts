@@ -3,6 +3,7 @@ import { realPath } from "../core/files.ts";
 import { belayFolders, homeFolder } from "../core/folders.ts";
 import { mayReadUnasked, mayShow } from "../project/may-show.ts";
 import type { Project } from "../project/project.ts";
+import { isExcluded } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 
 export function instructionsOf(project: Project, options: AgentRunOptions): Promise<Instructions> {
@@ -16,6 +17,9 @@ export function instructionsOf(project: Project, options: AgentRunOptions): Prom
     personalFolder: belayFolders(env).config,
     // The user's own prose needs no trust, but may well name a key file in order to forbid it.
     mayInclude: (path, isPersonal) => (isPersonal ? path.endsWith(".md") || mayRead(path) : isShown(path)),
+    // A project that nobody has trusted does not silence the user.
+    isExcluded: (path, isPersonal) =>
+      isExcluded(path, project.settings) && (!isPersonal || project.trust.allowsCode()),
     leaveOut: (path, why) => project.leftOut.add(path, "instructions", why),
   });
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Agent } from "../agent/agent.ts";
 import { mayRead } from "../agent/context.ts";
+import { combine, hooksOf } from "../agent/hooks/replies.ts";
 import { Jobs } from "../agent/jobs/jobs.ts";
 import { describeProject } from "../agent/overview/describe.ts";
 import { systemPrompt } from "../agent/prompt.ts";
@@ -20,6 +21,7 @@ import { providerTableOf } from "../project/models/providers.ts";
 import { policyOf } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
 import { openProject, warnIfUntrusted } from "../project/project.ts";
+import { isRestricted, protectedVariables } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import type { Session } from "../sessions/session.ts";
 import { checkpointerFor } from "./checkpointer.ts";
@@ -42,6 +44,7 @@ const definitions = () => import("./definitions.ts");
 async function memoryFor(session: Session, project: Project): Promise<string> {
   // An imported session has messages, but no provider has yet seen Belay's prompt for it.
   if (session.memory !== undefined || session.origin) return session.memory ?? "";
+  if (isRestricted(project.settings, (file) => file.autoMemoryEnabled === false)) return "";
   if (!memoryFolders(project).some(existsSync)) return "";
   const text = (await import("../memory/recall.ts")).recall(project);
   if (text) session.appendLater({ type: "memory", text });
@@ -74,14 +77,22 @@ async function openShell(
 /** Subagents run together, but a person is asked one thing at a time. */
 function askingInTurn(face: Face): Face {
   const inTurn = createQueue();
-  const { ask, askUser } = face;
+  const { ask, askUser, terminal } = face;
   return {
     ...face,
     ask: (question, withdrawn) => inTurn(() => ask(question, withdrawn), withdrawn),
+    terminal: terminal && {
+      ask: (text, options) => inTurn(() => terminal.ask(text, options), options?.signal),
+    },
     askUser:
       askUser && ((question, options, signal) => inTurn(() => askUser(question, options, signal), signal)),
   };
 }
+
+const refuse: Agent["ask"] = async () => ({
+  allow: false,
+  reason: "the settings deny whatever would be a question",
+});
 
 async function assemble(project: Project, session: Session, request: RunRequest, face: Face): Promise<Run> {
   const { cwd, env, secrets } = project;
@@ -95,8 +106,13 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);
-  const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
-  const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
+  const toolbox = await openToolbox(project, policy.agent.rules, request, face);
+  const hidden = [
+    ...keyVariables,
+    ...toolbox.privateVariables,
+    ...session.privateVariables,
+    ...protectedVariables(project.settings),
+  ];
   const shell = await openShell(project, options, session, policy, hidden).catch(async (error) => {
     await toolbox.close();
     throw error;
@@ -118,12 +134,15 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     date: session.createdAt.slice(0, 10),
     programs: shell.programs.heads,
     instructions: always,
-    introductions,
+    introductions: [...introductions, toolbox.servers?.instructions ?? ""],
     memory: await memoryFor(session, project),
   };
   let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
-    ...askingInTurn(face),
+    ...face,
+    ...(isRestricted(project.settings, (file) => file.permissions?.denyInsteadOfPrompting) && {
+      ask: refuse,
+    }),
     model,
     sideModel,
     namedModel,
@@ -143,6 +162,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     until: options.until,
     scopedRules: scoped,
     tools: toolbox.tools,
+    servers: toolbox.servers,
     policy: shell.govern(policy),
     limits,
     env,
@@ -167,15 +187,25 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   return { agent, project, options: { ...options, ...pinned }, switchModel, close };
 }
 
+async function withMainType(run: Run, { model, provider }: AgentRunOptions): Promise<Run> {
+  const name = run.project.settings.agent;
+  if (!name) return run;
+  const isModelNamed = (model ?? provider ?? run.agent.session.origin) !== undefined;
+  return (await definitions()).asAgentType(run, name, isModelNamed).catch(async (error) => {
+    await run.close();
+    throw error;
+  });
+}
+
 /** A skill may bring hooks at any time. Their code loads only if one does. */
 function withSkillHooks(run: Run): Run {
   const { agent } = run;
   let opened: Promise<SkillHooks> | undefined;
-  const fire: Agent["fire"] = async (event, fields, signal) => {
-    const reason = await agent.fire?.(event, fields, signal);
-    if (reason !== undefined || agent.session.skillRules.size === 0) return reason;
+  const fire: Agent["fire"] = async (...given) => {
+    const reply = await hooksOf(agent)(...given);
+    if (reply.block !== undefined || agent.session.skillRules.size === 0) return reply;
     opened ??= hooks().then(({ skillHooks }) => skillHooks(run));
-    return (await opened).fire(event, fields, signal);
+    return combine(reply, await (await opened).fire(...given));
   };
   async function close() {
     await (await opened)?.close();
@@ -192,7 +222,10 @@ export async function openRun(context: Context, request: RunRequest, face: Face)
   // What the agent learns is kept apart from the credentials of programs, whose output may be data for a file.
   const session = openSession(project, request.session, new Secrets(project.secrets));
   try {
-    const run = await assemble(project, session, request, face);
+    const run = await withMainType(
+      await assemble(project, session, request, askingInTurn(face)),
+      request.options,
+    );
     const hasHooks = request.isLive || Object.keys(project.settings.hooks ?? {}).length > 0;
     return withSkillHooks(hasHooks ? await (await hooks()).withHooks(run) : run);
   } catch (error) {

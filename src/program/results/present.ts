@@ -2,13 +2,13 @@
 
 import { UsageError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { keepingDigits } from "../../core/formats/wide-integers.ts";
 import type { Reporter } from "../caller.ts";
 import { isIOResult } from "../invocation.ts";
 import { applyLimit } from "../limits.ts";
 import type { Limit } from "../node.ts";
 import { asText, jsonLine, type Output, type OutputFormat, renderResult } from "../output.ts";
 import { renderTable } from "../table.ts";
-import { keepingDigits } from "../wide-integers.ts";
 import type { Fields } from "./fields.ts";
 import { fitForModel } from "./fit.ts";
 import { parseExactly } from "./returned.ts";

@@ -2,8 +2,8 @@
 
 import { decodeText } from "../../core/files.ts";
 import { parseJson } from "../../core/formats/json.ts";
+import { mapWideIntegers } from "../../core/formats/wide-integers.ts";
 import { IOResult, isIOResult } from "../invocation.ts";
-import { mapWideIntegers } from "../wide-integers.ts";
 import { badResult, bytesOf, isError, kindOf } from "./plain.ts";
 
 /** What a handler gives piece by piece: rows, or the chunks of raw output. */

@@ -16,10 +16,17 @@ test("a run fires its events in order, each with its own fields", async () => {
     session_id: run.json.session_id,
     cwd: place.project,
     hook_event_name,
+    transcript_path: place.journalPath(),
+    permission_mode: "auto",
     ...fields,
   });
-  const echo = { tool_name: "Bash", tool_input: { command: "echo hi" } };
-  const read = { tool_name: "Read", tool_input: { file_path: "gone.txt", limit: 5 } };
+  const echo = { tool_name: "Bash", tool_input: { command: "echo hi" }, tool_use_id: "call_1_0" };
+  const read = {
+    tool_name: "Read",
+    tool_input: { file_path: "gone.txt", limit: 5 },
+    tool_use_id: "call_2_0",
+  };
+  const duration_ms = expect.any(Number);
   const result = (tool_use_id, content, is_error) => ({
     type: "tool_result",
     tool_use_id,
@@ -28,15 +35,37 @@ test("a run fires its events in order, each with its own fields", async () => {
   });
   const error = place.results()[1];
   expect(logged(place)).toEqual([
-    event("SessionStart", { model: "claude-sonnet-4-6", mode: "auto", provider: "Anthropic" }),
+    event("SessionStart", {
+      model: "claude-sonnet-4-6",
+      mode: "auto",
+      provider: "Anthropic",
+      source: "startup",
+    }),
     event("UserPromptSubmit", { prompt: "go" }),
     event("PreToolUse", echo),
-    event("PostToolUse", { ...echo, tool_result: result("call_1_0", "hi", false) }),
+    event("PostToolUse", {
+      ...echo,
+      duration_ms,
+      tool_result: result("call_1_0", "hi", false),
+      tool_response: { stdout: "hi", stderr: "", interrupted: false },
+    }),
+    event("PostToolBatch", { tool_calls: [{ ...echo, tool_response: "hi" }] }),
     event("PreToolUse", read),
-    event("PostToolUse", { ...read, tool_result: result("call_2_0", error, true) }),
-    event("PostToolUseFailure", { ...read, error }),
-    event("Stop", { stop_reason: "end_turn", response_text: "Done." }),
-    event("SessionEnd", { message_count: 6, total_cost: run.json.cost_usd }),
+    event("PostToolUse", {
+      ...read,
+      duration_ms,
+      tool_result: result("call_2_0", error, true),
+      tool_response: { type: "text", file: { filePath: place.path("gone.txt"), content: error } },
+    }),
+    event("PostToolUseFailure", { ...read, error, duration_ms }),
+    event("PostToolBatch", { tool_calls: [expect.objectContaining({ tool_response: error })] }),
+    event("Stop", {
+      stop_reason: "end_turn",
+      response_text: "Done.",
+      last_assistant_message: "Done.",
+      stop_hook_active: false,
+    }),
+    event("SessionEnd", { message_count: 6, total_cost: run.json.cost_usd, reason: "other" }),
   ]);
 });
 
@@ -57,6 +86,7 @@ test("a question is announced once, though the run parks and is continued", asyn
     "SessionStart",
     "PreToolUse",
     "PostToolUse",
+    "PostToolBatch",
     "Stop",
     "SessionEnd",
   ]);
@@ -89,7 +119,8 @@ describe("SessionEnd", () => {
   test("fires after an error", async () => {
     const place = await scratch({ settings: everything, script: [{ status: 401, body: "no" }] });
     expect((await place.belay(["-p", "go"])).exitCode).toBe(4);
-    expect(loggedNames(place)).toEqual(["SessionStart", "UserPromptSubmit", "SessionEnd"]);
+    expect(loggedNames(place)).toEqual(["SessionStart", "UserPromptSubmit", "StopFailure", "SessionEnd"]);
+    expect(logged(place)[2].error).toBe("authentication_failed");
   });
 
   test("fires on Ctrl-C, when even a long timeout cannot hold the exit", async () => {
