@@ -180,6 +180,7 @@ test("inv.files does the same on the host and in a workspace", async () => {
     await files.mkdir("a/b", { recursive: true });
     await files.write("a/b/f", "é");
     await files.append("a/b/f", "!");
+    await files.writeStream("a/b/f", await files.readStream("a/b/f", { start: 0, end: 3 }));
     await files.copy("a", "c");
     await files.rename("c/b/f", "c/g");
     await files.remove("c/b");

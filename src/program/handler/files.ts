@@ -1,8 +1,8 @@
-import { promises as disk, type Stats } from "node:fs";
+import { constants, createReadStream, promises as disk, type Stats, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { errorCode } from "../../core/errors.ts";
-import { decodeText, realPath } from "../../core/files.ts";
-import type { Doors, FileInfo, Files, UserFiles } from "../doors.ts";
+import { decodeText, ifExists, realPath } from "../../core/files.ts";
+import type { Doors, FileInfo, Files, Pieces, UserFiles } from "../doors.ts";
 
 async function describe(path: string, look: (path: string) => Promise<Stats>): Promise<FileInfo | undefined> {
   const stats = await look(path).catch((error) => {
@@ -12,6 +12,23 @@ async function describe(path: string, look: (path: string) => Promise<Stats>): P
   const facts = { size: stats.size, modifiedMs: stats.mtimeMs, mode: stats.mode & 0o7777 };
   if (stats.isSymbolicLink()) return { kind: "link", ...facts, target: await disk.readlink(path) };
   return { kind: stats.isDirectory() ? "directory" : "file", ...facts };
+}
+
+/** The file is replaced in one step, so that it stays as it was if `pieces` throws. */
+async function replaceWith(path: string, pieces: Pieces): Promise<void> {
+  const target = realPath(path);
+  const old = ifExists(() => statSync(target));
+  if (old && !old.isFile()) return disk.writeFile(target, pieces);
+  // A rename would get round a read-only mode.
+  if (old) await disk.access(target, constants.W_OK);
+  const draft = `${target}.${crypto.randomUUID()}.tmp`;
+  try {
+    await disk.writeFile(draft, pieces, { flag: "wx", mode: old?.mode });
+    if (old) await disk.chmod(draft, old.mode);
+    await (old && old.nlink > 1 ? disk.copyFile(draft, target) : disk.rename(draft, target));
+  } finally {
+    await disk.rm(draft, { force: true });
+  }
 }
 
 /** This machine's files. */
@@ -27,6 +44,14 @@ const HOST_FILES: Files = {
     return (await Promise.all(entries)).flat();
   },
   read: (path) => disk.readFile(path),
+  async readStream(path, { start = 0, end = Infinity } = {}) {
+    await disk.access(path, constants.R_OK);
+    return (async function* () {
+      if (start < end) yield* createReadStream(path, { start, end: end - 1 });
+    })();
+  },
+  writeStream: (path, pieces, { append = false } = {}) =>
+    append ? disk.writeFile(path, pieces, { flag: "a" }) : replaceWith(path, pieces),
   write: (path, content) => disk.writeFile(path, content),
   append: (path, content) => disk.appendFile(path, content),
   async mkdir(path, options) {
@@ -45,15 +70,15 @@ const HOST_FILES: Files = {
   },
 };
 
-type Operation = (path: string, second?: unknown) => Promise<unknown>;
+type Operation = (path: string, second?: unknown, third?: unknown) => Promise<unknown>;
 
 /** The files of a workspace, or else the host's, with relative paths starting at `cwd`. */
 export function userFiles(cwd: string, doors: Pick<Doors, "dispatch"> | undefined): UserFiles {
   const operations = Object.entries(HOST_FILES).map(([name, onHost]) => {
     const operation: Operation = doors ? doors.dispatch.bind(doors, name as "write") : onHost;
     const takesTwoPaths = name === "copy" || name === "rename";
-    const call: Operation = async (path, second) =>
-      operation(resolve(cwd, path), takesTwoPaths ? resolve(cwd, second as string) : second);
+    const call: Operation = async (path, second, third) =>
+      operation(resolve(cwd, path), takesTwoPaths ? resolve(cwd, second as string) : second, third);
     return [name, call];
   });
   const files: Files = Object.fromEntries(operations);
