@@ -139,7 +139,7 @@ async function withOverview(
   agent: Agent,
   signal: AbortSignal,
 ): Promise<JournalEntry[]> {
-  const isWanted = !agent.parent && agent.session.messages.length === 0 && !isGuided(agent);
+  const isWanted = !agent.parent && agent.session.userMessages.length === 0 && !isGuided(agent);
   const overview = isWanted && (await agent.overview?.(signal));
   if (!overview) return entries;
   // The list of sessions knows a whole line by the message with which it ends.

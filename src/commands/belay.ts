@@ -2,6 +2,7 @@ import { VERSION } from "../core/package.ts";
 import { BuiltinSpec } from "../program/own-spec.ts";
 import type { Program } from "../program/program.ts";
 import { completionsCommand, docsCommand } from "../serve/builtins.ts";
+import { isPrompt } from "./agent/options.ts";
 import { acpCommand, promptCommand } from "./agent/spec.ts";
 import { AUDIT } from "./audit/spec.ts";
 import { ACCOUNT_COMMANDS } from "./auth/spec.ts";
@@ -78,6 +79,7 @@ export const BELAY: Program = {
   head: "belay",
   spec: TREE,
   defaultLeaf: promptCommand(() => BELAY),
+  isDefaultOperand: isPrompt,
   forwardingLeaf: RUN,
   helpGroups: HELP_GROUPS,
   globals: [

@@ -1,6 +1,7 @@
 import { innerCall } from "../agent/tools/deferred.ts";
 import type { ToolCall } from "../models/message.ts";
 import { filesEdited } from "../sessions/edits.ts";
+import { isChecklistStep } from "../sessions/entry.ts";
 
 /** The tool that a call runs, and the part of its input that says most to a person. */
 export function subjectOf(call: Pick<ToolCall, "name" | "input">): {
@@ -9,6 +10,10 @@ export function subjectOf(call: Pick<ToolCall, "name" | "input">): {
 } {
   const { name, input } = innerCall(call);
   if (name === "apply_patch") return { name, subject: filesEdited({ name, input }).join(", ") };
+  if (name === "TodoWrite" && Array.isArray(input.todos)) {
+    const current = input.todos.filter(isChecklistStep).find(({ status }) => status === "in_progress");
+    return { name, subject: current?.content ?? "" };
+  }
   const subject =
     input.command ??
     input.file_path ??

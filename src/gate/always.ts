@@ -3,8 +3,22 @@ import { decide } from "./decide.ts";
 import type { AgentPolicy, Policy } from "./policy.ts";
 import { parseRule } from "./rules.ts";
 
-/** Programs whose first word says what they do. For any other, such as `rm` or `node`, no prefix is narrow enough. */
+/** Programs whose first word says what they do. For any other, such as `rm`, no prefix is narrow enough. */
 const HAS_VERBS = /^(git|npm|pnpm|yarn|bun|cargo|go|make|just|gradle|mvn|dotnet|bundle|rake|mix|swift)$/;
+
+/** Checkers, whose name alone says what they do. */
+const CHECKERS = /^(pytest|ruff|mypy|jest|vitest|eslint|tsc|rspec)$/;
+
+const INTERPRETERS = /^(node|python3?|ruby|bash|sh)$/;
+
+/** A script below the folder that the command runs in. */
+const SCRIPT = /^(\.\/)?(\w[\w.-]*\/)*\w[\w.-]*$/;
+
+/** The words that name what runs, where that is a checker or one script. */
+function namedWork([program = "", script = ""]: string[]): string | undefined {
+  if (CHECKERS.test(program) || (program.startsWith("./") && SCRIPT.test(program))) return program;
+  return INTERPRETERS.test(program) && SCRIPT.test(script) ? `${program} ${script}` : undefined;
+}
 
 /** Verbs that run whatever follows them. */
 const RUNS_ANYTHING = /^(exec|x|dlx|config|submodule|bisect|rebase)$/;
@@ -13,6 +27,8 @@ const RUNS_ANYTHING = /^(exec|x|dlx|config|submodule|bisect|rebase)$/;
 function ruleForPart({ words, effect, doubt }: ShellPart, heads: readonly string[]): string[] {
   const [program = "", verb = "", script = ""] = words;
   if (doubt || effect === "destructive") return [];
+  const named = namedWork(words);
+  if (named) return [`Bash(${named} *)`];
   const hasVerbs = HAS_VERBS.test(program) || heads.includes(program);
   if (!hasVerbs)
     return effect === "read" && /^[\w-]+$/.test(program) && !/^(find|sed|awk)$/.test(program)

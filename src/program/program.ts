@@ -22,6 +22,8 @@ export interface Program {
   readonly builtins?: readonly SpecNode[];
   /** The leaf that runs when a line has no verb, as `belay -p` does. */
   readonly defaultLeaf?: SpecNode;
+  /** Whether a word that is no verb is an operand of that leaf, and not a mistyped verb. */
+  readonly isDefaultOperand?: (word: string) => boolean;
   /** The `served` of a leaf that declares none. Default: true. */
   readonly servedByDefault?: boolean;
   /** A leaf as an MCP tool, where the one that is derived from its options would lose something. */

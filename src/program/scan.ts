@@ -104,6 +104,11 @@ class Scanner {
       ...(this.path.length === 1 ? (this.program.builtins ?? []) : []),
     ];
     const child = findChild(children, word);
+    const { defaultLeaf, isDefaultOperand } = this.program;
+    if (!child && this.path.length === 1 && defaultLeaf && isDefaultOperand?.(word)) {
+      this.#descend(defaultLeaf);
+      return this.#readPlain(word);
+    }
     if (!child) return this.#fail({ kind: "unknownVerb", word, known: children.map(({ name }) => name) });
     this.verbPositions.add(this.#position - 1);
     this.#descend(child);
@@ -199,9 +204,16 @@ class Scanner {
     }
   }
 
+  /** An optional value may stand apart from its option where it cannot be taken for an operand. */
+  #isValueNext(): boolean {
+    const { defaultLeaf, isDefaultOperand } = this.program;
+    const word = this.argv[this.#position] ?? "-";
+    return this.#node === defaultLeaf && !word.startsWith("-") && isDefaultOperand?.(word) === false;
+  }
+
   #use(option: Option, spelling: string, attached?: string): void {
     let use: Use = true;
-    if (takesValue(option) && !(option.valueOptional && attached === undefined)) {
+    if (takesValue(option) && (!option.valueOptional || attached !== undefined || this.#isValueNext())) {
       const words = [attached ?? this.#next(), ...(option.pair ? [this.#next()] : [])];
       if (!words.every((word) => word !== undefined))
         return this.#fail({ kind: "missingValue", spelling, option });

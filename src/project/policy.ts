@@ -8,6 +8,7 @@ import { worktreeAliases } from "../gate/paths.ts";
 import type { AgentPolicy, Mode, PersonOnlyTest, Places, Tier } from "../gate/policy.ts";
 import { parseRule } from "../gate/rules.ts";
 import { memoryFolders } from "../memory/scopes.ts";
+import { allowedRules } from "./allowed.ts";
 import type { Project } from "./project.ts";
 import { DEFAULT_MODE } from "./settings/load.ts";
 import { checkRuleName } from "./settings/rule-names.ts";
@@ -40,7 +41,7 @@ export function policyOf(
   const typed = [...(options.allowedTools ?? []), ...(options.disallowedTools ?? [])];
   for (const note of typed.flatMap(checkRuleName)) project.warn(note);
   const rules = {
-    allow: [...allow, ...(options.allowedTools ?? [])].map(parseRule),
+    allow: [...allow, ...allowedRules(project), ...(options.allowedTools ?? [])].map(parseRule),
     ask: ask.map(parseRule),
     deny: [...deny, ...(options.disallowedTools ?? [])].map(parseRule),
   };

@@ -78,10 +78,19 @@ export class HostedRun {
       const message = messageOf(prompt);
       const note = prompt.tools?.length ? await this.#addTools(prompt.tools) : undefined;
       if (prompt.system !== undefined) live.setInstructions(prompt.system);
-      const outcome = await live.send(withNotes(message, [note]), stopped, async () => this.#nextSteer());
-      if (outcome.status === "stopped") return outcome;
-      return { ...outcome, approval: park(live, outcome.question) };
+      return this.#takeTurn(withNotes(message, [note]), stopped);
     });
+  }
+
+  /** Goes on with a turn that failed. */
+  retry(signal?: AbortSignal): Promise<HostedOutcome> {
+    return this.#work(signal, (stopped) => this.#takeTurn(undefined, stopped));
+  }
+
+  async #takeTurn(message: UserMessage | undefined, signal: AbortSignal): Promise<HostedOutcome> {
+    const outcome = await this.live.send(message, signal, async () => this.#nextSteer());
+    if (outcome.status === "stopped") return outcome;
+    return { ...outcome, approval: park(this.live, outcome.question) };
   }
 
   /**

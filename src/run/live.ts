@@ -4,9 +4,13 @@ import type { Answer, Outcome, Question } from "../agent/outcome.ts";
 import { BRIEF, PLAN_MODE_NOTE } from "../agent/prompt.ts";
 import { innerCall } from "../agent/tools/deferred.ts";
 import type { Context } from "../core/context.ts";
+import { messageOf } from "../core/errors.ts";
 import { withAllowed } from "../gate/always.ts";
 import type { Mode } from "../gate/policy.ts";
+import type { Effort } from "../models/facts.ts";
 import { type UserMessage, withNotes } from "../models/message.ts";
+import { keepAllowed } from "../project/allowed.ts";
+import { DEFAULT_MODE } from "../project/settings/load.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { removeApproval } from "../sessions/approvals.ts";
 import { thinkingLimits } from "./limits.ts";
@@ -21,9 +25,10 @@ const BRIEF_ENDED = "[Answers need no longer be terse.]";
 export interface LiveAnswer extends Answer {
   /**
    * Keeps a yes for the rest of the run, except for production. `true` covers this question and its like.
-   * `"tool"` allows the whole tool, as a rule with its name would.
+   * `"tool"` allows the whole tool, as a rule with its name would. `"project"` also keeps the rules of the
+   * question's `always` for later runs.
    */
-  always?: boolean | "tool";
+  always?: boolean | "tool" | "project";
 }
 
 export interface LiveFace extends Omit<Face, "ask"> {
@@ -51,7 +56,7 @@ export class LiveRun implements Run {
   #options: AgentRunOptions;
   #wasBrief: boolean;
   #wasPlanning = false;
-  #modeBeforePlan: Mode = "auto";
+  #modeBeforePlan: Mode;
 
   private constructor(run: Run) {
     this.project = run.project;
@@ -63,6 +68,8 @@ export class LiveRun implements Run {
     this.#options = run.options;
     this.isBrief = run.options.brief ?? false;
     this.#wasBrief = this.isBrief;
+    const { defaultMode = DEFAULT_MODE } = run.project.settings.permissions ?? {};
+    this.#modeBeforePlan = defaultMode === "plan" ? DEFAULT_MODE : defaultMode;
   }
 
   static async open(context: Context, request: RunRequest, face: LiveFace): Promise<LiveRun> {
@@ -77,6 +84,12 @@ export class LiveRun implements Run {
       const rules = always === "tool" ? [innerCall(question.call).name] : question.always;
       if (rules) policy.agent = withAllowed(policy.agent, rules);
       else repeats.add(repeatKey(question));
+      if (rules && always === "project")
+        await keepAllowed(run.project, rules).catch((error) =>
+          context.warn(
+            `It is allowed for this session only, since the rule could not be saved: ${messageOf(error)}`,
+          ),
+        );
       return answer;
     }
     const run = await openRun(context, { ...request, isLive: true }, { ...face, ask });
@@ -114,6 +127,11 @@ export class LiveRun implements Run {
     const limits = { ...this.#agent.limits, ...thinkingLimits({ thinking: budget }) };
     this.#agent = { ...this.#agent, limits };
     this.#options = { ...this.#options, thinking: budget, effort: undefined };
+  }
+
+  setEffort(effort: Effort): void {
+    this.#agent = { ...this.#agent, limits: { ...this.#agent.limits, ...thinkingLimits({ effort }) } };
+    this.#options = { ...this.#options, thinking: undefined, effort };
   }
 
   setTools(tools: readonly Tool[]): void {

@@ -92,7 +92,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);
-  const toolbox = await openToolbox(project, policy.agent.rules, request, face.askUser !== undefined);
+  const toolbox = await openToolbox(project, policy.agent.rules, request, face);
   const hidden = [...keyVariables, ...toolbox.privateVariables, ...session.privateVariables];
   const shell = await openShell(project, options, session, policy, hidden).catch(async (error) => {
     await toolbox.close();

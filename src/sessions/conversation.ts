@@ -12,6 +12,7 @@ import {
 import { clearedMessages } from "./clearing.ts";
 import {
   type BackgroundTask,
+  type ChecklistStep,
   type Halt,
   IMPORTED_ORIGIN,
   type JournalEntry,
@@ -54,6 +55,7 @@ export class Conversation {
   readonly skills = new Map<string, string>();
   /** Of the skills that were started since the last prompt. */
   readonly skillRules = new Map<string, SkillRules>();
+  checklist: ChecklistStep[] = [];
   memory: string | undefined;
   readonly spending: Extract<JournalEntry, { type: "usage" }>[] = [];
   /** Each with the number of user messages that came before it. */
@@ -97,7 +99,8 @@ export class Conversation {
   /** `messages`, with the overview of the project on the first prompt until a summary replaces it. */
   informedMessages(): Message[] {
     const { prompt, informed } = this.#opening ?? {};
-    return informed && this.messages[0] === prompt ? this.messages.with(0, informed) : this.messages;
+    const place = prompt ? this.messages.indexOf(prompt) : -1;
+    return informed && place >= 0 ? this.messages.with(place, informed) : this.messages;
   }
 
   apply(entry: JournalEntry): void {
@@ -128,6 +131,7 @@ export class Conversation {
     if (entry.type === "background") this.background.set(entry.task.id, entry.task);
     if (entry.type === "background" && entry.task.status === "running") this.parkedOn = undefined;
     if (entry.type === "job") this.jobs.set(entry.id, entry);
+    if (entry.type === "checklist") this.checklist = entry.steps;
     if (entry.type === "shell") this.shell = entry;
     if (entry.type === "cleared") this.#clear(entry.kept);
     if (entry.type === "notice") this.#addNotice(entry.text);

@@ -94,6 +94,17 @@ export interface SkillRules {
   hooks?: JsonObject;
 }
 
+export const STEP_STATUSES = ["pending", "in_progress", "completed"] as const;
+
+/** One line of the agent's checklist. */
+export interface ChecklistStep {
+  content: string;
+  status: (typeof STEP_STATUSES)[number];
+}
+
+export const isChecklistStep = (step: unknown): step is ChecklistStep =>
+  isObject(step) && typeof step.content === "string" && STEP_STATUSES.some((each) => each === step.status);
+
 /** One line of a journal. A reader skips types that it does not know, so adding one needs no new version. */
 export type JournalEntry =
   | { type: "session"; version: number; id: string; createdAt: string; cwd: string; forkedFrom?: string }
@@ -146,6 +157,9 @@ export type JournalEntry =
   /** A command in the background. It `isOpen` until the model has heard of its end. The last entry for an id holds. */
   | { type: "job"; id: string; command: string; isOpen: boolean }
   | ({ type: "shell" } & ShellState)
+  /** The whole checklist, and the name that a person gave the session. The last entry of each holds. */
+  | { type: "checklist"; steps: ChecklistStep[] }
+  | { type: "title"; title: string }
   /** From here on, the long results in every message but the last `kept` are left out. */
   | { type: "cleared"; kept: number }
   /** Sent to the model in the user's role, though the user did not say it. */
@@ -182,6 +196,8 @@ export function isIntact(line: JsonObject): boolean {
     return isObject(line.shown) && Array.isArray(line.shown.spans) && line.shown.spans.every(isObject);
   if (line.type === "job") return isText(line.id) && isText(line.command);
   if (line.type === "shell") return isObject(line.variables) && Array.isArray(line.secretNames);
+  if (line.type === "checklist") return Array.isArray(line.steps) && line.steps.every(isChecklistStep);
+  if (line.type === "title") return isText(line.title);
   if (line.type === "cleared") return Number.isInteger(line.kept);
   if (line.type === "notice") return isText(line.text);
   if (line.type === "skill") return isText(line.id) && isText(line.text);

@@ -19,6 +19,7 @@ const INHERITED = new Set<JournalEntry["type"]>([
   "notice",
   "memory",
   "shell",
+  "checklist",
 ]);
 
 function upTo(entries: JournalEntry[], last: number): JournalEntry[] {

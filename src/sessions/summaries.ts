@@ -15,12 +15,13 @@ const TITLE_LENGTH = 60;
 
 /** How the line of a message begins and ends. The header always comes before it. */
 const MESSAGE_START = Buffer.from('\n{"type":"message"');
+const TITLE_START = Buffer.from('\n{"type":"title"');
 const MESSAGE_END = /\}\}\r?$/;
 
 export interface SessionSummary {
   id: string;
   updatedAt: Date;
-  /** The start of the first prompt, on one line, and safe to print. */
+  /** The name that it was given, or else the start of the first prompt, on one line, and safe to print. */
   title: string;
   /** Prompts and replies. A tool's result belongs to the reply that called it. */
   messages: number;
@@ -62,13 +63,24 @@ function firstOf(lines: Buffer[], pick: (message: UserMessage | AssistantMessage
   return undefined;
 }
 
-export const titleOf = (prompt: UserMessage): string =>
-  ellipsize(printable(oneLine(typedText(prompt))), TITLE_LENGTH);
+export const asTitle = (text: string): string => ellipsize(printable(oneLine(text)), TITLE_LENGTH);
+
+export const titleOf = (prompt: UserMessage): string => asTitle(typedText(prompt));
+
+function givenTitle(bytes: Buffer): string | undefined {
+  const start = bytes.lastIndexOf(TITLE_START);
+  if (start < 0) return undefined;
+  const end = bytes.indexOf(0x0a, start + 1);
+  const entry = parseJson(bytes.toString("utf8", start, end < 0 ? bytes.length : end));
+  return isObject(entry) && typeof entry.title === "string" ? asTitle(entry.title) : undefined;
+}
 
 function readFacts(path: string): Facts {
-  const lines = messageLines(ifExists(() => readFileSync(path)) ?? Buffer.alloc(0));
+  const bytes = ifExists(() => readFileSync(path)) ?? Buffer.alloc(0);
+  const lines = messageLines(bytes);
   return {
-    title: firstOf(lines, (message) => message.role === "user" && titleOf(message)) ?? "",
+    title:
+      givenTitle(bytes) ?? firstOf(lines, (message) => message.role === "user" && titleOf(message)) ?? "",
     messages: lines.length,
     model: firstOf(
       lines.toReversed(),

@@ -67,7 +67,7 @@ export function transcriptOf({ id, updatedAt }: StoredSession, entries: JournalE
   return {
     version: TRANSCRIPT_VERSION,
     id,
-    title: titles.find(Boolean) ?? "",
+    title: entries.findLast((entry) => entry.type === "title")?.title ?? titles.find(Boolean) ?? "",
     createdAt: header?.createdAt,
     updatedAt: updatedAt.toISOString(),
     cwd: header?.cwd,

@@ -4,6 +4,7 @@ import { BELAY } from "../../src/commands/belay.ts";
 import { ownTools } from "../../src/commands/mcp/own-tools.ts";
 import { judgeLine } from "../../src/commands/plugin/verdict.ts";
 import { Secrets } from "../../src/core/secrets.ts";
+import { shellLine } from "../../src/core/text.ts";
 import { decide } from "../../src/gate/decide.ts";
 import { analyseShell } from "../../src/gate/shell/analyse.ts";
 import { CLISpec } from "../../src/index.ts";
@@ -65,12 +66,12 @@ const wordsOf = (option) => (takesValue(option) ? [option.long, option.choices?.
 
 /** A leaf with the least that it takes, with all of its operands, and with each of its options. */
 function linesOf(verbs, leaf) {
-  const operands = (slots) => slots.map(() => "1");
+  const operands = (slots) => slots.map(() => (leaf === BELAY.defaultLeaf ? "two words" : "1"));
   const least = operands(slotsOf(leaf).filter(({ required }) => required));
   const tails = [least, operands(slotsOf(leaf)), ...leaf.options.map((each) => [...wordsOf(each), ...least])];
   return tails.map((tail) => {
     const args = [...verbs, ...tail];
-    const line = ["belay", ...args].join(" ");
+    const line = shellLine(["belay", ...args]);
     const rule = PERSON_ONLY[verbs.join(" ")] ?? false;
     return { args, line, tool: verbs.join("_"), isPersonOnly: rule.test?.(line) ?? rule };
   });

@@ -37,7 +37,12 @@ test("the official client completes a turn with a permission request, and loads 
     {
       sessionId,
       toolCall: { toolCallId: "call_2_0", kind: "edit", content: [{ type: "content" }, diff] },
-      options: [{ kind: "allow_once" }, { kind: "allow_always" }, { kind: "reject_once" }],
+      options: [
+        { kind: "allow_once" },
+        { kind: "allow_always" },
+        { kind: "allow_always" },
+        { kind: "reject_once" },
+      ],
     },
   ]);
   expect(turn.updates.filter(({ toolCallId }) => toolCallId === "call_2_0")).toMatchObject([
@@ -337,4 +342,31 @@ test("an editor steers a turn, and is told what became of a message that no turn
   place.model.steps.push(say("A turn of its own."));
   expect(await steer("late")).toEqual({ outcome: "startedNewTurn" });
   await vi.waitFor(() => expect(textOf(editor.updates)).toContain("A turn of its own."), PATIENTLY);
+});
+
+test("an editor shows the checklist as its plan, and can allow a tool for the project", async () => {
+  const place = await scratch();
+  const editor = await openEditor(place, ASKING);
+  editor.answer = () => "allow_in_project";
+  const todos = [{ content: "Write a", status: "in_progress" }];
+  const first = await editor.turn((await editor.open()).sessionId, [
+    callTool("TodoWrite", { todos }),
+    write("a"),
+    say("Done."),
+  ]);
+  expect(ofKind(first.updates, "plan")).toMatchObject([{ entries: todos }]);
+  const second = await editor.turn((await editor.open()).sessionId, [write("b"), say("Done.")]);
+  expect([first.questions.length, second.questions.length, place.exists("b")]).toEqual([1, 0, true]);
+});
+
+test("at a spent quota, an editor with forms offers the other providers", async () => {
+  const place = await scratch({ env: { OPENAI_API_KEY: "dummy-openai-key" } });
+  const editor = await openEditor(place, [], { elicitation: { form: {} } });
+  const spent = { status: 400, body: { error: { message: "Your credit balance is too low" } } };
+  const turn = await editor.turn((await editor.open()).sessionId, [spent, say("Elsewhere.")], "the request");
+  expect([turn.stopReason, textOf(turn.updates)]).toEqual(["end_turn", "Elsewhere."]);
+  expect(place.model.requests[1]).toMatchObject({
+    headers: { authorization: "Bearer dummy-openai-key" },
+    raw: expect.stringContaining("the request"),
+  });
 });

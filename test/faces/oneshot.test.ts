@@ -233,7 +233,7 @@ test("no arguments and no terminal gives TTY_REQUIRED on stdout", async () => {
 test.each([
   [["--frobnicate"], "unrecognized option '--frobnicate'"],
   [["modles"], "Did you mean 'models'?"],
-  [["fix the bug"], "unknown command 'fix the bug'"],
+  [["fix the bug"], "give the prompt with -p"],
   [["-p"], "requires an argument"],
   [["-p", " "], "The prompt is empty"],
   [["-p", "a", "b"], "unrecognized arguments: b"],

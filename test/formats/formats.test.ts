@@ -273,3 +273,8 @@ test("the checkpoints that the third release stored rewind call by call", async 
   const names = ["a.txt", "old.txt", "key.txt", "mine.txt"];
   expect(names.map((name) => place.read(name).trim())).toEqual(["one", "old", "the only key", "saved"]);
 });
+
+test("the rules that were allowed for a project are in force", async () => {
+  const place = await restored("allowed");
+  expect((await place.json("permissions show")).allow).toEqual(["Bash(npm run gen *)"]);
+});

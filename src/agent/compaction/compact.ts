@@ -3,6 +3,7 @@ import { userMessage } from "../../models/message.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Agent } from "../agent.ts";
 import { instructionsGiven } from "../instructions/due.ts";
+import { checklistNote } from "../tools/checklist.ts";
 import { estimateTokens, fixedTokens, requestTokens, thresholdTokens } from "./size.ts";
 import { summarise } from "./summary.ts";
 
@@ -84,7 +85,12 @@ export async function compact(agent: Agent, signal: AbortSignal, instructions?: 
     agent.emit({ type: "warning", message });
     return false;
   }
-  const summary = [written, ...(await instructionsGiven(agent)), ...activeSkills(agent)].join("\n\n");
+  const summary = [
+    written,
+    ...(await instructionsGiven(agent)),
+    ...activeSkills(agent),
+    ...checklistNote(session.checklist),
+  ].join("\n\n");
   // Compacting closes any open calls, and their results make one more message.
   const kept = count - cut + (session.openCalls().length ? 1 : 0);
   session.append({ type: "compacted", summary, kept });

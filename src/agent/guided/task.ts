@@ -27,7 +27,7 @@ export interface GuidedTask {
 }
 
 const OWN_TOOLS =
-  /^(Bash|Job|Read|Write|Edit|apply_patch|Glob|Grep|Web(Fetch|Search)|Agent|Skill|AskUserQuestion|ToolSearch|LSP|Memory\w+)$/;
+  /^(Bash|Job|Read|Write|Edit|apply_patch|Glob|Grep|Web(Fetch|Search)|Agent|Skill|AskUserQuestion|TodoWrite|ToolSearch|LSP|Memory\w+)$/;
 
 const tasks = new WeakMap<UserMessage, GuidedTask>();
 

@@ -1,7 +1,8 @@
 import type { FileAction } from "../../gate/action.ts";
-import type { Tool } from "../agent.ts";
+import type { Agent, Tool } from "../agent.ts";
 import { jobHandlers } from "../jobs/load.ts";
 import { defineTool, locate } from "../tool.ts";
+import { checklistTool } from "./checklist.ts";
 import type { SearchService } from "./web-search.ts";
 
 export const handlers = () => import("./handlers.ts");
@@ -217,7 +218,10 @@ const askUserQuestion = defineTool({
   },
 });
 
-export function builtinTools(search: SearchService, canAskUser = false): Tool[] {
+/** What a face has for the tools that need a person. */
+export type Audience = Pick<Agent, "askUser" | "isWatched">;
+
+export function builtinTools(search: SearchService, { askUser, isWatched }: Audience = {}): Tool[] {
   const tools = [
     bash,
     job,
@@ -232,5 +236,5 @@ export function builtinTools(search: SearchService, canAskUser = false): Tool[] 
     agent,
     skillTool,
   ];
-  return canAskUser ? [...tools, askUserQuestion] : tools;
+  return [...tools, ...(askUser ? [askUserQuestion] : []), ...(isWatched ? [checklistTool] : [])];
 }

@@ -3,6 +3,7 @@ import { withTimeout } from "../../core/abort.ts";
 import { CLIError, errorCode, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { encodingFault, exactText, looseText } from "../../core/formats/encoding.ts";
+import { didYouMean, shellLine } from "../../core/text.ts";
 import { parseAnswerSchema } from "../../faces/answer-schema.ts";
 import { runOneShot, streamOneShot } from "../../faces/oneshot.ts";
 import { timeLimit } from "../../faces/time-limit.ts";
@@ -15,14 +16,19 @@ import type { Program } from "../../program/program.ts";
 import { modeOfFlags } from "../../project/policy.ts";
 import type { AgentRunOptions } from "../../project/settings/run-options.ts";
 import type { RunRequest } from "../../run/run.ts";
-import { hasSignInFlag, type PromptFlags, type RunFlags } from "./options.ts";
+import { hasSignInFlag, isPrompt, type PromptFlags, type RunFlags } from "./options.ts";
+import { openOwnWorktree } from "./worktree.ts";
 
 type Invocation = CLIInvocation<PromptFlags>;
 type RequestFlags = RunFlags & Partial<PromptFlags>;
 
 const authHandlers = () => import("../auth/handlers.ts");
 
-function noTerminalError(): CLIError {
+function noTerminalError(prompt: string | undefined): CLIError {
+  if (prompt)
+    return new UsageError("There is no terminal to open the interface on, so give the prompt with -p.", {
+      retry: shellLine(["belay", "-p", prompt]),
+    });
   return new CLIError("TTY_REQUIRED", "There is no terminal, so give Belay a prompt with -p, or a command.", {
     agent:
       'Headless commands: `belay -p "PROMPT" --json`, `belay models`, `belay docs`. `belay --help` lists them all.',
@@ -114,7 +120,7 @@ async function requestOf(inv: CLIInvocation<RequestFlags>, belay: Program): Prom
   const { resume, apiKey, authToken, openaiApiKey } = inv.flags;
   return {
     options: await optionsOf(inv),
-    session: { resume, sessionId: inv.globals.sessionId },
+    session: { resume: resume || inv.flags.continue, sessionId: inv.globals.sessionId },
     keys: { apiKey, authToken, openaiApiKey },
     isPersonOnly: personOnlyTest(belay),
   };
@@ -150,24 +156,67 @@ function refuseOtherFaces({ flags, globals }: Invocation): void {
 }
 
 async function openBridge(inv: Invocation, request: RunRequest): Promise<IOResult> {
-  refuseOtherFaces(inv);
   const { runBridge } = await import("../../faces/bridge/start.ts");
   return new IOResult({ exitCode: await runBridge(inv, request, inv.flags.permissionCallbacks) });
 }
 
-export async function runPrompt(inv: Invocation, belay: Program): Promise<object> {
-  const { print, image, ndjson, permissionCallbacks } = inv.flags;
-  if (hasSignInFlag(inv.flags)) return runSignInFlag(inv);
-  if (inv.flags.async && (print === undefined || ndjson))
+/** A prompt without -p is for the interface alone. */
+function checkOperand({ texts: [word], flags }: Invocation, belay: Program): void {
+  if (word === undefined) return;
+  if (flags.print !== undefined || flags.ndjson || hasSignInFlag(flags))
+    throw new UsageError(
+      `unrecognized arguments: ${shellLine([word])}. A prompt of several words needs quotes around it.`,
+    );
+  if (isPrompt(word)) return;
+  const verbs = belay.spec.subcommands.map(({ name }) => name);
+  const advice = verbs.includes(word) ? " A command goes before the agent's flags." : didYouMean(word, verbs);
+  throw new UsageError(`'${word}' is not taken as a prompt, which needs two words or more.${advice}`);
+}
+
+function checkFace(inv: Invocation): void {
+  const { flags, globals } = inv;
+  const { print, ndjson } = flags;
+  if (flags.async && (print === undefined || ndjson))
     throw new UsageError("--async needs a prompt given with -p, and cannot go with --ndjson.");
-  if (ndjson) return openBridge(inv, await requestOf(inv, belay));
-  if (permissionCallbacks) throw new UsageError("--permission-callbacks needs --ndjson.");
-  if (print === undefined && !inv.terminal) throw noTerminalError();
-  const request = await requestOf(inv, belay);
-  if (print === undefined) return (await import("./interface.ts")).openInterface(inv, request, belay);
-  if (inv.flags.onboarding)
+  if (flags.pick && (print !== undefined || ndjson || flags.resume || flags.continue || globals.sessionId))
+    throw new UsageError(
+      "--pick opens the interface at a list, so it cannot go with -p, --ndjson or a session.",
+    );
+  if (ndjson) return refuseOtherFaces(inv);
+  if (flags.permissionCallbacks) throw new UsageError("--permission-callbacks needs --ndjson.");
+  if (print === undefined && !inv.terminal) throw noTerminalError(inv.texts[0]);
+  if (print !== undefined && flags.onboarding)
     throw new UsageError("--onboarding opens the interface, so it cannot go with -p.");
+}
+
+/** Spreading an invocation would read its standard input. */
+const movedTo = (cwd: string, inv: Invocation): Invocation =>
+  Object.defineProperties({ cwd } as Invocation, {
+    ...Object.getOwnPropertyDescriptors(inv),
+    cwd: { value: cwd },
+  });
+
+export async function runPrompt(given: Invocation, belay: Program): Promise<object> {
+  const { print, image, ndjson, worktree: wanted } = given.flags;
+  checkOperand(given, belay);
+  if (hasSignInFlag(given.flags)) return runSignInFlag(given);
+  checkFace(given);
+  const request = await requestOf(given, belay);
   const images = image.map(loadImage);
+  const worktree = wanted === undefined ? undefined : await openOwnWorktree(wanted, given);
+  const inv = worktree ? movedTo(worktree.cwd, given) : given;
+  if (print === undefined && !ndjson)
+    return (await import("./interface.ts")).openInterface(inv, { request, belay, images, worktree });
+  if (worktree) inv.warn(worktree.note);
+  return print === undefined ? openBridge(inv, request) : runPrinted(inv, request, print, images);
+}
+
+async function runPrinted(
+  inv: Invocation,
+  request: RunRequest,
+  print: string,
+  images: Image[],
+): Promise<object> {
   const readPrompt = () => promptText(print, inv);
   const isStream = inv.flags.output === "stream-json";
   if (inv.flags.async) {

@@ -1,13 +1,11 @@
 import { CLIError, UsageError } from "../../core/errors.ts";
+import type { InterfaceOptions } from "../../faces/tui/interface.ts";
 import { runInterface } from "../../faces/tui/start.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
-import type { Program } from "../../program/program.ts";
-import type { RunRequest } from "../../run/run.ts";
 import type { PromptFlags } from "./options.ts";
 
-function refuseHeadlessFlags({ image, timeout, output, outputVersion, verbose }: PromptFlags): void {
+function refuseHeadlessFlags({ timeout, output, outputVersion, verbose }: PromptFlags): void {
   const given = {
-    "--image": image.length > 0,
     "--timeout": timeout !== undefined,
     "--output": output !== undefined,
     "--output-version": outputVersion !== undefined,
@@ -17,7 +15,9 @@ function refuseHeadlessFlags({ image, timeout, output, outputVersion, verbose }:
   if (flag) throw new UsageError(`${flag} is for a single run. Give a prompt with -p, or leave it out.`);
 }
 
-export async function openInterface(inv: CLIInvocation<PromptFlags>, request: RunRequest, belay: Program) {
+type Prepared = Pick<InterfaceOptions, "request" | "belay" | "images" | "worktree">;
+
+export async function openInterface(inv: CLIInvocation<PromptFlags>, prepared: Prepared) {
   const { cwd, env, secrets, signal, flags } = inv;
   const streams = inv.terminal?.streams;
   refuseHeadlessFlags(flags);
@@ -25,9 +25,10 @@ export async function openInterface(inv: CLIInvocation<PromptFlags>, request: Ru
     throw new CLIError("USAGE", "This terminal cannot move its cursor, so give Belay a prompt with -p.");
   await runInterface({
     site: { cwd, env, secrets, signal },
-    request,
+    ...prepared,
     streams,
-    belay,
+    prompt: inv.texts[0],
+    picksSession: flags.pick,
     onboarding: flags.onboarding,
   });
   return new IOResult();

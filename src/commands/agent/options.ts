@@ -85,6 +85,16 @@ export const PROMPT_OPTIONS = [
     description: "run one prompt, joined by piped input; '-' reads only that",
   },
   { long: "--image", type: "path", multiple: true, metavar: "FILE", description: "attach an image" },
+  { short: "-c", long: "--continue", description: "the same as --resume" },
+  { short: "-r", long: "--pick", description: "choose the session to continue from a list" },
+  {
+    short: "-w",
+    long: "--worktree",
+    type: "str",
+    valueOptional: true,
+    metavar: "NAME",
+    description: "work in a git worktree, new or of this name",
+  },
   { long: "--resume", description: "continue the latest session, or the one that --session-id names" },
   {
     long: "--output",
@@ -119,3 +129,6 @@ export type PromptFlags = FlagsOf<typeof PROMPT_OPTIONS>;
 
 export const hasSignInFlag = (flags: PromptFlags): boolean =>
   flags.login || flags.logout || flags.openaiLogin || flags.openaiLogout;
+
+/** One word is a mistyped command, unless it is in a script that puts no spaces between words. */
+export const isPrompt = (word: string): boolean => /\S\s+\S|[\u0e00-\u0eff\u3040-\u9fff]/.test(word);

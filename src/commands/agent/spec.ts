@@ -21,8 +21,9 @@ export function promptCommand(belay: () => Program): BuiltinSpec {
   return new BuiltinSpec({
     name: "prompt",
     options: PROMPT_OPTIONS,
+    positional: [{ name: "PROMPT", type: "str", description: "open the interface with this prompt" }],
     // A second agent would answer to a policy of the first one's choosing. The interface needs no entry here, because
-    // the agent's shell has no terminal to open it on.
+    // a terminal in the agent's shell does not count as one.
     personOnly: ({ flags }) => flags.print !== undefined || flags.ndjson || hasSignInFlag(flags),
     fn: async (inv) => (await handlers()).runPrompt(inv, belay()),
   });

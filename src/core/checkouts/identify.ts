@@ -4,6 +4,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { makeFolder } from "../files.ts";
 import {
+  ALLOWED_FILE,
   CHECKOUT_VERSION,
   type CheckoutRecord,
   type CheckoutRecords,
@@ -61,7 +62,8 @@ export function isPresent({ root, stamps, isDisplaced }: CheckoutRecord): boolea
 
 /** `folders` are the stored folders of a project's checkouts. */
 export function dropTrust(folders: string[]): void {
-  for (const folder of folders) rmSync(join(folder, TRUST_FILE), { force: true });
+  for (const folder of folders)
+    for (const name of [TRUST_FILE, ALLOWED_FILE]) rmSync(join(folder, name), { force: true });
 }
 
 function displace(records: CheckoutRecords, { name, record }: StoredCheckout, root: string): void {

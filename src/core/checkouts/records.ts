@@ -11,6 +11,9 @@ export const CHECKOUT_VERSION = 1;
 export const CHECKOUT_FILE = "checkout.json";
 export const TRUST_FILE = "trust.json";
 
+/** What a person has allowed for good. It goes when their trust does. */
+export const ALLOWED_FILE = "allowed.json";
+
 export interface CheckoutRecord {
   version: typeof CHECKOUT_VERSION;
   /** Where it was last seen. */

@@ -1,5 +1,6 @@
 import {
   applyEdits,
+  createScanner,
   findNodeAtLocation,
   getNodeValue,
   modify,
@@ -83,4 +84,27 @@ export function setJsoncValue(text: string, keys: (string | number)[], value: un
     text,
     modify(text, keys, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }),
   );
+}
+
+/** Removes a top-level key. `modify` would take the comments beside it too. */
+export function withoutJsoncKey(text: string, key: string): string {
+  const properties = parseTree(text)?.children ?? [];
+  const index = properties.findIndex(({ children }) => children?.[0]?.value === key);
+  const property = properties[index];
+  if (!property) return text;
+  const scanner = createScanner(text, true);
+  function commaAfter(node: Node | undefined): number | undefined {
+    if (!node) return undefined;
+    scanner.setPosition(node.offset + node.length);
+    scanner.scan();
+    return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
+  }
+  const comma = commaAfter(property) ?? commaAfter(properties[index - 1]);
+  const indent = /\r?\n[ \t]*$/.exec(text.slice(0, property.offset))?.[0] ?? "";
+  const isAloneOnLine = /^,?[ \t]*\r?\n/.test(text.slice(property.offset + property.length));
+  const lead = isAloneOnLine ? indent.length : 0;
+  return applyEdits(text, [
+    { offset: property.offset - lead, length: property.length + lead, content: "" },
+    ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: "" }]),
+  ]);
 }

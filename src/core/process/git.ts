@@ -35,7 +35,8 @@ export async function withoutPrograms(run: (args: string[], env: Env) => Promise
   return blanking(keys.split("\0").filter((key) => key.startsWith("filter.")));
 }
 
-async function runGit(args: string[], { cwd, env, signal }: GitContext): Promise<string> {
+/** With the user's hooks and filters, so it is only for what they have asked for themselves. */
+export async function runGit(args: string[], { cwd, env, signal }: GitContext): Promise<string> {
   const [output, errors] = [new BoundedOutput(MAX_OUTPUT_BYTES), new BoundedOutput(1000)];
   const { exitCode } = await runProcess(["git", ...args], {
     cwd,

@@ -29,12 +29,12 @@ export class Editor {
     this.client.notify(methods.client.session.update, params).catch(() => {});
   }
 
-  /** Undefined if the person dismissed it. An option that was not offered counts as a no. */
+  /** The option's id. Undefined if the person dismissed it. An option that was not offered counts as a no. */
   async choose(
     toolCall: ToolCallUpdate,
     options: PermissionOption[],
     signal: AbortSignal,
-  ): Promise<PermissionOption["kind"] | undefined> {
+  ): Promise<string | undefined> {
     const params: RequestPermissionRequest = {
       sessionId: this.sessionId,
       toolCall: this.secrets.redact(toolCall),
@@ -46,7 +46,7 @@ export class Editor {
       until(signal),
     );
     if (outcome.outcome !== "selected") return undefined;
-    return options.find(({ optionId }) => optionId === outcome.optionId)?.kind ?? "reject_once";
+    return options.find(({ optionId }) => optionId === outcome.optionId)?.optionId ?? "reject_once";
   }
 
   /** The model's own question, for an editor that shows forms. */

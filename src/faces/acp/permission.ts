@@ -6,6 +6,8 @@ import { verbatim } from "./calls.ts";
 import type { Editor } from "./editor.ts";
 import type { View } from "./view.ts";
 
+const FOR_PROJECT = "allow_in_project";
+
 export const option = (kind: PermissionOption["kind"], name: string): PermissionOption => ({
   optionId: kind,
   kind,
@@ -17,7 +19,9 @@ function optionsFor({ needs, always }: Question): PermissionOption[] {
   // Editors select the first, and a stray Enter must not reach production.
   if (needs === "production") return [no, option("allow_once", "Yes, change production this once")];
   const scope = always?.join(", ") ?? "exactly this";
-  return [option("allow_once", "Yes"), option("allow_always", `Always allow ${scope} in this session`), no];
+  const forSession = option("allow_always", `Always allow ${scope} in this session`);
+  const forProject = { ...forSession, optionId: FOR_PROJECT, name: `Always allow ${scope} in this project` };
+  return [option("allow_once", "Yes"), forSession, ...(always ? [forProject] : []), no];
 }
 
 /** Undefined if the person dismissed the question. */
@@ -37,5 +41,8 @@ export async function askPermission(
   ];
   const title = `${needs === "production" ? "PRODUCTION: " : ""}${shown?.title ?? action}`;
   const chosen = await editor.choose({ ...shown, toolCallId, title, content }, optionsFor(question), signal);
-  return chosen && { allow: chosen.startsWith("allow"), always: chosen === "allow_always" };
+  if (chosen === FOR_PROJECT) return { allow: true, always: "project" };
+  return chosen === undefined
+    ? undefined
+    : { allow: chosen.startsWith("allow"), always: chosen === "allow_always" };
 }

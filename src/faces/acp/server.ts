@@ -90,6 +90,7 @@ async function load(request: acp.LoadSessionRequest, client: acp.AgentContext, t
   const { agent } = run;
   const updates = isStored ? replay(readTranscript(run.project, request.sessionId), agent.workspace.cwd) : [];
   for (const update of updates) thread.editor.update(update);
+  if (agent.session.checklist.length) thread.view.showChecklist(agent);
   return introduce(thread);
 }
 

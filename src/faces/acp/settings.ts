@@ -47,6 +47,15 @@ async function usableModels(project: Project, current: string): Promise<Selectio
   );
 }
 
+/** The models of the other providers that have credentials, as `modelNamed` takes them. */
+export async function modelsElsewhere({ project, agent }: LiveRun): Promise<string[]> {
+  const { id } = agent.model.provider;
+  const others = (await usableModels(project, id)).filter(
+    ({ provider }) => provider.id !== id && !provider.keyless,
+  );
+  return [...new Set(others.map(({ provider, model }) => modelOption(provider, model).value))];
+}
+
 /** Newer editors read `configOptions`, and older ones `modes`. */
 export async function settingsOf(
   live: LiveRun,

@@ -1,14 +1,15 @@
 import type { StopReason } from "@agentclientprotocol/sdk";
 import type { Question, Stop } from "../../agent/outcome.ts";
 import type { Context } from "../../core/context.ts";
-import { CLIError } from "../../core/errors.ts";
+import { amend, CLIError, errorCode, messageOf, toCLIError } from "../../core/errors.ts";
 import { createQueue } from "../../core/queue.ts";
-import { HostedRun, type Prompt } from "../../run/hosted.ts";
+import { type HostedOutcome, HostedRun, type Prompt } from "../../run/hosted.ts";
 import type { LiveAnswer, LiveFace } from "../../run/live.ts";
 import type { RunRequest } from "../../run/run.ts";
 import { reportTo } from "../report.ts";
 import type { Editor } from "./editor.ts";
 import { askPermission } from "./permission.ts";
+import { modelNamed, modelsElsewhere, settingsOf } from "./settings.ts";
 import { View } from "./view.ts";
 
 const STOP_REASONS = {
@@ -85,12 +86,38 @@ export class Thread {
   }
 
   async send(prompt: Prompt, signal: AbortSignal): Promise<StopReason> {
-    const outcome = await (await this.open()).send(prompt, signal);
+    const hosted = await this.open();
+    const outcome = await hosted
+      .send(prompt, signal)
+      .catch((error) => this.#goOnElsewhere(error, hosted, signal));
     // Every question has an answer here, or ends the turn.
     if (outcome.status === "parked") return "cancelled";
     if (outcome.stop === "context_limit")
       this.view.warn("The conversation no longer fits the model. Start a new one, or choose a larger model.");
     return STOP_REASONS[outcome.stop];
+  }
+
+  /** At a spent quota, offers the other providers. It takes a form, since some editors say yes to every request. */
+  async #goOnElsewhere(thrown: unknown, hosted: HostedRun, signal: AbortSignal): Promise<HostedOutcome> {
+    if (errorCode(thrown) !== "QUOTA_EXHAUSTED") throw thrown;
+    const { editor } = this;
+    const { live } = hosted;
+    const others = await modelsElsewhere(live);
+    if (others.length === 0) throw thrown;
+    const problem = this.site.secrets.redactText(messageOf(thrown));
+    const question = `${problem}\nThe conversation is kept. Go on with another model?`;
+    const chosen = editor.capabilities.elicitation?.form && (await editor.askUser(question, others, signal));
+    if (!chosen)
+      throw amend(toCLIError(thrown), {
+        message: `${problem}\nTo go on, choose another model, such as ${others[0]}.`,
+      });
+    // A name that was typed comes after one that was picked.
+    await live.setModel(modelNamed(chosen.split("\n").at(-1) ?? chosen));
+    editor.update({
+      sessionUpdate: "config_option_update",
+      configOptions: (await settingsOf(live)).configOptions,
+    });
+    return hosted.retry(signal).catch((error) => this.#goOnElsewhere(error, hosted, signal));
   }
 
   /** Adds to the turn under way, at its next step. It is "late" if there is none, or that has finished first. */

@@ -115,6 +115,12 @@ export class View {
     if (event.type === "output") this.#addOutput(id, call, event.text);
     if (event.type === "diff") call.diff = this.preview(id, event.patch);
     if (event.type === "result") this.#finish(id, call, event.result);
+    if (event.type === "result" && event.call.name === "TodoWrite" && !subagent) this.showChecklist(agent);
+  }
+
+  showChecklist({ session }: Agent): void {
+    const entries = session.checklist.map((step) => ({ ...step, priority: "medium" as const }));
+    this.send({ sessionUpdate: "plan", entries });
   }
 
   #addOutput(id: string, call: OpenCall, text: string): void {

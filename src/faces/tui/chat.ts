@@ -1,13 +1,15 @@
 import chalk from "chalk";
-import type { Question, Stop } from "../../agent/outcome.ts";
+import { mayRead } from "../../agent/context.ts";
+import type { Outcome, Question, Stop } from "../../agent/outcome.ts";
 import type { Context } from "../../core/context.ts";
-import { CLIError, toCLIError } from "../../core/errors.ts";
+import { CLIError, errorCode, messageOf, toCLIError } from "../../core/errors.ts";
 import type { MemoryEntry } from "../../memory/entry.ts";
 import type { UserMessage } from "../../models/message.ts";
 import { type LiveFace, LiveRun } from "../../run/live.ts";
 import type { RunRequest } from "../../run/run.ts";
 import type { Activity } from "./activity.ts";
 import type { Asking, Dialogs } from "./input/dialogs.ts";
+import { DraftImages } from "./input/images.ts";
 import type { Display } from "./output/display.ts";
 import { BLANK, failure, linesOf, note, safe, type TranscriptLine, warning } from "./output/style.ts";
 import { askPermission, askUser, questionLines } from "./permission.ts";
@@ -38,6 +40,15 @@ export interface ChatJob {
   run(signal: AbortSignal): Promise<unknown>;
 }
 
+/** What a chat needs from the rest of the interface. */
+export interface ChatHost {
+  /** Gives a text as the person leaves it in their own editor. */
+  edit(text: string): Promise<string>;
+  /** Resolves to whether the turn can go on. */
+  onSpentQuota(live: LiveRun, signal: AbortSignal): Promise<boolean>;
+  onPlan(live: LiveRun, plan: string, signal: AbortSignal): Promise<void>;
+}
+
 /** The open session, and the work that is under way or waiting for it. */
 export class Chat {
   readonly queue: ChatJob[] = [];
@@ -46,6 +57,7 @@ export class Chat {
   live: LiveRun | undefined;
   /** Memories that the person has yet to accept or drop. */
   readonly suggestions: MemoryEntry[] = [];
+  readonly images: DraftImages;
   onInterrupt = () => {};
   /** Work for the present session that the person does not wait for. */
   #asides = { stopper: new AbortController(), done: Promise.resolve<unknown>(undefined) };
@@ -56,7 +68,13 @@ export class Chat {
     readonly display: Display,
     readonly dialogs: Dialogs,
     readonly activity: Activity,
-  ) {}
+    readonly host: ChatHost,
+  ) {
+    this.images = new DraftImages(
+      site,
+      (path) => this.live !== undefined && mayRead(path, this.live.agent.policy),
+    );
+  }
 
   /** Prints a block, set off from the one before it. */
   say(lines: TranscriptLine[]): void {
@@ -111,11 +129,36 @@ export class Chat {
 
   /** One turn of the agent's. Without a prompt, it goes on from where the session stands. */
   async send(live: LiveRun, prompt: UserMessage | undefined, signal: AbortSignal): Promise<void> {
-    const outcome = await live
-      .send(prompt, signal, () => this.#nextSteer(live, signal))
-      .finally(() => this.activity.end());
-    if (outcome.status === "stopped" && outcome.stop !== "end_turn")
-      this.say(warning([UNFINISHED[outcome.stop], outcome.explanation].filter(Boolean).join(" ")));
+    const outcome = await this.#converse(live, prompt, signal);
+    if (outcome?.status !== "stopped") return;
+    if (outcome.stop !== "end_turn")
+      return this.say(warning([UNFINISHED[outcome.stop], outcome.explanation].filter(Boolean).join(" ")));
+    const isLastWord =
+      this.queue.every(({ typed }) => !typed) &&
+      live.agent.background.running.size === 0 &&
+      !live.agent.background.hasNews();
+    if (live.mode === "plan" && isLastWord)
+      this.aside((closed) => this.host.onPlan(live, outcome.message, closed));
+  }
+
+  /** Undefined if the person stops at a spent quota. */
+  async #converse(
+    live: LiveRun,
+    prompt: UserMessage | undefined,
+    signal: AbortSignal,
+  ): Promise<Outcome | undefined> {
+    try {
+      return await live
+        .send(prompt, signal, () => this.#nextSteer(live, signal))
+        .finally(() => this.activity.end());
+    } catch (error) {
+      if (errorCode(error) !== "QUOTA_EXHAUSTED") throw error;
+      this.say(failure(this.site.secrets.redactText(messageOf(error))));
+    }
+    if (await this.host.onSpentQuota(live, signal)) return this.#converse(live, undefined, signal);
+    // What is waiting would meet the same end.
+    this.onInterrupt();
+    return undefined;
   }
 
   /** A job leaves the queue only once its message is ready, so an interruption still gives it back. */
@@ -173,15 +216,16 @@ export class Chat {
       },
       ask: (question, withdrawn) => this.#ask(question, withdrawn),
       askUser: (question, options, signal) =>
-        askUser(options, this.dialogs, this.#asking(signal, linesOf(safe(question), chalk.cyan.bold("? ")))),
+        askUser(options, this.dialogs, this.asking(signal, linesOf(safe(question), chalk.cyan.bold("? ")))),
     };
   }
 
-  #asking(signal: AbortSignal | undefined, lines: TranscriptLine[], subject?: string): Asking {
+  /** For a question that comes unbidden. `lines` are printed when its turn comes. */
+  asking(signal: AbortSignal | undefined, lines: TranscriptLine[] = [], subject?: string): Asking {
     let printed = 0;
     const onShow = () => {
       this.activity.settle();
-      this.say(lines);
+      if (lines.length) this.say(lines);
       printed = this.display.printed;
       // The person may be in another window.
       this.display.screen.output.write("\x07");
@@ -195,7 +239,7 @@ export class Chat {
     const isOwn = agentId === this.live?.agent.session.id;
     if (isOwn) this.activity.notePreview(call.id);
     const lines = questionLines(question, isOwn ? undefined : this.activity.describeSubagent(agentId));
-    const asking = this.#asking(withdrawn, lines, question.action);
+    const asking = this.asking(withdrawn, lines, question.action);
     const answer = await askPermission(question, this.dialogs, asking, this.display.columns);
     // Dismissing the question ends the turn, unless it came from work that is no part of the turn.
     const endsTurn = !answer && !withdrawn?.aborted && !this.live?.agent.background.running.has(agentId);

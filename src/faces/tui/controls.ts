@@ -17,6 +17,10 @@ export const KEYS = [
   ["esc", "Interrupt, and keep the conversation"],
   ["↑ ↓, ctrl+r", "Earlier prompts, and search in them"],
   ["tab", "Complete a /command or an @file"],
+  ["!command, !!command", "Run it in your shell. With !!, the agent is not told"],
+  ["ctrl+g", "Write the prompt in $EDITOR"],
+  ["ctrl+v", "Attach the clipboard's image. A file can be dropped"],
+  ["ctrl+t", "Hide or show the checklist"],
   ["shift+tab", "Change the permission mode"],
   ["ctrl+o", "Expand a paste, or else the last result"],
   ["ctrl+l, ctrl+z", "Clear the window; suspend"],
@@ -31,6 +35,7 @@ export interface Exits {
 /** Sends each key to a dialog, the composer or the chat. */
 export class Controls {
   hint: string | undefined;
+  showsChecklist = true;
   #hintTimer: NodeJS.Timeout | undefined;
   readonly attention: Attention;
 
@@ -54,9 +59,20 @@ export class Controls {
     const { chat, composer } = this;
     const { editor } = composer;
     const { name } = key;
+    const markers =
+      name === "paste" &&
+      chat.live &&
+      !composer.search &&
+      !editor.text.startsWith("!") &&
+      chat.images.dropped(key.text);
+    if (markers) return editor.replace(editor.caret, editor.caret, markers);
     if (name === "tab" && chat.work && composer.submitForLater()) return;
     if (name === "ctrl+c") this.#cancel();
     else if (name === "ctrl+d" && !editor.text) this.exits.leave();
+    else if (name === "ctrl+g" && !composer.search) this.#editDraft();
+    // Some terminals paste an image as nothing.
+    else if (name === "ctrl+v" || (name === "paste" && !key.text)) this.#pasteImage();
+    else if (name === "ctrl+t") this.showsChecklist = !this.showsChecklist;
     else if (name === "ctrl+l") chat.display.clear();
     else if (name === "ctrl+o" && editor.hasPastes) editor.expand();
     else if (name === "ctrl+o") chat.say(chat.activity.lastResult());
@@ -65,6 +81,26 @@ export class Controls {
       this.#takeBackQueue();
     else if (!composer.press(key, chat.display.columns - EDITOR_MARGIN) && name === "escape")
       chat.interrupt();
+  }
+
+  #editDraft(): void {
+    const { chat, composer } = this;
+    chat.aside(async () => {
+      const text = await chat.host.edit(composer.editor.value);
+      composer.clear();
+      composer.editor.set(text);
+      chat.display.update(0);
+    });
+  }
+
+  #pasteImage(): void {
+    const { chat } = this;
+    const { editor } = this.composer;
+    chat.aside(async () => {
+      const marker = await chat.images.addFromClipboard();
+      editor.replace(editor.caret, editor.caret, `${marker} `);
+      chat.display.update(0);
+    });
   }
 
   #cancel(): void {

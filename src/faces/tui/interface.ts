@@ -6,9 +6,9 @@ import { errorCode } from "../../core/errors.ts";
 import { homeFolder, isInside, projectDataFolder } from "../../core/folders.ts";
 import { VERSION } from "../../core/package.ts";
 import { shellLine } from "../../core/text.ts";
+import type { Image } from "../../models/message.ts";
 import type { Program } from "../../program/program.ts";
 import { currentRoot } from "../../project/place.ts";
-import { expandMentions } from "../../run/mentions/expand.ts";
 import type { RunRequest } from "../../run/run.ts";
 import { Activity } from "./activity.ts";
 import { Chat, type ChatJob } from "./chat.ts";
@@ -17,20 +17,24 @@ import { Headless } from "./headless.ts";
 import { Completer } from "./input/completion.ts";
 import { Composer, type PromptDraft } from "./input/composer.ts";
 import { Dialogs } from "./input/dialogs.ts";
+import { editExternally } from "./input/external-editor.ts";
 import { PromptHistory } from "./input/history.ts";
 import { Keyboard } from "./input/keys.ts";
 import { Display } from "./output/display.ts";
 import { note, safe } from "./output/style.ts";
 import type { LiveRegion } from "./output/view.ts";
+import { OWN_COMMAND, runOwnCommand } from "./own-command.ts";
+import { offerPlan } from "./plan.ts";
+import { offerOtherProviders } from "./quota.ts";
 import { promptLines } from "./replay.ts";
 import { chooseFirstModel, ensureOpen } from "./setup.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
-import { showSession } from "./slash/sessions.ts";
+import { RESUME, showSession } from "./slash/sessions.ts";
 import { completableSkills } from "./slash/skills.ts";
 import { StatusLine } from "./status.ts";
 import { offerTrust } from "./trust.ts";
-import { takeTurn } from "./turn.ts";
+import { composePrompt, takeTurn } from "./turn.ts";
 
 export interface InterfaceOptions {
   site: Omit<Context, "warn">;
@@ -40,6 +44,12 @@ export interface InterfaceOptions {
   belay: Program;
   /** Choose a model even if one would work. */
   onboarding: boolean;
+  /** What to send first. Without a prompt, the images wait in the draft. */
+  prompt?: string;
+  images: Image[];
+  /** Begin at the list of sessions. */
+  picksSession: boolean;
+  worktree?: { name: string; note: string };
 }
 
 /** The parts of the interface, put together. */
@@ -62,7 +72,11 @@ export class Interface {
     const update = () => display.update();
     const activity = new Activity(display, site.secrets);
     const warn = (message: string) => activity.warn(message);
-    this.chat = new Chat({ ...site, warn }, request, display, new Dialogs(update), activity);
+    this.chat = new Chat({ ...site, warn }, request, display, new Dialogs(update), activity, {
+      edit: (text) => this.#edit(text),
+      onSpentQuota: (live, signal) => offerOtherProviders(this.#belay, live, signal),
+      onPlan: (live, plan, signal) => offerPlan(this.chat, live, plan, signal),
+    });
     this.left = new Promise((resolve, reject) => {
       this.#leave = resolve;
       this.#fail = reject;
@@ -87,6 +101,7 @@ export class Interface {
       { text: chalk.dim("/help shows the commands and keys, and @ names a file.") },
     ]);
     this.chat.enqueue({ label: "Starting", run: (signal) => this.#open(signal) });
+    this.#begin();
     this.takeTerminal();
   }
 
@@ -108,9 +123,9 @@ export class Interface {
     const session = this.chat.live?.agent.session;
     if (!session?.messages.length) return;
     const workspace = this.chat.request.options.workspace === "virtual" ? ["--workspace", "virtual"] : [];
-    this.chat.say(
-      note(`To go on: ${shellLine(["belay", "--resume", "--session-id", session.id, ...workspace])}`),
-    );
+    const worktree = this.options.worktree ? ["--worktree", this.options.worktree.name] : [];
+    const line = shellLine(["belay", "--resume", "--session-id", session.id, ...workspace, ...worktree]);
+    this.chat.say(note(`To go on: ${line}`));
   }
 
   #newComposer(): Composer {
@@ -143,35 +158,59 @@ export class Interface {
     if (live) await showSession(this.chat, live, signal);
   }
 
+  /** Does what the command line asks for, once the session is open. */
+  #begin(): void {
+    const { prompt, images, picksSession, worktree } = this.options;
+    const { chat } = this;
+    if (worktree) chat.say(note(worktree.note));
+    if (picksSession)
+      chat.enqueue({ label: "Working", run: async (signal) => RESUME.run("", this.#context(signal)) });
+    const text = [prompt ?? [], ...images.map((image) => chat.images.add(image))].flat().join(" ");
+    if (prompt) this.#submit({ shown: text, text, isForLater: true }, false);
+    else if (text) this.#composer.editor.set(`${text} `);
+  }
+
   #context(signal: AbortSignal): CommandContext {
     const belay = this.#belay;
     return { chat: this.chat, belay, signal, leave: this.#leave, open: () => ensureOpen(belay, signal) };
   }
 
-  #submit({ shown, text, isForLater }: PromptDraft): void {
+  #submit({ shown, text, isForLater }: PromptDraft, wasTyped = true): void {
     const { chat } = this;
     const { secrets, signal } = chat.site;
     const slash = commandIn(text);
-    const echo = slash?.command.isPrivate ? `/${slash.command.name} …` : secrets.redactText(shown);
+    const isPrivate = slash?.command.isPrivate;
+    // An argument or a long paste may begin with ! unseen, so neither runs.
+    const isOwnCommand = wasTyped && OWN_COMMAND.test(shown);
+    const isPrompt = !slash && !isOwnCommand;
+    const echo = () =>
+      chat.display.print(promptLines(isPrivate ? `/${slash.command.name} …` : secrets.redactText(shown)));
     const run = async (stopped: AbortSignal) => {
-      chat.display.print(promptLines(echo));
+      echo();
       const context = this.#context(stopped);
-      await (slash ? slash.command.run(slash.argument, context) : takeTurn(text, context));
+      if (slash) await slash.command.run(slash.argument, context);
+      else await (isOwnCommand ? runOwnCommand(text.trim(), context) : takeTurn(text, context));
     };
+    const steer: ChatJob["steer"] = {
+      compose: (live, stopped) => composePrompt(text, chat, live, stopped),
+      echo,
+    };
+    // What follows a command, such as /clear, is meant for after it.
+    const maySteer = isPrompt && !isForLater && !chat.queue.some(({ typed = "" }) => commandIn(typed));
+    const label = isPrompt ? "Thinking" : "Working";
     if (slash?.command.anytime && chat.work && chat.live) void chat.attempt({ run }, signal);
-    else {
-      const steer: ChatJob["steer"] = {
-        compose: (live, stopped) => expandMentions(text, live.agent, stopped),
-        echo: () => chat.display.print(promptLines(echo)),
-      };
-      // What follows a command, such as /clear, is meant for after it.
-      const maySteer = !slash && !isForLater && !chat.queue.some(({ label }) => label === "Working");
-      const isPrivate = slash?.command.isPrivate;
-      const label = slash ? "Working" : "Thinking";
-      chat.enqueue({ typed: shown, isPrivate, label, run, steer: maySteer ? steer : undefined });
+    else chat.enqueue({ typed: shown, isPrivate, label, run, steer: maySteer ? steer : undefined });
+    const remember = async () => this.#composer.history.add(secrets.redactText(chat.images.withPaths(text)));
+    if (!isPrivate) void chat.attempt({ run: remember }, signal);
+  }
+
+  async #edit(text: string): Promise<string> {
+    this.releaseTerminal();
+    try {
+      return await editExternally(text, this.chat.site);
+    } finally {
+      if (!this.chat.site.signal.aborted) this.takeTerminal();
     }
-    if (!slash?.command.isPrivate)
-      void chat.attempt({ run: async () => this.#composer.history.add(secrets.redactText(text)) }, signal);
   }
 
   #scene(): LiveRegion {
@@ -183,6 +222,7 @@ export class Interface {
       queued: queue.flatMap(({ typed, steer }) =>
         typed ? `${steer ? "next step" : "queued"}: ${typed}` : [],
       ),
+      checklist: (this.#controls.showsChecklist && live?.agent.session.checklist) || [],
       composer: this.#composer,
       dialog: this.#controls.attention.show(),
       status: live ? this.#status.parts(live.agent) : [],

@@ -8,7 +8,7 @@ import { linesOf, safe, type TranscriptLine } from "./output/style.ts";
 /** The cells before a label, for the pointer and the key. */
 const LABEL_MARGIN = "❯ (a) ".length;
 
-type Reply = "yes" | "always" | "no" | "explain";
+type Reply = "yes" | "session" | "project" | "no" | "explain";
 
 /** All that would happen, uncut. It goes to the transcript, where one longer than the window can be scrolled to. */
 export function questionLines(
@@ -40,15 +40,20 @@ function scopeOf({ always }: Question, columns: number): { scope: string; legend
     : { scope: "these", legend: ` "Always" covers these: ${rules}.` };
 }
 
-function choicesFor({ needs }: Question, scope: string): Choice<Reply>[] {
+function choicesFor({ needs, always }: Question, scope: string): Choice<Reply>[] {
   const forSession: Choice<Reply> = {
     key: "a",
-    value: "always",
+    value: "session",
     label: alwaysLabel(scope),
+  };
+  const forProject: Choice<Reply> = {
+    key: "p",
+    value: "project",
+    label: `Always allow ${scope} in this project`,
   };
   return [
     { key: "y", value: "yes", label: needs === "production" ? "Yes, this once" : "Yes" },
-    ...(needs === "production" ? [] : [forSession]),
+    ...(needs === "production" ? [] : [forSession, ...(always ? [forProject] : [])]),
     { key: "n", value: "no", label: "No" },
     { key: "t", value: "explain", label: "No, and tell the agent what to do" },
   ];
@@ -70,7 +75,8 @@ export async function askPermission(
     selected: Number(isProduction),
   });
   if (reply === undefined) return undefined;
-  if (reply !== "explain") return { allow: reply !== "no", always: reply === "always" };
+  if (reply !== "explain")
+    return { allow: reply !== "no", always: reply === "project" ? reply : reply === "session" };
   const reason = await dialogs.ask("What should it do instead?", { signal: asking.signal });
   return { allow: false, reason: reason?.trim() || undefined };
 }

@@ -1,3 +1,4 @@
+import type { UserMessage } from "../../models/message.ts";
 import type { LiveRun } from "../../run/live.ts";
 import { suggestMemories } from "../../run/memory-suggestions.ts";
 import { expandMentions } from "../../run/mentions/expand.ts";
@@ -24,10 +25,19 @@ async function offerMemories(chat: Chat, live: LiveRun, signal: AbortSignal): Pr
   chat.say(note([...lines, "/memory lets you accept or drop it."].join("\n")));
 }
 
-/** Sends what the person typed to the agent, with the files that it mentions. */
+/** What the person typed, with the files that it mentions and the images that it holds. */
+export async function composePrompt(
+  text: string,
+  chat: Chat,
+  live: LiveRun,
+  signal: AbortSignal,
+): Promise<UserMessage> {
+  return chat.images.attach(await expandMentions(text, live.agent, signal), text);
+}
+
 export async function takeTurn(text: string, { chat, signal, open }: CommandContext): Promise<void> {
   const live = await open();
-  await chat.send(live, await expandMentions(text, live.agent, signal), signal);
+  await chat.send(live, await composePrompt(text, chat, live, signal), signal);
   await hintAtSharing(chat, live);
   chat.aside((closed) => offerMemories(chat, live, closed));
 }

@@ -1,9 +1,12 @@
 import { userSettingsFile } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
-import { parseJsonc, setJsoncValue } from "../../core/formats/jsonc.ts";
+import { parseJsonc, setJsoncValue, withoutJsoncKey } from "../../core/formats/jsonc.ts";
 import type { Env } from "../../core/host.ts";
 import { type ChangeContext, changeFile } from "../../core/storage/change-file.ts";
 import { checkSettings, type Settings } from "./shape.ts";
+
+/** A provider goes with the model beside it, and a budget takes the place of an effort. */
+const RIVALS: Partial<Record<keyof Settings, keyof Settings>> = { model: "provider", effort: "thinking" };
 
 function settingsIn(text: string, file: string): Settings {
   const stored = parseJsonc(text, file);
@@ -16,7 +19,10 @@ export function openUserSettings(env: Env) {
   return { file, settings: settingsIn(readConfigText(file) ?? "", file) };
 }
 
-/** Sets one key of that file, keeping its comments, and gives its path. `check` sees the settings as they then are. */
+/**
+ * Sets one key of that file, keeping its comments, and gives its path. A key that would contradict it is removed.
+ * `check` sees the settings as they then are.
+ */
 export async function saveUserSetting(
   context: ChangeContext,
   key: keyof Settings,
@@ -28,7 +34,9 @@ export async function saveUserSetting(
     const present = settingsIn(text, file);
     check?.(present);
     const isBlank = parseJsonc(text, file) === undefined;
-    return setJsoncValue(isBlank ? `${text}\n{}\n`.trimStart() : text, [key], value);
+    const changed = setJsoncValue(isBlank ? `${text}\n{}\n`.trimStart() : text, [key], value);
+    const rival = RIVALS[key];
+    return rival ? withoutJsoncKey(changed, rival) : changed;
   }
   await changeFile(file, context, change, 0o600);
   return file;

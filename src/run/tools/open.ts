@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { languageTools } from "../../agent/language/tool.ts";
-import { builtinTools } from "../../agent/tools/builtin.ts";
+import { type Audience, builtinTools } from "../../agent/tools/builtin.ts";
 import { deferTools } from "../../agent/tools/deferred.ts";
 import { memoryTools } from "../../agent/tools/memory.ts";
 import { belayFolders } from "../../core/folders.ts";
@@ -22,13 +22,13 @@ function offerOf({ deny }: Rules, { allowedTools = [] }: AgentRunOptions): ToolF
   };
 }
 
-function builtins({ root, env, settings }: Project, offer: ToolFilter, canAskUser: boolean): Toolbox {
+function builtins({ root, env, settings }: Project, offer: ToolFilter, audience: Audience): Toolbox {
   const search = {
     searxngUrl: env.SEARXNG_URL || settings.webSearch?.searxngUrl,
     braveUrl: env.BRAVE_API_URL || settings.webSearch?.braveUrl,
     braveKey: env.BRAVE_API_KEY?.trim(),
   };
-  const tools = builtinTools(search, canAskUser).filter(({ name, standsFor }) => offer(name, standsFor));
+  const tools = builtinTools(search, audience).filter(({ name, standsFor }) => offer(name, standsFor));
   return { tools, deferred: [memoryTools(root, offer)], privateVariables: [] };
 }
 
@@ -37,10 +37,10 @@ export async function openToolbox(
   project: Project,
   rules: Rules,
   { options, servers = [] }: { options: AgentRunOptions; servers?: DeclaredServer[] },
-  canAskUser = false,
+  audience: Audience = {},
 ): Promise<Required<Omit<Toolbox, "deferred">>> {
   const offer = offerOf(rules, options);
-  const boxes = [builtins(project, offer, canAskUser)];
+  const boxes = [builtins(project, offer, audience)];
   if (existsSync(join(belayFolders(project.env).data, "tools"))) {
     boxes.push(
       await (await import("./installed.ts")).installedTools(project, offer, options.workspace !== "virtual"),

@@ -42,7 +42,8 @@ test("the mode changes with /permissions and Shift+Tab, and holds at once", asyn
   const terminal = await startInterface(place);
   terminal.type(KEY.shiftTab);
   await terminal.sees("plan mode");
-  await terminal.run("one", "planned");
+  await terminal.send("one");
+  await terminal.sees(/planned.*Keep planning/s);
   await terminal.run("/permissions acceptEdits", "acceptEdits mode");
   await terminal.run("two", "written");
   expect([place.exists("a"), place.exists("b")]).toEqual([false, true]);

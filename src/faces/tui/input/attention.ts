@@ -59,6 +59,7 @@ export class Attention {
   }
 
   #type(key: Key): void {
+    if (this.dialogs.current?.givesWay) this.dialogs.current.settle(undefined);
     this.#lastTypedAt = Date.now();
     this.#shown = undefined;
     clearTimeout(this.#pauseTimer);

@@ -41,6 +41,8 @@ export interface Asking {
   onShow?(): void;
   /** It does not follow from what the person has just done, so they may be typing something else. */
   isUnbidden?: boolean;
+  /** Typing dismisses it, since a message is an answer too. */
+  givesWay?: boolean;
   /** What it is about, if other output has come between the two. */
   reminder?(): string | undefined;
 }

@@ -1,4 +1,5 @@
 import { plural, printable } from "../../../core/text.ts";
+import { IMAGE_MARKER } from "./images.ts";
 import type { Key } from "./keys.ts";
 import { cellsOf, graphemes, placeAt, rowsNear } from "./rows.ts";
 
@@ -110,17 +111,21 @@ export class TextEditor {
     return marker;
   }
 
-  /** A paste's marker is one character. */
+  /** The marker of a paste or an image is one character. */
   #previous(): number {
     const before = this.text.slice(Math.max(0, this.caret - STEP_WINDOW), this.caret);
-    const marker = [...this.#pastes.keys()].find((each) => before.endsWith(each));
+    const marker = this.#markersIn(before).find((each) => before.endsWith(each));
     return this.caret - (marker ?? graphemes(before).at(-1) ?? "").length;
   }
 
   #next(): number {
     const after = this.text.slice(this.caret, this.caret + STEP_WINDOW);
-    const marker = [...this.#pastes.keys()].find((each) => after.startsWith(each));
+    const marker = this.#markersIn(after).find((each) => after.startsWith(each));
     return this.caret + (marker ?? graphemes(after)[0] ?? "").length;
+  }
+
+  #markersIn(text: string): string[] {
+    return [...this.#pastes.keys(), ...(text.match(IMAGE_MARKER) ?? [])];
   }
 
   #lineStart(): number {

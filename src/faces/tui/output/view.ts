@@ -2,9 +2,11 @@ import chalk from "chalk";
 import truncate from "cli-truncate";
 import stringWidth from "string-width";
 import { plural } from "../../../core/text.ts";
+import type { ChecklistStep } from "../../../sessions/entry.ts";
 import type { Composer } from "../input/composer.ts";
 import type { ChoiceDialog, Dialog, TextDialog } from "../input/dialogs.ts";
 import { graphemes, rowsNear, shownText } from "../input/rows.ts";
+import { checklistRows } from "./checklist.ts";
 import { CARET } from "./screen.ts";
 import { brief, linesOf, padded, safe, wrap } from "./style.ts";
 
@@ -28,6 +30,7 @@ export interface LiveRegion {
   activity(spinner: string): string[];
   work?: { label: string; startedAt: number };
   queued: string[];
+  checklist: ChecklistStep[];
   composer: Composer;
   dialog?: Dialog;
   /** The parts of the status line, most important first. Those that do not fit are left out. */
@@ -143,7 +146,8 @@ function liveRows(scene: LiveRegion, size: Size): string[] {
   if (scene.dialog) return ["", ...questionRows(scene.dialog, size)];
   const spinner = SPINNER[Math.floor(Date.now() / SPINNER_MS) % SPINNER.length] ?? "";
   const activity = scene.activity(spinner).slice(-Math.max(1, Math.floor(size.rows / 2)));
-  return [...activity, ...progressRows(scene, spinner, size), "", ...promptRows(scene, size)];
+  const checklist = checklistRows(scene.checklist, size.columns, size.rows);
+  return [...activity, ...checklist, ...progressRows(scene, spinner, size), "", ...promptRows(scene, size)];
 }
 
 /** The rows of the live region. None is wider than the window or holds a line break, so the screen can count them. */

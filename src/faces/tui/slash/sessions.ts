@@ -3,7 +3,8 @@ import { compact as compactSession } from "../../../agent/compaction/compact.ts"
 import { UsageError } from "../../../core/errors.ts";
 import { plural } from "../../../core/text.ts";
 import type { LiveRun } from "../../../run/live.ts";
-import { sessionSummaries } from "../../../run/sessions.ts";
+import { forkSession, sessionSummaries } from "../../../run/sessions.ts";
+import { asTitle } from "../../../sessions/summaries.ts";
 import type { Chat } from "../chat.ts";
 import { columnsOf, note, safe } from "../output/style.ts";
 import { replay } from "../replay.ts";
@@ -43,21 +44,54 @@ async function pickSession(
   return chat.dialogs.pick("Which session?", choices, { signal });
 }
 
-const sessions: SlashCommand = {
+export const RESUME: SlashCommand = {
   name: "sessions",
   aliases: ["resume"],
-  usage: "[ID]",
-  summary: "Switch to an earlier session",
+  usage: "[ID|NAME]",
+  summary: "Search the earlier sessions, and switch to one",
   async run(argument, context) {
     const { chat, signal } = context;
     const present = await context.open();
-    const sessionId = argument || (await pickSession(context, present));
+    const named = sessionSummaries(present.project).find(
+      ({ id, title }) => argument && [id, title].includes(argument),
+    );
+    const sessionId = named?.id || argument || (await pickSession(context, present));
     if (!sessionId) return;
     if (sessionId === present.agent.session.id) return chat.say(note("That is this session."));
     const live = await chat.open({ session: { sessionId, resume: true } });
     chat.display.clear();
     chat.say(note(`Session ${live.agent.session.id}`));
     await showSession(chat, live, signal);
+  },
+};
+
+const rename: SlashCommand = {
+  name: "rename",
+  usage: "[NAME]",
+  summary: "Name this session, for the list of sessions",
+  async run(argument, { chat, open, signal }) {
+    const { session } = (await open()).agent;
+    const typed = argument || (await chat.dialogs.ask("The session's name:", { signal }));
+    if (!typed?.trim()) return;
+    const { title } = session.append({ type: "title", title: asTitle(typed) });
+    chat.say(note(`This session is now "${title}".`));
+  },
+};
+
+const fork: SlashCommand = {
+  name: "fork",
+  aliases: ["branch"],
+  usage: "[NAME]",
+  summary: "Go on in a copy of this conversation",
+  async run(argument, { chat, open }) {
+    const { agent, project } = await open();
+    const { id, userMessages } = agent.session;
+    if (userMessages.length === 0) throw new UsageError("There is no conversation to fork yet.");
+    const original = sessionSummaries(project).find((each) => each.id === id);
+    const copy = forkSession(project, { id });
+    const { session } = (await chat.open({ session: { sessionId: copy.id } })).agent;
+    session.append({ type: "title", title: asTitle(argument || `Fork of ${original?.title}`) });
+    chat.say(note(`This is a fork, on the same files. /sessions ${id} goes back.`));
   },
 };
 
@@ -105,4 +139,4 @@ const tasks: SlashCommand = {
   },
 };
 
-export const SESSION_COMMANDS = [compact, clear, sessions, agents, tasks];
+export const SESSION_COMMANDS = [compact, clear, RESUME, fork, rename, agents, tasks];

@@ -1,10 +1,18 @@
 import { HOOK_EVENTS, type HookEvent } from "../../../agent/hooks/events.ts";
 import type { HookGroup } from "../../../agent/hooks/hook.ts";
-import { UsageError } from "../../../core/errors.ts";
+import { messageOf, UsageError } from "../../../core/errors.ts";
 import { httpUrl } from "../../../core/http/request.ts";
 import { didYouMean } from "../../../core/text.ts";
 import { MODE_SUMMARIES } from "../../../gate/modes.ts";
 import { MODES, type Mode } from "../../../gate/policy.ts";
+import { EFFORTS } from "../../../models/facts.ts";
+import { nameOf, selectModel } from "../../../models/select.ts";
+import { allowedFile, allowedRules } from "../../../project/allowed.ts";
+import { isOpenAi } from "../../../project/models/credentials.ts";
+import { providerTableOf } from "../../../project/models/providers.ts";
+import { openProject } from "../../../project/project.ts";
+import { saveUserSetting } from "../../../project/settings/user.ts";
+import type { LiveRun } from "../../../run/live.ts";
 import { columnsOf, note, safe } from "../output/style.ts";
 import type { ProviderRow } from "../setup.ts";
 import { type CommandContext, type SlashCommand, wordsOf } from "./command.ts";
@@ -37,6 +45,27 @@ async function pickModel({ belay, chat, signal }: CommandContext): Promise<strin
   return chat.dialogs.pick("Which model? /model NAME takes any other.", choices, { signal, selected });
 }
 
+/** Keeps a choice for later starts, and says how that went. */
+async function remember(
+  key: "model" | "effort",
+  value: string,
+  live: LiveRun,
+  signal: AbortSignal,
+): Promise<string> {
+  const { env } = live.project;
+  try {
+    await saveUserSetting({ env, signal }, key, value);
+    const inForce = (await openProject({ ...live.project, warn() {} }, live.options.trust ?? false)).settings[
+      key
+    ];
+    return inForce === value
+      ? "It is kept for later starts."
+      : `At later starts here, the project's settings choose ${inForce}.`;
+  } catch (error) {
+    return `It could not be kept for later starts: ${messageOf(error)}`;
+  }
+}
+
 const model: SlashCommand = {
   name: "model",
   usage: "[NAME]",
@@ -49,7 +78,39 @@ const model: SlashCommand = {
       chat.live ??
       (await chat.open({ options: { ...chat.request.options, model: name, provider: undefined } }));
     await live.setModel({ model: name });
-    chat.say(note(`The model is ${live.agent.model.name}, from ${live.agent.model.provider.name}.`));
+    const { name: chosen, provider } = live.agent.model;
+    const table = providerTableOf(live.project);
+    const { apiUrl, openaiApiUrl } = live.options;
+    // A later start would send the name to another server.
+    const isAtFlagsUrl = apiUrl || (openaiApiUrl && isOpenAi(selectModel(live.options, table).provider));
+    const saved = nameOf({ provider, model: chosen }, table);
+    const kept = isAtFlagsUrl
+      ? "Its URL is from a flag, so it is not kept."
+      : await remember("model", saved, live, context.signal);
+    chat.say(note(`The model is ${chosen}, from ${provider.name}. ${kept}`));
+  },
+};
+
+const effort: SlashCommand = {
+  name: "effort",
+  usage: "[LEVEL]",
+  summary: "Set how hard the model reasons",
+  choices: EFFORTS,
+  async run(argument, { chat, open, signal }) {
+    const live = await open();
+    const { model, limits } = live.agent;
+    const choices = EFFORTS.map((value) => ({ label: value, value }));
+    const selected = EFFORTS.indexOf(limits.effort === "off" ? "low" : (limits.effort ?? "medium"));
+    const level = argument
+      ? oneOf(argument, EFFORTS, "effort")
+      : await chat.dialogs.choose("How much effort?", choices, {
+          signal,
+          selected,
+        });
+    if (!level) return;
+    live.setEffort(level);
+    const unused = model.facts.thinking === "none" ? `, though ${model.name} does not reason` : "";
+    chat.say(note(`The effort is ${level}${unused}. ${await remember("effort", level, live, signal)}`));
   },
 };
 
@@ -74,10 +135,12 @@ const thinking: SlashCommand = {
 };
 
 async function pickMode({ chat, open, signal }: CommandContext): Promise<Mode | undefined> {
-  const { agent, mode } = await open();
+  const { agent, mode, project } = await open();
   const rules = Object.entries(agent.policy.agent.rules).filter(([, list]) => list.length);
   const rows = rules.map(([kind, list]) => [kind, safe(list.map(({ text }) => text).join(", "))]);
   chat.say(columnsOf([["mode", mode], ["tier", agent.policy.tier], ...rows]));
+  if (allowedRules(project).length)
+    chat.say(note(`What you allowed for this project is in ${allowedFile(project)}`));
   const choices = MODES.map((value) => ({ label: value, value, detail: MODE_SUMMARIES[value] }));
   return chat.dialogs.choose("Which mode?", choices, { signal, selected: MODES.indexOf(mode) });
 }
@@ -152,4 +215,4 @@ const webhook: SlashCommand = {
   },
 };
 
-export const SETTING_COMMANDS = [model, thinking, permissions, plan, brief, webhook];
+export const SETTING_COMMANDS = [model, effort, thinking, permissions, plan, brief, webhook];
