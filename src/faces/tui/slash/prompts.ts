@@ -1,4 +1,4 @@
-import { composePrompt } from "../turn.ts";
+import { composePrompt, takeTurn } from "../turn.ts";
 import type { SlashCommand } from "./command.ts";
 
 const INIT = `Write an AGENTS.md at the root of this project, for a coding agent that has never seen it. If there is one already, improve it and keep what is still true.
@@ -9,12 +9,14 @@ const REVIEW = `Review the changes that are not committed yet or, if there are n
 
 const COMMIT = `Commit the present changes. Look at git status, the diff and the last few commits first. If anything is staged, commit only that. Otherwise stage by name the files that belong to the work, and leave out secrets, build output and whatever is unrelated. Write the message in this repository's style, and say why the change was made. Do not amend, push or skip hooks. If a hook fails, fix the cause and commit again. If there is nothing to commit, say so.`;
 
-/** A command that stands for a prompt. What follows its name is added. */
+/** A command that stands for a prompt. What follows its name is added. A skill or a command of its name replaces it. */
 const prompting = (name: string, summary: string, prompt: string): SlashCommand => ({
   name,
   summary,
-  async run(argument, { chat, open, signal }) {
+  async run(argument, context) {
+    const { chat, open, signal } = context;
     const live = await open();
+    if ((await live.agent.skills()).localId(name)) return takeTurn(`/${name} ${argument}`.trimEnd(), context);
     const text = [prompt, argument].filter(Boolean).join("\n\n");
     await chat.send(live, await composePrompt(text, chat, live, signal), signal);
   },
