@@ -157,7 +157,7 @@ function refuseOtherFaces({ flags, globals }: Invocation): void {
 
 async function openBridge(inv: Invocation, request: RunRequest): Promise<IOResult> {
   const { runBridge } = await import("../../faces/bridge/start.ts");
-  return new IOResult({ exitCode: await runBridge(inv, request, inv.flags.permissionCallbacks) });
+  return new IOResult({ exitCode: await runBridge(inv, request, inv.flags) });
 }
 
 /** A prompt without -p is for the interface alone. */
@@ -184,6 +184,7 @@ function checkFace(inv: Invocation): void {
     );
   if (ndjson) return refuseOtherFaces(inv);
   if (flags.permissionCallbacks) throw new UsageError("--permission-callbacks needs --ndjson.");
+  if (flags.elicitationCallbacks) throw new UsageError("--elicitation-callbacks needs --ndjson.");
   if (print === undefined && !inv.terminal) throw noTerminalError(inv.texts[0]);
   if (print !== undefined && flags.onboarding)
     throw new UsageError("--onboarding opens the interface, so it cannot go with -p.");

@@ -38,6 +38,8 @@ export class TerminalWindow {
   #lastKeyAt = Date.now();
   #title = "";
   #hasTurnEnded = false;
+  /** False while another program has the terminal, such as the person's editor. */
+  #isOurs = false;
 
   constructor(
     readonly output: WriteStream,
@@ -47,16 +49,18 @@ export class TerminalWindow {
   begin(): void {
     this.#title = "";
     this.isFocused = undefined;
+    this.#isOurs = true;
     this.#send(BEGIN);
   }
 
   end(): void {
+    this.#isOurs = false;
     this.#send(END);
   }
 
   /** The answer comes as input, and would go to the shell if Belay were about to exit. */
   askForBackground(): void {
-    if (!this.env.NO_COLOR) this.#send(osc("11;?"));
+    if (this.#isOurs && !this.env.NO_COLOR) this.#send(osc("11;?"));
   }
 
   noteBackground(colour: Rgb): void {
