@@ -22,6 +22,7 @@ import { hideProviderKeys } from "../models/credentials.ts";
 import { providerTableOf } from "../models/providers.ts";
 import type { Project } from "../project.ts";
 import { PROJECT_FILES } from "../settings/load.ts";
+import { serverRefusal } from "../settings/restrictions.ts";
 
 const SHAPE = '{"mcpServers": {"NAME": {"command": "…"}}}';
 
@@ -78,7 +79,12 @@ export async function declaredServers(
     isDeepStrictEqual(own(project.settings.mcpServers, name), entry);
   const servers = (await declaredInSettings(project)).filter(inForce);
   for (const file of configFiles) servers.push(...(await readConfigFile(file, project)));
-  return [...new Map([...servers, ...given].map((server) => [server.name, server])).values()];
+  const latest = new Map([...servers, ...given].map((server) => [server.name, server]));
+  return [...latest.values()].filter(({ name, entry, file }) => {
+    const refusal = serverRefusal(name, entry, project.settings);
+    if (refusal) project.leftOut.add(file, `the server '${name}'`, refusal);
+    return !refusal;
+  });
 }
 
 /** Whether the entry is Claude Code's, and so means what it means there. */

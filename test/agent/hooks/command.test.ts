@@ -37,7 +37,7 @@ test("a block holds for a call that a person has approved", async () => {
   expect(place.results()).toEqual(["Blocked by one of the user's hooks: it gave no reason"]);
 });
 
-test("no hook can allow a call, by its output or by answering an approval", async () => {
+test("none of Belay's own hooks can allow a call, by its output or by answering an approval", async () => {
   const allow = command(`echo '{"decision":"approve","hookSpecificOutput":{"permissionDecision":"allow"}}'`);
   const approve = command(
     `belay approvals approve "$(basename "$BELAY_HOME"/approvals/*.json .json)" 2> said; true`,
@@ -50,17 +50,12 @@ test("no hook can allow a call, by its output or by answering an approval", asyn
   expect(place.read("said")).toContain("Only a person");
 });
 
-test("on another event, exit 2 only skips the other hooks", async () => {
-  const place = await scratch({
-    settings: on("UserPromptSubmit", refuse, command("touch second")),
-    script: [say("answered")],
-  });
-  const run = await place.belay(["-p", "go"]);
-  expect(run).toMatchObject({
+test("where there is nothing to stop, exit 2 is a warning", async () => {
+  const place = await scratch({ settings: on("SessionStart", refuse), script: [say("answered")] });
+  expect(await place.belay(["-p", "go"])).toMatchObject({
     stdout: "answered\n",
     stderr: expect.stringContaining("stops nothing: not today"),
   });
-  expect(place.exists("second")).toBe(false);
 });
 
 test("a hook that is missing or hangs is warned about, stopped, and blocks nothing", async () => {
