@@ -115,6 +115,11 @@ class Scanner {
     ];
     const child = findChild(children, word);
     if (!child && word === "help") return this.#use(this.globalOptions[0] as Option, word);
+    const { defaultLeaf, isDefaultOperand } = this.program;
+    if (!child && this.path.length === 1 && defaultLeaf && isDefaultOperand?.(word)) {
+      this.#descend(defaultLeaf);
+      return this.#readPlain(word);
+    }
     if (!child) {
       const known = children.flatMap(({ name, hidden }) => (hidden ? [] : name));
       return this.#fail({ kind: "unknownVerb", word, known });
@@ -233,9 +238,16 @@ class Scanner {
     }
   }
 
+  /** An optional value may stand apart from its option where it cannot be taken for an operand. */
+  #isValueNext(): boolean {
+    const { defaultLeaf, isDefaultOperand } = this.program;
+    const word = this.argv[this.#position] ?? "-";
+    return this.#node === defaultLeaf && !word.startsWith("-") && isDefaultOperand?.(word) === false;
+  }
+
   #use(option: Option, spelling: string, attached?: string): void {
     let use: Use = true;
-    if (takesValue(option) && !(option.valueOptional && attached === undefined)) {
+    if (takesValue(option) && (!option.valueOptional || attached !== undefined || this.#isValueNext())) {
       const words = [attached ?? this.#next(), ...(option.pair ? [this.#next()] : [])];
       if (!words.every((word) => word !== undefined))
         return this.#fail({ kind: "missingValue", spelling, option });
