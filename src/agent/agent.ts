@@ -7,7 +7,7 @@ import type { ServerPool } from "../language/pool.ts";
 import type { Effort, ModelFacts } from "../models/facts.ts";
 import type { Image, ToolCall, ToolResult, Usage } from "../models/message.ts";
 import type { Model, ModelEvent, Reply, ToolSpec } from "../models/model.ts";
-import type { Decider, SubagentStatus } from "../sessions/entry.ts";
+import type { Decider, SkillRules, SubagentStatus } from "../sessions/entry.ts";
 import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { FireHooks, ToolUse } from "./hooks/events.ts";
@@ -147,6 +147,8 @@ export interface Agent {
   readonly secrets: Secrets;
   /** Absent from the agent that a hook itself runs on. */
   readonly fire?: FireHooks;
+  /** Starts the hooks of a type of subagent. */
+  openHooks?(rules: SkillRules): Promise<{ fire: FireHooks; close(): Promise<unknown> }>;
   /** A person sees the work as it happens, so it is worth reporting in detail. */
   readonly isWatched?: boolean;
   emit(event: AgentEvent): void;

@@ -1,7 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ancestors, belayFolders, isInside } from "../core/folders.ts";
-import type { Env } from "../core/host.ts";
+import { installedPlugins } from "../skills/plugins.ts";
 import type { Project } from "./project.ts";
 
 /** A folder of skills, of commands, or of types of subagent. */
@@ -14,15 +13,6 @@ export interface DefinitionFolder {
 }
 
 const KINDS = ["commands", "skills", "agents"] as const;
-
-export const pluginsFolder = (env: Env): string => join(belayFolders(env).config, "plugins");
-
-/** The folder of each installed plugin. */
-export function installedPlugins(env: Env): string[] {
-  const parent = pluginsFolder(env);
-  const names = existsSync(`${parent}/.`) ? readdirSync(parent).sort() : [];
-  return names.filter((name) => !name.startsWith(".")).map((name) => join(parent, name));
-}
 
 /** Where definitions may be, whether or not the folders exist. Of two with one name, the later holds. */
 export function definitionFolders({

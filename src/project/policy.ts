@@ -8,6 +8,7 @@ import { worktreeAliases } from "../gate/paths.ts";
 import type { AgentPolicy, Mode, PersonOnlyTest, Places, Tier } from "../gate/policy.ts";
 import { parseRule, throughLinks } from "../gate/rules.ts";
 import { memoryFolders } from "../memory/scopes.ts";
+import { pluginsFolder } from "../skills/plugins.ts";
 import type { Project } from "./project.ts";
 import { DEFAULT_MODE } from "./settings/load.ts";
 import { fencesOf, permittedMode } from "./settings/restrictions.ts";
@@ -31,7 +32,7 @@ function placesOf(project: Project): Places {
     scratch: [tempFolder(env)],
     own: [...new Set(Object.values(belayFolders(env)).map((folder) => realPath(folder)))],
     memory: [...memoryFolders({ root, env }), skillDataFolder(env)].map(unfollowed),
-    skills: [userSkillsFolder(env), unpackedFolder(env)].map(unfollowed),
+    skills: [userSkillsFolder(env), pluginsFolder(env), unpackedFolder(env)].map(unfollowed),
     resolve: realPath,
     aliases: worktreeAliases(root),
   };

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { restrict } from "../agent/subagent/child.ts";
+import { narrowingsOf, restrict } from "../agent/subagent/child.ts";
 import { type AgentType, BUILT_IN_TYPES, FORK, NARROWABLE_TOOLS } from "../agent/subagent/types.ts";
 import { configError, messageOf } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
@@ -14,6 +14,7 @@ import type { Project } from "../project/project.ts";
 import { checkRuleName } from "../project/settings/rule-names.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { markdownFiles } from "../skills/command.ts";
+import { hooksInHeader } from "./header-hooks.ts";
 import type { Run } from "./run.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;
@@ -93,6 +94,27 @@ function workplaceIn({ text }: Frontmatter): Pick<AgentType, "maxTurns" | "isola
   return { maxTurns: turns ? Number(turns) : undefined, isolation: isolation ? "worktree" : undefined };
 }
 
+/** A subagent's `Stop` is the event `SubagentStop`. */
+function hooksIn(
+  header: Frontmatter,
+  { name, path, plugin }: TypeFile,
+  project: Project,
+): AgentType["hooks"] {
+  const section = header.section("hooks");
+  if (!section) return undefined;
+  const { Stop = [], SubagentStop = [], ...others } = hooksInHeader(section, path, project);
+  return { id: name, plugin, hooks: { ...others, SubagentStop: [...SubagentStop, ...Stop] } };
+}
+
+/** Its hooks may be what guards it, so it does not run without them. */
+function withTrustedHooks(type: AgentType, { trust }: Project): AgentType {
+  const { path = "", hooks } = type;
+  if (!hooks || trust.allowsPlaced((place) => [`hooks of ${place(path)}`, JSON.stringify(hooks)]))
+    return type;
+  const problem = `${path} has hooks, and is not trusted yet. Review, then run 'belay trust' or pass --trust.`;
+  return { ...type, hooks: undefined, problem };
+}
+
 function noteUnused({ keys, text }: Frontmatter, path: string, { leftOut }: Project): void {
   for (const key of UNUSED_KEYS.filter((each) => keys.includes(each)))
     leftOut.add(path, `"${key}"`, "Belay's subagents have no such key.");
@@ -120,8 +142,6 @@ function readType(
     const { text, body } = header;
     type.name = prefix + (text("name")?.normalize() ?? name);
     if (type.name === FORK) throw new Error(`the name '${FORK}' is reserved. Choose another.`);
-    if (header.section("hooks"))
-      throw new Error("its hooks may guard it, and Belay cannot run them. Move them to settings.");
     noteUnused(header, path, project);
     const { notes, ...restrictions } = restrictionsIn(header);
     return {
@@ -129,6 +149,7 @@ function readType(
       ...restrictions,
       ...workplaceIn(header),
       skills: header.list("skills"),
+      hooks: hooksIn(header, { name: type.name, path, plugin }, project),
       description: text("description") ?? "",
       role: plugin ? body.trim().replaceAll(/\$\{CLAUDE_PLUGIN_ROOT\}/g, () => plugin) : body.trim(),
       model: text("model") === "inherit" ? undefined : text("model"),
@@ -157,7 +178,9 @@ function heldToTrust(type: AgentType, { trust }: Project): AgentType {
 function typesIn(folder: DefinitionFolder, project: Project, options: AgentRunOptions): AgentType[] {
   if (folder.owner !== "project") return filesIn(folder).map((file) => readType(file, () => true, project));
   const mayRead = mayShow(project, options);
-  return filesIn(folder).map((file) => heldToTrust(readType(file, mayRead, project), project));
+  return filesIn(folder).map((file) =>
+    withTrustedHooks(heldToTrust(readType(file, mayRead, project), project), project),
+  );
 }
 
 /** Every type of subagent, read afresh. The project's replace the user's, which replace the built-in ones. */
@@ -184,12 +207,14 @@ export async function asAgentType(run: Run, name: string, isModelNamed: boolean)
   );
   if (!type || type.problem)
     throw configError('the setting "agent"', type?.problem ?? `there is no agent '${name}'.${guess}`);
+  if (type.hooks)
+    throw configError('the setting "agent"', `${type.path} has hooks. Move them to the settings.`);
   for (const warning of type.warnings ?? []) project.warn(warning);
 
   const { tools, denials } = restrict(agent.tools, type);
   const { policy } = agent;
   const rules = { ...policy.agent.rules, deny: [...policy.agent.rules.deny, ...denials] };
-  policy.agent = { ...policy.agent, rules, deniesWrites: type.readOnly };
+  policy.agent = { ...policy.agent, rules, deniesWrites: type.readOnly, narrowings: narrowingsOf(type) };
   const chosen = (type.model ?? type.provider) && !isModelNamed ? await run.switchModel(type) : undefined;
   const role = `\n\n${agent.secrets.redactText(type.role)}`;
   const prompts = {

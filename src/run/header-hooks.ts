@@ -14,5 +14,5 @@ export function hooksInHeader(section: string, path: string, { warn, leftOut }: 
   if (!isObject(given) || !Object.values(given).every(Array.isArray))
     throw configError(path, '"hooks" must give each event a list, as in settings.');
   const hooks = checkHooks(given as Record<string, unknown[]>, path, warn, leftOut);
-  return path.includes("/.claude/") ? hooksAtHome(hooks) : hooks;
+  return /\/(\.claude|claude-plugins)\//.test(path) ? hooksAtHome(hooks) : hooks;
 }

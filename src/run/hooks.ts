@@ -137,8 +137,11 @@ export interface SkillHooks {
   close(): Promise<unknown>;
 }
 
-/** Runs the hooks of the skills that the present turn has started. They come from the journal, so a resume has them. */
-export function skillHooks(run: Run): SkillHooks {
+/**
+ * Runs the hooks of the skills that the present turn has started. They come from the journal, so a resume has them.
+ * `fixed` replaces those, for a subagent whose type has hooks.
+ */
+export function skillHooks(run: Run, fixed?: SkillRules): SkillHooks {
   const { agent, project } = run;
   const runners = new Map<SkillRules, HookRunner>();
   const dataOf = ({ id }: SkillRules) => join(skillDataFolder(project.env), id);
@@ -150,6 +153,7 @@ export function skillHooks(run: Run): SkillHooks {
       ...commandEnvironment(run),
       SKILL_DATA: dataOf(rules),
       CLAUDE_SKILL_DIR: rules.folder,
+      CLAUDE_PLUGIN_ROOT: rules.plugin,
     });
     const runner = new HookRunner(settings, { agent, commandEnv, warn: project.warn });
     runners.set(rules, runner);
@@ -158,7 +162,7 @@ export function skillHooks(run: Run): SkillHooks {
   return {
     async fire(event, fields, ...rest) {
       let reply: HookReply = {};
-      for (const rules of agent.session.skillRules.values()) {
+      for (const rules of fixed ? [fixed] : agent.session.skillRules.values()) {
         if (!rules.hooks || project.settings.disableAllHooks || reply.block !== undefined) continue;
         const skill = { skill_name: rules.id, skill_root: rules.folder, skill_data: dataOf(rules) };
         const runner = runners.get(rules) ?? runnerFor(rules);

@@ -20,6 +20,6 @@ export function instructionsOf(project: Project, options: AgentRunOptions): Prom
     // A project that nobody has trusted does not silence the user.
     isExcluded: (path, isPersonal) =>
       isExcluded(path, project.settings) && (!isPersonal || project.trust.allowsCode()),
-    leaveOut: (path, why) => project.leftOut.add(path, "instructions", why),
+    leaveOut: (path, why, what = "instructions") => project.leftOut.add(path, what, why),
   });
 }

@@ -18,6 +18,7 @@ import { hideClusterSecrets } from "../operations/variables.ts";
 import { definitionFolders } from "../project/definitions.ts";
 import { hideProviderKeys } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
+import { noteOtherAgents } from "../project/other-agents.ts";
 import { policyOf } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
 import { openProject, warnIfUntrusted } from "../project/project.ts";
@@ -122,6 +123,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const introductions = definitionFolders(project).some(({ path }) => existsSync(path))
     ? (await definitions()).introductions(project, options, { tools: toolbox.tools, policy })
     : [];
+  noteOtherAgents(project);
   project.leftOut.say();
 
   const { systemPrompt: replacement, appendSystemPrompt: addition, brief } = options;
@@ -211,7 +213,8 @@ function withSkillHooks(run: Run): Run {
     await (await opened)?.close();
     await run.close();
   }
-  return { ...run, agent: { ...agent, fire }, close };
+  const openHooks: Agent["openHooks"] = async (rules) => (await hooks()).skillHooks(run, rules);
+  return { ...run, agent: { ...agent, fire, openHooks }, close };
 }
 
 /** Turns options, settings and trust into an agent that is ready for its loop. */

@@ -27,6 +27,8 @@ export interface BundleFile {
 export interface SkillBundle {
   skill: Skill;
   files: BundleFile[];
+  /** What a person should know before they install it. */
+  notes?: string[];
 }
 
 const foldersOf = (path: string) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
@@ -59,8 +61,7 @@ function checkSize(sizes: number[], where: string): void {
     throw configError(where, `is over a skill's limit of ${MAX_ENTRIES} files or ${MAX_MIB} MiB.`);
 }
 
-/** Checks files that came from anywhere. `where` names them in errors, and `name` stands in for a missing one. */
-export function bundleOf(files: BundleFile[], where: string, name: string): SkillBundle {
+export function checkFiles(files: BundleFile[], where: string): void {
   checkSize(
     files.map(({ content }) => content.length),
     where,
@@ -69,6 +70,11 @@ export function bundleOf(files: BundleFile[], where: string, name: string): Skil
     files.map(({ path }) => path),
     where,
   );
+}
+
+/** Checks files that came from anywhere. `where` names them in errors, and `name` stands in for a missing one. */
+export function bundleOf(files: BundleFile[], where: string, name: string): SkillBundle {
+  checkFiles(files, where);
   const main = files.find(({ path }) => path === SKILL_FILE)?.content;
   if (!main) throw configError(where, `is not a skill: it has no ${SKILL_FILE}.`);
   if (main.length > MAX_SKILL_FILE_KIB * 1024)
@@ -85,8 +91,8 @@ export const singleFile = (content: string | Buffer): BundleFile[] => [
 ];
 
 /** A link to one of the skill's own files becomes a copy of it. */
-export function readFiles(folder: string): BundleFile[] {
-  const entries = skillFiles(folder)
+export function readFiles(folder: string, isSkipped?: (path: string) => boolean): BundleFile[] {
+  const entries = skillFiles(folder, isSkipped)
     .filter(({ kind }) => kind !== "folder")
     .map(({ name }) => {
       const stats = ifExists(() => statSync(join(folder, name)));

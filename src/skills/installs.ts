@@ -57,6 +57,18 @@ function writeFiles(files: BundleFile[], folder: string): void {
   }
 }
 
+/** Makes a new folder in one step, since half of one would be taken for the whole. */
+export function writeFolder(files: BundleFile[], folder: string): void {
+  makeFolder(dirname(folder));
+  const draft = mkdtempSync(join(dirname(folder), ".import-"));
+  try {
+    writeFiles(files, join(draft, "copy"));
+    renameSync(join(draft, "copy"), folder);
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+}
+
 /** The skills that Belay has copied, wherever it put them. */
 export class Installs {
   readonly #records: string;

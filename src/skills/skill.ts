@@ -1,7 +1,7 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { configError } from "../core/errors.ts";
-import { ifExists, realPath } from "../core/files.ts";
+import { ifExists, readText, realPath } from "../core/files.ts";
 import { type FolderEntry, listFiles } from "../core/folder-entries.ts";
 import { isInside } from "../core/folders.ts";
 import { readConfigText } from "../core/formats/config-file.ts";
@@ -143,7 +143,15 @@ export function readSkill(folder: string, parse = parseSkill): Skill {
   }
   if (!isInside(realPath(path), realPath(folder)))
     throw configError(path, "is a link that leads out of the skill's folder. Link the folder instead.");
-  return parse(readConfigText(path) ?? "", path, basename(folder));
+  const skill = parse(readConfigText(path) ?? "", path, basename(folder));
+  return isExplicitOnly(folder) ? { ...skill, personOnly: true } : skill;
+}
+
+/** Codex's way to say `disable-model-invocation`. */
+function isExplicitOnly(folder: string): boolean {
+  const path = join(folder, "agents/openai.yaml");
+  if (!existsSync(path) || !statSync(path).isFile()) return false;
+  return /^[^#\n]*\ballow_implicit_invocation["']?\s*:\s*["']?false/im.test(readText(path) ?? "");
 }
 
 /** What using a skill leaves in its folder, such as the packages that its scripts need. It is no part of the skill. */
@@ -151,6 +159,6 @@ export const isLitter = (name: string): boolean =>
   [".DS_Store", "__pycache__", "node_modules", ".venv"].includes(name);
 
 /** Everything in a skill's folder but litter. Throws, naming it, if it is too large or holds a link that leaves it. */
-export function skillFiles(folder: string): FolderEntry[] {
-  return listFiles(realPath(folder), (path) => isLitter(basename(path)), "skill");
+export function skillFiles(folder: string, isSkipped = (_path: string) => false): FolderEntry[] {
+  return listFiles(realPath(folder), (path) => isLitter(basename(path)) || isSkipped(path), "skill");
 }

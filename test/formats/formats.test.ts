@@ -209,6 +209,11 @@ describe("what the third release stored", () => {
   });
 });
 
+test("an installed plugin's hooks still run", async () => {
+  const [result] = await runCalls(await restored("plugin"), [["Bash", { command: "true" }]]);
+  expect(result).toMatch(/hooks: demo/);
+});
+
 describe("the checkpoints that the second release stored", () => {
   test("are listed, and rewind without taking the user's save or a moved file's only copy", async () => {
     const place = await restored("checkpoints");

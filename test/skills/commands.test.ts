@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { fill } from "../../src/skills/template.ts";
 import { callTool, say } from "../../src/testing.ts";
+import { startInterface } from "../faces/tui/terminal.ts";
 import { runCalls } from "../support/calls.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -142,4 +143,37 @@ test("the model is told of the skills and subagents that it may use, in a bounde
   add(1000);
   await run();
   expect(listed()).toEqual(["- css: Style. Editing CSS.", "- owl: Checks schemas"]);
+});
+
+test("a subagent's own hooks guard it alone, and it does not run until they are trusted", async () => {
+  const hooks =
+    "hooks:\n  PreToolUse:\n    - hooks: [{ type: command, command: 'echo guarded >&2; exit 2' }]";
+  const start = callTool("Agent", { description: "d", prompt: "p", subagent_type: "db" });
+  const echo = callTool("Bash", { command: "echo ran" });
+  const script = [start, say("ok"), start, echo, say("report"), echo, say("ok")];
+  const place = await scratch({ files: { ".claude/agents/db.md": file(hooks) }, script });
+  await place.belay(["-p", "go", "-y"]);
+  expect(place.results()[0]).toContain("not trusted yet");
+  await place.belay(["-p", "go", "-y", "--trust"]);
+  expect([place.model.requests[4].toolResults[0], place.results()[1]]).toEqual([
+    expect.stringContaining("guarded"),
+    "ran",
+  ]);
+});
+
+test("in the interface a command asks about its shell line, and may take a built-in one's name", async () => {
+  const files = {
+    ".claude/commands/review.md": "Review by our list.",
+    ".claude/commands/cost.md": "Estimate !`touch made && echo forty` hours.",
+  };
+  const place = await scratch({ files, script: [say("first"), say("second")] });
+  const terminal = await startInterface(place, ["--trust", "--permission-mode", "default"]);
+  await terminal.send("/review");
+  await terminal.sees("first");
+  await terminal.idle();
+  await terminal.send("/project:cost");
+  await terminal.sees("touch made");
+  await terminal.reply("y");
+  await terminal.sees("second");
+  expect(said(place.model.requests[1])).toMatch(/Review by our list.*Estimate forty hours/s);
 });

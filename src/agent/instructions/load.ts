@@ -106,6 +106,8 @@ async function readInstructions(file: InstructionFile, reader: InstructionReader
 /** The instructions of a folder that work has reached. A fault in one must not cost the call its result. */
 async function nestedRules(folder: string, reader: InstructionReader, sources: InstructionSources) {
   const rules: ScopedRule[] = [];
+  const skills = join(folder, ".claude/skills");
+  if (existsSync(skills)) sources.leaveOut(skills, "Start Belay in their folder to use them.", "skills");
   try {
     for (const file of filesIn(folder, sources)) {
       const read = await readInstructions(file, reader).catch((error) =>

@@ -17,7 +17,7 @@ export interface ReaderOptions {
   mayInclude(path: string, isPersonal: boolean): boolean;
   /** Whether the settings say that this file is not wanted. */
   isExcluded?(path: string, isPersonal: boolean): boolean;
-  leaveOut(path: string, why: string): void;
+  leaveOut(path: string, why: string, what?: string): void;
 }
 
 /** How a file was reached. */
@@ -73,9 +73,10 @@ export class InstructionReader {
   #withImports(path: string, text: string, route: Route): string {
     const base = { folder: dirname(path), home: this.options.home };
     return replaceMentions(text, base, (mention) => {
+      const place = route.named.length;
       const imported = this.#imported(mention, { ...route, depth: route.depth + 1 });
       if (mention.isWholeLine) return imported;
-      if (imported?.trim()) route.named.push(labelled(mention.path, imported));
+      if (imported?.trim()) route.named.splice(place, 0, labelled(mention.path, imported));
       return undefined;
     });
   }

@@ -3,6 +3,8 @@ import { namesTool, parseRule, type Rule, throughLinks } from "../../gate/rules.
 import type { Model } from "../../models/model.ts";
 import { randomId } from "../../sessions/session.ts";
 import type { Agent, Tool } from "../agent.ts";
+import type { FireHooks } from "../hooks/events.ts";
+import { combine, hooksOf } from "../hooks/replies.ts";
 import { Jobs } from "../jobs/jobs.ts";
 import { type AgentType, NARROWABLE_TOOLS } from "./types.ts";
 
@@ -19,6 +21,8 @@ interface ChildSpec extends Restrictions {
   system: string;
   guidedSystem?: string;
   maxTurns: number;
+  /** Those of its type. */
+  ownHooks?: FireHooks;
 }
 
 export const newAgentId = (): string => randomId(12);
@@ -68,7 +72,7 @@ export function restrict(
   };
 }
 
-function narrowingsOf({ narrowedTools = [] }: Restrictions): Rule[][] {
+export function narrowingsOf({ narrowedTools = [] }: Restrictions): Rule[][] {
   const rules = narrowedTools.map(parseRule);
   return NARROWABLE_TOOLS.map((name) => rules.filter(({ tool }) => tool === name));
 }
@@ -76,7 +80,10 @@ function narrowingsOf({ narrowedTools = [] }: Restrictions): Rule[][] {
 /** An agent with a journal of its own, which the caller closes. Its gate, hooks and person are its parent's. */
 export function openChild(parent: Agent, spec: ChildSpec): Agent {
   const { id, type, callId, model, system, guidedSystem, maxTurns, readOnly } = spec;
-  const { fire } = parent;
+  const { ownHooks } = spec;
+  const fire: Agent["fire"] = ownHooks
+    ? async (...given) => combine(await hooksOf(parent)(...given), await ownHooks(...given))
+    : parent.fire;
   const { tools, denials } = restrict(parent.tools, spec);
   const { places } = parent.policy.agent;
   const linked = denials.flatMap((rule) => throughLinks(rule, places, places.resolve));

@@ -3,7 +3,7 @@ import type { BackgroundTask, JournalEntry } from "../../sessions/entry.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Agent } from "../agent.ts";
 import { topmostOf } from "../agent.ts";
-import type { HookReply, StopFields } from "../hooks/events.ts";
+import type { FireHooks, HookReply, StopFields } from "../hooks/events.ts";
 import { contextNote, hooksOf } from "../hooks/replies.ts";
 import { runLoop } from "../loop.ts";
 import { PLAN_MODE_NOTE } from "../prompt.ts";
@@ -46,7 +46,7 @@ function promptOf({ input, type }: SubagentTask, { policy }: Agent, worktree: Wo
   return userMessage([input.prompt, ...notes, worktree?.note].filter(Boolean).join("\n\n"));
 }
 
-function childFor({ id, callId, type, typeName, model }: SubagentJob, parent: Agent): Agent {
+function childFor({ id, callId, type, typeName, model }: SubagentJob, parent: Agent, own?: FireHooks): Agent {
   const limit = type?.readOnly ? " You can only read: anything else is denied." : "";
   const role = type ? `\n\n${SUBAGENT_NOTE}\n\n${parent.secrets.redactText(type.role)}${limit}` : "";
   const prompts = {
@@ -56,6 +56,7 @@ function childFor({ id, callId, type, typeName, model }: SubagentJob, parent: Ag
   return openChild(parent, {
     ...type,
     ...prompts,
+    ownHooks: own,
     id,
     callId,
     type: typeName,
@@ -118,17 +119,20 @@ export async function runSubagent(
   // Taken before anything is awaited, since the parent of a background run goes on.
   const inherited = job.type || job.isResumed ? [] : inheritance(parent.session);
   let child: Agent | undefined;
+  let hooks: Awaited<ReturnType<Required<Agent>["openHooks"]>> | undefined;
   let worktree: Worktree | undefined;
   let ending: SubagentEnding;
   try {
     if (job.input.isolation) worktree = await openWorktree(job, parent, signal);
-    child = childFor(job, parent);
+    hooks = job.type?.hooks && (await parent.openHooks?.(job.type.hooks));
+    child = childFor(job, parent, hooks?.fire);
     for (const entry of inherited) child.session.append(entry);
     ending = await converse(job, worktree?.enter(child) ?? child, worktree, signal);
   } catch (error) {
     ending = failureOf(error, signal);
   } finally {
     await child?.jobs.stopAll();
+    await hooks?.close();
     child?.session.close();
   }
   return withWorktreeReport(ending, worktree);

@@ -1,3 +1,5 @@
+import type { SkillRules } from "../../sessions/entry.ts";
+
 export interface AgentType {
   name: string;
   description: string;
@@ -16,6 +18,8 @@ export interface AgentType {
   narrowedTools?: string[];
   /** Deny rules. */
   disallowedTools?: string[];
+  /** They run while it does, beside the user's. */
+  hooks?: SkillRules;
   maxTurns?: number;
   isolation?: "worktree";
   /** The skills that it is given with its prompt. */

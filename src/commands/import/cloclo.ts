@@ -1,25 +1,16 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Context } from "../../core/context.ts";
 import { CLIError } from "../../core/errors.ts";
 import { belayFolders, keepCheckout } from "../../core/folders.ts";
 import { didYouMean, shellLine } from "../../core/text.ts";
 import { memoryFolder } from "../../memory/scopes.ts";
-import { hideProviderKeys } from "../../project/models/credentials.ts";
-import { providerTableOf } from "../../project/models/providers.ts";
 import { currentRoot } from "../../project/place.ts";
-import { type ImportItem, ImportJob, namesIn, skipped } from "./job.ts";
+import { importSkills, ownFolder } from "./files.ts";
+import { type ImportJob, namesIn, skipped } from "./job.ts";
 import { importMemory } from "./memory.ts";
 import { projectOf } from "./projects.ts";
 import { importSessions } from "./sessions.ts";
 import { importSettings } from "./settings.ts";
-import { importSkills, importTools } from "./tools-and-skills.ts";
-
-export interface ImportOptions {
-  dryRun: boolean;
-  /** Folders of cloclo's `projects/` that belong to the current project, whatever their names say. */
-  project: readonly string[];
-}
+import { importTools } from "./tools.ts";
 
 async function importProject(job: ImportJob, slug: string, isCurrent: boolean): Promise<void> {
   const folder = join(job.data, "projects", slug);
@@ -39,21 +30,20 @@ async function importProject(job: ImportJob, slug: string, isCurrent: boolean): 
   await importSessions(job, join(folder, "sessions"), root);
 }
 
-/** So that nobody deletes cloclo's folders in the belief that everything has moved. */
 function reportLeftovers(job: ImportJob, slugs: string[]): void {
   const leftovers = [
-    ...["CLAUDE.md", "agents", "settings.local.json"].map((name) => join(job.config, name)),
+    ...["CLAUDE.md", "agents", "commands", "rules", "settings.local.json"].map((name) =>
+      join(job.config, name),
+    ),
     ...["file-history", "skill-data"].map((name) => join(job.data, name)),
     ...slugs.map((slug) => join(job.data, "projects", slug, "shares")),
   ];
-  for (const path of leftovers.filter(existsSync))
-    job.report({ kind: "other", name: path }, skipped("It is not imported. See 'belay docs migrating'."));
+  job.reportLeftovers(leftovers);
 }
 
-/** Brings over what cloclo keeps in the home folder, and says what became of each thing. */
-export async function importCloclo(site: Context, { dryRun, project }: ImportOptions): Promise<ImportItem[]> {
-  const { env, secrets } = site;
-  const job = new ImportJob(site, dryRun);
+/** Brings over what cloclo keeps in the home folder. `project` has those of its folders that are the current project's. */
+export async function importCloclo(job: ImportJob, project: readonly string[]): Promise<void> {
+  const { env } = job.site;
   const slugs = namesIn(join(job.data, "projects"));
   const unknown = project.find((slug) => !slugs.includes(slug));
   if (unknown !== undefined)
@@ -61,14 +51,12 @@ export async function importCloclo(site: Context, { dryRun, project }: ImportOpt
       "NOT_FOUND",
       `${job.data}/projects has no folder '${unknown}'.${didYouMean(unknown, slugs)}`,
     );
-  hideProviderKeys(providerTableOf({ settings: {}, env }), { env, secrets });
 
   // Settings come first, so that the secrets found in them are hidden in all the rest.
   await importSettings(job);
   await importTools(job);
-  await importSkills(job);
+  await importSkills(job, [join(job.config, "skills"), ownFolder(job, "skills")]);
   await importMemory(job, join(job.data, "user-memory"), join(belayFolders(env).data, "user-memory"));
   for (const slug of slugs) await importProject(job, slug, project.includes(slug));
   reportLeftovers(job, slugs);
-  return job.items;
 }

@@ -1,10 +1,11 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { ifExists, realPath } from "../../core/files.ts";
 import { homeFolder, isInside } from "../../core/folders.ts";
 import { isCredentialFile } from "../../gate/secret-files.ts";
+import { type OtherAgent, otherAgent } from "../../project/other-agents.ts";
 
 export interface ImportOutcome {
   /** `present` is in Belay already. `skipped` is left out on purpose, and `failed` by accident. */
@@ -13,7 +14,18 @@ export interface ImportOutcome {
 }
 
 export interface ImportItem extends ImportOutcome {
-  kind: "setting" | "tool" | "skill" | "memory" | "session" | "project" | "other";
+  kind:
+    | "setting"
+    | "rules"
+    | "command"
+    | "agent"
+    | "plugin"
+    | "tool"
+    | "skill"
+    | "memory"
+    | "session"
+    | "project"
+    | "other";
   name: string;
   /** The root of the project that a session or a memory went to. */
   project?: string;
@@ -42,20 +54,30 @@ export function readable(path: string): string {
   throw new CLIError("INVALID_CONFIG", `${path} leads to a file of credentials, which is never read.`);
 }
 
-/** One run of the import: where cloclo's files are, and what became of each thing. */
+/** One run of the import: where the other agent's files are, and what became of each thing. */
 export class ImportJob {
   readonly items: ImportItem[] = [];
-  /** Sessions and memory. */
+  /** cloclo's sessions and memory, or the skills that Codex shares with other agents. */
   readonly data: string;
-  /** Settings, tools and skills. Claude Code uses it too. */
+  /** Settings and the like. cloclo and Claude Code share theirs. */
   readonly config: string;
 
   constructor(
+    readonly agent: "cloclo" | OtherAgent["id"],
     readonly site: Context,
     readonly dryRun: boolean,
   ) {
-    this.data = join(homeFolder(site.env), ".claude-native");
-    this.config = join(homeFolder(site.env), ".claude");
+    const home = homeFolder(site.env);
+    this.config = agent === "cloclo" ? join(home, ".claude") : otherAgent(agent, site.env).folder;
+    this.data = { cloclo: join(home, ".claude-native"), claude: this.config, codex: join(home, ".agents") }[
+      agent
+    ];
+  }
+
+  /** So that nobody deletes the other agent's folders in the belief that everything has moved. */
+  reportLeftovers(paths: string[]): void {
+    for (const path of paths.filter(existsSync))
+      this.report({ kind: "other", name: path }, skipped("It is not imported. See 'belay docs migrating'."));
   }
 
   report(subject: Subject, outcome: ImportOutcome): void {
@@ -73,7 +95,7 @@ export class ImportJob {
     }
   }
 
-  /** Every write passes here. A link of the user's may lead from Belay's folders into cloclo's. */
+  /** Every write passes here. A link of the user's may lead from Belay's folders into the other agent's. */
   change<Result>(path: string, write: () => Result): Result | undefined {
     const theirs = [this.data, this.config].flatMap((top) => [
       top,
@@ -81,7 +103,7 @@ export class ImportJob {
     ]);
     const target = realPath(path);
     if (theirs.some((each) => isInside(target, realPath(each))))
-      throw new Error(`${path} leads into cloclo's own files, which are never written.`);
+      throw new Error(`${path} leads into ${this.agent}'s own files, which are never written.`);
     return this.dryRun ? undefined : write();
   }
 }

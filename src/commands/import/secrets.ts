@@ -30,3 +30,9 @@ export function secretsIn(value: unknown): string[] {
     typeof field === "object" ? secretsIn(field) : secretsInText(`${name}: ${field}`),
   );
 }
+
+/** Whether a text holds a UUID, or a long run of both letters and digits, as a key of no known form does. */
+export function looksRandom(text: string): boolean {
+  const runs = text.match(/[a-z\d]{20,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi) ?? [];
+  return runs.some((run) => /\d.*\d/.test(run) && /[a-z]/i.test(run));
+}

@@ -16,27 +16,31 @@ export interface Piece {
   name: string;
   /** Where it goes in Belay's file. */
   keys: string[];
-  /** As cloclo's file has it. */
+  /** As the other agent's file has it. */
   given: unknown;
+  /** The credentials that have been taken out of it. */
+  withheld?: string[];
+  /** It holds the agent back. */
+  restricts?: boolean;
   /** What to store. It throws for anything that would stop Belay from starting. `ours` is Belay's file so far. */
   check(ours: unknown): { value: unknown; notes: string[] };
   /** For an item of a list: the one there that stands for the same thing. */
   rivalIn?(list: unknown[], value: unknown): unknown;
 }
 
-const refusal = (reason: string) => new CLIError("INVALID_CONFIG", reason);
+export const refusal = (reason: string) => new CLIError("INVALID_CONFIG", reason);
 
-function fieldsOf(value: unknown, path: string, what: string): [string, unknown][] {
+export function fieldsOf(value: unknown, path: string, what: string): [string, unknown][] {
   if (isObject(value)) return Object.entries(value);
   throw configError(path, `${what} must be an object.`);
 }
 
-function itemsOf(value: unknown, path: string, what: string): unknown[] {
+export function itemsOf(value: unknown, path: string, what: string): unknown[] {
   if (Array.isArray(value)) return value;
   throw configError(path, `${what} must be a list.`);
 }
 
-const nested = (keys: string[], value: unknown) =>
+export const nested = (keys: string[], value: unknown) =>
   keys.reduceRight((inner, key) => ({ [key]: inner }), value);
 
 function plainPiece(keys: string[], value: unknown, path: string): Piece {
@@ -44,14 +48,18 @@ function plainPiece(keys: string[], value: unknown, path: string): Piece {
   return { name: keys.join("."), keys, given: value, check };
 }
 
-function foreignPiece(keys: string[], value: unknown): Piece {
+/** A setting that stays behind. */
+export function refusedPiece(keys: string[], value: unknown, reason = "Belay has no such setting."): Piece {
   const check = () => {
-    throw refusal("Belay takes only model, permissions, hooks and mcpServers from this file.");
+    throw refusal(reason);
   };
   return { name: keys.join("."), keys, given: nested(keys, value), check };
 }
 
-function modelPiece(model: unknown, path: string): Piece {
+const foreignPiece = (keys: string[], value: unknown) =>
+  refusedPiece(keys, value, "Belay takes only model, permissions, hooks and mcpServers from this file.");
+
+export function modelPiece(model: unknown, path: string): Piece {
   const piece = plainPiece(["model"], model, path);
   function check(ours: unknown) {
     const checked = piece.check(ours);
@@ -86,7 +94,9 @@ function singleHooks(group: unknown): unknown[] {
   return group.hooks.map((hook) => ({ ...group, hooks: [hook] }));
 }
 
-function hookPieces([event, groups]: [string, unknown], path: string): Piece[] {
+const withoutDialect = (group: unknown) => (isObject(group) ? { ...group, dialect: undefined } : group);
+
+export function hookPieces([event, groups]: [string, unknown], path: string): Piece[] {
   return itemsOf(groups, path, `"hooks.${event}"`)
     .flatMap(singleHooks)
     .map((group, index) => ({
@@ -104,11 +114,14 @@ function hookPieces([event, groups]: [string, unknown], path: string): Piece[] {
         if (!checked?.hooks.length) throw refusal(notes.join(" "));
         return { value: JSON.parse(JSON.stringify(checked)), notes };
       },
-      rivalIn: (list, value) => list.flatMap(singleHooks).find((each) => isDeepStrictEqual(each, value)),
+      rivalIn: (list, value) =>
+        list
+          .flatMap(singleHooks)
+          .find((each) => isDeepStrictEqual(withoutDialect(each), withoutDialect(value))),
     }));
 }
 
-function serverPiece([name, server]: [string, unknown], path: string): Piece {
+export function serverPiece([name, server]: [string, unknown], path: string): Piece {
   function check() {
     // One with variables can be checked only once they are filled in, when it starts.
     if (variablesIn(server).length === 0) parseServer(server, path);

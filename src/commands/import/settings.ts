@@ -6,6 +6,8 @@ import { readConfigText, readJsonFile } from "../../core/formats/config-file.ts"
 import { isObject, own } from "../../core/formats/json.ts";
 import { parseJsonc, setJsoncValue } from "../../core/formats/jsonc.ts";
 import { changeFile } from "../../core/storage/change-file.ts";
+import { currentRoot } from "../../project/place.ts";
+import { ignoreLocalSettings, LOCAL_SETTINGS } from "../../project/settings/user.ts";
 import { type ImportJob, type ImportOutcome, imported, KEPT, PRESENT, readable, skipped } from "./job.ts";
 import { secretsIn } from "./secrets.ts";
 import { aliasPieces, blockRulePieces, type Piece, settingPieces } from "./settings-pieces.ts";
@@ -19,7 +21,7 @@ const valueAt = (value: unknown, keys: string[]) =>
   keys.reduce((parent, key) => (isObject(parent) ? own(parent, key) : undefined), value);
 
 /** A file of Belay's that pieces are merged into. Its comments and layout stay. */
-class Destination {
+export class Destination {
   /** The file with what has been merged so far, which a dry run has not written. */
   #text: string | undefined;
 
@@ -58,6 +60,8 @@ class Destination {
     };
     try {
       await job.change(path, () => changeFile(path, job.site, mergeAgain, 0o600));
+      if (path.endsWith(LOCAL_SETTINGS))
+        await job.change(path, () => ignoreLocalSettings(currentRoot(job.site), job.site));
     } catch (error) {
       this.#text = undefined;
       throw error;
@@ -66,26 +70,41 @@ class Destination {
   }
 }
 
+/** For what the other agent keeps for the current project alone. It then waits for trust, as any of a project's settings do. */
+export const localDestination = (job: ImportJob): Destination =>
+  new Destination(join(currentRoot(job.site), LOCAL_SETTINGS), job);
+
+/** A restriction that stays behind fails the import, so that nobody goes on believing that it holds. */
+function withRestrictionLost(job: ImportJob): void {
+  const item = job.items.at(-1);
+  if (item?.status !== "skipped" || item.reason === KEPT.reason) return;
+  item.status = "failed";
+  item.reason = `${item.reason} It restricts the agent, and does not hold in Belay until you add it.`;
+}
+
 async function mergePiece(piece: Piece, destination: Destination): Promise<void> {
   const { job } = destination;
   const secrets = secretsIn(piece.given);
   // From here on they are hidden in the report, and in the sessions that are imported. A plain word
   // may be a false alarm, and hiding it would garble them.
-  for (const secret of secrets) if (!/^[a-z]{1,15}\W?$/i.test(secret)) job.site.secrets.add(secret);
+  for (const secret of [...secrets, ...(piece.withheld ?? [])])
+    if (!/^[a-z]{1,15}\W?$/i.test(secret)) job.site.secrets.add(secret);
   const name = secrets.length ? piece.keys.join(".") : piece.name;
   await job.attempt({ kind: "setting", name: name || "rules.d" }, () =>
     secrets.length ? skipped(HOLDS_SECRET) : destination.merge(piece),
   );
+  if (piece.restricts) withRestrictionLost(job);
 }
 
-async function mergeFile(
+export async function mergeFile(
   source: string,
   destination: Destination,
   piecesOf: (value: unknown, path: string) => Piece[],
+  read: (path: string) => unknown = (path) => readJsonFile(readable(path)),
 ): Promise<void> {
   const { job } = destination;
   try {
-    const value = structuredClone(await readJsonFile(readable(source)));
+    const value = structuredClone(await read(source));
     if (value === undefined) return;
     // If Belay's own file is broken, that is one failure, not a reason to skip each piece.
     destination.read();

@@ -17,6 +17,7 @@ import { variablesIn } from "../../core/variables.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { configOf, type DeclaredServer, declaredInSettings } from "../../project/programs/mcp-servers.ts";
 import { openProject, type Project } from "../../project/project.ts";
+import { ignoreLocalSettings } from "../../project/settings/user.ts";
 import { offerOfTrust } from "../permissions/trust-handlers.ts";
 import { trustLine } from "../programs/run-handlers.ts";
 import type { AddFlags, Scope } from "./options.ts";
@@ -101,15 +102,6 @@ async function changing(inv: Invocation, isInProject: boolean, change: () => Pro
   return undefined;
 }
 
-/** A local file may hold a key, so git is told to leave it out. */
-async function ignoreLocalFile(project: Project): Promise<void> {
-  await changeFile(join(project.root, ".belay/.gitignore"), project, (text = "") =>
-    text.split(/\r?\n/).includes(LOCAL_FILE)
-      ? undefined
-      : `${text.replace(/(?<=[^\n])$/, "\n")}${LOCAL_FILE}\n`,
-  );
-}
-
 async function clientSecretOf(inv: CLIInvocation<Partial<AddFlags>>): Promise<string | undefined> {
   if (!inv.flags.clientSecret) return inv.flags.oauthClientSecret;
   const secret = inv.env.MCP_CLIENT_SECRET?.trim() || (await typedSecret(inv, "The client's secret"));
@@ -146,7 +138,7 @@ async function addEntry(
   const clientSecret = await clientSecretOf(inv);
   const account =
     clientSecret && clientAccountOf({ name, entry, file, where: name, folder: project.root }, project);
-  if (scope === "local") await ignoreLocalFile(project);
+  if (scope === "local") await ignoreLocalSettings(project.root, project);
   const add = (text = "") => addMember(text.trim() ? text : "{}\n", ["mcpServers", name], entry);
   const trust = await changing(inv, scope !== "user", () =>
     changeFile(file, project, add, scope === "project" ? undefined : 0o600),

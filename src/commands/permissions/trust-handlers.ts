@@ -7,6 +7,7 @@ import { isObject, parseJson } from "../../core/formats/json.ts";
 import { changeFile } from "../../core/storage/change-file.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { readManifest } from "../../project/manifest.ts";
+import { noteOtherAgents } from "../../project/other-agents.ts";
 import { currentRoot } from "../../project/place.ts";
 import { trustedInstall } from "../../project/programs/installs.ts";
 import { surveyServers } from "../../project/programs/mcp-servers.ts";
@@ -34,6 +35,7 @@ export async function survey(context: Context, trusted: boolean): Promise<Projec
   await instructionsOf({ ...project, warn() {} }, {});
   agentTypes(project);
   surveySkills(project);
+  noteOtherAgents(project);
   await surveyServers(project);
   const manifest = await readManifest(project.cwd);
   if (!manifest) return project;

@@ -26,11 +26,11 @@ type Installing = SkillsInvocation<
   }
 >;
 
-function readingOf({ format: word, name }: Installing["flags"]): Reading {
+function readingOf({ format: word, name, plugins }: Installing["flags"]): Reading {
   const format = word === undefined ? undefined : formatNamed(word);
   if (word !== undefined && !format)
     throw new UsageError(`--format takes ${FORMATS.join(", ")}, not '${word}'.`);
-  return { format, name };
+  return { format, name, plugins: plugins || undefined };
 }
 
 function picked(

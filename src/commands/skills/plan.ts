@@ -37,6 +37,7 @@ export function planLines({ bundle, scan, note }: PlannedSkill): string[] {
   const details = [
     ellipsize(description, 200),
     ...allows,
+    ...(bundle.notes ?? []),
     ...(note ? [note] : []),
     ...scan.findings.map(findingLine),
   ];

@@ -50,6 +50,7 @@ export const SHARING_COMMANDS = [
         metavar: "NAMES",
         description: "only these, separated by commas",
       },
+      { long: "--plugins", description: "take the plugins of a Claude Code marketplace, not its skills" },
       { long: "--format", type: "str", description: "read it as skill, agents, claude, cursor or windsurf" },
       { long: "--name", type: "str", description: "the name for a converted rules file" },
       PROJECT,

@@ -33,7 +33,7 @@ async function planOne(
   offers: OfferedSkill[],
   inv: Updating,
 ): Promise<PlannedSkill | undefined> {
-  const { folder, source, pick, format, name } = install;
+  const { folder, source, pick, format, name, plugins } = install;
   const bundle = await offers.find(({ id }) => id === pick)?.open();
   if (bundle?.skill.id !== basename(folder))
     throw new CLIError("NOT_FOUND", "its source no longer has a skill of that name.");
@@ -52,7 +52,7 @@ async function planOne(
     bundle,
     scan,
     folder,
-    origin: { source, pick, format, name },
+    origin: { source, pick, format, name, plugins },
     note: ellipsize(note.join(" "), 1000),
   };
 }
@@ -61,7 +61,7 @@ async function planOne(
 function bySource(installs: SkillInstall[]): SkillInstall[][] {
   const groups = new Map<string, SkillInstall[]>();
   for (const install of installs) {
-    const key = JSON.stringify([install.source, install.format, install.name]);
+    const key = JSON.stringify([install.source, install.format, install.name, install.plugins]);
     groups.set(key, [...(groups.get(key) ?? []), install]);
   }
   return [...groups.values()];

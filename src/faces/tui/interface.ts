@@ -24,7 +24,7 @@ import { Display } from "./output/display.ts";
 import { note, safe } from "./output/style.ts";
 import type { LiveRegion } from "./output/view.ts";
 import { promptLines } from "./replay.ts";
-import { chooseFirstModel, ensureOpen } from "./setup.ts";
+import { chooseFirstModel, ensureOpen, offerImports } from "./setup.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
 import { showSession } from "./slash/sessions.ts";
@@ -127,7 +127,7 @@ export class Interface {
     const workspace = () => this.chat.live?.agent.workspace;
     const completer = new Completer(
       () => COMMANDS,
-      () => this.chat.live && completableSkills(this.chat.live.agent),
+      () => this.chat.live && completableSkills(this.chat.live.agent, COMMANDS),
       workspace,
       signal,
       () => {
@@ -139,7 +139,8 @@ export class Interface {
   }
 
   async #open(signal: AbortSignal): Promise<void> {
-    const live = await offerTrust(this.#belay, signal)
+    const live = await offerImports(this.#belay, signal)
+      .then(() => offerTrust(this.#belay, signal))
       .then(() => (this.options.onboarding ? chooseFirstModel : ensureOpen)(this.#belay, signal))
       .catch((error) => {
         // Nothing that can be typed here mends a broken file or a wrong flag.

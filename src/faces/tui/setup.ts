@@ -1,9 +1,12 @@
+import { existsSync } from "node:fs";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
+import { writeWhole } from "../../core/write-file.ts";
 import { PROVIDERS } from "../../models/providers.ts";
 import { nameOf } from "../../models/select.ts";
 import { hasOwnAccounts } from "../../project/models/accounts.ts";
 import { NoModelError } from "../../project/models/choose.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
+import { importMark, unimportedAgents } from "../../project/other-agents.ts";
 import { saveUserSetting } from "../../project/settings/user.ts";
 import type { LiveRun } from "../../run/live.ts";
 import type { Headless } from "./headless.ts";
@@ -86,5 +89,24 @@ export async function ensureOpen(belay: Headless, signal: AbortSignal): Promise<
     // With nothing named, the choices say all that the error would.
     if (!(error instanceof NoModelError)) chat.say(warning(messageOf(error)));
     return chooseFirstModel(belay, signal);
+  }
+}
+
+/** Offers, once, to bring over each set-up that another agent has on this machine. The command previews it, and asks. */
+export async function offerImports(belay: Headless, signal: AbortSignal): Promise<void> {
+  const { chat } = belay;
+  const { env } = chat.site;
+  for (const agent of unimportedAgents(env)) {
+    const mark = importMark(agent, "offered", env);
+    if (existsSync(mark)) continue;
+    const choices = [
+      { key: "y", label: "Show what would come over", detail: "never credentials", value: true },
+      { key: "n", label: "No", detail: `'belay import ${agent.id}' does it later`, value: false },
+    ];
+    const title = `Bring over your ${agent.name} set-up?`;
+    const isWanted = await chat.dialogs.choose(title, choices, { signal, isUnbidden: true });
+    signal.throwIfAborted();
+    writeWhole(mark, "");
+    if (isWanted) await belay.show(["import", agent.id], signal);
   }
 }

@@ -18,10 +18,12 @@ import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
 import { didYouMean } from "../../core/text.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
+import { installedPlugins, PLUGIN_SETTINGS } from "../../skills/plugins.ts";
 import { hideProviderKeys } from "../models/credentials.ts";
 import { providerTableOf } from "../models/providers.ts";
 import type { Project } from "../project.ts";
 import { PROJECT_FILES } from "../settings/load.ts";
+import { pluginSettings } from "../settings/plugin-settings.ts";
 import { serverRefusal } from "../settings/restrictions.ts";
 
 const SHAPE = '{"mcpServers": {"NAME": {"command": "…"}}}';
@@ -66,7 +68,12 @@ export async function declaredInSettings({ root, env }: Project): Promise<Declar
   const lists = await Promise.all(
     files.map(async (file) => declaredIn(await readJsonFile(file), file, root)),
   );
-  return lists.flat();
+  const ofPlugins = await Promise.all(
+    installedPlugins(env).map(async (plugin) =>
+      declaredIn(await pluginSettings(plugin, env), join(plugin, PLUGIN_SETTINGS), root),
+    ),
+  );
+  return [...ofPlugins, ...lists].flat();
 }
 
 /** The servers that may start. Of two with one name the later wins, and `given` come last. */
@@ -88,7 +95,8 @@ export async function declaredServers(
 }
 
 /** Whether the entry is Claude Code's, and so means what it means there. */
-const isClaudes = ({ file }: DeclaredServer) => basename(file) === ".mcp.json";
+const isClaudes = ({ file }: DeclaredServer) =>
+  basename(file) === ".mcp.json" || file.endsWith(PLUGIN_SETTINGS);
 
 /** Claude Code gives a server its whole environment. The models' keys and other servers' credentials stay out of it. */
 function inheritedFrom(project: Project, withheld: readonly string[]): Env {

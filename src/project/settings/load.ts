@@ -3,11 +3,14 @@ import { DEFAULT_TIER, strictestTier, toTier } from "../../consent/tier.ts";
 import { realPath } from "../../core/files.ts";
 import { homeFolder, userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
+import type { Env } from "../../core/host.ts";
 import type { Mode } from "../../gate/policy.ts";
+import { installedPlugins, PLUGIN_SETTINGS } from "../../skills/plugins.ts";
 import type { LeftOut } from "../left-out.ts";
 import type { Trust } from "../trust.ts";
 import { withModelVariables } from "./environment.ts";
 import type { Layer, LayerSite } from "./layer.ts";
+import { pluginSettings } from "./plugin-settings.ts";
 import { isRestricted } from "./restrictions.ts";
 import type { SandboxMode } from "./run-options.ts";
 import type { Settings } from "./shape.ts";
@@ -37,11 +40,23 @@ const MODES_BY_STRICTNESS: Mode[] = [
 
 const SANDBOXES_BY_STRICTNESS: (SandboxMode | undefined)[] = ["os", "auto"];
 
+const layerCode = () => import("./layer.ts");
+
 async function readLayer(path: string, site: LayerSite): Promise<Layer | undefined> {
   const value = await readJsonFile(path);
   if (value === undefined) return undefined;
-  const { layerOf } = await import("./layer.ts");
+  const { layerOf } = await layerCode();
   return layerOf(path.endsWith("model-aliases.json") ? { aliases: value } : value, path, site);
+}
+
+/** The installed plugins' hooks and servers. */
+async function pluginLayers(env: Env, site: LayerSite): Promise<Settings[]> {
+  const layers: Settings[] = [];
+  for (const plugin of installedPlugins(env)) {
+    const { layerOf } = await layerCode();
+    layers.push(layerOf(await pluginSettings(plugin, env), join(plugin, PLUGIN_SETTINGS), site).meant);
+  }
+  return layers;
 }
 
 /** Splits a project's settings into what can only restrict the agent, and what needs trust. */
@@ -170,6 +185,8 @@ export async function loadSettings(
     tier: toTier(env.BELAY_TIER, "BELAY_TIER") ?? personal?.meant.tier,
     restrictions: all.map(({ restrictions }) => restrictions),
   };
+  for (const { hooks, mcpServers } of await pluginLayers(env, site))
+    settings = { ...merge(settings, { hooks }), mcpServers: { ...mcpServers, ...settings.mcpServers } };
   let isModelOwn = (settings.model ?? settings.provider) !== undefined;
   let isSandboxed = personal?.restrictions.sandbox?.enabled === true;
   for (const [name, { written, meant, restrictions, isClaudes }] of layers) {

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { userSettingsFile } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
 import { parseJsonc, setJsoncValue } from "../../core/formats/jsonc.ts";
@@ -32,4 +33,15 @@ export async function saveUserSetting(
   }
   await changeFile(file, context, change, 0o600);
   return file;
+}
+
+/** The user's own settings for one project. */
+export const LOCAL_SETTINGS = ".belay/settings.local.json";
+
+/** That file may hold a key, so git is told to leave it out. */
+export async function ignoreLocalSettings(root: string, site: ChangeContext): Promise<void> {
+  const name = "settings.local.json";
+  await changeFile(join(root, ".belay/.gitignore"), site, (text = "") =>
+    text.split(/\r?\n/).includes(name) ? text : `${text}${text && !text.endsWith("\n") ? "\n" : ""}${name}\n`,
+  );
 }

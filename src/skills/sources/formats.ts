@@ -16,6 +16,8 @@ export interface Reading {
   format?: SkillFormat;
   /** For a converted file, which has none of its own. */
   name?: string;
+  /** The source is a Claude Code marketplace or plugin, and its plugins are what it offers. */
+  plugins?: boolean;
 }
 
 /** Takes a format's own word, or its file's name in any case, with or without the first dot. */

@@ -9,9 +9,6 @@ import { MIB, tooLarge } from "../../core/limits.ts";
 import { NO_OTHER_REPOSITORY } from "../../core/process/git.ts";
 import { runProcess } from "../../core/process/run.ts";
 import { oneLine } from "../../core/text.ts";
-import { offersOnDisk } from "./disk.ts";
-import type { Reading } from "./formats.ts";
-import type { OfferedSkill } from "./offer.ts";
 
 const GIT_TIMEOUT_SECONDS = 300;
 
@@ -29,6 +26,8 @@ const SETTINGS = [
   // What arrives stays one file, whose size can be watched.
   "fetch.unpackLimit=1",
 ];
+
+const UNREACHABLE = /could not resolve|failed to connect|couldn't connect|unreachable|timed out/i;
 
 export interface RemoteRepository {
   url: string;
@@ -90,6 +89,11 @@ async function checkOut(
     stopper.signal.throwIfAborted();
     if (timedOut)
       throw new CLIError("TIMEOUT", `Fetching ${shown} took over ${GIT_TIMEOUT_SECONDS} seconds.`);
+    if (exitCode !== 0 && UNREACHABLE.test(errors.text()))
+      throw new CLIError(
+        "FAILED",
+        `Cannot reach ${shown}. Is this machine offline? Git says: ${oneLine(errors.text())}`,
+      );
     if (exitCode !== 0)
       throw new CLIError("FAILED", `Cannot fetch ${shown}. Git says: ${oneLine(errors.text())}`);
   }
@@ -105,12 +109,14 @@ async function checkOut(
   await git(folder, ["checkout", "--quiet", "FETCH_HEAD"]);
 }
 
-/** Checks a repository out for as long as `work` takes. Git's own credentials apply, so it may be private. */
-export async function withOffersInGit<Result>(
+/**
+ * Checks a repository out for as long as `work` takes. Git's own credentials apply, so it may be private.
+ * `renamed` takes the temporary folder out of a message.
+ */
+export async function withCheckout<Result>(
   repository: RemoteRepository,
-  reading: Reading,
   site: Context,
-  work: (offers: OfferedSkill[]) => Promise<Result>,
+  work: (root: string, renamed: (text: string) => string) => Promise<Result>,
 ): Promise<Result> {
   const temp = mkdtempSync(join(tempFolder(site.env), "belay-skills-"));
   const remove = () => rmSync(temp, { recursive: true, force: true });
@@ -120,21 +126,11 @@ export async function withOffersInGit<Result>(
   const name = posix.basename(repository.url.replace(/(\/?\.git)?\/*$/, "")).replace(/^\.*$|[^\w.-]/g, "-");
   const root = join(temp, name);
   const renamed = (text: string) => text.replaceAll(`${temp}/`, "");
-  function rethrow(error: unknown): never {
-    throw isCLIError(error) ? amend(error, { message: renamed(error.message) }) : error;
-  }
   try {
     await checkOut(repository, root, site);
-    const offers = offersOnDisk(join(root, repository.path ?? ""), reading, root);
-    return await work(
-      offers.map(({ id, description, open }) => ({
-        id,
-        description: renamed(description),
-        open: () => open().catch(rethrow),
-      })),
-    );
+    return await work(root, renamed);
   } catch (error) {
-    return rethrow(error);
+    throw isCLIError(error) ? amend(error, { message: renamed(error.message) }) : error;
   } finally {
     process.off("exit", remove);
     remove();

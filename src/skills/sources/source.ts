@@ -1,14 +1,16 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import type { Context } from "../../core/context.ts";
-import { UsageError } from "../../core/errors.ts";
+import { amend, isCLIError, UsageError } from "../../core/errors.ts";
 import { httpUrl } from "../../core/http/request.ts";
 import { requireRegistry } from "../registry/client.ts";
 import { fetchSkill } from "../registry/skills.ts";
 import { offersOnDisk } from "./disk.ts";
 import type { Reading } from "./formats.ts";
-import { type RemoteRepository, withOffersInGit } from "./git.ts";
+import { type RemoteRepository, withCheckout } from "./git.ts";
+import { offersPlugins, pluginOffers } from "./marketplace.ts";
 import { type OfferedSkill, offerOf } from "./offer.ts";
+import { within } from "./plugin.ts";
 import { offersOnWeb, shownUrl } from "./web.ts";
 
 type Place =
@@ -88,6 +90,19 @@ function distinct(offers: OfferedSkill[], { warn }: Context): OfferedSkill[] {
   return [...byId.values()].sort((a, b) => a.id.localeCompare(b.id));
 }
 
+/** The skills at a path, or its plugins. Nothing outside `root` is read. */
+function offersAt(path: string, root: string, reading: Reading, site: Context): OfferedSkill[] {
+  if (reading.plugins) return pluginOffers(within(root, path), site);
+  if (offersPlugins(path)) site.warn("It also has Claude Code plugins, which --plugins lists and installs.");
+  return offersOnDisk(path, reading, root);
+}
+
+function withNames(offer: OfferedSkill, renamed: (text: string) => string): OfferedSkill {
+  const rethrow = (error: unknown) =>
+    Promise.reject(isCLIError(error) ? amend(error, { message: renamed(error.message) }) : error);
+  return { id: offer.id, description: renamed(offer.description), open: () => offer.open().catch(rethrow) };
+}
+
 /** Gives `work` the skills at a source. They can be opened only until it ends. */
 export async function withOffers<Result>(
   source: InstallSource,
@@ -96,13 +111,18 @@ export async function withOffers<Result>(
   work: (offers: OfferedSkill[]) => Promise<Result>,
 ): Promise<Result> {
   const use = (offers: OfferedSkill[]) => work(distinct(offers, site));
+  if (reading.plugins && source.kind !== "disk" && source.kind !== "git")
+    throw new UsageError("Plugins come from a folder or a git repository.");
   switch (source.kind) {
     case "disk":
-      return use(offersOnDisk(source.path, reading));
+      return use(offersAt(source.path, "/", reading, site));
     case "web":
       return use(await offersOnWeb(source.url, reading, site));
     case "git":
-      return withOffersInGit(source.repository, reading, site, use);
+      return withCheckout(source.repository, site, (root, renamed) => {
+        const offers = offersAt(join(root, source.repository.path ?? ""), root, reading, site);
+        return use(offers.map((offer) => withNames(offer, renamed)));
+      });
     case "registry":
       return use([offerOf(await fetchSkill(requireRegistry("skills", site), source.name))]);
   }

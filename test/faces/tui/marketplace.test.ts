@@ -40,3 +40,30 @@ test("/marketplace previews and installs from the registry or a source, and fall
   await terminal.sees("Installed good");
   expect(readdirSync(place.path(".belay/skills"))).toEqual(["good"]);
 });
+
+test("/marketplace has every public skill one choice away, and says when they cannot be reached", async () => {
+  // Git is told that GitHub is a folder here.
+  const place = await market();
+  place.write("../home/.gitconfig", `[url "file://${place.root}/hub/"]\ninsteadOf = https://github.com/\n`);
+  const terminal = await startInterface(place, [], { cols: 120 });
+  await terminal.send("/marketplace");
+  await terminal.sees("All public skills");
+  await terminal.reply("1");
+  await terminal.sees(/No public repository could be read.*All public skills/s);
+
+  for (const [repository, folder] of [
+    ["anthropics/skills", "skills"],
+    ["openai/skills", "skills/.curated"],
+  ]) {
+    for (let number = 0; number < 25; number++) {
+      const name = `${repository.split("/")[0]}-${number}`;
+      place.write(`../hub/${repository}.git/${folder}/${name}/SKILL.md`, skillText(name));
+    }
+    const commit = "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a";
+    await place.shell(`cd ../hub/${repository}.git && ${commit}`);
+  }
+  await terminal.reply("1");
+  await terminal.sees(/Cannot fetch github:obra.*50 public skills/s);
+  await terminal.reply("openai-17\r");
+  await terminal.sees("Install openai-17?");
+});

@@ -9,7 +9,7 @@ import { fetchSkill } from "../../../skills/registry/skills.ts";
 import { findingLine, scanFiles } from "../../../skills/scan/scan.ts";
 import type { Skill } from "../../../skills/skill.ts";
 import type { OfferedSkill } from "../../../skills/sources/offer.ts";
-import { PUBLIC_SOURCES } from "../../../skills/sources/public.ts";
+import { PUBLIC_PLUGINS, PUBLIC_SOURCES } from "../../../skills/sources/public.ts";
 import { isAddress, parseSource, withOffers } from "../../../skills/sources/source.ts";
 import type { Choice } from "../input/dialogs.ts";
 import { failure, linesOf, note, safe } from "../output/style.ts";
@@ -17,6 +17,9 @@ import type { CommandContext, SlashCommand } from "./command.ts";
 
 const PREVIEW_LINES = 30;
 const MAX_LOCAL_MATCHES = 50;
+
+/** In a longer list, typing narrows it. */
+const MAX_PLAIN_ROWS = 30;
 
 /** What choosing a row does. It resolves to true once a skill is installed. */
 type Row = Choice<() => Promise<boolean>>;
@@ -51,7 +54,7 @@ async function previewAndInstall(
   }
   const choices = [
     { label: "For all my projects", value: [] },
-    { label: "In this project", value: ["--project"] },
+    ...(words.includes("--plugins") ? [] : [{ label: "In this project", value: ["--project"] }]),
     { label: "Back", value: undefined },
   ];
   const where = await chat.dialogs.choose(`Install ${skill.id}? The scan says ${verdict}.`, choices, {
@@ -71,7 +74,8 @@ function offerRow(offer: OfferedSkill, words: string[], context: CommandContext)
 /** Comes back to the list after a preview or a failure, until a skill is installed or the person leaves. */
 async function chooseAmong(title: string, rows: Row[], { chat, signal }: CommandContext): Promise<boolean> {
   for (let selected = 0; ; ) {
-    const chosen = await chat.dialogs.choose(title, rows, { signal, selected });
+    const asking = { signal, selected };
+    const chosen = await chat.dialogs[rows.length > MAX_PLAIN_ROWS ? "pick" : "choose"](title, rows, asking);
     if (!chosen) return false;
     selected = rows.findIndex(({ value }) => value === chosen);
     try {
@@ -83,16 +87,70 @@ async function chooseAmong(title: string, rows: Row[], { chat, signal }: Command
   }
 }
 
-function browseSource(address: string, context: CommandContext): Promise<boolean> {
+function browseSource(address: string, context: CommandContext, plugins = false): Promise<boolean> {
   const site = siteOf(context);
   const source = parseSource(address, site);
+  const noun = plugins ? "plugin" : "skill";
+  const words = [...(plugins ? ["--plugins"] : []), source.address];
   context.chat.activity.label = `Reading ${source.shown}`;
-  return withOffers(source, {}, site, async (offers) => {
-    const rows = offers.map((offer) => offerRow(offer, [`--pick=${offer.id}`, source.address], context));
-    if (rows.length) return chooseAmong(`${plural(rows.length, "skill")} in ${source.shown}`, rows, context);
-    context.chat.say(note(`${source.shown} lists no skills.`));
+  return withOffers(source, { plugins }, site, async (offers) => {
+    const rows = offers.map((offer) => offerRow(offer, [`--pick=${offer.id}`, ...words], context));
+    if (rows.length) return chooseAmong(`${plural(rows.length, noun)} in ${source.shown}`, rows, context);
+    context.chat.say(note(`${source.shown} lists no ${noun}s.`));
     return false;
   });
+}
+
+/** A source's rows. They stay usable until `browsed` settles. */
+function rowsOf(address: string, browsed: Promise<unknown>, context: CommandContext): Promise<Row[]> {
+  const site = { ...siteOf(context), warn() {} };
+  const owner = address.replace(/^github:|\/.*/g, "");
+  return new Promise((resolve, reject) => {
+    withOffers(parseSource(address, site), {}, site, (offers) => {
+      const rows = offers.map((offer) => offerRow(offer, [`--pick=${offer.id}`, address], context));
+      resolve(rows.map((row) => ({ ...row, detail: `${owner} · ${row.detail}` })));
+      return browsed;
+    }).catch(reject);
+  });
+}
+
+/** Fetches all the public sources at once. One that cannot be reached costs only its own skills. */
+async function browsePublic(context: CommandContext): Promise<boolean> {
+  const { chat, signal } = context;
+  let release = () => {};
+  const browsed = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  chat.activity.label = "Reading the public repositories";
+  try {
+    const fetched = await Promise.allSettled(
+      PUBLIC_SOURCES.map(({ address }) => rowsOf(address, browsed, context)),
+    );
+    signal.throwIfAborted();
+    const rows = fetched.flatMap((each) => (each.status === "fulfilled" ? each.value : []));
+    const failures = fetched.flatMap((each) => (each.status === "rejected" ? messageOf(each.reason) : []));
+    if (rows.length === 0) throw new Error(`No public repository could be read. ${failures[0] ?? ""}`);
+    for (const message of failures) chat.say(note(message));
+    return await chooseAmong(plural(rows.length, "public skill"), rows, context);
+  } finally {
+    release();
+  }
+}
+
+function publicRows(context: CommandContext): Row[] {
+  return [
+    { label: "All public skills", detail: "from the repositories below", value: () => browsePublic(context) },
+    ...PUBLIC_SOURCES.map(({ address, summary }) => ({
+      label: address,
+      detail: summary,
+      value: () => browseSource(address, context),
+    })),
+    {
+      label: "Claude Code plugins",
+      detail: PUBLIC_PLUGINS,
+      value: () => browseSource(PUBLIC_PLUGINS, context, true),
+    },
+  ];
 }
 
 async function registryRows(query: string, context: CommandContext): Promise<Row[]> {
@@ -130,15 +188,13 @@ async function localRows(query: string, context: CommandContext): Promise<Row[]>
 }
 
 async function browse(argument: string, context: CommandContext): Promise<unknown> {
+  const [, marketplace] = /^--plugins\s+(.+)/.exec(argument) ?? [];
+  if (marketplace) return browseSource(marketplace, context, true);
   if (isAddress(argument) || /^\.{0,2}\//.test(argument)) return browseSource(argument, context);
   const remote = await registryRows(argument, context);
   const skills = remote.length ? remote : await localRows(argument, context);
   if (argument && skills.length === 0) context.chat.say(note(`No skill here matches '${argument}'.`));
-  const sources = PUBLIC_SOURCES.map(({ address, summary }) => ({
-    label: address,
-    detail: summary,
-    value: () => browseSource(address, context),
-  }));
+  const sources = publicRows(context);
   const title = `${plural(skills.length, "skill")} ${remote.length ? "in the registry" : "on this machine"}, and public repositories`;
   // Without a registry or a query, what the person lacks comes before what they have.
   return chooseAmong(

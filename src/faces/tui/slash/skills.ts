@@ -58,11 +58,19 @@ export function skillCommand(name: string, builtIn: readonly Completable[]): Sla
   };
 }
 
-export async function completableSkills(agent: Agent): Promise<Completable[]> {
+/** A skill whose name a built-in command has is offered under its longer one. */
+export async function completableSkills(
+  agent: Agent,
+  builtIn: readonly SlashCommand[],
+): Promise<Completable[]> {
   const local = (await agent.skills()).local();
+  const taken = builtIn.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
   const prompts = (await agent.servers?.prompts()) ?? [];
   return [
-    ...local.map(({ id, description }) => ({ name: id, summary: ellipsize(description, 120) })),
+    ...local.map(({ id, source, description }) => ({
+      name: taken.includes(id) ? `${source}:${id}` : id,
+      summary: ellipsize(description, 120),
+    })),
     ...prompts.map(({ name, usage, description }) => ({
       name,
       summary: safe(ellipsize(oneLine(`${usage} ${description}`), 120)),

@@ -1,11 +1,10 @@
-import { existsSync, lstatSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DEFINITION_FILE } from "../../connectors/tool-json/definition.ts";
 import { readSource } from "../../connectors/tool-json/source.ts";
 import { ToolStore } from "../../connectors/tool-json/store.ts";
-import { makeFolder, realPath } from "../../core/files.ts";
+import { realPath } from "../../core/files.ts";
 import { copyFiles, digestFiles, type FolderEntry, listFiles } from "../../core/folder-entries.ts";
-import { belayFolders } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
 import { isObject, own } from "../../core/formats/json.ts";
 import { isCredentialFile } from "../../gate/secret-files.ts";
@@ -75,31 +74,4 @@ export async function importTools(job: ImportJob): Promise<void> {
   const store = new ToolStore(job.site.env);
   for (const name of namesIn(tools))
     await job.attempt({ kind: "tool", name }, () => importTool(job, join(tools, name), store));
-}
-
-/** Half a copy would be taken for the skill by the next import, so it appears in one step. */
-function copyWhole(files: FolderEntry[], folder: string): void {
-  makeFolder(dirname(folder));
-  const draft = mkdtempSync(join(dirname(folder), ".import-"));
-  try {
-    copyFiles(files, join(draft, "copy"));
-    renameSync(join(draft, "copy"), folder);
-  } finally {
-    rmSync(draft, { recursive: true, force: true });
-  }
-}
-
-function importSkill(job: ImportJob, folder: string, copy: string): ImportOutcome {
-  if (!existsSync(join(folder, "SKILL.md"))) return skipped("It has no SKILL.md.");
-  const { files, notes } = withoutCredentials(listFiles(realPath(folder), undefined, "skill"));
-  if (lstatSync(copy, { throwIfNoEntry: false })) return compare(files, copy);
-  job.change(copy, () => copyWhole(files, copy));
-  return imported(notes);
-}
-
-export async function importSkills(job: ImportJob): Promise<void> {
-  const theirs = join(job.config, "skills");
-  const ours = join(belayFolders(job.site.env).config, "skills");
-  for (const name of namesIn(theirs))
-    await job.attempt({ kind: "skill", name }, () => importSkill(job, join(theirs, name), join(ours, name)));
 }

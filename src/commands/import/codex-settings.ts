@@ -1,0 +1,157 @@
+// Codex's `config.toml`, put into Belay's settings.
+
+import { isObject, type JsonObject, mapStrings, own } from "../../core/formats/json.ts";
+import { claudePieces } from "./claude-settings.ts";
+import { type Piece, refusedPiece } from "./settings-pieces.ts";
+
+/** Keys that other steps of the import read, or that are only Codex's own bookkeeping. */
+const READ_ELSEWHERE = ["developer_instructions", "skills", "projects", "notice", "profile"];
+
+/** Keys that hold the agent back in a way that Belay's settings cannot express. */
+const RESTRICTING = ["permissions", "default_permissions", "approval_policy", "sandbox_mode"];
+
+const ASKING_MODES = ["prompt", "writes"];
+
+const tableOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
+const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+const reference = (name: unknown) => `\${${name}}`;
+
+/** Codex fills in no variables, so `${NAME}` in its file is only text. */
+const literal = <Value>(value: Value) =>
+  mapStrings(value, (text) => text.replace(/\$(?=\{\w+(:-[^}]*)?\})/g, "$$$$"));
+
+const unlessEmpty = (table: JsonObject) => (Object.keys(table).length ? table : undefined);
+
+function serverPieces(name: string, given: JsonObject, path: string): Piece[] {
+  const {
+    command,
+    args,
+    env,
+    env_vars,
+    cwd,
+    url,
+    http_headers,
+    env_http_headers,
+    bearer_token_env_var,
+    bearer_token,
+    enabled,
+    enabled_tools,
+    disabled_tools,
+    startup_timeout_sec,
+    tool_timeout_sec,
+    default_tools_approval_mode,
+    tools,
+    scopes,
+    ...others
+  } = literal(given);
+  const passed = listOf(env_vars).map((each) => (isObject(each) ? each.name : each));
+  const token = bearer_token_env_var ? reference(bearer_token_env_var) : bearer_token;
+  const fromVariables = Object.entries(tableOf(env_http_headers)).map(([header, each]) => [
+    header,
+    reference(each),
+  ]);
+  const headers = { ...tableOf(http_headers), ...Object.fromEntries(fromVariables) };
+  const entry = {
+    ...{ command, args, cwd, url },
+    env: unlessEmpty({
+      ...Object.fromEntries(passed.map((each) => [each, reference(`${each}:-`)])),
+      ...tableOf(env),
+    }),
+    headers: unlessEmpty(token ? { ...headers, Authorization: `Bearer ${token}` } : headers),
+    oauth: scopes ? { scopes: listOf(scopes).join(" ") } : undefined,
+    connectTimeoutSeconds: startup_timeout_sec,
+    callTimeoutSeconds: tool_timeout_sec,
+    disabled: enabled === false || enabled_tools !== undefined || undefined,
+  };
+  const asks = (mode: unknown) => ASKING_MODES.includes(String(mode));
+  const asked = Object.entries(tableOf(tools)).filter(([, tool]) => asks(tableOf(tool).approval_mode));
+  const permissions = {
+    deny: listOf(disabled_tools).map((tool) => `mcp__${name}__${tool}`),
+    ask: asks(default_tools_approval_mode)
+      ? [`mcp__${name}`]
+      : asked.map(([tool]) => `mcp__${name}__${tool}`),
+  };
+  const keys = ["mcp_servers", name];
+  const narrowing =
+    "Belay has no such list, so the server is disabled. Deny its other tools, then enable it.";
+  return [
+    ...claudePieces(JSON.parse(JSON.stringify({ permissions, mcpServers: { [name]: entry } })), path),
+    ...(enabled_tools ? [refusedPiece([...keys, "enabled_tools"], enabled_tools, narrowing)] : []),
+    ...Object.entries(others).map(([key, value]) => refusedPiece([...keys, key], value)),
+  ];
+}
+
+/** Codex edits files with `apply_patch`, which Belay's hooks know as Edit and Write. */
+export function hookPieces(hooks: unknown, path: string): Piece[] {
+  const renamed = (group: unknown) =>
+    isObject(group) && typeof group.matcher === "string"
+      ? { ...group, matcher: group.matcher.replace(/\bapply_patch\b/g, "(?:Edit|Write)") }
+      : group;
+  // `state` is where Codex notes which hooks it trusts.
+  const events = Object.entries(tableOf(hooks)).filter(([event]) => event !== "state");
+  const converted = events.map(([event, groups]) => [
+    event,
+    Array.isArray(groups) ? groups.map(renamed) : groups,
+  ]);
+  return claudePieces({ hooks: Object.fromEntries(converted) }, path);
+}
+
+/** The strictest of Belay's modes that the two keys come to, if they hold Codex back more than its default does. */
+function modeOf({ sandbox_mode, approval_policy }: JsonObject): string | undefined {
+  if (sandbox_mode === "read-only") return approval_policy === "never" ? "plan" : "default";
+  return approval_policy === "untrusted" ? "default" : undefined;
+}
+
+/** A key as Belay's settings, or why it stays behind. Undefined if Belay has nothing like it. */
+function meaningOf(key: string, config: JsonObject): JsonObject | string | undefined {
+  const value = own(config, key);
+  const defaultMode = modeOf(config);
+  switch (key) {
+    case "model":
+      return (config.model_provider ?? "openai") === "openai" && !config.openai_base_url
+        ? { model: `openai/${value}` }
+        : "It is served by a provider of your own. Add that one first: see 'belay docs providers'.";
+    case "model_reasoning_effort":
+      return { effort: value };
+    case "sandbox_mode":
+      if (value === "danger-full-access") return "Belay's sandbox stays on. See 'belay docs sandbox'.";
+      return { sandbox: { enabled: true }, ...(value === "read-only" && { permissions: { defaultMode } }) };
+    case "approval_policy":
+      if (value === "untrusted")
+        return config.sandbox_mode === "read-only" ? {} : { permissions: { defaultMode } };
+      return typeof value === "string" ? "Belay's own mode decides when it asks." : undefined;
+    case "sandbox_workspace_write":
+      return tableOf(value).writable_roots
+        ? { sandbox: { allowWrite: tableOf(value).writable_roots } }
+        : undefined;
+    case "web_search":
+      return value === "disabled" ? { permissions: { deny: ["WebSearch"] } } : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function environmentPieces({ set, ...others }: JsonObject, path: string): Piece[] {
+  const refused = Object.entries(others).map(([key, value]) => ({
+    ...refusedPiece(["shell_environment_policy", key], value),
+    restricts: ["exclude", "include_only", "filters"].includes(key) || (key === "inherit" && value !== "all"),
+  }));
+  return [...claudePieces({ env: tableOf(set) }, path), ...refused];
+}
+
+export function codexPieces(file: unknown, path: string): Piece[] {
+  const top = tableOf(file);
+  const config = { ...top, ...tableOf(own(tableOf(top.profiles), String(top.profile))) };
+  return Object.entries(config).flatMap(([key, value]) => {
+    if (READ_ELSEWHERE.includes(key)) return [];
+    if (key === "hooks") return hookPieces(value, path);
+    if (key === "shell_environment_policy") return environmentPieces(tableOf(value), path);
+    if (key === "mcp_servers")
+      return Object.entries(tableOf(value)).flatMap(([name, entry]) =>
+        serverPieces(name, tableOf(entry), path),
+      );
+    const meaning = meaningOf(key, config);
+    if (isObject(meaning)) return claudePieces(meaning, path);
+    return { ...refusedPiece([key], value, meaning), restricts: !meaning && RESTRICTING.includes(key) };
+  });
+}
