@@ -5,6 +5,7 @@ import type { Agent } from "../agent.ts";
 import type { CompactionTrigger } from "../hooks/events.ts";
 import { contextNote, hooksOf, objectionOf, startOf } from "../hooks/replies.ts";
 import { instructionsGiven } from "../instructions/due.ts";
+import { checklistNote } from "../tools/checklist.ts";
 import { estimateTokens, fixedTokens, requestTokens, thresholdTokens } from "./size.ts";
 import { summarise } from "./summary.ts";
 
@@ -102,7 +103,7 @@ export async function compact(
   }
   const restart = agent.parent ? {} : await fire("SessionStart", startOf(agent, "compact"), signal);
   const notes = [...(await instructionsGiven(agent)), ...activeSkills(agent), contextNote(restart) ?? []];
-  const summary = [written, ...notes].flat().join("\n\n");
+  const summary = [written, ...notes, checklistNote(session.checklist)].flat().join("\n\n");
   // Compacting closes any open calls, and their results make one more message.
   const kept = count - cut + (session.openCalls().length ? 1 : 0);
   session.append({ type: "compacted", summary, kept });

@@ -50,7 +50,8 @@ function listPieces(key: string, items: unknown, path: string): Piece[] {
     const flaw = key === "allow" && flawInAllowRule(rule);
     if (flaw) throw refusal(flaw);
     if (key === "additionalDirectories") return rule;
-    return key === "allow" ? allowRuleAtHome(rule) : restrictionAtHome(rule);
+    // Of a restriction's forms, the last covers the others.
+    return key === "allow" ? allowRuleAtHome(rule) : (restrictionAtHome(rule).at(-1) ?? rule);
   }
   return itemsOf(items, path, `"${keys.join(".")}"`).map((rule) => ({
     name: `${keys.join(".")} ${rule}`,
