@@ -215,3 +215,16 @@ test("a project can neither bring its own bubblewrap nor link its way to a writa
     false,
   ]);
 });
+
+test("Claude Code's sandbox keys confine a trusted project's commands", async () => {
+  const settings = {
+    permissions: { deny: ["Read(prices.yml)"], additionalDirectories: ["~/lib"] },
+    sandbox: { enabled: true, filesystem: { denyRead: ["~/"], allowRead: ["~/lib"] } },
+  };
+  const files = { "../home/notes/a": "private", "../home/lib/b": "shared", "api/prices.yml": "private" };
+  const place = await repository({ files: { ".claude/settings.json": settings, ...files } });
+  place.write("try.sh", "cat ~/notes/a api/prices.yml ~/lib/b; touch ~/outside ~/lib/made; true");
+  const said = await (await attended(place, { trust: true })).run("sh try.sh");
+  expect([said.includes("private"), said.includes("shared")]).toEqual([false, true]);
+  expect(["../home/outside", "../home/lib/made"].map(place.exists)).toEqual([false, true]);
+});

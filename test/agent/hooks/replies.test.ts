@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { openAgent } from "../../../src/agent.ts";
 import { callTool, say } from "../../../src/testing.ts";
 import { scratch, serve } from "../../support/scratch.ts";
 import { bash, command, linesOf, on, textsOf } from "./support.ts";
@@ -209,4 +210,42 @@ test("one of Belay's own hooks speaks in JSON too", async () => {
   const place = await scratch({ settings, script: [bash("touch made"), say("ok")] });
   await go(place, "-y");
   expect(place.exists("made")).toBe(false);
+});
+
+test("hooks guard a command, its inline shell, a summary and a change of model", async () => {
+  const refusing = (matcher) => [{ matcher, hooks: [command("test -e open || { echo shut >&2; exit 2; }")] }];
+  const hooks = {
+    UserPromptExpansion: refusing("ship"),
+    PreSkillShellCommand: refusing("status"),
+    PreCompact: refusing("manual"),
+    PreModelSwitch: refusing(".*opus.*"),
+    SessionStart: [{ matcher: "compact", hooks: [command("echo after-summary")] }],
+  };
+  const commands = { ".claude/commands/ship.md": "Ship.", ".claude/commands/status.md": "!`echo hi`" };
+  const script = ["a".repeat(4000), "b", "c", "the summary", "d"].map(say);
+  const place = await scratch({ files: { ".claude/settings.json": { hooks }, ...commands }, script });
+  const agent = await openAgent({ cwd: place.project, env: place.env, trust: true });
+  onTestFinished(() => agent.close());
+
+  expect(await agent.send("/ship")).toMatchObject({ stop: "hook", explanation: "shut" });
+  await expect(agent.send("/status")).rejects.toThrow("hooks: shut");
+  await expect(agent.setModel("opus")).rejects.toThrow("shut");
+  for (const prompt of ["one", "two", "three"]) await agent.send(prompt);
+  expect(await agent.compact()).toBe(false);
+  place.write("open", "");
+  expect(await agent.compact()).toBe(true);
+  await agent.send("four");
+  expect(textsOf(place.model.requests.at(-1))[0]).toMatch(/the summary.*after-summary/s);
+});
+
+test("a hook in the background blocks nothing, and is heard with a later result", async () => {
+  const late = command("echo too late >&2; exit 2", { async: true, once: true });
+  const lookAgain = ({ raw }) => {
+    if (raw.includes("too late")) return say("heard");
+    place.model.steps.push(lookAgain);
+    return bash(`echo ${place.model.requests.length}`);
+  };
+  const place = await claudeProject({ PreToolUse: [late] }, [lookAgain]);
+  expect((await go(place)).json.message).toBe("heard");
+  expect(place.results()[0]).toMatch(/^1/);
 });
