@@ -8,6 +8,7 @@ import { worktreeAliases } from "../gate/paths.ts";
 import type { AgentPolicy, Mode, PersonOnlyTest, Places, Tier } from "../gate/policy.ts";
 import { parseRule, throughLinks } from "../gate/rules.ts";
 import { memoryFolders } from "../memory/scopes.ts";
+import { allowedRules } from "./allowed.ts";
 import type { Project } from "./project.ts";
 import { DEFAULT_MODE } from "./settings/load.ts";
 import { fencesOf, permittedMode } from "./settings/restrictions.ts";
@@ -51,7 +52,7 @@ export function policyOf(
   const restricting = (texts: string[]) =>
     texts.map(parseRule).flatMap((rule) => [rule, ...throughLinks(rule, places, realPath)]);
   const rules = {
-    allow: [...allow, ...(options.allowedTools ?? [])].map(parseRule),
+    allow: [...allow, ...allowedRules(project), ...(options.allowedTools ?? [])].map(parseRule),
     ask: restricting(ask),
     deny: restricting([...deny, ...(options.disallowedTools ?? [])]),
   };
