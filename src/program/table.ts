@@ -75,7 +75,7 @@ function fitted(all: Column[], room: number): Column[] {
   return shown.map((column) => ({ ...column, width: Math.min(column.width, cap) }));
 }
 
-/** A table that is printed some rows at a time. Its heading is printed again when later rows bring other columns. */
+/** A table that is printed some rows at a time. Its heading is printed again when later rows change its columns. */
 export class GrowingTable {
   readonly #all = new Map<string, Column>();
   #shown: Column[] = [];
@@ -87,9 +87,9 @@ export class GrowingTable {
   add(items: unknown[]): string {
     if (!items.every(isObject)) return items.map((item) => `${cellOf(item)}\n`).join("");
     const rows = items.map((item) => this.#measure(item));
-    const before = this.#shown.map(({ key }) => key).join();
+    const before = this.#layout();
     this.#shown = this.room ? fitted([...this.#all.values()], this.room) : [...this.#all.values()];
-    const isNew = this.#shown.map(({ key }) => key).join() !== before;
+    const isNew = this.#layout() !== before;
     const heading = isNew ? this.#line(headingOf) : "";
     return heading + rows.map((cells) => this.#line((key) => cells.get(key) ?? "")).join("");
   }
@@ -98,6 +98,11 @@ export class GrowingTable {
   footer(): string {
     const left = [...this.#all.keys()].filter((key) => !this.#shown.some((column) => column.key === key));
     return left.length ? `Not shown: ${left.map(cellOf).join(", ")}. Use --fields or --json.\n` : "";
+  }
+
+  /** In a pipe, a column that has only grown is no reason to put a heading among the rows. */
+  #layout(): string {
+    return this.#shown.map(({ key, width }) => (this.room ? `${key} ${width}` : key)).join();
   }
 
   #measure(item: JsonObject): Map<string, string> {

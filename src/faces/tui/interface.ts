@@ -28,7 +28,7 @@ import { OWN_COMMAND, runOwnCommand } from "./own-command.ts";
 import { offerPlan } from "./plan.ts";
 import { offerOtherProviders } from "./quota.ts";
 import { promptLines } from "./replay.ts";
-import { chooseFirstModel, ensureOpen } from "./setup.ts";
+import { chooseFirstModel, ensureOpen, offerImports } from "./setup.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
 import { RESUME, showSession } from "./slash/sessions.ts";
@@ -142,7 +142,7 @@ export class Interface {
     const workspace = () => this.chat.live?.agent.workspace;
     const completer = new Completer(
       () => COMMANDS,
-      () => this.chat.live && completableSkills(this.chat.live.agent),
+      () => this.chat.live && completableSkills(this.chat.live.agent, COMMANDS),
       workspace,
       signal,
       () => {
@@ -154,7 +154,8 @@ export class Interface {
   }
 
   async #open(signal: AbortSignal): Promise<void> {
-    const live = await offerTrust(this.#belay, signal)
+    const live = await offerImports(this.#belay, signal)
+      .then(() => offerTrust(this.#belay, signal))
       .then(() => (this.options.onboarding ? chooseFirstModel : ensureOpen)(this.#belay, signal))
       .catch((error) => {
         // Nothing that can be typed here mends a broken file or a wrong flag.
