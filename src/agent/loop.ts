@@ -32,8 +32,14 @@ const CUT_OFF_NOTE =
 const STEERING_NOTE =
   "[The user sent this while you were working. Heed it now, and go on with whatever is still wanted.]";
 
-/** Gives the next message that the user has sent during the turn, if there is one. Each is given once. */
-export type Steering = (signal: AbortSignal) => Promise<UserMessage | undefined>;
+/** A message that the user has sent during the turn. Until `onTaken` it stays theirs, so no interruption loses it. */
+export interface Steer {
+  message: UserMessage;
+  onTaken(): void;
+}
+
+/** Gives the oldest that has not been taken, if there is one. */
+export type Steering = (signal: AbortSignal) => Promise<Steer | undefined>;
 
 /** Whether a reply that was cut off can carry on. A limit that the user set is meant to end it. */
 async function makeWayForMore(agent: Agent, stop: Stop, signal: AbortSignal): Promise<boolean> {
@@ -73,14 +79,15 @@ async function passOnSteering(agent: Agent, steering: Steering, signal: AbortSig
   if (isWorking && isGuided(agent)) return;
   for (;;) {
     signal.throwIfAborted();
-    const message = await steering(signal);
-    if (!message) return;
+    const steer = await steering(signal);
+    if (!steer) return;
     const objection = await submit(
       agent,
-      withNotes(message, [isWorking && STEERING_NOTE]),
+      withNotes(steer.message, [isWorking && STEERING_NOTE]),
       signal,
       isWorking,
     );
+    steer.onTaken();
     if (objection) agent.emit({ type: "warning", message: `A hook blocked the message: ${objection}` });
   }
 }

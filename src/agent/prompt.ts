@@ -28,6 +28,8 @@ export interface PromptParts {
   addition?: string;
   brief?: boolean;
   cwd: string;
+  /** Other folders that count as part of the project. */
+  additional?: readonly string[];
   /** Describes a workspace that is not the host, and its programs. */
   workspace?: string;
   /** The day that the session began: a date that moved would spoil the provider's cache. */
@@ -54,7 +56,11 @@ function programsNote(heads: readonly string[]): string {
 /** A guided model gets all that the user wrote, and next to nothing of Belay's own. */
 export function systemPrompt(parts: PromptParts, isGuided = false): string {
   const { replacement, addition, brief, cwd, workspace, date, programs, instructions, memory } = parts;
-  const facts = `Working directory: ${cwd}\nPlatform: ${process.platform}\nDate: ${date}`;
+  const folders = [
+    `Working directory: ${cwd}`,
+    ...(parts.additional ?? []).map((path) => `Also yours to work in: ${path}`),
+  ];
+  const facts = `${folders.join("\n")}\nPlatform: ${process.platform}\nDate: ${date}`;
   const own = isGuided ? [GUIDED_ROLE] : [ROLE, facts];
   const opening = replacement === undefined ? own : [replacement];
   const notes = !isGuided && memory && `${MEMORY_NOTE}\n${memory}`;

@@ -8,10 +8,11 @@ export const HELP_GROUPS: readonly HelpGroup[] = [
     title: "Work with the agent",
     examples: [
       ["belay", "Open it in this folder"],
+      ['belay "PROMPT"', "Open it with a first prompt"],
       ['belay -p "PROMPT"', "Run one prompt, and print the answer"],
     ],
     members: words(`sessions approvals memory
-      --continue --resume --session-id --model --effort --image --worktree --add-dir --until`),
+      --continue --resume --pick --session-id --model --effort --image --worktree --add-dir --until`),
   },
   {
     title: "Run it from a script",

@@ -30,6 +30,7 @@ function flagsOf({ options, project }: Run): Record<string, FlagValue> {
     "--trust": project.trust.given === true,
     "--sandbox": options.sandbox,
     "--workspace": options.workspace,
+    "--add-dir": options.addDir,
     "--mcp-config": options.mcpConfig,
     "--max-turns": options.maxTurns,
     "--fallback-model": options.fallbackModels,

@@ -23,12 +23,13 @@ export function locateSetting(path: string, { root, env }: Project): string {
   return realPath(expandPath(path, { root, home: realPath(homeFolder(env)) }));
 }
 
-function placesOf(project: Project): Places {
+function placesOf(project: Project, { addDir = [] }: AgentRunOptions): Places {
   const { root, env, settings } = project;
+  const additional = [...(settings.permissions?.additionalDirectories ?? []), ...addDir];
   return {
     home: realPath(homeFolder(env)),
     project: root,
-    additional: settings.permissions?.additionalDirectories?.map((path) => locateSetting(path, project)),
+    additional: additional.map((path) => locateSetting(path, project)),
     scratch: [tempFolder(env)],
     own: [...new Set(Object.values(belayFolders(env)).map((folder) => realPath(folder)))],
     memory: [...memoryFolders({ root, env }), skillDataFolder(env)].map(unfollowed),
@@ -48,7 +49,7 @@ export function policyOf(
   const { allow = [], ask = [], deny = [], defaultMode = DEFAULT_MODE } = permissions;
   const typed = [...(options.allowedTools ?? []), ...(options.disallowedTools ?? [])];
   for (const note of typed.flatMap(checkRuleName)) project.warn(note);
-  const places = placesOf(project);
+  const places = placesOf(project, options);
   const restricting = (texts: string[]) =>
     texts.map(parseRule).flatMap((rule) => [rule, ...throughLinks(rule, places, realPath)]);
   const rules = {

@@ -1,4 +1,5 @@
 import { compact } from "../agent/compaction/compact.ts";
+import type { Steer } from "../agent/loop.ts";
 import type { Outcome } from "../agent/outcome.ts";
 import type { Context } from "../core/context.ts";
 import { CLIError } from "../core/errors.ts";
@@ -105,13 +106,15 @@ export class HostedRun {
     });
   }
 
-  #nextSteer(): UserMessage | undefined {
+  #nextSteer(): Steer | undefined {
     const [next] = this.#steers;
     if (!next) return undefined;
     const [message, tellSender] = next;
-    this.#steers.delete(message);
-    tellSender();
-    return message;
+    const onTaken = () => {
+      this.#steers.delete(message);
+      tellSender();
+    };
+    return { message, onTaken };
   }
 
   compact(instructions?: string, signal?: AbortSignal): Promise<boolean> {

@@ -12,7 +12,7 @@ import type { Effort } from "../models/facts.ts";
 import { type UserMessage, withNotes } from "../models/message.ts";
 import { keepAllowed } from "../project/allowed.ts";
 import { DEFAULT_MODE } from "../project/settings/load.ts";
-import { permittedMode } from "../project/settings/restrictions.ts";
+import { permittedEffort, permittedMode } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { removeApproval } from "../sessions/approvals.ts";
 import { thinkingLimits } from "./limits.ts";
@@ -121,7 +121,7 @@ export class LiveRun implements Run {
 
   /** The mode that leaving plan mode goes back to. */
   get modeBeforePlan(): Mode {
-    return this.#modeBeforePlan;
+    return permittedMode(this.#modeBeforePlan, { ...this.project, warn() {} });
   }
 
   /** Zero turns it off. */
@@ -131,7 +131,9 @@ export class LiveRun implements Run {
     this.#options = { ...this.#options, thinking: budget, effort: undefined };
   }
 
-  setEffort(effort: Effort): void {
+  /** The settings may hold it lower. */
+  setEffort(wanted: Effort): void {
+    const effort = permittedEffort(wanted, this.project.settings);
     this.#agent = { ...this.#agent, limits: { ...this.#agent.limits, ...thinkingLimits({ effort }) } };
     this.#options = { ...this.#options, thinking: undefined, effort };
   }
@@ -179,8 +181,10 @@ export class LiveRun implements Run {
   async send(prompt: UserMessage | undefined, signal: AbortSignal, steering?: Steering): Promise<Outcome> {
     const { parkedOn } = this.#agent.session;
     if (parkedOn) removeApproval(parkedOn, this.#agent.env);
-    const noted = (message: UserMessage | undefined) => message && this.#withNotes(message);
-    return runLoop(this.#agent, noted(prompt), signal, async (stopped) => noted(await steering?.(stopped)));
+    return runLoop(this.#agent, prompt && this.#withNotes(prompt), signal, async (stopped) => {
+      const steer = await steering?.(stopped);
+      return steer && { ...steer, message: this.#withNotes(steer.message) };
+    });
   }
 
   /** These ride on the message, because a change to the system prompt would spoil the provider's cache. */

@@ -344,7 +344,7 @@ test("an editor steers a turn, and is told what became of a message that no turn
   await vi.waitFor(() => expect(textOf(editor.updates)).toContain("A turn of its own."), PATIENTLY);
 });
 
-test("an editor shows the checklist as its plan, and can allow a tool for the project", async () => {
+test("an editor shows the checklist as its plan, can allow a tool for the project, and can add a folder", async () => {
   const place = await scratch();
   const editor = await openEditor(place, ASKING);
   editor.answer = () => "allow_in_project";
@@ -355,8 +355,11 @@ test("an editor shows the checklist as its plan, and can allow a tool for the pr
     say("Done."),
   ]);
   expect(ofKind(first.updates, "plan")).toMatchObject([{ entries: todos }]);
-  const second = await editor.turn((await editor.open()).sessionId, [write("b"), say("Done.")]);
-  expect([first.questions.length, second.questions.length, place.exists("b")]).toEqual([1, 0, true]);
+  const second = await editor.turn((await editor.open({ additionalDirectories: [place.home] })).sessionId, [
+    write("~/b"),
+    say("Done."),
+  ]);
+  expect([first.questions.length, second.questions.length, place.exists("../home/b")]).toEqual([1, 0, true]);
 });
 
 test("at a spent quota, an editor with forms offers the other providers", async () => {

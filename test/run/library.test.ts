@@ -79,3 +79,23 @@ test("a later prompt withdraws a parked question, and closing interrupts a turn"
   ]);
   expect([approvals(), place.model.requests.length]).toEqual([[], 2]);
 });
+
+test("steer joins the prompt under way, and a compaction keeps both word for word", async () => {
+  const script = [
+    callTool("wait", {}),
+    callTool("Glob", { pattern: "*" }),
+    say("Done."),
+    say("SUMMARY"),
+    say("ok"),
+  ];
+  const { place, agent } = await open(script);
+  const steered = [];
+  const tools = [{ name: "wait", run: () => steered.push(agent.steer("use pnpm"), agent.steer("and tabs")) }];
+  await agent.send({ text: "install it", tools });
+  expect([...(await Promise.all(steered)), await agent.steer("too late")]).toEqual([true, true, false]);
+  await agent.compact();
+  await agent.send("next");
+  const [summary] = place.model.requests.at(-1).body.messages;
+  expect(JSON.stringify(summary)).toMatch(/SUMMARY.*install it.*use pnpm.*and tabs/);
+  expect(place.model.requests.at(-1).raw).not.toContain("too late");
+});

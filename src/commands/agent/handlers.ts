@@ -98,6 +98,10 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<AgentRunOpti
   const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
   if (flags.workspace === "virtual" && flags.sandbox)
     throw new UsageError("--sandbox is for the host's shell, so it cannot go with --workspace virtual.");
+  if (flags.workspace === "virtual" && flags.addDir.length)
+    throw new UsageError("--add-dir is for the host's files. With --workspace virtual, mount the folder.");
+  const missing = flags.addDir.find((path) => !ifExists(() => statSync(path).isDirectory()));
+  if (missing) throw new UsageError(`--add-dir: there is no folder ${missing}.`);
   const { model, provider, apiUrl, openaiApiUrl, maxTurns, maxTokens, thinking, timeout } = flags;
   const { systemPrompt, appendSystemPrompt, brief, verbose, jsonSchema, effort, maxCost, until } = flags;
   return {
@@ -110,6 +114,7 @@ async function optionsOf(inv: CLIInvocation<RequestFlags>): Promise<AgentRunOpti
     sandbox: flags.sandbox,
     workspace: flags.workspace,
     mcpConfig: flags.mcpConfig,
+    addDir: flags.addDir.length ? flags.addDir : undefined,
     allowedTools: flags.allowedTools.flatMap(splitRuleList),
     disallowedTools: flags.disallowedTools.flatMap(splitRuleList),
     jsonSchema: jsonSchema === undefined ? undefined : await parseAnswerSchema(jsonSchema),

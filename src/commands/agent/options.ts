@@ -33,6 +33,13 @@ export const RUN_OPTIONS = [
   },
   { long: "--disallowed-tools", type: "str", multiple: true, metavar: "RULES", description: "deny these" },
   {
+    long: "--add-dir",
+    type: "path",
+    multiple: true,
+    metavar: "DIR",
+    description: "count this folder as part of the project",
+  },
+  {
     long: "--mcp-config",
     type: "path",
     multiple: true,

@@ -22,7 +22,7 @@ const CAPABILITIES: acp.AgentCapabilities = {
   loadSession: true,
   promptCapabilities: { image: true, embeddedContext: true },
   mcpCapabilities: { http: true, sse: true },
-  sessionCapabilities: { list: {}, resume: {}, close: {} },
+  sessionCapabilities: { list: {}, resume: {}, close: {}, additionalDirectories: {} },
 };
 
 /** The editor runs its own command for Belay again, in a terminal and with these added. */

@@ -19,6 +19,7 @@ interface Opening {
   sessionId: string;
   cwd: string;
   mcpServers?: McpServer[];
+  additionalDirectories?: string[];
 }
 
 const tableOf = (pairs: { name: string; value: string }[]) =>
@@ -41,6 +42,11 @@ function declared(server: McpServer, folder: string): DeclaredServer {
   };
 }
 
+function folderAt(path: string, field: string): string {
+  if (isAbsolute(path) && ifExists(() => statSync(path).isDirectory())) return path;
+  throw new UsageError(`${field} must be the absolute path of a folder, and '${path}' is not.`);
+}
+
 /** The sessions that the editor has open. */
 export class Threads {
   capabilities: ClientCapabilities = {};
@@ -53,9 +59,7 @@ export class Threads {
   ) {}
 
   siteAt(cwd: string): Context {
-    if (!isAbsolute(cwd) || !ifExists(() => statSync(cwd).isDirectory()))
-      throw new UsageError(`"cwd" must be the absolute path of a folder, and '${cwd}' is not.`);
-    return { ...this.site, cwd };
+    return { ...this.site, cwd: folderAt(cwd, '"cwd"') };
   }
 
   named(sessionId: string): Thread {
@@ -69,10 +73,13 @@ export class Threads {
   }
 
   /** One that is open already starts afresh, with the servers that are given now. */
-  async open({ sessionId, cwd, mcpServers = [] }: Opening, client: AgentContext): Promise<Thread> {
+  async open(opening: Opening, client: AgentContext): Promise<Thread> {
+    const { sessionId, cwd, mcpServers = [], additionalDirectories = [] } = opening;
     const site = this.siteAt(cwd);
     const servers = mcpServers.map((server) => declared(server, cwd));
-    const request = { ...this.request, session: { sessionId }, servers };
+    const added = additionalDirectories.map((path) => folderAt(path, 'Each of "additionalDirectories"'));
+    const options = { ...this.request.options, addDir: [...(this.request.options.addDir ?? []), ...added] };
+    const request = { ...this.request, options, session: { sessionId }, servers };
     const editor = new Editor(client, this.capabilities, sessionId, site.secrets);
     const thread = new Thread(site, request, editor, this.#opening);
     await this.close(sessionId);

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import chalk from "chalk";
 import { mayRead } from "../../agent/context.ts";
+import type { Steer } from "../../agent/loop.ts";
 import type { Outcome, Question, Stop } from "../../agent/outcome.ts";
 import type { Context } from "../../core/context.ts";
 import { CLIError, errorCode, messageOf, toCLIError } from "../../core/errors.ts";
@@ -167,8 +168,8 @@ export class Chat {
     return undefined;
   }
 
-  /** A job leaves the queue only once its message is ready, so an interruption still gives it back. */
-  async #nextSteer(live: LiveRun, signal: AbortSignal): Promise<UserMessage | undefined> {
+  /** A job leaves the queue only once the agent has its message, so an interruption still gives it back. */
+  async #nextSteer(live: LiveRun, signal: AbortSignal): Promise<Steer | undefined> {
     const job = this.queue.find(({ steer }) => steer);
     if (!job?.steer) return undefined;
     // One that cannot be made, as with a missing attachment, waits for its own turn and is explained then.
@@ -178,9 +179,12 @@ export class Chat {
       job.steer = undefined;
       return this.#nextSteer(live, signal);
     }
-    this.queue.splice(this.queue.indexOf(job), 1);
-    job.steer.echo();
-    return message;
+    const { echo } = job.steer;
+    const onTaken = () => {
+      if (this.queue.includes(job)) this.queue.splice(this.queue.indexOf(job), 1);
+      echo();
+    };
+    return { message, onTaken };
   }
 
   async close(): Promise<void> {

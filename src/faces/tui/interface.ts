@@ -130,7 +130,16 @@ export class Interface {
     if (!session?.messages.length) return;
     const workspace = this.chat.request.options.workspace === "virtual" ? ["--workspace", "virtual"] : [];
     const worktree = this.options.worktree ? ["--worktree", this.options.worktree.name] : [];
-    const line = shellLine(["belay", "--resume", "--session-id", session.id, ...workspace, ...worktree]);
+    const folders = (this.chat.request.options.addDir ?? []).flatMap((path) => ["--add-dir", path]);
+    const line = shellLine([
+      "belay",
+      "--resume",
+      "--session-id",
+      session.id,
+      ...workspace,
+      ...worktree,
+      ...folders,
+    ]);
     this.chat.say(note(`To go on: ${line}`));
   }
 

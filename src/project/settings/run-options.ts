@@ -34,6 +34,8 @@ export interface AgentRunOptions extends ModelOptions {
   trust?: boolean | Grants;
   /** Absolute paths of files that name MCP servers. */
   mcpConfig?: string[];
+  /** Absolute paths of folders that count as part of the project, beside those in settings. */
+  addDir?: string[];
   /** Where the shell runs. Default: as in settings, else `host`. */
   sandbox?: SandboxMode;
   /** `virtual` gives the agent the mounts and programs of `belay.yaml`, and nothing of the host. Default `host`. */

@@ -138,7 +138,7 @@ test("a plan can be talked over, edited and approved, and its checklist outlasts
     { content: "Test the zebra", status: "in_progress" },
   ];
   const script = [
-    ...[say("1. First idea"), say("1. Use npm"), callTool("Write", { file_path: "a", content: "x" })],
+    ...[say("1. First idea"), say("1. Use npm"), callTool("Write", { file_path: "../lib/a", content: "x" })],
     ...[
       callTool("TodoWrite", { todos }),
       callTool("TodoWrite", { todos: [{ content: "No status" }] }),
@@ -148,7 +148,10 @@ test("a plan can be talked over, edited and approved, and its checklist outlasts
   ];
   const place = await scratch({ script });
   install(place, "swap", 'sed s/npm/pnpm/ "$1" > edited && cp edited "$1"');
-  const terminal = await startInterface(place, ["--permission-mode", "plan"], { env: { VISUAL: "swap" } });
+  place.write("../lib/old", "");
+  const terminal = await startInterface(place, ["--permission-mode", "plan", "--add-dir", "../lib"], {
+    env: { VISUAL: "swap" },
+  });
   await terminal.send("plan it");
   await terminal.sees(/First idea.*Keep planning/s);
   await terminal.send("make it smaller");
@@ -157,7 +160,7 @@ test("a plan can be talked over, edited and approved, and its checklist outlasts
   await terminal.sees(/half way.*1 of 2 done.*✓ Write a.*▸ Test the zebra.*auto mode/s);
   expect(place.model.requests[1].raw).toMatch(/make it smaller.*Plan mode: nothing/);
   expect(place.model.requests[2].raw).toMatch(/I approve the plan.*Use pnpm.*Plan mode has ended/);
-  expect([place.read("a"), place.results().at(-1)]).toEqual([
+  expect([place.read("../lib/a"), place.results().at(-1)]).toEqual([
     "x",
     "Each step needs its content and its status.",
   ]);
@@ -167,6 +170,7 @@ test("a plan can be talked over, edited and approved, and its checklist outlasts
   await until(() => expect(terminal.screen()).not.toContain("Checklist"));
   await terminal.send("/exit");
   await terminal.exited;
+  expect(place.model.requests[0].raw).toContain(`Also yours to work in: ${place.path("../lib")}`);
 
   const next = openTerminal(place, ["-c", "go on"]);
   await next.sees(/● resumed.*▸ Test the zebra/s);
@@ -241,10 +245,11 @@ test("one word is a mistyped command, and a prompt without a terminal says how t
     "-p fix it",
     "-p x -w ../up",
     "-p x -w",
+    "-p x --add-dir gone",
   ];
   const { stdout } = await place.shell(lines.map((line) => `belay ${line} 2>&1`).join(";"));
   expect(stdout).toMatch(
-    /'sesions'.*'sessions'.*two words.*'sessions'.*belay -p 'fix the test'.*needs quotes.*cannot name a branch.*needs a git repository/s,
+    /'sesions'.*'sessions'.*two words.*'sessions'.*belay -p 'fix the test'.*needs quotes.*cannot name a branch.*needs a git repository.*no folder \S+gone/s,
   );
   expect(place.model.requests).toEqual([]);
 });

@@ -188,6 +188,22 @@ test("Enter steers the next step, Tab queues for afterwards, and a failed turn l
   await terminal.sees(/that went wrong.*› and this\n\n● heard/s);
 });
 
+test("Esc gives back a message that a hook is still looking at", async () => {
+  const command = "grep -q slow-one && touch held && sleep 60; true";
+  const settings = { hooks: { UserPromptSubmit: [{ hooks: [{ type: "command", command }] }] } };
+  const first = liveAnswer();
+  const place = await scratch({ script: [first.step], settings });
+  const terminal = await startInterface(place);
+  await terminal.send("one");
+  await first.write("partial");
+  await terminal.send("slow-one");
+  await terminal.sees("next step: slow-one");
+  await first.end();
+  await until(() => expect(place.exists("held")).toBe(true));
+  terminal.type(KEY.esc);
+  await terminal.sees(/Interrupted.*› slow-one/s);
+});
+
 test("a provider's failure is shown, and the next prompt works", async () => {
   const failure = { status: 400, body: { error: { message: "that went wrong" } } };
   const terminal = await startInterface(await scratch({ script: [failure, say("better now")] }));

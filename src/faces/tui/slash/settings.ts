@@ -109,6 +109,9 @@ const effort: SlashCommand = {
         });
     if (!level) return;
     live.setEffort(level);
+    const allowed = live.agent.limits.effort;
+    if (allowed !== level)
+      return chat.say(note(`The effort is ${allowed}, the most that the settings allow.`));
     const unused = model.facts.thinking === "none" ? `, though ${model.name} does not reason` : "";
     chat.say(note(`The effort is ${level}${unused}. ${await remember("effort", level, live, signal)}`));
   },
