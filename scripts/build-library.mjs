@@ -22,6 +22,11 @@ export const builtinsOnDemand = {
 /** Code that a bundled program holds and seldom runs, and that shares no state with Belay's own. */
 const AS_TEXT = /mcp-sdk\.ts$|^jsonc-parser$|^@cfworker\/json-schema$/;
 
+/** The SDK checks only a person's yes or no against a schema. Its validator for browsers is a sixth of Node's size. */
+const LIGHT_VALIDATOR = {
+  "@modelcontextprotocol/server/_shims": "./node_modules/@modelcontextprotocol/server/dist/shimsBrowser.mjs",
+};
+
 /** Smaller code is not worth loading zlib for. */
 const MIN_COMPRESSED_LENGTH = 100_000;
 
@@ -43,7 +48,7 @@ const seldomRunAsText = {
     }));
     plugin.onLoad({ filter: /^/, namespace: "text" }, async ({ path }) => {
       const options = { ...SHARED, entryPoints: [path], splitting: false, format: "cjs", minify: true };
-      const { outputFiles } = await build({ ...options, write: false });
+      const { outputFiles } = await build({ ...options, alias: LIGHT_VALIDATOR, write: false });
       const source = textExpression(outputFiles[0].text);
       const compiled = `process.getBuiltinModule("node:vm").compileFunction(${source}, ["module", "require"])`;
       return {

@@ -61,6 +61,8 @@ export interface CLIInvocation<
   readonly cursor: string | undefined;
   /** Piped bytes, or null. They are read when first asked for. */
   readonly stdin: Uint8Array | null;
+  /** For a command that runs others: `stdin` was null only because its pipe stayed silent. */
+  readonly isStdinLate?: boolean;
   /** Takes over the process's streams, and sends `console` to stderr. Throws unless it runs as an executable. */
   takeStdio(): Stdio;
   /** A frozen copy of the environment. */

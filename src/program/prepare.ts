@@ -68,7 +68,7 @@ async function invocationsOf(
   const env = Object.freeze({ ...where.env });
   const config = (!isBuiltin && (await program.config?.({ env, secrets, account: globals.account }))) || null;
   const reporter = where.reporter(globals);
-  let stdin: Uint8Array | null | undefined;
+  let stdin: ReturnType<typeof readInput> | undefined;
   return (signal, cursor = globals.cursor) => ({
     ...bound,
     ...{
@@ -86,7 +86,10 @@ async function invocationsOf(
     },
     get stdin() {
       if (stdin === undefined) stdin = readInput(where, line);
-      return stdin;
+      return stdin === "silent" ? null : stdin;
+    },
+    get isStdinLate() {
+      return stdin === "silent";
     },
     get files() {
       return userFiles(cwd, doors ?? where.files);

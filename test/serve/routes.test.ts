@@ -75,6 +75,8 @@ test("a write waits for a slow pipe, and so does its retry", async () => {
   const stopped =
     "(until [ -s out ] || [ ! -e shed.mjs ]; do sleep 0.1; done) | node shed.mjs legacy --json >out; cat out";
   const [written, asked] = await Promise.all([place.shell(waiting), place.shell(stopped)]);
+  const inLine = await place.belay(["exec", "--trust", "one legacy --approve"], { stdin: "open" });
+  expect(inLine).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("had not arrived") });
   expect(written.json).toEqual({ bytes: 5 });
   expect(asked.json.error.retry).toContain("--stdin");
 });

@@ -61,7 +61,7 @@ function trustError({ trust }: Project, head: string, retry: string): CLIError {
 
 /** Guesses whether a line only asks for help. If it turns out to be a real call, it still fails for what it lacks. */
 function asksForHelp(words: readonly string[]): boolean {
-  const isBuiltin = /^(--)?(docs|completions)$/.test(words[0] ?? "");
+  const isBuiltin = /^(--)?(docs|completions|help)$/.test(words[0] ?? "");
   return isBuiltin || words.some((word) => ["-h", "--help", "--schema", "--version"].includes(word));
 }
 

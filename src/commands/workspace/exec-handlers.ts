@@ -75,6 +75,7 @@ export async function runExecLine(
       strictest(judge(action, call), await restrictions?.command(action, call)),
     file: async (action) => strictest(judge(action), await restrictions?.file(action)),
     ask: inv.confirm,
+    isInputLate: inv.isStdinLate,
     retry: (line, flags) => shellLine([...launcher, ...flags, line]),
   };
   const result = await execute(

@@ -21,6 +21,19 @@ export interface ClientDeclaration<Config = UnknownConfig, Client = unknown> {
   close?(client: NoInfer<Client>): unknown;
 }
 
+function closeInTime(opened: Promise<unknown>, declaration: ClientDeclaration): Promise<void> {
+  const closing = opened.then(
+    async (client) => void (await declaration.close?.(client)),
+    // The call that asked for it has had that error.
+    () => {},
+  );
+  const reason = () => new CLIError("TIMEOUT", `it took over ${CLOSE_SECONDS} seconds`);
+  const limit = { timeoutMs: CLOSE_SECONDS * 1000, reason, signal: new AbortController().signal };
+  return withTimeout(limit, (signal) => untilAborted(closing, signal)).catch((cause) => {
+    throw new CLIError("FAILED", `The program's client did not close: ${messageOf(cause)}`, { cause });
+  });
+}
+
 const OPEN = new Set<ClientHolder>();
 
 /** One install's client. It is opened when a handler first asks for it, and again after a failure or a `close`. */
@@ -44,43 +57,27 @@ export class ClientHolder {
 
   /** Rejects if the client's own `close` fails, or takes too long. */
   async close(): Promise<void> {
-    if (this.#opened) this.#closed = this.#close(this.#opened);
-    this.#opened = undefined;
-    await this.#closed?.finally(() => {
-      this.#closed = undefined;
-      if (!this.#opened) OPEN.delete(this);
-    });
+    this.#startClosing();
+    const closed = this.#closed;
+    this.#closed = undefined;
+    OPEN.delete(this);
+    await closed;
   }
 
   async #open(context: ClientContext): Promise<unknown> {
     OPEN.add(this);
-    this.lifetime?.addEventListener("abort", this.#closeEarly);
+    this.lifetime?.addEventListener("abort", this.#startClosing);
     return this.declaration.open(context);
   }
 
-  /** Whoever ends the process waits for this, and reports its failure. */
-  readonly #closeEarly = () => {
+  /** A holder stays among the open ones until it has closed, or `close` has been told why it did not. */
+  readonly #startClosing = () => {
     if (!this.#opened) return;
-    this.#closed = this.#close(this.#opened);
+    this.lifetime?.removeEventListener("abort", this.#startClosing);
+    this.#closed = closeInTime(this.#opened, this.declaration);
     this.#opened = undefined;
-    this.#closed.then(() => OPEN.delete(this)).catch(() => {});
+    this.#closed.then(() => this.#opened ?? OPEN.delete(this)).catch(() => {});
   };
-
-  #close(opened: Promise<unknown>): Promise<void> {
-    this.lifetime?.removeEventListener("abort", this.#closeEarly);
-    const closing = opened.then(
-      async (client) => void (await this.declaration.close?.(client)),
-      // The call that asked for it has had that error.
-      () => {},
-    );
-    const reason = () => new CLIError("TIMEOUT", `it took over ${CLOSE_SECONDS} seconds`);
-    const limit = { timeoutMs: CLOSE_SECONDS * 1000, reason, signal: new AbortController().signal };
-    return withTimeout(limit, (signal) => untilAborted(closing, signal)).catch((error) => {
-      throw new CLIError("FAILED", `The program's client did not close: ${messageOf(error)}`, {
-        cause: error,
-      });
-    });
-  }
 }
 
 /** Closes these clients, or else all that this process has open. Resolves to what went wrong. */

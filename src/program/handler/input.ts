@@ -9,8 +9,11 @@ const PATIENCE_MS = 1000;
 /** A write waits this much longer, and then fails. Some callers leave the pipe open and never write to it. */
 const WRITE_PATIENCE_SECONDS = 30;
 
-/** What was piped to a command, or null. */
-export function readInput(where: CallContext, { path, globals, argv }: ParsedCommand): Uint8Array | null {
+/** What was piped to a command: null for nothing, and `silent` for a pipe that was given up on. */
+export function readInput(
+  where: CallContext,
+  { path, globals, argv }: ParsedCommand,
+): Uint8Array | null | "silent" {
   const leaf = path.at(-1) as SpecNode;
   const { warn } = where.reporter(globals);
   // A lone dash asks for standard input as plainly as --stdin does.
@@ -31,5 +34,5 @@ export function readInput(where: CallContext, { path, globals, argv }: ParsedCom
   const bytes = typeof input === "string" ? null : input;
   if (leaf.stdin === "required" && !bytes?.length)
     throw new UsageError("This command needs standard input, and none was piped to it. Nothing ran.");
-  return bytes;
+  return input === "silent" ? input : bytes;
 }

@@ -35,7 +35,8 @@ function replaceLazily(owner: object, name: string, make: () => unknown): void {
 /** For a process that is one program's: from here on, `console` and `process.stdout` lead to `print`. */
 export function divertPrinting(print: Print): void {
   replaceLazily(globalThis, "console", () => consoleFor(print));
-  replaceLazily(process, "stdout", () => printingTo(print, "stdout"));
+  // A child process that is handed this stream writes to its descriptor.
+  replaceLazily(process, "stdout", () => Object.assign(printingTo(print, "stdout"), { fd: 2 }));
 }
 
 let consoles: AsyncLocalStorage<() => Console> | undefined;

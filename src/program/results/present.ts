@@ -42,7 +42,7 @@ function asLines(output: Output): Output {
   const stdout = keepingDigits(asText(output.stdout), (text) => {
     const { items, count, ...others } = JSON.parse(text) as JsonObject;
     if (!Array.isArray(items)) return text;
-    const summary = count === items.length ? others : { count, ...others };
+    const summary = count === undefined || count === items.length ? others : { count, ...others };
     if (items.length && Object.keys(summary).length) stderr += jsonLine({ type: "summary", ...summary });
     return items.map(jsonLine).join("");
   });

@@ -23,6 +23,8 @@ export interface LineGate {
   command(action: CommandAction, call: ProgramCall): Decision | Promise<Decision>;
   file(action: FileAction): Decision | Promise<Decision>;
   ask?: Ask;
+  /** The line started without the input that was piped to it, so a write that wants input must not run. */
+  isInputLate?: boolean;
   /** Turns a line for this shell into the `retry` of an error. Without it, there is none. */
   retry?(line: string, flags: string[]): string;
 }

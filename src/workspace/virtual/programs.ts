@@ -113,7 +113,13 @@ export async function callProgram(line: VirtualLine, call: ShellCall): Promise<O
       line.refuse("command", commandWords(program, scan(program, argv).path).join(" "), reason);
       throw new CLIError("PERMISSION_DENIED", `Permission denied: ${reason}`, { details: { reason } });
     },
-    readPipedInput: () => stdin ?? "none",
+    readPipedInput() {
+      if (!stdin && gate.isInputLate && scan(program, argv).path.at(-1)?.write)
+        throw new UsageError(
+          `${head}: the line's input had not arrived. Pass --stdin to 'belay exec', or </dev/null.`,
+        );
+      return stdin ?? "none";
+    },
     async confirm(question) {
       const answer = await line.ask(question);
       if (answer === false) line.refuse("command", started?.line ?? head, "a person declined");
