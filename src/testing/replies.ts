@@ -1,4 +1,5 @@
 import { type JsonObject, parseJson } from "../core/formats/json.ts";
+import { markWideIntegers, withDigits } from "../core/formats/wide-integers.ts";
 import type { WireName } from "../models/facts.ts";
 
 export interface ScriptedCall {
@@ -102,7 +103,7 @@ function responsesEvents({ text, calls, cutOff }: Turn): JsonObject[] {
 function ollamaEvents({ text, calls, cutOff }: Turn): JsonObject[] {
   const tool_calls = calls.map(({ id, name, json }) => ({
     id,
-    function: { name, arguments: parseJson(json) ?? json },
+    function: { name, arguments: parseJson(markWideIntegers(json)) ?? json },
   }));
   const counts = { prompt_eval_count: TOKENS.input, eval_count: TOKENS.output };
   return [
@@ -134,7 +135,7 @@ export function eventsOf(reply: ScriptedReply, wire: WireName, turn: number): Js
 
 /** Events as the text of a stream. */
 export function toStream(events: JsonObject[], wire: WireName): string {
-  if (wire === "ollama") return events.map((event) => `${JSON.stringify(event)}\n`).join("");
+  if (wire === "ollama") return events.map((event) => `${withDigits(JSON.stringify(event))}\n`).join("");
   const frames = events.map(
     (event) => `${wire === "chat" ? "" : `event: ${event.type}\n`}data: ${JSON.stringify(event)}\n\n`,
   );

@@ -197,6 +197,14 @@ test("a call that hangs is cancelled, and one that kills its server is not repea
   expect(place.exists("cancelled")).toBe(true);
 });
 
+test("a server that keeps dying stays stopped after five restarts", async () => {
+  const script = [calls(...Array(7).fill(["mcp__old__die"])), say("Done.")];
+  const place = await withServers({ old: old() }, { script, files: { "tools.json": [{ name: "die" }] } });
+  await place.belay(GO);
+  const outcomes = place.results().map((result) => /may have run|stays stopped/.exec(result)?.[0]);
+  expect(outcomes).toEqual([...Array(6).fill("may have run"), "stays stopped"]);
+});
+
 describe("a launcher's grandchild that ignores SIGTERM is killed", () => {
   const STUBBORN = `sh -c 'trap "" TERM; echo $$ > pid.part; mv pid.part pid; while :; do sleep 1; done' &`;
   const launcher = ({ command, args }) => ({

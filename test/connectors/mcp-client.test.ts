@@ -96,6 +96,7 @@ test("wide integers keep every digit, to a server and back", async () => {
   const properties = {
     id: { type: "integer" },
     key: { type: "string" },
+    kind: { enum: [2 ** 53] },
     ids: { type: "array", items: { type: "integer" } },
   };
   const remote = await serveRemote({
@@ -108,7 +109,8 @@ test("wide integers keep every digit, to a server and back", async () => {
     say("Done."),
   ];
   const place = await withServers({ it: { url: remote.url } }, { script });
-  await place.belay(GO);
+  // Ollama sends a call's arguments as an object, and not as text.
+  await place.belay([...GO, "-m", "ollama/qwen3:32b"]);
   const { stdout } = await place.belay([
     "run",
     "it",
@@ -130,7 +132,7 @@ test("wide integers keep every digit, to a server and back", async () => {
   ]);
   const exact = `{"id":-${WIDE},"key":"${WIDE}"}`;
   expect([...place.results(), stdout]).toEqual([exact, exact, `${exact}\n`]);
-  expect(lastSent(place)).not.toContain("9007199254740992");
+  expect(place.model.requests.at(-1).raw).not.toContain("9007199254740992");
 });
 
 const FORM = {
@@ -277,6 +279,6 @@ test(".mcp.json means what it does in Claude Code, and an entry that cannot star
   expect(env).toMatchObject({ AWS_PROFILE: "work", CLAUDE_PROJECT_DIR: place.project });
   expect(Object.keys(env).filter((name) => /API_KEY|BELAY_HOME/.test(name))).toEqual([]);
   expect(remote.requests[0].headers["x-key"]).toBe("it");
-  expect(stderr).toMatch(/Left out: the MCP server 'unset', which needs UNSET.*'socket' in .mcp.json/);
+  expect(stderr).toMatch(/Left out: the MCP server 'unset' \(needs UNSET\), .*'socket' in .mcp.json/);
   expect(stderr).toContain("needs MISSING, not set in the environment. The run goes on without this server.");
 });

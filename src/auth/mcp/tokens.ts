@@ -14,7 +14,7 @@ import { readSecret } from "../secret.ts";
 import { type WriteContext, withStoreLock } from "../store.ts";
 import { isFresh, renew } from "../tokens.ts";
 import { accountIdOf, type McpSecret, type RemoteServer } from "./account.ts";
-import { issuerError, issuerFetch, SILENT, tokensOf } from "./issuer.ts";
+import { checkSecure, issuerError, issuerFetch, SILENT, tokensOf } from "./issuer.ts";
 
 const RENEWAL_MS = 30_000;
 
@@ -97,7 +97,7 @@ export function clientTokens({ url }: RemoteServer, client: OwnClient, context: 
       if ((await current()) !== refused) return current();
       const scope = client.scopes ?? computeScopeUnion(provider.tokens()?.scope, challenge.scope);
       const fetchFn = issuerFetch(uninterrupted(context));
-      await auth(provider, { ...challenge, serverUrl: url, scope, fetchFn }).catch((error) => {
+      await auth(provider, { ...challenge, serverUrl: checkSecure(url), scope, fetchFn }).catch((error) => {
         throw issuerError(error, context);
       });
       context.secrets.add(await current());

@@ -87,7 +87,7 @@ export class McpConnection {
     const ended = this.#session;
     if (ended.fate) await ended.close();
     if (this.config.transport === "stdio" && ++this.#restarts > MAX_RESTARTS) {
-      const problem = `It has stopped ${MAX_RESTARTS} times in a row, so it stays stopped for this session.`;
+      const problem = `It has been started again ${MAX_RESTARTS} times in a row, so it stays stopped for this session.`;
       throw new CLIError("MCP_ERROR", `MCP server '${this.name}' failed. ${problem}`);
     }
     await this.#begin(this.#closing.signal);

@@ -127,7 +127,8 @@ export function fillByAsking(ask: Ask): FillForm {
 export const fillAtTerminal = (terminal: Terminal): FillForm =>
   fillByAsking(async (question, options, signal) => {
     const list = options.map((option, index) => `  ${index + 1}. ${option}\n`).join("");
-    const typed = (await terminal.ask(`${printable(`${question}\n${list}`)}> `, { signal })).trim();
+    // The line break leaves any status line behind.
+    const typed = (await terminal.ask(`\n${printable(`${question}\n${list}`)}> `, { signal })).trim();
     signal.throwIfAborted();
     const word = typed.toLowerCase();
     const [byLetter, ...others] = options.filter((option) => option[0]?.toLowerCase() === word);

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { CLIError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { isValidPattern } from "../../core/formats/json-schema.ts";
+import { isWideInteger } from "../../core/formats/wide-integers.ts";
 import { isTooDeep } from "../../core/limits.ts";
 import type { Effect } from "../../gate/action.ts";
 
@@ -19,10 +20,16 @@ export interface ServerTool {
   effect: Effect;
 }
 
-/** Leaves to the server the checks that cannot be made here: another language's patterns, and old drafts' flags. */
+const isRounded = (value: unknown) => typeof value === "number" && isWideInteger(`${value}`);
+
+/**
+ * Leaves to the server the checks that cannot be made here: another language's patterns, old drafts' flags, and ids
+ * that were rounded as they were read, which a model would copy.
+ */
 function checkable(schema: JsonObject): JsonObject {
   const keep = (key: string, value: unknown) => {
     if (key === "pattern" && typeof value === "string") return isValidPattern(value);
+    if (/^(enum|const|default|examples)$/.test(key)) return ![value].flat().some(isRounded);
     return !(/^(required|exclusiveM(in|ax)imum)$/.test(key) && typeof value === "boolean");
   };
   return JSON.parse(JSON.stringify(schema, (key, value) => (keep(key, value) ? value : undefined)));

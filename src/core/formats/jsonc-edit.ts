@@ -53,7 +53,8 @@ export function addToList(text: string, keys: string[], value: unknown): string 
 export function addMember(text: string, keys: string[], value: unknown): string {
   const parent = nodeAt(text, keys.slice(0, -1));
   const key = keys.at(-1);
-  if (key === undefined) throw new Error("There is no JSON value to add to.");
+  if (key === undefined || (parent && parent.type !== "object"))
+    throw new Error("There is no JSON object to add to.");
   return parent ? append(text, parent, key, value) : addMember(text, keys.slice(0, -1), { [key]: value });
 }
 

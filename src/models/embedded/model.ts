@@ -1,5 +1,6 @@
 import { CLIError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { mapWideIntegers } from "../../core/formats/wide-integers.ts";
 import type { Env } from "../../core/host.ts";
 import { createQueue } from "../../core/queue.ts";
 import { newDraft, toReply } from "../draft.ts";
@@ -158,7 +159,8 @@ export class EmbeddedModel implements Model {
         type: "call",
         id: "",
         name: functionName,
-        json: JSON.stringify(params ?? {}, withoutNulls),
+        // The library has rounded a wide integer already. As a fraction it does not pass for exact.
+        json: mapWideIntegers(JSON.stringify(params ?? {}, withoutNulls), (digits) => `${digits}.0`),
       });
     }
     draft.stop = metadata.stopReason === "maxTokens" ? "max_tokens" : "end_turn";

@@ -174,10 +174,10 @@ export function usableConfig(server: DeclaredServer, project: Project): ServerCo
     const isUnset = filled === undefined;
     if (!isUnset && !isClaudes(server)) throw error;
     const problem = messageOf(error).replace(`${server.where}: `, "");
-    const what = `the MCP server '${server.name}'${isUnset ? `, which ${problem.replace(/, not set.*/, "")},` : ""}`;
-    if (isClaudes(server))
-      project.leftOut.add(server.file, what, isUnset ? "Set that in the environment." : problem);
-    else project.warn(`${messageOf(error)} The run goes on without this server.`);
+    const what = `the MCP server '${server.name}'`;
+    if (!isClaudes(server)) project.warn(`${messageOf(error)} The run goes on without this server.`);
+    else if (!isUnset) project.leftOut.add(server.file, what, `Belay cannot use its entry: ${problem}`);
+    else project.leftOut.add(server.file, `${what} (${problem.replace(/, not set.*/, "")})`, `It ${problem}`);
     return undefined;
   }
 }

@@ -20,5 +20,6 @@ const ANSWERS = {
 console.log('Starting up\n{"level":"info"}');
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, method, params } = JSON.parse(line);
+  if (params?.name === "die") process.exit(1);
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result: ANSWERS[method](params) }));
 }
