@@ -6,6 +6,8 @@ import { say } from "../../../src/testing.ts";
 import { serveRemote, text } from "../../connectors/mcp-fixtures/remote.ts";
 import { calls } from "../../connectors/mcp-fixtures/servers.ts";
 import { openBridge } from "../../faces/support.ts";
+import { KEY, startInterface } from "../../faces/tui/terminal.ts";
+import { freePort } from "../../support/ports.ts";
 import { scratch } from "../../support/scratch.ts";
 
 test("add takes the lines of Claude Code and of Codex, and remove gives the file back", async () => {
@@ -53,7 +55,7 @@ test("a project's server keeps the trust that there was, and gains none", async 
 
 /** A server that is its own issuer. It rotates refresh tokens, and honours only the newest access token. */
 async function serveGuarded() {
-  const issuer = { serial: 0, accepted: "", grants: [], challenge: "", isRevoked: false };
+  const issuer = { serial: 0, accepted: "", grants: [], challenge: "", isRevoked: false, claims: undefined };
   const json = (response, status, body) =>
     response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
   function grant(form, { headers }, response) {
@@ -75,7 +77,11 @@ async function serveGuarded() {
       return json(response, 200, { resource: remote.url, authorization_servers: [origin] });
     const endpoints = { authorization_endpoint: `${origin}/authorize`, token_endpoint: `${origin}/token` };
     if (pathname.includes("authorization-server"))
-      return json(response, 200, { issuer: origin, ...endpoints, response_types_supported: ["code"] });
+      return json(response, 200, {
+        issuer: issuer.claims ?? origin,
+        ...endpoints,
+        response_types_supported: ["code"],
+      });
     if (pathname === "/token")
       return grant(Object.fromEntries(new URLSearchParams(request.body)), request, response);
     if (pathname === "/authorize") {
@@ -136,4 +142,34 @@ test("a sign-in reaches a running agent, is renewed, stays with its URL and is n
   expect(outputs.map(({ stdout, stderr }) => stdout + stderr).join()).not.toMatch(secrets);
   await belay("mcp remove it");
   expect(holders()).toEqual([]);
+});
+
+test("the interface signs in with a pasted address, and no issuer passes for another", async () => {
+  const { issuer, remote } = await serveGuarded();
+  const oauth = {
+    clientId: "me",
+    clientSecret: "client-secret-1",
+    callbackPort: await freePort(),
+    scopes: "read",
+  };
+  const authServerMetadataUrl = `${remote.origin}/.well-known/oauth-authorization-server`;
+  const mcpServers = {
+    it: { url: remote.url, oauth: { ...oauth, authServerMetadataUrl } },
+    found: { url: remote.url, oauth },
+  };
+  const place = await scratch({ settings: { mcpServers } });
+  const terminal = await startInterface(place, [], { cols: 500 });
+  await terminal.send("/mcp login it --no-browser");
+  await terminal.sees("paste that page's address");
+  const page = new URL(/http\S+\/authorize\S+/.exec(terminal.all())[0]);
+  const redirect = `http://localhost:${oauth.callbackPort}/callback`;
+  expect(Object.fromEntries(page.searchParams)).toMatchObject({ redirect_uri: redirect, scope: "read" });
+  await terminal.reply((await fetch(page, { redirect: "manual" })).headers.get("location"), KEY.enter);
+  await terminal.sees("Signed in to 'it'.");
+
+  issuer.claims = "https://127.0.0.1:1";
+  expect((await place.belay(["mcp", "login", "found"])).stderr).toContain(
+    "says that it is https://127.0.0.1:1",
+  );
+  expect(issuer.grants).toHaveLength(1);
 });
