@@ -35,6 +35,8 @@ export interface ChangeSpan {
   named?: PathChange[];
   /** What it took from within folders that are beyond them. */
   lost?: LostContent[];
+  /** It came from the history of the session that this one branched from. */
+  isCopy?: true;
 }
 
 /** Which files a rewind acts on. */
@@ -50,6 +52,8 @@ export interface Checkpoint {
   time: string;
   /** The number of the user's message that opened it, from 1. A rewind's own checkpoint has none. */
   message?: number;
+  /** Without a message of its own: how many had been sent before it. Older histories lack it. */
+  after?: number;
   prompt: string;
   /** The project at that time. */
   tree: CheckpointItem;

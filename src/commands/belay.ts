@@ -79,6 +79,7 @@ export const BELAY: Program = {
   spec: TREE,
   defaultLeaf: promptCommand(() => BELAY),
   forwardingLeaf: RUN,
+  terminalVerbs: { approvals: "inbox" },
   helpGroups: HELP_GROUPS,
   globals: [
     { long: "--trust", description: "trust this project's files for one run" },

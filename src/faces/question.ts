@@ -10,7 +10,7 @@ export const describeQuestion = ({ action, preview }: Pick<Question, "action" | 
   preview ? `${action}\n${ellipsize(preview, MAX_PREVIEW_LENGTH).trimEnd()}` : action;
 
 /** The command with which a person says yes. */
-export function approveLine({ id, needs }: Approval, json: boolean): string {
+export function approveLine({ id, needs }: Pick<Approval, "id" | "needs">, json: boolean): string {
   return `belay approvals approve ${id}${needs === "production" ? " --confirm-production" : ""}${json ? " --json" : ""}`;
 }
 

@@ -2,6 +2,7 @@ import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { toCLIError, UsageError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
+import { own } from "../core/formats/json.ts";
 import type { Caller } from "./caller.ts";
 import { passGate } from "./consent.ts";
 import { renderHelp } from "./help.ts";
@@ -87,6 +88,15 @@ function inherit(line: ParsedCommand, outer: Partial<Globals>): ParsedCommand {
   return { ...line, globals: { ...line.globals, ...Object.fromEntries(set) } };
 }
 
+/** Scans a line, with the verb that it implies at a terminal. */
+function scanFor({ terminal }: Caller, program: Program, argv: readonly string[]): ParsedCommand {
+  const line = scan(program, argv);
+  const { help, json, schema } = line.globals;
+  const isBare = line.problem?.mistake.kind === "missingVerb" && !help && !json && !schema;
+  const verb = isBare && terminal && own(program.terminalVerbs ?? {}, line.path.at(-1)?.name ?? "");
+  return verb ? scan(program, [...argv, verb]) : line;
+}
+
 /** The one way to run a command: parse, gate, run, bound the output. Failures are output too. */
 export async function invoke(
   program: Program,
@@ -94,7 +104,7 @@ export async function invoke(
   caller: Caller,
   inherited: Partial<Globals> = {},
 ): Promise<Output> {
-  const typed = inherit(scan(program, argv), inherited);
+  const typed = inherit(scanFor(caller, program, argv), inherited);
   const forwarded = typed.path.at(-1) === program.forwardingLeaf ? typed.operands.slice(1) : [];
   const inner = scan(
     ANY_PROGRAM,

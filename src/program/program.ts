@@ -22,6 +22,8 @@ export interface Program {
   readonly builtins?: readonly SpecNode[];
   /** The leaf that runs when a line has no verb, as `belay -p` does. */
   readonly defaultLeaf?: SpecNode;
+  /** By the name of a group: the verb that it stands for when a person at a terminal gives it none. */
+  readonly terminalVerbs?: Readonly<Record<string, string>>;
   /** The `served` of a leaf that declares none. Default: true. */
   readonly servedByDefault?: boolean;
   /** A leaf as an MCP tool, where the one that is derived from its options would lose something. */

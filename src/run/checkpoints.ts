@@ -1,4 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
+import { messageAt } from "../checkpoints/branch.ts";
 import type { Checkpoint, RewindChoice } from "../checkpoints/checkpoint.ts";
 import { collect, historyPathsOf } from "../checkpoints/collect.ts";
 import { byPath, changesIn, nameOf, namesOf, withoutParents } from "../checkpoints/compare.ts";
@@ -10,7 +11,13 @@ import type { FileRemark, RewindPreview, RewindResult } from "../checkpoints/rew
 import { fetchContents, type Remark } from "../checkpoints/rewind/steps.ts";
 import { wholeChange } from "../checkpoints/rewind/targets.ts";
 import { countLines, unifiedDiff } from "../checkpoints/rewind/text-diff.ts";
-import { type CheckpointScope, hasStore, scopeOf, withStore } from "../checkpoints/store.ts";
+import {
+  type CheckpointScope,
+  type CheckpointStore,
+  hasStore,
+  scopeOf,
+  withStore,
+} from "../checkpoints/store.ts";
 import { realPath, spelledOnDisk } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import { shellLine } from "../core/text.ts";
@@ -33,6 +40,13 @@ export interface CheckpointSummary {
   fileCount: number | null;
 }
 
+/** A checkpoint, with the files that changed between it and the next. */
+export interface TurnChanges extends Pick<CheckpointSummary, "id" | "message"> {
+  /** How many messages the user had sent when it was taken. */
+  place: number;
+  files: string[];
+}
+
 export interface RewindPlan extends RewindPreview {
   /** Throws, with nothing changed, if one of the files is no longer as it was previewed. */
   apply(): Promise<RewindResult>;
@@ -50,21 +64,43 @@ function netChanges(changes: PathChange[]): PathChange[] {
   return [...net.values()].filter(({ from, to }) => !isSame(from, to));
 }
 
+function filesChangedBy(store: CheckpointStore, { spans }: Checkpoint): string[] {
+  const changes = netChanges(spans.flatMap((span) => changesIn(store, span)));
+  return namesOf(inProject(changes, store.scope), store.scope.root);
+}
+
 /** Oldest first. `sessionId` is a whole id, here and below. */
-export async function listCheckpoints(project: Place, sessionId: string): Promise<CheckpointSummary[]> {
+async function mapCheckpoints<Item>(
+  project: Place,
+  sessionId: string,
+  describe: (checkpoint: Checkpoint, store: CheckpointStore) => Item,
+): Promise<Item[]> {
   const scope = scopeOf(project);
   if (!hasStore(scope)) return [];
   return withStore(scope, async (store) => {
     const { checkpoints } = await readHistory(store, sessionId);
-    function fileCountOf({ spans }: Checkpoint): number | null {
-      if (spans.some(({ endedMs }) => endedMs === undefined)) return null;
-      const changes = netChanges(spans.flatMap((span) => changesIn(store, span)));
-      return namesOf(inProject(changes, scope), scope.root).length;
-    }
-    return checkpoints.map((checkpoint) => {
-      const { id, time, message, prompt } = checkpoint;
-      return { id, time, message, prompt, fileCount: fileCountOf(checkpoint) };
-    });
+    return checkpoints.map((checkpoint) => describe(checkpoint, store));
+  });
+}
+
+export function listCheckpoints(project: Place, sessionId: string): Promise<CheckpointSummary[]> {
+  return mapCheckpoints(project, sessionId, (checkpoint, store) => {
+    const { id, time, message, prompt, spans } = checkpoint;
+    const wasKilled = spans.some(({ endedMs }) => endedMs === undefined);
+    return {
+      id,
+      time,
+      message,
+      prompt,
+      fileCount: wasKilled ? null : filesChangedBy(store, checkpoint).length,
+    };
+  });
+}
+
+export function listTurns(project: Place, sessionId: string): Promise<TurnChanges[]> {
+  return mapCheckpoints(project, sessionId, (checkpoint, store) => {
+    const { id, message } = checkpoint;
+    return { id, message, place: messageAt(checkpoint), files: filesChangedBy(store, checkpoint) };
   });
 }
 

@@ -10,7 +10,7 @@ import { scratchFolder } from "../project/workspace/folders.ts";
 import { checkoutNameOf, listApprovals, removeApproval } from "../sessions/approvals.ts";
 import { Conversation } from "../sessions/conversation.ts";
 import type { JournalEntry } from "../sessions/entry.ts";
-import { forkEntries } from "../sessions/fork.ts";
+import { forkEntries, untilPrompt, upTo } from "../sessions/fork.ts";
 import { createJournal, damageNote, lockJournal, readJournal } from "../sessions/journal.ts";
 import {
   findSession,
@@ -57,11 +57,16 @@ export interface ForkOptions {
   id?: string;
   /** The number of the last message to keep. Default: all of them. */
   at?: number;
+  /** In place of `at`: the number of the first of the user's own messages to leave out. */
+  beforePrompt?: number;
+  /** Entries to end the fork with. */
+  closing?: JournalEntry[];
   /** The fork's id. Default: a random one. */
   name?: string;
 }
 
-export function forkSession(project: SessionContext, { id, at, name }: ForkOptions = {}) {
+export function forkSession(project: SessionContext, options: ForkOptions = {}) {
+  const { id, at, beforePrompt, name, closing = [] } = options;
   keepCheckout(project);
   const original = findSession(project, id);
   const entries = readEntries(original.path, project);
@@ -70,7 +75,8 @@ export function forkSession(project: SessionContext, { id, at, name }: ForkOptio
   // The date is in the system prompt. With the original's, the provider's cache serves the fork too.
   const createdAt = start?.createdAt ?? new Date().toISOString();
   const header = { ...headerOf(path, createdAt, project.cwd), forkedFrom: original.id };
-  const inherited = forkEntries(entries, at);
+  const taken = beforePrompt ? untilPrompt(entries, beforePrompt) : entries;
+  const inherited = [...forkEntries(entries, at === undefined ? taken : upTo(entries, at)), ...closing];
   const shell = inherited.findLast((entry) => entry.type === "shell");
   inherited.push(...movedEntries(original.path, start?.cwd, shell, project));
   if (!createJournal(path, [header, ...inherited]))

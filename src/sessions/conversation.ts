@@ -41,6 +41,8 @@ export class Conversation {
   readonly subagents = new Map<string, string>();
   readonly background = new Map<string, BackgroundTask>();
   readonly jobs = new Map<string, Extract<JournalEntry, { type: "job" }>>();
+  /** The conversations that rewinds have left, oldest first. */
+  readonly branches: Extract<JournalEntry, { type: "branch" }>[] = [];
   shell: ShellState | undefined;
   /** The shell lines of the last turn that were killed at a question, by the call's id. */
   readonly halts = new Map<string, Halt>();
@@ -128,6 +130,7 @@ export class Conversation {
     if (entry.type === "background") this.background.set(entry.task.id, entry.task);
     if (entry.type === "background" && entry.task.status === "running") this.parkedOn = undefined;
     if (entry.type === "job") this.jobs.set(entry.id, entry);
+    if (entry.type === "branch") this.branches.push(entry);
     if (entry.type === "shell") this.shell = entry;
     if (entry.type === "cleared") this.#clear(entry.kept);
     if (entry.type === "notice") this.#addNotice(entry.text);

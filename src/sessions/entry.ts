@@ -136,6 +136,8 @@ export type JournalEntry =
   | { type: "memory"; text: string }
   /** Files were put back as they were at a checkpoint. `note` tells the model. */
   | { type: "rewound"; note: string }
+  /** A conversation that a rewind left, with its last prompt. Its files are as at the checkpoint after `lastCheckpoint`. */
+  | { type: "branch"; sessionId: string; prompt: string; lastCheckpoint: number }
   /** The session has gone on in another checkout, or its folder has moved. `note` tells the model. */
   | { type: "moved"; note: string }
   /** A path-scoped instruction file has been shown to the model. */
@@ -192,6 +194,7 @@ export function isIntact(line: JsonObject): boolean {
   if (line.type === "memory") return isText(line.text);
   if (line.type === "private") return Array.isArray(line.variables) && line.variables.every(isText);
   if (line.type === "rewound" || line.type === "moved") return isText(line.note);
+  if (line.type === "branch") return isText(line.sessionId) && isText(line.prompt);
   if (line.type === "halted") return isText(line.report) && isObject(line.invocation);
   if (line.type === "compacted") return isText(line.summary) && Number.isInteger(line.kept);
   return isText(line.type);

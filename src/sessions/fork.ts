@@ -14,6 +14,7 @@ const INHERITED = new Set<JournalEntry["type"]>([
   "seen",
   "instructed",
   "compacted",
+  "withdrawn",
   "rewound",
   "moved",
   "notice",
@@ -21,10 +22,21 @@ const INHERITED = new Set<JournalEntry["type"]>([
   "shell",
 ]);
 
-function upTo(entries: JournalEntry[], last: number): JournalEntry[] {
+/** The entries as far as a message, and its results. */
+export function upTo(entries: JournalEntry[], last: number): JournalEntry[] {
   const starts = entries.flatMap(({ type }, index) => (type === "message" ? index : []));
   if (last >= 1 && last <= starts.length) return entries.slice(0, starts[last]);
   throw new UsageError(`There is no message ${last}: the session has ${plural(starts.length, "message")}.`);
+}
+
+/** The entries from before the user's message of that number, from 1. One that was withdrawn has no number. */
+export function untilPrompt(entries: JournalEntry[], number: number): JournalEntry[] {
+  const conversation = new Conversation();
+  for (const entry of entries) conversation.apply(entry);
+  const prompt = conversation.userMessages[number - 1];
+  const end = entries.findIndex((entry) => entry.type === "message" && entry.message === prompt);
+  if (end < 0) throw new UsageError(`The session has no prompt ${number}.`);
+  return entries.slice(0, end);
 }
 
 /** The model was promised these reports, and would wait for them. */
@@ -36,9 +48,8 @@ function unreported({ background }: Conversation): JournalEntry[] {
   return ids.length ? [{ type: "notice", text }] : [];
 }
 
-/** A fork's entries, without a header. It ends with message `last` and its results, and leaves no call open. */
-export function forkEntries(entries: JournalEntry[], last?: number): JournalEntry[] {
-  const taken = last === undefined ? entries : upTo(entries, last);
+/** A fork's entries, without a header. It has those that are `taken` from the start, and leaves no call open. */
+export function forkEntries(entries: JournalEntry[], taken: JournalEntry[]): JournalEntry[] {
   const inherited = taken.filter(({ type }) => INHERITED.has(type));
   const conversation = new Conversation();
   for (const entry of taken) conversation.apply(entry);

@@ -22,6 +22,7 @@ const PERSON_ONLY = {
   acp: true,
   "approvals approve": true,
   "approvals deny": true,
+  "approvals inbox": true,
   audit: /--goal/,
   "import cloclo": true,
   login: true,

@@ -87,7 +87,8 @@ export async function rewind(
     );
 
   const prompt = `(before the rewind to checkpoint ${to})`;
-  const undo = killed?.rewind?.to === to ? killed : addCheckpoint(history, { prompt, tree: now });
+  const after = session.userMessages.length;
+  const undo = killed?.rewind?.to === to ? killed : addCheckpoint(history, { prompt, after, tree: now });
   undo.rewind = { to, files, force };
   const changes = steps.map((step) => ({ path: step.path, from: step.to, to: step.from }));
   const span: ChangeSpan = { by: "rewind", startedMs: Date.now(), files: changes };

@@ -42,8 +42,10 @@ function foreignSpans(store: CheckpointStore, sessionId: string, sinceMs: number
 
 /** The paths that changed while `span` ran, and that another session has at least as good a claim to. */
 function contestedIn(store: CheckpointStore, span: ChangeSpan, foreign: ChangeSpan[]): Set<string> {
-  const overlaps = ({ startedMs, endedMs = 0 }: ChangeSpan) =>
-    startedMs <= (span.endedMs ?? 0) && endedMs >= span.startedMs;
+  // Two branches of a conversation both have the spans from before they parted.
+  const isItself = (other: ChangeSpan) => (span.isCopy || other.isCopy) && other.startedMs === span.startedMs;
+  const overlaps = (other: ChangeSpan) =>
+    other.startedMs <= (span.endedMs ?? 0) && (other.endedMs ?? 0) >= span.startedMs && !isItself(other);
   const claimsOf = (other: ChangeSpan) =>
     (attempt(() => changesIn(store, other)) ?? [])
       .map(({ path }) => path)

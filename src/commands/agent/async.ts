@@ -1,3 +1,4 @@
+import { sleep } from "../../core/abort.ts";
 import { CLIError } from "../../core/errors.ts";
 import { printable } from "../../core/text.ts";
 import type { HandedRun } from "../../faces/background.ts";
@@ -7,8 +8,13 @@ import { withOperations } from "../../operations/open.ts";
 import { AGENT_KIND } from "../../operations/options.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import type { RunRequest } from "../../run/run.ts";
+import { isPending } from "../../sessions/approvals.ts";
 
 type Invocation = Omit<CLIInvocation, "flags">;
+
+type Answering = Extract<Opening, { approval: object }>;
+
+const POLL_MS = 50;
 
 const handed = ({ cwd, env, globals }: Invocation, request: RunRequest, opening: Opening): HandedRun => {
   return { request, opening, cwd, env, globals };
@@ -38,7 +44,7 @@ export function startInBackground(inv: Invocation, request: RunRequest, opening:
 export function continueInBackground(
   inv: Invocation,
   request: RunRequest,
-  opening: Extract<Opening, { approval: object }>,
+  opening: Answering,
 ): Promise<IOResult | undefined> {
   const { signal, progress, warn, terminal, secrets, globals } = inv;
   const waiter = { signal, progress, warn, terminal, secrets, globals, flags: {} };
@@ -50,5 +56,28 @@ export function continueInBackground(
       throw new CLIError(error.code, error.message, { ...error, details: { ...error.details, name } });
     const text = printable(String(result?.message ?? "")).trimEnd();
     return new IOResult({ stdout: text && `${text}\n`, data: result });
+  });
+}
+
+/** Lets a parked run go on in a worker, wherever it began. Throws if that ends before it has taken the answer. */
+export function answerInBackground(
+  inv: Invocation,
+  request: RunRequest,
+  opening: Answering,
+): Promise<object> {
+  for (const key of Object.values(request.keys)) inv.secrets.add(key);
+  const { id, sessionId } = opening.approval;
+  const handoff = handed(inv, request, opening);
+  const job = { kind: AGENT_KIND, title: `agent: session ${sessionId}`, input: {}, local: true, handoff };
+  return withOperations(inv, async (operations) => {
+    const name =
+      (await operations.resume(id, handoff)) ?? (await operations.start(job, { unattended: true })).name;
+    for (;;) {
+      const { status, error } = await operations.describe(name);
+      if (!isPending(id, inv.env)) return { name, sessionId, next: operations.command("wait", name) };
+      if (status !== "queued" && status !== "running")
+        throw new CLIError(error?.code ?? "FAILED", error?.message ?? `${name} is ${status}.`, error);
+      await sleep(POLL_MS, inv.signal);
+    }
   });
 }

@@ -1,8 +1,11 @@
 import type { Answer } from "../../agent/outcome.ts";
+import { CLIError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
+import { printable } from "../../core/text.ts";
 import { runOneShot } from "../../faces/oneshot.ts";
 import { approveLine } from "../../faces/question.ts";
-import type { CLIInvocation, IOResult } from "../../program/invocation.ts";
+import { runInterface } from "../../faces/tui/start.ts";
+import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
 import type { Keys } from "../../project/models/credentials.ts";
@@ -13,7 +16,15 @@ import {
   listApprovals,
   readApproval,
 } from "../../sessions/approvals.ts";
-import { continueInBackground } from "../agent/async.ts";
+import {
+  listOpenQuestions,
+  type OpenQuestion,
+  readOpenQuestion,
+  sendAnswer,
+} from "../../sessions/open-questions.ts";
+import { answerInBackground, continueInBackground } from "../agent/async.ts";
+
+const NOTHING_WAITS = "Nothing is waiting for approval.";
 
 const statusOf = (approval: Approval) => (hasExpired(approval) ? "expired" : "waiting");
 
@@ -25,25 +36,86 @@ export function list(env: Env): object {
   return {
     count: items.length,
     items,
-    message: items.length ? undefined : "Nothing is waiting for approval.",
+    message: items.length ? undefined : NOTHING_WAITS,
   };
 }
 
+function itemOf(question: Approval | OpenQuestion) {
+  const { id, needs, tool, action, reason, preview, cwd, sessionId, createdAt } = question;
+  const state =
+    "run" in question ? { status: statusOf(question), expiresAt: question.expiresAt } : { status: "open" };
+  return {
+    id,
+    ...state,
+    needs,
+    tool,
+    action,
+    reason,
+    preview,
+    cwd,
+    sessionId,
+    createdAt,
+    next: approveLine(question, false),
+  };
+}
+
+/** Oldest first. A diff would not fit a table, so each is a paragraph. */
+export function listAll(env: Env): IOResult {
+  const items = [...listApprovals(env), ...listOpenQuestions(env)]
+    .map(itemOf)
+    .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  const paragraphs = items.map(({ id, status, cwd, action, reason, preview, next }) =>
+    [`${id}  ${status}  ${cwd}`, action, `It asks because ${reason}.`, preview?.trimEnd(), `Next: ${next}`]
+      .filter(Boolean)
+      .join("\n"),
+  );
+  const message = items.length ? undefined : NOTHING_WAITS;
+  return new IOResult({
+    stdout: printable(`${message ?? paragraphs.join("\n\n")}\n`),
+    data: { count: items.length, items, message },
+  });
+}
+
+export async function openInbox(inv: CLIInvocation, belay: Program): Promise<IOResult> {
+  const { cwd, env, secrets, signal } = inv;
+  const streams = inv.terminal?.streams;
+  if (!streams || env.TERM === "dumb" || inv.globals.json)
+    throw new CLIError("TTY_REQUIRED", "The inbox needs a terminal.", {
+      retry: "belay approvals list --all",
+    });
+  const request = { options: {}, session: {}, keys: {}, isPersonOnly: personOnlyTest(belay) };
+  await runInterface({
+    site: { cwd, env, secrets, signal },
+    request,
+    streams,
+    belay,
+    onboarding: false,
+    isInbox: true,
+  });
+  return new IOResult();
+}
+
 export function show(id: string, env: Env): object {
+  const open = readOpenQuestion(id, env);
+  if (open) return itemOf(open);
   const approval = readApproval(id, env);
   const { version: _version, run: _run, checkout: _checkout, fingerprint: _fingerprint, ...shown } = approval;
   return { ...shown, status: statusOf(approval), next: approveLine(approval, false) };
 }
 
 export const touchesProduction = (id: string, env: Env): boolean =>
-  readApproval(id, env).needs === "production";
+  (readOpenQuestion(id, env) ?? readApproval(id, env)).needs === "production";
 
 export async function answer(
-  inv: CLIInvocation<Keys>,
+  inv: CLIInvocation<Keys & { async: boolean }>,
   id: string,
   given: Answer,
   belay: Program,
-): Promise<IOResult> {
+): Promise<object> {
+  if (readOpenQuestion(id, inv.env)) {
+    await sendAnswer(id, given, inv.env, inv.signal);
+    return { id, message: "The interface that asked has the answer, and goes on." };
+  }
   const stored = readApproval(id, inv.env);
   const approval = { ...stored, cwd: folderToContinueIn(stored, inv) };
   const { apiKey, authToken, openaiApiKey } = inv.flags;
@@ -54,6 +126,7 @@ export async function answer(
     isPersonOnly: personOnlyTest(belay),
   };
   const opening = { approval, answer: given };
+  if (inv.flags.async) return answerInBackground(inv, request, opening);
   const continued = await continueInBackground(inv, request, opening);
   return continued ?? runOneShot(inv, request, opening);
 }

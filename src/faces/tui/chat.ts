@@ -8,6 +8,7 @@ import type { UserMessage } from "../../models/message.ts";
 import { type LiveFace, LiveRun } from "../../run/live.ts";
 import type { RunRequest } from "../../run/run.ts";
 import type { Activity } from "./activity.ts";
+import { askHereOrElsewhere } from "./elsewhere.ts";
 import type { Asking, Dialogs } from "./input/dialogs.ts";
 import type { Display } from "./output/display.ts";
 import { BLANK, failure, linesOf, note, safe, type TranscriptLine, warning } from "./output/style.ts";
@@ -48,6 +49,8 @@ export class Chat {
   /** Memories that the person has yet to accept or drop. */
   readonly suggestions: MemoryEntry[] = [];
   onInterrupt = () => {};
+  /** Puts text before whatever is being written. */
+  putInEditor: (text: string) => void = () => {};
   /** Work for the present session that the person does not wait for. */
   #asides = { stopper: new AbortController(), done: Promise.resolve<unknown>(undefined) };
 
@@ -200,8 +203,10 @@ export class Chat {
     const isOwn = agentId === this.live?.agent.session.id;
     if (isOwn) this.activity.notePreview(call.id);
     const lines = questionLines(question, isOwn ? undefined : this.activity.describeSubagent(agentId));
-    const asking = this.#asking(withdrawn, lines, question.action);
-    const answer = await askPermission(question, this.dialogs, asking, this.display.columns);
+    const answer = await askHereOrElsewhere(this, question, (answered) => {
+      const asking = this.#asking(AbortSignal.any([answered, withdrawn ?? answered]), lines, question.action);
+      return askPermission(question, this.dialogs, asking, this.display.columns);
+    });
     // Dismissing the question ends the turn, unless it came from work that is no part of the turn.
     const endsTurn = !answer && !withdrawn?.aborted && !this.live?.agent.background.running.has(agentId);
     if (endsTurn) this.interrupt();

@@ -9,12 +9,15 @@ import { EDITOR_MARGIN } from "./output/view.ts";
 const MODE_CYCLE: Mode[] = ["auto", "plan", "default", "acceptEdits"];
 
 const HINT_MS = 2000;
+const LEAVE_HINT = "Press ctrl+c again to leave";
+const REWIND_HINT = "Press esc again to rewind";
 
 export const KEYS = [
   ["enter", "Send. During a turn, it steers the next step"],
   ["tab", "During a turn, queue for after it"],
   ["ctrl+j, alt+enter, \\ enter", "New line"],
   ["esc", "Interrupt, and keep the conversation"],
+  ["esc twice", "Rewind the conversation, the files or both"],
   ["↑ ↓, ctrl+r", "Earlier prompts, and search in them"],
   ["tab", "Complete a /command or an @file"],
   ["shift+tab", "Change the permission mode"],
@@ -26,6 +29,7 @@ export const KEYS = [
 export interface Exits {
   leave(): void;
   suspend(): void;
+  rewind(): void;
 }
 
 /** Sends each key to a dialog, the composer or the chat. */
@@ -42,6 +46,7 @@ export class Controls {
     this.attention = new Attention(chat.dialogs, composer.editor, (key) => this.#pressAtPrompt(key));
     // What was queued was written for a turn that went differently, so it goes back to the editor.
     chat.onInterrupt = () => this.#takeBackQueue();
+    chat.putInEditor = (text) => composer.editor.set([text, composer.editor.text].filter(Boolean).join("\n"));
   }
 
   press(key: Key): void {
@@ -63,15 +68,27 @@ export class Controls {
     else if (name === "shift+tab") this.#nextMode();
     else if ((name === "alt+up" || (name === "up" && !editor.text)) && chat.queue.some(({ typed }) => typed))
       this.#takeBackQueue();
-    else if (!composer.press(key, chat.display.columns - EDITOR_MARGIN) && name === "escape")
-      chat.interrupt();
+    else if (!composer.press(key, chat.display.columns - EDITOR_MARGIN) && name === "escape") this.#escape();
+  }
+
+  /** Presses that stop a turn do not count towards a rewind, however many there are. */
+  #escape(): void {
+    const { chat, composer } = this;
+    if (chat.work || composer.editor.text || !chat.live) return chat.interrupt();
+    if (this.hint !== REWIND_HINT) return this.#showHint(REWIND_HINT);
+    this.hint = undefined;
+    this.exits.rewind();
   }
 
   #cancel(): void {
     if (this.composer.editor.text || this.composer.search) return this.composer.clear();
     if (this.chat.work && !this.chat.work.stopper.signal.aborted) return this.chat.interrupt();
-    if (this.hint) return this.exits.leave();
-    this.hint = "Press ctrl+c again to leave";
+    if (this.hint === LEAVE_HINT) return this.exits.leave();
+    this.#showHint(LEAVE_HINT);
+  }
+
+  #showHint(hint: string): void {
+    this.hint = hint;
     clearTimeout(this.#hintTimer);
     this.#hintTimer = setTimeout(() => {
       this.hint = undefined;
@@ -81,10 +98,9 @@ export class Controls {
 
   #takeBackQueue(): void {
     const { queue } = this.chat;
-    const { editor } = this.composer;
     const typed = queue.flatMap((job) => job.typed ?? []);
     queue.splice(0, Infinity, ...queue.filter((job) => job.typed === undefined));
-    if (typed.length) editor.set([...typed, editor.text].filter(Boolean).join("\n"));
+    if (typed.length) this.chat.putInEditor(typed.join("\n"));
   }
 
   #nextMode(): void {

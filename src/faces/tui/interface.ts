@@ -14,6 +14,7 @@ import { Activity } from "./activity.ts";
 import { Chat, type ChatJob } from "./chat.ts";
 import { Controls } from "./controls.ts";
 import { Headless } from "./headless.ts";
+import { showInbox } from "./inbox.ts";
 import { Completer } from "./input/completion.ts";
 import { Composer, type PromptDraft } from "./input/composer.ts";
 import { Dialogs } from "./input/dialogs.ts";
@@ -25,6 +26,7 @@ import { note, safe } from "./output/style.ts";
 import type { LiveRegion } from "./output/view.ts";
 import { promptLines } from "./replay.ts";
 import { chooseFirstModel, ensureOpen } from "./setup.ts";
+import { REWIND } from "./slash/changes.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
 import { showSession } from "./slash/sessions.ts";
@@ -41,6 +43,8 @@ export interface InterfaceOptions {
   belay: Program;
   /** Choose a model even if one would work. */
   onboarding: boolean;
+  /** Open no session: go through the inbox, and leave. */
+  isInbox?: boolean;
 }
 
 /** The parts of the interface, put together. */
@@ -74,6 +78,8 @@ export class Interface {
     this.#controls = new Controls(this.chat, this.#composer, {
       leave: this.#leave,
       suspend: () => this.#suspend(),
+      rewind: () =>
+        this.chat.enqueue({ label: "Working", run: async (signal) => REWIND.run("", this.#context(signal)) }),
     });
     this.#keyboard = new Keyboard(
       streams.input,
@@ -84,6 +90,7 @@ export class Interface {
   }
 
   start(): void {
+    if (this.options.isInbox) return this.#startInbox();
     const { cwd, env } = this.options.site;
     const home = homeFolder(env);
     this.chat.say([
@@ -93,6 +100,14 @@ export class Interface {
       { text: chalk.dim("/help shows the commands and keys, and @ names a file.") },
     ]);
     this.chat.enqueue({ label: "Starting", run: (signal) => this.#open(signal) });
+    this.takeTerminal();
+  }
+
+  #startInbox(): void {
+    this.chat.enqueue({
+      label: "Working",
+      run: (signal) => showInbox(this.#belay, signal).then(this.#leave, this.#fail),
+    });
     this.takeTerminal();
   }
 

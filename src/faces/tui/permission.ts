@@ -12,7 +12,13 @@ type Reply = "yes" | "always" | "no" | "explain";
 
 /** All that would happen, uncut. It goes to the transcript, where one longer than the window can be scrolled to. */
 export function questionLines(
-  { call, action, preview = "", reason, needs }: Question,
+  {
+    call,
+    action,
+    preview = "",
+    reason,
+    needs,
+  }: Pick<Question, "action" | "preview" | "reason" | "needs"> & { call: { name: string } },
   asker?: string,
 ): TranscriptLine[] {
   const heading =

@@ -84,6 +84,8 @@ export class Keyboard {
     if (name === "paste-start") this.#marked = [];
     else if (name === "paste-end") this.#endMarked();
     else if (this.#marked) this.#addMarked(this.#marked, sequence);
+    // Two quick Escapes are decoded as one, with Alt.
+    else if (sequence === "\x1b\x1b") for (const each of sequence) this.#type(toKey(text, press), each);
     else this.#type(toKey(text, press), sequence);
   };
 

@@ -1,14 +1,9 @@
 import { plural } from "../../../core/text.ts";
-import {
-  describeRewind,
-  describeRewound,
-  listCheckpoints,
-  planRewind,
-  type RewindRequest,
-  sessionDiff,
-} from "../../../run/checkpoints.ts";
+import { listCheckpoints, planRewind, type RewindRequest, sessionDiff } from "../../../run/checkpoints.ts";
+import { showInbox } from "../inbox.ts";
 import { diffLines } from "../output/diff.ts";
-import { brief, columnsOf, linesOf, note, safe, warning } from "../output/style.ts";
+import { brief, columnsOf, note, warning } from "../output/style.ts";
+import { hasSteps, offerRewind, planLines, rewoundLines } from "../rewind.ts";
 import { ago } from "../status.ts";
 import type { SlashCommand } from "./command.ts";
 
@@ -41,22 +36,22 @@ function requestOf(argument: string): RewindRequest {
   return { checkpointId, files: operands.length ? operands : undefined, force: words.includes("--force") };
 }
 
-const rewind: SlashCommand = {
+export const REWIND: SlashCommand = {
   name: "rewind",
   usage: "[ID] [FILE…] [--force]",
-  summary: "Put files back as they were at a checkpoint",
+  summary: "Take back the conversation, the files or both",
   async run(argument, { chat, open, signal }) {
     const run = await open();
     const { agent } = run;
     if (agent.background.running.size > 0)
       return chat.say(warning("A subagent is still working in the background. Wait for it, or see /tasks."));
+    if (!argument) return offerRewind(chat, run, signal);
     const plan = await planRewind(run.project, agent.session.id, requestOf(argument), agent.session);
-    chat.say(linesOf(safe(describeRewind(plan)), "  "));
-    if (plan.created.length + plan.deleted.length + plan.restored.length === 0) return;
+    chat.say(planLines(plan));
+    if (!hasSteps(plan)) return;
     if (!(await chat.dialogs.confirm("Rewind these files?", { signal })))
       return chat.say(note("Nothing was changed."));
-    const result = await plan.apply();
-    chat.say(linesOf(safe(describeRewound({ ...result, undo: `/rewind ${result.undoId}` })), "  "));
+    chat.say(rewoundLines(await plan.apply()));
   },
 };
 
@@ -74,4 +69,11 @@ const diff: SlashCommand = {
   },
 };
 
-export const CHANGE_COMMANDS = [diff, checkpoints, rewind];
+const inbox: SlashCommand = {
+  name: "inbox",
+  summary: "Answer the questions of runs in any project",
+  anytime: true,
+  run: (_argument, { belay, signal }) => showInbox(belay, signal),
+};
+
+export const CHANGE_COMMANDS = [diff, checkpoints, REWIND, inbox];

@@ -1,0 +1,86 @@
+import { expect, test } from "vitest";
+import { callTool, say } from "../../../src/testing.ts";
+import { scratch } from "../../support/scratch.ts";
+import { KEY, startInterface } from "./terminal.ts";
+
+const bash = (command) => callTool("Bash", { command });
+
+/** Chooses the entry that `query` finds, and what to take back. */
+async function rewind(terminal, query, key) {
+  await terminal.idle();
+  terminal.type(KEY.esc, KEY.esc);
+  await terminal.sees(/which prompt\?[^?]*esc cancels$/);
+  await terminal.send(query);
+  await terminal.sees(/Take back what\?[^?]*esc cancels$/);
+  terminal.type(key);
+}
+
+const inEditor = (terminal, text) =>
+  terminal.sees(new RegExp(`(?<!interrupts)\\n\\n─+\\n› ${text}\\n─.*\\n.*$`));
+
+test("Esc Esc takes back the conversation, the files or both, and the branch that was left can be returned to", async () => {
+  const script = [
+    ...[bash("echo two > a"), say("first-done")],
+    ...[say("second-done")],
+    ...[bash("echo three > a; rm b; touch c"), say("third-done")],
+    ...[bash("echo other > a"), say("other-done")],
+    ...[say("fresh-done")],
+  ];
+  const place = await scratch({ files: { a: "one\n", b: "kept\n" }, script });
+  const terminal = await startInterface(place, ["-y"], { rows: 40 });
+  const files = () => ["a", "b", "c"].map((name) => place.exists(name) && place.read(name).trim());
+  const sent = () =>
+    JSON.stringify(place.model.requests.at(-1).body.messages).match(
+      /(alter|explain|tidy) it( again)?|kept the changes/g,
+    );
+  await terminal.run("alter it", "first-done");
+  await terminal.run("explain it", "second-done");
+  await terminal.run("tidy it", "third-done");
+  await terminal.send("/rewind");
+  await terminal.sees(/❯ tidy it +a, b, c\n {2}explain it +no changes recorded\n {2}alter it +a\n/);
+  terminal.type(KEY.esc);
+
+  // A turn that changed nothing leads to the files of the next that did.
+  await rewind(terminal, "explain", "b");
+  await inEditor(terminal, "explain it");
+  expect(files()).toEqual(["two", "kept", false]);
+  await terminal.run(" again", "other-done");
+  expect(sent()).toEqual(["alter it", "explain it again"]);
+
+  await rewind(terminal, "return", "b");
+  await terminal.sees(/third-done\n(?!.*other-done).*The conversation is rewound(?!.*Take back)/s);
+  await terminal.idle();
+  expect(files()).toEqual(["three", false, ""]);
+
+  await rewind(terminal, "tidy", "c");
+  await inEditor(terminal, "tidy it");
+  expect(files()).toEqual(["three", false, ""]);
+  terminal.type(KEY.ctrl("c"));
+
+  // The new branch has the old one's checkpoints, and does not take that for another run at work.
+  await rewind(terminal, "alter", "f");
+  await inEditor(terminal, "alter it");
+  expect(files()).toEqual(["one", "kept", false]);
+  await terminal.run(" again", "fresh-done");
+  expect(sent()).toEqual(["alter it", "explain it", "kept the changes", "alter it again"]);
+  expect((await place.belay(["sessions", "list", "--json"])).json.count).toBe(3);
+});
+
+test("a rewind to the first prompt keeps the user's own save, and one that the files have outrun changes nothing", async () => {
+  const script = [bash("echo agent > a; echo agent > b"), say("first-done"), say("second-done")];
+  const place = await scratch({ files: { a: "one\n", b: "one\n" }, script });
+  const terminal = await startInterface(place, ["-y"], { rows: 40 });
+  await terminal.run("change them", "first-done");
+  await rewind(terminal, "change", "");
+  place.write("b", "mine\n");
+  terminal.type("b");
+  await terminal.sees("Files have changed since the preview");
+  expect(terminal.all()).not.toContain("The conversation is rewound");
+
+  await rewind(terminal, "change", "b");
+  await inEditor(terminal, "change them");
+  expect(terminal.all()).toMatch(/In doubt.*\n +b: /);
+  expect([place.read("a"), place.read("b")]).toEqual(["one\n", "mine\n"]);
+  await terminal.run(" now", "second-done");
+  expect(place.model.requests.at(-1).body.messages).toHaveLength(1);
+});
