@@ -8,15 +8,16 @@ export const HELP_GROUPS: readonly HelpGroup[] = [
     title: "Work with the agent",
     examples: [
       ["belay", "Open it in this folder"],
+      ['belay "PROMPT"', "Open it, and begin with this"],
       ['belay -p "PROMPT"', "Run one prompt, and print the answer"],
     ],
     members: words(`sessions approvals memory
-      --continue --resume --session-id --model --effort --image --worktree --add-dir --until`),
+      --continue --resume --pick --session-id --model --effort --image --worktree --add-dir --until`),
   },
   {
     title: "Run it from a script",
     members: words(`--print --output --output-version --json-schema --timeout --async --max-turns --max-cost
-      --brief --verbose --ndjson --permission-callbacks`),
+      --brief --verbose --ndjson --permission-callbacks --elicitation-callbacks`),
   },
   {
     title: "Choose what it may do",

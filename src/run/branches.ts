@@ -22,6 +22,17 @@ export interface BranchPoint {
   keepsChanges: boolean;
 }
 
+/** Lets a fork that has the first `kept` of a session's prompts rewind the files as that session could. */
+export async function shareCheckpoints(
+  project: Run["project"],
+  from: string,
+  to: string,
+  kept: number,
+): Promise<void> {
+  const scope = scopeOf(project);
+  if (hasStore(scope)) await withStore(scope, (store) => copyHistory(store, from, to, kept));
+}
+
 /** Makes the session that ends before one of a run's prompts, with the run's checkpoints. Returns its id. */
 export async function branchOff({ project, agent: { session } }: Run, point: BranchPoint): Promise<string> {
   const { message, lastCheckpoint, keepsChanges } = point;
@@ -33,7 +44,6 @@ export async function branchOff({ project, agent: { session } }: Run, point: Bra
     ...(keepsChanges ? [{ type: "rewound", note: FILES_KEPT } as const] : []),
   ];
   const { id } = forkSession(project, { id: session.id, beforePrompt: message, closing });
-  const scope = scopeOf(project);
-  if (hasStore(scope)) await withStore(scope, (store) => copyHistory(store, session.id, id, message - 1));
+  await shareCheckpoints(project, session.id, id, message - 1);
   return id;
 }

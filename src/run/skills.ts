@@ -9,6 +9,7 @@ import type { Model } from "../models/model.ts";
 import { mayShow } from "../project/may-show.ts";
 import { skillDataFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
+import { isRestricted } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { isTrustedSkill, needsTrust, noteUnusedKeys, openSkills } from "../project/skills.ts";
 import type { LoadedSkill } from "../skills/library.ts";
@@ -76,7 +77,10 @@ function activate(
   const isOnHost = options.workspace !== "virtual";
   const where = folder && isOnHost ? ` They are in ${folder}, where its relative paths start.` : "";
   const note = resourceNote(skill, `Skill reads one, as resource.${where}`);
-  const filled = fill(body, { args, argumentNames, variables });
+  const runsNothing = isRestricted(project.settings, (file) => file.disableSkillShellExecution);
+  const filled = fill(body, { args, argumentNames, variables }).map((part) =>
+    typeof part !== "string" && runsNothing ? "[The settings keep a skill's commands from running.]" : part,
+  );
   const parts = [`<skill name="${id}">\n`, ...filled, "\n</skill>", note ? `\n${note}` : ""];
   const base = { folder: project.cwd, home: homeFolder(project.env) };
   const mentioned = isOnHost

@@ -20,6 +20,7 @@ const INHERITED = new Set<JournalEntry["type"]>([
   "notice",
   "memory",
   "shell",
+  "checklist",
 ]);
 
 /** The entries as far as a message, and its results. */

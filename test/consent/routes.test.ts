@@ -4,12 +4,13 @@ import { BELAY } from "../../src/commands/belay.ts";
 import { ownTools } from "../../src/commands/mcp/own-tools.ts";
 import { judgeLine } from "../../src/commands/plugin/verdict.ts";
 import { Secrets } from "../../src/core/secrets.ts";
+import { shellLine } from "../../src/core/text.ts";
 import { decide } from "../../src/gate/decide.ts";
 import { analyseShell } from "../../src/gate/shell/analyse.ts";
 import { CLISpec } from "../../src/index.ts";
 import { leafPaths, slotsOf } from "../../src/program/node.ts";
 import { takesValue } from "../../src/program/option.ts";
-import { offerOf } from "../../src/serve/mcp-tools.ts";
+import { offerOf } from "../../src/serve/mcp-offer.ts";
 import { runProgram } from "../../src/serve/run-program.ts";
 import { callTool, say, testCli } from "../../src/testing.ts";
 import { policyFor } from "../gate/judge.ts";
@@ -27,7 +28,12 @@ const PERSON_ONLY = {
   "import cloclo": true,
   login: true,
   logout: true,
+  "mcp add": true,
+  "mcp add-json": true,
   "mcp list": /--mcp-config/,
+  "mcp login": true,
+  "mcp logout": true,
+  "mcp remove": true,
   "mcp tools": /--mcp-config/,
   "permissions tier": /tier \w/,
   "plugin install": true,
@@ -66,12 +72,12 @@ const wordsOf = (option) => (takesValue(option) ? [option.long, option.choices?.
 
 /** A leaf with the least that it takes, with all of its operands, and with each of its options. */
 function linesOf(verbs, leaf) {
-  const operands = (slots) => slots.map(() => "1");
+  const operands = (slots) => slots.map(() => (leaf === BELAY.defaultLeaf ? "two words" : "1"));
   const least = operands(slotsOf(leaf).filter(({ required }) => required));
   const tails = [least, operands(slotsOf(leaf)), ...leaf.options.map((each) => [...wordsOf(each), ...least])];
   return tails.map((tail) => {
     const args = [...verbs, ...tail];
-    const line = ["belay", ...args].join(" ");
+    const line = shellLine(["belay", ...args]);
     const rule = PERSON_ONLY[verbs.join(" ")] ?? false;
     return { args, line, tool: verbs.join("_"), isPersonOnly: rule.test?.(line) ?? rule };
   });

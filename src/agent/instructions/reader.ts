@@ -15,6 +15,8 @@ export interface ReaderOptions {
   home: string;
   /** Whether this real path may reach the model. A file `isPersonal` if it is the user's own, or one that theirs imports. */
   mayInclude(path: string, isPersonal: boolean): boolean;
+  /** Whether the settings say that this file is not wanted. */
+  isExcluded?(path: string, isPersonal: boolean): boolean;
   leaveOut(path: string, why: string): void;
 }
 
@@ -46,7 +48,7 @@ export class InstructionReader {
   source(path: string, isPersonal: boolean): string | undefined {
     if (!isFile(path)) return undefined;
     const real = realPath(path);
-    if (this.paths.has(real)) return "";
+    if (this.paths.has(real) || this.options.isExcluded?.(path, isPersonal)) return "";
     if (!this.options.mayInclude(real, isPersonal)) {
       this.options.leaveOut(path, "It is secret, denied, or outside a project that is not trusted yet.");
       return undefined;

@@ -89,6 +89,8 @@ export async function openInbox(inv: CLIInvocation, belay: Program): Promise<IOR
     request,
     streams,
     belay,
+    images: [],
+    picksSession: false,
     onboarding: false,
     isInbox: true,
   });
