@@ -8,7 +8,7 @@ export const HELP_GROUPS: readonly HelpGroup[] = [
     title: "Work with the agent",
     examples: [
       ["belay", "Open it in this folder"],
-      ['belay "PROMPT"', "Open it, and begin with this"],
+      ['belay "PROMPT"', "Open it with a first prompt"],
       ['belay -p "PROMPT"', "Run one prompt, and print the answer"],
     ],
     members: words(`sessions approvals memory
