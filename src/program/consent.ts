@@ -3,8 +3,8 @@ import { printable, shellLine } from "../core/text.ts";
 import type { Need } from "../gate/action.ts";
 import { type Allowed, allow, PERSON_ONLY } from "../gate/policy.ts";
 import type { Caller } from "./caller.ts";
+import { withoutSecrets } from "./handler/secret-options.ts";
 import type { Globals } from "./invocation.ts";
-import { asText, renderResult } from "./output.ts";
 import type { Prepared } from "./prepare.ts";
 import { launcherOf, type Program } from "./program.ts";
 import { type ParsedCommand, withFlags } from "./scan.ts";
@@ -42,7 +42,8 @@ function consentFlagOf({ approve, yes, confirmProduction }: Globals): Need | und
 /** Whether input was piped. Looking uses it up, so this is only for a command that will not run. */
 function hasPipedInput(caller: Caller): boolean {
   try {
-    return typeof caller.readPipedInput(PIPE_PATIENCE_MS) !== "string";
+    const input = caller.readPipedInput(PIPE_PATIENCE_MS);
+    return input === "silent" ? caller.hasPipe?.() === true : input !== "none";
   } catch {
     // There was more than the limit, which the retry will report if its handler reads it.
     return true;
@@ -52,10 +53,6 @@ function hasPipedInput(caller: Caller): boolean {
 function withPipeAdvice(error: CLIError): CLIError {
   const advice = "Pipe the same input to the retry again.";
   return amend(error, { message: `${error.message} ${advice}`, agent: `${error.agent} ${advice}` });
-}
-
-async function previewOf({ preview }: Prepared, { secrets }: Caller): Promise<string | undefined> {
-  return preview && asText(renderResult(await preview(), { json: false, secrets }).stdout).trimEnd();
 }
 
 const lines = (...parts: (string | undefined)[]) => parts.filter(Boolean).join("\n");
@@ -68,7 +65,7 @@ export async function passGate(
   caller: Caller,
 ): Promise<Allowed> {
   const { action } = prepared;
-  const decision = await caller.judge(action, consentFlagOf(line.globals));
+  const decision = await caller.judge(action, consentFlagOf(line.globals), prepared.preview);
   if (decision.verdict === "allow") return decision;
   const { reason } = decision;
   if (reason === PERSON_ONLY) throw personOnlyError(`run \`${action.line}\``);
@@ -77,7 +74,7 @@ export async function passGate(
 
   const summary = line.path.at(-1)?.description?.split("\n")[0];
   const change = `\`${action.line}\`${summary ? ` (${summary})` : ""}`;
-  const preview = action.change ?? (await previewOf(prepared, caller));
+  const preview = action.change ?? (await prepared.preview?.());
   const answer = await caller.confirm?.(
     printable(lines(preview, `Run ${change}? It needs you because ${reason}.`)),
     line.globals,
@@ -88,10 +85,8 @@ export async function passGate(
   const hasOwnFlag = line.path.some(({ options }) => options.some(({ long }) => long === "--stdin"));
   // With --stdin, a retry that is run without the input fails, where it would have done something else.
   const stdinFlag = piped && !line.globals.stdin && !hasOwnFlag ? ["--stdin"] : [];
-  const retry = shellLine([
-    ...launcherOf(program),
-    ...withFlags(prepared.exact, [...stdinFlag, CONSENT[decision.needs].flag]),
-  ]);
+  const words = withFlags(prepared.exact, [...stdinFlag, CONSENT[decision.needs].flag]);
+  const retry = shellLine([...launcherOf(program), ...withoutSecrets(words, line)]);
   const details = { command: action.line, effect: action.effect, production: action.production, preview };
   const message = lines(`${change} needs a person, because ${reason}.`, preview);
   const error = consentError(decision.needs, message, retry, details);

@@ -22,7 +22,7 @@ const CAPABILITIES: acp.AgentCapabilities = {
   loadSession: true,
   promptCapabilities: { image: true, embeddedContext: true },
   mcpCapabilities: { http: true, sse: true },
-  sessionCapabilities: { list: {}, resume: {}, close: {} },
+  sessionCapabilities: { list: {}, resume: {}, close: {}, additionalDirectories: {} },
 };
 
 /** The editor runs its own command for Belay again, in a terminal and with these added. */
@@ -90,6 +90,7 @@ async function load(request: acp.LoadSessionRequest, client: acp.AgentContext, t
   const { agent } = run;
   const updates = isStored ? replay(readTranscript(run.project, request.sessionId), agent.workspace.cwd) : [];
   for (const update of updates) thread.editor.update(update);
+  if (agent.session.checklist.length) thread.view.showChecklist(agent);
   return introduce(thread);
 }
 

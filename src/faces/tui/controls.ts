@@ -9,14 +9,21 @@ import { EDITOR_MARGIN } from "./output/view.ts";
 const MODE_CYCLE: Mode[] = ["auto", "plan", "default", "acceptEdits"];
 
 const HINT_MS = 2000;
+const LEAVE_HINT = "Press ctrl+c again to leave";
+const REWIND_HINT = "Press esc again to rewind";
 
 export const KEYS = [
   ["enter", "Send. During a turn, it steers the next step"],
   ["tab", "During a turn, queue for after it"],
   ["ctrl+j, alt+enter, \\ enter", "New line"],
   ["esc", "Interrupt, and keep the conversation"],
+  ["esc twice", "Rewind the conversation, the files or both"],
   ["↑ ↓, ctrl+r", "Earlier prompts, and search in them"],
   ["tab", "Complete a /command or an @file"],
+  ["!command, !!command", "Run it in your shell. With !!, the agent is not told"],
+  ["ctrl+g", "Write the prompt in $EDITOR"],
+  ["ctrl+v", "Attach the clipboard's image. A file can be dropped"],
+  ["ctrl+t", "Hide or show the checklist"],
   ["shift+tab", "Change the permission mode"],
   ["ctrl+o", "Expand a paste, or else the last result"],
   ["ctrl+l, ctrl+z", "Clear the window; suspend"],
@@ -26,11 +33,13 @@ export const KEYS = [
 export interface Exits {
   leave(): void;
   suspend(): void;
+  rewind(): void;
 }
 
 /** Sends each key to a dialog, the composer or the chat. */
 export class Controls {
   hint: string | undefined;
+  showsChecklist = true;
   #hintTimer: NodeJS.Timeout | undefined;
   readonly attention: Attention;
 
@@ -42,6 +51,7 @@ export class Controls {
     this.attention = new Attention(chat.dialogs, composer.editor, (key) => this.#pressAtPrompt(key));
     // What was queued was written for a turn that went differently, so it goes back to the editor.
     chat.onInterrupt = () => this.#takeBackQueue();
+    chat.putInEditor = (text) => composer.editor.set([text, composer.editor.text].filter(Boolean).join("\n"));
   }
 
   press(key: Key): void {
@@ -54,24 +64,67 @@ export class Controls {
     const { chat, composer } = this;
     const { editor } = composer;
     const { name } = key;
+    const markers =
+      name === "paste" &&
+      chat.live &&
+      !composer.search &&
+      !editor.text.startsWith("!") &&
+      chat.images.dropped(key.text);
+    if (markers) return editor.replace(editor.caret, editor.caret, markers);
     if (name === "tab" && chat.work && composer.submitForLater()) return;
     if (name === "ctrl+c") this.#cancel();
     else if (name === "ctrl+d" && !editor.text) this.exits.leave();
+    else if (name === "ctrl+g" && !composer.search) this.#editDraft();
+    // Some terminals paste an image as nothing.
+    else if (name === "ctrl+v" || (name === "paste" && !key.text)) this.#pasteImage();
+    else if (name === "ctrl+t") this.showsChecklist = !this.showsChecklist;
     else if (name === "ctrl+l") chat.display.clear();
     else if (name === "ctrl+o" && editor.hasPastes) editor.expand();
     else if (name === "ctrl+o") chat.say(chat.activity.lastResult());
     else if (name === "shift+tab") this.#nextMode();
     else if ((name === "alt+up" || (name === "up" && !editor.text)) && chat.queue.some(({ typed }) => typed))
       this.#takeBackQueue();
-    else if (!composer.press(key, chat.display.columns - EDITOR_MARGIN) && name === "escape")
-      chat.interrupt();
+    else if (!composer.press(key, chat.display.columns - EDITOR_MARGIN) && name === "escape") this.#escape();
+  }
+
+  /** Presses that stop a turn do not count towards a rewind, however many there are. */
+  #escape(): void {
+    const { chat, composer } = this;
+    if (chat.work || composer.editor.text || !chat.live) return chat.interrupt();
+    if (this.hint !== REWIND_HINT) return this.#showHint(REWIND_HINT);
+    this.hint = undefined;
+    this.exits.rewind();
+  }
+
+  #editDraft(): void {
+    const { chat, composer } = this;
+    chat.aside(async () => {
+      const text = await chat.host.edit(composer.editor.value);
+      composer.clear();
+      composer.editor.set(text);
+      chat.display.update(0);
+    });
+  }
+
+  #pasteImage(): void {
+    const { chat } = this;
+    const { editor } = this.composer;
+    chat.aside(async () => {
+      const marker = await chat.images.addFromClipboard();
+      editor.replace(editor.caret, editor.caret, `${marker} `);
+      chat.display.update(0);
+    });
   }
 
   #cancel(): void {
     if (this.composer.editor.text || this.composer.search) return this.composer.clear();
     if (this.chat.work && !this.chat.work.stopper.signal.aborted) return this.chat.interrupt();
-    if (this.hint) return this.exits.leave();
-    this.hint = "Press ctrl+c again to leave";
+    if (this.hint === LEAVE_HINT) return this.exits.leave();
+    this.#showHint(LEAVE_HINT);
+  }
+
+  #showHint(hint: string): void {
+    this.hint = hint;
     clearTimeout(this.#hintTimer);
     this.#hintTimer = setTimeout(() => {
       this.hint = undefined;
@@ -81,10 +134,9 @@ export class Controls {
 
   #takeBackQueue(): void {
     const { queue } = this.chat;
-    const { editor } = this.composer;
     const typed = queue.flatMap((job) => job.typed ?? []);
     queue.splice(0, Infinity, ...queue.filter((job) => job.typed === undefined));
-    if (typed.length) editor.set([...typed, editor.text].filter(Boolean).join("\n"));
+    if (typed.length) this.chat.putInEditor(typed.join("\n"));
   }
 
   #nextMode(): void {
