@@ -20,7 +20,7 @@ import { openProject, type Project } from "../../project/project.ts";
 import { ignoreLocalSettings } from "../../project/settings/user.ts";
 import { offerOfTrust } from "../permissions/trust-handlers.ts";
 import { trustLine } from "../programs/run-handlers.ts";
-import type { AddFlags, Scope } from "./options.ts";
+import { type AddFlags, SCOPES, type Scope } from "./options.ts";
 
 const LOCAL_FILE = "settings.local.json";
 const VARIABLE = /^([A-Za-z_]\w*)=(.*)$/s;
@@ -183,7 +183,9 @@ export async function removeServer(name: string, inv: CLIInvocation<{ scope?: Sc
   const { scope } = inv.flags;
   const project = await openProject(inv, false);
   const all = await declaredInSettings(project);
-  const inScope = all.filter(({ file }) => !scope || filesOf(scope, project).includes(file));
+  // A plugin's server is in none of these, and goes only with its plugin.
+  const editable = (scope ? [scope] : SCOPES).flatMap((each) => filesOf(each, project));
+  const inScope = all.filter(({ file }) => editable.includes(file));
   const named = inScope.filter((each) => each.name === name);
   const [server] = named;
   if (!server) {

@@ -1,6 +1,6 @@
 import type { FlagsOf } from "../../program/infer.ts";
 
-const SCOPES = ["user", "project", "local"] as const;
+export const SCOPES = ["user", "project", "local"] as const;
 
 export type Scope = (typeof SCOPES)[number];
 
