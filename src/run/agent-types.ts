@@ -6,14 +6,15 @@ import { configError, messageOf } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
 import { readConfigText } from "../core/formats/config-file.ts";
 import { type Frontmatter, parseFrontmatter } from "../core/formats/frontmatter.ts";
+import { markdownFiles } from "../core/markdown-files.ts";
 import { didYouMean } from "../core/text.ts";
 import { parseRule, splitRuleList } from "../gate/rules.ts";
 import { type DefinitionFolder, definitionFolders } from "../project/definitions.ts";
 import { mayShow } from "../project/may-show.ts";
 import type { Project } from "../project/project.ts";
+import { restrictionAtHome } from "../project/settings/claude-meaning.ts";
 import { checkRuleName } from "../project/settings/rule-names.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
-import { markdownFiles } from "../skills/command.ts";
 import { hooksInHeader } from "./header-hooks.ts";
 import type { Run } from "./run.ts";
 
@@ -81,7 +82,9 @@ function restrictionsIn(header: Frontmatter) {
     tool === "Agent" ? pattern.split(",").map((type) => `Agent(${type.trim()})`) : text,
   );
   const names = tools?.map(({ tool }) => tool);
-  const disallowedTools = rulesIn(DISALLOWED_KEYS.flatMap((key) => header.list(key) ?? []));
+  const disallowedTools = rulesIn(DISALLOWED_KEYS.flatMap((key) => header.list(key) ?? [])).flatMap(
+    restrictionAtHome,
+  );
   const notes = [...(names ?? []), ...disallowedTools].flatMap(checkRuleName);
   return { readOnly: isReadOnly(header), tools: names, narrowedTools, disallowedTools, notes };
 }
@@ -176,9 +179,15 @@ function heldToTrust(type: AgentType, { trust }: Project): AgentType {
 }
 
 function typesIn(folder: DefinitionFolder, project: Project, options: AgentRunOptions): AgentType[] {
-  if (folder.owner !== "project") return filesIn(folder).map((file) => readType(file, () => true, project));
+  let files: TypeFile[] = [];
+  try {
+    files = filesIn(folder);
+  } catch (error) {
+    project.leftOut.add(folder.path, "the subagents", messageOf(error));
+  }
+  if (folder.owner !== "project") return files.map((file) => readType(file, () => true, project));
   const mayRead = mayShow(project, options);
-  return filesIn(folder).map((file) =>
+  return files.map((file) =>
     withTrustedHooks(heldToTrust(readType(file, mayRead, project), project), project),
   );
 }

@@ -9,6 +9,7 @@ import type { Model } from "../models/model.ts";
 import { mayShow } from "../project/may-show.ts";
 import { skillDataFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
+import { allowRuleAtHome, restrictionAtHome } from "../project/settings/claude-meaning.ts";
 import { isRestricted } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
 import { isTrustedSkill, needsTrust, noteUnusedKeys, openSkills } from "../project/skills.ts";
@@ -40,7 +41,9 @@ function rulesOf(skill: LoadedSkill, isPerson: boolean, variables: Filling["vari
   const filled = (rules: string[] | undefined) =>
     rules?.map((rule) => rule.replace(/\$\{(\w+)\}/g, (whole, name) => variables[name] ?? whole));
   const listed = isPerson ? checkedRules(filled(skill.allowedTools), "allowed-tools", skill) : undefined;
-  const denies = checkedRules(filled(skill.disallowedTools), "disallowed-tools", skill);
+  const denies = checkedRules(filled(skill.disallowedTools), "disallowed-tools", skill)?.flatMap(
+    restrictionAtHome,
+  );
   // A command's list only allows, as in Claude Code.
   const limits = { id, tools: skill.isCommand ? undefined : listed, denies };
   if (!needsTrust({ ...skill, allowedTools: listed })) return denies && limits;
@@ -49,7 +52,14 @@ function rulesOf(skill: LoadedSkill, isPerson: boolean, variables: Filling["vari
     return limits;
   }
   const hooks = skill.hooks ? hooksInHeader(skill.hooks, file, project) : undefined;
-  return { ...limits, folder, plugin, allows: listed, hooks, model };
+  return {
+    ...limits,
+    folder,
+    plugin,
+    allows: skill.isCommand ? listed?.map(allowRuleAtHome) : listed,
+    hooks,
+    model,
+  };
 }
 
 function activate(

@@ -1,26 +1,11 @@
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { configError } from "../core/errors.ts";
-import { ifExists, realPath } from "../core/files.ts";
+import { ifExists } from "../core/files.ts";
 import { readConfigText } from "../core/formats/config-file.ts";
 import { MAX_SKILL_FILE_KIB, parseLooseSkill, type Skill } from "./skill.ts";
 
 // A command is a skill that is one Markdown file, as in `.claude/commands`.
-
-/** The Markdown files in and below a folder, by their paths from it. Links are followed, each to a folder once. */
-export function markdownFiles(folder: string, visited = new Set<string>()): string[] {
-  const entries = ifExists(() => readdirSync(folder, { withFileTypes: true })) ?? [];
-  if (entries.length === 0 || visited.has(realPath(folder))) return [];
-  visited.add(realPath(folder));
-  return entries
-    .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
-    .flatMap((entry) => {
-      if (entry.name.endsWith(".md") && !entry.isDirectory()) return entry.name;
-      const below = entry.isFile() ? [] : markdownFiles(realPath(join(folder, entry.name)), visited);
-      return below.map((name) => `${entry.name}/${name}`);
-    })
-    .sort();
-}
 
 /** `git/sync.md` is `git:sync`. A name cannot hold a space, since its arguments follow one. */
 export const commandId = (name: string): string =>

@@ -2,10 +2,11 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { configError, messageOf } from "../core/errors.ts";
 import { ifExists, realPath } from "../core/files.ts";
+import { markdownFiles } from "../core/markdown-files.ts";
 import { VERSION } from "../core/package.ts";
 import { shortHash } from "../core/text.ts";
 import { readCache, writeCache } from "./cache.ts";
-import { markdownFiles, readCommand } from "./command.ts";
+import { readCommand } from "./command.ts";
 import { indexText, type TextIndex } from "./full-text.ts";
 import {
   parseLooseSkill,

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { ancestors, isInside } from "../../core/folders.ts";
 import { parseFrontmatter } from "../../core/formats/frontmatter.ts";
+import { markdownFiles } from "../../core/markdown-files.ts";
 import { isFile } from "./imports.ts";
 import { InstructionReader, type ReaderOptions } from "./reader.ts";
 
@@ -39,9 +40,8 @@ interface InstructionFile {
 }
 
 function ruleFiles(folder: string, patternsFrom: string): InstructionFile[] {
-  const names = existsSync(`${folder}/.`) ? readdirSync(folder, { recursive: true, encoding: "utf8" }) : [];
-  const sorted = names.filter((name) => name.endsWith(".md")).sort();
-  return sorted.map((name) => ({ path: join(folder, name), patternsFrom }));
+  const names = existsSync(folder) ? markdownFiles(folder) : [];
+  return names.map((name) => ({ path: join(folder, name), patternsFrom }));
 }
 
 function personalFiles({ personalFolder, project }: InstructionSources): InstructionFile[] {
