@@ -23,6 +23,7 @@ const PERSON_ONLY = {
   acp: true,
   "approvals approve": true,
   "approvals deny": true,
+  "approvals inbox": true,
   audit: /--goal/,
   "import claude": true,
   "import cloclo": true,
