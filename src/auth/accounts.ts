@@ -10,7 +10,7 @@ export const STORE_VERSION = 1;
 export const DEFAULT_ACCOUNT = "default";
 
 export interface AccountId {
-  /** A provider's id, `program:NAME` or `mcp:NAME`. */
+  /** A provider's id, `program:NAME`, `mcp:NAME` or `delivery`. */
   service: string;
   name: string;
 }
@@ -24,7 +24,7 @@ export interface OAuthClient {
 }
 
 export interface Account extends AccountId {
-  kind: "key" | "oauth" | "chatgpt" | "program" | "mcp";
+  kind: "key" | "oauth" | "chatgpt" | "program" | "mcp" | "delivery";
   place: "keychain" | "file";
   /** A person chose it over the service's other accounts. */
   selected?: boolean;

@@ -28,7 +28,7 @@ export async function hashFolder(folder: string): Promise<string> {
   return hash.digest("hex");
 }
 
-function checkLinks(folder: string): void {
+export function checkLinks(folder: string): void {
   for (const link of filesIn(folder).filter((path) => lstatSync(path).isSymbolicLink())) {
     const target = readlinkSync(link);
     if (!isAbsolute(target) && isInside(resolve(dirname(link), target), folder)) continue;

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, delimiter, join } from "node:path";
+import { basename, delimiter, join, relative } from "node:path";
 import * as z from "zod/mini";
 import { CLIError } from "../core/errors.ts";
 import { readYamlFile } from "../core/formats/config-file.ts";
@@ -44,14 +44,20 @@ export const BREAKING = {
 export class Buf {
   readonly #variables: Env;
 
-  /** `shownAs` is the folder's path in the repository. */
+  /** `shownAs` is the folder's path in the repository. `imported` are the files in it that are other services'. */
   constructor(
     private readonly job: Job<object>,
     private readonly folder: string,
     private readonly shownAs: string,
+    private readonly imported: string[],
   ) {
     // A checkout has no node_modules, so on this machine the working tree's tools serve.
     this.#variables = { PATH: [job.handoff?.toolPath, job.env.PATH].filter(Boolean).join(delimiter) };
+  }
+
+  /** Leaves the imported files to be compiled only as imports. `cwd` is where buf runs. */
+  #ownFilesOnly(cwd = this.folder): string[] {
+    return this.imported.flatMap((file) => ["--exclude-path", relative(cwd, join(this.folder, file))]);
   }
 
   #diagnosticsIn(output: string) {
@@ -66,7 +72,7 @@ export class Buf {
 
   /** Runs `lint` or `breaking`. What it finds is logged, and the first of it becomes the operation's diagnostics. */
   async check({ code, noun, advice }: typeof LINT, ...args: string[]): Promise<void> {
-    const run = ["buf", ...args, "--error-format=json"];
+    const run = ["buf", ...args, ...this.#ownFilesOnly(), "--error-format=json"];
     const command = { run, cwd: this.folder, variables: this.#variables };
     const { stdout, stderr, ...end } = await capture(command, this.job);
     if (end.exitCode === 0) return;
@@ -87,7 +93,7 @@ export class Buf {
   }
 
   compile(image: string): Promise<void> {
-    return this.#run(this.folder, "build", "--output", image);
+    return this.#run(this.folder, "build", "--output", image, ...this.#ownFilesOnly());
   }
 
   #checkPlugin(plugin: unknown): void {
@@ -105,7 +111,13 @@ export class Buf {
     for (const { local } of template.plugins) this.#checkPlugin(local);
     const plugins = template.plugins.map((plugin) => ({ ...plugin, out: basename(plugin.out) }));
     const options = ["--template", JSON.stringify({ ...template, plugins }), "--output", output];
-    await this.#run(home ?? this.folder, "generate", this.folder, ...options);
+    await this.#run(
+      home ?? this.folder,
+      "generate",
+      relative(home ?? this.folder, this.folder) || ".",
+      ...options,
+      ...this.#ownFilesOnly(home),
+    );
     return [...new Set(plugins.map(({ out }) => out))].filter((language) =>
       existsSync(join(output, language)),
     );

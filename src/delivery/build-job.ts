@@ -3,15 +3,19 @@ import { basename, join } from "node:path";
 import { CLIError } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
 import type { Job } from "../operations/job.ts";
-import { hashFolder, storeFolder } from "./archive.ts";
+import { checkLinks, hashFolder, storeFolder } from "./archive.ts";
 import { checkOut } from "./checkout.ts";
-import { deployBuild, type Rollout } from "./deploy-job.ts";
+import { deployBuild, previewBuild, type Rollout } from "./deploy-job.ts";
 import { followUp, type StepInput, stepJob } from "./job.ts";
 import { shortCommit } from "./repository.ts";
 import type { Build, ProductStore } from "./store.ts";
 import { runLogged } from "./tools.ts";
 
+/** What a preview's build is called. No stored build has this number. */
+const PREVIEW_VERSION = "0";
+
 export interface BuildInput extends StepInput {
+  branch?: string;
   /** With `--deploy`. */
   rollout?: Rollout;
   /** What the follow-up `deploy` suggests. */
@@ -61,37 +65,52 @@ async function make(job: Job<BuildInput>, folder: string, version: string): Prom
   return artifact ? declaredArtifact(folder, artifact, output) : output;
 }
 
+async function sourceOf(job: Job<BuildInput>): Promise<string> {
+  const { source } = job.input;
+  job.progress(`Checking out ${shortCommit(source.commit)}`);
+  return checkOut(source, join(job.folder(), "source"), job);
+}
+
+function recordOf({ input }: Job<BuildInput>, made: Pick<Build, "version" | "sha256" | "archive">): Build {
+  const { source, branch } = input;
+  const createdAt = new Date().toISOString();
+  return { ...made, commit: source.commit, path: source.path, branch, createdAt, wasDeployed: false };
+}
+
 async function build(job: Job<BuildInput>, store: ProductStore): Promise<Build> {
-  const { service, source } = job.input;
-  const { commit, path } = source;
-  job.progress(`Checking out ${shortCommit(commit)}`);
-  const folder = await checkOut(source, join(job.folder(), "source"), job);
+  const { service } = job.input;
+  const folder = await sourceOf(job);
   const version = await store.nextBuildNumber(service);
   job.progress(`Building version ${version}`);
   const artifact = await make(job, folder, version);
   job.progress("Storing the artifact");
   const sha256 = await hashFolder(artifact);
   const archive = await storeFolder(artifact, job.artifacts, job.folder());
-  const built = {
-    version,
-    commit,
-    path,
-    sha256,
-    archive,
-    createdAt: new Date().toISOString(),
-    wasDeployed: false,
-  };
+  const built = recordOf(job, { version, sha256, archive });
   // A build that was cancelled must not become the latest.
   job.signal.throwIfAborted();
   await store.addVersion("builds", service, built);
   return built;
 }
 
+/** Builds and plans. It takes no number and stores nothing, so no later deploy can take it for a version. */
+async function preview(job: Job<BuildInput>, store: ProductStore, rollout: Rollout) {
+  const folder = await sourceOf(job);
+  job.progress("Building a preview");
+  const artifact = await make(job, folder, PREVIEW_VERSION);
+  checkLinks(artifact);
+  const built = recordOf(job, { version: PREVIEW_VERSION, sha256: await hashFolder(artifact), archive: "" });
+  await job.report({ artifacts: [{ commit: built.commit, sha256: built.sha256 }] });
+  await store.noteOperation("deploy", job.input.service, job.name);
+  return previewBuild(job, store, built, rollout, artifact);
+}
+
 export const buildJob = stepJob<BuildInput>("build", async (job, store) => {
   const { service, config, rollout, firstEnvironment } = job.input;
+  if (rollout?.planOnly) return preview(job, store, rollout);
   const built = await build(job, store);
-  const { version, commit, sha256 } = built;
-  await job.report({ version, artifacts: [{ commit, sha256 }] });
+  const { version, branch, commit, sha256 } = built;
+  await job.report({ version, artifacts: [{ branch, commit, sha256 }] });
   if (rollout) {
     await store.noteOperation("deploy", service, job.name);
     return deployBuild(job, store, built, rollout);

@@ -26,6 +26,8 @@ const DEPLOY = z
     terraform: z.optional(relativePath),
     run: z.optional(command),
     plan: z.optional(command),
+    destroy: z.optional(command),
+    stateless: z.optional(z.boolean()),
     logs: z.optional(command),
   })
   .check(
@@ -33,7 +35,10 @@ const DEPLOY = z
       ({ tofu, terraform, run }) => [tofu, terraform, run].filter(Boolean).length === 1,
       "give it exactly one of: tofu, terraform, run",
     ),
-    z.refine(({ run, plan }) => Boolean(run || !plan), '"plan" goes only with "run"'),
+    z.refine(
+      ({ run, plan, destroy, stateless }) => Boolean(run || !(plan || destroy || stateless)),
+      '"plan", "destroy" and "stateless" go only with "run"',
+    ),
   );
 
 const SERVICE = z.strictObject({

@@ -2,7 +2,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { CLIError, UsageError } from "../core/errors.ts";
 import { ifExists, realPath, spelledOnDisk } from "../core/files.ts";
 import { ancestors, isInside } from "../core/folders.ts";
-import { didYouMean } from "../core/text.ts";
+import { didYouMean, kebabCase } from "../core/text.ts";
 import type { DeliveryConfig, ServiceConfig } from "./config.ts";
 import { filesIn } from "./files-in.ts";
 
@@ -54,6 +54,12 @@ function innermost(services: Service[], cwd: string): Service | undefined {
   return first?.folder === second?.folder ? undefined : first;
 }
 
+/** `prod-eu` and `Production2` are, and `pre-prod` and `product-demo` are not. */
+export function isNamedLikeProduction(id: string, displayName = ""): boolean {
+  const word = /(?<![a-z]|\b(?:pre|non|not)-)(?:prod|production|prd|live)(?![a-z])/;
+  return [id, displayName].some((name) => word.test(kebabCase(name)));
+}
+
 /** `cwd` has had its links followed. */
 export function resolveContext(cwd: string, file: string | undefined, config: DeliveryConfig): DeliveryScope {
   const base = file ? dirname(file) : cwd;
@@ -70,7 +76,7 @@ export function resolveContext(cwd: string, file: string | undefined, config: De
     environments: Object.entries(config.environments ?? {}).map(([id, each]) => ({
       id,
       displayName: each?.displayName ?? id,
-      production: each?.production ?? false,
+      production: each?.production ?? isNamedLikeProduction(id, each?.displayName),
     })),
   };
 }

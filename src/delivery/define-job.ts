@@ -9,6 +9,7 @@ import { checkOut, folderIn } from "./checkout.ts";
 import { definePathOf, majorOf, protoFilesIn } from "./context.ts";
 import { filesIn } from "./files-in.ts";
 import { followUp, type StepInput, stepJob } from "./job.ts";
+import { copyImports } from "./proto-imports.ts";
 import { shortCommit } from "./repository.ts";
 import type { PackageDefinition } from "./store.ts";
 
@@ -19,6 +20,8 @@ export interface DefineInput extends StepInput {
   dryRun: boolean;
   /** For a dry run to report: what work the commit leaves out. */
   leftOut: string[];
+  /** The other services' protobuf folders, by their paths in the repository. */
+  importable?: string[];
 }
 
 const numbersOf = (version: string) => version.split(".").map(Number) as [number, number];
@@ -59,12 +62,13 @@ async function openProtos(job: Job<DefineInput>) {
     const message = `Commit ${shortCommit(source.commit)} has no .proto file in ${shownAs}.`;
     throw new CLIError("NOT_FOUND", message, { retry: "git status" });
   }
-  return { serviceFolder, major: majorOf(files), buf: new Buf(job, folder, shownAs) };
+  const imported = copyImports(folder, join(job.folder(), "source"), job.input.importable ?? []);
+  return { serviceFolder, major: majorOf(files), buf: new Buf(job, folder, shownAs, imported) };
 }
 
 export const defineJob = stepJob<DefineInput>("define", async (job, store) => {
   const { service, name, source, dryRun, leftOut } = job.input;
-  if (leftOut.length) await job.report({ result: { leftOut } });
+  if (dryRun && leftOut.length) await job.report({ result: { leftOut } });
   const { serviceFolder, major, buf } = await openProtos(job);
   job.progress("Linting");
   await buf.check(LINT, "lint");
@@ -74,7 +78,7 @@ export const defineJob = stepJob<DefineInput>("define", async (job, store) => {
     job.progress(`Comparing with ${latest.version}`);
     const previous = join(job.folder(), "previous");
     await fetchFolder(latest.archive, job.artifacts, previous);
-    await buf.check(BREAKING, "breaking", "--against", join(previous, IMAGE));
+    await buf.check(BREAKING, "breaking", "--exclude-imports", "--against", join(previous, IMAGE));
   }
   if (dryRun) {
     const message = `${shortCommit(source.commit)} has no lint problem and no breaking change. Nothing was stored.`;

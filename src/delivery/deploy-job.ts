@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { CLIError } from "../core/errors.ts";
+import { CLIError, errorCode } from "../core/errors.ts";
 import { makeFolder } from "../core/files.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import type { Job } from "../operations/job.ts";
@@ -9,20 +9,29 @@ import type { JobOutcome } from "../operations/operation.ts";
 import { fetchFolder, hashFolder } from "./archive.ts";
 import { checkOut, folderIn } from "./checkout.ts";
 import type { DeployConfig } from "./config.ts";
+import { holding } from "./hold.ts";
 import { followUp, type StepInput, stepJob } from "./job.ts";
-import type { Build, ProductStore } from "./store.ts";
+import { originOf, shortCommit } from "./repository.ts";
+import { type Build, type Deployment, NOT_DEPLOYED, type ProductStore } from "./store.ts";
 import { DeployTarget } from "./target.ts";
-import { runInfrastructure } from "./tofu.ts";
+import { type Applied, runInfrastructure } from "./tofu.ts";
 import { runLogged, tailOf } from "./tools.ts";
+import type { EnvironmentValues } from "./values.ts";
 
 /** How much of the plans a result shows, in all. The log has the rest. */
 const PLANS_LENGTH = 280;
+const MAX_EARLIER = 100;
 
 /** Where a build goes, and how. */
 export interface Rollout {
   environments: string[];
   deploy: DeployConfig;
   planOnly: boolean;
+  /** Those of the environments that the repository says were deployed from elsewhere. */
+  existing?: string[];
+  /** The version that the one environment had when the build was chosen by it. With another, the choice is stale. */
+  replaces?: string;
+  purpose?: "rollback" | "teardown";
 }
 
 export interface DeployInput extends StepInput {
@@ -30,16 +39,28 @@ export interface DeployInput extends StepInput {
   rollout: Rollout;
 }
 
-/** One build, on its way to one environment. */
+/** The version that an environment has, or that a first deploy which failed has left there. */
+export const versionThere = ({ version, attempt }: Deployment): string | undefined =>
+  version ?? attempt?.version;
+
+/** A roll-back drops the version that it leaves, so that the next goes further back. */
+function earlierAfter({ version, earlier = [] }: Deployment, next: string, { purpose }: Rollout): string[] {
+  if (version === undefined || version === next) return earlier;
+  return purpose === "rollback" ? earlier.slice(0, -1) : [...earlier, version].slice(-MAX_EARLIER);
+}
+
+/** One build, on its way to one environment or out of it. */
 class Release {
   readonly #target: DeployTarget;
 
+  /** `unstored` is the folder of a preview's artifact. */
   constructor(
     private readonly job: Job<StepInput>,
     private readonly store: ProductStore,
     private readonly build: Build,
     private readonly rollout: Rollout,
     environment: string,
+    private readonly unstored?: string,
   ) {
     this.#target = new DeployTarget(job.input, environment, job.env);
   }
@@ -55,94 +76,205 @@ class Release {
   /** Gives the service's folder at the build's commit. */
   async #prepare(sourceFolder: string): Promise<string> {
     makeFolder(this.#target.data, 0o700);
-    await this.#placeArtifact();
+    if (!this.unstored) await this.#placeArtifact();
     return checkOut(this.job.input.source, sourceFolder, this.job);
   }
 
-  async #run(folder: string): Promise<string> {
-    const { job, store, build, rollout } = this;
-    const { deploy, planOnly } = rollout;
-    const target = this.#target;
-    const stored = await store.environment(target.environment);
-    if (stored.production && !planOnly && job.consent !== "production") {
-      const message = `${target.environment} has become a production environment, and nobody has confirmed this deploy.`;
+  /** Reads what is stored, and throws if it is no longer what the gate was told. */
+  async #look(): Promise<{ deployment: Deployment; values: EnvironmentValues }> {
+    const { job, store, rollout } = this;
+    const { environment } = this.#target;
+    if (
+      (await store.environment(environment)).production &&
+      !rollout.planOnly &&
+      job.consent !== "production"
+    ) {
+      const message = `${environment} has become a production environment, and nobody has confirmed this deploy.`;
       throw new CLIError("PRODUCTION_CONFIRMATION_REQUIRED", message);
     }
-    target.mask(stored, job.secrets);
-    const variables = target.variables(build, stored.variables);
-    const infra = deploy.tofu ?? deploy.terraform;
-    if (infra) {
-      const tool = deploy.tofu ? "tofu" : "terraform";
-      const infraFolder = folderIn(folder, infra, build.commit);
-      return runInfrastructure(job, store, { tool, folder: infraFolder, target, variables, planOnly });
+    const deployment = await store.deployment(environment, job.input.service);
+    if (rollout.replaces !== undefined && rollout.replaces !== versionThere(deployment)) {
+      const message = `${environment} no longer has version ${rollout.replaces}: another deploy came first. Nothing was applied.`;
+      throw new CLIError("VERSION_CHANGED", message, {
+        retry: followUp(job.input, "service", "view", job.input.service),
+      });
     }
-    const run = planOnly ? deploy.plan : deploy.run;
+    const values = await store.values(environment);
+    this.#target.mask(values, job.secrets);
+    return { deployment, values };
+  }
+
+  async #runScript(folder: string, variables: Record<string, string>): Promise<Applied> {
+    const { deploy, planOnly, purpose } = this.rollout;
+    const [noun, script] = purpose === "teardown" ? ["teardown", deploy.destroy] : ["deploy", deploy.run];
+    const plan = purpose === "teardown" ? undefined : deploy.plan;
+    const run = planOnly ? plan : script;
     if (!run) {
-      const plan = `There is no "plan" command. A deploy would run: ${deploy.run}`;
-      job.log(plan);
-      return plan;
+      const summary = `There is no "plan" command. A ${noun} would run: ${script}`;
+      this.job.log(summary);
+      return { summary };
     }
     const command = { run, cwd: folder, variables, leavesRunning: !planOnly };
-    return runLogged(planOnly ? "PLAN_FAILED" : "DEPLOY_FAILED", command, job);
+    return { summary: await runLogged(planOnly ? "PLAN_FAILED" : "DEPLOY_FAILED", command, this.job) };
+  }
+
+  #run(folder: string, deployment: Deployment, values: EnvironmentValues): Promise<Applied> {
+    const { deploy, planOnly, purpose, existing = [] } = this.rollout;
+    const target = this.#target;
+    const variables = target.variables(this.build, values);
+    if (this.unstored) variables.BELAY_ARTIFACT = this.unstored;
+    const infra = deploy.tofu ?? deploy.terraform;
+    if (!infra) return this.#runScript(folder, variables);
+    return runInfrastructure(this.job, {
+      ...{ target, variables, planOnly, deployment },
+      tool: deploy.tofu ? "tofu" : "terraform",
+      folder: folderIn(folder, infra, this.build.commit),
+      isTeardown: purpose === "teardown",
+      exists: deployment.version !== undefined || existing.includes(target.environment),
+      save: (changes) => this.#save(changes),
+    });
+  }
+
+  /** A worker that wakes after a person has unlocked the environment must not overwrite what came after it. */
+  async #save(changes: Deployment): Promise<void> {
+    const { job, store } = this;
+    const { environment } = this.#target;
+    if ((await store.hold(environment))?.operation === job.name)
+      await store.changeDeployment(environment, job.input.service, changes);
   }
 
   async plan(): Promise<JsonObject> {
     const { job, build, rollout } = this;
-    job.progress(`Planning version ${build.version} for ${this.#target.environment}`);
-    const output = await this.#run(await this.#prepare(join(job.folder(), "plan")));
-    return { status: "planned", plan: tailOf(output, Math.ceil(PLANS_LENGTH / rollout.environments.length)) };
+    const what = this.unstored ? shortCommit(build.commit) : `version ${build.version}`;
+    job.progress(`Planning ${what} for ${this.#target.environment}`);
+    const { deployment, values } = await this.#look();
+    const { summary } = await this.#run(await this.#prepare(join(job.folder(), "plan")), deployment, values);
+    return {
+      status: "planned",
+      plan: tailOf(summary, Math.ceil(PLANS_LENGTH / rollout.environments.length)),
+    };
+  }
+
+  /** Runs the change with the environment held. `after` gives what to store once it has succeeded. */
+  #change(after: (before: Deployment, applied: Applied) => Deployment): Promise<Deployment> {
+    const { job, store, build } = this;
+    const { version } = build;
+    const { environment, releases } = this.#target;
+    return holding(job, store, environment, async () => {
+      const { deployment, values } = await this.#look();
+      // The checkout stays, since it may be the working directory of what the deploy starts.
+      const folder = await this.#prepare(join(releases, version, "source"));
+      await job.forbidRepeat();
+      await store.markDeployed(job.input.service, build);
+      await this.#save({ attempt: { version, operation: job.name } });
+      const applied = await this.#run(folder, deployment, values).catch(async (error) => {
+        if (errorCode(error) === "STATE_MISSING") await this.#save({ attempt: deployment.attempt });
+        throw error;
+      });
+      const changes = after(deployment, applied);
+      await this.#save({ ...changes, attempt: undefined });
+      const kept = changes.version ? [version, deployment.version] : [];
+      for (const old of readdirSync(releases).filter((name) => !kept.includes(name)))
+        await rm(join(releases, old), { recursive: true, force: true }).catch(() => {});
+      return changes;
+    });
   }
 
   async apply(): Promise<JsonObject> {
-    const { job, store } = this;
     const { version } = this.build;
-    const { service } = job.input;
-    const { environment, releases } = this.#target;
-    job.progress(`Deploying version ${version} to ${environment}`);
-    // The checkout stays, since it may be the working directory of what the deploy starts.
-    const folder = await this.#prepare(join(releases, version, "source"));
-    const previous = (await store.deployment(environment, service)).version;
-    await job.forbidRepeat();
-    await store.markDeployed(service, this.build);
-    await store.changeDeployment(environment, service, { attempt: { version, operation: job.name } });
-    await this.#run(folder);
-    const deployedAt = new Date().toISOString();
-    await store.changeDeployment(environment, service, { version, deployedAt, attempt: undefined });
-    for (const old of readdirSync(releases).filter((name) => name !== version && name !== previous))
-      await rm(join(releases, old), { recursive: true, force: true }).catch(() => {});
-    return { status: "deployed" };
+    this.job.progress(`Deploying version ${version} to ${this.#target.environment}`);
+    const { outputs } = await this.#change((before, applied) => ({
+      version,
+      deployedAt: new Date().toISOString(),
+      earlier: earlierAfter(before, version, this.rollout),
+      outputs: applied.outputs,
+    }));
+    return { status: "deployed", outputs };
+  }
+
+  async tearDown(): Promise<JsonObject> {
+    this.job.progress(`Tearing down version ${this.build.version} in ${this.#target.environment}`);
+    await this.#change(() => NOT_DEPLOYED);
+    return { status: "removed" };
   }
 }
 
 /** Goes through the environments in order, and stops at the first failure. */
-export async function deployBuild(job: Job<StepInput>, store: ProductStore, build: Build, rollout: Rollout) {
-  const { service } = job.input;
-  const { version } = build;
-  const { environments, planOnly } = rollout;
+async function inEach(
+  job: Job<StepInput>,
+  { environments }: Rollout,
+  version: string | undefined,
+  work: (environment: string) => Promise<JsonObject>,
+): Promise<void> {
   const deployments: JsonObject[] = [];
   for (const environment of environments) {
-    const release = new Release(job, store, build, rollout, environment);
-    const result = await (planOnly ? release.plan() : release.apply()).catch(async (error) => {
+    const result = await work(environment).catch(async (error) => {
       await job.report({ deployments: [...deployments, { environment, version, status: "failed" }] });
       throw error;
     });
     deployments.push({ environment, version, ...result });
     await job.report({ deployments: [...deployments] });
   }
-  const options = ["--version", version, ...environments.flatMap((id) => ["-e", id])];
-  const planned: JobOutcome = {
-    message: "Nothing was deployed. The log has the whole plan.",
-    next: followUp(job.input, "deploy", service, ...options),
-  };
-  const deployed: JobOutcome = {
-    message: `Deployed ${service} version ${version}.`,
+}
+
+const PLANNED = "Nothing was deployed. The log has the whole plan.";
+
+const optionsFor = ({ environments }: Rollout) => environments.flatMap((id) => ["-e", id]);
+
+export async function deployBuild(
+  job: Job<StepInput>,
+  store: ProductStore,
+  build: Build,
+  rollout: Rollout,
+): Promise<JobOutcome> {
+  const { service } = job.input;
+  const { version } = build;
+  await inEach(job, rollout, version, (environment) => {
+    const release = new Release(job, store, build, rollout, environment);
+    return rollout.planOnly ? release.plan() : release.apply();
+  });
+  const options = [...(rollout.purpose ? ["--rollback"] : []), "--version", version, ...optionsFor(rollout)];
+  if (rollout.planOnly) return { message: PLANNED, next: followUp(job.input, "deploy", service, ...options) };
+  return {
+    message: `Deployed ${service} version ${version} (${originOf(build)}).`,
     next: followUp(job.input, "service", "view", service),
   };
-  return planOnly ? planned : deployed;
+}
+
+/** Plans a build that is not stored, and whose artifact is in `folder`. */
+export async function previewBuild(
+  job: Job<StepInput>,
+  store: ProductStore,
+  build: Build,
+  rollout: Rollout,
+  folder: string,
+): Promise<JobOutcome> {
+  await inEach(job, rollout, undefined, (id) => new Release(job, store, build, rollout, id, folder).plan());
+  const revision = [...(build.branch ? ["--branch", build.branch] : []), "--commit", build.commit];
+  const next = followUp(
+    job.input,
+    "build",
+    job.input.service,
+    ...revision,
+    "--deploy",
+    ...optionsFor(rollout),
+  );
+  return { message: "Nothing was deployed, and no version was stored. The log has the whole plan.", next };
 }
 
 export const deployJob = stepJob<DeployInput>("deploy", async (job, store) => {
   const { build, rollout } = job.input;
   await job.report({ version: build.version });
   return deployBuild(job, store, build, rollout);
+});
+
+export const teardownJob = stepJob<DeployInput>("deploy", async (job, store) => {
+  const { service, build, rollout } = job.input;
+  await inEach(job, rollout, build.version, (environment) => {
+    const release = new Release(job, store, build, rollout, environment);
+    return rollout.planOnly ? release.plan() : release.tearDown();
+  });
+  if (!rollout.planOnly) return { message: `Tore down ${service}. Its builds and variables are kept.` };
+  const next = followUp(job.input, "teardown", service, ...optionsFor(rollout));
+  return { message: "Nothing was removed. The log has the whole plan.", next };
 });

@@ -31,7 +31,7 @@ export function stepJob<Input extends StepInput>(
   return async (job) => {
     // A checkout lacks the ignored files of a local clone, but its commands can still reach them.
     if (isAbsolute(job.input.source.repository)) job.maskFilesIn(job.input.source.repository);
-    const store = new ProductStore(job.records, job.input.key);
+    const store = new ProductStore(job, job.input.key);
     await store.noteOperation(step, job.input.service, job.name);
     return work(job, store).catch((thrown) => {
       const error = toCLIError(thrown);

@@ -15,11 +15,18 @@ export interface Revision {
 
 export const shortCommit = (commit: string): string => commit.slice(0, 12);
 
+/** Where a build came from, for a person. */
+export const originOf = ({ branch, commit }: { branch?: string; commit: string }): string =>
+  `${branch ? `branch ${branch}, ` : ""}commit ${shortCommit(commit)}`;
+
 interface Branch {
   isCurrent: boolean;
   ref: string;
   commit: string;
 }
+
+/** Beside `belay.yaml`: which environments exist, and where their state is. */
+export const DEPLOYED_FILE = "belay.deployed.json";
 
 const FROM_A_COMMIT = "Belay works from a commit, never from the working tree.";
 
@@ -104,7 +111,49 @@ export class Repository {
 
   async #isOn(branch: string, commit: string): Promise<boolean> {
     const latest = (await this.#latestOn(branch)) ?? "";
-    return (await this.ask("merge-base", "--is-ancestor", commit, latest)) !== undefined;
+    return this.isAncestor(commit, latest);
+  }
+
+  async isAncestor(commit: string, of: string): Promise<boolean> {
+    return (await this.ask("merge-base", "--is-ancestor", commit, of)) !== undefined;
+  }
+
+  async has(commit: string): Promise<boolean> {
+    return (await this.#commitOf(commit)) !== undefined;
+  }
+
+  /** The branch that is checked out, if one is, and its latest commits: as it was pushed, and here. */
+  async position(): Promise<{ branch?: string; tips: string[] }> {
+    const [remote, branches] = await Promise.all([this.#remote(), this.#branches()]);
+    const current = branches.find(({ isCurrent }) => isCurrent);
+    const branch = current?.ref.replace("refs/heads/", "");
+    const pushed = current && branches.find(({ ref }) => ref === `refs/remotes/${remote}/${branch}`);
+    const tips = [pushed?.commit, current?.commit ?? (await this.#commitOf("HEAD"))];
+    return { branch, tips: [...new Set(tips.flatMap((tip) => tip ?? []))] };
+  }
+
+  /** The branch that a chosen commit is built as: the one that was named, else the current one if it has the commit. */
+  async branchOf(commit: string, revision: Revision): Promise<string | undefined> {
+    if (revision.branch !== undefined) return revision.branch;
+    const { branch, tips } = await this.position();
+    for (const tip of tips) if (tip === commit || (await this.isAncestor(commit, tip))) return branch;
+    return undefined;
+  }
+
+  /** The commits that `to` has and `from` lacks, newest first, a line each. Undefined if this clone lacks either. */
+  async between(from: string, to: string, path = "."): Promise<string[] | undefined> {
+    const format = ["--no-show-signature", "--format=%h %s"];
+    const lines = await this.ask("log", ...format, `${from}..${to}`, "--", `:(literal)${path}`);
+    return lines?.split("\n").filter(Boolean);
+  }
+
+  /** A file's text on the remote's default branch and on its copy of the current one, as last fetched. */
+  async pushedCopies(file: string): Promise<string[]> {
+    const [remote, { branch }] = await Promise.all([this.#remote(), this.position()]);
+    const names = remote ? [...new Set([branch ?? "HEAD", "HEAD", "main", "master"])] : [];
+    const read = (name: string) =>
+      this.ask("cat-file", "blob", `refs/remotes/${remote}/${name}:${this.pathOf(file)}`);
+    return (await Promise.all(names.map(read))).flatMap((text) => text ?? []);
   }
 
   /** The commit that was named, else the branch's latest pushed one. Without a remote, its latest local one. */
@@ -122,22 +171,36 @@ export class Repository {
     throw new CLIError("NOT_FOUND", message, { retry: "git log --oneline -10" });
   }
 
-  /** Says what work under `path` the commit lacks. */
-  async leftOut(commit: string, path: string): Promise<string[]> {
-    const only = ["--", `:(literal)${path}`];
-    const [status, later] = await Promise.all([
-      inertGit(["--no-optional-locks", "status", "--porcelain", "--ignore-submodules", ...only], {
-        ...this.site,
-        cwd: this.root,
-      }),
-      this.#line("rev-list", "--count", "HEAD", "--not", commit, "--remotes", ...only),
+  async #countLeftOut(commit: string, revision: Revision, tip: string, paths: string[]) {
+    const only = ["--", ...paths, `:(exclude,glob)**/${DEPLOYED_FILE}`];
+    const status = ["--no-optional-locks", "status", "--porcelain", "--ignore-submodules", ...only];
+    // Whoever names a commit means to leave out the pushed ones that follow it.
+    const known = revision.commit === undefined ? [commit] : [commit, "--remotes"];
+    const [changes, later] = await Promise.all([
+      tip === "HEAD" ? inertGit(status, { ...this.site, cwd: this.root }) : "",
+      this.#line("rev-list", "--count", tip, "--not", ...known, ...only),
     ]);
     const counts = [
-      [status ? status.split("\n").length : 0, "uncommitted change"],
+      [changes ? changes.split("\n").length : 0, "uncommitted change"],
       [Number(later ?? 0), "unpushed commit"],
     ] as const;
-    return counts
-      .filter(([count]) => count > 0)
-      .map(([count, noun]) => `${shortCommit(commit)} leaves out ${plural(count, noun)} in ${path}.`);
+    return counts.filter(([count]) => count > 0).map(([count, noun]) => plural(count, noun));
+  }
+
+  /** Says what work the commit lacks under `path` and, for a step that can use any file, elsewhere. */
+  async leftOut(commit: string, revision: Revision, path: string, usesAnyFile: boolean): Promise<string[]> {
+    const { branch } = revision;
+    const isCurrent = branch === undefined || branch === (await this.position()).branch;
+    const tip = isCurrent ? "HEAD" : `refs/heads/${branch}`;
+    const [inside, outside] = await Promise.all([
+      this.#countLeftOut(commit, revision, tip, [`:(literal)${path}`]),
+      usesAnyFile && path !== "."
+        ? this.#countLeftOut(commit, revision, tip, [".", `:(exclude,literal)${path}`])
+        : [],
+    ]);
+    return [
+      ...inside.map((work) => `${shortCommit(commit)} leaves out ${work} in ${path}.`),
+      ...outside.map((work) => `${shortCommit(commit)} leaves out ${work} outside ${path}.`),
+    ];
   }
 }

@@ -5,7 +5,8 @@ import { secretsInVariables } from "../core/redaction/extract.ts";
 import { looksSecret, type Secrets } from "../core/secrets.ts";
 import { mask } from "../operations/variables.ts";
 import type { StepInput } from "./job.ts";
-import type { Build, StoredEnvironment } from "./store.ts";
+import type { Build } from "./store.ts";
+import { type EnvironmentValues, everyValue, variablesFor } from "./values.ts";
 
 /** Under a name such as `DB_PASSWORD`, even a value this short is masked. */
 const MIN_CREDENTIAL_LENGTH = 3;
@@ -31,6 +32,11 @@ export class DeployTarget {
     return join(this.folder, "data");
   }
 
+  /** This machine's copy of OpenTofu's state. */
+  get state(): string {
+    return join(this.folder, "terraform.tfstate");
+  }
+
   get releases(): string {
     return join(this.folder, "releases");
   }
@@ -40,9 +46,9 @@ export class DeployTarget {
   }
 
   /** What the service's commands are given. */
-  variables(build: Build, own: Record<string, string>): Record<string, string> {
+  variables(build: Build, values: EnvironmentValues): Record<string, string> {
     return {
-      ...own,
+      ...variablesFor(values, this.input.service),
       BELAY_SERVICE: this.input.service,
       BELAY_ENVIRONMENT: this.environment,
       BELAY_VERSION: build.version,
@@ -54,10 +60,10 @@ export class DeployTarget {
   }
 
   /** Keeps the environment's values out of all output. */
-  mask({ variables, retired }: StoredEnvironment, secrets: Secrets): void {
+  mask(values: EnvironmentValues, secrets: Secrets): void {
     // With `NODE_ENV=production`, masking would take the environment's own name out of every result.
     const isPublic = (text: string) => this.environment.includes(text) || this.input.name.includes(text);
-    for (const [name, value] of [...Object.entries(variables), ...retired]) {
+    for (const [name, value] of everyValue(values)) {
       if (isPublic(value)) continue;
       mask(value, secrets);
       // A program may print the password of a URL by itself.

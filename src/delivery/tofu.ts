@@ -1,21 +1,24 @@
 // Plans and applies with OpenTofu or Terraform, which take the same commands.
 
-import { renameSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import { CLIError, messageOf } from "../core/errors.ts";
 import { readText } from "../core/files.ts";
-import { parseJson } from "../core/formats/json.ts";
+import { type JsonObject, parseJson } from "../core/formats/json.ts";
 import type { Job } from "../operations/job.ts";
-import type { StepInput } from "./job.ts";
-import type { ProductStore } from "./store.ts";
+import { followUp, type StepInput } from "./job.ts";
+import type { Deployment } from "./store.ts";
 import type { DeployTarget } from "./target.ts";
-import { runLogged } from "./tools.ts";
+import { capture, commandError, type DeliveryCommand, runLogged } from "./tools.ts";
 
 const UNATTENDED = ["-input=false", "-no-color"];
-const SUMMARY = /^(Plan: \d|No changes\.|Apply complete!|Changes to Outputs:).*/m;
+const SUMMARY = /^(Plan: \d|No changes\.|(Apply|Destroy) complete!|Changes to Outputs:).*/m;
 
 interface State {
   lineage?: string;
   serial?: number;
+  resources?: unknown[];
+  outputs?: object;
 }
 
 interface Initialised {
@@ -28,6 +31,18 @@ export interface Infrastructure {
   target: DeployTarget;
   variables: Record<string, string>;
   planOnly: boolean;
+  isTeardown: boolean;
+  deployment: Deployment;
+  /** It has been deployed, from here or elsewhere, so there must be a state. */
+  exists: boolean;
+  /** Stores a change to `deployment`. */
+  save(changes: Deployment): Promise<void>;
+}
+
+/** What a plan, a deploy or a teardown has to tell. */
+export interface Applied {
+  summary: string;
+  outputs?: JsonObject;
 }
 
 const stateIn = (file: string) => parseJson(readText(file) ?? "") as State | undefined;
@@ -39,61 +54,148 @@ function asInputs(variables: Record<string, string>): Record<string, string> {
   return Object.fromEntries([...spelled((name) => name.toLowerCase()), ...spelled((name) => name)]);
 }
 
-/** Runs `work` on this machine's copy of the state, which goes back to the store whatever comes of it. */
-async function withState(
-  job: Job<StepInput>,
-  store: ProductStore,
-  { target, planOnly }: Infrastructure,
-  work: (file: string) => Promise<string>,
-): Promise<string> {
-  const { service } = job.input;
-  const file = join(target.folder, "terraform.tfstate");
-  const { state } = await store.deployment(target.environment, service);
-  if (state) {
-    await job.artifacts.fetch(state, `${file}.stored`);
+const holdsAnything = (state: State | undefined) =>
+  Boolean(state?.resources?.length || Object.keys(state?.outputs ?? {}).length);
+
+/** One use of the tool, in one checkout. */
+class ToolRun {
+  readonly #data: string;
+  readonly #code: string;
+
+  constructor(
+    private readonly job: Job<StepInput>,
+    private readonly infra: Infrastructure,
+  ) {
+    this.#data = join(job.folder(), `terraform-${infra.target.environment}`);
+    this.#code = infra.planOnly ? "PLAN_FAILED" : "DEPLOY_FAILED";
+  }
+
+  #command(args: string[]): DeliveryCommand {
+    const { tool, folder, variables: own, planOnly } = this.infra;
+    const variables = { ...own, ...asInputs(own), TF_DATA_DIR: this.#data, TF_IN_AUTOMATION: "1" };
+    return { run: [tool, ...args], cwd: folder, variables, leavesRunning: !planOnly };
+  }
+
+  #run(...args: string[]): Promise<string> {
+    return runLogged(this.#code, this.#command(args), this.job);
+  }
+
+  /** For an answer that may hold secrets, and so is not logged. */
+  async #ask(...args: string[]): Promise<unknown> {
+    const command = this.#command(args);
+    const { stdout, stderr, ...end } = await capture(command, this.job);
+    if (end.exitCode !== 0) throw commandError(this.#code, command, end, this.job.secrets.redactText(stderr));
+    return parseJson(stdout);
+  }
+
+  async #outputs(stateOption: string[]): Promise<JsonObject | undefined> {
+    const all = (await this.#ask("output", "-json", ...stateOption)) as
+      | Record<string, JsonObject>
+      | undefined;
+    const shown = Object.entries(all ?? {}).map(([name, { sensitive, value }]) => [
+      name,
+      sensitive ? "<sensitive>" : value,
+    ]);
+    return shown.length ? this.job.secrets.redact(Object.fromEntries(shown)) : undefined;
+  }
+
+  async #act(...stateOption: string[]): Promise<Applied> {
+    const { planOnly, isTeardown } = this.infra;
+    const verb = planOnly ? ["plan"] : ["apply", "-auto-approve"];
+    const output = await this.#run(
+      ...verb,
+      ...(isTeardown ? ["-destroy"] : []),
+      ...UNATTENDED,
+      ...stateOption,
+    );
+    const summary = SUMMARY.exec(output)?.[0] ?? "";
+    if (planOnly || isTeardown) return { summary };
+    // The deploy has succeeded, whatever becomes of this.
+    const outputs = await this.#outputs(stateOption).catch(async (error) => {
+      await this.job.warn(`The outputs could not be read: ${messageOf(error)}`);
+      return undefined;
+    });
+    return { summary, outputs };
+  }
+
+  #missing(problem: string): CLIError {
+    const { service } = this.job.input;
+    const { environment } = this.infra.target;
+    const forget = followUp(this.job.input, "teardown", service, "-e", environment, "--forget");
+    const message = `${service} exists in ${environment}, but ${problem} Nothing was applied. If what was deployed is gone, '${forget}' starts again.`;
+    return new CLIError("STATE_MISSING", message);
+  }
+
+  /** Brings this machine's copy of the state up to date, and gives its path. */
+  async #fetchState(): Promise<string> {
+    const { target, deployment } = this.infra;
+    const file = target.state;
+    if (!deployment.state) return file;
+    await this.job.artifacts.fetch(deployment.state, `${file}.stored`);
     const [ours, stored] = [stateIn(file), stateIn(`${file}.stored`)];
     // A worker that was killed in mid-apply left the only record of what it had made.
     const isAhead = ours?.lineage === stored?.lineage && (ours?.serial ?? 0) > (stored?.serial ?? 0);
     if (!isAhead) renameSync(`${file}.stored`, file);
+    return file;
   }
-  try {
-    return await work(file);
-  } finally {
-    if (!planOnly && stateIn(file)) {
-      const { digest } = await job.artifacts.put(file);
-      await store.changeDeployment(target.environment, service, { state: digest });
+
+  /** The state goes back to Belay's store whatever comes of the work. */
+  async #withOwnState(): Promise<Applied> {
+    const { deployment, exists, planOnly, save } = this.infra;
+    if (deployment.backend)
+      throw this.#missing(
+        `its state is in a ${deployment.backend} backend, which this commit does not name.`,
+      );
+    const file = await this.#fetchState();
+    if (exists && !stateIn(file))
+      throw this.#missing("this commit names no backend, and Belay has no state of it here.");
+    try {
+      return await this.#act(`-state=${file}`);
+    } finally {
+      if (!planOnly && stateIn(file)) await save({ state: (await this.job.artifacts.put(file)).digest });
     }
   }
+
+  /** A plan moves nothing, so its checkout is pointed back at the state that Belay has. */
+  async #planBeforeMove(): Promise<Applied> {
+    writeFileSync(join(this.infra.folder, "zz_belay_override.tf"), 'terraform {\n  backend "local" {}\n}\n');
+    await this.#run("init", "-reconfigure", ...UNATTENDED);
+    await this.job.warn("A deploy will first move the state to the backend.");
+    return this.#withOwnState();
+  }
+
+  async #withBackend(backend: string): Promise<Applied> {
+    const { deployment, exists, planOnly, save } = this.infra;
+    const isEmpty =
+      (exists || deployment.state) && !holdsAnything((await this.#ask("state", "pull")) as State | undefined);
+    if (isEmpty && !deployment.state)
+      throw this.#missing(
+        `its ${backend} backend has no state. If the backend is new, deploy once from where the state is, which moves it there.`,
+      );
+    if (isEmpty && planOnly) return this.#planBeforeMove();
+    if (isEmpty) {
+      // The backend's empty state may have a lineage of its own.
+      await this.#run("state", "push", "-force", await this.#fetchState());
+      await this.job.warn(`The state has moved to the ${backend} backend.`);
+    }
+    if (!planOnly)
+      await save({ backend, state: undefined, formerState: deployment.state ?? deployment.formerState });
+    return this.#act();
+  }
+
+  async run(): Promise<Applied> {
+    const { target, variables } = this.infra;
+    await this.#run("init", ...UNATTENDED);
+    const { backend } = (parseJson(readText(join(this.#data, "terraform.tfstate")) ?? "{}") ??
+      {}) as Initialised;
+    const isRemote = backend !== undefined && backend.type !== "local";
+    // Otherwise every environment would share one state.
+    if (isRemote && !(variables.TF_WORKSPACE ?? this.job.env.TF_WORKSPACE))
+      await this.#run("workspace", "select", "-or-create", "-no-color", target.environment);
+    const keepsItsOwn = isRemote || isAbsolute(backend?.config?.path ?? "");
+    return backend && keepsItsOwn ? this.#withBackend(backend.type) : this.#withOwnState();
+  }
 }
 
-/** Gives the tool's own line on what it did, or would do. */
-export async function runInfrastructure(job: Job<StepInput>, store: ProductStore, infra: Infrastructure) {
-  const { tool, folder, target, planOnly } = infra;
-  const data = join(job.folder(), `terraform-${target.environment}`);
-  const variables = {
-    ...infra.variables,
-    ...asInputs(infra.variables),
-    TF_DATA_DIR: data,
-    TF_IN_AUTOMATION: "1",
-  };
-  const run = (...args: string[]) =>
-    runLogged(
-      planOnly ? "PLAN_FAILED" : "DEPLOY_FAILED",
-      { run: [tool, ...args], cwd: folder, variables, leavesRunning: !planOnly },
-      job,
-    );
-  const act = (...args: string[]) =>
-    run(...(planOnly ? ["plan"] : ["apply", "-auto-approve"]), ...UNATTENDED, ...args);
-
-  await run("init", ...UNATTENDED);
-  const { backend } = (parseJson(readText(join(data, "terraform.tfstate")) ?? "{}") ?? {}) as Initialised;
-  const isRemote = backend !== undefined && backend.type !== "local";
-  // Otherwise every environment would share one state.
-  if (isRemote && !(infra.variables.TF_WORKSPACE ?? job.env.TF_WORKSPACE))
-    await run("workspace", "select", "-or-create", "-no-color", target.environment);
-  const keepsItsOwn = isRemote || isAbsolute(backend?.config?.path ?? "");
-  const output = keepsItsOwn
-    ? await act()
-    : await withState(job, store, infra, (file) => act(`-state=${file}`));
-  return SUMMARY.exec(output)?.[0] ?? "";
-}
+export const runInfrastructure = (job: Job<StepInput>, infra: Infrastructure): Promise<Applied> =>
+  new ToolRun(job, infra).run();

@@ -99,6 +99,17 @@ export async function runQuietly(
   return output;
 }
 
+/** Hands on a command's output as it comes, unmasked, and throws `code` if it fails. */
+export async function runStreaming(
+  code: string,
+  command: DeliveryCommand,
+  where: JobContext,
+  onOutput: (chunk: Buffer) => void,
+): Promise<void> {
+  const end = await start(command, where, { onStdout: onOutput, onStderr: onOutput });
+  if (end.exitCode !== 0) throw commandError(code, command, end, "");
+}
+
 /** Runs a command into the job's log. Gives the end of its output, masked, and throws `code` if it fails. */
 export async function runLogged(code: string, command: DeliveryCommand, job: Job<object>): Promise<string> {
   let recent = Buffer.alloc(0);

@@ -16,6 +16,10 @@ function checked(name: string, value: string, place: string): [string, string] {
       `${place} is not NAME=VALUE. A name has letters, digits and _, and starts with no digit.`,
     );
   if (/^BELAY_/i.test(name)) throw new UsageError(`${name}: names that start with BELAY_ are Belay's own.`);
+  if (value.includes("\0"))
+    throw new UsageError(
+      `The value of ${name} has a NUL byte, which no variable can hold. Encode it as base64.`,
+    );
   if (Buffer.byteLength(value) > MAX_VALUE_KIB * 1024)
     throw new UsageError(`The value of ${name} is over the limit of ${MAX_VALUE_KIB} KiB.`);
   return [name, value];

@@ -10,7 +10,7 @@ import { type JsonObject, mapStrings, own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import type { Redactor } from "../core/redaction/redactor.ts";
 import { Secrets } from "../core/secrets.ts";
-import { bindingOf, ENTRIES, ended, nameOf, type OperationEntry, withSteps } from "./entry.ts";
+import { bindingOf, ENTRIES, ended, nameOf, type OperationEntry, signedFacts, withSteps } from "./entry.ts";
 import type { Job, JobKinds } from "./job.ts";
 import { JobOutput } from "./job-output.ts";
 import { cancelledError, type Ledger } from "./ledger.ts";
@@ -48,6 +48,14 @@ function checkConsent(entry: OperationEntry): void {
     throw new CLIError("CONSENT_MISMATCH", "This is not the job that a person consented to. Nothing ran.");
   if (Date.now() - Date.parse(createdAt) > CONSENT_LIFE_MS)
     throw new CLIError("APPROVAL_EXPIRED", "Consent was given over a day ago. Nothing ran. Start it again.");
+}
+
+/** Whoever can write to a cluster's server can store any entry there, but cannot sign it. */
+async function checkSignature(entry: OperationEntry, { keys }: Ledger): Promise<void> {
+  if (!keys.isCluster || (await keys.current()).hasSigned(signedFacts(entry), entry.signature)) return;
+  const message =
+    "This job is not signed with the cluster's key: it was changed on the server, or queued by an earlier Belay or under an earlier key. Nothing ran.";
+  throw new CLIError("NOT_SIGNED", message);
 }
 
 /** One run of one job, from `running` to whatever comes of it. */
@@ -106,6 +114,7 @@ class Attempt {
       secrets: this.#secrets,
       records: ledger.records,
       artifacts: ledger.artifacts,
+      keys: ledger.keys,
       mask: (value) => mask(value, this.#secrets),
       maskFilesIn: (folder) => {
         this.#redactor.files.addFolder(folder);
@@ -119,6 +128,11 @@ class Attempt {
       log: (text) => this.#output.log(text),
       logStream: () => this.#output.stream(),
       report: async (outcome) => void (await this.#change((now) => this.#laidOver(now, outcome))),
+      warn: async (message) => {
+        const text = this.#redactor.redactOutput(message);
+        this.#output.log(text);
+        await this.#change((now) => ({ ...now, warnings: [...new Set([...(now.warnings ?? []), text])] }));
+      },
       forbidRepeat: async () => {
         signal.throwIfAborted();
         this.#isRepeatable = false;
@@ -131,6 +145,7 @@ class Attempt {
   async #work(): Promise<JobOutcome> {
     const { kind } = this.entry;
     checkConsent(this.entry);
+    await checkSignature(this.entry, this.ledger);
     const load = own(this.worker.kinds, kind);
     if (!load)
       throw new CLIError("BACKEND_OUTDATED", `This worker knows no '${kind}' job. Upgrade Belay on it.`);

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { ifExists, makeFolder, readText } from "../core/files.ts";
 import { withLock } from "../core/lock.ts";
 import { writeWhole } from "../core/write-file.ts";
-import type { OperationStore, RecordChange } from "./store.ts";
+import type { OperationStore, RecordChange, RecordName } from "./store.ts";
 
 /** One file name, which cannot be `..` or hold a slash. */
 const fileName = (text: string) => encodeURIComponent(text.toWellFormed()).replaceAll(".", "%2E");
@@ -41,6 +41,16 @@ export class DiskStore implements OperationStore {
     const folder = this.#collectionPath(collection);
     const names = (ifExists(() => readdirSync(folder)) ?? []).filter((name) => name.endsWith(".json"));
     return names.flatMap((name) => readText(join(folder, name)) ?? []);
+  }
+
+  async names(prefix: string): Promise<RecordName[]> {
+    const namesIn = (folder: string) => (ifExists(() => readdirSync(folder)) ?? []).map(decodeURIComponent);
+    const collections = namesIn(join(this.folder, "records")).filter((name) => name.startsWith(prefix));
+    return collections.flatMap((collection) =>
+      namesIn(this.#collectionPath(collection))
+        .filter((name) => name.endsWith(".json"))
+        .map((name): RecordName => [collection, name.slice(0, -".json".length)]),
+    );
   }
 
   update(collection: string, key: string, change: RecordChange): Promise<void> {

@@ -28,6 +28,9 @@ export interface OperationEntry {
   lanes: readonly string[];
   repeatable: boolean;
   consent?: { needs: Need; binding: string };
+  /** On a cluster, of `signedFacts`. */
+  signature?: string;
+  warnings?: readonly string[];
   createdAt: string;
   endedAt?: string;
   status: OperationStatus;
@@ -52,6 +55,11 @@ export function approvalOf({ status, error }: OperationEntry): string | undefine
 
 export function bindingOf({ id, kind, input, createdAt }: OperationEntry, needs: Need): string {
   return digest(JSON.stringify([id, kind, input, createdAt, needs]));
+}
+
+/** All that decides what a worker does for it. */
+export function signedFacts({ id, kind, input, lanes, createdAt, consent }: OperationEntry): unknown[] {
+  return ["job", id, kind, input, lanes, createdAt, consent?.needs];
 }
 
 export function withSteps(entry: OperationEntry, added: JobProgress[]): OperationEntry {

@@ -47,7 +47,7 @@ export async function waitFor(inv: Waiter, operations: Operations, name: string)
   try {
     return await withTimeout({ timeoutMs: seconds * 1000, reason, signal: inv.signal }, (signal) =>
       untilAborted(
-        operations.wait(name, signal, (event) => show(event, inv)),
+        operations.wait(name, signal, (event) => show(event, inv), inv.warn),
         signal,
       ),
     );
@@ -71,6 +71,8 @@ export function operationResult(operation: Operation, { secrets }: Pick<Waiter, 
     error,
     retry = error?.retry,
     done: _done,
+    // They have been on standard error.
+    warnings: _warnings,
     next,
     ...fields
   } = JSON.parse(JSON.stringify(secrets.redact(operation)));
@@ -92,5 +94,6 @@ export async function runJob(inv: Waiter, operations: Operations, request: JobRe
   checkTimeout(inv);
   const started = await operations.start(request, { unattended: inv.flags.async });
   if (!inv.flags.async) return waitFor(inv, operations, started.name);
+  for (const warning of started.warnings ?? []) inv.warn(warning);
   return { ...started, next: withJson(operations.command("wait", started.name), inv) };
 }

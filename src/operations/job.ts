@@ -3,6 +3,7 @@ import type { Env } from "../core/host.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Need } from "../gate/action.ts";
 import type { Artifacts } from "./artifacts.ts";
+import type { Keys } from "./keys.ts";
 import type { JobOutcome } from "./operation.ts";
 import type { Records } from "./records.ts";
 
@@ -26,6 +27,8 @@ export interface JobRequest<Input extends object = object> {
    * job's name, kind and input, and a job that has not begun within a day loses it and fails.
    */
   consent?: Need;
+  /** What whoever starts it or waits for it should know, such as work that it leaves out. */
+  warnings?: readonly string[];
   /** It needs this machine's files, so it runs here even when there is a cluster. */
   local?: boolean;
   /** JSON that is never stored, and so may hold secrets. It goes down a pipe, so a cluster's worker does not get it. */
@@ -36,6 +39,7 @@ export interface JobRequest<Input extends object = object> {
 export interface Shared {
   records: Records;
   artifacts: Artifacts;
+  keys: Keys;
 }
 
 /** Everything that a job's function is given. */
@@ -68,6 +72,8 @@ export interface Job<Input extends object = JsonObject> extends Shared {
   logStream(): (chunk: Uint8Array | string) => void;
   /** Sets fields of the operation at once, so that they show while it runs and if it fails later. */
   report(outcome: JobOutcome): Promise<void>;
+  /** Adds to the operation's warnings. */
+  warn(message: string): Promise<void>;
   /** Await it before the first step that must not happen twice. From then on the job is not `repeatable`. */
   forbidRepeat(): Promise<void>;
 }

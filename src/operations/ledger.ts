@@ -2,6 +2,7 @@ import { CLIError } from "../core/errors.ts";
 import { Artifacts } from "./artifacts.ts";
 import { approvalOf, ENTRIES, ended, nameOf, type OperationEntry, withSteps } from "./entry.ts";
 import type { Shared } from "./job.ts";
+import type { Keys } from "./keys.ts";
 import { isDone } from "./operation.ts";
 import { Records } from "./records.ts";
 import type { Runner } from "./runner.ts";
@@ -28,10 +29,12 @@ function lostError({ repeatable }: OperationEntry): CLIError {
 export class Ledger implements Shared {
   readonly records: Records;
   readonly artifacts: Artifacts;
+  readonly keys: Keys;
 
   constructor(readonly runner: Runner) {
     this.records = new Records(runner.store);
     this.artifacts = new Artifacts(runner.blobs);
+    this.keys = runner.keys;
   }
 
   /** Changes an entry. One that is done stays as it is. */

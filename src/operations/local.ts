@@ -8,6 +8,7 @@ import { packageFile } from "../core/package.ts";
 import { formatMark, markOf } from "../core/process/mark.ts";
 import { isPending, removeApproval } from "../sessions/approvals.ts";
 import { DiskStore } from "./disk-store.ts";
+import { Keys } from "./keys.ts";
 import { isWorkerAlive } from "./local-liveness.ts";
 import type { Runner } from "./runner.ts";
 
@@ -26,6 +27,7 @@ export function localRunner({ env, cwd, workerArgs }: LocalOptions): Runner {
   return {
     store,
     blobs: store,
+    keys: new Keys(store, env, false),
     takesOver: false,
     // The OS sandbox sets it. Belay's folder is an empty stand-in there, and what is stored in it does not last.
     endsWithCaller: Boolean(env.SANDBOX_RUNTIME),

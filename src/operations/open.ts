@@ -10,19 +10,24 @@ export interface OpenOptions
   workerArgs?: readonly string[];
 }
 
-/** Belay's operations, for the length of `work`: on the cluster if one is named, and otherwise on this machine. */
-export async function withOperations<Result>(
-  site: OpenOptions,
-  work: (operations: Operations) => Promise<Result>,
-): Promise<Result> {
+/** Belay's operations: on the cluster if one is named, and otherwise on this machine. The caller closes them. */
+export function operationsAt(site: OpenOptions): Operations {
   const { cwd, env, secrets, hiddenKinds } = site;
   hideClusterSecrets(env, secrets);
-  const operations = new Operations({
+  return new Operations({
     local: localRunner(site),
     cluster: hasCluster(env)
       ? async () => (await import("./cluster/cluster.ts")).openCluster(env)
       : undefined,
     ...{ cwd, env, secrets, hiddenKinds, program: "belay", commandLine: ["belay", "operations"] },
   });
+}
+
+/** Belay's operations, for the length of `work`. */
+export async function withOperations<Result>(
+  site: OpenOptions,
+  work: (operations: Operations) => Promise<Result>,
+): Promise<Result> {
+  const operations = operationsAt(site);
   return work(operations).finally(() => operations.close());
 }

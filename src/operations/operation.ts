@@ -27,6 +27,7 @@ export interface Operation extends JobOutcome {
   status: OperationStatus;
   /** The latest progress, until it is done. */
   notes?: string;
+  warnings?: readonly string[];
   /** Why it failed, or what it is waiting for. */
   error?: ErrorEnvelope["error"];
   /** While it is `waiting`: the command with which a person lets it go on. */

@@ -78,6 +78,11 @@ export class Operations {
     return this.#main();
   }
 
+  /** This machine's own, even when there is a cluster. */
+  get local(): Shared {
+    return this.#local;
+  }
+
   /** A line that runs one of this program's `operations` commands. */
   command(...words: string[]): string {
     return shellLine([...this.site.commandLine, ...words]);
@@ -115,6 +120,7 @@ export class Operations {
       ...{ name, title, done, status },
       notes: steps.at(-1)?.state === status ? steps.at(-1)?.notes : undefined,
       ...Object.fromEntries(fields),
+      warnings: entry.warnings,
       error,
       retry: status === "waiting" ? String(error?.details?.approve ?? error?.retry) : undefined,
       logsUri: runner.logsUri(id),
@@ -139,6 +145,7 @@ export class Operations {
       ...{ kind, program: this.site.program, input, lanes, repeatable, createdAt: new Date().toISOString() },
       ...{ status: "queued", attempt: 0, steps: [], stepCount: 0, outcome: {} },
     };
+    if (request.warnings?.length) entry.warnings = request.warnings;
     if (consent) entry.consent = { needs: consent, binding: bindingOf(entry, consent) };
     let stored = entry;
     async function save(dispatched: OperationEntry) {
@@ -189,10 +196,12 @@ export class Operations {
     name: string,
     signal: AbortSignal,
     report: (event: ProgressEvent) => void = () => {},
+    warn: (message: string) => void = () => {},
   ): Promise<Operation> {
     const { ledger, entry: first } = await this.#find(name);
     let seen: OperationEntry | undefined;
     for await (const entry of ledger.follow(first.id, signal)) {
+      for (const warning of entry.warnings?.slice(seen?.warnings?.length) ?? []) warn(warning);
       for (const event of eventsSince(seen, entry)) report(event);
       if (entry.status !== "queued" && entry.status !== "running") return this.#show(ledger, entry);
       seen = entry;
@@ -216,6 +225,18 @@ export class Operations {
   async logs(name: string): Promise<string> {
     const { ledger, entry } = await this.#find(name);
     return ledger.runner.store.readLog(entry.id);
+  }
+
+  /** Yields the log so far, and then what is added, until the operation is done or needs a person. */
+  async *followLog(name: string, signal: AbortSignal): AsyncGenerator<string> {
+    const { ledger, entry } = await this.#find(name);
+    let shown = 0;
+    for await (const { status } of ledger.follow(entry.id, signal)) {
+      const log = await ledger.runner.store.readLog(entry.id);
+      if (log.length > shown) yield log.slice(shown);
+      shown = log.length;
+      if (status !== "queued" && status !== "running") return;
+    }
   }
 
   async close(): Promise<void> {

@@ -1,11 +1,13 @@
 import type { JsonObject } from "../core/formats/json.ts";
 import type { OperationEntry } from "./entry.ts";
+import type { Keys } from "./keys.ts";
 import type { Blobs, OperationStore } from "./store.ts";
 
 /** Where operations are kept and how they reach a worker: this machine, or a cluster. */
 export interface Runner {
   readonly store: OperationStore;
   readonly blobs: Blobs;
+  readonly keys: Keys;
   /** Whether another worker comes for a job whose own has died. */
   readonly takesOver: boolean;
   /** Its workers end when their caller does, so there must be one that waits. */

@@ -4,6 +4,9 @@ import type { Secrets } from "../core/secrets.ts";
 /** The Redis or PostgreSQL server that a team's callers and workers share. */
 export const CLUSTER_VARIABLE = "BELAY_CLUSTER_URL";
 
+/** The cluster's key, for a machine that does not keep it in its credential store. */
+export const KEY_VARIABLE = "BELAY_CLUSTER_KEY";
+
 /** The bucket that holds a cluster's artifacts, if its server should not. */
 export const S3_VARIABLES = {
   url: "BELAY_CLUSTER_S3_URL",
@@ -14,9 +17,9 @@ export const S3_VARIABLES = {
 /** Whether jobs go to other machines, so that they can rely on no file of this one. */
 export const hasCluster = (env: Env): boolean => Boolean(env[CLUSTER_VARIABLE]);
 
-/** Masks the bucket's key, and the password in the server's URL, both as it is written there and as it is sent. */
+/** Masks the cluster's key, the bucket's key, and the password in the server's URL, both as it is written there and as it is sent. */
 export function hideClusterSecrets(env: Env, secrets: Secrets): void {
-  secrets.add(env[S3_VARIABLES.secret]);
+  for (const name of [KEY_VARIABLE, S3_VARIABLES.secret]) secrets.add(env[name]?.trim());
   const url = URL.parse(env[CLUSTER_VARIABLE] ?? "");
   const password = url?.password || url?.searchParams.get("password");
   if (!password) return;

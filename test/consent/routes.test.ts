@@ -25,6 +25,10 @@ const PERSON_ONLY = {
   "approvals deny": true,
   "approvals inbox": true,
   audit: /--goal/,
+  "context adopt": true,
+  "environment key add": true,
+  "environment key new": true,
+  "environment key show": true,
   "import claude": true,
   "import cloclo": true,
   "import codex": true,
@@ -57,7 +61,7 @@ const PERSON_ONLY = {
 };
 
 const SERVED =
-  `models new docs define packages_install build deploy logs context_view service_new service_view
+  `models new docs define packages_install build deploy logs context_view service_new service_view service_versions
   skills_search skills_load skills_resource skills_list skills_info skills_create addons_list addons_install addons_remove
   operations_wait operations_describe operations_list operations_cancel operations_logs`.split(/\s+/);
 

@@ -1,4 +1,4 @@
-import { rmSync, symlinkSync } from "node:fs";
+import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { MANIFEST, product } from "./support.ts";
 
@@ -104,7 +104,7 @@ describe("adding to belay.yaml", () => {
     );
     expect(await place.json("context view --cwd services/web")).toMatchObject({
       service: "web",
-      environments: [...ENVIRONMENTS, { id: "prod", displayName: "Prüfung: #1", production: false }],
+      environments: [...ENVIRONMENTS, { id: "prod", displayName: "Prüfung: #1", production: true }],
     });
   });
 
@@ -128,6 +128,44 @@ describe("adding to belay.yaml", () => {
     expect(place.read("belay.yaml")).toBe(text);
     expect((await place.json("environment list")).items).toMatchObject([{ id: "2024", production: true }]);
   });
+});
+
+test("an environment that is named like production is gated, unless it says otherwise", async () => {
+  const gated = ["production", "Prod", "PRD", "prod-eu", "eu_prod", "prod2", "prodEU", "live"];
+  const open = ["pre-prod", "preprod", "non_prod", "product-demo", "delivery", "staging"];
+  const entries = [...gated, ...open].map((id) => `${id}: {}`);
+  const others = "main: { displayName: Production }, prod-copy: { production: false }";
+  const place = await product({
+    files: { "belay.yaml": `environments: { ${entries.join(", ")}, ${others} }` },
+  });
+  await place.run("environment new prod-us");
+  await place.run("environment new live-demo --not-production");
+  const { items } = await place.json("environment list");
+  expect(items.filter((each) => each.production).map(({ id }) => id)).toEqual([...gated, "main", "prod-us"]);
+  expect((await place.json("environment set -e production A=1")).exitCode).toBe(3);
+});
+
+test("what is stored follows a product that is named, renamed or moved", async () => {
+  const unnamed = MANIFEST.replace(/^organisation.*\nproduct.*\n/, "");
+  const place = await product({ files: { "belay.yaml": unnamed, "old/belay.yaml": unnamed } });
+  const count = async (cwd = ".") => (await place.json("environment variables -e staging", { cwd })).count;
+  await place.run("environment set -e staging A=1");
+  place.write("belay.yaml", MANIFEST);
+  place.write("../clone/belay.yaml", MANIFEST);
+  expect([await count(), await count("../clone")]).toEqual([1, 1]);
+
+  place.edit("belay.yaml", "product: shop", "product: store");
+  expect((await place.run("environment variables -e staging")).stderr).toContain(
+    "belay context adopt acme/shop",
+  );
+  await place.run("context adopt acme/shop");
+  expect([await count(), (await place.run("environment list")).stderr]).toEqual([1, ""]);
+
+  await place.run("environment set -e staging B=1 C=1", { cwd: "old" });
+  renameSync(place.path("old"), place.path("new"));
+  expect((await place.json("context adopt old")).error.code).toBe("ALREADY_EXISTS");
+  await place.run("context adopt ../old", { cwd: "new" });
+  expect(await count("new")).toBe(2);
 });
 
 describe("a service's commands", () => {

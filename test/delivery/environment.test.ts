@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, rmSync, statSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { MANIFEST, product } from "./support.ts";
 
@@ -31,8 +31,65 @@ describe("variables", () => {
     );
     expect([await valuesIn(place, "staging"), await valuesIn(place, "live")]).toEqual([AWKWARD, {}]);
     expect(readdirSync(place.project).sort()).toEqual([".git", "belay.yaml"]);
-    const holders = Object.entries(place.stored()).filter(([, text]) => text.includes("a=b=c"));
-    expect(holders.map(([path]) => statSync(path).mode & 0o777)).toEqual([0o600]);
+    await place.run("environment set -e staging URL=other");
+    expect(JSON.stringify(place.stored())).not.toContain("a=b=c");
+  });
+
+  test("are neither lost nor shown without their key, and outlast a new one", async () => {
+    const place = await product();
+    await place.run("environment set -e staging A=swordfish");
+    const first = (await place.run("environment key show")).stdout;
+    await place.run("environment key new");
+    await place.run("logout --all");
+    const key = (await place.run("environment key show")).stdout;
+    const loseKeys = () => ["accounts", "credentials"].map((name) => rmSync(`${place.data}/${name}.json`));
+    loseKeys();
+    const before = place.stored();
+    for (const line of [
+      "set B=1 -e staging",
+      "set B=1 -e live",
+      "variables --reveal --approve -e staging",
+      "key new",
+    ]) {
+      const { error } = await place.json(
+        `environment ${line}${line.endsWith("live") ? " --confirm-production" : ""}`,
+      );
+      expect([line, error.code, error.retry]).toEqual([line, "KEY_MISSING", "belay environment key add"]);
+    }
+    expect(Object.values(place.stored())).toEqual(
+      expect.arrayContaining(Object.values(before).filter((text) => text.includes("sealed"))),
+    );
+    expect((await place.json("environment key add", { stdin: first })).error.code).toBe("KEY_MISSING");
+    await place.run("environment key add", { stdin: key });
+    expect(await valuesIn(place, "staging")).toEqual({ A: "swordfish" });
+
+    loseKeys();
+    await place.run("environment key new --drop-unreadable");
+    expect(await valuesIn(place, "staging")).toEqual({});
+  });
+
+  test("may be one service's, and come from a pipe", async () => {
+    const place = await product({
+      files: { "belay.yaml": MANIFEST.replace("environments:", "  web: {}\nenvironments:") },
+    });
+    const set = (line, stdin) => place.run(`environment set -e staging ${line}`, { stdin });
+    await set("--file -", "\ufeffA=all\r\nB=all\r\n");
+    await set("--service api A --value-file -", "own\n");
+    await set("--service web KEY --value-file -", "one\ntwo\n");
+    expect((await set("--file -", "")).exitCode).toBe(2);
+    const listed = async (flags) =>
+      (await place.json(`environment variables -e staging --reveal --approve${flags}`)).items;
+    expect(await listed(" --service api")).toEqual([
+      { name: "A", value: "own", service: "api" },
+      { name: "B", value: "all" },
+    ]);
+    expect((await place.json("environment unset -e staging B --service api --approve")).exitCode).toBe(1);
+    await place.run("environment unset -e staging A --service api --approve");
+    expect(await listed("")).toEqual([
+      { name: "A", value: "all" },
+      { name: "B", value: "all" },
+      { name: "KEY", value: "one\ntwo\n", service: "web" },
+    ]);
   });
 
   test("are written to a private file that a shell reads back", async () => {
@@ -186,7 +243,7 @@ describe("production outlasts an edit of belay.yaml", () => {
   test("and a copy of the file elsewhere", async () => {
     const place = await product();
     await place.run("environment set -e live A=1 --confirm-production");
-    place.write("../copy/belay.yaml", MANIFEST.replace("{ production: true }", "{}"));
+    place.write("../copy/belay.yaml", MANIFEST.replace("production: true", "production: false"));
     const revealed = await place.json("environment variables -e live --reveal --approve --cwd ../copy");
     expect(revealed).toMatchObject(NEEDS_CONFIRMATION);
   });

@@ -150,6 +150,11 @@ describe("what the second release stored", () => {
       items: [{ name: "GREETING", value: "hello-there" }],
     });
 
+    expect(JSON.stringify(place.stored())).not.toContain("hello-there");
+    expect((await place.json("service versions")).items).toMatchObject([
+      { version: "1", environments: ["staging"] },
+    ]);
+
     // A deploy would fetch it, but needs git.
     const store = new DiskStore(join(place.data, "operations"));
     const { archive } = JSON.parse(await store.get("delivery/acme/shop", "builds/api/1")).value;

@@ -16,6 +16,8 @@ const SHOP = shopScript();
 /** Short, so that a take-over is soon seen, yet long enough for a worker on a busy machine. */
 const LEASE_SECONDS = 3;
 
+const BELAY_CLUSTER_KEY = "0123456789abcdef".repeat(4);
+
 /** A worker with folders of its own, as on another machine. */
 async function startWorker(url) {
   const home = mkdtempSync(join(tmpdir(), "belay-test-"));
@@ -26,6 +28,7 @@ async function startWorker(url) {
     TMPDIR: home,
     BELAY_HOME: home,
     BELAY_CLUSTER_URL: url,
+    BELAY_CLUSTER_KEY,
   };
   const args = [SHOP, "--concurrency", "2", "--lease", String(LEASE_SECONDS), "--json"];
   const child = spawn(process.execPath, args, { cwd: home, env });
@@ -77,7 +80,7 @@ describe.each(Object.entries(BACKENDS))("a cluster on %s", (_name, { start, drop
     workers.push(
       ...(await Promise.all(Array.from({ length: count - workers.length }, () => startWorker(server.url)))),
     );
-    const place = await scratch({ env: { BELAY_CLUSTER_URL: server.url } });
+    const place = await scratch({ env: { BELAY_CLUSTER_URL: server.url, BELAY_CLUSTER_KEY } });
     linkAddon(place.data);
     return withShop(place, SHOP);
   }
@@ -89,8 +92,13 @@ describe.each(Object.entries(BACKENDS))("a cluster on %s", (_name, { start, drop
       status: "queued",
       notes: expect.stringContaining("belay worker"),
     });
+    // What is changed on the server does not run.
+    const changed = await shop.job([]);
+    const input = { steps: [["mark", "changed"]] };
+    await shop.records.update("operations", changed.split("/")[1], (entry) => ({ ...entry, input }));
     await open();
     expect((await shop.wait(name)).status).toBe("succeeded");
+    expect([(await shop.wait(changed)).error.code, await shop.marks("changed")]).toEqual(["NOT_SIGNED", []]);
     expect(Object.keys(shop.stored())).toEqual([join(shop.data, "addons/cluster/package.json")]);
   });
 

@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { filesIn } from "../../src/delivery/files-in.ts";
@@ -10,7 +10,7 @@ import { callTool, say } from "../../src/testing.ts";
 import { committed, MANIFEST } from "../delivery/support.ts";
 import { eventually } from "../operations/support.ts";
 import { BELAY, isRunning, ROOT } from "../support/scratch.ts";
-import { linkAddon, START_TIMEOUT_MS, startRedis } from "./stores.ts";
+import { linkAddon, START_TIMEOUT_MS, startPostgres, startRedis } from "./stores.ts";
 
 const MODULES = join(import.meta.dirname, "node_modules");
 const EXAMPLE = join(ROOT, "examples/shop");
@@ -32,11 +32,42 @@ async function shop(options = {}) {
     "services/greeter/package.json": { ...manifest, dependencies },
   };
   const env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
-  return withTools(await committed({ files, changed, env, ...options }));
+  const place = withTools(await committed({ files, changed, env, ...options }));
+  await place.shell(`tar -czf services/greeter/protobuf.tgz -C '${MODULES}/@bufbuild' protobuf`);
+  return place;
+}
+
+/** Reaches the shop's servers, which are stopped when the test ends. `homes` has the latest worker's data folder last. */
+function greeter(homes) {
+  const started = new Set<number>();
+  onTestFinished(() => [...started].filter(isRunning).forEach((pid) => void process.kill(pid)));
+  async function greet(environment) {
+    const log = readFileSync(
+      join(homes.at(-1), "deployments/acme/shop/greeter", environment, "runtime.log"),
+      "utf8",
+    );
+    const [, pid, url] = /process (\d+), on (\S+)\n$/.exec(log);
+    started.add(Number(pid));
+    return (await fetch(`${url}/?name=Ada`)).json();
+  }
+  return { greet, started };
+}
+
+/** From version 1 in staging and live: a second goes to live, with a new greeting, and is rolled back. */
+async function changeAndRollBack(place, greet) {
+  await place.run("environment set -e live GREETING=Greetings --confirm-production");
+  const second = await place.json("build --deploy -e live --confirm-production");
+  expect(second.deployments).toMatchObject([
+    { outputs: { pid_file: expect.stringMatching(/live\/data\/pid$/) } },
+  ]);
+  expect(await greet("live")).toEqual({ text: "Greetings, Ada!", version: "2", environment: "live" });
+  expect((await place.json("logs deploy")).logs).toContain("1 added, 0 changed, 1 destroyed");
+  await place.run("deploy -e live --rollback --confirm-production");
+  expect(await greet("live")).toEqual({ text: "Greetings, Ada!", version: "1", environment: "live" });
 }
 
 describe("the example", () => {
-  test("goes from .proto to a process in staging, and the agent parks before production", async () => {
+  test("goes from .proto to staging, is promoted once a person agrees, and is rolled back", async () => {
     const script = [
       callTool("Bash", { command: "belay define --install --quiet" }),
       callTool("Bash", {
@@ -44,19 +75,11 @@ describe("the example", () => {
       }),
       callTool("Bash", { command: "belay build --deploy -e staging --json --quiet" }),
       callTool("Bash", { command: "belay deploy -e live --plan-only --json --quiet" }),
-      callTool("Bash", { command: "belay deploy -e live" }),
+      callTool("Bash", { command: "belay deploy --from staging -e live" }),
       say("Shipped."),
     ];
     const place = await shop({ script });
-    await place.shell(`tar -czf services/greeter/protobuf.tgz -C '${MODULES}/@bufbuild' protobuf`);
-    const started = new Set<number>();
-    onTestFinished(() => [...started].filter(isRunning).forEach((pid) => void process.kill(pid)));
-    async function greet(environment) {
-      const { logs } = await place.json(`logs runtime -e ${environment}`);
-      const [, pid, url] = /process (\d+), on (\S+)\n$/.exec(logs);
-      started.add(Number(pid));
-      return (await fetch(`${url}/?name=Ada`)).json();
-    }
+    const { greet, started } = greeter([place.data]);
 
     const parked = await place.belay(["-p", "Ship the greeter.", "-y", "--json"]);
     expect(await greet("staging")).toEqual({ text: "Hello, Ada!", version: "1", environment: "staging" });
@@ -69,9 +92,9 @@ describe("the example", () => {
     expect((await place.shell(parked.json.error.retry)).json.message).toBe("Shipped.");
     expect(await greet("live")).toEqual({ text: "Hello, Ada!", version: "1", environment: "live" });
 
-    await place.run("environment set -e staging GREETING=Welcome --deploy");
-    expect((await greet("staging")).text).toBe("Welcome, Ada!");
-    expect([...started].map(isRunning)).toEqual([false, true, true]);
+    await changeAndRollBack(place, greet);
+    await place.run("teardown -e staging --approve");
+    await eventually(() => expect([...started].map(isRunning)).toEqual([false, false, false, true]));
   });
 
   test("refuses lint problems and breaking changes, until they are a new major version", async () => {
@@ -100,6 +123,18 @@ describe("the example", () => {
       version: "2.0.0",
       artifacts: [{ packageId: "acme.shop.greeter.v2" }],
     });
+
+    await place.run("service new desk");
+    await place.run("trust");
+    const DESK = "services/desk/proto/acme/shop/desk/v1/desk.proto";
+    place.edit(DESK, "\nservice", '\nimport "acme/shop/greeter/v1/greeter.proto";\n\nservice');
+    place.edit(DESK, "PingRequest {}", "PingRequest {\n  acme.shop.greeter.v1.GreetRequest greet = 1;\n}");
+    expect((await define({}, " desk --install")).version).toBe("1.0.0");
+    expect(place.exists("services/desk/gen/typescript/acme/shop/greeter/v1/greeter_pb.js")).toBe(true);
+    // What is wrong in the imported file is its own service's to answer for.
+    const worse = broken.replace("string text", "string Text");
+    expect((await define({ [PROTO]: worse }, " desk")).version).toBe("1.1.0");
+    expect((await place.json("service versions desk --definitions")).count).toBe(2);
   });
 });
 
@@ -133,88 +168,191 @@ test("a new service defines, installs, builds and deploys as it is, and names a 
   expect((await place.json("logs runtime")).logs).toContain("Version 1 for staging");
 });
 
-describe("on a cluster", () => {
-  let redis: Awaited<ReturnType<typeof startRedis>>;
-  beforeAll(async () => {
-    redis = await startRedis();
-  }, START_TIMEOUT_MS);
-  afterAll(() => redis?.stop());
+const MAIN_TF = `variable "belay_artifact" {}
+variable "token" {}
+resource "terraform_data" "app" {
+  triggers_replace = [file("\${var.belay_artifact}/app.txt")]
+  provisioner "local-exec" { command = "sh ../deploy.sh" }
+}
+output "token" {
+  value     = var.token
+  sensitive = true
+}`;
 
-  /** With a home of its own, as on another machine. Resolves to the function that stops it. */
+test("a second machine creates nothing again, and deploys once a backend has the state", async () => {
+  const changed = {
+    "belay.yaml": MANIFEST.replace(/deploy:.*/, "deploy: { tofu: infra }"),
+    "services/api/infra/main.tf": MAIN_TF,
+  };
+  const place = withTools(await committed({ changed }));
+  const DEPLOY = "build --deploy -e live --confirm-production --trust";
+  const SET = "environment set -e live TOKEN=swordfish --confirm-production";
+  const teammate = (line) =>
+    place.json(line, { cwd: "../clone", env: { BELAY_HOME: place.path("../other") } });
+  await place.git("clone -q . ../clone");
+  expect((await place.json(DEPLOY, { env: { CI: "true" } })).error.message).toContain(
+    "lost with this CI machine",
+  );
+  await place.run(SET);
+  expect(await place.json(DEPLOY)).toMatchObject({
+    deployments: [{ outputs: { token: "<sensitive>" } }],
+    warnings: [expect.stringContaining("Commit and push belay.deployed.json")],
+  });
+  await place.commit();
+  // It is only fetched, and not in the teammate's working tree.
+  await place.git("-C ../clone fetch -q");
+  expect((await teammate(DEPLOY)).error).toMatchObject({
+    code: "STATE_MISSING",
+    message: expect.stringMatching(/cluster.*OpenTofu backend/),
+  });
+
+  const backend = (name) =>
+    `terraform {\n  backend "local" { path = "${place.path(`../${name}.tfstate`)}" }\n}`;
+  await place.commit({ "services/api/infra/backend.tf": backend("shared") });
+  expect((await place.json(`${DEPLOY} --plan-only`)).deployments[0].plan).toContain("No changes.");
+  expect((await place.json(DEPLOY)).warnings).toContain("The state has moved to the local backend.");
+  await place.commit();
+  expect((await place.json("deploy -e live --rollback --confirm-production")).error.code).toBe(
+    "STATE_MISSING",
+  );
+  await place.git("-C ../clone pull -q");
+  expect((await teammate(DEPLOY)).error.message).toContain("not set here: TOKEN");
+  await teammate(SET);
+  expect((await teammate(DEPLOY)).status).toBe("succeeded");
+  await place.shell("rm ../shared.tfstate");
+  expect((await teammate("deploy -e live --confirm-production --trust")).error.code).toBe("STATE_MISSING");
+  expect(place.deployed()).toEqual(["deploy live 1 first swordfish"]);
+});
+
+describe.each([
+  ["Redis", startRedis],
+  ["PostgreSQL", startPostgres],
+])("on a cluster on %s", (_name, start) => {
+  let server: Awaited<ReturnType<typeof start>>;
+  let key: string;
+  beforeAll(async () => {
+    server = await start();
+  }, START_TIMEOUT_MS);
+  afterAll(() => server?.stop());
+
+  /** Points a place at the cluster. The first makes its key. */
+  async function joinCluster(place) {
+    linkAddon(place.data);
+    place.env.BELAY_CLUSTER_URL = server.url;
+    if (key) return place.run("environment key add", { stdin: key });
+    expect((await place.json("build")).error.retry).toBe("belay environment key new");
+    await place.run("environment key new");
+    key = (await place.run("environment key show")).stdout;
+  }
+
+  /** With a home of its own, as on another machine. */
   async function startWorker(place, name) {
     const home = join(place.root, name);
     mkdirSync(home);
     linkAddon(home);
-    const env = { ...place.env, HOME: home, BELAY_HOME: home, TMPDIR: home };
+    const env = { ...place.env, HOME: home, BELAY_HOME: home, TMPDIR: home, BELAY_CLUSTER_KEY: key };
     const child = spawn(process.execPath, [BELAY, "worker", "--lease", "3", "--json"], { cwd: home, env });
     const exited = once(child, "exit");
     const stop = (signal = undefined) => Promise.all([exited, child.kill(signal)]);
-    onTestFinished(async () => void (await stop()));
+    onTestFinished(async () => void (await stop("SIGKILL")));
     let output = "";
     child.stderr.on("data", (text) => (output += text));
     await eventually(() => expect(output).toContain('"ready"'));
-    return stop;
+    return { home, child, stop };
   }
 
-  const MAIN_TF = `variable "belay_artifact" {}
-variable "token" {}
-resource "terraform_data" "app" {
-  triggers_replace = [file("\${var.belay_artifact}/app.txt"), var.token]
-  provisioner "local-exec" { command = "sh ../deploy.sh" }
-}`;
-
-  test("versions, artifacts, variables, state and logs travel from one worker to the next", async () => {
-    const changed = {
-      "belay.yaml": MANIFEST.replace(/deploy:.*/, "deploy: { tofu: infra }"),
-      "services/api/infra/main.tf": MAIN_TF,
-      "services/api/proto/api/v1/api.proto": 'syntax = "proto3";\npackage api.v1;\nmessage Empty {}\n',
-    };
-    const place = withTools(await committed({ changed, env: { BELAY_CLUSTER_URL: redis.url } }));
-    linkAddon(place.data);
+  test("the example is staged, promoted and rolled back, as its versions and state travel between workers", async () => {
+    const place = await shop();
+    await place.commit();
+    await joinCluster(place);
     await place.git("init -q --bare ../remote && git remote add origin ../remote && git push -q origin main");
-    await place.commit({ "services/api/app.txt": "unpushed" });
+    const first = await startWorker(place, "first");
+    const homes = [first.home];
+    const { greet } = greeter(homes);
+    await place.run("define --install");
+    await place.commit();
     expect((await place.json("build --commit HEAD")).error.code).toBe("NOT_PUSHED");
-    await place.run("environment set -e live TOKEN=swordfish --confirm-production");
+    await place.git("push -q origin main");
+    await place.run("build --deploy -e staging");
+    expect((await greet("staging")).version).toBe("1");
+    await place.run("deploy --from staging -e live --confirm-production");
+    expect(await greet("live")).toEqual({ text: "Hello, Ada!", version: "1", environment: "live" });
+    await first.stop();
 
-    const stopFirst = await startWorker(place, "first");
-    expect((await place.json("define --install")).result.installed).toMatchObject([
-      { language: "typescript" },
-    ]);
-    expect((await place.json("build --deploy -e live --confirm-production")).status).toBe("succeeded");
-    await stopFirst();
+    homes.push((await startWorker(place, "second")).home);
+    await changeAndRollBack(place, greet);
+    expect(readdirSync(place.data).filter((name) => /operations|deployments/.test(name))).toEqual([]);
 
-    await startWorker(place, "second");
-    expect((await place.json("deploy -e live --plan-only")).deployments[0].plan).toContain("No changes.");
-    await place.run("environment set -e live TOKEN=barracuda --deploy --confirm-production");
-    expect(place.deployed()).toEqual(["deploy live 1 first swordfish", "deploy live 1 first barracuda"]);
-    const { logs } = await place.json("logs deploy");
-    expect(logs).toContain("1 added, 0 changed, 1 destroyed");
-    expect(logs).not.toMatch(/swordfish|barracuda/);
-    expect(readdirSync(place.data)).not.toContain("operations");
-    expect(readdirSync(place.data)).not.toContain("deployments");
+    const keyless = { env: { BELAY_HOME: place.path("../keyless") } };
+    linkAddon(keyless.env.BELAY_HOME);
+    expect((await place.json("service versions", keyless)).count).toBe(2);
+    for (const line of ["worker", "deploy -e staging --trust", "environment set -e staging A=1"])
+      expect((await place.json(line, keyless)).error.code).toBe("KEY_MISSING");
+    const alone = await place.json("build --deploy -e staging", { env: { BELAY_CLUSTER_URL: "" } });
+    expect(alone.error.message).toContain("on a cluster. Set BELAY_CLUSTER_URL");
   });
 
-  test("another worker takes over a chain in its build, and none in its deploy", async () => {
+  // What follows is alike on both servers.
+  if (start !== startRedis) return;
+
+  test("another worker takes over a chain in its build, none in its deploy, and none overlaps a frozen one", async () => {
     const changed = {
       "belay.yaml": MANIFEST.replace("shop", "crashes"),
       "services/api/build.sh":
         'echo "build $BELAY_VERSION" >> "$JOURNAL"; mkdir dist; [ $BELAY_VERSION != 1 ] || sleep 100',
-      "services/api/deploy.sh": 'echo "deploy $BELAY_VERSION" >> "$JOURNAL"; sleep 100',
+      "services/api/deploy.sh":
+        'echo "deploy $BELAY_VERSION" >> "$JOURNAL"; [ -e "$JOURNAL.quick" ] || sleep 100',
     };
-    const place = await committed({ changed, env: { BELAY_CLUSTER_URL: redis.url } });
-    linkAddon(place.data);
+    const place = await committed({ changed });
+    await joinCluster(place);
     const { name } = await place.json("build --deploy -e live --confirm-production --async");
-    for (const step of ["build 1", "deploy 2"]) {
-      const stop = await startWorker(place, step);
-      await eventually(() => expect(place.deployed()).toContain(step));
-      await stop("SIGKILL");
-    }
+    const killed = await startWorker(place, "killed");
+    await eventually(() => expect(place.deployed()).toContain("build 1"));
+    await killed.stop("SIGKILL");
+    const frozen = await startWorker(place, "frozen");
+    await eventually(() => expect(place.deployed()).toContain("deploy 2"));
+    frozen.child.kill("SIGSTOP");
     await startWorker(place, "last");
     expect((await place.json(`operations wait ${name}`)).error.code).toBe("WORKER_LOST");
-    expect(place.deployed()).toEqual(["build 1", "build 2", "deploy 2"]);
+    const { error } = await place.json("deploy -e live --confirm-production");
+    expect([error.code, place.deployed()]).toEqual([
+      "ENVIRONMENT_LOCKED",
+      ["build 1", "build 2", "deploy 2"],
+    ]);
     expect((await place.json("service view")).environments[1]).toMatchObject({
       status: "failed",
       operation: name,
     });
+
+    await frozen.stop("SIGKILL");
+    place.write("../journal.quick", "");
+    expect((await place.shell(`${error.retry} --confirm-production`)).exitCode).toBe(0);
+    expect((await place.json("deploy -e live --confirm-production")).status).toBe("succeeded");
+  });
+
+  test("takes what the release stored on one machine, and refuses a record that it has not signed", async () => {
+    const place = await committed({ changed: { "belay.yaml": MANIFEST.replace("shop", "moved") } });
+    const stored = join(ROOT, "test/formats/services/home/belay/operations");
+    cpSync(join(stored, "artifacts"), join(place.data, "operations/artifacts"), { recursive: true });
+    const records = join(place.data, "operations/records/delivery%2Facme%2Fmoved");
+    cpSync(join(stored, "records/delivery%2Facme%2Fshop"), records, { recursive: true });
+    await joinCluster(place);
+    expect((await place.json("build --deploy -e staging")).error.retry).toBe("belay context adopt");
+    await place.run("context adopt");
+    const REVEAL = "environment variables -e staging --reveal --approve";
+    expect((await place.json(REVEAL)).items).toEqual([{ name: "GREETING", value: "hello-there" }]);
+    expect((await place.json("service versions")).items).toMatchObject([
+      { version: "1", environments: ["staging"] },
+    ]);
+
+    // This is also how the release stored variables on a cluster.
+    const plain = readFileSync(join(records, "environments%2Fstaging.json"), "utf8");
+    const record = ["belay:records:delivery/acme/moved", "environments/staging"];
+    await server.send("HSET", ...record, plain);
+    expect((await place.json(REVEAL)).error.code).toBe("NOT_SIGNED");
+    await place.run("environment key new");
+    key = (await place.run("environment key show")).stdout;
+    expect((await place.json(REVEAL)).items).toEqual([{ name: "GREETING", value: "hello-there" }]);
+    expect(String(await server.send("HGET", ...record))).not.toContain("hello-there");
   });
 });

@@ -35,7 +35,18 @@ describe("build", () => {
       built: { version: "2", commit: second },
       environments: [{ id: "staging", version: "1", status: "deployed" }, { status: "empty" }],
     });
-    expect((await place.json("build --branch main")).artifacts).toEqual(artifacts);
+
+    const queued = await place.run("build --branch main --async --json");
+    const waited = await place.run(`operations wait ${queued.json.name} --json`);
+    expect(waited.json.artifacts).toEqual(artifacts);
+    for (const said of [queued.stderr, waited.stderr, waited.json.warnings.join()])
+      expect(said).toContain("leaves out 1 unpushed commit");
+    await place.git("commit -qam third && git push -q origin main");
+    await place.commit({ "lib/fix.txt": "fix" });
+    expect((await place.json("build --async")).warnings).toEqual([
+      expect.stringContaining("1 unpushed commit outside services/api"),
+    ]);
+    expect((await place.run("logs build --follow")).stdout).toMatch(/built 4\n.*Storing the artifact\n$/s);
   });
 
   test.each([
@@ -50,6 +61,7 @@ describe("build", () => {
     expect(error.message.slice(0, 700)).toContain(cause);
     expect((await place.json("logs build")).logs).toContain(cause);
     expect([(await place.json("service view")).built, place.deployed()]).toEqual([undefined, []]);
+    expect(JSON.parse(place.read("belay.deployed.json")).deployed).toEqual({});
   });
 
   test("hands a Dockerfile to docker, and the image's name to the deploy", async () => {
@@ -86,9 +98,17 @@ describe("deploy", () => {
     const { name, logsUri } = await place.json("build --deploy -e staging");
     for (const line of [`logs deploy ${name}`, "logs deploy", `logs ${logsUri}`, "logs runtime -e staging"])
       expect((await place.run(line)).stdout).toContain("deploy staging 1 first <REDACTED>");
+    const { child } = place.start(["logs", "runtime", "-e", "staging", "--follow"]);
+    onTestFinished(() => void child.kill());
+    let followed = "";
+    child.stdout.on("data", (text) => (followed += text));
+    await eventually(() => expect(followed).toContain("first"));
     await place.commit({ [APP]: "second" });
     await place.run("build");
-    expect((await place.json("environment set -e staging TOKEN=changed --deploy")).version).toBe("1");
+    expect(
+      (await place.json("environment set -e staging TOKEN=changed --service api --deploy")).version,
+    ).toBe("1");
+    await eventually(() => expect(followed).toBe("deploy staging 1 first <REDACTED>\n".repeat(2)));
     expect(place.deployed()).toEqual(["deploy staging 1 first hunter2", "deploy staging 1 first changed"]);
   });
 
@@ -113,12 +133,92 @@ describe("deploy", () => {
     expect(items.map(({ status }) => status)).toEqual(["deployed", "empty", "failed", "empty"]);
     place.write(APP, "uncommitted");
     expect((await place.json("logs runtime -e staging")).logs).toBe("first");
+    expect((await place.run("logs runtime -e staging --follow --jsonl")).stdout).toBe('{"line":"first"}\n');
     // Without a plan command, a plan runs nothing. By its end, the first worker is long gone.
     expect((await place.json("deploy -e demo --plan-only")).deployments[0].plan).toContain(
       'no "plan" command',
     );
     expect((await place.json("logs deploy")).logs).toContain('no "plan" command');
     expect(place.deployed().map((pid) => isRunning(Number(pid)))).toEqual([true]);
+  });
+});
+
+describe("the version", () => {
+  test("is this branch's, whatever was previewed or built elsewhere", async () => {
+    const place = await committed();
+    await place.run("build");
+    await place.git("checkout -qb trial");
+    await place.commit({ [APP]: "trial" });
+    expect((await place.json("deploy -e staging")).error.message).toMatch(
+      /no build of the branch trial.*branch main/,
+    );
+    await place.git("checkout -q main");
+    const preview = await place.json("build --branch trial --deploy --plan-only -e staging");
+    expect([preview.version, place.exists("belay.deployed.json")]).toEqual([undefined, false]);
+    expect((await place.json("build --branch trial")).version).toBe("2");
+    await place.commit({ "services/api/fix.txt": "fix" });
+    expect((await place.json("deploy -e staging")).warnings[0]).toContain("leaves out 1 later commit");
+    expect(place.deployed()).toEqual(["deploy staging 1 first"]);
+    await place.git("checkout -q --detach trial");
+    expect((await place.json("deploy -e live")).error.retry).toContain("--version 2");
+  });
+
+  test("is promoted, shown in the question, bound to the answer, rolled back and torn down", async () => {
+    const changed = {
+      "belay.yaml": MANIFEST.replace("plan: sh plan.sh", `destroy: 'echo gone >> "$JOURNAL"'`),
+    };
+    const place = await committed({ changed });
+    const question = async (line) => (await place.json(line)).error;
+    await place.run("build --deploy -e staging -e live --confirm-production");
+    place.write(APP, "second");
+    await place.git("commit -qam 'Fix the totals'");
+    await place.run("build --deploy -e staging");
+    const promotion = await question("deploy --from staging -e live");
+    expect(promotion.details.preview).toMatch(
+      /version 2 \(branch main, commit .*live has version 1 .*adds 1 commit:\n {2}\w+ Fix the totals$/s,
+    );
+    const redeploy = await question("environment set -e live TOKEN=new --deploy");
+
+    const hook = async (command) => {
+      const event = {
+        hook_event_name: "PreToolUse",
+        cwd: place.project,
+        tool_name: "Bash",
+        tool_input: { command },
+      };
+      const { json } = await place.run("plugin hook claude-code --stdin", { stdin: JSON.stringify(event) });
+      return json.hookSpecificOutput;
+    };
+    expect(await hook("belay deploy -e live --confirm-production")).toMatchObject({
+      permissionDecision: "ask",
+      permissionDecisionReason: expect.stringContaining("Fix the totals"),
+      updatedInput: { command: "belay deploy -e live --confirm-production api --version 2" },
+    });
+    const answers = [];
+    for (const end of ["", " --version $V", " --version 2"])
+      answers.push(
+        (await hook(`belay build && belay deploy -e live --confirm-production${end}`)).permissionDecision,
+      );
+    expect(answers).toEqual(["deny", "deny", "ask"]);
+
+    await place.shell(promotion.retry);
+    expect((await place.shell(redeploy.retry)).json.error.code).toBe("VERSION_CHANGED");
+    expect((await place.json("deploy -e staging --rollback")).version).toBe("1");
+    expect((await place.shell(promotion.retry)).json.error.code).toBe("VERSION_CHANGED");
+    expect((await question("deploy -e staging --rollback")).message).toContain("No earlier version");
+    expect((await question("deploy -e live --rollback")).details.preview).toContain("takes back 1 commit");
+    expect((await place.json("service versions")).items).toMatchObject([
+      { version: "2", branch: "main", environments: ["live"] },
+      { version: "1", environments: ["staging"] },
+    ]);
+
+    expect((await question("teardown -e staging")).code).toBe("APPROVAL_REQUIRED");
+    await place.shell((await question("teardown -e live --approve")).retry);
+    expect(place.deployed().slice(3)).toEqual(["deploy live 2 second", "deploy staging 1 first", "gone"]);
+    expect(Object.keys(JSON.parse(place.read("belay.deployed.json")).deployed)).toEqual(["staging/api"]);
+
+    place.edit("belay.yaml", "staging:", "test:");
+    expect((await question("deploy -e test")).message).toContain("api exists in staging");
   });
 });
 

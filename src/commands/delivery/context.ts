@@ -1,3 +1,4 @@
+import { UsageError } from "../../core/errors.ts";
 import { chooseService, majorOf, protoFilesIn, qualifiedName, type Service } from "../../delivery/context.ts";
 import type { Deployment, ProductStore } from "../../delivery/store.ts";
 import type { Operations } from "../../operations/operations.ts";
@@ -17,7 +18,7 @@ async function statusOf({ version, attempt }: Deployment, operations: Operations
 async function environmentsOf(site: DeliveryProject) {
   const { environments, services } = site.context;
   if (environments.length === 0 || site.isStoreHidden) return environments;
-  return site.withStore((store, operations) =>
+  return site.lookInStore((store, operations) =>
     Promise.all(
       environments.map(async ({ id, displayName }) => {
         const statuses = await Promise.all(
@@ -68,24 +69,72 @@ async function versionsOf(store: ProductStore, { id }: Service) {
   const [defined, built] = [await store.version("definitions", id), await store.version("builds", id)];
   return {
     defined: defined && { version: defined.version, commit: defined.commit },
-    built: built && { version: built.version, commit: built.commit, sha256: built.sha256 },
+    built: built && {
+      version: built.version,
+      branch: built.branch,
+      commit: built.commit,
+      sha256: built.sha256,
+    },
   };
 }
 
 export function viewService(inv: DeliveryInvocation, typed: string | undefined): Promise<object> {
   return atSite(inv, async (site) => {
     const service = chooseService(site.context, typed);
-    return site.withStore(async (store, operations) => {
+    return site.lookInStore(async (store, operations) => {
       const environments = site.context.environments.map(async ({ id }) => {
         const deployment = await store.deployment(id, service.id);
-        const { version, deployedAt, attempt } = deployment;
+        const { version, deployedAt, attempt, outputs } = deployment;
         const { production } = await site.environment(store, id);
         const status = await statusOf(deployment, operations);
-        return { id, production, status, version, deployedAt, operation: attempt?.operation };
+        return { id, production, status, version, deployedAt, outputs, operation: attempt?.operation };
       });
       const [deployed, versions] = await Promise.all([Promise.all(environments), versionsOf(store, service)]);
       const next = versions.built ? undefined : site.command("build", service.id);
       return { ...serviceFields(site, service), ...versions, environments: deployed, next };
     });
+  });
+}
+
+/** A service's builds, newest first, and the environments that have each. */
+async function buildsOf(site: DeliveryProject, store: ProductStore, { id }: Service, limit: number) {
+  const deployed = await Promise.all(
+    site.context.environments.map(async (each) => ({
+      ...(await store.deployment(each.id, id)),
+      id: each.id,
+    })),
+  );
+  const items = [];
+  for await (const { version, branch, commit, sha256, createdAt } of store.builds(id)) {
+    const environments = deployed.filter((each) => each.version === version).map((each) => each.id);
+    if (items.push({ version, environments, branch, commit, createdAt, sha256 }) > limit) break;
+  }
+  return items;
+}
+
+async function definitionsOf(store: ProductStore, { id }: Service) {
+  const all = await store.definitions(id);
+  return all.map(({ version, packageId, commit, createdAt }) => ({ version, packageId, commit, createdAt }));
+}
+
+export function listVersions(
+  inv: DeliveryInvocation<{ limit: number; definitions: boolean }>,
+  typed: string | undefined,
+): Promise<object> {
+  const { definitions } = inv.flags;
+  if (inv.flags.limit < 0) throw new UsageError(`--limit must be 0 or more, not ${inv.flags.limit}.`);
+  const limit = inv.flags.limit || Infinity;
+  return atSite(inv, async (site) => {
+    const service = chooseService(site.context, typed);
+    const found = await site.lookInStore<object[]>((store) =>
+      definitions ? definitionsOf(store, service) : buildsOf(site, store, service, limit),
+    );
+    const items = found.slice(0, limit);
+    if (items.length === 0) {
+      const message = `${service.id} has not been ${definitions ? "defined" : "built"} yet.`;
+      return { count: 0, items, message, next: site.command(definitions ? "define" : "build", service.id) };
+    }
+    const message = found.length > limit ? `The newest ${limit}. --limit 0 shows all.` : undefined;
+    return { count: items.length, items, message };
   });
 }

@@ -10,7 +10,8 @@ import type { JobRequest } from "../../operations/job.ts";
 import type { Operation } from "../../operations/operation.ts";
 import type { Resolved } from "../../program/node.ts";
 import type { DeliveryInvocation, DeliveryProject } from "./open.ts";
-import { atSite, pin, withNotes } from "./site.ts";
+import { noteQueued } from "./rollout.ts";
+import { atSite, pin } from "./site.ts";
 
 type DefineFlags = Waiter["flags"] & { commit?: string; dryRun: boolean; install: boolean };
 
@@ -26,7 +27,7 @@ async function definitionOf(
   if (version === undefined)
     throw new CLIError("NOT_FOUND", `${id} has not been defined yet.`, { retry: site.command("define", id) });
   throw new CLIError("NOT_FOUND", `${id} has no definition '${version}'.`, {
-    retry: site.command("service", "view", id),
+    retry: site.command("service", "versions", id),
   });
 }
 
@@ -66,10 +67,13 @@ export function define(inv: DeliveryInvocation<DefineFlags>, typed: string | und
     const service = chooseService(site.context, typed);
     site.requireTrust(service);
     const { source, leftOut } = await site.chooseSource(service, { commit }, service.defineFolder);
+    const others = site.context.services.filter(({ defineFolder }) => defineFolder !== service.defineFolder);
+    const importable = [...new Set(others.map(({ defineFolder }) => site.repository().pathOf(defineFolder)))];
     const request: JobRequest<DefineInput> = {
       kind: "define",
       title: `define ${service.id}${dryRun ? " (dry run)" : ""}`,
-      input: { ...site.stepInput(service, source), dryRun, leftOut: dryRun ? await leftOut() : [] },
+      input: { ...site.stepInput(service, source), dryRun, leftOut, importable },
+      warnings: leftOut,
       lanes: [site.lane("services", service.id)],
       repeatable: true,
       handoff: { toolPath: toolFolders(service, site.trust.root).join(delimiter) },
@@ -78,8 +82,8 @@ export function define(inv: DeliveryInvocation<DefineFlags>, typed: string | und
       pins: [...pin(typed, service.id), ...pin(commit, source.commit, "--commit")],
       preview: `Define ${service.id} from commit ${shortCommit(source.commit)}${install ? ", and install it" : ""}.`,
       async run() {
-        const step = site.withStore((_store, operations) => runJob(inv, operations, request));
-        const defined = await (dryRun ? step : withNotes(inv, leftOut, step));
+        const defined = await site.withStore((_store, operations) => runJob(inv, operations, request));
+        if (!defined.done) await site.withStore((store) => noteQueued(store, request, defined));
         const isInstalling = install && defined.status === "succeeded";
         return operationResult(isInstalling ? await withInstall(site, service, defined) : defined, inv);
       },

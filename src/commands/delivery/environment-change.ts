@@ -1,9 +1,10 @@
 // `environment set` and `unset`.
 
 import { CLIError, UsageError } from "../../core/errors.ts";
-import { readConfigText } from "../../core/formats/config-file.ts";
+import { decodeConfig, readConfigText } from "../../core/formats/config-file.ts";
 import { didYouMean } from "../../core/text.ts";
-import { chooseService } from "../../delivery/context.ts";
+import { chooseService, type Service } from "../../delivery/context.ts";
+import { variablesSetFor, withChange } from "../../delivery/values.ts";
 import { parseAssignments, parseDotenv, type Variables } from "../../delivery/variables.ts";
 import type { Waiter } from "../../operations/handlers.ts";
 import type { Resolved } from "../../program/node.ts";
@@ -21,7 +22,10 @@ type ChangeFlags = Waiter["flags"] & {
   environment: readonly string[];
   deploy: boolean;
   service?: string;
+  redeploy?: string;
+  version?: string;
   file?: string;
+  valueFile?: string;
 };
 
 interface Change {
@@ -29,17 +33,28 @@ interface Change {
   names: string[];
   preview(where: string): string;
   /** Throws if the change cannot be made there. */
-  check?(site: DeliveryProject, environment: Guarded): Promise<void>;
+  check?(site: DeliveryProject, environment: Guarded, now: Variables): void;
   apply(values: Variables): Variables;
 }
 
-function checkFlags({ deploy, service, async, timeout, environment }: ChangeFlags): void {
-  if (!deploy && (service !== undefined || async || timeout !== undefined))
-    throw new UsageError(
-      "--service, --async and --timeout need --deploy. Variables belong to the whole environment.",
-    );
-  if (deploy && new Set(environment).size > 1)
+const deploys = ({ deploy, redeploy }: ChangeFlags) => deploy || redeploy !== undefined;
+
+function checkFlags(flags: ChangeFlags): void {
+  const { version, async, timeout, environment } = flags;
+  if (!deploys(flags) && (version !== undefined || async || timeout !== undefined))
+    throw new UsageError("--version, --async and --timeout need --deploy.");
+  if (deploys(flags) && new Set(environment).size > 1)
     throw new UsageError("--deploy takes one environment, since each runs a version of its own.");
+}
+
+function serviceToDeploy({ context }: DeliveryProject, flags: ChangeFlags): Service | undefined {
+  const typed = flags.redeploy ?? flags.service;
+  if (!deploys(flags)) return undefined;
+  if (typed === undefined && !context.service && context.services.length > 1) {
+    const ids = context.services.map(({ id }) => id).join(", ");
+    throw new UsageError(`Name the service to deploy with --redeploy, or run this in its folder: ${ids}.`);
+  }
+  return chooseService(context, typed);
 }
 
 /** A change of variables and, with `--deploy`, the deploy after it, as one thing for the gate. */
@@ -48,42 +63,72 @@ function changing(inv: DeliveryInvocation<ChangeFlags>, change: Change): Promise
   const { verb, names } = change;
   checkFlags(flags);
   return atSite(inv, async (site) => {
-    const environments = await site.withStore((store) => site.guardedEnvironments(store, flags.environment));
-    for (const environment of environments) await change.check?.(site, environment);
+    const owner = flags.service === undefined ? undefined : chooseService(site.context, flags.service).id;
+    const environments = await site.withStore(async (store) => {
+      const found = await site.guardedEnvironments(store, flags.environment);
+      for (const each of found) {
+        const values = await store.values(each.id);
+        change.check?.(site, each, variablesSetFor(values, owner));
+      }
+      return found;
+    });
     const [first] = environments as [Guarded];
-    const service = flags.deploy ? chooseService(site.context, flags.service) : undefined;
+    const service = serviceToDeploy(site, flags);
     const deployment = service && (await redeployment(site, inv, service, first));
+    const whose = owner === undefined ? "" : ` for ${owner} alone`;
     const where = environments.map(describeEnvironment).join(" and ");
     return {
-      pins: [...pin(flags.environment[0], first.id, "-e"), ...pin(flags.service, service?.id, "--service")],
+      pins: [
+        ...pin(flags.environment[0], first.id, "-e"),
+        ...(owner === undefined ? pin(flags.redeploy, service?.id, "--redeploy") : []),
+        ...pin(flags.version, deployment?.version, "--version"),
+      ],
       production: environments.some(({ production }) => production),
-      openEnded: flags.deploy || flags.file !== undefined,
+      openEnded: flags.version !== deployment?.version || (flags.file ?? flags.valueFile) !== undefined,
       withheld: names,
-      preview: [change.preview(where), deployment?.preview].filter(Boolean).join(" "),
+      preview: [change.preview(where + whose), deployment?.preview].filter(Boolean).join(" "),
       async run() {
         await site.withStore(async (store) => {
           for (const environment of environments) {
             await completeDemotion(store, environment);
-            await store.changeVariables(environment.id, change.apply);
+            await store.changeValues(environment.id, (values) => withChange(values, owner, change.apply));
           }
         });
         const ids = environments.map(({ id }) => id);
-        const message = `${verb} ${names.join(", ")} in ${ids.join(" and ")}. A service sees this at its next deploy.`;
-        return deployment ? deployment.run() : { message, environments: ids, names };
+        const message = `${verb} ${names.join(", ")} in ${ids.join(" and ")}${whose}. A service sees this at its next deploy.`;
+        return deployment ? deployment.run() : { message, environments: ids, service: owner, names };
       },
     };
   });
 }
 
-function readVariables(file: string): Variables {
+function readInput(inv: DeliveryInvocation, file: string): string {
+  if (file === "-") {
+    if (inv.stdin) return decodeConfig(Buffer.from(inv.stdin), "Standard input");
+    throw new UsageError("- stands for standard input, and nothing was piped.");
+  }
   const text = readConfigText(file);
   if (text === undefined) throw new CLIError("NOT_FOUND", `There is no file ${file}.`);
-  return parseDotenv(text, file);
+  return text;
+}
+
+function variablesGiven(inv: DeliveryInvocation<ChangeFlags>): Variables {
+  const { file, valueFile } = inv.flags;
+  if (valueFile === undefined) {
+    const inFile = file && parseDotenv(readInput(inv, file), file === "-" ? "standard input" : file);
+    return { ...inFile, ...parseAssignments(inv.texts) };
+  }
+  const [name, ...others] = inv.texts;
+  if (file !== undefined || name === undefined || name.includes("=") || others.length)
+    throw new UsageError("--value-file takes one NAME, with no value and no --file.");
+  // A lone line's ending is the editor's or `echo`'s. Text of several lines, such as a key, is kept whole.
+  const value = readInput(inv, valueFile).replace(/^([^\r\n]*)\r?\n$/, "$1");
+  if (!value) throw new UsageError(`The value for ${name} is empty. To set it so, give ${name}= instead.`);
+  return parseAssignments([`${name}=${value}`]);
 }
 
 export function set(inv: DeliveryInvocation<ChangeFlags>): Promise<Resolved> {
-  const { file } = inv.flags;
-  const given = { ...(file && readVariables(file)), ...parseAssignments(inv.texts) };
+  const given = variablesGiven(inv);
   const names = Object.keys(given);
   if (names.length === 0) throw new UsageError("Give at least one NAME=VALUE, on the line or in --file.");
   return changing(inv, {
@@ -94,13 +139,17 @@ export function set(inv: DeliveryInvocation<ChangeFlags>): Promise<Resolved> {
   });
 }
 
-async function requireVariables(site: DeliveryProject, { id }: Guarded, names: string[]): Promise<void> {
-  const { variables } = await site.withStore((store) => store.environment(id));
+function requireVariables(
+  site: DeliveryProject,
+  { id }: Guarded,
+  variables: Variables,
+  names: string[],
+): void {
   const unknown = names.find((name) => !Object.hasOwn(variables, name));
   if (unknown === undefined) return;
   // Someone who types NAME=VALUE here should not find the value in the answer.
   const shown = unknown.replace(/=.*/s, "=…");
-  const message = `${id} has no variable '${shown}'.${didYouMean(shown, Object.keys(variables))}`;
+  const message = `${id} has no variable '${shown}'.${didYouMean(shown, Object.keys(variables))} One service's own needs its --service, and one that all share needs none.`;
   throw new CLIError("NOT_FOUND", message, { retry: site.command("environment", "variables", "-e", id) });
 }
 
@@ -110,7 +159,7 @@ export function unset(inv: DeliveryInvocation<ChangeFlags>): Promise<Resolved> {
     verb: "Deleted",
     names,
     preview: (where) => `Delete ${names.join(", ")} from ${where}. The values cannot be brought back.`,
-    check: (site, environment) => requireVariables(site, environment, names),
+    check: (site, environment, now) => requireVariables(site, environment, now, names),
     apply: (now) => Object.fromEntries(Object.entries(now).filter(([name]) => !names.includes(name))),
   });
 }

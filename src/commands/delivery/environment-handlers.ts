@@ -4,8 +4,10 @@ import { UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { plural } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
+import { chooseService } from "../../delivery/context.ts";
 import { capture } from "../../delivery/tools.ts";
-import { toDotenv, type Variables } from "../../delivery/variables.ts";
+import { type EnvironmentValues, variablesFor, variablesSetFor } from "../../delivery/values.ts";
+import { toDotenv } from "../../delivery/variables.ts";
 import type { Resolved } from "../../program/node.ts";
 import { type DeliveryInvocation, describeEnvironment, type Guarded } from "./open.ts";
 import { atSite, pin } from "./site.ts";
@@ -16,11 +18,12 @@ const OWNER_ONLY = 0o600;
 /** What `git check-ignore` exits with for a file in a repository that does not ignore it. */
 const NOT_IGNORED = 1;
 
-type Chosen = { environment?: string };
+type Chosen = { environment?: string; service?: string };
 
 interface Opened {
   environment: Guarded;
-  values: Variables;
+  values: EnvironmentValues;
+  service?: string;
   pins: string[];
 }
 
@@ -30,20 +33,31 @@ function inEnvironment(
 ): Promise<Resolved> {
   return atSite(inv, async (site) => {
     const typed = inv.flags.environment;
-    const [environment, { variables: values }] = await site.withStore(async (store) => {
+    const [environment, values] = await site.withStore(async (store) => {
       const found = await site.guardedEnvironment(store, typed);
-      return [found, await store.environment(found.id)] as const;
+      return [found, await store.values(found.id)] as const;
     });
-    return work({ environment, values, pins: pin(typed, environment.id, "-e") });
+    const service =
+      inv.flags.service === undefined ? undefined : chooseService(site.context, inv.flags.service).id;
+    return work({ environment, values, service, pins: pin(typed, environment.id, "-e") });
   });
+}
+
+/** What one service gets or, without one, all that is set. A row names the service whose own it is. */
+function rowsOf(values: EnvironmentValues, chosen: string | undefined) {
+  const replaced = chosen === undefined ? {} : variablesSetFor(values, chosen);
+  const shared = Object.entries(values.variables).filter(([name]) => !Object.hasOwn(replaced, name));
+  const own = (chosen === undefined ? Object.keys(values.services) : [chosen]).flatMap((service) =>
+    Object.entries(variablesSetFor(values, service)).map(([name, value]) => ({ name, value, service })),
+  );
+  const rows = [...shared.map(([name, value]) => ({ name, value })), ...own];
+  return rows.sort((left, right) => (left.name < right.name ? -1 : Number(left.name > right.name)));
 }
 
 export function variables(inv: DeliveryInvocation<Chosen & { reveal: boolean }>): Promise<Resolved> {
   const { reveal } = inv.flags;
-  return inEnvironment(inv, async ({ environment, values, pins }) => {
-    const items = Object.keys(values)
-      .sort()
-      .map((name) => ({ name, value: reveal ? values[name] : MASK }));
+  return inEnvironment(inv, async ({ environment, values, service, pins }) => {
+    const items = rowsOf(values, service).map((row) => (reveal ? row : { ...row, value: MASK }));
     const message = items.length ? undefined : `${environment.id} has no variables.`;
     return {
       pins,
@@ -65,15 +79,18 @@ export function refresh(inv: DeliveryInvocation<Chosen & { output: string }>): P
   const file = inv.flags.output;
   if (ifExists(() => statSync(file).isDirectory()))
     throw new UsageError(`--output: ${file} is a folder. Name a file, such as .env.`);
-  return inEnvironment(inv, async ({ environment, values, pins }) => ({
+  return inEnvironment(inv, async ({ environment, values, service, pins }) => ({
     pins,
     production: environment.production,
     preview: `Write the values of ${describeEnvironment(environment)} to ${file}${existsSync(file) ? ", replacing it" : ""}.`,
     async run() {
       if (statSync(file, { throwIfNoEntry: false })?.isFile()) chmodSync(file, OWNER_ONLY);
-      writeWhole(file, toDotenv(values), OWNER_ONLY);
+      const written = variablesFor(values, service);
+      writeWhole(file, toDotenv(written), OWNER_ONLY);
+      if (service === undefined && rowsOf(values, undefined).length > Object.keys(written).length)
+        inv.warn("Variables that were set for one service are left out. --service adds that service's.");
       await warnIfCommittable(inv, file);
-      const count = Object.keys(values).length;
+      const count = Object.keys(written).length;
       return { message: `Wrote ${plural(count, "variable")}.`, environment: environment.id, file };
     },
   }));

@@ -1,13 +1,54 @@
 import { OPERATION_OPTIONS } from "../../operations/options.ts";
 import { BuiltinSpec } from "../../program/own-spec.ts";
-import { ENVIRONMENT_OPTION, handlers, SERVICE_HELP } from "./spec.ts";
+import { ENVIRONMENT_OPTION, handlers } from "./spec.ts";
+
+const SERVICE_OPTION = {
+  long: "--service",
+  type: "str",
+  metavar: "ID",
+  description: "those that this service gets",
+} as const;
 
 const CHANGE_OPTIONS = [
   { ...ENVIRONMENT_OPTION, multiple: true },
   { long: "--deploy", description: "then deploy the service's current version there again" },
-  { long: "--service", type: "str", metavar: "ID", description: `for --deploy: ${SERVICE_HELP}` },
+  { ...SERVICE_OPTION, description: "change what this service alone gets; default: what all get" },
+  { long: "--redeploy", type: "str", metavar: "ID", description: "as --deploy, for this service" },
+  { long: "--version", type: "str", description: "for --deploy: go on only if this is the current version" },
   ...OPERATION_OPTIONS,
 ] as const;
+
+const KEY = new BuiltinSpec({
+  name: "key",
+  description: "Manage the key that encrypts variables, and signs a cluster's jobs",
+  subcommands: [
+    new BuiltinSpec({
+      name: "show",
+      description: "Print the key, for a teammate, a worker or a backup",
+      audit: false,
+      personOnly: true,
+      fn: async (inv) => (await handlers()).showKey(inv),
+    }),
+    new BuiltinSpec({
+      name: "add",
+      description: "Put the key, typed or piped in, in this machine's credential store",
+      audit: false,
+      personOnly: true,
+      fn: async (inv) => (await handlers()).addKey(inv),
+    }),
+    new BuiltinSpec({
+      name: "new",
+      description: "Make a key, and encrypt and sign with it all that is stored",
+      epilog: "On a cluster, every worker and teammate then needs the new key.",
+      audit: false,
+      personOnly: true,
+      options: [
+        { long: "--drop-unreadable", description: "the old key is lost: go on without what it encrypted" },
+      ],
+      fn: async (inv) => (await handlers()).newKey(inv),
+    }),
+  ],
+});
 
 export const ENVIRONMENT = new BuiltinSpec({
   name: "environment",
@@ -28,8 +69,9 @@ export const ENVIRONMENT = new BuiltinSpec({
       options: [
         {
           long: "--production",
-          description: "every change to it will need a person; its name has no such effect",
+          description: "every change to it will need a person; default for names such as prod and live",
         },
+        { long: "--not-production", description: "it is not, whatever its name" },
         { long: "--display-name", type: "str", metavar: "TEXT", description: "its name for people" },
       ],
       fn: async (inv) => (await handlers()).newEnvironment(inv, inv.texts[0], inv.flags),
@@ -40,6 +82,7 @@ export const ENVIRONMENT = new BuiltinSpec({
       destructive: true,
       options: [
         ENVIRONMENT_OPTION,
+        SERVICE_OPTION,
         { long: "--reveal", description: "show the values; this needs approval" },
       ],
       effect: ({ flags }) => (flags.reveal ? "destructive" : "read"),
@@ -55,7 +98,14 @@ export const ENVIRONMENT = new BuiltinSpec({
         {
           long: "--file",
           type: "path",
-          description: "read them from a .env file, which keeps secrets out of the command line",
+          description:
+            "read them from a .env file, or - for a pipe, which keeps secrets out of the command line",
+        },
+        {
+          long: "--value-file",
+          type: "path",
+          metavar: "FILE",
+          description: "read the value of one NAME from a file, or - for a pipe",
         },
         ...CHANGE_OPTIONS,
       ],
@@ -75,9 +125,18 @@ export const ENVIRONMENT = new BuiltinSpec({
       destructive: true,
       options: [
         ENVIRONMENT_OPTION,
+        SERVICE_OPTION,
         { long: "--output", type: "path", metavar: "FILE", default: ".env", description: "it is replaced" },
       ],
       resolve: async (inv) => (await handlers()).refresh(inv),
     }),
+    new BuiltinSpec({
+      name: "unlock",
+      description: "Let deploys go on, once the worker that fell silent in one is known to have stopped",
+      destructive: true,
+      options: [ENVIRONMENT_OPTION],
+      resolve: async (inv) => (await handlers()).unlock(inv),
+    }),
+    KEY,
   ],
 });

@@ -1,23 +1,28 @@
-import { createReadStream, statSync } from "node:fs";
+import { createReadStream, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
+import { StringDecoder } from "node:string_decoder";
 import { redactorFor } from "../../auth/surroundings.ts";
+import { sleep } from "../../core/abort.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
 import { didYouMean, printable } from "../../core/text.ts";
 import { checkOut } from "../../delivery/checkout.ts";
 import { chooseService, qualifiedName, type Service } from "../../delivery/context.ts";
+import { versionThere } from "../../delivery/deploy-job.ts";
 import type { Build, DeliveryStep } from "../../delivery/store.ts";
 import { DeployTarget } from "../../delivery/target.ts";
 import { inTempFolder } from "../../delivery/temp-folder.ts";
-import { runQuietly } from "../../delivery/tools.ts";
+import { runQuietly, runStreaming } from "../../delivery/tools.ts";
 import { logs } from "../../operations/commands-run.ts";
 import { IOResult } from "../../program/invocation.ts";
-import { openOperations } from "../operations/handlers.ts";
+import { openOperations, visibleOperations } from "../operations/handlers.ts";
 import type { DeliveryInvocation, DeliveryProject } from "./open.ts";
 import { atSite } from "./site.ts";
 
 const STEPS: DeliveryStep[] = ["define", "build", "deploy"];
 const MAX_RUNTIME_BYTES = 2 ** 20;
+const FOLLOW_MS = 250;
 
 /** A name, a `logsUri` or a bare uuid. No service's id has a slash. */
 const isOperation = (word: string) => /\/|^[\da-f]{8}-[\da-f-]{27}$/i.test(word);
@@ -29,7 +34,7 @@ function lastOperation(
 ): Promise<string> {
   return atSite(inv, async (site) => {
     const { id } = chooseService(site.context, typed);
-    const name = await site.withStore((store) => store.lastOperation(step, id));
+    const name = await site.lookInStore((store) => store.lastOperation(step, id));
     if (name) return name;
     throw new CLIError("NOT_FOUND", `${id} has had no ${step} yet.`, {
       retry: site.command("service", "view", id),
@@ -46,64 +51,158 @@ async function readEnd(path: string): Promise<string> {
   return start ? text.replace(/^.*/, `[Earlier lines are in ${path}]`) : text;
 }
 
-/** The command gets the environment's variables, so it runs in the commit that was deployed there. */
-async function runLogsCommand(
-  site: DeliveryProject,
-  service: Service,
-  build: Build,
-  run: string,
-  variables: Record<string, string>,
-) {
-  site.requireTrust(service);
-  const source = await site.source(site.repository(), build.commit, build.path);
-  return inTempFolder(site.inv.env, async (folder) => {
-    const cwd = await checkOut(source, join(folder, "source"), site.inv);
-    return runQuietly("FAILED", { run, cwd, variables }, site.inv);
-  });
+/** The service as it is deployed, and how its log is read. */
+interface Running {
+  site: DeliveryProject;
+  service: Service;
+  build: Build;
+  target: DeployTarget;
+  variables: Record<string, string>;
 }
 
-async function runtimeLogs(
+async function findRunning(
   site: DeliveryProject,
   typed: string | undefined,
   typedEnvironment: string | undefined,
-) {
-  const { env, secrets } = site.inv;
+): Promise<Running> {
   const service = chooseService(site.context, typed);
-  const { environment, build, stored } = await site.withStore(async (store) => {
+  return site.withStore(async (store) => {
     const { id } = await site.environment(store, typedEnvironment);
-    const { version, attempt } = await store.deployment(id, service.id);
-    const last = version ?? attempt?.version;
-    const deployed = last === undefined ? undefined : await store.version("builds", service.id, last);
-    return { environment: id, build: deployed, stored: await store.environment(id) };
+    const version = versionThere(await store.deployment(id, service.id));
+    const build = version === undefined ? undefined : await store.version("builds", service.id, version);
+    if (!build) {
+      const retry = site.command("deploy", service.id, "-e", id);
+      throw new CLIError("NOT_FOUND", `${service.id} has not been deployed to ${id}.`, { retry });
+    }
+    const name = qualifiedName(site.context, service);
+    const target = new DeployTarget({ key: site.key, service: service.id, name }, id, site.inv.env);
+    const values = await store.values(id);
+    target.mask(values, site.inv.secrets);
+    return { site, service, build, target, variables: target.variables(build, values) };
   });
-  if (!build) {
-    const retry = site.command("deploy", service.id, "-e", environment);
-    throw new CLIError("NOT_FOUND", `${service.id} has not been deployed to ${environment}.`, { retry });
-  }
-  const name = qualifiedName(site.context, service);
-  const target = new DeployTarget({ key: site.key, service: service.id, name }, environment, env);
-  target.mask(stored, secrets);
-  const command = service.config.deploy?.logs;
-  const text = command
-    ? await runLogsCommand(site, service, build, command, target.variables(build, stored.variables))
+}
+
+/** The command gets the environment's variables, so it runs in the commit that was deployed there. */
+async function inCheckout<Result>({ site, service, build }: Running, work: (cwd: string) => Promise<Result>) {
+  site.requireTrust(service);
+  const source = await site.source(site.repository(), build.commit, build.path);
+  return inTempFolder(site.inv.env, async (folder) =>
+    work(await checkOut(source, join(folder, "source"), site.inv)),
+  );
+}
+
+async function runtimeLogs(running: Running) {
+  const { site, service, build, target, variables } = running;
+  const { environment } = target;
+  const run = service.config.deploy?.logs;
+  const text = run
+    ? await inCheckout(running, (cwd) => runQuietly("FAILED", { run, cwd, variables }, site.inv))
     : await readEnd(target.log);
-  const advice = command
+  const advice = run
     ? ""
     : ' on this machine. Have it write to $BELAY_LOG, or give its deploy a "logs" command';
   const message = text ? undefined : `${service.id} has logged nothing in ${environment}${advice}.`;
   // A service inherits the environment of its deploy.
-  const logs = redactorFor({ env, secrets }).redactOutput(text);
+  const logs = redactorFor(site.inv).redactOutput(text);
   const data = { service: service.id, environment, version: build.version, logs, message };
   return new IOResult({ stdout: message ? `${message}\n` : printable(logs), data });
 }
 
+/** The end of a file, and then what is added. One that is emptied or replaced is read from its start. */
+async function* tail(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
+  const look = () => ifExists(() => statSync(path)) ?? { size: 0, ino: 0 };
+  let file = look();
+  let start = Math.max(file.size - MAX_RUNTIME_BYTES, 0);
+  let isMidLine = start > 0;
+  for (; ; await sleep(FOLLOW_MS, signal)) {
+    const now = look();
+    if (now.ino !== file.ino || now.size < start) start = 0;
+    file = now;
+    if (now.size === start) continue;
+    for await (const chunk of createReadStream(path, { start }) as AsyncIterable<Buffer>) {
+      start += chunk.length;
+      // The rest of a line may be the rest of a secret, which nothing would recognise.
+      const from = isMidLine ? chunk.indexOf("\n") + 1 : 0;
+      if (isMidLine && from === 0) continue;
+      isMidLine = false;
+      yield chunk.subarray(from);
+    }
+  }
+}
+
+/** What the `logs` command prints. It is told to follow by `BELAY_FOLLOW`. */
+async function* commandOutput(running: Running, run: string): AsyncGenerator<Buffer> {
+  const { env, signal } = running.site.inv;
+  const output = new PassThrough();
+  const stopping = new AbortController();
+  const where = { env, signal: AbortSignal.any([signal, stopping.signal]) };
+  const variables = { ...running.variables, BELAY_FOLLOW: "1" };
+  const ended = inCheckout(running, (cwd) =>
+    runStreaming("FAILED", { run, cwd, variables }, where, (chunk) => output.write(chunk)),
+  ).finally(() => output.end());
+  ended.catch(() => {});
+  try {
+    yield* output;
+    await ended;
+  } finally {
+    stopping.abort();
+    await ended.catch(() => {});
+  }
+}
+
+/** Whole lines, masked, since a secret may be split between two chunks. */
+async function* followRuntime(running: Running): AsyncGenerator<string> {
+  const { site, service, target } = running;
+  const run = service.config.deploy?.logs;
+  if (!run && !existsSync(target.log)) site.inv.warn("Nothing has been logged on this machine yet.");
+  const redactLines = redactorFor(site.inv).forStream();
+  const decoder = new StringDecoder();
+  let held = "";
+  for await (const chunk of run ? commandOutput(running, run) : tail(target.log, site.inv.signal)) {
+    held += decoder.write(chunk);
+    const end = held.lastIndexOf("\n") + 1;
+    if (end === 0) continue;
+    // A deploy may have brought new values since the last line.
+    if (!run)
+      target.mask(await site.withStore((store) => store.values(target.environment)), site.inv.secrets);
+    yield redactLines(held.slice(0, end));
+    held = held.slice(end);
+  }
+  if (held) yield redactLines(`${held}\n`);
+}
+
+async function* followOperation(inv: DeliveryInvocation, name: string): AsyncGenerator<string> {
+  const operations = visibleOperations(inv);
+  try {
+    yield* operations.followLog(name, inv.signal);
+  } finally {
+    await operations.close();
+  }
+}
+
+/** Text for a person, or under `--jsonl` a row for each line. */
+async function* shown(pieces: AsyncIterable<string>, { globals }: DeliveryInvocation) {
+  for await (const text of pieces) {
+    if (!globals.jsonl) yield Buffer.from(printable(text));
+    else for (const line of text.replace(/\n$/, "").split("\n")) yield { line };
+  }
+}
+
 export async function showLogs(
-  inv: DeliveryInvocation<{ environment?: string }>,
+  inv: DeliveryInvocation<{ environment?: string; follow: boolean }>,
   what: string,
   typed: string | undefined,
 ) {
-  const { environment } = inv.flags;
-  if (what === "runtime") return atSite(inv, (site) => runtimeLogs(site, typed, environment));
+  const { environment, follow } = inv.flags;
+  const needsWhole = inv.overMcp || (inv.globals.json && !inv.globals.jsonl);
+  if (what === "runtime") {
+    if (follow && needsWhole)
+      throw new UsageError("A runtime log has no end, so --follow cannot give one document. Use --jsonl.");
+    return atSite<object>(inv, async (site) => {
+      const running = await findRunning(site, typed, environment);
+      return follow ? shown(followRuntime(running), inv) : runtimeLogs(running);
+    });
+  }
   const step = STEPS.find((each) => each === what);
   if (!step && (typed !== undefined || !isOperation(what))) {
     const hint = didYouMean(what, [...STEPS, "runtime"]);
@@ -111,5 +210,9 @@ export async function showLogs(
   }
   if (environment !== undefined) throw new UsageError("-e goes only with 'logs runtime'.");
   const name = step && !isOperation(typed ?? "") ? await lastOperation(inv, step, typed) : (typed ?? what);
-  return openOperations(inv, (operations) => logs(operations, name));
+  if (follow && !needsWhole) return shown(followOperation(inv, name), inv);
+  return openOperations(inv, async (operations) => {
+    if (follow) await operations.wait(name, inv.signal);
+    return logs(operations, name);
+  });
 }

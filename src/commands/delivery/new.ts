@@ -7,7 +7,7 @@ import { changeFile } from "../../core/storage/change-file.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { withEntry } from "../../delivery/add-entry.ts";
 import { checkId } from "../../delivery/config.ts";
-import { protoFilesIn, qualifiedName, toService } from "../../delivery/context.ts";
+import { isNamedLikeProduction, protoFilesIn, qualifiedName, toService } from "../../delivery/context.ts";
 import { STARTER_CONFIG, STARTER_SCRIPTS, starterProto } from "../../delivery/starter.ts";
 import { readManifestFile } from "../../project/manifest.ts";
 import { contextOf } from "../../project/service-trust.ts";
@@ -57,8 +57,13 @@ export function newService(
 export function newEnvironment(
   inv: DeliveryInvocation,
   id: string,
-  { production, displayName }: { production: boolean; displayName?: string },
+  flags: { production: boolean; notProduction: boolean; displayName?: string },
 ): Promise<object> {
+  const { notProduction, displayName } = flags;
+  if (flags.production && notProduction)
+    throw new UsageError("Give --production or --not-production, not both.");
+  const isByName = !flags.production && !notProduction && isNamedLikeProduction(id, displayName);
+  const production = flags.production || isByName;
   return atSite(inv, async (site) => {
     checkId(id);
     const { file } = site;
@@ -67,10 +72,11 @@ export function newEnvironment(
       if (production) await site.withStore((store) => store.markProduction(id, true));
       return withEntry(text, "environments", id, {
         ...(displayName && { displayName }),
-        ...(production && { production }),
+        ...((production || notProduction) && { production }),
       });
     });
     const next = site.command("environment", "variables", "-e", id);
-    return { message: `Added ${id} to ${file}.`, id, displayName: displayName || id, production, next };
+    const why = isByName ? " By its name it is production, as with --production." : "";
+    return { message: `Added ${id} to ${file}.${why}`, id, displayName: displayName || id, production, next };
   });
 }

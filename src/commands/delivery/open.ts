@@ -2,8 +2,7 @@
 
 import { dirname, join } from "node:path";
 import { inAgentShell } from "../../consent/judge.ts";
-import { CLIError, configError } from "../../core/errors.ts";
-import { shortHash } from "../../core/text.ts";
+import { CLIError, configError, errorCode } from "../../core/errors.ts";
 import type { CodeSource } from "../../delivery/checkout.ts";
 import {
   chooseEnvironment,
@@ -13,7 +12,7 @@ import {
   type Service,
 } from "../../delivery/context.ts";
 import { followUp, type StepInput } from "../../delivery/job.ts";
-import { Repository, type Revision, shortCommit } from "../../delivery/repository.ts";
+import { DEPLOYED_FILE, Repository, type Revision, shortCommit } from "../../delivery/repository.ts";
 import { ProductStore } from "../../delivery/store.ts";
 import { withOperations } from "../../operations/open.ts";
 import type { Operations } from "../../operations/operations.ts";
@@ -23,6 +22,9 @@ import { readManifest } from "../../project/manifest.ts";
 import { placeOf } from "../../project/place.ts";
 import { contextOf, trustedStanding, trustsService } from "../../project/service-trust.ts";
 import { type Grants, Trust, trustRequired } from "../../project/trust.ts";
+import { findProduct, peekProduct, writtenName } from "./product-key.ts";
+
+type StoreWork<Result> = (store: ProductStore, operations: Operations) => Promise<Result>;
 
 export type DeliveryInvocation<Flags = object> = Omit<CLIInvocation, "flags"> & { flags: Flags };
 
@@ -36,6 +38,7 @@ export interface Guarded extends Environment {
 export class DeliveryProject {
   /** What a follow-up command must repeat. */
   readonly flags: string[];
+  #key: string | undefined;
 
   constructor(
     readonly inv: DeliveryInvocation,
@@ -54,15 +57,45 @@ export class DeliveryProject {
     return this.context.file ?? join(this.trust.root, "belay.yaml");
   }
 
-  /** Names the product in the store. Every clone that gives the same names shares its versions and variables. */
+  get deployedFile(): string {
+    return join(dirname(this.file), DEPLOYED_FILE);
+  }
+
+  /** Names the product in the store, once that has been opened. Every clone that gives the same names shares it. */
   get key(): string {
-    const { config } = this.context;
-    if (config.organisation && config.product) return `${config.organisation}/${config.product}`;
-    if (!hasCluster(this.inv.env)) return shortHash(dirname(this.file));
-    throw configError(
-      this.file,
-      'give "organisation" and "product", by which the cluster knows this project.',
-    );
+    if (this.#key === undefined) throw new Error("The store has not been opened.");
+    return this.#key;
+  }
+
+  /** Names it in this machine's own store. */
+  async localKey({ local }: Operations): Promise<string> {
+    const written = writtenName(this.context);
+    if (hasCluster(this.inv.env)) return peekProduct(local, dirname(this.file), written);
+    const { key, former } = await findProduct(local, dirname(this.file), written);
+    if (former !== undefined) {
+      const adopt = this.command("context", "adopt", former);
+      this.inv.warn(
+        `What was stored for this folder is under its former name, ${former}. If it is the same product, put the name back, or run '${adopt}' before you store anything else.`,
+      );
+    }
+    return key;
+  }
+
+  async #findKey(operations: Operations): Promise<string> {
+    if (hasCluster(this.inv.env)) {
+      const written = writtenName(this.context);
+      if (written) return written;
+      throw configError(
+        this.file,
+        'give "organisation" and "product", by which the cluster knows this project.',
+      );
+    }
+    const key = await this.localKey(operations);
+    // Without the key they stay as they are, and whatever changes them says what to do.
+    await new ProductStore(operations.local, key).encryptPlainValues().catch((error) => {
+      if (errorCode(error) !== "KEY_MISSING") throw error;
+    });
+    return key;
   }
 
   /** In Belay's sandbox its folder is an empty stand-in, where a deploy would find no state and a change be lost. */
@@ -79,12 +112,17 @@ export class DeliveryProject {
     });
   }
 
-  withStore<Result>(work: (store: ProductStore, operations: Operations) => Promise<Result>): Promise<Result> {
+  withStore<Result>(work: StoreWork<Result>, { onlyLooks = false } = {}): Promise<Result> {
     this.#requireStore();
     return withOperations(this.inv, async (operations) => {
-      const { key } = this;
-      return work(new ProductStore((await operations.shared()).records, key), operations);
+      this.#key ??= await this.#findKey(operations);
+      return work(new ProductStore(await operations.shared(), this.#key, onlyLooks), operations);
     });
+  }
+
+  /** For a command that only shows what is stored, which a machine without the cluster's key may do too. */
+  lookInStore<Result>(work: StoreWork<Result>): Promise<Result> {
+    return this.withStore(work, { onlyLooks: true });
   }
 
   /** Taking `production: true` out of `belay.yaml` does not open the gate. */
@@ -130,8 +168,9 @@ export class DeliveryProject {
     return { repository: url ?? repository.root, commit, path };
   }
 
-  /** The commit that a define or a build starts from, and what work in `folder` it leaves out. */
-  async chooseSource(service: Service, revision: Revision, folder = service.folder) {
+  /** The commit that a define or a build starts from, and what work it leaves out: in `folder`, or anywhere. */
+  async chooseSource(service: Service, revision: Revision, folder?: string) {
+    if (this.#key === undefined) await this.withStore(async () => {});
     const repository = this.repository();
     const commit = await repository.choose(revision);
     const source = await this.source(repository, commit, repository.pathOf(service.folder));
@@ -139,7 +178,11 @@ export class DeliveryProject {
       const message = `The cluster's workers cannot fetch ${shortCommit(commit)}, because it has not been pushed.`;
       throw new CLIError("NOT_PUSHED", message, { retry: "git push" });
     }
-    return { source, leftOut: () => repository.leftOut(commit, repository.pathOf(folder)) };
+    const [branch, leftOut] = await Promise.all([
+      repository.branchOf(commit, revision),
+      repository.leftOut(commit, revision, repository.pathOf(folder ?? service.folder), folder === undefined),
+    ]);
+    return { source, branch, leftOut };
   }
 
   stepInput(service: Service, source: CodeSource): StepInput {

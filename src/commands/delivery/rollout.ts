@@ -1,24 +1,31 @@
 // From a build and its environments to the job that deploys it.
 
 import { CLIError } from "../../core/errors.ts";
+import type { CodeSource } from "../../delivery/checkout.ts";
 import type { Service } from "../../delivery/context.ts";
-import type { DeployInput, Rollout } from "../../delivery/deploy-job.ts";
-import { shortCommit } from "../../delivery/repository.ts";
-import type { Build, ProductStore } from "../../delivery/store.ts";
+import { type DeployInput, type Rollout, versionThere } from "../../delivery/deploy-job.ts";
+import type { StepInput } from "../../delivery/job.ts";
+import { DEPLOYED_FILE, originOf } from "../../delivery/repository.ts";
+import type { ProductStore } from "../../delivery/store.ts";
 import { operationResult, runJob, type Waiter } from "../../operations/handlers.ts";
 import type { JobRequest } from "../../operations/job.ts";
+import type { Operation } from "../../operations/operation.ts";
+import { buildOf, type ChosenBuild, checkExpected } from "./choose-build.ts";
+import { compareWithLive } from "./comparison.ts";
 import { completeDemotion, type DeliveryProject, describeEnvironment, type Guarded } from "./open.ts";
+import { COMMIT_IT, Whereabouts } from "./whereabouts.ts";
 
 export type RolloutFlags = Waiter["flags"] & { environment: readonly string[]; planOnly: boolean };
 
 /** Where a build is to go, and what the gate must know of that. */
-class Destination {
+export class Destination {
   readonly rollout: Rollout;
   readonly hasProduction: boolean;
+  readonly #places: Whereabouts[];
 
   constructor(
     private readonly site: DeliveryProject,
-    service: Service,
+    private readonly service: Service,
     readonly environments: Guarded[],
     planOnly: boolean,
   ) {
@@ -29,6 +36,7 @@ class Destination {
     }
     this.rollout = { environments: environments.map(({ id }) => id), deploy, planOnly };
     this.hasProduction = environments.some(({ production }) => production);
+    this.#places = environments.map((environment) => new Whereabouts(site, service.id, environment));
   }
 
   get needsConfirmation(): boolean {
@@ -42,6 +50,51 @@ class Destination {
   get names(): string {
     return this.environments.map(describeEnvironment).join(", then ");
   }
+
+  /** Throws if an environment's state is not to be had from here. */
+  checkState(source: CodeSource): Promise<void> {
+    return this.site.withStore(async (store, operations) => {
+      for (const place of this.#places) await place.check(store, operations, this.rollout.deploy, source);
+      const existing = this.#places.filter(({ isFromElsewhere }) => isFromElsewhere);
+      this.rollout.existing = existing.map(({ environment }) => environment.id);
+    });
+  }
+
+  /** The question: `summary`, and for production what is there now, the commits between, and the warnings. */
+  async question(summary: string, commit: string, warnings: readonly string[] = []): Promise<string> {
+    if (!this.needsConfirmation) return summary;
+    const lines = [summary];
+    await this.site.withStore(async (store) => {
+      for (const { id } of this.environments.filter(({ production }) => production)) {
+        const subject = { service: this.service.id, environment: id, commit };
+        lines.push(...(await compareWithLive(this.site.repository(), store, subject)));
+      }
+    });
+    return [...lines, ...warnings].join("\n");
+  }
+
+  /** What comes before the job, once the gate has allowed it. Gives warnings. */
+  async begin(store: ProductStore): Promise<string[]> {
+    if (this.rollout.planOnly) return [];
+    for (const environment of this.environments) await completeDemotion(store, environment);
+    if (this.rollout.purpose === "teardown") return [];
+    const changed = [];
+    for (const place of this.#places) changed.push(await place.record(store));
+    return changed.includes(true) ? [COMMIT_IT] : [];
+  }
+
+  /** What comes after it, for a caller that has waited. */
+  async end(store: ProductStore, { done, status }: Operation): Promise<void> {
+    if (this.rollout.planOnly) return;
+    if (!done && this.rollout.purpose === "teardown")
+      this.site.inv.warn(`Once it has succeeded, run it again with --forget, to update ${DEPLOYED_FILE}.`);
+    if (!done) return;
+    for (const place of this.#places) {
+      if (this.rollout.purpose !== "teardown") await place.settle(store);
+      else if (status === "succeeded" && (await place.erase()))
+        this.site.inv.warn(`Commit ${DEPLOYED_FILE}.`);
+    }
+  }
 }
 
 export async function destinationOf(
@@ -54,77 +107,98 @@ export async function destinationOf(
   return new Destination(site, service, environments, flags.planOnly);
 }
 
+/** So that `logs build --follow` after `--async` finds this one, though no worker has begun it. */
+export async function noteQueued(
+  store: ProductStore,
+  { kind, input }: JobRequest<StepInput>,
+  { name }: Operation,
+  deploys = false,
+) {
+  if (kind === "define" || kind === "build") await store.noteOperation(kind, input.service, name);
+  if (deploys) await store.noteOperation("deploy", input.service, name);
+}
+
 /** Queues a job that the gate has allowed. */
 export function queue(
   site: DeliveryProject,
   inv: Waiter,
-  request: JobRequest,
+  request: JobRequest<StepInput>,
   destination: Destination | undefined,
 ) {
   return site.withStore(async (store, operations) => {
-    const changed = destination?.rollout.planOnly ? [] : (destination?.environments ?? []);
-    for (const environment of changed) await completeDemotion(store, environment);
+    const warnings = [...(request.warnings ?? []), ...((await destination?.begin(store)) ?? [])];
     const lanes = [...(request.lanes ?? []), ...(destination?.lanes ?? [])];
     const consent = destination?.needsConfirmation ? "production" : undefined;
     // A deploy forbids its own repetition as it begins, so until then another worker may take over.
-    return operationResult(
-      await runJob(inv, operations, { ...request, lanes, consent, repeatable: true }),
-      inv,
-    );
+    const operation = await runJob(inv, operations, {
+      ...request,
+      lanes,
+      consent,
+      warnings,
+      repeatable: true,
+    });
+    if (!operation.done) await noteQueued(store, request, operation, destination !== undefined);
+    await destination?.end(store, operation);
+    return operationResult(operation, inv);
   });
 }
 
-export async function buildOf(
-  store: ProductStore,
-  { id }: Service,
-  version: string | undefined,
-): Promise<Build> {
-  const [found, latest] = [await store.version("builds", id, version), await store.version("builds", id)];
-  if (found) return found;
-  if (!latest)
-    throw new CLIError("NOT_FOUND", `${id} has not been built yet.`, { retry: `belay build ${id}` });
-  const mayHaveExpired = Number(version) < Number(latest.version);
-  const why = mayHaveExpired ? " A build that was never deployed expires after 30 days." : "";
-  throw new CLIError("NOT_FOUND", `${id} has no build '${version}'. Its latest is ${latest.version}.${why}`, {
-    retry: `belay service view ${id}`,
-  });
-}
+const VERBS = { deploy: "Deploy", rollback: "Roll back to", teardown: "Tear down" };
 
 export async function deploymentOf(
   site: DeliveryProject,
   inv: Waiter,
   service: Service,
-  build: Build,
+  { build, warnings, replaces }: ChosenBuild,
   to: Destination,
 ) {
-  const { rollout } = to;
   const { version, commit, path, sha256 } = build;
   const source = await site.source(site.repository(), commit, path);
+  await to.checkState(source);
+  const rollout = { ...to.rollout, replaces };
+  const { purpose = "deploy", planOnly, environments } = rollout;
+  const place = purpose === "deploy" ? "to" : "in";
+  const verb =
+    planOnly && purpose === "deploy" ? "plan" : `${planOnly ? "plan: " : ""}${VERBS[purpose].toLowerCase()}`;
   const request: JobRequest<DeployInput> = {
-    kind: "deploy",
-    title: `${rollout.planOnly ? "plan" : "deploy"} ${service.id} ${version} to ${rollout.environments.join(", ")}`,
+    kind: purpose === "teardown" ? "teardown" : "deploy",
+    title: `${verb} ${service.id} ${version} ${place} ${environments.join(", ")}`,
     input: { ...site.stepInput(service, source), build, rollout },
+    warnings,
   };
-  const what = `${service.id} version ${version} (commit ${shortCommit(commit)}, sha256 ${sha256.slice(0, 12)})`;
-  return { source, preview: `Deploy ${what} to ${to.names}.`, run: () => queue(site, inv, request, to) };
+  const what = `${service.id} version ${version} (${originOf(build)}, sha256 ${sha256.slice(0, 12)})`;
+  const summary = `${VERBS[purpose]} ${what} ${place} ${to.names}.`;
+  const preview = purpose === "teardown" ? summary : await to.question(summary, commit, warnings);
+  return { source, version, preview, run: () => queue(site, inv, request, to) };
+}
+
+/** The build that an environment has now. `expected` is the version that the line names, if it names one. */
+export function buildThere(
+  site: DeliveryProject,
+  service: Service,
+  { id }: Guarded,
+  expected: string | undefined,
+) {
+  return site.withStore(async (store): Promise<ChosenBuild | undefined> => {
+    const current = versionThere(await store.deployment(id, service.id));
+    if (current === undefined) return undefined;
+    checkExpected(expected, current, `What ${id} has now`, service);
+    return { build: await buildOf(store, service, current), replaces: current };
+  });
 }
 
 /** The deploy that follows a change of variables: the version that is there now, again. */
 export async function redeployment(
   site: DeliveryProject,
-  inv: Waiter,
+  inv: Waiter & { flags: { version?: string } },
   service: Service,
   environment: Guarded,
 ) {
   site.requireTrust(service);
   const destination = new Destination(site, service, [environment], false);
-  const build = await site.withStore(async (store) => {
-    const { version, attempt } = await store.deployment(environment.id, service.id);
-    // A first deploy that failed may have failed for the want of this variable.
-    const current = version ?? attempt?.version;
-    if (current) return buildOf(store, service, current);
-    const message = `${service.id} has not been deployed to ${environment.id}, so there is nothing to redeploy. Nothing was changed.`;
-    throw new CLIError("NOT_FOUND", message, { retry: `belay deploy ${service.id} -e ${environment.id}` });
-  });
-  return deploymentOf(site, inv, service, build, destination);
+  // A first deploy that failed counts, since it may have failed for the want of this variable.
+  const chosen = await buildThere(site, service, environment, inv.flags.version);
+  if (chosen) return deploymentOf(site, inv, service, chosen, destination);
+  const message = `${service.id} has not been deployed to ${environment.id}, so there is nothing to redeploy. Nothing was changed.`;
+  throw new CLIError("NOT_FOUND", message, { retry: `belay deploy ${service.id} -e ${environment.id}` });
 }

@@ -2,9 +2,12 @@
 
 import { askForGrants } from "../../consent/relay.ts";
 import { RELAY_VARIABLE } from "../../consent/variables.ts";
-import { amend, isCLIError } from "../../core/errors.ts";
+import { amend, CLIError, isCLIError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { shellLine } from "../../core/text.ts";
+import { JOB_KINDS } from "../../delivery/job-kinds.ts";
+import type { OperationStatus } from "../../operations/operation.ts";
+import type { Operations } from "../../operations/operations.ts";
 import { trustFlag } from "../person.ts";
 import { type DeliveryInvocation, type DeliveryProject, openDeliveryProject } from "./open.ts";
 
@@ -34,17 +37,12 @@ export function pin(typed: string | undefined, value: string | undefined, flag?:
   return typed === undefined ? [value] : [];
 }
 
-/** Warns of work that a step leaves out, while it runs. That takes a scan of the files, which `--async` cannot wait for. */
-export async function withNotes<Result>(
-  inv: DeliveryInvocation<{ async?: boolean }>,
-  notes: () => Promise<string[]>,
-  step: Promise<Result>,
-): Promise<Result> {
-  if (inv.flags.async) return step;
-  // A note is no reason to fail a step.
-  const warned = notes().then(
-    (all) => all.map(inv.warn),
-    () => {},
+/** Throws while a step has one of these statuses, since it would store its result where nothing looks any more. */
+export async function requireIdle(operations: Operations, statuses: OperationStatus[]): Promise<void> {
+  const active = await Promise.all(
+    Object.keys(JOB_KINDS).map((kind) => operations.list({ active: true, kind })),
   );
-  return (await Promise.all([step, warned]))[0];
+  const step = active.flat().find(({ status }) => statuses.includes(status));
+  if (step)
+    throw new CLIError("FAILED", `${step.name} (${step.title}) must end first.`, { retry: step.next });
 }

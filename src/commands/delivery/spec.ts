@@ -3,7 +3,7 @@ import { BuiltinSpec } from "../../program/own-spec.ts";
 
 export const handlers = () => import("./handlers.ts");
 
-export const SERVICE_HELP = "a service's id or package id; default: the one that holds this folder";
+const SERVICE_HELP = "a service's id or package id; default: the one that holds this folder";
 const SERVICE_OPERAND = [{ name: "SERVICE", type: "str", description: SERVICE_HELP }] as const;
 
 export const ENVIRONMENT_OPTION = {
@@ -53,6 +53,20 @@ const CONTEXT = new BuiltinSpec({
       served: true,
       fn: async (inv) => (await handlers()).viewContext(inv),
     }),
+    new BuiltinSpec({
+      name: "adopt",
+      description: "Bring this machine's versions, variables and state to a cluster, or to a renamed project",
+      audit: false,
+      personOnly: true,
+      positional: [
+        {
+          name: "FORMER",
+          type: "str",
+          description: "its former ORGANISATION/PRODUCT or, if it had none, folder",
+        },
+      ],
+      fn: async (inv) => (await handlers()).adopt(inv, inv.texts[0]),
+    }),
   ],
 });
 
@@ -80,6 +94,24 @@ const SERVICE = new BuiltinSpec({
       positional: SERVICE_OPERAND,
       served: true,
       fn: async (inv) => (await handlers()).viewService(inv, inv.texts[0]),
+    }),
+    new BuiltinSpec({
+      name: "versions",
+      description: "List a service's builds, newest first, with their commits and where each is deployed",
+      audit: false,
+      positional: SERVICE_OPERAND,
+      options: [
+        { long: "--definitions", description: "list the versions of its API instead" },
+        {
+          long: "--limit",
+          type: "int",
+          metavar: "N",
+          default: 20,
+          description: "the most to show; 0 for all",
+        },
+      ],
+      served: true,
+      fn: async (inv) => (await handlers()).listVersions(inv, inv.texts[0]),
     }),
   ],
 });
@@ -151,7 +183,14 @@ const DEPLOY = new BuiltinSpec({
   write: true,
   positional: SERVICE_OPERAND,
   options: [
-    { long: "--version", type: "str", description: "a build's version; default: the latest" },
+    { long: "--version", type: "str", description: "a build's version; default: this branch's latest" },
+    {
+      long: "--from",
+      type: "str",
+      metavar: "ID",
+      description: "promote the version that this environment has",
+    },
+    { long: "--rollback", description: "go back to the version that the environment had before" },
     ENVIRONMENTS,
     PLAN_ONLY,
     ...OPERATION_OPTIONS,
@@ -159,6 +198,23 @@ const DEPLOY = new BuiltinSpec({
   served: true,
   effect: ({ flags }) => (flags.planOnly ? "read" : "write"),
   resolve: async (inv) => (await handlers()).deploy(inv, inv.texts[0]),
+});
+
+const TEARDOWN = new BuiltinSpec({
+  name: "teardown",
+  description: "Destroy what a service's deploys have made in an environment",
+  epilog: `Example: belay teardown -e staging --plan-only\n${MANUAL}`,
+  destructive: true,
+  positional: SERVICE_OPERAND,
+  options: [
+    ENVIRONMENT_OPTION,
+    { long: "--version", type: "str", description: "go on only if this is the version that is there" },
+    { ...PLAN_ONLY, description: "show what would be destroyed" },
+    { long: "--forget", description: "it is gone already: run nothing, and drop its state" },
+    ...OPERATION_OPTIONS,
+  ],
+  effect: ({ flags }) => (flags.planOnly ? "read" : "destructive"),
+  resolve: async (inv) => (await handlers()).teardown(inv, inv.texts[0]),
 });
 
 const LOGS = new BuiltinSpec({
@@ -179,9 +235,12 @@ const LOGS = new BuiltinSpec({
       description: "an operation, or a service; default: the service that holds this folder",
     },
   ],
-  options: [{ ...ENVIRONMENT_OPTION, description: "for runtime; default: the only one" }],
+  options: [
+    { ...ENVIRONMENT_OPTION, description: "for runtime; default: the only one" },
+    { short: "-f", long: "--follow", description: "go on printing, until the operation ends or Ctrl-C" },
+  ],
   served: true,
   fn: async (inv) => (await handlers()).showLogs(inv, inv.texts[0], inv.texts[1]),
 });
 
-export const DELIVERY_COMMANDS = [CONTEXT, SERVICE, DEFINE, PACKAGES, BUILD, DEPLOY, LOGS];
+export const DELIVERY_COMMANDS = [CONTEXT, SERVICE, DEFINE, PACKAGES, BUILD, DEPLOY, TEARDOWN, LOGS];

@@ -3,30 +3,32 @@
 import { UsageError } from "../../core/errors.ts";
 import type { BuildInput } from "../../delivery/build-job.ts";
 import { chooseService } from "../../delivery/context.ts";
-import { type Revision, shortCommit } from "../../delivery/repository.ts";
+import { originOf, type Revision } from "../../delivery/repository.ts";
 import type { JobRequest } from "../../operations/job.ts";
 import type { Resolved } from "../../program/node.ts";
+import { type BuildChoice, chooseBuild } from "./choose-build.ts";
 import type { DeliveryInvocation } from "./open.ts";
 import { requirePlanTrust } from "./plan-trust.ts";
-import { buildOf, deploymentOf, destinationOf, queue, type RolloutFlags } from "./rollout.ts";
-import { atSite, pin, withNotes } from "./site.ts";
+import { deploymentOf, destinationOf, queue, type RolloutFlags } from "./rollout.ts";
+import { atSite, pin } from "./site.ts";
 
 export function deploy(
-  inv: DeliveryInvocation<RolloutFlags & { version?: string }>,
+  inv: DeliveryInvocation<RolloutFlags & BuildChoice>,
   typed: string | undefined,
 ): Promise<Resolved> {
   const { flags } = inv;
   return atSite(inv, async (site) => {
     const service = chooseService(site.context, typed);
-    const [destination, build] = await site.withStore(async (store) => {
+    const [destination, chosen] = await site.withStore(async (store) => {
       const to = await destinationOf(site, store, service, flags);
       site.requireTrust(service);
-      return [to, await buildOf(store, service, flags.version)] as const;
+      return [to, await chooseBuild(site, store, service, flags, to.rollout.environments)] as const;
     });
-    const { source, preview, run } = await deploymentOf(site, inv, service, build, destination);
+    if (flags.rollback) destination.rollout.purpose = "rollback";
+    const { source, version, preview, run } = await deploymentOf(site, inv, service, chosen, destination);
     const pins = [
       ...pin(typed, service.id),
-      ...pin(flags.version, build.version, "--version"),
+      ...pin(flags.version, version, "--version"),
       ...pin(flags.environment[0], destination.rollout.environments[0], "-e"),
     ];
     if (flags.planOnly && destination.hasProduction)
@@ -36,7 +38,7 @@ export function deploy(
       preview,
       run,
       production: destination.needsConfirmation,
-      openEnded: flags.version !== build.version,
+      openEnded: flags.version !== version,
     };
   });
 }
@@ -56,7 +58,8 @@ export function build(
       ? await site.withStore((store) => destinationOf(site, store, service, flags))
       : undefined;
     site.requireTrust(service);
-    const { source, leftOut } = await site.chooseSource(service, flags);
+    const { source, branch, leftOut } = await site.chooseSource(service, flags);
+    await to?.checkState(source);
     const pins = [
       ...pin(typed, service.id),
       ...pin(flags.commit, source.commit, "--commit"),
@@ -68,16 +71,19 @@ export function build(
     const request: JobRequest<BuildInput> = {
       kind: "build",
       title: `build${then} ${service.id}`,
-      input: { ...site.stepInput(service, source), rollout: to?.rollout, firstEnvironment },
+      input: { ...site.stepInput(service, source), branch, rollout: to?.rollout, firstEnvironment },
+      warnings: leftOut,
       lanes: [site.lane("services", service.id)],
     };
-    const built = `Build ${service.id} from commit ${shortCommit(source.commit)}`;
+    const built = `Build ${service.id} from ${originOf({ branch, commit: source.commit })}`;
     return {
       pins,
       production: to?.needsConfirmation,
       openEnded: !flags.commit || !source.commit.startsWith(flags.commit),
-      preview: to ? `${built},${then} it to ${to.names}.` : `${built}.`,
-      run: () => withNotes(inv, leftOut, queue(site, inv, request, to)),
+      preview: to
+        ? await to.question(`${built},${then} it to ${to.names}.`, source.commit, leftOut)
+        : `${built}.`,
+      run: () => queue(site, inv, request, to),
     };
   });
 }

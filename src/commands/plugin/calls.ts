@@ -10,7 +10,7 @@ import { type ShellWord, textsOf } from "../../gate/shell/words.ts";
 import { SILENT } from "../../program/caller.ts";
 import { effectOf, isGroup, type SpecNode } from "../../program/node.ts";
 import { personOnlyTest } from "../../program/person-only.ts";
-import { prepare } from "../../program/prepare.ts";
+import { type Prepared, prepare } from "../../program/prepare.ts";
 import type { Program } from "../../program/program.ts";
 import { type ParsedCommand, scan } from "../../program/scan.ts";
 
@@ -58,14 +58,29 @@ export function runsOthers(line: ParsedCommand, belay: Program): boolean {
   return leaf === belay.defaultLeaf || line.path[1]?.name === "exec";
 }
 
+/** Undefined if the line cannot be checked. */
+function check(program: Program, line: ParsedCommand, site: Context): Promise<Prepared | undefined> {
+  const prepared = prepare(program, line, { ...site, readPipedInput: () => "none", reporter: () => SILENT });
+  return untilAborted(prepared, site.signal).catch(() => undefined);
+}
+
+const siteOf = ({ cwd }: BelayCall, outer: Context): Context => ({
+  ...outer,
+  cwd,
+  signal: AbortSignal.any([outer.signal, AbortSignal.timeout(PATIENCE_MS)]),
+});
+
+/** What one of Belay's own commands would do. */
+export const preparedCall = (
+  call: BelayCall,
+  belay: Program,
+  outer: Context,
+): Promise<Prepared | undefined> => check(belay, call.line, siteOf(call, outer));
+
 /** The effect that the gate will be told. For a line that cannot be checked, it is the one that its leaf declares. */
 async function effectOfLine(program: Program, line: ParsedCommand, site: Context): Promise<Effect> {
   if (onlyDescribes(line) || isGroup(leafOf(line))) return "read";
-  const prepared = prepare(program, line, { ...site, readPipedInput: () => "none", reporter: () => SILENT });
-  return untilAborted(prepared, site.signal).then(
-    ({ action }) => action.effect,
-    () => effectOf(leafOf(line)),
-  );
+  return (await check(program, line, site))?.action.effect ?? effectOf(leafOf(line));
 }
 
 async function forwardedEffect({ operands }: ParsedCommand, site: Context): Promise<Effect | "unknown"> {
@@ -76,11 +91,12 @@ async function forwardedEffect({ operands }: ParsedCommand, site: Context): Prom
 }
 
 export async function effectOfCall(
-  { line, cwd }: BelayCall,
+  call: BelayCall,
   belay: Program,
   outer: Context,
 ): Promise<Effect | "unknown"> {
-  const site = { ...outer, cwd, signal: AbortSignal.any([outer.signal, AbortSignal.timeout(PATIENCE_MS)]) };
+  const { line } = call;
+  const site = siteOf(call, outer);
   if (!runsOthers(line, belay)) return effectOfLine(belay, line, site);
   if (leafOf(line) !== belay.forwardingLeaf) return "unknown";
   return untilAborted(forwardedEffect(line, site), site.signal).catch(() => "unknown");

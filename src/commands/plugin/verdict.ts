@@ -8,6 +8,7 @@ import { slotsOf } from "../../program/node.ts";
 import { commandWords, isServed, type Program } from "../../program/program.ts";
 import { type ParsedCommand, withFlags } from "../../program/scan.ts";
 import { type BelayCall, callsIn, effectOfCall, leafOf, onlyDescribes, runsOthers } from "./calls.ts";
+import { bindQuestion } from "./production.ts";
 
 /** The changes that need no question from the host. Belay's own gate still judges each. */
 const WORKFLOW = ["define", "build", "deploy", "packages install"];
@@ -114,6 +115,9 @@ export async function judgeLine(
   const { command, isPlanning } = proposal;
   const { parts, calls } = callsIn(command, belay, site);
   const why = consentReason(command, parts, calls, belay);
+  const confirming = calls.filter(({ line }) => line.globals.confirmProduction);
+  const bound = !isPlanning && (await bindQuestion(command, confirming, belay, site));
+  if (bound) return { decision: bound.command === undefined ? "deny" : "ask", ...bound };
   if (why) return question(why, proposal);
 
   // Checking a build fetches its branch, and only plan mode needs to know whether it is a dry run.

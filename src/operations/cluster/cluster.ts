@@ -1,7 +1,8 @@
 import { untilAborted, withTimeout } from "../../core/abort.ts";
 import { CLIError, configError, errorCode, messageOf } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
-import { type OperationEntry, withSteps } from "../entry.ts";
+import { type OperationEntry, signedFacts, withSteps } from "../entry.ts";
+import { Keys } from "../keys.ts";
 import type { Runner } from "../runner.ts";
 import type { Blobs } from "../store.ts";
 import { CLUSTER_VARIABLE, S3_VARIABLES } from "../variables.ts";
@@ -39,13 +40,16 @@ const JOB_OPTIONS = {
 /** Operations on a Redis or PostgreSQL server, which BullMQ hands to workers. */
 export class Cluster implements Runner {
   readonly takesOver = true;
+  readonly keys: Keys;
   #queue: BullQueue | undefined;
 
   constructor(
     readonly store: Server,
     readonly blobs: Blobs,
     private readonly env: Env,
-  ) {}
+  ) {
+    this.keys = new Keys(store, env, true);
+  }
 
   #openQueue(): BullQueue {
     const bullmq = loadPackage("bullmq", this.env);
@@ -67,7 +71,8 @@ export class Cluster implements Runner {
     return `belay://cluster/operations/${id}/logs`;
   }
 
-  async dispatch(entry: OperationEntry, save: (entry: OperationEntry) => Promise<void>): Promise<void> {
+  async dispatch(unsigned: OperationEntry, save: (entry: OperationEntry) => Promise<void>): Promise<void> {
+    const entry = { ...unsigned, signature: (await this.keys.current()).sign(signedFacts(unsigned)) };
     await this.store.renewLease(arrivalOf(entry.id), ARRIVAL_MS);
     await this.#openQueue().add(entry.kind, {}, { ...JOB_OPTIONS, jobId: entry.id });
     const notes = "No worker is running. It begins once 'belay worker' is started.";

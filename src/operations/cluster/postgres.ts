@@ -1,4 +1,5 @@
 import type { Env } from "../../core/host.ts";
+import type { RecordName } from "../store.ts";
 import { type BullMq, loadPackage, type PostgresClient } from "./library.ts";
 import { CHANNEL, CONNECT_TIMEOUT_MS, Server, topicOf } from "./server.ts";
 
@@ -73,6 +74,12 @@ export class PostgresServer extends Server {
   async list(collection: string): Promise<string[]> {
     const query = "select value from belay.records where collection = $1";
     return (await this.#rows<{ value: string }>(query, collection)).map(({ value }) => value);
+  }
+
+  async names(prefix: string): Promise<RecordName[]> {
+    const query = "select collection, key from belay.records where starts_with(collection, $1)";
+    const rows = await this.#rows<{ collection: string; key: string }>(query, prefix);
+    return rows.map(({ collection, key }) => [collection, key]);
   }
 
   protected async swap(collection: string, key: string, before?: string, after?: string): Promise<boolean> {

@@ -1,4 +1,5 @@
 import type { Env } from "../../core/host.ts";
+import type { RecordName } from "../store.ts";
 import { loadPackage, type RedisClient } from "./library.ts";
 import { CHANNEL, CONNECT_TIMEOUT_MS, Server, topicOf } from "./server.ts";
 
@@ -53,6 +54,15 @@ export class RedisServer extends Server {
 
   list(collection: string): Promise<string[]> {
     return this.#client.call("HVALS", `belay:records:${collection}`);
+  }
+
+  async names(prefix: string): Promise<RecordName[]> {
+    const names: RecordName[] = [];
+    for (const hash of await this.#client.call<string[]>("KEYS", `belay:records:${prefix}*`)) {
+      const collection = hash.slice("belay:records:".length);
+      for (const key of await this.#client.call<string[]>("HKEYS", hash)) names.push([collection, key]);
+    }
+    return names;
   }
 
   protected async swap(collection: string, key: string, before = "", after = ""): Promise<boolean> {

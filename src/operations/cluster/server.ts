@@ -1,5 +1,5 @@
 import { createQueue } from "../../core/queue.ts";
-import type { OperationStore, RecordChange } from "../store.ts";
+import type { OperationStore, RecordChange, RecordName } from "../store.ts";
 import type { BackendFactory, BullMq } from "./library.ts";
 
 export const CONNECT_TIMEOUT_MS = 5000;
@@ -22,6 +22,7 @@ export abstract class Server implements OperationStore {
 
   abstract get(collection: string, key: string): Promise<string | undefined>;
   abstract list(collection: string): Promise<string[]>;
+  abstract names(prefix: string): Promise<RecordName[]>;
   abstract appendLog(id: string, text: string): Promise<void>;
   abstract readLog(id: string): Promise<string>;
   abstract removeLog(id: string): Promise<void>;

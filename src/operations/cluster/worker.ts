@@ -102,6 +102,11 @@ function processorFor(
 export async function serveCluster(options: WorkerOptions): Promise<void> {
   const { env, concurrency, leaseMs, signal, warn } = options;
   const cluster = await openCluster(env);
+  // Without the key it would take jobs from the other workers, only to refuse them.
+  await cluster.keys.current().catch(async (error) => {
+    await cluster.close();
+    throw error;
+  });
   const attempts = new Set<Promise<OperationEntry>>();
   const worker = cluster.consume(processorFor(cluster, options, attempts), concurrency, leaseMs);
   worker.on("error", (error) => warn(`The cluster's server: ${messageOf(error)}`));

@@ -33,8 +33,7 @@ export const hasOwnAccounts = (provider: Provider): boolean =>
 export function providerAccounts(env: Env, service?: string): Account[] {
   return readAccounts(env).filter(
     (account) =>
-      account.kind !== "program" &&
-      account.kind !== "mcp" &&
+      !["program", "mcp", "delivery"].includes(account.kind) &&
       (service === undefined || account.service === service),
   );
 }

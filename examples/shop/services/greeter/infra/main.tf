@@ -24,3 +24,8 @@ resource "terraform_data" "server" {
     environment = { DATA = self.input }
   }
 }
+
+# Outputs are in the deploy's result, and in `belay service view`.
+output "pid_file" {
+  value = "${terraform_data.server.output}/pid"
+}

@@ -1,0 +1,180 @@
+// Compares what the repository says of an environment with what is stored here, and keeps the two in step.
+
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { CLIError } from "../../core/errors.ts";
+import { own } from "../../core/formats/json.ts";
+import { here } from "../../core/process/mark.ts";
+import type { CodeSource } from "../../delivery/checkout.ts";
+import type { DeployConfig } from "../../delivery/config.ts";
+import {
+  type DeployedEntry,
+  hasExternalState,
+  parseDeployed,
+  readDeployed,
+  setDeployed,
+} from "../../delivery/deployed-file.ts";
+import { commitTree } from "../../delivery/plan-code.ts";
+import { DEPLOYED_FILE } from "../../delivery/repository.ts";
+import { type Deployment, ProductStore } from "../../delivery/store.ts";
+import { variablesFor } from "../../delivery/values.ts";
+import type { Operations } from "../../operations/operations.ts";
+import { CLUSTER_VARIABLE, hasCluster } from "../../operations/variables.ts";
+import type { DeliveryProject, Guarded } from "./open.ts";
+
+export const COMMIT_IT = `Commit and push ${DEPLOYED_FILE}, so that no other machine takes its deploy for the first.`;
+
+/** Whether anything was ever applied, by this store's account. */
+const wasTried = ({ version, attempt, state }: Deployment) => Boolean(version ?? attempt ?? state);
+
+/** One service in one environment. */
+export class Whereabouts {
+  readonly #name: string;
+  #state: DeployedEntry["state"] = "machine";
+  #isNew = false;
+  /** The repository says that it exists, and this store has never deployed it. */
+  isFromElsewhere = false;
+
+  constructor(
+    private readonly site: DeliveryProject,
+    private readonly service: string,
+    readonly environment: Guarded,
+  ) {
+    this.#name = `${environment.id}/${service}`;
+  }
+
+  #refusal(problem: string, retry = "belay docs dbd"): CLIError {
+    return new CLIError("STATE_MISSING", `${problem} Nothing ran.`, { retry });
+  }
+
+  /** A branch that was made before the first deploy lacks the entry, though the remote has it. */
+  async #pushedEntry(): Promise<DeployedEntry | undefined> {
+    const { deployedFile } = this.site;
+    const texts = await this.site.repository().pushedCopies(deployedFile);
+    const entries = texts.map((text) => own(parseDeployed(text, `The pushed ${DEPLOYED_FILE}`), this.#name));
+    return entries.find(Boolean);
+  }
+
+  #elsewhereError({ state, host }: DeployedEntry, deploy: DeployConfig): CLIError {
+    const { site, service } = this;
+    const { id } = this.environment;
+    const cluster = `set ${CLUSTER_VARIABLE} there and run 'belay context adopt', which moves it to a cluster`;
+    const other = deploy.run
+      ? 'If the script needs nothing from earlier deploys, give it "stateless: true" and deploy once from there'
+      : "Or add an OpenTofu backend and deploy once from there, which moves the state into it";
+    const advice = {
+      machine: `on the machine that deployed it (${host}), in Belay's data folder. To share it, ${cluster}. ${other}. If this folder has moved or the product was renamed, run 'belay context adopt OLD'.`,
+      cluster: hasCluster(site.inv.env)
+        ? "on another cluster, or under another product's name."
+        : `on a cluster. Set ${CLUSTER_VARIABLE} to it.`,
+      external: "in an OpenTofu backend or with a stateless script, which this version does not have.",
+    }[state];
+    const forget = site.command("teardown", service, "-e", id, "--forget");
+    return this.#refusal(
+      `${DEPLOYED_FILE} says that ${service} exists in ${id}, and that its state is not here but ${advice} If what was deployed is gone, '${forget}' starts again.`,
+    );
+  }
+
+  /** An id that was changed in `belay.yaml` leaves its deployment behind under the old one. */
+  async #checkNotRenamed(store: ProductStore): Promise<void> {
+    const { site, service, environment } = this;
+    const names = Object.keys(readDeployed(site.deployedFile));
+    for (const each of await store.deployed()) {
+      const { version } = await store.deployment(each.environment, each.service);
+      if (version !== undefined) names.push(`${each.environment}/${each.service}`);
+    }
+    const { services, environments } = site.context;
+    for (const [where = "", what = ""] of names.map((name) => name.split("/"))) {
+      const isLeft =
+        (what === service && !environments.some(({ id }) => id === where)) ||
+        (where === environment.id && !services.some(({ id }) => id === what));
+      if (isLeft)
+        throw this.#refusal(
+          `${what} exists in ${where}, which belay.yaml no longer has. If that is a renaming, this deploy would create it all again: put the old id back. Otherwise put it back for as long as it takes to run '${site.command("teardown", what, "-e", where)}', with --forget if it is gone.`,
+        );
+    }
+  }
+
+  /** For a deploy that neither the repository nor the store knows of. */
+  async #checkIsFirst(store: ProductStore, operations: Operations): Promise<void> {
+    const { site, service, environment } = this;
+    await this.#checkNotRenamed(store);
+    if (this.#state === "cluster") {
+      const local = new ProductStore(operations.local, await site.localKey(operations));
+      if (wasTried(await local.deployment(environment.id, service)))
+        throw this.#refusal(
+          `${service} was deployed to ${environment.id} from this machine, and the cluster lacks its state. Copy it there first.`,
+          site.command("context", "adopt"),
+        );
+    }
+    if (this.#state === "machine" && environment.production && /^(true|1)$/i.test(site.inv.env.CI ?? ""))
+      throw this.#refusal(
+        `This looks like the first deploy of ${service} to ${environment.id}, and its state would be lost with this CI machine. Use a cluster, an OpenTofu backend or "stateless: true". If this machine's data folder lasts, unset CI for this once.`,
+      );
+  }
+
+  /** A backend shares the state, but not the variables. */
+  async #checkVariables(store: ProductStore, { variables = [] }: DeployedEntry): Promise<void> {
+    const { service, environment } = this;
+    const ours = variablesFor(await store.values(environment.id), service);
+    const lacking = variables.filter((name) => !Object.hasOwn(ours, name));
+    if (lacking.length === 0) return;
+    throw this.#refusal(
+      `${service} was last deployed to ${environment.id} with variables that are not set here: ${lacking.join(", ")}. Set them, or take those that are no longer wanted out of ${DEPLOYED_FILE}.`,
+      this.site.command("environment", "set", "-e", environment.id, "--file", ".env"),
+    );
+  }
+
+  /** Throws if a deploy from here would be taken for the first when it is not. It changes nothing. */
+  async check(store: ProductStore, operations: Operations, deploy: DeployConfig, source: CodeSource) {
+    const { site, service, environment } = this;
+    const repository = site.repository();
+    const tree = () => commitTree(repository, source.commit);
+    const isExternal = await hasExternalState(join(repository.root, source.path), deploy, tree);
+    const inStore = hasCluster(site.inv.env) ? "cluster" : "machine";
+    this.#state = isExternal ? "external" : inStore;
+    const deployment = await store.deployment(environment.id, service);
+    const isKnown = deployment.id !== undefined || wasTried(deployment);
+    const entry =
+      own(readDeployed(site.deployedFile), this.#name) ?? (isKnown ? undefined : await this.#pushedEntry());
+    if (deployment.isMoved) throw this.#elsewhereError({ state: "cluster", id: "" }, deploy);
+    this.#isNew = !entry && !wasTried(deployment);
+    if (!entry) return isKnown ? undefined : this.#checkIsFirst(store, operations);
+    const isOurs = entry.id === deployment.id;
+    // The backend is asked in the job, and refuses there if it has no state.
+    if (isExternal && (entry.state === "external" || isOurs)) {
+      this.isFromElsewhere = !isOurs;
+      if (!isOurs) await this.#checkVariables(store, entry);
+    } else if (!isOurs) throw this.#elsewhereError(entry, deploy);
+  }
+
+  /** Records the deploy before it is queued, since nobody may wait for its end. Resolves to whether the file changed. */
+  async record(store: ProductStore): Promise<boolean> {
+    const { site, service, environment } = this;
+    const deployment = await store.deployment(environment.id, service);
+    const before = own(readDeployed(site.deployedFile), this.#name);
+    if (this.isFromElsewhere && !before) return false;
+    const id = (this.isFromElsewhere ? before?.id : deployment.id) ?? randomUUID();
+    if (!this.isFromElsewhere) await store.changeDeployment(environment.id, service, { id });
+    const names = Object.keys(variablesFor(await store.values(environment.id), service)).sort();
+    // A commit from before the backend does not bring the state back.
+    const state = deployment.backend ? "external" : this.#state;
+    const entry: DeployedEntry = {
+      state,
+      host: state === "machine" ? (before?.host ?? here().host) : undefined,
+      id,
+      variables: state === "external" && names.length ? names : undefined,
+    };
+    return setDeployed(site.deployedFile, this.#name, entry, site.inv);
+  }
+
+  /** Takes the record back if a first deploy has ended before it applied anything. */
+  async settle(store: ProductStore): Promise<void> {
+    const { environment, service } = this;
+    if (this.#isNew && !wasTried(await store.deployment(environment.id, service))) await this.erase();
+  }
+
+  erase(): Promise<boolean> {
+    return setDeployed(this.site.deployedFile, this.#name, undefined, this.site.inv);
+  }
+}
