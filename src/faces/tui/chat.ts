@@ -62,6 +62,8 @@ export class Chat {
   /** Memories that the person has yet to accept or drop. */
   readonly suggestions: MemoryEntry[] = [];
   readonly images: DraftImages;
+  /** The work in hand is a turn of the agent's. */
+  isConversing = false;
   onInterrupt = () => {};
   /** Puts text before whatever is being written. */
   putInEditor: (text: string) => void = () => {};
@@ -139,7 +141,10 @@ export class Chat {
   async send(live: LiveRun, prompt: UserMessage | undefined, signal: AbortSignal): Promise<void> {
     // The terminal's theme may have changed since the last turn.
     this.display.window.askForBackground();
-    const outcome = await this.#converse(live, prompt, signal);
+    this.isConversing = true;
+    const outcome = await this.#converse(live, prompt, signal).finally(() => {
+      this.isConversing = false;
+    });
     if (outcome?.status !== "stopped") return;
     if (outcome.stop !== "end_turn")
       return this.say(warning([UNFINISHED[outcome.stop], outcome.explanation].filter(Boolean).join(" ")));

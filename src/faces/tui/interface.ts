@@ -227,7 +227,10 @@ export class Interface {
       echo,
     };
     // What follows a command, such as /clear, is meant for after it.
-    const maySteer = isPrompt && !isForLater && !chat.queue.some(({ typed = "" }) => commandIn(typed));
+    const maySteer =
+      isPrompt &&
+      !isForLater &&
+      !chat.queue.some(({ typed = "" }) => commandIn(typed) || OWN_COMMAND.test(typed));
     const label = isPrompt ? "Thinking" : "Working";
     if (slash?.command.anytime && chat.work && chat.live) void chat.attempt({ run }, signal);
     else chat.enqueue({ typed: shown, isPrivate, label, run, steer: maySteer ? steer : undefined });
@@ -244,6 +247,15 @@ export class Interface {
     }
   }
 
+  /** What Enter would do, where that is not the usual. */
+  #draftHint(): string | undefined {
+    const { text } = this.#composer.editor;
+    if (OWN_COMMAND.test(text))
+      return `enter runs this in your shell${text.startsWith("!!") ? ", unseen by the agent" : ""}`;
+    const maySteer = this.chat.isConversing && text && !text.startsWith("/");
+    return maySteer ? "enter steers the next step · tab queues for afterwards" : undefined;
+  }
+
   #scene(): LiveRegion {
     const { activity, live, queue, work } = this.chat;
     activity.settle();
@@ -257,7 +269,7 @@ export class Interface {
       composer: this.#composer,
       dialog: this.#controls.attention.show(),
       status: live && this.#status.of(live.agent),
-      hint: this.#controls.hint,
+      hint: this.#controls.hint ?? this.#draftHint(),
     };
   }
 

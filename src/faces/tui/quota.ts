@@ -1,5 +1,8 @@
 import { hasAddon } from "../../core/addons.ts";
 import { messageOf } from "../../core/errors.ts";
+import { selectModel } from "../../models/select.ts";
+import { isSameService } from "../../project/models/credentials.ts";
+import { providerTableOf } from "../../project/models/providers.ts";
 import type { LiveRun } from "../../run/live.ts";
 import type { Headless } from "./headless.ts";
 import type { Choice } from "./input/dialogs.ts";
@@ -17,8 +20,15 @@ async function waysOn(belay: Headless, live: LiveRun, signal: AbortSignal): Prom
     belay.chat.say(note(`Going on with ${live.agent.model.name}, for this session.`));
     return true;
   }
+  const table = providerTableOf(live.project);
+  const spent = selectModel(
+    { provider: live.agent.model.provider.id, model: live.agent.model.name },
+    table,
+  ).provider;
+  const isElsewhere = (id: string) =>
+    table.providers.some((each) => each.id === id && !isSameService(each, spent));
   const isReady = ({ id, usable }: ProviderRow) =>
-    usable && id !== live.agent.model.provider.id && (id !== "embedded" || hasAddon(id, live.project.env));
+    usable && isElsewhere(id) && (id !== "embedded" || hasAddon(id, live.project.env));
   const others = (await belay.list<ProviderRow>(["models"], signal))
     .filter(isReady)
     .flatMap(({ name, models }) =>

@@ -35,7 +35,9 @@ test("!command runs as the person and reaches the model redacted, and Ctrl+G len
   const env = { EDITOR: "ed-line --wait", SHELL: "/bin/bash" };
   const terminal = await startInterface(place, ["--permission-mode", "default"], { env });
   await terminal.run("!echo {mine,yours}-$((6*7)); cat .env; exit 3", /mine-42 yours-42.*Exit code 3/s);
-  await terminal.run("!!echo private-$((1+1))", "private-2");
+  terminal.type("!!");
+  await terminal.sees("enter runs this in your shell, unseen");
+  await terminal.run("echo private-$((1+1))", "private-2");
   await terminal.run("!seq 5000", /\b1000\n.*3980 more lines\n +4981\n.*5000/s);
   await terminal.send("!echo begun-$((1+2)); sleep 60");
   await terminal.sees("begun-3");
@@ -149,16 +151,16 @@ test("a plan can be talked over, edited and approved, and its checklist outlasts
   const place = await scratch({ script });
   install(place, "swap", 'sed s/npm/pnpm/ "$1" > edited && cp edited "$1"');
   place.write("../lib/old", "");
-  const terminal = await startInterface(place, ["--permission-mode", "plan", "--add-dir", "../lib"], {
+  const terminal = await startInterface(place, ["--add-dir", "../lib"], {
     env: { VISUAL: "swap" },
   });
-  await terminal.send("plan it");
+  await terminal.send("/plan the move");
   await terminal.sees(/First idea.*Keep planning/s);
   await terminal.send("make it smaller");
   await answer(terminal, "Use npm.*Keep planning", "e");
   await answer(terminal, "as you edited it.*Use pnpm", KEY.enter);
   await terminal.sees(/half way.*1 of 2 done.*✓ Write a.*▸ Test the zebra.*auto mode/s);
-  expect(place.model.requests[1].raw).toMatch(/make it smaller.*Plan mode: nothing/);
+  expect(place.model.requests[1].raw).toMatch(/the move.*make it smaller.*Plan mode: nothing/);
   expect(place.model.requests[2].raw).toMatch(/I approve the plan.*Use pnpm.*Plan mode has ended/);
   expect([place.read("../lib/a"), place.results().at(-1)]).toEqual([
     "x",

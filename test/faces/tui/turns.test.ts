@@ -167,7 +167,9 @@ test("Enter steers the next step, Tab queues for afterwards, and a failed turn l
   const terminal = await startInterface(place, ["-y"]);
   await terminal.send("install it");
   await terminal.sees("    waiting");
-  terminal.type("then lint", KEY.tab);
+  terminal.type("then lint");
+  await terminal.sees("tab queues for afterwards");
+  terminal.type(KEY.tab);
   await terminal.sees("queued: then lint");
   await terminal.send("see @notes.txt first");
   await terminal.sees("next step: see @notes.txt first");

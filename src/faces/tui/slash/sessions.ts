@@ -89,11 +89,15 @@ const fork: SlashCommand = {
     const { id, userMessages } = agent.session;
     if (userMessages.length === 0) throw new UsageError("There is no conversation to fork yet.");
     const original = sessionSummaries(project).find((each) => each.id === id);
+    if (agent.background.running.size > 0)
+      throw new UsageError(
+        "A fork would stop the subagents in the background. Wait for them, or use /tasks stop.",
+      );
     const copy = forkSession(project, { id });
     await shareCheckpoints(project, id, copy.id, userMessages.length);
     const { session } = (await chat.open({ session: { sessionId: copy.id } })).agent;
     session.append({ type: "title", title: asTitle(argument || `Fork of ${original?.title}`) });
-    chat.say(note(`This is a fork, on the same files. /sessions ${id} goes back.`));
+    chat.say(note(`This is a fork, on the same files and without any jobs. /sessions ${id} goes back.`));
   },
 };
 

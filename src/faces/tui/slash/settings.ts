@@ -15,6 +15,7 @@ import { saveUserSetting } from "../../../project/settings/user.ts";
 import type { LiveRun } from "../../../run/live.ts";
 import { columnsOf, note, safe } from "../output/style.ts";
 import type { ProviderRow } from "../setup.ts";
+import { takeTurn } from "../turn.ts";
 import { type CommandContext, type SlashCommand, wordsOf } from "./command.ts";
 
 const DEFAULT_THINKING = 10_000;
@@ -143,7 +144,7 @@ async function pickMode({ chat, open, signal }: CommandContext): Promise<Mode | 
   const rows = rules.map(([kind, list]) => [kind, safe(list.map(({ text }) => text).join(", "))]);
   chat.say(columnsOf([["mode", mode], ["tier", agent.policy.tier], ...rows]));
   if (allowedRules(project).length)
-    chat.say(note(`What you allowed for this project is in ${allowedFile(project)}`));
+    chat.display.printUnwrapped(`\n  What you allowed for this project is in ${safe(allowedFile(project))}`);
   const choices = MODES.map((value) => ({ label: value, value, detail: MODE_SUMMARIES[value] }));
   return chat.dialogs.choose("Which mode?", choices, { signal, selected: MODES.indexOf(mode) });
 }
@@ -167,11 +168,19 @@ const permissions: SlashCommand = {
 
 const plan: SlashCommand = {
   name: "plan",
-  summary: "Enter or leave plan mode",
+  usage: "[TASK]",
+  summary: "Enter or leave plan mode, or plan a task",
   anytime: true,
-  async run(_argument, context) {
+  async run(task, context) {
+    const { chat } = context;
     const { mode, modeBeforePlan } = await context.open();
-    await setMode(mode === "plan" ? modeBeforePlan : "plan", context);
+    await setMode(mode === "plan" && !task ? modeBeforePlan : "plan", context);
+    if (task)
+      chat.enqueue({
+        typed: task,
+        label: "Thinking",
+        run: (signal) => takeTurn(task, { ...context, signal }),
+      });
   },
 };
 
