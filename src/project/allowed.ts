@@ -5,9 +5,13 @@ import { join } from "node:path";
 import { ALLOWED_FILE } from "../core/checkouts/records.ts";
 import { configError, messageOf } from "../core/errors.ts";
 import { checkoutOf, keepCheckout, type ProjectPlace } from "../core/folders.ts";
-import { damagedError, readRecord } from "../core/formats/records.ts";
-import { type ChangeContext, changeFile } from "../core/storage/change-file.ts";
+import { readJsonFile } from "../core/formats/config-file.ts";
+import { isObject } from "../core/formats/json.ts";
+import { checkVersion } from "../core/formats/records.ts";
+import { withLock } from "../core/lock.ts";
+import { writeRecord } from "../core/write-file.ts";
 import { parseRule } from "../gate/rules.ts";
+import type { Project } from "./project.ts";
 
 const ALLOWED_VERSION = 1;
 
@@ -17,11 +21,14 @@ export function allowedFile(place: ProjectPlace): string {
   return join(records.folder(project), ALLOWED_FILE);
 }
 
-/** People edit the file, to take a rule back. */
-export function allowedRules(place: ProjectPlace): string[] {
+/** People edit the file to take a rule back, so it is read as leniently as settings are. */
+export async function allowedRules(place: ProjectPlace): Promise<string[]> {
   const path = allowedFile(place);
-  const { allow = [] } = readRecord<{ version: number; allow?: unknown }>(path, ALLOWED_VERSION) ?? {};
-  if (!Array.isArray(allow) || !allow.every((rule) => typeof rule === "string")) throw damagedError(path);
+  const stored = (await readJsonFile(path)) ?? {};
+  const { version = ALLOWED_VERSION, allow = [] } = isObject(stored) ? stored : { allow: stored };
+  checkVersion(path, version, ALLOWED_VERSION);
+  if (!Array.isArray(allow) || !allow.every((rule) => typeof rule === "string"))
+    throw configError(path, '"allow" must be a list of rules.');
   try {
     for (const rule of allow) parseRule(rule);
   } catch (error) {
@@ -30,11 +37,21 @@ export function allowedRules(place: ProjectPlace): string[] {
   return allow;
 }
 
-export async function keepAllowed(place: ProjectPlace & ChangeContext, rules: string[]): Promise<void> {
-  keepCheckout(place);
-  function change(): string {
-    const allow = [...new Set([...allowedRules(place), ...rules])];
-    return `${JSON.stringify({ version: ALLOWED_VERSION, allow }, null, 2)}\n`;
-  }
-  await changeFile(allowedFile(place), place, change, 0o600);
+/** The project, with those rules among its settings. */
+export async function withAllowedRules(project: Project): Promise<Project> {
+  const { permissions } = project.settings;
+  const allow = [...(permissions?.allow ?? []), ...(await allowedRules(project))];
+  return { ...project, settings: { ...project.settings, permissions: { ...permissions, allow } } };
+}
+
+export async function keepAllowed(project: Project, rules: string[]): Promise<void> {
+  keepCheckout(project);
+  const path = allowedFile(project);
+  await withLock(`${path}.lock`, project.signal, async () => {
+    const record = {
+      version: ALLOWED_VERSION,
+      allow: [...new Set([...(await allowedRules(project)), ...rules])],
+    };
+    writeRecord(path, record);
+  });
 }

@@ -9,7 +9,6 @@ import type { AgentPolicy, Mode, PersonOnlyTest, Places, Tier } from "../gate/po
 import { parseRule, throughLinks } from "../gate/rules.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import { pluginsFolder } from "../skills/plugins.ts";
-import { allowedRules } from "./allowed.ts";
 import type { Project } from "./project.ts";
 import { DEFAULT_MODE } from "./settings/load.ts";
 import { fencesOf, permittedMode } from "./settings/restrictions.ts";
@@ -54,7 +53,7 @@ export function policyOf(
   const restricting = (texts: string[]) =>
     texts.map(parseRule).flatMap((rule) => [rule, ...throughLinks(rule, places, realPath)]);
   const rules = {
-    allow: [...allow, ...allowedRules(project), ...(options.allowedTools ?? [])].map(parseRule),
+    allow: [...allow, ...(options.allowedTools ?? [])].map(parseRule),
     ask: restricting(ask),
     deny: restricting([...deny, ...(options.disallowedTools ?? [])]),
   };

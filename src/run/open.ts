@@ -15,6 +15,7 @@ import { looksSecret, Secrets } from "../core/secrets.ts";
 import { ServerPool } from "../language/pool.ts";
 import { memoryFolders } from "../memory/scopes.ts";
 import { hideClusterSecrets } from "../operations/variables.ts";
+import { withAllowedRules } from "../project/allowed.ts";
 import { definitionFolders } from "../project/definitions.ts";
 import { hideProviderKeys } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
@@ -220,7 +221,7 @@ function withSkillHooks(run: Run): Run {
 
 /** Turns options, settings and trust into an agent that is ready for its loop. */
 export async function openRun(context: Context, request: RunRequest, face: Face): Promise<Run> {
-  const opened = await openProject(context, request.options.trust ?? false);
+  const opened = await withAllowedRules(await openProject(context, request.options.trust ?? false));
   const tier = strictestTier(opened.settings.tier ?? DEFAULT_TIER, request.options.tier);
   const project = { ...opened, settings: { ...opened.settings, tier } };
   // What the agent learns is kept apart from the credentials of programs, whose output may be data for a file.

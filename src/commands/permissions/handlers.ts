@@ -17,6 +17,7 @@ import type { LinePlace } from "../../gate/shell/scope.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { personOnlyTest } from "../../program/person-only.ts";
 import type { Program } from "../../program/program.ts";
+import { withAllowedRules } from "../../project/allowed.ts";
 import { modeOfFlags, policyOf } from "../../project/policy.ts";
 import { openProject, warnIfUntrusted } from "../../project/project.ts";
 import { sandboxProgram } from "../../run/sandbox.ts";
@@ -31,7 +32,7 @@ export { tier } from "./tier.ts";
 async function policyFor(inv: CLIInvocation<PolicyFlags>) {
   const { flags, globals } = inv;
   const permissionMode = modeOfFlags(globals.yes, flags.permissionMode);
-  const project = await openProject(inv, trustFlag(inv));
+  const project = await withAllowedRules(await openProject(inv, trustFlag(inv)));
   warnIfUntrusted(project);
   const allowedTools = flags.allowedTools.flatMap(splitRuleList);
   const disallowedTools = flags.disallowedTools.flatMap(splitRuleList);

@@ -130,6 +130,8 @@ test("a permission for the project is a rule that later runs have untrusted, and
     expect.stringContaining("generated-two"),
     text,
   ]);
+  place.write(file, '\ufeff{"allow": ["Bash(make *)", // mine\r\n]}');
+  expect((await place.belay(["permissions", "show", "--json"])).json.allow).toEqual(["Bash(make *)"]);
   await place.belay(["trust", "--revoke"]);
   expect(place.exists(file)).toBe(false);
 });

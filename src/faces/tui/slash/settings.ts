@@ -143,7 +143,7 @@ async function pickMode({ chat, open, signal }: CommandContext): Promise<Mode | 
   const rules = Object.entries(agent.policy.agent.rules).filter(([, list]) => list.length);
   const rows = rules.map(([kind, list]) => [kind, safe(list.map(({ text }) => text).join(", "))]);
   chat.say(columnsOf([["mode", mode], ["tier", agent.policy.tier], ...rows]));
-  if (allowedRules(project).length)
+  if ((await allowedRules(project)).length)
     chat.display.printUnwrapped(`\n  What you allowed for this project is in ${safe(allowedFile(project))}`);
   const choices = MODES.map((value) => ({ label: value, value, detail: MODE_SUMMARIES[value] }));
   return chat.dialogs.choose("Which mode?", choices, { signal, selected: MODES.indexOf(mode) });
