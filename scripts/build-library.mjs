@@ -19,8 +19,10 @@ export const builtinsOnDemand = {
   },
 };
 
+const DEFINES = { ...SHARED.define, __filename: '"belay"' };
+
 /** Code that a bundled program holds and seldom runs, and that shares no state with Belay's own. */
-const AS_TEXT = /mcp-sdk\.ts$|^jsonc-parser$|^@cfworker\/json-schema$/;
+const AS_TEXT = /mcp-sdk\.ts$|^jsonc-parser$|^write-file-atomic$|^@cfworker\/json-schema$/;
 
 /** The SDK checks only a person's yes or no against a schema. Its validator for browsers is a sixth of Node's size. */
 const LIGHT_VALIDATOR = {
@@ -39,7 +41,7 @@ function textExpression(code) {
 }
 
 /** Keeps that code as a string until it is imported, which V8 passes over many times faster. */
-const seldomRunAsText = {
+const seldomRunAsText = (patches) => ({
   name: "seldom-run code as text",
   setup(plugin) {
     plugin.onResolve({ filter: AS_TEXT }, ({ path }) => ({
@@ -48,7 +50,13 @@ const seldomRunAsText = {
     }));
     plugin.onLoad({ filter: /^/, namespace: "text" }, async ({ path }) => {
       const options = { ...SHARED, entryPoints: [path], splitting: false, format: "cjs", minify: true };
-      const { outputFiles } = await build({ ...options, alias: LIGHT_VALIDATOR, write: false });
+      const { outputFiles } = await build({
+        ...options,
+        alias: LIGHT_VALIDATOR,
+        define: DEFINES,
+        plugins: [...SHARED.plugins, patches],
+        write: false,
+      });
       const source = textExpression(outputFiles[0].text);
       const compiled = `process.getBuiltinModule("node:vm").compileFunction(${source}, ["module", "require"])`;
       return {
@@ -56,7 +64,7 @@ const seldomRunAsText = {
       };
     });
   },
-};
+});
 
 /**
  * esbuild copies every export of one of Node's modules for each file that imports it, which was a third of a bundled
@@ -97,10 +105,16 @@ export async function buildLibrary() {
     outdir: "dist/lib",
     // Names stay and lines are short, so that a stack trace can be read.
     ...{ minifySyntax: true, minifyWhitespace: true, lineLimit: 200 },
-    plugins: [withoutHandlers, ...SHARED.plugins, patching.plugin, builtinsOnDemand, seldomRunAsText],
+    plugins: [
+      withoutHandlers,
+      ...SHARED.plugins,
+      patching.plugin,
+      builtinsOnDemand,
+      seldomRunAsText(patching.plugin),
+    ],
     // Bundled CommonJS packages expect these two. Neither uses import.meta, so a user can bundle the result.
     banner: { js: "const require = process.getBuiltinModule;" },
-    define: { ...SHARED.define, __filename: '"belay"' },
+    define: DEFINES,
   });
   patching.finish();
   const chunks = chunksOf(result);

@@ -1,6 +1,6 @@
 import type { Env } from "../core/host.ts";
 import type { CommandAction, Need } from "../gate/action.ts";
-import { decide } from "../gate/decide.ts";
+import { decideByTier } from "../gate/by-tier.ts";
 import type { Decision, Tier } from "../gate/policy.ts";
 import { DEFAULT_TIER, readTier, strictestTier, toTier } from "./tier.ts";
 import { AGENT_VARIABLE } from "./variables.ts";
@@ -18,7 +18,7 @@ const tierOf = async ({ effect }: CommandAction, env: Env) =>
 
 /** The gate's answer to an agent that calls from outside this process. A flag that it typed is no consent. */
 export async function judgeAgent(action: CommandAction, env: Env): Promise<Decision> {
-  return decide(action, { tier: await tierOf(action, env), isRemoteAgent: true });
+  return decideByTier(action, { tier: await tierOf(action, env), isRemoteAgent: true });
 }
 
 /** The gate's answer for a program that runs as a process of its own. */
@@ -28,5 +28,5 @@ export async function judge(
   env: Env,
 ): Promise<Decision> {
   if (inAgentShell(env)) return judgeAgent(action, env);
-  return decide(action, { tier: await tierOf(action, env), granted: consentFlag });
+  return decideByTier(action, { tier: await tierOf(action, env), granted: consentFlag });
 }

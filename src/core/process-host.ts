@@ -101,9 +101,11 @@ export function processHost(): ProcessHost {
     hasPipe,
     changeDirectory: (path) => process.chdir(path),
     async exit(code) {
-      watchSignals("off");
-      await Promise.all([...opened].map(flushed));
-      await new Promise((resolve) => process.nextTick(resolve));
+      if (opened.size > 0) {
+        watchSignals("off");
+        await Promise.all([...opened].map(flushed));
+        await new Promise((resolve) => process.nextTick(resolve));
+      }
       // A handler may have said that it failed in the way that Node offers.
       process.exit(code || Number(process.exitCode) || Number(writeFailed));
     },

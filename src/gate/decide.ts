@@ -1,58 +1,17 @@
-import { type Action, type CommandAction, type Effect, filesOf } from "./action.ts";
+import type { Action } from "./action.ts";
 import { checkAgent } from "./agent-checks.ts";
-import { allow, ask, type Decision, deny, PERSON_ONLY, type Policy, strictest, type Tier } from "./policy.ts";
+import { decideByTier } from "./by-tier.ts";
+import { type Decision, deny, type Policy } from "./policy.ts";
 import { checkWidening } from "./widening.ts";
-
-const GATED_EFFECTS: Record<Tier, readonly Effect[]> = {
-  manual: ["write", "destructive"],
-  balanced: ["destructive"],
-  autonomous: [],
-};
-
-function checkTier({ effect, production }: CommandAction, tier: Tier): Decision {
-  if (production) return ask("it touches production", "production");
-  if (GATED_EFFECTS[tier].includes(effect))
-    return ask(`the ${tier} tier needs approval for ${effect} commands`);
-  return allow(`the ${tier} tier allows ${effect} commands`);
-}
-
-function commandsIn(action: Action): CommandAction[] {
-  if (action.kind === "command") return [action];
-  return action.kind === "shell" ? (action.commands ?? []) : [];
-}
-
-function pathsWritten(action: Action): string[] {
-  if (action.kind === "shell") return action.parts.flatMap((part) => part.writes);
-  return filesOf(action).flatMap(({ effect, path }) => (effect === "write" ? [path] : []));
-}
-
-function checkMounts(action: Action, { tier, isShared }: Policy): Decision | undefined {
-  const isGated = isShared && GATED_EFFECTS[tier].includes("write") && pathsWritten(action).some(isShared);
-  return isGated ? ask(`the ${tier} tier needs approval for writes to a mount`) : undefined;
-}
-
-/** Settles a question where the policy already holds its answer. */
-function settle(decision: Decision, { granted, agent }: Policy): Decision {
-  if (decision.verdict !== "ask") return decision;
-  if (granted === "production" || granted === decision.needs) return allow("a person approved it");
-  if (agent?.mode === "dontAsk") return deny(`${decision.reason}, and dontAsk mode never asks`);
-  if (agent?.mode === "bypassPermissions" && decision.needs !== "production") {
-    return allow("bypassPermissions mode skips questions");
-  }
-  return decision;
-}
 
 /** The gate. Every route to an effect, whoever calls, comes through here. */
 export function decide(action: Action, policy: Policy): Decision {
-  if (action.kind === "shell" && action.widens && policy.agent)
-    return checkWidening(action.widens, policy.agent);
-  const isAgent = policy.agent !== undefined || policy.isRemoteAgent;
-  if (isAgent && commandsIn(action).some(({ personOnly }) => personOnly)) return deny(PERSON_ONLY);
-  if (policy.agent?.deniesWrites && checkAgent(action, { ...policy.agent, mode: "plan" }).verdict === "deny")
-    return deny("this agent may only read, and only what the rules allow");
-  const byCaller = policy.agent && checkAgent(action, policy.agent);
-  const byTier = commandsIn(action).map((command) => checkTier(command, policy.tier));
-  const first = byCaller ?? byTier[0] ?? allow("a person is acting");
-  const decision = strictest(first, ...byTier, checkMounts(action, policy));
-  return settle(decision, policy);
+  const { agent } = policy;
+  if (action.kind === "shell" && action.widens && agent) return checkWidening(action.widens, agent);
+  const isForbidden =
+    agent?.deniesWrites && checkAgent(action, { ...agent, mode: "plan" }).verdict === "deny";
+  const byAgent = isForbidden
+    ? deny("this agent may only read, and only what the rules allow")
+    : agent && checkAgent(action, agent);
+  return decideByTier(action, policy, byAgent);
 }

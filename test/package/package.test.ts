@@ -66,5 +66,5 @@ test("a program that uses only the toolkit bundles without the workspace and its
   const entryPoints = [join(ROOT, "bench/toolkit/belay.mjs")];
   const options = { bundle: true, minify: true, platform: "node", format: "esm", write: false };
   const { outputFiles } = await build({ entryPoints, ...options });
-  expect(outputFiles[0].contents.length).toBeLessThan(350_000);
+  expect(outputFiles[0].contents.length).toBeLessThan(310_000);
 });
