@@ -5,7 +5,6 @@ import { AGENT_VARIABLE } from "../consent/variables.ts";
 import type { Context } from "../core/context.ts";
 import { realPath } from "../core/files.ts";
 import { belayFolders, projectRoot } from "../core/folders.ts";
-import { looksSecret } from "../core/secrets.ts";
 import type { CustomRules } from "../gate/policy.ts";
 import { LeftOut } from "./left-out.ts";
 import { variablesOf } from "./settings/environment.ts";
@@ -45,10 +44,8 @@ export async function openProject(context: Context, trusted: boolean | Grants): 
   const root = projectRoot(cwd, context.env);
   const trust = new Trust(root, context.env, trusted);
   const leftOut = new LeftOut(root, context);
-  const settings = await loadSettings(trust, warn, leftOut);
-  const variables = variablesOf(settings);
-  for (const [name, value] of Object.entries(variables)) if (looksSecret(name)) secrets.add(value);
-  const env = { ...context.env, ...variables };
+  const settings = await loadSettings(trust, cwd, warn, leftOut);
+  const env = { ...context.env, ...variablesOf(settings) };
   const customRules = await loadCustomRules(trust, warn);
   return { cwd, env, secrets, signal, warn, root, trust, settings, customRules, leftOut };
 }

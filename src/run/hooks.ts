@@ -16,6 +16,7 @@ import { secretVariables } from "../project/models/credentials.ts";
 import { providerTableOf } from "../project/models/providers.ts";
 import { skillDataFolder } from "../project/policy.ts";
 import { permittedHooks } from "../project/settings/restrictions.ts";
+import type { SessionOptions } from "../project/settings/run-options.ts";
 import type { SkillRules } from "../sessions/entry.ts";
 import { EnvironmentFile } from "./hook-environment.ts";
 import type { Run } from "./run.ts";
@@ -96,7 +97,7 @@ async function endSession({ agent, project }: Run, runner: HookRunner): Promise<
 }
 
 /** The same run with the user's hooks in it. SessionStart has fired, and closing it fires SessionEnd. */
-export async function withHooks(run: Run): Promise<Run> {
+export async function withHooks(run: Run, { clears }: SessionOptions): Promise<Run> {
   const { agent, project } = run;
   const settings = permittedHooks(project);
   hideWebhookSecrets(settings, run);
@@ -120,7 +121,8 @@ export async function withHooks(run: Run): Promise<Run> {
   }
 
   async function start(): Promise<Agent["workspace"]> {
-    const source = agent.session.messages.length ? "resume" : "startup";
+    const fresh = clears ? "clear" : "startup";
+    const source = agent.session.messages.length ? "resume" : fresh;
     runner.keep(await runner.fire("SessionStart", startOf(agent, source), project.signal));
     return exports.applyTo(agent.workspace);
   }

@@ -227,7 +227,7 @@ export async function openRun(context: Context, request: RunRequest, face: Face)
       request.options,
     );
     const hasHooks = request.isLive || Object.keys(project.settings.hooks ?? {}).length > 0;
-    return withSkillHooks(hasHooks ? await (await hooks()).withHooks(run) : run);
+    return withSkillHooks(hasHooks ? await (await hooks()).withHooks(run, request.session) : run);
   } catch (error) {
     session.close();
     throw error;

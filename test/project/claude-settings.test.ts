@@ -203,3 +203,24 @@ test("disableAllHooks, and the agent that the main one is to be, wait for trust"
   const { body, raw } = place.model.requests.at(-1);
   expect([body.tools.map(({ name }) => name), raw.includes("Only audit.")]).toEqual([["Read"], true]);
 });
+
+test("the settings of the folder that a run starts in hold, from that folder", async () => {
+  const settings = {
+    permissions: { deny: ["Read(/conf/**)", "Read(prices.yml)"] },
+    hooks: {
+      Stop: [{ hooks: [{ type: "command", command: 'touch "$CLAUDE_PROJECT_DIR/stopped"' }] }],
+      Notification: [{ matcher: "idle_prompt", hooks: [{ type: "command", command: "true" }] }],
+    },
+  };
+  const files = { "api/conf/a": "x", "api/db/prices.yml": "x", "conf/a": "x" };
+  const place = await scratch({ files: { "api/.claude/settings.json": settings, ...files } });
+  const { stderr } = await run(
+    place,
+    Object.keys(files).map((name) => read(place.path(name))),
+    "--cwd",
+    "api",
+    "--trust",
+  );
+  expect([denials(place), place.exists("api/stopped")]).toEqual([[true, true, false], true]);
+  expect(stderr).toContain("the Notification hooks for 'idle_prompt' in api/.claude/settings.json");
+});

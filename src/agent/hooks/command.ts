@@ -35,9 +35,10 @@ function blocking(stdout: string, stderr: string, payload: HookPayload): HookOut
 export async function runCommand(
   hook: CommandHook,
   payload: HookPayload,
-  env: Env,
+  given: Env,
   signal: AbortSignal,
 ): Promise<HookOutput> {
+  const env = hook.projectFolder ? { ...given, CLAUDE_PROJECT_DIR: hook.projectFolder } : given;
   const stdout = new BoundedOutput(MAX_OUTPUT_BYTES);
   const stderr = new BoundedOutput(MAX_STDERR_BYTES);
   const end = await runProcess(argvOf(hook, env), {

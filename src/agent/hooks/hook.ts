@@ -20,6 +20,8 @@ export interface CommandHook extends Common {
   shell?: "bash" | "powershell";
   async?: boolean;
   asyncRewake?: boolean;
+  /** Its `CLAUDE_PROJECT_DIR`, if its file is in a folder inside the project. No file sets this. */
+  projectFolder?: string;
 }
 
 /** A notification, whose answer is not waited for. */

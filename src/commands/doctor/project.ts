@@ -11,19 +11,21 @@ import { findCredential } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import type { Project } from "../../project/project.ts";
 import { contextOf } from "../../project/service-trust.ts";
-import { DEFAULT_MODE, PROJECT_FILES } from "../../project/settings/load.ts";
+import { DEFAULT_MODE, projectFiles } from "../../project/settings/load.ts";
 import { permittedMode } from "../../project/settings/restrictions.ts";
 import { openUserSettings } from "../../project/settings/user.ts";
 import { describeCodeTrust } from "../../project/trust.ts";
 import { type Diagnosis, ok, orElse, warning } from "./finding.ts";
 
 /** `notes` are the warnings that opening the project gave. */
-export function checkSettings({ root, env, settings }: Project, notes: string[]): Diagnosis[] {
+export function checkSettings({ root, cwd, env, settings }: Project, notes: string[]): Diagnosis[] {
   const problems = notes.map((note) => warning(note, "Correct it or remove it. See `belay docs settings`."));
   const personalFile = userSettingsFile(env);
   if (!isDeepStrictEqual(settings.support, openUserSettings(env).settings.support))
     problems.push(warning(`A project's "support" is ignored.`, `If you want it, put it in ${personalFile}.`));
-  const files = [personalFile, ...PROJECT_FILES.map((name) => join(root, name))].filter(existsSync);
+  const files = [personalFile, ...projectFiles(root, cwd).map(([name]) => join(root, name))].filter(
+    existsSync,
+  );
   return orElse(problems, files.join("\n") || "There is no file, so the defaults hold.");
 }
 

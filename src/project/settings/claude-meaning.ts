@@ -1,5 +1,6 @@
 // Where the same words mean one thing in Belay's files and another in Claude Code's.
 
+import { join } from "node:path";
 import type { HookSettings } from "../../agent/hooks/hook.ts";
 import { parseRule } from "../../gate/rules.ts";
 
@@ -18,6 +19,14 @@ export function restrictionAtHome(text: string): string[] {
   const name = /^(?:\.\/)?([^/*!~][^/]*)(?:\/(?:\*\*)?)?$/.exec(pattern)?.[1];
   const isAnchored = name !== undefined && name !== pattern && !/^\.\.?$/.test(name);
   return PATH_TOOLS.includes(tool) && isAnchored ? [text, `${tool}(**/${name})`] : [text];
+}
+
+/** A rule whose path starts at `folder`, and not at the project. */
+export function ruleFrom(folder: string, text: string, restricts: boolean): string {
+  const { tool, pattern } = parseRule(text);
+  if (!PATH_TOOLS.includes(tool) || !pattern || /^(~|\/)\//.test(pattern)) return text;
+  const isAnywhere = !pattern.includes("/") && (restricts || pattern.includes("*"));
+  return `${tool}(/${join(folder, isAnywhere ? "**" : ".", pattern)})`;
 }
 
 export function hooksAtHome(hooks: HookSettings): HookSettings {

@@ -1,8 +1,16 @@
-import type { HookSettings } from "../../agent/hooks/hook.ts";
+import { resolve } from "node:path";
+import type { HookEvent } from "../../agent/hooks/events.ts";
+import { type HookSettings, matcherOf } from "../../agent/hooks/hook.ts";
 import { isObject } from "../../core/formats/json.ts";
 import type { LeftOut } from "../left-out.ts";
 import { impliedRules, type Origins, type Respelled, type Restrictions } from "./claude-keys.ts";
-import { allowRuleAtHome, flawInAllowRule, hooksAtHome, restrictionAtHome } from "./claude-meaning.ts";
+import {
+  allowRuleAtHome,
+  flawInAllowRule,
+  hooksAtHome,
+  restrictionAtHome,
+  ruleFrom,
+} from "./claude-meaning.ts";
 import { limitOfVariable } from "./environment.ts";
 import { checkHooks } from "./hooks-shape.ts";
 import { checkSettings, isClaudesFile, type Settings } from "./shape.ts";
@@ -23,6 +31,13 @@ export interface LayerSite extends Origins {
 }
 
 type NoteOmission = (what: string, why: string) => void;
+
+/** All that a matcher can meet, at the events where Claude Code has more. */
+const MATCHED_VALUES = {
+  SessionStart: ["startup", "resume", "clear", "compact"],
+  SessionEnd: ["prompt_input_exit", "other"],
+  Notification: ["permission_prompt", "warning"],
+};
 
 const defined = <Value extends object>(value: Value) =>
   Object.fromEntries(Object.entries(value).filter(([, each]) => each !== undefined)) as Value;
@@ -79,11 +94,46 @@ function noteLimits({ model, env = {}, permissions = {}, hooks = {} }: Settings,
   for (const rule of [...(permissions.deny ?? []), ...(permissions.ask ?? [])])
     if (/^(Read|Edit|Write)\(!/.test(rule))
       omit(rule, "A rule has no exceptions, so the others hold in full.");
+  for (const [event, values] of Object.entries(MATCHED_VALUES)) {
+    const groups = (hooks as HookSettings)[event as HookEvent] ?? [];
+    for (const { matcher } of groups) {
+      const pattern = matcherOf(matcher?.replace(/\s*,\s*/g, "|"));
+      if (!values.some((value) => pattern.test(value)))
+        omit(`the ${event} hooks for '${matcher}'`, `Belay has only ${values.join(", ")}.`);
+    }
+  }
   const all = Object.values(hooks as HookSettings).flatMap((groups) =>
     groups.flatMap((group) => group.hooks),
   );
   if (all.some((hook) => hook.type === "command" && hook.asyncRewake))
     omit('"asyncRewake"', "The hook wakes nobody. The model hears of it with the next prompt or result.");
+}
+
+/** A layer from the `.claude` of a folder inside the project. Its paths start there, and so do its hooks'. */
+function fromSubfolder(layer: Layer, folder: string): Layer {
+  const { permissions = {}, hooks = {} } = layer.meant;
+  const { allow = [], ask = [], deny = [], additionalDirectories } = permissions;
+  const placed = Object.entries(hooks as HookSettings).map(([event, groups]) => [
+    event,
+    groups.map((group) => ({
+      ...group,
+      hooks: group.hooks.map((hook) => ({ ...hook, projectFolder: folder })),
+    })),
+  ]);
+  const moved = {
+    allow: allow.map((rule) => ruleFrom(folder, rule, false)),
+    ask: ask.map((rule) => ruleFrom(folder, rule, true)),
+    deny: deny.map((rule) => ruleFrom(folder, rule, true)),
+    additionalDirectories: additionalDirectories?.map((path) =>
+      path.startsWith("~") ? path : resolve(folder, path),
+    ),
+  };
+  const meant = {
+    ...layer.meant,
+    hooks: Object.fromEntries(placed),
+    permissions: { ...permissions, ...moved },
+  };
+  return { ...layer, meant };
 }
 
 /** Checks one file's settings, and works out what they mean. */
@@ -109,5 +159,6 @@ export function layerOf(value: unknown, path: string, site: LayerSite): Layer {
   const { ask = [], deny = [] } = own.permissions ?? {};
   const implied = impliedRules(respelled, restrictions, site);
   const permissions = { ...own.permissions, ask: [...ask, ...implied.ask], deny: [...deny, ...implied.deny] };
-  return { written, meant: { ...own, permissions }, restrictions, isClaudes };
+  const layer = { written, meant: { ...own, permissions }, restrictions, isClaudes };
+  return site.root === leftOut.root ? layer : fromSubfolder(layer, site.root);
 }

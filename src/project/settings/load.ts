@@ -1,7 +1,8 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, relative } from "node:path";
 import { DEFAULT_TIER, strictestTier, toTier } from "../../consent/tier.ts";
 import { realPath } from "../../core/files.ts";
-import { homeFolder, userSettingsFile } from "../../core/folders.ts";
+import { homeFolder, isInside, userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
 import type { Mode } from "../../gate/policy.ts";
 import type { LeftOut } from "../left-out.ts";
@@ -16,14 +17,15 @@ export const DEFAULT_MODE: Mode = "auto";
 
 const SERVERS_FILE = ".mcp.json";
 
+const CLAUDES_FILES = [".claude/settings.json", ".claude/settings.local.json"];
+const BELAYS_FILES = [".belay/settings.json", ".belay/settings.local.json"];
+
 /** Later ones win. */
 export const PROJECT_FILES = [
   ".claude/rules.d/model-aliases.json",
   SERVERS_FILE,
-  ".claude/settings.json",
-  ".claude/settings.local.json",
-  ".belay/settings.json",
-  ".belay/settings.local.json",
+  ...CLAUDES_FILES,
+  ...BELAYS_FILES,
 ];
 
 const MODES_BY_STRICTNESS: Mode[] = [
@@ -36,6 +38,18 @@ const MODES_BY_STRICTNESS: Mode[] = [
 ];
 
 const SANDBOXES_BY_STRICTNESS: (SandboxMode | undefined)[] = ["os", "auto"];
+
+/** Each file's name, and the folder that it is for. Claude Code also takes the folder that it starts in for the project. */
+export function projectFiles(root: string, cwd: string): [name: string, folder: string][] {
+  const started = cwd !== root && isInside(cwd, root) ? CLAUDES_FILES : [];
+  const files = PROJECT_FILES.map((name): [string, string] => [name, root]);
+  const belays = PROJECT_FILES.length - BELAYS_FILES.length;
+  return files.toSpliced(
+    belays,
+    0,
+    ...started.map((name): [string, string] => [join(relative(root, cwd), name), cwd]),
+  );
+}
 
 async function readLayer(path: string, site: LayerSite): Promise<Layer | undefined> {
   const value = await readJsonFile(path);
@@ -149,6 +163,7 @@ function withSandbox(settings: Settings): Settings {
 /** The user's settings, then as much of the project's as is trusted. */
 export async function loadSettings(
   trust: Trust,
+  cwd: string,
   warn: (message: string) => void,
   leftOut: LeftOut,
 ): Promise<Settings> {
@@ -157,10 +172,17 @@ export async function loadSettings(
   const personalFile = userSettingsFile(env);
   const personal = await readLayer(personalFile, site);
   const layers = new Map<string, Layer>();
-  for (const name of PROJECT_FILES) {
-    const layer = join(root, name) === personalFile ? undefined : await readLayer(join(root, name), site);
+  for (const [name, folder] of projectFiles(root, cwd)) {
+    const path = join(root, name);
+    const layer = path === personalFile ? undefined : await readLayer(path, { ...site, root: folder });
     if (layer) layers.set(name, layer);
   }
+  if (cwd !== root && existsSync(join(cwd, SERVERS_FILE)))
+    leftOut.add(
+      join(cwd, SERVERS_FILE),
+      "the servers",
+      "Belay reads only the project's own. Name this file with --mcp-config.",
+    );
   const all = [...(personal ? [personal] : []), ...layers.values()];
   const servers = layers.get(SERVERS_FILE)?.meant;
   if (servers) servers.mcpServers = chosenServers(servers.mcpServers, all, site);

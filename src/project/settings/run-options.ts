@@ -68,4 +68,6 @@ export interface SessionOptions {
   sessionId?: string;
   /** Continues the latest session, or the one whose id starts with `sessionId`. */
   resume?: boolean;
+  /** It takes the place of one that the person has cleared, which hooks are told. */
+  clears?: boolean;
 }

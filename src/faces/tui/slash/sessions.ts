@@ -23,7 +23,7 @@ const clear: SlashCommand = {
   summary: "Start a new session. This one can be resumed",
   async run(_argument, { chat, open }) {
     const { session } = (await open()).agent;
-    await chat.open({ session: {} });
+    await chat.open({ session: { clears: true } });
     chat.display.clear();
     const back = session.messages.length ? ` /sessions ${session.id} goes back.` : "";
     chat.say(note(`A new session.${back}`));
