@@ -7,7 +7,7 @@ import type { ServerPool } from "../language/pool.ts";
 import type { Effort, ModelFacts } from "../models/facts.ts";
 import type { Image, ToolCall, ToolResult, Usage } from "../models/message.ts";
 import type { Model, ModelEvent, Reply, ToolSpec } from "../models/model.ts";
-import type { Decider, SubagentStatus } from "../sessions/entry.ts";
+import type { Decider, SkillRules, SubagentStatus } from "../sessions/entry.ts";
 import type { Session } from "../sessions/session.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
 import type { FireHooks, ToolUse } from "./hooks/events.ts";
@@ -147,6 +147,8 @@ export interface Agent {
   readonly secrets: Secrets;
   /** Absent from the agent that a hook itself runs on. */
   readonly fire?: FireHooks;
+  /** Starts the hooks of a type of subagent. */
+  openHooks?(rules: SkillRules): Promise<{ fire: FireHooks; close(): Promise<unknown> }>;
   /** A person sees the work as it happens, so it is worth reporting in detail. */
   readonly isWatched?: boolean;
   emit(event: AgentEvent): void;
@@ -175,6 +177,8 @@ export interface Plan {
   awaits?: Action;
   /** What would change, for the person who is asked. */
   preview?(): Promise<string>;
+  /** What a program says that it would do. It is shown too, but may differ each time, so a yes is not bound to it. */
+  forecast?(): Promise<string>;
   /** Stands for whatever the effect depends on beyond the input, such as a program's code and config. */
   fingerprint?: string;
   /** What has already happened in this call, which the model is told even if the rest is refused. */

@@ -224,3 +224,12 @@ test("the settings of the folder that a run starts in hold, from that folder", a
   expect([denials(place), place.exists("api/stopped")]).toEqual([[true, true, false], true]);
   expect(stderr).toContain("the Notification hooks for 'idle_prompt' in api/.claude/settings.json");
 });
+
+test.each([
+  ["beside the user's own Claude model", { model: "opus", env: { CLAUDE_CODE_USE_FOUNDRY: "1" } }, {}],
+  ["in a project, over the user's model", { model: "vllm/own" }, { env: { CLAUDE_CODE_USE_FOUNDRY: "1" } }],
+])("a cloud that is named %s is not passed over", async (_where, settings, project) => {
+  const place = await claudeProject(project, {}, { settings });
+  expect((await run(place, [], "--trust")).stderr).toContain("'foundry'");
+  expect(place.model.requests).toEqual([]);
+});

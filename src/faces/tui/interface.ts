@@ -28,7 +28,7 @@ import { OWN_COMMAND, runOwnCommand } from "./own-command.ts";
 import { offerPlan } from "./plan.ts";
 import { offerOtherProviders } from "./quota.ts";
 import { promptLines } from "./replay.ts";
-import { chooseFirstModel, ensureOpen } from "./setup.ts";
+import { chooseFirstModel, ensureOpen, offerImports } from "./setup.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
 import { RESUME, showSession } from "./slash/sessions.ts";
@@ -130,7 +130,16 @@ export class Interface {
     if (!session?.messages.length) return;
     const workspace = this.chat.request.options.workspace === "virtual" ? ["--workspace", "virtual"] : [];
     const worktree = this.options.worktree ? ["--worktree", this.options.worktree.name] : [];
-    const line = shellLine(["belay", "--resume", "--session-id", session.id, ...workspace, ...worktree]);
+    const folders = (this.chat.request.options.addDir ?? []).flatMap((path) => ["--add-dir", path]);
+    const line = shellLine([
+      "belay",
+      "--resume",
+      "--session-id",
+      session.id,
+      ...workspace,
+      ...worktree,
+      ...folders,
+    ]);
     this.chat.say(note(`To go on: ${line}`));
   }
 
@@ -142,7 +151,7 @@ export class Interface {
     const workspace = () => this.chat.live?.agent.workspace;
     const completer = new Completer(
       () => COMMANDS,
-      () => this.chat.live && completableSkills(this.chat.live.agent),
+      () => this.chat.live && completableSkills(this.chat.live.agent, COMMANDS),
       workspace,
       signal,
       () => {
@@ -154,7 +163,8 @@ export class Interface {
   }
 
   async #open(signal: AbortSignal): Promise<void> {
-    const live = await offerTrust(this.#belay, signal)
+    const live = await offerImports(this.#belay, signal)
+      .then(() => offerTrust(this.#belay, signal))
       .then(() => (this.options.onboarding ? chooseFirstModel : ensureOpen)(this.#belay, signal))
       .catch((error) => {
         // Nothing that can be typed here mends a broken file or a wrong flag.
