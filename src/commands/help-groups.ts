@@ -17,7 +17,7 @@ export const HELP_GROUPS: readonly HelpGroup[] = [
   {
     title: "Run it from a script",
     members: words(`--print --output --output-version --json-schema --timeout --async --max-turns --max-cost
-      --brief --verbose --ndjson --permission-callbacks`),
+      --brief --verbose --ndjson --permission-callbacks --elicitation-callbacks`),
   },
   {
     title: "Choose what it may do",

@@ -14,6 +14,7 @@ import { Activity } from "./activity.ts";
 import { Chat, type ChatJob } from "./chat.ts";
 import { Controls } from "./controls.ts";
 import { Headless } from "./headless.ts";
+import { showInbox } from "./inbox.ts";
 import { Completer } from "./input/completion.ts";
 import { Composer, type PromptDraft } from "./input/composer.ts";
 import { Dialogs } from "./input/dialogs.ts";
@@ -29,6 +30,7 @@ import { offerPlan } from "./plan.ts";
 import { offerOtherProviders } from "./quota.ts";
 import { promptLines } from "./replay.ts";
 import { chooseFirstModel, ensureOpen, offerImports } from "./setup.ts";
+import { REWIND } from "./slash/changes.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
 import { RESUME, showSession } from "./slash/sessions.ts";
@@ -45,6 +47,8 @@ export interface InterfaceOptions {
   belay: Program;
   /** Choose a model even if one would work. */
   onboarding: boolean;
+  /** Open no session: go through the inbox, and leave. */
+  isInbox?: boolean;
   /** What to send first. Without a prompt, the images wait in the draft. */
   prompt?: string;
   images: Image[];
@@ -88,6 +92,8 @@ export class Interface {
     this.#controls = new Controls(this.chat, this.#composer, {
       leave: this.#leave,
       suspend: () => this.#suspend(),
+      rewind: () =>
+        this.chat.enqueue({ label: "Working", run: async (signal) => REWIND.run("", this.#context(signal)) }),
     });
     this.#keyboard = new Keyboard(
       streams.input,
@@ -98,6 +104,7 @@ export class Interface {
   }
 
   start(): void {
+    if (this.options.isInbox) return this.#startInbox();
     const { cwd, env } = this.options.site;
     const home = homeFolder(env);
     this.chat.say([
@@ -108,6 +115,14 @@ export class Interface {
     ]);
     this.chat.enqueue({ label: "Starting", run: (signal) => this.#open(signal) });
     this.#begin();
+    this.takeTerminal();
+  }
+
+  #startInbox(): void {
+    this.chat.enqueue({
+      label: "Working",
+      run: (signal) => showInbox(this.#belay, signal).then(this.#leave, this.#fail),
+    });
     this.takeTerminal();
   }
 

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { compact as compactSession } from "../../../agent/compaction/compact.ts";
 import { UsageError } from "../../../core/errors.ts";
 import { plural } from "../../../core/text.ts";
+import { shareCheckpoints } from "../../../run/branches.ts";
 import type { LiveRun } from "../../../run/live.ts";
 import { forkSession, sessionSummaries } from "../../../run/sessions.ts";
 import { asTitle } from "../../../sessions/summaries.ts";
@@ -89,6 +90,7 @@ const fork: SlashCommand = {
     if (userMessages.length === 0) throw new UsageError("There is no conversation to fork yet.");
     const original = sessionSummaries(project).find((each) => each.id === id);
     const copy = forkSession(project, { id });
+    await shareCheckpoints(project, id, copy.id, userMessages.length);
     const { session } = (await chat.open({ session: { sessionId: copy.id } })).agent;
     session.append({ type: "title", title: asTitle(argument || `Fork of ${original?.title}`) });
     chat.say(note(`This is a fork, on the same files. /sessions ${id} goes back.`));
