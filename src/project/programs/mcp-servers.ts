@@ -22,7 +22,7 @@ import { installedPlugins, PLUGIN_SETTINGS } from "../../skills/plugins.ts";
 import { hideProviderKeys } from "../models/credentials.ts";
 import { providerTableOf } from "../models/providers.ts";
 import type { Project } from "../project.ts";
-import { PROJECT_FILES } from "../settings/load.ts";
+import { projectFiles } from "../settings/load.ts";
 import { pluginSettings } from "../settings/plugin-settings.ts";
 import { serverRefusal } from "../settings/restrictions.ts";
 
@@ -63,8 +63,8 @@ async function readConfigFile(file: string, { cwd }: Project): Promise<DeclaredS
 }
 
 /** What the settings files declare, trusted or not. Merged settings no longer say which file an entry is from. */
-export async function declaredInSettings({ root, env }: Project): Promise<DeclaredServer[]> {
-  const files = [userSettingsFile(env), ...PROJECT_FILES.map((name) => join(root, name))];
+export async function declaredInSettings({ root, cwd, env }: Project): Promise<DeclaredServer[]> {
+  const files = [userSettingsFile(env), ...projectFiles(root, cwd).map(([name]) => join(root, name))];
   const lists = await Promise.all(
     files.map(async (file) => declaredIn(await readJsonFile(file), file, root)),
   );

@@ -28,7 +28,8 @@ export function variablesOf({ env = {} }: Settings): Env {
 const countIn = (text = "") => (/^\d+$/.test(text) ? Number(text) : undefined);
 
 function providerIn(env: Env): string | undefined {
-  const isOn = (name: string) => /^(1|true|yes|on)$/i.test(env[`CLAUDE_CODE_USE_${name.toUpperCase()}`] ?? "");
+  const isOn = (name: string) =>
+    /^(1|true|yes|on)$/i.test(env[`CLAUDE_CODE_USE_${name.toUpperCase()}`] ?? "");
   return CLOUDS.find(isOn) ?? (env.ANTHROPIC_BASE_URL ? "anthropic" : undefined);
 }
 

@@ -24,7 +24,7 @@ const CLAUDES_FILES = [".claude/settings.json", ".claude/settings.local.json"];
 const BELAYS_FILES = [".belay/settings.json", ".belay/settings.local.json"];
 
 /** Later ones win. */
-export const PROJECT_FILES = [
+const PROJECT_FILES = [
   ".claude/rules.d/model-aliases.json",
   SERVERS_FILE,
   ...CLAUDES_FILES,

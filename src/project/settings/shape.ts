@@ -4,7 +4,7 @@ import { readConfigText } from "../../core/formats/config-file.ts";
 import { isObject } from "../../core/formats/json.ts";
 import { placeOfKey } from "../../core/formats/jsonc.ts";
 import { checkShape } from "../../core/formats/shape.ts";
-import { didYouMean } from "../../core/text.ts";
+import { didYouMean, editDistance } from "../../core/text.ts";
 import { MODES, TIERS } from "../../gate/policy.ts";
 import { EFFORTS, WIRES } from "../../models/facts.ts";
 import { CLAUDE_SHAPES, type Restrictions } from "./claude-keys.ts";
@@ -129,6 +129,8 @@ export const isClaudesFile = (path: string): boolean => /\/\.(claude\/[^/]+|mcp\
 interface UnknownKey {
   name: string;
   guess: string;
+  /** It is within two letters of a known key. */
+  isTypo: boolean;
 }
 
 /** The fields of an object's schema, which may be optional. */
@@ -142,7 +144,10 @@ function unknownKeys(value: unknown, shapes: z.core.$ZodShape[], prefix = ""): U
   if (!isObject(value) || shapes.length === 0) return [];
   const known = shapes.flatMap((shape) => Object.keys(shape));
   return Object.entries(value).flatMap(([key, inner]) => {
-    if (!known.includes(key)) return { name: prefix + key, guess: didYouMean(key, known) };
+    if (!known.includes(key)) {
+      const isTypo = known.some((each) => editDistance(each.toLowerCase(), key.toLowerCase()) <= 2);
+      return { name: prefix + key, guess: didYouMean(key, known), isTypo };
+    }
     return unknownKeys(
       inner,
       shapes.flatMap((shape) => fieldsOf(shape[key])),
@@ -171,7 +176,7 @@ export function checkSettings(value: unknown, path: string) {
   const settings: Settings = checkShape(SETTINGS, value, place);
   const { restrictions, respelled } = CLAUDE_SHAPES;
   const unknown = unknownKeys(value, [SETTINGS.shape, restrictions.shape, respelled.shape]);
-  const isSlip = ({ guess }: UnknownKey) => guess !== "" || !isClaudesFile(path);
+  const isSlip = ({ isTypo }: UnknownKey) => isTypo || !isClaudesFile(path);
   const slips = unknown
     .filter(isSlip)
     .map(({ name, guess }) => `"${name}" is not a setting, and is ignored.${guess}`);
