@@ -30,6 +30,8 @@ const MONTY_VERSION = "0.0.18";
 
 const montyBuild = () => `${process.platform}-${process.arch}${process.platform === "linux" ? "-gnu" : ""}`;
 
+const AWS_PACKAGES = { "@aws-sdk/credential-provider-node": "3.973.4", "@smithy/core": "3.44.0" };
+
 export const ADDONS = {
   embedded: {
     description: "Runs an open model in-process, with no key or server",
@@ -70,7 +72,12 @@ export const ADDONS = {
   bedrock: {
     description: "Finds credentials for Amazon Bedrock, as AWS's own tools do",
     main: ["@aws-sdk/credential-provider-node", "@smithy/core/config"],
-    packages: { "@aws-sdk/credential-provider-node": "3.973.4", "@smithy/core": "3.44.0" },
+    packages: AWS_PACKAGES,
+  },
+  s3: {
+    description: "Finds credentials for s3 mounts, from AWS's profiles and roles",
+    main: ["@aws-sdk/credential-provider-node", "@aws-sdk/credential-provider-ini", "@smithy/core/config"],
+    packages: { ...AWS_PACKAGES, "@aws-sdk/credential-provider-ini": "3.974.4" },
   },
   vertex: {
     description: "Finds credentials for Vertex AI, as Google's own tools do",

@@ -3,29 +3,18 @@
 import { AwsV4Signer } from "aws4fetch";
 import { hasAddon } from "../../core/addons.ts";
 import { UsageError } from "../../core/errors.ts";
-import type { Env } from "../../core/host.ts";
 import type { Provider } from "../providers.ts";
 import { bearer } from "../wires/wire.ts";
+import {
+  type AwsKeys,
+  type AwsLibrary,
+  keysIn,
+  REGION_VARIABLES,
+  regionInProfile,
+  serviceUrl,
+} from "./aws.ts";
 import { translate } from "./bedrock-response.ts";
 import { below, type Cloud, type CloudContext, fromChain, loadLibrary, nameIn } from "./cloud.ts";
-
-interface AwsKeys {
-  accessKeyId: string;
-  secretAccessKey: string;
-  sessionToken?: string;
-}
-
-interface Setting {
-  environmentVariableSelector(): undefined;
-  configFileSelector(profile: Record<string, string | undefined>): string | undefined;
-  default: string;
-}
-
-/** What is used of `@aws-sdk/credential-provider-node` and `@smithy/core/config`. */
-interface Library {
-  defaultProvider(options: { parentClientConfig: { region: string } }): () => Promise<AwsKeys>;
-  loadConfig(setting: Setting, options: { preferredFile: "credentials" }): () => Promise<string>;
-}
 
 /** How a request proves who sends it. */
 interface Access extends Pick<Cloud, "url" | "credential"> {
@@ -33,28 +22,12 @@ interface Access extends Pick<Cloud, "url" | "credential"> {
   sign?(url: URL, body: Buffer | undefined): Promise<Record<string, string>>;
 }
 
-const REGION_VARIABLES = ["AWS_REGION", "AWS_DEFAULT_REGION"];
-
-/** The partitions that have a domain of their own, by how their regions' names start. */
-const DOMAINS = [
-  ["cn-", "amazonaws.com.cn"],
-  ["eusc-", "amazonaws.eu"],
-] as const;
-
-function runtimeUrl(region: string): URL {
-  const [, domain = "amazonaws.com"] = DOMAINS.find(([start]) => region.startsWith(start)) ?? [];
-  return new URL(`https://bedrock-runtime.${region}.${domain}`);
-}
+const runtimeUrl = (region: string) => serviceUrl("bedrock-runtime", region);
 
 async function profileRegion(context: CloudContext): Promise<string | undefined> {
-  const { loadConfig } = await loadLibrary<Library>("bedrock", context);
-  const setting: Setting = {
-    environmentVariableSelector: () => undefined,
-    configFileSelector: ({ region }) => region,
-    default: "",
-  };
+  const region = await regionInProfile(await loadLibrary<AwsLibrary>("bedrock", context));
   const name = "The region of the AWS profile";
-  return nameIn({ [name]: await loadConfig(setting, { preferredFile: "credentials" })() }, [name]);
+  return nameIn({ [name]: region }, [name]);
 }
 
 /** There is no default, since the region decides where the user's code is sent. */
@@ -66,18 +39,11 @@ async function regionOf(context: CloudContext): Promise<string> {
   throw new UsageError(`${context.provider.name} needs a region. Set ${REGION_VARIABLES[0]}${otherWay}.`);
 }
 
-/** These come before a profile, as they do in the AWS CLI, and need no library. */
-function keysIn(env: Env): AwsKeys | undefined {
-  const [accessKeyId, secretAccessKey] = [env.AWS_ACCESS_KEY_ID?.trim(), env.AWS_SECRET_ACCESS_KEY?.trim()];
-  if (!accessKeyId || !secretAccessKey) return undefined;
-  return { accessKeyId, secretAccessKey, sessionToken: env.AWS_SESSION_TOKEN?.trim() || undefined };
-}
-
 /** The library keeps temporary keys, and fetches the next shortly before they end. */
 async function openKeys(context: CloudContext) {
   const given = keysIn(context.env);
   if (given) return { region: await regionOf(context), source: "AWS_ACCESS_KEY_ID", next: async () => given };
-  const { defaultProvider } = await loadLibrary<Library>("bedrock", context);
+  const { defaultProvider } = await loadLibrary<AwsLibrary>("bedrock", context);
   const region = await regionOf(context);
   const chain = defaultProvider({ parentClientConfig: { region } });
   const next = () => fromChain(chain(), "Run 'aws configure' or 'aws sso login'", context);

@@ -17,6 +17,7 @@ function reveal<Info extends FileInfo>(info: Info): Info {
 /** A `ram` mount that outlives its process, in a folder of Belay's own. */
 export class KeptRAM implements Resource {
   readonly kind = "ram";
+  readonly appendCreates = true;
   readonly #disk: DiskResource;
   #usedBytes: number | undefined;
 

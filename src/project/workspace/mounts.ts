@@ -4,6 +4,7 @@ import { realPath } from "../../core/files.ts";
 import { asFirstSeen, belayFolders } from "../../core/folders.ts";
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
+import { holdingFile } from "../../core/storage/change-file.ts";
 import { draftFolders } from "../../core/storage/swap.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
 import { rootOf } from "../../workspace/resources/builtin.ts";
@@ -79,11 +80,15 @@ export function keptResource(
   if (made instanceof DiskResource) return new DiskResource({ ...made.config, hidden, drafts });
   if (!(made instanceof OverlayResource)) return made;
   // The changes stay with the project when its folder moves.
-  const changes = new KeptRAM(
-    folderFor(asFirstSeen(made.config.root, workspacePlace(manifest, site))),
-    site.env,
-  );
-  return new OverlayResource({ ...made.config, hidden, drafts, changes });
+  const folder = folderFor(asFirstSeen(made.config.root, workspacePlace(manifest, site)));
+  const changes = new KeptRAM(folder, site.env);
+  return new OverlayResource({
+    ...made.config,
+    hidden,
+    drafts,
+    changes,
+    alone: (work) => holdingFile(folder, site, work),
+  });
 }
 
 /** Undefined while the mount, or the code behind it, is waiting for trust. */

@@ -38,7 +38,13 @@ export async function* readStreamIn(
   yield* piecesOf(content, range);
 }
 
-export async function writeStreamIn(resource: Resource, path: string, pieces: Pieces, signal: AbortSignal) {
-  if (resource.writeStream) return resource.writeStream(path, pieces, signal);
-  await resource.write?.(path, await gather(pieces, path), signal);
+export async function writeStreamIn(
+  resource: Resource,
+  path: string,
+  pieces: Pieces,
+  signal: AbortSignal,
+  ifVersion?: string,
+) {
+  if (resource.writeStream) return resource.writeStream(path, pieces, signal, ifVersion);
+  await resource.write?.(path, await gather(pieces, path), signal, ifVersion);
 }

@@ -35,6 +35,7 @@ export interface DiskOptions {
 /** A folder of this machine. Nothing outside it can be reached, whatever its links say. */
 export class DiskResource implements Resource {
   readonly kind = "disk";
+  readonly appendCreates = true;
   readonly config: { root: string };
   readonly #hidden: readonly string[];
   readonly #drafts: readonly string[];
@@ -92,7 +93,9 @@ export class DiskResource implements Resource {
   }
 
   async append(path: string, content: Uint8Array): Promise<void> {
-    appendFileSync(this.#followed(path), content);
+    const file = this.#followed(path);
+    this.#refuseSpecial(path, file);
+    appendFileSync(file, content);
   }
 
   async mkdir(path: string): Promise<void> {

@@ -38,21 +38,22 @@ export async function* within(pieces: Pieces, { start = 0, end = Infinity }: Byt
   }
 }
 
-/** The same bytes in pieces of one size, apart from the last. */
-export async function* inBatches(pieces: Pieces, batchBytes: number): Pieces {
+/** The same bytes in pieces of the size that `sizeOf` gives for each, apart from the last. */
+export async function* inBatches(pieces: Pieces, sizeOf: (index: number) => number): Pieces {
   let held: Uint8Array[] = [];
-  let room = batchBytes;
+  let index = 0;
+  let room = sizeOf(index);
   for await (let piece of pieces) {
     while (piece.length >= room) {
       yield Buffer.concat([...held, piece.subarray(0, room)]);
       piece = piece.subarray(room);
       held = [];
-      room = batchBytes;
+      room = sizeOf(++index);
     }
     held.push(piece);
     room -= piece.length;
   }
-  if (room < batchBytes) yield Buffer.concat(held);
+  if (room < sizeOf(index)) yield Buffer.concat(held);
 }
 
 /** A whole file, unless it is too large to hold. `path` is for errors. */

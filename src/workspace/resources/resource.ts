@@ -18,6 +18,8 @@ export interface Resource {
   readonly kind: string;
   /** Its content lives in another service: it is cached, shared by copies, and left out of snapshots. */
   readonly remote?: boolean;
+  /** A remote one that uses this machine's files or logins all the same, so a snapshot may not open it unasked. */
+  readonly usesHost?: boolean;
   /** What its kind's factory needs to make it again. A snapshot stores it. */
   readonly config?: JsonObject;
   /** The keys of `config` that hold secrets. Their values stay out of output and snapshots. */
@@ -34,15 +36,31 @@ export interface Resource {
   /** Never asked about `/`, but may be about a path below a file. Default: looked up in the folder's listing. */
   stat?(path: string, signal: AbortSignal): Promise<FileInfo | undefined>;
 
-  write?(path: string, content: Uint8Array, signal: AbortSignal): Promise<void>;
+  /**
+   * A token that changes whenever the file does. It may come back as `ifVersion`: the change is then made only if
+   * the file still has that token, in one step, and throws `ESTALE` otherwise.
+   */
+  version?(path: string, signal: AbortSignal): Promise<string | undefined>;
+
+  write?(path: string, content: Uint8Array, signal: AbortSignal, ifVersion?: string): Promise<void>;
   mkdir?(path: string, signal: AbortSignal): Promise<void>;
   /** A file, a link or an empty folder. */
-  remove?(path: string, signal: AbortSignal): Promise<void>;
+  remove?(path: string, signal: AbortSignal, ifVersion?: string): Promise<void>;
 
   /** For files of any size. If `pieces` throws, the file stays as it was. Default: a `write` of them all. */
-  writeStream?(path: string, pieces: Pieces, signal: AbortSignal): Promise<void>;
+  writeStream?(path: string, pieces: Pieces, signal: AbortSignal, ifVersion?: string): Promise<void>;
   /** To a file that exists. Default: a read, then a write. */
   append?(path: string, content: Uint8Array, signal: AbortSignal): Promise<void>;
+  /** `append` also makes a file that is missing, in the same step, so that of two first appends neither is lost. */
+  readonly appendCreates?: boolean;
+  /** Copies a file with all that the store keeps about it. False if it has no way to do so from that source. */
+  copyFrom?(
+    source: Resource,
+    from: string,
+    to: string,
+    signal: AbortSignal,
+    ifVersion?: string,
+  ): Promise<boolean>;
   /** Nothing is at `to`, or a file that a file replaces. Default: a copy, then a removal. */
   rename?(from: string, to: string, signal: AbortSignal): Promise<void>;
   /** Makes a link. The workspace follows links itself, and looks for them only in a resource that has this. */
@@ -99,6 +117,7 @@ const PROBLEMS = {
   ENOTEMPTY: "Directory not empty",
   ENOTSUP: "Operation not supported",
   EROFS: "Read-only file system",
+  ESTALE: "Changed by another writer",
   EIO: "Input/output error",
 };
 
@@ -122,3 +141,6 @@ export class FileError extends Error {
     this.problem = problem;
   }
 }
+
+export const changedMeanwhile = (path: string): FileError =>
+  new FileError("ESTALE", path, "it is no longer what was read, so it is left as it is. Try again");

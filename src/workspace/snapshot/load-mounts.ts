@@ -50,6 +50,11 @@ async function resourceOf(saved: ArchivedMount, given: MountOverride, host: Core
   if (given.config) return createResource(kind, given.config, context);
   if (!remote) return createResource("ram", (kind === "ram" && config) || {}, context);
   const resource = await createResource(kind, config ?? {}, context);
+  if (resource.usesHost)
+    throw configError(
+      context.where,
+      `it uses this machine's files or logins, which an archive may not choose. Give its resource or config in ${optionName("mounts", path)}, or null to leave it out.`,
+    );
   if (resource.remote) return resource;
   throw configError(
     context.where,

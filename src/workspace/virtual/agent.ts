@@ -15,7 +15,7 @@ export interface VirtualWorkspace extends AgentWorkspace {
 /** A virtual workspace, as the agent's tools see it. They pass the gate before they come here. */
 export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorkspace {
   const { cwd } = core;
-  const files = new MountedFiles(core.mounts, () => closed);
+  let files = new MountedFiles(core.mounts, () => closed);
   const followed = new Map<string, string>();
   return {
     cwd,
@@ -53,6 +53,8 @@ export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorksp
       const options = { session: null, stdin: input, signal: ending, timeoutSeconds: 0 };
       const { stdout, stderr, exitCode, stopped } = await execute(core, line, options, gate);
       followed.clear();
+      // What the tools read before the line is no longer what they would expect.
+      files = new MountedFiles(core.mounts, () => closed);
       signal.throwIfAborted();
       // Whoever stopped the line knows why, and says so.
       onOutput(Buffer.from(stdout + (stopped ? stderr.replace(`bash: ${stopped.message}\n`, "") : stderr)));

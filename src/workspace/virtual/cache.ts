@@ -27,6 +27,9 @@ interface Answers {
   read: Uint8Array | undefined;
 }
 
+/** Hears the hash of the content that a read has come from. */
+export type ReadListener = (hash: string) => void;
+
 type Question = keyof Answers;
 
 /** The wrapper lets "nothing is there" be kept too. */
@@ -80,24 +83,26 @@ export class CachedStore {
     return fresh;
   }
 
-  async read(path: string, signal: AbortSignal): Promise<Uint8Array | undefined> {
+  async read(path: string, signal: AbortSignal, onRead?: ReadListener): Promise<Uint8Array | undefined> {
     const changes = this.#changes;
     const body = await this.#ask("read", path, signal, () => this.resource.read(path, signal));
-    if (changes === this.#changes) this.#noteRead(path, body);
+    const hash = body && digest(body);
+    if (changes === this.#changes) this.#noteRead(path, hash);
+    if (hash) onRead?.(hash);
     // A caller may change what it is given.
     return body && new Uint8Array(body);
   }
 
-  async *readStream(path: string, range: ByteRange, signal: AbortSignal): Pieces {
+  async *readStream(path: string, range: ByteRange, signal: AbortSignal, onRead?: ReadListener): Pieces {
     const { resource } = this;
     const isWorthStreaming = async () =>
       !this.#kept?.has(`read ${path}`) &&
       ((await this.stat(path, signal))?.size ?? Infinity) > SMALL_FILE_BYTES;
     if (resource.readStream && (await isWorthStreaming())) {
       const pieces = resource.readStream(path, range, signal);
-      return yield* range.start || range.end !== undefined ? pieces : this.#noted(path, pieces);
+      return yield* range.start || range.end !== undefined ? pieces : this.#noted(path, pieces, onRead);
     }
-    const body = await this.read(path, signal);
+    const body = await this.read(path, signal, onRead);
     if (!body) throw new FileError("ENOENT", path);
     yield* piecesOf(body, range);
   }
@@ -118,13 +123,13 @@ export class CachedStore {
       if (isInside(path, changed)) this.fingerprints.delete(path);
   }
 
-  #noteRead(path: string, body: Uint8Array | undefined): void {
-    if (body) this.fingerprints.set(path, digest(body));
+  #noteRead(path: string, hash: string | undefined): void {
+    if (hash) this.fingerprints.set(path, hash);
     else this.fingerprints.delete(path);
   }
 
   /** Passes a whole file on. If the reader takes all of it, it counts as read. */
-  async *#noted(path: string, pieces: Pieces): Pieces {
+  async *#noted(path: string, pieces: Pieces, onRead?: ReadListener): Pieces {
     const changes = this.#changes;
     const hash = newHash();
     let held: Uint8Array[] | undefined = [];
@@ -136,8 +141,10 @@ export class CachedStore {
       held?.push(piece);
       yield piece;
     }
+    const fingerprint = hash.digest("hex");
+    onRead?.(fingerprint);
     if (changes !== this.#changes) return;
-    this.fingerprints.set(path, hash.digest("hex"));
+    this.#noteRead(path, fingerprint);
     if (held) this.#kept?.set(`read ${path}`, { answer: Buffer.concat(held) });
   }
 

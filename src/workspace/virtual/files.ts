@@ -1,9 +1,10 @@
 import { dirname, resolve } from "node:path";
+import { digest } from "../../core/digest.ts";
 import { isInside } from "../../core/folders.ts";
 import type { ByteRange, Entry, FileInfo, Files, Pieces } from "../../program/doors.ts";
-import { appendIn, writeStreamIn } from "../resources/defaults.ts";
 import { inBatches } from "../resources/pieces.ts";
 import { checkSize, FileError } from "../resources/resource.ts";
+import { appendOrCreate } from "./conflicts.ts";
 import { innerPath, type Mount, mountOf } from "./mounts.ts";
 import { cacheOf } from "./store.ts";
 import { MountTree } from "./tree.ts";
@@ -72,9 +73,9 @@ export class MountedFiles implements Files {
   }
 
   async writeStream(path: string, pieces: Pieces, { append = false } = {}): Promise<void> {
-    if (!append) return this.#tree.fill((await this.#writable(path)).real, pieces, writeStreamIn);
+    if (!append) return this.#tree.fill((await this.#writable(path)).real, pieces);
     await this.append(path, "");
-    for await (const batch of inBatches(pieces, APPEND_BYTES)) await this.append(path, batch);
+    for await (const batch of inBatches(pieces, () => APPEND_BYTES)) await this.append(path, batch);
   }
 
   write(path: string, content: string | Uint8Array): Promise<void> {
@@ -101,8 +102,7 @@ export class MountedFiles implements Files {
     if (info.kind === "directory" && !recursive && (await this.#tree.entries(real))?.length)
       throw new FileError("ENOTEMPTY", path);
     const doomed = await this.#permitAll(real, info, (each) => this.#permit("remove", each));
-    for (const each of doomed.reverse())
-      await this.#tree.change(each, (resource, inner, signal) => resource.remove?.(inner, signal));
+    for (const each of doomed.reverse()) await this.#tree.remove(each);
   }
 
   async copy(from: string, to: string): Promise<void> {
@@ -126,15 +126,16 @@ export class MountedFiles implements Files {
     });
     await this.#makeRoom(target, info, to);
     const mount = mountOf(this.mounts, source);
-    if (!mount?.resource.rename || mount !== mountOf(this.mounts, target)) {
-      await this.#copyAll(source, info, target);
-      return this.remove(source, { recursive: true });
-    }
+    if (!mount?.resource.rename || mount !== mountOf(this.mounts, target))
+      return this.#moveByCopy(source, info, target);
+    // A rename takes no version, so the file that it replaces is checked just before.
+    if (this.#tree.wasRead(target)) await this.#tree.replace(target, () => {});
     await this.#tree
       .change(source, (resource, inner, signal) => resource.rename?.(inner, innerPath(mount, target), signal))
       .finally(() => {
         for (const each of [source, target]) cacheOf(mount)?.drop(innerPath(mount, each));
       });
+    this.#tree.expect(source);
   }
 
   async link(path: string, target: string): Promise<void> {
@@ -213,25 +214,49 @@ export class MountedFiles implements Files {
 
   async #put(path: string, content: Uint8Array, appends: boolean): Promise<void> {
     const { real, existing } = await this.#writable(path);
-    const adds = appends && existing !== undefined;
-    if (adds && content.length === 0) return;
+    if (appends && existing && content.length === 0) return;
     checkSize(content.length, path);
-    await this.#tree.change(real, (resource, inner, signal) =>
-      adds ? appendIn(resource, inner, content, signal) : resource.write?.(inner, content, signal),
+    if (appends) {
+      await this.#tree.change(real, (resource, inner, signal) =>
+        appendOrCreate(resource, inner, content, !existing, signal),
+      );
+      return this.#tree.expect(real);
+    }
+    const wasRead = this.#tree.wasRead(real);
+    await this.#tree.replace(real, (resource, inner, signal, version) =>
+      resource.write?.(inner, content, signal, version),
     );
+    // A redirection empties a file before it fills it, and nobody may come between the two either.
+    if (wasRead && content.length === 0) this.#tree.expect(real, digest(content));
+  }
+
+  /** It removes only what it has copied, and only if that has not changed meanwhile. */
+  async #moveByCopy(source: string, top: FileInfo, target: string): Promise<void> {
+    const copied: { path: string; stamp?: string }[] = [];
+    for await (const { path, info } of this.#tree.walk(source, top)) {
+      const copy = target + path.slice(source.length);
+      copied.push({ path, stamp: info.kind === "file" ? await this.#tree.stamp(path) : undefined });
+      // What was read before the stamp may be older than it.
+      if (info.kind === "file") this.#tree.forget(path, info);
+      await this.#copyOne(path, info, copy);
+      const { kind, mode, modifiedMs } = info;
+      if (kind === "file" && mode !== undefined) await this.setInfo(copy, { mode, modifiedMs });
+    }
+    for (const { path, stamp } of copied.reverse()) await this.#tree.remove(path, stamp);
   }
 
   async #copyAll(source: string, top: FileInfo, target: string): Promise<void> {
     if (isInside(target, source))
       throw new FileError("EINVAL", target, "it is, or is inside, what is being copied");
-    for await (const { path, info } of this.#tree.walk(source, top)) {
-      const copy = target + path.slice(source.length);
-      if (info.kind === "directory") {
-        await this.#permit("list", path);
-        await this.mkdir(copy, { recursive: true });
-      } else if (info.kind === "link") await this.#copyLink(path, info, copy);
-      else await this.#copyFile(path, info, copy);
-    }
+    for await (const { path, info } of this.#tree.walk(source, top))
+      await this.#copyOne(path, info, target + path.slice(source.length));
+  }
+
+  async #copyOne(path: string, info: FileInfo, copy: string): Promise<void> {
+    if (info.kind === "link") return this.#copyLink(path, info, copy);
+    if (info.kind === "file") return this.#copyFile(path, info, copy);
+    await this.#permit("list", path);
+    await this.mkdir(copy, { recursive: true });
   }
 
   async #copyLink(path: string, { target }: FileInfo, copy: string): Promise<void> {
@@ -242,7 +267,9 @@ export class MountedFiles implements Files {
 
   async #copyFile(path: string, { mode }: FileInfo, copy: string): Promise<void> {
     const isNew = mode !== undefined && !(await this.stat(copy));
-    await this.writeStream(copy, await this.readStream(path));
+    const pieces = await this.readStream(path);
+    const { real } = await this.#writable(copy);
+    if (!(await this.#tree.copyWithinStore(path, real))) await this.#tree.fill(real, pieces);
     if (isNew) await this.setInfo(copy, { mode });
   }
 }

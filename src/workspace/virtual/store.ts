@@ -1,6 +1,6 @@
 import type { ReadableResource } from "../resources/defaults.ts";
 import type { Resource } from "../resources/resource.ts";
-import { CachedStore } from "./cache.ts";
+import { CachedStore, type ReadListener } from "./cache.ts";
 import type { Mount } from "./mounts.ts";
 
 const caches = new WeakMap<Resource, CachedStore>();
@@ -14,13 +14,13 @@ export function cacheOf({ resource, cache }: Mount): CachedStore | undefined {
 }
 
 /** Where a mount's reads go. */
-export function storeOf(mount: Mount): ReadableResource {
+export function storeOf(mount: Mount, onRead?: ReadListener): ReadableResource {
   const cache = cacheOf(mount);
   if (!cache || mount.mode === "read") return cache ?? mount.resource;
   return {
     list: (path, signal) => cache.list(path, signal),
-    read: (path, signal) => cache.read(path, signal),
-    readStream: (path, range, signal) => cache.readStream(path, range, signal),
+    read: (path, signal) => cache.read(path, signal, onRead),
+    readStream: (path, range, signal) => cache.readStream(path, range, signal, onRead),
     stat: (path, signal) => cache.statBeforeWriting(path, signal),
   };
 }

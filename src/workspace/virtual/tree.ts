@@ -3,14 +3,16 @@ import { setImmediate } from "node:timers/promises";
 import { errorCode, messageOf } from "../../core/errors.ts";
 import { isInside } from "../../core/folders.ts";
 import type { ByteRange, Entry, FileInfo, Pieces } from "../../program/doors.ts";
-import { readStreamIn, statIn } from "../resources/defaults.ts";
+import { readStreamIn, statIn, writeStreamIn } from "../resources/defaults.ts";
 import {
+  changedMeanwhile,
   FileError,
   isFileErrorCode,
   isPathSegment,
   MAX_LINKS,
   type Resource,
 } from "../resources/resource.ts";
+import { inTurn, stampOf, versionHolding } from "./conflicts.ts";
 import { innerPath, type Mount, mountOf } from "./mounts.ts";
 import { cacheOf, storeOf } from "./store.ts";
 
@@ -28,6 +30,8 @@ function toFileError(thrown: unknown, path: string): FileError {
 
 /** Every mount as one tree of paths. It follows links, and asks nobody's leave. */
 export class MountTree {
+  /** The hash of each file that was read from a remote mount which can be written. */
+  readonly #seen = new Map<string, string>();
   #busySince = performance.now();
   #pause: Promise<void> | undefined;
 
@@ -83,7 +87,7 @@ export class MountTree {
   }
 
   content(path: string): Promise<Uint8Array | undefined> {
-    return this.#use(path, (mount, inner, signal) => storeOf(mount).read(inner, signal));
+    return this.#use(path, (mount, inner, signal) => this.#watchedStore(mount, path).read(inner, signal));
   }
 
   async *pieces(path: string, range: ByteRange): Pieces {
@@ -91,7 +95,12 @@ export class MountTree {
     const mount = mountOf(this.mounts, path);
     if (!mount || (range.start ?? 0) >= (range.end ?? Infinity)) return;
     try {
-      for await (const piece of readStreamIn(storeOf(mount), innerPath(mount, path), range, signal)) {
+      for await (const piece of readStreamIn(
+        this.#watchedStore(mount, path),
+        innerPath(mount, path),
+        range,
+        signal,
+      )) {
         if (this.#isBusy()) await this.#letTimersRun();
         signal.throwIfAborted();
         yield piece;
@@ -102,12 +111,8 @@ export class MountTree {
     }
   }
 
-  /** Stores pieces with `work`. A failure of their source is thrown as it is, since it is not this path's. */
-  async fill(
-    path: string,
-    pieces: Pieces,
-    work: (resource: Resource, inner: string, pieces: Pieces, signal: AbortSignal) => Promise<void>,
-  ): Promise<void> {
+  /** Replaces a file with pieces. A failure of their source is thrown as it is, since it is not this path's. */
+  async fill(path: string, pieces: Pieces): Promise<void> {
     let failure: { thrown: unknown } | undefined;
     async function* watched(signal: AbortSignal): Pieces {
       try {
@@ -121,10 +126,70 @@ export class MountTree {
       }
     }
     try {
-      await this.change(path, (resource, inner, signal) => work(resource, inner, watched(signal), signal));
+      await this.replace(path, (resource, inner, signal, version) =>
+        writeStreamIn(resource, inner, watched(signal), signal, version),
+      );
     } catch (thrown) {
       throw failure ? failure.thrown : thrown;
     }
+  }
+
+  /**
+   * Changes a file's content. If it was read here, the new content may be made from the old, so this throws `ESTALE`
+   * if someone else has changed it since.
+   */
+  replace(
+    path: string,
+    work: (resource: Resource, inner: string, signal: AbortSignal, ifVersion?: string) => unknown,
+  ) {
+    const hash = this.#seen.get(path);
+    if (hash === undefined) return this.change(path, work);
+    return this.change(path, (resource, inner, signal) =>
+      inTurn(resource, inner, async () => {
+        await work(resource, inner, signal, await versionHolding(resource, inner, hash, signal));
+        this.#seen.delete(path);
+      }),
+    );
+  }
+
+  /** False if the target's resource cannot copy from the source's by itself. */
+  async copyWithinStore(from: string, to: string): Promise<boolean> {
+    const source = mountOf(this.mounts, from);
+    if (
+      !source ||
+      source.resource.kind !== mountOf(this.mounts, to)?.resource.kind ||
+      !source.resource.copyFrom
+    )
+      return false;
+    let isCopied: boolean | undefined;
+    await this.replace(to, async (resource, inner, signal, version) => {
+      isCopied = await resource.copyFrom?.(source.resource, innerPath(source, from), inner, signal, version);
+    });
+    return isCopied ?? false;
+  }
+
+  /** Has `replace` expect content with this hash at a path, or with none, take whatever is there. */
+  expect(path: string, hash?: string): void {
+    if (hash === undefined) this.#seen.delete(path);
+    else this.#seen.set(path, hash);
+  }
+
+  wasRead(path: string): boolean {
+    return this.#seen.has(path);
+  }
+
+  stamp(path: string): Promise<string | undefined> {
+    return this.#use(path, ({ resource }, inner, signal) => stampOf(resource, inner, signal));
+  }
+
+  /** With a `stamp`, it throws `ESTALE` unless the file still has it. */
+  async remove(path: string, stamp?: string): Promise<void> {
+    await this.change(path, async (resource, inner, signal) => {
+      if (stamp !== undefined && stamp !== (await stampOf(resource, inner, signal)))
+        throw changedMeanwhile(path);
+      await resource.remove?.(inner, signal, resource.version && stamp);
+    });
+    this.#seen.delete(path);
   }
 
   /** A failed change may have landed, so the cache forgets the path either way. */
@@ -151,6 +216,10 @@ export class MountTree {
     yield { path, info };
     if (info.kind !== "directory") return;
     for (const entry of (await this.entries(path)) ?? []) yield* this.walk(join(path, entry.name), entry);
+  }
+
+  #watchedStore(mount: Mount, path: string) {
+    return storeOf(mount, (hash) => this.#seen.set(path, hash));
   }
 
   #isBusy(): boolean {

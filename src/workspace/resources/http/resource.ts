@@ -1,4 +1,4 @@
-import { RemoteResource } from "../remote/resource.ts";
+import { clients, RemoteResource } from "../remote/resource.ts";
 import { keysAmong, remoteContext } from "../remote/setup.ts";
 import type { Resource, ResourceContext } from "../resource.ts";
 import { credentialsIn } from "./credentials.ts";
@@ -16,7 +16,7 @@ export class HTTPResource extends RemoteResource<HTTPFiles> implements Resource 
     context: Partial<ResourceContext> = {},
   ) {
     const remote = remoteContext("HTTPResource", context);
-    super(() => import("./files.ts").then(({ HTTPFiles }) => new HTTPFiles(config, remote)));
+    super(() => clients().then(({ HTTPFiles }) => new HTTPFiles(config, remote)));
     this.secretKeys = keysAmong(config, ["token", "headers", "query"]);
     this.secretValues = credentialsIn(config);
   }

@@ -71,6 +71,7 @@ export class Layers {
   }
 
   async append(path: string, content: Uint8Array): Promise<void> {
+    if (!(await this.stat(path))) return this.write(path, content);
     await this.#copyUp(path);
     await this.marks.append(path, content);
   }

@@ -11,26 +11,31 @@ const operations = () => import("./operations.ts");
 export interface OverlayOptions extends DiskOptions {
   /** Where the changes are kept. It must be writable, and hold nothing else. Default: in memory. */
   changes?: Resource;
+  /** Runs each change while no other process makes one. Needed only where processes share `changes`. */
+  alone?: <Result>(work: () => Promise<Result>) => Promise<Result>;
 }
 
 /** A folder of this machine that seems to be writable. It stays as it is until `apply`. */
 export class OverlayResource implements Resource {
   readonly kind = "overlay";
+  readonly appendCreates = true;
   readonly config: { root: string };
   /** Every change, in a layout of the overlay's own. */
   readonly changes: Resource;
   readonly #folder: DiskOptions;
   readonly #lower: DiskResource;
   readonly #queue = createQueue();
+  readonly #alone: NonNullable<OverlayOptions["alone"]>;
   #layers: Promise<Layers> | undefined;
 
   constructor(
-    { changes = new RAMResource(), root, hidden, drafts }: OverlayOptions,
+    { changes = new RAMResource(), alone = (work) => work(), root, hidden, drafts }: OverlayOptions,
     where = "OverlayResource",
   ) {
     this.#lower = new DiskResource({ root, hidden, drafts }, where);
     this.config = this.#lower.config;
     this.changes = changes;
+    this.#alone = alone;
     this.#folder = { root: this.config.root, hidden, drafts };
   }
 
@@ -109,6 +114,6 @@ export class OverlayResource implements Resource {
 
   /** A change takes several steps, and those of two changes must not mix. */
   #inTurn<Result>(work: (layers: Layers) => Promise<Result>): Promise<Result> {
-    return this.#queue(async () => work(await this.#open()));
+    return this.#queue(() => this.#alone(async () => work(await this.#open())));
   }
 }

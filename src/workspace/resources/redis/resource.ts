@@ -26,13 +26,7 @@ export class RedisResource extends WritableRemoteResource<RedisFiles> implements
     this.secretKeys = this.secretValues.length > 0 ? ["url"] : [];
   }
 
-  async append(path: string, content: Uint8Array, signal: AbortSignal): Promise<void> {
-    return (await this.client()).append(path, content, signal);
-  }
-
-  async close(): Promise<void> {
-    // A config that was refused opened nothing.
-    const files = await this.loading?.catch(() => undefined);
-    await files?.close();
+  async version(path: string, signal: AbortSignal): Promise<string | undefined> {
+    return (await this.client()).version(path, signal);
   }
 }

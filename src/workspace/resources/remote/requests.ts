@@ -8,11 +8,14 @@ import {
   sendRequest,
 } from "../../../core/http/request.ts";
 import { VERSION } from "../../../core/package.ts";
+import type { Pieces } from "../../../program/doors.ts";
 import { FileError, MAX_FILE_BYTES } from "../resource.ts";
 
 const RETRY_DELAYS_MS = [100, 400, 1600];
 const MAX_RETRY_AFTER_MS = 10_000;
 const PASSING_STATUSES = [429, 500, 502, 503, 504];
+/** With these, the server has done nothing. */
+const TURNED_AWAY = [429, 503];
 const MAX_SHORT_BYTES = 64 * 2 ** 10;
 
 /** A network failure as a file's. Anything else, such as an abort's reason, stays as it is. */
@@ -29,7 +32,7 @@ function tooLarge(path: string): FileError {
 /** A server may close a kept connection just as it is used again. */
 const wasDropped = (thrown: unknown) => isCLIError(thrown) && thrown.details?.cause === "ECONNRESET";
 
-async function sendPatiently(request: HttpRequest): Promise<HttpResponse> {
+async function sendPatiently(request: HttpRequest, onDoubt?: () => void): Promise<HttpResponse> {
   for (const delayMs of RETRY_DELAYS_MS) {
     const response = await sendRequest(request).catch((error) => {
       if (!wasDropped(error)) throw error;
@@ -38,19 +41,27 @@ async function sendPatiently(request: HttpRequest): Promise<HttpResponse> {
     if (response && (!PASSING_STATUSES.includes(response.status) || askedMs > MAX_RETRY_AFTER_MS))
       return response;
     response?.discard();
+    if (!response || !TURNED_AWAY.includes(response.status)) onDoubt?.();
     // The random part keeps clients that were refused together from coming back together.
     await sleep(Math.max(askedMs, delayMs * (0.5 + Math.random() / 2)), request.signal);
   }
   return sendRequest(request);
 }
 
-/** Sends a request that is safe to repeat, and repeats it while the server is busy. `path` is for errors. */
-export async function sendWithRetries(request: HttpRequest, path: string): Promise<HttpResponse> {
+/**
+ * Sends a request that is safe to repeat, and repeats it while the server is busy. `path` is for errors. `onDoubt`
+ * hears of each attempt that may have taken effect although it is repeated.
+ */
+export async function sendWithRetries(
+  request: HttpRequest,
+  path: string,
+  onDoubt?: () => void,
+): Promise<HttpResponse> {
   try {
-    return await sendPatiently({
-      ...request,
-      headers: { "user-agent": `belay/${VERSION}`, ...request.headers },
-    });
+    return await sendPatiently(
+      { ...request, headers: { "user-agent": `belay/${VERSION}`, ...request.headers } },
+      onDoubt,
+    );
   } catch (error) {
     throw asFileError(error, path);
   }
@@ -66,6 +77,14 @@ export async function wholeBody(response: HttpResponse, path: string): Promise<B
   }
   try {
     return await readBody(response, MAX_FILE_BYTES);
+  } catch (error) {
+    throw asFileError(error, path);
+  }
+}
+
+export async function* bodyPieces(response: HttpResponse, path: string): Pieces {
+  try {
+    yield* response.body;
   } catch (error) {
     throw asFileError(error, path);
   }

@@ -1,78 +1,172 @@
-import { AwsV4Signer } from "aws4fetch";
-import { digest } from "../../../core/digest.ts";
+import { sleep } from "../../../core/abort.ts";
+import { errorCode } from "../../../core/errors.ts";
 import type { Env } from "../../../core/host.ts";
 import type { HttpResponse } from "../../../core/http/request.ts";
-import type { FileInfo } from "../../../program/doors.ts";
-import { sendWithRetries, shortText, succeeded, wholeBody } from "../remote/requests.ts";
+import type { ByteRange, FileInfo, Pieces } from "../../../program/doors.ts";
+import { inBatches, inGrowingPieces, within } from "../pieces.ts";
+import { bodyPieces, shortText, wholeBody } from "../remote/requests.ts";
 import { FileError } from "../resource.ts";
 import { type ListedObject, objectInfo, parseListing } from "./listing.ts";
-import { DEFAULT_REGION, explainRefusal, parseRefusal } from "./refusal.ts";
+import { type Destination, PART_BYTES, type Part, partBytes, uploadInParts } from "./multipart.ts";
+import {
+  type BucketOperation,
+  type Condition,
+  encode,
+  encodeKey,
+  type S3Headers,
+  Transport,
+} from "./transport.ts";
 import type { S3Config } from "./types.ts";
+import { childrenNamed, rootNamed, textOf } from "./xml.ts";
 
-/** The first byte of the reply comes only after the whole upload. */
-const UPLOAD_TIMEOUT_MS = 600_000;
+/** The most that one request may copy. */
+const MAX_COPY_BYTES = 5 * 2 ** 30;
 
-/** The file operation that a request serves. */
-export interface BucketOperation {
-  path: string;
-  signal: AbortSignal;
+const APPEND_ATTEMPTS = 30;
+const MAX_APPEND_DELAY_MS = 1000;
+
+/** The headers that are stored with an object, and sent to store them again. */
+const METADATA =
+  /^(content-(type|encoding|language|disposition)|cache-control|expires|x-amz-(meta-.*|storage-class|website-redirect-location|server-side-encryption(-aws-kms-key-id|-bucket-key-enabled)?))$/;
+
+export interface StoredObject {
+  key: string;
+  info: FileInfo;
+  etag?: string;
+  metadata: S3Headers;
+  hasTags: boolean;
 }
 
-interface S3Request {
-  method: "GET" | "HEAD" | "PUT" | "DELETE";
-  /** Absent in a request about the bucket itself. */
-  key?: string;
-  query?: Record<string, string>;
-  body?: Uint8Array;
+function describe(key: string, { headers }: HttpResponse): StoredObject {
+  const kept = Object.entries(headers).filter(([name]) => METADATA.test(name));
+  return {
+    key,
+    info: objectInfo(headers["content-length"], headers["last-modified"]),
+    etag: headers.etag,
+    metadata: Object.fromEntries(kept.map(([name, value]) => [name, String(value)])),
+    hasTags: Number(headers["x-amz-tagging-count"]) > 0,
+  };
 }
 
-/** As the signature spells it, since some stores check it against the URL as it was sent. */
-function encode(text: string): string {
-  return encodeURIComponent(text.toWellFormed()).replace(
-    /[!'()*]/g,
-    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
-  );
-}
-
-/** With no final slash. */
-function bucketAddress({ bucket, endpoint, region = DEFAULT_REGION, pathStyle }: S3Config): string {
-  const domain = region.startsWith("cn-") ? "amazonaws.com.cn" : "amazonaws.com";
-  const { protocol, host, pathname } = new URL(endpoint ?? `https://s3.${region}.${domain}`);
-  const base = pathname.replace(/\/$/, "");
-  // AWS's certificate does not cover a host name with more dots, and a host name has no capitals.
-  const inPath = pathStyle ?? (endpoint !== undefined || /[^a-z\d-]/.test(bucket));
-  return inPath ? `${protocol}//${host}${base}/${bucket}` : `${protocol}//${bucket}.${host}${base}`;
-}
-
-/** The five calls of the S3 API that a mount needs. It knows keys, and nothing of folders. */
+/** The objects of a bucket. It knows keys, and nothing of folders. */
 export class Bucket {
-  readonly #config: S3Config;
-  readonly #env: Env;
-  readonly #signingKeys = new Map<string, ArrayBuffer>();
+  readonly #transport: Transport;
 
   constructor(config: S3Config, env: Env) {
-    this.#config = config;
-    this.#env = env;
+    this.#transport = new Transport(config, env);
   }
 
-  async head(key: string, operation: BucketOperation): Promise<FileInfo | undefined> {
-    const response = await this.#send({ method: "HEAD", key }, operation);
+  async head(key: string, operation: BucketOperation): Promise<StoredObject | undefined> {
+    const response = await this.#transport.send({ method: "HEAD", key }, operation);
     if (!response) return undefined;
-    await finish(response, operation);
-    return objectInfo(response.headers["content-length"], response.headers["last-modified"]);
+    // A reply that is read to its end frees its connection for the next request.
+    await shortText(response, operation.signal);
+    return describe(key, response);
   }
 
   async get(key: string, operation: BucketOperation): Promise<Uint8Array | undefined> {
-    const response = await this.#send({ method: "GET", key }, operation);
+    const response = await this.#transport.send({ method: "GET", key }, operation);
     return response && wholeBody(response, operation.path);
   }
 
-  async put(key: string, body: Uint8Array, operation: BucketOperation): Promise<void> {
-    await finish(await this.#send({ method: "PUT", key, body }, operation), operation);
+  /** Each piece is a request of its own, so that a slow reader holds no connection. All are of one version. */
+  async *getRange(key: string, range: ByteRange, operation: BucketOperation, version?: string): Pieces {
+    const { path, signal } = operation;
+    let etag = version;
+    let unranged: HttpResponse | undefined;
+    let reached = 0;
+    yield* inGrowingPieces(range, PART_BYTES, async (offset, length) => {
+      const headers = { range: `bytes=${offset}-${offset + length - 1}` };
+      const response = await this.#transport.send(
+        { method: "GET", key, headers, condition: etag },
+        operation,
+      );
+      if (!response) throw new FileError("ENOENT", path);
+      etag ??= response.headers.etag;
+      reached = offset;
+      if (response.status === 206) return wholeBody(response, path);
+      if (response.status === 200) unranged = response;
+      else await shortText(response, signal);
+      return new Uint8Array();
+    });
+    // A store may answer with the whole object.
+    if (unranged) yield* within(bodyPieces(unranged, path), { ...range, start: reached });
   }
 
-  async delete(key: string, operation: BucketOperation): Promise<void> {
-    await finish(await this.#send({ method: "DELETE", key }, operation), operation);
+  async put(destination: Destination, pieces: Pieces, operation: BucketOperation): Promise<void> {
+    const batches = inBatches(pieces, partBytes)[Symbol.asyncIterator]();
+    try {
+      const body: Uint8Array = (await batches.next()).value ?? new Uint8Array();
+      if (body.length < PART_BYTES) return await this.putWhole(destination, body, operation);
+      async function* parts(): AsyncGenerator<Part> {
+        yield { body };
+        for (let next = await batches.next(); !next.done; next = await batches.next())
+          yield { body: next.value };
+      }
+      await uploadInParts(this.#transport, destination, parts(), operation);
+    } finally {
+      await batches.return?.();
+    }
+  }
+
+  async putWhole(destination: Destination, body: Uint8Array, operation: BucketOperation): Promise<void> {
+    await this.#transport.exchange({ method: "PUT", ...destination, body }, operation);
+  }
+
+  /** S3 cannot add to an object, so it is written anew, and again for as long as another writer comes first. */
+  async append(key: string, content: Uint8Array, operation: BucketOperation): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.#appendOnce(key, content, operation);
+      } catch (error) {
+        if (errorCode(error) !== "ESTALE" || attempt === APPEND_ATTEMPTS) throw error;
+      }
+      await sleep(Math.random() * Math.min(10 * 2 ** attempt, MAX_APPEND_DELAY_MS), operation.signal);
+    }
+  }
+
+  /** The bytes stay in the store if both buckets are reached in the same way, and pass through here otherwise. */
+  async copy(
+    source: Bucket,
+    object: StoredObject,
+    key: string,
+    condition: Condition,
+    operation: BucketOperation,
+  ) {
+    const { size = 0 } = object.info;
+    if (this.#sharesStoreWith(source) && size <= MAX_COPY_BYTES) {
+      // The store copies the rest of the metadata, and the tags, by itself.
+      const storage = Object.entries(object.metadata).filter(([name]) => /^x-amz-(?!meta-)/.test(name));
+      const headers = { ...Object.fromEntries(storage), ...source.#asSource(object) };
+      const { text } = await this.#transport.exchange({ method: "PUT", key, headers, condition }, operation);
+      if (rootNamed("CopyObjectResult", text)) return;
+      throw new FileError("EIO", operation.path, "the store did not confirm the copy");
+    }
+    const destination = { key, condition, headers: await source.headersOf(object, operation) };
+    if (this.#sharesStoreWith(source))
+      return uploadInParts(this.#transport, destination, source.#asParts(object), operation);
+    // Another store has other classes of storage, and other keys to encrypt with.
+    const portable = Object.entries(destination.headers).filter(([name]) => !/^x-amz-s/.test(name));
+    const pieces = source.getRange(object.key, {}, operation, object.etag);
+    await this.put({ ...destination, headers: Object.fromEntries(portable) }, pieces, operation);
+  }
+
+  async delete(key: string, operation: BucketOperation, condition?: string): Promise<void> {
+    await this.#transport.exchange({ method: "DELETE", key, condition }, operation);
+  }
+
+  /** The headers that give a new object the metadata and tags of this one. */
+  async headersOf({ key, metadata, hasTags }: StoredObject, operation: BucketOperation): Promise<S3Headers> {
+    if (!hasTags) return metadata;
+    const { text } = await this.#transport.exchange(
+      { method: "GET", key, query: { tagging: "" } },
+      operation,
+    );
+    const tags = childrenNamed("Tag", childrenNamed("TagSet", rootNamed("Tagging", text))[0]);
+    const pairs = tags.map((tag) =>
+      ["Key", "Value"].map((name) => encode(textOf(name, tag) ?? "")).join("="),
+    );
+    return { ...metadata, "x-amz-tagging": pairs.join("&") };
   }
 
   /** What is directly below a prefix. Each page is fetched when it is reached. */
@@ -86,10 +180,10 @@ export class Bucket {
       prefix,
     };
     const fault = (problem: string) =>
-      new FileError("EIO", operation.path, `bucket '${this.#config.bucket}' ${problem}`);
+      new FileError("EIO", operation.path, `bucket '${this.#transport.config.bucket}' ${problem}`);
     const tokens = new Set<string>();
     while (true) {
-      const response = await this.#send({ method: "GET", query }, operation);
+      const response = await this.#transport.send({ method: "GET", query }, operation);
       const page = response && parseListing(String(await wholeBody(response, operation.path)));
       if (!page) throw fault('did not answer with an S3 listing. Check "endpoint" and "pathStyle"');
       yield* page.items;
@@ -101,50 +195,42 @@ export class Bucket {
     }
   }
 
-  /** Undefined if the key is missing, where that is an answer. */
-  async #send(request: S3Request, { path, signal }: BucketOperation): Promise<HttpResponse | undefined> {
-    const { method, key, body } = request;
-    const url = this.#urlOf(request);
-    const headers = await this.#signedHeaders(url, request);
-    const firstByteTimeoutMs = body?.length ? UPLOAD_TIMEOUT_MS : undefined;
-    const env = this.#env;
-    const response = await sendWithRetries(
-      { method, url, headers, body, env, signal, firstByteTimeoutMs },
-      path,
+  async #appendOnce(key: string, content: Uint8Array, operation: BucketOperation): Promise<void> {
+    const response = await this.#transport.send({ method: "GET", key }, operation);
+    if (!response) return this.putWhole({ key, headers: {}, condition: null }, content, operation);
+    const object = describe(key, response);
+    const isLarge = (object.info.size ?? 0) > PART_BYTES;
+    if (isLarge) response.discard();
+    const before = isLarge ? undefined : await wholeBody(response, operation.path);
+    const destination = { key, headers: await this.headersOf(object, operation), condition: object.etag };
+    if (before) return this.putWhole(destination, Buffer.concat([before, content]), operation);
+    await uploadInParts(
+      this.#transport,
+      destination,
+      [...this.#asParts(object), { body: content }],
+      operation,
     );
-    if (succeeded(response)) return response;
-    const refusal = parseRefusal(response, await shortText(response, signal));
-    const mayBeMissing = key !== undefined && method !== "PUT";
-    if (mayBeMissing && refusal.status === 404 && refusal.code !== "NoSuchBucket") return undefined;
-    throw explainRefusal(refusal, this.#config, path);
   }
 
-  #urlOf({ key, query = {} }: S3Request): URL {
-    const path = key === undefined ? "" : `/${key.split("/").map(encode).join("/")}`;
-    const pairs = Object.entries(query).map(([name, value]) => `${name}=${encode(value)}`);
-    return Object.assign(new URL(bucketAddress(this.#config) + path), { search: pairs.join("&") });
+  #sharesStoreWith(other: Bucket): boolean {
+    const [mine, theirs] = [this.#transport.config, other.#transport.config];
+    const fields = ["endpoint", "accessKeyId", "profile", "credentials", "roleArn"] as const;
+    return fields.every((field) => mine[field] === theirs[field]);
   }
 
-  async #signedHeaders(url: URL, { method, body }: S3Request): Promise<Record<string, string>> {
-    const { accessKeyId, secretAccessKey, sessionToken, region = DEFAULT_REGION } = this.#config;
-    if (!accessKeyId || !secretAccessKey) return {};
-    const signer = new AwsV4Signer({
-      method,
-      url: url.href,
-      // With the body's hash signed, the store refuses an upload that was damaged on the way.
-      headers: { "x-amz-content-sha256": digest(body ?? "") },
-      service: "s3",
-      region,
-      accessKeyId,
-      secretAccessKey,
-      sessionToken,
-      cache: this.#signingKeys,
+  #asSource({ key, etag }: StoredObject): S3Headers {
+    const name = `/${this.#transport.config.bucket}/${encodeKey(key)}`;
+    return { "x-amz-copy-source": name, ...(etag && { "x-amz-copy-source-if-match": etag }) };
+  }
+
+  /** Of about one size, since a part that is not the last may not be small. */
+  #asParts(object: StoredObject): Part[] {
+    const { size = 0 } = object.info;
+    const count = Math.ceil(size / MAX_COPY_BYTES);
+    const step = Math.ceil(size / count);
+    return Array.from({ length: count }, (_, index) => {
+      const range = `bytes=${index * step}-${Math.min(size, (index + 1) * step) - 1}`;
+      return { headers: { ...this.#asSource(object), "x-amz-copy-source-range": range } };
     });
-    return Object.fromEntries((await signer.sign()).headers);
   }
-}
-
-/** Reads a reply to its end, which frees its connection for the next request. */
-async function finish(response: HttpResponse | undefined, { signal }: BucketOperation): Promise<void> {
-  if (response) await shortText(response, signal);
 }

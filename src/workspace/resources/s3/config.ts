@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { configError } from "../../../core/errors.ts";
 import type { JsonObject } from "../../../core/formats/json.ts";
 import { checkConfig } from "../config.ts";
-import { CREDENTIAL, WEB_ADDRESS } from "../remote/fields.ts";
+import { CREDENTIAL, TEXT, WEB_ADDRESS } from "../remote/fields.ts";
 import { isPathSegment } from "../resource.ts";
 import type { S3Config } from "./types.ts";
 
@@ -28,6 +28,14 @@ const S3 = z.strictObject({
   accessKeyId: z.optional(CREDENTIAL),
   secretAccessKey: z.optional(CREDENTIAL),
   sessionToken: z.optional(CREDENTIAL),
+  profile: z.optional(TEXT),
+  credentials: z.optional(z.literal("aws")),
+  roleArn: z.optional(
+    z
+      .string()
+      .check(z.regex(/^arn:[\w-]+:iam::\w*:role\/\S+$/, "must be like arn:aws:iam::123456789012:role/NAME")),
+  ),
+  externalId: z.optional(CREDENTIAL),
 });
 
 export function s3Config(given: JsonObject, where: string): S3Config {
@@ -38,6 +46,11 @@ export function s3Config(given: JsonObject, where: string): S3Config {
       where,
       'give both "accessKeyId" and "secretAccessKey", or no keys for a public bucket.',
     );
+  const sources = [accessKeyId, config.profile, config.credentials].filter(Boolean).length;
+  if (sources > 1) throw configError(where, 'give only one of: keys, "profile" and "credentials".');
+  if (config.roleArn && sources === 0)
+    throw configError(where, '"roleArn" needs keys, a "profile" or "credentials: aws" to assume it with.');
+  if (config.externalId && !config.roleArn) throw configError(where, '"externalId" needs a "roleArn".');
   if (endpoint && pathStyle === false && /^[\d.]+$|^\[/.test(new URL(endpoint).hostname))
     throw configError(where, 'an "endpoint" that is an IP address needs "pathStyle".');
   return config;

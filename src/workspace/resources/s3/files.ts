@@ -1,7 +1,8 @@
 import { dirname } from "node:path/posix";
 import { errorCode } from "../../../core/errors.ts";
 import type { JsonObject } from "../../../core/formats/json.ts";
-import type { Entry, FileInfo } from "../../../program/doors.ts";
+import type { ByteRange, Entry, FileInfo, Pieces } from "../../../program/doors.ts";
+import { piecesOf } from "../pieces.ts";
 import type { RemoteContext } from "../remote/setup.ts";
 import { FileError, isPathSegment } from "../resource.ts";
 import { Bucket } from "./bucket.ts";
@@ -54,7 +55,7 @@ export class S3Files {
       this.#firstKeys(path, signal),
       this.#bucket.head(this.#keyOf(path), { path, signal }),
     ]);
-    const file = object.status === "fulfilled" ? object.value : undefined;
+    const file = object.status === "fulfilled" ? object.value?.info : undefined;
     if (below.status === "rejected") {
       // Keys may be allowed to read objects but not to list them.
       if (file && errorCode(below.reason) === "EACCES") return file;
@@ -70,20 +71,53 @@ export class S3Files {
     return this.#bucket.get(this.#keyOf(path), { path, signal });
   }
 
-  write(path: string, content: Uint8Array, signal: AbortSignal): Promise<void> {
-    return this.#bucket.put(this.#keyOf(path), content, { path, signal });
+  readStream(path: string, range: ByteRange, signal: AbortSignal): Pieces {
+    return this.#bucket.getRange(this.#keyOf(path), range, { path, signal });
+  }
+
+  async version(path: string, signal: AbortSignal): Promise<string | undefined> {
+    return (await this.#bucket.head(this.#keyOf(path), { path, signal }))?.etag;
+  }
+
+  write(path: string, content: Uint8Array, signal: AbortSignal, ifVersion?: string): Promise<void> {
+    return this.writeStream(path, piecesOf(content), signal, ifVersion);
+  }
+
+  /** As on a disk, new content leaves the rest of a file as it is. */
+  async writeStream(path: string, pieces: Pieces, signal: AbortSignal, ifVersion?: string): Promise<void> {
+    const [key, operation] = [this.#keyOf(path), { path, signal }];
+    // Keys may be allowed to write objects but not to read them.
+    const old = await this.#bucket.head(key, operation).catch(ignoreDenial);
+    // The encoding alone describes the old bytes.
+    const { "content-encoding": _encoding, ...headers } = old
+      ? await this.#bucket.headersOf(old, operation)
+      : {};
+    await this.#bucket.put({ key, headers, condition: ifVersion }, pieces, operation);
+  }
+
+  append(path: string, content: Uint8Array, signal: AbortSignal): Promise<void> {
+    return this.#bucket.append(this.#keyOf(path), content, { path, signal });
+  }
+
+  async copyFrom(source: S3Files, from: string, path: string, signal: AbortSignal, ifVersion?: string) {
+    const object = await source.#bucket.head(source.#keyOf(from), { path, signal });
+    if (!object) throw new FileError("ENOENT", path, "its source is gone");
+    await this.#bucket.copy(source.#bucket, object, this.#keyOf(path), ifVersion, { path, signal });
   }
 
   mkdir(path: string, signal: AbortSignal): Promise<void> {
-    return this.#bucket.put(this.#prefixOf(path), new Uint8Array(), { path, signal });
+    return this.#bucket.putWhole({ key: this.#prefixOf(path), headers: {} }, new Uint8Array(), {
+      path,
+      signal,
+    });
   }
 
-  async remove(path: string, signal: AbortSignal): Promise<void> {
+  async remove(path: string, signal: AbortSignal, ifVersion?: string): Promise<void> {
     const marker = this.#prefixOf(path);
     const below = await this.#firstKeys(path, signal);
     if (below.some((key) => key !== marker))
       throw new FileError("ENOTEMPTY", path, "it holds keys that are new, or that no path can name");
-    await this.#bucket.delete(below.length > 0 ? marker : this.#keyOf(path), { path, signal });
+    await this.#bucket.delete(below.length > 0 ? marker : this.#keyOf(path), { path, signal }, ifVersion);
     // Keys may be allowed to delete objects but not to make them.
     await this.#keepFolder(dirname(path), signal).catch(ignoreDenial);
   }

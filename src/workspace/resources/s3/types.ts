@@ -8,8 +8,15 @@ export type S3Config = {
   endpoint?: string;
   /** Puts the bucket in the URL's path, not its host. Default: with an `endpoint`, or a dot in the bucket's name. */
   pathStyle?: boolean;
-  /** Without keys, requests are unsigned. None is ever taken from the environment. */
+  /** With no keys, `profile` or `credentials`, requests are unsigned. */
   accessKeyId?: string;
   secretAccessKey?: string;
   sessionToken?: string;
+  /** A profile of AWS's own config files. It gives the keys, and the region unless that is set here. */
+  profile?: string;
+  /** Finds keys as AWS's own tools do: in variables, the current profile, or the role of the container or machine. */
+  credentials?: "aws";
+  /** A role to assume with those keys. */
+  roleArn?: string;
+  externalId?: string;
 };
