@@ -74,6 +74,7 @@ export async function buildRuntimes() {
     ...shared,
     entryPoints: [
       ...["quickjs", "wasi", "monty"].map((name) => ({ in: `${GUEST}/${name}/main.ts`, out: name })),
+      { in: "src/workspace/resources/sql/sqlite-main.ts", out: "sqlite" },
       { in: "src/models/images/scaler-main.ts", out: "scale-image" },
       ...["keeper", "runner"].map((name) => ({
         in: `src/workspace/sandbox/${name}-main.ts`,

@@ -30,6 +30,8 @@ const MONTY_VERSION = "0.0.18";
 
 const montyBuild = () => `${process.platform}-${process.arch}${process.platform === "linux" ? "-gnu" : ""}`;
 
+const PG_VERSION = "8.23.1";
+
 const AWS_PACKAGES = { "@aws-sdk/credential-provider-node": "3.973.4", "@smithy/core": "3.44.0" };
 
 export const ADDONS = {
@@ -61,7 +63,23 @@ export const ADDONS = {
   cluster: {
     description: "Runs builds and deploys on a team's workers, through Redis or PostgreSQL",
     main: "bullmq",
-    packages: { bullmq: "6.9.0", ioredis: "6.2.0", pg: "8.23.1" },
+    packages: { bullmq: "6.9.0", ioredis: "6.2.0", pg: PG_VERSION },
+  },
+  postgres: {
+    description: "Mounts a PostgreSQL database",
+    main: "pg",
+    packages: { pg: PG_VERSION },
+  },
+  // Later versions need Node 22.
+  sqlite: {
+    description: "Mounts an SQLite file",
+    main: "@photostructure/sqlite",
+    packages: { "@photostructure/sqlite": "1.2.1" },
+  },
+  ssh: {
+    description: "Mounts a folder of another machine, over SFTP",
+    main: "ssh2",
+    packages: { ssh2: "2.0.0" },
   },
   // Later versions of Azure's and Google's libraries need Node 22.
   azure: {

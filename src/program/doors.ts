@@ -36,6 +36,8 @@ export interface Files {
   realPath(path: string): Promise<string>;
   /** Sorted by name. */
   list(path: string): Promise<Entry[]>;
+  /** Throws unless the caller may read a file, whether or not it is there. */
+  checkRead(path: string): Promise<void>;
   /** At most 64 MiB. */
   read(path: string): Promise<Uint8Array>;
   /** For a file of any size. Nothing is fetched ahead of the loop, and leaving the loop ends the read. */

@@ -1,9 +1,20 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { withShop } from "../operations/support.ts";
 import { freePort } from "../support/ports.ts";
-import { scratch } from "../support/scratch.ts";
-import { complaint, contract, lines, mount, ODD_NAMES, output } from "../workspace/contract.ts";
+import { scratch, serve } from "../support/scratch.ts";
+import {
+  bytesOf,
+  complaint,
+  contract,
+  lines,
+  mount,
+  ODD_NAMES,
+  open,
+  output,
+  withFiles,
+} from "../workspace/contract.ts";
 import { CLISpec, RedisResource, S3Resource } from "../workspace/library.ts";
 import {
   linkAddon,
@@ -51,6 +62,38 @@ describe.each([
     await output(theirs, "echo 2 >> log; echo new > d/f; echo added > d/g; echo theirs > fresh");
     expect(await output(mine, "mv d e; cat e/f e/g")).toBe("new\nadded\n");
     expect(await output(mine, "echo 3 >> log; touch fresh; cat log fresh")).toBe("1\n2\n3\ntheirs\n");
+  });
+
+  test("of appends at the same time, none is lost", async () => {
+    const clients = twoClients();
+    await Promise.all(
+      clients.map((ws, who) => output(ws, `for n in $(seq 10); do echo ${who}$n >> log; done`)),
+    );
+    expect(new Set(lines(await output(clients[0], "echo >> log; cat log"))).size).toBe(21);
+  });
+
+  test("a change on the condition of an old version is refused by the store itself", async () => {
+    const resource = make();
+    const { signal } = new AbortController();
+    await resource.write("/f", Buffer.from("old"), signal);
+    const version = await resource.version("/f", signal);
+    await resource.write("/f", Buffer.from("theirs"), signal, version);
+    for (const size of [1, 9 * 2 ** 20])
+      await expect(resource.writeStream("/f", [Buffer.alloc(size)], signal, version)).rejects.toThrow(
+        "ESTALE",
+      );
+    await expect(resource.remove("/f", signal, version)).rejects.toThrow("ESTALE");
+    expect(String(await resource.read("/f", signal))).toBe("theirs");
+    await resource.close();
+  });
+
+  test("a file of several parts is stored, added to and moved", async () => {
+    const [mine, theirs] = twoClients();
+    const stdin = randomBytes(17 * 2 ** 20);
+    await withFiles(mine, (files) => files("writeStream", "/m/big", [stdin]));
+    await output(mine, "echo end >> big; mv big moved");
+    const read = await withFiles(theirs, (files) => bytesOf(files("readStream", "/m/moved")));
+    expect(read.equals(Buffer.concat([stdin, Buffer.from("end\n")]))).toBe(true);
   });
 
   test("a folder that only seems empty is not removed", async () => {
@@ -107,6 +150,80 @@ describe("s3", () => {
       expect(said, line).not.toContain("No such file");
       expect(said).not.toMatch(/key-id|the-secret|secret\+key/);
     }
+  });
+
+  test("an append, an edit and a move keep an object's metadata and tags, also to another mount", async () => {
+    const metadata = { "content-type": "text/csv", "cache-control": "max-age=5", "x-amz-meta-owner": "ops" };
+    await s3.put("kept/a/é f", "1\n", { ...metadata, "x-amz-tagging": "team=core" });
+    const ws = open(
+      {
+        "/a": newS3({ prefix: "kept/a" }),
+        "/b": newS3({ prefix: "kept/b" }),
+        "/c": newS3({ prefix: "kept/c", endpoint: `${s3.endpoint}/` }),
+      },
+      { mode: "write" },
+    );
+    await output(ws, "cd /a; echo 2 >> 'é f'; sed -i s/1/0/ 'é f'; mv 'é f' g; mv g /b; mv /b/g /c");
+    const response = await s3.send("GET", "kept/c/g");
+    expect(Object.fromEntries(response.headers)).toMatchObject({ ...metadata, "x-amz-tagging-count": "1" });
+    expect([await response.text(), await s3.get("kept/b/g")]).toEqual(["0\n2\n", undefined]);
+  });
+
+  test("keys come from a profile, a profile's role, variables or an assumed role, and never unasked", async () => {
+    const sts = await serve((_request, response) => {
+      const keys = `<AccessKeyId>${S3_KEYS.accessKeyId}</AccessKeyId><SecretAccessKey>${S3_KEYS.secretAccessKey}</SecretAccessKey>`;
+      const credentials = `<Credentials>${keys}<Expiration>2999-01-01T00:00:00Z</Expiration></Credentials>`;
+      response.end(
+        `<AssumeRoleResponse><AssumeRoleResult>${credentials}</AssumeRoleResult></AssumeRoleResponse>`,
+      );
+    });
+    const roleArn = "arn:aws:iam::123456789012:role/writer";
+    const logins = {
+      profile: { profile: "work" },
+      chained: { profile: "chained" },
+      variables: { credentials: "aws" },
+      role: { profile: "base", roleArn, externalId: "ticket" },
+      absent: { profile: "absent" },
+      unasked: {},
+    };
+    const mounts = Object.entries(logins).map(([name, login]) => [
+      `/${name}`,
+      { resource: "s3", config: { endpoint: s3.endpoint, bucket: s3.bucket, prefix: "logins", ...login } },
+    ]);
+    const env = {
+      AWS_ENDPOINT_URL: sts.url,
+      AWS_EC2_METADATA_DISABLED: "true",
+      AWS_ACCESS_KEY_ID: S3_READER_KEYS.accessKeyId,
+      AWS_SECRET_ACCESS_KEY: S3_READER_KEYS.secretAccessKey,
+    };
+    const place = await scratch({ env, files: { "belay.yaml": { mounts: Object.fromEntries(mounts) } } });
+    linkAddon(place.data, "s3");
+    const keys = (id, secret) => `aws_access_key_id = ${id}\naws_secret_access_key = ${secret}\n`;
+    place.write(
+      join(place.home, ".aws/credentials"),
+      `[work]\n${keys(S3_KEYS.accessKeyId, S3_KEYS.secretAccessKey)}[base]\n${keys("base-id", "base-secret")}`,
+    );
+    place.write(
+      join(place.home, ".aws/config"),
+      `[profile chained]\nrole_arn = ${roleArn}\nsource_profile = base\nregion = eu-west-1\n`,
+    );
+    await s3.put("logins/f", "in\n");
+    const { stdout, stderr } = await place.belay([
+      "exec",
+      "--trust",
+      `for m in ${Object.keys(logins).join(" ")}; do cat /$m/f; done`,
+    ]);
+    expect(stdout, stderr).toBe("in\n".repeat(4));
+    expect(stderr).toMatch(/AWS gave no credentials.*absent.*has no "accessKeyId"/s);
+    expect(
+      sts.requests.map(({ headers, body }) => [
+        /base-id.*\/(.*)\/sts/.exec(headers.authorization)[1],
+        new URLSearchParams(body).get("ExternalId"),
+      ]),
+    ).toEqual([
+      ["eu-west-1", null],
+      ["us-east-1", "ticket"],
+    ]);
   });
 
   test("keys that may only read lose nothing in a move", async () => {

@@ -1,15 +1,27 @@
-// Redis, PostgreSQL and an S3 server on loopback, each with a client that is not Belay's.
+// Redis, PostgreSQL, OpenSSH and an S3 server on loopback, with a client that is not Belay's.
 
 import { execFileSync, spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { chownSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import {
+  chownSync,
+  lchownSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { connect } from "node:net";
+import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { createClient } from "@redis/client";
 import { AwsClient } from "aws4fetch";
 import pg from "pg";
+import { afterAll } from "vitest";
 import { ADDONS } from "../../src/core/addons.ts";
 import { freePort } from "../support/ports.ts";
 
@@ -23,15 +35,30 @@ export const S3_READER_KEYS = { accessKeyId: "reader-key-id", secretAccessKey: "
 /** SeaweedFS also listens this far above each port that it is given. */
 const GRPC_OFFSET = 10_000;
 
-/** Stands in for `belay addons install cluster`, with the same packages. */
-export function linkAddon(home) {
-  const folder = join(home, "addons/cluster");
+/** Stands in for `belay addons install`, with the same packages. */
+export function linkAddon(home, name = "cluster") {
+  const folder = join(home, "addons", name);
   mkdirSync(folder, { recursive: true });
   writeFileSync(
     join(folder, "package.json"),
-    JSON.stringify({ private: true, dependencies: ADDONS.cluster.packages }),
+    JSON.stringify({ private: true, dependencies: ADDONS[name].packages }),
+  );
+  writeFileSync(
+    join(folder, "index.mjs"),
+    [ADDONS[name].main]
+      .flat()
+      .map((module) => `export * from "${module}";\n`)
+      .join(""),
   );
   symlinkSync(join(import.meta.dirname, "node_modules"), join(folder, "node_modules"));
+}
+
+/** The variables of a home that has these add-ons. It goes once the file's tests have run. */
+export function homeWith(...addons) {
+  const home = mkdtempSync(join(tmpdir(), "belay-test-"));
+  afterAll(() => rmSync(home, { recursive: true, force: true }));
+  for (const name of addons) linkAddon(home, name);
+  return { HOME: home, BELAY_HOME: home };
 }
 
 /** Runs a server in a folder of its own until `check` passes, and gives the function that stops it. */
@@ -115,6 +142,58 @@ export async function startPostgres() {
   return { port, url, query, stop };
 }
 
+/** It lets in the user whom it runs as, by the key `user` or `locked`, and offers only SFTP. */
+export async function startSSH() {
+  const keys = mkdtempSync(join(tmpdir(), "belay-test-"));
+  const keygen = (...args) =>
+    execFileSync(join(process.env.BELAY_TEST_TOOLS, "ssh-keygen"), ["-q", ...args], {
+      cwd: keys,
+      stdio: "pipe",
+    });
+  for (const name of ["host", "user", "stranger"]) keygen("-t", "ed25519", "-N", "", "-f", name);
+  keygen("-t", "ecdsa", "-N", "", "-f", "host-ecdsa");
+  keygen("-t", "ed25519", "-a", "1", "-N", "dummy-passphrase", "-f", "locked");
+  const key = (name) => readFileSync(join(keys, name), "utf8");
+  writeFileSync(join(keys, "authorized"), key("user.pub") + key("locked.pub"));
+  const port = await freePort();
+  const settings = [
+    `ListenAddress 127.0.0.1:${port}`,
+    `HostKey ${keys}/host`,
+    `HostKey ${keys}/host-ecdsa`,
+    `AuthorizedKeysFile ${keys}/authorized`,
+    "StrictModes no",
+    "PidFile none",
+    "PasswordAuthentication no",
+    "PerSourcePenalties no",
+    "Subsystem sftp internal-sftp",
+    "ForceCommand internal-sftp",
+  ];
+  async function check() {
+    const socket = connect(port, "127.0.0.1");
+    await once(socket, "data").finally(() => socket.destroy());
+  }
+  // As root it would need an account of its own to separate privileges with. It takes `nobody` for locked.
+  const name = process.getuid() === 0 ? "daemon" : userInfo().username;
+  const idOf = (flag) => Number(execFileSync("id", [flag, name]));
+  const user = process.getuid() === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : undefined;
+  /** Gives a folder to the user whom the server runs as. */
+  function handOver(folder) {
+    for (const each of user ? [".", ...readdirSync(folder, { recursive: true })] : [])
+      lchownSync(join(folder, each), user.uid, user.gid);
+    return folder;
+  }
+  handOver(keys);
+  const kill = await startServer(
+    "sshd",
+    ["-D", "-e", "-f", "sshd_config"],
+    { sshd_config: settings.join("\n") },
+    check,
+    { user },
+  );
+  const stop = () => kill().finally(() => rmSync(keys, { recursive: true }));
+  return { port, user: name, key, keygen, handOver, stop };
+}
+
 /** Both ports of each pair lie below those that the system hands out, so no other test takes one meanwhile. */
 async function freePortPairs(count) {
   const ports = new Set();
@@ -136,13 +215,13 @@ export async function startS3() {
   const [master, volume, filer, port] = await freePortPairs(4);
   const [endpoint, bucket] = [`http://127.0.0.1:${port}`, "belay"];
   const client = new AwsClient({ ...S3_KEYS, service: "s3", region: "us-east-1", retries: 0 });
-  function send(method, key, body = undefined) {
+  function send(method, key, body = undefined, headers = {}) {
     const path = key && `/${key.split("/").map(encodeURIComponent).join("/")}`;
     const signal = AbortSignal.timeout(15_000);
-    return client.fetch(`${endpoint}/${bucket}${path}`, { method, body, signal });
+    return client.fetch(`${endpoint}/${bucket}${path}`, { method, body, headers, signal });
   }
-  async function put(key, body) {
-    const response = await send("PUT", key, body);
+  async function put(key, body, headers = {}) {
+    const response = await send("PUT", key, body, headers);
     const text = await response.text();
     if (!response.ok) throw new Error(`PUT ${key} answered ${response.status}: ${text}`);
   }
@@ -177,5 +256,5 @@ export async function startS3() {
     for (const name of [...grpc, `filer-${filer}`, `s3-${port}`])
       rmSync(`/tmp/seaweedfs-${name}.sock`, { force: true });
   }
-  return { endpoint, bucket, put, get, stop };
+  return { endpoint, bucket, send, put, get, stop };
 }

@@ -171,3 +171,53 @@ test.each([
 ])("the agent's 'belay %s' claims %s", (line, claim) => {
   expect(claimOf(["belay", ...line.split(" ")], "", personOnlyTest(BELAY))).toBe(claim);
 });
+
+test("a snapshot leaves out secret files and what is excluded, and a restore leaves them alone", async () => {
+  const files = {
+    ".env": "A=old",
+    ".env.example": "A=",
+    "keys/id_rsa": "key",
+    "a.log": "log",
+    "lib/node_modules/x": "x",
+    "dist/x": "x",
+    "lib/dist/x": "x",
+  };
+  const mounts = { "/d": folder("disk", "d"), "/o": folder("overlay", "d"), "/r": { resource: "ram" } };
+  const place = await project(
+    { mounts },
+    Object.fromEntries(Object.entries(files).map(([name, text]) => [`d/${name}`, text])),
+  );
+  await place.exec("echo A=mi''ne > /o/.env; echo 1 > /o/in; mkdir /r/.env; echo 1 > /r/.env/activate");
+  const excluding = ["*.log", "node_modules/", "/d/dist"].flatMap((glob) => ["--exclude", glob]);
+  expect((await place.ok("workspace", "snapshot", "s.tar", "--json", ...excluding)).json).toMatchObject({
+    excluded: ["/d/a.log", "/d/dist", "/d/lib/node_modules"],
+    secretsLeftOut: ["/d/.env", "/d/keys/id_rsa", "/o/.env"],
+  });
+  expect(place.read("s.tar")).not.toMatch(/A=old|A=mine/);
+
+  await place.exec(
+    "for m in d o r; do mkdir /$m/$m; echo B > /$m/$m/.env; echo 2 > /$m/$m/f; done; rm -r /d/lib/dist /r/.env /o/in",
+  );
+  await place.ok("workspace", "restore", "s.tar", "--disk");
+  expect(
+    await place.exec(
+      "ls -A /d/d; ls -A /o/o; ls -A /r/r; cat /o/.env /o/in /r/.env/activate /d/.env /d/a.log /d/dist/x /d/lib/*/x",
+    ),
+  ).toBe(".env\n.env\n.env\nA=mine\n1\n1\nA=oldlogxxx");
+
+  const all = ["workspace", "snapshot", "all.tar", "--secret-files"];
+  expect((await place.belay([...all, "--trust"], AS_AGENT)).stderr).toContain("Only a person");
+  await place.ok(...all);
+  expect(place.read("all.tar")).toContain("A=old");
+});
+
+test("a patch that holds a credential, in text or in a binary file, goes only to a file, and is exact", async () => {
+  const manifest = { mounts: { "/workspace": folder("overlay", ".") }, clis: { pager: pager("eng") } };
+  const place = await project(manifest, { "pager.mjs": PAGER, old: `\0${TOKEN}`, plain: TOKEN });
+  await place.exec("cp old new");
+  expect((await place.belay(["workspace", "diff", "--trust"])).stderr).toContain("--output");
+  await place.exec("cp plain text");
+  await place.ok("workspace", "diff", "--output", "changes.patch");
+  await place.shell("git apply changes.patch");
+  expect([place.read("new"), place.read("text")]).toEqual([`\0${TOKEN}`, TOKEN]);
+});

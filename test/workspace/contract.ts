@@ -49,7 +49,7 @@ export function open(mounts, options = {}) {
 /** What a line prints. It must succeed, with no complaint. */
 export async function output(workspace, line, options = {}) {
   const { stdout, stderr, exitCode } = await workspace.execute(line, options);
-  expect({ line, stderr, exitCode }).toEqual({ line, stderr: "", exitCode: 0 });
+  expect({ line, stderr, exitCode }, stderr).toEqual({ line, stderr: "", exitCode: 0 });
   return stdout;
 }
 
@@ -251,6 +251,13 @@ export function contract(kind, make) {
       const numbers = Array.from({ length: 20 }, (_, index) => String(index));
       await Promise.all(numbers.map((each) => output(ws, `echo ${each} > ${each}`, { session: null })));
       expect(lines(await output(ws, "cat *"))).toEqual(numbers.sort());
+    });
+
+    test("lines that add to one new file at the same time all land", async () => {
+      const ws = await start();
+      const numbers = Array.from({ length: 8 }, (_, index) => String(index));
+      await Promise.all(numbers.map((each) => output(ws, `echo ${each} >> log`, { session: null })));
+      expect(lines(await output(ws, "cat log"))).toEqual(numbers);
     });
 
     test("it serves another workspace after the first has closed", async () => {

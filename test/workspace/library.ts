@@ -1,3 +1,11 @@
 // For test/integration, whose own package.json keeps it from importing the library by name.
 
-export { CLISpec, RedisResource, S3Resource } from "belay";
+export {
+  CLISpec,
+  PostgresResource,
+  RedisResource,
+  S3Resource,
+  SQLiteResource,
+  SSHResource,
+  Workspace,
+} from "belay";

@@ -92,10 +92,9 @@ describe("diff", () => {
     });
   });
 
-  test("lists each change, and names a binary file without spoiling the patch", async () => {
-    const { root, overlay } = await overlaid(
-      "echo x >> image.bin; rm unended; mkdir new; echo x > src/b.txt",
-    );
+  test("lists each change, and holds binary files too", async () => {
+    const line = "echo x >> image.bin; rm unended; mkdir new; echo x > src/b.txt";
+    const { root, overlay } = await overlaid(line);
     const { changes, patch } = await overlay.diff();
     expect(changes).toEqual([
       { path: "image.bin", change: "modified", kind: "file" },
@@ -103,9 +102,15 @@ describe("diff", () => {
       { path: "src/b.txt", change: "modified", kind: "file" },
       { path: "unended", change: "deleted", kind: "file" },
     ]);
-    expect(patch).toMatch(/^Binary files a\/image.bin and b\/image.bin differ\n/);
     runIn(root, ["git", "apply"], patch);
-    expect(filesIn(root)).toEqual(afterBash("rm unended; echo x > src/b.txt"));
+    expect(filesIn(root)).toEqual(afterBash(line));
+  });
+
+  test("git makes, replaces and removes binary files by it", async () => {
+    const line = "{ cat image.bin; seq 500; } > 'long one'; cp image.bin a.txt; rm image.bin";
+    const { root, overlay } = await overlaid(line);
+    runIn(root, ["git", "apply"], (await overlay.diff()).patch);
+    expect(filesIn(root)).toEqual(afterBash(line));
   });
 
   test("is empty once each change is undone", async () => {

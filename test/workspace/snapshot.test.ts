@@ -462,7 +462,7 @@ describe("a bad archive", () => {
       [place.path("huge")]: "The limits are 1 GiB and 200,000 entries",
       [place.path("folder")]: "is not a file",
       [place.path("missing")]: "There is no file",
-      [await altered(file, { edit: (manifest) => Object.assign(manifest, { version: 2, mounts: 0 }) })]:
+      [await altered(file, { edit: (manifest) => Object.assign(manifest, { version: 3, mounts: 0 }) })]:
         "Upgrade Belay",
       [await altered(file, { edit: ({ mounts }) => Object.assign(mounts[1], { path: "/../w" }) })]:
         "mounts.1.path",

@@ -1,10 +1,12 @@
 import { join, resolve } from "node:path";
 import { amend, CLIError, toCLIError, UsageError } from "../../core/errors.ts";
+import { patchableText } from "../../core/hunks.ts";
 import { holdingFile } from "../../core/storage/change-file.ts";
 import { plural, printable } from "../../core/text.ts";
+import { writeWhole } from "../../core/write-file.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { OverlayResource } from "../../workspace/resources/overlay/overlay.ts";
-import type { OverlayChange } from "../../workspace/resources/overlay/types.ts";
+import type { OverlayChange, OverlayDiff } from "../../workspace/resources/overlay/types.ts";
 import { workspaceFor } from "./exec-handlers.ts";
 
 type Invocation = Omit<CLIInvocation, "flags" | "config">;
@@ -30,21 +32,51 @@ async function overlaysOf(inv: Invocation, typed: string | undefined): Promise<O
 
 const rowsOf = (mount: string, changes: OverlayChange[]) => changes.map((change) => ({ mount, ...change }));
 
-export async function diff(inv: Invocation, typed: string | undefined): Promise<IOResult> {
+/** A binary file is encoded in a patch, where redaction would not find a credential. */
+async function encodesSecret(overlay: OverlayResource, { changes }: OverlayDiff, { secrets }: Invocation) {
+  for (const { path, change, kind } of changes) {
+    const content =
+      kind === "file" && change !== "deleted" && (await overlay.read(`/${path}`).catch(() => undefined));
+    if (
+      content &&
+      patchableText(content) === undefined &&
+      Buffer.compare(secrets.redactBytes(content), content) !== 0
+    )
+      return true;
+  }
+  return false;
+}
+
+export async function diff(
+  inv: Invocation,
+  typed: string | undefined,
+  output: string | undefined,
+): Promise<IOResult> {
   const overlays = await overlaysOf(inv, typed);
   const items = [];
   let patch = "";
+  let hasEncodedSecret = false;
   for (const { path, resource } of overlays) {
     const found = await resource.diff();
     items.push(...rowsOf(path, found.changes));
+    hasEncodedSecret ||= await encodesSecret(resource, found, inv);
+    const [tooLarge] = /^(Binary files .* differ\n)+/.exec(found.patch) ?? [];
+    if (tooLarge) inv.warn(`The patch only names what is unreadable or over 64 MiB: ${tooLarge.trimEnd()}`);
     // Git passes over such a line. Each mount's paths start at its own folder.
     patch += overlays.length > 1 && found.patch ? `# ${path}\n${found.patch}` : found.patch;
   }
+  if (output !== undefined) {
+    writeWhole(output, patch, 0o600);
+    return new IOResult({
+      data: { message: "Wrote the patch.", file: output, count: items.length, items },
+      mutated: true,
+    });
+  }
   // Output is redacted, and whoever applied this patch would write the marker in a credential's place.
-  if (!inv.terminal && inv.secrets.redactText(patch) !== patch) {
+  if (hasEncodedSecret || (!inv.terminal && inv.secrets.redactText(patch) !== patch)) {
     const problem =
-      "The patch holds one of the workspace's credentials, which is never printed. Review it at a terminal, " +
-      "where that is hidden, and apply it with 'belay workspace apply'.";
+      "The patch holds one of the workspace's credentials, which is never printed. Write it to a file with " +
+      "--output, or apply it with 'belay workspace apply'.";
     throw new CLIError("PERMISSION_DENIED", problem, { details: { items } });
   }
   const message = items.length > 0 ? undefined : "No changes.";

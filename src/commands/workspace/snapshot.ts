@@ -4,20 +4,21 @@ import type { CLIInvocation } from "../../program/invocation.ts";
 import { restoreWorkspace } from "../../project/workspace/restore.ts";
 import { nameSome } from "../../workspace/resources/bulk.ts";
 import { type Drift, driftError } from "../../workspace/snapshot/drift.ts";
-import { saveSnapshot } from "../../workspace/snapshot/save.ts";
+import { type SnapshotOptions, saveSnapshot } from "../../workspace/snapshot/save.ts";
 import { closeCore } from "../../workspace/virtual/core.ts";
 import { workspaceFor } from "./exec-handlers.ts";
 import { listsToPrint } from "./show.ts";
 
 type Invocation = Omit<CLIInvocation, "flags" | "config">;
 
-export async function snapshot(inv: Invocation, file: string, disk: boolean): Promise<object> {
+export async function snapshot(inv: Invocation, file: string, options: SnapshotOptions): Promise<object> {
   const { core, untrusted } = await workspaceFor(inv);
   for (const head of untrusted) core.installs.delete(head);
   if (untrusted.length > 0) inv.warn(`Not saved, since they wait for trust: ${nameSome(untrusted)}.`);
-  const { bytes, entries, skipped, holdingSecrets } = await saveSnapshot(core, file, { disk }).finally(() =>
-    closeCore(core),
-  );
+  const { bytes, entries, ...lists } = await saveSnapshot(core, file, options).finally(() => closeCore(core));
+  const { holdingSecrets, excluded } = lists;
+  if (options.exclude?.length && excluded.length === 0)
+    inv.warn("--exclude fitted nothing. A path is the workspace's, such as /workspace/dist.");
   if (holdingSecrets.length > 0)
     inv.warn(`These files hold a secret, and are saved as they are: ${nameSome(holdingSecrets)}.`);
   return {
@@ -25,7 +26,7 @@ export async function snapshot(inv: Invocation, file: string, disk: boolean): Pr
     file,
     bytes,
     entries,
-    ...listsToPrint(inv, { skipped, holdingSecrets }),
+    ...listsToPrint(inv, lists),
   };
 }
 

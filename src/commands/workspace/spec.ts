@@ -19,11 +19,25 @@ export const WORKSPACE = new BuiltinSpec({
     }),
     new BuiltinSpec({
       name: "snapshot",
-      description: "Save the workspace as one archive, with secret config redacted",
+      description: "Save the workspace as one archive, without secret files or secret config",
       write: true,
       positional: FILE,
-      options: [{ long: "--no-disk", description: "leave out the content of disk mounts" }],
-      fn: async (inv) => (await handlers()).snapshot(inv, inv.paths[0], !inv.flags.noDisk),
+      options: [
+        { long: "--no-disk", description: "leave out the content of disk mounts" },
+        {
+          long: "--exclude",
+          type: "str",
+          multiple: true,
+          metavar: "GLOB",
+          description: "leave out a path, such as /workspace/dist, or a name at any depth",
+        },
+        { long: "--secret-files", description: "also save files such as .env; for a person only" },
+      ],
+      personOnly: ({ flags }) => flags.secretFiles,
+      async fn(inv) {
+        const { noDisk, exclude, secretFiles } = inv.flags;
+        return (await handlers()).snapshot(inv, inv.paths[0], { disk: !noDisk, exclude, secretFiles });
+      },
     }),
     // The backup can undo it, so it is not destructive.
     new BuiltinSpec({
@@ -49,7 +63,16 @@ export const WORKSPACE = new BuiltinSpec({
       name: "diff",
       description: "Print an overlay's changes as a patch",
       positional: MOUNT,
-      fn: async (inv) => (await handlers()).diff(inv, inv.texts[0]),
+      options: [
+        {
+          long: "--output",
+          type: "path",
+          metavar: "FILE",
+          description: "write the patch there, with any credential that is in it; for a person only",
+        },
+      ],
+      personOnly: ({ flags }) => flags.output !== undefined,
+      fn: async (inv) => (await handlers()).diff(inv, inv.texts[0], inv.flags.output),
     }),
     new BuiltinSpec({
       name: "apply",

@@ -31,6 +31,6 @@ export function s3Blobs(env: Env): Blobs {
   });
   return {
     getBlob: (key) => bucket.get(keyOf(key), about(key)),
-    putBlob: (key, bytes) => bucket.put(keyOf(key), bytes, about(key)),
+    putBlob: (key, bytes) => bucket.putWhole({ key: keyOf(key), headers: {} }, bytes, about(key)),
   };
 }

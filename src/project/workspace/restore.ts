@@ -7,6 +7,7 @@ import { realPath } from "../../core/files.ts";
 import { RAMResource } from "../../workspace/resources/ram.ts";
 import type { Archive, ArchivedMount } from "../../workspace/snapshot/archive.ts";
 import { adoptFingerprints, type Drift, findDrift } from "../../workspace/snapshot/drift.ts";
+import { NO_OMISSIONS } from "../../workspace/snapshot/omissions.ts";
 import { readArchive } from "../../workspace/snapshot/read.ts";
 import { carryOut, planReplacements } from "../../workspace/snapshot/replace.ts";
 import { saveSnapshot } from "../../workspace/snapshot/save.ts";
@@ -74,10 +75,14 @@ function match(archive: Archive, core: Core, disk: boolean) {
 }
 
 /** A snapshot of all that the restore will replace. It opens no program, so a broken one cannot stand in the way. */
-async function backUp({ core, state }: ProjectWorkspace, mounts: Mount[]): Promise<string> {
+async function backUp(
+  { core, state }: ProjectWorkspace,
+  mounts: Mount[],
+  { exclude, secretFiles } = NO_OMISSIONS,
+): Promise<string> {
   const folder = join(state.folder, "backups");
   const file = join(folder, `${new Date().toISOString().replaceAll(":", "-")}-${process.pid}.tar`);
-  await saveSnapshot({ ...core, mounts, installs: new Map() }, file);
+  await saveSnapshot({ ...core, mounts, installs: new Map() }, file, { exclude, secretFiles: !secretFiles });
   const all = readdirSync(folder).filter((name) => name.endsWith(".tar"));
   for (const old of all.sort().slice(0, -MAX_BACKUPS)) rmSync(join(folder, old), { force: true });
   return file;
@@ -96,10 +101,11 @@ export async function restoreWorkspace(
   const drift = await findDrift(pairs, core.secrets, request.signal);
   const refusal = drift.length > 0 && request.onDrift(drift);
   if (refusal) throw refusal;
-  const plans = await planReplacements(replacements, realPath(request.file));
+  const plans = await planReplacements(replacements, realPath(request.file), archive.omissions);
   const backup = await backUp(
     workspace,
     pairs.map(({ mount }) => mount),
+    archive.omissions,
   );
   await carryOut(plans).catch((thrown) => {
     const error = toCLIError(thrown);

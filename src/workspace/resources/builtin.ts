@@ -1,8 +1,5 @@
-import { resolve } from "node:path";
-import { spelledOnDisk } from "../../core/files.ts";
-import { homeFolder } from "../../core/folders.ts";
 import type { JsonObject } from "../../core/formats/json.ts";
-import { folderConfig, ramConfig } from "./config.ts";
+import { folderConfig, hostPath, ramConfig } from "./config.ts";
 import { DiskResource } from "./disk.ts";
 import { httpConfig } from "./http/config.ts";
 import { HTTPResource } from "./http/resource.ts";
@@ -13,12 +10,14 @@ import { RedisResource } from "./redis/resource.ts";
 import type { ResourceContext, ResourceFactory } from "./resource.ts";
 import { s3Config } from "./s3/config.ts";
 import { S3Resource } from "./s3/resource.ts";
+import { postgresConfig, sqliteConfig } from "./sql/config.ts";
+import { PostgresResource, SQLiteResource } from "./sql/resource.ts";
+import { sshConfig } from "./ssh/config.ts";
+import { SSHResource } from "./ssh/resource.ts";
 
 /** The absolute folder that a config's `root` names. */
-export function rootOf(config: JsonObject, { where, folder, env }: ResourceContext): string {
-  const typed = folderConfig(config, where).root.replace(/^~(?=\/|$)/, () => homeFolder(env));
-  return resolve(folder, spelledOnDisk(folder, typed));
-}
+export const rootOf = (config: JsonObject, context: ResourceContext): string =>
+  hostPath(folderConfig(config, context.where).root, context);
 
 /** Makes each built-in kind of resource from its config. */
 export const FACTORIES = {
@@ -28,4 +27,7 @@ export const FACTORIES = {
   s3: (config, context) => new S3Resource(s3Config(config, context.where), context),
   redis: (config, context) => new RedisResource(redisConfig(config, context.where), context),
   http: (config, context) => new HTTPResource(httpConfig(config, context.where), context),
+  postgres: (config, context) => new PostgresResource(postgresConfig(config, context.where), context),
+  sqlite: (config, context) => new SQLiteResource(sqliteConfig(config, context.where), context),
+  ssh: (config, context) => new SSHResource(sshConfig(config, context.where), context),
 } satisfies Record<string, ResourceFactory>;

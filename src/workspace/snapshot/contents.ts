@@ -4,11 +4,14 @@ import { isInside } from "../../core/folders.ts";
 import { printable } from "../../core/text.ts";
 import type { FileInfo } from "../../program/doors.ts";
 import { NEVER, USUAL_MODES } from "../resources/bulk.ts";
+import { statIn } from "../resources/defaults.ts";
 import { DiskResource } from "../resources/disk.ts";
+import { contentFile, pathKeptIn } from "../resources/overlay/marks.ts";
 import { OverlayResource } from "../resources/overlay/overlay.ts";
 import { checkSize, isPathSegment, type Resource } from "../resources/resource.ts";
 import type { Mount } from "../virtual/mounts.ts";
 import type { Budget } from "./limits.ts";
+import { NO_OMISSIONS, type OmissionReason, omissionTest } from "./omissions.ts";
 
 /** A file, a folder or a link, by its path within a resource. */
 export interface MountItem {
@@ -25,6 +28,8 @@ export interface MountContents {
   items: MountItem[];
   /** What is there but is not kept: links that lead out of a disk mount, and the archive itself. */
   skipped: string[];
+  /** What was left out on purpose. `path` is as a shell sees it within the mount, and `place` is where it is stored. */
+  omitted: { path: string; place: string; reason: OmissionReason }[];
 }
 
 export type ContentHolder = Pick<Mount, "path" | "resource">;
@@ -35,7 +40,8 @@ export const holderOf = (resource: Resource): Resource =>
 
 function unreadable(path: string, error: unknown): CLIError {
   // The system's own message would give the host's path.
-  const problem = errorCode(error) === "EFBIG" ? "it is over 64 MiB" : (errorCode(error) ?? messageOf(error));
+  const problem =
+    errorCode(error) === "EFBIG" ? "it is over 64 MiB. Exclude it" : (errorCode(error) ?? messageOf(error));
   return new CLIError("UNREADABLE_FILE", `Cannot read ${printable(path)}: ${problem}.`);
 }
 
@@ -50,10 +56,12 @@ export async function readContents(
   mount: ContentHolder,
   budget?: Budget,
   archive?: string,
+  omissions = NO_OMISSIONS,
 ): Promise<MountContents> {
   const resource = holderOf(mount.resource);
   const archivePath = pathWithin(resource, archive);
-  const contents: MountContents = { items: [], skipped: archivePath ? [archivePath] : [] };
+  const contents: MountContents = { items: [], skipped: archivePath ? [archivePath] : [], omitted: [] };
+  const reasonToOmit = omissionTest(omissions, mount);
   const failAt = (path: string) => (error: unknown) =>
     Promise.reject(unreadable(join(mount.path, path), error));
 
@@ -72,11 +80,21 @@ export async function readContents(
     contents.items.push({ path, kind, mode: mode & 0o777, modifiedMs, content, target });
     if (kind === "directory") await walk(path);
   }
+  async function omits(place: string, { kind }: FileInfo): Promise<boolean> {
+    const isOverlay = resource !== mount.resource;
+    const path = isOverlay ? pathKeptIn(place) : place;
+    if (!path) return false;
+    const isFile = isOverlay ? Boolean(await statIn(resource, contentFile(path), NEVER)) : kind === "file";
+    const reason = reasonToOmit(path, isFile);
+    if (reason) contents.omitted.push({ path, place, reason });
+    return reason !== undefined;
+  }
   async function walk(folder: string): Promise<void> {
     const entries = (await resource.list(folder, NEVER).catch(failAt(folder))) ?? [];
     for (const entry of entries.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = join(folder, entry.name);
-      if (isPathSegment(entry.name) && path !== archivePath) await add(path, entry);
+      if (isPathSegment(entry.name) && path !== archivePath && !(await omits(path, entry)))
+        await add(path, entry);
     }
   }
   await walk("/");

@@ -65,12 +65,18 @@ function choose(archive: Archive, { clis = {}, mounts = {}, allowLocalScripts }:
   return { installs, wanted };
 }
 
-async function fill(core: Core, plans: MountPlan[], file: string, options: LoadOptions): Promise<Drift[]> {
+async function fill(
+  core: Core,
+  plans: MountPlan[],
+  file: string,
+  { omissions }: Archive,
+  options: LoadOptions,
+): Promise<Drift[]> {
   const { drift: onDrift = "fail", signal = NEVER } = options;
   const replacements = plans.flatMap(({ saved: { path }, options: { resource }, items }) =>
     items ? [{ path, resource, items }] : [],
   );
-  const planned = await planReplacements(replacements, realPath(resolve(file)));
+  const planned = await planReplacements(replacements, realPath(resolve(file)), omissions);
   const pairs = plans.flatMap(({ saved }) =>
     core.mounts.filter(({ path }) => path === saved.path).map((mount) => ({ saved, mount })),
   );
@@ -98,7 +104,7 @@ export async function loadSnapshot(
   for (const { head, spec, config } of installs) if (spec) install(core, head, spec, config);
   restoreShells(core, archive);
   try {
-    return { core, drift: await fill(core, plans, file, options) };
+    return { core, drift: await fill(core, plans, file, archive, options) };
   } catch (error) {
     // The check for drift may have opened connections, and the caller gets no workspace to close.
     await closeCore(core);

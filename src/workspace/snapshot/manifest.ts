@@ -5,7 +5,8 @@ import { MOUNT_MODES } from "../../program/doors.ts";
 import { isPathSegment } from "../resources/resource.ts";
 
 export const FORMAT = "belay-snapshot";
-export const SNAPSHOT_VERSION = 1;
+/** An archive that leaves nothing out is still of version 1. A reader of that version would delete what one lacks. */
+export const SNAPSHOT_VERSION = 2;
 
 /** Absolute, with no `.`, `..` or empty part. */
 export const isCleanPath = (path: string): boolean =>
@@ -81,7 +82,8 @@ const SESSION = z.object({
 
 export const MANIFEST = z.object({
   format: z.literal(FORMAT),
-  version: z.literal(SNAPSHOT_VERSION),
+  version: z.literal([1, SNAPSHOT_VERSION]),
+  omissions: z.optional(z.object({ exclude: WORDS.check(z.maxLength(1000)), secretFiles: z.boolean() })),
   createdAt: z.string(),
   cwd: z.string(),
   env: TEXTS,

@@ -2,8 +2,9 @@
 
 import { basename, dirname, join } from "node:path";
 import { CLIError, messageOf } from "../../core/errors.ts";
-import { isInside } from "../../core/folders.ts";
+import { ancestors, isInside } from "../../core/folders.ts";
 import { printable } from "../../core/text.ts";
+import { markFile } from "../resources/overlay/marks.ts";
 import { OverlayResource } from "../resources/overlay/overlay.ts";
 import { checkRoom, RAMResource } from "../resources/ram.ts";
 import { MAX_LINKS, type Resource } from "../resources/resource.ts";
@@ -16,6 +17,7 @@ import {
   writeContents,
 } from "./contents.ts";
 import { Budget } from "./limits.ts";
+import type { Omissions } from "./omissions.ts";
 
 export interface Replacement extends ContentHolder {
   items: readonly MountItem[];
@@ -24,6 +26,7 @@ export interface Replacement extends ContentHolder {
 /** A replacement that has been checked, with what it would replace. */
 export interface PlannedReplacement extends Replacement {
   present: MountContents;
+  omissions?: Omissions;
 }
 
 const MAX_NAME_BYTES = 255;
@@ -63,6 +66,12 @@ async function check({ resource, items, present }: PlannedReplacement): Promise<
   const targets = new Map(items.map(({ path, target }) => [path, target]));
   const taken = present.skipped.find((path) => targets.has(path));
   if (taken) throw new Error(`${taken} is in the way, and no snapshot could bring it back`);
+  const kinds = new Map(items.map(({ path, kind }) => [path, kind]));
+  const isFolder = (path: string) => path === "/" || kinds.get(path) === "directory";
+  const kept = present.omitted.find(
+    ({ place }) => kinds.has(place) || !ancestors(dirname(place)).every(isFolder),
+  );
+  if (kept) throw new Error(`${kept.path} is in the way, and the snapshot leaves it out`);
   for (const item of items) {
     const obstacle = obstacleTo(item, holder, targets);
     if (obstacle) throw new Error(`${item.path} ${obstacle}`);
@@ -74,17 +83,30 @@ async function check({ resource, items, present }: PlannedReplacement): Promise<
   await resource.withChanges(trial).diff();
 }
 
+/** The folders that the archive lacks, and that stay because something which it leaves out is in them. */
+function heldUp({ resource, items }: Replacement, present: MountContents): MountItem[] {
+  const needed = new Set(present.omitted.flatMap(({ place }) => ancestors(dirname(place))));
+  if (resource instanceof OverlayResource)
+    for (const { path } of present.omitted)
+      for (const folder of ancestors(dirname(path))) needed.add(markFile(folder));
+  for (const { path } of items) needed.delete(path);
+  return present.items.filter(({ path }) => needed.has(path));
+}
+
 const reasonOf = (error: unknown) => printable(messageOf(error).replace(/\.$/, ""));
 
 /** Throws unless every replacement can be made. It changes nothing. `archive` is the real path of its file. */
 export async function planReplacements(
   replacements: readonly Replacement[],
   archive: string,
+  omissions: Omissions | undefined,
 ): Promise<PlannedReplacement[]> {
   const budget = new Budget("What the mounts hold now");
   const plans: PlannedReplacement[] = [];
   for (const replacement of replacements) {
-    const plan = { ...replacement, present: await readContents(replacement, budget, archive) };
+    const present = await readContents(replacement, budget, archive, omissions);
+    const items = [...replacement.items, ...heldUp(replacement, present)];
+    const plan = { ...replacement, items, present, omissions };
     await check(plan).catch((error) => {
       throw new CLIError(
         "RESTORE_BLOCKED",
@@ -97,7 +119,7 @@ export async function planReplacements(
 }
 
 async function putBack(plan: PlannedReplacement): Promise<void> {
-  const { items } = await readContents(plan);
+  const { items } = await readContents(plan, undefined, undefined, plan.omissions);
   const isOurs = ({ path }: MountItem) => !plan.present.skipped.some((skipped) => isInside(path, skipped));
   await writeContents(holderOf(plan.resource), plan.present.items, items.filter(isOurs));
 }

@@ -16,6 +16,10 @@ import { holdsSecret, storableMountConfig, storableShell, withoutSecrets } from 
 export interface SnapshotOptions {
   /** Whether the content of disk mounts goes in. Default true. */
   disk?: boolean;
+  /** Paths or globs to leave out. One that starts with a slash is a whole path, and any other fits at any depth. */
+  exclude?: readonly string[];
+  /** Whether files such as `.env` and private keys go in. Default false. */
+  secretFiles?: boolean;
 }
 
 export interface SnapshotReport {
@@ -25,6 +29,10 @@ export interface SnapshotReport {
   entries: number;
   /** What a disk mount holds and the archive does not: links that lead out of it, and the archive itself. */
   skipped: string[];
+  /** What `exclude` left out. A folder stands for all that is in it. */
+  excluded: string[];
+  /** The secret files that were left out. */
+  secretsLeftOut: string[];
   /** Files are saved byte for byte. These hold a known secret, so the archive does too. */
   holdingSecrets: string[];
 }
@@ -39,8 +47,9 @@ function scriptOf(spec: SpecNode, secrets: Secrets): SavedInstall["script"] {
 async function saveInstalls({ installs, secrets }: Core): Promise<SavedInstall[]> {
   const open = (each: Installed) => (each.isConnector ? undefined : each.open());
   // All are opened first, since one may hold what only another marks as secret.
-  const programs = await Promise.all([...installs.values()].map(open));
-  return [...installs.keys()].map((head, index) => {
+  const saved = [...installs.values()].filter(({ isBuiltIn }) => !isBuiltIn);
+  const programs = await Promise.all(saved.map(open));
+  return saved.map(({ head }, index) => {
     const { spec, storableConfig = null } = programs[index] ?? {};
     const config = withoutSecrets(storableConfig, secrets);
     return { head, spec: spec?.name ?? null, script: spec && scriptOf(spec, secrets), config };
@@ -76,7 +85,7 @@ function filesWithSecrets({ path: top, kind, items = [] }: ArchivedMount, secret
 export async function saveSnapshot(
   core: Core,
   file: string,
-  { disk = true }: SnapshotOptions = {},
+  { disk = true, exclude = [], secretFiles = false }: SnapshotOptions = {},
 ): Promise<SnapshotReport> {
   const { secrets } = core;
   const target = realPath(resolve(file));
@@ -86,15 +95,19 @@ export async function saveSnapshot(
   const budget = new Budget("The workspace");
   const mounts: ArchivedMount[] = [];
   const skipped: string[] = [];
+  const omissions = { exclude: [exclude].flat(), secretFiles: !secretFiles };
+  const omitted = { excluded: [] as string[], secret: [] as string[] };
   for (const mount of core.mounts.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
     const isSaved = !mount.resource.remote && (disk || mount.resource.kind !== "disk");
-    const contents = isSaved ? await readContents(mount, budget, target) : undefined;
+    const contents = isSaved ? await readContents(mount, budget, target, omissions) : undefined;
     mounts.push(saveMount(mount, contents, secrets));
     for (const path of contents?.skipped ?? []) skipped.push(join(mount.path, path));
+    for (const { path, reason } of contents?.omitted ?? []) omitted[reason].push(join(mount.path, path));
   }
   const bytes = await writeArchive(target, {
     format: FORMAT,
-    version: SNAPSHOT_VERSION,
+    version: omitted.excluded.length + omitted.secret.length > 0 ? SNAPSHOT_VERSION : 1,
+    omissions,
     createdAt: new Date().toISOString(),
     cwd: core.cwd,
     env: withoutSecrets(core.env, secrets),
@@ -110,6 +123,8 @@ export async function saveSnapshot(
     bytes,
     entries: mounts.reduce((sum, { items = [] }) => sum + items.length, 0),
     skipped,
+    excluded: omitted.excluded,
+    secretsLeftOut: omitted.secret,
     holdingSecrets: mounts.flatMap((mount) => filesWithSecrets(mount, secrets)),
   };
 }

@@ -3,6 +3,7 @@ import type { Env } from "../../core/host.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import type { Tier } from "../../gate/policy.ts";
 import type { Program } from "../../program/program.ts";
+import { sqlInstall } from "./databases.ts";
 import { arrangeMounts, type Mount, START_FOLDER } from "./mounts.ts";
 import type { WorkspacePolicy } from "./policies.ts";
 import { type HistoryEntry, Sessions } from "./sessions.ts";
@@ -34,6 +35,8 @@ export interface Installed {
   readonly head: string;
   /** It comes from a document or a server. A snapshot has no tree to name, so it does not open it. */
   readonly isConnector?: boolean;
+  /** It comes with a mount. A snapshot leaves it out, and another program may take its word. */
+  readonly isBuiltIn?: boolean;
   open(): Promise<Program>;
   /** Stops its server. A later `open` starts it again, since a copy of the workspace may share it. */
   close?(): void;
@@ -90,10 +93,12 @@ export function createCore(
   } = settings;
   for (const mount of mounts) noteSecrets(mount, secrets);
   const { cwd = mounts.some(({ path }) => path === START_FOLDER) ? START_FOLDER : "/" } = settings;
+  const arranged = arrangeMounts(mounts);
+  const sql = sqlInstall(arranged);
   return {
     ...{ cwd, env, tier, ask, policies, limits, secrets, host },
-    mounts: arrangeMounts(mounts),
-    installs: new Map(),
+    mounts: arranged,
+    installs: new Map(sql && [[sql.head, sql]]),
     sessions: new Sessions(),
     history: [],
   };

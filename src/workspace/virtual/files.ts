@@ -64,6 +64,10 @@ export class MountedFiles implements Files {
     return content;
   }
 
+  async checkRead(path: string): Promise<void> {
+    await this.#reach("read", path);
+  }
+
   async readStream(path: string, range: ByteRange = {}): Promise<Pieces> {
     if (!isOffset(range.start) || !isOffset(range.end))
       throw new FileError("EINVAL", path, "a range's start and end are whole numbers from zero up");
@@ -135,7 +139,7 @@ export class MountedFiles implements Files {
       .finally(() => {
         for (const each of [source, target]) cacheOf(mount)?.drop(innerPath(mount, each));
       });
-    this.#tree.expect(source);
+    this.#tree.vacate(source);
   }
 
   async link(path: string, target: string): Promise<void> {
@@ -158,6 +162,8 @@ export class MountedFiles implements Files {
     const mount = mountOf(this.mounts, path);
     if ((operation === "write" || operation === "remove") && (mount?.mode ?? "read") === "read")
       throw new FileError("EROFS", path, mount ? `${mount.path} is mounted to be read` : "it is in no mount");
+    if ((operation === "write" || operation === "remove") && !mount?.resource.write)
+      throw new FileError("EROFS", path, "a database is changed with 'sql exec'");
     await this.guard(operation, path);
   }
 

@@ -57,7 +57,8 @@ export function toProgram(
 export function install({ installs, secrets }: Core, head: string, spec: CLISpec, config: unknown): void {
   const where = `Install '${head}'`;
   checkHead(head, where);
-  if (installs.has(head)) throw configError(where, "that head is already installed. Unregister it first.");
+  if (installs.has(head) && !installs.get(head)?.isBuiltIn)
+    throw configError(where, "that head is already installed. Unregister it first.");
   const program = toProgram(head, spec, config, where, secrets);
   installs.set(head, { head, open: async () => program });
 }

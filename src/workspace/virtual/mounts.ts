@@ -6,6 +6,7 @@ import type { Limit } from "../../program/node.ts";
 import { checkLimit } from "../../program/validate.ts";
 import { RAMResource } from "../resources/ram.ts";
 import type { Resource } from "../resources/resource.ts";
+import { DatabaseResource } from "../resources/sql/resource.ts";
 
 export interface CacheOptions {
   /** For listings and bodies together. Default 64 MiB. */
@@ -57,7 +58,7 @@ function modeOf({ resource, mode }: MountOptions, fallback: MountMode | undefine
     return isWritable ? usual : "read";
   }
   const checked = checkMode(mode, where);
-  if (checked !== "read" && !isWritable)
+  if (checked !== "read" && !isWritable && !(resource instanceof DatabaseResource))
     throw configError(where, `a resource of the kind '${resource.kind}' can only be read. Remove "mode".`);
   return checked;
 }

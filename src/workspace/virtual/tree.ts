@@ -174,6 +174,11 @@ export class MountTree {
     else this.#seen.set(path, hash);
   }
 
+  /** Expects nothing at or below a path that has been moved away. */
+  vacate(top: string): void {
+    for (const path of this.#seen.keys()) if (isInside(path, top)) this.#seen.delete(path);
+  }
+
   wasRead(path: string): boolean {
     return this.#seen.has(path);
   }

@@ -10,7 +10,9 @@ import { install } from "./installs.ts";
 import { describeMount } from "./mounts.ts";
 import { coreFrom, type Mounts, type WorkspaceOptions } from "./options.ts";
 import type { HistoryEntry } from "./sessions.ts";
+import { toolOf, type WorkspaceTool, type WorkspaceToolOptions } from "./tool.ts";
 
+const lines = () => import("./lines.ts");
 const snapshots = () => import("../snapshot/operations.ts");
 
 /** By the options that stand for it. A static block would keep the shell in the bundle of every toolkit program. */
@@ -71,7 +73,14 @@ export class Workspace {
 
   /** Runs a line of Bash. A failure, a refusal and a cancellation are all results: none of them throws. */
   async execute(line: string, options?: ExecuteOptions): Promise<ExecuteResult> {
-    return (await import("./execute.ts")).execute(this.#core, line, options);
+    return (await lines()).execute(this.#core, line, options);
+  }
+
+  /** The shell as a tool for the AI SDK, OpenAI's Agents SDK or LangChain. Install programs first: it names them. */
+  tool(options: WorkspaceToolOptions = {}): WorkspaceTool {
+    return toolOf(this.#core, options.name ?? "bash", async (line, signal) =>
+      (await lines()).executeForModel(this.#core, line, options, signal),
+    );
   }
 
   /** Writes one tar archive, in one step: mounts, local content, shells, history and installs, with secrets redacted. */

@@ -1,5 +1,6 @@
 import { hunksOf, patchableText } from "../../../core/hunks.ts";
 import { MAX_FILE_BYTES } from "../resource.ts";
+import { binaryHunk } from "./binary.ts";
 import { modeLines, openingLine, sidesOf } from "./header.ts";
 import type { Layers } from "./layers.ts";
 import type { State } from "./marks.ts";
@@ -8,13 +9,13 @@ import type { OverlayDiff } from "./types.ts";
 
 const CONTEXT_LINES = 3;
 
-/** Undefined for what a patch cannot hold. */
-async function textOf(state: State | null, read: () => Promise<Uint8Array | undefined>) {
-  if (state?.kind !== "file") return state ? state.target : "";
-  return patchableText(await read());
+/** Null where there is no file, and undefined for one that cannot be read whole. */
+async function contentOf(state: State | null, read: () => Promise<Uint8Array | undefined>) {
+  if (state?.kind === "file") return read();
+  return state && (state.target === undefined ? undefined : Buffer.from(state.target));
 }
 
-/** Undefined for a binary file. */
+/** Undefined for what a patch cannot hold. */
 async function patchOf(layers: Layers, step: Difference): Promise<string | undefined> {
   const { path, disk, wanted } = step;
   const modes = modeLines(step);
@@ -22,9 +23,11 @@ async function patchOf(layers: Layers, step: Difference): Promise<string | undef
   if (disk?.hash && disk.hash === wanted?.hash) return modes && header;
   const { size = 0 } = (await layers.marks.contentInfo(path)) ?? {};
   if (size > MAX_FILE_BYTES) return undefined;
-  const before = await textOf(disk, () => layers.readableOnDisk(path));
-  const after = await textOf(wanted, () => layers.marks.content(path));
-  if (before === undefined || after === undefined) return undefined;
+  const old = await contentOf(disk, () => layers.readableOnDisk(path));
+  const fresh = await contentOf(wanted, () => layers.marks.content(path));
+  if (old === undefined || fresh === undefined) return undefined;
+  const [before, after] = [old, fresh].map((content) => (content ? patchableText(content) : ""));
+  if (before === undefined || after === undefined) return header + binaryHunk(old, fresh);
   if (before === after) return modes && header;
   const [from, to] = sidesOf(step);
   return `${header}--- ${from}\n+++ ${to}\n${hunksOf(before, after, CONTEXT_LINES)}`;
@@ -42,7 +45,7 @@ export async function diff(layers: Layers): Promise<OverlayDiff> {
   const patches: string[] = [];
   for (const step of steps.filter((each) => toChange(each).kind !== "directory").flatMap(partsOf)) {
     const patch = await patchOf(layers, step);
-    // Under a header of its own, a binary file would make git refuse the whole patch.
+    // Under a header of its own, it would make git refuse the whole patch.
     if (patch === undefined) notices.push(`Binary files ${sidesOf(step).join(" and ")} differ\n`);
     else patches.push(patch);
   }

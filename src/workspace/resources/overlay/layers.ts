@@ -70,9 +70,11 @@ export class Layers {
     await this.marks.set(path, { base, now: { kind: "file", mode } }, content);
   }
 
-  async append(path: string, content: Uint8Array): Promise<void> {
-    if (!(await this.stat(path))) return this.write(path, content);
-    await this.#copyUp(path);
+  async append(path: string, content: Uint8Array, alone: (work: () => Promise<void>) => Promise<void>) {
+    if (!(await this.#isCopied(path)))
+      await alone(async () =>
+        (await this.stat(path)) ? this.#copyUp(path) : this.write(path, new Uint8Array()),
+      );
     await this.marks.append(path, content);
   }
 
@@ -167,9 +169,13 @@ export class Layers {
     return { reachesDisk };
   }
 
+  async #isCopied(path: string): Promise<boolean> {
+    return (await this.#find(path)).mark?.now?.kind === "file";
+  }
+
   /** Gives the overlay its own copy of a file, if it has none yet. */
   async #copyUp(path: string): Promise<void> {
-    if ((await this.#find(path)).mark?.now?.kind === "file") return;
+    if (await this.#isCopied(path)) return;
     await this.marks.withDraft(this.readStream(path, {}), (draft) => this.write(path, draft));
   }
 

@@ -31,8 +31,14 @@ export type Mark = z.output<typeof MARK>;
 /** `/a/b` is kept in `/v1/in/a/in/b`. A user's names are only ever inside an `in`, so none can meet ours. */
 const placeOf = (path: string) => `/v${VERSION}${path === "/" ? "" : path.replaceAll("/", "/in/")}`;
 
-const markFile = (path: string) => `${placeOf(path)}/mark.json`;
-const contentFile = (path: string) => `${placeOf(path)}/content`;
+/** The path whose changes are kept in this folder of the store. Undefined for any other part of the store. */
+export function pathKeptIn(place: string): string | undefined {
+  const below = new RegExp(`^/v${VERSION}((?:/in/[^/]+)+)$`).exec(place)?.[1];
+  return below?.replace(/\/in(\/[^/]+)/g, "$1");
+}
+
+export const markFile = (path: string) => `${placeOf(path)}/mark.json`;
+export const contentFile = (path: string) => `${placeOf(path)}/content`;
 
 /** A file's bytes, or the place in the store where they wait. */
 export type Content = Uint8Array | { draft: string };

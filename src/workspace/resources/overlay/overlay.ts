@@ -11,8 +11,8 @@ const operations = () => import("./operations.ts");
 export interface OverlayOptions extends DiskOptions {
   /** Where the changes are kept. It must be writable, and hold nothing else. Default: in memory. */
   changes?: Resource;
-  /** Runs each change while no other process makes one. Needed only where processes share `changes`. */
-  alone?: <Result>(work: () => Promise<Result>) => Promise<Result>;
+  /** Runs a file's first append while no other process makes one. Needed only where processes share `changes`. */
+  alone?: (work: () => Promise<void>) => Promise<void>;
 }
 
 /** A folder of this machine that seems to be writable. It stays as it is until `apply`. */
@@ -66,7 +66,7 @@ export class OverlayResource implements Resource {
   }
 
   append(path: string, content: Uint8Array): Promise<void> {
-    return this.#inTurn((layers) => layers.append(path, content));
+    return this.#inTurn((layers) => layers.append(path, content, this.#alone));
   }
 
   mkdir(path: string): Promise<void> {
@@ -114,6 +114,6 @@ export class OverlayResource implements Resource {
 
   /** A change takes several steps, and those of two changes must not mix. */
   #inTurn<Result>(work: (layers: Layers) => Promise<Result>): Promise<Result> {
-    return this.#queue(() => this.#alone(async () => work(await this.#open())));
+    return this.#queue(async () => work(await this.#open()));
   }
 }

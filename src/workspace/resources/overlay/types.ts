@@ -9,6 +9,6 @@ export interface OverlayChange {
 
 export interface OverlayDiff {
   changes: OverlayChange[];
-  /** For `git apply` or `patch -p1`. Binary files are only named, at its top. */
+  /** For `git apply`, or if it has no binary file, `patch -p1`. A file over 64 MiB is only named, at its top. */
   patch: string;
 }

@@ -66,6 +66,7 @@ export const ERRNO: Record<FileErrorCode, number> = {
   ENOTEMPTY: 55,
   ENOTSUP: 138,
   EROFS: 69,
+  ESTALE: 72,
 };
 
 /** Emscripten's memory is a signed array. */

@@ -1,5 +1,5 @@
-import type { Core } from "../../workspace/virtual/core.ts";
-import { describeMount } from "../../workspace/virtual/mounts.ts";
+import type { Core } from "./core.ts";
+import { describeMount } from "./mounts.ts";
 
 /** A request must not grow with the catalogue. */
 const MAX_NAMED = 20;
