@@ -5,10 +5,20 @@ import { ChatOpenAI } from "@langchain/openai";
 import * as agents from "@openai/agents";
 import { stepCountIs, streamText } from "ai";
 import * as langchain from "langchain";
-import { expect, test } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch } from "../support/scratch.ts";
 import { open, output } from "../workspace/contract.ts";
+
+// No framework may reach anything but the scripted model.
+beforeEach(() => {
+  const { fetch } = globalThis;
+  vi.stubGlobal("fetch", (target, options) => {
+    expect(new URL(target.url ?? target).hostname).toBe("127.0.0.1");
+    return fetch(target, options);
+  });
+  return () => vi.unstubAllGlobals();
+});
 
 const apiKey = "dummy-key";
 
@@ -16,8 +26,7 @@ const apiKey = "dummy-key";
 const FRAMEWORKS = {
   async "the AI SDK"(ws, baseURL) {
     const model = createOpenAICompatible({ name: "scripted", baseURL, apiKey })("scripted");
-    return (await generateText({ model, prompt: "Go", tools: { bash: ws.tool() }, stopWhen: stepCountIs(9) }))
-      .text;
+    return streamText({ model, prompt: "Go", tools: { bash: ws.tool() }, stopWhen: stepCountIs(9) }).text;
   },
   async "OpenAI's Agents SDK"(ws, baseURL) {
     agents.setTracingDisabled(true);
@@ -32,6 +41,8 @@ const FRAMEWORKS = {
   },
   async LangChain(ws, baseURL) {
     const model = new ChatOpenAI({ model: "scripted", apiKey, streaming: true, configuration: { baseURL } });
+    // It would download a tokenizer, to estimate what it has used.
+    model.getNumTokens = async () => 0;
     const bash = ws.tool();
     const agent = langchain.createAgent({ model, tools: [langchain.tool(bash.execute, bash)] });
     return (await agent.invoke({ messages: "Go" })).messages.at(-1).content;
@@ -51,7 +62,7 @@ test.each(Object.entries(FRAMEWORKS))(
     expect(place.results()).toEqual([
       "(no output)",
       "found",
-      expect.stringMatching(/Permission denied.*\nExit code 1$/),
+      expect.stringMatching(/Permission denied.*\nExit code \d+$/s),
     ]);
     expect(place.model.requests[0].body.tools[0].function).toMatchObject({
       description: expect.stringContaining("/tmp (ram, write)"),

@@ -11,7 +11,7 @@ export interface WorkspaceToolOptions {
   session?: string;
   /** What the model gets of each stream. The middle of a longer one is left out, with a note. Default 30,000. */
   maxBytes?: number;
-  /** Lets the model read files such as `.env`. Default false. */
+  /** Lets the model read and write files such as `.env`. Default false. */
   secretFiles?: boolean;
 }
 

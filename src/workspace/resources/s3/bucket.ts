@@ -137,7 +137,7 @@ export class Bucket {
     if (this.#sharesStoreWith(source) && size <= MAX_COPY_BYTES) {
       // The store copies the rest of the metadata, and the tags, by itself.
       const storage = Object.entries(object.metadata).filter(([name]) => /^x-amz-(?!meta-)/.test(name));
-      const headers = { ...Object.fromEntries(storage), ...source.#asSource(object) };
+      const headers = { ...Object.fromEntries(storage), "x-amz-copy-source": source.#nameOf(object) };
       const { text } = await this.#transport.exchange({ method: "PUT", key, headers, condition }, operation);
       if (rootNamed("CopyObjectResult", text)) return;
       throw new FileError("EIO", operation.path, "the store did not confirm the copy");
@@ -218,19 +218,19 @@ export class Bucket {
     return fields.every((field) => mine[field] === theirs[field]);
   }
 
-  #asSource({ key, etag }: StoredObject): S3Headers {
-    const name = `/${this.#transport.config.bucket}/${encodeKey(key)}`;
-    return { "x-amz-copy-source": name, ...(etag && { "x-amz-copy-source-if-match": etag }) };
+  #nameOf({ key }: StoredObject): string {
+    return `/${this.#transport.config.bucket}/${encodeKey(key)}`;
   }
 
   /** Of about one size, since a part that is not the last may not be small. */
   #asParts(object: StoredObject): Part[] {
     const { size = 0 } = object.info;
     const count = Math.ceil(size / MAX_COPY_BYTES);
+    const sameVersion = object.etag ? { "x-amz-copy-source-if-match": object.etag } : undefined;
     const step = Math.ceil(size / count);
     return Array.from({ length: count }, (_, index) => {
       const range = `bytes=${index * step}-${Math.min(size, (index + 1) * step) - 1}`;
-      return { headers: { ...this.#asSource(object), "x-amz-copy-source-range": range } };
+      return { headers: { "x-amz-copy-source": this.#nameOf(object), ...sameVersion, "x-amz-copy-source-range": range } };
     });
   }
 }
