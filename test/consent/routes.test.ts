@@ -49,7 +49,9 @@ const PERSON_ONLY = {
   trust: /^(?!.*--check)/,
   worker: true,
   "workspace apply": true,
+  "workspace diff": /--output/,
   "workspace restore": /--disk/,
+  "workspace snapshot": /--secret-files/,
 };
 
 const SERVED =

@@ -103,6 +103,14 @@ describe("what the first release stored", () => {
     expect((await place.json(["exec", "cd /scratch; ls; cat link"])).stdout).toBe("link\nold\narchived\n");
   });
 
+  test("a snapshot that leaves paths out is restored around them", async () => {
+    const place = await restored("agent");
+    place.write("belay.yaml", "mounts:\n  /scratch: { resource: ram }\n");
+    await place.json(["exec", "cd /scratch; touch .env mine.log other"]);
+    await place.json("workspace restore snapshot-2.tar");
+    expect((await place.json(["exec", "ls -A /scratch"])).stdout).toBe(".env\nmine.log\nsaved\n");
+  });
+
   test("the interface has its settings, prompts, refusals, suggestions and ChatGPT's sign-in", async () => {
     const issuer = await answering((url) => ({ issuer: url, authorization_endpoint: `${url}/authorize` }));
     const place = await restored("agent", { issuer: issuer.url, script: [say("Noted."), say("[]")] });

@@ -40,12 +40,13 @@ const FRAMEWORKS = {
     return result.finalOutput;
   },
   async LangChain(ws, baseURL) {
-    const model = new ChatOpenAI({ model: "scripted", apiKey, streaming: true, configuration: { baseURL } });
-    // It would download a tokenizer, to estimate what it has used.
-    model.getNumTokens = async () => 0;
+    const model = new ChatOpenAI({ model: "scripted", apiKey, maxRetries: 0, configuration: { baseURL } });
     const bash = ws.tool();
     const agent = langchain.createAgent({ model, tools: [langchain.tool(bash.execute, bash)] });
-    return (await agent.invoke({ messages: "Go" })).messages.at(-1).content;
+    let reply = "";
+    for await (const [chunk] of await agent.stream({ messages: "Go" }, { streamMode: "messages" }))
+      if (chunk.type === "ai") reply += chunk.text;
+    return reply;
   },
 };
 

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { ROOT, scratch, serve } from "../support/scratch.ts";
 
 const blocks = readFileSync(`${ROOT}/docs/resources.md`, "utf8").split(/^```\w*\n/m);
-const [mounts, library, api, search, notes, notesMount, registering] = blocks.filter(
+const [mounts, library, , , api, search, notes, notesMount, registering] = blocks.filter(
   (_text, index) => index % 2,
 );
 

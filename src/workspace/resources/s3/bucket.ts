@@ -230,7 +230,13 @@ export class Bucket {
     const step = Math.ceil(size / count);
     return Array.from({ length: count }, (_, index) => {
       const range = `bytes=${index * step}-${Math.min(size, (index + 1) * step) - 1}`;
-      return { headers: { "x-amz-copy-source": this.#nameOf(object), ...sameVersion, "x-amz-copy-source-range": range } };
+      return {
+        headers: {
+          "x-amz-copy-source": this.#nameOf(object),
+          ...sameVersion,
+          "x-amz-copy-source-range": range,
+        },
+      };
     });
   }
 }
