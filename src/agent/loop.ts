@@ -11,6 +11,9 @@ import type { Agent } from "./agent.ts";
 import { runCalls } from "./calls.ts";
 import { compact } from "./compaction/compact.ts";
 import { redaction } from "./context.ts";
+import type { HookReply, StopFields } from "./hooks/events.ts";
+import { contextNote, halts, hooksOf, objectionOf, untilHooksAgree } from "./hooks/replies.ts";
+import { afterBatch, afterFailure, beforePrompt } from "./hooks/turn-events.ts";
 import { languageCode } from "./language/tool.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
@@ -29,8 +32,14 @@ const CUT_OFF_NOTE =
 const STEERING_NOTE =
   "[The user sent this while you were working. Heed it now, and go on with whatever is still wanted.]";
 
-/** Gives the next message that the user has sent during the turn, if there is one. Each is given once. */
-export type Steering = (signal: AbortSignal) => Promise<UserMessage | undefined>;
+/** A message that the user has sent during the turn. Until `onTaken` it stays theirs, so no interruption loses it. */
+export interface Steer {
+  message: UserMessage;
+  onTaken(): void;
+}
+
+/** Gives the oldest that has not been taken, if there is one. */
+export type Steering = (signal: AbortSignal) => Promise<Steer | undefined>;
 
 /** Whether a reply that was cut off can carry on. A limit that the user set is meant to end it. */
 async function makeWayForMore(agent: Agent, stop: Stop, signal: AbortSignal): Promise<boolean> {
@@ -70,16 +79,28 @@ async function passOnSteering(agent: Agent, steering: Steering, signal: AbortSig
   if (isWorking && isGuided(agent)) return;
   for (;;) {
     signal.throwIfAborted();
-    const message = await steering(signal);
-    if (!message) return;
-    await submit(agent, withNotes(message, [isWorking && STEERING_NOTE]), signal, isWorking);
+    const steer = await steering(signal);
+    if (!steer) return;
+    const objection = await submit(
+      agent,
+      withNotes(steer.message, [isWorking && STEERING_NOTE]),
+      signal,
+      isWorking,
+    );
+    steer.onTaken();
+    if (objection) agent.emit({ type: "warning", message: `A hook blocked the message: ${objection}` });
   }
 }
 
-async function takeTurns(agent: Agent, signal: AbortSignal, steering?: Steering): Promise<Outcome> {
+async function takeTurns(
+  agent: Agent,
+  taken: number,
+  signal: AbortSignal,
+  steering?: Steering,
+): Promise<Outcome> {
   const { session } = agent;
   let message = "";
-  let turns = 0;
+  let turns = taken;
   let cutOffs = 0;
   const stopped = (stop: Stop, explanation?: string): Outcome => ({
     status: "stopped",
@@ -89,8 +110,12 @@ async function takeTurns(agent: Agent, signal: AbortSignal, steering?: Steering)
     explanation,
   });
   for (;;) {
-    const question = session.openCalls().length ? await runCalls(agent, signal) : undefined;
-    if (question) return { status: "parked", question, turns };
+    if (session.openCalls().length) {
+      const question = await runCalls(agent, signal);
+      if (question) return { status: "parked", question, turns };
+      await afterBatch(agent, signal);
+      if (halts.has(session)) return stopped("hook", halts.get(session));
+    }
     if (steering && cutOffs === 0 && turns < agent.limits.maxTurns)
       await passOnSteering(agent, steering, signal);
     await passOnNews(agent, signal);
@@ -143,7 +168,7 @@ async function withOverview(
   agent: Agent,
   signal: AbortSignal,
 ): Promise<JournalEntry[]> {
-  const isWanted = !agent.parent && agent.session.messages.length === 0 && !isGuided(agent);
+  const isWanted = !agent.parent && agent.session.userMessages.length === 0 && !isGuided(agent);
   const overview = isWanted && (await agent.overview?.(signal));
   if (!overview) return entries;
   // The list of sessions knows a whole line by the message with which it ends.
@@ -152,39 +177,59 @@ async function withOverview(
   );
 }
 
-/** Journals a prompt. One that `steers` adds to the request under way, and does not replace it. */
-async function submit(agent: Agent, prompt: UserMessage, signal: AbortSignal, steers = false): Promise<void> {
+/**
+ * Journals a prompt, or resolves to the reason for which a hook blocks it. One that `steers` adds to the request under
+ * way, and does not replace it.
+ */
+async function submit(
+  agent: Agent,
+  prompt: UserMessage,
+  signal: AbortSignal,
+  steers = false,
+): Promise<string | undefined> {
   // Text that was piped or pasted may hold a secret by accident. A typed line does not wait for this.
   if (textOf(prompt).trim().includes("\n")) await (await redaction()).learnSecrets(agent);
-  const { entries, complete } = await entriesOf(agent, prompt, signal);
+  // A subagent's prompt is not the user's, and its start is an event of its own.
+  const reply = agent.parent ? {} : await beforePrompt(agent, prompt, signal);
+  if (objectionOf(reply)) return objectionOf(reply);
+  const { entries, complete } = await entriesOf(agent, withNotes(prompt, [contextNote(reply)]), signal);
   for (const entry of await withOverview(entries, agent, signal))
     agent.session.append(
       steers && entry.type === "message" ? { type: "message", steers, message: entry.message } : entry,
     );
-  if (!agent.parent) await agent.fire?.("UserPromptSubmit", { prompt: textOf(prompt) }, signal);
   await complete?.(signal);
+  return undefined;
 }
 
 /**
  * The agent loop: run the open calls, ask the model, and repeat until it calls nothing.
  * Without a prompt it continues a parked turn, or takes up the reports of background subagents.
- * All of its state is in the session, so it can stop anywhere.
+ * All of its state is in the session, so it can stop anywhere. `fireStop` runs the hooks at a subagent's end.
  */
 export async function runLoop(
   agent: Agent,
   prompt: UserMessage | undefined,
   signal: AbortSignal,
   steering?: Steering,
+  fireStop?: (ending: StopFields) => Promise<HookReply>,
 ): Promise<Outcome> {
-  // A subagent's prompt is not the user's, and its start and stop are events of their own.
-  const fire = agent.parent ? undefined : agent.fire;
-  if (prompt) await submit(agent, prompt, signal);
+  halts.delete(agent.session);
+  const explanation = prompt && (await submit(agent, prompt, signal));
+  if (explanation) return { status: "stopped", stop: "hook", message: "", turns: 0, explanation };
+  const work = async (taken: number) =>
+    afterBackground(agent, await takeTurns(agent, taken, signal, steering), signal);
   async function finishTurn(): Promise<Outcome> {
     beginTurn(agent);
-    const outcome = await afterBackground(agent, await takeTurns(agent, signal, steering), signal);
-    if (outcome.status === "stopped")
-      await fire?.("Stop", { stop_reason: outcome.stop, response_text: outcome.message }, signal);
-    return outcome;
+    try {
+      return await untilHooksAgree(agent, work, async ({ stop, message }, stop_hook_active) => {
+        const ending = { stop_reason: stop, stop_hook_active, last_assistant_message: message };
+        if (agent.parent) return fireStop?.(ending) ?? {};
+        return hooksOf(agent)("Stop", { ...ending, response_text: message }, signal);
+      });
+    } catch (error) {
+      if (!agent.parent) await afterFailure(agent, error, signal);
+      throw error;
+    }
   }
   return agent.checkpoints?.during(finishTurn, signal) ?? finishTurn();
 }

@@ -5,6 +5,7 @@ import type { JournalEntry } from "../sessions/entry.ts";
 import { randomId } from "../sessions/session.ts";
 import type { Agent, ToolOutput } from "./agent.ts";
 import { callAside } from "./calls.ts";
+import { hooksOf, objectionOf } from "./hooks/replies.ts";
 import type { Activation } from "./skills.ts";
 
 /** A name, and the rest. The interface reads its own commands by it, so it knows which lines reach a skill. */
@@ -28,7 +29,13 @@ const failure = (error: unknown): ToolOutput => ({ text: messageOf(error), isErr
 
 /** The agent can run a command itself, so it is told of a failure. A person's skill does not start without its facts. */
 async function outputOf(command: string, { id, by }: Activation, agent: Agent, signal: AbortSignal) {
-  const running = call(agent, "Bash", { command }, signal);
+  const use = { tool_name: "Bash", tool_input: { command } };
+  const about = { ...use, command_name: id, invoked_by: by === "person" ? "user" : "claude" };
+  const reply = await hooksOf(agent)("PreSkillShellCommand", about, signal);
+  const objection = objectionOf(reply) ?? reply.ask ?? (reply.input && "it changes the command");
+  const running = objection
+    ? Promise.resolve(failure(`Blocked by one of the user's hooks: ${objection}`))
+    : call(agent, "Bash", { command }, signal);
   const { text, isError } = await (by === "agent" ? running.catch(failure) : running);
   if (!isError) return text.trimEnd();
   if (by === "agent") return `[The command \`${command}\` failed: ${text}]`;

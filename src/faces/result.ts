@@ -30,6 +30,7 @@ function flagsOf({ options, project }: Run): Record<string, FlagValue> {
     "--trust": project.trust.given === true,
     "--sandbox": options.sandbox,
     "--workspace": options.workspace,
+    "--add-dir": options.addDir,
     "--mcp-config": options.mcpConfig,
     "--max-turns": options.maxTurns,
     "--fallback-model": options.fallbackModels,
@@ -90,6 +91,8 @@ function shortfall(
       return new CLIError("STUCK", "Stopped unfinished, because the agent was getting nowhere.");
     case "check_failed":
       return new CLIError("CHECK_FAILED", "Stopped unfinished: the check still fails.");
+    case "hook":
+      return new CLIError("STOPPED_BY_HOOK", `A hook stopped the run: ${explanation}`);
     case "max_tokens":
       return new CLIError(
         "MAX_TOKENS",

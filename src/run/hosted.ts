@@ -1,4 +1,5 @@
 import { compact } from "../agent/compaction/compact.ts";
+import type { Steer } from "../agent/loop.ts";
 import type { Outcome } from "../agent/outcome.ts";
 import type { Context } from "../core/context.ts";
 import { CLIError } from "../core/errors.ts";
@@ -78,10 +79,19 @@ export class HostedRun {
       const message = messageOf(prompt);
       const note = prompt.tools?.length ? await this.#addTools(prompt.tools) : undefined;
       if (prompt.system !== undefined) live.setInstructions(prompt.system);
-      const outcome = await live.send(withNotes(message, [note]), stopped, async () => this.#nextSteer());
-      if (outcome.status === "stopped") return outcome;
-      return { ...outcome, approval: park(live, outcome.question) };
+      return this.#takeTurn(withNotes(message, [note]), stopped);
     });
+  }
+
+  /** Goes on with a turn that failed. */
+  retry(signal?: AbortSignal): Promise<HostedOutcome> {
+    return this.#work(signal, (stopped) => this.#takeTurn(undefined, stopped));
+  }
+
+  async #takeTurn(message: UserMessage | undefined, signal: AbortSignal): Promise<HostedOutcome> {
+    const outcome = await this.live.send(message, signal, async () => this.#nextSteer());
+    if (outcome.status === "stopped") return outcome;
+    return { ...outcome, approval: park(this.live, outcome.question) };
   }
 
   /**
@@ -96,17 +106,19 @@ export class HostedRun {
     });
   }
 
-  #nextSteer(): UserMessage | undefined {
+  #nextSteer(): Steer | undefined {
     const [next] = this.#steers;
     if (!next) return undefined;
     const [message, tellSender] = next;
-    this.#steers.delete(message);
-    tellSender();
-    return message;
+    const onTaken = () => {
+      this.#steers.delete(message);
+      tellSender();
+    };
+    return { message, onTaken };
   }
 
   compact(instructions?: string, signal?: AbortSignal): Promise<boolean> {
-    return this.#work(signal, async (stopped) => compact(this.live.agent, stopped, instructions));
+    return this.#work(signal, async (stopped) => compact(this.live.agent, stopped, "manual", instructions));
   }
 
   async checkpoints(): Promise<CheckpointSummary[]> {

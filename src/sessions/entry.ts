@@ -98,6 +98,17 @@ export interface SkillRules {
   plugin?: string;
 }
 
+export const STEP_STATUSES = ["pending", "in_progress", "completed"] as const;
+
+/** One line of the agent's checklist. */
+export interface ChecklistStep {
+  content: string;
+  status: (typeof STEP_STATUSES)[number];
+}
+
+export const isChecklistStep = (step: unknown): step is ChecklistStep =>
+  isObject(step) && typeof step.content === "string" && STEP_STATUSES.some((each) => each === step.status);
+
 /** One line of a journal. A reader skips types that it does not know, so adding one needs no new version. */
 export type JournalEntry =
   | { type: "session"; version: number; id: string; createdAt: string; cwd: string; forkedFrom?: string }
@@ -136,6 +147,8 @@ export type JournalEntry =
   | { type: "memory"; text: string }
   /** Files were put back as they were at a checkpoint. `note` tells the model. */
   | { type: "rewound"; note: string }
+  /** A conversation that a rewind left, with its last prompt. Its files are as at the checkpoint after `lastCheckpoint`. */
+  | { type: "branch"; sessionId: string; prompt: string; lastCheckpoint: number }
   /** The session has gone on in another checkout, or its folder has moved. `note` tells the model. */
   | { type: "moved"; note: string }
   /** A path-scoped instruction file has been shown to the model. */
@@ -150,6 +163,9 @@ export type JournalEntry =
   /** A command in the background. It `isOpen` until the model has heard of its end. The last entry for an id holds. */
   | { type: "job"; id: string; command: string; isOpen: boolean }
   | ({ type: "shell" } & ShellState)
+  /** The whole checklist, and the name that a person gave the session. The last entry of each holds. */
+  | { type: "checklist"; steps: ChecklistStep[] }
+  | { type: "title"; title: string }
   /** From here on, the long results in every message but the last `kept` are left out. */
   | { type: "cleared"; kept: number }
   /** Sent to the model in the user's role, though the user did not say it. */
@@ -186,12 +202,15 @@ export function isIntact(line: JsonObject): boolean {
     return isObject(line.shown) && Array.isArray(line.shown.spans) && line.shown.spans.every(isObject);
   if (line.type === "job") return isText(line.id) && isText(line.command);
   if (line.type === "shell") return isObject(line.variables) && Array.isArray(line.secretNames);
+  if (line.type === "checklist") return Array.isArray(line.steps) && line.steps.every(isChecklistStep);
+  if (line.type === "title") return isText(line.title);
   if (line.type === "cleared") return Number.isInteger(line.kept);
   if (line.type === "notice") return isText(line.text);
   if (line.type === "skill") return isText(line.id) && isText(line.text);
   if (line.type === "memory") return isText(line.text);
   if (line.type === "private") return Array.isArray(line.variables) && line.variables.every(isText);
   if (line.type === "rewound" || line.type === "moved") return isText(line.note);
+  if (line.type === "branch") return isText(line.sessionId) && isText(line.prompt);
   if (line.type === "halted") return isText(line.report) && isObject(line.invocation);
   if (line.type === "compacted") return isText(line.summary) && Number.isInteger(line.kept);
   return isText(line.type);

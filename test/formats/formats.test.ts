@@ -217,6 +217,11 @@ describe("what the third release stored", () => {
   });
 });
 
+test("an installed plugin's hooks still run", async () => {
+  const [result] = await runCalls(await restored("plugin"), [["Bash", { command: "true" }]]);
+  expect(result).toMatch(/hooks: demo/);
+});
+
 describe("the checkpoints that the second release stored", () => {
   test("are listed, and rewind without taking the user's save or a moved file's only copy", async () => {
     const place = await restored("checkpoints");
@@ -280,4 +285,9 @@ test("the checkpoints that the third release stored rewind call by call", async 
   });
   const names = ["a.txt", "old.txt", "key.txt", "mine.txt"];
   expect(names.map((name) => place.read(name).trim())).toEqual(["one", "old", "the only key", "saved"]);
+});
+
+test("the rules that were allowed for a project are in force", async () => {
+  const place = await restored("allowed");
+  expect((await place.json("permissions show")).allow).toEqual(["Bash(npm run gen *)"]);
 });

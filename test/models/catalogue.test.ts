@@ -26,7 +26,7 @@ describe("the catalogue that ships", () => {
 
   test("every alias selects a model that its provider serves", async () => {
     const { items } = (await (await scratch()).belay(["models", "--aliases", "--json"])).json;
-    expect(items.map(({ alias }) => alias)).toEqual(Object.keys(ALIASES));
+    expect(items.map(({ alias }) => alias)).toEqual([...Object.keys(ALIASES), "opusplan", "best"]);
     for (const { model, provider } of items)
       expectServed(listOf(PROVIDERS.find(({ id }) => id === provider)), model);
   });

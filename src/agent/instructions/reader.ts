@@ -15,7 +15,9 @@ export interface ReaderOptions {
   home: string;
   /** Whether this real path may reach the model. A file `isPersonal` if it is the user's own, or one that theirs imports. */
   mayInclude(path: string, isPersonal: boolean): boolean;
-  leaveOut(path: string, why: string): void;
+  /** Whether the settings say that this file is not wanted. */
+  isExcluded?(path: string, isPersonal: boolean): boolean;
+  leaveOut(path: string, why: string, what?: string): void;
 }
 
 /** How a file was reached. */
@@ -46,7 +48,7 @@ export class InstructionReader {
   source(path: string, isPersonal: boolean): string | undefined {
     if (!isFile(path)) return undefined;
     const real = realPath(path);
-    if (this.paths.has(real)) return "";
+    if (this.paths.has(real) || this.options.isExcluded?.(path, isPersonal)) return "";
     if (!this.options.mayInclude(real, isPersonal)) {
       this.options.leaveOut(path, "It is secret, denied, or outside a project that is not trusted yet.");
       return undefined;
@@ -71,9 +73,10 @@ export class InstructionReader {
   #withImports(path: string, text: string, route: Route): string {
     const base = { folder: dirname(path), home: this.options.home };
     return replaceMentions(text, base, (mention) => {
+      const place = route.named.length;
       const imported = this.#imported(mention, { ...route, depth: route.depth + 1 });
       if (mention.isWholeLine) return imported;
-      if (imported?.trim()) route.named.push(labelled(mention.path, imported));
+      if (imported?.trim()) route.named.splice(place, 0, labelled(mention.path, imported));
       return undefined;
     });
   }

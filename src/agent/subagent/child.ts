@@ -1,8 +1,10 @@
 import type { AgentPolicy } from "../../gate/policy.ts";
-import { namesTool, parseRule, type Rule } from "../../gate/rules.ts";
+import { namesTool, parseRule, type Rule, throughLinks } from "../../gate/rules.ts";
 import type { Model } from "../../models/model.ts";
 import { randomId } from "../../sessions/session.ts";
 import type { Agent, Tool } from "../agent.ts";
+import type { FireHooks } from "../hooks/events.ts";
+import { combine, hooksOf } from "../hooks/replies.ts";
 import { Jobs } from "../jobs/jobs.ts";
 import { type AgentType, NARROWABLE_TOOLS } from "./types.ts";
 
@@ -19,6 +21,8 @@ interface ChildSpec extends Restrictions {
   system: string;
   guidedSystem?: string;
   maxTurns: number;
+  /** Those of its type. */
+  ownHooks?: FireHooks;
 }
 
 export const newAgentId = (): string => randomId(12);
@@ -39,7 +43,10 @@ export function following(
 }
 
 /** The tools that are left, and the deny rules for what leaving a tool out cannot prevent. */
-function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools = [] }: Restrictions) {
+export function restrict(
+  all: readonly Tool[],
+  { readOnly, tools: only, disallowedTools = [] }: Restrictions,
+) {
   const rules = [...disallowedTools, ...(readOnly ? WRITING_TOOLS : [])].map(parseRule);
   const isWhole = (rule: Rule) => rule.pattern === undefined;
   const isNamed = (name: string) => only?.some((tool) => namesTool({ tool }, name)) ?? true;
@@ -65,7 +72,7 @@ function restrict(all: readonly Tool[], { readOnly, tools: only, disallowedTools
   };
 }
 
-function narrowingsOf({ narrowedTools = [] }: Restrictions): Rule[][] {
+export function narrowingsOf({ narrowedTools = [] }: Restrictions): Rule[][] {
   const rules = narrowedTools.map(parseRule);
   return NARROWABLE_TOOLS.map((name) => rules.filter(({ tool }) => tool === name));
 }
@@ -73,8 +80,13 @@ function narrowingsOf({ narrowedTools = [] }: Restrictions): Rule[][] {
 /** An agent with a journal of its own, which the caller closes. Its gate, hooks and person are its parent's. */
 export function openChild(parent: Agent, spec: ChildSpec): Agent {
   const { id, type, callId, model, system, guidedSystem, maxTurns, readOnly } = spec;
-  const { fire } = parent;
+  const { ownHooks } = spec;
+  const fire: Agent["fire"] = ownHooks
+    ? async (...given) => combine(await hooksOf(parent)(...given), await ownHooks(...given))
+    : parent.fire;
   const { tools, denials } = restrict(parent.tools, spec);
+  const { places } = parent.policy.agent;
+  const linked = denials.flatMap((rule) => throughLinks(rule, places, places.resolve));
   const identity = { agent_id: id, agent_type: type };
   const session = parent.session.openChild(id, parent.cwd);
   return {
@@ -88,14 +100,14 @@ export function openChild(parent: Agent, spec: ChildSpec): Agent {
     tools,
     policy: following(parent.policy, (agent) => ({
       ...agent,
-      rules: { ...agent.rules, deny: [...agent.rules.deny, ...denials] },
+      rules: { ...agent.rules, deny: [...agent.rules.deny, ...denials, ...linked] },
       deniesWrites: agent.deniesWrites || readOnly,
       narrowings: [...(agent.narrowings ?? []), ...narrowingsOf(spec)],
     })),
     limits: { ...parent.limits, maxTurns },
     // The background subagents are its parent's, and it may be one of them.
     awaitsBackground: false,
-    fire: fire && ((event, fields, signal) => fire(event, { ...identity, ...fields }, signal)),
+    fire: fire && ((event, fields, ...rest) => fire(event, { ...identity, ...fields }, ...rest)),
     emit: (event) =>
       parent.emit(
         event.type === "warning" ? event : { type: "subagent", agentId: id, agentType: type, callId, event },

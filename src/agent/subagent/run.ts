@@ -1,8 +1,10 @@
-import { userMessage } from "../../models/message.ts";
+import { userMessage, withNotes } from "../../models/message.ts";
 import type { BackgroundTask, JournalEntry } from "../../sessions/entry.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Agent } from "../agent.ts";
 import { topmostOf } from "../agent.ts";
+import type { FireHooks, HookReply, StopFields } from "../hooks/events.ts";
+import { contextNote, hooksOf } from "../hooks/replies.ts";
 import { runLoop } from "../loop.ts";
 import { PLAN_MODE_NOTE } from "../prompt.ts";
 import { depthOf, openChild } from "./child.ts";
@@ -44,7 +46,7 @@ function promptOf({ input, type }: SubagentTask, { policy }: Agent, worktree: Wo
   return userMessage([input.prompt, ...notes, worktree?.note].filter(Boolean).join("\n\n"));
 }
 
-function childFor({ id, callId, type, typeName, model }: SubagentJob, parent: Agent): Agent {
+function childFor({ id, callId, type, typeName, model }: SubagentJob, parent: Agent, own?: FireHooks): Agent {
   const limit = type?.readOnly ? " You can only read: anything else is denied." : "";
   const role = type ? `\n\n${SUBAGENT_NOTE}\n\n${parent.secrets.redactText(type.role)}${limit}` : "";
   const prompts = {
@@ -54,6 +56,7 @@ function childFor({ id, callId, type, typeName, model }: SubagentJob, parent: Ag
   return openChild(parent, {
     ...type,
     ...prompts,
+    ownHooks: own,
     id,
     callId,
     type: typeName,
@@ -77,22 +80,24 @@ async function converse(job: SubagentJob, child: Agent, worktree: Worktree | und
   if (job.isResumed && !session.openCalls().length)
     throw new Error(`The subagent cannot be continued: ${session.path} holds no waiting call.`);
   if (job.isResumed) takeOverQuestion(child);
-  else await child.fire?.("SubagentStart", { ...about, depth: depthOf(child) }, signal);
+  const fire = hooksOf(child);
+  const start = job.isResumed ? {} : await fire("SubagentStart", { ...about, depth: depthOf(child) }, signal);
+  const prompt = job.isResumed ? undefined : withNotes(promptOf(job, child, worktree), [contextNote(start)]);
 
   const repliesBefore = session.replyCount;
-  async function fireStop(stop_reason: string) {
-    const fields = { ...about, turns: session.replyCount - repliesBefore, stop_reason };
-    // However its hooks end, the work is over and its result stands.
-    await child
-      .fire?.("SubagentStop", fields, signal.aborted ? AbortSignal.timeout(GRACE_MS) : signal)
-      .catch(() => {});
+  function fireStop(ending: StopFields): Promise<HookReply> {
+    const turns = session.replyCount - repliesBefore;
+    const fields = { ...about, ...ending, turns, agent_transcript_path: session.path };
+    // However its hooks fail, the work is over and its result stands.
+    return fire("SubagentStop", fields, signal.aborted ? AbortSignal.timeout(GRACE_MS) : signal).catch(
+      () => ({}),
+    );
   }
   try {
-    const outcome = await runLoop(child, job.isResumed ? undefined : promptOf(job, child, worktree), signal);
-    if (outcome.status === "stopped") await fireStop(outcome.stop);
-    return endingOf(outcome);
+    return endingOf(await runLoop(child, prompt, signal, undefined, fireStop));
   } catch (error) {
-    await fireStop(signal.aborted ? "interrupted" : "error");
+    const stop_reason = signal.aborted ? "interrupted" : "error";
+    await fireStop({ stop_reason, stop_hook_active: false, last_assistant_message: "" });
     throw error;
   }
 }
@@ -114,17 +119,20 @@ export async function runSubagent(
   // Taken before anything is awaited, since the parent of a background run goes on.
   const inherited = job.type || job.isResumed ? [] : inheritance(parent.session);
   let child: Agent | undefined;
+  let hooks: Awaited<ReturnType<Required<Agent>["openHooks"]>> | undefined;
   let worktree: Worktree | undefined;
   let ending: SubagentEnding;
   try {
     if (job.input.isolation) worktree = await openWorktree(job, parent, signal);
-    child = childFor(job, parent);
+    hooks = job.type?.hooks && (await parent.openHooks?.(job.type.hooks));
+    child = childFor(job, parent, hooks?.fire);
     for (const entry of inherited) child.session.append(entry);
     ending = await converse(job, worktree?.enter(child) ?? child, worktree, signal);
   } catch (error) {
     ending = failureOf(error, signal);
   } finally {
     await child?.jobs.stopAll();
+    await hooks?.close();
     child?.session.close();
   }
   return withWorktreeReport(ending, worktree);

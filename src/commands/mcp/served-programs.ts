@@ -102,8 +102,12 @@ export async function programTools(
     const forCall = async () => ({ ...(await open()), launcher: () => [...launcher, head] });
     const restrict: ServedTool["restrict"] = async (action, input) =>
       restrictCommand({ ...action, ...(await reach?.(input)) }, policy);
-    const present = foreign ? passContent : undefined;
-    const fit = (tool: ServedTool) => ({ ...tool, open: forCall, restrict, present });
+    const fit = (tool: ServedTool) => ({
+      ...tool,
+      open: forCall,
+      restrict,
+      present: foreign ? passContent : tool.present,
+    });
     const listed = listedTools(program, { prefix: [head], taken: [...taken, ...tools.keys()], fit });
     for (const [name, tool] of listed) tools.set(name, tool);
   }

@@ -6,32 +6,38 @@ import { errorCode } from "../../core/errors.ts";
 import { homeFolder, isInside, projectDataFolder } from "../../core/folders.ts";
 import { VERSION } from "../../core/package.ts";
 import { shellLine } from "../../core/text.ts";
+import type { Image } from "../../models/message.ts";
 import type { Program } from "../../program/program.ts";
 import { currentRoot } from "../../project/place.ts";
-import { expandMentions } from "../../run/mentions/expand.ts";
 import type { RunRequest } from "../../run/run.ts";
 import { Activity } from "./activity.ts";
 import { Chat, type ChatJob } from "./chat.ts";
 import { Controls } from "./controls.ts";
 import { Headless } from "./headless.ts";
+import { showInbox } from "./inbox.ts";
 import { Completer } from "./input/completion.ts";
 import { Composer, type PromptDraft } from "./input/composer.ts";
 import { Dialogs } from "./input/dialogs.ts";
+import { editExternally } from "./input/external-editor.ts";
 import { PromptHistory } from "./input/history.ts";
 import { Keyboard } from "./input/keys.ts";
 import { withoutReports } from "./input/reports.ts";
 import { Display } from "./output/display.ts";
 import { note, safe } from "./output/style.ts";
 import type { LiveRegion } from "./output/view.ts";
+import { OWN_COMMAND, runOwnCommand } from "./own-command.ts";
+import { offerPlan } from "./plan.ts";
+import { offerOtherProviders } from "./quota.ts";
 import { promptLines } from "./replay.ts";
-import { chooseFirstModel, ensureOpen } from "./setup.ts";
+import { chooseFirstModel, ensureOpen, offerImports } from "./setup.ts";
+import { REWIND } from "./slash/changes.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
-import { showSession } from "./slash/sessions.ts";
+import { RESUME, showSession } from "./slash/sessions.ts";
 import { completableSkills } from "./slash/skills.ts";
 import { StatusLine } from "./status.ts";
 import { offerTrust } from "./trust.ts";
-import { takeTurn } from "./turn.ts";
+import { composePrompt, takeTurn } from "./turn.ts";
 
 export interface InterfaceOptions {
   site: Omit<Context, "warn">;
@@ -41,6 +47,14 @@ export interface InterfaceOptions {
   belay: Program;
   /** Choose a model even if one would work. */
   onboarding: boolean;
+  /** Open no session: go through the inbox, and leave. */
+  isInbox?: boolean;
+  /** What to send first. Without a prompt, the images wait in the draft. */
+  prompt?: string;
+  images: Image[];
+  /** Begin at the list of sessions. */
+  picksSession: boolean;
+  worktree?: { name: string; note: string };
 }
 
 /** The parts of the interface, put together. */
@@ -63,7 +77,11 @@ export class Interface {
     const update = () => display.update();
     const activity = new Activity(display, site.secrets);
     const warn = (message: string) => activity.warn(message);
-    this.chat = new Chat({ ...site, warn }, request, display, new Dialogs(update), activity);
+    this.chat = new Chat({ ...site, warn }, request, display, new Dialogs(update), activity, {
+      edit: (text) => this.#edit(text),
+      onSpentQuota: (live, signal) => offerOtherProviders(this.#belay, live, signal),
+      onPlan: (live, plan, signal) => offerPlan(this.chat, live, plan, signal),
+    });
     this.left = new Promise((resolve, reject) => {
       this.#leave = resolve;
       this.#fail = reject;
@@ -74,6 +92,8 @@ export class Interface {
     this.#controls = new Controls(this.chat, this.#composer, {
       leave: this.#leave,
       suspend: () => this.#suspend(),
+      rewind: () =>
+        this.chat.enqueue({ label: "Working", run: async (signal) => REWIND.run("", this.#context(signal)) }),
     });
     this.#keyboard = new Keyboard(
       streams.input,
@@ -84,6 +104,7 @@ export class Interface {
   }
 
   start(): void {
+    if (this.options.isInbox) return this.#startInbox();
     const { cwd, env } = this.options.site;
     const home = homeFolder(env);
     this.chat.say([
@@ -93,6 +114,15 @@ export class Interface {
       { text: chalk.dim("/help shows the commands and keys, and @ names a file.") },
     ]);
     this.chat.enqueue({ label: "Starting", run: (signal) => this.#open(signal) });
+    this.#begin();
+    this.takeTerminal();
+  }
+
+  #startInbox(): void {
+    this.chat.enqueue({
+      label: "Working",
+      run: (signal) => showInbox(this.#belay, signal).then(this.#leave, this.#fail),
+    });
     this.takeTerminal();
   }
 
@@ -114,9 +144,18 @@ export class Interface {
     const session = this.chat.live?.agent.session;
     if (!session?.messages.length) return;
     const workspace = this.chat.request.options.workspace === "virtual" ? ["--workspace", "virtual"] : [];
-    this.chat.say(
-      note(`To go on: ${shellLine(["belay", "--resume", "--session-id", session.id, ...workspace])}`),
-    );
+    const worktree = this.options.worktree ? ["--worktree", this.options.worktree.name] : [];
+    const folders = (this.chat.request.options.addDir ?? []).flatMap((path) => ["--add-dir", path]);
+    const line = shellLine([
+      "belay",
+      "--resume",
+      "--session-id",
+      session.id,
+      ...workspace,
+      ...worktree,
+      ...folders,
+    ]);
+    this.chat.say(note(`To go on: ${line}`));
   }
 
   #newComposer(): Composer {
@@ -127,7 +166,7 @@ export class Interface {
     const workspace = () => this.chat.live?.agent.workspace;
     const completer = new Completer(
       () => COMMANDS,
-      () => this.chat.live && completableSkills(this.chat.live.agent),
+      () => this.chat.live && completableSkills(this.chat.live.agent, COMMANDS),
       workspace,
       signal,
       () => {
@@ -139,7 +178,8 @@ export class Interface {
   }
 
   async #open(signal: AbortSignal): Promise<void> {
-    const live = await offerTrust(this.#belay, signal)
+    const live = await offerImports(this.#belay, signal)
+      .then(() => offerTrust(this.#belay, signal))
       .then(() => (this.options.onboarding ? chooseFirstModel : ensureOpen)(this.#belay, signal))
       .catch((error) => {
         // Nothing that can be typed here mends a broken file or a wrong flag.
@@ -149,35 +189,59 @@ export class Interface {
     if (live) await showSession(this.chat, live, signal);
   }
 
+  /** Does what the command line asks for, once the session is open. */
+  #begin(): void {
+    const { prompt, images, picksSession, worktree } = this.options;
+    const { chat } = this;
+    if (worktree) chat.say(note(worktree.note));
+    if (picksSession)
+      chat.enqueue({ label: "Working", run: async (signal) => RESUME.run("", this.#context(signal)) });
+    const text = [prompt ?? [], ...images.map((image) => chat.images.add(image))].flat().join(" ");
+    if (prompt) this.#submit({ shown: text, text, isForLater: true }, false);
+    else if (text) this.#composer.editor.set(`${text} `);
+  }
+
   #context(signal: AbortSignal): CommandContext {
     const belay = this.#belay;
     return { chat: this.chat, belay, signal, leave: this.#leave, open: () => ensureOpen(belay, signal) };
   }
 
-  #submit({ shown, text, isForLater }: PromptDraft): void {
+  #submit({ shown, text, isForLater }: PromptDraft, wasTyped = true): void {
     const { chat } = this;
     const { secrets, signal } = chat.site;
     const slash = commandIn(text);
-    const echo = slash?.command.isPrivate ? `/${slash.command.name} …` : secrets.redactText(shown);
+    const isPrivate = slash?.command.isPrivate;
+    // An argument or a long paste may begin with ! unseen, so neither runs.
+    const isOwnCommand = wasTyped && OWN_COMMAND.test(shown);
+    const isPrompt = !slash && !isOwnCommand;
+    const echo = () =>
+      chat.display.print(promptLines(isPrivate ? `/${slash.command.name} …` : secrets.redactText(shown)));
     const run = async (stopped: AbortSignal) => {
-      chat.display.print(promptLines(echo));
+      echo();
       const context = this.#context(stopped);
-      await (slash ? slash.command.run(slash.argument, context) : takeTurn(text, context));
+      if (slash) await slash.command.run(slash.argument, context);
+      else await (isOwnCommand ? runOwnCommand(text.trim(), context) : takeTurn(text, context));
     };
+    const steer: ChatJob["steer"] = {
+      compose: (live, stopped) => composePrompt(text, chat, live, stopped),
+      echo,
+    };
+    // What follows a command, such as /clear, is meant for after it.
+    const maySteer = isPrompt && !isForLater && !chat.queue.some(({ typed = "" }) => commandIn(typed));
+    const label = isPrompt ? "Thinking" : "Working";
     if (slash?.command.anytime && chat.work && chat.live) void chat.attempt({ run }, signal);
-    else {
-      const steer: ChatJob["steer"] = {
-        compose: (live, stopped) => expandMentions(text, live.agent, stopped),
-        echo: () => chat.display.print(promptLines(echo)),
-      };
-      // What follows a command, such as /clear, is meant for after it.
-      const maySteer = !slash && !isForLater && !chat.queue.some(({ label }) => label === "Working");
-      const isPrivate = slash?.command.isPrivate;
-      const label = slash ? "Working" : "Thinking";
-      chat.enqueue({ typed: shown, isPrivate, label, run, steer: maySteer ? steer : undefined });
+    else chat.enqueue({ typed: shown, isPrivate, label, run, steer: maySteer ? steer : undefined });
+    const remember = async () => this.#composer.history.add(secrets.redactText(chat.images.withPaths(text)));
+    if (!isPrivate) void chat.attempt({ run: remember }, signal);
+  }
+
+  async #edit(text: string): Promise<string> {
+    this.releaseTerminal();
+    try {
+      return await editExternally(text, this.chat.site);
+    } finally {
+      if (!this.chat.site.signal.aborted) this.takeTerminal();
     }
-    if (!slash?.command.isPrivate)
-      void chat.attempt({ run: async () => this.#composer.history.add(secrets.redactText(text)) }, signal);
   }
 
   #scene(): LiveRegion {
@@ -189,6 +253,7 @@ export class Interface {
       queued: queue.flatMap(({ typed, steer }) =>
         typed ? `${steer ? "next step" : "queued"}: ${typed}` : [],
       ),
+      checklist: (this.#controls.showsChecklist && live?.agent.session.checklist) || [],
       composer: this.#composer,
       dialog: this.#controls.attention.show(),
       status: live && this.#status.of(live.agent),

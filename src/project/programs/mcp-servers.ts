@@ -18,10 +18,13 @@ import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
 import { didYouMean } from "../../core/text.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
+import { installedPlugins, PLUGIN_SETTINGS } from "../../skills/plugins.ts";
 import { hideProviderKeys } from "../models/credentials.ts";
 import { providerTableOf } from "../models/providers.ts";
 import type { Project } from "../project.ts";
 import { PROJECT_FILES } from "../settings/load.ts";
+import { pluginSettings } from "../settings/plugin-settings.ts";
+import { serverRefusal } from "../settings/restrictions.ts";
 
 const SHAPE = '{"mcpServers": {"NAME": {"command": "…"}}}';
 
@@ -65,7 +68,12 @@ export async function declaredInSettings({ root, env }: Project): Promise<Declar
   const lists = await Promise.all(
     files.map(async (file) => declaredIn(await readJsonFile(file), file, root)),
   );
-  return lists.flat();
+  const ofPlugins = await Promise.all(
+    installedPlugins(env).map(async (plugin) =>
+      declaredIn(await pluginSettings(plugin, env), join(plugin, PLUGIN_SETTINGS), root),
+    ),
+  );
+  return [...ofPlugins, ...lists].flat();
 }
 
 /** The servers that may start. Of two with one name the later wins, and `given` come last. */
@@ -78,11 +86,17 @@ export async function declaredServers(
     isDeepStrictEqual(own(project.settings.mcpServers, name), entry);
   const servers = (await declaredInSettings(project)).filter(inForce);
   for (const file of configFiles) servers.push(...(await readConfigFile(file, project)));
-  return [...new Map([...servers, ...given].map((server) => [server.name, server])).values()];
+  const latest = new Map([...servers, ...given].map((server) => [server.name, server]));
+  return [...latest.values()].filter(({ name, entry, file }) => {
+    const refusal = serverRefusal(name, entry, project.settings);
+    if (refusal) project.leftOut.add(file, `the server '${name}'`, refusal);
+    return !refusal;
+  });
 }
 
 /** Whether the entry is Claude Code's, and so means what it means there. */
-const isClaudes = ({ file }: DeclaredServer) => basename(file) === ".mcp.json";
+const isClaudes = ({ file }: DeclaredServer) =>
+  basename(file) === ".mcp.json" || file.endsWith(PLUGIN_SETTINGS);
 
 /** Claude Code gives a server its whole environment. The models' keys and other servers' credentials stay out of it. */
 function inheritedFrom(project: Project, withheld: readonly string[]): Env {
@@ -168,10 +182,10 @@ export function usableConfig(server: DeclaredServer, project: Project): ServerCo
     const isUnset = filled === undefined;
     if (!isUnset && !isClaudes(server)) throw error;
     const problem = messageOf(error).replace(`${server.where}: `, "");
-    const what = `the MCP server '${server.name}'${isUnset ? `, which ${problem.replace(/, not set.*/, "")},` : ""}`;
-    if (isClaudes(server))
-      project.leftOut.add(server.file, what, isUnset ? "Set that in the environment." : problem);
-    else project.warn(`${messageOf(error)} The run goes on without this server.`);
+    const what = `the MCP server '${server.name}'`;
+    if (!isClaudes(server)) project.warn(`${messageOf(error)} The run goes on without this server.`);
+    else if (!isUnset) project.leftOut.add(server.file, what, `Belay cannot use its entry: ${problem}`);
+    else project.leftOut.add(server.file, `${what} (${problem.replace(/, not set.*/, "")})`, `It ${problem}`);
     return undefined;
   }
 }

@@ -38,8 +38,8 @@ export interface Installed {
   /** It comes with a mount. A snapshot leaves it out, and another program may take its word. */
   readonly isBuiltIn?: boolean;
   open(): Promise<Program>;
-  /** Stops its server. A later `open` starts it again, since a copy of the workspace may share it. */
-  close?(): void;
+  /** Stops its server, or closes its client. A later `open` starts it again, since a copy of the workspace may share it. */
+  close?(): void | Promise<void>;
 }
 
 /** Puts a yes-or-no question to a person. Undefined means that nobody is there. */
@@ -105,6 +105,6 @@ export function createCore(
 }
 
 export async function closeCore({ mounts, installs }: Core): Promise<void> {
-  for (const installed of installs.values()) installed.close?.();
-  await Promise.all(mounts.map(({ resource }) => resource.close?.()));
+  const closing = [...installs.values()].map((installed) => installed.close?.());
+  await Promise.all([...closing, ...mounts.map(({ resource }) => resource.close?.())]);
 }

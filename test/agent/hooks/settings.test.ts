@@ -22,6 +22,7 @@ test.each([
     "not valid JSON",
   ],
   [{ hooks: { Stop: [{ matcher: "(", hooks: [] }] } }, `"hooks.Stop.0.matcher": Invalid regular expression`],
+  [on("Stop", { ...ok, if: "Bash(a) || Bash(b) c" }), "expected one permission rule"],
   [{ hooks: { Stop: [ok] } }, `"hooks.Stop.0.hooks": expected array`],
 ])("%j is refused, naming the file and the field", async (settings, message) => {
   const place = await scratch({ settings });
@@ -31,20 +32,20 @@ test.each([
   expect(place.model.requests).toEqual([]);
 });
 
-test("what only Claude Code has is warned about in its own files, and the rest runs", async () => {
+test("what only Claude Code has is left out of its own files, unless it is a guard", async () => {
+  const strange = { type: "script" };
   const hooks = {
     ...on("WorktreeCreate", ok).hooks,
-    ...on(
-      "Stop",
-      { type: "http", url: "x" },
-      command("touch exec-form", { args: [] }),
-      command("touch ran", { async: true }),
-    ).hooks,
+    ...on("Stop", strange, command("touch ran", { colour: 1 })).hooks,
   };
   const place = await scratch({ files: { ".claude/settings.json": { hooks } }, script: [say("ok")] });
   const run = await place.belay(["-p", "go", "--trust"]);
-  expect([run.exitCode, place.exists("ran"), place.exists("exec-form")]).toEqual([0, true, false]);
-  expect(run.stderr).toMatch(/event 'WorktreeCreate'.*\n.*type 'http'.*\n.*'args'.*\n.*field 'async'/);
+  expect([run.exitCode, place.exists("ran")]).toEqual([0, true]);
+  expect(run.stderr).toMatch(/^belay: Left out: .*WorktreeCreate.*0\.type.*colour.*\n$/);
+
+  place.write(".claude/settings.json", on("PreToolUse", strange));
+  const guarded = await place.belay(["-p", "go", "--trust"]);
+  expect([guarded.exitCode, guarded.stderr]).toEqual([2, expect.stringContaining("no hook type 'script'")]);
 });
 
 test("a project's hooks wait for trust, and then run after the user's", async () => {
