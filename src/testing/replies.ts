@@ -76,7 +76,9 @@ function chatEvents({ text, calls, cutOff }: Turn): JsonObject[] {
   ];
   const finish = cutOff ? "length" : calls.length ? "tool_calls" : "stop";
   return [
-    ...deltas.map((delta) => ({ choices: [{ index: 0, delta }] })),
+    ...deltas.map((delta, at) => ({
+      choices: [{ index: 0, delta: at ? delta : { role: "assistant", ...delta } }],
+    })),
     { choices: [{ index: 0, delta: {}, finish_reason: finish }] },
     { choices: [], usage: { prompt_tokens: TOKENS.input, completion_tokens: TOKENS.output } },
   ];

@@ -37,7 +37,10 @@ const MANIFESTS = blocksIn("yaml").filter(({ text }) => !/^(---|define:|build:|d
 /** Loading connects to nothing, so any address will do. */
 const variablesFor = (value) =>
   Object.fromEntries(
-    variablesIn(value).map((name) => [name, `${name.includes("REDIS") ? "redis" : "http"}://127.0.0.1`]),
+    variablesIn(value).map((name) => [
+      name,
+      `${/REDIS|POSTGRES/.exec(name)?.[0].toLowerCase() ?? "http"}://127.0.0.1`,
+    ]),
   );
 
 test("there are examples of each kind", () => {

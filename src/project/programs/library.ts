@@ -2,7 +2,17 @@
 
 export { CLIError, type ErrorEnvelope, type ErrorExtras, UsageError } from "../../core/errors.ts";
 export { secret } from "../../program/config.ts";
-export type { Doors, Entry, FileInfo, Files, MountInfo, MountMode, UserFiles } from "../../program/doors.ts";
+export type {
+  ByteRange,
+  Doors,
+  Entry,
+  FileInfo,
+  Files,
+  MountInfo,
+  MountMode,
+  Pieces,
+  UserFiles,
+} from "../../program/doors.ts";
 export type { ClientContext, ClientDeclaration } from "../../program/handler/client.ts";
 export type { ArgsOf, FlagsOf } from "../../program/infer.ts";
 export { type CLIInvocation, type Globals, IOResult, type IOResultFields } from "../../program/invocation.ts";
@@ -34,6 +44,11 @@ export {
 } from "../../workspace/resources/resource.ts";
 export { S3Resource } from "../../workspace/resources/s3/resource.ts";
 export type { S3Config } from "../../workspace/resources/s3/types.ts";
+export { PostgresResource, SQLiteResource } from "../../workspace/resources/sql/resource.ts";
+export type { PostgresConfig, SQLiteConfig } from "../../workspace/resources/sql/types.ts";
+export { SSHResource } from "../../workspace/resources/ssh/resource.ts";
+export type { SSHConfig } from "../../workspace/resources/ssh/types.ts";
+export type { WorkspaceTool, WorkspaceToolOptions } from "../../workspace/virtual/tool.ts";
 export type { Drift } from "../../workspace/snapshot/drift.ts";
 export type { LoadOptions } from "../../workspace/snapshot/load.ts";
 export type { SnapshotOptions, SnapshotReport } from "../../workspace/snapshot/save.ts";
