@@ -43,6 +43,8 @@ const HOST_FILES: Files = {
     });
     return (await Promise.all(entries)).flat();
   },
+  // No rule guards the host's files here.
+  checkRead: async () => {},
   read: (path) => disk.readFile(path),
   async readStream(path, { start = 0, end = Infinity } = {}) {
     await disk.access(path, constants.R_OK);
