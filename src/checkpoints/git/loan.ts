@@ -1,9 +1,10 @@
 import type { Stats } from "node:fs";
+import type { IndexFile } from "../../core/formats/git-index.ts";
 import type { Env } from "../../core/host.ts";
 import { NO_OTHER_REPOSITORY, withoutPrograms } from "../../core/process/git.ts";
 import type { CheckpointStore } from "../store.ts";
 import { gitOutput } from "./borrowed.ts";
-import type { GitIndex, IndexFile } from "./index-file.ts";
+import type { GitIndex } from "./index-file.ts";
 import type { GitFolders } from "./repository.ts";
 
 /** Fewer files are copied sooner than git is asked about them. */

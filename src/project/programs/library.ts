@@ -48,7 +48,6 @@ export { PostgresResource, SQLiteResource } from "../../workspace/resources/sql/
 export type { PostgresConfig, SQLiteConfig } from "../../workspace/resources/sql/types.ts";
 export { SSHResource } from "../../workspace/resources/ssh/resource.ts";
 export type { SSHConfig } from "../../workspace/resources/ssh/types.ts";
-export type { WorkspaceTool, WorkspaceToolOptions } from "../../workspace/virtual/tool.ts";
 export type { Drift } from "../../workspace/snapshot/drift.ts";
 export type { LoadOptions } from "../../workspace/snapshot/load.ts";
 export type { SnapshotOptions, SnapshotReport } from "../../workspace/snapshot/save.ts";
@@ -64,4 +63,5 @@ export type {
   VariableEvent,
   WorkspacePolicy,
 } from "../../workspace/virtual/policies.ts";
+export type { WorkspaceTool, WorkspaceToolOptions } from "../../workspace/virtual/tool.ts";
 export { Workspace } from "../../workspace/virtual/workspace.ts";

@@ -107,8 +107,19 @@ function whichCommand({ core: { installs } }: VirtualLine): Command {
   });
 }
 
+/** `runGit` needs nothing of the interpreter's: only words, files and somewhere to print. */
+function gitCommand({ files }: VirtualLine): Command {
+  return defineCommand("git", async (args, { cwd }) => {
+    const { runGit } = await import("../git/run.ts");
+    const [stdout, stderr]: [string[], string[]] = [[], []];
+    const print = (data: string | Uint8Array) => void stdout.push(textOf(data));
+    const exitCode = await runGit({ args, cwd, files, print, printError: (text) => void stderr.push(text) });
+    return { stdout: stdout.join(""), stderr: stderr.join(""), exitCode };
+  });
+}
+
 /** The commands that Belay adds to just-bash's, or puts in their place. */
 export function ownCommands(line: VirtualLine, starting: () => Starting): Command[] {
   const programs = [...line.core.installs.keys()].map((head) => programCommand(head, line, starting));
-  return [...programs, manCommand(line), whichCommand(line), xargsCommand()];
+  return [...programs, manCommand(line), whichCommand(line), xargsCommand(), gitCommand(line)];
 }
