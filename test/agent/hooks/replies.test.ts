@@ -145,7 +145,7 @@ test("Claude Code's matchers and conditions choose the same calls as there", asy
       { matcher: "Write", hooks: [command("tee", { args: [`\${CLAUDE_PROJECT_DIR}/a b.json`] })] },
     ],
     PostToolUse: [{ matcher: "Read", hooks: [tagging("a failed Read")] }],
-    SubagentStop: ["Explore", "Plan"].map((matcher) => ({ matcher, hooks: [tagging(matcher)] })),
+    SubagentStop: ["Explore", "Plan", "Plan"].map((matcher) => ({ matcher, hooks: [tagging(matcher)] })),
   };
   const script = [
     bash("echo git log"),
