@@ -149,12 +149,16 @@ export class HookRunner {
     const event = payload.hook_event_name;
     const { places } = this.site.agent.policy.agent;
     const groups = (this.settings[event] ?? []).filter((group) => groupApplies(group, payload));
+    const ran = new Set<string>();
     let all: HookReply = {};
     for (const group of groups) {
       for (const hook of group.hooks) {
         signal.throwIfAborted();
         if (this.#spent.has(hook) || (all.block !== undefined && !group.dialect)) continue;
         if (hook.if !== undefined && !conditionHolds(hook.if, payload, action, places)) continue;
+        // Claude Code runs a hook once, however many files or matchers name it.
+        if (group.dialect && ran.has(JSON.stringify(hook))) continue;
+        ran.add(JSON.stringify(hook));
         if (hook.once) this.#spent.add(hook);
         const reply = await this.#runOne(hook, payloadFor(group, payload, action), signal);
         if (reply.allows && !group.dialect && (event === "PreToolUse" || event === "PermissionRequest"))
