@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { isDeepStrictEqual } from "node:util";
 import { rebase } from "../../core/checkouts/records.ts";
 import { digest } from "../../core/digest.ts";
 import { configError, isCLIError, messageOf } from "../../core/errors.ts";
@@ -9,6 +10,7 @@ import { checkoutOf, projectDataFolder } from "../../core/folders.ts";
 import { own } from "../../core/formats/json.ts";
 import { readRecord } from "../../core/formats/records.ts";
 import { writeRecord, writeWhole } from "../../core/write-file.ts";
+import type { Manifest, ManifestMount } from "../manifest.ts";
 import type { TrustedContext } from "../project.ts";
 import { bundleProgram, importBundle, type ProgramBundle } from "./bundle.ts";
 
@@ -143,19 +145,45 @@ async function findCopy(module: string, folder: string, where: string, site: Tru
   return trust.allows(subject, code ?? "") && hash ? copyOf(hash, changed) : undefined;
 }
 
-/** Undefined while the file is not trusted. */
+/** The copies that have run for an open project, by their owner and URL. */
+const RUNNING = new WeakMap<TrustedContext["trust"], Map<string, ReturnType<typeof importBundle>>>();
+
+function runOnce(url: string, owner: string, { trust, warn, secrets }: TrustedContext) {
+  const copies = RUNNING.get(trust) ?? new Map();
+  const key = `${owner}\0${url}`;
+  const running: ReturnType<typeof importBundle> =
+    copies.get(key) ?? importBundle(url, (text) => warn(secrets.redactText(text.trimEnd())));
+  RUNNING.set(trust, copies.set(key, running));
+  return running;
+}
+
+/**
+ * Whose variables a mount's file has. A mount that shows an install's own account shares them with that install: the
+ * two come from one file, and their configs are the same, or one has none. Other mounts share them with each other.
+ */
+export function ownerOfMount({ fields }: ManifestMount, { path, entries }: Manifest): string {
+  const fileOf = (reference: unknown) => resolve(dirname(path), parseReference(String(reference)).module);
+  const siblings = entries.filter(
+    (entry) => entry.kind === "cli" && fileOf(entry.fields.cli) === fileOf(fields.resource),
+  );
+  const twin =
+    siblings.find((entry) => isDeepStrictEqual(entry.fields.config, fields.config)) ??
+    siblings.find((entry) => !entry.fields.config || !fields.config);
+  return twin?.where ?? `${path}: mounts`;
+}
+
+/** Undefined while the file is not trusted. Copies with the same `owner` share the file's variables. */
 export async function trustedCopy(
   reference: string,
   folder: string,
   where: string,
   site: TrustedContext,
+  owner = where,
 ): Promise<TrustedCopy | undefined> {
   const { module, name } = parseReference(reference);
   const copy = await findCopy(spelledOnDisk(folder, module), folder, where, site);
   if (!copy) return undefined;
   const { hash, changed, url } = copy;
-  const print = (text: string) => site.warn(site.secrets.redactText(text.trimEnd()));
-  let running: ReturnType<typeof importBundle> | undefined;
   return {
     hash,
     async load(wanted) {
@@ -164,8 +192,7 @@ export async function trustedCopy(
           `${changed.join(", ")} changed, so the copy that was trusted runs. Review, then run 'belay trust'.`,
         );
       }
-      running ??= importBundle(url, print);
-      const exported = await running.catch((error) => {
+      const exported = await runOnce(url, owner, site).catch((error) => {
         const how = isCLIError(error) ? ":" : " threw while loading:";
         throw configError(where, `${module}${how} ${messageOf(error)}`);
       });

@@ -15,7 +15,7 @@ import { resourceFactory } from "../../workspace/resources/registry.ts";
 import type { Resource, ResourceContext, ResourceFactory } from "../../workspace/resources/resource.ts";
 import { checkMode, type Mount, toMount } from "../../workspace/virtual/mounts.ts";
 import { isReference, type Manifest, type ManifestMount } from "../manifest.ts";
-import { trustedCopy } from "../programs/program-file.ts";
+import { ownerOfMount, trustedCopy } from "../programs/program-file.ts";
 import type { TrustedContext } from "../project.ts";
 import { nameFor, workspaceFolder, workspacePlace } from "./folders.ts";
 import { KeptRAM } from "./kept-ram.ts";
@@ -57,10 +57,17 @@ async function folderShown({ fields }: ManifestMount, context: ResourceContext):
   return isFixed ? realPath(await rootOf(config, context)) : null;
 }
 
-async function factoryOf({ fields, where }: ManifestMount, folder: string, site: TrustedContext) {
+async function factoryOf(declared: ManifestMount, manifest: Manifest, site: TrustedContext) {
+  const { fields, where } = declared;
   const typed = String(fields.resource);
   if (!isReference(typed)) return async () => resourceFactory(typed, where);
-  const copy = await trustedCopy(typed, folder, where, site);
+  const copy = await trustedCopy(
+    typed,
+    dirname(manifest.path),
+    where,
+    site,
+    ownerOfMount(declared, manifest),
+  );
   return copy && (() => copy.load(FACTORY));
 }
 
@@ -106,7 +113,7 @@ export async function trustedMount(
     subject,
     JSON.stringify([declared.fields, shown && place(shown)]),
   ]);
-  const loadFactory = isListed ? await factoryOf(declared, context.folder, site) : undefined;
+  const loadFactory = isListed ? await factoryOf(declared, manifest, site) : undefined;
   if (!loadFactory) return undefined;
   return {
     async open() {
