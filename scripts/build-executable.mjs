@@ -9,6 +9,7 @@ import { patch } from "./patch.mjs";
 import precompile from "./precompile.cjs";
 import runPack from "./run-pack.cjs";
 import { chunksOf, MAP_OPTIONS, sectionOf } from "./source-maps.mjs";
+import { WIDTH_PATCHES } from "./width-patches.mjs";
 
 const { ARCHIVE, PACK_INDEX, LAZY, compiledName } = runPack;
 
@@ -19,7 +20,8 @@ const { ARCHIVE, PACK_INDEX, LAZY, compiledName } = runPack;
 const PACKS = {
   start: ["src/main.ts"],
   agent: ["src/commands/agent/handlers.ts"],
-  interface: ["src/commands/agent/interface.ts"],
+  frame: ["src/commands/agent/interface.ts"],
+  interface: ["src/faces/tui/start.ts"],
 };
 
 const STARTED_BY_NODE = ["shim.cjs", "worker.cjs"];
@@ -150,7 +152,7 @@ function rehearse() {
 }
 
 async function bundle() {
-  const patching = patch(PATCHES);
+  const patching = patch([...PATCHES, ...WIDTH_PATCHES]);
   const result = await build({
     ...SHARED,
     ...MAP_OPTIONS,

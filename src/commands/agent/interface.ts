@@ -1,6 +1,6 @@
 import { CLIError, UsageError } from "../../core/errors.ts";
+import { drawFirstFrame } from "../../faces/tui/first-frame.ts";
 import type { InterfaceOptions } from "../../faces/tui/interface.ts";
-import { runInterface } from "../../faces/tui/start.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import type { PromptFlags } from "./options.ts";
 
@@ -23,10 +23,13 @@ export async function openInterface(inv: CLIInvocation<PromptFlags>, prepared: P
   refuseHeadlessFlags(flags);
   if (!streams || env.TERM === "dumb")
     throw new CLIError("USAGE", "This terminal cannot move its cursor, so give Belay a prompt with -p.");
+  const drawn = drawFirstFrame({ cwd, env }, streams);
+  const { runInterface } = await import("../../faces/tui/start.ts");
   await runInterface({
     site: { cwd, env, secrets, signal },
     ...prepared,
     streams,
+    drawn,
     prompt: inv.texts[0],
     picksSession: flags.pick,
     onboarding: flags.onboarding,

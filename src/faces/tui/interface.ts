@@ -1,10 +1,8 @@
 import { join } from "node:path";
 import type { ReadStream, WriteStream } from "node:tty";
-import chalk from "chalk";
 import type { Context } from "../../core/context.ts";
 import { errorCode } from "../../core/errors.ts";
-import { homeFolder, isInside, projectDataFolder } from "../../core/folders.ts";
-import { VERSION } from "../../core/package.ts";
+import { projectDataFolder } from "../../core/folders.ts";
 import { shellLine } from "../../core/text.ts";
 import type { Image } from "../../models/message.ts";
 import type { Program } from "../../program/program.ts";
@@ -13,6 +11,7 @@ import type { RunRequest } from "../../run/run.ts";
 import { Activity } from "./activity.ts";
 import { Chat, type ChatJob } from "./chat.ts";
 import { Controls } from "./controls.ts";
+import type { DrawnRegion } from "./first-frame.ts";
 import { Headless } from "./headless.ts";
 import { showInbox } from "./inbox.ts";
 import { Completer } from "./input/completion.ts";
@@ -23,7 +22,7 @@ import { PromptHistory } from "./input/history.ts";
 import { Keyboard } from "./input/keys.ts";
 import { withoutReports } from "./input/reports.ts";
 import { Display } from "./output/display.ts";
-import { note, safe } from "./output/style.ts";
+import { note } from "./output/style.ts";
 import type { LiveRegion } from "./output/view.ts";
 import { OWN_COMMAND, runOwnCommand } from "./own-command.ts";
 import { offerPlan } from "./plan.ts";
@@ -43,6 +42,8 @@ export interface InterfaceOptions {
   site: Omit<Context, "warn">;
   request: RunRequest;
   streams: { input: ReadStream; output: WriteStream };
+  /** What has been drawn while the interface loaded. */
+  drawn?: DrawnRegion;
   /** Belay's own command line. */
   belay: Program;
   /** Choose a model even if one would work. */
@@ -74,6 +75,7 @@ export class Interface {
   constructor(readonly options: InterfaceOptions) {
     const { site, request, streams } = options;
     const display = new Display(streams.output, site.env, () => this.#scene());
+    if (options.drawn) display.screen.adopt(options.drawn);
     const update = () => display.update();
     const activity = new Activity(display, site.secrets);
     const warn = (message: string) => activity.warn(message);
@@ -105,14 +107,6 @@ export class Interface {
 
   start(): void {
     if (this.options.isInbox) return this.#startInbox();
-    const { cwd, env } = this.options.site;
-    const home = homeFolder(env);
-    this.chat.say([
-      {
-        text: `${chalk.bold("Belay")} ${VERSION}  ${safe(isInside(cwd, home) ? `~${cwd.slice(home.length)}` : cwd)}`,
-      },
-      { text: chalk.dim("/help shows the commands and keys, and @ names a file.") },
-    ]);
     this.chat.enqueue({ label: "Starting", run: (signal) => this.#open(signal) });
     this.#begin();
     this.takeTerminal();

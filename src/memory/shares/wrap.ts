@@ -6,13 +6,17 @@ export interface TextSpan {
   style?: string;
 }
 
-const GRAPHEMES = new Intl.Segmenter();
+/** Made at its first use, since that is slow and the interface loads this file as it starts. */
+let segmenter: Intl.Segmenter | undefined;
 
 /** Spaces, one character of a script that has none with the punctuation that must follow it, or a word. */
 const PIECE =
   /\n| +|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}][\p{M}、。，．！？：；）」』ー]*|[^\n \p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{1,500}/gu;
 
-const graphemesOf = (text: string) => Array.from(GRAPHEMES.segment(text), ({ segment }) => segment);
+function graphemesOf(text: string): string[] {
+  segmenter ??= new Intl.Segmenter();
+  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+}
 
 /** Lines of at most `columns` cells in a monospaced font. A word is split only if no line could hold it. */
 export function wrap(spans: TextSpan[], columns: number): TextSpan[][] {

@@ -7,7 +7,7 @@ import { wrap } from "../../../src/faces/tui/output/style.ts";
 import { eventsOf, toStream } from "../../../src/testing/replies.ts";
 import { callTool, say } from "../../../src/testing.ts";
 import { scratch } from "../../support/scratch.ts";
-import { KEY, startInterface, until } from "./terminal.ts";
+import { KEY, lastPrompt, openTerminal, startInterface, until } from "./terminal.ts";
 
 const [RED, GREEN, MAGENTA] = [1, 2, 5];
 
@@ -212,4 +212,18 @@ test("what the terminal reports is no key, wherever a slow link cuts its answer"
     const keysIn = withoutReports({ noteKey() {}, noteBackground: (colour) => heard.push(colour) });
     expect([keysIn(input.slice(0, cut)) + keysIn(input.slice(cut)), heard]).toEqual(["ab", [[22, 24, 255]]]);
   }
+});
+
+test("what is typed at the first frame, before the agent is ready, is sent, and the frame is drawn over", async () => {
+  const place = await scratch({ script: [say("all done")] });
+  const terminal = openTerminal(place);
+  const listener = terminal.pty.onData((data) => {
+    if (!data.includes("›")) return;
+    listener.dispose();
+    terminal.type("typed early", KEY.enter);
+  });
+  await terminal.sees("all done");
+  await terminal.idle();
+  expect(lastPrompt(place)).toMatch(/^typed early/);
+  expect(terminal.all()).toMatch(/^\nBelay \d.*\n\/help.*\n\n› typed early\n\n● all done\n\n─+\n›\n/);
 });

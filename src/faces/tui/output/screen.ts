@@ -1,5 +1,6 @@
 import type { WriteStream } from "node:tty";
 import stringWidth from "string-width";
+import type { DrawnRegion } from "../first-frame.ts";
 
 /** Marks the caret's place in a row. It is the code for concealed text, which takes no cells, and is never sent. */
 export const CARET = { open: "\x1b[8m", close: "\x1b[28m" };
@@ -25,6 +26,12 @@ export class Screen {
 
   get rows(): number {
     return this.output.rows || 24;
+  }
+
+  /** Takes over a live region that is on the screen already. */
+  adopt({ above, column }: DrawnRegion): void {
+    this.#above = above;
+    this.#column = column;
   }
 
   /** Adds rows to the transcript, and replaces the live region. */

@@ -158,9 +158,11 @@ function promptRows(scene: LiveRegion, size: Size): string[] {
   return [...field, edge, ...listRows(items, menu.selected, size)];
 }
 
-function progressRows({ work, queued }: LiveRegion, spinner: string, size: Size): string[] {
+function progressRows({ work, queued, status }: LiveRegion, spinner: string, size: Size): string[] {
   if (!work) return [];
   const seconds = Math.floor((Date.now() - work.startedAt) / 1000);
+  // A start is nearly always over within a second, and the prompt should not jump for it.
+  if (!status && seconds === 0) return [];
   const waiting = queued.slice(0, MAX_QUEUED_ROWS).map((text) => `  ${brief(text, size.columns)}`);
   if (queued.length > MAX_QUEUED_ROWS)
     waiting.push(`  and ${plural(queued.length - MAX_QUEUED_ROWS, "more message")}`);
