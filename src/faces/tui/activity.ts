@@ -181,9 +181,9 @@ export class Activity {
   #finish(call: ToolCall, result: ToolResult): void {
     const running = this.#running.get(call.id);
     this.#running.delete(call.id);
-    const finished = { call, result, patch: running?.patch };
+    const finished = { call, result, patch: running?.patch, wasPreviewed: running?.wasPreviewed };
     if (isLookup(finished)) this.#lookups.push(finished);
-    else this.display.print(resultLines(running?.wasPreviewed ? { call, result } : finished, this.#layout));
+    else this.display.print(resultLines(finished, this.#layout));
     this.#last = isLookup(finished) ? [...this.#lookups] : [finished];
     if (this.#running.size === 0) this.label = "Thinking";
   }

@@ -89,8 +89,8 @@ export class Controls {
 
   /** Presses that stop a turn do not count towards a rewind, however many there are. */
   #escape(): void {
-    const { chat, composer } = this;
-    if (chat.work || composer.editor.text || !chat.live) return chat.interrupt();
+    const { chat } = this;
+    if (chat.work || !chat.live) return chat.interrupt();
     if (this.hint !== REWIND_HINT) return this.#showHint(REWIND_HINT);
     this.hint = undefined;
     this.exits.rewind();

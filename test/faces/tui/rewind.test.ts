@@ -7,7 +7,7 @@ const bash = (command) => callTool("Bash", { command });
 
 /** Chooses the entry that `query` finds, and what to take back. */
 async function rewind(terminal, query, key) {
-  await terminal.idle();
+  await terminal.sees(/(?<!interrupts)\n\n─+\n›.*\n─.*\n.* mode.*$/);
   terminal.type(KEY.esc, KEY.esc);
   await terminal.sees(/which prompt\?[^?]*esc cancels$/);
   await terminal.send(query);
@@ -78,6 +78,11 @@ test("a rewind to the first prompt keeps the user's own save, and one that the f
   expect(terminal.all()).not.toContain("The conversation is rewound");
 
   await rewind(terminal, "change", "b");
+  await inEditor(terminal, "change them");
+  // The draft survives a second look at the list.
+  terminal.type(KEY.esc, KEY.esc);
+  await terminal.sees(/❯ ↩ change them.*esc cancels$/s);
+  terminal.type(KEY.esc);
   await inEditor(terminal, "change them");
   expect(terminal.all()).toMatch(/In doubt.*\n +b: /);
   expect([place.read("a"), place.read("b")]).toEqual(["one\n", "mine\n"]);

@@ -60,7 +60,7 @@ export class Attention {
 
   #type(key: Key): void {
     if (this.dialogs.current?.givesWay) this.dialogs.current.settle(undefined);
-    this.#lastTypedAt = Date.now();
+    this.#lastTypedAt = key.name === "escape" ? 0 : Date.now();
     this.#shown = undefined;
     clearTimeout(this.#pauseTimer);
     // With no spinner, nothing else would draw the question once the pause has come.

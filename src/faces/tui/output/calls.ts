@@ -31,6 +31,8 @@ export interface FinishedCall {
   result: ToolResult;
   /** What it did to its files. */
   patch?: string;
+  /** That has been shown already, in a question. */
+  wasPreviewed?: boolean;
 }
 
 /** Paths below `cwd` are shown without it. */
@@ -134,12 +136,19 @@ function outputLines({ call, result }: FinishedCall, { cwd, width }: CallLayout)
   return [...clipped(lines, MAX_RESULT_LINES), ...last];
 }
 
+const stepLine = ({ call, result }: FinishedCall, { width }: CallLayout): TranscriptLine => ({
+  lead: chalk.cyan("▸ "),
+  text: `${chalk.bold(brief(subjectOf(call).subject, width))}  ${chalk.dim(brief(result.text, width))}`.trimStart(),
+});
+
 /** What a reader needs of a finished call. The model has all of it. */
 export function resultLines(finished: FinishedCall, layout: CallLayout): TranscriptLine[] {
-  const { call, result, patch } = finished;
+  const { call, result, patch, wasPreviewed } = finished;
   const lead = result.isError ? chalk.red("✗ ") : chalk.green("✓ ");
+  // The checklist itself is in the live region, so the transcript needs only the step.
+  if (subjectOf(call).name === "TodoWrite" && !result.isError) return [BLANK, stepLine(finished, layout)];
   const text = describeCall(call, layout.cwd, 3 * (layout.width - 2));
   if (!patch || result.isError) return [BLANK, { lead, text }, ...outputLines(finished, layout)];
   const { size, body } = changeOf(patch, layout.cwd);
-  return [BLANK, { lead, text: `${text}  ${size}` }, ...body];
+  return [BLANK, { lead, text: `${text}  ${size}` }, ...(wasPreviewed ? [] : body)];
 }

@@ -14,6 +14,9 @@ import type { Paint } from "./tints.ts";
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export const SPINNER_MS = 100;
 
+/** In a narrower window, the place would hop on and off the status line as the figures grow. */
+const WIDE_COLUMNS = 90;
+
 const MAX_LIST_ROWS = 8;
 const MAX_QUEUED_ROWS = 3;
 
@@ -143,7 +146,7 @@ function statusRows(scene: LiveRegion, columns: number): string[] {
   const { place = "", accent } = scene.status ?? {};
   const line = `  ${chalk.dim(statusLine(scene, columns))}`;
   const gap = columns - 2 - stringWidth(line) - stringWidth(place);
-  return gap >= 2
+  return gap >= 2 && columns >= WIDE_COLUMNS
     ? [rule(columns, accent), line + " ".repeat(gap) + place]
     : [rule(columns, accent, truncate(place, Math.max(1, columns - 6))), line];
 }
