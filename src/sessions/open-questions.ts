@@ -42,6 +42,9 @@ function pathsOf(id: string, env: Env) {
   return { question: `${base}.json`, answer: `${base}.answer`, lock: `${base}.lock` };
 }
 
+/** An answer is only a file, which a command of the agent's could write, so it never stands for consent to production. */
+export const mayAllowFromElsewhere = ({ needs }: AskedQuestion): boolean => needs !== "production";
+
 /** Stores a question, and resolves if it is answered from elsewhere. It is taken away once `settled`. */
 export async function awaitAnswer(
   asked: AskedQuestion,
@@ -57,7 +60,7 @@ export async function awaitAnswer(
     while (!existsSync(paths.answer)) await sleep(POLL_MS, settled);
     const { allow, reason } = readRecord<StoredAnswer & { version: number }>(paths.answer, VERSION) ?? {};
     rmSync(paths.answer, { force: true });
-    return { allow: allow === true, reason };
+    return { allow: allow === true && mayAllowFromElsewhere(asked), reason };
   } finally {
     rmSync(paths.question, { force: true });
     unlock?.();

@@ -1,5 +1,5 @@
 import type { Answer } from "../../agent/outcome.ts";
-import { CLIError } from "../../core/errors.ts";
+import { CLIError, UsageError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
 import { printable } from "../../core/text.ts";
 import { runOneShot } from "../../faces/oneshot.ts";
@@ -18,6 +18,7 @@ import {
 } from "../../sessions/approvals.ts";
 import {
   listOpenQuestions,
+  mayAllowFromElsewhere,
   type OpenQuestion,
   readOpenQuestion,
   sendAnswer,
@@ -55,7 +56,7 @@ function itemOf(question: Approval | OpenQuestion) {
     cwd,
     sessionId,
     createdAt,
-    next: approveLine(question, false),
+    next: "run" in question || mayAllowFromElsewhere(question) ? approveLine(question, false) : undefined,
   };
 }
 
@@ -65,7 +66,13 @@ export function listAll(env: Env): IOResult {
     .map(itemOf)
     .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
   const paragraphs = items.map(({ id, status, cwd, action, reason, preview, next }) =>
-    [`${id}  ${status}  ${cwd}`, action, `It asks because ${reason}.`, preview?.trimEnd(), `Next: ${next}`]
+    [
+      `${id}  ${status}  ${cwd}`,
+      action,
+      `It asks because ${reason}.`,
+      preview?.trimEnd(),
+      next && `Next: ${next}`,
+    ]
       .filter(Boolean)
       .join("\n"),
   );
@@ -114,7 +121,12 @@ export async function answer(
   given: Answer,
   belay: Program,
 ): Promise<object> {
-  if (readOpenQuestion(id, inv.env)) {
+  const open = readOpenQuestion(id, inv.env);
+  if (open) {
+    if (given.allow && !mayAllowFromElsewhere(open))
+      throw new UsageError(
+        `Confirm this change to production in the interface that asks for it, in ${open.cwd}.`,
+      );
     await sendAnswer(id, given, inv.env, inv.signal);
     return { id, message: "The interface that asked has the answer, and goes on." };
   }

@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import chalk from "chalk";
 import { messageOf } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
-import type { AskedQuestion } from "../../sessions/open-questions.ts";
+import { type AskedQuestion, mayAllowFromElsewhere } from "../../sessions/open-questions.ts";
 import type { Chat } from "./chat.ts";
 import type { Headless } from "./headless.ts";
 import type { Choice } from "./input/dialogs.ts";
@@ -28,19 +28,27 @@ const whereFrom = ({ cwd, status, createdAt }: InboxItem) =>
     { waiting: "parked", expired: "expired", open: "in an open window" }[status],
   ].join(" · ");
 
+/** Why a question cannot be given a yes here, if it cannot. */
+function whyNoYes(item: InboxItem): string | undefined {
+  if (item.status === "expired") return "It has expired, so it can only be refused.";
+  const isBound = item.status === "open" && !mayAllowFromElsewhere(item);
+  return isBound ? "It can be refused here, but confirmed only in its own window." : undefined;
+}
+
 function itemLines(item: InboxItem): TranscriptLine[] {
+  const obstacle = whyNoYes(item);
   return [
     { lead: chalk.dim("▍ "), text: chalk.blue.bold(safe(whereFrom(item))) },
     { lead: chalk.dim("▍ "), text: chalk.dim(safe(`${item.cwd} · session ${item.sessionId}`)) },
     BLANK,
     ...questionLines({ ...item, call: { name: item.tool } }),
-    ...(item.status === "expired" ? warning("It has expired, so it can only be refused.") : []),
+    ...(obstacle ? warning(obstacle) : []),
   ];
 }
 
-function repliesTo({ status }: InboxItem, hasOthers: boolean): Choice<Reply>[] {
+function repliesTo(item: InboxItem, hasOthers: boolean): Choice<Reply>[] {
   const choices: (Choice<Reply> | false)[] = [
-    status !== "expired" && { key: "y", value: "yes", label: "Yes" },
+    !whyNoYes(item) && { key: "y", value: "yes", label: "Yes" },
     { key: "n", value: "no", label: "No" },
     { key: "t", value: "explain", label: "No, and tell the agent what to do" },
     { key: "s", value: "skip", label: "Skip it for now" },
@@ -69,7 +77,8 @@ async function answerItem(belay: Headless, item: InboxItem, left: number, signal
     onShow: () => chat.say(itemLines(item)),
     // It takes the place of the last one, so a key that is pressed twice must not answer both.
     isUnbidden: true,
-    selected: Number(isProduction),
+    // A stray Enter must not reach production, nor refuse what cannot be allowed here.
+    selected: isProduction || whyNoYes(item) ? choices.findIndex(({ value }) => value === "skip") : 0,
   });
   if (reply === undefined || reply === "skip" || reply === "list") return reply;
   const words = await commandFor(item, reply, chat, signal);

@@ -52,17 +52,27 @@ test("the inbox has the questions of other projects, background runs and open wi
 
 test("/inbox leaves production to a deliberate key, and a dead window's question goes", async () => {
   const place = await deskProject();
-  place.model.steps.push(callTool("Bash", { command: "desk deploy live" }), write("open"), say("deployed"));
+  place.model.steps.push(
+    callTool("Bash", { command: "desk deploy live" }),
+    callTool("Bash", { command: "desk deploy live # open" }),
+    say("deployed"),
+  );
   expect((await place.belay(["-p", "ship", "-y"])).exitCode).toBe(3);
-  const window = await startInterface(place, ASKING);
+  const window = await startInterface(place, ["-y"]);
   await window.send("go");
-  await asks(window, "in open");
+  await window.sees(/PRODUCTION.*esc cancels$/s);
+  const open = (await place.belay(["approvals", "list", "--all", "--json"])).json.items.at(-1);
+  const refused = await place.belay(["approvals", "approve", open.id, "--confirm-production"]);
+  expect(refused).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("in the interface that asks"),
+  });
   window.pty.kill("SIGKILL");
   await window.exited;
 
   const terminal = await startInterface(place, [], { rows: 40 });
   await terminal.send("/inbox");
-  await terminal.sees(/PRODUCTION.*production\?\n {2}\(y\) Yes\n❯ \(n\) No\n.*esc cancels$/s);
+  await terminal.sees(/PRODUCTION.*production\?\n {2}\(y\) Yes\n.*❯ \(s\) Skip.*esc cancels$/s);
   await terminal.reply("s");
   await terminal.sees("1 question is waiting.");
   await terminal.idle();
