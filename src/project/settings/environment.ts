@@ -11,6 +11,7 @@ const CLAUDES_OWN =
   /^(CLAUDE_(?!CODE_(USE_(BEDROCK|VERTEX|FOUNDRY)|MAX_OUTPUT_TOKENS)$)|BASH_(DEFAULT|MAX)_|MCP_(TOOL_)?TIMEOUT$|MAX_MCP_|API_TIMEOUT_MS$|ANTHROPIC_(CUSTOM_HEADERS|SMALL_FAST_MODEL)$)/;
 
 const CLOUDS = ["bedrock", "vertex", "foundry"];
+const CLAUDE_MODEL = /^(claude|opus|sonnet|haiku|fable|best)/;
 const FAMILIES = ["opus", "sonnet", "haiku", "fable"];
 
 /** Why a variable does less here than its file means it to, if it does. */
@@ -26,7 +27,19 @@ export function variablesOf({ env = {} }: Settings): Env {
 
 const countIn = (text = "") => (/^\d+$/.test(text) ? Number(text) : undefined);
 
-/** `isModelOwn` says that one of Belay's own files chose the model, which Claude Code's variables then leave alone. */
+function providerIn(env: Env): string | undefined {
+  const isOn = (name: string) =>
+    /^(1|true|yes|on)$/i.test(env[`CLAUDE_CODE_USE_${name.toUpperCase()}`] ?? "");
+  return CLOUDS.find(isOn) ?? (env.ANTHROPIC_BASE_URL ? "anthropic" : undefined);
+}
+
+/** Whether a file's variables say which model to use, or where. */
+export function choosesModel(settings: Settings): boolean {
+  const env = variablesOf(settings);
+  return Boolean(env.ANTHROPIC_MODEL || providerIn(env));
+}
+
+/** `isModelOwn` says that one of Belay's own files chose the model. The variables then only say where Claude is served. */
 export function withModelVariables(settings: Settings, isModelOwn: boolean): Settings {
   const env = variablesOf(settings);
   const pinned = FAMILIES.map((name) => [name, env[`ANTHROPIC_DEFAULT_${name.toUpperCase()}_MODEL`]]);
@@ -36,10 +49,7 @@ export function withModelVariables(settings: Settings, isModelOwn: boolean): Set
     thinking: settings.thinking ?? countIn(env.MAX_THINKING_TOKENS),
     maxTokens: settings.maxTokens ?? (countIn(env.CLAUDE_CODE_MAX_OUTPUT_TOKENS) || undefined),
   };
-  if (isModelOwn) return limited;
-  const cloud = CLOUDS.find((name) =>
-    /^(1|true|yes|on)$/i.test(env[`CLAUDE_CODE_USE_${name.toUpperCase()}`] ?? ""),
-  );
-  const provider = settings.provider ?? cloud ?? (env.ANTHROPIC_BASE_URL ? "anthropic" : undefined);
-  return { ...limited, model: env.ANTHROPIC_MODEL || settings.model, provider };
+  const provider = settings.provider ?? providerIn(env);
+  if (!isModelOwn) return { ...limited, model: env.ANTHROPIC_MODEL || settings.model, provider };
+  return CLAUDE_MODEL.test(settings.model ?? "") ? { ...limited, provider } : limited;
 }

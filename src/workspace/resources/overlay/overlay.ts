@@ -11,26 +11,31 @@ const operations = () => import("./operations.ts");
 export interface OverlayOptions extends DiskOptions {
   /** Where the changes are kept. It must be writable, and hold nothing else. Default: in memory. */
   changes?: Resource;
+  /** Runs a file's first append while no other process makes one. Needed only where processes share `changes`. */
+  alone?: (work: () => Promise<void>) => Promise<void>;
 }
 
 /** A folder of this machine that seems to be writable. It stays as it is until `apply`. */
 export class OverlayResource implements Resource {
   readonly kind = "overlay";
+  readonly appendCreates = true;
   readonly config: { root: string };
   /** Every change, in a layout of the overlay's own. */
   readonly changes: Resource;
   readonly #folder: DiskOptions;
   readonly #lower: DiskResource;
   readonly #queue = createQueue();
+  readonly #alone: NonNullable<OverlayOptions["alone"]>;
   #layers: Promise<Layers> | undefined;
 
   constructor(
-    { changes = new RAMResource(), root, hidden, drafts }: OverlayOptions,
+    { changes = new RAMResource(), alone = (work) => work(), root, hidden, drafts }: OverlayOptions,
     where = "OverlayResource",
   ) {
     this.#lower = new DiskResource({ root, hidden, drafts }, where);
     this.config = this.#lower.config;
     this.changes = changes;
+    this.#alone = alone;
     this.#folder = { root: this.config.root, hidden, drafts };
   }
 
@@ -61,7 +66,7 @@ export class OverlayResource implements Resource {
   }
 
   append(path: string, content: Uint8Array): Promise<void> {
-    return this.#inTurn((layers) => layers.append(path, content));
+    return this.#inTurn((layers) => layers.append(path, content, this.#alone));
   }
 
   mkdir(path: string): Promise<void> {
