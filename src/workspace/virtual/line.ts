@@ -13,6 +13,7 @@ import { type FileOperation, MountedFiles } from "./files.ts";
 import type { LineGate } from "./gate.ts";
 import { mountOf, SCRATCH_FOLDER } from "./mounts.ts";
 import { type CommandEvent, consult, objectionTo, type Refusal, type VariableEvent } from "./policies.ts";
+import type { SeenFiles } from "./tree.ts";
 
 const MAX_REFUSALS = 1000;
 
@@ -42,6 +43,8 @@ export class VirtualLine {
   readonly running: Bounds[] = [];
   /** Once it is true, running the line again might do something twice. */
   hasChanged = false;
+  /** All of a line's commands share it, since one may write what another has read, as in `sort f > t; mv t f`. */
+  readonly #seen: SeenFiles = new Map();
   readonly #stopper = new AbortController();
   /** A redirection alone writes twice, and a person should be asked once. */
   readonly #answers = new Map<string, Promise<boolean | undefined>>();
@@ -58,8 +61,11 @@ export class VirtualLine {
     // A command may wait for many files at once.
     setMaxListeners(0, this.signal);
     const current = () => this.running.at(-1)?.signal ?? this.signal;
-    this.files = new MountedFiles(core.mounts, current, (operation, path) =>
-      this.#guardFile(operation, path),
+    this.files = new MountedFiles(
+      core.mounts,
+      current,
+      (operation, path) => this.#guardFile(operation, path),
+      this.#seen,
     );
     this.#startClock();
   }
