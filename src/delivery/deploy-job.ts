@@ -166,7 +166,8 @@ class Release {
       const folder = await this.#prepare(join(releases, version, "source"));
       await job.forbidRepeat();
       await store.markDeployed(job.input.service, build);
-      await this.#save({ attempt: { version, operation: job.name } });
+      const isRollback = this.rollout.purpose === "rollback" || undefined;
+      await this.#save({ attempt: { version, operation: job.name, isRollback } });
       const applied = await this.#run(folder, deployment, values).catch(async (error) => {
         if (errorCode(error) === "STATE_MISSING") await this.#save({ attempt: deployment.attempt });
         throw error;

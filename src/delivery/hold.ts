@@ -3,7 +3,7 @@
 
 import { sleep } from "../core/abort.ts";
 import { CLIError } from "../core/errors.ts";
-import { formatMark, isRunning, isVisible, markOf, parseMark } from "../core/process/mark.ts";
+import { formatMark, here, isRunning, isVisible, markOf, parseMark } from "../core/process/mark.ts";
 import type { Job } from "../operations/job.ts";
 import { followUp, type StepInput } from "./job.ts";
 import type { Hold, ProductStore } from "./store.ts";
@@ -12,9 +12,11 @@ import type { Hold, ProductStore } from "./store.ts";
 const REAPING_MS = 1500;
 
 function isOver({ operation, process }: Hold, job: Job<StepInput>): boolean {
-  // An earlier run of this job cannot have begun to apply. On one machine, a lane waits for its worker's death.
-  if (operation === job.name || !job.keys.isCluster) return true;
+  // An earlier run of this job cannot have begun to apply.
+  if (operation === job.name) return true;
   const mark = parseMark(process);
+  // On one machine, in whichever container, a lane waits for its worker's death.
+  if (!job.keys.isCluster && (mark.boot === here().boot || mark.host === here().host)) return true;
   return isVisible(mark) && !isRunning(mark);
 }
 

@@ -39,6 +39,8 @@ export interface Build extends Stored {
 export interface Deployment {
   /** The repository knows it by this, which tells its state from that of a namesake elsewhere. */
   id?: string;
+  /** That of the entry which a person said was gone, and which the remote has until that is pushed. */
+  forgottenId?: string;
   /** The last one that succeeded. */
   version?: string;
   deployedAt?: string;
@@ -46,7 +48,7 @@ export interface Deployment {
   earlier?: string[];
   outputs?: JsonObject;
   /** A later one, which is under way or has failed. */
-  attempt?: { version: string; operation: string };
+  attempt?: { version: string; operation: string; isRollback?: boolean };
   /** OpenTofu's state, in the artifact store. */
   state?: string;
   /** The kind of OpenTofu backend that has the state instead. */

@@ -178,6 +178,8 @@ class ToolRun {
       await this.#run("state", "push", "-force", await this.#fetchState());
       await this.job.warn(`The state has moved to the ${backend} backend.`);
     }
+    if (!isEmpty && deployment.state)
+      await this.job.warn(`The ${backend} backend has a state already, which is used in place of Belay's.`);
     if (!planOnly)
       await save({ backend, state: undefined, formerState: deployment.state ?? deployment.formerState });
     return this.#act();

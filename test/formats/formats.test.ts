@@ -7,6 +7,7 @@ import { readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { fetchFolder } from "../../src/delivery/archive.ts";
+import { readDeployed } from "../../src/delivery/deployed-file.ts";
 import { Artifacts } from "../../src/operations/artifacts.ts";
 import { DiskStore } from "../../src/operations/disk-store.ts";
 import { say } from "../../src/testing.ts";
@@ -219,6 +220,19 @@ describe("what the third release stored", () => {
       max_tokens: 77_000,
       thinking: { type: "adaptive" },
     });
+  });
+});
+
+test("encrypted variables open, under a name that came later, and the repository's record is read", async () => {
+  const place = await restored("delivery");
+  expect((await place.json("environment variables --reveal --confirm-production")).items).toEqual([
+    { name: "TOKEN", value: "swordfish2" },
+  ]);
+  expect((await place.json("service view")).environments).toMatchObject([
+    { version: "2", outputs: { url: "https://shop.example" } },
+  ]);
+  expect(readDeployed(place.path("belay.deployed.json"))).toMatchObject({
+    "production/api": { state: "machine" },
   });
 });
 

@@ -33,7 +33,9 @@ async function shop(options = {}) {
   };
   const env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
   const place = withTools(await committed({ files, changed, env, ...options }));
-  await place.shell(`tar -czf services/greeter/protobuf.tgz -C '${MODULES}/@bufbuild' protobuf`);
+  // Its files are packed and unpacked at each step, so those that the server does not load are left out.
+  const unused = "--exclude=cjs --exclude=commonjs --exclude='*.d.ts'";
+  await place.shell(`tar -czf services/greeter/protobuf.tgz ${unused} -C '${MODULES}/@bufbuild' protobuf`);
   return place;
 }
 

@@ -203,7 +203,12 @@ describe("the version", () => {
 
     await place.shell(promotion.retry);
     expect((await place.shell(redeploy.retry)).json.error.code).toBe("VERSION_CHANGED");
-    expect((await place.json("deploy -e staging --rollback")).version).toBe("1");
+    // The journal cannot be written, so this one fails, and the next goes to the same version.
+    const failed = await place.json("deploy -e staging --rollback", { env: { JOURNAL: place.root } });
+    expect([failed.status, (await place.json("deploy -e staging --rollback")).version]).toEqual([
+      "failed",
+      "1",
+    ]);
     expect((await place.shell(promotion.retry)).json.error.code).toBe("VERSION_CHANGED");
     expect((await question("deploy -e staging --rollback")).message).toContain("No earlier version");
     expect((await question("deploy -e live --rollback")).details.preview).toContain("takes back 1 commit");

@@ -18,6 +18,7 @@ export interface ChosenBuild {
   warnings?: string[];
   /** As in `Rollout`. */
   replaces?: string;
+  isPromoted?: boolean;
 }
 
 const notBuilt = (id: string) =>
@@ -94,10 +95,11 @@ async function promoted(site: DeliveryProject, store: ProductStore, service: Ser
   });
 }
 
-/** After a deploy that failed, the way back is to the last one that succeeded. */
+/** After a deploy that failed, the way back is to the last one that succeeded. A roll-back that failed is tried again. */
 async function rolledBack(store: ProductStore, service: Service, environment: string) {
   const { version, attempt, earlier = [] } = await store.deployment(environment, service.id);
-  const previous = attempt && attempt.version !== version ? version : earlier.at(-1);
+  const before = attempt && attempt.version !== version ? version : earlier.at(-1);
+  const previous = attempt?.isRollback ? attempt.version : before;
   if (previous !== undefined) return { previous, replaces: version };
   const message = `No earlier version of ${service.id} in ${environment} is recorded. Name one with --version, without --rollback.`;
   throw new CLIError("NOT_FOUND", message, { retry: `belay service versions ${service.id}` });
@@ -115,7 +117,7 @@ export async function chooseBuild(
     if (environments.includes(from)) throw new UsageError(`--from ${from} needs another environment in -e.`);
     const tested = await promoted(site, store, service, from);
     checkExpected(version, tested, `What ${from} has now`, service);
-    return { build: await buildOf(store, service, tested) };
+    return { build: await buildOf(store, service, tested), isPromoted: true };
   }
   if (rollback) {
     const [environment = "", ...others] = environments;

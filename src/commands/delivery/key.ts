@@ -55,8 +55,7 @@ export function newKey(inv: DeliveryInvocation<{ dropUnreadable: boolean }>): Pr
       const message = `There is a key already, which this machine lacks. Get it from a machine that has it. If it is lost, --drop-unreadable goes on without it${loss}.`;
       throw new CLIError("KEY_MISSING", message, { retry: "belay environment key add" });
     }
-    const { given } = keys;
-    const key = given && given.id !== current ? given : new StoreKey(newSecret());
+    const key = keys.given ?? new StoreKey(newSecret());
     const count = await changeKey(shared, key, held);
     const advice = keys.isCluster
       ? `Give it to each worker and CI job as ${KEY_VARIABLE}, and to teammates for 'belay environment key add'.`

@@ -51,6 +51,12 @@ export class Destination {
     return this.environments.map(describeEnvironment).join(", then ");
   }
 
+  /** For whatever rests on the version that an environment is thought to have. */
+  get caveats(): string[] {
+    const caveat = "This machine knows only of its own deploys, and another may have deployed since.";
+    return this.#places.some(({ isSharedUnseen }) => isSharedUnseen) ? [caveat] : [];
+  }
+
   /** Throws if an environment's state is not to be had from here. */
   checkState(source: CodeSource): Promise<void> {
     return this.site.withStore(async (store, operations) => {
@@ -70,7 +76,7 @@ export class Destination {
         lines.push(...(await compareWithLive(this.site.repository(), store, subject)));
       }
     });
-    return [...lines, ...warnings].join("\n");
+    return [...lines, ...new Set([...warnings, ...this.caveats])].join("\n");
   }
 
   /** What comes before the job, once the gate has allowed it. Gives warnings. */
@@ -149,12 +155,13 @@ export async function deploymentOf(
   site: DeliveryProject,
   inv: Waiter,
   service: Service,
-  { build, warnings, replaces }: ChosenBuild,
+  { build, replaces, isPromoted, warnings: notes = [] }: ChosenBuild,
   to: Destination,
 ) {
   const { version, commit, path, sha256 } = build;
   const source = await site.source(site.repository(), commit, path);
   await to.checkState(source);
+  const warnings = [...notes, ...(isPromoted || replaces !== undefined ? to.caveats : [])];
   const rollout = { ...to.rollout, replaces };
   const { purpose = "deploy", planOnly, environments } = rollout;
   const place = purpose === "deploy" ? "to" : "in";

@@ -25,6 +25,8 @@ type TeardownFlags = Waiter["flags"] & {
 };
 
 async function forget(site: DeliveryProject, service: Service, environment: Guarded): Promise<object> {
+  const place = new Whereabouts(site, service.id, environment);
+  const forgottenId = await place.recordedId();
   await site.withStore(async (store, operations) => {
     const { state, formerState, attempt } = await store.deployment(environment.id, service.id);
     const last = attempt && (await operations.describe(attempt.operation).catch(() => undefined));
@@ -32,6 +34,7 @@ async function forget(site: DeliveryProject, service: Service, environment: Guar
       throw new CLIError("FAILED", `${last.name} is deploying there now.`, { retry: last.next });
     const changes = {
       id: randomUUID(),
+      forgottenId,
       state: undefined,
       formerState: state ?? formerState,
       isMoved: undefined,
@@ -41,7 +44,7 @@ async function forget(site: DeliveryProject, service: Service, environment: Guar
   const names = { key: site.key, service: service.id, name: qualifiedName(site.context, service) };
   const { state } = new DeployTarget(names, environment.id, site.inv.env);
   ifExists(() => renameSync(state, `${state}.forgotten`));
-  const hasChanged = await new Whereabouts(site, service.id, environment).erase();
+  const hasChanged = await place.erase();
   const advice = hasChanged ? ` Commit ${DEPLOYED_FILE}.` : "";
   return { message: `Forgot ${service.id} in ${environment.id}. Nothing was destroyed.${advice}` };
 }

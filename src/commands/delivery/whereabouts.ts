@@ -43,16 +43,24 @@ export class Whereabouts {
     this.#name = `${environment.id}/${service}`;
   }
 
+  /** Other machines can deploy it, and this one's store would not hear of that. */
+  get isSharedUnseen(): boolean {
+    return this.#state === "external" && !hasCluster(this.site.inv.env);
+  }
+
   #refusal(problem: string, retry = "belay docs dbd"): CLIError {
     return new CLIError("STATE_MISSING", `${problem} Nothing ran.`, { retry });
   }
 
-  /** A branch that was made before the first deploy lacks the entry, though the remote has it. */
-  async #pushedEntry(): Promise<DeployedEntry | undefined> {
+  /** Another machine's entry, which a branch lacks that was made before that deploy. */
+  async #pushedEntry({
+    id,
+    forgottenId,
+  }: Pick<Deployment, "id" | "forgottenId">): Promise<DeployedEntry | undefined> {
     const { deployedFile } = this.site;
     const texts = await this.site.repository().pushedCopies(deployedFile);
     const entries = texts.map((text) => own(parseDeployed(text, `The pushed ${DEPLOYED_FILE}`), this.#name));
-    return entries.find(Boolean);
+    return entries.find((entry) => entry && entry.id !== id && entry.id !== forgottenId);
   }
 
   #elsewhereError({ state, host }: DeployedEntry, deploy: DeployConfig): CLIError {
@@ -134,12 +142,10 @@ export class Whereabouts {
     const inStore = hasCluster(site.inv.env) ? "cluster" : "machine";
     this.#state = isExternal ? "external" : inStore;
     const deployment = await store.deployment(environment.id, service);
-    const isKnown = deployment.id !== undefined || wasTried(deployment);
-    const entry =
-      own(readDeployed(site.deployedFile), this.#name) ?? (isKnown ? undefined : await this.#pushedEntry());
+    const entry = own(readDeployed(site.deployedFile), this.#name) ?? (await this.#pushedEntry(deployment));
     if (deployment.isMoved) throw this.#elsewhereError({ state: "cluster", id: "" }, deploy);
     this.#isNew = !entry && !wasTried(deployment);
-    if (!entry) return isKnown ? undefined : this.#checkIsFirst(store, operations);
+    if (!entry) return wasTried(deployment) ? undefined : this.#checkIsFirst(store, operations);
     const isOurs = entry.id === deployment.id;
     // The backend is asked in the job, and refuses there if it has no state.
     if (isExternal && (entry.state === "external" || isOurs)) {
@@ -148,7 +154,7 @@ export class Whereabouts {
     } else if (!isOurs) throw this.#elsewhereError(entry, deploy);
   }
 
-  /** Records the deploy before it is queued, since nobody may wait for its end. Resolves to whether the file changed. */
+  /** Records the deploy before it is queued, since nobody may wait for its end. Resolves to whether the file needs a commit. */
   async record(store: ProductStore): Promise<boolean> {
     const { site, service, environment } = this;
     const deployment = await store.deployment(environment.id, service);
@@ -165,13 +171,25 @@ export class Whereabouts {
       id,
       variables: state === "external" && names.length ? names : undefined,
     };
-    return setDeployed(site.deployedFile, this.#name, entry, site.inv);
+    if (await setDeployed(site.deployedFile, this.#name, entry, site.inv)) return true;
+    const repository = site.repository();
+    const committed = await repository.ask(
+      "cat-file",
+      "blob",
+      `HEAD:${repository.pathOf(site.deployedFile)}`,
+    );
+    return !committed?.includes(id);
   }
 
   /** Takes the record back if a first deploy has ended before it applied anything. */
   async settle(store: ProductStore): Promise<void> {
     const { environment, service } = this;
     if (this.#isNew && !wasTried(await store.deployment(environment.id, service))) await this.erase();
+  }
+
+  /** The id under which the repository has it, if it does. */
+  async recordedId(): Promise<string | undefined> {
+    return (own(readDeployed(this.site.deployedFile), this.#name) ?? (await this.#pushedEntry({})))?.id;
   }
 
   erase(): Promise<boolean> {
