@@ -1,4 +1,3 @@
-import { setTimeout as pause } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { indented, renderMarkdown } from "../../../src/faces/tui/output/markdown.ts";
@@ -45,7 +44,6 @@ test("a long answer streams through ten resizes, and each line is in the scrollb
     if (line % 20 !== 10) continue;
     await terminal.sees(`End${line}`);
     await terminal.resize(...sizes.shift());
-    await pause(120);
   }
   await answer.end();
   await terminal.idle();

@@ -16,6 +16,8 @@ export const KEY = {
   paste: (text) => `\x1b[200~${text}\x1b[201~`,
 };
 
+const BEGIN_FRAME = "\x1b[?2026h";
+
 export const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 15 });
 
 /** Spares a test the question about a new folder. Whatever files the project has still wait for trust. */
@@ -35,6 +37,8 @@ export function openTerminal(place, args = [], options = {}) {
   });
   if (background) emulator.parser.registerOscHandler(11, () => !pty.write(`\x1b]11;rgb:${background}\x1b\\`));
   let hasExited = false;
+  /** Output that is kept from the emulator during a resize. */
+  let held = null;
   const exited = new Promise((resolve) => pty.onExit(resolve)).finally(() => {
     hasExited = true;
   });
@@ -97,15 +101,26 @@ export function openTerminal(place, args = [], options = {}) {
       await terminal.sees(wanted);
       await terminal.idle();
     },
+    /**
+     * A frame that is on its way was drawn for the former size, and no program can keep that from tearing. So the
+     * emulator takes the new size just before the first frame that has it, which the prompt's upper edge shows.
+     */
     async resize(columns, height) {
-      await new Promise((resolve) => emulator.write("", resolve));
-      emulator.resize(columns, height);
+      held = "";
       pty.resize(columns, height);
+      const edge = new RegExp(`(?<!─)─{${columns}}[^─ ]*\\r`);
+      await vi.waitUntil(() => edge.test(held), { timeout: 20_000, interval: 15 });
+      const start = held.lastIndexOf(BEGIN_FRAME, held.search(edge));
+      await new Promise((resolve) => emulator.write(held.slice(0, start), resolve));
+      emulator.resize(columns, height);
+      emulator.write(held.slice(start));
+      held = null;
     },
   };
   pty.onData((data) => {
     terminal.raw += data;
-    emulator.write(data);
+    if (held === null) emulator.write(data);
+    else held += data;
   });
   return terminal;
 }

@@ -80,7 +80,8 @@ export class Display {
     if (Date.now() + withinMs >= this.#dueAt) return;
     clearTimeout(this.#timer);
     this.#dueAt = Date.now() + withinMs;
-    this.#timer = setTimeout(this.#draw, withinMs);
+    // After a busy spell timers run before signals are read, and a frame for the window's former size would tear.
+    this.#timer = setTimeout(() => setImmediate(this.#draw), withinMs);
   }
 
   readonly #draw = () => {
