@@ -1,11 +1,12 @@
 // Each fixture is a home and a project as Belay left them: `agent` by the first release; `services`, `checkpoints` and
-// `worktrees` by the second; `catalogue`, `checkpoints-2` and `moved` by the third. Never make one again. A new format, or
-// a new version of one, gets a fixture beside them.
+// `worktrees` by the second; `catalogue`, `checkpoints-2` and `moved` by the third; `allowed` and `interface` by the
+// fourth. Never make one again. A new format, or a new version of one, gets a fixture beside them.
 
 import { once } from "node:events";
 import { readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { tryLock } from "../../src/core/lock.ts";
 import { fetchFolder } from "../../src/delivery/archive.ts";
 import { Artifacts } from "../../src/operations/artifacts.ts";
 import { DiskStore } from "../../src/operations/disk-store.ts";
@@ -290,4 +291,18 @@ test("the checkpoints that the third release stored rewind call by call", async 
 test("the rules that were allowed for a project are in force", async () => {
   const place = await restored("allowed");
   expect((await place.json("permissions show")).allow).toEqual(["Bash(npm run gen *)"]);
+});
+
+test("a session keeps its name, checklist, steering and branches, and an open window's question is in the inbox", async () => {
+  const place = await restored("interface");
+  const terminal = await startInterface(place, ["-c"]);
+  await terminal.sees(/› Use pnpm.*▸ Run the installer/s);
+  await terminal.send("/rewind");
+  await terminal.sees(/❯ Use pnpm.*Install it.*↩ Now remove it/s);
+  expect((await place.json("sessions list")).items).toMatchObject([{ title: "The install" }]);
+
+  // The window that asks holds this lock.
+  const unlock = tryLock(join(place.data, "approvals/open/k3v9x0q2ma.lock"));
+  const { items } = await place.json("approvals list --all").finally(unlock);
+  expect(items).toMatchObject([{ status: "open", action: "make docs", cwd: place.project }]);
 });
