@@ -13,6 +13,12 @@ const MAX_PROMPT_LENGTH = 200;
 const FILES_KEPT =
   "[The user has taken the conversation back to here, but kept the changes that were then made to files. Read a file again before you rely on it.]";
 
+/** For a branch that is taken up again. Its last word on the files may be that they were rewound. */
+export const RETURNED: JournalEntry = {
+  type: "rewound",
+  note: "[The user has come back to this conversation from another branch, and files may have changed either way. Read a file again before you rely on it.]",
+};
+
 export interface BranchPoint {
   /** The number of the user's first message to leave out, from 1. */
   message: number;
@@ -39,6 +45,7 @@ export async function branchOff({ project, agent: { session } }: Run, point: Bra
   const last = session.userMessages.at(-1);
   const prompt = ellipsize(oneLine(last ? typedText(last) : ""), MAX_PROMPT_LENGTH);
   const closing: JournalEntry[] = [
+    ...(session.title ? [{ type: "title", title: session.title } as const] : []),
     ...session.branches,
     { type: "branch", sessionId: session.id, prompt, lastCheckpoint },
     ...(keepsChanges ? [{ type: "rewound", note: FILES_KEPT } as const] : []),

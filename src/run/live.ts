@@ -9,7 +9,7 @@ import { messageOf, UsageError } from "../core/errors.ts";
 import { withAllowed } from "../gate/always.ts";
 import type { Mode } from "../gate/policy.ts";
 import type { Effort } from "../models/facts.ts";
-import { type UserMessage, withNotes } from "../models/message.ts";
+import { textOf, type UserMessage, withNotes } from "../models/message.ts";
 import { keepAllowed } from "../project/allowed.ts";
 import { DEFAULT_MODE } from "../project/settings/load.ts";
 import { permittedEffort, permittedMode } from "../project/settings/restrictions.ts";
@@ -38,6 +38,12 @@ export interface LiveFace extends Omit<Face, "ask"> {
   ask(question: Question, withdrawn?: AbortSignal): Promise<LiveAnswer | undefined>;
 }
 
+/** What a person has allowed for the rest of a run. Where no rule can stand for a yes, it `repeats` for exactly the same question. */
+interface Grants {
+  rules: string[];
+  repeats: Set<string>;
+}
+
 const paragraphs = (...texts: (string | undefined)[]) => texts.filter(Boolean).join("\n\n");
 
 /** Only a command's action says all that its call does. The rest of that call is a description, which varies. */
@@ -57,10 +63,12 @@ export class LiveRun implements Run {
   #agent: Agent;
   #options: AgentRunOptions;
   #wasBrief: boolean;
-  #wasPlanning = false;
+  #wasPlanning: boolean;
+  readonly #grants: Grants;
   #modeBeforePlan: Mode;
 
-  private constructor(run: Run) {
+  private constructor(run: Run, grants: Grants) {
+    this.#grants = grants;
     this.project = run.project;
     this.hooks = run.hooks;
     this.close = run.close;
@@ -70,13 +78,16 @@ export class LiveRun implements Run {
     this.#options = run.options;
     this.isBrief = run.options.brief ?? false;
     this.#wasBrief = this.isBrief;
+    // A conversation that is resumed or rewound may have been left in plan mode.
+    const last = run.agent.session.userMessages.at(-1);
+    this.#wasPlanning = last !== undefined && textOf(last).includes(PLAN_MODE_NOTE);
     const { defaultMode = DEFAULT_MODE } = run.project.settings.permissions ?? {};
     this.#modeBeforePlan = defaultMode === "plan" ? DEFAULT_MODE : defaultMode;
   }
 
   static async open(context: Context, request: RunRequest, face: LiveFace): Promise<LiveRun> {
-    // Where no rule can stand for a yes, it is remembered for exactly the same question.
-    const repeats = new Set<string>();
+    const grants: Grants = { rules: [], repeats: new Set() };
+    const { repeats } = grants;
     async function ask(question: Question, withdrawn?: AbortSignal): Promise<Answer | undefined> {
       if (repeats.has(repeatKey(question))) return { allow: true, reason: "always allowed in this session" };
       const given = await face.ask(question, withdrawn);
@@ -84,7 +95,7 @@ export class LiveRun implements Run {
       const { always, ...answer } = given;
       if (!always || !answer.allow || question.needs === "production") return answer;
       const rules = always === "tool" ? [innerCall(question.call).name] : question.always;
-      if (rules) policy.agent = withAllowed(policy.agent, rules);
+      if (rules) live.#allow(rules);
       else repeats.add(repeatKey(question));
       if (rules && always === "project")
         await keepAllowed(run.project, rules).catch((error) =>
@@ -95,8 +106,22 @@ export class LiveRun implements Run {
       return answer;
     }
     const run = await openRun(context, { ...request, isLive: true }, { ...face, ask });
-    const { policy } = run.agent;
-    return new LiveRun(run);
+    const live = new LiveRun(run, grants);
+    return live;
+  }
+
+  #allow(rules: string[]): void {
+    const { policy } = this.#agent;
+    this.#grants.rules.push(...rules);
+    policy.agent = withAllowed(policy.agent, rules);
+  }
+
+  /** Keeps what the person chose and allowed in another branch of the same conversation. */
+  takeOverFrom(previous: LiveRun): void {
+    this.#allow(previous.#grants.rules);
+    for (const key of previous.#grants.repeats) this.#grants.repeats.add(key);
+    this.isBrief = previous.isBrief;
+    this.#modeBeforePlan = previous.#modeBeforePlan;
   }
 
   get agent(): Agent {

@@ -58,6 +58,8 @@ export class Conversation {
   /** Of the skills that were started since the last prompt. */
   readonly skillRules = new Map<string, SkillRules>();
   checklist: ChecklistStep[] = [];
+  /** The name that a person gave it. */
+  title: string | undefined;
   memory: string | undefined;
   readonly spending: Extract<JournalEntry, { type: "usage" }>[] = [];
   /** Each with the number of user messages that came before it. */
@@ -135,6 +137,7 @@ export class Conversation {
     if (entry.type === "job") this.jobs.set(entry.id, entry);
     if (entry.type === "branch") this.branches.push(entry);
     if (entry.type === "checklist") this.checklist = entry.steps;
+    if (entry.type === "title") this.title = entry.title;
     if (entry.type === "shell") this.shell = entry;
     if (entry.type === "cleared") this.#clear(entry.kept);
     if (entry.type === "notice") this.#addNotice(entry.text);

@@ -31,6 +31,8 @@ async function rootOf(site: GitContext): Promise<string> {
 /** Gives what the worktree starts from. A branch of its name is taken up, not replaced. */
 async function add(path: string, branch: string, site: GitContext): Promise<string> {
   const isThere = (await runGit(["branch", "--list", branch], site)) !== "";
+  // git still lists a worktree whose folder was deleted, and would refuse its path.
+  if (isThere && !existsSync(path)) await runGit(["worktree", "remove", path], site).catch(() => {});
   try {
     await runGit(["worktree", "add", ...(isThere ? [path, branch] : ["-b", branch, path, "HEAD"])], site);
   } catch (error) {

@@ -34,6 +34,10 @@ export interface ChatJob {
   typed?: string;
   /** What was typed may hold a credential. */
   isPrivate?: boolean;
+  /** It is a `/command` or a `!command`, and no message. */
+  isCommand?: boolean;
+  /** It was typed during a turn, so the person has since turned to something else. */
+  isLate?: boolean;
   label: string;
   /** Lets it join a turn that is under way, in place of being run after it. */
   steer?: {
@@ -128,6 +132,14 @@ export class Chat {
     return live;
   }
 
+  /** Goes on in another branch of the same conversation, with what the person has allowed in this one. */
+  async openBranch(sessionId: string): Promise<LiveRun> {
+    const previous = this.live;
+    const live = await this.open({ session: { sessionId, resume: true } });
+    if (previous) live.takeOverFrom(previous);
+    return live;
+  }
+
   async #openRun(request: RunRequest): Promise<LiveRun> {
     this.live = await LiveRun.open(this.site, request, this.#face());
     this.request = request;
@@ -195,12 +207,14 @@ export class Chat {
     return { message, onTaken };
   }
 
-  async close(): Promise<void> {
-    const unsent = this.queue.flatMap(({ typed, isPrivate }) =>
-      typed && !isPrivate ? `Not sent: ${typed}` : [],
-    );
+  /** Says what was typed and will not be acted on. */
+  sayUnsent(jobs: Pick<ChatJob, "typed" | "isPrivate">[]): void {
+    const unsent = jobs.flatMap(({ typed, isPrivate }) => (typed && !isPrivate ? `Not sent: ${typed}` : []));
     if (unsent.length) this.say(note(this.site.secrets.redactText(unsent.join("\n"))));
-    this.queue.length = 0;
+  }
+
+  async close(): Promise<void> {
+    this.sayUnsent(this.queue.splice(0));
     this.interrupt();
     await this.work?.done;
     await this.#closeRun(this.live);
@@ -269,8 +283,10 @@ export class Chat {
   }
 
   #next(): void {
-    const job = this.work ? undefined : this.queue.shift();
     this.display.update();
+    if (this.work) return;
+    const job = this.queue.shift();
+    this.dialogs.isNextLate = job?.isLate ?? false;
     if (!job) return;
     const stopper = new AbortController();
     this.activity.label = job.label;

@@ -134,9 +134,13 @@ export class Controls {
 
   #takeBackQueue(): void {
     const { queue } = this.chat;
-    const typed = queue.flatMap((job) => job.typed ?? []);
-    queue.splice(0, Infinity, ...queue.filter((job) => job.typed === undefined));
-    if (typed.length) this.chat.putInEditor(typed.join("\n"));
+    const taken = queue.filter(({ typed }) => typed);
+    queue.splice(0, Infinity, ...queue.filter(({ typed }) => !typed));
+    // Joined to a command, a message would become its argument, or a line for the shell.
+    const isAlone = taken.length === 1 && !this.composer.editor.text;
+    const returned = taken.filter(({ isCommand }) => isAlone || !isCommand);
+    this.chat.sayUnsent(taken.filter((job) => !returned.includes(job)));
+    if (returned.length) this.chat.putInEditor(returned.map(({ typed }) => typed).join("\n"));
   }
 
   #nextMode(): void {

@@ -135,6 +135,8 @@ export class Interface {
   };
 
   sayFarewell(): void {
+    const draft = this.#composer.editor.value.trim();
+    this.chat.sayUnsent([{ typed: draft, isPrivate: commandIn(draft)?.command.isPrivate }]);
     const session = this.chat.live?.agent.session;
     if (!session?.messages.length) return;
     const workspace = this.chat.request.options.workspace === "virtual" ? ["--workspace", "virtual"] : [];
@@ -220,16 +222,24 @@ export class Interface {
       compose: (live, stopped) => composePrompt(text, chat, live, stopped),
       echo,
     };
-    // What follows a command, such as /clear, is meant for after it.
-    const maySteer =
-      isPrompt &&
-      !isForLater &&
-      !chat.queue.some(({ typed = "" }) => commandIn(typed) || OWN_COMMAND.test(typed));
-    const label = isPrompt ? "Thinking" : "Working";
+    const job: ChatJob = {
+      typed: shown,
+      isPrivate,
+      isCommand: !isPrompt,
+      isLate: chat.isConversing,
+      label: isPrompt ? "Thinking" : "Working",
+      steer: isPrompt && !isForLater && this.#maySteer ? steer : undefined,
+      run,
+    };
     if (slash?.command.anytime && chat.work && chat.live) void chat.attempt({ run }, signal);
-    else chat.enqueue({ typed: shown, isPrivate, label, run, steer: maySteer ? steer : undefined });
+    else chat.enqueue(job);
     const remember = async () => this.#composer.history.add(secrets.redactText(chat.images.withPaths(text)));
     if (!isPrivate) void chat.attempt({ run: remember }, signal);
+  }
+
+  /** What follows a command, such as /clear, is meant for after it. */
+  get #maySteer(): boolean {
+    return !this.chat.queue.some(({ isCommand }) => isCommand);
   }
 
   async #edit(text: string): Promise<string> {
@@ -246,8 +256,8 @@ export class Interface {
     const { text } = this.#composer.editor;
     if (OWN_COMMAND.test(text))
       return `enter runs this in your shell${text.startsWith("!!") ? ", unseen by the agent" : ""}`;
-    const maySteer = this.chat.isConversing && text && !text.startsWith("/");
-    return maySteer ? "enter steers the next step · tab queues for afterwards" : undefined;
+    const steers = this.chat.isConversing && this.#maySteer && text && !text.startsWith("/");
+    return steers ? "enter steers the next step · tab queues for afterwards" : undefined;
   }
 
   #scene(): LiveRegion {

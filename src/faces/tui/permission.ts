@@ -84,7 +84,7 @@ export async function askPermission(
   if (reply !== "explain")
     return { allow: reply !== "no", always: reply === "project" ? reply : reply === "session" };
   const reason = await dialogs.ask("What should it do instead?", { signal: asking.signal });
-  return { allow: false, reason: reason?.trim() || undefined };
+  return reason === undefined ? undefined : { allow: false, reason: reason.trim() || undefined };
 }
 
 /** The model's own question. Undefined if the person gives no answer. */

@@ -3,8 +3,8 @@
 import chalk from "chalk";
 import type { RewindResult } from "../../checkpoints/rewind/preview.ts";
 import { plural } from "../../core/text.ts";
-import { imagesIn, typedText } from "../../models/message.ts";
-import { branchOff } from "../../run/branches.ts";
+import { typedText } from "../../models/message.ts";
+import { branchOff, RETURNED } from "../../run/branches.ts";
 import {
   describeRewind,
   describeRewound,
@@ -115,7 +115,7 @@ function arrivalLines(
 ): TranscriptLine[] {
   const wayBack =
     "message" in destination
-      ? `Esc twice lists the branch that you left, which is session ${left}.`
+      ? `Esc twice lists the branch that you left, session ${left}.\nThe cost so far stays with that one.`
       : `To go back: /sessions ${left}${result ? `, and then /rewind ${result.undoId}` : ""}`;
   return [
     ...note(`The conversation is rewound${result ? ", and so are the files" : ""}.\n${wayBack}`),
@@ -125,18 +125,11 @@ function arrivalLines(
   ];
 }
 
-async function switchTo(chat: Chat, sessionId: string): Promise<void> {
-  const { agent } = await chat.open({ session: { sessionId, resume: true } });
+async function switchTo(chat: Chat, sessionId: string, isReturn: boolean): Promise<void> {
+  const { agent } = await chat.openBranch(sessionId);
   chat.display.clear();
   chat.display.print(replay(agent, chat.display.columns));
-}
-
-function putPromptBack(chat: Chat, { agent }: LiveRun, message: number): void {
-  const prompt = agent.session.userMessages[message - 1];
-  if (!prompt) return;
-  chat.putInEditor(typedText(prompt));
-  const images = imagesIn(prompt).length;
-  if (images) chat.say(note(`It had ${plural(images, "image")}. Attach any that it does not name again.`));
+  if (isReturn) agent.session.append(RETURNED);
 }
 
 /** Asks where to go back to and what to take back, and does it. */
@@ -164,17 +157,14 @@ export async function offerRewind(chat: Chat, live: LiveRun, signal: AbortSignal
   try {
     if (parts.conversation) {
       const point = { lastCheckpoint: Number(turns.at(-1)?.id ?? 0), keepsChanges: hasFiles && !parts.files };
-      await switchTo(
-        chat,
-        "message" in destination
-          ? await branchOff(live, { ...point, message: destination.message })
-          : destination.sessionId,
-      );
+      if ("sessionId" in destination) await switchTo(chat, destination.sessionId, true);
+      else await switchTo(chat, await branchOff(live, { ...point, message: destination.message }), false);
       lines = arrivalLines(destination, session.id, result);
     }
   } finally {
     // What became of the files is said even if the conversation could not follow.
     if (lines) chat.say(lines);
   }
-  if ("message" in destination) putPromptBack(chat, live, destination.message);
+  const prompt = "message" in destination && session.userMessages[destination.message - 1];
+  if (prompt) chat.putInEditor(chat.images.redraft(prompt));
 }

@@ -71,14 +71,14 @@ test("an image is attached however a terminal drops it, or from the clipboard", 
   const place = await scratch({
     files: { ...files, "fake.png": "text" },
     settings,
-    script: [say("saw them")],
+    script: [say("saw them"), say("saw them again")],
   });
   install(place, "wl-paste", "cat clip");
   const terminal = await startInterface(place, [], { cols: 200 });
   const [one, two, three, four, five] = names.map(place.path);
   const drops = [
     `'${one.replace("'", "'\\''")}' ${two.replace(/[ ()]/g, "\\$&")}`,
-    pathToFileURL(three).href,
+    `"${pathToFileURL(three).href}"`,
     four,
   ];
   terminal.type(...drops.map(KEY.paste));
@@ -95,11 +95,26 @@ test("an image is attached however a terminal drops it, or from the clipboard", 
   );
   await terminal.sees(/fake\.png is not attached\. It is not a PNG.*x\.png is not attached\. The rules/s);
   await place.shell("rm Screen*");
-  await terminal.run(`and ${five} too`, "saw them");
-  const sent = place.model.requests[0].body.messages[0].content.filter(({ type }) => type === "image");
-  expect(sent.map(({ source }) => Buffer.from(source.data, "base64").readUInt32BE(16))).toEqual([
-    2, 3, 4, 5, 7, 6,
-  ]);
+  await terminal.run(`and (${pathToFileURL(five).href}), too`, "saw them");
+  const widths = () =>
+    place.model.requests
+      .at(-1)
+      .body.messages[0].content.filter(({ type }) => type === "image")
+      .map(({ source }) => Buffer.from(source.data, "base64").readUInt32BE(16));
+  expect(widths()).toEqual([2, 3, 4, 5, 7, 6]);
+
+  // Another process knows none of those markers, and a rewind brings their images back all the same.
+  await terminal.send("/exit");
+  await terminal.exited;
+  const next = await startInterface(place, ["-c"], { cols: 200 });
+  await next.send("/rewind");
+  await next.sees("which prompt?");
+  next.type(KEY.enter);
+  await answer(next, "Take back what", "c");
+  await next.sees(/rewound.*(?<!interrupts)\n\n─+\n› \[Image #1\]/s);
+  next.type(KEY.enter);
+  await next.sees("saw them again");
+  expect(widths()).toEqual([2, 3, 4, 5, 7, 6]);
 });
 
 test("a permission for the project is a rule that later runs have untrusted, and that the agent cannot write", async () => {
@@ -228,6 +243,7 @@ test("sessions are named, forked and found in a worktree, and /model and /effort
   expect(place.read(join(place.data, "settings.json"))).toMatch(/^(?!.*(provider|thinking)).*mine/s);
   expect((await place.shell("git status --porcelain")).stdout).toBe("");
 
+  await place.shell("rm -rf .belay/worktrees/fix+login");
   const next = openTerminal(place, ["-r", "-w", "fix/login"], { cols: 160 });
   await next.sees(/❯ other way.*Café login/s);
   next.type("LOGIN zz");

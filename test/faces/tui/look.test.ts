@@ -1,9 +1,10 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { withoutReports } from "../../../src/faces/tui/input/reports.ts";
 import { endLines } from "../../../src/faces/tui/output/calls.ts";
 import { diffLines } from "../../../src/faces/tui/output/diff.ts";
 import { foldedLines } from "../../../src/faces/tui/output/lookups.ts";
 import { wrap } from "../../../src/faces/tui/output/style.ts";
+import { TerminalWindow } from "../../../src/faces/tui/output/window.ts";
 import { eventsOf, toStream } from "../../../src/testing/replies.ts";
 import { callTool, say } from "../../../src/testing.ts";
 import { scratch } from "../../support/scratch.ts";
@@ -114,6 +115,22 @@ test("the title follows the state, and whoever is elsewhere is told of a questio
   await terminal.exited;
   await until(() => expect(terminal.emulator.modes.sendFocusMode).toBe(false));
   expect(terminal.raw).toContain("\x1b[23;0t");
+});
+
+test("the end of a turn rings only for someone who has pressed no key for 15 seconds", () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  let written = "";
+  const window = new TerminalWindow({ write: (text) => (written += text) }, {});
+  const ringsAfter = (seconds) => {
+    written = "";
+    window.noteKey();
+    vi.setSystemTime(Date.now() + seconds * 1000);
+    window.noteEndOfTurn();
+    window.show("ready");
+    return written.includes("\x07");
+  };
+  expect([14, 15, 1].map(ringsAfter)).toEqual([false, true, false]);
 });
 
 test("a large Write is shown as it streams, on each wire, without its secrets", async () => {

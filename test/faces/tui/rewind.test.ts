@@ -36,6 +36,7 @@ test("Esc Esc takes back the conversation, the files or both, and the branch tha
   await terminal.run("alter it", "first-done");
   await terminal.run("explain it", "second-done");
   await terminal.run("tidy it", "third-done");
+  await terminal.run("/rename The work", "is now");
   await terminal.send("/rewind");
   await terminal.sees(/❯ tidy it +a, b, c\n {2}explain it +no changes recorded\n {2}alter it +a\n/);
   terminal.type(KEY.esc);
@@ -63,7 +64,9 @@ test("Esc Esc takes back the conversation, the files or both, and the branch tha
   expect(files()).toEqual(["one", "kept", false]);
   await terminal.run(" again", "fresh-done");
   expect(sent()).toEqual(["alter it", "explain it", "kept the changes", "alter it again"]);
-  expect((await place.belay(["sessions", "list", "--json"])).json.count).toBe(3);
+  expect((await place.belay(["sessions", "list", "--json"])).json.items.map(({ title }) => title)).toEqual(
+    Array(3).fill("The work"),
+  );
 });
 
 test("a rewind to the first prompt keeps the user's own save, and one that the files have outrun changes nothing", async () => {
@@ -88,4 +91,14 @@ test("a rewind to the first prompt keeps the user's own save, and one that the f
   expect([place.read("a"), place.read("b")]).toEqual(["one\n", "mine\n"]);
   await terminal.run(" now", "second-done");
   expect(place.model.requests.at(-1).body.messages).toHaveLength(1);
+
+  // The branch that was left last heard that its files were rewound, and that it may only plan.
+  place.model.steps.push(say("A question?"), say("fourth-done"));
+  await rewind(terminal, "return", "c");
+  await terminal.sees("To go back");
+  await terminal.run("/plan it", "A question?");
+  await terminal.run("/permissions auto", "· auto mode");
+  await terminal.run("/fork", "This is a fork");
+  await terminal.run("do it", "fourth-done");
+  expect(place.model.requests.at(-1).raw).toMatch(/come back to this conversation.*Plan mode has ended/);
 });

@@ -52,6 +52,10 @@ describe("a permission dialog", () => {
     await answer(terminal, "project/.env", "n");
     await terminal.sees("finished");
     expect(["a", "b", "x", "y", ".env"].map(place.exists)).toEqual([true, true, true, false, false]);
+    // Another branch of the conversation keeps both kinds of yes.
+    place.model.steps.push(write("c"), bash("touch x"), say("in the copy"));
+    await terminal.run("/fork", "This is a fork");
+    await terminal.run("more", "in the copy");
     expect(terminal.all().match(/Permission is needed/g)).toHaveLength(4);
   });
 
@@ -188,6 +192,49 @@ test("Enter steers the next step, Tab queues for afterwards, and a failed turn l
   await terminal.sees("next step: and this");
   place.write("fail", "");
   await terminal.sees(/that went wrong.*› and this\n\n● heard/s);
+});
+
+test("what is typed goes where it was meant, or is said to be unsent", async () => {
+  const [first, second] = [liveAnswer(), liveAnswer()];
+  const question = callTool("AskUserQuestion", { question: "Which port?" });
+  const script = [first.step, second.step, question, say("port taken"), write("a")];
+  const place = await scratch({ script, files: { "odd\x1b]2;taken\x07.txt": "" } });
+  const terminal = await startInterface(place, ASKING);
+  await terminal.send("one");
+  await first.write("partial");
+  await terminal.send("!git status");
+  await terminal.send("touch nothing");
+  await terminal.sees("queued: touch nothing");
+  terminal.type(KEY.esc);
+  await terminal.sees(/Not sent: !git status.*Interrupted.*─\n› touch nothing\n─/s);
+
+  // A queued command asks its question at a time that the person did not choose.
+  terminal.type(KEY.enter);
+  await second.write("more");
+  await terminal.send("/effort");
+  await terminal.sees("queued: /effort");
+  await second.end();
+  await answer(terminal, "more", "1st");
+  await until(() => expect(terminal.raw).toMatch(/1st.*How much effort/s));
+  terminal.type(KEY.esc);
+  await terminal.sees(/(?<!interrupts)\n\n─+\n› 1st\n/);
+
+  terminal.type(KEY.enter);
+  await terminal.sees(/Which port.*esc cancels$/s);
+  await terminal.run("8080", "port taken");
+  await terminal.send("write it");
+  await answer(terminal, "project/a", "t");
+  await terminal.sees("What should it do instead?");
+  terminal.type(KEY.esc);
+  await terminal.sees(/write it.*Interrupted/s);
+
+  terminal.type("see @odd");
+  await terminal.sees("❯ @odd");
+  terminal.type(KEY.tab);
+  await terminal.sees("› see @odd\\u001b]2;taken");
+  terminal.pty.kill("SIGTERM");
+  await terminal.sees("Not sent: see @odd");
+  expect(terminal.raw).not.toContain("\x1b]2;taken");
 });
 
 test("Esc gives back a message that a hook is still looking at", async () => {

@@ -50,8 +50,8 @@ export class Attention {
     if (this.#held && this.#followHeld(key, this.#held)) return;
     const dialog = this.dialogs.current;
     if (!dialog || this.#isTyping) this.#type(key);
-    else if (dialog.kind === "choice" && dialog.isUnbidden) this.#pressInUnbidden(key, dialog);
-    else this.dialogs.press(key);
+    else if (!dialog.isUnbidden) this.dialogs.press(key);
+    else this.#pressInUnbidden(key, dialog);
   }
 
   get #isTyping(): boolean {
@@ -68,13 +68,17 @@ export class Attention {
     this.pressAtPrompt(key);
   }
 
-  #pressInUnbidden(key: Key, dialog: ChoiceDialog): void {
+  #pressInUnbidden(key: Key, dialog: Dialog): void {
     const shown = this.#shown?.dialog === dialog ? this.#shown : undefined;
     const isEarly = !shown || Date.now() - shown.at < REACTION_MS;
     const { name } = key;
     const mayBeRepeat = !shown || Date.now() - this.#lastAnsweredAt < REPEAT_MS;
-    if (choiceFor(key, dialog)) return this.#hold(key, dialog, isEarly && mayBeRepeat);
-    if (this.#isForDraft(name, shown?.isTouched)) return this.#type(key);
+    if (dialog.kind === "choice" && choiceFor(key, dialog))
+      return this.#hold(key, dialog, isEarly && mayBeRepeat);
+    // A dialog with a field takes what is typed, and once it has any, the Enter too.
+    const field = dialog.kind === "text" ? dialog.editor : dialog.search?.editor;
+    if (field?.text) return this.dialogs.press(key);
+    if ((!field || name === "enter") && this.#isForDraft(name, shown?.isTouched)) return this.#type(key);
     if (name === "enter" && isEarly) return;
     if (shown && MOVES.includes(name)) shown.isTouched = true;
     this.dialogs.press(key);

@@ -91,6 +91,8 @@ function pressInChoice(key: Key, dialog: ChoiceDialog): void {
 /** Questions for the person, one at a time. Each resolves to undefined if it is dismissed or taken back. */
 export class Dialogs {
   readonly #waiting: Dialog[] = [];
+  /** The next question is that of a command which was typed a while ago, so it is as unbidden as the agent's. */
+  isNextLate = false;
 
   constructor(readonly onChange: () => void) {}
 
@@ -154,6 +156,8 @@ export class Dialogs {
         if (place === 0) this.#waiting[0]?.onShow?.();
         this.onChange();
       });
+      dialog.isUnbidden ||= this.isNextLate;
+      this.isNextLate = false;
       if (dialog.signal?.aborted) return resolve(undefined);
       dialog.signal?.addEventListener("abort", withdraw);
       if (this.#waiting.push(dialog) === 1) dialog.onShow?.();

@@ -31,14 +31,16 @@ export class TextEditor {
   }
 
   set(text: string): void {
-    this.replace(0, this.text.length, printable(text));
+    this.replace(0, this.text.length, text);
   }
 
   expand(): void {
     this.set(this.value);
   }
 
-  replace(start: number, end: number, text: string): void {
+  /** The draft is drawn as it is, and a completion or a paste may hold anything, so it is made printable here. */
+  replace(start: number, end: number, given: string): void {
+    const text = printable(given);
     // Undo takes back a word at a time.
     if (start !== end || !/^[\p{L}\p{N}]$/u.test(text) || !this.#undo.length)
       this.#undo.push({ text: this.text, caret: this.caret });

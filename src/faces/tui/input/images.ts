@@ -5,21 +5,27 @@ import type { Context } from "../../../core/context.ts";
 import { messageOf, UsageError } from "../../../core/errors.ts";
 import { homeFolder } from "../../../core/folders.ts";
 import { checkImageSize, imageTypeOf, toImage } from "../../../models/images/image.ts";
-import { type Image, type UserMessage, withNotes } from "../../../models/message.ts";
+import { type Image, typedText, type UserMessage, withNotes } from "../../../models/message.ts";
 
 export const IMAGE_MARKER = /\[Image #\d+\]/g;
 
 /** A path as terminals write one that is dropped on them: quoted, with backslashes, or as a URL. */
 const DROPPED =
-  /(?<=^|\s)(?:'(?:\/|~\/)(?:[^'\n]|'\\'')+'|"(?:\/|~\/)[^"\n]+"|(?:\/|~\/|file:\/\/)(?:\\.|[^ \t\n\\])+)/g;
+  /(?<=^|[\s(`])(?:'(?:~?\/|file:\/\/)(?:[^'\n]|'\\'')+'|"(?:~?\/|file:\/\/)(?:\\.|[^"\n\\])+"|(?:~?\/|file:\/\/)(?:\\.|[^ \t\n\\])+)/g;
+
+/** What a sentence may put right after a path. */
+const PUNCTUATION = /[.,;:?!)`]+$/;
 
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 
 function unquoted(word: string): string {
   if (word.startsWith("'")) return word.slice(1, -1).replaceAll("'\\''", "'");
-  if (word.startsWith('"')) return word.slice(1, -1);
-  return word.startsWith("file://") ? fileURLToPath(word) : word.replace(/\\(.)/g, "$1");
+  if (word.startsWith('"')) return word.slice(1, -1).replace(/\\(["$`\\])/g, "$1");
+  return word.replace(/\\(.)/g, "$1");
 }
+
+/** The marker in the note that goes before an attached image. */
+const LABEL = /^\s*(\[Image #\d+\])(?: is (.*))?:$/s;
 
 /** The images that have been dropped or pasted. A draft holds a marker for each. */
 export class DraftImages {
@@ -61,7 +67,8 @@ export class DraftImages {
 
   /** Adds the images that a prompt's markers stand for, and those whose whole paths it gives. */
   attach(prompt: UserMessage, text: string): UserMessage {
-    const named = [...new Set(text.match(DROPPED))].flatMap((word) => this.#markerFor(word) ?? []);
+    const words = new Set(text.match(DROPPED)?.map((word) => word.replace(PUNCTUATION, "")));
+    const named = [...words].flatMap((word) => this.#markerFor(word) ?? []);
     const markers = new Set([...(text.match(IMAGE_MARKER) ?? []), ...named]);
     let message = prompt;
     for (const marker of markers) {
@@ -71,6 +78,24 @@ export class DraftImages {
       message = { ...labelled, content: [...labelled.content, image] };
     }
     return message;
+  }
+
+  /** An earlier prompt as a draft. Its markers may be another process's, so its images get new ones. */
+  redraft(prompt: UserMessage): string {
+    const text = typedText(prompt);
+    const renamed = new Map<string, string>();
+    const unnamed: string[] = [];
+    let label = "";
+    for (const part of prompt.content) {
+      if (part.type === "text") label = part.text;
+      else {
+        const [, marker = "", path] = LABEL.exec(label) ?? [];
+        // Any other image has a note too, and comes again with its path or its mention.
+        if (!label) unnamed.push(this.add(part));
+        else if (marker && text.includes(marker)) renamed.set(marker, this.add(part, path));
+      }
+    }
+    return [text.replace(IMAGE_MARKER, (marker) => renamed.get(marker) ?? marker), ...unnamed].join(" ");
   }
 
   /** For the history, where a marker would later stand for another image. */
@@ -83,7 +108,8 @@ export class DraftImages {
 
   #fileAt(word: string): { path: string; size: number } | undefined {
     try {
-      const path = unquoted(word).replace(/^~/, () => homeFolder(this.site.env));
+      const named = unquoted(word).replace(/^~/, () => homeFolder(this.site.env));
+      const path = named.startsWith("file://") ? fileURLToPath(named) : named;
       const stats = IMAGE_NAME.test(path) ? statSync(path) : undefined;
       return stats?.isFile() ? { path, size: stats.size } : undefined;
     } catch {

@@ -95,7 +95,7 @@ const fork: SlashCommand = {
       );
     const copy = forkSession(project, { id });
     await shareCheckpoints(project, id, copy.id, userMessages.length);
-    const { session } = (await chat.open({ session: { sessionId: copy.id } })).agent;
+    const { session } = (await chat.openBranch(copy.id)).agent;
     session.append({ type: "title", title: asTitle(argument || `Fork of ${original?.title}`) });
     chat.say(note(`This is a fork, on the same files and without any jobs. /sessions ${id} goes back.`));
   },
