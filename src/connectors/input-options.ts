@@ -12,7 +12,7 @@ import { checkNesting } from "../core/limits.ts";
 import { kebabCase, oneLine } from "../core/text.ts";
 import type { FlagValue } from "../program/infer.ts";
 import { fitsChoices, fitsType, keyOf, type Option } from "../program/option.ts";
-import { GLOBAL_OPTIONS } from "../program/program.ts";
+import { KEPT_OPTIONS } from "../program/program.ts";
 
 type Flags = Readonly<Record<string, FlagValue>>;
 
@@ -43,7 +43,7 @@ const WHOLE_INPUT: Option = {
 };
 
 /** The last two are global only in Belay's own command line, which `belay run` passes through. */
-const RESERVED: Option[] = [WHOLE_INPUT, ...GLOBAL_OPTIONS, { long: "--trust" }, { long: "--session-id" }];
+const RESERVED: Option[] = [WHOLE_INPUT, ...KEPT_OPTIONS, { long: "--trust" }, { long: "--session-id" }];
 
 const SCALAR_TYPES = { string: "str", integer: "int", number: "float" } as const;
 

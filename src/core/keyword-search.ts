@@ -18,14 +18,24 @@ const wordsOf = (text: string) =>
     .filter((word) => word && !FILLERS.has(word))
     .map((word) => word.replace(/(?<=...)s$/, ""));
 
-/** Best first. A word counts for more in a name than in a description, and for more the fewer tools have it. */
+/** The share of a description's first line that the query has too. */
+function shareAskedFor({ description = "" }: Searchable, asked: Set<string>): number {
+  const headline = wordsOf(description.split("\n", 1).join());
+  return headline.filter((word) => asked.has(word)).length / (headline.length || 1);
+}
+
+/**
+ * Best first. A word counts for more in a name than in a description, and for more the fewer tools have it. A tool that
+ * does just what was asked comes before one whose longer name happens to have the same words.
+ */
 export function rankTools<Tool extends Searchable>(tools: readonly Tool[], query: string): Tool[] {
   const entries = tools.map((tool) => {
     const fields = Object.keys(isObject(tool.schema.properties) ? tool.schema.properties : {});
     const text = wordsOf([tool.description, ...fields].join(" "));
     return { tool, name: wordsOf(tool.name), text, score: query.includes(tool.name) ? tool.name.length : 0 };
   });
-  for (const word of new Set(wordsOf(query))) {
+  const asked = new Set(wordsOf(query));
+  for (const word of asked) {
     const weightIn = (words: string[]) =>
       words.includes(word) ? 2 : Number(word.length > 1 && words.some((each) => each.includes(word)));
     const hits = entries
@@ -35,6 +45,7 @@ export function rankTools<Tool extends Searchable>(tools: readonly Tool[], query
   }
   return entries
     .filter(({ score }) => score > 0)
+    .map(({ tool, score }) => ({ tool, score: score * (1 + 2 * shareAskedFor(tool, asked) ** 2) }))
     .sort((left, right) => right.score - left.score)
     .map(({ tool }) => tool);
 }

@@ -204,7 +204,8 @@ export function renderHelp(program: Program, fullPath: readonly SpecNode[]): str
   const automatic = globalOptionsOf(program)
     .filter((each) => free(each.long))
     .map((each) => ({ ...each, short: free(each.short) }));
-  const paging = node.paged ? PAGE_OPTIONS.filter(({ long }) => free(long)) : [];
+  const isAbbreviation = ({ long = "" }) => taken.some((spelling) => spelling.startsWith(long));
+  const paging = node.paged ? PAGE_OPTIONS.filter((each) => !isAbbreviation(each)) : [];
   const help = automatic.filter(({ long }) => long === "--help");
   const globals = automatic.filter(({ long }) => long !== "--help");
   const builtins = atRoot

@@ -19,7 +19,7 @@ import { Problem } from "./problem.ts";
 import { commandWords, Forward, type Program } from "./program.ts";
 import { explain } from "./results/failure.ts";
 import { Fields } from "./results/fields.ts";
-import { everyItem, onePage } from "./results/pages.ts";
+import { everyItem, OwnPage, onePage, withNext } from "./results/pages.ts";
 import { type Presentation, present } from "./results/present.ts";
 import { Stream, understand } from "./results/returned.ts";
 import { drain } from "./results/streams.ts";
@@ -193,9 +193,10 @@ class LeafCall {
     if (!paged) return fn;
     return async ({ signal, cursor, globals }) => {
       const fetchPage = async (at: string | undefined) => understand(await fn(this.invocation(signal, at)));
-      return globals.all
-        ? everyItem(fetchPage, cursor)
-        : onePage(await fetchPage(cursor), this.program, this.line);
+      const first = await fn(this.invocation(signal, cursor));
+      if (first instanceof OwnPage) return withNext(first, this.program, this.line);
+      const page = await understand(first);
+      return globals.all ? everyItem(page, fetchPage, cursor) : onePage(page, this.program, this.line);
     };
   }
 

@@ -113,6 +113,9 @@ export const PAGE_OPTIONS: readonly Option[] = [
 /** These are common words, so even the abbreviation of a program's own option comes before them. */
 export const givesWay = (long: string): boolean => /^--(jsonl|fields|cursor|all|account)$/.test(long);
 
+/** The global flags whose names an option that is made from a schema does not take. */
+export const KEPT_OPTIONS = /* @__PURE__ */ GLOBAL_OPTIONS.filter(({ long = "" }) => !givesWay(long));
+
 export const globalOptionsOf = (program: Program): readonly Option[] => [
   ...GLOBAL_OPTIONS,
   ...(program.globals ?? []),

@@ -4,10 +4,6 @@ import { example, expectClean } from "./support.ts";
 
 // The audits of Belay itself and of the larger examples are among the integration tests.
 
-test("the starter audits clean", async () => {
-  expect(await expectClean(await scratch(), ["node", example("starter/cli.mjs")])).toEqual(["list", "docs"]);
-});
-
 test.each([
   ["latest-release", "--owner acme --repo shop"],
   ["top-words", "--text rope"],

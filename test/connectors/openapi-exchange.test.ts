@@ -160,7 +160,7 @@ describe("a response", () => {
     [
       "a page",
       answer(200, [1], { link: '</a?p=0>; rel="prev", </a?p=2>; rel="next"' }),
-      { count: 1, items: [1], nextPage: "/a?p=2" },
+      { count: 1, items: [1], nextPage: "/a?p=2", nextCursor: "p=2", next: "pets go --json --cursor=p=2" },
     ],
     ["a number", answer(200, 7), { value: 7 }],
     [

@@ -78,6 +78,8 @@ test.each([
       "options:",
       "  --limit N              (server default: 20)",
       "  --sold[={true,false}]  Sold or not",
+      "  --cursor CURSOR        start at this page: the nextCursor of the one before",
+      "  --all                  fetch every page",
       "  -h, --help             show this help message and exit",
       "",
       "GET /pets",

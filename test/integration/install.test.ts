@@ -28,7 +28,17 @@ test("the tarball installs globally, and as a dependency with no scripts, within
 
   expect((await global.belay(["docs", "install"])).stdout).toContain("# Installing");
   await global.belay(["new", "my-tool"]);
-  expect(await global.shell("cd my-tool && node --test")).toMatchObject({ exitCode: 0 });
+  // A clone of the new program needs nothing from the Belay that made it.
+  const clone = join(global.root, "clone");
+  await npm(["install"], global.path("my-tool"));
+  cpSync(global.path("my-tool"), clone, {
+    recursive: true,
+    filter: (path) => !/(node_modules|dist)$/.test(path),
+  });
+  expect(global.read(join(clone, "package-lock.json"))).not.toMatch(/"link"|café/);
+  await npm(["ci"], clone);
+  await npm(["run", "check"], clone);
+  expect((await global.node([join(clone, "dist/cli.js"), "add", "x", "--json"])).json.added).toBe("x");
   // A tarball that dropped a helper's mode would leave the sandbox unable to start.
   global.env.PATH += `:${process.env.BELAY_TEST_TOOLS}`;
   global.model.steps.push(say("done"));

@@ -32,6 +32,9 @@ export const POSTGRES_PASSWORD = "p@ss/word:of#postgres";
 export const S3_KEYS = { accessKeyId: "writer-key-id", secretAccessKey: "writer/secret+key" };
 export const S3_READER_KEYS = { accessKeyId: "reader-key-id", secretAccessKey: "reader/secret+key" };
 
+/** For a server that refuses to run as root. */
+export const NOT_ROOT = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : undefined;
+
 /** SeaweedFS also listens this far above each port that it is given. */
 const GRPC_OFFSET = 10_000;
 
@@ -62,21 +65,22 @@ export function homeWith(...addons) {
 }
 
 /** Runs a server in a folder of its own until `check` passes, and gives the function that stops it. */
-async function startServer(
+export async function startServer(
   name,
   args,
   files,
   check,
-  { user = undefined, setUp = undefined, signal = "SIGKILL" } = {},
+  { user = undefined, setUp = undefined, env = {}, signal = "SIGKILL" } = {},
 ) {
   const tools = process.env.BELAY_TEST_TOOLS;
   if (!tools) throw new Error(`Set BELAY_TEST_TOOLS to the folder that holds ${name}, as .ci/run does.`);
   const folder = mkdtempSync(join(tmpdir(), "belay-test-"));
   for (const [file, content] of Object.entries(files)) writeFileSync(join(folder, file), content);
-  if (user) chownSync(folder, user.uid, user.gid);
-  const options = { cwd: folder, env: { HOME: folder, TMPDIR: folder }, ...user };
+  if (user)
+    for (const file of [".", ...Object.keys(files)]) chownSync(join(folder, file), user.uid, user.gid);
+  const options = { cwd: folder, env: { HOME: folder, TMPDIR: folder, ...env }, ...user };
   if (setUp) execFileSync(join(tools, setUp[0]), setUp.slice(1), options);
-  const child = spawn(join(tools, name), args, options);
+  const child = spawn(join(tools, name), typeof args === "function" ? args(folder) : args, options);
   let log = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (log += text));
   await once(child, "spawn");
@@ -123,8 +127,7 @@ export async function startPostgres() {
     return (await client.query(text).finally(() => client.end())).rows;
   }
   const options = {
-    // It refuses to run as root.
-    user: process.getuid() === 0 ? { uid: 65534, gid: 65534 } : undefined,
+    user: NOT_ROOT,
     setUp: "initdb -D data -U belay --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync".split(
       " ",
     ),

@@ -159,30 +159,6 @@ test.each(["desk-en", "__proto__"])("'%s' is not installed", async (head) => {
   expect((await (await open()).belay(["run", head, "--json"])).json.error.code).toBe("NOT_FOUND");
 });
 
-test("belay new makes a program that runs, passes its test and installs", async () => {
-  const place = await scratch();
-  const { json } = await place.belay(["new", "my-notes", "--json"]);
-  expect(await place.shell(json.next)).toMatchObject({
-    exitCode: 0,
-    stdout: expect.stringMatching(/pass 2.*usage: my-notes/s),
-  });
-  expect(
-    (await place.belay(["--cwd", "my-notes", "run", "--trust", "my-notes", "add", "x", "--json"])).json.added,
-  ).toBe("x");
-  expect((await place.belay(["new", "my-notes", "--json"])).json.error.code).toBe("ALREADY_EXISTS");
-  expect((await place.belay(["new", "../out"])).exitCode).toBe(2);
-});
-
-test("the manual's first program runs when it is pasted into a new project", async () => {
-  const place = await scratch({ env: { PAGER_ACCOUNT: "eng", PAGER_TOKEN: "dummy-token" } });
-  await place.belay(["new", "pager"]);
-  const manual = (await place.belay(["docs", "toolkit"])).stdout;
-  place.write("pager/cli.mjs", manual.split(/```\w*/)[1]);
-  const run = await place.node(["pager/cli.mjs", "ack", "INC-1", "--by", "me", "--json"]);
-  expect(run.json).toEqual({ acknowledged: "INC-1", by: "me" });
-  expect(Object.keys(JSON.parse(place.read("pager/package.json")).dependencies)).toEqual(["belay", "zod"]);
-});
-
 test("prepare builds where there is a build script, fails with it, and does nothing without one", async () => {
   const { prepare } = JSON.parse(readFileSync(`${ROOT}/package.json`, "utf8")).scripts;
   const place = await scratch({ files: { "package.json": { type: "module" } } });

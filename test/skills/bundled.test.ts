@@ -18,7 +18,7 @@ test("the example in author-cli passes its own test", async () => {
   const page = readFileSync(join(FOLDER, "author-cli/references/example.md"), "utf8");
   const [program, itsTest] = page.match(/(?<=```js\n).*?(?=```)/gs);
   const place = await scratch();
-  await place.belay(["new", "tickets"]);
+  await place.belay(["new", "tickets", "--js"]);
   place.write("tickets/program.mjs", program);
   place.write("tickets/program.test.mjs", itsTest);
   const run = await place.node(["--test-reporter=tap", "tickets/program.test.mjs"]);

@@ -1,37 +1,57 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { CLIError, UsageError } from "../../core/errors.ts";
-import { ifExists, readText } from "../../core/files.ts";
+import { ifExists } from "../../core/files.ts";
 import { packageFile } from "../../core/package.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { checkHead } from "../../program/head.ts";
+import {
+  LIBRARY_TARBALL,
+  libraryTarball,
+  OWN_PACKAGES,
+  packageFiles,
+  type TemplateLanguage,
+} from "./new-package.ts";
 
-/** The template is a working program of this name, so that the project's own checks cover it. */
+/** What the template calls the program. */
 const TEMPLATE_NAME = "starter";
 
-/** Resolves from Belay's own folder, so it finds the zod that Belay was installed with. */
-const fromBelay = createRequire(packageFile("package.json"));
+/** The template's source needs no annotations, so in TypeScript only these names change. */
+const SOURCE_FILE = /\b(cli|program|program\.test)\.mjs\b/g;
 
-function manifestFor(name: string): string {
-  const manifest = {
-    name,
-    version: "0.1.0",
-    type: "module",
-    bin: { [name]: "cli.mjs" },
-    scripts: { test: "node --test" },
-    dependencies: { belay: `file:${packageFile()}`, zod: `^${fromBelay("zod/package.json").version}` },
-  };
-  return `${JSON.stringify(manifest, null, 2)}\n`;
-}
-
-export function scaffold(name: string, cwd: string): object {
+function checkName(name: string): void {
   if (!/^[a-z][a-z\d]*(-[a-z\d]+)*$/.test(name)) {
     throw new UsageError(
       `'${name}' cannot name a program. Use lower-case letters, digits and dashes, as in my-tool.`,
     );
   }
+  if (OWN_PACKAGES.includes(name))
+    throw new UsageError(`'${name}' is a package that the program needs. Choose another name.`);
   checkHead(name, "NAME");
+}
+
+function templateFiles(name: string, language: TemplateLanguage): Record<string, string> {
+  const template = packageFile("templates", "program");
+  const fill = (text: string) =>
+    (language === "ts" ? text.replace(SOURCE_FILE, "$1.ts") : text).replaceAll(TEMPLATE_NAME, name);
+  return Object.fromEntries(
+    readdirSync(template).map((file) => [fill(file), fill(readFileSync(join(template, file), "utf8"))]),
+  );
+}
+
+/** Lends Belay's own packages until `npm install` is run, so that the program builds at once and offline. */
+function linkPackages(modules: string): void {
+  const fromBelay = createRequire(packageFile("package.json"));
+  mkdirSync(join(modules, ".bin"), { recursive: true });
+  symlinkSync(packageFile(), join(modules, "belay"));
+  for (const name of ["esbuild", "zod"])
+    symlinkSync(dirname(fromBelay.resolve(`${name}/package.json`)), join(modules, name));
+  symlinkSync("../esbuild/bin/esbuild", join(modules, ".bin", "esbuild"));
+}
+
+export async function scaffold(name: string, language: TemplateLanguage, cwd: string): Promise<object> {
+  checkName(name);
   if (!existsSync(packageFile("dist", "lib"))) {
     const problem = "A new program needs Belay's library, which the single file does not hold.";
     throw new CLIError("PACKAGE_REQUIRED", `${problem} Install the package: see 'belay docs install'.`);
@@ -40,19 +60,13 @@ export function scaffold(name: string, cwd: string): object {
   if (existsSync(folder) && ifExists(() => readdirSync(folder))?.length !== 0) {
     throw new CLIError("ALREADY_EXISTS", `${folder} already exists. Choose another name.`);
   }
-  const template = packageFile("examples", TEMPLATE_NAME);
-  const files = new Map([
-    ...readdirSync(template).map(
-      (file) => [file, (readText(join(template, file)) ?? "").replaceAll(TEMPLATE_NAME, name)] as const,
-    ),
-    ["package.json", manifestFor(name)],
-    [".gitignore", "node_modules\n"],
-  ]);
-  for (const [file, text] of files)
-    writeWhole(join(folder, file), text, file === "cli.mjs" ? 0o755 : undefined);
-  // In place of `npm install`, so that the program runs at once and offline.
-  mkdirSync(join(folder, "node_modules"));
-  symlinkSync(packageFile(), join(folder, "node_modules", "belay"));
-  symlinkSync(dirname(fromBelay.resolve("zod/package.json")), join(folder, "node_modules", "zod"));
-  return { folder, files: [...files.keys()].sort(), next: `cd ${name} && npm test && ./cli.mjs --help` };
+  const files = {
+    ...templateFiles(name, language),
+    ...packageFiles(name, language),
+    [LIBRARY_TARBALL]: await libraryTarball(),
+  };
+  for (const [file, content] of Object.entries(files))
+    writeWhole(join(folder, file), content, file === "cli.mjs" ? 0o755 : undefined);
+  linkPackages(join(folder, "node_modules"));
+  return { folder, files: Object.keys(files).sort(), next: `cd ${name} && npm test && dist/cli.js --help` };
 }

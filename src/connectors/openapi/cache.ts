@@ -7,7 +7,7 @@ import { VERSION } from "../../core/package.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import type { Api } from "./api.ts";
 
-const CACHE_VERSION = 2;
+const CACHE_VERSION = 3;
 const MAX_ENTRIES = 32;
 
 interface Entry {

@@ -1,9 +1,9 @@
 import { camelCase, constantCase, kebabCase } from "../../core/text.ts";
-import { GLOBAL_OPTIONS } from "../../program/program.ts";
+import { KEPT_OPTIONS } from "../../program/program.ts";
 import { type ApiEndpoint, type ApiInput, TEMPLATE, type Verb } from "./api.ts";
 
 /** The last two are global on `belay` itself, whose line this program's words are part of. */
-const GLOBAL_WORDS = [...GLOBAL_OPTIONS.map(({ long = "" }) => long.slice(2)), "trust", "session-id"];
+const GLOBAL_WORDS = [...KEPT_OPTIONS.map(({ long = "" }) => long.slice(2)), "trust", "session-id"];
 
 /** The words in use at one level of a command line. */
 class Names {

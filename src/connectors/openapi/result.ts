@@ -7,6 +7,7 @@ import { ellipsize, oneLine, plural, printable } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { type ApiEndpoint, isJsonType } from "./api.ts";
 import { ASK_FOR_CREDENTIALS } from "./auth.ts";
+import { type ApiPage, nextLinkOf, totalOf } from "./pages.ts";
 import { joined } from "./prose.ts";
 import type { ApiResponse } from "./send.ts";
 import { parseExact } from "./values.ts";
@@ -48,9 +49,19 @@ export function toError(
 }
 
 /** A list that is one page of several must not pass for the whole. */
-function toList(items: unknown[], { headers: { link } }: ApiResponse): object {
-  const nextPage = /<([^<>]*)>[^<]*;\s*rel="?next\b/i.exec(String(link ?? ""))?.[1];
-  return { count: items.length, items, nextPage };
+function toList(items: unknown[], page: ApiPage): object {
+  const total = totalOf(page);
+  return {
+    count: items.length,
+    total: total === items.length ? undefined : total,
+    items,
+    nextPage: nextLinkOf(page),
+  };
+}
+
+export function jsonOf({ headers, bytes }: ApiResponse): unknown {
+  const contentType = headers["content-type"];
+  return !contentType || isJsonType(contentType) ? parseExact(decodeText(bytes)) : undefined;
 }
 
 /** Anything but JSON is passed on byte for byte, unless that would be into a person's terminal. */
@@ -73,15 +84,14 @@ function toRaw({ status, bytes }: ApiResponse, contentType: string, inv: CLIInvo
   });
 }
 
-export function toResult(reply: ApiResponse, { method }: ApiEndpoint, inv: CLIInvocation): unknown {
+export function toResult(page: ApiPage, { method }: ApiEndpoint, inv: CLIInvocation): unknown {
+  const { reply, value } = page;
   const { status, bytes } = reply;
   const { "set-cookie": _session, ...headers } = reply.headers;
   if (bytes.length === 0) {
     const asksForHeaders = method === "HEAD" || method === "OPTIONS";
     return { ok: true, status, ...(asksForHeaders ? { headers } : { location: headers.location }) };
   }
-  const contentType = headers["content-type"] ?? "";
-  const value = !contentType || isJsonType(contentType) ? parseExact(decodeText(bytes)) : undefined;
-  if (value === undefined) return toRaw(reply, contentType, inv);
-  return Array.isArray(value) ? toList(value, reply) : value;
+  if (value === undefined) return toRaw(reply, headers["content-type"] ?? "", inv);
+  return Array.isArray(value) ? toList(value, page) : value;
 }

@@ -24,13 +24,19 @@ export interface ApiRequest {
 }
 
 export interface ApiResponse {
+  /** Where it came from, after any redirects. */
+  url: URL;
   status: number;
   headers: IncomingHttpHeaders;
   bytes: Buffer;
 }
 
 /** Every other pair keeps its exact spelling, on which a signed URL depends. */
-function withQuery(url: URL, isDropped: (name: string, value: string) => boolean, added: string[] = []): URL {
+export function withQuery(
+  url: URL,
+  isDropped: (name: string, value: string) => boolean,
+  added: string[] = [],
+): URL {
   const pairs = url.search.slice(1).split("&");
   const kept = pairs.filter((pair) => [...new URLSearchParams(pair)].some((entry) => !isDropped(...entry)));
   return Object.assign(new URL(url), { search: [...kept, ...added].join("&") });
@@ -84,7 +90,7 @@ export async function send(first: ApiRequest, env: Env, signal: AbortSignal): Pr
     const next = redirected(request, response);
     if (!next) {
       const { status, headers } = response;
-      return { status, headers, bytes: await readBody(response, MAX_RESPONSE_BYTES) };
+      return { url: request.url, status, headers, bytes: await readBody(response, MAX_RESPONSE_BYTES) };
     }
     response.discard();
     request = next;

@@ -4,6 +4,7 @@ import { CLISpec } from "../../program/spec.ts";
 import { type Api, type ApiInput, type Body, isRead, type Shape, type Verb } from "./api.ts";
 import { call } from "./call.ts";
 import { type ApiInstall, CONFIG_MODEL, setsHeader } from "./config.ts";
+import { isPaged, ownCursorOf } from "./pages.ts";
 import { joined } from "./prose.ts";
 
 const WHOLE_BODY = {
@@ -91,16 +92,19 @@ function toLeaf(verb: Verb, install: ApiInstall): CLISpec {
   const parameters = endpoint.parameters.filter(
     (each) => each.in !== "header" || !setsHeader(install.config, each.name),
   );
+  const paged = isPaged(endpoint);
+  const ownCursor = paged && ownCursorOf(endpoint);
   return new CLISpec({
     name,
     aliases,
     description,
+    paged: paged || undefined,
     epilog: joined([`${method} ${path}`, docsUrl], "\n"),
     write: !isRead(method),
     destructive: method === "DELETE",
     positional: parameters.filter((each) => each.in === "path").map(toOperand),
     options: [
-      ...parameters.filter((each) => each.in !== "path").map(toOption),
+      ...parameters.filter((each) => each.in !== "path" && each !== ownCursor).map(toOption),
       ...(body ? bodyOptions(body) : []),
     ],
     fn: async (inv) => call({ ...endpoint, parameters }, inv, install),

@@ -4,6 +4,7 @@ import { CLIError } from "../../core/errors.ts";
 import { isObject, type JsonObject } from "../../core/formats/json.ts";
 import { shellLine } from "../../core/text.ts";
 import { withoutSecrets } from "../handler/secret-options.ts";
+import { IOResult } from "../invocation.ts";
 import { launcherOf, type Program } from "../program.ts";
 import { type ParsedCommand, withFlags } from "../scan.ts";
 import { badResult } from "./plain.ts";
@@ -20,32 +21,54 @@ function toPage(result: unknown): Page {
   return { count: items.length, ...page, items, nextCursor: isLast ? undefined : String(nextCursor) };
 }
 
-/** A page, with the command that fetches the one after it. */
-export function onePage(result: unknown, program: Program, line: ParsedCommand): Page {
-  const page = toPage(result);
-  if (page.nextCursor === undefined) return page;
-  const flag = `--cursor=${page.nextCursor}`;
+/** The result of a leaf that answers `--all` itself, as an API's does. It may have any shape, and keeps it. */
+export class OwnPage {
+  constructor(
+    readonly result: unknown,
+    readonly nextCursor?: string,
+  ) {}
+}
+
+/** The same line, at another page. */
+function lineAt(nextCursor: string, program: Program, line: ParsedCommand): string {
+  const flag = `--cursor=${nextCursor}`;
   const { cursor } = line.globals;
   const isOldCursor = (word: string, index: number, all: string[]) =>
     word === `--cursor=${cursor}` ||
     (word === "--cursor" && all[index + 1] === cursor) ||
     (word === cursor && all[index - 1] === "--cursor");
   const words = withFlags(line, [flag]).filter((...at) => at[0] === flag || !isOldCursor(...at));
-  return { ...page, next: page.next ?? shellLine([...launcherOf(program), ...withoutSecrets(words, line)]) };
+  return shellLine([...launcherOf(program), ...withoutSecrets(words, line)]);
 }
 
-/** The items of every page from `cursor` on. A page is fetched only once the one before it has been taken. */
+/** A page, with the command that fetches the one after it. */
+export function onePage(result: unknown, program: Program, line: ParsedCommand): Page {
+  const page = toPage(result);
+  if (page.nextCursor === undefined) return page;
+  return { ...page, next: page.next ?? lineAt(page.nextCursor, program, line) };
+}
+
+/** As `onePage`. A `next` or `nextCursor` that the result has already keeps its value. */
+export function withNext({ result, nextCursor }: OwnPage, program: Program, line: ParsedCommand): unknown {
+  if (nextCursor === undefined || !isObject(result) || result instanceof IOResult) return result;
+  const next = result.next ?? lineAt(nextCursor, program, line);
+  return { ...result, nextCursor: result.nextCursor ?? nextCursor, next };
+}
+
+/** The items of `first`, the page at `cursor`, and of all after it. A page is fetched once the one before it is taken. */
 export async function* everyItem(
-  fetchPage: (cursor: string | undefined) => Promise<unknown>,
+  first: unknown,
+  fetchPage: (cursor: string) => Promise<unknown>,
   cursor: string | undefined,
 ): AsyncGenerator<unknown> {
   const seen = new Set([cursor]);
-  for (let next = cursor; ; seen.add(next)) {
-    const { items, nextCursor } = toPage(await fetchPage(next));
+  for (let page = first; ; ) {
+    const { items, nextCursor } = toPage(page);
     yield* items;
     if (nextCursor === undefined) return;
     if (seen.has(nextCursor))
       throw new CLIError("FAILED", `The pages go round in a circle: the cursor '${nextCursor}' came twice.`);
-    next = nextCursor;
+    seen.add(nextCursor);
+    page = await fetchPage(nextCursor);
   }
 }
