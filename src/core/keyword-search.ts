@@ -18,9 +18,9 @@ const wordsOf = (text: string) =>
     .filter((word) => word && !FILLERS.has(word))
     .map((word) => word.replace(/(?<=...)s$/, ""));
 
-/** The share of a description's first line that the query has too. */
+/** The share of a description's first sentence that the query has too. */
 function shareAskedFor({ description = "" }: Searchable, asked: Set<string>): number {
-  const headline = wordsOf(description.split("\n", 1).join());
+  const headline = wordsOf(description.split(/\n|\. /, 1).join());
   return headline.filter((word) => asked.has(word)).length / (headline.length || 1);
 }
 

@@ -13,7 +13,7 @@ const blocksOf = (name, language) =>
 
 /** An npm registry that holds only what is published to it. */
 async function registry() {
-  let published;
+  let published = null;
   const server = await serve(({ method, url, body }, response) => {
     if (method === "PUT") published = JSON.parse(body);
     const path = decodeURIComponent(url);

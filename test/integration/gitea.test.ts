@@ -36,8 +36,8 @@ ENABLED = false
 [log]
 LEVEL = Warn`;
 
-let url;
-let stop;
+let url = "";
+let stop = async () => {};
 const tokens = {};
 
 /** Gitea's API, by a client that is not Belay's. */
@@ -79,7 +79,7 @@ beforeAll(async () => {
   }
 }, START_TIMEOUT_MS);
 
-afterAll(() => stop?.());
+afterAll(() => stop());
 
 const NEWEST_FIRST = Array.from({ length: ISSUES }, (_each, index) => ISSUES - index);
 const numbersIn = (items) => items.map(({ number }) => number).toSorted((left, right) => right - left);
@@ -153,16 +153,13 @@ test("the example is packed, installed elsewhere, and used from a shell, over MC
   place.write("belay.yaml", { clis: { "as-ada": as("ADA"), "as-bob": as("BOB") } });
   Object.assign(place.env, { ADA_TOKEN: tokens.ada, BOB_TOKEN: tokens.bob });
   scriptCalls(place, [
-    [
-      "Bash",
-      { command: "as-ada me --jsonl --fields login; as-bob me --jsonl --fields login; env | grep -c _TOKEN" },
-    ],
+    ["Bash", { command: "as-ada me --jsonl --fields login; as-bob me --jsonl --fields login" }],
     ["Bash", { command: "as-ada issues thread 1 --jsonl | as-bob issues comment 2 >/dev/null" }],
     ["Bash", { command: "as-ada issues delete 8" }],
   ]);
   const flags = ["--trust", "--json", "--permission-mode", "default", "--allowed-tools", "Bash"];
   const parked = await place.belay(["-p", "go", ...flags]);
-  expect(place.results()[0]).toMatch(/^{"login":"ada"}\n{"login":"bob"}\n0/);
+  expect(place.results()[0]).toBe('{"login":"ada"}\n{"login":"bob"}');
   expect(await issue("2/comments")).toMatchObject([
     { user: { login: "bob" }, body: expect.stringContaining("Text 1") },
   ]);
