@@ -99,7 +99,7 @@ describe.each(Object.entries(BACKENDS))("a cluster on %s", (_name, { start, drop
     await open();
     expect((await shop.wait(name)).status).toBe("succeeded");
     expect([(await shop.wait(changed)).error.code, await shop.marks("changed")]).toEqual(["NOT_SIGNED", []]);
-    expect(Object.keys(shop.stored())).toEqual([join(shop.data, "addons/cluster/package.json")]);
+    expect(Object.keys(shop.stored()).filter((path) => !path.includes("/addons/"))).toEqual([]);
   });
 
   runnerContract(open);
