@@ -14,7 +14,7 @@ import {
   readDeployed,
   setDeployed,
 } from "../../delivery/deployed-file.ts";
-import { commitTree } from "../../delivery/plan-code.ts";
+import { commitTree, workingTree } from "../../delivery/plan-code.ts";
 import { DEPLOYED_FILE } from "../../delivery/repository.ts";
 import { type Deployment, ProductStore } from "../../delivery/store.ts";
 import { variablesFor } from "../../delivery/values.ts";
@@ -137,7 +137,11 @@ export class Whereabouts {
   async check(store: ProductStore, operations: Operations, deploy: DeployConfig, source: CodeSource) {
     const { site, service, environment } = this;
     const repository = site.repository();
-    const tree = () => commitTree(repository, source.commit);
+    // A cluster's worker fetches the commit itself, so a shallow clone need not have it.
+    const tree = async () =>
+      (await repository.has(source.commit))
+        ? commitTree(repository, source.commit)
+        : workingTree(repository.root);
     const isExternal = await hasExternalState(join(repository.root, source.path), deploy, tree);
     const inStore = hasCluster(site.inv.env) ? "cluster" : "machine";
     this.#state = isExternal ? "external" : inStore;
