@@ -12,6 +12,8 @@ const QUICKJS = "node_modules/@jitl/quickjs-wasmfile-release-sync";
 const ASSETS = {
   "python.cjs": `${CPYTHON}/python.cjs`,
   "python313.zip": `${CPYTHON}/python313.zip`,
+  "shell.wasm.br": "engine/shell.wasm.br",
+  "jq.wasm": "node_modules/jq-wasm/dist/build/jq.wasm",
   "quickjs.wasm": `${QUICKJS}/dist/emscripten-module.wasm`,
 };
 
@@ -74,6 +76,7 @@ export async function buildRuntimes() {
     ...shared,
     entryPoints: [
       ...["quickjs", "wasi", "monty"].map((name) => ({ in: `${GUEST}/${name}/main.ts`, out: name })),
+      ...["shell", "jq"].map((name) => ({ in: `src/workspace/shell/engine/${name}-main.ts`, out: name })),
       { in: "src/models/images/scaler-main.ts", out: "scale-image" },
       ...["keeper", "runner"].map((name) => ({
         in: `src/workspace/sandbox/${name}-main.ts`,
@@ -85,6 +88,8 @@ export async function buildRuntimes() {
     platform: "node",
     target: "node20.19",
     define: { "import.meta.dirname": "__dirname" },
+    // Its ES module needs `import.meta.url`.
+    alias: { "jq-wasm": "./node_modules/jq-wasm/dist/index.cjs" },
     plugins: [noticesPlugin, patching.plugin],
   });
   patching.finish();

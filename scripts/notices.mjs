@@ -13,13 +13,12 @@ const COMPILED = {
   "The bindings of qcms, within PDF.js": "node_modules/unpdf/dist/licenses/LICENSE_PDFJS_QCMS",
   "Libraries within the MCP SDK": "scripts/licenses/mcp-sdk-libraries.txt",
   "CPython (python.wasm, python313.zip), as built by just-bash": "scripts/licenses/cpython.txt",
+  "bashkit and the crates that it uses (shell.wasm)": "scripts/licenses/shell-engine.txt",
+  "jq and Oniguruma (jq.wasm)": "scripts/licenses/jq.txt",
   "Libraries within python.wasm": "scripts/licenses/cpython-libraries.txt",
-  "Emscripten and musl (python.cjs, python.wasm, quickjs.cjs, quickjs.wasm)":
+  "Emscripten and musl (python.cjs, python.wasm, quickjs.cjs, quickjs.wasm, jq.cjs, jq.wasm)":
     "scripts/licenses/emscripten.txt",
 };
-
-/** just-bash comes with its dependencies already bundled into it. These three serve commands that Belay leaves out. */
-const UNUSED_BY_SHELL = ["guarded-fetch", "run", "typescript"];
 
 const bundled = new Set();
 
@@ -39,14 +38,6 @@ export const noticesPlugin = {
 };
 
 const manifestIn = (folder) => JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
-
-function dependenciesOf(folder, unused = []) {
-  const names = Object.keys(manifestIn(folder).dependencies ?? {}).filter((name) => !unused.includes(name));
-  const folders = names.map((name) =>
-    [`${folder}/node_modules/${name}`, `node_modules/${name}`].find(existsSync),
-  );
-  return folders.flatMap((each) => [each, ...dependenciesOf(each)]);
-}
 
 const section = (title, text) => `======== ${title}\n\n${text.trim()}\n\n`;
 
@@ -71,8 +62,7 @@ export function noticeOf(folder) {
 
 /** Call this once every build has ended. */
 export function writeNotices() {
-  const folders = [...bundled, ...dependenciesOf("node_modules/just-bash", UNUSED_BY_SHELL)];
-  const packages = [...new Set(folders.map(noticeOf))].sort();
+  const packages = [...new Set([...bundled].map(noticeOf))].sort();
   const compiled = Object.entries(COMPILED).map(([part, file]) => section(part, readFileSync(file, "utf8")));
   const opening = "Belay includes the following software, each part under its own licence.\n\n";
   writeFileSync(NOTICES_FILE, [opening, ...packages, ...compiled].join(""));

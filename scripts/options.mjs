@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { noticesPlugin } from "./notices.mjs";
 import { SANDBOX_PATCHES } from "./sandbox.mjs";
-import { SHELL_PATCHES } from "./shell-patches.mjs";
 
 const { version } = JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8"));
 
@@ -18,7 +17,7 @@ const LATE_ATOMIC_WRITE = {
 };
 
 /** What the executable and the library each change in their dependencies. */
-export const PATCHES = [...SHELL_PATCHES, ...SANDBOX_PATCHES, LATE_ATOMIC_WRITE];
+export const PATCHES = [...SANDBOX_PATCHES, LATE_ATOMIC_WRITE];
 
 /** Every dynamic import becomes a chunk of its own, so a run loads only what it uses. */
 export const SHARED = {

@@ -1,79 +1,97 @@
-import { parse, type ScriptNode, serialize } from "just-bash";
+import { parse } from "unbash";
+import { own } from "../../core/formats/json.ts";
 import type { ShellState } from "../virtual/sessions.ts";
-import { ATTRIBUTES, type FunctionNode, type InterpreterState } from "./internals.ts";
+import type { EngineState } from "./engine/protocol.ts";
 
-/** The word for each attribute in a stored session. */
-const ATTRIBUTE_NAMES = {
-  exportedVars: "exported",
-  readonlyVars: "readonly",
-  associativeArrays: "associative",
-  integerVars: "integer",
-  lowercaseVars: "lowercase",
-  uppercaseVars: "uppercase",
-  namerefs: "nameref",
-} satisfies Record<(typeof ATTRIBUTES)[number], string>;
+/** The engine's bit for each attribute of a stored session. */
+const ATTRIBUTE_BITS = { readonly: 1, integer: 2, lowercase: 4, uppercase: 8, exported: 16 };
+
+/** The engine keeps each option in a variable, `SHOPT_` and its letter or name. It turns these off at each start. */
+const SET_OPTIONS: Record<string, string> = {
+  ...{ allexport: "a", errexit: "e", errtrace: "E", noclobber: "C" },
+  ...{ noglob: "f", nounset: "u", pipefail: "pipefail", xtrace: "x" },
+};
+
+const SHOPT_OPTIONS =
+  "dotglob expand_aliases extglob failglob globstar inherit_errexit lastpipe nocaseglob nocasematch nullglob".split(" ");
 
 /** The shell sets these for itself. */
 export const isShellOwn = (name: string): boolean =>
-  /^(_|PWD|OLDPWD|OPTIND|SHELLOPTS|BASHOPTS|PIPESTATUS|BASH_REMATCH|__.*)$|^[^A-Za-z_]/.test(name);
-
-function sourceOf(definition: FunctionNode): string {
-  const pipeline = { type: "Pipeline" as const, commands: [definition], negated: false };
-  const script: ScriptNode = {
-    type: "Script",
-    statements: [{ type: "Statement", pipelines: [pipeline], operators: [], background: false }],
-  };
-  return serialize(script);
-}
-
-const definitionIn = (source: string) =>
-  parse(source).statements[0]?.pipelines[0]?.commands[0] as FunctionNode;
+  /^(_|(OLD)?PWD|OPTIND|SHLVL|SHELLOPTS|BASH(OPTS|_VERSINFO|_VERSION|_REMATCH|_SOURCE)|PIPESTATUS|FUNCNAME|SHOPT_.*|__.*)$|^[^A-Za-z_]/.test(
+    name,
+  );
 
 /** Whether a stored source can be restored as a function. */
 export function isFunction(source: string): boolean {
-  try {
-    return definitionIn(source)?.type === "FunctionDef";
-  } catch {
-    return false;
-  }
+  const { commands, errors } = parse(source);
+  return !errors?.length && commands[0]?.command.type === "Function";
 }
 
-const switchedOn = (options: Record<string, boolean>) => Object.keys(options).filter((name) => options[name]);
+const kept = <Value>(table: Record<string, Value>, isKept: (name: string) => boolean) =>
+  Object.fromEntries(Object.entries(table).filter(([name]) => isKept(name)));
 
-export function saveState(state: InterpreterState, status: number): ShellState {
-  const arrays = [...(state.arrays ?? [])].filter(([name]) => !isShellOwn(name));
+const mapped = <From, To>(table: Record<string, From>, change: (value: From) => To) =>
+  Object.fromEntries(Object.entries(table).map(([name, value]) => [name, change(value)]));
+
+export function toEngineState(saved: ShellState): EngineState {
+  const has = (attribute: string) => (name: string) => saved.attributes[attribute]?.includes(name) ?? false;
+  const { BASH_ALIASES: aliases = {}, ...arrays } = saved.arrays;
+  const variables = { PATH: "/usr/bin:/bin", ...saved.variables, PWD: saved.cwd };
+  const bits = new Map<string, number>();
+  for (const [attribute, bit] of Object.entries(ATTRIBUTE_BITS))
+    for (const name of saved.attributes[attribute] ?? []) bits.set(name, (bits.get(name) ?? 0) | bit);
+  const options = saved.options.filter((name) => SHOPT_OPTIONS.includes(name)).map((name) => [`SHOPT_${name}`, "1"]);
   return {
-    cwd: state.cwd,
-    status,
-    variables: Object.fromEntries([...state.env].filter(([name]) => name === "OLDPWD" || !isShellOwn(name))),
-    arrays: Object.fromEntries(arrays.map(([name, { elements }]) => [name, Object.fromEntries(elements)])),
-    attributes: Object.fromEntries(ATTRIBUTES.map((key) => [ATTRIBUTE_NAMES[key], [...(state[key] ?? [])]])),
-    functions: Object.fromEntries([...state.functions].map(([name, node]) => [name, sourceOf(node)])),
-    // With noexec kept, no later line could run to undo it.
-    options: [...switchedOn(state.options), ...switchedOn(state.shoptOptions)].filter(
-      (name) => name !== "noexec",
-    ),
-    folderStack: state.directoryStack ?? [],
+    cwd: saved.cwd,
+    env: kept(variables, (name) => has("exported")(name) || name === "PWD" || name === "PATH"),
+    variables: { ...kept(variables, (name) => !has("nameref")(name)), ...Object.fromEntries(options) },
+    var_attrs: Object.fromEntries(bits),
+    namerefs: kept(variables, has("nameref")),
+    arrays: kept(arrays, (name) => !has("associative")(name)),
+    assoc_arrays: kept(arrays, has("associative")),
+    functions: mapped(saved.functions, (source) => ({ source })),
+    aliases,
+    traps: {},
+    dir_stack: saved.folderStack.toReversed(),
+    last_exit_code: saved.status,
   };
 }
 
-export function restoreState(state: InterpreterState, saved: ShellState): void {
-  for (const [name, value] of Object.entries(saved.variables)) state.env.set(name, value);
-  for (const key of ATTRIBUTES) {
-    // The shells that a line starts share these sets with it, so they are filled and not replaced.
-    state[key] ??= new Set();
-    for (const name of saved.attributes[ATTRIBUTE_NAMES[key]] ?? []) state[key].add(name);
-  }
-  for (const [name, elements] of Object.entries(saved.arrays)) {
-    const kind = state.associativeArrays?.has(name) ? "associative" : "indexed";
-    state.arrays?.set(name, { kind, elements: new Map(Object.entries(elements)) });
-  }
-  for (const [name, source] of Object.entries(saved.functions))
-    state.functions.set(name, definitionIn(source));
-  for (const options of [state.options, state.shoptOptions])
-    for (const name of Object.keys(options)) options[name] ||= saved.options.includes(name);
-  state.previousDir = saved.variables.OLDPWD ?? saved.cwd;
-  state.directoryStack = [...saved.folderStack];
-  state.lastExitCode = saved.status;
-  state.env.set("?", String(saved.status));
+/** Every variable that is not an array. */
+export const variablesOf = (state: EngineState): Record<string, string> => ({
+  ...state.env,
+  ...state.variables,
+  ...state.namerefs,
+});
+
+export function fromEngineState(state: EngineState, status: number): ShellState {
+  const isUsers = (name: string) => name === "OLDPWD" || !isShellOwn(name);
+  const withBit = (bit: number) => Object.keys(kept(state.var_attrs, (name) => Boolean(Number(state.var_attrs[name]) & bit)));
+  const attributes = mapped(ATTRIBUTE_BITS, (bit) => withBit(bit).filter(isUsers));
+  const aliases = Object.keys(state.aliases).length > 0 && { BASH_ALIASES: state.aliases };
+  const isOn = (name: string) => state.variables[`SHOPT_${own(SET_OPTIONS, name) ?? name}`] === "1";
+  return {
+    cwd: state.cwd,
+    status,
+    variables: kept(variablesOf(state), isUsers),
+    arrays: { ...kept({ ...state.arrays, ...state.assoc_arrays }, isUsers), ...aliases },
+    attributes: {
+      ...attributes,
+      exported: [...new Set([...(attributes.exported ?? []), ...Object.keys(state.env).filter(isUsers)])],
+      associative: Object.keys(state.assoc_arrays),
+      nameref: Object.keys(state.namerefs),
+    },
+    functions: mapped(state.functions, ({ source = "" }) => source),
+    options: [...Object.keys(SET_OPTIONS), ...SHOPT_OPTIONS].filter(isOn),
+    folderStack: state.dir_stack.toReversed(),
+  };
+}
+
+/** The builtins that bring back what the engine resets: `$?`, if the line may want it, and the options of `set`. */
+export function openingOf(saved: ShellState, text: string): string[] {
+  const options = saved.options.filter((name) => own(SET_OPTIONS, name));
+  return [
+    ...(options.length ? [`builtin set -o ${options.join(" -o ")};`] : []),
+    ...(saved.status && /\$\{?\?/.test(text) ? [`(builtin exit ${saved.status}) && :;`] : []),
+  ];
 }

@@ -1,50 +1,64 @@
-import type { VariableEvent } from "../virtual/policies.ts";
-import type { InterpreterState } from "./internals.ts";
+import { own } from "../../core/formats/json.ts";
+import type { Doors } from "../../program/doors.ts";
+import type { VirtualLine } from "../virtual/line.ts";
+import type { ShellState } from "../virtual/sessions.ts";
 import { isShellOwn } from "./state.ts";
 
-/** Throws to refuse a change. */
-export type VariableGuard = (event: VariableEvent) => void;
+type Variables = Readonly<Record<string, string>>;
 
-class GuardedMap<Value> extends Map<string, Value> {
-  readonly #guard: VariableGuard;
+/** Puts changes of variables to the policies. The engine reports none, so they are found by comparison. */
+export class VariableWatch {
+  readonly isNeeded: boolean;
+  /** The last value that was allowed for each name. */
+  readonly #allowed: Map<string, string | undefined>;
 
-  constructor(entries: Map<string, Value> | undefined, guard: VariableGuard) {
-    super();
-    this.#guard = guard;
-    for (const [name, value] of entries ?? []) super.set(name, value);
+  constructor(
+    readonly line: VirtualLine,
+    readonly first: ShellState,
+  ) {
+    this.isNeeded = line.core.policies.some((policy) => policy.variable);
+    this.#allowed = new Map(Object.entries(first.variables));
   }
 
-  override set(name: string, value: Value): this {
-    if (value !== this.get(name) && !isShellOwn(name))
-      this.#guard({ name, value: typeof value === "string" ? value : undefined });
-    return super.set(name, value);
+  /** Throws if a command would see a change that is denied. To a command, what is no longer exported is unset. */
+  check(env: Variables, variables: Variables): void {
+    if (!this.isNeeded) return;
+    const now = { ...variables, ...env };
+    for (const [name, value] of Object.entries(now)) this.#put(name, value);
+    for (const name of this.first.attributes.exported ?? []) if (own(env, name) === undefined) this.#put(name);
   }
 
-  override delete(name: string): boolean {
-    if (this.has(name) && !isShellOwn(name)) this.#guard({ name });
-    return super.delete(name);
+  /** Throws if the line has left such a change. */
+  checkLast({ variables, arrays, attributes }: ShellState): void {
+    if (!this.isNeeded) return;
+    const exported = Object.entries(variables).filter(([name]) => attributes.exported?.includes(name));
+    this.check(Object.fromEntries(exported), variables);
+    for (const name of Object.keys(this.first.variables)) if (own(variables, name) === undefined) this.#put(name);
+    for (const name of Object.keys({ ...this.first.arrays, ...arrays })) {
+      const [before, after] = [this.first.arrays[name], arrays[name]].map((array) => Object.entries(array ?? {}).sort());
+      if (JSON.stringify(before) !== JSON.stringify(after)) this.line.guardVariable({ name });
+    }
   }
-}
 
-/** Puts every later change to the guard. A subshell swaps in a copy of each table, so the copy is guarded too. */
-export function guardVariables(state: InterpreterState, guard: VariableGuard): void {
-  for (const key of ["env", "arrays"] as const) {
-    let table = new GuardedMap<unknown>(state[key], guard);
-    Object.defineProperty(state, key, {
-      get: () => table,
-      set(next: Map<string, unknown>) {
-        table = next instanceof GuardedMap ? next : new GuardedMap(next, guard);
-      },
-    });
+  /** What a program sees of the shell's variables. Its changes are added to `changes`. */
+  viewOf(variables: Variables, changes: Record<string, string | null>): Doors["sessionView"] {
+    const change = (name: string, value?: string) => {
+      if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error(`'${name}' cannot be a variable's name.`);
+      if (this.first.attributes.readonly?.includes(name)) throw new Error(`${name} is a readonly variable.`);
+      this.#put(name, value);
+      changes[name] = value ?? null;
+    };
+    return {
+      get: (name) => own({ ...variables, ...changes }, name) ?? undefined,
+      set: (name, value) => change(name, String(value)),
+      unset: (name) => change(name),
+    };
   }
-}
 
-/** `env NAME=value COMMAND` starts a new shell that already holds the change. */
-export function checkInherited(
-  child: InterpreterState,
-  parent: InterpreterState,
-  guard: VariableGuard,
-): void {
-  for (const [name, value] of child.env)
-    if (!isShellOwn(name) && value !== parent.env.get(name)) guard({ name, value });
+  #put(name: string, value?: string): void {
+    if (isShellOwn(name) || value === this.#allowed.get(name)) return;
+    if (value !== undefined && value === own(this.first.variables, name)) return;
+    this.line.guardVariable(value === undefined ? { name } : { name, value });
+    this.#allowed.set(name, value);
+  }
 }

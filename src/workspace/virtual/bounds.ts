@@ -16,16 +16,15 @@ export class Bounds {
   readonly #startedAt = Date.now();
   #timer: NodeJS.Timeout | undefined;
 
-  /** Most workspaces set no limits, and `mayTighten` spares each of their commands a signal of its own. */
   constructor(
     readonly name: string,
-    readonly outer: AbortSignal,
-    readonly mayTighten: boolean,
+    /** Any of these stops it too. */
+    readonly outer: readonly AbortSignal[],
   ) {
-    this.signal = mayTighten ? this.#timeUp.signal : outer;
-    if (!mayTighten) return;
+    this.signal = this.#timeUp.signal;
     setMaxListeners(0, this.signal);
-    outer.addEventListener("abort", this.#follow);
+    for (const signal of outer) signal.addEventListener("abort", this.#follow);
+    if (outer.some((signal) => signal.aborted)) this.#follow();
   }
 
   touch(limits: Readonly<Record<string, Limit>> | undefined): void {
@@ -47,8 +46,8 @@ export class Bounds {
 
   end(): void {
     clearTimeout(this.#timer);
-    this.outer.removeEventListener("abort", this.#follow);
+    for (const signal of this.outer) signal.removeEventListener("abort", this.#follow);
   }
 
-  readonly #follow = () => this.#timeUp.abort(this.outer.reason);
+  readonly #follow = () => this.#timeUp.abort(this.outer.find((signal) => signal.aborted)?.reason);
 }

@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import { startTimer, untilAborted } from "../../core/abort.ts";
 import { CLIError } from "../../core/errors.ts";
-import { plural, printable } from "../../core/text.ts";
+import { plural, printable, shellLine } from "../../core/text.ts";
 import { type Decision, strictest } from "../../gate/policy.ts";
 import { consentError } from "../../program/consent.ts";
 import type { Files } from "../../program/doors.ts";
@@ -13,6 +14,7 @@ import { type FileOperation, MountedFiles } from "./files.ts";
 import type { LineGate } from "./gate.ts";
 import { mountOf, SCRATCH_FOLDER } from "./mounts.ts";
 import { type CommandEvent, consult, objectionTo, type Refusal, type VariableEvent } from "./policies.ts";
+import { MAX_BUSY_MS } from "./tree.ts";
 
 const MAX_REFUSALS = 1000;
 
@@ -38,14 +40,15 @@ export class VirtualLine {
   readonly signal: AbortSignal;
   readonly files: Files;
   readonly refusals: Refusal[] = [];
-  /** The commands that are running, outermost first. */
-  readonly running: Bounds[] = [];
   /** Once it is true, running the line again might do something twice. */
   hasChanged = false;
   readonly #stopper = new AbortController();
   /** A redirection alone writes twice, and a person should be asked once. */
   readonly #answers = new Map<string, Promise<boolean | undefined>>();
   #timer: NodeJS.Timeout | undefined;
+  #busySince = performance.now();
+  /** The commands of a pipeline run together, and a person answers one question at a time. */
+  #lastQuestion: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly text: string,
@@ -57,11 +60,23 @@ export class VirtualLine {
     this.signal = AbortSignal.any([signal, this.#stopper.signal]);
     // A command may wait for many files at once.
     setMaxListeners(0, this.signal);
-    const current = () => this.running.at(-1)?.signal ?? this.signal;
-    this.files = new MountedFiles(core.mounts, current, (operation, path) =>
-      this.#guardFile(operation, path),
-    );
+    this.files = this.filesWithin();
     this.#startClock();
+  }
+
+  /** The files as one command may use them. Each mount that it touches adds its limits to `bounds`. */
+  filesWithin(bounds?: Bounds): Files {
+    const guard = (operation: FileOperation, path: string) => this.#guardFile(operation, path, bounds);
+    return new MountedFiles(this.core.mounts, () => bounds?.signal ?? this.signal, guard);
+  }
+
+  /** Lets timers run now and then, for work that never waits. Throws once `signal` has aborted. */
+  async pace(signal: AbortSignal): Promise<void> {
+    if (performance.now() - this.#busySince > MAX_BUSY_MS) {
+      await setImmediate();
+      this.#busySince = performance.now();
+    }
+    signal.throwIfAborted();
   }
 
   stop(reason: Error): void {
@@ -76,11 +91,17 @@ export class VirtualLine {
 
   /** The time that a person takes does not count against the line. */
   async ask(question: string): Promise<boolean | undefined> {
-    clearTimeout(this.#timer);
-    const asked = Promise.resolve().then(() =>
-      this.gate.ask?.(this.core.secrets.redactText(question), this.signal),
-    );
-    return untilAborted(asked, this.signal).finally(() => this.#startClock());
+    const asked = this.#lastQuestion.then(async () => {
+      this.signal.throwIfAborted();
+      clearTimeout(this.#timer);
+      try {
+        return await this.gate.ask?.(this.core.secrets.redactText(question), this.signal);
+      } finally {
+        this.#startClock();
+      }
+    });
+    this.#lastQuestion = asked.catch(() => {});
+    return untilAborted(asked, this.signal);
   }
 
   refuse(kind: Refusal["kind"], subject: string, reason: string): Refused {
@@ -89,11 +110,19 @@ export class VirtualLine {
     return new Refused(subject, reason);
   }
 
-  /** What the policies say of the innermost running command. Their limits hold for it from now on. */
-  async consult(event: CommandEvent): Promise<Decision> {
+  /** What the policies say of a command. Their limits hold for it from now on. */
+  async consult(event: CommandEvent, bounds?: Bounds): Promise<Decision> {
     const { decision, limit } = await consult(this.core.policies, (policy) => policy.command?.(event));
-    if (limit) this.running.at(-1)?.tighten(limit);
+    if (limit) bounds?.tighten(limit);
     return decision;
+  }
+
+  /** Returns if the policies allow a command that is not a program. Throws otherwise. */
+  async judgeCommand({ name, args, cwd }: Pick<CommandEvent, "name" | "args" | "cwd">, bounds?: Bounds) {
+    if (!this.core.policies.some((policy) => policy.command)) return;
+    const decision = await this.consult({ kind: "shell", name, verbs: [], args, cwd }, bounds);
+    const words = shellLine([name, ...args]);
+    await this.settle(decision, "command", words, `\`${words}\``);
   }
 
   /** Returns if a decision, or the person that it asks, allows something. Throws otherwise. */
@@ -120,10 +149,10 @@ export class VirtualLine {
     if (reason !== undefined) throw this.refuse("variable", event.name, reason);
   }
 
-  async #guardFile(operation: FileOperation, path: string): Promise<void> {
+  async #guardFile(operation: FileOperation, path: string, bounds?: Bounds): Promise<void> {
     const { mounts, policies } = this.core;
     const mount = mountOf(mounts, path);
-    this.running.at(-1)?.touch(mount?.limits);
+    bounds?.touch(mount?.limits);
     const { decision } = await consult(policies, (policy) => policy.file?.({ operation, path }));
     const effect = operation === "write" || operation === "remove" ? "write" : "read";
     // The gate's rules are about content. That a file exists is no secret.

@@ -5,7 +5,7 @@ import type { Limit } from "../../program/node.ts";
 import type { FileOperation } from "./files.ts";
 
 export interface CommandEvent {
-  /** A function of the same name shadows an installed program, and comes here as a `function`. */
+  /** A call of a function is no event: each command within it is one. */
   kind: "program" | "function" | "shell";
   /** The command's word, or a program's head. */
   name: string;
@@ -46,7 +46,7 @@ type MaybeLater<Value> = Value | undefined | Promise<Value | undefined>;
 export interface WorkspacePolicy {
   command?(event: CommandEvent): MaybeLater<CommandVerdict>;
   file?(event: FileEvent): MaybeLater<Denial>;
-  /** It must answer at once, since the shell cannot wait in the middle of an expansion. */
+  /** It hears of a change before the next command that is not a builtin, or at the line's end. It must answer at once. */
   variable?(event: VariableEvent): Denial | undefined;
 }
 

@@ -10,6 +10,7 @@ import { invoke } from "../../program/invoke.ts";
 import type { Output } from "../../program/output.ts";
 import { commandWords, type Program } from "../../program/program.ts";
 import { scan } from "../../program/scan.ts";
+import type { Bounds } from "./bounds.ts";
 import type { Core } from "./core.ts";
 import type { ProgramCall } from "./gate.ts";
 import { LineHalted, type VirtualLine } from "./line.ts";
@@ -20,9 +21,11 @@ import { cacheOf } from "./store.ts";
 export interface ShellCall extends ProgramCall {
   signal: AbortSignal;
   variables: Doors["sessionView"];
+  files: Files;
+  bounds: Bounds;
 }
 
-function doorsFor({ files, core: { mounts } }: VirtualLine, { cwd, variables }: ShellCall): Doors {
+function doorsFor({ core: { mounts } }: VirtualLine, { cwd, variables, files }: ShellCall): Doors {
   const absolute = (path: string) => resolve(cwd, path);
   function dispatch(name: keyof Files, path: string, second?: unknown, third?: unknown) {
     const operation = files[name] as (path: string, ...rest: unknown[]) => unknown;
@@ -75,8 +78,8 @@ function withRetry(error: CLIError, { core, gate }: VirtualLine, { cwd, env }: S
 
 /** Runs an installed program for the shell. If it needs a person who is not there, the whole line stops. */
 export async function callProgram(line: VirtualLine, call: ShellCall): Promise<Output> {
-  const { core, gate, files } = line;
-  const { head, argv, cwd, env, stdin, signal } = call;
+  const { core, gate } = line;
+  const { head, argv, cwd, env, stdin, signal, files, bounds } = call;
   const program = await openIn(core, head, files);
   const warnings = collectWarnings(head);
   let started: CommandAction | undefined;
@@ -91,7 +94,7 @@ export async function callProgram(line: VirtualLine, call: ShellCall): Promise<O
       args: argv,
       cwd,
       effect: action.effect,
-    });
+    }, bounds);
     const gated = said.verdict === "deny" ? undefined : await gate.command(action, { ...call, consentFlag });
     const decision = strictest(said, gated);
     if (decision.verdict === "deny") line.refuse("command", action.line, decision.reason);

@@ -1,0 +1,148 @@
+// `cp` and `mv`, which find their targets in the same way.
+
+import { basename, dirname, join } from "node:path";
+import { isInside } from "../../../../core/folders.ts";
+import type { FileInfo } from "../../../../program/doors.ts";
+import { FileError } from "../../../resources/resource.ts";
+import { type Call, CommandError, isStream } from "../../call.ts";
+import type { Options } from "../../options.ts";
+import { below, defineCommand, requireOperands } from "../define.ts";
+import { confirm } from "./remove.ts";
+
+const SHARED_OPTIONS = `f|force i|interactive n|no-clobber u|update v|verbose b backup=? S|suffix= t|target-directory=
+  T|no-target-directory`;
+const COPY_OPTIONS = `${SHARED_OPTIONS} r|R|recursive a|archive p preserve=? d P|no-dereference L|dereference H parents`;
+
+/** Each source with where it goes, both as the user would write them. */
+async function targetsOf(call: Call, options: Options): Promise<Map<string, string>> {
+  const sources = [...requireOperands(options, options.has("t") ? 1 : 2)];
+  const target = options.get("t") ?? sources.pop() ?? "";
+  const info = options.has("T") || isStream(target) ? undefined : await call.files.stat(await call.locate(target));
+  const isFolder = info?.kind === "directory";
+  if (!isFolder && (sources.length > 1 || options.has("t", "parents")))
+    throw new FileError(info ? "ENOTDIR" : "ENOENT", `target '${target}'`);
+  const inFolder = (source: string) => below(target, options.has("parents") ? source.replace(/^\/+/, "") : basename(source).replace(/^\.\.$/, "."));
+  return new Map(sources.map((source) => [source, isFolder ? inFolder(source) : target]));
+}
+
+async function backUp(call: Call, options: Options, path: string): Promise<void> {
+  const method = options.get("backup") ?? "";
+  if (/^(none|off)$/.test(method)) return;
+  if (!/^(|existing|nil|simple|never|numbered|t)$/.test(method)) throw new CommandError(`invalid backup type '${method}'`);
+  const prefix = `${basename(path)}.~`;
+  const siblings = (await call.files.list(dirname(path))).filter(({ name }) => name.startsWith(prefix));
+  const last = Math.max(0, ...siblings.map(({ name }) => Number.parseInt(name.slice(prefix.length), 10) || 0));
+  const isNumbered = /^(numbered|t)$/.test(method) || (last > 0 && !/^(simple|never)$/.test(method));
+  await call.files.rename(path, path + (isNumbered ? `.~${last + 1}~` : (options.get("S") ?? "~")));
+}
+
+/** One run of `cp` or `mv`. */
+class Transfer {
+  /** The files that it has made, which a second source of the same name must not replace. */
+  readonly #made = new Set<string>();
+
+  constructor(
+    readonly call: Call,
+    readonly options: Options,
+  ) {}
+
+  /** Whether to go ahead. It throws where the two cannot meet, and makes any backup. */
+  async clear(source: string, target: string, info: FileInfo, from: string, to: string): Promise<boolean> {
+    const { call, options } = this;
+    const { files } = call;
+    const isFolder = info.kind === "directory";
+    const real = (path: string) => files.realPath(path);
+    const place = async (path: string) => join(await real(dirname(path)), basename(path));
+    const existing = await files.lstat(to);
+    if (!existing && !isFolder && target.endsWith("/")) throw new FileError("ENOTDIR", target);
+    // A link may replace another, or be replaced by a move, without harm to what they lead to.
+    const sparesContent = existing?.kind === "link" && (call.name === "mv" || info.kind === "link");
+    const isSame = sparesContent ? (await place(from)) === (await place(to)) : (await real(from)) === (await real(to));
+    if (existing && !isFolder && options.last("f", "i", "n") === "n") return false;
+    if (existing && isSame) throw new CommandError(`'${source}' and '${target}' are the same file`);
+    if (isFolder && isInside(await place(to), await real(from)))
+      throw new CommandError(`cannot put '${source}' into a subdirectory of itself, '${target}'`);
+    if (!existing || (isFolder && call.name === "cp" && existing.kind === "directory")) return this.#note(to, info);
+    if (options.last("f", "i", "n") === "n") return false;
+    if (isFolder !== (existing.kind === "directory"))
+      throw new CommandError(`cannot overwrite ${isFolder ? "non-" : ""}directory '${target}' with ${isFolder ? "" : "non-"}directory`);
+    if (options.has("u") && (existing.modifiedMs ?? 0) >= (info.modifiedMs ?? Infinity)) return false;
+    if (this.#made.has(to) && !/^(numbered|t)$/.test(options.get("backup") ?? ""))
+      throw new CommandError(`will not overwrite just-created '${target}' with '${source}'`);
+    if (options.last("f", "i", "n") === "i" && !(await confirm(call, `overwrite '${target}'`))) return false;
+    if (options.has("b", "backup", "S")) await backUp(call, options, to);
+    return this.#note(to, info);
+  }
+
+  #note(path: string, { kind }: FileInfo): true {
+    if (kind !== "directory") this.#made.add(path);
+    return true;
+  }
+
+  async move(source: string, target: string): Promise<void> {
+    const { call, options } = this;
+    if (/(^|\/)\.\.?\/*$/.test(source)) throw new CommandError(`cannot move '${source}': Device or resource busy`);
+    const from = await call.locate(source.replace(/(.)\/+$/, "$1"));
+    const info = await call.describe(from, "lstat");
+    if (source.endsWith("/") && info.kind !== "directory") throw new FileError("ENOTDIR", source);
+    const to = await call.locate(target);
+    if (!(await this.clear(source, target, info, from, to))) return;
+    await call.files.rename(from, to);
+    if (options.has("v")) await call.print(`renamed '${source}' -> '${target}'\n`);
+  }
+
+  async copy(source: string, target: string, isOperand = true): Promise<void> {
+    const { call, options } = this;
+    if (isStream(source) || isStream(target)) return this.#copyStream(source, target);
+    const recurses = options.has("r", "a");
+    const links = options.last("L", "H", "P", "d", "a") ?? (recurses ? "P" : "L");
+    const info = await call.describe(source, links === "L" || (links === "H" && isOperand) ? "stat" : "lstat");
+    if (info.kind === "directory" && !recurses) throw new CommandError(`-r not specified; omitting directory '${source}'`);
+    const from = await call.locate(source);
+    const to = await call.locate(target);
+    if (isOperand && options.has("parents")) await call.files.mkdir(dirname(to), { recursive: true });
+    if (!(await this.clear(source, target, info, from, to))) return;
+    const isNew = !(await call.files.lstat(to));
+    if (options.has("v") && (isNew || info.kind !== "directory")) await call.print(`'${source}' -> '${target}'\n`);
+    if (info.kind === "link") return this.#copyLink(info, from, to, isNew);
+    if (info.kind === "file") await call.files.copy(from, to);
+    else await this.#copyFolder(source, target, to, isNew);
+    if (options.has("p", "a", "preserve")) await call.files.setInfo(to, { mode: info.mode, modifiedMs: info.modifiedMs });
+  }
+
+  async #copyStream(source: string, target: string): Promise<void> {
+    const { call } = this;
+    const pieces = await call.open(source);
+    if (!isStream(target)) return call.files.writeStream(await call.locate(target), pieces);
+    for await (const piece of pieces) await call.write(target, piece);
+  }
+
+  async #copyLink({ target }: FileInfo, from: string, to: string, isNew: boolean): Promise<void> {
+    if (target === undefined) throw new FileError("EACCES", from, "it leads outside its mount");
+    if (!isNew) await this.call.files.remove(to);
+    await this.call.files.link(to, target);
+  }
+
+  async #copyFolder(source: string, target: string, to: string, isNew: boolean): Promise<void> {
+    const { call } = this;
+    const names = (await call.files.list(await call.locate(source))).map(({ name }) => name);
+    if (isNew) await call.files.mkdir(to);
+    const copyEntry = (name: string) => this.copy(below(source, name), below(target, name), false);
+    await call.each(names, copyEntry, (name) => `cannot copy '${below(source, name)}'`);
+  }
+}
+
+const transferring = (spec: string, verb: "copy" | "move") =>
+  defineCommand({ options: spec, operands: "SOURCE... TARGET" }, async (call, options) => {
+    const targets = await targetsOf(call, options);
+    const transfer = new Transfer(call, options);
+    await call.each(
+      [...targets.keys()],
+      (source) => transfer[verb](source, targets.get(source) ?? ""),
+      (source) => `cannot ${verb} '${source}' to '${targets.get(source)}'`,
+    );
+  });
+
+export const cp = transferring(COPY_OPTIONS, "copy");
+
+export const mv = transferring(SHARED_OPTIONS, "move");

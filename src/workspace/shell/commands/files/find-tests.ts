@@ -1,0 +1,157 @@
+// The words of `find` that only ask something of a file.
+
+import { own } from "../../../../core/formats/json.ts";
+import { type Call, CommandError } from "../../call.ts";
+import { modeOf } from "../../engine-files.ts";
+import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
+import { type Dialect, translate } from "../../patterns/translate.ts";
+import { parseTime } from "../dates.ts";
+import { applyMode, OWNER, sizeOf, TYPE_LETTERS, zoneOffset } from "./facts.ts";
+import type { Test, Visit } from "./find-parser.ts";
+
+const DAY_MS = 86_400_000;
+const SIZE_UNITS: Record<string, number> = { "": 512, b: 512, c: 1, w: 2, k: 2 ** 10, M: 2 ** 20, G: 2 ** 30 };
+const DIALECTS: Record<string, Dialect> = {
+  ...{ emacs: "emacs", "findutils-default": "emacs", sed: "basic", grep: "basic", "posix-basic": "basic" },
+  ...{ "posix-extended": "extended", "posix-egrep": "extended", egrep: "extended", "posix-awk": "extended", awk: "extended" },
+};
+
+const invalid = (typed: string) => new CommandError(`invalid argument \`${typed}'`);
+
+/** `+N` is more than N, and `-N` less. */
+function comparison(typed: string): { sign: string; number: number; fits(value: number): boolean } {
+  const [, sign = "", digits] = /^([+-]?)(\d+\.?\d*|\.\d+)$/.exec(typed) ?? [];
+  if (!digits) throw invalid(typed);
+  const number = Number(digits);
+  return { sign, number, fits: (value) => Math.sign(value - number) === Number(sign && `${sign}1`) };
+}
+
+function sizeTest(typed: string): Test {
+  const suffix = /[a-zA-Z]?$/.exec(typed)?.[0] ?? "";
+  const unit = own(SIZE_UNITS, suffix);
+  if (!unit) throw invalid(typed);
+  const { fits } = comparison(typed.slice(0, typed.length - suffix.length));
+  return ({ info }) => fits(Math.ceil(sizeOf(info) / unit));
+}
+
+function permissionTest(typed: string): Test {
+  if (/^\+\d/.test(typed)) throw invalid(typed);
+  const bits = applyMode(typed.replace(/^[-/]/, ""), 0, false, 0);
+  if (typed.startsWith("-")) return ({ info }) => (modeOf(info) & bits) === bits;
+  return typed.startsWith("/") ? ({ info }) => bits === 0 || (modeOf(info) & bits) !== 0 : ({ info }) => modeOf(info) === bits;
+}
+
+function typesOf(typed: string): string[] {
+  if (!/^[bcdpfls](,[bcdpfls])*$/.test(typed)) throw new CommandError(`Unknown argument to -type: ${typed}`);
+  return typed.split(",");
+}
+
+/** A file whose store keeps no time is neither old nor new. To guess could delete it. */
+function timeOf({ info }: Pick<Visit, "info">): number {
+  if (info.modifiedMs === undefined && info.kind === "file") throw new CommandError("a file's store keeps no times");
+  return info.modifiedMs ?? Number.NaN;
+}
+
+/** Every time of a file is that of its last change, the only one that mounts keep. */
+export class FindTests {
+  #dialect: Dialect = "emacs";
+  #now = Date.now();
+
+  constructor(readonly call: Call) {}
+
+  async make(word: string, next: () => string): Promise<Test | undefined> {
+    return this.#ofText(word, next) ?? (await this.#ofTime(word, next)) ?? this.#ofKind(word, next);
+  }
+
+  #ofText(word: string, next: () => string): Test | undefined {
+    const [, ignoresCase, subject] = /^-(i?)(name|path|wholename|lname|regex)$/.exec(word) ?? [];
+    if (word === "-regextype") {
+      const typed = next();
+      const dialect = own(DIALECTS, typed);
+      if (!dialect) throw invalid(typed);
+      this.#dialect = dialect;
+      return () => true;
+    }
+    if (!subject) return undefined;
+    if (subject === "regex") {
+      const pattern = new Pattern(`^(?:${translate(next(), this.#dialect).source})$`, { ignoresCase: Boolean(ignoresCase) });
+      return ({ shown }) => pattern.test(shown);
+    }
+    const fits = wildcardTest([next()], Boolean(ignoresCase));
+    if (subject === "lname") return ({ info }) => info.target !== undefined && fits(info.target);
+    return subject === "name" ? ({ name }) => fits(name) : ({ shown }) => fits(shown);
+  }
+
+  async #ofTime(word: string, next: () => string): Promise<Test | undefined> {
+    const { call } = this;
+    if (word === "-daystart") {
+      const offsetMs = zoneOffset(this.#now, call) * 60_000;
+      this.#now = Math.ceil((this.#now + offsetMs) / DAY_MS) * DAY_MS - offsetMs;
+      return () => true;
+    }
+    if (/^-([ac]?newer|newer[acm][acmt])$/.test(word)) {
+      const since = word.endsWith("t") ? await parseTime(next(), call) : timeOf({ info: await call.describe(next(), "lstat") });
+      return (visit) => timeOf(visit) > since;
+    }
+    if (!/^-[acm](time|min)$/.test(word)) return undefined;
+    const now = this.#now;
+    const { sign, number } = comparison(next());
+    // Days are rounded down, and minutes up.
+    const [unitMs, slack] = word.endsWith("min") ? [60_000, 0] : [DAY_MS, 1];
+    return (visit) => {
+      const age = (now - timeOf(visit)) / unitMs;
+      if (sign) return sign === "+" ? age > number + slack : age < number;
+      return age <= number + slack && age > number + slack - 1;
+    };
+  }
+
+  async #ofKind(word: string, next: () => string): Promise<Test | undefined> {
+    const { call } = this;
+    switch (word) {
+      case "-true":
+      case "-false":
+      case "-nouser":
+      case "-nogroup":
+        return () => word === "-true";
+      case "-type": {
+        const types = typesOf(next());
+        return ({ info }) => types.includes(TYPE_LETTERS[info.kind]);
+      }
+      case "-xtype": {
+        const types = typesOf(next());
+        return async ({ path, info }) => types.includes(TYPE_LETTERS[((await call.files.stat(path)) ?? info).kind]);
+      }
+      case "-size":
+        return sizeTest(next());
+      case "-empty":
+        return async ({ path, info }) => {
+          if (info.kind !== "file") return info.kind === "directory" && (await call.files.list(path)).length === 0;
+          return (info.size ?? (await call.files.read(path)).length) === 0;
+        };
+      case "-perm":
+        return permissionTest(next());
+      case "-readable":
+      case "-writable":
+      case "-executable": {
+        const bit = { r: 0o400, w: 0o200 }[word.charAt(1)] ?? 0o100;
+        return async ({ path, info }) => {
+          const followed = info.kind === "link" ? await call.files.stat(path) : info;
+          return followed !== undefined && (modeOf(followed) & bit) !== 0;
+        };
+      }
+      case "-user":
+      case "-group": {
+        const isOwner = [OWNER.name, String(OWNER.id)].includes(next());
+        return () => isOwner;
+      }
+      case "-samefile": {
+        const name = next();
+        await call.describe(name, "lstat");
+        const wanted = await call.locate(name);
+        return ({ path }) => path === wanted;
+      }
+      default:
+        return undefined;
+    }
+  }
+}

@@ -1,0 +1,123 @@
+// The ways in which `diff` shows what differs. Each line keeps its line break, if it has one.
+
+/** The old lines from `oldStart` up to `oldEnd` gave way to the new ones. Lines count from 0. */
+export interface Change {
+  oldStart: number;
+  oldEnd: number;
+  newStart: number;
+  newEnd: number;
+}
+
+export interface Comparison {
+  old: string[];
+  new: string[];
+  changes: Change[];
+}
+
+const TAB_WIDTH = 8;
+
+const marked = (mark: string, lines: string[]) =>
+  lines.map((line) => mark + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`)).join("");
+
+const range = (start: number, end: number) => (end - start > 1 ? `${start + 1},${end}` : String(end));
+
+export function normal({ old, new: fresh, changes }: Comparison): string {
+  const blocks = changes.map(({ oldStart, oldEnd, newStart, newEnd }) => {
+    const letter = oldStart === oldEnd ? "a" : newStart === newEnd ? "d" : "c";
+    const lines = marked("< ", old.slice(oldStart, oldEnd)) + (letter === "c" ? "---\n" : "") + marked("> ", fresh.slice(newStart, newEnd));
+    return `${range(oldStart, oldEnd)}${letter}${range(newStart, newEnd)}\n${lines}`;
+  });
+  return blocks.join("");
+}
+
+/** Changes that are close together, with the stretch that they and their context cover. */
+function hunksOf({ old, changes }: Comparison, context: number): (Change & { changes: Change[] })[] {
+  const groups: Change[][] = [];
+  for (const change of changes) {
+    const last = groups.at(-1);
+    if (last && change.oldStart - (last.at(-1)?.oldEnd ?? 0) <= 2 * context) last.push(change);
+    else groups.push([change]);
+  }
+  return groups.map((group) => {
+    const [first, last] = [group[0], group.at(-1)] as [Change, Change];
+    const [before, after] = [Math.min(context, first.oldStart), Math.min(context, old.length - last.oldEnd)];
+    return { oldStart: first.oldStart - before, newStart: first.newStart - before, oldEnd: last.oldEnd + after, newEnd: last.newEnd + after, changes: group };
+  });
+}
+
+export function unified(comparison: Comparison, context: number): string {
+  const span = (start: number, end: number) => (end - start === 1 ? String(end) : `${end > start ? start + 1 : start},${end - start}`);
+  const hunks = hunksOf(comparison, context).map((hunk) => {
+    let text = `@@ -${span(hunk.oldStart, hunk.oldEnd)} +${span(hunk.newStart, hunk.newEnd)} @@\n`;
+    let at = hunk.oldStart;
+    for (const { oldStart, oldEnd, newStart, newEnd } of hunk.changes) {
+      text += marked(" ", comparison.old.slice(at, oldStart)) + marked("-", comparison.old.slice(oldStart, oldEnd));
+      text += marked("+", comparison.new.slice(newStart, newEnd));
+      at = oldEnd;
+    }
+    return text + marked(" ", comparison.old.slice(at, hunk.oldEnd));
+  });
+  return hunks.join("");
+}
+
+export function withContext(comparison: Comparison, context: number): string {
+  function half(hunk: Change & { changes: Change[] }, side: "old" | "new"): string {
+    const [start, end] = [`${side}Start`, `${side}End`] as const;
+    if (hunk.changes.every((change) => change[start] === change[end])) return "";
+    let [text, at] = ["", hunk[start]];
+    for (const change of hunk.changes) {
+      const isReplaced = change.oldEnd > change.oldStart && change.newEnd > change.newStart;
+      text += marked("  ", comparison[side].slice(at, change[start]));
+      text += marked(isReplaced ? "! " : side === "old" ? "- " : "+ ", comparison[side].slice(change[start], change[end]));
+      at = change[end];
+    }
+    return text + marked("  ", comparison[side].slice(at, hunk[end]));
+  }
+  const hunks = hunksOf(comparison, context).map(
+    (hunk) =>
+      `***************\n*** ${range(hunk.oldStart, hunk.oldEnd)} ****\n${half(hunk, "old")}--- ${range(hunk.newStart, hunk.newEnd)} ----\n${half(hunk, "new")}`,
+  );
+  return hunks.join("");
+}
+
+/** Every stretch of both files in order: lines that are the same, then those that differ. */
+function* stretchesOf({ old, new: fresh, changes }: Comparison) {
+  let at = 0;
+  for (const { oldStart, oldEnd, newStart, newEnd } of changes) {
+    yield { same: old.slice(at, oldStart), removed: old.slice(oldStart, oldEnd), added: fresh.slice(newStart, newEnd) };
+    at = oldEnd;
+  }
+  yield { same: old.slice(at), removed: [], added: [] };
+}
+
+/** Each line through the function for its kind. */
+export function byLine(comparison: Comparison, show: Record<"same" | "removed" | "added", (line: string) => string>): string {
+  const stretches = [...stretchesOf(comparison)];
+  return stretches.flatMap(({ same, removed, added }) => [...same.map(show.same), ...removed.map(show.removed), ...added.map(show.added)]).join("");
+}
+
+export function sideBySide(comparison: Comparison, width: number, showsSame: boolean): string {
+  const offset = Math.floor((width + TAB_WIDTH + 3) / (2 * TAB_WIDTH)) * TAB_WIDTH;
+  const half = Math.max(0, Math.min(offset - 3, width - offset));
+  const widthOf = (text: string) => [...text].reduce((column, each) => (each === "\t" ? column + TAB_WIDTH - (column % TAB_WIDTH) : column + 1), 0);
+  const cut = (line: string) => {
+    let text = line.replace(/\n$/, "").slice(0, half);
+    while (widthOf(text) > half) text = text.slice(0, -1);
+    return text;
+  };
+  const padTo = (text: string, column: number) => {
+    const tabbed = text + "\t".repeat(Math.max(0, Math.floor(column / TAB_WIDTH) - Math.floor(widthOf(text) / TAB_WIDTH)));
+    return tabbed + " ".repeat(Math.max(0, column - widthOf(tabbed)));
+  };
+  function row(left = "", mark = "", right = ""): string {
+    const start = mark ? padTo(cut(left), Math.floor((half + offset - 1) / 2)) + mark : cut(left);
+    return `${cut(right) ? padTo(start, offset) + cut(right) : start}\n`;
+  }
+  const rows = [...stretchesOf(comparison)].flatMap(({ same, removed, added }) => [
+    ...(showsSame ? same.map((line) => row(line, "", line)) : []),
+    ...Array.from({ length: Math.max(removed.length, added.length) }, (_, index) =>
+      row(removed[index], index >= added.length ? "<" : index >= removed.length ? ">" : "|", added[index]),
+    ),
+  ]);
+  return rows.join("");
+}

@@ -1,0 +1,253 @@
+import { isUtf8 } from "node:buffer";
+import { basename } from "node:path";
+import type { FileInfo } from "../../../../program/doors.ts";
+import { holdsBytes, toBytes } from "../../bytes.ts";
+import { type Call, type Command, CommandError, isStream, PrintBuffer } from "../../call.ts";
+import { splitLines, wholeLines } from "../../input.ts";
+import type { Options } from "../../options.ts";
+import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
+import { type Dialect, literal, translate, WORD } from "../../patterns/translate.ts";
+import { below, defineCommand } from "../define.ts";
+
+const OPTIONS = `E|extended-regexp F|fixed-strings G|basic-regexp P|perl-regexp e|regexp= f|file= i|y|ignore-case
+  no-ignore-case w|word-regexp x|line-regexp z|null-data s|no-messages v|invert-match m|max-count= b|byte-offset
+  n|line-number line-buffered H|with-filename h|no-filename label= o|only-matching q|quiet|silent binary-files=
+  a|text I d|directories= D|devices= r|recursive R|dereference-recursive include= exclude= exclude-from= exclude-dir=
+  L|files-without-match l|files-with-matches c|count Z|null B|before-context= A|after-context= C|context|#=
+  group-separator= no-group-separator color|colour=? U|binary`;
+
+const DIALECTS: Record<string, Dialect> = { E: "extended", F: "fixed", G: "basic", P: "perl" };
+const COLOURS = { match: "01;31", name: "35", number: "32", separator: "36" };
+
+/** One search, over all of its files. */
+class Search {
+  readonly output: PrintBuffer;
+  hasMatch = false;
+  /** Whether the next group of lines needs a separator before it. */
+  hasPrinted = false;
+  showsNames: boolean;
+  readonly separator: string;
+  readonly before: number;
+  readonly after: number;
+  readonly maxCount: number;
+  readonly groupSeparator: string | undefined;
+  /** `q`, `l`, `L` or `c`, each of which replaces the lines. */
+  readonly summary: string | undefined;
+  readonly binaryFiles: string;
+  readonly flags: Record<"v" | "o" | "n" | "b" | "Z" | "colour", boolean>;
+
+  constructor(
+    readonly call: Call,
+    readonly options: Options,
+    readonly pattern: Pattern,
+    /** Bytes that every match holds, if that is plain from the pattern. */
+    readonly needle: Buffer | undefined,
+  ) {
+    this.output = new PrintBuffer(call.print);
+    this.showsNames = options.last("H", "h") === "H";
+    this.separator = options.has("z") ? "\0" : "\n";
+    this.before = options.count("B") ?? options.count("C") ?? 0;
+    this.after = options.count("A") ?? options.count("C") ?? 0;
+    this.maxCount = options.count("m") ?? Infinity;
+    const separatesGroups = options.has("A", "B", "C") && !options.has("no-group-separator");
+    this.groupSeparator = separatesGroups ? (options.get("group-separator") ?? "--") : undefined;
+    this.summary = options.last("q") ?? options.last("l", "L") ?? options.last("c");
+    this.binaryFiles = { a: "text", I: "without-match" }[options.last("a", "I") ?? ""] ?? options.get("binary-files") ?? "binary";
+    const [v = false, o = false, n = false, b = false, Z = false] = [..."vonbZ"].map((key) => options.has(key));
+    this.flags = { v, o, n, b, Z, colour: /^(always|yes|force)$/.test(options.get("color") ?? "") };
+  }
+
+  paint(text: string, part: keyof typeof COLOURS): string {
+    return this.flags.colour && text ? `\x1b[${COLOURS[part]}m\x1b[K${text}\x1b[m\x1b[K` : text;
+  }
+
+  named(name: string, mark: string): string {
+    if (!this.showsNames) return "";
+    return this.paint(name, "name") + (this.flags.Z ? "\0" : this.paint(mark, "separator"));
+  }
+}
+
+interface Line {
+  text: string;
+  number: number;
+  offset: number;
+}
+
+/** The search of one file. */
+class Scan {
+  count = 0;
+  #line: Line = { text: "", number: 0, offset: 0 };
+  #nextOffset = 0;
+  #earlier: Line[] = [];
+  #lastPrinted = -1;
+  #afterLeft = 0;
+  #isBinary = false;
+  hasBinaryMatch = false;
+
+  constructor(
+    readonly search: Search,
+    readonly name: string,
+  ) {}
+
+  /** Takes whole lines, and says whether more are wanted. */
+  take(bytes: Buffer): boolean {
+    const { call, needle, separator, flags, before, binaryFiles, summary, maxCount } = this.search;
+    this.#isBinary ||= binaryFiles !== "text" && separator === "\n" && bytes.includes(0);
+    if (this.#isBinary && binaryFiles === "without-match") return false;
+    if (needle && !flags.v && !before && !this.#afterLeft && !bytes.includes(needle)) return this.#skip(bytes);
+    const hidesBytes = binaryFiles !== "text" && !call.isBytewise && !isUtf8(bytes);
+    for (const text of splitLines(call.decode(bytes), separator)) {
+      if (this.count >= maxCount && this.#afterLeft === 0) return false;
+      this.#line = { text, number: this.#line.number + 1, offset: this.#nextOffset };
+      if (flags.b) this.#nextOffset += toBytes(text).length + 1;
+      if (this.count >= maxCount || this.search.pattern.test(text) === flags.v) {
+        this.#passOver();
+        continue;
+      }
+      this.count++;
+      if (summary === "c") continue;
+      if (summary) return false;
+      if (this.#isBinary || (hidesBytes && !flags.o && holdsBytes(text))) this.hasBinaryMatch = true;
+      else this.#select();
+      if (this.#isBinary) return false;
+    }
+    return this.count < maxCount || this.#afterLeft > 0;
+  }
+
+  #skip(bytes: Buffer): true {
+    const { flags, separator, groupSeparator } = this.search;
+    const code = separator.charCodeAt(0);
+    this.#nextOffset += bytes.length;
+    if (flags.n || groupSeparator !== undefined)
+      for (let at = bytes.indexOf(code); at >= 0; at = bytes.indexOf(code, at + 1)) this.#line.number++;
+    return true;
+  }
+
+  #passOver(): void {
+    if (this.#afterLeft > 0) {
+      this.#afterLeft--;
+      this.#print(this.#line, "-");
+    } else if (this.search.before && this.#earlier.push(this.#line) > this.search.before) this.#earlier.shift();
+  }
+
+  #select(): void {
+    for (const line of this.#earlier.splice(0)) this.#print(line, "-");
+    this.#print(this.#line, ":");
+    this.#afterLeft = this.search.after;
+  }
+
+  #print({ text, number, offset }: Line, mark: string): void {
+    const { search } = this;
+    const { flags, output, separator, groupSeparator, pattern } = search;
+    if (groupSeparator !== undefined && search.hasPrinted && number !== this.#lastPrinted + 1)
+      output.add(`${search.paint(groupSeparator, "separator")}\n`);
+    search.hasPrinted = true;
+    this.#lastPrinted = number;
+    const field = (value: number) => search.paint(String(value), "number") + search.paint(mark, "separator");
+    const prefix = (start: number) =>
+      search.named(this.name, mark) + (flags.n ? field(number) : "") + (flags.b ? field(offset + toBytes(text.slice(0, start)).length) : "");
+    let [shown, from] = ["", 0];
+    for (const { start, end } of flags.o || flags.colour ? pattern.findAll(text) : []) {
+      const match = search.paint(text.slice(start, end), "match");
+      if (flags.o && match && mark === ":") output.add(prefix(start) + match + separator);
+      [shown, from] = [shown + text.slice(from, start) + match, end];
+    }
+    if (!flags.o) output.add(prefix(0) + shown + text.slice(from) + separator);
+  }
+}
+
+async function searchFile(search: Search, name: string): Promise<void> {
+  const { call, options, output, summary } = search;
+  const shown = name === "-" ? (options.get("label") ?? "(standard input)") : name;
+  const scan = new Scan(search, shown);
+  for await (const bytes of wholeLines(await call.open(name), search.separator, name)) {
+    const wantsMore = scan.take(bytes);
+    if (output.isFull || isStream(name) || bytes.length > 2 ** 15) await output.flush();
+    if (!wantsMore) break;
+  }
+  search.hasMatch ||= scan.count > 0;
+  if (summary === "c") output.add(`${search.named(shown, ":")}${scan.count}\n`);
+  if (summary === (scan.count ? "l" : "L")) output.add(search.paint(shown, "name") + (search.flags.Z ? "\0" : "\n"));
+  if (!scan.hasBinaryMatch) return;
+  await output.flush();
+  await call.warn(`${shown}: binary file matches`);
+}
+
+async function linesOf(call: Call, names: string[]): Promise<string[]> {
+  const contents = await Promise.all(names.map((name) => call.read(name)));
+  return contents.flatMap((content) => splitLines(call.decode(content)));
+}
+
+async function startSearch(call: Call, options: Options, usual: Dialect): Promise<Search> {
+  const typed = options.has("e", "f") ? options.all("e") : options.operands.splice(0, 1);
+  if (!options.has("f") && typed.length === 0) throw new CommandError("give a pattern. Try --help.");
+  const patterns = [...typed.flatMap((each) => call.decode(each).split("\n")), ...(await linesOf(call, options.all("f")))];
+  const dialect = DIALECTS[options.last("E", "F", "G", "P") ?? ""] ?? usual;
+  const translated = patterns.map((each) => translate(each, dialect));
+  // Each pattern numbers its own groups.
+  let groups = 0;
+  const sources = translated.map(({ source }) => {
+    const renumbered = source.replace(/\\\\|\\([1-9])/g, (whole, digit) => (digit ? `\\${Number(digit) + groups}` : whole));
+    if (source.includes("(")) groups += new Pattern(source).groupCount;
+    return renumbered;
+  });
+  let source = sources.length ? sources.join("|") : "(?!)";
+  if (options.has("x")) source = `^(?:${source})$`;
+  else if (options.has("w")) source = `(?<!${WORD})(?:${source})(?!${WORD})`;
+  const ignoresCase = options.last("i", "no-ignore-case") === "i" || translated.some((each) => each.ignoresCase);
+  const [only = ""] = patterns;
+  const isPlain = !ignoresCase && patterns.length === 1 && only !== "" && sources[0] === literal(only);
+  const pattern = new Pattern(source, { ignoresCase, prefersFirst: dialect === "perl" });
+  return new Search(call, options, pattern, isPlain ? toBytes(only) : undefined);
+}
+
+/** The last of `--include` and `--exclude` that fits a name decides. If none does, it is the opposite of the first. */
+async function nameFilter(call: Call, options: Options): Promise<(name: string) => boolean> {
+  const listed = (await linesOf(call, options.all("exclude-from"))).map((glob) => ["exclude", glob] as const);
+  const rules = [...options.given, ...listed]
+    .filter(([key]) => key === "include" || key === "exclude")
+    .map(([key, glob]) => ({ includes: key === "include", fits: wildcardTest([glob]) }));
+  return (name) => rules.findLast(({ fits }) => fits(name))?.includes ?? !rules[0]?.includes;
+}
+
+async function run(call: Call, options: Options, usual: Dialect): Promise<number> {
+  const search = await startSearch(call, options, usual);
+  const isWanted = await nameFilter(call, options);
+  const isSkippedFolder = wildcardTest(options.all("exclude-dir").map((glob) => glob.replace(/(.)\/+$/, "$1")));
+  const recurses = options.has("r", "R") || options.get("d") === "recurse";
+  const isDone = () => search.summary === "q" && search.hasMatch;
+  const mayName = options.last("H", "h") !== "h";
+  search.showsNames ||= mayName && options.operands.length > 1;
+
+  async function visit(name: string, listed: FileInfo | undefined, above: readonly string[]): Promise<void> {
+    if (isDone() || (listed?.kind === "link" && !options.has("R"))) return;
+    try {
+      const isFolder = name !== "-" && (listed && listed.kind !== "link" ? listed : await call.describe(name)).kind === "directory";
+      if (!isFolder) return isStream(name) || isWanted(basename(name)) ? await searchFile(search, name) : undefined;
+      if (!recurses) return options.get("d") === "skip" ? undefined : await searchFile(search, name);
+      if (!isSkippedFolder(basename(name)) && !(!listed && isSkippedFolder(name))) await descend(name, above);
+    } catch (thrown) {
+      await search.output.flush();
+      const isQuiet = options.has("s") && thrown instanceof Error && /^E(NOENT|ISDIR|NOTDIR)/.test(thrown.message);
+      if (isQuiet) call.status ||= 2;
+      else await call.report(thrown, name);
+    }
+  }
+
+  async function descend(folder: string, above: readonly string[]): Promise<void> {
+    const path = await call.locate(folder || ".");
+    const real = options.has("R") ? await call.files.realPath(path) : path;
+    if (above.includes(real)) return call.warn(`${folder}: warning: recursive directory loop`);
+    search.showsNames ||= mayName;
+    for (const entry of await call.files.list(path))
+      await visit(folder ? below(folder, entry.name) : entry.name.replace(/^-$/, "./-"), entry, [...above, real]);
+  }
+
+  if (options.operands.length === 0) await (recurses ? descend("", []) : visit("-", undefined, []));
+  for (const name of options.operands) await visit(name, undefined, []);
+  await search.output.flush();
+  return isDone() ? 0 : call.status || (search.hasMatch ? 0 : 1);
+}
+
+export const grepIn = (dialect: Dialect): Command =>
+  defineCommand({ options: OPTIONS, operands: "PATTERNS [FILE]...", failureStatus: 2 }, (call, options) => run(call, options, dialect));

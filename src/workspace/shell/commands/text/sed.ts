@@ -1,0 +1,380 @@
+import { basename, dirname, resolve } from "node:path";
+import { PassThrough } from "node:stream";
+import { FileError, MAX_FILE_BYTES } from "../../../resources/resource.ts";
+import { toBytes } from "../../bytes.ts";
+import { type Call, CommandError, type Print, PrintBuffer } from "../../call.ts";
+import { splitLines, wholeLines } from "../../input.ts";
+import type { Options } from "../../options.ts";
+import type { Match, Pattern } from "../../patterns/pattern.ts";
+import { defineCommand, inputNames } from "../define.ts";
+import { type Address, type Instruction, parseScript, type ReplacementPart, type Substitution } from "./sed-script.ts";
+
+const OPTIONS = `n|quiet|silent e|expression= f|file= E|r|regexp-extended i|in-place=? s|separate z|null-data
+  u|unbuffered l|line-length= follow-symlinks`;
+
+const MISSING_INPUT = 2;
+const STEPS_PER_PAUSE = 4096;
+const LISTED: Record<string, string> = { "\\": "\\\\", "\x07": "\\a", "\b": "\\b", "\f": "\\f", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\v": "\\v" };
+
+interface Block {
+  name: string;
+  lines: string[];
+  /** Whether its last line has a separator. */
+  isEnded: boolean;
+}
+
+/** The lines of some files, one after another. Unless `isStrict`, a file that cannot be read is reported and passed over. */
+class Lines {
+  number = 0;
+  name = "-";
+  isEnded = true;
+  #block: Block = { name: "", lines: [], isEnded: true };
+  #index = 0;
+  readonly blocks: AsyncGenerator<Block>;
+
+  constructor(call: Call, names: string[], separator: string, isStrict = false) {
+    this.blocks = (async function* () {
+      for (const name of names) {
+        try {
+          for await (const bytes of wholeLines(await call.open(name), separator, name))
+            yield { name, lines: splitLines(call.decode(bytes), separator), isEnded: bytes.at(-1) === separator.charCodeAt(0) };
+        } catch (thrown) {
+          if (isStrict) throw thrown;
+          if (thrown instanceof FileError) call.status ||= MISSING_INPUT;
+          await call.report(thrown, `can't read ${name}`);
+        }
+      }
+    })();
+  }
+
+  /** Whether a line can be taken without waiting. After `load`, whether there is one at all. */
+  get isReady(): boolean {
+    return this.#index < this.#block.lines.length;
+  }
+
+  async load(): Promise<boolean> {
+    const next = this.isReady ? undefined : await this.blocks.next();
+    if (next && !next.done) [this.#block, this.#index] = [next.value, 0];
+    return this.isReady;
+  }
+
+  take(): string {
+    const { name, lines, isEnded } = this.#block;
+    const line = lines[this.#index++] ?? "";
+    [this.number, this.name, this.isEnded] = [this.number + 1, name, isEnded || this.isReady];
+    return line;
+  }
+}
+
+function expand(parts: ReplacementPart[], text: string, { start, end, groups }: Match): string {
+  let result = "";
+  let [lasting, once] = ["E", ""];
+  for (const part of parts) {
+    if (typeof part === "object") {
+      if (/[ul]/.test(part.letterCase)) once = part.letterCase;
+      else lasting = part.letterCase;
+      continue;
+    }
+    let piece = typeof part === "string" ? part : part === 0 ? text.slice(start, end) : (groups[part] ?? "");
+    if (lasting !== "E") piece = lasting === "U" ? piece.toUpperCase() : piece.toLowerCase();
+    if (once && piece) [piece, once] = [piece.replace(/^./u, (first) => (once === "u" ? first.toUpperCase() : first.toLowerCase())), ""];
+    result += piece;
+  }
+  return result;
+}
+
+/** What `l` prints. */
+function listing(text: string, width: number): string {
+  const octal = (character: string) => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  const rows = [""];
+  for (const character of toBytes(text).toString("latin1")) {
+    const shown = LISTED[character] ?? (/[ -~]/.test(character) ? character : octal(character));
+    if (width > 1 && (rows.at(-1)?.length ?? 0) + shown.length > width - 1) rows.push("");
+    rows[rows.length - 1] += shown;
+  }
+  return `${rows.join("\\\n")}$\n`;
+}
+
+/** How an instruction ends a cycle: with the usual print, without it, or to start again on what is left. */
+type Ending = "print" | "drop" | "again";
+
+class Editor {
+  /** Set by `q` and `Q`. */
+  quitStatus: number | undefined;
+  readonly separator: string;
+  readonly #isQuiet: boolean;
+  readonly #looksAhead: boolean;
+  /** By the name that `w` gave. */
+  readonly #written = new Map<string, PrintBuffer>();
+  /** The lines that `R` has not used, last first. */
+  readonly #unread = new Map<string, string[]>();
+  /** Each range that is open, with its last line's number if that is known. */
+  readonly #open = new Map<Instruction, number | undefined>();
+  #lines!: Lines;
+  #output!: PrintBuffer;
+  #space = "";
+  #hold = "";
+  #appended: Instruction[] = [];
+  #lastPattern: Pattern | undefined;
+  #hasReplaced = false;
+  /** The last line printed had no separator, which it gets if more follows. */
+  #owesSeparator = false;
+  #steps = 0;
+
+  constructor(
+    readonly call: Call,
+    readonly options: Options,
+    readonly program: Instruction[],
+  ) {
+    this.separator = options.has("z") ? "\0" : "\n";
+    this.#isQuiet = options.has("n");
+    this.#looksAhead = program.some(({ from, to }) => from?.kind === "last" || to?.kind === "last");
+  }
+
+  async openFiles(): Promise<void> {
+    for (const { name, argument: file } of this.program) {
+      if (!"wWs".includes(name) || !file || file === "/dev/stdout" || this.#written.has(file)) continue;
+      await this.call.write(file, "");
+      this.#written.set(file, new PrintBuffer((data) => this.call.write(file, data, { append: true })));
+    }
+  }
+
+  async edit(lines: Lines, print: Print): Promise<void> {
+    [this.#lines, this.#output] = [lines, new PrintBuffer(print)];
+    if (this.options.has("i")) this.#owesSeparator = false;
+    this.#open.clear();
+    for (const each of this.program) if (each.from?.kind === "line" && each.from.number === 0) this.#open.set(each, undefined);
+    try {
+      for (let ending: Ending = "print"; this.quitStatus === undefined; ) {
+        if (ending !== "again") {
+          if (!lines.isReady && !(await this.#load())) break;
+          [this.#space, this.#hasReplaced] = [lines.take(), false];
+        }
+        if (this.#looksAhead && !lines.isReady) await this.#load();
+        ending = await this.#cycle();
+        if (ending === "print" && !this.#isQuiet) this.#printLine(this.#space);
+        if (this.#appended.length) await this.#printAppended();
+      }
+      await this.#flush();
+    } finally {
+      await lines.blocks.return(undefined);
+    }
+  }
+
+  async #flush(): Promise<void> {
+    for (const buffer of [...this.#written.values(), this.#output]) await buffer.flush();
+  }
+
+  async #load(): Promise<boolean> {
+    if (this.#lines.isReady) return true;
+    await this.#flush();
+    return this.#lines.load();
+  }
+
+  #printText(text: string): void {
+    this.#output.add(this.#owesSeparator ? this.separator + text : text);
+    this.#owesSeparator = false;
+  }
+
+  #printLine(text: string): void {
+    this.#printText(this.#lines.isEnded ? text + this.separator : text);
+    this.#owesSeparator = !this.#lines.isEnded;
+  }
+
+  /** To `r` and `R`, a missing file is an empty one. */
+  async #contentOf(name: string): Promise<string> {
+    try {
+      return this.call.decode(await this.call.read(name));
+    } catch (thrown) {
+      if (thrown instanceof FileError && thrown.code === "ENOENT") return "";
+      throw thrown;
+    }
+  }
+
+  async #printAppended(): Promise<void> {
+    for (const { name, argument } of this.#appended.splice(0)) {
+      if (name === "R" && !this.#unread.has(argument))
+        this.#unread.set(argument, splitLines(await this.#contentOf(argument)).map((line) => `${line}\n`).reverse());
+      const text = name === "a" ? argument : name === "r" ? await this.#contentOf(argument) : this.#unread.get(argument)?.pop();
+      if (text || name === "a") this.#printText(text ?? "");
+    }
+  }
+
+  #use(pattern: Pattern | undefined): Pattern {
+    this.#lastPattern = pattern ?? this.#lastPattern;
+    if (!this.#lastPattern) throw new CommandError("no previous regular expression");
+    return this.#lastPattern;
+  }
+
+  #fits(address: Address): boolean {
+    const { number, isReady } = this.#lines;
+    if (address.kind === "pattern") return this.#use(address.pattern).test(this.#space);
+    if (address.kind === "last") return !isReady;
+    if (address.kind === "step") return number >= address.number && (number - address.number) % address.step === 0;
+    return number === address.number;
+  }
+
+  #endOf(to: Address): number | undefined {
+    const { number } = this.#lines;
+    if (to.kind === "line") return to.number;
+    if (to.kind === "after") return number + to.number;
+    if (to.kind === "multiple") return to.number ? Math.ceil(number / to.number) * to.number : number;
+    return to.kind === "last" && this.#fits(to) ? number : undefined;
+  }
+
+  #selects(instruction: Instruction): boolean {
+    const { from, to } = instruction;
+    if (!from || !to) return !from || this.#fits(from);
+    const { number } = this.#lines;
+    if (this.#open.has(instruction)) {
+      const end = this.#open.get(instruction);
+      if (end === undefined ? this.#fits(to) : number >= end) this.#open.delete(instruction);
+      return end === undefined || number <= end || this.#fits(from);
+    }
+    // The first line of a numbered range may have been skipped by `n` or `d`.
+    const isPast = from.kind === "line" && to.kind === "line" && number > from.number && number <= to.number;
+    const isPastOpen = from.kind === "line" && to.kind === "last" && number > from.number;
+    if (!isPast && !isPastOpen && !this.#fits(from)) return false;
+    const end = this.#endOf(to);
+    if (end === undefined || end > number) this.#open.set(instruction, end);
+    return true;
+  }
+
+  #write(file: string, text: string): void {
+    if (file === "/dev/stdout") this.#printText(text + this.separator);
+    else this.#written.get(file)?.add(text + this.separator);
+  }
+
+  #substitute({ pattern, replacement, nth, isGlobal, prints }: Substitution, file: string): void {
+    const text = this.#space;
+    let [result, from, count] = ["", 0, 0];
+    for (const match of this.#use(pattern).findAll(text)) {
+      if (++count < nth) continue;
+      result += text.slice(from, match.start) + expand(replacement, text, match);
+      from = match.end;
+      if (!isGlobal) break;
+    }
+    if (count < nth) return;
+    [this.#space, this.#hasReplaced] = [result + text.slice(from), true];
+    if (prints) this.#printLine(this.#space);
+    if (file) this.#write(file, this.#space);
+  }
+
+  /** Carries out an instruction that neither waits nor jumps. */
+  #apply(instruction: Instruction): Ending | undefined {
+    const { name, argument, substitution, mapping } = instruction;
+    const [space, separator] = [this.#space, this.separator];
+    const firstLine = () => space.split(separator, 1)[0] ?? "";
+    if (substitution) this.#substitute(substitution, argument);
+    else if (mapping) this.#space = Array.from(space, (character) => mapping.get(character) ?? character).join("");
+    else if (name === "p") this.#printLine(space);
+    else if (name === "P") this.#printText(firstLine() + separator);
+    else if (name === "=") this.#printText(`${this.#lines.number}\n`);
+    else if (name === "F") this.#printText(`${this.#lines.name}\n`);
+    else if (name === "l") this.#printText(listing(space, Number(argument || (this.options.get("l") ?? 70))));
+    else if (name === "i" || (name === "c" && (instruction.isNegated || !this.#open.has(instruction)))) this.#printText(argument);
+    else if ("arR".includes(name)) this.#appended.push(instruction);
+    else if ("wW".includes(name)) this.#write(argument, name === "w" ? space : firstLine());
+    else if ("gG".includes(name)) this.#space = (name === "G" ? space + separator : "") + this.#hold;
+    else if ("hH".includes(name)) this.#hold = (name === "H" ? this.#hold + separator : "") + space;
+    else if (name === "x") [this.#space, this.#hold] = [this.#hold, space];
+    else if (name === "z") this.#space = "";
+    else if ("qQ".includes(name)) this.quitStatus = Number(argument);
+    else if (name === "D" && space.includes(separator)) {
+      this.#space = space.slice(space.indexOf(separator) + 1);
+      return "again";
+    }
+    return name === "q" ? "print" : "cdDQ".includes(name) ? "drop" : undefined;
+  }
+
+  /** `n` and `N`. False at the end of the input. */
+  async #advance(appends: boolean): Promise<boolean> {
+    if (!(await this.#load())) return false;
+    if (!appends && !this.#isQuiet) this.#printLine(this.#space);
+    await this.#printAppended();
+    this.#space = (appends ? this.#space + this.separator : "") + this.#lines.take();
+    if (this.#looksAhead) await this.#load();
+    return true;
+  }
+
+  async #pause(): Promise<void> {
+    if (this.#output.isFull) await this.#flush();
+    await this.call.line.pace(this.call.signal);
+  }
+
+  async #cycle(): Promise<Ending> {
+    for (let at = 0, instruction = this.program[0]; instruction; instruction = this.program[at]) {
+      const { name, target } = instruction;
+      at++;
+      if (++this.#steps % STEPS_PER_PAUSE === 0 || this.#space.length > 2 ** 16) await this.#pause();
+      if (Math.max(this.#space.length, this.#hold.length) > MAX_FILE_BYTES)
+        throw new CommandError(`its pattern or hold space is over ${MAX_FILE_BYTES / 2 ** 20} MiB`, 4);
+      if (this.#selects(instruction) === instruction.isNegated) {
+        if (name === "{") at = target;
+      } else if (name === "b") at = target;
+      else if (name === "t" || name === "T") {
+        if (this.#hasReplaced === (name === "t")) at = target;
+        this.#hasReplaced = false;
+      } else if (name === "n" || name === "N") {
+        if (!(await this.#advance(name === "N"))) break;
+      } else {
+        const ending = this.#apply(instruction);
+        if (ending) return ending;
+      }
+    }
+    return "print";
+  }
+}
+
+/** The file keeps its old content unless all of the new has been made. A link becomes a file, as with GNU's. */
+async function editInPlace(editor: Editor, name: string): Promise<void> {
+  const { call, options, separator } = editor;
+  const { files } = call;
+  const given = await call.locate(name);
+  const path = options.has("follow-symlinks") ? await files.realPath(given) : given;
+  if (!(await files.stat(path))) throw new CommandError(`can't read ${name}: No such file or directory`, MISSING_INPUT);
+  const info = await call.describe(path);
+  if (info.kind !== "file") throw new CommandError(`couldn't edit ${name}: not a regular file`, 4);
+  const { target } = await call.describe(path, "lstat");
+  const suffix = options.get("i") ?? "";
+  const backup = resolve(dirname(path), suffix.includes("*") ? suffix.replaceAll("*", basename(path)) : basename(path) + suffix);
+  if (backup !== path) await (target === undefined ? files.copy(path, backup) : files.link(backup, target));
+  const edited = new PassThrough();
+  const print: Print = (data) => new Promise((done, fail) => edited.write(toBytes(data), (error) => (error ? fail(error) : done())));
+  const lines = new Lines(call, [path], separator, true);
+  editor.edit(lines, print).then(() => edited.end(), (error) => edited.destroy(error));
+  // The reader of `edited` hears of a failure.
+  edited.on("error", () => {});
+  try {
+    if (target === undefined) return await files.writeStream(path, edited);
+    const content = Buffer.concat(await edited.toArray());
+    await files.remove(path);
+    await files.write(path, content);
+    await files.setInfo(path, { mode: info.mode });
+  } finally {
+    edited.destroy();
+  }
+}
+
+async function scriptOf(call: Call, options: Options): Promise<string> {
+  if (!options.has("e", "f") && options.operands.length === 0) throw new CommandError("give a script. Try --help.");
+  if (!options.has("e", "f")) return call.decode(options.operands.shift() ?? "");
+  const parts = options.given.filter(([key]) => key === "e" || key === "f");
+  const texts = await Promise.all(parts.map(async ([key, value]) => call.decode(key === "e" ? value : await call.read(value))));
+  return texts.join("\n");
+}
+
+export const sed = defineCommand({ options: OPTIONS, operands: "SCRIPT [FILE]..." }, async (call, options) => {
+  const script = await scriptOf(call, options);
+  if (script.startsWith("#n\n")) options.given.push(["n", ""]);
+  const editor = new Editor(call, options, parseScript(script, options.has("E") ? "extended" : "basic"));
+  if (options.has("i") && options.operands.length === 0) throw new CommandError("no input files");
+  await editor.openFiles();
+  const names = inputNames(options);
+  for (const group of options.has("i", "s") ? names.map((name) => [name]) : [names]) {
+    if (editor.quitStatus !== undefined) break;
+    if (options.has("i")) await call.each(group, (name) => editInPlace(editor, name));
+    else await editor.edit(new Lines(call, group, editor.separator), call.print);
+  }
+  return editor.quitStatus || call.status;
+});

@@ -1,0 +1,118 @@
+import { randomBytes } from "node:crypto";
+import { basename, dirname } from "node:path";
+import { shellLine } from "../../core/text.ts";
+import type { Entry, FileInfo, Files } from "../../program/doors.ts";
+import { FileError } from "../resources/resource.ts";
+import type { FileRequest } from "./engine/protocol.ts";
+
+const COMMAND_FOLDERS = ["/bin", "/usr/bin"];
+
+/** The engine reads a file whole, so to it an endless one is this long. */
+const ENDLESS_BYTES = 2 ** 20;
+
+/** The next piece of each device. Only the first of them ends. */
+export const DEVICES: Readonly<Record<string, () => Uint8Array>> = {
+  "/dev/null": () => new Uint8Array(),
+  "/dev/zero": () => new Uint8Array(ENDLESS_BYTES),
+  "/dev/random": () => randomBytes(ENDLESS_BYTES),
+  "/dev/urandom": () => randomBytes(ENDLESS_BYTES),
+};
+
+/** Permission bits, also on a store that keeps none. */
+export const modeOf = ({ kind, mode }: FileInfo): number =>
+  kind === "link" ? 0o777 : (mode ?? (kind === "file" ? 0o644 : 0o755));
+
+export interface EngineFilesOptions {
+  files: Files;
+  /** Each has a file in `/bin`. */
+  commands: ReadonlySet<string>;
+  /** Whether the file at a path with no links may be started. Where not, it shows no such permission. */
+  mayStart(path: string): boolean;
+  /** Hears of each failure that is more than a missing or misplaced file. The engine may pass over it. */
+  onFailure(error: FileError): void;
+  /** Files that exist only for this shell. */
+  extra?: ReadonlyMap<string, Uint8Array>;
+}
+
+const ORDINARY = ["ENOENT", "ENOTDIR", "EISDIR", "EEXIST", "ENOTEMPTY"];
+
+/** A workspace's files as the engine wants them, with a file for each command and the usual devices. */
+export class EngineFiles {
+  constructor(readonly options: EngineFilesOptions) {}
+
+  async serve(request: FileRequest, bytes: Uint8Array): Promise<unknown> {
+    try {
+      return await this.#perform(request, bytes);
+    } catch (error) {
+      const isUnusual =
+        error instanceof FileError && !ORDINARY.includes(error.code) && (error.code !== "EINVAL" || error.detail);
+      if (isUnusual) this.options.onFailure(error);
+      throw error;
+    }
+  }
+
+  async #perform({ operation, path, argument }: FileRequest, bytes: Uint8Array): Promise<unknown> {
+    const { files } = this.options;
+    switch (operation) {
+      case "read":
+        return this.#ownContent(path) ?? files.read(path);
+      case "write":
+      case "append":
+        return Object.hasOwn(DEVICES, path) || files[operation](path, bytes);
+      case "stat":
+      case "lstat":
+        return this.#describe(path, operation);
+      case "exists":
+        return (await this.#info(path, "stat")) !== undefined;
+      case "list":
+        return (await this.#list(path)).map((entry) => ({ ...entry, mode: modeOf(entry) }));
+      case "mkdir":
+      case "remove":
+        return files[operation](path, { recursive: Boolean(argument) });
+      case "rename":
+      case "copy":
+      case "link":
+        return files[operation](path, String(argument));
+      case "chmod":
+        return files.setInfo(path, { mode: Number(argument) });
+      case "touch":
+        return files.setInfo(path, { modifiedMs: Number(argument) });
+      default: {
+        const info = await this.#describe(path, "lstat");
+        if (info.target === undefined) throw new FileError("EINVAL", path);
+        return info.target;
+      }
+    }
+  }
+
+  #isCommand(path: string): boolean {
+    return COMMAND_FOLDERS.includes(dirname(path)) && this.options.commands.has(basename(path));
+  }
+
+  #ownContent(path: string): Uint8Array | undefined {
+    if (this.#isCommand(path)) return Buffer.from(`#!/bin/sh\n${shellLine([basename(path)])} "$@"\n`);
+    return Object.hasOwn(DEVICES, path) ? DEVICES[path]?.() : this.options.extra?.get(path);
+  }
+
+  async #list(path: string): Promise<Entry[]> {
+    if (!COMMAND_FOLDERS.includes(path)) return this.options.files.list(path);
+    return [...this.options.commands].sort().map((name) => ({ name, kind: "file", mode: 0o755 }));
+  }
+
+  async #info(path: string, how: "stat" | "lstat"): Promise<FileInfo | undefined> {
+    const { files, mayStart, extra } = this.options;
+    if (["/dev", "/usr", ...COMMAND_FOLDERS].includes(path)) return { kind: "directory" };
+    if (this.#isCommand(path)) return { kind: "file", mode: 0o755 };
+    if (Object.hasOwn(DEVICES, path) || extra?.has(path))
+      return { kind: "file", mode: 0o666, size: extra?.get(path)?.length };
+    const info = await files[how](path);
+    if (info?.kind !== "file" || !(modeOf(info) & 0o111) || mayStart(await files.realPath(path))) return info;
+    return { ...info, mode: modeOf(info) & ~0o111 };
+  }
+
+  async #describe(path: string, how: "stat" | "lstat"): Promise<FileInfo> {
+    const info = await this.#info(path, how);
+    if (!info) throw new FileError("ENOENT", path);
+    return { ...info, mode: modeOf(info) };
+  }
+}

@@ -1,0 +1,62 @@
+import type { Pieces } from "../../program/doors.ts";
+import { FileError, MAX_FILE_BYTES } from "../resources/resource.ts";
+import { asBuffer } from "./bytes.ts";
+
+/** A command's standard input. What it does not use is left for the next command. */
+export class Input implements Pieces {
+  #putBack: Uint8Array[] = [];
+
+  /** `next` gives an empty piece at the end. Without it, no pipe or redirection leads here. */
+  constructor(readonly next?: () => Promise<Uint8Array>) {}
+
+  static of(content: Uint8Array): Input {
+    const input = new Input(async () => new Uint8Array());
+    input.unread(content);
+    return input;
+  }
+
+  get isGiven(): boolean {
+    return this.next !== undefined;
+  }
+
+  get leftOver(): Uint8Array {
+    return Buffer.concat(this.#putBack);
+  }
+
+  unread(piece: Uint8Array): void {
+    if (piece.length) this.#putBack.unshift(piece);
+  }
+
+  async *[Symbol.asyncIterator](): AsyncIterator<Uint8Array> {
+    for (;;) {
+      const piece = this.#putBack.shift() ?? (await this.next?.());
+      if (!piece?.length) return;
+      yield piece;
+    }
+  }
+}
+
+/** The same bytes, cut only after a separator or at their end. */
+export async function* wholeLines(pieces: Pieces, separator: string, name: string): AsyncGenerator<Buffer> {
+  let held: Uint8Array[] = [];
+  let heldBytes = 0;
+  for await (const piece of pieces) {
+    const end = asBuffer(piece).lastIndexOf(separator.charCodeAt(0)) + 1;
+    if (end > 0) {
+      yield heldBytes ? Buffer.concat([...held, piece.subarray(0, end)]) : asBuffer(piece).subarray(0, end);
+      [held, heldBytes] = [[], 0];
+    }
+    held.push(piece.subarray(end));
+    heldBytes += piece.length - end;
+    if (heldBytes > MAX_FILE_BYTES)
+      throw new FileError("EFBIG", name, `one line is over ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+  }
+  if (heldBytes) yield Buffer.concat(held);
+}
+
+/** Lines without their separators. */
+export function splitLines(text: string, separator = "\n"): string[] {
+  const lines = text.split(separator);
+  if (lines.at(-1) === "") lines.pop();
+  return lines;
+}

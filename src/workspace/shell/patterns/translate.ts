@@ -1,0 +1,163 @@
+// Turns the patterns of the shell's tools into the source of a JavaScript expression with the `u` and `s` flags.
+
+import { CommandError } from "../call.ts";
+
+export type Dialect = "basic" | "extended" | "emacs" | "perl" | "fixed";
+
+export const WORD = String.raw`[\p{L}\p{N}_]`;
+
+/** The name of the empty group that stands for Perl's `\K`. */
+export const KEEP_GROUP = "keep";
+
+const CLASSES: Record<string, string> = {
+  ...{ alpha: String.raw`\p{L}`, upper: String.raw`\p{Lu}`, lower: String.raw`\p{Ll}`, digit: "0-9" },
+  ...{ alnum: String.raw`\p{L}0-9`, xdigit: "0-9A-Fa-f", word: String.raw`\p{L}0-9_`, ascii: String.raw`\x00-\x7f` },
+  ...{ space: String.raw` \t-\r`, blank: String.raw` \t`, cntrl: String.raw`\p{Cc}`, punct: String.raw`\p{P}\p{S}` },
+  graph: String.raw`\p{L}\p{M}\p{N}\p{P}\p{S}`,
+  print: String.raw`\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}`,
+};
+
+const GNU_ESCAPES: Record<string, string> = {
+  w: WORD,
+  W: String.raw`[^\p{L}\p{N}_]`,
+  s: `[${CLASSES.space}]`,
+  S: `[^${CLASSES.space}]`,
+  "<": `(?<!${WORD})(?=${WORD})`,
+  ">": `(?<=${WORD})(?!${WORD})`,
+  b: `(?:(?<!${WORD})(?=${WORD})|(?<=${WORD})(?!${WORD}))`,
+  B: `(?:(?<=${WORD})(?=${WORD})|(?<!${WORD})(?!${WORD}))`,
+  "`": "(?<!.)",
+  "'": "(?!.)",
+};
+
+const PERL_ESCAPES: Record<string, string> = {
+  ...{ K: `(?<${KEEP_GROUP}>)`, h: String.raw`[ \t]`, H: String.raw`[^ \t]`, N: String.raw`[^\n]` },
+  ...{ A: "(?<!.)", z: "(?!.)", Z: String.raw`(?=\n?(?!.))`, R: String.raw`(?:\r\n|[\n\r])`, e: String.raw`\x1b` },
+};
+
+const BRACKET = String.raw`\[\^?\]?(?:\[:\w+:\]|\[[.=].[.=]\]|[^\]])*\]`;
+
+/** The next piece of a POSIX pattern that has a meaning of its own. */
+const POSIX_TOKEN = new RegExp(String.raw`${BRACKET.replace(String.raw`\^?\]?`, String.raw`(?:\^\]?|\]?(?!\^))`)}|\\?\{\d*,?\d*\\?\}|\\.|.`, "gsu");
+
+export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
+function namedClass(name: string): string {
+  const members = Object.hasOwn(CLASSES, name) && CLASSES[name];
+  if (!members) throw new CommandError("Invalid character class name");
+  return members;
+}
+
+/** `members` is what stands between the brackets, after any `^`. A backslash there is itself. */
+function bracket(members: string, isNegated: boolean): string {
+  const member = (text: string) => text.replace(/[\\\]^[-]/, "\\$&");
+  const source = members.replace(/\[:(\w+):\]|\[[.=](.)[.=]\]|(.)-([^[])|./gsu, (whole, name, named, from, to) => {
+    if (name) return namedClass(name);
+    return from ? `${member(from)}-${member(to)}` : member(named ?? whole);
+  });
+  return `[${isNegated ? "^" : ""}${source}]`;
+}
+
+/** Rewrites the tokens of a basic pattern so that, as in an extended one, an operator has no backslash. */
+function withPlainOperators(tokens: string[], dialect: Dialect): string[] {
+  if (dialect === "extended") return tokens;
+  const swapped = dialect === "emacs" ? /^\\?[(){}|]$/ : /^\\?[(){}|+?]$/;
+  const plain = tokens.flatMap((token) => {
+    if (/^\\\{.*\\\}$/.test(token)) return token.replaceAll("\\", "");
+    if (/^\{.*\}$/.test(token)) return Array.from(token.replace("\\", ""), literal);
+    if (!swapped.test(token)) return token;
+    return token.length > 1 ? token.slice(1) : `\\${token}`;
+  });
+  return plain.map((token, index) => {
+    const isText =
+      (token === "^" && ![undefined, "(", "|"].includes(plain[index - 1])) ||
+      (token === "$" && ![undefined, ")", "|"].includes(plain[index + 1]));
+    return isText ? `\\${token}` : token;
+  });
+}
+
+function atom(token: string): string {
+  if (token === "[") throw new CommandError("Unmatched [, [^, [:, [., or [=");
+  if (token === "\\") throw new CommandError("Trailing backslash");
+  if (/^\[:\w+:\]$/.test(token)) throw new CommandError("character class syntax is [[:space:]], not [:space:]");
+  if (token.startsWith("[")) return bracket(token.slice(token[1] === "^" ? 2 : 1, -1), token[1] === "^");
+  if (/^\\[1-9]$/.test(token)) return `(?:${token})`;
+  if (token.startsWith("\\")) return GNU_ESCAPES[token.slice(1)] ?? literal(token.slice(1));
+  return token === "." ? token : literal(token);
+}
+
+function fromPosix(pattern: string, dialect: Dialect): string {
+  const parts: string[] = [];
+  const opened: number[] = [];
+  let isRepeated = false;
+  for (const token of withPlainOperators(pattern.match(POSIX_TOKEN) ?? [], dialect)) {
+    const isRepeat = /^([*+?]|\{(\d+,?\d*|,\d+)\})$/.test(token);
+    const last = parts.at(-1);
+    const canRepeat = last !== undefined && !["(", "|", "^"].includes(last);
+    if (isRepeat && canRepeat) {
+      const needsGroup = isRepeated || last === "$" || /^\(\?<?[=!]/.test(last);
+      parts[parts.length - 1] = (needsGroup ? `(?:${last})` : last) + token.replace("{,", "{0,");
+    } else if (isRepeat && dialect === "extended" && token.length === 1) continue;
+    else if (token === "(") opened.push(parts.push(token) - 1);
+    else if (token === ")" && opened.length) parts.push(`${parts.splice(opened.pop() ?? 0).join("")})`);
+    else if (token === ")" && dialect !== "extended") throw new CommandError("Unmatched ) or \\)");
+    else parts.push(["|", "^", "$"].includes(token) ? token : atom(token));
+    isRepeated = isRepeat && canRepeat;
+  }
+  if (opened.length) throw new CommandError("Unmatched ( or \\(");
+  return parts.join("");
+}
+
+function perlEscape(token: string, isInBracket: boolean): string {
+  const [, digits] = /^\\x\{?(\w+)/.exec(token) ?? [];
+  if (digits) return `\\u{${digits}}`;
+  const letter = token.slice(1);
+  if (/^\W$/u.test(letter) || letter === "_") return `\\u{${letter.codePointAt(0)?.toString(16)}}`;
+  if (/^p\w$/i.test(letter)) return `\\${letter[0]}{${letter[1]}}`;
+  if (isInBracket) return letter === "h" ? CLASSES.blank ?? "" : token;
+  return PERL_ESCAPES[letter] ?? token;
+}
+
+const PERL_ESCAPE = String.raw`\\x\{\w+\}|\\x\w\w|\\[pP](?:\{\w+\}|\w)|\\.`;
+const PERL_TOKEN = new RegExp(
+  String.raw`\\Q.*?(?:\\E|$)|${PERL_ESCAPE}|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\(\?P?<\w+>|\{\d+,?\d*\}|.`,
+  "gsu",
+);
+
+/** What JavaScript lacks, such as a possessive repeat or recursion, is left for it to refuse. */
+function fromPerl(pattern: string, flags: string): string {
+  return pattern.replace(PERL_TOKEN, (token) => {
+    if (token.startsWith("\\Q")) return literal(token.slice(2).replace(/\\E$/, ""));
+    if (token.startsWith("\\")) return perlEscape(token, false);
+    if (token.startsWith("(?P")) return token.replace("P", "");
+    if (token === ".") return flags.includes("s") ? token : "[^\\n]";
+    if (token === "^" && flags.includes("m")) return "(?<![^\\n])";
+    if (token === "$" && flags.includes("m")) return "(?![^\\n])";
+    if (!/^\[./s.test(token)) return /^[{}\]]$/.test(token) ? literal(token) : token;
+    const members = token
+      .slice(1, -1)
+      .replace(/(?<=\\[wds])-/gi, "\\-")
+      .replace(new RegExp(String.raw`\[:(\w+):\]|${PERL_ESCAPE}|[[\]]`, "gsu"), (part, name) => {
+        if (name) return namedClass(name);
+        return part.startsWith("\\") ? perlEscape(part, true) : literal(part);
+      });
+    return `[${members}]`;
+  });
+}
+
+export function translate(pattern: string, dialect: Dialect): { source: string; ignoresCase: boolean } {
+  if (dialect === "fixed") return { source: literal(pattern), ignoresCase: false };
+  if (dialect !== "perl") return { source: fromPosix(pattern, dialect), ignoresCase: false };
+  const [opening = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
+  return { source: fromPerl(pattern.slice(opening.length), flags), ignoresCase: flags.includes("i") };
+}
+
+/** A wildcard pattern as `fnmatch` reads it, in which `*` stands for slashes and leading dots too. */
+export function fromWildcards(pattern: string): string {
+  const source = pattern.replace(/\[([!^]?)(\]?(?:\[:\w+:\]|[^\]])*)\]|\*+|\\?./gsu, (token, negation, members) => {
+    if (members) return bracket(members.replace(/\\(.)/g, "$1"), negation !== "");
+    if (token.startsWith("*")) return ".*";
+    return token === "?" ? "." : literal(token.replace(/^\\(?=.)/s, ""));
+  });
+  return `^${source}$`;
+}
