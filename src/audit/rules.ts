@@ -7,6 +7,8 @@ interface RuleText {
   fix: string;
   /** Help alone cannot show that it holds. */
   needsVerbs?: true;
+  /** It is the same fault wherever it shows, whatever the output. */
+  hasOneCause?: true;
 }
 
 const TABLE = {
@@ -14,6 +16,11 @@ const TABLE = {
     severity: "error",
     title: "--help explains the program",
     fix: "Print the usage, commands and options for --help. An agent has nothing else to start from.",
+  },
+  "no-commands": {
+    severity: "error",
+    title: "It has commands to check",
+    fix: "List the commands in help under a heading such as 'Commands:'. Or name what may run with --read-only VERB, or --read-only . for the program itself.",
   },
   "broken-json": {
     severity: "error",
@@ -69,11 +76,14 @@ const TABLE = {
   },
   "missing-json": {
     severity: "warning",
+    hasOneCause: true,
     title: "Every command offers JSON",
     fix: "Accept --json, and print the result as one JSON object.",
+    needsVerbs: true,
   },
   "json-error": {
     severity: "warning",
+    hasOneCause: true,
     title: "Failures are JSON when JSON is asked for",
     fix: 'Print {"error": {"code", "message"}} on stdout, for usage errors too.',
     needsVerbs: true,
@@ -86,6 +96,7 @@ const TABLE = {
   },
   "empty-state": {
     severity: "warning",
+    hasOneCause: true,
     title: "Empty lists say that they are empty",
     fix: "Give an empty list a zero count and a message, so that it cannot be taken for a fault.",
     needsVerbs: true,
@@ -98,16 +109,20 @@ const TABLE = {
   },
   colour: {
     severity: "warning",
+    hasOneCause: true,
     title: "No colour codes in pipes",
     fix: "Write escape codes only to a terminal.",
   },
   "interactive-auth": {
     severity: "warning",
+    hasOneCause: true,
     title: "It can authenticate without a person",
     fix: "Accept a token from an environment variable, and name that variable in help and in the error.",
+    needsVerbs: true,
   },
   "too-large": {
     severity: "warning",
+    hasOneCause: true,
     title: "Output is small enough to read",
     fix: "Print a page or a summary by default, and say how to get the rest.",
     needsVerbs: true,

@@ -1,5 +1,6 @@
 import { cpSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { auditCli } from "../../src/testing.ts";
 import { example, expectClean } from "../audit/support.ts";
 import { analyticsPlace } from "../support/analytics.ts";
 import { installPager } from "../support/pager.ts";
@@ -47,4 +48,11 @@ test("the pager in Python audits clean", async () => {
   cpSync(example("pager/python"), place.project, { recursive: true });
   await place.belay(["trust"]);
   expect(await expectClean(place, ["belay", "run", "pager-eng"], ["list"])).toEqual(["list"]);
+});
+
+test("the help of the real git gives its commands", async () => {
+  const { env, project: cwd } = await scratch();
+  const report = await auditCli(["git"], { env, cwd, timeoutSeconds: 60, readOnly: ["version"] });
+  expect(report.skipped.map(({ verb }) => verb)).toEqual(expect.arrayContaining(["clone", "status", "push"]));
+  expect(report.findings.filter(({ rule }) => ["version", "help", "no-commands"].includes(rule))).toEqual([]);
 });
