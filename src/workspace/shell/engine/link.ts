@@ -14,7 +14,7 @@ export class CommandDropped extends Error {}
 export class CommandLink {
   readonly #over = new AbortController();
   /** Aborts once the shell has finished with the command. */
-  readonly signal = this.#over.signal;
+  readonly signal: AbortSignal = this.#over.signal;
   readonly #awaited = { input: [] as Waiter[], loaded: [] as Waiter[], written: [] as Waiter[] };
   #unwrittenBytes = 0;
 
