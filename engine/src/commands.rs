@@ -41,7 +41,12 @@ fn change_variables(context: &mut CommandContext<'_>, changes: &Value) {
 }
 
 impl HostCommand {
-    async fn serve(&self, channel: &mut Channel, context: &mut CommandContext<'_>, wanted: &Notify) -> Result<CommandStatus> {
+    async fn serve(
+        &self,
+        channel: &mut Channel,
+        context: &mut CommandContext<'_>,
+        wanted: &Notify,
+    ) -> Result<CommandStatus> {
         let gathered = Gathered::default();
         loop {
             let host::Message { fields, bytes } = channel.next().await;
@@ -56,7 +61,10 @@ impl HostCommand {
                     host::send(json!({ "type": "written", "id": channel.id }), &[]);
                 }
                 // The files of `<(…)` and `>(…)` exist only in the interpreter.
-                "load" => host::send(json!({ "type": "loaded", "id": channel.id }), &context.fs.read_file(path).await?),
+                "load" => host::send(
+                    json!({ "type": "loaded", "id": channel.id }),
+                    &context.fs.read_file(path).await?,
+                ),
                 "store" => context.fs.append_file(path, &bytes).await?,
                 _ => {
                     context.stdin.unread(&bytes).await;

@@ -122,16 +122,14 @@ impl FileSystem for HostFiles {
         self.change("remove", path, json!(recursive)).await
     }
 
+    /// bashkit follows links itself, in a layer above this one.
     async fn stat(&self, path: &Path) -> Result<Metadata> {
-        Ok(metadata(&self.value("stat", path).await?))
-    }
-
-    async fn lstat(&self, path: &Path) -> Result<Metadata> {
         Ok(metadata(&self.value("lstat", path).await?))
     }
 
     async fn read_dir(&self, path: &Path) -> Result<Vec<DirEntry>> {
-        let entry = |info: &Value| DirEntry { name: text(&info["name"]).to_owned(), metadata: metadata(info) };
+        let entry =
+            |info: &Value| DirEntry { name: text(&info["name"]).to_owned(), metadata: metadata(info) };
         Ok(self.value("list", path).await?.as_array().into_iter().flatten().map(entry).collect())
     }
 

@@ -70,7 +70,6 @@ fn build(shell: u32, start: &Start) -> Bash {
     let mut builder = Bash::builder()
         .fs(Arc::new(files))
         .rootfs(false)
-        .follow_symlinks(false)
         .username("user")
         .hostname("localhost")
         .builtin_filter(move |name| native.contains(name))
@@ -151,7 +150,9 @@ fn failure(error: Error) -> Value {
 pub async fn run(mut channel: Channel, message: Message) {
     let shell = channel.id;
     let mut end = match serde_json::from_value(message.fields) {
-        Err(error) => json!({ "status": 1, "problem": format!("the shell's state cannot be restored: {error}") }),
+        Err(error) => {
+            json!({ "status": 1, "problem": format!("the shell's state cannot be restored: {error}") })
+        }
         Ok(start) => tokio::select! {
             biased;
             _ = channel.next() => json!({ "status": 130 }),

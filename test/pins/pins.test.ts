@@ -68,8 +68,8 @@ function linesOf(node, command) {
 test("the command tree is that in commands.txt", async () => {
   const lines = [
     ...linesOf({ options: globalOptionsOf(BELAY) }, "every command"),
-    ...linesOf(treeSchema(BELAY.defaultLeaf, "belay"), "belay"),
-    ...linesOf(treeSchema(BELAY.spec, "belay"), "belay"),
+    ...linesOf(treeSchema(BELAY, [BELAY.defaultLeaf]), "belay"),
+    ...linesOf(treeSchema(BELAY, [BELAY.spec]), "belay"),
   ];
   await expect(lines.join("")).toMatchFileSnapshot("commands.txt");
 });

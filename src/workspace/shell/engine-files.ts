@@ -59,9 +59,8 @@ export class EngineFiles {
       case "write":
       case "append":
         return Object.hasOwn(DEVICES, path) || files[operation](path, bytes);
-      case "stat":
       case "lstat":
-        return this.#describe(path, operation);
+        return this.#describe(path);
       case "exists":
         return (await this.#info(path, "stat")) !== undefined;
       case "list":
@@ -77,9 +76,11 @@ export class EngineFiles {
         return files.setInfo(path, { mode: Number(argument) });
       case "touch":
         return files.setInfo(path, { modifiedMs: Number(argument) });
+      // `readLink`
       default: {
-        const info = await this.#describe(path, "lstat");
-        if (info.target === undefined) throw new FileError("EINVAL", path);
+        const info = await this.#describe(path);
+        if (info.kind !== "link") throw new FileError("EINVAL", path);
+        if (info.target === undefined) throw new FileError("EACCES", path, "it leads outside its mount");
         return info.target;
       }
     }
@@ -110,8 +111,8 @@ export class EngineFiles {
     return { ...info, mode: modeOf(info) & ~0o111 };
   }
 
-  async #describe(path: string, how: "stat" | "lstat"): Promise<FileInfo> {
-    const info = await this.#info(path, how);
+  async #describe(path: string): Promise<FileInfo> {
+    const info = await this.#info(path, "lstat");
     if (!info) throw new FileError("ENOENT", path);
     return { ...info, mode: modeOf(info) };
   }

@@ -17,7 +17,8 @@ export const programCommand = (watch: VariableWatch): Command => ({
     // Nothing says whether a handler used it, and one that is run for each line of a loop must leave the rest.
     if (stdin) call.input.unread(stdin);
     const variables = watch.viewOf({ ...env, ...launch.variables }, launch.changes);
-    return printOutput(launch, await callProgram(call.line, { head, argv, cwd, env, signal, stdin, variables, files, bounds }));
+    const write = (chunk: string | Uint8Array) => call.print(chunk).then(() => true, () => false);
+    return printOutput(launch, await callProgram(call.line, { head, argv, cwd, env, signal, stdin, variables, files, bounds, write }));
   },
 });
 
