@@ -1,12 +1,14 @@
-// Times `grep -r` in the virtual shell over two sizes of tree, and counts the requests of a remote mount.
+// Times everyday lines in the virtual shell, `grep -r` over two sizes of tree, and the requests of a remote mount.
+// With MIRAGE_PYTHON, a Python that has `pip install mirage-ai`, the lines run in Mirage too. `--lines` runs only those.
 
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DiskResource, HTTPResource, RAMResource, Workspace } from "belay";
-import { compare, machine } from "./measure.mjs";
+import { compare, machine, median } from "./measure.mjs";
 
 const SIZES = [10_000, 100_000];
 const FILES_PER_FOLDER = 100;
@@ -56,6 +58,42 @@ async function localSearches(root) {
   return compare(contenders, ROUNDS);
 }
 
+const LINES = [
+  "head -n1 /data/1GB.log",
+  "head -n1 /data/50MB.log",
+  "wc -l /data/50MB.log",
+  "grep -r needle /data/tree",
+  "find /data/tree -name 'f1*.txt'",
+  "jq -c '.[] | select(.id % 1000 == 0)' /data/5MB.json",
+];
+
+async function makeInputs(root) {
+  await makeTrees(2000, join(root, "tree"));
+  const megabyte = `${"x".repeat(99)}\n`.repeat(10_000);
+  for (let index = 0; index < 1000; index++) appendFileSync(join(root, "1GB.log"), megabyte);
+  writeFileSync(join(root, "50MB.log"), megabyte.repeat(50));
+  const records = Array.from({ length: 50_000 }, (_, id) => ({ id, text: wordAt(id).padEnd(80) }));
+  writeFileSync(join(root, "5MB.json"), JSON.stringify(records));
+}
+
+/** Each line has a process of its own. Its first run pays for loading the shell, and is shown apart. */
+async function everydayLines(root) {
+  await makeInputs(root);
+  const shells = { belay: [process.execPath, "workspace-belay.mjs"], mirage: [process.env.MIRAGE_PYTHON, "workspace-mirage.py"] };
+  const rows = {};
+  for (const line of LINES) {
+    const answers = new Set();
+    for (const [name, [program, script]] of Object.entries(shells).filter(([, [program]]) => program)) {
+      const { times, peakKiB, stdout } = JSON.parse(execFileSync(program, [join(import.meta.dirname, script), root, line]));
+      answers.add(stdout.split("\n").sort().join());
+      const [first, ...later] = times.map(Math.round);
+      rows[`${name}: ${line}`] = { ms: median(later), "first ms": first, "peak MB": Math.round(peakKiB / 1024) };
+    }
+    if (answers.size > 1) throw new Error(`The shells disagree on ${line}`);
+  }
+  return rows;
+}
+
 function sendPage(request, response) {
   const from = Number(new URL(request.url, "http://api").searchParams.get("from"));
   const ids = Array.from({ length: PAGE_SIZE }, (_, index) => from + index);
@@ -83,8 +121,11 @@ const root = mkdtempSync(join(tmpdir(), "belay-bench-"));
 const server = createServer(sendPage);
 try {
   await once(server.listen(0, "127.0.0.1"), "listening");
-  console.table(await localSearches(root));
-  console.table(await remoteSearches(server));
+  console.table(await everydayLines(root));
+  if (!process.argv.includes("--lines")) {
+    console.table(await localSearches(root));
+    console.table(await remoteSearches(server));
+  }
   console.log(machine());
 } finally {
   server.close();

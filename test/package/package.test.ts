@@ -40,18 +40,19 @@ test("precompiled code that is cut short, or cannot be stored, does no harm", as
   expect(readdirSync(place.path("dist/cli")).filter((name) => name.includes(".v8"))).toEqual([OWN_CODE]);
 });
 
-test("each bundled package keeps its whole licence, down to those that just-bash has bundled", () => {
+test("each bundled package keeps its whole licence, and so does what is compiled to WebAssembly", () => {
   const notices = readFileSync(join(ROOT, "dist/LICENSES.txt"), "utf8");
   const licences = [
     "yaml/LICENSE",
     "chalk/license",
     "node-forge/LICENSE",
     "sprintf-js/LICENSE",
-    "papaparse/LICENSE",
+    "jq-wasm/LICENSE",
   ];
   for (const file of licences)
     expect(notices).toContain(readFileSync(join(ROOT, "node_modules", file), "utf8").trim());
   expect(notices).toMatch(/authors of @cfworker\/json-schema \(Jeremy.*\n\nPermission is hereby granted/);
+  expect(notices).toContain("-------- bashkit");
   expect(notices).not.toContain("======== vitest");
 });
 

@@ -36,7 +36,7 @@ test.each([
   ],
   [
     "echo a | xargs false; echo $?; echo a b | xargs -n1 nope 2>&1; echo $?",
-    "123\nbash: nope: command not found\n127\n",
+    "123\nbash: line 1: nope: command not found\n127\n",
   ],
   ["printf '\\xff' > f; echo f f | xargs -n1 cat | od -An -tx1", " ff ff\n"],
   ["echo a > f; sed -i.bak s/a/é/ f; cat f f.bak", "é\na\n"],
@@ -63,15 +63,45 @@ test.each([
     "mkdir d; echo hi > d/a; rg -l hi d nope 2>err; echo $?; cat err; rg -q hi d nope 2>err; echo $?",
     "d/a\n2\nrg: nope: No such file or directory\n0\n",
   ],
+  ["mkdir sub; touch file; rm -r */; rm -rf '' file/; ls", "file\n"],
+  ["echo old > x; echo new > y; find . -type f -exec grep -q old {} ';' -delete; ls", "y\n"],
+  ["touch x .y; find . -name '[!.]*' -exec mv {} {}.0 ';'; ls -A", ".y\nx.0\n"],
+  ["touch -d '47 hours ago' x; touch -d '49 hours ago' y; find . -type f -mtime +1", "./y\n"],
+  ["touch x; { mv x sub/; rm x > sub/log; } 2>/dev/null; ls", "x\n"],
+  [
+    `echo '[{"k":1},{"k":2}]' | jq -c '(.[] | select(.k > 1).k) = 0'; jq -n '"a" - 1' 2>/dev/null; echo $?`,
+    '[{"k":1},{"k":0}]\n5\n',
+  ],
+  [String.raw`echo abab > f; sed -i -E -e '1i\first' -e 's/(ab)\1/2/' f; cat f`, "first\n2\n"],
+  ["echo 1.2 | awk -F. -v OFS=- '{print $2, $1}' | cut -d: -f2 | tail -c +2", "-1\n"],
+  ["printf 'b\\nC\\n' | sort | rg .", "C\nb\n"],
+  [
+    "mkdir a b; echo x > b/f; grep -rIsl --color=never x .; diff -r a b; grep --nope x 2>/dev/null; echo $?",
+    "./b/f\nOnly in b: f\n2\n",
+  ],
+  ["declare -A n=([k]=4); i=k; (trap 'echo left' EXIT; echo $(( ${n[$i]:-0} * 2 )))", "8\nleft\n"],
+  [
+    "echo 'scale=2; 2^70; 1/3' | bc; date -d '2024-01-31 +1 month' +%F",
+    "1180591620717411303424\n.33\n2024-03-02\n",
+  ],
+  ["echo 'a: [1, {b: c}]' | yq '.a[1]'", "b: c\n"],
+  [
+    "echo 'N = 2' > lib.py; echo 'import lib, sys; print(lib.N * input(), sys.argv)' > m.py; echo x | python3 m.py -y; python3 - <<< 'open(\"o\", \"w\").write(__name__)'; cat o",
+    "xx ['m.py', '-y']\n__main__",
+  ],
+  ["echo 2 | js -e 'print(std.in.readAsString() * scriptArgs[1])' 3", "6\n"],
 ])("%s", async (line, expected) => {
   expect(await output(shell(), line)).toBe(expected);
 });
 
 test.each([
-  ["echo a | od -x", "od: '-x' is not supported"],
+  ["tail -f log", "tail: unsupported option '-f'"],
+  ["find . -inum 1 -delete", "unsupported predicate"],
+  ["exec > >(cat); echo lost", "is not supported"],
+  ["{ echo a; } 3>&1 1>&2 2>&3", "is not supported"],
   [`echo "it's" | xargs`, "xargs: unmatched quote in it's"],
   ["echo a | xargs -n0", "xargs: invalid number '0'"],
-  ["python3 -c 1", "bash: python3: command not found\n"],
+  ["python3 -c '1 / 0'", 'last):\n  File "<string>", line 1, in <module>'],
 ])("%s is refused, with the cause", async (line, message) => {
   expect(await complaint(shell(), line)).toContain(message);
 });

@@ -9,7 +9,8 @@ const ESCAPES = /([\udc80-\udcff]+)/u;
 /** Rust's text has no lone surrogates, so the engine uses the last private characters instead. */
 const ENGINE_BASE = 0x10ff00;
 
-export const escapeByte = (byte: number): string => String.fromCharCode(byte < 0x80 ? byte : ESCAPE_BASE + byte);
+export const escapeByte = (byte: number): string =>
+  String.fromCharCode(byte < 0x80 ? byte : ESCAPE_BASE + byte);
 
 export const holdsBytes = (text: string): boolean => !text.isWellFormed();
 
@@ -26,10 +27,13 @@ export function toText(bytes: Uint8Array): string {
   if (isUtf8(bytes)) return asBuffer(bytes).toString();
   return asBuffer(bytes)
     .toString("latin1")
-    .replace(/[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g, (run) => {
-      const character = Buffer.from(run, "latin1");
-      return isUtf8(character) ? character.toString() : Array.from(character, escapeByte).join("");
-    });
+    .replace(
+      /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g,
+      (run) => {
+        const character = Buffer.from(run, "latin1");
+        return isUtf8(character) ? character.toString() : Array.from(character, escapeByte).join("");
+      },
+    );
 }
 
 export function toBytes(text: string | Uint8Array): Buffer {

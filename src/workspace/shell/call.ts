@@ -38,7 +38,6 @@ export interface Delegation {
   /** The engine's own utility that the script uses, in place of the command of that name. */
   utility?: string;
   input?: Uint8Array;
-  print: Print;
   extraFiles?: ReadonlyMap<string, Uint8Array>;
 }
 
@@ -79,7 +78,10 @@ export const isSubstitution = (name: string): boolean => /^\/dev\/fd\/([3-9]|\d\
 
 /** Whether this is read or written as it flows, with no size or place in a folder. */
 export const isStream = (name: string): boolean =>
-  isStandardInput(name) || isSubstitution(name) || /^\/dev\/(std|fd\/)/.test(name) || Object.hasOwn(DEVICES, name);
+  isStandardInput(name) ||
+  isSubstitution(name) ||
+  /^\/dev\/(std|fd\/)/.test(name) ||
+  Object.hasOwn(DEVICES, name);
 
 /** One running command: its words, streams and files. */
 export class Call {
@@ -101,7 +103,14 @@ export class Call {
     readonly bounds: Bounds,
     readonly failureStatus: number,
   ) {
-    ({ name: this.name, args: this.args, cwd: this.cwd, env: this.env, input: this.input, print: this.print } = launch);
+    ({
+      name: this.name,
+      args: this.args,
+      cwd: this.cwd,
+      env: this.env,
+      input: this.input,
+      print: this.print,
+    } = launch);
     this.signal = bounds.signal;
     this.line = runner.line;
     this.files = runner.line.filesWithin(bounds);
@@ -113,7 +122,12 @@ export class Call {
   }
 
   withVariables(variables: Launch["env"]): Call {
-    return new Call({ ...this.launch, env: { ...this.env, ...variables } }, this.runner, this.bounds, this.failureStatus);
+    return new Call(
+      { ...this.launch, env: { ...this.env, ...variables } },
+      this.runner,
+      this.bounds,
+      this.failureStatus,
+    );
   }
 
   decode(data: string | Uint8Array): string {
@@ -129,11 +143,17 @@ export class Call {
     if (!(thrown instanceof FileError || thrown instanceof CommandError)) throw thrown;
     if (thrown instanceof Refused) this.status = 126;
     else this.status ||= (thrown instanceof CommandError && thrown.status) || this.failureStatus;
-    await this.warn(thrown instanceof FileError ? `${subject ?? thrown.path}: ${thrown.problem}` : thrown.message);
+    await this.warn(
+      thrown instanceof FileError ? `${subject ?? thrown.path}: ${thrown.problem}` : thrown.message,
+    );
   }
 
   /** Works on each name in turn. A failure is reported, under `subject` or else the name, and the rest go on. */
-  async each(names: readonly string[], work: (name: string) => Promise<unknown>, subject = (name: string) => name) {
+  async each(
+    names: readonly string[],
+    work: (name: string) => Promise<unknown>,
+    subject = (name: string) => name,
+  ) {
     for (const name of names) await work(name).catch((thrown) => this.report(thrown, subject(name)));
   }
 
@@ -157,7 +177,10 @@ export class Call {
 
   /** Throws if nothing is there. */
   async describe(name: string, how: "stat" | "lstat" = "stat"): Promise<FileInfo> {
-    const info = isStream(name) && name !== "-" ? ({ kind: "file" } as const) : await this.files[how](await this.locate(name));
+    const info =
+      isStream(name) && name !== "-"
+        ? ({ kind: "file" } as const)
+        : await this.files[how](await this.locate(name));
     if (!info) throw new FileError("ENOENT", name);
     return info;
   }
@@ -183,7 +206,8 @@ export class Call {
     for await (const piece of this.input) {
       pieces.push(piece);
       size += piece.length;
-      if (size > outputBytes) throw new CommandError(`it needs its input whole, and that is over ${plural(outputBytes, "byte")}`);
+      if (size > outputBytes)
+        throw new CommandError(`it needs its input whole, and that is over ${plural(outputBytes, "byte")}`);
     }
     return Buffer.concat(pieces);
   }
@@ -192,18 +216,30 @@ export class Call {
     if (/^\/dev\/(stdout|fd\/1)$/.test(name)) return this.print(data);
     if (/^\/dev\/(stderr|fd\/2)$/.test(name)) return this.launch.printError(data);
     if (isSubstitution(name)) return this.launch.substitutions.store(name, toBytes(data));
-    if (!Object.hasOwn(DEVICES, name)) await this.files[append ? "append" : "write"](await this.locate(name), toBytes(data));
+    if (!Object.hasOwn(DEVICES, name))
+      await this.files[append ? "append" : "write"](await this.locate(name), toBytes(data));
   }
 
   /** Runs another command, with no input unless `changes` gives one. */
   run([name = "", ...args]: readonly string[], changes: Partial<Launch> = {}): Promise<number> {
-    return this.runner.launch({ ...this.launch, name, args, input: new Input(), signal: this.signal, changes: {}, ...changes });
+    return this.runner.launch({
+      ...this.launch,
+      name,
+      args,
+      input: new Input(),
+      signal: this.signal,
+      changes: {},
+      ...changes,
+    });
   }
 
   /** What another command prints, or undefined if it fails. */
   async capture(words: readonly string[], changes: Partial<Launch> = {}): Promise<string | undefined> {
     const pieces: Buffer[] = [];
-    const status = await this.run(words, { ...changes, print: async (data) => void pieces.push(toBytes(data)) });
+    const status = await this.run(words, {
+      ...changes,
+      print: async (data) => void pieces.push(toBytes(data)),
+    });
     return status === 0 ? toText(Buffer.concat(pieces)) : undefined;
   }
 }

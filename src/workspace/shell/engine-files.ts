@@ -45,7 +45,9 @@ export class EngineFiles {
       return await this.#perform(request, bytes);
     } catch (error) {
       const isUnusual =
-        error instanceof FileError && !ORDINARY.includes(error.code) && (error.code !== "EINVAL" || error.detail);
+        error instanceof FileError &&
+        !ORDINARY.includes(error.code) &&
+        (error.code !== "EINVAL" || error.detail);
       if (isUnusual) this.options.onFailure(error);
       throw error;
     }

@@ -41,24 +41,33 @@ export class Options {
 }
 
 function tableOf(spec: OptionSpec): Map<string, Known> {
-  const entries = spec.split(/\s+/).filter(Boolean).flatMap((word) => {
-    const [names = "", mark] = word.split("=");
-    const value = mark === undefined ? "none" : mark ? "joined" : "needed";
-    const known: Known = { key: names.split("|")[0] ?? "", value };
-    return names.split("|").map((name) => [name, known] as const);
-  });
+  const entries = spec
+    .split(/\s+/)
+    .filter(Boolean)
+    .flatMap((word) => {
+      const [names = "", mark] = word.split("=");
+      const value = mark === undefined ? "none" : mark ? "joined" : "needed";
+      const known: Known = { key: names.split("|")[0] ?? "", value };
+      return names.split("|").map((name) => [name, known] as const);
+    });
   return new Map(entries);
 }
 
 export function describeOptions(spec: OptionSpec): string {
   const names = [...tableOf(spec)].filter(([name]) => name !== "#");
-  return names.map(([name, { value }]) => `${name.length > 1 ? "--" : "-"}${name}${value === "needed" ? " VALUE" : ""}`).join(", ");
+  return names
+    .map(([name, { value }]) => `${name.length > 1 ? "--" : "-"}${name}${value === "needed" ? " VALUE" : ""}`)
+    .join(", ");
 }
 
 /** A long name may be cut short, as long as it fits only one option. */
 function findLong(table: Map<string, Known>, name: string): Known | undefined {
-  const fitting = new Set([...table].filter(([each]) => each.length > 1 && each.startsWith(name)).map(([, known]) => known));
-  return (name.length > 1 ? table.get(name) : undefined) ?? (fitting.size === 1 ? [...fitting][0] : undefined);
+  const fitting = new Set(
+    [...table].filter(([each]) => each.length > 1 && each.startsWith(name)).map(([, known]) => known),
+  );
+  return (
+    (name.length > 1 ? table.get(name) : undefined) ?? (fitting.size === 1 ? [...fitting][0] : undefined)
+  );
 }
 
 /** Parses as GNU's tools do. An option that is not in `spec` is an error. With `isOrdered`, the first operand ends them. */

@@ -32,7 +32,8 @@ export async function printOutput({ print, printError }: Launch, output: Output)
 async function runToStatus(command: Command, call: Call, isJudged: boolean): Promise<number> {
   try {
     if (isJudged) await call.line.judgeCommand(call, call.bounds);
-    if (command.usage && call.args[0] === "--help") await call.print(`usage: ${call.name} ${command.usage}\n`);
+    if (command.usage && call.args[0] === "--help")
+      await call.print(`usage: ${call.name} ${command.usage}\n`);
     else return (await command.run(call)) ?? call.status;
   } catch (thrown) {
     if (!(thrown instanceof Enough)) await call.report(thrown);
@@ -62,7 +63,10 @@ export async function perform(command: Command, launch: Launch, runner: Runner, 
     return await printOutput(launch, applyLimit(output, bounds.limit, launch.name, json));
   } catch (thrown) {
     if (launch.signal.aborted || runner.line.signal.aborted) throw thrown;
-    return printOutput(launch, renderError(toCLIError(bounds.timeout ?? thrown), launch.name, { json, secrets }));
+    return printOutput(
+      launch,
+      renderError(toCLIError(bounds.timeout ?? thrown), launch.name, { json, secrets }),
+    );
   } finally {
     bounds.end();
   }

@@ -65,7 +65,10 @@ export class LineRunner implements Runner {
   ) {
     this.#watch = new VariableWatch(line, saved);
     this.#commands = commandsOf(line, this.#watch);
-    this.names = new Set([...this.#commands.keys(), ..."bash echo env false printf pwd sh test timeout true".split(" ")]);
+    this.names = new Set([
+      ...this.#commands.keys(),
+      ..."bash echo env false printf sh test timeout true".split(" "),
+    ]);
     this.#signal = AbortSignal.any([line.signal, this.#ender.signal]);
     setMaxListeners(0, this.#signal);
   }
@@ -73,7 +76,11 @@ export class LineRunner implements Runner {
   async run(stdin: Uint8Array | undefined): Promise<ShellEnd> {
     const { line, saved } = this;
     const opening = openingOf(saved, line.text);
-    const start = { ...this.#startFrom(saved), script: [...opening, line.text].join(" "), hasInput: Boolean(stdin) };
+    const start = {
+      ...this.#startFrom(saved),
+      script: [...opening, line.text].join(" "),
+      hasInput: Boolean(stdin),
+    };
     const files = new EngineFiles({
       ...{ files: line.files, commands: this.names, mayStart: (path) => this.#mayStart(path) },
       onFailure: (error) => this.#noteFailure(error),
@@ -98,7 +105,8 @@ export class LineRunner implements Runner {
 
   async launch(launch: Launch): Promise<number> {
     const { steps } = this.line.core.limits;
-    if (++this.#steps > steps) this.#end(`the line is over its limit of ${plural(steps, "step")}`, EXIT.failed);
+    if (++this.#steps > steps)
+      this.#end(`the line is over its limit of ${plural(steps, "step")}`, EXIT.failed);
     this.#allowsVariables(() => this.#watch.check(launch.env, launch.variables));
     await this.line.pace(this.#signal);
     const command = this.#commands.get(launch.name);
@@ -107,9 +115,10 @@ export class LineRunner implements Runner {
     return perform(command ?? viaShell, launch, this, isJudged);
   }
 
-  async delegate(call: Call, { script, words, utility, input, extraFiles, print }: Delegation): Promise<number> {
+  async delegate(call: Call, { script, words, utility, input, extraFiles }: Delegation): Promise<number> {
     if (this.#shells >= MAX_SHELLS) this.#end(`more than ${MAX_SHELLS} shells are open at once`, EXIT.failed);
-    const usual = this.#startFrom(newShellState(call.cwd, call.env));
+    const exported = { variables: call.env, attributes: { exported: Object.keys(call.env) } };
+    const usual = this.#startFrom({ ...newShellState(call.cwd, {}), ...exported });
     const start = { ...usual, script, words, hasInput: input !== undefined, isPaced: true };
     if (utility) {
       start.native = [...BUILTINS, utility];
@@ -127,16 +136,19 @@ export class LineRunner implements Runner {
       run: (request, link) => this.#serve(request, link),
       mayRun: (builtin) => this.#mayRun(builtin),
       print(stream, bytes) {
-        if (stream === "stdout") return print(bytes);
+        if (stream === "stdout") return call.print(bytes);
         if (failures.all.length) said += Buffer.from(bytes);
         return call.launch.printError(bytes);
       },
     };
     this.#shells++;
-    const { status, problem } = await this.engine.run(start, input, host, call.signal).finally(() => this.#shells--);
+    const { status, problem } = await this.engine
+      .run(start, input, host, call.signal)
+      .finally(() => this.#shells--);
     call.signal.throwIfAborted();
     if (problem) await call.warn(problem);
-    for (const error of failures.all) if (!said.includes(error.problem)) await call.warn(`${error.path}: ${error.problem}`);
+    for (const error of failures.all)
+      if (!said.includes(error.problem)) await call.warn(`${error.path}: ${error.problem}`);
     if (failures.all.some((error) => error instanceof Refused)) return EXIT.denied;
     return failures.all.length ? Math.max(status, call.failureStatus) : status;
   }
@@ -155,7 +167,10 @@ export class LineRunner implements Runner {
     };
   }
 
-  async #serve({ name, args, cwd, env, variables, hasInput }: CommandRequest, link: CommandLink): Promise<void> {
+  async #serve(
+    { name, args, cwd, env, variables, hasInput }: CommandRequest,
+    link: CommandLink,
+  ): Promise<void> {
     this.#endsInRefusal = false;
     const input = new Input(hasInput ? () => link.read() : undefined);
     const launch: Launch = {
@@ -228,6 +243,9 @@ export class LineRunner implements Runner {
   #withNotices(stderr: Buffer, problem: string | undefined): Buffer {
     const unsaid = this.#failures.all.filter((error) => !stderr.includes(error.problem));
     const notices = new Set([...unsaid.map((error) => `${error.path}: ${error.problem}`), problem]);
-    return Buffer.concat([stderr, ...[...notices].filter(Boolean).map((notice) => toBytes(`bash: ${notice}\n`))]);
+    return Buffer.concat([
+      stderr,
+      ...[...notices].filter(Boolean).map((notice) => toBytes(`bash: ${notice}\n`)),
+    ]);
   }
 }

@@ -13,7 +13,9 @@ const SET_OPTIONS: Record<string, string> = {
 };
 
 const SHOPT_OPTIONS =
-  "dotglob expand_aliases extglob failglob globstar inherit_errexit lastpipe nocaseglob nocasematch nullglob".split(" ");
+  "dotglob expand_aliases extglob failglob globstar inherit_errexit lastpipe nocaseglob nocasematch nullglob".split(
+    " ",
+  );
 
 /** The shell sets these for itself. */
 export const isShellOwn = (name: string): boolean =>
@@ -40,7 +42,9 @@ export function toEngineState(saved: ShellState): EngineState {
   const bits = new Map<string, number>();
   for (const [attribute, bit] of Object.entries(ATTRIBUTE_BITS))
     for (const name of saved.attributes[attribute] ?? []) bits.set(name, (bits.get(name) ?? 0) | bit);
-  const options = saved.options.filter((name) => SHOPT_OPTIONS.includes(name)).map((name) => [`SHOPT_${name}`, "1"]);
+  const options = saved.options
+    .filter((name) => SHOPT_OPTIONS.includes(name))
+    .map((name) => [`SHOPT_${name}`, "1"]);
   return {
     cwd: saved.cwd,
     env: kept(variables, (name) => has("exported")(name) || name === "PWD" || name === "PATH"),
@@ -66,7 +70,8 @@ export const variablesOf = (state: EngineState): Record<string, string> => ({
 
 export function fromEngineState(state: EngineState, status: number): ShellState {
   const isUsers = (name: string) => name === "OLDPWD" || !isShellOwn(name);
-  const withBit = (bit: number) => Object.keys(kept(state.var_attrs, (name) => Boolean(Number(state.var_attrs[name]) & bit)));
+  const withBit = (bit: number) =>
+    Object.keys(kept(state.var_attrs, (name) => Boolean(Number(state.var_attrs[name]) & bit)));
   const attributes = mapped(ATTRIBUTE_BITS, (bit) => withBit(bit).filter(isUsers));
   const aliases = Object.keys(state.aliases).length > 0 && { BASH_ALIASES: state.aliases };
   const isOn = (name: string) => state.variables[`SHOPT_${own(SET_OPTIONS, name) ?? name}`] === "1";

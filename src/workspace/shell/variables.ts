@@ -25,7 +25,8 @@ export class VariableWatch {
     if (!this.isNeeded) return;
     const now = { ...variables, ...env };
     for (const [name, value] of Object.entries(now)) this.#put(name, value);
-    for (const name of this.first.attributes.exported ?? []) if (own(env, name) === undefined) this.#put(name);
+    for (const name of this.first.attributes.exported ?? [])
+      if (own(env, name) === undefined) this.#put(name);
   }
 
   /** Throws if the line has left such a change. */
@@ -33,9 +34,12 @@ export class VariableWatch {
     if (!this.isNeeded) return;
     const exported = Object.entries(variables).filter(([name]) => attributes.exported?.includes(name));
     this.check(Object.fromEntries(exported), variables);
-    for (const name of Object.keys(this.first.variables)) if (own(variables, name) === undefined) this.#put(name);
+    for (const name of Object.keys(this.first.variables))
+      if (own(variables, name) === undefined) this.#put(name);
     for (const name of Object.keys({ ...this.first.arrays, ...arrays })) {
-      const [before, after] = [this.first.arrays[name], arrays[name]].map((array) => Object.entries(array ?? {}).sort());
+      const [before, after] = [this.first.arrays[name], arrays[name]].map((array) =>
+        Object.entries(array ?? {}).sort(),
+      );
       if (JSON.stringify(before) !== JSON.stringify(after)) this.line.guardVariable({ name });
     }
   }

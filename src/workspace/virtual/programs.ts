@@ -89,14 +89,17 @@ export async function callProgram(line: VirtualLine, call: ShellCall): Promise<O
 
   async function judge(action: CommandAction, consentFlag: Need | undefined, preview?: Preview) {
     const verbs = commandWords(program, scan(program, argv).path).slice(1);
-    const said = await line.consult({
-      kind: "program",
-      name: head,
-      verbs,
-      args: argv,
-      cwd,
-      effect: action.effect,
-    }, bounds);
+    const said = await line.consult(
+      {
+        kind: "program",
+        name: head,
+        verbs,
+        args: argv,
+        cwd,
+        effect: action.effect,
+      },
+      bounds,
+    );
     const gated =
       said.verdict === "deny" ? undefined : await gate.command(action, { ...call, consentFlag, preview });
     const decision = strictest(said, gated);

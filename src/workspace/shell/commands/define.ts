@@ -1,5 +1,5 @@
-import { type Call, type Command, CommandError } from "../call.ts";
 import { escapeByte } from "../bytes.ts";
+import { type Call, type Command, CommandError } from "../call.ts";
 import { describeOptions, type OptionSpec, type Options, parseOptions } from "../options.ts";
 
 interface Definition {
@@ -33,10 +33,23 @@ export function requireOperands({ operands }: Options, least = 1): string[] {
   return operands;
 }
 
-/** A name within a folder, both as the user would write them. */
-export const below = (folder: string, name: string): string => (folder.endsWith("/") ? folder : `${folder}/`) + name;
+export function unsupported(directive: string): never {
+  throw new CommandError(`unsupported directive '${directive}'`);
+}
 
-const LETTER_ESCAPES: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
+/** A name within a folder, both as the user would write them. */
+export const below = (folder: string, name: string): string =>
+  (folder.endsWith("/") ? folder : `${folder}/`) + name;
+
+const LETTER_ESCAPES: Record<string, string> = {
+  a: "\x07",
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+};
 
 /** A backslash and what belongs to it, in the way of C. */
 export const ESCAPE = /\\(?:[0-7]{1,3}|.)/gsu;

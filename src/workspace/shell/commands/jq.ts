@@ -14,7 +14,14 @@ import { defineCommand } from "./define.ts";
 const ADDED_FILE = "/dev/stdin";
 
 /** How many words follow each option. */
-const VALUE_COUNTS: Record<string, number> = { "--arg": 2, "--argjson": 2, "--slurpfile": 2, "--rawfile": 2, "--indent": 1, "-L": 1 };
+const VALUE_COUNTS: Record<string, number> = {
+  "--arg": 2,
+  "--argjson": 2,
+  "--slurpfile": 2,
+  "--rawfile": 2,
+  "--indent": 1,
+  "-L": 1,
+};
 
 const IDLE = new IdleThreads<{ worker: Worker }>();
 
@@ -48,8 +55,16 @@ function readWords(given: readonly string[]): JqWords {
       inputs.push(args[at] ?? "");
     }
   }
-  const has = (letter: string, name: string) => flags.some((flag) => flag === name || (flag[1] !== "-" && flag.includes(letter)));
-  return { args, filterAt: filterAt < 0 ? args.push(".") - 1 : filterAt, inputs, others, takesPositionals, has };
+  const has = (letter: string, name: string) =>
+    flags.some((flag) => flag === name || (flag[1] !== "-" && flag.includes(letter)));
+  return {
+    args,
+    filterAt: filterAt < 0 ? args.push(".") - 1 : filterAt,
+    inputs,
+    others,
+    takesPositionals,
+    has,
+  };
 }
 
 async function runJq(call: Call, job: JqJob): Promise<JqOutcome> {
@@ -74,23 +89,42 @@ export const jq: Command = {
     const files = new Map<string, Uint8Array>();
     const filterFile = has("f", "--from-file") ? args[filterAt] : undefined;
     let filter = filterFile === undefined ? (args[filterAt] ?? "") : String(await call.read(filterFile));
-    await call.each([...inputs, ...others], async (name) => files.set(name, await call.read(name)), (name) => `error: Could not open ${name}`);
+    await call.each(
+      [...inputs, ...others],
+      async (name) => files.set(name, await call.read(name)),
+      (name) => `error: Could not open ${name}`,
+    );
     if (others.some((name) => !files.has(name))) return call.status;
-    const readsInput = inputs.length === 0 && !has("V", "--version") && !has("h", "--help") && (!has("n", "--null-input") || /\binputs?\b/.test(filter));
+    const readsInput =
+      inputs.length === 0 &&
+      !has("V", "--version") &&
+      !has("h", "--help") &&
+      (!has("n", "--null-input") || /\binputs?\b/.test(filter));
     files.set(ADDED_FILE, readsInput ? await call.readAllInput() : new Uint8Array());
     if (takesPositionals) filter = `($ARGS | .positional |= .[:-1]) as $ARGS | ${filter}`;
     if (filterFile === undefined) args[filterAt] = filter;
     else files.set(filterFile, toBytes(filter));
-    const words = args.filter((word, index) => index <= filterAt || files.has(word) || !inputs.includes(word));
+    const words = args.filter(
+      (word, index) => index <= filterAt || files.has(word) || !inputs.includes(word),
+    );
     // After `--args`, the added name is a positional argument, and the input needs one of its own.
-    if (takesPositionals) words.splice(0, filterAt + 1, words[filterAt] ?? "", ADDED_FILE, ...words.slice(0, filterAt));
+    if (takesPositionals)
+      words.splice(0, filterAt + 1, words[filterAt] ?? "", ADDED_FILE, ...words.slice(0, filterAt));
     if (takesPositionals && !words.includes("--")) words.push("--args");
     const maxOutputBytes = call.line.core.limits.outputBytes;
     const env = Object.entries(call.env).map(([name, value]) => `${name}=${value}`);
-    const { status, stdout, stderr, isOverLimit } = await runJq(call, { args: words, env, files, maxOutputBytes });
+    const { status, stdout, stderr, isOverLimit } = await runJq(call, {
+      args: words,
+      env,
+      files,
+      maxOutputBytes,
+    });
     await call.print(stdout);
-    await call.launch.printError(String(Buffer.from(stderr)).replaceAll(`(at ${ADDED_FILE}:`, "(at <stdin>:"));
-    if (isOverLimit) throw new CommandError(`its output is over the limit of ${plural(maxOutputBytes, "byte")}`);
+    await call.launch.printError(
+      String(Buffer.from(stderr)).replaceAll(`(at ${ADDED_FILE}:`, "(at <stdin>:"),
+    );
+    if (isOverLimit)
+      throw new CommandError(`its output is over the limit of ${plural(maxOutputBytes, "byte")}`);
     return call.status || status;
   },
 };
@@ -101,7 +135,8 @@ export const yq = defineCommand(
   async (call, options) => {
     const [filter = ".", ...names] = options.operands;
     const format = options.get("o") ?? "yaml";
-    if (format !== "yaml" && format !== "json") throw new CommandError(`unsupported output format '${format}'`);
+    if (format !== "yaml" && format !== "json")
+      throw new CommandError(`unsupported output format '${format}'`);
     let json = "";
     for (const name of names.length ? names : ["-"])
       for (const document of parseAllDocuments(String(await call.read(name)), { merge: true })) {
@@ -109,11 +144,17 @@ export const yq = defineCommand(
         json += `${JSON.stringify(document.toJS())}\n`;
       }
     const input = Input.of(Buffer.from(json));
-    if (format === "json") return call.run(["jq", ...["r", "c"].filter((key) => options.has(key)).map((key) => `-${key}`), filter], { input });
+    if (format === "json")
+      return call.run(
+        ["jq", ...["r", "c"].filter((key) => options.has(key)).map((key) => `-${key}`), filter],
+        { input },
+      );
     const printed = await call.capture(["jq", "-c", filter], { input });
     if (printed === undefined) return 1;
     const values = splitLines(printed).map((line) => JSON.parse(line));
-    await call.print(values.map((value) => (typeof value === "string" ? `${value}\n` : stringify(value))).join(""));
+    await call.print(
+      values.map((value) => (typeof value === "string" ? `${value}\n` : stringify(value))).join(""),
+    );
     return 0;
   },
 );

@@ -17,8 +17,15 @@ export const programCommand = (watch: VariableWatch): Command => ({
     // Nothing says whether a handler used it, and one that is run for each line of a loop must leave the rest.
     if (stdin) call.input.unread(stdin);
     const variables = watch.viewOf({ ...env, ...launch.variables }, launch.changes);
-    const write = (chunk: string | Uint8Array) => call.print(chunk).then(() => true, () => false);
-    return printOutput(launch, await callProgram(call.line, { head, argv, cwd, env, signal, stdin, variables, files, bounds, write }));
+    const write = (chunk: string | Uint8Array) =>
+      call.print(chunk).then(
+        () => true,
+        () => false,
+      );
+    return printOutput(
+      launch,
+      await callProgram(call.line, { head, argv, cwd, env, signal, stdin, variables, files, bounds, write }),
+    );
   },
 });
 
@@ -42,7 +49,9 @@ export const man: Command = {
     const { core } = call.line;
     if (head === undefined) return call.print(await listPrograms(call));
     if (!core.installs.has(head)) {
-      const advice = call.runner.names.has(head) ? ` Try '${head} --help'.` : didYouMean(head, core.installs.keys());
+      const advice = call.runner.names.has(head)
+        ? ` Try '${head} --help'.`
+        : didYouMean(head, core.installs.keys());
       throw new CommandError(`no entry for ${head}.${advice}`);
     }
     const program = await openIn(core, head, call.files);
@@ -51,7 +60,8 @@ export const man: Command = {
       const children = path.at(-1)?.subcommands ?? [];
       const child = findChild(children, verb);
       const names = children.map(({ name }) => name);
-      if (!child) throw new CommandError(`no entry for ${[head, ...verbs].join(" ")}.${didYouMean(verb, names)}`);
+      if (!child)
+        throw new CommandError(`no entry for ${[head, ...verbs].join(" ")}.${didYouMean(verb, names)}`);
       path.push(child);
     }
     return call.print(renderHelp(program, path));
@@ -61,6 +71,8 @@ export const man: Command = {
 /** A program has no file, so its name is all that there is to print. */
 export const which = defineCommand({ options: "a", operands: "NAME..." }, async (call, { operands }) => {
   const known = operands.filter((name) => call.runner.names.has(name));
-  await call.print(known.map((name) => (call.line.core.installs.has(name) ? `${name}\n` : `/usr/bin/${name}\n`)).join(""));
+  await call.print(
+    known.map((name) => (call.line.core.installs.has(name) ? `${name}\n` : `/usr/bin/${name}\n`)).join(""),
+  );
   return Number(known.length < Math.max(1, operands.length));
 });

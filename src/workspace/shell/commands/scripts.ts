@@ -21,7 +21,11 @@ async function runScript(call: Call, runtime: string, { source, head, args }: Sc
   const result = await run({
     ...{ source: source.replace(/^\ufeff/, ""), head, args, stdin, host },
     ...{ env: call.env, cwd: call.cwd, files: call.files, signal: call.signal },
-    limits: { timeoutMs: limits.scriptSeconds * 1000, memoryBytes: limits.scriptMemoryBytes, outputBytes: limits.scriptOutputBytes },
+    limits: {
+      timeoutMs: limits.scriptSeconds * 1000,
+      memoryBytes: limits.scriptMemoryBytes,
+      outputBytes: limits.scriptOutputBytes,
+    },
   });
   return printOutput(call.launch, result);
 }
@@ -54,13 +58,19 @@ async function pythonScript(call: Call): Promise<Script> {
   const [, flag, joined] = /^-([cm])(.*)$/s.exec(first) ?? [];
   const value = flag && (joined || rest.shift());
   const script = (source: string) => ({ source, head: call.name, args: rest });
-  if (first === "-V" || first === "--version") return script('import sys; print("Python", sys.version.split()[0])');
+  if (first === "-V" || first === "--version")
+    return script('import sys; print("Python", sys.version.split()[0])');
   if (flag && value === undefined) throw new CommandError(`option '-${flag}' requires an argument`);
   if (flag === "c") return script(pythonMain(value ?? "", "-c", "<string>", '""'));
-  if (flag === "m") return script(`${pythonOpening("-m", '""')}\nimport runpy\nrunpy._run_module_as_main(${JSON.stringify(value)})  # It may read stdin.`);
+  if (flag === "m")
+    return script(
+      `${pythonOpening("-m", '""')}\nimport runpy\nrunpy._run_module_as_main(${JSON.stringify(value)})  # It may read stdin.`,
+    );
   if (first === "-") return script(pythonMain(await sourceIn(call, first), "-", "<stdin>", '""'));
   if (first.startsWith("-")) throw new CommandError(`unsupported option '${first}'`);
-  return script(pythonMain(await sourceIn(call, first), first, first, "os.path.dirname(os.path.abspath(sys.argv[0]))"));
+  return script(
+    pythonMain(await sourceIn(call, first), first, first, "os.path.dirname(os.path.abspath(sys.argv[0]))"),
+  );
 }
 
 export const python: Command = {
@@ -71,11 +81,16 @@ export const python: Command = {
 
 export const js: Command = {
   failureStatus: 2,
-  usage: "[-e CODE | FILE | -] [ARG]...\nThis is QuickJS, with the globals std, os and scriptArgs. It is not Node.",
+  usage:
+    "[-e CODE | FILE | -] [ARG]...\nThis is QuickJS, with the globals std, os and scriptArgs. It is not Node.",
   async run(call) {
     const options = parseOptions(call.args, "e|eval=", true);
     const code = options.get("e");
     const head = code === undefined ? (options.operands.shift() ?? "-") : call.name;
-    return runScript(call, "quickjs", { source: code ?? (await sourceIn(call, head)), head, args: options.operands });
+    return runScript(call, "quickjs", {
+      source: code ?? (await sourceIn(call, head)),
+      head,
+      args: options.operands,
+    });
   },
 };

@@ -1,16 +1,15 @@
 // The commands that are the engine's own. Each runs in a shell by itself, so that the gate and limits meet it as any other.
 
-import { toBytes } from "../bytes.ts";
-import { type Call, type Command, isStandardInput, isSubstitution, type Print } from "../call.ts";
+import { type Call, type Command, isStandardInput, isSubstitution } from "../call.ts";
 
 /** Runs the engine's utility `name`. It holds its input and files whole. */
-export async function runUtility(call: Call, name: string, args: readonly string[], print: Print = call.print, input?: Uint8Array) {
+async function runUtility(call: Call, name: string, args: readonly string[], input?: Uint8Array) {
   // Another shell cannot see what `<(…)` stands for.
   const extraFiles = new Map<string, Uint8Array>();
   const standIn = (word: string) => word.replace("/dev/fd/", "/dev/pipe/");
   for (const word of args.filter(isSubstitution)) extraFiles.set(standIn(word), await call.read(word));
   const words = args.map((word) => (isSubstitution(word) ? standIn(word) : word));
-  return call.runner.delegate(call, { script: `${name} "$@"`, words, utility: name, input, extraFiles, print });
+  return call.runner.delegate(call, { script: `${name} "$@"`, words, utility: name, input, extraFiles });
 }
 
 /** Whether some word is a file, in which case most utilities leave standard input alone. */
@@ -30,23 +29,14 @@ export const filter = (name: string, leading: readonly string[] = [], failureSta
   failureStatus,
   async run(call) {
     const input = call.input.isGiven ? await call.readAllInput() : undefined;
-    if (input?.length && !call.args.some(isStandardInput) && (await namesFile(call))) call.input.unread(input);
-    return runUtility(call, name, [...leading, ...call.args], call.print, input);
+    if (input?.length && !call.args.some(isStandardInput) && (await namesFile(call)))
+      call.input.unread(input);
+    return runUtility(call, name, [...leading, ...call.args], input);
   },
 });
 
 /** A utility that never reads standard input. */
 export const utility = (name: string): Command => ({ run: (call) => runUtility(call, name, call.args) });
-
-/** GNU's writes no zero before a decimal point. */
-export const bc: Command = {
-  async run(call) {
-    const pieces: Buffer[] = [];
-    const status = await runUtility(call, "bc", call.args, async (data) => void pieces.push(toBytes(data)), await call.readAllInput());
-    await call.print(String(Buffer.concat(pieces)).replace(/^(-?)0\.0+$/gm, "0").replace(/^(-?)0\./gm, "$1."));
-    return status;
-  },
-};
 
 /** For what `xargs` or `find` runs that is no command here: a builtin, a shell, or a script. */
 export const viaShell: Command = {
@@ -57,6 +47,6 @@ export const viaShell: Command = {
     if (input) call.input.unread(input);
     // Always in quotes, so that it cannot be read as a keyword or an assignment.
     const quotedName = `'${call.name.replaceAll("'", "'\\''")}'`;
-    return call.runner.delegate(call, { script: `${quotedName} "$@"`, words: call.args, input, print: call.print });
+    return call.runner.delegate(call, { script: `${quotedName} "$@"`, words: call.args, input });
   },
 };

@@ -63,7 +63,8 @@ export class Engine {
   }
 
   release(): void {
-    const isFit = !this.#ending && this.#shells.size === 0 && Number(this.#shared[SLOT.memoryMiB]) < MAX_KEPT_MIB;
+    const isFit =
+      !this.#ending && this.#shells.size === 0 && Number(this.#shared[SLOT.memoryMiB]) < MAX_KEPT_MIB;
     if (isFit) IDLE.keep(this);
     else this.#end({ status: 130 });
   }
@@ -78,7 +79,8 @@ export class Engine {
     const insist = () => {
       stop();
       // A shell within the line may wait for a person who is asked about another.
-      if (this.#shells.keys().next().value === id) timer = setTimeout(() => this.#end({ status: 130 }), GRACE_MS);
+      if (this.#shells.keys().next().value === id)
+        timer = setTimeout(() => this.#end({ status: 130 }), GRACE_MS);
     };
     signal.addEventListener("abort", insist);
     try {
@@ -149,7 +151,8 @@ export class Engine {
       if (value instanceof Uint8Array) this.#send({ id }, value);
       else this.#send({ id, value });
     } catch (error) {
-      const { code, problem } = error instanceof FileError ? error : { code: "EIO", problem: messageOf(error) };
+      const { code, problem } =
+        error instanceof FileError ? error : { code: "EIO", problem: messageOf(error) };
       this.#send({ id, code, problem });
     }
   }

@@ -51,7 +51,8 @@ async function run({ args, env, files, maxOutputBytes }: JqJob): Promise<JqOutco
       const content = files.get(textAt(path));
       return content ? FIRST_DESCRIPTOR + unread.push(content) - 1 : NO_SUCH_FILE;
     },
-    ___syscall_fstat64: (_descriptor, result = 0) => bytesAt(result, 96).fill(0).writeUInt32LE(REGULAR_FILE, 4) && 0,
+    ___syscall_fstat64: (_descriptor, result = 0) =>
+      bytesAt(result, 96).fill(0).writeUInt32LE(REGULAR_FILE, 4) && 0,
     ___syscall_fcntl64: () => 0,
     ___syscall_ioctl: () => NOT_A_TERMINAL,
     _fd_close: () => 0,
@@ -94,7 +95,9 @@ async function run({ args, env, files, maxOutputBytes }: JqJob): Promise<JqOutco
         table[key] = call;
       }
       const instance = new WebAssembly.Instance(module, imports);
-      memory = Object.values(instance.exports).find((each) => each instanceof WebAssembly.Memory) as typeof memory;
+      memory = Object.values(instance.exports).find(
+        (each) => each instanceof WebAssembly.Memory,
+      ) as typeof memory;
       done(instance, module);
     },
   });
@@ -102,7 +105,8 @@ async function run({ args, env, files, maxOutputBytes }: JqJob): Promise<JqOutco
   try {
     status = jq.raw("", args.at(-1) ?? ".", args.slice(0, -1)).exitCode;
   } catch (error) {
-    if (room >= 0) printed[2]?.push(Buffer.from(`jq: error: ${error instanceof Error ? error.message : error}\n`));
+    if (room >= 0)
+      printed[2]?.push(Buffer.from(`jq: error: ${error instanceof Error ? error.message : error}\n`));
   }
   const [stdout, stderr] = [Buffer.concat(printed[1] ?? []), Buffer.concat(printed[2] ?? [])];
   return { status, stdout, stderr, isOverLimit: room < 0, memoryBytes: bytesAt(0).length };

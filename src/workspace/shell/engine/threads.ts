@@ -10,7 +10,10 @@ const IDLE_MS = 30_000;
 export function startThread(name: string, options: WorkerOptions = {}): Worker {
   const file = packageFile("dist", "runtimes", `${name}.cjs`);
   if (!existsSync(file))
-    throw new CLIError("NO_RUNTIME", `There is no ${file}. A bundle that runs lines must keep "belay" external.`);
+    throw new CLIError(
+      "NO_RUNTIME",
+      `There is no ${file}. A bundle that runs lines must keep "belay" external.`,
+    );
   return new Worker(file, { env: { TZ: "UTC" }, execArgv: [], ...options });
 }
 

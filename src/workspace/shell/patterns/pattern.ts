@@ -40,7 +40,10 @@ function compileLinear(source: string, { ignoresCase, isMultiline, prefersFirst 
     (prefersFirst ? 0 : RE2JS.LONGEST_MATCH);
   try {
     if (source.includes(`(?<${KEEP_GROUP}>`)) return undefined;
-    return RE2JS.compile(source.replace(/\\\\|\\u(?=\{)/g, (token) => token.replace("u", "x")), flags);
+    return RE2JS.compile(
+      source.replace(/\\\\|\\u(?=\{)/g, (token) => token.replace("u", "x")),
+      flags,
+    );
   } catch {
     return undefined;
   }
@@ -89,7 +92,8 @@ export class Pattern {
 
   /** The first match that starts at `from` or later. */
   find(text: string, from: number): Match | undefined {
-    if (this.#maySlowDown) return this.#linear ? this.#findLinear(text, from) : withinTime(() => this.#findQuick(text, from));
+    if (this.#maySlowDown)
+      return this.#linear ? this.#findLinear(text, from) : withinTime(() => this.#findQuick(text, from));
     const match = this.#findQuick(text, from);
     return match && this.#linear ? this.#findLinear(text, match.start) : match;
   }
@@ -101,7 +105,10 @@ export class Pattern {
       if (!match) return;
       if (match.end > lastEnd) yield match;
       lastEnd = match.end;
-      from = match.end > match.start ? match.end : match.end + ((text.codePointAt(match.end) ?? 0) > 0xffff ? 2 : 1);
+      from =
+        match.end > match.start
+          ? match.end
+          : match.end + ((text.codePointAt(match.end) ?? 0) > 0xffff ? 2 : 1);
     }
   }
 
@@ -109,18 +116,27 @@ export class Pattern {
     this.#quick.lastIndex = from;
     const groups = this.#quick.exec(text);
     if (!groups) return undefined;
-    return { start: groups.indices?.groups?.[KEEP_GROUP]?.[0] ?? groups.index, end: this.#quick.lastIndex, groups };
+    return {
+      start: groups.indices?.groups?.[KEEP_GROUP]?.[0] ?? groups.index,
+      end: this.#quick.lastIndex,
+      groups,
+    };
   }
 
   #findLinear(text: string, from: number): Match | undefined {
     const matcher = this.#linear?.matcher(text);
     if (!matcher?.find(from)) return undefined;
-    const groups = Array.from({ length: this.groupCount + 1 }, (_, index) => matcher.group(index) ?? undefined);
+    const groups = Array.from(
+      { length: this.groupCount + 1 },
+      (_, index) => matcher.group(index) ?? undefined,
+    );
     return { start: matcher.start(), end: matcher.end(), groups };
   }
 }
 
 export function wildcardTest(patterns: readonly string[], ignoresCase = false): (name: string) => boolean {
-  const compiled = patterns.map((pattern) => new Pattern(fromWildcards(pattern), { ignoresCase, prefersFirst: true }));
+  const compiled = patterns.map(
+    (pattern) => new Pattern(fromWildcards(pattern), { ignoresCase, prefersFirst: true }),
+  );
   return (name) => compiled.some((pattern) => pattern.test(name));
 }

@@ -11,8 +11,18 @@ export const KEEP_GROUP = "keep";
 
 const CLASSES: Record<string, string> = {
   ...{ alpha: String.raw`\p{L}`, upper: String.raw`\p{Lu}`, lower: String.raw`\p{Ll}`, digit: "0-9" },
-  ...{ alnum: String.raw`\p{L}0-9`, xdigit: "0-9A-Fa-f", word: String.raw`\p{L}0-9_`, ascii: String.raw`\x00-\x7f` },
-  ...{ space: String.raw` \t-\r`, blank: String.raw` \t`, cntrl: String.raw`\p{Cc}`, punct: String.raw`\p{P}\p{S}` },
+  ...{
+    alnum: String.raw`\p{L}0-9`,
+    xdigit: "0-9A-Fa-f",
+    word: String.raw`\p{L}0-9_`,
+    ascii: String.raw`\x00-\x7f`,
+  },
+  ...{
+    space: String.raw` \t-\r`,
+    blank: String.raw` \t`,
+    cntrl: String.raw`\p{Cc}`,
+    punct: String.raw`\p{P}\p{S}`,
+  },
   graph: String.raw`\p{L}\p{M}\p{N}\p{P}\p{S}`,
   print: String.raw`\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}`,
 };
@@ -32,13 +42,22 @@ const GNU_ESCAPES: Record<string, string> = {
 
 const PERL_ESCAPES: Record<string, string> = {
   ...{ K: `(?<${KEEP_GROUP}>)`, h: String.raw`[ \t]`, H: String.raw`[^ \t]`, N: String.raw`[^\n]` },
-  ...{ A: "(?<!.)", z: "(?!.)", Z: String.raw`(?=\n?(?!.))`, R: String.raw`(?:\r\n|[\n\r])`, e: String.raw`\x1b` },
+  ...{
+    A: "(?<!.)",
+    z: "(?!.)",
+    Z: String.raw`(?=\n?(?!.))`,
+    R: String.raw`(?:\r\n|[\n\r])`,
+    e: String.raw`\x1b`,
+  },
 };
 
 const BRACKET = String.raw`\[\^?\]?(?:\[:\w+:\]|\[[.=].[.=]\]|[^\]])*\]`;
 
 /** The next piece of a POSIX pattern that has a meaning of its own. */
-const POSIX_TOKEN = new RegExp(String.raw`${BRACKET.replace(String.raw`\^?\]?`, String.raw`(?:\^\]?|\]?(?!\^))`)}|\\?\{\d*,?\d*\\?\}|\\.|.`, "gsu");
+const POSIX_TOKEN = new RegExp(
+  String.raw`${BRACKET.replace(String.raw`\^?\]?`, String.raw`(?:\^\]?|\]?(?!\^))`)}|\\?\{\d*,?\d*\\?\}|\\.|.`,
+  "gsu",
+);
 
 export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
@@ -51,10 +70,13 @@ function namedClass(name: string): string {
 /** `members` is what stands between the brackets, after any `^`. A backslash there is itself. */
 function bracket(members: string, isNegated: boolean): string {
   const member = (text: string) => text.replace(/[\\\]^[-]/, "\\$&");
-  const source = members.replace(/\[:(\w+):\]|\[[.=](.)[.=]\]|(.)-([^[])|./gsu, (whole, name, named, from, to) => {
-    if (name) return namedClass(name);
-    return from ? `${member(from)}-${member(to)}` : member(named ?? whole);
-  });
+  const source = members.replace(
+    /\[:(\w+):\]|\[[.=](.)[.=]\]|(.)-([^[])|./gsu,
+    (whole, name, named, from, to) => {
+      if (name) return namedClass(name);
+      return from ? `${member(from)}-${member(to)}` : member(named ?? whole);
+    },
+  );
   return `[${isNegated ? "^" : ""}${source}]`;
 }
 
@@ -79,7 +101,8 @@ function withPlainOperators(tokens: string[], dialect: Dialect): string[] {
 function atom(token: string): string {
   if (token === "[") throw new CommandError("Unmatched [, [^, [:, [., or [=");
   if (token === "\\") throw new CommandError("Trailing backslash");
-  if (/^\[:\w+:\]$/.test(token)) throw new CommandError("character class syntax is [[:space:]], not [:space:]");
+  if (/^\[:\w+:\]$/.test(token))
+    throw new CommandError("character class syntax is [[:space:]], not [:space:]");
   if (token.startsWith("[")) return bracket(token.slice(token[1] === "^" ? 2 : 1, -1), token[1] === "^");
   if (/^\\[1-9]$/.test(token)) return `(?:${token})`;
   if (token.startsWith("\\")) return GNU_ESCAPES[token.slice(1)] ?? literal(token.slice(1));
@@ -114,7 +137,7 @@ function perlEscape(token: string, isInBracket: boolean): string {
   const letter = token.slice(1);
   if (/^\W$/u.test(letter) || letter === "_") return `\\u{${letter.codePointAt(0)?.toString(16)}}`;
   if (/^p\w$/i.test(letter)) return `\\${letter[0]}{${letter[1]}}`;
-  if (isInBracket) return letter === "h" ? CLASSES.blank ?? "" : token;
+  if (isInBracket) return letter === "h" ? (CLASSES.blank ?? "") : token;
   return PERL_ESCAPES[letter] ?? token;
 }
 
@@ -154,10 +177,13 @@ export function translate(pattern: string, dialect: Dialect): { source: string; 
 
 /** A wildcard pattern as `fnmatch` reads it, in which `*` stands for slashes and leading dots too. */
 export function fromWildcards(pattern: string): string {
-  const source = pattern.replace(/\[([!^]?)(\]?(?:\[:\w+:\]|[^\]])*)\]|\*+|\\?./gsu, (token, negation, members) => {
-    if (members) return bracket(members.replace(/\\(.)/g, "$1"), negation !== "");
-    if (token.startsWith("*")) return ".*";
-    return token === "?" ? "." : literal(token.replace(/^\\(?=.)/s, ""));
-  });
+  const source = pattern.replace(
+    /\[([!^]?)(\]?(?:\[:\w+:\]|[^\]])*)\]|\*+|\\?./gsu,
+    (token, negation, members) => {
+      if (members) return bracket(members.replace(/\\(.)/g, "$1"), negation !== "");
+      if (token.startsWith("*")) return ".*";
+      return token === "?" ? "." : literal(token.replace(/^\\(?=.)/s, ""));
+    },
+  );
   return `^${source}$`;
 }

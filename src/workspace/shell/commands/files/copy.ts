@@ -7,6 +7,7 @@ import { FileError } from "../../../resources/resource.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
 import { below, defineCommand, requireOperands } from "../define.ts";
+import { replaceWithLink } from "./make.ts";
 import { confirm } from "./remove.ts";
 
 const SHARED_OPTIONS = `f|force i|interactive n|no-clobber u|update v|verbose b backup=? S|suffix= t|target-directory=
@@ -17,21 +18,30 @@ const COPY_OPTIONS = `${SHARED_OPTIONS} r|R|recursive a|archive p preserve=? d P
 async function targetsOf(call: Call, options: Options): Promise<Map<string, string>> {
   const sources = [...requireOperands(options, options.has("t") ? 1 : 2)];
   const target = options.get("t") ?? sources.pop() ?? "";
-  const info = options.has("T") || isStream(target) ? undefined : await call.files.stat(await call.locate(target));
+  const info =
+    options.has("T") || isStream(target) ? undefined : await call.files.stat(await call.locate(target));
   const isFolder = info?.kind === "directory";
   if (!isFolder && (sources.length > 1 || options.has("t", "parents")))
     throw new FileError(info ? "ENOTDIR" : "ENOENT", `target '${target}'`);
-  const inFolder = (source: string) => below(target, options.has("parents") ? source.replace(/^\/+/, "") : basename(source).replace(/^\.\.$/, "."));
+  const inFolder = (source: string) =>
+    below(
+      target,
+      options.has("parents") ? source.replace(/^\/+/, "") : basename(source).replace(/^\.\.$/, "."),
+    );
   return new Map(sources.map((source) => [source, isFolder ? inFolder(source) : target]));
 }
 
 async function backUp(call: Call, options: Options, path: string): Promise<void> {
   const method = options.get("backup") ?? "";
   if (/^(none|off)$/.test(method)) return;
-  if (!/^(|existing|nil|simple|never|numbered|t)$/.test(method)) throw new CommandError(`invalid backup type '${method}'`);
+  if (!/^(|existing|nil|simple|never|numbered|t)$/.test(method))
+    throw new CommandError(`invalid backup type '${method}'`);
   const prefix = `${basename(path)}.~`;
   const siblings = (await call.files.list(dirname(path))).filter(({ name }) => name.startsWith(prefix));
-  const last = Math.max(0, ...siblings.map(({ name }) => Number.parseInt(name.slice(prefix.length), 10) || 0));
+  const last = Math.max(
+    0,
+    ...siblings.map(({ name }) => Number.parseInt(name.slice(prefix.length), 10) || 0),
+  );
   const isNumbered = /^(numbered|t)$/.test(method) || (last > 0 && !/^(simple|never)$/.test(method));
   await call.files.rename(path, path + (isNumbered ? `.~${last + 1}~` : (options.get("S") ?? "~")));
 }
@@ -57,15 +67,20 @@ class Transfer {
     if (!existing && !isFolder && target.endsWith("/")) throw new FileError("ENOTDIR", target);
     // A link may replace another, or be replaced by a move, without harm to what they lead to.
     const sparesContent = existing?.kind === "link" && (call.name === "mv" || info.kind === "link");
-    const isSame = sparesContent ? (await place(from)) === (await place(to)) : (await real(from)) === (await real(to));
+    const isSame = sparesContent
+      ? (await place(from)) === (await place(to))
+      : (await real(from)) === (await real(to));
     if (existing && !isFolder && options.last("f", "i", "n") === "n") return false;
     if (existing && isSame) throw new CommandError(`'${source}' and '${target}' are the same file`);
     if (isFolder && isInside(await place(to), await real(from)))
       throw new CommandError(`cannot put '${source}' into a subdirectory of itself, '${target}'`);
-    if (!existing || (isFolder && call.name === "cp" && existing.kind === "directory")) return this.#note(to, info);
+    if (!existing || (isFolder && call.name === "cp" && existing.kind === "directory"))
+      return this.#note(to, info);
     if (options.last("f", "i", "n") === "n") return false;
     if (isFolder !== (existing.kind === "directory"))
-      throw new CommandError(`cannot overwrite ${isFolder ? "non-" : ""}directory '${target}' with ${isFolder ? "" : "non-"}directory`);
+      throw new CommandError(
+        `cannot overwrite ${isFolder ? "non-" : ""}directory '${target}' with ${isFolder ? "" : "non-"}directory`,
+      );
     if (options.has("u") && (existing.modifiedMs ?? 0) >= (info.modifiedMs ?? Infinity)) return false;
     if (this.#made.has(to) && !/^(numbered|t)$/.test(options.get("backup") ?? ""))
       throw new CommandError(`will not overwrite just-created '${target}' with '${source}'`);
@@ -81,7 +96,8 @@ class Transfer {
 
   async move(source: string, target: string): Promise<void> {
     const { call, options } = this;
-    if (/(^|\/)\.\.?\/*$/.test(source)) throw new CommandError(`cannot move '${source}': Device or resource busy`);
+    if (/(^|\/)\.\.?\/*$/.test(source))
+      throw new CommandError(`cannot move '${source}': Device or resource busy`);
     const from = await call.locate(source.replace(/(.)\/+$/, "$1"));
     const info = await call.describe(from, "lstat");
     if (source.endsWith("/") && info.kind !== "directory") throw new FileError("ENOTDIR", source);
@@ -96,18 +112,24 @@ class Transfer {
     if (isStream(source) || isStream(target)) return this.#copyStream(source, target);
     const recurses = options.has("r", "a");
     const links = options.last("L", "H", "P", "d", "a") ?? (recurses ? "P" : "L");
-    const info = await call.describe(source, links === "L" || (links === "H" && isOperand) ? "stat" : "lstat");
-    if (info.kind === "directory" && !recurses) throw new CommandError(`-r not specified; omitting directory '${source}'`);
+    const info = await call.describe(
+      source,
+      links === "L" || (links === "H" && isOperand) ? "stat" : "lstat",
+    );
+    if (info.kind === "directory" && !recurses)
+      throw new CommandError(`-r not specified; omitting directory '${source}'`);
     const from = await call.locate(source);
     const to = await call.locate(target);
     if (isOperand && options.has("parents")) await call.files.mkdir(dirname(to), { recursive: true });
     if (!(await this.clear(source, target, info, from, to))) return;
     const isNew = !(await call.files.lstat(to));
-    if (options.has("v") && (isNew || info.kind !== "directory")) await call.print(`'${source}' -> '${target}'\n`);
+    if (options.has("v") && (isNew || info.kind !== "directory"))
+      await call.print(`'${source}' -> '${target}'\n`);
     if (info.kind === "link") return this.#copyLink(info, from, to, isNew);
     if (info.kind === "file") await call.files.copy(from, to);
     else await this.#copyFolder(source, target, to, isNew);
-    if (options.has("p", "a", "preserve")) await call.files.setInfo(to, { mode: info.mode, modifiedMs: info.modifiedMs });
+    if (options.has("p", "a", "preserve"))
+      await call.files.setInfo(to, { mode: info.mode, modifiedMs: info.modifiedMs });
   }
 
   async #copyStream(source: string, target: string): Promise<void> {
@@ -119,8 +141,7 @@ class Transfer {
 
   async #copyLink({ target }: FileInfo, from: string, to: string, isNew: boolean): Promise<void> {
     if (target === undefined) throw new FileError("EACCES", from, "it leads outside its mount");
-    if (!isNew) await this.call.files.remove(to);
-    await this.call.files.link(to, target);
+    await (isNew ? this.call.files.link(to, target) : replaceWithLink(this.call, to, target));
   }
 
   async #copyFolder(source: string, target: string, to: string, isNew: boolean): Promise<void> {

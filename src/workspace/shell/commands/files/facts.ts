@@ -1,15 +1,13 @@
 // How `ls`, `stat` and `find` show what is known of a file.
 
 import type { FileInfo } from "../../../../program/doors.ts";
-import { type Call, CommandError } from "../../call.ts";
+import { CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 
 /** A workspace has one user, who owns everything. */
 export const OWNER = { name: "user", id: 1000 };
 
 const BLOCK_BYTES = 4096;
-const DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
-const MONTHS = "January February March April May June July August September October November December".split(" ");
 
 export const TYPE_LETTERS = { file: "f", directory: "d", link: "l" };
 
@@ -21,7 +19,9 @@ export const kibibytesOf = (info: FileInfo): number =>
   info.kind === "link" ? 0 : Math.ceil(sizeOf(info) / BLOCK_BYTES) * (BLOCK_BYTES / 1024);
 
 export function permissionsOf(info: FileInfo): string {
-  const letters = Array.from("rwxrwxrwx", (letter, index) => (modeOf(info) & (0o400 >> index) ? letter : "-"));
+  const letters = Array.from("rwxrwxrwx", (letter, index) =>
+    modeOf(info) & (0o400 >> index) ? letter : "-",
+  );
   return TYPE_LETTERS[info.kind].replace("f", "-") + letters.join("");
 }
 
@@ -41,57 +41,27 @@ export function applyMode(typed: string, bits: number, isFolder = false, mask = 
   for (const clause of typed.split(",")) {
     const [, who, changes] = /^([ugoa]*)((?:[-+=](?:[ugo]|[rwxXst]*))+)$/.exec(clause) ?? [];
     if (who === undefined || !changes) throw new CommandError(`invalid mode: '${typed}'`);
-    const sum = (letters: string, table: Record<string, number>) => [...letters].reduce((all, each) => all | (table[each] ?? 0), 0);
+    const sum = (letters: string, table: Record<string, number>) =>
+      [...letters].reduce((all, each) => all | (table[each] ?? 0), 0);
     const people = sum(who || "a", { u: 0o4700, g: 0o2070, o: 0o1007, a: 0o7777 });
     for (const [, operator, letters = ""] of changes.matchAll(/([-+=])(\w*)/g)) {
       const copied = { u: ((mode >> 6) & 7) * 0o111, g: ((mode >> 3) & 7) * 0o111, o: (mode & 7) * 0o111 };
       const X = isFolder || mode & 0o111 ? 0o111 : 0;
-      const named = sum(letters, { r: 0o444, w: 0o222, x: 0o111, X, s: 0o6000, t: 0o1000, ...copied }) & people & ~(who ? 0 : mask);
+      const named =
+        sum(letters, { r: 0o444, w: 0o222, x: 0o111, X, s: 0o6000, t: 0o1000, ...copied }) &
+        people &
+        ~(who ? 0 : mask);
       mode = operator === "-" ? mode & ~named : (operator === "=" ? mode & ~people : mode) | named;
     }
   }
   return mode;
 }
 
-/** How far the zone that `TZ` names is ahead of UTC, in minutes. */
-export function zoneOffset(timeMs: number, { env }: Call): number {
-  if (!env.TZ || env.TZ === "UTC") return 0;
-  try {
-    const shown = new Date(timeMs).toLocaleString("en-US", { timeZone: env.TZ, timeZoneName: "longOffset" });
-    const [, sign = "+", hours = "0", minutes = "0"] = /GMT([+-])(\d+):(\d+)/.exec(shown) ?? [];
-    return Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes));
-  } catch {
-    throw new CommandError(`unsupported time zone '${env.TZ}'`);
-  }
-}
-
-/** As `strftime` does it. */
-export function formatTime(format: string, timeMs: number, call: Call): string {
-  const offset = zoneOffset(timeMs, call);
-  const time = new Date(timeMs + offset * 60_000);
-  const [Y = "", m = "", d = "", H = "", M = "", S = ""] = time.toISOString().split(/\D/);
-  const [A = "", B = ""] = [DAYS[time.getUTCDay()], MONTHS[time.getUTCMonth()]];
-  const padded = (number: number, width = 2) => String(Math.floor(number)).padStart(width, "0");
-  const fields: Record<string, string> = {
-    ...{ Y, m, d, H, M, S, A, B, a: A.slice(0, 3), b: B.slice(0, 3), h: B.slice(0, 3), y: Y.slice(2), "%": "%", n: "\n", t: "\t" },
-    ...{ e: d.replace(/^0/, " "), k: H.replace(/^0/, " "), I: padded(Number(H) % 12 || 12), p: Number(H) < 12 ? "AM" : "PM" },
-    ...{ F: `${Y}-${m}-${d}`, T: `${H}:${M}:${S}`, R: `${H}:${M}`, D: `${m}/${d}/${Y.slice(2)}`, x: `${m}/${d}/${Y.slice(2)}` },
-    s: String(Math.floor(timeMs / 1000)),
-    N: padded(Math.round((timeMs % 1000) * 1000) * 1000, 9),
-    j: padded((time.getTime() - Date.UTC(Number(Y), 0, 0)) / 86_400_000, 3),
-    w: String(time.getUTCDay()),
-    z: (offset < 0 ? "-" : "+") + padded(Math.abs(offset) / 60) + padded(Math.abs(offset) % 60),
-  };
-  return format.replace(/%(.)/gs, (directive, letter) => fields[letter] ?? unsupported(directive));
-}
-
-export function unsupported(directive: string): never {
-  throw new CommandError(`unsupported directive '${directive}'`);
-}
-
 /** A field as `%-8.3s` fits it. */
 export function fitted(value: string, layout: string): string {
   const [, flags = "", width, precision] = /^([-0#+ ]*)(\d*)(?:\.(\d+))?$/.exec(layout) ?? [];
   const text = precision ? value.slice(0, Number(precision)) : value;
-  return flags.includes("-") ? text.padEnd(Number(width)) : text.padStart(Number(width), flags.includes("0") ? "0" : " ");
+  return flags.includes("-")
+    ? text.padEnd(Number(width))
+    : text.padStart(Number(width), flags.includes("0") ? "0" : " ");
 }

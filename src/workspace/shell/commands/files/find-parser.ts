@@ -22,12 +22,15 @@ export type Test = (visit: Visit) => boolean | Promise<boolean>;
 export type Primaries = (word: string, next: () => string) => Promise<Test | undefined>;
 
 /** Most tests answer at once, and a promise for each would be most of a walk's time. */
-const after = (first: Test, go: (outcome: boolean, visit: Visit) => boolean | Promise<boolean>): Test => (visit) => {
-  const outcome = first(visit);
-  return typeof outcome === "boolean" ? go(outcome, visit) : outcome.then((settled) => go(settled, visit));
-};
+const after =
+  (first: Test, go: (outcome: boolean, visit: Visit) => boolean | Promise<boolean>): Test =>
+  (visit) => {
+    const outcome = first(visit);
+    return typeof outcome === "boolean" ? go(outcome, visit) : outcome.then((settled) => go(settled, visit));
+  };
 
-export const both = (first: Test, second: Test): Test => after(first, (outcome, visit) => outcome && second(visit));
+export const both = (first: Test, second: Test): Test =>
+  after(first, (outcome, visit) => outcome && second(visit));
 
 export async function parseExpression(words: readonly string[], primaries: Primaries): Promise<Test> {
   let at = 0;
@@ -47,7 +50,11 @@ export async function parseExpression(words: readonly string[], primaries: Prima
       return words[at++] ?? "";
     });
     if (test) return test;
-    throw new CommandError(word.startsWith("-") ? `unknown or unsupported predicate \`${word}'` : `paths must precede expression: \`${word}'`);
+    throw new CommandError(
+      word.startsWith("-")
+        ? `unknown or unsupported predicate \`${word}'`
+        : `paths must precede expression: \`${word}'`,
+    );
   }
 
   async function conjunction(): Promise<Test> {

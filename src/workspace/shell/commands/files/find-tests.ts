@@ -6,14 +6,29 @@ import { modeOf } from "../../engine-files.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
 import { type Dialect, translate } from "../../patterns/translate.ts";
 import { parseTime } from "../dates.ts";
-import { applyMode, OWNER, sizeOf, TYPE_LETTERS, zoneOffset } from "./facts.ts";
+import { zoneOffset } from "../times.ts";
+import { applyMode, OWNER, sizeOf, TYPE_LETTERS } from "./facts.ts";
 import type { Test, Visit } from "./find-parser.ts";
 
 const DAY_MS = 86_400_000;
-const SIZE_UNITS: Record<string, number> = { "": 512, b: 512, c: 1, w: 2, k: 2 ** 10, M: 2 ** 20, G: 2 ** 30 };
+const SIZE_UNITS: Record<string, number> = {
+  "": 512,
+  b: 512,
+  c: 1,
+  w: 2,
+  k: 2 ** 10,
+  M: 2 ** 20,
+  G: 2 ** 30,
+};
 const DIALECTS: Record<string, Dialect> = {
   ...{ emacs: "emacs", "findutils-default": "emacs", sed: "basic", grep: "basic", "posix-basic": "basic" },
-  ...{ "posix-extended": "extended", "posix-egrep": "extended", egrep: "extended", "posix-awk": "extended", awk: "extended" },
+  ...{
+    "posix-extended": "extended",
+    "posix-egrep": "extended",
+    egrep: "extended",
+    "posix-awk": "extended",
+    awk: "extended",
+  },
 };
 
 const invalid = (typed: string) => new CommandError(`invalid argument \`${typed}'`);
@@ -38,7 +53,9 @@ function permissionTest(typed: string): Test {
   if (/^\+\d/.test(typed)) throw invalid(typed);
   const bits = applyMode(typed.replace(/^[-/]/, ""), 0, false, 0);
   if (typed.startsWith("-")) return ({ info }) => (modeOf(info) & bits) === bits;
-  return typed.startsWith("/") ? ({ info }) => bits === 0 || (modeOf(info) & bits) !== 0 : ({ info }) => modeOf(info) === bits;
+  return typed.startsWith("/")
+    ? ({ info }) => bits === 0 || (modeOf(info) & bits) !== 0
+    : ({ info }) => modeOf(info) === bits;
 }
 
 function typesOf(typed: string): string[] {
@@ -48,7 +65,8 @@ function typesOf(typed: string): string[] {
 
 /** A file whose store keeps no time is neither old nor new. To guess could delete it. */
 function timeOf({ info }: Pick<Visit, "info">): number {
-  if (info.modifiedMs === undefined && info.kind === "file") throw new CommandError("a file's store keeps no times");
+  if (info.modifiedMs === undefined && info.kind === "file")
+    throw new CommandError("a file's store keeps no times");
   return info.modifiedMs ?? Number.NaN;
 }
 
@@ -74,7 +92,9 @@ export class FindTests {
     }
     if (!subject) return undefined;
     if (subject === "regex") {
-      const pattern = new Pattern(`^(?:${translate(next(), this.#dialect).source})$`, { ignoresCase: Boolean(ignoresCase) });
+      const pattern = new Pattern(`^(?:${translate(next(), this.#dialect).source})$`, {
+        ignoresCase: Boolean(ignoresCase),
+      });
       return ({ shown }) => pattern.test(shown);
     }
     const fits = wildcardTest([next()], Boolean(ignoresCase));
@@ -90,7 +110,9 @@ export class FindTests {
       return () => true;
     }
     if (/^-([ac]?newer|newer[acm][acmt])$/.test(word)) {
-      const since = word.endsWith("t") ? await parseTime(next(), call) : timeOf({ info: await call.describe(next(), "lstat") });
+      const since = word.endsWith("t")
+        ? parseTime(next(), call)
+        : timeOf({ info: await call.describe(next(), "lstat") });
       return (visit) => timeOf(visit) > since;
     }
     if (!/^-[acm](time|min)$/.test(word)) return undefined;
@@ -119,13 +141,15 @@ export class FindTests {
       }
       case "-xtype": {
         const types = typesOf(next());
-        return async ({ path, info }) => types.includes(TYPE_LETTERS[((await call.files.stat(path)) ?? info).kind]);
+        return async ({ path, info }) =>
+          types.includes(TYPE_LETTERS[((await call.files.stat(path)) ?? info).kind]);
       }
       case "-size":
         return sizeTest(next());
       case "-empty":
         return async ({ path, info }) => {
-          if (info.kind !== "file") return info.kind === "directory" && (await call.files.list(path)).length === 0;
+          if (info.kind !== "file")
+            return info.kind === "directory" && (await call.files.list(path)).length === 0;
           return (info.size ?? (await call.files.read(path)).length) === 0;
         };
       case "-perm":

@@ -2,8 +2,9 @@ import { basename, dirname } from "node:path";
 import type { FileInfo } from "../../../../program/doors.ts";
 import { type Call, type Command, CommandError, PrintBuffer } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
-import { below, ESCAPE, unescapeOne } from "../define.ts";
-import { fitted, formatTime, kibibytesOf, OWNER, permissionsOf, sizeOf, TYPE_LETTERS, unsupported } from "./facts.ts";
+import { below, ESCAPE, unescapeOne, unsupported } from "../define.ts";
+import { formatTime } from "../times.ts";
+import { fitted, kibibytesOf, OWNER, permissionsOf, sizeOf, TYPE_LETTERS } from "./facts.ts";
 import { both, parseExpression, type Test, type Visit } from "./find-parser.ts";
 import { FindTests } from "./find-tests.ts";
 
@@ -13,7 +14,7 @@ const MAX_BATCH_LENGTH = 128 * 2 ** 10;
 /** These change nothing on a workspace's files. */
 const WITHOUT_EFFECT = ["-noleaf", "-nowarn", "-warn", "-ignore_readdir_race", "-xdev", "-mount"];
 
-const DIRECTIVE = new RegExp(String.raw`%([-+ #0-9.]*)([ACT].|.)|${ESCAPE.source}`, "gsu");
+const DIRECTIVE = new RegExp(`%([-+ #0-9.]*)([ACT].|.)|${ESCAPE.source}`, "gsu");
 
 const folderOf = (shown: string) => (shown.includes("/") ? shown.replace(/\/[^/]*$/, "") : ".");
 
@@ -45,7 +46,8 @@ function formatter(format: string, call: Call): (visit: Visit) => string {
   const fill = (visit: Visit) =>
     format.replace(DIRECTIVE, (whole, layout, letters?: string) => {
       if (!letters) return unescapeOne(whole);
-      if (!/^[ACTact]/.test(letters)) return fitted(String((FIELDS[letters] ?? unsupported(whole))(visit)), layout);
+      if (!/^[ACTact]/.test(letters))
+        return fitted(String((FIELDS[letters] ?? unsupported(whole))(visit)), layout);
       const part = letters.slice(1);
       return fitted(formatTime(TIME_FORMATS[part] ?? `%${part}`, visit.info.modifiedMs ?? 0, call), layout);
     });
@@ -93,9 +95,12 @@ class Finder {
     const { call } = this;
     try {
       const follows = this.following === "L" || (this.following === "H" && visit.depth === 0);
-      if (follows && visit.info.kind === "link") visit.info = (await call.files.stat(visit.path)) ?? visit.info;
-      const real = follows && visit.info.kind === "directory" ? await call.files.realPath(visit.path) : undefined;
-      if (real && above.includes(real)) throw new CommandError(`File system loop detected at '${visit.shown}'.`);
+      if (follows && visit.info.kind === "link")
+        visit.info = (await call.files.stat(visit.path)) ?? visit.info;
+      const real =
+        follows && visit.info.kind === "directory" ? await call.files.realPath(visit.path) : undefined;
+      if (real && above.includes(real))
+        throw new CommandError(`File system loop detected at '${visit.shown}'.`);
       const isTested = visit.depth >= this.minDepth;
       if (isTested && !this.visitsFolderLast) await test(visit);
       if (visit.info.kind === "directory" && visit.depth < this.maxDepth && !visit.isPruned && !this.hasQuit)
@@ -111,14 +116,27 @@ class Finder {
     for (const info of await this.call.files.list(path)) {
       const { name } = info;
       if (this.hasQuit) return;
-      await this.walk({ name, info, start, shown: below(shown, name), path: below(path, name), depth: depth + 1, isPruned: false }, test, above);
+      await this.walk(
+        {
+          name,
+          info,
+          start,
+          shown: below(shown, name),
+          path: below(path, name),
+          depth: depth + 1,
+          isPruned: false,
+        },
+        test,
+        above,
+      );
     }
   }
 
   #setOption(word: string, next: () => string): boolean {
     if (word === "-maxdepth" || word === "-mindepth") {
       const typed = next();
-      if (!/^\d+$/.test(typed)) throw new CommandError(`Expected a positive decimal integer argument to ${word}, but got '${typed}'`);
+      if (!/^\d+$/.test(typed))
+        throw new CommandError(`Expected a positive decimal integer argument to ${word}, but got '${typed}'`);
       this[word === "-maxdepth" ? "maxDepth" : "minDepth"] = Number(typed);
     } else if (word === "-depth" || word === "-d") this.visitsFolderLast = true;
     else if (word === "-follow") this.following = "L";
@@ -140,7 +158,8 @@ class Finder {
   }
 
   #bufferFor(name: string): PrintBuffer {
-    const buffer = this.#files.get(name) ?? new PrintBuffer((data) => this.call.write(name, data, { append: true }));
+    const buffer =
+      this.#files.get(name) ?? new PrintBuffer((data) => this.call.write(name, data, { append: true }));
     this.#files.set(name, buffer);
     this.endings.push(() => buffer.flush());
     return buffer;
@@ -164,7 +183,8 @@ class Finder {
     await this.output.flush();
     const status = await this.call.run(words, { cwd, input: this.call.input });
     // A command that is missing or refused is no answer, and `! -exec … -delete` must not act on it.
-    if (status === 126 || status === 127) [this.hasQuit, this.call.status] = [true, status === 126 ? status : 1];
+    if (status === 126 || status === 127)
+      [this.hasQuit, this.call.status] = [true, status === 126 ? status : 1];
     return status === 0;
   }
 
@@ -178,7 +198,10 @@ class Finder {
     if (end === ";")
       return (visit) => {
         const { cwd, name } = placeOf(visit);
-        return this.#run(words.map((word) => word.split("{}").join(name)), cwd);
+        return this.#run(
+          words.map((word) => word.split("{}").join(name)),
+          cwd,
+        );
       };
     if (words.pop() !== "{}" || words.some((word) => word.includes("{}")))
       throw new CommandError("with -exec ... +, {} must appear once, by itself and at the end");
@@ -200,16 +223,20 @@ class Finder {
 }
 
 export const find: Command = {
-  usage: "[-H | -L | -P] [PATH]... [EXPRESSION]\nThe expression is GNU's, without -ls, -ok, and tests of inodes and links.",
+  usage:
+    "[-H | -L | -P] [PATH]... [EXPRESSION]\nThe expression is GNU's, without -ls, -ok, and tests of inodes and links.",
   async run(call) {
     const finder = new Finder(call);
     const words = [...call.args];
-    while (/^-([HLP]|O\d|-)$/.test(words[0] ?? "")) finder.following = /[HLP]/.exec(words.shift() ?? "")?.[0] ?? finder.following;
+    while (/^-([HLP]|O\d|-)$/.test(words[0] ?? ""))
+      finder.following = /[HLP]/.exec(words.shift() ?? "")?.[0] ?? finder.following;
     const firstWord = words.findIndex((word) => /^(-.|[(!]$)/s.test(word));
     const starts = words.splice(0, firstWord < 0 ? words.length : firstWord);
     const asked = await parseExpression(words, (word, next) => finder.make(word, next));
     if (words.includes("-delete") && words.includes("-prune") && !words.includes("-depth"))
-      throw new CommandError("-delete turns on -depth, under which -prune does nothing. Add -depth to go on anyway.");
+      throw new CommandError(
+        "-delete turns on -depth, under which -prune does nothing. Add -depth to go on anyway.",
+      );
     const printed = finder.printing(({ shown }) => `${shown}\n`);
     const test = finder.hasAction ? asked : both(asked, (visit) => finder.hasQuit || printed(visit));
     await finder.openFiles();

@@ -5,13 +5,21 @@ import { modeOf } from "../../engine-files.ts";
 import type { Options } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below, defineCommand } from "../define.ts";
-import { formatTime, kibibytesOf, OWNER, permissionsOf, roundedSize, sizeOf } from "./facts.ts";
+import { formatTime } from "../times.ts";
+import { kibibytesOf, OWNER, permissionsOf, roundedSize, sizeOf } from "./facts.ts";
 
 const OPTIONS = `1 l g o n|numeric-uid-gid G|no-group m a|all A|almost-all d|directory R|recursive r|reverse t S X v U f c u
   sort= h|human-readable s|size k F|classify p Q|quote-name L|dereference H B|ignore-backups I|ignore= hide=
   group-directories-first full-time time-style= color=? N|literal q`;
 
-const SORT_WORDS: Record<string, string> = { time: "t", size: "S", extension: "X", version: "v", none: "U", name: "" };
+const SORT_WORDS: Record<string, string> = {
+  time: "t",
+  size: "S",
+  extension: "X",
+  version: "v",
+  none: "U",
+  name: "",
+};
 const TIME_STYLES: Record<string, string> = { "full-iso": "%F %T.%N %z", "long-iso": "%F %R" };
 const HALF_YEAR_MS = 15_778_476_000;
 const LINE_WIDTH = 80;
@@ -43,19 +51,32 @@ class Lister {
 
   sorted(entries: Entry[]): Entry[] {
     const { options } = this;
-    const chosen = options.last("t", "S", "X", "v", "U", "sort") ?? (!this.isLong && options.has("c", "u") ? "t" : "");
+    const chosen =
+      options.last("t", "S", "X", "v", "U", "sort") ?? (!this.isLong && options.has("c", "u") ? "t" : "");
     const key = chosen === "sort" ? SORT_WORDS[options.get("sort") ?? ""] : chosen;
     if (key === undefined) throw new CommandError(`invalid argument '${options.get("sort")}' for '--sort'`);
-    const [direction, foldersFirst] = [options.has("r") ? -1 : 1, Number(options.has("group-directories-first"))];
+    const [direction, foldersFirst] = [
+      options.has("r") ? -1 : 1,
+      Number(options.has("group-directories-first")),
+    ];
     const rank = ({ kind }: Entry) => foldersFirst * Number(kind !== "directory");
-    return entries.toSorted((a, b) => rank(a) - rank(b) || direction * (ORDERS[key]?.(a, b) || byText(a.name, b.name)));
+    return entries.toSorted(
+      (a, b) => rank(a) - rank(b) || direction * (ORDERS[key]?.(a, b) || byText(a.name, b.name)),
+    );
   }
 
   async printEntries(entries: Entry[], heading = ""): Promise<void> {
     const { options } = this;
     const rows = entries.map((entry) => this.#cells(entry));
-    const widths = (rows[0] ?? []).map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
-    const lines = entries.map((entry, index) => [...(rows[index] ?? []).map((cell, column) => cell.padStart(widths[column] ?? 0)), this.#name(entry)].join(" "));
+    const widths = (rows[0] ?? []).map((_, column) =>
+      rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+    );
+    const lines = entries.map((entry, index) =>
+      [
+        ...(rows[index] ?? []).map((cell, column) => cell.padStart(widths[column] ?? 0)),
+        this.#name(entry),
+      ].join(" "),
+    );
     const shown = options.last("m", "1", "l") === "m" ? withCommas(lines) : lines;
     if (!heading && shown.length === 0) return;
     await this.call.print(heading + shown.map((line) => `${line}\n`).join(""));
@@ -68,17 +89,32 @@ class Lister {
     const dots = /a|f/.test(options.last("a", "A", "f") ?? "") ? [".", ".."] : [];
     for (const dot of dots) listed.push({ ...(await call.describe(below(name, dot))), name: dot });
     const kept = listed.filter((entry) => !this.#isIgnored(entry.name));
-    const follow = async (entry: Entry) => ({ ...((await call.files.stat(await call.locate(below(name, entry.name)))) ?? entry), name: entry.name });
+    const follow = async (entry: Entry) => ({
+      ...((await call.files.stat(await call.locate(below(name, entry.name)))) ?? entry),
+      name: entry.name,
+    });
     const entries = this.sorted(options.has("L") ? await Promise.all(kept.map(follow)) : kept);
     const total = entries.reduce((sum, entry) => sum + kibibytesOf(entry), 0);
     const heading = hasHeading ? `${this.#gap}${name}:\n` : "";
-    await this.printEntries(entries, heading + (this.isLong || options.has("s") ? `total ${this.#space(total)}\n` : ""));
-    const folders = options.has("R") ? entries.filter((entry) => entry.kind === "directory" && !dots.includes(entry.name)) : [];
-    await this.printFolders(folders.map((entry) => below(name, entry.name)), true);
+    await this.printEntries(
+      entries,
+      heading + (this.isLong || options.has("s") ? `total ${this.#space(total)}\n` : ""),
+    );
+    const folders = options.has("R")
+      ? entries.filter((entry) => entry.kind === "directory" && !dots.includes(entry.name))
+      : [];
+    await this.printFolders(
+      folders.map((entry) => below(name, entry.name)),
+      true,
+    );
   }
 
   printFolders(names: string[], hasHeadings: boolean): Promise<void> {
-    return this.call.each(names, (name) => this.printFolder(name, hasHeadings), (name) => `cannot open directory '${name}'`);
+    return this.call.each(
+      names,
+      (name) => this.printFolder(name, hasHeadings),
+      (name) => `cannot open directory '${name}'`,
+    );
   }
 
   #space(kibibytes: number): string {
@@ -89,7 +125,11 @@ class Lister {
     const style = this.options.has("full-time") ? "full-iso" : this.options.get("time-style");
     const age = Date.now() - modifiedMs;
     const isRecent = age > -1000 && age < HALF_YEAR_MS;
-    const styles: Record<string, string> = { ...TIME_STYLES, iso: isRecent ? "%m-%d %R" : "%F ", locale: isRecent ? "%b %e %R" : "%b %e  %Y" };
+    const styles: Record<string, string> = {
+      ...TIME_STYLES,
+      iso: isRecent ? "%m-%d %R" : "%F ",
+      locale: isRecent ? "%b %e %R" : "%b %e  %Y",
+    };
     const format = style?.startsWith("+") ? style.slice(1) : styles[style ?? "locale"];
     if (format === undefined) throw new CommandError(`invalid argument '${style}' for '--time-style'`);
     return formatTime(format, modifiedMs, this.call);
@@ -103,7 +143,14 @@ class Lister {
     const owner = String(options.has("n") ? OWNER.id : OWNER.name);
     const owners = [options.has("g"), options.has("o", "G")].filter((isHidden) => !isHidden).map(() => owner);
     const size = options.has("h") ? roundedSize(sizeOf(entry)) : String(sizeOf(entry));
-    return [...space, permissionsOf(entry), entry.kind === "directory" ? "2" : "1", ...owners, size, this.#time(entry)];
+    return [
+      ...space,
+      permissionsOf(entry),
+      entry.kind === "directory" ? "2" : "1",
+      ...owners,
+      size,
+      this.#time(entry),
+    ];
   }
 
   #name(entry: Entry): string {
@@ -120,25 +167,33 @@ function withCommas(names: string[]): string[] {
   for (const name of names) {
     const last = lines.pop();
     if (last === undefined) lines.push(name);
-    else lines.push(...(last.length + name.length + 2 < LINE_WIDTH ? [`${last}, ${name}`] : [`${last},`, name]));
+    else
+      lines.push(...(last.length + name.length + 2 < LINE_WIDTH ? [`${last}, ${name}`] : [`${last},`, name]));
   }
   return lines;
 }
 
-export const ls = defineCommand({ options: OPTIONS, operands: "[FILE]...", failureStatus: 2 }, async (call, options) => {
-  if (/^(|always|yes|force)$/.test(options.get("color") ?? "never")) throw new CommandError("colours are not supported");
-  const lister = new Lister(call, options);
-  const names = options.operands.length ? options.operands : ["."];
-  const entries: Entry[] = [];
-  async function describe(name: string): Promise<void> {
-    const info = await call.describe(name, options.has("L", "H") ? "stat" : "lstat");
-    const mayFollow = info.kind === "link" && !lister.isLong && !options.has("d", "F");
-    const followed = mayFollow ? await call.files.stat(await call.locate(name)) : undefined;
-    entries.push({ ...(followed?.kind === "directory" ? followed : info), name });
-  }
-  await call.each(names, describe, (name) => `cannot access '${name}'`);
-  const isOpened = ({ kind }: Entry) => kind === "directory" && !options.has("d");
-  const sorted = lister.sorted(entries);
-  await lister.printEntries(sorted.filter((entry) => !isOpened(entry)));
-  await lister.printFolders(sorted.filter(isOpened).map(({ name }) => name), names.length > 1 || options.has("R"));
-});
+export const ls = defineCommand(
+  { options: OPTIONS, operands: "[FILE]...", failureStatus: 2 },
+  async (call, options) => {
+    if (/^(|always|yes|force)$/.test(options.get("color") ?? "never"))
+      throw new CommandError("colours are not supported");
+    const lister = new Lister(call, options);
+    const names = options.operands.length ? options.operands : ["."];
+    const entries: Entry[] = [];
+    async function describe(name: string): Promise<void> {
+      const info = await call.describe(name, options.has("L", "H") ? "stat" : "lstat");
+      const mayFollow = info.kind === "link" && !lister.isLong && !options.has("d", "F");
+      const followed = mayFollow ? await call.files.stat(await call.locate(name)) : undefined;
+      entries.push({ ...(followed?.kind === "directory" ? followed : info), name });
+    }
+    await call.each(names, describe, (name) => `cannot access '${name}'`);
+    const isOpened = ({ kind }: Entry) => kind === "directory" && !options.has("d");
+    const sorted = lister.sorted(entries);
+    await lister.printEntries(sorted.filter((entry) => !isOpened(entry)));
+    await lister.printFolders(
+      sorted.filter(isOpened).map(({ name }) => name),
+      names.length > 1 || options.has("R"),
+    );
+  },
+);

@@ -1,4 +1,4 @@
-// The small commands that make a folder, change a mode, or describe a path.
+// The small commands that change a mode or describe a path.
 
 import { dirname, relative, resolve } from "node:path";
 import type { FileInfo } from "../../../../program/doors.ts";
@@ -6,30 +6,19 @@ import { FileError } from "../../../resources/resource.ts";
 import { type Call, type Command, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { parseOptions } from "../../options.ts";
-import { below, defineCommand, requireOperands, unescapeAll } from "../define.ts";
-import { applyMode, fitted, formatTime, kibibytesOf, OWNER, permissionsOf, sizeOf, unsupported } from "./facts.ts";
-
-export const mkdir = defineCommand({ options: "p|parents v|verbose m|mode=", operands: "FOLDER..." }, (call, options) => {
-  const typedMode = options.get("m");
-  const mode = typedMode === undefined ? undefined : applyMode(typedMode, 0o777, true);
-  async function make(name: string, isOperand = true): Promise<void> {
-    if (options.has("p") && dirname(name) !== name && dirname(name) !== ".") await make(dirname(name), false);
-    const path = await call.locate(name);
-    if (options.has("p") && (await call.files.stat(path))?.kind === "directory") return;
-    if (await call.files.lstat(path)) throw new FileError(isOperand ? "EEXIST" : "ENOTDIR", name);
-    await call.files.mkdir(path);
-    if (isOperand && mode !== undefined) await call.files.setInfo(path, { mode });
-    if (options.has("v")) await call.print(`mkdir: created directory '${name}'\n`);
-  }
-  return call.each(requireOperands(options), make, (name) => `cannot create directory '${name}'`);
-});
+import { below, defineCommand, requireOperands, unescapeAll, unsupported } from "../define.ts";
+import { formatTime } from "../times.ts";
+import { applyMode, fitted, kibibytesOf, OWNER, permissionsOf, sizeOf } from "./facts.ts";
 
 export const chmod: Command = {
   usage: "[-R] MODE FILE...",
   async run(call) {
     // A mode such as `-x` looks like an option.
     const dashed = call.args.find((word) => /^-[rwxXst]+(,.*)?$/.test(word));
-    const options = parseOptions(call.args.filter((word) => word !== dashed), "R|recursive");
+    const options = parseOptions(
+      call.args.filter((word) => word !== dashed),
+      "R|recursive",
+    );
     const typed = dashed ?? options.operands.shift() ?? "";
     const names = requireOperands(options);
     applyMode(typed, 0);
@@ -47,57 +36,107 @@ export const chmod: Command = {
 
 /** `needs` is what must exist: `e` all of the path, `m` none of it, and otherwise its folder. */
 async function canonical(call: Call, name: string, needs: string | undefined): Promise<string> {
-  const located = needs === "m" && name ? call.locate(name).catch(() => resolve(call.cwd, name)) : call.locate(name);
+  const located =
+    needs === "m" && name ? call.locate(name).catch(() => resolve(call.cwd, name)) : call.locate(name);
   const path = await call.files.realPath(await located);
   if (needs !== "m") await call.describe(needs === "e" ? path : below(dirname(path), "."));
   return path;
 }
 
+export const pwd = defineCommand({ options: "L P", operands: "" }, async (call, options) =>
+  call.print(`${options.last("L", "P") === "P" ? await call.files.realPath(call.cwd) : call.cwd}\n`),
+);
+
 export const realpath = defineCommand(
-  { options: "e|canonicalize-existing m|canonicalize-missing s|strip|no-symlinks z|zero P|physical relative-to=", operands: "FILE..." },
+  {
+    options:
+      "e|canonicalize-existing m|canonicalize-missing s|strip|no-symlinks z|zero P|physical relative-to=",
+    operands: "FILE...",
+  },
   (call, options) => {
-    const resolved = async (name: string) => (options.has("s") ? resolve(call.cwd, name) : canonical(call, name, options.last("e", "m")));
+    const resolved = async (name: string) =>
+      options.has("s") ? resolve(call.cwd, name) : canonical(call, name, options.last("e", "m"));
     return call.each(requireOperands(options), async (name) => {
       const [path, base] = [await resolved(name), options.get("relative-to")];
-      await call.print((base === undefined ? path : relative(await resolved(base), path) || ".") + (options.has("z") ? "\0" : "\n"));
+      await call.print(
+        (base === undefined ? path : relative(await resolved(base), path) || ".") +
+          (options.has("z") ? "\0" : "\n"),
+      );
     });
   },
 );
 
 export const readlink = defineCommand(
-  { options: "f|canonicalize e|canonicalize-existing m|canonicalize-missing n|no-newline z|zero q|quiet s|silent", operands: "FILE..." },
+  {
+    options:
+      "f|canonicalize e|canonicalize-existing m|canonicalize-missing n|no-newline z|zero q|quiet s|silent",
+    operands: "FILE...",
+  },
   (call, options) =>
     call.each(requireOperands(options), async (name) => {
       const needs = options.last("f", "e", "m");
-      const reading = needs ? canonical(call, name, needs) : call.describe(name, "lstat").then(({ target }) => target);
-      const isMissing = (thrown: unknown) => thrown instanceof FileError && ["ENOENT", "ENOTDIR"].includes(thrown.code);
+      const reading = needs
+        ? canonical(call, name, needs)
+        : call.describe(name, "lstat").then(({ target }) => target);
+      const isMissing = (thrown: unknown) =>
+        thrown instanceof FileError && ["ENOENT", "ENOTDIR"].includes(thrown.code);
       const path = await reading.catch((thrown) => (isMissing(thrown) ? undefined : Promise.reject(thrown)));
       if (path === undefined) call.status ||= 1;
       else await call.print(path + (options.has("n") ? "" : options.has("z") ? "\0" : "\n"));
     }),
 );
 
-const STAT_FORMAT = "  File: %n\n  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F\nAccess: (%04a/%A)  Uid: (%5u/%8U)   Gid: (%5g/%8G)\nModify: %y\n";
+const STAT_FORMAT =
+  "  File: %n\n  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F\nAccess: (%04a/%A)  Uid: (%5u/%8U)   Gid: (%5g/%8G)\nModify: %y\n";
 
 function statFields(call: Call, name: string, info: FileInfo): Record<string, string | number> {
   const { kind, size, target, modifiedMs = 0 } = info;
-  const [time, seconds] = ["%F %T.%N %z", "%s"].map((format) => formatTime(format, modifiedMs, call)) as [string, string];
+  const [time, seconds] = ["%F %T.%N %z", "%s"].map((format) => formatTime(format, modifiedMs, call)) as [
+    string,
+    string,
+  ];
   return {
-    ...{ "%": "%", n: name, N: target ? `'${name}' -> '${target}'` : `'${name}'`, a: modeOf(info).toString(8), A: permissionsOf(info) },
-    ...{ s: sizeOf(info), b: 2 * kibibytesOf(info), B: 512, o: 4096, u: OWNER.id, g: OWNER.id, U: OWNER.name, G: OWNER.name },
+    ...{
+      "%": "%",
+      n: name,
+      N: target ? `'${name}' -> '${target}'` : `'${name}'`,
+      a: modeOf(info).toString(8),
+      A: permissionsOf(info),
+    },
+    ...{
+      s: sizeOf(info),
+      b: 2 * kibibytesOf(info),
+      B: 512,
+      o: 4096,
+      u: OWNER.id,
+      g: OWNER.id,
+      U: OWNER.name,
+      G: OWNER.name,
+    },
     ...{ x: time, y: time, z: time, X: seconds, Y: seconds, Z: seconds },
-    F: { file: size === 0 ? "regular empty file" : "regular file", directory: "directory", link: "symbolic link" }[kind],
+    F: {
+      file: size === 0 ? "regular empty file" : "regular file",
+      directory: "directory",
+      link: "symbolic link",
+    }[kind],
   };
 }
 
-export const stat = defineCommand({ options: "L|dereference c|format= printf=", operands: "FILE..." }, (call, options) => {
-  const chosen = options.last("c", "printf");
-  const typed = options.get(chosen ?? "") ?? "";
-  const format = chosen === "c" ? `${typed}\n` : chosen ? unescapeAll(typed) : STAT_FORMAT;
-  async function describe(name: string): Promise<void> {
-    if (name === "-") throw new CommandError("standard input cannot be described");
-    const fields = statFields(call, name, await call.describe(name, options.has("L") ? "stat" : "lstat"));
-    await call.print(format.replace(/%([-0#]*\d*)(.)/gs, (whole, layout, letter) => fitted(String(fields[letter] ?? unsupported(whole)), layout)));
-  }
-  return call.each(requireOperands(options), describe, (name) => `cannot stat '${name}'`);
-});
+export const stat = defineCommand(
+  { options: "L|dereference c|format= printf=", operands: "FILE..." },
+  (call, options) => {
+    const chosen = options.last("c", "printf");
+    const typed = options.get(chosen ?? "") ?? "";
+    const format = chosen === "c" ? `${typed}\n` : chosen ? unescapeAll(typed) : STAT_FORMAT;
+    async function describe(name: string): Promise<void> {
+      if (name === "-") throw new CommandError("standard input cannot be described");
+      const fields = statFields(call, name, await call.describe(name, options.has("L") ? "stat" : "lstat"));
+      await call.print(
+        format.replace(/%([-0#]*\d*)(.)/gs, (whole, layout, letter) =>
+          fitted(String(fields[letter] ?? unsupported(whole)), layout),
+        ),
+      );
+    }
+    return call.each(requireOperands(options), describe, (name) => `cannot stat '${name}'`);
+  },
+);

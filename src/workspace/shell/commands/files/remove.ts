@@ -16,15 +16,20 @@ export async function confirm(call: Call, question: string): Promise<boolean> {
 }
 
 async function remove(call: Call, options: Options, name: string): Promise<void> {
-  if (/(^|\/)\.\.?\/*$/.test(name)) throw new CommandError(`refusing to remove '.' or '..' directory: skipping '${name}'`);
+  if (/(^|\/)\.\.?\/*$/.test(name))
+    throw new CommandError(`refusing to remove '.' or '..' directory: skipping '${name}'`);
   const info = await call.describe(name, "lstat");
   const isFolder = info.kind === "directory";
   if (isFolder && !options.has("r", "d")) throw new FileError("EISDIR", name);
   const path = await call.locate(name);
   if (path === "/") throw new CommandError("it is dangerous to operate recursively on '/'");
   // With a slash, a link stands for its folder. GNU's empties that, and can remove neither.
-  const isThroughLink = name.endsWith("/") && (await call.describe(name.replace(/\/+$/, ""), "lstat")).kind === "link";
-  if (isThroughLink) throw new CommandError(`cannot remove '${name}': it is a link. Leave out the slash, or name what is in it.`);
+  const isThroughLink =
+    name.endsWith("/") && (await call.describe(name.replace(/\/+$/, ""), "lstat")).kind === "link";
+  if (isThroughLink)
+    throw new CommandError(
+      `cannot remove '${name}': it is a link. Leave out the slash, or name what is in it.`,
+    );
   const asks = options.last("f", "i") === "i";
   const goesOneByOne = asks || options.has("v");
   if (isFolder && goesOneByOne && options.has("r")) {
@@ -39,13 +44,17 @@ async function remove(call: Call, options: Options, name: string): Promise<void>
 
 function removeEach(call: Call, options: Options, names: string[]): Promise<void> {
   const isExcused = (thrown: unknown) =>
-    options.last("f", "i") === "f" && thrown instanceof FileError && ["ENOENT", "ENOTDIR"].includes(thrown.code);
-  const work = (name: string) => remove(call, options, name).catch((thrown) => isExcused(thrown) || Promise.reject(thrown));
+    options.last("f", "i") === "f" &&
+    thrown instanceof FileError &&
+    ["ENOENT", "ENOTDIR"].includes(thrown.code);
+  const work = (name: string) =>
+    remove(call, options, name).catch((thrown) => isExcused(thrown) || Promise.reject(thrown));
   return call.each(names, work, (name) => `cannot remove '${name}'`);
 }
 
-export const rm = defineCommand({ options: "f|force i r|R|recursive d|dir v|verbose preserve-root", operands: "FILE..." }, (call, options) =>
-  removeEach(call, options, requireOperands(options, options.has("f") ? 0 : 1)),
+export const rm = defineCommand(
+  { options: "f|force i r|R|recursive d|dir v|verbose preserve-root", operands: "FILE..." },
+  (call, options) => removeEach(call, options, requireOperands(options, options.has("f") ? 0 : 1)),
 );
 
 export const unlink = defineCommand({ options: "", operands: "FILE" }, (call, options) => {
@@ -53,16 +62,20 @@ export const unlink = defineCommand({ options: "", operands: "FILE" }, (call, op
   return removeEach(call, options, requireOperands(options));
 });
 
-export const rmdir = defineCommand({ options: "p|parents v|verbose ignore-fail-on-non-empty", operands: "FOLDER..." }, (call, options) => {
-  async function removeFolder(name: string): Promise<void> {
-    if (/(^|\/)\.\/*$/.test(name)) throw new FileError("EINVAL", name);
-    const path = await call.locate(name.replace(/(.)\/+$/, "$1"));
-    if ((await call.describe(path, "lstat")).kind !== "directory") throw new FileError("ENOTDIR", name);
-    if (options.has("ignore-fail-on-non-empty") && (await call.files.list(path)).length) return;
-    if (options.has("v")) await call.print(`rmdir: removing directory, '${name}'\n`);
-    await call.files.remove(path);
-    if (options.has("p") && /[^/]\/+[^/]/.test(name)) await removeEachFolder([dirname(name)]);
-  }
-  const removeEachFolder = (names: string[]) => call.each(names, removeFolder, (name) => `failed to remove '${name}'`);
-  return removeEachFolder(requireOperands(options));
-});
+export const rmdir = defineCommand(
+  { options: "p|parents v|verbose ignore-fail-on-non-empty", operands: "FOLDER..." },
+  (call, options) => {
+    async function removeFolder(name: string): Promise<void> {
+      if (/(^|\/)\.\/*$/.test(name)) throw new FileError("EINVAL", name);
+      const path = await call.locate(name.replace(/(.)\/+$/, "$1"));
+      if ((await call.describe(path, "lstat")).kind !== "directory") throw new FileError("ENOTDIR", name);
+      if (options.has("ignore-fail-on-non-empty") && (await call.files.list(path)).length) return;
+      if (options.has("v")) await call.print(`rmdir: removing directory, '${name}'\n`);
+      await call.files.remove(path);
+      if (options.has("p") && /[^/]\/+[^/]/.test(name)) await removeEachFolder([dirname(name)]);
+    }
+    const removeEachFolder = (names: string[]) =>
+      call.each(names, removeFolder, (name) => `failed to remove '${name}'`);
+    return removeEachFolder(requireOperands(options));
+  },
+);

@@ -2,7 +2,8 @@ import { wholeLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
-const OPTIONS = "A|show-all b|number-nonblank e E|show-ends n|number s|squeeze-blank t T|show-tabs u v|show-nonprinting";
+const OPTIONS =
+  "A|show-all b|number-nonblank e E|show-ends n|number s|squeeze-blank t T|show-tabs u v|show-nonprinting";
 
 /** How much `tee` collects before it adds to its files. */
 const BATCH_BYTES = 8 * 2 ** 20;
@@ -16,7 +17,11 @@ function visible(character: string): string {
 
 /** Changes text, one character to a byte. Numbers go on from one file to the next. */
 function decorator(options: Options): (text: string) => string {
-  const [showsEnds, showsTabs, showsAll] = [["A", "e", "E"], ["A", "t", "T"], ["A", "e", "t", "v"]].map((keys) => options.has(...keys));
+  const [showsEnds, showsTabs, showsAll] = [
+    ["A", "e", "E"],
+    ["A", "t", "T"],
+    ["A", "e", "t", "v"],
+  ].map((keys) => options.has(...keys));
   const [numbering, squeezes] = [options.has("b") ? "b" : options.last("n"), options.has("s")];
   let [number, blanks, isAtStart] = [0, 0, true];
   return (text) =>
@@ -44,28 +49,31 @@ export const cat = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, as
   });
 });
 
-export const tee = defineCommand({ options: "a|append i|ignore-interrupts", operands: "[FILE]..." }, async (call, options) => {
-  const opened: string[] = [];
-  await call.each(options.operands, async (name) => {
-    await call.write(name, "", { append: options.has("a") });
-    opened.push(name);
-  });
-  let held: Uint8Array[] = [];
-  let heldBytes = 0;
-  async function pass(): Promise<void> {
-    const bytes = Buffer.concat(held);
-    [held, heldBytes] = [[], 0];
-    await call.each(opened, (name) => call.write(name, bytes, { append: true }));
-    await call.print(bytes);
-  }
-  // The files come first, since a reader that leaves ends this command. Batches grow, so that neither waits long.
-  let batchBytes = 0;
-  for await (const piece of call.input) {
-    held.push(piece);
-    heldBytes += piece.length;
-    if (heldBytes < batchBytes) continue;
-    batchBytes = Math.min(BATCH_BYTES, 2 * heldBytes);
+export const tee = defineCommand(
+  { options: "a|append i|ignore-interrupts", operands: "[FILE]..." },
+  async (call, options) => {
+    const opened: string[] = [];
+    await call.each(options.operands, async (name) => {
+      await call.write(name, "", { append: options.has("a") });
+      opened.push(name);
+    });
+    let held: Uint8Array[] = [];
+    let heldBytes = 0;
+    async function pass(): Promise<void> {
+      const bytes = Buffer.concat(held);
+      [held, heldBytes] = [[], 0];
+      await call.each(opened, (name) => call.write(name, bytes, { append: true }));
+      await call.print(bytes);
+    }
+    // The files come first, since a reader that leaves ends this command. Batches grow, so that neither waits long.
+    let batchBytes = 0;
+    for await (const piece of call.input) {
+      held.push(piece);
+      heldBytes += piece.length;
+      if (heldBytes < batchBytes) continue;
+      batchBytes = Math.min(BATCH_BYTES, 2 * heldBytes);
+      await pass();
+    }
     await pass();
-  }
-  await pass();
-});
+  },
+);

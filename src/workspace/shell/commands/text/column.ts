@@ -11,8 +11,11 @@ function asTable(lines: string[], separators: string | undefined, gap: string): 
   const splitter = separators ? new RegExp([...separators].map(literal).join("|"), "u") : /[ \t]+/;
   const rows = lines.map((line) => (separators ? line : line.trim()).split(splitter));
   const widths: number[] = [];
-  for (const row of rows) for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, stringWidth(cell));
-  const padded = (cell: string, index: number) => cell + " ".repeat(index === widths.length - 1 ? 0 : (widths[index] ?? 0) - stringWidth(cell));
+  for (const row of rows)
+    for (const [index, cell] of row.entries())
+      widths[index] = Math.max(widths[index] ?? 0, stringWidth(cell));
+  const padded = (cell: string, index: number) =>
+    cell + " ".repeat(index === widths.length - 1 ? 0 : (widths[index] ?? 0) - stringWidth(cell));
   return rows.map((row) => widths.map((_, index) => padded(row[index] ?? "", index)).join(gap));
 }
 
@@ -22,8 +25,14 @@ function inColumns(items: string[], lineWidth: number, fillsRows: boolean): stri
   const columns = Math.max(1, Math.floor(lineWidth / (8 * tabs)));
   const height = Math.ceil(items.length / columns);
   return Array.from({ length: height }, (_, row) => {
-    const cells = Array.from({ length: columns }, (_, index) => items[fillsRows ? row * columns + index : index * height + row] ?? "");
-    return cells.map((cell) => cell + "\t".repeat(tabs - tabsOf(cell))).join("").replace(/\t+$/, "");
+    const cells = Array.from(
+      { length: columns },
+      (_, index) => items[fillsRows ? row * columns + index : index * height + row] ?? "",
+    );
+    return cells
+      .map((cell) => cell + "\t".repeat(tabs - tabsOf(cell)))
+      .join("")
+      .replace(/\t+$/, "");
   });
 }
 
@@ -33,6 +42,8 @@ export const column = defineCommand({ options: OPTIONS, operands: "[FILE]..." },
   await call.each(inputNames(options), async (name) => {
     lines = lines.concat(splitLines(toText(await call.read(name))).filter((line) => line.trim()));
   });
-  const shown = options.has("t") ? asTable(lines, options.get("s"), options.get("o") ?? "  ") : inColumns(lines, options.count("c") ?? 80, options.has("x"));
+  const shown = options.has("t")
+    ? asTable(lines, options.get("s"), options.get("o") ?? "  ")
+    : inColumns(lines, options.count("c") ?? 80, options.has("x"));
   await call.print(shown.map((line) => `${line}\n`).join(""));
 });

@@ -17,14 +17,19 @@ export interface Comparison {
 const TAB_WIDTH = 8;
 
 const marked = (mark: string, lines: string[]) =>
-  lines.map((line) => mark + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`)).join("");
+  lines
+    .map((line) => mark + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`))
+    .join("");
 
 const range = (start: number, end: number) => (end - start > 1 ? `${start + 1},${end}` : String(end));
 
 export function normal({ old, new: fresh, changes }: Comparison): string {
   const blocks = changes.map(({ oldStart, oldEnd, newStart, newEnd }) => {
     const letter = oldStart === oldEnd ? "a" : newStart === newEnd ? "d" : "c";
-    const lines = marked("< ", old.slice(oldStart, oldEnd)) + (letter === "c" ? "---\n" : "") + marked("> ", fresh.slice(newStart, newEnd));
+    const lines =
+      marked("< ", old.slice(oldStart, oldEnd)) +
+      (letter === "c" ? "---\n" : "") +
+      marked("> ", fresh.slice(newStart, newEnd));
     return `${range(oldStart, oldEnd)}${letter}${range(newStart, newEnd)}\n${lines}`;
   });
   return blocks.join("");
@@ -41,17 +46,25 @@ function hunksOf({ old, changes }: Comparison, context: number): (Change & { cha
   return groups.map((group) => {
     const [first, last] = [group[0], group.at(-1)] as [Change, Change];
     const [before, after] = [Math.min(context, first.oldStart), Math.min(context, old.length - last.oldEnd)];
-    return { oldStart: first.oldStart - before, newStart: first.newStart - before, oldEnd: last.oldEnd + after, newEnd: last.newEnd + after, changes: group };
+    return {
+      oldStart: first.oldStart - before,
+      newStart: first.newStart - before,
+      oldEnd: last.oldEnd + after,
+      newEnd: last.newEnd + after,
+      changes: group,
+    };
   });
 }
 
 export function unified(comparison: Comparison, context: number): string {
-  const span = (start: number, end: number) => (end - start === 1 ? String(end) : `${end > start ? start + 1 : start},${end - start}`);
+  const span = (start: number, end: number) =>
+    end - start === 1 ? String(end) : `${end > start ? start + 1 : start},${end - start}`;
   const hunks = hunksOf(comparison, context).map((hunk) => {
     let text = `@@ -${span(hunk.oldStart, hunk.oldEnd)} +${span(hunk.newStart, hunk.newEnd)} @@\n`;
     let at = hunk.oldStart;
     for (const { oldStart, oldEnd, newStart, newEnd } of hunk.changes) {
-      text += marked(" ", comparison.old.slice(at, oldStart)) + marked("-", comparison.old.slice(oldStart, oldEnd));
+      text +=
+        marked(" ", comparison.old.slice(at, oldStart)) + marked("-", comparison.old.slice(oldStart, oldEnd));
       text += marked("+", comparison.new.slice(newStart, newEnd));
       at = oldEnd;
     }
@@ -68,7 +81,10 @@ export function withContext(comparison: Comparison, context: number): string {
     for (const change of hunk.changes) {
       const isReplaced = change.oldEnd > change.oldStart && change.newEnd > change.newStart;
       text += marked("  ", comparison[side].slice(at, change[start]));
-      text += marked(isReplaced ? "! " : side === "old" ? "- " : "+ ", comparison[side].slice(change[start], change[end]));
+      text += marked(
+        isReplaced ? "! " : side === "old" ? "- " : "+ ",
+        comparison[side].slice(change[start], change[end]),
+      );
       at = change[end];
     }
     return text + marked("  ", comparison[side].slice(at, hunk[end]));
@@ -84,29 +100,47 @@ export function withContext(comparison: Comparison, context: number): string {
 function* stretchesOf({ old, new: fresh, changes }: Comparison) {
   let at = 0;
   for (const { oldStart, oldEnd, newStart, newEnd } of changes) {
-    yield { same: old.slice(at, oldStart), removed: old.slice(oldStart, oldEnd), added: fresh.slice(newStart, newEnd) };
+    yield {
+      same: old.slice(at, oldStart),
+      removed: old.slice(oldStart, oldEnd),
+      added: fresh.slice(newStart, newEnd),
+    };
     at = oldEnd;
   }
   yield { same: old.slice(at), removed: [], added: [] };
 }
 
 /** Each line through the function for its kind. */
-export function byLine(comparison: Comparison, show: Record<"same" | "removed" | "added", (line: string) => string>): string {
+export function byLine(
+  comparison: Comparison,
+  show: Record<"same" | "removed" | "added", (line: string) => string>,
+): string {
   const stretches = [...stretchesOf(comparison)];
-  return stretches.flatMap(({ same, removed, added }) => [...same.map(show.same), ...removed.map(show.removed), ...added.map(show.added)]).join("");
+  return stretches
+    .flatMap(({ same, removed, added }) => [
+      ...same.map(show.same),
+      ...removed.map(show.removed),
+      ...added.map(show.added),
+    ])
+    .join("");
 }
 
 export function sideBySide(comparison: Comparison, width: number, showsSame: boolean): string {
   const offset = Math.floor((width + TAB_WIDTH + 3) / (2 * TAB_WIDTH)) * TAB_WIDTH;
   const half = Math.max(0, Math.min(offset - 3, width - offset));
-  const widthOf = (text: string) => [...text].reduce((column, each) => (each === "\t" ? column + TAB_WIDTH - (column % TAB_WIDTH) : column + 1), 0);
+  const widthOf = (text: string) =>
+    [...text].reduce(
+      (column, each) => (each === "\t" ? column + TAB_WIDTH - (column % TAB_WIDTH) : column + 1),
+      0,
+    );
   const cut = (line: string) => {
     let text = line.replace(/\n$/, "").slice(0, half);
     while (widthOf(text) > half) text = text.slice(0, -1);
     return text;
   };
   const padTo = (text: string, column: number) => {
-    const tabbed = text + "\t".repeat(Math.max(0, Math.floor(column / TAB_WIDTH) - Math.floor(widthOf(text) / TAB_WIDTH)));
+    const tabbed =
+      text + "\t".repeat(Math.max(0, Math.floor(column / TAB_WIDTH) - Math.floor(widthOf(text) / TAB_WIDTH)));
     return tabbed + " ".repeat(Math.max(0, column - widthOf(tabbed)));
   };
   function row(left = "", mark = "", right = ""): string {

@@ -6,9 +6,17 @@ import { toText } from "../../bytes.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
-import { below, defineCommand } from "../define.ts";
-import { formatTime, unsupported } from "../files/facts.ts";
-import { byLine, type Change, type Comparison, normal, sideBySide, unified, withContext } from "./diff-formats.ts";
+import { below, defineCommand, unsupported } from "../define.ts";
+import { formatTime } from "../times.ts";
+import {
+  byLine,
+  type Change,
+  type Comparison,
+  normal,
+  sideBySide,
+  unified,
+  withContext,
+} from "./diff-formats.ts";
 
 const LINE_FORMATS = { same: "unchanged-line-format", removed: "old-line-format", added: "new-line-format" };
 const OPTIONS = `u U= unified=? c C= context=? normal y|side-by-side W|width= suppress-common-lines q|brief
@@ -35,10 +43,16 @@ function keyOf(line: string, options: Options): string {
 
 /** A line that is only on one side cannot be common, and the search is far quicker without those. */
 function changesOf(old: string[], fresh: string[]): Change[] {
-  const sharedWith = (lines: string[], others: Set<string>) => [...lines.keys()].filter((index) => others.has(lines[index] ?? ""));
+  const sharedWith = (lines: string[], others: Set<string>) =>
+    [...lines.keys()].filter((index) => others.has(lines[index] ?? ""));
   const [inOld, inNew] = [sharedWith(old, new Set(fresh)), sharedWith(fresh, new Set(old))];
-  const parts = diffArrays(inOld.map((index) => old[index]), inNew.map((index) => fresh[index]), { timeout: MAX_MS });
-  if (!parts) throw new CommandError("the files differ too much to compare here. Use -q, or comm on sorted files.");
+  const parts = diffArrays(
+    inOld.map((index) => old[index]),
+    inNew.map((index) => fresh[index]),
+    { timeout: MAX_MS },
+  );
+  if (!parts)
+    throw new CommandError("the files differ too much to compare here. Use -q, or comm on sorted files.");
   const changes: Change[] = [];
   let [oldAt, newAt, oldStart, newStart] = [0, 0, 0, 0];
   function meetAt(oldEnd = old.length, newEnd = fresh.length): void {
@@ -56,25 +70,39 @@ function changesOf(old: string[], fresh: string[]): Change[] {
 
 function compare(contents: Buffer[], options: Options): Comparison {
   const [old = [], fresh = []] = contents.map((content) => {
-    const text = options.has("strip-trailing-cr") ? toText(content).replaceAll("\r\n", "\n") : toText(content);
+    const text = options.has("strip-trailing-cr")
+      ? toText(content).replaceAll("\r\n", "\n")
+      : toText(content);
     return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
   });
   const [oldKeys = [], newKeys = []] = [old, fresh].map((lines) => lines.map((line) => keyOf(line, options)));
   const isBlank = (change: Change) =>
-    [...oldKeys.slice(change.oldStart, change.oldEnd), ...newKeys.slice(change.newStart, change.newEnd)].every((key) => /^\n?$/.test(key));
+    [
+      ...oldKeys.slice(change.oldStart, change.oldEnd),
+      ...newKeys.slice(change.newStart, change.newEnd),
+    ].every((key) => /^\n?$/.test(key));
   const changes = changesOf(oldKeys, newKeys);
   const counted = options.has("B") ? changes.filter((change) => !isBlank(change)) : changes;
   // Lines of context must be whole, so there a blank line is ignored only if nothing else differs.
-  return { old, new: fresh, changes: counted.length && options.has("u", "U", "unified", "c", "C", "context", "y") ? changes : counted };
+  return {
+    old,
+    new: fresh,
+    changes: counted.length && options.has("u", "U", "unified", "c", "C", "context", "y") ? changes : counted,
+  };
 }
 
 function lineFormatter(format = "%L"): (line: string) => string {
   return (line) =>
-    format.replace(/%./gs, (directive) => ({ "%L": line, "%l": line.replace(/\n$/, ""), "%%": "%" })[directive] ?? unsupported(directive));
+    format.replace(
+      /%./gs,
+      (directive) =>
+        ({ "%L": line, "%l": line.replace(/\n$/, ""), "%%": "%" })[directive] ?? unsupported(directive),
+    );
 }
 
 function render(call: Call, options: Options, sides: Side[], comparison: Comparison): string {
-  if (options.has("y")) return sideBySide(comparison, options.count("W") ?? 130, !options.has("suppress-common-lines"));
+  if (options.has("y"))
+    return sideBySide(comparison, options.count("W") ?? 130, !options.has("suppress-common-lines"));
   if (options.has(...Object.values(LINE_FORMATS))) {
     const show = (kind: keyof typeof LINE_FORMATS) => lineFormatter(options.get(LINE_FORMATS[kind]));
     return byLine(comparison, { same: show("same"), removed: show("removed"), added: show("added") });
@@ -99,7 +127,10 @@ class Differ {
   ) {}
 
   async describe(name: string): Promise<Side> {
-    return { name, info: isStream(name) ? { kind: "file" } : await this.call.files.stat(await this.call.locate(name)) };
+    return {
+      name,
+      info: isStream(name) ? { kind: "file" } : await this.call.files.stat(await this.call.locate(name)),
+    };
   }
 
   async note(difference: string): Promise<void> {
@@ -117,10 +148,14 @@ class Differ {
     const isExact = !options.has("i", "w", "b", "Z", "B", "strip-trailing-cr");
     const comparison = isBinary || (options.has("q") && isExact) ? undefined : compare(contents, options);
     const differs = comparison ? comparison.changes.length > 0 : !isSame;
-    if (differs && (options.has("q") || !comparison)) return this.note(`${options.has("q") ? "Files" : "Binary files"} ${names} differ`);
+    if (differs && (options.has("q") || !comparison))
+      return this.note(`${options.has("q") ? "Files" : "Binary files"} ${names} differ`);
     this.differs ||= differs;
     const flags = call.args.filter((word) => !options.operands.includes(word));
-    if (differs && isNested) await call.print(`${["diff", shellLine(flags), ...sides.map(({ name }) => name)].filter(Boolean).join(" ")}\n`);
+    if (differs && isNested)
+      await call.print(
+        `${["diff", shellLine(flags), ...sides.map(({ name }) => name)].filter(Boolean).join(" ")}\n`,
+      );
     if (comparison && !options.has("q")) await call.print(render(call, options, sides, comparison));
     if (!differs && options.has("s")) await call.print(`Files ${names} are identical\n`);
   }
@@ -129,12 +164,20 @@ class Differ {
     const { call, options } = this;
     const isExcluded = wildcardTest(options.all("x"));
     const names = new Set<string>();
-    for (const { name, info } of [old, fresh]) for (const entry of info ? await call.files.list(await call.locate(name)) : []) names.add(entry.name);
+    for (const { name, info } of [old, fresh])
+      for (const entry of info ? await call.files.list(await call.locate(name)) : []) names.add(entry.name);
     await call.each([...names].filter((name) => !isExcluded(name)).sort(), async (name) => {
-      const [a, b] = [await this.describe(below(old.name, name)), await this.describe(below(fresh.name, name))];
-      const kinds = [a.info ?? b.info, b.info ?? a.info].map((info) => (info?.kind === "directory" ? "directory" : "regular file"));
-      if ((!a.info || !b.info) && !options.has("N")) await this.note(`Only in ${(a.info ? old : fresh).name}: ${name}`);
-      else if (kinds[0] !== kinds[1]) await this.note(`File ${a.name} is a ${kinds[0]} while file ${b.name} is a ${kinds[1]}`);
+      const [a, b] = [
+        await this.describe(below(old.name, name)),
+        await this.describe(below(fresh.name, name)),
+      ];
+      const kinds = [a.info ?? b.info, b.info ?? a.info].map((info) =>
+        info?.kind === "directory" ? "directory" : "regular file",
+      );
+      if ((!a.info || !b.info) && !options.has("N"))
+        await this.note(`Only in ${(a.info ? old : fresh).name}: ${name}`);
+      else if (kinds[0] !== kinds[1])
+        await this.note(`File ${a.name} is a ${kinds[0]} while file ${b.name} is a ${kinds[1]}`);
       else if (kinds[0] !== "directory") await this.files([a, b], true);
       else if (options.has("r")) await this.folders(a, b);
       else await call.print(`Common subdirectories: ${a.name} and ${b.name}\n`);
@@ -142,17 +185,25 @@ class Differ {
   }
 }
 
-export const diff = defineCommand({ options: OPTIONS, operands: "OLD NEW", failureStatus: 2 }, async (call, options) => {
-  if (options.operands.length !== 2) throw new CommandError("give two files or folders");
-  if (options.get("color") === "always") throw new CommandError("colours are not supported");
-  const differ = new Differ(call, options);
-  const [old, fresh] = (await Promise.all(options.operands.map((name) => differ.describe(name)))) as [Side, Side];
-  const isFolder = (side: Side, other: Side) => (side.info ?? other.info)?.kind === "directory";
-  const asFile = async (side: Side, other: Side) => (isFolder(side, other) ? differ.describe(below(side.name, basename(other.name))) : side);
-  const areFolders = isFolder(old, fresh) && isFolder(fresh, old);
-  const sides = areFolders ? [old, fresh] : [await asFile(old, fresh), await asFile(fresh, old)];
-  const missing = sides.filter(({ info }) => !info);
-  if (missing.length > (options.has("N") ? 1 : 0)) throw new CommandError(`${missing[0]?.name}: No such file or directory`);
-  await (areFolders ? differ.folders(old, fresh) : differ.files(sides, false));
-  return call.status || Number(differ.differs);
-});
+export const diff = defineCommand(
+  { options: OPTIONS, operands: "OLD NEW", failureStatus: 2 },
+  async (call, options) => {
+    if (options.operands.length !== 2) throw new CommandError("give two files or folders");
+    if (options.get("color") === "always") throw new CommandError("colours are not supported");
+    const differ = new Differ(call, options);
+    const [old, fresh] = (await Promise.all(options.operands.map((name) => differ.describe(name)))) as [
+      Side,
+      Side,
+    ];
+    const isFolder = (side: Side, other: Side) => (side.info ?? other.info)?.kind === "directory";
+    const asFile = async (side: Side, other: Side) =>
+      isFolder(side, other) ? differ.describe(below(side.name, basename(other.name))) : side;
+    const areFolders = isFolder(old, fresh) && isFolder(fresh, old);
+    const sides = areFolders ? [old, fresh] : [await asFile(old, fresh), await asFile(fresh, old)];
+    const missing = sides.filter(({ info }) => !info);
+    if (missing.length > (options.has("N") ? 1 : 0))
+      throw new CommandError(`${missing[0]?.name}: No such file or directory`);
+    await (areFolders ? differ.folders(old, fresh) : differ.files(sides, false));
+    return call.status || Number(differ.differs);
+  },
+);

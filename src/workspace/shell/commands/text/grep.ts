@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { basename } from "node:path";
-import type { FileInfo } from "../../../../program/doors.ts";
-import { holdsBytes, toBytes } from "../../bytes.ts";
+import type { FileInfo, Pieces } from "../../../../program/doors.ts";
+import { asBuffer, holdsBytes, toBytes } from "../../bytes.ts";
 import { type Call, type Command, CommandError, isStream, PrintBuffer } from "../../call.ts";
 import { splitLines, wholeLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
@@ -52,8 +52,13 @@ class Search {
     const separatesGroups = options.has("A", "B", "C") && !options.has("no-group-separator");
     this.groupSeparator = separatesGroups ? (options.get("group-separator") ?? "--") : undefined;
     this.summary = options.last("q") ?? options.last("l", "L") ?? options.last("c");
-    this.binaryFiles = { a: "text", I: "without-match" }[options.last("a", "I") ?? ""] ?? options.get("binary-files") ?? "binary";
-    const [v = false, o = false, n = false, b = false, Z = false] = [..."vonbZ"].map((key) => options.has(key));
+    this.binaryFiles =
+      { a: "text", I: "without-match" }[options.last("a", "I") ?? ""] ??
+      options.get("binary-files") ??
+      "binary";
+    const [v = false, o = false, n = false, b = false, Z = false] = [..."vonbZ"].map((key) =>
+      options.has(key),
+    );
     this.flags = { v, o, n, b, Z, colour: /^(always|yes|force)$/.test(options.get("color") ?? "") };
   }
 
@@ -89,12 +94,21 @@ class Scan {
     readonly name: string,
   ) {}
 
+  /** Passes a file on, and notes whether it is binary. The byte that shows it may come after the first lines. */
+  async *watch(pieces: Pieces): Pieces {
+    const { binaryFiles, separator } = this.search;
+    for await (const piece of pieces) {
+      this.#isBinary ||= binaryFiles !== "text" && separator === "\n" && asBuffer(piece).includes(0);
+      yield piece;
+    }
+  }
+
   /** Takes whole lines, and says whether more are wanted. */
   take(bytes: Buffer): boolean {
     const { call, needle, separator, flags, before, binaryFiles, summary, maxCount } = this.search;
-    this.#isBinary ||= binaryFiles !== "text" && separator === "\n" && bytes.includes(0);
     if (this.#isBinary && binaryFiles === "without-match") return false;
-    if (needle && !flags.v && !before && !this.#afterLeft && !bytes.includes(needle)) return this.#skip(bytes);
+    if (needle && !flags.v && !before && !this.#afterLeft && !bytes.includes(needle))
+      return this.#skip(bytes);
     const hidesBytes = binaryFiles !== "text" && !call.isBytewise && !isUtf8(bytes);
     for (const text of splitLines(call.decode(bytes), separator)) {
       if (this.count >= maxCount && this.#afterLeft === 0) return false;
@@ -127,7 +141,8 @@ class Scan {
     if (this.#afterLeft > 0) {
       this.#afterLeft--;
       this.#print(this.#line, "-");
-    } else if (this.search.before && this.#earlier.push(this.#line) > this.search.before) this.#earlier.shift();
+    } else if (this.search.before && this.#earlier.push(this.#line) > this.search.before)
+      this.#earlier.shift();
   }
 
   #select(): void {
@@ -145,7 +160,9 @@ class Scan {
     this.#lastPrinted = number;
     const field = (value: number) => search.paint(String(value), "number") + search.paint(mark, "separator");
     const prefix = (start: number) =>
-      search.named(this.name, mark) + (flags.n ? field(number) : "") + (flags.b ? field(offset + toBytes(text.slice(0, start)).length) : "");
+      search.named(this.name, mark) +
+      (flags.n ? field(number) : "") +
+      (flags.b ? field(offset + toBytes(text.slice(0, start)).length) : "");
     let [shown, from] = ["", 0];
     for (const { start, end } of flags.o || flags.colour ? pattern.findAll(text) : []) {
       const match = search.paint(text.slice(start, end), "match");
@@ -160,15 +177,16 @@ async function searchFile(search: Search, name: string): Promise<void> {
   const { call, options, output, summary } = search;
   const shown = name === "-" ? (options.get("label") ?? "(standard input)") : name;
   const scan = new Scan(search, shown);
-  for await (const bytes of wholeLines(await call.open(name), search.separator, name)) {
+  for await (const bytes of wholeLines(scan.watch(await call.open(name)), search.separator, name)) {
     const wantsMore = scan.take(bytes);
     if (output.isFull || isStream(name) || bytes.length > 2 ** 15) await output.flush();
     if (!wantsMore) break;
   }
   search.hasMatch ||= scan.count > 0;
   if (summary === "c") output.add(`${search.named(shown, ":")}${scan.count}\n`);
-  if (summary === (scan.count ? "l" : "L")) output.add(search.paint(shown, "name") + (search.flags.Z ? "\0" : "\n"));
-  if (!scan.hasBinaryMatch) return;
+  if (summary === (scan.count ? "l" : "L"))
+    output.add(search.paint(shown, "name") + (search.flags.Z ? "\0" : "\n"));
+  if (!scan.hasBinaryMatch || search.binaryFiles === "without-match") return;
   await output.flush();
   await call.warn(`${shown}: binary file matches`);
 }
@@ -181,20 +199,26 @@ async function linesOf(call: Call, names: string[]): Promise<string[]> {
 async function startSearch(call: Call, options: Options, usual: Dialect): Promise<Search> {
   const typed = options.has("e", "f") ? options.all("e") : options.operands.splice(0, 1);
   if (!options.has("f") && typed.length === 0) throw new CommandError("give a pattern. Try --help.");
-  const patterns = [...typed.flatMap((each) => call.decode(each).split("\n")), ...(await linesOf(call, options.all("f")))];
+  const patterns = [
+    ...typed.flatMap((each) => call.decode(each).split("\n")),
+    ...(await linesOf(call, options.all("f"))),
+  ];
   const dialect = DIALECTS[options.last("E", "F", "G", "P") ?? ""] ?? usual;
   const translated = patterns.map((each) => translate(each, dialect));
   // Each pattern numbers its own groups.
   let groups = 0;
   const sources = translated.map(({ source }) => {
-    const renumbered = source.replace(/\\\\|\\([1-9])/g, (whole, digit) => (digit ? `\\${Number(digit) + groups}` : whole));
+    const renumbered = source.replace(/\\\\|\\([1-9])/g, (whole, digit) =>
+      digit ? `\\${Number(digit) + groups}` : whole,
+    );
     if (source.includes("(")) groups += new Pattern(source).groupCount;
     return renumbered;
   });
   let source = sources.length ? sources.join("|") : "(?!)";
   if (options.has("x")) source = `^(?:${source})$`;
   else if (options.has("w")) source = `(?<!${WORD})(?:${source})(?!${WORD})`;
-  const ignoresCase = options.last("i", "no-ignore-case") === "i" || translated.some((each) => each.ignoresCase);
+  const ignoresCase =
+    options.last("i", "no-ignore-case") === "i" || translated.some((each) => each.ignoresCase);
   const [only = ""] = patterns;
   const isPlain = !ignoresCase && patterns.length === 1 && only !== "" && sources[0] === literal(only);
   const pattern = new Pattern(source, { ignoresCase, prefersFirst: dialect === "perl" });
@@ -213,7 +237,9 @@ async function nameFilter(call: Call, options: Options): Promise<(name: string) 
 async function run(call: Call, options: Options, usual: Dialect): Promise<number> {
   const search = await startSearch(call, options, usual);
   const isWanted = await nameFilter(call, options);
-  const isSkippedFolder = wildcardTest(options.all("exclude-dir").map((glob) => glob.replace(/(.)\/+$/, "$1")));
+  const isSkippedFolder = wildcardTest(
+    options.all("exclude-dir").map((glob) => glob.replace(/(.)\/+$/, "$1")),
+  );
   const recurses = options.has("r", "R") || options.get("d") === "recurse";
   const isDone = () => search.summary === "q" && search.hasMatch;
   const mayName = options.last("H", "h") !== "h";
@@ -222,13 +248,17 @@ async function run(call: Call, options: Options, usual: Dialect): Promise<number
   async function visit(name: string, listed: FileInfo | undefined, above: readonly string[]): Promise<void> {
     if (isDone() || (listed?.kind === "link" && !options.has("R"))) return;
     try {
-      const isFolder = name !== "-" && (listed && listed.kind !== "link" ? listed : await call.describe(name)).kind === "directory";
-      if (!isFolder) return isStream(name) || isWanted(basename(name)) ? await searchFile(search, name) : undefined;
+      const isFolder =
+        name !== "-" &&
+        (listed && listed.kind !== "link" ? listed : await call.describe(name)).kind === "directory";
+      if (!isFolder)
+        return isStream(name) || isWanted(basename(name)) ? await searchFile(search, name) : undefined;
       if (!recurses) return options.get("d") === "skip" ? undefined : await searchFile(search, name);
       if (!isSkippedFolder(basename(name)) && !(!listed && isSkippedFolder(name))) await descend(name, above);
     } catch (thrown) {
       await search.output.flush();
-      const isQuiet = options.has("s") && thrown instanceof Error && /^E(NOENT|ISDIR|NOTDIR)/.test(thrown.message);
+      const isQuiet =
+        options.has("s") && thrown instanceof Error && /^E(NOENT|ISDIR|NOTDIR)/.test(thrown.message);
       if (isQuiet) call.status ||= 2;
       else await call.report(thrown, name);
     }
@@ -240,7 +270,10 @@ async function run(call: Call, options: Options, usual: Dialect): Promise<number
     if (above.includes(real)) return call.warn(`${folder}: warning: recursive directory loop`);
     search.showsNames ||= mayName;
     for (const entry of await call.files.list(path))
-      await visit(folder ? below(folder, entry.name) : entry.name.replace(/^-$/, "./-"), entry, [...above, real]);
+      await visit(folder ? below(folder, entry.name) : entry.name.replace(/^-$/, "./-"), entry, [
+        ...above,
+        real,
+      ]);
   }
 
   if (options.operands.length === 0) await (recurses ? descend("", []) : visit("-", undefined, []));
@@ -250,4 +283,6 @@ async function run(call: Call, options: Options, usual: Dialect): Promise<number
 }
 
 export const grepIn = (dialect: Dialect): Command =>
-  defineCommand({ options: OPTIONS, operands: "PATTERNS [FILE]...", failureStatus: 2 }, (call, options) => run(call, options, dialect));
+  defineCommand({ options: OPTIONS, operands: "PATTERNS [FILE]...", failureStatus: 2 }, (call, options) =>
+    run(call, options, dialect),
+  );

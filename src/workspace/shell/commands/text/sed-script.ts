@@ -49,7 +49,8 @@ function decoded(token: string): string {
 
 const isCoded = (token: string) => new RegExp(`^${CODED}$`).test(token);
 const ESCAPES = new RegExp(String.raw`${CODED}|\\.`, "gsu");
-const plainText = (text: string) => text.replace(ESCAPES, (token) => (isCoded(token) ? decoded(token) : token.slice(1)));
+const plainText = (text: string) =>
+  text.replace(ESCAPES, (token) => (isCoded(token) ? decoded(token) : token.slice(1)));
 
 function replacementOf(text: string): ReplacementPart[] {
   return (text.match(new RegExp(String.raw`${CODED}|\\.|&|[^\\&]+`, "gsu")) ?? []).map((token) => {
@@ -84,7 +85,8 @@ class Parser {
   #delimited(delimiter: string, isPattern: boolean, what: string): string {
     let text = "";
     for (;;) {
-      const bracket = isPattern && delimiter !== "[" ? this.take(/\[\^?\]?(?:\[:\w+:\]|[^\]\n])*\]/) : undefined;
+      const bracket =
+        isPattern && delimiter !== "[" ? this.take(/\[\^?\]?(?:\[:\w+:\]|[^\]\n])*\]/) : undefined;
       const token = bracket ?? this.take(/\\.|[^\n]/) ?? this.fail(`unterminated ${what}`);
       if (token === delimiter) return text;
       text += token === `\\${delimiter}` && delimiter !== "&" ? delimiter : token;
@@ -93,8 +95,13 @@ class Parser {
 
   #compile(text: string, flags: string): Pattern | undefined {
     if (text === "") return undefined;
-    const plain = text.replace(ESCAPES, (token) => (isCoded(token) ? decoded(token).replace(/[.*[\]^$]/, "\\$&") : token));
-    return new Pattern(translate(plain, this.dialect).source, { ignoresCase: /i/i.test(flags), isMultiline: /m/i.test(flags) });
+    const plain = text.replace(ESCAPES, (token) =>
+      isCoded(token) ? decoded(token).replace(/[.*[\]^$]/, "\\$&") : token,
+    );
+    return new Pattern(translate(plain, this.dialect).source, {
+      ignoresCase: /i/i.test(flags),
+      isMultiline: /m/i.test(flags),
+    });
   }
 
   #address(): Address | undefined {
@@ -111,7 +118,8 @@ class Parser {
 
   #lastAddress(): Address {
     const relative = this.take(/[+~]\d+/);
-    if (relative) return { kind: relative[0] === "+" ? "after" : "multiple", number: Number(relative.slice(1)) };
+    if (relative)
+      return { kind: relative[0] === "+" ? "after" : "multiple", number: Number(relative.slice(1)) };
     return this.#address() ?? this.fail("unexpected `,'");
   }
 
@@ -125,8 +133,15 @@ class Parser {
     const pattern = this.#compile(text, flags);
     const missing = replacement.find((part) => typeof part === "number" && part > (pattern?.groupCount ?? 9));
     if (missing) this.fail(`invalid reference \\${missing} on \`s' command's RHS`);
-    const nth = Number(/\d+/.exec(flags)?.[0] ?? 1) || this.fail("number option to `s' command may not be zero");
-    instruction.substitution = { pattern, replacement, nth, isGlobal: flags.includes("g"), prints: flags.includes("p") };
+    const nth =
+      Number(/\d+/.exec(flags)?.[0] ?? 1) || this.fail("number option to `s' command may not be zero");
+    instruction.substitution = {
+      pattern,
+      replacement,
+      nth,
+      isGlobal: flags.includes("g"),
+      prints: flags.includes("p"),
+    };
   }
 
   #mapping(): Map<string, string> {
@@ -150,8 +165,10 @@ class Parser {
     if (name === "s") this.#substitution(instruction);
     else if (name === "y") instruction.mapping = this.#mapping();
     else if ("aic".includes(name)) instruction.argument = this.#text();
-    else if ("rRwW".includes(name)) instruction.argument = this.take(/[ \t]*([^\n]+)/) ?? this.fail("missing filename in r/R/w/W commands");
-    else if (":btT".includes(name)) instruction.argument = this.take(name === ":" ? /[ \t]*([^;\s]*)/ : /[ \t]*([^;\s}]*)/) ?? "";
+    else if ("rRwW".includes(name))
+      instruction.argument = this.take(/[ \t]*([^\n]+)/) ?? this.fail("missing filename in r/R/w/W commands");
+    else if (":btT".includes(name))
+      instruction.argument = this.take(name === ":" ? /[ \t]*([^;\s]*)/ : /[ \t]*([^;\s}]*)/) ?? "";
     else if ("qQl".includes(name)) instruction.argument = this.take(/[ \t]*(\d*)/) ?? "";
     else if (!"{}=dDgGhHnNpPxzF".includes(name)) this.fail(`unknown or unsupported command: \`${name}'`);
     if (!"{:".includes(name) && this.take(/[ \t]*[^;\s}#]/)) this.fail("extra characters after command");
@@ -162,7 +179,8 @@ class Parser {
     if (this.#at >= this.script.length) return undefined;
     const from = this.#address();
     const to = from && this.take(/[ \t]*,[ \t]*/) ? this.#lastAddress() : undefined;
-    if (from?.kind === "line" && from.number === 0 && to?.kind !== "pattern") this.fail("invalid usage of line address 0");
+    if (from?.kind === "line" && from.number === 0 && to?.kind !== "pattern")
+      this.fail("invalid usage of line address 0");
     const isNegated = this.take(/[ \t]*!+/) !== undefined;
     const name = this.take(/[ \t]*([^\n;])/) ?? this.fail("missing command");
     const instruction: Instruction = { name, from, to, isNegated, argument: "", target: 0 };
@@ -183,7 +201,9 @@ export function parseScript(script: string, dialect: Dialect): Instruction[] {
   if (blocks.length) parser.fail("unmatched `{'");
   for (const branch of program.filter(({ name }) => "btT".includes(name))) {
     const { argument: label } = branch;
-    branch.target = label ? program.findIndex(({ name, argument }) => name === ":" && argument === label) : program.length;
+    branch.target = label
+      ? program.findIndex(({ name, argument }) => name === ":" && argument === label)
+      : program.length;
     if (branch.target < 0) throw new CommandError(`can't find label for jump to \`${label}'`);
   }
   return program;

@@ -7,14 +7,29 @@ import { splitLines, wholeLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import type { Match, Pattern } from "../../patterns/pattern.ts";
 import { defineCommand, inputNames } from "../define.ts";
-import { type Address, type Instruction, parseScript, type ReplacementPart, type Substitution } from "./sed-script.ts";
+import {
+  type Address,
+  type Instruction,
+  parseScript,
+  type ReplacementPart,
+  type Substitution,
+} from "./sed-script.ts";
 
 const OPTIONS = `n|quiet|silent e|expression= f|file= E|r|regexp-extended i|in-place=? s|separate z|null-data
   u|unbuffered l|line-length= follow-symlinks`;
 
 const MISSING_INPUT = 2;
 const STEPS_PER_PAUSE = 4096;
-const LISTED: Record<string, string> = { "\\": "\\\\", "\x07": "\\a", "\b": "\\b", "\f": "\\f", "\n": "\\n", "\r": "\\r", "\t": "\\t", "\v": "\\v" };
+const LISTED: Record<string, string> = {
+  "\\": "\\\\",
+  "\x07": "\\a",
+  "\b": "\\b",
+  "\f": "\\f",
+  "\n": "\\n",
+  "\r": "\\r",
+  "\t": "\\t",
+  "\v": "\\v",
+};
 
 interface Block {
   name: string;
@@ -37,7 +52,11 @@ class Lines {
       for (const name of names) {
         try {
           for await (const bytes of wholeLines(await call.open(name), separator, name))
-            yield { name, lines: splitLines(call.decode(bytes), separator), isEnded: bytes.at(-1) === separator.charCodeAt(0) };
+            yield {
+              name,
+              lines: splitLines(call.decode(bytes), separator),
+              isEnded: bytes.at(-1) === separator.charCodeAt(0),
+            };
         } catch (thrown) {
           if (isStrict) throw thrown;
           if (thrown instanceof FileError) call.status ||= MISSING_INPUT;
@@ -77,7 +96,11 @@ function expand(parts: ReplacementPart[], text: string, { start, end, groups }: 
     }
     let piece = typeof part === "string" ? part : part === 0 ? text.slice(start, end) : (groups[part] ?? "");
     if (lasting !== "E") piece = lasting === "U" ? piece.toUpperCase() : piece.toLowerCase();
-    if (once && piece) [piece, once] = [piece.replace(/^./u, (first) => (once === "u" ? first.toUpperCase() : first.toLowerCase())), ""];
+    if (once && piece)
+      [piece, once] = [
+        piece.replace(/^./u, (first) => (once === "u" ? first.toUpperCase() : first.toLowerCase())),
+        "",
+      ];
     result += piece;
   }
   return result;
@@ -143,7 +166,8 @@ class Editor {
     [this.#lines, this.#output] = [lines, new PrintBuffer(print)];
     if (this.options.has("i")) this.#owesSeparator = false;
     this.#open.clear();
-    for (const each of this.program) if (each.from?.kind === "line" && each.from.number === 0) this.#open.set(each, undefined);
+    for (const each of this.program)
+      if (each.from?.kind === "line" && each.from.number === 0) this.#open.set(each, undefined);
     try {
       for (let ending: Ending = "print"; this.quitStatus === undefined; ) {
         if (ending !== "again") {
@@ -194,8 +218,18 @@ class Editor {
   async #printAppended(): Promise<void> {
     for (const { name, argument } of this.#appended.splice(0)) {
       if (name === "R" && !this.#unread.has(argument))
-        this.#unread.set(argument, splitLines(await this.#contentOf(argument)).map((line) => `${line}\n`).reverse());
-      const text = name === "a" ? argument : name === "r" ? await this.#contentOf(argument) : this.#unread.get(argument)?.pop();
+        this.#unread.set(
+          argument,
+          splitLines(await this.#contentOf(argument))
+            .map((line) => `${line}\n`)
+            .reverse(),
+        );
+      const text =
+        name === "a"
+          ? argument
+          : name === "r"
+            ? await this.#contentOf(argument)
+            : this.#unread.get(argument)?.pop();
       if (text || name === "a") this.#printText(text ?? "");
     }
   }
@@ -210,7 +244,8 @@ class Editor {
     const { number, isReady } = this.#lines;
     if (address.kind === "pattern") return this.#use(address.pattern).test(this.#space);
     if (address.kind === "last") return !isReady;
-    if (address.kind === "step") return number >= address.number && (number - address.number) % address.step === 0;
+    if (address.kind === "step")
+      return number >= address.number && (number - address.number) % address.step === 0;
     return number === address.number;
   }
 
@@ -266,13 +301,15 @@ class Editor {
     const [space, separator] = [this.#space, this.separator];
     const firstLine = () => space.split(separator, 1)[0] ?? "";
     if (substitution) this.#substitute(substitution, argument);
-    else if (mapping) this.#space = Array.from(space, (character) => mapping.get(character) ?? character).join("");
+    else if (mapping)
+      this.#space = Array.from(space, (character) => mapping.get(character) ?? character).join("");
     else if (name === "p") this.#printLine(space);
     else if (name === "P") this.#printText(firstLine() + separator);
     else if (name === "=") this.#printText(`${this.#lines.number}\n`);
     else if (name === "F") this.#printText(`${this.#lines.name}\n`);
     else if (name === "l") this.#printText(listing(space, Number(argument || (this.options.get("l") ?? 70))));
-    else if (name === "i" || (name === "c" && (instruction.isNegated || !this.#open.has(instruction)))) this.#printText(argument);
+    else if (name === "i" || (name === "c" && (instruction.isNegated || !this.#open.has(instruction))))
+      this.#printText(argument);
     else if ("arR".includes(name)) this.#appended.push(instruction);
     else if ("wW".includes(name)) this.#write(argument, name === "w" ? space : firstLine());
     else if ("gG".includes(name)) this.#space = (name === "G" ? space + separator : "") + this.#hold;
@@ -332,17 +369,25 @@ async function editInPlace(editor: Editor, name: string): Promise<void> {
   const { files } = call;
   const given = await call.locate(name);
   const path = options.has("follow-symlinks") ? await files.realPath(given) : given;
-  if (!(await files.stat(path))) throw new CommandError(`can't read ${name}: No such file or directory`, MISSING_INPUT);
+  if (!(await files.stat(path)))
+    throw new CommandError(`can't read ${name}: No such file or directory`, MISSING_INPUT);
   const info = await call.describe(path);
   if (info.kind !== "file") throw new CommandError(`couldn't edit ${name}: not a regular file`, 4);
   const { target } = await call.describe(path, "lstat");
   const suffix = options.get("i") ?? "";
-  const backup = resolve(dirname(path), suffix.includes("*") ? suffix.replaceAll("*", basename(path)) : basename(path) + suffix);
+  const backup = resolve(
+    dirname(path),
+    suffix.includes("*") ? suffix.replaceAll("*", basename(path)) : basename(path) + suffix,
+  );
   if (backup !== path) await (target === undefined ? files.copy(path, backup) : files.link(backup, target));
   const edited = new PassThrough();
-  const print: Print = (data) => new Promise((done, fail) => edited.write(toBytes(data), (error) => (error ? fail(error) : done())));
+  const print: Print = (data) =>
+    new Promise((done, fail) => edited.write(toBytes(data), (error) => (error ? fail(error) : done())));
   const lines = new Lines(call, [path], separator, true);
-  editor.edit(lines, print).then(() => edited.end(), (error) => edited.destroy(error));
+  editor.edit(lines, print).then(
+    () => edited.end(),
+    (error) => edited.destroy(error),
+  );
   // The reader of `edited` hears of a failure.
   edited.on("error", () => {});
   try {
@@ -357,24 +402,30 @@ async function editInPlace(editor: Editor, name: string): Promise<void> {
 }
 
 async function scriptOf(call: Call, options: Options): Promise<string> {
-  if (!options.has("e", "f") && options.operands.length === 0) throw new CommandError("give a script. Try --help.");
+  if (!options.has("e", "f") && options.operands.length === 0)
+    throw new CommandError("give a script. Try --help.");
   if (!options.has("e", "f")) return call.decode(options.operands.shift() ?? "");
   const parts = options.given.filter(([key]) => key === "e" || key === "f");
-  const texts = await Promise.all(parts.map(async ([key, value]) => call.decode(key === "e" ? value : await call.read(value))));
+  const texts = await Promise.all(
+    parts.map(async ([key, value]) => call.decode(key === "e" ? value : await call.read(value))),
+  );
   return texts.join("\n");
 }
 
-export const sed = defineCommand({ options: OPTIONS, operands: "SCRIPT [FILE]..." }, async (call, options) => {
-  const script = await scriptOf(call, options);
-  if (script.startsWith("#n\n")) options.given.push(["n", ""]);
-  const editor = new Editor(call, options, parseScript(script, options.has("E") ? "extended" : "basic"));
-  if (options.has("i") && options.operands.length === 0) throw new CommandError("no input files");
-  await editor.openFiles();
-  const names = inputNames(options);
-  for (const group of options.has("i", "s") ? names.map((name) => [name]) : [names]) {
-    if (editor.quitStatus !== undefined) break;
-    if (options.has("i")) await call.each(group, (name) => editInPlace(editor, name));
-    else await editor.edit(new Lines(call, group, editor.separator), call.print);
-  }
-  return editor.quitStatus || call.status;
-});
+export const sed = defineCommand(
+  { options: OPTIONS, operands: "SCRIPT [FILE]..." },
+  async (call, options) => {
+    const script = await scriptOf(call, options);
+    if (script.startsWith("#n\n")) options.given.push(["n", ""]);
+    const editor = new Editor(call, options, parseScript(script, options.has("E") ? "extended" : "basic"));
+    if (options.has("i") && options.operands.length === 0) throw new CommandError("no input files");
+    await editor.openFiles();
+    const names = inputNames(options);
+    for (const group of options.has("i", "s") ? names.map((name) => [name]) : [names]) {
+      if (editor.quitStatus !== undefined) break;
+      if (options.has("i")) await call.each(group, (name) => editInPlace(editor, name));
+      else await editor.edit(new Lines(call, group, editor.separator), call.print);
+    }
+    return editor.quitStatus || call.status;
+  },
+);

@@ -21,15 +21,21 @@ interface Amount {
 function amountOf(options: Options): Amount {
   const key = options.last("n", "c") ?? "n";
   const typed = options.get(key) ?? "10";
-  const [, sign = "", digits, prefix = "", suffix] = /^\s*([+-]?)(\d+)(?:(b|[kKmMGT])(B|iB)?)?$/.exec(typed) ?? [];
+  const [, sign = "", digits, prefix = "", suffix] =
+    /^\s*([+-]?)(\d+)(?:(b|[kKmMGT])(B|iB)?)?$/.exec(typed) ?? [];
   if (!digits) throw new CommandError(`invalid number of ${key === "n" ? "lines" : "bytes"}: '${typed}'`);
   const unit = prefix === "b" ? 512 : (suffix === "B" ? 1000 : 1024) ** " KMGT".indexOf(prefix.toUpperCase());
-  return { sign, count: Number(digits) * unit, separator: key === "c" ? undefined : options.has("z") ? 0 : 10 };
+  return {
+    sign,
+    count: Number(digits) * unit,
+    separator: key === "c" ? undefined : options.has("z") ? 0 : 10,
+  };
 }
 
 /** Takes up to `count` units from the start of a piece. */
 function fromStart(piece: Uint8Array, count: number, separator?: number): { end: number; taken: number } {
-  if (separator === undefined) return { end: Math.min(count, piece.length), taken: Math.min(count, piece.length) };
+  if (separator === undefined)
+    return { end: Math.min(count, piece.length), taken: Math.min(count, piece.length) };
   const bytes = asBuffer(piece);
   let [end, taken] = [0, 0];
   for (; taken < count; taken++) {
@@ -40,7 +46,12 @@ function fromStart(piece: Uint8Array, count: number, separator?: number): { end:
 }
 
 /** Goes back over up to `count` separators from `end`. `start` is after the last of them. */
-function fromEnd(bytes: Buffer, end: number, count: number, separator: number): { start: number; taken: number } {
+function fromEnd(
+  bytes: Buffer,
+  end: number,
+  count: number,
+  separator: number,
+): { start: number; taken: number } {
   let [at, taken] = [end, 0];
   for (; taken < count; taken++) {
     at = at === 0 ? -1 : bytes.lastIndexOf(separator, at - 1);
@@ -56,7 +67,11 @@ function startOfLast(bytes: Buffer, { count, separator }: Amount): number {
 }
 
 /** Passes on all but the last units as it goes, and resolves to those. */
-async function holdBack(pieces: Pieces, amount: Amount, pass: (bytes: Buffer) => Promise<void>): Promise<Buffer> {
+async function holdBack(
+  pieces: Pieces,
+  amount: Amount,
+  pass: (bytes: Buffer) => Promise<void>,
+): Promise<Buffer> {
   let held: Uint8Array[] = [];
   let [heldBytes, keptBytes] = [0, 0];
   async function trim(): Promise<Buffer> {
@@ -92,7 +107,12 @@ async function printHead(call: Call, name: string, amount: Amount): Promise<void
 }
 
 /** The offset of a file's last lines, found by reading from its end. */
-async function offsetOfLast(call: Call, name: string, size: number, { count, separator }: Amount): Promise<number> {
+async function offsetOfLast(
+  call: Call,
+  name: string,
+  size: number,
+  { count, separator }: Amount,
+): Promise<number> {
   if (separator === undefined || count === 0) return Math.max(0, size - count);
   let wanted = count;
   for (let end = size - 1, step = FIRST_STEP_BYTES; end > 0; step = Math.min(4 * step, MAX_STEP_BYTES)) {
@@ -119,15 +139,22 @@ async function tailOf(call: Call, name: string, amount: Amount): Promise<Pieces 
   const { sign, count, separator } = amount;
   const skipped = Math.max(0, count - 1);
   if (sign === "+" && separator !== undefined) return skipping(await call.open(name), skipped, separator);
-  if (sign === "+") return isStream(name) ? within(await call.open(name), { start: skipped }) : call.open(name, { start: skipped });
+  if (sign === "+")
+    return isStream(name)
+      ? within(await call.open(name), { start: skipped })
+      : call.open(name, { start: skipped });
   const size = isStream(name) ? undefined : (await call.describe(name)).size;
   if (size === undefined) return [await holdBack(await call.open(name), amount, async () => {})];
   return call.open(name, { start: await offsetOfLast(call, name, size, amount) });
 }
 
-function slicing(printSlice: (call: Call, name: string, amount: Amount) => Promise<void>, isTail = false): Command {
+function slicing(
+  printSlice: (call: Call, name: string, amount: Amount) => Promise<void>,
+  isTail = false,
+): Command {
   return defineCommand({ options: OPTIONS, operands: "[FILE]..." }, async (call, options) => {
-    if (isTail && /^\+\d+$/.test(call.args[0] ?? "")) options.given.push(["n", options.operands.shift() ?? ""]);
+    if (isTail && /^\+\d+$/.test(call.args[0] ?? ""))
+      options.given.push(["n", options.operands.shift() ?? ""]);
     const amount = amountOf(options);
     const names = inputNames(options);
     const hasHeadings = (options.last("q", "v") ?? (names.length > 1 ? "v" : "q")) === "v";

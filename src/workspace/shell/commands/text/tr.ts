@@ -22,40 +22,48 @@ function classOf(name: string): number[] {
 
 /** Like GNU's, this works on bytes. `[x*]` repeats until the set is `length` long. */
 function expand(set: string, length = 0): number[] {
-  const parts = [...toBytes(set).toString("latin1").matchAll(ELEMENT)].map(([whole, name, same, repeated, times, from, to]) => {
-    if (name) return classOf(name);
-    if (repeated) return Number(times) ? Array(Math.min(Number(times), 256)).fill(byteOf(repeated)) : byteOf(repeated);
-    if (!from || !to) return [byteOf(same ?? whole)];
-    if (byteOf(from) > byteOf(to)) throw new CommandError(`range-endpoints of '${whole}' are in reverse collating sequence order`);
-    return ALL_BYTES.slice(byteOf(from), byteOf(to) + 1);
-  });
+  const parts = [...toBytes(set).toString("latin1").matchAll(ELEMENT)].map(
+    ([whole, name, same, repeated, times, from, to]) => {
+      if (name) return classOf(name);
+      if (repeated)
+        return Number(times) ? Array(Math.min(Number(times), 256)).fill(byteOf(repeated)) : byteOf(repeated);
+      if (!from || !to) return [byteOf(same ?? whole)];
+      if (byteOf(from) > byteOf(to))
+        throw new CommandError(`range-endpoints of '${whole}' are in reverse collating sequence order`);
+      return ALL_BYTES.slice(byteOf(from), byteOf(to) + 1);
+    },
+  );
   const room = Math.max(0, length - parts.filter(Array.isArray).flat().length);
   return parts.flatMap((part) => (Array.isArray(part) ? part : Array(room).fill(part)));
 }
 
-export const tr = defineCommand({ options: OPTIONS, operands: "SET1 [SET2]", isOrdered: true }, async (call, options) => {
-  const [first = "", second, extra] = options.operands;
-  const [deletes, squeezes] = [options.has("d"), options.has("s")];
-  if (options.operands.length < (deletes === squeezes ? 2 : 1)) throw new CommandError("missing operand");
-  if (extra !== undefined || (deletes && !squeezes && second !== undefined)) throw new CommandError(`extra operand '${extra ?? second}'`);
-  const listed = expand(first);
-  const from = options.has("c") ? ALL_BYTES.filter((byte) => !listed.includes(byte)) : listed;
-  const to = second === undefined ? from : expand(second, from.length);
-  if (to.length === 0 && from.length > 0 && !deletes && !options.has("t"))
-    throw new CommandError("when not truncating set1, string2 must be non-empty");
-  const table = Int16Array.from(ALL_BYTES);
-  for (const [index, byte] of from.entries())
-    table[byte] = deletes ? -1 : (to[index] ?? (options.has("t") ? byte : (to.at(-1) ?? byte)));
-  const isSqueezed = ALL_BYTES.map((byte) => squeezes && to.includes(byte));
-  let last = -1;
-  for await (const piece of call.input) {
-    const changed = Buffer.allocUnsafe(piece.length);
-    let length = 0;
-    for (const given of piece) {
-      const byte = table[given] ?? -1;
-      if (byte < 0 || (byte === last && isSqueezed[byte])) continue;
-      changed[length++] = last = byte;
+export const tr = defineCommand(
+  { options: OPTIONS, operands: "SET1 [SET2]", isOrdered: true },
+  async (call, options) => {
+    const [first = "", second, extra] = options.operands;
+    const [deletes, squeezes] = [options.has("d"), options.has("s")];
+    if (options.operands.length < (deletes === squeezes ? 2 : 1)) throw new CommandError("missing operand");
+    if (extra !== undefined || (deletes && !squeezes && second !== undefined))
+      throw new CommandError(`extra operand '${extra ?? second}'`);
+    const listed = expand(first);
+    const from = options.has("c") ? ALL_BYTES.filter((byte) => !listed.includes(byte)) : listed;
+    const to = second === undefined ? from : expand(second, from.length);
+    if (to.length === 0 && from.length > 0 && !deletes && !options.has("t"))
+      throw new CommandError("when not truncating set1, string2 must be non-empty");
+    const table = Int16Array.from(ALL_BYTES);
+    for (const [index, byte] of from.entries())
+      table[byte] = deletes ? -1 : (to[index] ?? (options.has("t") ? byte : (to.at(-1) ?? byte)));
+    const isSqueezed = ALL_BYTES.map((byte) => squeezes && to.includes(byte));
+    let last = -1;
+    for await (const piece of call.input) {
+      const changed = Buffer.allocUnsafe(piece.length);
+      let length = 0;
+      for (const given of piece) {
+        const byte = table[given] ?? -1;
+        if (byte < 0 || (byte === last && isSqueezed[byte])) continue;
+        changed[length++] = last = byte;
+      }
+      await call.print(changed.subarray(0, length));
     }
-    await call.print(changed.subarray(0, length));
-  }
-});
+  },
+);

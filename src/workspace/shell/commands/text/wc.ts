@@ -28,7 +28,8 @@ async function count(pieces: Pieces, wanted: readonly string[], name: string, ca
     const bytes = asBuffer(piece);
     counts.c += bytes.length;
     for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) counts.l++;
-    if (wanted.includes("L")) for (const line of toText(bytes).split(/[\n\r]/)) counts.L = Math.max(counts.L, widthOf(line));
+    if (wanted.includes("L"))
+      for (const line of toText(bytes).split(/[\n\r]/)) counts.L = Math.max(counts.L, widthOf(line));
     for (let at = 0; looksAtBytes && at < bytes.length; at++) {
       const byte = bytes[at] ?? 0;
       if ((byte & 0xc0) !== 0x80) counts.m++;
@@ -57,11 +58,15 @@ export const wc = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, asy
   });
   const total = noCounts();
   for (const [counts] of rows)
-    for (const key of COUNTS) total[key] = key === "L" ? Math.max(total.L, counts.L) : total[key] + counts[key];
+    for (const key of COUNTS)
+      total[key] = key === "L" ? Math.max(total.L, counts.L) : total[key] + counts[key];
   if (names.length > 1) rows.push([total, "total"]);
   const isBare = list === "-" || (names.length === 1 && wanted.length === 1);
   const width = isBare ? 1 : Math.max(String(total.c).length, hasStream ? STREAM_WIDTH : 1);
   const isNamed = options.operands.length > 0 || list !== undefined;
-  const shown = rows.map(([counts, name]) => [...wanted.map((key) => String(counts[key]).padStart(width)), ...(isNamed ? [name] : [])]);
+  const shown = rows.map(([counts, name]) => [
+    ...wanted.map((key) => String(counts[key]).padStart(width)),
+    ...(isNamed ? [name] : []),
+  ]);
   await call.print(shown.map((row) => `${row.join(" ")}\n`).join(""));
 });

@@ -1,0 +1,43 @@
+import { createHash } from "node:crypto";
+import { type Call, type Command, CommandError } from "../../call.ts";
+import { splitLines } from "../../input.ts";
+import type { Options } from "../../options.ts";
+import { defineCommand, inputNames } from "../define.ts";
+
+const OPTIONS = "b|binary t|text tag c|check quiet status";
+
+async function digest(call: Call, algorithm: string, name: string): Promise<string> {
+  const hash = createHash(algorithm);
+  for await (const piece of await call.open(name)) hash.update(piece);
+  return hash.digest("hex");
+}
+
+async function check(call: Call, options: Options, algorithm: string, list: string): Promise<void> {
+  for (const line of splitLines(String(await call.read(list))).filter((each) => !/^(#|\s*$)/.test(each))) {
+    const [, wanted, name] = /^([0-9a-f]+) [ *]?(.+?)\r?$/i.exec(line) ?? [];
+    if (!wanted || !name) throw new CommandError(`${list}: a line is not a checksum and a name`);
+    const found = await digest(call, algorithm, name).catch((thrown) => call.report(thrown, name));
+    const isRight = found === wanted.toLowerCase();
+    if (!isRight) call.status ||= 1;
+    if (options.has("status") || (isRight && options.has("quiet"))) continue;
+    await call.print(`${name}: ${isRight ? "OK" : found ? "FAILED" : "FAILED open or read"}\n`);
+  }
+}
+
+/** Without `fixed`, `-a` chooses among the SHA algorithms. */
+export const checksum = (fixed?: string): Command =>
+  defineCommand(
+    { options: fixed ? OPTIONS : `${OPTIONS} a|algorithm=`, operands: "[FILE]..." },
+    (call, options) => {
+      const algorithm = fixed ?? `sha${options.get("a") ?? 1}`;
+      if (!/^(md5|sha(1|224|256|384|512))$/.test(algorithm)) throw new CommandError("unsupported algorithm");
+      return call.each(inputNames(options), async (name) => {
+        if (options.has("c")) return check(call, options, algorithm, name);
+        const sum = await digest(call, algorithm, name);
+        const mark = options.last("b", "t") === "b" ? "*" : " ";
+        await call.print(
+          options.has("tag") ? `${algorithm.toUpperCase()} (${name}) = ${sum}\n` : `${sum} ${mark}${name}\n`,
+        );
+      });
+    },
+  );

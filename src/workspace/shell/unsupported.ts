@@ -1,0 +1,37 @@
+import { parse, type Redirection, type Statement } from "unbash";
+
+// The engine takes two kinds of redirection without complaint, and then loses the output. A line with one is refused.
+
+/** Most lines have neither, and need not be parsed. */
+const MAY_HAVE_ONE = /exec\b[^\n;]*>\s*>\(|[3-9]>&[12]/;
+
+const descriptorOf = ({ descriptor }: Redirection) =>
+  descriptor?.type === "FileDescriptor" ? descriptor.value : 1;
+const targetOf = (redirection: Redirection) =>
+  "target" in redirection ? (redirection.target?.text ?? "") : "";
+
+function swapsStreams(redirections: readonly Redirection[]): boolean {
+  const copies = redirections.filter(({ operator }) => operator === ">&");
+  return copies.some(
+    (copy) =>
+      descriptorOf(copy) > 2 && copies.some((other) => targetOf(other) === String(descriptorOf(copy))),
+  );
+}
+
+function problemIn(node: unknown): string | undefined {
+  if (typeof node !== "object" || node === null) return undefined;
+  const command = node as Statement["command"];
+  if (command.type === "Redirected" && swapsStreams(command.redirects))
+    return "swapping the streams of a compound command is not supported. Send one to a file.";
+  if (
+    command.type === "Command" &&
+    command.name?.text === "exec" &&
+    command.redirects.some((each) => targetOf(each).startsWith(">("))
+  )
+    return "`exec > >(…)` is not supported. Pipe a { group; } to that command.";
+  return Object.values(node).map(problemIn).find(Boolean);
+}
+
+/** Why the engine must not run a line, if it must not. */
+export const unsupportedIn = (text: string): string | undefined =>
+  MAY_HAVE_ONE.test(text) ? problemIn(parse(text).commands) : undefined;
