@@ -77,6 +77,7 @@ export async function buildRuntimes() {
     entryPoints: [
       ...["quickjs", "wasi", "monty"].map((name) => ({ in: `${GUEST}/${name}/main.ts`, out: name })),
       ...["shell", "jq"].map((name) => ({ in: `src/workspace/shell/engine/${name}-main.ts`, out: name })),
+      { in: "src/workspace/resources/sql/sqlite-main.ts", out: "sqlite" },
       { in: "src/models/images/scaler-main.ts", out: "scale-image" },
       ...["keeper", "runner"].map((name) => ({
         in: `src/workspace/sandbox/${name}-main.ts`,

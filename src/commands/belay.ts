@@ -81,6 +81,7 @@ export const BELAY: Program = {
   defaultLeaf: promptCommand(() => BELAY),
   isDefaultOperand: isPrompt,
   forwardingLeaf: RUN,
+  terminalVerbs: { approvals: "inbox" },
   helpGroups: HELP_GROUPS,
   globals: [
     { long: "--trust", description: "trust this project's files for one run" },

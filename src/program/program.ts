@@ -29,6 +29,8 @@ export interface Program {
   readonly builtins?: readonly SpecNode[];
   /** The leaf that runs when a line has no verb, as `belay -p` does. */
   readonly defaultLeaf?: SpecNode;
+  /** By the name of a group: the verb that it stands for when a person at a terminal gives it none. */
+  readonly terminalVerbs?: Readonly<Record<string, string>>;
   /** Whether a word that is no verb is an operand of that leaf, and not a mistyped verb. */
   readonly isDefaultOperand?: (word: string) => boolean;
   /** The `served` of a leaf that declares none. Default: true. */

@@ -23,8 +23,11 @@ const PERSON_ONLY = {
   acp: true,
   "approvals approve": true,
   "approvals deny": true,
+  "approvals inbox": true,
   audit: /--goal/,
+  "import claude": true,
   "import cloclo": true,
+  "import codex": true,
   login: true,
   logout: true,
   "mcp add": true,
@@ -50,7 +53,9 @@ const PERSON_ONLY = {
   trust: /^(?!.*--check)/,
   worker: true,
   "workspace apply": true,
+  "workspace diff": /--output/,
   "workspace restore": /--disk/,
+  "workspace snapshot": /--secret-files/,
 };
 
 const SERVED =

@@ -1,3 +1,12 @@
 // For test/integration, whose own package.json keeps it from importing the library by name.
 
-export { CLISpec, DiskResource, RedisResource, S3Resource, Workspace } from "belay";
+export {
+  CLISpec,
+  DiskResource,
+  PostgresResource,
+  RedisResource,
+  S3Resource,
+  SQLiteResource,
+  SSHResource,
+  Workspace,
+} from "belay";

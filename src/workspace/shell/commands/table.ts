@@ -9,6 +9,7 @@ import { ls } from "./files/ls.ts";
 import { ln, mkdir, touch } from "./files/make.ts";
 import { chmod, pwd, readlink, realpath, stat } from "./files/paths.ts";
 import { rm, rmdir, unlink } from "./files/remove.ts";
+import { git } from "./git.ts";
 import { jq, yq } from "./jq.ts";
 import { man, programCommand, which } from "./programs.ts";
 import { js, python } from "./scripts.ts";
@@ -59,7 +60,7 @@ const COMMANDS: Record<string, Command> = {
   ...{ cat, column, diff, head, sed, seq, sleep, tail, tee, tr, wc, yes },
   ...{ grep: grepIn("basic"), egrep: grepIn("extended"), fgrep: grepIn("fixed") },
   ...{ chmod, cp, find, ls, mkdir, mv, readlink, realpath, rm, rmdir, stat, unlink },
-  ...{ jq, yq, js, python, python3: python, man, which, xargs },
+  ...{ git, jq, yq, js, python, python3: python, man, which, xargs },
 };
 
 /** Every command of a line. An installed program takes the place of another of its name. */
