@@ -1,5 +1,4 @@
 import { join, resolve } from "node:path";
-import { own } from "../../core/formats/json.ts";
 import { plural } from "../../core/text.ts";
 import type { ByteRange, FileInfo, Files, Pieces } from "../../program/doors.ts";
 import { gather, piecesOf } from "../resources/pieces.ts";
@@ -7,8 +6,8 @@ import { FileError } from "../resources/resource.ts";
 import type { Bounds } from "../virtual/bounds.ts";
 import { Refused, type VirtualLine } from "../virtual/line.ts";
 import { toBytes, toBytewiseText, toText } from "./bytes.ts";
+import { isDevice, readDevice } from "./devices.ts";
 import type { CommandLink } from "./engine/link.ts";
-import { DEVICES } from "./engine-files.ts";
 import { Input } from "./input.ts";
 
 export type Print = (data: string | Uint8Array) => Promise<void>;
@@ -81,7 +80,7 @@ export const isStream = (name: string): boolean =>
   isStandardInput(name) ||
   isSubstitution(name) ||
   /^\/dev\/(std|fd\/)/.test(name) ||
-  Object.hasOwn(DEVICES, name);
+  isDevice(name);
 
 /** One running command: its words, streams and files. */
 export class Call {
@@ -189,8 +188,7 @@ export class Call {
   async open(name: string, range?: ByteRange): Promise<Pieces> {
     if (isStandardInput(name)) return this.input;
     if (isSubstitution(name)) return piecesOf(await this.launch.substitutions.load(name));
-    const device = own(DEVICES, name);
-    if (device) return new Input(async () => this.line.pace(this.signal).then(device));
+    if (isDevice(name)) return new Input(() => this.line.pace(this.signal).then(() => readDevice(name)));
     return this.files.readStream(await this.locate(name), range);
   }
 
@@ -216,7 +214,7 @@ export class Call {
     if (/^\/dev\/(stdout|fd\/1)$/.test(name)) return this.print(data);
     if (/^\/dev\/(stderr|fd\/2)$/.test(name)) return this.launch.printError(data);
     if (isSubstitution(name)) return this.launch.substitutions.store(name, toBytes(data));
-    if (!Object.hasOwn(DEVICES, name))
+    if (!isDevice(name))
       await this.files[append ? "append" : "write"](await this.locate(name), toBytes(data));
   }
 

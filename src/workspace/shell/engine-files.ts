@@ -1,22 +1,11 @@
-import { randomBytes } from "node:crypto";
 import { basename, dirname } from "node:path";
 import { shellLine } from "../../core/text.ts";
 import type { Entry, FileInfo, Files } from "../../program/doors.ts";
 import { FileError } from "../resources/resource.ts";
+import { type DeviceSamples, isDevice } from "./devices.ts";
 import type { FileRequest } from "./engine/protocol.ts";
 
 const COMMAND_FOLDERS = ["/bin", "/usr/bin"];
-
-/** The engine reads a file whole, so to it an endless one is this long. */
-const ENDLESS_BYTES = 2 ** 20;
-
-/** The next piece of each device. Only the first of them ends. */
-export const DEVICES: Readonly<Record<string, () => Uint8Array>> = {
-  "/dev/null": () => new Uint8Array(),
-  "/dev/zero": () => new Uint8Array(ENDLESS_BYTES),
-  "/dev/random": () => randomBytes(ENDLESS_BYTES),
-  "/dev/urandom": () => randomBytes(ENDLESS_BYTES),
-};
 
 /** Permission bits, also on a store that keeps none. */
 export const modeOf = ({ kind, mode }: FileInfo): number =>
@@ -24,6 +13,7 @@ export const modeOf = ({ kind, mode }: FileInfo): number =>
 
 export interface EngineFilesOptions {
   files: Files;
+  devices: DeviceSamples;
   /** Each has a file in `/bin`. */
   commands: ReadonlySet<string>;
   /** Whether the file at a path with no links may be started. Where not, it shows no such permission. */
@@ -60,7 +50,7 @@ export class EngineFiles {
         return this.#ownContent(path) ?? files.read(path);
       case "write":
       case "append":
-        return Object.hasOwn(DEVICES, path) || files[operation](path, bytes);
+        return isDevice(path) || files[operation](path, bytes);
       case "lstat":
         return this.#describe(path);
       case "exists":
@@ -94,7 +84,7 @@ export class EngineFiles {
 
   #ownContent(path: string): Uint8Array | undefined {
     if (this.#isCommand(path)) return Buffer.from(`#!/bin/sh\n${shellLine([basename(path)])} "$@"\n`);
-    return Object.hasOwn(DEVICES, path) ? DEVICES[path]?.() : this.options.extra?.get(path);
+    return isDevice(path) ? this.options.devices.sample(path) : this.options.extra?.get(path);
   }
 
   async #list(path: string): Promise<Entry[]> {
@@ -106,7 +96,7 @@ export class EngineFiles {
     const { files, mayStart, extra } = this.options;
     if (["/dev", "/usr", ...COMMAND_FOLDERS].includes(path)) return { kind: "directory" };
     if (this.#isCommand(path)) return { kind: "file", mode: 0o755 };
-    if (Object.hasOwn(DEVICES, path) || extra?.has(path))
+    if (isDevice(path) || extra?.has(path))
       return { kind: "file", mode: 0o666, size: extra?.get(path)?.length };
     const info = await files[how](path);
     if (info?.kind !== "file" || !(modeOf(info) & 0o111) || mayStart(await files.realPath(path))) return info;

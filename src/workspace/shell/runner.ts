@@ -9,6 +9,7 @@ import { toBytes } from "./bytes.ts";
 import type { Call, Command, Delegation, Launch, Runner } from "./call.ts";
 import { BUILTINS, commandsOf } from "./commands/table.ts";
 import { viaShell } from "./commands/utilities.ts";
+import { DeviceSamples } from "./devices.ts";
 import type { Engine, ShellHost } from "./engine/engine.ts";
 import type { CommandLink } from "./engine/link.ts";
 import type { CommandRequest, CommandWords, ShellStart, Stream } from "./engine/protocol.ts";
@@ -46,6 +47,7 @@ export class LineRunner implements Runner {
   readonly #watch: VariableWatch;
   readonly #printed = { stdout: [] as Uint8Array[], stderr: [] as Uint8Array[] };
   readonly #failures = new Failures();
+  readonly #devices = new DeviceSamples();
   readonly #ender = new AbortController();
   readonly #signal: AbortSignal;
   /** The commands that have not finished. One may still be writing when its line is stopped. */
@@ -82,6 +84,7 @@ export class LineRunner implements Runner {
       hasInput: Boolean(stdin),
     };
     const files = new EngineFiles({
+      devices: this.#devices,
       ...{ files: line.files, commands: this.names, mayStart: (path) => this.#mayStart(path) },
       onFailure: (error) => this.#noteFailure(error),
     });
@@ -126,6 +129,7 @@ export class LineRunner implements Runner {
     }
     const failures = new Failures();
     const files = new EngineFiles({
+      devices: this.#devices,
       ...{ files: call.files, commands: this.names, extra: extraFiles },
       mayStart: (path) => utility !== undefined || this.#mayStart(path),
       onFailure: (error) => (utility ? failures.note(error) : this.#noteFailure(error)),
@@ -172,7 +176,7 @@ export class LineRunner implements Runner {
     link: CommandLink,
   ): Promise<void> {
     this.#endsInRefusal = false;
-    const input = new Input(hasInput ? () => link.read() : undefined);
+    const input = new Input(hasInput ? this.#devices.continuing(() => link.read()) : undefined);
     const launch: Launch = {
       ...{ name, args, cwd, env, input, variables: variables ?? {}, changes: {}, substitutions: link },
       print: (data) => link.write("stdout", toBytes(data)),

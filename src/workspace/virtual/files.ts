@@ -7,7 +7,7 @@ import { checkSize, FileError } from "../resources/resource.ts";
 import { appendOrCreate } from "./conflicts.ts";
 import { innerPath, type Mount, mountOf } from "./mounts.ts";
 import { cacheOf } from "./store.ts";
-import { MountTree } from "./tree.ts";
+import { MountTree, type SeenFiles } from "./tree.ts";
 
 /** `write` is any change but a removal. */
 export type FileOperation = "stat" | "list" | "read" | "write" | "remove";
@@ -31,8 +31,9 @@ export class MountedFiles implements Files {
     readonly mounts: readonly Mount[],
     signal: () => AbortSignal,
     readonly guard: Guard = () => {},
+    seen?: SeenFiles,
   ) {
-    this.#tree = new MountTree(mounts, signal);
+    this.#tree = new MountTree(mounts, signal, seen);
   }
 
   async stat(path: string): Promise<FileInfo | undefined> {

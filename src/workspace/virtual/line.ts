@@ -14,7 +14,7 @@ import { type FileOperation, MountedFiles } from "./files.ts";
 import type { LineGate } from "./gate.ts";
 import { mountOf, SCRATCH_FOLDER } from "./mounts.ts";
 import { type CommandEvent, consult, objectionTo, type Refusal, type VariableEvent } from "./policies.ts";
-import { MAX_BUSY_MS } from "./tree.ts";
+import { MAX_BUSY_MS, type SeenFiles } from "./tree.ts";
 
 const MAX_REFUSALS = 1000;
 
@@ -42,6 +42,8 @@ export class VirtualLine {
   readonly refusals: Refusal[] = [];
   /** Once it is true, running the line again might do something twice. */
   hasChanged = false;
+  /** One command may write what it has made of what another read. */
+  readonly #seen: SeenFiles = new Map();
   readonly #stopper = new AbortController();
   /** A redirection alone writes twice, and a person should be asked once. */
   readonly #answers = new Map<string, Promise<boolean | undefined>>();
@@ -67,7 +69,7 @@ export class VirtualLine {
   /** The files as one command may use them. Each mount that it touches adds its limits to `bounds`. */
   filesWithin(bounds?: Bounds): Files {
     const guard = (operation: FileOperation, path: string) => this.#guardFile(operation, path, bounds);
-    return new MountedFiles(this.core.mounts, () => bounds?.signal ?? this.signal, guard);
+    return new MountedFiles(this.core.mounts, () => bounds?.signal ?? this.signal, guard, this.#seen);
   }
 
   /** Lets timers run now and then, for work that never waits. Throws once `signal` has aborted. */

@@ -28,17 +28,22 @@ function toFileError(thrown: unknown, path: string): FileError {
   return isFileErrorCode(code) ? new FileError(code, path) : new FileError("EIO", path, messageOf(thrown));
 }
 
+/** By path, the hash of each file that was read from a remote mount which can be written. */
+export type SeenFiles = Map<string, string>;
+
 /** Every mount as one tree of paths. It follows links, and asks nobody's leave. */
 export class MountTree {
-  /** The hash of each file that was read from a remote mount which can be written. */
-  readonly #seen = new Map<string, string>();
+  readonly #seen: SeenFiles;
   #busySince = performance.now();
   #pause: Promise<void> | undefined;
 
   constructor(
     readonly mounts: readonly Mount[],
     readonly signal: () => AbortSignal,
-  ) {}
+    seen: SeenFiles = new Map(),
+  ) {
+    this.#seen = seen;
+  }
 
   /** Where a path leads. With `keepLast`, a link at its end is not followed. */
   async follow(path: string, keepLast = false): Promise<string> {

@@ -72,7 +72,7 @@ export const changingLine = fc.oneof(
   ),
   joined(
     oneOf(
-      "touch ¦ mkdir ¦ mkdir -p ¦ ln -s a.txt ¦ ln -sfn void ¦ sort a.txt > ¦ cat b.txt c.log >> ¦ grep -v junk a.txt | tee",
+      "touch ¦ mkdir ¦ mkdir -p ¦ ln -s a.txt ¦ ln -sfn void ¦ sort a.txt > ¦ cat d/a.txt .hid >> ¦ grep -v junk d/a.txt | tee",
     ),
     name,
   ),

@@ -19,7 +19,7 @@ import { checksum } from "./text/checksums.ts";
 import { column } from "./text/column.ts";
 import { cut } from "./text/cut.ts";
 import { diff } from "./text/diff.ts";
-import { seq, sleep, yes } from "./text/generators.ts";
+import { printenv, seq, sleep, yes } from "./text/generators.ts";
 import { grepIn } from "./text/grep.ts";
 import { patch } from "./text/patch.ts";
 import { sed } from "./text/sed.ts";
@@ -45,7 +45,7 @@ const FILTERS =
   shuf sort split strings tac tar tsort unexpand uniq xxd`);
 
 /** Its others. */
-const UTILITIES = words(`basename clear dirname expr file hostname id install mktemp nproc printenv tree
+const UTILITIES = words(`basename clear dirname expr file hostname id install mktemp nproc tree
   truncate uname unzip uuidgen whoami zip`);
 
 /** Belay has its own version of a utility where the engine's holds a whole file, gives another answer than GNU's, or is missing. */
@@ -57,7 +57,7 @@ const COMMANDS: Record<string, Command> = {
     words("md5 sha1 sha224 sha256 sha384 sha512").map((name) => [`${name}sum`, checksum(name)]),
   ),
   ...{ shasum: checksum(), bc, cut, date, du, ln, patch, pwd, touch },
-  ...{ cat, column, diff, head, sed, seq, sleep, tail, tee, tr, wc, yes },
+  ...{ cat, column, diff, head, printenv, sed, seq, sleep, tail, tee, tr, wc, yes },
   ...{ grep: grepIn("basic"), egrep: grepIn("extended"), fgrep: grepIn("fixed") },
   ...{ chmod, cp, find, ls, mkdir, mv, readlink, realpath, rm, rmdir, stat, unlink },
   ...{ git, jq, yq, js, python, python3: python, man, which, xargs },

@@ -52,27 +52,22 @@ export const cat = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, as
 export const tee = defineCommand(
   { options: "a|append i|ignore-interrupts", operands: "[FILE]..." },
   async (call, options) => {
-    const opened: string[] = [];
-    await call.each(options.operands, async (name) => {
-      await call.write(name, "", { append: options.has("a") });
-      opened.push(name);
-    });
+    let [names, append] = [options.operands, options.has("a")];
     let held: Uint8Array[] = [];
-    let heldBytes = 0;
+    let [heldBytes, batchBytes] = [0, 0];
+    /** The files come first, since a reader that leaves ends this command. Batches grow, so that neither waits long. */
     async function pass(): Promise<void> {
       const bytes = Buffer.concat(held);
-      [held, heldBytes] = [[], 0];
-      await call.each(opened, (name) => call.write(name, bytes, { append: true }));
+      const written: string[] = [];
+      await call.each(names, (name) => call.write(name, bytes, { append }).then(() => written.push(name)));
+      [names, append, held, heldBytes] = [written, true, [], 0];
+      batchBytes = Math.min(BATCH_BYTES, 2 * bytes.length);
       await call.print(bytes);
     }
-    // The files come first, since a reader that leaves ends this command. Batches grow, so that neither waits long.
-    let batchBytes = 0;
     for await (const piece of call.input) {
       held.push(piece);
       heldBytes += piece.length;
-      if (heldBytes < batchBytes) continue;
-      batchBytes = Math.min(BATCH_BYTES, 2 * heldBytes);
-      await pass();
+      if (heldBytes >= batchBytes) await pass();
     }
     await pass();
   },

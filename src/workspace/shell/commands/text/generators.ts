@@ -14,6 +14,18 @@ export const yes: Command = {
   },
 };
 
+export const printenv: Command = {
+  usage: "[NAME]...",
+  async run({ args, env, print }) {
+    const option = args.find((word) => word.startsWith("-"));
+    if (option) throw new CommandError(`unsupported option '${option}'`, 2);
+    const all = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    const values = args.length ? args.filter((name) => Object.hasOwn(env, name)).map((name) => env[name]) : all;
+    await print(values.map((value) => `${value}\n`).join(""));
+    return Number(values.length < args.length);
+  },
+};
+
 export const sleep: Command = {
   usage: "NUMBER[s|m|h|d]...",
   async run({ args, signal }) {

@@ -137,6 +137,7 @@ class Editor {
   #output!: PrintBuffer;
   #space = "";
   #hold = "";
+  #isHoldEnded = true;
   #appended: Instruction[] = [];
   #lastPattern: Pattern | undefined;
   #hasReplaced = false;
@@ -295,6 +296,13 @@ class Editor {
     if (file) this.#write(file, this.#space);
   }
 
+  /** Moves text between the two spaces. Whether it ends in a separator goes with it. */
+  #exchange(name: string): void {
+    const [space, hold, isEnded, isHoldEnded] = [this.#space, this.#hold, this.#lines.isEnded, this.#isHoldEnded];
+    if (!"hH".includes(name)) [this.#space, this.#lines.isEnded] = [(name === "G" ? space + this.separator : "") + hold, isHoldEnded];
+    if (!"gG".includes(name)) [this.#hold, this.#isHoldEnded] = [(name === "H" ? hold + this.separator : "") + space, isEnded];
+  }
+
   /** Carries out an instruction that neither waits nor jumps. */
   #apply(instruction: Instruction): Ending | undefined {
     const { name, argument, substitution, mapping } = instruction;
@@ -312,9 +320,7 @@ class Editor {
       this.#printText(argument);
     else if ("arR".includes(name)) this.#appended.push(instruction);
     else if ("wW".includes(name)) this.#write(argument, name === "w" ? space : firstLine());
-    else if ("gG".includes(name)) this.#space = (name === "G" ? space + separator : "") + this.#hold;
-    else if ("hH".includes(name)) this.#hold = (name === "H" ? this.#hold + separator : "") + space;
-    else if (name === "x") [this.#space, this.#hold] = [this.#hold, space];
+    else if ("gGhHx".includes(name)) this.#exchange(name);
     else if (name === "z") this.#space = "";
     else if ("qQ".includes(name)) this.quitStatus = Number(argument);
     else if (name === "D" && space.includes(separator)) {
@@ -372,7 +378,10 @@ async function editInPlace(editor: Editor, name: string): Promise<void> {
   if (!(await files.stat(path)))
     throw new CommandError(`can't read ${name}: No such file or directory`, MISSING_INPUT);
   const info = await call.describe(path);
-  if (info.kind !== "file") throw new CommandError(`couldn't edit ${name}: not a regular file`, 4);
+  if (info.kind !== "file") {
+    editor.quitStatus = 4;
+    throw new CommandError(`couldn't edit ${name}: not a regular file`);
+  }
   const { target } = await call.describe(path, "lstat");
   const suffix = options.get("i") ?? "";
   const backup = resolve(
