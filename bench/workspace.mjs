@@ -79,15 +79,24 @@ async function makeInputs(root) {
 /** Each line has a process of its own. Its first run pays for loading the shell, and is shown apart. */
 async function everydayLines(root) {
   await makeInputs(root);
-  const shells = { belay: [process.execPath, "workspace-belay.mjs"], mirage: [process.env.MIRAGE_PYTHON, "workspace-mirage.py"] };
+  const shells = {
+    belay: [process.execPath, "workspace-belay.mjs"],
+    mirage: [process.env.MIRAGE_PYTHON, "workspace-mirage.py"],
+  };
   const rows = {};
   for (const line of LINES) {
     const answers = new Set();
     for (const [name, [program, script]] of Object.entries(shells).filter(([, [program]]) => program)) {
-      const { times, peakKiB, stdout } = JSON.parse(execFileSync(program, [join(import.meta.dirname, script), root, line]));
+      const { times, peakKiB, stdout } = JSON.parse(
+        execFileSync(program, [join(import.meta.dirname, script), root, line]),
+      );
       answers.add(stdout.split("\n").sort().join());
       const [first, ...later] = times.map(Math.round);
-      rows[`${name}: ${line}`] = { ms: median(later), "first ms": first, "peak MB": Math.round(peakKiB / 1024) };
+      rows[`${name}: ${line}`] = {
+        ms: median(later),
+        "first ms": first,
+        "peak MB": Math.round(peakKiB / 1024),
+      };
     }
     if (answers.size > 1) throw new Error(`The shells disagree on ${line}`);
   }

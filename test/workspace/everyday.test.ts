@@ -34,10 +34,7 @@ test.each([
     "printf 'a b\\nc\\n' | xargs -L1 echo -n; printf \"it's\\0\" | xargs -0; : | xargs -r echo no",
     "a bcit's\n",
   ],
-  [
-    "echo a | xargs false; echo $?; echo a b | xargs -n1 nope 2>/dev/null; echo $?",
-    "123\n127\n",
-  ],
+  ["echo a | xargs false; echo $?; echo a b | xargs -n1 nope 2>/dev/null; echo $?", "123\n127\n"],
   ["printf '\\xff' > f; echo f f | xargs -n1 cat | od -An -tx1", " ff ff\n"],
   ["echo a > f; sed -i.bak s/a/é/ f; cat f f.bak", "é\na\n"],
   [

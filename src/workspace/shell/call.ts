@@ -77,10 +77,7 @@ export const isSubstitution = (name: string): boolean => /^\/dev\/fd\/([3-9]|\d\
 
 /** Whether this is read or written as it flows, with no size or place in a folder. */
 export const isStream = (name: string): boolean =>
-  isStandardInput(name) ||
-  isSubstitution(name) ||
-  /^\/dev\/(std|fd\/)/.test(name) ||
-  isDevice(name);
+  isStandardInput(name) || isSubstitution(name) || /^\/dev\/(std|fd\/)/.test(name) || isDevice(name);
 
 /** One running command: its words, streams and files. */
 export class Call {

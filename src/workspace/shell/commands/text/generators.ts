@@ -20,7 +20,9 @@ export const printenv: Command = {
     const option = args.find((word) => word.startsWith("-"));
     if (option) throw new CommandError(`unsupported option '${option}'`, 2);
     const all = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-    const values = args.length ? args.filter((name) => Object.hasOwn(env, name)).map((name) => env[name]) : all;
+    const values = args.length
+      ? args.filter((name) => Object.hasOwn(env, name)).map((name) => env[name])
+      : all;
     await print(values.map((value) => `${value}\n`).join(""));
     return Number(values.length < args.length);
   },

@@ -298,9 +298,16 @@ class Editor {
 
   /** Moves text between the two spaces. Whether it ends in a separator goes with it. */
   #exchange(name: string): void {
-    const [space, hold, isEnded, isHoldEnded] = [this.#space, this.#hold, this.#lines.isEnded, this.#isHoldEnded];
-    if (!"hH".includes(name)) [this.#space, this.#lines.isEnded] = [(name === "G" ? space + this.separator : "") + hold, isHoldEnded];
-    if (!"gG".includes(name)) [this.#hold, this.#isHoldEnded] = [(name === "H" ? hold + this.separator : "") + space, isEnded];
+    const [space, hold, isEnded, isHoldEnded] = [
+      this.#space,
+      this.#hold,
+      this.#lines.isEnded,
+      this.#isHoldEnded,
+    ];
+    if (!"hH".includes(name))
+      [this.#space, this.#lines.isEnded] = [(name === "G" ? space + this.separator : "") + hold, isHoldEnded];
+    if (!"gG".includes(name))
+      [this.#hold, this.#isHoldEnded] = [(name === "H" ? hold + this.separator : "") + space, isEnded];
   }
 
   /** Carries out an instruction that neither waits nor jumps. */
