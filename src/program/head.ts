@@ -12,9 +12,9 @@ const SHELL_WORDS = words(
 /** The gate knows these by name, or the virtual shell has them, so no program may take their place. */
 const GENERAL_COMMANDS = words(
   "awk base64 basename bash belay cat chmod clear column comm cp curl cut date diff dirname du egrep env expand " +
-    "expr fgrep file find fold git grep gunzip gzip head hostname html-to-markdown join jq ln ls man md5sum mkdir " +
+    "expr fgrep file find fold git grep gunzip gzip head hostname join jq ln ls man md5sum mkdir " +
     "mktemp mv nl node od paste printenv python python3 readlink rev rg rm rmdir sed seq sh sha1sum sha256sum " +
-    "sleep sort split stat strings sudo tac tail tar tee timeout touch tr tree unexpand uniq wc which whoami xan " +
+    "sleep sort split stat strings sudo tac tail tar tee timeout touch tr tree unexpand uniq wc which whoami " +
     "xargs yes yq zcat",
 );
 

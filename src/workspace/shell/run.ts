@@ -2,15 +2,8 @@ import { EXIT } from "../../core/errors.ts";
 import type { VirtualLine } from "../virtual/line.ts";
 import type { ShellState } from "../virtual/sessions.ts";
 import { Engine } from "./engine/engine.ts";
-import { LineRunner } from "./runner.ts";
+import { LineRunner, type ShellEnd } from "./runner.ts";
 import { unsupportedIn } from "./unsupported.ts";
-
-export interface ShellEnd {
-  stdout: Buffer;
-  stderr: Buffer;
-  exitCode: number;
-  state: ShellState;
-}
 
 const MAX_LINE_BYTES = 16 * 2 ** 20;
 

@@ -16,9 +16,15 @@ import type { CommandRequest, CommandWords, ShellStart, Stream } from "./engine/
 import { EngineFiles } from "./engine-files.ts";
 import { Input } from "./input.ts";
 import { perform } from "./perform.ts";
-import type { ShellEnd } from "./run.ts";
 import { fromEngineState, openingOf, toEngineState } from "./state.ts";
 import { VariableWatch } from "./variables.ts";
+
+export interface ShellEnd {
+  stdout: Buffer;
+  stderr: Buffer;
+  exitCode: number;
+  state: ShellState;
+}
 
 const MAX_SCRIPT_BYTES = 32 * 2 ** 20;
 
@@ -77,6 +83,7 @@ export class LineRunner implements Runner {
 
   async run(stdin: Uint8Array | undefined): Promise<ShellEnd> {
     const { line, saved } = this;
+    if (this.engine.isNew) await line.offTheClock(() => this.#warmUp());
     const opening = openingOf(saved, line.text);
     const start = {
       ...this.#startFrom(saved),
@@ -155,6 +162,13 @@ export class LineRunner implements Runner {
       if (!said.includes(error.problem)) await call.warn(`${error.path}: ${error.problem}`);
     if (failures.all.some((error) => error instanceof Refused)) return EXIT.denied;
     return failures.all.length ? Math.max(status, call.failureStatus) : status;
+  }
+
+  /** WebAssembly is compiled as it is first used, which on a busy machine could take all of a line's time. */
+  #warmUp(): Promise<unknown> {
+    const start = { ...this.#startFrom(newShellState("/", {})), script: "echo", watched: [] };
+    const ignore = async () => {};
+    return this.engine.run(start, undefined, { file: ignore, run: ignore, print: ignore, mayRun: async () => true }, this.#signal);
   }
 
   #startFrom(state: ShellState): ShellStart {

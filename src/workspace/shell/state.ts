@@ -53,7 +53,10 @@ export function toEngineState(saved: ShellState): EngineState {
     namerefs: kept(variables, has("nameref")),
     arrays: kept(arrays, (name) => !has("associative")(name)),
     assoc_arrays: kept(arrays, has("associative")),
-    functions: mapped(saved.functions, (source) => ({ source })),
+    // A snapshot's stand-in for a function that held a secret has a name of its own.
+    functions: Object.fromEntries(
+      Object.entries(saved.functions).map(([name, source]) => [name, { source: source.replace(/^left_out(?=\(\))/, () => name) }]),
+    ),
     aliases,
     traps: {},
     dir_stack: saved.folderStack.toReversed(),

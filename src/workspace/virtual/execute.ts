@@ -1,6 +1,7 @@
 import { CLIError, type ErrorEnvelope, isCLIError, toEnvelope } from "../../core/errors.ts";
 import { type Output, renderError } from "../../program/output.ts";
-import { runShell, type ShellEnd } from "../shell/run.ts";
+import { runShell } from "../shell/run.ts";
+import type { ShellEnd } from "../shell/runner.ts";
 import type { Ask, Core } from "./core.ts";
 import { hostGate, type LineGate } from "./gate.ts";
 import { LineHalted, VirtualLine } from "./line.ts";

@@ -91,16 +91,17 @@ export class VirtualLine {
     this.stop(new Error("The line that this belongs to has ended."));
   }
 
+  /** Stops the line's clock during `work`, and then starts it afresh. */
+  offTheClock<Result>(work: () => Promise<Result>): Promise<Result> {
+    clearTimeout(this.#timer);
+    return work().finally(() => this.#startClock());
+  }
+
   /** The time that a person takes does not count against the line. */
   async ask(question: string): Promise<boolean | undefined> {
     const asked = this.#lastQuestion.then(async () => {
       this.signal.throwIfAborted();
-      clearTimeout(this.#timer);
-      try {
-        return await this.gate.ask?.(this.core.secrets.redactText(question), this.signal);
-      } finally {
-        this.#startClock();
-      }
+      return this.offTheClock(async () => this.gate.ask?.(this.core.secrets.redactText(question), this.signal));
     });
     this.#lastQuestion = asked.catch(() => {});
     return untilAborted(asked, this.signal);

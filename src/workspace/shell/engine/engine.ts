@@ -62,6 +62,10 @@ export class Engine {
     );
   }
 
+  get isNew(): boolean {
+    return this.#lastShell < 0;
+  }
+
   release(): void {
     const isFit =
       !this.#ending && this.#shells.size === 0 && Number(this.#shared[SLOT.memoryMiB]) < MAX_KEPT_MIB;

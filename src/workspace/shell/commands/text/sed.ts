@@ -1,5 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { PassThrough } from "node:stream";
+import { piecesOf } from "../../../resources/pieces.ts";
 import { FileError, MAX_FILE_BYTES } from "../../../resources/resource.ts";
 import { toBytes } from "../../bytes.ts";
 import { type Call, CommandError, type Print, PrintBuffer } from "../../call.ts";
@@ -407,8 +408,10 @@ async function editInPlace(editor: Editor, name: string): Promise<void> {
   // The reader of `edited` hears of a failure.
   edited.on("error", () => {});
   try {
-    if (target === undefined) return await files.writeStream(path, edited);
+    if (target === undefined && (info.size ?? 0) > MAX_FILE_BYTES) return await files.writeStream(path, edited);
+    // Only a write that starts after the read notices that someone else has changed the file.
     const content = Buffer.concat(await edited.toArray());
+    if (target === undefined) return await files.writeStream(path, piecesOf(content));
     await files.remove(path);
     await files.write(path, content);
     await files.setInfo(path, { mode: info.mode });
