@@ -92,6 +92,7 @@ test.each([
 });
 
 test.each([
+  ["echo : > s; chmod +x s; ./s", "its mount's mode is not exec"],
   ["tail -f log", "tail: unsupported option '-f'"],
   ["find . -inum 1 -delete", "unsupported predicate"],
   ["exec > >(cat); echo lost", "is not supported"],

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { basename } from "node:path";
 import { EXIT } from "../../core/errors.ts";
 import { plural, shellLine } from "../../core/text.ts";
 import type { FileError } from "../resources/resource.ts";
@@ -53,6 +54,8 @@ export class LineRunner implements Runner {
   readonly #watch: VariableWatch;
   readonly #printed = { stdout: [] as Uint8Array[], stderr: [] as Uint8Array[] };
   readonly #failures = new Failures();
+  /** The files that were shown without their permission to be started. */
+  readonly #unstartable = new Set<string>();
   readonly #devices = new DeviceSamples();
   readonly #ender = new AbortController();
   readonly #signal: AbortSignal;
@@ -234,7 +237,9 @@ export class LineRunner implements Runner {
   }
 
   #mayStart(path: string): boolean {
-    return mountOf(this.line.core.mounts, path)?.mode === "exec";
+    const mayStart = mountOf(this.line.core.mounts, path)?.mode === "exec";
+    if (!mayStart) this.#unstartable.add(path);
+    return mayStart;
   }
 
   /** To `[ -f x ]` or a glob an outage is a missing file, and the line must not act on that. */
@@ -259,6 +264,9 @@ export class LineRunner implements Runner {
   }
 
   #withNotices(stderr: Buffer, problem: string | undefined): Buffer {
+    for (const path of this.#unstartable)
+      if (stderr.includes(`/${basename(path)}: Permission denied\n`))
+        this.#failures.note(this.line.refuse("command", path, "its mount's mode is not exec"));
     const unsaid = this.#failures.all.filter((error) => !stderr.includes(error.problem));
     const notices = new Set([...unsaid.map((error) => `${error.path}: ${error.problem}`), problem]);
     return Buffer.concat([

@@ -82,7 +82,7 @@ export class Engine {
     const stop = () => this.#send({ type: "stop", id });
     const insist = () => {
       stop();
-      // A shell within the line may wait for a person who is asked about another.
+      // To end the thread would end the whole line, so only its outermost shell insists.
       if (this.#shells.keys().next().value === id)
         timer = setTimeout(() => this.#end({ status: 130 }), GRACE_MS);
     };
