@@ -171,7 +171,12 @@ export class LineRunner implements Runner {
   #warmUp(): Promise<unknown> {
     const start = { ...this.#startFrom(newShellState("/", {})), script: "echo", watched: [] };
     const ignore = async () => {};
-    return this.engine.run(start, undefined, { file: ignore, run: ignore, print: ignore, mayRun: async () => true }, this.#signal);
+    return this.engine.run(
+      start,
+      undefined,
+      { file: ignore, run: ignore, print: ignore, mayRun: async () => true },
+      this.#signal,
+    );
   }
 
   #startFrom(state: ShellState): ShellStart {

@@ -55,7 +55,10 @@ export function toEngineState(saved: ShellState): EngineState {
     assoc_arrays: kept(arrays, has("associative")),
     // A snapshot's stand-in for a function that held a secret has a name of its own.
     functions: Object.fromEntries(
-      Object.entries(saved.functions).map(([name, source]) => [name, { source: source.replace(/^left_out(?=\(\))/, () => name) }]),
+      Object.entries(saved.functions).map(([name, source]) => [
+        name,
+        { source: source.replace(/^left_out(?=\(\))/, () => name) },
+      ]),
     ),
     aliases,
     traps: {},

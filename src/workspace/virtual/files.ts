@@ -31,7 +31,7 @@ export class MountedFiles implements Files {
     readonly mounts: readonly Mount[],
     signal: () => AbortSignal,
     readonly guard: Guard = () => {},
-    seen?: SeenFiles,
+    seen: SeenFiles = new Map(),
   ) {
     this.#tree = new MountTree(mounts, signal, seen);
   }

@@ -28,7 +28,7 @@ function toFileError(thrown: unknown, path: string): FileError {
   return isFileErrorCode(code) ? new FileError(code, path) : new FileError("EIO", path, messageOf(thrown));
 }
 
-/** By path, the hash of each file that was read from a remote mount which can be written. */
+/** The hash of each file that was read from a remote mount which can be written. */
 export type SeenFiles = Map<string, string>;
 
 /** Every mount as one tree of paths. It follows links, and asks nobody's leave. */
@@ -40,7 +40,7 @@ export class MountTree {
   constructor(
     readonly mounts: readonly Mount[],
     readonly signal: () => AbortSignal,
-    seen: SeenFiles = new Map(),
+    seen: SeenFiles,
   ) {
     this.#seen = seen;
   }

@@ -408,7 +408,8 @@ async function editInPlace(editor: Editor, name: string): Promise<void> {
   // The reader of `edited` hears of a failure.
   edited.on("error", () => {});
   try {
-    if (target === undefined && (info.size ?? 0) > MAX_FILE_BYTES) return await files.writeStream(path, edited);
+    if (target === undefined && (info.size ?? 0) > MAX_FILE_BYTES)
+      return await files.writeStream(path, edited);
     // Only a write that starts after the read notices that someone else has changed the file.
     const content = Buffer.concat(await edited.toArray());
     if (target === undefined) return await files.writeStream(path, piecesOf(content));
