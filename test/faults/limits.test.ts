@@ -180,7 +180,7 @@ test("a journal skips a line that is too deep, and is refused when it is too lar
 
 test("a line that is too deep for the virtual shell is a syntax error", async () => {
   const line = `${"( ".repeat(5000)}ls${" )".repeat(5000)}`;
-  expect((await (await scratch()).belay(["exec", line])).stderr).toContain("nesting depth exceeded (200)");
+  expect((await (await scratch()).belay(["exec", line])).stderr).toContain("nesting too deep");
 });
 
 test.runIf(process.platform === "linux")("a folder that cannot be made under /proc is an error", async () => {

@@ -101,7 +101,9 @@ export class VirtualLine {
   async ask(question: string): Promise<boolean | undefined> {
     const asked = this.#lastQuestion.then(async () => {
       this.signal.throwIfAborted();
-      return this.offTheClock(async () => this.gate.ask?.(this.core.secrets.redactText(question), this.signal));
+      return this.offTheClock(async () =>
+        this.gate.ask?.(this.core.secrets.redactText(question), this.signal),
+      );
     });
     this.#lastQuestion = asked.catch(() => {});
     return untilAborted(asked, this.signal);
