@@ -41,7 +41,7 @@ function noteDate(said: Said, year: string | undefined, month: number, day: stri
 
 function noteClock(
   said: Said,
-  [hour, minute = 0, second = 0, half, sign, hours, minutes = 0]: (string | undefined)[],
+  [hour, minute = "0", second = "0", half, sign, hours, minutes = "0"]: (string | undefined)[],
 ): void {
   const isValid = Number(hour) < (half ? 13 : 24) && Number(minute) < 60 && Number(second) < 61;
   const hours24 = half ? (Number(hour) % 12) + (half === "pm" ? 12 : 0) : Number(hour);
