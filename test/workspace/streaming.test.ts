@@ -52,6 +52,7 @@ test("a file too large to hold is counted and searched to its end, and what must
 test.each([
   ["while :; do echo y; done | head -n1", "y\n"],
   ["yes | head -n1; echo $?", "y\n0\n"],
+  ["head -c 100000 < /dev/zero | cat | wc -c", "100000\n"],
   ["count | head -n1", "1\n"],
   ["seq 200000 | wc -l; seq 100001 | awk 'END {print NR}'", "200000\n100001\n"],
   ["seq 2000 | sed ':a;N;$!ba;s/\\n//g' | wc -c", "6894\n"],

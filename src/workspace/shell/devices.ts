@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 
+const PIECE_BYTES = 2 ** 16;
+
 /** An odd size, so that other input is not taken for a sample. */
-const PIECE_BYTES = 16_381;
+const SAMPLE_BYTES = 16_381;
 
 /** The next piece of each device. Only the first of them ends. */
 const DEVICES: Readonly<Record<string, () => Buffer>> = {
@@ -20,7 +22,7 @@ export class DeviceSamples {
   readonly #last = new Map<string, Buffer>();
 
   sample(path: string): Buffer {
-    const piece = readDevice(path);
+    const piece = readDevice(path).subarray(0, SAMPLE_BYTES);
     this.#last.set(path, piece);
     return piece;
   }
@@ -31,6 +33,8 @@ export class DeviceSamples {
     return async () => {
       const piece = await read();
       device ??= [...this.#last].find(([, sample]) => piece.length > 0 && sample.equals(piece))?.[0] ?? "";
+      // The next command in a pipeline may be passed the same piece.
+      this.#last.delete(device);
       return piece.length || !device ? piece : readDevice(device);
     };
   }
