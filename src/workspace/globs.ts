@@ -81,13 +81,9 @@ function listFilter(text: string): PathTest {
   return (path) => isWanted(path) && !isExcluded(path);
 }
 
-/** Tells ripgrep, or the virtual shell's `rg`, what to leave out. */
+/** Tells ripgrep what to leave out. */
 export function ignoreFlags(ignored: IgnoredFiles | undefined): string[] {
-  // The virtual one takes a bare name to mean only a file.
-  const skipped = [".git", ...(ignored?.except ?? [])].flatMap((name) => [
-    `--glob=!${name}`,
-    `--glob=!**/${name}/**`,
-  ]);
+  const skipped = [".git", ...(ignored?.except ?? [])].map((name) => `--glob=!${name}`);
   return ignored ? ["--no-ignore", ...skipped] : skipped;
 }
 

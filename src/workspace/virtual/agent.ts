@@ -45,9 +45,9 @@ export function virtualWorkspace(core: Core, closed: AbortSignal): VirtualWorksp
     },
     remove: (path) => files.remove(path),
     async listFiles(folder, visit, signal, ignored) {
-      for (const path of await filesBelow(core, folder, signal, ignored)) if (!visit(path)) return;
+      for await (const path of filesBelow(files, folder, signal, ignored)) if (!visit(path)) return;
     },
-    search: async (query, visit, signal) => search(core, files, query, visit, signal),
+    search: async (query, visit, signal) => search(files, query, visit, signal),
     async shell(line, { signal, stop, kill, input, gate, onOutput }) {
       const ending = AbortSignal.any([signal, stop, kill].filter((each) => each !== undefined));
       const options = { session: null, stdin: input, signal: ending, timeoutSeconds: 0 };
