@@ -21,6 +21,8 @@ interface Schema {
 interface Definition {
   type: string;
   secret?: boolean;
+  /** Of a secret, whose copy loses the metadata. */
+  description?: string;
   defaultValue?: unknown;
   shape?: Record<string, Schema>;
   catchall?: Schema;
@@ -39,7 +41,8 @@ export function secret<Field extends { _zod: object }>(field: Field): Field {
     {},
     Object.getOwnPropertyDescriptors(schema._zod.def),
   ) as Definition;
-  return schema.clone(Object.assign(definition, { secret: true })) as unknown as Field;
+  const { description } = schema;
+  return schema.clone(Object.assign(definition, { secret: true, description })) as unknown as Field;
 }
 
 /** The definition inside `.optional()`, `.default()` and the like. */
@@ -79,7 +82,7 @@ function fieldsOf(schema: Schema, parent: Omit<ConfigField, "type">): ConfigFiel
   if (!shape) {
     const layers = layersOf(schema);
     const fallback = secret ? undefined : layers.find(({ _zod }) => _zod.def.type === "default");
-    const description = layers.find((layer) => layer.description)?.description;
+    const description = layers.map((layer) => layer.description ?? layer._zod.def.description).find(Boolean);
     return [{ ...field, description, default: fallback?._zod.def.defaultValue }];
   }
   return Object.entries(shape).flatMap(([key, child]) =>

@@ -8,7 +8,7 @@ import type { CallContext, Preview, Write } from "./caller.ts";
 import { spelledOut } from "./from-env.ts";
 import { userFiles } from "./handler/files.ts";
 import { readInput } from "./handler/input.ts";
-import { capturePrinting } from "./handler/printing.ts";
+import { capturePrinting, claimExitCode } from "./handler/printing.ts";
 import { noteSecretOptions, withoutSecrets } from "./handler/secret-options.ts";
 import type { CLIInvocation, Globals } from "./invocation.ts";
 import { effectOf, type Resolved, type SpecNode } from "./node.ts";
@@ -174,13 +174,15 @@ class LeafCall {
 
   /** Runs a handler, and turns what it returns into bounded output. */
   show(handler: Handler, format: Presentation, write?: Write): Promise<Finished> {
-    return this.guarded(async (signal) => {
+    const run = async (signal: AbortSignal): Promise<Finished> => {
       // A handler that ignores its signal must not hold up the caller.
       const returned = Promise.resolve(handler(this.invocation(signal)));
       const result = await untilAborted(returned.then(understand), signal);
       if (result instanceof Forward) return { stdout: "", stderr: "", exitCode: 0, forward: result };
       return result instanceof Stream ? drain(result, format, signal, write) : present(result, format);
-    });
+    };
+    const sharesProcess = this.program.runsUserCode && this.where.printer;
+    return sharesProcess ? claimExitCode(() => this.guarded(run)) : this.guarded(run);
   }
 
   /** What runs once the gate has allowed the leaf. */

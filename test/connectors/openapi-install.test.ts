@@ -41,6 +41,7 @@ test.each([
   [{ include: "order-book", exclude: ["POST /orders/*"] }, "0 0 2 2 2"],
   [{ exclude: ["adminListUsers", "*-orders"] }, "2 0 2 2 2"],
   [{ effects: { purgeOrders: "destructive" } }, "0 0 3 0 0"],
+  [{ effects: null }, "0 0 0 0 0"],
   [{ production: true, effects: { "POST /orders/find": "read" } }, "0 3 3 0 0"],
 ])("an install with %j", async (entry, codes) => {
   expect(await outcomes(entry)).toBe(codes);

@@ -25,6 +25,10 @@ const linked = (start, link) => [from(start), isLast(start) ? {} : { link: `<${l
 const STATED = {
   "a Link header": [[], ({ at = 0 }) => linked(+at, `/pets?at=${+at + 2}`)],
   "a Link to another path": [["page"], ({ page = 0 }) => linked(page * 2, `/v/7/pets?page=${+page + 1}`)],
+  "a Link that is always sent": [
+    [],
+    ({ at = 0 }) => [from(+at), { link: `<?at=${+at + 2}>; rel="next"; results="${!isLast(+at)}"` }],
+  ],
   "a Link beside an object": [
     [],
     ({ at = 0 }) => [{ ok: true, data: from(+at) }, linked(+at, `?at=${+at + 2}`)[1]],
@@ -86,6 +90,7 @@ test("a list that cannot be finished fails, and no request leaves the origin", a
     [() => linked(0, `${other.url}/pets?at=2`), `its next page is at ${other.url}`],
     [() => linked(0, "/pets?at=2"), "in a circle"],
     [() => [{ data: from(0), has_more: true }], "does not say how"],
+    [({ at }) => [{ data: from(0), has_more: true, next: at ? null : "?at=2" }], "does not say how"],
     [() => [from(0), { "x-total-count": "5" }], "does not say how"],
     [({ at }) => (at ? ["down for repairs"] : linked(0, "?at=2")), "does not hold one list"],
   ];

@@ -195,3 +195,12 @@ describe("a standalone program's config", () => {
     expect(json).toEqual({ url: "https://work.example", port: 8443, tls: false, token: "e" });
   });
 });
+
+test("help keeps a secret's description, on either side of secret()", async () => {
+  const configModel = z.object({
+    inner: secret(z.string().describe("the first key")),
+    outer: secret(z.string()).describe("the second key"),
+  });
+  const { stdout } = await testCli(new CLISpec({ name: "p", configModel, fn: () => ({}) }), ["--help"]);
+  expect(stdout).toMatch(/P_INNER +the first key.*\n.*P_OUTER +the second key/);
+});

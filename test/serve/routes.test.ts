@@ -23,6 +23,8 @@ const PROGRAM = `
     subcommands: [
       leaf({ name: "me", fn: async (inv) => (console.log("driver ready"), { ...(await inv.client()), calls: ++calls }) }),
       leaf({ name: "noisy", fn: () => (process.stdout.write("raw"), { a: 1 }) }),
+      leaf({ name: "quit", fn: () => process.exit(0) }),
+      leaf({ name: "sulk", fn: () => ((process.exitCode = 7), { a: 2 }) }),
       leaf({ name: "tail", async *fn() { let n = 0; try { for (;;) yield { n: n++ }; } finally { log("stopped " + (n < 100000)); } } }),
       leaf({ name: "issues", output: z.object({ id: z.number(), body: z.string() }).loose(), async *fn() {
         for (let id = 0; id < 66; id++) yield { id, title: "t", state: "open", by: "ada", body: "x".repeat(2000) };
@@ -91,6 +93,18 @@ test("in the virtual shell, installs are apart and see only the mounts", async (
     exitCode: 126,
   });
   expect(place.log().sort()).toEqual(["close one", "close two", "open one", "open two"]);
+});
+
+test("in a shared process, a handler's printing and exits stay its own", async () => {
+  const place = await shed();
+  const line = "for verb in noisy quit sulk; do one $verb --jsonl 2>/dev/null; echo $?; done";
+  const failure = { error: { code: "FAILED", message: expect.stringContaining("process.exit(0)") } };
+  const expected = [{ a: 1 }, 0, failure, 1, { a: 2 }, 7];
+  const virtual = await place.belay(["exec", "--trust", line]);
+  expect([virtual.exitCode, linesOf(virtual.stdout)]).toEqual([0, expected]);
+  expect((await runCalls(place, [["Bash", { command: line }]], ["-y", "--trust"])).map(linesOf)).toEqual([
+    expected,
+  ]);
 });
 
 test("in the agent's shell, installs are apart and rows flow down a pipe", async () => {

@@ -86,7 +86,11 @@ function linksOf({ reply }: ApiPage): LinkHeader | undefined {
 /** The next page's address, as the server spelled it. */
 export function nextLinkOf(page: ApiPage): string | undefined {
   const isLink = (fact: unknown): fact is string => typeof fact === "string" && /^(https?:|[/?])/.test(fact);
-  return linksOf(page)?.rel("next")[0]?.uri ?? factsLike(page, NEXT_FIELD).find(isLink);
+  // Some servers always send the link, and mark the one that leads to nothing.
+  const inHeader = linksOf(page)
+    ?.rel("next")
+    .find(({ results }) => results !== "false");
+  return inHeader?.uri ?? factsLike(page, NEXT_FIELD).find(isLink);
 }
 
 const withPair = (url: URL, name: string, value: unknown) =>
@@ -147,6 +151,8 @@ export function atCursor(endpoint: ApiEndpoint, first: URL, cursor: string): URL
 
 type FetchPage = (url: URL) => Promise<ApiPage>;
 
+const NO_WAY_ON = "the server has more pages, and does not say how to ask for them";
+
 const incomplete = (problem: string) =>
   new CLIError("UPSTREAM_ERROR", `The list is not complete: ${problem}.`);
 
@@ -163,6 +169,7 @@ async function* statedRows(endpoint: ApiEndpoint, first: ApiPage, fetchPage: Fet
     yield* page.reply.bytes.length ? rowsIn(page) : [];
     const next = statedNext(endpoint, page);
     if (!next && !linksOf(page)) throw incomplete("the server's Link header cannot be read");
+    if (!next && factsLike(page, MORE_FIELD).includes(true)) throw incomplete(NO_WAY_ON);
     if (!next) return;
     if (next.origin !== first.url.origin)
       throw incomplete(`its next page is at ${next.origin}, and the API is at ${first.url.origin}`);
@@ -215,8 +222,7 @@ export function everyRow(
   if (counter && !saysLast) return countedRows(counter, first, fetchPage);
   const saysMore =
     more.includes(true) || factsLike(first, TOKEN_FIELD).some(isToken) || (totalOf(first) ?? 0) > rows.length;
-  if (saysMore && !saysLast)
-    throw incomplete("the server has more pages, and does not say how to ask for them");
+  if (saysMore && !saysLast) throw incomplete(NO_WAY_ON);
   // An object that merely has a list among its fields is no page.
   const isList = Array.isArray(first.value) || saysLast || parameterLike(endpoint, TOKEN_PARAMETER);
   return isList ? statedRows(endpoint, first, fetchPage) : undefined;

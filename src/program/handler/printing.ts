@@ -2,6 +2,7 @@
 
 import type { AsyncLocalStorage } from "node:async_hooks";
 import type { Writable } from "node:stream";
+import { CLIError } from "../../core/errors.ts";
 
 export type Print = (text: string, stream: "stdout" | "stderr") => void;
 
@@ -39,18 +40,81 @@ export function divertPrinting(print: Print): void {
   replaceLazily(process, "stdout", () => Object.assign(printingTo(print, "stdout"), { fd: 2 }));
 }
 
-let consoles: AsyncLocalStorage<() => Console> | undefined;
+/** Where one program's printing goes. Each part is made at its first use. */
+interface Capture {
+  print: Print;
+  console?: Console;
+  stdout?: Writable;
+}
+
+let captures: AsyncLocalStorage<Capture> | undefined;
 let router: Console | undefined;
 
-/** For a process that programs share: `console` leads to `print` in `work` and in all that it starts, and nowhere else. */
+function capturedConsole(): Console | undefined {
+  const capture = captures?.getStore();
+  if (capture) capture.console ??= consoleFor(capture.print);
+  return capture?.console;
+}
+
+function capturedStdout(): Writable | undefined {
+  const capture = captures?.getStore();
+  if (capture) capture.stdout ??= printingTo(capture.print, "stdout");
+  return capture?.stdout;
+}
+
+/** A program may keep the stream that it is given, so where a write goes is decided at the write. */
+function routeStdout(): void {
+  const before = Object.getOwnPropertyDescriptor(process, "stdout");
+  const outer = (): Writable => before?.get?.call(process) ?? before?.value;
+  const write = (...args: Parameters<Writable["write"]>) => (capturedStdout() ?? outer()).write(...args);
+  let routed: Writable | undefined;
+  const route = () =>
+    new Proxy(outer(), { get: (stream, name) => (name === "write" ? write : Reflect.get(stream, name)) });
+  Object.defineProperty(process, "stdout", {
+    configurable: true,
+    get() {
+      if (!captures?.getStore()) return outer();
+      routed ??= route();
+      return routed;
+    },
+  });
+}
+
+function guardExit(): void {
+  const { exit } = process;
+  process.exit = (code) => {
+    if (!captures?.getStore()) return exit.call(process, code);
+    const advice = "An installed program shares its process, so it must return or throw.";
+    throw new CLIError("FAILED", `The program called process.exit(${code ?? ""}). ${advice}`);
+  };
+}
+
+/**
+ * For a process that programs share. In `work` and in all that it starts, and nowhere else, `console` and
+ * `process.stdout` lead to `print`, and `process.exit` throws.
+ */
 export function capturePrinting<T>(print: Print, work: () => T): T {
-  consoles ??= new (process.getBuiltinModule("node:async_hooks").AsyncLocalStorage)();
+  if (!captures) {
+    captures = new (process.getBuiltinModule("node:async_hooks").AsyncLocalStorage)();
+    routeStdout();
+    guardExit();
+  }
   if (globalThis.console !== router) {
-    router = new Proxy(console, {
-      get: (outer, name) => Reflect.get(consoles?.getStore()?.() ?? outer, name),
-    });
+    router = new Proxy(console, { get: (outer, name) => Reflect.get(capturedConsole() ?? outer, name) });
     globalThis.console = router;
   }
-  let own: Console | undefined;
-  return consoles.run(() => (own ??= consoleFor(print)), work);
+  return captures.run({ print }, work);
+}
+
+/** For a process that programs share: a failure that `work` puts in `process.exitCode` is its own, not the process's. */
+export async function claimExitCode<Result extends { exitCode: number }>(
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const before = process.exitCode;
+  let claimed = 0;
+  const result = await work().finally(() => {
+    if (process.exitCode !== before) claimed = Number(process.exitCode ?? 0);
+    if (claimed) process.exitCode = before;
+  });
+  return { ...result, exitCode: result.exitCode || claimed };
 }

@@ -24,7 +24,9 @@ function readSelectors({ fields, where }: ManifestEntry, key: string): string[] 
   throw configError(where, `"${key}" must be a list of commands, such as [issue, "repo get-*"].`);
 }
 
-function readEffects({ fields: { effects = {} }, where }: ManifestEntry): Adjustments["effects"] {
+function readEffects({ fields, where }: ManifestEntry): Adjustments["effects"] {
+  // A key whose entries are all commented out is null.
+  const effects = fields.effects ?? {};
   if (!isObject(effects))
     throw configError(where, '"effects" must be a map, such as { purge: destructive }.');
   return Object.entries(effects).map(([selector, given]) => {
