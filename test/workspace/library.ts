@@ -2,6 +2,7 @@
 
 export {
   CLISpec,
+  DiskResource,
   PostgresResource,
   RedisResource,
   S3Resource,
