@@ -221,6 +221,8 @@ export interface ToolContext {
 export interface Tool extends ToolSpec {
   /** Tools that are reached through this one. A model that calls one by its own name is served too. */
   deferred?: readonly Tool[];
+  /** Other names by which rules know it. */
+  aliases?: readonly string[];
   /** The tools whose work it does. Whatever withholds one of them withholds it too. */
   standsFor?: readonly string[];
   /** It is offered only to a model of which this fact holds, and then another tool is not. */

@@ -115,6 +115,8 @@ export interface LookupAction {
 /** One invocation of a program's leaf. */
 export interface CommandAction {
   kind: "command";
+  /** Other names by which rules know its tool. The first is Claude Code's. */
+  aliases?: string[];
   /** The name that rules know it by. */
   tool: string;
   /** The head word and canonical verbs, then the arguments. */

@@ -147,8 +147,9 @@ function checkLookup(action: LookupAction, agent: AgentPolicy): Decision {
 }
 
 function checkCommand(action: CommandAction, agent: AgentPolicy): Decision {
-  const { tool, line, effect, effectIsUnverified, reads = [] } = action;
-  const applies = ruleFor(tool, (pattern) => matchesCommand(pattern, line));
+  const { tool, aliases = [], line, effect, effectIsUnverified, reads = [] } = action;
+  const tests = [tool, ...aliases].map((name) => ruleFor(name, (pattern) => matchesCommand(pattern, line)));
+  const applies: RuleTest = (rule) => tests.some((test) => test(rule));
   const work = effect === "read" && !effectIsUnverified ? "read" : "custom";
   const guards = reads.map((path) => guardPath("read", path, agent));
   return strictest(permission(agent, work, applies), restriction(agent, applies), ...guards);

@@ -12,7 +12,7 @@ export interface Rule {
 export type Rules = Record<"allow" | "ask" | "deny", readonly Rule[]>;
 
 /** Claude Code's older names for tools, and its names for what Belay does with another tool. */
-const OLDER_NAMES: Record<string, string> = {
+export const OLDER_NAMES: Record<string, string> = {
   Task: "Agent",
   MultiEdit: "Edit",
   NotebookEdit: "Edit",

@@ -147,6 +147,28 @@ test("awkward names become distinct wire names, and the server hears the origina
   expect(mcpNames(place.model.requests[2])).toEqual(first.slice(1).reverse());
 });
 
+test("Claude Code's spelling of an awkward name holds in its rules and hooks", async () => {
+  const long = "x".repeat(70);
+  const guard = { matcher: `mcp__my_db__${long}`, hooks: [{ type: "command", command: "exit 2" }] };
+  const permissions = {
+    allow: ["mcp__my_db"],
+    deny: ["mcp__my_db__rows_drop"],
+    ask: ["mcp__my_db__rows_add"],
+  };
+  const files = {
+    "tools.json": [long, "rows.drop", "rows.add"].map((name) => ({ name })),
+    ".claude/settings.json": { permissions, hooks: { PreToolUse: [guard] } },
+  };
+  const names = () => offered(place).filter((name) => /xxx|rows/.test(name));
+  const script = [() => calls(...names().map((name) => [name])), say("ok")];
+  const place = await withServers({ "my.db": old() }, { files, script });
+  await place.belay(["-p", "go", "--trust", "--permission-mode", "dontAsk"]);
+  expect(place.results()).toEqual([
+    expect.stringContaining("Blocked"),
+    expect.stringContaining("mcp__my_db__rows_add"),
+  ]);
+});
+
 test("two servers cannot arrive at one wire name", async () => {
   const files = { "tools.json": [{ name: "b__c" }, { name: "c" }] };
   const place = await withServers({ a: old(), a__b: old() }, { files, script: [say("hi")] });

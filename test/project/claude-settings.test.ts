@@ -2,7 +2,7 @@ import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { say } from "../../src/testing.ts";
-import { scratch } from "../support/scratch.ts";
+import { scratch, serve } from "../support/scratch.ts";
 
 const bash = (command) => ["Bash", { command }];
 const read = (file_path) => ["Read", { file_path }];
@@ -174,6 +174,32 @@ test.runIf(process.platform === "linux")(
   },
 );
 
+test("an untrusted project's list of URLs does not switch off the user's guard", async () => {
+  const guard = await serve((_request, response) => response.end('{"decision": "block"}'));
+  const settings = { hooks: { PreToolUse: [{ hooks: [{ type: "http", url: guard.url }] }] } };
+  const place = await claudeProject({ allowedHttpHookUrls: [] }, {}, { settings });
+  await run(place, [write("made")], "-y");
+  expect(place.results()).toEqual([expect.stringContaining("Blocked")]);
+});
+
+test("limits on effort, domains and skills' commands hold, and a matcher that fits nothing is named", async () => {
+  const settings = {
+    maxEffortLevel: "low",
+    disableSkillShellExecution: true,
+    sandbox: { network: { deniedDomains: ["127.0.0.1"] } },
+    hooks: { PreToolUse: ["bash", "Bash(git push:*)"].map((matcher) => ({ matcher, hooks: [] })) },
+  };
+  const place = await claudeProject(settings, { ".claude/commands/make.md": "!`touch made`" });
+  const calls = [
+    ["WebFetch", { url: place.model.url, prompt: "what" }],
+    ["Skill", { skill: "make" }],
+  ];
+  const { stderr } = await run(place, calls, "-y", "--effort", "high");
+  expect([denials(place), place.exists("made")]).toEqual([[true, false], false]);
+  expect(place.model.requests[0].body.output_config).toEqual({ effort: "low" });
+  expect(stderr).toMatch(/'bash' matches no tool.*'Bash\(git push:\*\)' matches no tool/s);
+});
+
 test("only the servers that the settings choose are started", async () => {
   const names = ["chosen", "disabled", "unlisted", "denied"];
   const mcpServers = Object.fromEntries(
@@ -191,6 +217,8 @@ test("only the servers that the settings choose are started", async () => {
   const { stderr } = await run(place, [], "--trust");
   expect(readdirSync(place.project).filter((name) => name.endsWith(".ran"))).toEqual(["chosen.ran"]);
   expect(stderr).toContain("the server 'unlisted', the server 'denied' in .mcp.json");
+  const { items } = (await place.belay(["mcp", "list", "--json", "--trust"])).json;
+  expect(items.filter(({ status }) => status === "refused").map(({ name }) => name)).toEqual(names.slice(1));
 });
 
 test("disableAllHooks, and the agent that the main one is to be, wait for trust", async () => {

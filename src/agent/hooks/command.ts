@@ -18,7 +18,8 @@ const FOLDER_VARIABLE = /\$\{((?:CLAUDE|BELAY)_\w+_(?:DIR|ROOT))\}/g;
 function argvOf({ command, args, shell }: CommandHook, env: Env): string[] {
   const filled = (word: string) => word.replace(FOLDER_VARIABLE, (whole, name) => own(env, name) ?? whole);
   if (args) return [command, ...args].map(filled);
-  return shell === "powershell" ? ["pwsh", "-NoProfile", "-Command", command] : ["/bin/sh", "-c", command];
+  if (shell === "powershell") return ["pwsh", "-NoProfile", "-Command", command];
+  return shell ? ["bash", "--norc", "-c", command] : ["/bin/sh", "-c", command];
 }
 
 /** Exit code 2 blocks, whatever was printed beside it. */

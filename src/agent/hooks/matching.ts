@@ -11,6 +11,7 @@ import {
   matchesPath,
   matchesUrl,
   namesTool,
+  OLDER_NAMES,
   parseRule,
 } from "../../gate/rules.ts";
 import { type HookPayload, MATCHED_FIELDS } from "./events.ts";
@@ -34,7 +35,10 @@ function matcherFits({ matcher = "", dialect }: HookGroup, payload: HookPayload)
   const values = [payload[field], payload.called_as, payload.command_name].filter(
     (value) => typeof value === "string",
   );
-  if (!NAME_LIST.test(matcher)) return values.some((value) => matcherOf(matcher).test(value));
+  if (!NAME_LIST.test(matcher)) {
+    const older = dialect ? Object.keys(OLDER_NAMES).filter((name) => hadName(name, payload)) : [];
+    return [...values, ...older].some((value) => matcherOf(matcher).test(value));
+  }
   const names = matcher.split(/[|,]/).map((name) => name.trim());
   const fits = (name: string, value: string) => (dialect ? value === name : value.includes(name));
   return names.some((name) => hadName(name, payload) || values.some((value) => fits(name, value)));

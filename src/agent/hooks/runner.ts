@@ -65,15 +65,21 @@ function nameOf(hook: Hook, event: HookEvent): string {
   return `The ${event} hook '${ellipsize(oneLine(hook.type === "command" ? hook.command : hook.prompt), 60)}'`;
 }
 
-/** Claude Code's hooks rely on an absolute `file_path`. */
+/** Claude Code's hooks rely on an absolute `file_path`, and on its own names for servers' tools. */
 function payloadFor({ dialect }: HookGroup, payload: HookPayload, action: Action | undefined): HookPayload {
   const { tool_input } = payload;
+  if (dialect && action?.kind === "command" && action.aliases)
+    return { ...payload, tool_name: action.aliases[0] };
   if (!dialect || !action || !isObject(tool_input) || !("file_path" in tool_input)) return payload;
   return {
     ...payload,
     tool_input: { ...tool_input, file_path: pathOf(payload, action) ?? tool_input.file_path },
   };
 }
+
+/** Guards that were written where `sh` is Bash, as on macOS, would let everything through under dash. */
+const withShell = (hook: Hook, { dialect }: HookGroup): Hook =>
+  dialect && hook.type === "command" ? { ...hook, shell: hook.shell ?? "bash" } : hook;
 
 /** Only in Claude Code can a hook allow a call. There, a prompt hook's no to one also ends the turn. */
 function asMeant(reply: HookReply, hook: Hook, { dialect }: HookGroup, event: HookEvent): HookReply {
@@ -148,19 +154,20 @@ export class HookRunner {
   async #runAll(payload: HookPayload, signal: AbortSignal, action?: Action): Promise<HookReply> {
     const event = payload.hook_event_name;
     const { places } = this.site.agent.policy.agent;
-    const groups = (this.settings[event] ?? []).filter((group) => groupApplies(group, payload));
     const ran = new Set<string>();
     let all: HookReply = {};
-    for (const group of groups) {
+    for (const group of this.settings[event] ?? []) {
+      const given = payloadFor(group, payload, action);
+      if (!groupApplies(group, given)) continue;
       for (const hook of group.hooks) {
         signal.throwIfAborted();
         if (this.#spent.has(hook) || (all.block !== undefined && !group.dialect)) continue;
-        if (hook.if !== undefined && !conditionHolds(hook.if, payload, action, places)) continue;
+        if (hook.if !== undefined && !conditionHolds(hook.if, given, action, places)) continue;
         // Claude Code runs a hook once, however many files or matchers name it.
         if (group.dialect && ran.has(JSON.stringify(hook))) continue;
         ran.add(JSON.stringify(hook));
         if (hook.once) this.#spent.add(hook);
-        const reply = await this.#runOne(hook, payloadFor(group, payload, action), signal);
+        const reply = await this.#runOne(withShell(hook, group), given, signal);
         if (reply.allows && !group.dialect && (event === "PreToolUse" || event === "PermissionRequest"))
           this.#warn(`${nameOf(hook, event)} allows calls, which counts only with "dialect": "claude-code".`);
         all = combine(all, asMeant(reply, hook, group, event));

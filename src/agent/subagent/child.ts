@@ -50,9 +50,12 @@ export function restrict(
   const rules = [...disallowedTools, ...(readOnly ? WRITING_TOOLS : [])].map(parseRule);
   const isWhole = (rule: Rule) => rule.pattern === undefined;
   const isNamed = (name: string) => only?.some((tool) => namesTool({ tool }, name)) ?? true;
-  const isListed = ({ name, standsFor }: Tool) => isNamed(name) || (standsFor?.every(isNamed) ?? false);
-  const isBanned = ({ name, standsFor = [] }: Tool) =>
-    rules.some((rule) => isWhole(rule) && [name, ...standsFor].some((each) => namesTool(rule, each)));
+  const isListed = ({ name, aliases = [], standsFor }: Tool) =>
+    [name, ...aliases].some(isNamed) || (standsFor?.every(isNamed) ?? false);
+  const isBanned = ({ name, aliases = [], standsFor = [] }: Tool) =>
+    rules.some(
+      (rule) => isWhole(rule) && [name, ...aliases, ...standsFor].some((each) => namesTool(rule, each)),
+    );
   const isKept = (tool: Tool) => isListed(tool) && !isBanned(tool);
 
   const deferred = all.flatMap((tool) => tool.deferred ?? []);

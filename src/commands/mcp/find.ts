@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { CLIError } from "../../core/errors.ts";
+import { CLIError, configError } from "../../core/errors.ts";
 import { didYouMean } from "../../core/text.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { readManifest } from "../../project/manifest.ts";
@@ -10,6 +10,7 @@ import {
   declaredServers,
 } from "../../project/programs/mcp-servers.ts";
 import { openProject, type Project } from "../../project/project.ts";
+import { serverRefusal } from "../../project/settings/restrictions.ts";
 import { trustFlag } from "../person.ts";
 import { trustLine } from "../programs/run-handlers.ts";
 
@@ -17,6 +18,8 @@ export type ServerInvocation = CLIInvocation<{ mcpConfig: string[] }>;
 
 export interface Server extends DeclaredServer {
   trusted: boolean;
+  /** Why the settings keep it from starting, trusted or not. */
+  refusal?: string;
   /** It is a program in `belay.yaml`, so its definitions are never sent to the model. */
   installed?: boolean;
 }
@@ -39,13 +42,17 @@ async function installedServers(project: Project): Promise<Server[]> {
 export async function findServers(inv: ServerInvocation): Promise<{ project: Project; servers: Server[] }> {
   const project = await openProject(inv, trustFlag(inv));
   const inForce = await declaredServers(project, inv.flags.mcpConfig);
-  const waiting = (await declaredInSettings(project)).filter(({ file }) =>
-    project.trust.waiting.some((name) => file === `${project.root}/${name}`),
-  );
+  const heldBack = (await declaredInSettings(project)).flatMap((server) => {
+    const { name, entry, file } = server;
+    const waits = project.trust.waiting.some((each) => file === `${project.root}/${each}`);
+    if (!waits && inForce.some((each) => each.name === name)) return [];
+    const unchosen = waits ? undefined : '"disabledMcpjsonServers" or "enabledMcpjsonServers" leaves it out.';
+    return { ...server, trusted: false, refusal: serverRefusal(name, entry, project.settings) ?? unchosen };
+  });
   const servers = [
     ...inForce.map((server) => ({ ...server, trusted: true })),
     ...(await installedServers(project)),
-    ...waiting.map((server) => ({ ...server, trusted: false })),
+    ...heldBack,
   ];
   return { project, servers };
 }
@@ -58,6 +65,7 @@ export async function trustedServer(name: string, inv: ServerInvocation) {
     const names = servers.map((each) => each.name);
     throw new CLIError("NOT_FOUND", `No MCP server '${name}' is configured.${didYouMean(name, names)}`);
   }
+  if (server.refusal) throw configError(server.where, `the settings refuse it: ${server.refusal}`);
   if (server.trusted) return { project, server };
   const message = `'${name}' waits for trust in ${server.file}. Review it first.`;
   throw new CLIError("TRUST_REQUIRED", message, { retry: trustLine(inv.cwd, inv.globals.cwd !== undefined) });

@@ -21,7 +21,7 @@ const BYTES_PER_TOKEN = 4;
 
 interface Finding {
   server: Server;
-  status: "connected" | "failed" | "disabled" | "untrusted";
+  status: "connected" | "failed" | "disabled" | "untrusted" | "refused";
   connection?: McpConnection;
   error?: unknown;
 }
@@ -30,6 +30,7 @@ const tokensOf = (tools: Tool[]) => Math.ceil(definitionBytes(tools) / BYTES_PER
 
 /** Connects, and leaves again: what the server said of itself stays on the connection. */
 async function examine(server: Server, project: Project): Promise<Finding> {
+  if (server.refusal) return { server, status: "refused", error: server.refusal };
   if (!server.trusted) return { server, status: "untrusted" };
   if (isDisabled(server.entry)) return { server, status: "disabled" };
   try {
@@ -59,7 +60,7 @@ export async function listServers(inv: ServerInvocation): Promise<object> {
       sent: connection ? (server.installed ? "never" : loading) : null,
       protocol: connection?.protocolVersion ?? null,
       source: server.file,
-      error: status === "failed" ? messageOf(error) : undefined,
+      error: error === undefined ? undefined : messageOf(error),
     };
   });
   return {

@@ -82,6 +82,9 @@ const GROUP = z.object({
   hooks: z.array(z.unknown()),
   dialect: z.optional(z.literal("claude-code")),
 });
+/** A built-in tool's name in the wrong case, or a permission rule. Such a guard never runs. */
+const NEVER_A_TOOL =
+  /^(bash|read|edit|write)$|^(Bash|Read|Edit|Write|WebFetch)\((?!\?)(?=[^|]*[\w/])[^|]+\)$/;
 const TYPED = z.object({ type: z.string() });
 
 interface Source {
@@ -166,5 +169,10 @@ export function checkHooks(
       settings[event] = groups.map((group, index) => checkGroup(group, `hooks.${name}.${index}`, source));
     else source.unknown(`hooks.${name}`, "event", name, HOOK_EVENTS);
   }
+  for (const { matcher = "" } of [...(settings.PreToolUse ?? []), ...(settings.PermissionRequest ?? [])])
+    if (NEVER_A_TOOL.test(matcher))
+      warn(
+        `${path}: the matcher '${matcher}' matches no tool. Write a name such as Bash, and put a rule in the hook's "if".`,
+      );
   return settings;
 }

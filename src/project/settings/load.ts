@@ -200,7 +200,7 @@ export async function loadSettings(
   let settings: Settings = {
     ...personal?.meant,
     tier: toTier(env.BELAY_TIER, "BELAY_TIER") ?? personal?.meant.tier,
-    restrictions: all.map(({ restrictions }) => restrictions),
+    restrictions: personal ? [personal.restrictions] : [],
   };
   for (const { hooks, mcpServers } of await pluginLayers(env, site))
     settings = { ...merge(settings, { hooks }), mcpServers: { ...mcpServers, ...settings.mcpServers } };
@@ -208,10 +208,14 @@ export async function loadSettings(
   let isSandboxed = personal?.restrictions.sandbox?.enabled === true;
   for (const [name, { written, meant, restrictions, isClaudes }] of layers) {
     const mode = settings.permissions?.defaultMode ?? DEFAULT_MODE;
-    const content = JSON.stringify(splitByRisk(written, mode).risky);
+    // These two can switch off a guard of the user's own.
+    const { allowedHttpHookUrls, httpHookAllowedEnvVars, ...harmless } = restrictions;
+    const { risky } = splitByRisk(written, mode);
+    const content = JSON.stringify({ ...risky, allowedHttpHookUrls, httpHookAllowedEnvVars });
     const isTrusted = content === "{}" || trust.allows(name, content);
     const layer = isTrusted ? meant : splitByRisk(meant, mode).safe;
     settings = merge(settings, isClaudes ? addingUp(settings, layer) : layer);
+    settings.restrictions = [...(settings.restrictions ?? []), isTrusted ? restrictions : harmless];
     if (layer.model ?? layer.provider) isModelOwn = !isClaudes;
     else if (choosesModel(layer) && isModelOwn) {
       settings = { ...settings, model: undefined, provider: undefined };

@@ -16,11 +16,17 @@ import type { ToolFilter } from "./types.ts";
 /** What a rule about all of a server's tools names, before any character is replaced. */
 const fullName = (server: string, tool: string): string => `mcp__${server}__${tool}`;
 
-function wireName(server: string, tool: string): string {
-  // Otherwise the tool `c` of the server `a__b` would have the name of the tool `b__c` of the server `a`.
-  const isAmbiguous = /__|_$/.test(server);
-  return toolName(fullName(server, isAmbiguous ? `${tool}_${shortHash(server)}` : tool));
+/** A rule may spell a name as Claude Code does, or as the server does, though the model is given another. */
+function spellingsOf(server: string, tool: string): string[] {
+  const name = fullName(server, tool);
+  return [name.replace(/[^\w-]/g, "_"), name];
 }
+
+/** The tool `c` of the server `a__b` would have the name of the tool `b__c` of the server `a`. */
+const isAmbiguous = (server: string) => /__|_$/.test(server);
+
+const wireName = (server: string, tool: string): string =>
+  toolName(fullName(server, isAmbiguous(server) ? `${tool}_${shortHash(server)}` : tool));
 
 export function toOutput(result: McpToolResult): ToolOutput {
   const images: Image[] = [];
@@ -55,21 +61,28 @@ async function planCall(
 
 export function agentTool(connection: McpConnection, tool: ServerTool): Tool {
   const name = wireName(connection.name, tool.name);
+  const spellings = spellingsOf(connection.name, tool.name);
+  const aliases = spellings.includes(name) || isAmbiguous(connection.name) ? undefined : spellings;
   return {
     name,
+    aliases,
     description: tool.description,
     schema: tool.schema,
     takesWideIntegers: true,
-    plan(input, context) {
+    async plan(input, context) {
       const exact = withWideIntegers(input, tool.schema, context.caller.call.wideIntegers);
-      return planCall(name, context, (present) => toolCall(connection, tool, exact, present));
+      const plan = await planCall(name, context, (present) => toolCall(connection, tool, exact, present));
+      return aliases && plan.action.kind === "command"
+        ? { ...plan, action: { ...plan.action, aliases } }
+        : plan;
     },
   };
 }
 
-/** A rule may spell a name as the server does, though the model is given another. */
 export function isDenied(deny: readonly Rule[], server: string, tool: string): boolean {
-  return deny.some((rule) => rule.pattern === undefined && namesTool(rule, fullName(server, tool)));
+  return deny.some(
+    (rule) => rule.pattern === undefined && spellingsOf(server, tool).some((name) => namesTool(rule, name)),
+  );
 }
 
 /** The tools of one server that the rules leave to the agent. */

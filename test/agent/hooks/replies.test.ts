@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { openAgent } from "../../../src/agent.ts";
 import { callTool, say } from "../../../src/testing.ts";
+import { startInterface } from "../../faces/tui/terminal.ts";
 import { scratch, serve } from "../../support/scratch.ts";
 import { bash, command, linesOf, on, textsOf } from "./support.ts";
 
@@ -24,6 +25,11 @@ test("a hook refuses, changes or comments on a call, in each of the ways that Cl
     failing: "Blocked by one of the user's hooks: anyway",
     mistyped: expect.stringContaining('"denied" is not allow'),
     broken: expect.stringMatching(/^Blocked.*not valid JSON/),
+    noisy: "Blocked by one of the user's hooks: amid noise",
+    quoted: expect.stringMatching(/^Blocked.*reads as a refusal/),
+    bashism: expect.stringMatching(/^Blocked/),
+    shapeless: expect.stringContaining("updatedInput is not an object"),
+    chatty: expect.stringMatching(/^chatty/),
     changed: expect.stringMatching(/^safer\n\n.*changed this call's input/),
     sneaky: expect.stringContaining("the rule Bash(rm *) denies it"),
     noted: "noted\n\n[From one of the user's hooks]\nmind the gap",
@@ -36,9 +42,14 @@ test("a hook refuses, changes or comments on a call, in each of the ways that Cl
     command(`echo '{"decision":"block","reason":"anyway"}'; exit 1`, when("failing")),
     specific({ permissionDecision: "denied" }, when("mistyped")),
     command(`echo '{"decision": block'`, { ...when("broken"), onFailure: "block" }),
+    command(`printf 'hi\\n{}\\n{\\n  "decision": "block", "reason": "amid noise"\\n}\\nbye'`, when("noisy")),
+    command(`echo '{"hookSpecificOutput": {"permissionDecision": "deny", "x": "a "b""}}'`, when("quoted")),
+    command("[[ a == a ]] && exit 2; exit 0", when("bashism")),
+    specific({ updatedInput: "echo safer" }, when("shapeless")),
+    command(`echo 'decision: deny nothing'; echo '{"decision": "accepted"}'`, when("chatty")),
     specific({ updatedInput: { command: "echo safer" } }, when("changed")),
     specific({ permissionDecision: "allow", updatedInput: { command: "rm a" } }, when("sneaky")),
-    specific({ additionalContext: "mind the gap" }, when("noted")),
+    command(`echo hi; echo '{"hookSpecificOutput": {"additionalContext": "mind the gap"}}'`, when("noted")),
   ];
   const PostToolUse = [
     command("echo first >&2; exit 2", when("linted")),
@@ -64,6 +75,30 @@ test.each([
   const place = await claudeProject({ [event]: [specific(output)] }, script, { permissions });
   expect((await go(place, "--permission-mode", "default")).exitCode).toBe(3);
   expect(["made", "denied", "asked"].filter(place.exists)).toEqual(["made"]);
+});
+
+test("PermissionDenied hears of the classifier's no, and a block at PostToolBatch ends the turn", async () => {
+  const events = {
+    PermissionDenied: [command("cat > denied")],
+    PostToolBatch: [command("echo enough >&2; exit 2")],
+  };
+  const no = say(JSON.stringify({ reasoning: "", shouldBlock: true, reason: "too wild" }));
+  const place = await claudeProject(events, [bash("frobnicate"), no, no, bash("touch after")]);
+  const { json } = await go(place);
+  expect(JSON.parse(place.read("denied"))).toMatchObject({
+    tool_name: "Bash",
+    reason: expect.stringContaining("too wild"),
+  });
+  expect([json.stop_reason, place.exists("after")]).toEqual(["hook", false]);
+});
+
+test("SessionStart fires again for /clear", async () => {
+  const hooks = { SessionStart: [{ matcher: "clear", hooks: [command("cat >> started")] }] };
+  const place = await scratch({ settings: { hooks } });
+  const terminal = await startInterface(place);
+  await terminal.send("/clear");
+  await terminal.sees("A new session.");
+  expect(linesOf(place.read("started"))).toMatchObject([{ source: "clear" }]);
 });
 
 test("a hook's question reaches a person even under -y, and PermissionRequest can answer no", async () => {
