@@ -75,7 +75,7 @@ const INTRODUCED: Omit<SecretForm, "command">[] = [
   { text: /([?&](?:key|sig|(?:x-amz-)?signature)=)[^\s&"']{8,}/gi },
   {
     text: /((?:^|\s)(?:-u|--user) ["']?[^\s:]+:)(?!\d+\s)[^\s"'$]+/g,
-    setting: /\s(?:-u|--user)[ =]["']?[^\s:]+:([^\s"'*)]+)/g,
+    setting: /\s(?:-u|--user)[ =]["']?(?!\d+:\d+\b)[^\s:]+:([^\s"'*)]+)/g,
   },
   { text: /((?:--password|--token|--api-key|\bpassword is) )(?=\S*\d)\S+/gi },
 ];

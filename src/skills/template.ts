@@ -19,8 +19,8 @@ const INLINE_COMMAND = /^```![ \t]*\n([\s\S]*?)\n```[ \t]*$|(?<!`)``[^`\n][^\n]*
 const PLACEHOLDER = /(\\?)\$(?:ARGUMENTS\[(\d+)\]|\{(\w+)\}|(\w+))/g;
 
 const wordsOf = (args: string) =>
-  [...args.matchAll(/"([^"]*)"|'([^']*)'(?!\S)|\S+/g)].map(
-    ([word, double, single]) => double ?? single ?? word,
+  [...args.matchAll(/(\w+=)?(?:"([^"]*)"|'([^']*)'(?!\S))|\S+/g)].map(
+    ([word, name = "", double, single]) => name + (double ?? single ?? word),
   );
 
 /** Takes the body apart before anything is filled in, so that no argument can become a command. */
@@ -70,12 +70,20 @@ export function fill(body: string, { args, argumentNames, variables }: Filling):
     unused.delete(place);
     return words[place];
   }
+  /** An argument is given in its place or, as in Codex, as `NAME=VALUE`. */
+  function named(name: string, names: string[]): string | undefined {
+    const placeOf = (each: string) => words.findIndex((word) => word.startsWith(`${each}=`));
+    if (names.every((each) => placeOf(each) < 0)) return wordAt(names.indexOf(name));
+    return wordAt(placeOf(name))?.slice(name.length + 1);
+  }
   function lookUp(name: string, isBraced: boolean): string | undefined {
     if (name === "ARGUMENTS") {
       unused.clear();
       return args;
     }
-    if (argumentNames?.includes(name)) return wordAt(argumentNames.indexOf(name)) ?? "";
+    // A name in capitals that gets no value may be a shell's variable, so it stays.
+    if (argumentNames?.includes(name))
+      return named(name, argumentNames) ?? (/^[A-Z]/.test(name) ? undefined : "");
     if (argumentNames && !isBraced && /^\d+$/.test(name)) return wordAt(Number(name));
     return (isBraced || name === "SKILL_DATA") && Object.hasOwn(variables, name)
       ? variables[name]

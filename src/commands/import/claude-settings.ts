@@ -1,5 +1,6 @@
 // Settings in Claude Code's terms, stored so that they mean in Belay's file what they meant there.
 
+import { isDeepStrictEqual } from "node:util";
 import { GUARDING_EVENTS } from "../../agent/hooks/events.ts";
 import { isObject } from "../../core/formats/json.ts";
 import { CLAUDE_SHAPES } from "../../project/settings/claude-keys.ts";
@@ -28,6 +29,10 @@ const READ_ELSEWHERE = ["$schema", "enabledPlugins", "extraKnownMarketplaces"];
 
 const LISTS = ["allow", "ask", "deny", "additionalDirectories"];
 
+/** The lists in which each item forbids something more. */
+const DENYING_KEY =
+  /^(deniedMcpServers|disabledMcpjsonServers|claudeMdExcludes|autoMode\.\w+_deny|sandbox\.(credentials\.(files|envVars)|(filesystem|network)\.(den\w+|ask)))$/;
+
 /** Belay's settings take many of Claude Code's keys as they are. */
 function keyPieces(keys: string[], value: unknown, path: string): Piece[] {
   if (isObject(value))
@@ -39,9 +44,18 @@ function keyPieces(keys: string[], value: unknown, path: string): Piece[] {
     return { value, notes };
   }
   const name = keys.at(-1) === "defaultMode" ? `${keys.join(".")} ${value}` : keys.join(".");
-  return [
-    { name, keys, given: whole, check, restricts: !CLAUDE_SHAPES.restrictions.safeParse(whole).success },
-  ];
+  const isDenial = DENYING_KEY.test(keys.join("."));
+  const restricts = isDenial || !CLAUDE_SHAPES.restrictions.safeParse(whole).success;
+  if (!isDenial || !Array.isArray(value)) return [{ name, keys, given: whole, check, restricts }];
+  // A list of Belay's own must not keep these out.
+  return value.map((item) => ({
+    name: `${name} ${typeof item === "string" ? item : JSON.stringify(item)}`,
+    keys,
+    given: item,
+    restricts,
+    check: () => ({ ...check(), value: item }),
+    rivalIn: (list) => list.find((each) => isDeepStrictEqual(each, item)),
+  }));
 }
 
 function listPieces(key: string, items: unknown, path: string): Piece[] {

@@ -19,7 +19,7 @@ import { Destination, localDestination, mergeFile } from "./settings.ts";
 import type { Piece } from "./settings-pieces.ts";
 
 /** What is in `~/.claude`, has a use, and stays behind. */
-const LEFTOVERS = ["output-styles", "keybindings.json", "agent-memory"];
+const LEFTOVERS = ["settings.local.json", "output-styles", "keybindings.json", "agent-memory"];
 
 const objectAt = (value: unknown, key: string): JsonObject => {
   const field = isObject(value) ? own(value, key) : undefined;

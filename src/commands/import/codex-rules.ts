@@ -4,7 +4,7 @@ import { shellLine } from "../../core/text.ts";
 
 // Codex's `.rules` files are Starlark. Those that it writes, and nearly all that people do, are calls with literal values.
 
-const TOKEN = /\s+|#.*|("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|[\s\S])/g;
+const TOKEN = /\s+|#.*|("""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|[\s\S])/g;
 
 const LISTS = { allow: "allow", prompt: "ask", forbidden: "deny" } as const;
 
@@ -30,7 +30,8 @@ class CallReader {
     while (this.#place < this.#tokens.length) {
       const name = this.#take(/^(prefix_rule|host_executable|network_rule)$/);
       this.#take(/^\($/);
-      yield [name, new Map(this.#until(")", () => this.#field()))];
+      const places = name === "prefix_rule" ? ["pattern", "decision"] : [];
+      yield [name, new Map(this.#until(")", () => this.#field(places)))];
     }
   }
 
@@ -42,15 +43,19 @@ class CallReader {
     );
   }
 
-  #field(): [string, Literal] {
+  /** `places` has the keys of the values that may still come without one. */
+  #field(places: string[]): [string, Literal] {
+    const implied = this.#tokens[this.#place + 1]?.[0] === "=" ? undefined : places.shift();
+    if (implied) return [implied, this.#literal()];
     const key = this.#take(/^\w+$/);
     this.#take(/^=$/);
     return [key, this.#literal()];
   }
 
   #literal(): Literal {
-    const token = this.#take(/^(\[|".*"|'.*')$/);
+    const token = this.#take(/^(\[|".*"|'.*')$/s);
     if (token === "[") return this.#until("]", () => this.#literal());
+    if (token.startsWith('"""')) return token.slice(3, -3);
     return token.startsWith('"') ? String(parseJson(token) ?? token.slice(1, -1)) : token.slice(1, -1);
   }
 

@@ -38,6 +38,7 @@ function serverPieces(name: string, given: JsonObject, path: string): Piece[] {
     enabled_tools,
     disabled_tools,
     startup_timeout_sec,
+    startup_timeout_ms,
     tool_timeout_sec,
     default_tools_approval_mode,
     tools,
@@ -59,7 +60,7 @@ function serverPieces(name: string, given: JsonObject, path: string): Piece[] {
     }),
     headers: unlessEmpty(token ? { ...headers, Authorization: `Bearer ${token}` } : headers),
     oauth: scopes ? { scopes: listOf(scopes).join(" ") } : undefined,
-    connectTimeoutSeconds: startup_timeout_sec,
+    connectTimeoutSeconds: startup_timeout_sec ?? (Number(startup_timeout_ms) / 1000 || undefined),
     callTimeoutSeconds: tool_timeout_sec,
     disabled: enabled === false || enabled_tools !== undefined || undefined,
   };
@@ -83,10 +84,18 @@ function serverPieces(name: string, given: JsonObject, path: string): Piece[] {
 
 /** Codex edits files with `apply_patch`, which Belay's hooks know as Edit and Write. */
 export function hookPieces(hooks: unknown, path: string): Piece[] {
-  const renamed = (group: unknown) =>
-    isObject(group) && typeof group.matcher === "string"
-      ? { ...group, matcher: group.matcher.replace(/\bapply_patch\b/g, "(?:Edit|Write)") }
-      : group;
+  function renamed(group: unknown): unknown {
+    if (!isObject(group) || !Array.isArray(group.hooks)) return group;
+    const { matcher } = group;
+    return {
+      ...group,
+      ...(typeof matcher === "string" && { matcher: matcher.replace(/\bapply_patch\b/g, "(?:Edit|Write)") }),
+      hooks: group.hooks.map((hook) => {
+        const { commandWindows: _camel, command_windows: _snake, ...rest } = tableOf(hook);
+        return rest;
+      }),
+    };
+  }
   // `state` is where Codex notes which hooks it trusts.
   const events = Object.entries(tableOf(hooks)).filter(([event]) => event !== "state");
   const converted = events.map(([event, groups]) => [
@@ -120,15 +129,36 @@ function meaningOf(key: string, config: JsonObject): JsonObject | string | undef
       if (value === "untrusted")
         return config.sandbox_mode === "read-only" ? {} : { permissions: { defaultMode } };
       return typeof value === "string" ? "Belay's own mode decides when it asks." : undefined;
-    case "sandbox_workspace_write":
-      return tableOf(value).writable_roots
-        ? { sandbox: { allowWrite: tableOf(value).writable_roots } }
-        : undefined;
     case "web_search":
       return value === "disabled" ? { permissions: { deny: ["WebSearch"] } } : undefined;
     default:
       return undefined;
   }
+}
+
+/** The tools that a switch in `[features]` or `[tools]` takes away. */
+const SWITCHED_TOOLS: Record<string, string> = {
+  shell_tool: "Bash",
+  multi_agent: "Agent",
+  web_search: "WebSearch",
+  web_search_request: "WebSearch",
+};
+
+function switchPieces(table: string, switches: JsonObject, path: string): Piece[] {
+  return Object.entries(switches).flatMap(([key, value]) => {
+    const tool = value === false && own(SWITCHED_TOOLS, key);
+    return tool ? claudePieces({ permissions: { deny: [tool] } }, path) : refusedPiece([table, key], value);
+  });
+}
+
+function sandboxPieces({ writable_roots, ...others }: JsonObject, path: string): Piece[] {
+  const reason = "Belay's sandbox asks about each host, and has a temporary folder of its own.";
+  return [
+    ...(writable_roots ? claudePieces({ sandbox: { allowWrite: writable_roots } }, path) : []),
+    ...Object.entries(others).map(([key, value]) =>
+      refusedPiece(["sandbox_workspace_write", key], value, reason),
+    ),
+  ];
 }
 
 function environmentPieces({ set, ...others }: JsonObject, path: string): Piece[] {
@@ -146,6 +176,8 @@ export function codexPieces(file: unknown, path: string): Piece[] {
     if (READ_ELSEWHERE.includes(key)) return [];
     if (key === "hooks") return hookPieces(value, path);
     if (key === "shell_environment_policy") return environmentPieces(tableOf(value), path);
+    if (key === "sandbox_workspace_write") return sandboxPieces(tableOf(value), path);
+    if (key === "features" || key === "tools") return switchPieces(key, tableOf(value), path);
     if (key === "mcp_servers")
       return Object.entries(tableOf(value)).flatMap(([name, entry]) =>
         serverPieces(name, tableOf(entry), path),

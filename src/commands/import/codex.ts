@@ -52,14 +52,23 @@ async function importSettings(folder: string, destination: Destination): Promise
   return config ?? {};
 }
 
-/** Codex counts a prompt's arguments from 1, and only the user starts one. */
+/**
+ * Codex counts a prompt's arguments from 1, or names them in capitals. Only the user starts one, and it runs no
+ * command, so a mark that would is parted from its backtick.
+ */
 function asCommand(prompt: string): string {
-  const counted = prompt.replace(/\$\$(\d?)|\$([1-9])/g, (_, digit: string, place?: string) =>
-    place ? `$${Number(place) - 1}` : `${digit && "\\"}$${digit}`,
-  );
-  const key = "disable-model-invocation: true\n";
+  const names = new Set<string>();
+  const body = prompt
+    .replace(/\$\$(\d?)|\$(\d)|\$([A-Z][A-Z\d_]*)/g, (whole, digit, place, name) => {
+      if (name && name !== "ARGUMENTS") names.add(name);
+      if (place) return place === "0" ? "\\$0" : `$ARGUMENTS[${place - 1}]`;
+      return name ? whole : `${digit && "\\"}$${digit}`;
+    })
+    .replace(/(?<=^|\s)!`/gm, "! `")
+    .replace(/^```!/gm, "``` !");
+  const keys = `disable-model-invocation: true\n${names.size ? `arguments: [${[...names].join(", ")}]\n` : ""}`;
   const opening = /^---[ \t]*\r?\n/;
-  return opening.test(counted) ? counted.replace(opening, `$&${key}`) : `---\n${key}---\n${counted}`;
+  return opening.test(body) ? body.replace(opening, `$&${keys}`) : `---\n${keys}---\n${body}`;
 }
 
 function importAgent(job: ImportJob, source: string, copy: string): ImportOutcome {

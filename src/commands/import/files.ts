@@ -27,6 +27,7 @@ import {
   readable,
   skipped,
 } from "./job.ts";
+import { secretsIn } from "./secrets.ts";
 
 export const ownFolder = ({ site }: ImportJob, name: string): string =>
   join(belayFolders(site.env).config, name);
@@ -34,9 +35,14 @@ export const ownFolder = ({ site }: ImportJob, name: string): string =>
 /** Throws, naming the line, if a text holds a credential by its form, or one that the settings held. */
 function refuseSecrets(text: string, path: string, { site }: ImportJob): void {
   const lines = text.split(/\r?\n/);
+  // A subagent's header may declare servers, with their keys. In prose, such words are examples.
+  const headerEnd = lines[0] === "---" ? lines.indexOf("---", 1) : 0;
+  const servers = lines.findIndex((line) => line.startsWith("mcpServers:"));
   const index = lines.findIndex(
     (line, at) =>
-      site.secrets.redactText(line) !== line || secretIn(path, line, lines[at + 1] ?? "")?.isSample === false,
+      (servers > 0 && at > servers && at < headerEnd && secretsIn(line).length > 0) ||
+      site.secrets.redactText(line) !== line ||
+      secretIn(path, line, lines[at + 1] ?? "")?.isSample === false,
   );
   if (index >= 0)
     throw configError(

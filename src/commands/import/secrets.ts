@@ -2,9 +2,19 @@ import { namesCredential } from "../../connectors/mcp/credentials.ts";
 import { isObject } from "../../core/formats/json.ts";
 import { SECRETS_IN_SETTING } from "../../core/secret-patterns.ts";
 
-/** `NAME=VALUE`, `NAME: VALUE` and `--name VALUE`. It looks ahead, since a value may hold more of them. */
+/** `NAME=VALUE`, `NAME: VALUE`, `"NAME":"VALUE"` and `--name VALUE`. It looks ahead, since a value may hold more of them. */
 const NAMED_VALUE =
-  /(?<![\w-])(?=(?:([\w-]+)(?:=|["']?: +)|(--[\w-]+) +)["']?(?:(?:Bearer|Basic|Token) +)?([^\s"'&)]+))/g;
+  /(?<![\w-])(?=(?:([\w-]+)(?:=|["']?: +|\\?":\\?)|(--[\w-]+) +)["']?(?:(?:Bearer|Basic|Token) +)?([^\s"'&)\\]+))/g;
+
+/** Secrets that are known by the program that takes them, or by their place in a service's address. */
+const PLACED = [
+  /\b(?:mysql|mariadb)\w* (?:[^|;&\n]* )?-p["']?([^\s"':*)]+)/g,
+  /\b(?:sshpass|mongo\w*|(?:docker|podman|az) login) (?:[^|;&\n]*? )??-p ?["']?([^\s"':*)]+)/g,
+  /\bredis-cli (?:[^|;&\n]* )?-a ["']?([^\s"':*)]+)/g,
+  /\w_PWD(?:=|: )["']?([^\s"'/][^\s"']*)/g,
+  /api\.telegram\.org\/bot([\w:-]+)/g,
+  /:\/\/(\w+)@[\w.-]*sentry\b/g,
+];
 
 /** Whether a value is written out, and is not a reference to a variable, a wildcard or another flag. */
 const isLiteral = (value: string) => /\w/.test(value) && !/^(\$|--|\{\{)/.test(value);
@@ -13,7 +23,7 @@ function secretsInText(text: string): string[] {
   const named = [...text.matchAll(NAMED_VALUE)].flatMap(([, name, flag, value = ""]) =>
     namesCredential(name ?? flag ?? "") ? value : [],
   );
-  const formed = SECRETS_IN_SETTING.flatMap((form) =>
+  const formed = [...SECRETS_IN_SETTING, ...PLACED].flatMap((form) =>
     [...text.matchAll(form)].map(([, secret = ""]) => secret),
   );
   return [...named, ...formed].filter(isLiteral);

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { permissionsIn } from "../../../src/commands/import/codex-rules.ts";
+import { secretsIn } from "../../../src/commands/import/secrets.ts";
 import { withoutCredentials } from "../../../src/commands/import/servers.ts";
 import { callTool, say } from "../../../src/testing.ts";
 import { openTerminal } from "../../faces/tui/terminal.ts";
@@ -87,6 +88,8 @@ test("Codex's set-up comes over, and a restriction that cannot fails the import"
   const config = `model = "gpt-5.5"
 model_provider = "mine"
 approval_policy = "untrusted"
+[tools]
+web_search = false
 [shell_environment_policy]
 exclude = ["AWS_*"]
 [mcp_servers.web]
@@ -107,7 +110,7 @@ enabled = false`;
       ".codex/auth.json": { OPENAI_API_KEY: SECRET },
       ".codex/AGENTS.md": "mark-overridden",
       ".codex/AGENTS.override.md": "mark-own",
-      ".codex/prompts/fix.md": "Fix mark-$1 for $$5.",
+      ".codex/prompts/fix.md": "Fix mark-$1$3 for $$5. $TITLE in $HOME !`touch ran`",
       ".codex/agents/owl.toml": 'name = "owl"\ndescription = "mark-agent"\ndeveloper_instructions = "Look."',
       ".codex/rules/default.rules": 'prefix_rule(pattern=["git", "push"], decision="forbidden")',
       ".codex/hooks.json": { hooks: { PreToolUse: hook("echo mark-hook >&2; exit 2", "^apply_patch$") } },
@@ -121,19 +124,21 @@ enabled = false`;
   const items = await place.items("codex");
   expect(namesWith("failed", items)).toEqual(["shell_environment_policy.exclude"]);
   expect(place.settings()).toEqual({
-    permissions: { defaultMode: "default", deny: ["mcp__web__drop", "Bash(git push *)"] },
+    permissions: { defaultMode: "default", deny: ["WebSearch", "mcp__web__drop", "Bash(git push *)"] },
     mcpServers: {
       web: { url: "http://127.0.0.1:9/mcp", headers: { Authorization: "Bearer ${WEB_KEY}" } },
       few: { command: "true", args: ["$${TEXT}"], disabled: true },
     },
     hooks: expect.anything(),
   });
-  const { stderr, exitCode } = await place.belay(["-p", "/fix first", "-y"], { env: { WEB_KEY: SECRET } });
+  const { stderr, exitCode } = await place.belay(["-p", '/fix first TITLE="a b"', "-y"], {
+    env: { WEB_KEY: SECRET },
+  });
   expect(exitCode, stderr).toBe(0);
   expect(marksIn(place)).toEqual(["agent", "first", "hook", "on", "own"]);
   expect([place.results()[0], place.model.requests[0].raw]).toEqual([
     expect.stringContaining("denies"),
-    expect.stringContaining("for $5."),
+    expect.stringContaining("first for $5. a b in $HOME ! `touch ran`"),
   ]);
 });
 
@@ -157,13 +162,36 @@ test.each([
   expect(withoutCredentials("git", given).entry).toEqual(expected);
 });
 
+test.each([
+  ["Bash(mysql -uroot -pabc123:*)", ["abc123"]],
+  ["sshpass -p abc123 ssh -p 22 host", ["abc123"]],
+  ["redis-cli -h db -a abc123 ping", ["abc123"]],
+  [{ MYSQL_PWD: "abc123" }, ["abc123"]],
+  ['{"apiKey":"abc123"}', ["abc123"]],
+  ["curl https://api.telegram.org/bot12:abc/sendMessage", ["12:abc"]],
+  ["mkdir -p a && docker run -u 1000:1000 -p 80:80 mysql", []],
+])("the secrets in %j are %j", (setting, expected) => {
+  expect(secretsIn(setting)).toEqual(expected);
+});
+
+test("what Claude Code's lists forbid is added to what Belay's do", async () => {
+  const denying = (path) => ({ sandbox: { filesystem: { denyRead: [path] } } });
+  const place = await withHome({
+    ".claude/settings.json": denying("~/theirs"),
+    ".claude/agents/owl.md": "---\nmcpServers:\n  - db:\n      env:\n        API_KEY: abc123\n---\nLook.",
+    "belay/settings.json": denying("~/ours"),
+  });
+  expect(namesWith("skipped", await place.items("claude"))).toEqual(["owl"]);
+  expect(place.settings().sandbox.filesystem.denyRead).toEqual(["~/ours", "~/theirs"]);
+});
+
 test("Codex's rules are read with their choices and comments, and never in part", () => {
   const rules = `# Mine
 prefix_rule(
   pattern = ["gh", ["pr", 'issue']],  # either
   decision = "prompt", match = [["gh", "pr"]],
 )
-prefix_rule(pattern=["ls"])
+prefix_rule(["ls"], "allow", justification="""It only lists.""")
 prefix_rule(pattern=["rm", "*"], decision="allow")`;
   expect(permissionsIn(rules, "a.rules")).toEqual({
     permissions: { allow: ["Bash(ls *)"], ask: ["Bash(gh pr *)", "Bash(gh issue *)"], deny: [] },
