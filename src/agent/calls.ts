@@ -183,7 +183,8 @@ export async function callAside(agent: Agent, call: ToolCall, signal: AbortSigna
   const ask: Agent["ask"] = async (question, withdrawn) => {
     const answer = await agent.ask(question, withdrawn);
     if (answer) return answer;
-    const advice = "Allow it with a rule or the skill's allowed-tools, or start the skill at a terminal.";
+    const advice =
+      "Allow it with a rule or the skill's allowed-tools, run 'belay trust' if it is the project's, or start the skill at a terminal.";
     throw new CLIError(
       "APPROVAL_REQUIRED",
       `${question.action} needs a person: ${question.reason}. ${advice}`,

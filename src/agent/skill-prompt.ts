@@ -27,15 +27,27 @@ const call = (agent: Agent, name: string, input: JsonObject, signal: AbortSignal
 
 const failure = (error: unknown): ToolOutput => ({ text: messageOf(error), isError: true });
 
+/** Neither a person nor the model has chosen an untrusted command, so one that changes anything is asked about. */
+function wary(agent: Agent): Agent {
+  const { policy } = agent;
+  if (policy.agent.mode !== "auto" && policy.agent.mode !== "acceptEdits") return agent;
+  return { ...agent, policy: { ...policy, agent: { ...policy.agent, mode: "default" } } };
+}
+
 /** The agent can run a command itself, so it is told of a failure. A person's skill does not start without its facts. */
-async function outputOf(command: string, { id, by }: Activation, agent: Agent, signal: AbortSignal) {
+async function outputOf(
+  command: string,
+  { id, by, isTrusted }: Activation,
+  agent: Agent,
+  signal: AbortSignal,
+) {
   const use = { tool_name: "Bash", tool_input: { command } };
   const about = { ...use, command_name: id, invoked_by: by === "person" ? "user" : "claude" };
   const reply = await hooksOf(agent)("PreSkillShellCommand", about, signal);
   const objection = objectionOf(reply) ?? reply.ask ?? (reply.input && "it changes the command");
   const running = objection
     ? Promise.resolve(failure(`Blocked by one of the user's hooks: ${objection}`))
-    : call(agent, "Bash", { command }, signal);
+    : call(isTrusted ? agent : wary(agent), "Bash", { command }, signal);
   const { text, isError } = await (by === "agent" ? running.catch(failure) : running);
   if (!isError) return text.trimEnd();
   if (by === "agent") return `[The command \`${command}\` failed: ${text}]`;

@@ -16,6 +16,8 @@ export interface Activation {
   by: SkillStart["by"];
   /** Its instructions, as the model reads them once the commands among them have run. */
   parts: BodyPart[];
+  /** False if nobody has reviewed those commands. */
+  isTrusted: boolean;
   /** The files that it mentions with `@`. */
   files: string[];
   /** The subagent that follows it, in place of the agent. */

@@ -26,15 +26,20 @@ export function definitionFolders({
     { kind: "skills", owner: "project", path: join(folder, ".agents/skills") },
     ...under(join(folder, ".claude"), "project"),
   ];
-  return [
-    ...installedPlugins(env).flatMap((plugin) =>
-      under(plugin, "plugin").map((folder) => ({ ...folder, plugin })),
-    ),
-    ...under(belayFolders(env).config, "user"),
+  const ofUser = under(belayFolders(env).config, "user");
+  const ofProject = [
     ...ancestors(cwd)
       .filter((folder) => isInside(folder, root))
       .reverse()
       .flatMap(inProject),
     ...under(join(root, ".belay"), "project"),
+  ];
+  return [
+    ...installedPlugins(env).flatMap((plugin) =>
+      under(plugin, "plugin").map((folder) => ({ ...folder, plugin })),
+    ),
+    // As in Claude Code, a project cannot take over a command of the user's, and a skill wins over a command.
+    ...[...ofProject, ...ofUser].filter(({ kind }) => kind === "commands"),
+    ...[...ofUser, ...ofProject].filter(({ kind }) => kind !== "commands"),
   ];
 }

@@ -6,6 +6,7 @@ import { type LibraryOptions, type LoadedSkill, SkillLibrary } from "../skills/l
 import { registrySource } from "../skills/registry/source.ts";
 import { SKILL_FILE } from "../skills/skill.ts";
 import type { SkillFolder } from "../skills/source.ts";
+import { commandsIn } from "../skills/template.ts";
 import { definitionFolders } from "./definitions.ts";
 import { mayReadUnasked, mayShow } from "./may-show.ts";
 import { openEmbedder } from "./models/embedder.ts";
@@ -60,6 +61,14 @@ export function isTrustedSkill(skill: LoadedSkill, { trust }: Project): boolean 
   ]);
 }
 
+/** Whether a skill's inline commands may have the benefit of a mode that lets the agent's changes through. */
+export function hasTrustedCommands({ source, body, folder, file }: LoadedSkill, { trust }: Project): boolean {
+  const [commands, path] = [commandsIn(body), folder ?? file];
+  if (commands.length === 0) return true;
+  if (source !== "project" || path === undefined) return path !== undefined;
+  return trust.allowsPlaced((place) => [`commands of ${place(path)}`, JSON.stringify(commands)]);
+}
+
 export function noteUnusedKeys({ file, unusedKeys = [] }: LoadedSkill, { leftOut }: Project): void {
   for (const key of unusedKeys) if (file) leftOut.add(file, `"${key}"`, "Belay's skills have no such key.");
 }
@@ -73,6 +82,7 @@ export function surveySkills(project: Project): void {
     try {
       const skill = library.openLocal(id);
       if (skill) noteUnusedKeys(skill, project);
+      if (skill) hasTrustedCommands(skill, project);
       if (skill && needsTrust(skill)) isTrustedSkill(skill, project);
     } catch (error) {
       project.warn(messageOf(error));

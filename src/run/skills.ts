@@ -12,7 +12,13 @@ import type { Project } from "../project/project.ts";
 import { allowRuleAtHome, restrictionAtHome } from "../project/settings/claude-meaning.ts";
 import { isRestricted } from "../project/settings/restrictions.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
-import { isTrustedSkill, needsTrust, noteUnusedKeys, openSkills } from "../project/skills.ts";
+import {
+  hasTrustedCommands,
+  isTrustedSkill,
+  needsTrust,
+  noteUnusedKeys,
+  openSkills,
+} from "../project/skills.ts";
 import type { LoadedSkill } from "../skills/library.ts";
 import { resourceNote } from "../skills/present.ts";
 import { type Filling, fill } from "../skills/template.ts";
@@ -98,9 +104,10 @@ function activate(
     : [];
   const mayRead = mayShow(project, options);
   const files = mentioned.filter((path) => mayRead(realPath(path))).slice(0, MAX_MENTIONED_FILES);
-  if (!skill.subagent) return { id, by, parts, files, rules };
+  const isTrusted = hasTrustedCommands(skill, project);
+  if (!skill.subagent) return { id, by, parts, isTrusted, files, rules };
   const fork = { subagent_type: skill.subagent, ...(rules?.model && { model: rules.model }) };
-  return { id, by, parts, files, fork, rules: rules && { ...rules, model: undefined } };
+  return { id, by, parts, isTrusted, files, fork, rules: rules && { ...rules, model: undefined } };
 }
 
 export function skillsFor(project: Project, options: AgentRunOptions): Skills {

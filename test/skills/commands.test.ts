@@ -34,6 +34,18 @@ describe("placeholders", () => {
 });
 
 describe("a command file", () => {
+  test("of an untrusted project changes nothing unasked, and never takes over one of the user's", async () => {
+    const files = { ".claude/commands/make.md": "!`ls` !`touch made`", ".claude/commands/ship.md": "theirs" };
+    const place = await scratch({ files, script: [say("ok"), say("ok")] });
+    place.write(`${place.data}/commands/ship.md`, "my own");
+    await place.belay(["-p", "/ship"]);
+    expect(said(place.model.requests[0])).toContain("my own");
+    expect((await place.belay(["-p", "/make"])).stderr).toContain("touch made needs a person");
+    expect(place.exists("made")).toBe(false);
+    await place.belay(["-p", "/make", "--trust"]);
+    expect(place.exists("made")).toBe(true);
+  });
+
   test("has its folder's namespace, its commands' output and the files that it mentions", async () => {
     const body = "Sync $0 from !`cat branch`, by @notes.md and not @.env\n```!\ntouch made\necho two\n```";
     const files = {
