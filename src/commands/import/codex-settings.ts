@@ -10,6 +10,8 @@ const READ_ELSEWHERE = ["developer_instructions", "skills", "projects", "notice"
 /** Keys that hold the agent back in a way that Belay's settings cannot express. */
 const RESTRICTING = ["permissions", "default_permissions", "approval_policy", "sandbox_mode"];
 
+const LOOSE_POLICIES = ["on-request", "on-failure", "never"];
+
 const ASKING_MODES = ["prompt", "writes"];
 
 const tableOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
@@ -124,11 +126,12 @@ function meaningOf(key: string, config: JsonObject): JsonObject | string | undef
       return { effort: value };
     case "sandbox_mode":
       if (value === "danger-full-access") return "Belay's sandbox stays on. See 'belay docs sandbox'.";
+      if (value !== "read-only" && value !== "workspace-write") return undefined;
       return { sandbox: { enabled: true }, ...(value === "read-only" && { permissions: { defaultMode } }) };
     case "approval_policy":
       if (value === "untrusted")
         return config.sandbox_mode === "read-only" ? {} : { permissions: { defaultMode } };
-      return typeof value === "string" ? "Belay's own mode decides when it asks." : undefined;
+      return LOOSE_POLICIES.includes(String(value)) ? "Belay's own mode decides when it asks." : undefined;
     case "web_search":
       return value === "disabled" ? { permissions: { deny: ["WebSearch"] } } : undefined;
     default:
