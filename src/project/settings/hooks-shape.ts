@@ -84,7 +84,7 @@ const GROUP = z.object({
 });
 /** A built-in tool's name in the wrong case, or a permission rule. Such a guard never runs. */
 const NEVER_A_TOOL =
-  /^(bash|read|edit|write)$|^(Bash|Read|Edit|Write|WebFetch)\((?!\?)(?=[^|]*[\w/])[^|]+\)$/;
+  /^(bash|read|edit|write|BASH|READ|EDIT|WRITE)$|^(Bash|Read|Edit|Write|WebFetch)\((?!\?)(?=[^|]*[\w/])[^|]+\)$/;
 const TYPED = z.object({ type: z.string() });
 
 interface Source {
