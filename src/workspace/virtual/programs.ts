@@ -10,6 +10,7 @@ import { invoke } from "../../program/invoke.ts";
 import type { Output } from "../../program/output.ts";
 import { commandWords, type Program } from "../../program/program.ts";
 import { scan } from "../../program/scan.ts";
+import type { Bounds } from "./bounds.ts";
 import type { Core } from "./core.ts";
 import type { ProgramCall } from "./gate.ts";
 import { LineHalted, type VirtualLine } from "./line.ts";
@@ -20,11 +21,13 @@ import { cacheOf } from "./store.ts";
 export interface ShellCall extends ProgramCall {
   signal: AbortSignal;
   variables: Doors["sessionView"];
+  files: Files;
+  bounds: Bounds;
   /** Takes a stream's rows as they come. Without it, they are all in the output. */
   write?: Write;
 }
 
-function doorsFor({ files, core: { mounts } }: VirtualLine, { cwd, variables }: ShellCall): Doors {
+function doorsFor({ core: { mounts } }: VirtualLine, { cwd, variables, files }: ShellCall): Doors {
   const absolute = (path: string) => resolve(cwd, path);
   function dispatch(name: keyof Files, path: string, second?: unknown, third?: unknown) {
     const operation = files[name] as (path: string, ...rest: unknown[]) => unknown;
@@ -77,8 +80,8 @@ function withRetry(error: CLIError, { core, gate }: VirtualLine, { cwd, env }: S
 
 /** Runs an installed program for the shell. If it needs a person who is not there, the whole line stops. */
 export async function callProgram(line: VirtualLine, call: ShellCall): Promise<Output> {
-  const { core, gate, files } = line;
-  const { head, argv, cwd, env, stdin, signal } = call;
+  const { core, gate } = line;
+  const { head, argv, cwd, env, stdin, signal, files, bounds } = call;
   const program = await openIn(core, head, files);
   const warnings = collectWarnings(head);
   let started: CommandAction | undefined;
@@ -86,14 +89,17 @@ export async function callProgram(line: VirtualLine, call: ShellCall): Promise<O
 
   async function judge(action: CommandAction, consentFlag: Need | undefined, preview?: Preview) {
     const verbs = commandWords(program, scan(program, argv).path).slice(1);
-    const said = await line.consult({
-      kind: "program",
-      name: head,
-      verbs,
-      args: argv,
-      cwd,
-      effect: action.effect,
-    });
+    const said = await line.consult(
+      {
+        kind: "program",
+        name: head,
+        verbs,
+        args: argv,
+        cwd,
+        effect: action.effect,
+      },
+      bounds,
+    );
     const gated =
       said.verdict === "deny" ? undefined : await gate.command(action, { ...call, consentFlag, preview });
     const decision = strictest(said, gated);
