@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { tryLock } from "../../src/core/lock.ts";
 import { fetchFolder } from "../../src/delivery/archive.ts";
+import { readDeployed } from "../../src/delivery/deployed-file.ts";
 import { Artifacts } from "../../src/operations/artifacts.ts";
 import { DiskStore } from "../../src/operations/disk-store.ts";
 import { say } from "../../src/testing.ts";
@@ -159,6 +160,11 @@ describe("what the second release stored", () => {
       items: [{ name: "GREETING", value: "hello-there" }],
     });
 
+    expect(JSON.stringify(place.stored())).not.toContain("hello-there");
+    expect((await place.json("service versions")).items).toMatchObject([
+      { version: "1", environments: ["staging"] },
+    ]);
+
     // A deploy would fetch it, but needs git.
     const store = new DiskStore(join(place.data, "operations"));
     const { archive } = JSON.parse(await store.get("delivery/acme/shop", "builds/api/1")).value;
@@ -215,6 +221,19 @@ describe("what the third release stored", () => {
       max_tokens: 77_000,
       thinking: { type: "adaptive" },
     });
+  });
+});
+
+test("encrypted variables open, under a name that came later, and the repository's record is read", async () => {
+  const place = await restored("delivery");
+  expect((await place.json("environment variables --reveal --confirm-production")).items).toEqual([
+    { name: "TOKEN", value: "swordfish2" },
+  ]);
+  expect((await place.json("service view")).environments).toMatchObject([
+    { version: "2", outputs: { url: "https://shop.example" } },
+  ]);
+  expect(readDeployed(place.path("belay.deployed.json"))).toMatchObject({
+    "production/api": { state: "machine" },
   });
 });
 
