@@ -149,8 +149,8 @@ test("the example is packed, installed elsewhere, and used from a shell, over MC
     '{"author":"bob"}\n{"author":"ada"}\n',
   );
 
-  const as = (user) => ({ cli: "forge", config: { url, token: `\${${user}_TOKEN}` } });
-  place.write("belay.yaml", { clis: { "as-ada": as("ADA"), "as-bob": as("BOB") } });
+  const as = (user, cli) => ({ cli, config: { url, token: `\${${user}_TOKEN}` } });
+  place.write("belay.yaml", { clis: { "as-ada": as("ADA", "forge"), "as-bob": as("BOB", "forge:PROGRAM") } });
   Object.assign(place.env, { ADA_TOKEN: tokens.ada, BOB_TOKEN: tokens.bob });
   scriptCalls(place, [
     ["Bash", { command: "as-ada me --jsonl --fields login; as-bob me --jsonl --fields login" }],

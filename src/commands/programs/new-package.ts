@@ -54,6 +54,8 @@ function manifestFor(name: string, language: TemplateLanguage): object {
     engines,
     bin: { [name]: "dist/cli.js" },
     files: ["dist"],
+    // Bundlers read this and Node does not, so only a Belay that installs the tree is led to it.
+    module: "./dist/program.js",
     belay: { programs: { [name]: "./dist/program.js:PROGRAM" } },
     scripts: {
       build: "node build.mjs",
