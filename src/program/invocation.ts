@@ -63,6 +63,8 @@ export interface CLIInvocation<
   readonly stdin: Uint8Array | null;
   /** For a command that runs others: `stdin` was null only because its pipe stayed silent. */
   readonly isStdinLate?: boolean;
+  /** For a command that runs others, one of which reads `stdin`: waits for a slow pipe as a write does, or throws. */
+  expectStdin?(): void;
   /** Takes over the process's streams, and sends `console` to stderr. Throws unless it runs as an executable. */
   takeStdio(): Stdio;
   /** A frozen copy of the environment. */

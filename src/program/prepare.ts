@@ -88,6 +88,9 @@ async function invocationsOf(
       if (stdin === undefined) stdin = readInput(where, line);
       return stdin === "silent" ? null : stdin;
     },
+    expectStdin() {
+      if (stdin === undefined) stdin = readInput(where, line, true);
+    },
     get isStdinLate() {
       return stdin === "silent";
     },

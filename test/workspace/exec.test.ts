@@ -17,6 +17,18 @@ describe("belay exec", () => {
     });
   });
 
+  test("a line that reads its input waits for a slow pipe, and one that does not goes on", async () => {
+    const place = await scratch();
+    // The input is sent only once the command has said that it is still waiting.
+    const slow =
+      "(until [ -s note ]; do sleep 0.1; done; echo late) | belay exec 'cat > /tmp/f; rev /tmp/f' 2>note";
+    const [waited, went] = await Promise.all([
+      place.shell(slow),
+      place.belay(["exec", "echo a | cat > f; sed s/a/b/ f; sort < f"], { stdin: "open" }),
+    ]);
+    expect([waited.stdout, went.stdout]).toEqual(["etal\n", "b\na\n"]);
+  });
+
   test("with --session-id keeps the folder, variables, functions and /tmp", async () => {
     const place = await scratch();
     await place.belay(["exec", "--session-id", "a", "cd /tmp; echo 3 > f; X=1; two() { echo 2; }"]);

@@ -8,6 +8,7 @@ import { strictest } from "../../gate/policy.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { openProject } from "../../project/project.ts";
 import { openWorkspace, type ProjectWorkspace } from "../../project/workspace/workspace.ts";
+import { wantsInput } from "../../workspace/shell/wants-input.ts";
 import { closeCore } from "../../workspace/virtual/core.ts";
 import { type ExecuteOptions, type ExecuteResult, execute } from "../../workspace/virtual/execute.ts";
 import type { LineGate, ProgramCall } from "../../workspace/virtual/gate.ts";
@@ -96,6 +97,7 @@ export function toDocument({ stdout, stdoutBytes, stderr, exitCode, refusals, st
 
 export async function runExec(inv: LineInvocation): Promise<IOResult> {
   const { sessionId, json } = inv.globals;
+  if (wantsInput(inv.texts[0])) inv.expectStdin?.();
   const closing = new AbortController();
   const workspace = await workspaceFor({ ...inv, signal: AbortSignal.any([inv.signal, closing.signal]) });
   try {

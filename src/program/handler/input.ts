@@ -9,22 +9,23 @@ const PATIENCE_MS = 1000;
 /** A write waits this much longer, and then fails. Some callers leave the pipe open and never write to it. */
 const WRITE_PATIENCE_SECONDS = 30;
 
-/** What was piped to a command: null for nothing, and `silent` for a pipe that was given up on. */
+/** What was piped to a command: null for nothing, and `silent` for a pipe that was given up on. With `isNeeded` it waits as a write does. */
 export function readInput(
   where: CallContext,
   { path, globals, argv }: ParsedCommand,
+  isNeeded = false,
 ): Uint8Array | null | "silent" {
   const leaf = path.at(-1) as SpecNode;
   const { warn } = where.reporter(globals);
   // A lone dash asks for standard input as plainly as --stdin does.
   const isWanted = leaf.stdin !== undefined || globals.stdin || argv.includes("-");
   let input = where.readPipedInput(isWanted ? Infinity : PATIENCE_MS);
-  if (input === "silent" && leaf.write) {
+  if (input === "silent" && (leaf.write || isNeeded)) {
     warn("Waiting for standard input. If there is none, end the line with </dev/null.");
     input = where.readPipedInput(WRITE_PATIENCE_SECONDS * 1000);
     if (input === "silent")
       throw new UsageError(
-        `Nothing arrived on standard input in ${WRITE_PATIENCE_SECONDS} seconds, and this command makes changes. Pass --stdin to wait, or </dev/null to go without.`,
+        `Nothing arrived on standard input in ${WRITE_PATIENCE_SECONDS} seconds, and this command ${isNeeded ? "reads it" : "makes changes"}. Pass --stdin to wait, or </dev/null to go without.`,
       );
   }
   if (input === "silent")

@@ -117,13 +117,12 @@ export class Call {
     return /^(C|POSIX)$/.test(this.env.LC_ALL || this.env.LC_CTYPE || this.env.LANG || "");
   }
 
+  withLaunch(changes: Partial<Launch>): Call {
+    return new Call({ ...this.launch, ...changes }, this.runner, this.bounds, this.failureStatus);
+  }
+
   withVariables(variables: Launch["env"]): Call {
-    return new Call(
-      { ...this.launch, env: { ...this.env, ...variables } },
-      this.runner,
-      this.bounds,
-      this.failureStatus,
-    );
+    return this.withLaunch({ env: { ...this.env, ...variables } });
   }
 
   decode(data: string | Uint8Array): string {
@@ -213,6 +212,11 @@ export class Call {
     if (isSubstitution(name)) return this.launch.substitutions.store(name, toBytes(data));
     if (!isDevice(name))
       await this.files[append ? "append" : "write"](await this.locate(name), toBytes(data));
+  }
+
+  async writeStream(name: string, pieces: Pieces): Promise<void> {
+    if (!isStream(name)) return this.files.writeStream(await this.locate(name), pieces);
+    for await (const piece of pieces) await this.write(name, piece);
   }
 
   /** Runs another command, with no input unless `changes` gives one. */

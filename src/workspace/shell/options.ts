@@ -15,6 +15,8 @@ interface Known {
 export class Options {
   readonly given: [key: string, value: string][] = [];
   readonly operands: string[] = [];
+  /** For each operand before any `--`, how many options came before it. */
+  readonly placeOfOperand: number[] = [];
 
   has(...keys: string[]): boolean {
     return this.last(...keys) !== undefined;
@@ -98,7 +100,11 @@ export function parseOptions(args: readonly string[], spec: OptionSpec, isOrdere
     if (word === "--") break;
     if (name) add(`--${name}`, findLong(table, name), value);
     else if (/^-./s.test(word)) addShort(word.slice(1));
-    else if (options.operands.push(word) && isOrdered) break;
+    else {
+      options.operands.push(word);
+      options.placeOfOperand.push(options.given.length);
+      if (isOrdered) break;
+    }
   }
   for (const word of pending.reverse()) options.operands.push(word);
   return options;

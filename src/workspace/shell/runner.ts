@@ -6,6 +6,7 @@ import type { FileError } from "../resources/resource.ts";
 import { Refused, type VirtualLine } from "../virtual/line.ts";
 import { mountOf } from "../virtual/mounts.ts";
 import { newShellState, type ShellState } from "../virtual/sessions.ts";
+import { withAnchoredOutputs } from "./anchors.ts";
 import { toBytes } from "./bytes.ts";
 import type { Call, Command, Delegation, Launch, Runner } from "./call.ts";
 import { BUILTINS, commandsOf } from "./commands/table.ts";
@@ -90,7 +91,7 @@ export class LineRunner implements Runner {
     const opening = openingOf(saved, line.text);
     const start = {
       ...this.#startFrom(saved),
-      script: [...opening, line.text].join(" "),
+      script: [...opening, withAnchoredOutputs(line.text, saved.functions)].join(" "),
       hasInput: Boolean(stdin),
     };
     const files = new EngineFiles({

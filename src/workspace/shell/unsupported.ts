@@ -1,9 +1,10 @@
 import { parse, type Redirection, type Statement } from "unbash";
 
-// The engine takes two kinds of redirection without complaint, and then loses the output. A line with one is refused.
+// The engine takes three kinds of redirection without complaint, and then loses or misplaces the output. A line with one is
+// refused.
 
-/** Most lines have neither, and need not be parsed. */
-const MAY_HAVE_ONE = /exec\b[^\n;]*>\s*>\(|[3-9]>&[12]/;
+/** Most lines have none, and need not be parsed. */
+const MAY_HAVE_ONE = /exec\b[^\n;]*>\s*>\(|[3-9]>&[12]|[1-9]<>/;
 
 const descriptorOf = ({ descriptor }: Redirection) =>
   descriptor?.type === "FileDescriptor" ? descriptor.value : 1;
@@ -20,6 +21,8 @@ function swapsStreams(redirections: readonly Redirection[]): boolean {
 
 function problemIn(node: unknown): string | undefined {
   if (typeof node !== "object" || node === null) return undefined;
+  if ("operator" in node && node.operator === "<>" && (node as Redirection).descriptor)
+    return "writing over a file with `<>` is not supported. Use `>` or `dd conv=notrunc`.";
   const command = node as Statement["command"];
   if (command.type === "Redirected" && swapsStreams(command.redirects))
     return "swapping the streams of a compound command is not supported. Send one to a file.";

@@ -1,6 +1,8 @@
 import type { VirtualLine } from "../../virtual/line.ts";
 import type { Command } from "../call.ts";
 import type { VariableWatch } from "../variables.ts";
+import { gzip, zgrep } from "./archives/gzip.ts";
+import { tar } from "./archives/tar.ts";
 import { date } from "./dates.ts";
 import { cp, mv } from "./files/copy.ts";
 import { du } from "./files/du.ts";
@@ -19,14 +21,20 @@ import { checksum } from "./text/checksums.ts";
 import { column } from "./text/column.ts";
 import { cut } from "./text/cut.ts";
 import { diff } from "./text/diff.ts";
+import { expr } from "./text/expr.ts";
+import { fmt } from "./text/fmt.ts";
 import { printenv, seq, sleep, yes } from "./text/generators.ts";
 import { grepIn } from "./text/grep.ts";
+import { nl, rev, tac } from "./text/lines.ts";
+import { comm, join } from "./text/pairs.ts";
 import { patch } from "./text/patch.ts";
 import { sed } from "./text/sed.ts";
 import { head, tail } from "./text/slices.ts";
+import { split } from "./text/split.ts";
 import { tr } from "./text/tr.ts";
+import { uniq } from "./text/uniq.ts";
 import { wc } from "./text/wc.ts";
-import { filter, utility } from "./utilities.ts";
+import { filter, mktemp, rg, umask, utility } from "./utilities.ts";
 import { xargs } from "./xargs.ts";
 
 const words = (list: string) => list.split(/\s+/);
@@ -35,24 +43,23 @@ const words = (list: string) => list.split(/\s+/);
 export const BUILTINS =
   words(`. : [ alias bash break builtin caller cd command compgen continue declare dirs disown
   echo env eval exec exit export false getopts hash help history jobs kill let local mapfile nice nohup popd printf
-  pushd read readarray readonly return set sh shift shopt source test timeout times trap true type typeset umask
+  pushd read readarray readonly return set sh shift shopt source test timeout times trap true type typeset
   unalias unset wait`);
 
 /** The engine's utilities that may read standard input. */
-const FILTERS =
-  words(`awk b2sum base32 base64 bunzip2 bzcat bzip2 cksum cmp comm dd envsubst expand factor fmt fold
-  gawk gunzip gzip hexdump join nl numfmt od paste pr rev
-  shuf sort split strings tac tar tsort unexpand uniq xxd`);
+const FILTERS = words(`awk b2sum base32 base64 bunzip2 bzcat bzip2 cksum cmp dd envsubst expand factor fold
+  gawk hexdump numfmt od paste pr shuf sort strings tsort unexpand xxd`);
 
 /** Its others. */
-const UTILITIES = words(`basename clear dirname expr file hostname id install mktemp nproc tree
+const UTILITIES = words(`basename clear dirname file hostname id install nproc tree
   truncate uname unzip uuidgen whoami zip`);
 
 /** Belay has its own version of a utility where the engine's holds a whole file, gives another answer than GNU's, or is missing. */
 const COMMANDS: Record<string, Command> = {
   ...Object.fromEntries(FILTERS.map((name) => [name, filter(name)])),
   ...Object.fromEntries(UTILITIES.map((name) => [name, utility(name)])),
-  ...{ rg: filter("rg", [], 2), zcat: filter("gunzip", ["-c"]) },
+  ...{ gzip: gzip(), gunzip: gzip("d"), zcat: gzip("d", "c"), tar, zgrep },
+  ...{ comm, expr, fmt, join, mktemp, nl, rev, rg, split, tac, umask, uniq },
   ...Object.fromEntries(
     words("md5 sha1 sha224 sha256 sha384 sha512").map((name) => [`${name}sum`, checksum(name)]),
   ),

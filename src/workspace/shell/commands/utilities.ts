@@ -1,6 +1,7 @@
 // The commands that are the engine's own. Each runs in a shell by itself, so that the gate and limits meet it as any other.
 
-import { type Call, type Command, isStandardInput, isSubstitution } from "../call.ts";
+import { resolve } from "node:path";
+import { type Call, type Command, CommandError, isStandardInput, isSubstitution } from "../call.ts";
 
 /** Runs the engine's utility `name`. It holds its input and files whole. */
 async function runUtility(call: Call, name: string, args: readonly string[], input?: Uint8Array) {
@@ -9,7 +10,10 @@ async function runUtility(call: Call, name: string, args: readonly string[], inp
   const standIn = (word: string) => word.replace("/dev/fd/", "/dev/pipe/");
   for (const word of args.filter(isSubstitution)) extraFiles.set(standIn(word), await call.read(word));
   const words = args.map((word) => (isSubstitution(word) ? standIn(word) : word));
-  return call.runner.delegate(call, { script: `${name} "$@"`, words, utility: name, input, extraFiles });
+  // Unless awk is in a pipe, what a builtin prints for its `system()` takes the place of its own output.
+  const isPiped = name.endsWith("awk") && args.some((word) => /\bsystem\s*\(/.test(word));
+  const script = isPiped ? `set -o pipefail; ${name} "$@" | cat` : `${name} "$@"`;
+  return call.runner.delegate(call, { script, words, utility: name, input, extraFiles });
 }
 
 /** Whether some word is a file, in which case most utilities leave standard input alone. */
@@ -25,18 +29,62 @@ async function namesFile(call: Call): Promise<boolean> {
  * A utility that may read standard input. It must be given that beforehand, and nothing says whether it will use it.
  * So it always gets it, and where it has files to read, the next command gets it too.
  */
-export const filter = (name: string, leading: readonly string[] = [], failureStatus?: number): Command => ({
+export const filter = (
+  name: string,
+  adapt = (args: readonly string[]) => args,
+  failureStatus?: number,
+): Command => ({
   failureStatus,
   async run(call) {
     const input = call.input.isGiven ? await call.readAllInput() : undefined;
     if (input?.length && !call.args.some(isStandardInput) && (await namesFile(call)))
       call.input.unread(input);
-    return runUtility(call, name, [...leading, ...call.args], input);
+    return runUtility(call, name, adapt(call.args), input);
   },
 });
 
 /** A utility that never reads standard input. */
 export const utility = (name: string): Command => ({ run: (call) => runUtility(call, name, call.args) });
+
+/** The engine tries a glob on files only. So each that leaves something out gets a twin for what is below a folder. */
+function withFolderGlobs(args: readonly string[]): string[] {
+  return args.flatMap((word, index) => {
+    const joined = /^(?:-g|--glob=|--iglob=)(!.+)/s.exec(word)?.[1];
+    const option = joined ? word : (args[index - 1] ?? "");
+    const glob = joined ?? (/^(-[a-zA-Z]*g|--i?glob)$/.test(option) ? word : "");
+    if (!glob.startsWith("!")) return word;
+    const folder = glob.slice(1).replace(/\/$/, "");
+    const twin = `!${folder.includes("/") ? "" : "**/"}${folder}/**`;
+    return [word, option.startsWith("--iglob") ? "--iglob" : "--glob", twin];
+  });
+}
+
+export const rg = filter("rg", withFolderGlobs, 2);
+
+/** The engine's makes what others may read. */
+export const mktemp: Command = {
+  async run(call) {
+    let printed = "";
+    const print = async (data: string | Uint8Array) => {
+      printed += Buffer.from(data);
+    };
+    const status = await runUtility(call.withLaunch({ print }), "mktemp", call.args);
+    const path = resolve(call.cwd, printed.replace(/\n$/, ""));
+    const made = status === 0 && !printed.startsWith("Usage") && (await call.files.lstat(path));
+    if (made) await call.files.setInfo(path, { mode: made.kind === "directory" ? 0o700 : 0o600 });
+    await call.print(printed);
+    return status;
+  },
+};
+
+/** The engine's takes any mask, and then makes files as before. */
+export const umask: Command = {
+  async run({ args, print }) {
+    if (args.length === 0) return print("0022\n");
+    if (args[0] === "-S" && args.length === 1) return print("u=rwx,g=rx,o=rx\n");
+    if (!/^0*22$/.test(args.join(" "))) throw new CommandError("the mask is always 022 here. Use chmod.");
+  },
+};
 
 /** For what `xargs` or `find` runs that is no command here: a builtin, a shell, or a script. */
 export const viaShell: Command = {

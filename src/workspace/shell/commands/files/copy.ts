@@ -109,7 +109,7 @@ class Transfer {
 
   async copy(source: string, target: string, isOperand = true): Promise<void> {
     const { call, options } = this;
-    if (isStream(source) || isStream(target)) return this.#copyStream(source, target);
+    if (isStream(source) || isStream(target)) return call.writeStream(target, await call.open(source));
     const recurses = options.has("r", "a");
     const links = options.last("L", "H", "P", "d", "a") ?? (recurses ? "P" : "L");
     const info = await call.describe(
@@ -130,13 +130,6 @@ class Transfer {
     else await this.#copyFolder(source, target, to, isNew);
     if (options.has("p", "a", "preserve"))
       await call.files.setInfo(to, { mode: info.mode, modifiedMs: info.modifiedMs });
-  }
-
-  async #copyStream(source: string, target: string): Promise<void> {
-    const { call } = this;
-    const pieces = await call.open(source);
-    if (!isStream(target)) return call.files.writeStream(await call.locate(target), pieces);
-    for await (const piece of pieces) await call.write(target, piece);
   }
 
   async #copyLink({ target }: FileInfo, from: string, to: string, isNew: boolean): Promise<void> {

@@ -168,11 +168,21 @@ export class FindTests {
         const isOwner = [OWNER.name, String(OWNER.id)].includes(next());
         return () => isOwner;
       }
+      case "-links": {
+        const { fits } = comparison(next());
+        return async ({ path, info }) => {
+          if (info.kind !== "directory") return fits(1);
+          return fits(2 + (await call.files.list(path)).filter(({ kind }) => kind === "directory").length);
+        };
+      }
       case "-samefile": {
         const name = next();
         await call.describe(name, "lstat");
         const wanted = await call.locate(name);
-        return ({ path }) => path === wanted;
+        const real = await call.files.realPath(wanted);
+        return async ({ path, info }) =>
+          path === wanted ||
+          (info.kind !== "link" && real === wanted && (await call.files.realPath(path)) === real);
       }
       default:
         return undefined;

@@ -9,7 +9,7 @@ import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
 import { type Dialect, literal, translate, WORD } from "../../patterns/translate.ts";
 import { below, defineCommand } from "../define.ts";
 
-const OPTIONS = `E|extended-regexp F|fixed-strings G|basic-regexp P|perl-regexp e|regexp= f|file= i|y|ignore-case
+export const GREP_OPTIONS = `E|extended-regexp F|fixed-strings G|basic-regexp P|perl-regexp e|regexp= f|file= i|y|ignore-case
   no-ignore-case w|word-regexp x|line-regexp z|null-data s|no-messages v|invert-match m|max-count= b|byte-offset
   n|line-number line-buffered H|with-filename h|no-filename label= o|only-matching q|quiet|silent binary-files=
   a|text I d|directories= D|devices= r|recursive R|dereference-recursive include= exclude= exclude-from= exclude-dir=
@@ -283,6 +283,7 @@ async function run(call: Call, options: Options, usual: Dialect): Promise<number
 }
 
 export const grepIn = (dialect: Dialect): Command =>
-  defineCommand({ options: OPTIONS, operands: "PATTERNS [FILE]...", failureStatus: 2 }, (call, options) =>
-    run(call, options, dialect),
+  defineCommand(
+    { options: GREP_OPTIONS, operands: "PATTERNS [FILE]...", failureStatus: 2 },
+    (call, options) => run(call, options, dialect),
   );

@@ -1,0 +1,38 @@
+// The engine opens the output file of a compound command, a function or a builtin after it has run. If that has changed
+// the folder, a relative name would be another file. The name is expanded beforehand, so `$PWD` in it holds it in place.
+
+import { parse, type Redirection, type SyntaxNode } from "unbash";
+
+const CHANGES_FOLDER = /\b(cd|pushd|popd)\b/;
+const BUILTINS = ["cd", "pushd", "popd", "eval", "source", "."];
+
+function nodesIn(value: unknown): SyntaxNode[] {
+  // What is in backticks has places of its own.
+  if (typeof value !== "object" || value === null || ("source" in value && value.source)) return [];
+  const node = value as SyntaxNode;
+  return [node, ...(node.type === "Word" ? (node.parts ?? []) : Object.values(node)).flatMap(nodesIn)];
+}
+
+const placeOfRelativeName = (redirection: Redirection): number[] =>
+  redirection.type === "Redirect" &&
+  /^&?>[>|]?$/.test(redirection.operator) &&
+  redirection.target &&
+  /^["']?[\w.]/.test(redirection.target.text)
+    ? [redirection.target.pos]
+    : [];
+
+/** The same line, with those names made absolute. `functions` are the shell's, by name. */
+export function withAnchoredOutputs(text: string, functions: Readonly<Record<string, string>>): string {
+  if (!text.includes(">") || ![text, ...Object.values(functions)].some((each) => CHANGES_FOLDER.test(each)))
+    return text;
+  const nodes = nodesIn(parse(text).commands);
+  const defined = nodes.flatMap((node) => (node.type === "Function" ? node.name.value : []));
+  const names = [...BUILTINS, ...defined, ...Object.keys(functions)];
+  const places = nodes.flatMap((node) =>
+    node.type === "Redirected" || (node.type === "Command" && names.includes(node.name?.value ?? ""))
+      ? node.redirects.flatMap(placeOfRelativeName)
+      : [],
+  );
+  const cuts = [0, ...new Set(places)].sort((a, b) => a - b);
+  return cuts.map((start, index) => text.slice(start, cuts[index + 1])).join('"$PWD"/');
+}

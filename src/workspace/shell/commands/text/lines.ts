@@ -1,0 +1,61 @@
+// `tac`, `rev` and `nl`. A carriage return is part of its line, as is a byte that is not text.
+
+import { toText } from "../../bytes.ts";
+import { CommandError } from "../../call.ts";
+import { splitLines, wholeLines } from "../../input.ts";
+import { Pattern } from "../../patterns/pattern.ts";
+import { translate } from "../../patterns/translate.ts";
+import { defineCommand, inputNames } from "../define.ts";
+
+export const tac = defineCommand(
+  { options: "b|before s|separator=", operands: "[FILE]..." },
+  (call, options) => {
+    const separator = (options.get("s") ?? "\n") || "\0";
+    return call.each(inputNames(options), async (name) => {
+      const parts = toText(name === "-" ? await call.readAllInput() : await call.read(name)).split(separator);
+      const records = options.has("b")
+        ? parts.map((part, index) => (index ? separator + part : part))
+        : parts.map((part, index) => (index < parts.length - 1 ? part + separator : part));
+      await call.print(records.reverse().join(""));
+    });
+  },
+);
+
+export const rev = defineCommand({ options: "", operands: "[FILE]..." }, (call, options) =>
+  call.each(inputNames(options), async (name) => {
+    for await (const bytes of wholeLines(await call.open(name), "\n", name))
+      await call.print(toText(bytes).replace(/[^\n]+/g, (line) => [...line].reverse().join("")));
+  }),
+);
+
+const NL_OPTIONS = `b|body-numbering= n|number-format= s|number-separator= w|number-width= v|starting-line-number=
+  i|line-increment=`;
+
+function numberingTest(style: string): (line: string) => boolean {
+  if (/^[atn]$/.test(style)) return (line) => style === "a" || (style === "t" && line !== "");
+  if (!style.startsWith("p")) throw new CommandError(`invalid body numbering style: '${style}'`);
+  const pattern = new Pattern(translate(style.slice(1), "basic").source);
+  return (line) => pattern.test(line);
+}
+
+export const nl = defineCommand({ options: NL_OPTIONS, operands: "[FILE]..." }, (call, options) => {
+  const isNumbered = numberingTest(options.get("b") ?? "t");
+  const [format, separator] = [options.get("n") ?? "rn", options.get("s") ?? "\t"];
+  const [width, step] = [options.count("w") ?? 6, options.count("i") ?? 1];
+  if (!/^(ln|rn|rz)$/.test(format)) throw new CommandError(`invalid line numbering format: '${format}'`);
+  let next = options.count("v") ?? 1;
+
+  function show(line: string): string {
+    if (!isNumbered(line)) return `${" ".repeat(width + separator.length)}${line}\n`;
+    const digits = String(next);
+    next += step;
+    const number =
+      format === "ln" ? digits.padEnd(width) : digits.padStart(width, format === "rz" ? "0" : " ");
+    return `${number}${separator}${line}\n`;
+  }
+
+  return call.each(inputNames(options), async (name) => {
+    for await (const bytes of wholeLines(await call.open(name), "\n", name))
+      await call.print(splitLines(toText(bytes)).map(show).join(""));
+  });
+});
