@@ -28,6 +28,9 @@ interface Branch {
 /** Beside `belay.yaml`: which environments exist, and where their state is. */
 export const DEPLOYED_FILE = "belay.deployed.json";
 
+/** No build needs that file, so a change to it is never work that was left out. */
+const NOT_THE_DEPLOYED_FILE = `:(exclude,glob)**/${DEPLOYED_FILE}`;
+
 const FROM_A_COMMIT = "Belay works from a commit, never from the working tree.";
 
 export class Repository {
@@ -143,7 +146,8 @@ export class Repository {
   /** The commits that `to` has and `from` lacks, newest first, a line each. Undefined if this clone lacks either. */
   async between(from: string, to: string, path = "."): Promise<string[] | undefined> {
     const format = ["--no-show-signature", "--format=%h %s"];
-    const lines = await this.ask("log", ...format, `${from}..${to}`, "--", `:(literal)${path}`);
+    const only = ["--", `:(literal)${path}`, NOT_THE_DEPLOYED_FILE];
+    const lines = await this.ask("log", ...format, `${from}..${to}`, ...only);
     return lines?.split("\n").filter(Boolean);
   }
 
@@ -172,7 +176,7 @@ export class Repository {
   }
 
   async #countLeftOut(commit: string, revision: Revision, tip: string, paths: string[]) {
-    const only = ["--", ...paths, `:(exclude,glob)**/${DEPLOYED_FILE}`];
+    const only = ["--", ...paths, NOT_THE_DEPLOYED_FILE];
     const status = ["--no-optional-locks", "status", "--porcelain", "--ignore-submodules", ...only];
     // Whoever names a commit means to leave out the pushed ones that follow it.
     const known = revision.commit === undefined ? [commit] : [commit, "--remotes"];

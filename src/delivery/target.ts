@@ -11,6 +11,12 @@ import { type EnvironmentValues, everyValue, variablesFor } from "./values.ts";
 /** Under a name such as `DB_PASSWORD`, even a value this short is masked. */
 const MIN_CREDENTIAL_LENGTH = 3;
 
+/** A value as OpenTofu's `jsonencode` writes it, which also escapes the characters of HTML. */
+const jsonEncoded = (value: string) =>
+  JSON.stringify(value)
+    .slice(1, -1)
+    .replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+
 /** One service in one environment, and what this machine keeps of it between deploys. */
 export class DeployTarget {
   readonly folder: string;
@@ -66,6 +72,7 @@ export class DeployTarget {
     for (const [name, value] of everyValue(values)) {
       if (isPublic(value)) continue;
       mask(value, secrets);
+      secrets.add(jsonEncoded(value));
       // A program may print the password of a URL by itself.
       for (const part of secretsInVariables({ [name]: value }))
         if (!part.name && !isPublic(part.value)) secrets.add(part.value);

@@ -1,9 +1,9 @@
 // Plans and applies with OpenTofu or Terraform, which take the same commands.
 
-import { renameSync, writeFileSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { appendFileSync, existsSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
 import { CLIError, messageOf } from "../core/errors.ts";
-import { readText } from "../core/files.ts";
+import { makeFolder, readText } from "../core/files.ts";
 import { type JsonObject, parseJson } from "../core/formats/json.ts";
 import type { Job } from "../operations/job.ts";
 import { followUp, type StepInput } from "./job.ts";
@@ -96,7 +96,14 @@ class ToolRun {
       name,
       sensitive ? "<sensitive>" : value,
     ]);
-    return shown.length ? this.job.secrets.redact(Object.fromEntries(shown)) : undefined;
+    const { secrets } = this.job;
+    // A variable of type `number` comes back as one, which only its text can show to be a secret.
+    const text = JSON.stringify(Object.fromEntries(shown), (_, value) =>
+      typeof value === "number" && secrets.redactText(String(value)) !== String(value)
+        ? String(value)
+        : value,
+    );
+    return shown.length ? secrets.redact(JSON.parse(text)) : undefined;
   }
 
   async #act(...stateOption: string[]): Promise<Applied> {
@@ -185,6 +192,24 @@ class ToolRun {
     return this.#act();
   }
 
+  /**
+   * A local backend names one file, in which a deploy to staging would replace what production has. So the file is the
+   * first environment's, and each other gets one beside it. The note of whose it is lies there too, for every machine to see.
+   */
+  async #chooseStateFile(path: string): Promise<void> {
+    const { environment } = this.infra.target;
+    const note = `${path}.environment`;
+    if (!this.infra.planOnly && !existsSync(note)) {
+      makeFolder(dirname(path));
+      // Of two that come at once, the first line wins.
+      appendFileSync(note, `${environment}\n`);
+    }
+    const owner = readText(note)?.split("\n")[0]?.trim();
+    if (!owner || owner === environment) return;
+    const ownFile = `${path}.${environment}.tfstate`;
+    await this.#run("init", "-reconfigure", `-backend-config=path=${ownFile}`, ...UNATTENDED);
+  }
+
   async run(): Promise<Applied> {
     const { target, variables } = this.infra;
     await this.#run("init", ...UNATTENDED);
@@ -194,8 +219,10 @@ class ToolRun {
     // Otherwise every environment would share one state.
     if (isRemote && !(variables.TF_WORKSPACE ?? this.job.env.TF_WORKSPACE))
       await this.#run("workspace", "select", "-or-create", "-no-color", target.environment);
-    const keepsItsOwn = isRemote || isAbsolute(backend?.config?.path ?? "");
-    return backend && keepsItsOwn ? this.#withBackend(backend.type) : this.#withOwnState();
+    const path = backend?.config?.path ?? "";
+    const hasOwnFile = !isRemote && isAbsolute(path);
+    if (hasOwnFile) await this.#chooseStateFile(path);
+    return backend && (isRemote || hasOwnFile) ? this.#withBackend(backend.type) : this.#withOwnState();
   }
 }
 

@@ -77,6 +77,7 @@ describe("variables", () => {
     await set("--service api A --value-file -", "own\n");
     await set("--service web KEY --value-file -", "one\ntwo\n");
     expect((await set("--file -", "")).exitCode).toBe(2);
+    expect((await set("--file -", "A=all")).stderr).toContain("api keeps its own A in staging");
     const listed = async (flags) =>
       (await place.json(`environment variables -e staging --reveal --approve${flags}`)).items;
     expect(await listed(" --service api")).toEqual([

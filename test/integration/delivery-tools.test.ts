@@ -179,7 +179,10 @@ resource "terraform_data" "app" {
 output "token" {
   value     = var.token
   sensitive = true
-}`;
+}
+variable "pin" { default = "" }
+variable "password" { default = "" }
+output "plain" { value = [try(tonumber(var.pin), 0), jsonencode(var.password), 8080] }`;
 
 test("a second machine creates nothing again, and deploys once a backend has the state", async () => {
   const changed = {
@@ -221,9 +224,18 @@ test("a second machine creates nothing again, and deploys once a backend has the
   expect((await teammate(DEPLOY)).error.message).toContain("not set here: TOKEN");
   await teammate(SET);
   expect((await teammate(DEPLOY)).status).toBe("succeeded");
+
+  const stateOfLive = place.read("../shared.tfstate");
+  await place.run("environment set -e staging TOKEN=other PIN=123456789012 PASSWORD=salt&pepper");
+  const staged = await place.json("deploy -e staging --trust");
+  expect(staged.deployments[0].outputs.plain).toEqual(["<REDACTED>", '"<REDACTED>"', 8080]);
+  expect((await place.run("logs deploy")).stdout).not.toContain("pepper");
+  expect((await place.json("teardown -e staging --approve --trust")).status).toBe("succeeded");
+  expect(place.read("../shared.tfstate")).toBe(stateOfLive);
+
   await place.shell("rm ../shared.tfstate");
   expect((await teammate("deploy -e live --confirm-production --trust")).error.code).toBe("STATE_MISSING");
-  expect(place.deployed()).toEqual(["deploy live 1 first swordfish"]);
+  expect(place.deployed()).toEqual(["deploy live 1 first swordfish", "deploy staging 2 first other"]);
 });
 
 describe.each([

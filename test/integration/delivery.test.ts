@@ -224,7 +224,32 @@ describe("the version", () => {
 
     place.edit("belay.yaml", "staging:", "test:");
     expect((await question("deploy -e test")).message).toContain("api exists in staging");
+    place.edit("belay.yaml", "  api:", "  web:");
+    const DEPLOY = "build --deploy -e test --trust";
+    expect((await question(DEPLOY)).message).toContain("'belay teardown api -e staging --forget'");
+    await place.shell((await question("teardown api -e staging --forget --approve")).retry);
+    expect((await place.json(DEPLOY)).status).toBe("succeeded");
   });
+});
+
+test("machines that share a stateless service lose none of each other's variables", async () => {
+  const manifest = `services:
+  api: { build: { run: "true" }, deploy: { run: "true", stateless: true } }
+environments:
+  staging: {}
+`;
+  const place = await committed({ files: { "belay.yaml": manifest } });
+  const teammate = (line) => place.json(line, { env: { BELAY_HOME: place.path("../other") } });
+  await place.run("environment set OLD=1");
+  await place.run("build --deploy");
+  await teammate("environment set OLD=1 NEW=2");
+  await teammate("build --deploy --trust");
+  await place.commit();
+  expect((await place.json("deploy")).error.message).toContain("not set here: NEW.");
+  await place.run("environment set NEW=2");
+  await place.run("environment unset OLD --approve");
+  // The commit of belay.deployed.json is no work that the build leaves out.
+  expect((await place.json("deploy")).warnings).toEqual([expect.stringContaining("Commit and push")]);
 });
 
 describe("gates", () => {

@@ -72,7 +72,8 @@ async function buildOfBranch(
     if (tips.includes(build.commit) || (mayBeOurs && (await isUnder(repository, build.commit, tips)))) {
       const later = await Promise.all(tips.map((tip) => repository.between(build.commit, tip, build.path)));
       const count = new Set(later.flatMap((lines) => lines ?? [])).size;
-      const behind = `Version ${build.version} leaves out ${plural(count, "later commit")} in ${build.path}.`;
+      const where = build.path === "." ? "" : ` in ${build.path}`;
+      const behind = `Version ${build.version} leaves out ${plural(count, "later commit")}${where}.`;
       return { build, warnings: count ? [behind] : [] };
     }
     if (isNamed) throw await strayedError(repository, build, service);

@@ -4,7 +4,7 @@ import { CLIError, UsageError } from "../../core/errors.ts";
 import { decodeConfig, readConfigText } from "../../core/formats/config-file.ts";
 import { didYouMean } from "../../core/text.ts";
 import { chooseService, type Service } from "../../delivery/context.ts";
-import { variablesSetFor, withChange } from "../../delivery/values.ts";
+import { type EnvironmentValues, variablesSetFor, withChange } from "../../delivery/values.ts";
 import { parseAssignments, parseDotenv, type Variables } from "../../delivery/variables.ts";
 import type { Waiter } from "../../operations/handlers.ts";
 import type { Resolved } from "../../program/node.ts";
@@ -57,6 +57,15 @@ function serviceToDeploy({ context }: DeliveryProject, flags: ChangeFlags): Serv
   return chooseService(context, typed);
 }
 
+/** A service's own variable wins, so a change to the shared one of that name would otherwise miss it unseen. */
+function overridden({ services }: EnvironmentValues, names: string[], environment: string): string[] {
+  return Object.entries(services).flatMap(([service, own]) => {
+    const kept = names.filter((name) => Object.hasOwn(own, name));
+    const warning = `${service} keeps its own ${kept.join(", ")} in ${environment}. To change that, add --service ${service}.`;
+    return kept.length ? [warning] : [];
+  });
+}
+
 /** A change of variables and, with `--deploy`, the deploy after it, as one thing for the gate. */
 function changing(inv: DeliveryInvocation<ChangeFlags>, change: Change): Promise<Resolved> {
   const { flags } = inv;
@@ -64,11 +73,13 @@ function changing(inv: DeliveryInvocation<ChangeFlags>, change: Change): Promise
   checkFlags(flags);
   return atSite(inv, async (site) => {
     const owner = flags.service === undefined ? undefined : chooseService(site.context, flags.service).id;
+    const warnings: string[] = [];
     const environments = await site.withStore(async (store) => {
       const found = await site.guardedEnvironments(store, flags.environment);
       for (const each of found) {
         const values = await store.values(each.id);
         change.check?.(site, each, variablesSetFor(values, owner));
+        if (owner === undefined) warnings.push(...overridden(values, names, each.id));
       }
       return found;
     });
@@ -86,7 +97,7 @@ function changing(inv: DeliveryInvocation<ChangeFlags>, change: Change): Promise
       production: environments.some(({ production }) => production),
       openEnded: flags.version !== deployment?.version || (flags.file ?? flags.valueFile) !== undefined,
       withheld: names,
-      preview: [change.preview(where + whose), deployment?.preview].filter(Boolean).join(" "),
+      preview: [change.preview(where + whose), ...warnings, deployment?.preview].filter(Boolean).join(" "),
       async run() {
         await site.withStore(async (store) => {
           for (const environment of environments) {
@@ -94,6 +105,7 @@ function changing(inv: DeliveryInvocation<ChangeFlags>, change: Change): Promise
             await store.changeValues(environment.id, (values) => withChange(values, owner, change.apply));
           }
         });
+        for (const warning of warnings) inv.warn(warning);
         const ids = environments.map(({ id }) => id);
         const message = `${verb} ${names.join(", ")} in ${ids.join(" and ")}${whose}. A service sees this at its next deploy.`;
         return deployment ? deployment.run() : { message, environments: ids, service: owner, names };

@@ -2,9 +2,11 @@
 
 import { randomUUID } from "node:crypto";
 import { renameSync } from "node:fs";
+import { dirname } from "node:path";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
-import { chooseService, qualifiedName, type Service } from "../../delivery/context.ts";
+import { chooseService, qualifiedName, type Service, toService } from "../../delivery/context.ts";
+import { readDeployed } from "../../delivery/deployed-file.ts";
 import { describeHold } from "../../delivery/hold.ts";
 import { DEPLOYED_FILE } from "../../delivery/repository.ts";
 import { NOT_DEPLOYED } from "../../delivery/store.ts";
@@ -49,6 +51,41 @@ async function forget(site: DeliveryProject, service: Service, environment: Guar
   return { message: `Forgot ${service.id} in ${environment.id}. Nothing was destroyed.${advice}` };
 }
 
+/** What is to be forgotten. `belay.yaml` need no longer have its ids, if the repository or the store does. */
+async function chooseForgotten(
+  site: DeliveryProject,
+  store: ProductStore,
+  typed: string | undefined,
+  where: string | undefined,
+): Promise<[Service, Guarded]> {
+  const { context } = site;
+  const isRecorded =
+    typed !== undefined &&
+    where !== undefined &&
+    (Object.hasOwn(readDeployed(site.deployedFile), `${where}/${typed}`) ||
+      (await store.deployment(where, typed)).version !== undefined);
+  if (!isRecorded) return [chooseService(context, typed), await site.guardedEnvironment(store, where)];
+  const service = context.services.find(({ id }) => id === typed) ?? toService(typed, {}, dirname(site.file));
+  if (context.environments.some(({ id }) => id === where))
+    return [service, await site.guardedEnvironment(store, where)];
+  // Nothing says any more that it was not production.
+  return [service, { id: where, displayName: where, production: true, isDemoted: false }];
+}
+
+async function forgetting(
+  site: DeliveryProject,
+  typed: string | undefined,
+  where: string | undefined,
+): Promise<Resolved> {
+  const [service, environment] = await site.withStore((store) => chooseForgotten(site, store, typed, where));
+  return {
+    pins: [...pin(typed, service.id), ...pin(where, environment.id, "-e")],
+    preview: `Forget ${service.id} in ${describeEnvironment(environment)}, and its state. Whatever is there stays, and the next deploy creates it again.`,
+    production: environment.production,
+    run: () => forget(site, service, environment),
+  };
+}
+
 export function teardown(
   inv: DeliveryInvocation<TeardownFlags>,
   typed: string | undefined,
@@ -57,18 +94,10 @@ export function teardown(
   if (flags.forget && (flags.planOnly || flags.version !== undefined))
     throw new UsageError("--forget runs nothing, so it takes neither --plan-only nor --version.");
   return atSite(inv, async (site) => {
+    if (flags.forget) return forgetting(site, typed, flags.environment);
     const service = chooseService(site.context, typed);
     const environment = await site.withStore((store) => site.guardedEnvironment(store, flags.environment));
     const pins = [...pin(typed, service.id), ...pin(flags.environment, environment.id, "-e")];
-    if (flags.forget) {
-      const preview = `Forget ${service.id} in ${describeEnvironment(environment)}, and its state. Whatever is there stays, and the next deploy creates it again.`;
-      return {
-        pins,
-        preview,
-        production: environment.production,
-        run: () => forget(site, service, environment),
-      };
-    }
     site.requireTrust(service);
     const destination = new Destination(site, service, [environment], flags.planOnly);
     const { rollout } = destination;

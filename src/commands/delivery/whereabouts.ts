@@ -83,22 +83,26 @@ export class Whereabouts {
     );
   }
 
+  /** Each `ENVIRONMENT/SERVICE` that exists, by the account of the repository or of the store. */
+  async #existing(store: ProductStore): Promise<string[]> {
+    const names = Object.keys(readDeployed(this.site.deployedFile));
+    for (const { environment, service } of await store.deployed()) {
+      const { version } = await store.deployment(environment, service);
+      if (version !== undefined) names.push(`${environment}/${service}`);
+    }
+    return names;
+  }
+
   /** An id that was changed in `belay.yaml` leaves its deployment behind under the old one. */
   async #checkNotRenamed(store: ProductStore): Promise<void> {
     const { site, service, environment } = this;
-    const names = Object.keys(readDeployed(site.deployedFile));
-    for (const each of await store.deployed()) {
-      const { version } = await store.deployment(each.environment, each.service);
-      if (version !== undefined) names.push(`${each.environment}/${each.service}`);
-    }
     const { services, environments } = site.context;
-    for (const [where = "", what = ""] of names.map((name) => name.split("/"))) {
-      const isLeft =
-        (what === service && !environments.some(({ id }) => id === where)) ||
-        (where === environment.id && !services.some(({ id }) => id === what));
-      if (isLeft)
+    for (const [where = "", what = ""] of (await this.#existing(store)).map((name) => name.split("/"))) {
+      const mayBeThisService = what === service || !services.some(({ id }) => id === what);
+      const mayBeHere = where === environment.id || !environments.some(({ id }) => id === where);
+      if (mayBeThisService && mayBeHere)
         throw this.#refusal(
-          `${what} exists in ${where}, which belay.yaml no longer has. If that is a renaming, this deploy would create it all again: put the old id back. Otherwise put it back for as long as it takes to run '${site.command("teardown", what, "-e", where)}', with --forget if it is gone.`,
+          `${what} exists in ${where}, which belay.yaml no longer has. If that is a renaming, this deploy would create it all again: put the old id back, as you must to tear it down too. If it is gone, run '${site.command("teardown", what, "-e", where, "--forget")}'.`,
         );
     }
   }
@@ -121,11 +125,12 @@ export class Whereabouts {
       );
   }
 
-  /** A backend shares the state, but not the variables. */
+  /** A backend shares the state, but not the variables. One that was deleted here is meant to be missing. */
   async #checkVariables(store: ProductStore, { variables = [] }: DeployedEntry): Promise<void> {
     const { service, environment } = this;
-    const ours = variablesFor(await store.values(environment.id), service);
-    const lacking = variables.filter((name) => !Object.hasOwn(ours, name));
+    const values = await store.values(environment.id);
+    const known = [...Object.keys(variablesFor(values, service)), ...values.retired.map(([name]) => name)];
+    const lacking = variables.filter((name) => !known.includes(name));
     if (lacking.length === 0) return;
     throw this.#refusal(
       `${service} was last deployed to ${environment.id} with variables that are not set here: ${lacking.join(", ")}. Set them, or take those that are no longer wanted out of ${DEPLOYED_FILE}.`,
@@ -154,7 +159,7 @@ export class Whereabouts {
     // The backend is asked in the job, and refuses there if it has no state.
     if (isExternal && (entry.state === "external" || isOurs)) {
       this.isFromElsewhere = !isOurs;
-      if (!isOurs) await this.#checkVariables(store, entry);
+      await this.#checkVariables(store, entry);
     } else if (!isOurs) throw this.#elsewhereError(entry, deploy);
   }
 
