@@ -22,6 +22,9 @@ import type { EnvironmentValues } from "./values.ts";
 const PLANS_LENGTH = 280;
 const MAX_EARLIER = 100;
 
+/** The errors that come before anything is applied. */
+const REFUSALS = ["STATE_MISSING", "VERSION_CHANGED"];
+
 /** Where a build goes, and how. */
 export interface Rollout {
   environments: string[];
@@ -119,7 +122,7 @@ class Release {
   }
 
   #run(folder: string, deployment: Deployment, values: EnvironmentValues): Promise<Applied> {
-    const { deploy, planOnly, purpose, existing = [] } = this.rollout;
+    const { deploy, planOnly, purpose, replaces, existing = [] } = this.rollout;
     const target = this.#target;
     const variables = target.variables(this.build, values);
     if (this.unstored) variables.BELAY_ARTIFACT = this.unstored;
@@ -131,6 +134,7 @@ class Release {
       folder: folderIn(folder, infra, this.build.commit),
       isTeardown: purpose === "teardown",
       exists: deployment.version !== undefined || existing.includes(target.environment),
+      restsOnLastDeploy: replaces !== undefined && purpose !== "teardown" && !this.job.keys.isCluster,
       save: (changes) => this.#save(changes),
     });
   }
@@ -169,7 +173,7 @@ class Release {
       const isRollback = this.rollout.purpose === "rollback" || undefined;
       await this.#save({ attempt: { version, operation: job.name, isRollback } });
       const applied = await this.#run(folder, deployment, values).catch(async (error) => {
-        if (errorCode(error) === "STATE_MISSING") await this.#save({ attempt: deployment.attempt });
+        if (REFUSALS.includes(errorCode(error) ?? "")) await this.#save({ attempt: deployment.attempt });
         throw error;
       });
       const changes = after(deployment, applied);
@@ -189,6 +193,7 @@ class Release {
       deployedAt: new Date().toISOString(),
       earlier: earlierAfter(before, version, this.rollout),
       outputs: applied.outputs,
+      serial: applied.serial,
     }));
     return { status: "deployed", outputs };
   }

@@ -53,6 +53,8 @@ export interface Deployment {
   state?: string;
   /** The kind of OpenTofu backend that has the state instead. */
   backend?: string;
+  /** That of the backend's state, after the last deploy that succeeded. */
+  serial?: number;
   /** The state as it was when it went to a backend or was forgotten. Naming it keeps it from expiring. */
   formerState?: string;
   /** It has been copied to a cluster, so this copy is out of date. */
@@ -67,6 +69,7 @@ export const NOT_DEPLOYED: Deployment = {
   outputs: undefined,
   attempt: undefined,
   backend: undefined,
+  serial: undefined,
 };
 
 /** The deploy that is changing an environment. */

@@ -35,6 +35,8 @@ export interface Infrastructure {
   deployment: Deployment;
   /** It has been deployed, from here or elsewhere, so there must be a state. */
   exists: boolean;
+  /** The build was chosen by the version that this machine last deployed, which another may have replaced. */
+  restsOnLastDeploy: boolean;
   /** Stores a change to `deployment`. */
   save(changes: Deployment): Promise<void>;
 }
@@ -43,6 +45,8 @@ export interface Infrastructure {
 export interface Applied {
   summary: string;
   outputs?: JsonObject;
+  /** That of the backend's state afterwards. */
+  serial?: number;
 }
 
 const stateIn = (file: string) => parseJson(readText(file) ?? "") as State | undefined;
@@ -171,14 +175,30 @@ class ToolRun {
     return this.#withOwnState();
   }
 
+  #pullState(): Promise<State | undefined> {
+    return this.#ask("state", "pull") as Promise<State | undefined>;
+  }
+
+  /** Every change of a state counts its serial up, and so does one that failed here. */
+  #checkUnchanged(state: State | undefined): void {
+    const { deployment, restsOnLastDeploy, target } = this.infra;
+    const { serial, attempt, version } = deployment;
+    if (!restsOnLastDeploy || attempt || serial === undefined || serial === state?.serial) return;
+    const message = `The state of ${target.environment} has changed since this machine deployed version ${version}, so another version may be there. Nothing was applied. Deploy the build that you mean, with --version alone.`;
+    const retry = followUp(this.job.input, "service", "versions", this.job.input.service);
+    throw new CLIError("VERSION_CHANGED", message, { retry });
+  }
+
   async #withBackend(backend: string): Promise<Applied> {
-    const { deployment, exists, planOnly, save } = this.infra;
-    const isEmpty =
-      (exists || deployment.state) && !holdsAnything((await this.#ask("state", "pull")) as State | undefined);
+    const { deployment, exists, planOnly, isTeardown, save } = this.infra;
+    const mustHaveState = exists || deployment.state !== undefined;
+    const state = mustHaveState ? await this.#pullState() : undefined;
+    const isEmpty = mustHaveState && !holdsAnything(state);
     if (isEmpty && !deployment.state)
       throw this.#missing(
         `its ${backend} backend has no state. If the backend is new, deploy once from where the state is, which moves it there.`,
       );
+    this.#checkUnchanged(state);
     if (isEmpty && planOnly) return this.#planBeforeMove();
     if (isEmpty) {
       // The backend's empty state may have a lineage of its own.
@@ -189,7 +209,10 @@ class ToolRun {
       await this.job.warn(`The ${backend} backend has a state already, which is used in place of Belay's.`);
     if (!planOnly)
       await save({ backend, state: undefined, formerState: deployment.state ?? deployment.formerState });
-    return this.#act();
+    const applied = await this.#act();
+    if (planOnly || isTeardown) return applied;
+    // The deploy has succeeded, whatever becomes of this.
+    return { ...applied, serial: (await this.#pullState().catch(() => undefined))?.serial };
   }
 
   /**

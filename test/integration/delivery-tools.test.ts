@@ -233,9 +233,22 @@ test("a second machine creates nothing again, and deploys once a backend has the
   expect((await place.json("teardown -e staging --approve --trust")).status).toBe("succeeded");
   expect(place.read("../shared.tfstate")).toBe(stateOfLive);
 
+  place.write("../clone/services/api/app.txt", "newer");
+  await place.git("-C ../clone commit -qam newer");
+  await teammate(`${DEPLOY} --commit HEAD`);
+  // The refusal is no failed deploy, after which the next would go through.
+  const REDEPLOY = "environment set -e live A=1 --deploy --confirm-production --trust";
+  expect((await place.json(REDEPLOY)).error.code).toBe("VERSION_CHANGED");
+  expect((await place.json("service view")).environments[1].status).toBe("deployed");
+  expect((await teammate(REDEPLOY)).status).toBe("succeeded");
+
   await place.shell("rm ../shared.tfstate");
   expect((await teammate("deploy -e live --confirm-production --trust")).error.code).toBe("STATE_MISSING");
-  expect(place.deployed()).toEqual(["deploy live 1 first swordfish", "deploy staging 2 first other"]);
+  expect(place.deployed()).toEqual([
+    "deploy live 1 first swordfish",
+    "deploy staging 2 first other",
+    "deploy live 2 newer swordfish",
+  ]);
 });
 
 describe.each([

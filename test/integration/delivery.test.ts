@@ -252,6 +252,22 @@ environments:
   expect((await place.json("deploy")).warnings).toEqual([expect.stringContaining("Commit and push")]);
 });
 
+test("a service of the same product in another repository is not taken for a renaming", async () => {
+  const manifest = (id) => `organisation: acme
+product: shop
+services:
+  ${id}: { build: { run: "true" }, deploy: { run: "true" } }
+environments:
+  staging: {}
+`;
+  const place = await committed({ files: { "belay.yaml": manifest("api") } });
+  await place.run("build --deploy");
+  await place.shell("rm -rf .git belay.deployed.json");
+  await place.git("init -q -b main");
+  await place.commit({ "belay.yaml": manifest("web") });
+  expect((await place.json("build --deploy --trust")).status).toBe("succeeded");
+});
+
 describe("gates", () => {
   test("a chain is refused before its first step, and its retry is pinned", async () => {
     const place = await committed({ env: { BELAY_TIER: "manual" } });

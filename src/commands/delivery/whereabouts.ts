@@ -88,7 +88,9 @@ export class Whereabouts {
     const names = Object.keys(readDeployed(this.site.deployedFile));
     for (const { environment, service } of await store.deployed()) {
       const { version } = await store.deployment(environment, service);
-      if (version !== undefined) names.push(`${environment}/${service}`);
+      const build = version === undefined ? undefined : await store.version("builds", service, version);
+      // A product's services may be in several repositories, whose files know nothing of each other.
+      if (build && (await this.site.repository().has(build.commit))) names.push(`${environment}/${service}`);
     }
     return names;
   }
