@@ -34,6 +34,8 @@ export interface Rollout {
   existing?: string[];
   /** The version that the one environment had when the build was chosen by it. With another, the choice is stale. */
   replaces?: string;
+  /** The environment whose version this is. */
+  promotedFrom?: string;
   purpose?: "rollback" | "teardown";
 }
 
@@ -121,7 +123,12 @@ class Release {
     return { summary: await runLogged(planOnly ? "PLAN_FAILED" : "DEPLOY_FAILED", command, this.job) };
   }
 
-  #run(folder: string, deployment: Deployment, values: EnvironmentValues): Promise<Applied> {
+  #run(
+    folder: string,
+    deployment: Deployment,
+    values: EnvironmentValues,
+    onlyChecks = false,
+  ): Promise<Applied> {
     const { deploy, planOnly, purpose, replaces, existing = [] } = this.rollout;
     const target = this.#target;
     const variables = target.variables(this.build, values);
@@ -129,7 +136,7 @@ class Release {
     const infra = deploy.tofu ?? deploy.terraform;
     if (!infra) return this.#runScript(folder, variables);
     return runInfrastructure(this.job, {
-      ...{ target, variables, planOnly, deployment },
+      ...{ target, variables, planOnly, deployment, onlyChecks },
       tool: deploy.tofu ? "tofu" : "terraform",
       folder: folderIn(folder, infra, this.build.commit),
       isTeardown: purpose === "teardown",
@@ -145,6 +152,12 @@ class Release {
     const { environment } = this.#target;
     if ((await store.hold(environment))?.operation === job.name)
       await store.changeDeployment(environment, job.input.service, changes);
+  }
+
+  /** Throws if the backend's state has changed since this machine's last deploy. */
+  async checkUnchanged(): Promise<void> {
+    const { deployment, values } = await this.#look();
+    await this.#run(await this.#prepare(join(this.job.folder(), "tested")), deployment, values, true);
   }
 
   async plan(): Promise<JsonObject> {
@@ -227,6 +240,16 @@ const PLANNED = "Nothing was deployed. The log has the whole plan.";
 
 const optionsFor = ({ environments }: Rollout) => environments.flatMap((id) => ["-e", id]);
 
+/** Without a cluster, only a backend can tell that another machine has replaced the version that is being promoted. */
+async function checkPromotion(job: Job<StepInput>, store: ProductStore, build: Build, rollout: Rollout) {
+  const { promotedFrom, deploy } = rollout;
+  if (promotedFrom === undefined || job.keys.isCluster || deploy.run) return;
+  const { serial, version } = await store.deployment(promotedFrom, job.input.service);
+  if (serial === undefined || version !== build.version) return;
+  const look = { environments: [promotedFrom], deploy, planOnly: true, replaces: version };
+  await new Release(job, store, build, look, promotedFrom).checkUnchanged();
+}
+
 export async function deployBuild(
   job: Job<StepInput>,
   store: ProductStore,
@@ -271,6 +294,7 @@ export async function previewBuild(
 export const deployJob = stepJob<DeployInput>("deploy", async (job, store) => {
   const { build, rollout } = job.input;
   await job.report({ version: build.version });
+  await checkPromotion(job, store, build, rollout);
   return deployBuild(job, store, build, rollout);
 });
 

@@ -37,6 +37,8 @@ export interface Infrastructure {
   exists: boolean;
   /** The build was chosen by the version that this machine last deployed, which another may have replaced. */
   restsOnLastDeploy: boolean;
+  /** Checks the backend's state, and plans nothing. */
+  onlyChecks: boolean;
   /** Stores a change to `deployment`. */
   save(changes: Deployment): Promise<void>;
 }
@@ -199,6 +201,7 @@ class ToolRun {
         `its ${backend} backend has no state. If the backend is new, deploy once from where the state is, which moves it there.`,
       );
     this.#checkUnchanged(state);
+    if (this.infra.onlyChecks) return { summary: "" };
     if (isEmpty && planOnly) return this.#planBeforeMove();
     if (isEmpty) {
       // The backend's empty state may have a lineage of its own.

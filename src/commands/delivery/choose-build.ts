@@ -18,7 +18,7 @@ export interface ChosenBuild {
   warnings?: string[];
   /** As in `Rollout`. */
   replaces?: string;
-  isPromoted?: boolean;
+  promotedFrom?: string;
 }
 
 const notBuilt = (id: string) =>
@@ -118,7 +118,7 @@ export async function chooseBuild(
     if (environments.includes(from)) throw new UsageError(`--from ${from} needs another environment in -e.`);
     const tested = await promoted(site, store, service, from);
     checkExpected(version, tested, `What ${from} has now`, service);
-    return { build: await buildOf(store, service, tested), isPromoted: true };
+    return { build: await buildOf(store, service, tested), promotedFrom: from };
   }
   if (rollback) {
     const [environment = "", ...others] = environments;

@@ -155,14 +155,14 @@ export async function deploymentOf(
   site: DeliveryProject,
   inv: Waiter,
   service: Service,
-  { build, replaces, isPromoted, warnings: notes = [] }: ChosenBuild,
+  { build, replaces, promotedFrom, warnings: notes = [] }: ChosenBuild,
   to: Destination,
 ) {
   const { version, commit, path, sha256 } = build;
   const source = await site.source(site.repository(), commit, path);
   await to.checkState(source);
-  const warnings = [...notes, ...(isPromoted || replaces !== undefined ? to.caveats : [])];
-  const rollout = { ...to.rollout, replaces };
+  const warnings = [...notes, ...((promotedFrom ?? replaces) !== undefined ? to.caveats : [])];
+  const rollout = { ...to.rollout, replaces, promotedFrom };
   const { purpose = "deploy", planOnly, environments } = rollout;
   const place = purpose === "deploy" ? "to" : "in";
   const verb =
