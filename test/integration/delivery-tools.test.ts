@@ -227,7 +227,7 @@ test("a second machine creates nothing again, and deploys once a backend has the
 
   const stateOfLive = place.read("../shared.tfstate");
   await place.run("environment set -e staging TOKEN=other PIN=123456789012 PASSWORD=salt&pepper");
-  const staged = await place.json("deploy -e staging --trust");
+  const staged = await place.json("deploy -e staging --from live --trust");
   expect(staged.deployments[0].outputs.plain).toEqual(["<REDACTED>", '"<REDACTED>"', 8080]);
   expect((await place.run("logs deploy")).stdout).not.toContain("pepper");
   expect((await place.json("teardown -e staging --approve --trust")).status).toBe("succeeded");
@@ -240,7 +240,7 @@ test("a second machine creates nothing again, and deploys once a backend has the
   const REDEPLOY = "environment set -e live A=1 --deploy --confirm-production --trust";
   expect((await place.json(REDEPLOY)).error.code).toBe("VERSION_CHANGED");
   expect((await place.json("service view")).environments[1].status).toBe("deployed");
-  expect((await teammate(REDEPLOY)).status).toBe("succeeded");
+  expect((await place.json("deploy -e staging --from live --trust")).error.code).toBe("VERSION_CHANGED");
 
   await place.shell("rm ../shared.tfstate");
   expect((await teammate("deploy -e live --confirm-production --trust")).error.code).toBe("STATE_MISSING");
