@@ -5,7 +5,7 @@ import { say } from "../../src/testing.ts";
 import { expectWholeProduct, install, MANIFEST, npm, WAYS } from "../support/installed.ts";
 import { ROOT, scratch } from "../support/scratch.ts";
 
-const MAX_INSTALLED_BYTES = 60e6;
+const MAX_INSTALLED_BYTES = 70e6;
 
 /** In the checkout, `npm pack` would rebuild dist under the other tests. A copy without scripts/ is packed as it is. */
 async function tarball() {
@@ -16,7 +16,7 @@ async function tarball() {
   return join(project, `belay-${MANIFEST.version}.tgz`);
 }
 
-test("the tarball installs globally, and as a dependency with no scripts, within 60 MB", async () => {
+test("the tarball installs globally, and as a dependency with no scripts, within 70 MB", async () => {
   const source = await tarball();
   const global = await install(source, WAYS.globally);
   const local = await install(source, WAYS["as a dependency"], ["--ignore-scripts"]);

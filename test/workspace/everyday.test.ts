@@ -96,6 +96,7 @@ test.each([
   ["tail -f log", "tail: unsupported option '-f'"],
   ["find . -inum 1 -delete", "unsupported predicate"],
   ["exec > >(cat); echo lost", "is not supported"],
+  ["echo 'exec > >(cat); echo lost' > s.sh; bash s.sh", "is not supported"],
   ["{ echo a; } 3>&1 1>&2 2>&3", "is not supported"],
   [`echo "it's" | xargs`, "xargs: unmatched quote in it's"],
   ["echo a | xargs -n0", "xargs: invalid number '0'"],

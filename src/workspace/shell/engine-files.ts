@@ -4,6 +4,7 @@ import type { Entry, FileInfo, Files } from "../../program/doors.ts";
 import { FileError } from "../resources/resource.ts";
 import { type DeviceSamples, isDevice } from "./devices.ts";
 import type { FileRequest } from "./engine/protocol.ts";
+import { unsupportedInScript } from "./unsupported.ts";
 
 const COMMAND_FOLDERS = ["/bin", "/usr/bin"];
 
@@ -20,6 +21,8 @@ export interface EngineFilesOptions {
   mayStart(path: string): boolean;
   /** Hears of each failure that is more than a missing or misplaced file. The engine may pass over it. */
   onFailure(error: FileError): void;
+  /** False for a utility, to which every file is data. */
+  runsScripts: boolean;
   /** Files that exist only for this shell. */
   extra?: ReadonlyMap<string, Uint8Array>;
 }
@@ -47,7 +50,7 @@ export class EngineFiles {
     const { files } = this.options;
     switch (operation) {
       case "read":
-        return this.#ownContent(path) ?? files.read(path);
+        return this.#ownContent(path) ?? this.#read(path);
       case "write":
       case "append":
         return isDevice(path) || files[operation](path, bytes);
@@ -76,6 +79,13 @@ export class EngineFiles {
         return info.target;
       }
     }
+  }
+
+  async #read(path: string): Promise<Uint8Array> {
+    const bytes = await this.options.files.read(path);
+    const problem = this.options.runsScripts && unsupportedInScript(path, bytes);
+    if (problem) throw new FileError("EINVAL", path, problem);
+    return bytes;
   }
 
   #isCommand(path: string): boolean {

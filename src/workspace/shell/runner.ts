@@ -96,6 +96,7 @@ export class LineRunner implements Runner {
     const files = new EngineFiles({
       devices: this.#devices,
       ...{ files: line.files, commands: this.names, mayStart: (path) => this.#mayStart(path) },
+      runsScripts: true,
       onFailure: (error) => this.#noteFailure(error),
     });
     // Each part of the opening is `builtin` and the command after it.
@@ -142,6 +143,7 @@ export class LineRunner implements Runner {
       devices: this.#devices,
       ...{ files: call.files, commands: this.names, extra: extraFiles },
       mayStart: (path) => utility !== undefined || this.#mayStart(path),
+      runsScripts: utility === undefined,
       onFailure: (error) => (utility ? failures.note(error) : this.#noteFailure(error)),
     });
     let said = "";

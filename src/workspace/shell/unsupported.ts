@@ -1,6 +1,8 @@
 import { parse, type Redirection, type Statement } from "unbash";
+import { decodeText } from "../../core/files.ts";
 
-// The engine takes two kinds of redirection without complaint, and then loses the output. A line with one is refused.
+// The engine takes two kinds of redirection without complaint, and then loses the output. A line or a script with one
+// is refused.
 
 /** Most lines have neither, and need not be parsed. */
 const MAY_HAVE_ONE = /exec\b[^\n;]*>\s*>\(|[3-9]>&[12]/;
@@ -35,3 +37,9 @@ function problemIn(node: unknown): string | undefined {
 /** Why the engine must not run a line, if it must not. */
 export const unsupportedIn = (text: string): string | undefined =>
   MAY_HAVE_ONE.test(text) ? problemIn(parse(text).commands) : undefined;
+
+/** The same for a file that the engine reads. It does not say why it reads one, so a script is known by its name or first line. */
+export function unsupportedInScript(path: string, bytes: Uint8Array): string | undefined {
+  const isScript = /\.(ba)?sh$/.test(path) || /^#!.*\b(ba)?sh\b/.test(decodeText(bytes.subarray(0, 80)));
+  return isScript ? unsupportedIn(decodeText(bytes)) : undefined;
+}
