@@ -9,7 +9,7 @@ import { chooseService, qualifiedName, type Service, toService } from "../../del
 import { readDeployed } from "../../delivery/deployed-file.ts";
 import { describeHold } from "../../delivery/hold.ts";
 import { DEPLOYED_FILE } from "../../delivery/repository.ts";
-import { NOT_DEPLOYED } from "../../delivery/store.ts";
+import { NOT_DEPLOYED, type ProductStore } from "../../delivery/store.ts";
 import { DeployTarget } from "../../delivery/target.ts";
 import type { Waiter } from "../../operations/handlers.ts";
 import type { Resolved } from "../../program/node.ts";
