@@ -22,6 +22,9 @@ import type { EnvironmentValues } from "./values.ts";
 const PLANS_LENGTH = 280;
 const MAX_EARLIER = 100;
 
+/** The errors that come before anything is applied. */
+const REFUSALS = ["STATE_MISSING", "VERSION_CHANGED"];
+
 /** Where a build goes, and how. */
 export interface Rollout {
   environments: string[];
@@ -31,6 +34,8 @@ export interface Rollout {
   existing?: string[];
   /** The version that the one environment had when the build was chosen by it. With another, the choice is stale. */
   replaces?: string;
+  /** The environment whose version this is. */
+  promotedFrom?: string;
   purpose?: "rollback" | "teardown";
 }
 
@@ -118,19 +123,25 @@ class Release {
     return { summary: await runLogged(planOnly ? "PLAN_FAILED" : "DEPLOY_FAILED", command, this.job) };
   }
 
-  #run(folder: string, deployment: Deployment, values: EnvironmentValues): Promise<Applied> {
-    const { deploy, planOnly, purpose, existing = [] } = this.rollout;
+  #run(
+    folder: string,
+    deployment: Deployment,
+    values: EnvironmentValues,
+    onlyChecks = false,
+  ): Promise<Applied> {
+    const { deploy, planOnly, purpose, replaces, existing = [] } = this.rollout;
     const target = this.#target;
     const variables = target.variables(this.build, values);
     if (this.unstored) variables.BELAY_ARTIFACT = this.unstored;
     const infra = deploy.tofu ?? deploy.terraform;
     if (!infra) return this.#runScript(folder, variables);
     return runInfrastructure(this.job, {
-      ...{ target, variables, planOnly, deployment },
+      ...{ target, variables, planOnly, deployment, onlyChecks },
       tool: deploy.tofu ? "tofu" : "terraform",
       folder: folderIn(folder, infra, this.build.commit),
       isTeardown: purpose === "teardown",
       exists: deployment.version !== undefined || existing.includes(target.environment),
+      restsOnLastDeploy: replaces !== undefined && purpose !== "teardown" && !this.job.keys.isCluster,
       save: (changes) => this.#save(changes),
     });
   }
@@ -141,6 +152,12 @@ class Release {
     const { environment } = this.#target;
     if ((await store.hold(environment))?.operation === job.name)
       await store.changeDeployment(environment, job.input.service, changes);
+  }
+
+  /** Throws if the backend's state has changed since this machine's last deploy. */
+  async checkUnchanged(): Promise<void> {
+    const { deployment, values } = await this.#look();
+    await this.#run(await this.#prepare(join(this.job.folder(), "tested")), deployment, values, true);
   }
 
   async plan(): Promise<JsonObject> {
@@ -169,7 +186,7 @@ class Release {
       const isRollback = this.rollout.purpose === "rollback" || undefined;
       await this.#save({ attempt: { version, operation: job.name, isRollback } });
       const applied = await this.#run(folder, deployment, values).catch(async (error) => {
-        if (errorCode(error) === "STATE_MISSING") await this.#save({ attempt: deployment.attempt });
+        if (REFUSALS.includes(errorCode(error) ?? "")) await this.#save({ attempt: deployment.attempt });
         throw error;
       });
       const changes = after(deployment, applied);
@@ -189,6 +206,7 @@ class Release {
       deployedAt: new Date().toISOString(),
       earlier: earlierAfter(before, version, this.rollout),
       outputs: applied.outputs,
+      serial: applied.serial,
     }));
     return { status: "deployed", outputs };
   }
@@ -221,6 +239,16 @@ async function inEach(
 const PLANNED = "Nothing was deployed. The log has the whole plan.";
 
 const optionsFor = ({ environments }: Rollout) => environments.flatMap((id) => ["-e", id]);
+
+/** Without a cluster, only a backend can tell that another machine has replaced the version that is being promoted. */
+async function checkPromotion(job: Job<StepInput>, store: ProductStore, build: Build, rollout: Rollout) {
+  const { promotedFrom, deploy } = rollout;
+  if (promotedFrom === undefined || job.keys.isCluster || deploy.run) return;
+  const { serial, version } = await store.deployment(promotedFrom, job.input.service);
+  if (serial === undefined || version !== build.version) return;
+  const look = { environments: [promotedFrom], deploy, planOnly: true, replaces: version };
+  await new Release(job, store, build, look, promotedFrom).checkUnchanged();
+}
 
 export async function deployBuild(
   job: Job<StepInput>,
@@ -266,6 +294,7 @@ export async function previewBuild(
 export const deployJob = stepJob<DeployInput>("deploy", async (job, store) => {
   const { build, rollout } = job.input;
   await job.report({ version: build.version });
+  await checkPromotion(job, store, build, rollout);
   return deployBuild(job, store, build, rollout);
 });
 

@@ -1,9 +1,9 @@
 // Plans and applies with OpenTofu or Terraform, which take the same commands.
 
-import { renameSync, writeFileSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { appendFileSync, existsSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
 import { CLIError, messageOf } from "../core/errors.ts";
-import { readText } from "../core/files.ts";
+import { makeFolder, readText } from "../core/files.ts";
 import { type JsonObject, parseJson } from "../core/formats/json.ts";
 import type { Job } from "../operations/job.ts";
 import { followUp, type StepInput } from "./job.ts";
@@ -35,6 +35,10 @@ export interface Infrastructure {
   deployment: Deployment;
   /** It has been deployed, from here or elsewhere, so there must be a state. */
   exists: boolean;
+  /** The build was chosen by the version that this machine last deployed, which another may have replaced. */
+  restsOnLastDeploy: boolean;
+  /** Checks the backend's state, and plans nothing. */
+  onlyChecks: boolean;
   /** Stores a change to `deployment`. */
   save(changes: Deployment): Promise<void>;
 }
@@ -43,6 +47,8 @@ export interface Infrastructure {
 export interface Applied {
   summary: string;
   outputs?: JsonObject;
+  /** That of the backend's state afterwards. */
+  serial?: number;
 }
 
 const stateIn = (file: string) => parseJson(readText(file) ?? "") as State | undefined;
@@ -96,7 +102,14 @@ class ToolRun {
       name,
       sensitive ? "<sensitive>" : value,
     ]);
-    return shown.length ? this.job.secrets.redact(Object.fromEntries(shown)) : undefined;
+    const { secrets } = this.job;
+    // A variable of type `number` comes back as one, which only its text can show to be a secret.
+    const text = JSON.stringify(Object.fromEntries(shown), (_, value) =>
+      typeof value === "number" && secrets.redactText(String(value)) !== String(value)
+        ? String(value)
+        : value,
+    );
+    return shown.length ? secrets.redact(JSON.parse(text)) : undefined;
   }
 
   async #act(...stateOption: string[]): Promise<Applied> {
@@ -164,14 +177,31 @@ class ToolRun {
     return this.#withOwnState();
   }
 
+  #pullState(): Promise<State | undefined> {
+    return this.#ask("state", "pull") as Promise<State | undefined>;
+  }
+
+  /** Every change of a state counts its serial up, and so does one that failed here. */
+  #checkUnchanged(state: State | undefined): void {
+    const { deployment, restsOnLastDeploy, target } = this.infra;
+    const { serial, attempt, version } = deployment;
+    if (!restsOnLastDeploy || attempt || serial === undefined || serial === state?.serial) return;
+    const message = `The state of ${target.environment} has changed since this machine deployed version ${version}, so another version may be there. Nothing was applied. Deploy the build that you mean, with --version alone.`;
+    const retry = followUp(this.job.input, "service", "versions", this.job.input.service);
+    throw new CLIError("VERSION_CHANGED", message, { retry });
+  }
+
   async #withBackend(backend: string): Promise<Applied> {
-    const { deployment, exists, planOnly, save } = this.infra;
-    const isEmpty =
-      (exists || deployment.state) && !holdsAnything((await this.#ask("state", "pull")) as State | undefined);
+    const { deployment, exists, planOnly, isTeardown, save } = this.infra;
+    const mustHaveState = exists || deployment.state !== undefined;
+    const state = mustHaveState ? await this.#pullState() : undefined;
+    const isEmpty = mustHaveState && !holdsAnything(state);
     if (isEmpty && !deployment.state)
       throw this.#missing(
         `its ${backend} backend has no state. If the backend is new, deploy once from where the state is, which moves it there.`,
       );
+    this.#checkUnchanged(state);
+    if (this.infra.onlyChecks) return { summary: "" };
     if (isEmpty && planOnly) return this.#planBeforeMove();
     if (isEmpty) {
       // The backend's empty state may have a lineage of its own.
@@ -182,7 +212,28 @@ class ToolRun {
       await this.job.warn(`The ${backend} backend has a state already, which is used in place of Belay's.`);
     if (!planOnly)
       await save({ backend, state: undefined, formerState: deployment.state ?? deployment.formerState });
-    return this.#act();
+    const applied = await this.#act();
+    if (planOnly || isTeardown) return applied;
+    // The deploy has succeeded, whatever becomes of this.
+    return { ...applied, serial: (await this.#pullState().catch(() => undefined))?.serial };
+  }
+
+  /**
+   * A local backend names one file, in which a deploy to staging would replace what production has. So the file is the
+   * first environment's, and each other gets one beside it. The note of whose it is lies there too, for every machine to see.
+   */
+  async #chooseStateFile(path: string): Promise<void> {
+    const { environment } = this.infra.target;
+    const note = `${path}.environment`;
+    if (!this.infra.planOnly && !existsSync(note)) {
+      makeFolder(dirname(path));
+      // Of two that come at once, the first line wins.
+      appendFileSync(note, `${environment}\n`);
+    }
+    const owner = readText(note)?.split("\n")[0]?.trim();
+    if (!owner || owner === environment) return;
+    const ownFile = `${path}.${environment}.tfstate`;
+    await this.#run("init", "-reconfigure", `-backend-config=path=${ownFile}`, ...UNATTENDED);
   }
 
   async run(): Promise<Applied> {
@@ -194,8 +245,10 @@ class ToolRun {
     // Otherwise every environment would share one state.
     if (isRemote && !(variables.TF_WORKSPACE ?? this.job.env.TF_WORKSPACE))
       await this.#run("workspace", "select", "-or-create", "-no-color", target.environment);
-    const keepsItsOwn = isRemote || isAbsolute(backend?.config?.path ?? "");
-    return backend && keepsItsOwn ? this.#withBackend(backend.type) : this.#withOwnState();
+    const path = backend?.config?.path ?? "";
+    const hasOwnFile = !isRemote && isAbsolute(path);
+    if (hasOwnFile) await this.#chooseStateFile(path);
+    return backend && (isRemote || hasOwnFile) ? this.#withBackend(backend.type) : this.#withOwnState();
   }
 }
 

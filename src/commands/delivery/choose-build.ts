@@ -18,7 +18,7 @@ export interface ChosenBuild {
   warnings?: string[];
   /** As in `Rollout`. */
   replaces?: string;
-  isPromoted?: boolean;
+  promotedFrom?: string;
 }
 
 const notBuilt = (id: string) =>
@@ -72,7 +72,8 @@ async function buildOfBranch(
     if (tips.includes(build.commit) || (mayBeOurs && (await isUnder(repository, build.commit, tips)))) {
       const later = await Promise.all(tips.map((tip) => repository.between(build.commit, tip, build.path)));
       const count = new Set(later.flatMap((lines) => lines ?? [])).size;
-      const behind = `Version ${build.version} leaves out ${plural(count, "later commit")} in ${build.path}.`;
+      const where = build.path === "." ? "" : ` in ${build.path}`;
+      const behind = `Version ${build.version} leaves out ${plural(count, "later commit")}${where}.`;
       return { build, warnings: count ? [behind] : [] };
     }
     if (isNamed) throw await strayedError(repository, build, service);
@@ -117,7 +118,7 @@ export async function chooseBuild(
     if (environments.includes(from)) throw new UsageError(`--from ${from} needs another environment in -e.`);
     const tested = await promoted(site, store, service, from);
     checkExpected(version, tested, `What ${from} has now`, service);
-    return { build: await buildOf(store, service, tested), isPromoted: true };
+    return { build: await buildOf(store, service, tested), promotedFrom: from };
   }
   if (rollback) {
     const [environment = "", ...others] = environments;
