@@ -21,7 +21,7 @@ describe("belay exec", () => {
     const place = await scratch();
     // The input is sent only once the command has said that it is still waiting.
     const slow =
-      "(until [ -s note ]; do sleep 0.1; done; echo late) | belay exec 'cat > /tmp/f; rev /tmp/f' 2>note";
+      "(until [ -s note ]; do sleep 0.1; done; echo late) | belay exec 'x=$(cat); echo $x > /tmp/f; rev /tmp/f' 2>note";
     const [waited, went] = await Promise.all([
       place.shell(slow),
       place.belay(["exec", "echo a | cat > f; sed s/a/b/ f; sort < f"], { stdin: "open" }),

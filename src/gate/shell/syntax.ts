@@ -50,6 +50,11 @@ const BUSY_NODES = new Map([
   ["Word", ["parts"]],
 ]);
 
+export const childrenOf = (node: SyntaxNode): SyntaxNode[] =>
+  (BUSY_NODES.get(node.type) ?? CHILD_FIELDS)
+    .flatMap((field) => Reflect.get(node, field))
+    .filter((child) => typeof child === "object" && child !== null);
+
 const LOOPS = new Set(["For", "ArithmeticFor", "Select", "While"]);
 
 export const nothing = (): SimpleCommand => ({

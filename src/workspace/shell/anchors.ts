@@ -2,16 +2,14 @@
 // the folder, a relative name would be another file. The name is expanded beforehand, so `$PWD` in it holds it in place.
 
 import { parse, type Redirection, type SyntaxNode } from "unbash";
+import { childrenOf } from "../../gate/shell/syntax.ts";
 
 const CHANGES_FOLDER = /\b(cd|pushd|popd)\b/;
 const BUILTINS = ["cd", "pushd", "popd", "eval", "source", "."];
 
-function nodesIn(value: unknown): SyntaxNode[] {
-  // What is in backticks has places of its own.
-  if (typeof value !== "object" || value === null || ("source" in value && value.source)) return [];
-  const node = value as SyntaxNode;
-  return [node, ...(node.type === "Word" ? (node.parts ?? []) : Object.values(node)).flatMap(nodesIn)];
-}
+/** Without what is in backticks with escapes, whose places count from their own start. */
+const nodesIn = (node: SyntaxNode): SyntaxNode[] =>
+  "source" in node && node.source ? [] : [node, ...childrenOf(node).flatMap(nodesIn)];
 
 const placeOfRelativeName = (redirection: Redirection): number[] =>
   redirection.type === "Redirect" &&
@@ -25,7 +23,7 @@ const placeOfRelativeName = (redirection: Redirection): number[] =>
 export function withAnchoredOutputs(text: string, functions: Readonly<Record<string, string>>): string {
   if (!text.includes(">") || ![text, ...Object.values(functions)].some((each) => CHANGES_FOLDER.test(each)))
     return text;
-  const nodes = nodesIn(parse(text).commands);
+  const nodes = parse(text).commands.flatMap(nodesIn);
   const defined = nodes.flatMap((node) => (node.type === "Function" ? node.name.value : []));
   const names = [...BUILTINS, ...defined, ...Object.keys(functions)];
   const places = nodes.flatMap((node) =>

@@ -1,9 +1,10 @@
 import { type Command, parse, type Redirection, type SyntaxNode } from "unbash";
+import { childrenOf } from "../../gate/shell/syntax.ts";
 
 const words = (list: string) => new Set(list.split(/\s+/));
 
 /** They read standard input whatever their operands are. */
-const READERS = words("dd envsubst mapfile patch read readarray select tee tr xargs");
+const READERS = words("dd envsubst mapfile patch read readarray tee tr xargs");
 
 /** They read it unless they are given a file. */
 const FILTERS =
@@ -24,26 +25,25 @@ function readsInput({ name, args }: Command): boolean {
   if (head === "dd") return !typed.some((word) => word.startsWith("if="));
   if (READERS.has(head)) return true;
   if (!FILTERS.has(head) && !SCRIPTED.has(head)) return false;
-  if (typed.includes("-") || (head === "jq" && typed.some((word) => /^-[a-z]*n/.test(word))))
-    return typed.includes("-");
+  if (typed.includes("-")) return true;
+  if (head === "jq" && typed.some((word) => /^-[a-zA-Z]*n/.test(word)))
+    return typed.some((word) => /\binputs?\b/.test(word));
   const operands = typed.filter((word) => !word.startsWith("-"));
   const last = operands.at(-1) ?? "";
+  // The last operand may be no file, but an option's value, a number or a program.
   const isValue =
     /^-[eod]$/.test(typed[typed.lastIndexOf(last) - 1] ?? "") ||
     /^[-+\d,]+$|^['"]?\.[a-z[]*['"]?$|[ |]/.test(last);
   return operands.length <= Number(SCRIPTED.has(head)) || isValue;
 }
 
-function anyReadsInput(value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  const node = value as SyntaxNode;
-  if (node.type === "Pipeline") return anyReadsInput(node.commands[0]);
+function anyReadsInput(node: SyntaxNode): boolean {
+  if (node.type === "Pipeline") return node.commands.slice(0, 1).some(anyReadsInput);
   if (node.type === "Redirected" && isRedirected(node.redirects)) return false;
   if (node.type === "Command" && !isRedirected(node.redirects) && readsInput(node)) return true;
-  if (node.type === "Word") return anyReadsInput(node.parts);
-  return Object.values(node).some(anyReadsInput);
+  return childrenOf(node).some(anyReadsInput);
 }
 
 /** Whether a line, by its look, reads what is piped to it. The engine needs that before it starts. */
 export const wantsInput = (line: string): boolean =>
-  line.includes("/dev/stdin") || anyReadsInput(parse(line).commands);
+  line.includes("/dev/stdin") || parse(line).commands.some(anyReadsInput);

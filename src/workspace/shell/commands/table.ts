@@ -25,7 +25,7 @@ import { expr } from "./text/expr.ts";
 import { fmt } from "./text/fmt.ts";
 import { printenv, seq, sleep, yes } from "./text/generators.ts";
 import { grepIn } from "./text/grep.ts";
-import { nl, rev, tac } from "./text/lines.ts";
+import { fold, nl, rev, tac } from "./text/lines.ts";
 import { comm, join } from "./text/pairs.ts";
 import { patch } from "./text/patch.ts";
 import { sed } from "./text/sed.ts";
@@ -34,7 +34,7 @@ import { split } from "./text/split.ts";
 import { tr } from "./text/tr.ts";
 import { uniq } from "./text/uniq.ts";
 import { wc } from "./text/wc.ts";
-import { filter, mktemp, rg, umask, utility } from "./utilities.ts";
+import { filter, mktemp, numfmt, rg, umask, utility } from "./utilities.ts";
 import { xargs } from "./xargs.ts";
 
 const words = (list: string) => list.split(/\s+/);
@@ -47,8 +47,8 @@ export const BUILTINS =
   unalias unset wait`);
 
 /** The engine's utilities that may read standard input. */
-const FILTERS = words(`awk b2sum base32 base64 bunzip2 bzcat bzip2 cksum cmp dd envsubst expand factor fold
-  gawk hexdump numfmt od paste pr shuf sort strings tsort unexpand xxd`);
+const FILTERS = words(`awk b2sum base32 base64 bunzip2 bzcat bzip2 cksum cmp dd envsubst expand factor
+  gawk hexdump od paste pr shuf sort strings tsort unexpand xxd`);
 
 /** Its others. */
 const UTILITIES = words(`basename clear dirname file hostname id install nproc tree
@@ -59,7 +59,7 @@ const COMMANDS: Record<string, Command> = {
   ...Object.fromEntries(FILTERS.map((name) => [name, filter(name)])),
   ...Object.fromEntries(UTILITIES.map((name) => [name, utility(name)])),
   ...{ gzip: gzip(), gunzip: gzip("d"), zcat: gzip("d", "c"), tar, zgrep },
-  ...{ comm, expr, fmt, join, mktemp, nl, rev, rg, split, tac, umask, uniq },
+  ...{ comm, expr, fmt, fold, join, numfmt, mktemp, nl, rev, rg, split, tac, umask, uniq },
   ...Object.fromEntries(
     words("md5 sha1 sha224 sha256 sha384 sha512").map((name) => [`${name}sum`, checksum(name)]),
   ),

@@ -61,6 +61,13 @@ function withFolderGlobs(args: readonly string[]): string[] {
 
 export const rg = filter("rg", withFolderGlobs, 2);
 
+/** Given a format, the engine's forgets to scale. */
+export const numfmt = filter("numfmt", (args) => {
+  const has = (option: RegExp) => args.some((word) => option.test(word));
+  if (has(/^--format/) && has(/^--to(=|$)/)) throw new CommandError("--format with --to is not supported");
+  return args;
+});
+
 /** The engine's makes what others may read. */
 export const mktemp: Command = {
   async run(call) {

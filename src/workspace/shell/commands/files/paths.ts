@@ -107,6 +107,7 @@ function statFields(call: Call, name: string, info: FileInfo): Record<string, st
       s: sizeOf(info),
       b: 2 * kibibytesOf(info),
       B: 512,
+      h: kind === "directory" ? 2 : 1,
       o: 4096,
       u: OWNER.id,
       g: OWNER.id,

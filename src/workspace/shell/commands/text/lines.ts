@@ -1,6 +1,6 @@
-// `tac`, `rev` and `nl`. A carriage return is part of its line, as is a byte that is not text.
+// `tac`, `rev`, `fold` and `nl`. A carriage return is part of its line, as is a byte that is not text.
 
-import { toText } from "../../bytes.ts";
+import { toBytewiseText, toText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
 import { splitLines, wholeLines } from "../../input.ts";
 import { Pattern } from "../../patterns/pattern.ts";
@@ -26,6 +26,46 @@ export const rev = defineCommand({ options: "", operands: "[FILE]..." }, (call, 
     for await (const bytes of wholeLines(await call.open(name), "\n", name))
       await call.print(toText(bytes).replace(/[^\n]+/g, (line) => [...line].reverse().join("")));
   }),
+);
+
+function columnAfter(column: number, character: string): number {
+  if (character === "\t") return column + 8 - (column % 8);
+  if (character === "\b") return Math.max(0, column - 1);
+  return character === "\r" ? 0 : column + 1;
+}
+
+/** As in GNU's, a column is a byte. It does not wait for a line's end, which may never come. */
+export const fold = defineCommand(
+  { options: "b|bytes s|spaces w|#|width=", operands: "[FILE]..." },
+  (call, options) => {
+    const [width, breaksAtBlanks] = [options.count("w") ?? 80, options.has("s")];
+    if (width < 1) throw new CommandError("invalid number of columns: '0'");
+    const advance = options.has("b") ? (column: number) => column + 1 : columnAfter;
+    return call.each(inputNames(options), async (name) => {
+      let [held, column] = ["", 0];
+
+      /** What is ready to be printed once this character has come. */
+      function add(character: string): string {
+        if (character !== "\n" && (!held || advance(column, character) <= width)) {
+          held += character;
+          column = advance(column, character);
+          return "";
+        }
+        const afterBlank = Math.max(held.lastIndexOf(" "), held.lastIndexOf("\t")) + 1;
+        const end = (breaksAtBlanks && character !== "\n" && afterBlank) || held.length;
+        const line = `${held.slice(0, end)}\n`;
+        held = held.slice(end);
+        column = [...held].reduce(advance, 0);
+        return character === "\n" ? line : line + add(character);
+      }
+
+      for await (const piece of await call.open(name)) {
+        const ready = Array.from(toBytewiseText(piece), add).join("");
+        if (ready) await call.print(ready);
+      }
+      if (held) await call.print(held);
+    });
+  },
 );
 
 const NL_OPTIONS = `b|body-numbering= n|number-format= s|number-separator= w|number-width= v|starting-line-number=
