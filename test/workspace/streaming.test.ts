@@ -74,7 +74,8 @@ test.each([
   "echo a | sed ':a;ba'",
   "cat /dev/zero | wc -c",
 ])("the time limit stops %s, and the workspace goes on", async (line) => {
-  const workspace = open({ "/workspace": new RAMResource() });
+  // A quick machine would reach the usual limit of steps first.
+  const workspace = open({ "/workspace": new RAMResource() }, { limits: { steps: 2 ** 30 } });
   expect((await workspace.execute(line, { timeoutSeconds: 0.3 })).exitCode).toBe(5);
   expect(await output(workspace, "echo 1 | jq .")).toBe("1\n");
 });

@@ -19,6 +19,7 @@ import { bc } from "./text/bc.ts";
 import { cat, tee } from "./text/cat.ts";
 import { checksum } from "./text/checksums.ts";
 import { column } from "./text/column.ts";
+import { csplit } from "./text/csplit.ts";
 import { cut } from "./text/cut.ts";
 import { diff } from "./text/diff.ts";
 import { expr } from "./text/expr.ts";
@@ -34,7 +35,7 @@ import { split } from "./text/split.ts";
 import { tr } from "./text/tr.ts";
 import { uniq } from "./text/uniq.ts";
 import { wc } from "./text/wc.ts";
-import { filter, mktemp, numfmt, rg, umask, utility } from "./utilities.ts";
+import { cmp, filter, mktemp, numfmt, rg, umask, utility } from "./utilities.ts";
 import { xargs } from "./xargs.ts";
 
 const words = (list: string) => list.split(/\s+/);
@@ -47,7 +48,7 @@ export const BUILTINS =
   unalias unset wait`);
 
 /** The engine's utilities that may read standard input. */
-const FILTERS = words(`awk b2sum base32 base64 bunzip2 bzcat bzip2 cksum cmp dd envsubst expand factor
+const FILTERS = words(`awk b2sum base32 base64 bunzip2 bzcat bzip2 cksum dd envsubst expand factor
   gawk hexdump od paste pr shuf sort strings tsort unexpand xxd`);
 
 /** Its others. */
@@ -59,7 +60,7 @@ const COMMANDS: Record<string, Command> = {
   ...Object.fromEntries(FILTERS.map((name) => [name, filter(name)])),
   ...Object.fromEntries(UTILITIES.map((name) => [name, utility(name)])),
   ...{ gzip: gzip(), gunzip: gzip("d"), zcat: gzip("d", "c"), tar, zgrep },
-  ...{ comm, expr, fmt, fold, join, numfmt, mktemp, nl, rev, rg, split, tac, umask, uniq },
+  ...{ cmp, comm, csplit, expr, fmt, fold, join, numfmt, mktemp, nl, rev, rg, split, tac, umask, uniq },
   ...Object.fromEntries(
     words("md5 sha1 sha224 sha256 sha384 sha512").map((name) => [`${name}sum`, checksum(name)]),
   ),

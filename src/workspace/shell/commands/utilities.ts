@@ -1,6 +1,7 @@
 // The commands that are the engine's own. Each runs in a shell by itself, so that the gate and limits meet it as any other.
 
 import { resolve } from "node:path";
+import { toBytes, toText } from "../bytes.ts";
 import { type Call, type Command, CommandError, isStandardInput, isSubstitution } from "../call.ts";
 
 /** Runs the engine's utility `name`. It holds its input and files whole. */
@@ -60,6 +61,15 @@ function withFolderGlobs(args: readonly string[]): string[] {
 }
 
 export const rg = filter("rg", withFolderGlobs, 2);
+
+/** The engine's uses the word of the C locale. */
+export const cmp: Command = {
+  run(call) {
+    const print: Call["print"] = (data) =>
+      call.print(toText(toBytes(data)).replace(" differ: char ", " differ: byte "));
+    return filter("cmp").run(call.isBytewise ? call : call.withLaunch({ print }));
+  },
+};
 
 /** Given a format, the engine's forgets to scale. */
 export const numfmt = filter("numfmt", (args) => {
