@@ -250,15 +250,10 @@ test("belay models shows what is usable now, and no key", async () => {
 
 test("belay addons lists, and names the choices for an unknown add-on", async () => {
   const place = await scratch();
-  expect((await place.belay(["addons", "list", "--json"])).json.items).toMatchObject([
-    { name: "embedded", installed: false },
-    { name: "embeddings", installed: false },
-    { name: "monty", installed: false },
-    { name: "cluster", installed: false },
-    { name: "azure", installed: false },
-    { name: "bedrock", installed: false },
-    { name: "vertex", installed: false },
-  ]);
+  const names = "embedded embeddings monty cluster postgres sqlite ssh azure bedrock s3 vertex".split(" ");
+  expect((await place.belay(["addons", "list", "--json"])).json.items).toMatchObject(
+    names.map((name) => ({ name, installed: false })),
+  );
   expect(await place.belay(["addons", "install", "x"])).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining("embedded"),
