@@ -113,7 +113,8 @@ test("twenty runs at once in one project each keep their own session, and all th
     return steps[toolResults.length];
   }
   const place = await scratch({ script: Array(60).fill(reply) });
-  const runs = await Promise.all(numbers.map((number) => place.belay(["-p", `run${number}`])));
+  // With a pipe, the first runs would wait for this process to start the others, and then to close it.
+  const runs = await Promise.all(numbers.map((number) => place.shell(`belay -p run${number} </dev/null`)));
   expect(runs.map(({ stdout, stderr }) => stdout + stderr)).toEqual(
     numbers.map((number) => `run${number}: 2\n`),
   );
