@@ -8,10 +8,10 @@ const CHANGES_FOLDER = /\b(cd|pushd|popd)\b/;
 const BUILTINS = ["cd", "pushd", "popd", "eval", "source", "."];
 
 /** Without what is in backticks with escapes, whose places count from their own start. */
-const nodesIn = (node: SyntaxNode): SyntaxNode[] =>
+export const nodesIn = (node: SyntaxNode): SyntaxNode[] =>
   "source" in node && node.source ? [] : [node, ...childrenOf(node).flatMap(nodesIn)];
 
-const placeOfRelativeName = (redirection: Redirection): number[] =>
+export const placeOfRelativeName = (redirection: Redirection): number[] =>
   redirection.type === "Redirect" &&
   /^&?>[>|]?$/.test(redirection.operator) &&
   redirection.target &&

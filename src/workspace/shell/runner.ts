@@ -16,6 +16,7 @@ import type { Engine, ShellHost } from "./engine/engine.ts";
 import type { CommandLink } from "./engine/link.ts";
 import type { CommandRequest, CommandWords, ShellStart, Stream } from "./engine/protocol.ts";
 import { EngineFiles } from "./engine-files.ts";
+import { withRealComparedPaths } from "./file-tests.ts";
 import { Input } from "./input.ts";
 import { perform } from "./perform.ts";
 import { fromEngineState, openingOf, toEngineState } from "./state.ts";
@@ -91,7 +92,7 @@ export class LineRunner implements Runner {
     const opening = openingOf(saved, line.text);
     const start = {
       ...this.#startFrom(saved),
-      script: [...opening, withAnchoredOutputs(line.text, saved.functions)].join(" "),
+      script: [...opening, withAnchoredOutputs(withRealComparedPaths(line.text), saved.functions)].join(" "),
       hasInput: Boolean(stdin),
     };
     const files = new EngineFiles({

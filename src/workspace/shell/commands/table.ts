@@ -3,29 +3,34 @@ import type { Command } from "../call.ts";
 import type { VariableWatch } from "../variables.ts";
 import { gzip, zgrep } from "./archives/gzip.ts";
 import { tar } from "./archives/tar.ts";
+import { unzip, zip } from "./archives/zip.ts";
 import { date } from "./dates.ts";
 import { cp, mv } from "./files/copy.ts";
 import { du } from "./files/du.ts";
+import { file } from "./files/file.ts";
 import { find } from "./files/find.ts";
 import { ls } from "./files/ls.ts";
 import { ln, mkdir, touch } from "./files/make.ts";
-import { chmod, pwd, readlink, realpath, stat } from "./files/paths.ts";
+import { chmod, dirnames, pwd, readlink, realpath, stat } from "./files/paths.ts";
 import { rm, rmdir, unlink } from "./files/remove.ts";
+import { getopt } from "./getopt.ts";
 import { git } from "./git.ts";
 import { jq, yq } from "./jq.ts";
 import { man, programCommand, which } from "./programs.ts";
 import { js, python } from "./scripts.ts";
+import { chown, groups, pager, stdbuf, sync, tty } from "./system.ts";
 import { bc } from "./text/bc.ts";
 import { cat, tee } from "./text/cat.ts";
 import { checksum } from "./text/checksums.ts";
 import { column } from "./text/column.ts";
 import { csplit } from "./text/csplit.ts";
 import { cut } from "./text/cut.ts";
-import { diff } from "./text/diff.ts";
+import { diff, sdiff } from "./text/diff.ts";
 import { expr } from "./text/expr.ts";
 import { fmt } from "./text/fmt.ts";
 import { printenv, seq, sleep, yes } from "./text/generators.ts";
 import { grepIn } from "./text/grep.ts";
+import { iconv } from "./text/iconv.ts";
 import { fold, nl, rev, tac } from "./text/lines.ts";
 import { comm, join } from "./text/pairs.ts";
 import { patch } from "./text/patch.ts";
@@ -52,22 +57,23 @@ const FILTERS = words(`awk b2sum base32 base64 bunzip2 bzcat bzip2 cksum dd envs
   gawk hexdump od paste pr shuf sort strings tsort unexpand xxd`);
 
 /** Its others. */
-const UTILITIES = words(`basename clear dirname file hostname id install nproc tree
-  truncate uname unzip uuidgen whoami zip`);
+const UTILITIES = words(`basename clear hostname id install nproc tree
+  truncate uname uuidgen whoami`);
 
 /** Belay has its own version of a utility where the engine's holds a whole file, gives another answer than GNU's, or is missing. */
 const COMMANDS: Record<string, Command> = {
   ...Object.fromEntries(FILTERS.map((name) => [name, filter(name)])),
   ...Object.fromEntries(UTILITIES.map((name) => [name, utility(name)])),
-  ...{ gzip: gzip(), gunzip: gzip("d"), zcat: gzip("d", "c"), tar, zgrep },
+  ...{ gzip: gzip(), gunzip: gzip("d"), zcat: gzip("d", "c"), tar, unzip, zgrep, zip },
   ...{ cmp, comm, csplit, expr, fmt, fold, join, numfmt, mktemp, nl, rev, rg, split, tac, umask, uniq },
   ...Object.fromEntries(
     words("md5 sha1 sha224 sha256 sha384 sha512").map((name) => [`${name}sum`, checksum(name)]),
   ),
-  ...{ shasum: checksum(), bc, cut, date, du, ln, patch, pwd, touch },
+  ...{ shasum: checksum(), dirname: dirnames, bc, cut, date, du, ln, patch, pwd, touch },
   ...{ cat, column, diff, head, printenv, sed, seq, sleep, tail, tee, tr, wc, yes },
   ...{ grep: grepIn("basic"), egrep: grepIn("extended"), fgrep: grepIn("fixed") },
   ...{ chmod, cp, find, ls, mkdir, mv, readlink, realpath, rm, rmdir, stat, unlink },
+  ...{ file, getopt, iconv, sdiff, chown, chgrp: chown, groups, less: pager, more: pager, stdbuf, sync, tty },
   ...{ git, jq, yq, js, python, python3: python, man, which, xargs },
 };
 

@@ -9,7 +9,7 @@ import { below, defineCommand, inputNames } from "../define.ts";
 import { GREP_OPTIONS } from "../text/grep.ts";
 
 const OPTIONS = `c|stdout|to-stdout d|decompress|uncompress f|force k|keep n|no-name q|quiet r|recursive t|test
-  v|verbose S|suffix= #= fast best`;
+  l|list v|verbose S|suffix= #= fast best`;
 
 export const isGzip = (bytes: Uint8Array): boolean => bytes[0] === 0x1f && bytes[1] === 0x8b;
 
@@ -81,10 +81,37 @@ async function convert(call: Call, options: Options, name: string): Promise<void
   if (options.has("v")) await call.warn(`${name} -> ${target}`);
 }
 
+/** The table of `-l`. The ratio leaves out the header and the trailer. */
+async function list(call: Call, options: Options): Promise<void> {
+  const total = { packed: 0, size: 0, overhead: 0 };
+  const row = (...cells: [string | number, string | number, string, string]) =>
+    call.print(
+      `${String(cells[0]).padStart(19)} ${String(cells[1]).padStart(19)} ${cells[2].padStart(6)} ${cells[3]}\n`,
+    );
+  const show = ({ packed, size, overhead }: typeof total, name: string) =>
+    row(packed, size, `${(size && (100 * (size - packed + overhead)) / size).toFixed(1)}%`, name);
+  await call.each(inputNames(options), async (name) => {
+    const bytes = await call.read(name);
+    if (!isGzip(bytes) || bytes.length < 18) throw new CommandError(`${name}: not in gzip format`);
+    if (!total.packed && !options.has("q"))
+      await row("compressed", "uncompressed", "ratio", "uncompressed_name");
+    const holdsName = bytes.readUInt8(3) & 8;
+    const [packed, size] = [bytes.length, bytes.readUInt32LE(bytes.length - 4)];
+    const overhead = 8 + (holdsName ? bytes.indexOf(0, 10) + 1 : 10);
+    await show(
+      { packed, size, overhead },
+      name === "-" ? "stdout" : name.replace(/\.gz$/, "").replace(/\.tgz$/, ".tar"),
+    );
+    Object.assign(total, { packed: total.packed + packed, size: total.size + size, overhead });
+  });
+  if (options.operands.length > 1 && !options.has("q")) await show(total, "(totals)");
+}
+
 /** `implied` are the options that the command's name stands for. */
 export const gzip = (...implied: string[]): Command =>
   defineCommand({ options: OPTIONS, operands: "[FILE]..." }, (call, options) => {
     for (const key of implied) options.given.push([key, ""]);
+    if (options.has("l")) return list(call, options);
     return call.each(inputNames(options), (name) => convert(call, options, name));
   });
 

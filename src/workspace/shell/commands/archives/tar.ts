@@ -17,6 +17,9 @@ const OPTIONS = `c|create x|extract|get t|list r|append f|file= C|directory= v|v
   h|dereference T|files-from= null X|exclude-from= exclude= exclude-vcs wildcards strip-components= no-recursion
   no-same-owner transform|xform=`;
 
+/** An archive is padded to a whole number of these. */
+const RECORD_BYTES = 10_240;
+
 interface Member {
   header: TarHeader;
   body?: Uint8Array;
@@ -173,7 +176,8 @@ class Tar {
           members,
         );
       });
-    let bytes: Uint8Array = await packTar([...earlier, ...members]);
+    const packed = await packTar([...earlier, ...members]);
+    let bytes: Uint8Array = Buffer.concat([packed], Math.ceil(packed.length / RECORD_BYTES) * RECORD_BYTES);
     const ending = options.has("a") ? archive : "";
     if (/\.(t?xz|zst|lz\w*)$/.test(ending)) throw new CommandError("only gzip and bzip2 are supported");
     if (options.has("z") || /\.t?gz$/.test(ending))

@@ -8,6 +8,7 @@ import { modeOf } from "../../engine-files.ts";
 export const OWNER = { name: "user", id: 1000 };
 
 const BLOCK_BYTES = 4096;
+const HALF_YEAR_MS = 15_778_476_000;
 
 export const TYPE_LETTERS = { file: "f", directory: "d", link: "l" };
 
@@ -18,20 +19,44 @@ export const sizeOf = ({ kind, size = 0, target = "" }: FileInfo): number =>
 export const kibibytesOf = (info: FileInfo): number =>
   info.kind === "link" ? 0 : Math.ceil(sizeOf(info) / BLOCK_BYTES) * (BLOCK_BYTES / 1024);
 
+/** Whether a listing shows this time's hour, and not its year. */
+export function isRecent(timeMs: number): boolean {
+  const age = Date.now() - timeMs;
+  return age > -1000 && age < HALF_YEAR_MS;
+}
+
 export function permissionsOf(info: FileInfo): string {
-  const letters = Array.from("rwxrwxrwx", (letter, index) =>
+  const letters = Array.from("rwxrwxrwx", (letter, index): string =>
     modeOf(info) & (0o400 >> index) ? letter : "-",
   );
+  for (const [index, special] of [..."sst"].entries()) {
+    const place = 3 * index + 2;
+    if (modeOf(info) & (0o4000 >> index))
+      letters[place] = letters[place] === "x" ? special : special.toUpperCase();
+  }
   return TYPE_LETTERS[info.kind].replace("f", "-") + letters.join("");
 }
 
-/** A size as `ls -h` rounds it. */
-export function roundedSize(bytes: number): string {
-  if (bytes < 1024) return String(bytes);
-  const power = Math.floor(Math.log2(bytes) / 10);
-  const units = bytes / 1024 ** power;
+/** A size as `ls -h` rounds it, or with a base of 1000 `--si`. */
+export function roundedSize(bytes: number, base = 1024): string {
+  if (bytes < base) return String(bytes);
+  const power = Math.floor(base === 1024 ? Math.log2(bytes) / 10 : Math.log10(bytes) / 3);
+  const units = bytes / base ** power;
   const tenths = Math.ceil(units * 10) / 10;
-  return (tenths < 10 ? tenths.toFixed(1) : String(Math.ceil(units))) + " KMGTP".charAt(power);
+  return (
+    (tenths < 10 ? tenths.toFixed(1) : String(Math.ceil(units))) +
+    (base === 1024 ? " KMGTP" : " kMGTP").charAt(power)
+  );
+}
+
+/** How a size is shown in blocks such as `1`, `512`, `4K` or `M`. A bare unit is shown too. */
+export function inBlocks(typed: string): (bytes: number) => string {
+  const [, digits, letter = "", ending = ""] =
+    /^(\d*)(?:([KMGT])(B|iB)?)?$/.exec(typed.replace(/[kmg]/, (unit) => unit.toUpperCase())) ?? [];
+  const unit = Number(digits || 1) * (ending === "B" ? 1000 : 1024) ** (letter ? " KMGT".indexOf(letter) : 0);
+  if (!(digits || letter) || !unit) throw new CommandError(`invalid block size '${typed}'`);
+  const suffix = digits ? "" : (letter + ending).replace("KB", "kB");
+  return (bytes) => `${Math.ceil(bytes / unit)}${suffix}`;
 }
 
 /** The bits that a mode such as `644` or `u+x,go-w` gives. `mask` limits a change that names nobody. */

@@ -168,6 +168,16 @@ export class FindTests {
         const isOwner = [OWNER.name, String(OWNER.id)].includes(next());
         return () => isOwner;
       }
+      case "-uid":
+      case "-gid": {
+        const isOwner = comparison(next()).fits(OWNER.id);
+        return () => isOwner;
+      }
+      // A mount is none of the system's kinds, such as `nfs` or `proc`.
+      case "-fstype": {
+        const isOurs = next() === "workspace";
+        return () => isOurs;
+      }
       case "-links": {
         const { fits } = comparison(next());
         return async ({ path, info }) => {

@@ -4,7 +4,7 @@ import { type Call, type Command, CommandError, PrintBuffer } from "../../call.t
 import { modeOf } from "../../engine-files.ts";
 import { below, ESCAPE, unescapeOne, unsupported } from "../define.ts";
 import { formatTime } from "../times.ts";
-import { fitted, kibibytesOf, OWNER, permissionsOf, sizeOf, TYPE_LETTERS } from "./facts.ts";
+import { fitted, isRecent, kibibytesOf, OWNER, permissionsOf, sizeOf, TYPE_LETTERS } from "./facts.ts";
 import { both, parseExpression, type Test, type Visit } from "./find-parser.ts";
 import { FindTests } from "./find-tests.ts";
 
@@ -30,6 +30,7 @@ const FIELDS: Record<string, (visit: Visit) => string | number> = {
   k: ({ info }) => kibibytesOf(info),
   b: ({ info }) => 2 * kibibytesOf(info),
   y: ({ info }) => TYPE_LETTERS[info.kind],
+  F: () => "workspace",
   l: ({ info }) => info.target ?? "",
   m: ({ info }) => modeOf(info).toString(8),
   M: ({ info }) => permissionsOf(info),
@@ -53,6 +54,17 @@ function formatter(format: string, call: Call): (visit: Visit) => string {
     });
   fill({ shown: "", name: "", path: "", start: "", depth: 0, info: { kind: "file" }, isPruned: false });
   return fill;
+}
+
+/** The line of `-ls`. Mounts do not say what inode a file has, or how many links. */
+function listing(call: Call): (visit: Visit) => string {
+  const facts = formatter("        ? %6k %M   ? %-8u %-8g %8s", call);
+  const escaped = (name: string) => name.replace(/[ "\\]/g, "\\$&").replaceAll("\n", "\\n");
+  return (visit) => {
+    const { modifiedMs = 0, target } = visit.info;
+    const time = formatTime(isRecent(modifiedMs) ? "%b %e %R" : "%b %e  %Y", modifiedMs, call);
+    return `${facts(visit)} ${time} ${escaped(visit.shown)}${target ? ` -> ${escaped(target)}` : ""}\n`;
+  };
 }
 
 class Finder {
@@ -150,9 +162,15 @@ class Finder {
       this.visitsFolderLast = true;
       return (visit) => this.#delete(visit);
     }
-    const [, toFile, form] = /^-(f?)(print|print0|printf)$/.exec(word) ?? [];
+    const [, toFile, form] = /^-(f?)(print|print0|printf|ls)$/.exec(word) ?? [];
     if (!form) return undefined;
     const buffer = toFile ? this.#bufferFor(next()) : this.output;
+    if (form === "ls") {
+      this.endings.push(() =>
+        this.call.warn("inode numbers and link counts are unknown here, and shown as ?"),
+      );
+      return this.printing(listing(this.call), buffer);
+    }
     if (form === "printf") return this.printing(formatter(next(), this.call), buffer);
     return this.printing(({ shown }) => shown + (form === "print" ? "\n" : "\0"), buffer);
   }
@@ -223,8 +241,7 @@ class Finder {
 }
 
 export const find: Command = {
-  usage:
-    "[-H | -L | -P] [PATH]... [EXPRESSION]\nThe expression is GNU's, without -ls, -ok, and tests of inodes and links.",
+  usage: "[-H | -L | -P] [PATH]... [EXPRESSION]\nThe expression is GNU's, without -ok and -inum.",
   async run(call) {
     const finder = new Finder(call);
     const words = [...call.args];

@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { own } from "../../../../core/formats/json.ts";
 import type { Entry } from "../../../../program/doors.ts";
 import { type Call, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
@@ -6,11 +7,12 @@ import type { Options } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below, defineCommand } from "../define.ts";
 import { formatTime } from "../times.ts";
-import { kibibytesOf, OWNER, permissionsOf, roundedSize, sizeOf } from "./facts.ts";
+import { inBlocks, isRecent, kibibytesOf, OWNER, permissionsOf, roundedSize, sizeOf } from "./facts.ts";
 
 const OPTIONS = `1 l g o n|numeric-uid-gid G|no-group m a|all A|almost-all d|directory R|recursive r|reverse t S X v U f c u
   sort= h|human-readable s|size k F|classify p Q|quote-name L|dereference H B|ignore-backups I|ignore= hide=
-  group-directories-first full-time time-style= color=? N|literal q`;
+  group-directories-first full-time time-style= color=? N|literal q
+  C x w|width= b|escape si block-size= file-type format= indicator-style=`;
 
 const SORT_WORDS: Record<string, string> = {
   time: "t",
@@ -21,7 +23,19 @@ const SORT_WORDS: Record<string, string> = {
   name: "",
 };
 const TIME_STYLES: Record<string, string> = { "full-iso": "%F %T.%N %z", "long-iso": "%F %R" };
-const HALF_YEAR_MS = 15_778_476_000;
+/** Long options that are another way to write a short one. */
+const SYNONYMS: Record<string, Record<string, string>> = {
+  format: {
+    long: "l",
+    verbose: "l",
+    "single-column": "1",
+    commas: "m",
+    vertical: "C",
+    across: "x",
+    horizontal: "x",
+  },
+  "indicator-style": { slash: "p", classify: "F", "file-type": "file-type" },
+};
 const LINE_WIDTH = 80;
 
 const byText = (a: string, b: string) => Number(a > b) - Number(a < b);
@@ -34,7 +48,7 @@ const ORDERS: Record<string, (a: Entry, b: Entry) => number> = {
   v: (a, b) => byText(withPaddedNumbers(a.name), withPaddedNumbers(b.name)),
 };
 
-/** Output is never a terminal, so names come one to a line. */
+/** Output is never a terminal, so names come one to a line unless an option says otherwise. */
 class Lister {
   readonly isLong: boolean;
   readonly #isIgnored: (name: string) => boolean;
@@ -66,7 +80,6 @@ class Lister {
   }
 
   async printEntries(entries: Entry[], heading = ""): Promise<void> {
-    const { options } = this;
     const rows = entries.map((entry) => this.#cells(entry));
     const widths = (rows[0] ?? []).map((_, column) =>
       rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
@@ -77,7 +90,7 @@ class Lister {
         this.#name(entry),
       ].join(" "),
     );
-    const shown = options.last("m", "1", "l") === "m" ? withCommas(lines) : lines;
+    const shown = this.#laidOut(lines);
     if (!heading && shown.length === 0) return;
     await this.call.print(heading + shown.map((line) => `${line}\n`).join(""));
     this.#gap = "\n";
@@ -117,18 +130,30 @@ class Lister {
     );
   }
 
+  #laidOut(lines: string[]): string[] {
+    const layout = this.options.last("m", "C", "x", "1", "l");
+    const width = (this.options.count("w") ?? LINE_WIDTH) || Infinity;
+    if (layout === "m") return withCommas(lines, width);
+    return layout === "C" || layout === "x" ? inColumns(lines, width, layout === "x") : lines;
+  }
+
+  /** Undefined unless an option chooses a unit. */
+  #scaled(bytes: number): string | undefined {
+    const chosen = this.options.last("h", "si", "block-size");
+    if (chosen === "block-size") return inBlocks(this.options.get(chosen) ?? "")(bytes);
+    return chosen && roundedSize(bytes, chosen === "si" ? 1000 : 1024);
+  }
+
   #space(kibibytes: number): string {
-    return this.options.has("h") ? roundedSize(kibibytes * 1024) : String(kibibytes);
+    return this.#scaled(kibibytes * 1024) ?? String(kibibytes);
   }
 
   #time({ modifiedMs = 0 }: Entry): string {
     const style = this.options.has("full-time") ? "full-iso" : this.options.get("time-style");
-    const age = Date.now() - modifiedMs;
-    const isRecent = age > -1000 && age < HALF_YEAR_MS;
     const styles: Record<string, string> = {
       ...TIME_STYLES,
-      iso: isRecent ? "%m-%d %R" : "%F ",
-      locale: isRecent ? "%b %e %R" : "%b %e  %Y",
+      iso: isRecent(modifiedMs) ? "%m-%d %R" : "%F ",
+      locale: isRecent(modifiedMs) ? "%b %e %R" : "%b %e  %Y",
     };
     const format = style?.startsWith("+") ? style.slice(1) : styles[style ?? "locale"];
     if (format === undefined) throw new CommandError(`invalid argument '${style}' for '--time-style'`);
@@ -142,7 +167,7 @@ class Lister {
     if (!this.isLong) return space;
     const owner = String(options.has("n") ? OWNER.id : OWNER.name);
     const owners = [options.has("g"), options.has("o", "G")].filter((isHidden) => !isHidden).map(() => owner);
-    const size = options.has("h") ? roundedSize(sizeOf(entry)) : String(sizeOf(entry));
+    const size = this.#scaled(sizeOf(entry)) ?? String(sizeOf(entry));
     return [
       ...space,
       permissionsOf(entry),
@@ -155,20 +180,54 @@ class Lister {
 
   #name(entry: Entry): string {
     const { options } = this;
-    const quoted = (name: string) => (options.has("Q") ? JSON.stringify(name) : name);
+    const quoted = (name: string) => {
+      if (options.has("Q")) return JSON.stringify(name);
+      return options.has("b")
+        ? JSON.stringify(name).slice(1, -1).replaceAll('\\"', '"').replaceAll(" ", "\\ ")
+        : name;
+    };
     if (this.isLong && entry.target !== undefined) return `${quoted(entry.name)} -> ${quoted(entry.target)}`;
     const mark = { directory: "/", link: "@", file: modeOf(entry) & 0o111 ? "*" : "" }[entry.kind];
-    return quoted(entry.name) + (options.has("F") || (options.has("p") && mark === "/") ? mark : "");
+    const isMarked =
+      options.has("F") || (options.has("file-type") && mark !== "*") || (options.has("p") && mark === "/");
+    return quoted(entry.name) + (isMarked ? mark : "");
   }
 }
 
-function withCommas(names: string[]): string[] {
+/** Pads with tabs where one saves a space. */
+function paddedTo(line: string, from: number, to: number): string {
+  if (from >= to) return line;
+  const takesTab = Math.floor(to / 8) > Math.floor((from + 1) / 8);
+  return takesTab ? paddedTo(`${line}\t`, from + 8 - (from % 8), to) : paddedTo(`${line} `, from + 1, to);
+}
+
+/** As many columns as fit. */
+function inColumns(names: string[], lineWidth: number, fillsRows: boolean): string[] {
+  for (let count = Math.min(names.length, Math.ceil(lineWidth / 3)); count > 1; count--) {
+    const height = Math.ceil(names.length / count);
+    const rows: string[][] = Array.from({ length: height }, () => []);
+    const widths: number[] = [];
+    for (const [index, name] of names.entries()) {
+      const column = (rows[fillsRows ? Math.floor(index / count) : index % height]?.push(name) ?? 1) - 1;
+      widths[column] = Math.max(widths[column] ?? 0, name.length + (column === count - 1 ? 0 : 2));
+    }
+    const startOf = (column: number) => widths.slice(0, column).reduce((sum, width) => sum + width, 0);
+    if (startOf(count) >= lineWidth) continue;
+    const endOf = (row: string[], column: number) => startOf(column) + (row[column]?.length ?? 0);
+    return rows.map((row) =>
+      row.reduce((line, name, column) => paddedTo(line, endOf(row, column - 1), startOf(column)) + name),
+    );
+  }
+  return names;
+}
+
+function withCommas(names: string[], lineWidth: number): string[] {
   const lines: string[] = [];
   for (const name of names) {
     const last = lines.pop();
     if (last === undefined) lines.push(name);
     else
-      lines.push(...(last.length + name.length + 2 < LINE_WIDTH ? [`${last}, ${name}`] : [`${last},`, name]));
+      lines.push(...(last.length + name.length + 2 < lineWidth ? [`${last}, ${name}`] : [`${last},`, name]));
   }
   return lines;
 }
@@ -178,6 +237,12 @@ export const ls = defineCommand(
   async (call, options) => {
     if (/^(|always|yes|force)$/.test(options.get("color") ?? "never"))
       throw new CommandError("colours are not supported");
+    for (const option of options.given) {
+      const [key, value] = option;
+      const meant = SYNONYMS[key] ? own(SYNONYMS[key], value) : key;
+      if (!meant) throw new CommandError(`invalid argument '${value}' for '--${key}'`);
+      option[0] = meant;
+    }
     const lister = new Lister(call, options);
     const names = options.operands.length ? options.operands : ["."];
     const entries: Entry[] = [];

@@ -10,21 +10,32 @@ import { below, defineCommand, requireOperands, unescapeAll, unsupported } from 
 import { formatTime } from "../times.ts";
 import { applyMode, fitted, kibibytesOf, OWNER, permissionsOf, sizeOf } from "./facts.ts";
 
+const describeMode = (mode: number) =>
+  `${mode.toString(8).padStart(4, "0")} (${permissionsOf({ kind: "file", mode }).slice(1)})`;
+
 export const chmod: Command = {
-  usage: "[-R] MODE FILE...",
+  usage: "[-R] [-v | -c] [-f] {MODE | --reference=FILE} FILE...",
   async run(call) {
     // A mode such as `-x` looks like an option.
     const dashed = call.args.find((word) => /^-[rwxXst]+(,.*)?$/.test(word));
     const options = parseOptions(
       call.args.filter((word) => word !== dashed),
-      "R|recursive",
+      "R|recursive v|verbose c|changes f|silent|quiet reference=",
     );
-    const typed = dashed ?? options.operands.shift() ?? "";
+    const reference = options.get("reference");
+    const copied = reference && modeOf(await call.describe(reference)).toString(8);
+    const typed = copied ?? dashed ?? options.operands.shift() ?? "";
     const names = requireOperands(options);
     applyMode(typed, 0);
     async function change(name: string): Promise<void> {
       const [path, info] = [await call.locate(name), await call.describe(name)];
-      await call.files.setInfo(path, { mode: applyMode(typed, modeOf(info), info.kind === "directory") });
+      const mode = applyMode(typed, modeOf(info), info.kind === "directory");
+      await call.files.setInfo(path, { mode });
+      if (mode !== modeOf(info) && options.has("v", "c"))
+        await call.print(
+          `mode of '${name}' changed from ${describeMode(modeOf(info))} to ${describeMode(mode)}\n`,
+        );
+      else if (options.has("v")) await call.print(`mode of '${name}' retained as ${describeMode(mode)}\n`);
       if (info.kind !== "directory" || !options.has("R")) return;
       const entries = (await call.files.list(path)).filter(({ kind }) => kind !== "link");
       await changeEach(entries.map((entry) => below(name, entry.name)));
@@ -42,6 +53,11 @@ async function canonical(call: Call, name: string, needs: string | undefined): P
   if (needs !== "m") await call.describe(needs === "e" ? path : below(dirname(path), "."));
   return path;
 }
+
+export const dirnames = defineCommand({ options: "z|zero", operands: "NAME..." }, (call, options) => {
+  const folders = requireOperands(options).map((name) => dirname(name).replace(/(.)\/+$/, "$1"));
+  return call.print(folders.map((folder) => folder + (options.has("z") ? "\0" : "\n")).join(""));
+});
 
 export const pwd = defineCommand({ options: "L P", operands: "" }, async (call, options) =>
   call.print(`${options.last("L", "P") === "P" ? await call.files.realPath(call.cwd) : call.cwd}\n`),
@@ -69,7 +85,7 @@ export const realpath = defineCommand(
 export const readlink = defineCommand(
   {
     options:
-      "f|canonicalize e|canonicalize-existing m|canonicalize-missing n|no-newline z|zero q|quiet s|silent",
+      "f|canonicalize e|canonicalize-existing m|canonicalize-missing n|no-newline z|zero q|quiet s|silent v|verbose",
     operands: "FILE...",
   },
   (call, options) =>
@@ -81,6 +97,7 @@ export const readlink = defineCommand(
       const isMissing = (thrown: unknown) =>
         thrown instanceof FileError && ["ENOENT", "ENOTDIR"].includes(thrown.code);
       const path = await reading.catch((thrown) => (isMissing(thrown) ? undefined : Promise.reject(thrown)));
+      if (path === undefined && options.has("v")) throw new FileError(needs ? "ENOENT" : "EINVAL", name);
       if (path === undefined) call.status ||= 1;
       else await call.print(path + (options.has("n") ? "" : options.has("z") ? "\0" : "\n"));
     }),

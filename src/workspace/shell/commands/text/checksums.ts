@@ -4,7 +4,7 @@ import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
-const OPTIONS = "b|binary t|text tag c|check quiet status";
+const OPTIONS = "b|binary t|text tag c|check quiet status ignore-missing z|zero";
 
 async function digest(call: Call, algorithm: string, name: string): Promise<string> {
   const hash = createHash(algorithm);
@@ -13,15 +13,19 @@ async function digest(call: Call, algorithm: string, name: string): Promise<stri
 }
 
 async function check(call: Call, options: Options, algorithm: string, list: string): Promise<void> {
+  let checked = 0;
   for (const line of splitLines(String(await call.read(list))).filter((each) => !/^(#|\s*$)/.test(each))) {
     const [, wanted, name] = /^([0-9a-f]+) [ *]?(.+?)\r?$/i.exec(line) ?? [];
     if (!wanted || !name) throw new CommandError(`${list}: a line is not a checksum and a name`);
+    if (options.has("ignore-missing") && !(await call.files.stat(await call.locate(name)))) continue;
+    checked++;
     const found = await digest(call, algorithm, name).catch((thrown) => call.report(thrown, name));
     const isRight = found === wanted.toLowerCase();
     if (!isRight) call.status ||= 1;
     if (options.has("status") || (isRight && options.has("quiet"))) continue;
     await call.print(`${name}: ${isRight ? "OK" : found ? "FAILED" : "FAILED open or read"}\n`);
   }
+  if (checked === 0) throw new CommandError(`${list}: no file was verified`);
 }
 
 /** Without `fixed`, `-a` chooses among the SHA algorithms. */
@@ -35,9 +39,10 @@ export const checksum = (fixed?: string): Command =>
         if (options.has("c")) return check(call, options, algorithm, name);
         const sum = await digest(call, algorithm, name);
         const mark = options.last("b", "t") === "b" ? "*" : " ";
-        await call.print(
-          options.has("tag") ? `${algorithm.toUpperCase()} (${name}) = ${sum}\n` : `${sum} ${mark}${name}\n`,
-        );
+        const line = options.has("tag")
+          ? `${algorithm.toUpperCase()} (${name}) = ${sum}`
+          : `${sum} ${mark}${name}`;
+        await call.print(line + (options.has("z") ? "\0" : "\n"));
       });
     },
   );

@@ -5,7 +5,7 @@ import { splitLines } from "../../input.ts";
 import { literal } from "../../patterns/translate.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
-const OPTIONS = "t|table s|separator= o|output-separator= c|output-width= x|fillrows";
+const OPTIONS = "t|table s|separator= o|output-separator= c|output-width= x|fillrows N|table-columns=";
 
 function asTable(lines: string[], separators: string | undefined, gap: string): string[] {
   const splitter = separators ? new RegExp([...separators].map(literal).join("|"), "u") : /[ \t]+/;
@@ -42,6 +42,9 @@ export const column = defineCommand({ options: OPTIONS, operands: "[FILE]..." },
   await call.each(inputNames(options), async (name) => {
     lines = lines.concat(splitLines(toText(await call.read(name))).filter((line) => line.trim()));
   });
+  const headings = options.get("N")?.split(",");
+  if (headings && options.has("t") && lines.length)
+    lines.unshift(headings.join(options.get("s")?.charAt(0) ?? " "));
   const shown = options.has("t")
     ? asTable(lines, options.get("s"), options.get("o") ?? "  ")
     : inColumns(lines, options.count("c") ?? 80, options.has("x"));

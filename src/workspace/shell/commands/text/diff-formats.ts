@@ -125,6 +125,19 @@ export function byLine(
     .join("");
 }
 
+/** Each stretch through the function for its kind, which gets its old lines and its new ones. */
+export function byGroup(
+  comparison: Comparison,
+  show: (kind: "unchanged" | "old" | "new" | "changed", old: string, fresh: string) => string,
+): string {
+  const groups = [...stretchesOf(comparison)].map(({ same, removed, added }) => {
+    const [kept, old, fresh] = [same.join(""), removed.join(""), added.join("")];
+    const kind = old && fresh ? "changed" : old ? "old" : "new";
+    return (kept && show("unchanged", kept, kept)) + ((old || fresh) && show(kind, old, fresh));
+  });
+  return groups.join("");
+}
+
 export function sideBySide(comparison: Comparison, width: number, showsSame: boolean): string {
   const offset = Math.floor((width + TAB_WIDTH + 3) / (2 * TAB_WIDTH)) * TAB_WIDTH;
   const half = Math.max(0, Math.min(offset - 3, width - offset));

@@ -5,10 +5,12 @@ import type { FileInfo } from "../../../../program/doors.ts";
 import { toText } from "../../bytes.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
-import { wildcardTest } from "../../patterns/pattern.ts";
+import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
+import { translate } from "../../patterns/translate.ts";
 import { below, defineCommand, unsupported } from "../define.ts";
 import { formatTime } from "../times.ts";
 import {
+  byGroup,
   byLine,
   type Change,
   type Comparison,
@@ -19,10 +21,11 @@ import {
 } from "./diff-formats.ts";
 
 const LINE_FORMATS = { same: "unchanged-line-format", removed: "old-line-format", added: "new-line-format" };
+const GROUP_FORMATS = ["unchanged", "old", "new", "changed"].map((kind) => `${kind}-group-format`);
 const OPTIONS = `u U= unified=? c C= context=? normal y|side-by-side W|width= suppress-common-lines q|brief
   s|report-identical-files r|recursive N|new-file x|exclude= i|ignore-case w|ignore-all-space b|ignore-space-change
-  Z|ignore-trailing-space B|ignore-blank-lines strip-trailing-cr a|text d|minimal L|label= color=?
-  ${Object.values(LINE_FORMATS).join("= ")}=`;
+  Z|ignore-trailing-space B|ignore-blank-lines strip-trailing-cr a|text I|ignore-matching-lines= d|minimal L|label= color=?
+  ${[...Object.values(LINE_FORMATS), ...GROUP_FORMATS].join("= ")}=`;
 
 /** The comparison holds up the whole process. */
 const MAX_MS = 10_000;
@@ -82,7 +85,14 @@ function compare(contents: Buffer[], options: Options): Comparison {
       ...newKeys.slice(change.newStart, change.newEnd),
     ].every((key) => /^\n?$/.test(key));
   const changes = changesOf(oldKeys, newKeys);
-  const counted = options.has("B") ? changes.filter((change) => !isBlank(change)) : changes;
+  const ignored = options.all("I").map((typed) => new Pattern(translate(typed, "basic").source));
+  const isIgnored = (change: Change) =>
+    [...old.slice(change.oldStart, change.oldEnd), ...fresh.slice(change.newStart, change.newEnd)].every(
+      (line) => ignored.some((pattern) => pattern.test(line.replace(/\n$/, ""))),
+    );
+  const counted = changes.filter(
+    (change) => !(options.has("B") && isBlank(change)) && !(ignored.length && isIgnored(change)),
+  );
   // Lines of context must be whole, so there a blank line is ignored only if nothing else differs.
   return {
     old,
@@ -100,9 +110,32 @@ function lineFormatter(format = "%L"): (line: string) => string {
     );
 }
 
+function inGroups(comparison: Comparison, options: Options): string {
+  if (options.has(...Object.values(LINE_FORMATS)))
+    throw new CommandError("line and group formats cannot be combined here");
+  const given = (kind: string) => options.get(`${kind}-group-format`);
+  const [old, fresh] = [given("old") ?? given("changed") ?? "%<", given("new") ?? given("changed") ?? "%>"];
+  const formats = {
+    unchanged: given("unchanged") ?? "%=",
+    old,
+    new: fresh,
+    changed: given("changed") ?? old + fresh,
+  };
+  return byGroup(comparison, (kind, removed, added) => {
+    const fields: Record<string, string> = {
+      "%<": removed,
+      "%>": added,
+      "%=": kind === "unchanged" ? added : "",
+      "%%": "%",
+    };
+    return formats[kind].replace(/%./gs, (directive) => fields[directive] ?? unsupported(directive));
+  });
+}
+
 function render(call: Call, options: Options, sides: Side[], comparison: Comparison): string {
   if (options.has("y"))
     return sideBySide(comparison, options.count("W") ?? 130, !options.has("suppress-common-lines"));
+  if (options.has(...GROUP_FORMATS)) return inGroups(comparison, options);
   if (options.has(...Object.values(LINE_FORMATS))) {
     const show = (kind: keyof typeof LINE_FORMATS) => lineFormatter(options.get(LINE_FORMATS[kind]));
     return byLine(comparison, { same: show("same"), removed: show("removed"), added: show("added") });
@@ -145,7 +178,7 @@ class Differ {
     const names = sides.map(({ name }, index) => options.all("L")[index] ?? name).join(" and ");
     const isSame = contents.every((content) => contents[0]?.equals(content));
     const isBinary = !options.has("a") && contents.some((content) => content.includes(0));
-    const isExact = !options.has("i", "w", "b", "Z", "B", "strip-trailing-cr");
+    const isExact = !options.has("i", "w", "b", "Z", "B", "I", "strip-trailing-cr");
     const comparison = isBinary || (options.has("q") && isExact) ? undefined : compare(contents, options);
     const differs = comparison ? comparison.changes.length > 0 : !isSame;
     if (differs && (options.has("q") || !comparison))
@@ -205,5 +238,15 @@ export const diff = defineCommand(
       throw new CommandError(`${missing[0]?.name}: No such file or directory`);
     await (areFolders ? differ.folders(old, fresh) : differ.files(sides, false));
     return call.status || Number(differ.differs);
+  },
+);
+
+export const sdiff = defineCommand(
+  { options: "s|suppress-common-lines w|width= i|ignore-case b B", operands: "OLD NEW", failureStatus: 2 },
+  (call, options) => {
+    const flags = options.given.map(
+      ([key, value]) => ({ s: "--suppress-common-lines", w: `--width=${value}` })[key] ?? `-${key}`,
+    );
+    return call.run(["diff", "-y", ...flags, "--", ...options.operands], { input: call.input });
   },
 );

@@ -1,0 +1,44 @@
+// Commands about terminals, owners and buffers, which have little to do where there is no terminal and one user.
+
+import { CommandError } from "../call.ts";
+import { defineCommand, inputNames, requireOperands } from "./define.ts";
+import { OWNER } from "./files/facts.ts";
+
+/** `less` and `more` copy their input when they do not print to a terminal. */
+export const pager = defineCommand({ options: "R r S F X N", operands: "[FILE]..." }, (call, options) =>
+  call.each(inputNames(options), async (name) => {
+    if (call.name === "more" && options.operands.length > 1)
+      await call.print(`${":".repeat(14)}\n${name}\n${":".repeat(14)}\n`);
+    await call.writeStream("/dev/stdout", await call.open(name));
+  }),
+);
+
+export const tty = defineCommand({ options: "s|silent|quiet", operands: "" }, async (call, options) => {
+  if (!options.has("s")) await call.print("not a tty\n");
+  return 1;
+});
+
+/** A write has reached its mount by the time that its command ends. */
+export const sync = defineCommand({ options: "", operands: "" }, async () => 0);
+
+export const stdbuf = defineCommand(
+  { options: "i|input= o|output= e|error=", operands: "COMMAND...", isOrdered: true, failureStatus: 125 },
+  (call, options) => call.run(requireOperands(options), { input: call.input }),
+);
+
+export const groups = defineCommand({ options: "", operands: "" }, (call) => call.print(`${OWNER.name}\n`));
+
+/** `chown` and `chgrp`. They can only give a file to the user who has it. */
+export const chown = defineCommand(
+  { options: "R|recursive h|no-dereference", operands: "OWNER FILE..." },
+  (call, options) => {
+    const [owner = "", ...names] = requireOperands(options, 2);
+    if (!owner.split(":").every((part) => ["", OWNER.name, String(OWNER.id)].includes(part)))
+      throw new CommandError(`cannot give files to '${owner}': the only user and group is '${OWNER.name}'`);
+    return call.each(
+      names,
+      (name) => call.describe(name, "lstat"),
+      (name) => `cannot access '${name}'`,
+    );
+  },
+);
