@@ -17,7 +17,7 @@ const ASK = {
 };
 
 const CASES = [
-  ["pager a", ["ack"]],
+  ["pager a", ["accounts", "ack"]],
   ["pager list --st", ["--state", "--stdin"]],
   ["pager list --state ", ["acknowledged", "open"]],
 ];
