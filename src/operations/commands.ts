@@ -1,7 +1,7 @@
 import type { CLIInvocation } from "../program/invocation.ts";
 import { BuiltinSpec } from "../program/own-spec.ts";
 import type { Operations } from "./operations.ts";
-import { TIMEOUT_OPTION } from "./options.ts";
+import { LIMIT_OPTION, TIMEOUT_OPTION } from "./options.ts";
 
 /** Gives `work` the operations of the program that was called. */
 export type Opener = (
@@ -42,16 +42,7 @@ export function operationsCommand(open: Opener): BuiltinSpec {
         name: "list",
         description: "List operations, newest first",
         audit: false,
-        options: [
-          { long: "--active", description: "only those that are not done" },
-          {
-            long: "--limit",
-            type: "int",
-            metavar: "N",
-            default: 20,
-            description: "the most to show; 0 for all",
-          },
-        ],
+        options: [{ long: "--active", description: "only those that are not done" }, LIMIT_OPTION],
         served: true,
         fn: (inv) => open(inv, async (operations) => (await handlers()).list(inv.flags, operations)),
       }),

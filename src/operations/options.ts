@@ -29,3 +29,12 @@ export const WORKER_OPTIONS = [
     description: "how long it may be silent before it is given up for dead",
   },
 ] as const;
+
+/** For a list of what operations have done, which grows without end. */
+export const LIMIT_OPTION = {
+  long: "--limit",
+  type: "int",
+  metavar: "N",
+  default: 20,
+  description: "the most to show; 0 for all",
+} as const;

@@ -1,4 +1,4 @@
-import { OPERATION_OPTIONS } from "../../operations/options.ts";
+import { LIMIT_OPTION, OPERATION_OPTIONS } from "../../operations/options.ts";
 import { BuiltinSpec } from "../../program/own-spec.ts";
 
 export const handlers = () => import("./handlers.ts");
@@ -100,16 +100,7 @@ const SERVICE = new BuiltinSpec({
       description: "List a service's builds, newest first, with their commits and where each is deployed",
       audit: false,
       positional: SERVICE_OPERAND,
-      options: [
-        { long: "--definitions", description: "list the versions of its API instead" },
-        {
-          long: "--limit",
-          type: "int",
-          metavar: "N",
-          default: 20,
-          description: "the most to show; 0 for all",
-        },
-      ],
+      options: [{ long: "--definitions", description: "list the versions of its API instead" }, LIMIT_OPTION],
       served: true,
       fn: async (inv) => (await handlers()).listVersions(inv, inv.texts[0]),
     }),
