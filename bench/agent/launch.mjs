@@ -35,9 +35,9 @@ export function requireLoopbackOnly() {
   }
 }
 
-/** Makes an empty home, temp folder and git project under `root`. */
-export function makeScratch(root) {
-  const scratch = { root, home: join(root, "home"), tmp: join(root, "tmp"), project: join(root, "project") };
+/** Makes a home and a temp folder under `root`, and a git project, which is empty unless one is given. */
+export function makeScratch(root, project = join(root, "project")) {
+  const scratch = { root, home: join(root, "home"), tmp: join(root, "tmp"), project };
   for (const folder of Object.values(scratch)) mkdirSync(folder, { recursive: true });
   execFileSync("git", ["init", "-q"], { cwd: scratch.project, stdio: "ignore" });
   return scratch;
@@ -71,7 +71,7 @@ export function kill(pid) {
   }
 }
 
-/** Runs the agent under GNU time. `done` resolves to { code, output, wallMs, cpuMs, rssMb }. */
+/** Runs the agent under GNU time. `done` resolves to { code, output, wallMs, cpuMs, rssMb, ownMb }. */
 export function launch(agent, args, scratch, names = {}) {
   const filled = fill({ ...agent, args }, { ...COMMON, home: scratch.home, ...names });
   for (const [name, content] of Object.entries(filled.files ?? {})) {
@@ -110,7 +110,8 @@ export function launch(agent, args, scratch, names = {}) {
     child.stdout.destroy();
     child.stderr.destroy();
     const [user, system, peakKb] = readFileSync(usageFile, "utf8").split(" ").map(Number);
-    return { code, output, wallMs, cpuMs: (user + system) * 1000, rssMb: Math.max(peakKb / 1024, treeMb) };
+    const ownMb = peakKb / 1024;
+    return { code, output, wallMs, cpuMs: (user + system) * 1000, rssMb: Math.max(ownMb, treeMb), ownMb };
   }
 
   return {
