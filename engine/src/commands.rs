@@ -1,14 +1,13 @@
 //! Runs one of the host's commands, and carries its input and output.
 
-use crate::files::{GATHERING, Gathered, HostFiles};
+use crate::files::HostFiles;
 use crate::host::{self, Channel};
+use crate::streams::send_batches;
 use async_trait::async_trait;
 use bashkit::{Command, CommandContext, CommandInput, CommandStatus, Result};
 use serde_json::{Value, json};
 use std::path::Path;
 use tokio::sync::Notify;
-
-const MAX_GATHERED_BYTES: usize = 8 << 20;
 
 pub struct HostCommand {
     pub files: HostFiles,
@@ -47,7 +46,6 @@ impl HostCommand {
         context: &mut CommandContext<'_>,
         wanted: &Notify,
     ) -> Result<CommandStatus> {
-        let gathered = Gathered::default();
         loop {
             let host::Message { fields, bytes } = channel.next().await;
             let path = Path::new(fields["path"].as_str().unwrap_or_default());
@@ -55,9 +53,7 @@ impl HostCommand {
                 "read" => wanted.notify_one(),
                 stream @ ("stdout" | "stderr") => {
                     let output = if stream == "stdout" { &context.stdout } else { &context.stderr };
-                    let written = GATHERING.scope(gathered.clone(), output.write_all(&bytes)).await;
-                    self.files.flush(&gathered, if written.is_ok() { MAX_GATHERED_BYTES } else { 0 }).await?;
-                    written?;
+                    output.write_all(&bytes).await?;
                     host::send(json!({ "type": "written", "id": channel.id }), &[]);
                 }
                 // The files of `<(…)` and `>(…)` exist only in the interpreter.
@@ -69,7 +65,6 @@ impl HostCommand {
                 _ => {
                     context.stdin.unread(&bytes).await;
                     change_variables(context, &fields["changes"]);
-                    self.files.flush(&gathered, 0).await?;
                     return Ok(CommandStatus::with_code(fields["status"].as_i64().unwrap_or(1) as i32));
                 }
             }
@@ -80,12 +75,13 @@ impl HostCommand {
 #[async_trait]
 impl Command for HostCommand {
     async fn execute(&self, mut context: CommandContext<'_>) -> Result<CommandStatus> {
+        send_batches().await;
         let mut running = Running(Channel::new());
         let id = running.0.id;
         let call = json!({
             "type": "run", "id": id, "shell": self.files.shell,
             "name": context.name, "args": context.args, "env": context.env, "cwd": context.cwd,
-            "hasInput": context.has_stdin,
+            "hasInput": context.has_stdin, "outputPath": context.stdout.path(),
             "variables": self.shares_variables.then_some(&*context.variables),
         });
         host::send(call, &[]);

@@ -1,23 +1,15 @@
 //! The host's files, as bashkit wants them.
 
 use crate::host::{self, Message};
+use crate::streams::send_batches;
 use async_trait::async_trait;
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result};
 use serde_json::{Value, json};
 use std::io::{Error, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-/// Appends that have not reached the host yet, by file.
-pub type Gathered = Arc<Mutex<Vec<(PathBuf, Vec<u8>)>>>;
-
-tokio::task_local! {
-    /// Set while a command writes. bashkit appends 4 KiB at a time, which on a remote store is a request each.
-    pub static GATHERING: Gathered;
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct HostFiles {
     pub shell: u32,
 }
@@ -55,10 +47,25 @@ fn metadata(info: &Value) -> Metadata {
 }
 
 impl HostFiles {
-    async fn call(&self, operation: &str, path: &Path, argument: Value, bytes: &[u8]) -> Result<Message> {
+    pub fn question(&self, operation: &str, path: &Path, argument: Value) -> Value {
         let path = path.to_string_lossy();
-        let fields = json!({ "type": "file", "shell": self.shell, "operation": operation, "path": path, "argument": argument });
-        let reply = host::request(fields, bytes).await;
+        json!({ "type": "file", "shell": self.shell, "operation": operation, "path": path, "argument": argument })
+    }
+
+    /// Asks once every earlier write has arrived.
+    pub async fn call(&self, operation: &str, path: &Path, argument: Value, bytes: &[u8]) -> Result<Message> {
+        send_batches().await;
+        self.request(operation, path, argument, bytes).await
+    }
+
+    pub async fn request(
+        &self,
+        operation: &str,
+        path: &Path,
+        argument: Value,
+        bytes: &[u8],
+    ) -> Result<Message> {
+        let reply = host::request(self.question(operation, path, argument), bytes).await;
         match reply.fields["code"].as_str() {
             Some(code) => Err(Error::new(kind_of(code), text(&reply.fields["problem"])).into()),
             None => Ok(reply),
@@ -71,26 +78,6 @@ impl HostFiles {
 
     async fn value(&self, operation: &str, path: &Path) -> Result<Value> {
         Ok(self.call(operation, path, Value::Null, &[]).await?.fields["value"].take())
-    }
-
-    /// Sends what was gathered, if it is at least `least` bytes.
-    pub async fn flush(&self, gathered: &Gathered, least: usize) -> Result<()> {
-        if gathered.lock().unwrap().iter().map(|(_, bytes)| bytes.len()).sum::<usize>() < least {
-            return Ok(());
-        }
-        let appends = std::mem::take(&mut *gathered.lock().unwrap());
-        for (path, bytes) in appends {
-            self.call("append", &path, Value::Null, &bytes).await?;
-        }
-        Ok(())
-    }
-}
-
-fn gather(gathered: &Gathered, path: &Path, content: &[u8]) {
-    let mut appends = gathered.lock().unwrap();
-    match appends.iter_mut().find(|(each, _)| each == path) {
-        Some((_, bytes)) => bytes.extend_from_slice(content),
-        None => appends.push((path.to_owned(), content.to_vec())),
     }
 }
 
@@ -108,9 +95,6 @@ impl FileSystem for HostFiles {
     }
 
     async fn append_file(&self, path: &Path, content: &[u8]) -> Result<()> {
-        if GATHERING.try_with(|gathered| gather(gathered, path, content)).is_ok() {
-            return Ok(());
-        }
         self.call("append", path, Value::Null, content).await.map(drop)
     }
 

@@ -5,6 +5,7 @@ mod commands;
 mod files;
 mod host;
 mod shell;
+mod streams;
 
 use std::time::Duration;
 use tokio::sync::Notify;

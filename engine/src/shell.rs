@@ -3,10 +3,11 @@
 use crate::commands::HostCommand;
 use crate::files::HostFiles;
 use crate::host::{self, Channel, Message};
+use crate::streams::send_batches;
 use bashkit::hooks::HookAction;
 use bashkit::{
-    Bash, Error, ExecOptions, ExecutionLimits, MemoryLimits, Result, SessionLimits, ShellState,
-    TraceEventDetails, TraceMode,
+    Bash, Error, ExecOptions, ExecutionExtensions, ExecutionLimits, MemoryLimits, OpenFiles, Result,
+    SessionLimits, ShellState, TraceEventDetails, TraceMode,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -123,12 +124,15 @@ async fn execute(shell: u32, start: Start, input: Vec<u8>) -> Result<Value> {
     let mut bash = build(shell, &start);
     let mut state = start.state;
     let fresh = bash.shell_state();
-    for (name, value) in fresh.variables {
+    let lacking = [("IFS", " \t\n"), ("BASH", "/bin/bash")].map(|(name, value)| (name.into(), value.into()));
+    for (name, value) in fresh.variables.into_iter().chain(lacking) {
         state.variables.entry(name).or_insert(value);
     }
     state.arrays.extend(fresh.arrays);
     bash.restore_shell_state(&state);
-    let mut options = ExecOptions::new().arg0("bash").positional(start.words);
+    let files = HostFiles { shell };
+    let extensions = ExecutionExtensions::new().with::<Arc<dyn OpenFiles>>(Arc::new(files));
+    let mut options = ExecOptions::new().arg0("bash").positional(start.words).extensions(extensions);
     if start.has_input {
         options = options.stdin(input);
     }
@@ -139,6 +143,8 @@ async fn execute(shell: u32, start: Start, input: Vec<u8>) -> Result<Value> {
         .stdout_fn(move |bytes| print(shell, "stdout", is_paced, bytes))
         .stderr_fn(move |bytes| print(shell, "stderr", is_paced, bytes))
         .await?;
+    send_batches().await;
+    files.check_batches(None)?;
     Ok(json!({ "status": result.exit_code, "state": bash.shell_state() }))
 }
 
@@ -159,6 +165,7 @@ pub async fn run(mut channel: Channel, message: Message) {
             end = Box::pin(execute(shell, start, message.bytes)) => end.unwrap_or_else(failure),
         },
     };
+    HostFiles { shell }.end_batches().await;
     end["type"] = json!("end");
     end["shell"] = json!(shell);
     host::send(end, &[]);

@@ -1,7 +1,7 @@
 // The virtual shell beside real Bash and the GNU tools, which run in bubblewrap with no network and nothing else to write.
 
 import { execFile } from "node:child_process";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { promisify } from "node:util";
 import { rgPath } from "@vscode/ripgrep";
@@ -89,6 +89,14 @@ function treeOf(folder, top = folder) {
   return Object.fromEntries(entries);
 }
 
+/** GNU's `cp` finds out halfway that it is copying a folder into itself. What it has made by then depends on the disk. */
+function forgetPartialCopy(tree, top, copy, first) {
+  if (!existsSync(join(top, copy))) return;
+  const place = join(realpathSync(join(top, copy)), "/");
+  for (const path of Object.keys(tree))
+    if (!(path in first) && join(realpathSync(top), path, "/").startsWith(place)) delete tree[path];
+}
+
 test("a line that changes files leaves Bash's tree, or is refused and changes nothing", async () => {
   const { project } = await scratch();
   const lines = fc.sample(changingLine, { seed: SEED, numRuns: times(250) });
@@ -104,10 +112,12 @@ test("a line that changes files leaves Bash's tree, or is refused and changes no
     const tree = treeOf(join(project, `ours${index}`));
     const isUnchanged = JSON.stringify(tree) === JSON.stringify(first);
     if (!isUnchanged) changed++;
-    // GNU's `cp` finds this out halfway, and leaves a part of the copy behind.
-    if (stderr.includes("cp: cannot put")) continue;
-    if (!(isUnchanged && stderr && exitCode))
-      expect.soft(tree, `${line}\n${stderr}`).toEqual(treeOf(join(project, `real${index}`)));
+    // Given two names of one file, GNU's `mv -b` renames it as its own backup, and then cannot find it.
+    if (line.startsWith("mv -b") && stderr.includes("are the same file")) continue;
+    const real = treeOf(join(project, `real${index}`));
+    for (const [, copy] of stderr.matchAll(/^cp: cannot put .* of itself, '(.*)'$/gm))
+      forgetPartialCopy(real, join(project, `real${index}`), copy, first);
+    if (!(isUnchanged && stderr && exitCode)) expect.soft(tree, `${line}\n${stderr}`).toEqual(real);
   }
   expect(changed).toBeGreaterThan(lines.length / 3);
 });

@@ -28,6 +28,7 @@ function generated(mebibytes) {
 
 test.each([
   ["head -n 2 /big/log | wc -c", "2048\n"],
+  ["{ read -r line; head -n 2; } < /big/log | wc -c", "2048\n"],
   ["tail -n 2 /big/log | wc -c", "2048\n"],
   ["tail -c 3 /big/log", "xx\n"],
   ["wc -c /big/log", "1099511627776 /big/log\n"],
@@ -42,11 +43,24 @@ test.each([
 
 test("a file too large to hold is counted and searched to its end, and what must hold it says so", async () => {
   const workspace = open({ "/big": generated(65) });
-  expect(await output(workspace, "wc -l /big/log; grep -c y /big/log; cat /big/log | wc -l")).toBe(
+  expect(await output(workspace, "wc -l /big/log; grep -c y /big/log; cat < /big/log | wc -l")).toBe(
     "66560 /big/log\n0\n66560\n",
   );
-  for (const line of ["sort /big/log", "jq . /big/log", "wc -l < /big/log"])
-    expect(await complaint(workspace, line)).toContain("64 MiB");
+  for (const line of ["sort /big/log", "jq . /big/log", "sort < /big/log"])
+    expect(await complaint(workspace, line)).toMatch(/64 MiB|needs its input whole/);
+});
+
+test("a loop whose input fails partway ends the line", async () => {
+  const store = generated(2);
+  store.readStream = async function* () {
+    yield LINE;
+    throw new Error("the link is down");
+  };
+  const line = "while read -r line; do echo round; done < /big/log; echo finished";
+  const { stdout, stderr, exitCode } = await open({ "/big": store }).execute(line);
+  expect(stdout).not.toContain("finished");
+  expect(exitCode).toBe(1);
+  expect(stderr).toContain("the link is down");
 });
 
 test.each([

@@ -26,6 +26,8 @@ export interface Launch {
   readonly input: Input;
   readonly print: Print;
   readonly printError: Print;
+  /** The file that a redirection sends its output to. */
+  readonly outputPath?: string;
   readonly signal: AbortSignal;
   readonly substitutions: Pick<CommandLink, "load" | "store">;
 }
@@ -67,6 +69,9 @@ export class CommandError extends Error {
     super(message);
   }
 }
+
+/** They refuse to read the file that they print to, which could grow for ever. */
+const COPIERS = ["cat", "grep", "egrep", "fgrep"];
 
 const STANDARD_INPUT = ["-", "/dev/stdin", "/dev/fd/0"];
 
@@ -185,7 +190,17 @@ export class Call {
     if (isStandardInput(name)) return this.input;
     if (isSubstitution(name)) return piecesOf(await this.launch.substitutions.load(name));
     if (isDevice(name)) return new Input(() => this.line.pace(this.signal).then(() => readDevice(name)));
-    return this.files.readStream(await this.locate(name), range);
+    const path = await this.locate(name);
+    if (COPIERS.includes(this.name) && (await this.#feedsItself(path)))
+      throw new CommandError(`${name}: input file is output file`);
+    return this.files.readStream(path, range);
+  }
+
+  async #feedsItself(path: string): Promise<boolean> {
+    const { outputPath } = this.launch;
+    if (!outputPath || (await this.files.realPath(path)) !== (await this.files.realPath(outputPath)))
+      return false;
+    return (await this.files.stat(path))?.size !== 0;
   }
 
   async read(name: string): Promise<Buffer> {

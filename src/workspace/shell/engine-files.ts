@@ -1,10 +1,10 @@
 import { basename, dirname } from "node:path";
+import { messageOf } from "../../core/errors.ts";
 import { shellLine } from "../../core/text.ts";
 import type { Entry, FileInfo, Files } from "../../program/doors.ts";
 import { FileError } from "../resources/resource.ts";
-import { type DeviceSamples, isDevice } from "./devices.ts";
+import { isDevice, readDevice } from "./devices.ts";
 import type { FileRequest } from "./engine/protocol.ts";
-import { unsupportedInScript } from "./unsupported.ts";
 
 const COMMAND_FOLDERS = ["/bin", "/usr/bin"];
 
@@ -14,15 +14,16 @@ export const modeOf = ({ kind, mode }: FileInfo): number =>
 
 export interface EngineFilesOptions {
   files: Files;
-  devices: DeviceSamples;
   /** Each has a file in `/bin`. */
   commands: ReadonlySet<string>;
   /** Whether the file at a path with no links may be started. Where not, it shows no such permission. */
   mayStart(path: string): boolean;
+  /** Likewise for writing. */
+  mayWrite(path: string): boolean;
   /** Hears of each failure that is more than a missing or misplaced file. The engine may pass over it. */
   onFailure(error: FileError): void;
-  /** False for a utility, to which every file is data. */
-  runsScripts: boolean;
+  /** Hears that a `< FILE` failed partway. The shell waits, so that it does not take that for the end. */
+  onBrokenInput(problem: string): void;
   /** Files that exist only for this shell. */
   extra?: ReadonlyMap<string, Uint8Array>;
 }
@@ -31,7 +32,15 @@ const ORDINARY = ["ENOENT", "ENOTDIR", "EISDIR", "EEXIST", "ENOTEMPTY"];
 
 /** A workspace's files as the engine wants them, with a file for each command and the usual devices. */
 export class EngineFiles {
+  /** What `< FILE` has opened, by the engine's number for it. */
+  readonly #inputs = new Map<number, AsyncGenerator<Uint8Array>>();
+
   constructor(readonly options: EngineFilesOptions) {}
+
+  /** For a shell that was stopped before it could close its files. */
+  close(): void {
+    for (const id of this.#inputs.keys()) this.#close(id);
+  }
 
   async serve(request: FileRequest, bytes: Uint8Array): Promise<unknown> {
     try {
@@ -50,7 +59,19 @@ export class EngineFiles {
     const { files } = this.options;
     switch (operation) {
       case "read":
-        return this.#ownContent(path) ?? this.#read(path);
+        return this.#ownContent(path) ?? files.read(path);
+      case "open":
+        this.#inputs.set(Number(argument), this.#piecesOf(path));
+        return this.#next(Number(argument));
+      case "next":
+        return this.#next(Number(argument)).catch((error) => {
+          this.options.onBrokenInput(
+            `${path}: ${error instanceof FileError ? error.problem : messageOf(error)}`,
+          );
+          throw error;
+        });
+      case "close":
+        return this.#close(Number(argument));
       case "write":
       case "append":
         return isDevice(path) || files[operation](path, bytes);
@@ -81,11 +102,23 @@ export class EngineFiles {
     }
   }
 
-  async #read(path: string): Promise<Uint8Array> {
-    const bytes = await this.options.files.read(path);
-    const problem = this.options.runsScripts && unsupportedInScript(path, bytes);
-    if (problem) throw new FileError("EINVAL", path, problem);
-    return bytes;
+  async *#piecesOf(path: string): AsyncGenerator<Uint8Array> {
+    while (isDevice(path)) yield readDevice(path);
+    const own = this.#ownContent(path);
+    const pieces = own ? [own] : await this.options.files.readStream(path);
+    for await (const piece of pieces) if (piece.length) yield piece;
+  }
+
+  async #next(id: number): Promise<Uint8Array> {
+    return (await this.#inputs.get(id)?.next())?.value ?? new Uint8Array();
+  }
+
+  #close(id: number): void {
+    this.#inputs
+      .get(id)
+      ?.return(undefined)
+      .catch(() => {});
+    this.#inputs.delete(id);
   }
 
   #isCommand(path: string): boolean {
@@ -94,7 +127,7 @@ export class EngineFiles {
 
   #ownContent(path: string): Uint8Array | undefined {
     if (this.#isCommand(path)) return Buffer.from(`#!/bin/sh\n${shellLine([basename(path)])} "$@"\n`);
-    return isDevice(path) ? this.options.devices.sample(path) : this.options.extra?.get(path);
+    return isDevice(path) ? readDevice(path) : this.options.extra?.get(path);
   }
 
   async #list(path: string): Promise<Entry[]> {
@@ -103,14 +136,16 @@ export class EngineFiles {
   }
 
   async #info(path: string, how: "stat" | "lstat"): Promise<FileInfo | undefined> {
-    const { files, mayStart, extra } = this.options;
+    const { files, mayStart, mayWrite, extra } = this.options;
     if (["/dev", "/usr", ...COMMAND_FOLDERS].includes(path)) return { kind: "directory" };
     if (this.#isCommand(path)) return { kind: "file", mode: 0o755 };
     if (isDevice(path) || extra?.has(path))
       return { kind: "file", mode: 0o666, size: extra?.get(path)?.length };
     const info = await files[how](path);
-    if (info?.kind !== "file" || !(modeOf(info) & 0o111) || mayStart(await files.realPath(path))) return info;
-    return { ...info, mode: modeOf(info) & ~0o111 };
+    if (!info || info.kind === "link") return info;
+    const isProgram = info.kind === "file" && modeOf(info) & 0o111;
+    const withheld = isProgram && !mayStart(await files.realPath(path)) ? 0o111 : 0;
+    return { ...info, mode: modeOf(info) & ~withheld & (mayWrite(path) ? ~0 : ~0o222) };
   }
 
   async #describe(path: string): Promise<FileInfo> {

@@ -6,17 +6,14 @@ import type { FileError } from "../resources/resource.ts";
 import { Refused, type VirtualLine } from "../virtual/line.ts";
 import { mountOf } from "../virtual/mounts.ts";
 import { newShellState, type ShellState } from "../virtual/sessions.ts";
-import { withAnchoredOutputs } from "./anchors.ts";
 import { toBytes } from "./bytes.ts";
 import type { Call, Command, Delegation, Launch, Runner } from "./call.ts";
 import { BUILTINS, commandsOf } from "./commands/table.ts";
 import { viaShell } from "./commands/utilities.ts";
-import { DeviceSamples } from "./devices.ts";
 import type { Engine, ShellHost } from "./engine/engine.ts";
 import type { CommandLink } from "./engine/link.ts";
 import type { CommandRequest, CommandWords, ShellStart, Stream } from "./engine/protocol.ts";
 import { EngineFiles } from "./engine-files.ts";
-import { withRealComparedPaths } from "./file-tests.ts";
 import { Input } from "./input.ts";
 import { perform } from "./perform.ts";
 import { fromEngineState, openingOf, toEngineState } from "./state.ts";
@@ -58,7 +55,6 @@ export class LineRunner implements Runner {
   readonly #failures = new Failures();
   /** The files that were shown without their permission to be started. */
   readonly #unstartable = new Set<string>();
-  readonly #devices = new DeviceSamples();
   readonly #ender = new AbortController();
   readonly #signal: AbortSignal;
   /** The commands that have not finished. One may still be writing when its line is stopped. */
@@ -92,13 +88,13 @@ export class LineRunner implements Runner {
     const opening = openingOf(saved, line.text);
     const start = {
       ...this.#startFrom(saved),
-      script: [...opening, withAnchoredOutputs(withRealComparedPaths(line.text), saved.functions)].join(" "),
+      script: [...opening, line.text].join(" "),
       hasInput: Boolean(stdin),
     };
     const files = new EngineFiles({
-      devices: this.#devices,
       ...{ files: line.files, commands: this.names, mayStart: (path) => this.#mayStart(path) },
-      runsScripts: true,
+      mayWrite: (path) => this.#mayWrite(path),
+      onBrokenInput: (problem) => this.#end(problem, EXIT.failed),
       onFailure: (error) => this.#noteFailure(error),
     });
     // Each part of the opening is `builtin` and the command after it.
@@ -109,7 +105,9 @@ export class LineRunner implements Runner {
       mayRun: async (words) => unjudged-- > 0 || this.#mayRun(words),
       print: async (stream, bytes) => this.#keep(stream, bytes),
     };
-    const { status, state, problem } = await this.engine.run(start, stdin, host, this.#signal);
+    const { status, state, problem } = await this.engine
+      .run(start, stdin, host, this.#signal)
+      .finally(() => files.close());
     let last = state && !this.#signal.aborted ? fromEngineState(state, status) : saved;
     if (!this.#allowsVariables(() => this.#watch.checkLast(last))) last = saved;
     this.#ender.abort();
@@ -142,10 +140,10 @@ export class LineRunner implements Runner {
     }
     const failures = new Failures();
     const files = new EngineFiles({
-      devices: this.#devices,
       ...{ files: call.files, commands: this.names, extra: extraFiles },
       mayStart: (path) => utility !== undefined || this.#mayStart(path),
-      runsScripts: utility === undefined,
+      mayWrite: (path) => utility !== undefined || this.#mayWrite(path),
+      onBrokenInput: (problem) => this.#end(problem, EXIT.failed),
       onFailure: (error) => (utility ? failures.note(error) : this.#noteFailure(error)),
     });
     let said = "";
@@ -160,9 +158,10 @@ export class LineRunner implements Runner {
       },
     };
     this.#shells++;
-    const { status, problem } = await this.engine
-      .run(start, input, host, call.signal)
-      .finally(() => this.#shells--);
+    const { status, problem } = await this.engine.run(start, input, host, call.signal).finally(() => {
+      this.#shells--;
+      files.close();
+    });
     call.signal.throwIfAborted();
     if (problem) await call.warn(problem);
     for (const error of failures.all)
@@ -198,15 +197,16 @@ export class LineRunner implements Runner {
   }
 
   async #serve(
-    { name, args, cwd, env, variables, hasInput }: CommandRequest,
+    { name, args, cwd, env, variables, hasInput, outputPath }: CommandRequest,
     link: CommandLink,
   ): Promise<void> {
     this.#endsInRefusal = false;
-    const input = new Input(hasInput ? this.#devices.continuing(() => link.read()) : undefined);
+    const input = new Input(hasInput ? () => link.read() : undefined);
     const launch: Launch = {
       ...{ name, args, cwd, env, input, variables: variables ?? {}, changes: {}, substitutions: link },
       print: (data) => link.write("stdout", toBytes(data)),
       printError: (data) => link.write("stderr", toBytes(data)),
+      outputPath: outputPath ?? undefined,
       signal: link.signal,
     };
     const work = this.launch(launch);
@@ -249,6 +249,10 @@ export class LineRunner implements Runner {
     const mayStart = mountOf(this.line.core.mounts, path)?.mode === "exec";
     if (!mayStart) this.#unstartable.add(path);
     return mayStart;
+  }
+
+  #mayWrite(path: string): boolean {
+    return (mountOf(this.line.core.mounts, path)?.mode ?? "read") !== "read";
   }
 
   /** To `[ -f x ]` or a glob an outage is a missing file, and the line must not act on that. */

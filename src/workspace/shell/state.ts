@@ -19,9 +19,12 @@ const SHOPT_OPTIONS =
 
 /** The shell sets these for itself. */
 export const isShellOwn = (name: string): boolean =>
-  /^(_|(OLD)?PWD|OPTIND|SHLVL|SHELLOPTS|BASH(OPTS|_VERSINFO|_VERSION|_REMATCH|_SOURCE)|PIPESTATUS|FUNCNAME|SHOPT_.*|__.*)$|^[^A-Za-z_]/.test(
+  /^(_|(OLD)?PWD|OPTIND|SHLVL|SHELLOPTS|BASH(OPTS|_(COMMAND|VERSINFO|VERSION|REMATCH|SOURCE))?|PIPESTATUS|FUNCNAME|SHOPT_.*|__.*)$|^[^A-Za-z_]/.test(
     name,
   );
+
+/** The engine starts with this, so it need not be stored. */
+export const USUAL_IFS = " \t\n";
 
 /** Whether a stored source can be restored as a function. */
 export function isFunction(source: string): boolean {
@@ -84,7 +87,10 @@ export function fromEngineState(state: EngineState, status: number): ShellState 
   return {
     cwd: state.cwd,
     status,
-    variables: kept(variablesOf(state), isUsers),
+    variables: kept(
+      variablesOf(state),
+      (name) => isUsers(name) && !(name === "IFS" && state.variables.IFS === USUAL_IFS),
+    ),
     arrays: { ...kept({ ...state.arrays, ...state.assoc_arrays }, isUsers), ...aliases },
     attributes: {
       ...attributes,

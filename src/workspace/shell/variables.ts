@@ -2,7 +2,7 @@ import { own } from "../../core/formats/json.ts";
 import type { Doors } from "../../program/doors.ts";
 import type { VirtualLine } from "../virtual/line.ts";
 import type { ShellState } from "../virtual/sessions.ts";
-import { isShellOwn } from "./state.ts";
+import { isShellOwn, USUAL_IFS } from "./state.ts";
 
 type Variables = Readonly<Record<string, string>>;
 
@@ -17,7 +17,7 @@ export class VariableWatch {
     readonly first: ShellState,
   ) {
     this.isNeeded = line.core.policies.some((policy) => policy.variable);
-    this.#allowed = new Map(Object.entries(first.variables));
+    this.#allowed = new Map(Object.entries({ IFS: USUAL_IFS, ...first.variables }));
   }
 
   /** Throws if a command would see a change that is denied. To a command, what is no longer exported is unset. */

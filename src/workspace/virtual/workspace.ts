@@ -1,6 +1,7 @@
 import { configError } from "../../core/errors.ts";
 import type { MountInfo } from "../../program/doors.ts";
 import type { CLISpec } from "../../program/spec.ts";
+import { Engine } from "../shell/engine/engine.ts";
 import type { Drift } from "../snapshot/drift.ts";
 import type { LoadOptions } from "../snapshot/load.ts";
 import type { SnapshotOptions, SnapshotReport } from "../snapshot/save.ts";
@@ -12,7 +13,15 @@ import { coreFrom, type Mounts, type WorkspaceOptions } from "./options.ts";
 import type { HistoryEntry } from "./sessions.ts";
 import { toolOf, type WorkspaceTool, type WorkspaceToolOptions } from "./tool.ts";
 
-const lines = () => import("./lines.ts");
+let hasRunLines = false;
+
+/** The interpreter's thread takes as long to start as the rest of the shell takes to load, so they overlap. */
+function lines() {
+  if (!hasRunLines) Engine.prepare();
+  hasRunLines = true;
+  return import("./lines.ts");
+}
+
 const snapshots = () => import("../snapshot/operations.ts");
 
 /** By the options that stand for it. A static block would keep the shell in the bundle of every toolkit program. */

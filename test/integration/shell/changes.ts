@@ -72,8 +72,15 @@ export const changingLine = fc.oneof(
   ),
   joined(
     oneOf(
-      "touch ¦ mkdir ¦ mkdir -p ¦ ln -s a.txt ¦ ln -sfn void ¦ sort a.txt > ¦ cat d/a.txt .hid >> ¦ grep -v junk d/a.txt | tee",
+      "touch ¦ mkdir ¦ mkdir -p ¦ ln -s a.txt ¦ ln -sfn void ¦ sort a.txt > ¦ cat d/a.txt .hid >> ¦ cat b.txt a.txt >> ¦ grep -v junk a.txt >> ¦ sort < a.txt > ¦ sort a.txt >> ¦ grep -v junk d/a.txt | tee",
     ),
+    name,
+  ),
+  joined(
+    oneOf(
+      "{ cat a.txt; echo end; } ¦ (cd d; cat a.txt) ¦ { rm c.log; echo gone; } ¦ sh -c 'echo 1; echo 2 >> a.txt'",
+    ),
+    oneOf("> ¦ >> ¦ 2>&1 >"),
     name,
   ),
 );

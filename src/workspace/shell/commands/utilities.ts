@@ -11,10 +11,7 @@ async function runUtility(call: Call, name: string, args: readonly string[], inp
   const standIn = (word: string) => word.replace("/dev/fd/", "/dev/pipe/");
   for (const word of args.filter(isSubstitution)) extraFiles.set(standIn(word), await call.read(word));
   const words = args.map((word) => (isSubstitution(word) ? standIn(word) : word));
-  // Unless awk is in a pipe, what a builtin prints for its `system()` takes the place of its own output.
-  const isPiped = name.endsWith("awk") && args.some((word) => /\bsystem\s*\(/.test(word));
-  const script = isPiped ? `set -o pipefail; ${name} "$@" | cat` : `${name} "$@"`;
-  return call.runner.delegate(call, { script, words, utility: name, input, extraFiles });
+  return call.runner.delegate(call, { script: `${name} "$@"`, words, utility: name, input, extraFiles });
 }
 
 /** Whether some word is a file, in which case most utilities leave standard input alone. */

@@ -55,6 +55,11 @@ export class Engine {
     return IDLE.take() ?? new Engine();
   }
 
+  /** Starts a thread for the line that is about to come. */
+  static prepare(): void {
+    IDLE.keep(Engine.take());
+  }
+
   private constructor() {
     this.worker.on("message", ({ json, bytes }: Packet) => this.#receive(fromEngineJson(json), bytes));
     this.worker.on("error", (error) =>
