@@ -5,7 +5,7 @@ import { digest } from "./digest.ts";
 import { readText } from "./files.ts";
 
 /** Like git, this follows no link, and goes without a file that it cannot read. */
-function readRules(path: string): string {
+export function readRules(path: string): string {
   try {
     return (lstatSync(path).isFile() && readText(path)) || "";
   } catch {
@@ -23,6 +23,12 @@ function fromTop(line: string, folder: string): string {
   return `${negation}/${prefix}/${isAnchored ? pattern.replace(/^\//, "") : `**/${pattern}`}`;
 }
 
+/** The files of git's rules in a folder that holds `names`. A later one overrides an earlier. */
+export const gitRuleFiles = (names: readonly string[]): string[] => [
+  ...(names.includes(".git") ? [".git/info/exclude"] : []),
+  ...(names.includes(".gitignore") ? [".gitignore"] : []),
+];
+
 /** What git would ignore in one folder. Nothing is compiled until a path is tested. */
 export class IgnoreRules {
   /** Differs whenever the rules do. */
@@ -37,20 +43,27 @@ export class IgnoreRules {
     this.key = digest(JSON.stringify([top, outer?.key, lines]));
   }
 
-  /** The rules inside `folder`, which holds `names`. A nested repository starts afresh. */
-  within(folder: string, names: readonly string[]): IgnoreRules {
-    const rules = names.includes(".git") ? new IgnoreRules(folder).#with(folder, ".git/info/exclude") : this;
-    return names.includes(".gitignore") ? rules.#with(folder, ".gitignore") : rules;
+  /**
+   * The rules inside `folder`, which holds `names`. A nested repository starts afresh.
+   * `texts` are those of its files of rules, and by default git's, from the host's disk.
+   */
+  within(
+    folder: string,
+    names: readonly string[],
+    texts = gitRuleFiles(names).map((file) => readRules(`${folder}/${file}`)),
+  ): IgnoreRules {
+    const outer = names.includes(".git") ? new IgnoreRules(folder) : this;
+    return texts.reduce<IgnoreRules>((rules, text) => rules.#with(folder, text), outer);
   }
 
   ignores(path: string, isFolder: boolean): boolean {
-    const name = path.slice(this.top.length + 1);
+    const name = path.slice(this.top === "/" ? 1 : this.top.length + 1);
     return this.#compiled().ignores(isFolder ? `${name}/` : name);
   }
 
-  #with(folder: string, file: string): IgnoreRules {
+  #with(folder: string, text: string): IgnoreRules {
     const below = relative(this.top, folder);
-    const lines = readRules(`${folder}/${file}`).split(/\r?\n/);
+    const lines = text.replace(/^\ufeff/, "").split(/\r?\n/);
     return new IgnoreRules(
       this.top,
       lines.map((line) => fromTop(line, below)),

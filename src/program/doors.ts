@@ -4,10 +4,18 @@ export interface FileInfo {
   /** In bytes. A remote store may not know it. */
   size?: number;
   modifiedMs?: number;
+  /** When a file was last read, other than through a workspace. */
+  accessedMs?: number;
+  /** When its content, name, mode or links last changed. */
+  changedMs?: number;
   /** Unix permission bits. */
   mode?: number;
   /** Where a link leads. Absent if that is outside the workspace. */
   target?: string;
+  /** Its number on its disk. */
+  inode?: number;
+  /** How many names it has. A folder has one for each folder in it, and two more. */
+  links?: number;
 }
 
 export interface Entry extends FileInfo {

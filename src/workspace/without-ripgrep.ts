@@ -1,12 +1,11 @@
 // Grep and Glob on the host, for the single file, which has no ripgrep.
 
-import { existsSync } from "node:fs";
 import { readdir, readFile, stat } from "node:fs/promises";
-import { join } from "node:path";
 import { withTimeout } from "../core/abort.ts";
-import { ancestors } from "../core/folders.ts";
-import { IgnoreRules } from "../core/ignore-rules.ts";
+import { readRules } from "../core/ignore-rules.ts";
+import type { Entry } from "../program/doors.ts";
 import { type SearchContext, TIMEOUT_MS } from "./ripgrep.ts";
+import { entriesBelow, type SearchedTree } from "./searched-files.ts";
 import { searchText } from "./text-search.ts";
 import {
   type IgnoredFiles,
@@ -19,16 +18,18 @@ import {
 /** A file is held in memory while it is searched. */
 const MAX_FILE_MB = 50;
 
-const markersIn = (folder: string) => [".git", ".gitignore"].filter((name) => existsSync(join(folder, name)));
-
-/** The rules that reach `folder` from above. One that is asked for by name is searched even if they ignore it. */
-function rulesAbove(folder: string): IgnoreRules {
-  const above = ancestors(folder).slice(1, -1).reverse();
-  const [top] = above;
-  if (!top) return new IgnoreRules(folder);
-  const rules = above.reduce((outer, each) => outer.within(each, markersIn(each)), new IgnoreRules(top));
-  return rules.ignores(folder, true) ? new IgnoreRules(folder) : rules;
-}
+const HOST: SearchedTree = {
+  async list(folder) {
+    const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+    return entries.flatMap((entry): Entry[] => {
+      const { name } = entry;
+      if (entry.isSymbolicLink()) return [{ name, kind: "link" }];
+      if (entry.isDirectory()) return [{ name, kind: "directory" }];
+      return entry.isFile() ? [{ name, kind: "file" }] : [];
+    });
+  },
+  readRules: async (path) => readRules(path),
+};
 
 interface Walk {
   /** Whether a link to a file counts as a file. A link to a folder is never followed. */
@@ -39,18 +40,9 @@ interface Walk {
 
 const leadsToFile = async (path: string) => (await stat(path).catch(() => undefined))?.isFile();
 
-async function* filesBelow(folder: string, walk: Walk, outer = rulesAbove(folder)): AsyncGenerator<string> {
-  walk.signal.throwIfAborted();
-  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
-  const names = entries.map(({ name }) => name);
-  const rules = outer.within(folder, names);
-  for (const entry of entries) {
-    const path = join(folder, entry.name);
-    const isLeftOut = walk.ignored?.except.includes(entry.name) ?? rules.ignores(path, entry.isDirectory());
-    if (entry.name === ".git" || isLeftOut) continue;
-    if (entry.isDirectory()) yield* filesBelow(path, walk, rules);
-    else if (entry.isFile() || (walk.withLinks && (await leadsToFile(path)))) yield path;
-  }
+async function* filesBelow(folder: string, { withLinks, ignored, signal }: Walk): AsyncGenerator<string> {
+  for await (const { path, kind } of entriesBelow(HOST, folder, signal, ignored))
+    if (kind === "file" || (withLinks && (await leadsToFile(path)))) yield path;
 }
 
 async function read(path: string): Promise<Buffer> {

@@ -9,6 +9,7 @@ import {
   fstatSync,
   fsyncSync,
   openSync,
+  readFileSync,
   readSync,
   renameSync,
   rmSync,
@@ -25,9 +26,27 @@ const PIECE_BYTES = 2 ** 20;
 /** Starts the name of a file that is still being written. No listing shows one. */
 export const DRAFT_PREFIX = ".belay-writing-";
 
+/** Where the system allows it, a search does not make every file look as if it had just been used. */
+function openToRead(file: string): number {
+  try {
+    return openSync(file, constants.O_RDONLY | (constants.O_NOATIME ?? 0));
+  } catch {
+    return openSync(file, "r");
+  }
+}
+
+export function readWhole(file: string): Buffer {
+  const descriptor = openToRead(file);
+  try {
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** It ends where the file ended when it was opened, so that `cat f >> f` ends too. */
 export async function* readPieces(file: string, { start, end = Infinity }: ByteRange): Pieces {
-  const descriptor = openSync(file, "r");
+  const descriptor = openToRead(file);
   try {
     const range = { start, end: Math.min(end, fstatSync(descriptor).size) };
     yield* inGrowingPieces(range, PIECE_BYTES, (offset, length) => {

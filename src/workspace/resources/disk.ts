@@ -4,7 +4,6 @@ import {
   lstatSync,
   mkdirSync,
   readdirSync,
-  readFileSync,
   readlinkSync,
   renameSync,
   rmdirSync,
@@ -19,7 +18,7 @@ import { ifExists, realPath } from "../../core/files.ts";
 import { isInside, tempFolder } from "../../core/folders.ts";
 import { type NewEntry, swapIn } from "../../core/storage/swap.ts";
 import type { ByteRange, Entry, FileInfo, Pieces } from "../../program/doors.ts";
-import { DRAFT_PREFIX, readPieces, writePieces } from "./disk-streams.ts";
+import { DRAFT_PREFIX, readPieces, readWhole, writePieces } from "./disk-streams.ts";
 import { climbsOut, isPlainTarget, LINK_RULE } from "./links.ts";
 import { checkSize, FileError, type Resource } from "./resource.ts";
 
@@ -70,7 +69,7 @@ export class DiskResource implements Resource {
     const file = this.#followed(path);
     const { kind, size = 0 } = this.#describe(file) ?? {};
     checkSize(size, path);
-    return kind === "file" ? readFileSync(file) : undefined;
+    return kind === "file" ? readWhole(file) : undefined;
   }
 
   async write(path: string, content: Uint8Array): Promise<void> {
@@ -187,8 +186,14 @@ export class DiskResource implements Resource {
   #describe(hostPath: string): FileInfo | undefined {
     const stats = this.#isHidden(hostPath) ? undefined : ifExists(() => lstatSync(hostPath));
     if (!stats) return undefined;
-    const info = { modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
-    if (stats.isFile()) return { kind: "file", size: stats.size, ...info };
+    const info = {
+      modifiedMs: stats.mtimeMs,
+      changedMs: stats.ctimeMs,
+      mode: stats.mode & 0o777,
+      inode: stats.ino,
+      links: stats.nlink,
+    };
+    if (stats.isFile()) return { kind: "file", size: stats.size, accessedMs: stats.atimeMs, ...info };
     if (stats.isDirectory()) return { kind: "directory", ...info };
     return stats.isSymbolicLink() ? { kind: "link", target: this.#targetOf(hostPath), ...info } : undefined;
   }

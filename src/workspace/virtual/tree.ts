@@ -53,7 +53,8 @@ export class MountTree {
     let links = 0;
     for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
       const next = join(real, name);
-      const mayBeLink = mountOf(this.mounts, next)?.resource.link && !(keepLast && pending.length === 0);
+      const mount = mountOf(this.mounts, next);
+      const mayBeLink = mount?.resource.link && mount.path !== next && !(keepLast && pending.length === 0);
       const info = mayBeLink ? await this.info(next) : undefined;
       if (info?.kind !== "link") {
         real = next;
@@ -73,8 +74,18 @@ export class MountTree {
   }
 
   async info(path: string): Promise<FileInfo | undefined> {
-    if (this.holdsMount(path)) return { kind: "directory" };
+    if (this.holdsMount(path)) return this.#infoOfTop(path);
     return this.#use(path, (mount, inner, signal) => statIn(storeOf(mount), inner, signal));
+  }
+
+  /** It is a folder whatever its resource says, and only one that is at hand is asked for its time and mode. */
+  async #infoOfTop(path: string): Promise<FileInfo> {
+    const mount = this.mounts.find((each) => each.path === path);
+    const isAtHand = mount?.resource.setInfo && !mount.resource.remote;
+    const info = isAtHand
+      ? await mount.resource.stat?.("/", this.signal()).catch(() => undefined)
+      : undefined;
+    return info?.kind === "directory" ? info : { kind: "directory" };
   }
 
   async entries(path: string): Promise<Entry[] | undefined> {
@@ -84,7 +95,7 @@ export class MountTree {
     for (const { content: _content, ...entry } of listed ?? []) entries.set(entry.name, entry);
     for (const mount of this.mounts.filter((each) => isInside(each.path, path))) {
       const name = mount.path.slice(path.length).split("/").find(Boolean) ?? "";
-      entries.set(name, { name, kind: "directory" });
+      entries.set(name, { name, ...(await this.#infoOfTop(join(path, name))) });
     }
     return [...entries.values()]
       .filter(({ name }) => isPathSegment(name))

@@ -1,4 +1,6 @@
+import { toText } from "../bytes.ts";
 import { type Call, CommandError } from "../call.ts";
+import { splitLines } from "../input.ts";
 import { defineCommand } from "./define.ts";
 import { DAYS, formatTime, MONTHS, zoneOffset } from "./times.ts";
 
@@ -13,6 +15,11 @@ const COUNTS: Record<string, number> = {
   today: 0,
   now: 0,
   tomorrow: 1,
+};
+
+const ZONE_HOURS: Record<string, number> = {
+  ...{ z: 0, utc: 0, gmt: 0, bst: 1, cet: 1, cest: 2, eet: 2, eest: 3, ist: 5.5, jst: 9 },
+  ...{ est: -5, edt: -4, cst: -6, cdt: -5, mst: -7, mdt: -6, pst: -8, pdt: -7 },
 };
 
 const namesIn = (names: string[]) =>
@@ -82,7 +89,10 @@ const PARTS: Part[] = [
     String.raw`(\d\d?)(?=:|\s*[ap]m)(?::(\d\d)(?::(\d\d(?:\.\d+)?))?)?\s*([ap]m)?(?:\s*([+-])(\d\d?):?(\d\d)?)?`,
     noteClock,
   ],
-  [String.raw`(?:z|utc|gmt)\b`, (said) => Object.assign(said, { zoneMinutes: 0 })],
+  [
+    String.raw`(${Object.keys(ZONE_HOURS).join("|")})\b`,
+    (said, [name = ""]) => Object.assign(said, { zoneMinutes: 60 * (ZONE_HOURS[name] ?? 0) }),
+  ],
   [
     String.raw`([+-]?\s*\d+|last|this|next)?\s*(sec(?:ond)?|min(?:ute)?|hour|day|week|fortnight|month|year)s?\b(\s+ago)?`,
     noteShift,
@@ -150,7 +160,7 @@ function standardFormat(precision: string, joiner: string): string {
 
 export const date = defineCommand(
   {
-    options: "d|date= r|reference= u|utc|universal R|rfc-email|rfc-2822 I|iso-8601=? rfc-3339=",
+    options: "d|date= f|file= r|reference= u|utc|universal R|rfc-email|rfc-2822 I|iso-8601=? rfc-3339=",
     operands: "[+FORMAT]",
   },
   async (given, options) => {
@@ -170,6 +180,9 @@ export const date = defineCommand(
         : standard
           ? standardFormat(options.get(standard) ?? "", standard === "I" ? "T" : " ")
           : typed.slice(1);
-    await call.print(`${formatTime(format, text === undefined ? nowMs : parseTime(text, call), call)}\n`);
+    const print = (timeMs: number) => call.print(`${formatTime(format, timeMs, call)}\n`);
+    const list = options.get("f");
+    if (list === undefined) return print(text === undefined ? nowMs : parseTime(text, call));
+    await call.each(splitLines(toText(await call.read(list))), async (line) => print(parseTime(line, call)));
   },
 );

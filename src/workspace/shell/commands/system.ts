@@ -1,5 +1,6 @@
 // Commands about terminals, owners and buffers, which have little to do where there is no terminal and one user.
 
+import { mountOf } from "../../virtual/mounts.ts";
 import { CommandError } from "../call.ts";
 import { defineCommand, inputNames, requireOperands } from "./define.ts";
 import { OWNER } from "./files/facts.ts";
@@ -40,5 +41,28 @@ export const chown = defineCommand(
       (name) => call.describe(name, "lstat"),
       (name) => `cannot access '${name}'`,
     );
+  },
+);
+
+/** No mount says how much room it has, so each size is `-`, as GNU's shows one that is unknown. */
+export const df = defineCommand(
+  { options: "h|human-readable k P|portability T|print-type", operands: "[FILE]..." },
+  async (call, options) => {
+    const { mounts } = call.line.core;
+    const chosen = options.operands.length ? [] : [...mounts];
+    await call.each(options.operands, async (name) => {
+      await call.describe(name);
+      const mount = mountOf(mounts, await call.files.realPath(await call.locate(name)));
+      if (!mount) throw new CommandError(`${name}: it is on no mount`);
+      chosen.push(mount);
+    });
+    const sizes = options.has("h") ? ["Size", "Used", "Avail"] : ["1K-blocks", "Used", "Available"];
+    const headings = [...sizes, "Use%"];
+    const row = (name: string, type: string, cells: string[], path: string) =>
+      `${[name.padEnd(14), ...(options.has("T") ? [type.padEnd(9)] : []), ...cells, path].join(" ")}\n`;
+    const unknown = headings.map(({ length }) => "-".padStart(length));
+    const rows = chosen.map(({ resource, path }) => row(resource.kind, "workspace", unknown, path));
+    if (rows.length) await call.print(row("Filesystem", "Type", headings, "Mounted on") + rows.join(""));
+    await call.warn("the size of a mount is unknown. Use du for what a folder takes.");
   },
 );

@@ -5,7 +5,7 @@ import { gzip, zgrep } from "./archives/gzip.ts";
 import { tar } from "./archives/tar.ts";
 import { unzip, zip } from "./archives/zip.ts";
 import { date } from "./dates.ts";
-import { cp, mv } from "./files/copy.ts";
+import { cp, install, mv } from "./files/copy.ts";
 import { du } from "./files/du.ts";
 import { file } from "./files/file.ts";
 import { find } from "./files/find.ts";
@@ -17,21 +17,25 @@ import { getopt } from "./getopt.ts";
 import { git } from "./git.ts";
 import { jq, yq } from "./jq.ts";
 import { man, programCommand, which } from "./programs.ts";
+import { rg } from "./ripgrep/rg.ts";
 import { js, python } from "./scripts.ts";
-import { chown, groups, pager, stdbuf, sync, tty } from "./system.ts";
+import { chown, df, groups, pager, stdbuf, sync, tty } from "./system.ts";
 import { bc } from "./text/bc.ts";
 import { cat, tee } from "./text/cat.ts";
-import { checksum } from "./text/checksums.ts";
+import { checksum, sum } from "./text/checksums.ts";
+import { cmp } from "./text/cmp.ts";
 import { column } from "./text/column.ts";
 import { csplit } from "./text/csplit.ts";
 import { cut } from "./text/cut.ts";
 import { diff, sdiff } from "./text/diff.ts";
+import { hexdump, xxd } from "./text/dumps.ts";
 import { expr } from "./text/expr.ts";
 import { fmt } from "./text/fmt.ts";
 import { printenv, seq, sleep, yes } from "./text/generators.ts";
 import { grepIn } from "./text/grep.ts";
 import { iconv } from "./text/iconv.ts";
 import { fold, nl, rev, tac } from "./text/lines.ts";
+import { numfmt } from "./text/numfmt.ts";
 import { comm, join } from "./text/pairs.ts";
 import { patch } from "./text/patch.ts";
 import { sed } from "./text/sed.ts";
@@ -40,7 +44,7 @@ import { split } from "./text/split.ts";
 import { tr } from "./text/tr.ts";
 import { uniq } from "./text/uniq.ts";
 import { wc } from "./text/wc.ts";
-import { cmp, filter, mktemp, numfmt, rg, umask, utility } from "./utilities.ts";
+import { filter, mktemp, od, sort, umask, utility } from "./utilities.ts";
 import { xargs } from "./xargs.ts";
 
 const words = (list: string) => list.split(/\s+/);
@@ -54,10 +58,10 @@ export const BUILTINS =
 
 /** The engine's utilities that may read standard input. */
 const FILTERS = words(`awk b2sum base32 base64 bunzip2 bzcat bzip2 cksum dd envsubst expand factor
-  gawk hexdump od paste pr shuf sort strings tsort unexpand xxd`);
+  gawk paste pr shuf strings tsort unexpand`);
 
 /** Its others. */
-const UTILITIES = words(`basename clear hostname id install nproc tree
+const UTILITIES = words(`basename clear hostname id nproc tree
   truncate uname uuidgen whoami`);
 
 /** Belay has its own version of a utility where the engine's holds a whole file, gives another answer than GNU's, or is missing. */
@@ -74,6 +78,7 @@ const COMMANDS: Record<string, Command> = {
   ...{ grep: grepIn("basic"), egrep: grepIn("extended"), fgrep: grepIn("fixed") },
   ...{ chmod, cp, find, ls, mkdir, mv, readlink, realpath, rm, rmdir, stat, unlink },
   ...{ file, getopt, iconv, sdiff, chown, chgrp: chown, groups, less: pager, more: pager, stdbuf, sync, tty },
+  ...{ df, hexdump, install, od, sort, sum, xxd },
   ...{ git, jq, yq, js, python, python3: python, man, which, xargs },
 };
 

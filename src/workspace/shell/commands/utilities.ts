@@ -1,7 +1,6 @@
 // The commands that are the engine's own. Each runs in a shell by itself, so that the gate and limits meet it as any other.
 
 import { resolve } from "node:path";
-import { toBytes, toText } from "../bytes.ts";
 import { type Call, type Command, CommandError, isStandardInput, isSubstitution } from "../call.ts";
 
 /** Runs the engine's utility `name`. It holds its input and files whole. */
@@ -11,6 +10,12 @@ async function runUtility(call: Call, name: string, args: readonly string[], inp
   const standIn = (word: string) => word.replace("/dev/fd/", "/dev/pipe/");
   for (const word of args.filter(isSubstitution)) extraFiles.set(standIn(word), await call.read(word));
   const words = args.map((word) => (isSubstitution(word) ? standIn(word) : word));
+  // Nor can awk read its program from standard input.
+  const programAt = name.endsWith("awk") ? words.indexOf("-f") + 1 : 0;
+  if (programAt && isStandardInput(words[programAt] ?? "")) {
+    words[programAt] = standIn("/dev/fd/0");
+    extraFiles.set(standIn("/dev/fd/0"), input ?? new Uint8Array());
+  }
   // Unless awk is in a pipe, what a builtin prints for its `system()` takes the place of its own output.
   const isPiped = name.endsWith("awk") && args.some((word) => /\bsystem\s*\(/.test(word));
   const script = isPiped ? `set -o pipefail; ${name} "$@" | cat` : `${name} "$@"`;
@@ -30,53 +35,43 @@ async function namesFile(call: Call): Promise<boolean> {
  * A utility that may read standard input. It must be given that beforehand, and nothing says whether it will use it.
  * So it always gets it, and where it has files to read, the next command gets it too.
  */
-export const filter = (
-  name: string,
-  adapt = (args: readonly string[]) => args,
-  failureStatus?: number,
-): Command => ({
-  failureStatus,
+export const filter = (name: string): Command => ({
   async run(call) {
     const input = call.input.isGiven ? await call.readAllInput() : undefined;
     if (input?.length && !call.args.some(isStandardInput) && (await namesFile(call)))
       call.input.unread(input);
-    return runUtility(call, name, adapt(call.args), input);
+    return runUtility(call, name, call.args, input);
   },
 });
 
 /** A utility that never reads standard input. */
 export const utility = (name: string): Command => ({ run: (call) => runUtility(call, name, call.args) });
 
-/** The engine tries a glob on files only. So each that leaves something out gets a twin for what is below a folder. */
-function withFolderGlobs(args: readonly string[]): string[] {
-  return args.flatMap((word, index) => {
-    const joined = /^(?:-g|--glob=|--iglob=)(!.+)/s.exec(word)?.[1];
-    const option = joined ? word : (args[index - 1] ?? "");
-    const glob = joined ?? (/^(-[a-zA-Z]*g|--i?glob)$/.test(option) ? word : "");
-    if (!glob.startsWith("!")) return word;
-    const folder = glob.slice(1).replace(/\/$/, "");
-    const twin = `!${folder.includes("/") ? "" : "**/"}${folder}/**`;
-    return [word, option.startsWith("--iglob") ? "--iglob" : "--glob", twin];
-  });
-}
+/** A utility that would take these words, and then do as if they were not there. */
+const refusing = (command: Command, ignored: RegExp, status = 1): Command => ({
+  async run(call) {
+    const word = call.args.find((each) => ignored.test(each));
+    if (word) throw new CommandError(`unsupported option '${word}'`, status);
+    return (await command.run(call)) ?? call.status;
+  },
+});
 
-export const rg = filter("rg", withFolderGlobs, 2);
+export const od = refusing(filter("od"), /^(-S|--strings)/);
 
-/** The engine's uses the word of the C locale. */
-export const cmp: Command = {
+const engineSort = refusing(filter("sort"), /^--debug$/, 2);
+
+/** It also takes keys in the old form, `+1 -2`, which counts from 0. */
+export const sort: Command = {
   run(call) {
-    const print: Call["print"] = (data) =>
-      call.print(toText(toBytes(data)).replace(" differ: char ", " differ: byte "));
-    return filter("cmp").run(call.isBytewise ? call : call.withLaunch({ print }));
+    const args = call.args.flatMap((word, index) => {
+      const [, field, letters] = /^\+(\d+)([a-zA-Z]*)$/.exec(word) ?? [];
+      const end = /^-(\d+[a-zA-Z]*)$/.exec(call.args[index + 1] ?? "")?.[1];
+      if (field) return `-k${Number(field) + 1}${letters}${end ? `,${end}` : ""}`;
+      return /^-\d/.test(word) && /^\+\d/.test(call.args[index - 1] ?? "") ? [] : word;
+    });
+    return engineSort.run(call.withLaunch({ args }));
   },
 };
-
-/** Given a format, the engine's forgets to scale. */
-export const numfmt = filter("numfmt", (args) => {
-  const has = (option: RegExp) => args.some((word) => option.test(word));
-  if (has(/^--format/) && has(/^--to(=|$)/)) throw new CommandError("--format with --to is not supported");
-  return args;
-});
 
 /** The engine's makes what others may read. */
 export const mktemp: Command = {

@@ -9,6 +9,7 @@ export interface Match {
   end: number;
   /** From index 1. */
   groups: readonly (string | undefined)[];
+  named?: Readonly<Record<string, string | undefined>>;
 }
 
 export interface PatternOptions {
@@ -120,6 +121,7 @@ export class Pattern {
       start: groups.indices?.groups?.[KEEP_GROUP]?.[0] ?? groups.index,
       end: this.#quick.lastIndex,
       groups,
+      named: groups.groups,
     };
   }
 
@@ -130,7 +132,9 @@ export class Pattern {
       { length: this.groupCount + 1 },
       (_, index) => matcher.group(index) ?? undefined,
     );
-    return { start: matcher.start(), end: matcher.end(), groups };
+    const names = Object.entries<number>(this.#linear?.namedGroups() ?? {});
+    const named = Object.fromEntries(names.map(([name, index]) => [name, groups[index]]));
+    return { start: matcher.start(), end: matcher.end(), groups, named };
   }
 }
 

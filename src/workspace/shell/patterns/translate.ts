@@ -2,7 +2,7 @@
 
 import { CommandError } from "../call.ts";
 
-export type Dialect = "basic" | "extended" | "emacs" | "perl" | "fixed";
+export type Dialect = "basic" | "extended" | "emacs" | "perl" | "rust" | "fixed";
 
 export const WORD = String.raw`[\p{L}\p{N}_]`;
 
@@ -131,12 +131,17 @@ function fromPosix(pattern: string, dialect: Dialect): string {
   return parts.join("");
 }
 
+/** In Rust's patterns, a word may be of any script. */
+const RUST_ESCAPES = /^\\[wWbB<>]$/;
+
 function perlEscape(token: string, isInBracket: boolean): string {
   const [, digits] = /^\\x\{?(\w+)/.exec(token) ?? [];
   if (digits) return `\\u{${digits}}`;
   const letter = token.slice(1);
   if (/^\W$/u.test(letter) || letter === "_") return `\\u{${letter.codePointAt(0)?.toString(16)}}`;
   if (/^p\w$/i.test(letter)) return `\\${letter[0]}{${letter[1]}}`;
+  if (/^p\{(Han|Greek|Cyrillic|Latin|Arabic|Hebrew|Hiragana|Katakana|Hangul|Thai)\}$/i.test(letter))
+    return token.replace("{", "{Script=");
   if (isInBracket) return letter === "h" ? (CLASSES.blank ?? "") : token;
   return PERL_ESCAPES[letter] ?? token;
 }
@@ -148,9 +153,10 @@ const PERL_TOKEN = new RegExp(
 );
 
 /** What JavaScript lacks, such as a possessive repeat or recursion, is left for it to refuse. */
-function fromPerl(pattern: string, flags: string): string {
+function fromPerl(pattern: string, flags: string, isRust: boolean): string {
   return pattern.replace(PERL_TOKEN, (token) => {
     if (token.startsWith("\\Q")) return literal(token.slice(2).replace(/\\E$/, ""));
+    if (isRust && RUST_ESCAPES.test(token)) return GNU_ESCAPES[token.slice(1)] ?? token;
     if (token.startsWith("\\")) return perlEscape(token, false);
     if (token.startsWith("(?P")) return token.replace("P", "");
     if (token === ".") return flags.includes("s") ? token : "[^\\n]";
@@ -162,17 +168,27 @@ function fromPerl(pattern: string, flags: string): string {
       .replace(/(?<=\\[wds])-/gi, "\\-")
       .replace(new RegExp(String.raw`\[:(\w+):\]|${PERL_ESCAPE}|[[\]]`, "gsu"), (part, name) => {
         if (name) return namedClass(name);
+        if (isRust && part === "\\w") return String.raw`\p{L}\p{N}_`;
         return part.startsWith("\\") ? perlEscape(part, true) : literal(part);
       });
     return `[${members}]`;
   });
 }
 
-export function translate(pattern: string, dialect: Dialect): { source: string; ignoresCase: boolean } {
+/** `usualFlags` are as in Perl's `(?ms)`. */
+export function translate(
+  pattern: string,
+  dialect: Dialect,
+  usualFlags = "",
+): { source: string; ignoresCase: boolean } {
   if (dialect === "fixed") return { source: literal(pattern), ignoresCase: false };
-  if (dialect !== "perl") return { source: fromPosix(pattern, dialect), ignoresCase: false };
+  if (dialect !== "perl" && dialect !== "rust")
+    return { source: fromPosix(pattern, dialect), ignoresCase: false };
   const [opening = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
-  return { source: fromPerl(pattern.slice(opening.length), flags), ignoresCase: flags.includes("i") };
+  return {
+    source: fromPerl(pattern.slice(opening.length), usualFlags + flags, dialect === "rust"),
+    ignoresCase: flags.includes("i"),
+  };
 }
 
 /** A wildcard pattern as `fnmatch` reads it, in which `*` stands for slashes and leading dots too. */

@@ -15,7 +15,7 @@ import { isGzip, throughZlib } from "./gzip.ts";
 const OPTIONS = `c|create x|extract|get t|list r|append f|file= C|directory= v|verbose z|gzip|gunzip j|bzip2
   a|auto-compress O|to-stdout k|keep-old-files skip-old-files overwrite m|touch p|preserve-permissions|same-permissions
   h|dereference T|files-from= null X|exclude-from= exclude= exclude-vcs wildcards strip-components= no-recursion
-  no-same-owner transform|xform=`;
+  no-same-owner transform|xform= u|update delete`;
 
 /** An archive is padded to a whole number of these. */
 const RECORD_BYTES = 10_240;
@@ -76,8 +76,8 @@ class Tar {
 
   async run(): Promise<void> {
     const { options } = this;
-    const [action, other] = ["c", "x", "t", "r"].filter((key) => options.has(key));
-    if (!action || other) throw new CommandError("give one of -c, -x, -t and -r");
+    const [action, other] = ["c", "x", "t", "r", "u", "delete"].filter((key) => options.has(key));
+    if (!action || other) throw new CommandError("give one of -c, -x, -t, -r, -u and --delete");
     const versioning = options.has("exclude-vcs")
       ? [".git", ".gitignore", ".gitattributes", ".gitmodules", ".hg", ".svn"]
       : [];
@@ -85,7 +85,8 @@ class Tar {
     this.#isExcluded = wildcardTest(
       patterns.flatMap((each) => [each, `*/${each}`, `${each}/*`, `*/${each}/*`]),
     );
-    if (action === "c" || action === "r") return this.#create(action === "r");
+    if (action === "delete") return this.#delete();
+    if ("cru".includes(action)) return this.#create(action !== "c");
     const members = await this.#chosen(await this.#read());
     if (action === "x") return this.#extract(members);
     await this.call.print(
@@ -176,7 +177,27 @@ class Tar {
           members,
         );
       });
-    const packed = await packTar([...earlier, ...members]);
+    const secondsOf = ({ header }: Member) => Math.floor((header.mtime?.getTime() ?? 0) / 1000);
+    const stored = new Map(
+      options.has("u") ? earlier.map((each) => [each.header.name, secondsOf(each)]) : [],
+    );
+    const added = members.filter((each) => secondsOf(each) > (stored.get(each.header.name) ?? -Infinity));
+    await this.#write([...earlier, ...added]);
+    await this.#announce(added, archive === "-");
+  }
+
+  async #delete(): Promise<void> {
+    if (!this.options.operands.length && !this.options.has("T"))
+      throw new CommandError("name the members to delete");
+    const members = await this.#read(true);
+    const unwanted = new Set(await this.#chosen(members));
+    await this.#write(members.filter((member) => !unwanted.has(member)));
+  }
+
+  async #write(members: Member[]): Promise<void> {
+    const { call, options } = this;
+    const archive = this.#archive;
+    const packed = await packTar(members);
     let bytes: Uint8Array = Buffer.concat([packed], Math.ceil(packed.length / RECORD_BYTES) * RECORD_BYTES);
     const ending = options.has("a") ? archive : "";
     if (/\.(t?xz|zst|lz\w*)$/.test(ending)) throw new CommandError("only gzip and bzip2 are supported");
@@ -184,7 +205,6 @@ class Tar {
       bytes = await gather(throughZlib(piecesOf(bytes), "pack", archive), archive);
     else if (options.has("j") || /\.t?bz2?$/.test(ending)) bytes = await this.#through(["bzip2"], bytes);
     await call.write(archive === "-" ? "/dev/stdout" : archive, bytes);
-    await this.#announce(members, archive === "-");
   }
 
   async #announce(members: Member[], isOutputTaken: boolean): Promise<void> {

@@ -7,12 +7,13 @@ import { FileError } from "../../../resources/resource.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
 import { below, defineCommand, requireOperands } from "../define.ts";
+import { applyMode } from "./facts.ts";
 import { replaceWithLink } from "./make.ts";
 import { confirm } from "./remove.ts";
 
 const SHARED_OPTIONS = `f|force i|interactive n|no-clobber u|update v|verbose b backup=? S|suffix= t|target-directory=
   T|no-target-directory`;
-const COPY_OPTIONS = `${SHARED_OPTIONS} r|R|recursive a|archive p preserve=? d P|no-dereference L|dereference H parents`;
+const COPY_OPTIONS = `${SHARED_OPTIONS} r|R|recursive a|archive p preserve=? d P|no-dereference L|dereference H parents s|symbolic-link`;
 
 /** Each source with where it goes, both as the user would write them. */
 async function targetsOf(call: Call, options: Options): Promise<Map<string, string>> {
@@ -125,11 +126,21 @@ class Transfer {
     const isNew = !(await call.files.lstat(to));
     if (options.has("v") && (isNew || info.kind !== "directory"))
       await call.print(`'${source}' -> '${target}'\n`);
+    // It replaces a link, and does not write through it.
+    if (call.name === "install" && (await call.files.lstat(to))?.kind === "link") await call.files.remove(to);
+    if (options.has("s") && info.kind !== "directory") return this.#linkTo(source, target, to, isNew);
     if (info.kind === "link") return this.#copyLink(info, from, to, isNew);
     if (info.kind === "file") await call.files.copy(from, to);
     else await this.#copyFolder(source, target, to, isNew);
     if (options.has("p", "a", "preserve"))
       await call.files.setInfo(to, { mode: info.mode, modifiedMs: info.modifiedMs });
+  }
+
+  async #linkTo(source: string, target: string, to: string, isNew: boolean): Promise<void> {
+    const { call, options } = this;
+    if (!source.startsWith("/") && dirname(to) !== call.cwd)
+      throw new CommandError(`${target}: can make relative symbolic links only in current directory`);
+    await (isNew || !options.has("f") ? call.files.link(to, source) : replaceWithLink(call, to, source));
   }
 
   async #copyLink({ target }: FileInfo, from: string, to: string, isNew: boolean): Promise<void> {
@@ -160,3 +171,30 @@ const transferring = (spec: string, verb: "copy" | "move") =>
 export const cp = transferring(COPY_OPTIONS, "copy");
 
 export const mv = transferring(SHARED_OPTIONS, "move");
+
+/** `cp`, `mkdir -p` and `chmod` in one. */
+export const install = defineCommand(
+  {
+    options:
+      "c d|directory D m|mode= p|preserve-timestamps v|verbose b backup=? S|suffix= t|target-directory= T|no-target-directory",
+    operands: "SOURCE... TARGET",
+  },
+  async (call, options) => {
+    const { files } = call;
+    const mode = applyMode(options.get("m") ?? "755", 0, options.has("d"), 0);
+    const makeFolder = async (name: string) => files.mkdir(await call.locate(name), { recursive: true });
+    if (options.has("d"))
+      return call.each(requireOperands(options), async (name) => {
+        await makeFolder(name);
+        await files.setInfo(await call.locate(name), { mode });
+      });
+    if (options.has("D")) await makeFolder(options.get("t") ?? dirname(options.operands.at(-1) ?? ""));
+    const targets = await targetsOf(call, options);
+    const transfer = new Transfer(call, options);
+    await call.each([...targets.keys()], async (source) => {
+      const target = targets.get(source) ?? "";
+      await transfer.copy(source, target);
+      await files.setInfo(await call.locate(target), { mode });
+    });
+  },
+);

@@ -48,8 +48,10 @@ export const du = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, asy
     const follows = following === "L" || (following === "D" && depth === 0);
     const info = follows && found.kind === "link" ? await call.describe(name) : found;
     const path = follows ? await call.files.realPath(await call.locate(name)) : await call.locate(name);
-    if (isExcluded(name) || isExcluded(basename(name)) || counted.has(path)) return 0;
-    if (names.length > 1 || follows) counted.add(path);
+    const hasTwins = info.kind === "file" && (info.links ?? 1) > 1 && !options.has("l");
+    const identity = hasTwins ? `${info.inode} ${info.modifiedMs}` : path;
+    if (isExcluded(name) || isExcluded(basename(name)) || counted.has(identity)) return 0;
+    if (hasTwins || follows || (names.length > 1 && !options.has("l"))) counted.add(identity);
     let bytes = ownSize(info, options);
     let inFolders = 0;
     for (const entry of info.kind === "directory" ? await call.files.list(path) : []) {

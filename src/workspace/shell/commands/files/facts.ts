@@ -1,8 +1,11 @@
 // How `ls`, `stat` and `find` show what is known of a file.
 
+import { digest } from "../../../../core/digest.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
-import { CommandError } from "../../call.ts";
+import { mountOf } from "../../../virtual/mounts.ts";
+import { type Call, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
+import { formatTime } from "../times.ts";
 
 /** A workspace has one user, who owns everything. */
 export const OWNER = { name: "user", id: 1000 };
@@ -23,6 +26,31 @@ export const kibibytesOf = (info: FileInfo): number =>
 export function isRecent(timeMs: number): boolean {
   const age = Date.now() - timeMs;
   return age > -1000 && age < HALF_YEAR_MS;
+}
+
+/** By its letter, the time of the last access (`a`), change of any kind (`c`) or write. Only a disk tells them apart. */
+export function timeOf({ accessedMs, changedMs, modifiedMs }: FileInfo, letter: string): number | undefined {
+  return { a: accessedMs, c: changedMs }[letter] ?? modifiedMs;
+}
+
+/** The time in a listing. Where the store keeps none, it still takes three words. */
+export function listedTime(timeMs: number | undefined, call: Call): string {
+  if (timeMs === undefined) return "  ?  ?     ?";
+  return formatTime(isRecent(timeMs) ? "%b %e %R" : "%b %e  %Y", timeMs, call);
+}
+
+/** Where the store has no numbers, one is made from the path, as network file systems do. */
+export const inodeOf = ({ inode }: FileInfo, path: string): number =>
+  inode ?? Number.parseInt(digest(path).slice(0, 12), 16);
+
+/** A remote folder is not listed just to be counted. It has 1, which file systems use for "not counted". */
+export async function linksOf(call: Call, path: string, { kind, links }: FileInfo): Promise<number> {
+  if (links !== undefined || kind !== "directory") return links ?? 1;
+  return mountOf(call.line.core.mounts, path)?.resource.remote ? 1 : countLinks(call, path).catch(() => 1);
+}
+
+export async function countLinks({ files }: Call, folder: string): Promise<number> {
+  return 2 + (await files.list(folder)).filter(({ kind }) => kind === "directory").length;
 }
 
 export function permissionsOf(info: FileInfo): string {

@@ -1,14 +1,15 @@
 // The words of `find` that only ask something of a file.
 
 import { own } from "../../../../core/formats/json.ts";
+import type { FileInfo } from "../../../../program/doors.ts";
 import { type Call, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
 import { type Dialect, translate } from "../../patterns/translate.ts";
 import { parseTime } from "../dates.ts";
 import { zoneOffset } from "../times.ts";
-import { applyMode, OWNER, sizeOf, TYPE_LETTERS } from "./facts.ts";
-import type { Test, Visit } from "./find-parser.ts";
+import { applyMode, countLinks, inodeOf, OWNER, sizeOf, TYPE_LETTERS, timeOf } from "./facts.ts";
+import type { Test } from "./find-parser.ts";
 
 const DAY_MS = 86_400_000;
 const SIZE_UNITS: Record<string, number> = {
@@ -64,21 +65,27 @@ function typesOf(typed: string): string[] {
 }
 
 /** A file whose store keeps no time is neither old nor new. To guess could delete it. */
-function timeOf({ info }: Pick<Visit, "info">): number {
-  if (info.modifiedMs === undefined && info.kind === "file")
-    throw new CommandError("a file's store keeps no times");
-  return info.modifiedMs ?? Number.NaN;
+function knownTime(info: FileInfo, letter: string): number {
+  const timeMs = timeOf(info, letter);
+  if (timeMs === undefined && info.kind === "file") throw new CommandError("a file's store keeps no times");
+  return timeMs ?? Number.NaN;
 }
 
-/** Every time of a file is that of its last change, the only one that mounts keep. */
 export class FindTests {
   #dialect: Dialect = "emacs";
   #now = Date.now();
 
-  constructor(readonly call: Call) {}
+  constructor(
+    readonly call: Call,
+    readonly followsLinks: () => boolean,
+  ) {}
 
   async make(word: string, next: () => string): Promise<Test | undefined> {
     return this.#ofText(word, next) ?? (await this.#ofTime(word, next)) ?? this.#ofKind(word, next);
+  }
+
+  #reference(name: string): Promise<FileInfo> {
+    return this.call.describe(name, this.followsLinks() ? "stat" : "lstat");
   }
 
   #ofText(word: string, next: () => string): Test | undefined {
@@ -110,10 +117,10 @@ export class FindTests {
       return () => true;
     }
     if (/^-([ac]?newer|newer[acm][acmt])$/.test(word)) {
-      const since = word.endsWith("t")
-        ? parseTime(next(), call)
-        : timeOf({ info: await call.describe(next(), "lstat") });
-      return (visit) => timeOf(visit) > since;
+      const [ours = "m", theirs = "m"] = word.slice(1).replace("newer", "");
+      const since =
+        theirs === "t" ? parseTime(next(), call) : knownTime(await this.#reference(next()), theirs);
+      return ({ info }) => knownTime(info, ours) > since;
     }
     if (!/^-[acm](time|min)$/.test(word)) return undefined;
     const now = this.#now;
@@ -121,7 +128,7 @@ export class FindTests {
     // Days are rounded down, and minutes up.
     const [unitMs, slack] = word.endsWith("min") ? [60_000, 0] : [DAY_MS, 1];
     return (visit) => {
-      const age = (now - timeOf(visit)) / unitMs;
+      const age = (now - knownTime(visit.info, word.charAt(1))) / unitMs;
       if (sign) return sign === "+" ? age > number + slack : age < number;
       return age <= number + slack && age > number + slack - 1;
     };
@@ -180,14 +187,18 @@ export class FindTests {
       }
       case "-links": {
         const { fits } = comparison(next());
-        return async ({ path, info }) => {
-          if (info.kind !== "directory") return fits(1);
-          return fits(2 + (await call.files.list(path)).filter(({ kind }) => kind === "directory").length);
-        };
+        return async ({ path, info }) =>
+          fits(info.links ?? (info.kind === "directory" ? await countLinks(call, path) : 1));
+      }
+      case "-inum": {
+        const { fits } = comparison(next());
+        return ({ path, info }) => fits(inodeOf(info, path));
       }
       case "-samefile": {
         const name = next();
-        await call.describe(name, "lstat");
+        const { inode, modifiedMs } = await this.#reference(name);
+        // Two disks may use one number, but hardly for files of the same instant.
+        if (inode) return ({ info }) => info.inode === inode && info.modifiedMs === modifiedMs;
         const wanted = await call.locate(name);
         const real = await call.files.realPath(wanted);
         return async ({ path, info }) =>

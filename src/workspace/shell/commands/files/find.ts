@@ -4,9 +4,21 @@ import { type Call, type Command, CommandError, PrintBuffer } from "../../call.t
 import { modeOf } from "../../engine-files.ts";
 import { below, ESCAPE, unescapeOne, unsupported } from "../define.ts";
 import { formatTime } from "../times.ts";
-import { fitted, isRecent, kibibytesOf, OWNER, permissionsOf, sizeOf, TYPE_LETTERS } from "./facts.ts";
+import {
+  fitted,
+  inodeOf,
+  kibibytesOf,
+  linksOf,
+  listedTime,
+  OWNER,
+  permissionsOf,
+  sizeOf,
+  TYPE_LETTERS,
+  timeOf,
+} from "./facts.ts";
 import { both, parseExpression, type Test, type Visit } from "./find-parser.ts";
 import { FindTests } from "./find-tests.ts";
+import { confirm } from "./remove.ts";
 
 /** The most that one run of `-exec … +` is given, as on Linux. */
 const MAX_BATCH_LENGTH = 128 * 2 ** 10;
@@ -30,6 +42,7 @@ const FIELDS: Record<string, (visit: Visit) => string | number> = {
   k: ({ info }) => kibibytesOf(info),
   b: ({ info }) => 2 * kibibytesOf(info),
   y: ({ info }) => TYPE_LETTERS[info.kind],
+  i: ({ info, path }) => inodeOf(info, path),
   F: () => "workspace",
   l: ({ info }) => info.target ?? "",
   m: ({ info }) => modeOf(info).toString(8),
@@ -37,33 +50,71 @@ const FIELDS: Record<string, (visit: Visit) => string | number> = {
   ...{ u: () => OWNER.name, g: () => OWNER.name, U: () => OWNER.id, G: () => OWNER.id },
 };
 
+/** The fields that take another look at the files. */
+const SLOW_FIELDS: Record<string, (visit: Visit, call: Call) => Promise<string | number>> = {
+  n: ({ path, info }, call) => linksOf(call, path, info),
+  async Y({ path }, { files }) {
+    const info = await files.stat(path);
+    return info ? TYPE_LETTERS[info.kind] : "N";
+  },
+};
+
+type Show = (visit: Visit) => string | Promise<string>;
+
 /** `find` shows seconds with ten decimal places. */
 const TIME_FORMATS: Record<string, string> = {
   ...{ "@": "%s.%N0", "+": "%F+%T.%N0", S: "%S.%N0", T: "%T.%N0", X: "%T.%N0" },
   ...{ c: "%a %b %e %T %Y", "": "%a %b %e %T.%N0 %Y" },
 };
 
-function formatter(format: string, call: Call): (visit: Visit) => string {
-  const fill = (visit: Visit) =>
-    format.replace(DIRECTIVE, (whole, layout, letters?: string) => {
+function formatter(format: string, call: Call): Show {
+  const fill = (visit: Visit, looked: Record<string, string | number>) =>
+    format.replace(DIRECTIVE, (whole, layout: string, letters?: string) => {
       if (!letters) return unescapeOne(whole);
-      if (!/^[ACTact]/.test(letters))
-        return fitted(String((FIELDS[letters] ?? unsupported(whole))(visit)), layout);
-      const part = letters.slice(1);
-      return fitted(formatTime(TIME_FORMATS[part] ?? `%${part}`, visit.info.modifiedMs ?? 0, call), layout);
+      if (/^[ACTact]/.test(letters)) {
+        const part = letters.slice(1);
+        return fitted(
+          formatTime(
+            TIME_FORMATS[part] ?? `%${part}`,
+            timeOf(visit.info, letters.charAt(0).toLowerCase()) ?? 0,
+            call,
+          ),
+          layout,
+        );
+      }
+      const value = looked[letters] ?? (FIELDS[letters] ?? unsupported(whole))(visit);
+      // Only a depth and a mode are printed as numbers.
+      const flags = /[dm]/.test(letters) ? layout : layout.replace(/^(-?)0+/, "$1");
+      return fitted((letters === "m" && layout.includes("#") ? "0" : "") + value, flags);
     });
-  fill({ shown: "", name: "", path: "", start: "", depth: 0, info: { kind: "file" }, isPruned: false });
-  return fill;
+  const sample: Visit = {
+    shown: "",
+    name: "",
+    path: "",
+    start: "",
+    depth: 0,
+    info: { kind: "file" },
+    isPruned: false,
+  };
+  fill(sample, { n: "", Y: "" });
+  const used = Array.from(format.matchAll(DIRECTIVE), ([, , letters]) => letters);
+  const slow = Object.entries(SLOW_FIELDS).filter(([letter]) => used.includes(letter));
+  if (slow.length === 0) return (visit) => fill(visit, {});
+  return async (visit) => {
+    const looked: Record<string, string | number> = {};
+    for (const [letter, look] of slow) looked[letter] = await look(visit, call);
+    return fill(visit, looked);
+  };
 }
 
-/** The line of `-ls`. Mounts do not say what inode a file has, or how many links. */
-function listing(call: Call): (visit: Visit) => string {
-  const facts = formatter("        ? %6k %M   ? %-8u %-8g %8s", call);
+/** The line of `-ls`. */
+function listing(call: Call): Show {
+  const facts = formatter("%9i %6k %M %3n %-8u %-8g %8s", call);
   const escaped = (name: string) => name.replace(/[ "\\]/g, "\\$&").replaceAll("\n", "\\n");
-  return (visit) => {
-    const { modifiedMs = 0, target } = visit.info;
-    const time = formatTime(isRecent(modifiedMs) ? "%b %e %R" : "%b %e  %Y", modifiedMs, call);
-    return `${facts(visit)} ${time} ${escaped(visit.shown)}${target ? ` -> ${escaped(target)}` : ""}\n`;
+  return async (visit) => {
+    const { info, shown } = visit;
+    const target = info.target ? ` -> ${escaped(info.target)}` : "";
+    return `${await facts(visit)} ${listedTime(info.modifiedMs, call)} ${escaped(shown)}${target}\n`;
   };
 }
 
@@ -83,7 +134,7 @@ class Finder {
 
   constructor(readonly call: Call) {
     this.output = new PrintBuffer(call.print);
-    this.#tests = new FindTests(call);
+    this.#tests = new FindTests(call, () => this.following !== "P");
   }
 
   async make(word: string, next: () => string): Promise<Test | undefined> {
@@ -96,10 +147,14 @@ class Finder {
     return test && ((visit) => !this.hasQuit && test(visit));
   }
 
-  printing(show: (visit: Visit) => string, buffer = this.output): Test {
-    return (visit) => {
-      buffer.add(show(visit));
+  printing(show: Show, buffer = this.output): Test {
+    const add = (text: string) => {
+      buffer.add(text);
       return !buffer.isFull || buffer.flush().then(() => true);
+    };
+    return (visit) => {
+      const text = show(visit);
+      return typeof text === "string" ? add(text) : text.then(add);
     };
   }
 
@@ -157,7 +212,8 @@ class Finder {
   }
 
   #action(word: string, next: () => string): Test | undefined {
-    if (word === "-exec" || word === "-execdir") return this.#exec(next, word === "-execdir");
+    if (/^-(exec|ok)(dir)?$/.test(word))
+      return this.#exec(next, word.endsWith("dir"), word.startsWith("-ok"));
     if (word === "-delete") {
       this.visitsFolderLast = true;
       return (visit) => this.#delete(visit);
@@ -165,12 +221,7 @@ class Finder {
     const [, toFile, form] = /^-(f?)(print|print0|printf|ls)$/.exec(word) ?? [];
     if (!form) return undefined;
     const buffer = toFile ? this.#bufferFor(next()) : this.output;
-    if (form === "ls") {
-      this.endings.push(() =>
-        this.call.warn("inode numbers and link counts are unknown here, and shown as ?"),
-      );
-      return this.printing(listing(this.call), buffer);
-    }
+    if (form === "ls") return this.printing(listing(this.call), buffer);
     if (form === "printf") return this.printing(formatter(next(), this.call), buffer);
     return this.printing(({ shown }) => shown + (form === "print" ? "\n" : "\0"), buffer);
   }
@@ -197,19 +248,21 @@ class Finder {
     }
   }
 
-  async #run(words: string[], cwd: string): Promise<boolean> {
+  async #run(words: string[], cwd: string, question?: string): Promise<boolean> {
     await this.output.flush();
-    const status = await this.call.run(words, { cwd, input: this.call.input });
+    if (question && !(await confirm(this.call, question))) return false;
+    const status = await this.call.run(words, question ? { cwd } : { cwd, input: this.call.input });
     // A command that is missing or refused is no answer, and `! -exec … -delete` must not act on it.
     if (status === 126 || status === 127)
       [this.hasQuit, this.call.status] = [true, status === 126 ? status : 1];
     return status === 0;
   }
 
-  #exec(next: () => string, isInFolder: boolean): Test {
+  #exec(next: () => string, isInFolder: boolean, asks: boolean): Test {
     const words: string[] = [];
     let end = next();
-    for (; end !== ";" && !(end === "+" && words.at(-1)?.includes("{}")); end = next()) words.push(end);
+    for (; end !== ";" && !(end === "+" && !asks && words.at(-1)?.includes("{}")); end = next())
+      words.push(end);
     if (words.length === 0) throw new CommandError("invalid argument `;' to `-exec'");
     const placeOf = ({ shown, name, path }: Visit) =>
       isInFolder ? { cwd: dirname(path), name: `./${name}` } : { cwd: this.call.cwd, name: shown };
@@ -219,6 +272,7 @@ class Finder {
         return this.#run(
           words.map((word) => word.split("{}").join(name)),
           cwd,
+          asks ? `< ${words[0]} ... ${visit.shown} >` : undefined,
         );
       };
     if (words.pop() !== "{}" || words.some((word) => word.includes("{}")))
@@ -241,7 +295,7 @@ class Finder {
 }
 
 export const find: Command = {
-  usage: "[-H | -L | -P] [PATH]... [EXPRESSION]\nThe expression is GNU's, without -ok and -inum.",
+  usage: "[-H | -L | -P] [PATH]... [EXPRESSION]\nThe expression is GNU's.",
   async run(call) {
     const finder = new Finder(call);
     const words = [...call.args];

@@ -1,5 +1,6 @@
-import { extname } from "node:path";
+import { extname, resolve } from "node:path";
 import { own } from "../../../../core/formats/json.ts";
+import { shellLine } from "../../../../core/text.ts";
 import type { Entry } from "../../../../program/doors.ts";
 import { type Call, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
@@ -7,12 +8,24 @@ import type { Options } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below, defineCommand } from "../define.ts";
 import { formatTime } from "../times.ts";
-import { inBlocks, isRecent, kibibytesOf, OWNER, permissionsOf, roundedSize, sizeOf } from "./facts.ts";
+import {
+  inBlocks,
+  inodeOf,
+  isRecent,
+  kibibytesOf,
+  linksOf,
+  listedTime,
+  OWNER,
+  permissionsOf,
+  roundedSize,
+  sizeOf,
+  timeOf,
+} from "./facts.ts";
 
 const OPTIONS = `1 l g o n|numeric-uid-gid G|no-group m a|all A|almost-all d|directory R|recursive r|reverse t S X v U f c u
   sort= h|human-readable s|size k F|classify p Q|quote-name L|dereference H B|ignore-backups I|ignore= hide=
   group-directories-first full-time time-style= color=? N|literal q
-  C x w|width= b|escape si block-size= file-type format= indicator-style=`;
+  C x w|width= b|escape si block-size= file-type format= indicator-style= i|inode quoting-style= time=`;
 
 const SORT_WORDS: Record<string, string> = {
   time: "t",
@@ -35,6 +48,8 @@ const SYNONYMS: Record<string, Record<string, string>> = {
     horizontal: "x",
   },
   "indicator-style": { slash: "p", classify: "F", "file-type": "file-type" },
+  "quoting-style": { literal: "N", c: "Q", escape: "b", shell: "shell", "shell-escape": "shell" },
+  time: { atime: "u", access: "u", use: "u", ctime: "c", status: "c" },
 };
 const LINE_WIDTH = 80;
 
@@ -42,7 +57,6 @@ const byText = (a: string, b: string) => Number(a > b) - Number(a < b);
 const withPaddedNumbers = (name: string) => name.replace(/\d+/g, (digits) => digits.padStart(20, "0"));
 
 const ORDERS: Record<string, (a: Entry, b: Entry) => number> = {
-  t: (a, b) => (b.modifiedMs ?? 0) - (a.modifiedMs ?? 0),
   S: (a, b) => sizeOf(b) - sizeOf(a),
   X: (a, b) => byText(extname(`x${a.name}`), extname(`x${b.name}`)),
   v: (a, b) => byText(withPaddedNumbers(a.name), withPaddedNumbers(b.name)),
@@ -74,13 +88,16 @@ class Lister {
       Number(options.has("group-directories-first")),
     ];
     const rank = ({ kind }: Entry) => foldersFirst * Number(kind !== "directory");
+    const order =
+      key === "t" ? (a: Entry, b: Entry) => (this.#timeOf(b) ?? 0) - (this.#timeOf(a) ?? 0) : ORDERS[key];
     return entries.toSorted(
-      (a, b) => rank(a) - rank(b) || direction * (ORDERS[key]?.(a, b) || byText(a.name, b.name)),
+      (a, b) => rank(a) - rank(b) || direction * (order?.(a, b) || byText(a.name, b.name)),
     );
   }
 
-  async printEntries(entries: Entry[], heading = ""): Promise<void> {
-    const rows = entries.map((entry) => this.#cells(entry));
+  async printEntries(entries: Entry[], folder: string, heading = ""): Promise<void> {
+    const rows: string[][] = [];
+    for (const entry of entries) rows.push(await this.#cells(entry, resolve(folder, entry.name)));
     const widths = (rows[0] ?? []).map((_, column) =>
       rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
     );
@@ -98,7 +115,8 @@ class Lister {
 
   async printFolder(name: string, hasHeading: boolean): Promise<void> {
     const { call, options } = this;
-    const listed = await call.files.list(await call.locate(name));
+    const path = await call.locate(name);
+    const listed = await call.files.list(path);
     const dots = /a|f/.test(options.last("a", "A", "f") ?? "") ? [".", ".."] : [];
     for (const dot of dots) listed.push({ ...(await call.describe(below(name, dot))), name: dot });
     const kept = listed.filter((entry) => !this.#isIgnored(entry.name));
@@ -111,6 +129,7 @@ class Lister {
     const heading = hasHeading ? `${this.#gap}${name}:\n` : "";
     await this.printEntries(
       entries,
+      path,
       heading + (this.isLong || options.has("s") ? `total ${this.#space(total)}\n` : ""),
     );
     const folders = options.has("R")
@@ -148,30 +167,36 @@ class Lister {
     return this.#scaled(kibibytes * 1024) ?? String(kibibytes);
   }
 
-  #time({ modifiedMs = 0 }: Entry): string {
-    const style = this.options.has("full-time") ? "full-iso" : this.options.get("time-style");
-    const styles: Record<string, string> = {
-      ...TIME_STYLES,
-      iso: isRecent(modifiedMs) ? "%m-%d %R" : "%F ",
-      locale: isRecent(modifiedMs) ? "%b %e %R" : "%b %e  %Y",
-    };
-    const format = style?.startsWith("+") ? style.slice(1) : styles[style ?? "locale"];
+  #timeOf(entry: Entry): number | undefined {
+    return timeOf(entry, this.options.last("c", "u")?.replace("u", "a") ?? "m");
+  }
+
+  #time(entry: Entry): string {
+    const timeMs = this.#timeOf(entry);
+    const usual = this.options.has("full-time") ? "full-iso" : this.call.env.TIME_STYLE;
+    const style = this.options.get("time-style") ?? usual ?? "locale";
+    if (style === "locale" || timeMs === undefined) return listedTime(timeMs, this.call);
+    const styles: Record<string, string> = { ...TIME_STYLES, iso: isRecent(timeMs) ? "%m-%d %R" : "%F " };
+    const format = style.startsWith("+") ? style.slice(1) : own(styles, style);
     if (format === undefined) throw new CommandError(`invalid argument '${style}' for '--time-style'`);
-    return formatTime(format, modifiedMs, this.call);
+    return formatTime(format, timeMs, this.call);
   }
 
   /** What comes before the name. */
-  #cells(entry: Entry): string[] {
+  async #cells(entry: Entry, path: string): Promise<string[]> {
     const { options } = this;
-    const space = options.has("s") ? [this.#space(kibibytesOf(entry))] : [];
-    if (!this.isLong) return space;
+    const first = [
+      ...(options.has("i") ? [String(inodeOf(entry, path))] : []),
+      ...(options.has("s") ? [this.#space(kibibytesOf(entry))] : []),
+    ];
+    if (!this.isLong) return first;
     const owner = String(options.has("n") ? OWNER.id : OWNER.name);
     const owners = [options.has("g"), options.has("o", "G")].filter((isHidden) => !isHidden).map(() => owner);
     const size = this.#scaled(sizeOf(entry)) ?? String(sizeOf(entry));
     return [
-      ...space,
+      ...first,
       permissionsOf(entry),
-      entry.kind === "directory" ? "2" : "1",
+      String(await linksOf(this.call, path, entry)),
       ...owners,
       size,
       this.#time(entry),
@@ -182,6 +207,7 @@ class Lister {
     const { options } = this;
     const quoted = (name: string) => {
       if (options.has("Q")) return JSON.stringify(name);
+      if (options.has("shell")) return shellLine([name]);
       return options.has("b")
         ? JSON.stringify(name).slice(1, -1).replaceAll('\\"', '"').replaceAll(" ", "\\ ")
         : name;
@@ -235,7 +261,9 @@ function withCommas(names: string[], lineWidth: number): string[] {
 export const ls = defineCommand(
   { options: OPTIONS, operands: "[FILE]...", failureStatus: 2 },
   async (call, options) => {
-    if (/^(|always|yes|force)$/.test(options.get("color") ?? "never"))
+    // GNU's colours nothing unless one of these variables says how.
+    const hasColours = call.env.LS_COLORS || call.env.COLORTERM || call.env.TERM;
+    if (hasColours && /^(|always|yes|force)$/.test(options.get("color") ?? "never"))
       throw new CommandError("colours are not supported");
     for (const option of options.given) {
       const [key, value] = option;
@@ -255,7 +283,10 @@ export const ls = defineCommand(
     await call.each(names, describe, (name) => `cannot access '${name}'`);
     const isOpened = ({ kind }: Entry) => kind === "directory" && !options.has("d");
     const sorted = lister.sorted(entries);
-    await lister.printEntries(sorted.filter((entry) => !isOpened(entry)));
+    await lister.printEntries(
+      sorted.filter((entry) => !isOpened(entry)),
+      call.cwd,
+    );
     await lister.printFolders(
       sorted.filter(isOpened).map(({ name }) => name),
       names.length > 1 || options.has("R"),

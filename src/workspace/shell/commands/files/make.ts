@@ -45,6 +45,9 @@ async function timeFor(call: Call, options: Options): Promise<number> {
 export const touch = defineCommand(
   { options: "a m c|no-create d|date= t= r|reference= f", operands: "FILE..." },
   async (call, options) => {
+    const setsWrite = options.has("m") || !options.has("a");
+    if (!setsWrite && options.has("r", "d", "t"))
+      throw new CommandError("the time of access cannot be set by itself");
     const modifiedMs = await timeFor(call, options);
     async function touchOne(name: string): Promise<void> {
       const path = await call.locate(name);
@@ -52,8 +55,7 @@ export const touch = defineCommand(
       if (isNew && options.has("c")) return;
       if (isNew && name.endsWith("/")) throw new FileError("ENOENT", name);
       if (isNew) await call.files.append(path, "");
-      // No mount keeps the time of the last read, which is all that `-a` sets.
-      if (options.has("m") || !options.has("a")) await call.files.setInfo(path, { modifiedMs });
+      if (setsWrite) await call.files.setInfo(path, { modifiedMs });
     }
     await call.each(requireOperands(options), touchOne, (name) => `cannot touch '${name}'`);
   },

@@ -8,7 +8,17 @@ import { modeOf } from "../../engine-files.ts";
 import { parseOptions } from "../../options.ts";
 import { below, defineCommand, requireOperands, unescapeAll, unsupported } from "../define.ts";
 import { formatTime } from "../times.ts";
-import { applyMode, fitted, kibibytesOf, OWNER, permissionsOf, sizeOf } from "./facts.ts";
+import {
+  applyMode,
+  fitted,
+  inodeOf,
+  kibibytesOf,
+  linksOf,
+  OWNER,
+  permissionsOf,
+  sizeOf,
+  timeOf,
+} from "./facts.ts";
 
 const describeMode = (mode: number) =>
   `${mode.toString(8).padStart(4, "0")} (${permissionsOf({ kind: "file", mode }).slice(1)})`;
@@ -103,15 +113,32 @@ export const readlink = defineCommand(
     }),
 );
 
-const STAT_FORMAT =
-  "  File: %n\n  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F\nAccess: (%04a/%A)  Uid: (%5u/%8U)   Gid: (%5g/%8G)\nModify: %y\n";
+const STAT_FORMAT = `  File: %N
+  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F
+Device: %d,%d\tInode: %-11i Links: %h
+Access: (%04a/%A)  Uid: (%5u/%8U)   Gid: (%5g/%8G)
+Access: %x
+Modify: %y
+Change: %z
+ Birth: %w
+`;
+const TERSE_FORMAT = "%n %s %b %f %u %g %D %i %h 0 0 %X %Y %Z %W %o\n";
+const TYPE_BITS = { file: 0o100000, directory: 0o40000, link: 0o120000 };
 
-function statFields(call: Call, name: string, info: FileInfo): Record<string, string | number> {
-  const { kind, size, target, modifiedMs = 0 } = info;
-  const [time, seconds] = ["%F %T.%N %z", "%s"].map((format) => formatTime(format, modifiedMs, call)) as [
-    string,
-    string,
-  ];
+async function statFields(
+  call: Call,
+  name: string,
+  info: FileInfo,
+): Promise<Record<string, string | number>> {
+  const { kind, size, target } = info;
+  const path = resolve(call.cwd, name);
+  const times = Object.entries({ x: "a", y: "m", z: "c" }).flatMap(([directive, letter]) => {
+    const timeMs = timeOf(info, letter);
+    return [
+      [directive, timeMs === undefined ? "-" : formatTime("%F %T.%N %z", timeMs, call)],
+      [directive.toUpperCase(), Math.floor((timeMs ?? 0) / 1000)],
+    ];
+  });
   return {
     ...{
       "%": "%",
@@ -124,14 +151,18 @@ function statFields(call: Call, name: string, info: FileInfo): Record<string, st
       s: sizeOf(info),
       b: 2 * kibibytesOf(info),
       B: 512,
-      h: kind === "directory" ? 2 : 1,
+      h: await linksOf(call, path, info),
+      i: inodeOf(info, path),
+      f: (TYPE_BITS[kind] | modeOf(info)).toString(16),
       o: 4096,
       u: OWNER.id,
       g: OWNER.id,
       U: OWNER.name,
       G: OWNER.name,
     },
-    ...{ x: time, y: time, z: time, X: seconds, Y: seconds, Z: seconds },
+    ...Object.fromEntries(times),
+    // These are what GNU's shows where the system does not say.
+    ...{ w: "-", W: 0, d: 0, D: 0 },
     F: {
       file: size === 0 ? "regular empty file" : "regular file",
       directory: "directory",
@@ -141,17 +172,23 @@ function statFields(call: Call, name: string, info: FileInfo): Record<string, st
 }
 
 export const stat = defineCommand(
-  { options: "L|dereference c|format= printf=", operands: "FILE..." },
+  { options: "L|dereference c|format= printf= t|terse", operands: "FILE..." },
   (call, options) => {
     const chosen = options.last("c", "printf");
     const typed = options.get(chosen ?? "") ?? "";
-    const format = chosen === "c" ? `${typed}\n` : chosen ? unescapeAll(typed) : STAT_FORMAT;
+    const usual = options.has("t") ? TERSE_FORMAT : STAT_FORMAT;
+    const format = chosen === "c" ? `${typed}\n` : chosen ? unescapeAll(typed) : usual;
     async function describe(name: string): Promise<void> {
       if (name === "-") throw new CommandError("standard input cannot be described");
-      const fields = statFields(call, name, await call.describe(name, options.has("L") ? "stat" : "lstat"));
+      const info = await call.describe(name, options.has("L") ? "stat" : "lstat");
+      const fields = await statFields(call, name, info);
+      if (!chosen) fields.N = info.target ? `${name} -> ${info.target}` : name;
       await call.print(
-        format.replace(/%([-0#]*\d*)(.)/gs, (whole, layout, letter) =>
-          fitted(String(fields[letter] ?? unsupported(whole)), layout),
+        format.replace(/%([-0#]*\d*(?:\.\d+(?=[nNyxzAF]))?)(.)/gs, (whole, layout, letter) =>
+          fitted(
+            (letter === "a" && layout.includes("#") ? "0" : "") + (fields[letter] ?? unsupported(whole)),
+            layout,
+          ),
         ),
       );
     }

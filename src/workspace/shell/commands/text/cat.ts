@@ -8,7 +8,7 @@ const OPTIONS =
 /** How much `tee` collects before it adds to its files. */
 const BATCH_BYTES = 8 * 2 ** 20;
 
-function visible(character: string): string {
+export function visible(character: string): string {
   const code = character.charCodeAt(0);
   const low = code & 0x7f;
   const shown = low < 32 || low === 127 ? `^${String.fromCharCode(low ^ 64)}` : String.fromCharCode(low);

@@ -37,12 +37,30 @@ export const checksum = (fixed?: string): Command =>
       if (!/^(md5|sha(1|224|256|384|512))$/.test(algorithm)) throw new CommandError("unsupported algorithm");
       return call.each(inputNames(options), async (name) => {
         if (options.has("c")) return check(call, options, algorithm, name);
-        const sum = await digest(call, algorithm, name);
+        const hex = await digest(call, algorithm, name);
         const mark = options.last("b", "t") === "b" ? "*" : " ";
         const line = options.has("tag")
-          ? `${algorithm.toUpperCase()} (${name}) = ${sum}`
-          : `${sum} ${mark}${name}`;
+          ? `${algorithm.toUpperCase()} (${name}) = ${hex}`
+          : `${hex} ${mark}${name}`;
         await call.print(line + (options.has("z") ? "\0" : "\n"));
       });
     },
   );
+
+/** BSD's checksum, or with `-s` System V's. */
+export const sum = defineCommand({ options: "r s|sysv", operands: "[FILE]..." }, (call, options) =>
+  call.each(inputNames(options), async (name) => {
+    const isBsd = options.last("r", "s") !== "s";
+    let [total, size] = [0, 0];
+    for await (const piece of await call.open(name)) {
+      size += piece.length;
+      for (const byte of piece)
+        total = isBsd ? ((total >> 1) + ((total & 1) << 15) + byte) & 0xffff : (total + byte) >>> 0;
+    }
+    const folded = (value: number) => (value & 0xffff) + (value >>> 16);
+    const figures = isBsd
+      ? `${String(total).padStart(5, "0")} ${String(Math.ceil(size / 1024)).padStart(5)}`
+      : `${folded(folded(total))} ${Math.ceil(size / 512)}`;
+    await call.print(`${figures}${options.operands.length ? ` ${name}` : ""}\n`);
+  }),
+);

@@ -9,7 +9,7 @@ const OPTIONS =
 /** Stretches from a first place up to, but not including, a last. They count from 0, are in order, and do not overlap. */
 type Stretch = [start: number, end: number];
 
-function stretchesOf(list: string, isComplement: boolean): Stretch[] {
+export function stretchesOf(list: string, isComplement: boolean): Stretch[] {
   const typed = list.split(/[, \t]/).map((part): Stretch => {
     const [, from, dash, to] = /^(?=.*\d)(\d*)(-?)(\d*)$/.exec(part) ?? [];
     const [first, last] = [Number(from || 1), dash ? Number(to || Infinity) : Number(from)];

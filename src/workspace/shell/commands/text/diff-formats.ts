@@ -6,12 +6,15 @@ export interface Change {
   oldEnd: number;
   newStart: number;
   newEnd: number;
+  /** It is shown only among the context of another. */
+  isIgnored?: boolean;
 }
 
 export interface Comparison {
   old: string[];
   new: string[];
   changes: Change[];
+  namesFunctions: boolean;
 }
 
 const TAB_WIDTH = 8;
@@ -35,32 +38,58 @@ export function normal({ old, new: fresh, changes }: Comparison): string {
   return blocks.join("");
 }
 
+/** A script for `ed`, which goes from the end so that its numbers stay right. */
+export function forEd({ new: fresh, changes }: Comparison): string {
+  const blocks = changes.toReversed().map(({ oldStart, oldEnd, newStart, newEnd }) => {
+    if (newStart === newEnd) return `${range(oldStart, oldEnd)}d\n`;
+    const lines = fresh.slice(newStart, newEnd).map((line) => line.replace(/\n?$/, "\n"));
+    const text = lines.map((line) => (line === ".\n" ? "..\n.\ns/.//\na\n" : line)).join("");
+    return `${range(oldStart, oldEnd)}${oldStart === oldEnd ? "a" : "c"}\n${text}.\n`;
+  });
+  return blocks.join("");
+}
+
+/** What `-p` adds to a hunk's heading: the last line above it that starts with a name. */
+function functionAbove({ old, namesFunctions }: Comparison, start: number): string {
+  const line = namesFunctions && old.slice(0, start).findLast((each) => /^[\p{L}$_]/u.test(each));
+  return line ? ` ${line.slice(0, 40).trimEnd()}` : "";
+}
+
 /** Changes that are close together, with the stretch that they and their context cover. */
 function hunksOf({ old, changes }: Comparison, context: number): (Change & { changes: Change[] })[] {
   const groups: Change[][] = [];
   for (const change of changes) {
     const last = groups.at(-1);
-    if (last && change.oldStart - (last.at(-1)?.oldEnd ?? 0) <= 2 * context) last.push(change);
+    if (
+      last &&
+      change.oldStart - (last.at(-1)?.oldEnd ?? 0) <= (change.isIgnored ? context - 1 : 2 * context)
+    )
+      last.push(change);
     else groups.push([change]);
   }
-  return groups.map((group) => {
-    const [first, last] = [group[0], group.at(-1)] as [Change, Change];
-    const [before, after] = [Math.min(context, first.oldStart), Math.min(context, old.length - last.oldEnd)];
-    return {
-      oldStart: first.oldStart - before,
-      newStart: first.newStart - before,
-      oldEnd: last.oldEnd + after,
-      newEnd: last.newEnd + after,
-      changes: group,
-    };
-  });
+  return groups
+    .filter((group) => group.some(({ isIgnored }) => !isIgnored))
+    .map((group) => {
+      const [first, last] = [group[0], group.at(-1)] as [Change, Change];
+      const [before, after] = [
+        Math.min(context, first.oldStart),
+        Math.min(context, old.length - last.oldEnd),
+      ];
+      return {
+        oldStart: first.oldStart - before,
+        newStart: first.newStart - before,
+        oldEnd: last.oldEnd + after,
+        newEnd: last.newEnd + after,
+        changes: group,
+      };
+    });
 }
 
 export function unified(comparison: Comparison, context: number): string {
   const span = (start: number, end: number) =>
     end - start === 1 ? String(end) : `${end > start ? start + 1 : start},${end - start}`;
   const hunks = hunksOf(comparison, context).map((hunk) => {
-    let text = `@@ -${span(hunk.oldStart, hunk.oldEnd)} +${span(hunk.newStart, hunk.newEnd)} @@\n`;
+    let text = `@@ -${span(hunk.oldStart, hunk.oldEnd)} +${span(hunk.newStart, hunk.newEnd)} @@${functionAbove(comparison, hunk.oldStart)}\n`;
     let at = hunk.oldStart;
     for (const { oldStart, oldEnd, newStart, newEnd } of hunk.changes) {
       text +=
@@ -91,7 +120,7 @@ export function withContext(comparison: Comparison, context: number): string {
   }
   const hunks = hunksOf(comparison, context).map(
     (hunk) =>
-      `***************\n*** ${range(hunk.oldStart, hunk.oldEnd)} ****\n${half(hunk, "old")}--- ${range(hunk.newStart, hunk.newEnd)} ----\n${half(hunk, "new")}`,
+      `***************${functionAbove(comparison, hunk.oldStart)}\n*** ${range(hunk.oldStart, hunk.oldEnd)} ****\n${half(hunk, "old")}--- ${range(hunk.newStart, hunk.newEnd)} ----\n${half(hunk, "new")}`,
   );
   return hunks.join("");
 }
@@ -102,12 +131,13 @@ function* stretchesOf({ old, new: fresh, changes }: Comparison) {
   for (const { oldStart, oldEnd, newStart, newEnd } of changes) {
     yield {
       same: old.slice(at, oldStart),
+      sameInNew: fresh.slice(newStart - (oldStart - at), newStart),
       removed: old.slice(oldStart, oldEnd),
       added: fresh.slice(newStart, newEnd),
     };
     at = oldEnd;
   }
-  yield { same: old.slice(at), removed: [], added: [] };
+  yield { same: old.slice(at), sameInNew: fresh.slice(changes.at(-1)?.newEnd), removed: [], added: [] };
 }
 
 /** Each line through the function for its kind. */
@@ -160,8 +190,8 @@ export function sideBySide(comparison: Comparison, width: number, showsSame: boo
     const start = mark ? padTo(cut(left), Math.floor((half + offset - 1) / 2)) + mark : cut(left);
     return `${cut(right) ? padTo(start, offset) + cut(right) : start}\n`;
   }
-  const rows = [...stretchesOf(comparison)].flatMap(({ same, removed, added }) => [
-    ...(showsSame ? same.map((line) => row(line, "", line)) : []),
+  const rows = [...stretchesOf(comparison)].flatMap(({ same, sameInNew, removed, added }) => [
+    ...(showsSame ? same.map((line, index) => row(line, "", sameInNew[index])) : []),
     ...Array.from({ length: Math.max(removed.length, added.length) }, (_, index) =>
       row(removed[index], index >= added.length ? "<" : index >= removed.length ? ">" : "|", added[index]),
     ),

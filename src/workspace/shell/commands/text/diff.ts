@@ -14,6 +14,7 @@ import {
   byLine,
   type Change,
   type Comparison,
+  forEd,
   normal,
   sideBySide,
   unified,
@@ -22,9 +23,11 @@ import {
 
 const LINE_FORMATS = { same: "unchanged-line-format", removed: "old-line-format", added: "new-line-format" };
 const GROUP_FORMATS = ["unchanged", "old", "new", "changed"].map((kind) => `${kind}-group-format`);
+const CONTEXT_STYLES = ["u", "U", "unified", "c", "C", "context"];
 const OPTIONS = `u U= unified=? c C= context=? normal y|side-by-side W|width= suppress-common-lines q|brief
   s|report-identical-files r|recursive N|new-file x|exclude= i|ignore-case w|ignore-all-space b|ignore-space-change
   Z|ignore-trailing-space B|ignore-blank-lines strip-trailing-cr a|text I|ignore-matching-lines= d|minimal L|label= color=?
+  p|show-c-function e|ed
   ${[...Object.values(LINE_FORMATS), ...GROUP_FORMATS].join("= ")}=`;
 
 /** The comparison holds up the whole process. */
@@ -90,14 +93,14 @@ function compare(contents: Buffer[], options: Options): Comparison {
     [...old.slice(change.oldStart, change.oldEnd), ...fresh.slice(change.newStart, change.newEnd)].every(
       (line) => ignored.some((pattern) => pattern.test(line.replace(/\n$/, ""))),
     );
-  const counted = changes.filter(
-    (change) => !(options.has("B") && isBlank(change)) && !(ignored.length && isIgnored(change)),
-  );
-  // Lines of context must be whole, so there a blank line is ignored only if nothing else differs.
+  for (const change of changes) change.isIgnored = (options.has("B") && isBlank(change)) || isIgnored(change);
+  const counted = changes.filter((change) => !change.isIgnored);
+  const showsContext = options.has(...CONTEXT_STYLES, "p", "y");
   return {
     old,
     new: fresh,
-    changes: counted.length && options.has("u", "U", "unified", "c", "C", "context", "y") ? changes : counted,
+    changes: counted.length && showsContext ? changes : counted,
+    namesFunctions: options.has("p"),
   };
 }
 
@@ -140,7 +143,8 @@ function render(call: Call, options: Options, sides: Side[], comparison: Compari
     const show = (kind: keyof typeof LINE_FORMATS) => lineFormatter(options.get(LINE_FORMATS[kind]));
     return byLine(comparison, { same: show("same"), removed: show("removed"), added: show("added") });
   }
-  const style = options.last("u", "U", "unified", "c", "C", "context");
+  if (options.has("e")) return forEd(comparison);
+  const style = options.last(...CONTEXT_STYLES) ?? (options.has("p") ? "c" : undefined);
   if (!style || comparison.changes.length === 0) return normal(comparison);
   const context = options.get(style) ? (options.count(style) ?? 0) : 3;
   const isUnified = /^u/i.test(style);

@@ -23,6 +23,8 @@ export interface Substitution {
   nth: number;
   isGlobal: boolean;
   prints: boolean;
+  /** The result is a command, whose output takes its place. */
+  runs: boolean;
 }
 
 export interface Instruction {
@@ -127,7 +129,7 @@ class Parser {
     const delimiter = this.take(/[^\n\\]/) ?? this.fail("unterminated `s' command");
     const text = this.#delimited(delimiter, true, "`s' command");
     const replacement = replacementOf(this.#delimited(delimiter, false, "`s' command"));
-    const flags = this.take(/[gpiImM\d \t]*/) ?? "";
+    const flags = this.take(/[gpeiImM\d \t]*/) ?? "";
     instruction.argument = this.take(/w[ \t]*([^\n]+)/) ?? "";
     if (this.take(/[^;\n}#]/)) this.fail("unknown or unsupported option to `s'");
     const pattern = this.#compile(text, flags);
@@ -141,6 +143,7 @@ class Parser {
       nth,
       isGlobal: flags.includes("g"),
       prints: flags.includes("p"),
+      runs: flags.includes("e"),
     };
   }
 
@@ -167,6 +170,7 @@ class Parser {
     else if ("aic".includes(name)) instruction.argument = this.#text();
     else if ("rRwW".includes(name))
       instruction.argument = this.take(/[ \t]*([^\n]+)/) ?? this.fail("missing filename in r/R/w/W commands");
+    else if (name === "e") instruction.argument = this.take(/[ \t]*([^\n]*)/) ?? "";
     else if (":btT".includes(name))
       instruction.argument = this.take(name === ":" ? /[ \t]*([^;\s]*)/ : /[ \t]*([^;\s}]*)/) ?? "";
     else if ("qQl".includes(name)) instruction.argument = this.take(/[ \t]*(\d*)/) ?? "";

@@ -282,7 +282,8 @@ class Editor {
     else this.#written.get(file)?.add(text + this.separator);
   }
 
-  #substitute({ pattern, replacement, nth, isGlobal, prints }: Substitution, file: string): void {
+  /** Whether it replaced anything. */
+  #substitute({ pattern, replacement, nth, isGlobal }: Substitution): boolean {
     const text = this.#space;
     let [result, from, count] = ["", 0, 0];
     for (const match of this.#use(pattern).findAll(text)) {
@@ -291,10 +292,21 @@ class Editor {
       from = match.end;
       if (!isGlobal) break;
     }
-    if (count < nth) return;
+    if (count < nth) return false;
     [this.#space, this.#hasReplaced] = [result + text.slice(from), true];
-    if (prints) this.#printLine(this.#space);
-    if (file) this.#write(file, this.#space);
+    return true;
+  }
+
+  /** What a shell prints for a command, or by default for the pattern space, which it then replaces. */
+  async #execute(command: string): Promise<void> {
+    const pieces: Buffer[] = [];
+    const print = async (data: string | Uint8Array) => void pieces.push(toBytes(data));
+    const status = await this.call.run(["sh", "-c", command || this.#space], { print });
+    // The edit must not go on as if a command that was refused had printed nothing.
+    if (status === 126 || status === 127) throw new CommandError("a command of `e' could not be run", status);
+    const printed = this.call.decode(Buffer.concat(pieces));
+    if (command) this.#printText(printed);
+    else this.#space = printed.replace(/\n$/, "");
   }
 
   /** Moves text between the two spaces. Whether it ends in a separator goes with it. */
@@ -313,12 +325,10 @@ class Editor {
 
   /** Carries out an instruction that neither waits nor jumps. */
   #apply(instruction: Instruction): Ending | undefined {
-    const { name, argument, substitution, mapping } = instruction;
+    const { name, argument, mapping } = instruction;
     const [space, separator] = [this.#space, this.separator];
     const firstLine = () => space.split(separator, 1)[0] ?? "";
-    if (substitution) this.#substitute(substitution, argument);
-    else if (mapping)
-      this.#space = Array.from(space, (character) => mapping.get(character) ?? character).join("");
+    if (mapping) this.#space = Array.from(space, (character) => mapping.get(character) ?? character).join("");
     else if (name === "p") this.#printLine(space);
     else if (name === "P") this.#printText(firstLine() + separator);
     else if (name === "=") this.#printText(`${this.#lines.number}\n`);
@@ -355,14 +365,20 @@ class Editor {
 
   async #cycle(): Promise<Ending> {
     for (let at = 0, instruction = this.program[0]; instruction; instruction = this.program[at]) {
-      const { name, target } = instruction;
+      const { name, target, argument, substitution } = instruction;
       at++;
       if (++this.#steps % STEPS_PER_PAUSE === 0 || this.#space.length > 2 ** 16) await this.#pause();
       if (Math.max(this.#space.length, this.#hold.length) > MAX_FILE_BYTES)
         throw new CommandError(`its pattern or hold space is over ${MAX_FILE_BYTES / 2 ** 20} MiB`, 4);
       if (this.#selects(instruction) === instruction.isNegated) {
         if (name === "{") at = target;
-      } else if (name === "b") at = target;
+      } else if (substitution) {
+        if (!this.#substitute(substitution)) continue;
+        if (substitution.runs) await this.#execute("");
+        if (substitution.prints) this.#printLine(this.#space);
+        if (argument) this.#write(argument, this.#space);
+      } else if (name === "e") await this.#execute(argument);
+      else if (name === "b") at = target;
       else if (name === "t" || name === "T") {
         if (this.#hasReplaced === (name === "t")) at = target;
         this.#hasReplaced = false;
