@@ -1,7 +1,9 @@
+import { basename } from "node:path";
 import { Readable } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
 import { errorCode, messageOf } from "../../../../core/errors.ts";
 import type { Pieces } from "../../../../program/doors.ts";
+import { toBytes } from "../../bytes.ts";
 import { type Call, type Command, CommandError, isStream } from "../../call.ts";
 import { Input } from "../../input.ts";
 import { type Options, parseOptions } from "../../options.ts";
@@ -10,6 +12,10 @@ import { GREP_OPTIONS } from "../text/grep.ts";
 
 const OPTIONS = `c|stdout|to-stdout d|decompress|uncompress f|force k|keep n|no-name q|quiet r|recursive t|test
   l|list v|verbose S|suffix= #= fast best`;
+
+const HEADER_BYTES = 10;
+/** A flag in the header. */
+const HOLDS_NAME = 8;
 
 export const isGzip = (bytes: Uint8Array): boolean => bytes[0] === 0x1f && bytes[1] === 0x8b;
 
@@ -26,8 +32,22 @@ export async function* throughZlib(pieces: Pieces, way: "pack" | "unpack", name:
   }
 }
 
+/** A packed file with its name and time, which zlib leaves out of the header. */
+async function* labelled(packed: Pieces, name: string, timeMs = 0): AsyncGenerator<Uint8Array> {
+  let isFirst = true;
+  for await (const piece of packed) {
+    if (isFirst) {
+      const header = Buffer.concat([piece.subarray(0, HEADER_BYTES), toBytes(`${basename(name)}\0`)]);
+      header[3] = HOLDS_NAME;
+      header.writeUInt32LE((timeMs / 1000) >>> 0, 4);
+      yield Buffer.concat([header, piece.subarray(HEADER_BYTES)]);
+    } else yield piece;
+    isFirst = false;
+  }
+}
+
 /** Unpacked if it is packed, and else as it is. */
-async function* plainOf(pieces: Pieces, name: string): AsyncGenerator<Uint8Array> {
+export async function* plainOf(pieces: Pieces, name: string): AsyncGenerator<Uint8Array> {
   const iterator = pieces[Symbol.asyncIterator]();
   const input = new Input(async () => (await iterator.next()).value ?? new Uint8Array());
   try {
@@ -65,10 +85,13 @@ async function convert(call: Call, options: Options, name: string): Promise<void
   }
   if (info && info.kind !== "file") throw new CommandError(`${name} is a ${info.kind} -- ignored`, 2);
   const level = Math.min(9, options.count("#") ?? (options.has("best") ? 9 : options.has("fast") ? 1 : 6));
-  const converted = async () =>
-    options.has("d") && options.has("f") && !replaces
-      ? plainOf(await call.open(name), name)
-      : throughZlib(await call.open(name), options.has("d", "t") ? "unpack" : "pack", name, level);
+  async function converted(): Promise<Pieces> {
+    const pieces = await call.open(name);
+    if (options.has("d") && options.has("f") && !replaces) return plainOf(pieces, name);
+    if (options.has("d", "t")) return throughZlib(pieces, "unpack", name);
+    const packed = throughZlib(pieces, "pack", name, level);
+    return isStream(name) || options.has("n") ? packed : labelled(packed, name, info?.modifiedMs);
+  }
   if (!replaces) return call.writeStream(options.has("t") ? "/dev/null" : "/dev/stdout", await converted());
   const target = targetOf(name, options);
   const path = await call.locate(target);
@@ -95,9 +118,9 @@ async function list(call: Call, options: Options): Promise<void> {
     if (!isGzip(bytes) || bytes.length < 18) throw new CommandError(`${name}: not in gzip format`);
     if (!total.packed && !options.has("q"))
       await row("compressed", "uncompressed", "ratio", "uncompressed_name");
-    const holdsName = bytes.readUInt8(3) & 8;
+    const holdsName = bytes.readUInt8(3) & HOLDS_NAME;
     const [packed, size] = [bytes.length, bytes.readUInt32LE(bytes.length - 4)];
-    const overhead = 8 + (holdsName ? bytes.indexOf(0, 10) + 1 : 10);
+    const overhead = 8 + (holdsName ? bytes.indexOf(0, HEADER_BYTES) + 1 : HEADER_BYTES);
     await show(
       { packed, size, overhead },
       name === "-" ? "stdout" : name.replace(/\.gz$/, "").replace(/\.tgz$/, ".tar"),

@@ -6,10 +6,12 @@ import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below, defineCommand } from "../define.ts";
+import { formatTime } from "../times.ts";
 import { inBlocks, kibibytesOf, roundedSize, sizeOf } from "./facts.ts";
 
 const OPTIONS = `a|all s|summarize c|total d|max-depth= h|human-readable k m b|bytes apparent-size exclude= 0|null x|one-file-system
-  si B|block-size= S|separate-dirs L|dereference D|H|dereference-args P|no-dereference l|count-links inodes t|threshold= files0-from=`;
+  si B|block-size= S|separate-dirs L|dereference D|H|dereference-args P|no-dereference l|count-links inodes t|threshold= files0-from=
+  time`;
 
 function sizeFormat(options: Options): (size: number) => string {
   const chosen = options.last("h", "si", "k", "m", "b", "B") ?? "k";
@@ -40,8 +42,12 @@ export const du = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, asy
   const list = options.get("files0-from");
   const named = options.operands.length ? options.operands : ["."];
   const names = list === undefined ? named : splitLines(toText(await call.read(list)), "\0");
-  const print = (bytes: number, name: string) =>
-    call.print(`${format(bytes)}\t${name}${options.has("0") ? "\0" : "\n"}`);
+  /** The latest time in what is being measured. */
+  let latestMs = 0;
+  function print(bytes: number, name: string): Promise<void> {
+    const time = options.has("time") ? formatTime("%F %R\t", latestMs, call) : "";
+    return call.print(`${format(bytes)}\t${time}${name}${options.has("0") ? "\0" : "\n"}`);
+  }
   const counted = new Set<string>();
 
   async function measure(name: string, found: FileInfo, depth: number): Promise<number> {
@@ -54,6 +60,8 @@ export const du = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, asy
     if (hasTwins || follows || (names.length > 1 && !options.has("l"))) counted.add(identity);
     let bytes = ownSize(info, options);
     let inFolders = 0;
+    const latestOutside = latestMs;
+    latestMs = info.modifiedMs ?? 0;
     for (const entry of info.kind === "directory" ? await call.files.list(path) : []) {
       const size = await measure(below(name, entry.name), entry, depth + 1);
       bytes += size;
@@ -62,6 +70,7 @@ export const du = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, asy
     const shown = options.has("S") ? bytes - inFolders : bytes;
     const isListed = depth === 0 || (depth <= maxDepth && (info.kind === "directory" || options.has("a")));
     if (isListed && isShown(shown)) await print(shown, name);
+    latestMs = Math.max(latestMs, latestOutside);
     return bytes;
   }
 

@@ -55,9 +55,10 @@ const LANGUAGES: [sign: RegExp, words: string, type: string][] = [
   ],
 ];
 
+/** The real one overlooks a trailing comma. */
 function isJson(text: string): boolean {
   try {
-    return /^\s*[[{]/.test(text) && Boolean(JSON.parse(text));
+    return /^\s*[[{]/.test(text) && Boolean(JSON.parse(text.replace(/,\s*(?=[\]}])/g, "")));
   } catch {
     return false;
   }

@@ -1,17 +1,19 @@
 // ripgrep. It holds one file at a time, and searches them in the order of their names.
 
 import { encodingOf, hasMark, looseText } from "../../../../core/formats/encoding.ts";
+import { gather, piecesOf } from "../../../resources/pieces.ts";
 import { toText } from "../../bytes.ts";
 import { type Call, CommandError, PrintBuffer } from "../../call.ts";
 import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
+import { plainOf } from "../archives/gzip.ts";
 import { defineCommand } from "../define.ts";
 import { Finder } from "./finder.ts";
 import { Printer } from "./printer.ts";
 import { type Found, typeList, Walker } from "./walker.ts";
 
 const OPTIONS = `e|regexp= f|file= F|fixed-strings P|pcre2 engine= i|ignore-case s|case-sensitive S|smart-case w|word-regexp
-  x|line-regexp v|invert-match U|multiline multiline-dotall crlf m|max-count= a|text binary
+  x|line-regexp v|invert-match U|multiline multiline-dotall crlf m|max-count= a|text binary z|search-zip
   g|glob= iglob= glob-case-insensitive t|type= T|type-not= type-add= type-list .|hidden no-hidden u|unrestricted no-ignore
   no-ignore-vcs no-ignore-parent no-require-git ignore-file= d|max-depth|maxdepth= max-filesize= L|follow sort= sortr= sort-files
   files l|files-with-matches files-without-match c|count count-matches include-zero q|quiet json stats
@@ -32,7 +34,10 @@ async function patternsOf(call: Call, options: Options): Promise<string[]> {
 
 async function searchFile(call: Call, finder: Finder, printer: Printer, { name, isNamed }: Found) {
   const { options } = finder;
-  const bytes = name === "-" ? await call.readAllInput() : await call.read(name);
+  let bytes = name === "-" ? await call.readAllInput() : await call.read(name);
+  if (options.has("z") && /\.(bz2|xz|zst|lz4|lzma|br|Z)$/.test(name))
+    throw new CommandError(`${name}: only gzip is supported`);
+  if (options.has("z") && /\.t?gz$/.test(name)) bytes = await gather(plainOf(piecesOf(bytes), name), name);
   const nulAt = options.has("a") || encodingOf(bytes) !== "utf-8" ? -1 : bytes.indexOf(0);
   const wantsBinary = isNamed || options.has("binary") || options.all("u").length > 2;
   if (nulAt >= 0 && nulAt < BINARY_SAMPLE_BYTES && !wantsBinary) return;
