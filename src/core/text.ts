@@ -45,6 +45,10 @@ export function unicodePattern(source: string, flags = ""): () => RegExp {
   return () => (pattern ??= new RegExp(source, `${flags}u`));
 }
 
+/** The same for all the names that a Mac's disk takes for one. Going through upper case joins `ſ` to `s`, as it does. */
+export const foldName = (name: string): string =>
+  isAscii(name) ? name.toLowerCase() : name.toUpperCase().toLowerCase().replaceAll("ς", "σ").normalize();
+
 export const isAscii = (text: string): boolean => /^[ -~]*$/.test(text);
 
 const SEPARATORS = unicodePattern("[^\\p{L}\\p{N}]+", "g");

@@ -4,6 +4,7 @@ import { realPath } from "../../core/files.ts";
 import { escapeRegExp } from "../../core/text.ts";
 import type { ShellPart } from "../../gate/action.ts";
 import { attempt } from "../scan/capture.ts";
+import { listedPath } from "../spellings.ts";
 
 /** These put no file's content anywhere else. */
 const INERT = /^(rm|rmdir|unlink|mkdir|touch|chmod|truncate|echo|printf|tee|sleep|cd|ls|true|:)$/;
@@ -79,7 +80,7 @@ function expand(path: string): string[] {
 function onDisk(paths: string[]): string[] {
   const named = [...new Set(paths)].slice(0, MAX_WORDS).flatMap(expand);
   const real = named.flatMap((path) => [join(realPath(dirname(path)), basename(path)), realPath(path)]);
-  return [...new Set(real)].filter((path) => !/^\/(dev|proc|sys)(\/|$)/.test(path));
+  return [...new Set(real)].filter((path) => !/^\/(dev|proc|sys)(\/|$)/.test(path)).map(listedPath);
 }
 
 /** The files that a script in a word names, as in `python -c "os.remove('a')"`. */

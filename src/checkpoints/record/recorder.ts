@@ -21,6 +21,7 @@ import {
 import { type CheckpointItem, SKIP_REASONS } from "../item.ts";
 import type { PaceWatcher } from "../pace.ts";
 import { saveScan, takeSnapshot } from "../scan/snapshot.ts";
+import { listedPath } from "../spellings.ts";
 import { type CheckpointScope, type CheckpointStore, isOwnPath, scopeOf, withStore } from "../store.ts";
 import { type CommandReach, reachOf, UNKNOWN_REACH } from "./reach.ts";
 import {
@@ -106,7 +107,7 @@ export class Recorder {
 
   /** Runs a Write or an Edit of the host's `paths`. No command starts or ends meanwhile. */
   edit<Result>(paths: string[], caller: ChangeCaller, work: () => Promise<Result>): Promise<Result> {
-    const wanted = paths.filter((path) => !isOwnPath(this.#scope, path));
+    const wanted = paths.map(listedPath).filter((path) => !isOwnPath(this.#scope, path));
     return this.#queue(async () => {
       const { hasSpan, held = [] } =
         (await this.#before(caller, (books) => ({
@@ -125,7 +126,7 @@ export class Recorder {
 
   /** Whether there is a copy of a file that the running edit changes. */
   holds(path: string): boolean {
-    return this.#held.includes(path);
+    return this.#held.includes(listedPath(path));
   }
 
   /** Runs anything else that may change files. `parts` are those of a line for the host's shell. */

@@ -1,5 +1,5 @@
-import { chmodSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
-import { dirname } from "node:path";
+import { chmodSync, renameSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { makeFolder, realPath } from "../../core/files.ts";
 import { ancestors } from "../../core/folders.ts";
@@ -7,13 +7,14 @@ import { changesKind } from "../compare.ts";
 import type { ContentStore } from "../contents.ts";
 import { contentOf, type PathChange } from "../item.ts";
 import { replaceFile, replaceWith } from "../replace.ts";
+import { entryAt, leadsThroughLink, namesakeAt } from "../spellings.ts";
 import type { CheckpointStore } from "../store.ts";
 import type { Remark } from "./steps.ts";
 
 const OWNER_ACCESS = 0o700;
 
 function refuseLinks(path: string): void {
-  if (realPath(path) !== path) throw new Error(`${path} now leads through a link`);
+  if (realPath(path) !== path && leadsThroughLink(path)) throw new Error(`${path} now leads through a link`);
 }
 
 /** A read-only folder could be neither emptied nor filled. */
@@ -50,6 +51,27 @@ function setFolderMode({ path, from }: PathChange): void {
   chmodSync(path, from.mode);
 }
 
+/** Gives a path's namesake the path's own spelling, which writing over it would not. */
+function respell({ path }: PathChange): void {
+  const namesake = namesakeAt(path);
+  if (namesake && basename(namesake) !== basename(path)) renameSync(namesake, path);
+}
+
+/**
+ * Where a step is to put back `Readme` and the disk takes `README` for that, removing `README` afterwards would remove
+ * both. One of the same kind is `reused`: it is renamed and written over. One of another kind must be `cleared` first.
+ */
+function findNamesakes(steps: PathChange[]): { reused: Set<string>; cleared: string[] } {
+  const found = { reused: new Set<string>(), cleared: [] as string[] };
+  for (const { path, from, to } of steps) {
+    const namesake = from && !to ? namesakeAt(path) : undefined;
+    if (!namesake) continue;
+    if (entryAt(namesake)?.isDirectory() === (from?.kind === "folder")) found.reused.add(namesake);
+    else found.cleared.push(path, namesake);
+  }
+  return found;
+}
+
 /** A file that could not be written may live on in one that is to go. Those then count as failed too. */
 function holdBack(steps: PathChange[], failures: Map<string, string>): void {
   const unwritten = steps.filter(({ path, from }) => from?.kind === "file" && failures.has(path));
@@ -78,17 +100,18 @@ export async function restore(steps: PathChange[], { contents, pace }: Checkpoin
       if (pace.isDue) await pace.pause();
     }
   }
-  const swapped = new Set(steps.filter(changesKind).map(({ path }) => path));
+  const { reused, cleared } = findNamesakes(steps);
+  const swapped = new Set([...steps.filter(changesKind).map(({ path }) => path), ...cleared]);
   const mustWait = ({ path }: PathChange) =>
     swapped.size > 0 && ancestors(path).some((each) => swapped.has(each));
-  const [waiting, free] = [steps.filter(mustWait), steps.filter((step) => !mustWait(step))];
+  const taken = steps.filter(({ path }) => !reused.has(path));
+  const [waiting, free] = [taken.filter(mustWait), taken.filter((step) => !mustWait(step))];
+  const missing = free.filter(({ to }) => !to);
   const deepestFirst = (some: PathChange[]) => some.toReversed();
 
   await forEach(steps, unlockFolder);
-  await forEach(
-    free.filter(({ to }) => !to),
-    (step) => put(step, contents),
-  );
+  if (reused.size > 0) await forEach(missing, respell);
+  await forEach(missing, (step) => put(step, contents));
   holdBack(steps, failures);
   await forEach(
     free.filter(({ to }) => to),

@@ -5,6 +5,7 @@ import { ancestors, isInside } from "../../core/folders.ts";
 import { byPath, isFolder, nameOf } from "../compare.ts";
 import { contentOf, isSame, type PathChange, SKIP_REASONS } from "../item.ts";
 import { attempt } from "../scan/capture.ts";
+import { entryAt, namesakeAt } from "../spellings.ts";
 import type { CheckpointStore } from "../store.ts";
 import { findOnlyCopies, type OnlyCopy } from "./only-copies.ts";
 import { type PathCourse, wholeChange } from "./targets.ts";
@@ -117,7 +118,16 @@ export class Steps {
       if (step.from && !usable.has(folder)) usable.set(folder, this.#canHold(folder));
       if (step.from && !usable.get(folder))
         this.#refuse(step, "a link or a file stands where its folder was");
+      else this.#refuse(step, this.#whyTaken(step));
     }
+  }
+
+  /** On a disk that ignores case, putting `Readme` back would overwrite a `README` that is to stay. */
+  #whyTaken({ path, from, to }: PathChange): string | undefined {
+    const namesake = from && !to ? namesakeAt(path) : undefined;
+    if (!namesake || this.byPath.has(namesake)) return undefined;
+    if (from?.kind === "folder" && entryAt(namesake)?.isDirectory()) return undefined;
+    return `${nameOf(namesake, this.store.scope.root)} stays, and this disk takes the two names for one`;
   }
 
   /** The steps that would discard what may be the last of some content, each with the reason. */

@@ -4,6 +4,7 @@ import { errorCode } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import type { ContentStore } from "../contents.ts";
 import { type CheckpointItem, hashOf, MIB, type SkipReason } from "../item.ts";
+import { listedPath } from "../spellings.ts";
 
 export const PERMISSION_BITS = 0o7777;
 
@@ -77,7 +78,7 @@ export function capture(path: string, contents: ContentStore, wanted: Wanted): C
 /** Notes a path's size and time, and stores nothing. */
 export function noteOf(path: string): CheckpointItem | undefined {
   const found = look(path, { maxBytes: 0, skip: "ignored" });
-  return found?.kind === "skipped" ? found : undefined;
+  return found?.kind === "skipped" && listedPath(path) === path ? found : undefined;
 }
 
 /** Stores a single file, ignored or not, and wherever it is. `previous` is what was last stored of it. */
@@ -87,8 +88,8 @@ export function captureSingle(
   previous?: CheckpointItem,
   maxBytes = MAX_SINGLE_BYTES,
 ): CheckpointItem | undefined {
-  // What a link further up leads to is not this file.
-  if (realPath(dirname(path)) !== dirname(path)) return undefined;
+  // Neither what a link further up leads to, nor a file with another spelling, is this file.
+  if (realPath(dirname(path)) !== dirname(path) || listedPath(path) !== path) return undefined;
   const skip = path.split("/").some(isRepositoryData) ? "repository" : undefined;
   return capture(path, contents, { maxBytes, skip, stored: hashOf(previous) });
 }
