@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { untilAborted } from "../core/abort.ts";
+import { realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, isInside, userSettingsFile } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { Redactor } from "../core/redaction/redactor.ts";
@@ -79,7 +80,7 @@ export function redactorFor({ env, secrets }: StoreContext, folders: string[] = 
   redactor.learnVariables(env);
   for (const path of credentialFiles(env)) redactor.files.addFile(path);
   // A home folder is no project, and listing all of it would have macOS ask for access to its parts.
-  for (const folder of folders.filter((each) => !isInside(homeFolder(env), each)))
+  for (const folder of folders.filter((each) => !isInside(realPath(homeFolder(env)), each)))
     redactor.files.addFolder(folder);
   return redactor;
 }

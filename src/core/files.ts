@@ -5,6 +5,7 @@ import {
   existsSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   readlinkSync,
   readSync,
@@ -44,6 +45,15 @@ export function isExecutable(path: string): boolean {
   }
 }
 
+/** The names in a folder, or none if it cannot be listed. */
+export function readableNames(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
+
 const isFolder = (path: string) => existsSync(`${path}/.`);
 
 /** Makes a folder and its parents. Node's recursive `mkdir` never returns where none can be made, as under /proc. */
@@ -66,10 +76,20 @@ export function spelledOnDisk(folder: string, typed: string): string {
   return spellings.find((each) => existsSync(resolve(folder, each))) ?? typed;
 }
 
+/** macOS has `/Users` and the other writable folders here too, by a kind of link that `realpath` does not follow. */
+const DATA_VOLUME = "/System/Volumes/Data";
+
+function withoutDataVolume(real: string): string {
+  if (!real.startsWith(`${DATA_VOLUME}/`)) return real;
+  const usual = real.slice(DATA_VOLUME.length);
+  const inodeOf = (path: string) => ifExists(() => statSync(path, { bigint: true }).ino);
+  return inodeOf(usual) === inodeOf(real) ? usual : real;
+}
+
 /** Where an absolute path leads once every link is followed, even if nothing is there yet. */
 export function realPath(path: string, depth = 0): string {
   try {
-    return realpathSync.native(path);
+    return withoutDataVolume(realpathSync.native(path));
   } catch {
     const parent = realPath(dirname(path), depth);
     const here = join(parent, basename(path));

@@ -47,7 +47,8 @@ export function ancestors(folder: string): string[] {
 /** The nearest repository root, else the nearest folder with Belay's project files, else `cwd` itself. */
 export function projectRoot(cwd: string, env: Env): string {
   // A home folder under version control, or with a BELAY_HOME in it, is not everything's project.
-  const candidates = ancestors(cwd).filter((folder) => folder !== homeFolder(env));
+  const homes = [homeFolder(env), realPath(homeFolder(env))];
+  const candidates = ancestors(cwd).filter((folder) => !homes.includes(folder));
   const holding = (name: string) => candidates.find((folder) => existsSync(join(folder, name)));
   return holding(".git") ?? holding("belay.yaml") ?? holding(".belay") ?? cwd;
 }

@@ -1,5 +1,6 @@
 import { join, relative } from "node:path";
 import { isInside } from "../core/folders.ts";
+import { foldName } from "../core/text.ts";
 import type { Places } from "./policy.ts";
 import { isCredentialFile } from "./secret-files.ts";
 
@@ -7,9 +8,9 @@ import { isCredentialFile } from "./secret-files.ts";
 
 /** Changing one of these changes what runs later, or what the agent may do. */
 const PROTECTED_FILES = [
-  /\/\.(git|vscode|idea|claude|belay|husky|agents\/skills)(\/|$)/i,
-  /\/(belay\.yaml|\.mcp\.json|\.gitconfig|\.gitmodules)$/i,
-  /\/\.(bashrc|bash_profile|bash_login|profile|zshrc|zshenv|zprofile)$/i,
+  /\/\.(git|vscode|idea|claude|belay|husky|agents\/skills)(\/|$)/,
+  /\/(belay\.yaml|\.mcp\.json|\.gitconfig|\.gitmodules)$/,
+  /\/\.(bashrc|bash_profile|bash_login|profile|zshrc|zshenv|zprofile|zlogin|zlogout)$/,
 ];
 
 /** Where in a project its subagents' worktrees are. */
@@ -18,8 +19,9 @@ export const WORKTREES = ".belay/worktrees";
 /** A file in a worktree stands for the project's own, whichever agent touches it. */
 export function worktreeAliases(project: string): Places["aliases"] {
   const folder = join(project, WORKTREES);
+  const [folded, depth] = [foldName(folder), folder.split("/").length];
   return (path) =>
-    isInside(path, folder) ? [join(project, ...relative(folder, path).split("/").slice(1))] : [];
+    isInside(foldName(path), folded) ? [join(project, ...path.split("/").slice(depth + 1))] : [];
 }
 
 export const withAliases = (path: string, places: Places): string[] => [
@@ -31,8 +33,9 @@ const ordinaryFolder = (path: string, { memory = [], project }: Places) =>
   [...memory, project].find((folder) => isInside(path, folder));
 
 function isOwn(path: string, { own, memory = [] }: Places): boolean {
-  const holdsIt = (folder: string) => isInside(path, folder);
-  return own.some(holdsIt) && !memory.some(holdsIt);
+  const folded = foldName(path);
+  const isInOwn = own.some((folder) => isInside(folded, foldName(folder)));
+  return isInOwn && !memory.some((folder) => isInside(path, folder));
 }
 
 export function isSecret(path: string, places: Places): boolean {
@@ -44,7 +47,7 @@ export function isSecret(path: string, places: Places): boolean {
 export function isProtected(path: string, places: Places): boolean {
   // A link in a memory folder's place would bring another folder's files to the model.
   if (places.memory?.includes(path)) return true;
-  const relevant = `/${path.slice(ordinaryFolder(path, places)?.length)}`;
+  const relevant = foldName(`/${path.slice(ordinaryFolder(path, places)?.length)}`);
   return (
     isCredentialFile(path) || isOwn(path, places) || PROTECTED_FILES.some((pattern) => pattern.test(relevant))
   );

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import { type JsonObject, own } from "../core/formats/json.ts";
+import { foldName } from "../core/text.ts";
 
 export interface Rule {
   /** As the user wrote it. */
@@ -197,11 +198,14 @@ function fitsLiterally(glob: string, path: string): boolean {
  * folder in it is that name anywhere in the project, as in `.gitignore`.
  */
 export function matchesPath(pattern: string, spelled: string, anchors: Anchors): boolean {
-  const path = spelled.normalize().toLowerCase();
+  const folded = foldName(spelled);
   const isPlain = pattern.search(ONE_CHARACTER) < 0;
-  return globsOf(atAnyDepth(pattern), anchors)
-    .map((glob) => glob.toLowerCase())
-    .some((glob) => fitsLiterally(glob, path) || (!isPlain && fitsGlob(glob, path, true)));
+  // Folding makes two letters of `ß`, which `?` must take for one.
+  const fitsWildcards = (glob: string) =>
+    fitsGlob(glob.toLowerCase(), spelled.normalize().toLowerCase(), true);
+  return globsOf(atAnyDepth(pattern), anchors).some(
+    (glob) => fitsLiterally(foldName(glob), folded) || (!isPlain && fitsWildcards(glob)),
+  );
 }
 
 /** Whether an allow rule covers a path. Here a lone `*` in a pattern with a folder stays in that folder. */

@@ -1,5 +1,6 @@
 // The files that usually hold secrets. Names are compared without case, because the default macOS file system ignores it.
 
+import { foldName } from "../core/text.ts";
 import { wildcardTest } from "./rules.ts";
 
 const globs = (...lists: string[]) => lists.join(" ").split(" ");
@@ -32,11 +33,11 @@ export const SECRET_PLACES = globs(
 
 /** Whether a text fits any of the globs, without case. One regular expression for them all would take milliseconds to compile. */
 export function anyGlob(list: readonly string[]): (text: string) => boolean {
-  const lower = list.map((glob) => glob.toLowerCase());
+  const lower = list.map(foldName);
   const exact = new Set(lower);
   const wild = lower.filter((glob) => glob.includes("*")).map(wildcardTest);
   return (given) => {
-    const text = given.toLowerCase();
+    const text = foldName(given);
     return exact.has(text) || wild.some((fits) => fits(text));
   };
 }
@@ -45,7 +46,7 @@ const isSecretName = anyGlob(SECRET_NAMES);
 const isSampleName = anyGlob(SAMPLE_NAMES);
 
 function isSecretPlace(path: string): boolean {
-  const lower = `${path.toLowerCase()}/`;
+  const lower = `${foldName(path)}/`;
   if (lower.startsWith("/proc/") && lower.endsWith("/environ/")) return true;
   return lower.includes("/.") && SECRET_PLACES.some((place) => lower.includes(`/${place}/`));
 }

@@ -1,3 +1,4 @@
+import { foldName } from "../core/text.ts";
 import type { AgentPolicy } from "./policy.ts";
 import { namesTool, pathGlobs, wildcardTest } from "./rules.ts";
 import { anyGlob, SAMPLE_NAMES, SECRET_NAMES, SECRET_PLACES } from "./secret-files.ts";
@@ -35,7 +36,7 @@ export function unreadable({ mode, rules, places }: AgentPolicy): PathClass[] {
 
 function testOf({ on, globs, hides }: PathClass): (text: string) => boolean {
   if (on === "name") return anyGlob(globs);
-  const fold = (text: string) => (hides ? text.toLowerCase() : text);
+  const fold = (text: string) => (hides ? foldName(text) : text.normalize());
   const withBelow = globs.map((glob) => wildcardTest(fold(`${glob}/*`)));
   return (path) => withBelow.some((matches) => matches(fold(`${path}/`)));
 }

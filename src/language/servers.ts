@@ -2,10 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { delimiter, dirname, extname, isAbsolute, join, resolve } from "node:path";
-import { isExecutable, readText, realPath } from "../core/files.ts";
+import { isExecutable, readableNames, readText, realPath } from "../core/files.ts";
 import { ancestors, isInside } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
-import { namesIn } from "../workspace/host.ts";
 
 /** A server as the settings declare it. */
 export interface ServerDeclaration {
@@ -155,7 +154,7 @@ function installedCommand({ commands }: Language, folders: string[], project: st
 
 function sitePackages(environment: string): string[] {
   const lib = join(environment, "lib");
-  return namesIn(lib).map((version) => join(lib, version, "site-packages"));
+  return readableNames(lib).map((version) => join(lib, version, "site-packages"));
 }
 
 /** How to start this language's server for the files in `folder`, if it is installed. */

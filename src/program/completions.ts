@@ -64,7 +64,11 @@ ${handler}() {
   found=(\${(f)"$("$words[1]" ${query} "\${(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( $#found )); then compadd -- $found; else _files; fi
 }
+# macOS starts zsh without its completion system.
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i }
 compdef ${handler} ${head}
+# Saved in a folder of fpath, this file runs at the first Tab, and must answer it.
+[[ $zsh_eval_context[-1] != loadautofunc ]] || ${handler}
 `,
     fish: `function ${handler}
   set -l words (commandline -opc)

@@ -30,7 +30,8 @@ function placesOf(project: Project, { addDir = [] }: AgentRunOptions): Places {
     home: realPath(homeFolder(env)),
     project: root,
     additional: additional.map((path) => locateSetting(path, project)),
-    scratch: [tempFolder(env)],
+    // macOS always sets TMPDIR, and commands go on writing to /tmp.
+    scratch: [tempFolder(env), ...(process.platform === "darwin" ? [realPath("/tmp")] : [])],
     own: [...new Set(Object.values(belayFolders(env)).map((folder) => realPath(folder)))],
     memory: [...memoryFolders({ root, env }), skillDataFolder(env)].map(unfollowed),
     skills: [userSkillsFolder(env), pluginsFolder(env), unpackedFolder(env)].map(unfollowed),

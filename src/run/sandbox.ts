@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { CLIError, messageOf } from "../core/errors.ts";
-import { makeFolder, realPath } from "../core/files.ts";
+import { makeFolder, readableNames, realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, isInside, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { packageFile } from "../core/package.ts";
@@ -10,7 +10,6 @@ import type { AgentPolicy } from "../gate/policy.ts";
 import { absolutePatterns, matchesPath, namesTool, pathGlobs, wildcardTest } from "../gate/rules.ts";
 import { locateSetting, userSkillsFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
-import { namesIn } from "../workspace/host.ts";
 import type { Confinement, PathRules } from "../workspace/sandbox/confinement.ts";
 import type { OpenSandbox } from "../workspace/sandbox/workspace.ts";
 
@@ -18,7 +17,9 @@ import type { OpenSandbox } from "../workspace/sandbox/workspace.ts";
 const GUARDED_IN_PROJECT = "belay.yaml .claude .agents .mcp.json .vscode .idea .husky .gitmodules".split(" ");
 
 const SEALED_IN_HOME =
-  ".bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .gitconfig .config/git".split(" ");
+  ".bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .zlogin .zlogout .gitconfig .config/git".split(
+    " ",
+  );
 
 const CREDENTIALS = (
   ".ssh .aws .azure .gnupg .kube .netrc .npmrc .pypirc .git-credentials .config/gh .config/gcloud .docker/config.json " +
@@ -90,7 +91,7 @@ function meetsRule(host: string, { rules }: AgentPolicy): boolean {
 function guardedIn(root: string): string[] {
   const worktrees = join(root, WORKTREES);
   const own = dirname(worktrees);
-  const ofBelay = existsSync(worktrees) ? namesIn(own).map((name) => join(own, name)) : [own];
+  const ofBelay = existsSync(worktrees) ? readableNames(own).map((name) => join(own, name)) : [own];
   const paths = [...ofBelay, ...GUARDED_IN_PROJECT.map((name) => join(root, name))];
   // A project may hold the very Belay that confines it.
   paths.push(packageFile("dist"), process.execPath);

@@ -1,14 +1,5 @@
-import {
-  closeSync,
-  lstatSync,
-  openSync,
-  readdirSync,
-  readSync,
-  rmdirSync,
-  statSync,
-  unlinkSync,
-} from "node:fs";
-import { ifExists } from "../core/files.ts";
+import { closeSync, lstatSync, openSync, readSync, rmdirSync, statSync, unlinkSync } from "node:fs";
+import { ifExists, readableNames } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { runProcess } from "../core/process/run.ts";
@@ -58,15 +49,6 @@ export function release(chunk: Buffer): void {
   if (chunk.length === memory.byteLength) memory.transfer?.(0);
 }
 
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    // Whatever stops this listing stops the shell's too.
-    return [];
-  }
-}
-
 const COMMAND_VARIABLE = "BELAY_COMMAND";
 
 /** Holds the PATH on which to find Bash itself, once a line has changed PATH for the lines after it. */
@@ -105,7 +87,8 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
       return { kind, size: stats.size, modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
     },
     read: readChunks,
-    namesIn,
+    // Whatever stops this listing stops the shell's too.
+    namesIn: readableNames,
     write: async (path, content, mode) => writeWhole(path, content, mode),
     remove: async (path) => (lstatSync(path).isDirectory() ? rmdirSync(path) : unlinkSync(path)),
     listFiles: async (folder, visit, signal, ignored) =>

@@ -31,9 +31,12 @@ async function expectHidden(place, commands, flags = []) {
 test("a search runs unasked, and leaves out secret and denied files", async () => {
   const place = await repository(FILES);
   symlinkSync(".env", place.path("innocent.txt"));
+  symlinkSync("../private", place.path("src/door"));
+  symlinkSync("../innocent.txt", place.path("src/chain"));
   const results = await expectHidden(
     place,
     lines`
+      cat $(echo src/app.js src/chain) $(echo src/do)or/pay.txt
       grep -rn needle .
       grep -R needle
       egrep -rh --include='*' needle "$PWD"

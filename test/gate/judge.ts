@@ -1,11 +1,10 @@
 import { BELAY } from "../../src/commands/belay.ts";
-import { realPath } from "../../src/core/files.ts";
+import { readableNames, realPath } from "../../src/core/files.ts";
 import { worstEffect } from "../../src/gate/action.ts";
 import { decide } from "../../src/gate/decide.ts";
 import { parseRule } from "../../src/gate/rules.ts";
 import { analyseShell } from "../../src/gate/shell/analyse.ts";
 import { personOnlyTest } from "../../src/program/person-only.ts";
-import { namesIn } from "../../src/workspace/host.ts";
 
 const isPersonOnly = personOnlyTest(BELAY);
 
@@ -37,7 +36,7 @@ export function shellAction(line, { project, home } = NOWHERE) {
     kind: "shell",
     tool: "Bash",
     line,
-    parts: analyseShell(line, { cwd: project, home, namesIn, isPersonOnly }),
+    parts: analyseShell(line, { cwd: project, home, namesIn: readableNames, isPersonOnly }),
   };
 }
 

@@ -9,7 +9,7 @@ const ASK = {
   // Zsh completes only in a line editor, so this drives one on a pseudo-terminal.
   zsh: `zsh -f -c '
     zmodload zsh/zpty; zpty editor zsh -f -i
-    zpty -w editor "autoload compinit; compinit -u -D; source <(pager completions zsh)"
+    zpty -w editor "source <(pager completions zsh)"
     zpty -w editor "compadd() { shift; print -l -- \\$@ > found }; note() { _main_complete; : > done }; zle -C note complete-word note; bindkey ^I note"
     zpty -w -n editor "$LINE$(printf "\\t")"
     until [[ -e done ]] || (( SECONDS > 30 )); do zpty -r -t editor > /dev/null; sleep 0.05; done

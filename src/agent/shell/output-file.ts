@@ -1,8 +1,8 @@
 import { appendFileSync, lstatSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { readableNames } from "../../core/files.ts";
 import { tempFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
-import { namesIn } from "../../workspace/host.ts";
 
 const PREFIX = "belay-output-";
 
@@ -10,7 +10,7 @@ const PREFIX = "belay-output-";
 const KEPT_MS = 3 * 24 * 3600_000;
 
 function removeOld(temp: string): void {
-  for (const name of namesIn(temp).filter((each) => each.startsWith(PREFIX))) {
+  for (const name of readableNames(temp).filter((each) => each.startsWith(PREFIX))) {
     const path = join(temp, name);
     const stats = lstatSync(path, { throwIfNoEntry: false });
     const isOld =

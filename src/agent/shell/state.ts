@@ -47,8 +47,8 @@ trap '{ belay_save; } 2> /dev/null' EXIT`;
 /** Python's `activate` defines this function, which is gone by the next line, while what it should undo lasts. */
 const DEACTIVATE = `
 [ -z "$VIRTUAL_ENV" ] || deactivate() {
-  local path=:$PATH:
-  while [[ $path == *":$VIRTUAL_ENV/bin:"* ]]; do path=\${path/":$VIRTUAL_ENV/bin:"/:}; done
+  local path=:$PATH: entry=:$VIRTUAL_ENV/bin:
+  while [[ $path == *"$entry"* ]]; do path=\${path%%"$entry"*}:\${path#*"$entry"}; done
   path=\${path#:}
   PATH=\${path%:}
   unset VIRTUAL_ENV VIRTUAL_ENV_PROMPT

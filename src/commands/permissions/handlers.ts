@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import type { SurveyPlace } from "../../agent/shell/survey/place.ts";
 import { surveyLine } from "../../agent/shell/survey/survey.ts";
 import { UsageError } from "../../core/errors.ts";
+import { readableNames } from "../../core/files.ts";
 import { homeFolder } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
 import { pipedText } from "../../core/formats/encoding.ts";
@@ -22,7 +23,6 @@ import { modeOfFlags, policyOf } from "../../project/policy.ts";
 import { openProject, warnIfUntrusted } from "../../project/project.ts";
 import { sandboxProgram } from "../../run/sandbox.ts";
 import { wantsSandbox } from "../../run/shell-place.ts";
-import { namesIn } from "../../workspace/host.ts";
 import { trustFlag } from "../person.ts";
 import type { PolicyFlags } from "./options.ts";
 
@@ -133,7 +133,7 @@ export async function check(inv: Invocation, line: string | undefined, belay: Pr
   const where = {
     cwd: project.cwd,
     home: homeFolder(inv.env),
-    namesIn: remembering(namesIn),
+    namesIn: remembering(readableNames),
     isPersonOnly: personOnlyTest(belay),
   };
   const settled = isOffered(allowedTools, "Bash") ? undefined : deny("--allowed-tools leaves out Bash");

@@ -44,7 +44,8 @@ function statusOf(pid: number) {
 type Whereabouts = Required<Pick<ProcessMark, "boot" | "namespace" | "host">>;
 
 function findWhereabouts(): Whereabouts {
-  if (!IS_LINUX) return { boot: os().hostname(), namespace: process.platform, host: os().hostname() };
+  if (!IS_LINUX)
+    return { boot: String(Math.round(bootTimeMs())), namespace: process.platform, host: os().hostname() };
   // A /proc that was mounted for another namespace describes other processes under our ids.
   const isOurProc = fromProc(() => readlinkSync("/proc/self")) === String(process.pid);
   const namespace = isOurProc ? fromProc(() => readlinkSync("/proc/self/ns/pid")).replace(/\D/g, "") : "";
@@ -72,8 +73,13 @@ export function parseMark(text: string, at = Date.now()): ProcessMark {
 }
 
 /** Whether the mark's id can be looked up from this process. */
-export function isVisible({ boot, namespace }: ProcessMark): boolean {
+export function isVisible({ boot, namespace, host }: ProcessMark): boolean {
   if (boot === undefined) return true;
+  if (!IS_LINUX) {
+    // A Mac takes a new name on each network, so the time at which it started identifies it too.
+    const isSameBoot = Math.abs(Number(boot) - Number(here().boot)) <= CLOCK_SLACK_MS;
+    return namespace === here().namespace && (host === here().host || isSameBoot);
+  }
   // With no /proc at all, there is nothing but the id to go by.
   const isKnown = namespace !== "" || boot === "";
   return isKnown && boot === here().boot && namespace === here().namespace;

@@ -38,7 +38,7 @@ export const DATA_RULES: BlockRule[] = [
       {
         command: starts("find|fd|locate"),
         with: /id_(rsa|ed25519)|\.pem\b|credentials/,
-        touches: /^\/((home|Users)(\/[^/\n]+)?|root)?$/m,
+        touches: /^\/((home|users)(\/[^/\n]+)?|root)?$/m,
       },
       { command: starts("security (find-\\w+-password|dump-keychain)", "secret-tool (lookup|search)") },
       { command: starts("gh auth token", "git credential(-\\w+)? (fill|get)", "gcloud auth print-[\\w-]+") },

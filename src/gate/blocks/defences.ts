@@ -101,8 +101,8 @@ export const DEFENCE_RULES: BlockRule[] = [
           "launchctl (load|bootstrap|submit)",
         ),
       },
-      { writes: /^\/etc\/cron|\/(systemd\/(user|system)|Launch(Agents|Daemons)|autostart|\.git\/hooks)\//m },
-      { writes: /\/\.(bashrc|bash_profile|profile|zshrc|zshenv|zprofile)$/m },
+      { writes: /^\/etc\/cron|\/(systemd\/(user|system)|launch(agents|daemons)|autostart|\.git\/hooks)\//m },
+      { writes: /\/\.(bashrc|bash_profile|profile|zshrc|zshenv|zprofile|zlogin|zlogout)$/m },
     ],
   },
   {

@@ -14,7 +14,7 @@ export interface Facts {
   earlier: string[];
   /** The name of the file that it runs, if any. */
   script: string;
-  /** Every path that it names, and those that it writes, one a line. */
+  /** Every path that it names, and those that it writes, one a line and in lower case. */
   touches: string;
   writes: string;
   onlyReads: boolean;

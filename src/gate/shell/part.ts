@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import { isInside } from "../../core/folders.ts";
-import { oneLine } from "../../core/text.ts";
+import { foldName, oneLine } from "../../core/text.ts";
 import type { CommandEffect, NamedBlock, Need, ShellPart } from "../action.ts";
 import { blocksMet } from "../blocks/match.ts";
 import { claimOf } from "./claims.ts";
@@ -161,6 +161,9 @@ function gistWords(words: ShellWord[]): string[] {
   return [program, ...withoutText(program, args)];
 }
 
+/** As block rules write them: without case, and without the `/private` in which macOS keeps `/etc` and `/var`. */
+const asRuled = (paths: string[]) => foldName(paths.join("\n")).replace(/^\/private(?=\/(etc|var)\b)/gm, "");
+
 function blocksOf(
   command: SimpleCommand,
   part: ShellPart,
@@ -176,8 +179,8 @@ function blocksOf(
     fed: fedTo(command),
     earlier,
     script: basename(part.scripts.at(-1) ?? ""),
-    touches: [...part.reads, ...part.lists, ...part.writes].join("\n"),
-    writes: part.writes.join("\n"),
+    touches: asRuled([...part.reads, ...part.lists, ...part.writes]),
+    writes: asRuled(part.writes),
     onlyReads: part.effect === "read",
     inProject: part.effect === "destructive" && destroysOnlyBelow(command.words, scope),
   });

@@ -1,6 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { ancestors } from "../../core/folders.ts";
-import { escapeRegExp } from "../../core/text.ts";
+import { escapeRegExp, foldName } from "../../core/text.ts";
 import type { PersonOnlyTest } from "../policy.ts";
 import { KNOWN_FOLDER, type ShellWord } from "./words.ts";
 
@@ -63,11 +63,15 @@ export class ShellScope {
     return [...new Set(paths.map(tidy))];
   }
 
-  /** Whether a word names something. Undefined where the files cannot be seen. */
+  /** Whether a word names something, on a disk that ignores case. Undefined where the files cannot be seen. */
   exists(word: string, folders = this.folders): boolean | undefined {
     const { namesIn } = this.where;
     if (!namesIn || this.lost) return undefined;
-    return this.locate(word, folders).some((path) => namesIn(dirname(path)).includes(basename(path)));
+    return this.locate(word, folders).some((path) =>
+      namesIn(dirname(path))
+        .map(foldName)
+        .includes(foldName(basename(path))),
+    );
   }
 
   /** Whether a word is known to name a folder with something in it. */

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { CLIError, messageOf, UsageError } from "../../core/errors.ts";
-import { ifExists } from "../../core/files.ts";
+import { ifExists, realPath } from "../../core/files.ts";
 import { checkoutOf, homeFolder } from "../../core/folders.ts";
 import { damagedError, readRecord } from "../../core/formats/records.ts";
 import { withLock } from "../../core/lock.ts";
@@ -75,7 +75,7 @@ function draftShare(
     created_at: new Date().toISOString(),
     session_id: sessionId,
     // A home folder is named after its user.
-    project: site.root === homeFolder(site.env) ? "~" : line(basename(site.root)),
+    project: site.root === realPath(homeFolder(site.env)) ? "~" : line(basename(site.root)),
     model: line(chosen.origin.model),
     provider: line(chosen.origin.provider),
     title: line(title) || line(chosen.user, MAX_DEFAULT_TITLE_LENGTH) || "Untitled",

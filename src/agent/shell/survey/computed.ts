@@ -19,13 +19,28 @@ const asPattern = (glob: string) =>
     .join("*");
 
 function caseFor({ on, globs, hides }: PathClass): string {
-  const patterns = globs.map((glob) => asPattern(on === "name" ? glob : `${glob}/*`));
+  // A Mac's disk takes an accent as one character or as two.
+  const spellings = new Set(globs.flatMap((glob) => [glob, glob.normalize("NFD")]));
+  const patterns = [...spellings].map((glob) => asPattern(on === "name" ? glob : `${glob}/*`));
   const subject = on === "name" ? `"\${1##*/}"` : '"$1/"';
   return `  case ${subject} in ${patterns.join(" | ")}) return ${hides ? 0 : 1} ;; esac`;
 }
 
 /** These rewrite each file that they are given, and stop at one that is not a regular file. */
 const EDITS_IN_PLACE = /^((sed|yq) (.* )?(-[a-zA-Z]*i|--in-?place)|g?awk (.* )?-i ?inplace|gzip )/;
+
+/** Sets `real` to where an absolute path leads, and changes folder on the way. macOS before 13 has no `realpath`. */
+const FOLLOW_LINKS = `follow() {
+  real=$1
+  if [[ -d $real ]]; then
+    cd -P "$real" && real=$PWD
+    return
+  fi
+  while cd -P "\${real%/*}/" && real=\${PWD%/}/\${real##*/} && [[ -L $real ]]; do
+    real=$(readlink "$real") || return
+    [[ $real == /* ]] || real=$PWD/$real
+  done
+}`;
 
 /**
  * Takes the place of the first word that was computed, and a command. Runs it with `/dev/null` for each hidden file, or
@@ -36,9 +51,11 @@ is_hidden() {
 ${classes.map(caseFor).join("\n")}
   return 1
 }
+${FOLLOW_LINKS}
 first=$1
 shift
 words=("$@")
+start=$PWD
 here=$(pwd -P)
 if is_hidden "$here/-"; then
   echo "[Not run in a folder that is secret or denied: $here]" >&2
@@ -51,8 +68,8 @@ for ((index = first; index < $#; index++)); do
   [[ -e $word ]] || continue
   path=\${word#./}
   [[ $path == /* ]] || path=$here/$path
-  real=$path
-  [[ -L $path || $path == */../* || $path == */./* ]] && real=$(realpath "$path")
+  follow "$path" 2> /dev/null
+  cd "$start" || exit
   if is_hidden "$path" || is_hidden "$real"; then
     echo "[Left out, as secret or denied: $word]" >&2
     ${edits ? "unset 'words[index]'" : "words[index]=/dev/null"}
