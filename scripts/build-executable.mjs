@@ -1,53 +1,45 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { PATCHES, SHARED } from "./options.mjs";
+import { assignPacks, linkPack } from "./packs.mjs";
 import { patch } from "./patch.mjs";
 import precompile from "./precompile.cjs";
 import runPack from "./run-pack.cjs";
-import { chunksOf, MAP_OPTIONS, sectionOf } from "./source-maps.mjs";
+import { chunksOf, MAP_OPTIONS, sectionOf, withMapComment } from "./source-maps.mjs";
 import { WIDTH_PATCHES } from "./width-patches.mjs";
 
-const { ARCHIVE, PACK_INDEX, LAZY, compiledName } = runPack;
-
-/**
- * The code that is precompiled. Each list, with all that it imports, becomes one pack, and the other chunks go into the
- * archive. V8 reads the whole of a pack's compiled code, so one pack of everything would make a run start a third slower.
- */
-const PACKS = {
-  start: ["src/main.ts"],
-  agent: ["src/commands/agent/handlers.ts"],
-  frame: ["src/commands/agent/interface.ts"],
-  interface: ["src/faces/tui/start.ts"],
-};
+const { ARCHIVE, PACK_INDEX, LAZY, PARAMETERS, compiledName } = runPack;
 
 const STARTED_BY_NODE = ["shim.cjs", "worker.cjs"];
 
 /** An import of names from one of Node's modules that take long to load. */
 const SLOW_BUILTIN =
-  /^(import \{[^}]*\} from ")node:(?=(child_process|crypto|os|readline|v8|worker_threads|zlib)")/gm;
+  /^(import \{[^}]*\} from ")node:(?=(child_process|crypto|http|os|readline|v8|worker_threads|zlib)")/gm;
 
 const CHUNK_IMPORT = /\bimport(?=\("(\.\/|node:)[^"]+"\))/g;
 
-/** Converts a chunk to CommonJS, which Node starts much faster. esbuild splits only ES modules. */
-async function toCommonJs({ name, code, map }) {
-  // Each replacement is as long as what it replaces, so the map stays true.
-  const source = code.replace(CHUNK_IMPORT, "$$later").replace(SLOW_BUILTIN, `$1${LAZY}`);
-  const mapComment = map
-    ? `//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString("base64")}`
-    : "";
-  const result = await transform(source + mapComment, {
-    ...(map && MAP_OPTIONS),
-    format: "cjs",
-    target: SHARED.target,
-    minify: true,
-    banner: '"use strict";',
-    define: { "import.meta.dirname": "__dirname", $later: "require.later" },
-  });
-  return { name, code: result.code, map: result.map || undefined };
+/** esbuild splits only ES modules, and Node starts CommonJS much faster. */
+const COMMON_JS = {
+  format: "cjs",
+  target: SHARED.target,
+  minify: true,
+  define: { "import.meta.dirname": "__dirname", $later: "require.later" },
+};
+
+/** Has a chunk's lazy and slow imports go through run-pack.cjs. Each replacement keeps the length, so the map stays true. */
+const throughLoader = (chunk) => ({
+  ...chunk,
+  code: chunk.code.replace(CHUNK_IMPORT, "$$later").replace(SLOW_BUILTIN, `$1${LAZY}`),
+});
+
+async function toCommonJs(chunk) {
+  const options = { ...COMMON_JS, ...(chunk.map && MAP_OPTIONS), banner: '"use strict";' };
+  const { code, map } = await transform(withMapComment(chunk), options);
+  return { name: chunk.name, code, map: map || undefined };
 }
 
 /** Whether code still has an `import()`, which only a file that Node loads itself can run. */
@@ -63,47 +55,17 @@ const unbundledApart = {
   },
 };
 
-/** The chunk that an `import()` of a source file leads to, or else the one that holds its code. */
-function chunkOf(source, outputs) {
-  const paths = Object.keys(outputs);
-  const chunk =
-    paths.find((path) => outputs[path].entryPoint === source) ??
-    paths.find((path) => source in outputs[path].inputs);
-  if (!chunk) throw new Error(`PACKS names ${source}, which is not in the executable.`);
-  return chunk;
-}
-
-/** The pack of each chunk that is in one, by the chunk's file name. */
-function assignPacks(outputs) {
-  const packs = new Map();
-  function add(path, pack) {
-    if (packs.has(basename(path))) return;
-    packs.set(basename(path), pack);
-    for (const each of outputs[path].imports)
-      if (each.kind === "import-statement" && !each.external) add(each.path, pack);
-  }
-  for (const [pack, sources] of Object.entries(PACKS))
-    for (const source of sources) add(chunkOf(source, outputs), pack);
-  return packs;
-}
-
-/** Writes a pack's chunks as functions, and beside them V8's compiled code. Returns the sections of its map. */
-function writePack(pack, chunks) {
-  const importing = chunks.find(({ code }) => importsLazily(code));
-  if (importing)
+/** Writes a pack as one function, and beside it V8's compiled code. Returns the one section of its map. */
+async function writePack(pack, chunks) {
+  const linked = await linkPack(chunks, COMMON_JS);
+  if (importsLazily(linked.code))
     throw new Error(
-      `${importing.name} has an import() that precompiled code cannot run. Use importUnbundled.`,
+      `The pack ${pack} has an import() that precompiled code cannot run. Use importUnbundled.`,
     );
-  const lines = ["({"];
-  const sections = chunks.map((chunk) => {
-    const start = lines.push(`"${chunk.name}"(module, require, __dirname, __filename) {`);
-    lines.push(...`${chunk.code}},`.split("\n"));
-    return sectionOf(chunk, start);
-  });
-  const source = [...lines, "})"].join("\n");
+  const source = `(function (${PARAMETERS}) { "use strict";\n${linked.code}})`;
   writeFileSync(`dist/cli/${pack}.pack.js`, source);
   precompile(pack, source, `dist/cli/${compiledName(pack)}`);
-  return sections;
+  return sectionOf(linked, 1);
 }
 
 /** Writes the archive, and the index of each chunk's place in it. Hundreds of small files would take four times the space. */
@@ -129,7 +91,7 @@ function writeOwnFile({ name, code }) {
 function writeLoader(packs) {
   writeFileSync(`dist/cli/${PACK_INDEX}`, JSON.stringify(Object.fromEntries(packs)));
   for (const file of ["run-pack.cjs", "precompile.cjs"]) copyFileSync(`scripts/${file}`, `dist/cli/${file}`);
-  const main = '#!/usr/bin/env node\nrequire("./cli/run-pack.cjs")("./main.cjs");\n';
+  const main = '#!/usr/bin/env node\nrequire("./cli/run-pack.cjs")("./main.cjs").main();\n';
   writeFileSync("dist/main.cjs", main, { mode: 0o755 });
 }
 
@@ -171,18 +133,17 @@ async function bundle() {
 /** Builds dist/main.cjs and dist/cli. Returns the sections of each file's map, for `writeSourceMaps`. */
 export async function buildExecutable() {
   const result = await bundle();
-  const chunks = await Promise.all(chunksOf(result).map(toCommonJs));
+  const chunks = chunksOf(result).map(throughLoader);
   const packs = assignPacks(result.metafile.outputs);
-  const unpacked = chunks.filter(({ name }) => !packs.has(name));
+  const unpacked = await Promise.all(chunks.filter(({ name }) => !packs.has(name)).map(toCommonJs));
   const needsOwnFile = ({ name, code }) => STARTED_BY_NODE.includes(name) || importsLazily(code);
 
   mkdirSync("dist/cli", { recursive: true });
   const sections = {};
-  for (const pack of Object.keys(PACKS))
-    sections[`cli/${pack}.pack.js`] = writePack(
-      pack,
-      chunks.filter(({ name }) => packs.get(name) === pack),
-    );
+  for (const pack of new Set(packs.values())) {
+    const members = chunks.filter(({ name }) => packs.get(name) === pack);
+    sections[`cli/${pack}.pack.js`] = [await writePack(pack, members)];
+  }
   for (const chunk of unpacked) if (chunk.map) sections[`cli/${chunk.name}`] = [sectionOf(chunk)];
   for (const chunk of unpacked.filter(needsOwnFile)) writeOwnFile(chunk);
   writeArchive(unpacked.filter((chunk) => !needsOwnFile(chunk)));

@@ -16,7 +16,9 @@ function sourcePlace(indexMap, line, column) {
   if (!section) return undefined;
   const entry = new SourceMap(section.map).findEntry(line - 1 - section.offset.line, column - 1);
   const file = entry.originalSource?.replace(/^(\.\.\/)+/, "");
-  return file && `${file}:${entry.originalLine + 1}:${entry.originalColumn + 1}`;
+  return file?.startsWith("src/")
+    ? `${file}:${entry.originalLine + 1}:${entry.originalColumn + 1}`
+    : undefined;
 }
 
 function mapTrace(trace) {

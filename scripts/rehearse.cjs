@@ -17,4 +17,4 @@ http.request = () => {
 };
 
 process.argv.splice(2, 1, "-m", "sonnet", "-p", "Hello");
-runPack("./main.cjs");
+runPack("./main.cjs").main();

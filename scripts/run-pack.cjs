@@ -9,8 +9,11 @@ const PACK_INDEX = "packs.json";
 /** Before a module's name, this means that it is loaded only when one of its exports is read. */
 const LAZY = "lazy:";
 
+/** What the code of a pack or of an archived chunk is given. */
+const PARAMETERS = ["module", "require", "__dirname", "__filename"];
+
 const packs = {};
-const modules = {};
+const modules = Object.create(null);
 let packIndex;
 let archiveIndex;
 let archive;
@@ -42,64 +45,64 @@ function withoutCompiledCode() {
   return rehearsed;
 }
 
-/** A chunk's function from a pack, whose chunks are compiled together and ahead of time. */
-function fromPack(name, pack) {
-  if (!packs[pack]) {
-    const filename = `${__dirname}/${pack}.pack.js`;
-    const source = readFileSync(filename, "utf8");
-    const options = rehearsed
-      ? { filename: `dist/cli/${pack}.pack.js` }
-      : { filename, cachedData: compiledCode(pack, source) };
-    const script = new Script(source, options);
-    rehearsed?.set(pack, script);
-    packs[pack] = script.runInThisContext();
-  }
-  return packs[pack][name];
+/** Runs the code of a pack or a chunk, and returns its exports. */
+function run(code) {
+  const module = { exports: {} };
+  code(module, load, __dirname, __filename);
+  return module.exports;
 }
 
-/** A chunk's function from the archive, whose chunks are compressed one by one. */
-function fromArchive(name, [position, length]) {
+/** A pack's code, which was compiled ahead of time. */
+function packCode(pack) {
+  const filename = `${__dirname}/${pack}.pack.js`;
+  const source = readFileSync(filename, "utf8");
+  const options = rehearsed
+    ? { filename: `dist/cli/${pack}.pack.js` }
+    : { filename, cachedData: compiledCode(pack, source) };
+  const script = new Script(source, options);
+  rehearsed?.set(pack, script);
+  return script.runInThisContext();
+}
+
+/** A chunk's code from the archive, whose chunks are compressed one by one. */
+function archivedCode(name, [position, length]) {
   archive ??= openSync(`${__dirname}/${ARCHIVE}.bin`);
   const compressed = Buffer.allocUnsafe(length);
   readSync(archive, compressed, 0, length, position);
   const source = String(require("node:zlib").inflateRawSync(compressed));
-  const parameters = ["module", "require", "__dirname", "__filename"];
-  return compileFunction(source, parameters, { filename: `${__dirname}/${name}` });
+  return compileFunction(source, PARAMETERS, { filename: `${__dirname}/${name}` });
 }
 
-/** A chunk's function, or undefined if it is a file of its own. */
-function findChunk(name) {
+/** The exports of a chunk, which is in a pack, in the archive or a file of its own. */
+function exportsOf(name) {
   packIndex ??= readIndex(PACK_INDEX);
-  if (packIndex[name]) return fromPack(name, packIndex[name]);
-  archiveIndex ??= readIndex(`${ARCHIVE}.json`);
-  return archiveIndex[name] && fromArchive(name, archiveIndex[name]);
-}
-
-function runChunk(name, chunk) {
-  modules[name] = { exports: {} };
-  try {
-    chunk(modules[name], load, __dirname, __filename);
-  } catch (error) {
-    // As with `require`, the next attempt must fail too, and not get half a module.
-    delete modules[name];
-    throw error;
+  const pack = packIndex[name];
+  if (pack) {
+    packs[pack] ??= run(packCode(pack));
+    return packs[pack].chunks[name]();
   }
-  return modules[name].exports;
+  archiveIndex ??= readIndex(`${ARCHIVE}.json`);
+  return archiveIndex[name] ? run(archivedCode(name, archiveIndex[name])) : require(`./${name}`);
 }
 
-const lazyModule = (name) => new Proxy({}, { get: (_, key) => require(name)[key] });
+const lazyModule = (name) => new Proxy({}, { get: (_, key) => load(name)[key] });
 
 /** Returns the exports of a chunk, which runs once, or of any other module. */
 function load(specifier) {
   if (specifier.startsWith(LAZY)) return lazyModule(specifier.slice(LAZY.length));
-  if (!specifier.startsWith("./")) return require(specifier);
-  const name = specifier.slice(2);
-  if (modules[name]) return modules[name].exports;
-  const chunk = findChunk(name);
-  return chunk ? runChunk(name, chunk) : require(specifier);
+  modules[specifier] ??= specifier.startsWith("./") ? exportsOf(specifier.slice(2)) : require(specifier);
+  return modules[specifier];
 }
 
 /** What the build turns an `import()` of a chunk into. */
 const later = (specifier) => Promise.resolve(specifier).then(load);
 
-module.exports = Object.assign(load, { later, ARCHIVE, PACK_INDEX, LAZY, compiledName, withoutCompiledCode });
+module.exports = Object.assign(load, {
+  later,
+  ARCHIVE,
+  PACK_INDEX,
+  LAZY,
+  PARAMETERS,
+  compiledName,
+  withoutCompiledCode,
+});

@@ -10,14 +10,21 @@ export const MAP_OPTIONS = { sourcemap: "external", sourcesContent: false };
 export function chunksOf({ outputFiles, metafile }) {
   const texts = new Map(outputFiles.map(({ path, text }) => [path, text]));
   const chunks = Object.entries(metafile.outputs).filter(([path]) => !path.endsWith(".map"));
-  return chunks.map(([path, { inputs }]) => ({
+  return chunks.map(([path, { inputs, exports }]) => ({
     name: basename(path),
     code: texts.get(resolve(path)),
+    exports,
     map: Object.keys(inputs).some((input) => input.startsWith("src/"))
       ? texts.get(resolve(`${path}.map`))
       : undefined,
   }));
 }
+
+/** A chunk's code as esbuild takes it in again, so that the next map also leads to the source. */
+export const withMapComment = ({ code, map }) =>
+  map
+    ? `${code}//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString("base64")}`
+    : code;
 
 const NO_MAP = '{ "version": 3, "sources": [], "names": [], "mappings": "" }';
 

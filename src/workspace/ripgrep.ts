@@ -7,6 +7,7 @@ import { CLIError } from "../core/errors.ts";
 import { bytesAt, realPath } from "../core/files.ts";
 import { encodingOf, looseText } from "../core/formats/encoding.ts";
 import { runProcess } from "../core/process/run.ts";
+import { importUnbundled } from "../core/unbundled.ts";
 import { fileFilter, ignoreFlags } from "./globs.ts";
 import {
   type IgnoredFiles,
@@ -36,7 +37,10 @@ function complaintOf(stderr: string): string {
   return stderr.includes("--multiline") ? `${complaint}. Set multiline to match across lines.` : complaint;
 }
 
-export const ripgrepPath = async () => (await import("@vscode/ripgrep")).rgPath;
+export async function ripgrepPath(): Promise<string> {
+  const { rgPath }: typeof import("@vscode/ripgrep") = await importUnbundled("@vscode/ripgrep");
+  return rgPath;
+}
 
 /** False in the single file, whose stand-in for the package has no path. */
 export const isInstalled = async () => Boolean(await ripgrepPath());

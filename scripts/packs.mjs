@@ -1,0 +1,125 @@
+// Groups the executable's chunks into packs, and links each pack into one scope. A pack is what is precompiled.
+
+import { basename, resolve } from "node:path";
+import { build } from "esbuild";
+import { SHARED } from "./options.mjs";
+import runPack from "./run-pack.cjs";
+import { MAP_OPTIONS, withMapComment } from "./source-maps.mjs";
+
+/** What a run loads first, in order. Each is one pack, with all that it imports and that no earlier one has. */
+export const OPENING = {
+  start: "src/main.ts",
+  agent: "src/commands/agent/handlers.ts",
+};
+
+/**
+ * What many runs go on to load. Chunks that the same features import share a pack, because V8 reads the whole of a
+ * pack's compiled code, and all of a pack runs at once. So no feature pays for another.
+ */
+const FEATURES = {
+  frame: "src/commands/agent/interface.ts",
+  interface: "src/faces/tui/start.ts",
+  settings: "src/project/settings/layer.ts",
+  definitions: "src/run/definitions.ts",
+  hooks: "src/run/hooks.ts",
+  mcp: "src/run/tools/mcp.ts",
+  tools: "src/agent/tools/handlers.ts",
+  shell: "src/agent/shell/plan.ts",
+  secrets: "src/agent/secrets/handlers.ts",
+  checkpoints: "src/checkpoints/record/recorder.ts",
+};
+
+/** The chunk that an `import()` of a source file leads to, or else the one that holds its code. */
+function chunkOf(source, outputs) {
+  const paths = Object.keys(outputs);
+  const chunk =
+    paths.find((path) => outputs[path].entryPoint === source) ??
+    paths.find((path) => source in outputs[path].inputs);
+  if (!chunk) throw new Error(`scripts/packs.mjs names ${source}, which is not in the executable.`);
+  return chunk;
+}
+
+/** The file names of a source file's chunk, and of all the chunks that it imports plainly. */
+function chunksNeededBy(source, outputs) {
+  const paths = new Set([chunkOf(source, outputs)]);
+  for (const path of paths)
+    for (const each of outputs[path].imports)
+      if (each.kind === "import-statement" && !each.external) paths.add(each.path);
+  return [...paths].map((path) => basename(path));
+}
+
+/** The pack of each chunk that is in one, by the chunk's file name. */
+export function assignPacks(outputs) {
+  const packs = new Map();
+  for (const [feature, source] of Object.entries(FEATURES))
+    for (const name of chunksNeededBy(source, outputs))
+      packs.set(name, packs.has(name) ? `${packs.get(name)}-${feature}` : feature);
+  for (const [pack, source] of Object.entries(OPENING).reverse())
+    for (const name of chunksNeededBy(source, outputs)) packs.set(name, pack);
+  return packs;
+}
+
+/** The names that these chunks import from a module. */
+function importedNames(specifier, chunks) {
+  const statements = chunks.flatMap(({ code }) => [
+    ...code.matchAll(/^import \{([^}]*)\} from "([^"]+)";/gm),
+  ]);
+  const names = statements
+    .filter(([, , from]) => from === specifier)
+    .flatMap(([, list]) => list.split(",").map((item) => item.trim().split(" ")[0]));
+  return [...new Set(names)].filter((name) => name && name !== "default");
+}
+
+/** Gives esbuild the pack's chunks, and one stand-in for each module outside it, which reads its names once. */
+function linking(chunks) {
+  const byPath = new Map(chunks.map((chunk) => [`./${chunk.name}`, chunk]));
+  return {
+    name: "linking",
+    setup(plugin) {
+      plugin.onResolve({ filter: /./ }, ({ path, kind }) => {
+        if (kind !== "import-statement" || path.startsWith(runPack.LAZY)) return { path, external: true };
+        if (!byPath.has(path)) return { path, namespace: "outside" };
+        return { path: resolve("dist/cli", `${path}.js`), pluginData: byPath.get(path) };
+      });
+      plugin.onLoad({ filter: /./, namespace: "file" }, ({ pluginData }) => ({
+        contents: withMapComment(pluginData),
+      }));
+      plugin.onLoad({ filter: /./, namespace: "outside" }, ({ path }) => ({
+        contents: `const all = require("${path}"); export default all; export const { ${importedNames(path, chunks)} } = all;`,
+      }));
+    },
+  };
+}
+
+/** Source for `chunks`, which holds a function for each chunk that returns its exports. */
+function tableOf(chunks) {
+  const imports = chunks.map(
+    ({ name, exports }, n) =>
+      `import { ${exports.map((key) => `${key} as $${n}_${key}`)} } from "./${name}";`,
+  );
+  const rows = chunks.map(
+    ({ name, exports }, n) => `"${name}": () => ({ ${exports.map((key) => `${key}: $${n}_${key}`)} }),`,
+  );
+  return [...imports, "export const chunks = {", ...rows, "};"].join("\n");
+}
+
+/**
+ * Links chunks into one CommonJS module, in which they call each other directly. Others get copies of their exports,
+ * so no module may assign to an export once it has loaded.
+ */
+export async function linkPack(chunks, options) {
+  const late = chunks.find(({ code }) => /\b__esm\(\{/.test(code));
+  if (late) throw new Error(`${late.name} sets its exports after it has loaded, so it cannot be in a pack.`);
+  const { outputFiles } = await build({
+    ...options,
+    ...MAP_OPTIONS,
+    stdin: { contents: tableOf(chunks) },
+    bundle: true,
+    platform: SHARED.platform,
+    outfile: "dist/cli/pack.js",
+    plugins: [linking(chunks)],
+    write: false,
+  });
+  const [map, code] = outputFiles.map(({ text }) => text);
+  return { code, map };
+}
