@@ -18,7 +18,7 @@ const STARTED_BY_NODE = ["shim.cjs", "worker.cjs"];
 
 /** An import of names from one of Node's modules that take long to load. */
 const SLOW_BUILTIN =
-  /^(import \{[^}]*\} from ")node:(?=(child_process|crypto|http|os|readline|v8|worker_threads|zlib)")/gm;
+  /^(import \{[^}]*\} from ")node:(?=(child_process|crypto|fs\/promises|http|os|readline|v8|worker_threads|zlib)")/gm;
 
 const CHUNK_IMPORT = /\bimport(?=\("(\.\/|node:)[^"]+"\))/g;
 

@@ -1,5 +1,6 @@
 import { CLIError, messageOf } from "../core/errors.ts";
 import type { JsonObject } from "../core/formats/json.ts";
+import { unicodePattern } from "../core/text.ts";
 import { typedText, type UserMessage, withNotes } from "../models/message.ts";
 import type { JournalEntry } from "../sessions/entry.ts";
 import { randomId } from "../sessions/session.ts";
@@ -8,8 +9,17 @@ import { callAside } from "./calls.ts";
 import { hooksOf, objectionOf } from "./hooks/replies.ts";
 import type { Activation } from "./skills.ts";
 
-/** A name, and the rest. The interface reads its own commands by it, so it knows which lines reach a skill. */
-export const SLASH_LINE = /^\/([\p{L}\p{M}\p{N}_-]+(?:[:.][\p{L}\p{M}\p{N}_-]+)*)(?:\s+(.*))?$/su;
+const NAME_PART = String.raw`[\p{L}\p{M}\p{N}_-]+`;
+const SLASH_LINE = unicodePattern(String.raw`^\/(${NAME_PART}(?:[:.]${NAME_PART})*)(?:\s+(.*))?$`, "s");
+
+/** The parts of `/NAME args`. The interface reads its own commands by it, so it knows which lines reach a skill. */
+export function slashLine(text: string): { name?: string; args: string } {
+  const line = text.trim();
+  // Compiling the pattern takes a millisecond, which most runs can save.
+  if (!line.startsWith("/")) return { args: "" };
+  const [, name, args = ""] = SLASH_LINE().exec(line) ?? [];
+  return { name, args };
+}
 
 const HEADING = "[The user starts this skill. Follow it.]";
 const REPORT_HEADING =
@@ -90,7 +100,7 @@ async function complete(activation: Activation, agent: Agent, signal: AbortSigna
 
 /** If a prompt is `/NAME args` and a skill has that name, the skill comes with it. */
 export async function withSkill(agent: Agent, prompt: UserMessage): Promise<PromptEntries> {
-  const [, name, args = ""] = SLASH_LINE.exec(typedText(prompt).trim()) ?? [];
+  const { name, args } = slashLine(typedText(prompt));
   const skills = await agent.skills();
   const skill = name && (await skills.find(name));
   if (!skill) return { entries: [{ type: "message", message: prompt }] };

@@ -3,6 +3,7 @@ import {
   closeSync,
   constants,
   existsSync,
+  lstatSync,
   mkdirSync,
   openSync,
   readFileSync,
@@ -68,20 +69,28 @@ export function spelledOnDisk(folder: string, typed: string): string {
 
 /** Where an absolute path leads once every link is followed, even if nothing is there yet. */
 export function realPath(path: string, depth = 0): string {
+  const real = existingRealPath(path);
+  if (real !== undefined) return real;
+  const parent = realPath(dirname(path), depth);
+  const here = join(parent, basename(path));
+  const target = depth < MAX_LINK_DEPTH ? linkTarget(here) : undefined;
+  if (target === undefined) return here;
+  return realPath(target.startsWith("/") ? target : `${parent}/${target}`, depth + 1);
+}
+
+// These two look before they ask, because an error costs twenty times what a look does.
+
+function existingRealPath(path: string): string | undefined {
   try {
-    return realpathSync.native(path);
+    return existsSync(path) ? realpathSync.native(path) : undefined;
   } catch {
-    const parent = realPath(dirname(path), depth);
-    const here = join(parent, basename(path));
-    const target = depth < MAX_LINK_DEPTH ? linkTarget(here) : undefined;
-    if (target === undefined) return here;
-    return realPath(target.startsWith("/") ? target : `${parent}/${target}`, depth + 1);
+    return undefined;
   }
 }
 
 function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    return lstatSync(path, { throwIfNoEntry: false }) && readlinkSync(path);
   } catch {
     return undefined;
   }

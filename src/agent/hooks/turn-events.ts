@@ -3,7 +3,7 @@
 import { type CLIError, toCLIError } from "../../core/errors.ts";
 import { callsOf, textOf, typedText, type UserMessage } from "../../models/message.ts";
 import type { Agent } from "../agent.ts";
-import { SLASH_LINE } from "../skill-prompt.ts";
+import { slashLine } from "../skill-prompt.ts";
 import { innerCall } from "../tools/deferred.ts";
 import type { HookReply } from "./events.ts";
 import { combine, feedbackOf, halts, hooksOf, objectionOf } from "./replies.ts";
@@ -25,7 +25,7 @@ export async function beforePrompt(
 ): Promise<HookReply> {
   const fire = hooksOf(agent);
   const prompt = textOf(message);
-  const [, command_name, command_args = ""] = SLASH_LINE.exec(typedText(message).trim()) ?? [];
+  const { name: command_name, args: command_args } = slashLine(typedText(message));
   const expansion = { prompt, expansion_type: "slash_command", command_args };
   const first = command_name ? await fire("UserPromptExpansion", { ...expansion, command_name }, signal) : {};
   return objectionOf(first) ? first : combine(first, await fire("UserPromptSubmit", { prompt }, signal));

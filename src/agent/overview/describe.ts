@@ -6,7 +6,7 @@ import { withTimeout } from "../../core/abort.ts";
 import { ancestors, isInside } from "../../core/folders.ts";
 import { looseText } from "../../core/formats/encoding.ts";
 import { inertGit } from "../../core/process/git.ts";
-import { ellipsize } from "../../core/text.ts";
+import { ellipsize, unicodePattern } from "../../core/text.ts";
 import type { AgentWorkspace, FileStat } from "../../workspace/workspace.ts";
 import { packageManagers, testCommand } from "./toolchain.ts";
 
@@ -30,10 +30,12 @@ export interface Site {
   mayRead(path: string): boolean;
 }
 
+const PLAIN_NAME = unicodePattern(String.raw`^[\p{L}\p{N}_.@+/-]+$`);
+
 /** A name cannot pass for a line, a note or a tag of its own. */
 function quoted(name: string): string {
   const short = ellipsize(name, MAX_NAME_LENGTH);
-  if (/^[\p{L}\p{N}_.@+/-]+$/u.test(short)) return short;
+  if (/^[\w.@+/-]+$/.test(short) || PLAIN_NAME().test(short)) return short;
   const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(short).replace(/(?! )[<\p{Z}\p{Cc}\p{Cf}]/gu, (each) =>
     each.split("").map(escaped).join(""),

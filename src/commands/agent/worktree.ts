@@ -4,11 +4,12 @@ import { mainCheckoutOf } from "../../core/checkouts/repository.ts";
 import { CLIError, messageOf, UsageError } from "../../core/errors.ts";
 import { makeFolder, realPath } from "../../core/files.ts";
 import { type GitContext, runGit } from "../../core/process/git.ts";
+import { unicodePattern } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { WORKTREES } from "../../gate/paths.ts";
 import { randomId } from "../../sessions/session.ts";
 
-const NAME = /^[\p{L}\p{N}_]+([./-][\p{L}\p{N}_]+)*$/u;
+const NAME = unicodePattern(String.raw`^[\p{L}\p{N}_]+([./-][\p{L}\p{N}_]+)*$`);
 
 export interface OwnWorktree {
   name: string;
@@ -45,7 +46,7 @@ async function add(path: string, branch: string, site: GitContext): Promise<stri
 /** Makes the worktree of `--worktree`, or finds it. It stays until the person removes it. */
 export async function openOwnWorktree(given: string | true, site: GitContext): Promise<OwnWorktree> {
   const name = given === true ? randomId(6) : given;
-  if (!NAME.test(name) || name.length > 100)
+  if (!NAME().test(name) || name.length > 100)
     throw new UsageError(
       `--worktree: '${name}' cannot name a branch. Use up to 100 letters, digits and dashes.`,
     );

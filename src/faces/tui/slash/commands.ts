@@ -1,5 +1,5 @@
 import chalk from "chalk";
-import { SLASH_LINE } from "../../../agent/skill-prompt.ts";
+import { slashLine } from "../../../agent/skill-prompt.ts";
 import { KEYS } from "../controls.ts";
 import { BLANK, columnsOf } from "../output/style.ts";
 import { ACCOUNT_COMMANDS } from "./accounts.ts";
@@ -51,7 +51,7 @@ export const COMMANDS: readonly SlashCommand[] = [
 
 /** The command that a prompt is, if it is one. A path such as `/usr/bin` is not. */
 export function commandIn(text: string): { command: SlashCommand; argument: string } | undefined {
-  const [, name, argument = ""] = SLASH_LINE.exec(text.trim()) ?? [];
+  const { name, args: argument } = slashLine(text);
   if (name === undefined) return undefined;
   const command = COMMANDS.find((each) => each.name === name || each.aliases?.includes(name));
   return { command: command ?? skillCommand(name, COMMANDS), argument };
