@@ -1,7 +1,4 @@
-import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { PATCHES, SHARED } from "./options.mjs";
@@ -95,24 +92,6 @@ function writeLoader(packs) {
   writeFileSync("dist/main.cjs", main, { mode: 0o755 });
 }
 
-/** Replaces the compiled code of the packs that every run loads with the part of it that a run needs to start. */
-function rehearse() {
-  const home = mkdtempSync(join(tmpdir(), "belay-build-"));
-  const cwd = join(home, "project");
-  mkdirSync(join(cwd, ".git"), { recursive: true });
-  const env = { HOME: home, ANTHROPIC_API_KEY: "rehearsal-key", ANTHROPIC_API_URL: "http://localhost" };
-  try {
-    const args = [resolve("scripts/rehearse.cjs"), resolve("dist/cli")];
-    const run = () =>
-      execFileSync(process.execPath, args, { cwd, env, stdio: ["ignore", "ignore", "inherit"] });
-    // The first run in a project records it, and takes another path than all the later ones.
-    run();
-    run();
-  } finally {
-    rmSync(home, { recursive: true });
-  }
-}
-
 async function bundle() {
   const patching = patch([...PATCHES, ...WIDTH_PATCHES]);
   const result = await build({
@@ -148,6 +127,5 @@ export async function buildExecutable() {
   for (const chunk of unpacked.filter(needsOwnFile)) writeOwnFile(chunk);
   writeArchive(unpacked.filter((chunk) => !needsOwnFile(chunk)));
   writeLoader(packs);
-  rehearse();
   return sections;
 }

@@ -7,6 +7,7 @@ import { buildLibrary } from "./build-library.mjs";
 import { buildRuntimes } from "./build-runtimes.mjs";
 import { buildTypes } from "./build-types.mjs";
 import { writeNotices } from "./notices.mjs";
+import { rehearse } from "./rehearse.mjs";
 import { copySandboxHelpers } from "./sandbox.mjs";
 import { writeSourceMaps } from "./source-maps.mjs";
 
@@ -17,6 +18,7 @@ const [executableMaps, libraryMaps] = await Promise.all([
   buildRuntimes(),
   buildTypes(),
 ]);
+await rehearse();
 writeSourceMaps({ ...executableMaps, ...libraryMaps });
 copySandboxHelpers();
 writeNotices();

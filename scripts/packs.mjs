@@ -7,7 +7,7 @@ import runPack from "./run-pack.cjs";
 import { MAP_OPTIONS, withMapComment } from "./source-maps.mjs";
 
 /** What a run loads first, in order. Each is one pack, with all that it imports and that no earlier one has. */
-export const OPENING = {
+const OPENING = {
   start: "src/main.ts",
   agent: "src/commands/agent/handlers.ts",
 };

@@ -1,0 +1,65 @@
+// V8 reads all of a pack's compiled code whenever it loads the pack, and most of that code never runs. So the build runs
+// Belay on a scripted model, and keeps the compiled code of only the functions that ran. The rest compiles on demand.
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+
+const HOOK = [{ matcher: "Edit", hooks: [{ type: "command", command: "true" }] }];
+
+/** A project with the set-up that people commonly have. */
+const FILES = {
+  "AGENTS.md": "Run the tests.\n",
+  ".gitignore": "dist/\n",
+  ".claude/settings.json": JSON.stringify({
+    permissions: { allow: ["Bash(npm test:*)"], deny: ["Read(./.env)"] },
+    hooks: { PreToolUse: HOOK, PostToolUse: HOOK },
+  }),
+  ".claude/skills/release/SKILL.md": "---\nname: release\ndescription: Make a release.\n---\nTag it.\n",
+  "notes.txt": "one\n",
+};
+
+const CALLS = [
+  ["Read", { file_path: "notes.txt" }],
+  ["Glob", { pattern: "*.txt" }],
+  ["Grep", { pattern: "one" }],
+  ["Edit", { file_path: "notes.txt", old_string: "one", new_string: "two" }],
+  ["Bash", { command: "cat notes.txt | wc -l && echo 'done' > log.txt" }],
+];
+
+function makeProject(folder, files) {
+  mkdirSync(join(folder, ".git"), { recursive: true });
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
+
+async function run(extent, flags, options) {
+  const args = [resolve("scripts/rehearsal-run.cjs"), extent, ...flags, "-m", "sonnet", "-p", "Hello"];
+  const child = spawn(process.execPath, args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
+  const [errors, [code]] = await Promise.all([child.stderr.toArray(), once(child, "close")]);
+  if (code !== 0) throw new Error(`The rehearsal failed: ${Buffer.concat(errors)}`);
+}
+
+/** Needs the executable and the library to be built. */
+export async function rehearse() {
+  const { callTool, say, startScriptedModel } = await import("../dist/lib/testing.js");
+  const model = await startScriptedModel([...CALLS.map((call) => callTool(...call)), say("Done.")]);
+  const home = mkdtempSync(join(tmpdir(), "belay-build-"));
+  const env = { PATH: "/usr/bin:/bin", HOME: home, BELAY_KEYCHAIN: "off", ...model.env };
+  try {
+    await run("whole", ["--trust"], { cwd: makeProject(join(home, "usual"), FILES), env });
+    // The packs that every run opens with keep only what the first request needs. They are rehearsed twice, because
+    // the first run in a project records it, and so takes another path than all the later ones.
+    const empty = { cwd: makeProject(join(home, "empty"), {}), env };
+    await run("opening", [], empty);
+    await run("opening", [], empty);
+  } finally {
+    await model.close();
+    rmSync(home, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
