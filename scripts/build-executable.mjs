@@ -2,7 +2,7 @@ import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { PATCHES, SHARED } from "./options.mjs";
-import { assignPacks, linkPack } from "./packs.mjs";
+import { assignPacks, groupsOf, link } from "./packs.mjs";
 import { patch } from "./patch.mjs";
 import precompile from "./precompile.cjs";
 import runPack from "./run-pack.cjs";
@@ -52,17 +52,39 @@ const unbundledApart = {
   },
 };
 
-/** Writes a pack as one function, and beside it V8's compiled code. Returns the one section of its map. */
-async function writePack(pack, chunks) {
-  const linked = await linkPack(chunks, COMMON_JS);
-  if (importsLazily(linked.code))
+/** Writes a pack as a list of functions, one for each group, and beside it V8's compiled code. Returns its map's sections. */
+async function writePack(pack, groups) {
+  const lines = ["["];
+  const sections = (await Promise.all(groups.map((group) => link(group, COMMON_JS)))).map((linked) => {
+    const start = lines.push(`(function (${PARAMETERS}) { "use strict";`);
+    lines.push(...`${linked.code}}),`.split("\n"));
+    return sectionOf(linked, start);
+  });
+  const source = [...lines, "]"].join("\n");
+  if (importsLazily(source))
     throw new Error(
       `The pack ${pack} has an import() that precompiled code cannot run. Use importUnbundled.`,
     );
-  const source = `(function (${PARAMETERS}) { "use strict";\n${linked.code}})`;
   writeFileSync(`dist/cli/${pack}.pack.js`, source);
   precompile(pack, source, `dist/cli/${compiledName(pack)}`);
-  return sectionOf(linked, 1);
+  return sections;
+}
+
+/** Writes the packs, and the index of each chunk's pack and group. Returns the sections of each one's map. */
+async function writePacks(chunks, packs) {
+  const sections = {};
+  const places = {};
+  for (const pack of new Set(packs.values())) {
+    const groups = groupsOf(
+      pack,
+      chunks.filter(({ name }) => packs.get(name) === pack),
+    );
+    for (const [index, group] of groups.entries())
+      for (const { name } of group) places[name] = `${pack} ${index}`;
+    sections[`cli/${pack}.pack.js`] = await writePack(pack, groups);
+  }
+  writeFileSync(`dist/cli/${PACK_INDEX}`, JSON.stringify(places));
+  return sections;
 }
 
 /** Writes the archive, and the index of each chunk's place in it. Hundreds of small files would take four times the space. */
@@ -85,8 +107,7 @@ function writeOwnFile({ name, code }) {
   writeFileSync(`dist/cli/${name}`, `"use strict";require=require("./run-pack.cjs");${code}`);
 }
 
-function writeLoader(packs) {
-  writeFileSync(`dist/cli/${PACK_INDEX}`, JSON.stringify(Object.fromEntries(packs)));
+function writeLoader() {
   for (const file of ["run-pack.cjs", "precompile.cjs"]) copyFileSync(`scripts/${file}`, `dist/cli/${file}`);
   const main = '#!/usr/bin/env node\nrequire("./cli/run-pack.cjs")("./main.cjs").main();\n';
   writeFileSync("dist/main.cjs", main, { mode: 0o755 });
@@ -118,14 +139,10 @@ export async function buildExecutable() {
   const needsOwnFile = ({ name, code }) => STARTED_BY_NODE.includes(name) || importsLazily(code);
 
   mkdirSync("dist/cli", { recursive: true });
-  const sections = {};
-  for (const pack of new Set(packs.values())) {
-    const members = chunks.filter(({ name }) => packs.get(name) === pack);
-    sections[`cli/${pack}.pack.js`] = [await writePack(pack, members)];
-  }
+  const sections = await writePacks(chunks, packs);
   for (const chunk of unpacked) if (chunk.map) sections[`cli/${chunk.name}`] = [sectionOf(chunk)];
   for (const chunk of unpacked.filter(needsOwnFile)) writeOwnFile(chunk);
   writeArchive(unpacked.filter((chunk) => !needsOwnFile(chunk)));
-  writeLoader(packs);
+  writeLoader();
   return sections;
 }

@@ -1,4 +1,4 @@
-// Groups the executable's chunks into packs, and links each pack into one scope. A pack is what is precompiled.
+// Sorts the executable's chunks into packs, which are what is precompiled, and links the code of each.
 
 import { basename, resolve } from "node:path";
 import { build } from "esbuild";
@@ -13,8 +13,8 @@ const OPENING = {
 };
 
 /**
- * What many runs go on to load. Chunks that the same features import share a pack, because V8 reads the whole of a
- * pack's compiled code, and all of a pack runs at once. So no feature pays for another.
+ * What many runs go on to load. V8 reads the whole of a pack's compiled code, so chunks share a pack only if the
+ * same features import them, and a large one has a pack to itself.
  */
 const FEATURES = {
   frame: "src/commands/agent/interface.ts",
@@ -28,6 +28,8 @@ const FEATURES = {
   secrets: "src/agent/secrets/handlers.ts",
   checkpoints: "src/checkpoints/record/recorder.ts",
 };
+
+const LARGE_CHUNK_BYTES = 80_000;
 
 /** The chunk that an `import()` of a source file leads to, or else the one that holds its code. */
 function chunkOf(source, outputs) {
@@ -54,10 +56,16 @@ export function assignPacks(outputs) {
   for (const [feature, source] of Object.entries(FEATURES))
     for (const name of chunksNeededBy(source, outputs))
       packs.set(name, packs.has(name) ? `${packs.get(name)}-${feature}` : feature);
+  for (const [path, { bytes }] of Object.entries(outputs))
+    if (bytes > LARGE_CHUNK_BYTES && packs.has(basename(path)))
+      packs.set(basename(path), basename(path, ".cjs"));
   for (const [pack, source] of Object.entries(OPENING).reverse())
     for (const name of chunksNeededBy(source, outputs)) packs.set(name, pack);
   return packs;
 }
+
+/** The groups of a pack's chunks that run together. Many commands use only a part of a feature's pack. */
+export const groupsOf = (pack, chunks) => (pack in OPENING ? [chunks] : chunks.map((chunk) => [chunk]));
 
 /** The names that these chunks import from a module. */
 function importedNames(specifier, chunks) {
@@ -91,7 +99,7 @@ function linking(chunks) {
   };
 }
 
-/** Source for `chunks`, which holds a function for each chunk that returns its exports. */
+/** Source that exports a function for each chunk, which returns that chunk's exports. */
 function tableOf(chunks) {
   const imports = chunks.map(
     ({ name, exports }, n) =>
@@ -100,19 +108,20 @@ function tableOf(chunks) {
   const rows = chunks.map(
     ({ name, exports }, n) => `"${name}": () => ({ ${exports.map((key) => `${key}: $${n}_${key}`)} }),`,
   );
-  return [...imports, "export const chunks = {", ...rows, "};"].join("\n");
+  return [...imports, "$module.exports = {", ...rows, "};"].join("\n");
 }
 
 /**
  * Links chunks into one CommonJS module, in which they call each other directly. Others get copies of their exports,
  * so no module may assign to an export once it has loaded.
  */
-export async function linkPack(chunks, options) {
+export async function link(chunks, options) {
   const late = chunks.find(({ code }) => /\b__esm\(\{/.test(code));
   if (late) throw new Error(`${late.name} sets its exports after it has loaded, so it cannot be in a pack.`);
   const { outputFiles } = await build({
     ...options,
     ...MAP_OPTIONS,
+    define: { ...options.define, $module: "module" },
     stdin: { contents: tableOf(chunks) },
     bundle: true,
     platform: SHARED.platform,

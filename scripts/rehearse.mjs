@@ -9,15 +9,31 @@ import { dirname, join, resolve } from "node:path";
 
 const HOOK = [{ matcher: "Edit", hooks: [{ type: "command", command: "true" }] }];
 
+/** An MCP server with one tool. */
+const SERVER = `
+const tools = [{ name: "ping", description: "Answer.", inputSchema: { type: "object", properties: {} } }];
+const serverInfo = { name: "ping", version: "1" };
+const results = {
+  initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo },
+  "tools/list": { tools },
+};
+require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
+  const { id, method } = JSON.parse(line);
+  const answer = results[method] ? { result: results[method] } : { error: { code: -32601, message: "No." } };
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+});`;
+
 /** A project with the set-up that people commonly have. */
 const FILES = {
   "AGENTS.md": "Run the tests.\n",
   ".gitignore": "dist/\n",
   ".claude/settings.json": JSON.stringify({
     permissions: { allow: ["Bash(npm test:*)"], deny: ["Read(./.env)"] },
-    hooks: { PreToolUse: HOOK, PostToolUse: HOOK },
+    hooks: { SessionStart: [{ hooks: HOOK[0].hooks }], PreToolUse: HOOK, PostToolUse: HOOK },
   }),
   ".claude/skills/release/SKILL.md": "---\nname: release\ndescription: Make a release.\n---\nTag it.\n",
+  ".mcp.json": JSON.stringify({ mcpServers: { ping: { command: process.execPath, args: ["server.cjs"] } } }),
+  "server.cjs": SERVER,
   "notes.txt": "one\n",
 };
 

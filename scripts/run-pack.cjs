@@ -9,10 +9,11 @@ const PACK_INDEX = "packs.json";
 /** Before a module's name, this means that it is loaded only when one of its exports is read. */
 const LAZY = "lazy:";
 
-/** What the code of a pack or of an archived chunk is given. */
+/** What the code of a group or of an archived chunk is given. */
 const PARAMETERS = ["module", "require", "__dirname", "__filename"];
 
 const packs = {};
+const groups = {};
 const modules = Object.create(null);
 let packIndex;
 let archiveIndex;
@@ -45,14 +46,14 @@ function withoutCompiledCode() {
   return rehearsed;
 }
 
-/** Runs the code of a pack or a chunk, and returns its exports. */
+/** Runs the code of a group or a chunk, and returns its exports. */
 function run(code) {
   const module = { exports: {} };
   code(module, load, __dirname, __filename);
   return module.exports;
 }
 
-/** A pack's code, which was compiled ahead of time. */
+/** The code of each group in a pack, which was compiled ahead of time. */
 function packCode(pack) {
   const filename = `${__dirname}/${pack}.pack.js`;
   const source = readFileSync(filename, "utf8");
@@ -62,6 +63,16 @@ function packCode(pack) {
   const script = new Script(source, options);
   rehearsed?.set(pack, script);
   return script.runInThisContext();
+}
+
+/** Runs a group of chunks once. `place` is its pack, and its number there. */
+function groupAt(place) {
+  if (!groups[place]) {
+    const [pack, index] = place.split(" ");
+    packs[pack] ??= packCode(pack);
+    groups[place] = run(packs[pack][index]);
+  }
+  return groups[place];
 }
 
 /** A chunk's code from the archive, whose chunks are compressed one by one. */
@@ -76,11 +87,7 @@ function archivedCode(name, [position, length]) {
 /** The exports of a chunk, which is in a pack, in the archive or a file of its own. */
 function exportsOf(name) {
   packIndex ??= readIndex(PACK_INDEX);
-  const pack = packIndex[name];
-  if (pack) {
-    packs[pack] ??= run(packCode(pack));
-    return packs[pack].chunks[name]();
-  }
+  if (packIndex[name]) return groupAt(packIndex[name])[name]();
   archiveIndex ??= readIndex(`${ARCHIVE}.json`);
   return archiveIndex[name] ? run(archivedCode(name, archiveIndex[name])) : require(`./${name}`);
 }
