@@ -132,6 +132,7 @@ export class ContentStore {
     this.#pack.add(hash, content);
   }
 
+  /** A clone takes no room where the file system can share blocks, and is a plain copy elsewhere. */
   #clone(source: string, hash: string, content: Buffer): void {
     const path = join(this.#folder, `${hash}${OWN_EXTENSION}`);
     replaceWith(path, (temporary) => {

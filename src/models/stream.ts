@@ -23,6 +23,7 @@ function failOnBareError(text: string): void {
 
 const EVENT = "An event in the model's reply";
 
+/** These count as silence: a server that only pings has stalled. */
 const KEEP_ALIVE = /^(ping|keep[-_]?alive|heartbeat)$/;
 
 export interface Patience {

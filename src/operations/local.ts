@@ -50,6 +50,7 @@ export function localRunner({ env, cwd, workerArgs }: LocalOptions): Runner {
       child.stdin.on("error", () => {});
       try {
         await save({ ...entry, worker: formatMark(markOf(child.pid ?? 0)) });
+        // Keys, prompts and config go through the pipe, so that they are never stored or seen in a list of processes.
         await new Promise((resolve) => child.stdin.write(JSON.stringify(handoff), resolve));
       } finally {
         // The worker reads to the end before it looks for its entry.
