@@ -78,8 +78,8 @@ test("every relative link leads to a file, and to a heading in it", () => {
   expect(broken.map(({ page, href }) => `${page}: ${href}`)).toEqual([]);
 });
 
-test("the README links to every page of the manual", () => {
-  const linked = LINKS.filter(({ page }) => page === "README.md").map(({ target }) => target);
+test.each(["README.md", "docs/overview.md"])("%s links to every page of the manual", (front) => {
+  const linked = [front, ...LINKS.filter(({ page }) => page === front).map(({ target }) => target)];
   const manual = new Set(tokensOfType("heading").map(({ page }) => page));
   expect([...manual].filter((page) => page.startsWith("docs/") && !linked.includes(page))).toEqual([]);
 });

@@ -173,7 +173,7 @@ test("belay docs prints the manual, a topic and the index", async () => {
   const place = await scratch();
   const { items } = (await place.belay(["docs", "--list", "--json"])).json;
   const whole = (await place.belay(["docs"])).stdout;
-  expect(items[0].topic).toBe("overview");
+  expect(items.slice(0, 3).map(({ topic }) => topic)).toEqual(["overview", "install", "first-session"]);
   expect(items.map(({ topic }) => topic)).toEqual(expect.arrayContaining(["exit-codes", "workflows"]));
   for (const { title } of items) expect(whole).toContain(`# ${title}\n`);
   expect((await place.belay(["docs", "overview"])).stdout).toBe(
