@@ -1,53 +1,42 @@
-import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, join, resolve } from "node:path";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { PATCHES, SHARED } from "./options.mjs";
+import { assignPacks, groupsOf, link } from "./packs.mjs";
 import { patch } from "./patch.mjs";
 import precompile from "./precompile.cjs";
 import runPack from "./run-pack.cjs";
-import { chunksOf, MAP_OPTIONS, sectionOf } from "./source-maps.mjs";
+import { chunksOf, MAP_OPTIONS, sectionOf, withMapComment } from "./source-maps.mjs";
 import { WIDTH_PATCHES } from "./width-patches.mjs";
 
-const { ARCHIVE, PACK_INDEX, LAZY, compiledName } = runPack;
-
-/**
- * The code that is precompiled. Each list, with all that it imports, becomes one pack, and the other chunks go into the
- * archive. V8 reads the whole of a pack's compiled code, so one pack of everything would make a run start a third slower.
- */
-const PACKS = {
-  start: ["src/main.ts"],
-  agent: ["src/commands/agent/handlers.ts"],
-  frame: ["src/commands/agent/interface.ts"],
-  interface: ["src/faces/tui/start.ts"],
-};
+const { ARCHIVE, PACK_INDEX, LAZY, PARAMETERS, compiledName } = runPack;
 
 const STARTED_BY_NODE = ["shim.cjs", "worker.cjs"];
 
 /** An import of names from one of Node's modules that take long to load. */
 const SLOW_BUILTIN =
-  /^(import \{[^}]*\} from ")node:(?=(child_process|crypto|os|readline|v8|worker_threads|zlib)")/gm;
+  /^(import \{[^}]*\} from ")node:(?=(child_process|crypto|fs\/promises|http|os|readline|v8|worker_threads|zlib)")/gm;
 
 const CHUNK_IMPORT = /\bimport(?=\("(\.\/|node:)[^"]+"\))/g;
 
-/** Converts a chunk to CommonJS, which Node starts much faster. esbuild splits only ES modules. */
-async function toCommonJs({ name, code, map }) {
-  // Each replacement is as long as what it replaces, so the map stays true.
-  const source = code.replace(CHUNK_IMPORT, "$$later").replace(SLOW_BUILTIN, `$1${LAZY}`);
-  const mapComment = map
-    ? `//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString("base64")}`
-    : "";
-  const result = await transform(source + mapComment, {
-    ...(map && MAP_OPTIONS),
-    format: "cjs",
-    target: SHARED.target,
-    minify: true,
-    banner: '"use strict";',
-    define: { "import.meta.dirname": "__dirname", $later: "require.later" },
-  });
-  return { name, code: result.code, map: result.map || undefined };
+/** esbuild splits only ES modules, and Node starts CommonJS much faster. */
+const COMMON_JS = {
+  format: "cjs",
+  target: SHARED.target,
+  minify: true,
+  define: { "import.meta.dirname": "__dirname", $later: "require.later" },
+};
+
+/** Has a chunk's lazy and slow imports go through run-pack.cjs. Each replacement keeps the length, so the map stays true. */
+const throughLoader = (chunk) => ({
+  ...chunk,
+  code: chunk.code.replace(CHUNK_IMPORT, "$$later").replace(SLOW_BUILTIN, `$1${LAZY}`),
+});
+
+async function toCommonJs(chunk) {
+  const options = { ...COMMON_JS, ...(chunk.map && MAP_OPTIONS), banner: '"use strict";' };
+  const { code, map } = await transform(withMapComment(chunk), options);
+  return { name: chunk.name, code, map: map || undefined };
 }
 
 /** Whether code still has an `import()`, which only a file that Node loads itself can run. */
@@ -63,46 +52,38 @@ const unbundledApart = {
   },
 };
 
-/** The chunk that an `import()` of a source file leads to, or else the one that holds its code. */
-function chunkOf(source, outputs) {
-  const paths = Object.keys(outputs);
-  const chunk =
-    paths.find((path) => outputs[path].entryPoint === source) ??
-    paths.find((path) => source in outputs[path].inputs);
-  if (!chunk) throw new Error(`PACKS names ${source}, which is not in the executable.`);
-  return chunk;
-}
-
-/** The pack of each chunk that is in one, by the chunk's file name. */
-function assignPacks(outputs) {
-  const packs = new Map();
-  function add(path, pack) {
-    if (packs.has(basename(path))) return;
-    packs.set(basename(path), pack);
-    for (const each of outputs[path].imports)
-      if (each.kind === "import-statement" && !each.external) add(each.path, pack);
-  }
-  for (const [pack, sources] of Object.entries(PACKS))
-    for (const source of sources) add(chunkOf(source, outputs), pack);
-  return packs;
-}
-
-/** Writes a pack's chunks as functions, and beside them V8's compiled code. Returns the sections of its map. */
-function writePack(pack, chunks) {
-  const importing = chunks.find(({ code }) => importsLazily(code));
-  if (importing)
-    throw new Error(
-      `${importing.name} has an import() that precompiled code cannot run. Use importUnbundled.`,
-    );
-  const lines = ["({"];
-  const sections = chunks.map((chunk) => {
-    const start = lines.push(`"${chunk.name}"(module, require, __dirname, __filename) {`);
-    lines.push(...`${chunk.code}},`.split("\n"));
-    return sectionOf(chunk, start);
+/** Writes a pack as a list of functions, one for each group, and beside it V8's compiled code. Returns its map's sections. */
+async function writePack(pack, groups) {
+  const lines = ["["];
+  const sections = (await Promise.all(groups.map((group) => link(group, COMMON_JS)))).map((linked) => {
+    const start = lines.push(`(function (${PARAMETERS}) { "use strict";`);
+    lines.push(...`${linked.code}}),`.split("\n"));
+    return sectionOf(linked, start);
   });
-  const source = [...lines, "})"].join("\n");
+  const source = [...lines, "]"].join("\n");
+  if (importsLazily(source))
+    throw new Error(
+      `The pack ${pack} has an import() that precompiled code cannot run. Use importUnbundled.`,
+    );
   writeFileSync(`dist/cli/${pack}.pack.js`, source);
   precompile(pack, source, `dist/cli/${compiledName(pack)}`);
+  return sections;
+}
+
+/** Writes the packs, and the index of each chunk's pack and group. Returns the sections of each one's map. */
+async function writePacks(chunks, packs) {
+  const sections = {};
+  const places = {};
+  for (const pack of new Set(packs.values())) {
+    const groups = groupsOf(
+      pack,
+      chunks.filter(({ name }) => packs.get(name) === pack),
+    );
+    for (const [index, group] of groups.entries())
+      for (const { name } of group) places[name] = `${pack} ${index}`;
+    sections[`cli/${pack}.pack.js`] = await writePack(pack, groups);
+  }
+  writeFileSync(`dist/cli/${PACK_INDEX}`, JSON.stringify(places));
   return sections;
 }
 
@@ -126,29 +107,10 @@ function writeOwnFile({ name, code }) {
   writeFileSync(`dist/cli/${name}`, `"use strict";require=require("./run-pack.cjs");${code}`);
 }
 
-function writeLoader(packs) {
-  writeFileSync(`dist/cli/${PACK_INDEX}`, JSON.stringify(Object.fromEntries(packs)));
+function writeLoader() {
   for (const file of ["run-pack.cjs", "precompile.cjs"]) copyFileSync(`scripts/${file}`, `dist/cli/${file}`);
-  const main = '#!/usr/bin/env node\nrequire("./cli/run-pack.cjs")("./main.cjs");\n';
+  const main = '#!/usr/bin/env node\nrequire("./cli/run-pack.cjs")("./main.cjs").main();\n';
   writeFileSync("dist/main.cjs", main, { mode: 0o755 });
-}
-
-/** Replaces the compiled code of the packs that every run loads with the part of it that a run needs to start. */
-function rehearse() {
-  const home = mkdtempSync(join(tmpdir(), "belay-build-"));
-  const cwd = join(home, "project");
-  mkdirSync(join(cwd, ".git"), { recursive: true });
-  const env = { HOME: home, ANTHROPIC_API_KEY: "rehearsal-key", ANTHROPIC_API_URL: "http://localhost" };
-  try {
-    const args = [resolve("scripts/rehearse.cjs"), resolve("dist/cli")];
-    const run = () =>
-      execFileSync(process.execPath, args, { cwd, env, stdio: ["ignore", "ignore", "inherit"] });
-    // The first run in a project records it, and takes another path than all the later ones.
-    run();
-    run();
-  } finally {
-    rmSync(home, { recursive: true });
-  }
 }
 
 async function bundle() {
@@ -171,22 +133,16 @@ async function bundle() {
 /** Builds dist/main.cjs and dist/cli. Returns the sections of each file's map, for `writeSourceMaps`. */
 export async function buildExecutable() {
   const result = await bundle();
-  const chunks = await Promise.all(chunksOf(result).map(toCommonJs));
+  const chunks = chunksOf(result).map(throughLoader);
   const packs = assignPacks(result.metafile.outputs);
-  const unpacked = chunks.filter(({ name }) => !packs.has(name));
+  const unpacked = await Promise.all(chunks.filter(({ name }) => !packs.has(name)).map(toCommonJs));
   const needsOwnFile = ({ name, code }) => STARTED_BY_NODE.includes(name) || importsLazily(code);
 
   mkdirSync("dist/cli", { recursive: true });
-  const sections = {};
-  for (const pack of Object.keys(PACKS))
-    sections[`cli/${pack}.pack.js`] = writePack(
-      pack,
-      chunks.filter(({ name }) => packs.get(name) === pack),
-    );
+  const sections = await writePacks(chunks, packs);
   for (const chunk of unpacked) if (chunk.map) sections[`cli/${chunk.name}`] = [sectionOf(chunk)];
   for (const chunk of unpacked.filter(needsOwnFile)) writeOwnFile(chunk);
   writeArchive(unpacked.filter((chunk) => !needsOwnFile(chunk)));
-  writeLoader(packs);
-  rehearse();
+  writeLoader();
   return sections;
 }
