@@ -37,7 +37,9 @@ export const HELP_GROUPS: readonly HelpGroup[] = [
   { title: "Build and run command lines", members: words("new audit run exec workspace") },
   {
     title: "Build and deploy services",
-    members: words("context service define packages build deploy teardown logs environment operations worker"),
+    members: words(
+      "context service define packages build deploy teardown logs environment operations worker",
+    ),
   },
   {
     title: "Set up, and get help",
