@@ -23,7 +23,7 @@ const PLANS_LENGTH = 280;
 const MAX_EARLIER = 100;
 
 /** The errors that come before anything is applied. */
-const REFUSALS = ["STATE_MISSING", "VERSION_CHANGED"];
+const REFUSALS = ["STATE_MISSING", "VERSION_CHANGED", "WORKSPACE_SHARED"];
 
 /** Where a build goes, and how. */
 export interface Rollout {

@@ -236,17 +236,31 @@ class ToolRun {
     await this.#run("init", "-reconfigure", `-backend-config=path=${ownFile}`, ...UNATTENDED);
   }
 
+  /** A `TF_WORKSPACE` that Belay itself was started with would give every environment the same state. */
+  #checkWorkspace(isRemote: boolean): void {
+    const { target, variables } = this.infra;
+    const { environment } = target;
+    const inherited = variables.TF_WORKSPACE === undefined ? this.job.env.TF_WORKSPACE : undefined;
+    // A local backend's default workspace is its file, of which each environment gets its own.
+    if (!inherited || inherited === environment || (!isRemote && inherited === "default")) return;
+    const message = `TF_WORKSPACE is set where Belay runs, so every environment would share the state of the workspace '${inherited}'. Nothing was applied. Unset it, or, if that state is ${environment}'s, make it a variable of that environment.`;
+    const set = ["environment", "set", "-e", environment, `TF_WORKSPACE=${inherited}`];
+    const retry = followUp(this.job.input, ...set, "--service", this.job.input.service);
+    throw new CLIError("WORKSPACE_SHARED", message, { retry });
+  }
+
   async run(): Promise<Applied> {
     const { target, variables } = this.infra;
     await this.#run("init", ...UNATTENDED);
     const { backend } = (parseJson(readText(join(this.#data, "terraform.tfstate")) ?? "{}") ??
       {}) as Initialised;
     const isRemote = backend !== undefined && backend.type !== "local";
+    const path = backend?.config?.path ?? "";
+    const hasOwnFile = !isRemote && isAbsolute(path);
+    if (isRemote || hasOwnFile) this.#checkWorkspace(isRemote);
     // Otherwise every environment would share one state.
     if (isRemote && !(variables.TF_WORKSPACE ?? this.job.env.TF_WORKSPACE))
       await this.#run("workspace", "select", "-or-create", "-no-color", target.environment);
-    const path = backend?.config?.path ?? "";
-    const hasOwnFile = !isRemote && isAbsolute(path);
     if (hasOwnFile) await this.#chooseStateFile(path);
     return backend && (isRemote || hasOwnFile) ? this.#withBackend(backend.type) : this.#withOwnState();
   }

@@ -251,6 +251,20 @@ test("a second machine creates nothing again, and deploys once a backend has the
   ]);
 });
 
+test("a TF_WORKSPACE that every environment would share is refused, until one takes it for its own", async () => {
+  const changed = {
+    "belay.yaml": MANIFEST.replace(/deploy:.*/, "deploy: { tofu: infra }"),
+    "services/api/infra/main.tf": 'terraform {\n  backend "inmem" {}\n}',
+  };
+  const place = withTools(await committed({ changed, env: { TF_WORKSPACE: "default" } }));
+  const { error } = await place.json("build --deploy -e staging --trust");
+  expect(error.code).toBe("WORKSPACE_SHARED");
+  expect((await place.shell(error.retry)).exitCode).toBe(0);
+  expect((await place.json("deploy -e staging --trust")).status).toBe("succeeded");
+  const live = await place.json("deploy -e live --confirm-production --trust");
+  expect(live.error.code).toBe("WORKSPACE_SHARED");
+});
+
 describe.each([
   ["Redis", startRedis],
   ["PostgreSQL", startPostgres],
