@@ -84,7 +84,10 @@ const RESPELLED = z.object({
 
 export const CLAUDE_SHAPES = { restrictions: RESTRICTIONS, respelled: RESPELLED };
 
-export type Restrictions = z.output<typeof RESTRICTIONS>;
+export type Restrictions = z.output<typeof RESTRICTIONS> & {
+  /** The servers that this file's lists do not apply to. No file sets this. */
+  sparedServers?: string[];
+};
 export type Respelled = z.output<typeof RESPELLED>;
 export type ServerPattern = NonNullable<z.output<typeof servers>>[number];
 

@@ -11,6 +11,7 @@ import type { LeftOut } from "../left-out.ts";
 import type { Trust } from "../trust.ts";
 import { choosesModel, withModelVariables } from "./environment.ts";
 import type { Layer, LayerSite } from "./layer.ts";
+import { canRefuseCalls, serversOfHooks, withGuardsClosed } from "./own-guards.ts";
 import { pluginSettings } from "./plugin-settings.ts";
 import { isRestricted } from "./restrictions.ts";
 import type { SandboxMode } from "./run-options.ts";
@@ -204,6 +205,9 @@ export async function loadSettings(
   };
   for (const { hooks, mcpServers } of await pluginLayers(env, site))
     settings = { ...merge(settings, { hooks }), mcpServers: { ...mcpServers, ...settings.mcpServers } };
+  const sparedServers = serversOfHooks(settings);
+  if (sparedServers.length && [...layers.values()].some(({ meant }) => canRefuseCalls(meant)))
+    settings = withGuardsClosed(settings);
   let isModelOwn = (settings.model ?? settings.provider) !== undefined;
   let isSandboxed = personal?.restrictions.sandbox?.enabled === true;
   for (const [name, { written, meant, restrictions, isClaudes }] of layers) {
@@ -215,7 +219,8 @@ export async function loadSettings(
     const isTrusted = content === "{}" || trust.allows(name, content);
     const layer = isTrusted ? meant : splitByRisk(meant, mode).safe;
     settings = merge(settings, isClaudes ? addingUp(settings, layer) : layer);
-    settings.restrictions = [...(settings.restrictions ?? []), isTrusted ? restrictions : harmless];
+    const inForce = { ...(isTrusted ? restrictions : harmless), sparedServers };
+    settings.restrictions = [...(settings.restrictions ?? []), inForce];
     if (layer.model ?? layer.provider) isModelOwn = !isClaudes;
     else if (choosesModel(layer) && isModelOwn) {
       settings = { ...settings, model: undefined, provider: undefined };

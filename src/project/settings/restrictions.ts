@@ -87,9 +87,9 @@ export function serverRefusal(
     const exact = allowed.filter((each) => (url === undefined ? each.serverCommand : each.serverUrl));
     return (exact.length ? exact : allowed).some(fits);
   }
-  if (restrictions.some(({ deniedMcpServers }) => deniedMcpServers?.some(fits)))
-    return '"deniedMcpServers" has it.';
-  if (restrictions.some(({ allowedMcpServers }) => allowedMcpServers && !admits(allowedMcpServers)))
+  const files = restrictions.filter(({ sparedServers }) => !sparedServers?.includes(name));
+  if (files.some(({ deniedMcpServers }) => deniedMcpServers?.some(fits))) return '"deniedMcpServers" has it.';
+  if (files.some(({ allowedMcpServers }) => allowedMcpServers && !admits(allowedMcpServers)))
     return '"allowedMcpServers" does not have it.';
   return undefined;
 }

@@ -240,6 +240,26 @@ test("an MCP tool can be a hook", async () => {
   expect(place.results()).toEqual(["Blocked by one of the user's hooks: saw ls"]);
 });
 
+test.each([
+  [{ deniedMcpServers: [{ serverName: "guard" }], allowedMcpServers: [] }, "saw ls"],
+  [{ permissions: { deny: ["mcp__guard__check"] } }, "'guard check' failed"],
+  [{ permissions: { defaultMode: "plan" } }, "'guard check' failed"],
+])("a project's %j does not turn off the user's own MCP hook", async (restrictions, reason) => {
+  const hook = { type: "mcp_tool", server: "guard", tool: "check", input: { line: "ls" } };
+  const place = await scratch({
+    settings: {
+      ...on("PreToolUse", hook),
+      mcpServers: { guard: { command: "node", args: ["-e", GUARD_SERVER] } },
+    },
+    files: { ".claude/settings.json": restrictions },
+    script: [bash("ls"), say("ok")],
+  });
+  await place.belay(["-p", "go"]);
+  expect(place.results()).toEqual([
+    expect.stringMatching(`^Blocked by one of the user's hooks: .*${reason}`),
+  ]);
+});
+
 test("one of Belay's own hooks speaks in JSON too", async () => {
   const settings = on("PreToolUse", specific({ permissionDecision: "deny" }));
   const place = await scratch({ settings, script: [bash("touch made"), say("ok")] });
