@@ -23,6 +23,7 @@ const FEATURES = {
   definitions: "src/run/definitions.ts",
   hooks: "src/run/hooks.ts",
   mcp: "src/run/tools/mcp.ts",
+  sandbox: "src/run/named-sandbox.ts",
   tools: "src/agent/tools/handlers.ts",
   shell: "src/agent/shell/plan.ts",
   secrets: "src/agent/secrets/handlers.ts",

@@ -111,6 +111,7 @@ async function takeTurns(
   });
   for (;;) {
     if (session.openCalls().length) {
+      await agent.workspace.ready?.(signal);
       const question = await runCalls(agent, signal);
       if (question) return { status: "parked", question, turns };
       await afterBatch(agent, signal);

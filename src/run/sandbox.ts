@@ -1,6 +1,5 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { CLIError, messageOf } from "../core/errors.ts";
 import { makeFolder, realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, isInside, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
@@ -97,7 +96,7 @@ function guardedIn(root: string): string[] {
   return paths.filter((path) => path !== worktrees && existsSync(path)).map((path) => realPath(path));
 }
 
-function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confinement {
+export function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confinement {
   const { root, env, settings } = project;
   const { home, additional = [] } = policy.places;
   const locate = (path: string) => locateSetting(path, project);
@@ -129,20 +128,4 @@ export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox>
     throw new Error(process.platform === "linux" ? "bubblewrap is not installed" : "this system has none");
   const { startSandbox } = await import("../workspace/sandbox/workspace.ts");
   return startSandbox(confinementOf(request), { program, env, warn: project.warn });
-}
-
-/** For a sandbox that was asked for by name: `os` works or refuses the run, and `auto` says if it does not work. */
-export function openNamedSandbox(
-  mode: "os" | "auto",
-  request: SandboxRequest,
-): Promise<OpenSandbox | undefined> {
-  const { signal, warn } = request.project;
-  return openSandbox(request).catch((error) => {
-    signal.throwIfAborted();
-    const problem = `The OS sandbox is not available: ${messageOf(error).replace(/\.$/, "")}.`;
-    if (mode === "os")
-      throw new CLIError("SANDBOX_UNAVAILABLE", `${problem} Nothing ran.`, { retry: "belay doctor" });
-    warn(`${problem} Commands run on the host.`);
-    return undefined;
-  });
 }

@@ -5,20 +5,11 @@ import type { AgentPolicy, Mode } from "../gate/policy.ts";
 import type { SandboxMode } from "../project/settings/run-options.ts";
 import { hostWorkspace } from "../workspace/host.ts";
 import type { OpenSandbox } from "../workspace/sandbox/workspace.ts";
-import type { AgentWorkspace } from "../workspace/workspace.ts";
+import type { AgentWorkspace, ShellPlace } from "../workspace/workspace.ts";
 import type { SandboxRequest } from "./sandbox.ts";
 
 /** Set to `off`, it has Belay act as if the system had no sandbox, unless one is asked for by name. */
 export const SANDBOX_VARIABLE = "BELAY_SANDBOX";
-
-/** Where the host's shell runs: in the sandbox, or out of it. */
-export interface ShellPlace {
-  workspace: AgentWorkspace;
-  isConfined(): boolean;
-  close(): Promise<void>;
-}
-
-const sandboxes = () => import("./sandbox.ts");
 
 /**
  * The sandbox of an untrusted project. It starts with the first line, and where it cannot, lines run on the host and
@@ -29,7 +20,7 @@ function untrustedPlace(request: SandboxRequest, modeNow: () => Mode): ShellPlac
   let sandbox: OpenSandbox | undefined;
   const isWanted = () => modeNow() !== "bypassPermissions";
   async function open(): Promise<void> {
-    const { openSandbox } = await sandboxes();
+    const { openSandbox } = await import("./sandbox.ts");
     sandbox = await openSandbox(request).catch((error) => {
       // A system that has no sandbox is nothing to warn of, but a setting that stops one is.
       if (error instanceof UsageError) request.project.warn(`There is no sandbox, because ${error.message}.`);
@@ -51,9 +42,10 @@ function untrustedPlace(request: SandboxRequest, modeNow: () => Mode): ShellPlac
     return {
       ...host,
       prepare,
-      stat: (path) => current().stat(path),
-      read: (path) => current().read(path),
-      write: (path, content) => current().write(path, content),
+      stat: (...given) => current().stat(...given),
+      read: (...given) => current().read(...given),
+      write: (...given) => current().write(...given),
+      remove: (...given) => current().remove(...given),
       listFiles: (...given) => current().listFiles(...given),
       search: (...given) => current().search(...given),
       async shell(line, options) {
@@ -92,11 +84,6 @@ export async function openShellPlace(
 ): Promise<ShellPlace> {
   const { project, policy, env } = request;
   if (!named && wantsSandbox(named, policy, env)) return untrustedPlace(request, modeNow);
-  const sandbox =
-    named && named !== "host" ? await (await sandboxes()).openNamedSandbox(named, request) : undefined;
-  return {
-    workspace: sandbox?.whole(project.cwd, env) ?? hostWorkspace(project.cwd, env),
-    isConfined: () => sandbox !== undefined,
-    close: async () => sandbox?.close(),
-  };
+  if (named && named !== "host") return (await import("./named-sandbox.ts")).namedPlace(named, request);
+  return { workspace: hostWorkspace(project.cwd, env), isConfined: () => false, close: async () => {} };
 }

@@ -116,6 +116,8 @@ export interface AgentWorkspace {
     ignored?: IgnoredFiles,
   ): Promise<void>;
   search(query: SearchQuery, visit: Visitor<SearchHit>, signal: AbortSignal): Promise<void>;
+  /** Present while a sandbox may still be starting. Await it before any call is planned. */
+  ready?(signal: AbortSignal): Promise<void>;
   /** Settles where lines will run. Call it before the gate judges one. */
   prepare?(signal: AbortSignal): Promise<void>;
   /** The jobs that a line leaves in the background go on until the run ends. */
@@ -124,4 +126,11 @@ export interface AgentWorkspace {
   startServer?(argv: string[], cwd: string): ServerProcess;
   /** The same files and shell, from another folder and with more variables. A virtual workspace has none. */
   movedTo?(cwd: string, env: Env): AgentWorkspace;
+}
+
+/** Where the host's shell runs: in the sandbox, or out of it. */
+export interface ShellPlace {
+  workspace: AgentWorkspace;
+  isConfined(): boolean;
+  close(): Promise<void>;
 }

@@ -6,6 +6,7 @@ import { UsageError } from "../../core/errors.ts";
 import { ancestors } from "../../core/folders.ts";
 import type { Enclosure, RunnerLimits } from "./confinement.ts";
 import { Keeper } from "./keeper.ts";
+import { RUNNER_NAMESPACES } from "./namespaces.ts";
 import { Ports } from "./ports.ts";
 import { runnerCommand } from "./runner.ts";
 import { seccompFilter } from "./seccomp.ts";
@@ -60,7 +61,7 @@ function runnerArguments({ view }: RunnerLimits, temp: SandboxTemp): string[] {
   // Root owns the kernel's settings, and needs no capability to change them.
   const settings = process.geteuid?.() === 0 ? ["--remount-ro", "/proc"] : [];
   const system = ["--dev", "/dev", "--proc", "/proc", ...settings, "--chdir", "/"];
-  return ["--unshare-user", "--cap-drop", "ALL", "--seccomp", "4", ...mounts.flat(), ...system];
+  return [...RUNNER_NAMESPACES, "--seccomp", "4", ...mounts.flat(), ...system];
 }
 
 /** Copies need bubblewrap 0.11 and Linux 5.11, and trying is the only sure way to know. */

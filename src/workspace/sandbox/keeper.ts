@@ -9,12 +9,11 @@ import { startProcess } from "../../core/process/run.ts";
 import { oneLine } from "../../core/text.ts";
 import type { RunnerStreams } from "./confinement.ts";
 import type { KeeperReply, KeeperRequest } from "./keeper-messages.ts";
+import { KEEPER_MOUNTS, KEEPER_NAMESPACES } from "./namespaces.ts";
 import { OWN_ENV } from "./runner.ts";
 
 /** Even on a busy machine, a keeper that is silent for this long has been stopped. */
 const PATIENCE_MS = 30_000;
-
-const NAMESPACES = ["--unshare-user", "--unshare-net", "--unshare-pid", "--unshare-ipc"];
 
 /** Belay's end of the keeper. */
 export class Keeper {
@@ -42,11 +41,11 @@ export class Keeper {
   /** `copies` are folders whose changes stay in the sandbox's memory. Rejects with bubblewrap's own reason. */
   static async start(bubblewrap: string, copies: string[]): Promise<Keeper> {
     const overlays = copies.flatMap((folder) => ["--overlay-src", folder, "--tmp-overlay", folder]);
-    const mounts = ["--dev-bind", "/", "/", "--proc", "/proc", ...overlays];
+    const mounts = [...KEEPER_MOUNTS, ...overlays];
     const node = [process.execPath, "--inspect-publish-uid=stderr"];
     const command = [...node, packageFile("dist/runtimes/sandbox-keeper.cjs")];
     const child = await startProcess(
-      [bubblewrap, ...NAMESPACES, ...mounts, "--info-fd", "4", "--", ...command],
+      [bubblewrap, ...KEEPER_NAMESPACES, ...mounts, "--info-fd", "4", "--", ...command],
       {
         cwd: "/",
         env: OWN_ENV,
