@@ -57,18 +57,17 @@ function ownTypes(project: Project, options: AgentRunOptions) {
 }
 
 /** Tells the model the names and purposes of the skills and subagents that it may use here, in a bounded size. */
-export function introductions(
-  project: Project,
-  options: AgentRunOptions,
+function introductions(
+  listed: { skills: ReturnType<typeof ownSkills>; types: ReturnType<typeof ownTypes> },
   { tools, policy }: Pick<Agent, "tools" | "policy">,
 ): string[] {
   const mayUse = (action: Omit<LookupAction, "kind">) =>
     tools.some(({ name }) => name === action.tool) &&
     decide({ kind: "lookup", ...action }, policy).verdict !== "deny";
-  const skills = ownSkills(project, options)
+  const skills = listed.skills
     .map((skill) => ({ ...skill, name: skill.id }))
     .filter(({ id }) => mayUse({ tool: "Skill", skill: id }));
-  const types = ownTypes(project, options).filter(({ name }) => mayUse({ tool: "Agent", subagent: name }));
+  const types = listed.types.filter(({ name }) => mayUse({ tool: "Agent", subagent: name }));
   return [
     listOf(
       "The project's skills. When one fits the task, load it with Skill first:",
@@ -80,4 +79,10 @@ export function introductions(
     ),
     listOf("Types of subagent. When one fits the task, give it to Agent as subagent_type:", types),
   ];
+}
+
+/** Reads the skills and subagents. Returns how to introduce them, once the agent's tools are known. */
+export function introducer(project: Project, options: AgentRunOptions) {
+  const listed = { skills: ownSkills(project, options), types: ownTypes(project, options) };
+  return (agent: Pick<Agent, "tools" | "policy">) => introductions(listed, agent);
 }

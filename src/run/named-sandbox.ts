@@ -60,7 +60,7 @@ function plainPathTest(request: SandboxRequest): (path: string) => boolean {
 class StartingSandbox {
   #opening: Promise<void> | undefined;
   #outcome: { sandbox: OpenSandbox | undefined } | undefined;
-  #isPlain: ((path: string) => boolean) | undefined;
+  #plainTest: ((path: string) => boolean) | undefined;
   // A failure is reported to whoever first needs the sandbox.
   readonly #timer = setTimeout(() => this.#open().catch(() => {}), HEAD_START_MS).unref();
 
@@ -80,6 +80,11 @@ class StartingSandbox {
     return this.#opening;
   }
 
+  #isPlain(path: string): boolean {
+    this.#plainTest ??= plainPathTest(this.request);
+    return this.#plainTest(path);
+  }
+
   /** Until the sandbox has started, what can wait does, and what cannot is refused. */
   workspaceAt(cwd: string, env: Env): AgentWorkspace {
     const host = hostWorkspace(cwd, env);
@@ -90,14 +95,13 @@ class StartingSandbox {
       return now() as AgentWorkspace;
     };
     const ready = (signal: AbortSignal) => untilAborted(this.#open(), signal);
-    const isPlain = (path: string) => (this.#isPlain ??= plainPathTest(this.request))(path);
     return {
       ...host,
       ready,
       prepare: ready,
       mayWrite: (path) => now() !== undefined && settled?.mayWrite?.(path) !== false,
       mayReach: (url) => now() !== undefined && settled?.mayReach?.(url) !== false,
-      stat: async (path) => (now() ?? (isPlain(path) ? host : await later())).stat(path),
+      stat: async (path) => (now() ?? (this.#isPlain(path) ? host : await later())).stat(path),
       async *read(...given) {
         yield* (await later()).read(...given);
       },
