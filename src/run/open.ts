@@ -10,6 +10,7 @@ import { Roster } from "../agent/subagent/roster.ts";
 import { handlers } from "../agent/tools/builtin.ts";
 import { DEFAULT_TIER, strictestTier } from "../consent/tier.ts";
 import type { Context } from "../core/context.ts";
+import { readableNames } from "../core/files.ts";
 import { own } from "../core/formats/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret, Secrets } from "../core/secrets.ts";
@@ -55,10 +56,11 @@ async function memoryFor(session: Session, project: Project): Promise<string> {
 }
 
 /** Begins the overview's `git status`, where the overview is sure to be wanted at once. */
-function earlyStatus({ root, env, signal }: Project, session: Session, request: RunRequest, keyVariables: string[]) {
+function earlyStatus({ root, cwd, env, signal }: Project, session: Session, request: RunRequest, keyVariables: string[]) {
   const { isLive, options } = request;
   const hasOverview = options.systemPrompt === undefined && options.workspace !== "virtual";
   if (isLive || !hasOverview || session.userMessages.length > 0) return undefined;
+  if (readableNames(cwd).every((name) => name === ".git")) return undefined;
   // Which variables the tools keep private is not yet known.
   const shown = Object.entries(env).filter(([name]) => !keyVariables.includes(name) && !looksSecret(name));
   return beginStatus(root, Object.fromEntries(shown), signal);
