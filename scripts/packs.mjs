@@ -17,17 +17,18 @@ const OPENING = {
  * same features import them, and a large one has a pack to itself.
  */
 const FEATURES = {
-  frame: "src/commands/agent/interface.ts",
-  interface: "src/faces/tui/start.ts",
-  settings: "src/project/settings/layer.ts",
-  definitions: "src/run/definitions.ts",
-  hooks: "src/run/hooks.ts",
-  mcp: "src/run/tools/mcp.ts",
-  sandbox: "src/run/named-sandbox.ts",
-  tools: "src/agent/tools/handlers.ts",
-  shell: "src/agent/shell/plan.ts",
-  secrets: "src/agent/secrets/handlers.ts",
-  checkpoints: "src/checkpoints/record/recorder.ts",
+  frame: ["src/commands/agent/interface.ts"],
+  interface: ["src/faces/tui/start.ts"],
+  settings: ["src/project/settings/layer.ts", "src/core/formats/jsonc.ts"],
+  definitions: ["src/run/definitions.ts"],
+  hooks: ["src/run/hooks.ts"],
+  mcp: ["src/run/tools/mcp.ts"],
+  trial: ["src/run/named-sandbox.ts"],
+  sandbox: ["src/run/sandbox.ts", "src/workspace/sandbox/workspace.ts"],
+  tools: ["src/agent/tools/handlers.ts", "src/core/formats/json-schema.ts"],
+  shell: ["src/agent/shell/plan.ts"],
+  secrets: ["src/agent/secrets/handlers.ts"],
+  checkpoints: ["src/checkpoints/record/recorder.ts"],
 };
 
 const LARGE_CHUNK_BYTES = 80_000;
@@ -42,9 +43,9 @@ function chunkOf(source, outputs) {
   return chunk;
 }
 
-/** The file names of a source file's chunk, and of all the chunks that it imports plainly. */
-function chunksNeededBy(source, outputs) {
-  const paths = new Set([chunkOf(source, outputs)]);
+/** The file names of these source files' chunks, and of all the chunks that they import plainly. */
+function chunksNeededBy(sources, outputs) {
+  const paths = new Set(sources.map((source) => chunkOf(source, outputs)));
   for (const path of paths)
     for (const each of outputs[path].imports)
       if (each.kind === "import-statement" && !each.external) paths.add(each.path);
@@ -54,14 +55,14 @@ function chunksNeededBy(source, outputs) {
 /** The pack of each chunk that is in one, by the chunk's file name. */
 export function assignPacks(outputs) {
   const packs = new Map();
-  for (const [feature, source] of Object.entries(FEATURES))
-    for (const name of chunksNeededBy(source, outputs))
+  for (const [feature, sources] of Object.entries(FEATURES))
+    for (const name of chunksNeededBy(sources, outputs))
       packs.set(name, packs.has(name) ? `${packs.get(name)}-${feature}` : feature);
   for (const [path, { bytes }] of Object.entries(outputs))
     if (bytes > LARGE_CHUNK_BYTES && packs.has(basename(path)))
       packs.set(basename(path), basename(path, ".cjs"));
   for (const [pack, source] of Object.entries(OPENING).reverse())
-    for (const name of chunksNeededBy(source, outputs)) packs.set(name, pack);
+    for (const name of chunksNeededBy([source], outputs)) packs.set(name, pack);
   return packs;
 }
 

@@ -56,7 +56,12 @@ async function memoryFor(session: Session, project: Project): Promise<string> {
 }
 
 /** Begins the overview's `git status`, where the overview is sure to be wanted at once. */
-function earlyStatus({ root, cwd, env, signal }: Project, session: Session, request: RunRequest, keyVariables: string[]) {
+function earlyStatus(
+  { root, cwd, env, signal }: Project,
+  session: Session,
+  request: RunRequest,
+  keyVariables: string[],
+) {
   const { isLive, options } = request;
   const hasOverview = options.systemPrompt === undefined && options.workspace !== "virtual";
   if (isLive || !hasOverview || session.userMessages.length > 0) return undefined;
@@ -66,7 +71,12 @@ function earlyStatus({ root, cwd, env, signal }: Project, session: Session, requ
   return beginStatus(root, Object.fromEntries(shown), signal);
 }
 
-function overviewOf({ root }: Project, { workspace, policy }: Agent, status: GitStatus | undefined, signal: AbortSignal) {
+function overviewOf(
+  { root }: Project,
+  { workspace, policy }: Agent,
+  status: GitStatus | undefined,
+  signal: AbortSignal,
+) {
   return describeProject({ root, workspace, status, mayRead: (path) => mayRead(path, policy) }, signal);
 }
 

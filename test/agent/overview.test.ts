@@ -88,3 +88,11 @@ test.each([
   expect(await packageManagers(top, above)).toEqual(managers);
   expect(await testCommand(top, managers)).toBe(command);
 });
+
+test("it tells of the branch that a SessionStart hook has moved to", async () => {
+  const place = await repository({ a: "a" });
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "git checkout -q -b other" }] }] };
+  place.write(`${place.data}/settings.json`, { hooks });
+  await place.belay(["-p", "go"]);
+  expect(openingOf(place.model.requests[0]).join()).toContain("Git branch: other");
+});

@@ -34,7 +34,11 @@ function isRepository(root: string): boolean {
 }
 
 /** Resolves as soon as git is at work, so that it works while this process does. Undefined outside a repository. */
-export async function beginStatus(root: string, env: Env, signal: AbortSignal): Promise<GitStatus | undefined> {
+export async function beginStatus(
+  root: string,
+  env: Env,
+  signal: AbortSignal,
+): Promise<GitStatus | undefined> {
   if (!isRepository(root)) return undefined;
   const stamp = stampOf(root);
   const limit = { timeoutMs: GIT_TIMEOUT_MS, reason: () => new Error("git took too long."), signal };
