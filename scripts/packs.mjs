@@ -69,10 +69,12 @@ export function assignPacks(outputs) {
 /** The groups of a pack's chunks that run together. Many commands use only a part of a feature's pack. */
 export const groupsOf = (pack, chunks) => (pack in OPENING ? [chunks] : chunks.map((chunk) => [chunk]));
 
+const WHOLE_IMPORT = /^import (?:\w+, )?\* as [\w$]+ from "([^"]+)";/gm;
+
 /** The names that these chunks import from a module. */
 function importedNames(specifier, chunks) {
   const statements = chunks.flatMap(({ code }) => [
-    ...code.matchAll(/^import \{([^}]*)\} from "([^"]+)";/gm),
+    ...code.matchAll(/^import (?:\w+, )?\{([^}]*)\} from "([^"]+)";/gm),
   ]);
   const names = statements
     .filter(([, , from]) => from === specifier)
@@ -83,11 +85,15 @@ function importedNames(specifier, chunks) {
 /** Gives esbuild the pack's chunks, and one stand-in for each module outside it, which reads its names once. */
 function linking(chunks) {
   const byPath = new Map(chunks.map((chunk) => [`./${chunk.name}`, chunk]));
+  const importedWhole = new Set(
+    chunks.flatMap(({ code }) => [...code.matchAll(WHOLE_IMPORT)].map(([, from]) => from)),
+  );
   return {
     name: "linking",
     setup(plugin) {
       plugin.onResolve({ filter: /./ }, ({ path, kind }) => {
-        if (kind !== "import-statement" || path.startsWith(runPack.LAZY)) return { path, external: true };
+        const isLeftAlone = path.startsWith(runPack.LAZY) || importedWhole.has(path);
+        if (kind !== "import-statement" || isLeftAlone) return { path, external: true };
         if (!byPath.has(path)) return { path, namespace: "outside" };
         return { path: resolve("dist/cli", `${path}.js`), pluginData: byPath.get(path) };
       });
@@ -129,6 +135,7 @@ export async function link(chunks, options) {
     platform: SHARED.platform,
     outfile: "dist/cli/pack.js",
     plugins: [linking(chunks)],
+    logOverride: { "import-is-undefined": "error" },
     write: false,
   });
   const [map, code] = outputFiles.map(({ text }) => text);
