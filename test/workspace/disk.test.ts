@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { linkSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { DiskResource, OverlayResource } from "belay";
 import { describe, expect, test } from "vitest";
@@ -17,6 +17,21 @@ describe.each([
     const resource = new Resource({ root, hidden: [join(root, "keys")] });
     return { top, resource, ws: mount(resource, "write") };
   }
+
+  test("files and the mount's top show the disk's own numbers and times", async () => {
+    const { top, ws } = start();
+    const [root, file] = [join(top, "root"), join(top, "root/d/f")];
+    linkSync(file, join(root, "twin"));
+    utimesSync(file, new Date("2021-03-04"), new Date("2020-01-02"));
+    utimesSync(root, new Date("2019-05-06"), new Date("2019-05-06"));
+    expect(await output(ws, "stat -c '%i %h' d/f; find . -samefile twin -printf '%p %AY %TY\\n'")).toBe(
+      `${statSync(file).ino} 2\n./d/f 2021 2020\n./twin 2021 2020\n`,
+    );
+    expect(await output(ws, "find d -type f -mtime +9 -ctime -1; date -r . +%F")).toBe("d/f\n2019-05-06\n");
+    expect(await complaint(ws, "find . ! -user nobody-here -delete")).toContain(
+      "not the name of a known user",
+    );
+  });
 
   test("no link leads out of the root, or into a hidden folder", async () => {
     const { top, resource, ws } = start((top) => ({

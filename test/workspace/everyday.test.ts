@@ -94,7 +94,7 @@ test.each([
 test.each([
   ["echo : > s; chmod +x s; ./s", "its mount's mode is not exec"],
   ["tail -f log", "tail: unsupported option '-f'"],
-  ["find . -inum 1 -delete", "unsupported predicate"],
+  ["find . -used 1 -delete", "unsupported predicate"],
   ["exec > >(cat); echo lost", "is not supported"],
   ["echo 'exec > >(cat); echo lost' > s.sh; bash s.sh", "is not supported"],
   ["{ echo a; echo b >> o; } > o", "is not supported"],

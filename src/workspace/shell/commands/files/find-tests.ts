@@ -2,6 +2,7 @@
 
 import { own } from "../../../../core/formats/json.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
+import { mountOf } from "../../../virtual/mounts.ts";
 import { type Call, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
@@ -167,12 +168,18 @@ export class FindTests {
         const bit = { r: 0o400, w: 0o200 }[word.charAt(1)] ?? 0o100;
         return async ({ path, info }) => {
           const followed = info.kind === "link" ? await call.files.stat(path) : info;
+          if (word === "-writable" && (mountOf(call.line.core.mounts, path)?.mode ?? "read") === "read")
+            return false;
           return followed !== undefined && (modeOf(followed) & bit) !== 0;
         };
       }
       case "-user":
       case "-group": {
-        const isOwner = [OWNER.name, String(OWNER.id)].includes(next());
+        const name = next();
+        const isOwner = [OWNER.name, String(OWNER.id)].includes(name);
+        // `! -user NAME` would fit every file.
+        if (!isOwner && !/^(root|\d+)$/.test(name))
+          throw new CommandError(`'${name}' is not the name of a known ${word.slice(1)}`);
         return () => isOwner;
       }
       case "-uid":

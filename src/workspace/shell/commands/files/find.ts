@@ -67,10 +67,11 @@ const TIME_FORMATS: Record<string, string> = {
   ...{ c: "%a %b %e %T %Y", "": "%a %b %e %T.%N0 %Y" },
 };
 
-function formatter(format: string, call: Call): Show {
+function formatter(typed: string, call: Call): Show {
+  const format = typed.slice(0, [...typed.matchAll(DIRECTIVE)].find(([whole]) => whole === "\\c")?.index);
   const fill = (visit: Visit, looked: Record<string, string | number>) =>
     format.replace(DIRECTIVE, (whole, layout: string, letters?: string) => {
-      if (!letters) return unescapeOne(whole);
+      if (!letters) return /^\\[0-7abfnrtv\\]/.test(whole) ? unescapeOne(whole) : whole;
       if (/^[ACTact]/.test(letters)) {
         const part = letters.slice(1);
         return fitted(

@@ -140,19 +140,19 @@ function* stretchesOf({ old, new: fresh, changes }: Comparison) {
   yield { same: old.slice(at), sameInNew: fresh.slice(changes.at(-1)?.newEnd), removed: [], added: [] };
 }
 
-/** Each line through the function for its kind. */
+/** Each line through the function for its kind, with its number. */
 export function byLine(
   comparison: Comparison,
-  show: Record<"same" | "removed" | "added", (line: string) => string>,
+  show: Record<"same" | "removed" | "added", (line: string, number: number) => string>,
 ): string {
-  const stretches = [...stretchesOf(comparison)];
-  return stretches
-    .flatMap(({ same, removed, added }) => [
-      ...same.map(show.same),
-      ...removed.map(show.removed),
-      ...added.map(show.added),
-    ])
-    .join("");
+  let [text, inOld, inNew] = ["", 0, 0];
+  for (const { same, removed, added } of stretchesOf(comparison)) {
+    for (const line of same) text += show.same(line, ++inOld);
+    inNew += same.length;
+    for (const line of removed) text += show.removed(line, ++inOld);
+    for (const line of added) text += show.added(line, ++inNew);
+  }
+  return text;
 }
 
 /** Each stretch through the function for its kind, which gets its old lines and its new ones. */
@@ -168,7 +168,12 @@ export function byGroup(
   return groups.join("");
 }
 
-export function sideBySide(comparison: Comparison, width: number, showsSame: boolean): string {
+/** `common` is where a line that both have is shown. */
+export function sideBySide(
+  comparison: Comparison,
+  width: number,
+  common: "both" | "left" | "nowhere",
+): string {
   const offset = Math.floor((width + TAB_WIDTH + 3) / (2 * TAB_WIDTH)) * TAB_WIDTH;
   const half = Math.max(0, Math.min(offset - 3, width - offset));
   const widthOf = (text: string) =>
@@ -191,7 +196,9 @@ export function sideBySide(comparison: Comparison, width: number, showsSame: boo
     return `${cut(right) ? padTo(start, offset) + cut(right) : start}\n`;
   }
   const rows = [...stretchesOf(comparison)].flatMap(({ same, sameInNew, removed, added }) => [
-    ...(showsSame ? same.map((line, index) => row(line, "", sameInNew[index])) : []),
+    ...(common === "nowhere" ? [] : same).map((line, index) =>
+      common === "left" ? row(line, "(") : row(line, "", sameInNew[index]),
+    ),
     ...Array.from({ length: Math.max(removed.length, added.length) }, (_, index) =>
       row(removed[index], index >= added.length ? "<" : index >= removed.length ? ">" : "|", added[index]),
     ),

@@ -8,6 +8,7 @@ import type { Options } from "../../options.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
 import { translate } from "../../patterns/translate.ts";
 import { below, defineCommand, unsupported } from "../define.ts";
+import { fitted } from "../files/facts.ts";
 import { formatTime } from "../times.ts";
 import {
   byGroup,
@@ -27,7 +28,7 @@ const CONTEXT_STYLES = ["u", "U", "unified", "c", "C", "context"];
 const OPTIONS = `u U= unified=? c C= context=? normal y|side-by-side W|width= suppress-common-lines q|brief
   s|report-identical-files r|recursive N|new-file x|exclude= i|ignore-case w|ignore-all-space b|ignore-space-change
   Z|ignore-trailing-space B|ignore-blank-lines strip-trailing-cr a|text I|ignore-matching-lines= d|minimal L|label= color=?
-  p|show-c-function e|ed
+  p|show-c-function e|ed left-column
   ${[...Object.values(LINE_FORMATS), ...GROUP_FORMATS].join("= ")}=`;
 
 /** The comparison holds up the whole process. */
@@ -104,13 +105,12 @@ function compare(contents: Buffer[], options: Options): Comparison {
   };
 }
 
-function lineFormatter(format = "%L"): (line: string) => string {
-  return (line) =>
-    format.replace(
-      /%./gs,
-      (directive) =>
-        ({ "%L": line, "%l": line.replace(/\n$/, ""), "%%": "%" })[directive] ?? unsupported(directive),
-    );
+function lineFormatter(format = "%L"): (line: string, number: number) => string {
+  return (line, number) =>
+    format.replace(/%([-0]*\d*)dn|%./gs, (directive, layout?: string) => {
+      if (layout !== undefined) return fitted(String(number), layout);
+      return { "%L": line, "%l": line.replace(/\n$/, ""), "%%": "%" }[directive] ?? unsupported(directive);
+    });
 }
 
 function inGroups(comparison: Comparison, options: Options): string {
@@ -136,8 +136,14 @@ function inGroups(comparison: Comparison, options: Options): string {
 }
 
 function render(call: Call, options: Options, sides: Side[], comparison: Comparison): string {
-  if (options.has("y"))
-    return sideBySide(comparison, options.count("W") ?? 130, !options.has("suppress-common-lines"));
+  if (options.has("y")) {
+    const common = options.has("left-column") ? "left" : "both";
+    return sideBySide(
+      comparison,
+      options.count("W") ?? 130,
+      options.has("suppress-common-lines") ? "nowhere" : common,
+    );
+  }
   if (options.has(...GROUP_FORMATS)) return inGroups(comparison, options);
   if (options.has(...Object.values(LINE_FORMATS))) {
     const show = (kind: keyof typeof LINE_FORMATS) => lineFormatter(options.get(LINE_FORMATS[kind]));
