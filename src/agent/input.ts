@@ -1,11 +1,11 @@
-import { isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
 import { mapWideIntegers, rounded } from "../core/formats/wide-integers.ts";
 import { asListed } from "../core/text.ts";
 import type { Tool } from "./agent.ts";
 
 /** Models send `null` for "not given", and `"5"` for 5. Neither is worth a turn to correct. */
 function tidy(input: JsonObject, schema: JsonObject): JsonObject {
-  const properties = isObject(schema.properties) ? schema.properties : {};
+  const properties = asObject(schema.properties);
   const entries = Object.entries(input).flatMap(([key, value]): [string, unknown][] => {
     const property = own(properties, key);
     const type = isObject(property) ? property.type : undefined;
@@ -23,7 +23,7 @@ function tidy(input: JsonObject, schema: JsonObject): JsonObject {
 function unknownArguments(input: JsonObject, { schema, accepts }: Tool): string[] {
   const unknown = Object.keys(input).filter((key) => input[key] !== null && accepts?.(key) === false);
   if (unknown.length === 0) return [];
-  const known = Object.keys(isObject(schema.properties) ? schema.properties : {});
+  const known = Object.keys(asObject(schema.properties));
   return [
     `It has no argument ${unknown.map((key) => `'${key}'`).join(" or ")}. It takes: ${known.join(", ")}.`,
   ];

@@ -149,7 +149,7 @@ export function checkReadable(run: ProgramRun): AuditFault | undefined {
 }
 
 /** An object with other fields, such as a job with its `error`, describes a failure without being one. */
-export function isErrorDocument(json: unknown): boolean {
+function isErrorDocument(json: unknown): boolean {
   if (!isObject(json) || !Object.keys(json).every((key) => ENVELOPE_KEYS.test(key))) return false;
   const hasErrors = Array.isArray(json.errors) && json.errors.length > 0;
   return (

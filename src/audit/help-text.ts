@@ -15,7 +15,7 @@ const ARGPARSE_VERB_INDENT = 4;
 
 const COMMANDS_HEADING = /^(?!.*(example|usage))[\w -]{0,30}commands?\b[\w ()]{0,30}:?$/i;
 
-export type ListedVerb = Pick<AuditedCommand, "aliases" | "description" | "slots"> & { name: string };
+type ListedVerb = Pick<AuditedCommand, "aliases" | "description" | "slots"> & { name: string };
 
 export interface Help extends UsageLine {
   verbs: ListedVerb[];

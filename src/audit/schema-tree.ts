@@ -1,10 +1,9 @@
-import { isObject, type JsonObject } from "../core/formats/json.ts";
+import { asList, isObject, type JsonObject, objectsIn } from "../core/formats/json.ts";
 import { SCHEMA_VERSION } from "../program/schema.ts";
 import { type AuditedCommand, type Flag, newCommand, type Slot } from "./tree.ts";
 
 // Any program may print a schema, so no field is taken on trust.
 
-const objectsIn = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
 const isText = (value: unknown): value is string => typeof value === "string";
 const textOf = (value: unknown): string => (isText(value) ? value : "");
 const isNumeric = ({ type }: JsonObject) => type === "int" || type === "float";
@@ -22,7 +21,7 @@ function toSlot(slot: JsonObject): Slot {
 }
 
 function toRequired(option: JsonObject): AuditedCommand["required"][number] {
-  const [example = isNumeric(option) ? 1 : undefined] = Array.isArray(option.choices) ? option.choices : [];
+  const [example = isNumeric(option) ? 1 : undefined] = asList(option.choices);
   const value = example === undefined ? option.type !== "bool" : String(example);
   return { spelling: textOf(option.long ?? option.short), value };
 }

@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { errorCode } from "../core/errors.ts";
 import type { Env } from "../core/host.ts";
+import { DAY_MS, MIB } from "../core/limits.ts";
 import { firstVersionKeys, historyPath } from "./checkout.ts";
 import type { Checkpoint } from "./checkpoint.ts";
 import { findRepository } from "./git/repository.ts";
 import { type CheckpointHistory, readStoredHistory, removeHistoryAt } from "./history.ts";
-import { type CheckpointItem, hashOf, MIB } from "./item.ts";
+import { type CheckpointItem, hashOf } from "./item.ts";
 import { replaceFile } from "./replace.ts";
 import { readScanCache, removeScanCaches, treeOf } from "./scan/cache.ts";
 import { type CheckpointStore, hasStore, saveLedger, scopeOf, withStore } from "./store.ts";
 import { type FirstHistory, itemsOfFirst } from "./upgrade.ts";
 
-const DAY_MS = 86_400_000;
 const MAX_AGE_MS = 30 * DAY_MS;
 const MAX_STORE_BYTES = 2048 * MIB;
 const MAX_ADDED_BYTES = 256 * MIB;

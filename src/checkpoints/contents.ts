@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import { chmodSync, constants, copyFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { digest } from "../core/digest.ts";
+import { blobId, digest } from "../core/digest.ts";
 import { CLIError } from "../core/errors.ts";
-import { type CheckpointItem, type FolderEntries, formatEntries, MIB, parseEntries } from "./item.ts";
+import { MIB } from "../core/limits.ts";
+import { type CheckpointItem, type FolderEntries, formatEntries, parseEntries } from "./item.ts";
 import type { Pace } from "./pace.ts";
 import { PACK_EXTENSION, type PackSlot, PackWriter, placesIn, readPlace } from "./pack.ts";
 import { replaceFile, replaceWith } from "./replace.ts";
@@ -18,11 +18,8 @@ const MAX_REMEMBERED_FOLDERS = 2000;
 const FIRST_NAME_LENGTH = 32;
 
 /** A content has the name that git gives it, so that a file that git holds need not be read to be named. */
-export const nameOfContent = (content: Buffer): string =>
-  createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
-
 const hasName = (content: Buffer, hash: string) =>
-  hash.length === FIRST_NAME_LENGTH ? digest(content).startsWith(hash) : nameOfContent(content) === hash;
+  hash.length === FIRST_NAME_LENGTH ? digest(content).startsWith(hash) : blobId(content) === hash;
 
 /** Belay's own copies of a project's files and folders, by hash. Its sessions share them. */
 export class ContentStore {
@@ -42,7 +39,7 @@ export class ContentStore {
 
   /** `stored` is a hash that is known to be kept, and `source` the file that the content was read from. */
   add(content: Buffer, stored?: string, source?: string): string {
-    const hash = nameOfContent(content);
+    const hash = blobId(content);
     if (hash === stored) return hash;
     this.addedBytes += content.length;
     if (source && content.length >= OWN_FILE_BYTES) this.#clone(source, hash, content);

@@ -1,5 +1,3 @@
-export const MIB = 2 ** 20;
-
 export const SKIP_REASONS = {
   ignored: "it is ignored",
   repository: "version control data is never touched",

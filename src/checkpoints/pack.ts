@@ -2,8 +2,8 @@ import { appendFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { bytesAt } from "../core/files.ts";
 import { parseJson } from "../core/formats/json.ts";
+import { MIB } from "../core/limits.ts";
 import { randomId } from "../sessions/session.ts";
-import { MIB } from "./item.ts";
 
 // A pack is many contents end to end, then their table as JSON, then the table's length in four bytes.
 // Creating a file costs several times as much as filling it, and most source files are small.

@@ -1,19 +1,10 @@
 // A Mac's disk, and the folders that it shares with a container, give one file for names that differ only in case or in
 // the form of an accent. Checkpoints know a file by the name that its folder lists.
 
-import { lstatSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { readableNames } from "../core/files.ts";
+import { entryAt, readableNames } from "../core/files.ts";
 import { ancestors } from "../core/folders.ts";
 import { foldName } from "../core/text.ts";
-
-export function entryAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
 
 export const leadsThroughLink = (path: string): boolean =>
   ancestors(path).some((each) => entryAt(each)?.isSymbolicLink());

@@ -1,5 +1,5 @@
 import { UsageError } from "../core/errors.ts";
-import { isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
+import { asList, asObject, isObject, type JsonObject, own, parseJson } from "../core/formats/json.ts";
 import { schemaProblems } from "../core/formats/json-schema.ts";
 import {
   mapWideIntegers,
@@ -165,15 +165,13 @@ function wholeInput(flag: FlagValue, wide: boolean): JsonObject {
 
 /** With `wide`, an input may hold marked integers, which are written with all their digits. */
 export function inputOptions(schema: JsonObject, { wide = false } = {}): InputOptions {
-  const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
+  const required = asList(schema.required);
   const takenKeys = new Set<string>();
-  const fields = Object.entries(isObject(schema.properties) ? schema.properties : {}).map(
-    ([name, property]) => {
-      const form = formOf(property, schema, wide);
-      const description = helpOf(property, required.includes(name));
-      return { ...form, name, option: { ...form.option, long: freeSpelling(name, takenKeys), description } };
-    },
-  );
+  const fields = Object.entries(asObject(schema.properties)).map(([name, property]) => {
+    const form = formOf(property, schema, wide);
+    const description = helpOf(property, required.includes(name));
+    return { ...form, name, option: { ...form.option, long: freeSpelling(name, takenKeys), description } };
+  });
 
   function check(input: JsonObject): void {
     const missing = fields.filter(({ name }) => required.includes(name) && !Object.hasOwn(input, name));

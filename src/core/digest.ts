@@ -6,3 +6,9 @@ export function digest(content: string | Uint8Array): string {
 export function newHash() {
   return process.getBuiltinModule("node:crypto").createHash("sha256");
 }
+
+/** The name that git gives a file's content. */
+export function blobId(content: Uint8Array): string {
+  const hash = process.getBuiltinModule("node:crypto").createHash("sha1");
+  return hash.update(`blob ${content.length}\0`).update(content).digest("hex");
+}

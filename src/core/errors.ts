@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "./formats/json.ts";
+import { asObject, isObject, type JsonObject } from "./formats/json.ts";
 
 export const EXIT = {
   done: 0,
@@ -112,7 +112,7 @@ export function errorCode(thrown: unknown): string | undefined {
 /** HTTP clients put the status and body on the error or on its `response`, under a few usual names. */
 function upstreamDetails(thrown: unknown): JsonObject | undefined {
   if (!isObject(thrown)) return undefined;
-  const response = isObject(thrown.response) ? thrown.response : {};
+  const response = asObject(thrown.response);
   const status = thrown.status ?? thrown.statusCode ?? response.status;
   if (typeof status !== "number") return undefined;
   return { status, body: thrown.body ?? response.data ?? thrown.error };

@@ -2,6 +2,7 @@ import {
   accessSync,
   closeSync,
   constants,
+  type Dirent,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -11,6 +12,7 @@ import {
   readlinkSync,
   readSync,
   realpathSync,
+  type Stats,
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
@@ -26,6 +28,20 @@ export function ifExists<T>(operation: () => T): T | undefined {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
     throw error;
   }
+}
+
+/** Runs a file operation, giving undefined if it fails for any reason. */
+export function ifReadable<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch {
+    return undefined;
+  }
+}
+
+/** What is at a path, without following a link. Undefined if nothing is, or if it cannot be looked at. */
+export function entryAt(path: string): Stats | undefined {
+  return ifReadable(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
 /** What a program wrote, as UTF-8 without its mark. For what a person wrote, see `formats/encoding.ts`. */
@@ -46,13 +62,24 @@ export function isExecutable(path: string): boolean {
   }
 }
 
+/** The names in a folder, or none if it is not there. */
+export function namesInFolder(folder: string): string[] {
+  return ifExists(() => readdirSync(folder)) ?? [];
+}
+
 /** The names in a folder, or none if it cannot be listed. */
 export function readableNames(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
+  return ifReadable(() => readdirSync(folder)) ?? [];
+}
+
+/** As `readableNames`, with the folder before each. */
+export function readablePaths(folder: string): string[] {
+  return readableNames(folder).map((name) => join(folder, name));
+}
+
+/** As `readableNames`, with the kind of each. */
+export function readableEntries(folder: string): Dirent[] {
+  return ifReadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 const isFolder = (path: string) => existsSync(`${path}/.`);

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "./formats/json.ts";
+import { asObject, type JsonObject } from "./formats/json.ts";
 import { kebabCase } from "./text.ts";
 
 /** A tool, as far as a search reads it. */
@@ -30,7 +30,7 @@ function shareAskedFor({ description = "" }: Searchable, asked: Set<string>): nu
  */
 export function rankTools<Tool extends Searchable>(tools: readonly Tool[], query: string): Tool[] {
   const entries = tools.map((tool) => {
-    const fields = Object.keys(isObject(tool.schema.properties) ? tool.schema.properties : {});
+    const fields = Object.keys(asObject(tool.schema.properties));
     const text = wordsOf([tool.description, ...fields].join(" "));
     return { tool, name: wordsOf(tool.name), text, score: query.includes(tool.name) ? tool.name.length : 0 };
   });

@@ -4,6 +4,8 @@ import { CLIError } from "./errors.ts";
 
 export const MIB = 2 ** 20;
 
+export const DAY_MS = 86_400_000;
+
 /** One line or event of a protocol. */
 export const MAX_MESSAGE_BYTES = 32 * MIB;
 
@@ -29,3 +31,6 @@ export function checkNesting<Value>(value: Value, subject: string): Value {
   if (isTooDeep(value)) throw new CLIError("TOO_LARGE", `${subject} ${TOO_DEEP}.`);
   return value;
 }
+
+/** How many redirects one request follows. */
+export const MAX_REDIRECTS = 5;

@@ -1,10 +1,10 @@
 // Finds the builds and artifacts on this machine that nothing needs any more.
 
 import { basename, join } from "node:path";
-import { readText } from "../core/files.ts";
+import { readablePaths, readText } from "../core/files.ts";
 import { isObject } from "../core/formats/json.ts";
 import { readRecord } from "../core/formats/records.ts";
-import { isOlder, lastWritten, pathsIn } from "../core/storage/usage.ts";
+import { isOlder, lastWritten } from "../core/storage/usage.ts";
 import type { Build, Deployment } from "./store.ts";
 
 const KEPT_DAYS = 30;
@@ -20,7 +20,7 @@ interface StoredValue {
 
 /** Throws if one is damaged or from a later Belay, since it could refer to anything. */
 function valuesIn(collection: string): StoredValue[] {
-  return pathsIn(collection)
+  return readablePaths(collection)
     .filter((path) => path.endsWith(".json"))
     .map((path) => ({
       path,
@@ -53,16 +53,18 @@ const digestsIn = (texts: string[]) => new Set(texts.flatMap((text) => text.matc
 
 /** Storing a file writes its pieces again, so one that is old is not about to be referred to. */
 const unneeded = (folder: string, needed: Set<string>) =>
-  pathsIn(folder).filter((path) => !needed.has(basename(path)) && isOlder(lastWritten([path]), KEPT_DAYS));
+  readablePaths(folder).filter(
+    (path) => !needed.has(basename(path)) && isOlder(lastWritten([path]), KEPT_DAYS),
+  );
 
 /** The files to remove from the operations' folder, in an order that a kill may cut short. */
 export function spareArtifacts(operations: string): string[] {
   const files = join(operations, "artifacts", "files");
   const pieces = join(operations, "artifacts", "pieces");
-  if (pathsIn(pieces).length + pathsIn(files).length === 0) return [];
+  if (readablePaths(pieces).length + readablePaths(files).length === 0) return [];
   const spareBuilds: string[] = [];
   const kept: string[] = [];
-  for (const collection of pathsIn(join(operations, "records"))) {
+  for (const collection of readablePaths(join(operations, "records"))) {
     const values = valuesIn(collection);
     const isProduct = decodeURIComponent(basename(collection)).startsWith("delivery/");
     for (const stored of values) {
@@ -72,7 +74,7 @@ export function spareArtifacts(operations: string): string[] {
   }
   // A program's own records may name artifacts too, in fields that only it knows.
   const spareFiles = unneeded(files, digestsIn(kept));
-  const manifests = pathsIn(files)
+  const manifests = readablePaths(files)
     .filter((path) => !spareFiles.includes(path))
     .map((path) => readText(path) ?? "");
   return [...spareBuilds, ...spareFiles, ...unneeded(pieces, digestsIn(manifests))];

@@ -7,7 +7,7 @@ import { ancestors, isInside } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 
 /** A server as the settings declare it. */
-export interface ServerDeclaration {
+interface ServerDeclaration {
   command: string[];
   extensions: string[];
   /** Default: the protocol's name for the extension, or the extension without its dot. */

@@ -38,11 +38,6 @@ export async function sourceTexts(paths: Iterable<string>, workspace: AgentWorks
 
 export const linesOf = (text: string): string[] => text.split(LINE_END);
 
-export function positionAt(text: string, offset: number): Position {
-  const lines = linesOf(text.slice(0, offset));
-  return { line: lines.length - 1, character: lines.at(-1)?.length ?? 0 };
-}
-
 /** Every place where a name stands as a whole word. */
 export function placesOf(name: string, text: string): Position[] {
   const word = new RegExp(`(?<!${NAME_CHARACTER})${escapeRegExp(name)}(?!${NAME_CHARACTER})`, "gu");

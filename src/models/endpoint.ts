@@ -7,7 +7,7 @@ import { bearer, type Credential } from "./wires/wire.ts";
 
 const LOOK_UP_TIMEOUT_MS = 5000;
 
-export interface NetworkLimits {
+interface NetworkLimits {
   firstByteTimeoutSeconds?: number;
   idleTimeoutSeconds?: number;
   maxAttempts?: number;

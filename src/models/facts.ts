@@ -5,7 +5,7 @@ export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
 /** US dollars for a million tokens. */
-export interface Rates {
+interface Rates {
   input: number;
   output: number;
   cacheRead?: number;

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { CLIError } from "../core/errors.ts";
-import { isObject, parseJson } from "../core/formats/json.ts";
+import { asObject, isObject, parseJson } from "../core/formats/json.ts";
 import { isTooDeep } from "../core/limits.ts";
 import { ellipsize, oneLine } from "../core/text.ts";
 
@@ -115,7 +115,7 @@ function wordsOf(body: unknown): string {
   const inner = body.error ?? body.message ?? body.detail;
   if (!inner) return JSON.stringify(body);
   // A gateway's own message says only that the provider behind it failed.
-  const { raw, provider_name: upstream } = isObject(body.metadata) ? body.metadata : {};
+  const { raw, provider_name: upstream } = asObject(body.metadata);
   if (!raw) return wordsOf(inner);
   const cause = wordsOf(typeof raw === "string" ? bodyOf(raw) : raw);
   return `${wordsOf(inner)}${typeof upstream === "string" ? ` (${upstream})` : ""}: ${cause}`;

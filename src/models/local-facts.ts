@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../core/formats/json.ts";
+import { asObject, type JsonObject, objectsIn } from "../core/formats/json.ts";
 import { type Endpoint, lookUp } from "./endpoint.ts";
 import { type ModelFacts, needsGuiding } from "./facts.ts";
 import type { Selection } from "./select.ts";
@@ -9,19 +9,17 @@ const OLLAMA_WINDOW = { guided: 16_384, full: 32_768 };
 
 type Ask = (url: URL, body?: JsonObject) => Promise<JsonObject>;
 
-const objectIn = (value: unknown): JsonObject => (isObject(value) ? value : {});
-const objectsIn = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.filter(isObject) : []);
 const firstCount = (...values: unknown[]) => values.map(Number).find((value) => value > 0);
 
 /** A server with one model answers to any name. */
 function entryFor(model: string, { data }: JsonObject): JsonObject {
   const entries = objectsIn(data);
-  return entries.find(({ id }) => id === model) ?? (entries.length === 1 ? objectIn(entries[0]) : {});
+  return entries.find(({ id }) => id === model) ?? (entries.length === 1 ? asObject(entries[0]) : {});
 }
 
 async function fromListing(model: string, { url }: Endpoint, ask: Ask): Promise<ModelFacts> {
   const entry = entryFor(model, await ask(apiUrl(url, "/models")));
-  const meta = objectIn(entry.meta);
+  const meta = asObject(entry.meta);
   return {
     contextTokens: firstCount(entry.max_model_len, entry.context_length, meta.n_ctx),
     parameters: firstCount(meta.n_params),
@@ -33,10 +31,10 @@ async function fromLlamaCpp(model: string, endpoint: Endpoint, ask: Ask): Promis
     fromListing(model, endpoint, ask),
     ask(serverUrl(endpoint.url, "/props")),
   ]);
-  const { vision } = objectIn(props.modalities);
+  const { vision } = asObject(props.modalities);
   return {
     ...listed,
-    contextTokens: firstCount(objectIn(props.default_generation_settings).n_ctx, listed.contextTokens),
+    contextTokens: firstCount(asObject(props.default_generation_settings).n_ctx, listed.contextTokens),
     takesImages: typeof vision === "boolean" ? vision : undefined,
   };
 }
@@ -62,7 +60,7 @@ async function fromOllama(model: string, endpoint: Endpoint, ask: Ask): Promise<
     ask(serverUrl(url, "/api/show"), { model }),
     fromLoaded(model, endpoint, ask),
   ]);
-  const info = objectIn(shown.model_info);
+  const info = asObject(shown.model_info);
   const can = Array.isArray(shown.capabilities) ? shown.capabilities : undefined;
   const facts: ModelFacts = {
     parameters: firstCount(info["general.parameter_count"]),
@@ -90,7 +88,7 @@ export function askServer(
   signal: AbortSignal,
 ): Promise<ModelFacts> {
   const ask: Ask = async (url, body) =>
-    objectIn(await lookUp(url, { ...endpoint, headers: provider.headers, body, signal }));
+    asObject(await lookUp(url, { ...endpoint, headers: provider.headers, body, signal }));
   const readers = {
     ollama: isNative ? fromOllama : fromLoaded,
     llamacpp: fromLlamaCpp,

@@ -1,4 +1,4 @@
-import { isObject, own, parseJson } from "../core/formats/json.ts";
+import { asObject, isObject, own, parseJson } from "../core/formats/json.ts";
 import { markWideIntegers } from "../core/formats/wide-integers.ts";
 import { checkNesting } from "../core/limits.ts";
 import type { DraftCall, DraftPart } from "./message.ts";
@@ -30,7 +30,7 @@ const MARKUP = new RegExp(
 /** Parameters are bare text, so the tool's schema says which of them are JSON. */
 function functionCall(tool: ToolSpec, body: string): string {
   if (body.trim().startsWith("{")) return body;
-  const properties = isObject(tool.schema.properties) ? tool.schema.properties : {};
+  const properties = asObject(tool.schema.properties);
   const parameters = [...body.matchAll(/<parameter=([^>\s]+)>\n?([\s\S]*?)\n?<\/parameter>/g)];
   const entries = parameters.map(([, key = "", text = ""]) => {
     const property = own(properties, key);

@@ -1,13 +1,5 @@
-import { isObject, type JsonObject } from "../core/formats/json.ts";
-import {
-  intersect,
-  listOf,
-  lookUp,
-  mapSubschemas,
-  mapValues,
-  propertiesOf,
-  withNote,
-} from "./tool-schema-parts.ts";
+import { asList, asObject, isObject, type JsonObject, objectsIn } from "../core/formats/json.ts";
+import { intersect, lookUp, mapSubschemas, mapValues, propertiesOf, withNote } from "./tool-schema-parts.ts";
 
 /** References that each use the next one twice would otherwise unfold without a practical end. */
 const MAX_NODES = 5000;
@@ -35,8 +27,6 @@ function inline(root: JsonObject): JsonObject {
   return unfold(root, ["#"]);
 }
 
-const asSchema = (value: unknown): JsonObject => (isObject(value) ? value : {});
-
 /** A value of any type has no spelling here, and text can stand for most. */
 function typeOf({ type, properties, items }: JsonObject, choices: unknown[]): string {
   if (typeof type === "string") return type;
@@ -46,7 +36,7 @@ function typeOf({ type, properties, items }: JsonObject, choices: unknown[]): st
 }
 
 function narrowSingle(schema: JsonObject): JsonObject {
-  const choices = "const" in schema ? [schema.const] : listOf(schema.enum).filter((each) => each !== null);
+  const choices = "const" in schema ? [schema.const] : asList(schema.enum).filter((each) => each !== null);
   const type = typeOf(schema, choices);
   const keywords = [...SHARED_KEYWORDS, ...(KEYWORDS_BY_TYPE.get(type) ?? [])];
   const { enum: _enum, ...kept } = Object.fromEntries(
@@ -60,18 +50,18 @@ function narrowSingle(schema: JsonObject): JsonObject {
 }
 
 function narrowProperties(schema: JsonObject): JsonObject {
-  const properties = mapValues(propertiesOf(schema), (property) => narrowNode(asSchema(property)));
+  const properties = mapValues(propertiesOf(schema), (property) => narrowNode(asObject(property)));
   if (Object.keys(properties).length === 0) return {};
   return {
     properties,
-    required: listOf(schema.required).filter((name) => Object.hasOwn(properties, `${name}`)),
+    required: asList(schema.required).filter((name) => Object.hasOwn(properties, `${name}`)),
   };
 }
 
 /** Items must have one type, so of several the model is offered the first. */
 function narrowItems({ items, prefixItems }: JsonObject): JsonObject {
-  const narrowed = narrowNode(Array.isArray(prefixItems) ? { anyOf: prefixItems } : asSchema(items));
-  const branches = listOf(narrowed.anyOf).filter(isObject);
+  const narrowed = narrowNode(Array.isArray(prefixItems) ? { anyOf: prefixItems } : asObject(items));
+  const branches = objectsIn(narrowed.anyOf);
   const [first] = branches;
   if (!first) return narrowed;
   const alike = branches.filter(({ type }) => type === first.type);
@@ -81,8 +71,8 @@ function narrowItems({ items, prefixItems }: JsonObject): JsonObject {
     const forms = alike.map((branch) => propertiesOf(branch)[name]).filter(isObject);
     return [name, { ...forms[0], ...joinChoices(forms) }];
   });
-  const required = listOf(first.required).filter((name) =>
-    alike.every((each) => listOf(each.required).includes(name)),
+  const required = asList(first.required).filter((name) =>
+    alike.every((each) => asList(each.required).includes(name)),
   );
   return names.size ? { type: "object", properties: Object.fromEntries(properties), required } : first;
 }
@@ -90,7 +80,7 @@ function narrowItems({ items, prefixItems }: JsonObject): JsonObject {
 /** The choices of all these forms, or none if any of them is open. */
 function joinChoices(forms: JsonObject[]): JsonObject {
   const isClosed = forms.every((form) => form.enum);
-  return { enum: isClosed ? [...new Set(forms.flatMap((form) => listOf(form.enum)))] : undefined };
+  return { enum: isClosed ? [...new Set(forms.flatMap((form) => asList(form.enum)))] : undefined };
 }
 
 function narrowNode(schema: JsonObject): JsonObject {
@@ -99,14 +89,14 @@ function narrowNode(schema: JsonObject): JsonObject {
     return narrowNode(
       intersect([...allOf.filter(isObject), { ...base, ...(anyOf || oneOf ? { anyOf, oneOf } : {}) }]),
     );
-  const listed = listOf(anyOf ?? oneOf).map((branch) => intersect([base, asSchema(branch)]));
-  const branches = listed.length ? listed : listOf(base.type).map((type) => ({ ...base, type }));
+  const listed = asList(anyOf ?? oneOf).map((branch) => intersect([base, asObject(branch)]));
+  const branches = listed.length ? listed : asList(base.type).map((type) => ({ ...base, type }));
   if (branches.length === 0) return narrowSingle(base);
 
   const forms = branches
     .filter(({ type }) => type !== "null")
     .map(narrowNode)
-    .flatMap((form) => (form.anyOf ? listOf(form.anyOf).filter(isObject) : [form]));
+    .flatMap((form) => (form.anyOf ? objectsIn(form.anyOf) : [form]));
   const [first = { type: "string" }, ...others] = forms;
   // Nothing may stand beside `anyOf`, so each branch has the description.
   if (others.length) return { anyOf: forms };
@@ -118,8 +108,8 @@ export function narrow(schema: JsonObject): JsonObject {
   const narrowed = narrowNode(inline(schema));
   // An object without properties is refused, or always sent empty. The loop reads JSON text as the object.
   const properties = mapValues(propertiesOf(narrowed), (property, name) => {
-    const { type, description, properties: fields } = asSchema(property);
-    const isOpen = type === "object" && !fields && asSchema(propertiesOf(schema)[name]).type === "object";
+    const { type, description, properties: fields } = asObject(property);
+    const isOpen = type === "object" && !fields && asObject(propertiesOf(schema)[name]).type === "object";
     return isOpen ? withNote({ type: "string", description }, "(a JSON object, as text)") : property;
   });
   return { ...narrowed, properties };

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own } from "../core/formats/json.ts";
+import { asList, asObject, isObject, type JsonObject, own } from "../core/formats/json.ts";
 
 const ONE_SCHEMA = [
   "items",
@@ -13,10 +13,7 @@ const ONE_SCHEMA = [
 const SCHEMA_LISTS = ["anyOf", "oneOf", "allOf", "prefixItems", "items"];
 const SCHEMA_TABLES = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
 
-export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-
-export const propertiesOf = ({ properties }: JsonObject): JsonObject =>
-  isObject(properties) ? properties : {};
+export const propertiesOf = ({ properties }: JsonObject): JsonObject => asObject(properties);
 
 export function mapValues(table: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
   return Object.fromEntries(Object.entries(table).map(([key, value]) => [key, change(value, key)]));
@@ -52,7 +49,7 @@ export function intersect(schemas: JsonObject[]): JsonObject {
   return {
     ...merged,
     properties: Object.fromEntries(schemas.flatMap((schema) => Object.entries(propertiesOf(schema)))),
-    required: [...new Set(schemas.flatMap(({ required }) => listOf(required)))],
+    required: [...new Set(schemas.flatMap(({ required }) => asList(required)))],
   };
 }
 

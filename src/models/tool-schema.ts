@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../core/errors.ts";
-import { isObject, type JsonObject } from "../core/formats/json.ts";
+import { asList, isObject, type JsonObject } from "../core/formats/json.ts";
 import type { ToolSpec } from "./model.ts";
 import type { Provider } from "./providers.ts";
 import { narrow } from "./tool-schema-narrow.ts";
-import { intersect, listOf, lookUp, mapSubschemas, propertiesOf, withNote } from "./tool-schema-parts.ts";
+import { intersect, lookUp, mapSubschemas, propertiesOf, withNote } from "./tool-schema-parts.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"];
 const MAX_ROOT_DEPTH = 16;
@@ -63,7 +63,7 @@ function unite(branches: JsonObject[]): JsonObject {
     if (!known.some((each) => isDeepStrictEqual(each, form))) forms.set(name, [...known, form]);
   }
   const properties = [...forms].map(([name, list]) => [name, list.length > 1 ? { anyOf: list } : list[0]]);
-  const needs = branches.map(({ required }) => listOf(required));
+  const needs = branches.map(({ required }) => asList(required));
   const required = needs[0]?.filter((name) => needs.every((each) => each.includes(name)));
   const united = { properties: Object.fromEntries(properties), required };
   const groups = [...new Set(needs.map((names) => names.join(" and ")))];
@@ -79,12 +79,12 @@ function flatten(schema: JsonObject, root: JsonObject, depth = 0): JsonObject {
   const below = (schemas: unknown[]) =>
     schemas.filter(isObject).map((each) => flatten(each, root, depth + 1));
   const isObjectSchema = ({ type = "object" }: JsonObject) => [type].flat().includes("object");
-  const choices = [anyOf, oneOf].map((list) => below(listOf(list))).filter((list) => list.length);
+  const choices = [anyOf, oneOf].map((list) => below(asList(list))).filter((list) => list.length);
   if (depth === 0 && !(isObjectSchema(base) && choices.every((list) => list.some(isObjectSchema))))
     throw new Error("its input is not an object");
   const parts = [
     ...choices.map((list) => unite(list.filter(isObjectSchema))),
-    ...below([typeof $ref === "string" && lookUp($ref, root), ...listOf(allOf)]),
+    ...below([typeof $ref === "string" && lookUp($ref, root), ...asList(allOf)]),
   ];
   if (parts.length === 0) return base;
   const notes = [base, ...parts].map(({ description }) => description).filter(Boolean);

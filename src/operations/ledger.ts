@@ -1,4 +1,5 @@
 import { CLIError } from "../core/errors.ts";
+import { DAY_MS } from "../core/limits.ts";
 import { Artifacts } from "./artifacts.ts";
 import { approvalOf, ENTRIES, ended, nameOf, type OperationEntry, withSteps } from "./entry.ts";
 import type { Shared } from "./job.ts";
@@ -13,7 +14,6 @@ const MAX_ATTEMPTS = 5;
 /** How often a waiter makes sure that the worker lives. Every other change wakes it at once. */
 const LIVENESS_MS = 1000;
 
-const DAY_MS = 24 * 3_600_000;
 const KEPT_DAYS = 30;
 
 export const cancelledError = (): CLIError => new CLIError("CANCELLED", "The operation was cancelled.");

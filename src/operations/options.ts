@@ -8,7 +8,7 @@ export const TIMEOUT_OPTION = {
   description: "stop waiting after this long, or never if 0; the work goes on",
 } as const;
 
-export const ASYNC_OPTION = { long: "--async", description: "return the operation's name at once" } as const;
+const ASYNC_OPTION = { long: "--async", description: "return the operation's name at once" } as const;
 
 /** The options of every command that starts an operation. */
 export const OPERATION_OPTIONS = [ASYNC_OPTION, TIMEOUT_OPTION] as const;

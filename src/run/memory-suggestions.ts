@@ -3,7 +3,7 @@ import type { Agent } from "../agent/agent.ts";
 import { askAside } from "../agent/context.ts";
 import { boundText } from "../core/bounded-output.ts";
 import { projectDataFolder } from "../core/folders.ts";
-import { isObject, parseJson } from "../core/formats/json.ts";
+import { asList, isObject, parseJson } from "../core/formats/json.ts";
 import { readRecord } from "../core/formats/records.ts";
 import { secretScrubber } from "../core/secret-patterns.ts";
 import { REDACTED } from "../core/secrets.ts";
@@ -102,7 +102,7 @@ async function askForNew(agent: Agent, project: Project, texts: string[], signal
   const answer = textOf((await askAside(agent, { system: SYSTEM, prompt, maxTokens: 1024 }, signal)).message);
   // Models wrap the array in a code fence, or in a sentence.
   const items = parseJson(answer.slice(answer.indexOf("["), answer.lastIndexOf("]") + 1));
-  const fresh = (Array.isArray(items) ? items : [])
+  const fresh = asList(items)
     .flatMap((item) => toEntry(item, scrub))
     .filter((entry, index, all) => !repeats(entry, [...known, ...all.slice(0, index)]))
     .slice(0, MAX_SUGGESTIONS);

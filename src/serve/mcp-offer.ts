@@ -1,5 +1,5 @@
 import { UsageError } from "../core/errors.ts";
-import { isObject, type JsonObject } from "../core/formats/json.ts";
+import { asObject, type JsonObject } from "../core/formats/json.ts";
 import { rankTools } from "../core/keyword-search.ts";
 import { didYouMean, plural, toolName } from "../core/text.ts";
 import type { Program } from "../program/program.ts";
@@ -58,7 +58,7 @@ function callTool(name: string, operations: Tools, finder: ServedTool): ServedTo
   };
   function standsFor({ name: wanted, input }: JsonObject) {
     const tool = operations.get(String(wanted));
-    if (tool) return { tool, input: isObject(input) ? input : {} };
+    if (tool) return { tool, input: asObject(input) };
     const advice = didYouMean(String(wanted), operations.keys()) || ` Use ${finder.definition.name}.`;
     throw new UsageError(`There is no operation '${wanted}'.${advice}`);
   }

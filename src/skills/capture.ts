@@ -1,6 +1,6 @@
 import { boundText } from "../core/bounded-output.ts";
 import { CLIError } from "../core/errors.ts";
-import { isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
+import { asList, asObject, isObject, type JsonObject, parseJson } from "../core/formats/json.ts";
 import { escapeRegExp, oneLine } from "../core/text.ts";
 import type { Transcript, TranscriptMessage } from "../sessions/transcript.ts";
 import { bundleOf, type SkillBundle, singleFile } from "./bundle.ts";
@@ -83,9 +83,9 @@ export function draftOf(
 ): SkillDraft {
   // Models wrap the object in a code fence, or in a sentence.
   const parsed = parseJson(answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1));
-  const fields = isObject(parsed) ? parsed : {};
+  const fields = asObject(parsed);
   const [description, body] = ["description", "body"].map((key) => scrub(textAt(fields, key)));
-  const evals = (Array.isArray(fields.evals) ? fields.evals : [])
+  const evals = asList(fields.evals)
     .filter(isObject)
     .filter((each) => textAt(each, "prompt") && textAt(each, "expected"))
     .map((each, index) => ({

@@ -16,7 +16,7 @@ export const commandId = (name: string): string =>
     .replace(/[^\p{L}\p{M}\p{N}_.:-]+/gu, "-");
 
 /** `name` is the file's path from its folder of commands. */
-export function parseCommand(source: string, where: string, name: string): Skill {
+function parseCommand(source: string, where: string, name: string): Skill {
   const skill = parseLooseSkill(source, where);
   return { ...skill, id: commandId(name), displayName: commandId(name), isCommand: true };
 }

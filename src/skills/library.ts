@@ -18,7 +18,7 @@ import { type RankGroup, rank } from "./rank.ts";
 import { isSkillId, SKILL_FILE, type SkillSummary, summaryOf } from "./skill.ts";
 import type { OpenSkill, SkillFolder, SkillSource } from "./source.ts";
 
-export const DEFAULT_LIMIT = 5;
+const DEFAULT_LIMIT = 5;
 
 export const MAX_QUERY_LENGTH = 2000;
 

@@ -1,9 +1,7 @@
-import { isObject, type JsonObject } from "../core/formats/json.ts";
+import { type JsonObject, objectsIn } from "../core/formats/json.ts";
 import type { WireName } from "../models/facts.ts";
 
 type Piece = { kind: "call" | "result"; id: unknown; text: string } | { kind: "text"; text: string };
-
-const objectsIn = (value: unknown) => (Array.isArray(value) ? value.filter(isObject) : []);
 
 function textIn(content: unknown): string {
   return typeof content === "string"

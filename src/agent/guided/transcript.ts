@@ -30,13 +30,13 @@ export const editRequest = (paths: string[]): string =>
     ? `Write the corrected code for ${paths.join(" or ")}. Reply with only the changed functions, whole, in one code block.`
     : `Write the whole of ${paths[0]}, with that change. Reply with only its content, in one code block.`;
 
-export const fenced = (text: string): string => `\`\`\`\n${text.trimEnd()}\n\`\`\``;
+const fenced = (text: string): string => `\`\`\`\n${text.trimEnd()}\n\`\`\``;
 
 /** Read's result as the file has it. */
 export const withoutNumbers = (text: string): string => text.replace(/^\d+\t/gm, "");
 
 /** A failure's telling lines, each once. */
-export function briefFailure(output: string, cwd: string): string {
+function briefFailure(output: string, cwd: string): string {
   const relative = output.replaceAll(`file://${cwd}/`, "").replaceAll(`${cwd}/`, "");
   const lines = relative.split("\n").map((line) => ellipsize(line.trim(), 200));
   const telling = [...new Set(lines.filter((line) => !NOISE.test(line)))];

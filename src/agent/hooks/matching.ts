@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { isObject } from "../../core/formats/json.ts";
+import { asObject, isObject } from "../../core/formats/json.ts";
 import { type Action, filesOf } from "../../gate/action.ts";
 import { withAliases } from "../../gate/paths.ts";
 import type { Places } from "../../gate/policy.ts";
@@ -19,7 +19,7 @@ import { type HookGroup, matcherOf } from "./hook.ts";
 
 const NAME_LIST = /^[\w\s|,-]+$/;
 
-const inputOf = ({ tool_input }: HookPayload) => (isObject(tool_input) ? tool_input : {});
+const inputOf = ({ tool_input }: HookPayload) => asObject(tool_input);
 
 /** Whether an older tool's name stands for this call. `NotebookEdit` is not every Edit. */
 function hadName(name: string, payload: HookPayload): boolean {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
 import { GUARDING_EVENTS, type HookEvent, type HookReply } from "./events.ts";
 import { combine } from "./replies.ts";
 
@@ -42,8 +42,8 @@ function verdictOf(decision: unknown, reason: unknown): HookReply {
 }
 
 function outputIn(json: JsonObject, tool: string): HookOutput {
-  const specific = isObject(json.hookSpecificOutput) ? json.hookSpecificOutput : {};
-  const answer = isObject(specific.decision) ? specific.decision : {};
+  const specific = asObject(json.hookSpecificOutput);
+  const answer = asObject(specific.decision);
   const fields = { ...json, ...specific, ...answer };
   const verdicts = [
     verdictOf(json.decision, json.reason),

@@ -11,7 +11,7 @@ import { InstructionReader, type ReaderOptions } from "./reader.ts";
 const NOT_THE_PROJECTS = /(^|\/)(node_modules|\.git|\.belay\/worktrees)(\/|$)/;
 
 /** Instructions that apply once the agent touches a matching path. */
-export interface ScopedRule {
+interface ScopedRule {
   path: string;
   text: string;
   covers(file: string): boolean;

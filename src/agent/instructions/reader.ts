@@ -28,7 +28,7 @@ interface Route {
   named: string[];
 }
 
-export const labelled = (path: string, text: string): string =>
+const labelled = (path: string, text: string): string =>
   `<instructions from="${path}">\n${text.trim()}\n</instructions>`;
 
 /** Reads each instruction file once, and each text once, however many names it has. */

@@ -11,7 +11,7 @@ import { redactorOf, smallText } from "./learn.ts";
 
 const MAX_HITS = 2000;
 
-export const MARKER_ADVICE =
+const MARKER_ADVICE =
   `${REDACTED} stands for a secret that is hidden from you, and the real value would be lost. Nothing was changed. ` +
   "Leave hidden values where they are: Edit the text around one, such as its name alone, or append with >>. " +
   "To copy one, let the shell do it, with cp, grep or $NAME. For the marker's own text, print it in two parts in Bash.";

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { asObject, type JsonObject } from "../../core/formats/json.ts";
 import { ellipsize } from "../../core/text.ts";
 import type { ToolCall } from "../../models/message.ts";
 import type { Tool } from "../agent.ts";
@@ -23,7 +23,7 @@ type Called = Pick<ToolCall, "name" | "input">;
 /** The tool that a call runs, which for CallTool is the one that it names. */
 export function innerCall({ name, input }: Called): Called {
   if (name !== "CallTool" || typeof input.name !== "string") return { name, input };
-  return { name: input.name, input: isObject(input.input) ? input.input : {} };
+  return { name: input.name, input: asObject(input.input) };
 }
 
 const toolsIn = (groups: DeferredTools[]) => groups.flatMap(({ tools }) => tools);

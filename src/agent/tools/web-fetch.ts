@@ -2,6 +2,7 @@ import { withTimeout } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isLoopback } from "../../core/http/proxy.ts";
 import { type HttpResponse, httpUrl, readBody, sendRequest } from "../../core/http/request.ts";
+import { MAX_REDIRECTS } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
 import { noteCarriedSecrets } from "../../core/redaction/carried.ts";
 import { cut } from "../../core/text.ts";
@@ -12,7 +13,6 @@ import { redactOutput } from "../secrets/learn.ts";
 const CACHE_MS = 15 * 60_000;
 const MAX_CACHED_PAGES = 32;
 const MAX_PAGE_BYTES = 10 * 2 ** 20;
-const MAX_REDIRECTS = 5;
 const TIMEOUT_MS = 60_000;
 
 const READER_PROMPT =

@@ -1,5 +1,5 @@
 import { sleep } from "../../core/abort.ts";
-import { isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
+import { isObject, type JsonObject, objectsIn, parseJson } from "../../core/formats/json.ts";
 import {
   type HttpRequest,
   type HttpResponse,
@@ -112,10 +112,12 @@ async function searchService(
     throw new Error(`${request.url.origin} gave no JSON results (HTTP ${response.status}).${cause}`);
   }
   const { results } = isObject(answer.web) ? answer.web : answer;
-  const entries = (Array.isArray(results) ? results.filter(isObject) : []).slice(0, count).map((result) => {
-    const extract = String(result.content ?? result.description ?? "").replace(/<\/?strong>/g, "");
-    return `${result.title}\n${result.url}\n${ellipsize(oneLine(extract), 500)}`.trim();
-  });
+  const entries = objectsIn(results)
+    .slice(0, count)
+    .map((result) => {
+      const extract = String(result.content ?? result.description ?? "").replace(/<\/?strong>/g, "");
+      return `${result.title}\n${result.url}\n${ellipsize(oneLine(extract), 500)}`.trim();
+    });
   return entries.join("\n\n") || nothingFound(answer);
 }
 

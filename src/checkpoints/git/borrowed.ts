@@ -1,7 +1,7 @@
-import { existsSync, linkSync, lstatSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../../core/errors.ts";
-import { ifExists, makeFolder } from "../../core/files.ts";
+import { ifExists, makeFolder, namesInFolder } from "../../core/files.ts";
 import type { Env } from "../../core/host.ts";
 import { runProcess } from "../../core/process/run.ts";
 import type { ContentStore } from "../contents.ts";
@@ -24,19 +24,17 @@ export async function gitOutput(args: string[], site: { cwd: string; env: Env; i
   return { output: Buffer.concat(chunks), succeeded: exitCode === 0 };
 }
 
-const namesIn = (folder: string) => ifExists(() => readdirSync(folder)) ?? [];
-
 /** Each pack's path, without its extension. */
 const packsIn = (objects: string) =>
-  namesIn(join(objects, "pack")).flatMap((name) =>
+  namesInFolder(join(objects, "pack")).flatMap((name) =>
     /^[\w-]+\.idx$/.test(name) ? [`pack/${name.slice(0, -4)}`] : [],
   );
 
 /** The names of the objects that are each a file of their own. */
 const looseIn = (objects: string) =>
-  namesIn(objects)
+  namesInFolder(objects)
     .filter((name) => name.length === 2)
-    .flatMap((prefix) => namesIn(`${objects}/${prefix}`).map((rest) => prefix + rest));
+    .flatMap((prefix) => namesInFolder(`${objects}/${prefix}`).map((rest) => prefix + rest));
 
 const loosePath = (id: string) => `${id.slice(0, 2)}/${id.slice(2)}`;
 

@@ -1,8 +1,9 @@
 // What the times of the files that a command changed tell of where they came from, and of who changed them.
 
 import { lstatSync, type Stats } from "node:fs";
+import { ifReadable } from "../../core/files.ts";
 import { contentOf, type PathChange, stampIn } from "../item.ts";
-import { attempt, stampText } from "../scan/capture.ts";
+import { stampText } from "../scan/capture.ts";
 import type { FileStamp } from "../scan/stamps.ts";
 
 /** A file's times come from a clock that lags the system's by up to this much. */
@@ -34,7 +35,7 @@ function findArrivals(changes: PathChange[], { startedMs, mayMove, stampOf }: Co
     (to?.kind === "file" ? to.hash !== contentOf(from) : stampIn(to) !== undefined);
   return changes
     .filter(isWritten)
-    .flatMap(({ path }) => (attempt(() => hasArrived(lstatSync(path))) ? [path] : []));
+    .flatMap(({ path }) => (ifReadable(() => hasArrived(lstatSync(path))) ? [path] : []));
 }
 
 function onlyOneWith<Value>(
@@ -51,7 +52,7 @@ function onlyOneWith<Value>(
 function findMoves(changes: PathChange[], arrived: string[]): PathChange[] {
   const paths = new Set(arrived);
   const copied = changes.filter(({ path, to }) => paths.has(path) && to?.kind === "file");
-  const arrivals = onlyOneWith(copied, ({ path }) => attempt(() => stampText(lstatSync(path))));
+  const arrivals = onlyOneWith(copied, ({ path }) => ifReadable(() => stampText(lstatSync(path))));
   const departures = onlyOneWith(changes, ({ from }) => stampIn(from));
   return [...departures].flatMap(([stamp, departure]) => {
     const item = arrivals.get(stamp)?.to;
@@ -66,7 +67,7 @@ export function traceOrigins(
 ): { arrived: string[]; moved: PathChange[] } {
   const old = findArrivals(changes, command);
   const seenTimes = new Set(changes.map(({ from, to }) => (to ? undefined : stampIn(from)?.split("@")[1])));
-  const arrived = old.filter((path) => !seenTimes.has(String(attempt(() => lstatSync(path).mtimeMs))));
+  const arrived = old.filter((path) => !seenTimes.has(String(ifReadable(() => lstatSync(path).mtimeMs))));
   return { arrived, moved: findMoves(changes, old) };
 }
 
@@ -78,5 +79,5 @@ export function changedWithin(changes: PathChange[], times: [fromMs: number, toM
   const written = changes
     .filter(({ to }) => to?.kind === "file" && !earlier.has(to.hash))
     .map(({ path }) => path);
-  return written.filter((path) => attempt(() => isWithin(lstatSync(path))));
+  return written.filter((path) => ifReadable(() => isWithin(lstatSync(path))));
 }

@@ -1,9 +1,8 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { realPath } from "../../core/files.ts";
+import { readableNames, realPath } from "../../core/files.ts";
 import { escapeRegExp } from "../../core/text.ts";
 import type { ShellPart } from "../../gate/action.ts";
-import { attempt } from "../scan/capture.ts";
 import { listedPath } from "../spellings.ts";
 
 /** These put no file's content anywhere else. */
@@ -72,7 +71,7 @@ function expand(path: string): string[] {
   if (wild < 0 || existsSync(path)) return [path];
   const folder = names.slice(0, wild).join("/") || "/";
   const matcher = matcherOf(names[wild] as string);
-  const found = (attempt(() => readdirSync(folder)) ?? []).filter((name) => matcher.test(name));
+  const found = readableNames(folder).filter((name) => matcher.test(name));
   return found.length > MAX_WORDS ? [folder] : found.map((name) => join(folder, name));
 }
 

@@ -2,6 +2,7 @@
 
 import { existsSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
+import { ifReadable } from "../../core/files.ts";
 import { ancestors } from "../../core/folders.ts";
 import type { ChangeSpan } from "../checkpoint.ts";
 import { changesIn, changesKind, itemInTree } from "../compare.ts";
@@ -9,7 +10,7 @@ import { type CheckpointHistory, lastTree } from "../history.ts";
 import { type CheckpointItem, isSame, type PathChange } from "../item.ts";
 import { draftOf } from "../replace.ts";
 import { type ScanCache, stampFinder } from "../scan/cache.ts";
-import { attempt, captureSingle, MAX_REPLACED_BYTES } from "../scan/capture.ts";
+import { captureSingle, MAX_REPLACED_BYTES } from "../scan/capture.ts";
 import { takeSnapshot } from "../scan/snapshot.ts";
 import type { CheckpointStore } from "../store.ts";
 import { changedWithin, LAG_MS, traceOrigins } from "./file-times.ts";
@@ -122,7 +123,7 @@ export function isIdle({ start, end, files, lost = [], named = [] }: ChangeSpan)
 /** Cuts a rewind's steps down to what it has done of them. */
 export function closeRewind({ contents }: CheckpointStore, span: ChangeSpan): void {
   span.files = span.files.flatMap(({ path, from, to }) => {
-    attempt(() => rmSync(draftOf(path), { force: true }));
+    ifReadable(() => rmSync(draftOf(path), { force: true }));
     const now = captureSingle(path, contents, to, MAX_REPLACED_BYTES);
     // A folder gets its mode last.
     const isHalfWay = now

@@ -1,13 +1,15 @@
 // No checkpoint has a copy of what is ignored, oversized or outside the project. If a command takes such a file away,
 // what the command wrote may be all that is left of it, so those that it could reach are looked at before and after.
 
-import { lstatSync, readdirSync, readFileSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
+import { blobId } from "../../core/digest.ts";
+import { entryAt, ifReadable, readableNames } from "../../core/files.ts";
 import { isInside, tempFolder } from "../../core/folders.ts";
+import { MIB } from "../../core/limits.ts";
 import type { LostContent } from "../checkpoint.ts";
 import { itemInTree } from "../compare.ts";
-import { nameOfContent } from "../contents.ts";
-import { type CheckpointItem, MIB, type PathChange, skippedSizeOf } from "../item.ts";
-import { attempt, isRepositoryData, MAX_FILE_BYTES, noteOf, PERMISSION_BITS } from "../scan/capture.ts";
+import { type CheckpointItem, type PathChange, skippedSizeOf } from "../item.ts";
+import { isRepositoryData, MAX_FILE_BYTES, noteOf, PERMISSION_BITS } from "../scan/capture.ts";
 import { type CheckpointStore, isOwnPath } from "../store.ts";
 import type { CommandReach } from "./reach.ts";
 
@@ -49,16 +51,16 @@ function filesBelow(top: string, limit: number): WatchedFile[] {
   const files: WatchedFile[] = [];
   const queue = [top];
   for (const path of queue) {
-    const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+    const stats = entryAt(path);
     if (stats?.isFile() && stats.size > 0) files.push({ path, size: stats.size, mtimeMs: stats.mtimeMs });
     if (!stats?.isDirectory() || queue.length >= limit) continue;
-    const names = (attempt(() => readdirSync(path)) ?? []).filter((name) => !isRepositoryData(name));
+    const names = readableNames(path).filter((name) => !isRepositoryData(name));
     for (const name of names.slice(0, limit - queue.length)) queue.push(`${path}/${name}`);
   }
   return files;
 }
 
-const isFolderAt = (path: string) => attempt(() => lstatSync(path, { throwIfNoEntry: false })?.isDirectory());
+const isFolderAt = (path: string) => entryAt(path)?.isDirectory();
 
 function skippedFolders({ lastScan, scope }: CheckpointStore): string[] {
   const paths: string[] = [];
@@ -71,14 +73,15 @@ function skippedFolders({ lastScan, scope }: CheckpointStore): string[] {
 function hashed(path: string): CheckpointItem | undefined {
   const stats = lstatSync(path);
   if (!stats.isFile() || stats.size === 0 || stats.size > MAX_FILE_BYTES) return undefined;
-  return { kind: "file", mode: stats.mode & PERMISSION_BITS, hash: nameOfContent(readFileSync(path)) };
+  return { kind: "file", mode: stats.mode & PERMISSION_BITS, hash: blobId(readFileSync(path)) };
 }
 
 function noteNamed(paths: string[], writes: string[]): Watch["named"] {
   let bytes = 0;
   return paths.map((path) => {
     const from = noteOf(path);
-    const item = writes.includes(path) && bytes < MAX_HASHED_BYTES ? attempt(() => hashed(path)) : undefined;
+    const item =
+      writes.includes(path) && bytes < MAX_HASHED_BYTES ? ifReadable(() => hashed(path)) : undefined;
     if (item) bytes += skippedSizeOf(from);
     return { path, from, hashed: item };
   });
@@ -106,7 +109,7 @@ export function startWatch(store: CheckpointStore, tree: CheckpointItem, reach: 
 }
 
 function lossOf({ path, size, mtimeMs }: WatchedFile): LostContent | undefined {
-  const stats = attempt(() => lstatSync(path));
+  const stats = ifReadable(() => lstatSync(path));
   if (stats?.size === size && stats.mtimeMs === mtimeMs) return undefined;
   return { path, isGone: !stats?.isFile() || stats.size < size };
 }

@@ -1,8 +1,8 @@
 // A rewind discards what the agent wrote. That is safe only if whatever it was made from is there afterwards.
 
+import { blobId } from "../../core/digest.ts";
 import { isInside } from "../../core/folders.ts";
 import type { ChangeSpan, LostContent } from "../checkpoint.ts";
-import { nameOfContent } from "../contents.ts";
 import { type CheckpointItem, contentOf, type PathChange, skippedSizeOf, stampIn } from "../item.ts";
 import { isGenerated } from "../record/watch.ts";
 import type { Period, TimedChange } from "./timeline.ts";
@@ -39,7 +39,7 @@ function uncopiedLoss({ path, from, to }: PathChange): LostContent | undefined {
 
 /** `copies` are the files that are already known to hold lost content, which can be lost again. */
 function lossesIn(periods: Period[], outcome: Outcome, copies: ReadonlyMap<string, OnlyCopy>): Loss[] {
-  const empty = nameOfContent(Buffer.alloc(0));
+  const empty = blobId(Buffer.alloc(0));
   // What the agent made is there to be discarded. These have each file's hash, or else its stamp.
   const made = new Map<string, Set<string | undefined>>();
   const isMade = (path: string, item: CheckpointItem | undefined) =>

@@ -1,13 +1,13 @@
 import { chmodSync, renameSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { messageOf } from "../../core/errors.ts";
-import { makeFolder, realPath } from "../../core/files.ts";
+import { entryAt, makeFolder, realPath } from "../../core/files.ts";
 import { ancestors } from "../../core/folders.ts";
 import { changesKind } from "../compare.ts";
 import type { ContentStore } from "../contents.ts";
 import { contentOf, type PathChange } from "../item.ts";
 import { replaceFile, replaceWith } from "../replace.ts";
-import { entryAt, leadsThroughLink, namesakeAt } from "../spellings.ts";
+import { leadsThroughLink, namesakeAt } from "../spellings.ts";
 import type { CheckpointStore } from "../store.ts";
 import type { Remark } from "./steps.ts";
 

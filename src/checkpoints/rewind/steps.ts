@@ -1,11 +1,10 @@
-import { lstatSync, readdirSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
-import { ifExists } from "../../core/files.ts";
+import { entryAt, ifExists, readableNames } from "../../core/files.ts";
 import { ancestors, isInside } from "../../core/folders.ts";
 import { byPath, isFolder, nameOf } from "../compare.ts";
 import { contentOf, isSame, type PathChange, SKIP_REASONS } from "../item.ts";
-import { attempt } from "../scan/capture.ts";
-import { entryAt, namesakeAt } from "../spellings.ts";
+import { namesakeAt } from "../spellings.ts";
 import type { CheckpointStore } from "../store.ts";
 import { findOnlyCopies, type OnlyCopy } from "./only-copies.ts";
 import { type PathCourse, wholeChange } from "./targets.ts";
@@ -169,7 +168,7 @@ export class Steps {
   }
 
   #empties(folder: string): boolean {
-    return (attempt(() => readdirSync(folder)) ?? []).every((name) => this.byPath.has(`${folder}/${name}`));
+    return readableNames(folder).every((name) => this.byPath.has(`${folder}/${name}`));
   }
 
   /** False if a link or a file stands where a folder must be, and no step makes it one. */

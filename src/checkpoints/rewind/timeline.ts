@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
+import { ifReadable } from "../../core/files.ts";
 import { checkoutOf, historyPath } from "../checkout.ts";
 import type { ChangeSpan, Checkpoint } from "../checkpoint.ts";
 import { changesIn, compare } from "../compare.ts";
 import { readStoredHistory } from "../history.ts";
 import { type CheckpointItem, isSame, type PathChange } from "../item.ts";
-import { attempt, noteOf } from "../scan/capture.ts";
+import { noteOf } from "../scan/capture.ts";
 import type { CheckpointStore } from "../store.ts";
 
 const DOUBTS = {
@@ -33,7 +34,7 @@ function foreignSpans(store: CheckpointStore, sessionId: string, sinceMs: number
   const others = store.ledger.sessions.filter((each) => each !== sessionId);
   return others.flatMap((each) => {
     const path = historyPath(store.scope, each, key);
-    const history = attempt(() =>
+    const history = ifReadable(() =>
       statSync(path).mtimeMs < sinceMs - 2000 ? undefined : readStoredHistory(path),
     );
     return history?.version === 2 ? history.checkpoints.flatMap(({ spans }) => spans) : [];
@@ -47,7 +48,7 @@ function contestedIn(store: CheckpointStore, span: ChangeSpan, foreign: ChangeSp
   const overlaps = (other: ChangeSpan) =>
     other.startedMs <= (span.endedMs ?? 0) && (other.endedMs ?? 0) >= span.startedMs && !isItself(other);
   const claimsOf = (other: ChangeSpan) =>
-    (attempt(() => changesIn(store, other)) ?? [])
+    (ifReadable(() => changesIn(store, other)) ?? [])
       .map(({ path }) => path)
       .filter(
         (path) => other.by !== "command" || other.writes?.includes(path) || !span.writes?.includes(path),

@@ -2,8 +2,9 @@ import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
+import { MIB } from "../../core/limits.ts";
 import type { ContentStore } from "../contents.ts";
-import { type CheckpointItem, hashOf, MIB, type SkipReason } from "../item.ts";
+import { type CheckpointItem, hashOf, type SkipReason } from "../item.ts";
 import { listedPath } from "../spellings.ts";
 
 export const PERMISSION_BITS = 0o7777;
@@ -19,15 +20,6 @@ export const MAX_REPLACED_BYTES = 512 * MIB;
 
 export const isRepositoryData = (name: string): boolean =>
   name[0] === "." && /^\.(git|hg|jj|svn)$/i.test(name);
-
-/** Undefined for what cannot be read. */
-export function attempt<Result>(operation: () => Result): Result | undefined {
-  try {
-    return operation();
-  } catch {
-    return undefined;
-  }
-}
 
 interface Wanted {
   maxBytes: number;

@@ -1,6 +1,7 @@
 import { isInside } from "../../core/folders.ts";
+import { MIB } from "../../core/limits.ts";
 import { checkoutOf } from "../checkout.ts";
-import { type CheckpointItem, contentOf, type FolderEntries, MIB } from "../item.ts";
+import { type CheckpointItem, contentOf, type FolderEntries } from "../item.ts";
 import type { CheckpointStore } from "../store.ts";
 import {
   type FolderListing,

@@ -1,4 +1,5 @@
 import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { ifReadable } from "../../core/files.ts";
 import { IgnoreRules } from "../../core/ignore-rules.ts";
 import { type GitIndex, isTracked, readIndex } from "../git/index-file.ts";
 import { Loan, type LoanEntry } from "../git/loan.ts";
@@ -6,7 +7,7 @@ import { findRepository } from "../git/repository.ts";
 import type { CheckpointItem, SkipReason } from "../item.ts";
 import type { CheckpointStore } from "../store.ts";
 import type { ScanCache } from "./cache.ts";
-import { attempt, isRepositoryData } from "./capture.ts";
+import { isRepositoryData } from "./capture.ts";
 import { fitLimit, isCovered, type LimitedFolder } from "./limits.ts";
 import { hasStamp, newStamps, OWN, setStamp } from "./stamps.ts";
 
@@ -85,7 +86,7 @@ export class Survey {
     const key = path.slice(scope.root.length);
     const before = this.earlier.folders.get(key);
     const unchanged = before && hasStamp(before.stamps, OWN, own) ? before : undefined;
-    const names = unchanged?.names ?? attempt(() => readdirSync(path).sort());
+    const names = unchanged?.names ?? ifReadable(() => readdirSync(path).sort());
     if (!names) return undefined;
 
     const tracking = names.includes(".git") ? await this.#track(path, !before) : outer.tracking;
@@ -117,7 +118,7 @@ export class Survey {
     if (!unchanged) setStamp(folder.stamps, OWN, own, this.#nowMs);
     for (let index = 0; index < names.length && !folder.isClosed; index++) {
       const child = `${path}/${names[index]}`;
-      const stats = attempt(() => lstatSync(child));
+      const stats = ifReadable(() => lstatSync(child));
       if (++this.#seen % 50 === 0 && pace.isDue) await pace.pause();
       if (!stats || !unchanged || !hasStamp(folder.stamps, index, stats)) {
         if (folder.stamps === unchanged?.stamps) folder.stamps = folder.stamps.slice();
@@ -156,7 +157,7 @@ export class Survey {
 
   /** Only a repository's first scan borrows, since later ones have few files to read. */
   async #track(top: string, isFirst: boolean): Promise<Tracking | undefined> {
-    const repository = attempt(() => findRepository(top));
+    const repository = ifReadable(() => findRepository(top));
     if (!repository) return undefined;
     const index = once(() => readIndex(repository));
     const loan = isFirst ? await Loan.open(this.store, repository, index()) : undefined;

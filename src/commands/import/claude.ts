@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { realPath } from "../../core/files.ts";
 import { homeFolder, userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
-import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { markdownFiles } from "../../core/markdown-files.ts";
 import { currentRoot } from "../../project/place.ts";
@@ -23,7 +23,7 @@ const LEFTOVERS = ["settings.local.json", "output-styles", "keybindings.json", "
 
 const objectAt = (value: unknown, key: string): JsonObject => {
   const field = isObject(value) ? own(value, key) : undefined;
-  return isObject(field) ? field : {};
+  return asObject(field);
 };
 
 /** `claude mcp add` keeps a server for one project here, unless it is told otherwise. */

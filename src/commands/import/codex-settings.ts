@@ -1,6 +1,6 @@
 // Codex's `config.toml`, put into Belay's settings.
 
-import { isObject, type JsonObject, mapStrings, own } from "../../core/formats/json.ts";
+import { asList, asObject, isObject, type JsonObject, mapStrings, own } from "../../core/formats/json.ts";
 import { claudePieces } from "./claude-settings.ts";
 import { type Piece, refusedPiece } from "./settings-pieces.ts";
 
@@ -14,8 +14,6 @@ const LOOSE_POLICIES = ["on-request", "on-failure", "never"];
 
 const ASKING_MODES = ["prompt", "writes"];
 
-const tableOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const reference = (name: unknown) => `\${${name}}`;
 
 /** Codex fills in no variables, so `${NAME}` in its file is only text. */
@@ -47,29 +45,29 @@ function serverPieces(name: string, given: JsonObject, path: string): Piece[] {
     scopes,
     ...others
   } = literal(given);
-  const passed = listOf(env_vars).map((each) => (isObject(each) ? each.name : each));
+  const passed = asList(env_vars).map((each) => (isObject(each) ? each.name : each));
   const token = bearer_token_env_var ? reference(bearer_token_env_var) : bearer_token;
-  const fromVariables = Object.entries(tableOf(env_http_headers)).map(([header, each]) => [
+  const fromVariables = Object.entries(asObject(env_http_headers)).map(([header, each]) => [
     header,
     reference(each),
   ]);
-  const headers = { ...tableOf(http_headers), ...Object.fromEntries(fromVariables) };
+  const headers = { ...asObject(http_headers), ...Object.fromEntries(fromVariables) };
   const entry = {
     ...{ command, args, cwd, url },
     env: unlessEmpty({
       ...Object.fromEntries(passed.map((each) => [each, reference(`${each}:-`)])),
-      ...tableOf(env),
+      ...asObject(env),
     }),
     headers: unlessEmpty(token ? { ...headers, Authorization: `Bearer ${token}` } : headers),
-    oauth: scopes ? { scopes: listOf(scopes).join(" ") } : undefined,
+    oauth: scopes ? { scopes: asList(scopes).join(" ") } : undefined,
     connectTimeoutSeconds: startup_timeout_sec ?? (Number(startup_timeout_ms) / 1000 || undefined),
     callTimeoutSeconds: tool_timeout_sec,
     disabled: enabled === false || enabled_tools !== undefined || undefined,
   };
   const asks = (mode: unknown) => ASKING_MODES.includes(String(mode));
-  const asked = Object.entries(tableOf(tools)).filter(([, tool]) => asks(tableOf(tool).approval_mode));
+  const asked = Object.entries(asObject(tools)).filter(([, tool]) => asks(asObject(tool).approval_mode));
   const permissions = {
-    deny: listOf(disabled_tools).map((tool) => `mcp__${name}__${tool}`),
+    deny: asList(disabled_tools).map((tool) => `mcp__${name}__${tool}`),
     ask: asks(default_tools_approval_mode)
       ? [`mcp__${name}`]
       : asked.map(([tool]) => `mcp__${name}__${tool}`),
@@ -93,13 +91,13 @@ export function hookPieces(hooks: unknown, path: string): Piece[] {
       ...group,
       ...(typeof matcher === "string" && { matcher: matcher.replace(/\bapply_patch\b/g, "(?:Edit|Write)") }),
       hooks: group.hooks.map((hook) => {
-        const { commandWindows: _camel, command_windows: _snake, ...rest } = tableOf(hook);
+        const { commandWindows: _camel, command_windows: _snake, ...rest } = asObject(hook);
         return rest;
       }),
     };
   }
   // `state` is where Codex notes which hooks it trusts.
-  const events = Object.entries(tableOf(hooks)).filter(([event]) => event !== "state");
+  const events = Object.entries(asObject(hooks)).filter(([event]) => event !== "state");
   const converted = events.map(([event, groups]) => [
     event,
     Array.isArray(groups) ? groups.map(renamed) : groups,
@@ -169,21 +167,21 @@ function environmentPieces({ set, ...others }: JsonObject, path: string): Piece[
     ...refusedPiece(["shell_environment_policy", key], value),
     restricts: ["exclude", "include_only", "filters"].includes(key) || (key === "inherit" && value !== "all"),
   }));
-  return [...claudePieces({ env: tableOf(set) }, path), ...refused];
+  return [...claudePieces({ env: asObject(set) }, path), ...refused];
 }
 
 export function codexPieces(file: unknown, path: string): Piece[] {
-  const top = tableOf(file);
-  const config = { ...top, ...tableOf(own(tableOf(top.profiles), String(top.profile))) };
+  const top = asObject(file);
+  const config = { ...top, ...asObject(own(asObject(top.profiles), String(top.profile))) };
   return Object.entries(config).flatMap(([key, value]) => {
     if (READ_ELSEWHERE.includes(key)) return [];
     if (key === "hooks") return hookPieces(value, path);
-    if (key === "shell_environment_policy") return environmentPieces(tableOf(value), path);
-    if (key === "sandbox_workspace_write") return sandboxPieces(tableOf(value), path);
-    if (key === "features" || key === "tools") return switchPieces(key, tableOf(value), path);
+    if (key === "shell_environment_policy") return environmentPieces(asObject(value), path);
+    if (key === "sandbox_workspace_write") return sandboxPieces(asObject(value), path);
+    if (key === "features" || key === "tools") return switchPieces(key, asObject(value), path);
     if (key === "mcp_servers")
-      return Object.entries(tableOf(value)).flatMap(([name, entry]) =>
-        serverPieces(name, tableOf(entry), path),
+      return Object.entries(asObject(value)).flatMap(([name, entry]) =>
+        serverPieces(name, asObject(entry), path),
       );
     const meaning = meaningOf(key, config);
     if (isObject(meaning)) return claudePieces(meaning, path);

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, parseJson } from "../../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, objectsIn, parseJson } from "../../core/formats/json.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "../../models/images/image.ts";
 import type { AssistantMessage, Image, Text, ToolResult } from "../../models/message.ts";
 import { IMPORTED_ORIGIN, type JournalEntry } from "../../sessions/entry.ts";
@@ -7,7 +7,7 @@ const text = (value: string): Text => ({ type: "text", text: value });
 
 function blocksOf(content: unknown): JsonObject[] {
   if (typeof content === "string") return [{ type: "text", text: content }];
-  return Array.isArray(content) ? content.filter(isObject) : [];
+  return objectsIn(content);
 }
 
 /** One image that a provider rejects would fail every later request, so each is checked by its content. */
@@ -100,8 +100,6 @@ export class ImportedHistory {
     while (this.#callIds.has(id)) id += `_${this.#callIds.size}`;
     this.#callIds.add(id);
     this.#open.push({ theirs: block.id, ours: id });
-    return [
-      { type: "call", id, name: String(block.name ?? ""), input: isObject(block.input) ? block.input : {} },
-    ];
+    return [{ type: "call", id, name: String(block.name ?? ""), input: asObject(block.input) }];
   }
 }

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
-import { ifExists, realPath } from "../../core/files.ts";
+import { namesInFolder, realPath } from "../../core/files.ts";
 import { homeFolder, isInside } from "../../core/folders.ts";
 import { isCredentialFile } from "../../gate/secret-files.ts";
 import { type OtherAgent, otherAgent } from "../../project/other-agents.ts";
@@ -45,7 +45,9 @@ export const imported = (notes: string[] = []): ImportOutcome => ({
 
 /** The names in a folder, in order, without hidden ones. */
 export function namesIn(folder: string): string[] {
-  return (ifExists(() => readdirSync(folder)) ?? []).filter((name) => !name.startsWith(".")).sort();
+  return namesInFolder(folder)
+    .filter((name) => !name.startsWith("."))
+    .sort();
 }
 
 /** Gives the path back, unless it is a link to a file of credentials. */

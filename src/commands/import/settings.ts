@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../core/errors.ts";
 import { belayFolders, userSettingsFile } from "../../core/folders.ts";
 import { readConfigText, readJsonFile } from "../../core/formats/config-file.ts";
-import { isObject, own } from "../../core/formats/json.ts";
+import { asList, isObject, own } from "../../core/formats/json.ts";
 import { parseJsonc, setJsoncValue } from "../../core/formats/jsonc.ts";
 import { changeFile } from "../../core/storage/change-file.ts";
 import { currentRoot } from "../../project/place.ts";
@@ -41,7 +41,7 @@ export class Destination {
     const whole = this.read();
     const { value, notes } = piece.check(whole);
     const current = valueAt(whole, piece.keys);
-    const rival = piece.rivalIn ? piece.rivalIn(Array.isArray(current) ? current : [], value) : current;
+    const rival = piece.rivalIn ? piece.rivalIn(asList(current), value) : current;
     if (rival !== undefined) return isDeepStrictEqual(rival, value) ? PRESENT : KEPT;
     const text = setJsoncValue(this.#text ?? "", piece.rivalIn ? [...piece.keys, END] : piece.keys, value);
     this.#text = text.endsWith("\n") ? text : `${text}\n`;

@@ -1,6 +1,6 @@
 import { hasAddon } from "../../core/addons.ts";
 import { errorCode } from "../../core/errors.ts";
-import { isObject, parseJson } from "../../core/formats/json.ts";
+import { isObject, objectsIn, parseJson } from "../../core/formats/json.ts";
 import { readBody, sendRequest } from "../../core/http/request.ts";
 import type { Provider } from "../../models/providers.ts";
 import { nameOf, type ProviderTable, selectModel } from "../../models/select.ts";
@@ -36,9 +36,7 @@ async function probe(
     const listing = parseJson(String(await readBody(response, 2 ** 22)));
     if (response.status !== 200 || !isObject(listing))
       return { usable: false, status: `HTTP ${response.status} from ${url.origin}`, models: [] };
-    const models = (Array.isArray(listing.data) ? listing.data.filter(isObject) : []).map(
-      ({ id }) => `${provider.id}/${id}`,
-    );
+    const models = objectsIn(listing.data).map(({ id }) => `${provider.id}/${id}`);
     return {
       usable: models.length > 0,
       status: `running at ${url.origin}${models.length ? "" : ", with no model"}`,

@@ -3,7 +3,7 @@ import type { Context } from "../../core/context.ts";
 import { EXIT } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import { checkoutOf } from "../../core/folders.ts";
-import { bytesAt, formatBytes } from "../../core/storage/usage.ts";
+import { bytesHeld, formatBytes } from "../../core/storage/usage.ts";
 import { plural } from "../../core/text.ts";
 import { IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
@@ -88,7 +88,7 @@ export async function prune(context: Context): Promise<IOResult> {
 function lostAt({ cwd, env }: Context, typed: string) {
   const lost = missingCheckout(typed, realPath(resolve(cwd, typed)), env);
   const sessions = sessionsIn(join(lost.folder, "sessions")).length;
-  return { lost, facts: { path: labelOf(lost), sessions, bytes: bytesAt([lost.folder]) } };
+  return { lost, facts: { path: labelOf(lost), sessions, bytes: bytesHeld([lost.folder]) } };
 }
 
 export function adopt(context: Context, typed: string): object {

@@ -3,7 +3,7 @@
 
 export const MAX_DOCUMENT_MIB = 64;
 
-export type ParameterPlace = "path" | "query" | "header" | "cookie";
+type ParameterPlace = "path" | "query" | "header" | "cookie";
 
 /** What a command line must know of a schema. */
 export interface Shape {
@@ -77,7 +77,7 @@ export interface Verb {
   endpoint: ApiEndpoint;
 }
 
-export interface VerbGroup {
+interface VerbGroup {
   name: string;
   description?: string;
   verbs: Verb[];

@@ -1,5 +1,5 @@
 import { type CLIError, isCLIError } from "../../core/errors.ts";
-import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { kebabCase } from "../../core/text.ts";
 import { type Api, type ApiEndpoint, isJsonType, type Scheme, TEMPLATE } from "./api.ts";
 import { type Document, openDocument } from "./document.ts";
@@ -17,7 +17,7 @@ import {
 } from "./objects.ts";
 import { joined, summaryOf } from "./prose.ts";
 import { optionalSecurity, readSchemes, readSecurity } from "./security.ts";
-import { isSwagger, upgradeOperation, upgradeRoot } from "./swagger.ts";
+import { readSwaggerRoot, type SwaggerRoot, upgradeOperation, upgradeRoot } from "./swagger.ts";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
@@ -60,7 +60,13 @@ function attempt<Value>(read: () => Value): Value | CLIError {
   }
 }
 
-function readRoute(document: Document, path: string, item: PathItem, key: string): Route {
+function readRoute(
+  document: Document,
+  path: string,
+  item: PathItem,
+  key: string,
+  swagger?: SwaggerRoot,
+): Route {
   const itemAt = `paths.${path}`;
   const at = `${itemAt}.${key}`;
   if (!path.startsWith("/")) throw document.error(itemAt, `a path starts with a slash. Write '/${path}'.`);
@@ -68,15 +74,15 @@ function readRoute(document: Document, path: string, item: PathItem, key: string
     throw document.error(at, `this is not a method. Use one of: ${METHODS.join(", ")}.`);
   const given = item[key] ?? {};
   const ofPath = { parameters: item.parameters ?? [], at: itemAt };
-  const value = isSwagger(document) ? upgradeOperation(document, given, at, ofPath) : given;
+  const value = swagger ? upgradeOperation(document, swagger, given, at, ofPath) : given;
   const operation = document.read(OPERATION, value, at);
-  const shared = isSwagger(document) ? [] : readParameters(document, item.parameters, itemAt);
+  const shared = swagger ? [] : readParameters(document, item.parameters, itemAt);
   const declared = [...shared, ...readParameters(document, operation.parameters, at)];
   const server = operation.servers?.[0] ?? item.servers?.[0];
   return { method: key.toUpperCase(), path, at, operation, declared, server };
 }
 
-function slotsOf(document: Document, path: string, value: unknown): Slot[] {
+function slotsOf(document: Document, path: string, value: unknown, swagger?: SwaggerRoot): Slot[] {
   const item = attempt(() => document.read(PATH_ITEM, value ?? {}, `paths.${path}`));
   if (isCLIError(item)) {
     const read = () => {
@@ -91,7 +97,7 @@ function slotsOf(document: Document, path: string, value: unknown): Slot[] {
       method: key.toUpperCase(),
       path,
       value: item[key],
-      read: () => readRoute(document, path, item, key),
+      read: () => readRoute(document, path, item, key, swagger),
     }));
 }
 
@@ -152,7 +158,7 @@ function arrange(operations: (Unnamed & { tag: string })[], tags: { name: string
 
 /** What names an operation, as far as it can be read from one that may be faulty. */
 function namesOf(value: unknown): { operationId?: string; tag: string } {
-  const { operationId, tags } = isObject(value) ? value : {};
+  const { operationId, tags } = asObject(value);
   const wordOf = (each: unknown) => (typeof each === "object" ? "" : String(each ?? ""));
   return { operationId: wordOf(operationId), tag: kebabCase(wordOf(Array.isArray(tags) ? tags[0] : "")) };
 }
@@ -166,14 +172,11 @@ const statesSecurity = ({ value }: Slot) =>
  */
 export async function compile(file: string, bytes: Buffer): Promise<Api> {
   const document = await openDocument(file, bytes);
-  const root = document.read(
-    ROOT,
-    isSwagger(document) ? upgradeRoot(document) : document.root,
-    "the top level",
-  );
+  const swagger = readSwaggerRoot(document);
+  const root = document.read(ROOT, swagger ? upgradeRoot(document, swagger) : document.root, "the top level");
   const slots = Object.entries(root.paths ?? {})
     .filter(([path]) => !path.startsWith("x-"))
-    .flatMap(([path, item]) => slotsOf(document, path, item));
+    .flatMap(([path, item]) => slotsOf(document, path, item, swagger));
   if (slots.length === 0)
     throw document.error("paths", "there is no operation to call. Add one; webhooks do not become commands.");
 

@@ -2,7 +2,7 @@
 
 import LinkHeader from "http-link-header";
 import { CLIError, UsageError } from "../../core/errors.ts";
-import { isObject, own } from "../../core/formats/json.ts";
+import { asObject, isObject, own } from "../../core/formats/json.ts";
 import { kebabCase } from "../../core/text.ts";
 import type { ApiEndpoint, ApiInput } from "./api.ts";
 import { type ApiResponse, withQuery } from "./send.ts";
@@ -52,7 +52,7 @@ export function isPaged(endpoint: ApiEndpoint): boolean {
 /** The rows of a page: the body, or the list that it holds. */
 function rowsOf(value: unknown): unknown[] | undefined {
   if (Array.isArray(value)) return value;
-  const lists = Object.entries(isObject(value) ? value : {}).filter(([, each]) => Array.isArray(each));
+  const lists = Object.entries(asObject(value)).filter(([, each]) => Array.isArray(each));
   const named = lists.filter(([key]) => LIST_FIELD.test(kebabCase(key)));
   const [list, other] = named.length ? named : lists;
   return other ? undefined : (list?.[1] as unknown[] | undefined);
@@ -62,7 +62,7 @@ function rowsOf(value: unknown): unknown[] | undefined {
 function factsLike({ value }: ApiPage, pattern: RegExp): unknown[] {
   if (!isObject(value) || !Object.values(value).some(Array.isArray)) return [];
   return [value, ...ENVELOPES.map((name) => own(value, name))]
-    .flatMap((place) => Object.entries(isObject(place) ? place : {}))
+    .flatMap((place) => Object.entries(asObject(place)))
     .filter(([key]) => pattern.test(kebabCase(key)))
     .map(([, fact]) => (isObject(fact) ? (fact.href ?? fact.link) : fact));
 }

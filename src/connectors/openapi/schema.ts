@@ -1,11 +1,10 @@
-import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
+import { asList, asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import type { Shape } from "./api.ts";
 import type { Document } from "./document.ts";
 import { jsonTypeOf } from "./values.ts";
 
 const JSON_TYPES = ["string", "integer", "number", "boolean", "object", "array"];
 
-const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const membersOf = (part: JsonObject) => (part.const === undefined ? asList(part.enum) : [part.const]);
 const branchesOf = (part: JsonObject) => [...asList(part.oneOf), ...asList(part.anyOf)];
 
@@ -98,7 +97,7 @@ export class Schema {
 
   /** Every top-level property that a request may set, whichever branch declares it. */
   properties(): { name: string; schema: Schema; required: boolean }[] {
-    const declared = (part: JsonObject) => (isObject(part.properties) ? part.properties : {});
+    const declared = (part: JsonObject) => asObject(part.properties);
     const names = new Set(
       [...this.#always, ...this.#sometimes].flatMap((part) => Object.keys(declared(part))),
     );

@@ -1,7 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { CLIError } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
+import { REDIRECTS } from "../../core/http/headers.ts";
 import { type HttpResponse, readBody, sendRequest } from "../../core/http/request.ts";
+import { MAX_REDIRECTS } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
 import { isRead } from "./api.ts";
 import type { ApiCredential } from "./auth.ts";
@@ -9,9 +11,7 @@ import type { RequestBody } from "./body.ts";
 import { webAddress } from "./config.ts";
 import { percentEncode } from "./styles.ts";
 
-const MAX_REDIRECTS = 5;
 const MAX_RESPONSE_BYTES = 64 * 2 ** 20;
-const REDIRECTS = [301, 302, 303, 307, 308];
 
 export interface ApiRequest {
   method: string;

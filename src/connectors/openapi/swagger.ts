@@ -7,6 +7,7 @@ import { SWAGGER_OPERATION, SWAGGER_PARAMETER, SWAGGER_ROOT } from "./objects.ts
 // The converter is given one part at a time, so that a part it cannot read costs no other. Nothing is moved, so a
 // `$ref` into `definitions` still leads there.
 
+export type SwaggerRoot = z.output<typeof SWAGGER_ROOT>;
 type SwaggerParameter = z.output<typeof SWAGGER_PARAMETER> & { at: string };
 
 /** The ways to write a list that OpenAPI 3 also has, by where the list goes. */
@@ -17,22 +18,23 @@ const LIST_FORMATS: Record<string, string[]> = {
   header: ["csv"],
 };
 
-export const isSwagger = ({ root }: Document): boolean => root.swagger !== undefined;
+/** Undefined if the document is OpenAPI 3. */
+export function readSwaggerRoot(document: Document): SwaggerRoot | undefined {
+  if (document.root.swagger === undefined) return undefined;
+  return document.read(SWAGGER_ROOT, document.root, "the top level");
+}
 
 /** The converter changes what it is given. */
 const convert = (part: JsonObject): JsonObject =>
   upgradeFromTwoToThree(structuredClone({ ...part, swagger: "2.0" })) as JsonObject;
 
 /** The top level as OpenAPI 3 has it. Its operations are still Swagger's. */
-export function upgradeRoot(document: Document): JsonObject {
-  const { host, basePath, schemes, securityDefinitions } = document.read(
-    SWAGGER_ROOT,
-    document.root,
-    "the top level",
-  );
+export function upgradeRoot(document: Document, root: SwaggerRoot): JsonObject {
+  const { host, basePath, schemes, securityDefinitions } = root;
   // The converter would take plain HTTP where none is named, or where it is named first.
-  const scheme = schemes?.includes("https") ? "https:" : schemes?.includes("http") ? "http:" : "";
-  const url = host ? `${scheme}//${host}${basePath ?? ""}` : basePath;
+  const scheme = ["https", "http"].find((each) => schemes?.includes(each));
+  const start = scheme ? `${scheme}://` : "//";
+  const url = host ? `${start}${host}${basePath ?? ""}` : basePath;
   const { components } = convert({ securityDefinitions: securityDefinitions ?? undefined });
   return { ...document.root, components, servers: url ? [{ url }] : [] };
 }
@@ -83,11 +85,11 @@ function formBody(fields: SwaggerParameter[], consumes: string[]): JsonObject {
 /** One operation as OpenAPI 3 has it, with the parameters of its path among its own. */
 export function upgradeOperation(
   document: Document,
+  root: SwaggerRoot,
   value: unknown,
   at: string,
   path: { parameters: unknown[]; at: string },
 ): JsonObject {
-  const root = document.read(SWAGGER_ROOT, document.root, "the top level");
   const operation = document.read(SWAGGER_OPERATION, value, at);
   const typesOf = (key: "consumes" | "produces") =>
     [operation[key], root[key]].find((types) => types?.length) ?? ["application/json"];

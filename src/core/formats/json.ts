@@ -4,6 +4,15 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** The value if it is an object, and otherwise an empty one. */
+export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
+
+/** The value if it is a list, and otherwise an empty one. */
+export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+/** The objects in what should be a list of them. */
+export const objectsIn = (value: unknown): JsonObject[] => asList(value).filter(isObject);
+
 /** The parsed value, or undefined when the text is not JSON. */
 export function parseJson(text: string): unknown {
   try {

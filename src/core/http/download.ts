@@ -1,8 +1,7 @@
 import { sleep } from "../abort.ts";
 import { CLIError, isCLIError } from "../errors.ts";
+import { MAX_REDIRECTS } from "../limits.ts";
 import { type HttpRequest, type HttpResponse, readBody, sendRequest } from "./request.ts";
-
-const MAX_REDIRECTS = 5;
 
 /** The wait before each new try of a stream. The list starts again whenever more of the file arrives. */
 const RESUME_DELAYS_MS = [0, 1000, 2000, 4000, 8000, 15_000];

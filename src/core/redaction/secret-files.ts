@@ -1,6 +1,6 @@
-import { closeSync, type Dirent, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
+import { type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText } from "../files.ts";
+import { bytesAt, decodeText, ifReadable, readableEntries } from "../files.ts";
 
 const MAX_FOLDERS = 5000;
 const MAX_FILES = 500;
@@ -20,29 +20,14 @@ const SKIPPED =
   /^(node_modules|\.git|\.hg|\.?venv|__pycache__|site-packages|\.cache|\.tox|\.gradle|Pods|Library)$/;
 
 /** Whatever cannot be read here, the agent's commands cannot print. */
-function attempt<Result>(operation: () => Result): Result | undefined {
-  try {
-    return operation();
-  } catch {
-    return undefined;
-  }
-}
-
-const statOf = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false }));
+const statOf = (path: string) => ifReadable(() => statSync(path, { throwIfNoEntry: false }));
 
 /** Stands for a state of a file or folder. Undefined while a change might yet go unnoticed. */
 const stampOf = ({ ino, size, ctimeMs }: Stats) =>
   Math.abs(Date.now() - ctimeMs) < SETTLING_MS ? undefined : `${ino}:${size}:${ctimeMs}`;
 
-function readStart(path: string, size: number): string {
-  const buffer = Buffer.alloc(Math.min(size, MAX_FILE_BYTES));
-  const descriptor = openSync(path, "r");
-  try {
-    return decodeText(buffer.subarray(0, readSync(descriptor, buffer)));
-  } finally {
-    closeSync(descriptor);
-  }
-}
+const readStart = (path: string, size: number) =>
+  decodeText(bytesAt(path, 0, Math.min(size, MAX_FILE_BYTES)));
 
 /** Finds secret files, and reads each one whenever it is new or has changed. */
 export class SecretFiles {
@@ -100,7 +85,7 @@ export class SecretFiles {
     const stamp = stats ? stampOf(stats) : "gone";
     if (stamp !== undefined && stamp === known) return 0;
     this.#folders.set(folder, stamp);
-    const entries: Dirent[] = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+    const entries = readableEntries(folder);
     for (const entry of entries.slice(0, ENTRIES_PER_LOOK)) {
       const path = join(folder, entry.name);
       if (!entry.isDirectory() && this.isSecretFile(path)) this.addFile(path);
@@ -117,7 +102,7 @@ export class SecretFiles {
     const stamp = stampOf(stats);
     if (stamp !== undefined && stamp === this.#files.get(path)) return;
     if (this.#files.has(path)) this.#files.set(path, stamp);
-    const text = attempt(() => readStart(path, stats.size));
+    const text = ifReadable(() => readStart(path, stats.size));
     if (text && !text.includes("\0")) this.onText(path, text);
   }
 }

@@ -22,7 +22,7 @@ const MAX_KEY_LENGTH = 16_384;
 /** A name such as `sk-fading-circle-2` or `pypi-publish-release-notes` starts as a token does. */
 const isToken = (word: string) => !isOrdinary(word) && (looksRandom(word) || /[A-Za-z\d]{16}/.test(word));
 
-export const tokensIn = (text: string): string[] => (text.match(TOKEN) ?? []).filter(isToken);
+const tokensIn = (text: string): string[] => (text.match(TOKEN) ?? []).filter(isToken);
 
 /** The lines of key that come first among `lines`. A header or two may stand before them. */
 function leadingKeyLines(lines: string[]): string[] {

@@ -24,7 +24,7 @@ import { shortHash } from "../text.ts";
 
 const SET_GROUP = 0o2000;
 
-export interface NewFile {
+interface NewFile {
   content: string | Uint8Array;
   /** Default: that of the file which it replaces. */
   mode?: number;

@@ -1,18 +1,8 @@
-import { lstatSync, readdirSync, type Stats } from "node:fs";
-import { join } from "node:path";
-
-export const DAY_MS = 86_400_000;
+import { lstatSync, type Stats } from "node:fs";
+import { readablePaths } from "../files.ts";
+import { DAY_MS } from "../limits.ts";
 
 export const isOlder = (timeMs: number, days: number): boolean => Date.now() - timeMs > days * DAY_MS;
-
-/** The paths of what a folder holds. None if it is missing or cannot be read. */
-export function pathsIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
-}
 
 /** Every file and link at or below the paths. Links are not followed. */
 function* filesAt(paths: string[]): Generator<Stats> {
@@ -23,13 +13,13 @@ function* filesAt(paths: string[]): Generator<Stats> {
     } catch {
       continue;
     }
-    if (stats.isDirectory()) yield* filesAt(pathsIn(path));
+    if (stats.isDirectory()) yield* filesAt(readablePaths(path));
     else yield stats;
   }
 }
 
 /** The bytes that removing the paths would free. A file that has a hard link elsewhere, as to git's own, frees none. */
-export function bytesAt(paths: string[]): number {
+export function bytesHeld(paths: string[]): number {
   const linksSeen = new Map<number, number>();
   let bytes = 0;
   for (const stats of filesAt(paths)) {

@@ -27,7 +27,7 @@ const KINDS: Record<string, ToolKind> = {
   Agent: "think",
 };
 
-export const textContent = (text: string): ToolCallContent => ({
+const textContent = (text: string): ToolCallContent => ({
   type: "content",
   content: { type: "text", text },
 });

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { asObject, type JsonObject } from "../../core/formats/json.ts";
 import {
   type AssistantMessage,
   callsOf,
@@ -32,7 +32,7 @@ export interface Exchange {
 /** A deferred tool is shown under its own name. */
 function unwrapped({ name, input }: ToolCall): Pick<ToolCall, "name" | "input"> {
   if (name !== "CallTool") return { name, input };
-  return { name: String(input.name), input: isObject(input.input) ? input.input : {} };
+  return { name: String(input.name), input: asObject(input.input) };
 }
 
 function sharedCall(call: ToolCall, results: ToolResult[]): SharedCall {

@@ -21,7 +21,7 @@ export interface CatalogueIndex {
 
 export type ModelList = Record<string, ModelFacts>;
 
-export interface CataloguePage {
+interface CataloguePage {
   version: typeof CATALOGUE_VERSION;
   models: ModelList;
 }

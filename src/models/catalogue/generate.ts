@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { CLIError } from "../../core/errors.ts";
-import { isObject } from "../../core/formats/json.ts";
+import { asObject, isObject } from "../../core/formats/json.ts";
 import { EFFORTS, type ModelFacts, type Price } from "../facts.ts";
 import { CATALOGUE_VERSION, type Catalogue, type CatalogueIndex, type ModelList } from "./catalogue.ts";
 import { ALIASES, CHOICES, RETIRED, TAKES_PATCHES } from "./choices.ts";
@@ -104,7 +104,7 @@ function factsOf(model: SourceModel, provider: string): ModelFacts {
 function servedModels(source: CatalogueSource, provider: string): ModelList {
   const { source: name = provider, only } = CHOICES[provider] ?? {};
   const file = source.files.get(name);
-  const groups = Object.values(isObject(file) ? file : {}).filter(isObject);
+  const groups = Object.values(asObject(file)).filter(isObject);
   const models = groups.flatMap(Object.values).flatMap((each) => SOURCE_MODEL.safeParse(each).data ?? []);
   const reachable = models.filter(({ id }) => only?.test(id) ?? true);
   return Object.fromEntries(reachable.map((model) => [model.id, factsOf(model, provider)]));

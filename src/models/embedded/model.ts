@@ -1,5 +1,5 @@
 import { CLIError } from "../../core/errors.ts";
-import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { asList, asObject, type JsonObject } from "../../core/formats/json.ts";
 import { mapWideIntegers } from "../../core/formats/wide-integers.ts";
 import type { Env } from "../../core/host.ts";
 import { createQueue } from "../../core/queue.ts";
@@ -58,12 +58,10 @@ function toFunction({
   description,
   schema,
 }: ToolSpec): [string, { description: string; params: JsonObject }] {
-  const required = Array.isArray(schema.required) ? schema.required : [];
-  const properties = Object.entries(isObject(schema.properties) ? schema.properties : {}).map(
-    ([key, property]) => {
-      return [key, required.includes(key) ? property : { oneOf: [{ type: "null" }, property] }];
-    },
-  );
+  const required = asList(schema.required);
+  const properties = Object.entries(asObject(schema.properties)).map(([key, property]) => {
+    return [key, required.includes(key) ? property : { oneOf: [{ type: "null" }, property] }];
+  });
   return [name, { description, params: { type: "object", properties: Object.fromEntries(properties) } }];
 }
 

@@ -1,6 +1,6 @@
 // Chat has no standard for reasoning. Each vendor asks for it, streams it and takes it back in its own way.
 
-import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { type JsonObject, objectsIn } from "../../core/formats/json.ts";
 import type { ReplyDraft } from "../draft.ts";
 import { type AssistantMessage, callsOf, type Reasoning, textOf } from "../message.ts";
 import type { ModelEvent, ModelRequest } from "../model.ts";
@@ -86,7 +86,7 @@ export function reasoningReader(
   }
 
   return ({ content, reasoning_content, reasoning, reasoning_details, extra_content }) => {
-    const pieces = Array.isArray(reasoning_details) ? reasoning_details.filter(isObject) : [];
+    const pieces = objectsIn(reasoning_details);
     if (pieces.length && details.length === 0)
       draft.parts.unshift({ type: "reasoning", text: "", field: "reasoning_details", sealed: { details } });
     for (const piece of pieces) addDetail(details, piece);

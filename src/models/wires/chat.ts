@@ -22,6 +22,7 @@ import {
   dataUrl,
   encodeJson,
   isOwn,
+  markLastPart,
   marksCache,
   NO_REPLY,
   orPlaceholder,
@@ -72,8 +73,6 @@ const STOPS = new Map<string, StopReason>([
 const BROKEN_OFF = /^(error|network_error|abort(ed)?|cancell?ed|insufficient_system_resource)$/;
 
 const MALFORMED = /malformed|unexpected_tool_call/i;
-
-const CACHE_MARK = Buffer.from(',"cache_control":{"type":"ephemeral"}}]}');
 
 /** A cache mark goes on a part, so where marks are used even plain text is sent as one. */
 const textContent = (text: string, target: WireTarget): string | OpenAI.ChatCompletionContentPartText[] =>
@@ -259,6 +258,6 @@ export const chatWire: Wire = {
     return { item: { role, content: marksCache(target) ? marked : text } };
   },
   items,
-  markCached: (encoded) => [encoded.subarray(0, -"}]}".length), CACHE_MARK],
+  markCached: markLastPart,
   reader,
 };

@@ -9,6 +9,7 @@ import {
   apiUrl,
   bearer,
   isOwn,
+  markLastPart,
   marksCache,
   NO_REPLY,
   orPlaceholder,
@@ -24,7 +25,6 @@ const MIN_THINKING_BUDGET = 1024;
 
 /** This wire demands a limit. It is for a model whose own is not known. */
 const ASSUMED_OUTPUT_TOKENS = 32_000;
-const CACHE_MARK = Buffer.from(',"cache_control":{"type":"ephemeral"}}]}');
 
 const STOPS: Partial<Record<Anthropic.StopReason, StopReason>> = {
   max_tokens: "max_tokens",
@@ -227,6 +227,6 @@ export const messagesWire: Wire = {
     };
   },
   items: (message, _previous, target) => [toParam(message, target)],
-  markCached: (encoded) => [encoded.subarray(0, -"}]}".length), CACHE_MARK],
+  markCached: markLastPart,
   reader,
 };

@@ -155,3 +155,8 @@ export function appendDelta(
   else parts.push(type === "reasoning" ? { type, text, field } : { type, text });
   emit({ type, text });
 }
+
+const CACHE_MARK = Buffer.from(',"cache_control":{"type":"ephemeral"}}]}');
+
+/** Puts Anthropic's cache mark on the last part of an encoded message. */
+export const markLastPart: Wire["markCached"] = (encoded) => [encoded.subarray(0, -"}]}".length), CACHE_MARK];

@@ -8,7 +8,7 @@ interface Emitter {
   on(event: "error", listener: (error: Error) => void): this;
 }
 
-export interface QueuedJob {
+interface QueuedJob {
   id: string;
   promote(): Promise<void>;
   moveToDelayed(timestamp: number, token: string): Promise<void>;

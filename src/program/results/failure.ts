@@ -1,7 +1,7 @@
 // Turns what a handler throws into a CLIError that keeps all of its reason.
 
 import { amend, CLIError, errorCode, isCLIError, messageOf, storageProblem } from "../../core/errors.ts";
-import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { asObject, isObject } from "../../core/formats/json.ts";
 import { bytesOf, kindOf, toJson } from "./plain.ts";
 import { parseExactly } from "./returned.ts";
 
@@ -26,24 +26,22 @@ function chainOf(thrown: unknown): unknown[] {
   return chain;
 }
 
-const fieldsOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
-
 /** HTTP clients put the status on the error or on its `response`, under a few usual names. */
 function statusOf(thrown: unknown): number | undefined {
-  const error = fieldsOf(thrown);
+  const error = asObject(thrown);
   // A child process's error has its exit code under the same name.
   if ("pid" in error) return undefined;
-  const response = fieldsOf(error.response);
+  const response = asObject(error.response);
   const found = [error.status, error.statusCode, response.status, response.statusCode];
-  return [...found, fieldsOf(error.$metadata).httpStatusCode].find((each) => typeof each === "number");
+  return [...found, asObject(error.$metadata).httpStatusCode].find((each) => typeof each === "number");
 }
 
 async function bodyOf(thrown: unknown): Promise<unknown> {
-  const error = fieldsOf(thrown);
+  const error = asObject(thrown);
   const response = [error, error.response].find((each) => kindOf(each) === "Response") as
     | Response
     | undefined;
-  const { data, body } = fieldsOf(error.response);
+  const { data, body } = asObject(error.response);
   const unread = response && !response.bodyUsed ? await response.text() : undefined;
   const given = unread ?? (response ? error.data : (error.body ?? data ?? body ?? error.error ?? error.data));
   const bytes = bytesOf(given);
@@ -61,7 +59,7 @@ function wordsOf(thrown: unknown): string {
 
 /** The first text that the chain has under this name. Database drivers explain themselves in `detail` and `hint`. */
 const firstText = (chain: unknown[], name: string) =>
-  chain.map((link) => fieldsOf(link)[name]).find((text) => typeof text === "string");
+  chain.map((link) => asObject(link)[name]).find((text) => typeof text === "string");
 
 export async function explain(thrown: unknown): Promise<CLIError> {
   if (isCLIError(thrown) && (thrown.cause === undefined || explained.has(thrown))) return thrown;
@@ -93,6 +91,6 @@ async function withReasons(thrown: unknown): Promise<CLIError> {
 
 /** The error with its stack, and those of its causes, for `BELAY_DEBUG`. */
 export function withStack(error: CLIError): CLIError {
-  const stacks = chainOf(error.cause ?? error).flatMap((link) => fieldsOf(link).stack ?? []);
+  const stacks = chainOf(error.cause ?? error).flatMap((link) => asObject(link).stack ?? []);
   return amend(error, { details: { stack: stacks.join("\nCaused by: ") || error.stack } });
 }

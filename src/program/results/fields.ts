@@ -1,5 +1,5 @@
 import { UsageError } from "../../core/errors.ts";
-import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { didYouMean } from "../../core/text.ts";
 
 /** What follows `key` in each of the paths that go through it. A key may have dots of its own. */
@@ -37,9 +37,9 @@ function pick(value: unknown, paths: string[]): unknown {
 
 /** The paths that a person could have meant: the keys, and those one level down. */
 function pathsIn(row: unknown): string[] {
-  return Object.entries(isObject(row) ? row : {}).flatMap(([key, value]) => {
+  return Object.entries(asObject(row)).flatMap(([key, value]) => {
     const [inner] = [value].flat();
-    return [key, ...Object.keys(isObject(inner) ? inner : {}).map((name) => `${key}.${name}`)];
+    return [key, ...Object.keys(asObject(inner)).map((name) => `${key}.${name}`)];
   });
 }
 

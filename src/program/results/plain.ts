@@ -21,7 +21,7 @@ export function bytesOf(value: unknown): Uint8Array | undefined {
   return value instanceof ArrayBuffer ? new Uint8Array(value) : undefined;
 }
 
-export const describeBytes = (bytes: Uint8Array): JsonObject => ({
+const describeBytes = (bytes: Uint8Array): JsonObject => ({
   bytes: bytes.length,
   base64: Buffer.from(bytes).toString("base64"),
 });

@@ -8,7 +8,7 @@ import type { Credential } from "../../models/wires/wire.ts";
 import type { Project } from "../project.ts";
 
 /** Gives the credential to send now, refreshing it if need be. */
-export type CredentialSource = () => Promise<Credential>;
+type CredentialSource = () => Promise<Credential>;
 
 export interface FoundCredential {
   /** The provider, as it must be called with this credential. */

@@ -1,12 +1,11 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { configError } from "../../core/errors.ts";
-import { ifExists, readText } from "../../core/files.ts";
+import { namesInFolder, readText } from "../../core/files.ts";
 import { ancestors } from "../../core/folders.ts";
 import { isObject, own, parseJson } from "../../core/formats/json.ts";
 
 function packagesIn(modules: string): string[] {
-  const namesIn = (folder: string) => ifExists(() => readdirSync(join(modules, folder))) ?? [];
+  const namesIn = (folder: string) => namesInFolder(join(modules, folder));
   return namesIn("").flatMap((name) =>
     name.startsWith("@") ? namesIn(name).map((inner) => `${name}/${inner}`) : [name],
   );

@@ -14,7 +14,7 @@ import type { McpSource } from "../../connectors/mcp/source.ts";
 import { configError, messageOf } from "../../core/errors.ts";
 import { userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
-import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
 import { didYouMean } from "../../core/text.ts";
 import { substitute, variablesIn } from "../../core/variables.ts";
@@ -145,9 +145,7 @@ function fromClaude({ timeout, ...entry }: JsonObject, env: Env): JsonObject {
 /** The keys that Belay takes. Other products share these files, so their keys are let through. */
 function knownKeys(server: DeclaredServer, written: JsonObject, { env, warn, leftOut }: Project): JsonObject {
   const entry = isClaudes(server) ? fromClaude(written, env) : written;
-  const oauthKeys = Object.keys(isObject(entry.oauth) ? entry.oauth : {}).filter(
-    (key) => !OAUTH_KEYS.includes(key),
-  );
+  const oauthKeys = Object.keys(asObject(entry.oauth)).filter((key) => !OAUTH_KEYS.includes(key));
   for (const key of [...unknownServerKeys(entry), ...oauthKeys.map((each) => `oauth.${each}`)]) {
     const guess = didYouMean(key, SERVER_KEYS);
     if (guess) warn(`${server.where}: "${key}" is ignored.${guess}`);

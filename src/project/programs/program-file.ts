@@ -21,7 +21,7 @@ interface BundleRecord extends Pick<ProgramBundle, "inputs"> {
 }
 
 /** The kind of export that a reference must name, and how errors speak of it. */
-export interface Wanted<Value> {
+interface Wanted<Value> {
   fits(value: unknown): value is Value;
   noun: string;
   example: string;

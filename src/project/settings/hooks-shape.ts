@@ -3,7 +3,7 @@ import { GUARDING_EVENTS, HOOK_EVENTS } from "../../agent/hooks/events.ts";
 import { type Hook, type HookGroup, type HookSettings, matcherOf } from "../../agent/hooks/hook.ts";
 import { isJsonTemplate } from "../../agent/hooks/template.ts";
 import { configError, messageOf } from "../../core/errors.ts";
-import { isObject, own } from "../../core/formats/json.ts";
+import { asObject, own } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { didYouMean } from "../../core/text.ts";
 import { variablesIn } from "../../core/variables.ts";
@@ -102,7 +102,7 @@ function checkFields<Shape extends z.ZodMiniObject>(
   const known = Object.keys(shape.shape);
   // The value goes under its field's name, so that a problem is reported with its whole path.
   const checked = checkShape(z.record(z.string(), shape), { [field]: value }, source.path)[field];
-  for (const key of Object.keys(isObject(value) ? value : {}))
+  for (const key of Object.keys(asObject(value)))
     if (!known.includes(key)) source.unknown(`${field}.${key}`, "field", key, known);
   return checked as z.output<Shape>;
 }

@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import { makeFolder } from "../../core/files.ts";
 import { belayFolders } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
-import { isObject, type JsonObject, mapStrings } from "../../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, mapStrings } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
 import { shellLine } from "../../core/text.ts";
 import { PLUGIN_SETTINGS } from "../../skills/plugins.ts";
@@ -40,7 +40,7 @@ export async function pluginSettings(plugin: string, env: Env): Promise<JsonObje
   const data = join(belayFolders(env).data, "skill-data", basename(plugin));
   if (JSON.stringify(stored).includes("CLAUDE_PLUGIN_")) makeFolder(data);
   const folders = { CLAUDE_PLUGIN_ROOT: plugin, CLAUDE_PLUGIN_DATA: data };
-  const servers = Object.entries(isObject(stored.mcpServers) ? stored.mcpServers : {});
+  const servers = Object.entries(asObject(stored.mcpServers));
   return {
     version: stored.version,
     hooks: hooksWith(stored.hooks, folders),

@@ -2,7 +2,7 @@
 
 import type { Hook, HookSettings } from "../../agent/hooks/hook.ts";
 import { UsageError } from "../../core/errors.ts";
-import { isObject } from "../../core/formats/json.ts";
+import { asObject } from "../../core/formats/json.ts";
 import type { Mode } from "../../gate/policy.ts";
 import { wildcardTest } from "../../gate/rules.ts";
 import { EFFORTS, type Effort } from "../../models/facts.ts";
@@ -76,7 +76,7 @@ export function serverRefusal(
   entry: unknown,
   { restrictions = [] }: Settings,
 ): string | undefined {
-  const { command, args = [], url } = isObject(entry) ? entry : {};
+  const { command, args = [], url } = asObject(entry);
   const words = JSON.stringify([command, args].flat());
   const fits = ({ serverName, serverCommand, serverUrl }: ServerPattern) =>
     serverName === name ||

@@ -28,7 +28,7 @@ export interface RestoreRequest {
   onDrift(drift: Drift[]): CLIError | undefined;
 }
 
-export interface LeftOut {
+interface LeftOut {
   name: string;
   reason: string;
 }

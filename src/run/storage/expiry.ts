@@ -7,13 +7,14 @@ import { expireCopies } from "../../checkpoints/collect.ts";
 import { removeHistoryAt } from "../../checkpoints/history.ts";
 import { CHECKOUT_FILE, CheckoutRecords } from "../../core/checkouts/records.ts";
 import { messageOf } from "../../core/errors.ts";
+import { readablePaths } from "../../core/files.ts";
 import { belayFolders, isInside, unpackedFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { clearIfStale, isHeld, withBriefLock } from "../../core/lock.ts";
 import { packageFile } from "../../core/package.ts";
 import { locksFolder } from "../../core/storage/change-file.ts";
 import { draftsFolder } from "../../core/storage/swap.ts";
-import { bytesAt, isOlder, lastUsed, lastWritten, pathsIn } from "../../core/storage/usage.ts";
+import { bytesHeld, isOlder, lastUsed, lastWritten } from "../../core/storage/usage.ts";
 import { spareArtifacts } from "../../delivery/expiry.ts";
 import { workersFolder } from "../../operations/local-liveness.ts";
 import { historyFinder, type KnownCheckout, knownCheckouts, STORE_FOLDER } from "./projects.ts";
@@ -80,12 +81,12 @@ function planCheckpoints(
 /** Downloaded models stay: they take long to fetch again, and a disk may not record that they are read. */
 function unusedCaches(env: Env): string[] {
   const { cache } = belayFolders(env);
-  const entries = [join(cache, "skills"), join(cache, "openapi"), unpackedFolder(env)].flatMap(pathsIn);
+  const entries = [join(cache, "skills"), join(cache, "openapi"), unpackedFolder(env)].flatMap(readablePaths);
   return [
     ...entries.filter(
       (path) => !isInside(packageFile("package.json"), path) && isOlder(lastUsed([path]), KEPT_DAYS),
     ),
-    ...pathsIn(draftsFolder(env)).filter((path) => isOlder(lastWritten([path]), 1)),
+    ...readablePaths(draftsFolder(env)).filter((path) => isOlder(lastWritten([path]), 1)),
   ];
 }
 
@@ -93,7 +94,7 @@ function unusedCaches(env: Env): string[] {
 function forgetIfEmpty(checkout: KnownCheckout, env: Env): void {
   const records = new CheckoutRecords(belayFolders(env).data);
   const isEmpty = () =>
-    lastWritten(pathsIn(checkout.folder).filter((path) => basename(path) !== CHECKOUT_FILE)) === 0;
+    lastWritten(readablePaths(checkout.folder).filter((path) => basename(path) !== CHECKOUT_FILE)) === 0;
   if (isEmpty()) withBriefLock(records.lock, () => isEmpty() && records.remove(checkout));
 }
 
@@ -122,7 +123,7 @@ export function planExpiry(env: Env, { isAsked }: { isAsked: boolean }): ExpiryP
   attempt(() =>
     add("artifacts", `never deployed, and over ${KEPT_DAYS} days old`, spareArtifacts(operations)),
   );
-  for (const path of [locksFolder(env), workersFolder(env)].flatMap(pathsIn))
+  for (const path of [locksFolder(env), workersFolder(env)].flatMap(readablePaths))
     if (!basename(path).startsWith(".")) plan.chores.push(() => clearIfStale(path));
   return plan;
 }
@@ -131,7 +132,7 @@ export const describeExpired = ({ kind, project, reason, paths }: Expired) => ({
   kind,
   project,
   reason,
-  bytes: bytesAt(paths),
+  bytes: bytesHeld(paths),
 });
 
 /** Resolves to whether it got through the plan before `deadline`, a time in milliseconds. */

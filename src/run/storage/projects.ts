@@ -1,6 +1,6 @@
 // Every checkout that Belay has stored something for, whether or not its folder still exists.
 
-import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { removeHistoryAt } from "../../checkpoints/history.ts";
 import type { StoreLedger } from "../../checkpoints/store.ts";
@@ -8,19 +8,17 @@ import { assign, dropTrust, isPresent } from "../../core/checkouts/identify.ts";
 import {
   CheckoutRecords,
   nameForPath,
-  namesIn,
   type StoredCheckout,
   TRUST_FILE,
 } from "../../core/checkouts/records.ts";
 import { mainCheckoutOf } from "../../core/checkouts/repository.ts";
 import { shareWithProject } from "../../core/checkouts/share.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
-import { readText } from "../../core/files.ts";
+import { bytesAt, namesInFolder, readablePaths, readText } from "../../core/files.ts";
 import { ancestors, belayFolders, checkoutOf, type ProjectPlace } from "../../core/folders.ts";
 import { isObject, parseJson } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
 import { withBriefLock } from "../../core/lock.ts";
-import { pathsIn } from "../../core/storage/usage.ts";
 import { shellLine } from "../../core/text.ts";
 import { checkoutNameOf, listApprovals, removeApproval } from "../../sessions/approvals.ts";
 import { lockJournal } from "../../sessions/journal.ts";
@@ -43,15 +41,7 @@ export interface KnownCheckout extends StoredCheckout {
 
 const recordsOf = (env: Env) => new CheckoutRecords(belayFolders(env).data);
 
-function firstLine(path: string): string {
-  const descriptor = openSync(path, "r");
-  try {
-    const bytes = Buffer.alloc(HEADER_BYTES);
-    return bytes.toString("utf8", 0, readSync(descriptor, bytes)).split("\n")[0] ?? "";
-  } finally {
-    closeSync(descriptor);
-  }
-}
+const firstLine = (path: string) => bytesAt(path, 0, HEADER_BYTES).toString().split("\n")[0] ?? "";
 
 /** A folder from an earlier release has no record, but its name is the hash of a path that its files mention. */
 function inferRoot(folder: string): string | undefined {
@@ -65,7 +55,7 @@ function inferRoot(folder: string): string | undefined {
 
 export function knownCheckouts(env: Env): KnownCheckout[] {
   const records = recordsOf(env);
-  const names = namesIn(records.projects).filter((name) => existsSync(`${records.folder(name)}/.`));
+  const names = namesInFolder(records.projects).filter((name) => existsSync(`${records.folder(name)}/.`));
   return names.sort().map((name) => {
     const { record } = records.read(name);
     const folder = records.folder(name);
@@ -84,7 +74,7 @@ function historyKeys({ name, folder }: KnownCheckout): string[] {
 
 /** Gives the files that list a checkout's checkpoints. They are filed by session, outside its folder. */
 export function historyFinder(env: Env): (checkout: KnownCheckout) => string[] {
-  const all = pathsIn(join(belayFolders(env).data, "file-history")).flatMap(pathsIn);
+  const all = readablePaths(join(belayFolders(env).data, "file-history")).flatMap(readablePaths);
   return (checkout) => {
     const keys = historyKeys(checkout);
     return all.filter((path) => keys.includes(basename(path, ".json")));

@@ -1,10 +1,11 @@
 // How much Belay stores, by project and by kind.
 
 import { basename, join } from "node:path";
+import { readablePaths } from "../../core/files.ts";
 import { belayFolders } from "../../core/folders.ts";
 import { own } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
-import { bytesAt, pathsIn } from "../../core/storage/usage.ts";
+import { bytesHeld } from "../../core/storage/usage.ts";
 import { historyFinder, type KnownCheckout, knownCheckouts, STORE_FOLDER } from "./projects.ts";
 
 type ProjectKind = "sessions" | "memory" | "checkpoints" | "workspace" | "other";
@@ -20,7 +21,7 @@ const KIND_OF: Record<string, ProjectKind> = {
   workspaces: "workspace",
 };
 
-export interface CheckoutSize {
+interface CheckoutSize {
   /** The path where it was last seen, or failing that `name`. */
   path: string;
   /** Of its folder in `projects/`. */
@@ -46,8 +47,9 @@ export const totalOf = (sizes: number[]): number => sizes.reduce((sum, size) => 
 
 function kindsOf({ folder }: KnownCheckout, histories: string[]): CheckoutSize["kinds"] {
   const kinds = { sessions: 0, memory: 0, checkpoints: 0, workspace: 0, other: 0 };
-  for (const path of pathsIn(folder)) kinds[own(KIND_OF, basename(path)) ?? "other"] += bytesAt([path]);
-  kinds.checkpoints += bytesAt(histories);
+  for (const path of readablePaths(folder))
+    kinds[own(KIND_OF, basename(path)) ?? "other"] += bytesHeld([path]);
+  kinds.checkpoints += bytesHeld(histories);
   return kinds;
 }
 
@@ -58,9 +60,9 @@ function sharedSizes(env: Env): StorageSizes["shared"] {
   const named = {
     memory: [join(data, "user-memory")],
     artifacts: [artifacts],
-    operations: pathsIn(join(data, "operations")).filter((path) => path !== artifacts),
+    operations: readablePaths(join(data, "operations")).filter((path) => path !== artifacts),
     deployments: [join(data, "deployments")],
-    caches: pathsIn(cache).filter((path) => path !== models),
+    caches: readablePaths(cache).filter((path) => path !== models),
     models: [models],
     addons: [join(data, "addons")],
   };
@@ -69,9 +71,9 @@ function sharedSizes(env: Env): StorageSizes["shared"] {
     ...["projects", "file-history", "operations"].map((name) => join(data, name)),
     ...Object.values(named).flat(),
   ];
-  const other = pathsIn(data).filter((path) => !counted.includes(path));
+  const other = readablePaths(data).filter((path) => !counted.includes(path));
   return Object.fromEntries(
-    Object.entries({ ...named, other }).map(([kind, paths]) => [kind, bytesAt(paths)]),
+    Object.entries({ ...named, other }).map(([kind, paths]) => [kind, bytesHeld(paths)]),
   );
 }
 

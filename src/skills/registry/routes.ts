@@ -22,7 +22,7 @@ const CHECKS: Record<RegistryKind, (body: JsonObject) => Publication> = {
   tools: toolPublication,
 };
 
-export interface RouteRequest {
+interface RouteRequest {
   store: RegistryStore;
   /** What stands in the path for `NAME`. */
   name: string;

@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { CLIError, configError, messageOf } from "../../core/errors.ts";
 import { ifExists, realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
+import { overLimit } from "../../core/limits.ts";
 import { readBundle } from "../bundle.ts";
 import { MAX_DOCUMENT_BYTES } from "../registry/protocol.ts";
 import { readSkill, SKILL_FILE } from "../skill.ts";
@@ -51,8 +52,7 @@ function folderOffer(folder: string): OfferedSkill {
 function fileOffer(path: string, reading: Reading): OfferedSkill {
   const stats = statSync(path);
   if (!stats.isFile()) throw configError(path, "is not a plain file.");
-  if (stats.size > MAX_DOCUMENT_BYTES)
-    throw configError(path, `is over the limit of ${MAX_DOCUMENT_BYTES / 2 ** 20} MiB.`);
+  if (stats.size > MAX_DOCUMENT_BYTES) throw configError(path, `${overLimit(MAX_DOCUMENT_BYTES)}.`);
   return offerOf(fileBundle({ content: readFileSync(path), where: path, path }, reading));
 }
 

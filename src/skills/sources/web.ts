@@ -7,6 +7,7 @@ import { decodeText } from "../../core/files.ts";
 import { isObject, parseJson } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { httpUrl, readBody, sendRequest } from "../../core/http/request.ts";
+import { MAX_REDIRECTS } from "../../core/limits.ts";
 import { VERSION } from "../../core/package.ts";
 import { MAX_DOCUMENT_BYTES } from "../registry/protocol.ts";
 import { fileBundle, type SourceFile } from "./file.ts";
@@ -14,7 +15,6 @@ import type { Reading } from "./formats.ts";
 import { type OfferedSkill, offerOf } from "./offer.ts";
 
 const WELL_KNOWN = "/.well-known/claude-skills.json";
-const MAX_REDIRECTS = 5;
 
 const INDEX = z.object({
   skills: z.array(z.object({ name: z.string(), url: z.string(), description: z.nullish(z.string()) })),

@@ -30,7 +30,7 @@ export interface Change {
   similarity?: number;
 }
 
-export const isRegular = ({ mode }: Version): boolean => mode.startsWith("100");
+const isRegular = ({ mode }: Version): boolean => mode.startsWith("100");
 
 export function letterOf({ before, after, similarity }: Change): "A" | "D" | "R" | "M" | "T" {
   if (!before || !after) return after ? "A" : "D";

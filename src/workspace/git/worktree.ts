@@ -1,8 +1,8 @@
 // The index, and the files of a checkout as git would store them.
 
-import { createHash } from "node:crypto";
 import { dirname, join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { blobId } from "../../core/digest.ts";
 import { errorCode } from "../../core/errors.ts";
 import { type IndexEntry, IndexFile } from "../../core/formats/git-index.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
@@ -21,9 +21,6 @@ interface IgnoreFile {
   folder: string;
   rules: Ignore;
 }
-
-const blobId = (content: Buffer) =>
-  createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
 
 const byPath = (versions: Version[]): Versions => new Map(versions.map((each) => [each.path, each]));
 

@@ -1,7 +1,7 @@
 import type { Env } from "../../core/host.ts";
 import type { Files } from "../../program/doors.ts";
 
-export interface ScriptLimits {
+interface ScriptLimits {
   timeoutMs: number;
   memoryBytes: number;
   /** For stdout and stderr together. */

@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import { EXIT } from "../../core/errors.ts";
 import type { Env } from "../../core/host.ts";
+import { MIB } from "../../core/limits.ts";
 import { killGroup } from "../../core/process/groups.ts";
 import { ended, startProcess } from "../../core/process/run.ts";
 import { plural } from "../../core/text.ts";
@@ -21,8 +22,6 @@ interface Stop {
   exitCode: number;
   reason: string;
 }
-
-const MIB = 2 ** 20;
 
 const size = (bytes: number) => (bytes % MIB === 0 ? `${bytes / MIB} MiB` : plural(bytes, "byte"));
 

@@ -1,11 +1,10 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { BoundedOutput } from "../../core/bounded-output.ts";
-import { readText, realPath } from "../../core/files.ts";
+import { entryAt, readableEntries, readText, realPath } from "../../core/files.ts";
 import { homeFolder, isInside } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { NO_OTHER_REPOSITORY } from "../../core/process/git.ts";
 import { runProcess } from "../../core/process/run.ts";
-import { entriesIn, entryAt } from "./tree.ts";
 
 // The routes by which a file in a repository makes git, run later by the user, start a program.
 
@@ -63,7 +62,7 @@ export const mainFolderOf = (folder: string): string | undefined =>
 /** The git folders of a repository's linked worktrees and submodules, and theirs in turn. */
 export function innerGitFolders(folder: string): string[] {
   function below(parent: string, depth: number): string[] {
-    const paths = entriesIn(parent).flatMap((entry) =>
+    const paths = readableEntries(parent).flatMap((entry) =>
       entry.isDirectory() ? [join(parent, entry.name)] : [],
     );
     // A submodule's name may hold slashes.
@@ -100,7 +99,9 @@ export async function routesOf(folder: string, workTree: string, env: Env): Prom
     (each) => !isInside(top, each),
   );
   const linkedHooks = folders.flatMap((each) =>
-    entriesIn(each).flatMap((entry) => (entry.isSymbolicLink() ? [realPath(join(each, entry.name))] : [])),
+    readableEntries(each).flatMap((entry) =>
+      entry.isSymbolicLink() ? [realPath(join(each, entry.name))] : [],
+    ),
   );
   const own = ["config", "config.worktree", "commondir", ...(isLinked ? ["gitdir"] : [])];
   const files = [...own.map((name) => join(folder, name)), ...included, ...origins, ...linkedHooks];

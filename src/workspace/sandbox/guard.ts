@@ -1,12 +1,13 @@
 import { dirname, join } from "node:path";
 import { messageOf } from "../../core/errors.ts";
+import { entryAt } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import type { Confinement } from "./confinement.ts";
 import { sharedGitFolder } from "./git-routes.ts";
 import { fileHazard, type Hazard } from "./new-repository.ts";
 import { Repositories } from "./repositories.ts";
-import { entryAt, type Findings, MAX_FOLDERS, Tree } from "./tree.ts";
+import { type Findings, MAX_FOLDERS, Tree } from "./tree.ts";
 import { type View, viewOf } from "./view.ts";
 
 /** A project of no more folders than this is searched before and after every line. */

@@ -1,8 +1,8 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
+import { entryAt, readableEntries } from "../../core/files.ts";
 import type { Env } from "../../core/host.ts";
 import { gitConfig, gitSettings, mainFolderOf, pointedAt } from "./git-routes.ts";
-import { entriesIn, entryAt } from "./tree.ts";
 
 /** Settings that ordinary git commands write, none of which names a program or another file of settings. */
 const HARMLESS_SETTINGS = [
@@ -44,7 +44,7 @@ export const fileHazard = (path: string): Hazard => ({
 function hookHazards(folder: string): Hazard[] {
   if (entryAt(folder)?.isSymbolicLink()) return [fileHazard(folder)];
   // No name of a hook has a dot.
-  const hooks = entriesIn(folder).filter(({ name }) => !name.includes("."));
+  const hooks = readableEntries(folder).filter(({ name }) => !name.includes("."));
   return hooks.map(({ name }) => fileHazard(join(folder, name)));
 }
 

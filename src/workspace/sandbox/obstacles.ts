@@ -1,13 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { makeFolder, realPath } from "../../core/files.ts";
+import { entryAt, makeFolder, realPath } from "../../core/files.ts";
 import { ancestors, isInside } from "../../core/folders.ts";
 import type { Widening } from "../../gate/action.ts";
 import type { Enclosure } from "./confinement.ts";
 import type { Guard } from "./guard.ts";
 import { loopbackPortsIn, pathsIn, rowsWith } from "./symptoms.ts";
 import type { SandboxTemp } from "./temp.ts";
-import { entryAt } from "./tree.ts";
 import { accessOf, pathsWith, type View } from "./view.ts";
 
 /** Something that stopped a line. */

@@ -1,6 +1,6 @@
 import { readlinkSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { makeFolder, realPath } from "../../core/files.ts";
+import { entryAt, makeFolder, realPath } from "../../core/files.ts";
 import { ancestors } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import {
@@ -12,7 +12,6 @@ import {
   routesOf,
 } from "./git-routes.ts";
 import { fileHazard, type Hazard, NewRepository, setAside } from "./new-repository.ts";
-import { entryAt } from "./tree.ts";
 
 export interface RepositorySite {
   env: Env;

@@ -1,7 +1,7 @@
 import { untilAborted } from "../../core/abort.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { messageOf } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
+import { entryAt, realPath } from "../../core/files.ts";
 import { tempFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { packageFile } from "../../core/package.ts";
@@ -23,7 +23,6 @@ import { Runner } from "./runner.ts";
 import { openSeatbelt } from "./seatbelt.ts";
 import { SEARCHED_BYTES } from "./symptoms.ts";
 import { SandboxTemp } from "./temp.ts";
-import { entryAt } from "./tree.ts";
 import { accessOf, pathsWith, type View } from "./view.ts";
 
 /** A line that tries many hosts is told of only so many things, and a person is asked about only so many. */

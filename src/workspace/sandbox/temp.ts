@@ -1,8 +1,7 @@
 import { chmodSync, mkdirSync, mkdtempSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { realPath } from "../../core/files.ts";
+import { entryAt, realPath } from "../../core/files.ts";
 import { isInside } from "../../core/folders.ts";
-import { entryAt } from "./tree.ts";
 
 const TMP = "/tmp";
 

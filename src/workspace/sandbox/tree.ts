@@ -1,6 +1,5 @@
-import { type Dirent, lstatSync, readdirSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { realPath } from "../../core/files.ts";
+import { entryAt, readableEntries, realPath } from "../../core/files.ts";
 import type { Confinement } from "./confinement.ts";
 
 export const MAX_FOLDERS = 20_000;
@@ -22,23 +21,6 @@ export interface Findings {
 interface Listing extends Findings {
   changedMs: number;
   folders: string[];
-}
-
-/** What is at a path, without following a link. Undefined if nothing is, or if it cannot be looked at. */
-export function entryAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-export function entriesIn(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }
 
 /** Finds the denied paths and the repositories below some folders. It reads again only those that have changed. */
@@ -79,7 +61,7 @@ export class Tree {
   #list(folder: string, changedMs: number): Listing {
     const { unreadable, unwritable } = this.rules;
     const listing: Listing = { changedMs, folders: [], unreadable: [], unwritable: [], repositories: [] };
-    const entries = entriesIn(folder);
+    const entries = readableEntries(folder);
     const has = (wanted: string) => entries.some(({ name }) => name === wanted);
     const isBare = has("HEAD") && ((has("objects") && has("refs")) || has("commondir"));
     if (isBare) listing.repositories.push(folder);

@@ -29,7 +29,7 @@ export interface VariableEvent {
   value?: string;
 }
 
-export interface Denial {
+interface Denial {
   /** The reason. */
   deny?: string;
 }

@@ -1,6 +1,7 @@
 // A git command of the agent's: one that reads starts no program and shows no hidden file, and one that stages takes no secret.
 
 import { relative } from "node:path";
+import { readableEntries } from "../../../core/files.ts";
 import type { ShellPart } from "../../../gate/action.ts";
 import { gitEffect, splitGit } from "../../../gate/shell/git.ts";
 import { insertion } from "../../../gate/shell/insertions.ts";
@@ -9,7 +10,7 @@ import { surveyPatch, trackedHidden } from "./git-patches.ts";
 import { secretStaged } from "./git-staging.ts";
 import type { Finding, SurveyedLine } from "./place.ts";
 import { type GitCommand, inertOptions, openRepository, type Repository, withTops } from "./repository.ts";
-import { entriesOf, isFolder } from "./walk.ts";
+import { isFolder } from "./walk.ts";
 
 /** These start nothing, and would show the overrides as if they were the user's settings. */
 const SHOWS_SETTINGS = /^(config|var|rev-parse|version|)$/;
@@ -44,7 +45,7 @@ function reading(command: GitCommand, { line }: SurveyedLine): Finding {
 /** Whether git itself would start nothing that came with the project. */
 function startsNothing({ part, args, repositories, isElsewhere }: GitCommand): boolean {
   const hasHooks = ({ hooks }: Repository) =>
-    hooks && entriesOf(hooks).some(({ name }) => !name.endsWith(".sample"));
+    hooks && readableEntries(hooks).some(({ name }) => !name.endsWith(".sample"));
   return (
     !isElsewhere &&
     part.effect !== "unknown" &&

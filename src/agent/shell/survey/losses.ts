@@ -1,15 +1,14 @@
 // What a command that removes, replaces or moves files would do to those that the line does not name.
 
-import { lstatSync, type Stats } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { MAX_FILE_BYTES } from "../../../checkpoints/scan/capture.ts";
-import { realPath } from "../../../core/files.ts";
+import { entryAt, readableNames, realPath } from "../../../core/files.ts";
 import { ancestors, isInside } from "../../../core/folders.ts";
 import { IgnoreRules } from "../../../core/ignore-rules.ts";
 import type { ShellPart } from "../../../gate/action.ts";
 import { mayBeGuarded } from "../../../gate/agent-checks.ts";
 import type { Finding, SurveyPlace } from "./place.ts";
-import { entriesOf, isDependencyFolder } from "./walk.ts";
+import { isDependencyFolder } from "./walk.ts";
 
 /** A folder with more is not looked through, and counts as a loss. */
 const MAX_ENTRIES = 50_000;
@@ -17,16 +16,6 @@ const MAX_ENTRIES = 50_000;
 /** What builds, tests and installs leave behind, and make again. */
 const DISPOSABLE =
   /^(dist|build|out|target|obj|_build|coverage|htmlcov|node_modules|__pycache__|\.?venv|test-results|playwright-report|\.(next|nuxt|svelte-kit|astro|turbo|cache|parcel-cache|gradle|tox|nox|coverage|nyc_output|eslintcache|DS_Store|\w+_cache)|.*\.(log|tmp|pyc|o|class|tsbuildinfo|egg-info))$/;
-
-function statOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
-const namesOf = (folder: string) => entriesOf(folder).map(({ name }) => name);
 
 /** How a path stands with the project's ignore files. What a folder is, all that it holds is too. */
 type Standing = "covered" | "ignored" | "disposable";
@@ -48,13 +37,13 @@ class Removal {
       .filter((each) => isInside(each, project))
       .reverse()) {
       if (folder !== project) standing = standingOf(folder, true, standing, rules);
-      rules = rules.within(folder, namesOf(folder));
+      rules = rules.within(folder, readableNames(folder));
     }
     this.#visit(path, standing, rules, discards);
   }
 
   #visit(path: string, outer: Standing, rules: IgnoreRules, discards: boolean): void {
-    const stats = statOf(path);
+    const stats = entryAt(path);
     if (!stats || this.#entries > MAX_ENTRIES) return;
     if (++this.#entries > MAX_ENTRIES) this.lost ??= path;
     if (mayBeGuarded(path, stats.isDirectory(), this.place.policy.agent)) return void this.guarded.push(path);
@@ -62,7 +51,7 @@ class Removal {
     const standing = isTop ? outer : standingOf(path, stats.isDirectory(), outer, rules);
     if (stats.isDirectory()) {
       if (standing === "disposable" && isDependencyFolder(basename(path))) return;
-      const names = namesOf(path);
+      const names = readableNames(path);
       const inner = rules.within(path, names);
       for (const name of names) this.#visit(join(path, name), standing, inner, discards);
     } else if (discards && standing !== "disposable" && stats.isFile() && stats.size > 0) {

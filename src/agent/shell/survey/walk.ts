@@ -1,6 +1,6 @@
-import { type Dirent, readdirSync, statSync } from "node:fs";
+import { type Dirent, statSync } from "node:fs";
 import { basename } from "node:path";
-import { realPath } from "../../../core/files.ts";
+import { readableEntries, realPath } from "../../../core/files.ts";
 import { isCredentialFile } from "../../../gate/secret-files.ts";
 import { hiddenBy, unreadable } from "../../../gate/unreadable.ts";
 import { once, type SurveyPlace } from "./place.ts";
@@ -14,15 +14,6 @@ const FOLDERS_IN_A_ROW = 500;
 /** Others' code, of which there is much. The keys in it are samples and public certificates. */
 export const isDependencyFolder = (name: string): boolean =>
   /^(node_modules|site-packages|__pycache__)$/.test(name);
-
-export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // Whatever stops this listing stops the command's too.
-    return [];
-  }
-}
 
 export function isFolder(path: string): boolean {
   try {
@@ -73,7 +64,7 @@ async function walk(
   }
 
   for (let next = waiting.pop(); next; next = waiting.pop()) {
-    const listed = entriesOf(next.folder);
+    const listed = readableEntries(next.folder);
     entries += listed.length;
     if (entries > MAX_ENTRIES) return undefined;
     for (const entry of listed) visit(entry, next.folder, next.prefix);

@@ -3,6 +3,7 @@
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { digest } from "../../../core/digest.ts";
 import { removeAt } from "../../../core/formats/jsonc-edit.ts";
+import { wholeLines } from "../../../core/hunks.ts";
 import { plural } from "../../../core/text.ts";
 import type { CellEdit } from "../edit-input.ts";
 import { checkWellFormed, type Replacement, replaced } from "../matching/file-text.ts";
@@ -22,8 +23,6 @@ interface EditedCells {
 }
 
 const endOf = ({ offset, length }: Node) => offset + length;
-
-const sourceLines = (source: string) => source.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 /** A notebook's JSON, with the place of each value and the way that it is laid out. */
 class Layout {
@@ -59,7 +58,7 @@ class Layout {
     const spellings = new Map(
       node.children?.map((line) => [line.value, this.text.slice(line.offset, endOf(line))]),
     );
-    const lines = sourceLines(source).map(
+    const lines = wholeLines(source).map(
       (line) => this.breakAt(4) + (spellings.get(line) ?? JSON.stringify(line)),
     );
     return { ...place, text: lines.length ? `[${lines.join(",")}${this.breakAt(3)}]` : "[]" };
@@ -84,7 +83,7 @@ function insertCell(notebook: Notebook, { cell, action, oldText, newText }: Cell
     id: hasCellIds ? newId(notebook, newText) : undefined,
     metadata: {},
     outputs: isCode ? [] : undefined,
-    source: sourceLines(newText),
+    source: wholeLines(newText),
   };
   const layout = new Layout(text);
   const json = layout.breakAt(2) + layout.write(fresh, 2);

@@ -1,7 +1,7 @@
 // A Jupyter notebook, in its format 4.
 
 import { exactText } from "../../../core/formats/encoding.ts";
-import { isObject, type JsonObject, parseJson } from "../../../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, objectsIn, parseJson } from "../../../core/formats/json.ts";
 
 export interface NotebookCell {
   type: string;
@@ -30,12 +30,12 @@ export function joinedText(value: unknown): string | undefined {
 function cellOf(cell: unknown): NotebookCell | undefined {
   if (!isObject(cell) || typeof cell.cell_type !== "string") return undefined;
   const source = joinedText(cell.source);
-  const outputs = Array.isArray(cell.outputs) ? cell.outputs.filter(isObject) : [];
+  const outputs = objectsIn(cell.outputs);
   return source === undefined ? undefined : { type: cell.cell_type, source, outputs, id: cell.id };
 }
 
 function languageOf(metadata: unknown): string | undefined {
-  const { language_info: info, kernelspec: kernel } = isObject(metadata) ? metadata : {};
+  const { language_info: info, kernelspec: kernel } = asObject(metadata);
   const name = (isObject(info) && info.name) || (isObject(kernel) && kernel.language);
   return typeof name === "string" ? name : undefined;
 }

@@ -2,7 +2,7 @@
 
 import { stripVTControlCharacters } from "node:util";
 import { boundText } from "../../../core/bounded-output.ts";
-import { isObject, type JsonObject } from "../../../core/formats/json.ts";
+import { asObject, type JsonObject } from "../../../core/formats/json.ts";
 import { plural } from "../../../core/text.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES, toImage } from "../../../models/images/image.ts";
 import type { Image } from "../../../models/message.ts";
@@ -17,7 +17,7 @@ const MAX_IMAGES = 4;
 const HOW_TO_EDIT =
   "[Edit matches old_string in the cells' source; cell narrows it to one. To add a cell, give cell_action insert_code or insert_markdown, its number as cell, and new_string. To remove one, give cell_action delete, cell, and its first line as old_string.]";
 
-const dataOf = ({ data }: JsonObject) => (isObject(data) ? data : {});
+const dataOf = ({ data }: JsonObject) => asObject(data);
 
 /** Without colours, and without what a progress bar drew over. */
 const asSeen = (text: string) =>

@@ -5,7 +5,7 @@ const MAX_SUGGESTIONS = 50;
 const MAX_FILES = 100_000;
 const FILES_FRESH_MS = 10_000;
 
-export interface Suggestion {
+interface Suggestion {
   /** Replaces what was typed. */
   text: string;
   detail?: string;

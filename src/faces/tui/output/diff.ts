@@ -97,7 +97,7 @@ function hunkLines(hunk: Hunk, language: string, digits: number): TranscriptLine
 }
 
 /** One file's changes, with the numbers that its lines have. */
-export function changeLines({ name, hunks, notes }: FilePatch): TranscriptLine[] {
+function changeLines({ name, hunks, notes }: FilePatch): TranscriptLine[] {
   const digits = Math.max(2, String(hunks.at(-1)?.at(-1)?.number ?? 0).length);
   const gap = { lead: "  ", text: chalk.dim("⋮".padStart(digits + 1)) };
   return [
@@ -120,7 +120,7 @@ export function sizeOf(files: FilePatch[]): string {
 }
 
 /** Each file's changes under its name. */
-export function namedChanges(files: FilePatch[]): TranscriptLine[] {
+function namedChanges(files: FilePatch[]): TranscriptLine[] {
   return files.flatMap((file, index) => {
     const fate = file.fate ? chalk.dim(` (${file.fate})`) : "";
     const heading = { lead: "  ", text: `${chalk.bold(file.name)}${fate}  ${sizeOf([file])}` };

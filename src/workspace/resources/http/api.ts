@@ -1,5 +1,7 @@
 import type { Env } from "../../../core/host.ts";
+import { REDIRECTS } from "../../../core/http/headers.ts";
 import type { HttpResponse } from "../../../core/http/request.ts";
+import { MAX_REDIRECTS } from "../../../core/limits.ts";
 import { Secrets } from "../../../core/secrets.ts";
 import { quoteServer } from "../remote/quote.ts";
 import { sendWithRetries, shortText, succeeded, wholeBody } from "../remote/requests.ts";
@@ -7,9 +9,6 @@ import { FileError } from "../resource.ts";
 import { credentialsIn } from "./credentials.ts";
 import type { HTTPConfig } from "./types.ts";
 import { parseExactly } from "./values.ts";
-
-const MAX_REDIRECTS = 5;
-const REDIRECTS = [301, 302, 303, 307, 308];
 
 export interface JsonResponse {
   /** Where it came from, after any redirect. */

@@ -1,16 +1,13 @@
 // A binary file's part of a patch, in git's form: the new content, deflated, in lines of base 85.
 
-import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
+import { blobId } from "../../../core/digest.ts";
 
 const DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 const LINE_BYTES = 52;
 
 /** Git applies such a patch only to the content that has this id. Null is no file. */
-function blobId(content: Uint8Array | null): string {
-  if (!content) return "0".repeat(40);
-  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
-}
+const idOf = (content: Uint8Array | null) => (content ? blobId(content) : "0".repeat(40));
 
 /** A letter gives the number of bytes: A is 1, and z is 52. */
 function toLine(bytes: Buffer): string {
@@ -28,5 +25,5 @@ export function binaryHunk(before: Uint8Array | null, after: Uint8Array | null):
   const lines: string[] = [];
   for (let at = 0; at < packed.length; at += LINE_BYTES)
     lines.push(toLine(packed.subarray(at, at + LINE_BYTES)));
-  return `index ${blobId(before)}..${blobId(after)}\nGIT binary patch\nliteral ${after?.length ?? 0}\n${lines.join("")}\n`;
+  return `index ${idOf(before)}..${idOf(after)}\nGIT binary patch\nliteral ${after?.length ?? 0}\n${lines.join("")}\n`;
 }

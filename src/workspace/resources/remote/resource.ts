@@ -38,7 +38,7 @@ export class RemoteResource<Client extends Reading> {
   }
 }
 
-export class StreamingRemoteResource<Client extends Streaming> extends RemoteResource<Client> {
+class StreamingRemoteResource<Client extends Streaming> extends RemoteResource<Client> {
   async stat(path: string, signal: AbortSignal): Promise<FileInfo | undefined> {
     return (await this.client()).stat(path, signal);
   }

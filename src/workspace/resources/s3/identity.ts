@@ -25,7 +25,7 @@ import { FileError } from "../resource.ts";
 import type { S3Config } from "./types.ts";
 import { childrenNamed, rootNamed, textOf } from "./xml.ts";
 
-export const DEFAULT_REGION = "us-east-1";
+const DEFAULT_REGION = "us-east-1";
 
 /** Temporary keys are replaced this long before they end. */
 const MARGIN_MS = 5 * 60_000;

@@ -18,7 +18,7 @@ export interface KnownKey {
   isRevoked?: boolean;
 }
 
-export const fingerprintOf = (key: Buffer): string =>
+const fingerprintOf = (key: Buffer): string =>
   `SHA256:${createHash("sha256").update(key).digest("base64").replace(/=$/, "")}`;
 
 function keyIn(text: string): KnownKey | undefined {

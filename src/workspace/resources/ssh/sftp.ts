@@ -13,7 +13,7 @@ export interface Attributes {
 }
 
 /** The requests, as if each returned its result. The driver's own take a callback. */
-export interface Requests {
+interface Requests {
   realpath(path: string): string;
   lstat(path: string): Attributes;
   opendir(path: string): Buffer;
