@@ -8,8 +8,7 @@ import { type Allowed, ask, type Decision, type Denied, deny, strictest } from "
 import { matchesParameter, namesTool, parseRule, type Rule } from "../gate/rules.ts";
 import type { ToolCall } from "../models/message.ts";
 import type { Decider } from "../sessions/entry.ts";
-import type { Agent, Plan } from "./agent.ts";
-import { topmostOf } from "./agent.ts";
+import { type Agent, type Plan, topmostOf } from "./agent.ts";
 import { hashArtifacts } from "./artifacts.ts";
 import { whyReadOnly } from "./classifier/denials.ts";
 import { redaction } from "./context.ts";
@@ -74,6 +73,71 @@ function gateDecision(agent: Agent, call: ToolCall, plan: Described, hooks: Hook
   return session.parkedOn ? ask("a person was asked about it") : decision;
 }
 
+interface Asked {
+  agent: Agent;
+  call: ToolCall;
+  plan: Described;
+  signal: AbortSignal;
+}
+
+/** Stands for all that a yes was given to, so that a stored answer lapses when any of it changes. */
+async function fingerprintOf(
+  { agent, call, plan, signal }: Asked,
+  needs: Question["needs"],
+  preview: string | undefined,
+): Promise<string> {
+  const { resolve } = agent.policy.agent.places;
+  const target =
+    filesOf(plan.action)
+      .map(({ path }) => resolve(path))
+      .join("\0") || undefined;
+  const artifacts = await hashArtifacts(plan.action, agent, signal);
+  // A yes to a line in the sandbox is no yes to it on the host.
+  const place =
+    plan.action.kind === "shell" && !agent.workspace.isMounted && agent.policy.agent.isConfined?.()
+      ? ["sandbox"]
+      : [];
+  return digest(
+    JSON.stringify([
+      call,
+      agent.workspace.cwd,
+      needs,
+      target,
+      preview,
+      artifacts,
+      plan.fingerprint,
+      ...place,
+    ]),
+  );
+}
+
+async function questionFor(
+  asked: Asked,
+  { reason, needs }: Pick<Question, "reason" | "needs">,
+  hooks: HookReply,
+): Promise<Question> {
+  const { agent, call, plan } = asked;
+  const preview = await plan.preview?.();
+  const fingerprint = await fingerprintOf(asked, needs, preview);
+  const always =
+    agent.isWatched && !hooks.ask
+      ? alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
+      : undefined;
+  const forecast = await plan.forecast?.().catch((error) => `Its preview failed: ${messageOf(error)}`);
+  const shown = [forecast, preview].filter(Boolean).join("\n") || undefined;
+  const agentId = agent.session.id;
+  return agent.secrets.redact({
+    agentId,
+    call,
+    action: describeAction(plan.action),
+    preview: shown && (await (await redaction()).redactOutput(shown, agent, plan.action)),
+    reason,
+    needs,
+    always,
+    fingerprint,
+  });
+}
+
 /**
  * Puts a planned call to the gate and, if the gate asks, to the classifier, the hooks or a person. `hooks` is what the
  * hooks have already said of the call. Every answer is journalled.
@@ -117,48 +181,8 @@ export async function permit(
       return settle("allow", `a hook allowed it, though ${decision.reason}`, "hook");
   }
 
-  const { reason, needs } = decision;
-  const preview = await plan.preview?.();
-  const { resolve } = agent.policy.agent.places;
-  const target =
-    filesOf(plan.action)
-      .map(({ path }) => resolve(path))
-      .join("\0") || undefined;
-  const artifacts = await hashArtifacts(plan.action, agent, signal);
-  // A yes to a line in the sandbox is no yes to it on the host.
-  const place =
-    plan.action.kind === "shell" && !agent.workspace.isMounted && agent.policy.agent.isConfined?.()
-      ? ["sandbox"]
-      : [];
-  const fingerprint = digest(
-    JSON.stringify([
-      call,
-      agent.workspace.cwd,
-      needs,
-      target,
-      preview,
-      artifacts,
-      plan.fingerprint,
-      ...place,
-    ]),
-  );
-  const always =
-    agent.isWatched && !hooks.ask
-      ? alwaysRules(plan.action, policyNow(agent), agent.programs.heads)
-      : undefined;
-  const forecast = await plan.forecast?.().catch((error) => `Its preview failed: ${messageOf(error)}`);
-  const shown = [forecast, preview].filter(Boolean).join("\n") || undefined;
-  const agentId = agent.session.id;
-  const question = agent.secrets.redact({
-    agentId,
-    call,
-    action,
-    preview: shown && (await (await redaction()).redactOutput(shown, agent, plan.action)),
-    reason,
-    needs,
-    always,
-    fingerprint,
-  });
+  const { reason } = decision;
+  const question = await questionFor({ agent, call, plan, signal }, decision, hooks);
   const answer = await agent.ask(question, signal);
   if (!answer) return { verdict: "park", question };
   if (answer.allow) return settle("allow", answer.reason ?? `approved, though ${reason}`, "person");

@@ -26,7 +26,12 @@ export function askModel(agent: Agent, signal: AbortSignal, changes?: Partial<Mo
   const { model, system, session, limits, emit } = agent;
   const { maxTokens, effort, thinkingBudget } = limits;
   return complete(agent, model, {
-    ...{ system, tools, maxTokens, effort, thinkingBudget, signal },
+    system,
+    tools,
+    maxTokens,
+    effort,
+    thinkingBudget,
+    signal,
     messages: session.informedMessages(),
     promptTokens: requestTokens(agent),
     cacheKey: session.id,

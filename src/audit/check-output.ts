@@ -157,14 +157,19 @@ function isErrorDocument(json: unknown): boolean {
   );
 }
 
+/** The part of a run's output in which it would tell of a failure. */
+function messageIn(run: ProgramRun, isInvented: boolean): string {
+  const stdout = readable(run.stdout).trim();
+  const lines = stdout.split("\n");
+  const isText = run.json === undefined;
+  if (!stdout || isInvented) return `${withoutWarnings(run.stderr)}\n${isText ? lines[0] : ""}`;
+  // Beside a result, an error on stderr is about some lesser step.
+  return isText && lines.length <= MAX_MESSAGE_LINES ? stdout : "";
+}
+
 /** For a run that exited 0. `isInvented` says that its input names nothing that exists. */
 export function checkExitCode(run: ProgramRun, isInvented: boolean): AuditFault | undefined {
-  const stdout = readable(run.stdout).trim();
-  const isShort = run.json === undefined && stdout.split("\n").length <= MAX_MESSAGE_LINES;
-  const firstLine = run.json === undefined ? stdout.split("\n")[0] : "";
-  // Beside a result, an error on stderr is about some lesser step.
-  const message =
-    stdout && !isInvented ? (isShort ? stdout : "") : `${withoutWarnings(run.stderr)}\n${firstLine}`;
+  const message = messageIn(run, isInvented);
   const failed =
     isErrorDocument(run.json) || ERROR_LINE.test(message) || (isInvented && REFUSAL.test(message));
   return failed ? ["exit-code", `It exits 0 after printing: ${outputOf(run)}`] : undefined;

@@ -83,7 +83,15 @@ function openAgent(audit: Audit, expedition: Expedition, session: Session, log: 
     if (event.type === "warning") warn(event.message);
   };
   return {
-    ...{ model, sideModel, namedModel, policy, session, cwd, env, secrets, emit },
+    model,
+    sideModel,
+    namedModel,
+    policy,
+    session,
+    cwd,
+    env,
+    secrets,
+    emit,
     system: systemPrompt(audit.tree.name),
     tools: [runTool(audit, log.ran, maxSteps)],
     limits: { maxTurns: maxSteps, maxTokens: MAX_REPLY_TOKENS, effort: "off", reportRequest: ASK_FOR_REPORT },

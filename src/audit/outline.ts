@@ -72,13 +72,17 @@ const REPORT_NOTES: Record<Exploration["report"], string | undefined> = {
   missing: "It gave no report.",
 };
 
+function goalOutcome(goalMet: boolean | null): string {
+  if (goalMet === null) return "unknown";
+  return goalMet ? "met, by the agent's own word" : "not met";
+}
+
 export function agentLinesOf(agent: Exploration): string[] {
   const { goal, goalMet, answer, confusions, model, steps, turns, usage } = agent;
   const input = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
-  const outcome = goalMet === null ? "unknown" : goalMet ? "met, by the agent's own word" : "not met";
   return [
     `Goal: ${goal}`,
-    `Outcome: ${outcome}`,
+    `Outcome: ${goalOutcome(goalMet)}`,
     answer && `Answer: ${answer}`,
     ...confusions.map((confusion) => `Confused by: ${confusion}`),
     agent.stopped && `Stopped early: ${agent.stopped}`,

@@ -11,13 +11,9 @@ const MARKS = { pass: "ok  ", error: "FAIL", warning: "warn", unchecked: "-   " 
 const indented = (text: string) => text.replace(/^(?=.)/gm, "  ");
 
 function scoreLine({ status, rule, title, findings }: Score): string {
-  const note =
-    status === "unchecked"
-      ? " (not checked)"
-      : findings.length
-        ? ` (${plural(findings.length, "finding")})`
-        : "";
-  return `${MARKS[status]}  ${rule.padEnd(16)}  ${title}${note}`;
+  const line = `${MARKS[status]}  ${rule.padEnd(16)}  ${title}`;
+  if (status === "unchecked") return `${line} (not checked)`;
+  return findings.length ? `${line} (${plural(findings.length, "finding")})` : line;
 }
 
 function details({ status, rule, findings }: Score): string {

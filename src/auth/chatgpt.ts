@@ -48,7 +48,10 @@ export async function signInWithChatGpt(
   const { hostId, clients } = await register(context);
   const issued = clients.findLast((each) => each.issuer === issuer && each.account === account)?.clientId;
   const request = {
-    ...{ issuer, retry, scope: SCOPE, resource: RESOURCE },
+    issuer,
+    retry,
+    scope: SCOPE,
+    resource: RESOURCE,
     clientId: issued ?? REGISTRATION_CLIENT,
     registers: !issued,
     parameters: { ext_agent_host_id: hostId, ...(!issued && { agent_name_hint: "Belay" }) },

@@ -96,8 +96,8 @@ export async function upgradeHistory(store: CheckpointStore, stored: FirstHistor
     path: string,
   ): Promise<CheckpointItem | undefined> {
     const covered = itemInTree(store, tree, path);
-    const item =
-      covered?.kind !== "skipped" ? covered : path in others ? others[path] : history.touched[path];
+    const beside = path in others ? others[path] : history.touched[path];
+    const item = covered?.kind === "skipped" ? beside : covered;
     return item ? rename(item) : undefined;
   }
 

@@ -136,7 +136,11 @@ class Release {
     const infra = deploy.tofu ?? deploy.terraform;
     if (!infra) return this.#runScript(folder, variables);
     return runInfrastructure(this.job, {
-      ...{ target, variables, planOnly, deployment, onlyChecks },
+      target,
+      variables,
+      planOnly,
+      deployment,
+      onlyChecks,
       tool: deploy.tofu ? "tofu" : "terraform",
       folder: folderIn(folder, infra, this.build.commit),
       isTeardown: purpose === "teardown",

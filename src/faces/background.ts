@@ -24,7 +24,11 @@ export type HandedRun = {
 function invocationFor(job: Job, { cwd, env, globals }: HandedRun, secrets: Secrets): OneShotInvocation {
   const reporter = reporterFor(job);
   return {
-    ...{ cwd, env, secrets, signal: job.signal, globals: { ...globals, json: true } },
+    cwd,
+    env,
+    secrets,
+    signal: job.signal,
+    globals: { ...globals, json: true },
     terminal: undefined,
     progress: (event) =>
       reporter.progress(secrets.redact(typeof event === "string" ? { message: event } : event)),

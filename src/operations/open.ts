@@ -19,7 +19,12 @@ export function operationsAt(site: OpenOptions): Operations {
     cluster: hasCluster(env)
       ? async () => (await import("./cluster/cluster.ts")).openCluster(env)
       : undefined,
-    ...{ cwd, env, secrets, hiddenKinds, program: "belay", commandLine: ["belay", "operations"] },
+    cwd,
+    env,
+    secrets,
+    hiddenKinds,
+    program: "belay",
+    commandLine: ["belay", "operations"],
   });
 }
 

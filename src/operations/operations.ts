@@ -117,7 +117,10 @@ export class Operations {
     const fields = Object.entries(outcome).filter(([, value]) => !Array.isArray(value) || value.length);
     const next = { succeeded: outcome.next, failed: this.command("logs", name) }[status as string];
     return {
-      ...{ name, title, done, status },
+      name,
+      title,
+      done,
+      status,
       notes: steps.at(-1)?.state === status ? steps.at(-1)?.notes : undefined,
       ...Object.fromEntries(fields),
       warnings: entry.warnings,
@@ -142,8 +145,17 @@ export class Operations {
     const entry: OperationEntry = {
       id: process.getBuiltinModule("node:crypto").randomUUID(),
       title: ellipsize(oneLine(this.#redactTitle(request.title)), MAX_TITLE_LENGTH),
-      ...{ kind, program: this.site.program, input, lanes, repeatable, createdAt: new Date().toISOString() },
-      ...{ status: "queued", attempt: 0, steps: [], stepCount: 0, outcome: {} },
+      kind,
+      program: this.site.program,
+      input,
+      lanes,
+      repeatable,
+      createdAt: new Date().toISOString(),
+      status: "queued",
+      attempt: 0,
+      steps: [],
+      stepCount: 0,
+      outcome: {},
     };
     if (request.warnings?.length) entry.warnings = request.warnings;
     if (consent) entry.consent = { needs: consent, binding: bindingOf(entry, consent) };

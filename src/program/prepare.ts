@@ -71,19 +71,17 @@ async function invocationsOf(
   let stdin: ReturnType<typeof readInput> | undefined;
   return (signal, cursor = globals.cursor) => ({
     ...bound,
-    ...{
-      head,
-      argv: Object.freeze([...argv]),
-      config,
-      env,
-      cwd,
-      globals,
-      signal,
-      secrets,
-      doors,
-      overMcp,
-      cursor,
-    },
+    head,
+    argv: Object.freeze([...argv]),
+    config,
+    env,
+    cwd,
+    globals,
+    signal,
+    secrets,
+    doors,
+    overMcp,
+    cursor,
     get stdin() {
       if (stdin === undefined) stdin = readInput(where, line);
       return stdin === "silent" ? null : stdin;
@@ -164,7 +162,11 @@ class LeafCall {
     const { program, line, where } = this;
     const reporter = where.reporter(line.globals);
     return {
-      ...{ json: json === true, jsonl, isRead, secrets: where.secrets, limit: this.leaf.limit },
+      json: json === true,
+      jsonl,
+      isRead,
+      secrets: where.secrets,
+      limit: this.leaf.limit,
       prog: commandWords(program, line.path).join(" "),
       fields: fields === undefined ? undefined : new Fields(fields, !json),
       isForModel: where.overMcp === true && !program.foreign,
@@ -260,7 +262,9 @@ export async function prepare(program: Program, line: ParsedCommand, where: Call
       });
   }
   return {
-    ...{ action, exact, run },
+    action,
+    exact,
+    run,
     preview: preview && !dryRun ? call.previewer(preview) : undefined,
     awaitInput: () => void (leaf.stdin && call.invocation(where.signal).stdin),
   };

@@ -109,6 +109,17 @@ function slotSchema(slot: Operand, repeats: boolean): JsonObject {
   return { ...scalar, description, default: typed(type, slot.default) };
 }
 
+/** The optional operands before each one. Leaving one of those out must not move a later one into its slot. */
+function dependenciesOf(slots: { slot: Operand; key: string }[]): Record<string, string[]> | undefined {
+  const dependencies: [string, string[]][] = [];
+  const optional: string[] = [];
+  for (const { slot, key } of slots) {
+    if (optional.length) dependencies.push([key, [...optional]]);
+    if (!slot.required && !slot.providedBy && slot.default === undefined) optional.push(key);
+  }
+  return dependencies.length ? Object.fromEntries(dependencies) : undefined;
+}
+
 /** `path` leads from the root to a leaf. A `verbatim` program would take `--` for one more operand. */
 export function leafTool(path: readonly SpecNode[], verbatim = false): LeafTool {
   const leaf = path.at(-1) as SpecNode;
@@ -146,29 +157,10 @@ export function leafTool(path: readonly SpecNode[], verbatim = false): LeafTool 
     properties: Object.fromEntries(properties),
     required,
     additionalProperties: false,
+    dependentRequired: dependenciesOf(slots),
   };
-  // Leaving out an optional operand must not move a later one into its slot.
-  const dependentRequired = slots
-    .map(({ key }, index) => {
-      return [
-        key,
-        slots
-          .slice(0, index)
-          .flatMap((earlier) =>
-            earlier.slot.required || earlier.slot.providedBy || earlier.slot.default !== undefined
-              ? []
-              : [earlier.key],
-          ),
-      ];
-    })
-    .filter(([, earlier]) => earlier?.length);
   return {
-    schema: JSON.parse(
-      JSON.stringify({
-        ...schema,
-        dependentRequired: dependentRequired.length ? Object.fromEntries(dependentRequired) : undefined,
-      }),
-    ),
+    schema: JSON.parse(JSON.stringify(schema)),
     stdinKey,
     toArgv(input, env) {
       const wordsFor = (option: Option) => checkedWords(option, own(input, keyOf(option)), env);

@@ -90,7 +90,8 @@ export async function runProgram(program: Program, argv: readonly string[], host
   if (stderr.length) host.stderr.write(stderr);
   await lastWorkDone();
   // In a process that it shares, as under a test, other programs' clients are still in use.
-  const failures = await closeClients(host.crashes ? undefined : program.client ? [program.client] : []);
+  const ownClients = program.client ? [program.client] : [];
+  const failures = await closeClients(host.crashes ? undefined : ownClients);
   for (const failure of failures)
     caller
       .reporter({ ...scan(program, argv).globals, quiet: false })

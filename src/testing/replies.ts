@@ -50,7 +50,8 @@ function messagesEvents({ text, calls, cutOff }: Turn): JsonObject[] {
       deltas: halves(json).map((piece) => ({ type: "input_json_delta", partial_json: piece })),
     })),
   ];
-  const stop = cutOff ? "max_tokens" : calls.length ? "tool_use" : "end_turn";
+  const whenWhole = calls.length ? "tool_use" : "end_turn";
+  const stop = cutOff ? "max_tokens" : whenWhole;
   return [
     {
       type: "message_start",
@@ -74,7 +75,8 @@ function chatEvents({ text, calls, cutOff }: Turn): JsonObject[] {
       ...halves(json).map((piece) => ({ tool_calls: [{ index, function: { arguments: piece } }] })),
     ]),
   ];
-  const finish = cutOff ? "length" : calls.length ? "tool_calls" : "stop";
+  const whenWhole = calls.length ? "tool_calls" : "stop";
+  const finish = cutOff ? "length" : whenWhole;
   return [
     ...deltas.map((delta, at) => ({
       choices: [{ index: 0, delta: at ? delta : { role: "assistant", ...delta } }],

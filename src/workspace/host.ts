@@ -1,4 +1,13 @@
-import { closeSync, lstatSync, openSync, readSync, rmdirSync, statSync, unlinkSync } from "node:fs";
+import {
+  closeSync,
+  lstatSync,
+  openSync,
+  readSync,
+  rmdirSync,
+  type Stats,
+  statSync,
+  unlinkSync,
+} from "node:fs";
 import { ifExists, readableNames } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
@@ -83,8 +92,7 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     async stat(path) {
       const stats = ifExists(() => statSync(path));
       if (!stats) return undefined;
-      const kind = stats.isFile() ? "file" : stats.isDirectory() ? "directory" : "other";
-      return { kind, size: stats.size, modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
+      return { kind: kindOf(stats), size: stats.size, modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
     },
     read: readChunks,
     // Whatever stops this listing stops the shell's too.
@@ -115,4 +123,9 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
       ),
     movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),
   };
+}
+
+function kindOf(stats: Stats) {
+  if (stats.isFile()) return "file";
+  return stats.isDirectory() ? "directory" : "other";
 }

@@ -70,7 +70,11 @@ export async function runInstalled(
   const warnings = collectWarnings(head);
   const input = typeof stdin === "object" ? Buffer.from(stdin.bytes, "base64") : undefined;
   const caller: Caller = {
-    ...{ cwd, signal, write, isDebugging: isDebugging(request.env), printer: warnings.printer },
+    cwd,
+    signal,
+    write,
+    isDebugging: isDebugging(request.env),
+    printer: warnings.printer,
     secrets: new PipedSecrets(secrets.base ?? secrets, input),
     judge: async (action, _consentFlag, preview) => outsideSandbox(action, context) ?? judge(action, preview),
     env: environmentFor(scan(program, argv), request.env, context),

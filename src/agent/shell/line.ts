@@ -148,7 +148,11 @@ class AgentLine {
       job.ending = this.#stop.signal.aborted ? "was stopped" : ending;
     };
     const job: Job = {
-      ...{ action, workspace: this.context.workspace, display, keyboard, hasTerminal },
+      action,
+      workspace: this.context.workspace,
+      display,
+      keyboard,
+      hasTerminal,
       unfinishedInput: "",
       notes: [],
       ended: finish(),

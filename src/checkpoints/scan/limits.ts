@@ -68,8 +68,8 @@ export function fitLimit<Folder extends LimitedFolder>(
   const closed: Folder[] = [];
   for (weigh(top); weightOf(top) > limit; ) {
     const heaviest = heaviestIn(top);
-    const isBelowRoot = isRoot && heaviest && weightOf(heaviest) > looseWeight;
-    const path = isBelowRoot ? [top, ...pathFrom(heaviest)] : isRoot ? [top] : pathFrom(top);
+    const path = isRoot ? [top] : pathFrom(top);
+    if (isRoot && heaviest && weightOf(heaviest) > looseWeight) path.push(...pathFrom(heaviest));
     const folder = path.at(-1) as Folder;
     const isLoose = isRoot && folder === top;
     const weight = isLoose ? looseWeight : weightOf(folder);

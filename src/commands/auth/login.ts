@@ -127,7 +127,12 @@ function report({ account, doubt }: Stored, provider: Provider, project: Project
     : `Signed in to ${provider.name}, and stored the account in ${where}.`;
   return {
     message: inUse ? stored : `${stored} There are several, so this one is used only once you select it.`,
-    ...{ provider: service, account: name, kind, identity, store: place, checked: !doubt },
+    provider: service,
+    account: name,
+    kind,
+    identity,
+    store: place,
+    checked: !doubt,
     next: inUse ? undefined : shellLine(["belay", "accounts", "select", service, name]),
   };
 }

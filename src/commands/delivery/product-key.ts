@@ -45,7 +45,8 @@ export async function findProduct(
   if (isFresh) await setAlias(local, name, lastKey);
   await local.records.put(LAST_NAMES, unnamed, name);
   if (isFresh) return { key: lastKey };
-  return { key, former: isLeftBehind ? (last === unnamed ? folder : last) : undefined };
+  if (!isLeftBehind) return { key };
+  return { key, former: last === unnamed ? folder : last };
 }
 
 /** The key that `findProduct` would give, with nothing written. */

@@ -115,7 +115,8 @@ export function teardown(
     pins.push(...pin(flags.version, version, "--version"));
     if (flags.planOnly && environment.production) await requirePlanTrust(site, source, rollout.deploy, pins);
     return {
-      ...{ pins, run },
+      pins,
+      run,
       preview: `${preview} All that its deploys made is destroyed, data included.`,
       production: destination.needsConfirmation,
       openEnded: flags.version === undefined,

@@ -53,7 +53,10 @@ function serverPieces(name: string, given: JsonObject, path: string): Piece[] {
   ]);
   const headers = { ...asObject(http_headers), ...Object.fromEntries(fromVariables) };
   const entry = {
-    ...{ command, args, cwd, url },
+    command,
+    args,
+    cwd,
+    url,
     env: unlessEmpty({
       ...Object.fromEntries(passed.map((each) => [each, reference(`${each}:-`)])),
       ...asObject(env),

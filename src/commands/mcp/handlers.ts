@@ -52,12 +52,13 @@ export async function listServers(inv: ServerInvocation): Promise<object> {
   const loading = fitsBudget(forAgent) ? "every request" : "on demand";
   const items = findings.map((finding) => {
     const { server, status, connection, error } = finding;
+    const sent = server.installed ? "never" : loading;
     return {
       name: server.name,
       status,
       tools: connection?.tools.length ?? null,
       tokens: connection ? tokensOf(toolsOf(finding)) : null,
-      sent: connection ? (server.installed ? "never" : loading) : null,
+      sent: connection ? sent : null,
       protocol: connection?.protocolVersion ?? null,
       source: server.file,
       error: error === undefined ? undefined : messageOf(error),

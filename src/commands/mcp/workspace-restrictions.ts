@@ -48,7 +48,13 @@ export class WorkspaceRestrictions {
     const { cwd } = this.core;
     const parts = analyseShell(line, { cwd, home: cwd }).map((part) => ({
       ...part,
-      ...{ reads: [], writes: [], lists: [], redirects: [], blocks: [], claims: undefined, doubt: undefined },
+      reads: [],
+      writes: [],
+      lists: [],
+      redirects: [],
+      blocks: [],
+      claims: undefined,
+      doubt: undefined,
     }));
     return checkAgent({ kind: "shell", tool: "Bash", line, parts }, this.#policy);
   }

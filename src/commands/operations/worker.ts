@@ -34,7 +34,12 @@ export function runWorker(inv: Invocation, kinds: JobKinds = JOB_KINDS): Promise
     tell({ state: "stopping" }, "Stopping, once nothing unrepeatable is running."),
   );
   const serving = serveCluster({
-    ...{ kinds, env, signal, warn, concurrency: flags.concurrency, leaseMs: Math.round(flags.lease * 1000) },
+    kinds,
+    env,
+    signal,
+    warn,
+    concurrency: flags.concurrency,
+    leaseMs: Math.round(flags.lease * 1000),
     onReady: () => tell({ state: "ready" }, `Ready for ${plural(flags.concurrency, "operation")} at a time.`),
     report: (event) => tell(event, `${event.operation} (${event.title}): ${event.state}`),
   });

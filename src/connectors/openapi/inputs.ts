@@ -36,7 +36,12 @@ function toInput(document: Document, parameter: DeclaredParameter, labels: Label
   const schema = new Schema(document, declared ?? (contentType ? {} : { type: "string" }), `${at}.schema`);
   return {
     ...schema.shape(),
-    ...{ name, in: parameter.in, style, explode, allowReserved, contentType },
+    name,
+    in: parameter.in,
+    style,
+    explode,
+    allowReserved,
+    contentType,
     file: undefined,
     label: labels.of(name, parameter.in),
     description: describe(schema, parameter),

@@ -1,6 +1,7 @@
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import { messageOf, toCLIError, UsageError } from "../../core/errors.ts";
+import { own } from "../../core/formats/json.ts";
 import { VERSION } from "../../core/package.ts";
 import { finishBeforeExit } from "../../core/process/last-work.ts";
 import type { Secrets } from "../../core/secrets.ts";
@@ -38,7 +39,7 @@ function toRequestError(thrown: unknown, secrets: Secrets): acp.RequestError {
   if (thrown instanceof acp.RequestError) return thrown;
   const { code, message, retry } = toCLIError(thrown);
   const { authRequired, invalidParams, internalError } = acp.RequestError;
-  const kind = code === "UNAUTHENTICATED" ? authRequired : code === "USAGE" ? invalidParams : internalError;
+  const kind = own({ UNAUTHENTICATED: authRequired, USAGE: invalidParams }, code) ?? internalError;
   return new acp.RequestError(kind().code, secrets.redactText(message), secrets.redact({ code, retry }));
 }
 

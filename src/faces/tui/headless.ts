@@ -57,7 +57,11 @@ export class Headless {
       return answer ?? "";
     }
     const caller: Caller = {
-      ...{ cwd: site.cwd, env: site.env, secrets: site.secrets, signal, terminal: { ask } },
+      cwd: site.cwd,
+      env: site.env,
+      secrets: site.secrets,
+      signal,
+      terminal: { ask },
       readPipedInput: () => "none",
       reporter: ({ quiet }) => ({
         progress: ({ message }) => Object.assign(activity, typeof message === "string" && { label: message }),

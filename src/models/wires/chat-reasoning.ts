@@ -52,7 +52,8 @@ export function reasoningFields(request: ModelRequest, target: WireTarget): Json
           thinking.isOn && facts.thinking === "budget" ? { max_tokens: thinking.budget } : { enabled: isOn },
       };
     default:
-      return { reasoning_effort: isOn ? effort : facts.thinking === "effort" ? "none" : undefined };
+      if (isOn) return { reasoning_effort: effort };
+      return { reasoning_effort: facts.thinking === "effort" ? "none" : undefined };
   }
 }
 

@@ -85,8 +85,12 @@ async function withReasons(thrown: unknown): Promise<CLIError> {
   const details = known.length ? Object.fromEntries(known) : undefined;
   if (isCLIError(thrown))
     return amend(thrown, { message, details: details && { ...details, ...thrown.details } });
-  const code = status === undefined ? "FAILED" : status === 401 ? "UNAUTHENTICATED" : "UPSTREAM_ERROR";
-  return new CLIError(code, message, { details, cause: thrown });
+  return new CLIError(codeFor(status), message, { details, cause: thrown });
+}
+
+function codeFor(status: unknown): string {
+  if (status === undefined) return "FAILED";
+  return status === 401 ? "UNAUTHENTICATED" : "UPSTREAM_ERROR";
 }
 
 /** The error with its stack, and those of its causes, for `BELAY_DEBUG`. */

@@ -54,8 +54,13 @@ export async function bundleProgram(module: string, folder: string, where: strin
     banner: {
       js: `const require = process.getBuiltinModule("node:module").createRequire(${JSON.stringify(file)});`,
     },
-    ...{ bundle: true, format: "esm", platform: "node", target: "node20.19" },
-    ...{ write: false, metafile: true, logLevel: "silent" },
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    target: "node20.19",
+    write: false,
+    metafile: true,
+    logLevel: "silent",
   }).catch((error) => {
     throw configError(where, `cannot load ${module}: ${describeFailure(error)}`);
   });

@@ -92,7 +92,8 @@ function costOfCut(lines: readonly string[], at: number): { depth: number; penal
   let penalty = Number(at === 0) + 21 * Number(at >= lines.length) - 30 * blanks + 6 * blanksBelow;
   if (depth < 0 || above.indent < 0 || depth === above.indent) return { depth, penalty };
   if (depth > above.indent) penalty += blanks ? 10 : -4;
-  else penalty += blanks ? 17 : below.indent > depth ? 24 : 23;
+  else if (blanks) penalty += 17;
+  else penalty += below.indent > depth ? 24 : 23;
   return { depth, penalty };
 }
 

@@ -96,7 +96,14 @@ export function createCore(
   const arranged = arrangeMounts(mounts);
   const sql = sqlInstall(arranged);
   return {
-    ...{ cwd, env, tier, ask, policies, limits, secrets, host },
+    cwd,
+    env,
+    tier,
+    ask,
+    policies,
+    limits,
+    secrets,
+    host,
     mounts: arranged,
     installs: new Map(sql && [[sql.head, sql]]),
     sessions: new Sessions(),

@@ -50,7 +50,11 @@ function toResult({ secrets }: Core, end: Ending, refusals: Refusal[], signal: A
     Buffer.from(secrets.redactBytes(Buffer.concat([end[name], Buffer.from(notice?.[name] ?? "")])));
   const [stdoutBytes, stderrBytes] = [stream("stdout"), stream("stderr")];
   return {
-    ...{ stdout: stdoutBytes.toString(), stderr: stderrBytes.toString(), stdoutBytes, stderrBytes, refusals },
+    stdout: stdoutBytes.toString(),
+    stderr: stderrBytes.toString(),
+    stdoutBytes,
+    stderrBytes,
+    refusals,
     exitCode: stop?.exitCode ?? end.exitCode,
     ...(stop && { stopped: secrets.redact(toEnvelope(stop).error) }),
   };

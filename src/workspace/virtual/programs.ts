@@ -108,7 +108,13 @@ export async function callProgram(line: VirtualLine, call: ShellCall): Promise<O
     return decision;
   }
   const caller: Caller = {
-    ...{ cwd, env, signal, judge, reporter: warnings.reporter, printer: warnings.printer, write: call.write },
+    cwd,
+    env,
+    signal,
+    judge,
+    reporter: warnings.reporter,
+    printer: warnings.printer,
+    write: call.write,
     isDebugging: isDebugging(core.host.env),
     secrets: new PipedSecrets(core.secrets, stdin),
     doors: doorsFor(line, call),

@@ -19,7 +19,8 @@ export function runtimeFor(fileName: string): string | undefined {
 /** With no file to go by, a script's language is the extension of its name, or the one that its `#!` line names. */
 export function runtimeNameOf({ runtime, name, script = "" }: SpecNode): string | undefined {
   const interpreter = /^\ufeff?#!.*\b(?:(python)|qjs|node)/.exec(script);
-  return runtime ?? runtimeFor(interpreter ? (interpreter[1] ? ".py" : ".js") : name);
+  if (!interpreter) return runtime ?? runtimeFor(name);
+  return runtime ?? runtimeFor(interpreter[1] ? ".py" : ".js");
 }
 
 function noRuntime(name: string | undefined): CLIError {
@@ -41,7 +42,12 @@ async function runScript(runtime: Runtime, program: Program, inv: CLIInvocation,
   const { script: source = "", limit } = program.spec;
   const run = await runtime.load();
   const result = await run({
-    ...{ files, host, head: program.head, args: inv.argv, cwd: inv.cwd, signal: inv.signal },
+    files,
+    host,
+    head: program.head,
+    args: inv.argv,
+    cwd: inv.cwd,
+    signal: inv.signal,
     source: source.replace(/^\ufeff/, ""),
     stdin: inv.stdin ?? new Uint8Array(),
     env: variablesOf(inv),

@@ -64,8 +64,8 @@ async function extract(input: Buffer, request: PdfRequest, { signal }: ToolConte
 }
 
 function pageText({ text, fault }: PdfPage, number: number): string {
-  const note = fault ? PAGE_FAULTS[fault] : text ? "" : NO_TEXT;
-  return [`[Page ${number}]`, text, note].filter(Boolean).join("\n");
+  const body = fault ? [text, PAGE_FAULTS[fault]] : [text || NO_TEXT];
+  return [`[Page ${number}]`, ...body].filter(Boolean).join("\n");
 }
 
 /** As many pages as fit, and at least one. */

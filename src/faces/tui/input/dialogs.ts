@@ -131,7 +131,11 @@ export class Dialogs {
 
   ask(title: string, { secret = false, ...asking }: Asking & { secret?: boolean } = {}) {
     return this.#open<string>((settle) => ({
-      ...{ kind: "text", title, settle, editor: new TextEditor(), isSecret: secret },
+      kind: "text",
+      title,
+      settle,
+      editor: new TextEditor(),
+      isSecret: secret,
       ...asking,
     }));
   }

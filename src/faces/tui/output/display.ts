@@ -92,9 +92,8 @@ export class Display {
     if (!scene) return;
     const { columns, rows } = this.screen;
     this.screen.draw(this.#finished.splice(0), renderScene(scene, { columns, rows }));
-    this.window.show(
-      scene.dialog?.isUnbidden ? "waiting" : scene.work && !scene.dialog ? "working" : "ready",
-    );
+    if (scene.dialog) this.window.show(scene.dialog.isUnbidden ? "waiting" : "ready");
+    else this.window.show(scene.work ? "working" : "ready");
     this.#frameMs = Math.max(FRAME_MS, Date.now() - startedAt);
     if (!scene.dialog && (scene.work || scene.activity("").length))
       this.update(Math.max(SPINNER_MS, this.#frameMs));

@@ -51,9 +51,9 @@ export function indented(
 function list({ items, ordered, start }: Tokens.List, width: number): TranscriptLine[] {
   return items.flatMap((item, index) => {
     const marker = ordered ? `${Number(start) + index}. ` : "• ";
-    const box = item.task ? (item.checked ? "[x] " : "[ ] ") : "";
+    const box = item.checked ? "[x] " : "[ ] ";
     const lines = item.tokens.flatMap((each) => renderBlock(each, width - marker.length));
-    return indented(lines.length ? lines : [BLANK], marker + box);
+    return indented(lines.length ? lines : [BLANK], item.task ? marker + box : marker);
   });
 }
 

@@ -87,7 +87,12 @@ export function stepsOf(difference: Difference): Difference[] {
   return removalThenAddition(difference);
 }
 
-export function toChange({ path, disk, wanted }: Difference): OverlayChange {
-  const change = disk && wanted ? "modified" : wanted ? "added" : "deleted";
-  return { path: path.slice(1), change, kind: (wanted ?? disk)?.kind ?? "file" };
+function changeOf({ disk, wanted }: Difference): OverlayChange["change"] {
+  if (!wanted) return "deleted";
+  return disk ? "modified" : "added";
+}
+
+export function toChange(difference: Difference): OverlayChange {
+  const { path, disk, wanted } = difference;
+  return { path: path.slice(1), change: changeOf(difference), kind: (wanted ?? disk)?.kind ?? "file" };
 }

@@ -24,8 +24,15 @@ function statOf(node: WorkspaceNode, info: FileInfo) {
   const size = node.file?.bytes.length ?? info.size ?? 0;
   const time = new Date(info.modifiedMs ?? 0);
   return {
-    ...{ dev: 1, ino: node.id, nlink: 1, uid: 0, gid: 0, rdev: 0 },
-    ...{ atime: time, mtime: time, ctime: time },
+    dev: 1,
+    ino: node.id,
+    nlink: 1,
+    uid: 0,
+    gid: 0,
+    rdev: 0,
+    atime: time,
+    mtime: time,
+    ctime: time,
     mode: unixMode(info),
     size,
     blocks: Math.ceil(size / 512),
