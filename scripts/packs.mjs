@@ -17,16 +17,18 @@ const OPENING = {
  * same features import them, and a large one has a pack to itself.
  */
 const FEATURES = {
-  frame: "src/commands/agent/interface.ts",
-  interface: "src/faces/tui/start.ts",
-  settings: "src/project/settings/layer.ts",
-  definitions: "src/run/definitions.ts",
-  hooks: "src/run/hooks.ts",
-  mcp: "src/run/tools/mcp.ts",
-  tools: "src/agent/tools/handlers.ts",
-  shell: "src/agent/shell/plan.ts",
-  secrets: "src/agent/secrets/handlers.ts",
-  checkpoints: "src/checkpoints/record/recorder.ts",
+  frame: ["src/commands/agent/interface.ts"],
+  interface: ["src/faces/tui/start.ts"],
+  settings: ["src/project/settings/layer.ts", "src/core/formats/jsonc.ts"],
+  definitions: ["src/run/definitions.ts"],
+  hooks: ["src/run/hooks.ts"],
+  mcp: ["src/run/tools/mcp.ts"],
+  trial: ["src/run/named-sandbox.ts"],
+  sandbox: ["src/run/sandbox.ts", "src/workspace/sandbox/workspace.ts"],
+  tools: ["src/agent/tools/handlers.ts", "src/core/formats/json-schema.ts"],
+  shell: ["src/agent/shell/plan.ts"],
+  secrets: ["src/agent/secrets/handlers.ts"],
+  checkpoints: ["src/checkpoints/record/recorder.ts"],
 };
 
 const LARGE_CHUNK_BYTES = 80_000;
@@ -41,9 +43,9 @@ function chunkOf(source, outputs) {
   return chunk;
 }
 
-/** The file names of a source file's chunk, and of all the chunks that it imports plainly. */
-function chunksNeededBy(source, outputs) {
-  const paths = new Set([chunkOf(source, outputs)]);
+/** The file names of these source files' chunks, and of all the chunks that they import plainly. */
+function chunksNeededBy(sources, outputs) {
+  const paths = new Set(sources.map((source) => chunkOf(source, outputs)));
   for (const path of paths)
     for (const each of outputs[path].imports)
       if (each.kind === "import-statement" && !each.external) paths.add(each.path);
@@ -53,24 +55,26 @@ function chunksNeededBy(source, outputs) {
 /** The pack of each chunk that is in one, by the chunk's file name. */
 export function assignPacks(outputs) {
   const packs = new Map();
-  for (const [feature, source] of Object.entries(FEATURES))
-    for (const name of chunksNeededBy(source, outputs))
+  for (const [feature, sources] of Object.entries(FEATURES))
+    for (const name of chunksNeededBy(sources, outputs))
       packs.set(name, packs.has(name) ? `${packs.get(name)}-${feature}` : feature);
   for (const [path, { bytes }] of Object.entries(outputs))
     if (bytes > LARGE_CHUNK_BYTES && packs.has(basename(path)))
       packs.set(basename(path), basename(path, ".cjs"));
   for (const [pack, source] of Object.entries(OPENING).reverse())
-    for (const name of chunksNeededBy(source, outputs)) packs.set(name, pack);
+    for (const name of chunksNeededBy([source], outputs)) packs.set(name, pack);
   return packs;
 }
 
 /** The groups of a pack's chunks that run together. Many commands use only a part of a feature's pack. */
 export const groupsOf = (pack, chunks) => (pack in OPENING ? [chunks] : chunks.map((chunk) => [chunk]));
 
+const WHOLE_IMPORT = /^import (?:\w+, )?\* as [\w$]+ from "([^"]+)";/gm;
+
 /** The names that these chunks import from a module. */
 function importedNames(specifier, chunks) {
   const statements = chunks.flatMap(({ code }) => [
-    ...code.matchAll(/^import \{([^}]*)\} from "([^"]+)";/gm),
+    ...code.matchAll(/^import (?:\w+, )?\{([^}]*)\} from "([^"]+)";/gm),
   ]);
   const names = statements
     .filter(([, , from]) => from === specifier)
@@ -81,11 +85,15 @@ function importedNames(specifier, chunks) {
 /** Gives esbuild the pack's chunks, and one stand-in for each module outside it, which reads its names once. */
 function linking(chunks) {
   const byPath = new Map(chunks.map((chunk) => [`./${chunk.name}`, chunk]));
+  const importedWhole = new Set(
+    chunks.flatMap(({ code }) => [...code.matchAll(WHOLE_IMPORT)].map(([, from]) => from)),
+  );
   return {
     name: "linking",
     setup(plugin) {
       plugin.onResolve({ filter: /./ }, ({ path, kind }) => {
-        if (kind !== "import-statement" || path.startsWith(runPack.LAZY)) return { path, external: true };
+        const isLeftAlone = path.startsWith(runPack.LAZY) || importedWhole.has(path);
+        if (kind !== "import-statement" || isLeftAlone) return { path, external: true };
         if (!byPath.has(path)) return { path, namespace: "outside" };
         return { path: resolve("dist/cli", `${path}.js`), pluginData: byPath.get(path) };
       });
@@ -127,6 +135,7 @@ export async function link(chunks, options) {
     platform: SHARED.platform,
     outfile: "dist/cli/pack.js",
     plugins: [linking(chunks)],
+    logOverride: { "import-is-undefined": "error" },
     write: false,
   });
   const [map, code] = outputFiles.map(({ text }) => text);
