@@ -1,8 +1,9 @@
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { PATCHES, SHARED } from "./options.mjs";
-import { assignPacks, groupsOf, link } from "./packs.mjs";
+import { assignPacks, DEFERRED, groupsOf, link, sourceOf } from "./packs.mjs";
 import { patch } from "./patch.mjs";
 import precompile from "./precompile.cjs";
 import runPack from "./run-pack.cjs";
@@ -42,13 +43,21 @@ async function toCommonJs(chunk) {
 /** Whether code still has an `import()`, which only a file that Node loads itself can run. */
 const importsLazily = (code) => /\bimport\(/.test(code);
 
-/** Keeps src/core/unbundled.ts a file of its own, so that whatever uses it can be precompiled. */
-const unbundledApart = {
-  name: "unbundled apart",
+/** These are chunks of their own, under fixed names. For unbundled.ts, that lets whatever uses it be precompiled. */
+const APART = new Map(
+  ["core/unbundled", ...Object.values(DEFERRED).flat()].map((module) => [
+    resolve(sourceOf(module)),
+    module === "core/unbundled" ? "unbundled" : module.replaceAll("/", "-"),
+  ]),
+);
+
+const keepingApart = {
+  name: "keeping apart",
   setup(plugin) {
-    plugin.onResolve({ filter: /\/unbundled\.ts$/ }, ({ kind }) =>
-      kind === "entry-point" ? undefined : { path: `${LAZY}./unbundled.cjs`, external: true },
-    );
+    plugin.onResolve({ filter: /\.ts$/ }, ({ path, kind, resolveDir }) => {
+      const name = kind === "import-statement" && APART.get(resolve(resolveDir, path));
+      return name ? { path: `${LAZY}./${name}.cjs`, external: true } : undefined;
+    });
   },
 };
 
@@ -118,11 +127,14 @@ async function bundle() {
   const result = await build({
     ...SHARED,
     ...MAP_OPTIONS,
-    entryPoints: ["src/main.ts", "src/core/unbundled.ts", "src/shim.ts", "src/worker.ts"],
+    entryPoints: [
+      ...["src/main.ts", "src/shim.ts", "src/worker.ts"],
+      ...[...APART].map(([source, name]) => ({ in: source, out: name })),
+    ],
     entryNames: "[name]",
     outdir: "dist/cli",
     outExtension: { ".js": ".cjs" },
-    plugins: [...SHARED.plugins, patching.plugin, unbundledApart],
+    plugins: [...SHARED.plugins, patching.plugin, keepingApart],
     metafile: true,
     write: false,
   });

@@ -13,6 +13,41 @@ const OPENING = {
 };
 
 /**
+ * Modules that are imported plainly, and yet load only when one of their exports is first read. They are what the opening
+ * packs import and do not use before the first request, so nothing there may read their exports as it loads.
+ */
+export const DEFERRED = {
+  verbs: ["commands/verbs"],
+  help: ["program/help", "program/usage", "program/schema"],
+  declaring: ["program/validate", "program/config"],
+  result: [
+    "program/output",
+    "program/results/failure",
+    "program/results/returned",
+    "program/results/streams",
+    "program/results/present",
+    "program/results/output-schema",
+  ],
+  wires: ["models/wires/chat", "models/wires/responses", "models/wires/ollama"],
+  reply: [
+    "models/stream",
+    "models/draft",
+    "models/failure",
+    "models/adapt",
+    "agent/calls",
+    "agent/until",
+    "agent/compaction/compact",
+    "faces/result",
+    "faces/event-stream",
+    "gate/decide",
+  ],
+  git: ["agent/overview/status", "agent/overview/toolchain", "core/process/git", "core/process/run"],
+  writing: ["core/write-file"],
+};
+
+export const sourceOf = (module) => `src/${module}.ts`;
+
+/**
  * What many runs go on to load. V8 reads the whole of a pack's compiled code, so chunks share a pack only if the
  * same features import them, and a large one has a pack to itself.
  */
@@ -55,9 +90,12 @@ function chunksNeededBy(sources, outputs) {
 /** The pack of each chunk that is in one, by the chunk's file name. */
 export function assignPacks(outputs) {
   const packs = new Map();
+  const deferred = Object.entries(DEFERRED).map(([feature, modules]) => [feature, modules.map(sourceOf)]);
   for (const [feature, sources] of Object.entries(FEATURES))
     for (const name of chunksNeededBy(sources, outputs))
       packs.set(name, packs.has(name) ? `${packs.get(name)}-${feature}` : feature);
+  for (const [feature, sources] of deferred.reverse())
+    for (const name of chunksNeededBy(sources, outputs)) packs.set(name, feature);
   for (const [path, { bytes }] of Object.entries(outputs))
     if (bytes > LARGE_CHUNK_BYTES && packs.has(basename(path)))
       packs.set(basename(path), basename(path, ".cjs"));

@@ -21,7 +21,13 @@ import { ollamaWire } from "./wires/ollama.ts";
 import { responsesWire } from "./wires/responses.ts";
 import type { WireTarget } from "./wires/wire.ts";
 
-const WIRES = { messages: messagesWire, chat: chatWire, responses: responsesWire, ollama: ollamaWire };
+/** Functions, so that a run loads only the wire that it speaks. */
+const WIRES = {
+  messages: () => messagesWire,
+  chat: () => chatWire,
+  responses: () => responsesWire,
+  ollama: () => ollamaWire,
+};
 
 /** A model, with all that is known of it before its server is asked. */
 export interface Described extends Selection {
@@ -131,7 +137,7 @@ export class WireModel implements Model {
       target.wire = wanted;
       this.#encoder = undefined;
     }
-    this.#encoder ??= new BodyEncoder(WIRES[target.wire], target);
+    this.#encoder ??= new BodyEncoder(WIRES[target.wire](), target);
     return this.#encoder;
   }
 

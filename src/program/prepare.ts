@@ -180,7 +180,10 @@ class LeafCall {
     const run = async (signal: AbortSignal): Promise<Finished> => {
       // A handler that ignores its signal must not hold up the caller.
       const returned = Promise.resolve(handler(this.invocation(signal)));
-      const result = await untilAborted(returned.then(understand), signal);
+      const result = await untilAborted(
+        returned.then((value) => understand(value)),
+        signal,
+      );
       if (result instanceof Forward) return { stdout: "", stderr: "", exitCode: 0, forward: result };
       return result instanceof Stream ? drain(result, format, signal, write) : present(result, format);
     };

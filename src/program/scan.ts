@@ -179,8 +179,8 @@ class Scanner {
     const atRoot = this.path.length === 1 && this.operands.length === 0;
     // A program that is a single leaf has no verbs, so its built-in ones are spelled like options.
     const isBare = !this.#node.options.some((option) => this.uses.has(option));
-    const builtin = atRoot && !isGroup(this.#node) && isBare && findChild(builtins, word.slice(2));
-    if (builtin) {
+    const builtin = atRoot && isBare && findChild(builtins, word.slice(2));
+    if (builtin && !isGroup(this.#node)) {
       this.#descend(builtin);
     } else if (atRoot && defaultLeaf) {
       this.#descend(defaultLeaf);
