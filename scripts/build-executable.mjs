@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
 import { PATCHES, SHARED } from "./options.mjs";
-import { assignPacks, DEFERRED, groupsOf, link, sourceOf } from "./packs.mjs";
+import { assignPacks, DEFERRED, groupsOf, link, sourceOf, withoutIdleImports } from "./packs.mjs";
 import { patch } from "./patch.mjs";
 import precompile from "./precompile.cjs";
 import runPack from "./run-pack.cjs";
@@ -145,8 +145,8 @@ async function bundle() {
 /** Builds dist/main.cjs and dist/cli. Returns the sections of each file's map, for `writeSourceMaps`. */
 export async function buildExecutable() {
   const result = await bundle();
-  const chunks = chunksOf(result).map(throughLoader);
   const packs = assignPacks(result.metafile.outputs);
+  const chunks = chunksOf(result).map((chunk) => throughLoader(withoutIdleImports(chunk, packs)));
   const unpacked = await Promise.all(chunks.filter(({ name }) => !packs.has(name)).map(toCommonJs));
   const needsOwnFile = ({ name, code }) => STARTED_BY_NODE.includes(name) || importsLazily(code);
 

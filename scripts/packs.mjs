@@ -22,6 +22,9 @@ export const DEFERRED = {
   declaring: ["program/validate", "program/config"],
   result: [
     "program/output",
+    "program/results/fields",
+    "program/results/pages",
+    "program/results/plain",
     "program/results/failure",
     "program/results/returned",
     "program/results/streams",
@@ -35,6 +38,10 @@ export const DEFERRED = {
     "models/failure",
     "models/adapt",
     "agent/calls",
+    "agent/input",
+    "models/repair-json",
+    "run/park",
+    "sessions/approvals",
     "agent/until",
     "agent/compaction/compact",
     "faces/result",
@@ -42,6 +49,8 @@ export const DEFERRED = {
     "gate/decide",
   ],
   git: ["agent/overview/status", "agent/overview/toolchain", "core/process/git", "core/process/run"],
+  schemas: ["models/tool-schema-narrow"],
+  local: ["models/local-facts"],
   writing: ["core/write-file"],
 };
 
@@ -102,6 +111,12 @@ export function assignPacks(outputs) {
   for (const [pack, source] of Object.entries(OPENING).reverse())
     for (const name of chunksNeededBy([source], outputs)) packs.set(name, pack);
   return packs;
+}
+
+/** esbuild has a chunk import all that it needs indirectly too, for side effects, which the opening packs do not have. */
+export function withoutIdleImports(chunk, packs) {
+  const blanked = (statement, name) => (packs.get(name) in OPENING ? "" : statement);
+  return { ...chunk, code: chunk.code.replace(/^import "\.\/(chunk-\w+\.cjs)";/gm, blanked) };
 }
 
 /** The groups of a pack's chunks that run together. Many commands use only a part of a feature's pack. */
