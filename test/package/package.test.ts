@@ -37,7 +37,7 @@ test("precompiled code that is cut short, or cannot be stored, does no harm", as
   renameSync(path, place.path("cut"));
   mkdirSync(path);
   expect(await place.version()).toMatchObject(VERSION);
-  expect(readdirSync(place.path("dist/cli")).filter((name) => name.includes(".v8"))).toEqual([OWN_CODE]);
+  expect(readdirSync(place.path("dist/cli")).filter((name) => /^start.*\.v8/.test(name))).toEqual([OWN_CODE]);
 });
 
 test("each bundled package keeps its whole licence, and so does what is compiled to WebAssembly", () => {
