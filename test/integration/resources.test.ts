@@ -1,9 +1,10 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { withShop } from "../operations/support.ts";
 import { freePort } from "../support/ports.ts";
-import { scratch, serve } from "../support/scratch.ts";
+import { ROOT, scratch, serve } from "../support/scratch.ts";
 import {
   bytesOf,
   complaint,
@@ -258,6 +259,20 @@ describe("s3", () => {
 });
 
 describe("redis", () => {
+  test("opens the keys that version 0.1.0 stored", async () => {
+    const resource = newRedis();
+    const stored = JSON.parse(readFileSync(join(ROOT, "test/formats/redis/keys.json"), "utf8"));
+    for (const [name, value] of Object.entries(stored)) {
+      const key = resource.config.prefix + name;
+      if (typeof value === "string") await redis.send("SET", key, value);
+      else await redis.send("HSET", key, ...Object.entries(value).flat());
+    }
+    const line = "find . | sort; echo three >> d/café; mv d e; cat blank e/café";
+    expect(await output(mount(resource, "write"), line)).toBe(
+      ".\n./blank\n./d\n./d/café\n./d/empty\none\ntwo\nthree\n",
+    );
+  });
+
   test("other clients' keys are neither shown nor touched, though the prefix would match them as a pattern", async () => {
     await redis.send("SET", "shop:file:/f", "theirs");
     await redis.send("RPUSH", "sh[o]p*:queue", "job");

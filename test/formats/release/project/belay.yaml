@@ -1,0 +1,4 @@
+mounts:
+  /scratch: { resource: ram }
+clis:
+  desk: { cli: ./desk.mjs }
