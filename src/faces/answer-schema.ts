@@ -5,8 +5,17 @@ import { repairJson } from "../models/repair-json.ts";
 
 const validator = () => import("../core/formats/json-schema.ts");
 
+/** The text is often `$(cat schema.json)`, with that file's byte-order mark, which `trim` removes. */
+function schemaIn(text: string): unknown {
+  try {
+    return JSON.parse(text.trim());
+  } catch (error) {
+    throw new UsageError(`--json-schema is not valid JSON: ${messageOf(error)}`);
+  }
+}
+
 export async function parseAnswerSchema(text: string): Promise<JsonObject> {
-  const schema = parseJson(text);
+  const schema = schemaIn(text);
   if (!isObject(schema))
     throw new UsageError(`--json-schema must be a JSON Schema object, such as '{"type":"object"}'.`);
   if (isTooDeep(schema)) throw new UsageError(`--json-schema ${TOO_DEEP}.`);

@@ -28,6 +28,14 @@ describe("output", () => {
     expect(place.read("copy")).toBe(`${SECRET} runner-5f5f5f\n`);
   });
 
+  test("the secrets of a file that was saved as UTF-16 are known", async () => {
+    const files = {
+      ".env": Buffer.from("\ufeffPAY_KEY=pear-4410-zz7q\r\n", "utf16le"),
+      log: "sent pear-4410-zz7q",
+    };
+    expect(await runCalls(await scratch({ files }), [bash("cat log")])).toEqual(["sent <REDACTED>"]);
+  });
+
   test("what a shell's start-up files export is hidden, though Belay was started without it", async () => {
     const key = "export SSH_KEY=$HOME/.ssh/id_ed25519";
     const files = {

@@ -50,6 +50,11 @@ function pipedPrompt({ stdin, warn }: Invocation): string {
 }
 
 function promptText(typed: string, inv: Invocation): string {
+  // Other agents' -p takes no value, so `cat notes | belay -p --json` is an easy slip.
+  if (/^(-[a-z]|--[a-z][a-z-]*(=\S*)?)$/.test(typed))
+    throw new UsageError(
+      `-p took '${typed}' for its prompt. Put the prompt right after -p, or '-' for piped input.`,
+    );
   const piped = pipedPrompt(inv);
   const text = [typed === "-" ? "" : typed, piped].filter((part) => part.trim()).join("\n\n");
   if (!text) throw new UsageError("The prompt is empty. Give it after -p, or pipe it to 'belay -p -'.");

@@ -1,6 +1,6 @@
 import { closeSync, type Dirent, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText } from "../files.ts";
+import { looseText } from "../formats/encoding.ts";
 
 const MAX_FOLDERS = 5000;
 const MAX_FILES = 500;
@@ -38,7 +38,7 @@ function readStart(path: string, size: number): string {
   const buffer = Buffer.alloc(Math.min(size, MAX_FILE_BYTES));
   const descriptor = openSync(path, "r");
   try {
-    return decodeText(buffer.subarray(0, readSync(descriptor, buffer)));
+    return looseText(buffer.subarray(0, readSync(descriptor, buffer)));
   } finally {
     closeSync(descriptor);
   }

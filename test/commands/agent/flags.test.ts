@@ -30,9 +30,15 @@ test("--timeout covers a pipe that stays open, and leaves one that closes alone"
   expect((await place.belay(["-p", "-", "--timeout", "60"], { stdin: "hi" })).stdout).toBe("ok\n");
 });
 
+test("a flag that follows -p is not sent as the prompt", async () => {
+  const run = await (await scratch()).belay(["-p", "--verbose"], { stdin: "the notes" });
+  expect([run.exitCode, run.stderr]).toEqual([2, expect.stringContaining("took '--verbose' for its prompt")]);
+});
+
 test.each([
   [["--disallowed-tools", "bash"], "Write 'Bash', not 'bash'"],
-  [["--json-schema", '{"type":"objet"}'], "is not a type"],
+  [["--json-schema", '{"type":"object",}'], "is not valid JSON"],
+  [["--json-schema", '\ufeff{"type":"objet"}'], "is not a type"],
   [["--json-schema", '{"properties":{"type":{"type":["str"]}}}'], "is not a type"],
 ])("%j is refused", async (flags, words) => {
   const run = await (await scratch()).belay(["-p", "go", "--json", ...flags]);

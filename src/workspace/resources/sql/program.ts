@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { CLIError, UsageError } from "../../../core/errors.ts";
-import { decodeText } from "../../../core/files.ts";
 import { isInside } from "../../../core/folders.ts";
+import { pipedText } from "../../../core/formats/encoding.ts";
 import { plural } from "../../../core/text.ts";
 import type { MountMode } from "../../../program/doors.ts";
 import { type CLIInvocation, IOResult } from "../../../program/invocation.ts";
@@ -49,7 +49,7 @@ function mountAt(mounts: readonly DatabaseMount[], { texts: [typed = ""], cwd }:
 }
 
 function statementOf({ texts: [, typed = "", ...parameters], stdin }: Invocation): Statement {
-  const text = typed === "-" ? decodeText(stdin ?? new Uint8Array()) : typed;
+  const text = typed === "-" ? pipedText(stdin) : typed;
   if (!text.trim()) throw new UsageError("The statement is empty.");
   if (SESSION_STATEMENT.test(text))
     throw new UsageError("Each call is one statement, in a transaction and a session of its own.");
