@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { chmodSync, constants, copyFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { chmodSync, constants, copyFileSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { digest } from "../core/digest.ts";
 import { CLIError } from "../core/errors.ts";
+import { storedNames } from "../core/files.ts";
 import { type CheckpointItem, type FolderEntries, formatEntries, MIB, parseEntries } from "./item.ts";
 import type { Pace } from "./pace.ts";
 import { PACK_EXTENSION, type PackSlot, PackWriter, placesIn, readPlace } from "./pack.ts";
@@ -71,7 +72,7 @@ export class ContentStore {
   }
 
   get fileCount(): number {
-    return readdirSync(this.#folder).length;
+    return storedNames(this.#folder).length;
   }
 
   sizeOf(hash: string): number | undefined {
@@ -147,7 +148,7 @@ export class ContentStore {
   }
 
   #paths(): string[] {
-    return readdirSync(this.#folder).map((name) => `${this.#folder}/${name}`);
+    return storedNames(this.#folder).map((name) => `${this.#folder}/${name}`);
   }
 
   #placesIn(path: string): [string, PackSlot][] {

@@ -46,6 +46,13 @@ export function isExecutable(path: string): boolean {
   }
 }
 
+/** What the Finder leaves in a folder that it shows, and what a Mac puts beside a file on a foreign disk or in an archive. */
+export const isFinderFile = (name: string): boolean => name === ".DS_Store" || name.startsWith("._");
+
+/** The names in a folder, less the Finder's. None if there is no such folder. */
+export const storedNames = (folder: string): string[] =>
+  (ifExists(() => readdirSync(folder)) ?? []).filter((name) => !isFinderFile(name));
+
 /** The names in a folder, or none if it cannot be listed. */
 export function readableNames(folder: string): string[] {
   try {

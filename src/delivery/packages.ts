@@ -1,9 +1,9 @@
 // Brings a definition's generated code into the service, to be committed with it.
 
-import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
-import { ifExists } from "../core/files.ts";
+import { storedNames } from "../core/files.ts";
 import { ancestors, isInside } from "../core/folders.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Artifacts } from "../operations/artifacts.ts";
@@ -46,7 +46,7 @@ function installCommand(path: string, { serviceFolder, root }: Installation): st
 }
 
 function checkReplaceable(folder: string): void {
-  const names = ifExists(() => readdirSync(folder)) ?? [];
+  const names = storedNames(folder);
   if (names.length && !names.includes(MARKER))
     throw new CLIError(
       "ALREADY_EXISTS",

@@ -1,8 +1,8 @@
-import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { basename, join } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 import { messageOf } from "../core/errors.ts";
-import { ifExists } from "../core/files.ts";
+import { storedNames } from "../core/files.ts";
 import { readConfigText } from "../core/formats/config-file.ts";
 import type { MemoryContext } from "./context.ts";
 import { readEntry, type StoredMemory } from "./entry.ts";
@@ -15,7 +15,7 @@ const LISTED = /^\s*[-*] \[.*?\]\((?:\.\/)?([^/:]+?\.md)\)/;
 
 /** A file that cannot be read is left out, with a warning, and left alone. */
 export function readFolder(context: MemoryContext, folder: string, scope: MemoryScope): StoredMemory[] {
-  const names = ifExists(() => readdirSync(folder)) ?? [];
+  const names = storedNames(folder);
   return names
     .filter((name) => name.endsWith(".md") && !name.startsWith(".") && name !== INDEX_FILE)
     .sort()

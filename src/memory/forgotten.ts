@@ -2,7 +2,7 @@
 
 import { readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { ifExists } from "../core/files.ts";
+import { ifExists, storedNames } from "../core/files.ts";
 import { writeWhole } from "../core/write-file.ts";
 import type { MemoryContext } from "./context.ts";
 import type { StoredMemory } from "./entry.ts";
@@ -18,7 +18,7 @@ const copiesFolder = (site: MemoryContext, scope: MemoryScope) =>
   join(memoryFolder(site, scope), ".forgotten");
 
 function numbersIn(folder: string): number[] {
-  const names = ifExists(() => readdirSync(folder)) ?? [];
+  const names = storedNames(folder);
   return names
     .filter((name) => /^[1-9]\d*$/.test(name))
     .map(Number)

@@ -1,6 +1,6 @@
-import { appendFileSync, readdirSync, readFileSync, rmSync, watch } from "node:fs";
+import { appendFileSync, readFileSync, rmSync, watch } from "node:fs";
 import { dirname, join } from "node:path";
-import { ifExists, makeFolder, readText } from "../core/files.ts";
+import { ifExists, makeFolder, readText, storedNames } from "../core/files.ts";
 import { withLock } from "../core/lock.ts";
 import { writeWhole } from "../core/write-file.ts";
 import type { OperationStore, RecordChange, RecordName } from "./store.ts";
@@ -39,12 +39,12 @@ export class DiskStore implements OperationStore {
 
   async list(collection: string): Promise<string[]> {
     const folder = this.#collectionPath(collection);
-    const names = (ifExists(() => readdirSync(folder)) ?? []).filter((name) => name.endsWith(".json"));
+    const names = storedNames(folder).filter((name) => name.endsWith(".json"));
     return names.flatMap((name) => readText(join(folder, name)) ?? []);
   }
 
   async names(prefix: string): Promise<RecordName[]> {
-    const namesIn = (folder: string) => (ifExists(() => readdirSync(folder)) ?? []).map(decodeURIComponent);
+    const namesIn = (folder: string) => storedNames(folder).map(decodeURIComponent);
     const collections = namesIn(join(this.folder, "records")).filter((name) => name.startsWith(prefix));
     return collections.flatMap((collection) =>
       namesIn(this.#collectionPath(collection))

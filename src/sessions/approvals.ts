@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { isPresent } from "../core/checkouts/identify.ts";
 import { CheckoutRecords, nameForPath, rebase } from "../core/checkouts/records.ts";
 import { CLIError } from "../core/errors.ts";
-import { ifExists, realPath } from "../core/files.ts";
+import { realPath, storedNames } from "../core/files.ts";
 import { ancestors, belayFolders, checkoutOf, isInside, projectRoot } from "../core/folders.ts";
 import type { JsonObject } from "../core/formats/json.ts";
 import { readRecord } from "../core/formats/records.ts";
@@ -61,7 +61,7 @@ export function readApproval(id: string, env: Env): Approval {
 
 /** Oldest first. */
 export function listApprovals(env: Env): Approval[] {
-  const names = ifExists(() => readdirSync(folderOf(env)))?.filter((name) => name.endsWith(".json")) ?? [];
+  const names = storedNames(folderOf(env)).filter((name) => name.endsWith(".json"));
   const approvals = names.flatMap(
     (name) => readRecord<Approval>(join(folderOf(env), name), APPROVAL_VERSION) ?? [],
   );

@@ -1,10 +1,10 @@
 // A question that an open interface is showing. It is stored while it waits, so that the inbox can answer it too.
 
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sleep } from "../core/abort.ts";
 import { CLIError } from "../core/errors.ts";
-import { ifExists } from "../core/files.ts";
+import { storedNames } from "../core/files.ts";
 import { belayFolders } from "../core/folders.ts";
 import { readRecord } from "../core/formats/records.ts";
 import type { Env } from "../core/host.ts";
@@ -81,7 +81,7 @@ export function readOpenQuestion(id: string, env: Env): OpenQuestion | undefined
 }
 
 export function listOpenQuestions(env: Env): OpenQuestion[] {
-  const names = ifExists(() => readdirSync(folderOf(env))) ?? [];
+  const names = storedNames(folderOf(env));
   return names.flatMap((name) => (name.endsWith(".json") && readOpenQuestion(name.slice(0, -5), env)) || []);
 }
 

@@ -1,10 +1,10 @@
 // Where a project's sessions are. Each journal stays in the folder of the checkout that began it, and all are one list.
 
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { ProjectCheckout } from "../core/checkouts/checkout.ts";
 import { CLIError, UsageError } from "../core/errors.ts";
-import { ifExists, readText } from "../core/files.ts";
+import { readText, storedNames } from "../core/files.ts";
 import { checkoutOf, type ProjectPlace } from "../core/folders.ts";
 import { isObject, parseJson } from "../core/formats/json.ts";
 import { shellLine } from "../core/text.ts";
@@ -64,7 +64,7 @@ export const newestFirst = (a: { updatedAt: Date }, b: { updatedAt: Date }): num
   b.updatedAt.getTime() - a.updatedAt.getTime();
 
 export function sessionsIn(folder: string): StoredSession[] {
-  const names = ifExists(() => readdirSync(folder))?.filter((name) => name.endsWith(JOURNAL_EXTENSION)) ?? [];
+  const names = storedNames(folder).filter((name) => name.endsWith(JOURNAL_EXTENSION));
   return names.flatMap((name) => {
     const path = join(folder, name);
     // Another process may have deleted it since the folder was read.

@@ -1,7 +1,7 @@
-import { cpSync, lstatSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, lstatSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { digest } from "../core/digest.ts";
-import { ifExists, makeFolder, realPath } from "../core/files.ts";
+import { ifExists, makeFolder, realPath, storedNames } from "../core/files.ts";
 import { belayFolders } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
 import { readRecord } from "../core/formats/records.ts";
@@ -86,7 +86,7 @@ export class Installs {
 
   /** Those in one folder of skills. */
   inside(parent: string): SkillInstall[] {
-    const names = ifExists(() => readdirSync(parent)) ?? [];
+    const names = storedNames(parent);
     return names.sort().flatMap((name) => this.find(join(parent, name)) ?? []);
   }
 

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { configError } from "../core/errors.ts";
-import { ifExists, readText, realPath } from "../core/files.ts";
+import { ifExists, isFinderFile, realPath } from "../core/files.ts";
 import { type FolderEntry, listFiles } from "../core/folder-entries.ts";
 import { isInside } from "../core/folders.ts";
 import { readConfigText } from "../core/formats/config-file.ts";
@@ -151,12 +151,12 @@ export function readSkill(folder: string, parse = parseSkill): Skill {
 function isExplicitOnly(folder: string): boolean {
   const path = join(folder, "agents/openai.yaml");
   if (!existsSync(path) || !statSync(path).isFile()) return false;
-  return /^[^#\n]*\ballow_implicit_invocation["']?\s*:\s*["']?false/im.test(readText(path) ?? "");
+  return /^[^#\n]*\ballow_implicit_invocation["']?\s*:\s*["']?false/im.test(readConfigText(path) ?? "");
 }
 
 /** What using a skill leaves in its folder, such as the packages that its scripts need. It is no part of the skill. */
 export const isLitter = (name: string): boolean =>
-  [".DS_Store", "__pycache__", "node_modules", ".venv"].includes(name);
+  isFinderFile(name) || ["__pycache__", "node_modules", ".venv"].includes(name);
 
 /** Everything in a skill's folder but litter. Throws, naming it, if it is too large or holds a link that leaves it. */
 export function skillFiles(folder: string, isSkipped = (_path: string) => false): FolderEntry[] {

@@ -204,7 +204,7 @@ describe("what the second release stored", () => {
 
   test("support knows a key that was used, and writes the outbox in the same form", async () => {
     const place = await restored("services");
-    const [stored] = Object.entries(place.stored()).filter(([path]) => path.includes("/outbox/"));
+    const [stored] = Object.entries(place.stored()).filter(([path]) => path.includes("/outbox/message-"));
     const again = await place.belay(["support", "send-message", "Other", "--idempotency-key=once", "--json"]);
     expect(again.json.error.code).toBe("ALREADY_EXISTS");
     const { items } = await place.json("support send-message Help");

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { digest } from "../../src/core/digest.ts";
 import { shortHash } from "../../src/core/text.ts";
@@ -11,6 +11,8 @@ const MADE_ON = "2026-12-26";
 /** Known by their hash, so no byte of them may change. */
 const VERBATIM = /\.(pack|tar|mjs)$|\/artifacts\//;
 
+const FINDER_BYTES = Buffer.from("00051607000200004d6163204f532058ff", "hex");
+
 const replaceEach = (text, changes) =>
   Object.entries(changes).reduce((result, [from, to]) => result.replaceAll(from, to), text);
 
@@ -18,7 +20,7 @@ const replaceEach = (text, changes) =>
  * The names that depend on where things are. The rules are spelled out here, since a change to one would
  * lose what users have stored. The hash is pinned by the names of the fixture's shell and `ram` mount.
  */
-function storedNames({ root, project, home, data }, api) {
+function placeholders({ root, project, home, data }, api) {
   const folderFor = (path) => `${path.replace(/[^A-Za-z0-9]+/g, "-").slice(-80)}-${shortHash(path)}`;
   const apiConfig = JSON.stringify({ baseUrl: api, collections: { teams: null } });
   return {
@@ -34,10 +36,18 @@ function storedNames({ root, project, home, data }, api) {
   };
 }
 
+/** What the Finder leaves in a folder that it shows, and a Mac beside each file on a foreign disk or in an archive. */
+function litter(folder) {
+  for (const entry of existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []) {
+    for (const name of [".DS_Store", `._${entry.name}`]) writeFileSync(join(folder, name), FINDER_BYTES);
+    if (entry.isDirectory()) litter(join(folder, entry.name));
+  }
+}
+
 /** A scratch place that holds a copy of a fixture, moved from /ada. `api` is the URL of its `http` mount. */
 export async function restored(fixture, { api = "http://127.0.0.1:1", issuer = api, ...options } = {}) {
   const place = await scratch({ ...options, env: { API_URL: api } });
-  const names = storedNames(place, api);
+  const names = placeholders(place, api);
   const docs = { resource: "overlay", mode: "write", config: { root: "./docs" } };
   const texts = {
     DOCS_GRANT: digest(JSON.stringify([docs, place.path("docs")])),
@@ -56,6 +66,8 @@ export async function restored(fixture, { api = "http://127.0.0.1:1", issuer = a
     const mode = entry.name === "greet.sh" ? 0o755 : 0o644;
     writeFileSync(to, VERBATIM.test(from) ? bytes : replaceEach(String(bytes), texts), { mode });
   }
+
+  litter(place.data);
 
   /** Throws unless the command succeeds without a warning, such as one about a damaged file. */
   async function json(line, given = {}) {

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { CLIError, UsageError } from "../../core/errors.ts";
-import { ifExists } from "../../core/files.ts";
+import { storedNames } from "../../core/files.ts";
 import { packageFile } from "../../core/package.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { checkHead } from "../../program/head.ts";
@@ -36,7 +36,7 @@ function templateFiles(name: string, language: TemplateLanguage): Record<string,
   const fill = (text: string) =>
     (language === "ts" ? text.replace(SOURCE_FILE, "$1.ts") : text).replaceAll(TEMPLATE_NAME, name);
   return Object.fromEntries(
-    readdirSync(template).map((file) => [fill(file), fill(readFileSync(join(template, file), "utf8"))]),
+    storedNames(template).map((file) => [fill(file), fill(readFileSync(join(template, file), "utf8"))]),
   );
 }
 
@@ -57,7 +57,7 @@ export async function scaffold(name: string, language: TemplateLanguage, cwd: st
     throw new CLIError("PACKAGE_REQUIRED", `${problem} Install the package: see 'belay docs install'.`);
   }
   const folder = join(cwd, name);
-  if (existsSync(folder) && ifExists(() => readdirSync(folder))?.length !== 0) {
+  if (existsSync(folder) && !(statSync(folder).isDirectory() && storedNames(folder).length === 0)) {
     throw new CLIError("ALREADY_EXISTS", `${folder} already exists. Choose another name.`);
   }
   const files = {

@@ -1,6 +1,5 @@
-import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readText } from "../../core/files.ts";
+import { readText, storedNames } from "../../core/files.ts";
 import { packageFile } from "../../core/package.ts";
 import type { Topics } from "../../serve/manual.ts";
 
@@ -8,7 +7,7 @@ import type { Topics } from "../../serve/manual.ts";
 export function belayTopics(): Topics {
   const folder = packageFile("docs");
   const textOf = (name: string) => readText(join(folder, name)) ?? "";
-  const names = readdirSync(folder).filter((name) => name.endsWith(".md"));
+  const names = storedNames(folder).filter((name) => name.endsWith(".md"));
   const linked = textOf("overview.md").match(/(?<=\]\()[\w-]+\.md/g) ?? [];
   const ordered = new Set(["overview.md", ...linked, ...names.sort()]);
   return Object.fromEntries([...ordered].map((name) => [basename(name, ".md"), textOf(name)]));

@@ -1,5 +1,6 @@
-import { readdirSync, rmSync, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { storedNames } from "../../core/files.ts";
 import { belayFolders } from "../../core/folders.ts";
 import { readRecord } from "../../core/formats/records.ts";
 import type { Env } from "../../core/host.ts";
@@ -30,7 +31,7 @@ function readEntry(path: string): Api | undefined {
 
 /** Each edit of a document makes a new entry, so the oldest must go. */
 function prune(folder: string): void {
-  const entries = readdirSync(folder)
+  const entries = storedNames(folder)
     .map((name) => join(folder, name))
     .map((path) => ({ path, writtenMs: statSync(path).mtimeMs }))
     .sort((a, b) => b.writtenMs - a.writtenMs);

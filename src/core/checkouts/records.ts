@@ -1,8 +1,8 @@
 // Which folder of `projects/` belongs to which checkout. A folder keeps its first name for good.
 
-import { existsSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ifExists, makeFolder, readText } from "../files.ts";
+import { makeFolder, readText, storedNames } from "../files.ts";
 import { isObject, parseJson } from "../formats/json.ts";
 import { checkVersion } from "../formats/records.ts";
 import { shortHash } from "../text.ts";
@@ -52,8 +52,6 @@ function writeInOneStep(path: string, text: string): void {
   writeFileSync(`${path}.draft`, text, { mode: 0o600 });
   renameSync(`${path}.draft`, path);
 }
-
-export const namesIn = (folder: string): string[] => ifExists(() => readdirSync(folder)) ?? [];
 
 export class CheckoutRecords {
   readonly projects: string;
@@ -135,6 +133,6 @@ export class CheckoutRecords {
 
   /** The names of a project's checkouts, with the main one first. */
   membersOf(project: string): string[] {
-    return [project, ...namesIn(this.#memberList(project)).filter((name) => name !== project)];
+    return [project, ...storedNames(this.#memberList(project)).filter((name) => name !== project)];
   }
 }

@@ -2,9 +2,9 @@
 
 import { appendFileSync, existsSync, lstatSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { extname, join } from "node:path";
-import { readText } from "../files.ts";
+import { readText, storedNames } from "../files.ts";
 import { withBriefLock } from "../lock.ts";
-import { type CheckoutRecords, namesIn } from "./records.ts";
+import type { CheckoutRecords } from "./records.ts";
 
 /** The folders of a checkout's that the whole project shares. */
 export const SHARED_FOLDERS = ["memory", "shares"] as const;
@@ -34,7 +34,7 @@ function mergeIndex(source: string, target: string): void {
 
 function mergeFolder(from: string, to: string): void {
   withBriefLock(join(to, ".lock"), () => {
-    for (const name of namesIn(from).filter((each) => !/^\.(lock|holder-)/.test(each))) {
+    for (const name of storedNames(from).filter((each) => !/^\.(lock|holder-)/.test(each))) {
       const isIndex = ["MEMORY.md", "SHARES.md"].includes(name) && existsSync(join(to, name));
       if (isIndex) mergeIndex(join(from, name), join(to, name));
       else moveInto(to, name, join(from, name));

@@ -1,8 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { CLIError, messageOf, UsageError } from "../../core/errors.ts";
-import { ifExists, realPath } from "../../core/files.ts";
+import { realPath, storedNames } from "../../core/files.ts";
 import { checkoutOf, homeFolder } from "../../core/folders.ts";
 import { damagedError, readRecord } from "../../core/formats/records.ts";
 import { withLock } from "../../core/lock.ts";
@@ -103,7 +102,7 @@ function readStored(path: string): Share[] {
 
 function pathsStartingWith(prefix: string, site: MemoryContext): string[] {
   const folder = sharesFolder(site);
-  return (ifExists(() => readdirSync(folder)) ?? [])
+  return storedNames(folder)
     .filter((name) => /^[\da-f]{8}\.json$/.test(name) && name.startsWith(prefix))
     .map((name) => join(folder, name));
 }

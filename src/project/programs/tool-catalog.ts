@@ -1,10 +1,10 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DEFINITION_FILE, type ToolDefinition } from "../../connectors/tool-json/definition.ts";
 import { checkDefinition } from "../../connectors/tool-json/read-definition.ts";
 import type { Context } from "../../core/context.ts";
 import { CLIError, configError, messageOf } from "../../core/errors.ts";
-import { readText } from "../../core/files.ts";
+import { readText, storedNames } from "../../core/files.ts";
 import { packageFile } from "../../core/package.ts";
 import { didYouMean } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
@@ -38,7 +38,7 @@ export interface ToolOffer {
 export const isCatalogSource = (word: string): boolean =>
   word.startsWith(OFFICIAL) || word.startsWith(REGISTRY);
 
-const officialNames = () => readdirSync(packageFile("catalog")).sort();
+const officialNames = () => storedNames(packageFile("catalog")).sort();
 
 /** A bundled tool's bare name stands for `official:NAME`, unless a file or folder has that name. */
 export const spelledOut = (word: string, cwd: string): string =>

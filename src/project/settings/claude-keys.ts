@@ -1,9 +1,8 @@
 // Claude Code's keys, which any settings file may use, put into Belay's own terms.
 
-import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { ifExists } from "../../core/files.ts";
+import { storedNames } from "../../core/files.ts";
 import { expandPath, isInside } from "../../core/folders.ts";
 import { packageFile } from "../../core/package.ts";
 import { EFFORTS } from "../../models/facts.ts";
@@ -98,7 +97,7 @@ export interface Origins {
 function allBut(folder: string, kept: string[]): string[] {
   if (kept.includes(folder)) return [];
   if (!kept.some((path) => isInside(path, folder))) return [folder];
-  const names = ifExists(() => readdirSync(folder)) ?? [];
+  const names = storedNames(folder);
   return names.flatMap((name) => allBut(join(folder, name), kept));
 }
 

@@ -1,9 +1,9 @@
 // Restores a snapshot into a project's workspace. Mounts and programs stay those of the trusted `belay.yaml`.
 
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { amend, type CLIError, toCLIError } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
+import { realPath, storedNames } from "../../core/files.ts";
 import { RAMResource } from "../../workspace/resources/ram.ts";
 import type { Archive, ArchivedMount } from "../../workspace/snapshot/archive.ts";
 import { adoptFingerprints, type Drift, findDrift } from "../../workspace/snapshot/drift.ts";
@@ -83,7 +83,7 @@ async function backUp(
   const folder = join(state.folder, "backups");
   const file = join(folder, `${new Date().toISOString().replaceAll(":", "-")}-${process.pid}.tar`);
   await saveSnapshot({ ...core, mounts, installs: new Map() }, file, { exclude, secretFiles: !secretFiles });
-  const all = readdirSync(folder).filter((name) => name.endsWith(".tar"));
+  const all = storedNames(folder).filter((name) => name.endsWith(".tar"));
   for (const old of all.sort().slice(0, -MAX_BACKUPS)) rmSync(join(folder, old), { force: true });
   return file;
 }

@@ -1,6 +1,6 @@
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { ifExists, makeFolder } from "../../core/files.ts";
+import { makeFolder, storedNames } from "../../core/files.ts";
 import {
   appendJsonLine,
   readJsonLines,
@@ -41,7 +41,7 @@ export class KeptState {
   load(): void {
     this.#fingerprints.load();
     const shells = join(this.folder, "shells");
-    for (const file of ifExists(() => readdirSync(shells))?.filter((name) => name.endsWith(".json")) ?? []) {
+    for (const file of storedNames(shells).filter((name) => name.endsWith(".json"))) {
       const record = readRecord<ShellRecord>(join(shells, file), STATE_VERSION);
       if (record) this.core.sessions.states.set(record.name, record.state);
     }
@@ -75,7 +75,7 @@ export class KeptState {
     for (const name of names) this.saveShell(name);
     const shells = join(this.folder, "shells");
     const kept = names.map(shellFile);
-    for (const file of ifExists(() => readdirSync(shells)) ?? [])
+    for (const file of storedNames(shells))
       if (!kept.includes(file)) rmSync(join(shells, file), { force: true });
     writeJsonLines(this.#historyFile, this.core.history.map(historyRecord));
     this.#fingerprints.save();

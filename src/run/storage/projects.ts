@@ -8,14 +8,13 @@ import { assign, dropTrust, isPresent } from "../../core/checkouts/identify.ts";
 import {
   CheckoutRecords,
   nameForPath,
-  namesIn,
   type StoredCheckout,
   TRUST_FILE,
 } from "../../core/checkouts/records.ts";
 import { mainCheckoutOf } from "../../core/checkouts/repository.ts";
 import { shareWithProject } from "../../core/checkouts/share.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
-import { readText } from "../../core/files.ts";
+import { readText, storedNames } from "../../core/files.ts";
 import { ancestors, belayFolders, checkoutOf, type ProjectPlace } from "../../core/folders.ts";
 import { isObject, parseJson } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
@@ -65,7 +64,7 @@ function inferRoot(folder: string): string | undefined {
 
 export function knownCheckouts(env: Env): KnownCheckout[] {
   const records = recordsOf(env);
-  const names = namesIn(records.projects).filter((name) => existsSync(`${records.folder(name)}/.`));
+  const names = storedNames(records.projects).filter((name) => existsSync(`${records.folder(name)}/.`));
   return names.sort().map((name) => {
     const { record } = records.read(name);
     const folder = records.folder(name);

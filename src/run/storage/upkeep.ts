@@ -1,6 +1,6 @@
 import { statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn } from "../../core/checkouts/records.ts";
+import { storedNames } from "../../core/files.ts";
 import { belayFolders } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 
@@ -19,7 +19,7 @@ export async function sweepIfDue(env: Env): Promise<void> {
     if (last && Math.abs(now.getTime() - last.mtimeMs) < INTERVAL_MS) return;
     writeFileSync(mark, "", { mode: 0o600 });
     utimesSync(mark, now, now);
-    const isNewInstall = !last && namesIn(join(data, "projects")).length <= 1;
+    const isNewInstall = !last && storedNames(join(data, "projects")).length <= 1;
     if (isNewInstall) return;
     const { sweep } = await import("./expiry.ts");
     if (!(await sweep(env, BUDGET_MS))) utimesSync(mark, 0, 0);

@@ -1,8 +1,8 @@
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../core/digest.ts";
 import { CLIError } from "../../core/errors.ts";
-import { ifExists } from "../../core/files.ts";
+import { storedNames } from "../../core/files.ts";
 import type { JsonObject } from "../../core/formats/json.ts";
 import { readRecord } from "../../core/formats/records.ts";
 import { writeRecord } from "../../core/write-file.ts";
@@ -53,7 +53,7 @@ export class RegistryStore {
     readonly searching: Omit<SearchOptions, "cacheFolder">,
   ) {
     this.#folder = join(root, kind);
-    const names = ifExists(() => readdirSync(this.#folder)) ?? [];
+    const names = storedNames(this.#folder);
     for (const name of names.filter((each) => each.endsWith(".json"))) {
       const entry = readRecord<Entry>(join(this.#folder, name), 1);
       if (entry) this.#entries.set(keyOf(entry.listing.name), entry);
