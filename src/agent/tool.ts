@@ -18,10 +18,18 @@ export function locate(path: string, { workspace }: ToolContext): string {
   );
 }
 
+/** What was last offered of each list of tools. It is kept, since a list is measured and encoded only once. */
+const lastOffered = new WeakMap<readonly Tool[], readonly Tool[]>();
+
 /** The tools that the model is told of. It may still call the others, as one does that takes over from another. */
-export function offeredTools({ tools, model }: Agent): Tool[] {
+export function offeredTools({ tools, model }: Agent): readonly Tool[] {
   const suited = tools.filter(({ offer }) => !offer || model.facts[offer.to]);
-  return suited.filter(({ name }) => !suited.some(({ offer }) => offer?.inPlaceOf === name));
+  const replaced = suited.map(({ offer }) => offer?.inPlaceOf);
+  const offered = suited.filter(({ name }) => !replaced.includes(name));
+  const last = lastOffered.get(tools);
+  if (last?.length === offered.length && last.every((tool, index) => tool === offered[index])) return last;
+  lastOffered.set(tools, offered);
+  return offered;
 }
 
 interface Property {

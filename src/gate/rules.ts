@@ -186,23 +186,32 @@ function fitsGlob(glob: string, path: string, starCrosses: boolean): boolean {
   return reached.some((fits, index) => fits && (characters[index] ?? "/") === "/");
 }
 
-/** The glob with its brackets and question marks taken as they stand, as in `app/[id]`. */
-function fitsLiterally(glob: string, path: string): boolean {
+/** Tests a glob with its brackets and question marks taken as they stand, as in `app/[id]`. */
+function literalTest(glob: string): (path: string) => boolean {
   const simple = glob.replace(/\*+/g, "*");
-  return matchesWhole(simple, path) || matchesWhole(`${simple}/*`, path);
+  const [isIt, isBelow] = [wildcardTest(simple), wildcardTest(`${simple}/*`)];
+  return (path) => isIt(path) || isBelow(path);
 }
 
 /**
- * Whether a restriction covers a path: it matches that or a folder above it, in any case of letters. A name with no
+ * Tests whether a restriction covers a path: it matches that or a folder above it, in any case of letters. A name with no
  * folder in it is that name anywhere in the project, as in `.gitignore`.
  */
-export function matchesPath(pattern: string, spelled: string, anchors: Anchors): boolean {
-  const path = spelled.normalize().toLowerCase();
+export function pathTest(pattern: string, anchors: Anchors): (path: string) => boolean {
   const isPlain = pattern.search(ONE_CHARACTER) < 0;
-  return globsOf(atAnyDepth(pattern), anchors)
-    .map((glob) => glob.toLowerCase())
-    .some((glob) => fitsLiterally(glob, path) || (!isPlain && fitsGlob(glob, path, true)));
+  const globs = globsOf(atAnyDepth(pattern), anchors).map((glob) => glob.toLowerCase());
+  const literalTests = globs.map(literalTest);
+  return (spelled) => {
+    const path = spelled.normalize().toLowerCase();
+    return (
+      literalTests.some((fits) => fits(path)) ||
+      (!isPlain && globs.some((glob) => fitsGlob(glob, path, true)))
+    );
+  };
 }
+
+export const matchesPath = (pattern: string, path: string, anchors: Anchors): boolean =>
+  pathTest(pattern, anchors)(path);
 
 /** Whether an allow rule covers a path. Here a lone `*` in a pattern with a folder stays in that folder. */
 export function allowsPath(pattern: string, spelled: string, anchors: Anchors): boolean {
@@ -210,7 +219,7 @@ export function allowsPath(pattern: string, spelled: string, anchors: Anchors): 
   const starCrosses = !pattern.includes("/");
   const literal = (glob: string) => glob.replace(/\[/g, "[[]");
   return globsOf(pattern, anchors).some(
-    (glob) => fitsLiterally(glob, path) && fitsGlob(literal(glob), path, starCrosses),
+    (glob) => literalTest(glob)(path) && fitsGlob(literal(glob), path, starCrosses),
   );
 }
 

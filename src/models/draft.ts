@@ -46,7 +46,8 @@ async function parseArguments(json: string): Promise<Pick<ToolCall, "input" | "w
 
 /** Hands out ids that no earlier call in the conversation has. */
 function uniqueIds({ messages }: ModelRequest): (wanted: string) => string {
-  const taken = new Set(messages.flatMap(callsOf).map(({ id }) => id));
+  const taken = new Set<string>();
+  for (const message of messages) for (const { id } of callsOf(message)) taken.add(id);
   return (wanted) => {
     let id = wanted || `call_${taken.size + 1}`;
     for (let number = taken.size + 1; taken.has(id); number++) id = `${wanted || "call"}_${number}`;

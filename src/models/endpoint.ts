@@ -32,9 +32,9 @@ export async function addressOf(
   usual: Address,
   { route }: Endpoint,
   credential: Credential | undefined,
-  body?: Buffer,
+  body?: Buffer[],
 ): Promise<Address> {
-  return route && credential ? route.address(usual.url, credential, body) : usual;
+  return route && credential ? route.address(usual.url, credential, body && Buffer.concat(body)) : usual;
 }
 
 interface LookUp extends Pick<Endpoint, "credential" | "env"> {

@@ -9,10 +9,47 @@ const COMMA = Buffer.from(",");
 /** The last is where the next request will read from. The one before is where this one does. */
 const CACHED_MESSAGES = 2;
 
-/** Builds request bodies from cached pieces, so that a long conversation costs a copy and no more. */
+/** The encoded start of a conversation, each message followed by a comma. What it has given out never changes. */
+class JoinedMessages {
+  #messages: readonly Message[] = [];
+  #buffer = Buffer.alloc(0);
+  #length = 0;
+
+  constructor(private readonly encode: (message: Message, previous: Message | undefined) => Buffer) {}
+
+  /** Copies only the messages that were not there the last time, unless an earlier one differs. */
+  of(messages: readonly Message[]): Buffer {
+    if (this.#messages.some((message, index) => message !== messages[index])) {
+      this.#messages = [];
+      this.#buffer = Buffer.alloc(0);
+      this.#length = 0;
+    }
+    const known = this.#messages.length;
+    const added = messages
+      .slice(known)
+      .map((message, index) => this.encode(message, messages[known + index - 1]));
+    this.#makeRoom(added.reduce((sum, { length }) => sum + length + COMMA.length, this.#length));
+    for (const encoded of added) {
+      this.#length += encoded.copy(this.#buffer, this.#length);
+      this.#length += COMMA.copy(this.#buffer, this.#length);
+    }
+    this.#messages = messages;
+    return this.#buffer.subarray(0, this.#length);
+  }
+
+  #makeRoom(bytes: number): void {
+    if (bytes <= this.#buffer.length) return;
+    const larger = Buffer.allocUnsafe(2 * bytes);
+    this.#buffer.copy(larger, 0, 0, this.#length);
+    this.#buffer = larger;
+  }
+}
+
+/** Builds request bodies from cached pieces, so that a request costs only what is new in it. */
 export class BodyEncoder {
   readonly #messages = new WeakMap<Message, Buffer>();
   readonly #tools = new WeakMap<readonly ToolSpec[], string>();
+  readonly #earlier = new JoinedMessages((message, previous) => this.#encodeMessage(message, previous));
 
   constructor(
     readonly wire: Wire,
@@ -33,13 +70,20 @@ export class BodyEncoder {
     this.#tools.set(tools, this.#toolsField(fitted, onDraft !== undefined));
   }
 
-  encode(request: ModelRequest): Buffer {
+  /** The body, in a few parts. */
+  encode(request: ModelRequest): Buffer[] {
     const { wire, target } = this;
     const { fields, item } = request.system.trim() ? wire.instructions(request.system, target) : {};
     const head = encodeJson({ ...this.settings(request), ...fields }).slice(0, -1);
     const first = item ? `${encodeJson(item)},` : "";
     const opening = Buffer.from(`${head}${this.#encodeTools(request)},"${wire.listField}":[${first}`);
-    return Buffer.concat([opening, ...this.#encodeMessages(request.messages), Buffer.from("]}")]);
+    const { messages } = request;
+    // Only the last few may be marked for the provider's cache.
+    const firstRecent = Math.max(0, messages.length - 2 * CACHED_MESSAGES);
+    const ending = Buffer.concat([...this.#encodeRecent(messages, firstRecent), Buffer.from("]}")]);
+    return firstRecent
+      ? [opening, this.#earlier.of(messages.slice(0, firstRecent)), ending]
+      : [opening, ending];
   }
 
   /** The size of a conversation as it is sent, but for its images, whose bytes say nothing of their tokens. */
@@ -66,19 +110,16 @@ export class BodyEncoder {
     return `,"tools":${encodeJson(specs.map((tool) => this.wire.tool(tool, this.target)))}`;
   }
 
-  #encodeMessages(messages: readonly Message[]): Buffer[] {
+  #encodeRecent(messages: readonly Message[], start: number): Buffer[] {
     const { markCached } = this.wire;
-    const recent = messages.slice(-2 * CACHED_MESSAGES).filter(({ role }) => role !== "assistant");
-    const marked = marksCache(this.target) ? recent.slice(-CACHED_MESSAGES) : [];
-    const pieces: Buffer[] = [];
-    for (const [index, message] of messages.entries()) {
-      const encoded = this.#encodeMessage(message, messages[index - 1]);
-      if (index > 0) pieces.push(COMMA);
-      if (markCached && marked.includes(message as (typeof marked)[number]))
-        pieces.push(...markCached(encoded));
-      else pieces.push(encoded);
-    }
-    return pieces;
+    const recent = messages.slice(start);
+    const markable = marksCache(this.target) ? recent.filter(({ role }) => role !== "assistant") : [];
+    const marked: Message[] = markable.slice(-CACHED_MESSAGES);
+    return recent.flatMap((message, index) => {
+      const encoded = this.#encodeMessage(message, messages[start + index - 1]);
+      const pieces = markCached && marked.includes(message) ? markCached(encoded) : [encoded];
+      return index > 0 ? [COMMA, ...pieces] : pieces;
+    });
   }
 
   #encodeMessage(message: Message, previous: Message | undefined): Buffer {

@@ -7,7 +7,7 @@ import type { Env } from "../core/host.ts";
 import { packageFile } from "../core/package.ts";
 import { WORKTREES, withAliases } from "../gate/paths.ts";
 import type { AgentPolicy } from "../gate/policy.ts";
-import { absolutePatterns, matchesPath, namesTool, pathGlobs, wildcardTest } from "../gate/rules.ts";
+import { absolutePatterns, namesTool, pathGlobs, pathTest, wildcardTest } from "../gate/rules.ts";
 import { locateSetting, userSkillsFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
 import { namesIn } from "../workspace/host.ts";
@@ -66,7 +66,8 @@ function deniedTo(tools: string[], { rules, places }: AgentPolicy): PathRules {
     paths.filter((each) => !each.includes("*")),
     patterns.flatMap((each) => pathGlobs(each, places)).filter((each) => each.includes("*")),
   ];
-  const matches = (name: string) => patterns.some((pattern) => matchesPath(pattern, name, places));
+  const tests = patterns.map((pattern) => pathTest(pattern, places));
+  const matches = (name: string) => tests.some((fits) => fits(name));
   return {
     literal: literal.map((path) => realPath(resolve("/", path))),
     searched: wild.map((pattern) => realPath(dirname(pattern.slice(0, pattern.indexOf("*") + 1)))),

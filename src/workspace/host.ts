@@ -34,15 +34,18 @@ const UNATTENDED: Env = {
   CDPATH: undefined,
 };
 
+/** Each read is copied out of this at once, so that a small file does not cost a whole chunk of memory. */
+let readBuffer: Buffer | undefined;
+
 async function* readChunks(path: string, start = 0): AsyncGenerator<Buffer> {
   const descriptor = openSync(path, "r");
   try {
     for (let position = start; ; ) {
-      const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-      const length = readSync(descriptor, buffer, { position: start ? position : null });
+      readBuffer ??= Buffer.allocUnsafe(CHUNK_BYTES);
+      const length = readSync(descriptor, readBuffer, 0, CHUNK_BYTES, start ? position : null);
       if (length === 0) return;
       position += length;
-      yield buffer.subarray(0, length);
+      yield Buffer.from(readBuffer.subarray(0, length));
     }
   } finally {
     closeSync(descriptor);

@@ -11,11 +11,13 @@ const IMAGE_TOKENS = 1600;
 /** Some servers report no usage, and Ollama counts only what was left after it truncated the prompt. */
 const MIN_CREDIBLE_SHARE = 0.6;
 
-/** Messages never change, so each is measured once. */
+/** Messages and lists of tools never change, so each is measured once. */
 const estimates = new WeakMap<object, number>();
 
 function once<Key extends object>(key: Key, estimate: (key: Key) => number): number {
-  const tokens = estimates.get(key) ?? estimate(key);
+  const known = estimates.get(key);
+  if (known !== undefined) return known;
+  const tokens = estimate(key);
   estimates.set(key, tokens);
   return tokens;
 }
@@ -34,7 +36,7 @@ function messageTokens(message: Message): number {
 }
 
 export const estimateTokens = (messages: readonly Message[]): number =>
-  sum(messages.map((message) => once(message, messageTokens)));
+  messages.reduce((total, message) => total + once(message, messageTokens), 0);
 
 /** The tools that a search finds are not in a request. */
 const sentTokens = (tools: Agent["tools"]) =>
@@ -42,7 +44,7 @@ const sentTokens = (tools: Agent["tools"]) =>
 
 /** What every request holds, however short the conversation. */
 export const fixedTokens = (agent: Agent): number =>
-  textTokens(agent.system) + sentTokens(offeredTools(agent));
+  textTokens(agent.system) + once(offeredTools(agent), sentTokens);
 
 /** The size of the next request: the provider's last count, and an estimate of what has been added since. */
 export function requestTokens(agent: Agent): number {

@@ -11,7 +11,8 @@ export interface HttpRequest {
   url: string | URL;
   method?: string;
   headers?: Record<string, string>;
-  body?: string | Uint8Array;
+  /** A list is sent as one body, without being copied into one. */
+  body?: string | Uint8Array | Uint8Array[];
   /** Where the proxy variables are read. */
   env: Env;
   signal: AbortSignal;
@@ -63,13 +64,17 @@ export async function sendRequest(options: HttpRequest): Promise<HttpResponse> {
   const send = url.protocol === "https:" ? process.getBuiltinModule("node:https").request : request;
   signal.throwIfAborted();
 
-  const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
+  const parts = body === undefined ? [] : [body].flat();
+  const bytes = parts.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
+  const length = body === undefined ? {} : { "content-length": bytes };
   const outgoing = send(url, { method, headers: { ...options.headers, ...length }, agent });
   const watch = watchExchange(url, options, () => outgoing.destroy());
   try {
     const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
       watch.onFailure(reject);
-      outgoing.on("error", reject).on("response", resolve).end(body);
+      outgoing.on("error", reject).on("response", resolve);
+      for (const part of parts) outgoing.write(part);
+      outgoing.end();
     });
     const discard = () => {
       watch.stop();

@@ -1,5 +1,14 @@
-import { closeSync, type Dirent, openSync, readdirSync, readSync, type Stats, statSync } from "node:fs";
-import { join } from "node:path";
+import {
+  closeSync,
+  type Dirent,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  type Stats,
+  statSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import { decodeText } from "../files.ts";
 
 const MAX_FOLDERS = 5000;
@@ -14,6 +23,9 @@ const FOLDERS_PER_LOOK = 150;
 
 /** A file system's clock is coarse, so what changed this recently may change again under the same time. */
 const SETTLING_MS = 20;
+
+/** The same for the coarsest clock that a common file system has. */
+const COARSEST_TICK_MS = 2000;
 
 /** Other people's code, and caches. */
 const SKIPPED =
@@ -31,8 +43,26 @@ function attempt<Result>(operation: () => Result): Result | undefined {
 const statOf = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false }));
 
 /** Stands for a state of a file or folder. Undefined while a change might yet go unnoticed. */
-const stampOf = ({ ino, size, ctimeMs }: Stats) =>
-  Math.abs(Date.now() - ctimeMs) < SETTLING_MS ? undefined : `${ino}:${size}:${ctimeMs}`;
+const stampOf = ({ ino, size, ctimeMs }: Stats, settlingMs = SETTLING_MS) =>
+  Math.abs(Date.now() - ctimeMs) < settlingMs ? undefined : `${ino}:${size}:${ctimeMs}`;
+
+/** A folder that must change before a missing file can appear. */
+interface Absence {
+  folder: string;
+  stamp: string;
+}
+
+/** Undefined if no folder vouches for it, as when the path is a link to nothing. */
+function absenceOf(path: string): Absence | undefined {
+  const folder = dirname(path);
+  // The folder comes first, so that whatever appears in between changes its stamp.
+  const stats = statOf(folder);
+  const isMissing = attempt(() => !lstatSync(path, { throwIfNoEntry: false }));
+  if (!isMissing || folder === path) return undefined;
+  if (!stats) return absenceOf(folder);
+  const stamp = stampOf(stats, COARSEST_TICK_MS);
+  return stamp ? { folder, stamp } : undefined;
+}
 
 function readStart(path: string, size: number): string {
   const buffer = Buffer.alloc(Math.min(size, MAX_FILE_BYTES));
@@ -49,6 +79,8 @@ export class SecretFiles {
   /** Each with its stamp when it was last read. Folders come shallowest first. */
   readonly #files = new Map<string, string | undefined>();
   readonly #folders = new Map<string, string | undefined>();
+  /** Most of the files that tools keep credentials in do not exist, and a few folders vouch for them all. */
+  readonly #absences = new Map<string, Absence | undefined>();
   #looks = 0;
   #nextGlance = 0;
 
@@ -65,13 +97,13 @@ export class SecretFiles {
   /** Reads a file now, and at each later look. It need not exist yet. */
   addFile(path: string): void {
     if (!this.#files.has(path) && this.#files.size < MAX_FILES) this.#files.set(path, undefined);
-    this.#read(path);
+    this.#read(path, statOf(path));
   }
 
   /** Catches up with the files that have come or changed, in bounded time. */
   look(): void {
     const start = performance.now();
-    for (const path of this.#files.keys()) this.#read(path);
+    this.#readFiles();
     this.#listFolders();
     this.#nextGlance = start + 10 * (performance.now() - start);
   }
@@ -79,6 +111,24 @@ export class SecretFiles {
   /** As `look`, unless one has only just ended. However often it is called, it takes a tenth of the time. */
   glance(): void {
     if (performance.now() >= this.#nextGlance) this.look();
+  }
+
+  #readFiles(): void {
+    const stamps = new Map<string, string | undefined>();
+    function isStillAbsent({ folder, stamp }: Absence): boolean {
+      if (!stamps.has(folder)) {
+        const stats = statOf(folder);
+        stamps.set(folder, stats && stampOf(stats));
+      }
+      return stamps.get(folder) === stamp;
+    }
+    for (const path of this.#files.keys()) {
+      const absence = this.#absences.get(path);
+      if (absence && isStillAbsent(absence)) continue;
+      const stats = statOf(path);
+      this.#absences.set(path, stats ? undefined : absenceOf(path));
+      this.#read(path, stats);
+    }
   }
 
   #listFolders(): void {
@@ -111,8 +161,7 @@ export class SecretFiles {
     return entries.length + 10;
   }
 
-  #read(path: string): void {
-    const stats = statOf(path);
+  #read(path: string, stats: Stats | undefined): void {
     if (!stats?.isFile()) return;
     const stamp = stampOf(stats);
     if (stamp !== undefined && stamp === this.#files.get(path)) return;
