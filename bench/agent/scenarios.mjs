@@ -141,8 +141,13 @@ export const SCENARIOS = {
     const step = { call: fill(agent.shell, { command: "echo hi" }), expect: /(?<!echo )\bhi\b/ };
     const place = { call: fill(agent.shell, { command: "echo in$SANDBOX_RUNTIME" }), expect: /^in1$/m };
     const steps = [...Array(SHELL_TURNS).fill(step), ...(agent.sandboxed ? [place] : [])];
-    const times = gaps((await converse(agent, scratch, steps)).requests);
-    return { firstShellGapMs: times[0], shellGapMs: median(times.slice(0, SHELL_TURNS)) };
+    const { requests, startedAt, wallMs } = await converse(agent, scratch, steps);
+    const times = gaps(requests);
+    return {
+      firstShellGapMs: times[0],
+      shellGapMs: median(times.slice(0, SHELL_TURNS)),
+      shellExitMs: startedAt + wallMs - requests.at(-1).repliedAt,
+    };
   },
   async sourceReads(agent, scratch) {
     const steps = Array.from({ length: READ_TURNS }, (_, n) => readSource(agent, scratch, n));

@@ -51,6 +51,7 @@ const LABELS = {
   readGapMs: "A read turn, ms",
   shellGapMs: "A shell turn, ms",
   firstShellGapMs: "The first shell turn, ms",
+  shellExitMs: "From the answer after them to the exit, ms",
   editGapMs: "A turn that edits a file, ms",
   firstEditGapMs: "The first edit, ms",
   changeGapMs: "A command that changes files, ms",

@@ -47,11 +47,16 @@ export async function learnSecrets(agent: Agent, action?: Action): Promise<void>
   }
 }
 
+function onlyReads(action: Action | undefined): boolean {
+  if (action?.kind === "file") return action.effect !== "write";
+  return action?.kind === "shell" && action.parts.length > 0 && action.parts.every(({ effect, writes }) => effect === "read" && writes.length === 0);
+}
+
 /** Every tool's output passes through here, before it goes to the model, the journal, a face or a hook. */
 export async function redactOutput(text: string, agent: Agent, action?: Action): Promise<string> {
   const redactor = redactorOf(agent);
   // The quickest command may have written a secret file.
-  if (action?.kind !== "file" || action.effect === "write") redactor.files.look();
+  if (!onlyReads(action)) redactor.files.look();
   await learnSecrets(agent, action);
   redactor.learnFilesQuotedIn(text, agent.workspace.cwd);
   return redactor.redactOutput(text);
