@@ -49,7 +49,11 @@ export async function learnSecrets(agent: Agent, action?: Action): Promise<void>
 
 function onlyReads(action: Action | undefined): boolean {
   if (action?.kind === "file") return action.effect !== "write";
-  return action?.kind === "shell" && action.parts.length > 0 && action.parts.every(({ effect, writes }) => effect === "read" && writes.length === 0);
+  return (
+    action?.kind === "shell" &&
+    action.parts.length > 0 &&
+    action.parts.every(({ effect, writes }) => effect === "read" && writes.length === 0)
+  );
 }
 
 /** Every tool's output passes through here, before it goes to the model, the journal, a face or a hook. */

@@ -1,5 +1,5 @@
 import { dismissReaper, ensureReaper, tellReaper } from "./reaper.ts";
-import { forgetSession, groupsInSessions, noteLeaderEnded, trackSession } from "./sessions.ts";
+import { forgetSession, groupsInSessions, noteLeaderEnded, trackSession, withoutEnded } from "./sessions.ts";
 
 const GRACE_MS = 1000;
 const POLL_MS = 10;
@@ -64,22 +64,25 @@ export function releaseGroup(leader: number): void {
   tellReaper(targets(), { leader, endTick: -1 });
 }
 
-/** Waits until `remaining` finds none of these groups, or the grace is over. Returns those that are left. */
-async function afterGrace(watched: number[], remaining: (groups: number[]) => number[]): Promise<number[]> {
+/** Waits until `remaining` finds none of these groups, or the grace is over. */
+async function afterGrace(watched: number[], remaining: (groups: number[]) => number[]): Promise<void> {
   const deadline = Date.now() + GRACE_MS;
   let left = watched;
   while (left.length && Date.now() < deadline) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     left = remaining(left);
   }
-  return left;
 }
 
 /** Asks every member to stop, and kills those that remain after a second. */
 async function stop(leader?: number): Promise<void> {
   const asked = groupsOf(leader).filter((group) => signalGroup(group, "SIGTERM"));
   if (asked.length === 0) return;
-  const left = await afterGrace(asked, (each) => each.filter((group) => signalGroup(group, 0)));
+  let left = asked;
+  await afterGrace(asked, () => {
+    left = left.filter((group) => signalGroup(group, 0));
+    return withoutEnded(left);
+  });
   // A member may have started another group meanwhile.
   const killed = [...left, ...groupsInSessions(leader)];
   for (const group of killed) {

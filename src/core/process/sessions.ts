@@ -31,14 +31,26 @@ export function noteLeaderEnded(leader: number): number {
   return tick;
 }
 
-function listProcesses(): { group: number; session: number; startTick: number }[] {
+function listProcesses(): { group: number; session: number; startTick: number; hasEnded: boolean }[] {
   const pids = readProc("self/stat") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
   return pids.flatMap((pid) => {
     const stat = readProc(`${pid}/stat`);
     // These follow the program's name, which may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!stat || fields[0] === "Z") return [];
-    return [{ group: Number(fields[2]), session: Number(fields[3]), startTick: Number(fields[19]) }];
+    if (!stat) return [];
+    const hasEnded = fields[0] === "Z";
+    return [
+      { group: Number(fields[2]), session: Number(fields[3]), startTick: Number(fields[19]), hasEnded },
+    ];
+  });
+}
+
+/** Leaves out the groups whose members have all ended. They take signals until they are collected, in a container for ever. */
+export function withoutEnded(groups: number[]): number[] {
+  const processes = groups.length ? listProcesses() : [];
+  return groups.filter((each) => {
+    const members = processes.filter(({ group }) => group === each);
+    return members.length === 0 || members.some(({ hasEnded }) => !hasEnded);
   });
 }
 
@@ -48,7 +60,7 @@ function listProcesses(): { group: number; session: number; startTick: number }[
  */
 export function groupsInSessions(leader?: number): number[] {
   const leaders = [...sessions.keys()].filter((each) => leader === undefined || each === leader);
-  const processes = leaders.length ? listProcesses() : [];
+  const processes = leaders.length ? listProcesses().filter(({ hasEnded }) => !hasEnded) : [];
   return leaders.flatMap((each) => {
     const members = processes.filter(({ session }) => session === each);
     if (members.some(({ startTick }) => startTick <= (sessions.get(each) ?? -1)))

@@ -20,6 +20,8 @@ export const FRAME = {
   typed: 9,
   /** The standard error of a server, whose `output` must hold nothing but its protocol. */
   complaint: 10,
+  /** The sandbox is closing, and waits for the runner to end, which it does as soon as its jobs have. */
+  dismiss: 11,
 };
 
 export interface LineRequest {

@@ -8,6 +8,7 @@ import { runProcess } from "../../core/process/run.ts";
 import { FRAME, frame, frameReader, type LineRequest } from "./frames.ts";
 
 const RETIREMENT_POLL_MS = 1000;
+const DISMISSAL_POLL_MS = 10;
 
 const running = new Map<number, { stop: AbortController; kill: AbortController; keyboard?: PassThrough }>();
 const inputs = new Map<number, Buffer>();
@@ -44,15 +45,18 @@ function type(keyboard: PassThrough | undefined, keys: Buffer): void {
   else keyboard?.end();
 }
 
-function retire(): void {
-  setInterval(() => running.size === 0 && !hasLiveGroups() && process.exit(), RETIREMENT_POLL_MS);
+function exitOnceIdle(pollMs: number): void {
+  const check = () => running.size === 0 && !hasLiveGroups() && process.exit();
+  check();
+  setInterval(check, pollMs);
 }
 
 function obey(kind: number, line: number, body: Buffer): void {
   if (kind === FRAME.input) inputs.set(line, body);
   if (kind === FRAME.run) void run(line, JSON.parse(body.toString()));
   if (kind === FRAME.typed) type(running.get(line)?.keyboard, body);
-  if (kind === FRAME.retire) retire();
+  if (kind === FRAME.retire) exitOnceIdle(RETIREMENT_POLL_MS);
+  if (kind === FRAME.dismiss) exitOnceIdle(DISMISSAL_POLL_MS);
   // The line may have been asked for in this same chunk, and not be listening yet.
   if (kind === FRAME.stop) setImmediate(() => running.get(line)?.stop.abort());
   if (kind === FRAME.kill) setImmediate(() => running.get(line)?.kill.abort());

@@ -111,6 +111,11 @@ export class Runner {
     this.#send(FRAME.retire, 0);
   }
 
+  /** It ignores SIGTERM, so without this the sandbox would have to wait out its grace. */
+  dismiss(): void {
+    this.#send(FRAME.dismiss, 0);
+  }
+
   #send(kind: number, line: number, body?: string | Uint8Array): void {
     this.streams.input.write(frame(kind, line, body));
   }

@@ -83,6 +83,8 @@ export class Sandbox {
   readonly #lines = new Map<number, OpenLine>();
   /** What happened between lines, for the next one to tell. */
   readonly #news = new Set<string>();
+  /** Those that may be alive: the session's, and the retired ones. */
+  #runners: Runner[] = [];
   #enclosure: Enclosure | undefined;
   #session: Session | undefined;
   #count = 0;
@@ -184,6 +186,7 @@ export class Sandbox {
       if (this.#isClosed) return;
       this.#isClosed = true;
       this.network.close();
+      for (const runner of this.#runners) runner.dismiss();
       await this.#enclosure?.close();
       if (this.#count > 0) await this.#review({ isThorough: true });
       this.temp.remove();
@@ -229,6 +232,7 @@ export class Sandbox {
         await enclosure.startRunner({ view, allowsSockets: this.#allowsSockets }),
       );
       last?.runner.retire();
+      this.#runners = [...this.#runners.filter(({ isAlive }) => isAlive), runner];
       this.#session = { enclosure, runner, view, stamp };
       return this.#session;
     });
