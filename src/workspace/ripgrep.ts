@@ -37,9 +37,12 @@ function complaintOf(stderr: string): string {
   return stderr.includes("--multiline") ? `${complaint}. Set multiline to match across lines.` : complaint;
 }
 
+/** Every line asks for it, and Node resolves an import anew each time. */
+let ripgrepPackage: Promise<typeof import("@vscode/ripgrep")> | undefined;
+
 export async function ripgrepPath(): Promise<string> {
-  const { rgPath }: typeof import("@vscode/ripgrep") = await importUnbundled("@vscode/ripgrep");
-  return rgPath;
+  ripgrepPackage ??= importUnbundled("@vscode/ripgrep");
+  return (await ripgrepPackage).rgPath;
 }
 
 /** False in the single file, whose stand-in for the package has no path. */

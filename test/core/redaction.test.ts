@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { boundText } from "../../src/core/bounded-output.ts";
 import { noteCarriedSecrets } from "../../src/core/redaction/carried.ts";
 import { Redactor } from "../../src/core/redaction/redactor.ts";
@@ -159,6 +161,32 @@ describe("secret files", () => {
     expect(redactor.redactOutput(found)).toBe(found);
     redactor.learnFilesQuotedIn(found, place.project);
     expect(redactor.redactOutput(found)).toBe("./node_modules/x/.env:1:A_TOKEN=<REDACTED>");
+  });
+
+  test("a credential file that was long missing is read once it comes, also by way of a link", async () => {
+    const place = await scratch({ files: { "home/.config/other": "", "vault/other": "" } });
+    const at = (path) => join(place.project, path);
+    symlinkSync(at("vault/token"), at("home/.env"));
+    symlinkSync(at("vault/aws"), at("home/.aws"));
+    // With the clock moved on, only the file system's own tick tells a later change from these.
+    await vi.waitUntil(() => Date.now() > statSync(at("home")).ctimeMs + 20);
+    const redactor = knowing();
+    for (const name of [".env", ".aws/.env", ".config/tool/.env", ".kube/.env"])
+      redactor.files.addFile(at(`home/${name}`));
+    // Only a folder that has been still for a while vouches for what is missing from it.
+    const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now() + 3_600_000);
+    onTestFinished(() => clock.mockRestore());
+    for (const [path, value] of [
+      ["vault/token", "first-1a1a1"],
+      ["vault/aws/.env", "other-2b2b2"],
+      ["home/.config/tool/.env", "third-3c3c3"],
+      ["home/.kube/.env", "fourth-4x4x4"],
+    ]) {
+      redactor.files.look();
+      place.write(path, `A_TOKEN=${value}`);
+      redactor.files.look();
+      expect(redactor.redactOutput(value)).toBe("<REDACTED>");
+    }
   });
 });
 
