@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { UsageError } from "../core/errors.ts";
 import { type JsonObject, own } from "../core/formats/json.ts";
+import { foldName } from "../core/text.ts";
 
 export interface Rule {
   /** As the user wrote it. */
@@ -199,14 +200,14 @@ function literalTest(glob: string): (path: string) => boolean {
  */
 export function pathTest(pattern: string, anchors: Anchors): (path: string) => boolean {
   const isPlain = pattern.search(ONE_CHARACTER) < 0;
-  const globs = globsOf(atAnyDepth(pattern), anchors).map((glob) => glob.toLowerCase());
-  const literalTests = globs.map(literalTest);
+  const globs = globsOf(atAnyDepth(pattern), anchors);
+  const literalTests = globs.map((glob) => literalTest(foldName(glob)));
+  // Folding makes two letters of `ß`, which `?` must take for one.
+  const fitsWildcards = (spelled: string) =>
+    globs.some((glob) => fitsGlob(glob.toLowerCase(), spelled.normalize().toLowerCase(), true));
   return (spelled) => {
-    const path = spelled.normalize().toLowerCase();
-    return (
-      literalTests.some((fits) => fits(path)) ||
-      (!isPlain && globs.some((glob) => fitsGlob(glob, path, true)))
-    );
+    const folded = foldName(spelled);
+    return literalTests.some((fits) => fits(folded)) || (!isPlain && fitsWildcards(spelled));
   };
 }
 
