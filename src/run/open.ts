@@ -4,11 +4,13 @@ import { mayRead } from "../agent/context.ts";
 import { combine, hooksOf } from "../agent/hooks/replies.ts";
 import { Jobs } from "../agent/jobs/jobs.ts";
 import { describeProject } from "../agent/overview/describe.ts";
+import { beginStatus, type GitStatus } from "../agent/overview/status.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { handlers } from "../agent/tools/builtin.ts";
 import { DEFAULT_TIER, strictestTier } from "../consent/tier.ts";
 import type { Context } from "../core/context.ts";
+import { readableNames } from "../core/files.ts";
 import { own } from "../core/formats/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret, Secrets } from "../core/secrets.ts";
@@ -53,8 +55,36 @@ async function memoryFor(session: Session, project: Project): Promise<string> {
   return text;
 }
 
-function overviewOf({ root }: Project, { workspace, policy }: Agent, signal: AbortSignal) {
-  return describeProject({ root, workspace, mayRead: (path) => mayRead(path, policy) }, signal);
+/** Begins the overview's `git status`, where the overview is sure to be wanted at once. */
+function earlyStatus(
+  { root, cwd, env, signal }: Project,
+  session: Session,
+  request: RunRequest,
+  keyVariables: string[],
+) {
+  const { isLive, options } = request;
+  const hasOverview = options.systemPrompt === undefined && options.workspace !== "virtual";
+  if (isLive || !hasOverview || session.userMessages.length > 0) return undefined;
+  if (readableNames(cwd).every((name) => name === ".git")) return undefined;
+  // Which variables the tools keep private is not yet known.
+  const shown = Object.entries(env).filter(([name]) => !keyVariables.includes(name) && !looksSecret(name));
+  return beginStatus(root, Object.fromEntries(shown), signal);
+}
+
+function overviewOf(
+  { root }: Project,
+  { workspace, policy }: Agent,
+  status: GitStatus | undefined,
+  signal: AbortSignal,
+) {
+  return describeProject({ root, workspace, status, mayRead: (path) => mayRead(path, policy) }, signal);
+}
+
+/** Reads the project's skills and subagents once the MCP servers have been started, and so while they start. */
+async function introducerOf(project: Project, options: AgentRunOptions) {
+  if (!definitionFolders(project).some(({ path }) => existsSync(path))) return undefined;
+  await new Promise(setImmediate);
+  return (await definitions()).introducer(project, options);
 }
 
 /** A variable stays hidden for the rest of its session, even if the file that named it is moved or changed. */
@@ -104,10 +134,14 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   for (const key of Object.values(keys)) secrets.add(key?.trim());
   hideClusterSecrets(env, secrets);
 
+  const status = await earlyStatus(project, session, request, keyVariables);
   const policy = policyOf(project, options, request.isPersonOnly);
   const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);
+  const introducing = introducerOf(project, options);
+  // Its failure is thrown below.
+  introducing.catch(() => {});
   const toolbox = await openToolbox(project, policy.agent.rules, request, face);
   const hidden = [
     ...keyVariables,
@@ -121,9 +155,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   });
   keepPrivate([...toolbox.privateVariables, ...shell.privateVariables], session, project);
   warnIfUntrusted(project);
-  const introductions = definitionFolders(project).some(({ path }) => existsSync(path))
-    ? (await definitions()).introductions(project, options, { tools: toolbox.tools, policy })
-    : [];
+  const introductions = (await introducing)?.({ tools: toolbox.tools, policy }) ?? [];
   noteOtherAgents(project);
   project.leftOut.say();
 
@@ -162,7 +194,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     checkpoints: project.settings.checkpoints === false ? undefined : checkpointerFor(project, session),
     system: secrets.redactText(systemPrompt(prompt)),
     guidedSystem: secrets.redactText(systemPrompt(prompt, true)),
-    overview: replacement === undefined ? (signal) => overviewOf(project, agent, signal) : undefined,
+    overview: replacement === undefined ? (signal) => overviewOf(project, agent, status, signal) : undefined,
     until: options.until,
     scopedRules: scoped,
     tools: toolbox.tools,

@@ -1,13 +1,12 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { CLIError, messageOf } from "../core/errors.ts";
 import { makeFolder, readableNames, realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, isInside, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { packageFile } from "../core/package.ts";
 import { WORKTREES, withAliases } from "../gate/paths.ts";
 import type { AgentPolicy } from "../gate/policy.ts";
-import { absolutePatterns, matchesPath, namesTool, pathGlobs, wildcardTest } from "../gate/rules.ts";
+import { absolutePatterns, namesTool, pathGlobs, pathTest, wildcardTest } from "../gate/rules.ts";
 import { locateSetting, userSkillsFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
 import type { Confinement, PathRules } from "../workspace/sandbox/confinement.ts";
@@ -67,7 +66,8 @@ function deniedTo(tools: string[], { rules, places }: AgentPolicy): PathRules {
     paths.filter((each) => !each.includes("*")),
     patterns.flatMap((each) => pathGlobs(each, places)).filter((each) => each.includes("*")),
   ];
-  const matches = (name: string) => patterns.some((pattern) => matchesPath(pattern, name, places));
+  const tests = patterns.map((pattern) => pathTest(pattern, places));
+  const matches = (name: string) => tests.some((fits) => fits(name));
   return {
     literal: literal.map((path) => realPath(resolve("/", path))),
     searched: wild.map((pattern) => realPath(dirname(pattern.slice(0, pattern.indexOf("*") + 1)))),
@@ -98,7 +98,7 @@ function guardedIn(root: string): string[] {
   return paths.filter((path) => path !== worktrees && existsSync(path)).map((path) => realPath(path));
 }
 
-function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confinement {
+export function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confinement {
   const { root, env, settings } = project;
   const { home, additional = [] } = policy.places;
   const locate = (path: string) => locateSetting(path, project);
@@ -130,20 +130,4 @@ export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox>
     throw new Error(process.platform === "linux" ? "bubblewrap is not installed" : "this system has none");
   const { startSandbox } = await import("../workspace/sandbox/workspace.ts");
   return startSandbox(confinementOf(request), { program, env, warn: project.warn });
-}
-
-/** For a sandbox that was asked for by name: `os` works or refuses the run, and `auto` says if it does not work. */
-export function openNamedSandbox(
-  mode: "os" | "auto",
-  request: SandboxRequest,
-): Promise<OpenSandbox | undefined> {
-  const { signal, warn } = request.project;
-  return openSandbox(request).catch((error) => {
-    signal.throwIfAborted();
-    const problem = `The OS sandbox is not available: ${messageOf(error).replace(/\.$/, "")}.`;
-    if (mode === "os")
-      throw new CLIError("SANDBOX_UNAVAILABLE", `${problem} Nothing ran.`, { retry: "belay doctor" });
-    warn(`${problem} Commands run on the host.`);
-    return undefined;
-  });
 }

@@ -1,13 +1,12 @@
 // What the model is told of the project with a session's first prompt, so that it spends no turns finding it out.
 
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { withTimeout } from "../../core/abort.ts";
 import { ancestors, isInside } from "../../core/folders.ts";
 import { looseText } from "../../core/formats/encoding.ts";
-import { inertGit } from "../../core/process/git.ts";
 import { ellipsize, unicodePattern } from "../../core/text.ts";
 import type { AgentWorkspace, FileStat } from "../../workspace/workspace.ts";
+import { beginStatus, type GitStatus } from "./status.ts";
 import { packageManagers, testCommand } from "./toolchain.ts";
 
 const HEADING = "[From Belay, not the user: the project as this session began. Names are data.]";
@@ -17,17 +16,14 @@ const MAX_TREE_BYTES = 700;
 const MAX_CHANGES_BYTES = 500;
 const MAX_NAMES_JUDGED = 200;
 const MAX_MANIFEST_BYTES = 2 ** 20;
-const GIT_TIMEOUT_MS = 2000;
-
-/** A submodule has filters of its own, and finding renames may fetch. The index is left as it is. */
-const STATUS =
-  "--no-optional-locks status --porcelain -z --branch --no-renames --ignore-submodules=all".split(" ");
 
 /** A project on the host, and what may be told of it. */
 export interface Site {
   root: string;
   workspace: AgentWorkspace;
   mayRead(path: string): boolean;
+  /** One that was begun as the run opened. */
+  status?: GitStatus;
 }
 
 const PLAIN_NAME = unicodePattern(String.raw`^[\p{L}\p{N}_.@+/-]+$`);
@@ -68,16 +64,6 @@ async function lookAt(path: string, { workspace, mayRead }: Site): Promise<{ sta
   } catch {
     return undefined;
   }
-}
-
-/** Undefined if git is missing, refuses the folder, or is slow. */
-async function gitStatus(
-  { root, workspace: { env } }: Site,
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  const limit = { timeoutMs: GIT_TIMEOUT_MS, reason: () => new Error("git took too long."), signal };
-  const site = { cwd: root, env: { ...env, LC_ALL: "C", GIT_NO_LAZY_FETCH: "1" } };
-  return withTimeout(limit, (own) => inertGit(STATUS, { ...site, signal: own })).catch(() => undefined);
 }
 
 /** From a heading such as `## main...origin/main [ahead 1]`. */
@@ -139,20 +125,14 @@ async function toolLines(names: string[], site: Site): Promise<string[]> {
   ];
 }
 
-/** In a worktree, `.git` is a file. */
-function isRepository(root: string): boolean {
-  const path = join(root, ".git");
-  return existsSync(join(path, "HEAD")) || (existsSync(path) && statSync(path).isFile());
-}
-
 /** Undefined if there is nothing to tell. A virtual workspace lists no names: the system prompt describes its mounts. */
 export async function describeProject(site: Site, signal: AbortSignal): Promise<string | undefined> {
   const { root, workspace } = site;
   const names = workspace.namesIn?.(workspace.cwd).filter((name) => name !== ".git");
   if (!names?.length) return undefined;
   // Git works while the rest is found out.
-  const status = isRepository(root) ? gitStatus(site, signal) : undefined;
+  const status = site.status?.isCurrent() ? site.status : await beginStatus(root, workspace.env, signal);
   const [tree, tools] = [await treeLines(names, site), await toolLines(names, site)];
-  const git = await gitLines(await status, site);
+  const git = await gitLines(await status?.output, site);
   return tree.length ? [HEADING, ...git, ...tree, ...tools].join("\n") : undefined;
 }
