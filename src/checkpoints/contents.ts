@@ -1,7 +1,8 @@
-import { chmodSync, constants, copyFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { chmodSync, constants, copyFileSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { blobId, digest } from "../core/digest.ts";
 import { CLIError } from "../core/errors.ts";
+import { storedNames } from "../core/files.ts";
 import { MIB } from "../core/limits.ts";
 import { type CheckpointItem, type FolderEntries, formatEntries, parseEntries } from "./item.ts";
 import type { Pace } from "./pace.ts";
@@ -68,7 +69,7 @@ export class ContentStore {
   }
 
   get fileCount(): number {
-    return readdirSync(this.#folder).length;
+    return storedNames(this.#folder).length;
   }
 
   sizeOf(hash: string): number | undefined {
@@ -145,7 +146,7 @@ export class ContentStore {
   }
 
   #paths(): string[] {
-    return readdirSync(this.#folder).map((name) => `${this.#folder}/${name}`);
+    return storedNames(this.#folder).map((name) => `${this.#folder}/${name}`);
   }
 
   #placesIn(path: string): [string, PackSlot][] {

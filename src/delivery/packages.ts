@@ -3,7 +3,7 @@
 import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CLIError } from "../core/errors.ts";
-import { namesInFolder } from "../core/files.ts";
+import { storedNames } from "../core/files.ts";
 import { ancestors, isInside } from "../core/folders.ts";
 import type { Secrets } from "../core/secrets.ts";
 import type { Artifacts } from "../operations/artifacts.ts";
@@ -46,7 +46,7 @@ function installCommand(path: string, { serviceFolder, root }: Installation): st
 }
 
 function checkReplaceable(folder: string): void {
-  const names = namesInFolder(folder);
+  const names = storedNames(folder);
   if (names.length && !names.includes(MARKER))
     throw new CLIError(
       "ALREADY_EXISTS",

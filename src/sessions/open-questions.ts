@@ -4,7 +4,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sleep } from "../core/abort.ts";
 import { CLIError } from "../core/errors.ts";
-import { namesInFolder } from "../core/files.ts";
+import { storedNames } from "../core/files.ts";
 import { belayFolders } from "../core/folders.ts";
 import { readRecord } from "../core/formats/records.ts";
 import type { Env } from "../core/host.ts";
@@ -81,7 +81,7 @@ export function readOpenQuestion(id: string, env: Env): OpenQuestion | undefined
 }
 
 export function listOpenQuestions(env: Env): OpenQuestion[] {
-  const names = namesInFolder(folderOf(env));
+  const names = storedNames(folderOf(env));
   return names.flatMap((name) => (name.endsWith(".json") && readOpenQuestion(name.slice(0, -5), env)) || []);
 }
 

@@ -2,7 +2,7 @@
 
 import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { makeFolder, namesInFolder, readText } from "../files.ts";
+import { makeFolder, readText, storedNames } from "../files.ts";
 import { isObject, parseJson } from "../formats/json.ts";
 import { checkVersion } from "../formats/records.ts";
 import { shortHash } from "../text.ts";
@@ -133,6 +133,6 @@ export class CheckoutRecords {
 
   /** The names of a project's checkouts, with the main one first. */
   membersOf(project: string): string[] {
-    return [project, ...namesInFolder(this.#memberList(project)).filter((name) => name !== project)];
+    return [project, ...storedNames(this.#memberList(project)).filter((name) => name !== project)];
   }
 }

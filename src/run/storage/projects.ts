@@ -14,7 +14,7 @@ import {
 import { mainCheckoutOf } from "../../core/checkouts/repository.ts";
 import { shareWithProject } from "../../core/checkouts/share.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
-import { bytesAt, namesInFolder, readablePaths, readText } from "../../core/files.ts";
+import { bytesAt, readablePaths, readText, storedNames } from "../../core/files.ts";
 import { ancestors, belayFolders, checkoutOf, type ProjectPlace } from "../../core/folders.ts";
 import { isObject, parseJson } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
@@ -55,7 +55,7 @@ function inferRoot(folder: string): string | undefined {
 
 export function knownCheckouts(env: Env): KnownCheckout[] {
   const records = recordsOf(env);
-  const names = namesInFolder(records.projects).filter((name) => existsSync(`${records.folder(name)}/.`));
+  const names = storedNames(records.projects).filter((name) => existsSync(`${records.folder(name)}/.`));
   return names.sort().map((name) => {
     const { record } = records.read(name);
     const folder = records.folder(name);
