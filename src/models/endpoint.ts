@@ -7,7 +7,7 @@ import { bearer, type Credential } from "./wires/wire.ts";
 
 const LOOK_UP_TIMEOUT_MS = 5000;
 
-export interface NetworkLimits {
+interface NetworkLimits {
   firstByteTimeoutSeconds?: number;
   idleTimeoutSeconds?: number;
   maxAttempts?: number;
@@ -32,9 +32,9 @@ export async function addressOf(
   usual: Address,
   { route }: Endpoint,
   credential: Credential | undefined,
-  body?: Buffer,
+  body?: Buffer[],
 ): Promise<Address> {
-  return route && credential ? route.address(usual.url, credential, body) : usual;
+  return route && credential ? route.address(usual.url, credential, body && Buffer.concat(body)) : usual;
 }
 
 interface LookUp extends Pick<Endpoint, "credential" | "env"> {

@@ -1,4 +1,13 @@
-import { closeSync, lstatSync, openSync, readSync, rmdirSync, statSync, unlinkSync } from "node:fs";
+import {
+  closeSync,
+  lstatSync,
+  openSync,
+  readSync,
+  rmdirSync,
+  type Stats,
+  statSync,
+  unlinkSync,
+} from "node:fs";
 import { ifExists, readableNames } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
@@ -25,15 +34,18 @@ const UNATTENDED: Env = {
   CDPATH: undefined,
 };
 
+/** Each read is copied out of this at once, so that a small file does not cost a whole chunk of memory. */
+let readBuffer: Buffer | undefined;
+
 async function* readChunks(path: string, start = 0): AsyncGenerator<Buffer> {
   const descriptor = openSync(path, "r");
   try {
     for (let position = start; ; ) {
-      const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-      const length = readSync(descriptor, buffer, { position: start ? position : null });
+      readBuffer ??= Buffer.allocUnsafe(CHUNK_BYTES);
+      const length = readSync(descriptor, readBuffer, 0, CHUNK_BYTES, start ? position : null);
       if (length === 0) return;
       position += length;
-      yield buffer.subarray(0, length);
+      yield Buffer.from(readBuffer.subarray(0, length));
     }
   } finally {
     closeSync(descriptor);
@@ -83,8 +95,7 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     async stat(path) {
       const stats = ifExists(() => statSync(path));
       if (!stats) return undefined;
-      const kind = stats.isFile() ? "file" : stats.isDirectory() ? "directory" : "other";
-      return { kind, size: stats.size, modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
+      return { kind: kindOf(stats), size: stats.size, modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
     },
     read: readChunks,
     // Whatever stops this listing stops the shell's too.
@@ -115,4 +126,9 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
       ),
     movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),
   };
+}
+
+function kindOf(stats: Stats) {
+  if (stats.isFile()) return "file";
+  return stats.isDirectory() ? "directory" : "other";
 }

@@ -1,7 +1,7 @@
 import { untilAborted } from "../../core/abort.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { messageOf } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
+import { entryAt, realPath } from "../../core/files.ts";
 import { tempFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { packageFile } from "../../core/package.ts";
@@ -23,7 +23,6 @@ import { Runner } from "./runner.ts";
 import { openSeatbelt } from "./seatbelt.ts";
 import { SEARCHED_BYTES } from "./symptoms.ts";
 import { SandboxTemp } from "./temp.ts";
-import { entryAt } from "./tree.ts";
 import { accessOf, pathsWith, type View } from "./view.ts";
 
 /** A line that tries many hosts is told of only so many things, and a person is asked about only so many. */
@@ -83,6 +82,8 @@ export class Sandbox {
   readonly #lines = new Map<number, OpenLine>();
   /** What happened between lines, for the next one to tell. */
   readonly #news = new Set<string>();
+  /** Those that may be alive: the session's, and the retired ones. */
+  #runners: Runner[] = [];
   #enclosure: Enclosure | undefined;
   #session: Session | undefined;
   #count = 0;
@@ -184,6 +185,7 @@ export class Sandbox {
       if (this.#isClosed) return;
       this.#isClosed = true;
       this.network.close();
+      for (const runner of this.#runners) runner.dismiss();
       await this.#enclosure?.close();
       if (this.#count > 0) await this.#review({ isThorough: true });
       this.temp.remove();
@@ -229,6 +231,7 @@ export class Sandbox {
         await enclosure.startRunner({ view, allowsSockets: this.#allowsSockets }),
       );
       last?.runner.retire();
+      this.#runners = [...this.#runners.filter(({ isAlive }) => isAlive), runner];
       this.#session = { enclosure, runner, view, stamp };
       return this.#session;
     });
