@@ -2,13 +2,17 @@ import {
   accessSync,
   closeSync,
   constants,
+  type Dirent,
   existsSync,
+  lstatSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readFileSync,
   readlinkSync,
   readSync,
   realpathSync,
+  type Stats,
   statSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
@@ -24,6 +28,20 @@ export function ifExists<T>(operation: () => T): T | undefined {
     if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
     throw error;
   }
+}
+
+/** Runs a file operation, giving undefined if it fails for any reason. */
+export function ifReadable<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch {
+    return undefined;
+  }
+}
+
+/** What is at a path, without following a link. Undefined if nothing is, or if it cannot be looked at. */
+export function entryAt(path: string): Stats | undefined {
+  return ifReadable(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
 /** What a program wrote, as UTF-8 without its mark. For what a person wrote, see `formats/encoding.ts`. */
@@ -42,6 +60,28 @@ export function isExecutable(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** What the Finder leaves in a folder that it shows, and what a Mac puts beside a file on a foreign disk or in an archive. */
+export const isFinderFile = (name: string): boolean => name === ".DS_Store" || name.startsWith("._");
+
+/** The names in a folder, less the Finder's. None if there is no such folder. */
+export const storedNames = (folder: string): string[] =>
+  (ifExists(() => readdirSync(folder)) ?? []).filter((name) => !isFinderFile(name));
+
+/** The names in a folder, or none if it cannot be listed. */
+export function readableNames(folder: string): string[] {
+  return ifReadable(() => readdirSync(folder)) ?? [];
+}
+
+/** As `readableNames`, with the folder before each. */
+export function readablePaths(folder: string): string[] {
+  return readableNames(folder).map((name) => join(folder, name));
+}
+
+/** As `readableNames`, with the kind of each. */
+export function readableEntries(folder: string): Dirent[] {
+  return ifReadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 const isFolder = (path: string) => existsSync(`${path}/.`);
@@ -66,22 +106,40 @@ export function spelledOnDisk(folder: string, typed: string): string {
   return spellings.find((each) => existsSync(resolve(folder, each))) ?? typed;
 }
 
+/** macOS has `/Users` and the other writable folders here too, by a kind of link that `realpath` does not follow. */
+const DATA_VOLUME = "/System/Volumes/Data";
+
+function withoutDataVolume(real: string): string {
+  if (!real.startsWith(`${DATA_VOLUME}/`)) return real;
+  const usual = real.slice(DATA_VOLUME.length);
+  const inodeOf = (path: string) => ifExists(() => statSync(path, { bigint: true }).ino);
+  return inodeOf(usual) === inodeOf(real) ? usual : real;
+}
+
 /** Where an absolute path leads once every link is followed, even if nothing is there yet. */
 export function realPath(path: string, depth = 0): string {
+  const real = existingRealPath(path);
+  if (real !== undefined) return real;
+  const parent = realPath(dirname(path), depth);
+  const here = join(parent, basename(path));
+  const target = depth < MAX_LINK_DEPTH ? linkTarget(here) : undefined;
+  if (target === undefined) return here;
+  return realPath(target.startsWith("/") ? target : `${parent}/${target}`, depth + 1);
+}
+
+// These two look before they ask, because an error costs twenty times what a look does.
+
+function existingRealPath(path: string): string | undefined {
   try {
-    return realpathSync.native(path);
+    return existsSync(path) ? withoutDataVolume(realpathSync.native(path)) : undefined;
   } catch {
-    const parent = realPath(dirname(path), depth);
-    const here = join(parent, basename(path));
-    const target = depth < MAX_LINK_DEPTH ? linkTarget(here) : undefined;
-    if (target === undefined) return here;
-    return realPath(target.startsWith("/") ? target : `${parent}/${target}`, depth + 1);
+    return undefined;
   }
 }
 
 function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    return lstatSync(path, { throwIfNoEntry: false }) && readlinkSync(path);
   } catch {
     return undefined;
   }

@@ -23,7 +23,7 @@ const PLANS_LENGTH = 280;
 const MAX_EARLIER = 100;
 
 /** The errors that come before anything is applied. */
-const REFUSALS = ["STATE_MISSING", "VERSION_CHANGED"];
+const REFUSALS = ["STATE_MISSING", "VERSION_CHANGED", "WORKSPACE_SHARED"];
 
 /** Where a build goes, and how. */
 export interface Rollout {
@@ -136,7 +136,11 @@ class Release {
     const infra = deploy.tofu ?? deploy.terraform;
     if (!infra) return this.#runScript(folder, variables);
     return runInfrastructure(this.job, {
-      ...{ target, variables, planOnly, deployment, onlyChecks },
+      target,
+      variables,
+      planOnly,
+      deployment,
+      onlyChecks,
       tool: deploy.tofu ? "tofu" : "terraform",
       folder: folderIn(folder, infra, this.build.commit),
       isTeardown: purpose === "teardown",

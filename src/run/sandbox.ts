@@ -1,16 +1,14 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { CLIError, messageOf } from "../core/errors.ts";
-import { makeFolder, realPath } from "../core/files.ts";
+import { makeFolder, readableNames, realPath } from "../core/files.ts";
 import { belayFolders, homeFolder, isInside, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { packageFile } from "../core/package.ts";
 import { WORKTREES, withAliases } from "../gate/paths.ts";
 import type { AgentPolicy } from "../gate/policy.ts";
-import { absolutePatterns, matchesPath, namesTool, pathGlobs, wildcardTest } from "../gate/rules.ts";
+import { absolutePatterns, namesTool, pathGlobs, pathTest, wildcardTest } from "../gate/rules.ts";
 import { locateSetting, userSkillsFolder } from "../project/policy.ts";
 import type { Project } from "../project/project.ts";
-import { namesIn } from "../workspace/host.ts";
 import type { Confinement, PathRules } from "../workspace/sandbox/confinement.ts";
 import type { OpenSandbox } from "../workspace/sandbox/workspace.ts";
 
@@ -18,7 +16,9 @@ import type { OpenSandbox } from "../workspace/sandbox/workspace.ts";
 const GUARDED_IN_PROJECT = "belay.yaml .claude .agents .mcp.json .vscode .idea .husky .gitmodules".split(" ");
 
 const SEALED_IN_HOME =
-  ".bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .gitconfig .config/git".split(" ");
+  ".bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile .zlogin .zlogout .gitconfig .config/git".split(
+    " ",
+  );
 
 const CREDENTIALS = (
   ".ssh .aws .azure .gnupg .kube .netrc .npmrc .pypirc .git-credentials .config/gh .config/gcloud .docker/config.json " +
@@ -66,7 +66,8 @@ function deniedTo(tools: string[], { rules, places }: AgentPolicy): PathRules {
     paths.filter((each) => !each.includes("*")),
     patterns.flatMap((each) => pathGlobs(each, places)).filter((each) => each.includes("*")),
   ];
-  const matches = (name: string) => patterns.some((pattern) => matchesPath(pattern, name, places));
+  const tests = patterns.map((pattern) => pathTest(pattern, places));
+  const matches = (name: string) => tests.some((fits) => fits(name));
   return {
     literal: literal.map((path) => realPath(resolve("/", path))),
     searched: wild.map((pattern) => realPath(dirname(pattern.slice(0, pattern.indexOf("*") + 1)))),
@@ -90,14 +91,14 @@ function meetsRule(host: string, { rules }: AgentPolicy): boolean {
 function guardedIn(root: string): string[] {
   const worktrees = join(root, WORKTREES);
   const own = dirname(worktrees);
-  const ofBelay = existsSync(worktrees) ? namesIn(own).map((name) => join(own, name)) : [own];
+  const ofBelay = existsSync(worktrees) ? readableNames(own).map((name) => join(own, name)) : [own];
   const paths = [...ofBelay, ...GUARDED_IN_PROJECT.map((name) => join(root, name))];
   // A project may hold the very Belay that confines it.
   paths.push(packageFile("dist"), process.execPath);
   return paths.filter((path) => path !== worktrees && existsSync(path)).map((path) => realPath(path));
 }
 
-function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confinement {
+export function confinementOf({ project, policy, relaySocket }: SandboxRequest): Confinement {
   const { root, env, settings } = project;
   const { home, additional = [] } = policy.places;
   const locate = (path: string) => locateSetting(path, project);
@@ -129,20 +130,4 @@ export async function openSandbox(request: SandboxRequest): Promise<OpenSandbox>
     throw new Error(process.platform === "linux" ? "bubblewrap is not installed" : "this system has none");
   const { startSandbox } = await import("../workspace/sandbox/workspace.ts");
   return startSandbox(confinementOf(request), { program, env, warn: project.warn });
-}
-
-/** For a sandbox that was asked for by name: `os` works or refuses the run, and `auto` says if it does not work. */
-export function openNamedSandbox(
-  mode: "os" | "auto",
-  request: SandboxRequest,
-): Promise<OpenSandbox | undefined> {
-  const { signal, warn } = request.project;
-  return openSandbox(request).catch((error) => {
-    signal.throwIfAborted();
-    const problem = `The OS sandbox is not available: ${messageOf(error).replace(/\.$/, "")}.`;
-    if (mode === "os")
-      throw new CLIError("SANDBOX_UNAVAILABLE", `${problem} Nothing ran.`, { retry: "belay doctor" });
-    warn(`${problem} Commands run on the host.`);
-    return undefined;
-  });
 }

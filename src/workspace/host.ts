@@ -2,13 +2,13 @@ import {
   closeSync,
   lstatSync,
   openSync,
-  readdirSync,
   readSync,
   rmdirSync,
+  type Stats,
   statSync,
   unlinkSync,
 } from "node:fs";
-import { ifExists } from "../core/files.ts";
+import { ifExists, readableNames } from "../core/files.ts";
 import { homeFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { runProcess } from "../core/process/run.ts";
@@ -34,15 +34,18 @@ const UNATTENDED: Env = {
   CDPATH: undefined,
 };
 
+/** Each read is copied out of this at once, so that a small file does not cost a whole chunk of memory. */
+let readBuffer: Buffer | undefined;
+
 async function* readChunks(path: string, start = 0): AsyncGenerator<Buffer> {
   const descriptor = openSync(path, "r");
   try {
     for (let position = start; ; ) {
-      const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-      const length = readSync(descriptor, buffer, { position: start ? position : null });
+      readBuffer ??= Buffer.allocUnsafe(CHUNK_BYTES);
+      const length = readSync(descriptor, readBuffer, 0, CHUNK_BYTES, start ? position : null);
       if (length === 0) return;
       position += length;
-      yield buffer.subarray(0, length);
+      yield Buffer.from(readBuffer.subarray(0, length));
     }
   } finally {
     closeSync(descriptor);
@@ -56,15 +59,6 @@ async function* readChunks(path: string, start = 0): AsyncGenerator<Buffer> {
 export function release(chunk: Buffer): void {
   const memory: ArrayBufferLike & { transfer?(length: number): unknown } = chunk.buffer;
   if (chunk.length === memory.byteLength) memory.transfer?.(0);
-}
-
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    // Whatever stops this listing stops the shell's too.
-    return [];
-  }
 }
 
 const COMMAND_VARIABLE = "BELAY_COMMAND";
@@ -101,11 +95,11 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
     async stat(path) {
       const stats = ifExists(() => statSync(path));
       if (!stats) return undefined;
-      const kind = stats.isFile() ? "file" : stats.isDirectory() ? "directory" : "other";
-      return { kind, size: stats.size, modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
+      return { kind: kindOf(stats), size: stats.size, modifiedMs: stats.mtimeMs, mode: stats.mode & 0o777 };
     },
     read: readChunks,
-    namesIn,
+    // Whatever stops this listing stops the shell's too.
+    namesIn: readableNames,
     write: async (path, content, mode) => writeWhole(path, content, mode),
     remove: async (path) => (lstatSync(path).isDirectory() ? rmdirSync(path) : unlinkSync(path)),
     listFiles: async (folder, visit, signal, ignored) =>
@@ -132,4 +126,9 @@ export function hostWorkspace(cwd: string, env: Env): AgentWorkspace {
       ),
     movedTo: (folder, added) => hostWorkspace(folder, { ...env, ...added }),
   };
+}
+
+function kindOf(stats: Stats) {
+  if (stats.isFile()) return "file";
+  return stats.isDirectory() ? "directory" : "other";
 }

@@ -94,7 +94,7 @@ test.each([
 test.each([
   ["echo : > s; chmod +x s; ./s", "its mount's mode is not exec"],
   ["tail -f log", "tail: unsupported option '-f'"],
-  ["find . -inum 1 -delete", "unsupported predicate"],
+  ["find . -used 1 -delete", "unsupported predicate"],
   ["echo a > a; echo b 1<> a", "is not supported"],
   ["echo a > a; cat a >> a", "cat: a: input file is output file"],
   ["pushd -n /tmp", "-n is not supported"],

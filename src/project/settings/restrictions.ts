@@ -2,7 +2,7 @@
 
 import type { Hook, HookSettings } from "../../agent/hooks/hook.ts";
 import { UsageError } from "../../core/errors.ts";
-import { isObject } from "../../core/formats/json.ts";
+import { asObject } from "../../core/formats/json.ts";
 import type { Mode } from "../../gate/policy.ts";
 import { wildcardTest } from "../../gate/rules.ts";
 import { EFFORTS, type Effort } from "../../models/facts.ts";
@@ -76,7 +76,7 @@ export function serverRefusal(
   entry: unknown,
   { restrictions = [] }: Settings,
 ): string | undefined {
-  const { command, args = [], url } = isObject(entry) ? entry : {};
+  const { command, args = [], url } = asObject(entry);
   const words = JSON.stringify([command, args].flat());
   const fits = ({ serverName, serverCommand, serverUrl }: ServerPattern) =>
     serverName === name ||
@@ -87,9 +87,9 @@ export function serverRefusal(
     const exact = allowed.filter((each) => (url === undefined ? each.serverCommand : each.serverUrl));
     return (exact.length ? exact : allowed).some(fits);
   }
-  if (restrictions.some(({ deniedMcpServers }) => deniedMcpServers?.some(fits)))
-    return '"deniedMcpServers" has it.';
-  if (restrictions.some(({ allowedMcpServers }) => allowedMcpServers && !admits(allowedMcpServers)))
+  const files = restrictions.filter(({ sparedServers }) => !sparedServers?.includes(name));
+  if (files.some(({ deniedMcpServers }) => deniedMcpServers?.some(fits))) return '"deniedMcpServers" has it.';
+  if (files.some(({ allowedMcpServers }) => allowedMcpServers && !admits(allowedMcpServers)))
     return '"allowedMcpServers" does not have it.';
   return undefined;
 }
