@@ -67,6 +67,7 @@ function numbersOf(time: Date): Record<string, [value: number, width: number, pa
       M: [time.getUTCMinutes(), 2],
       S: [time.getUTCSeconds(), 2],
       G: [thursday.getUTCFullYear(), 1],
+      g: [thursday.getUTCFullYear() % 100, 2],
       V: [dayIn(thursday) / 7 + 1, 2],
     },
     ...{ U: [(day + 7 - weekday) / 7, 2], W: [(day + 7 - ((weekday + 6) % 7)) / 7, 2] },

@@ -34,6 +34,8 @@ async function* linesOf(pieces: Pieces, options: Options, isWhole: boolean): Asy
   if (delimiter !== undefined && Buffer.byteLength(delimiter) !== 1)
     throw new CommandError("the delimiter must be one character");
   const lastWord = options.get("E") || options.get("e");
+  /** A line that ends in a blank goes on in the next. */
+  let begun: string[] = [];
   for await (const bytes of wholeLines(pieces, delimiter ?? "\n", "-")) {
     for (const line of splitLines(toText(bytes), delimiter)) {
       if (!delimiter && line.includes("\0"))
@@ -42,10 +44,13 @@ async function* linesOf(pieces: Pieces, options: Options, isWhole: boolean): Asy
         ? [line]
         : (isWhole ? [line.trimStart()].filter(Boolean) : (line.match(WORD) ?? [])).map(unquote);
       const end = lastWord && !delimiter ? words.indexOf(lastWord) : -1;
-      if (words.length && end !== 0) yield end < 0 ? words : words.slice(0, end);
+      begun = begun.concat(end < 0 ? words : words.slice(0, end));
+      if (!delimiter && !isWhole && end < 0 && options.has("L", "l") && /[^\\][ \t]$/.test(line)) continue;
+      if (begun.length) yield begun.splice(0);
       if (end >= 0) return;
     }
   }
+  if (begun.length) yield begun;
 }
 
 function sizeOf(options: Options, key: string): number {

@@ -85,7 +85,10 @@ function withPlainOperators(tokens: string[], dialect: Dialect): string[] {
   if (dialect === "extended") return tokens;
   const swapped = dialect === "emacs" ? /^\\?[(){}|]$/ : /^\\?[(){}|+?]$/;
   const plain = tokens.flatMap((token) => {
-    if (/^\\\{.*\\\}$/.test(token)) return token.replaceAll("\\", "");
+    if (/^\\\{.*\\\}$/.test(token)) {
+      const count = token.replaceAll("\\", "");
+      return dialect === "emacs" ? Array.from(count, literal) : count;
+    }
     if (/^\{.*\}$/.test(token)) return Array.from(token.replace("\\", ""), literal);
     if (!swapped.test(token)) return token;
     return token.length > 1 ? token.slice(1) : `\\${token}`;

@@ -32,9 +32,10 @@ async function targetsOf(call: Call, options: Options): Promise<Map<string, stri
   return new Map(sources.map((source) => [source, isFolder ? inFolder(source) : target]));
 }
 
-async function backUp(call: Call, options: Options, path: string): Promise<void> {
+/** Gives the suffix of the backup, if it makes one. */
+async function backUp(call: Call, options: Options, path: string): Promise<string | undefined> {
   const method = options.get("backup") ?? "";
-  if (/^(none|off)$/.test(method)) return;
+  if (/^(none|off)$/.test(method)) return undefined;
   if (!/^(|existing|nil|simple|never|numbered|t)$/.test(method))
     throw new CommandError(`invalid backup type '${method}'`);
   const prefix = `${basename(path)}.~`;
@@ -44,13 +45,16 @@ async function backUp(call: Call, options: Options, path: string): Promise<void>
     ...siblings.map(({ name }) => Number.parseInt(name.slice(prefix.length), 10) || 0),
   );
   const isNumbered = /^(numbered|t)$/.test(method) || (last > 0 && !/^(simple|never)$/.test(method));
-  await call.files.rename(path, path + (isNumbered ? `.~${last + 1}~` : (options.get("S") ?? "~")));
+  const suffix = isNumbered ? `.~${last + 1}~` : (options.get("S") ?? "~");
+  await call.files.rename(path, path + suffix);
+  return suffix;
 }
 
 /** One run of `cp` or `mv`. */
 class Transfer {
   /** The files that it has made, which a second source of the same name must not replace. */
   readonly #made = new Set<string>();
+  readonly #backups = new Map<string, string>();
 
   constructor(
     readonly call: Call,
@@ -86,8 +90,15 @@ class Transfer {
     if (this.#made.has(to) && !/^(numbered|t)$/.test(options.get("backup") ?? ""))
       throw new CommandError(`will not overwrite just-created '${target}' with '${source}'`);
     if (options.last("f", "i", "n") === "i" && !(await confirm(call, `overwrite '${target}'`))) return false;
-    if (options.has("b", "backup", "S")) await backUp(call, options, to);
+    const suffix = options.has("b", "backup", "S") && (await backUp(call, options, to));
+    if (suffix) this.#backups.set(target, target + suffix);
     return this.#note(to, info);
+  }
+
+  /** What `-v` says. */
+  #described(source: string, target: string): string {
+    const backup = this.#backups.get(target);
+    return `'${source}' -> '${target}'${backup ? ` (backup: '${backup}')` : ""}\n`;
   }
 
   #note(path: string, { kind }: FileInfo): true {
@@ -105,7 +116,7 @@ class Transfer {
     const to = await call.locate(target);
     if (!(await this.clear(source, target, info, from, to))) return;
     await call.files.rename(from, to);
-    if (options.has("v")) await call.print(`renamed '${source}' -> '${target}'\n`);
+    if (options.has("v")) await call.print(`renamed ${this.#described(source, target)}`);
   }
 
   async copy(source: string, target: string, isOperand = true): Promise<void> {
@@ -125,15 +136,20 @@ class Transfer {
     if (!(await this.clear(source, target, info, from, to))) return;
     const isNew = !(await call.files.lstat(to));
     if (options.has("v") && (isNew || info.kind !== "directory"))
-      await call.print(`'${source}' -> '${target}'\n`);
+      await call.print(this.#described(source, target));
     // It replaces a link, and does not write through it.
     if (call.name === "install" && (await call.files.lstat(to))?.kind === "link") await call.files.remove(to);
     if (options.has("s") && info.kind !== "directory") return this.#linkTo(source, target, to, isNew);
     if (info.kind === "link") return this.#copyLink(info, from, to, isNew);
     if (info.kind === "file") await call.files.copy(from, to);
     else await this.#copyFolder(source, target, to, isNew);
-    if (options.has("p", "a", "preserve"))
-      await call.files.setInfo(to, { mode: info.mode, modifiedMs: info.modifiedMs });
+    const keeps = (what: string) =>
+      options.has("p", "a") ||
+      options
+        .all("preserve")
+        .some((list) => list.split(",").some((each) => ["", "all", what].includes(each)));
+    if (keeps("mode")) await call.files.setInfo(to, { mode: info.mode });
+    if (keeps("timestamps")) await call.files.setInfo(to, { modifiedMs: info.modifiedMs });
   }
 
   async #linkTo(source: string, target: string, to: string, isNew: boolean): Promise<void> {

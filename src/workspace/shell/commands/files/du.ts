@@ -9,7 +9,7 @@ import { below, defineCommand } from "../define.ts";
 import { formatTime } from "../times.ts";
 import { inBlocks, kibibytesOf, roundedSize, sizeOf } from "./facts.ts";
 
-const OPTIONS = `a|all s|summarize c|total d|max-depth= h|human-readable k m b|bytes apparent-size exclude= 0|null x|one-file-system
+const OPTIONS = `a|all s|summarize c|total d|max-depth= h|human-readable k m b|bytes apparent-size exclude= X|exclude-from= 0|null x|one-file-system
   si B|block-size= S|separate-dirs L|dereference D|H|dereference-args P|no-dereference l|count-links inodes t|threshold= files0-from=
   time`;
 
@@ -36,7 +36,10 @@ function ownSize(info: FileInfo, options: Options): number {
 /** Space is counted as on a disk with blocks of 4 KiB. */
 export const du = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, async (call, options) => {
   const maxDepth = options.has("s") ? 0 : (options.count("d") ?? Infinity);
-  const isExcluded = wildcardTest(options.all("exclude"));
+  const lists = await Promise.all(
+    options.all("X").map(async (name) => splitLines(toText(await call.read(name)))),
+  );
+  const isExcluded = wildcardTest([...options.all("exclude"), ...lists.flat()]);
   const [format, isShown] = [sizeFormat(options), thresholdTest(options.get("t"))];
   const following = options.last("L", "D", "P") ?? "P";
   const list = options.get("files0-from");

@@ -28,13 +28,17 @@ const WITHOUT_EFFECT = ["-noleaf", "-nowarn", "-warn", "-ignore_readdir_race", "
 
 const DIRECTIVE = new RegExp(`%([-+ #0-9.]*)([ACT].|.)|${ESCAPE.source}`, "gsu");
 
-const folderOf = (shown: string) => (shown.includes("/") ? shown.replace(/\/[^/]*$/, "") : ".");
+/** The last part of a name keeps a slash that follows it. */
+const LAST_PART = /[^/]+\/*$|^\/+$/;
+
+const folderOf = (shown: string) =>
+  /[^/]\/+[^/]|^\//.test(shown) ? shown.replace(LAST_PART, "").slice(0, -1) : ".";
 
 const FIELDS: Record<string, (visit: Visit) => string | number> = {
   "%": () => "%",
   p: ({ shown }) => shown,
   P: ({ shown, start }) => shown.slice(below(start, "").length),
-  f: ({ name }) => name,
+  f: ({ shown }) => LAST_PART.exec(shown)?.[0].replace(/\/+$/, "/") ?? "",
   h: ({ shown }) => folderOf(shown),
   H: ({ start }) => start,
   d: ({ depth }) => depth,

@@ -95,9 +95,11 @@ class Lister {
     );
   }
 
-  async printEntries(entries: Entry[], folder: string, heading = ""): Promise<void> {
+  /** The columns are wide enough for the `unshown` too. */
+  async printEntries(entries: Entry[], folder: string, heading = "", unshown: Entry[] = []): Promise<void> {
     const rows: string[][] = [];
-    for (const entry of entries) rows.push(await this.#cells(entry, resolve(folder, entry.name)));
+    for (const entry of entries.length ? [...entries, ...unshown] : [])
+      rows.push(await this.#cells(entry, resolve(folder, entry.name)));
     const widths = (rows[0] ?? []).map((_, column) =>
       rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
     );
@@ -286,6 +288,8 @@ export const ls = defineCommand(
     await lister.printEntries(
       sorted.filter((entry) => !isOpened(entry)),
       call.cwd,
+      "",
+      sorted.filter(isOpened),
     );
     await lister.printFolders(
       sorted.filter(isOpened).map(({ name }) => name),

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { plural } from "../../../../core/text.ts";
 import { FileError } from "../../../resources/resource.ts";
 import { asBuffer } from "../../bytes.ts";
 import { type Call, CommandError } from "../../call.ts";
@@ -53,8 +54,13 @@ function removeEach(call: Call, options: Options, names: string[]): Promise<void
 }
 
 export const rm = defineCommand(
-  { options: "f|force i r|R|recursive d|dir v|verbose preserve-root", operands: "FILE..." },
-  (call, options) => removeEach(call, options, requireOperands(options, options.has("f") ? 0 : 1)),
+  { options: "f|force i I r|R|recursive d|dir v|verbose preserve-root", operands: "FILE..." },
+  async (call, options) => {
+    const names = requireOperands(options, options.has("f") ? 0 : 1);
+    const asksOnce = options.last("f", "i", "I") === "I" && (names.length > 3 || options.has("r"));
+    if (!asksOnce || (await confirm(call, `remove ${plural(names.length, "argument")}`)))
+      await removeEach(call, options, names);
+  },
 );
 
 export const unlink = defineCommand({ options: "", operands: "FILE" }, (call, options) => {

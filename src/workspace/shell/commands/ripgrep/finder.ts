@@ -25,9 +25,12 @@ const withoutEscapes = (pattern: string) => pattern.replace(/\\[pP]\{\w+\}|\\./g
 
 /** What Rust's matcher refuses is refused here too, so that a line which works here works elsewhere. */
 function checkSyntax(pattern: string, options: Options): void {
-  const tokens: string[] = pattern.match(/\\.|\[\^?\]?(?:\\.|[^\]])*\]|\(\?<?[=!]/gs) ?? [];
+  const tokens: string[] =
+    pattern.match(/\\\w\{\w+\}|\{[\d, ]+\}|\{|\\.|\[\^?\]?(?:\\.|[^\]])*\]|\(\?<?[=!]/gs) ?? [];
   if (!options.has("U") && (tokens.includes("\\n") || pattern.includes("\n")))
     throw new CommandError('the literal "\\n" is not allowed in a regex. Use -U to match across lines.');
+  if (tokens.includes("{"))
+    throw new CommandError("a { starts a count. Write \\{ for the character, or use -F.");
   if (tokens.some((token) => /^(\(|\\[1-9K])/.test(token)))
     throw new CommandError("look-around and backreferences need -P");
 }

@@ -5,17 +5,21 @@ import { splitLines } from "../../input.ts";
 import { literal } from "../../patterns/translate.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
-const OPTIONS = "t|table s|separator= o|output-separator= c|output-width= x|fillrows N|table-columns=";
+const OPTIONS =
+  "t|table s|separator= o|output-separator= c|output-width= x|fillrows N|table-columns= R|table-right=";
 
-function asTable(lines: string[], separators: string | undefined, gap: string): string[] {
+function asTable(lines: string[], separators: string | undefined, gap: string, onRight: number[]): string[] {
   const splitter = separators ? new RegExp([...separators].map(literal).join("|"), "u") : /[ \t]+/;
   const rows = lines.map((line) => (separators ? line : line.trim()).split(splitter));
   const widths: number[] = [];
   for (const row of rows)
     for (const [index, cell] of row.entries())
       widths[index] = Math.max(widths[index] ?? 0, stringWidth(cell));
-  const padded = (cell: string, index: number) =>
-    cell + " ".repeat(index === widths.length - 1 ? 0 : (widths[index] ?? 0) - stringWidth(cell));
+  function padded(cell: string, index: number): string {
+    const blanks = " ".repeat((widths[index] ?? 0) - stringWidth(cell));
+    if (onRight.includes(index + 1)) return blanks + cell;
+    return index === widths.length - 1 ? cell : cell + blanks;
+  }
   return rows.map((row) => widths.map((_, index) => padded(row[index] ?? "", index)).join(gap));
 }
 
@@ -45,8 +49,13 @@ export const column = defineCommand({ options: OPTIONS, operands: "[FILE]..." },
   const headings = options.get("N")?.split(",");
   if (headings && options.has("t") && lines.length)
     lines.unshift(headings.join(options.get("s")?.charAt(0) ?? " "));
+  const onRight = (options.get("R")?.split(",") ?? []).map(
+    (name) => Number(name) || (headings?.indexOf(name) ?? -1) + 1,
+  );
+  if (onRight.some((number) => number < 1))
+    throw new CommandError(`undefined column in '${options.get("R")}'`);
   const shown = options.has("t")
-    ? asTable(lines, options.get("s"), options.get("o") ?? "  ")
+    ? asTable(lines, options.get("s"), options.get("o") ?? "  ", onRight)
     : inColumns(lines, options.count("c") ?? 80, options.has("x"));
   await call.print(shown.map((line) => `${line}\n`).join(""));
 });

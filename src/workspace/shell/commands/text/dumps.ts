@@ -12,6 +12,8 @@ const XXD_OPTIONS = "p|ps|plain r|revert b|bits u i|include d c|cols= g|groupsiz
 /** The farthest that `xxd -r` fills with zeros. */
 const MAX_REVERTED_BYTES = 2 ** 26;
 
+const MAX_COLUMNS = 2 ** 16;
+
 const printable = (bytes: Buffer) => bytes.toString("latin1").replace(/[^ -~]/g, ".");
 const digitsOf = (value: number, radix: number, width: number) => value.toString(radix).padStart(width, "0");
 
@@ -108,6 +110,7 @@ async function runXxd(call: Call, options: Options): Promise<void> {
   const usual = { p: 30, i: 12, b: 6 }[options.last("p", "i", "b") ?? ""] ?? 16;
   const isOneRow = options.has("p") && numberIn(options, "c") === 0;
   const columns = isOneRow ? Infinity : numberIn(options, "c") || usual;
+  if (columns > MAX_COLUMNS && !isOneRow) throw new CommandError("invalid number of columns");
   await write("");
   const output = new PrintBuffer((data) => write(data, true));
   const variable = options.has("i") && name !== "-" && name.replace(/[^a-z\d]/gi, "_").replace(/^\d/, "__$&");
@@ -172,7 +175,8 @@ function unitsOf(format: string): Unit[] {
     );
     if (other || (kind && !/^([diuoxXc]|_[cp])$/.test(kind))) unsupported(text);
     const bytes = Number(size ?? (kind && kind in RADIXES ? 4 : 1));
-    if (![1, 2, 4, 8].includes(bytes)) throw new CommandError(`bad byte count in {${format}}`);
+    if (![1, 2, 4, 8].includes(bytes) || Number(count) > MAX_COLUMNS)
+      throw new CommandError(`bad byte count in {${format}}`);
     return { count: Number(count), size: kind ? bytes : 0, text: unescapeAll(text) };
   });
 }
