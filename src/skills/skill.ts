@@ -30,7 +30,6 @@ export interface Skill extends SkillSummary {
   body: string;
   author?: string;
   license?: string;
-  argumentHint?: string;
   /** Permission rules, as written. */
   allowedTools?: string[];
   /** Deny rules, as written. */
@@ -89,7 +88,6 @@ function skillOf(header: Frontmatter, description: string, where: string, folder
     body: body.trim(),
     author: text("author") ?? metadata.text("author"),
     license: text("license"),
-    argumentHint: text("argument-hint"),
     argumentNames: takesArguments
       ? (list("arguments")?.flatMap((each) => each.split(/\s+/)) ?? [])
       : undefined,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Secrets } from "../../src/core/secrets.ts";
 import { PROVIDERS } from "../../src/models/providers.ts";
-import { baseUrlOf } from "../../src/project/models/choose.ts";
+import { baseUrlOf } from "../../src/project/models/connect.ts";
 import { eventsOf, toStream } from "../../src/testing/replies.ts";
 import { callTool, say } from "../../src/testing.ts";
 import { scratch, serve } from "../support/scratch.ts";

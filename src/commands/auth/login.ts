@@ -9,7 +9,7 @@ import { checkKey, type KeyVerdict, unchecked } from "../../models/key-check.ts"
 import { COMPATIBLE, type Provider } from "../../models/providers.ts";
 import { selectModel } from "../../models/select.ts";
 import { CHATGPT_ACCOUNT, loginLine, providerAccounts, serviceOf } from "../../project/models/accounts.ts";
-import { connectEndpoint } from "../../project/models/choose.ts";
+import { connectEndpoint } from "../../project/models/connect.ts";
 import { givenCredential } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import type { Issuer } from "../../project/models/sign-in.ts";

@@ -9,7 +9,7 @@ import { ifExists } from "../../core/files.ts";
 import { didYouMean, printable } from "../../core/text.ts";
 import { checkOut } from "../../delivery/checkout.ts";
 import { chooseService, qualifiedName, type Service } from "../../delivery/context.ts";
-import { versionThere } from "../../delivery/deploy-job.ts";
+import { versionThere } from "../../delivery/release.ts";
 import type { Build, DeliveryStep } from "../../delivery/store.ts";
 import { DeployTarget } from "../../delivery/target.ts";
 import { inTempFolder } from "../../delivery/temp-folder.ts";

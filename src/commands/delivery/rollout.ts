@@ -3,8 +3,9 @@
 import { CLIError } from "../../core/errors.ts";
 import type { CodeSource } from "../../delivery/checkout.ts";
 import type { Service } from "../../delivery/context.ts";
-import { type DeployInput, type Rollout, versionThere } from "../../delivery/deploy-job.ts";
+import type { DeployInput } from "../../delivery/deploy-job.ts";
 import type { StepInput } from "../../delivery/job.ts";
+import { type Rollout, versionThere } from "../../delivery/release.ts";
 import { DEPLOYED_FILE, originOf } from "../../delivery/repository.ts";
 import type { ProductStore } from "../../delivery/store.ts";
 import { operationResult, runJob, type Waiter } from "../../operations/handlers.ts";

@@ -6,7 +6,7 @@ import type { Provider } from "../../models/providers.ts";
 import { nameOf, type ProviderTable, selectModel } from "../../models/select.ts";
 import { apiUrl, bearer, type Credential } from "../../models/wires/wire.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
-import { baseUrlOf } from "../../project/models/choose.ts";
+import { baseUrlOf } from "../../project/models/connect.ts";
 import { findCredential } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import { openProject, type Project, warnIfUntrusted } from "../../project/project.ts";

@@ -4,7 +4,7 @@ import type { Embedder } from "../../models/embeddings/embedder.ts";
 import { endpointEmbedder } from "../../models/embeddings/endpoint.ts";
 import { selectModel } from "../../models/select.ts";
 import type { Project } from "../project.ts";
-import { connectEndpoint } from "./choose.ts";
+import { connectEndpoint } from "./connect.ts";
 import { providerTableOf } from "./providers.ts";
 
 async function openEndpointEmbedder(model: string, project: Project): Promise<Embedder> {

@@ -12,7 +12,7 @@ import type { Provider } from "../../models/providers.ts";
 import type { Project } from "../project.ts";
 import type { ProviderSettings } from "../settings/shape.ts";
 import { loginLine } from "./accounts.ts";
-import { baseUrlOf } from "./choose.ts";
+import { baseUrlOf } from "./connect.ts";
 
 const DEFAULT_SCOPE = "openid email offline_access";
 

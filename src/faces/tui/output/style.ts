@@ -66,18 +66,13 @@ export function wrapEnd(line: TranscriptLine, columns: number): string[] {
 }
 
 /** Rows of cells in aligned columns. The last column is left to wrap. */
-export function columnsOf(rows: string[][], indent = "  "): TranscriptLine[] {
+export function columnsOf(rows: string[][]): TranscriptLine[] {
   const widthOf = (column: number) => Math.max(...rows.map((row) => stringWidth(row[column] ?? "")));
   const widths = rows[0]?.map((_cell, column) => widthOf(column)) ?? [];
-  return rows.map((row) => ({
-    lead:
-      indent +
-      row
-        .slice(0, -1)
-        .map((cell, column) => padded(cell, (widths[column] ?? 0) + 2))
-        .join(""),
-    text: row.at(-1) ?? "",
-  }));
+  return rows.map((row) => {
+    const cells = row.slice(0, -1).map((cell, column) => padded(cell, (widths[column] ?? 0) + 2));
+    return { lead: `  ${cells.join("")}`, text: row.at(-1) ?? "" };
+  });
 }
 
 export const padded = (text: string, width: number): string =>
