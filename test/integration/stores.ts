@@ -28,7 +28,7 @@ import { freePort } from "../support/ports.ts";
 export const START_TIMEOUT_MS = 240_000;
 
 export const REDIS_PASSWORD = "p@ss/word:of#redis";
-export const POSTGRES_PASSWORD = "p@ss/word:of#postgres";
+const POSTGRES_PASSWORD = "p@ss/word:of#postgres";
 export const S3_KEYS = { accessKeyId: "writer-key-id", secretAccessKey: "writer/secret+key" };
 export const S3_READER_KEYS = { accessKeyId: "reader-key-id", secretAccessKey: "reader/secret+key" };
 

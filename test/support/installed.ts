@@ -106,7 +106,7 @@ const CONSUMER = `
   console.log(JSON.stringify([JSON.parse(stdout), (await workspace.execute("two")).stdout, typeof repairJson]));`;
 
 /** A strict project that checks its libraries' declarations too compiles against all three entries, and runs. */
-export async function expectLibraryWorks(place) {
+async function expectLibraryWorks(place) {
   const folder = join(place.package, "../..");
   const compilerOptions = {
     ...{ strict: true, module: "nodenext", target: "es2023", skipLibCheck: false },

@@ -18,7 +18,7 @@ const FIRST = "incidents/Disk-full__INC-1.json";
 const SECOND = "incidents/Café-down__INC-2.json";
 
 /** `RECORDS` as an http mount shows them, so that every kind can hold the same files. */
-export const FILES = {
+const FILES = {
   [FIRST]: printed(RECORDS.incidents[0]),
   [SECOND]: printed(RECORDS.incidents[1]),
   "teams/Storage__7.json": printed(RECORDS.teams[0]),

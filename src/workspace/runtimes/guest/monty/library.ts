@@ -11,7 +11,7 @@ export interface MontyCall {
 }
 
 /** The script has used a name that it does not define. With no value, that is a `NameError`. */
-export interface Lookup {
+interface Lookup {
   variableName: string;
   resume(found?: { value: unknown }): MontyProgress;
 }
