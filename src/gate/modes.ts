@@ -66,6 +66,18 @@ export const MODE_SUMMARIES: Record<Mode, string> = {
   bypassPermissions: "ask only about production",
 };
 
+const MODES_BY_STRICTNESS: Mode[] = [
+  "plan",
+  "dontAsk",
+  "default",
+  "acceptEdits",
+  "auto",
+  "bypassPermissions",
+];
+
+export const isStricter = (mode: Mode, than: Mode): boolean =>
+  MODES_BY_STRICTNESS.indexOf(mode) < MODES_BY_STRICTNESS.indexOf(than);
+
 export function modeNamed(id: string): Mode {
   const mode = MODES.find((each) => each === id);
   if (!mode) throw new UsageError(`There is no mode '${id}'. Use: ${MODES.join(", ")}.`);

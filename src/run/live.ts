@@ -139,9 +139,12 @@ export class LiveRun implements Run {
 
   /** It holds from the next call, even in a turn that is under way. */
   setMode(mode: Mode): void {
-    const { policy } = this.#agent;
+    const { policy, session } = this.#agent;
     if (this.mode !== "plan") this.#modeBeforePlan = this.mode;
     policy.agent = { ...policy.agent, mode: permittedMode(mode, this.project) };
+    const entry = { type: "mode", mode: this.mode } as const;
+    if (session.messages.length) session.append(entry);
+    else session.appendLater(entry);
   }
 
   /** The mode that leaving plan mode goes back to. */

@@ -3,8 +3,11 @@ import { CLIError } from "../core/errors.ts";
 import { checkoutOf, isInside, keepCheckout, type ProjectPlace } from "../core/folders.ts";
 import type { Secrets } from "../core/secrets.ts";
 import { shellLine } from "../core/text.ts";
+import { isStricter } from "../gate/modes.ts";
+import type { Mode } from "../gate/policy.ts";
 import type { Project } from "../project/project.ts";
-import type { SessionOptions } from "../project/settings/run-options.ts";
+import { DEFAULT_MODE } from "../project/settings/load.ts";
+import type { AgentRunOptions, SessionOptions } from "../project/settings/run-options.ts";
 import { isPending } from "../sessions/approvals.ts";
 import type { JournalEntry, ShellState } from "../sessions/entry.ts";
 import { damageNote } from "../sessions/journal.ts";
@@ -58,6 +61,25 @@ function noteMove(session: Session, project: Project): void {
   const moved = movedEntries(path, startedIn, session.shell, project);
   for (const entry of moved) session.append(entry);
   if (moved.length > 0 || elsewhere) saveVisit(path, project);
+}
+
+/** The mode that a session was left in, if that is stricter than `offered`. A looser one is never inherited. */
+export function keptMode({ mode }: Session, offered: Mode, { warn }: Project): Mode {
+  if (!mode || !isStricter(mode, offered)) return offered;
+  warn(`This session stays in ${mode} mode. To change that, use --permission-mode or /mode.`);
+  return mode;
+}
+
+/** A run's options, with its session's mode unless they name one. The journal gets any change. */
+export function withSessionMode(
+  options: AgentRunOptions,
+  session: Session,
+  project: Project,
+): AgentRunOptions {
+  const { defaultMode = DEFAULT_MODE } = project.settings.permissions ?? {};
+  const mode = options.permissionMode ?? keptMode(session, defaultMode, project);
+  if (mode !== (session.mode ?? defaultMode)) session.appendLater({ type: "mode", mode });
+  return { ...options, permissionMode: mode };
 }
 
 export function openSession(

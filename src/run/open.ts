@@ -33,7 +33,7 @@ import type { SkillHooks } from "./hooks.ts";
 import { instructionsOf } from "./instructions.ts";
 import { limitsOf } from "./limits.ts";
 import { openModels } from "./models.ts";
-import { openSession } from "./open-session.ts";
+import { openSession, withSessionMode } from "./open-session.ts";
 import type { Face, Run, RunRequest } from "./run.ts";
 import { type AgentShell, openHostShell } from "./shell.ts";
 import { sweepIfDue } from "./storage/upkeep.ts";
@@ -135,7 +135,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   hideClusterSecrets(env, secrets);
 
   const status = await earlyStatus(project, session, request, keyVariables);
-  const policy = policyOf(project, options, request.isPersonOnly);
+  const policy = policyOf(project, withSessionMode(options, session, project), request.isPersonOnly);
   const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);

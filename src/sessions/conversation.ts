@@ -1,3 +1,4 @@
+import type { Mode } from "../gate/policy.ts";
 import {
   type AssistantMessage,
   callsOf,
@@ -61,6 +62,7 @@ export class Conversation {
   /** The name that a person gave it. */
   title: string | undefined;
   memory: string | undefined;
+  mode: Mode | undefined;
   readonly spending: Extract<JournalEntry, { type: "usage" }>[] = [];
   /** Each with the number of user messages that came before it. */
   readonly decisions: (Extract<JournalEntry, { type: "decision" }> & { prompts: number })[] = [];
@@ -126,6 +128,7 @@ export class Conversation {
     if (entry.type === "usage") this.spending.push(entry);
     if (entry.type === "seen") this.seen.note(entry, this.messages.at(-1));
     if (entry.type === "memory") this.memory = entry.text;
+    if (entry.type === "mode") this.mode = entry.mode;
     if (entry.type === "instructed") this.instructed.add(entry.path);
     if (entry.type === "parked") this.parkedOn = entry.approvalId;
     if (entry.type === "parked") this.lastParked = entry;

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import type { CommandAction } from "../gate/action.ts";
+import { MODES, type Mode } from "../gate/policy.ts";
 import type { AssistantMessage, ToolResult, UserMessage } from "../models/message.ts";
 import type { Spending } from "../models/prices.ts";
 
@@ -143,6 +144,8 @@ export type JournalEntry =
   | ({ type: "seen"; path: string } & Sighting)
   /** The names of variables that hold a program's config, and are kept from the shell. */
   | { type: "private"; variables: string[] }
+  /** The permission mode from here on. A session without one has run in the settings' mode. */
+  | { type: "mode"; mode: Mode }
   /** What the system prompt says of memory, throughout the session. */
   | { type: "memory"; text: string }
   /** Files were put back as they were at a checkpoint. `note` tells the model. */
@@ -207,6 +210,7 @@ export function isIntact(line: JsonObject): boolean {
   if (line.type === "cleared") return Number.isInteger(line.kept);
   if (line.type === "notice") return isText(line.text);
   if (line.type === "skill") return isText(line.id) && isText(line.text);
+  if (line.type === "mode") return MODES.some((mode) => mode === line.mode);
   if (line.type === "memory") return isText(line.text);
   if (line.type === "private") return Array.isArray(line.variables) && line.variables.every(isText);
   if (line.type === "rewound" || line.type === "moved") return isText(line.note);

@@ -19,6 +19,7 @@ const INHERITED = new Set<JournalEntry["type"]>([
   "moved",
   "notice",
   "memory",
+  "mode",
   "shell",
   "checklist",
 ]);

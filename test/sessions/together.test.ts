@@ -111,3 +111,23 @@ test("an imported session gets memory when it is first resumed, and then keeps i
   expect(first).toContain("Use Postgres");
   expect(second).toBe(first);
 });
+
+test("a resumed session keeps a stricter mode until another is named, and never inherits a looser one", async () => {
+  const place = await scratch();
+  async function touch(name, ...flags) {
+    place.model.steps.push(bash(`touch ${name}`), say("Done."));
+    const { stderr } = await place.belay(["-p", "go", ...flags]);
+    return { stderr, isMade: place.exists(name) };
+  }
+  await touch("a", "--session-id", "s", "--permission-mode", "plan");
+  await place.belay(["sessions", "fork", "s", "--name", "f"]);
+  const kept = { isMade: false, stderr: expect.stringContaining("This session stays in plan mode.") };
+  expect(await touch("b", "--session-id", "f")).toMatchObject(kept);
+  expect(await touch("c", "--session-id", "s")).toMatchObject(kept);
+  expect((await touch("d", "-c", "-y")).isMade).toBe(true);
+  place.write(".belay/settings.json", JSON.stringify({ permissions: { defaultMode: "dontAsk" } }));
+  expect(await touch("e", "-c")).toMatchObject({
+    isMade: false,
+    stderr: expect.not.stringContaining("stays in"),
+  });
+});

@@ -5,6 +5,7 @@ import type { Steer } from "../../agent/loop.ts";
 import type { Outcome, Question, Stop } from "../../agent/outcome.ts";
 import type { Context } from "../../core/context.ts";
 import { CLIError, errorCode, messageOf, toCLIError } from "../../core/errors.ts";
+import type { Mode } from "../../gate/policy.ts";
 import type { MemoryEntry } from "../../memory/entry.ts";
 import type { UserMessage } from "../../models/message.ts";
 import { type LiveFace, LiveRun } from "../../run/live.ts";
@@ -66,6 +67,8 @@ export class Chat {
   /** Memories that the person has yet to accept or drop. */
   readonly suggestions: MemoryEntry[] = [];
   readonly images: DraftImages;
+  /** The mode that the command line asked for. */
+  readonly namedMode: Mode | undefined;
   /** The work in hand is a turn of the agent's. */
   isConversing = false;
   onInterrupt = () => {};
@@ -82,6 +85,7 @@ export class Chat {
     readonly activity: Activity,
     readonly host: ChatHost,
   ) {
+    this.namedMode = request.options.permissionMode;
     this.images = new DraftImages(
       site,
       (path) => this.live !== undefined && mayRead(path, this.live.agent.policy),

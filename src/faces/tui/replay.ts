@@ -21,15 +21,34 @@ export function promptLines(text: string): TranscriptLine[] {
   return [BLANK, ...lines.slice(0, MAX_PROMPT_LINES), ...more];
 }
 
+/** Belay's notes to the model are in the user's role too. These record an event that the person should see. */
+const EVENTS: [note: RegExp, shown: string][] = [
+  [/^\[The user rewound (\d+ files?)/, "You rewound $1."],
+  [/^\[The user ran: (.*?)\]?$/, "You ran: $1"],
+  [/^\[The user edited the plan/, "You edited the plan."],
+  [/^\[The earlier conversation was replaced/, "The earlier conversation was summarised."],
+  [/^\[From Belay, not from the user\. A subagent's report/, "A background subagent reported."],
+];
+
+function eventBehind(text: string): string | undefined {
+  const [heading = ""] = text.split("\n", 1);
+  for (const [pattern, shown] of EVENTS) {
+    const found = pattern.exec(heading);
+    if (found) return found[0].replace(pattern, shown);
+  }
+  return undefined;
+}
+
 function spokenLines(message: Message, { session }: Agent, width: number): TranscriptLine[] {
   if (message.role === "tool") return [];
   if (message.role === "assistant") {
     const lines = renderMarkdown(textOf(message), width - 2);
     return lines.length ? [BLANK, ...indented(lines, "● ")] : [];
   }
-  // A summary or a subagent's report is in the user's role too.
-  const isBelays = !session.userMessages.includes(message);
-  return isBelays ? [BLANK, ...note(brief(typedText(message), width - 2))] : promptLines(typedText(message));
+  const text = typedText(message);
+  if (session.userMessages.includes(message)) return promptLines(text);
+  const event = eventBehind(text);
+  return event ? [BLANK, ...note(brief(event, width - 2))] : [];
 }
 
 function callsFinishedBy(message: Message, previous: Message | undefined): FinishedCall[] {

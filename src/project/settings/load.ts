@@ -5,6 +5,7 @@ import { realPath } from "../../core/files.ts";
 import { homeFolder, isInside, userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
 import type { Env } from "../../core/host.ts";
+import { isStricter } from "../../gate/modes.ts";
 import type { Mode } from "../../gate/policy.ts";
 import { installedPlugins, PLUGIN_SETTINGS } from "../../skills/plugins.ts";
 import type { LeftOut } from "../left-out.ts";
@@ -26,15 +27,6 @@ const BELAYS_FILES = [".belay/settings.json", ".belay/settings.local.json"];
 
 /** Later ones win. */
 const PROJECT_FILES = [".claude/rules.d/model-aliases.json", SERVERS_FILE, ...CLAUDES_FILES, ...BELAYS_FILES];
-
-const MODES_BY_STRICTNESS: Mode[] = [
-  "plan",
-  "dontAsk",
-  "default",
-  "acceptEdits",
-  "auto",
-  "bypassPermissions",
-];
 
 const SANDBOXES_BY_STRICTNESS: (SandboxMode | undefined)[] = ["os", "auto"];
 
@@ -80,8 +72,7 @@ function splitByRisk(settings: Settings, currentMode: Mode): { safe: Settings; r
     enabledMcpjsonServers: _enabled,
     ...others
   } = settings;
-  const tightens =
-    defaultMode && MODES_BY_STRICTNESS.indexOf(defaultMode) <= MODES_BY_STRICTNESS.indexOf(currentMode);
+  const tightens = defaultMode && !isStricter(currentMode, defaultMode);
   return {
     safe: { tier, permissions: { ask, deny, ...(tightens && { defaultMode }) } },
     risky: {

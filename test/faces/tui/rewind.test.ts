@@ -102,3 +102,25 @@ test("a rewind to the first prompt keeps the user's own save, and one that the f
   await terminal.run("do it", "fourth-done");
   expect(place.model.requests.at(-1).raw).toMatch(/come back to this conversation.*Plan mode has ended/);
 });
+
+test("a resumed session has the stricter mode that it was left in, and shows events in place of the model's notes", async () => {
+  const script = [bash("echo two > a"), { text: "first-", cutOff: true }, say("done")];
+  const place = await scratch({ files: { a: "one\n" }, script });
+  const terminal = await startInterface(place, [], { rows: 40 });
+  await terminal.run("alter it", "done");
+  await terminal.run("!echo $((6 * 7))", "42");
+  await rewind(terminal, "alter", "f");
+  await inEditor(terminal, "alter it");
+  terminal.type(KEY.ctrl("c"));
+  await terminal.run("/mode default", /default mode/);
+  await terminal.run("/clear", "A new session");
+
+  const next = await startInterface(place, ["-c"], { rows: 40 });
+  await next.sees(
+    /stays in default mode.*You ran: echo \$\(\(6 \* 7\)\)\n.*You rewound 1 file\..*default mode/s,
+  );
+  expect(next.all()).not.toMatch(/\[(The user|Your reply)/);
+  await next.run("/clear", "A new session");
+  await next.run("/mode auto", /auto mode/);
+  await next.run("/sessions alter it", /stays in default mode.*You rewound.*default mode[^\n]*$/s);
+});

@@ -4,6 +4,7 @@ import { UsageError } from "../../../core/errors.ts";
 import { plural } from "../../../core/text.ts";
 import { shareCheckpoints } from "../../../run/branches.ts";
 import type { LiveRun } from "../../../run/live.ts";
+import { keptMode } from "../../../run/open-session.ts";
 import { forkSession, sessionSummaries } from "../../../run/sessions.ts";
 import { asTitle } from "../../../sessions/summaries.ts";
 import type { Chat } from "../chat.ts";
@@ -62,6 +63,9 @@ export const RESUME: SlashCommand = {
     const live = await chat.open({ session: { sessionId, resume: true } });
     chat.display.clear();
     chat.say(note(`Session ${live.agent.session.id}`));
+    const mode =
+      live.mode === chat.namedMode ? live.mode : keptMode(live.agent.session, live.mode, live.project);
+    if (mode !== live.mode) live.setMode(mode);
     await showSession(chat, live, signal);
   },
 };
