@@ -22,12 +22,15 @@ export interface ProviderRow {
   models: string[];
 }
 
+/** Its other fields only repeat the message, for scripts. */
+const LOGIN = ["login", "--fields", "message"];
+
 /** Lets the person choose a provider, and signs in to it. Resolves to its id if that worked. */
 export async function signIn(belay: Headless, signal: AbortSignal): Promise<string | undefined> {
   const hosted = PROVIDERS.filter((provider) => hasOwnAccounts(provider) && !provider.local);
   const choices = hosted.map(({ id, name }) => ({ label: name, value: id }));
   const provider = await belay.chat.dialogs.choose("Which provider?", choices, { signal });
-  return provider && (await belay.show(["login", provider], signal)) ? provider : undefined;
+  return provider && (await belay.show([...LOGIN, provider], signal)) ? provider : undefined;
 }
 
 type Way = () => Promise<{ model?: string; provider?: string } | undefined>;
@@ -40,7 +43,7 @@ async function waysToStart(belay: Headless, signal: AbortSignal): Promise<Choice
     return provider ? { provider } : undefined;
   };
   const withChatGpt: Way = async () =>
-    (await belay.show(["login", "--chatgpt"], signal)) ? { provider: "openai" } : undefined;
+    (await belay.show([...LOGIN, "--chatgpt"], signal)) ? { provider: "openai" } : undefined;
   return [
     { label: "Use an API key", detail: "Anthropic, OpenAI, Google and others", value: withKey },
     { label: "Sign in with ChatGPT", detail: "in your browser", value: withChatGpt },

@@ -23,6 +23,8 @@ describe("a first start with no credentials", () => {
     await terminal.run("hi", "it works");
     expect(place.model.requests[0].headers["x-api-key"]).toBe("typed-secret-key");
     expect(terminal.raw).not.toContain("typed-secret-key");
+    expect(terminal.all()).toContain("The key for Anthropic is stored");
+    expect(terminal.all()).not.toMatch(/^provider +anthropic/m);
     expect((await startInterface(place)).all()).not.toContain("needs a model");
   });
 
