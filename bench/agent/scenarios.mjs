@@ -49,7 +49,7 @@ function readSteps(agent, { project }, turns = READ_TURNS) {
     );
     writeFileSync(file, `${lines.join("\n")}\n`);
     const call = agent.read ? fill(agent.read, { file }) : fill(agent.shell, { command: `cat '${file}'` });
-    return { call, expect: new RegExp(`note ${n} line 31 `) };
+    return { file, call, expect: new RegExp(`note ${n} line 31 `) };
   });
 }
 
@@ -122,11 +122,11 @@ export const SCENARIOS = {
     };
   },
   async reads(agent, scratch) {
-    const { requests, wallMs, rssMb, sideRequests } = await converse(
-      agent,
-      scratch,
-      readSteps(agent, scratch),
-    );
+    const steps = readSteps(agent, scratch);
+    // A project that is kept must be empty again for the next run.
+    const { requests, wallMs, rssMb, sideRequests } = await converse(agent, scratch, steps).finally(() => {
+      for (const { file } of steps) rmSync(file);
+    });
     return {
       readGapEarlyMs: median(gaps(requests).slice(0, WINDOW)),
       readGapLateMs: median(gaps(requests).slice(-WINDOW)),
