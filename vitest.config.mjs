@@ -4,19 +4,22 @@ import { defineConfig } from "vitest/config";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
-const project = (name, include, exclude, testTimeout) => ({
+const project = (name, include, exclude, testTimeout, env = {}) => ({
   define: { BELAY_VERSION: JSON.stringify(version) },
   test: {
-    ...{ name, include, exclude, testTimeout, hookTimeout: testTimeout },
+    ...{ name, include, exclude, testTimeout, hookTimeout: testTimeout, env },
     // No test mocks a module, so a worker need not load the source afresh for each file.
     isolate: false,
   },
 });
 
+/** Each run of the executable gets a new process, and not a warm one from test/support/warm.ts. */
+const COLD = { BELAY_TEST_COLD: "1" };
+
 export default defineConfig({
   test: {
     // Most tests spend their time waiting for a process.
-    maxWorkers: availableParallelism() + 1,
+    maxWorkers: availableParallelism() + 2,
     projects: [
       // Needs only Node, and the shell that the agent itself runs.
       project(
@@ -25,12 +28,12 @@ export default defineConfig({
         ["test/integration/**", "test/install/**", "test/live/**"],
         60_000,
       ),
-      // Needs the programs that .ci/run installs.
-      project("integration", ["test/integration/*.test.ts"], [], 120_000),
+      // Takes long, or needs the programs that .ci/run installs.
+      project("integration", ["test/integration/**/*.test.ts"], ["**/node_modules/**"], 120_000, COLD),
       // Installs from a git URL, which builds Belay each time.
       project("install", ["test/install/*.test.ts"], [], 600_000),
       // Downloads a model.
-      project("live", ["test/live/*.test.ts"], [], 900_000),
+      project("live", ["test/live/*.test.ts"], [], 900_000, COLD),
     ],
   },
 });

@@ -13,8 +13,9 @@ const LAZY = "lazy:";
 const PARAMETERS = ["module", "require", "__dirname", "__filename"];
 
 const packs = {};
-const groups = {};
-const modules = Object.create(null);
+const archived = {};
+let groups = {};
+let modules = Object.create(null);
 let packIndex;
 let archiveIndex;
 let archive;
@@ -89,7 +90,9 @@ function exportsOf(name) {
   packIndex ??= readIndex(PACK_INDEX);
   if (packIndex[name]) return groupAt(packIndex[name])[name]();
   archiveIndex ??= readIndex(`${ARCHIVE}.json`);
-  return archiveIndex[name] ? run(archivedCode(name, archiveIndex[name])) : require(`./${name}`);
+  if (!archiveIndex[name]) return require(`./${name}`);
+  archived[name] ??= archivedCode(name, archiveIndex[name]);
+  return run(archived[name]);
 }
 
 const lazyModule = (name) => new Proxy({}, { get: (_, key) => load(name)[key] });
@@ -99,6 +102,12 @@ function load(specifier) {
   if (specifier.startsWith(LAZY)) return lazyModule(specifier.slice(LAZY.length));
   modules[specifier] ??= specifier.startsWith("./") ? exportsOf(specifier.slice(2)) : require(specifier);
   return modules[specifier];
+}
+
+/** For the tests, which run many command lines in one process: each chunk will run again, from the code it has. */
+function forgetModules() {
+  groups = {};
+  modules = Object.create(null);
 }
 
 /** What the build turns an `import()` of a chunk into. */
@@ -112,4 +121,5 @@ module.exports = Object.assign(load, {
   PARAMETERS,
   compiledName,
   withoutCompiledCode,
+  forgetModules,
 });

@@ -52,13 +52,17 @@ export async function opensPage(question) {
   return typesNothing();
 }
 
+/** Making one takes longer than most tests. */
+let signingKey;
+
 /**
  * A real OAuth server. Like OpenAI's, it rotates refresh tokens, refuses one that was used, and issues a
  * client to `dynamic_agent_client`. `lifetimes` are the seconds that its next access tokens last.
  */
 export async function startIssuer({ lifetimes = [] } = {}) {
   const server = new OAuth2Server();
-  await server.issuer.keys.generate("RS256");
+  signingKey ??= await server.issuer.keys.generate("RS256");
+  await server.issuer.keys.add(signingKey);
   await server.start(0, "127.0.0.1");
   server.issuer.url = `http://127.0.0.1:${server.address().port}`;
   const stop = () => server.listening && server.stop();

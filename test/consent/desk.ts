@@ -44,8 +44,9 @@ export async function deskProject({ settings = undefined, env = {} } = {}) {
     `clis:\n  desk: { cli: ./desk.mjs, config: { log: "${place.env.DESK_LOG}", token: "\${DESK_SECRET}" } }\n`,
   );
   await place.shell(
-    `mkdir ../solo/node_modules; ln -s "${ROOT}" ../solo/node_modules/belay; ln -s "${ROOT}/node_modules/zod" ../solo/node_modules; belay trust`,
+    `mkdir ../solo/node_modules; ln -s "${ROOT}" ../solo/node_modules/belay; ln -s "${ROOT}/node_modules/zod" ../solo/node_modules`,
   );
+  await place.belay(["trust"]);
   return Object.assign(place, {
     log: () => readFileSync(place.env.DESK_LOG, "utf8"),
     /** Has the agent run one line. The model's closing words are played whenever the run gets that far. */

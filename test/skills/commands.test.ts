@@ -29,7 +29,7 @@ describe("placeholders", () => {
     const word = "a;b$(id)`id`'\"\\*";
     const body = "!`printf '%s\\n' $0 \"$0\" '$0' \"$(printf %s $0)\" $ARGUMENTS`";
     const [, { command }] = fill(body, { args: word, argumentNames: [], variables: {} });
-    expect(execFileSync("bash", ["-c", command], { encoding: "utf8" })).toBe(`${word}\n`.repeat(5));
+    expect(execFileSync("bash", ["--norc", "-c", command], { encoding: "utf8" })).toBe(`${word}\n`.repeat(5));
   });
 });
 

@@ -15,12 +15,23 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { startScriptedModel } from "../../src/testing.ts";
+import { canRunWarm, runWarm } from "./warm.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const BELAY = join(ROOT, "dist/main.cjs");
 
 /** These say where a checkout is and when storage was swept, and hold nothing of the user's. */
 const BOOKKEEPING = /\/(checkout\.json|last-sweep|project-index\/.*)$/;
+
+const withJson = (run) => ({
+  ...run,
+  get json() {
+    return JSON.parse(run.stdout);
+  },
+});
+
+/** A line that is one `belay` command and no more, as a `retry` line is. */
+const ONLY_BELAY = /^belay (?:[\w @%+=:,./-]|'[^']*')*$/;
 
 /** Starts a process and collects its output. `stdin` may be text, or "open" to leave the pipe silent. */
 export function start([command, ...args], { cwd, env, stdin = "" }) {
@@ -31,15 +42,23 @@ export function start([command, ...args], { cwd, env, stdin = "" }) {
   child.stdin.on("error", () => {});
   if (stdin !== "open") child.stdin.end(stdin);
   onTestFinished(() => void child.kill("SIGKILL"));
-  const done = once(child, "close").then(([exitCode, signal]) => ({
-    ...output,
-    exitCode,
-    signal,
-    get json() {
-      return JSON.parse(output.stdout);
-    },
-  }));
+  const done = once(child, "close").then(([exitCode, signal]) => withJson({ ...output, exitCode, signal }));
   return { child, output, done };
+}
+
+/** Runs the executable to its end. That is in a warm process, unless the run has input or asks to be `cold`. */
+async function runBelay(args, { cold = false, ...options }) {
+  if (cold || options.stdin || !canRunWarm(options.env))
+    return start([process.execPath, BELAY, ...args], options).done;
+  return withJson(await runWarm(BELAY, args, options));
+}
+
+/** Runs a line of Bash. Where that is only one `belay` command, Bash gives its words, and they run as any others do. */
+async function runLine(line, options) {
+  const bash = (text) => start(["bash", "--norc", "-c", text], options).done;
+  if (options.cold || options.stdin || !ONLY_BELAY.test(line)) return bash(line);
+  const { stdout } = await bash(`printf '%s\\0' ${line}`);
+  return runBelay(stdout.split("\0").slice(1, -1), options);
 }
 
 /**
@@ -78,8 +97,8 @@ export async function scratch({ files = {}, script = [], env = {}, settings = un
   };
 
   const path = (name) => resolve(project, name);
-  const launch = (argv, options = {}) =>
-    start(argv, { cwd: project, ...options, env: { ...base, ...options.env } });
+  const here = (options = {}) => ({ cwd: project, ...options, env: { ...base, ...options.env } });
+  const launch = (argv, options) => start(argv, here(options));
   const place = {
     root,
     home,
@@ -99,9 +118,9 @@ export async function scratch({ files = {}, script = [], env = {}, settings = un
       );
     },
     start: (args, options) => launch([process.execPath, BELAY, ...args], options),
-    belay: (args, options) => place.start(args, options).done,
+    belay: (args, options) => runBelay(args, here(options)),
     node: (args, options) => launch([process.execPath, ...args], options).done,
-    shell: (line, options) => launch(["bash", "--norc", "-c", line], options).done,
+    shell: (line, options) => runLine(line, here(options)),
     /** The tool results that the model was last sent. */
     results: () => model.requests.at(-1).toolResults,
     /** Every file that Belay has stored, by path. Checkpoints' copies are the user's own files, secrets and all. */

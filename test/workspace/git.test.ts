@@ -57,7 +57,7 @@ const LINES = {
   fresh: "status|status -sb|diff|log",
 };
 
-beforeAll(() => void execFileSync("bash", ["-ec", SET_UP], { cwd: top, env, stdio: "pipe" }));
+beforeAll(() => void execFileSync("bash", ["--norc", "-ec", SET_UP], { cwd: top, env, stdio: "pipe" }));
 afterAll(() => rmSync(top, { recursive: true }));
 
 test.each(Object.entries(LINES))("in %s it prints what git does", async (folder, table) => {
@@ -65,7 +65,7 @@ test.each(Object.entries(LINES))("in %s it prints what git does", async (folder,
   const ws = open({ [top]: new DiskResource({ root: top }) }, { cwd });
   for (const words of table.split(/(?<!\\)\||\n */)) {
     const line = `git ${words}`;
-    const real = spawnSync("bash", ["-c", line], { cwd, env, encoding: "latin1" });
+    const real = spawnSync("bash", ["--norc", "-c", line], { cwd, env, encoding: "latin1" });
     const { stdoutBytes, stderr, exitCode } = await ws.execute(line);
     expect
       .soft([Buffer.from(stdoutBytes).toString("latin1"), exitCode], `${line}: ${stderr}`)

@@ -46,7 +46,7 @@ function runIn(cwd, [command, ...args], input = "") {
 /** What real Bash makes of the project. */
 function afterBash(line) {
   const root = project();
-  runIn(root, ["bash", "-c", line]);
+  runIn(root, ["bash", "--norc", "-c", line]);
   return filesIn(root);
 }
 
@@ -140,7 +140,7 @@ describe("apply", () => {
     ["a folder becomes a link", "echo mine > src/deep/new", "mv src/deep d; ln -s ../d src/deep", "src/deep"],
   ])("when %s, both sides keep their work", async (_name, mine, theirs, path) => {
     const { root, overlay, ws } = await overlaid(`${mine}; echo unrelated > other`);
-    runIn(root, ["bash", "-c", theirs]);
+    runIn(root, ["bash", "--norc", "-c", theirs]);
     const before = await overlay.diff();
     await expect(overlay.apply()).rejects.toMatchObject({
       code: "OVERLAY_CONFLICT",
@@ -154,7 +154,7 @@ describe("apply", () => {
   test("an outside edit is no conflict if it is the same, or is to a file that was only touched", async () => {
     const { root, overlay } = await overlaid("echo same > a.txt; touch unended; echo mine > src/new");
     const theirs = "echo same > a.txt; echo theirs > unended; echo theirs > src/b.txt";
-    runIn(root, ["bash", "-c", theirs]);
+    runIn(root, ["bash", "--norc", "-c", theirs]);
     await overlay.apply();
     expect(filesIn(root)).toEqual(afterBash(`${theirs}; echo mine > src/new`));
   });
