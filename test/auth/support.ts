@@ -53,7 +53,7 @@ export async function opensPage(question) {
 }
 
 /** Making one takes longer than most tests. */
-let signingKey;
+let signingKey = null;
 
 /**
  * A real OAuth server. Like OpenAI's, it rotates refresh tokens, refuses one that was used, and issues a

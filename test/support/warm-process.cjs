@@ -35,7 +35,7 @@ const ignore = () => {};
 
 let runs = 0;
 let isReusable = true;
-let shellEngine;
+let _shellEngine;
 
 /** What the present run has started, and the listeners that the process had before it. */
 let run = { resources: [], workers: [], listeners: new Map(), esbuild: undefined };
@@ -57,7 +57,7 @@ async function importForOneRun(name) {
 /** V8 shares a WebAssembly module's compiled code among threads, for as long as one of them holds the module. */
 function holdShellEngine() {
   const packed = join(DIST, "runtimes/shell.wasm.br");
-  shellEngine ??= new WebAssembly.Module(brotliDecompressSync(readFileSync(packed)));
+  _shellEngine ??= new WebAssembly.Module(brotliDecompressSync(readFileSync(packed)));
 }
 
 /** Lets a child process or a thread go on, with nobody listening. */

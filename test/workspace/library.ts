@@ -3,7 +3,10 @@
 export {
   CLISpec,
   DiskResource,
+  longRunning,
+  OverlayResource,
   PostgresResource,
+  RAMResource,
   RedisResource,
   S3Resource,
   SQLiteResource,

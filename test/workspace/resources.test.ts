@@ -19,9 +19,6 @@ import { MapResource } from "./map-resource.ts";
 
 contract("ram", () => new RAMResource());
 contract("disk", () => new DiskResource({ root: folderWith() }));
-contract("overlay", () => new OverlayResource({ root: folderWith() }));
-contract("a third party's local resource", () => new MapResource({}, { remote: false }));
-contract("a third party's remote resource", () => new MapResource());
 
 readingContract("http", async () => {
   const { url } = await serve((request, response) =>

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { runCalls } from "../support/calls.ts";
-import { scratch } from "../support/scratch.ts";
-import { runs } from "./seed.ts";
+import { runs } from "../../faults/seed.ts";
+import { runCalls } from "../../support/calls.ts";
+import { scratch } from "../../support/scratch.ts";
 
 /** As services issue them and as people choose them. The middle is what the test looks for. */
 const secret = fc.record({

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { scratch, serve } from "../support/scratch.ts";
-import { example, expectClean } from "./support.ts";
+import { example, expectClean } from "../../audit/support.ts";
+import { scratch, serve } from "../../support/scratch.ts";
 
 // The audits of Belay itself and of the larger examples are among the integration tests.
 

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { callTool, say } from "../../../src/testing.ts";
+import { KEY, lastPrompt, openTerminal, startInterface, until } from "../../faces/tui/terminal.ts";
 import { png } from "../../support/pictures.ts";
 import { scratch } from "../../support/scratch.ts";
-import { KEY, lastPrompt, openTerminal, startInterface, until } from "./terminal.ts";
 
 const bash = (command) => callTool("Bash", { command });
 const QUOTA = { status: 400, body: { error: { message: "Your credit balance is too low" } } };

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { openAgent } from "../../src/agent.ts";
-import { isCLIError } from "../../src/core/errors.ts";
-import { eventsOf, toStream } from "../../src/testing/replies.ts";
-import { say } from "../../src/testing.ts";
-import { scratch } from "../support/scratch.ts";
-import { runs } from "./seed.ts";
+import { openAgent } from "../../../src/agent.ts";
+import { isCLIError } from "../../../src/core/errors.ts";
+import { eventsOf, toStream } from "../../../src/testing/replies.ts";
+import { say } from "../../../src/testing.ts";
+import { runs } from "../../faults/seed.ts";
+import { scratch } from "../../support/scratch.ts";
 
 const MODELS = { messages: "sonnet", chat: "vllm/scripted", responses: "codex" };
 const TEXT = "naïve 日本語 🧗 answer";

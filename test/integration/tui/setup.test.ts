@@ -4,8 +4,8 @@ import { describe, expect, test } from "vitest";
 import { Trust } from "../../../src/project/trust.ts";
 import { say } from "../../../src/testing.ts";
 import { signedOut, startIssuer } from "../../auth/support.ts";
+import { KEY, openTerminal, startInterface, until } from "../../faces/tui/terminal.ts";
 import { scratch, serve } from "../../support/scratch.ts";
-import { KEY, openTerminal, startInterface, until } from "./terminal.ts";
 
 const NO_KEY = { env: { ANTHROPIC_API_KEY: "" } };
 

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { market, skillText, startRegistry } from "../../commands/skills/support.ts";
-import { KEY, startInterface } from "./terminal.ts";
+import { KEY, startInterface } from "../../faces/tui/terminal.ts";
 
 test("/marketplace previews and installs from the registry or a source, and falls back to local skills", async () => {
   const place = await market({ files: { "a/SKILL.md": skillText("quokka", "Feed it leaves.") } });

@@ -1,9 +1,9 @@
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { faultIn, loadTasks } from "../../bench/tasks/task.mjs";
-import { callTool, say } from "../../src/testing.ts";
-import { isRunning, ROOT, scratch } from "../support/scratch.ts";
+import { faultIn, loadTasks } from "../../../bench/tasks/task.mjs";
+import { callTool, say } from "../../../src/testing.ts";
+import { isRunning, ROOT, scratch } from "../../support/scratch.ts";
 
 const RUNNER = join(ROOT, "bench/tasks/run.mjs");
 // The Python tasks are left to `run.mjs --verify`, since these tests need only Node.

@@ -2,8 +2,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { graphemes } from "../../../src/faces/tui/input/rows.ts";
 import { say } from "../../../src/testing.ts";
+import { KEY, lastPrompt, startInterface, until } from "../../faces/tui/terminal.ts";
 import { scratch } from "../../support/scratch.ts";
-import { KEY, lastPrompt, startInterface, until } from "./terminal.ts";
 
 const numbered = (count) => Array.from({ length: count }, (_, index) => `line ${index + 1}`);
 

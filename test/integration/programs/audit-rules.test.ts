@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { notesPlace, PATIENT, READS, writeKit } from "./support.ts";
+import { notesPlace, PATIENT, READS, writeKit } from "../../audit/support.ts";
 
 const found = ({ findings }) =>
   findings.map(({ severity, rule, command }) => `${severity} ${rule}: ${command}`);
@@ -133,7 +133,7 @@ describe("belay audit", () => {
   test("prints a scorecard, and an error exits 1", async () => {
     const run = await audit(await notesPlace("banner"));
     expect(run).toMatchObject({ exitCode: 1, stderr: "" });
-    await expect(run.stdout).toMatchFileSnapshot("fixtures/scorecard.txt");
+    await expect(run.stdout).toMatchFileSnapshot("scorecard.txt");
   });
 
   test("exits 0 on warnings, and a finding's command shows it", async () => {

@@ -1,6 +1,6 @@
-import { CLISpec, RAMResource } from "belay";
 import { expect, test } from "vitest";
-import { complaint, open, output } from "./contract.ts";
+import { complaint, open, output } from "../../workspace/contract.ts";
+import { CLISpec, RAMResource } from "../../workspace/library.ts";
 
 const LINE = Buffer.from(`${"x".repeat(1023)}\n`);
 const MEBIBYTE = Buffer.concat(Array(1024).fill(LINE));

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { openAgent } from "../../src/agent.ts";
-import { callTool, say } from "../../src/testing.ts";
-import { TOKEN } from "../consent/desk.ts";
-import { runCalls } from "../support/calls.ts";
-import { scratch, serve } from "../support/scratch.ts";
-import { mountedDesk } from "./desk.ts";
+import { openAgent } from "../../../src/agent.ts";
+import { callTool, say } from "../../../src/testing.ts";
+import { TOKEN } from "../../consent/desk.ts";
+import { runCalls } from "../../support/calls.ts";
+import { scratch, serve } from "../../support/scratch.ts";
+import { mountedDesk } from "../../workspace/desk.ts";
 
 const VIRTUAL = ["--workspace", "virtual"];
 const BASH_ALLOWED = [...VIRTUAL, "--allowed-tools", "Bash(*)"];

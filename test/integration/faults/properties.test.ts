@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CLISpec } from "../../src/index.ts";
-import { testCli } from "../../src/testing.ts";
+import { CLISpec } from "../../../src/index.ts";
+import { testCli } from "../../../src/testing.ts";
 
 const OPTIONS = [
   { short: "-v", count: true },

@@ -7,8 +7,8 @@ import { wrap } from "../../../src/faces/tui/output/style.ts";
 import { TerminalWindow } from "../../../src/faces/tui/output/window.ts";
 import { eventsOf, toStream } from "../../../src/testing/replies.ts";
 import { callTool, say } from "../../../src/testing.ts";
+import { KEY, lastPrompt, openTerminal, startInterface, until } from "../../faces/tui/terminal.ts";
 import { scratch } from "../../support/scratch.ts";
-import { KEY, lastPrompt, openTerminal, startInterface, until } from "./terminal.ts";
 
 const [RED, GREEN, MAGENTA] = [1, 2, 5];
 

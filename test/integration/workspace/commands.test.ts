@@ -2,11 +2,11 @@
 
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { BELAY } from "../../src/commands/belay.ts";
-import { AGENT_VARIABLE } from "../../src/consent/variables.ts";
-import { claimOf } from "../../src/gate/shell/claims.ts";
-import { personOnlyTest } from "../../src/program/person-only.ts";
-import { scratch, serve } from "../support/scratch.ts";
+import { BELAY } from "../../../src/commands/belay.ts";
+import { AGENT_VARIABLE } from "../../../src/consent/variables.ts";
+import { claimOf } from "../../../src/gate/shell/claims.ts";
+import { personOnlyTest } from "../../../src/program/person-only.ts";
+import { scratch, serve } from "../../support/scratch.ts";
 
 const TOKEN = "dummy-token-0123456789";
 const AS_AGENT = { env: { [AGENT_VARIABLE]: "balanced" } };

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { callTool, say } from "../../../src/testing.ts";
 import { deskProject } from "../../consent/desk.ts";
+import { KEY, openTerminal, startInterface, until } from "../../faces/tui/terminal.ts";
 import { scratch } from "../../support/scratch.ts";
-import { KEY, openTerminal, startInterface, until } from "./terminal.ts";
 
 const ASKING = ["--permission-mode", "default"];
 const write = (file_path) => callTool("Write", { file_path, content: `in ${file_path}\n` });

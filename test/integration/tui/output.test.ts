@@ -4,8 +4,8 @@ import { indented, renderMarkdown } from "../../../src/faces/tui/output/markdown
 import { Passage } from "../../../src/faces/tui/output/passage.ts";
 import { wrap } from "../../../src/faces/tui/output/style.ts";
 import { callTool, say } from "../../../src/testing.ts";
+import { KEY, liveAnswer, startInterface } from "../../faces/tui/terminal.ts";
 import { scratch } from "../../support/scratch.ts";
-import { KEY, liveAnswer, startInterface } from "./terminal.ts";
 
 const [GREEN, MAGENTA] = [2, 5];
 

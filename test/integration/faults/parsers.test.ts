@@ -1,20 +1,20 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseHelp } from "../../src/audit/help-text.ts";
-import { BoundedOutput } from "../../src/core/bounded-output.ts";
-import { isCLIError } from "../../src/core/errors.ts";
-import { parseFrontmatter } from "../../src/core/formats/frontmatter.ts";
-import { Secrets } from "../../src/core/secrets.ts";
-import { escapeRegExp } from "../../src/core/text.ts";
-import { matchesCommand, parseRule, splitRuleList } from "../../src/gate/rules.ts";
-import { analyseShell } from "../../src/gate/shell/analyse.ts";
-import { CLISpec } from "../../src/index.ts";
-import { callsOf } from "../../src/models/message.ts";
-import { Session } from "../../src/sessions/session.ts";
-import { callTool, say, testCli } from "../../src/testing.ts";
-import { scratch } from "../support/scratch.ts";
-import { runs } from "./seed.ts";
+import { parseHelp } from "../../../src/audit/help-text.ts";
+import { BoundedOutput } from "../../../src/core/bounded-output.ts";
+import { isCLIError } from "../../../src/core/errors.ts";
+import { parseFrontmatter } from "../../../src/core/formats/frontmatter.ts";
+import { Secrets } from "../../../src/core/secrets.ts";
+import { escapeRegExp } from "../../../src/core/text.ts";
+import { matchesCommand, parseRule, splitRuleList } from "../../../src/gate/rules.ts";
+import { analyseShell } from "../../../src/gate/shell/analyse.ts";
+import { CLISpec } from "../../../src/index.ts";
+import { callsOf } from "../../../src/models/message.ts";
+import { Session } from "../../../src/sessions/session.ts";
+import { callTool, say, testCli } from "../../../src/testing.ts";
+import { runs } from "../../faults/seed.ts";
+import { scratch } from "../../support/scratch.ts";
 
 /** Text that is mostly a grammar's own pieces, since random letters reach few of its branches. */
 const madeOf = (pieces, maxLength = 12) =>

@@ -4,10 +4,10 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
-import { CLISpec, DiskResource, Workspace } from "../../src/index.ts";
-import { callTool, testCli } from "../../src/testing.ts";
-import { runCalls } from "../support/calls.ts";
-import { ROOT, scratch } from "../support/scratch.ts";
+import { CLISpec, DiskResource, Workspace } from "../../../src/index.ts";
+import { callTool, testCli } from "../../../src/testing.ts";
+import { runCalls } from "../../support/calls.ts";
+import { ROOT, scratch } from "../../support/scratch.ts";
 
 const PROGRAM = `
   import { appendFileSync } from "node:fs";

@@ -4,9 +4,9 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { DiskResource, OverlayResource } from "belay";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { complaint, open, output } from "./contract.ts";
+import { complaint, open, output } from "../../workspace/contract.ts";
+import { DiskResource, OverlayResource } from "../../workspace/library.ts";
 
 const top = realpathSync(mkdtempSync(join(tmpdir(), "belay-test-")));
 const env = { PATH: process.env.PATH, HOME: top, GIT_CONFIG_NOSYSTEM: "1", TZ: "UTC" };

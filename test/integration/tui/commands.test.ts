@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { callTool, say } from "../../../src/testing.ts";
+import { KEY, lastPrompt, liveAnswer, startInterface, until } from "../../faces/tui/terminal.ts";
 import { scratch, serve } from "../../support/scratch.ts";
-import { KEY, lastPrompt, liveAnswer, startInterface, until } from "./terminal.ts";
 
 const TALL = { rows: 50 };
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { openAgent } from "../../src/agent.ts";
-import { callTool, say } from "../../src/testing.ts";
-import { deskProject, TOKEN } from "./desk.ts";
+import { openAgent } from "../../../src/agent.ts";
+import { callTool, say } from "../../../src/testing.ts";
+import { deskProject, TOKEN } from "../../consent/desk.ts";
 
 const SOLO = "node ../solo/desk.mjs";
 const ALLOW_BASH = ["--allowed-tools", "Bash"];

@@ -1,11 +1,11 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { CLISpec, longRunning, RAMResource, Workspace } from "belay";
 import { expect, onTestFinished, test } from "vitest";
-import { callTool, say } from "../../src/testing.ts";
-import { BELAY, ROOT, scratch, start } from "../support/scratch.ts";
-import { eventually } from "./support.ts";
+import { callTool, say } from "../../../src/testing.ts";
+import { eventually } from "../../operations/support.ts";
+import { BELAY, ROOT, scratch, start } from "../../support/scratch.ts";
+import { CLISpec, longRunning, RAMResource, Workspace } from "../../workspace/library.ts";
 
 const TOKEN = "vault-token-0123456789";
 

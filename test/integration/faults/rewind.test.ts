@@ -6,9 +6,9 @@ import { join, relative } from "node:path";
 import { constants, gunzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bash, files, openSession, read, script, stateOf, write } from "../checkpoints/support.ts";
-import { scratch } from "../support/scratch.ts";
-import { runs } from "./seed.ts";
+import { bash, files, openSession, read, script, stateOf, write } from "../../checkpoints/support.ts";
+import { runs } from "../../faults/seed.ts";
+import { scratch } from "../../support/scratch.ts";
 
 const COVERED = ["a", "b", "src/c", "src/deep/d"];
 const UNCOVERED = [".env", "data/e", "../home/f"];
