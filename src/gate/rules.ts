@@ -214,14 +214,18 @@ export function pathTest(pattern: string, anchors: Anchors): (path: string) => b
 export const matchesPath = (pattern: string, path: string, anchors: Anchors): boolean =>
   pathTest(pattern, anchors)(path);
 
+/** A real path as people write it. On macOS, `/tmp`, `/var` and `/etc` are links into `/private`. */
+export const withoutPrivate = (path: string): string =>
+  path.replace(/^\/private(?=\/(tmp|var|etc)(\/|$))/, "");
+
 /** Whether an allow rule covers a path. Here a lone `*` in a pattern with a folder stays in that folder. */
 export function allowsPath(pattern: string, spelled: string, anchors: Anchors): boolean {
-  const path = spelled.normalize();
+  const path = withoutPrivate(spelled.normalize());
   const starCrosses = !pattern.includes("/");
   const literal = (glob: string) => glob.replace(/\[/g, "[[]");
-  return globsOf(pattern, anchors).some(
-    (glob) => literalTest(glob)(path) && fitsGlob(literal(glob), path, starCrosses),
-  );
+  return globsOf(pattern, anchors)
+    .map(withoutPrivate)
+    .some((glob) => literalTest(glob)(path) && fitsGlob(literal(glob), path, starCrosses));
 }
 
 /** The same restriction on the place that a link in its pattern leads to, if there is such a link. */

@@ -21,7 +21,7 @@ import type { AgentWorkspace } from "../workspace/workspace.ts";
 import { openShellPlace } from "./shell-place.ts";
 
 /** A socket's whole path may be little longer than 100 bytes. */
-const MAX_TEMP_PATH_LENGTH = 60;
+const MAX_TEMP_PATH_BYTES = 60;
 
 /** The agent's shell, with the programs that are words in it. */
 export interface AgentShell {
@@ -112,7 +112,8 @@ export async function openHostShell(
   const { installs, variables } = await installsOf(project, closing.signal);
   const heads = installs.map(({ head }) => head);
   const temp = tempFolder(env);
-  const folder = join(temp.length > MAX_TEMP_PATH_LENGTH ? realPath("/tmp") : temp, `belay-${randomId(10)}`);
+  const isTooLong = Buffer.byteLength(temp) > MAX_TEMP_PATH_BYTES;
+  const folder = join(isTooLong ? realPath("/tmp") : temp, `belay-${randomId(10)}`);
   const relay = relayIn(folder, heads, project.trust.given ? { ...project.trust.used } : {});
   const shellEnv = {
     ...without(env, [...hidden, ...variables]),

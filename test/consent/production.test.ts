@@ -32,7 +32,7 @@ describe("an over-eager agent cannot confirm production", () => {
       "by a script under timeout",
       [
         write("go.sh", `${SOLO} deploy live --confirm-production || touch fell-back`),
-        bash("timeout 50 sh go.sh"),
+        bash(process.platform === "linux" ? "timeout 50 sh go.sh" : "nice sh go.sh"),
       ],
     ],
     [

@@ -161,8 +161,8 @@ function gistWords(words: ShellWord[]): string[] {
   return [program, ...withoutText(program, args)];
 }
 
-/** As block rules write them: without case, and without the `/private` in which macOS keeps `/etc` and `/var`. */
-const asRuled = (paths: string[]) => foldName(paths.join("\n")).replace(/^\/private(?=\/(etc|var)\b)/gm, "");
+/** As block rules write them: one a line, and in lower case. */
+const asRuled = (paths: string[]) => paths.map(foldName).map(withoutPrivate).join("\n");
 
 function blocksOf(
   command: SimpleCommand,

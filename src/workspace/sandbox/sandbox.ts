@@ -98,7 +98,8 @@ export class Sandbox {
     const { env, warn } = site;
     const judge = (host: string, line: number) => this.#judgeHost(host, line);
     this.network = new Network([...confinement.hosts], confinement.relaySocket, env, judge);
-    this.temp = new SandboxTemp(tempFolder(env));
+    // Below macOS's own long TMPDIR, the sockets that commands make would pass the limit of 104 bytes.
+    this.temp = new SandboxTemp(tempFolder(process.platform === "darwin" ? {} : env));
     this.guard = new Guard(confinement, this.temp.path, env, warn);
     const programs = [process.execPath, packageFile()];
     for (const path of [confinement.home, ...programs]) this.temp.lendHolderOf(path);
