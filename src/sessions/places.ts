@@ -29,7 +29,7 @@ export interface StoredSession {
 }
 
 /** Where this checkout's new sessions go. */
-export const sessionsFolder = (place: ProjectPlace): string => join(checkoutOf(place).folder, "sessions");
+const sessionsFolder = (place: ProjectPlace): string => join(checkoutOf(place).folder, "sessions");
 
 /** Those of all the project's checkouts, this one's first. */
 export const sessionsFolders = (place: ProjectPlace): string[] =>
