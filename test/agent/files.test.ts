@@ -146,7 +146,7 @@ describe("a file that changed since it was read", () => {
     const results = await runCalls(place, [
       read("f"),
       read("g"),
-      ["Bash", { command: "sh save.sh; sed -i.bak s/old/own/ g" }],
+      ["Bash", { command: "sh save.sh; sed -i -e s/old/own/ g" }],
       write("g", "new"),
       edit("f", "saved", "kept"),
       write("f", "lost"),

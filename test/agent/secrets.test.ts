@@ -102,7 +102,7 @@ describe("the marker", () => {
       edit(".env", "PAY_TOKEN=<REDACTED>", "PAY_TOKEN=<REDACTED>\nDEBUG=1"),
       write("config.js", 'export const pay = "<REDACTED>";\n'),
       bash("cat > .env.copy <<'END'\nPAY_TOKEN=<REDACTED>\nEND"),
-      bash("sed -i.bak 's/^PAY.*/PAY_KEY=<REDACTED>/' .env"),
+      bash("sed -i -e 's/^PAY.*/PAY_KEY=<REDACTED>/' .env"),
       bash("grep -c '<REDACTED>' .env"),
       edit(".env", "PAY_TOKEN=", "DEBUG=1\nPAY_TOKEN="),
     ]);

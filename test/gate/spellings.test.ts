@@ -4,8 +4,9 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { projectRoot } from "../../src/core/folders.ts";
+import { allowsPath } from "../../src/gate/rules.ts";
 import { scratch } from "../support/scratch.ts";
-import { judge } from "./judge.ts";
+import { judge, NOWHERE } from "./judge.ts";
 
 test.each([
   ["cat .ENV", "may hold secrets"],
@@ -29,6 +30,15 @@ test.each([
 ])("`%s` meets the block rule of `%s`", (line, usual) => {
   expect(judge(usual).blocks).not.toEqual([]);
   expect(judge(line).blocks).toEqual(judge(usual).blocks);
+});
+
+test("an allow rule on /tmp covers the place that macOS keeps it in", () => {
+  const allows = (path) => allowsPath("//tmp/out/**", path, NOWHERE);
+  expect(["/private/tmp/out/a", "/private/tmp/other", "/x/private/tmp/out/a"].map(allows)).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });
 
 test("a word of a search is a secret file if the folder has one in any case", async () => {

@@ -3,6 +3,7 @@ import { isInside } from "../../core/folders.ts";
 import { foldName, oneLine } from "../../core/text.ts";
 import type { CommandEffect, NamedBlock, Need, ShellPart } from "../action.ts";
 import { blocksMet } from "../blocks/match.ts";
+import { withoutPrivate } from "../rules.ts";
 import { claimOf } from "./claims.ts";
 import { commandEffect } from "./effects.ts";
 import { isFileOperation, removalsOf } from "./file-operations.ts";
