@@ -3,6 +3,7 @@ import { isInside } from "../../core/folders.ts";
 import { foldName, oneLine } from "../../core/text.ts";
 import type { CommandEffect, NamedBlock, Need, ShellPart } from "../action.ts";
 import { blocksMet } from "../blocks/match.ts";
+import { withoutPrivate } from "../rules.ts";
 import { claimOf } from "./claims.ts";
 import { commandEffect } from "./effects.ts";
 import { isFileOperation, removalsOf } from "./file-operations.ts";
@@ -161,8 +162,8 @@ function gistWords(words: ShellWord[]): string[] {
   return [program, ...withoutText(program, args)];
 }
 
-/** As block rules write them: without case, and without the `/private` in which macOS keeps `/etc` and `/var`. */
-const asRuled = (paths: string[]) => foldName(paths.join("\n")).replace(/^\/private(?=\/(etc|var)\b)/gm, "");
+/** As block rules write them: one a line, and in lower case. */
+const asRuled = (paths: string[]) => paths.map(foldName).map(withoutPrivate).join("\n");
 
 function blocksOf(
   command: SimpleCommand,
