@@ -9,7 +9,7 @@ import { checkKey, type KeyVerdict, unchecked } from "../../models/key-check.ts"
 import { COMPATIBLE, type Provider } from "../../models/providers.ts";
 import { selectModel } from "../../models/select.ts";
 import { CHATGPT_ACCOUNT, loginLine, providerAccounts, serviceOf } from "../../project/models/accounts.ts";
-import { connectEndpoint } from "../../project/models/choose.ts";
+import { connectEndpoint } from "../../project/models/connect.ts";
 import { givenCredential } from "../../project/models/credentials.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
 import type { Issuer } from "../../project/models/sign-in.ts";
@@ -127,7 +127,12 @@ function report({ account, doubt }: Stored, provider: Provider, project: Project
     : `Signed in to ${provider.name}, and stored the account in ${where}.`;
   return {
     message: inUse ? stored : `${stored} There are several, so this one is used only once you select it.`,
-    ...{ provider: service, account: name, kind, identity, store: place, checked: !doubt },
+    provider: service,
+    account: name,
+    kind,
+    identity,
+    store: place,
+    checked: !doubt,
     next: inUse ? undefined : shellLine(["belay", "accounts", "select", service, name]),
   };
 }

@@ -1,7 +1,7 @@
 import { untilAborted } from "../../core/abort.ts";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { messageOf } from "../../core/errors.ts";
-import { realPath } from "../../core/files.ts";
+import { entryAt, realPath } from "../../core/files.ts";
 import { tempFolder } from "../../core/folders.ts";
 import type { Env } from "../../core/host.ts";
 import { packageFile } from "../../core/package.ts";
@@ -23,7 +23,6 @@ import { Runner } from "./runner.ts";
 import { openSeatbelt } from "./seatbelt.ts";
 import { SEARCHED_BYTES } from "./symptoms.ts";
 import { SandboxTemp } from "./temp.ts";
-import { entryAt } from "./tree.ts";
 import { accessOf, pathsWith, type View } from "./view.ts";
 
 /** A line that tries many hosts is told of only so many things, and a person is asked about only so many. */
@@ -98,7 +97,8 @@ export class Sandbox {
     const { env, warn } = site;
     const judge = (host: string, line: number) => this.#judgeHost(host, line);
     this.network = new Network([...confinement.hosts], confinement.relaySocket, env, judge);
-    this.temp = new SandboxTemp(tempFolder(env));
+    // Below macOS's own long TMPDIR, the sockets that commands make would pass the limit of 104 bytes.
+    this.temp = new SandboxTemp(tempFolder(process.platform === "darwin" ? {} : env));
     this.guard = new Guard(confinement, this.temp.path, env, warn);
     const programs = [process.execPath, packageFile()];
     for (const path of [confinement.home, ...programs]) this.temp.lendHolderOf(path);
