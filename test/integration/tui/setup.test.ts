@@ -4,8 +4,8 @@ import { describe, expect, test } from "vitest";
 import { Trust } from "../../../src/project/trust.ts";
 import { say } from "../../../src/testing.ts";
 import { signedOut, startIssuer } from "../../auth/support.ts";
+import { KEY, openTerminal, startInterface, until } from "../../faces/tui/terminal.ts";
 import { scratch, serve } from "../../support/scratch.ts";
-import { KEY, openTerminal, startInterface, until } from "./terminal.ts";
 
 const NO_KEY = { env: { ANTHROPIC_API_KEY: "" } };
 
@@ -23,6 +23,8 @@ describe("a first start with no credentials", () => {
     await terminal.run("hi", "it works");
     expect(place.model.requests[0].headers["x-api-key"]).toBe("typed-secret-key");
     expect(terminal.raw).not.toContain("typed-secret-key");
+    expect(terminal.all()).toContain("The key for Anthropic is stored");
+    expect(terminal.all()).not.toMatch(/^provider +anthropic/m);
     expect((await startInterface(place)).all()).not.toContain("needs a model");
   });
 
