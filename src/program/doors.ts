@@ -16,6 +16,10 @@ export interface FileInfo {
   inode?: number;
   /** How many names it has. A folder has one for each folder in it, and two more. */
   links?: number;
+  /** The number of the user that it belongs to, unless that is the one who runs the workspace. */
+  otherUser?: number;
+  /** Likewise for its group. */
+  otherGroup?: number;
 }
 
 export interface Entry extends FileInfo {

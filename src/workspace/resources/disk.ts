@@ -192,6 +192,8 @@ export class DiskResource implements Resource {
       mode: stats.mode & 0o777,
       inode: stats.ino,
       links: stats.nlink,
+      ...(stats.uid !== process.geteuid?.() && { otherUser: stats.uid }),
+      ...(stats.gid !== process.getegid?.() && { otherGroup: stats.gid }),
     };
     if (stats.isFile()) return { kind: "file", size: stats.size, accessedMs: stats.atimeMs, ...info };
     if (stats.isDirectory()) return { kind: "directory", ...info };

@@ -2,7 +2,7 @@
 
 import { mountOf } from "../../virtual/mounts.ts";
 import { CommandError } from "../call.ts";
-import { defineCommand, inputNames, requireOperands } from "./define.ts";
+import { below, defineCommand, inputNames, requireOperands } from "./define.ts";
 import { OWNER } from "./files/facts.ts";
 
 /** `less` and `more` copy their input when they do not print to a terminal. */
@@ -36,11 +36,17 @@ export const chown = defineCommand(
     const [owner = "", ...names] = requireOperands(options, 2);
     if (!owner.split(":").every((part) => ["", OWNER.name, String(OWNER.id)].includes(part)))
       throw new CommandError(`cannot give files to '${owner}': the only user and group is '${OWNER.name}'`);
-    return call.each(
-      names,
-      (name) => call.describe(name, "lstat"),
-      (name) => `cannot access '${name}'`,
-    );
+    const [user, group] = call.name === "chgrp" ? ["", owner] : owner.split(":");
+    async function check(name: string): Promise<void> {
+      const info = await call.describe(name, "lstat");
+      if ((user && info.otherUser !== undefined) || (group !== undefined && info.otherGroup !== undefined))
+        throw new CommandError(`changing ownership of '${name}': Operation not permitted`);
+      if (info.kind !== "directory" || !options.has("R")) return;
+      const entries = await call.files.list(await call.locate(name));
+      await checkAll(entries.map((entry) => below(name, entry.name)));
+    }
+    const checkAll = (some: string[]) => call.each(some, check, (name) => `cannot access '${name}'`);
+    return checkAll(names);
   },
 );
 

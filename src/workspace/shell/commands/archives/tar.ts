@@ -9,7 +9,7 @@ import { Input, splitLines } from "../../input.ts";
 import { describeOptions, type Options, parseOptions } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below } from "../define.ts";
-import { OWNER, permissionsOf } from "../files/facts.ts";
+import { groupOf, permissionsOf, userOf } from "../files/facts.ts";
 import { isGzip, throughZlib } from "./gzip.ts";
 
 const OPTIONS = `c|create x|extract|get t|list r|append f|file= C|directory= v|verbose z|gzip|gunzip j|bzip2
@@ -148,7 +148,8 @@ class Tar {
       name: info.kind === "directory" ? below(stored, "") : stored,
       type: info.kind === "link" ? "symlink" : info.kind,
       ...{ size: body?.length ?? 0, mode: modeOf(info), mtime: new Date(info.modifiedMs ?? Date.now()) },
-      ...{ linkname: info.target, uname: OWNER.name, gname: OWNER.name, uid: OWNER.id, gid: OWNER.id },
+      linkname: info.target,
+      ...{ uname: userOf(info).name, uid: userOf(info).id, gname: groupOf(info).name, gid: groupOf(info).id },
     };
     members.push({ header, body });
     if (info.kind !== "directory" || options.has("no-recursion")) return;

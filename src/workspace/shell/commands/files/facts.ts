@@ -7,8 +7,15 @@ import { type Call, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { formatTime } from "../times.ts";
 
-/** A workspace has one user, who owns everything. */
+/** A workspace has one user and one group, which stand for those of the process that runs it. */
 export const OWNER = { name: "user", id: 1000 };
+
+/** A line sees none of the host's accounts, so another owner goes by number, as on a system that has no name for it. */
+const accountOf = (id: number | undefined) =>
+  id === undefined ? OWNER : { name: id === 0 ? "root" : String(id), id };
+
+export const userOf = (info: FileInfo): typeof OWNER => accountOf(info.otherUser);
+export const groupOf = (info: FileInfo): typeof OWNER => accountOf(info.otherGroup);
 
 const BLOCK_BYTES = 4096;
 const HALF_YEAR_MS = 15_778_476_000;

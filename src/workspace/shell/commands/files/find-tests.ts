@@ -9,7 +9,17 @@ import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
 import { type Dialect, translate } from "../../patterns/translate.ts";
 import { parseTime } from "../dates.ts";
 import { zoneOffset } from "../times.ts";
-import { applyMode, countLinks, inodeOf, OWNER, sizeOf, TYPE_LETTERS, timeOf } from "./facts.ts";
+import {
+  applyMode,
+  countLinks,
+  groupOf,
+  inodeOf,
+  OWNER,
+  sizeOf,
+  TYPE_LETTERS,
+  timeOf,
+  userOf,
+} from "./facts.ts";
 import type { Test } from "./find-parser.ts";
 
 const DAY_MS = 86_400_000;
@@ -140,9 +150,14 @@ export class FindTests {
     switch (word) {
       case "-true":
       case "-false":
+        return () => word === "-true";
       case "-nouser":
       case "-nogroup":
-        return () => word === "-true";
+        return ({ info, shown }) => {
+          const other = word === "-nouser" ? info.otherUser : info.otherGroup;
+          if (other) throw new CommandError(`${shown}: cannot tell whether ${other} has an account`);
+          return false;
+        };
       case "-type": {
         const types = typesOf(next());
         return ({ info }) => types.includes(TYPE_LETTERS[info.kind]);
@@ -176,16 +191,16 @@ export class FindTests {
       case "-user":
       case "-group": {
         const name = next();
-        const isOwner = [OWNER.name, String(OWNER.id)].includes(name);
+        const accountOf = word === "-user" ? userOf : groupOf;
         // `! -user NAME` would fit every file.
-        if (!isOwner && !/^(root|\d+)$/.test(name))
+        if (name !== OWNER.name && !/^(root|\d+)$/.test(name))
           throw new CommandError(`'${name}' is not the name of a known ${word.slice(1)}`);
-        return () => isOwner;
+        return ({ info }) => [accountOf(info).name, String(accountOf(info).id)].includes(name);
       }
       case "-uid":
       case "-gid": {
-        const isOwner = comparison(next()).fits(OWNER.id);
-        return () => isOwner;
+        const wanted = comparison(next());
+        return ({ info }) => wanted.fits((word === "-uid" ? userOf : groupOf)(info).id);
       }
       // A mount is none of the system's kinds, such as `nfs` or `proc`.
       case "-fstype": {

@@ -6,15 +6,16 @@ import { below, ESCAPE, unescapeOne, unsupported } from "../define.ts";
 import { formatTime } from "../times.ts";
 import {
   fitted,
+  groupOf,
   inodeOf,
   kibibytesOf,
   linksOf,
   listedTime,
-  OWNER,
   permissionsOf,
   sizeOf,
   TYPE_LETTERS,
   timeOf,
+  userOf,
 } from "./facts.ts";
 import { both, parseExpression, type Test, type Visit } from "./find-parser.ts";
 import { FindTests } from "./find-tests.ts";
@@ -51,7 +52,10 @@ const FIELDS: Record<string, (visit: Visit) => string | number> = {
   l: ({ info }) => info.target ?? "",
   m: ({ info }) => modeOf(info).toString(8),
   M: ({ info }) => permissionsOf(info),
-  ...{ u: () => OWNER.name, g: () => OWNER.name, U: () => OWNER.id, G: () => OWNER.id },
+  u: ({ info }) => userOf(info).name,
+  U: ({ info }) => userOf(info).id,
+  g: ({ info }) => groupOf(info).name,
+  G: ({ info }) => groupOf(info).id,
 };
 
 /** The fields that take another look at the files. */

@@ -9,17 +9,18 @@ import { wildcardTest } from "../../patterns/pattern.ts";
 import { below, defineCommand } from "../define.ts";
 import { formatTime } from "../times.ts";
 import {
+  groupOf,
   inBlocks,
   inodeOf,
   isRecent,
   kibibytesOf,
   linksOf,
   listedTime,
-  OWNER,
   permissionsOf,
   roundedSize,
   sizeOf,
   timeOf,
+  userOf,
 } from "./facts.ts";
 
 const OPTIONS = `1 l g o n|numeric-uid-gid G|no-group m a|all A|almost-all d|directory R|recursive r|reverse t S X v U f c u
@@ -192,8 +193,10 @@ class Lister {
       ...(options.has("s") ? [this.#space(kibibytesOf(entry))] : []),
     ];
     if (!this.isLong) return first;
-    const owner = String(options.has("n") ? OWNER.id : OWNER.name);
-    const owners = [options.has("g"), options.has("o", "G")].filter((isHidden) => !isHidden).map(() => owner);
+    const owners = [
+      ...(options.has("g") ? [] : [userOf(entry)]),
+      ...(options.has("o", "G") ? [] : [groupOf(entry)]),
+    ].map(({ name, id }) => (options.has("n") ? String(id) : name));
     const size = this.#scaled(sizeOf(entry)) ?? String(sizeOf(entry));
     return [
       ...first,

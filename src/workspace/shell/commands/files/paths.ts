@@ -11,13 +11,14 @@ import { formatTime } from "../times.ts";
 import {
   applyMode,
   fitted,
+  groupOf,
   inodeOf,
   kibibytesOf,
   linksOf,
-  OWNER,
   permissionsOf,
   sizeOf,
   timeOf,
+  userOf,
 } from "./facts.ts";
 
 const describeMode = (mode: number) =>
@@ -155,10 +156,10 @@ async function statFields(
       i: inodeOf(info, path),
       f: (TYPE_BITS[kind] | modeOf(info)).toString(16),
       o: 4096,
-      u: OWNER.id,
-      g: OWNER.id,
-      U: OWNER.name,
-      G: OWNER.name,
+      u: userOf(info).id,
+      g: groupOf(info).id,
+      U: userOf(info).name,
+      G: groupOf(info).name,
     },
     ...Object.fromEntries(times),
     // These are what GNU's shows where the system does not say.

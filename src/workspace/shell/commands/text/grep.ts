@@ -14,7 +14,7 @@ export const GREP_OPTIONS = `E|extended-regexp F|fixed-strings G|basic-regexp P|
   n|line-number line-buffered H|with-filename h|no-filename label= o|only-matching q|quiet|silent binary-files=
   a|text I d|directories= D|devices= r|recursive R|dereference-recursive include= exclude= exclude-from= exclude-dir=
   L|files-without-match l|files-with-matches c|count Z|null B|before-context= A|after-context= C|context|#=
-  group-separator= no-group-separator color|colour=? U|binary`;
+  group-separator= no-group-separator color|colour=? U|binary T|initial-tab`;
 
 const DIALECTS: Record<string, Dialect> = { E: "extended", F: "fixed", G: "basic", P: "perl" };
 const COLOURS = { match: "01;31", name: "35", number: "32", separator: "36" };
@@ -92,6 +92,8 @@ class Scan {
   constructor(
     readonly search: Search,
     readonly name: string,
+    /** With `-T`, how wide each number is. A tab then comes before the text. */
+    readonly numberWidth: number | undefined,
   ) {}
 
   /** Passes a file on, and notes whether it is binary. The byte that shows it may come after the first lines. */
@@ -158,11 +160,14 @@ class Scan {
       output.add(`${search.paint(groupSeparator, "separator")}\n`);
     search.hasPrinted = true;
     this.#lastPrinted = number;
-    const field = (value: number) => search.paint(String(value), "number") + search.paint(mark, "separator");
+    const field = (value: number) =>
+      search.paint(String(value).padStart(this.numberWidth ?? 0), "number") + search.paint(mark, "separator");
+    const isTabbed = this.numberWidth !== undefined && text && (search.showsNames || flags.n || flags.b);
     const prefix = (start: number) =>
       search.named(this.name, mark) +
       (flags.n ? field(number) : "") +
-      (flags.b ? field(offset + toBytes(text.slice(0, start)).length) : "");
+      (flags.b ? field(offset + toBytes(text.slice(0, start)).length) : "") +
+      (isTabbed ? "\t" : "");
     let [shown, from] = ["", 0];
     for (const { start, end } of flags.o || flags.colour ? pattern.findAll(text) : []) {
       const match = search.paint(text.slice(start, end), "match");
@@ -173,10 +178,16 @@ class Scan {
   }
 }
 
+/** Room for any number that a file of this size could need. */
+async function numberWidthOf({ call, flags }: Search, name: string): Promise<number> {
+  const size = isStream(name) ? undefined : (await call.describe(name)).size;
+  return String(size === undefined ? 2 ** 63 : size + Number(flags.n)).length;
+}
+
 async function searchFile(search: Search, name: string): Promise<void> {
   const { call, options, output, summary } = search;
   const shown = name === "-" ? (options.get("label") ?? "(standard input)") : name;
-  const scan = new Scan(search, shown);
+  const scan = new Scan(search, shown, options.has("T") ? await numberWidthOf(search, name) : undefined);
   for await (const bytes of wholeLines(scan.watch(await call.open(name)), search.separator, name)) {
     const wantsMore = scan.take(bytes);
     if (output.isFull || isStream(name) || bytes.length > 2 ** 15) await output.flush();
