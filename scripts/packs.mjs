@@ -14,7 +14,8 @@ const OPENING = {
 
 /**
  * Modules that are imported plainly, and yet load only when one of their exports is first read. They are what the opening
- * packs import and do not use before the first request, so nothing there may read their exports as it loads.
+ * packs import and do not use before the first request, so nothing there may read their exports as it loads. Each list is
+ * a pack, unless it has a feature's name.
  */
 export const DEFERRED = {
   verbs: ["commands/verbs"],
@@ -49,6 +50,7 @@ export const DEFERRED = {
     "gate/decide",
   ],
   git: ["agent/overview/status", "agent/overview/toolchain", "core/process/git", "core/process/run"],
+  mcp: ["auth/mcp/tokens", "connectors/mcp/sdk", "connectors/mcp/http-transport"],
   schemas: ["models/tool-schema-narrow"],
   local: ["models/local-facts"],
   writing: ["core/write-file"],
@@ -99,12 +101,14 @@ function chunksNeededBy(sources, outputs) {
 /** The pack of each chunk that is in one, by the chunk's file name. */
 export function assignPacks(outputs) {
   const packs = new Map();
-  const deferred = Object.entries(DEFERRED).map(([feature, modules]) => [feature, modules.map(sourceOf)]);
+  const deferredIn = (name) => DEFERRED[name]?.map(sourceOf) ?? [];
   for (const [feature, sources] of Object.entries(FEATURES))
-    for (const name of chunksNeededBy(sources, outputs))
+    for (const name of chunksNeededBy([...sources, ...deferredIn(feature)], outputs))
       packs.set(name, packs.has(name) ? `${packs.get(name)}-${feature}` : feature);
-  for (const [feature, sources] of deferred.reverse())
-    for (const name of chunksNeededBy(sources, outputs)) packs.set(name, feature);
+  for (const pack of Object.keys(DEFERRED)
+    .filter((name) => !(name in FEATURES))
+    .reverse())
+    for (const name of chunksNeededBy(deferredIn(pack), outputs)) packs.set(name, pack);
   for (const [path, { bytes }] of Object.entries(outputs))
     if (bytes > LARGE_CHUNK_BYTES && packs.has(basename(path)))
       packs.set(basename(path), basename(path, ".cjs"));

@@ -1,12 +1,5 @@
 import { setMaxListeners } from "node:events";
-import {
-  type CallToolResult,
-  type Client,
-  type Prompt,
-  ProtocolError,
-  ProtocolErrorCode,
-  type RequestOptions,
-} from "@modelcontextprotocol/client";
+import type { CallToolResult, Client, Prompt, RequestOptions } from "@modelcontextprotocol/client";
 import { untilAborted } from "../../core/abort.ts";
 import { digest } from "../../core/digest.ts";
 import { amend, CLIError } from "../../core/errors.ts";
@@ -18,6 +11,7 @@ import { silence, wasCutOff } from "./failure.ts";
 import { SessionEnded } from "./http-transport.ts";
 import { listTools, type ServerTool } from "./listing.ts";
 import { type Asker, type OpenRequest, OpenRequests } from "./requests.ts";
+import { ProtocolError, ProtocolErrorCode } from "./sdk.ts";
 import { ServerSession, type SessionListener } from "./session.ts";
 import type { McpSource } from "./source.ts";
 

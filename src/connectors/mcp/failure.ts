@@ -1,3 +1,7 @@
+import { CLIError, errorCode, isCLIError, messageOf } from "../../core/errors.ts";
+import type { Secrets } from "../../core/secrets.ts";
+import { ellipsize, oneLine, plural } from "../../core/text.ts";
+import { BROKEN_OFF } from "./http-transport.ts";
 import {
   ProtocolError,
   SdkError,
@@ -5,11 +9,7 @@ import {
   SdkHttpError,
   SseError,
   UrlElicitationRequiredError,
-} from "@modelcontextprotocol/client";
-import { CLIError, errorCode, isCLIError, messageOf } from "../../core/errors.ts";
-import type { Secrets } from "../../core/secrets.ts";
-import { ellipsize, oneLine, plural } from "../../core/text.ts";
-import { BROKEN_OFF } from "./http-transport.ts";
+} from "./sdk.ts";
 
 const MAX_REASON_LENGTH = 500;
 

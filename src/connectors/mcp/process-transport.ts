@@ -1,7 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { deserializeMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import type { Transport } from "@modelcontextprotocol/client";
 import { BoundedOutput } from "../../core/bounded-output.ts";
 import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { ifExists, spelledOnDisk } from "../../core/files.ts";
@@ -11,6 +11,7 @@ import { stopGroup } from "../../core/process/groups.ts";
 import { startProcess } from "../../core/process/run.ts";
 import type { ProcessAddress } from "./config.ts";
 import { exactMessage } from "./exact-results.ts";
+import { deserializeMessage, serializeMessage } from "./sdk.ts";
 import type { McpSource } from "./source.ts";
 
 /** What every server gets of Belay's environment. The first tells a toolkit program that the agent is behind it. */
@@ -56,6 +57,7 @@ export class ProcessTransport implements Transport {
   ) {}
 
   async start(): Promise<void> {
+    if (this.#child) return;
     const { address, source } = this;
     const cwd = resolve(source.folder, spelledOnDisk(source.folder, address.cwd));
     if (!ifExists(() => statSync(cwd).isDirectory()))

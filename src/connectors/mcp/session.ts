@@ -1,12 +1,4 @@
-import {
-  Client,
-  type ElicitRequest,
-  ProtocolError,
-  type RequestOptions,
-  SdkHttpError,
-  type ServerCapabilities,
-  SseError,
-} from "@modelcontextprotocol/client";
+import type { ElicitRequest, RequestOptions, ServerCapabilities } from "@modelcontextprotocol/client";
 import { untilAborted, withTimeout } from "../../core/abort.ts";
 import type { CLIError } from "../../core/errors.ts";
 import { VERSION } from "../../core/package.ts";
@@ -17,6 +9,7 @@ import { withHelperHeaders } from "./headers-helper.ts";
 import { HttpLink, SessionEnded } from "./http-transport.ts";
 import { listTools, type ServerTool } from "./listing.ts";
 import { ProcessTransport } from "./process-transport.ts";
+import { Client, ProtocolError, SdkHttpError, SseError } from "./sdk.ts";
 import type { McpSource } from "./source.ts";
 
 /** What a server may send unasked. */
@@ -92,6 +85,7 @@ export class ServerSession {
         ? new ProcessTransport(config, source)
         : new HttpLink(await withHelperHeaders(config, source, options.signal), source);
     this.#link = link;
+    if (link instanceof ProcessTransport) await link.start();
     this.client = this.#newClient(mode);
     await this.client.connect(link instanceof HttpLink ? link.transport : link, options);
   }
