@@ -10,7 +10,8 @@ import { plainOf } from "../archives/gzip.ts";
 import { defineCommand } from "../define.ts";
 import { Finder } from "./finder.ts";
 import { Printer } from "./printer.ts";
-import { type Found, typeList, Walker } from "./walker.ts";
+import { typeRows } from "./types.ts";
+import { type Found, Walker } from "./walker.ts";
 
 const OPTIONS = `e|regexp= f|file= F|fixed-strings P|pcre2 engine= i|ignore-case s|case-sensitive S|smart-case w|word-regexp
   x|line-regexp v|invert-match U|multiline multiline-dotall crlf m|max-count= a|text binary z|search-zip
@@ -86,7 +87,9 @@ export const rg = defineCommand(
   { options: OPTIONS, operands: "PATTERN [PATH]...", failureStatus: 2 },
   async (call, options) => {
     if (options.has("V", "type-list")) {
-      await call.print(options.has("V") ? "ripgrep (Belay's virtual shell)\n" : await typeList(call));
+      await call.print(
+        options.has("V") ? "ripgrep (Belay's virtual shell)\n" : `${(await typeRows(call)).join("\n")}\n`,
+      );
       return 0;
     }
     return options.has("files") ? listFiles(call, options) : search(call, options);

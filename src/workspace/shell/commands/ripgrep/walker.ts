@@ -4,16 +4,16 @@ import { join, relative } from "node:path";
 import { ancestors } from "../../../../core/folders.ts";
 import { IgnoreRules } from "../../../../core/ignore-rules.ts";
 import type { Entry } from "../../../../program/doors.ts";
-import { anyGlobMatcher, globMatcher } from "../../../globs.ts";
+import { globMatcher } from "../../../globs.ts";
 import { FileError } from "../../../resources/resource.ts";
 import { rulesAbove, rulesWithin, type SearchedTree } from "../../../searched-files.ts";
 import { Refused } from "../../../virtual/line.ts";
 import { searchedTreeOf } from "../../../virtual/search.ts";
-import { toBytes, toText } from "../../bytes.ts";
+import { toText } from "../../bytes.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
-import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { below } from "../define.ts";
+import { type TypeRule, typeRules } from "./types.ts";
 
 export interface Found {
   name: string;
@@ -31,30 +31,6 @@ interface Place {
   obeysGit: boolean;
   /** The real paths of the folders that lead to it. */
   above: readonly string[];
-}
-
-/** ripgrep's kinds of file, of which the engine has the table. */
-export async function typeList(call: Call): Promise<string> {
-  let list = "";
-  const print = async (data: string | Uint8Array) => {
-    list += toBytes(data);
-  };
-  await call.runner.delegate(call.withLaunch({ print }), {
-    script: "rg --type-list",
-    words: [],
-    utility: "rg",
-  });
-  return list;
-}
-
-async function typeTests(call: Call, options: Options): Promise<((name: string) => boolean)[]> {
-  const rows = options.has("t", "T") ? [...splitLines(await typeList(call)), ...options.all("type-add")] : [];
-  const globsOf = (type: string) => {
-    const fitting = rows.filter((row) => type === "all" || row.startsWith(`${type}:`));
-    if (fitting.length === 0) throw new CommandError(`unrecognized file type: ${type}`);
-    return fitting.flatMap((row) => row.replace(/^[^:]*: ?/, "").split(", "));
-  };
-  return ["t", "T"].map((key) => anyGlobMatcher(options.all(key).flatMap(globsOf)));
 }
 
 /** A glob is read as a line of an ignore file, but says what to keep. */
@@ -86,8 +62,7 @@ export class Walker {
   private constructor(
     readonly call: Call,
     readonly options: Options,
-    /** For the types that are wanted, and for those that are not. */
-    readonly types: ((name: string) => boolean)[],
+    readonly types: TypeRule[],
     /** Those of `--ignore-file`. */
     readonly givenRules: IgnoreRules,
   ) {
@@ -108,7 +83,7 @@ export class Walker {
     return new Walker(
       call,
       options,
-      await typeTests(call, options),
+      await typeRules(call, options),
       new IgnoreRules("/").within("/", [], texts),
     );
   }
@@ -207,9 +182,9 @@ export class Walker {
     if (!isFolder && this.#globs.some(({ keeps }) => keeps)) return false;
     if (rules.ignores(path, isFolder) || (fromHere && this.givenRules.ignores(`/${fromHere}`, isFolder)))
       return false;
-    const [isWantedType, isUnwantedType] = this.types;
-    if (!isFolder && isUnwantedType?.(name)) return false;
-    if (!isFolder && this.options.has("t")) return Boolean(isWantedType?.(name));
+    const type = isFolder ? undefined : this.types.findLast(({ fits }) => fits(name));
+    if (type) return type.keeps;
+    if (!isFolder && this.options.has("t")) return false;
     return this.#showsHidden || !name.startsWith(".");
   }
 }

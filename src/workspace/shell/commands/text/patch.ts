@@ -1,15 +1,26 @@
 import { basename, dirname } from "node:path";
 import { applyPatch, parsePatch, reversePatch, type StructuredPatch } from "diff";
 import { messageOf } from "../../../../core/errors.ts";
+import { shellLine } from "../../../../core/text.ts";
 import { toText } from "../../bytes.ts";
 import { type Call, CommandError } from "../../call.ts";
+import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { defineCommand } from "../define.ts";
 
 const OPTIONS = `p|strip= i|input= d|directory= R|reverse s|silent|quiet b|backup dry-run u|unified N|forward f|force t|batch
-  no-backup-if-mismatch`;
+  E|remove-empty-files no-backup-if-mismatch`;
 
 const isAbsent = (name: string | undefined) => !name || name === "/dev/null";
+
+/** `diff -N` dates a missing file at the start of 1970, in its own time zone. */
+const isMissing = (name: string | undefined, date = "") => name === "/dev/null" || Date.parse(date) === 0;
+
+const creates = (patch: StructuredPatch) =>
+  (patch.isCreate || isMissing(patch.oldFileName, patch.oldHeader)) &&
+  patch.hunks.every(({ oldLines }) => oldLines === 0);
+
+const removes = (patch: StructuredPatch) => patch.isDelete || isMissing(patch.newFileName, patch.newHeader);
 
 /** A header's name without its first folders. With no `-p`, that is all of them. */
 function stripped(name: string, options: Options): string {
@@ -21,10 +32,15 @@ function stripped(name: string, options: Options): string {
 }
 
 function parse(text: string): StructuredPatch[] {
-  if (/^(rename from|copy from|GIT binary patch|Binary files|old mode)/m.test(text))
-    throw new CommandError("renames, copies, modes and binary files are not supported");
+  if (
+    /^(rename from|copy from|GIT binary patch|Binary files|old mode|(new|deleted) file mode 1[26]0000)/m.test(
+      text,
+    )
+  )
+    throw new CommandError("renames, copies, modes, links and binary files are not supported");
   try {
-    const patches = parsePatch(text).filter(({ hunks }) => hunks.length);
+    // git gives no hunk for an empty file that comes or goes.
+    const patches = parsePatch(text).filter((each) => each.hunks.length || each.isCreate || each.isDelete);
     if (patches.length || text.trim() === "") return patches;
   } catch (error) {
     throw new CommandError(`malformed patch: ${messageOf(error)}`);
@@ -49,6 +65,36 @@ async function fileFor(
   throw new CommandError(`can't find file to patch: ${names.join(" or ")}. Is -p right?`, 1);
 }
 
+/** A hunk with less context on one side was made at that edge of its file. */
+function fitsAtEdges(text: string, { hunks }: StructuredPatch): boolean {
+  const present = splitLines(text);
+  return hunks.every((hunk) => {
+    const lines = hunk.lines.filter((line) => !line.startsWith("\\"));
+    const isChange = (line: string) => /^[-+]/.test(line);
+    const [before, after] = [lines.findIndex(isChange), lines.length - 1 - lines.findLastIndex(isChange)];
+    const old = lines.filter((line) => !line.startsWith("+")).map((line) => line.slice(1));
+    const fitsAt = (start: number) => old.every((line, index) => line === present[start + index]);
+    if (before < after && hunk.oldStart <= 1) return fitsAt(0);
+    return after >= before || fitsAt(present.length - old.length);
+  });
+}
+
+/** Lines that are added at an edge would fit again, beside the first ones. */
+function isApplied(text: string, patch: StructuredPatch): boolean {
+  const reversed = reversePatch(patch);
+  return !fitsAtEdges(text, patch) && fitsAtEdges(text, reversed) && applyPatch(text, reversed) !== false;
+}
+
+/** Removes a file, and then each folder in its name that is left empty. */
+async function removeWithFolders(call: Call, name: string, within: (name: string) => string): Promise<void> {
+  await call.files.remove(await call.locate(within(name)));
+  for (let folder = dirname(name); !/(^|\/)\.{0,2}$/.test(folder); folder = dirname(folder)) {
+    const path = await call.locate(within(folder));
+    if ((await call.files.lstat(path))?.kind !== "directory" || (await call.files.list(path)).length) return;
+    await call.files.remove(path);
+  }
+}
+
 /** Unlike GNU's, it changes no file unless every hunk fits exactly, and so leaves no `.rej` or `.orig`. */
 export const patch = defineCommand(
   { options: OPTIONS, operands: "[FILE [PATCH]]", failureStatus: 2 },
@@ -59,23 +105,30 @@ export const patch = defineCommand(
     const text = toText(await call.read(within(options.get("i") ?? options.operands[1] ?? "-")));
     /** By name, each file's new text. Undefined removes it. */
     const results = new Map<string, string | undefined>();
+    const executables = new Set<string>();
     for (const given of parse(text)) {
       const each = options.has("R") ? reversePatch(given) : given;
       const name = await fileFor(call, options, each, within);
       const exists = await call.files.stat(await call.locate(within(name)));
       const old = results.get(name) ?? (exists ? toText(await call.read(within(name))) : "");
-      const changed = isAbsent(each.oldFileName) && each.oldFileName && old ? false : applyPatch(old, each);
+      if (isApplied(old, each))
+        throw new CommandError(`${name} has this patch already, so no file was changed`, 1);
+      const changed = creates(each) && old ? false : applyPatch(old, each);
       if (changed === false) throw new CommandError(`a hunk does not fit ${name}, so no file was changed`, 1);
-      results.set(name, changed === "" && each.newFileName === "/dev/null" ? undefined : changed);
+      if (removes(each) && changed && each.hunks.every(({ newLines }) => newLines === 0))
+        throw new CommandError(`${name} holds more than the patch removes, so no file was changed`, 1);
+      results.set(name, changed === "" && (removes(each) || options.has("E")) ? undefined : changed);
+      if (each.isCreate && each.newMode === "100755") executables.add(name);
     }
     for (const [name, content] of results) {
       if (!options.has("s"))
-        await call.print(`${options.has("dry-run") ? "checking" : "patching"} file ${name}\n`);
+        await call.print(`${options.has("dry-run") ? "checking" : "patching"} file ${shellLine([name])}\n`);
       if (options.has("dry-run")) continue;
       const path = await call.locate(within(name));
       if (options.has("b") && (await call.files.stat(path))) await call.files.copy(path, `${path}.orig`);
       await call.files.mkdir(dirname(path), { recursive: true });
-      await (content === undefined ? call.files.remove(path) : call.write(path, content));
+      await (content === undefined ? removeWithFolders(call, name, within) : call.write(path, content));
+      if (executables.has(name)) await call.files.setInfo(path, { mode: 0o755 });
     }
   },
 );
