@@ -21,7 +21,7 @@ describe.each(["host", "os"])("with --sandbox %s", (sandbox) => {
     const { results } = await run([
       start("python3 -i -q"),
       type(undefined, ">>>"),
-      type("import sys, time; print(sys.stdin.isatty(), 6 * 7)\n", "True 42"),
+      type("import sys, time; print(sys.stdin.isatty(), 6 * 7)\n", "True 42\n>>>"),
       type("print('asleep'.upper()); time.sleep(600)\n", "ASLEEP"),
       type("\x03", "KeyboardInterrupt\n>>>"),
       callTool("Job", { id: "j1", input: "\x04", timeout: 30_000 }),
