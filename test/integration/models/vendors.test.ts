@@ -1,8 +1,8 @@
 import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { scratch } from "../support/scratch.ts";
-import { ANSWER, KEY, standIn } from "./vendors/stand-in.ts";
-import { VENDORS } from "./vendors/vendors.ts";
+import { ANSWER, KEY, standIn } from "../../models/vendors/stand-in.ts";
+import { VENDORS } from "../../models/vendors/vendors.ts";
+import { scratch } from "../../support/scratch.ts";
 
 /** Each vendor as a user with only its key reaches it, then the second wire of those that have two. */
 const ROUTES = [

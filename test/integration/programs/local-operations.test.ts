@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { scratch } from "../support/scratch.ts";
-import { runnerContract, WORKER_ENV } from "./contract.ts";
-import { eventually, shopScript, withShop } from "./support.ts";
+import { runnerContract, WORKER_ENV } from "../../operations/contract.ts";
+import { eventually, shopScript, withShop } from "../../operations/support.ts";
+import { scratch } from "../../support/scratch.ts";
 
 const SHOP = shopScript();
 const UNKNOWN = "operations/00000000-0000-4000-8000-000000000000";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { callTool, say } from "../../src/testing.ts";
-import { scratch } from "../support/scratch.ts";
-import { ALLOWING, repository, withFolders } from "./support.ts";
+import { callTool, say } from "../../../src/testing.ts";
+import { ALLOWING, repository, withFolders } from "../../storage/support.ts";
+import { scratch } from "../../support/scratch.ts";
 
 const USED = { sessions: ["s"], memory: ["manager"], trust: "trusted trusted" };
 const UNKNOWN = { sessions: [], memory: [], trust: "waiting waiting" };
