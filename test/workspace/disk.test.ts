@@ -1,7 +1,7 @@
 import { linkSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { DiskResource, OverlayResource } from "belay";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { complaint, lines, mount, output } from "./contract.ts";
 import { filesIn, folderWith } from "./folders.ts";
 
@@ -17,6 +17,18 @@ describe.each([
     const resource = new Resource({ root, hidden: [join(root, "keys")] });
     return { top, resource, ws: mount(resource, "write") };
   }
+
+  test("files belong to `user`, unless they are someone else's", async () => {
+    const { top, ws } = start();
+    const line = "stat -c %U d/f; ls -lG d/f | cut -d' ' -f3; find d ! -user $(whoami) -printf '%p %U\\n'";
+    expect(await output(ws, line)).toBe("user\nuser\n");
+    const { uid } = statSync(join(top, "root/d/f"));
+    const runner = vi.spyOn(process, "geteuid").mockReturnValue(uid + 1);
+    onTestFinished(() => runner.mockRestore());
+    const name = uid === 0 ? "root" : uid;
+    expect(await output(ws, line)).toBe(`${name}\n${name}\nd ${uid}\nd/f ${uid}\n`);
+    expect(await complaint(ws, "chown -R user d")).toContain("ownership of 'd': Operation not permitted");
+  });
 
   test("files and the mount's top show the disk's own numbers and times", async () => {
     const { top, ws } = start();

@@ -11,6 +11,9 @@ import { defineCommand } from "../define.ts";
 const OPTIONS = `p|strip= i|input= d|directory= R|reverse s|silent|quiet b|backup dry-run u|unified N|forward f|force t|batch
   E|remove-empty-files no-backup-if-mismatch`;
 
+/** How uneven a hunk's context may be in the middle of a file, as with GNU's usual fuzz. */
+const CONTEXT_SLACK = 2;
+
 const isAbsent = (name: string | undefined) => !name || name === "/dev/null";
 
 /** `diff -N` dates a missing file at the start of 1970, in its own time zone. */
@@ -65,17 +68,18 @@ async function fileFor(
   throw new CommandError(`can't find file to patch: ${names.join(" or ")}. Is -p right?`, 1);
 }
 
-/** A hunk with less context on one side was made at that edge of its file. */
-function fitsAtEdges(text: string, { hunks }: StructuredPatch): boolean {
+/** A hunk with less context on one side was made at that edge of its file, unless only `slack` lines are lacking. */
+function fitsAtEdges(text: string, { hunks }: StructuredPatch, slack = 0): boolean {
   const present = splitLines(text);
   return hunks.every((hunk) => {
     const lines = hunk.lines.filter((line) => !line.startsWith("\\"));
     const isChange = (line: string) => /^[-+]/.test(line);
     const [before, after] = [lines.findIndex(isChange), lines.length - 1 - lines.findLastIndex(isChange)];
     const old = lines.filter((line) => !line.startsWith("+")).map((line) => line.slice(1));
-    const fitsAt = (start: number) => old.every((line, index) => line === present[start + index]);
-    if (before < after && hunk.oldStart <= 1) return fitsAt(0);
-    return after >= before || fitsAt(present.length - old.length);
+    const fitsAt = (start: number) =>
+      old.every((line, index) => line.trimEnd() === present[start + index]?.trimEnd());
+    if (before + slack < after && hunk.oldStart <= 1) return fitsAt(0);
+    return after + slack >= before || fitsAt(present.length - old.length);
   });
 }
 
@@ -113,7 +117,8 @@ export const patch = defineCommand(
       const old = results.get(name) ?? (exists ? toText(await call.read(within(name))) : "");
       if (isApplied(old, each))
         throw new CommandError(`${name} has this patch already, so no file was changed`, 1);
-      const changed = creates(each) && old ? false : applyPatch(old, each);
+      const mayFit = !(creates(each) && old) && fitsAtEdges(old, each, CONTEXT_SLACK);
+      const changed = mayFit && applyPatch(old, each);
       if (changed === false) throw new CommandError(`a hunk does not fit ${name}, so no file was changed`, 1);
       if (removes(each) && changed && each.hunks.every(({ newLines }) => newLines === 0))
         throw new CommandError(`${name} holds more than the patch removes, so no file was changed`, 1);
