@@ -45,7 +45,7 @@ test("each bundled package keeps its whole licence, and so does what is compiled
   const licences = [
     "yaml/LICENSE",
     "chalk/license",
-    "node-forge/LICENSE",
+    "highlight.js/LICENSE",
     "sprintf-js/LICENSE",
     "jq-wasm/LICENSE",
   ];
