@@ -81,7 +81,8 @@ impl Command for HostCommand {
         let call = json!({
             "type": "run", "id": id, "shell": self.files.shell,
             "name": context.name, "args": context.args, "env": context.env, "cwd": context.cwd,
-            "hasInput": context.has_stdin, "outputPath": context.stdout.path(),
+            "hasInput": context.has_stdin, "isInputFile": context.stdin_is_file,
+            "outputPath": context.stdout.path(),
             "variables": self.shares_variables.then_some(&*context.variables),
         });
         host::send(call, &[]);

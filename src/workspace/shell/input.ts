@@ -7,7 +7,11 @@ export class Input implements Pieces {
   #putBack: Uint8Array[] = [];
 
   /** `next` gives an empty piece at the end. Without it, no pipe or redirection leads here. */
-  constructor(readonly next?: () => Promise<Uint8Array>) {}
+  constructor(
+    readonly next?: () => Promise<Uint8Array>,
+    /** Whether it is a `< FILE`. */
+    readonly isFile = false,
+  ) {}
 
   static of(content: Uint8Array): Input {
     const input = new Input(async () => new Uint8Array());

@@ -197,11 +197,11 @@ export class LineRunner implements Runner {
   }
 
   async #serve(
-    { name, args, cwd, env, variables, hasInput, outputPath }: CommandRequest,
+    { name, args, cwd, env, variables, hasInput, isInputFile, outputPath }: CommandRequest,
     link: CommandLink,
   ): Promise<void> {
     this.#endsInRefusal = false;
-    const input = new Input(hasInput ? () => link.read() : undefined);
+    const input = new Input(hasInput ? () => link.read() : undefined, isInputFile);
     const launch: Launch = {
       ...{ name, args, cwd, env, input, variables: variables ?? {}, changes: {}, substitutions: link },
       print: (data) => link.write("stdout", toBytes(data)),

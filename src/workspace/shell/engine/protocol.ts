@@ -56,6 +56,7 @@ export interface CommandRequest extends CommandWords {
   env: Record<string, string>;
   variables: Record<string, string> | null;
   hasInput: boolean;
+  isInputFile: boolean;
   outputPath: string | null;
 }
 

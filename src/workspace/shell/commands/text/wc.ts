@@ -1,7 +1,7 @@
 import stringWidth from "string-width";
 import type { Pieces } from "../../../../program/doors.ts";
 import { asBuffer, toText } from "../../bytes.ts";
-import { type Call, isStream } from "../../call.ts";
+import { type Call, isStandardInput, isStream } from "../../call.ts";
 import { splitLines, wholeLines } from "../../input.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
@@ -50,7 +50,7 @@ export const wc = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, asy
   await call.each(names, async (name) => {
     const info = isStream(name) ? undefined : await call.describe(name);
     const counts = noCounts();
-    hasStream ||= info?.kind !== "file";
+    hasStream ||= isStandardInput(name) ? !call.input.isFile : info?.kind !== "file";
     if (info?.kind === "directory") rows.push([counts, name]);
     const pieces = await call.open(name);
     const isSized = wanted.join() === "c" && info?.size !== undefined;
