@@ -1,5 +1,5 @@
 import { chmodSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { attended, bash, repository } from "./sandbox-support.ts";
 
@@ -53,4 +53,11 @@ test("in an untrusted project, Read shows the true end of a large file", async (
   place.write("big.log", `${lines.join("\n")}\n`);
   const { call } = await attended(place);
   expect(await call("Read", { file_path: "big.log" })).toContain("entry number 600000");
+});
+
+test("the sandbox starts though Belay is too busy to take its sockets at once", async () => {
+  const { run } = await attended(await repository());
+  const busy = setInterval(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150), 1);
+  onTestFinished(() => clearInterval(busy));
+  expect(await run("echo ran-$((6 * 7))")).toContain("ran-42");
 });

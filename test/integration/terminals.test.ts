@@ -22,7 +22,8 @@ describe.each(["host", "os"])("with --sandbox %s", (sandbox) => {
       start("python3 -i -q"),
       type(undefined, ">>>"),
       type("import sys, time; print(sys.stdin.isatty(), 6 * 7)\n", "True 42\n>>>"),
-      type("print('asleep'.upper()); time.sleep(600)\n", "ASLEEP"),
+      // Python misses a signal that comes just before a sleep, until that sleep ends.
+      type("print('asleep'.upper()); any(time.sleep(0.1) for _ in range(6000))\n", "ASLEEP"),
       type("\x03", "KeyboardInterrupt\n>>>"),
       callTool("Job", { id: "j1", input: "\x04", timeout: 30_000 }),
     ]);

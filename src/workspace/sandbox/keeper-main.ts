@@ -24,6 +24,9 @@ function listen(id: number, port: number): void {
   server.listen(port, "127.0.0.1", () => reply({ type: "server", id }, server, () => server.close()));
 }
 
+/** What lets each new runner go on, by its id. */
+const waiting = new Map<number, () => void>();
+
 function startRunner(id: number, [program = "", ...args]: string[], files: string[]): void {
   const stdio = ["pipe", "pipe", "pipe", ...files].map(() => "pipe" as const);
   const child = spawn(program, args, { stdio, detached: true });
@@ -31,16 +34,15 @@ function startRunner(id: number, [program = "", ...args]: string[], files: strin
   const ended = (text: string) => reply({ type: "ended", id, text });
   child.on("error", ({ message }) => ended(message));
   child.stderr?.on("data", errors.add).on("close", () => ended(errors.text()));
-  // A runner says nothing until it has these, so no byte of its output is read here.
-  const giveFiles = () => {
+  // A runner says nothing until it has these. Node reads and discards its output here until Belay has taken that socket.
+  waiting.set(id, () => {
+    waiting.delete(id);
+    child.stdout?.destroy();
     for (const [index, file] of files.entries())
       (child.stdio[3 + index] as Writable).on("error", () => {}).end(Buffer.from(file, "base64"));
-  };
-  reply({ type: "input", id }, child.stdin as Socket);
-  reply({ type: "output", id }, child.stdout as Socket, () => {
-    child.stdout?.destroy();
-    giveFiles();
   });
+  reply({ type: "input", id }, child.stdin as Socket);
+  reply({ type: "output", id }, child.stdout as Socket);
 }
 
 /** In this process table, -1 is all that the sandbox has started and nothing else. */
@@ -70,6 +72,7 @@ process.on("disconnect", shutDown);
 process.on("message", (request: KeeperRequest, socket) => {
   if (request.type === "listen") listen(request.id, request.port);
   if (request.type === "runner") startRunner(request.id, request.argv, request.files);
+  if (request.type === "taken") waiting.get(request.id)?.();
   if (request.type === "connect" && socket)
     joinSockets(socket as Socket, connect(request.port, request.host));
 });

@@ -8,7 +8,9 @@ export type KeeperRequest =
   /** Comes with a connection to the host, which is to be joined to this address in the sandbox. */
   | { type: "connect"; host: string; port: number }
   /** Answered with the runner's `input` and `output`, and with `ended` when it has. Both of its files are base64. */
-  | { type: "runner"; id: number; argv: string[]; files: string[] };
+  | { type: "runner"; id: number; argv: string[]; files: string[] }
+  /** Belay has both of that runner's sockets, so it may start. */
+  | { type: "taken"; id: number };
 
 export interface KeeperReply {
   type: "ready" | "server" | "input" | "output" | "ended";

@@ -80,6 +80,7 @@ export class Keeper {
       this.#await<Socket>("input", id),
       this.#await<Socket>("output", id),
     ]);
+    this.#send({ type: "taken", id });
     return { input, output, complaint: Promise.race([ended, this.#gone]) };
   }
 
