@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { deflateRawSync } from "node:zlib";
 import { build, transform } from "esbuild";
@@ -118,8 +118,14 @@ function writeOwnFile({ name, code }) {
 
 function writeLoader() {
   for (const file of ["run-pack.cjs", "precompile.cjs"]) copyFileSync(`scripts/${file}`, `dist/cli/${file}`);
-  const main = '#!/usr/bin/env node\nrequire("./cli/run-pack.cjs")("./main.cjs").main();\n';
-  writeFileSync("dist/main.cjs", main, { mode: 0o755 });
+  // A second file would add a millisecond to every start. Chunks that ask for the loader get this copy of it.
+  const main = [
+    "#!/usr/bin/env node",
+    readFileSync("scripts/run-pack.cjs", "utf8").replace("FOLDER = __dirname", 'FOLDER = __dirname + "/cli"'),
+    'require.cache[FOLDER + "/run-pack.cjs"] = module;',
+    'load("./main.cjs").main();\n',
+  ];
+  writeFileSync("dist/main.cjs", main.join("\n"), { mode: 0o755 });
 }
 
 async function bundle() {

@@ -1,8 +1,9 @@
-// Copied into dist/cli. It is the `require` of every chunk, and finds a chunk in its pack or in the archive.
+// Copied into dist/cli, and into dist/main.cjs. It is the `require` of every chunk, and finds a chunk in its pack or in the archive.
 
 const { openSync, readFileSync, readSync } = require("node:fs");
 const { compileFunction, Script } = require("node:vm");
 
+const FOLDER = __dirname;
 const ARCHIVE = "archive";
 const PACK_INDEX = "packs.json";
 
@@ -21,19 +22,19 @@ let archiveIndex;
 let archive;
 let rehearsed;
 
-const readIndex = (name) => JSON.parse(readFileSync(`${__dirname}/${name}`, "utf8"));
+const readIndex = (name) => JSON.parse(readFileSync(`${FOLDER}/${name}`, "utf8"));
 
 /** The file of a pack's compiled code. V8 checks only its own version, and may crash on code from another Node or processor. */
 const compiledName = (pack) => `${pack}.${process.version}-${process.platform}-${process.arch}.v8`;
 
 /** Reads a pack's compiled code, which it first makes if this Node has none. Undefined if that cannot be stored. */
 function compiledCode(pack, source) {
-  const file = `${__dirname}/${compiledName(pack)}`;
+  const file = `${FOLDER}/${compiledName(pack)}`;
   try {
     return readFileSync(file);
   } catch {
     try {
-      require("./precompile.cjs")(pack, source, file);
+      require(`${FOLDER}/precompile.cjs`)(pack, source, file);
       return readFileSync(file);
     } catch {
       return undefined;
@@ -50,13 +51,13 @@ function withoutCompiledCode() {
 /** Runs the code of a group or a chunk, and returns its exports. */
 function run(code) {
   const module = { exports: {} };
-  code(module, load, __dirname, __filename);
+  code(module, load, FOLDER, __filename);
   return module.exports;
 }
 
 /** The code of each group in a pack, which was compiled ahead of time. */
 function packCode(pack) {
-  const filename = `${__dirname}/${pack}.pack.js`;
+  const filename = `${FOLDER}/${pack}.pack.js`;
   const source = readFileSync(filename, "utf8");
   const options = rehearsed
     ? { filename: `dist/cli/${pack}.pack.js` }
@@ -78,11 +79,11 @@ function groupAt(place) {
 
 /** A chunk's code from the archive, whose chunks are compressed one by one. */
 function archivedCode(name, [position, length]) {
-  archive ??= openSync(`${__dirname}/${ARCHIVE}.bin`);
+  archive ??= openSync(`${FOLDER}/${ARCHIVE}.bin`);
   const compressed = Buffer.allocUnsafe(length);
   readSync(archive, compressed, 0, length, position);
   const source = String(require("node:zlib").inflateRawSync(compressed));
-  return compileFunction(source, PARAMETERS, { filename: `${__dirname}/${name}` });
+  return compileFunction(source, PARAMETERS, { filename: `${FOLDER}/${name}` });
 }
 
 /** The exports of a chunk, which is in a pack, in the archive or a file of its own. */
@@ -90,7 +91,7 @@ function exportsOf(name) {
   packIndex ??= readIndex(PACK_INDEX);
   if (packIndex[name]) return groupAt(packIndex[name])[name]();
   archiveIndex ??= readIndex(`${ARCHIVE}.json`);
-  if (!archiveIndex[name]) return require(`./${name}`);
+  if (!archiveIndex[name]) return require(`${FOLDER}/${name}`);
   archived[name] ??= archivedCode(name, archiveIndex[name]);
   return run(archived[name]);
 }

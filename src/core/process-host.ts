@@ -86,6 +86,8 @@ export function processHost(): ProcessHost {
       return open(process.stderr);
     },
     get terminal() {
+      // Most runs that have no terminal can tell without loading that module.
+      if (!fstatSync(1).isCharacterDevice()) return undefined;
       const { isatty } = process.getBuiltinModule("node:tty");
       return isatty(0) && isatty(1) ? terminal : undefined;
     },

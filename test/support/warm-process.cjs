@@ -124,7 +124,7 @@ function startRun({ args, cwd, env }) {
   for (const file of Object.keys(require.cache))
     if (file.startsWith(DIST) && file !== LOADER && file !== UNBUNDLED) delete require.cache[file];
   forgetModules();
-  require(EXECUTABLE);
+  require(LOADER)("./main.cjs").main();
 }
 
 require.cache[UNBUNDLED].exports = { importUnbundled: importForOneRun };

@@ -65,6 +65,7 @@ export class InstructionReader {
 
   /** A file's text as the model gets it, with all that it imports. Empty if it says nothing. */
   present(path: string, text: string, isPersonal: boolean): string {
+    if (!text) return "";
     const named: string[] = [];
     const whole = this.#withImports(path, text, { isPersonal, depth: 0, named });
     return [...(whole.trim() ? [labelled(path, whole)] : []), ...named].join("\n\n");
