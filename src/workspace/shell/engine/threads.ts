@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { Worker, type WorkerOptions } from "node:worker_threads";
+import type { Worker, WorkerOptions } from "node:worker_threads";
 import { CLIError } from "../../../core/errors.ts";
 import { packageFile } from "../../../core/package.ts";
 
@@ -14,7 +14,9 @@ export function startThread(name: string, options: WorkerOptions = {}): Worker {
       "NO_RUNTIME",
       `There is no ${file}. A bundle that runs lines must keep "belay" external.`,
     );
-  return new Worker(file, { env: { TZ: "UTC" }, execArgv: [], ...options });
+  // Every toolkit program holds this module, and few start a thread.
+  const threads = process.getBuiltinModule("node:worker_threads");
+  return new threads.Worker(file, { env: { TZ: "UTC" }, execArgv: [], ...options });
 }
 
 /** Threads that wait for more work, since starting one takes far longer than most lines. They keep no process alive. */
