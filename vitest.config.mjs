@@ -7,7 +7,12 @@ const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 const project = (name, include, exclude, testTimeout, env = {}) => ({
   define: { BELAY_VERSION: JSON.stringify(version) },
   test: {
-    ...{ name, include, exclude, testTimeout, hookTimeout: testTimeout, env },
+    name,
+    include,
+    exclude,
+    testTimeout,
+    hookTimeout: testTimeout,
+    env,
     // No test mocks a module, so a worker need not load the source afresh for each file.
     isolate: false,
   },

@@ -18,7 +18,11 @@ const home = mkdtempSync(join(tmpdir(), "belay-bench-"));
 async function contender(name) {
   await build({
     entryPoints: [join(import.meta.dirname, "toolkit", `${name}.mjs`)],
-    ...{ bundle: true, minify: true, platform: "node", format: "esm", outdir: home },
+    bundle: true,
+    minify: true,
+    platform: "node",
+    format: "esm",
+    outdir: home,
     outExtension: { ".js": ".mjs" },
     // Commander is CommonJS, and needs this in an ES module.
     banner: { js: name === "commander" ? "const require = process.getBuiltinModule;" : "" },

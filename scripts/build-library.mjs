@@ -104,7 +104,9 @@ export async function buildLibrary() {
     entryPoints: LIBRARY_ENTRIES.map((name) => `src/${name}.ts`),
     outdir: "dist/lib",
     // Names stay and lines are short, so that a stack trace can be read.
-    ...{ minifySyntax: true, minifyWhitespace: true, lineLimit: 200 },
+    minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
     plugins: [
       withoutHandlers,
       ...SHARED.plugins,

@@ -78,7 +78,11 @@ function archiveOf(files) {
 async function launcherCode() {
   const { outputFiles } = await build({
     entryPoints: ["scripts/single-launcher.mjs"],
-    ...{ bundle: true, format: "iife", globalName: "launcher", platform: "node", write: false },
+    bundle: true,
+    format: "iife",
+    globalName: "launcher",
+    platform: "node",
+    write: false,
     plugins: [builtinsOnDemand],
   });
   return outputFiles[0].text;

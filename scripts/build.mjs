@@ -18,7 +18,8 @@ const [executableMaps, libraryMaps] = await Promise.all([
   buildRuntimes(),
   buildTypes(),
 ]);
-await rehearse();
+// The packs work without it, so a machine that cannot run it can still install Belay.
+await rehearse().catch(({ message }) => console.warn(`Belay will start a little more slowly. ${message}`));
 writeSourceMaps({ ...executableMaps, ...libraryMaps });
 copySandboxHelpers();
 writeNotices();

@@ -13,9 +13,9 @@ const OPENING = {
 };
 
 /**
- * Modules that are imported plainly, and yet load only when one of their exports is first read. They are what the opening
- * packs import and do not use before the first request, so nothing there may read their exports as it loads. Each list is
- * a pack, unless it has a feature's name.
+ * Modules that are imported plainly, and yet load only when one of their exports is first read. A run does not use them
+ * before its first request. No module of an opening pack may read one of their exports at its top level: the two would
+ * load each other until the stack overflows. Each list is a pack, unless it has a feature's name.
  */
 export const DEFERRED = {
   verbs: ["commands/verbs"],

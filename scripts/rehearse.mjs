@@ -7,7 +7,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
-const HOOK = [{ matcher: "Edit", hooks: [{ type: "command", command: "true" }] }];
+const TIMEOUT_MS = 60_000;
+
+const HOOKS = [{ type: "command", command: "true" }];
+const ON_EDIT = [{ matcher: "Edit", hooks: HOOKS }];
 
 /** An MCP server with one tool. */
 const SERVER = `
@@ -29,7 +32,7 @@ const FILES = {
   ".gitignore": "dist/\n",
   ".claude/settings.json": JSON.stringify({
     permissions: { allow: ["Bash(npm test:*)"], deny: ["Read(./.env)"] },
-    hooks: { SessionStart: [{ hooks: HOOK[0].hooks }], PreToolUse: HOOK, PostToolUse: HOOK },
+    hooks: { SessionStart: [{ hooks: HOOKS }], PreToolUse: ON_EDIT, PostToolUse: ON_EDIT },
   }),
   ".claude/skills/release/SKILL.md": "---\nname: release\ndescription: Make a release.\n---\nTag it.\n",
   ".mcp.json": JSON.stringify({ mcpServers: { ping: { command: process.execPath, args: ["server.cjs"] } } }),
@@ -56,7 +59,11 @@ function makeProject(folder, files) {
 
 async function run(extent, flags, options) {
   const args = [resolve("scripts/rehearsal-run.cjs"), extent, ...flags, "-m", "sonnet", "-p", "Hello"];
-  const child = spawn(process.execPath, args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(process.execPath, args, {
+    ...options,
+    timeout: TIMEOUT_MS,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   const [errors, [code]] = await Promise.all([child.stderr.toArray(), once(child, "close")]);
   if (code !== 0) throw new Error(`The rehearsal failed: ${Buffer.concat(errors)}`);
 }

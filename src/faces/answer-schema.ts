@@ -19,9 +19,9 @@ export async function parseAnswerSchema(text: string): Promise<JsonObject> {
   if (!isObject(schema))
     throw new UsageError(`--json-schema must be a JSON Schema object, such as '{"type":"object"}'.`);
   if (isTooDeep(schema)) throw new UsageError(`--json-schema ${TOO_DEEP}.`);
-  const { checkTypes, schemaProblems } = await validator();
+  const { checkKeywords, schemaProblems } = await validator();
   try {
-    checkTypes(schema);
+    checkKeywords(schema);
     schemaProblems(schema, {});
   } catch (error) {
     throw new UsageError(`--json-schema is not a usable schema: ${messageOf(error)}`);

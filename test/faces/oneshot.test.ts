@@ -236,6 +236,7 @@ test.each([
   [["fix the bug"], "give the prompt with -p"],
   [["-p"], "requires an argument"],
   [["-p", " "], "The prompt is empty"],
+  [["-p", "a", "--json-schema", '{"items":{"minimum":"n/a"}}'], '"minimum" must be a number'],
   [["-p", "a", "b"], "unrecognized arguments: b"],
   [["-p", "a", "--output-version", "2"], "invalid argument '2' for '--output-version'"],
   [["-p", "a", "--max-turns", "0"], "--max-turns must be 1 or more"],

@@ -68,4 +68,10 @@ test("a program that uses only the toolkit bundles without the workspace and its
   const options = { bundle: true, minify: true, platform: "node", format: "esm", write: false };
   const { outputFiles } = await build({ entryPoints, ...options });
   expect(outputFiles[0].contents.length).toBeLessThan(310_000);
+
+  const spy = 'process.on("exit", () => process._rawDebug(process.moduleLoadList.join("\\n")))';
+  const place = await scratch({ files: { "pager.mjs": outputFiles[0].text, "spy.cjs": spy } });
+  const { stdout, stderr } = await place.node(["--require", "./spy.cjs", "pager.mjs", "list", "--json"]);
+  expect(stdout).toContain("INC-1");
+  expect(stderr.match(/(?<=^NativeModule )(http|crypto|child_process|worker_threads|zlib)$/gm)).toBeNull();
 });

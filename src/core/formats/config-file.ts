@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { configError, messageOf } from "../errors.ts";
 import { ifExists } from "../files.ts";
 import { isTooDeep, MIB, overLimit, TOO_DEEP } from "../limits.ts";
@@ -37,7 +37,8 @@ export function decodeConfig(bytes: Uint8Array, where: string): string {
 export function readConfigText(path: string): string | undefined {
   let bytes: Buffer | undefined;
   try {
-    bytes = ifExists(() => readBounded(path));
+    // Most such files are missing, and an error costs far more than a look.
+    bytes = ifExists(() => statSync(path, { throwIfNoEntry: false }) && readBounded(path));
   } catch (error) {
     throw configError(path, `cannot be read: ${messageOf(error)}`);
   }

@@ -73,11 +73,17 @@ export function withWideIntegers(
 
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
 
-/** Throws at an unknown type. The validator takes any word for a type, and then no answer could ever fit. */
-export function checkTypes(schema: JsonObject): void {
+const BOUND = /^((min|max)(imum|Length|Items|Properties|Contains)|exclusiveM(in|ax)imum|multipleOf)$/;
+
+/** Throws at a slip that the validator takes in silence: with an unknown type nothing fits, and with such a bound all does. */
+export function checkKeywords(schema: JsonObject): void {
   const subschemas = Object.values(dereference(structuredClone(schema) as Schema));
   for (const type of subschemas.flatMap((each) => (typeof each === "boolean" ? [] : (each.type ?? [])))) {
     if (!TYPES.includes(type))
       throw new Error(`${JSON.stringify(type)} is not a type. Use one of: ${TYPES.join(", ")}.`);
+  }
+  for (const [keyword, value] of subschemas.flatMap((each) => Object.entries(each))) {
+    if (BOUND.test(keyword) && Number.isNaN(Number(value)))
+      throw new Error(`"${keyword}" must be a number, not ${JSON.stringify(value)}.`);
   }
 }

@@ -92,7 +92,9 @@ export class LineRunner implements Runner {
       hasInput: Boolean(stdin),
     };
     const files = new EngineFiles({
-      ...{ files: line.files, commands: this.names, mayStart: (path) => this.#mayStart(path) },
+      files: line.files,
+      commands: this.names,
+      mayStart: (path) => this.#mayStart(path),
       mayWrite: (path) => this.#mayWrite(path),
       onBrokenInput: (problem) => this.#end(problem, EXIT.failed),
       onFailure: (error) => this.#noteFailure(error),
@@ -140,7 +142,9 @@ export class LineRunner implements Runner {
     }
     const failures = new Failures();
     const files = new EngineFiles({
-      ...{ files: call.files, commands: this.names, extra: extraFiles },
+      files: call.files,
+      commands: this.names,
+      extra: extraFiles,
       mayStart: (path) => utility !== undefined || this.#mayStart(path),
       mayWrite: (path) => utility !== undefined || this.#mayWrite(path),
       onBrokenInput: (problem) => this.#end(problem, EXIT.failed),
@@ -185,7 +189,11 @@ export class LineRunner implements Runner {
   #startFrom(state: ShellState): ShellStart {
     const { limits, policies, installs } = this.line.core;
     return {
-      ...{ script: "", words: [], state: toEngineState(state), hasInput: false, isPaced: false },
+      script: "",
+      words: [],
+      state: toEngineState(state),
+      hasInput: false,
+      isPaced: false,
       native: BUILTINS,
       watched: policies.some((policy) => policy.command) ? BUILTINS : [],
       commands: [...this.#commands.keys()],
@@ -203,7 +211,14 @@ export class LineRunner implements Runner {
     this.#endsInRefusal = false;
     const input = new Input(hasInput ? () => link.read() : undefined, isInputFile);
     const launch: Launch = {
-      ...{ name, args, cwd, env, input, variables: variables ?? {}, changes: {}, substitutions: link },
+      name,
+      args,
+      cwd,
+      env,
+      input,
+      variables: variables ?? {},
+      changes: {},
+      substitutions: link,
       print: (data) => link.write("stdout", toBytes(data)),
       printError: (data) => link.write("stderr", toBytes(data)),
       outputPath: outputPath ?? undefined,

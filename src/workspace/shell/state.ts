@@ -8,8 +8,14 @@ const ATTRIBUTE_BITS = { readonly: 1, integer: 2, lowercase: 4, uppercase: 8, ex
 
 /** The engine keeps each option in a variable, `SHOPT_` and its letter or name. It turns these off at each start. */
 const SET_OPTIONS: Record<string, string> = {
-  ...{ allexport: "a", errexit: "e", errtrace: "E", noclobber: "C" },
-  ...{ noglob: "f", nounset: "u", pipefail: "pipefail", xtrace: "x" },
+  allexport: "a",
+  errexit: "e",
+  errtrace: "E",
+  noclobber: "C",
+  noglob: "f",
+  nounset: "u",
+  pipefail: "pipefail",
+  xtrace: "x",
 };
 
 const SHOPT_OPTIONS =

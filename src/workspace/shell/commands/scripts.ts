@@ -19,8 +19,15 @@ async function runScript(call: Call, runtime: string, { source, head, args }: Sc
   // A script that is run for each line of a loop must not use up the loop's input.
   if (!/stdin|\binput\b|std\.in\b|open\(0/.test(source)) call.input.unread(stdin);
   const result = await run({
-    ...{ source: source.replace(/^\ufeff/, ""), head, args, stdin, host },
-    ...{ env: call.env, cwd: call.cwd, files: call.files, signal: call.signal },
+    source: source.replace(/^\ufeff/, ""),
+    head,
+    args,
+    stdin,
+    host,
+    env: call.env,
+    cwd: call.cwd,
+    files: call.files,
+    signal: call.signal,
     limits: {
       timeoutMs: limits.scriptSeconds * 1000,
       memoryBytes: limits.scriptMemoryBytes,

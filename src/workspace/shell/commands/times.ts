@@ -11,8 +11,15 @@ const DAY_MS = 86_400_000;
 
 /** The directives that stand for others. */
 const COMPOUNDS: Record<string, string> = {
-  ...{ F: "%Y-%m-%d", T: "%H:%M:%S", X: "%T", R: "%H:%M", D: "%m/%d/%y", x: "%D" },
-  ...{ r: "%I:%M:%S %p", c: "%a %b %e %T %Y", h: "%b" },
+  F: "%Y-%m-%d",
+  T: "%H:%M:%S",
+  X: "%T",
+  R: "%H:%M",
+  D: "%m/%d/%y",
+  x: "%D",
+  r: "%I:%M:%S %p",
+  c: "%a %b %e %T %Y",
+  h: "%b",
 };
 
 /** How far the zone that `TZ` names is ahead of UTC, in minutes. */
@@ -62,7 +69,10 @@ function numbersOf(time: Date): Record<string, [value: number, width: number, pa
       w: [weekday, 1],
       u: [weekday || 7, 1],
     },
-    ...{ H: [hour, 2], k: [hour, 2, " "], I: [hour % 12 || 12, 2], l: [hour % 12 || 12, 2, " "] },
+    H: [hour, 2],
+    k: [hour, 2, " "],
+    I: [hour % 12 || 12, 2],
+    l: [hour % 12 || 12, 2, " "],
     ...{
       M: [time.getUTCMinutes(), 2],
       S: [time.getUTCSeconds(), 2],
@@ -70,7 +80,8 @@ function numbersOf(time: Date): Record<string, [value: number, width: number, pa
       g: [thursday.getUTCFullYear() % 100, 2],
       V: [dayIn(thursday) / 7 + 1, 2],
     },
-    ...{ U: [(day + 7 - weekday) / 7, 2], W: [(day + 7 - ((weekday + 6) % 7)) / 7, 2] },
+    U: [(day + 7 - weekday) / 7, 2],
+    W: [(day + 7 - ((weekday + 6) % 7)) / 7, 2],
   };
 }
 
@@ -87,8 +98,18 @@ export function formatTime(format: string, timeMs: number, call: Call): string {
   ];
   const zone = (offset < 0 ? "-" : "+") + new Date(Math.abs(offset) * 60_000).toISOString().slice(11, 16);
   const words: Record<string, string> = {
-    ...{ A, B, a: A.slice(0, 3), b: B.slice(0, 3), p, P: p.toLowerCase(), "%": "%", n: "\n", t: "\t" },
-    ...{ s: String(Math.floor(timeMs / 1000)), z: zone.replace(":", ""), ":z": zone },
+    A,
+    B,
+    a: A.slice(0, 3),
+    b: B.slice(0, 3),
+    p,
+    P: p.toLowerCase(),
+    "%": "%",
+    n: "\n",
+    t: "\t",
+    s: String(Math.floor(timeMs / 1000)),
+    z: zone.replace(":", ""),
+    ":z": zone,
   };
   return format.replace(
     /%([-_0^]?)(\d*)(:z|.)/gs,

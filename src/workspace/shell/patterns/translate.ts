@@ -10,7 +10,10 @@ export const WORD = String.raw`[\p{L}\p{N}_]`;
 export const KEEP_GROUP = "keep";
 
 const CLASSES: Record<string, string> = {
-  ...{ alpha: String.raw`\p{L}`, upper: String.raw`\p{Lu}`, lower: String.raw`\p{Ll}`, digit: "0-9" },
+  alpha: String.raw`\p{L}`,
+  upper: String.raw`\p{Lu}`,
+  lower: String.raw`\p{Ll}`,
+  digit: "0-9",
   ...{
     alnum: String.raw`\p{L}0-9`,
     xdigit: "0-9A-Fa-f",
@@ -41,7 +44,10 @@ const GNU_ESCAPES: Record<string, string> = {
 };
 
 const PERL_ESCAPES: Record<string, string> = {
-  ...{ K: `(?<${KEEP_GROUP}>)`, h: String.raw`[ \t]`, H: String.raw`[^ \t]`, N: String.raw`[^\n]` },
+  K: `(?<${KEEP_GROUP}>)`,
+  h: String.raw`[ \t]`,
+  H: String.raw`[^ \t]`,
+  N: String.raw`[^\n]`,
   ...{
     A: "(?<!.)",
     z: "(?!.)",

@@ -147,9 +147,14 @@ class Tar {
     const header: TarHeader = {
       name: info.kind === "directory" ? below(stored, "") : stored,
       type: info.kind === "link" ? "symlink" : info.kind,
-      ...{ size: body?.length ?? 0, mode: modeOf(info), mtime: new Date(info.modifiedMs ?? Date.now()) },
+      size: body?.length ?? 0,
+      mode: modeOf(info),
+      mtime: new Date(info.modifiedMs ?? Date.now()),
       linkname: info.target,
-      ...{ uname: userOf(info).name, uid: userOf(info).id, gname: groupOf(info).name, gid: groupOf(info).id },
+      uname: userOf(info).name,
+      uid: userOf(info).id,
+      gname: groupOf(info).name,
+      gid: groupOf(info).id,
     };
     members.push({ header, body });
     if (info.kind !== "directory" || options.has("no-recursion")) return;

@@ -33,7 +33,11 @@ const SIZE_UNITS: Record<string, number> = {
   G: 2 ** 30,
 };
 const DIALECTS: Record<string, Dialect> = {
-  ...{ emacs: "emacs", "findutils-default": "emacs", sed: "basic", grep: "basic", "posix-basic": "basic" },
+  emacs: "emacs",
+  "findutils-default": "emacs",
+  sed: "basic",
+  grep: "basic",
+  "posix-basic": "basic",
   ...{
     "posix-extended": "extended",
     "posix-egrep": "extended",

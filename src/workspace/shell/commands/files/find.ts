@@ -71,8 +71,13 @@ type Show = (visit: Visit) => string | Promise<string>;
 
 /** `find` shows seconds with ten decimal places. */
 const TIME_FORMATS: Record<string, string> = {
-  ...{ "@": "%s.%N0", "+": "%F+%T.%N0", S: "%S.%N0", T: "%T.%N0", X: "%T.%N0" },
-  ...{ c: "%a %b %e %T %Y", "": "%a %b %e %T.%N0 %Y" },
+  "@": "%s.%N0",
+  "+": "%F+%T.%N0",
+  S: "%S.%N0",
+  T: "%T.%N0",
+  X: "%T.%N0",
+  c: "%a %b %e %T %Y",
+  "": "%a %b %e %T.%N0 %Y",
 };
 
 function formatter(typed: string, call: Call): Show {

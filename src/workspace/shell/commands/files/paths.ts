@@ -163,7 +163,10 @@ async function statFields(
     },
     ...Object.fromEntries(times),
     // These are what GNU's shows where the system does not say.
-    ...{ w: "-", W: 0, d: 0, D: 0 },
+    w: "-",
+    W: 0,
+    d: 0,
+    D: 0,
     F: {
       file: size === 0 ? "regular empty file" : "regular file",
       directory: "directory",

@@ -75,7 +75,9 @@ export class Printer {
     const { options, output } = this;
     const hits = found.hits.slice(0, options.count("m"));
     const stats = {
-      ...{ searches: 1, searches_with_match: Number(hits.length > 0), bytes_searched: size },
+      searches: 1,
+      searches_with_match: Number(hits.length > 0),
+      bytes_searched: size,
       matched_lines: hits.reduce((sum, { first, last }) => sum + last - first + 1, 0),
       matches: hits.reduce((sum, { matches }) => sum + matches.length, 0),
     };

@@ -50,9 +50,33 @@ const ENCODINGS: [names: RegExp, encoding: Encoding][] = [
 
 /** For `//TRANSLIT`, where dropping an accent is not enough. */
 const LOOKALIKES: Record<string, string> = {
-  ...{ ß: "ss", æ: "ae", Æ: "AE", œ: "oe", Œ: "OE", ø: "o", Ø: "O", ł: "l", Ł: "L", đ: "d", Đ: "D" },
-  ...{ "‘": "'", "’": "'", "“": '"', "”": '"', "«": "<<", "»": ">>", "–": "-", "—": "--" },
-  ...{ "€": "EUR", "£": "GBP", "©": "(C)", "®": "(R)", "™": "(TM)", "×": "x", "•": "o", "→": "->" },
+  ß: "ss",
+  æ: "ae",
+  Æ: "AE",
+  œ: "oe",
+  Œ: "OE",
+  ø: "o",
+  Ø: "O",
+  ł: "l",
+  Ł: "L",
+  đ: "d",
+  Đ: "D",
+  "‘": "'",
+  "’": "'",
+  "“": '"',
+  "”": '"',
+  "«": "<<",
+  "»": ">>",
+  "–": "-",
+  "—": "--",
+  "€": "EUR",
+  "£": "GBP",
+  "©": "(C)",
+  "®": "(R)",
+  "™": "(TM)",
+  "×": "x",
+  "•": "o",
+  "→": "->",
 };
 
 function lookalikeOf(character: string): string {
