@@ -218,6 +218,11 @@ describe("--json-schema", () => {
     expect(run.json).toMatchObject({ result: { n: 3 }, schema_valid: true, turns: 2 });
   });
 
+  test("refuses a bound that is not a number", async () => {
+    const run = await (await scratch()).belay(["-p", "a", "--json-schema", '{"items":{"minimum":"n/a"}}']);
+    expect([run.exitCode, run.json.error.message]).toEqual([2, expect.stringContaining("must be a number")]);
+  });
+
   test("exits 1 if the answer still does not fit", async () => {
     const place = await scratch({ script: [say("three"), say("{}")] });
     const run = await place.belay(["-p", "count", "--json-schema", schema]);
@@ -236,7 +241,6 @@ test.each([
   [["fix the bug"], "give the prompt with -p"],
   [["-p"], "requires an argument"],
   [["-p", " "], "The prompt is empty"],
-  [["-p", "a", "--json-schema", '{"items":{"minimum":"n/a"}}'], '"minimum" must be a number'],
   [["-p", "a", "b"], "unrecognized arguments: b"],
   [["-p", "a", "--output-version", "2"], "invalid argument '2' for '--output-version'"],
   [["-p", "a", "--max-turns", "0"], "--max-turns must be 1 or more"],

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { callTool, say } from "../../src/testing.ts";
-import { judge } from "../gate/judge.ts";
-import { notesPlace, PATIENT, writeKit } from "./support.ts";
+import { callTool, say } from "../../../src/testing.ts";
+import { notesPlace, PATIENT, writeKit } from "../../audit/support.ts";
+import { judge } from "../../gate/judge.ts";
 
 const run = (command) => callTool("Run", { command });
 const runAll = (commands) => ({ calls: commands.map((command) => ({ name: "Run", input: { command } })) });

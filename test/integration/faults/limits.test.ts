@@ -2,11 +2,11 @@
 
 import { symlinkSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { parseFrontmatter } from "../../src/core/formats/frontmatter.ts";
-import { parseYaml } from "../../src/core/formats/yaml.ts";
-import { checkAnswer } from "../../src/faces/answer-schema.ts";
-import { callTool, say } from "../../src/testing.ts";
-import { scratch, serve } from "../support/scratch.ts";
+import { parseFrontmatter } from "../../../src/core/formats/frontmatter.ts";
+import { parseYaml } from "../../../src/core/formats/yaml.ts";
+import { checkAnswer } from "../../../src/faces/answer-schema.ts";
+import { callTool, say } from "../../../src/testing.ts";
+import { scratch, serve } from "../../support/scratch.ts";
 
 const MIB = 2 ** 20;
 const TOO_DEEP = "is nested over the limit of 256 levels";

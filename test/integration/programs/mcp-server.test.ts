@@ -3,9 +3,9 @@ import { statSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { inProcess, listening, overHttp, overStdio, TOKEN, WITH_DESK } from "../../commands/mcp/support.ts";
 import { PIXEL } from "../../connectors/mcp-fixtures/notes.mjs";
 import { ROOT, scratch, serve } from "../../support/scratch.ts";
-import { inProcess, listening, overHttp, overStdio, TOKEN, WITH_DESK } from "./support.ts";
 
 const INITIALIZE = JSON.stringify({
   jsonrpc: "2.0",

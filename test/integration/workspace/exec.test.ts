@@ -1,9 +1,9 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { TOKEN } from "../consent/desk.ts";
-import { BELAY, scratch, serve } from "../support/scratch.ts";
-import { mountedDesk } from "./desk.ts";
+import { TOKEN } from "../../consent/desk.ts";
+import { BELAY, scratch, serve } from "../../support/scratch.ts";
+import { mountedDesk } from "../../workspace/desk.ts";
 
 describe("belay exec", () => {
   test("works without a belay.yaml, keeps files between commands, and sees nothing of the host", async () => {

@@ -1,8 +1,15 @@
 import { describe, expect, test } from "vitest";
 import { callTool, say } from "../../../src/testing.ts";
 import { deskProject } from "../../consent/desk.ts";
+import {
+  KEY,
+  lastPrompt,
+  liveAnswer,
+  openTerminal,
+  startInterface,
+  until,
+} from "../../faces/tui/terminal.ts";
 import { isRunning, scratch } from "../../support/scratch.ts";
-import { KEY, lastPrompt, liveAnswer, openTerminal, startInterface, until } from "./terminal.ts";
 
 const ASKING = ["--permission-mode", "default"];
 const bash = (command) => callTool("Bash", { command });
