@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { callTool, say } from "../../../src/testing.ts";
-import { together } from "../../agent/subagent-support.ts";
-import { bash, coder, edit, errorsIn, lsp, write } from "../../language/support.ts";
-import { isRunning, scratch } from "../../support/scratch.ts";
+import { callTool, say } from "../../src/testing.ts";
+import { together } from "../agent/subagent-support.ts";
+import { isRunning, scratch } from "../support/scratch.ts";
+import { bash, coder, edit, errorsIn, lsp, write } from "./support.ts";
 
 const WORDS = {
   command: [process.execPath, join(import.meta.dirname, "word-server.mjs")],
