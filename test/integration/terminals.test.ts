@@ -19,7 +19,8 @@ describe.each(["host", "os"])("with --sandbox %s", (sandbox) => {
 
   test("Python's prompt answers, and hears Ctrl+C and Ctrl+D", async () => {
     const { results } = await run([
-      start("python3 -i -q"),
+      // The home folder is read-only in the sandbox, and Python would warn of that after each line.
+      start('PYTHON_HISTORY="$TMPDIR/history" python3 -i -q'),
       type(undefined, ">>>"),
       type("import sys, time; print(sys.stdin.isatty(), 6 * 7)\n", "True 42\n>>>"),
       // Python misses a signal that comes just before a sleep, until that sleep ends.
