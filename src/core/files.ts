@@ -130,19 +130,11 @@ export function realPath(path: string, depth = 0): string {
 // These two look before they ask, because an error costs twenty times what a look does.
 
 function existingRealPath(path: string): string | undefined {
-  try {
-    return existsSync(path) ? withoutDataVolume(realpathSync.native(path)) : undefined;
-  } catch {
-    return undefined;
-  }
+  return existsSync(path) ? ifReadable(() => withoutDataVolume(realpathSync.native(path))) : undefined;
 }
 
 function linkTarget(path: string): string | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) && readlinkSync(path);
-  } catch {
-    return undefined;
-  }
+  return entryAt(path) && ifReadable(() => readlinkSync(path));
 }
 
 /** A stretch of a file, which is shorter where the file ends first. */

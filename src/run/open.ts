@@ -4,7 +4,7 @@ import { mayRead } from "../agent/context.ts";
 import { combine, hooksOf } from "../agent/hooks/replies.ts";
 import { Jobs } from "../agent/jobs/jobs.ts";
 import { describeProject } from "../agent/overview/describe.ts";
-import { beginStatus, type GitStatus } from "../agent/overview/status.ts";
+import { beginStatus, type GitStatus, hasGitFolder } from "../agent/overview/status.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { handlers } from "../agent/tools/builtin.ts";
@@ -65,7 +65,7 @@ function earlyStatus(
   const { isLive, options } = request;
   const hasOverview = options.systemPrompt === undefined && options.workspace !== "virtual";
   if (isLive || !hasOverview || session.userMessages.length > 0) return undefined;
-  if (readableNames(cwd).every((name) => name === ".git")) return undefined;
+  if (!hasGitFolder(root) || readableNames(cwd).every((name) => name === ".git")) return undefined;
   // Which variables the tools keep private is not yet known.
   const shown = Object.entries(env).filter(([name]) => !keyVariables.includes(name) && !looksSecret(name));
   return beginStatus(root, Object.fromEntries(shown), signal);

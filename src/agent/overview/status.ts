@@ -19,9 +19,12 @@ export interface GitStatus {
   isCurrent(): boolean;
 }
 
-/** Changes with the branch and the index. Undefined in a worktree, where `.git` is a file. */
+/** False in a worktree, where `.git` is a file. A status there never counts as current, so none is begun early. */
+export const hasGitFolder = (root: string): boolean => existsSync(join(root, ".git/HEAD"));
+
+/** Changes with the branch and the index. */
 function stampOf(root: string): string | undefined {
-  if (!existsSync(join(root, ".git/HEAD"))) return undefined;
+  if (!hasGitFolder(root)) return undefined;
   const times = ["HEAD", "index"].map(
     (name) => statSync(join(root, ".git", name), { throwIfNoEntry: false })?.ctimeMs,
   );
@@ -30,7 +33,7 @@ function stampOf(root: string): string | undefined {
 
 function isRepository(root: string): boolean {
   const path = join(root, ".git");
-  return existsSync(join(path, "HEAD")) || (existsSync(path) && statSync(path).isFile());
+  return hasGitFolder(root) || (existsSync(path) && statSync(path).isFile());
 }
 
 /** Resolves as soon as git is at work, so that it works while this process does. Undefined outside a repository. */
