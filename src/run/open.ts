@@ -66,8 +66,10 @@ function earlyStatus(
   const hasOverview = options.systemPrompt === undefined && options.workspace !== "virtual";
   if (isLive || !hasOverview || session.userMessages.length > 0) return undefined;
   if (!hasGitFolder(root) || readableNames(cwd).every((name) => name === ".git")) return undefined;
-  // Which variables the tools keep private is not yet known.
-  const shown = Object.entries(env).filter(([name]) => !keyVariables.includes(name) && !looksSecret(name));
+  // Which variables the tools keep private is not yet known. Git fails without the keys that GIT_CONFIG_COUNT promises.
+  const isShown = (name: string) =>
+    !keyVariables.includes(name) && (!looksSecret(name) || name.startsWith("GIT_CONFIG_KEY_"));
+  const shown = Object.entries(env).filter(([name]) => isShown(name));
   return beginStatus(root, Object.fromEntries(shown), signal);
 }
 

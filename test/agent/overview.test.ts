@@ -96,3 +96,10 @@ test("it tells of the branch that a SessionStart hook has moved to", async () =>
   await place.belay(["-p", "go"]);
   expect(openingOf(place.model.requests[0]).join()).toContain("Git branch: other");
 });
+
+test("it tells of the branch where git is configured through variables", async () => {
+  const place = await repository({ a: "a" });
+  const env = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "safe.directory", GIT_CONFIG_VALUE_0: "*" };
+  await place.belay(["-p", "go"], { env });
+  expect(openingOf(place.model.requests[0]).join()).toContain("Git branch: topic");
+});
