@@ -90,11 +90,23 @@ export interface ServerPrompt {
 export interface AgentServers {
   /** What they tell the model of their use, for the system prompt. */
   readonly instructions: string;
+  /** Resolves once all have started. The first request goes without waiting for one whose tools are remembered. */
+  ready(signal: AbortSignal): Promise<void>;
+  /** Whether any has turned out to offer more than the model has been told. */
+  wereMisremembered(): boolean;
   /** Takes up their changes. */
   refresh(signal: AbortSignal): Promise<void>;
   /** What has changed since the model was last told. Empty if nothing has. */
   takeNews(): string;
   prompts(signal?: AbortSignal): Promise<ServerPrompt[]>;
+}
+
+/** What the model is told of the project as a session begins. */
+export interface Overview {
+  /** For the first prompt. */
+  describe(signal: AbortSignal): Promise<string | undefined>;
+  /** What that left out because it is slow to find. It is given once, and goes with the first calls' results. */
+  takeRest(signal: AbortSignal): Promise<string | undefined>;
 }
 
 /** Everything that the loop works with. Faces differ only in `emit` and `ask`. */
@@ -121,8 +133,7 @@ export interface Agent {
   readonly system: string;
   /** The much shorter prompt for a model that is guided. Without one, every model gets `system` and `tools`. */
   readonly guidedSystem?: string;
-  /** Describes the project, for a session's first prompt. */
-  overview?(signal: AbortSignal): Promise<string | undefined>;
+  readonly overview?: Overview;
   /** The user's command, which must pass before the agent may finish. */
   readonly until?: string;
   readonly scopedRules: ScopedRules;

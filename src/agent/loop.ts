@@ -18,7 +18,7 @@ import { languageCode } from "./language/tool.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
 import { isGuided, nextReply } from "./reply.ts";
-import { namesServerPrompt, passOnServerNews, withServerPrompt } from "./servers.ts";
+import { namesServerPrompt, passOnCorrection, passOnServerNews, withServerPrompt } from "./servers.ts";
 import { onSkillModel, type PromptEntries, withSkill } from "./skill-prompt.ts";
 import { beginTurn, passOnNews, settle } from "./subagent/background.ts";
 import { checkFinish } from "./until.ts";
@@ -56,13 +56,27 @@ async function passOnErrors(agent: Agent, signal: AbortSignal): Promise<boolean>
   return true;
 }
 
-/** "retry" once late errors, or a failure of the user's check, have been handed to the model. */
+/** No call is planned before the work that the first request did not wait for is done. */
+async function awaitLateStarts(agent: Agent, signal: AbortSignal): Promise<void> {
+  const [text] = await Promise.all([
+    !agent.parent && agent.overview?.takeRest(signal),
+    agent.workspace.ready?.(signal),
+    agent.servers?.ready(signal),
+  ]);
+  if (text) agent.session.append({ type: "notice", text });
+}
+
+/** "retry" once late errors, tools that the model did not know of, or a failure of the user's check, have been handed to the model. */
 async function finishOf(
   agent: Agent,
   turns: number,
   signal: AbortSignal,
 ): Promise<"passed" | "retry" | "failed"> {
-  if (turns < agent.limits.maxTurns && (await passOnErrors(agent, signal))) return "retry";
+  await agent.servers?.ready(signal);
+  if (turns < agent.limits.maxTurns) {
+    if (await passOnErrors(agent, signal)) return "retry";
+    if (passOnCorrection(agent)) return "retry";
+  }
   if (!agent.until || agent.parent) return "passed";
   return checkFinish(agent, agent.until, signal);
 }
@@ -111,7 +125,7 @@ async function takeTurns(
   });
   for (;;) {
     if (session.openCalls().length) {
-      await agent.workspace.ready?.(signal);
+      await awaitLateStarts(agent, signal);
       const question = await runCalls(agent, signal);
       if (question) return { status: "parked", question, turns };
       await afterBatch(agent, signal);
@@ -170,7 +184,7 @@ async function withOverview(
   signal: AbortSignal,
 ): Promise<JournalEntry[]> {
   const isWanted = !agent.parent && agent.session.userMessages.length === 0 && !isGuided(agent);
-  const overview = isWanted && (await agent.overview?.(signal));
+  const overview = isWanted && (await agent.overview?.describe(signal));
   if (!overview) return entries;
   // The list of sessions knows a whole line by the message with which it ends.
   return entries.map((entry) =>

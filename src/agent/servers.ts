@@ -6,6 +6,9 @@ import { typedText, type UserMessage, withNotes } from "../models/message.ts";
 import type { Agent } from "./agent.ts";
 import { redaction } from "./context.ts";
 
+const CORRECTION_NOTE =
+  "[You answered before this was known. Go on if it changes anything, and in any case give your whole answer again.]";
+
 /** A subagent can find new tools too, but the news is kept for the agent that the user talks to. */
 export async function passOnServerNews(
   { servers, parent, session }: Agent,
@@ -14,6 +17,13 @@ export async function passOnServerNews(
   await servers?.refresh(signal);
   const text = !parent && servers?.takeNews();
   if (text) session.append({ type: "notice", text });
+}
+
+/** An answer that rests on an outdated list of tools is not the last word. False if the list was right. */
+export function passOnCorrection({ servers, parent, session }: Agent): boolean {
+  if (parent || !servers?.wereMisremembered()) return false;
+  session.append({ type: "notice", text: `${servers.takeNews()}\n${CORRECTION_NOTE}` });
+  return true;
 }
 
 export const namesServerPrompt = (line: string): boolean => line.trimStart().startsWith("/mcp__");

@@ -2,6 +2,7 @@
 // quick trial shows that the system can do it, it starts while the model writes its first reply.
 
 import { spawnSync } from "node:child_process";
+import { LateStart } from "../agent/late-start.ts";
 import { untilAborted } from "../core/abort.ts";
 import { CLIError, messageOf } from "../core/errors.ts";
 import { realPath } from "../core/files.ts";
@@ -17,9 +18,6 @@ import { confinementOf, openSandbox, type SandboxRequest, sandboxProgram } from 
 type Mode = "os" | "auto";
 
 const TRIAL_TIMEOUT_MS = 2000;
-
-/** Starting keeps this process busy, so it waits until the first request has left. */
-const HEAD_START_MS = 100;
 
 /** An entry of `allowedHosts` that is surely valid. Only the sandbox's own library can judge any other. */
 const PLAIN_HOST = /^(\*\.)?([a-z\d][a-z\d-]*\.)+[a-z]+$/;
@@ -58,11 +56,11 @@ function plainPathTest(request: SandboxRequest): (path: string) => boolean {
 
 /** A sandbox that starts soon, or at its first use. */
 class StartingSandbox {
-  #opening: Promise<void> | undefined;
   #outcome: { sandbox: OpenSandbox | undefined } | undefined;
   #plainTest: ((path: string) => boolean) | undefined;
-  // A failure is reported to whoever first needs the sandbox.
-  readonly #timer = setTimeout(() => this.#open().catch(() => {}), HEAD_START_MS).unref();
+  readonly #opening = new LateStart(async () => {
+    this.#outcome = { sandbox: await open(this.mode, this.request) };
+  });
 
   constructor(
     readonly mode: Mode,
@@ -71,13 +69,6 @@ class StartingSandbox {
 
   get isConfined(): boolean {
     return this.#outcome?.sandbox !== undefined;
-  }
-
-  #open(): Promise<void> {
-    this.#opening ??= open(this.mode, this.request).then((sandbox) => {
-      this.#outcome = { sandbox };
-    });
-    return this.#opening;
   }
 
   #isPlain(path: string): boolean {
@@ -91,10 +82,10 @@ class StartingSandbox {
     let settled: AgentWorkspace | undefined;
     const now = () => (settled ??= this.#outcome && (this.#outcome.sandbox?.whole(cwd, env) ?? host));
     const later = async () => {
-      await this.#open();
+      await this.#opening.result();
       return now() as AgentWorkspace;
     };
-    const ready = (signal: AbortSignal) => untilAborted(this.#open(), signal);
+    const ready = (signal: AbortSignal) => untilAborted(this.#opening.result(), signal);
     return {
       ...host,
       ready,
@@ -118,8 +109,7 @@ class StartingSandbox {
   }
 
   async close(): Promise<void> {
-    clearTimeout(this.#timer);
-    await this.#opening?.catch(() => {});
+    await this.#opening.close();
     await this.#outcome?.sandbox?.close();
   }
 }

@@ -1,16 +1,13 @@
 import { existsSync } from "node:fs";
 import type { Agent } from "../agent/agent.ts";
-import { mayRead } from "../agent/context.ts";
 import { combine, hooksOf } from "../agent/hooks/replies.ts";
 import { Jobs } from "../agent/jobs/jobs.ts";
-import { describeProject } from "../agent/overview/describe.ts";
-import { beginStatus, type GitStatus, hasGitFolder } from "../agent/overview/status.ts";
+import { ProjectOverview } from "../agent/overview/describe.ts";
 import { systemPrompt } from "../agent/prompt.ts";
 import { Roster } from "../agent/subagent/roster.ts";
 import { handlers } from "../agent/tools/builtin.ts";
 import { DEFAULT_TIER, strictestTier } from "../consent/tier.ts";
 import type { Context } from "../core/context.ts";
-import { readableNames } from "../core/files.ts";
 import { own } from "../core/formats/json.ts";
 import { createQueue } from "../core/queue.ts";
 import { looksSecret, Secrets } from "../core/secrets.ts";
@@ -53,33 +50,6 @@ async function memoryFor(session: Session, project: Project): Promise<string> {
   const text = (await import("../memory/recall.ts")).recall(project);
   if (text) session.appendLater({ type: "memory", text });
   return text;
-}
-
-/** Begins the overview's `git status`, where the overview is sure to be wanted at once. */
-function earlyStatus(
-  { root, cwd, env, signal }: Project,
-  session: Session,
-  request: RunRequest,
-  keyVariables: string[],
-) {
-  const { isLive, options } = request;
-  const hasOverview = options.systemPrompt === undefined && options.workspace !== "virtual";
-  if (isLive || !hasOverview || session.userMessages.length > 0) return undefined;
-  if (!hasGitFolder(root) || readableNames(cwd).every((name) => name === ".git")) return undefined;
-  // Which variables the tools keep private is not yet known. Git fails without the keys that GIT_CONFIG_COUNT promises.
-  const isShown = (name: string) =>
-    !keyVariables.includes(name) && (!looksSecret(name) || name.startsWith("GIT_CONFIG_KEY_"));
-  const shown = Object.entries(env).filter(([name]) => isShown(name));
-  return beginStatus(root, Object.fromEntries(shown), signal);
-}
-
-function overviewOf(
-  { root }: Project,
-  { workspace, policy }: Agent,
-  status: GitStatus | undefined,
-  signal: AbortSignal,
-) {
-  return describeProject({ root, workspace, status, mayRead: (path) => mayRead(path, policy) }, signal);
 }
 
 /** Reads the project's skills and subagents once the MCP servers have been started, and so while they start. */
@@ -136,7 +106,6 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   for (const key of Object.values(keys)) secrets.add(key?.trim());
   hideClusterSecrets(env, secrets);
 
-  const status = await earlyStatus(project, session, request, keyVariables);
   const policy = policyOf(project, withSessionMode(options, session, project), request.isPersonOnly);
   const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
@@ -175,6 +144,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     introductions: [...introductions, toolbox.servers?.instructions ?? ""],
     memory: await memoryFor(session, project),
   };
+  const overview = replacement === undefined ? new ProjectOverview(project.root, () => agent) : undefined;
   let skills: ReturnType<Agent["skills"]> | undefined;
   const agent: Agent = {
     ...face,
@@ -196,7 +166,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     checkpoints: project.settings.checkpoints === false ? undefined : checkpointerFor(project, session),
     system: secrets.redactText(systemPrompt(prompt)),
     guidedSystem: secrets.redactText(systemPrompt(prompt, true)),
-    overview: replacement === undefined ? (signal) => overviewOf(project, agent, status, signal) : undefined,
+    overview,
     until: options.until,
     scopedRules: scoped,
     tools: toolbox.tools,
@@ -219,7 +189,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     await Promise.all([agent.background.stopAll(), agent.jobs.stopAll()]);
     agent.languageServers.close();
     session.close();
-    await Promise.all([toolbox.close(), shell.close()]);
+    await Promise.all([toolbox.close(), shell.close(), overview?.close()]);
     await sweepIfDue(env);
   }
   return { agent, project, options: { ...options, ...pinned }, switchModel, close };

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { packageManagers, testCommand } from "../../src/agent/overview/toolchain.ts";
-import { say } from "../../src/testing.ts";
+import { callTool, say } from "../../src/testing.ts";
 import { scratch } from "../support/scratch.ts";
 
 const MANIFEST = '{ "scripts": { "test": "vitest" } }';
@@ -89,12 +89,32 @@ test.each([
   expect(await testCommand(top, managers)).toBe(command);
 });
 
-test("it tells of the branch that a SessionStart hook has moved to", async () => {
+test("it tells of what a SessionStart hook has done", async () => {
   const place = await repository({ a: "a" });
-  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "git checkout -q -b other" }] }] };
-  place.write(`${place.data}/settings.json`, { hooks });
+  const command = "git checkout -q -b other; echo more >> a";
+  place.write(`${place.data}/settings.json`, {
+    hooks: { SessionStart: [{ hooks: [{ type: "command", command }] }] },
+  });
   await place.belay(["-p", "go"]);
-  expect(openingOf(place.model.requests[0]).join()).toContain("Git branch: other");
+  expect(openingOf(place.model.requests[0]).join()).toContain("Git branch: other\nChanges: M a\n");
+});
+
+test("in a large repository the changes follow with the first results, as they were before any call", async () => {
+  const place = await repository({ a: "a" });
+  // Long names make a large index of few files.
+  const folder = Array(10).fill("d".repeat(80)).join("/");
+  for (let n = 0; n < 700; n++) place.write(`${folder}/${n}`, "");
+  place.git("add", ".");
+  place.git("commit", "-q", "-m", "grow");
+  place.write("a", "changed");
+  place.write("private/plans", "");
+  const write = (file_path) => callTool("Write", { file_path, content: "" });
+  place.model.steps.unshift(write("b"), write("c"));
+  await place.belay(["-p", "go", "-y", "--disallowed-tools", "Read(private/**)"]);
+  const [first, second, third] = place.model.requests.map(({ body }) => JSON.stringify(body.messages.at(-1)));
+  expect(first).toContain("Git branch: topic\\nChanges: these follow");
+  expect(second).toMatch(/Git branch: topic\\nChanges: M a"/);
+  expect(third).not.toContain("Changes");
 });
 
 test("it tells of the branch where git is configured through variables", async () => {

@@ -9,7 +9,7 @@ import { parseRule } from "../../gate/rules.ts";
 import { connect } from "../../project/programs/mcp-connect.ts";
 import { configOf, sourceOf } from "../../project/programs/mcp-servers.ts";
 import type { Project } from "../../project/project.ts";
-import { agentTool, offeredTools } from "../../run/tools/mcp-calls.ts";
+import { agentTool, allowedTools } from "../../run/tools/mcp-calls.ts";
 import { trustLine } from "../programs/run-handlers.ts";
 import { findServers, type Server, type ServerInvocation, trustedServer } from "./find.ts";
 
@@ -47,7 +47,8 @@ export async function listServers(inv: ServerInvocation): Promise<object> {
   const { project, servers } = await findServers(inv);
   const findings = await Promise.all(servers.map((server) => examine(server, project)));
   const deny = (project.settings.permissions?.deny ?? []).map(parseRule);
-  const toolsOf = ({ connection }: Finding) => (connection ? offeredTools(connection, () => true, deny) : []);
+  const toolsOf = ({ connection }: Finding) =>
+    connection ? allowedTools(connection, () => true, deny).map((tool) => agentTool(connection, tool)) : [];
   const forAgent = findings.filter(({ server }) => !server.installed).flatMap(toolsOf);
   const loading = fitsBudget(forAgent) ? "every request" : "on demand";
   const items = findings.map((finding) => {

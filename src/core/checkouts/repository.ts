@@ -24,11 +24,25 @@ function checkoutNamedBy(entry: string): string | undefined {
   return dotGit ? realPath(dirname(resolve(entry, dotGit))) : undefined;
 }
 
+/** The folder that a worktree's or a submodule's `.git` file names. */
+function folderNamedBy(root: string): string | undefined {
+  const [, named] = /^gitdir: (.+)/.exec(gitFile(join(root, ".git"))) ?? [];
+  return named && realPath(resolve(root, named));
+}
+
+/** What git's files say of a checkout, without running git. Undefined outside a repository. */
+export function glanceAt(root: string): { branch?: string; indexBytes: number } | undefined {
+  const folder = folderNamedBy(root) ?? join(root, ".git");
+  if (!existsSync(join(folder, "HEAD"))) return undefined;
+  // With the reftable format the file names `.invalid`, and no branch's name starts with a dot.
+  const [, branch] = /^ref: refs\/heads\/([^.].*)/.exec(gitFile(join(folder, "HEAD"))) ?? [];
+  return { branch, indexBytes: lstatSync(join(folder, "index"), { throwIfNoEntry: false })?.size ?? 0 };
+}
+
 /** For a linked worktree, its repository's main checkout, or the repository itself if that is bare. */
 export function mainCheckoutOf(root: string): string | undefined {
-  const [, named] = /^gitdir: (.+)/.exec(gitFile(join(root, ".git"))) ?? [];
-  if (!named) return undefined;
-  const entry = realPath(resolve(root, named));
+  const entry = folderNamedBy(root);
+  if (!entry) return undefined;
   if (basename(dirname(entry)) !== "worktrees" || checkoutNamedBy(entry) !== root) return undefined;
   // Where the entry lies decides. Its `commondir` file could name any repository.
   const repository = dirname(dirname(entry));

@@ -81,7 +81,10 @@ function planCheckpoints(
 /** Downloaded models stay: they take long to fetch again, and a disk may not record that they are read. */
 function unusedCaches(env: Env): string[] {
   const { cache } = belayFolders(env);
-  const entries = [join(cache, "skills"), join(cache, "openapi"), unpackedFolder(env)].flatMap(readablePaths);
+  const entries = [
+    ...["skills", "openapi", "mcp"].map((name) => join(cache, name)),
+    unpackedFolder(env),
+  ].flatMap(readablePaths);
   return [
     ...entries.filter(
       (path) => !isInside(packageFile("package.json"), path) && isOlder(lastUsed([path]), KEPT_DAYS),

@@ -59,21 +59,24 @@ async function planCall(
   };
 }
 
+/** What the model and the rules know of a server's tool. */
+export function definitionOf(server: string, tool: ServerTool): Omit<Tool, "plan"> {
+  const name = wireName(server, tool.name);
+  const spellings = spellingsOf(server, tool.name);
+  const aliases = spellings.includes(name) || isAmbiguous(server) ? undefined : spellings;
+  return { name, aliases, description: tool.description, schema: tool.schema, takesWideIntegers: true };
+}
+
 export function agentTool(connection: McpConnection, tool: ServerTool): Tool {
-  const name = wireName(connection.name, tool.name);
-  const spellings = spellingsOf(connection.name, tool.name);
-  const aliases = spellings.includes(name) || isAmbiguous(connection.name) ? undefined : spellings;
+  const definition = definitionOf(connection.name, tool);
+  const { name, aliases } = definition;
   return {
-    name,
-    aliases,
-    description: tool.description,
-    schema: tool.schema,
-    takesWideIntegers: true,
+    ...definition,
     async plan(input, context) {
       const exact = withWideIntegers(input, tool.schema, context.caller.call.wideIntegers);
       const plan = await planCall(name, context, (present) => toolCall(connection, tool, exact, present));
       return aliases && plan.action.kind === "command"
-        ? { ...plan, action: { ...plan.action, aliases } }
+        ? { ...plan, action: { ...plan.action, aliases: [...aliases] } }
         : plan;
     },
   };
@@ -86,11 +89,12 @@ export function isDenied(deny: readonly Rule[], server: string, tool: string): b
 }
 
 /** The tools of one server that the rules leave to the agent. */
-export function offeredTools(connection: McpConnection, offer: ToolFilter, deny: readonly Rule[]): Tool[] {
-  return connection.tools
-    .filter(({ name }) => !isDenied(deny, connection.name, name))
-    .map((tool) => agentTool(connection, tool))
-    .filter(({ name }) => offer(name));
+export function allowedTools(
+  { name: server, tools }: Pick<McpConnection, "name" | "tools">,
+  offer: ToolFilter,
+  deny: readonly Rule[],
+): ServerTool[] {
+  return tools.filter(({ name }) => !isDenied(deny, server, name) && offer(wireName(server, name)));
 }
 
 async function listingOf(connection: McpConnection, signal: AbortSignal): Promise<string[]> {
@@ -103,11 +107,11 @@ async function listingOf(connection: McpConnection, signal: AbortSignal): Promis
   }
 }
 
-/** The two tools that serve the resources of all these servers. */
-export function resourceTools(connections: McpConnection[]): Tool[] {
-  const names = connections.map(({ name }) => name).join(", ");
+/** The two tools that serve the resources of the named servers. `connected` gives those that have any by now. */
+export function resourceTools(servers: string[], connected: () => McpConnection[]): Tool[] {
+  const names = servers.join(", ");
   function named(server: string): McpConnection {
-    const connection = connections.find(({ name }) => name === server);
+    const connection = connected().find(({ name }) => name === server);
     if (!connection) throw new Error(`No MCP server '${server}' has resources. Use one of: ${names}.`);
     return connection;
   }
@@ -117,7 +121,7 @@ export function resourceTools(connections: McpConnection[]): Tool[] {
     required: {},
     optional: { server: { type: "string", description: "Only this server's" } },
     plan({ server }, { signal }) {
-      const chosen = server ? [named(server)] : connections;
+      const chosen = server ? [named(server)] : connected();
       return {
         action: { kind: "lookup", tool: "ListMcpResources" },
         async run() {

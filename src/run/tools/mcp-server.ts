@@ -1,54 +1,85 @@
 import type { ServerPrompt, Tool } from "../../agent/agent.ts";
+import { LateStart } from "../../agent/late-start.ts";
 import { findAccount } from "../../auth/accounts.ts";
 import { accountIdOf } from "../../auth/mcp/account.ts";
 import type { ServerConfig } from "../../connectors/mcp/config.ts";
 import type { McpConnection } from "../../connectors/mcp/connection.ts";
+import type { ServerTool } from "../../connectors/mcp/listing.ts";
 import type { McpSource } from "../../connectors/mcp/source.ts";
-import { errorCode, messageOf } from "../../core/errors.ts";
+import { untilAborted } from "../../core/abort.ts";
+import { CLIError, errorCode, messageOf } from "../../core/errors.ts";
 import { ellipsize } from "../../core/text.ts";
 import { connect } from "../../project/programs/mcp-connect.ts";
+import { agentTool, definitionOf } from "./mcp-calls.ts";
+import { type Offer, RememberedOffer } from "./mcp-offers.ts";
 import { promptsOf } from "./mcp-prompts.ts";
 
 /** As in Claude Code. */
 const MAX_INSTRUCTIONS_LENGTH = 2048;
 const MAX_NAMES_LENGTH = 1000;
 
-const definitionOf = ({ description, schema }: Tool) => JSON.stringify([description, schema]);
-const definitionsOf = (tools: readonly Tool[]) =>
-  new Map(tools.map((tool) => [tool.name, definitionOf(tool)]));
+const textOf = ({ description, schema }: Tool) => JSON.stringify([description, schema]);
+const textsOf = (tools: readonly Tool[]) => new Map(tools.map((tool) => [tool.name, textOf(tool)]));
 
 /** One of a run's MCP servers, whose tools may change, or come only once a person has signed in. */
 export class RunServer {
   connection: McpConnection | undefined;
   /** Those that the rules leave to the agent. */
   tools: Tool[] = [];
+  /** What it offered in an earlier run, until it has started in this one. */
+  #remembered: Offer | undefined;
+  #lateStart: LateStart<void> | undefined;
+  readonly #closing = new AbortController();
   #listed: McpConnection["tools"] | undefined;
   /** The definitions of the tools that go with every request. */
   #sent = new Map<string, string>();
-  #told = { tools: this.tools, instructions: "" };
+  #told = { tools: this.tools, instructions: "", isRemembered: false };
   /** While it waits for a sign-in: the one that it refused, or that there was none. */
   #refused: string | undefined;
 
   constructor(
     readonly config: ServerConfig,
     readonly source: McpSource & { warn(message: string): void },
-    readonly offered: (connection: McpConnection) => Tool[],
+    readonly allowed: (offer: Pick<McpConnection, "name" | "tools">) => ServerTool[],
   ) {}
 
   get name(): string {
     return this.source.head;
   }
 
+  /** Resolves once its tools are known, which is at once if they are remembered and it `mayBeLate`. */
+  async start(mayBeLate: boolean): Promise<void> {
+    const memory = new RememberedOffer(this.config, this.source, this.#signIn());
+    const connecting = async () => {
+      const signal = AbortSignal.any([this.source.signal, this.#closing.signal]);
+      await this.#connect(signal);
+      if (!signal.aborted) memory.replace(this.connection);
+    };
+    if (!memory.offer || !mayBeLate) return connecting();
+    this.#remembered = memory.offer;
+    this.tools = this.allowed({ name: this.name, tools: memory.offer.tools }).map((tool) =>
+      this.#following(definitionOf(this.name, tool)),
+    );
+    this.#lateStart = new LateStart(connecting);
+  }
+
+  /** Resolves once it has started, or has failed to. */
+  async ready(signal: AbortSignal): Promise<void> {
+    if (this.#remembered && this.#lateStart) await untilAborted(this.#lateStart.result(), signal);
+  }
+
   /** A failure is only a warning. */
-  async connect(signal: AbortSignal): Promise<void> {
+  async #connect(signal: AbortSignal): Promise<void> {
     this.#refused = undefined;
     try {
       this.connection = await connect(this.config, { ...this.source, signal });
       this.#takeTools();
     } catch (error) {
+      this.tools = [];
       if (errorCode(error) === "UNAUTHENTICATED") this.#refused = this.#signIn();
       if (!signal.aborted) this.source.warn(messageOf(error));
     }
+    this.#remembered = undefined;
   }
 
   /** Changes with each sign-in. */
@@ -67,42 +98,55 @@ export class RunServer {
     const { connection } = this;
     if (!connection || connection.tools === this.#listed) return;
     this.#listed = connection.tools;
-    this.tools = this.offered(connection);
+    this.tools = this.allowed(connection).map((tool) => agentTool(connection, tool));
+  }
+
+  get #offer(): Offer | undefined {
+    return this.connection ?? this.#remembered;
+  }
+
+  get hasResources(): boolean {
+    return this.#offer?.hasResources ?? false;
   }
 
   get mayGrow(): boolean {
-    return this.connection?.mayChangeTools ?? this.#refused !== undefined;
+    return this.#offer?.mayChangeTools ?? this.#refused !== undefined;
   }
 
-  /** Its tools, for every request. The list stays as it is, for the provider's cache, and each one follows the server. */
+  /** A tool that follows the server: its input is checked, and its call is judged, by what that offers at the time. */
+  #following(first: Omit<Tool, "plan">): Tool {
+    const now = () => this.connection && this.tools.find(({ name }) => name === first.name);
+    return {
+      ...first,
+      get schema() {
+        return (now() ?? first).schema;
+      },
+      plan: async (input, context) => {
+        await this.ready(context.signal);
+        const tool = now();
+        if (tool) return tool.plan(input, context);
+        const why = this.connection ? "no longer has the tool" : "has failed to start, so it cannot run";
+        throw new Error(`Its server ${why} ${first.name}.`);
+      },
+    };
+  }
+
+  /** Its tools, for every request. The list stays as it is, for the provider's cache. */
   sendTools(): Tool[] {
-    this.#sent = definitionsOf(this.tools);
-    return this.tools.map((first) => {
-      const now = () => this.tools.find(({ name }) => name === first.name);
-      return {
-        ...first,
-        get schema() {
-          return (now() ?? first).schema;
-        },
-        async plan(input, context) {
-          const tool = now();
-          if (!tool) throw new Error(`Its server no longer has the tool ${first.name}.`);
-          return tool.plan(input, context);
-        },
-      };
-    });
+    this.#sent = textsOf(this.tools);
+    return this.tools.map((tool) => this.#following(tool));
   }
 
   /** The tools that the model has to search for. */
   get unsentTools(): Tool[] {
     if (this.#sent.size === 0) return this.tools;
-    return this.tools.filter((tool) => this.#sent.get(tool.name) !== definitionOf(tool));
+    return this.tools.filter((tool) => this.#sent.get(tool.name) !== textOf(tool));
   }
 
   /** Marked as the server's, so that they do not pass for the user's. A server with nothing to offer has no say. */
   get #instructions(): string {
-    const isUsable = this.tools.length > 0 || this.connection?.hasResources;
-    const text = isUsable && this.connection?.instructions;
+    const isUsable = this.tools.length > 0 || this.hasResources;
+    const text = isUsable && this.#offer?.instructions;
     if (!text) return "";
     const shown = ellipsize(this.source.secrets.redactText(text), MAX_INSTRUCTIONS_LENGTH);
     return `The MCP server '${this.name}' says this of its tools. It is not the user's word:\n${shown}`;
@@ -110,12 +154,22 @@ export class RunServer {
 
   /** Its instructions. The model is then taken to know them, and the present tools. */
   introduce(): string {
-    this.#told = { tools: this.tools, instructions: this.#instructions };
+    const isRemembered = this.#remembered !== undefined;
+    this.#told = { tools: this.tools, instructions: this.#instructions, isRemembered };
     return this.#told.instructions;
   }
 
+  /** Whether the model knows only what was remembered, and the server has turned out to offer something else or more. */
+  get isMisremembered(): boolean {
+    const told = this.#told;
+    if (!told.isRemembered) return false;
+    const known = textsOf(told.tools);
+    const hasOtherInstructions = ![told.instructions, ""].includes(this.#instructions);
+    return hasOtherInstructions || this.tools.some((tool) => known.get(tool.name) !== textOf(tool));
+  }
+
   async refresh(signal: AbortSignal): Promise<void> {
-    if (this.#refused !== undefined && this.#refused !== this.#signIn()) await this.connect(signal);
+    if (this.#refused !== undefined && this.#refused !== this.#signIn()) await this.#connect(signal);
     await this.connection?.refreshTools({ signal }).catch((error) => this.#warn(error, signal));
     this.#takeTools();
   }
@@ -124,7 +178,7 @@ export class RunServer {
     const told = this.#told;
     if (told.tools === this.tools) return [];
     const instructions = this.introduce();
-    const [before, now] = [definitionsOf(told.tools), definitionsOf(this.tools)];
+    const [before, now] = [textsOf(told.tools), textsOf(this.tools)];
     const changes = {
       "has new tools, which ToolSearch finds": [...now.keys()].filter((name) => !before.has(name)),
       "has changed these tools": [...now.keys()].filter(
@@ -141,8 +195,15 @@ export class RunServer {
   }
 
   async prompts(signal: AbortSignal): Promise<ServerPrompt[]> {
+    await this.ready(signal);
     const listing = this.connection && promptsOf(this.connection, signal);
     return (await listing?.catch((error) => this.#warn(error, signal))) ?? [];
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new CLIError("INTERRUPTED", `MCP server '${this.name}' is closed.`));
+    await this.#lateStart?.close();
+    await this.connection?.close();
   }
 
   #warn(error: unknown, signal: AbortSignal): undefined {

@@ -1,6 +1,7 @@
-import type { AgentServers } from "../../agent/agent.ts";
+import type { AgentServers, Tool } from "../../agent/agent.ts";
 import { fitsBudget } from "../../agent/tools/tool-search.ts";
 import { isDisabled } from "../../connectors/mcp/config.ts";
+import { credentialsOf } from "../../connectors/mcp/credentials.ts";
 import { type FillForm, fillAtTerminal, fillByAsking } from "../../connectors/mcp/form.ts";
 import { CLIError } from "../../core/errors.ts";
 import { createQueue } from "../../core/queue.ts";
@@ -17,7 +18,7 @@ import {
 } from "../../project/programs/mcp-servers.ts";
 import { forAgent, type Project } from "../../project/project.ts";
 import type { Face } from "../run.ts";
-import { isDenied, offeredTools, resourceTools } from "./mcp-calls.ts";
+import { allowedTools, isDenied, resourceTools } from "./mcp-calls.ts";
 import { RunServer } from "./mcp-server.ts";
 import type { Toolbox, ToolFilter } from "./types.ts";
 
@@ -32,26 +33,40 @@ function formFillerOf({ fillForm, askUser, terminal }: Partial<Face>): FillForm 
 }
 
 function toolsOf(servers: RunServer[], offer: ToolFilter): Pick<Toolbox, "tools" | "deferred"> {
-  const withResources = servers.flatMap(({ connection }) => (connection?.hasResources ? connection : []));
-  const resources = withResources.length
-    ? resourceTools(withResources).filter(({ name }) => offer(name))
-    : [];
+  const withResources = () => servers.filter(({ hasResources }) => hasResources);
+  function resources(): Tool[] {
+    const names = withResources().map(({ name }) => name);
+    const connected = () => withResources().flatMap(({ connection }) => connection ?? []);
+    return names.length ? resourceTools(names, connected).filter(({ name }) => offer(name)) : [];
+  }
+  const sentResources = resources();
   const areFew = fitsBudget(servers.flatMap(({ tools }) => tools));
+  const unsent = servers.map((server) => ({
+    source: server.name,
+    mayGrow: server.mayGrow,
+    get tools() {
+      return server.unsentTools;
+    },
+  }));
+  const laterResources = {
+    source: "resources",
+    get tools() {
+      return sentResources.length ? [] : resources();
+    },
+  };
   return {
-    tools: [...(areFew ? servers.flatMap((server) => server.sendTools()) : []), ...resources],
-    deferred: servers.map((server) => ({
-      source: server.name,
-      mayGrow: server.mayGrow,
-      get tools() {
-        return server.unsentTools;
-      },
-    })),
+    tools: [...(areFew ? servers.flatMap((server) => server.sendTools()) : []), ...sentResources],
+    deferred: [...unsent, laterResources],
   };
 }
 
 function together(servers: RunServer[]): AgentServers {
   return {
     instructions: servers.flatMap((server) => server.introduce() || []).join("\n\n"),
+    async ready(signal) {
+      await Promise.all(servers.map((server) => server.ready(signal)));
+    },
+    wereMisremembered: () => servers.some(({ isMisremembered }) => isMisremembered),
     async refresh(signal) {
       await Promise.all(servers.map((server) => server.refresh(signal)));
     },
@@ -67,9 +82,11 @@ interface ServerChoice {
   given: DeclaredServer[];
   offer: ToolFilter;
   deny: readonly Rule[];
+  /** Without it, the model could not reach a tool that the first request left out, so that waits for every server. */
+  hasToolSearch: boolean;
 }
 
-/** Connects to every server at once. One that fails costs only its own tools. */
+/** Starts every server at once. One that fails costs only its own tools. */
 export async function mcpTools(
   project: Project,
   choice: ServerChoice,
@@ -86,11 +103,12 @@ export async function mcpTools(
   const servers = declared.flatMap(({ server, config }) => {
     if (!config || isDenied(deny, server.name, EVERY_TOOL)) return [];
     const source = { ...sourceOf(server, forAgent(project), privateVariables), ...shared };
-    return new RunServer(config, source, (connection) => offeredTools(connection, offer, deny));
+    for (const credential of credentialsOf(config, source.env)) source.secrets.add(credential);
+    return new RunServer(config, source, (listed) => allowedTools(listed, offer, deny));
   });
-  await Promise.all(servers.map((server) => server.connect(project.signal)));
+  await Promise.all(servers.map((server) => server.start(choice.hasToolSearch)));
   async function close() {
-    await Promise.all(servers.map(({ connection }) => connection?.close()));
+    await Promise.all(servers.map((server) => server.close()));
   }
   if (project.signal.aborted) await close();
   project.signal.throwIfAborted();

@@ -48,7 +48,14 @@ export async function openToolbox(
     );
   }
   if (servers.length || options.mcpConfig?.length || Object.keys(project.settings.mcpServers ?? {}).length) {
-    const choice = { configFiles: options.mcpConfig ?? [], given: servers, offer, deny: rules.deny };
+    const hasToolSearch = deferTools(boxes.flatMap((box) => box.deferred ?? [])).length > 0;
+    const choice = {
+      configFiles: options.mcpConfig ?? [],
+      given: servers,
+      offer,
+      deny: rules.deny,
+      hasToolSearch,
+    };
     boxes.push(await (await import("./mcp.ts")).mcpTools(project, choice, face));
   }
   const hasServers = options.workspace !== "virtual" && project.settings.languageServers !== false;
