@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { isRunning, scratch } from "../support/scratch.ts";
@@ -143,6 +144,7 @@ test("awkward names become distinct wire names, and the server hears the origina
   for (const name of first) expect(name).toMatch(/^[\w-]{1,64}$/);
 
   place.write("tools.json", names.map((name) => ({ name })).reverse());
+  rmSync(`${place.data}/cache/mcp`, { recursive: true });
   await place.belay([...GO, "--disallowed-tools", "mcp__old__admin.users*"]);
   expect(mcpNames(place.model.requests[2])).toEqual(first.slice(1).reverse());
 });

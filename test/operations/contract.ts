@@ -190,13 +190,15 @@ export function runnerContract(open) {
   test("when its worker is killed, unrepeatable work fails, its programs stop and its lane goes on", async () => {
     const shop = await open();
     const file = shop.path("pid");
-    const sleeper = ["shell", `echo $$ > ${file}.new; mv ${file}.new ${file}; exec sleep 600`];
+    const sleeper = ["shell", `echo $$ > ${file}.new; mv ${file}.new ${file}; echo asleep; exec sleep 600`];
     const name = await shop.job([["forbidRepeat"], ["mark", "deploy"], sleeper], {
       repeatable: true,
       lanes: ["live"],
     });
     const next = await shop.job([], { lanes: ["live"] });
-    const program = await eventually(() => Number(shop.read("pid")));
+    // The program may write its file before the worker has noted that it started, but the log comes after that.
+    await eventually(async () => expect((await shop.belay(["logs", name])).stdout).toContain("asleep"));
+    const program = Number(shop.read("pid"));
     process.kill((await shop.reached("deploy")).pid, "SIGKILL");
     expect(await shop.wait(name)).toMatchObject({
       ...{ done: true, status: "failed" },
