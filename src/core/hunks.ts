@@ -12,13 +12,22 @@ export function patchableText(bytes: Uint8Array | undefined): string | undefined
 /** Each keeps its ending. */
 export const wholeLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
+/** Whole lines as a diff shows them, each after `mark`. */
+export const markLines = (mark: string, lines: readonly string[]): string =>
+  lines
+    .map((line) => mark + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`))
+    .join("");
+
+/** One side of a hunk's heading, for the lines from `start` up to `end`. They count from 0. */
+export function hunkRange(start: number, end: number): string {
+  return end - start === 1 ? String(end) : `${end === start ? start : start + 1},${end - start}`;
+}
+
 /** For texts that share nothing, or too little to be worth finding. */
 function wholeHunk(before: string, after: string): string {
   const [removed, added] = [wholeLines(before), wholeLines(after)];
   const range = ({ length }: string[]) => `${length ? 1 : 0},${length}`;
-  const lines = [...removed.map((line) => `-${line}`), ...added.map((line) => `+${line}`)];
-  const ended = lines.map((line) => (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`));
-  return `@@ -${range(removed)} +${range(added)} @@\n${ended.join("")}`;
+  return `@@ -${range(removed)} +${range(added)} @@\n${markLines("-", removed)}${markLines("+", added)}`;
 }
 
 /** A unified diff without its header, with `context` lines around each change. */

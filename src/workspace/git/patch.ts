@@ -1,6 +1,6 @@
 // Prints changes, in each of the forms that diff, log and show share.
 
-import { wholeLines } from "../../core/hunks.ts";
+import { hunkRange, markLines, wholeLines } from "../../core/hunks.ts";
 import { Attributes } from "./attributes.ts";
 import { type GitOptions, notImplemented } from "./call.ts";
 import { type Change, contentOf, letterOf, looksBinary, withRenames } from "./changes.ts";
@@ -18,15 +18,7 @@ const NO_ID = "0".repeat(40);
 /** Each byte is one character, so that text in any encoding comes out as it went in. */
 export const linesOf = (content: Buffer): string[] => wholeLines(content.toString("latin1"));
 
-function rangeOf(start: number, end: number): string {
-  return end - start === 1 ? String(end) : `${end === start ? start : start + 1},${end - start}`;
-}
-
 function hunksOf(before: string[], after: string[], edits: Edit[], context: number): string {
-  const marked = (mark: string, lines: string[]) =>
-    lines
-      .map((line) => mark + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`))
-      .join("");
   const groups: Edit[][] = [];
   for (const [index, edit] of edits.entries()) {
     if (edit.from - (edits[index - 1]?.to ?? -Infinity) > 2 * context) groups.push([]);
@@ -37,15 +29,15 @@ function hunksOf(before: string[], after: string[], edits: Edit[], context: numb
     const above = Math.min(context, first.from, first.start);
     const below = Math.min(context, before.length - last.to, after.length - last.end);
     const heading = before.slice(0, first.from - above).findLast((line) => /^[A-Za-z_$]/.test(line));
-    const ranges = `@@ -${rangeOf(first.from - above, last.to + below)} +${rangeOf(first.start - above, last.end + below)} @@`;
+    const ranges = `@@ -${hunkRange(first.from - above, last.to + below)} +${hunkRange(first.start - above, last.end + below)} @@`;
     const body = group.map(
       ({ from, to, start, end }, index) =>
-        marked(" ", after.slice(group[index - 1]?.end ?? start - above, start)) +
-        marked("-", before.slice(from, to)) +
-        marked("+", after.slice(start, end)),
+        markLines(" ", after.slice(group[index - 1]?.end ?? start - above, start)) +
+        markLines("-", before.slice(from, to)) +
+        markLines("+", after.slice(start, end)),
     );
     const title = heading ? ` ${heading.slice(0, 80).replace(/[ \t\r\n]+$/, "")}` : "";
-    return `${ranges}${title}\n${body.join("")}${marked(" ", after.slice(last.end, last.end + below))}`;
+    return `${ranges}${title}\n${body.join("")}${markLines(" ", after.slice(last.end, last.end + below))}`;
   });
   return hunks.join("");
 }

@@ -41,7 +41,7 @@ export class Input implements Pieces {
 }
 
 /** The same bytes, cut only after a separator or at their end. */
-export async function* wholeLines(pieces: Pieces, separator: string, name: string): AsyncGenerator<Buffer> {
+export async function* inWholeLines(pieces: Pieces, separator: string, name: string): AsyncGenerator<Buffer> {
   let held: Uint8Array[] = [];
   let heldBytes = 0;
   for await (const piece of pieces) {

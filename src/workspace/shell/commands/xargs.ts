@@ -2,7 +2,7 @@ import { shellLine } from "../../../core/text.ts";
 import type { Pieces } from "../../../program/doors.ts";
 import { toText } from "../bytes.ts";
 import { CommandError } from "../call.ts";
-import { Input, splitLines, wholeLines } from "../input.ts";
+import { Input, inWholeLines, splitLines } from "../input.ts";
 import type { Options } from "../options.ts";
 import { defineCommand, unescapeAll } from "./define.ts";
 
@@ -36,7 +36,7 @@ async function* linesOf(pieces: Pieces, options: Options, isWhole: boolean): Asy
   const lastWord = options.get("E") || options.get("e");
   /** A line that ends in a blank goes on in the next. */
   let begun: string[] = [];
-  for await (const bytes of wholeLines(pieces, delimiter ?? "\n", "-")) {
+  for await (const bytes of inWholeLines(pieces, delimiter ?? "\n", "-")) {
     for (const line of splitLines(toText(bytes), delimiter)) {
       if (!delimiter && line.includes("\0"))
         throw new CommandError("the input holds a NUL character. Use -0.");

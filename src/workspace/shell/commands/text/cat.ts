@@ -1,4 +1,4 @@
-import { wholeLines } from "../../input.ts";
+import { inWholeLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
@@ -44,7 +44,7 @@ export const cat = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, as
     const pieces = await call.open(name);
     if (!decorate) for await (const piece of pieces) await call.print(piece);
     else
-      for await (const lines of wholeLines(pieces, "\n", name))
+      for await (const lines of inWholeLines(pieces, "\n", name))
         await call.print(Buffer.from(decorate(lines.toString("latin1")), "latin1"));
   });
 });

@@ -1,3 +1,4 @@
+import { wholeLines } from "../../../../core/hunks.ts";
 import { toBytes, toText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
 import { Pattern } from "../../patterns/pattern.ts";
@@ -50,7 +51,7 @@ export const csplit = defineCommand(
     const [name = "", ...patterns] = requireOperands(options, 2);
     const format = options.get("b") ?? `%0${options.count("n") ?? 2}d`;
     const [, before, width, after] = /^([^%]*)%(0\d*)?d([^%]*)$/.exec(format) ?? unsupported(format);
-    const lines = toText(await call.read(name)).match(/[^\n]*\n|[^\n]+/g) ?? [];
+    const lines = wholeLines(toText(await call.read(name)));
     const sections = sectionsOf(lines, patterns).filter((section) => section || !options.has("z"));
     for (const [index, section] of sections.entries()) {
       const number = String(index).padStart(Number(width ?? 0), "0");

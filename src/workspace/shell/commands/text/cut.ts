@@ -1,6 +1,6 @@
 import { toBytewiseText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
-import { splitLines, wholeLines } from "../../input.ts";
+import { inWholeLines, splitLines } from "../../input.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
 const OPTIONS =
@@ -58,7 +58,7 @@ export const cut = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, as
     // With line breaks between the fields, a file is one record.
     if (delimiter === separator)
       return call.print(select(splitLines(toBytewiseText(await call.read(name)), separator).join(separator)));
-    for await (const bytes of wholeLines(await call.open(name), separator, name))
+    for await (const bytes of inWholeLines(await call.open(name), separator, name))
       await call.print(splitLines(toBytewiseText(bytes), separator).map(select).join(""));
   });
 });

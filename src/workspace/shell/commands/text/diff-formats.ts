@@ -1,5 +1,7 @@
 // The ways in which `diff` shows what differs. Each line keeps its line break, if it has one.
 
+import { hunkRange, markLines } from "../../../../core/hunks.ts";
+
 /** The old lines from `oldStart` up to `oldEnd` gave way to the new ones. Lines count from 0. */
 export interface Change {
   oldStart: number;
@@ -19,20 +21,15 @@ export interface Comparison {
 
 const TAB_WIDTH = 8;
 
-const marked = (mark: string, lines: string[]) =>
-  lines
-    .map((line) => mark + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`))
-    .join("");
-
 const range = (start: number, end: number) => (end - start > 1 ? `${start + 1},${end}` : String(end));
 
 export function normal({ old, new: fresh, changes }: Comparison): string {
   const blocks = changes.map(({ oldStart, oldEnd, newStart, newEnd }) => {
     const letter = oldStart === oldEnd ? "a" : newStart === newEnd ? "d" : "c";
     const lines =
-      marked("< ", old.slice(oldStart, oldEnd)) +
+      markLines("< ", old.slice(oldStart, oldEnd)) +
       (letter === "c" ? "---\n" : "") +
-      marked("> ", fresh.slice(newStart, newEnd));
+      markLines("> ", fresh.slice(newStart, newEnd));
     return `${range(oldStart, oldEnd)}${letter}${range(newStart, newEnd)}\n${lines}`;
   });
   return blocks.join("");
@@ -86,18 +83,17 @@ function hunksOf({ old, changes }: Comparison, context: number): (Change & { cha
 }
 
 export function unified(comparison: Comparison, context: number): string {
-  const span = (start: number, end: number) =>
-    end - start === 1 ? String(end) : `${end > start ? start + 1 : start},${end - start}`;
   const hunks = hunksOf(comparison, context).map((hunk) => {
-    let text = `@@ -${span(hunk.oldStart, hunk.oldEnd)} +${span(hunk.newStart, hunk.newEnd)} @@${functionAbove(comparison, hunk.oldStart)}\n`;
+    let text = `@@ -${hunkRange(hunk.oldStart, hunk.oldEnd)} +${hunkRange(hunk.newStart, hunk.newEnd)} @@${functionAbove(comparison, hunk.oldStart)}\n`;
     let at = hunk.oldStart;
     for (const { oldStart, oldEnd, newStart, newEnd } of hunk.changes) {
       text +=
-        marked(" ", comparison.old.slice(at, oldStart)) + marked("-", comparison.old.slice(oldStart, oldEnd));
-      text += marked("+", comparison.new.slice(newStart, newEnd));
+        markLines(" ", comparison.old.slice(at, oldStart)) +
+        markLines("-", comparison.old.slice(oldStart, oldEnd));
+      text += markLines("+", comparison.new.slice(newStart, newEnd));
       at = oldEnd;
     }
-    return text + marked(" ", comparison.old.slice(at, hunk.oldEnd));
+    return text + markLines(" ", comparison.old.slice(at, hunk.oldEnd));
   });
   return hunks.join("");
 }
@@ -109,14 +105,14 @@ export function withContext(comparison: Comparison, context: number): string {
     let [text, at] = ["", hunk[start]];
     for (const change of hunk.changes) {
       const isReplaced = change.oldEnd > change.oldStart && change.newEnd > change.newStart;
-      text += marked("  ", comparison[side].slice(at, change[start]));
-      text += marked(
+      text += markLines("  ", comparison[side].slice(at, change[start]));
+      text += markLines(
         isReplaced ? "! " : side === "old" ? "- " : "+ ",
         comparison[side].slice(change[start], change[end]),
       );
       at = change[end];
     }
-    return text + marked("  ", comparison[side].slice(at, hunk[end]));
+    return text + markLines("  ", comparison[side].slice(at, hunk[end]));
   }
   const hunks = hunksOf(comparison, context).map(
     (hunk) =>

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { diffArrays } from "diff";
+import { wholeLines } from "../../../../core/hunks.ts";
 import { shellLine } from "../../../../core/text.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
 import { toText } from "../../bytes.ts";
@@ -80,7 +81,7 @@ function compare(contents: Buffer[], options: Options): Comparison {
     const text = options.has("strip-trailing-cr")
       ? toText(content).replaceAll("\r\n", "\n")
       : toText(content);
-    return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+    return wholeLines(text);
   });
   const [oldKeys = [], newKeys = []] = [old, fresh].map((lines) => lines.map((line) => keyOf(line, options)));
   const isBlank = (change: Change) =>

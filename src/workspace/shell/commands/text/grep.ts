@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import type { FileInfo, Pieces } from "../../../../program/doors.ts";
 import { asBuffer, holdsBytes, toBytes } from "../../bytes.ts";
 import { type Call, type Command, CommandError, isStream, PrintBuffer } from "../../call.ts";
-import { splitLines, wholeLines } from "../../input.ts";
+import { inWholeLines, splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
 import { type Dialect, literal, translate, WORD } from "../../patterns/translate.ts";
@@ -188,7 +188,7 @@ async function searchFile(search: Search, name: string): Promise<void> {
   const { call, options, output, summary } = search;
   const shown = name === "-" ? (options.get("label") ?? "(standard input)") : name;
   const scan = new Scan(search, shown, options.has("T") ? await numberWidthOf(search, name) : undefined);
-  for await (const bytes of wholeLines(scan.watch(await call.open(name)), search.separator, name)) {
+  for await (const bytes of inWholeLines(scan.watch(await call.open(name)), search.separator, name)) {
     const wantsMore = scan.take(bytes);
     if (output.isFull || isStream(name) || bytes.length > 2 ** 15) await output.flush();
     if (!wantsMore) break;

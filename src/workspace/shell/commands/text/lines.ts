@@ -2,7 +2,7 @@
 
 import { toBytewiseText, toText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
-import { splitLines, wholeLines } from "../../input.ts";
+import { inWholeLines, splitLines } from "../../input.ts";
 import { Pattern } from "../../patterns/pattern.ts";
 import { translate } from "../../patterns/translate.ts";
 import { defineCommand, inputNames } from "../define.ts";
@@ -23,7 +23,7 @@ export const tac = defineCommand(
 
 export const rev = defineCommand({ options: "", operands: "[FILE]..." }, (call, options) =>
   call.each(inputNames(options), async (name) => {
-    for await (const bytes of wholeLines(await call.open(name), "\n", name))
+    for await (const bytes of inWholeLines(await call.open(name), "\n", name))
       await call.print(toText(bytes).replace(/[^\n]+/g, (line) => [...line].reverse().join("")));
   }),
 );
@@ -95,7 +95,7 @@ export const nl = defineCommand({ options: NL_OPTIONS, operands: "[FILE]..." }, 
   }
 
   return call.each(inputNames(options), async (name) => {
-    for await (const bytes of wholeLines(await call.open(name), "\n", name))
+    for await (const bytes of inWholeLines(await call.open(name), "\n", name))
       await call.print(splitLines(toText(bytes)).map(show).join(""));
   });
 });

@@ -4,7 +4,7 @@ import { piecesOf } from "../../../resources/pieces.ts";
 import { FileError, MAX_FILE_BYTES } from "../../../resources/resource.ts";
 import { toBytes } from "../../bytes.ts";
 import { type Call, CommandError, type Print, PrintBuffer } from "../../call.ts";
-import { splitLines, wholeLines } from "../../input.ts";
+import { inWholeLines, splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import type { Match, Pattern } from "../../patterns/pattern.ts";
 import { defineCommand, inputNames } from "../define.ts";
@@ -52,7 +52,7 @@ class Lines {
     this.blocks = (async function* () {
       for (const name of names) {
         try {
-          for await (const bytes of wholeLines(await call.open(name), separator, name))
+          for await (const bytes of inWholeLines(await call.open(name), separator, name))
             yield {
               name,
               lines: splitLines(call.decode(bytes), separator),

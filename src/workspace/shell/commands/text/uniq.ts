@@ -1,7 +1,7 @@
 import type { Pieces } from "../../../../program/doors.ts";
 import { toBytes, toText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
-import { splitLines, wholeLines } from "../../input.ts";
+import { inWholeLines, splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { defineCommand } from "../define.ts";
 
@@ -46,7 +46,7 @@ async function* withoutRepeats(pieces: Pieces, name: string, options: Options): 
     return (isSpaced ? end : "") + (counts ? `${String(run.count).padStart(7)} ` : "") + run.text;
   }
 
-  for await (const bytes of wholeLines(pieces, end, name)) {
+  for await (const bytes of inWholeLines(pieces, end, name)) {
     let shown = "";
     for (const line of splitLines(toText(bytes), end)) {
       const key = keyOf(line);

@@ -2,7 +2,7 @@ import stringWidth from "string-width";
 import type { Pieces } from "../../../../program/doors.ts";
 import { asBuffer, toText } from "../../bytes.ts";
 import { type Call, isStandardInput, isStream } from "../../call.ts";
-import { splitLines, wholeLines } from "../../input.ts";
+import { inWholeLines, splitLines } from "../../input.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
 const OPTIONS = "l|lines w|words m|chars c|bytes L|max-line-length files0-from=";
@@ -24,7 +24,7 @@ async function count(pieces: Pieces, wanted: readonly string[], name: string, ca
   const counts = noCounts();
   const looksAtBytes = wanted.includes("w") || wanted.includes("m");
   let isInWord = false;
-  for await (const piece of wanted.includes("L") ? wholeLines(pieces, "\n", name) : pieces) {
+  for await (const piece of wanted.includes("L") ? inWholeLines(pieces, "\n", name) : pieces) {
     const bytes = asBuffer(piece);
     counts.c += bytes.length;
     for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) counts.l++;
