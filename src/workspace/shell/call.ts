@@ -8,7 +8,7 @@ import { Refused, type VirtualLine } from "../virtual/line.ts";
 import { toBytes, toBytewiseText, toText } from "./bytes.ts";
 import { isDevice, readDevice } from "./devices.ts";
 import type { CommandLink } from "./engine/link.ts";
-import { Input } from "./input.ts";
+import { Input, splitLines } from "./input.ts";
 
 export type Print = (data: string | Uint8Array) => Promise<void>;
 
@@ -207,6 +207,11 @@ export class Call {
     return gather(await this.open(name), name);
   }
 
+  /** A file's lines, without their separators. */
+  async readLines(name: string, separator?: string): Promise<string[]> {
+    return splitLines(toText(await this.read(name)), separator);
+  }
+
   /** For a command that cannot work on its input a piece at a time. */
   async readAllInput(): Promise<Buffer> {
     const { outputBytes } = this.line.core.limits;
@@ -247,15 +252,22 @@ export class Call {
     });
   }
 
-  /** What another command prints, or undefined if it fails. */
-  async capture(words: readonly string[], changes: Partial<Launch> = {}): Promise<string | undefined> {
-    const pieces: Buffer[] = [];
-    const status = await this.run(words, {
-      ...changes,
-      print: async (data) => void pieces.push(toBytes(data)),
-    });
-    return status === 0 ? toText(Buffer.concat(pieces)) : undefined;
+  /** As `run`, but keeps what the command prints. */
+  capture(words: readonly string[], changes: Partial<Launch> = {}): Promise<Captured> {
+    return capturing((print) => this.run(words, { ...changes, print }));
   }
+}
+
+interface Captured {
+  status: number;
+  printed: Buffer;
+}
+
+/** Gives `run` a `print` whose output is kept. */
+export async function capturing(run: (print: Print) => Promise<number>): Promise<Captured> {
+  const pieces: Buffer[] = [];
+  const status = await run(async (data) => void pieces.push(toBytes(data)));
+  return { status, printed: Buffer.concat(pieces) };
 }
 
 /** Collects small pieces of output, so that they are printed together. */

@@ -1,6 +1,4 @@
-import { toText } from "../bytes.ts";
 import { type Call, CommandError } from "../call.ts";
-import { splitLines } from "../input.ts";
 import { defineCommand } from "./define.ts";
 import { DAYS, formatTime, MONTHS, zoneOffset } from "./times.ts";
 
@@ -199,6 +197,6 @@ export const date = defineCommand(
     const print = (timeMs: number) => call.print(`${formatTime(format, timeMs, call)}\n`);
     const list = options.get("f");
     if (list === undefined) return print(text === undefined ? nowMs : parseTime(text, call));
-    await call.each(splitLines(toText(await call.read(list))), async (line) => print(parseTime(line, call)));
+    await call.each(await call.readLines(list), async (line) => print(parseTime(line, call)));
   },
 );

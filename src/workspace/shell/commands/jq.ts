@@ -3,7 +3,7 @@ import type { Worker } from "node:worker_threads";
 import { parseAllDocuments, stringify } from "yaml";
 import { messageOf } from "../../../core/errors.ts";
 import { plural } from "../../../core/text.ts";
-import { toBytes } from "../bytes.ts";
+import { toBytes, toText } from "../bytes.ts";
 import { type Call, type Command, CommandError } from "../call.ts";
 import type { JqJob, JqOutcome } from "../engine/jq-main.ts";
 import { IdleThreads, startThread } from "../engine/threads.ts";
@@ -149,9 +149,9 @@ export const yq = defineCommand(
         ["jq", ...["r", "c"].filter((key) => options.has(key)).map((key) => `-${key}`), filter],
         { input },
       );
-    const printed = await call.capture(["jq", "-c", filter], { input });
-    if (printed === undefined) return 1;
-    const values = splitLines(printed).map((line) => JSON.parse(line));
+    const { status, printed } = await call.capture(["jq", "-c", filter], { input });
+    if (status) return 1;
+    const values = splitLines(toText(printed)).map((line) => JSON.parse(line));
     await call.print(
       values.map((value) => (typeof value === "string" ? `${value}\n` : stringify(value))).join(""),
     );

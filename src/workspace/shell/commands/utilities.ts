@@ -1,7 +1,15 @@
 // The commands that are the engine's own. Each runs in a shell by itself, so that the gate and limits meet it as any other.
 
 import { resolve } from "node:path";
-import { type Call, type Command, CommandError, isStandardInput, isSubstitution } from "../call.ts";
+import { toText } from "../bytes.ts";
+import {
+  type Call,
+  type Command,
+  CommandError,
+  capturing,
+  isStandardInput,
+  isSubstitution,
+} from "../call.ts";
 
 /** Runs the engine's utility `name`. It holds its input and files whole. */
 async function runUtility(call: Call, name: string, args: readonly string[], input?: Uint8Array) {
@@ -73,13 +81,12 @@ export const sort: Command = {
 /** The engine's makes what others may read. */
 export const mktemp: Command = {
   async run(call) {
-    let printed = "";
-    const print = async (data: string | Uint8Array) => {
-      printed += Buffer.from(data);
-    };
-    const status = await runUtility(call.withLaunch({ print }), "mktemp", call.args);
-    const path = resolve(call.cwd, printed.replace(/\n$/, ""));
-    const made = status === 0 && !printed.startsWith("Usage") && (await call.files.lstat(path));
+    const { status, printed } = await capturing((print) =>
+      runUtility(call.withLaunch({ print }), "mktemp", call.args),
+    );
+    const text = toText(printed);
+    const path = resolve(call.cwd, text.replace(/\n$/, ""));
+    const made = status === 0 && !text.startsWith("Usage") && (await call.files.lstat(path));
     if (made) await call.files.setInfo(path, { mode: made.kind === "directory" ? 0o700 : 0o600 });
     await call.print(printed);
     return status;

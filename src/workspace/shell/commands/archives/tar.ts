@@ -5,7 +5,7 @@ import { gather, piecesOf } from "../../../resources/pieces.ts";
 import { toBytes, toText } from "../../bytes.ts";
 import { type Call, type Command, CommandError, isStream } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
-import { Input, splitLines } from "../../input.ts";
+import { Input } from "../../input.ts";
 import { describeOptions, type Options, parseOptions } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below } from "../define.ts";
@@ -96,8 +96,10 @@ class Tar {
 
   async #listedIn(key: "T" | "X"): Promise<string[]> {
     const separator = key === "T" && this.options.has("null") ? "\0" : "\n";
-    const lists = await Promise.all(this.options.all(key).map((name) => this.call.read(name)));
-    return lists.flatMap((list) => splitLines(toText(list), separator)).filter(Boolean);
+    const lists = await Promise.all(
+      this.options.all(key).map((name) => this.call.readLines(name, separator)),
+    );
+    return lists.flat().filter(Boolean);
   }
 
   /** Where the `-C`s among the first `count` options lead. */
@@ -107,11 +109,9 @@ class Tar {
   }
 
   async #through(words: string[], content: Uint8Array): Promise<Buffer> {
-    const pieces: Buffer[] = [];
-    const print = async (data: string | Uint8Array) => void pieces.push(toBytes(data));
-    if (await this.call.run(words, { input: Input.of(content), print }))
-      throw new CommandError(`${words[0]} failed`);
-    return Buffer.concat(pieces);
+    const { status, printed } = await this.call.capture(words, { input: Input.of(content) });
+    if (status) throw new CommandError(`${words[0]} failed`);
+    return printed;
   }
 
   async #renamed(name: string): Promise<string> {

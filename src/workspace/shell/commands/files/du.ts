@@ -1,8 +1,6 @@
 import { basename } from "node:path";
 import type { FileInfo } from "../../../../program/doors.ts";
-import { toText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
-import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below, defineCommand } from "../define.ts";
@@ -36,15 +34,13 @@ function ownSize(info: FileInfo, options: Options): number {
 /** Space is counted as on a disk with blocks of 4 KiB. */
 export const du = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, async (call, options) => {
   const maxDepth = options.has("s") ? 0 : (options.count("d") ?? Infinity);
-  const lists = await Promise.all(
-    options.all("X").map(async (name) => splitLines(toText(await call.read(name)))),
-  );
+  const lists = await Promise.all(options.all("X").map((name) => call.readLines(name)));
   const isExcluded = wildcardTest([...options.all("exclude"), ...lists.flat()]);
   const [format, isShown] = [sizeFormat(options), thresholdTest(options.get("t"))];
   const following = options.last("L", "D", "P") ?? "P";
   const list = options.get("files0-from");
   const named = options.operands.length ? options.operands : ["."];
-  const names = list === undefined ? named : splitLines(toText(await call.read(list)), "\0");
+  const names = list === undefined ? named : await call.readLines(list, "\0");
   /** The latest time in what is being measured. */
   let latestMs = 0;
   function print(bytes: number, name: string): Promise<void> {

@@ -152,9 +152,7 @@ async function kindOf(call: Call, name: string, follows: boolean): Promise<Kind 
 
 export const file = defineCommand({ options: OPTIONS, operands: "FILE..." }, async (call, options) => {
   const list = options.get("f");
-  const names = list
-    ? [...splitLines(toText(await call.read(list))), ...options.operands]
-    : requireOperands(options);
+  const names = list ? [...(await call.readLines(list)), ...options.operands] : requireOperands(options);
   const labelOf = (name: string) => (name === "-" ? "/dev/stdin" : name) + (options.get("F") ?? ":");
   const width = options.has("N") ? 0 : names.reduce((most, name) => Math.max(most, labelOf(name).length), 0);
 

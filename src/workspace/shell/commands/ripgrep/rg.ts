@@ -4,7 +4,6 @@ import { encodingOf, hasMark, looseText } from "../../../../core/formats/encodin
 import { gather, piecesOf } from "../../../resources/pieces.ts";
 import { toText } from "../../bytes.ts";
 import { type Call, CommandError, PrintBuffer } from "../../call.ts";
-import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { plainOf } from "../archives/gzip.ts";
 import { defineCommand } from "../define.ts";
@@ -29,7 +28,7 @@ const BINARY_SAMPLE_BYTES = 2 ** 16;
 async function patternsOf(call: Call, options: Options): Promise<string[]> {
   const patterns = options.has("e", "f") ? options.all("e") : options.operands.splice(0, 1);
   if (!options.has("f") && patterns.length === 0) throw new CommandError("give a pattern. Try --help.");
-  for (const name of options.all("f")) patterns.push(...splitLines(toText(await call.read(name))));
+  for (const name of options.all("f")) patterns.push(...(await call.readLines(name)));
   return patterns;
 }
 

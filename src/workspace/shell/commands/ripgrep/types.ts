@@ -2,8 +2,8 @@
 
 import { own } from "../../../../core/formats/json.ts";
 import { anyGlobMatcher } from "../../../globs.ts";
-import { toBytes } from "../../bytes.ts";
-import { type Call, CommandError } from "../../call.ts";
+import { toText } from "../../bytes.ts";
+import { type Call, CommandError, capturing } from "../../call.ts";
 import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 
@@ -25,16 +25,9 @@ const CORRECTED: Record<string, string> = {
 
 /** Each type, as `NAME: GLOB, GLOB`. */
 export async function typeRows(call: Call): Promise<string[]> {
-  let list = "";
-  const print = async (data: string | Uint8Array) => {
-    list += toBytes(data);
-  };
-  await call.runner.delegate(call.withLaunch({ print }), {
-    script: "rg --type-list",
-    words: [],
-    utility: "rg",
-  });
-  return splitLines(list).map((row) => {
+  const listing = { script: "rg --type-list", words: [], utility: "rg" };
+  const { printed } = await capturing((print) => call.runner.delegate(call.withLaunch({ print }), listing));
+  return splitLines(toText(printed)).map((row) => {
     const [name = "", globs] = row.split(": ");
     return `${name}: ${own(CORRECTED, name) ?? globs}`;
   });

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { type Call, type Command, CommandError } from "../../call.ts";
-import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
@@ -14,7 +13,7 @@ async function digest(call: Call, algorithm: string, name: string): Promise<stri
 
 async function check(call: Call, options: Options, algorithm: string, list: string): Promise<void> {
   let checked = 0;
-  for (const line of splitLines(String(await call.read(list))).filter((each) => !/^(#|\s*$)/.test(each))) {
+  for (const line of (await call.readLines(list)).filter((each) => !/^(#|\s*$)/.test(each))) {
     const [, wanted, name] = /^([0-9a-f]+) [ *]?(.+?)\r?$/i.exec(line) ?? [];
     if (!wanted || !name) throw new CommandError(`${list}: a line is not a checksum and a name`);
     if (options.has("ignore-missing") && !(await call.files.stat(await call.locate(name)))) continue;

@@ -1,7 +1,5 @@
 import stringWidth from "string-width";
-import { toText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
-import { splitLines } from "../../input.ts";
 import { literal } from "../../patterns/translate.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
@@ -44,7 +42,7 @@ export const column = defineCommand({ options: OPTIONS, operands: "[FILE]..." },
   if (options.has("t") && options.has("x")) throw new CommandError("-t and -x cannot be combined");
   let lines: string[] = [];
   await call.each(inputNames(options), async (name) => {
-    lines = lines.concat(splitLines(toText(await call.read(name))).filter((line) => line.trim()));
+    lines = lines.concat((await call.readLines(name)).filter((line) => line.trim()));
   });
   const headings = options.get("N")?.split(",");
   if (headings && options.has("t") && lines.length)

@@ -299,14 +299,12 @@ class Editor {
 
   /** What a shell prints for a command, or by default for the pattern space, which it then replaces. */
   async #execute(command: string): Promise<void> {
-    const pieces: Buffer[] = [];
-    const print = async (data: string | Uint8Array) => void pieces.push(toBytes(data));
-    const status = await this.call.run(["sh", "-c", command || this.#space], { print });
+    const { status, printed } = await this.call.capture(["sh", "-c", command || this.#space]);
     // The edit must not go on as if a command that was refused had printed nothing.
     if (status === 126 || status === 127) throw new CommandError("a command of `e' could not be run", status);
-    const printed = this.call.decode(Buffer.concat(pieces));
-    if (command) this.#printText(printed);
-    else this.#space = printed.replace(/\n$/, "");
+    const text = this.call.decode(printed);
+    if (command) this.#printText(text);
+    else this.#space = text.replace(/\n$/, "");
   }
 
   /** Moves text between the two spaces. Whether it ends in a separator goes with it. */

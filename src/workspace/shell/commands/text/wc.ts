@@ -2,7 +2,7 @@ import stringWidth from "string-width";
 import type { Pieces } from "../../../../program/doors.ts";
 import { asBuffer, toText } from "../../bytes.ts";
 import { type Call, isStandardInput, isStream } from "../../call.ts";
-import { inWholeLines, splitLines } from "../../input.ts";
+import { inWholeLines } from "../../input.ts";
 import { defineCommand, inputNames } from "../define.ts";
 
 const OPTIONS = "l|lines w|words m|chars c|bytes L|max-line-length files0-from=";
@@ -42,7 +42,7 @@ async function count(pieces: Pieces, wanted: readonly string[], name: string, ca
 
 export const wc = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, async (call, options) => {
   const list = options.get("files0-from");
-  const names = list === undefined ? inputNames(options) : splitLines(toText(await call.read(list)), "\0");
+  const names = list === undefined ? inputNames(options) : await call.readLines(list, "\0");
   const chosen = COUNTS.filter((key) => options.has(key));
   const wanted: (keyof Counts)[] = chosen.length ? chosen : ["l", "w", "c"];
   const rows: [Counts, string][] = [];
