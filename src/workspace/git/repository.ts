@@ -1,10 +1,9 @@
 import { dirname, join, relative, resolve } from "node:path";
 import { type FileSystem, findRepo, type GitRepo } from "just-git";
 import { type Commit, readCommit, revParse } from "just-git/repo";
-import { errorCode } from "../../core/errors.ts";
 import { ancestors } from "../../core/folders.ts";
 import type { Files, Pieces } from "../../program/doors.ts";
-import { FileError } from "../resources/resource.ts";
+import { FileError, LEADS_OUTSIDE } from "../resources/resource.ts";
 import { type GitCall, GitError, notImplemented } from "./call.ts";
 
 /** The library holds a pack whole. */
@@ -186,9 +185,9 @@ export class Repository {
       for (const path of paths) await this.call.files.checkRead(join(this.folders.top, path));
       return true;
     } catch (error) {
-      if (errorCode(error) !== "EACCES" || !(error instanceof FileError)) throw error;
+      if (!(error instanceof FileError) || error.code !== "EACCES") throw error;
       // A link is stored as its target's name, which is all that is shown of it.
-      if (error.detail === "it leads outside its mount") return true;
+      if (error.detail === LEADS_OUTSIDE) return true;
       this.hasWithheld = true;
       await this.call.printError(`error: ${error.path}: ${error.problem}\n`);
       return false;

@@ -20,7 +20,7 @@ import { type NewEntry, swapIn } from "../../core/storage/swap.ts";
 import type { ByteRange, Entry, FileInfo, Pieces } from "../../program/doors.ts";
 import { DRAFT_PREFIX, readPieces, readWhole, writePieces } from "./disk-streams.ts";
 import { climbsOut, isPlainTarget, LINK_RULE } from "./links.ts";
-import { checkSize, FileError, type Resource } from "./resource.ts";
+import { checkSize, FileError, LEADS_OUTSIDE, type Resource } from "./resource.ts";
 
 export interface DiskOptions {
   /** A folder that exists. */
@@ -171,14 +171,14 @@ export class DiskResource implements Resource {
   /** The host's path, with every link followed. */
   #followed(path: string): string {
     const real = realPath(join(this.config.root, path));
-    if (!this.#mayReach(real)) throw new FileError("EACCES", path, "it leads outside its mount");
+    if (!this.#mayReach(real)) throw new FileError("EACCES", path, LEADS_OUTSIDE);
     return real;
   }
 
   /** The host's path, with a final link left as it is. */
   #located(path: string): string {
     const located = join(this.#followed(dirname(path)), basename(path));
-    if (!this.#mayReach(located)) throw new FileError("EACCES", path, "it leads outside its mount");
+    if (!this.#mayReach(located)) throw new FileError("EACCES", path, LEADS_OUTSIDE);
     return located;
   }
 

@@ -136,7 +136,6 @@ export class FileError extends Error {
     readonly detail?: string,
   ) {
     const problem = detail ? `${PROBLEMS[code]} (${detail})` : PROBLEMS[code];
-    // The shell's commands look for the code in the message.
     super(`${code}: ${problem}, '${path}'`);
     this.problem = problem;
   }
@@ -144,3 +143,10 @@ export class FileError extends Error {
 
 export const changedMeanwhile = (path: string): FileError =>
   new FileError("ESTALE", path, "it is no longer what was read, so it is left as it is. Try again");
+
+/** Why a link is not followed, or its target not told. */
+export const LEADS_OUTSIDE = "it leads outside its mount";
+
+/** Whether a failure only means that nothing is at the path. */
+export const isMissingFile = (thrown: unknown): boolean =>
+  thrown instanceof FileError && (thrown.code === "ENOENT" || thrown.code === "ENOTDIR");

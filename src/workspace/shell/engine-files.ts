@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { shellLine } from "../../core/text.ts";
 import type { Entry, FileInfo, Files } from "../../program/doors.ts";
-import { FileError } from "../resources/resource.ts";
+import { FileError, LEADS_OUTSIDE } from "../resources/resource.ts";
 import { isDevice, readDevice } from "./devices.ts";
 import type { FileRequest } from "./engine/protocol.ts";
 
@@ -96,7 +96,7 @@ export class EngineFiles {
       default: {
         const info = await this.#describe(path);
         if (info.kind !== "link") throw new FileError("EINVAL", path);
-        if (info.target === undefined) throw new FileError("EACCES", path, "it leads outside its mount");
+        if (info.target === undefined) throw new FileError("EACCES", path, LEADS_OUTSIDE);
         return info.target;
       }
     }

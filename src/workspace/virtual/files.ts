@@ -3,7 +3,7 @@ import { digest } from "../../core/digest.ts";
 import { isInside } from "../../core/folders.ts";
 import type { ByteRange, Entry, FileInfo, Files, Pieces } from "../../program/doors.ts";
 import { inBatches } from "../resources/pieces.ts";
-import { checkSize, FileError } from "../resources/resource.ts";
+import { checkSize, FileError, LEADS_OUTSIDE } from "../resources/resource.ts";
 import { appendOrCreate } from "./conflicts.ts";
 import { innerPath, type Mount, mountOf } from "./mounts.ts";
 import { cacheOf } from "./store.ts";
@@ -267,7 +267,7 @@ export class MountedFiles implements Files {
   }
 
   async #copyLink(path: string, { target }: FileInfo, copy: string): Promise<void> {
-    if (target === undefined) throw new FileError("EACCES", path, "it leads outside its mount");
+    if (target === undefined) throw new FileError("EACCES", path, LEADS_OUTSIDE);
     if ((await this.lstat(copy))?.kind === "link") await this.remove(copy);
     await this.link(copy, target);
   }

@@ -9,6 +9,7 @@ import {
   FileError,
   isFileErrorCode,
   isPathSegment,
+  LEADS_OUTSIDE,
   MAX_LINKS,
   type Resource,
 } from "../resources/resource.ts";
@@ -60,7 +61,7 @@ export class MountTree {
         real = next;
         continue;
       }
-      if (info.target === undefined) throw new FileError("EACCES", path, "it leads outside its mount");
+      if (info.target === undefined) throw new FileError("EACCES", path, LEADS_OUTSIDE);
       if (++links > MAX_LINKS) throw new FileError("ELOOP", path);
       if (info.target.startsWith("/")) real = "/";
       pending.push(...info.target.split("/").reverse());

@@ -41,6 +41,9 @@ export function unsupported(directive: string): never {
 export const below = (folder: string, name: string): string =>
   (folder.endsWith("/") ? folder : `${folder}/`) + name;
 
+/** A name without the slashes at its end. The root keeps its own. */
+export const withoutSlash = (name: string): string => name.replace(/(.)\/+$/, "$1");
+
 const LETTER_ESCAPES: Record<string, string> = {
   a: "\x07",
   b: "\b",

@@ -2,13 +2,14 @@ import { dirname, resolve } from "node:path";
 import { packTar, type TarHeader, unpackTar } from "modern-tar";
 import { messageOf } from "../../../../core/errors.ts";
 import { gather, piecesOf } from "../../../resources/pieces.ts";
+import { LEADS_OUTSIDE } from "../../../resources/resource.ts";
 import { toBytes, toText } from "../../bytes.ts";
 import { type Call, type Command, CommandError, isStream } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { Input } from "../../input.ts";
 import { describeOptions, type Options, parseOptions } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
-import { below } from "../define.ts";
+import { below, withoutSlash } from "../define.ts";
 import { groupOf, permissionsOf, userOf } from "../files/facts.ts";
 import { isGzip, throughZlib } from "./gzip.ts";
 
@@ -34,8 +35,6 @@ function withDashes([first = "", ...rest]: readonly string[]): string[] {
   ]);
   return [...flags, ...rest];
 }
-
-const withoutSlash = (name: string) => name.replace(/(.)\/+$/, "$1");
 
 /** A name, and those of the folders that it is in. */
 const lineageOf = (name: string) =>
@@ -141,7 +140,7 @@ class Tar {
       return call.warn(`${name}: file is the archive; not dumped`);
     const info = await call.describe(path, options.has("h") ? "stat" : "lstat");
     if (info.kind === "link" && info.target === undefined)
-      throw new CommandError(`${name}: it leads outside its mount`);
+      throw new CommandError(`${name}: ${LEADS_OUTSIDE}`);
     const body = info.kind === "file" ? await call.read(path) : undefined;
     const stored = await this.#renamed(name.replace(/^(.*\/)?\.\.(\/|$)|^\/+/, "") || ".");
     const header: TarHeader = {

@@ -2,6 +2,7 @@
 
 import { basename, dirname, normalize, resolve } from "node:path";
 import { plural } from "../../../../core/text.ts";
+import { LEADS_OUTSIDE } from "../../../resources/resource.ts";
 import { toBytes, toText } from "../../bytes.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
@@ -71,8 +72,7 @@ export const zip = defineCommand(
       const isWanted = whole && path !== archivePath && isIncluded(whole) && !isExcluded(whole);
       if (isWanted && !(isFolder && options.has("j", "D")) && sources.get(stored) !== path) {
         if (sources.has(stored)) throw new CommandError(`cannot repeat names in zip file: ${stored}`);
-        if (info.kind === "link" && !info.target)
-          throw new CommandError(`${name}: it leads outside its mount`);
+        if (info.kind === "link" && !info.target) throw new CommandError(`${name}: ${LEADS_OUTSIDE}`);
         const content = info.kind === "file" ? await call.read(name) : toBytes(info.target ?? "");
         const member = {
           ...{

@@ -3,10 +3,10 @@
 import { basename, dirname, join } from "node:path";
 import { isInside } from "../../../../core/folders.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
-import { FileError } from "../../../resources/resource.ts";
+import { FileError, LEADS_OUTSIDE } from "../../../resources/resource.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
-import { below, defineCommand, requireOperands } from "../define.ts";
+import { below, defineCommand, requireOperands, withoutSlash } from "../define.ts";
 import { applyMode } from "./facts.ts";
 import { replaceWithLink } from "./make.ts";
 import { confirm } from "./remove.ts";
@@ -110,7 +110,7 @@ class Transfer {
     const { call, options } = this;
     if (/(^|\/)\.\.?\/*$/.test(source))
       throw new CommandError(`cannot move '${source}': Device or resource busy`);
-    const from = await call.locate(source.replace(/(.)\/+$/, "$1"));
+    const from = await call.locate(withoutSlash(source));
     const info = await call.describe(from, "lstat");
     if (source.endsWith("/") && info.kind !== "directory") throw new FileError("ENOTDIR", source);
     const to = await call.locate(target);
@@ -160,7 +160,7 @@ class Transfer {
   }
 
   async #copyLink({ target }: FileInfo, from: string, to: string, isNew: boolean): Promise<void> {
-    if (target === undefined) throw new FileError("EACCES", from, "it leads outside its mount");
+    if (target === undefined) throw new FileError("EACCES", from, LEADS_OUTSIDE);
     await (isNew ? this.call.files.link(to, target) : replaceWithLink(this.call, to, target));
   }
 

@@ -2,11 +2,11 @@
 
 import { dirname, relative, resolve } from "node:path";
 import type { FileInfo } from "../../../../program/doors.ts";
-import { FileError } from "../../../resources/resource.ts";
+import { FileError, isMissingFile } from "../../../resources/resource.ts";
 import { type Call, type Command, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { parseOptions } from "../../options.ts";
-import { below, defineCommand, requireOperands, unescapeAll, unsupported } from "../define.ts";
+import { below, defineCommand, requireOperands, unescapeAll, unsupported, withoutSlash } from "../define.ts";
 import { formatTime } from "../times.ts";
 import {
   applyMode,
@@ -66,7 +66,7 @@ async function canonical(call: Call, name: string, needs: string | undefined): P
 }
 
 export const dirnames = defineCommand({ options: "z|zero", operands: "NAME..." }, (call, options) => {
-  const folders = requireOperands(options).map((name) => dirname(name).replace(/(.)\/+$/, "$1"));
+  const folders = requireOperands(options).map((name) => withoutSlash(dirname(name)));
   return call.print(folders.map((folder) => folder + (options.has("z") ? "\0" : "\n")).join(""));
 });
 
@@ -105,9 +105,9 @@ export const readlink = defineCommand(
       const reading = needs
         ? canonical(call, name, needs)
         : call.describe(name, "lstat").then(({ target }) => target);
-      const isMissing = (thrown: unknown) =>
-        thrown instanceof FileError && ["ENOENT", "ENOTDIR"].includes(thrown.code);
-      const path = await reading.catch((thrown) => (isMissing(thrown) ? undefined : Promise.reject(thrown)));
+      const path = await reading.catch((thrown) =>
+        isMissingFile(thrown) ? undefined : Promise.reject(thrown),
+      );
       if (path === undefined && options.has("v")) throw new FileError(needs ? "ENOENT" : "EINVAL", name);
       if (path === undefined) call.status ||= 1;
       else await call.print(path + (options.has("n") ? "" : options.has("z") ? "\0" : "\n"));

@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
 import { plural } from "../../../../core/text.ts";
-import { FileError } from "../../../resources/resource.ts";
+import { FileError, isMissingFile } from "../../../resources/resource.ts";
 import { asBuffer } from "../../bytes.ts";
 import { type Call, CommandError } from "../../call.ts";
 import type { Options } from "../../options.ts";
-import { below, defineCommand, requireOperands } from "../define.ts";
+import { below, defineCommand, requireOperands, withoutSlash } from "../define.ts";
 
 /** Asks on standard error, and takes a line of standard input for the answer. No input is a no. */
 export async function confirm(call: Call, question: string): Promise<boolean> {
@@ -44,10 +44,7 @@ async function remove(call: Call, options: Options, name: string): Promise<void>
 }
 
 function removeEach(call: Call, options: Options, names: string[]): Promise<void> {
-  const isExcused = (thrown: unknown) =>
-    options.last("f", "i") === "f" &&
-    thrown instanceof FileError &&
-    ["ENOENT", "ENOTDIR"].includes(thrown.code);
+  const isExcused = (thrown: unknown) => options.last("f", "i") === "f" && isMissingFile(thrown);
   const work = (name: string) =>
     remove(call, options, name).catch((thrown) => isExcused(thrown) || Promise.reject(thrown));
   return call.each(names, work, (name) => `cannot remove '${name}'`);
@@ -73,7 +70,7 @@ export const rmdir = defineCommand(
   (call, options) => {
     async function removeFolder(name: string): Promise<void> {
       if (/(^|\/)\.\/*$/.test(name)) throw new FileError("EINVAL", name);
-      const path = await call.locate(name.replace(/(.)\/+$/, "$1"));
+      const path = await call.locate(withoutSlash(name));
       if ((await call.describe(path, "lstat")).kind !== "directory") throw new FileError("ENOTDIR", name);
       if (options.has("ignore-fail-on-non-empty") && (await call.files.list(path)).length) return;
       if (options.has("v")) await call.print(`rmdir: removing directory, '${name}'\n`);

@@ -1,13 +1,15 @@
 import { isUtf8 } from "node:buffer";
 import { basename } from "node:path";
+import { errorCode } from "../../../../core/errors.ts";
 import type { FileInfo, Pieces } from "../../../../program/doors.ts";
+import { isMissingFile } from "../../../resources/resource.ts";
 import { asBuffer, holdsBytes, toBytes } from "../../bytes.ts";
 import { type Call, type Command, CommandError, isStream, PrintBuffer } from "../../call.ts";
 import { inWholeLines, splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
 import { type Dialect, literal, translate, WORD } from "../../patterns/translate.ts";
-import { below, defineCommand } from "../define.ts";
+import { below, defineCommand, withoutSlash } from "../define.ts";
 
 export const GREP_OPTIONS = `E|extended-regexp F|fixed-strings G|basic-regexp P|perl-regexp e|regexp= f|file= i|y|ignore-case
   no-ignore-case w|word-regexp x|line-regexp z|null-data s|no-messages v|invert-match m|max-count= b|byte-offset
@@ -248,9 +250,7 @@ async function nameFilter(call: Call, options: Options): Promise<(name: string) 
 async function run(call: Call, options: Options, usual: Dialect): Promise<number> {
   const search = await startSearch(call, options, usual);
   const isWanted = await nameFilter(call, options);
-  const isSkippedFolder = wildcardTest(
-    options.all("exclude-dir").map((glob) => glob.replace(/(.)\/+$/, "$1")),
-  );
+  const isSkippedFolder = wildcardTest(options.all("exclude-dir").map(withoutSlash));
   const recurses = options.has("r", "R") || options.get("d") === "recurse";
   const isDone = () => search.summary === "q" && search.hasMatch;
   const mayName = options.last("H", "h") !== "h";
@@ -268,9 +268,8 @@ async function run(call: Call, options: Options, usual: Dialect): Promise<number
       if (!isSkippedFolder(basename(name)) && !(!listed && isSkippedFolder(name))) await descend(name, above);
     } catch (thrown) {
       await search.output.flush();
-      const isQuiet =
-        options.has("s") && thrown instanceof Error && /^E(NOENT|ISDIR|NOTDIR)/.test(thrown.message);
-      if (isQuiet) call.status ||= 2;
+      const isOrdinary = isMissingFile(thrown) || errorCode(thrown) === "EISDIR";
+      if (isOrdinary && options.has("s")) call.status ||= 2;
       else await call.report(thrown, name);
     }
   }
