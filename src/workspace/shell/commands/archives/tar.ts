@@ -10,7 +10,8 @@ import { Input } from "../../input.ts";
 import { describeOptions, type Options, parseOptions } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below, withoutSlash } from "../define.ts";
-import { groupOf, permissionsOf, userOf } from "../files/facts.ts";
+import { groupOf, userOf } from "../files/facts.ts";
+import { permissionsOf } from "../files/modes.ts";
 import { isGzip, throughZlib } from "./gzip.ts";
 
 const OPTIONS = `c|create x|extract|get t|list r|append f|file= C|directory= v|verbose z|gzip|gunzip j|bzip2

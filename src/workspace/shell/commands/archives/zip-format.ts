@@ -7,7 +7,6 @@ import { toBytes, toText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
 
 export const METHOD = { stored: 0, deflated: 8 };
-export const FILE_TYPE = { file: 0o100000, directory: 0o40000, link: 0o120000 };
 
 const SIGNATURE = { member: 0x04034b50, entry: 0x02014b50, end: 0x06054b50 };
 const FLAG = { encrypted: 1, utf8: 0x800 };
@@ -20,7 +19,7 @@ const GZIP_HEADER = Buffer.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3);
 export interface ZipMember {
   /** A folder's ends in `/`. */
   name: string;
-  /** With the bits of its `FILE_TYPE`. 0 if it was not made on Unix. */
+  /** With its `TYPE_BITS`. 0 if it was not made on Unix. */
   mode: number;
   modifiedMs: number;
   method: number;

@@ -10,15 +10,8 @@ import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below, defineCommand, requireOperands } from "../define.ts";
-import {
-  contentOf,
-  FILE_TYPE,
-  METHOD,
-  packContent,
-  readZip,
-  writeZip,
-  type ZipMember,
-} from "./zip-format.ts";
+import { TYPE_BITS } from "../files/modes.ts";
+import { contentOf, METHOD, packContent, readZip, writeZip, type ZipMember } from "./zip-format.ts";
 
 const ZIP_OPTIONS =
   "r|recurse-paths q|quiet j|junk-paths y|symlinks D|no-dir-entries X @ x|exclude i|include #=";
@@ -77,7 +70,7 @@ export const zip = defineCommand(
         const member = {
           ...{
             name: stored,
-            mode: FILE_TYPE[info.kind] | modeOf(info),
+            mode: TYPE_BITS[info.kind] | modeOf(info),
             modifiedMs: info.modifiedMs ?? Date.now(),
           },
           ...(await packContent(content, Math.min(9, options.count("#") ?? 6))),
@@ -117,7 +110,7 @@ function listing(members: ZipMember[], isBare: boolean): string {
   ].join("");
 }
 
-const isLink = ({ mode }: ZipMember) => (mode & 0o170000) === FILE_TYPE.link;
+const isLink = ({ mode }: ZipMember) => (mode & 0o170000) === TYPE_BITS.link;
 
 /** Gives the line that says what it did, if anything. */
 async function extract(call: Call, options: Options, member: ZipMember): Promise<string> {

@@ -7,8 +7,8 @@ import { FileError, LEADS_OUTSIDE } from "../../../resources/resource.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
 import { below, defineCommand, requireOperands, withoutSlash } from "../define.ts";
-import { applyMode } from "./facts.ts";
 import { replaceWithLink } from "./make.ts";
+import { applyMode } from "./modes.ts";
 import { confirm } from "./remove.ts";
 
 const SHARED_OPTIONS = `f|force i|interactive n|no-clobber u|update v|verbose b backup=? S|suffix= t|target-directory=

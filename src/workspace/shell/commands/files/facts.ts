@@ -4,7 +4,6 @@ import { digest } from "../../../../core/digest.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
 import { mountOf } from "../../../virtual/mounts.ts";
 import { type Call, CommandError } from "../../call.ts";
-import { modeOf } from "../../engine-files.ts";
 import { formatTime } from "../times.ts";
 
 /** A workspace has one user and one group, which stand for those of the process that runs it. */
@@ -60,18 +59,6 @@ export async function countLinks({ files }: Call, folder: string): Promise<numbe
   return 2 + (await files.list(folder)).filter(({ kind }) => kind === "directory").length;
 }
 
-export function permissionsOf(info: FileInfo): string {
-  const letters = Array.from("rwxrwxrwx", (letter, index): string =>
-    modeOf(info) & (0o400 >> index) ? letter : "-",
-  );
-  for (const [index, special] of [..."sst"].entries()) {
-    const place = 3 * index + 2;
-    if (modeOf(info) & (0o4000 >> index))
-      letters[place] = letters[place] === "x" ? special : special.toUpperCase();
-  }
-  return TYPE_LETTERS[info.kind].replace("f", "-") + letters.join("");
-}
-
 /** A size as `ls -h` rounds it, or with a base of 1000 `--si`. */
 export function roundedSize(bytes: number, base = 1024): string {
   if (bytes < base) return String(bytes);
@@ -92,29 +79,6 @@ export function inBlocks(typed: string): (bytes: number) => string {
   if (!(digits || letter) || !unit) throw new CommandError(`invalid block size '${typed}'`);
   const suffix = digits ? "" : (letter + ending).replace("KB", "kB");
   return (bytes) => `${Math.ceil(bytes / unit)}${suffix}`;
-}
-
-/** The bits that a mode such as `644` or `u+x,go-w` gives. `mask` limits a change that names nobody. */
-export function applyMode(typed: string, bits: number, isFolder = false, mask = 0o022): number {
-  if (/^[0-7]{1,5}$/.test(typed)) return Number.parseInt(typed, 8);
-  let mode = bits;
-  for (const clause of typed.split(",")) {
-    const [, who, changes] = /^([ugoa]*)((?:[-+=](?:[ugo]|[rwxXst]*))+)$/.exec(clause) ?? [];
-    if (who === undefined || !changes) throw new CommandError(`invalid mode: '${typed}'`);
-    const sum = (letters: string, table: Record<string, number>) =>
-      [...letters].reduce((all, each) => all | (table[each] ?? 0), 0);
-    const people = sum(who || "a", { u: 0o4700, g: 0o2070, o: 0o1007, a: 0o7777 });
-    for (const [, operator, letters = ""] of changes.matchAll(/([-+=])(\w*)/g)) {
-      const copied = { u: ((mode >> 6) & 7) * 0o111, g: ((mode >> 3) & 7) * 0o111, o: (mode & 7) * 0o111 };
-      const X = isFolder || mode & 0o111 ? 0o111 : 0;
-      const named =
-        sum(letters, { r: 0o444, w: 0o222, x: 0o111, X, s: 0o6000, t: 0o1000, ...copied }) &
-        people &
-        ~(who ? 0 : mask);
-      mode = operator === "-" ? mode & ~named : (operator === "=" ? mode & ~people : mode) | named;
-    }
-  }
-  return mode;
 }
 
 /** A field as `%-8.3s` fits it. */

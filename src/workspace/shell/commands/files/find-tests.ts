@@ -9,18 +9,9 @@ import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
 import { type Dialect, translate } from "../../patterns/translate.ts";
 import { parseTime } from "../dates.ts";
 import { zoneOffset } from "../times.ts";
-import {
-  applyMode,
-  countLinks,
-  groupOf,
-  inodeOf,
-  OWNER,
-  sizeOf,
-  TYPE_LETTERS,
-  timeOf,
-  userOf,
-} from "./facts.ts";
+import { countLinks, groupOf, inodeOf, OWNER, sizeOf, TYPE_LETTERS, timeOf, userOf } from "./facts.ts";
 import type { Test } from "./find-parser.ts";
+import { applyMode } from "./modes.ts";
 
 const DAY_MS = 86_400_000;
 const SIZE_UNITS: Record<string, number> = {

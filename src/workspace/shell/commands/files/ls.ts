@@ -16,12 +16,12 @@ import {
   kibibytesOf,
   linksOf,
   listedTime,
-  permissionsOf,
   roundedSize,
   sizeOf,
   timeOf,
   userOf,
 } from "./facts.ts";
+import { permissionsOf } from "./modes.ts";
 
 const OPTIONS = `1 l g o n|numeric-uid-gid G|no-group m a|all A|almost-all d|directory R|recursive r|reverse t S X v U f c u
   sort= h|human-readable s|size k F|classify p Q|quote-name L|dereference H B|ignore-backups I|ignore= hide=

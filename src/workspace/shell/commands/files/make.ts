@@ -6,7 +6,7 @@ import { type Call, CommandError } from "../../call.ts";
 import type { Options } from "../../options.ts";
 import { parseTime } from "../dates.ts";
 import { below, defineCommand, requireOperands } from "../define.ts";
-import { applyMode } from "./facts.ts";
+import { applyMode } from "./modes.ts";
 
 export const mkdir = defineCommand(
   { options: "p|parents v|verbose m|mode=", operands: "FOLDER..." },
