@@ -14,18 +14,14 @@ const CLASSES: Record<string, string> = {
   upper: String.raw`\p{Lu}`,
   lower: String.raw`\p{Ll}`,
   digit: "0-9",
-  ...{
-    alnum: String.raw`\p{L}0-9`,
-    xdigit: "0-9A-Fa-f",
-    word: String.raw`\p{L}0-9_`,
-    ascii: String.raw`\x00-\x7f`,
-  },
-  ...{
-    space: String.raw` \t-\r`,
-    blank: String.raw` \t`,
-    cntrl: String.raw`\p{Cc}`,
-    punct: String.raw`\p{P}\p{S}`,
-  },
+  alnum: String.raw`\p{L}0-9`,
+  xdigit: "0-9A-Fa-f",
+  word: String.raw`\p{L}0-9_`,
+  ascii: String.raw`\x00-\x7f`,
+  space: String.raw` \t-\r`,
+  blank: String.raw` \t`,
+  cntrl: String.raw`\p{Cc}`,
+  punct: String.raw`\p{P}\p{S}`,
   graph: String.raw`\p{L}\p{M}\p{N}\p{P}\p{S}`,
   print: String.raw`\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}`,
 };
@@ -48,13 +44,11 @@ const PERL_ESCAPES: Record<string, string> = {
   h: String.raw`[ \t]`,
   H: String.raw`[^ \t]`,
   N: String.raw`[^\n]`,
-  ...{
-    A: "(?<!.)",
-    z: "(?!.)",
-    Z: String.raw`(?=\n?(?!.))`,
-    R: String.raw`(?:\r\n|[\n\r])`,
-    e: String.raw`\x1b`,
-  },
+  A: "(?<!.)",
+  z: "(?!.)",
+  Z: String.raw`(?=\n?(?!.))`,
+  R: String.raw`(?:\r\n|[\n\r])`,
+  e: String.raw`\x1b`,
 };
 
 const BRACKET = String.raw`\[\^?\]?(?:\[:\w+:\]|\[[.=].[.=]\]|[^\]])*\]`;

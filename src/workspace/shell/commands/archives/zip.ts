@@ -68,11 +68,9 @@ export const zip = defineCommand(
         if (info.kind === "link" && !info.target) throw new CommandError(`${name}: ${LEADS_OUTSIDE}`);
         const content = info.kind === "file" ? await call.read(name) : toBytes(info.target ?? "");
         const member = {
-          ...{
-            name: stored,
-            mode: TYPE_BITS[info.kind] | modeOf(info),
-            modifiedMs: info.modifiedMs ?? Date.now(),
-          },
+          name: stored,
+          mode: TYPE_BITS[info.kind] | modeOf(info),
+          modifiedMs: info.modifiedMs ?? Date.now(),
           ...(await packContent(content, Math.min(9, options.count("#") ?? 6))),
         };
         report += `${members.has(stored) ? "updating" : "  adding"}: ${stored} (${describePacking(member)})\n`;

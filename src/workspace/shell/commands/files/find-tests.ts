@@ -29,13 +29,11 @@ const DIALECTS: Record<string, Dialect> = {
   sed: "basic",
   grep: "basic",
   "posix-basic": "basic",
-  ...{
-    "posix-extended": "extended",
-    "posix-egrep": "extended",
-    egrep: "extended",
-    "posix-awk": "extended",
-    awk: "extended",
-  },
+  "posix-extended": "extended",
+  "posix-egrep": "extended",
+  egrep: "extended",
+  "posix-awk": "extended",
+  awk: "extended",
 };
 
 const invalid = (typed: string) => new CommandError(`invalid argument \`${typed}'`);
