@@ -1,5 +1,5 @@
 import { GitError, GitOptions, notImplemented } from "./call.ts";
-import { contentOf, type Version, versionsIn } from "./changes.ts";
+import { contentOf, NO_ID, type Version, versionsIn } from "./changes.ts";
 import { formatDate } from "./dates.ts";
 import { editsBetween, withoutSpace } from "./edits.ts";
 import { CommitQueue, changeTo, onlyPath } from "./history.ts";
@@ -8,8 +8,6 @@ import { fromTop } from "./paths.ts";
 import { readMailmap } from "./pretty.ts";
 import type { LoggedCommit, Repository } from "./repository.ts";
 import { Worktree } from "./worktree.ts";
-
-const NO_ID = "0".repeat(40);
 
 /** A line of the file, and its place in the version that is being looked at. Both count from 0. */
 interface Line {

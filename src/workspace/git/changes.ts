@@ -7,6 +7,9 @@ import type { Repository } from "./repository.ts";
 
 export const MODES = { file: "100644", executable: "100755", link: "120000", submodule: "160000" };
 
+/** The id of no object. It also stands for content that could not be read. */
+export const NO_ID = "0".repeat(40);
+
 const RENAME_THRESHOLD = 0.5;
 const MAX_RENAME_PAIRS = 1_000_000;
 

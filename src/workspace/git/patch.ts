@@ -3,7 +3,7 @@
 import { hunkRange, markLines, wholeLines } from "../../core/hunks.ts";
 import { Attributes } from "./attributes.ts";
 import { type GitOptions, notImplemented } from "./call.ts";
-import { type Change, contentOf, letterOf, looksBinary, withRenames } from "./changes.ts";
+import { type Change, contentOf, letterOf, looksBinary, NO_ID, withRenames } from "./changes.ts";
 import { type Edit, editsBetween, withoutSpace } from "./edits.ts";
 import { quotePath } from "./paths.ts";
 import type { Repository } from "./repository.ts";
@@ -13,7 +13,6 @@ export const DIFF_OPTIONS = `p|u|patch s|no-patch U|unified=? stat numstat short
   diff-filter= w|ignore-all-space a|text color=? no-color no-ext-diff no-textconv`;
 
 const STATS = ["stat", "numstat", "shortstat"];
-const NO_ID = "0".repeat(40);
 
 /** Each byte is one character, so that text in any encoding comes out as it went in. */
 export const linesOf = (content: Buffer): string[] => wholeLines(content.toString("latin1"));

@@ -97,7 +97,7 @@ export class Repository {
   }
 
   static async around(call: GitCall): Promise<Repository> {
-    for (const folder of ancestors(call.cwd).toSorted((a, b) => b.length - a.length)) {
+    for (const folder of ancestors(call.cwd)) {
       const repository = await Repository.at(folder, call);
       if (repository) return repository;
     }

@@ -8,14 +8,11 @@ import { type IndexEntry, IndexFile } from "../../core/formats/git-index.ts";
 import type { Entry, FileInfo } from "../../program/doors.ts";
 import { Attributes } from "./attributes.ts";
 import { notImplemented } from "./call.ts";
-import { looksBinary, MODES, type Version, type Versions } from "./changes.ts";
+import { looksBinary, MODES, NO_ID, type Version, type Versions } from "./changes.ts";
 import { comparePaths, type Pathspec } from "./paths.ts";
 import { Repository, textAt } from "./repository.ts";
 
 const SHA1_BYTES = 20;
-
-/** Stands for the id of content that was not read. */
-const UNKNOWN_ID = "0".repeat(40);
 
 interface IgnoreFile {
   folder: string;
@@ -157,7 +154,7 @@ export class Worktree {
       if (errorCode(error) !== "EACCES" && errorCode(error) !== "EFBIG") throw error;
       if (info.size === entry.size)
         await this.repository.call.printError(`warning: ${path} cannot be read, so it counts as changed\n`);
-      return { path, mode, read, id: UNKNOWN_ID };
+      return { path, mode, read, id: NO_ID };
     }
   }
 

@@ -6,7 +6,8 @@ import { CommandError } from "./call.ts";
  */
 export type OptionSpec = string;
 
-interface Known {
+/** An option of a spec. */
+export interface KnownOption {
   key: string;
   value: "none" | "needed" | "joined";
 }
@@ -42,14 +43,15 @@ export class Options {
   }
 }
 
-function tableOf(spec: OptionSpec): Map<string, Known> {
+/** The options of a spec, by each of their names. */
+export function tableOf(spec: OptionSpec): Map<string, KnownOption> {
   const entries = spec
     .split(/\s+/)
     .filter(Boolean)
     .flatMap((word) => {
       const [names = "", mark] = word.split("=");
       const value = mark === undefined ? "none" : mark ? "joined" : "needed";
-      const known: Known = { key: names.split("|")[0] ?? "", value };
+      const known: KnownOption = { key: names.split("|")[0] ?? "", value };
       return names.split("|").map((name) => [name, known] as const);
     });
   return new Map(entries);
@@ -63,7 +65,7 @@ export function describeOptions(spec: OptionSpec): string {
 }
 
 /** A long name may be cut short, as long as it fits only one option. */
-function findLong(table: Map<string, Known>, name: string): Known | undefined {
+function findLong(table: Map<string, KnownOption>, name: string): KnownOption | undefined {
   const fitting = new Set(
     [...table].filter(([each]) => each.length > 1 && each.startsWith(name)).map(([, known]) => known),
   );
@@ -78,7 +80,7 @@ export function parseOptions(args: readonly string[], spec: OptionSpec, isOrdere
   const options = new Options();
   const pending = args.toReversed();
 
-  function add(shown: string, known: Known | undefined, joined: string | undefined): void {
+  function add(shown: string, known: KnownOption | undefined, joined: string | undefined): void {
     if (!known) throw new CommandError(`unsupported option '${shown}'. Try --help.`);
     const value = joined ?? (known.value === "needed" ? pending.pop() : "");
     if (value === undefined) throw new CommandError(`option '${shown}' requires an argument`);
