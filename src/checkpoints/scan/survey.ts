@@ -1,6 +1,7 @@
 import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { ifReadable } from "../../core/files.ts";
 import { IgnoreRules } from "../../core/ignore-rules.ts";
+import { DAY_MS } from "../../core/limits.ts";
 import { type GitIndex, isTracked, readIndex } from "../git/index-file.ts";
 import { Loan, type LoanEntry } from "../git/loan.ts";
 import { findRepository } from "../git/repository.ts";
@@ -15,7 +16,7 @@ import { hasStamp, newStamps, OWN, setStamp } from "./stamps.ts";
 const MAX_ENTRIES = 250_000;
 
 /** How long an oversized folder is taken to be so still, unless its own entries change. */
-const OVERSIZED_FOR_MS = 86_400_000;
+const OVERSIZED_FOR_MS = DAY_MS;
 
 /** The git checkout that a folder lies in. */
 interface Tracking {

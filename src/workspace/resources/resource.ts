@@ -86,6 +86,9 @@ export type ResourceFactory = (config: JsonObject, context: ResourceContext) => 
 /** The largest file that is held whole. A larger one can only be streamed. */
 export const MAX_FILE_BYTES = 64 * 2 ** 20;
 
+/** That limit, for a message. */
+export const MAX_FILE_SIZE = "64 MiB";
+
 /** The longest name that a disk takes. */
 export const MAX_NAME_BYTES = 255;
 
@@ -97,11 +100,7 @@ export const isPathSegment = (name: string): boolean => !/^\.{0,2}$|[/\0]/.test(
 
 export function checkSize(size: number, path: string): void {
   if (size > MAX_FILE_BYTES)
-    throw new FileError(
-      "EFBIG",
-      path,
-      `the limit for a file that is held whole is ${MAX_FILE_BYTES / 2 ** 20} MiB`,
-    );
+    throw new FileError("EFBIG", path, `the limit for a file that is held whole is ${MAX_FILE_SIZE}`);
 }
 
 const PROBLEMS = {

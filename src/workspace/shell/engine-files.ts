@@ -2,6 +2,7 @@ import { basename, dirname } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { shellLine } from "../../core/text.ts";
 import type { Entry, FileInfo, Files } from "../../program/doors.ts";
+import { USUAL_MODES } from "../resources/bulk.ts";
 import { FileError, LEADS_OUTSIDE } from "../resources/resource.ts";
 import { isDevice, readDevice } from "./devices.ts";
 import type { FileRequest } from "./engine/protocol.ts";
@@ -10,7 +11,7 @@ const COMMAND_FOLDERS = ["/bin", "/usr/bin"];
 
 /** Permission bits, also on a store that keeps none. */
 export const modeOf = ({ kind, mode }: FileInfo): number =>
-  kind === "link" ? 0o777 : (mode ?? (kind === "file" ? 0o644 : 0o755));
+  kind === "link" || mode === undefined ? USUAL_MODES[kind] : mode;
 
 export interface EngineFilesOptions {
   files: Files;

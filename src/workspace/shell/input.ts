@@ -1,5 +1,5 @@
 import type { Pieces } from "../../program/doors.ts";
-import { FileError, MAX_FILE_BYTES } from "../resources/resource.ts";
+import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../resources/resource.ts";
 import { asBuffer } from "./bytes.ts";
 
 /** A command's standard input. What it does not use is left for the next command. */
@@ -52,8 +52,7 @@ export async function* inWholeLines(pieces: Pieces, separator: string, name: str
     }
     held.push(piece.subarray(end));
     heldBytes += piece.length - end;
-    if (heldBytes > MAX_FILE_BYTES)
-      throw new FileError("EFBIG", name, `one line is over ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+    if (heldBytes > MAX_FILE_BYTES) throw new FileError("EFBIG", name, `one line is over ${MAX_FILE_SIZE}`);
   }
   if (heldBytes) yield Buffer.concat(held);
 }

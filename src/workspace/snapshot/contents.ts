@@ -8,7 +8,7 @@ import { statIn } from "../resources/defaults.ts";
 import { DiskResource } from "../resources/disk.ts";
 import { contentFile, pathKeptIn } from "../resources/overlay/marks.ts";
 import { OverlayResource } from "../resources/overlay/overlay.ts";
-import { checkSize, isPathSegment, type Resource } from "../resources/resource.ts";
+import { checkSize, isPathSegment, MAX_FILE_SIZE, type Resource } from "../resources/resource.ts";
 import type { Mount } from "../virtual/mounts.ts";
 import type { Budget } from "./limits.ts";
 import { NO_OMISSIONS, type OmissionReason, omissionTest } from "./omissions.ts";
@@ -41,7 +41,9 @@ export const holderOf = (resource: Resource): Resource =>
 function unreadable(path: string, error: unknown): CLIError {
   // The system's own message would give the host's path.
   const problem =
-    errorCode(error) === "EFBIG" ? "it is over 64 MiB. Exclude it" : (errorCode(error) ?? messageOf(error));
+    errorCode(error) === "EFBIG"
+      ? `it is over ${MAX_FILE_SIZE}. Exclude it`
+      : (errorCode(error) ?? messageOf(error));
   return new CLIError("UNREADABLE_FILE", `Cannot read ${printable(path)}: ${problem}.`);
 }
 

@@ -9,7 +9,7 @@ import { isObject, own, parseJson } from "../../core/formats/json.ts";
 import { checkVersion } from "../../core/formats/records.ts";
 import { checkNesting } from "../../core/limits.ts";
 import { ellipsize, printable } from "../../core/text.ts";
-import { MAX_FILE_BYTES } from "../resources/resource.ts";
+import { MAX_FILE_BYTES, MAX_FILE_SIZE } from "../resources/resource.ts";
 import { isFunction } from "../shell/state.ts";
 import { type Archive, checksumOf, MANIFEST_NAME } from "./archive.ts";
 import type { MountItem } from "./contents.ts";
@@ -81,7 +81,7 @@ function toItem({ header, data }: TarItem, file: string): { index: number; item:
   if (!isCleanPath(path)) throw refuse("leaves the workspace");
   if (Math.max(Buffer.byteLength(path), Buffer.byteLength(linkname)) > MAX_PATH_BYTES)
     throw refuse(`has a name or a target of over ${MAX_PATH_BYTES} bytes`);
-  if (header.size > MAX_FILE_BYTES) throw refuse(`is over ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+  if (header.size > MAX_FILE_BYTES) throw refuse(`is over ${MAX_FILE_SIZE}`);
   const item = {
     path,
     kind,
@@ -108,7 +108,7 @@ function checkTree(items: MountItem[], mount: string, file: string): void {
 }
 
 /** A function that does not parse would break every later line of its shell. */
-async function checkFunctions({ sessions }: SnapshotManifest, file: string): Promise<void> {
+function checkFunctions({ sessions }: SnapshotManifest, file: string): void {
   for (const [name, source] of sessions.flatMap(({ functions }) => Object.entries(functions)))
     if (!isFunction(source)) throw refusal(file, `has a damaged shell function, ${quoted(name)}`);
 }
@@ -136,6 +136,6 @@ export async function readArchive(file: string): Promise<Archive> {
     if (checksumOf(items) !== checksum)
       throw refusal(file, `is truncated or damaged: the content of ${path} does not match its checksum`);
   }
-  await checkFunctions(manifest, file);
+  checkFunctions(manifest, file);
   return { ...manifest, mounts };
 }

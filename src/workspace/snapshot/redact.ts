@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, mapStrings, own } from "../../core/formats/json.ts";
+import { isObject, type JsonObject, own, stringsIn } from "../../core/formats/json.ts";
 import { REDACTED, type Secrets } from "../../core/secrets.ts";
 import { camelCase } from "../../core/text.ts";
 import type { Resource } from "../resources/resource.ts";
@@ -48,10 +48,7 @@ function hide(value: unknown, schemas: Schemas, secrets: Secrets, above: readonl
   const definitions = definitionsOf(schemas);
   const keys = definitionsOf(definitions.map(({ keyType }) => keyType));
   if (definitions.some(({ secret }) => secret)) {
-    mapStrings(hide(value, [], secrets, above), (text) => {
-      secrets.add(text);
-      return text;
-    });
+    for (const text of stringsIn(hide(value, [], secrets, above))) secrets.add(text);
     return REDACTED;
   }
   if (keys.some(({ secret }) => secret)) return REDACTED;

@@ -7,7 +7,7 @@ import { printable } from "../../core/text.ts";
 import { markFile } from "../resources/overlay/marks.ts";
 import { OverlayResource } from "../resources/overlay/overlay.ts";
 import { checkRoom, RAMResource } from "../resources/ram.ts";
-import { MAX_LINKS, type Resource } from "../resources/resource.ts";
+import { MAX_LINKS, MAX_NAME_BYTES, type Resource } from "../resources/resource.ts";
 import {
   type ContentHolder,
   holderOf,
@@ -28,8 +28,6 @@ export interface PlannedReplacement extends Replacement {
   present: MountContents;
   omissions?: Omissions;
 }
-
-const MAX_NAME_BYTES = 255;
 
 /** Whether a link leads out of its mount, by itself or through the archive's other links. */
 function leadsOutside(link: MountItem, targets: ReadonlyMap<string, string | undefined>): boolean {

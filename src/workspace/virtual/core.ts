@@ -1,4 +1,4 @@
-import { mapStrings, own } from "../../core/formats/json.ts";
+import { own, stringsIn } from "../../core/formats/json.ts";
 import type { Env } from "../../core/host.ts";
 import type { Secrets } from "../../core/secrets.ts";
 import type { Tier } from "../../gate/policy.ts";
@@ -72,10 +72,7 @@ export interface Core extends CoreSettings {
 
 function noteSecrets({ resource }: Mount, secrets: Secrets): void {
   const values = resource.secretValues ?? resource.secretKeys?.map((key) => own(resource.config, key));
-  mapStrings(values, (value) => {
-    secrets.add(value);
-    return value;
-  });
+  for (const value of stringsIn(values)) secrets.add(value);
 }
 
 export function createCore(

@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate } from "node:timers/promises";
-import { startTimer, untilAborted } from "../../core/abort.ts";
+import { startTimer } from "../../core/abort.ts";
 import { CLIError } from "../../core/errors.ts";
+import { createQueue } from "../../core/queue.ts";
 import { plural, printable, shellLine } from "../../core/text.ts";
 import { type Decision, strictest } from "../../gate/policy.ts";
 import { consentError } from "../../program/consent.ts";
@@ -50,7 +51,7 @@ export class VirtualLine {
   #timer: NodeJS.Timeout | undefined;
   #busySince = performance.now();
   /** The commands of a pipeline run together, and a person answers one question at a time. */
-  #lastQuestion: Promise<unknown> = Promise.resolve();
+  readonly #questions = createQueue();
 
   constructor(
     readonly text: string,
@@ -98,15 +99,9 @@ export class VirtualLine {
   }
 
   /** The time that a person takes does not count against the line. */
-  async ask(question: string): Promise<boolean | undefined> {
-    const asked = this.#lastQuestion.then(async () => {
-      this.signal.throwIfAborted();
-      return this.offTheClock(async () =>
-        this.gate.ask?.(this.core.secrets.redactText(question), this.signal),
-      );
-    });
-    this.#lastQuestion = asked.catch(() => {});
-    return untilAborted(asked, this.signal);
+  ask(question: string): Promise<boolean | undefined> {
+    const put = async () => this.gate.ask?.(this.core.secrets.redactText(question), this.signal);
+    return this.#questions(() => this.offTheClock(put), this.signal);
   }
 
   refuse(kind: Refusal["kind"], subject: string, reason: string): Refused {

@@ -1,6 +1,6 @@
 import { digest } from "../../../core/digest.ts";
 import { isObject } from "../../../core/formats/json.ts";
-import { FileError, MAX_FILE_BYTES } from "../resource.ts";
+import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../resource.ts";
 import type { JsonApi, JsonResponse } from "./api.ts";
 import { fileName } from "./names.ts";
 import { nextPage, type PageProgress } from "./pagination.ts";
@@ -52,7 +52,7 @@ export class Collection {
       // A record comes twice when the list shifts between two pages.
       if (id && !isNew(hash)) continue;
       bytes += content.length;
-      if (bytes > MAX_FILE_BYTES) throw this.#tooLong(`${MAX_FILE_BYTES / 2 ** 20} MiB. Narrow its "query"`);
+      if (bytes > MAX_FILE_BYTES) throw this.#tooLong(`${MAX_FILE_SIZE}. Narrow its "query"`);
       const plainName = fileName(title, id);
       const copy = (copies.get(plainName) ?? 0) + 1;
       copies.set(plainName, copy);

@@ -9,7 +9,7 @@ import {
 } from "../../../core/http/request.ts";
 import { VERSION } from "../../../core/package.ts";
 import type { Pieces } from "../../../program/doors.ts";
-import { FileError, MAX_FILE_BYTES } from "../resource.ts";
+import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../resource.ts";
 
 const RETRY_DELAYS_MS = [100, 400, 1600];
 const MAX_RETRY_AFTER_MS = 10_000;
@@ -26,7 +26,7 @@ function asFileError(thrown: unknown, path: string): unknown {
 }
 
 function tooLarge(path: string): FileError {
-  return new FileError("EFBIG", path, `the reply is over the limit of ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+  return new FileError("EFBIG", path, `the reply is over the limit of ${MAX_FILE_SIZE}`);
 }
 
 /** A server may close a kept connection just as it is used again. */

@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import type { ByteRange, Pieces } from "../../../program/doors.ts";
 import { gather, piecesOf, within } from "../pieces.ts";
-import { FileError, type ListedEntry, MAX_FILE_BYTES } from "../resource.ts";
+import { FileError, type ListedEntry, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../resource.ts";
 import {
   type Database,
   type DatabaseOperation,
@@ -140,7 +140,7 @@ export class DatabaseFiles {
           throw new FileError(
             "EFBIG",
             operation.path,
-            `the page is over 64 MiB. Read ${ALL_ROWS}, or lower "pageSize"`,
+            `the page is over ${MAX_FILE_SIZE}. Read ${ALL_ROWS}, or lower "pageSize"`,
           );
         entries.set(name, entry);
       }

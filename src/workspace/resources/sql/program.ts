@@ -6,7 +6,7 @@ import { plural } from "../../../core/text.ts";
 import type { MountMode } from "../../../program/doors.ts";
 import { type CLIInvocation, IOResult } from "../../../program/invocation.ts";
 import { CLISpec } from "../../../program/spec.ts";
-import { FileError, MAX_FILE_BYTES } from "../resource.ts";
+import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../resource.ts";
 import { type Database, type DatabaseOperation, type Row, rowAsLine, type Statement } from "./database.ts";
 import { allRowsPath } from "./files.ts";
 
@@ -88,7 +88,7 @@ async function toLines(batches: AsyncIterable<Row[]> | Row[][]): Promise<string[
     if (size > MAX_FILE_BYTES)
       throw new CLIError(
         "TOO_LARGE",
-        "The result is over 64 MiB. Add a LIMIT, or read the table's rows.jsonl.",
+        `The result is over ${MAX_FILE_SIZE}. Add a LIMIT, or read the table's rows.jsonl.`,
       );
   }
   return lines;

@@ -1,13 +1,12 @@
 // Shows times, in the zone that `TZ` names.
 
+import { DAY_MS } from "../../../core/limits.ts";
 import { type Call, CommandError } from "../call.ts";
 import { unsupported } from "./define.ts";
 
 export const DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 export const MONTHS =
   "January February March April May June July August September October November December".split(" ");
-
-const DAY_MS = 86_400_000;
 
 /** The directives that stand for others. */
 const COMPOUNDS: Record<string, string> = {

@@ -8,7 +8,7 @@ const MAX_WRITE_BYTES = 2 ** 20;
 const MAX_UNWRITTEN_BYTES = 2 ** 18;
 
 /** Why a command stops when the shell no longer wants it: its reader left, or `timeout` or `kill` ended it. */
-export class CommandDropped extends Error {}
+class CommandDropped extends Error {}
 
 /** A running command's connection to the shell that started it. */
 export class CommandLink {

@@ -3,6 +3,7 @@
 
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
+import { MAX_FILE_BYTES, MAX_FILE_SIZE } from "../../../resources/resource.ts";
 import { toBytes, toText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
 
@@ -13,7 +14,7 @@ const FLAG = { encrypted: 1, utf8: 0x800 };
 const VERSION = 20;
 const MADE_ON_UNIX = 0x300;
 const MAX_MEMBERS = 0xfffe;
-const MAX_MEMBER_BYTES = 64 * 2 ** 20;
+
 const GZIP_HEADER = Buffer.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3);
 
 export interface ZipMember {
@@ -63,8 +64,7 @@ export async function packContent(content: Buffer, level: number) {
 }
 
 export async function contentOf({ name, method, packed, crc, size }: ZipMember): Promise<Buffer> {
-  if (size > MAX_MEMBER_BYTES)
-    throw new CommandError(`${name}: it is over ${MAX_MEMBER_BYTES / 2 ** 20} MiB`);
+  if (size > MAX_FILE_BYTES) throw new CommandError(`${name}: it is over ${MAX_FILE_SIZE}`);
   if (method === METHOD.stored && (await packContent(packed, 0)).crc === crc) return packed;
   if (!Object.values(METHOD).includes(method))
     throw new CommandError(`${name}: unsupported compression method ${method}`);

@@ -1,6 +1,7 @@
 // `file`, for the common kinds. It uses the real one's words, but knows fewer languages and gives fewer details.
 
 import { isAscii, isUtf8 } from "node:buffer";
+import { parseJson } from "../../../../core/formats/json.ts";
 import { toText } from "../../bytes.ts";
 import { type Call, isStream } from "../../call.ts";
 import { splitLines } from "../../input.ts";
@@ -57,11 +58,7 @@ const LANGUAGES: [sign: RegExp, words: string, type: string][] = [
 
 /** The real one overlooks a trailing comma. */
 function isJson(text: string): boolean {
-  try {
-    return /^\s*[[{]/.test(text) && Boolean(JSON.parse(text.replace(/,\s*(?=[\]}])/g, "")));
-  } catch {
-    return false;
-  }
+  return /^\s*[[{]/.test(text) && parseJson(text.replace(/,\s*(?=[\]}])/g, "")) !== undefined;
 }
 
 function isCsv(lines: string[]): boolean {

@@ -1,6 +1,7 @@
 // The words of `find` that only ask something of a file.
 
 import { own } from "../../../../core/formats/json.ts";
+import { DAY_MS } from "../../../../core/limits.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
 import { mountOf } from "../../../virtual/mounts.ts";
 import { type Call, CommandError } from "../../call.ts";
@@ -13,7 +14,6 @@ import { countLinks, groupOf, inodeOf, OWNER, sizeOf, TYPE_LETTERS, timeOf, user
 import type { Test } from "./find-parser.ts";
 import { applyMode } from "./modes.ts";
 
-const DAY_MS = 86_400_000;
 const SIZE_UNITS: Record<string, number> = {
   "": 512,
   b: 512,

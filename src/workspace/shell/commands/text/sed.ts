@@ -1,7 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { PassThrough } from "node:stream";
 import { piecesOf } from "../../../resources/pieces.ts";
-import { FileError, MAX_FILE_BYTES } from "../../../resources/resource.ts";
+import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../../../resources/resource.ts";
 import { toBytes } from "../../bytes.ts";
 import { type Call, CommandError, type Print, PrintBuffer } from "../../call.ts";
 import { inWholeLines, splitLines } from "../../input.ts";
@@ -367,7 +367,7 @@ class Editor {
       at++;
       if (++this.#steps % STEPS_PER_PAUSE === 0 || this.#space.length > 2 ** 16) await this.#pause();
       if (Math.max(this.#space.length, this.#hold.length) > MAX_FILE_BYTES)
-        throw new CommandError(`its pattern or hold space is over ${MAX_FILE_BYTES / 2 ** 20} MiB`, 4);
+        throw new CommandError(`its pattern or hold space is over ${MAX_FILE_SIZE}`, 4);
       if (this.#selects(instruction) === instruction.isNegated) {
         if (name === "{") at = target;
       } else if (substitution) {
