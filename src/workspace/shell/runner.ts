@@ -4,7 +4,7 @@ import { EXIT } from "../../core/errors.ts";
 import { plural, shellLine } from "../../core/text.ts";
 import type { FileError } from "../resources/resource.ts";
 import { Refused, type VirtualLine } from "../virtual/line.ts";
-import { mountOf } from "../virtual/mounts.ts";
+import { mayChange, mountOf } from "../virtual/mounts.ts";
 import { newShellState, type ShellState } from "../virtual/sessions.ts";
 import { toBytes } from "./bytes.ts";
 import type { Call, Command, Delegation, Launch, Runner } from "./call.ts";
@@ -95,15 +95,14 @@ export class LineRunner implements Runner {
       files: line.files,
       commands: this.names,
       mayStart: (path) => this.#mayStart(path),
-      mayWrite: (path) => this.#mayWrite(path),
+      mayWrite: (path) => mayChange(this.line.core.mounts, path),
       onBrokenInput: (problem) => this.#end(problem, EXIT.failed),
       onFailure: (error) => this.#noteFailure(error),
     });
     // Each part of the opening is `builtin` and the command after it.
     let unjudged = 2 * opening.length;
     const host: ShellHost = {
-      file: (request, bytes) => this.line.pace(this.#signal).then(() => files.serve(request, bytes)),
-      run: (request, link) => this.#serve(request, link),
+      ...this.#serving(files),
       mayRun: async (words) => unjudged-- > 0 || this.#mayRun(words),
       print: async (stream, bytes) => this.#keep(stream, bytes),
     };
@@ -146,14 +145,13 @@ export class LineRunner implements Runner {
       commands: this.names,
       extra: extraFiles,
       mayStart: (path) => utility !== undefined || this.#mayStart(path),
-      mayWrite: (path) => utility !== undefined || this.#mayWrite(path),
+      mayWrite: (path) => utility !== undefined || mayChange(this.line.core.mounts, path),
       onBrokenInput: (problem) => this.#end(problem, EXIT.failed),
       onFailure: (error) => (utility ? failures.note(error) : this.#noteFailure(error)),
     });
     let said = "";
     const host: ShellHost = {
-      file: (request, bytes) => this.line.pace(this.#signal).then(() => files.serve(request, bytes)),
-      run: (request, link) => this.#serve(request, link),
+      ...this.#serving(files),
       mayRun: (builtin) => this.#mayRun(builtin),
       print(stream, bytes) {
         if (stream === "stdout") return call.print(bytes);
@@ -172,6 +170,14 @@ export class LineRunner implements Runner {
       if (!said.includes(error.problem)) await call.warn(`${error.path}: ${error.problem}`);
     if (failures.all.some((error) => error instanceof Refused)) return EXIT.denied;
     return failures.all.length ? Math.max(status, call.failureStatus) : status;
+  }
+
+  /** The answers that every shell of the line gets alike. */
+  #serving(files: EngineFiles): Pick<ShellHost, "file" | "run"> {
+    return {
+      file: (request, bytes) => this.line.pace(this.#signal).then(() => files.serve(request, bytes)),
+      run: (request, link) => this.#serve(request, link),
+    };
   }
 
   /** WebAssembly is compiled as it is first used, which on a busy machine could take all of a line's time. */
@@ -264,10 +270,6 @@ export class LineRunner implements Runner {
     const mayStart = mountOf(this.line.core.mounts, path)?.mode === "exec";
     if (!mayStart) this.#unstartable.add(path);
     return mayStart;
-  }
-
-  #mayWrite(path: string): boolean {
-    return (mountOf(this.line.core.mounts, path)?.mode ?? "read") !== "read";
   }
 
   /** To `[ -f x ]` or a glob an outage is a missing file, and the line must not act on that. */

@@ -160,12 +160,15 @@ export class MountedFiles implements Files {
   }
 
   async #permit(operation: FileOperation, path: string): Promise<void> {
-    const mount = mountOf(this.mounts, path);
-    if ((operation === "write" || operation === "remove") && (mount?.mode ?? "read") === "read")
-      throw new FileError("EROFS", path, mount ? `${mount.path} is mounted to be read` : "it is in no mount");
-    if ((operation === "write" || operation === "remove") && !mount?.resource.write)
-      throw new FileError("EROFS", path, "a database is changed with 'sql exec'");
+    if (operation === "write" || operation === "remove") this.#checkChangeable(path);
     await this.guard(operation, path);
+  }
+
+  #checkChangeable(path: string): void {
+    const mount = mountOf(this.mounts, path);
+    if (!mount) throw new FileError("EROFS", path, "it is in no mount");
+    if (mount.mode === "read") throw new FileError("EROFS", path, `${mount.path} is mounted to be read`);
+    if (!mount.resource.write) throw new FileError("EROFS", path, "a database is changed with 'sql exec'");
   }
 
   /** Where a path leads, once the operation is permitted there, and under the name that was given. */

@@ -101,6 +101,10 @@ export function arrangeMounts(mounts: readonly Mount[]): Mount[] {
 export const mountOf = (mounts: readonly Mount[], path: string): Mount | undefined =>
   mounts.find((mount) => isInside(path, mount.path));
 
+/** Whether the mode of a path's mount lets it be changed. A path in no mount cannot be. */
+export const mayChange = (mounts: readonly Mount[], path: string): boolean =>
+  (mountOf(mounts, path)?.mode ?? "read") !== "read";
+
 /** A workspace's path as the mount's resource knows it. */
 export const innerPath = (mount: Mount, path: string): string =>
   mount.path === "/" ? path : path.slice(mount.path.length) || "/";

@@ -34,17 +34,14 @@ export type SeenFiles = Map<string, string>;
 
 /** Every mount as one tree of paths. It follows links, and asks nobody's leave. */
 export class MountTree {
-  readonly #seen: SeenFiles;
   #busySince = performance.now();
   #pause: Promise<void> | undefined;
 
   constructor(
     readonly mounts: readonly Mount[],
     readonly signal: () => AbortSignal,
-    seen: SeenFiles,
-  ) {
-    this.#seen = seen;
-  }
+    private readonly seen: SeenFiles,
+  ) {}
 
   /** Where a path leads. With `keepLast`, a link at its end is not followed. */
   async follow(path: string, keepLast = false): Promise<string> {
@@ -159,12 +156,12 @@ export class MountTree {
     path: string,
     work: (resource: Resource, inner: string, signal: AbortSignal, ifVersion?: string) => unknown,
   ) {
-    const hash = this.#seen.get(path);
+    const hash = this.seen.get(path);
     if (hash === undefined) return this.change(path, work);
     return this.change(path, (resource, inner, signal) =>
       inTurn(resource, inner, async () => {
         await work(resource, inner, signal, await versionHolding(resource, inner, hash, signal));
-        this.#seen.delete(path);
+        this.seen.delete(path);
       }),
     );
   }
@@ -187,17 +184,17 @@ export class MountTree {
 
   /** Has `replace` expect content with this hash at a path, or with none, take whatever is there. */
   expect(path: string, hash?: string): void {
-    if (hash === undefined) this.#seen.delete(path);
-    else this.#seen.set(path, hash);
+    if (hash === undefined) this.seen.delete(path);
+    else this.seen.set(path, hash);
   }
 
   /** Expects nothing at or below a path that has been moved away. */
   vacate(top: string): void {
-    for (const path of this.#seen.keys()) if (isInside(path, top)) this.#seen.delete(path);
+    for (const path of this.seen.keys()) if (isInside(path, top)) this.seen.delete(path);
   }
 
   wasRead(path: string): boolean {
-    return this.#seen.has(path);
+    return this.seen.has(path);
   }
 
   stamp(path: string): Promise<string | undefined> {
@@ -211,7 +208,7 @@ export class MountTree {
         throw changedMeanwhile(path);
       await resource.remove?.(inner, signal, resource.version && stamp);
     });
-    this.#seen.delete(path);
+    this.seen.delete(path);
   }
 
   /** A failed change may have landed, so the cache forgets the path either way. */
@@ -241,7 +238,7 @@ export class MountTree {
   }
 
   #watchedStore(mount: Mount, path: string) {
-    return storeOf(mount, (hash) => this.#seen.set(path, hash));
+    return storeOf(mount, (hash) => this.seen.set(path, hash));
   }
 
   #isBusy(): boolean {

@@ -3,7 +3,7 @@
 import { own } from "../../../../core/formats/json.ts";
 import { DAY_MS } from "../../../../core/limits.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
-import { mountOf } from "../../../virtual/mounts.ts";
+import { mayChange } from "../../../virtual/mounts.ts";
 import { type Call, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
@@ -176,8 +176,7 @@ export class FindTests {
         const bit = { r: 0o400, w: 0o200 }[word.charAt(1)] ?? 0o100;
         return async ({ path, info }) => {
           const followed = info.kind === "link" ? await call.files.stat(path) : info;
-          if (word === "-writable" && (mountOf(call.line.core.mounts, path)?.mode ?? "read") === "read")
-            return false;
+          if (word === "-writable" && !mayChange(call.line.core.mounts, path)) return false;
           return followed !== undefined && (modeOf(followed) & bit) !== 0;
         };
       }
