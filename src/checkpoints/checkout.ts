@@ -26,7 +26,7 @@ function newKey({ scope, ledger }: CheckpointStore): string {
 }
 
 /** The checkout that the scope's folder is, even if it has moved. One that is new is added to the ledger. */
-export function checkoutOf(store: CheckpointStore): Checkout {
+export function registeredCheckout(store: CheckpointStore): Checkout {
   const { root } = store.scope;
   const { checkouts } = store.ledger;
   const { ino, birthtimeMs } = statSync(root);

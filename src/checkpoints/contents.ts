@@ -6,7 +6,7 @@ import { storedNames } from "../core/files.ts";
 import { MIB } from "../core/limits.ts";
 import { type CheckpointItem, type FolderEntries, formatEntries, parseEntries } from "./item.ts";
 import type { Pace } from "./pace.ts";
-import { PACK_EXTENSION, type PackSlot, PackWriter, placesIn, readPlace } from "./pack.ts";
+import { PACK_EXTENSION, type PackSlot, PackWriter, readSlot, slotsIn } from "./pack.ts";
 import { replaceFile, replaceWith } from "./replace.ts";
 
 /** From this size, a content is a file of its own, which the file system may clone without copying. */
@@ -28,8 +28,8 @@ export class ContentStore {
   addedBytes = 0;
   readonly #folder: string;
   readonly #entries = new Map<string, FolderEntries>();
-  readonly #places = new Map<string, PackSlot>();
-  /** The files whose contents are in `#places`. */
+  readonly #slots = new Map<string, PackSlot>();
+  /** The files whose contents are in `#slots`. */
   readonly #listed = new Set<string>();
   #isListedInFull = false;
   #pack: PackWriter | undefined;
@@ -73,13 +73,13 @@ export class ContentStore {
   }
 
   sizeOf(hash: string): number | undefined {
-    return this.#placeOf(hash)?.size;
+    return this.#slotOf(hash)?.size;
   }
 
   /** Undefined if it is missing or damaged. */
   read(hash: string): Buffer | undefined {
-    const place = this.#placeOf(hash);
-    const content = place && readPlace(place);
+    const slot = this.#slotOf(hash);
+    const content = slot && readSlot(slot);
     return content && hasName(content, hash) ? content : undefined;
   }
 
@@ -102,12 +102,12 @@ export class ContentStore {
     const unplaced = new Set(wanted);
     const obsolete: string[] = [];
     for (const path of this.#paths()) {
-      const places = this.#placesIn(path);
-      const needed = places.filter(([hash]) => unplaced.delete(hash));
-      const isWorthKeeping = needed.length === places.length && statSync(path).size >= OWN_FILE_BYTES;
+      const slots = this.#slotsIn(path);
+      const needed = slots.filter(([hash]) => unplaced.delete(hash));
+      const isWorthKeeping = needed.length === slots.length && statSync(path).size >= OWN_FILE_BYTES;
       if (needed.length && isWorthKeeping) continue;
-      for (const [hash, place] of needed) {
-        this.#addToPack(hash, readPlace(place));
+      for (const [hash, slot] of needed) {
+        this.#addToPack(hash, readSlot(slot));
         if (pace.isDue) await pace.pause();
       }
       obsolete.push(path);
@@ -116,7 +116,7 @@ export class ContentStore {
     }
     this.commit();
     for (const path of obsolete) rmSync(path, { force: true });
-    for (const known of [this.#entries, this.#places, this.#listed]) known.clear();
+    for (const known of [this.#entries, this.#slots, this.#listed]) known.clear();
   }
 
   #remember(hash: string, entries: FolderEntries): FolderEntries {
@@ -149,20 +149,20 @@ export class ContentStore {
     return storedNames(this.#folder).map((name) => `${this.#folder}/${name}`);
   }
 
-  #placesIn(path: string): [string, PackSlot][] {
-    if (path.endsWith(PACK_EXTENSION)) return placesIn(path);
+  #slotsIn(path: string): [string, PackSlot][] {
+    if (path.endsWith(PACK_EXTENSION)) return slotsIn(path);
     // Anything else was left by a process that was killed while it wrote.
     if (!path.endsWith(OWN_EXTENSION)) return [];
     return [[basename(path, OWN_EXTENSION), { path, offset: 0, size: statSync(path).size }]];
   }
 
-  #placeOf(hash: string): PackSlot | undefined {
-    if (this.#places.has(hash) || this.#isListedInFull) return this.#places.get(hash);
+  #slotOf(hash: string): PackSlot | undefined {
+    if (this.#slots.has(hash) || this.#isListedInFull) return this.#slots.get(hash);
     for (const path of this.#paths().filter((each) => !this.#listed.has(each))) {
       this.#listed.add(path);
-      for (const [name, place] of this.#placesIn(path)) this.#places.set(name, place);
+      for (const [name, slot] of this.#slotsIn(path)) this.#slots.set(name, slot);
     }
     this.#isListedInFull = true;
-    return this.#places.get(hash);
+    return this.#slots.get(hash);
   }
 }

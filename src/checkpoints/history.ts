@@ -4,7 +4,7 @@ import { ifExists, makeFolder, readText } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import { isObject, parseJson } from "../core/formats/json.ts";
 import { checkVersion, damagedError } from "../core/formats/records.ts";
-import { checkoutOf, historyPath } from "./checkout.ts";
+import { historyPath, registeredCheckout } from "./checkout.ts";
 import type { ChangeSpan, Checkpoint } from "./checkpoint.ts";
 import type { CheckpointItem } from "./item.ts";
 import { replaceFile } from "./replace.ts";
@@ -43,7 +43,7 @@ export function readStoredHistory(path: string): CheckpointHistory | FirstHistor
 }
 
 const pathOf = (store: CheckpointStore, sessionId: string) =>
-  historyPath(store.scope, sessionId, checkoutOf(store).key);
+  historyPath(store.scope, sessionId, registeredCheckout(store).key);
 
 /** Points a history's paths at the place to which its checkout has moved. */
 function moveHistory(history: CheckpointHistory, root: string): CheckpointHistory {
@@ -62,7 +62,7 @@ function moveHistory(history: CheckpointHistory, root: string): CheckpointHistor
 }
 
 export async function readHistory(store: CheckpointStore, sessionId: string): Promise<CheckpointHistory> {
-  const { key, root } = checkoutOf(store);
+  const { key, root } = registeredCheckout(store);
   const stored = readStoredHistory(historyPath(store.scope, sessionId, key));
   if (stored?.version === VERSION) return stored.root === root ? stored : moveHistory(stored, root);
   const checkpoints = stored ? await upgradeHistory(store, stored) : [];

@@ -19,17 +19,17 @@ export interface PackSlot {
   size: number;
 }
 
-export function readPlace({ path, offset, size }: PackSlot): Buffer {
+export function readSlot({ path, offset, size }: PackSlot): Buffer {
   return bytesAt(path, offset, size);
 }
 
 /** Where each of a pack's contents lies. A damaged pack has none. */
-export function placesIn(path: string): [hash: string, place: PackSlot][] {
+export function slotsIn(path: string): [hash: string, slot: PackSlot][] {
   const end = statSync(path).size - LENGTH_BYTES;
   if (end < 0) return [];
-  const length = readPlace({ path, offset: end, size: LENGTH_BYTES }).readUInt32BE();
+  const length = readSlot({ path, offset: end, size: LENGTH_BYTES }).readUInt32BE();
   if (length > end) return [];
-  const table = parseJson(readPlace({ path, offset: end - length, size: length }).toString());
+  const table = parseJson(readSlot({ path, offset: end - length, size: length }).toString());
   let next = 0;
   return (Array.isArray(table) ? (table as Table) : []).map(([hash, size]) => {
     const offset = next;

@@ -52,18 +52,18 @@ interface RunningCommand {
 }
 
 /** A history while its store is held. */
-interface Books {
+interface HeldHistory {
   store: CheckpointStore;
   history: CheckpointHistory;
 }
 
-const spansOf = ({ history }: Books): ChangeSpan[] => history.checkpoints.at(-1)?.spans ?? [];
+const spansOf = ({ history }: HeldHistory): ChangeSpan[] => history.checkpoints.at(-1)?.spans ?? [];
 
 /** Whether the open span has a file's content, by itself or in its scan. */
-function hasCopy(books: Books, path: string): boolean {
-  const { files = [], start } = spansOf(books).at(-1) ?? {};
+function hasCopy(held: HeldHistory, path: string): boolean {
+  const { files = [], start } = spansOf(held).at(-1) ?? {};
   const single = files.find((each) => each.path === path);
-  return (single ? single.from : start && itemInTree(books.store, start, path))?.kind === "file";
+  return (single ? single.from : start && itemInTree(held.store, start, path))?.kind === "file";
 }
 
 /**
@@ -80,7 +80,7 @@ export class Recorder {
   /** Set while the history's last span is that of the running commands. */
   #open: OpenCommand | undefined;
   /** The files of the running edit of which there is a copy. */
-  #held: string[] = [];
+  #copied: string[] = [];
 
   /** The folders that the last checkpoint left out for their size. Undefined until one has been taken. */
   oversized: string[] | undefined;
@@ -109,40 +109,38 @@ export class Recorder {
   edit<Result>(paths: string[], caller: ChangeCaller, work: () => Promise<Result>): Promise<Result> {
     const wanted = paths.map(listedPath).filter((path) => !isOwnPath(this.#scope, path));
     return this.#queue(async () => {
-      const { hasSpan, held = [] } =
-        (await this.#before(caller, (books) => ({
-          hasSpan: this.#openEdit(books, wanted),
-          held: wanted.filter((path) => hasCopy(books, path)),
+      const { hasSpan, copied = [] } =
+        (await this.#before(caller, (held) => ({
+          hasSpan: this.#openEdit(held, wanted),
+          copied: wanted.filter((path) => hasCopy(held, path)),
         }))) ?? {};
-      this.#held = held;
+      this.#copied = copied;
       try {
         return await work();
       } finally {
-        this.#held = [];
-        if (hasSpan) await this.#update((books) => this.#closeEdit(books));
+        this.#copied = [];
+        if (hasSpan) await this.#update((held) => this.#closeEdit(held));
       }
     });
   }
 
   /** Whether there is a copy of a file that the running edit changes. */
   holds(path: string): boolean {
-    return this.#held.includes(listedPath(path));
+    return this.#copied.includes(listedPath(path));
   }
 
   /** Runs anything else that may change files. `parts` are those of a line for the host's shell. */
   async command<Result>(parts: ShellPart[] | undefined, caller: ChangeCaller, work: () => Promise<Result>) {
     const command: RunningCommand = { reach: UNKNOWN_REACH };
-    const start = async (books: Books, scanned: CheckpointItem | undefined) => {
+    const start = async (held: HeldHistory, scanned: CheckpointItem | undefined) => {
       // What a job writes meanwhile counts as this command's, so what the job may take away must be watched too.
       const reach = reachOf([...(parts ?? []), ...(caller.jobParts ?? [])], this.#scope.home);
       command.reach = parts ? reach : { ...reach, opaque: true, mayMove: true };
       const tree =
-        (await this.#closeSpan(books)) ??
-        scanned ??
-        (await takeSnapshot(books.store, lastTree(books.history)));
-      command.watch = startWatch(books.store, tree, command.reach);
+        (await this.#closeSpan(held)) ?? scanned ?? (await takeSnapshot(held.store, lastTree(held.history)));
+      command.watch = startWatch(held.store, tree, command.reach);
       this.#running.add(command);
-      this.#openSpan(books, tree, this.#running.size === 1);
+      this.#openSpan(held, tree, this.#running.size === 1);
     };
     try {
       await this.#queue(() => this.#before(caller, start));
@@ -167,24 +165,24 @@ export class Recorder {
   /** Makes sure that the turn has its checkpoint, and then runs `prepare`, with the scan if it took one. */
   async #before<Result>(
     caller: ChangeCaller,
-    prepare: (books: Books, scanned: CheckpointItem | undefined) => Result | Promise<Result>,
+    prepare: (held: HeldHistory, scanned: CheckpointItem | undefined) => Result | Promise<Result>,
   ): Promise<Result | undefined> {
     const message = this.session.userMessages.length;
     // A subagent in the background can keep one turn going into the next.
     const isNew = this.#turn?.message !== message;
     if (!isNew && !this.isRecording) return undefined;
-    const saved = await this.#update(async (books) => {
-      const scanned = isNew ? await this.#beginTurn(books, message, caller) : undefined;
-      return { result: await prepare(books, scanned) };
+    const saved = await this.#update(async (held) => {
+      const scanned = isNew ? await this.#beginTurn(held, message, caller) : undefined;
+      return { result: await prepare(held, scanned) };
     }, caller);
     caller.signal?.throwIfAborted();
     if (isNew) this.#turn = { message, hasCheckpoint: saved !== undefined };
     return saved?.result;
   }
 
-  async #beginTurn(books: Books, message: number, { virtual }: ChangeCaller): Promise<CheckpointItem> {
-    const { store, history } = books;
-    const tree = (await this.#closeSpan(books)) ?? (await settle(store, history));
+  async #beginTurn(held: HeldHistory, message: number, { virtual }: ChangeCaller): Promise<CheckpointItem> {
+    const { store, history } = held;
+    const tree = (await this.#closeSpan(held)) ?? (await settle(store, history));
     // A turn that parked keeps its checkpoint.
     if (history.checkpoints.at(-1)?.message !== message) {
       const request = this.session.userMessages.at(-1);
@@ -192,17 +190,17 @@ export class Recorder {
       addCheckpoint(history, { message, prompt, virtual, tree });
     }
     this.#noteGaps(store, tree);
-    this.#openSpan(books, tree);
+    this.#openSpan(held, tree);
     return tree;
   }
 
   /** Returns whether the edit has a span of its own. */
-  #openEdit(books: Books, paths: string[]): boolean {
-    const { store, history } = books;
-    const running = this.#open && spansOf(books).at(-1);
+  #openEdit(held: HeldHistory, paths: string[]): boolean {
+    const { store, history } = held;
+    const running = this.#open && spansOf(held).at(-1);
     if (!running?.start) {
       const files = beforeEdit(store, history, paths);
-      if (files.length) spansOf(books).push({ by: "edit", startedMs: Date.now(), files });
+      if (files.length) spansOf(held).push({ by: "edit", startedMs: Date.now(), files });
       return files.length > 0;
     }
     // The scan that ends the running commands' span sees the others.
@@ -212,51 +210,51 @@ export class Recorder {
     return false;
   }
 
-  #closeEdit(books: Books): void {
-    const span = spansOf(books).at(-1);
+  #closeEdit(held: HeldHistory): void {
+    const span = spansOf(held).at(-1);
     if (span?.by !== "edit") return;
-    closeFiles(books.store, span);
+    closeFiles(held.store, span);
     span.endedMs = Date.now();
-    if (span.files.length === 0) spansOf(books).pop();
+    if (span.files.length === 0) spansOf(held).pop();
   }
 
-  #openSpan(books: Books, tree: CheckpointItem, isFirst = false): void {
+  #openSpan(held: HeldHistory, tree: CheckpointItem, isFirst = false): void {
     const reaches = [...this.#running].map(({ reach }) => reach);
     if (reaches.length === 0) return;
-    spansOf(books).push(openCommand(books.store, books.history, tree, reaches));
+    spansOf(held).push(openCommand(held.store, held.history, tree, reaches));
     this.#open = {
-      startScan: books.store.lastScan,
+      startScan: held.store.lastScan,
       mayMove: reaches.some(({ mayMove }) => mayMove),
       isFirst,
     };
   }
 
   /** Returns the scan that it took, if a span was open. `watch` is that of the command which has ended. */
-  async #closeSpan(books: Books, watch?: Watch): Promise<CheckpointItem | undefined> {
-    const [open, span] = [this.#open, spansOf(books).at(-1)];
+  async #closeSpan(held: HeldHistory, watch?: Watch): Promise<CheckpointItem | undefined> {
+    const [open, span] = [this.#open, spansOf(held).at(-1)];
     this.#open = undefined;
     if (!open || !span?.start || span.end) return undefined;
-    const end = await closeCommand(books.store, span, open, this.#running.size === 0);
+    const end = await closeCommand(held.store, span, open, this.#running.size === 0);
     if (watch) {
-      const { lost, moved, named } = endWatch(books.store, watch);
+      const { lost, moved, named } = endWatch(held.store, watch);
       addFiles(span, moved);
       span.named = named.filter(({ path }) => !hasFile(span, path));
       span.lost = lost.filter(({ path }) => !hasFile(span, path));
     }
-    if (isIdle(span)) spansOf(books).pop();
+    if (isIdle(span)) spansOf(held).pop();
     return end;
   }
 
   async #endCommand(command: RunningCommand): Promise<void> {
     if (!this.#running.delete(command)) return;
-    await this.#update(async (books) => {
-      const end = await this.#closeSpan(books, command.watch);
-      if (end) this.#openSpan(books, end);
+    await this.#update(async (held) => {
+      const end = await this.#closeSpan(held, command.watch);
+      if (end) this.#openSpan(held, end);
     });
   }
 
   /** Undefined if it failed. */
-  async #update<Result>(change: (books: Books) => Result | Promise<Result>, watcher?: PaceWatcher) {
+  async #update<Result>(change: (held: HeldHistory) => Result | Promise<Result>, watcher?: PaceWatcher) {
     try {
       return await withStore(this.#scope, (store) => this.#change(store, change), watcher);
     } catch (error) {
@@ -268,17 +266,17 @@ export class Recorder {
 
   async #change<Result>(
     store: CheckpointStore,
-    change: (books: Books) => Result | Promise<Result>,
+    change: (held: HeldHistory) => Result | Promise<Result>,
   ): Promise<Result> {
     const { id } = this.session;
     const known = this.#saved?.stamp === historyStamp(store, id) ? this.#saved?.history : undefined;
     this.#saved = undefined;
-    const books = { store, history: known ?? (await readHistory(store, id)) };
-    const [checkpoint, lastSpan] = [books.history.checkpoints.at(-1), Math.max(spansOf(books).length - 1, 0)];
-    const result = await change(books);
+    const held = { store, history: known ?? (await readHistory(store, id)) };
+    const [checkpoint, lastSpan] = [held.history.checkpoints.at(-1), Math.max(spansOf(held).length - 1, 0)];
+    const result = await change(held);
     if (known && checkpoint === known.checkpoints.at(-1)) amendHistory(store, known, lastSpan);
-    else saveHistory(store, books.history);
-    this.#saved = { history: books.history, stamp: historyStamp(store, id) };
+    else saveHistory(store, held.history);
+    this.#saved = { history: held.history, stamp: historyStamp(store, id) };
     return result;
   }
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { CLIError } from "../../core/errors.ts";
 import { plural, shellLine } from "../../core/text.ts";
 import type { Session } from "../../sessions/session.ts";
-import { checkoutOf, historyPath } from "../checkout.ts";
+import { historyPath, registeredCheckout } from "../checkout.ts";
 import type { ChangeSpan, Checkpoint, RewindChoice } from "../checkpoint.ts";
 import { namesOf } from "../compare.ts";
 import { addCheckpoint, type CheckpointHistory, readHistory, saveHistory } from "../history.ts";
@@ -29,7 +29,7 @@ function notFoundError(
   const retry = shellLine(["belay", "sessions", "checkpoints", sessionId]);
   if (checkpoints.length)
     return new CLIError("NOT_FOUND", `Session ${sessionId} has no checkpoint '${id}'.`, { retry });
-  const here = checkoutOf(store);
+  const here = registeredCheckout(store);
   const other = store.ledger.checkouts.find(
     ({ key }) => key !== here.key && existsSync(historyPath(store.scope, sessionId, key)),
   );

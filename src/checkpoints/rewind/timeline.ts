@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { ifReadable } from "../../core/files.ts";
-import { checkoutOf, historyPath } from "../checkout.ts";
+import { historyPath, registeredCheckout } from "../checkout.ts";
 import type { ChangeSpan, Checkpoint } from "../checkpoint.ts";
 import { changesIn, compare } from "../compare.ts";
 import { readStoredHistory } from "../history.ts";
@@ -30,7 +30,7 @@ export interface Period {
 
 /** The spans that other sessions have finished in this checkout since a time. */
 function foreignSpans(store: CheckpointStore, sessionId: string, sinceMs: number): ChangeSpan[] {
-  const { key } = checkoutOf(store);
+  const { key } = registeredCheckout(store);
   const others = store.ledger.sessions.filter((each) => each !== sessionId);
   return others.flatMap((each) => {
     const path = historyPath(store.scope, each, key);

@@ -1,6 +1,6 @@
 import { isInside } from "../../core/folders.ts";
 import { MIB } from "../../core/limits.ts";
-import { checkoutOf } from "../checkout.ts";
+import { registeredCheckout } from "../checkout.ts";
 import { type CheckpointItem, contentOf, type FolderEntries } from "../item.ts";
 import type { CheckpointStore } from "../store.ts";
 import {
@@ -146,7 +146,7 @@ class TreeWriter {
 export function saveScan(store: CheckpointStore): void {
   const cache = store.lastScan;
   if (cache && cache.unsaved > cache.folders.size / 50)
-    writeScanCache(store.folder, checkoutOf(store).key, cache);
+    writeScanCache(store.folder, registeredCheckout(store).key, cache);
 }
 
 /** Stores the project as it is now. `held` is the session's last scan: what that covers is covered again. */
@@ -156,7 +156,7 @@ export async function takeSnapshot(
 ): Promise<CheckpointItem> {
   const { scope, contents, pace } = store;
   if (isInside(scope.home, scope.root)) return { kind: "skipped", why: "home" };
-  const earlier = store.lastScan ?? readScanCache(store.folder, checkoutOf(store).key);
+  const earlier = store.lastScan ?? readScanCache(store.folder, registeredCheckout(store).key);
   const takenMs = Date.now();
   const survey = new Survey(store, earlier);
   const top = await survey.walk(held);
