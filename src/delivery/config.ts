@@ -72,6 +72,9 @@ export type DeliveryConfig = z.output<typeof CONFIG>;
 export type ServiceConfig = z.output<typeof SERVICE>;
 export type DeployConfig = z.output<typeof DEPLOY>;
 
+/** The folder of the OpenTofu or Terraform code, from the service's own. Undefined where a script deploys. */
+export const infraPathOf = ({ tofu, terraform }: DeployConfig): string | undefined => tofu ?? terraform;
+
 export const parseConfig = (fields: unknown, path: string): DeliveryConfig =>
   checkShape(CONFIG, fields, path);
 

@@ -8,7 +8,7 @@ import { parseJson } from "../core/formats/json.ts";
 import { checkVersion } from "../core/formats/records.ts";
 import { checkShape } from "../core/formats/shape.ts";
 import { type ChangeContext, changeFile } from "../core/storage/change-file.ts";
-import type { DeployConfig } from "./config.ts";
+import { type DeployConfig, infraPathOf } from "./config.ts";
 import type { SourceTree } from "./plan-code.ts";
 
 const VERSION = 1;
@@ -70,7 +70,7 @@ export async function hasExternalState(
   deploy: DeployConfig,
   tree: () => Promise<SourceTree>,
 ) {
-  const infra = deploy.tofu ?? deploy.terraform;
+  const infra = infraPathOf(deploy);
   if (!infra) return deploy.stateless === true;
   const source = await tree();
   const root = join(folder, infra, ".");

@@ -6,7 +6,7 @@ import { CLIError } from "../core/errors.ts";
 import { ifExists } from "../core/files.ts";
 import { ancestors, isInside } from "../core/folders.ts";
 import { own } from "../core/formats/json.ts";
-import type { DeployConfig } from "./config.ts";
+import { type DeployConfig, infraPathOf } from "./config.ts";
 import { filesIn } from "./files-in.ts";
 import { type Repository, shortCommit } from "./repository.ts";
 
@@ -107,7 +107,7 @@ export async function planCode(
 ): Promise<Map<string, string>> {
   const named = (text: string, bases: string[]) =>
     [...mentionsIn(text)].flatMap((word) => bases.flatMap((base) => filesNamed(word, base, tree)));
-  const infra = deploy.tofu ?? deploy.terraform;
+  const infra = infraPathOf(deploy);
   const cwd = resolve(folder, infra ?? ".");
   const paths = new Set(infra ? filesAt(cwd, tree, true) : named(deploy.plan ?? "", [cwd]));
   const code = new Map<string, string>();

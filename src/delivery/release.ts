@@ -7,7 +7,7 @@ import type { JsonObject } from "../core/formats/json.ts";
 import type { Job } from "../operations/job.ts";
 import { fetchFolder, hashFolder } from "./archive.ts";
 import { checkOut, folderIn } from "./checkout.ts";
-import type { DeployConfig } from "./config.ts";
+import { type DeployConfig, infraPathOf } from "./config.ts";
 import { holding } from "./hold.ts";
 import { followUp, type StepInput } from "./job.ts";
 import { shortCommit } from "./repository.ts";
@@ -127,7 +127,7 @@ export class Release {
     const target = this.#target;
     const variables = target.variables(this.build, values);
     if (this.unstored) variables.BELAY_ARTIFACT = this.unstored;
-    const infra = deploy.tofu ?? deploy.terraform;
+    const infra = infraPathOf(deploy);
     if (!infra) return this.#runScript(folder, variables);
     return runInfrastructure(this.job, {
       target,

@@ -143,10 +143,10 @@ function isServingCompiler(program: string): boolean {
   return Number(major) >= FIRST_TSC_WITH_SERVER;
 }
 
-function installedCommand({ commands }: Language, folders: string[], project: string): string[] | undefined {
+function installedCommand({ commands }: Language, folders: string[], anchor: string): string[] | undefined {
   for (const folder of folders)
     for (const [word = "", ...args] of commands) {
-      const program = resolve(word.includes("/") ? project : folder, word);
+      const program = resolve(word.includes("/") ? anchor : folder, word);
       if (isExecutable(program) && (word !== "tsc" || isServingCompiler(program))) return [program, ...args];
     }
   return undefined;

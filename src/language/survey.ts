@@ -3,6 +3,7 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { FileChangeType } from "vscode-languageserver-protocol";
+import { ifReadable } from "../core/files.ts";
 import type { AgentWorkspace } from "../workspace/workspace.ts";
 import { type ServerLaunch, serves } from "./servers.ts";
 
@@ -15,12 +16,8 @@ const CONFIGURATION = /\.(json|toml|mod|sum|work|lock)$/;
 export type Survey = Map<string, string>;
 
 export function stampOf(path: string): string {
-  try {
-    const { size, ctimeMs } = statSync(path);
-    return `${size}@${ctimeMs}`;
-  } catch {
-    return "";
-  }
+  const stats = ifReadable(() => statSync(path));
+  return stats ? `${stats.size}@${stats.ctimeMs}` : "";
 }
 
 export async function survey(

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, join } from "node:path";
-import { unescape as percentDecoded } from "node:querystring";
+import { unescape as percentDecode } from "node:querystring";
 import { messageOf } from "../core/errors.ts";
 import { storedNames } from "../core/files.ts";
 import { readConfigText } from "../core/formats/config-file.ts";
@@ -63,7 +63,7 @@ export function indexLines(folder: string, stored: string[], entries: StoredMemo
   const kept = stored.flatMap((line) => {
     const [, target] = LISTED.exec(line) ?? [];
     if (target === undefined) return [line];
-    const file = percentDecoded(target);
+    const file = percentDecode(target);
     const entry = byFile.get(file);
     if (entry) return unlisted.delete(entry) ? [lineOf(entry)] : [];
     return existsSync(join(folder, file)) ? [line] : [];

@@ -46,7 +46,7 @@ const DEMANDS = /missing|must be (passed|present|provided|preserved)|required/i;
 
 const MIN_OUTPUT_TOKENS = 256;
 
-const names = (text: string, field: string) =>
+const mentions = (text: string, field: string) =>
   new RegExp(`(?<![\\w.])(body\\.|\\d\\.)?${field}(?!\\w)`).test(text);
 
 /** False if all of them had been turned down before. */
@@ -111,7 +111,9 @@ function dropNamedFields(
   const nested = Object.keys(NESTED_FIELDS).filter((field) => NESTED_FIELDS[field]?.test(text));
   if (reject(nested, target)) return true;
   const required = target.wire === "messages" ? "max_tokens" : "";
-  const named = OPTIONAL_FIELDS.filter((field) => field in sent && field !== required && names(text, field));
+  const named = OPTIONAL_FIELDS.filter(
+    (field) => field in sent && field !== required && mentions(text, field),
+  );
   if (asksToThink(request) && named.some((field) => REASONING_FIELDS.includes(field))) {
     const message = `${target.model} refused the amount of reasoning that was asked for, so it uses its own.`;
     request.onEvent({ type: "warning", message });

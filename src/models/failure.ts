@@ -121,14 +121,17 @@ function wordsOf(body: unknown): string {
   return `${wordsOf(inner)}${typeof upstream === "string" ? ` (${upstream})` : ""}: ${cause}`;
 }
 
+/** Most providers wrap the error in a field of that name. */
+const errorIn = (body: unknown) => (isObject(body) && isObject(body.error) ? body.error : body);
+
 /** An error's code and type. The rest of a body may repeat the user's own text, which proves nothing. */
 function codesOf(body: unknown): string {
-  const error = isObject(body) && isObject(body.error) ? body.error : body;
+  const error = errorIn(body);
   return isObject(error) ? `${error.code}. ${error.type}` : "";
 }
 
 function statusOf(body: unknown): number {
-  const error = isObject(body) && isObject(body.error) ? body.error : body;
+  const error = errorIn(body);
   if (!isObject(error)) return 500;
   if (typeof error.code === "number" && error.code >= 400 && error.code < 600) return error.code;
   return STATUS_BY_TYPE.find(([pattern]) => pattern.test(`${error.type} ${error.code}`))?.[1] ?? 500;

@@ -94,7 +94,7 @@ export async function readStream(
     replyBytes += chunk.length;
     eventBytes += chunk.length;
     if (replyBytes > MAX_REPLY_BYTES) throw tooLarge("The model's reply", MAX_REPLY_BYTES);
-    if (eventBytes > MAX_MESSAGE_BYTES) throw tooLarge("An event in the model's reply", MAX_MESSAGE_BYTES);
+    if (eventBytes > MAX_MESSAGE_BYTES) throw tooLarge(EVENT, MAX_MESSAGE_BYTES);
     const text = decoder.write(chunk);
     parser.feed(framing === "lines" ? linesAsEvents(text) : text);
     if (ended) break;

@@ -1,5 +1,6 @@
 import { lstatSync, readFileSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { ifReadable } from "../../core/files.ts";
 
 const MAX_FILE_BYTES = 2 ** 30;
 
@@ -16,12 +17,10 @@ export interface GitFolders {
 
 /** One of git's files. Undefined if it cannot be read, or is something that reading could hang on. */
 export function readGitFile(path: string): Buffer | undefined {
-  try {
+  return ifReadable(() => {
     const stats = statSync(path, { throwIfNoEntry: false });
     return stats?.isFile() && stats.size < MAX_FILE_BYTES ? readFileSync(path) : undefined;
-  } catch {
-    return undefined;
-  }
+  });
 }
 
 /** The repository whose checkout has its top at `top`, if there is one. */

@@ -6,7 +6,7 @@ import { readBody, sendRequest } from "../../core/http/request.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Selection } from "../select.ts";
-import { apiUrl } from "../wires/wire.ts";
+import { apiUrl, bearer } from "../wires/wire.ts";
 import { type Embedder, toUnit } from "./embedder.ts";
 
 const MAX_REPLY_BYTES = 32 * 2 ** 20;
@@ -26,12 +26,14 @@ export function endpointEmbedder(
 ): Embedder {
   const url = apiUrl(endpoint.url, "/embeddings");
   async function embed(input: string[]): Promise<Float32Array[]> {
-    const credential = await endpoint.credential();
-    const authorization = credential && { authorization: `Bearer ${credential.value}` };
     const response = await sendRequest({
       url,
       method: "POST",
-      headers: { "content-type": "application/json", ...authorization, ...provider.headers },
+      headers: {
+        "content-type": "application/json",
+        ...bearer(await endpoint.credential()),
+        ...provider.headers,
+      },
       body: JSON.stringify({ model, input }),
       env: endpoint.env,
       signal,
