@@ -83,6 +83,10 @@ test.each([
   ],
   ["echo 'a: [1, {b: c}]' | yq '.a[1]'", "b: c\n"],
   [
+    "seq 2 > a; seq 3 > b; p() { diff -u -L $1 -L $2 $3 $4; }; no=/dev/null; { p $no f $no a; p f f a b; p $no g $no a; p g $no a $no; p a $no a $no; p $no a $no b; } > /tmp/p; patch -s < /tmp/p; ls; cat a f",
+    "a\nb\nf\n1\n2\n3\n1\n2\n3\n",
+  ],
+  [
     "echo 'N = 2' > lib.py; echo 'import lib, sys; print(lib.N * input(), sys.argv)' > m.py; echo x | python3 m.py -y; python3 - <<< 'open(\"o\", \"w\").write(__name__)'; cat o",
     "xx ['m.py', '-y']\n__main__",
   ],
@@ -99,6 +103,7 @@ test.each([
   ["echo a > a; cat a >> a", "cat: a: input file is output file"],
   ["pushd -n /tmp", "-n is not supported"],
   ["echo a > a; zip -q z a; unzip z", "a exists"],
+  ["seq 2 > a; seq 3 > b; { diff -u a /dev/null; diff -u -L a -L a a b; } > p; patch < p", "can't find file"],
   [`echo "it's" | xargs`, "xargs: unmatched quote in it's"],
   ["echo a | xargs -n0", "xargs: invalid number '0'"],
   ["python3 -c '1 / 0'", 'last):\n  File "<string>", line 1, in <module>'],

@@ -51,20 +51,24 @@ function parse(text: string): StructuredPatch[] {
   throw new CommandError("the input holds no unified diff, which is the only kind supported");
 }
 
-async function fileFor(
-  call: Call,
-  options: Options,
+/** The file that a patch is for, and its text. `textOf` gives undefined for a file that is missing. */
+async function targetOf(
   patch: StructuredPatch,
-  within: (name: string) => string,
-): Promise<string> {
+  options: Options,
+  textOf: (name: string) => Promise<string | undefined>,
+): Promise<{ name: string; old: string }> {
   const [given] = options.operands;
   const names = given
     ? [given]
     : [patch.oldFileName, patch.newFileName]
         .filter((name) => !isAbsent(name))
         .map((name) => stripped(name ?? "", options));
-  for (const name of names) if (await call.files.stat(await call.locate(within(name)))) return name;
-  if (patch.hunks.every(({ oldLines }) => oldLines === 0) && names.length) return names.at(-1) ?? "";
+  for (const name of names) {
+    const old = await textOf(name);
+    if (old !== undefined) return { name, old };
+  }
+  if (patch.hunks.every(({ oldLines }) => oldLines === 0) && names.length)
+    return { name: names.at(-1) ?? "", old: "" };
   throw new CommandError(`can't find file to patch: ${names.join(" or ")}. Is -p right?`, 1);
 }
 
@@ -110,11 +114,17 @@ export const patch = defineCommand(
     /** By name, each file's new text. Undefined removes it. */
     const results = new Map<string, string | undefined>();
     const executables = new Set<string>();
+
+    /** A series of patches may make or remove a file, and then come back to it. */
+    async function textOf(name: string): Promise<string | undefined> {
+      if (results.has(name)) return results.get(name);
+      const exists = await call.files.stat(await call.locate(within(name)));
+      return exists && toText(await call.read(within(name)));
+    }
+
     for (const given of parse(text)) {
       const each = options.has("R") ? reversePatch(given) : given;
-      const name = await fileFor(call, options, each, within);
-      const exists = await call.files.stat(await call.locate(within(name)));
-      const old = results.get(name) ?? (exists ? toText(await call.read(within(name))) : "");
+      const { name, old } = await targetOf(each, options, textOf);
       if (isApplied(old, each))
         throw new CommandError(`${name} has this patch already, so no file was changed`, 1);
       const mayFit = !(creates(each) && old) && fitsAtEdges(old, each, CONTEXT_SLACK);
@@ -123,14 +133,17 @@ export const patch = defineCommand(
       if (removes(each) && changed && each.hunks.every(({ newLines }) => newLines === 0))
         throw new CommandError(`${name} holds more than the patch removes, so no file was changed`, 1);
       results.set(name, changed === "" && (removes(each) || options.has("E")) ? undefined : changed);
-      if (each.isCreate && each.newMode === "100755") executables.add(name);
+      if (results.get(name) === undefined) executables.delete(name);
+      else if (each.isCreate && each.newMode === "100755") executables.add(name);
     }
     for (const [name, content] of results) {
       if (!options.has("s"))
         await call.print(`${options.has("dry-run") ? "checking" : "patching"} file ${shellLine([name])}\n`);
       if (options.has("dry-run")) continue;
       const path = await call.locate(within(name));
-      if (options.has("b") && (await call.files.stat(path))) await call.files.copy(path, `${path}.orig`);
+      const exists = await call.files.stat(path);
+      if (!exists && content === undefined) continue;
+      if (exists && options.has("b")) await call.files.copy(path, `${path}.orig`);
       await call.files.mkdir(dirname(path), { recursive: true });
       await (content === undefined ? removeWithFolders(call, name, within) : call.write(path, content));
       if (executables.has(name)) await call.files.setInfo(path, { mode: 0o755 });
