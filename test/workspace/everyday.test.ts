@@ -83,6 +83,10 @@ test.each([
   ],
   ["echo 'a: [1, {b: c}]' | yq '.a[1]'", "b: c\n"],
   [
+    String.raw`d=$(printf '\376'); echo a,b | cut -d, -f1,2 --output-delimiter=$d > f; od -An -tx1 f; cut -d$d -f2 f; join -t$d -o 2.2 f f`,
+    " 61 fe 62 0a\nb\nb\n",
+  ],
+  [
     "seq 2 > a; seq 3 > b; p() { diff -u -L $1 -L $2 $3 $4; }; no=/dev/null; { p $no f $no a; p f f a b; p $no g $no a; p g $no a $no; p a $no a $no; p $no a $no b; } > /tmp/p; patch -s < /tmp/p; ls; cat a f",
     "a\nb\nf\n1\n2\n3\n1\n2\n3\n",
   ],

@@ -1,4 +1,4 @@
-import { toBytewiseText } from "../../bytes.ts";
+import { toBytes, toBytewiseText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
 import { inWholeLines, splitLines } from "../../input.ts";
 import { defineCommand, inputNames } from "../define.ts";
@@ -32,7 +32,7 @@ export function stretchesOf(list: string, isComplement: boolean): Stretch[] {
 export const cut = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, async (call, options) => {
   const [chosen, other] = options.given.filter(([key]) => /^[bcf]$/.test(key));
   if (!chosen || other) throw new CommandError("give one list of bytes, characters, or fields");
-  const bytewise = (text: string | undefined) => text && toBytewiseText(Buffer.from(text));
+  const bytewise = (text: string | undefined) => text && toBytewiseText(toBytes(text));
   const delimiter = chosen[0] === "f" ? (bytewise(options.get("d")) ?? "\t") || "\0" : "";
   if (delimiter.length > 1) throw new CommandError("the delimiter must be a single character");
   if (!delimiter && options.has("d", "s")) throw new CommandError("-d and -s apply only to fields");

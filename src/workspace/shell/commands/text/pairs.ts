@@ -1,6 +1,6 @@
 // `comm` and `join`, which walk two sorted files side by side.
 
-import { toBytewiseText } from "../../bytes.ts";
+import { toBytes, toBytewiseText } from "../../bytes.ts";
 import { type Call, CommandError } from "../../call.ts";
 import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
@@ -68,7 +68,7 @@ class Side {
 
   constructor(lines: string[], number: "1" | "2", options: Options) {
     const typed = options.get("t");
-    const separator = typed === "\\0" ? "\0" : typed && toBytewiseText(Buffer.from(typed));
+    const separator = typed === "\\0" ? "\0" : typed && toBytewiseText(toBytes(typed));
     if (separator && separator.length > 1) throw new CommandError(`multi-character tab '${typed}'`);
     this.keyField = (options.count(number) ?? options.count("j") ?? 1) - 1;
     if (this.keyField < 0) throw new CommandError("fields are numbered from 1");
