@@ -1,5 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell lines
 
+import { gzipSync } from "node:zlib";
 import { CLISpec, IOResult, RAMResource } from "belay";
 import { expect, test } from "vitest";
 import { complaint, open, output } from "./contract.ts";
@@ -113,4 +114,18 @@ test.each([
   ["python3 -c '1 / 0'", 'last):\n  File "<string>", line 1, in <module>'],
 ])("%s is refused, with the cause", async (line, message) => {
   expect(await complaint(shell(), line)).toContain(message);
+});
+
+test("zcat -f and zgrep read a whole file, however its resource cuts it", async () => {
+  const files = { "/plain": Buffer.from("a\nb\n"), "/packed": gzipSync("c\n") };
+  const resource = {
+    kind: "trickle",
+    list: async () => Object.keys(files).map((path) => ({ name: path.slice(1), kind: "file" })),
+    read: async (path) => files[path],
+    async *readStream(path) {
+      for (const byte of files[path]) yield* [Buffer.of(byte), Buffer.of()];
+    },
+  };
+  const line = "zcat -f plain packed; zgrep -h . plain packed";
+  expect(await output(open({ "/workspace": resource }), line)).toBe("a\nb\nc\na\nb\nc\n");
 });

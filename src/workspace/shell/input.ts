@@ -19,6 +19,15 @@ export class Input implements Pieces {
     return input;
   }
 
+  /** The caller closes `pieces`. An empty one among them is not taken for the end. */
+  static from(pieces: AsyncIterator<Uint8Array>): Input {
+    return new Input(async () => {
+      for (let next = await pieces.next(); !next.done; next = await pieces.next())
+        if (next.value.length) return next.value;
+      return new Uint8Array();
+    });
+  }
+
   get isGiven(): boolean {
     return this.next !== undefined;
   }
@@ -29,6 +38,17 @@ export class Input implements Pieces {
 
   unread(piece: Uint8Array): void {
     if (piece.length) this.#putBack.unshift(piece);
+  }
+
+  /** At least the next `length` bytes, or all that are left. They stay unread. */
+  async peek(length: number): Promise<Uint8Array> {
+    let start: Uint8Array = new Uint8Array();
+    for await (const piece of this) {
+      start = start.length ? Buffer.concat([start, piece]) : piece;
+      if (start.length >= length) break;
+    }
+    this.unread(start);
+    return start;
   }
 
   async *[Symbol.asyncIterator](): AsyncIterator<Uint8Array> {

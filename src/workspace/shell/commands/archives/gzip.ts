@@ -13,6 +13,7 @@ import { GREP_OPTIONS } from "../text/grep.ts";
 const OPTIONS = `c|stdout|to-stdout d|decompress|uncompress f|force k|keep n|no-name q|quiet r|recursive t|test
   l|list v|verbose S|suffix= #= fast best`;
 
+const SIGNATURE_BYTES = 2;
 const HEADER_BYTES = 10;
 /** A flag in the header. */
 const HOLDS_NAME = 8;
@@ -49,11 +50,9 @@ async function* labelled(packed: Pieces, name: string, timeMs = 0): AsyncGenerat
 /** Unpacked if it is packed, and else as it is. */
 export async function* plainOf(pieces: Pieces, name: string): AsyncGenerator<Uint8Array> {
   const iterator = pieces[Symbol.asyncIterator]();
-  const input = new Input(async () => (await iterator.next()).value ?? new Uint8Array());
+  const input = Input.from(iterator);
   try {
-    const first: Uint8Array = (await iterator.next()).value ?? new Uint8Array();
-    input.unread(first);
-    yield* isGzip(first) ? throughZlib(input, "unpack", name) : input;
+    yield* isGzip(await input.peek(SIGNATURE_BYTES)) ? throughZlib(input, "unpack", name) : input;
   } finally {
     await iterator.return?.();
   }
@@ -152,7 +151,7 @@ export const zgrep: Command = {
     const statuses: number[] = [];
     await call.each(names, async (name) => {
       const pieces = plainOf(await call.open(name), name);
-      const input = new Input(async () => (await pieces.next()).value ?? new Uint8Array());
+      const input = Input.from(pieces);
       const naming = [`--label=${name}`, ...(names.length > 1 ? ["-H"] : [])];
       const words = ["grep", ...naming, ...flags, "--", ...patterns];
       statuses.push(await call.run(words, { input }).finally(() => pieces.return(undefined)));
