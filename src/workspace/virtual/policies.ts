@@ -6,7 +6,7 @@ import type { FileOperation } from "./files.ts";
 
 export interface CommandEvent {
   /** A call of a function is no event: each command within it is one. */
-  kind: "program" | "function" | "shell";
+  kind: "program" | "shell";
   /** The command's word, or a program's head. */
   name: string;
   /** A program's canonical verbs, whatever aliases were typed. */
