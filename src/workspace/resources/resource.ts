@@ -87,7 +87,7 @@ export type ResourceFactory = (config: JsonObject, context: ResourceContext) => 
 export const MAX_FILE_BYTES = 64 * 2 ** 20;
 
 /** That limit, for a message. */
-export const MAX_FILE_SIZE = "64 MiB";
+export const MAX_FILE_SIZE = `${MAX_FILE_BYTES / 2 ** 20} MiB`;
 
 /** The longest name that a disk takes. */
 export const MAX_NAME_BYTES = 255;
