@@ -1,5 +1,6 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are shell lines
 
+import { gzipSync } from "node:zlib";
 import { CLISpec, IOResult, RAMResource } from "belay";
 import { expect, test } from "vitest";
 import { complaint, open, output } from "./contract.ts";
@@ -83,6 +84,14 @@ test.each([
   ],
   ["echo 'a: [1, {b: c}]' | yq '.a[1]'", "b: c\n"],
   [
+    String.raw`d=$(printf '\376'); echo a,b | cut -d, -f1,2 --output-delimiter=$d > f; od -An -tx1 f; cut -d$d -f2 f; join -t$d -o 2.2 f f`,
+    " 61 fe 62 0a\nb\nb\n",
+  ],
+  [
+    "seq 2 > a; seq 3 > b; p() { diff -u -L $1 -L $2 $3 $4; }; no=/dev/null; { p $no f $no a; p f f a b; p $no g $no a; p g $no a $no; p a $no a $no; p $no a $no b; } > /tmp/p; patch -s < /tmp/p; ls; cat a f",
+    "a\nb\nf\n1\n2\n3\n1\n2\n3\n",
+  ],
+  [
     "echo 'N = 2' > lib.py; echo 'import lib, sys; print(lib.N * input(), sys.argv)' > m.py; echo x | python3 m.py -y; python3 - <<< 'open(\"o\", \"w\").write(__name__)'; cat o",
     "xx ['m.py', '-y']\n__main__",
   ],
@@ -99,9 +108,24 @@ test.each([
   ["echo a > a; cat a >> a", "cat: a: input file is output file"],
   ["pushd -n /tmp", "-n is not supported"],
   ["echo a > a; zip -q z a; unzip z", "a exists"],
+  ["seq 2 > a; seq 3 > b; { diff -u a /dev/null; diff -u -L a -L a a b; } > p; patch < p", "can't find file"],
   [`echo "it's" | xargs`, "xargs: unmatched quote in it's"],
   ["echo a | xargs -n0", "xargs: invalid number '0'"],
   ["python3 -c '1 / 0'", 'last):\n  File "<string>", line 1, in <module>'],
 ])("%s is refused, with the cause", async (line, message) => {
   expect(await complaint(shell(), line)).toContain(message);
+});
+
+test("zcat -f and zgrep read a whole file, however its resource cuts it", async () => {
+  const files = { "/plain": Buffer.from("a\nb\n"), "/packed": gzipSync("c\n") };
+  const resource = {
+    kind: "trickle",
+    list: async () => Object.keys(files).map((path) => ({ name: path.slice(1), kind: "file" })),
+    read: async (path) => files[path],
+    async *readStream(path) {
+      for (const byte of files[path]) yield* [Buffer.of(byte), Buffer.of()];
+    },
+  };
+  const line = "zcat -f plain packed; zgrep -h . plain packed";
+  expect(await output(open({ "/workspace": resource }), line)).toBe("a\nb\nc\na\nb\nc\n");
 });

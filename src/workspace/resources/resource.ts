@@ -86,6 +86,9 @@ export type ResourceFactory = (config: JsonObject, context: ResourceContext) => 
 /** The largest file that is held whole. A larger one can only be streamed. */
 export const MAX_FILE_BYTES = 64 * 2 ** 20;
 
+/** That limit, for a message. */
+export const MAX_FILE_SIZE = `${MAX_FILE_BYTES / 2 ** 20} MiB`;
+
 /** The longest name that a disk takes. */
 export const MAX_NAME_BYTES = 255;
 
@@ -97,11 +100,7 @@ export const isPathSegment = (name: string): boolean => !/^\.{0,2}$|[/\0]/.test(
 
 export function checkSize(size: number, path: string): void {
   if (size > MAX_FILE_BYTES)
-    throw new FileError(
-      "EFBIG",
-      path,
-      `the limit for a file that is held whole is ${MAX_FILE_BYTES / 2 ** 20} MiB`,
-    );
+    throw new FileError("EFBIG", path, `the limit for a file that is held whole is ${MAX_FILE_SIZE}`);
 }
 
 const PROBLEMS = {
@@ -136,7 +135,6 @@ export class FileError extends Error {
     readonly detail?: string,
   ) {
     const problem = detail ? `${PROBLEMS[code]} (${detail})` : PROBLEMS[code];
-    // The shell's commands look for the code in the message.
     super(`${code}: ${problem}, '${path}'`);
     this.problem = problem;
   }
@@ -144,3 +142,10 @@ export class FileError extends Error {
 
 export const changedMeanwhile = (path: string): FileError =>
   new FileError("ESTALE", path, "it is no longer what was read, so it is left as it is. Try again");
+
+/** Why a link is not followed, or its target not told. */
+export const LEADS_OUTSIDE = "it leads outside its mount";
+
+/** Whether a failure only means that nothing is at the path. */
+export const isMissingFile = (thrown: unknown): boolean =>
+  thrown instanceof FileError && (thrown.code === "ENOENT" || thrown.code === "ENOTDIR");

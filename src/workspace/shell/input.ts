@@ -1,5 +1,5 @@
 import type { Pieces } from "../../program/doors.ts";
-import { FileError, MAX_FILE_BYTES } from "../resources/resource.ts";
+import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../resources/resource.ts";
 import { asBuffer } from "./bytes.ts";
 
 /** A command's standard input. What it does not use is left for the next command. */
@@ -19,6 +19,15 @@ export class Input implements Pieces {
     return input;
   }
 
+  /** The caller closes `pieces`. An empty one among them is not taken for the end. */
+  static from(pieces: AsyncIterator<Uint8Array>): Input {
+    return new Input(async () => {
+      for (let next = await pieces.next(); !next.done; next = await pieces.next())
+        if (next.value.length) return next.value;
+      return new Uint8Array();
+    });
+  }
+
   get isGiven(): boolean {
     return this.next !== undefined;
   }
@@ -31,6 +40,17 @@ export class Input implements Pieces {
     if (piece.length) this.#putBack.unshift(piece);
   }
 
+  /** At least the next `length` bytes, or all that are left. They stay unread. */
+  async peek(length: number): Promise<Uint8Array> {
+    let start: Uint8Array = new Uint8Array();
+    for await (const piece of this) {
+      start = start.length ? Buffer.concat([start, piece]) : piece;
+      if (start.length >= length) break;
+    }
+    this.unread(start);
+    return start;
+  }
+
   async *[Symbol.asyncIterator](): AsyncIterator<Uint8Array> {
     for (;;) {
       const piece = this.#putBack.shift() ?? (await this.next?.());
@@ -41,7 +61,7 @@ export class Input implements Pieces {
 }
 
 /** The same bytes, cut only after a separator or at their end. */
-export async function* wholeLines(pieces: Pieces, separator: string, name: string): AsyncGenerator<Buffer> {
+export async function* inWholeLines(pieces: Pieces, separator: string, name: string): AsyncGenerator<Buffer> {
   let held: Uint8Array[] = [];
   let heldBytes = 0;
   for await (const piece of pieces) {
@@ -52,8 +72,7 @@ export async function* wholeLines(pieces: Pieces, separator: string, name: strin
     }
     held.push(piece.subarray(end));
     heldBytes += piece.length - end;
-    if (heldBytes > MAX_FILE_BYTES)
-      throw new FileError("EFBIG", name, `one line is over ${MAX_FILE_BYTES / 2 ** 20} MiB`);
+    if (heldBytes > MAX_FILE_BYTES) throw new FileError("EFBIG", name, `one line is over ${MAX_FILE_SIZE}`);
   }
   if (heldBytes) yield Buffer.concat(held);
 }

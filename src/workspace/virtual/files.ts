@@ -3,7 +3,7 @@ import { digest } from "../../core/digest.ts";
 import { isInside } from "../../core/folders.ts";
 import type { ByteRange, Entry, FileInfo, Files, Pieces } from "../../program/doors.ts";
 import { inBatches } from "../resources/pieces.ts";
-import { checkSize, FileError } from "../resources/resource.ts";
+import { checkSize, FileError, LEADS_OUTSIDE } from "../resources/resource.ts";
 import { appendOrCreate } from "./conflicts.ts";
 import { innerPath, type Mount, mountOf } from "./mounts.ts";
 import { cacheOf } from "./store.ts";
@@ -160,12 +160,15 @@ export class MountedFiles implements Files {
   }
 
   async #permit(operation: FileOperation, path: string): Promise<void> {
-    const mount = mountOf(this.mounts, path);
-    if ((operation === "write" || operation === "remove") && (mount?.mode ?? "read") === "read")
-      throw new FileError("EROFS", path, mount ? `${mount.path} is mounted to be read` : "it is in no mount");
-    if ((operation === "write" || operation === "remove") && !mount?.resource.write)
-      throw new FileError("EROFS", path, "a database is changed with 'sql exec'");
+    if (operation === "write" || operation === "remove") this.#checkChangeable(path);
     await this.guard(operation, path);
+  }
+
+  #checkChangeable(path: string): void {
+    const mount = mountOf(this.mounts, path);
+    if (!mount) throw new FileError("EROFS", path, "it is in no mount");
+    if (mount.mode === "read") throw new FileError("EROFS", path, `${mount.path} is mounted to be read`);
+    if (!mount.resource.write) throw new FileError("EROFS", path, "a database is changed with 'sql exec'");
   }
 
   /** Where a path leads, once the operation is permitted there, and under the name that was given. */
@@ -267,7 +270,7 @@ export class MountedFiles implements Files {
   }
 
   async #copyLink(path: string, { target }: FileInfo, copy: string): Promise<void> {
-    if (target === undefined) throw new FileError("EACCES", path, "it leads outside its mount");
+    if (target === undefined) throw new FileError("EACCES", path, LEADS_OUTSIDE);
     if ((await this.lstat(copy))?.kind === "link") await this.remove(copy);
     await this.link(copy, target);
   }

@@ -1,13 +1,12 @@
 // Shows times, in the zone that `TZ` names.
 
+import { DAY_MS } from "../../../core/limits.ts";
 import { type Call, CommandError } from "../call.ts";
 import { unsupported } from "./define.ts";
 
 export const DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 export const MONTHS =
   "January February March April May June July August September October November December".split(" ");
-
-const DAY_MS = 86_400_000;
 
 /** The directives that stand for others. */
 const COMPOUNDS: Record<string, string> = {
@@ -55,31 +54,25 @@ function numbersOf(time: Date): Record<string, [value: number, width: number, pa
   const thursday = new Date(time.getTime() + (4 - (weekday || 7)) * DAY_MS);
   const day = dayIn(time);
   return {
-    ...{
-      Y: [year, 1],
-      y: [year % 100, 2],
-      C: [year / 100, 2],
-      m: [time.getUTCMonth() + 1, 2],
-      q: [time.getUTCMonth() / 3 + 1, 1],
-    },
-    ...{
-      d: [time.getUTCDate(), 2],
-      e: [time.getUTCDate(), 2, " "],
-      j: [day + 1, 3],
-      w: [weekday, 1],
-      u: [weekday || 7, 1],
-    },
+    Y: [year, 1],
+    y: [year % 100, 2],
+    C: [year / 100, 2],
+    m: [time.getUTCMonth() + 1, 2],
+    q: [time.getUTCMonth() / 3 + 1, 1],
+    d: [time.getUTCDate(), 2],
+    e: [time.getUTCDate(), 2, " "],
+    j: [day + 1, 3],
+    w: [weekday, 1],
+    u: [weekday || 7, 1],
     H: [hour, 2],
     k: [hour, 2, " "],
     I: [hour % 12 || 12, 2],
     l: [hour % 12 || 12, 2, " "],
-    ...{
-      M: [time.getUTCMinutes(), 2],
-      S: [time.getUTCSeconds(), 2],
-      G: [thursday.getUTCFullYear(), 1],
-      g: [thursday.getUTCFullYear() % 100, 2],
-      V: [dayIn(thursday) / 7 + 1, 2],
-    },
+    M: [time.getUTCMinutes(), 2],
+    S: [time.getUTCSeconds(), 2],
+    G: [thursday.getUTCFullYear(), 1],
+    g: [thursday.getUTCFullYear() % 100, 2],
+    V: [dayIn(thursday) / 7 + 1, 2],
     U: [(day + 7 - weekday) / 7, 2],
     W: [(day + 7 - ((weekday + 6) % 7)) / 7, 2],
   };

@@ -2,14 +2,16 @@ import { dirname, resolve } from "node:path";
 import { packTar, type TarHeader, unpackTar } from "modern-tar";
 import { messageOf } from "../../../../core/errors.ts";
 import { gather, piecesOf } from "../../../resources/pieces.ts";
+import { LEADS_OUTSIDE } from "../../../resources/resource.ts";
 import { toBytes, toText } from "../../bytes.ts";
 import { type Call, type Command, CommandError, isStream } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
-import { Input, splitLines } from "../../input.ts";
+import { Input } from "../../input.ts";
 import { describeOptions, type Options, parseOptions } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
-import { below } from "../define.ts";
-import { groupOf, permissionsOf, userOf } from "../files/facts.ts";
+import { below, withoutSlash } from "../define.ts";
+import { groupOf, userOf } from "../files/facts.ts";
+import { permissionsOf } from "../files/modes.ts";
 import { isGzip, throughZlib } from "./gzip.ts";
 
 const OPTIONS = `c|create x|extract|get t|list r|append f|file= C|directory= v|verbose z|gzip|gunzip j|bzip2
@@ -34,8 +36,6 @@ function withDashes([first = "", ...rest]: readonly string[]): string[] {
   ]);
   return [...flags, ...rest];
 }
-
-const withoutSlash = (name: string) => name.replace(/(.)\/+$/, "$1");
 
 /** A name, and those of the folders that it is in. */
 const lineageOf = (name: string) =>
@@ -96,8 +96,10 @@ class Tar {
 
   async #listedIn(key: "T" | "X"): Promise<string[]> {
     const separator = key === "T" && this.options.has("null") ? "\0" : "\n";
-    const lists = await Promise.all(this.options.all(key).map((name) => this.call.read(name)));
-    return lists.flatMap((list) => splitLines(toText(list), separator)).filter(Boolean);
+    const lists = await Promise.all(
+      this.options.all(key).map((name) => this.call.readLines(name, separator)),
+    );
+    return lists.flat().filter(Boolean);
   }
 
   /** Where the `-C`s among the first `count` options lead. */
@@ -107,11 +109,9 @@ class Tar {
   }
 
   async #through(words: string[], content: Uint8Array): Promise<Buffer> {
-    const pieces: Buffer[] = [];
-    const print = async (data: string | Uint8Array) => void pieces.push(toBytes(data));
-    if (await this.call.run(words, { input: Input.of(content), print }))
-      throw new CommandError(`${words[0]} failed`);
-    return Buffer.concat(pieces);
+    const { status, printed } = await this.call.capture(words, { input: Input.of(content) });
+    if (status) throw new CommandError(`${words[0]} failed`);
+    return printed;
   }
 
   async #renamed(name: string): Promise<string> {
@@ -141,7 +141,7 @@ class Tar {
       return call.warn(`${name}: file is the archive; not dumped`);
     const info = await call.describe(path, options.has("h") ? "stat" : "lstat");
     if (info.kind === "link" && info.target === undefined)
-      throw new CommandError(`${name}: it leads outside its mount`);
+      throw new CommandError(`${name}: ${LEADS_OUTSIDE}`);
     const body = info.kind === "file" ? await call.read(path) : undefined;
     const stored = await this.#renamed(name.replace(/^(.*\/)?\.\.(\/|$)|^\/+/, "") || ".");
     const header: TarHeader = {

@@ -3,24 +3,24 @@
 
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
+import { MAX_FILE_BYTES, MAX_FILE_SIZE } from "../../../resources/resource.ts";
 import { toBytes, toText } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
 
 export const METHOD = { stored: 0, deflated: 8 };
-export const FILE_TYPE = { file: 0o100000, directory: 0o40000, link: 0o120000 };
 
 const SIGNATURE = { member: 0x04034b50, entry: 0x02014b50, end: 0x06054b50 };
 const FLAG = { encrypted: 1, utf8: 0x800 };
 const VERSION = 20;
 const MADE_ON_UNIX = 0x300;
 const MAX_MEMBERS = 0xfffe;
-const MAX_MEMBER_BYTES = 64 * 2 ** 20;
+
 const GZIP_HEADER = Buffer.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3);
 
 export interface ZipMember {
   /** A folder's ends in `/`. */
   name: string;
-  /** With the bits of its `FILE_TYPE`. 0 if it was not made on Unix. */
+  /** With its `TYPE_BITS`. 0 if it was not made on Unix. */
   mode: number;
   modifiedMs: number;
   method: number;
@@ -64,8 +64,7 @@ export async function packContent(content: Buffer, level: number) {
 }
 
 export async function contentOf({ name, method, packed, crc, size }: ZipMember): Promise<Buffer> {
-  if (size > MAX_MEMBER_BYTES)
-    throw new CommandError(`${name}: it is over ${MAX_MEMBER_BYTES / 2 ** 20} MiB`);
+  if (size > MAX_FILE_BYTES) throw new CommandError(`${name}: it is over ${MAX_FILE_SIZE}`);
   if (method === METHOD.stored && (await packContent(packed, 0)).crc === crc) return packed;
   if (!Object.values(METHOD).includes(method))
     throw new CommandError(`${name}: unsupported compression method ${method}`);

@@ -2,6 +2,7 @@
 
 import { basename, dirname, normalize, resolve } from "node:path";
 import { plural } from "../../../../core/text.ts";
+import { LEADS_OUTSIDE } from "../../../resources/resource.ts";
 import { toBytes, toText } from "../../bytes.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
@@ -9,15 +10,8 @@ import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { wildcardTest } from "../../patterns/pattern.ts";
 import { below, defineCommand, requireOperands } from "../define.ts";
-import {
-  contentOf,
-  FILE_TYPE,
-  METHOD,
-  packContent,
-  readZip,
-  writeZip,
-  type ZipMember,
-} from "./zip-format.ts";
+import { TYPE_BITS } from "../files/modes.ts";
+import { contentOf, METHOD, packContent, readZip, writeZip, type ZipMember } from "./zip-format.ts";
 
 const ZIP_OPTIONS =
   "r|recurse-paths q|quiet j|junk-paths y|symlinks D|no-dir-entries X @ x|exclude i|include #=";
@@ -71,15 +65,12 @@ export const zip = defineCommand(
       const isWanted = whole && path !== archivePath && isIncluded(whole) && !isExcluded(whole);
       if (isWanted && !(isFolder && options.has("j", "D")) && sources.get(stored) !== path) {
         if (sources.has(stored)) throw new CommandError(`cannot repeat names in zip file: ${stored}`);
-        if (info.kind === "link" && !info.target)
-          throw new CommandError(`${name}: it leads outside its mount`);
+        if (info.kind === "link" && !info.target) throw new CommandError(`${name}: ${LEADS_OUTSIDE}`);
         const content = info.kind === "file" ? await call.read(name) : toBytes(info.target ?? "");
         const member = {
-          ...{
-            name: stored,
-            mode: FILE_TYPE[info.kind] | modeOf(info),
-            modifiedMs: info.modifiedMs ?? Date.now(),
-          },
+          name: stored,
+          mode: TYPE_BITS[info.kind] | modeOf(info),
+          modifiedMs: info.modifiedMs ?? Date.now(),
           ...(await packContent(content, Math.min(9, options.count("#") ?? 6))),
         };
         report += `${members.has(stored) ? "updating" : "  adding"}: ${stored} (${describePacking(member)})\n`;
@@ -117,7 +108,7 @@ function listing(members: ZipMember[], isBare: boolean): string {
   ].join("");
 }
 
-const isLink = ({ mode }: ZipMember) => (mode & 0o170000) === FILE_TYPE.link;
+const isLink = ({ mode }: ZipMember) => (mode & 0o170000) === TYPE_BITS.link;
 
 /** Gives the line that says what it did, if anything. */
 async function extract(call: Call, options: Options, member: ZipMember): Promise<string> {

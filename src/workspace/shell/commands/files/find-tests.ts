@@ -1,28 +1,19 @@
 // The words of `find` that only ask something of a file.
 
 import { own } from "../../../../core/formats/json.ts";
+import { DAY_MS } from "../../../../core/limits.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
-import { mountOf } from "../../../virtual/mounts.ts";
+import { mayChange } from "../../../virtual/mounts.ts";
 import { type Call, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
 import { type Dialect, translate } from "../../patterns/translate.ts";
 import { parseTime } from "../dates.ts";
 import { zoneOffset } from "../times.ts";
-import {
-  applyMode,
-  countLinks,
-  groupOf,
-  inodeOf,
-  OWNER,
-  sizeOf,
-  TYPE_LETTERS,
-  timeOf,
-  userOf,
-} from "./facts.ts";
+import { countLinks, groupOf, inodeOf, OWNER, sizeOf, TYPE_LETTERS, timeOf, userOf } from "./facts.ts";
 import type { Test } from "./find-parser.ts";
+import { applyMode } from "./modes.ts";
 
-const DAY_MS = 86_400_000;
 const SIZE_UNITS: Record<string, number> = {
   "": 512,
   b: 512,
@@ -38,13 +29,11 @@ const DIALECTS: Record<string, Dialect> = {
   sed: "basic",
   grep: "basic",
   "posix-basic": "basic",
-  ...{
-    "posix-extended": "extended",
-    "posix-egrep": "extended",
-    egrep: "extended",
-    "posix-awk": "extended",
-    awk: "extended",
-  },
+  "posix-extended": "extended",
+  "posix-egrep": "extended",
+  egrep: "extended",
+  "posix-awk": "extended",
+  awk: "extended",
 };
 
 const invalid = (typed: string) => new CommandError(`invalid argument \`${typed}'`);
@@ -187,8 +176,7 @@ export class FindTests {
         const bit = { r: 0o400, w: 0o200 }[word.charAt(1)] ?? 0o100;
         return async ({ path, info }) => {
           const followed = info.kind === "link" ? await call.files.stat(path) : info;
-          if (word === "-writable" && (mountOf(call.line.core.mounts, path)?.mode ?? "read") === "read")
-            return false;
+          if (word === "-writable" && !mayChange(call.line.core.mounts, path)) return false;
           return followed !== undefined && (modeOf(followed) & bit) !== 0;
         };
       }

@@ -1,10 +1,10 @@
 import { basename, dirname, resolve } from "node:path";
 import { PassThrough } from "node:stream";
 import { piecesOf } from "../../../resources/pieces.ts";
-import { FileError, MAX_FILE_BYTES } from "../../../resources/resource.ts";
+import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../../../resources/resource.ts";
 import { toBytes } from "../../bytes.ts";
 import { type Call, CommandError, type Print, PrintBuffer } from "../../call.ts";
-import { splitLines, wholeLines } from "../../input.ts";
+import { inWholeLines, splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import type { Match, Pattern } from "../../patterns/pattern.ts";
 import { defineCommand, inputNames } from "../define.ts";
@@ -52,7 +52,7 @@ class Lines {
     this.blocks = (async function* () {
       for (const name of names) {
         try {
-          for await (const bytes of wholeLines(await call.open(name), separator, name))
+          for await (const bytes of inWholeLines(await call.open(name), separator, name))
             yield {
               name,
               lines: splitLines(call.decode(bytes), separator),
@@ -299,14 +299,12 @@ class Editor {
 
   /** What a shell prints for a command, or by default for the pattern space, which it then replaces. */
   async #execute(command: string): Promise<void> {
-    const pieces: Buffer[] = [];
-    const print = async (data: string | Uint8Array) => void pieces.push(toBytes(data));
-    const status = await this.call.run(["sh", "-c", command || this.#space], { print });
+    const { status, printed } = await this.call.capture(["sh", "-c", command || this.#space]);
     // The edit must not go on as if a command that was refused had printed nothing.
     if (status === 126 || status === 127) throw new CommandError("a command of `e' could not be run", status);
-    const printed = this.call.decode(Buffer.concat(pieces));
-    if (command) this.#printText(printed);
-    else this.#space = printed.replace(/\n$/, "");
+    const text = this.call.decode(printed);
+    if (command) this.#printText(text);
+    else this.#space = text.replace(/\n$/, "");
   }
 
   /** Moves text between the two spaces. Whether it ends in a separator goes with it. */
@@ -369,7 +367,7 @@ class Editor {
       at++;
       if (++this.#steps % STEPS_PER_PAUSE === 0 || this.#space.length > 2 ** 16) await this.#pause();
       if (Math.max(this.#space.length, this.#hold.length) > MAX_FILE_BYTES)
-        throw new CommandError(`its pattern or hold space is over ${MAX_FILE_BYTES / 2 ** 20} MiB`, 4);
+        throw new CommandError(`its pattern or hold space is over ${MAX_FILE_SIZE}`, 4);
       if (this.#selects(instruction) === instruction.isNegated) {
         if (name === "{") at = target;
       } else if (substitution) {
