@@ -9,6 +9,7 @@ import { openSkills } from "../../project/skills.ts";
 import { type ListedSkill, readResource, SkillLibrary } from "../../skills/library.ts";
 import { asText, FULL_TEXT_NOTE, resourceNote } from "../../skills/present.ts";
 import { summaryOf } from "../../skills/skill.ts";
+import { trustFlag } from "../person.ts";
 import { folderFlags, loadLine } from "./create.ts";
 
 export { create } from "./create.ts";
@@ -16,7 +17,7 @@ export { create } from "./create.ts";
 type Invocation = Context & Pick<CLIInvocation, "globals" | "progress" | "terminal" | "overMcp">;
 
 export async function libraryFor(inv: Invocation): Promise<SkillLibrary> {
-  const project = await openProject(inv, inv.globals.trust ?? false);
+  const project = await openProject(inv, trustFlag(inv));
   return openSkills(project, {}, (done, total) => inv.progress(`Embedding skills: ${done} of ${total}`));
 }
 

@@ -232,3 +232,17 @@ test("a person's own work is never replaced unasked, nor lost when it is removed
     expect((await place.skills(["uninstall", name, "--folder=host"])).exitCode).not.toBe(0);
   expect(readdirSync(place.path("host"))).toEqual(["plain"]);
 });
+
+test.each([["list"], ["search", "deploy"], ["load", "audit-cli"], ["scan", "audit-cli"]])(
+  "an agent cannot trust a project for 'skills %s'",
+  async (...words) => {
+    const place = await market();
+    const line = ["skills", ...words, "--trust"];
+    expect((await place.belay(line)).exitCode).toBe(0);
+    const refused = await place.belay(line, { env: { BELAY_AGENT: "balanced" } });
+    expect([refused.stdout, refused.stderr]).toEqual([
+      "",
+      expect.stringContaining("Only a person can trust"),
+    ]);
+  },
+);
