@@ -49,15 +49,7 @@ export const example = (...parts) => join(ROOT, "examples", ...parts);
 /** Resolves to the verbs that succeeded. */
 export async function expectClean(place, command, readOnly = []) {
   const named = readOnly.flatMap((verb) => ["--read-only", verb]);
-  const { json, exitCode } = await place.belay([
-    "audit",
-    "--timeout",
-    "30",
-    "--json",
-    ...named,
-    "--",
-    ...command,
-  ]);
+  const { json, exitCode } = await place.belay(["audit", ...PATIENT, "--json", ...named, "--", ...command]);
   expect([exitCode, json.findings ?? json]).toEqual([0, []]);
   return json.probed.filter(({ succeeded }) => succeeded).map(({ verb }) => verb);
 }

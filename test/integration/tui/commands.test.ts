@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { callTool, say } from "../../../src/testing.ts";
-import { KEY, lastPrompt, liveAnswer, startInterface, until } from "../../faces/tui/terminal.ts";
+import { KEY, lastPrompt, liveAnswer, startInterface } from "../../faces/tui/terminal.ts";
 import { scratch, serve } from "../../support/scratch.ts";
 
 const TALL = { rows: 50 };
@@ -129,8 +129,8 @@ test("a suggested memory is saved only once it is accepted", async () => {
   terminal.type("y");
   await terminal.sees(/NAME.*Packages/s);
   expect(await count()).toBe(1);
-  await terminal.run("/memory forget Packages", /forg[eo]t/i);
-  await until(async () => expect(await count()).toBe(0));
+  await terminal.run("/memory forget Packages", "Forgot 'Packages'");
+  expect(await count()).toBe(0);
 });
 
 test("a mentioned file goes with the prompt, and /share writes the exchange", async () => {

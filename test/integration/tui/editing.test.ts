@@ -89,7 +89,7 @@ test("layout counts cells, and the real cursor is at the caret", async () => {
   expect(terminal.screen().match(/字/g)).toHaveLength(17);
   terminal.type(KEY.up);
   await cursorIs(4, `› 日abc${"字".repeat(16)}`);
-  expect(terminal.raw).toMatch(/\[\?25h[^h]*$/);
+  await until(() => expect(terminal.raw).toMatch(/\[\?25h[^h]*$/));
 });
 
 test("a draft can have several lines, and the usual editing keys work", async () => {

@@ -240,6 +240,7 @@ test("sessions are named, forked and found in a worktree, and /model and /effort
   expect(lastRequest(place)).toMatch(/effort":"high"/);
   await terminal.send("/exit");
   await terminal.sees(/belay --resume --session-id \w+ --worktree fix\/login/);
+  await terminal.exited;
   expect(place.read(join(place.data, "settings.json"))).toMatch(/^(?!.*(provider|thinking)).*mine/s);
   expect((await place.shell("git status --porcelain")).stdout).toBe("");
 

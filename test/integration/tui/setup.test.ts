@@ -34,7 +34,7 @@ describe("a first start with no credentials", () => {
     const terminal = openTerminal(place);
     await terminal.sees("(4) Use lmstudio/tiny");
     terminal.type("4");
-    await terminal.sees(/tiny · auto mode/);
+    await terminal.sees(/at later starts.*tiny · auto mode/s);
     expect(JSON.parse(place.read(join(place.data, "settings.json")))).toEqual({ model: "lmstudio/tiny" });
   });
 

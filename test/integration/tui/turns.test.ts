@@ -290,7 +290,7 @@ test.each([
   leave(terminal);
   expect((await terminal.exited).exitCode).toBe(exitCode);
   await terminal.sees(/belay --resume --session-id \w+(\n+belay: Interrupted.*)?$/);
-  expect(terminal.emulator.modes.bracketedPasteMode).toBe(false);
+  await until(() => expect(terminal.emulator.modes.bracketedPasteMode).toBe(false));
   expect(terminal.raw.match(/\[\?25[hl]/g).at(-1)).toBe("[?25h");
   const line = /belay --resume.*/.exec(terminal.all())[0];
   expect((await place.shell(`${line} -p more`)).stdout).toBe("again\n");
