@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { isObject } from "../core/formats/json.ts";
+import { MIB } from "../core/limits.ts";
 import { plural } from "../core/text.ts";
 import type { AuditFault } from "./rules.ts";
 import { MAX_OUTPUT_BYTES, type ProgramRun, type RunnerOptions } from "./runner.ts";
@@ -103,7 +104,7 @@ export function checkPrompt(run: ProgramRun): AuditFault | undefined {
 /** For a run that had to be stopped. */
 export function checkEnd(run: ProgramRun, { timeoutSeconds }: RunnerOptions): AuditFault | undefined {
   if (run.end === "flooded")
-    return ["hang", `It was stopped after printing over ${MAX_OUTPUT_BYTES / 2 ** 20} MiB.`];
+    return ["hang", `It was stopped after printing over ${MAX_OUTPUT_BYTES / MIB} MiB.`];
   if (run.end !== "hung") return undefined;
   return ["hang", `It was still running after ${plural(timeoutSeconds, "second")}.\n${outputOf(run)}`];
 }

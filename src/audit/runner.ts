@@ -4,13 +4,13 @@ import { AGENT_VARIABLE } from "../consent/variables.ts";
 import { decodeText } from "../core/files.ts";
 import { parseJson } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
-import { isTooDeep } from "../core/limits.ts";
+import { isTooDeep, MIB } from "../core/limits.ts";
 import { runProcess } from "../core/process/run.ts";
 import { looksSecret, type Secrets } from "../core/secrets.ts";
 import { shellLine } from "../core/text.ts";
 
 /** A program that prints more is stopped. */
-export const MAX_OUTPUT_BYTES = 8 * 2 ** 20;
+export const MAX_OUTPUT_BYTES = 8 * MIB;
 
 /** More probes than cores would slow each other down, and pass for hangs. */
 const MAX_PARALLEL_PROBES = Math.min(8, availableParallelism());

@@ -3,9 +3,10 @@ import { CLIError } from "../core/errors.ts";
 import { isObject, parseJson } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
 import { readBody, sendRequest } from "../core/http/request.ts";
+import { MIB } from "../core/limits.ts";
 import { ellipsize, oneLine } from "../core/text.ts";
 
-const MAX_REPLY_BYTES = 2 ** 20;
+const MAX_REPLY_BYTES = MIB;
 
 /** The standard makes `error` a code. OpenAI sometimes makes it an object. */
 function reasonIn(body: unknown): string {

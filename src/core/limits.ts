@@ -1,6 +1,6 @@
 // The limits that several inputs share. docs/limits.md lists these and all the others.
 
-import { CLIError } from "./errors.ts";
+import { CLIError, UsageError } from "./errors.ts";
 
 export const MIB = 2 ** 20;
 
@@ -34,3 +34,9 @@ export function checkNesting<Value>(value: Value, subject: string): Value {
 
 /** How many redirects one request follows. */
 export const MAX_REDIRECTS = 5;
+
+/** Refuses a flag's number that is below `least`. A flag that was not given passes. */
+export function checkAtLeast(flag: string, value: number | undefined, least: number): void {
+  if (value !== undefined && value < least)
+    throw new UsageError(`${flag} must be ${least} or more, not ${value}.`);
+}

@@ -8,6 +8,7 @@ import type { Crashes } from "../core/crashes.ts";
 import { amend, CLIError, errorCode, toCLIError, toEnvelope } from "../core/errors.ts";
 import { type JsonObject, mapStrings, own } from "../core/formats/json.ts";
 import type { Env } from "../core/host.ts";
+import { DAY_MS } from "../core/limits.ts";
 import type { Redactor } from "../core/redaction/redactor.ts";
 import { Secrets } from "../core/secrets.ts";
 import { bindingOf, ENTRIES, ended, nameOf, type OperationEntry, signedFacts, withSteps } from "./entry.ts";
@@ -18,7 +19,7 @@ import type { JobOutcome } from "./operation.ts";
 import { AGENT_KIND } from "./options.ts";
 import { hideClusterSecrets, mask } from "./variables.ts";
 
-const CONSENT_LIFE_MS = 24 * 3_600_000;
+const CONSENT_LIFE_MS = DAY_MS;
 
 /** An announcement of a cancellation is lost if the connection is down just then. */
 const LOOK_AGAIN_MS = 2000;

@@ -1,4 +1,4 @@
-import { UsageError } from "../core/errors.ts";
+import { checkAtLeast } from "../core/limits.ts";
 import { printable } from "../core/text.ts";
 import { IOResult } from "../program/invocation.ts";
 import { operationResult, type Waiter, waitFor } from "./handlers.ts";
@@ -9,7 +9,7 @@ export async function wait(inv: Waiter, operations: Operations, name: string): P
 }
 
 export async function list({ active, limit }: { active: boolean; limit: number }, operations: Operations) {
-  if (limit < 0) throw new UsageError(`--limit must be 0 or more, not ${limit}.`);
+  checkAtLeast("--limit", limit, 0);
   const all = await operations.list({ active });
   const items = all
     .slice(0, limit || undefined)

@@ -1,5 +1,6 @@
 import { untilAborted, withTimeout } from "../core/abort.ts";
-import { CLIError, EXIT, isCLIError, messageOf, UsageError } from "../core/errors.ts";
+import { CLIError, EXIT, isCLIError, messageOf } from "../core/errors.ts";
+import { checkAtLeast } from "../core/limits.ts";
 import { plural, printable } from "../core/text.ts";
 import { type CLIInvocation, IOResult } from "../program/invocation.ts";
 import { renderTable } from "../program/table.ts";
@@ -15,11 +16,6 @@ export interface Waiter
 
 const withJson = (line: string, { globals }: Waiter) => (globals.json ? `${line} --json` : line);
 
-function checkTimeout({ flags: { timeout = 0 } }: Waiter): number {
-  if (timeout < 0) throw new UsageError(`--timeout must be 0 or more, not ${timeout}.`);
-  return timeout;
-}
-
 function show(event: ProgressEvent, inv: Waiter): void {
   const { state, notes, done, total } = event;
   if (inv.globals.json) inv.progress({ ...event });
@@ -30,7 +26,8 @@ function show(event: ProgressEvent, inv: Waiter): void {
 
 /** Streams progress until the operation is done or needs a person. At `--timeout` it throws, and the work goes on. */
 export async function waitFor(inv: Waiter, operations: Operations, name: string): Promise<Operation> {
-  const seconds = checkTimeout(inv);
+  const { timeout: seconds = 0 } = inv.flags;
+  checkAtLeast("--timeout", seconds, 0);
   const retry = withJson(operations.command("wait", name), inv);
   const reason = () =>
     new CLIError("TIMEOUT", `Stopped waiting after ${plural(seconds, "second")}. ${name} goes on.`, {
@@ -91,7 +88,7 @@ export function operationResult(operation: Operation, { secrets }: Pick<Waiter, 
  *     withOperations(inv, async (operations) => operationResult(await runJob(inv, operations, request), inv))
  */
 export async function runJob(inv: Waiter, operations: Operations, request: JobRequest): Promise<Operation> {
-  checkTimeout(inv);
+  checkAtLeast("--timeout", inv.flags.timeout, 0);
   const started = await operations.start(request, { unattended: inv.flags.async });
   if (!inv.flags.async) return waitFor(inv, operations, started.name);
   for (const warning of started.warnings ?? []) inv.warn(warning);

@@ -4,10 +4,11 @@ import { type FetchLike, OAuthError, type OAuthTokens } from "@modelcontextproto
 import type { Context } from "../../core/context.ts";
 import { CLIError, isCLIError, messageOf } from "../../core/errors.ts";
 import { readBody, sendRequest } from "../../core/http/request.ts";
+import { MIB } from "../../core/limits.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
 import type { Tokens } from "../oauth.ts";
 
-const MAX_REPLY_BYTES = 2 ** 20;
+const MAX_REPLY_BYTES = MIB;
 const MAX_REASON_LENGTH = 400;
 
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;

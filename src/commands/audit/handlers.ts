@@ -11,6 +11,7 @@ import { inAgentShell } from "../../consent/judge.ts";
 import { askBelay } from "../../consent/relay-judge.ts";
 import { CLIError, EXIT, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
+import { checkAtLeast } from "../../core/limits.ts";
 import { shellLine } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { personOnlyError } from "../../program/consent.ts";
@@ -54,7 +55,7 @@ function checkLine({ argv, texts, flags }: Invocation): void {
     throw new UsageError("--model chooses the agent's model, so it needs --goal.");
   if (flags.updateBaseline && !flags.baseline)
     throw new UsageError("--update-baseline needs --baseline FILE.");
-  if (flags.maxSteps < 1) throw new UsageError(`--max-steps must be 1 or more, not ${flags.maxSteps}.`);
+  checkAtLeast("--max-steps", flags.maxSteps, 1);
   if (flags.report && ifExists(() => statSync(flags.report ?? "").isDirectory()))
     throw new UsageError(`--report: '${flags.report}' is a folder.`);
 }

@@ -1,4 +1,4 @@
-import { UsageError } from "../../core/errors.ts";
+import { checkAtLeast } from "../../core/limits.ts";
 import { chooseService, majorOf, protoFilesIn, qualifiedName, type Service } from "../../delivery/context.ts";
 import type { Deployment, ProductStore } from "../../delivery/store.ts";
 import type { Operations } from "../../operations/operations.ts";
@@ -122,7 +122,7 @@ export function listVersions(
   typed: string | undefined,
 ): Promise<object> {
   const { definitions } = inv.flags;
-  if (inv.flags.limit < 0) throw new UsageError(`--limit must be 0 or more, not ${inv.flags.limit}.`);
+  checkAtLeast("--limit", inv.flags.limit, 0);
   const limit = inv.flags.limit || Infinity;
   return atSite(inv, async (site) => {
     const service = chooseService(site.context, typed);

@@ -6,6 +6,7 @@ import { redactorFor } from "../../auth/surroundings.ts";
 import { sleep } from "../../core/abort.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
 import { ifExists } from "../../core/files.ts";
+import { MIB } from "../../core/limits.ts";
 import { didYouMean, printable } from "../../core/text.ts";
 import { checkOut } from "../../delivery/checkout.ts";
 import { chooseService, qualifiedName, type Service } from "../../delivery/context.ts";
@@ -21,7 +22,7 @@ import type { DeliveryInvocation, DeliveryProject } from "./open.ts";
 import { atSite } from "./site.ts";
 
 const STEPS: DeliveryStep[] = ["define", "build", "deploy"];
-const MAX_RUNTIME_BYTES = 2 ** 20;
+const MAX_RUNTIME_BYTES = MIB;
 const FOLLOW_MS = 250;
 
 /** A name, a `logsUri` or a bare uuid. No service's id has a slash. */

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Context } from "../../core/context.ts";
 import { CLIError, UsageError } from "../../core/errors.ts";
+import { checkAtLeast } from "../../core/limits.ts";
 import { plural } from "../../core/text.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
@@ -32,7 +33,7 @@ export function list(context: Context): object {
 
 export function show(inv: CLIInvocation<{ last?: number; full: boolean }>, id?: string): IOResult {
   const { last = Infinity, full } = inv.flags;
-  if (last < 1) throw new UsageError(`--last must be 1 or more, not ${last}.`);
+  checkAtLeast("--last", last, 1);
   const whole = readTranscript(placeOf(inv), id);
   const data = { ...whole, messages: whole.messages.slice(-last) };
   return new IOResult({ stdout: toPlainText(data, { full }), data });

@@ -2,6 +2,7 @@ import { hasAddon } from "../../core/addons.ts";
 import { errorCode } from "../../core/errors.ts";
 import { isObject, objectsIn, parseJson } from "../../core/formats/json.ts";
 import { readBody, sendRequest } from "../../core/http/request.ts";
+import { MIB } from "../../core/limits.ts";
 import type { Provider } from "../../models/providers.ts";
 import { nameOf, type ProviderTable, selectModel } from "../../models/select.ts";
 import { apiUrl, bearer, type Credential } from "../../models/wires/wire.ts";
@@ -15,6 +16,7 @@ import { trustFlag } from "../person.ts";
 export { updateModels } from "./models-update.ts";
 
 const PROBE_TIMEOUT_MS = 1000;
+const MAX_LISTING_BYTES = 4 * MIB;
 
 interface Availability {
   usable: boolean;
@@ -33,7 +35,7 @@ async function probe(
   try {
     const limits = { firstByteTimeoutMs: PROBE_TIMEOUT_MS, idleTimeoutMs: PROBE_TIMEOUT_MS };
     const response = await sendRequest({ url, headers: bearer(credential), env, signal, ...limits });
-    const listing = parseJson(String(await readBody(response, 2 ** 22)));
+    const listing = parseJson(String(await readBody(response, MAX_LISTING_BYTES)));
     if (response.status !== 200 || !isObject(listing))
       return { usable: false, status: `HTTP ${response.status} from ${url.origin}`, models: [] };
     const models = objectsIn(listing.data).map(({ id }) => `${provider.id}/${id}`);

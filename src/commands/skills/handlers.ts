@@ -1,6 +1,7 @@
 import { inAgentShell } from "../../consent/judge.ts";
 import type { Context } from "../../core/context.ts";
-import { CLIError, UsageError } from "../../core/errors.ts";
+import { CLIError } from "../../core/errors.ts";
+import { checkAtLeast } from "../../core/limits.ts";
 import { ellipsize, printable, shellLine } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
@@ -47,7 +48,7 @@ export async function search(
   { limit, local }: { limit: number; local: boolean },
   inv: Invocation,
 ): Promise<IOResult> {
-  if (limit < 1) throw new UsageError(`--limit must be 1 or more, not ${limit}.`);
+  checkAtLeast("--limit", limit, 1);
   const library = await browsedLibrary(["search", "--limit", String(limit), "--", query], local, inv);
   const { items, model, incomplete } = await library.search(query, { limit, forAgent: isForAgent(inv) });
   const [best] = items;

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { inAgentShell, tierFor } from "../../consent/judge.ts";
-import { UsageError } from "../../core/errors.ts";
+import { checkAtLeast } from "../../core/limits.ts";
 import { shellLine } from "../../core/text.ts";
 import type { CommandAction, FileAction, Need } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
@@ -62,8 +62,7 @@ export async function runExecLine(
   { consent, restrictions, launcher, ...options }: LineRequest,
 ): Promise<ExecuteResult> {
   const { timeout } = inv.flags;
-  if (timeout !== undefined && timeout < 0)
-    throw new UsageError(`--timeout must be 0 or more, not ${timeout}.`);
+  checkAtLeast("--timeout", timeout, 0);
   const policy = {
     tier: await tierFor(inv.env),
     isShared: (path: string) => isShared(core.mounts, path),

@@ -7,6 +7,7 @@ import { boundText } from "../../../core/bounded-output.ts";
 import type { Context } from "../../../core/context.ts";
 import type { JsonObject } from "../../../core/formats/json.ts";
 import { withoutScheme } from "../../../core/http/headers.ts";
+import { MIB } from "../../../core/limits.ts";
 import { looksSecret } from "../../../core/secrets.ts";
 import { cleanFields, textCleaner } from "../../../memory/shares/clean.ts";
 import { hideClusterSecrets } from "../../../operations/variables.ts";
@@ -18,7 +19,7 @@ import { readTranscript } from "../../../run/sessions.ts";
 import type { TranscriptMessage } from "../../../sessions/transcript.ts";
 
 const MAX_TEXT_BYTES = 20_000;
-const MAX_SESSION_BYTES = 4 * 2 ** 20;
+const MAX_SESSION_BYTES = 4 * MIB;
 
 async function addProviderSecrets(context: Context): Promise<void> {
   const table = providerTableOf(await openProject({ ...placeOf(context), warn() {} }, false));
