@@ -20,13 +20,13 @@ import {
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
 import { placeOf } from "../../project/place.ts";
+import { listing } from "../listing.ts";
 
 export { share, shares } from "./shares.ts";
 
 function listCopies(filter: MemoryFilter, inv: Context): IOResult {
   const items = listForgotten(placeOf(inv), filter).map(({ content: _content, ...item }) => item);
-  const message = items.length ? undefined : "No forgotten or replaced memory matches.";
-  const data = { count: items.length, items, message };
+  const data = listing(items, "No forgotten or replaced memory matches.");
   const rows = items.map(({ scope, copy, type, name, description }) => ({
     scope,
     copy,
@@ -44,7 +44,7 @@ export function list(filter: MemoryFilter & { forgotten?: boolean }, inv: Contex
   const empty = isFiltered
     ? "No memory matches."
     : "Nothing is remembered yet. Add to it with 'belay memory save'.";
-  const data = { count: items.length, items, message: items.length ? undefined : empty };
+  const data = listing(items, empty);
   const rows = items.map(({ scope, type, name, description }) => ({ scope, type, name, description }));
   return new IOResult({ stdout: renderTable({ ...data, items: rows }), data });
 }

@@ -5,6 +5,7 @@ import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { placeOf } from "../../project/place.ts";
 import { createShare, listShares, readShare, type ShareOptions } from "../../run/shares.ts";
 import { listSessions, sessionPath } from "../../sessions/places.ts";
+import { listing } from "../listing.ts";
 
 type Flags = Pick<ShareOptions, "title" | "description" | "format"> & {
   tag: readonly string[];
@@ -35,6 +36,5 @@ export function shares(wanted: string | undefined, inv: Context): object {
     return new IOResult({ stdout: found.markdown, data: found });
   }
   const items = listShares(site).map(({ id, created_at, title, tags }) => ({ id, created_at, title, tags }));
-  const empty = "This project has no shares. Make one with 'belay memory share'.";
-  return { count: items.length, items, message: items.length ? undefined : empty };
+  return listing(items, "This project has no shares. Make one with 'belay memory share'.");
 }

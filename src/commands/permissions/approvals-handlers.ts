@@ -24,6 +24,7 @@ import {
   sendAnswer,
 } from "../../sessions/open-questions.ts";
 import { answerInBackground, continueInBackground } from "../agent/async.ts";
+import { listing } from "../listing.ts";
 
 const NOTHING_WAITS = "Nothing is waiting for approval.";
 
@@ -34,11 +35,7 @@ export function list(env: Env): object {
     const { id, needs, action, cwd, sessionId, expiresAt } = approval;
     return { id, status: statusOf(approval), needs, action, cwd, sessionId, expiresAt };
   });
-  return {
-    count: items.length,
-    items,
-    message: items.length ? undefined : NOTHING_WAITS,
-  };
+  return listing(items, NOTHING_WAITS);
 }
 
 function itemOf(question: Approval | OpenQuestion) {
@@ -76,10 +73,10 @@ export function listAll(env: Env): IOResult {
       .filter(Boolean)
       .join("\n"),
   );
-  const message = items.length ? undefined : NOTHING_WAITS;
+  const data = listing(items, NOTHING_WAITS);
   return new IOResult({
-    stdout: printable(`${message ?? paragraphs.join("\n\n")}\n`),
-    data: { count: items.length, items, message },
+    stdout: printable(`${data.message ?? paragraphs.join("\n\n")}\n`),
+    data,
   });
 }
 

@@ -12,6 +12,7 @@ import { openProject, type Project, warnIfUntrusted } from "../../project/projec
 import { trustRequired } from "../../project/trust.ts";
 import { installedToolProgram } from "../../run/tools/installed.ts";
 import { withBuiltins } from "../../serve/builtins.ts";
+import { listing } from "../listing.ts";
 import { trustFlag } from "../person.ts";
 
 /** The line that trusts the project in `cwd`. `moved` says that `--cwd` led there. */
@@ -50,8 +51,7 @@ async function installedHeads({ cwd, env, settings }: Project): Promise<{ head: 
 export async function listPrograms(inv: Invocation): Promise<object> {
   const project = await openProject(inv, trustFlag(inv));
   warnIfUntrusted(project);
-  const items = await installedHeads(project);
-  return { count: items.length, items, message: items.length ? undefined : "No program is installed." };
+  return listing(await installedHeads(project), "No program is installed.");
 }
 
 function trustError({ trust }: Project, head: string, retry: string): CLIError {

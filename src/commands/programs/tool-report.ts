@@ -11,6 +11,7 @@ import { renderTable } from "../../program/table.ts";
 import { catalogOffer, isCatalogSource, searchCatalog } from "../../project/programs/tool-catalog.ts";
 import { openProject } from "../../project/project.ts";
 import { toolEnvironment } from "../../run/tools/installed.ts";
+import { listing } from "../listing.ts";
 
 const MAX_SUMMARY_LENGTH = 80;
 
@@ -38,10 +39,10 @@ async function rowOf(entry: InstalledTool, store: ToolStore, { warn }: Context):
 export async function list(context: Context): Promise<object> {
   const store = new ToolStore(context.env);
   const items = await Promise.all(store.entries().map((entry) => rowOf(entry, store, context)));
-  const message = items.length
-    ? undefined
-    : "No tools are installed. See 'belay tool catalog', or add your own with 'belay tool install DIR'.";
-  return { count: items.length, items, message };
+  return listing(
+    items,
+    "No tools are installed. See 'belay tool catalog', or add your own with 'belay tool install DIR'.",
+  );
 }
 
 export async function catalog(query: string, context: Context): Promise<object> {

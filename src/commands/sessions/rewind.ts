@@ -11,6 +11,7 @@ import {
 } from "../../run/checkpoints.ts";
 import { placeOfCheckpoints } from "../../run/sessions.ts";
 import { findSession } from "../../sessions/places.ts";
+import { listing } from "../listing.ts";
 
 type Invocation = Context & { flags: { file?: readonly string[]; force?: boolean } };
 
@@ -27,8 +28,7 @@ async function locate(context: Context, typed: string) {
 export async function list(context: Context, session: string): Promise<object> {
   const { project, sessionId } = await locate(context, session);
   const items = await listCheckpoints(project, sessionId);
-  const message = items.length ? undefined : "No checkpoints: this session has changed no files.";
-  return { count: items.length, items, message };
+  return listing(items, "No checkpoints: this session has changed no files.");
 }
 
 /** The plan that a person was shown, by the invocation's flags. Their yes is for exactly that. */

@@ -19,6 +19,7 @@ import {
 import { SKILL_FILE } from "../../skills/skill.ts";
 import type { OfferedSkill } from "../../skills/sources/offer.ts";
 import { parseSource, withOffers } from "../../skills/sources/source.ts";
+import { listing } from "../listing.ts";
 import { report } from "./plan.ts";
 
 import { onlySkill, type SkillsInvocation, sourceNamed } from "./target.ts";
@@ -53,8 +54,7 @@ export async function scan(word: string, inv: SkillsInvocation): Promise<IOResul
   });
   const verdict = WORST_FIRST.find((worst) => scans.some((each) => each.verdict === worst)) ?? "SAFE";
   const items = scans.flatMap(({ id, findings }) => findings.map((finding) => ({ id, ...finding })));
-  const message = items.length ? undefined : "The scan found nothing.";
-  const data = { verdict, scanned: scans.length, count: items.length, items, message };
+  const data = { verdict, scanned: scans.length, ...listing(items, "The scan found nothing.") };
   return report(
     scans.flatMap((each) => scanLines(each.id, each)),
     data,

@@ -10,6 +10,7 @@ import { openSkills } from "../../project/skills.ts";
 import { type ListedSkill, readResource, SkillLibrary } from "../../skills/library.ts";
 import { asText, FULL_TEXT_NOTE, resourceNote } from "../../skills/present.ts";
 import { summaryOf } from "../../skills/skill.ts";
+import { listing } from "../listing.ts";
 import { trustFlag } from "../person.ts";
 import { folderFlags, loadLine } from "./create.ts";
 
@@ -70,8 +71,8 @@ export async function search(
 
 export async function list({ local }: { local: boolean }, inv: Invocation): Promise<IOResult> {
   const items = await (await browsedLibrary(["list"], local, inv)).list();
-  const message = items.length ? undefined : "There are no skills. Write one with 'belay skills create'.";
-  return new IOResult({ stdout: tableOf(items, message), data: { count: items.length, items, message } });
+  const data = listing(items, "There are no skills. Write one with 'belay skills create'.");
+  return new IOResult({ stdout: tableOf(items, data.message), data });
 }
 
 export async function load(id: string, inv: Invocation): Promise<IOResult> {

@@ -11,6 +11,7 @@ import { isSkillId, SKILL_FILE } from "../../skills/skill.ts";
 import { FORMATS, formatNamed, type Reading } from "../../skills/sources/formats.ts";
 import type { OfferedSkill } from "../../skills/sources/offer.ts";
 import { type InstallSource, withOffers } from "../../skills/sources/source.ts";
+import { listing } from "../listing.ts";
 import { destinationFolder, ownSkillFolders, type SkillDestination } from "./folders.ts";
 import { libraryFor } from "./handlers.ts";
 import { carryOut, itemOf, type PlannedSkill, planLines, report } from "./plan.ts";
@@ -117,12 +118,9 @@ async function list(inv: Installing): Promise<IOResult> {
   const items = await withOffers(source, readingOf(inv.flags), inv, async (offers) =>
     offers.map(({ id, description }) => ({ id, description })),
   );
-  const message = items.length ? undefined : `${source.shown} lists no skills.`;
+  const data = listing(items, `${source.shown} lists no skills.`);
   const rows = items.map(({ id, description }) => ({ id, description: ellipsize(description, 100) }));
-  return new IOResult({
-    stdout: renderTable({ items: rows, message }),
-    data: { count: items.length, items, message },
-  });
+  return new IOResult({ stdout: renderTable({ items: rows, message: data.message }), data });
 }
 
 export async function preview(inv: Installing): Promise<IOResult> {

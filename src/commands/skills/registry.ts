@@ -12,6 +12,7 @@ import { registryToken, requireRegistry } from "../../skills/registry/client.ts"
 import { TOKEN_VARIABLE, URL_VARIABLE } from "../../skills/registry/protocol.ts";
 import { startRegistry } from "../../skills/registry/server.ts";
 import { findingLine, refuseIfBlocked, scanFiles } from "../../skills/scan/scan.ts";
+import { listing } from "../listing.ts";
 import { trustFlag } from "../person.ts";
 import { report } from "./plan.ts";
 
@@ -71,14 +72,7 @@ export async function restore(id: string, inv: SkillsInvocation): Promise<object
 
 export async function feedback(id: string, words: string[], inv: SkillsInvocation): Promise<object> {
   const registry = requireRegistry("skills", inv);
-  if (words.length === 0) {
-    const items = await registry.feedback(id);
-    return {
-      count: items.length,
-      items,
-      message: items.length ? undefined : `There is no feedback on ${id}.`,
-    };
-  }
+  if (words.length === 0) return listing(await registry.feedback(id), `There is no feedback on ${id}.`);
   const text = secretScrubber(inv)(words.join(" ")).trim();
   if (!text) throw new UsageError("The feedback is empty.");
   await registry.sendFeedback(id, text);
