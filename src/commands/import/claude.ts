@@ -15,7 +15,7 @@ import { MANIFEST, pluginBundle } from "../../skills/sources/plugin.ts";
 import { claudePieces } from "./claude-settings.ts";
 import { holdsSame, importInstructions, importMarkdown, importSkills, ownFolder } from "./files.ts";
 import { type ImportJob, type ImportOutcome, imported, KEPT, PRESENT, readable, skipped } from "./job.ts";
-import { Destination, localDestination, mergeFile } from "./settings.ts";
+import { localSettings, MergedFile, mergeFile } from "./settings.ts";
 import type { Piece } from "./settings-pieces.ts";
 
 /** What is in `~/.claude`, has a use, and stays behind. */
@@ -48,14 +48,14 @@ function projectPieces(job: ImportJob, state: unknown, path: string): Piece[] {
 
 async function importSettings(job: ImportJob): Promise<void> {
   const { env } = job.site;
-  const settings = new Destination(userSettingsFile(env), job);
+  const settings = new MergedFile(userSettingsFile(env), job);
   await mergeFile(join(job.config, "settings.json"), settings, claudePieces);
   // This file also holds the account and its keys, so nothing but its servers is looked at.
   const state = join(env.CLAUDE_CONFIG_DIR ? job.config : homeFolder(env), ".claude.json");
   await mergeFile(state, settings, (value, path) =>
     claudePieces({ mcpServers: objectAt(value, "mcpServers") }, path),
   );
-  await mergeFile(state, localDestination(job), (value, path) => projectPieces(job, value, path));
+  await mergeFile(state, localSettings(job), (value, path) => projectPieces(job, value, path));
 }
 
 async function importPlugin(job: ImportJob, key: string): Promise<ImportOutcome> {

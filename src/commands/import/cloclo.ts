@@ -4,12 +4,12 @@ import { belayFolders, keepCheckout } from "../../core/folders.ts";
 import { didYouMean, shellLine } from "../../core/text.ts";
 import { memoryFolder } from "../../memory/scopes.ts";
 import { currentRoot } from "../../project/place.ts";
+import { importSettings } from "./cloclo-settings.ts";
 import { importSkills, ownFolder } from "./files.ts";
 import { type ImportJob, namesIn, skipped } from "./job.ts";
 import { importMemory } from "./memory.ts";
 import { projectOf } from "./projects.ts";
 import { importSessions } from "./sessions.ts";
-import { importSettings } from "./settings.ts";
 import { importTools } from "./tools.ts";
 
 async function importProject(job: ImportJob, slug: string, isCurrent: boolean): Promise<void> {

@@ -86,7 +86,7 @@ function serverPieces(name: string, given: JsonObject, path: string): Piece[] {
 }
 
 /** Codex edits files with `apply_patch`, which Belay's hooks know as Edit and Write. */
-export function hookPieces(hooks: unknown, path: string): Piece[] {
+export function codexHookPieces(hooks: unknown, path: string): Piece[] {
   function renamed(group: unknown): unknown {
     if (!isObject(group) || !Array.isArray(group.hooks)) return group;
     const { matcher } = group;
@@ -178,7 +178,7 @@ export function codexPieces(file: unknown, path: string): Piece[] {
   const config = { ...top, ...asObject(own(asObject(top.profiles), String(top.profile))) };
   return Object.entries(config).flatMap(([key, value]) => {
     if (READ_ELSEWHERE.includes(key)) return [];
-    if (key === "hooks") return hookPieces(value, path);
+    if (key === "hooks") return codexHookPieces(value, path);
     if (key === "shell_environment_policy") return environmentPieces(asObject(value), path);
     if (key === "sandbox_workspace_write") return sandboxPieces(asObject(value), path);
     if (key === "features" || key === "tools") return switchPieces(key, asObject(value), path);

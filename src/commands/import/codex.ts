@@ -11,10 +11,10 @@ import { projectMark } from "../../project/other-agents.ts";
 import { currentRoot } from "../../project/place.ts";
 import { claudePieces } from "./claude-settings.ts";
 import { permissionsIn } from "./codex-rules.ts";
-import { codexPieces, hookPieces } from "./codex-settings.ts";
+import { codexHookPieces, codexPieces } from "./codex-settings.ts";
 import { importInstructions, importMarkdown, importSkills, ownFolder, putText, textOf } from "./files.ts";
 import { type ImportJob, type ImportOutcome, namesIn, readable } from "./job.ts";
-import { Destination, localDestination, mergeFile } from "./settings.ts";
+import { localSettings, MergedFile, mergeFile } from "./settings.ts";
 import { type Piece, refusedPiece } from "./settings-pieces.ts";
 
 /** The keys of a subagent's file that come over. */
@@ -37,7 +37,7 @@ function rulePieces(text: unknown, path: string): Piece[] {
 }
 
 /** Gives the folder's `config.toml`, for the keys that are not settings. */
-async function importSettings(folder: string, destination: Destination): Promise<JsonObject> {
+async function importSettings(folder: string, destination: MergedFile): Promise<JsonObject> {
   let config: JsonObject | undefined;
   const read = (path: string) => {
     config = readToml(path);
@@ -45,7 +45,7 @@ async function importSettings(folder: string, destination: Destination): Promise
   };
   await mergeFile(join(folder, "config.toml"), destination, codexPieces, read);
   await mergeFile(join(folder, "hooks.json"), destination, (file, path) =>
-    hookPieces(isObject(file) && file.hooks, path),
+    codexHookPieces(isObject(file) && file.hooks, path),
   );
   for (const name of namesIn(join(folder, "rules")).filter((each) => each.endsWith(".rules")))
     await mergeFile(join(folder, "rules", name), destination, rulePieces, textOf);
@@ -100,7 +100,7 @@ async function importFolder(
   job: ImportJob,
   theirs: string,
   ours: string,
-  settings: Destination,
+  settings: MergedFile,
 ): Promise<JsonObject> {
   const config = await importSettings(theirs, settings);
   await importMarkdown(job, "command", [join(theirs, "prompts"), join(ours, "commands")], asCommand);
@@ -114,7 +114,7 @@ async function importFolder(
 
 /** Brings over the user's own set-up of Codex, and the current project's `.codex`. */
 export async function importCodex(job: ImportJob): Promise<void> {
-  const settings = new Destination(userSettingsFile(job.site.env), job);
+  const settings = new MergedFile(userSettingsFile(job.site.env), job);
   const config = await importFolder(job, job.config, ownFolder(job, "."), settings);
   const override = join(job.config, "AGENTS.override.md");
   await importInstructions(job, existsSync(override) ? override : join(job.config, "AGENTS.md"), "codex.md");
@@ -128,7 +128,7 @@ export async function importCodex(job: ImportJob): Promise<void> {
   const root = currentRoot(job.site);
   const project = join(root, ".codex");
   if (!existsSync(project) || realPath(project) === realPath(job.config)) return;
-  const own = await importFolder(job, project, join(root, ".belay"), localDestination(job));
+  const own = await importFolder(job, project, join(root, ".belay"), localSettings(job));
   if (!job.dryRun) writeWhole(projectMark(root, job.site.env), "");
   if (own.developer_instructions)
     job.report(

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { parseServer } from "../../connectors/mcp/config.ts";
 import { CLIError, configError } from "../../core/errors.ts";
@@ -7,7 +6,6 @@ import { variablesIn } from "../../core/variables.ts";
 import { COMPATIBLE } from "../../models/providers.ts";
 import { selectModel } from "../../models/select.ts";
 import { providerTableOf } from "../../project/models/providers.ts";
-import { checkCustomRules } from "../../project/settings/block-rules.ts";
 import { checkHooks } from "../../project/settings/hooks-shape.ts";
 import { checkSettings } from "../../project/settings/shape.ts";
 
@@ -43,7 +41,7 @@ export function itemsOf(value: unknown, path: string, what: string): unknown[] {
 export const nested = (keys: string[], value: unknown) =>
   keys.reduceRight((inner, key) => ({ [key]: inner }), value);
 
-function plainPiece(keys: string[], value: unknown, path: string): Piece {
+export function plainPiece(keys: string[], value: unknown, path: string): Piece {
   const check = () => ({ value, notes: checkSettings(nested(keys, value), path).notes });
   return { name: keys.join("."), keys, given: value, check };
 }
@@ -55,9 +53,6 @@ export function refusedPiece(keys: string[], value: unknown, reason = "Belay has
   };
   return { name: keys.join("."), keys, given: nested(keys, value), check };
 }
-
-const foreignPiece = (keys: string[], value: unknown) =>
-  refusedPiece(keys, value, "Belay takes only model, permissions, hooks and mcpServers from this file.");
 
 export function modelPiece(model: unknown, path: string): Piece {
   const piece = plainPiece(["model"], model, path);
@@ -72,20 +67,6 @@ export function modelPiece(model: unknown, path: string): Piece {
     return checked;
   }
   return { ...piece, check };
-}
-
-function permissionPieces([key, value]: [string, unknown], path: string): Piece[] {
-  const keys = ["permissions", key];
-  if (key === "defaultMode")
-    return [{ ...plainPiece(keys, value, path), name: `${keys.join(".")} ${value}` }];
-  if (!["allow", "ask", "deny"].includes(key)) return [foreignPiece(keys, value)];
-  return itemsOf(value, path, `"${keys.join(".")}"`).map((rule) => ({
-    name: `${keys.join(".")} ${rule}`,
-    keys,
-    given: rule,
-    check: () => ({ value: rule, notes: checkSettings(nested(keys, [rule]), path).notes }),
-    rivalIn: (list) => list.find((each) => each === rule),
-  }));
 }
 
 /** Each hook of a group, as a group of its own. */
@@ -128,34 +109,4 @@ export function serverPiece([name, server]: [string, unknown], path: string): Pi
     return { value: server, notes: [] };
   }
   return { name: `mcpServers.${name}`, keys: ["mcpServers", name], given: server, check };
-}
-
-export function settingPieces(settings: unknown, path: string): Piece[] {
-  return fieldsOf(settings, path, "the file").flatMap(([key, value]) => {
-    const fields = () => fieldsOf(value, path, `"${key}"`);
-    if (key === "$schema") return [];
-    if (key === "model") return modelPiece(value, path);
-    if (key === "permissions") return fields().flatMap((field) => permissionPieces(field, path));
-    if (key === "hooks") return fields().flatMap((field) => hookPieces(field, path));
-    if (key === "mcpServers") return fields().map((field) => serverPiece(field, path));
-    return foreignPiece([key], value);
-  });
-}
-
-export const aliasPieces = (aliases: unknown, path: string): Piece[] =>
-  fieldsOf(aliases, path, "the file").map(([alias, model]) => plainPiece(["aliases", alias], model, path));
-
-const nameOf = (rule: unknown) => (isObject(rule) ? rule.name : undefined);
-
-export function blockRulePieces(rules: unknown, path: string): Piece[] {
-  return itemsOf(rules, path, "the file").map((rule) => ({
-    name: `${basename(path, ".json")} ${nameOf(rule)}`,
-    keys: [],
-    given: rule,
-    check() {
-      checkCustomRules([rule], path);
-      return { value: rule, notes: [] };
-    },
-    rivalIn: (list) => list.find((each) => nameOf(each) === nameOf(rule)),
-  }));
 }

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../core/errors.ts";
-import { belayFolders, userSettingsFile } from "../../core/folders.ts";
 import { readConfigText, readJsonFile } from "../../core/formats/config-file.ts";
 import { asList, isObject, own } from "../../core/formats/json.ts";
 import { parseJsonc, setJsoncValue } from "../../core/formats/jsonc.ts";
@@ -10,7 +9,7 @@ import { currentRoot } from "../../project/place.ts";
 import { ignoreLocalSettings, LOCAL_SETTINGS } from "../../project/settings/user.ts";
 import { type ImportJob, type ImportOutcome, imported, KEPT, PRESENT, readable, skipped } from "./job.ts";
 import { secretsIn } from "./secrets.ts";
-import { aliasPieces, blockRulePieces, type Piece, settingPieces } from "./settings-pieces.ts";
+import type { Piece } from "./settings-pieces.ts";
 
 /** A key that adds to a list. */
 const END = -1;
@@ -21,7 +20,7 @@ const valueAt = (value: unknown, keys: string[]) =>
   keys.reduce((parent, key) => (isObject(parent) ? own(parent, key) : undefined), value);
 
 /** A file of Belay's that pieces are merged into. Its comments and layout stay. */
-export class Destination {
+export class MergedFile {
   /** The file with what has been merged so far, which a dry run has not written. */
   #text: string | undefined;
 
@@ -71,8 +70,8 @@ export class Destination {
 }
 
 /** For what the other agent keeps for the current project alone. It then waits for trust, as any of a project's settings do. */
-export const localDestination = (job: ImportJob): Destination =>
-  new Destination(join(currentRoot(job.site), LOCAL_SETTINGS), job);
+export const localSettings = (job: ImportJob): MergedFile =>
+  new MergedFile(join(currentRoot(job.site), LOCAL_SETTINGS), job);
 
 /** A restriction that stays behind fails the import, so that nobody goes on believing that it holds. */
 function withRestrictionLost(job: ImportJob): void {
@@ -82,7 +81,7 @@ function withRestrictionLost(job: ImportJob): void {
   item.reason = `${item.reason} It restricts the agent, and does not hold in Belay until you add it.`;
 }
 
-async function mergePiece(piece: Piece, destination: Destination): Promise<void> {
+async function mergePiece(piece: Piece, destination: MergedFile): Promise<void> {
   const { job } = destination;
   const secrets = secretsIn(piece.given);
   // From here on they are hidden in the report, and in the sessions that are imported. A plain word
@@ -98,7 +97,7 @@ async function mergePiece(piece: Piece, destination: Destination): Promise<void>
 
 export async function mergeFile(
   source: string,
-  destination: Destination,
+  destination: MergedFile,
   piecesOf: (value: unknown, path: string) => Piece[],
   read: (path: string) => unknown = (path) => readJsonFile(readable(path)),
 ): Promise<void> {
@@ -112,18 +111,5 @@ export async function mergeFile(
   } catch (error) {
     job.site.signal.throwIfAborted();
     job.report({ kind: "setting", name: source }, { status: "failed", reason: messageOf(error) });
-  }
-}
-
-export async function importSettings(job: ImportJob): Promise<void> {
-  const { env } = job.site;
-  const rules = join(job.config, "rules.d");
-  const settings = new Destination(userSettingsFile(env), job);
-  // Aliases come first, since the model may be one.
-  await mergeFile(join(rules, "model-aliases.json"), settings, aliasPieces);
-  await mergeFile(join(job.config, "settings.json"), settings, settingPieces);
-  for (const name of ["security-blocks.json", "security-allows.json"]) {
-    const ours = new Destination(join(belayFolders(env).config, "rules.d", name), job);
-    await mergeFile(join(rules, name), ours, blockRulePieces);
   }
 }
