@@ -34,7 +34,7 @@ function effectOf({ effect }: JsonObject): AuditedCommand["effect"] {
 function toCommand(node: JsonObject, parent?: AuditedCommand): AuditedCommand {
   const options = objectsIn(node.options);
   const command = newCommand(parent, parent ? [textOf(node.name)] : [], {
-    aliases: Array.isArray(node.aliases) ? node.aliases.filter(isText) : [],
+    aliases: asList(node.aliases).filter(isText),
     description: textOf(node.description),
     flags: options.map(toFlag),
     slots: [...objectsIn(node.positional), ...objectsIn([node.rest])].map(toSlot),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { realPath } from "../../core/files.ts";
 import { homeFolder, userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
-import { asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
+import { asList, asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { markdownFiles } from "../../core/markdown-files.ts";
 import { currentRoot } from "../../project/place.ts";
@@ -21,10 +21,7 @@ import type { Piece } from "./settings-pieces.ts";
 /** What is in `~/.claude`, has a use, and stays behind. */
 const LEFTOVERS = ["settings.local.json", "output-styles", "keybindings.json", "agent-memory"];
 
-const objectAt = (value: unknown, key: string): JsonObject => {
-  const field = isObject(value) ? own(value, key) : undefined;
-  return asObject(field);
-};
+const objectAt = (value: unknown, key: string): JsonObject => asObject(own(asObject(value), key));
 
 /** `claude mcp add` keeps a server for one project here, unless it is told otherwise. */
 function projectPieces(job: ImportJob, state: unknown, path: string): Piece[] {
@@ -39,7 +36,7 @@ function projectPieces(job: ImportJob, state: unknown, path: string): Piece[] {
         );
       return [];
     }
-    const names = (key: string) => [isObject(project) && project[key]].filter(Array.isArray).flat();
+    const names = (key: string) => asList(asObject(project)[key]);
     const denied = [...names("disabledMcpServers"), ...names("disabledMcpjsonServers")];
     const deniedMcpServers = denied.map((serverName) => ({ serverName }));
     return claudePieces({ mcpServers, ...(denied.length > 0 && { deniedMcpServers }) }, path);

@@ -5,7 +5,7 @@ import { configError } from "../../core/errors.ts";
 import { realPath } from "../../core/files.ts";
 import { userSettingsFile } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
-import { isObject, type JsonObject } from "../../core/formats/json.ts";
+import { asObject, isObject, type JsonObject, objectsIn } from "../../core/formats/json.ts";
 import { writeWhole } from "../../core/write-file.ts";
 import { projectMark } from "../../project/other-agents.ts";
 import { currentRoot } from "../../project/place.ts";
@@ -13,7 +13,7 @@ import { claudePieces } from "./claude-settings.ts";
 import { permissionsIn } from "./codex-rules.ts";
 import { codexHookPieces, codexPieces } from "./codex-settings.ts";
 import { importInstructions, importMarkdown, importSkills, ownFolder, putText, textOf } from "./files.ts";
-import { type ImportJob, type ImportOutcome, namesIn, readable } from "./job.ts";
+import { type ImportJob, type ImportOutcome, namesIn, readable, skipped } from "./job.ts";
 import { localSettings, MergedFile, mergeFile } from "./settings.ts";
 import { type Piece, refusedPiece } from "./settings-pieces.ts";
 
@@ -85,8 +85,7 @@ function importAgent(job: ImportJob, source: string, copy: string): ImportOutcom
 
 /** Why the skill in a folder stays behind, if the config turns it off. */
 function switchedOff({ skills }: JsonObject): (folder: string) => string | undefined {
-  const entries = isObject(skills) && Array.isArray(skills.config) ? skills.config.filter(isObject) : [];
-  const off = entries.filter(({ enabled }) => enabled === false);
+  const off = objectsIn(asObject(skills).config).filter(({ enabled }) => enabled === false);
   const folders = off.flatMap(({ path }) =>
     typeof path === "string" ? [realPath(path), dirname(realPath(path))] : [],
   );
@@ -133,6 +132,6 @@ export async function importCodex(job: ImportJob): Promise<void> {
   if (own.developer_instructions)
     job.report(
       { kind: "rules", name: "developer_instructions", project: root },
-      { status: "skipped", reason: "Put them in AGENTS.md." },
+      skipped("Put them in AGENTS.md."),
     );
 }

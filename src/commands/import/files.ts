@@ -1,10 +1,10 @@
 // Instructions, commands, subagents and skills, which come over as files.
 
-import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { replaceMentions } from "../../agent/instructions/imports.ts";
 import { configError } from "../../core/errors.ts";
-import { makeFolder, realPath } from "../../core/files.ts";
+import { realPath } from "../../core/files.ts";
 import { belayFolders, homeFolder } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
 import { parseFrontmatter } from "../../core/formats/frontmatter.ts";
@@ -23,6 +23,7 @@ import {
   imported,
   KEPT,
   namesIn,
+  notesOnCredentials,
   PRESENT,
   readable,
   skipped,
@@ -69,10 +70,7 @@ export function putText(
 ): ImportOutcome {
   refuseSecrets(text, source, job);
   if (isTaken(copy)) return existsSync(copy) && readFileSync(copy, "utf8") === text ? PRESENT : KEPT;
-  job.change(copy, () => {
-    makeFolder(dirname(copy));
-    writeWhole(copy, text, 0o600);
-  });
+  job.change(copy, () => writeWhole(copy, text, 0o600));
   return imported(notes);
 }
 
@@ -137,12 +135,9 @@ function importSkill(job: ImportJob, folder: string, name: string, copy: string)
   const secret = all.filter(({ path }) => [`/${path}`, realPath(join(folder, path))].some(isCredentialFile));
   const files = all.filter((file) => !secret.includes(file));
   for (const file of files) refuseSecrets(asText(file.content) ?? "", join(folder, file.path), job);
-  if (lstatSync(copy, { throwIfNoEntry: false }))
-    return realPath(copy) === realPath(folder) || holdsSame(copy, files) ? PRESENT : KEPT;
+  if (isTaken(copy)) return realPath(copy) === realPath(folder) || holdsSame(copy, files) ? PRESENT : KEPT;
   job.change(copy, () => writeFolder(files, copy));
-  return imported(
-    secret.length ? [`Credentials are not copied: ${secret.map(({ path }) => path).join(", ")}.`] : [],
-  );
+  return imported(notesOnCredentials(secret.map(({ path }) => path)));
 }
 
 /** `whyNot` says why the skill in a folder stays behind, if it does. */

@@ -43,6 +43,10 @@ export const imported = (notes: string[] = []): ImportOutcome => ({
   reason: notes.join(" ") || undefined,
 });
 
+/** The note that names the files of credentials which stayed behind, if any did. */
+export const notesOnCredentials = (files: string[]): string[] =>
+  files.length ? [`Credentials are not copied: ${files.join(", ")}.`] : [];
+
 /** The names in a folder, in order, without hidden ones. */
 export function namesIn(folder: string): string[] {
   return storedNames(folder)

@@ -1,7 +1,6 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Context } from "../../core/context.ts";
-import { realPath } from "../../core/files.ts";
+import { readableEntries, realPath } from "../../core/files.ts";
 import { projectRoot } from "../../core/folders.ts";
 import { currentRoot } from "../../project/place.ts";
 
@@ -12,12 +11,9 @@ const slugOf = (folder: string) => folder.replace(/[^A-Za-z0-9]+/g, "-").slice(0
 
 /** Links are not followed, since a working directory is a real path. */
 function subfolders(folder: string): string[] {
-  try {
-    const entries = readdirSync(folder, { withFileTypes: true });
-    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
-  } catch {
-    return [];
-  }
+  return readableEntries(folder)
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => join(folder, name));
 }
 
 /** The folders that have this slug. Only those whose own slug is the start of it are looked into. */

@@ -15,6 +15,7 @@ import {
   imported,
   KEPT,
   namesIn,
+  notesOnCredentials,
   PRESENT,
   readable,
   skipped,
@@ -23,9 +24,7 @@ import { secretsIn } from "./secrets.ts";
 
 function withoutCredentials(all: FolderEntry[]): { files: FolderEntry[]; notes: string[] } {
   const secret = all.filter(({ name }) => isCredentialFile(`/${name}`));
-  const notes = secret.length
-    ? [`Credentials are not copied: ${secret.map(({ name }) => name).join(", ")}.`]
-    : [];
+  const notes = notesOnCredentials(secret.map(({ name }) => name));
   return { files: all.filter((file) => !secret.includes(file)), notes };
 }
 

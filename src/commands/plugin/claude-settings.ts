@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { configError } from "../../core/errors.ts";
 import { belayFolders, homeFolder } from "../../core/folders.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
-import { isObject, type JsonObject, own } from "../../core/formats/json.ts";
+import { asList, asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { parseJsonc, placeOfKey } from "../../core/formats/jsonc.ts";
 import { addToList, removeAt } from "../../core/formats/jsonc-edit.ts";
 import { readRecord } from "../../core/formats/records.ts";
@@ -63,8 +63,7 @@ const containers = () => [
 
 const isOwnHook = (hook: unknown) => isObject(hook) && OWN_COMMAND.test(String(hook.command));
 
-const hooksIn = (group: unknown): unknown[] =>
-  isObject(group) && Array.isArray(group.hooks) ? group.hooks : [];
+const hooksIn = (group: unknown): unknown[] => asList(asObject(group).hooks);
 
 const settingsPath = (env: Env) =>
   resolve(env.CLAUDE_CONFIG_DIR || join(homeFolder(env), ".claude"), "settings.json");
@@ -106,7 +105,7 @@ export class ClaudeSettings {
   }
 
   #list(keys: string[]): unknown[] {
-    return (this.#at(keys) ?? []) as unknown[];
+    return asList(this.#at(keys));
   }
 
   #ownGroups(event: string): unknown[] {
