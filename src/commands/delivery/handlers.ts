@@ -4,7 +4,7 @@ export { adopt } from "./adopt.ts";
 export { listEnvironments, listVersions, viewContext, viewService } from "./context.ts";
 export { define, install } from "./define.ts";
 export { set, unset } from "./environment-change.ts";
-export { refresh, variables } from "./environment-handlers.ts";
+export { refresh, variables } from "./environment-read.ts";
 export { addKey, newKey, showKey } from "./key.ts";
 export { showLogs } from "./logs.ts";
 export { newEnvironment, newService } from "./new.ts";

@@ -19,7 +19,7 @@ import { COMMIT_IT, Whereabouts } from "./whereabouts.ts";
 export type RolloutFlags = Waiter["flags"] & { environment: readonly string[]; planOnly: boolean };
 
 /** Where a build is to go, and what the gate must know of that. */
-export class Destination {
+export class RolloutDestination {
   readonly rollout: Rollout;
   readonly hasProduction: boolean;
   readonly #places: Whereabouts[];
@@ -111,7 +111,7 @@ export async function destinationOf(
   flags: RolloutFlags,
 ) {
   const environments = await site.guardedEnvironments(store, flags.environment);
-  return new Destination(site, service, environments, flags.planOnly);
+  return new RolloutDestination(site, service, environments, flags.planOnly);
 }
 
 /** So that `logs build --follow` after `--async` finds this one, though no worker has begun it. */
@@ -130,7 +130,7 @@ export function queue(
   site: DeliveryProject,
   inv: Waiter,
   request: JobRequest<StepInput>,
-  destination: Destination | undefined,
+  destination: RolloutDestination | undefined,
 ) {
   return site.withStore(async (store, operations) => {
     const warnings = [...(request.warnings ?? []), ...((await destination?.begin(store)) ?? [])];
@@ -157,7 +157,7 @@ export async function deploymentOf(
   inv: Waiter,
   service: Service,
   { build, replaces, promotedFrom, warnings: notes = [] }: ChosenBuild,
-  to: Destination,
+  to: RolloutDestination,
 ) {
   const { version, commit, path, sha256 } = build;
   const source = await site.source(site.repository(), commit, path);
@@ -203,7 +203,7 @@ export async function redeployment(
   environment: Guarded,
 ) {
   site.requireTrust(service);
-  const destination = new Destination(site, service, [environment], false);
+  const destination = new RolloutDestination(site, service, [environment], false);
   // A first deploy that failed counts, since it may have failed for the want of this variable.
   const chosen = await buildThere(site, service, environment, inv.flags.version);
   if (chosen) return deploymentOf(site, inv, service, chosen, destination);

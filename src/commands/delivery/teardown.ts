@@ -15,7 +15,7 @@ import type { Waiter } from "../../operations/handlers.ts";
 import type { Resolved } from "../../program/node.ts";
 import { type DeliveryInvocation, type DeliveryProject, describeEnvironment, type Guarded } from "./open.ts";
 import { requirePlanTrust } from "./plan-trust.ts";
-import { buildThere, Destination, deploymentOf } from "./rollout.ts";
+import { buildThere, deploymentOf, RolloutDestination } from "./rollout.ts";
 import { atSite, pin } from "./site.ts";
 import { Whereabouts } from "./whereabouts.ts";
 
@@ -99,7 +99,7 @@ export function teardown(
     const environment = await site.withStore((store) => site.guardedEnvironment(store, flags.environment));
     const pins = [...pin(typed, service.id), ...pin(flags.environment, environment.id, "-e")];
     site.requireTrust(service);
-    const destination = new Destination(site, service, [environment], flags.planOnly);
+    const destination = new RolloutDestination(site, service, [environment], flags.planOnly);
     const { rollout } = destination;
     rollout.purpose = "teardown";
     if (rollout.deploy.run && !rollout.deploy.destroy) {

@@ -52,6 +52,11 @@ export class Whereabouts {
     return new CLIError("STATE_MISSING", `${problem} Nothing ran.`, { retry });
   }
 
+  /** Its entry in the working tree's file. */
+  #localEntry(): DeployedEntry | undefined {
+    return own(readDeployed(this.site.deployedFile), this.#name);
+  }
+
   /** Another machine's entry, which a branch lacks that was made before that deploy. */
   async #pushedEntry({
     id,
@@ -153,7 +158,7 @@ export class Whereabouts {
     const inStore = hasCluster(site.inv.env) ? "cluster" : "machine";
     this.#state = isExternal ? "external" : inStore;
     const deployment = await store.deployment(environment.id, service);
-    const entry = own(readDeployed(site.deployedFile), this.#name) ?? (await this.#pushedEntry(deployment));
+    const entry = this.#localEntry() ?? (await this.#pushedEntry(deployment));
     if (deployment.isMoved) throw this.#elsewhereError({ state: "cluster", id: "" }, deploy);
     this.#isNew = !entry && !wasTried(deployment);
     if (!entry) return wasTried(deployment) ? undefined : this.#checkIsFirst(store, operations);
@@ -169,7 +174,7 @@ export class Whereabouts {
   async record(store: ProductStore): Promise<boolean> {
     const { site, service, environment } = this;
     const deployment = await store.deployment(environment.id, service);
-    const before = own(readDeployed(site.deployedFile), this.#name);
+    const before = this.#localEntry();
     if (this.isFromElsewhere && !before) return false;
     const id = (this.isFromElsewhere ? before?.id : deployment.id) ?? randomUUID();
     if (!this.isFromElsewhere) await store.changeDeployment(environment.id, service, { id });
@@ -200,7 +205,7 @@ export class Whereabouts {
 
   /** The id under which the repository has it, if it does. */
   async recordedId(): Promise<string | undefined> {
-    return (own(readDeployed(this.site.deployedFile), this.#name) ?? (await this.#pushedEntry({})))?.id;
+    return (this.#localEntry() ?? (await this.#pushedEntry({})))?.id;
   }
 
   erase(): Promise<boolean> {

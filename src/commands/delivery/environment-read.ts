@@ -1,3 +1,5 @@
+// `environment variables` and `refresh`.
+
 import { chmodSync, existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { UsageError } from "../../core/errors.ts";
