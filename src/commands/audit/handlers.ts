@@ -67,8 +67,8 @@ async function askGate([program = "", ...args]: readonly string[], { env, argv, 
   const action = { kind: "command", tool, line, effect: "read", production: false, cwd } as const;
   const decision = await askBelay(action, { env, argv, cwd, readPipedInput: () => "none" });
   if (!decision) throw personOnlyError("start an audit where Belay's gate cannot be reached");
-  if (decision?.verdict !== "allow")
-    throw new CLIError("PERMISSION_DENIED", `Permission denied for \`${line}\`: ${decision?.reason}`);
+  if (decision.verdict !== "allow")
+    throw new CLIError("PERMISSION_DENIED", `Permission denied for \`${line}\`: ${decision.reason}`);
 }
 
 export async function runAudit(inv: Invocation): Promise<IOResult> {

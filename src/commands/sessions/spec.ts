@@ -35,8 +35,9 @@ const REWIND = new BuiltinSpec({
   fn: async (inv) => (await handlers()).rewind(inv, ...inv.texts),
 });
 
-const ID = { name: "SESSION", type: "str", description: "its id, or the start of it" } as const;
-const ID_OR_LATEST = [{ ...ID, description: `${ID.description}; default: the latest` }] as const;
+const ID_OR_LATEST = [
+  { ...SESSION, required: false, description: `${SESSION.description}; default: the latest` },
+] as const;
 
 export const SESSIONS = new BuiltinSpec({
   name: "sessions",
@@ -124,7 +125,7 @@ export const SESSIONS = new BuiltinSpec({
       name: "delete",
       description: "Delete a session, with its subagents' journals, waiting approvals and checkpoints",
       destructive: true,
-      positional: [{ ...ID, required: true }],
+      positional: [SESSION],
       fn: async (inv) => (await handlers()).remove(inv, inv.texts[0]),
     }),
   ],

@@ -20,11 +20,15 @@ const expiredOf = (plan: ExpiryPlan) => plan.expired.map(describeExpired);
 
 const bytesOf = (items: { bytes: number }[]) => totalOf(items.map(({ bytes }) => bytes));
 
-export function show(context: Context): IOResult {
+function planFor(context: Context): ExpiryPlan {
   // If this project has just moved, looking it up records that.
   checkoutOf(placeOf(context));
+  return planExpiry(context.env, { isAsked: true });
+}
+
+export function show(context: Context): IOResult {
+  const expiredBytes = bytesOf(expiredOf(planFor(context)));
   const { bytes, checkouts, shared } = measureStorage(context.env);
-  const expiredBytes = bytesOf(expiredOf(planExpiry(context.env, { isAsked: true })));
   const rows = checkouts.map(({ path, missing, worktreeOf, bytes: total, kinds }) => {
     const notes = [worktreeOf && "worktree", missing && "missing"].filter(Boolean).join(", ");
     return { ...formatted({ total, ...kinds }), project: notes ? `${path} (${notes})` : path };
@@ -56,11 +60,6 @@ function report(message: string, items: ReturnType<typeof expiredOf>, problems: 
     }),
     data: { message, count: items.length, items, problems, ...data },
   };
-}
-
-function planFor(context: Context): ExpiryPlan {
-  checkoutOf(placeOf(context));
-  return planExpiry(context.env, { isAsked: true });
 }
 
 export function previewPrune(context: Context): IOResult {

@@ -32,14 +32,18 @@ export async function workspaceFor(inv: Omit<CLIInvocation, "flags" | "config">)
   return openWorkspace(await openProject(inv, trustFlag(inv)), inv.globals.sessionId);
 }
 
-export function launcherFor({ globals, cwd }: Pick<CLIInvocation, "globals" | "cwd">): string[] {
+type Located = Pick<CLIInvocation, "globals" | "cwd">;
+
+/** The flags with which another command reaches this same workspace. */
+export function workspaceFlags({ globals, cwd }: Located): string[] {
   return [
-    ...["belay", "exec"],
     ...(globals.trust ? ["--trust"] : []),
     ...(globals.cwd === undefined ? [] : ["--cwd", cwd]),
     ...(globals.sessionId === undefined ? [] : [`--session-id=${globals.sessionId}`]),
   ];
 }
+
+export const launcherFor = (inv: Located): string[] => ["belay", "exec", ...workspaceFlags(inv)];
 
 /** The flags that a person typed, inside the line or around it. */
 function typedConsent({ globals, texts: [line] }: LineInvocation): Consent {

@@ -6,7 +6,7 @@ import { nameSome } from "../../workspace/resources/bulk.ts";
 import { type Drift, driftError } from "../../workspace/snapshot/drift.ts";
 import { type SnapshotOptions, saveSnapshot } from "../../workspace/snapshot/save.ts";
 import { closeCore } from "../../workspace/virtual/core.ts";
-import { workspaceFor } from "./exec-handlers.ts";
+import { workspaceFlags, workspaceFor } from "./exec-handlers.ts";
 import { listsToPrint } from "./show.ts";
 
 type Invocation = Omit<CLIInvocation, "flags" | "config">;
@@ -31,14 +31,9 @@ export async function snapshot(inv: Invocation, file: string, options: SnapshotO
 }
 
 /** A line that restores a file into this same workspace. */
-function restoreLine({ globals, cwd }: Invocation, file: string, flags: string[]): string {
-  return shellLine([
-    ...["belay", "workspace", "restore", file, ...flags],
-    ...(globals.trust ? ["--trust"] : []),
-    ...(globals.cwd === undefined ? [] : ["--cwd", cwd]),
-    ...(globals.sessionId === undefined ? [] : [`--session-id=${globals.sessionId}`]),
-    ...(globals.json ? ["--json"] : []),
-  ]);
+function restoreLine(inv: Invocation, file: string, flags: string[]): string {
+  const json = inv.globals.json ? ["--json"] : [];
+  return shellLine(["belay", "workspace", "restore", file, ...flags, ...workspaceFlags(inv), ...json]);
 }
 
 export async function restore(

@@ -17,7 +17,7 @@ type Invocation = CLIInvocation<
   readonly string[]
 >;
 
-type Session = ReturnType<typeof sessionEvidence>;
+type Evidence = ReturnType<typeof sessionEvidence>;
 
 export function checkLabel(flag: string, value: string | undefined): void {
   if (value === undefined || /^\S.{0,199}$/.test(value)) return;
@@ -46,7 +46,7 @@ function textOf(inv: Invocation): string {
   return text;
 }
 
-function messageOf(inv: Invocation) {
+function draftOf(inv: Invocation) {
   const { subject, ticket, attachSession } = inv.flags;
   const clean = masked({ text: textOf(inv), subject }, inv);
   const text = String(clean.text);
@@ -59,11 +59,11 @@ function messageOf(inv: Invocation) {
 
 const sessionOf = (inv: Invocation) => sessionEvidence(inv, inv.texts[0] ?? inv.globals.sessionId);
 
-const sessionPart = (session: Session, { flags: { ticket } }: Invocation) =>
+const sessionPart = (session: Evidence, { flags: { ticket } }: Invocation) =>
   ({ kind: "session", fields: { ticket, session } }) as const;
 
 /** A session is too long for a question, so only JSON holds all of it. */
-function previewOf(recipient: string, fields: object, session: Session | undefined): IOResult {
+function previewOf(recipient: string, fields: object, session: Evidence | undefined): IOResult {
   const shown = { message: "Nothing has been sent.", recipient, ...fields };
   const summary = session && {
     session: `${session.id}, ${plural(session.messages.length, "message")}. --dry-run --json prints them.`,
@@ -73,13 +73,13 @@ function previewOf(recipient: string, fields: object, session: Session | undefin
 
 export async function previewMessage(inv: Invocation): Promise<object> {
   const { recipient } = await destinationFor(inv);
-  const { message, session } = messageOf(inv);
+  const { message, session } = draftOf(inv);
   return previewOf(recipient, message, session);
 }
 
 export async function sendMessage(inv: Invocation): Promise<object> {
   const destination = await destinationFor(inv);
-  const { message, session } = messageOf(inv);
+  const { message, session } = draftOf(inv);
   const parts: Parcel["parts"] = [{ kind: "message", fields: { ...message, sessionId: session?.id } }];
   if (session) parts.push(sessionPart(session, inv));
   return sendParcel({ identity: [message, session?.id], parts }, destination, inv, inv.flags.idempotencyKey);
