@@ -4,7 +4,15 @@ import { textsOf } from "../gate/shell/words.ts";
 import type { Audit, LineIntent } from "./audit.ts";
 import { jsonOptionOf } from "./check-docs.ts";
 import { givesConsent } from "./safety.ts";
-import { type AuditedCommand, childNamed, findFlag, flagsOf, resolveWords, verbOf } from "./tree.ts";
+import {
+  type AuditedCommand,
+  childNamed,
+  findFlag,
+  flagsOf,
+  resolveWords,
+  startsWith,
+  verbOf,
+} from "./tree.ts";
 
 // What the agent types is read here. Each function throws what the agent is told in place of running it.
 
@@ -13,9 +21,6 @@ export interface AllowedLine {
   args: string[];
   intent: LineIntent;
 }
-
-const startsWith = (words: readonly string[], start: readonly string[]) =>
-  start.every((word, index) => words[index] === word);
 
 function splitLine(line: string): string[] {
   const [only, ...others] = simpleCommands(line);

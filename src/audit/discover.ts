@@ -12,6 +12,7 @@ import {
   helpArgs,
   lineageOf,
   newCommand,
+  startsWith,
 } from "./tree.ts";
 
 const MAX_DEPTH = 5;
@@ -95,7 +96,7 @@ async function readVerb(command: AuditedCommand, tree: AuditedTree, discovery: D
 /** Level by level. The harmless verbs go first, so that one of them shows whether `--help` is safe on the others. */
 async function readVerbs(tree: AuditedTree, discovery: Discovery): Promise<void> {
   const leadsToNamed = ({ words }: AuditedCommand) =>
-    discovery.named.some((named) => words.every((word, index) => named[index] === word));
+    discovery.named.some((named) => startsWith(named, words));
 
   let room = MAX_HELP_PAGES;
   for (let level = tree.root.children; level.length > 0; level = level.flatMap(({ children }) => children)) {

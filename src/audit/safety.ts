@@ -64,7 +64,7 @@ export class Safety {
     return [...new Set([...leaves, ...this.named])];
   }
 
-  /** Undefined if it may run. What the program declares about its effect counts for more than a person's word. */
+  /** Why the command is not run, or undefined if it may be. What the program declares about its effect counts for more than a person's word. */
   whySkipped(command: AuditedCommand): string | undefined {
     const { effect, production, audit, words } = command;
     if (effect === "write" || effect === "destructive") return `it is declared ${effect}`;

@@ -120,3 +120,6 @@ export function resolveWords(
   const child = childNamed(from, words[0] ?? "");
   return child ? resolveWords(child, words.slice(1)) : { command: from, rest: [...words] };
 }
+
+export const startsWith = (words: readonly string[], start: readonly string[]): boolean =>
+  start.every((word, index) => words[index] === word);

@@ -2,16 +2,10 @@ import * as openid from "openid-client";
 import { CLIError, isCLIError, messageOf } from "../core/errors.ts";
 import { isLoopback } from "../core/http/proxy.ts";
 import type { OAuthClient } from "./accounts.ts";
+import { type Tokens, tokensOf } from "./issued-tokens.ts";
 import { oauthFetch } from "./oauth-http.ts";
 import { hide } from "./secret.ts";
 import type { WriteContext } from "./store.ts";
-
-export type Tokens = {
-  accessToken: string;
-  refreshToken?: string;
-  /** Milliseconds since the epoch. Absent if the issuer gave no lifetime. */
-  expiresAt?: number;
-};
 
 export interface Authorization extends OAuthClient {
   scope: string;
@@ -63,14 +57,11 @@ async function withIssuer<T>(
 
 const resourceOf = ({ resource }: OAuthClient): Record<string, string> => (resource ? { resource } : {});
 
-function tokensOf(reply: openid.TokenEndpointResponse, { secrets }: WriteContext): Tokens {
-  const { access_token, refresh_token, id_token, expires_in } = reply;
+/** The reply's tokens, which from now on are kept out of all output. */
+function hiddenTokensOf(reply: openid.TokenEndpointResponse, { secrets }: WriteContext): Tokens {
+  const { access_token, refresh_token, id_token } = reply;
   hide({ access_token, refresh_token, id_token }, secrets);
-  return {
-    accessToken: access_token,
-    refreshToken: refresh_token,
-    expiresAt: expires_in === undefined ? undefined : Date.now() + expires_in * 1000,
-  };
+  return tokensOf(reply);
 }
 
 function issuedClientId(answer: URLSearchParams, { clientId }: Authorization): string {
@@ -110,7 +101,7 @@ export function authorize(request: Authorization, redirectUri: string, visit: Vi
 
     const claims = reply.claims();
     return {
-      tokens: tokensOf(reply, context),
+      tokens: hiddenTokensOf(reply, context),
       client: { issuer, clientId, resource },
       identity: typeof claims?.email === "string" ? claims.email : claims?.sub,
       scopes: (reply.scope ?? scope).split(" "),
@@ -125,7 +116,7 @@ export function refreshTokens(client: OAuthClient, refreshToken: string, context
       refreshToken,
       resourceOf(client),
     );
-    const tokens = tokensOf(reply, context);
+    const tokens = hiddenTokensOf(reply, context);
     // An issuer that does not rotate them sends no new one.
     return { ...tokens, refreshToken: tokens.refreshToken ?? refreshToken };
   });

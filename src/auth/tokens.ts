@@ -1,9 +1,9 @@
 import { errorCode } from "../core/errors.ts";
 import { type Account, findAccount, type OAuthClient } from "./accounts.ts";
-import type { Tokens } from "./oauth.ts";
+import type { Tokens } from "./issued-tokens.ts";
+
 import { readSecret, signInError } from "./secret.ts";
-import type { WriteContext } from "./store.ts";
-import { withStoreLock, writeAccount } from "./store.ts";
+import { type WriteContext, withStoreLock, writeAccount } from "./store.ts";
 
 const REFRESH_MARGIN_MS = 120_000;
 

@@ -38,3 +38,6 @@ export interface Operation extends JobOutcome {
 
 export const isDone = (status: OperationStatus): boolean =>
   ["succeeded", "failed", "cancelled"].includes(status);
+
+/** Whether it goes on by itself: it is not done, and needs no person. */
+export const isUnderWay = (status: OperationStatus): boolean => status === "queued" || status === "running";

@@ -17,7 +17,7 @@ import {
 import type { JobRequest, Shared } from "./job.ts";
 import { joinLanes, leaveLanes } from "./lanes.ts";
 import { cancelledError, Ledger } from "./ledger.ts";
-import { isDone, type Operation } from "./operation.ts";
+import { isDone, isUnderWay, type Operation } from "./operation.ts";
 import type { Runner } from "./runner.ts";
 
 const MAX_TITLE_LENGTH = 100;
@@ -112,14 +112,12 @@ export class Operations {
   #show({ runner }: Ledger, entry: OperationEntry): Operation {
     const { id, title, status, outcome, error, steps } = entry;
     const name = nameOf(entry);
-    const done = isDone(status);
-    const isUnderWay = !done && status !== "waiting";
     const fields = Object.entries(outcome).filter(([, value]) => !Array.isArray(value) || value.length);
     const next = { succeeded: outcome.next, failed: this.command("logs", name) }[status as string];
     return {
       name,
       title,
-      done,
+      done: isDone(status),
       status,
       notes: steps.at(-1)?.state === status ? steps.at(-1)?.notes : undefined,
       ...Object.fromEntries(fields),
@@ -127,7 +125,7 @@ export class Operations {
       error,
       retry: status === "waiting" ? String(error?.details?.approve ?? error?.retry) : undefined,
       logsUri: runner.logsUri(id),
-      next: isUnderWay ? this.command("wait", name) : next,
+      next: isUnderWay(status) ? this.command("wait", name) : next,
     };
   }
 
@@ -215,7 +213,7 @@ export class Operations {
     for await (const entry of ledger.follow(first.id, signal)) {
       for (const warning of entry.warnings?.slice(seen?.warnings?.length) ?? []) warn(warning);
       for (const event of eventsSince(seen, entry)) report(event);
-      if (entry.status !== "queued" && entry.status !== "running") return this.#show(ledger, entry);
+      if (!isUnderWay(entry.status)) return this.#show(ledger, entry);
       seen = entry;
     }
     return this.describe(name);
@@ -247,7 +245,7 @@ export class Operations {
       const log = await ledger.runner.store.readLog(entry.id);
       if (log.length > shown) yield log.slice(shown);
       shown = log.length;
-      if (status !== "queued" && status !== "running") return;
+      if (!isUnderWay(status)) return;
     }
   }
 

@@ -1,6 +1,6 @@
 import { digest } from "../../core/digest.ts";
 import type { AccountId } from "../accounts.ts";
-import type { Tokens } from "../oauth.ts";
+import type { Tokens } from "../issued-tokens.ts";
 
 /** An MCP server at a URL. */
 export interface RemoteServer {

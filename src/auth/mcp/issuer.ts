@@ -1,12 +1,11 @@
 // What the SDK's OAuth functions need from Belay, and what Belay makes of their results.
 
-import { type FetchLike, OAuthError, type OAuthTokens } from "@modelcontextprotocol/client";
+import { type FetchLike, OAuthError } from "@modelcontextprotocol/client";
 import type { Context } from "../../core/context.ts";
 import { CLIError, isCLIError, messageOf } from "../../core/errors.ts";
 import { readBody, sendRequest } from "../../core/http/request.ts";
 import { MIB } from "../../core/limits.ts";
 import { ellipsize, oneLine } from "../../core/text.ts";
-import type { Tokens } from "../oauth.ts";
 
 const MAX_REPLY_BYTES = MIB;
 const MAX_REASON_LENGTH = 400;
@@ -33,12 +32,6 @@ export function issuerFetch({ env, signal }: Pick<Context, "env" | "signal">): F
     return new Response(text || null, { status: response.status, headers: kept });
   };
 }
-
-export const tokensOf = ({ access_token, refresh_token, expires_in }: OAuthTokens): Tokens => ({
-  accessToken: access_token,
-  refreshToken: refresh_token,
-  expiresAt: expires_in === undefined ? undefined : Date.now() + expires_in * 1000,
-});
 
 /** `UNAUTHENTICATED` if the issuer said no, as opposed to being out of reach or out of order. */
 export function issuerError(thrown: unknown, { secrets }: Pick<Context, "secrets">): CLIError {

@@ -17,10 +17,11 @@ import type { Terminal } from "../../core/host.ts";
 import { type Account, findAccount } from "../accounts.ts";
 import { waitForBrowser } from "../browser.ts";
 import { listenForCallback } from "../callback.ts";
+import { tokensOf } from "../issued-tokens.ts";
 import { readSecret } from "../secret.ts";
 import { saveAccount, type WriteContext } from "../store.ts";
 import { accountIdOf, type McpSecret, type RemoteServer } from "./account.ts";
-import { checkSecure, issuerError, issuerFetch, SILENT, tokensOf } from "./issuer.ts";
+import { checkSecure, issuerError, issuerFetch, SILENT } from "./issuer.ts";
 
 export interface McpSignIn extends RemoteServer {
   /** From the server's entry. */

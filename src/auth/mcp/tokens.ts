@@ -9,12 +9,13 @@ import {
 import { errorCode } from "../../core/errors.ts";
 import { createQueue } from "../../core/queue.ts";
 import { type Account, findAccount } from "../accounts.ts";
-import type { Tokens } from "../oauth.ts";
+import type { Tokens } from "../issued-tokens.ts";
+import { tokensOf } from "../issued-tokens.ts";
 import { readSecret } from "../secret.ts";
 import { type WriteContext, withStoreLock } from "../store.ts";
 import { isFresh, renew } from "../tokens.ts";
 import { accountIdOf, type McpSecret, type RemoteServer } from "./account.ts";
-import { checkSecure, issuerError, issuerFetch, SILENT, tokensOf } from "./issuer.ts";
+import { checkSecure, issuerError, issuerFetch, SILENT } from "./issuer.ts";
 
 const RENEWAL_MS = 30_000;
 

@@ -1,5 +1,5 @@
 import type { Account } from "../../auth/accounts.ts";
-import type { Tokens } from "../../auth/oauth.ts";
+import type { Tokens } from "../../auth/issued-tokens.ts";
 import { readSecret } from "../../auth/secret.ts";
 import { removeAccount } from "../../auth/store.ts";
 import { messageOf } from "../../core/errors.ts";
