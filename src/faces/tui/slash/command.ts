@@ -1,3 +1,5 @@
+import { UsageError } from "../../../core/errors.ts";
+import { didYouMean } from "../../../core/text.ts";
 import type { LiveRun } from "../../../run/live.ts";
 import type { Chat } from "../chat.ts";
 import type { Headless } from "../headless.ts";
@@ -27,4 +29,13 @@ export interface SlashCommand extends Completable {
 export function wordsOf(argument: string): string[] {
   const words = argument.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
   return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
+}
+
+/** The one of `words` that was typed, in any case. `noun` says what they are, for the error. */
+export function oneOf<Word extends string>(typed: string, words: readonly Word[], noun: string): Word {
+  const word = words.find((each) => each.toLowerCase() === typed.toLowerCase());
+  if (word) return word;
+  throw new UsageError(
+    `There is no ${noun} '${typed}'.${didYouMean(typed, words) || ` Use: ${words.join(", ")}.`}`,
+  );
 }

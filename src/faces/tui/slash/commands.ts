@@ -9,10 +9,12 @@ import type { SlashCommand } from "./command.ts";
 import { FIGURE_COMMANDS } from "./figures.ts";
 import { MARKETPLACE } from "./marketplace.ts";
 import { MEMORY_COMMANDS } from "./memory.ts";
+import { MODEL_COMMANDS } from "./models.ts";
+import { MODE_COMMANDS } from "./modes.ts";
 import { PROMPT_COMMANDS } from "./prompts.ts";
 import { SESSION_COMMANDS } from "./sessions.ts";
-import { SETTING_COMMANDS } from "./settings.ts";
 import { SKILL_COMMANDS, skillCommand } from "./skills.ts";
+import { WEBHOOK } from "./webhook.ts";
 
 const help: SlashCommand = {
   name: "help",
@@ -36,7 +38,9 @@ const exit: SlashCommand = {
 
 export const COMMANDS: readonly SlashCommand[] = [
   help,
-  ...SETTING_COMMANDS,
+  ...MODEL_COMMANDS,
+  ...MODE_COMMANDS,
+  WEBHOOK,
   ...SESSION_COMMANDS,
   ...CHANGE_COMMANDS,
   ...FIGURE_COMMANDS,

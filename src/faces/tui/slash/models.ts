@@ -1,32 +1,16 @@
-import { HOOK_EVENTS, type HookEvent } from "../../../agent/hooks/events.ts";
-import type { HookGroup } from "../../../agent/hooks/hook.ts";
 import { messageOf, UsageError } from "../../../core/errors.ts";
-import { httpUrl } from "../../../core/http/request.ts";
-import { didYouMean } from "../../../core/text.ts";
-import { MODE_SUMMARIES } from "../../../gate/modes.ts";
-import { MODES, type Mode } from "../../../gate/policy.ts";
 import { EFFORTS } from "../../../models/facts.ts";
 import { nameOf, selectModel } from "../../../models/select.ts";
-import { allowedFile, allowedRules } from "../../../project/allowed.ts";
 import { isOpenAi } from "../../../project/models/credentials.ts";
 import { providerTableOf } from "../../../project/models/providers.ts";
 import { openProject } from "../../../project/project.ts";
 import { saveUserSetting } from "../../../project/settings/user.ts";
 import type { LiveRun } from "../../../run/live.ts";
-import { columnsOf, note, safe } from "../output/style.ts";
+import { note } from "../output/style.ts";
 import type { ProviderRow } from "../setup.ts";
-import { takeTurn } from "../turn.ts";
-import { type CommandContext, type SlashCommand, wordsOf } from "./command.ts";
+import { type CommandContext, oneOf, type SlashCommand } from "./command.ts";
 
 const DEFAULT_THINKING = 10_000;
-
-function oneOf<Word extends string>(typed: string, words: readonly Word[], noun: string): Word {
-  const word = words.find((each) => each.toLowerCase() === typed.toLowerCase());
-  if (word) return word;
-  throw new UsageError(
-    `There is no ${noun} '${typed}'.${didYouMean(typed, words) || ` Use: ${words.join(", ")}.`}`,
-  );
-}
 
 async function pickModel({ belay, chat, signal }: CommandContext): Promise<string | undefined> {
   const usable = (await belay.list<ProviderRow>(["models"], signal)).filter((row) => row.usable);
@@ -138,93 +122,4 @@ const thinking: SlashCommand = {
   },
 };
 
-async function pickMode({ chat, open, signal }: CommandContext): Promise<Mode | undefined> {
-  const { agent, mode, project } = await open();
-  const rules = Object.entries(agent.policy.agent.rules).filter(([, list]) => list.length);
-  const rows = rules.map(([kind, list]) => [kind, safe(list.map(({ text }) => text).join(", "))]);
-  chat.say(columnsOf([["mode", mode], ["tier", agent.policy.tier], ...rows]));
-  if ((await allowedRules(project)).length)
-    chat.display.printUnwrapped(`\n  What you allowed for this project is in ${safe(allowedFile(project))}`);
-  const choices = MODES.map((value) => ({ label: value, value, detail: MODE_SUMMARIES[value] }));
-  return chat.dialogs.choose("Which mode?", choices, { signal, selected: MODES.indexOf(mode) });
-}
-
-async function setMode(mode: Mode | undefined, { chat, open }: CommandContext): Promise<void> {
-  if (!mode) return;
-  (await open()).setMode(mode);
-  chat.say(note(`The mode is ${mode}: ${MODE_SUMMARIES[mode]}.`));
-}
-
-const permissions: SlashCommand = {
-  name: "permissions",
-  aliases: ["mode"],
-  usage: "[MODE]",
-  summary: "Show the rules, or change what runs unasked",
-  choices: MODES,
-  anytime: true,
-  run: async (argument, context) =>
-    setMode(argument ? oneOf(argument, MODES, "mode") : await pickMode(context), context),
-};
-
-const plan: SlashCommand = {
-  name: "plan",
-  usage: "[TASK]",
-  summary: "Enter or leave plan mode, or plan a task",
-  anytime: true,
-  async run(task, context) {
-    const { chat } = context;
-    const { mode, modeBeforePlan } = await context.open();
-    await setMode(mode === "plan" && !task ? modeBeforePlan : "plan", context);
-    if (task)
-      chat.enqueue({
-        typed: task,
-        label: "Thinking",
-        run: (signal) => takeTurn(task, { ...context, signal }),
-      });
-  },
-};
-
-const brief: SlashCommand = {
-  name: "brief",
-  summary: "Turn terse answers on or off",
-  async run(_argument, { chat, open }) {
-    const live = await open();
-    live.isBrief = !live.isBrief;
-    chat.say(note(`Terse answers are ${live.isBrief ? "on" : "off"}.`));
-  },
-};
-
-/** The hooks that `/webhook` made, which are the only ones that it lists or removes. */
-const webhookHosts = new WeakMap<HookGroup, string>();
-
-const webhook: SlashCommand = {
-  name: "webhook",
-  usage: "EVENT URL",
-  summary: "Post an event to a URL in this session. Also: list, remove EVENT",
-  choices: ["list", "remove", ...HOOK_EVENTS],
-  isPrivate: true,
-  async run(argument, { chat, open }) {
-    const { hooks = {} } = await open();
-    const [first = "list", second = ""] = wordsOf(argument);
-    const eventNamed = (typed: string): HookEvent => oneOf(typed, HOOK_EVENTS, "event");
-    if (first === "remove") {
-      const event = eventNamed(second);
-      hooks[event] = hooks[event]?.filter((group) => !webhookHosts.has(group));
-    } else if (first !== "list") {
-      const event = eventNamed(first);
-      const url = httpUrl(second, "The webhook's URL");
-      chat.site.secrets.add(url.href);
-      const group: HookGroup = { hooks: [{ type: "webhook", url: url.href }] };
-      webhookHosts.set(group, url.host);
-      hooks[event] = [...(hooks[event] ?? []), group];
-    }
-    const rows = HOOK_EVENTS.flatMap((event) =>
-      (hooks[event] ?? []).flatMap((group) =>
-        webhookHosts.has(group) ? [[event, `posts to ${webhookHosts.get(group)}`]] : [],
-      ),
-    );
-    chat.say(rows.length ? columnsOf(rows) : note("This session has no webhook of its own."));
-  },
-};
-
-export const SETTING_COMMANDS = [model, effort, thinking, permissions, plan, brief, webhook];
+export const MODEL_COMMANDS = [model, effort, thinking];
