@@ -65,3 +65,11 @@ export function reportTo({ progress, warn, globals }: Stderr, verbose: boolean):
     }
   };
 }
+
+/** As `reportTo`, for a face whose client is shown the progress: stderr gets only warnings, and what `--verbose` adds. */
+export function warnTo(
+  { warn, globals }: Omit<Stderr, "progress">,
+  verbose = false,
+): (event: AgentEvent) => void {
+  return reportTo({ warn, globals, progress() {} }, verbose);
+}

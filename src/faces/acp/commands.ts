@@ -5,7 +5,6 @@ import { ellipsize } from "../../core/text.ts";
 import { randomId } from "../../sessions/session.ts";
 import { verbatim } from "./calls.ts";
 import { option } from "./permission.ts";
-import { settingsOf } from "./settings.ts";
 import type { Thread } from "./thread.ts";
 
 const MAX_SKILLS = 1000;
@@ -57,8 +56,7 @@ async function trust(
 async function model(name: string, { thread }: EditorCommandContext): Promise<string> {
   const { live } = await thread.open();
   if (name) await live.setModel({ model: name });
-  const { configOptions } = await settingsOf(live);
-  thread.editor.update({ sessionUpdate: "config_option_update", configOptions });
+  await thread.showSettings(live);
   return `The model is ${live.agent.model.name}, from ${live.agent.model.provider.name}.`;
 }
 

@@ -4,9 +4,9 @@ import type { Context } from "../../core/context.ts";
 import { amend, CLIError, errorCode, messageOf, toCLIError } from "../../core/errors.ts";
 import { createQueue } from "../../core/queue.ts";
 import { type HostedOutcome, HostedRun, type Prompt } from "../../run/hosted.ts";
-import type { LiveAnswer, LiveFace } from "../../run/live.ts";
+import type { LiveAnswer, LiveFace, LiveRun } from "../../run/live.ts";
 import type { RunRequest } from "../../run/run.ts";
-import { reportTo } from "../report.ts";
+import { warnTo } from "../report.ts";
 import type { Editor } from "./editor.ts";
 import { askPermission } from "./permission.ts";
 import { modelNamed, modelsElsewhere, settingsOf } from "./settings.ts";
@@ -115,11 +115,14 @@ export class Thread {
       });
     // A name that was typed comes after one that was picked.
     await live.setModel(modelNamed(chosen.split("\n").at(-1) ?? chosen));
-    editor.update({
-      sessionUpdate: "config_option_update",
-      configOptions: (await settingsOf(live)).configOptions,
-    });
+    await this.showSettings(live);
     return hosted.retry(signal).catch((error) => this.#goOnElsewhere(error, hosted, signal));
+  }
+
+  /** Tells the editor of a setting that it did not change itself. */
+  async showSettings(live: LiveRun): Promise<void> {
+    const { configOptions } = await settingsOf(live);
+    this.editor.update({ sessionUpdate: "config_option_update", configOptions });
   }
 
   /** Adds to the turn under way, at its next step. It is "late" if there is none, or that has finished first. */
@@ -150,10 +153,7 @@ export class Thread {
 
   #face(): LiveFace {
     const { editor, view } = this;
-    const log = reportTo(
-      { warn: this.site.warn, globals: { json: false }, progress() {} },
-      this.request.options.verbose ?? false,
-    );
+    const log = warnTo({ warn: this.site.warn, globals: { json: false } }, this.request.options.verbose);
     return {
       isWatched: true,
       emit: (event) => {

@@ -7,7 +7,7 @@ import { finishBeforeExit } from "../../core/process/last-work.ts";
 import type { CLIInvocation } from "../../program/invocation.ts";
 import { HostedRun } from "../../run/hosted.ts";
 import type { RunRequest } from "../../run/run.ts";
-import { reportTo } from "../report.ts";
+import { warnTo } from "../report.ts";
 import { Bridge } from "./bridge.ts";
 import { readLines } from "./lines.ts";
 import { type BridgeOutput, errorOutput, eventOutput } from "./outputs.ts";
@@ -26,10 +26,7 @@ async function openBridge(
   callbacks: Callbacks,
   write: (output: BridgeOutput) => void,
 ): Promise<Bridge> {
-  const report = reportTo(
-    { warn: inv.warn, globals: inv.globals, progress() {} },
-    request.options.verbose ?? false,
-  );
+  const report = warnTo(inv, request.options.verbose);
   let bridge: Bridge | undefined;
   function emit(event: AgentEvent): void {
     report(event);

@@ -97,6 +97,11 @@ export class Chat {
     this.display.print([BLANK, ...lines]);
   }
 
+  /** Prints an error, without any secret that it quotes. */
+  sayFailure(thrown: unknown): void {
+    this.say(failure(this.site.secrets.redactText(messageOf(thrown))));
+  }
+
   enqueue(job: ChatJob): void {
     this.queue.push(job);
     this.#next();
@@ -115,7 +120,7 @@ export class Chat {
       const { message, code } = toCLIError(thrown);
       const advice = code === "UNAUTHENTICATED" ? "\nUse /login for a key, or /model for another model." : "";
       if (signal.aborted) this.say(note("Interrupted. The conversation is kept."));
-      else this.say(failure(this.site.secrets.redactText(message + advice)));
+      else this.sayFailure(message + advice);
     }
   }
 
@@ -184,7 +189,7 @@ export class Chat {
         .finally(() => this.activity.end());
     } catch (error) {
       if (errorCode(error) !== "QUOTA_EXHAUSTED") throw error;
-      this.say(failure(this.site.secrets.redactText(messageOf(error))));
+      this.sayFailure(error);
     }
     if (await this.host.onSpentQuota(live, signal)) return this.#converse(live, undefined, signal);
     // What is waiting would meet the same end.

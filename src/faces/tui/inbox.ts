@@ -2,13 +2,12 @@
 
 import { basename } from "node:path";
 import chalk from "chalk";
-import { messageOf } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { type AskedQuestion, mayAllowFromElsewhere } from "../../sessions/open-questions.ts";
 import type { Chat } from "./chat.ts";
 import type { Headless } from "./headless.ts";
 import type { Choice } from "./input/dialogs.ts";
-import { BLANK, failure, note, safe, type TranscriptLine, warning } from "./output/style.ts";
+import { BLANK, note, safe, type TranscriptLine, warning } from "./output/style.ts";
 import { questionLines } from "./permission.ts";
 import { ago } from "./status.ts";
 
@@ -91,7 +90,7 @@ async function answerItem(belay: Headless, item: InboxItem, left: number, signal
     chat.say(note(`${reply === "yes" ? "Allowed" : "Refused"}. ${sequel}`));
   } catch (error) {
     signal.throwIfAborted();
-    chat.say(failure(messageOf(error)));
+    chat.sayFailure(error);
   }
   return reply;
 }

@@ -1,6 +1,6 @@
 import chalk from "chalk";
 import type { Question } from "../../agent/outcome.ts";
-import type { LiveFace } from "../../run/live.ts";
+import type { LiveAnswer } from "../../run/live.ts";
 import type { Asking, Choice, Dialogs } from "./input/dialogs.ts";
 import { previewLines } from "./output/diff.ts";
 import { linesOf, safe, type TranscriptLine } from "./output/style.ts";
@@ -71,7 +71,7 @@ export async function askPermission(
   dialogs: Dialogs,
   asking: Asking,
   columns: number,
-): Promise<Awaited<ReturnType<LiveFace["ask"]>> | undefined> {
+): Promise<LiveAnswer | undefined> {
   const isProduction = question.needs === "production";
   const { scope, legend } = scopeOf(question, columns);
   const title = isProduction ? "Make this change to production?" : `Allow this?${legend}`;

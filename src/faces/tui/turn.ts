@@ -10,7 +10,7 @@ import type { CommandContext } from "./slash/command.ts";
 /** The runs in which /share has been suggested. Once is enough. */
 const hinted = new WeakSet<LiveRun>();
 
-async function hintAtSharing(chat: Chat, live: LiveRun): Promise<void> {
+function hintAtSharing(chat: Chat, live: LiveRun): void {
   if (hinted.has(live) || !isWorthSharing(live.agent.session)) return;
   hinted.add(live);
   chat.say(note("/share writes this exchange as Markdown, HTML and SVG."));
@@ -38,6 +38,6 @@ export async function composePrompt(
 export async function takeTurn(text: string, { chat, signal, open }: CommandContext): Promise<void> {
   const live = await open();
   await chat.send(live, await composePrompt(text, chat, live, signal), signal);
-  await hintAtSharing(chat, live);
+  hintAtSharing(chat, live);
   chat.aside((closed) => offerMemories(chat, live, closed));
 }

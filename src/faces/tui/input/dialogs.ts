@@ -47,6 +47,8 @@ export interface Asking {
   reminder?(): string | undefined;
 }
 
+type Choosing = Asking & Partial<Pick<ChoiceDialog, "selected" | "search">>;
+
 /** The choice that is shown with this letter or number. */
 export function choiceFor(
   { name, text }: Key,
@@ -100,7 +102,7 @@ export class Dialogs {
     return this.#waiting[0];
   }
 
-  choose<Value>(title: string, choices: Choice<Value>[], asking: Asking & { selected?: number } = {}) {
+  choose<Value>(title: string, choices: Choice<Value>[], asking: Choosing = {}) {
     return this.#open<Value>((settle) => ({
       kind: "choice",
       title,
@@ -112,17 +114,8 @@ export class Dialogs {
   }
 
   /** As `choose`, for a long list: typing narrows it, by the words of its labels and details. */
-  pick<Value>(title: string, choices: Choice<Value>[], asking: Asking & { selected?: number } = {}) {
-    const search = { editor: new TextEditor(), all: choices };
-    return this.#open<Value>((settle) => ({
-      kind: "choice",
-      title,
-      choices,
-      selected: 0,
-      search,
-      settle,
-      ...asking,
-    }));
+  pick<Value>(title: string, choices: Choice<Value>[], asking: Omit<Choosing, "search"> = {}) {
+    return this.choose(title, choices, { ...asking, search: { editor: new TextEditor(), all: choices } });
   }
 
   async confirm(title: string, asking?: Asking): Promise<boolean> {

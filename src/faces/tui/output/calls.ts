@@ -62,6 +62,7 @@ function clipped(lines: TranscriptLine[], most: number): TranscriptLine[] {
   return [...lines.slice(0, most), leftOut(plural(lines.length - most, "more line"))];
 }
 
+/** Cuts each line that is too long to show. */
 const shortened = (text: string) =>
   text
     .split("\n")

@@ -3,6 +3,8 @@ import { signIn } from "../setup.ts";
 import { offerTrust } from "../trust.ts";
 import { type CommandContext, type SlashCommand, wordsOf } from "./command.ts";
 
+const IN_NEXT_SESSION = "That takes effect in the next session: /clear starts one.";
+
 /** A model holds the credentials that it was opened with. */
 async function reconnect({ chat: { live }, open }: CommandContext): Promise<void> {
   await (live ? live.reconnect() : open());
@@ -41,7 +43,7 @@ export const ACCOUNT_COMMANDS: SlashCommand[] = [
     async run(_argument, { belay, chat, signal }) {
       if (!(await offerTrust(belay, signal, true)))
         return void (await belay.show(["trust", "--check"], signal));
-      chat.say(note("That takes effect in the next session: /clear starts one."));
+      chat.say(note(IN_NEXT_SESSION));
     },
   },
   { ...forwarding("tool", "Manage installed tools, as 'belay tool' does", ["tool"]), usage: "VERB" },
@@ -60,8 +62,7 @@ export const ACCOUNT_COMMANDS: SlashCommand[] = [
         ["mcp", verb, ...files.map((file) => `--mcp-config=${file}`), ...words],
         signal,
       );
-      if (isDone && /^(add|remove)/.test(verb))
-        chat.say(note("That takes effect in the next session: /clear starts one."));
+      if (isDone && /^(add|remove)/.test(verb)) chat.say(note(IN_NEXT_SESSION));
     },
   },
   forwarding("doctor", "Check the set-up, as 'belay doctor' does", ["doctor"]),

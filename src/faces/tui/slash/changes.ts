@@ -12,9 +12,8 @@ const checkpoints: SlashCommand = {
   aliases: ["ckpt"],
   summary: "List the points that files can be rewound to",
   async run(_argument, { chat, open }) {
-    const run = await open();
-    const { agent } = run;
-    const listed = await listCheckpoints(run.project, agent.session.id);
+    const { agent, project } = await open();
+    const listed = await listCheckpoints(project, agent.session.id);
     const rows = listed.map(({ id, time, fileCount, prompt }) => [
       id,
       ago(new Date(time)),
@@ -59,10 +58,9 @@ const diff: SlashCommand = {
   name: "diff",
   summary: "Show what has changed in this session",
   async run(_argument, { chat, open }) {
-    const run = await open();
-    const { agent } = run;
-    const patch = await sessionDiff(run.project, agent.session.id);
-    const isVirtual = run.options.workspace === "virtual";
+    const { agent, project, options } = await open();
+    const patch = await sessionDiff(project, agent.session.id);
+    const isVirtual = options.workspace === "virtual";
     if (patch || !isVirtual) chat.say(patch ? diffLines(patch) : note("This session has changed no files."));
     if (isVirtual)
       chat.say(note("Of the virtual workspace, only changes to disk mounts in the project are shown."));

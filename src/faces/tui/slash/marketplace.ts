@@ -82,7 +82,7 @@ async function chooseAmong(title: string, rows: Row[], { chat, signal }: Command
       if (await chosen()) return true;
     } catch (error) {
       signal.throwIfAborted();
-      chat.say(failure(messageOf(error)));
+      chat.sayFailure(error);
     }
   }
 }
