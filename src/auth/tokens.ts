@@ -1,7 +1,6 @@
 import { errorCode } from "../core/errors.ts";
 import { type Account, findAccount, type OAuthClient } from "./accounts.ts";
 import type { Tokens } from "./issued-tokens.ts";
-
 import { readSecret, signInError } from "./secret.ts";
 import { type WriteContext, withStoreLock, writeAccount } from "./store.ts";
 
