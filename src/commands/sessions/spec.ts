@@ -2,12 +2,8 @@ import { BuiltinSpec } from "../../program/own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 
-const SESSION = {
-  name: "SESSION",
-  type: "str",
-  required: true,
-  description: "its id, or the start of it",
-} as const;
+const ID = { name: "SESSION", type: "str", description: "its id, or the start of it" } as const;
+const SESSION = { ...ID, required: true } as const;
 
 const CHECKPOINTS = new BuiltinSpec({
   name: "checkpoints",
@@ -35,9 +31,7 @@ const REWIND = new BuiltinSpec({
   fn: async (inv) => (await handlers()).rewind(inv, ...inv.texts),
 });
 
-const ID_OR_LATEST = [
-  { ...SESSION, required: false, description: `${SESSION.description}; default: the latest` },
-] as const;
+const ID_OR_LATEST = [{ ...ID, description: `${ID.description}; default: the latest` }] as const;
 
 export const SESSIONS = new BuiltinSpec({
   name: "sessions",
