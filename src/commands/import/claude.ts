@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { realPath } from "../../core/files.ts";
 import { homeFolder, userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
-import { asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
+import { asList, asObject, isObject, type JsonObject, own } from "../../core/formats/json.ts";
 import { checkShape } from "../../core/formats/shape.ts";
 import { markdownFiles } from "../../core/markdown-files.ts";
 import { currentRoot } from "../../project/place.ts";
@@ -15,16 +15,13 @@ import { MANIFEST, pluginBundle } from "../../skills/sources/plugin.ts";
 import { claudePieces } from "./claude-settings.ts";
 import { holdsSame, importInstructions, importMarkdown, importSkills, ownFolder } from "./files.ts";
 import { type ImportJob, type ImportOutcome, imported, KEPT, PRESENT, readable, skipped } from "./job.ts";
-import { Destination, localDestination, mergeFile } from "./settings.ts";
+import { localSettings, MergedFile, mergeFile } from "./settings.ts";
 import type { Piece } from "./settings-pieces.ts";
 
 /** What is in `~/.claude`, has a use, and stays behind. */
 const LEFTOVERS = ["settings.local.json", "output-styles", "keybindings.json", "agent-memory"];
 
-const objectAt = (value: unknown, key: string): JsonObject => {
-  const field = isObject(value) ? own(value, key) : undefined;
-  return asObject(field);
-};
+const objectAt = (value: unknown, key: string): JsonObject => asObject(own(asObject(value), key));
 
 /** `claude mcp add` keeps a server for one project here, unless it is told otherwise. */
 function projectPieces(job: ImportJob, state: unknown, path: string): Piece[] {
@@ -39,7 +36,7 @@ function projectPieces(job: ImportJob, state: unknown, path: string): Piece[] {
         );
       return [];
     }
-    const names = (key: string) => [isObject(project) && project[key]].filter(Array.isArray).flat();
+    const names = (key: string) => asList(asObject(project)[key]);
     const denied = [...names("disabledMcpServers"), ...names("disabledMcpjsonServers")];
     const deniedMcpServers = denied.map((serverName) => ({ serverName }));
     return claudePieces({ mcpServers, ...(denied.length > 0 && { deniedMcpServers }) }, path);
@@ -48,14 +45,14 @@ function projectPieces(job: ImportJob, state: unknown, path: string): Piece[] {
 
 async function importSettings(job: ImportJob): Promise<void> {
   const { env } = job.site;
-  const settings = new Destination(userSettingsFile(env), job);
+  const settings = new MergedFile(userSettingsFile(env), job);
   await mergeFile(join(job.config, "settings.json"), settings, claudePieces);
   // This file also holds the account and its keys, so nothing but its servers is looked at.
   const state = join(env.CLAUDE_CONFIG_DIR ? job.config : homeFolder(env), ".claude.json");
   await mergeFile(state, settings, (value, path) =>
     claudePieces({ mcpServers: objectAt(value, "mcpServers") }, path),
   );
-  await mergeFile(state, localDestination(job), (value, path) => projectPieces(job, value, path));
+  await mergeFile(state, localSettings(job), (value, path) => projectPieces(job, value, path));
 }
 
 async function importPlugin(job: ImportJob, key: string): Promise<ImportOutcome> {

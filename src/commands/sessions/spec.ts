@@ -2,12 +2,8 @@ import { BuiltinSpec } from "../../program/own-spec.ts";
 
 const handlers = () => import("./handlers.ts");
 
-const SESSION = {
-  name: "SESSION",
-  type: "str",
-  required: true,
-  description: "its id, or the start of it",
-} as const;
+const ID = { name: "SESSION", type: "str", description: "its id, or the start of it" } as const;
+const SESSION = { ...ID, required: true } as const;
 
 const CHECKPOINTS = new BuiltinSpec({
   name: "checkpoints",
@@ -35,7 +31,6 @@ const REWIND = new BuiltinSpec({
   fn: async (inv) => (await handlers()).rewind(inv, ...inv.texts),
 });
 
-const ID = { name: "SESSION", type: "str", description: "its id, or the start of it" } as const;
 const ID_OR_LATEST = [{ ...ID, description: `${ID.description}; default: the latest` }] as const;
 
 export const SESSIONS = new BuiltinSpec({
@@ -124,7 +119,7 @@ export const SESSIONS = new BuiltinSpec({
       name: "delete",
       description: "Delete a session, with its subagents' journals, waiting approvals and checkpoints",
       destructive: true,
-      positional: [{ ...ID, required: true }],
+      positional: [SESSION],
       fn: async (inv) => (await handlers()).remove(inv, inv.texts[0]),
     }),
   ],

@@ -1,6 +1,7 @@
 import { inAgentShell } from "../../consent/judge.ts";
 import type { Context } from "../../core/context.ts";
-import { CLIError, UsageError } from "../../core/errors.ts";
+import { CLIError } from "../../core/errors.ts";
+import { checkAtLeast } from "../../core/limits.ts";
 import { ellipsize, printable, shellLine } from "../../core/text.ts";
 import { type CLIInvocation, IOResult } from "../../program/invocation.ts";
 import { renderTable } from "../../program/table.ts";
@@ -9,6 +10,8 @@ import { openSkills } from "../../project/skills.ts";
 import { type ListedSkill, readResource, SkillLibrary } from "../../skills/library.ts";
 import { asText, FULL_TEXT_NOTE, resourceNote } from "../../skills/present.ts";
 import { summaryOf } from "../../skills/skill.ts";
+import { listing } from "../listing.ts";
+import { trustFlag } from "../person.ts";
 import { folderFlags, loadLine } from "./create.ts";
 
 export { create } from "./create.ts";
@@ -16,7 +19,7 @@ export { create } from "./create.ts";
 type Invocation = Context & Pick<CLIInvocation, "globals" | "progress" | "terminal" | "overMcp">;
 
 export async function libraryFor(inv: Invocation): Promise<SkillLibrary> {
-  const project = await openProject(inv, inv.globals.trust ?? false);
+  const project = await openProject(inv, trustFlag(inv));
   return openSkills(project, {}, (done, total) => inv.progress(`Embedding skills: ${done} of ${total}`));
 }
 
@@ -46,7 +49,7 @@ export async function search(
   { limit, local }: { limit: number; local: boolean },
   inv: Invocation,
 ): Promise<IOResult> {
-  if (limit < 1) throw new UsageError(`--limit must be 1 or more, not ${limit}.`);
+  checkAtLeast("--limit", limit, 1);
   const library = await browsedLibrary(["search", "--limit", String(limit), "--", query], local, inv);
   const { items, model, incomplete } = await library.search(query, { limit, forAgent: isForAgent(inv) });
   const [best] = items;
@@ -68,8 +71,8 @@ export async function search(
 
 export async function list({ local }: { local: boolean }, inv: Invocation): Promise<IOResult> {
   const items = await (await browsedLibrary(["list"], local, inv)).list();
-  const message = items.length ? undefined : "There are no skills. Write one with 'belay skills create'.";
-  return new IOResult({ stdout: tableOf(items, message), data: { count: items.length, items, message } });
+  const data = listing(items, "There are no skills. Write one with 'belay skills create'.");
+  return new IOResult({ stdout: tableOf(items, data.message), data });
 }
 
 export async function load(id: string, inv: Invocation): Promise<IOResult> {

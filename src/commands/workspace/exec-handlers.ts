@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { inAgentShell, tierFor } from "../../consent/judge.ts";
-import { UsageError } from "../../core/errors.ts";
+import { checkAtLeast } from "../../core/limits.ts";
 import { shellLine } from "../../core/text.ts";
 import type { CommandAction, FileAction, Need } from "../../gate/action.ts";
 import { decide } from "../../gate/decide.ts";
@@ -32,14 +32,18 @@ export async function workspaceFor(inv: Omit<CLIInvocation, "flags" | "config">)
   return openWorkspace(await openProject(inv, trustFlag(inv)), inv.globals.sessionId);
 }
 
-export function launcherFor({ globals, cwd }: Pick<CLIInvocation, "globals" | "cwd">): string[] {
+type Located = Pick<CLIInvocation, "globals" | "cwd">;
+
+/** The flags with which another command reaches this same workspace. */
+export function workspaceFlags({ globals, cwd }: Located): string[] {
   return [
-    ...["belay", "exec"],
     ...(globals.trust ? ["--trust"] : []),
     ...(globals.cwd === undefined ? [] : ["--cwd", cwd]),
     ...(globals.sessionId === undefined ? [] : [`--session-id=${globals.sessionId}`]),
   ];
 }
+
+export const launcherFor = (inv: Located): string[] => ["belay", "exec", ...workspaceFlags(inv)];
 
 /** The flags that a person typed, inside the line or around it. */
 function typedConsent({ globals, texts: [line] }: LineInvocation): Consent {
@@ -62,8 +66,7 @@ export async function runExecLine(
   { consent, restrictions, launcher, ...options }: LineRequest,
 ): Promise<ExecuteResult> {
   const { timeout } = inv.flags;
-  if (timeout !== undefined && timeout < 0)
-    throw new UsageError(`--timeout must be 0 or more, not ${timeout}.`);
+  checkAtLeast("--timeout", timeout, 0);
   const policy = {
     tier: await tierFor(inv.env),
     isShared: (path: string) => isShared(core.mounts, path),
