@@ -47,10 +47,34 @@ export const DEFERRED = {
     "agent/compaction/compact",
     "faces/result",
     "faces/event-stream",
-    "gate/decide",
   ],
+  gate: ["gate/decide"],
   git: ["agent/overview/status", "agent/overview/toolchain", "core/process/git", "core/process/run"],
-  mcp: ["auth/mcp/tokens", "connectors/mcp/sdk", "connectors/mcp/http-transport"],
+  connecting: [
+    "project/programs/mcp-connect",
+    "auth/mcp/tokens",
+    "connectors/mcp/sdk",
+    "connectors/mcp/http-transport",
+    "connectors/mcp/form",
+    "connectors/mcp/content",
+    "connectors/mcp/tree",
+    "run/tools/mcp-prompts",
+  ],
+  calling: ["agent/program-call"],
+  tools: ["core/formats/json-schema"],
+  skills: [
+    "run/skills",
+    "run/header-hooks",
+    "skills/command",
+    "skills/full-text",
+    "skills/rank",
+    "skills/template",
+    "skills/registry/source",
+    "project/models/embedder",
+    "core/formats/yaml",
+    "agent/subagent/child",
+  ],
+  services: ["agent/hooks/judge", "agent/hooks/services", "agent/hooks/webhook"],
   schemas: ["models/tool-schema-narrow"],
   local: ["models/local-facts"],
   writing: ["core/write-file"],
@@ -59,19 +83,24 @@ export const DEFERRED = {
 export const sourceOf = (module) => `src/${module}.ts`;
 
 /**
- * What many runs go on to load. V8 reads the whole of a pack's compiled code, so chunks share a pack only if the
- * same features import them, and a large one has a pack to itself.
+ * What a project's set-up makes a run load before its first request. V8 reads the whole of a pack's compiled code, so
+ * chunks share a pack only if the same features import them, and a large one has a pack to itself.
  */
-const FEATURES = {
-  frame: ["src/commands/agent/interface.ts"],
-  interface: ["src/faces/tui/start.ts"],
+const SET_UP = {
   settings: ["src/project/settings/layer.ts", "src/core/formats/jsonc.ts"],
+  gate: ["src/gate/decide.ts"],
   definitions: ["src/run/definitions.ts"],
   hooks: ["src/run/hooks.ts"],
   mcp: ["src/run/tools/mcp.ts"],
   trial: ["src/run/named-sandbox.ts"],
+};
+
+/** What many runs go on to load. It is shared out in the same way. */
+const FEATURES = {
+  frame: ["src/commands/agent/interface.ts"],
+  interface: ["src/faces/tui/start.ts"],
   sandbox: ["src/run/sandbox.ts", "src/workspace/sandbox/workspace.ts"],
-  tools: ["src/agent/tools/handlers.ts", "src/core/formats/json-schema.ts"],
+  tools: ["src/agent/tools/handlers.ts"],
   shell: ["src/agent/shell/plan.ts"],
   secrets: ["src/agent/secrets/handlers.ts"],
   checkpoints: ["src/checkpoints/record/recorder.ts"],
@@ -98,17 +127,25 @@ function chunksNeededBy(sources, outputs) {
   return [...paths].map((path) => basename(path));
 }
 
-/** The pack of each chunk that is in one, by the chunk's file name. */
-export function assignPacks(outputs) {
+const deferredIn = (name) => DEFERRED[name]?.map(sourceOf) ?? [];
+
+/** For each chunk that these features need, a pack that is named for all of them that need it. */
+function packsByUse(features, outputs) {
   const packs = new Map();
-  const deferredIn = (name) => DEFERRED[name]?.map(sourceOf) ?? [];
-  for (const [feature, sources] of Object.entries(FEATURES))
+  for (const [feature, sources] of Object.entries(features))
     for (const name of chunksNeededBy([...sources, ...deferredIn(feature)], outputs))
       packs.set(name, packs.has(name) ? `${packs.get(name)}-${feature}` : feature);
+  return packs;
+}
+
+/** The pack of each chunk that is in one, by the chunk's file name. What loads earlier has the last word. */
+export function assignPacks(outputs) {
+  const packs = packsByUse(FEATURES, outputs);
   for (const pack of Object.keys(DEFERRED)
-    .filter((name) => !(name in FEATURES))
+    .filter((name) => !(name in FEATURES || name in SET_UP))
     .reverse())
     for (const name of chunksNeededBy(deferredIn(pack), outputs)) packs.set(name, pack);
+  for (const [name, pack] of packsByUse(SET_UP, outputs)) packs.set(name, pack);
   for (const [path, { bytes }] of Object.entries(outputs))
     if (bytes > LARGE_CHUNK_BYTES && packs.has(basename(path)))
       packs.set(basename(path), basename(path, ".cjs"));
@@ -124,7 +161,7 @@ export function withoutIdleImports(chunk, packs) {
 }
 
 /** The groups of a pack's chunks that run together. Many commands use only a part of a feature's pack. */
-export const groupsOf = (pack, chunks) => (pack in OPENING ? [chunks] : chunks.map((chunk) => [chunk]));
+export const groupsOf = (pack, chunks) => (pack in OPENING || (process.env.H && pack.split("-")[0] in SET_UP) ? [chunks] : chunks.map((chunk) => [chunk]));
 
 const WHOLE_IMPORT = /^import (?:\w+, )?\* as [\w$]+ from "([^"]+)";/gm;
 

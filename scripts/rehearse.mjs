@@ -9,6 +9,8 @@ import { dirname, join, resolve } from "node:path";
 
 const TIMEOUT_MS = 60_000;
 
+const PROMPT = ["-m", "sonnet", "-p", "Hello"];
+
 const HOOKS = [{ type: "command", command: "true" }];
 const ON_EDIT = [{ matcher: "Edit", hooks: HOOKS }];
 
@@ -57,8 +59,8 @@ function makeProject(folder, files) {
   return folder;
 }
 
-async function run(extent, flags, options) {
-  const args = [resolve("scripts/rehearsal-run.cjs"), extent, ...flags, "-m", "sonnet", "-p", "Hello"];
+async function run(extent, words, options) {
+  const args = [resolve("scripts/rehearsal-run.cjs"), extent, ...words];
   const child = spawn(process.execPath, args, {
     ...options,
     timeout: TIMEOUT_MS,
@@ -75,12 +77,16 @@ export async function rehearse() {
   const home = mkdtempSync(join(tmpdir(), "belay-build-"));
   const env = { PATH: "/usr/bin:/bin", HOME: home, BELAY_KEYCHAIN: "off", ...model.env };
   try {
-    await run("whole", ["--trust"], { cwd: makeProject(join(home, "usual"), FILES), env });
+    const usual = { cwd: makeProject(join(home, "usual"), FILES), env };
+    await run("whole", ["trust"], usual);
+    await run("whole", PROMPT, usual);
+    if (process.env.V >= 1) await run("opening", PROMPT, usual);
+    if (process.env.V >= 2) return;
     // The packs that every run opens with keep only what the first request needs. They are rehearsed twice, because
     // the first run in a project records it, and so takes another path than all the later ones.
     const empty = { cwd: makeProject(join(home, "empty"), {}), env };
-    await run("opening", [], empty);
-    await run("opening", [], empty);
+    await run("opening", PROMPT, empty);
+    await run("opening", PROMPT, empty);
   } finally {
     await model.close();
     rmSync(home, { recursive: true, force: true, maxRetries: 3 });

@@ -15,11 +15,20 @@ export function homeFolder(env: Env): string {
   return env.HOME || process.getBuiltinModule("node:os").homedir();
 }
 
-export function belayFolders(env: Env): Folders {
-  if (env.BELAY_HOME) {
-    const home = resolve(env.BELAY_HOME);
-    return { config: home, data: home, cache: join(home, "cache") };
-  }
+/** By what decides them. A run asks dozens of times before its first request. */
+const knownFolders = new Map<string, Folders>();
+
+export function belayFolders(env: Env): Readonly<Folders> {
+  const home = env.BELAY_HOME && resolve(env.BELAY_HOME);
+  const key = [home, env.HOME, env.XDG_CONFIG_HOME, env.XDG_DATA_HOME, env.XDG_CACHE_HOME].join("\0");
+  const folders = knownFolders.get(key) ?? (home ? foldersIn(home) : usualFolders(env));
+  knownFolders.set(key, folders);
+  return folders;
+}
+
+const foldersIn = (home: string): Folders => ({ config: home, data: home, cache: join(home, "cache") });
+
+function usualFolders(env: Env): Folders {
   const under = (base: string | undefined, fallback: string) =>
     join(base || join(homeFolder(env), fallback), "belay");
   return {

@@ -29,19 +29,29 @@ function skillFolders(project: Project, options: AgentRunOptions = {}): SkillFol
   });
 }
 
+/** The skills of the plugins, the user and the project, in those of their folders that `isWanted`. */
+export function ownSkills(
+  project: Project,
+  options: AgentRunOptions = {},
+  isWanted: (folder: SkillFolder) => boolean = () => true,
+): SkillLibrary {
+  const { env, signal, warn } = project;
+  const folders = skillFolders(project, options).filter(isWanted);
+  return new SkillLibrary({ folders, cacheFolder: join(belayFolders(env).cache, "skills"), signal, warn });
+}
+
+/** The same with the bundled skills and the registry's, and with search by meaning. */
 export function openSkills(
   project: Project,
   options: AgentRunOptions = {},
   onProgress?: LibraryOptions["onProgress"],
 ): SkillLibrary {
-  const { env, signal, warn } = project;
+  const own = ownSkills(project, options).options;
   return new SkillLibrary({
-    folders: [{ name: "bundled", path: packageFile("skills") }, ...skillFolders(project, options)],
+    ...own,
+    folders: [{ name: "bundled", path: packageFile("skills") }, ...own.folders],
     remote: registrySource(project),
-    cacheFolder: join(belayFolders(env).cache, "skills"),
     embedder: () => openEmbedder(project),
-    signal,
-    warn,
     onProgress,
   });
 }
@@ -75,8 +85,7 @@ export function noteUnusedKeys({ file, unusedKeys = [] }: LoadedSkill, { leftOut
 
 /** Asks about every skill of the project's that needs trust, and notes what is left out of them. */
 export function surveySkills(project: Project): void {
-  const folders = skillFolders(project).filter(({ name }) => name === "project");
-  const library = new SkillLibrary({ ...openSkills(project).options, folders });
+  const library = ownSkills(project, {}, ({ name }) => name === "project");
   noteFaults(library, project);
   for (const { id } of library.local()) {
     try {

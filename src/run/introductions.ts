@@ -1,12 +1,12 @@
-import { readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import type { Agent } from "../agent/agent.ts";
+import { readableNames } from "../core/files.ts";
 import { ellipsize, oneLine } from "../core/text.ts";
 import type { LookupAction } from "../gate/action.ts";
 import { decide } from "../gate/decide.ts";
 import type { Project } from "../project/project.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
-import { noteFaults, openSkills } from "../project/skills.ts";
-import { SkillLibrary } from "../skills/library.ts";
+import { noteFaults, ownSkills } from "../project/skills.ts";
 import type { SkillFolder } from "../skills/source.ts";
 import { agentTypes } from "./agent-types.ts";
 
@@ -37,17 +37,12 @@ function listOf(heading: string, items: Introduced[]): string {
 }
 
 function isListable({ path }: SkillFolder): boolean {
-  try {
-    return readdirSync(path).length <= MAX_ENTRIES;
-  } catch {
-    return false;
-  }
+  const { length } = existsSync(path) ? readableNames(path) : [];
+  return length > 0 && length <= MAX_ENTRIES;
 }
 
-function ownSkills(project: Project, options: AgentRunOptions) {
-  const all = openSkills(project, options).options;
-  const folders = all.folders.filter((folder) => folder.name !== "bundled" && isListable(folder));
-  const library = new SkillLibrary({ ...all, folders });
+function listedSkills(project: Project, options: AgentRunOptions) {
+  const library = ownSkills(project, options, isListable);
   noteFaults(library, project);
   return library.local().filter(({ personOnly }) => !personOnly);
 }
@@ -57,17 +52,18 @@ function ownTypes(project: Project, options: AgentRunOptions) {
 }
 
 /** Tells the model the names and purposes of the skills and subagents that it may use here, in a bounded size. */
-function introductions(
-  listed: { skills: ReturnType<typeof ownSkills>; types: ReturnType<typeof ownTypes> },
+export function introductions(
+  project: Project,
+  options: AgentRunOptions,
   { tools, policy }: Pick<Agent, "tools" | "policy">,
 ): string[] {
   const mayUse = (action: Omit<LookupAction, "kind">) =>
     tools.some(({ name }) => name === action.tool) &&
     decide({ kind: "lookup", ...action }, policy).verdict !== "deny";
-  const skills = listed.skills
+  const skills = listedSkills(project, options)
     .map((skill) => ({ ...skill, name: skill.id }))
     .filter(({ id }) => mayUse({ tool: "Skill", skill: id }));
-  const types = listed.types.filter(({ name }) => mayUse({ tool: "Agent", subagent: name }));
+  const types = ownTypes(project, options).filter(({ name }) => mayUse({ tool: "Agent", subagent: name }));
   return [
     listOf(
       "The project's skills. When one fits the task, load it with Skill first:",
@@ -79,10 +75,4 @@ function introductions(
     ),
     listOf("Types of subagent. When one fits the task, give it to Agent as subagent_type:", types),
   ];
-}
-
-/** Reads the skills and subagents. Returns how to introduce them, once the agent's tools are known. */
-export function introducer(project: Project, options: AgentRunOptions) {
-  const listed = { skills: ownSkills(project, options), types: ownTypes(project, options) };
-  return (agent: Pick<Agent, "tools" | "policy">) => introductions(listed, agent);
 }

@@ -52,11 +52,14 @@ async function memoryFor(session: Session, project: Project): Promise<string> {
   return text;
 }
 
-/** Reads the project's skills and subagents once the MCP servers have been started, and so while they start. */
-async function introducerOf(project: Project, options: AgentRunOptions) {
-  if (!definitionFolders(project).some(({ path }) => existsSync(path))) return undefined;
-  await new Promise(setImmediate);
-  return (await definitions()).introducer(project, options);
+/** Tells the model of the project's skills and subagents. */
+async function introductionsOf(
+  project: Project,
+  options: AgentRunOptions,
+  agent: Pick<Agent, "tools" | "policy">,
+) {
+  if (!definitionFolders(project).some(({ path }) => existsSync(path))) return [];
+  return (await definitions()).introductions(project, options, agent);
 }
 
 /** A variable stays hidden for the rest of its session, even if the file that named it is moved or changed. */
@@ -110,9 +113,6 @@ async function assemble(project: Project, session: Session, request: RunRequest,
   const { model, sideModel, namedModel, switchModel } = await openModels(request, session, table, project);
   const limits = limitsOf(options, project, session, model);
   const { always, scoped } = await instructionsOf(project, options);
-  const introducing = introducerOf(project, options);
-  // Its failure is thrown below.
-  introducing.catch(() => {});
   const toolbox = await openToolbox(project, policy.agent.rules, request, face);
   const hidden = [
     ...keyVariables,
@@ -125,8 +125,8 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     throw error;
   });
   keepPrivate([...toolbox.privateVariables, ...shell.privateVariables], session, project);
+  const introductions = await introductionsOf(project, options, { tools: toolbox.tools, policy });
   warnIfUntrusted(project);
-  const introductions = (await introducing)?.({ tools: toolbox.tools, policy }) ?? [];
   noteOtherAgents(project);
   project.leftOut.say();
 
@@ -155,7 +155,7 @@ async function assemble(project: Project, session: Session, request: RunRequest,
     sideModel,
     namedModel,
     agentTypes: async () => (await definitions()).agentTypes(project, options),
-    skills: () => (skills ??= definitions().then(({ skillsFor }) => skillsFor(project, options))),
+    skills: () => (skills ??= import("./skills.ts").then(({ skillsFor }) => skillsFor(project, options))),
     background: new Roster(session, async (...given) => (await handlers()).resumeSubagent(...given)),
     jobs: new Jobs(session),
     session,

@@ -1,5 +1,4 @@
 import { basename, join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import {
   isDisabled,
   MAX_SECONDS,
@@ -83,7 +82,7 @@ export async function declaredServers(
   given: DeclaredServer[] = [],
 ): Promise<DeclaredServer[]> {
   const inForce = ({ name, entry }: DeclaredServer) =>
-    isDeepStrictEqual(own(project.settings.mcpServers, name), entry);
+    JSON.stringify(own(project.settings.mcpServers, name)) === JSON.stringify(entry);
   const servers = (await declaredInSettings(project)).filter(inForce);
   for (const file of configFiles) servers.push(...(await readConfigFile(file, project)));
   const latest = new Map([...servers, ...given].map((server) => [server.name, server]));
