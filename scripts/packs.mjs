@@ -15,7 +15,7 @@ const OPENING = {
 /**
  * Modules that are imported plainly, and yet load only when one of their exports is first read. A run does not use them
  * before its first request. No module of an opening pack may read one of their exports at its top level: the two would
- * load each other until the stack overflows. Each list is a pack, unless it has a feature's name.
+ * load each other until the stack overflows. Each list counts as one feature.
  */
 export const DEFERRED = {
   verbs: ["commands/verbs"],
@@ -61,7 +61,13 @@ export const DEFERRED = {
     "run/tools/mcp-prompts",
   ],
   calling: ["agent/program-call"],
-  tools: ["core/formats/json-schema"],
+  checking: ["core/formats/json-schema"],
+  reading: ["agent/tools/read"],
+  editing: ["agent/tools/change", "agent/tools/edit", "agent/tools/patch/plan", "agent/secrets/markers"],
+  finding: ["agent/tools/glob", "agent/tools/grep", "workspace/globs"],
+  shell: ["agent/shell/plan", "gate/shell/analyse"],
+  delegating: ["agent/subagent/plan", "agent/subagent/run", "agent/tools/skill-plans"],
+  web: ["agent/tools/web-fetch", "agent/tools/web-search"],
   skills: [
     "run/skills",
     "run/header-hooks",
@@ -101,7 +107,6 @@ const FEATURES = {
   interface: ["src/faces/tui/start.ts"],
   sandbox: ["src/run/sandbox.ts", "src/workspace/sandbox/workspace.ts"],
   tools: ["src/agent/tools/handlers.ts"],
-  shell: ["src/agent/shell/plan.ts"],
   secrets: ["src/agent/secrets/handlers.ts"],
   checkpoints: ["src/checkpoints/record/recorder.ts"],
 };
@@ -127,24 +132,19 @@ function chunksNeededBy(sources, outputs) {
   return [...paths].map((path) => basename(path));
 }
 
-const deferredIn = (name) => DEFERRED[name]?.map(sourceOf) ?? [];
-
 /** For each chunk that these features need, a pack that is named for all of them that need it. */
 function packsByUse(features, outputs) {
   const packs = new Map();
   for (const [feature, sources] of Object.entries(features))
-    for (const name of chunksNeededBy([...sources, ...deferredIn(feature)], outputs))
+    for (const name of chunksNeededBy(sources, outputs))
       packs.set(name, packs.has(name) ? `${packs.get(name)}-${feature}` : feature);
   return packs;
 }
 
 /** The pack of each chunk that is in one, by the chunk's file name. What loads earlier has the last word. */
 export function assignPacks(outputs) {
-  const packs = packsByUse(FEATURES, outputs);
-  for (const pack of Object.keys(DEFERRED)
-    .filter((name) => !(name in FEATURES || name in SET_UP))
-    .reverse())
-    for (const name of chunksNeededBy(deferredIn(pack), outputs)) packs.set(name, pack);
+  const deferred = Object.entries(DEFERRED).map(([name, modules]) => [name, modules.map(sourceOf)]);
+  const packs = packsByUse({ ...FEATURES, ...Object.fromEntries(deferred) }, outputs);
   for (const [name, pack] of packsByUse(SET_UP, outputs)) packs.set(name, pack);
   for (const [path, { bytes }] of Object.entries(outputs))
     if (bytes > LARGE_CHUNK_BYTES && packs.has(basename(path)))
@@ -161,7 +161,7 @@ export function withoutIdleImports(chunk, packs) {
 }
 
 /** The groups of a pack's chunks that run together. Many commands use only a part of a feature's pack. */
-export const groupsOf = (pack, chunks) => (pack in OPENING || (process.env.H && pack.split("-")[0] in SET_UP) ? [chunks] : chunks.map((chunk) => [chunk]));
+export const groupsOf = (pack, chunks) => (pack in OPENING ? [chunks] : chunks.map((chunk) => [chunk]));
 
 const WHOLE_IMPORT = /^import (?:\w+, )?\* as [\w$]+ from "([^"]+)";/gm;
 
@@ -207,9 +207,12 @@ function tableOf(chunks) {
     ({ name, exports }, n) =>
       `import { ${exports.map((key) => `${key} as $${n}_${key}`)} } from "./${name}";`,
   );
-  const rows = chunks.map(
-    ({ name, exports }, n) => `"${name}": () => ({ ${exports.map((key) => `${key}: $${n}_${key}`)} }),`,
-  );
+  const rows = chunks.map(({ name, exports, code }, n) => {
+    // It may pass on a deferred module's export, which a copy would load.
+    const property = (key) =>
+      code.includes(`"${runPack.LAZY}./`) ? `get ${key}() { return $${n}_${key}; }` : `${key}: $${n}_${key}`;
+    return `"${name}": () => ({ ${exports.map(property)} }),`;
+  });
   return [...imports, "$module.exports = {", ...rows, "};"].join("\n");
 }
 

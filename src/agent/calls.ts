@@ -54,16 +54,16 @@ async function planCall(agent: Agent, call: ToolCall, context: ToolContext): Pro
         .map(({ name }) => name)
         .join(", ")}.`,
     );
-  const { inputAsWritten, learnSecrets, checkMarkers } = await redaction();
-  const input = await checkInput(await inputAsWritten(call, context), tool);
+  const guard = await redaction();
+  const input = await checkInput(await guard.inputAsWritten(call, context), tool);
   const plan = await tool.plan(input, context);
   for (const { path, managed } of filesOf(plan.action))
     if (!managed) await agent.workspace.followLinks?.(path);
   // The call may print a secret file and then remove it.
-  await learnSecrets(agent, plan.action);
+  await guard.learnSecrets(agent, plan.action);
   const uses = plan.uses ?? [{ tool_name: plan.action.tool, tool_input: plan.input ?? input }];
   if (runsAlone(plan.action))
-    for (const use of uses) await checkMarkers(use.tool_input, plan.action, context);
+    for (const use of uses) await guard.checkMarkers(use.tool_input, plan.action, context);
   return { call, plan, uses };
 }
 

@@ -2,3 +2,4 @@
 
 export { agentTypes, asAgentType } from "./agent-types.ts";
 export { introductions } from "./introductions.ts";
+export { skillsFor } from "./skills.ts";
