@@ -80,13 +80,9 @@ export async function rehearse() {
     const usual = { cwd: makeProject(join(home, "usual"), FILES), env };
     await run("whole", ["trust"], usual);
     await run("whole", PROMPT, usual);
-    if (process.env.V >= 1) await run("opening", PROMPT, usual);
-    if (process.env.V >= 2) return;
-    // The packs that every run opens with keep only what the first request needs. They are rehearsed twice, because
-    // the first run in a project records it, and so takes another path than all the later ones.
-    const empty = { cwd: makeProject(join(home, "empty"), {}), env };
-    await run("opening", PROMPT, empty);
-    await run("opening", PROMPT, empty);
+    // The packs that load before the first request keep only what that needs. This second run in the project also takes
+    // the path that all later ones do, since the first has recorded the project and its server's tools.
+    await run("opening", PROMPT, usual);
   } finally {
     await model.close();
     rmSync(home, { recursive: true, force: true, maxRetries: 3 });

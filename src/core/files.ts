@@ -69,6 +69,9 @@ export const isFinderFile = (name: string): boolean => name === ".DS_Store" || n
 export const storedNames = (folder: string): string[] =>
   (ifExists(() => readdirSync(folder)) ?? []).filter((name) => !isFinderFile(name));
 
+/** As `join`, for a tidy folder and a name that Belay has chosen. It saves a run's start from tidying a hundred paths. */
+export const childPath = (folder: string, name: string): string => `${folder === "/" ? "" : folder}/${name}`;
+
 /** The names in a folder, or none if it cannot be listed. */
 export function readableNames(folder: string): string[] {
   return ifReadable(() => readdirSync(folder)) ?? [];

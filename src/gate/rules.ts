@@ -122,9 +122,9 @@ export function matchesParameter(pattern: string, input: JsonObject): boolean {
 }
 
 interface Anchors {
-  home: string;
-  project: string;
-  anchor?: string;
+  readonly home: string;
+  readonly project: string;
+  readonly anchor?: string;
 }
 
 export function absolutePatterns(pattern: string, anchors: Anchors): string[] {
@@ -211,8 +211,15 @@ export function pathTest(pattern: string, anchors: Anchors): (path: string) => b
   };
 }
 
-export const matchesPath = (pattern: string, path: string, anchors: Anchors): boolean =>
-  pathTest(pattern, anchors)(path);
+/** The tests of each policy's patterns. Every file that the gate judges meets every rule. */
+const pathTests = new WeakMap<Anchors, Map<string, (path: string) => boolean>>();
+
+export function matchesPath(pattern: string, path: string, anchors: Anchors): boolean {
+  const tests = pathTests.get(anchors) ?? new Map<string, (path: string) => boolean>();
+  const test = tests.get(pattern) ?? pathTest(pattern, anchors);
+  pathTests.set(anchors, tests.set(pattern, test));
+  return test(path);
+}
 
 /** A real path as people write it. On macOS, `/tmp`, `/var` and `/etc` are links into `/private`. */
 export const withoutPrivate = (path: string): string =>

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { childPath } from "../core/files.ts";
 import { ancestors, belayFolders, isInside } from "../core/folders.ts";
 import { installedPlugins } from "../skills/plugins.ts";
 import type { Project } from "./project.ts";
@@ -21,10 +21,10 @@ export function definitionFolders({
   env,
 }: Pick<Project, "root" | "cwd" | "env">): DefinitionFolder[] {
   const under = (parent: string, owner: DefinitionFolder["owner"]) =>
-    KINDS.map((kind) => ({ kind, owner, path: join(parent, kind) }));
+    KINDS.map((kind) => ({ kind, owner, path: childPath(parent, kind) }));
   const inProject = (folder: string): DefinitionFolder[] => [
-    { kind: "skills", owner: "project", path: join(folder, ".agents/skills") },
-    ...under(join(folder, ".claude"), "project"),
+    { kind: "skills", owner: "project", path: childPath(folder, ".agents/skills") },
+    ...under(childPath(folder, ".claude"), "project"),
   ];
   const ofUser = under(belayFolders(env).config, "user");
   const ofProject = [
@@ -32,7 +32,7 @@ export function definitionFolders({
       .filter((folder) => isInside(folder, root))
       .reverse()
       .flatMap(inProject),
-    ...under(join(root, ".belay"), "project"),
+    ...under(childPath(root, ".belay"), "project"),
   ];
   return [
     ...installedPlugins(env).flatMap((plugin) =>

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { DEFAULT_TIER } from "../consent/tier.ts";
 import { UsageError } from "../core/errors.ts";
-import { realPath } from "../core/files.ts";
+import { childPath, realPath } from "../core/files.ts";
 import { belayFolders, expandPath, homeFolder, tempFolder, unpackedFolder } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 import { worktreeAliases } from "../gate/paths.ts";
@@ -16,7 +16,7 @@ import { checkRuleName } from "./settings/rule-names.ts";
 import type { AgentRunOptions } from "./settings/run-options.ts";
 
 /** If such a folder is itself a link, the place that it leads to does not become ordinary. */
-const unfollowed = (folder: string) => join(realPath(dirname(folder)), basename(folder));
+const unfollowed = (folder: string) => childPath(realPath(dirname(folder)), basename(folder));
 
 /** A path in the settings starts at the project, or with `~`. */
 export function locateSetting(path: string, { root, env }: Project): string {

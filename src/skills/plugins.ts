@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { childPath } from "../core/files.ts";
 import { belayFolders } from "../core/folders.ts";
 import type { Env } from "../core/host.ts";
 
@@ -7,7 +8,7 @@ import type { Env } from "../core/host.ts";
 export const PLUGIN_SETTINGS = ".claude/belay.json";
 
 /** `plugins/` is taken by `belay plugin`, where the config folder is also the data folder. */
-export const pluginsFolder = (env: Env): string => join(belayFolders(env).config, "claude-plugins");
+export const pluginsFolder = (env: Env): string => childPath(belayFolders(env).config, "claude-plugins");
 
 /** The folder of each installed plugin. */
 export function installedPlugins(env: Env): string[] {

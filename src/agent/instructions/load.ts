@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { messageOf } from "../../core/errors.ts";
+import { childPath } from "../../core/files.ts";
 import { ancestors, isInside } from "../../core/folders.ts";
 import { parseFrontmatter } from "../../core/formats/frontmatter.ts";
 import { markdownFiles } from "../../core/markdown-files.ts";
@@ -54,14 +55,14 @@ function personalFiles({ personalFolder, project }: InstructionSources): Instruc
 
 /** `AGENTS.md` counts only within the project. Claude Code also reads its own files from every folder above. */
 function filesIn(folder: string, { project, home }: InstructionSources): InstructionFile[] {
-  const named = (...names: string[]) => names.map((name) => ({ path: join(folder, name) }));
+  const named = (...names: string[]) => names.map((name) => ({ path: childPath(folder, name) }));
   const isOwn = isInside(folder, project);
   // The home folder's `.claude` is the user's own set-up, which comes by `belay import claude`.
   if (!isOwn && folder === home) return named("CLAUDE.md", "CLAUDE.local.md");
-  const agents = isFile(join(folder, "AGENTS.override.md")) ? "AGENTS.override.md" : "AGENTS.md";
+  const agents = isFile(childPath(folder, "AGENTS.override.md")) ? "AGENTS.override.md" : "AGENTS.md";
   return [
     ...named(".claude/CLAUDE.md", ...(isOwn ? [agents, "CLAUDE.md", "INIT.md"] : ["CLAUDE.md"])),
-    ...ruleFiles(join(folder, ".claude/rules"), folder),
+    ...ruleFiles(childPath(folder, ".claude/rules"), folder),
     ...named("CLAUDE.local.md"),
   ];
 }

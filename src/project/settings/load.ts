@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { DEFAULT_TIER, strictestTier, toTier } from "../../consent/tier.ts";
-import { realPath } from "../../core/files.ts";
+import { childPath, realPath } from "../../core/files.ts";
 import { homeFolder, isInside, userSettingsFile } from "../../core/folders.ts";
 import { readJsonFile } from "../../core/formats/config-file.ts";
 import type { Env } from "../../core/host.ts";
@@ -175,7 +175,7 @@ export async function loadSettings(
   const personal = await readLayer(personalFile, site);
   const layers = new Map<string, Layer>();
   for (const [name, folder] of projectFiles(root, cwd)) {
-    const path = join(root, name);
+    const path = childPath(root, name);
     const layer = path === personalFile ? undefined : await readLayer(path, { ...site, root: folder });
     if (layer) layers.set(name, layer);
   }
