@@ -10,7 +10,9 @@ test("after SIGKILL, no command, background job or MCP server is left running, h
   const server = { command: "sh", args: ["-c", `${stubborn("server")} & exec "$@"`, "sh", command, ...args] };
   // With job control, a job gets a process group of its own. Only Linux can find that again.
   const ownGroup = process.platform === "linux" ? "set -m;" : "";
-  const lines = [`${stubborn("job")} &`, `${ownGroup} ${stubborn("apart")} &`, stubborn("command")];
+  // More than a pipe holds, so the command goes on only once Belay has noted that it started, and is reading.
+  const last = `seq 200000; ${stubborn("command")}`;
+  const lines = [`${stubborn("job")} &`, `${ownGroup} ${stubborn("apart")} &`, last];
   const script = lines.map((line) => callTool("Bash", { command: line }));
   const place = await withServers({ server }, { script });
   const names = ["server", "job", "apart", "command"];
