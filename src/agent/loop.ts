@@ -63,7 +63,7 @@ async function awaitLateStarts(agent: Agent, signal: AbortSignal): Promise<void>
     agent.workspace.ready?.(signal),
     agent.servers?.ready(signal),
   ]);
-  if (text) agent.session.append({ type: "notice", text });
+  if (text) agent.session.append({ type: "notice", text, waits: true });
 }
 
 /** "retry" once late errors, tools that the model did not know of, or a failure of the user's check, have been handed to the model. */

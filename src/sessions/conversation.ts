@@ -143,7 +143,8 @@ export class Conversation {
     if (entry.type === "title") this.title = entry.title;
     if (entry.type === "shell") this.shell = entry;
     if (entry.type === "cleared") this.#clear(entry.kept);
-    if (entry.type === "notice") this.#addNotice(entry.text);
+    if (entry.type === "notice" && entry.waits) this.#notes.push(entry.text);
+    else if (entry.type === "notice") this.#addNotice(entry.text);
     if (entry.type === "private") for (const name of entry.variables) this.privateVariables.add(name);
     if (entry.type === "rewound" || entry.type === "moved") this.#notes.push(entry.note);
     if (entry.type === "halted") this.halts.set(entry.callId, entry);

@@ -171,8 +171,8 @@ export type JournalEntry =
   | { type: "title"; title: string }
   /** From here on, the long results in every message but the last `kept` are left out. */
   | { type: "cleared"; kept: number }
-  /** Sent to the model in the user's role, though the user did not say it. */
-  | { type: "notice"; text: string }
+  /** Sent to the model in the user's role, though the user did not say it. It ends any open calls, unless it `waits`. */
+  | { type: "notice"; text: string; waits?: true }
   /** The last prompt never fitted the model. It stays in the journal, and is sent no more. */
   | { type: "withdrawn" }
   /** From here on, `summary` stands for every message but the last `kept`. */

@@ -99,22 +99,39 @@ test("it tells of what a SessionStart hook has done", async () => {
   expect(openingOf(place.model.requests[0]).join()).toContain("Git branch: other\nChanges: M a\n");
 });
 
-test("in a large repository the changes follow with the first results, as they were before any call", async () => {
+/** A repository with one change, and a model that writes two files. Long names make a large index of few files. */
+async function largeRepository() {
   const place = await repository({ a: "a" });
-  // Long names make a large index of few files.
   const folder = Array(10).fill("d".repeat(80)).join("/");
   for (let n = 0; n < 700; n++) place.write(`${folder}/${n}`, "");
   place.git("add", ".");
   place.git("commit", "-q", "-m", "grow");
   place.write("a", "changed");
-  place.write("private/plans", "");
-  const write = (file_path) => callTool("Write", { file_path, content: "" });
+  const write = (file_path) => callTool("Write", { file_path, content: "new" });
   place.model.steps.unshift(write("b"), write("c"));
+  return place;
+}
+
+const lastMessages = (place) => place.model.requests.map(({ body }) => JSON.stringify(body.messages.at(-1)));
+
+test("in a large repository the changes follow with the first results, as they were before any call", async () => {
+  const place = await largeRepository();
+  place.write("private/plans", "");
   await place.belay(["-p", "go", "-y", "--disallowed-tools", "Read(private/**)"]);
-  const [first, second, third] = place.model.requests.map(({ body }) => JSON.stringify(body.messages.at(-1)));
+  expect([place.read("b"), place.read("c")]).toEqual(["new", "new"]);
+  const [first, second, third] = lastMessages(place);
   expect(first).toContain("Git branch: topic\\nChanges: these follow");
   expect(second).toMatch(/Git branch: topic\\nChanges: M a"/);
   expect(third).not.toContain("Changes");
+});
+
+test("they still follow if the first call had to wait for a person", async () => {
+  const place = await largeRepository();
+  const parked = await place.belay(["-p", "go", "--permission-mode", "default", "--json"]);
+  expect([parked.exitCode, place.exists("b")]).toEqual([3, false]);
+  await place.shell(parked.json.error.retry);
+  expect(place.read("b")).toBe("new");
+  expect(lastMessages(place)[1]).toMatch(/Changes: M a"/);
 });
 
 test("it tells of the branch where git is configured through variables", async () => {
