@@ -3,7 +3,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { GUARDING_EVENTS } from "../../agent/hooks/events.ts";
 import { isObject } from "../../core/formats/json.ts";
-import { CLAUDE_SHAPES } from "../../project/settings/claude-keys.ts";
+import { shapeFor } from "../../core/formats/shape.ts";
+import { RESTRICTIONS } from "../../project/settings/claude-keys.ts";
 import {
   allowRuleAtHome,
   flawInAllowRule,
@@ -45,7 +46,7 @@ function keyPieces(keys: string[], value: unknown, path: string): Piece[] {
   }
   const name = keys.at(-1) === "defaultMode" ? `${keys.join(".")} ${value}` : keys.join(".");
   const isDenial = DENYING_KEY.test(keys.join("."));
-  const restricts = isDenial || !CLAUDE_SHAPES.restrictions.safeParse(whole).success;
+  const restricts = isDenial || !shapeFor(whole, RESTRICTIONS).safeParse(whole).success;
   if (!isDenial || !Array.isArray(value)) return [{ name, keys, given: whole, check, restricts }];
   // A list of Belay's own must not keep these out.
   return value.map((item) => ({

@@ -1,6 +1,7 @@
 import { en } from "zod/locales";
-import type * as z from "zod/mini";
+import * as z from "zod/mini";
 import { configError } from "../errors.ts";
+import { isObject } from "./json.ts";
 
 /** Of a value that may be `false` or a table, and is not `false`, what is wrong with it as a table. */
 function specifics(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
@@ -24,4 +25,20 @@ export function checkShape<Shape extends z.ZodMiniType>(
   });
   const place = typeof where === "string" ? where : where(issues[0]?.path ?? []);
   throw configError(place, problems.join("; "));
+}
+
+/** The optional keys of a file that has few of them. A schema is slow to make, so a large one is given as a function. */
+export type SparseFields = Record<string, z.ZodMiniOptional | (() => z.ZodMiniOptional)>;
+
+type Made<Field> = Field extends () => infer Schema ? Schema : Field;
+
+export type SparseShape<Fields extends SparseFields> = z.ZodMiniObject<{
+  -readonly [Key in keyof Fields]: Extract<Made<Fields[Key]>, z.ZodMiniType>;
+}>;
+
+/** The shape of those keys that `value` has, in the order of `fields`. */
+export function shapeFor<Fields extends SparseFields>(value: unknown, fields: Fields): SparseShape<Fields> {
+  const present = Object.entries(fields).filter(([key]) => isObject(value) && key in value);
+  const made = present.map(([key, field]) => [key, typeof field === "function" ? field() : field]);
+  return z.object(Object.fromEntries(made)) as SparseShape<Fields>;
 }

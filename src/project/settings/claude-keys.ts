@@ -5,27 +5,33 @@ import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { ifExists } from "../../core/files.ts";
 import { expandPath, isInside } from "../../core/folders.ts";
+import type { SparseShape } from "../../core/formats/shape.ts";
 import { packageFile } from "../../core/package.ts";
 import { EFFORTS } from "../../models/facts.ts";
 
 const flag = z.optional(z.boolean());
 const list = z.optional(z.array(z.string()));
 const disable = z.optional(z.literal("disable"));
-const oneOrMore = z.union([z.string(), z.array(z.string())]);
-const access = z.optional(z.string());
-const pathEntries = z.optional(z.array(z.union([z.string(), z.object({ path: oneOrMore, access })])));
-const domainEntries = z.optional(z.array(z.union([z.string(), z.object({ domain: oneOrMore })])));
-const servers = z.optional(
-  z.array(
-    z.object({ serverName: z.optional(z.string()), serverCommand: list, serverUrl: z.optional(z.string()) }),
-  ),
-);
+const oneOrMore = () => z.union([z.string(), z.array(z.string())]);
+const pathEntries = () =>
+  z.optional(z.array(z.union([z.string(), z.object({ path: oneOrMore(), access: z.optional(z.string()) })])));
+const domainEntries = () => z.optional(z.array(z.union([z.string(), z.object({ domain: oneOrMore() })])));
+const servers = () =>
+  z.optional(
+    z.array(
+      z.object({
+        serverName: z.optional(z.string()),
+        serverCommand: list,
+        serverUrl: z.optional(z.string()),
+      }),
+    ),
+  );
 
 /** These only take away, so each file's hold beside the others', trusted or not. */
-const RESTRICTIONS = z.object({
+export const RESTRICTIONS = {
   availableModels: list,
   enforceAvailableModels: flag,
-  maxEffortLevel: z.optional(z.enum(EFFORTS)),
+  maxEffortLevel: () => z.optional(z.enum(EFFORTS)),
   disableAutoMode: disable,
   autoMemoryEnabled: flag,
   disableSkillShellExecution: flag,
@@ -35,61 +41,67 @@ const RESTRICTIONS = z.object({
   deniedMcpServers: servers,
   allowedHttpHookUrls: list,
   httpHookAllowedEnvVars: list,
-  permissions: z.optional(
-    z.object({
-      disableBypassPermissionsMode: disable,
-      disableAutoMode: disable,
-      blockReadsOutsideWorkingDirectories: flag,
-      blockWritesOutsideWorkingDirectories: flag,
-      denyInsteadOfPrompting: flag,
-    }),
-  ),
-  sandbox: z.optional(
-    z.object({
-      enabled: flag,
-      failIfUnavailable: flag,
-      allowUnsandboxedCommands: flag,
-      credentials: z.optional(z.object({ envVars: z.optional(z.array(z.object({ name: z.string() }))) })),
-    }),
-  ),
-});
+  permissions: () =>
+    z.optional(
+      z.object({
+        disableBypassPermissionsMode: disable,
+        disableAutoMode: disable,
+        blockReadsOutsideWorkingDirectories: flag,
+        blockWritesOutsideWorkingDirectories: flag,
+        denyInsteadOfPrompting: flag,
+      }),
+    ),
+  sandbox: () =>
+    z.optional(
+      z.object({
+        enabled: flag,
+        failIfUnavailable: flag,
+        allowUnsandboxedCommands: flag,
+        credentials: z.optional(z.object({ envVars: z.optional(z.array(z.object({ name: z.string() }))) })),
+      }),
+    ),
+};
 
 /** These are another spelling of something that Belay has. */
-const RESPELLED = z.object({
-  fallbackModel: z.optional(oneOrMore),
-  effortLevel: z.optional(z.enum(EFFORTS)),
+export const RESPELLED = {
+  fallbackModel: () => z.optional(oneOrMore()),
+  effortLevel: () => z.optional(z.enum(EFFORTS)),
   alwaysThinkingEnabled: flag,
   fileCheckpointingEnabled: flag,
-  skillOverrides: z.optional(z.record(z.string(), z.string())),
-  autoMode: z.optional(z.object({ soft_deny: list, hard_deny: list })),
-  sandbox: z.optional(
-    z.object({
-      network: z.optional(
-        z.object({ allowedDomains: list, deniedDomains: list, deny: domainEntries, ask: domainEntries }),
-      ),
-      filesystem: z.optional(
-        z.object({
-          allowWrite: list,
-          denyWrite: list,
-          allowRead: list,
-          denyRead: list,
-          deny: pathEntries,
-          ask: pathEntries,
-        }),
-      ),
-      credentials: z.optional(z.object({ files: z.optional(z.array(z.object({ path: z.string() }))) })),
-    }),
-  ),
-});
+  skillOverrides: () => z.optional(z.record(z.string(), z.string())),
+  autoMode: () => z.optional(z.object({ soft_deny: list, hard_deny: list })),
+  sandbox: () =>
+    z.optional(
+      z.object({
+        network: z.optional(
+          z.object({
+            allowedDomains: list,
+            deniedDomains: list,
+            deny: domainEntries(),
+            ask: domainEntries(),
+          }),
+        ),
+        filesystem: z.optional(
+          z.object({
+            allowWrite: list,
+            denyWrite: list,
+            allowRead: list,
+            denyRead: list,
+            deny: pathEntries(),
+            ask: pathEntries(),
+          }),
+        ),
+        credentials: z.optional(z.object({ files: z.optional(z.array(z.object({ path: z.string() }))) })),
+      }),
+    ),
+};
 
-export const CLAUDE_SHAPES = { restrictions: RESTRICTIONS, respelled: RESPELLED };
-
-export type Restrictions = z.output<typeof RESTRICTIONS> & {
+export type Restrictions = z.output<SparseShape<typeof RESTRICTIONS>> & {
   /** The servers that this file's lists do not apply to. No file sets this. */
   sparedServers?: string[];
 };
-export type Respelled = z.output<typeof RESPELLED>;
-export type ServerPattern = NonNullable<z.output<typeof servers>>[number];
+export type Respelled = z.output<SparseShape<typeof RESPELLED>>;
+export type ServerPattern = NonNullable<z.output<ReturnType<typeof servers>>>[number];
 
 /** Where a path in the settings starts. */
 export interface Origins {

@@ -40,41 +40,47 @@ const headers = z.optional(z.record(z.string(), z.string()));
 const url = z.string().check(z.refine(isUrl, "expected a URL starting with http:// or https://"));
 const asking = { ...common, prompt: text, model: z.optional(text), continueOnBlock: flag };
 
+/** A shape is slow to make, so each is made only for a hook of its type. */
 const HOOKS = {
-  command: z.object({
-    ...common,
-    command: text,
-    args: z.optional(z.array(z.string())),
-    shell: z.optional(z.enum(["bash", "powershell"])),
-    async: flag,
-    asyncRewake: flag,
-  }),
-  webhook: z.object({
-    ...common,
-    url,
-    method: z.optional(
-      z.string().check(z.regex(/^(POST|PUT|PATCH|GET|DELETE)$/i, "expected POST, PUT, PATCH, GET or DELETE")),
-    ),
-    headers,
-    template: z.optional(
-      z.union(
-        [
-          z.string().check(z.refine(isTemplate, "it starts like JSON, but is not valid JSON")),
-          z.record(z.string(), z.unknown()),
-        ],
-        "expected text or an object",
+  command: () =>
+    z.object({
+      ...common,
+      command: text,
+      args: z.optional(z.array(z.string())),
+      shell: z.optional(z.enum(["bash", "powershell"])),
+      async: flag,
+      asyncRewake: flag,
+    }),
+  webhook: () =>
+    z.object({
+      ...common,
+      url,
+      method: z.optional(
+        z
+          .string()
+          .check(z.regex(/^(POST|PUT|PATCH|GET|DELETE)$/i, "expected POST, PUT, PATCH, GET or DELETE")),
       ),
-    ),
-  }),
-  http: z.object({ ...common, url, headers, allowedEnvVars: z.optional(z.array(z.string())) }),
-  mcp_tool: z.object({
-    ...common,
-    server: text,
-    tool: text,
-    input: z.optional(z.record(z.string(), z.unknown())),
-  }),
-  prompt: z.object(asking),
-  agent: z.object({ ...asking, max_turns: z.optional(z.int().check(z.positive())) }),
+      headers,
+      template: z.optional(
+        z.union(
+          [
+            z.string().check(z.refine(isTemplate, "it starts like JSON, but is not valid JSON")),
+            z.record(z.string(), z.unknown()),
+          ],
+          "expected text or an object",
+        ),
+      ),
+    }),
+  http: () => z.object({ ...common, url, headers, allowedEnvVars: z.optional(z.array(z.string())) }),
+  mcp_tool: () =>
+    z.object({
+      ...common,
+      server: text,
+      tool: text,
+      input: z.optional(z.record(z.string(), z.unknown())),
+    }),
+  prompt: () => z.object(asking),
+  agent: () => z.object({ ...asking, max_turns: z.optional(z.int().check(z.positive())) }),
 } satisfies Record<Hook["type"], unknown>;
 
 const GROUP = z.object({
@@ -111,7 +117,7 @@ function checkHook(value: unknown, field: string, source: Source): Hook[] {
   const { type } = checkShape(z.record(z.string(), TYPED), { [field]: value }, source.path)[field] ?? {
     type: "",
   };
-  const shape = own<z.ZodMiniObject>(HOOKS, type);
+  const shape = own<() => z.ZodMiniObject>(HOOKS, type)?.();
   if (!shape) {
     source.unknown(`${field}.type`, "hook type", type, Object.keys(HOOKS));
     return [];

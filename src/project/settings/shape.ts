@@ -3,126 +3,135 @@ import { configError, messageOf } from "../../core/errors.ts";
 import { readConfigText } from "../../core/formats/config-file.ts";
 import { isObject } from "../../core/formats/json.ts";
 import { placeOfKey } from "../../core/formats/jsonc.ts";
-import { checkShape } from "../../core/formats/shape.ts";
+import { checkShape, type SparseShape, shapeFor } from "../../core/formats/shape.ts";
 import { didYouMean, editDistance } from "../../core/text.ts";
 import { MODES, TIERS } from "../../gate/policy.ts";
 import { EFFORTS, WIRES } from "../../models/facts.ts";
-import { CLAUDE_SHAPES, type Restrictions } from "./claude-keys.ts";
+import { RESPELLED, RESTRICTIONS, type Restrictions } from "./claude-keys.ts";
 import { checkRuleName } from "./rule-names.ts";
 import { SANDBOX_MODES } from "./run-options.ts";
 
 const text = z.optional(z.string());
+const flag = z.optional(z.boolean());
 const positive = z.optional(z.number().check(z.positive()));
 const count = z.optional(z.int().check(z.positive()));
-const rules = z.optional(z.array(z.string()));
+const list = z.optional(z.array(z.string()));
 const table = <Value extends z.ZodMiniType>(value: Value) => z.optional(z.record(z.string(), value));
 
-const OAUTH = z.strictObject({
-  issuer: z.string(),
-  clientId: z.string().check(z.minLength(1)),
-  scope: text,
-  port: z.optional(z.int().check(z.gte(1), z.lte(65_535))),
-});
+const oauth = () =>
+  z.strictObject({
+    issuer: z.string(),
+    clientId: z.string().check(z.minLength(1)),
+    scope: text,
+    port: z.optional(z.int().check(z.gte(1), z.lte(65_535))),
+  });
 
-const rate = z.number().check(z.gte(0));
+function price() {
+  const rate = z.number().check(z.gte(0));
+  return z.strictObject({
+    input: rate,
+    output: rate,
+    cacheRead: z.optional(rate),
+    cacheWrite: z.optional(rate),
+  });
+}
 
-const PRICE = z.strictObject({
-  input: rate,
-  output: rate,
-  cacheRead: z.optional(rate),
-  cacheWrite: z.optional(rate),
-});
+const provider = () =>
+  z.strictObject({
+    name: text,
+    url: text,
+    wire: z.optional(z.enum(WIRES)),
+    apiKeyEnv: text,
+    defaultModel: text,
+    sideModel: text,
+    contextTokens: positive,
+    price: z.optional(price()),
+    guided: flag,
+    headers: table(z.string()),
+    extraBody: table(z.unknown()),
+    oauth: z.optional(oauth()),
+  });
 
-const PROVIDER = z.strictObject({
-  name: text,
-  url: text,
-  wire: z.optional(z.enum(WIRES)),
-  apiKeyEnv: text,
-  defaultModel: text,
-  sideModel: text,
-  contextTokens: positive,
-  price: z.optional(PRICE),
-  guided: z.optional(z.boolean()),
-  headers: table(z.string()),
-  extraBody: table(z.unknown()),
-  oauth: z.optional(OAUTH),
-});
+const languageServer = () =>
+  z.strictObject({
+    command: z.array(z.string()).check(z.minLength(1)),
+    extensions: z
+      .array(z.string().check(z.regex(/^(\.[\w+-]+)+$/, "must be like .rb")))
+      .check(z.minLength(1)),
+    languageId: text,
+    initializationOptions: table(z.unknown()),
+    settings: table(z.unknown()),
+  });
 
-const LANGUAGE_SERVER = z.strictObject({
-  command: z.array(z.string()).check(z.minLength(1)),
-  extensions: z.array(z.string().check(z.regex(/^(\.[\w+-]+)+$/, "must be like .rb"))).check(z.minLength(1)),
-  languageId: text,
-  initializationOptions: table(z.unknown()),
-  settings: table(z.unknown()),
-});
-
-const PERMISSIONS = z.object({
-  // Claude Code also calls the default mode `manual`.
-  defaultMode: z.optional(
-    z.pipe(
-      z.transform((mode) => (mode === "manual" ? "default" : mode)),
-      z.enum(MODES),
+const permissions = () =>
+  z.object({
+    // Claude Code also calls the default mode `manual`.
+    defaultMode: z.optional(
+      z.pipe(
+        z.transform((mode) => (mode === "manual" ? "default" : mode)),
+        z.enum(MODES),
+      ),
     ),
-  ),
-  allow: rules,
-  ask: rules,
-  deny: rules,
-  additionalDirectories: rules,
-});
+    allow: list,
+    ask: list,
+    deny: list,
+    additionalDirectories: list,
+  });
 
-const SETTINGS = z.object({
+const SETTINGS = {
   $schema: text,
   /** The format's version. A file without one is version 1. */
-  version: z.optional(z.literal(1)),
+  version: () => z.optional(z.literal(1)),
   model: text,
   provider: text,
-  fallbackModels: z.optional(z.array(z.string())),
-  effort: z.optional(z.enum(EFFORTS)),
-  thinking: z.optional(z.int().check(z.gte(0))),
+  fallbackModels: list,
+  effort: () => z.optional(z.enum(EFFORTS)),
+  thinking: () => z.optional(z.int().check(z.gte(0))),
   maxTurns: count,
   maxTokens: count,
   maxCost: positive,
   embeddingModel: text,
-  aliases: table(z.string()),
-  providers: table(PROVIDER),
-  chatgpt: z.optional(z.strictObject({ issuer: text })),
-  permissions: z.optional(PERMISSIONS),
-  tier: z.optional(z.enum(TIERS)),
+  aliases: () => table(z.string()),
+  providers: () => table(provider()),
+  chatgpt: () => z.optional(z.strictObject({ issuer: text })),
+  permissions: () => z.optional(permissions()),
+  tier: () => z.optional(z.enum(TIERS)),
   approvalExpiryHours: positive,
-  checkpoints: z.optional(z.boolean()),
-  compactAtPercent: z.optional(z.number().check(z.gte(10), z.lte(100))),
-  memorySuggestions: z.optional(z.boolean()),
-  network: z.optional(
-    z.strictObject({
-      firstByteTimeoutSeconds: positive,
-      idleTimeoutSeconds: positive,
-      maxAttempts: positive,
-    }),
-  ),
-  sandbox: z.optional(
-    z.object({ mode: z.optional(z.enum(SANDBOX_MODES)), allowedHosts: rules, allowWrite: rules }),
-  ),
-  webSearch: z.optional(z.strictObject({ searxngUrl: text, braveUrl: text })),
+  checkpoints: flag,
+  compactAtPercent: () => z.optional(z.number().check(z.gte(10), z.lte(100))),
+  memorySuggestions: flag,
+  network: () =>
+    z.optional(
+      z.strictObject({
+        firstByteTimeoutSeconds: positive,
+        idleTimeoutSeconds: positive,
+        maxAttempts: positive,
+      }),
+    ),
+  sandbox: () =>
+    z.optional(z.object({ mode: z.optional(z.enum(SANDBOX_MODES)), allowedHosts: list, allowWrite: list })),
+  webSearch: () => z.optional(z.strictObject({ searxngUrl: text, braveUrl: text })),
   /** Read only from the user's own file. */
-  support: z.optional(z.strictObject({ url: z.string(), headers: table(z.string()) })),
-  hooks: table(z.array(z.unknown())),
-  mcpServers: table(z.unknown()),
-  languageServers: z.optional(
-    z.union([z.literal(false), z.record(z.string(), z.union([z.literal(false), LANGUAGE_SERVER]))]),
-  ),
-  env: table(z.union([z.string(), z.number(), z.boolean()], "expected text")),
-  disableAllHooks: z.optional(z.boolean()),
+  support: () => z.optional(z.strictObject({ url: z.string(), headers: table(z.string()) })),
+  hooks: () => table(z.array(z.unknown())),
+  mcpServers: () => table(z.unknown()),
+  languageServers: () =>
+    z.optional(
+      z.union([z.literal(false), z.record(z.string(), z.union([z.literal(false), languageServer()]))]),
+    ),
+  env: () => table(z.union([z.string(), z.number(), z.boolean()], "expected text")),
+  disableAllHooks: flag,
   /** The type of subagent whose role and limits the main agent takes. */
   agent: text,
-  enableAllProjectMcpServers: z.optional(z.boolean()),
-  enabledMcpjsonServers: rules,
-});
+  enableAllProjectMcpServers: flag,
+  enabledMcpjsonServers: list,
+};
 
-export type Settings = z.output<typeof SETTINGS> & {
+export type Settings = z.output<SparseShape<typeof SETTINGS>> & {
   /** Those of each file that was read. */
   restrictions?: Restrictions[];
 };
-export type ProviderSettings = z.output<typeof PROVIDER>;
+export type ProviderSettings = z.output<ReturnType<typeof provider>>;
 
 export const isClaudesFile = (path: string): boolean => /\/\.(claude\/[^/]+|mcp\.json)$/.test(path);
 
@@ -139,20 +148,21 @@ function fieldsOf(schema: z.core.$ZodType | undefined): z.core.$ZodShape[] {
   return schema instanceof z.ZodMiniObject ? [schema.shape] : [];
 }
 
-/** The keys, at any depth, that none of the shapes has. */
-function unknownKeys(value: unknown, shapes: z.core.$ZodShape[], prefix = ""): UnknownKey[] {
+/** The keys, at any depth, that none of the shapes has. `known` are all those that may stand at the top. */
+function unknownKeys(
+  value: unknown,
+  shapes: z.core.$ZodShape[],
+  known = shapes.flatMap((shape) => Object.keys(shape)),
+  prefix = "",
+): UnknownKey[] {
   if (!isObject(value) || shapes.length === 0) return [];
-  const known = shapes.flatMap((shape) => Object.keys(shape));
   return Object.entries(value).flatMap(([key, inner]) => {
     if (!known.includes(key)) {
       const isTypo = known.some((each) => editDistance(each.toLowerCase(), key.toLowerCase()) <= 2);
       return { name: prefix + key, guess: didYouMean(key, known), isTypo };
     }
-    return unknownKeys(
-      inner,
-      shapes.flatMap((shape) => fieldsOf(shape[key])),
-      `${prefix}${key}.`,
-    );
+    const innerShapes = shapes.flatMap((shape) => fieldsOf(shape[key]));
+    return unknownKeys(inner, innerShapes, undefined, `${prefix}${key}.`);
   });
 }
 
@@ -173,9 +183,14 @@ function checkRules(
  */
 export function checkSettings(value: unknown, path: string) {
   const place = (keys: PropertyKey[]) => placeOfKey(readConfigText(path) ?? "", path, keys);
-  const settings: Settings = checkShape(SETTINGS, value, place);
-  const { restrictions, respelled } = CLAUDE_SHAPES;
-  const unknown = unknownKeys(value, [SETTINGS.shape, restrictions.shape, respelled.shape]);
+  const [own, restrictions, respelled] = [
+    shapeFor(value, SETTINGS),
+    shapeFor(value, RESTRICTIONS),
+    shapeFor(value, RESPELLED),
+  ];
+  const settings: Settings = checkShape(own, value, place);
+  const known = Object.keys({ ...SETTINGS, ...RESTRICTIONS, ...RESPELLED });
+  const unknown = unknownKeys(value, [own.shape, restrictions.shape, respelled.shape], known);
   const isSlip = ({ isTypo }: UnknownKey) => isTypo || !isClaudesFile(path);
   const slips = unknown
     .filter(isSlip)
