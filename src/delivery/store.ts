@@ -156,8 +156,10 @@ export class ProductStore {
         await other.changeValues(id, () => values);
         if ((await this.environment(id)).production) await other.markProduction(id, true);
       } else if (kind !== "operations" && kind !== "holds") {
-        const value = await this.#get<{ archive?: string; state?: string }>(...key);
-        for (const digest of [value?.archive ?? value?.state ?? []].flat()) {
+        const value = await this.#get<Partial<Build> & Deployment>(...key);
+        for (const digest of [value?.archive, value?.state, value?.formerState].flatMap(
+          (each) => each ?? [],
+        )) {
           await this.shared.artifacts.fetch(digest, join(scratch, "copy"));
           await other.shared.artifacts.put(join(scratch, "copy"));
         }

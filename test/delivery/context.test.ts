@@ -1,5 +1,9 @@
 import { renameSync, rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { Secrets } from "../../src/core/secrets.ts";
+import { ProductStore } from "../../src/delivery/store.ts";
+import { operationsAt } from "../../src/operations/open.ts";
+import { scratch } from "../support/scratch.ts";
 import { MANIFEST, product } from "./support.ts";
 
 const ENVIRONMENTS = [
@@ -198,4 +202,20 @@ describe("a service's commands", () => {
       details: { tool: "git" },
     });
   });
+});
+
+test("a copy of a product has the state that a deployment used to have", async () => {
+  const place = await scratch({ files: { state: "old state" } });
+  const [from, to] = ["from", "to"].map((home) => {
+    const env = { ...place.env, BELAY_HOME: place.path(home) };
+    return new ProductStore(
+      operationsAt({ cwd: place.project, env, secrets: new Secrets() }).local,
+      "acme/shop",
+    );
+  });
+  const { digest } = await from.shared.artifacts.put(place.path("state"));
+  await from.changeDeployment("staging", "api", { formerState: digest });
+  await from.copyTo(to, place.project);
+  await to.shared.artifacts.fetch(digest, place.path("fetched"));
+  expect(place.read("fetched")).toBe("old state");
 });

@@ -14,7 +14,7 @@ import { linkAddon, START_TIMEOUT_MS, startPostgres, startRedis } from "./stores
 const SHOP = shopScript();
 
 /** Short, so that a take-over is soon seen, yet long enough for a worker on a busy machine. */
-const LEASE_SECONDS = 3;
+const LEASE_SECONDS = 5;
 
 const BELAY_CLUSTER_KEY = "0123456789abcdef".repeat(4);
 
