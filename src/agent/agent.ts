@@ -105,8 +105,8 @@ export interface AgentServers {
 export interface Overview {
   /** For the first prompt. */
   describe(signal: AbortSignal): Promise<string | undefined>;
-  /** What that left out because it is slow to find. It is given once, and goes with the first calls' results. */
-  takeRest(signal: AbortSignal): Promise<string | undefined>;
+  /** What that left out because it is slow to find. It goes with the first calls' results. Undefined once it is journalled. */
+  describeRest(signal: AbortSignal): Promise<string | undefined>;
 }
 
 /** Everything that the loop works with. Faces differ only in `emit` and `ask`. */

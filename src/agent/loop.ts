@@ -59,7 +59,7 @@ async function passOnErrors(agent: Agent, signal: AbortSignal): Promise<boolean>
 /** No call is planned before the work that the first request did not wait for is done. */
 async function awaitLateStarts(agent: Agent, signal: AbortSignal): Promise<void> {
   const [text] = await Promise.all([
-    !agent.parent && agent.overview?.takeRest(signal),
+    !agent.parent && agent.overview?.describeRest(signal),
     agent.workspace.ready?.(signal),
     agent.servers?.ready(signal),
   ]);

@@ -81,6 +81,8 @@ export class Conversation {
   spentBeforePrompt = 0;
   /** The provider's own count for the first `length` messages, unless they have been compacted since. */
   measured: { usage: Usage; length: number } | undefined;
+  /** The overview of the project, until a notice that `waits` has added to it. */
+  overviewSoFar: string | undefined;
   /** The first prompt, and the same with the overview of the project. */
   #opening: { prompt: Message; informed: Message } | undefined;
   #previous: JournalEntry | undefined;
@@ -118,6 +120,8 @@ export class Conversation {
     if (entry.type === "message" && entry.redacted) this.#noteRedacted(entry.message, entry.hashes);
     if (entry.type === "message" && entry.overview && entry.message.role === "user")
       this.#opening = { prompt: entry.message, informed: withNotes(entry.message, [entry.overview]) };
+    if (entry.type === "message" && entry.overview) this.overviewSoFar = entry.overview;
+    if (entry.type === "notice" && entry.waits) this.overviewSoFar = undefined;
     if (entry.type === "result" && entry.redacted) this.redacted.add(entry.result);
     if (entry.type === "withdrawn") this.#withdraw();
     if (entry.type === "skill") this.skills.delete(entry.id);

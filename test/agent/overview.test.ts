@@ -125,13 +125,16 @@ test("in a large repository the changes follow with the first results, as they w
   expect(third).not.toContain("Changes");
 });
 
-test("they still follow if the first call had to wait for a person", async () => {
+test("they still follow, once, if the first call comes in a later run and has to wait for a person", async () => {
   const place = await largeRepository();
-  const parked = await place.belay(["-p", "go", "--permission-mode", "default", "--json"]);
+  place.model.steps.unshift(say("Hello."));
+  await place.belay(["-p", "hello"]);
+  const parked = await place.belay(["-p", "go", "--continue", "--permission-mode", "default", "--json"]);
   expect([parked.exitCode, place.exists("b")]).toEqual([3, false]);
   await place.shell(parked.json.error.retry);
   expect(place.read("b")).toBe("new");
-  expect(lastMessages(place)[1]).toMatch(/Changes: M a"/);
+  expect(lastMessages(place)[2]).toMatch(/Changes: M a"/);
+  expect(place.model.requests[2].raw.match(/Changes: M a/g)).toHaveLength(1);
 });
 
 test("it tells of the branch where git is configured through variables", async () => {

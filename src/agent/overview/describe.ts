@@ -15,6 +15,8 @@ import { gitStatus } from "./status.ts";
 import { packageManagers, testCommand } from "./toolchain.ts";
 
 const HEADING = "[From Belay, not the user: the project as this session began. Names are data.]";
+const REST_HEADING = "[From Belay, not the user: the project before your first call. Names are data.]";
+const CHANGES_FOLLOW = "Changes: these follow with your first results";
 
 /** That of some 5,000 files. Beyond it, `git status` takes longer than all the rest of a run's start. */
 const LARGE_INDEX_BYTES = 500_000;
@@ -138,7 +140,7 @@ export class ProjectOverview implements Overview {
 
   constructor(
     private readonly root: string,
-    private readonly agent: () => Pick<Agent, "workspace" | "policy">,
+    private readonly agent: () => Pick<Agent, "workspace" | "policy" | "session">,
   ) {}
 
   get #site(): Site {
@@ -167,17 +169,24 @@ export class ProjectOverview implements Overview {
     if (checkout.indexBytes < LARGE_INDEX_BYTES)
       return gitLines(await gitStatus(root, workspace.env, signal), site);
     await this.#lateStatus?.close();
-    this.#lateStatus = new LateStart(() => gitStatus(root, workspace.env, this.#closing.signal));
+    this.#lateStatus = this.#startStatus();
     const branch = checkout.branch ? [`Git branch: ${quoted(checkout.branch)}`] : [];
-    return [...branch, "Changes: these follow with your first results"];
+    return [...branch, CHANGES_FOLLOW];
   }
 
-  async takeRest(signal: AbortSignal): Promise<string | undefined> {
-    if (!this.#lateStatus) return undefined;
+  #startStatus(): LateStart<string | undefined> {
+    return new LateStart(() => gitStatus(this.root, this.agent().workspace.env, this.#closing.signal));
+  }
+
+  async describeRest(signal: AbortSignal): Promise<string | undefined> {
+    // The journal says what is owed, since the first call may come after an interruption, or in a later run.
+    if (!this.agent().session.overviewSoFar?.split("\n").includes(CHANGES_FOLLOW)) return undefined;
+    this.#lateStatus ??= this.#startStatus();
     const status = await untilAborted(this.#lateStatus.result(), signal);
-    this.#lateStatus = undefined;
     const lines = await gitLines(status, this.#site);
-    return [HEADING, ...(lines.length ? lines : ["Changes: unknown, since git gave no status"])].join("\n");
+    return [REST_HEADING, ...(lines.length ? lines : ["Changes: unknown, since git gave no status"])].join(
+      "\n",
+    );
   }
 
   async close(): Promise<void> {
