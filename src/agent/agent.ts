@@ -90,6 +90,8 @@ export interface ServerPrompt {
 export interface AgentServers {
   /** What they tell the model of their use, for the system prompt. */
   readonly instructions: string;
+  /** The names of those that have yet to start. */
+  starting(): string[];
   /** Resolves once all have started. The first request goes without waiting for one whose tools are remembered. */
   ready(signal: AbortSignal): Promise<void>;
   /** Whether any has turned out to offer more than the model has been told. */

@@ -18,7 +18,13 @@ import { languageCode } from "./language/tool.ts";
 import { lastReport, limitMet } from "./limits.ts";
 import type { Outcome, Stop } from "./outcome.ts";
 import { isGuided, nextReply } from "./reply.ts";
-import { namesServerPrompt, passOnCorrection, passOnServerNews, withServerPrompt } from "./servers.ts";
+import {
+  awaitServers,
+  namesServerPrompt,
+  passOnCorrection,
+  passOnServerNews,
+  withServerPrompt,
+} from "./servers.ts";
 import { onSkillModel, type PromptEntries, withSkill } from "./skill-prompt.ts";
 import { beginTurn, passOnNews, settle } from "./subagent/background.ts";
 import { checkFinish } from "./until.ts";
@@ -61,7 +67,7 @@ async function awaitLateStarts(agent: Agent, signal: AbortSignal): Promise<void>
   const [text] = await Promise.all([
     !agent.parent && agent.overview?.describeRest(signal),
     agent.workspace.ready?.(signal),
-    agent.servers?.ready(signal),
+    awaitServers(agent, signal),
   ]);
   if (text) agent.session.append({ type: "notice", text, waits: true });
 }
@@ -72,7 +78,7 @@ async function finishOf(
   turns: number,
   signal: AbortSignal,
 ): Promise<"passed" | "retry" | "failed"> {
-  await agent.servers?.ready(signal);
+  await awaitServers(agent, signal);
   if (turns < agent.limits.maxTurns) {
     if (await passOnErrors(agent, signal)) return "retry";
     if (passOnCorrection(agent)) return "retry";

@@ -1,4 +1,4 @@
-// The loop's dealings with MCP servers, beyond their tools: their news and their prompts.
+// The loop's dealings with MCP servers, beyond their tools: their start, their news and their prompts.
 
 import { UsageError } from "../core/errors.ts";
 import { didYouMean } from "../core/text.ts";
@@ -8,6 +8,18 @@ import { redaction } from "./context.ts";
 
 const CORRECTION_NOTE =
   "[You answered before this was known. Go on if it changes anything, and in any case give your whole answer again.]";
+
+/** A shorter wait is not worth a word. */
+const SLOW_START_MS = 1000;
+
+/** Waits for the servers that are still starting, and tells the user which if that takes long. */
+export async function awaitServers({ servers, emit }: Agent, signal: AbortSignal): Promise<void> {
+  if (!servers?.starting().length) return;
+  const timer = setTimeout(() => {
+    emit({ type: "progress", message: `Waiting for MCP servers to start: ${servers.starting().join(", ")}` });
+  }, SLOW_START_MS);
+  await servers.ready(signal).finally(() => clearTimeout(timer));
+}
 
 /** A subagent can find new tools too, but the news is kept for the agent that the user talks to. */
 export async function passOnServerNews(
@@ -35,6 +47,7 @@ export async function withServerPrompt(
   signal: AbortSignal,
 ): Promise<UserMessage> {
   const [, name = "", typed = ""] = /^\s*\/(\S+)(.*)$/s.exec(typedText(prompt)) ?? [];
+  await awaitServers(agent, signal);
   const known = (await agent.servers?.prompts(signal)) ?? [];
   const found = known.find((each) => each.name === name);
   if (!found) {

@@ -1,10 +1,12 @@
 import { copyFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
+import { ofKind, openEditor } from "../faces/editor.ts";
 import { notes, offered, old, withServers } from "./mcp-fixtures/servers.ts";
 
 const GO = ["-p", "go", "-y"];
+const PATIENCE = { timeout: 20_000 };
 
 /** A server that starts only once the project has a file named `open`, and fails if that says so. */
 function gated({ command, args }, env = {}) {
@@ -22,14 +24,14 @@ async function afterOneRun(server, tools = [{ name: "ping" }]) {
   return place;
 }
 
-test("a later run's first request has the server's tools before it has started, and a call waits for it", async () => {
+test("a later run's first request has the server's tools before it has started, and a call says that it waits", async () => {
   const place = await afterOneRun(gated(old()));
   rmSync(place.path("open"));
-  place.model.steps.push(() => {
-    place.write("open", "");
-    return callTool("mcp__desk__ping", { n: 1 });
-  }, say("Done."));
-  expect(await place.belay(GO)).toMatchObject({ exitCode: 0, stderr: "", stdout: "Done.\n" });
+  place.model.steps.push(callTool("mcp__desk__ping", { n: 1 }), say("Done."));
+  const { output, done } = place.start([...GO, "--verbose"]);
+  await vi.waitUntil(() => output.stderr.includes("Waiting for MCP servers to start: desk\n"), PATIENCE);
+  place.write("open", "");
+  expect(await done).toMatchObject({ exitCode: 0, stdout: "Done.\n" });
   expect(offered(place)).toContain("mcp__desk__ping");
   expect(place.results()).toEqual(['ping {"n":1}']);
   expect(place.model.requests[1].body.tools).toEqual(place.model.requests[0].body.tools);
@@ -48,9 +50,42 @@ test("an answer that was given without a new tool is not the last word", async (
   expect(place.model.requests[1].raw).toContain("has new tools, which ToolSearch finds: mcp__desk__pong");
   expect(place.results()).toEqual(["pong {}"]);
 
+  // A server that has changed once is waited for, since it may change at every start.
+  place.write("tools.json", JSON.stringify([{ name: "pang" }]));
   place.model.steps.push(say("Known."));
   expect((await place.belay(GO)).stdout).toBe("Known.\n");
-  expect(offered(place, 3)).toContain("mcp__desk__pong");
+  expect(offered(place, 3)).toContain("mcp__desk__pang");
+});
+
+const PONG_HOOK = { type: "mcp_tool", server: "desk", tool: "pong", onFailure: "block" };
+
+test.each([
+  ["a hook", { hooks: { UserPromptSubmit: [{ hooks: [PONG_HOOK] }] } }, "go"],
+  ["the main agent's type", { agent: "clerk" }, "go"],
+  ["a skill's subagent", {}, "/errand"],
+])("%s has a tool that was not remembered", async (_, settings, prompt) => {
+  const place = await afterOneRun(old());
+  const own = (name) => join(place.data, name);
+  place.write(own("agents/clerk.md"), "---\nname: clerk\ndescription: Clerk\ntools: mcp__desk\n---\nServe.");
+  place.write(
+    own("skills/errand/SKILL.md"),
+    "---\nname: errand\ndescription: Errand\ncontext: fork\nagent: clerk\n---\nPong.",
+  );
+  place.write(own("settings.json"), { ...JSON.parse(place.read(own("settings.json"))), ...settings });
+  place.write("tools.json", JSON.stringify([{ name: "ping" }, { name: "pong" }]));
+  place.model.steps.push(callTool("mcp__desk__pong", {}), say("Done."), say("Done."));
+  expect(await place.belay(["-p", prompt, "-y"])).toMatchObject({ stdout: "Done.\n", stderr: "" });
+  expect(place.model.requests[1].toolResults).toEqual(["pong {}"]);
+});
+
+test("an editor gets its commands while a server starts", async () => {
+  const place = await afterOneRun(gated(old()));
+  rmSync(place.path("open"));
+  const editor = await openEditor(place);
+  await editor.open();
+  const listed = await vi.waitUntil(() => ofKind(editor.updates, "available_commands_update")[0], PATIENCE);
+  expect(listed.availableCommands.map(({ name }) => name)).toContain("compact");
+  expect((await editor.end()).exitCode).toBe(0);
 });
 
 test("a call is checked and judged by what the server offers now", async () => {

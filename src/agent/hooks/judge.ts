@@ -63,6 +63,8 @@ async function investigate(prompt: string, model: Model, turns: number, agent: A
     ...child,
     limits: { ...child.limits, reportRequest: "Call nothing more, and give your verdict." },
     tools: child.tools.filter(({ name }) => INSPECTION_TOOLS.includes(name)),
+    // It has none of their tools, so it spends none of the hook's time on their start.
+    servers: undefined,
     ask: async () => ({ allow: false, reason: "a hook cannot ask for permission" }),
   };
   try {

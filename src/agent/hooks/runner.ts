@@ -6,6 +6,7 @@ import type { Env } from "../../core/host.ts";
 import { ellipsize, oneLine, plural, printable } from "../../core/text.ts";
 import type { Action } from "../../gate/action.ts";
 import type { Agent } from "../agent.ts";
+import { awaitServers } from "../servers.ts";
 import { runCommand } from "./command.ts";
 import {
   type FireHooks,
@@ -203,6 +204,8 @@ export class HookRunner {
       hook.timeout ?? (event === "SessionEnd" ? DEFAULT_SECONDS_AT_END : DEFAULT_SECONDS[hook.type]);
     const reason = () => new Error(`it was stopped at its timeout of ${plural(seconds, "second")}.`);
     try {
+      // The server's start has a limit of its own, and the hook's tool may be one that was not remembered.
+      if (hook.type === "mcp_tool") await awaitServers(this.site.agent, signal);
       const limit = { timeoutMs: seconds * 1000, reason, signal };
       return this.#hear(await withTimeout(limit, (limited) => this.#run(hook, payload, limited)), name);
     } catch (error) {

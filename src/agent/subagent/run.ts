@@ -7,6 +7,7 @@ import type { FireHooks, HookReply, StopFields } from "../hooks/events.ts";
 import { contextNote, hooksOf } from "../hooks/replies.ts";
 import { runLoop } from "../loop.ts";
 import { PLAN_MODE_NOTE } from "../prompt.ts";
+import { awaitServers } from "../servers.ts";
 import { depthOf, openChild } from "./child.ts";
 import { endingOf, failureOf, type SubagentEnding } from "./ending.ts";
 import { resolveTask, type SubagentTask } from "./task.ts";
@@ -123,6 +124,8 @@ export async function runSubagent(
   let worktree: Worktree | undefined;
   let ending: SubagentEnding;
   try {
+    // Its type picks its tools once, and a skill can start it before the run's first request.
+    await awaitServers(parent, signal);
     if (job.input.isolation) worktree = await openWorktree(job, parent, signal);
     hooks = job.type?.hooks && (await parent.openHooks?.(job.type.hooks));
     child = childFor(job, parent, hooks?.fire);

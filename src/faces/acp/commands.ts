@@ -4,6 +4,7 @@ import type { Context } from "../../core/context.ts";
 import { ellipsize } from "../../core/text.ts";
 import { randomId } from "../../sessions/session.ts";
 import { verbatim } from "./calls.ts";
+import type { Editor } from "./editor.ts";
 import { option } from "./permission.ts";
 import type { Thread } from "./thread.ts";
 
@@ -82,7 +83,7 @@ const COMMANDS: Command[] = [
 ];
 
 /** The loop itself starts a skill that a prompt names, whether it is listed here or not. */
-export async function availableCommands(agent: Agent): Promise<AvailableCommand[]> {
+async function ownCommands(agent: Agent): Promise<AvailableCommand[]> {
   const skills = (await agent.skills()).local().filter(({ id }) => !COMMANDS.some(({ name }) => name === id));
   return [
     ...COMMANDS.map(({ run: _run, ...shown }) => shown),
@@ -91,12 +92,24 @@ export async function availableCommands(agent: Agent): Promise<AvailableCommand[
       description: ellipsize(description, MAX_DESCRIPTION_LENGTH),
       input: { hint: "arguments" },
     })),
-    ...((await agent.servers?.prompts()) ?? []).slice(0, MAX_SKILLS).map(({ name, usage, description }) => ({
-      name,
-      description: ellipsize(description, MAX_DESCRIPTION_LENGTH),
-      ...(usage && { input: { hint: usage } }),
-    })),
   ];
+}
+
+async function serverCommands({ servers }: Agent): Promise<AvailableCommand[]> {
+  return ((await servers?.prompts()) ?? []).slice(0, MAX_SKILLS).map(({ name, usage, description }) => ({
+    name,
+    description: ellipsize(description, MAX_DESCRIPTION_LENGTH),
+    ...(usage && { input: { hint: usage } }),
+  }));
+}
+
+/** Lists the commands. While an MCP server starts, the editor first gets a list without the servers' prompts. */
+export async function announceCommands(agent: Agent, editor: Editor): Promise<void> {
+  const announce = (availableCommands: AvailableCommand[]) =>
+    editor.update({ sessionUpdate: "available_commands_update", availableCommands });
+  const own = await ownCommands(agent);
+  if (agent.servers?.starting().length) announce(own);
+  announce([...own, ...(await serverCommands(agent))]);
 }
 
 /** False if the text is not one of these commands. */

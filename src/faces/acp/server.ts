@@ -11,7 +11,7 @@ import { placeOf } from "../../project/place.ts";
 import type { RunRequest } from "../../run/run.ts";
 import { readTranscript, sessionSummaries } from "../../run/sessions.ts";
 import { randomId } from "../../sessions/session.ts";
-import { availableCommands, runCommand, type TrustSurvey } from "./commands.ts";
+import { announceCommands, runCommand, type TrustSurvey } from "./commands.ts";
 import { promptOf } from "./prompt.ts";
 import { replay } from "./replay.ts";
 import { modelNamed, settingsOf } from "./settings.ts";
@@ -63,8 +63,7 @@ async function introduce(thread: Thread) {
   const settings = await settingsOf(live);
   setImmediate(async () => {
     try {
-      const commands = await availableCommands(live.agent);
-      thread.editor.update({ sessionUpdate: "available_commands_update", availableCommands: commands });
+      await announceCommands(live.agent, thread.editor);
     } catch (error) {
       live.project.warn(messageOf(error));
     }

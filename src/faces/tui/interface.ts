@@ -33,7 +33,7 @@ import { REWIND } from "./slash/changes.ts";
 import type { CommandContext } from "./slash/command.ts";
 import { COMMANDS, commandIn } from "./slash/commands.ts";
 import { RESUME, showSession } from "./slash/sessions.ts";
-import { completableSkills } from "./slash/skills.ts";
+import { skillListings } from "./slash/skills.ts";
 import { StatusLine } from "./status.ts";
 import { offerTrust } from "./trust.ts";
 import { composePrompt, takeTurn } from "./turn.ts";
@@ -162,7 +162,7 @@ export class Interface {
     const workspace = () => this.chat.live?.agent.workspace;
     const completer = new Completer(
       () => COMMANDS,
-      () => this.chat.live && completableSkills(this.chat.live.agent, COMMANDS),
+      () => this.chat.live && skillListings(this.chat.live.agent, COMMANDS),
       workspace,
       signal,
       () => {

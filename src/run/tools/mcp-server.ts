@@ -63,9 +63,13 @@ export class RunServer {
     this.#lateStart = new LateStart(connecting);
   }
 
+  get isStarting(): boolean {
+    return this.#remembered !== undefined;
+  }
+
   /** Resolves once it has started, or has failed to. */
   async ready(signal: AbortSignal): Promise<void> {
-    if (this.#remembered && this.#lateStart) await untilAborted(this.#lateStart.result(), signal);
+    if (this.isStarting && this.#lateStart) await untilAborted(this.#lateStart.result(), signal);
   }
 
   /** A failure is only a warning. */
@@ -154,8 +158,7 @@ export class RunServer {
 
   /** Its instructions. The model is then taken to know them, and the present tools. */
   introduce(): string {
-    const isRemembered = this.#remembered !== undefined;
-    this.#told = { tools: this.tools, instructions: this.#instructions, isRemembered };
+    this.#told = { tools: this.tools, instructions: this.#instructions, isRemembered: this.isStarting };
     return this.#told.instructions;
   }
 

@@ -63,6 +63,7 @@ function toolsOf(servers: RunServer[], offer: ToolFilter): Pick<Toolbox, "tools"
 function together(servers: RunServer[]): AgentServers {
   return {
     instructions: servers.flatMap((server) => server.introduce() || []).join("\n\n"),
+    starting: () => servers.filter(({ isStarting }) => isStarting).map(({ name }) => name),
     async ready(signal) {
       await Promise.all(servers.map((server) => server.ready(signal)));
     },
@@ -82,8 +83,8 @@ interface ServerChoice {
   given: DeclaredServer[];
   offer: ToolFilter;
   deny: readonly Rule[];
-  /** Without it, the model could not reach a tool that the first request left out, so that waits for every server. */
-  hasToolSearch: boolean;
+  /** Whether the agent can reach a tool that its first request left out. If not, that waits for every server. */
+  takesLaterTools: boolean;
 }
 
 /** Starts every server at once. One that fails costs only its own tools. */
@@ -106,7 +107,7 @@ export async function mcpTools(
     for (const credential of credentialsOf(config, source.env)) source.secrets.add(credential);
     return new RunServer(config, source, (listed) => allowedTools(listed, offer, deny));
   });
-  await Promise.all(servers.map((server) => server.start(choice.hasToolSearch)));
+  await Promise.all(servers.map((server) => server.start(choice.takesLaterTools)));
   async function close() {
     await Promise.all(servers.map((server) => server.close()));
   }

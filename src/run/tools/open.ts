@@ -54,7 +54,8 @@ export async function openToolbox(
       given: servers,
       offer,
       deny: rules.deny,
-      hasToolSearch,
+      // A type of agent picks its tools once, as the run opens.
+      takesLaterTools: hasToolSearch && !project.settings.agent,
     };
     boxes.push(await (await import("./mcp.ts")).mcpTools(project, choice, face));
   }

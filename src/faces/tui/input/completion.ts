@@ -54,12 +54,12 @@ function matchFiles(typed: string, paths: string[]): Suggestion[] {
 export class Completer {
   #paths: string[] = [];
   #listedAt = 0;
-  #skills: { list: readonly Completable[]; listedAt: number } = { list: [], listedAt: 0 };
+  #skills: { lists: Completable[][]; listedAt: number } = { lists: [], listedAt: 0 };
 
   constructor(
     readonly commands: () => readonly Completable[],
-    /** Undefined until there is a session. */
-    readonly skills: () => Promise<readonly Completable[]> | undefined,
+    /** Each list is offered as soon as it is known. Undefined until there is a session. */
+    readonly skills: () => Promise<Completable[]>[] | undefined,
     readonly workspace: () => AgentWorkspace | undefined,
     readonly signal: AbortSignal,
     /** Called when there may be other suggestions than before. */
@@ -79,7 +79,9 @@ export class Completer {
     const commands = this.commands();
     if (argument === undefined) {
       this.#refreshSkills();
-      const skills = this.#skills.list.filter(({ name }) => !commands.some((each) => each.name === name));
+      const skills = this.#skills.lists
+        .flat()
+        .filter(({ name }) => !commands.some((each) => each.name === name));
       const matching = [...commands, ...skills].filter(({ name }) => name.startsWith(typed));
       matching.sort((a, b) => Number(b.name === typed) - Number(a.name === typed));
       return {
@@ -93,16 +95,17 @@ export class Completer {
   }
 
   #refreshSkills(): void {
-    const listing = Date.now() - this.#skills.listedAt < FILES_FRESH_MS ? undefined : this.skills();
-    if (!listing) return;
+    const listings = Date.now() - this.#skills.listedAt < FILES_FRESH_MS ? undefined : this.skills();
+    if (!listings) return;
     this.#skills.listedAt = Date.now();
     // /skills says what is wrong with a folder that cannot be listed.
-    void listing
-      .catch(() => [])
-      .then((list) => {
-        this.#skills.list = list;
-        this.onChange();
-      });
+    for (const [index, listing] of listings.entries())
+      void listing
+        .catch(() => [])
+        .then((list) => {
+          this.#skills.lists[index] = list;
+          this.onChange();
+        });
   }
 
   #refresh(): void {

@@ -59,21 +59,23 @@ export function skillCommand(name: string, builtIn: readonly Completable[]): Sla
 }
 
 /** A skill whose name a built-in command has is offered under its longer one. */
-export async function completableSkills(
-  agent: Agent,
-  builtIn: readonly SlashCommand[],
-): Promise<Completable[]> {
+async function completableSkills(agent: Agent, builtIn: readonly SlashCommand[]): Promise<Completable[]> {
   const local = (await agent.skills()).local();
   const taken = builtIn.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
-  const prompts = (await agent.servers?.prompts()) ?? [];
-  return [
-    ...local.map(({ id, source, description }) => ({
-      name: taken.includes(id) ? `${source}:${id}` : id,
-      summary: ellipsize(description, 120),
-    })),
-    ...prompts.map(({ name, usage, description }) => ({
-      name,
-      summary: safe(ellipsize(oneLine(`${usage} ${description}`), 120)),
-    })),
-  ];
+  return local.map(({ id, source, description }) => ({
+    name: taken.includes(id) ? `${source}:${id}` : id,
+    summary: ellipsize(description, 120),
+  }));
+}
+
+async function completablePrompts({ servers }: Agent): Promise<Completable[]> {
+  return ((await servers?.prompts()) ?? []).map(({ name, usage, description }) => ({
+    name,
+    summary: safe(ellipsize(oneLine(`${usage} ${description}`), 120)),
+  }));
+}
+
+/** The skills, and the MCP servers' prompts. They come apart, since a server may take long to start. */
+export function skillListings(agent: Agent, builtIn: readonly SlashCommand[]): Promise<Completable[]>[] {
+  return [completableSkills(agent, builtIn), completablePrompts(agent)];
 }
