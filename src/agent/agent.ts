@@ -90,6 +90,8 @@ export interface ServerPrompt {
 export interface AgentServers {
   /** What they tell the model of their use, for the system prompt. */
   readonly instructions: string;
+  /** The names of those that have yet to start. */
+  starting(): string[];
   /** Resolves once all have started. The first request goes without waiting for one whose tools are remembered. */
   ready(signal: AbortSignal): Promise<void>;
   /** Whether any has turned out to offer more than the model has been told. */
@@ -105,8 +107,8 @@ export interface AgentServers {
 export interface Overview {
   /** For the first prompt. */
   describe(signal: AbortSignal): Promise<string | undefined>;
-  /** What that left out because it is slow to find. It is given once, and goes with the first calls' results. */
-  takeRest(signal: AbortSignal): Promise<string | undefined>;
+  /** What that left out because it is slow to find. It goes with the first calls' results. Undefined once it is journalled. */
+  describeRest(signal: AbortSignal): Promise<string | undefined>;
 }
 
 /** Everything that the loop works with. Faces differ only in `emit` and `ask`. */
