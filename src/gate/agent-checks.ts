@@ -57,8 +57,9 @@ function permission(
   const exceeded = narrowings.find((listed) => listed.some(isAbout) && !listed.some(applies));
   if (exceeded) return deny(`this subagent may use only ${exceeded.map(({ text }) => text).join(", ")}`);
   const changes = work !== "read" && work !== "inspect";
+  // Starting a subagent needs no place on a skill's list, since each of its calls is held to that list.
   const unlisted =
-    changes && skill && !skill.tools.some(applies)
+    changes && work !== "delegate" && skill && !skill.tools.some(applies)
       ? ask(`the skill ${skill.id} does not list it`)
       : undefined;
   const allowing = mode === "plan" ? undefined : rules.allow.find(applies);

@@ -124,6 +124,16 @@ describe("a command file", () => {
     expect(ended.toolResults).toEqual([expect.stringContaining("may use only Bash(echo *)"), "hi"]);
     expect(said(parent)).toMatch(/seen$/);
   });
+
+  test("a forked skill starts without Agent among its allowed-tools, which then hold for the subagent", async () => {
+    const header = "description: Tidy.\ncontext: fork\nallowed-tools: Bash(touch listed)";
+    const calls = ["touch listed", "touch other"].map((command) => callTool("Bash", { command }));
+    const files = { ".claude/skills/tidy/SKILL.md": file(header) };
+    const place = await scratch({ files, script: [...calls, say("Half done."), say("ok")] });
+    expect((await place.belay(["-p", "/tidy", "--trust"])).exitCode).toBe(0);
+    expect([place.exists("listed"), place.exists("other")]).toEqual([true, false]);
+    expect(place.model.requests[2].toolResults[1]).toContain("the skill tidy does not list it");
+  });
 });
 
 test("the model is told of the skills and subagents that it may use, in a bounded size", async () => {
