@@ -127,6 +127,18 @@ describe.each([
     for (const text of changes) expect((await query(text)).exitCode, text).not.toBe(0);
     expect((await query("SELECT count(*) AS n FROM empty")).stdout).toBe('{"n":0}\n');
     expect((await query("SELECT * FROM absent")).stderr).toContain("absent");
+    expect((await query("DELETE FROM empty")).stderr).toContain("use 'sql exec'");
+  });
+
+  test("a value compares as a number with what is computed, and keeps its spelling as text", async () => {
+    const ws = start();
+    const query = (text, value) => output(ws, `sql query . '${text}' ${value}`);
+    expect(await query(`SELECT count(*) AS n FROM people HAVING count(*) > ${slot}`, "2")).toBe('{"n":3}\n');
+    expect(await query(`SELECT id FROM people WHERE id * 0.5 < ${slot}`, "1.5")).toBe('{"id":2}\n');
+    const values =
+      "-7 007 -0 1.10 0.1 19.99 0.00001 0.30000000000000004 9007199254740993 9223372036854775808";
+    for (const value of values.split(" "))
+      expect(await query(`SELECT CAST(${slot} AS text) AS t`, value)).toBe(`{"t":"${value}"}\n`);
   });
 
   test("sql exec needs a writable mount and a person, and then shows in the files", async () => {

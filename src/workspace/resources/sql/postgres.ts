@@ -99,6 +99,9 @@ function rowsOf({ fields, rows }: Result): Row[] {
   );
 }
 
+/** A cursor would call these a syntax error. */
+const CHANGING = /^\s*(insert|update|delete|merge|truncate|create|alter|drop|grant|revoke)\b/i;
+
 /** A cursor takes only what selects, which keeps out `COPY`, `DO` and their like. */
 async function* fetchRows(send: Send, statement: Statement): AsyncGenerator<Row[]> {
   if (/^\s*(explain|show)\s/i.test(statement.text)) return yield rowsOf(await send(statement));
@@ -148,6 +151,7 @@ export class Postgres implements Database {
   }
 
   async *query(statement: Statement, operation: DatabaseOperation): AsyncGenerator<Row[]> {
+    if (CHANGING.test(statement.text)) throw new FileError("EROFS", operation.path, "A query can only read");
     const { send, release } = await this.#connect(operation);
     try {
       await send("BEGIN READ ONLY");

@@ -26,13 +26,15 @@ type Value = null | number | bigint | string | Uint8Array;
 interface Connection {
   prepare(text: string): {
     columns(): { name: string }[];
-    iterate(...parameters: string[]): Iterable<Value[]>;
+    iterate(...parameters: Value[]): Iterable<Value[]>;
   };
   setAuthorizer(judge: (action: number, subject: string | null) => number): void;
   close(): void;
 }
 
 const BATCH_BYTES = 256 * 2 ** 10;
+/** How many digits SQLite keeps when it turns a fraction into text. */
+const REAL_DIGITS = 15;
 const BUSY_TIMEOUT_MS = 10_000;
 const [SQLITE_OK, SQLITE_DENY, SQLITE_PRAGMA, SQLITE_ATTACH] = [0, 1, 19, 24];
 
@@ -46,6 +48,17 @@ function toJson(value: Value): string {
   if (typeof value === "bigint") return String(value);
   if (value instanceof Uint8Array) return JSON.stringify(`\\x${Buffer.from(value).toString("hex")}`);
   return JSON.stringify(value === Infinity || value === -Infinity ? String(value) : value);
+}
+
+/**
+ * A typed value as SQLite takes it. It ranks any text above any number, so `count(*) < '5'` would always hold. A number
+ * that a text column would store in another spelling, such as `007` or `1.10`, stays text.
+ */
+function toValue(text: string): Value {
+  if (/^(0|-?[1-9]\d*)$/.test(text))
+    return BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? BigInt(text) : text;
+  const isDecimal = /^-?(0(?!\.0000)|[1-9]\d*)\.\d*[1-9]$/.test(text);
+  return isDecimal && text.replace(/\D/g, "").length <= REAL_DIGITS ? Number(text) : text;
 }
 
 function open({ driver, file, writes }: SQLiteRequest): Connection {
@@ -94,7 +107,7 @@ function* repliesFrom(
   const names = distinctNames(statement.columns().map(({ name }) => name));
   let rows: Row[] = [];
   let bytes = 0;
-  for (const values of statement.iterate(...parameters)) {
+  for (const values of statement.iterate(...parameters.map(toValue))) {
     const row: Row = values.map((value, at) => [names[at] ?? "", toJson(value)]);
     rows.push(row);
     for (const [name, json] of row) bytes += name.length + json.length;
