@@ -15,7 +15,7 @@ export function describeWorkspace({ mounts, installs }: Core): string {
     installs.size > 0 &&
     `Installed programs, already signed in: ${some([...installs.keys()])}. \`man\` lists them, and \`man NAME VERB\` explains one. To change a record on a mount, give its id to a program, then read it again.`;
   return [
-    "This is a virtual workspace, with no host and no network. It has tools such as grep, find, sed, awk, jq and a read-only git, but no node or python.",
+    "This is a virtual workspace, with no host and no network. It has tools such as grep, find, sed, awk, jq, a read-only git and python3 with only its standard library, but no node.",
     `Mounts: ${some(mounted.sort())}.`,
     programs,
   ]
