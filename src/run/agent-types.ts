@@ -15,7 +15,7 @@ import type { Project } from "../project/project.ts";
 import { restrictionAtHome } from "../project/settings/claude-meaning.ts";
 import { checkRuleName } from "../project/settings/rule-names.ts";
 import type { AgentRunOptions } from "../project/settings/run-options.ts";
-import { hooksInHeader } from "./header-hooks.ts";
+import { forSubagent, hooksInHeader } from "./header-hooks.ts";
 import type { Run } from "./run.ts";
 
 const MAX_FILE_BYTES = 256 * 1024;
@@ -97,7 +97,6 @@ function workplaceIn({ text }: Frontmatter): Pick<AgentType, "maxTurns" | "isola
   return { maxTurns: turns ? Number(turns) : undefined, isolation: isolation ? "worktree" : undefined };
 }
 
-/** A subagent's `Stop` is the event `SubagentStop`. */
 function hooksIn(
   header: Frontmatter,
   { name, path, plugin }: TypeFile,
@@ -105,8 +104,7 @@ function hooksIn(
 ): AgentType["hooks"] {
   const section = header.section("hooks");
   if (!section) return undefined;
-  const { Stop = [], SubagentStop = [], ...others } = hooksInHeader(section, path, project);
-  return { id: name, plugin, hooks: { ...others, SubagentStop: [...SubagentStop, ...Stop] } };
+  return { id: name, plugin, hooks: forSubagent(hooksInHeader(section, path, project)) };
 }
 
 /** Its hooks may be what guards it, so it does not run without them. */

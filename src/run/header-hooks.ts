@@ -7,6 +7,11 @@ import type { Project } from "../project/project.ts";
 import { hooksAtHome } from "../project/settings/claude-meaning.ts";
 import { checkHooks } from "../project/settings/hooks-shape.ts";
 
+/** Hooks as they hold for a subagent, whose `Stop` is the event `SubagentStop`. */
+export function forSubagent({ Stop = [], SubagentStop = [], ...others }: HookSettings): HookSettings {
+  return { ...others, SubagentStop: [...SubagentStop, ...Stop] };
+}
+
 /** The hooks in the frontmatter of a skill or a type of subagent. `section` is the `hooks` key, as written. */
 export function hooksInHeader(section: string, path: string, { warn, leftOut }: Project): HookSettings {
   const header = parseYaml(section, `${path}, under "hooks"`);

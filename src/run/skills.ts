@@ -22,7 +22,7 @@ import {
 import type { LoadedSkill } from "../skills/library.ts";
 import { resourceNote } from "../skills/present.ts";
 import { type Filling, fill } from "../skills/template.ts";
-import { hooksInHeader } from "./header-hooks.ts";
+import { forSubagent, hooksInHeader } from "./header-hooks.ts";
 
 const MAX_MENTIONED_FILES = 20;
 
@@ -63,7 +63,7 @@ function rulesOf(skill: LoadedSkill, isPerson: boolean, variables: Filling["vari
     folder,
     plugin,
     allows: skill.isCommand ? listed?.map(allowRuleAtHome) : listed,
-    hooks,
+    hooks: hooks && skill.subagent && !isPerson ? forSubagent(hooks) : hooks,
     model,
   };
 }

@@ -134,6 +134,20 @@ describe("a command file", () => {
     expect([place.exists("listed"), place.exists("other")]).toEqual([true, false]);
     expect(place.model.requests[2].toolResults[1]).toContain("the skill tidy does not list it");
   });
+
+  test("the rules and hooks of a forked skill that the agent loads end with its subagent", async () => {
+    const hook = (name, matcher = "") =>
+      `[{ matcher: "${matcher}", hooks: [{ type: command, command: "echo ${name} >> log" }] }]`;
+    const hooks = `hooks:\n  PostToolUse: ${hook("used", "Glob|Write")}\n  Stop: ${hook("stopped")}`;
+    const header = `description: Check.\ncontext: fork\ndisallowed-tools: Write\n${hooks}`;
+    const write = (file_path) => callTool("Write", { file_path, content: "x" });
+    const inFork = [write("fork"), callTool("Glob", { pattern: "*" }), say("Checked.")];
+    const script = [callTool("Skill", { skill: "check" }), ...inFork, write("after"), say("ok")];
+    const place = await scratch({ files: { ".claude/skills/check/SKILL.md": file(header) }, script });
+    expect((await place.belay(["-p", "check, then fix", "--trust"])).exitCode).toBe(0);
+    expect([place.exists("fork"), place.exists("after")]).toEqual([false, true]);
+    expect(place.read("log")).toBe("used\nstopped\n");
+  });
 });
 
 test("the model is told of the skills and subagents that it may use, in a bounded size", async () => {

@@ -35,6 +35,11 @@ export function combine(first: HookReply, second: HookReply): HookReply {
   };
 }
 
+/** The agent's hooks, and then `own` if there are any. */
+export function withOwnHooks(agent: Agent, own: FireHooks | undefined): Agent["fire"] {
+  return own ? async (...given) => combine(await hooksOf(agent)(...given), await own(...given)) : agent.fire;
+}
+
 /** Why what was about to happen must not. */
 export const objectionOf = ({ block, halt }: HookReply): string | undefined => block ?? halt;
 

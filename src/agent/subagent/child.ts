@@ -4,7 +4,7 @@ import type { Model } from "../../models/model.ts";
 import { randomId } from "../../sessions/session.ts";
 import type { Agent, Tool } from "../agent.ts";
 import type { FireHooks } from "../hooks/events.ts";
-import { combine, hooksOf } from "../hooks/replies.ts";
+import { withOwnHooks } from "../hooks/replies.ts";
 import { Jobs } from "../jobs/jobs.ts";
 import { type AgentType, NARROWABLE_TOOLS } from "./types.ts";
 
@@ -83,10 +83,7 @@ export function narrowingsOf({ narrowedTools = [] }: Restrictions): Rule[][] {
 /** An agent with a journal of its own, which the caller closes. Its gate, hooks and person are its parent's. */
 export function openChild(parent: Agent, spec: ChildSpec): Agent {
   const { id, type, callId, model, system, guidedSystem, maxTurns, readOnly } = spec;
-  const { ownHooks } = spec;
-  const fire: Agent["fire"] = ownHooks
-    ? async (...given) => combine(await hooksOf(parent)(...given), await ownHooks(...given))
-    : parent.fire;
+  const fire = withOwnHooks(parent, spec.ownHooks);
   const { tools, denials } = restrict(parent.tools, spec);
   const { places } = parent.policy.agent;
   const linked = denials.flatMap((rule) => throughLinks(rule, places, places.resolve));

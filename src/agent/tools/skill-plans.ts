@@ -1,10 +1,13 @@
 import { ellipsize } from "../../core/text.ts";
+import { parseRule } from "../../gate/rules.ts";
 import { type LoadedSkill, readResource } from "../../skills/library.ts";
 import { asText } from "../../skills/present.ts";
-import type { Plan, ToolContext } from "../agent.ts";
+import type { Agent, Plan, ToolContext, ToolOutput } from "../agent.ts";
 import { topmostOf } from "../agent.ts";
+import { withOwnHooks } from "../hooks/replies.ts";
 import { delegate, render } from "../skill-prompt.ts";
-import type { Skills } from "../skills.ts";
+import type { Activation, Skills } from "../skills.ts";
+import { following } from "../subagent/child.ts";
 
 interface Input {
   query?: string;
@@ -27,6 +30,26 @@ async function open(skills: Skills, id: string): Promise<LoadedSkill> {
   return skill;
 }
 
+/**
+ * Runs a forked skill that the agent has loaded, and gives its report. Its deny rules and hooks hold only for that work,
+ * since the agent has a task of its own to go on with. A fork cannot park, so they need no place in the journal.
+ */
+async function runForked(activation: Activation, agent: Agent, signal: AbortSignal): Promise<ToolOutput> {
+  const { rules } = activation;
+  const denies = rules?.denies?.map(parseRule) ?? [];
+  const policy = following(agent.policy, (own) => ({
+    ...own,
+    rules: { ...own.rules, deny: [...own.rules.deny, ...denies] },
+  }));
+  const hooks = rules?.hooks && (await agent.openHooks?.(rules));
+  const bound = { ...agent, policy, fire: withOwnHooks(agent, hooks?.fire) };
+  try {
+    return await delegate(activation, await render(activation, bound, signal), bound, signal);
+  } finally {
+    await hooks?.close();
+  }
+}
+
 async function load(skills: Skills, id: string, args: string, context: ToolContext) {
   const { caller, session, signal } = context;
   const { agent } = caller;
@@ -35,9 +58,9 @@ async function load(skills: Skills, id: string, args: string, context: ToolConte
     by: "agent",
     sessionId: session.id,
   });
+  if (activation.fork) return runForked(activation, agent, signal);
   if (activation.rules) topmostOf(agent).session.append(activation.rules);
   const text = await render(activation, agent, signal);
-  if (activation.fork) return delegate(activation, text, agent, signal);
   session.append({ type: "skill", id: activation.id, text });
   return text;
 }
