@@ -31,6 +31,8 @@ export interface AgentShell {
   privateVariables: string[];
   /** What the model is told, where this is not the host's shell. */
   description?: string;
+  /** Where a path of the host is mounted, or undefined if it is not. The host's own shell lacks this. */
+  mountedAt?(path: string): string | undefined;
   /** The policy, with this shell's places in it. */
   govern(policy: Agent["policy"]): Agent["policy"];
   close(): Promise<void>;

@@ -1,4 +1,5 @@
 import { join, relative } from "node:path";
+import { realPath } from "../core/files.ts";
 import { isInside } from "../core/folders.ts";
 import type { Places } from "../gate/policy.ts";
 import { forAgent, type Project } from "../project/project.ts";
@@ -22,6 +23,20 @@ function aliasesOf({ mounts, cwd }: Core, project: string): Places["aliases"] {
       ...(isInside(path, cwd) ? [join(project, relative(cwd, path))] : []),
     ];
   };
+}
+
+/** Where a path of the host shows in the workspace. The mount that the shell starts in is tried first. */
+function mountedAt({ mounts, cwd }: Core, hostPath: string): string | undefined {
+  const real = realPath(hostPath);
+  const start = mountOf(mounts, cwd);
+  for (const mount of start ? [start, ...mounts] : mounts) {
+    const { kind, config } = mount.resource;
+    if ((kind !== "disk" && kind !== "overlay") || typeof config?.root !== "string") continue;
+    const root = realPath(config.root);
+    const path = join(mount.path, relative(root, real));
+    if (isInside(real, root) && mountOf(mounts, path) === mount) return path;
+  }
+  return undefined;
 }
 
 /** The host's places, as they are for a line in a virtual workspace. */
@@ -55,6 +70,7 @@ export async function openVirtualShell(project: Project, session: string): Promi
     },
     privateVariables: variables,
     description: describeWorkspace(core),
+    mountedAt: (path) => mountedAt(core, path),
     govern(policy) {
       // No line reaches the host, but one may still change a real folder or a remote store.
       const isConfined = () =>

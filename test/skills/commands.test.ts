@@ -150,6 +150,19 @@ describe("a command file", () => {
   });
 });
 
+test("in a virtual workspace, a skill reaches its folder and its mentions where they are mounted", async () => {
+  const body = "!`cat ${CLAUDE_SKILL_DIR}/fact.txt` in ${CLAUDE_PROJECT_DIR}, and @notes.md";
+  const files = {
+    "belay.yaml": "mounts: { /workspace: { resource: overlay, mode: write, config: { root: . } } }",
+    ".claude/skills/tell/SKILL.md": file("description: Tell.", body),
+    ".claude/skills/tell/fact.txt": "A fact",
+    "notes.md": "A note",
+  };
+  const place = await scratch({ files, script: [say("ok")] });
+  expect((await place.belay(["-p", "/tell", "--trust", "--workspace", "virtual"])).exitCode).toBe(0);
+  expect(said(place.model.requests[0])).toMatch(/A fact in \/workspace,.*\/workspace\/notes.md.*A note/s);
+});
+
 test("the model is told of the skills and subagents that it may use, in a bounded size", async () => {
   const files = {
     ".claude/commands/triage.md": "# Triage an issue\nSteps.",
