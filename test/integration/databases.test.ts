@@ -128,6 +128,10 @@ describe.each([
     expect((await query("SELECT count(*) AS n FROM empty")).stdout).toBe('{"n":0}\n');
     expect((await query("SELECT * FROM absent")).stderr).toContain("absent");
     expect((await query("DELETE FROM empty")).stderr).toContain("use 'sql exec'");
+    expect((await query("-- why\n/* slow */ EXPLAIN SELECT 1")).exitCode).toBe(0);
+    // A value that is missing is not taken for NULL.
+    for (const place of [slot, "$1", ":name"]) expect((await query(`SELECT ${place}`)).exitCode).not.toBe(0);
+    expect((await query("SELECT '? :a' AS a$b")).stdout).toBe('{"a$b":"? :a"}\n');
   });
 
   test("a value compares as a number with what is computed, and keeps its spelling as text", async () => {

@@ -100,11 +100,15 @@ function rowsOf({ fields, rows }: Result): Row[] {
 }
 
 /** A cursor would call these a syntax error. */
-const CHANGING = /^\s*(insert|update|delete|merge|truncate|create|alter|drop|grant|revoke)\b/i;
+const CHANGING = /^(insert|update|delete|merge|truncate|create|alter|drop|grant|revoke)\b/i;
+
+/** A statement from its first word on, past any comments that do not nest. */
+const openingOf = ({ text }: Statement) =>
+  text.replace(/^(\s+|--[^\r\n]*|\/\*(?:(?!\/\*|\*\/)[\s\S])*\*\/)*/, "");
 
 /** A cursor takes only what selects, which keeps out `COPY`, `DO` and their like. */
 async function* fetchRows(send: Send, statement: Statement): AsyncGenerator<Row[]> {
-  if (/^\s*(explain|show)\s/i.test(statement.text)) return yield rowsOf(await send(statement));
+  if (/^(explain|show)\b/i.test(openingOf(statement))) return yield rowsOf(await send(statement));
   await send({ ...statement, text: `DECLARE belay NO SCROLL CURSOR FOR ${statement.text}` });
   for (let wanted = FIRST_BATCH_ROWS; ; ) {
     const result = await send({ text: `FETCH ${wanted} FROM belay` });
@@ -151,7 +155,8 @@ export class Postgres implements Database {
   }
 
   async *query(statement: Statement, operation: DatabaseOperation): AsyncGenerator<Row[]> {
-    if (CHANGING.test(statement.text)) throw new FileError("EROFS", operation.path, "A query can only read");
+    if (CHANGING.test(openingOf(statement)))
+      throw new FileError("EROFS", operation.path, "A query can only read");
     const { send, release } = await this.#connect(operation);
     try {
       await send("BEGIN READ ONLY");

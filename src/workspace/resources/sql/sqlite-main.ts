@@ -38,8 +38,8 @@ const REAL_DIGITS = 15;
 const BUSY_TIMEOUT_MS = 10_000;
 const [SQLITE_OK, SQLITE_DENY, SQLITE_PRAGMA, SQLITE_ATTACH] = [0, 1, 19, 24];
 
-/** A quoted text or name, a comment, or one other character. */
-const TOKEN = /'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)|\S/g;
+/** A quoted text or name, a comment, a word, the place of a value, or one other character. */
+const TOKEN = /'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)|[?:@]?[\w$]+|\S/g;
 
 /** The driver's iterator does not hold on to its statement, and crashes if that is collected. */
 const prepared = new Set<object>();
@@ -98,12 +98,23 @@ function checkSingle(connection: Connection, text: string): void {
     throw new Error("give one statement at a time");
 }
 
+/** SQLite would take NULL for each value that is missing. */
+function checkValues(text: string, given: number): void {
+  let needed = 0;
+  for (const [token] of text.matchAll(TOKEN)) {
+    if (/^[$:@]\w/.test(token)) throw new Error(`write ? for a value, not ${token}`);
+    if (token.startsWith("?")) needed = Math.max(needed, Number.parseInt(token.slice(1), 10) || needed + 1);
+  }
+  if (given !== needed) throw new Error(`give one value for each ?: it takes ${needed}, and got ${given}`);
+}
+
 function* repliesFrom(
   connection: Connection,
   { text, parameters = [] }: Statement,
 ): Generator<SQLiteReply, SQLiteReply> {
   const statement = prepare(connection, text);
   checkSingle(connection, text);
+  checkValues(text, parameters.length);
   const names = distinctNames(statement.columns().map(({ name }) => name));
   let rows: Row[] = [];
   let bytes = 0;
