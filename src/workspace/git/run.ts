@@ -7,10 +7,11 @@ import { blame } from "./blame.ts";
 import { type GitCall, GitError, notImplemented } from "./call.ts";
 import { diff } from "./diff.ts";
 import { log, show } from "./log.ts";
+import { branch, lsFiles, revParse } from "./names.ts";
 import { Repository } from "./repository.ts";
 import { status } from "./status.ts";
 
-const COMMANDS = { status, diff, log, show, blame };
+const COMMANDS = { status, diff, log, show, blame, branch, "rev-parse": revParse, "ls-files": lsFiles };
 
 const USAGE = `usage: git [-C FOLDER] COMMAND, which is one of: ${Object.keys(COMMANDS).join(", ")}`;
 

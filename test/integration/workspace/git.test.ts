@@ -32,7 +32,7 @@ git merge -q --no-commit side; save -m 'Merge side'; git gc -q
 sed -i.bak 's/^20$/twenty/' src/numbers; rm src/numbers.bak; : > empty; save -m Last
 git branch -q -u side; git worktree add -q --detach ../linked v1; git clone -q --depth 2 "file://$PWD" ../shallow
 git clone -q . ../conflict; (cd ../conflict; git checkout -q -b other v1; echo theirs > link2; echo 1 > empty; save -m Other; git merge -q main || true)
-git init -q -b main ../fresh; echo x > ../fresh/f
+git worktree add -q -b elsewhere ../elsewhere; git init -q -b main ../fresh; echo x > ../fresh/f
 git mv gone kept; echo staged >> src/numbers; git add src/numbers; echo unstaged >> src/numbers; rm empty
 echo '  end();' >> src/app.js; printf 'caf\351s\n' > docs/café; printf 'a\r\nb\r\n' > run.bat; echo soon > later; git add -N later
 mkdir -p new/in build logs hollow; touch new/in/f build/x logs/a.log keep.log 'src/my file'; git update-index --index-version 4
@@ -48,13 +48,16 @@ const LINES = {
     log --oneline -i --grep='fix (\|last'|log --oneline -Sextra|log --format='%H %P %ct %aD' --since='2024-04-13 00:00' --until='2024-04-15 23:00'
     show|show v1|show HEAD~1|show --stat HEAD~1|show -s --format=%B HEAD^^|show HEAD~1^2 --oneline|show v1:src/app.js|show HEAD:src
     show :src/numbers|show v1 -- logo.bin|show HEAD:absent|log absent|blame HEAD -- src/numbers|blame -s src/app.js
-    blame -L 5,+4 -e --date=short HEAD src/app.js|blame -sl -L 19,21 -L 41, src/numbers`,
-  "repo/src":
-    "status|status -s|status --porcelain|diff --stat .|log --oneline ../docs|show HEAD:./app.js|-C .. diff --name-only",
-  linked: "status -sb|log --oneline --decorate",
-  shallow: "status|log --oneline --stat|blame src/numbers",
-  conflict: "status|status -s",
-  fresh: "status|status -sb|diff|log",
+    blame -L 5,+4 -e --date=short HEAD src/app.js|blame -sl -L 19,21 -L 41, src/numbers
+    rev-parse HEAD v1 side~1 'v1^{commit}'|rev-parse --short HEAD|rev-parse --abbrev-ref HEAD|rev-parse --verify -q absent
+    rev-parse --verify absent|rev-parse --git-dir --show-prefix --is-inside-work-tree HEAD|branch|branch --show-current
+    ls-files|ls-files -z '*.js' docs|ls-files -co --exclude-standard|ls-files --others --exclude-standard -- new`,
+  "repo/src": `status|status -s|status --porcelain|diff --stat .|log --oneline ../docs|show HEAD:./app.js|-C .. diff --name-only
+    rev-parse --show-toplevel --git-dir --show-prefix|ls-files|ls-files ../docs|ls-files --full-name -o --exclude-standard`,
+  linked: `status -sb|log --oneline --decorate|rev-parse --git-dir --abbrev-ref HEAD|branch --show-current`,
+  shallow: "status|log --oneline --stat|blame src/numbers|branch -a",
+  conflict: "status|status -s|ls-files|branch --list|branch -r|branch -a",
+  fresh: "status|status -sb|diff|log|branch|branch --show-current|ls-files|rev-parse -q --verify HEAD",
 };
 
 beforeAll(() => void execFileSync("bash", ["--norc", "-ec", SET_UP], { cwd: top, env, stdio: "pipe" }));
@@ -80,6 +83,10 @@ test("it sees an overlay's changes, and what it lacks is an error", async () => 
   expect(await output(ws, "echo y > gone; touch link; git status -s")).toBe(" M gone\n");
   const lacking = [
     "commit -m x",
+    "branch new",
+    "rev-parse HEAD --short",
+    "rev-parse HEAD:gone",
+    "ls-files -o",
     "log --graph",
     "diff --word-diff",
     "log --format=%G?",
