@@ -212,12 +212,12 @@ export class Call {
     return splitLines(toText(await this.read(name)), separator);
   }
 
-  /** For a command that cannot work on its input a piece at a time. */
-  async readAllInput(): Promise<Buffer> {
+  /** For a command that cannot work on its input a piece at a time. What follows `length` bytes stays unread. */
+  async readAllInput(length = Infinity): Promise<Buffer> {
     const { outputBytes } = this.line.core.limits;
     const pieces: Uint8Array[] = [];
     let size = 0;
-    for await (const piece of this.input) {
+    for await (const piece of this.input.first(length)) {
       pieces.push(piece);
       size += piece.length;
       if (size > outputBytes)

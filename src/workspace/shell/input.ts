@@ -51,6 +51,27 @@ export class Input implements Pieces {
     return start;
   }
 
+  /** The next `length` bytes. The rest stays unread. */
+  async *first(length: number): Pieces {
+    let wanted = length;
+    if (wanted === 0) return;
+    for await (const piece of this) {
+      this.unread(piece.subarray(wanted));
+      yield piece.subarray(0, wanted);
+      wanted -= piece.length;
+      if (wanted <= 0) return;
+    }
+  }
+
+  /** All of it, for a reader of lines that may stop early: what follows a piece's last separator stays unread until then. */
+  async *cutAfter(separator: string): Pieces {
+    for await (const piece of this) {
+      const end = asBuffer(piece).lastIndexOf(separator.charCodeAt(0)) + 1 || piece.length;
+      this.unread(piece.subarray(end));
+      yield piece.subarray(0, end);
+    }
+  }
+
   async *[Symbol.asyncIterator](): AsyncIterator<Uint8Array> {
     for (;;) {
       const piece = this.#putBack.shift() ?? (await this.next?.());

@@ -10,6 +10,7 @@ import {
   isStandardInput,
   isSubstitution,
 } from "../call.ts";
+import { inputUse } from "./input-use.ts";
 
 /** Runs the engine's utility `name`. It holds its input and files whole. */
 async function runUtility(call: Call, name: string, args: readonly string[], input?: Uint8Array) {
@@ -27,24 +28,13 @@ async function runUtility(call: Call, name: string, args: readonly string[], inp
   return call.runner.delegate(call, { script: `${name} "$@"`, words, utility: name, input, extraFiles });
 }
 
-/** Whether some word is a file, in which case most utilities leave standard input alone. */
-async function namesFile(call: Call): Promise<boolean> {
-  for (const word of call.args.filter((each) => /^[^-\n][^\n]{0,1000}$/.test(each))) {
-    const info = await call.describe(word).catch(() => undefined);
-    if (info) return true;
-  }
-  return false;
-}
-
-/**
- * A utility that may read standard input. It must be given that beforehand, and nothing says whether it will use it.
- * So it always gets it, and where it has files to read, the next command gets it too.
- */
+/** A utility that may read standard input. It must be given that beforehand, so its words tell how much it gets. */
 export const filter = (name: string): Command => ({
   async run(call) {
-    const input = call.input.isGiven ? await call.readAllInput() : undefined;
-    if (input?.length && !call.args.some(isStandardInput) && (await namesFile(call)))
-      call.input.unread(input);
+    const use = call.input.isGiven ? await inputUse(call, name) : 0;
+    if (use === 0) return runUtility(call, name, call.args);
+    const input = await call.readAllInput(use === "unsure" ? Infinity : use);
+    if (use === "unsure") call.input.unread(input);
     return runUtility(call, name, call.args, input);
   },
 });

@@ -8,7 +8,7 @@ import { type Call, CommandError, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
 import { below, defineCommand, requireOperands, withoutSlash } from "../define.ts";
 import { replaceWithLink } from "./make.ts";
-import { applyMode } from "./modes.ts";
+import { modeToSet } from "./modes.ts";
 import { confirm } from "./remove.ts";
 
 const SHARED_OPTIONS = `f|force i|interactive n|no-clobber u|update v|verbose b backup=? S|suffix= t|target-directory=
@@ -197,7 +197,7 @@ export const install = defineCommand(
   },
   async (call, options) => {
     const { files } = call;
-    const mode = applyMode(options.get("m") ?? "755", 0, options.has("d"), 0);
+    const mode = modeToSet(options.get("m") ?? "755", 0, options.has("d"), 0);
     const makeFolder = async (name: string) => files.mkdir(await call.locate(name), { recursive: true });
     if (options.has("d"))
       return call.each(requireOperands(options), async (name) => {

@@ -6,13 +6,13 @@ import { type Call, CommandError } from "../../call.ts";
 import type { Options } from "../../options.ts";
 import { parseTime } from "../dates.ts";
 import { below, defineCommand, requireOperands } from "../define.ts";
-import { applyMode } from "./modes.ts";
+import { modeToSet } from "./modes.ts";
 
 export const mkdir = defineCommand(
   { options: "p|parents v|verbose m|mode=", operands: "FOLDER..." },
   (call, options) => {
     const typedMode = options.get("m");
-    const mode = typedMode === undefined ? undefined : applyMode(typedMode, 0o777, true);
+    const mode = typedMode === undefined ? undefined : modeToSet(typedMode, 0o777, true);
     async function make(name: string, isOperand = true): Promise<void> {
       if (options.has("p") && dirname(name) !== name && dirname(name) !== ".")
         await make(dirname(name), false);

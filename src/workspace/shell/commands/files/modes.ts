@@ -46,6 +46,13 @@ export function applyMode(typed: string, bits: number, isFolder = false, mask = 
   return mode;
 }
 
+/** As `applyMode`, for a mode that is to be set. No mount keeps the bits above the permissions. */
+export function modeToSet(...given: Parameters<typeof applyMode>): number {
+  const mode = applyMode(...given);
+  if (mode > 0o777) throw new CommandError(`set-ID and sticky bits are not supported: '${given[0]}'`);
+  return mode;
+}
+
 const describeMode = (mode: number) =>
   `${mode.toString(8).padStart(4, "0")} (${permissionsOf({ kind: "file", mode }).slice(1)})`;
 
@@ -62,7 +69,7 @@ export const chmod: Command = {
     const copied = reference && modeOf(await call.describe(reference)).toString(8);
     const typed = copied ?? dashed ?? options.operands.shift() ?? "";
     const names = requireOperands(options);
-    applyMode(typed, 0);
+    modeToSet(typed, 0);
     async function change(name: string): Promise<void> {
       const [path, info] = [await call.locate(name), await call.describe(name)];
       const mode = applyMode(typed, modeOf(info), info.kind === "directory");

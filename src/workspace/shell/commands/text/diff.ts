@@ -26,6 +26,8 @@ import {
 const LINE_FORMATS = { same: "unchanged-line-format", removed: "old-line-format", added: "new-line-format" };
 const GROUP_FORMATS = ["unchanged", "old", "new", "changed"].map((kind) => `${kind}-group-format`);
 const CONTEXT_STYLES = ["u", "U", "unified", "c", "C", "context"];
+/** The options of each way to show a difference. */
+const STYLES = [["u", "U", "unified"], ["c", "C", "context"], ["normal"], ["y"], ["e"]];
 const OPTIONS = `u U= unified=? c C= context=? normal y|side-by-side W|width= suppress-common-lines q|brief
   s|report-identical-files r|recursive N|new-file x|exclude= i|ignore-case w|ignore-all-space b|ignore-space-change
   Z|ignore-trailing-space B|ignore-blank-lines strip-trailing-cr a|text I|ignore-matching-lines= d|minimal L|label= color=?
@@ -136,6 +138,14 @@ function inGroups(comparison: Comparison, options: Options): string {
   });
 }
 
+/** The most lines of context that any option asks for. */
+function contextOf({ given }: Options): number {
+  const typed = given.filter(([key]) => CONTEXT_STYLES.includes(key)).map(([, value]) => value || "3");
+  const invalid = typed.find((value) => !/^\d+$/.test(value));
+  if (invalid) throw new CommandError(`invalid context length '${invalid}'`);
+  return typed.length ? Math.max(...typed.map(Number)) : 3;
+}
+
 function render(call: Call, options: Options, sides: Side[], comparison: Comparison): string {
   if (options.has("y")) {
     const common = options.has("left-column") ? "left" : "both";
@@ -153,7 +163,7 @@ function render(call: Call, options: Options, sides: Side[], comparison: Compari
   if (options.has("e")) return forEd(comparison);
   const style = options.last(...CONTEXT_STYLES) ?? (options.has("p") ? "c" : undefined);
   if (!style || comparison.changes.length === 0) return normal(comparison);
-  const context = options.get(style) ? (options.count(style) ?? 0) : 3;
+  const context = contextOf(options);
   const isUnified = /^u/i.test(style);
   const headings = sides.map(({ name, info }, index) => {
     const time = formatTime("%F %T.%N %z", info ? (info.modifiedMs ?? Date.now()) : 0, call);
@@ -234,6 +244,8 @@ export const diff = defineCommand(
   async (call, options) => {
     if (options.operands.length !== 2) throw new CommandError("give two files or folders");
     if (options.get("color") === "always") throw new CommandError("colours are not supported");
+    if (STYLES.filter((keys) => options.has(...keys)).length > 1)
+      throw new CommandError("conflicting output style options");
     const differ = new Differ(call, options);
     const [old, fresh] = (await Promise.all(options.operands.map((name) => differ.describe(name)))) as [
       Side,

@@ -3,7 +3,7 @@
 import type { Pieces } from "../../../../program/doors.ts";
 import { within } from "../../../resources/pieces.ts";
 import { toBytewiseText } from "../../bytes.ts";
-import { type Call, type Command, CommandError, isStream, PrintBuffer } from "../../call.ts";
+import { type Call, type Command, CommandError, isStandardInput, isStream, PrintBuffer } from "../../call.ts";
 import { describeOptions, type Options, parseOptions } from "../../options.ts";
 import { defineCommand, inputNames, unescapeAll, unsupported } from "../define.ts";
 
@@ -232,10 +232,12 @@ export const hexdump = defineCommand(
     }
     const start = numberIn(options, "s") ?? 0;
     if (start < 0) throw new CommandError("invalid offset");
+    const length = numberIn(options, "n") ?? Infinity;
     async function* joined(): Pieces {
-      for (const name of inputNames(options)) yield* await call.open(name);
+      for (const name of inputNames(options))
+        yield* isStandardInput(name) ? call.input.first(start + length) : await call.open(name);
     }
-    const pieces = within(joined(), { start, end: start + (numberIn(options, "n") ?? Infinity) });
+    const pieces = within(joined(), { start, end: start + length });
     const output = new PrintBuffer(call.print);
     let [previous, repeats]: [Buffer | undefined, number] = [undefined, 0];
     const end = await dump(rowsOf(pieces, size), start, output, (row, offset) => {

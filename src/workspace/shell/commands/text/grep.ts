@@ -4,7 +4,7 @@ import { errorCode } from "../../../../core/errors.ts";
 import type { FileInfo, Pieces } from "../../../../program/doors.ts";
 import { isMissingFile } from "../../../resources/resource.ts";
 import { asBuffer, holdsBytes, toBytes } from "../../bytes.ts";
-import { type Call, type Command, CommandError, isStream, PrintBuffer } from "../../call.ts";
+import { type Call, type Command, CommandError, isStandardInput, isStream, PrintBuffer } from "../../call.ts";
 import { inWholeLines, splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
@@ -83,6 +83,8 @@ interface Line {
 /** The search of one file. */
 class Scan {
   count = 0;
+  /** How many lines of the last bytes that it took lead up to the last one selected. */
+  linesUsed = 0;
   #line: Line = { text: "", number: 0, offset: 0 };
   #nextOffset = 0;
   #earlier: Line[] = [];
@@ -114,6 +116,7 @@ class Scan {
     if (needle && !flags.v && !before && !this.#afterLeft && !bytes.includes(needle))
       return this.#skip(bytes);
     const hidesBytes = binaryFiles !== "text" && !call.isBytewise && !isUtf8(bytes);
+    const linesBefore = this.#line.number;
     for (const text of splitLines(call.decode(bytes), separator)) {
       if (this.count >= maxCount && this.#afterLeft === 0) return false;
       this.#line = { text, number: this.#line.number + 1, offset: this.#nextOffset };
@@ -123,6 +126,7 @@ class Scan {
         continue;
       }
       this.count++;
+      this.linesUsed = this.#line.number - linesBefore;
       if (summary === "c") continue;
       if (summary) return false;
       if (this.#isBinary || (hidesBytes && !flags.o && holdsBytes(text))) this.hasBinaryMatch = true;
@@ -186,15 +190,29 @@ async function numberWidthOf({ call, flags }: Search, name: string): Promise<num
   return String(size === undefined ? 2 ** 63 : size + Number(flags.n)).length;
 }
 
+function afterLines(bytes: Buffer, count: number, separator: string): Buffer {
+  let start = 0;
+  for (let left = count; left > 0; left--) start = bytes.indexOf(separator, start) + 1 || bytes.length;
+  return bytes.subarray(start);
+}
+
 async function searchFile(search: Search, name: string): Promise<void> {
   const { call, options, output, summary } = search;
   const shown = name === "-" ? (options.get("label") ?? "(standard input)") : name;
   const scan = new Scan(search, shown, options.has("T") ? await numberWidthOf(search, name) : undefined);
-  for await (const bytes of inWholeLines(scan.watch(await call.open(name)), search.separator, name)) {
+  const pieces = isStandardInput(name) ? call.input.cutAfter(search.separator) : await call.open(name);
+  // With `-m`, GNU's goes back in a `< FILE` to the end of the last line that it selected.
+  const goesBack = isStandardInput(name) && call.input.isFile && (!summary || summary === "c");
+  const unused: Buffer[] = [];
+  for await (const bytes of inWholeLines(scan.watch(pieces), search.separator, name)) {
+    const wasFull = scan.count >= search.maxCount;
     const wantsMore = scan.take(bytes);
+    if (goesBack && scan.count >= search.maxCount)
+      unused.push(wasFull ? bytes : afterLines(bytes, scan.linesUsed, search.separator));
     if (output.isFull || isStream(name) || bytes.length > 2 ** 15) await output.flush();
     if (!wantsMore) break;
   }
+  call.input.unread(Buffer.concat(unused));
   search.hasMatch ||= scan.count > 0;
   if (summary === "c") output.add(`${search.named(shown, ":")}${scan.count}\n`);
   if (summary === (scan.count ? "l" : "L"))

@@ -32,6 +32,8 @@ export interface Instruction {
   from?: Address;
   to?: Address;
   isNegated: boolean;
+  /** Whether it is `0r`, whose file comes before the first line. */
+  prepends: boolean;
   /** Its text, label, file or number. */
   argument: string;
   /** Where a branch leads, or what follows a block. */
@@ -183,11 +185,13 @@ class Parser {
     if (this.#at >= this.script.length) return undefined;
     const from = this.#address();
     const to = from && this.take(/[ \t]*,[ \t]*/) ? this.#lastAddress() : undefined;
-    if (from?.kind === "line" && from.number === 0 && to?.kind !== "pattern")
-      this.fail("invalid usage of line address 0");
+    const isAtZero = from?.kind === "line" && from.number === 0;
+    const prepends = isAtZero && !to && this.take(/(?=[ \t]*r)/) !== undefined;
+    if (prepends) from.number = 1;
+    else if (isAtZero && to?.kind !== "pattern") this.fail("invalid usage of line address 0");
     const isNegated = this.take(/[ \t]*!+/) !== undefined;
     const name = this.take(/[ \t]*([^\n;])/) ?? this.fail("missing command");
-    const instruction: Instruction = { name, from, to, isNegated, argument: "", target: 0 };
+    const instruction: Instruction = { name, from, to, isNegated, prepends, argument: "", target: 0 };
     this.#argument(instruction);
     return instruction;
   }

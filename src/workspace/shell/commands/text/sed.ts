@@ -3,7 +3,7 @@ import { PassThrough } from "node:stream";
 import { piecesOf } from "../../../resources/pieces.ts";
 import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../../../resources/resource.ts";
 import { toBytes } from "../../bytes.ts";
-import { type Call, CommandError, type Print, PrintBuffer } from "../../call.ts";
+import { type Call, CommandError, isStandardInput, type Print, PrintBuffer } from "../../call.ts";
 import { inWholeLines, splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import type { Match, Pattern } from "../../patterns/pattern.ts";
@@ -52,7 +52,8 @@ class Lines {
     this.blocks = (async function* () {
       for (const name of names) {
         try {
-          for await (const bytes of inWholeLines(await call.open(name), separator, name))
+          const pieces = isStandardInput(name) ? call.input.cutAfter(separator) : await call.open(name);
+          for await (const bytes of inWholeLines(pieces, separator, name))
             yield {
               name,
               lines: splitLines(call.decode(bytes), separator),
@@ -76,6 +77,13 @@ class Lines {
     const next = this.isReady ? undefined : await this.blocks.next();
     if (next && !next.done) [this.#block, this.#index] = [next.value, 0];
     return this.isReady;
+  }
+
+  /** What has been read of standard input, and not taken. */
+  untakenInput(separator: string): string {
+    const { name, lines, isEnded } = this.#block;
+    if (!isStandardInput(name) || !this.isReady) return "";
+    return lines.slice(this.#index).join(separator) + (isEnded ? separator : "");
   }
 
   take(): string {
@@ -182,6 +190,9 @@ class Editor {
         if (this.#appended.length) await this.#printAppended();
       }
       await this.#flush();
+      // GNU's goes back in a file to where it quit, and with `-u` never reads ahead.
+      if (this.call.input.isFile || this.options.has("u"))
+        this.call.input.unread(toBytes(lines.untakenInput(this.separator)));
     } finally {
       await lines.blocks.return(undefined);
     }
@@ -375,7 +386,8 @@ class Editor {
         if (substitution.runs) await this.#execute("");
         if (substitution.prints) this.#printLine(this.#space);
         if (argument) this.#write(argument, this.#space);
-      } else if (name === "e") await this.#execute(argument);
+      } else if (name === "r" && instruction.prepends) this.#printText(await this.#contentOf(argument));
+      else if (name === "e") await this.#execute(argument);
       else if (name === "b") at = target;
       else if (name === "t" || name === "T") {
         if (this.#hasReplaced === (name === "t")) at = target;

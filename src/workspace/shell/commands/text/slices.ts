@@ -92,7 +92,11 @@ async function holdBack(
 
 async function printHead(call: Call, name: string, amount: Amount): Promise<void> {
   const { sign, count, separator } = amount;
-  if (sign === "-") return void (await holdBack(await call.open(name), amount, call.print));
+  if (sign === "-") {
+    const unused = await holdBack(await call.open(name), amount, call.print);
+    if (isStandardInput(name) && call.input.isFile) call.input.unread(unused);
+    return;
+  }
   const pieces = await call.open(name, separator === undefined ? { end: count } : {});
   let wanted = count;
   if (wanted === 0) return;
