@@ -82,6 +82,15 @@ test.each([
     "echo 'scale=2; 2^70; 1/3' | bc; date -d '2024-01-31 +1 month' +%F",
     "1180591620717411303424\n.33\n2024-03-02\n",
   ],
+  [
+    "seq 2 > n; while read x; do awk -v x=$x 'BEGIN { print x }'; done < n; { sed 1q; tac; } < n",
+    "1\n2\n1\n2\n",
+  ],
+  [
+    "echo 'define f(n) { if (n) return n * f(n - 1); return 1 }; for (i = 3; i < 5; i++) f(i)' | bc",
+    "6\n24\n",
+  ],
+  ["echo YWJjZA | base64 -d 2> /dev/null; echo $?", "abcd1\n"],
   ["echo 'a: [1, {b: c}]' | yq '.a[1]'", "b: c\n"],
   [
     String.raw`d=$(printf '\376'); echo a,b | cut -d, -f1,2 --output-delimiter=$d > f; od -An -tx1 f; cut -d$d -f2 f; join -t$d -o 2.2 f f`,
@@ -106,6 +115,8 @@ test.each([
   ["find . -used 1 -delete", "unsupported predicate"],
   ["echo a > a; echo b 1<> a", "is not supported"],
   ["echo a > a; cat a >> a", "cat: a: input file is output file"],
+  ["mkdir d; chmod g+s d", "set-ID and sticky bits are not supported"],
+  ["echo 'define f(x) { return f(x) }; f(1)' | bc", "calls nest over 10000 deep"],
   ["pushd -n /tmp", "-n is not supported"],
   ["echo a > a; zip -q z a; unzip z", "a exists"],
   ["seq 2 > a; seq 3 > b; { diff -u a /dev/null; diff -u -L a -L a a b; } > p; patch < p", "can't find file"],

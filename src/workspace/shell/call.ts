@@ -134,6 +134,16 @@ export class Call {
     return (this.isBytewise ? toBytewiseText : toText)(toBytes(data));
   }
 
+  /** The word of the command that stands for a path, or else the path. */
+  asTyped(path: string): string {
+    return this.args.find((word) => word !== "" && resolve(this.cwd, word) === path) ?? path;
+  }
+
+  /** A name in the locale's quotation marks, as `find` and `mkdir` show one. */
+  quoted(name: string): string {
+    return this.isBytewise ? `'${name}'` : `‘${name}’`;
+  }
+
   warn(message: string): Promise<void> {
     return this.launch.printError(`${this.name}: ${message}\n`);
   }
@@ -144,7 +154,9 @@ export class Call {
     if (thrown instanceof Refused) this.status = 126;
     else this.status ||= (thrown instanceof CommandError && thrown.status) || this.failureStatus;
     await this.warn(
-      thrown instanceof FileError ? `${subject ?? thrown.path}: ${thrown.problem}` : thrown.message,
+      thrown instanceof FileError
+        ? `${subject ?? this.asTyped(thrown.path)}: ${thrown.problem}`
+        : thrown.message,
     );
   }
 
@@ -152,9 +164,9 @@ export class Call {
   async each(
     names: readonly string[],
     work: (name: string) => Promise<unknown>,
-    subject = (name: string) => name,
+    subject = (name: string, _failure: unknown) => name,
   ) {
-    for (const name of names) await work(name).catch((thrown) => this.report(thrown, subject(name)));
+    for (const name of names) await work(name).catch((thrown) => this.report(thrown, subject(name, thrown)));
   }
 
   /** The absolute path for a name, read as the system does: an empty one is nothing, and only a folder has a `/` after it. */

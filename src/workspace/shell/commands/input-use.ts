@@ -14,7 +14,6 @@ const VALUED: Record<string, OptionSpec> = {
   gawk: AWK_VALUES,
   b2sum: "l|length=",
   base32: "w|wrap=",
-  base64: "w|wrap=",
   cksum: "a|algorithm= l|length=",
   expand: "t|tabs=",
   od: "A|address-radix= j|skip-bytes= N|read-bytes= t|format= w|width=? endian=",

@@ -4,6 +4,7 @@ import type { VariableWatch } from "../variables.ts";
 import { gzip, zgrep } from "./archives/gzip.ts";
 import { tar } from "./archives/tar.ts";
 import { unzip, zip } from "./archives/zip.ts";
+import { bc } from "./bc/bc.ts";
 import { date } from "./dates.ts";
 import { cp, install, mv } from "./files/copy.ts";
 import { du } from "./files/du.ts";
@@ -22,7 +23,7 @@ import { man, programCommand, which } from "./programs.ts";
 import { rg } from "./ripgrep/rg.ts";
 import { js, python } from "./scripts.ts";
 import { chown, df, groups, pager, stdbuf, sync, tty } from "./system.ts";
-import { bc } from "./text/bc.ts";
+import { base64 } from "./text/base64.ts";
 import { cat, tee } from "./text/cat.ts";
 import { checksum, sum } from "./text/checksums.ts";
 import { cmp } from "./text/cmp.ts";
@@ -59,7 +60,7 @@ export const BUILTINS =
   unalias unset wait`);
 
 /** The engine's utilities that may read standard input. */
-const FILTERS = words(`awk b2sum base32 base64 bunzip2 bzcat bzip2 cksum dd envsubst expand factor
+const FILTERS = words(`awk b2sum base32 bunzip2 bzcat bzip2 cksum dd envsubst expand factor
   gawk paste pr shuf strings tsort unexpand`);
 
 /** Its others. */
@@ -98,6 +99,7 @@ const COMMANDS: Record<string, Command> = {
   ),
   shasum: checksum(),
   dirname: dirnames,
+  base64,
   bc,
   cut,
   date,

@@ -3,7 +3,7 @@
 import { basename, dirname, join } from "node:path";
 import { isInside } from "../../../../core/folders.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
-import { FileError, LEADS_OUTSIDE } from "../../../resources/resource.ts";
+import { FileError, isMissingFile, LEADS_OUTSIDE } from "../../../resources/resource.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
 import { below, defineCommand, requireOperands, withoutSlash } from "../define.ts";
@@ -177,11 +177,14 @@ const transferring = (spec: string, verb: "copy" | "move") =>
   defineCommand({ options: spec, operands: "SOURCE... TARGET" }, async (call, options) => {
     const targets = await targetsOf(call, options);
     const transfer = new Transfer(call, options);
-    await call.each(
-      [...targets.keys()],
-      (source) => transfer[verb](source, targets.get(source) ?? ""),
-      (source) => `cannot ${verb} '${source}' to '${targets.get(source)}'`,
-    );
+    for (const [source, target] of targets)
+      await transfer[verb](source, target).catch(async (thrown) => {
+        const isMissing = isMissingFile(thrown) && !(await call.describe(source, "lstat").catch(() => {}));
+        await call.report(
+          thrown,
+          isMissing ? `cannot stat '${source}'` : `cannot ${verb} '${source}' to '${target}'`,
+        );
+      });
   });
 
 export const cp = transferring(COPY_OPTIONS, "copy");

@@ -78,7 +78,7 @@ class Finder {
       if (isTested && this.visitsFolderLast && !this.hasQuit) await test(visit);
     } catch (thrown) {
       await this.output.flush();
-      await call.report(thrown, `'${visit.shown}'`);
+      await call.report(thrown, call.quoted(visit.shown));
     }
   }
 
@@ -146,7 +146,7 @@ class Finder {
       if (shown !== ".") await this.call.files.remove(path);
       return true;
     } catch (thrown) {
-      await this.call.report(thrown, `cannot delete '${shown}'`);
+      await this.call.report(thrown, `cannot delete ${this.call.quoted(shown)}`);
       return false;
     }
   }
@@ -223,7 +223,7 @@ export const find: Command = {
       await finder.walk({ ...top, info, start, isPruned: false }, test, []);
       await finder.output.flush();
     }
-    await call.each(starts.length ? starts : ["."], walkFrom, (start) => `'${start}'`);
+    await call.each(starts.length ? starts : ["."], walkFrom, (start) => call.quoted(start));
     for (const ending of finder.endings) await ending();
   },
 };

@@ -23,7 +23,11 @@ export const mkdir = defineCommand(
       if (isOperand && mode !== undefined) await call.files.setInfo(path, { mode });
       if (options.has("v")) await call.print(`mkdir: created directory '${name}'\n`);
     }
-    return call.each(requireOperands(options), make, (name) => `cannot create directory '${name}'`);
+    return call.each(
+      requireOperands(options),
+      make,
+      (name) => `cannot create directory ${call.quoted(name)}`,
+    );
   },
 );
 

@@ -1,6 +1,7 @@
 // A file's mode: how it is shown, how a typed one is read, and `chmod`.
 
 import type { FileInfo } from "../../../../program/doors.ts";
+import { isMissingFile } from "../../../resources/resource.ts";
 import { type Command, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { parseOptions } from "../../options.ts";
@@ -83,7 +84,13 @@ export const chmod: Command = {
       const entries = (await call.files.list(path)).filter(({ kind }) => kind !== "link");
       await changeEach(entries.map((entry) => below(name, entry.name)));
     }
-    const changeEach = (each: string[]) => call.each(each, change, (name) => `cannot change '${name}'`);
+    const changeEach = (each: string[]) =>
+      call.each(
+        each,
+        change,
+        (name, failure) =>
+          `${isMissingFile(failure) ? "cannot access" : "changing permissions of"} '${name}'`,
+      );
     await changeEach(names);
   },
 };

@@ -84,6 +84,6 @@ export const stat = defineCommand(
         ),
       );
     }
-    return call.each(requireOperands(options), describe, (name) => `cannot stat '${name}'`);
+    return call.each(requireOperands(options), describe, (name) => `cannot statx '${name}'`);
   },
 );

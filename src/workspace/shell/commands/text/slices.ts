@@ -2,6 +2,7 @@
 
 import type { Pieces } from "../../../../program/doors.ts";
 import { gather, within } from "../../../resources/pieces.ts";
+import { isMissingFile } from "../../../resources/resource.ts";
 import { asBuffer } from "../../bytes.ts";
 import { type Call, type Command, CommandError, isStandardInput, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
@@ -152,6 +153,9 @@ async function tailOf(call: Call, name: string, amount: Amount): Promise<Pieces 
   return call.open(name, { start: await offsetOfLast(call, name, size, amount) });
 }
 
+const unreadable = (name: string, failure: unknown) =>
+  isMissingFile(failure) ? `cannot open '${name}' for reading` : `error reading '${name}'`;
+
 function slicing(
   printSlice: (call: Call, name: string, amount: Amount) => Promise<void>,
   isTail = false,
@@ -163,12 +167,16 @@ function slicing(
     const names = inputNames(options);
     const hasHeadings = (options.last("q", "v") ?? (names.length > 1 ? "v" : "q")) === "v";
     let gap = "";
-    await call.each(names, async (name) => {
-      if (hasHeadings && name !== "-") await call.describe(name);
-      if (hasHeadings) await call.print(`${gap}==> ${name === "-" ? "standard input" : name} <==\n`);
-      gap = "\n";
-      await printSlice(call, name, amount);
-    });
+    await call.each(
+      names,
+      async (name) => {
+        if (hasHeadings && name !== "-") await call.describe(name);
+        if (hasHeadings) await call.print(`${gap}==> ${name === "-" ? "standard input" : name} <==\n`);
+        gap = "\n";
+        await printSlice(call, name, amount);
+      },
+      unreadable,
+    );
   });
 }
 

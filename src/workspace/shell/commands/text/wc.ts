@@ -1,5 +1,6 @@
 import stringWidth from "string-width";
 import type { Pieces } from "../../../../program/doors.ts";
+import { FileError } from "../../../resources/resource.ts";
 import { asBuffer, toText } from "../../bytes.ts";
 import { type Call, isStandardInput, isStream } from "../../call.ts";
 import { inWholeLines } from "../../input.ts";
@@ -47,7 +48,9 @@ export const wc = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, asy
   const wanted: (keyof Counts)[] = chosen.length ? chosen : ["l", "w", "c"];
   const rows: [Counts, string][] = [];
   let hasStream = false;
-  await call.each(names, async (name) => {
+  /** Each is reported in its place among the rows, which wait for the width of the total. */
+  const failures: { place: number; name: string; thrown: unknown }[] = [];
+  async function measure(name: string): Promise<void> {
     const info = isStream(name) ? undefined : await call.describe(name);
     const counts = noCounts();
     hasStream ||= isStandardInput(name) ? !call.input.isFile : info?.kind !== "file";
@@ -55,7 +58,14 @@ export const wc = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, asy
     const pieces = await call.open(name);
     const isSized = wanted.join() === "c" && info?.size !== undefined;
     rows.push([isSized ? { ...counts, c: info.size ?? 0 } : await count(pieces, wanted, name, call), name]);
-  });
+  }
+  for (const name of names) {
+    const place = rows.length;
+    await measure(name).catch((thrown) => {
+      if (!(thrown instanceof FileError)) throw thrown;
+      failures.push({ place, name, thrown });
+    });
+  }
   const total = noCounts();
   for (const [counts] of rows)
     for (const key of COUNTS)
@@ -68,5 +78,12 @@ export const wc = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, asy
     ...wanted.map((key) => String(counts[key]).padStart(width)),
     ...(isNamed ? [name] : []),
   ]);
-  await call.print(shown.map((row) => `${row.join(" ")}\n`).join(""));
+  const lines = shown.map((row) => `${row.join(" ")}\n`);
+  let printed = 0;
+  for (const { place, name, thrown } of failures) {
+    await call.print(lines.slice(printed, place).join(""));
+    await call.report(thrown, name);
+    printed = place;
+  }
+  await call.print(lines.slice(printed).join(""));
 });

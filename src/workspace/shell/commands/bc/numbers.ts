@@ -1,10 +1,9 @@
-// A calculator with the arithmetic of `bc`: decimals of any length, cut off at `scale` places. It has no loops or functions.
+// The arithmetic of `bc`: decimals of any length, cut off at `scale` places.
 
 import { CommandError } from "../../call.ts";
-import { defineCommand } from "../define.ts";
 
 /** `digits` over ten to the power of `scale`. */
-interface Decimal {
+export interface Decimal {
   digits: bigint;
   scale: number;
 }
@@ -13,17 +12,17 @@ interface Decimal {
 const MAX_DIGITS = 20_000;
 /** The places beyond `scale` to which a series is summed. */
 const GUARD_PLACES = 20;
-const LINE_LENGTH = 68;
-
-/** From the loosest to the tightest. */
-const LEVELS = [["||"], ["&&"], ["<", "<=", ">", ">=", "==", "!="], ["+", "-"], ["*", "/", "%"]];
 
 const tenTo = (power: number) => 10n ** BigInt(power);
-const whole = (value: number | bigint | boolean): Decimal => ({ digits: BigInt(value), scale: 0 });
-const digitsAt = ({ digits, scale }: Decimal, places: number) =>
+export const whole = (value: number | bigint | boolean): Decimal => ({ digits: BigInt(value), scale: 0 });
+export const digitsAt = ({ digits, scale }: Decimal, places: number) =>
   places >= scale ? digits * tenTo(places - scale) : digits / tenTo(scale - places);
 const cut = (value: Decimal, scale: number): Decimal => ({ digits: digitsAt(value, scale), scale });
 const lengthOf = ({ digits, scale }: Decimal) => Math.max(String(digits).replace("-", "").length, scale);
+
+function unsupportedText(token: string): never {
+  throw new CommandError(`syntax error, or unsupported, at ${token}`);
+}
 
 function squareRoot(square: bigint): bigint {
   if (square === 0n) return 0n;
@@ -72,23 +71,11 @@ const LIBRARY: Record<string, (x: bigint, one: bigint) => bigint> = {
   },
 };
 
-class Calculator {
+export class Calculator {
   readonly variables = new Map(Object.entries({ scale: whole(0), ibase: whole(10), obase: whole(10) }));
-  #tokens: string[] = [];
 
   constructor(readonly hasLibrary: boolean) {
     if (hasLibrary) this.variables.set("scale", whole(20));
-  }
-
-  /** What a statement prints. */
-  run(statement: string): string {
-    this.#tokens = (statement.match(/[\dA-F.]+|[a-z]\w*|[-+*/%^<>=!]=|&&|\|\||\+\+|--|\S/g) ?? []).reverse();
-    const isAssignment = /^[-+*/%^]?=$/.test(this.#tokens.at(-2) ?? "");
-    const value = this.#expression();
-    if (this.#tokens.length) this.#fail();
-    if (isAssignment) return "";
-    this.variables.set("last", value);
-    return `${this.#shown(value).replace(new RegExp(`.{${LINE_LENGTH}}(?=.)`, "g"), "$&\\\n")}\n`;
   }
 
   #setting(name: string): number {
@@ -98,55 +85,20 @@ class Calculator {
     return value;
   }
 
-  #shown(value: Decimal): string {
+  shown(value: Decimal): string {
     const { digits, scale } = value;
-    if (digits < 0n) return `-${this.#shown({ digits: -digits, scale })}`;
+    if (digits < 0n) return `-${this.shown({ digits: -digits, scale })}`;
     if (scale === 0 || digits === 0n) return digits.toString(this.#setting("obase")).toUpperCase();
     if (this.#setting("obase") !== 10) throw new CommandError("fractions are supported only in base 10");
     const text = String(digits).padStart(scale, "0");
     return `${text.slice(0, -scale)}.${text.slice(-scale)}`;
   }
 
-  #fail(token = this.#tokens.at(-1) ?? "the end of the line"): never {
-    throw new CommandError(`syntax error, or unsupported, at ${token}`);
-  }
-
-  #skip(...wanted: string[]): string | undefined {
-    return wanted.includes(this.#tokens.at(-1) ?? "") ? this.#tokens.pop() : undefined;
-  }
-
-  #expression(): Decimal {
-    const [operator = "", name = ""] = this.#tokens.slice(-2);
-    if (!/^[-+*/%^]?=$/.test(operator) || !/^[a-z]/.test(name)) return this.#level(0);
-    this.#tokens.length -= 2;
-    const given = this.#expression();
-    const value =
-      operator === "=" ? given : this.#apply(operator.charAt(0), this.variables.get(name) ?? whole(0), given);
-    this.variables.set(name, value);
-    return value;
-  }
-
-  #level(index: number): Decimal {
-    const operators = LEVELS[index];
-    if (!operators) {
-      const base = this.#operand();
-      return this.#skip("^") ? this.#apply("^", base, this.#level(index)) : base;
-    }
-    let value = this.#level(index + 1);
-    for (let operator = this.#skip(...operators); operator; operator = this.#skip(...operators))
-      value = this.#apply(operator, value, this.#level(index + 1));
-    return value;
-  }
-
-  #operand(): Decimal {
-    const token = this.#tokens.pop() ?? this.#fail();
-    if (token === "-") return this.#apply("-", whole(0), this.#operand());
-    if (token === "(") return this.#rest();
-    if (/^[a-z]/.test(token))
-      return this.#skip("(") ? this.#call(token, this.#rest()) : (this.variables.get(token) ?? whole(0));
+  /** A number as it is typed, in the base `ibase`. */
+  read(token: string): Decimal {
     const base = token.length === 1 ? 16 : this.#setting("ibase");
     const [, integer = "", fraction = ""] =
-      (base === 10 ? /^(?=.*\d)(\d*)\.?(\d*)$/ : /^([\dA-F]+)$/).exec(token) ?? this.#fail(token);
+      (base === 10 ? /^(?=.*\d)(\d*)\.?(\d*)$/ : /^([\dA-F]+)$/).exec(token) ?? unsupportedText(token);
     const digits = [...(integer + fraction)].reduce(
       (sum, digit) => sum * BigInt(base) + BigInt(Math.min(base - 1, Number.parseInt(digit, 16))),
       0n,
@@ -154,13 +106,8 @@ class Calculator {
     return { digits, scale: fraction.length };
   }
 
-  /** An expression and its closing parenthesis. */
-  #rest(): Decimal {
-    const value = this.#expression();
-    return this.#skip(")") ? value : this.#fail();
-  }
-
-  #call(name: string, value: Decimal): Decimal {
+  /** Calls a function that is built in. */
+  call(name: string, value: Decimal): Decimal {
     const scale = this.#setting("scale");
     if (name === "length" || name === "scale") return whole(name === "scale" ? value.scale : lengthOf(value));
     if (name === "sqrt") {
@@ -172,7 +119,7 @@ class Calculator {
     }
     const size = /^[esc]$/.test(name) ? Math.abs(Number(digitsAt(value, 0))) : 0;
     const work = this.hasLibrary && Object.hasOwn(LIBRARY, name) && size < 1000 ? LIBRARY[name] : undefined;
-    if (!work) return this.#fail(name);
+    if (!work) return unsupportedText(name);
     const places = scale + GUARD_PLACES + size + value.scale;
     return cut({ digits: work(digitsAt(value, places), tenTo(places)), scale: places }, scale);
   }
@@ -183,11 +130,11 @@ class Calculator {
     if (count * lengthOf(base) > MAX_DIGITS)
       throw new CommandError(`the result is over ${MAX_DIGITS} digits`);
     const exact = { digits: base.digits ** BigInt(count), scale: base.scale * count };
-    if (exponent.digits < 0n) return this.#apply("/", whole(1), exact);
+    if (exponent.digits < 0n) return this.apply("/", whole(1), exact);
     return cut(exact, Math.min(exact.scale, Math.max(this.#setting("scale"), base.scale)));
   }
 
-  #apply(operator: string, a: Decimal, b: Decimal): Decimal {
+  apply(operator: string, a: Decimal, b: Decimal): Decimal {
     if (lengthOf(a) + lengthOf(b) > MAX_DIGITS)
       throw new CommandError(`a number is over ${MAX_DIGITS} digits`);
     const [scale, wider] = [this.#setting("scale"), Math.max(a.scale, b.scale)];
@@ -205,7 +152,7 @@ class Calculator {
       const quotient = { digits: (x * tenTo(scale)) / y, scale };
       return operator === "/"
         ? quotient
-        : this.#apply("-", a, { digits: quotient.digits * b.digits, scale: scale + b.scale });
+        : this.apply("-", a, { digits: quotient.digits * b.digits, scale: scale + b.scale });
     }
     const truths = {
       "<": x < y,
@@ -220,17 +167,3 @@ class Calculator {
     return whole(Boolean(truths[operator as keyof typeof truths]));
   }
 }
-
-export const bc = defineCommand(
-  { options: "l|mathlib q|quiet", operands: "[FILE]..." },
-  async (call, options) => {
-    const calculator = new Calculator(options.has("l"));
-    for (const name of [...options.operands, "-"]) {
-      const text = String(await call.read(name)).replace(/\/\*.*?\*\/|#[^\n]*|\\\n/gs, "");
-      for (const statement of text.split(/[;\n]/).map((each) => each.trim())) {
-        if (statement === "quit") return;
-        if (statement) await call.print(calculator.run(statement));
-      }
-    }
-  },
-);
