@@ -53,11 +53,16 @@ const PERL_ESCAPES: Record<string, string> = {
 
 const BRACKET = String.raw`\[\^?\]?(?:\[:\w+:\]|\[[.=].[.=]\]|[^\]])*\]`;
 
-/** The next piece of a POSIX pattern that has a meaning of its own. */
-const POSIX_TOKEN = new RegExp(
-  String.raw`${BRACKET.replace(String.raw`\^?\]?`, String.raw`(?:\^\]?|\]?(?!\^))`)}|\\?\{\d*,?\d*\\?\}|\\.|.`,
-  "gsu",
-);
+/** Finds the next piece of a POSIX pattern that has a meaning of its own. `count` fits a repeat such as `{1,3}`. */
+const posixToken = (count: string) =>
+  new RegExp(
+    String.raw`${BRACKET.replace(String.raw`\^?\]?`, String.raw`(?:\^\]?|\]?(?!\^))`)}|${count}|\\.|.`,
+    "gsu",
+  );
+
+const COUNT = String.raw`(?:\d+,?\d*|,\d*)`;
+const EXTENDED_TOKEN = posixToken(String.raw`\{${COUNT}\}`);
+const BASIC_TOKEN = posixToken(String.raw`\\\{${COUNT}\\\}`);
 
 export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
@@ -89,7 +94,6 @@ function withPlainOperators(tokens: string[], dialect: Dialect): string[] {
       const count = token.replaceAll("\\", "");
       return dialect === "emacs" ? Array.from(count, literal) : count;
     }
-    if (/^\{.*\}$/.test(token)) return Array.from(token.replace("\\", ""), literal);
     if (!swapped.test(token)) return token;
     return token.length > 1 ? token.slice(1) : `\\${token}`;
   });
@@ -112,21 +116,28 @@ function atom(token: string): string {
   return token === "." ? token : literal(token);
 }
 
-function fromPosix(pattern: string, dialect: Dialect): string {
+/** `grep` takes an operator that is out of place for text, or passes over it. With `isStrict` it is an error, as in `sed`. */
+export function fromPosix(pattern: string, dialect: Dialect, isStrict = false): string {
+  const isExtended = dialect === "extended";
+  const tokens = pattern.match(isExtended ? EXTENDED_TOKEN : BASIC_TOKEN) ?? [];
   const parts: string[] = [];
   const opened: number[] = [];
   let isRepeated = false;
-  for (const token of withPlainOperators(pattern.match(POSIX_TOKEN) ?? [], dialect)) {
-    const isRepeat = /^([*+?]|\{(\d+,?\d*|,\d+)\})$/.test(token);
+  for (const token of withPlainOperators(tokens, dialect)) {
+    const isRepeat = /^([*+?]|\{.+\})$/.test(token);
     const last = parts.at(-1);
     const canRepeat = last !== undefined && !["(", "|", "^"].includes(last);
+    if (isStrict && !canRepeat && (token.startsWith("{") || (isRepeat && isExtended)))
+      throw new CommandError("Invalid preceding regular expression");
+    if (token === "{" && canRepeat && (isStrict || dialect === "basic"))
+      throw new CommandError("Unmatched \\{");
     if (isRepeat && canRepeat) {
       const needsGroup = isRepeated || last === "$" || /^\(\?<?[=!]/.test(last);
       parts[parts.length - 1] = (needsGroup ? `(?:${last})` : last) + token.replace("{,", "{0,");
-    } else if (isRepeat && dialect === "extended" && token.length === 1) continue;
+    } else if (isRepeat && isExtended && token.length === 1) continue;
     else if (token === "(") opened.push(parts.push(token) - 1);
     else if (token === ")" && opened.length) parts.push(`${parts.splice(opened.pop() ?? 0).join("")})`);
-    else if (token === ")" && dialect !== "extended") throw new CommandError("Unmatched ) or \\)");
+    else if (token === ")" && (isStrict || !isExtended)) throw new CommandError("Unmatched ) or \\)");
     else parts.push(["|", "^", "$"].includes(token) ? token : atom(token));
     isRepeated = isRepeat && canRepeat;
   }

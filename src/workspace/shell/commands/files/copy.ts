@@ -143,6 +143,9 @@ class Transfer {
     if (info.kind === "link") return this.#copyLink(info, from, to, isNew);
     if (info.kind === "file") await call.files.copy(from, to);
     else await this.#copyFolder(source, target, to, isNew);
+    // A new folder gets its source's permissions, less the mask, once it has been filled.
+    if (isNew && info.kind === "directory" && info.mode !== undefined && (info.mode & 0o755) !== 0o755)
+      await call.files.setInfo(to, { mode: info.mode & 0o755 });
     const keeps = (what: string) =>
       options.has("p", "a") ||
       options

@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import { diffArrays } from "diff";
 import { wholeLines } from "../../../../core/hunks.ts";
 import { shellLine } from "../../../../core/text.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
@@ -11,6 +10,7 @@ import { translate } from "../../patterns/translate.ts";
 import { below, defineCommand, unsupported } from "../define.ts";
 import { fitted } from "../files/facts.ts";
 import { formatTime } from "../times.ts";
+import { changesOf } from "./diff-changes.ts";
 import {
   byGroup,
   byLine,
@@ -34,9 +34,6 @@ const OPTIONS = `u U= unified=? c C= context=? normal y|side-by-side W|width= su
   p|show-c-function e|ed left-column
   ${[...Object.values(LINE_FORMATS), ...GROUP_FORMATS].join("= ")}=`;
 
-/** The comparison holds up the whole process. */
-const MAX_MS = 10_000;
-
 /** One side. It has no `info` if it is missing, which `-N` takes for empty. */
 interface Side {
   name: string;
@@ -49,33 +46,6 @@ function keyOf(line: string, options: Options): string {
   if (options.has("w")) key = key.replace(/\s+/g, "");
   if (options.has("b", "Z")) key = key.trimEnd();
   return options.has("b") ? key.replace(/\s+/g, " ") : key;
-}
-
-/** A line that is only on one side cannot be common, and the search is far quicker without those. */
-function changesOf(old: string[], fresh: string[]): Change[] {
-  const sharedWith = (lines: string[], others: Set<string>) =>
-    [...lines.keys()].filter((index) => others.has(lines[index] ?? ""));
-  const [inOld, inNew] = [sharedWith(old, new Set(fresh)), sharedWith(fresh, new Set(old))];
-  const parts = diffArrays(
-    inOld.map((index) => old[index]),
-    inNew.map((index) => fresh[index]),
-    { timeout: MAX_MS },
-  );
-  if (!parts)
-    throw new CommandError("the files differ too much to compare here. Use -q, or comm on sorted files.");
-  const changes: Change[] = [];
-  let [oldAt, newAt, oldStart, newStart] = [0, 0, 0, 0];
-  function meetAt(oldEnd = old.length, newEnd = fresh.length): void {
-    if (oldEnd > oldStart || newEnd > newStart) changes.push({ oldStart, oldEnd, newStart, newEnd });
-    [oldStart, newStart] = [oldEnd + 1, newEnd + 1];
-  }
-  for (const { added, removed, count } of parts) {
-    if (added) newAt += count;
-    else if (removed) oldAt += count;
-    else for (let index = 0; index < count; index++) meetAt(inOld[oldAt++], inNew[newAt++]);
-  }
-  meetAt();
-  return changes;
 }
 
 function compare(contents: Buffer[], options: Options): Comparison {
@@ -91,7 +61,7 @@ function compare(contents: Buffer[], options: Options): Comparison {
       ...oldKeys.slice(change.oldStart, change.oldEnd),
       ...newKeys.slice(change.newStart, change.newEnd),
     ].every((key) => /^\n?$/.test(key));
-  const changes = changesOf(oldKeys, newKeys);
+  const changes = changesOf(oldKeys, newKeys, options.has(...CONTEXT_STYLES, "p") ? contextOf(options) : 0);
   const ignored = options.all("I").map((typed) => new Pattern(translate(typed, "basic").source));
   const isIgnored = (change: Change) =>
     [...old.slice(change.oldStart, change.oldEnd), ...fresh.slice(change.newStart, change.newEnd)].every(

@@ -50,7 +50,7 @@ class Search {
     this.separator = options.has("z") ? "\0" : "\n";
     this.before = options.count("B") ?? options.count("C") ?? 0;
     this.after = options.count("A") ?? options.count("C") ?? 0;
-    this.maxCount = options.count("m") ?? Infinity;
+    this.maxCount = /^-\d+$/.test(options.get("m") ?? "") ? Infinity : (options.count("m") ?? Infinity);
     const separatesGroups = options.has("A", "B", "C") && !options.has("no-group-separator");
     this.groupSeparator = separatesGroups ? (options.get("group-separator") ?? "--") : undefined;
     this.summary = options.last("q") ?? options.last("l", "L") ?? options.last("c");
@@ -177,7 +177,7 @@ class Scan {
     let [shown, from] = ["", 0];
     for (const { start, end } of flags.o || flags.colour ? pattern.findAll(text) : []) {
       const match = search.paint(text.slice(start, end), "match");
-      if (flags.o && match && mark === ":") output.add(prefix(start) + match + separator);
+      if (flags.o && match && (mark === ":") !== flags.v) output.add(prefix(start) + match + separator);
       [shown, from] = [shown + text.slice(from, start) + match, end];
     }
     if (!flags.o) output.add(prefix(0) + shown + text.slice(from) + separator);
@@ -234,6 +234,8 @@ async function startSearch(call: Call, options: Options, usual: Dialect): Promis
     ...typed.flatMap((each) => call.decode(each).split("\n")),
     ...(await linesOf(call, options.all("f"))),
   ];
+  if (Object.keys(DIALECTS).filter((key) => options.has(key)).length > 1)
+    throw new CommandError("conflicting matchers specified");
   const dialect = DIALECTS[options.last("E", "F", "G", "P") ?? ""] ?? usual;
   const translated = patterns.map((each) => translate(each, dialect));
   // Each pattern numbers its own groups.
@@ -257,12 +259,18 @@ async function startSearch(call: Call, options: Options, usual: Dialect): Promis
 }
 
 /** The last of `--include` and `--exclude` that fits a name decides. If none does, it is the opposite of the first. */
-async function nameFilter(call: Call, options: Options): Promise<(name: string) => boolean> {
+async function nameFilter(call: Call, options: Options): Promise<(names: string[]) => boolean> {
   const listed = (await linesOf(call, options.all("exclude-from"))).map((glob) => ["exclude", glob] as const);
   const rules = [...options.given, ...listed]
     .filter(([key]) => key === "include" || key === "exclude")
     .map(([key, glob]) => ({ includes: key === "include", fits: wildcardTest([glob]) }));
-  return (name) => rules.findLast(({ fits }) => fits(name))?.includes ?? !rules[0]?.includes;
+  return (names) => rules.findLast(({ fits }) => names.some(fits))?.includes ?? !rules[0]?.includes;
+}
+
+/** What a wildcard may fit: the last part of a name that a walk found, or an operand from after any of its slashes. */
+function endingsOf(name: string, isOperand: boolean): string[] {
+  if (!isOperand) return [basename(name)];
+  return name.split("/").map((_, index, parts) => parts.slice(index).join("/"));
 }
 
 async function run(call: Call, options: Options, usual: Dialect): Promise<number> {
@@ -281,7 +289,9 @@ async function run(call: Call, options: Options, usual: Dialect): Promise<number
         name !== "-" &&
         (listed && listed.kind !== "link" ? listed : await call.describe(name)).kind === "directory";
       if (!isFolder)
-        return isStream(name) || isWanted(basename(name)) ? await searchFile(search, name) : undefined;
+        return isStream(name) || isWanted(endingsOf(name, !listed))
+          ? await searchFile(search, name)
+          : undefined;
       if (!recurses) return options.get("d") === "skip" ? undefined : await searchFile(search, name);
       if (!isSkippedFolder(basename(name)) && !(!listed && isSkippedFolder(name))) await descend(name, above);
     } catch (thrown) {
@@ -298,10 +308,11 @@ async function run(call: Call, options: Options, usual: Dialect): Promise<number
     if (above.includes(real)) return call.warn(`${folder}: warning: recursive directory loop`);
     search.showsNames ||= mayName;
     for (const entry of await call.files.list(path))
-      await visit(folder ? below(folder, entry.name) : entry.name.replace(/^-$/, "./-"), entry, [
-        ...above,
-        real,
-      ]);
+      await visit(
+        folder ? below(withoutSlash(folder), entry.name) : entry.name.replace(/^-$/, "./-"),
+        entry,
+        [...above, real],
+      );
   }
 
   if (options.operands.length === 0) await (recurses ? descend("", []) : visit("-", undefined, []));

@@ -83,10 +83,16 @@ export const nl = defineCommand({ options: NL_OPTIONS, operands: "[FILE]..." }, 
   const [format, separator] = [options.get("n") ?? "rn", options.get("s") ?? "\t"];
   const [width, step] = [options.count("w") ?? 6, options.count("i") ?? 1];
   if (!/^(ln|rn|rz)$/.test(format)) throw new CommandError(`invalid line numbering format: '${format}'`);
-  let next = options.count("v") ?? 1;
+  const first = options.count("v") ?? 1;
+  let [next, isInBody] = [first, true];
 
   function show(line: string): string {
-    if (!isNumbered(line)) return `${" ".repeat(width + separator.length)}${line}\n`;
+    // `\:` three times starts a header, twice a body, and once a footer.
+    if (/^(\\:){1,3}$/.test(line)) {
+      [next, isInBody] = [first, line.length === 4];
+      return "\n";
+    }
+    if (!isInBody || !isNumbered(line)) return `${" ".repeat(width + separator.length)}${line}\n`;
     const digits = String(next);
     next += step;
     const number =

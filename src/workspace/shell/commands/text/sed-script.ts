@@ -3,7 +3,7 @@
 import { escapeByte } from "../../bytes.ts";
 import { CommandError } from "../../call.ts";
 import { Pattern } from "../../patterns/pattern.ts";
-import { type Dialect, translate } from "../../patterns/translate.ts";
+import { type Dialect, fromPosix } from "../../patterns/translate.ts";
 import { unescapeOne } from "../define.ts";
 
 export type Address =
@@ -102,7 +102,7 @@ class Parser {
     const plain = text.replace(ESCAPES, (token) =>
       isCoded(token) ? decoded(token).replace(/[.*[\]^$]/, "\\$&") : token,
     );
-    return new Pattern(translate(plain, this.dialect).source, {
+    return new Pattern(fromPosix(plain, this.dialect, true), {
       ignoresCase: /i/i.test(flags),
       isMultiline: /m/i.test(flags),
     });
@@ -132,6 +132,8 @@ class Parser {
     const text = this.#delimited(delimiter, true, "`s' command");
     const replacement = replacementOf(this.#delimited(delimiter, false, "`s' command"));
     const flags = this.take(/[gpeiImM\d \t]*/) ?? "";
+    const repeated = /([gp]).*\1/.exec(flags)?.[1];
+    if (repeated) this.fail(`multiple \`${repeated}' options to \`s' command`);
     instruction.argument = this.take(/w[ \t]*([^\n]+)/) ?? "";
     if (this.take(/[^;\n}#]/)) this.fail("unknown or unsupported option to `s'");
     const pattern = this.#compile(text, flags);
@@ -159,10 +161,14 @@ class Parser {
 
   /** The text of `a`, `i` or `c`, with its line break. */
   #text(): string {
-    const opening = this.take(/[ \t]*(?:\\\n?)?/) ?? "";
-    const text = this.take(/(?:\\.|[^\n])*/) ?? "";
-    if (text === "" && !opening.includes("\\")) this.fail("expected \\ after `a', `c' or `i'");
-    return text === "" && this.#at >= this.script.length ? "" : `${plainText(text)}\n`;
+    const hasBackslash = this.take(/[ \t]*(\\?)/) === "\\";
+    // The character after that backslash is taken as it is, so a second one does not carry the text on to the next line.
+    const first = hasBackslash ? this.take(/./) : "";
+    if (first === undefined) return "";
+    const text = first.replace("\n", "") + this.take(/(?:\\.|[^\\\n])*/);
+    if (this.take(/\\$/)) return `${text}\n`;
+    if (text === "" && !hasBackslash) this.fail("expected \\ after `a', `c' or `i'");
+    return plainText(`${text}\n`);
   }
 
   #argument(instruction: Instruction): void {

@@ -3,7 +3,7 @@ import { PassThrough } from "node:stream";
 import { piecesOf } from "../../../resources/pieces.ts";
 import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../../../resources/resource.ts";
 import { toBytes } from "../../bytes.ts";
-import { type Call, CommandError, isStandardInput, type Print, PrintBuffer } from "../../call.ts";
+import { type Call, CommandError, isStandardInput, isStream, type Print, PrintBuffer } from "../../call.ts";
 import { inWholeLines, splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import type { Match, Pattern } from "../../patterns/pattern.ts";
@@ -138,10 +138,14 @@ class Editor {
   readonly #looksAhead: boolean;
   /** By the name that `w` gave. */
   readonly #written = new Map<string, PrintBuffer>();
+  /** Those of them whose last line has no separator yet. */
+  readonly #unendedFiles = new Set<string>();
   /** The lines that `R` has not used, last first. */
   readonly #unread = new Map<string, string[]>();
   /** Each range that is open, with its last line's number if that is known. */
   readonly #open = new Map<Instruction, number | undefined>();
+  /** Each range that has been open in this input. */
+  readonly #started = new Set<Instruction>();
   #lines!: Lines;
   #output!: PrintBuffer;
   #space = "";
@@ -166,7 +170,8 @@ class Editor {
 
   async openFiles(): Promise<void> {
     for (const { name, argument: file } of this.program) {
-      if (!"wWs".includes(name) || !file || file === "/dev/stdout" || this.#written.has(file)) continue;
+      if (!"wWs".includes(name) || !file || this.#written.has(file)) continue;
+      if (file === "/dev/stdout" && !this.options.has("i")) continue;
       await this.call.write(file, "");
       this.#written.set(file, new PrintBuffer((data) => this.call.write(file, data, { append: true })));
     }
@@ -176,8 +181,14 @@ class Editor {
     [this.#lines, this.#output] = [lines, new PrintBuffer(print)];
     if (this.options.has("i")) this.#owesSeparator = false;
     this.#open.clear();
+    this.#started.clear();
+    this.#unread.clear();
+    this.#hold = "";
     for (const each of this.program)
-      if (each.from?.kind === "line" && each.from.number === 0) this.#open.set(each, undefined);
+      if (each.from?.kind === "line" && each.from.number === 0) {
+        this.#open.set(each, undefined);
+        this.#started.add(each);
+      }
     try {
       for (let ending: Ending = "print"; this.quitStatus === undefined; ) {
         if (ending !== "again") {
@@ -187,6 +198,7 @@ class Editor {
         if (this.#looksAhead && !lines.isReady) await this.#load();
         ending = await this.#cycle();
         if (ending === "print" && !this.#isQuiet) this.#printLine(this.#space);
+        if (ending === "print" && this.quitStatus !== undefined) this.#printText("");
         if (this.#appended.length) await this.#printAppended();
       }
       await this.#flush();
@@ -277,20 +289,28 @@ class Editor {
     if (this.#open.has(instruction)) {
       const end = this.#open.get(instruction);
       if (end === undefined ? this.#fits(to) : number >= end) this.#open.delete(instruction);
-      return end === undefined || number <= end || this.#fits(from);
+      return to.kind !== "line" || number <= to.number;
     }
     // The first line of a numbered range may have been skipped by `n` or `d`.
-    const isPast = from.kind === "line" && to.kind === "line" && number > from.number && number <= to.number;
-    const isPastOpen = from.kind === "line" && to.kind === "last" && number > from.number;
-    if (!isPast && !isPastOpen && !this.#fits(from)) return false;
+    const isLate =
+      from.kind === "line" &&
+      number > from.number &&
+      !this.#started.has(instruction) &&
+      (to.kind !== "line" || number <= to.number);
+    if (!isLate && !this.#fits(from)) return false;
+    this.#started.add(instruction);
     const end = this.#endOf(to);
     if (end === undefined || end > number) this.#open.set(instruction, end);
     return true;
   }
 
+  /** `/dev/stdout` has no buffer of its own, unless `-i` sends the usual output elsewhere. */
   #write(file: string, text: string): void {
-    if (file === "/dev/stdout") this.#printText(text + this.separator);
-    else this.#written.get(file)?.add(text + this.separator);
+    const buffer = this.#written.get(file);
+    if (!buffer) return void this.#printLine(text);
+    const owed = this.#unendedFiles.delete(file) ? this.separator : "";
+    buffer.add(owed + text + (this.#lines.isEnded ? this.separator : ""));
+    if (!this.#lines.isEnded) this.#unendedFiles.add(file);
   }
 
   /** Whether it replaced anything. */
@@ -338,13 +358,13 @@ class Editor {
     const [space, separator] = [this.#space, this.separator];
     const firstLine = () => space.split(separator, 1)[0] ?? "";
     if (mapping) this.#space = Array.from(space, (character) => mapping.get(character) ?? character).join("");
-    else if (name === "p") this.#printLine(space);
+    else if (name === "p" || (name === "P" && !space.includes(separator))) this.#printLine(space);
     else if (name === "P") this.#printText(firstLine() + separator);
-    else if (name === "=") this.#printText(`${this.#lines.number}\n`);
-    else if (name === "F") this.#printText(`${this.#lines.name}\n`);
+    else if (name === "=") this.#printText(this.#lines.number + separator);
+    else if (name === "F") this.#printText(this.#lines.name + separator);
     else if (name === "l") this.#printText(listing(space, Number(argument || (this.options.get("l") ?? 70))));
     else if (name === "i" || (name === "c" && (instruction.isNegated || !this.#open.has(instruction))))
-      this.#printText(argument);
+      this.#printText(argument.replace(/\n$/, separator));
     else if ("arR".includes(name)) this.#appended.push(instruction);
     else if ("wW".includes(name)) this.#write(argument, name === "w" ? space : firstLine());
     else if ("gGhHx".includes(name)) this.#exchange(name);
@@ -426,7 +446,7 @@ async function editInPlace(editor: Editor, name: string): Promise<void> {
   const edited = new PassThrough();
   const print: Print = (data) =>
     new Promise((done, fail) => edited.write(toBytes(data), (error) => (error ? fail(error) : done())));
-  const lines = new Lines(call, [path], separator, true);
+  const lines = new Lines(call, [isStream(name) ? path : name], separator, true);
   editor.edit(lines, print).then(
     () => edited.end(),
     (error) => edited.destroy(error),

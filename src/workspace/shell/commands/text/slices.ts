@@ -163,6 +163,10 @@ function slicing(
   return defineCommand({ options: OPTIONS, operands: "[FILE]..." }, async (call, options) => {
     if (isTail && /^\+\d+$/.test(call.args[0] ?? ""))
       options.given.push(["n", options.operands.shift() ?? ""]);
+    if (isTail && /^-\d+$/.test(call.args[0] ?? "") && options.operands.length > 1)
+      throw new CommandError(
+        `option used in invalid context -- ${call.args[0]?.charAt(1)}. Use -n with several files.`,
+      );
     const amount = amountOf(options);
     const names = inputNames(options);
     const hasHeadings = (options.last("q", "v") ?? (names.length > 1 ? "v" : "q")) === "v";

@@ -7,7 +7,7 @@ import { defineCommand, unescapeAll } from "../define.ts";
 const OPTIONS = "c|C|complement d|delete s|squeeze-repeats t|truncate-set1";
 const ALL_BYTES = Array.from({ length: 256 }, (_, byte) => byte);
 
-const CHARACTER = String.raw`(?:\\(?:[0-7]{1,3}|.)|.)`;
+const CHARACTER = String.raw`(?:\\(?:[0-7]{1,3}|.|$)|[^\\])`;
 const ELEMENT = new RegExp(
   String.raw`(\[:\w+:\])|\[=(.)=\]|\[(${CHARACTER})\*(\d*)\]|(${CHARACTER})-(${CHARACTER})|${CHARACTER}`,
   "gs",
@@ -37,6 +37,17 @@ function expand(set: string, length = 0): number[] {
   return parts.flatMap((part) => (Array.isArray(part) ? part : Array(room).fill(part)));
 }
 
+/** Refuses, as GNU's does, a translation that would depend on the order of a class's members. */
+function checkClasses(first: string, second: string, isComplement: boolean): void {
+  const caseClass = /\[:(upper|lower):\]/;
+  if (/\[:(?!upper|lower)\w+:\]/.test(second))
+    throw new CommandError("when translating, only the classes 'upper' and 'lower' may appear in string2");
+  if (caseClass.test(second) && (isComplement || !caseClass.test(first)))
+    throw new CommandError("misaligned [:upper:] and/or [:lower:] construct");
+  if (isComplement && /\[:\w+:\]/.test(first) && new Set(expand(second, ALL_BYTES.length)).size > 1)
+    throw new CommandError("with a complemented class, string2 must map all characters to one");
+}
+
 export const tr = defineCommand(
   { options: OPTIONS, operands: "SET1 [SET2]", isOrdered: true },
   async (call, options) => {
@@ -45,6 +56,7 @@ export const tr = defineCommand(
     if (options.operands.length < (deletes === squeezes ? 2 : 1)) throw new CommandError("missing operand");
     if (extra !== undefined || (deletes && !squeezes && second !== undefined))
       throw new CommandError(`extra operand '${extra ?? second}'`);
+    if (!deletes && second !== undefined) checkClasses(first, second, options.has("c"));
     const listed = expand(first);
     const from = options.has("c") ? ALL_BYTES.filter((byte) => !listed.includes(byte)) : listed;
     const to = second === undefined ? from : expand(second, from.length);
