@@ -3,12 +3,12 @@
 import { basename, dirname, join } from "node:path";
 import { isInside } from "../../../../core/folders.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
-import { FileError, LEADS_OUTSIDE } from "../../../resources/resource.ts";
+import { FileError, isMissingFile, LEADS_OUTSIDE } from "../../../resources/resource.ts";
 import { type Call, CommandError, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
 import { below, defineCommand, requireOperands, withoutSlash } from "../define.ts";
 import { replaceWithLink } from "./make.ts";
-import { applyMode } from "./modes.ts";
+import { modeToSet } from "./modes.ts";
 import { confirm } from "./remove.ts";
 
 const SHARED_OPTIONS = `f|force i|interactive n|no-clobber u|update v|verbose b backup=? S|suffix= t|target-directory=
@@ -143,6 +143,9 @@ class Transfer {
     if (info.kind === "link") return this.#copyLink(info, from, to, isNew);
     if (info.kind === "file") await call.files.copy(from, to);
     else await this.#copyFolder(source, target, to, isNew);
+    // A new folder gets its source's permissions, less the mask, once it has been filled.
+    if (isNew && info.kind === "directory" && info.mode !== undefined && (info.mode & 0o755) !== 0o755)
+      await call.files.setInfo(to, { mode: info.mode & 0o755 });
     const keeps = (what: string) =>
       options.has("p", "a") ||
       options
@@ -177,11 +180,14 @@ const transferring = (spec: string, verb: "copy" | "move") =>
   defineCommand({ options: spec, operands: "SOURCE... TARGET" }, async (call, options) => {
     const targets = await targetsOf(call, options);
     const transfer = new Transfer(call, options);
-    await call.each(
-      [...targets.keys()],
-      (source) => transfer[verb](source, targets.get(source) ?? ""),
-      (source) => `cannot ${verb} '${source}' to '${targets.get(source)}'`,
-    );
+    for (const [source, target] of targets)
+      await transfer[verb](source, target).catch(async (thrown) => {
+        const isMissing = isMissingFile(thrown) && !(await call.describe(source, "lstat").catch(() => {}));
+        await call.report(
+          thrown,
+          isMissing ? `cannot stat '${source}'` : `cannot ${verb} '${source}' to '${target}'`,
+        );
+      });
   });
 
 export const cp = transferring(COPY_OPTIONS, "copy");
@@ -197,7 +203,7 @@ export const install = defineCommand(
   },
   async (call, options) => {
     const { files } = call;
-    const mode = applyMode(options.get("m") ?? "755", 0, options.has("d"), 0);
+    const mode = modeToSet(options.get("m") ?? "755", 0, options.has("d"), 0);
     const makeFolder = async (name: string) => files.mkdir(await call.locate(name), { recursive: true });
     if (options.has("d"))
       return call.each(requireOperands(options), async (name) => {

@@ -1,6 +1,7 @@
 // A file's mode: how it is shown, how a typed one is read, and `chmod`.
 
 import type { FileInfo } from "../../../../program/doors.ts";
+import { isMissingFile } from "../../../resources/resource.ts";
 import { type Command, CommandError } from "../../call.ts";
 import { modeOf } from "../../engine-files.ts";
 import { parseOptions } from "../../options.ts";
@@ -46,6 +47,13 @@ export function applyMode(typed: string, bits: number, isFolder = false, mask = 
   return mode;
 }
 
+/** As `applyMode`, for a mode that is to be set. No mount keeps the bits above the permissions. */
+export function modeToSet(...given: Parameters<typeof applyMode>): number {
+  const mode = applyMode(...given);
+  if (mode > 0o777) throw new CommandError(`set-ID and sticky bits are not supported: '${given[0]}'`);
+  return mode;
+}
+
 const describeMode = (mode: number) =>
   `${mode.toString(8).padStart(4, "0")} (${permissionsOf({ kind: "file", mode }).slice(1)})`;
 
@@ -62,7 +70,7 @@ export const chmod: Command = {
     const copied = reference && modeOf(await call.describe(reference)).toString(8);
     const typed = copied ?? dashed ?? options.operands.shift() ?? "";
     const names = requireOperands(options);
-    applyMode(typed, 0);
+    modeToSet(typed, 0);
     async function change(name: string): Promise<void> {
       const [path, info] = [await call.locate(name), await call.describe(name)];
       const mode = applyMode(typed, modeOf(info), info.kind === "directory");
@@ -76,7 +84,13 @@ export const chmod: Command = {
       const entries = (await call.files.list(path)).filter(({ kind }) => kind !== "link");
       await changeEach(entries.map((entry) => below(name, entry.name)));
     }
-    const changeEach = (each: string[]) => call.each(each, change, (name) => `cannot change '${name}'`);
+    const changeEach = (each: string[]) =>
+      call.each(
+        each,
+        change,
+        (name, failure) =>
+          `${isMissingFile(failure) ? "cannot access" : "changing permissions of"} '${name}'`,
+      );
     await changeEach(names);
   },
 };

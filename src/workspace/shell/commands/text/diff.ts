@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import { diffArrays } from "diff";
 import { wholeLines } from "../../../../core/hunks.ts";
 import { shellLine } from "../../../../core/text.ts";
 import type { FileInfo } from "../../../../program/doors.ts";
@@ -11,6 +10,7 @@ import { translate } from "../../patterns/translate.ts";
 import { below, defineCommand, unsupported } from "../define.ts";
 import { fitted } from "../files/facts.ts";
 import { formatTime } from "../times.ts";
+import { changesOf } from "./diff-changes.ts";
 import {
   byGroup,
   byLine,
@@ -26,14 +26,13 @@ import {
 const LINE_FORMATS = { same: "unchanged-line-format", removed: "old-line-format", added: "new-line-format" };
 const GROUP_FORMATS = ["unchanged", "old", "new", "changed"].map((kind) => `${kind}-group-format`);
 const CONTEXT_STYLES = ["u", "U", "unified", "c", "C", "context"];
+/** The options of each way to show a difference. */
+const STYLES = [["u", "U", "unified"], ["c", "C", "context"], ["normal"], ["y"], ["e"]];
 const OPTIONS = `u U= unified=? c C= context=? normal y|side-by-side W|width= suppress-common-lines q|brief
   s|report-identical-files r|recursive N|new-file x|exclude= i|ignore-case w|ignore-all-space b|ignore-space-change
   Z|ignore-trailing-space B|ignore-blank-lines strip-trailing-cr a|text I|ignore-matching-lines= d|minimal L|label= color=?
   p|show-c-function e|ed left-column
   ${[...Object.values(LINE_FORMATS), ...GROUP_FORMATS].join("= ")}=`;
-
-/** The comparison holds up the whole process. */
-const MAX_MS = 10_000;
 
 /** One side. It has no `info` if it is missing, which `-N` takes for empty. */
 interface Side {
@@ -49,33 +48,6 @@ function keyOf(line: string, options: Options): string {
   return options.has("b") ? key.replace(/\s+/g, " ") : key;
 }
 
-/** A line that is only on one side cannot be common, and the search is far quicker without those. */
-function changesOf(old: string[], fresh: string[]): Change[] {
-  const sharedWith = (lines: string[], others: Set<string>) =>
-    [...lines.keys()].filter((index) => others.has(lines[index] ?? ""));
-  const [inOld, inNew] = [sharedWith(old, new Set(fresh)), sharedWith(fresh, new Set(old))];
-  const parts = diffArrays(
-    inOld.map((index) => old[index]),
-    inNew.map((index) => fresh[index]),
-    { timeout: MAX_MS },
-  );
-  if (!parts)
-    throw new CommandError("the files differ too much to compare here. Use -q, or comm on sorted files.");
-  const changes: Change[] = [];
-  let [oldAt, newAt, oldStart, newStart] = [0, 0, 0, 0];
-  function meetAt(oldEnd = old.length, newEnd = fresh.length): void {
-    if (oldEnd > oldStart || newEnd > newStart) changes.push({ oldStart, oldEnd, newStart, newEnd });
-    [oldStart, newStart] = [oldEnd + 1, newEnd + 1];
-  }
-  for (const { added, removed, count } of parts) {
-    if (added) newAt += count;
-    else if (removed) oldAt += count;
-    else for (let index = 0; index < count; index++) meetAt(inOld[oldAt++], inNew[newAt++]);
-  }
-  meetAt();
-  return changes;
-}
-
 function compare(contents: Buffer[], options: Options): Comparison {
   const [old = [], fresh = []] = contents.map((content) => {
     const text = options.has("strip-trailing-cr")
@@ -89,7 +61,7 @@ function compare(contents: Buffer[], options: Options): Comparison {
       ...oldKeys.slice(change.oldStart, change.oldEnd),
       ...newKeys.slice(change.newStart, change.newEnd),
     ].every((key) => /^\n?$/.test(key));
-  const changes = changesOf(oldKeys, newKeys);
+  const changes = changesOf(oldKeys, newKeys, options.has(...CONTEXT_STYLES, "p") ? contextOf(options) : 0);
   const ignored = options.all("I").map((typed) => new Pattern(translate(typed, "basic").source));
   const isIgnored = (change: Change) =>
     [...old.slice(change.oldStart, change.oldEnd), ...fresh.slice(change.newStart, change.newEnd)].every(
@@ -136,6 +108,14 @@ function inGroups(comparison: Comparison, options: Options): string {
   });
 }
 
+/** The most lines of context that any option asks for. */
+function contextOf({ given }: Options): number {
+  const typed = given.filter(([key]) => CONTEXT_STYLES.includes(key)).map(([, value]) => value || "3");
+  const invalid = typed.find((value) => !/^\d+$/.test(value));
+  if (invalid) throw new CommandError(`invalid context length '${invalid}'`);
+  return typed.length ? Math.max(...typed.map(Number)) : 3;
+}
+
 function render(call: Call, options: Options, sides: Side[], comparison: Comparison): string {
   if (options.has("y")) {
     const common = options.has("left-column") ? "left" : "both";
@@ -153,7 +133,7 @@ function render(call: Call, options: Options, sides: Side[], comparison: Compari
   if (options.has("e")) return forEd(comparison);
   const style = options.last(...CONTEXT_STYLES) ?? (options.has("p") ? "c" : undefined);
   if (!style || comparison.changes.length === 0) return normal(comparison);
-  const context = options.get(style) ? (options.count(style) ?? 0) : 3;
+  const context = contextOf(options);
   const isUnified = /^u/i.test(style);
   const headings = sides.map(({ name, info }, index) => {
     const time = formatTime("%F %T.%N %z", info ? (info.modifiedMs ?? Date.now()) : 0, call);
@@ -234,6 +214,8 @@ export const diff = defineCommand(
   async (call, options) => {
     if (options.operands.length !== 2) throw new CommandError("give two files or folders");
     if (options.get("color") === "always") throw new CommandError("colours are not supported");
+    if (STYLES.filter((keys) => options.has(...keys)).length > 1)
+      throw new CommandError("conflicting output style options");
     const differ = new Differ(call, options);
     const [old, fresh] = (await Promise.all(options.operands.map((name) => differ.describe(name)))) as [
       Side,

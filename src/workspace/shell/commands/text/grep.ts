@@ -4,7 +4,7 @@ import { errorCode } from "../../../../core/errors.ts";
 import type { FileInfo, Pieces } from "../../../../program/doors.ts";
 import { isMissingFile } from "../../../resources/resource.ts";
 import { asBuffer, holdsBytes, toBytes } from "../../bytes.ts";
-import { type Call, type Command, CommandError, isStream, PrintBuffer } from "../../call.ts";
+import { type Call, type Command, CommandError, isStandardInput, isStream, PrintBuffer } from "../../call.ts";
 import { inWholeLines, splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import { Pattern, wildcardTest } from "../../patterns/pattern.ts";
@@ -50,7 +50,7 @@ class Search {
     this.separator = options.has("z") ? "\0" : "\n";
     this.before = options.count("B") ?? options.count("C") ?? 0;
     this.after = options.count("A") ?? options.count("C") ?? 0;
-    this.maxCount = options.count("m") ?? Infinity;
+    this.maxCount = /^-\d+$/.test(options.get("m") ?? "") ? Infinity : (options.count("m") ?? Infinity);
     const separatesGroups = options.has("A", "B", "C") && !options.has("no-group-separator");
     this.groupSeparator = separatesGroups ? (options.get("group-separator") ?? "--") : undefined;
     this.summary = options.last("q") ?? options.last("l", "L") ?? options.last("c");
@@ -83,6 +83,8 @@ interface Line {
 /** The search of one file. */
 class Scan {
   count = 0;
+  /** How many lines of the last bytes that it took lead up to the last one selected. */
+  linesUsed = 0;
   #line: Line = { text: "", number: 0, offset: 0 };
   #nextOffset = 0;
   #earlier: Line[] = [];
@@ -114,6 +116,7 @@ class Scan {
     if (needle && !flags.v && !before && !this.#afterLeft && !bytes.includes(needle))
       return this.#skip(bytes);
     const hidesBytes = binaryFiles !== "text" && !call.isBytewise && !isUtf8(bytes);
+    const linesBefore = this.#line.number;
     for (const text of splitLines(call.decode(bytes), separator)) {
       if (this.count >= maxCount && this.#afterLeft === 0) return false;
       this.#line = { text, number: this.#line.number + 1, offset: this.#nextOffset };
@@ -123,6 +126,7 @@ class Scan {
         continue;
       }
       this.count++;
+      this.linesUsed = this.#line.number - linesBefore;
       if (summary === "c") continue;
       if (summary) return false;
       if (this.#isBinary || (hidesBytes && !flags.o && holdsBytes(text))) this.hasBinaryMatch = true;
@@ -173,7 +177,7 @@ class Scan {
     let [shown, from] = ["", 0];
     for (const { start, end } of flags.o || flags.colour ? pattern.findAll(text) : []) {
       const match = search.paint(text.slice(start, end), "match");
-      if (flags.o && match && mark === ":") output.add(prefix(start) + match + separator);
+      if (flags.o && match && (mark === ":") !== flags.v) output.add(prefix(start) + match + separator);
       [shown, from] = [shown + text.slice(from, start) + match, end];
     }
     if (!flags.o) output.add(prefix(0) + shown + text.slice(from) + separator);
@@ -186,15 +190,29 @@ async function numberWidthOf({ call, flags }: Search, name: string): Promise<num
   return String(size === undefined ? 2 ** 63 : size + Number(flags.n)).length;
 }
 
+function afterLines(bytes: Buffer, count: number, separator: string): Buffer {
+  let start = 0;
+  for (let left = count; left > 0; left--) start = bytes.indexOf(separator, start) + 1 || bytes.length;
+  return bytes.subarray(start);
+}
+
 async function searchFile(search: Search, name: string): Promise<void> {
   const { call, options, output, summary } = search;
   const shown = name === "-" ? (options.get("label") ?? "(standard input)") : name;
   const scan = new Scan(search, shown, options.has("T") ? await numberWidthOf(search, name) : undefined);
-  for await (const bytes of inWholeLines(scan.watch(await call.open(name)), search.separator, name)) {
+  const pieces = isStandardInput(name) ? call.input.cutAfter(search.separator) : await call.open(name);
+  // With `-m`, GNU's goes back in a `< FILE` to the end of the last line that it selected.
+  const goesBack = isStandardInput(name) && call.input.isFile && (!summary || summary === "c");
+  const unused: Buffer[] = [];
+  for await (const bytes of inWholeLines(scan.watch(pieces), search.separator, name)) {
+    const wasFull = scan.count >= search.maxCount;
     const wantsMore = scan.take(bytes);
+    if (goesBack && scan.count >= search.maxCount)
+      unused.push(wasFull ? bytes : afterLines(bytes, scan.linesUsed, search.separator));
     if (output.isFull || isStream(name) || bytes.length > 2 ** 15) await output.flush();
     if (!wantsMore) break;
   }
+  call.input.unread(Buffer.concat(unused));
   search.hasMatch ||= scan.count > 0;
   if (summary === "c") output.add(`${search.named(shown, ":")}${scan.count}\n`);
   if (summary === (scan.count ? "l" : "L"))
@@ -216,6 +234,8 @@ async function startSearch(call: Call, options: Options, usual: Dialect): Promis
     ...typed.flatMap((each) => call.decode(each).split("\n")),
     ...(await linesOf(call, options.all("f"))),
   ];
+  if (Object.keys(DIALECTS).filter((key) => options.has(key)).length > 1)
+    throw new CommandError("conflicting matchers specified");
   const dialect = DIALECTS[options.last("E", "F", "G", "P") ?? ""] ?? usual;
   const translated = patterns.map((each) => translate(each, dialect));
   // Each pattern numbers its own groups.
@@ -239,12 +259,18 @@ async function startSearch(call: Call, options: Options, usual: Dialect): Promis
 }
 
 /** The last of `--include` and `--exclude` that fits a name decides. If none does, it is the opposite of the first. */
-async function nameFilter(call: Call, options: Options): Promise<(name: string) => boolean> {
+async function nameFilter(call: Call, options: Options): Promise<(names: string[]) => boolean> {
   const listed = (await linesOf(call, options.all("exclude-from"))).map((glob) => ["exclude", glob] as const);
   const rules = [...options.given, ...listed]
     .filter(([key]) => key === "include" || key === "exclude")
     .map(([key, glob]) => ({ includes: key === "include", fits: wildcardTest([glob]) }));
-  return (name) => rules.findLast(({ fits }) => fits(name))?.includes ?? !rules[0]?.includes;
+  return (names) => rules.findLast(({ fits }) => names.some(fits))?.includes ?? !rules[0]?.includes;
+}
+
+/** What a wildcard may fit: the last part of a name that a walk found, or an operand from after any of its slashes. */
+function endingsOf(name: string, isOperand: boolean): string[] {
+  if (!isOperand) return [basename(name)];
+  return name.split("/").map((_, index, parts) => parts.slice(index).join("/"));
 }
 
 async function run(call: Call, options: Options, usual: Dialect): Promise<number> {
@@ -263,7 +289,9 @@ async function run(call: Call, options: Options, usual: Dialect): Promise<number
         name !== "-" &&
         (listed && listed.kind !== "link" ? listed : await call.describe(name)).kind === "directory";
       if (!isFolder)
-        return isStream(name) || isWanted(basename(name)) ? await searchFile(search, name) : undefined;
+        return isStream(name) || isWanted(endingsOf(name, !listed))
+          ? await searchFile(search, name)
+          : undefined;
       if (!recurses) return options.get("d") === "skip" ? undefined : await searchFile(search, name);
       if (!isSkippedFolder(basename(name)) && !(!listed && isSkippedFolder(name))) await descend(name, above);
     } catch (thrown) {
@@ -280,10 +308,11 @@ async function run(call: Call, options: Options, usual: Dialect): Promise<number
     if (above.includes(real)) return call.warn(`${folder}: warning: recursive directory loop`);
     search.showsNames ||= mayName;
     for (const entry of await call.files.list(path))
-      await visit(folder ? below(folder, entry.name) : entry.name.replace(/^-$/, "./-"), entry, [
-        ...above,
-        real,
-      ]);
+      await visit(
+        folder ? below(withoutSlash(folder), entry.name) : entry.name.replace(/^-$/, "./-"),
+        entry,
+        [...above, real],
+      );
   }
 
   if (options.operands.length === 0) await (recurses ? descend("", []) : visit("-", undefined, []));

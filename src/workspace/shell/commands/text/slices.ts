@@ -2,6 +2,7 @@
 
 import type { Pieces } from "../../../../program/doors.ts";
 import { gather, within } from "../../../resources/pieces.ts";
+import { isMissingFile } from "../../../resources/resource.ts";
 import { asBuffer } from "../../bytes.ts";
 import { type Call, type Command, CommandError, isStandardInput, isStream } from "../../call.ts";
 import type { Options } from "../../options.ts";
@@ -92,7 +93,11 @@ async function holdBack(
 
 async function printHead(call: Call, name: string, amount: Amount): Promise<void> {
   const { sign, count, separator } = amount;
-  if (sign === "-") return void (await holdBack(await call.open(name), amount, call.print));
+  if (sign === "-") {
+    const unused = await holdBack(await call.open(name), amount, call.print);
+    if (isStandardInput(name) && call.input.isFile) call.input.unread(unused);
+    return;
+  }
   const pieces = await call.open(name, separator === undefined ? { end: count } : {});
   let wanted = count;
   if (wanted === 0) return;
@@ -148,6 +153,9 @@ async function tailOf(call: Call, name: string, amount: Amount): Promise<Pieces 
   return call.open(name, { start: await offsetOfLast(call, name, size, amount) });
 }
 
+const unreadable = (name: string, failure: unknown) =>
+  isMissingFile(failure) ? `cannot open '${name}' for reading` : `error reading '${name}'`;
+
 function slicing(
   printSlice: (call: Call, name: string, amount: Amount) => Promise<void>,
   isTail = false,
@@ -155,16 +163,24 @@ function slicing(
   return defineCommand({ options: OPTIONS, operands: "[FILE]..." }, async (call, options) => {
     if (isTail && /^\+\d+$/.test(call.args[0] ?? ""))
       options.given.push(["n", options.operands.shift() ?? ""]);
+    if (isTail && /^-\d+$/.test(call.args[0] ?? "") && options.operands.length > 1)
+      throw new CommandError(
+        `option used in invalid context -- ${call.args[0]?.charAt(1)}. Use -n with several files.`,
+      );
     const amount = amountOf(options);
     const names = inputNames(options);
     const hasHeadings = (options.last("q", "v") ?? (names.length > 1 ? "v" : "q")) === "v";
     let gap = "";
-    await call.each(names, async (name) => {
-      if (hasHeadings && name !== "-") await call.describe(name);
-      if (hasHeadings) await call.print(`${gap}==> ${name === "-" ? "standard input" : name} <==\n`);
-      gap = "\n";
-      await printSlice(call, name, amount);
-    });
+    await call.each(
+      names,
+      async (name) => {
+        if (hasHeadings && name !== "-") await call.describe(name);
+        if (hasHeadings) await call.print(`${gap}==> ${name === "-" ? "standard input" : name} <==\n`);
+        gap = "\n";
+        await printSlice(call, name, amount);
+      },
+      unreadable,
+    );
   });
 }
 
