@@ -1,6 +1,7 @@
 // How much of standard input one of the engine's utilities uses, told from its words. The rest belongs to the next command.
 
-import { type Call, isStandardInput } from "../call.ts";
+import { resolve } from "node:path";
+import { type Call, isStandardInput, isStream } from "../call.ts";
 import { type OptionSpec, Options, tableOf } from "../options.ts";
 
 /** A number of bytes, or `unsure` for a utility that must be offered its input, but most likely leaves it. */
@@ -20,7 +21,7 @@ const VALUED: Record<string, OptionSpec> = {
   paste: "d|delimiters=",
   pr: "h|header= l|length= o|indent= w|width= W|page-width= N|first-line-number= D|date-format= s=? S=? n=? e=? i=?",
   shuf: "e|echo i|input-range= n|head-count= o|output= random-source=",
-  sort: "k|key= t|field-separator= o|output= S|buffer-size= T|temporary-directory= files0-from= parallel= sort=",
+  sort: "k|key= t|field-separator= o|output= S|buffer-size= T|temporary-directory= files0-from= parallel= sort= random-source=",
   strings: "n|bytes= t|radix= e|encoding=",
   unexpand: "t|tabs=",
 };
@@ -30,6 +31,8 @@ function skim(args: readonly string[], spec: OptionSpec): Options {
   const table = tableOf(spec);
   const options = new Options();
   const pending = args.toReversed();
+  const inFull = (name: string) =>
+    table.has(name) ? name : ([...table.keys()].find((known) => known.startsWith(name)) ?? name);
   function add(name: string, joined: string | undefined): boolean {
     const known = table.get(name);
     if (known)
@@ -38,7 +41,7 @@ function skim(args: readonly string[], spec: OptionSpec): Options {
   }
   for (let word = pending.pop(); word !== undefined && word !== "--"; word = pending.pop()) {
     const [, name, value] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
-    if (name) add(name, value);
+    if (name) add(inFull(name), value);
     else if (!/^-./s.test(word)) options.operands.push(word);
     else for (let at = 1; at < word.length && !add(word.charAt(at), word.slice(at + 1) || undefined); ) at++;
   }
@@ -65,7 +68,11 @@ function useByDd(args: readonly string[]): number {
 }
 
 /** A comment, a string, or a regular expression, which unlike a division follows no value. */
-const AWK_TEXT = /#.*|"(?:\\.|[^"\\\n])*"|(?<![\w)\]"][ \t]*)\/(?:\\.|\[[^\]\n]*\]|[^/\\[\n])*\//g;
+const AWK_TEXT =
+  /#.*|"(?:\\.|[^"\\\n])*"|(?<![\w)\]"](?<!\bprint|\breturn)[ \t]*)\/(?:\\.|\[[^\]\n]*\]|[^/\\[\n])*\//g;
+
+/** A `getline` that reads neither from a command nor from a named file. */
+const GETS_RECORD = /(?<!(?<!\|)\|\s*)\bgetline\b(?!\s*[$\w]*(?:\[[^\]]*\])?\s*<)/;
 
 /** Whether an awk program has nothing but `BEGIN` blocks and functions, and so reads no records by itself. */
 function onlyBegins(program: string): boolean {
@@ -93,14 +100,22 @@ async function awkProgram(call: Call, options: Options): Promise<string | undefi
 
 async function useByAwk(call: Call, options: Options): Promise<InputUse> {
   const program = await awkProgram(call, options);
-  const files = options.operands.filter((word) => !/^[A-Za-z_]\w*=/.test(word));
+  const files = options.operands.filter((word) => word !== "" && !/^[A-Za-z_]\w*=/.test(word));
   if ([...files, ...options.all("f")].some(isStandardInput)) return Infinity;
   if (program === undefined) return files.length ? "unsure" : Infinity;
-  if (/<\s*"(-|\/dev\/stdin)"/.test(program)) return Infinity;
-  const takesRecords = !onlyBegins(program) || /(?<!\|\s*)\bgetline\b(?![^;{}()\n]*<)/.test(program);
+  if (/<\s*"(-|\/dev\/stdin|\/dev\/fd\/0)"/.test(program)) return Infinity;
+  const takesRecords = !onlyBegins(program) || GETS_RECORD.test(program);
   if (takesRecords && files.length === 0) return Infinity;
   // A file's name that is made as it runs may stand for standard input.
-  return /\bARGV\b|\bgetline\b[^;{}\n]*<\s*[^"\s]/.test(program) ? "unsure" : 0;
+  return /\bARG[CV]\b|\bgetline\b[^;{}\n]*<\s*[^"\s]/.test(program) ? "unsure" : 0;
+}
+
+/** Whether any of the words names a file. If none does, they may be values of options that are not listed here. */
+async function anyExists(call: Call, words: string[]): Promise<boolean> {
+  for (const word of words)
+    if (isStream(word) || (await call.files.stat(resolve(call.cwd, word)).catch(() => undefined)))
+      return true;
+  return false;
 }
 
 export async function inputUse(call: Call, name: string): Promise<InputUse> {
@@ -110,6 +125,8 @@ export async function inputUse(call: Call, name: string): Promise<InputUse> {
   if (name.endsWith("awk")) return useByAwk(call, options);
   if (name === "shuf" && options.has("e", "i")) return 0;
   const files = [...options.operands, ...options.all("files0-from")];
-  if (files.length && !files.some(isStandardInput)) return 0;
+  // Its operands are numbers, so there is no file to look for.
+  if (name === "factor" && files.length) return 0;
+  if (files.length && !files.some(isStandardInput)) return (await anyExists(call, files)) ? 0 : "unsure";
   return name === "od" ? bytesIn(options.get("j") ?? "0") + bytesIn(options.get("N") ?? "") : Infinity;
 }
