@@ -6,6 +6,8 @@ import { defineCommand, inputNames } from "../define.ts";
 
 const OPTIONS = "w|#|width= g|goal= s|split-only u|uniform-spacing";
 
+const TAB_WIDTH = 8;
+
 const COSTS = {
   line: 70 ** 2,
   sentence: 50 ** 2,
@@ -31,15 +33,26 @@ interface Setting {
 
 const hasPeriod = (text: string) => /[.?!][)\]'"]*$/.test(text);
 
-const columnsOf = (text: string) =>
-  [...text].reduce((column, character) => (character === "\t" ? column + 8 - (column % 8) : column + 1), 0);
+const indentOf = (line: string) => /^[ \t]*/.exec(line)?.[0] ?? "";
+const isBlank = (line: string) => indentOf(line) === line;
+
+function columnAfter(blanks: string, start = 0): number {
+  let column = start;
+  for (const blank of blanks) column += blank === "\t" ? TAB_WIDTH - (column % TAB_WIDTH) : 1;
+  return column;
+}
+
+const marginOf = (line: string) => columnAfter(indentOf(line));
 
 function wordsOf(line: string, isUniform: boolean): Word[] {
   const found = [...line.matchAll(/([^ \t]+)([ \t]*)/g)];
+  let column = marginOf(line);
   return found.map(([, text = "", blanks = ""], index) => {
     const isLast = index === found.length - 1;
-    const endsSentence = hasPeriod(text) && (isLast || columnsOf(blanks) > 1);
-    return { text, endsSentence, gap: isLast || isUniform ? 1 + Number(endsSentence) : columnsOf(blanks) };
+    const wordEnd = column + text.length;
+    column = columnAfter(blanks, wordEnd);
+    const endsSentence = hasPeriod(text) && (isLast || column - wordEnd > 1);
+    return { text, endsSentence, gap: isLast || isUniform ? 1 + Number(endsSentence) : column - wordEnd };
   });
 }
 
@@ -73,23 +86,36 @@ function settingsOf(words: Word[], indent: number, width: number, goal: number):
   return settings;
 }
 
-const indentOf = (line: string) => /^[ \t]*/.exec(line)?.[0] ?? "";
-const isBlank = (line: string) => indentOf(line) === line;
+/** The blanks that lead from one column to another. A tab never stands for a single space. */
+function blanksBetween(from: number, to: number, usesTabs: boolean): string {
+  const lastStop = to - (to % TAB_WIDTH);
+  if (!usesTabs || from + 1 >= lastStop) return " ".repeat(to - from);
+  return "\t".repeat(Math.ceil((lastStop - from) / TAB_WIDTH)) + " ".repeat(to - lastStop);
+}
+
+function lineOf(words: Word[], indent: number, usesTabs: boolean): string {
+  let [line, column, gap] = ["", 0, indent];
+  for (const word of words) {
+    line += blanksBetween(column, column + gap, usesTabs) + word.text;
+    column += gap + word.text.length;
+    gap = word.gap;
+  }
+  return `${line}\n`;
+}
 
 export const fmt = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, (call, options) => {
   const typedGoal = options.count("g");
   const width = options.count("w") ?? (typedGoal === undefined ? 75 : typedGoal + 10);
   const goal = typedGoal ?? Math.floor((width * 187) / 200);
 
-  function fill(lines: string[]): string {
-    const indent = indentOf(lines[0] ?? "");
+  function fill(lines: string[], usesTabs: boolean): string {
+    const indent = marginOf(lines[0] ?? "");
     const words = lines.flatMap((line) => wordsOf(line, options.has("u")));
-    const settings = settingsOf(words, columnsOf(indent), width, goal);
+    const settings = settingsOf(words, indent, width, goal);
     let text = "";
     for (let start = 0, end = 0; start < words.length; start = end) {
       end = settings[start]?.nextBreak ?? words.length;
-      const spaced = words.slice(start, end).map((word) => word.text + " ".repeat(word.gap));
-      text += `${indent}${spaced.join("").replace(/ +$/, "")}\n`;
+      text += lineOf(words.slice(start, end), indent, usesTabs);
     }
     return text || "\n";
   }
@@ -99,10 +125,15 @@ export const fmt = defineCommand({ options: OPTIONS, operands: "[FILE]..." }, (c
     for (const line of splitLines(toBytewiseText(await call.read(name)))) {
       const first = paragraphs.at(-1)?.[0] ?? "";
       const continues =
-        !options.has("s") && !isBlank(line) && !isBlank(first) && indentOf(line) === indentOf(first);
+        !options.has("s") && !isBlank(line) && !isBlank(first) && marginOf(line) === marginOf(first);
       if (continues) paragraphs.at(-1)?.push(line);
       else paragraphs.push([line]);
     }
-    await call.print(paragraphs.map(fill).join(""));
+    // GNU's writes tabs once it has read one, and it reads the next line's indent before it prints a paragraph.
+    const firstWithTab = paragraphs.findIndex((lines, index) =>
+      [...lines, indentOf(paragraphs[index + 1]?.[0] ?? "")].some((line) => line.includes("\t")),
+    );
+    const filled = paragraphs.map((lines, index) => fill(lines, firstWithTab >= 0 && index >= firstWithTab));
+    await call.print(filled.join(""));
   });
 });

@@ -278,7 +278,7 @@ class Editor {
     const { number } = this.#lines;
     if (to.kind === "line") return to.number;
     if (to.kind === "after") return number + to.number;
-    if (to.kind === "multiple") return to.number ? Math.ceil(number / to.number) * to.number : number;
+    if (to.kind === "multiple") return to.number ? number + to.number - (number % to.number) : number;
     return to.kind === "last" && this.#fits(to) ? number : undefined;
   }
 
