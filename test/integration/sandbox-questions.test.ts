@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
 import { callTool, say } from "../../src/testing.ts";
 import { openTerminal } from "../faces/tui/terminal.ts";
@@ -112,6 +113,21 @@ test("after a yes commands make Unix sockets, though the host's stay hidden", as
     await person.run("node pair.js; curl -s --unix-socket service.sock http://localhost/"),
     requests,
   ]).toEqual(["own\nExit code 7.", []]);
+});
+
+test("a line runs though a path that was to be hidden goes while its sandbox starts", async () => {
+  const place = await repository({ files: { "../home/notes": "private" } });
+  const lines = [
+    "#!/bin/sh",
+    `[ "$1" = --args ] && /bin/rm -f '${place.path("../home/notes")}'`,
+    `exec '${process.env.BELAY_TEST_TOOLS}/bwrap' "$@"`,
+  ];
+  place.write("../home/bin/bwrap", lines.join("\n"));
+  chmodSync(place.path("../home/bin/bwrap"), 0o755);
+  place.env.PATH = `${place.path("../home/bin")}:${place.env.PATH}`;
+  const person = await attended(place, { disallowedTools: ["Read(~/notes)"] });
+  expect(await person.run("echo in$SANDBOX_RUNTIME")).toBe("in1");
+  expect(place.exists("../home/notes")).toBe(false);
 });
 
 test("an error that a line only shows is not taken for its own", async () => {

@@ -30,6 +30,8 @@ const MAX_NOTES = 10;
 
 const EXIT_GRACE_MS = 3000;
 
+const MAX_RUNNER_STARTS = 20;
+
 /** After such a line even a large project is searched at once. */
 const MAKES_REPOSITORY = /\b(init|clone|worktree|submodule)\b|\.git\b/;
 
@@ -221,21 +223,37 @@ export class Sandbox {
       if (this.#isClosed) throw new Error("its run has ended");
       const [enclosure] = await Promise.all([this.#enclose(), this.#review()]);
       await this.#reachHostPorts();
-      const view = this.view();
-      if (accessOf("/tmp", view) === "writable") this.temp.replacesTmp = false;
-      for (const path of view.keys()) this.temp.lendHolderOf(path);
-      const guarded = [...pathsWith(view, "readOnly", "hidden", "emptied"), ...this.temp.lent];
-      const stamp = JSON.stringify([[...view], guarded.map(identityOf), this.#allowsSockets]);
-      const last = this.#session;
-      if (last?.stamp === stamp && last.enclosure === enclosure && last.runner.isAlive) return last;
-      const runner = await Runner.connect(
+      return this.#sessionIn(enclosure);
+    });
+  }
+
+  async #sessionIn(enclosure: Enclosure, attempt = 1): Promise<Session> {
+    const view = this.view();
+    if (accessOf("/tmp", view) === "writable") this.temp.replacesTmp = false;
+    for (const path of view.keys()) this.temp.lendHolderOf(path);
+    const stamp = this.#stampOf(view);
+    const last = this.#session;
+    if (last?.stamp === stamp && last.enclosure === enclosure && last.runner.isAlive) return last;
+    let runner: Runner;
+    try {
+      runner = await Runner.connect(
         await enclosure.startRunner({ view, allowsSockets: this.#allowsSockets }),
       );
-      last?.runner.retire();
-      this.#runners = [...this.#runners.filter(({ isAlive }) => isAlive), runner];
-      this.#session = { enclosure, runner, view, stamp };
-      return this.#session;
-    });
+    } catch (error) {
+      // Nothing can be mounted over a path that has just gone, as other programs' sockets often do.
+      if (attempt === MAX_RUNNER_STARTS || this.#stampOf(view) === stamp) throw error;
+      return this.#sessionIn(enclosure, attempt + 1);
+    }
+    last?.runner.retire();
+    this.#runners = [...this.#runners.filter(({ isAlive }) => isAlive), runner];
+    this.#session = { enclosure, runner, view, stamp };
+    return this.#session;
+  }
+
+  /** Changes with whatever a runner's mounts depend on. */
+  #stampOf(view: View): string {
+    const guarded = [...pathsWith(view, "readOnly", "hidden", "emptied"), ...this.temp.lent];
+    return JSON.stringify([[...view], guarded.map(identityOf), this.#allowsSockets]);
   }
 
   async #enclose(): Promise<Enclosure> {
