@@ -1,5 +1,5 @@
 import { messageOf } from "../core/errors.ts";
-import { dependentsOf } from "./dependents.ts";
+import { dependentsOf, namesAny } from "./dependents.ts";
 import { type Fault, faultsBeyond, faultsIn } from "./faults.ts";
 import type { LanguageServer, ServerView } from "./server.ts";
 import { sourceTexts, type Texts } from "./texts.ts";
@@ -70,7 +70,11 @@ export class Checker {
     const related = [...untold.map(({ path }) => path), ...(await dependentsOf(view, before, after))];
     const others = await sourceTexts(related, view.workspace);
     view.showOnly(new Map([...others, ...before]));
-    const old = faultsBeyond(untold, await faultsIn(view));
+    // A server that watches the disk may know already that a file is gone, though it is shown its old text.
+    const gone = [...before.keys()].filter((path) => !after.has(path));
+    const old = faultsBeyond(untold, await faultsIn(view)).filter(
+      ({ source = "" }) => !namesAny(source, gone),
+    );
     view.showOnly(new Map([...others, ...after]));
     const fresh = faultsBeyond(old, await faultsIn(view));
     this.#verdict.faults = fresh.sort((a, b) => Number(after.has(b.path)) - Number(after.has(a.path)));

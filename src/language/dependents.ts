@@ -5,7 +5,7 @@ import { escapeRegExp } from "../core/text.ts";
 import type { ServerView } from "./server.ts";
 import { serves } from "./servers.ts";
 import { namesIn, outlineOf } from "./symbols.ts";
-import { linesOf, sourceTexts, type Texts } from "./texts.ts";
+import { linesOf, placesOf, sourceTexts, type Texts } from "./texts.ts";
 
 const MAX_DEPENDENTS = 20;
 const MAX_USERS = 300;
@@ -19,6 +19,10 @@ function moduleNames(path: string): string[] {
   const own = basename(path, extname(path));
   return NAMED_BY_FOLDER.test(basename(path)) ? [own, basename(dirname(path))] : [own];
 }
+
+/** Whether a line may import one of these files. */
+export const namesAny = (line: string, paths: string[]): boolean =>
+  paths.flatMap(moduleNames).some((name) => placesOf(name, line).length > 0);
 
 /** The names of what `before` declares between the first line that differs and the last. */
 async function changedNames(
