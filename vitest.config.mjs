@@ -21,6 +21,12 @@ const project = (name, include, exclude, testTimeout, env = {}) => ({
 /** Each run of the executable gets a new process, and not a warm one from test/support/warm.ts. */
 const COLD = { BELAY_TEST_COLD: "1" };
 
+/** The integration tests in which the process itself matters: how it is installed, started, confined and ended. */
+const OF_PROCESSES = [
+  "test/integration/{examples,faults}/*.test.ts",
+  "test/integration/{containers,install,sandbox*,single-file}.test.ts",
+];
+
 export default defineConfig({
   test: {
     // Most tests spend their time waiting for a process.
@@ -34,7 +40,13 @@ export default defineConfig({
         60_000,
       ),
       // Takes long, or needs the programs that .ci/run installs.
-      project("integration", ["test/integration/**/*.test.ts"], ["**/node_modules/**"], 120_000, COLD),
+      project(
+        "integration",
+        ["test/integration/**/*.test.ts"],
+        ["**/node_modules/**", ...OF_PROCESSES],
+        120_000,
+      ),
+      project("integration-cold", OF_PROCESSES, [], 120_000, COLD),
       // Installs from a git URL, which builds Belay each time.
       project("install", ["test/install/*.test.ts"], [], 600_000),
       // Downloads a model.
