@@ -1,25 +1,14 @@
-import { basename, dirname, resolve } from "node:path";
-import { PassThrough } from "node:stream";
-import { piecesOf } from "../../../resources/pieces.ts";
+// Runs a parsed sed script over lines.
+
 import { FileError, MAX_FILE_BYTES, MAX_FILE_SIZE } from "../../../resources/resource.ts";
 import { toBytes } from "../../bytes.ts";
-import { type Call, CommandError, isStandardInput, isStream, type Print, PrintBuffer } from "../../call.ts";
-import { inWholeLines, splitLines } from "../../input.ts";
+import { type Call, CommandError, type Print, PrintBuffer } from "../../call.ts";
+import { splitLines } from "../../input.ts";
 import type { Options } from "../../options.ts";
 import type { Match, Pattern } from "../../patterns/pattern.ts";
-import { defineCommand, inputNames } from "../define.ts";
-import {
-  type Address,
-  type Instruction,
-  parseScript,
-  type ReplacementPart,
-  type Substitution,
-} from "./sed-script.ts";
+import type { Lines } from "./lines.ts";
+import type { Address, Instruction, ReplacementPart, Substitution } from "./script.ts";
 
-const OPTIONS = `n|quiet|silent e|expression= f|file= E|r|regexp-extended i|in-place=? s|separate z|null-data
-  u|unbuffered l|line-length= follow-symlinks`;
-
-const MISSING_INPUT = 2;
 const STEPS_PER_PAUSE = 4096;
 const LISTED: Record<string, string> = {
   "\\": "\\\\",
@@ -31,68 +20,6 @@ const LISTED: Record<string, string> = {
   "\t": "\\t",
   "\v": "\\v",
 };
-
-interface Block {
-  name: string;
-  lines: string[];
-  /** Whether its last line has a separator. */
-  isEnded: boolean;
-}
-
-/** The lines of some files, one after another. Unless `isStrict`, a file that cannot be read is reported and passed over. */
-class Lines {
-  number = 0;
-  name = "-";
-  isEnded = true;
-  #block: Block = { name: "", lines: [], isEnded: true };
-  #index = 0;
-  readonly blocks: AsyncGenerator<Block>;
-
-  constructor(call: Call, names: string[], separator: string, isStrict = false) {
-    this.blocks = (async function* () {
-      for (const name of names) {
-        try {
-          const pieces = isStandardInput(name) ? call.input.cutAfter(separator) : await call.open(name);
-          for await (const bytes of inWholeLines(pieces, separator, name))
-            yield {
-              name,
-              lines: splitLines(call.decode(bytes), separator),
-              isEnded: bytes.at(-1) === separator.charCodeAt(0),
-            };
-        } catch (thrown) {
-          if (isStrict) throw thrown;
-          if (thrown instanceof FileError) call.status ||= MISSING_INPUT;
-          await call.report(thrown, `can't read ${name}`);
-        }
-      }
-    })();
-  }
-
-  /** Whether a line can be taken without waiting. After `load`, whether there is one at all. */
-  get isReady(): boolean {
-    return this.#index < this.#block.lines.length;
-  }
-
-  async load(): Promise<boolean> {
-    const next = this.isReady ? undefined : await this.blocks.next();
-    if (next && !next.done) [this.#block, this.#index] = [next.value, 0];
-    return this.isReady;
-  }
-
-  /** What has been read of standard input, and not taken. */
-  untakenInput(separator: string): string {
-    const { name, lines, isEnded } = this.#block;
-    if (!isStandardInput(name) || !this.isReady) return "";
-    return lines.slice(this.#index).join(separator) + (isEnded ? separator : "");
-  }
-
-  take(): string {
-    const { name, lines, isEnded } = this.#block;
-    const line = lines[this.#index++] ?? "";
-    [this.number, this.name, this.isEnded] = [this.number + 1, name, isEnded || this.isReady];
-    return line;
-  }
-}
 
 function expand(parts: ReplacementPart[], text: string, { start, end, groups }: Match): string {
   let result = "";
@@ -130,7 +57,7 @@ function listing(text: string, width: number): string {
 /** How an instruction ends a cycle: with the usual print, without it, or to start again on what is left. */
 type Ending = "print" | "drop" | "again";
 
-class Editor {
+export class Editor {
   /** Set by `q` and `Q`. */
   quitStatus: number | undefined;
   readonly separator: string;
@@ -422,76 +349,3 @@ class Editor {
     return "print";
   }
 }
-
-/** The file keeps its old content unless all of the new has been made. A link becomes a file, as with GNU's. */
-async function editInPlace(editor: Editor, name: string): Promise<void> {
-  const { call, options, separator } = editor;
-  const { files } = call;
-  const given = await call.locate(name);
-  const path = options.has("follow-symlinks") ? await files.realPath(given) : given;
-  if (!(await files.stat(path)))
-    throw new CommandError(`can't read ${name}: No such file or directory`, MISSING_INPUT);
-  const info = await call.describe(path);
-  if (info.kind !== "file") {
-    editor.quitStatus = 4;
-    throw new CommandError(`couldn't edit ${name}: not a regular file`);
-  }
-  const { target } = await call.describe(path, "lstat");
-  const suffix = options.get("i") ?? "";
-  const backup = resolve(
-    dirname(path),
-    suffix.includes("*") ? suffix.replaceAll("*", basename(path)) : basename(path) + suffix,
-  );
-  if (backup !== path) await (target === undefined ? files.copy(path, backup) : files.link(backup, target));
-  const edited = new PassThrough();
-  const print: Print = (data) =>
-    new Promise((done, fail) => edited.write(toBytes(data), (error) => (error ? fail(error) : done())));
-  const lines = new Lines(call, [isStream(name) ? path : name], separator, true);
-  editor.edit(lines, print).then(
-    () => edited.end(),
-    (error) => edited.destroy(error),
-  );
-  // The reader of `edited` hears of a failure.
-  edited.on("error", () => {});
-  try {
-    if (target === undefined && (info.size ?? 0) > MAX_FILE_BYTES)
-      return await files.writeStream(path, edited);
-    // Only a write that starts after the read notices that someone else has changed the file.
-    const content = Buffer.concat(await edited.toArray());
-    if (target === undefined) return await files.writeStream(path, piecesOf(content));
-    await files.remove(path);
-    await files.write(path, content);
-    await files.setInfo(path, { mode: info.mode });
-  } finally {
-    edited.destroy();
-  }
-}
-
-async function scriptOf(call: Call, options: Options): Promise<string> {
-  if (!options.has("e", "f") && options.operands.length === 0)
-    throw new CommandError("give a script. Try --help.");
-  if (!options.has("e", "f")) return call.decode(options.operands.shift() ?? "");
-  const parts = options.given.filter(([key]) => key === "e" || key === "f");
-  const texts = await Promise.all(
-    parts.map(async ([key, value]) => call.decode(key === "e" ? value : await call.read(value))),
-  );
-  return texts.join("\n");
-}
-
-export const sed = defineCommand(
-  { options: OPTIONS, operands: "SCRIPT [FILE]..." },
-  async (call, options) => {
-    const script = await scriptOf(call, options);
-    if (script.startsWith("#n\n")) options.given.push(["n", ""]);
-    const editor = new Editor(call, options, parseScript(script, options.has("E") ? "extended" : "basic"));
-    if (options.has("i") && options.operands.length === 0) throw new CommandError("no input files");
-    await editor.openFiles();
-    const names = inputNames(options);
-    for (const group of options.has("i", "s") ? names.map((name) => [name]) : [names]) {
-      if (editor.quitStatus !== undefined) break;
-      if (options.has("i")) await call.each(group, (name) => editInPlace(editor, name));
-      else await editor.edit(new Lines(call, group, editor.separator), call.print);
-    }
-    return editor.quitStatus || call.status;
-  },
-);
