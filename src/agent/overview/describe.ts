@@ -180,7 +180,7 @@ export class ProjectOverview implements Overview {
 
   async describeRest(signal: AbortSignal): Promise<string | undefined> {
     // The journal says what is owed, since the first call may come after an interruption, or in a later run.
-    if (!this.agent().session.overviewSoFar?.split("\n").includes(CHANGES_FOLLOW)) return undefined;
+    if (!this.agent().session.overviewSoFar?.includes(`\n${CHANGES_FOLLOW}\n`)) return undefined;
     this.#lateStatus ??= this.#startStatus();
     const status = await untilAborted(this.#lateStatus.result(), signal);
     const lines = await gitLines(status, this.#site);
